@@ -1,0 +1,64 @@
+//! Small helpers for scanning bytes and wording messages.
+
+use std::fmt::Display;
+use std::str::FromStr;
+
+/// Removes `prefix` from the front of `rest`, if it is there.
+pub(crate) fn eat(rest: &mut &[u8], prefix: &[u8]) -> bool {
+    rest.strip_prefix(prefix).map(|tail| *rest = tail).is_some()
+}
+
+/// Removes and returns the leading bytes that satisfy `keep`.
+pub(crate) fn eat_while<'t>(rest: &mut &'t [u8], keep: impl Fn(u8) -> bool) -> &'t [u8] {
+    let length = rest.iter().position(|&byte| !keep(byte)).unwrap_or(rest.len());
+    let (taken, tail) = rest.split_at(length);
+    *rest = tail;
+    taken
+}
+
+pub(crate) fn is_blank(byte: u8) -> bool {
+    matches!(byte, b' ' | b'\t')
+}
+
+pub(crate) fn skip_blanks(rest: &mut &[u8]) {
+    eat_while(rest, is_blank);
+}
+
+pub(crate) fn trim_blanks_end(text: &[u8]) -> &[u8] {
+    &text[..text.iter().rposition(|&byte| !is_blank(byte)).map_or(0, |last| last + 1)]
+}
+
+pub(crate) fn split_once(text: &[u8], separator: u8) -> Option<(&[u8], &[u8])> {
+    memchr::memchr(separator, text).map(|index| (&text[..index], &text[index + 1..]))
+}
+
+pub(crate) fn parse_ascii<T: FromStr>(text: &[u8]) -> Option<T> {
+    str::from_utf8(text).ok()?.parse().ok()
+}
+
+pub(crate) fn lossy(text: &[u8]) -> String {
+    String::from_utf8_lossy(text).into_owned()
+}
+
+/// The line, from 1, that holds the byte at `offset`.
+pub(crate) fn line_number(text: &[u8], offset: usize) -> usize {
+    memchr::memchr_iter(b'\n', &text[..offset]).count() + 1
+}
+
+pub(crate) fn join<T: Display>(items: impl IntoIterator<Item = T>, separator: &str) -> String {
+    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(separator)
+}
+
+/// "1 file", "2 files".
+pub(crate) fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// The first few items, and how many were left out.
+pub(crate) fn abridged<T: Display>(items: &[T], most: usize) -> String {
+    let shown = join(items.iter().take(most), ", ");
+    match items.len().saturating_sub(most) {
+        0 => shown,
+        more => format!("{shown} and {more} more"),
+    }
+}
