@@ -1,1 +1,5 @@
-fn main() {}
+//! The `gfxcheck` program.
+
+fn main() -> std::process::ExitCode {
+    gfxcheck::main()
+}

@@ -62,3 +62,36 @@ pub(crate) fn abridged<T: Display>(items: &[T], most: usize) -> String {
         more => format!("{shown} and {more} more"),
     }
 }
+
+/// "; did you mean `x`?" for the closest of `known`, else the whole list.
+pub(crate) fn suggestion<T: AsRef<str>>(unknown: &str, known: impl IntoIterator<Item = T>) -> String {
+    let known: Vec<_> = known.into_iter().collect();
+    let known: Vec<&str> = known.iter().map(AsRef::as_ref).collect();
+    let distance = |name: &&&str| strsim::damerau_levenshtein(unknown, name);
+    match known.iter().min_by_key(distance).filter(|name| distance(name) <= 2) {
+        Some(closest) => format!("; did you mean `{closest}`?"),
+        None => format!("; expected one of {}", abridged(&known, 24)),
+    }
+}
+
+/// The words as one line for a POSIX shell.
+pub(crate) fn shell_line<T: AsRef<str>>(words: impl IntoIterator<Item = T>) -> String {
+    join(words.into_iter().map(|word| shell_word(word.as_ref())), " ")
+}
+
+/// Unlike `shlex`, leaves `-flag=a,b` bare, as people write it.
+pub(crate) fn shell_word(word: &str) -> String {
+    let is_plain =
+        !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric() || "-_=+,./:@%".contains(c));
+    if is_plain { word.to_owned() } else { format!("'{}'", word.replace('\'', r"'\''")) }
+}
+
+/// A regex written in this program, compiled on first use.
+macro_rules! static_regex {
+    ($source:expr) => {{
+        static REGEX: std::sync::LazyLock<regex::Regex> =
+            std::sync::LazyLock::new(|| regex::Regex::new($source).expect("the regex is valid"));
+        &*REGEX
+    }};
+}
+pub(crate) use static_regex;

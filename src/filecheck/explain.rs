@@ -64,11 +64,6 @@ impl Verdict<'_> {
             .collect()
     }
 
-    /// The check file's line for each failed directive that has one.
-    pub(crate) fn failed_lines(&self) -> impl Iterator<Item = usize> {
-        self.mismatches.iter().filter_map(|mismatch| mismatch.check.line())
-    }
-
     pub(super) fn name_of(&self, check: &Check) -> String {
         match &check.origin {
             Origin::File(directive) => lossy(&self.file.text[directive.name.clone()]),

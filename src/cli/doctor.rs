@@ -1,0 +1,75 @@
+//! `gfxcheck doctor`.
+
+use std::fmt::Write;
+
+use super::Exit;
+use super::common::Llc;
+use crate::data;
+use crate::error::Error;
+use crate::matrix::Targets;
+use crate::report::{BOLD, DIM, print};
+use crate::text::join;
+use crate::toolchain::{self, Toolchain, ToolchainError};
+
+const COMPANIONS: [&str; 2] = ["opt", "llvm-reduce"];
+
+#[derive(clap::Args)]
+pub(super) struct Arguments {
+    #[command(flatten)]
+    llc: Llc,
+}
+
+pub(super) async fn run(arguments: Arguments) -> Result<Exit, Error> {
+    let targets = Targets::load(&data::TARGETS.or_project())?;
+    let (mut toolchains, unusable) = toolchain::survey().await;
+    if let Some(llc) = arguments.llc.path() {
+        let named = toolchain::choose(Some(llc)).await?;
+        toolchains.retain(|other| other.llc.canonicalize().ok() != named.llc.canonicalize().ok());
+        toolchains.insert(0, named);
+    }
+    if toolchains.is_empty() {
+        return Err(ToolchainError::NoneFound(unusable).into());
+    }
+    let mut text = String::new();
+    for (index, toolchain) in toolchains.iter().enumerate() {
+        text.push_str(&describe(toolchain, index == 0, &targets));
+    }
+    for reason in unusable {
+        let _ = writeln!(text, "{DIM}not usable: {reason}{DIM:#}\n");
+    }
+    for built_in in [&data::SUITES, &data::TARGETS, &data::GOLDEN] {
+        let origin = if built_in.or_project().is_built_in() {
+            "built in".to_owned()
+        } else {
+            format!("./{}", built_in.name)
+        };
+        let _ = writeln!(text, "{:<8} {origin}", built_in.name);
+    }
+    print(&text);
+    Ok(Exit::AsExpected)
+}
+
+fn describe(toolchain: &Toolchain, is_used: bool, targets: &Targets) -> String {
+    let assertions = if toolchain.has_assertions { ", with assertions" } else { "" };
+    let used = if is_used { "  (used)" } else { "" };
+    let mut text =
+        format!("{BOLD}llc {}{BOLD:#}{assertions}  {}{used}\n", toolchain.version, toolchain.llc.display());
+    let chips = targets.all().iter().map(|target| (target.name.as_str(), toolchain.knows_chip(&target.mcpu)));
+    text.push_str(&inventory("targets", chips.collect()));
+    text.push_str(&inventory("tools", COMPANIONS.map(|name| (name, toolchain.tool(name).is_some())).into()));
+    let has_goldens =
+        data::GOLDEN.or_project().subfolder(&format!("llvm-{}", toolchain.version.major)).is_some();
+    text + &format!(
+        "  goldens  {}\n\n",
+        if has_goldens { "yes" } else { "none; `gfxcheck bless` records them" }
+    )
+}
+
+fn inventory(heading: &str, items: Vec<(&str, bool)>) -> String {
+    let names = |wanted: bool| {
+        join(items.iter().filter(|(_, present)| *present == wanted).map(|(name, _)| name), " ")
+    };
+    let lacking =
+        Some(names(false)).filter(|names| !names.is_empty()).map(|names| format!("(lacks {names})"));
+    format!("  {heading:<8} {}\n", format!("{} {}", names(true), lacking.unwrap_or_default()).trim())
+}

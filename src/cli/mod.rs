@@ -1,0 +1,109 @@
+//! The command line: one file for each command, which calls the library and chooses the exit code.
+
+mod bless;
+mod common;
+mod doctor;
+mod filecheck;
+mod init;
+mod interrupt;
+mod lint;
+mod output;
+mod run;
+
+use std::ffi::OsString;
+use std::path::Path;
+use std::process::ExitCode;
+use std::time::Duration;
+
+use clap::{Parser, Subcommand};
+use interrupt::Interrupt;
+
+use crate::error::Error;
+use crate::report::print_error;
+
+/// Checks how LLVM compiles multiply-adds for AMD GPUs
+#[derive(Parser)]
+#[command(name = "gfxcheck", version, after_help = EXIT_CODES)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run suites over the target matrix, and files by their RUN lines
+    Run(run::Arguments),
+    /// Regenerate goldens, or a file's own check lines, and say what changed
+    Bless(bless::Arguments),
+    /// Find checks that check nothing
+    Lint(lint::Arguments),
+    /// Act as LLVM's FileCheck
+    #[command(disable_help_flag = true)]
+    Filecheck {
+        #[arg(allow_hyphen_values = true, trailing_var_arg = true)]
+        arguments: Vec<OsString>,
+    },
+    /// List the toolchains on this machine and what they support
+    Doctor(doctor::Arguments),
+    /// Write the built-in suites, targets and goldens out for editing
+    Init(init::Arguments),
+}
+
+const EXIT_CODES: &str = "\
+Exit codes:
+  0    all is as expected
+  1    a check failed
+  2    the request, a configuration file or the toolchain is unusable, or nothing was checked
+  130  interrupted";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Exit {
+    AsExpected = 0,
+    CheckFailed = 1,
+    Unusable = 2,
+    Interrupted = 130,
+}
+
+/// Runs the `gfxcheck` program on this process's arguments.
+pub fn main() -> ExitCode {
+    let arguments: Vec<_> = std::env::args_os().collect();
+    // FileCheck is started thousands of times by lit, so it does without clap and tokio.
+    let is_filecheck = |program: &OsString| {
+        Path::new(program).file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"FileCheck"))
+    };
+    match &arguments[..] {
+        [program, rest @ ..] if is_filecheck(program) => return filecheck::run(rest),
+        [_, command, rest @ ..] if command == "filecheck" => return filecheck::run(rest),
+        _ => {}
+    }
+    let exit = execute(Cli::parse_from(arguments).command).unwrap_or_else(|error| {
+        print_error(&format!("{error}\n"));
+        if matches!(error, Error::Interrupted) { Exit::Interrupted } else { Exit::Unusable }
+    });
+    ExitCode::from(exit as u8)
+}
+
+fn execute(command: Command) -> Result<Exit, Error> {
+    let cannot_start = |error| Error::Request(format!("cannot start: {error}"));
+    let runtime = tokio::runtime::Runtime::new().map_err(cannot_start)?;
+    let exit = runtime.block_on(async {
+        let interrupt = Interrupt::listen().map_err(cannot_start)?;
+        interrupt.guard(dispatch(command, &interrupt)).await?
+    });
+    // Jobs end their processes and remove their folders as they are dropped here.
+    runtime.shutdown_timeout(Duration::from_secs(3));
+    exit
+}
+
+async fn dispatch(command: Command, interrupt: &Interrupt) -> Result<Exit, Error> {
+    match command {
+        Command::Run(arguments) => run::run(arguments, interrupt).await,
+        Command::Bless(arguments) => bless::run(arguments).await,
+        Command::Lint(arguments) => lint::run(&arguments),
+        Command::Doctor(arguments) => doctor::run(arguments).await,
+        Command::Init(arguments) => init::run(&arguments),
+        Command::Filecheck { .. } => {
+            Err(Error::Request("`filecheck` has to be the first argument".to_owned()))
+        }
+    }
+}

@@ -1,0 +1,6 @@
+//! Reads textual LLVM IR.
+
+pub(crate) mod lexer;
+mod outline;
+
+pub(crate) use outline::Outline;

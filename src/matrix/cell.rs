@@ -1,0 +1,149 @@
+//! One point of the matrix, and the only place that knows how llc spells it.
+
+use std::fmt;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::Target;
+
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    clap::ValueEnum,
+    strum::Display,
+)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub(crate) enum Denormal {
+    /// Denormals are kept
+    Ieee,
+    /// f32 denormals are flushed; f16 and f64 ones are kept
+    PreserveSign,
+    /// All denormals are flushed
+    PreserveSignAll,
+}
+
+impl Denormal {
+    pub fn flushes_f32(self) -> bool {
+        self != Self::Ieee
+    }
+
+    /// The hardware has one mode field for both types.
+    pub fn flushes_f16_and_f64(self) -> bool {
+        self == Self::PreserveSignAll
+    }
+}
+
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    clap::ValueEnum,
+    strum::Display,
+)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub(crate) enum Selector {
+    /// SelectionDAG
+    Sdag,
+    /// GlobalISel
+    Gisel,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Cell {
+    pub target: Arc<Target>,
+    pub denormal: Denormal,
+    pub selector: Selector,
+}
+
+impl Cell {
+    pub fn llc_arguments(&self) -> Vec<String> {
+        let mut arguments =
+            vec![format!("-mtriple={}", self.target.triple), format!("-mcpu={}", self.target.mcpu)];
+        match self.denormal {
+            Denormal::Ieee => {}
+            Denormal::PreserveSign => arguments.push("-denormal-fp-math-f32=preserve-sign".into()),
+            Denormal::PreserveSignAll => arguments.push("-denormal-fp-math=preserve-sign".into()),
+        }
+        if self.selector == Selector::Gisel {
+            arguments.push("-global-isel".into());
+        }
+        arguments
+    }
+
+    /// The line that sets the mode of a MIR function, which llc's flags do not reach.
+    pub fn mir_mode_line(&self) -> String {
+        let (f32, others) = (!self.denormal.flushes_f32(), !self.denormal.flushes_f16_and_f64());
+        format!(
+            "machineFunctionInfo: {{mode: {{fp32-input-denormals: {f32}, fp32-output-denormals: {f32}, \
+             fp64-fp16-input-denormals: {others}, fp64-fp16-output-denormals: {others}}}}}"
+        )
+    }
+}
+
+impl fmt::Display for Cell {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}/{}/{}", self.target.name, self.denormal, self.selector)
+    }
+}
+
+/// As much of a cell as the arguments of an LLVM tool state.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Spelled {
+    pub mcpu: Option<String>,
+    /// `None` for a mode that is none of ours, such as `dynamic`.
+    pub denormal: Option<Denormal>,
+    pub selector: Option<Selector>,
+}
+
+impl Spelled {
+    pub fn from_arguments(arguments: &[&str]) -> Self {
+        let value = |name| flag_value(arguments, name);
+        let flushes = |mode: &str| match mode.split(',').next() {
+            Some("ieee") => Some(false),
+            Some("preserve-sign") => Some(true),
+            _ => None,
+        };
+        let others = value("denormal-fp-math").map_or(Some(false), flushes);
+        let denormal = match (value("denormal-fp-math-f32").map_or(others, flushes), others) {
+            (Some(false), Some(false)) => Some(Denormal::Ieee),
+            (Some(true), Some(false)) => Some(Denormal::PreserveSign),
+            (Some(true), Some(true)) => Some(Denormal::PreserveSignAll),
+            _ => None,
+        };
+        let switches = arguments.iter().filter(|argument| argument.starts_with('-'));
+        let selector = switches.rev().find_map(|switch| match switch.trim_start_matches('-') {
+            "global-isel" | "global-isel=1" | "global-isel=true" => Some(Selector::Gisel),
+            "global-isel=0" | "global-isel=false" => Some(Selector::Sdag),
+            _ => None,
+        });
+        Self { mcpu: value("mcpu").map(str::to_owned), denormal, selector }
+    }
+}
+
+/// The last value of `-name=value` or `-name value`, with one dash or two.
+pub(crate) fn flag_value<'a>(arguments: &[&'a str], name: &str) -> Option<&'a str> {
+    arguments.iter().enumerate().rev().find_map(|(index, argument)| {
+        match argument.strip_prefix('-')?.trim_start_matches('-').strip_prefix(name)? {
+            "" => arguments.get(index + 1).copied(),
+            attached => attached.strip_prefix('='),
+        }
+    })
+}

@@ -1,0 +1,197 @@
+//! Verdicts: the data that every report reads, and the format of `--json`.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use crate::golden::ChangeKind;
+use crate::isa::Form;
+use crate::matrix::{Cell, Denormal, Selector};
+use crate::suite::Shape;
+use crate::text::join;
+use crate::toolchain::Toolchain;
+
+pub(crate) const SCHEMA: u32 = 1;
+
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    clap::ValueEnum,
+    strum::Display,
+)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub(crate) enum Check {
+    /// The multiply-adds became the forms that the rules call for
+    Shape,
+    /// The text is what `bless` recorded
+    Golden,
+    /// A RUN line succeeds
+    #[default]
+    Run,
+}
+
+/// From best to worst.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, strum::Display,
+)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub(crate) enum Status {
+    Pass,
+    /// Until a check has said otherwise, nothing was checked.
+    #[default]
+    Skipped,
+    Unverified,
+    Known,
+    Fixed,
+    Fail,
+    Error,
+    Timeout,
+    Crash,
+}
+
+impl Status {
+    pub fn is_failure(self) -> bool {
+        self >= Self::Fixed
+    }
+
+    pub fn was_checked(self) -> bool {
+        !matches!(self, Self::Skipped | Self::Unverified)
+    }
+}
+
+/// One check of one case in one cell, or one RUN line.
+#[serde_with::skip_serializing_none]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct CheckResult {
+    pub suite: Option<String>,
+    pub file: String,
+    pub function: Option<String>,
+    pub run_line: Option<usize>,
+    /// Where the function or the RUN line starts in `file`.
+    pub line: Option<usize>,
+    pub target: Option<String>,
+    pub denormal: Option<Denormal>,
+    pub isel: Option<Selector>,
+    pub check: Check,
+    pub status: Status,
+    pub shape: Option<Shape>,
+    /// The line of the case's rule that applies in this cell.
+    pub rule: Option<String>,
+    pub forms: Option<Vec<Form>>,
+    pub instructions: Option<Vec<String>>,
+    /// The `id` of the known deviation.
+    pub deviation: Option<String>,
+    /// How the output differs from the recorded check lines.
+    pub change: Option<ChangeKind>,
+    pub diff: Option<String>,
+    pub message: Option<String>,
+    /// The llc command or the RUN line that was judged.
+    pub ran: Option<String>,
+    pub command: Option<String>,
+}
+
+impl CheckResult {
+    pub fn in_cell(self, cell: &Cell) -> Self {
+        let target = Some(cell.target.name.clone());
+        Self { target, denormal: Some(cell.denormal), isel: Some(cell.selector), ..self }
+    }
+
+    pub fn conclude(&mut self, status: Status, message: impl Into<String>) {
+        self.status = status;
+        self.message = Some(message.into());
+    }
+
+    /// What was checked, without the cell.
+    pub fn title(&self) -> String {
+        let folder = self.suite.as_ref().map(|suite| format!("{suite}/")).unwrap_or_default();
+        let line = self.line.map(|line| format!(":{line}")).unwrap_or_default();
+        let what = match (&self.function, self.run_line) {
+            (Some(function), _) => format!(" {function}, {}", self.check),
+            (None, Some(number)) => format!(" RUN line {number}"),
+            (None, None) => String::new(),
+        };
+        format!("{folder}{}{line}{what}", self.file)
+    }
+
+    /// Such as `gfx900/ieee/sdag`, with the parts that are known.
+    pub fn cell_label(&self) -> String {
+        let parts = [
+            self.target.clone(),
+            self.denormal.map(|mode| mode.to_string()),
+            self.isel.map(|isel| isel.to_string()),
+        ];
+        join(parts.into_iter().flatten(), "/")
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct ToolchainInfo {
+    pub llc: PathBuf,
+    pub version: String,
+    pub assertions: bool,
+}
+
+impl From<&Toolchain> for ToolchainInfo {
+    fn from(toolchain: &Toolchain) -> Self {
+        Self {
+            llc: toolchain.llc.clone(),
+            version: toolchain.version.to_string(),
+            assertions: toolchain.has_assertions,
+        }
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Report {
+    pub schema: u32,
+    pub toolchain: ToolchainInfo,
+    /// The run was stopped, so some results are missing.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub incomplete: bool,
+    pub results: Vec<CheckResult>,
+}
+
+/// What a whole run comes to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Conclusion {
+    AsExpected,
+    Failed,
+    NothingChecked,
+    Incomplete,
+}
+
+impl Report {
+    /// `results` come in the order of their jobs. A file's RUN lines are put back in their own order.
+    pub fn new(toolchain: &Toolchain, mut results: Vec<CheckResult>, incomplete: bool) -> Self {
+        for file in results.chunk_by_mut(|a, b| a.file == b.file) {
+            file.sort_by_key(|result| result.run_line);
+        }
+        Self { schema: SCHEMA, toolchain: toolchain.into(), incomplete, results }
+    }
+
+    pub fn conclusion(&self, strict: bool) -> Conclusion {
+        let any = |test: fn(Status) -> bool| self.results.iter().any(|result| test(result.status));
+        if any(Status::is_failure) {
+            Conclusion::Failed
+        } else if self.incomplete {
+            Conclusion::Incomplete
+        } else if strict && any(|status| status != Status::Pass) {
+            Conclusion::Failed
+        } else if any(Status::was_checked) {
+            Conclusion::AsExpected
+        } else {
+            Conclusion::NothingChecked
+        }
+    }
+}

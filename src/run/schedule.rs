@@ -1,0 +1,56 @@
+//! Runs jobs side by side. One task owns the run's state; dropping it ends every job.
+
+use std::future::Future;
+
+use futures_util::FutureExt;
+use futures_util::future::BoxFuture;
+use tokio::task::JoinSet;
+
+pub(crate) struct Job<T> {
+    /// What it works on, for the progress bar.
+    pub label: String,
+    /// A guess at its length that is the same on every machine: bytes of input.
+    pub weight: u64,
+    work: BoxFuture<'static, T>,
+}
+
+impl<T> Job<T> {
+    pub fn new(label: String, weight: u64, work: impl Future<Output = T> + Send + 'static) -> Self {
+        Self { label, weight, work: work.boxed() }
+    }
+}
+
+pub(crate) enum Event<'a, T> {
+    Started {
+        label: &'a str,
+    },
+    /// `index` is the job's place in the plan.
+    Finished {
+        index: usize,
+        output: T,
+    },
+}
+
+/// Starts the longest jobs first, so that none is left to run alone at the end.
+pub(crate) async fn execute<T: Send + 'static>(
+    jobs: Vec<Job<T>>,
+    workers: usize,
+    mut on_event: impl FnMut(Event<T>),
+) {
+    let mut waiting: Vec<_> = jobs.into_iter().enumerate().collect();
+    waiting.sort_by_key(|(index, job)| (job.weight, std::cmp::Reverse(*index)));
+    let mut running = JoinSet::new();
+    loop {
+        while running.len() < workers
+            && let Some((index, job)) = waiting.pop()
+        {
+            on_event(Event::Started { label: &job.label });
+            running.spawn(job.work.map(move |output| (index, output)));
+        }
+        match running.join_next().await {
+            Some(Ok((index, output))) => on_event(Event::Finished { index, output }),
+            Some(Err(error)) => std::panic::resume_unwind(error.into_panic()),
+            None => return,
+        }
+    }
+}

@@ -1,0 +1,162 @@
+# Where released LLVM departs from this suite. docs/known-deviations.md explains each entry.
+version: 1
+
+deviations:
+  - id: gisel-true16-mix-crash
+    reason: >-
+      A crash. With 16-bit registers, GlobalISel cannot select the operands of v_fma_mix.
+    seen:
+      - llvm: 21+
+        cases: ["*narrowed_fma", "*narrowed_fmuladd", low_fma, low_fmuladd, high_fma, high_fmuladd,
+                sub, sub_commuted, neg_inside_sub, neg_outside_sub]
+        where: gisel and gfx1100
+        crash: &cannot_select "= G_TRUNC"
+      - llvm: 21+
+        cases: [add, add_commuted, outer_fmuladd_add, outer_fmuladd_add_commuted, outer_pair_add,
+                outer_fma_add, outer_fma_add_commuted, inner_fma_add, inner_fma_add_commuted]
+        where: gisel and gfx1100 and f32_flushed
+        crash: *cannot_select
+      - llvm: 21+
+        cases: inner_fmuladd_add_commuted
+        where: gisel and gfx1100 and f32_flushed and not f16_flushed
+        crash: *cannot_select
+
+  - id: gfx6-half-product-not-rounded
+    reason: >-
+      Wrong code. Without 16-bit math, SelectionDAG computes halves as f32 and drops the conversion
+      between the multiply and the add, so the product is never rounded to half.
+    seen:
+      - llvm: 13+
+        cases: [add_strict, add_commuted_strict, sub_strict, sub_commuted_strict, neg_*_strict]
+        where: sdag and not f16_math and f32_flushed
+        finds: mad
+
+  - id: gisel-widens-subtracted-products
+    reason: >-
+      GlobalISel moves a product of halves into a subtract without asking whether the chip mixes
+      types. With contract that is permitted. Without, it is wrong code: the product is never rounded to half.
+    seen:
+      - llvm: 14+
+        cases: [sub_strict, sub_commuted_strict, neg_*_strict]
+        where: gisel and f16_math and f32_mad_is_legal and not mad_mix
+        finds: mad
+      - llvm: 16+
+        cases: [sub, sub_commuted, neg_inside_sub, neg_outside_sub]
+        where: gisel and f16_math and f32_fusing_pays and not halves_multiply_in_mix and not gfx1100
+        finds: either_mixed
+      - llvm: 14-15
+        cases: [sub, sub_commuted, neg_inside_sub, neg_outside_sub]
+        where: gisel and f16_math and f32_fusing_pays
+        finds: either_f32
+      - llvm: 16-20
+        cases: [sub, sub_commuted, neg_inside_sub, neg_outside_sub]
+        where: gisel and gfx1100 and not f32_flushed
+        finds: fma_mix
+
+  - id: mad-mix-regroups-without-reassoc
+    reason: >-
+      Wrong code. Where v_mad_mix is legal, a chain is regrouped although no flag allows it, and
+      SelectionDAG even turns its llvm.fma into a mad.
+    seen:
+      - llvm: 13+
+        cases: [outer_fmuladd_add*_strict, outer_pair_add_strict]
+        where: mad_mix_is_legal
+        finds: mad + mad_mix
+      - { llvm: 14+, cases: outer_fma_add*_strict, where: sdag and mad_mix_is_legal, finds: mad + mad_mix }
+      - { llvm: 14+, cases: inner_fma_add*_strict, where: sdag and mad_mix_is_legal, finds: 2 mad_mix }
+      - llvm: 14+
+        cases: inner_fmuladd_add_commuted_strict
+        where: mad_mix_is_legal and (sdag and not f16_flushed or gisel and f16_flushed)
+        finds: 2 mad_mix
+
+  - id: gfx6-chain-keeps-its-fma
+    reason: Harmless. Without 16-bit math, SelectionDAG regroups the chain and leaves its llvm.fma fused.
+    seen:
+      - llvm: 16+
+        cases: ["*_fma_add", "*_fma_add_commuted"]
+        where: sdag and not f16_math and f32_flushed
+        finds: fma + mad
+
+  - id: gfx6-halves-not-fused
+    reason: >-
+      A missed fold. Without 16-bit math, GlobalISel almost never fuses halves, and SelectionDAG splits
+      fmuladd before it widens it.
+    seen:
+      - { llvm: 13+, cases: [add, add_commuted], where: gisel and not f16_math and f32_fusing_pays, finds: mul_add }
+      - llvm: 13+
+        cases: [sub, sub_commuted, neg_inside_sub, neg_outside_sub]
+        where: gisel and not f16_math and f32_flushed
+        finds: mul_add
+      - llvm: 13+
+        cases: [outer_fmuladd_add, outer_fmuladd_sub, outer_fmuladd_*_commuted, outer_pair_add]
+        where: gisel and not f16_math and f32_fusing_pays
+        finds: either_f32 + mul + add
+      - llvm: 13+
+        cases: ["*_fma_add", "*_fma_add_commuted"]
+        where: gisel and not f16_math and f32_fusing_pays
+        finds: fma + mul + add
+      - { llvm: 13+, cases: inner_fmuladd_*, where: gisel and not f16_math and f32_fusing_pays, finds: mul_add + mul + add }
+      - { llvm: 13+, cases: inner_fmuladd_*_strict, where: sdag and gfx6 and not f32_flushed, finds: mul_add + mul + add }
+
+  - id: flushed-halves-not-fused
+    reason: >-
+      A missed fold. When halves are flushed, LLVM counts on v_mad_f16 and passes over fma, even on
+      chips that have no v_mad_f16.
+    seen:
+      - { llvm: 13+, cases: inner_fmuladd_*, where: f16_flushed and f16_math and not mad_f16, finds: mul_add + mul + add }
+
+  - id: chain-not-regrouped
+    reason: >-
+      A missed fold. A chain whose multiply-add is not of the kind that the fold would create stays as
+      it is, and so does, in GlobalISel, one that ends in a subtract.
+    seen:
+      - llvm: 13+
+        cases: [inner_fmuladd_sub, inner_fmuladd_sub_commuted]
+        where: halves_multiply_in_mix and (f16_mad_is_legal or gisel and not f16_flushed)
+        finds: either_f16 + mul + add
+      - llvm: 13+
+        cases: inner_fmuladd_add_commuted
+        where: f16_mad_is_legal and (fma_mix or sdag and mad_mix) or gisel and mad_mix_is_legal and not f16_flushed
+        finds: either_f16 + mul + add
+      - llvm: 13+
+        cases: [outer_fmuladd_sub, outer_fmuladd_sub_commuted]
+        where: gisel and halves_multiply_in_mix
+        finds: either_mixed + mul + add
+      - llvm: 13+
+        cases: ["*_fma_add", "*_fma_add_commuted"]
+        where: gisel and mad_mix_is_legal
+        finds: fma + mul + add
+
+  - id: gisel-lacks-mix
+    reason: A missed fold. Before LLVM 16, GlobalISel converts the halves and uses the plain f32 instruction.
+    seen:
+      - { llvm: 14-15, cases: [unnarrowed_fma, low_fma, high_fma], where: gisel and fma_mix, finds: fma }
+      - llvm: 14-15
+        cases: [unnarrowed_fmuladd, low_fmuladd, high_fmuladd]
+        where: gisel and (fma_mix or mad_mix_is_legal)
+        finds: either_f32
+      - llvm: 14-15
+        cases: ["*_split", add_strict, add_commuted_strict, sub_strict, sub_commuted_strict, neg_*_strict]
+        where: gisel and mad_mix_is_legal
+        finds: mad
+      - { llvm: 14-15, cases: [add, add_commuted], where: gisel and halves_multiply_in_mix, finds: either_f32 }
+      - llvm: 14-15
+        cases: [outer_fmuladd_add, outer_fmuladd_add_commuted, outer_pair_add]
+        where: gisel and (fma_mix or mad_mix_is_legal)
+        finds: [2 either_f32 where f32_flushed, fma + mul + add]
+      - llvm: 14-15
+        cases: [outer_fma_add, outer_fma_add_commuted]
+        where: gisel and fma_mix
+        finds: [2 fma where f32_flushed, fma + mul + add]
+      - { llvm: 14-15, cases: [inner_fma_add, inner_fma_add_commuted], where: gisel and fma_mix and f32_flushed, finds: 2 fma }
+      - llvm: 14-15
+        cases: inner_fmuladd_add_commuted
+        where: gisel and (fma_mix and f32_flushed and not f16_flushed or mad_mix and f16_flushed)
+        finds: 2 either_f32
+      - llvm: 14-15
+        cases: outer_fmuladd_sub*
+        where: gisel and (fma_mix or mad_mix_is_legal)
+        finds: either_f32 + mul + add
+      - { llvm: 14-15, cases: [outer_fmuladd_add*_strict, outer_fma_add*_strict], where: gisel and fma_mix, finds: fma + mul + add }
+      - { llvm: 14-15, cases: [outer_fmuladd_add*_strict, outer_pair_add_strict], where: gisel and mad_mix_is_legal, finds: 2 mad }
+      - { llvm: 14-15, cases: inner_fmuladd_add_commuted_strict, where: gisel and mad_mix and f16_flushed, finds: 2 mad }

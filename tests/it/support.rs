@@ -1,0 +1,171 @@
+//! A scratch project in which to run the program.
+
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+pub const GFXCHECK: &str = env!("CARGO_BIN_EXE_gfxcheck");
+
+/// A contractible multiply-add, for tests to put RUN lines above.
+pub const MULTIPLY_ADD: &str = "\
+define float @f(float %a, float %b, float %c) {
+  %p = fmul contract float %a, %b
+  %s = fadd contract float %p, %c
+  ret float %s
+}
+";
+
+pub struct Project(TempDir);
+
+pub struct Outcome {
+    pub code: i32,
+    /// Standard output, then standard error.
+    pub text: String,
+    pub results: Vec<Value>,
+}
+
+impl Project {
+    pub fn new() -> Self {
+        Self(tempfile::tempdir().unwrap())
+    }
+
+    /// With the built-in data written out.
+    pub fn initialised() -> Self {
+        let project = Self::new();
+        project.run("init").exits(0);
+        project
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) -> &Self {
+        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        fs::write(self.path(name), contents).unwrap();
+        self
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    pub fn edit(&self, name: &str, from: &str, to: &str) -> &Self {
+        let text = self.read(name);
+        assert!(text.contains(from), "{name} lacks {from}");
+        self.write(name, text.replace(from, to))
+    }
+
+    /// A shell script. Another process writes it, since a file that any thread of this one holds
+    /// open for writing cannot be executed.
+    pub fn script(&self, name: &str, body: &str) -> &Self {
+        let writer = ["-c", "printf '#!/bin/sh\\n%s\\n' \"$1\" > \"$0\""];
+        assert!(Command::new("sh").args(writer).arg(self.path(name)).arg(body).status().unwrap().success());
+        fs::set_permissions(self.path(name), fs::Permissions::from_mode(0o755)).unwrap();
+        self
+    }
+
+    /// `./llc`, which answers questions as llc 22 does and compiles with `body`.
+    pub fn fake_llc(&self, body: &str) -> &Self {
+        self.script(
+            "llc",
+            &format!("case \"$*\" in *--version* | *=help*) exec llc-22 \"$@\" ;; esac\n{body}"),
+        )
+    }
+
+    /// `./llc`, which is llc 22 with its output edited by sed.
+    pub fn miscompiling_llc(&self, sed_script: &str) -> &Self {
+        self.fake_llc(&format!(
+            "out=$(llc-22 \"$@\") || exit\nprintf '%s\\n' \"$out\" | sed -E '{sed_script}'"
+        ))
+    }
+
+    pub fn command(&self, arguments: &str) -> Command {
+        let mut command = Command::new(GFXCHECK);
+        command.args(shlex::split(arguments).unwrap()).current_dir(self.0.path());
+        command.env("GFXCHECK_LLC", "llc-22").env("GFXCHECK_CACHE_DIR", self.path(".cache"));
+        for variable in ["FILECHECK_OPTS", "COLUMNS", "CLICOLOR_FORCE", "GITHUB_ACTIONS"] {
+            command.env_remove(variable);
+        }
+        command
+    }
+
+    pub fn run(&self, arguments: &str) -> Outcome {
+        Outcome::of(&mut self.command(arguments))
+    }
+
+    /// Also reads the results from `--json`.
+    pub fn results(&self, arguments: &str) -> Outcome {
+        let _stale = fs::remove_file(self.path("results.json"));
+        let outcome = self.run(&format!("{arguments} --json results.json"));
+        assert!(self.path("results.json").exists(), "{}", outcome.text);
+        Outcome { results: self.json("results.json")["results"].as_array().unwrap().clone(), ..outcome }
+    }
+
+    pub fn json(&self, name: &str) -> Value {
+        serde_json::from_str(&self.read(name)).unwrap()
+    }
+}
+
+impl Outcome {
+    pub fn of(command: &mut Command) -> Self {
+        let output = command.output().unwrap();
+        let text = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+        Self { code: output.status.code().unwrap_or(-1), text, results: Vec::new() }
+    }
+
+    #[track_caller]
+    pub fn exits(self, code: i32) -> Self {
+        assert_eq!(self.code, code, "{}", self.text);
+        self
+    }
+
+    #[track_caller]
+    pub fn says(self, words: &str) -> Self {
+        assert!(self.text.contains(words), "expected `{words}` in:\n{}", self.text);
+        self
+    }
+
+    /// One text field of each result; empty where it is left out.
+    pub fn column(&self, field: &str) -> Vec<&str> {
+        self.results.iter().map(|result| result[field].as_str().unwrap_or_default()).collect()
+    }
+
+    pub fn statuses(&self) -> Vec<&str> {
+        self.column("status")
+    }
+
+    pub fn count(&self, status: &str) -> usize {
+        self.statuses().into_iter().filter(|found| *found == status).count()
+    }
+}
+
+pub fn repository(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+/// LLVM's own files, which lie beside the repository if they are there at all.
+pub fn shared(path: &str) -> String {
+    repository("../shared")
+        .join(path)
+        .canonicalize()
+        .expect("this test needs ../shared")
+        .to_str()
+        .unwrap()
+        .to_owned()
+}
+
+pub fn files_below(folder: impl AsRef<Path>) -> Vec<PathBuf> {
+    let entries = walkdir::WalkDir::new(folder).sort_by_file_name().into_iter().map(Result::unwrap);
+    entries.filter(|entry| entry.file_type().is_file()).map(walkdir::DirEntry::into_path).collect()
+}
+
+/// The standard output of a tool that has to succeed.
+pub fn tool_output(program: &str, arguments: &[&str], stdin: &str) -> String {
+    let assertion = assert_cmd::Command::new(program).args(arguments).write_stdin(stdin).assert().success();
+    String::from_utf8(assertion.get_output().stdout.clone()).unwrap()
+}
