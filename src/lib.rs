@@ -16,6 +16,7 @@ mod isa;
 mod lint;
 mod lit;
 mod matrix;
+mod numeric;
 mod report;
 mod results;
 mod run;

@@ -5,10 +5,11 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use crate::golden::ChangeKind;
-use crate::isa::Form;
+use crate::isa::{Form, Forms};
 use crate::matrix::{Cell, Denormal, Selector};
+use crate::numeric::{Counterexample, Verdict, Witness};
 use crate::suite::Shape;
-use crate::text::join;
+use crate::text::{counted, join};
 use crate::toolchain::Toolchain;
 
 pub(crate) const SCHEMA: u32 = 1;
@@ -35,6 +36,8 @@ pub(crate) enum Check {
     Shape,
     /// The text is what `bless` recorded
     Golden,
+    /// The emitted code computes a value that the IR permits
+    Numeric,
     /// A RUN line succeeds
     #[default]
     Run,
@@ -90,6 +93,11 @@ pub(crate) struct CheckResult {
     pub rule: Option<String>,
     pub forms: Option<Vec<Form>>,
     pub instructions: Option<Vec<String>>,
+    pub witness: Option<Witness>,
+    /// For a witness: each instruction with what it wrote.
+    pub trace: Option<Vec<String>>,
+    /// How many inputs a passing numeric check tried.
+    pub samples: Option<usize>,
     /// The `id` of the known deviation.
     pub deviation: Option<String>,
     /// How the output differs from the recorded check lines.
@@ -110,6 +118,25 @@ impl CheckResult {
     pub fn conclude(&mut self, status: Status, message: impl Into<String>) {
         self.status = status;
         self.message = Some(message.into());
+    }
+
+    pub fn show_forms(&mut self, forms: &Forms) {
+        (self.forms, self.instructions) = (Some(forms.names()), Some(forms.lines()));
+    }
+
+    pub fn record(&mut self, verdict: &Verdict) {
+        match verdict {
+            Verdict::Pass(samples) => {
+                self.conclude(Status::Pass, format!("{} tried", counted(*samples, "input")));
+                self.samples = Some(*samples);
+            }
+            Verdict::Fail(counterexample) => {
+                let Counterexample { witness, message, trace } = (**counterexample).clone();
+                self.conclude(Status::Fail, message);
+                (self.witness, self.trace) = (Some(witness), Some(trace));
+            }
+            Verdict::Unverified(reason) => self.conclude(Status::Unverified, reason),
+        }
     }
 
     /// What was checked, without the cell.

@@ -6,6 +6,7 @@ use std::ops::Range;
 use crate::ir::Outline;
 use crate::isa::mir;
 use crate::matrix::Cell;
+use crate::numeric::FunctionText;
 use crate::text::static_regex;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,6 +42,8 @@ pub(crate) struct SourceFunction {
     pub is_referenced: bool,
     /// The attribute by which it overrides the chip or the denormal mode that llc is given.
     pub cell_override: Option<&'static str>,
+    /// For the numeric check; MIR has none.
+    pub ir: Option<FunctionText>,
     /// The bytes to replace in order to leave it out, and what replaces them.
     omission: (Range<usize>, &'static str),
 }
@@ -104,6 +107,7 @@ fn ir_functions(outline: &Outline) -> Vec<SourceFunction> {
             line: first.line,
             last_line: closing_brace.line,
             is_referenced,
+            ir: Some(FunctionText::new(outline, definition)),
             cell_override: OVERRIDES
                 .into_iter()
                 .find(|name| attributes.iter().any(|token| token.trim_matches('"') == *name)),
@@ -128,6 +132,7 @@ fn mir_functions(text: &str) -> Vec<SourceFunction> {
             line: line_of(document.span.start),
             last_line: line_of(document.span.end - 1),
             is_referenced: false,
+            ir: None,
             cell_override: sets_function_info.then_some("machineFunctionInfo"),
             omission: (document.span, ""),
         }

@@ -13,7 +13,7 @@ use crate::run::schedule::Job;
 use crate::run::suites::Unit;
 
 /// A case is recorded only if it passes these, or deviates in a known way.
-const GATES: [Check; 1] = [Check::Shape];
+const GATES: [Check; 2] = [Check::Shape, Check::Numeric];
 
 pub(crate) struct Judged {
     unit: Unit,

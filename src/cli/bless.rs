@@ -8,6 +8,7 @@ use crate::bless::test_files::TestFile;
 use crate::bless::{Action, Proposal, goldens};
 use crate::error::Error;
 use crate::lit::Features;
+use crate::numeric::Search;
 use crate::report::print;
 use crate::report::review::{self, ReviewOptions};
 use crate::run::discover::{Inputs, discover};
@@ -36,7 +37,10 @@ pub(super) struct Arguments {
 }
 
 pub(super) async fn run(arguments: Arguments) -> Result<Exit, Error> {
-    let context = arguments.execution.context(arguments.llc.path(), arguments.selection.clone()).await?;
+    let context = arguments
+        .execution
+        .context(arguments.llc.path(), arguments.selection.clone(), Search::default())
+        .await?;
     let inputs = discover(&arguments.names.names, &context.targets)?;
     if !inputs.test_files.is_empty() && context.selection.narrows_cells() {
         let reason = "a file's check lines depend on all its RUN lines, so --target, --denormal and --isel apply only to suites";

@@ -9,6 +9,7 @@ use std::time::Duration;
 use crate::data;
 use crate::error::Error;
 use crate::matrix::Targets;
+use crate::numeric::Search;
 use crate::report::progress::Progress;
 use crate::run::schedule::{self, Event, Job};
 use crate::run::{Context, Selection};
@@ -48,12 +49,17 @@ pub(super) fn parse_seconds(text: &str) -> Result<Duration, String> {
 }
 
 impl Execution {
-    pub async fn context(&self, llc: Option<&Path>, selection: Selection) -> Result<Arc<Context>, Error> {
+    pub async fn context(
+        &self,
+        llc: Option<&Path>,
+        selection: Selection,
+        search: Search,
+    ) -> Result<Arc<Context>, Error> {
         let targets = Targets::load(&data::TARGETS.or_project())?;
         let toolchain = toolchain::choose(llc).await?;
         let default_limit = Duration::from_secs(if toolchain.is_debug_build { 1200 } else { 120 });
         let session = Session { toolchain, time_limit: self.timeout.unwrap_or(default_limit) };
-        Ok(Arc::new(Context { session, targets, selection }))
+        Ok(Arc::new(Context { session, targets, selection, search }))
     }
 
     /// Shows progress, and hands over each output with its job's place in the plan.

@@ -9,6 +9,7 @@ mod interrupt;
 mod lint;
 mod output;
 mod run;
+mod verify;
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -33,6 +34,8 @@ struct Cli {
 enum Command {
     /// Run suites over the target matrix, and files by their RUN lines
     Run(run::Arguments),
+    /// Execute the code that llc emits for any IR file, and compare it with what the IR permits
+    Verify(verify::Arguments),
     /// Regenerate goldens, or a file's own check lines, and say what changed
     Bless(bless::Arguments),
     /// Find checks that check nothing
@@ -98,6 +101,7 @@ fn execute(command: Command) -> Result<Exit, Error> {
 async fn dispatch(command: Command, interrupt: &Interrupt) -> Result<Exit, Error> {
     match command {
         Command::Run(arguments) => run::run(arguments, interrupt).await,
+        Command::Verify(arguments) => verify::run(arguments, interrupt).await,
         Command::Bless(arguments) => bless::run(arguments).await,
         Command::Lint(arguments) => lint::run(&arguments),
         Command::Doctor(arguments) => doctor::run(arguments).await,

@@ -1,12 +1,11 @@
 //! `gfxcheck run`.
 
-use std::collections::BTreeMap;
-
 use super::common::{Execution, Llc, Names};
 use super::output::Output;
 use super::{Exit, Interrupt};
 use crate::error::Error;
-use crate::results::{Check, Report};
+use crate::numeric::Search;
+use crate::results::Check;
 use crate::run::discover::discover;
 use crate::run::{Selection, plan};
 
@@ -23,6 +22,8 @@ pub(super) struct Arguments {
     #[arg(long, value_name = "NUMBERS", value_delimiter = ',')]
     run_line: Vec<usize>,
     #[command(flatten)]
+    search: Search,
+    #[command(flatten)]
     llc: Llc,
     #[command(flatten)]
     execution: Execution,
@@ -34,13 +35,7 @@ pub(super) async fn run(arguments: Arguments, interrupt: &Interrupt) -> Result<E
     arguments.output.prepare()?;
     let selection =
         Selection { checks: arguments.checks, run_lines: arguments.run_line, ..arguments.selection };
-    let context = arguments.execution.context(arguments.llc.path(), selection).await?;
+    let context = arguments.execution.context(arguments.llc.path(), selection, arguments.search).await?;
     let jobs = plan(&context, &discover(&arguments.names.names, &context.targets)?)?;
-    let mut finished = BTreeMap::new();
-    let work = arguments.execution.execute(jobs, |index, results| drop(finished.insert(index, results)));
-    let interrupted = interrupt.guard(work).await.is_err();
-    let report =
-        Report::new(&context.session.toolchain, finished.into_values().flatten().collect(), interrupted);
-    let exit = arguments.output.deliver(&report)?;
-    Ok(if interrupted { Exit::Interrupted } else { exit })
+    arguments.output.run_and_deliver(&context, jobs, &arguments.execution, interrupt).await
 }

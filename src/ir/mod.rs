@@ -3,4 +3,4 @@
 pub(crate) mod lexer;
 mod outline;
 
-pub(crate) use outline::Outline;
+pub(crate) use outline::{Definition, Outline};

@@ -33,6 +33,15 @@ pub(crate) enum Denormal {
 }
 
 impl Denormal {
+    /// The function attributes that llc's flags of the same names set: for all types, and for f32.
+    pub fn attributes(self) -> [(&'static str, Option<&'static str>); 2] {
+        let flushed_in = |mode| (self == mode).then_some("preserve-sign");
+        [
+            ("denormal-fp-math", flushed_in(Self::PreserveSignAll)),
+            ("denormal-fp-math-f32", flushed_in(Self::PreserveSign)),
+        ]
+    }
+
     pub fn flushes_f32(self) -> bool {
         self != Self::Ieee
     }
@@ -77,15 +86,25 @@ impl Cell {
     pub fn llc_arguments(&self) -> Vec<String> {
         let mut arguments =
             vec![format!("-mtriple={}", self.target.triple), format!("-mcpu={}", self.target.mcpu)];
-        match self.denormal {
-            Denormal::Ieee => {}
-            Denormal::PreserveSign => arguments.push("-denormal-fp-math-f32=preserve-sign".into()),
-            Denormal::PreserveSignAll => arguments.push("-denormal-fp-math=preserve-sign".into()),
-        }
+        let attributes = self.denormal.attributes().into_iter();
+        arguments.extend(attributes.filter_map(|(name, value)| Some(format!("-{name}={}", value?))));
         if self.selector == Selector::Gisel {
             arguments.push("-global-isel".into());
         }
         arguments
+    }
+
+    /// gfxcheck's own flags for this cell alone.
+    pub fn selecting_arguments(&self) -> [String; 6] {
+        [
+            "--target",
+            &self.target.name,
+            "--denormal",
+            &self.denormal.to_string(),
+            "--isel",
+            &self.selector.to_string(),
+        ]
+        .map(Into::into)
     }
 
     /// The line that sets the mode of a MIR function, which llc's flags do not reach.

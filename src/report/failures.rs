@@ -49,10 +49,11 @@ fn render_group(group: &[&CheckResult]) -> String {
     text.extend(
         clipped(first.message.as_deref().unwrap_or_default()).lines().map(|line| format!("{indent}{line}\n")),
     );
-    let instructions =
-        first.instructions.as_ref().map(|lines| lines.join("\n")).filter(|lines| !lines.is_empty());
+    let (label, lines) =
+        if first.trace.is_some() { ("trace", &first.trace) } else { ("found", &first.instructions) };
+    let instructions = lines.as_ref().map(|lines| lines.join("\n")).filter(|lines| !lines.is_empty());
     let details =
-        [("rule", &first.rule), ("found", &instructions), ("ran", &first.ran), ("rerun", &first.command)];
+        [("rule", &first.rule), (label, &instructions), ("ran", &first.ran), ("rerun", &first.command)];
     text.push_str(&diff_lines(&clipped(first.diff.as_deref().unwrap_or_default()), "    "));
     for (label, value) in details {
         if let Some(value) = value {

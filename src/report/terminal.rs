@@ -44,6 +44,14 @@ pub(crate) fn render(report: &Report, view: View) -> String {
         result.status.is_failure() || (view.verbose && result.status == Status::Known)
     };
     text.push_str(&failures::render(report.results.iter().filter(is_shown)));
+    let samples: Vec<_> = report.results.iter().filter_map(|result| result.samples).collect();
+    if let Some(&fewest) = samples.iter().min() {
+        let _ = writeln!(
+            text,
+            "{DIM}Each numeric pass tried {}: a test, not a proof.{DIM:#}\n",
+            counted(fewest, "input")
+        );
+    }
     text.push_str(&reasons(&report.results));
     if !run_lines.is_empty() {
         text.push_str(&file_totals(&run_lines));

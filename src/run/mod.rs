@@ -8,6 +8,7 @@ pub(crate) mod run_lines;
 pub(crate) mod schedule;
 mod selection;
 pub(crate) mod suites;
+pub(crate) mod verify;
 
 use std::sync::Arc;
 
@@ -17,6 +18,7 @@ pub(crate) use selection::Selection;
 
 use crate::error::Error;
 use crate::matrix::Targets;
+use crate::numeric::Search;
 use crate::results::CheckResult;
 use crate::text::shell_line;
 use crate::toolchain::Session;
@@ -26,16 +28,19 @@ pub(crate) struct Context {
     pub session: Session,
     pub targets: Targets,
     pub selection: Selection,
+    pub search: Search,
 }
 
 impl Context {
     /// A shell command that runs gfxcheck again with these arguments and the same llc.
-    pub fn command(&self, arguments: &[&str]) -> String {
+    pub fn command(&self, arguments: &[impl AsRef<str>]) -> String {
         let program = std::env::args_os()
             .next()
             .map_or("gfxcheck".into(), |program| program.to_string_lossy().into_owned());
         let llc = self.session.toolchain.llc.to_string_lossy();
-        shell_line([program.as_str()].iter().chain(arguments).chain(&["--llc", &llc]))
+        shell_line(
+            [program.as_str()].into_iter().chain(arguments.iter().map(AsRef::as_ref)).chain(["--llc", &llc]),
+        )
     }
 }
 

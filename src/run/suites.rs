@@ -11,11 +11,12 @@ use super::schedule::Job;
 use crate::error::Error;
 use crate::golden::Golden;
 use crate::matrix::{Cell, Selector};
+use crate::numeric::DEFAULT_SAMPLES;
 use crate::results::{Check, CheckResult, Status};
 use crate::source::SourceKind;
 use crate::suite::{Suite, SuiteFile};
 
-const SUITE_CHECKS: [Check; 2] = [Check::Shape, Check::Golden];
+const SUITE_CHECKS: [Check; 3] = [Check::Shape, Check::Golden, Check::Numeric];
 
 /// One file of a suite in one cell.
 #[derive(Clone)]
@@ -67,7 +68,10 @@ pub(super) fn plan(
         SUITE_CHECKS.into_iter().filter(|&check| context.selection.has_check(check)).collect();
     let store = GoldenStore::open(context.session.llvm_major());
     let mut jobs = Vec::new();
-    for units in units(context, suites)?.into_iter().filter(|_| !checks.is_empty()) {
+    for units in units(context, suites)?
+        .into_iter()
+        .filter(|units| checks.iter().any(|&check| units[0].has_check(check)))
+    {
         let golden =
             checks.contains(&Check::Golden).then(|| store.load(&units[0].suite.name, &units[0].file.name));
         let golden = Arc::new(golden.transpose()?.unwrap_or_default());
@@ -99,6 +103,11 @@ impl Unit {
         }
     }
 
+    /// The numeric check needs IR on one side and assembly on the other.
+    fn has_check(&self, check: Check) -> bool {
+        check != Check::Numeric || self.file.source.kind == SourceKind::Ir
+    }
+
     /// The indices of the selected functions.
     pub fn selected(&self) -> impl Iterator<Item = usize> {
         let functions = self.file.source.functions.iter().enumerate();
@@ -119,13 +128,13 @@ impl Unit {
             let function = &self.file.source.functions[index].name;
             let listed = self.suite.deviations.listed_for(session.llvm_major(), function, &self.cell);
             let subject = Subject { unit: self, index, listed, golden };
-            for &check in checks {
+            for &check in checks.iter().filter(|&&check| self.has_check(check)) {
                 let mut result = self.blank_result(index, check);
                 match compiled {
                     Some(compiled) => judge::judge(&subject, &compiled[index], &mut result),
                     None => result.message = session.toolchain.lack_of_chip(&self.cell.target.mcpu),
                 }
-                if !matches!(result.status, Status::Pass | Status::Skipped) {
+                if result.status >= Status::Known {
                     self.add_commands(&mut result, function);
                 }
                 results.push(result);
@@ -155,22 +164,16 @@ impl Unit {
         } else {
             folder.path().to_string_lossy()
         };
-        let Cell { target, denormal, selector } = &self.cell;
         result.ran =
             Some(self.compilation().describe(&folder.path().join(&self.file.name).to_string_lossy()));
-        result.command = Some(self.context.command(&[
-            "run",
-            &suite,
-            "--function",
-            function,
-            "--target",
-            &target.name,
-            "--denormal",
-            &denormal.to_string(),
-            "--isel",
-            &selector.to_string(),
-            "--checks",
-            &result.check.to_string(),
-        ]));
+        let mut arguments = ["run", &suite, "--function", function, "--checks", &result.check.to_string()]
+            .map(String::from)
+            .to_vec();
+        arguments.extend(self.cell.selecting_arguments());
+        let search = &self.context.search;
+        if result.check == Check::Numeric && (search.seed, search.samples) != (0, DEFAULT_SAMPLES) {
+            arguments.extend([format!("--seed={}", search.seed), format!("--samples={}", search.samples)]);
+        }
+        result.command = Some(self.context.command(&arguments));
     }
 }

@@ -14,6 +14,7 @@ use crate::condition::Condition;
 use crate::data::{Folder, TextFile};
 use crate::error::FileError;
 use crate::matrix::Cell;
+use crate::numeric::Fault;
 use crate::text::suggestion;
 use crate::yaml::{Entries, Lines, Place};
 
@@ -50,6 +51,7 @@ struct WrittenSighting {
     cells: Option<String>,
     finds: Option<Lines>,
     crash: Option<String>,
+    explained_by: Option<Vec<Fault>>,
 }
 
 #[derive(Debug)]
@@ -65,6 +67,8 @@ pub(crate) enum Symptom {
     Finds(Rule),
     /// llc dies with a message that holds this text.
     Crash(String),
+    /// The numeric check fails, but passes once these faults are excused.
+    ExplainedBy(Vec<Fault>),
 }
 
 #[derive(Debug)]
@@ -134,15 +138,17 @@ impl Reader<'_> {
         place: &Place,
     ) -> Result<Sighting, FileError> {
         let error_in = |key, message: &str| self.file.error_at(&place.key(key), message);
-        let symptom = match (written.finds, written.crash) {
-            (Some(lines), None) => {
+        let symptom = match (written.finds, written.crash, written.explained_by) {
+            (Some(lines), None, None) => {
                 Symptom::Finds(self.vocabulary.rule(&lines, self.file, &place.key("finds"))?)
             }
-            (None, Some(text)) if !text.trim().is_empty() => Symptom::Crash(text),
+            (None, Some(text), None) if !text.trim().is_empty() => Symptom::Crash(text),
+            (None, None, Some(faults)) if !faults.is_empty() => Symptom::ExplainedBy(faults),
             _ => {
-                return Err(self
-                    .file
-                    .error_at(place, "say what goes wrong with exactly one of `finds` and `crash`"));
+                return Err(self.file.error_at(
+                    place,
+                    "say what goes wrong with exactly one of `finds`, `crash` and `explained_by`",
+                ));
             }
         };
         let cells = written.cells.map_or(Ok(Condition::always()), |text| self.vocabulary.condition(&text));

@@ -9,6 +9,21 @@ deviations:
     seen:
       - { llvm: 13+, cases: split_f16, where: sdag and not f16_math and f32_flushed, finds: mad }
       - { llvm: 13+, cases: split_v2f16, where: sdag and not f16_math and f32_flushed, finds: 2 mad }
+      - llvm: 13+
+        cases: [split_f16, split_v2f16, chain_*_f16]
+        where: sdag and not f16_math
+        explained_by: [half-rounding-skipped]
+      - llvm: 13+
+        cases: [split_f16, split_v2f16, chain_*_f16]
+        where: sdag and not f16_math and f16_flushed
+        explained_by: [half-not-flushed]
+
+  - id: gfx6-half-fma-rounds-twice
+    reason: Wrong code. Without 16-bit math, a half fma is rounded to f32 and then to half.
+    report: https://github.com/llvm/llvm-project/issues/98389
+    seen:
+      - { llvm: 13+, cases: fma_*f16, where: not f16_math, explained_by: [half-rounded-twice] }
+      - { llvm: 13+, cases: chain_kept_f16, where: gisel and not f16_math, explained_by: [half-rounded-twice] }
 
   - id: gfx6-halves-not-fused
     reason: >-

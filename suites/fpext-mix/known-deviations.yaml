@@ -1,6 +1,9 @@
 # Where released LLVM departs from this suite. docs/known-deviations.md explains each entry.
 version: 1
 
+conditions:
+  mad_mix_flushes_halves: mad_mix_is_legal and not f16_flushed
+
 deviations:
   - id: gisel-true16-mix-crash
     reason: >-
@@ -30,6 +33,54 @@ deviations:
         cases: [add_strict, add_commuted_strict, sub_strict, sub_commuted_strict, neg_*_strict]
         where: sdag and not f16_math and f32_flushed
         finds: mad
+      - llvm: 13+
+        cases: [add_strict, add_commuted_strict, add_f16_to_f64_strict, sub*_strict, neg_*_strict, outer_*_strict, inner_*_strict]
+        where: sdag and not f16_math
+        explained_by: [half-rounding-skipped]
+      - { llvm: 13+, cases: inner_*_strict, where: sdag and not f16_math and f16_flushed, explained_by: [half-not-flushed] }
+
+  - id: gfx6-half-fma-rounds-twice
+    reason: Wrong code. Without 16-bit math, a half fma is rounded to f32 and then to half.
+    report: https://github.com/llvm/llvm-project/issues/98389
+    seen:
+      - { llvm: 13+, cases: inner_fma_*_strict, where: gisel and not f16_math, explained_by: [half-rounded-twice] }
+
+  - id: mad-mix-skips-half-rounding
+    reason: >-
+      Wrong code. A widened product of halves becomes v_mad_mix although no flag allows fusing, and
+      v_mad_mix rounds the product to f32, not to half.
+    seen:
+      - llvm: 13+
+        cases: [add_strict, add_commuted_strict, sub*_strict, neg_*_strict]
+        where: mad_mix_is_legal
+        explained_by: [half-rounding-skipped, half-flushed]
+
+  - id: mad-mix-flushes-halves
+    reason: >-
+      Wrong code, if v_mad_mix flushes f16 denormals as assumed. LLVM selects it when f32 is flushed,
+      even though halves are not.
+    report: https://github.com/llvm/llvm-project/pull/224911
+    seen:
+      - llvm: 13+
+        cases: [unnarrowed_fmuladd, low_fmuladd, high_fmuladd, "*_split", add, add_commuted, sub, sub_commuted,
+                neg_inside_sub, neg_outside_sub, outer_fmuladd_add, outer_fmuladd_add_commuted, outer_pair_add,
+                outer_fmuladd_sub*]
+        where: mad_mix_flushes_halves
+        explained_by: [half-flushed]
+      - llvm: 14+
+        cases: ["*_fma_add", "*_fma_add_commuted", inner_fmuladd_add_commuted, inner_fmuladd_sub, inner_fmuladd_sub_commuted]
+        where: sdag and mad_mix_flushes_halves
+        explained_by: [half-flushed]
+
+  - id: negated-mix-loses-zero-sign
+    reason: >-
+      Wrong code. SelectionDAG turns -(a*b) - c into -(a*b + c) without nsz, so an exact cancellation
+      gives -0 where +0 is due.
+    seen:
+      - llvm: 13+
+        cases: [neg_inside_sub, neg_outside_sub]
+        where: sdag and fma_mix and f32_flushed
+        explained_by: [zero-sign-lost]
 
   - id: gisel-widens-subtracted-products
     reason: >-
@@ -40,6 +91,10 @@ deviations:
         cases: [sub_strict, sub_commuted_strict, neg_*_strict]
         where: gisel and f16_math and f32_mad_is_legal and not mad_mix
         finds: mad
+      - llvm: 14+
+        cases: [sub_strict, sub_commuted_strict, neg_*_strict]
+        where: gisel and f16_math and f32_mad_is_legal and not mad_mix
+        explained_by: [half-rounding-skipped]
       - llvm: 16+
         cases: [sub, sub_commuted, neg_inside_sub, neg_outside_sub]
         where: gisel and f16_math and f32_fusing_pays and not halves_multiply_in_mix and not gfx1100
@@ -68,6 +123,18 @@ deviations:
         cases: inner_fmuladd_add_commuted_strict
         where: mad_mix_is_legal and (sdag and not f16_flushed or gisel and f16_flushed)
         finds: 2 mad_mix
+      - llvm: 13+
+        cases: [outer_fmuladd_add*_strict, outer_pair_add_strict]
+        where: mad_mix_is_legal
+        explained_by: [sum-regrouped, half-flushed]
+      - llvm: 14+
+        cases: ["*_fma_add*_strict"]
+        where: sdag and mad_mix_is_legal
+        explained_by: [sum-regrouped, half-flushed]
+      - llvm: 14+
+        cases: inner_fmuladd_add_commuted_strict
+        where: mad_mix_is_legal and (sdag and not f16_flushed or gisel and f16_flushed)
+        explained_by: [sum-regrouped, half-flushed]
 
   - id: gfx6-chain-keeps-its-fma
     reason: Harmless. Without 16-bit math, SelectionDAG regroups the chain and leaves its llvm.fma fused.

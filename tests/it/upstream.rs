@@ -32,7 +32,9 @@ fn lit_verdicts(project: &Project, tests: &str, llc: &str) -> BTreeMap<String, S
 fn assert_verdicts_equal_lits(llc: &str) -> usize {
     let project = Project::new();
     let mut ours = BTreeMap::new();
-    for result in project.results(&format!("run {} --llc {llc} --timeout 30", shared("upstream/AMDGPU"))).results {
+    for result in
+        project.results(&format!("run {} --llc {llc} --timeout 30", shared("upstream/AMDGPU"))).results
+    {
         let file = result["file"].as_str().unwrap().split_once("upstream/").unwrap().1.to_owned();
         let verdict = ours.entry(file).or_insert("UNSUPPORTED".to_owned());
         match (result["status"].as_str().unwrap(), verdict.as_str()) {

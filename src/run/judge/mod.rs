@@ -1,6 +1,7 @@
 //! The checks of a suite's case, one to a file.
 
 mod golden;
+mod numeric;
 mod shape;
 
 use super::compile::Compiled;
@@ -37,6 +38,7 @@ pub(super) fn judge(subject: &Subject, compiled: &Compiled, result: &mut CheckRe
     match result.check {
         Check::Shape => shape::judge(subject, code, result),
         Check::Golden => golden::judge(subject, code, result),
+        Check::Numeric => numeric::judge(subject, code, result),
         Check::Run => {}
     }
     if let Some((sighting, _)) = listed_crashes.next().filter(|_| !result.status.is_failure()) {

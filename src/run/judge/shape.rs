@@ -9,8 +9,7 @@ pub(super) fn judge(subject: &Subject, code: &Code, result: &mut CheckResult) {
     let (case, cell) = (&subject.unit.file.cases[subject.index], &subject.unit.cell);
     let forms = code.forms();
     result.rule = Some(case.rule.reasoning_in(cell));
-    result.forms = Some(forms.names());
-    result.instructions = Some(forms.lines());
+    result.show_forms(&forms);
     let mut listed = subject.listed.iter().filter_map(|sighting| match &sighting.symptom {
         Symptom::Finds(rule) => Some((sighting, rule.expected_in(cell))),
         _ => None,
