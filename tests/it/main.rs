@@ -6,6 +6,8 @@ mod differential;
 mod faults;
 mod filecheck;
 mod lint;
+mod mutation;
+mod numeric;
 mod run_lines;
 mod suites;
 mod support;

@@ -92,6 +92,7 @@ impl Decoder<'_> {
             ("pack_b32", "f16") => {
                 self.two_halves(Compute::Integer(MOVE), Number::Unsigned(16), Number::Unsigned(16))
             }
+            ("sext_i32", "i16") => self.conversion("i32", suffix),
             ("pk_mov", "b32") => self.packed_move(),
             ("swap", "b16" | "b32") => self.swap(self.number(suffix, Side::Input)?),
             ("mad_legacy" | "fma_legacy", "f16") => self.arithmetic(&stem[..3], suffix),
@@ -126,8 +127,9 @@ impl Decoder<'_> {
     fn row(&self, stem: &str, suffix: &str) -> Option<(Compute, usize, &'static [Trait], [Number; 2])> {
         let mut numbers = [self.number(suffix, Side::Input)?, self.number(suffix, Side::Output)?];
         let Number::Float { format, .. } = numbers[0] else {
-            let row = table::find(INTEGER_ROWS, stem)
-                .or_else(|| table::find(INTEGER_ROWS, &format!("{stem}_{}", &suffix[..1])))?;
+            let signed = format!("{stem}_{}", &suffix[..1]);
+            let names = [self.is_scalar.then(|| format!("s_{signed}")), Some(signed), Some(stem.to_owned())];
+            let row = names.iter().flatten().find_map(|name| table::find(INTEGER_ROWS, name))?;
             return Some((Compute::Integer(row.function), row.sources, row.traits, numbers));
         };
         let row = table::find(FLOAT_ROWS, stem)?;

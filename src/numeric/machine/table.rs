@@ -1,7 +1,8 @@
 //! What each instruction computes. Adding one is adding a row.
 //!
 //! A row is found by the mnemonic without its unit (`v_`, `s_`, `v_pk_`) and its type suffix, so
-//! `add` serves `v_add_f16`, `v_pk_add_f32` and `s_add_f32`.
+//! `add` serves `v_add_f16`, `v_pk_add_f32` and `s_add_f32`. Where the signedness or the unit
+//! matters, a row names it: `bfe_i`, `s_bfe_i`.
 
 use crate::numeric::float::{Format, max_number, maximum, min_number, minimum};
 
@@ -121,6 +122,8 @@ pub(super) static INTEGER_ROWS: &[Row<IntegerFunction>] = &[
     int(&["alignbit"],                      3, &[],                        |[a, b, c], bits| (a << 32 | b) >> count(c, bits)),
     int(&["bfe_u"],                         3, &[],                        |[a, b, c], bits| a >> count(b, bits) & ((1 << count(c, bits)) - 1)),
     int(&["bfe_i"],                         3, &[],                        |[a, b, c], bits| signed_field(a >> count(b, bits), count(c, bits))),
+    int(&["s_bfe_u"],                       2, &[TestsResult],             |[a, b, _], bits| a >> count(b, bits) & ((1 << field_width(b)) - 1)),
+    int(&["s_bfe_i"],                       2, &[TestsResult],             |[a, b, _], bits| signed_field(a >> count(b, bits), field_width(b))),
     int(&["perm"],                          3, &[],                        |[a, b, c], _| permute(a << 32 | b, c)),
     int(&["pack_ll"],                       2, &[],                        |[a, b, _], _| b << 16 | a & 0xffff),
     int(&["pack_lh"],                       2, &[],                        |[a, b, _], _| b & !0xffff | a & 0xffff),
@@ -132,7 +135,7 @@ pub(super) static INTEGER_ROWS: &[Row<IntegerFunction>] = &[
     int(&["addc", "addc_co", "add_co_ci"],  3, &[Carries, TakesCondition], |[a, b, carry], _| a + b + carry),
     int(&["subb", "subb_co", "sub_co_ci"],  3, &[Carries, TakesCondition], |[a, b, borrow], _| a - b - borrow),
     int(&["add3"],                          3, &[],                        |[a, b, c], _| a + b + c),
-    int(&["mul_lo"],                        2, &[],                        |[a, b, _], _| a.wrapping_mul(b)),
+    int(&["mul_lo", "s_mul_i"],               2, &[],                        |[a, b, _], _| a.wrapping_mul(b)),
     int(&["min"],                           2, &[SpoilsScc],               |[a, b, _], _| a.min(b)),
     int(&["max"],                           2, &[SpoilsScc],               |[a, b, _], _| a.max(b)),
 ];
@@ -148,6 +151,11 @@ fn median([a, b, c]: [f64; 3]) -> f64 {
 /// Shifts use only the low bits of their count.
 fn count(source: i128, bits: u32) -> u32 {
     source as u32 % bits
+}
+
+/// A scalar field extract packs its width above its offset.
+fn field_width(source: i128) -> u32 {
+    ((source >> 16) as u32 & 0x7f).min(64)
 }
 
 fn signed_field(value: i128, width: u32) -> i128 {

@@ -1,0 +1,294 @@
+//! `gfxcheck verify`, and the numeric check of suites.
+
+use std::process::Command;
+
+use crate::support::{MULTIPLY_ADD, Outcome, Project, shared};
+
+/// Checks assembly that is written here, with ` / ` between its lines.
+fn verify_assembly(ir: &str, assembly: &str, flags: &str) -> Outcome {
+    let project = Project::new();
+    project
+        .write("t.ll", ir)
+        .write("t.s", format!("f:\n{}\ns_setpc_b64 s[30:31]\n", assembly.replace(" / ", "\n")));
+    project.results(&format!("verify t.ll --asm t.s {flags}"))
+}
+
+fn verdict(ir: &str, assembly: &str, flags: &str) -> String {
+    verify_assembly(ir, assembly, flags).statuses().concat()
+}
+
+fn function(signature: &str, body: &str) -> String {
+    format!("define {signature} {{\n{}\n}}\n", body.replace(" / ", "\n"))
+}
+
+const FMA: &str = "v_fma_f32 v0, v0, v1, v2";
+const MAD: &str = "v_mad_f32 v0, v0, v1, v2";
+const MUL_ADD: &str = "v_mul_f32 v0, v0, v1 / v_add_f32 v0, v0, v2";
+
+#[test]
+fn flags_and_mode_decide_which_forms_are_right() {
+    let split = MULTIPLY_ADD.replace("contract ", "");
+    let half_flagged = MULTIPLY_ADD.replace("fmul contract", "fmul");
+    let flushing = split.replace(") {", ") \"denormal-fp-math-f32\"=\"preserve-sign,preserve-sign\" {");
+    let expectations = [
+        (MULTIPLY_ADD, "ieee", ["pass", "fail", "pass"]),
+        (MULTIPLY_ADD, "preserve-sign", ["pass", "pass", "pass"]),
+        (&split, "ieee", ["fail", "fail", "pass"]),
+        (&half_flagged, "preserve-sign", ["fail", "pass", "pass"]),
+        (&flushing, "ieee", ["fail", "pass", "pass"]),
+    ];
+    for (ir, mode, expected) in expectations {
+        assert_eq!(
+            [FMA, MAD, MUL_ADD].map(|assembly| verdict(
+                ir,
+                assembly,
+                &format!("--target gfx900 --denormal {mode}")
+            )),
+            expected,
+            "{ir} {mode}"
+        );
+    }
+}
+
+#[test]
+fn only_reassoc_permits_regrouping() {
+    let sum = |flags: &str| {
+        function(
+            "float @f(float %a, float %b, float %c)",
+            &format!("%s = fadd {flags} float %a, %b / %r = fadd {flags} float %s, %c / ret float %r"),
+        )
+    };
+    let regrouped = "v_add_f32 v1, v1, v2 / v_add_f32 v0, v0, v1";
+    assert_eq!(verdict(&sum("contract"), regrouped, "--target gfx900"), "fail");
+    assert_eq!(verdict(&sum("reassoc"), regrouped, "--target gfx900"), "pass");
+    assert_eq!(verdict(&sum("reassoc"), "v_add_f32 v0, v0, v1", "--target gfx900"), "fail");
+    let cancelling = sum("reassoc").replace("fadd reassoc float %s, %c", "fsub reassoc float %s, %b");
+    verify_assembly(&cancelling, "", "--target gfx900").exits(2).says("cannot be listed");
+}
+
+#[test]
+fn poison_and_nsz_excuse_only_what_they_cover() {
+    let add_zero = |flags: &str| {
+        function("float @f(float %a)", &format!("%r = fadd {flags} float %a, 0.0 / ret float %r"))
+    };
+    assert_eq!(
+        ["", "nsz", "nnan"].map(|flags| verdict(&add_zero(flags), "", "--target gfx900")),
+        ["fail", "pass", "fail"]
+    );
+    let minus_itself = |flags: &str| {
+        function("float @f(float %a)", &format!("%r = fsub {flags} float %a, %a / ret float %r"))
+    };
+    assert_eq!(
+        ["", "nnan"].map(|flags| verdict(&minus_itself(flags), "v_mov_b32 v0, 0", "--target gfx900")),
+        ["fail", "pass"]
+    );
+    assert_eq!(verdict(&function("float @f()", "ret float poison"), "", "--target gfx900"), "unverified");
+}
+
+#[test]
+fn unused_registers_and_halves_hold_garbage() {
+    let widen = function(
+        "i32 @f(half %a)",
+        "%n = fadd half %a, %a / %b = bitcast half %n to i16 / %r = zext i16 %b to i32 / ret i32 %r",
+    );
+    let add = "v_add_f16 v0, v0, v0";
+    assert_eq!(
+        ["gfx900", "gfx1030"].map(|chip| verdict(&widen, add, &format!("--target {chip}"))),
+        ["pass", "fail"]
+    );
+    assert_eq!(
+        verdict(&function("float @f()", "ret float 0.0"), "v_mov_b32 v0, v7", "--target gfx900"),
+        "fail"
+    );
+}
+
+#[test]
+fn what_is_not_modelled_is_named_and_neither_passes_nor_fails() {
+    let cases = [
+        (MULTIPLY_ADD.to_owned(), "v_dot2_f32_f16 v0, v0, v1, v2", "the instruction `v_dot2_f32_f16`"),
+        (MULTIPLY_ADD.to_owned(), "v_fma_f32 v0, v0, v1, v2 novel", "the modifier `novel`"),
+        (MULTIPLY_ADD.to_owned(), "v_mov_b32_dpp v0, v0 row_shl:1", "DPP"),
+        (MULTIPLY_ADD.replace("fadd", "frem"), FMA, "the instruction `frem`"),
+        (
+            MULTIPLY_ADD.replace(") {", ") \"denormal-fp-math\"=\"dynamic\" {"),
+            FMA,
+            "the denormal mode `dynamic`",
+        ),
+    ];
+    for (ir, assembly, name) in cases {
+        assert_eq!(
+            verify_assembly(&ir, assembly, "--target gfx900").exits(2).says(name).statuses(),
+            ["unverified"]
+        );
+    }
+}
+
+#[test]
+fn a_failure_shows_a_witness_that_replays() {
+    let project = Project::new();
+    project.write(
+        "t.ll",
+        function(
+            "half @f(float %x, float %y)",
+            "%p = fmul float %x, %y / %h = fptrunc float %p to half / ret half %h",
+        ),
+    );
+    let cell = "verify t.ll --target gfx1030 --denormal ieee --isel sdag";
+    let outcome = project.results(cell).exits(1);
+    assert_eq!(project.results(cell).results, outcome.results, "the search is repeatable");
+    Outcome::of(Command::new("sh").args(["-c", outcome.column("command")[0]]).current_dir(project.path("")))
+        .exits(1);
+    let replayed = project.results(&format!("{cell} --inputs c0400000,0")).exits(1);
+    assert_eq!(
+        replayed.results[0]["witness"],
+        serde_json::json!({"inputs": ["0xc0400000", "0x00000000"], "got": "0x0000", "allowed": ["0x8000"]})
+    );
+    replayed.says("%x = 0xc0400000 (-3.0)").says("v_fma_mixlo_f16 v0, v0, v1, 0");
+    project.run(&format!("{cell} --inputs 40400000,0")).exits(0).says("tried 1 input:");
+    project.run(&format!("{cell} --llc llc-16 --samples 2000 --seed 7")).exits(0).says("tried 2000 inputs");
+}
+
+/// Correct code that uses what llc puts around a multiply-add.
+const SURROUNDINGS: &str = r#"
+define float @on_the_stack(<16 x float> %a, <15 x float> %b, half %h, double %d) {
+  %x = extractelement <15 x float> %b, i32 14
+  %y = fpext half %h to float
+  %z = fptrunc double %d to float
+  %r = call float @llvm.fma.f32(float %x, float %y, float %z)
+  ret float %r
+}
+define float @in_sgprs(float inreg %a, <4 x float> inreg %b, float %c) {
+  %x = extractelement <4 x float> %b, i32 3
+  %r = call float @llvm.fma.f32(float %a, float %x, float %c)
+  ret float %r
+}
+define amdgpu_ps float @doubled(float %a, float %b) "no-signed-zeros-fp-math"="true" {
+  %s = fadd float %a, %b
+  %r = fmul nsz float %s, 2.0
+  ret float %r
+}
+define float @clamped(float %a, float %b) {
+  %abs = call float @llvm.fabs.f32(float %a)
+  %s = fsub float %b, %abs
+  %low = call float @llvm.maxnum.f32(float %s, float 0.0)
+  %r = call float @llvm.minnum.f32(float %low, float 1.0)
+  ret float %r
+}
+define { double, i1 } @chosen(double %a, double %b, i32 %n) {
+  %less = fcmp ult double %a, %b
+  %scaled = call double @llvm.fma.f64(double %a, double 1.0e+10, double 0.5)
+  %count = sitofp i32 %n to double
+  %signed = call double @llvm.copysign.f64(double %count, double %b)
+  %r = select i1 %less, double %scaled, double %signed
+  %one = insertvalue { double, i1 } poison, double %r, 0
+  %both = insertvalue { double, i1 } %one, i1 %less, 1
+  ret { double, i1 } %both
+}
+define <3 x half> @shuffled(<3 x half> %a, i32 %bits) {
+  %b = bitcast i32 %bits to <2 x half>
+  %wide = shufflevector <2 x half> %b, <2 x half> <half 3.0, half poison>, <3 x i32> <i32 1, i32 2, i32 0>
+  %negated = fneg <3 x half> %wide
+  %r = fmul <3 x half> %a, %negated
+  ret <3 x half> %r
+}
+define signext i16 @masked(i16 %a, i64 %b) {
+  %shifted = ashr i64 %b, 37
+  %low = trunc i64 %shifted to i16
+  %r = add i16 %a, %low
+  ret i16 %r
+}
+declare float @llvm.fma.f32(float, float, float)
+declare double @llvm.fma.f64(double, double, double)
+declare float @llvm.fabs.f32(float)
+declare float @llvm.minnum.f32(float, float)
+declare float @llvm.maxnum.f32(float, float)
+declare double @llvm.copysign.f64(double, double)
+"#;
+
+#[test]
+fn correct_code_passes_on_every_generation() {
+    let project = Project::new();
+    project.write("t.ll", SURROUNDINGS);
+    project.run("verify t.ll --target all,hawaii --strict --llc llc-19").exits(0);
+    // With 16-bit registers, GlobalISel 22 really takes the low half of `%b` for its high half.
+    for result in project.results("verify t.ll --target all,hawaii").results {
+        let is_miscompiled =
+            result["function"] == "shuffled" && result["target"] == "gfx1100" && result["isel"] == "gisel";
+        assert_eq!(result["status"], if is_miscompiled { "fail" } else { "pass" }, "{result}");
+    }
+}
+
+#[test]
+fn a_new_fault_in_a_case_with_a_known_one_still_fails() {
+    let selection = "run fpext-mix --function sub_strict --target gfx900 --denormal preserve-sign --isel sdag --checks shape,numeric";
+    let project = Project::new();
+    assert_eq!(project.results(selection).exits(0).statuses(), ["pass", "known"]);
+    project.miscompiling_llc("s/-v2/v2/");
+    assert_eq!(project.results(&format!("{selection} --llc ./llc")).exits(1).statuses(), ["pass", "fail"]);
+    project
+        .run("bless fpext-mix --function sub_strict --target gfx900 --llc ./llc")
+        .exits(1)
+        .says("does not permit");
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn known_miscompiles_are_found_and_their_controls_pass() {
+    let verify = |file: &str, flags: &str| {
+        Project::new()
+            .results(&format!("verify {} --isel sdag {flags}", shared(&format!("miscompiles/{file}.ll"))))
+    };
+    let rows = [
+        (
+            "narrowed-product-loses-zero-sign",
+            "--target gfx1030 --denormal ieee",
+            "c0400000,0",
+            ["0x0000", "0x8000"],
+            Some("--target gfx1030 --llc llc-16"),
+        ),
+        (
+            "half-fma-rounds-twice",
+            "--target gfx6 --denormal ieee",
+            "3e00,3c01,8001",
+            ["0x3e02", "0x3e01"],
+            Some("--target gfx803"),
+        ),
+        (
+            "widened-product-skips-rounding",
+            "--function add --target gfx900 --denormal preserve-sign",
+            "3c01,3c01,bf800000",
+            ["0x3b001000", "0x3b000000"],
+            Some("--target gfx900 --denormal ieee"),
+        ),
+        (
+            "mad-mix-flushes-half",
+            "--function result --target gfx900 --denormal preserve-sign",
+            "37800000,3f800000,0",
+            ["0x0000", "0x0100"],
+            None,
+        ),
+    ];
+    for (file, cell, inputs, [got, right], control) in rows {
+        for flags in ["--llc llc-19", "--seed 0", "--seed 1", "--seed 2", "--seed 3"] {
+            let outcome = verify(file, &format!("{cell} {flags}")).exits(1);
+            assert_eq!(outcome.text.contains("rests on an assumed"), control.is_none(), "{}", outcome.text);
+        }
+        let witness = &verify(file, &format!("{cell} --inputs {inputs}")).results[0]["witness"];
+        assert_eq!((&witness["got"], &witness["allowed"]), (&got.into(), &vec![right].into()));
+        control.map(|control| verify(file, &format!("{control} --strict")).exits(0));
+    }
+    for file in
+        ["ok-high-half-cleared", "ok-packed-constants", "ok-widened-product", "ok-widened-subtraction"]
+    {
+        verify(file, "--strict").exits(0);
+    }
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn most_of_llvms_own_multiply_add_tests_are_decided() {
+    let files = ["mad-mix.ll", "fpext-free.ll", "GlobalISel/fma.ll", "GlobalISel/combine-fma-add-mul.ll"];
+    let files = files.map(|file| shared(&format!("upstream/AMDGPU/fma/{file}")));
+    let outcome = Project::new().results(&format!("verify {}", files.join(" ")));
+    assert!((outcome.count("pass") + outcome.count("fail")) * 100 >= outcome.results.len() * 90);
+}
