@@ -2,12 +2,14 @@
 export PATH := $(PATH):$(CURDIR)/.tools/bin
 
 RUN_TOOLS := llc-22
-TEST_TOOLS := $(RUN_TOOLS) FileCheck-22 llc-19 llc-16 llc-14
+MLIR_TOOLS := opt-22 mlir-opt-22 mlir-translate-22 spirv-val llvm-spirv-15
+TEST_TOOLS := $(RUN_TOOLS) $(MLIR_TOOLS) FileCheck-22 llc-19 llc-16 llc-14
 
 .PHONY: run test bench goldens
 
 run:
 	@scripts/install-tools $(RUN_TOOLS)
+	@scripts/install-tools $(MLIR_TOOLS) || echo "the MLIR suites will be skipped"
 	cargo run --locked --release -- run $(ARGS)
 
 test:

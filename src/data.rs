@@ -30,6 +30,14 @@ impl BuiltIn {
     }
 }
 
+/// A folder above the working directory that has suites and targets, while this one has none.
+pub(crate) fn overlooked_project() -> Option<PathBuf> {
+    let here = std::env::current_dir().ok().filter(|_| SUITES.or_project().is_built_in())?;
+    here.ancestors()
+        .find(|folder| [&SUITES, &TARGETS].iter().all(|data| folder.join(data.name).is_dir()))
+        .map(Into::into)
+}
+
 #[derive(Clone, Debug)]
 pub(crate) struct Folder {
     /// For a built-in folder, where `init` would write it.

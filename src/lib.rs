@@ -16,6 +16,7 @@ mod isa;
 mod lint;
 mod lit;
 mod matrix;
+mod mlir;
 mod numeric;
 mod report;
 mod results;

@@ -10,6 +10,7 @@ use crate::data;
 use crate::error::Error;
 use crate::matrix::Targets;
 use crate::numeric::Search;
+use crate::report::print_error;
 use crate::report::progress::Progress;
 use crate::run::schedule::{self, Event, Job};
 use crate::run::{Context, Selection};
@@ -55,6 +56,12 @@ impl Execution {
         selection: Selection,
         search: Search,
     ) -> Result<Arc<Context>, Error> {
+        if let Some(project) = data::overlooked_project() {
+            print_error(&format!(
+                "note: using the built-in suites; run from {} to use that project's\n",
+                project.display()
+            ));
+        }
         let targets = Targets::load(&data::TARGETS.or_project())?;
         let toolchain = toolchain::choose(llc).await?;
         let default_limit = Duration::from_secs(if toolchain.is_debug_build { 1200 } else { 120 });

@@ -11,7 +11,7 @@ use crate::report::{BOLD, DIM, print};
 use crate::text::join;
 use crate::toolchain::{self, Toolchain, ToolchainError};
 
-const COMPANIONS: [&str; 2] = ["opt", "llvm-reduce"];
+const COMPANIONS: [&str; 4] = ["opt", "llvm-reduce", "mlir-opt", "mlir-translate"];
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {

@@ -7,6 +7,7 @@ mod filecheck;
 mod init;
 mod interrupt;
 mod lint;
+mod materialize;
 mod output;
 mod run;
 mod verify;
@@ -46,6 +47,10 @@ enum Command {
         #[arg(allow_hyphen_values = true, trailing_var_arg = true)]
         arguments: Vec<OsString>,
     },
+    /// Resolve each llvm.intr.fmuladd of an MLIR module, and print the module
+    Materialize(materialize::Arguments),
+    /// Print a random MLIR module with multiply-adds
+    Generate(materialize::GenerateArguments),
     /// List the toolchains on this machine and what they support
     Doctor(doctor::Arguments),
     /// Write the built-in suites, targets and goldens out for editing
@@ -104,6 +109,8 @@ async fn dispatch(command: Command, interrupt: &Interrupt) -> Result<Exit, Error
         Command::Verify(arguments) => verify::run(arguments, interrupt).await,
         Command::Bless(arguments) => bless::run(arguments).await,
         Command::Lint(arguments) => lint::run(&arguments),
+        Command::Materialize(arguments) => materialize::run(arguments).await,
+        Command::Generate(arguments) => Ok(materialize::generate(&arguments)),
         Command::Doctor(arguments) => doctor::run(arguments).await,
         Command::Init(arguments) => init::run(&arguments),
         Command::Filecheck { .. } => {

@@ -7,6 +7,7 @@ use crate::error::Error;
 use crate::numeric::Search;
 use crate::results::Check;
 use crate::run::discover::discover;
+use crate::run::lowering::{MlirOptions, lower};
 use crate::run::{Selection, plan};
 
 #[derive(clap::Args)]
@@ -24,6 +25,8 @@ pub(super) struct Arguments {
     #[command(flatten)]
     search: Search,
     #[command(flatten)]
+    mlir: MlirOptions,
+    #[command(flatten)]
     llc: Llc,
     #[command(flatten)]
     execution: Execution,
@@ -36,6 +39,8 @@ pub(super) async fn run(arguments: Arguments, interrupt: &Interrupt) -> Result<E
     let selection =
         Selection { checks: arguments.checks, run_lines: arguments.run_line, ..arguments.selection };
     let context = arguments.execution.context(arguments.llc.path(), selection, arguments.search).await?;
-    let jobs = plan(&context, &discover(&arguments.names.names, &context.targets)?)?;
+    let mut inputs = discover(&arguments.names.names, &context.targets)?;
+    lower(&context, &mut inputs, &arguments.mlir).await?;
+    let jobs = plan(&context, &inputs)?;
     arguments.output.run_and_deliver(&context, jobs, &arguments.execution, interrupt).await
 }

@@ -25,19 +25,23 @@ pub(crate) struct Instruction<'t> {
 #[derive(Clone, Debug)]
 pub(crate) enum Statement<'t> {
     Label(&'t str),
+    /// Its name, such as `.long`.
+    Directive(&'t str),
     /// One instruction, or a dual-issue pair, which reads all its sources before it writes.
     Issue(Vec<Instruction<'t>>),
 }
 
-/// Comments and directives are left out.
+/// Comments are left out.
 pub(crate) fn statements(body: &str) -> impl Iterator<Item = Statement<'_>> {
     body.lines().filter_map(|line| {
         if let Some(label) = label(line) {
             return Some(Statement::Label(label));
         }
         let code = without_comment(line).trim();
-        let is_instruction = !code.is_empty() && !code.starts_with('.');
-        is_instruction.then(|| Statement::Issue(code.split("::").map(Instruction::parse).collect()))
+        match code.split_whitespace().next()? {
+            name if name.starts_with('.') => Some(Statement::Directive(name)),
+            _ => Some(Statement::Issue(code.split("::").map(Instruction::parse).collect())),
+        }
     })
 }
 

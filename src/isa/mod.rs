@@ -10,3 +10,4 @@ mod operation;
 
 pub(crate) use form::{Form, Forms, Item, Tally};
 pub(crate) use listing::{Code, Language, split_functions};
+pub(crate) use operation::FAST_MATH_FLAGS;

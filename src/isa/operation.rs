@@ -5,7 +5,7 @@ use super::operand::{Bank, Half, Operand, Register, Value};
 use super::{Form, mir};
 use crate::text::static_regex;
 
-const FAST_MATH_FLAGS: [&str; 7] = ["afn", "arcp", "contract", "ninf", "nnan", "nsz", "reassoc"];
+pub(crate) const FAST_MATH_FLAGS: [&str; 7] = ["afn", "arcp", "contract", "ninf", "nnan", "nsz", "reassoc"];
 
 /// The bits of a floating-point type; `None` where the text does not say.
 pub(super) type Width = Option<u32>;
@@ -52,6 +52,7 @@ pub(super) fn of_assembly(body: &str) -> Vec<Step<'_>> {
     for statement in assembly::statements(body) {
         match statement {
             Statement::Label(label) => steps.push(Step::Label(label)),
+            Statement::Directive(_) => {}
             Statement::Issue(instructions) => {
                 steps.push(Step::Issue(instructions.iter().map(operation_of).collect()));
                 steps.extend(instructions.iter().flat_map(control_flow));

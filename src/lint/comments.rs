@@ -61,7 +61,10 @@ pub(super) fn lint(text: &str, calls: &[Flags]) -> Vec<Finding> {
     let mut by_stray_prefix = IndexMap::<_, Vec<_>>::new();
     let comments = text.lines().enumerate().filter_map(|(index, line)| Comment::of(index, line));
     let comments: Vec<_> = comments
-        .filter(|comment| !has_directive.contains(&comment.line) && !comment_prefixes.contains(comment.word))
+        .filter(|comment| {
+            !has_directive.contains(&comment.line)
+                && !(comment.has_colon() && comment_prefixes.contains(comment.word))
+        })
         .collect();
     // `A-SAFE:` is no slip for `A-SAME:` in a file that also has `A-SAFE-NEXT:`.
     let suffixed =
@@ -71,6 +74,11 @@ pub(super) fn lint(text: &str, calls: &[Flags]) -> Vec<Finding> {
         .filter(|prefix| prefix.contains('-') && !split_suffix(prefix).1)
         .collect();
     for comment in comments {
+        let runs_a_tool = static_regex!(r"^\s*:?\s*(not |llc |opt ).*%s").is_match(comment.rest);
+        if comment.word.eq_ignore_ascii_case("RUN") && runs_a_tool {
+            findings.push(comment.finding("this is no RUN line; write `RUN:`".to_owned()));
+            continue;
+        }
         let mistake = prefixes.iter().filter_map(|prefix| mistake(&comment, prefix)).next_back();
         match mistake.filter(|_| !comment.has_colon() || !own_prefixes.contains(comment.word)) {
             Some(message) => findings.push(comment.finding(message)),

@@ -37,7 +37,7 @@ impl<'c> Call<'c> {
                     nots.push(Not::Crash);
                     2
                 }
-                (Some("not"), Some(_), ..) => {
+                (Some("not" | "!"), Some(_), ..) => {
                     nots.push(Not::Fail);
                     1
                 }

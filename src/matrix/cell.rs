@@ -42,6 +42,22 @@ impl Denormal {
         ]
     }
 
+    /// `None` for a mode that is none of ours, such as `dynamic`.
+    pub fn from_attributes(of_all: Option<&str>, of_f32: Option<&str>) -> Option<Self> {
+        let flushes = |mode: &str| match mode {
+            "ieee" | "ieee,ieee" => Some(false),
+            "preserve-sign" | "preserve-sign,preserve-sign" => Some(true),
+            _ => None,
+        };
+        let others = of_all.map_or(Some(false), flushes)?;
+        match (of_f32.map_or(Some(others), flushes)?, others) {
+            (false, false) => Some(Self::Ieee),
+            (true, false) => Some(Self::PreserveSign),
+            (true, true) => Some(Self::PreserveSignAll),
+            (false, true) => None,
+        }
+    }
+
     pub fn flushes_f32(self) -> bool {
         self != Self::Ieee
     }
@@ -135,18 +151,7 @@ pub(crate) struct Spelled {
 impl Spelled {
     pub fn from_arguments(arguments: &[&str]) -> Self {
         let value = |name| flag_value(arguments, name);
-        let flushes = |mode: &str| match mode.split(',').next() {
-            Some("ieee") => Some(false),
-            Some("preserve-sign") => Some(true),
-            _ => None,
-        };
-        let others = value("denormal-fp-math").map_or(Some(false), flushes);
-        let denormal = match (value("denormal-fp-math-f32").map_or(others, flushes), others) {
-            (Some(false), Some(false)) => Some(Denormal::Ieee),
-            (Some(true), Some(false)) => Some(Denormal::PreserveSign),
-            (Some(true), Some(true)) => Some(Denormal::PreserveSignAll),
-            _ => None,
-        };
+        let denormal = Denormal::from_attributes(value("denormal-fp-math"), value("denormal-fp-math-f32"));
         let switches = arguments.iter().filter(|argument| argument.starts_with('-'));
         let selector = switches.rev().find_map(|switch| match switch.trim_start_matches('-') {
             "global-isel" | "global-isel=1" | "global-isel=true" => Some(Selector::Gisel),

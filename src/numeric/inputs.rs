@@ -13,6 +13,7 @@ pub(super) struct Inputs<'g> {
     /// All that occur in the function, since a result may be rounded to any of them.
     formats: Vec<Format>,
     constants: Vec<f64>,
+    integer_constants: Vec<u64>,
     /// Each product that is added to something, with that addend.
     multiply_adds: Vec<([Id; 2], Id)>,
     rng: Rng,
@@ -37,10 +38,11 @@ impl<'g> Inputs<'g> {
         let mut formats: Vec<_> = graph.nodes.iter().filter_map(|node| node.ty.format()).collect();
         formats.sort_unstable();
         formats.dedup();
-        let (mut constants, mut multiply_adds) = (vec![1.0], Vec::new());
+        let (mut constants, mut integer_constants, mut multiply_adds) = (Vec::new(), Vec::new(), Vec::new());
         for node in &graph.nodes {
             match &node.op {
                 Op::Constant(datum) if node.ty.format().is_some() => constants.push(datum.float()),
+                Op::Constant(datum) => integer_constants.push(datum.0),
                 Op::Sum(terms) if terms.len() == 2 => {
                     for (product, addend) in [(terms[0], terms[1]), (terms[1], terms[0])] {
                         let factors = product.factors.or_else(|| graph.factors(product.value?));
@@ -56,6 +58,7 @@ impl<'g> Inputs<'g> {
             lanes,
             formats,
             constants,
+            integer_constants,
             multiply_adds,
             rng: Rng::with_seed(seed),
         }
@@ -90,6 +93,20 @@ impl<'g> Inputs<'g> {
 
     fn lane(&mut self, ty: Scalar, plan: Plan) -> u64 {
         let bits = ty.bits();
+        // A compare shows a wrong constant only at that constant, or next to it.
+        let step = self.rng.i64(-1..=1);
+        let near_constant = match ty {
+            Scalar::Int(_) => {
+                self.rng.choice(&self.integer_constants).map(|constant| constant.wrapping_add_signed(step))
+            }
+            Scalar::Float(format) => self
+                .rng
+                .choice(&self.constants)
+                .map(|&constant| format.encode(constant + step as f64 * format.ulp(constant))),
+        };
+        if let Some(near_constant) = near_constant.filter(|_| self.rng.u8(..6) == 0) {
+            return near_constant & mask(bits);
+        }
         // An integer may hold floats that a bitcast reveals.
         let format = ty.format().unwrap_or_else(|| self.any_format());
         if ty.format().is_none() && (!bits.is_multiple_of(format.bits()) || self.rng.u8(..4) == 0) {
@@ -134,7 +151,6 @@ impl<'g> Inputs<'g> {
 
     fn special(&mut self, format: Format) -> f64 {
         let (smallest, smallest_normal) = (format.ulp(0.0), power_of_two(format.min_exponent()));
-        let constant = self.rng.choice(&self.constants).copied().unwrap_or(1.0);
         match self.rng.u8(..14) {
             0..4 => 0.0,
             4 => f64::INFINITY,
@@ -144,8 +160,8 @@ impl<'g> Inputs<'g> {
             8 => smallest_normal * self.rng.f64(),
             9 => smallest_normal,
             10 => format.largest(),
-            11 => constant,
-            _ => constant + self.signed(format.ulp(constant)),
+            11 => 1.0,
+            _ => 1.0 + self.signed(format.ulp(1.0)),
         }
     }
 

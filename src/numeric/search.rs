@@ -10,6 +10,7 @@ use super::scalar::mask;
 use super::witness::{Mismatch, unpack};
 use super::{Fault, Search, Subject, Unmodelled, Verdict};
 use crate::matrix::generation;
+use crate::text::counted;
 
 /// `faults` are those of known deviations, which do not count as failures.
 pub(crate) fn verify(subject: &Subject, search: &Search, faults: &[Fault]) -> Verdict {
@@ -36,10 +37,15 @@ fn try_verify(subject: &Subject, search: &Search, faults: &[Fault]) -> Result<Ve
         && found.as_ref().is_none_or(|found| !found.rests_on.is_empty())
     {
         match &search.replay {
-            Some(replayed) => {
-                inputs.arguments = unpack(replayed, &signature)
-                    .ok_or_else(|| Unmodelled::new("--inputs that do not suit the parameters"))?
-            }
+            Some(replayed) => match unpack(replayed, &signature) {
+                Some(arguments) => inputs.arguments = arguments,
+                None => {
+                    return Ok(Verdict::Unverified(format!(
+                        "--inputs needs {}, each no wider than its parameter",
+                        counted(signature.parameters.len(), "value")
+                    )));
+                }
+            },
             None => inputs.draw(&mut aiming),
         }
         tried += 1;
@@ -54,9 +60,9 @@ fn try_verify(subject: &Subject, search: &Search, faults: &[Fault]) -> Result<Ve
         }
     }
     Ok(match (found, graph.open_ended) {
-        (Some(_), Some(cause)) => {
-            Verdict::Unverified(format!("the results that {cause} permits here cannot be listed"))
-        }
+        (Some(_), Some(cause)) => Verdict::Unverified(format!(
+            "differs from the IR as written, and the results that {cause} permits here cannot be listed"
+        )),
         (Some(mismatch), None) => Verdict::Fail(Box::new(mismatch.describe(&signature))),
         (None, _) if constrained == 0 => {
             Verdict::Unverified("the IR permits any result for every input tried".to_owned())

@@ -20,6 +20,7 @@ pub(super) fn render<'r>(failures: impl Iterator<Item = &'r CheckResult>) -> Str
             &result.suite,
             &result.file,
             &result.function,
+            result.shape,
             result.run_line,
             result.check,
             result.status,

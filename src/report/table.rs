@@ -9,6 +9,7 @@ use super::{BOLD, status_style};
 use crate::isa::{Form, Item, Tally};
 use crate::matrix::{Denormal, Selector};
 use crate::results::{CheckResult, Status};
+use crate::suite::Shape;
 use crate::text::join;
 
 const INDENT: &str = "  ";
@@ -106,7 +107,10 @@ pub(super) fn cases(
 ) -> String {
     type Column<'r> = (&'r str, Denormal);
     let mut columns = IndexSet::<Column>::new();
-    let mut cases = IndexMap::<&str, IndexMap<Option<Selector>, IndexMap<Column, Vec<&CheckResult>>>>::new();
+    let mut cases = IndexMap::<
+        (&str, Option<Shape>),
+        IndexMap<Option<Selector>, IndexMap<Column, Vec<&CheckResult>>>,
+    >::new();
     let shown: IndexSet<_> =
         results.iter().filter(|result| is_shown(result)).map(|result| &result.function).collect();
     for result in results.iter().filter(|result| shown.contains(&result.function)) {
@@ -115,7 +119,7 @@ pub(super) fn cases(
         {
             columns.insert(column);
             cases
-                .entry(function)
+                .entry((function, result.shape))
                 .or_default()
                 .entry(result.isel)
                 .or_default()
@@ -131,7 +135,11 @@ pub(super) fn cases(
         heading(&|(target, _)| (*target).to_owned()),
         heading(&|(_, mode)| short_name(*mode).to_owned()),
     ];
-    for (function, by_selector) in &cases {
+    for (&(name, shape), by_selector) in &cases {
+        let has_both_shapes =
+            [Shape::Fused, Shape::Split].iter().all(|&shape| cases.contains_key(&(name, Some(shape))));
+        let function =
+            shape.filter(|_| has_both_shapes).map_or(name.to_owned(), |shape| format!("{name}, {shape}"));
         let entries = by_selector.iter().map(|(selector, by_column)| {
             (
                 selector,

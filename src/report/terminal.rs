@@ -67,7 +67,7 @@ fn terminal_width() -> usize {
 }
 
 fn matrix(name: &str, results: &[&CheckResult], view: View) -> String {
-    let cases: HashSet<_> = results.iter().map(|result| &result.function).collect();
+    let cases: HashSet<_> = results.iter().map(|result| (&result.function, result.shape)).collect();
     let cells: HashSet<_> =
         results.iter().map(|result| (&result.target, result.denormal, result.isel)).collect();
     let mut text = format!(

@@ -10,7 +10,8 @@ use crate::data::{self, Folder};
 use crate::error::{Error, FileError};
 use crate::files::parent_folder;
 use crate::matrix::Targets;
-use crate::suite::{self, MANIFEST, Suite};
+use crate::results::CheckResult;
+use crate::suite::{self, MANIFEST, Suite, SuiteFile};
 use crate::text::suggestion;
 
 /// As in LLVM's own lit configuration.
@@ -28,9 +29,17 @@ pub(crate) struct ChosenSuite {
     pub suite: Arc<Suite>,
     /// The files that were named; none means all.
     only_files: Vec<String>,
+    /// Its MLIR files, once they are lowered.
+    pub lowered: Vec<Arc<SuiteFile>>,
+    /// For each MLIR function that does not reach llc, the result in any cell.
+    pub stopped: Vec<CheckResult>,
 }
 
 impl ChosenSuite {
+    pub fn whole(suite: Arc<Suite>) -> Self {
+        Self { suite, only_files: Vec::new(), lowered: Vec::new(), stopped: Vec::new() }
+    }
+
     pub fn has_file(&self, name: &String) -> bool {
         self.only_files.is_empty() || self.only_files.contains(name)
     }
@@ -75,9 +84,10 @@ impl Inputs {
     fn add_suite(&mut self, suite: Suite, only_file: Option<String>) -> Result<(), Error> {
         let real_path = |suite: &Suite| suite.folder.path().canonicalize().ok();
         match self.suites.iter_mut().find(|chosen| chosen.suite.name == suite.name) {
-            None => self
-                .suites
-                .push(ChosenSuite { suite: Arc::new(suite), only_files: only_file.into_iter().collect() }),
+            None => self.suites.push(ChosenSuite {
+                only_files: only_file.into_iter().collect(),
+                ..ChosenSuite::whole(Arc::new(suite))
+            }),
             Some(chosen) if real_path(&chosen.suite) != real_path(&suite) => {
                 return Err(Error::Request(format!(
                     "two suites are named `{}`, so they would share goldens",
@@ -97,7 +107,10 @@ impl Inputs {
         let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
         if folder.join(MANIFEST).is_file() {
             let suite = suite::load(Folder::on_disk(folder), targets)?;
-            if name == MANIFEST || suite.files.iter().any(|file| file.name == name) {
+            if name == MANIFEST
+                || suite.files.iter().any(|file| file.name == name)
+                || suite.mlir_files.iter().any(|file| file.name == name)
+            {
                 return self.add_suite(suite, (name != MANIFEST).then_some(name));
             }
         }

@@ -4,6 +4,7 @@ pub(crate) mod compile;
 pub(crate) mod discover;
 pub(crate) mod goldens;
 mod judge;
+pub(crate) mod lowering;
 pub(crate) mod run_lines;
 pub(crate) mod schedule;
 mod selection;

@@ -21,7 +21,7 @@ pub(crate) struct Selection {
     #[arg(long = "isel", value_name = "SELECTORS", value_delimiter = ',')]
     pub selectors: Vec<Selector>,
     /// Only these functions
-    #[arg(long = "function", value_name = "NAME")]
+    #[arg(long = "function", value_name = "NAMES", value_delimiter = ',')]
     pub functions: Vec<String>,
     #[arg(skip)]
     pub checks: Vec<Check>,

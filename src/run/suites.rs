@@ -13,7 +13,7 @@ use crate::golden::Golden;
 use crate::matrix::{Cell, Selector};
 use crate::numeric::DEFAULT_SAMPLES;
 use crate::results::{Check, CheckResult, Status};
-use crate::source::SourceKind;
+use crate::source::{SourceFunction, SourceKind};
 use crate::suite::{Suite, SuiteFile};
 
 const SUITE_CHECKS: [Check; 3] = [Check::Shape, Check::Golden, Check::Numeric];
@@ -35,11 +35,20 @@ pub(crate) fn units(context: &Arc<Context>, suites: &[ChosenSuite]) -> Result<Ve
     let selection = &context.selection;
     let cells = selection.cells(&context.targets, |_| false)?;
     let files = suites.iter().flat_map(|chosen| {
-        chosen.suite.files.iter().filter(|file| chosen.has_file(&file.name)).map(|file| (&chosen.suite, file))
+        chosen
+            .suite
+            .files
+            .iter()
+            .filter(|file| chosen.has_file(&file.name))
+            .chain(&chosen.lowered)
+            .map(|file| (&chosen.suite, file))
     });
     let functions = files.clone().flat_map(|(_, file)| &file.source.functions);
-    selection
-        .ensure_functions_among(&functions.map(|function| function.name.as_str()).collect::<Vec<_>>())?;
+    let stopped =
+        suites.iter().flat_map(|chosen| &chosen.stopped).filter_map(|result| result.function.as_deref());
+    selection.ensure_functions_among(
+        &functions.map(|function| function.name.as_str()).chain(stopped).collect::<Vec<_>>(),
+    )?;
     let files = files.filter(|(_, file)| {
         file.source.functions.iter().any(|function| selection.has_function(&function.name))
     });
@@ -80,6 +89,15 @@ pub(super) fn plan(
             jobs.push(unit.job(move |unit, compiled| unit.judge(compiled.as_deref(), &checks, &golden)));
         }
     }
+    for chosen in suites {
+        let cells = context.selection.cells(&context.targets, |_| false)?;
+        let stopped = chosen.stopped.iter().filter(|result| {
+            result.function.as_ref().is_some_and(|name| context.selection.has_function(name))
+        });
+        let results: Vec<_> =
+            stopped.flat_map(|result| cells.iter().map(|cell| result.clone().in_cell(cell))).collect();
+        jobs.extend((!results.is_empty()).then(|| Job::new(chosen.suite.name.clone(), 0, async { results })));
+    }
     Ok(jobs)
 }
 
@@ -103,9 +121,12 @@ impl Unit {
         }
     }
 
-    /// The numeric check needs IR on one side and assembly on the other.
-    fn has_check(&self, check: Check) -> bool {
-        check != Check::Numeric || self.file.source.kind == SourceKind::Ir
+    pub fn has_check(&self, check: Check) -> bool {
+        match check {
+            Check::Numeric => self.file.source.kind == SourceKind::Ir,
+            Check::Golden => self.file.lowered.is_none(),
+            Check::Shape | Check::Run => true,
+        }
     }
 
     /// The indices of the selected functions.
@@ -125,9 +146,16 @@ impl Unit {
         let session = &self.context.session;
         let mut results = Vec::new();
         for index in self.selected() {
-            let function = &self.file.source.functions[index].name;
-            let listed = self.suite.deviations.listed_for(session.llvm_major(), function, &self.cell);
-            let subject = Subject { unit: self, index, listed, golden };
+            let SourceFunction { name: function, ir, .. } = &self.file.source.functions[index];
+            let denormal = ir.as_ref().map_or(Some(self.cell.denormal), |ir| ir.denormal_in(&self.cell));
+            let cell = denormal.map(|denormal| Cell { denormal, ..self.cell.clone() });
+            let listed = self.suite.deviations.listed_for(
+                session.llvm_major(),
+                function,
+                &self.file.cases[index],
+                cell.as_ref().unwrap_or(&self.cell),
+            );
+            let subject = Subject { unit: self, index, cell: cell.as_ref(), listed, golden };
             for &check in checks.iter().filter(|&&check| self.has_check(check)) {
                 let mut result = self.blank_result(index, check);
                 match compiled {
@@ -146,10 +174,15 @@ impl Unit {
     fn blank_result(&self, index: usize, check: Check) -> CheckResult {
         let function = &self.file.source.functions[index];
         CheckResult {
-            suite: Some(self.suite.name.clone()),
+            suite: self
+                .file
+                .lowered
+                .as_ref()
+                .is_none_or(|lowered| !lowered.is_users_file)
+                .then(|| self.suite.name.clone()),
             file: self.file.name.clone(),
             function: Some(function.name.clone()),
-            line: Some(function.line),
+            line: self.file.lowered.is_none().then_some(function.line),
             check,
             shape: Some(self.file.cases[index].shape),
             ..CheckResult::default()
@@ -158,20 +191,19 @@ impl Unit {
     }
 
     fn add_commands(&self, result: &mut CheckResult, function: &str) {
-        let folder = &self.suite.folder;
-        let suite = if folder.is_built_in() {
-            self.suite.name.as_str().into()
-        } else {
-            folder.path().to_string_lossy()
+        let (input, selecting) = match &self.file.lowered {
+            Some(lowered) => ("lowered.ll".to_owned(), lowered.arguments.clone()),
+            None => (
+                self.suite.folder.path().join(&self.file.name).to_string_lossy().into_owned(),
+                vec![self.suite.spelling()],
+            ),
         };
-        result.ran =
-            Some(self.compilation().describe(&folder.path().join(&self.file.name).to_string_lossy()));
-        let mut arguments = ["run", &suite, "--function", function, "--checks", &result.check.to_string()]
-            .map(String::from)
-            .to_vec();
+        result.ran = Some(self.compilation().describe(&input));
+        let mut arguments = [vec!["run".to_owned()], selecting].concat();
+        arguments.extend(["--function", function, "--checks", &result.check.to_string()].map(String::from));
         arguments.extend(self.cell.selecting_arguments());
         let search = &self.context.search;
-        if result.check == Check::Numeric && (search.seed, search.samples) != (0, DEFAULT_SAMPLES) {
+        if (search.seed, search.samples) != (0, DEFAULT_SAMPLES) {
             arguments.extend([format!("--seed={}", search.seed), format!("--samples={}", search.samples)]);
         }
         result.command = Some(self.context.command(&arguments));

@@ -92,7 +92,7 @@ impl Verification {
 
     fn judge(&self, function: &SourceFunction, cell: &Cell, compiled: &Compiled, result: &mut CheckResult) {
         let Some(ir) = &function.ir else { return };
-        let may_be_absent = self.assembly.is_some() || ir.may_be_absent() || function.name.contains('\\');
+        let may_be_absent = ir.may_be_absent() || function.name.contains('\\');
         match compiled {
             Ok(code @ Code { body, .. }) => {
                 let subject = numeric::Subject {
@@ -106,6 +106,9 @@ impl Verification {
             }
             Err(failure) if failure.exit == Exit::SUCCESS && may_be_absent => {
                 result.conclude(Status::Unverified, &failure.message)
+            }
+            Err(failure) if self.assembly.is_some() => {
+                result.conclude(Status::Error, format!("{}; --function selects others", failure.message))
             }
             Err(failure) => result.conclude(failure.status(), &failure.message),
         }

@@ -8,8 +8,8 @@ use std::sync::Arc;
 
 use serde::Deserialize;
 
-use super::Rule;
 use super::rule::{Trait, Vocabulary};
+use super::{Case, Rule};
 use crate::condition::Condition;
 use crate::data::{Folder, TextFile};
 use crate::error::FileError;
@@ -80,6 +80,12 @@ pub(crate) struct Sighting {
     cells: Condition<Trait>,
 }
 
+impl Sighting {
+    pub fn names(&self, case: &str) -> bool {
+        self.cases.contains(case)
+    }
+}
+
 #[derive(Debug, Default)]
 pub(crate) struct Deviations(Vec<Sighting>);
 
@@ -114,10 +120,11 @@ impl Deviations {
         Ok(Self(sightings))
     }
 
-    pub fn listed_for(&self, llvm_major: u32, function: &str, cell: &Cell) -> Vec<&Sighting> {
+    pub fn listed_for(&self, llvm_major: u32, function: &str, case: &Case, cell: &Cell) -> Vec<&Sighting> {
         let applies = |sighting: &&Sighting| {
             sighting.llvm_majors.contains(&llvm_major)
-                && sighting.cases.contains(function)
+                && (sighting.names(function)
+                    || case.parts.iter().flatten().any(|part| sighting.names(&part.name)))
                 && sighting.cells.holds_in(cell)
         };
         self.0.iter().filter(applies).collect()

@@ -6,10 +6,12 @@ use std::sync::Arc;
 use serde::Deserialize;
 
 use super::rule::Vocabulary;
-use super::{Case, Deviations, Shape, Suite, SuiteFile};
+use super::{Case, Deviations, MlirFile, Part, Route, Shape, Suite, SuiteFile};
 use crate::data::{Folder, TextFile};
 use crate::error::FileError;
+use crate::isa::FAST_MATH_FLAGS;
 use crate::matrix::Targets;
+use crate::mlir::function_names;
 use crate::source::{Source, SourceKind};
 use crate::text::suggestion;
 use crate::yaml::{Entries, Lines, Place};
@@ -28,6 +30,9 @@ struct Manifest {
     conditions: Entries<String>,
     #[serde(default)]
     rules: Entries<Lines>,
+    #[serde(default)]
+    route: Route,
+    #[serde(default)]
     cases: Vec<CaseGroup>,
 }
 
@@ -62,17 +67,23 @@ pub(crate) fn load(folder: Folder, targets: &Targets) -> Result<Suite, FileError
     let mut vocabulary = Vocabulary::default();
     vocabulary.define_all(manifest.conditions, manifest.rules, &file)?;
     let cases = declared_cases(&manifest.cases, &vocabulary, &file)?;
-    let sources = read_sources(&folder)?;
-    let functions: Vec<_> = sources
-        .iter()
-        .flat_map(|(_, source)| &source.functions)
-        .map(|function| function.name.as_str())
-        .collect();
+    if cases.is_empty() && manifest.route != Route::Fmuladd {
+        return Err(file.error_at(&Place::top("cases"), "the suite has no cases"));
+    }
+    let (sources, mlir_files) = (read_sources(&folder)?, read_mlir_files(&folder, manifest.route, &cases)?);
+    let functions =
+        sources.iter().flat_map(|(_, source)| &source.functions).map(|function| function.name.as_str());
+    let mut functions: Vec<_> =
+        functions.chain(mlir_files.iter().flat_map(|file| function_names(&file.text))).collect();
     if let Some((name, (place, _))) = cases.iter().find(|(name, _)| !functions.contains(&name.as_str())) {
         return Err(file.error_at(
             place,
             format!("no file of this suite defines `{name}`{}", suggestion(name, &functions)),
         ));
+    }
+    let rules = vocabulary.rules().clone();
+    if manifest.route == Route::Fmuladd {
+        functions.extend(rules.keys().map(String::as_str));
     }
     vocabulary.admit_selectors_and_targets(targets);
     let deviations = Deviations::load(&folder, vocabulary, &functions)?;
@@ -89,10 +100,22 @@ pub(crate) fn load(folder: Folder, targets: &Targets) -> Result<Suite, FileError
             }
         });
         let cases = cases.collect::<Result<_, _>>()?;
-        Ok(Arc::new(SuiteFile { name, source, cases }))
+        Ok(Arc::new(SuiteFile { name, source, cases, lowered: None }))
     });
     let files = files.collect::<Result<_, FileError>>()?;
-    Ok(Suite { name: suite_name(&folder), folder, llc_arguments: manifest.llc_args, files, deviations })
+    let declared_cases = cases.into_iter().map(|(name, (_, case))| (name, case)).collect();
+    let Manifest { llc_args: llc_arguments, route, .. } = manifest;
+    Ok(Suite {
+        name: suite_name(&folder),
+        folder,
+        llc_arguments,
+        files,
+        route,
+        mlir_files,
+        declared_cases,
+        rules,
+        deviations,
+    })
 }
 
 fn suite_name(folder: &Folder) -> String {
@@ -119,19 +142,61 @@ fn declared_cases(
         if group.functions.0.is_empty() {
             return Err(file.error_at(&place.key("functions"), "this rule has no function"));
         }
-        let mut case = Case { shape: group.shape, rule: Arc::new(rule), flags: group.flags.clone() };
-        case.flags.sort();
+        if let Some(flag) = group.flags.iter().find(|flag| !FAST_MATH_FLAGS.contains(&flag.as_str())) {
+            return Err(file.error_at(
+                &place.key("flags"),
+                format!("`{flag}` is no fast-math flag{}", suggestion(flag, FAST_MATH_FLAGS)),
+            ));
+        }
+        let (rule, mut flags) = (Arc::new(rule), group.flags.clone());
+        flags.sort();
         for (index, name) in group.functions.0.iter().enumerate() {
             let place = place.key("functions").index(index);
-            if cases.insert(name.clone(), (place.clone(), case.clone())).is_some() {
+            let parts = Ok(vec![Part { name: name.clone(), times: 1, rule: rule.clone() }]);
+            if cases
+                .insert(
+                    name.clone(),
+                    (place.clone(), Case { shape: group.shape, parts, flags: flags.clone() }),
+                )
+                .is_some()
+            {
                 return Err(file.error_at(&place, format!("duplicate case `{name}`")));
             }
         }
     }
-    if cases.is_empty() {
-        return Err(file.error_at(&Place::top("cases"), "the suite has no cases"));
-    }
     Ok(cases)
+}
+
+fn read_mlir_files(
+    folder: &Folder,
+    route: Route,
+    cases: &BTreeMap<String, (Place, Case)>,
+) -> Result<Vec<MlirFile>, FileError> {
+    let mut files = Vec::new();
+    for name in folder.names()?.into_iter().filter(|name| name.ends_with(".mlir")) {
+        let Some(TextFile { path, text }) = folder.read(&name)? else { continue };
+        let without_rule = function_names(&text)
+            .into_iter()
+            .find(|function| route == Route::Spirv && !cases.contains_key(*function));
+        if let Some(function) = without_rule {
+            let line =
+                text.lines().position(|line| line.contains(&format!("func @{function}("))).unwrap_or(0) + 1;
+            return Err(FileError::at(
+                &path,
+                line,
+                format!("`{function}` has no rule; add it to the cases in {MANIFEST}"),
+            ));
+        }
+        if route == Route::Direct {
+            return Err(FileError::at(
+                &path,
+                1,
+                format!("an MLIR file needs `route: fmuladd` or `route: spirv` in {MANIFEST}"),
+            ));
+        }
+        files.push(MlirFile { name, text });
+    }
+    Ok(files)
 }
 
 fn read_sources(folder: &Folder) -> Result<Vec<(String, Source)>, FileError> {

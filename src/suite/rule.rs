@@ -115,6 +115,10 @@ impl Vocabulary {
             .extend(selectors.into_iter().chain(chips).map(|(name, atom)| (name, Condition::Atom(atom))));
     }
 
+    pub fn rules(&self) -> &BTreeMap<String, Arc<Rule>> {
+        &self.rules
+    }
+
     /// Takes in a file's `conditions` and `rules`.
     pub fn define_all(
         &mut self,

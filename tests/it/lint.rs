@@ -23,6 +23,7 @@ define void @f() {
   ret void
 }
 
+; RUN llc -mcpu=gfx1030 < %s | FileCheck %s
 ; CHECK-LABEL: {{^}}g:
 define void @g() {
   ret void

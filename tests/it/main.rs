@@ -6,6 +6,7 @@ mod differential;
 mod faults;
 mod filecheck;
 mod lint;
+mod mlir;
 mod mutation;
 mod numeric;
 mod run_lines;

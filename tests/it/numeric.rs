@@ -86,6 +86,31 @@ fn poison_and_nsz_excuse_only_what_they_cover() {
 }
 
 #[test]
+fn the_functions_own_constants_are_tried() {
+    let choose = |compare: &str, ty: &str| {
+        function(
+            &format!("i32 @f({ty} %a)"),
+            &format!("%is = {compare} / %r = zext i1 %is to i32 / ret i32 %r"),
+        )
+    };
+    let cases = [
+        (choose("icmp ult i32 %a, 1000", "i32"), "v_cmp_gt_u32 vcc, ?, v0", ["0x3e8", "0x3e9"]),
+        (
+            choose("fcmp oeq float %a, 1234.5", "float"),
+            "v_cmp_eq_f32 vcc, ?, v0",
+            ["0x449a5000", "0x449a5001"],
+        ),
+    ];
+    for (ir, compare, constants) in cases {
+        let assembly = |constant| format!("{} / v_cndmask_b32 v0, 0, 1, vcc", compare.replace('?', constant));
+        assert_eq!(
+            constants.map(|constant| verdict(&ir, &assembly(constant), "--target gfx900")),
+            ["pass", "fail"]
+        );
+    }
+}
+
+#[test]
 fn unused_registers_and_halves_hold_garbage() {
     let widen = function(
         "i32 @f(half %a)",
@@ -108,6 +133,8 @@ fn what_is_not_modelled_is_named_and_neither_passes_nor_fails() {
         (MULTIPLY_ADD.to_owned(), "v_dot2_f32_f16 v0, v0, v1, v2", "the instruction `v_dot2_f32_f16`"),
         (MULTIPLY_ADD.to_owned(), "v_fma_f32 v0, v0, v1, v2 novel", "the modifier `novel`"),
         (MULTIPLY_ADD.to_owned(), "v_mov_b32_dpp v0, v0 row_shl:1", "DPP"),
+        (MULTIPLY_ADD.to_owned(), ".long 0x7e000280 / v_fma_f32 v0, v0, v1, v2", "the directive `.long`"),
+        (MULTIPLY_ADD.to_owned(), "s_mov_b32 s30, 0 / v_fma_f32 v0, v0, v1, v2", "its return address"),
         (MULTIPLY_ADD.replace("fadd", "frem"), FMA, "the instruction `frem`"),
         (
             MULTIPLY_ADD.replace(") {", ") \"denormal-fp-math\"=\"dynamic\" {"),

@@ -9,10 +9,22 @@ const GFX900: &str = "--target gfx900 --denormal preserve-sign";
 
 fn assert_whole_matrix_passes(llc: &str) {
     let outcome = Project::new().results(&format!("run --llc {llc}")).exits(0);
-    assert_eq!(outcome.count("skipped"), 0);
-    assert!(outcome.text.lines().count() < 70, "a green run is short:\n{}", outcome.text);
-    for suite in ["fma-combine", "fpext-mix", "g-fmad"] {
-        for check in ["shape", "golden"] {
+    let skipped = outcome.results.iter().filter(|result| result["status"] == "skipped");
+    assert!(skipped.clone().count() > 0 && skipped.into_iter().all(|result| result["file"] == "kill.mlir"));
+    let straight = outcome.results.iter().filter(|r| {
+        r["check"] == "numeric" && r["suite"] != "spirv-control-flow" && r["file"] != "kernels.ll"
+    });
+    assert_eq!(straight.filter(|result| result["status"] == "unverified").count(), 0);
+    assert!(outcome.text.lines().count() < 80, "a green run is short:\n{}", outcome.text);
+    let checks_by_suite: [(_, &[_]); 5] = [
+        ("fma-combine", &["shape", "golden", "numeric"]),
+        ("fpext-mix", &["shape", "golden", "numeric"]),
+        ("g-fmad", &["shape", "golden"]),
+        ("fmuladd-shapes", &["shape", "numeric"]),
+        ("spirv-control-flow", &["shape"]),
+    ];
+    for (suite, checks) in checks_by_suite {
+        for &check in checks {
             let passed = outcome
                 .results
                 .iter()

@@ -61,8 +61,14 @@ impl Semantics {
         let flushed = format.flush(value);
         let must_flush = self.mode.flushing(format).inputs;
         visit(if must_flush { flushed } else { value });
-        let is_lenient = if must_flush { self.keeps_half_denormals } else { self.flushes_halves };
-        if is_lenient && format == Format::F16 && flushed != value {
+        let is_lenient = match format {
+            Format::F16 if must_flush => self.keeps_half_denormals,
+            Format::F16 => self.flushes_halves,
+            // bf16 is computed as f32, and no rule says which of the two modes it follows.
+            Format::Bf16 => self.mode.f32.inputs != must_flush,
+            Format::F32 | Format::F64 => false,
+        };
+        if is_lenient && flushed != value {
             visit(if must_flush { value } else { flushed });
         }
     }
@@ -77,8 +83,11 @@ impl Semantics {
 
     /// Adds the results of an operation that `compute` rounds to the format that it is given.
     fn write(self, format: Format, into: &mut Permitted, compute: impl Fn(Format) -> f64) {
-        let may_flush =
-            |format| self.mode.flushing(format).outputs || (format == Format::F16 && self.flushes_halves);
+        let may_flush = |format| {
+            self.mode.flushing(format).outputs
+                || (format == Format::F16 && self.flushes_halves)
+                || (format == Format::Bf16 && self.mode.f32.outputs)
+        };
         let mut add = |format: Format, result: f64| {
             into.insert(Some(Datum::of(result)));
             if may_flush(format) {

@@ -6,12 +6,12 @@ use super::Type;
 use super::cursor::{Cursor, scalar_named};
 use super::graph::Flags;
 use crate::ir::{Definition, Outline};
-use crate::matrix::Cell;
+use crate::matrix::{Cell, Denormal};
 use crate::numeric::Unmodelled;
 use crate::numeric::scalar::{Flushing, Mode};
 
 /// The tokens of one `define`.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct FunctionText {
     head: Vec<String>,
     /// With the closing parenthesis.
@@ -31,6 +31,16 @@ impl FunctionText {
             attributes: outline.attributes(definition).into_iter().map(Into::into).collect(),
             body: texts(definition.body.clone()),
         }
+    }
+
+    /// The mode in which it runs in this cell, if that is one of the matrix's.
+    pub fn denormal_in(&self, cell: &Cell) -> Option<Denormal> {
+        let attributes = string_attributes(&self.attributes);
+        let [of_all, of_f32] = cell
+            .denormal
+            .attributes()
+            .map(|(name, value)| attributes.get(name).map(String::as_str).or(value));
+        Denormal::from_attributes(of_all, of_f32)
     }
 
     /// llc may drop such a function, or emit it under another name.

@@ -31,6 +31,8 @@ struct Lane {
 pub(in crate::numeric) struct Abi {
     arguments: Vec<Lane>,
     results: Vec<Lane>,
+    /// A shader runs on into its epilogue instead of returning.
+    pub(super) is_shader: bool,
 }
 
 struct Layout {
@@ -86,7 +88,7 @@ impl Abi {
             let slots: Slots = if signature.is_shader() && is_integer { &mut scalar } else { &mut vector };
             layout.place(&signature.result, member, slots, &mut results)?;
         }
-        let abi = Self { arguments, results };
+        let abi = Self { arguments, results, is_shader: signature.is_shader() };
         let widens =
             abi.arguments.iter().chain(&abi.results).any(|lane| matches!(lane.passing, Passing::AsF32(_)));
         if widens && llvm_major > 22 {

@@ -15,6 +15,11 @@ use crate::text::{join, static_regex};
 
 /// They affect timing alone. A missing wait is a hazard that one lane's values cannot show.
 const WITHOUT_EFFECT: [&str; 5] = ["s_wait", "s_nop", "v_nop", "s_delay_alu", "s_clause"];
+/// They emit no code, and remove none.
+const DESCRIPTIVE_DIRECTIVES: [&str; 12] = [
+    ".cfi_", ".loc", ".file", ".p2align", ".size", ".set", ".type", ".globl", ".section", ".text", ".amd",
+    ".ident",
+];
 const RETURNS: [&str; 2] = ["s_setpc_b64 s[30:31]", "s_set_pc_i64 s[30:31]"];
 const STACK_POINTER: u16 = 32;
 
@@ -23,14 +28,23 @@ const SCC: Field = Field { slot: Slot::SCC, shift: 0, bits: 1 };
 
 pub(in crate::numeric) fn decode(body: &str, hardware: Hardware, abi: &Abi) -> Result<Program, Unmodelled> {
     let mut lines = Vec::new();
-    let mut scc_is_known = false;
+    let (mut scc_is_known, mut returns) = (false, abi.is_shader);
     for statement in assembly::statements(body) {
-        let Statement::Issue(instructions) = statement else { continue };
+        let instructions = match statement {
+            Statement::Issue(instructions) => instructions,
+            Statement::Directive(name)
+                if !DESCRIPTIVE_DIRECTIVES.iter().any(|start| name.starts_with(start)) =>
+            {
+                return Err(Unmodelled::new(format!("the directive `{name}`")));
+            }
+            _ => continue,
+        };
         let text = join(
             instructions.iter().map(|instruction| join(instruction.text.split_whitespace(), " ")),
             " :: ",
         );
         if RETURNS.contains(&text.as_str()) {
+            returns = true;
             break;
         }
         let mut effects = Vec::new();
@@ -41,6 +55,14 @@ pub(in crate::numeric) fn decode(body: &str, hardware: Hardware, abi: &Abi) -> R
             effects.extend(decode_instruction(instruction, hardware, &mut scc_is_known)?);
         }
         lines.extend((!effects.is_empty()).then_some(Line { text, effects }));
+    }
+    let mut written =
+        lines.iter().flat_map(|line| &line.effects).flat_map(|effect| effect.destination.field.slots());
+    let linkage = [30, 31, STACK_POINTER].map(|index| Slot::register(Bank::Scalar, index.into()));
+    if !returns || (!abi.is_shader && written.any(|slot| linkage.contains(&slot))) {
+        return Err(Unmodelled::new(
+            "a function that does not return, or that changes its return address or stack pointer,",
+        ));
     }
     Ok(Program::new(lines, abi.fields()))
 }

@@ -78,8 +78,6 @@ pub(super) static FLOAT_ROWS: &[Row<FloatFunction>] = &[
     float(&["mac"],                         3, &[AlwaysFlushes, Accumulates], MAD),
     float(&["min", "min_num"],              2, &[Selects],                    |_, [a, b, _]| min_number(a, b)),
     float(&["max", "max_num"],              2, &[Selects],                    |_, [a, b, _]| max_number(a, b)),
-    float(&["min_legacy"],                  2, &[Selects],                    |_, [a, b, _]| if a < b { a } else { b }),
-    float(&["max_legacy"],                  2, &[Selects],                    |_, [a, b, _]| if a >= b { a } else { b }),
     float(&["min3", "min3_num"],            3, &[Selects],                    |_, [a, b, c]| min_number(min_number(a, b), c)),
     float(&["max3", "max3_num"],            3, &[Selects],                    |_, [a, b, c]| max_number(max_number(a, b), c)),
     float(&["minmax", "minmax_num"],        3, &[],                           |_, [a, b, c]| max_number(min_number(a, b), c)),

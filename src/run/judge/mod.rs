@@ -7,6 +7,7 @@ mod shape;
 use super::compile::Compiled;
 use super::suites::Unit;
 use crate::golden::Golden;
+use crate::matrix::Cell;
 use crate::results::{Check, CheckResult, Status};
 use crate::suite::{Sighting, Symptom};
 
@@ -15,6 +16,8 @@ pub(super) struct Subject<'a> {
     pub unit: &'a Unit,
     /// Of the function in its file.
     pub index: usize,
+    /// With the denormal mode in which the function really runs, if that is one of ours.
+    pub cell: Option<&'a Cell>,
     /// The known deviations for this case, cell and LLVM version.
     pub listed: Vec<&'a Sighting>,
     pub golden: &'a Golden,
@@ -53,6 +56,10 @@ fn mark_known(result: &mut CheckResult, sighting: &Sighting) {
 }
 
 fn mark_fixed(result: &mut CheckResult, sighting: &Sighting) {
+    // An entry that names a rule speaks of a kind of multiply-add, not of every function that has one.
+    if !result.function.as_ref().is_some_and(|function| sighting.names(function)) {
+        return;
+    }
     let id = &sighting.deviation.id;
     result.conclude(
         Status::Fixed,

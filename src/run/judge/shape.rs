@@ -2,19 +2,33 @@
 
 use super::{Subject, mark_fixed, mark_known};
 use crate::isa::{Code, Forms, Item, Tally};
+use crate::matrix::Cell;
 use crate::results::{CheckResult, Status};
-use crate::suite::Symptom;
+use crate::suite::{Part, Rule, Symptom};
+use crate::text::join;
 
 pub(super) fn judge(subject: &Subject, code: &Code, result: &mut CheckResult) {
-    let (case, cell) = (&subject.unit.file.cases[subject.index], &subject.unit.cell);
-    let forms = code.forms();
-    result.rule = Some(case.rule.reasoning_in(cell));
+    let (case, forms) = (&subject.unit.file.cases[subject.index], code.forms());
     result.show_forms(&forms);
+    let (parts, cell) = match (&case.parts, subject.cell) {
+        (Ok(parts), Some(cell)) => (parts, cell),
+        (Err(reason), _) => return result.conclude(Status::Skipped, reason),
+        (_, None) => {
+            return result
+                .conclude(Status::Skipped, "no rule covers the denormal mode that the function states");
+        }
+    };
+    let mut reasons: Vec<_> = parts.iter().map(|part| part.rule.reasoning_in(cell)).collect();
+    reasons.dedup();
+    result.rule = Some(join(reasons, "; ")).filter(|rule| !rule.is_empty());
     let mut listed = subject.listed.iter().filter_map(|sighting| match &sighting.symptom {
-        Symptom::Finds(rule) => Some((sighting, rule.expected_in(cell))),
+        Symptom::Finds(instead) => Some((
+            sighting,
+            total(parts, cell, |part| if sighting.names(&part.name) { instead } else { &part.rule }),
+        )),
         _ => None,
     });
-    match difference(&forms, &case.rule.expected_in(cell), &case.flags) {
+    match difference(&forms, &total(parts, cell, |part| &part.rule), &case.flags) {
         None => {
             result.status = Status::Pass;
             listed.take(1).for_each(|(sighting, _)| mark_fixed(result, sighting));
@@ -28,6 +42,17 @@ pub(super) fn judge(subject: &Subject, code: &Code, result: &mut CheckResult) {
             }
         }
     }
+}
+
+fn total<'a>(parts: &'a [Part], cell: &Cell, rule_of: impl Fn(&'a Part) -> &'a Rule) -> Tally {
+    let counts = parts.iter().flat_map(|part| {
+        rule_of(part)
+            .expected_in(cell)
+            .iter()
+            .map(|(item, count)| (item, count * part.times))
+            .collect::<Vec<_>>()
+    });
+    counts.collect()
 }
 
 fn difference(forms: &Forms, expected: &Tally, expected_flags: &[String]) -> Option<String> {

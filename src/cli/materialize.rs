@@ -1,0 +1,55 @@
+//! `gfxcheck materialize` and `gfxcheck generate`.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use super::Exit;
+use super::common::parse_seconds;
+use crate::error::Error;
+use crate::files::read_text;
+use crate::mlir::{self, Choice, LoweringError, Tools};
+use crate::report::{print, print_error};
+
+#[derive(clap::Args)]
+pub(super) struct Arguments {
+    /// What every llvm.intr.fmuladd becomes
+    #[arg(long)]
+    shape: Choice,
+    /// An MLIR module, or - for standard input
+    file: PathBuf,
+    /// The time limit of mlir-opt
+    #[arg(long, value_name = "SECONDS", default_value = "120", value_parser = parse_seconds)]
+    timeout: Duration,
+}
+
+pub(super) async fn run(arguments: Arguments) -> Result<Exit, Error> {
+    let file = arguments.file.to_string_lossy();
+    let text = read_text(if file == "-" { "/dev/stdin".as_ref() } else { &arguments.file })?;
+    match (Tools { toolchain: None, time_limit: arguments.timeout, file: &file })
+        .materialize(&text, arguments.shape)
+        .await
+    {
+        Ok(materialized) => {
+            materialized.notes.iter().for_each(|note| print_error(&format!("{file}: note: {note}\n")));
+            print(&materialized.text);
+            Ok(Exit::AsExpected)
+        }
+        Err(LoweringError::Refused(message)) => {
+            print_error(&(message + "\n"));
+            Ok(Exit::Unusable)
+        }
+        Err(error) => Err(Error::Request(error.to_string())),
+    }
+}
+
+#[derive(clap::Args)]
+pub(super) struct GenerateArguments {
+    /// The same seed gives the same module
+    #[arg(long, value_name = "N")]
+    seed: u64,
+}
+
+pub(super) fn generate(arguments: &GenerateArguments) -> Exit {
+    print(&mlir::generate(arguments.seed, ""));
+    Exit::AsExpected
+}

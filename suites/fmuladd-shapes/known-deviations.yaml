@@ -1,0 +1,20 @@
+# Where released LLVM departs from this suite. docs/known-deviations.md explains each entry.
+# Functions may be generated, so `cases` names rules: the entry is about each multiply-add of that kind.
+version: 1
+
+deviations:
+  - id: gfx6-half-product-not-rounded
+    reason: >-
+      Wrong code. Without 16-bit math, SelectionDAG computes halves as f32 and drops the conversion
+      between the multiply and the add, so the product is never rounded to half.
+    seen:
+      - { llvm: 13+, cases: split_f16, where: sdag and not f16_math and f32_flushed, finds: mad }
+      - { llvm: 13+, cases: split_v2f16, where: sdag and not f16_math and f32_flushed, finds: 2 mad }
+      - { llvm: 13+, cases: "*f16", where: sdag and not f16_math, explained_by: [half-rounding-skipped] }
+      - { llvm: 13+, cases: "*f16", where: sdag and not f16_math and f16_flushed, explained_by: [half-not-flushed] }
+
+  - id: gfx6-half-fma-rounds-twice
+    reason: Wrong code. Without 16-bit math, a half fma is rounded to f32 and then to half.
+    report: https://github.com/llvm/llvm-project/issues/98389
+    seen:
+      - { llvm: 13+, cases: fused_*f16, where: not f16_math, explained_by: [half-rounded-twice] }
