@@ -18,7 +18,12 @@ fn main() {
             .success()
     );
     let folder = copy.path().to_str().unwrap();
-    let [run, bless] =
-        in_turns(3, [&mut gfxcheck(&["run", folder, "-j2"]), &mut gfxcheck(&["bless", folder, "-j2"])]);
+    let [run, bless] = in_turns(
+        3,
+        [
+            &mut gfxcheck(&["run", folder, "-j2", "--no-cache"]),
+            &mut gfxcheck(&["bless", folder, "-j2", "--no-cache"]),
+        ],
+    );
     println!("run {:.2} s, bless {:.2} s, bless / run = {:.2}", run.wall, bless.wall, bless.wall / run.wall);
 }

@@ -6,7 +6,9 @@ use support::{gfxcheck, in_turns};
 
 fn main() {
     let with_samples = |samples: &[&str]| {
-        gfxcheck(&[&["run", "fma-combine", "fpext-mix", "--checks", "numeric"], samples].concat())
+        gfxcheck(
+            &[&["run", "fma-combine", "fpext-mix", "--no-cache", "--checks", "numeric"], samples].concat(),
+        )
     };
     // With a single sample, next to all of the time is llc's.
     let [compiling, searching] =

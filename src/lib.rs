@@ -25,6 +25,7 @@ mod source;
 mod suite;
 mod text;
 mod toolchain;
+mod triage;
 mod yaml;
 
 pub use cli::main;

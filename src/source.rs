@@ -38,6 +38,7 @@ pub(crate) struct SourceFunction {
     pub name: String,
     pub line: usize,
     pub last_line: usize,
+    span: Range<usize>,
     /// Something else in the file calls or mentions it.
     pub is_referenced: bool,
     /// The attribute by which it overrides the chip or the denormal mode that llc is given.
@@ -58,6 +59,10 @@ impl Source {
             SourceKind::Mir => (mir_functions(&text), false),
         };
         Self { kind, text, functions, uses_opaque_pointers }
+    }
+
+    pub fn text_of(&self, function: &SourceFunction) -> &str {
+        &self.text[function.span.clone()]
     }
 
     /// What llc needs to read this file from its standard input.
@@ -106,6 +111,7 @@ fn ir_functions(outline: &Outline) -> Vec<SourceFunction> {
             name: definition.name.to_owned(),
             line: first.line,
             last_line: closing_brace.line,
+            span: first.offset..closing_brace.end(),
             is_referenced,
             ir: Some(FunctionText::new(outline, definition)),
             cell_override: OVERRIDES
@@ -131,6 +137,7 @@ fn mir_functions(text: &str) -> Vec<SourceFunction> {
             name: document.name,
             line: line_of(document.span.start),
             last_line: line_of(document.span.end - 1),
+            span: document.span.clone(),
             is_referenced: false,
             ir: None,
             cell_override: sets_function_info.then_some("machineFunctionInfo"),

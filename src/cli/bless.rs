@@ -37,10 +37,12 @@ pub(super) struct Arguments {
 }
 
 pub(super) async fn run(arguments: Arguments) -> Result<Exit, Error> {
-    let context = arguments
-        .execution
-        .context(arguments.llc.path(), arguments.selection.clone(), Search::default())
-        .await?;
+    let context = Arc::new(
+        arguments
+            .execution
+            .context(arguments.llc.path(), arguments.selection.clone(), Search::default())
+            .await?,
+    );
     let inputs = discover(&arguments.names.names, &context.targets)?;
     if !inputs.test_files.is_empty() && context.selection.narrows_cells() {
         let reason = "a file's check lines depend on all its RUN lines, so --target, --denormal and --isel apply only to suites";

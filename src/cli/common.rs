@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
+use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
@@ -12,8 +13,10 @@ use crate::matrix::Targets;
 use crate::numeric::Search;
 use crate::report::print_error;
 use crate::report::progress::Progress;
+use crate::results::{CheckResult, Report};
 use crate::run::schedule::{self, Event, Job};
 use crate::run::{Context, Selection};
+use crate::toolchain::cache::Cache;
 use crate::toolchain::{self, Session};
 
 #[derive(clap::Args)]
@@ -40,6 +43,11 @@ pub(super) struct Execution {
     /// The time limit of each tool that is started [default: 120, or 1200 with a debug build of LLVM]
     #[arg(long, value_name = "SECONDS", value_parser = parse_seconds)]
     timeout: Option<Duration>,
+    /// Neither read nor write the cache of compiles
+    #[arg(long)]
+    no_cache: bool,
+    #[arg(skip = Cache::open().map(Arc::new))]
+    cache: Option<Arc<Cache>>,
 }
 
 pub(super) fn parse_seconds(text: &str) -> Result<Duration, String> {
@@ -49,13 +57,21 @@ pub(super) fn parse_seconds(text: &str) -> Result<Duration, String> {
         .ok_or_else(|| "expected a positive number of seconds".to_owned())
 }
 
+impl Drop for Execution {
+    fn drop(&mut self) {
+        if let Some(warning) = self.cache.as_ref().and_then(|cache| cache.close()) {
+            print_error(&format!("warning: {warning}\n"));
+        }
+    }
+}
+
 impl Execution {
     pub async fn context(
         &self,
         llc: Option<&Path>,
         selection: Selection,
         search: Search,
-    ) -> Result<Arc<Context>, Error> {
+    ) -> Result<Context, Error> {
         if let Some(project) = data::overlooked_project() {
             print_error(&format!(
                 "note: using the built-in suites; run from {} to use that project's\n",
@@ -65,19 +81,41 @@ impl Execution {
         let targets = Targets::load(&data::TARGETS.or_project())?;
         let toolchain = toolchain::choose(llc).await?;
         let default_limit = Duration::from_secs(if toolchain.is_debug_build { 1200 } else { 120 });
-        let session = Session { toolchain, time_limit: self.timeout.unwrap_or(default_limit) };
-        Ok(Arc::new(Context { session, targets, selection, search }))
+        let cache = self.cache.clone().filter(|_| !self.no_cache);
+        let session = Session { toolchain, time_limit: self.timeout.unwrap_or(default_limit), cache };
+        Ok(Context {
+            session,
+            targets,
+            selection,
+            search,
+            keeps_output_of_run_lines: false,
+            listings: Default::default(),
+        })
+    }
+
+    pub async fn report(&self, context: &Context, jobs: Vec<Job<Vec<CheckResult>>>) -> Report {
+        let mut outputs = Vec::new();
+        self.execute_groups(vec![jobs], |_, all| outputs = all).await;
+        let mut report = context.report(outputs.concat());
+        report.order_run_lines();
+        report
     }
 
     /// Shows progress, and hands over each output with its job's place in the plan.
-    pub async fn execute<T: Send + 'static>(&self, jobs: Vec<Job<T>>, mut on_output: impl FnMut(usize, T)) {
+    pub async fn execute<T: Send + 'static>(
+        &self,
+        jobs: Vec<Job<T>>,
+        mut on_output: impl FnMut(usize, T) -> ControlFlow<()>,
+    ) {
         let workers =
             self.jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
         let progress = Progress::new(jobs.len());
         let on_event = |event: Event<T>| {
             progress.observe(&event);
             if let Event::Finished { index, output } = event {
-                on_output(index, output);
+                on_output(index, output)
+            } else {
+                ControlFlow::Continue(())
             }
         };
         schedule::execute(jobs, workers, on_event).await;
@@ -99,6 +137,7 @@ impl Execution {
             if finished[group].len() == sizes[group] {
                 on_group(group, std::mem::take(&mut finished[group]).into_values().collect());
             }
+            ControlFlow::Continue(())
         };
         self.execute(groups.into_iter().flatten().collect(), on_output).await;
     }

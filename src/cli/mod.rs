@@ -1,7 +1,10 @@
 //! The command line: one file for each command, which calls the library and chooses the exit code.
 
+mod batch;
 mod bless;
+mod cache;
 mod common;
+mod diff;
 mod doctor;
 mod filecheck;
 mod init;
@@ -9,7 +12,9 @@ mod interrupt;
 mod lint;
 mod materialize;
 mod output;
+mod report;
 mod run;
+mod triage;
 mod verify;
 
 use std::ffi::OsString;
@@ -39,6 +44,12 @@ enum Command {
     Verify(verify::Arguments),
     /// Regenerate goldens, or a file's own check lines, and say what changed
     Bless(bless::Arguments),
+    /// Show what changed between two toolchains
+    Diff(diff::Arguments),
+    /// Turn a failing file into a bug report
+    Triage(triage::Arguments),
+    /// Merge and render saved results
+    Report(report::Arguments),
     /// Find checks that check nothing
     Lint(lint::Arguments),
     /// Act as LLVM's FileCheck
@@ -55,6 +66,13 @@ enum Command {
     Doctor(doctor::Arguments),
     /// Write the built-in suites, targets and goldens out for editing
     Init(init::Arguments),
+    /// Show or clear the cache of compiles
+    Cache(cache::Arguments),
+    /// Print a completion script for a shell
+    Completions { shell: clap_complete::Shell },
+    /// The test that `triage` gives to llvm-reduce
+    #[command(hide = true)]
+    SameFailure(triage::SameFailureArguments),
 }
 
 const EXIT_CODES: &str = "\
@@ -62,6 +80,7 @@ Exit codes:
   0    all is as expected
   1    a check failed
   2    the request, a configuration file or the toolchain is unusable, or nothing was checked
+  125  with --bisect: this llc is not applicable
   130  interrupted";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -69,6 +88,7 @@ enum Exit {
     AsExpected = 0,
     CheckFailed = 1,
     Unusable = 2,
+    NotApplicable = 125,
     Interrupted = 130,
 }
 
@@ -111,6 +131,22 @@ async fn dispatch(command: Command, interrupt: &Interrupt) -> Result<Exit, Error
         Command::Lint(arguments) => lint::run(&arguments),
         Command::Materialize(arguments) => materialize::run(arguments).await,
         Command::Generate(arguments) => Ok(materialize::generate(&arguments)),
+        Command::Diff(arguments) => diff::run(arguments).await,
+        Command::Triage(arguments) => triage::run(arguments).await,
+        Command::SameFailure(arguments) => triage::same_failure(arguments).await,
+        Command::Report(arguments) => report::run(&arguments),
+        Command::Cache(arguments) => cache::run(&arguments),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(
+                shell,
+                &mut <Cli as clap::CommandFactory>::command(),
+                "gfxcheck",
+                &mut script,
+            );
+            crate::report::print(&crate::text::lossy(&script));
+            Ok(Exit::AsExpected)
+        }
         Command::Doctor(arguments) => doctor::run(arguments).await,
         Command::Init(arguments) => init::run(&arguments),
         Command::Filecheck { .. } => {

@@ -1,62 +1,86 @@
 //! Where results go, and the exit code that they come to.
 
-use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use super::common::Execution;
-use super::{Exit, Interrupt};
+use super::Exit;
 use crate::error::{Error, FileError};
 use crate::files::{ensure_writable, write_atomically};
-use crate::report::print;
 use crate::report::terminal::{self, View};
-use crate::results::{CheckResult, Conclusion, Report};
-use crate::run::Context;
-use crate::run::schedule::Job;
+use crate::report::{ci, html, markdown, print};
+use crate::results::{Conclusion, Report};
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Output")]
+pub(super) struct Files {
+    /// Write the results as JSON
+    #[arg(long, value_name = "FILE")]
+    json: Option<PathBuf>,
+    /// Write a self-contained page with a heat map
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
+    /// Write JUnit XML
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
+    /// Write a summary in Markdown
+    #[arg(long, value_name = "FILE")]
+    markdown: Option<PathBuf>,
+}
+
+impl Files {
+    /// Refuses an unwritable path before the work starts.
+    pub fn prepare(&self) -> Result<(), FileError> {
+        [&self.json, &self.html, &self.junit, &self.markdown]
+            .into_iter()
+            .flatten()
+            .try_for_each(|path| ensure_writable(path))
+    }
+
+    pub fn write(&self, report: &Report, strict: bool) -> Result<(), FileError> {
+        write(self.json.as_ref(), || serde_json::to_string_pretty(report).map(|json| json + "\n"))?;
+        write(self.html.as_ref(), || html::render(report, strict))?;
+        write(self.junit.as_ref(), || ci::junit(report, strict))?;
+        write(self.markdown.as_ref(), || Ok::<_, std::convert::Infallible>(markdown::summary(report, strict)))
+    }
+}
+
+fn write<E: std::error::Error>(
+    path: Option<&PathBuf>,
+    render: impl FnOnce() -> Result<String, E>,
+) -> Result<(), FileError> {
+    let Some(path) = path else { return Ok(()) };
+    write_atomically(path, render().map_err(|error| FileError::new(path, error))?.as_bytes())
+}
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Output")]
 pub(super) struct Output {
     #[command(flatten)]
     view: View,
-    /// Write the results as JSON
-    #[arg(long, value_name = "FILE")]
-    json: Option<PathBuf>,
+    #[command(flatten)]
+    files: Files,
+    /// Also print failures as annotations for GitHub Actions
+    #[arg(long)]
+    github: bool,
 }
 
 impl Output {
-    /// Refuses an unwritable path before the work starts.
     pub fn prepare(&self) -> Result<(), FileError> {
-        self.json.iter().try_for_each(|path| ensure_writable(path))
-    }
-
-    /// After an interrupt, the results so far are still delivered.
-    pub async fn run_and_deliver(
-        &self,
-        context: &Context,
-        jobs: Vec<Job<Vec<CheckResult>>>,
-        execution: &Execution,
-        interrupt: &Interrupt,
-    ) -> Result<Exit, Error> {
-        let mut finished = BTreeMap::new();
-        let work = execution.execute(jobs, |index, results| drop(finished.insert(index, results)));
-        let interrupted = interrupt.guard(work).await.is_err();
-        let exit = self.deliver(&Report::new(
-            &context.session.toolchain,
-            finished.into_values().flatten().collect(),
-            interrupted,
-        ))?;
-        Ok(if interrupted { Exit::Interrupted } else { exit })
+        self.files.prepare()
     }
 
     pub fn deliver(&self, report: &Report) -> Result<Exit, Error> {
-        if let Some(path) = &self.json {
-            let json = serde_json::to_string_pretty(report).map_err(|error| FileError::new(path, error))?;
-            write_atomically(path, (json + "\n").as_bytes())?;
+        self.files.write(report, self.view.strict)?;
+        if self.github {
+            print(&ci::github_annotations(report));
         }
         print(&terminal::render(report, self.view));
         Ok(match report.conclusion(self.view.strict) {
             Conclusion::AsExpected => Exit::AsExpected,
             Conclusion::Failed => Exit::CheckFailed,
+            // Other shards may have had all the work. `report` judges the whole.
+            Conclusion::NothingChecked if report.shard.is_some() && report.results.is_empty() => {
+                Exit::AsExpected
+            }
             Conclusion::NothingChecked | Conclusion::Incomplete => Exit::Unusable,
         })
     }

@@ -1,5 +1,8 @@
 //! `gfxcheck run`.
 
+use std::sync::Arc;
+
+use super::batch::Batch;
 use super::common::{Execution, Llc, Names};
 use super::output::Output;
 use super::{Exit, Interrupt};
@@ -31,6 +34,8 @@ pub(super) struct Arguments {
     #[command(flatten)]
     execution: Execution,
     #[command(flatten)]
+    batch: Batch,
+    #[command(flatten)]
     output: Output,
 }
 
@@ -38,9 +43,12 @@ pub(super) async fn run(arguments: Arguments, interrupt: &Interrupt) -> Result<E
     arguments.output.prepare()?;
     let selection =
         Selection { checks: arguments.checks, run_lines: arguments.run_line, ..arguments.selection };
-    let context = arguments.execution.context(arguments.llc.path(), selection, arguments.search).await?;
+    let context = match arguments.execution.context(arguments.llc.path(), selection, arguments.search).await {
+        Ok(context) => Arc::new(context),
+        Err(error) => return arguments.batch.skip_if_unusable(error),
+    };
     let mut inputs = discover(&arguments.names.names, &context.targets)?;
     lower(&context, &mut inputs, &arguments.mlir).await?;
     let jobs = plan(&context, &inputs)?;
-    arguments.output.run_and_deliver(&context, jobs, &arguments.execution, interrupt).await
+    arguments.batch.run(&context, jobs, &arguments.execution, &arguments.output, interrupt).await
 }

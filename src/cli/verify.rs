@@ -1,19 +1,21 @@
 //! `gfxcheck verify`.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use num_bigint::BigUint;
 
+use super::batch::Batch;
 use super::common::{Execution, Llc};
 use super::output::Output;
 use super::{Exit, Interrupt};
 use crate::data::TextFile;
 use crate::error::Error;
 use crate::files::read_text;
-use crate::matrix::{Denormal, Selector, generation};
+use crate::matrix::{Denormal, Selector};
 use crate::numeric::Search;
 use crate::run::Selection;
-use crate::run::verify::{Verification, plan};
+use crate::run::verify::plan_files;
 use crate::text::static_regex;
 
 #[derive(clap::Args)]
@@ -36,6 +38,8 @@ pub(super) struct Arguments {
     #[command(flatten)]
     execution: Execution,
     #[command(flatten)]
+    batch: Batch,
+    #[command(flatten)]
     output: Output,
 }
 
@@ -45,23 +49,19 @@ fn parse_bits(text: &str) -> Result<BigUint, &'static str> {
 }
 
 pub(super) async fn run(arguments: Arguments, interrupt: &Interrupt) -> Result<Exit, Error> {
-    let Arguments { files, asm, inputs, search, mut selection, llc, execution, output } = arguments;
+    let Arguments { files, asm, inputs, search, mut selection, llc, execution, batch, output } = arguments;
     output.prepare()?;
     let assembly = asm.map(|path| read_text(&path).map(|text| TextFile { path, text })).transpose()?;
     if let Some(assembly) = &assembly {
         narrow_to_one_cell(&mut selection, assembly)?;
     }
-    let context = execution.context(llc.path(), selection, Search { replay: inputs, ..search }).await?;
-    let is_chip = |name: &str| {
-        context.session.toolchain.knows_chip(name)
-            || generation(name).is_some_and(|generation| generation <= 12)
+    let context = match execution.context(llc.path(), selection, Search { replay: inputs, ..search }).await {
+        Ok(context) => Arc::new(context),
+        Err(error) => return batch.skip_if_unusable(error),
     };
-    let cells = context.selection.cells(&context.targets, is_chip)?;
-    let files = files
-        .iter()
-        .map(|path| Verification::open(&context, path, assembly.clone()))
-        .collect::<Result<_, _>>()?;
-    output.run_and_deliver(&context, plan(&context, files, &cells)?, &execution, interrupt).await
+    batch
+        .run(&context, plan_files(&context, &files, assembly.as_ref())?, &execution, &output, interrupt)
+        .await
 }
 
 /// Given assembly was made for one cell, and would raise false alarms in the others.

@@ -10,7 +10,9 @@ use crate::isa::{Code, Language, Tally, mir};
 use crate::text::{join, static_regex};
 
 /// From least to most important.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::Display)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, strum::Display,
+)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum ChangeKind {
     /// Registers, encodings, waits or order.

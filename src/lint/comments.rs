@@ -61,10 +61,8 @@ pub(super) fn lint(text: &str, calls: &[Flags]) -> Vec<Finding> {
     let mut by_stray_prefix = IndexMap::<_, Vec<_>>::new();
     let comments = text.lines().enumerate().filter_map(|(index, line)| Comment::of(index, line));
     let comments: Vec<_> = comments
-        .filter(|comment| {
-            !has_directive.contains(&comment.line)
-                && !(comment.has_colon() && comment_prefixes.contains(comment.word))
-        })
+        .filter(|comment| !has_directive.contains(&comment.line))
+        .filter(|comment| !(comment.has_colon() && comment_prefixes.contains(comment.word)))
         .collect();
     // `A-SAFE:` is no slip for `A-SAME:` in a file that also has `A-SAFE-NEXT:`.
     let suffixed =

@@ -40,6 +40,8 @@ pub(crate) struct Shell<'a> {
     environment: Vec<(String, Option<OsString>)>,
     /// A chip that a tool did not know, in a warning that the test did not look at.
     unknown_chip: Option<String>,
+    pub keeps_output_of_llc: bool,
+    output_of_llc: Option<String>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -77,11 +79,17 @@ impl<'a> Shell<'a> {
                 folder,
                 environment: Vec::new(),
                 unknown_chip: None,
+                keeps_output_of_llc: false,
+                output_of_llc: None,
             })
         };
         create().map_err(|error: std::io::Error| {
             Failure::new(Status::Error, format!("cannot make a temporary folder: {error}"))
         })
+    }
+
+    pub fn take_output_of_llc(&mut self) -> Option<String> {
+        self.output_of_llc.take()
     }
 
     /// Says so if a tool fell back to generic code since the last call.
@@ -114,6 +122,9 @@ impl<'a> Shell<'a> {
                 .await?;
             if streams.stderr == Sink::Log {
                 self.note_unknown_chip(&ended.output.stderr);
+            }
+            if self.keeps_output_of_llc && call.program == "llc" && ended.failure.is_none() {
+                self.output_of_llc = Some(lossy(&ended.output.stdout));
             }
             first_failure = first_failure.or(apply_nots(&call, &ended.output.exit, ended.failure));
             piped = streams.deliver(ended.output)?;
@@ -235,7 +246,7 @@ impl<'a> Shell<'a> {
             Outcome::Mismatch | Outcome::EmptyInput => Some(Status::Fail),
             Outcome::BadFlag | Outcome::UnusableFile(_) => Some(Status::Error),
         };
-        let change = finished.change.map(Box::new);
+        let change = finished.change;
         let failure =
             status.map(|status| Failure { status, message: finished.stderr.trim_end().to_owned(), change });
         let exit = Exit::Code(finished.outcome.exit_code().into());

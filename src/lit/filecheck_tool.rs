@@ -45,7 +45,7 @@ pub(crate) struct Finished {
     pub stdout: String,
     pub stderr: String,
     /// For a mismatch with generated check lines: the function that changed most.
-    pub change: Option<(String, Change)>,
+    pub change: Option<Box<(String, Change)>>,
 }
 
 impl Finished {
@@ -92,7 +92,7 @@ impl FileCheckTool<'_> {
                     ", as FileCheck of LLVM version 22\n"
                 )),
                 Action::Check if flags.asks_for_dump_legend() => Finished::printing(LEGEND),
-                Action::Check => self.check(&flags, stdin).unwrap_or_else(|finished| *finished),
+                Action::Check => self.check(&flags, stdin).unwrap_or_else(|finished| finished),
             },
         }
     }
@@ -109,7 +109,7 @@ impl FileCheckTool<'_> {
         &self,
         flags: &Flags,
         mut stdin: impl FnMut() -> io::Result<Cow<'i, [u8]>>,
-    ) -> Result<Finished, Box<Finished>> {
+    ) -> Result<Finished, Finished> {
         let mut read = |path: Option<&Path>| match path.filter(|path| *path != Path::new("-")) {
             Some(path) => read_bytes(&self.folder.join(path)).map(Cow::Owned).map_err(Finished::unusable),
             None => stdin()
@@ -145,6 +145,6 @@ impl FileCheckTool<'_> {
         let prefixes = flags.options.effective_check_prefixes();
         let change = (self.caller == Caller::RunLine)
             .then(|| inline::greatest_change(&lossy(&text), &prefixes, &lossy(&input)));
-        Ok(Finished { change: change.flatten(), ..Finished::new(Outcome::Mismatch, stderr) })
+        Ok(Finished { change: change.flatten().map(Box::new), ..Finished::new(Outcome::Mismatch, stderr) })
     }
 }

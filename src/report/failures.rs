@@ -14,6 +14,10 @@ const CELLS_NAMED: usize = 6;
 const LINES_SHOWN: usize = 24;
 
 pub(super) fn render<'r>(failures: impl Iterator<Item = &'r CheckResult>) -> String {
+    grouped(failures).iter().map(|group| render_group(group)).collect()
+}
+
+pub(super) fn grouped<'r>(failures: impl Iterator<Item = &'r CheckResult>) -> Vec<Vec<&'r CheckResult>> {
     let mut groups = IndexMap::<_, Vec<_>>::new();
     for result in failures {
         let key = (
@@ -28,7 +32,7 @@ pub(super) fn render<'r>(failures: impl Iterator<Item = &'r CheckResult>) -> Str
         );
         groups.entry(key).or_default().push(result);
     }
-    groups.values().map(|group| render_group(group)).collect()
+    groups.into_values().collect()
 }
 
 fn render_group(group: &[&CheckResult]) -> String {

@@ -1,6 +1,11 @@
 //! Shows results. Every reporter reads the same data.
 
+pub(crate) mod bundle;
+pub(crate) mod ci;
+pub(crate) mod comparison;
 mod failures;
+pub(crate) mod html;
+pub(crate) mod markdown;
 pub(crate) mod progress;
 pub(crate) mod review;
 mod style;

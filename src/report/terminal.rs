@@ -154,14 +154,18 @@ fn status_counts(statuses: impl Iterator<Item = Status>) -> String {
     join(parts, ", ")
 }
 
-fn totals(report: &Report, view: View) -> String {
-    let (word, status) = match report.conclusion(view.strict) {
+pub(super) fn conclusion_word(report: &Report, strict: bool) -> (&'static str, Status) {
+    match report.conclusion(strict) {
         Conclusion::AsExpected => ("OK", Status::Pass),
         Conclusion::Failed if report.incomplete => ("FAILED, INCOMPLETE", Status::Fail),
         Conclusion::Failed => ("FAILED", Status::Fail),
         Conclusion::NothingChecked => ("NOTHING WAS CHECKED", Status::Error),
         Conclusion::Incomplete => ("INCOMPLETE", Status::Error),
-    };
+    }
+}
+
+fn totals(report: &Report, view: View) -> String {
+    let (word, status) = conclusion_word(report, view.strict);
     let style = status_style(status).bold();
     let counts = status_counts(report.results.iter().map(|result| result.status));
     format!("{style}{word}{style:#}: {}: {counts}\n", counted(report.results.len(), "result"))

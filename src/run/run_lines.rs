@@ -24,9 +24,7 @@ pub(super) fn plan(context: &Arc<Context>, files: &[PathBuf]) -> Result<Vec<Job<
             "--function selects cases of suites; a RUN line cannot be narrowed to one function".to_owned(),
         ));
     }
-    context.selection.cells(&context.targets, |name| {
-        crate::matrix::generation(name).is_some() || context.session.toolchain.knows_chip(name)
-    })?;
+    context.selection.cells(&context.targets, |name| context.is_chip(name))?;
     let features = Features::of(&context.session.toolchain);
     let jobs = files.iter().flat_map(|path| {
         let bytes = read_bytes(path).map_err(|error| ScriptError { line: 1, message: error.message });
@@ -86,7 +84,8 @@ fn jobs_of(file: &Arc<TestFile>, size: u64) -> Vec<Job<Results>> {
     }
     let jobs = batches.into_iter().filter(|steps| !steps.is_empty()).map(|steps| {
         let (file, weight) = (file.clone(), size * steps.len() as u64);
-        Job::new(file.path.to_string_lossy().into_owned(), weight, async move { file.judge(&steps).await })
+        let label = format!("{} RUN line {}", file.path.display(), steps[0].index + 1);
+        Job::new(label, weight, async move { file.judge(&steps).await })
     });
     jobs.collect()
 }
@@ -114,6 +113,7 @@ impl TestFile {
 
     async fn attempt(&self, steps: &[Step]) -> Results {
         let mut shell = Shell::new(&self.context.session, &self.path);
+        shell.iter_mut().for_each(|shell| shell.keeps_output_of_llc = self.context.keeps_output_of_run_lines);
         let mut skip_reason = self.script.unsupported.clone();
         let mut results = Vec::new();
         for step in steps {
@@ -131,7 +131,16 @@ impl TestFile {
                 // The lines after it may need its files.
                 skip_reason = Some(message.clone());
             }
-            results.extend(step.selected_cell.as_ref().map(|cell| self.result(line, cell, outcome)));
+            let output = shell
+                .as_mut()
+                .ok()
+                .and_then(Shell::take_output_of_llc)
+                .map(|output| self.context.keep(&output));
+            results.extend(
+                step.selected_cell
+                    .as_ref()
+                    .map(|cell| CheckResult { assembly: output, ..self.result(line, cell, outcome) }),
+            );
         }
         results
     }

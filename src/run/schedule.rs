@@ -1,13 +1,13 @@
 //! Runs jobs side by side. One task owns the run's state; dropping it ends every job.
 
-use std::future::Future;
+use std::ops::ControlFlow;
 
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 use tokio::task::JoinSet;
 
 pub(crate) struct Job<T> {
-    /// What it works on, for the progress bar.
+    /// What it works on. It names the job in the progress bar, and from one run to the next.
     pub label: String,
     /// A guess at its length that is the same on every machine: bytes of input.
     pub weight: u64,
@@ -35,7 +35,7 @@ pub(crate) enum Event<'a, T> {
 pub(crate) async fn execute<T: Send + 'static>(
     jobs: Vec<Job<T>>,
     workers: usize,
-    mut on_event: impl FnMut(Event<T>),
+    mut on_event: impl FnMut(Event<T>) -> ControlFlow<()>,
 ) {
     let mut waiting: Vec<_> = jobs.into_iter().enumerate().collect();
     waiting.sort_by_key(|(index, job)| (job.weight, std::cmp::Reverse(*index)));
@@ -44,11 +44,15 @@ pub(crate) async fn execute<T: Send + 'static>(
         while running.len() < workers
             && let Some((index, job)) = waiting.pop()
         {
-            on_event(Event::Started { label: &job.label });
+            let _ = on_event(Event::Started { label: &job.label });
             running.spawn(job.work.map(move |output| (index, output)));
         }
         match running.join_next().await {
-            Some(Ok((index, output))) => on_event(Event::Finished { index, output }),
+            Some(Ok((index, output))) => {
+                if on_event(Event::Finished { index, output }).is_break() {
+                    return;
+                }
+            }
             Some(Err(error)) => std::panic::resume_unwind(error.into_panic()),
             None => return,
         }

@@ -104,7 +104,14 @@ pub(super) fn plan(
 impl Unit {
     /// `finish` gets no code if the toolchain lacks the chip.
     pub fn job<T>(self, finish: impl FnOnce(Self, Option<Vec<Compiled>>) -> T + Send + 'static) -> Job<T> {
-        let label = format!("{}/{} {}", self.suite.name, self.file.name, self.cell);
+        let variant = self
+            .file
+            .lowered
+            .iter()
+            .flat_map(|lowered| lowered.arguments.get(1))
+            .map(|shape| format!(" {shape}"));
+        let label =
+            format!("{}/{}{} {}", self.suite.name, self.file.name, variant.collect::<String>(), self.cell);
         Job::new(label, self.file.source.text.len() as u64, async move {
             let is_possible = self.context.session.toolchain.knows_chip(&self.cell.target.mcpu);
             let compiled = if is_possible { Some(self.compilation().functions().await) } else { None };
@@ -156,13 +163,23 @@ impl Unit {
                 cell.as_ref().unwrap_or(&self.cell),
             );
             let subject = Subject { unit: self, index, cell: cell.as_ref(), listed, golden };
+            let source = self.context.keep(self.file.source.text_of(&self.file.source.functions[index]));
+            let assembly = compiled
+                .and_then(|compiled| compiled[index].as_ref().ok())
+                .map(|code| self.context.keep(&code.body));
             for &check in checks.iter().filter(|&&check| self.has_check(check)) {
-                let mut result = self.blank_result(index, check);
+                let mut result = CheckResult {
+                    source: Some(source.clone()),
+                    assembly: assembly.clone(),
+                    ..self.blank_result(index, check)
+                };
                 match compiled {
                     Some(compiled) => judge::judge(&subject, &compiled[index], &mut result),
                     None => result.message = session.toolchain.lack_of_chip(&self.cell.target.mcpu),
                 }
-                if result.status >= Status::Known {
+                // A passing case has its commands once, with its shape.
+                if result.status >= Status::Known || (check == Check::Shape && result.status == Status::Pass)
+                {
                     self.add_commands(&mut result, function);
                 }
                 results.push(result);

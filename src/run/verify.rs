@@ -18,15 +18,15 @@ use crate::source::{Source, SourceFunction, SourceKind};
 use crate::toolchain::{Exit, ToolFailure};
 
 /// An IR file, and the assembly to check if that does not come from llc.
-pub(crate) struct Verification {
-    pub context: Arc<Context>,
-    pub path: PathBuf,
-    pub source: Source,
-    pub assembly: Option<TextFile>,
+struct Verification {
+    context: Arc<Context>,
+    path: PathBuf,
+    source: Source,
+    assembly: Option<TextFile>,
 }
 
 impl Verification {
-    pub fn open(context: &Arc<Context>, path: &Path, assembly: Option<TextFile>) -> Result<Self, FileError> {
+    fn open(context: &Arc<Context>, path: &Path, assembly: Option<TextFile>) -> Result<Self, FileError> {
         if SourceKind::of_file(&path.to_string_lossy()) == Some(SourceKind::Mir) {
             return Err(FileError::new(path, "the numeric check needs LLVM IR, not MIR"));
         }
@@ -45,7 +45,7 @@ impl Verification {
         Compilation { session: &self.context.session, source: &self.source, cell, extra_arguments: &[] }
     }
 
-    pub async fn in_cell(&self, cell: &Cell) -> Vec<CheckResult> {
+    async fn in_cell(&self, cell: &Cell) -> Vec<CheckResult> {
         let lack = self.context.session.toolchain.lack_of_chip(&cell.target.mcpu);
         let compiled = match &self.assembly {
             Some(file) => Some(self.given_functions(file)),
@@ -92,6 +92,7 @@ impl Verification {
 
     fn judge(&self, function: &SourceFunction, cell: &Cell, compiled: &Compiled, result: &mut CheckResult) {
         let Some(ir) = &function.ir else { return };
+        result.source = Some(self.context.keep(self.source.text_of(function)));
         let may_be_absent = ir.may_be_absent() || function.name.contains('\\');
         match compiled {
             Ok(code @ Code { body, .. }) => {
@@ -103,6 +104,7 @@ impl Verification {
                 };
                 result.record(&verify(&subject, &self.context.search, &[]));
                 result.show_forms(&code.forms());
+                result.assembly = Some(self.context.keep(body));
             }
             Err(failure) if failure.exit == Exit::SUCCESS && may_be_absent => {
                 result.conclude(Status::Unverified, &failure.message)
@@ -118,7 +120,7 @@ impl Verification {
                 .get_or_insert_default()
                 .push_str(&format!("\nthe function's own {attribute} attribute overrides the cell"));
         }
-        if result.status.is_failure() {
+        if result.status != Status::Unverified {
             self.add_commands(result, &function.name, cell);
         }
     }
@@ -138,11 +140,16 @@ impl Verification {
     }
 }
 
-pub(crate) fn plan(
-    context: &Context,
-    files: Vec<Verification>,
-    cells: &[Cell],
+pub(crate) fn plan_files(
+    context: &Arc<Context>,
+    paths: &[PathBuf],
+    assembly: Option<&TextFile>,
 ) -> Result<Vec<Job<Vec<CheckResult>>>, Error> {
+    let cells = context.selection.cells(&context.targets, |name| context.is_chip(name))?;
+    let files: Vec<_> = paths
+        .iter()
+        .map(|path| Verification::open(context, path, assembly.cloned()))
+        .collect::<Result<_, _>>()?;
     let functions =
         files.iter().flat_map(|file| &file.source.functions).map(|function| function.name.as_str());
     context.selection.ensure_functions_among(&functions.collect::<Vec<_>>())?;

@@ -1,5 +1,6 @@
 //! One llc, what it can do, and the tools beside it.
 
+pub(crate) mod cache;
 mod discover;
 mod failure;
 mod process;
@@ -40,7 +41,7 @@ pub(crate) enum ToolchainError {
     NoAmdgcn(PathBuf),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Version {
     pub major: u32,
     minor: u32,
@@ -53,10 +54,12 @@ impl fmt::Display for Version {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Toolchain {
     pub llc: PathBuf,
     pub version: Version,
+    /// Tells builds of one version apart, as far as that is cheap.
+    pub build: String,
     pub has_assertions: bool,
     pub is_debug_build: bool,
     pub default_triple: String,
@@ -85,10 +88,15 @@ impl Toolchain {
         if chips.is_empty() {
             return Err(not_llc("-mcpu=help lists no chips".to_owned()));
         }
+        let size = llc.metadata().map(|file| file.len()).unwrap_or_default();
+        let on_any_machine: String = about.lines().filter(|line| !line.contains("Host CPU")).collect();
+        let build =
+            blake3::hash(format!("{size} {on_any_machine} {help}").as_bytes()).to_hex()[..16].to_owned();
         let default_triple = about.lines().find_map(|line| line.trim().strip_prefix("Default target: "));
         Ok(Self {
             llc: llc.to_owned(),
             version,
+            build,
             has_assertions: about.contains("with assertions"),
             is_debug_build: about.contains("DEBUG build"),
             default_triple: default_triple.unwrap_or_default().to_owned(),

@@ -41,6 +41,7 @@ fn random_regex(rng: &mut Rng, depth: u32) -> String {
         "^",
         "$",
         "([[:<:]]a)",
+        "([[:<:]])",
     ];
     let pieces = (0..rng.usize(1..4)).map(|_| {
         let atom = match rng.u8(..8) {

@@ -2,9 +2,12 @@
 
 mod bad_input;
 mod bless;
+mod cache;
+mod ci;
 mod differential;
 mod faults;
 mod filecheck;
+mod html;
 mod lint;
 mod mlir;
 mod mutation;
@@ -13,4 +16,5 @@ mod run_lines;
 mod suites;
 mod support;
 mod toolchains;
+mod triage;
 mod upstream;

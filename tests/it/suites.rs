@@ -81,7 +81,9 @@ fn a_failure_shows_the_rule_the_instructions_and_a_command_that_repeats_it() {
     let outcome = project
         .results("run fma-combine --function add_f32 --target gfx6,gfx803 --checks shape --llc ./llc")
         .exits(1);
-    let command = outcome.column("command").into_iter().find(|command| !command.is_empty()).unwrap();
+    let command = outcome.results.iter().find(|result| result["status"] == "fail").unwrap()["command"]
+        .as_str()
+        .unwrap();
     Outcome::of(Command::new("sh").args(["-c", command]).current_dir(project.path("")))
         .exits(1)
         .says("expected fma, found mad");

@@ -1,4 +1,4 @@
-//! Finds the leftmost, longest match of a regex with back-references.
+//! Finds the leftmost, longest match of a regex with back-references or limited anchors.
 //!
 //! Among equally long matches the greediest path wins, as in LLVM. Paths that meet at a fork
 //! with the same referenced captures are followed once.
@@ -7,6 +7,7 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 use super::program::{Program, Step};
+use super::syntax::Anchor;
 use super::{Match, TooComplex};
 
 /// Forks remembered at once. Real check lines need hundreds.
@@ -16,6 +17,8 @@ const MAX_STATES: usize = 500_000;
 struct Path {
     index: usize,
     at: usize,
+    /// Passed at this very place.
+    anchors: usize,
     groups: Vec<Option<Range<usize>>>,
 }
 
@@ -23,14 +26,13 @@ struct Path {
 struct State {
     index: usize,
     at: usize,
+    anchors: usize,
     referenced: Vec<Option<Range<usize>>>,
 }
 
 pub(super) fn find(program: &Program, text: &[u8]) -> Result<Option<Match>, TooComplex> {
-    let referenced = program.steps.iter().filter_map(|step| match step {
-        Step::BackReference(group) => Some(*group),
-        _ => None,
-    });
+    let start_of_copy = program.steps.iter().any(|step| matches!(step, Step::Repeated(_))).then_some(0);
+    let referenced = program.steps.iter().filter_map(Step::referenced_group).chain(start_of_copy);
     let search = Search { program, text, referenced: referenced.collect() };
     let mut from = 0;
     while let Some(starts) = program.next_starts(text, from) {
@@ -55,7 +57,8 @@ impl Search<'_> {
     fn longest_from(&self, start: usize) -> Result<Option<Path>, TooComplex> {
         let mut seen = HashSet::new();
         let mut longest: Option<Path> = None;
-        let mut pending = vec![Path { index: 0, at: start, groups: vec![None; self.program.groups + 1] }];
+        let mut pending =
+            vec![Path { index: 0, at: start, anchors: 0, groups: vec![None; self.program.groups + 1] }];
         while let Some(mut path) = pending.pop() {
             match self.program.steps.get(path.index) {
                 None if longest.as_ref().is_none_or(|best| path.at > best.at) => longest = Some(path),
@@ -72,7 +75,8 @@ impl Search<'_> {
                 Some(Step::Jump(target)) => pending.push(Path { index: *target, ..path }),
                 Some(step) => {
                     if let Some(at) = self.advance(step, &mut path) {
-                        pending.push(Path { index: path.index + 1, at, ..path });
+                        let anchors = if at == path.at { path.anchors } else { 0 };
+                        pending.push(Path { index: path.index + 1, at, anchors, ..path });
                     }
                 }
             }
@@ -82,7 +86,7 @@ impl Search<'_> {
 
     fn state(&self, path: &Path) -> State {
         let referenced = self.referenced.iter().map(|&group| path.groups[group].clone());
-        State { index: path.index, at: path.at, referenced: referenced.collect() }
+        State { index: path.index, at: path.at, anchors: path.anchors, referenced: referenced.collect() }
     }
 
     fn advance(&self, step: &Step, path: &mut Path) -> Option<usize> {
@@ -93,6 +97,21 @@ impl Search<'_> {
             Step::BackReference(group) => {
                 let captured = &self.text[path.groups[*group].clone()?];
                 return self.text[path.at..].starts_with(captured).then_some(path.at + captured.len());
+            }
+            Step::Repeated(group) => {
+                let (copy, captured) = (path.groups[0].clone()?.start..path.at, path.groups[*group].clone()?);
+                return (self.text[copy] == self.text[captured]).then_some(path.at);
+            }
+            Step::Anchor(anchor) if let Some([starts, ends]) = self.program.anchor_limits => {
+                let allowed =
+                    |anchor: Anchor, written| if anchor.holds(self.text, path.at) { written } else { 0 };
+                path.anchors = match anchor {
+                    Anchor::WordStart | Anchor::WordEnd => {
+                        (path.anchors != usize::MAX).then_some(usize::MAX)?
+                    }
+                    _ => (path.anchors < allowed(Anchor::LineStart, starts) + allowed(Anchor::LineEnd, ends))
+                        .then(|| path.anchors + 1)?,
+                };
             }
             _ => {}
         }

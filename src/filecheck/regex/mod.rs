@@ -3,6 +3,7 @@
 //! The `regex` crate prefers the first alternative, gives `\d` a meaning and has no
 //! back-references, so it would change verdicts. Here the leftmost, longest match wins.
 
+mod anchors;
 mod backtrack;
 mod bracket;
 mod program;
@@ -43,7 +44,7 @@ impl Regex {
     }
 
     pub fn find(&self, text: &[u8]) -> Result<Option<Match>, TooComplex> {
-        if self.program.has_back_references() {
+        if self.program.needs_backtracking() {
             backtrack::find(&self.program, text)
         } else {
             Ok(search::find(&self.program, text))
@@ -102,6 +103,13 @@ mod tests {
     #[test]
     fn a_back_reference_repeats_the_capture() {
         assert_eq!(captures(r"(v[0-9]+), \1$", "v1, v12, v12").unwrap(), ["v12, v12", "v12"]);
+    }
+
+    #[test]
+    fn copied_anchors_behave_as_in_llvm() {
+        assert_eq!(captures(r"(^a)\1", "aa"), None);
+        assert_eq!(captures("(^|x){2}b", "b"), None);
+        assert_eq!(captures("(^|x){2}b", "xb").unwrap()[0], "xb");
     }
 
     #[test]

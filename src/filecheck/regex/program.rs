@@ -6,7 +6,7 @@ use memchr::{memchr, memmem, memrchr};
 
 use super::bracket::ByteSet;
 use super::syntax::{Anchor, Node, Syntax};
-use super::{Case, RegexError};
+use super::{Case, RegexError, anchors};
 
 const MAX_STEPS: usize = 100_000;
 
@@ -15,6 +15,8 @@ pub(super) enum Step {
     Set(ByteSet),
     Anchor(Anchor),
     BackReference(usize),
+    /// The text since `Open(0)` has to equal this group's.
+    Repeated(usize),
     Open(usize),
     Close(usize),
     /// Tries `first`, then `second`. `id` numbers the forks from zero.
@@ -33,19 +35,23 @@ pub(super) struct Program {
     pub parts: Vec<usize>,
     pub groups: usize,
     pub forks: usize,
+    /// How many `^` and `$` were written, if LLVM's limit on anchors can change the outcome.
+    pub anchor_limits: Option<[usize; 2]>,
     case: Case,
 }
 
 impl Program {
     pub fn compile(syntax: &Syntax, case: Case) -> Result<Self, RegexError> {
-        let mut program =
-            Self { steps: Vec::new(), parts: Vec::new(), groups: syntax.groups, forks: 0, case };
-        program.sequence(&syntax.nodes)?;
+        let (steps, parts) = Default::default();
+        let mut program = Self { steps, parts, groups: syntax.groups, forks: 0, anchor_limits: None, case };
+        program.sequence(&syntax.nodes, syntax)?;
+        program.anchor_limits = anchors::limits(syntax, &program.steps);
         Ok(program)
     }
 
-    pub fn has_back_references(&self) -> bool {
-        self.steps.iter().any(|step| matches!(step, Step::BackReference(_)))
+    /// Whether what may follow depends on the path taken, and not just on the place.
+    pub fn needs_backtracking(&self) -> bool {
+        self.anchor_limits.is_some() || self.steps.iter().any(|step| step.referenced_group().is_some())
     }
 
     /// Where the text continues after a step that needs no memory of the path taken.
@@ -95,23 +101,30 @@ impl Program {
         literals.rev().max_by_key(|(_, literal)| literal.len())
     }
 
-    fn sequence(&mut self, nodes: &[Node]) -> Result<(), RegexError> {
-        nodes.iter().try_for_each(|node| self.node(node))
+    fn sequence(&mut self, nodes: &[Node], syntax: &Syntax) -> Result<(), RegexError> {
+        nodes.iter().try_for_each(|node| self.node(node, syntax))
     }
 
-    fn node(&mut self, node: &Node) -> Result<(), RegexError> {
+    fn node(&mut self, node: &Node, syntax: &Syntax) -> Result<(), RegexError> {
         let step = match node {
             Node::Literal(literal) => Step::Literal(literal.clone()),
             Node::Set(set) => Step::Set(*set),
             Node::Anchor(anchor) => Step::Anchor(*anchor),
-            Node::BackReference(group) => Step::BackReference(*group),
+            Node::BackReference(group) => match anchors::anchored_group(syntax, *group) {
+                Some(body) => {
+                    self.step_as_part(Step::Open(0))?;
+                    self.sequence(body, syntax)?;
+                    Step::Repeated(*group)
+                }
+                None => Step::BackReference(*group),
+            },
             Node::Group(number, body) => {
                 self.step_as_part(Step::Open(*number))?;
-                self.sequence(body)?;
+                self.sequence(body, syntax)?;
                 Step::Close(*number)
             }
-            Node::Alternatives(branches) => return self.part(|this| this.alternatives(branches)),
-            Node::Repeat { node, min, max } => return self.repeat(node, *min, *max),
+            Node::Alternatives(branches) => return self.part(|this| this.alternatives(branches, syntax)),
+            Node::Repeat { node, min, max } => return self.repeat(node, *min, *max, syntax),
         };
         self.step_as_part(step)
     }
@@ -147,16 +160,16 @@ impl Program {
         self.forks += 1;
     }
 
-    fn alternatives(&mut self, branches: &[Vec<Node>]) -> Result<(), RegexError> {
+    fn alternatives(&mut self, branches: &[Vec<Node>], syntax: &Syntax) -> Result<(), RegexError> {
         let Some((last, others)) = branches.split_last() else { return Ok(()) };
         let mut exits = Vec::new();
         for branch in others {
             let choice = self.placeholder()?;
-            self.sequence(branch)?;
+            self.sequence(branch, syntax)?;
             exits.push(self.placeholder()?);
             self.fork(choice, choice + 1);
         }
-        self.sequence(last)?;
+        self.sequence(last, syntax)?;
         for exit in exits {
             self.steps[exit] = Step::Jump(self.steps.len());
         }
@@ -173,31 +186,35 @@ impl Program {
     }
 
     /// Unrolls counts in LLVM's order, which decides what each capture gets.
-    fn repeat(&mut self, node: &Node, min: u32, max: Option<u32>) -> Result<(), RegexError> {
+    fn repeat(&mut self, node: &Node, min: u32, max: Option<u32>, syntax: &Syntax) -> Result<(), RegexError> {
         if min == 0 {
-            return self.optional(|this| this.repeat(node, 1, max));
+            return self.optional(|this| this.repeat(node, 1, max, syntax));
         }
         for _ in 1..min {
-            self.node(node)?;
+            self.node(node, syntax)?;
         }
         let Some(max) = max else {
             return self.part(|this| {
                 // A part that begins with a literal is taken to be that literal alone.
                 let start = this.push(Step::Jump(this.steps.len() + 1))?;
-                this.node(node)?;
+                this.node(node, syntax)?;
                 let choice = this.placeholder()?;
                 this.fork(choice, start + 1);
                 Ok(())
             });
         };
         for _ in min..max {
-            self.optional(|this| this.node(node))?;
+            self.optional(|this| this.node(node, syntax))?;
         }
-        self.node(node)
+        self.node(node, syntax)
     }
 }
 
 impl Step {
+    pub fn referenced_group(&self) -> Option<usize> {
+        if let Self::BackReference(group) | Self::Repeated(group) = self { Some(*group) } else { None }
+    }
+
     fn consumes_text(&self) -> bool {
         matches!(self, Self::Literal(_) | Self::Set(_) | Self::BackReference(_))
     }

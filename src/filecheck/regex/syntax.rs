@@ -34,7 +34,7 @@ pub(in crate::filecheck) enum RegexError {
     TooLarge,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Anchor {
     LineStart,
     LineEnd,

@@ -1,5 +1,8 @@
 //! Verdicts: the data that every report reads, and the format of `--json`.
 
+pub(crate) mod merge;
+
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
@@ -103,6 +106,11 @@ pub(crate) struct CheckResult {
     /// How the output differs from the recorded check lines.
     pub change: Option<ChangeKind>,
     pub diff: Option<String>,
+    /// From `diff`: the status with the older toolchain, if it was another.
+    pub previous: Option<Status>,
+    /// Keys of the report's `listings`.
+    pub source: Option<String>,
+    pub assembly: Option<String>,
     pub message: Option<String>,
     /// The llc command or the RUN line that was judged.
     pub ran: Option<String>,
@@ -139,6 +147,20 @@ impl CheckResult {
         }
     }
 
+    /// The same for the same check of the same thing, in any run.
+    pub fn identity(&self) -> String {
+        format!(
+            "{:?} {} {:?} {:?} {:?} {} {}",
+            self.suite,
+            self.file,
+            self.function,
+            self.shape,
+            self.run_line,
+            self.check,
+            self.cell_label()
+        )
+    }
+
     /// What was checked, without the cell.
     pub fn title(&self) -> String {
         let folder = self.suite.as_ref().map(|suite| format!("{suite}/")).unwrap_or_default();
@@ -167,6 +189,16 @@ pub(crate) struct ToolchainInfo {
     pub llc: PathBuf,
     pub version: String,
     pub assertions: bool,
+    /// A digest of what llc says about itself, and of its size.
+    #[serde(default)]
+    pub build: String,
+}
+
+impl ToolchainInfo {
+    /// The path may differ from one machine to the next.
+    pub fn is_same_build(&self, other: &Self) -> bool {
+        (&self.version, self.assertions, &self.build) == (&other.version, other.assertions, &other.build)
+    }
 }
 
 impl From<&Toolchain> for ToolchainInfo {
@@ -175,6 +207,7 @@ impl From<&Toolchain> for ToolchainInfo {
             llc: toolchain.llc.clone(),
             version: toolchain.version.to_string(),
             assertions: toolchain.has_assertions,
+            build: toolchain.build.clone(),
         }
     }
 }
@@ -186,7 +219,15 @@ pub(crate) struct Report {
     /// The run was stopped, so some results are missing.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub incomplete: bool,
+    /// From `diff`: the older toolchain.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub baseline: Option<ToolchainInfo>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shard: Option<merge::ShardRecord>,
     pub results: Vec<CheckResult>,
+    /// Source and assembly, each text once.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub listings: BTreeMap<String, String>,
 }
 
 /// What a whole run comes to.
@@ -199,12 +240,11 @@ pub(crate) enum Conclusion {
 }
 
 impl Report {
-    /// `results` come in the order of their jobs. A file's RUN lines are put back in their own order.
-    pub fn new(toolchain: &Toolchain, mut results: Vec<CheckResult>, incomplete: bool) -> Self {
-        for file in results.chunk_by_mut(|a, b| a.file == b.file) {
+    /// Results come in the order of their jobs. This puts a file's RUN lines back in their own.
+    pub fn order_run_lines(&mut self) {
+        for file in self.results.chunk_by_mut(|a, b| a.file == b.file) {
             file.sort_by_key(|result| result.run_line);
         }
-        Self { schema: SCHEMA, toolchain: toolchain.into(), incomplete, results }
     }
 
     pub fn conclusion(&self, strict: bool) -> Conclusion {

@@ -1,0 +1,150 @@
+//! How `run` and `verify` work through their jobs, and what they remember for next time.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::ControlFlow;
+
+use super::common::Execution;
+use super::output::Output;
+use super::{Exit, Interrupt};
+use crate::error::Error;
+use crate::results::merge::{Shard, ShardRecord};
+use crate::results::{CheckResult, Report, Status};
+use crate::run::Context;
+use crate::run::schedule::Job;
+use crate::text::static_regex;
+use crate::toolchain::cache;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Execution")]
+pub(super) struct Batch {
+    /// Do only the Ith of N equal parts of the work; `report` puts them together
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
+    /// Run only what failed last time in this folder
+    #[arg(long, conflicts_with = "shard")]
+    failed: bool,
+    /// Stop at the first failure
+    #[arg(long)]
+    fail_fast: bool,
+    /// Exit 125 if this llc is not applicable, as `git bisect run` expects
+    #[arg(long)]
+    bisect: bool,
+}
+
+type Jobs = Vec<Job<Vec<CheckResult>>>;
+
+impl Batch {
+    /// With `--bisect`, a toolchain that is missing or broken is a commit to skip.
+    pub fn skip_if_unusable(&self, error: Error) -> Result<Exit, Error> {
+        if !self.bisect || !matches!(error, Error::Toolchain(_)) {
+            return Err(error);
+        }
+        crate::report::print_error(&format!("{error}\n"));
+        Ok(Exit::NotApplicable)
+    }
+
+    /// After an interrupt, the results so far are still delivered.
+    pub async fn run(
+        &self,
+        context: &Context,
+        jobs: Jobs,
+        execution: &Execution,
+        output: &Output,
+        interrupt: &Interrupt,
+    ) -> Result<Exit, Error> {
+        let mut failing = FailingJobs::load();
+        let plan = plan_digest(context, &jobs);
+        let members = self.shard.map_or_else(
+            || jobs.iter().map(|job| !self.failed || failing.0.contains(&job.label)).collect(),
+            |shard| shard.members(&jobs),
+        );
+        let (places, jobs): (Vec<_>, Jobs) =
+            jobs.into_iter().enumerate().filter(|(place, _)| members[*place]).unzip();
+        if self.failed && jobs.is_empty() {
+            return Err(Error::Request("nothing of this selection failed last time".to_owned()));
+        }
+        let labels: Vec<_> = jobs.iter().map(|job| job.label.clone()).collect();
+        let mut finished = BTreeMap::new();
+        let work = execution.execute(jobs, |index, results: Vec<CheckResult>| {
+            let has_failure = results.iter().any(|result| result.status.is_failure());
+            failing.update(&labels[index], has_failure);
+            finished.insert(places[index], results);
+            if has_failure && self.fail_fast { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        });
+        let interrupted = interrupt.guard(work).await.is_err();
+        failing.save();
+        let shard = self.shard.map(|shard| ShardRecord {
+            shard,
+            plan,
+            jobs: finished.iter().map(|(place, results)| (*place, results.len())).collect(),
+        });
+        let incomplete = finished.len() < places.len();
+        let mut report =
+            Report { incomplete, shard, ..context.report(finished.into_values().flatten().collect()) };
+        // A shard keeps the order of its jobs, by which `report` tells their results apart.
+        if report.shard.is_none() {
+            report.order_run_lines();
+        }
+        Ok(match output.deliver(&report)? {
+            _ if interrupted => Exit::Interrupted,
+            _ if self.bisect && !report.results.iter().any(says_good_or_bad) => Exit::NotApplicable,
+            exit => exit,
+        })
+    }
+}
+
+fn says_good_or_bad(result: &CheckResult) -> bool {
+    let is_refusal = |message: &String| {
+        static_regex!(r":[0-9]+:[0-9]+: error: |Unknown command line argument").is_match(message)
+    };
+    let is_of_generic_code =
+        result.message.as_ref().is_some_and(|message| message.contains("compiled generic code"));
+    result.status.was_checked()
+        && !is_of_generic_code
+        && !(result.status == Status::Crash && result.message.as_ref().is_some_and(is_refusal))
+}
+
+fn plan_digest(context: &Context, jobs: &Jobs) -> String {
+    let mut digest = blake3::Hasher::new();
+    digest.update(format!("{:?} {:?}", context.selection, context.search).as_bytes());
+    for job in jobs {
+        digest.update(format!("{} {}\n", job.label, job.weight).as_bytes());
+    }
+    digest.finalize().to_hex()[..16].to_owned()
+}
+
+/// The labels of the jobs that failed when they last ran from this folder.
+struct FailingJobs(BTreeSet<String>);
+
+impl FailingJobs {
+    fn path() -> Option<std::path::PathBuf> {
+        let here = blake3::hash(std::env::current_dir().ok()?.as_os_str().as_encoded_bytes());
+        Some(cache::folder()?.join(cache::FAILURES).join(&here.to_hex()[..32]))
+    }
+
+    fn load() -> Self {
+        Self(
+            Self::path()
+                .and_then(|path| serde_json::from_slice(&std::fs::read(path).ok()?).ok())
+                .unwrap_or_default(),
+        )
+    }
+
+    fn update(&mut self, label: &str, has_failure: bool) {
+        if has_failure {
+            self.0.insert(label.to_owned())
+        } else {
+            self.0.remove(label)
+        };
+    }
+
+    /// Losing this costs a full run next time, and no verdict.
+    fn save(&self) {
+        if let Some((path, json)) = Self::path()
+            .filter(|path| !self.0.is_empty() || path.exists())
+            .zip(serde_json::to_vec(&self.0).ok())
+        {
+            let _ = crate::files::write_atomically(&path, &json);
+        }
+    }
+}

@@ -1,0 +1,34 @@
+//! `gfxcheck cache`.
+
+use super::Exit;
+use crate::error::{Error, FileError};
+use crate::report::print;
+use crate::text::counted;
+use crate::toolchain::cache::{self, Cache};
+
+#[derive(clap::Args)]
+pub(super) struct Arguments {
+    #[arg(default_value = "show")]
+    action: Action,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum Action {
+    /// Say where the cache is and how large
+    Show,
+    /// Empty it
+    Clear,
+}
+
+pub(super) fn run(arguments: &Arguments) -> Result<Exit, Error> {
+    let (folder, cache) = cache::folder()
+        .zip(Cache::open())
+        .ok_or_else(|| Error::Request("there is no cache; set GFXCHECK_CACHE_DIR".to_owned()))?;
+    if arguments.action == Action::Clear {
+        cache.clear().map_err(|error| FileError::new(&folder, format!("cannot clear the cache: {error}")))?;
+    }
+    let contents = cache.contents();
+    let mib = contents.iter().map(|(_, size)| size).sum::<u64>() as f64 / f64::from(1 << 20);
+    print(&format!("{}: {}, {mib:.1} MiB\n", folder.display(), counted(contents.len(), "file")));
+    Ok(Exit::AsExpected)
+}

@@ -1,0 +1,193 @@
+//! `gfxcheck triage`, and the test that it gives to llvm-reduce.
+
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::Exit;
+use super::common::{Execution, parse_seconds};
+use crate::error::{Error, FileError};
+use crate::files::{ensure_writable, read_text, write_atomically};
+use crate::numeric::Search;
+use crate::report::{bundle, print};
+use crate::results::{Report, Status};
+use crate::run::discover::discover;
+use crate::run::{Context, Selection, plan_for_any_files, verify};
+use crate::source::SourceKind;
+use crate::toolchain::{self, Session, Toolchain};
+use crate::triage::{self, Assignment, Findings, Probe};
+
+const RESULTS: &str = "results.json";
+const OWN_FILES: [&str; 5] = [RESULTS, "report.md", "reduced.ll", "reduced.mir", "repro.sh"];
+
+#[derive(clap::Args)]
+pub(super) struct Arguments {
+    /// An IR file, a lit test, or a file of a suite
+    file: PathBuf,
+    /// The folder for the report. It has to be new, empty, or an earlier report
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+    /// The llc to examine. Repeat it to name the versions to try [default: all installed]
+    #[arg(long, env = "GFXCHECK_LLC", value_name = "PATH", value_parser = clap::builder::OsStringValueParser::new())]
+    llc: Vec<std::ffi::OsString>,
+    /// How long llvm-reduce may take; its best result so far is kept
+    #[arg(long, value_name = "SECONDS", default_value = "45", value_parser = parse_seconds)]
+    reduce_timeout: Duration,
+    #[command(flatten)]
+    selection: Selection,
+    #[command(flatten)]
+    search: Search,
+    #[command(flatten)]
+    execution: Execution,
+}
+
+pub(super) async fn run(arguments: Arguments) -> Result<Exit, Error> {
+    if !arguments.file.is_file() {
+        return Err(FileError::new(&arguments.file, "triage needs one file").into());
+    }
+    ensure_free(&arguments.out)?;
+    let (suspects, toolchains) = arguments.toolchains().await?;
+    let mut last_report = None;
+    for suspect in suspects {
+        let context = Arc::new(
+            arguments
+                .execution
+                .context(Some(&suspect.llc), arguments.selection.clone(), arguments.search.clone())
+                .await?,
+        );
+        let report = arguments.search_for_failures(&context).await?;
+        let inputs = discover(std::slice::from_ref(&arguments.file), &context.targets)?;
+        if let Some((problem, failure)) = triage::find(&context, &inputs, &arguments.file, &report.results)? {
+            let sessions: Vec<_> = toolchains
+                .into_iter()
+                .map(|toolchain| Session::new(toolchain, context.session.time_limit))
+                .collect();
+            let findings =
+                triage::investigate(&context, &sessions, problem, failure, arguments.reduce_timeout).await;
+            write_bundle(&arguments.out, &findings, &report)?;
+            return Ok(Exit::AsExpected);
+        }
+        last_report = Some(report);
+    }
+    let statuses: Vec<_> =
+        last_report.iter().flat_map(|report| &report.results).map(|result| result.status).collect();
+    let passed = statuses.iter().filter(|status| **status == Status::Pass).count();
+    print(&format!(
+        "nothing to triage: {passed} of {} results pass, and none shows a crash, a mismatch or a wrong value\n",
+        statuses.len()
+    ));
+    Ok(if passed == 0 || statuses.iter().any(|status| status.is_failure()) {
+        Exit::Unusable
+    } else {
+        Exit::AsExpected
+    })
+}
+
+impl Arguments {
+    /// Those in which to look for the failure, newest first, and those to try it on.
+    async fn toolchains(&self) -> Result<(Vec<Toolchain>, Vec<Toolchain>), Error> {
+        let mut named = Vec::new();
+        for llc in self.llc.iter().filter(|llc| !llc.is_empty()) {
+            named.push(toolchain::choose(Some(Path::new(llc))).await?);
+        }
+        named.sort_by_key(|toolchain| std::cmp::Reverse(toolchain.version));
+        if named.len() > 1 {
+            return Ok((named.clone(), named));
+        }
+        let suspect = match named.pop() {
+            Some(named) => named,
+            None => toolchain::choose(None).await?,
+        };
+        let others = toolchain::survey()
+            .await
+            .0
+            .into_iter()
+            .filter(|other| other.llc.canonicalize().ok() != suspect.llc.canonicalize().ok());
+        Ok((vec![suspect.clone()], others.chain([suspect.clone()]).collect()))
+    }
+
+    /// A lit test whose RUN lines pass may still record wrong code.
+    async fn search_for_failures(&self, context: &Arc<Context>) -> Result<Report, Error> {
+        let inputs = discover(std::slice::from_ref(&self.file), &context.targets)?;
+        let is_ir = inputs.suites.is_empty()
+            && SourceKind::of_file(&self.file.to_string_lossy()) == Some(SourceKind::Ir);
+        if !is_ir || context.selection.functions.is_empty() {
+            let report = self.execution.report(context, plan_for_any_files(context, inputs)?).await;
+            if !is_ir
+                || report.results.iter().any(|result| result.status.is_failure() || result.run_line.is_none())
+            {
+                return Ok(report);
+            }
+        }
+        Ok(self
+            .execution
+            .report(context, verify::plan_files(context, std::slice::from_ref(&self.file), None)?)
+            .await)
+    }
+}
+
+fn ensure_free(folder: &Path) -> Result<(), FileError> {
+    let Ok(entries) = folder.read_dir() else {
+        return if folder.exists() {
+            Err(FileError::new(folder, "this is no folder"))
+        } else {
+            ensure_writable(folder)
+        };
+    };
+    let is_report = read_text(&folder.join(RESULTS)).is_ok_and(|json| json.contains("\"triage\":"));
+    match entries
+        .flatten()
+        .find(|entry| !is_report || !OWN_FILES.iter().any(|name| entry.file_name() == *name))
+    {
+        Some(entry) => Err(FileError::new(
+            folder,
+            format!("the folder holds other files, such as {}", entry.file_name().display()),
+        )),
+        None => ensure_writable(&folder.join(RESULTS)),
+    }
+}
+
+fn write_bundle(folder: &Path, findings: &Findings, report: &Report) -> Result<(), FileError> {
+    #[derive(serde::Serialize)]
+    struct Results<'a> {
+        #[serde(flatten)]
+        report: &'a Report,
+        triage: &'a Findings,
+    }
+    let json = serde_json::to_string_pretty(&Results { report, triage: findings })
+        .map_err(|error| FileError::new(folder, error))?;
+    for (name, text) in [(RESULTS, json + "\n")].into_iter().chain(bundle::files(findings, report)) {
+        write_atomically(&folder.join(name), text.as_bytes())?;
+    }
+    let script = folder.join("repro.sh");
+    std::fs::set_permissions(&script, std::fs::Permissions::from_mode(0o755))
+        .map_err(|error| FileError::new(&script, error))?;
+    let failure = &findings.failure;
+    print(&format!(
+        "{} in {}\n{}\n{}\n{}\n{}\nwrote {}\n",
+        failure.title(),
+        failure.cell_label(),
+        failure.message.as_deref().unwrap_or_default(),
+        bundle::versions_line(findings),
+        bundle::stage_line(findings),
+        findings.reduction,
+        folder.join("report.md").display(),
+    ));
+    Ok(())
+}
+
+#[derive(clap::Args)]
+pub(super) struct SameFailureArguments {
+    assignment: PathBuf,
+    candidate: PathBuf,
+}
+
+pub(super) async fn same_failure(arguments: SameFailureArguments) -> Result<Exit, Error> {
+    let assignment = serde_json::from_str(&read_text(&arguments.assignment)?)
+        .map_err(|error| FileError::new(&arguments.assignment, error))?;
+    let Assignment { toolchain, time_limit, problem } = assignment;
+    let probe =
+        problem.probe(&Session::new(toolchain, time_limit), &read_text(&arguments.candidate)?, &[]).await;
+    Ok(if probe == Probe::Bad { Exit::AsExpected } else { Exit::CheckFailed })
+}

@@ -1,0 +1,98 @@
+//! The cache of compiles.
+
+use std::process::Command;
+
+use crate::support::{MULTIPLY_ADD, Outcome, Project, files_below, tool_output};
+
+const RUN_LINE: &str = "; RUN: llc -mtriple=amdgcn -mcpu=gfx900 < %s | FileCheck %s\n; CHECK: v_fma_f32\n";
+
+fn project() -> Project {
+    let project = Project::new();
+    project.write("t.ll", format!("{RUN_LINE}{MULTIPLY_ADD}"));
+    project
+}
+
+/// The entries that hold assembly, with the inode that tells whether one was written again.
+fn entries(project: &Project) -> Vec<(std::path::PathBuf, u64)> {
+    let files =
+        if project.path(".cache").exists() { files_below(project.path(".cache")) } else { Vec::new() };
+    let compiles = files
+        .into_iter()
+        .filter(|file| String::from_utf8_lossy(&std::fs::read(file).unwrap()).contains("s_setpc"));
+    compiles
+        .map(|file| (file.clone(), std::os::unix::fs::MetadataExt::ino(&file.metadata().unwrap())))
+        .collect()
+}
+
+#[test]
+fn a_repeat_is_served_and_an_edit_is_not() {
+    let project = project();
+    project.run("run t.ll").exits(0);
+    let first = entries(&project);
+    project.run("run t.ll").exits(0);
+    assert_eq!((first.len(), entries(&project)), (1, first.clone()));
+    project.edit("t.ll", "fadd contract", "fadd").run("run t.ll").exits(1);
+    project.run("cache clear").exits(0).says("0 files");
+}
+
+#[test]
+fn an_input_that_is_named_counts_by_its_contents() {
+    let project = project();
+    project.edit("t.ll", "< %s", "%s -o -").run("run t.ll").exits(0);
+    assert_eq!(entries(&project).len(), 1);
+    project.edit("t.ll", "fadd contract", "fadd").run("run t.ll").exits(1);
+}
+
+#[test]
+fn a_replaced_llc_is_not_served_stale_output() {
+    let project = Project::new();
+    project.write("t.ll", "; RUN: llc -mtriple=amdgcn -mcpu=gfx1100 < %s | FileCheck %s\n; CHECK: v0.l\ndefine half @f(half %a) {\n  %r = fadd half %a, %a\n  ret half %r\n}\n");
+    for (llc, code) in [("llc-22", 0), ("llc-19", 1), ("llc-22", 0)] {
+        let real = tool_output("sh", &["-c", &format!("command -v {llc}")], "");
+        let link = ["-sf", real.trim(), "llc"];
+        assert!(Command::new("ln").args(link).current_dir(project.path("")).status().unwrap().success());
+        project.run("run t.ll --llc ./llc").exits(code);
+    }
+    assert_eq!(entries(&project).len(), 2);
+}
+
+#[test]
+fn what_cannot_be_keyed_is_not_cached() {
+    let project = project();
+    project.fake_llc("exec llc-22 \"$@\"").run("run t.ll --llc ./llc").exits(0);
+    project.run("run t.ll --no-cache").exits(0);
+    project.edit("t.ll", "< %s |", "-pass-remarks-output=%t.yaml < %s |").run("run t.ll").exits(0);
+    assert_eq!(entries(&project), []);
+}
+
+#[test]
+fn a_damaged_entry_is_a_miss() {
+    let project = project();
+    project.run("run t.ll").exits(0);
+    let (path, _) = entries(&project).remove(0);
+    let whole = std::fs::read(&path).unwrap();
+    let flipped = whole.iter().map(|&byte| if byte == b'v' { b'x' } else { byte }).collect();
+    for damaged in [flipped, whole[..whole.len() / 8].to_vec(), Vec::new()] {
+        std::fs::write(&path, damaged).unwrap();
+        project.run("run t.ll").exits(0);
+        assert_eq!(std::fs::read(&path).unwrap(), whole);
+    }
+}
+
+#[test]
+fn an_unwritable_cache_is_a_warning_and_a_full_one_is_trimmed() {
+    let project = project();
+    Outcome::of(project.command("run t.ll").env("GFXCHECK_CACHE_DIR", project.path("t.ll/cache")))
+        .exits(0)
+        .says("warning: cannot write the cache");
+    Outcome::of(project.command("run t.ll").env("GFXCHECK_CACHE_MIB", "0")).exits(0);
+    assert_eq!(entries(&project), []);
+}
+
+#[test]
+fn runs_can_share_it() {
+    let project = Project::new();
+    std::thread::scope(|scope| {
+        (0..3).for_each(|_| drop(scope.spawn(|| project.run("run g-fmad --target gfx900 --strict").exits(0))))
+    });
+}

@@ -1,0 +1,81 @@
+//! Shards, reruns, and the reports that CI systems read.
+
+use crate::support::{MULTIPLY_ADD, Project};
+
+const SELECTION: &str = "run g-fmad fpext-mix t.ll --target gfx900,gfx1030";
+
+fn sharded() -> Project {
+    let project = Project::new();
+    let lines = "; RUN: llc -mtriple=amdgcn -mcpu=gfx900 < %s > %t\n; RUN: llc -mtriple=amdgcn -mcpu=gfx1030 < %s\n; RUN: grep v_fma %t\n";
+    project.write("t.ll", format!("{lines}{MULTIPLY_ADD}"));
+    for shard in 1..=3 {
+        project.run(&format!("{SELECTION} --shard {shard}/3 --json {shard}.json")).exits(0);
+    }
+    project
+}
+
+#[test]
+fn three_shards_merge_to_the_results_of_one_run() {
+    let project = sharded();
+    project.run(&format!("{SELECTION} --json whole.json")).exits(0);
+    project.run("report 3.json 1.json 2.json --json merged.json").exits(0);
+    assert!(project.read("merged.json") == project.read("whole.json"));
+    let sizes = [1, 2, 3]
+        .map(|shard| project.json(&format!("{shard}.json"))["shard"]["jobs"].as_array().unwrap().len());
+    assert!(sizes.iter().max().unwrap() - sizes.iter().min().unwrap() <= 2, "{sizes:?}");
+}
+
+#[test]
+fn shards_that_do_not_add_up_are_refused() {
+    let project = sharded();
+    project.run("report 1.json 2.json").exits(2).says("shard 3/3 of this run is missing");
+    project.run("report 1.json 2.json 3.json 2.json").exits(2).says("given twice");
+    project.run(&format!("{SELECTION} --shard 3/3 --llc llc-19 --json other.json"));
+    project.run("report 1.json 2.json other.json").exits(2).says("another toolchain");
+    project.run(&format!("{SELECTION} --shard 3/3 --checks shape,run --json other.json"));
+    project.run("report 1.json 2.json other.json").exits(2).says("no shard of the same run");
+    project
+        .edit("3.json", "\"schema\": 1,", "\"schema\": 1, \"incomplete\": true,")
+        .run("report 1.json 2.json 3.json")
+        .exits(2)
+        .says("INCOMPLETE");
+}
+
+#[test]
+fn failed_reruns_only_what_failed_and_fail_fast_stops() {
+    let project = Project::new();
+    project.write("t.ll", "; RUN: true\n; RUN: false\n; RUN: true\n");
+    assert_eq!(
+        project.results("run t.ll --fail-fast -j1").exits(1).says("INCOMPLETE").statuses(),
+        ["pass", "fail"]
+    );
+    assert_eq!(
+        project.edit("t.ll", "false", "true").results("run t.ll --failed").exits(0).results[0]["run_line"],
+        2
+    );
+    project.run("run t.ll --failed").exits(2).says("nothing of this selection failed");
+}
+
+#[test]
+fn names_and_output_stay_text_in_xml_markdown_and_annotations() {
+    let project = Project::new();
+    project.write(
+        "<a>&[b],.ll",
+        "; RUN: true\n; RUN: sh -c 'printf \"\\033[1m\\001]]> \\140\\140\\140 100%%%%\" >&2; exit 1'\n",
+    );
+    let outcome = project.run("run '<a>&[b],.ll' --junit out.xml --markdown out.md --github").exits(1);
+    assert!(!outcome.says("::error file=<a>&[b]%2C.ll,line=2,").says("100%25").text.contains('\u{1b}'));
+    let xml = project.read("out.xml");
+    assert!(
+        xml.contains("tests=\"2\"") && xml.contains("failures=\"1\"") && xml.contains("&lt;a&gt;&amp;[b]"),
+        "{xml}"
+    );
+    assert!(!xml.contains(['\u{1}', '\u{1b}']));
+    let markdown = project.read("out.md");
+    assert!(markdown.contains("&lt;a&gt;&amp;\\[b\\]") && markdown.contains("````text\n"), "{markdown}");
+}
+
+#[test]
+fn completions_name_the_commands() {
+    Project::new().run("completions bash").exits(0).says("materialize");
+}
