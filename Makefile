@@ -3,7 +3,7 @@ export PATH := $(PATH):$(CURDIR)/.tools/bin
 
 RUN_TOOLS := llc-22
 MLIR_TOOLS := opt-22 mlir-opt-22 mlir-translate-22 spirv-val llvm-spirv-15
-TEST_TOOLS := $(RUN_TOOLS) $(MLIR_TOOLS) FileCheck-22 llc-19 llc-16 llc-14 chromium
+TEST_TOOLS := $(RUN_TOOLS) $(MLIR_TOOLS) FileCheck-22 llc-19 llc-16 llc-14 chromium actionlint
 
 .PHONY: run test bench goldens
 

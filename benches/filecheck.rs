@@ -4,8 +4,12 @@ mod support;
 
 use std::path::Path;
 use std::process::Command;
+use std::time::Instant;
 
+use ::gfxcheck::filecheck::{CheckFile, Options};
 use support::{gfxcheck, in_turns, tests_folder};
+
+const ROUNDS: usize = 21;
 
 /// What a `command | FileCheck flags` line prints, and those flags.
 fn first_check(path: &Path) -> Option<(Vec<u8>, Vec<String>)> {
@@ -29,8 +33,15 @@ fn main() {
     let mut files: Vec<_> = files.map(|entry| (entry.metadata().unwrap().len(), entry.into_path())).collect();
     files.sort_by(|a, b| b.cmp(a));
     let input = tempfile::NamedTempFile::new().unwrap();
-    let (mut theirs_in_total, mut ours_in_total) = (0.0, 0.0);
-    println!("{:<52} {:>12} {:>10} {:>7}", "file", "FileCheck ms", "ours ms", "ratio");
+    let mut totals = [0.0; 3];
+    let row = |name: &str, [theirs, command, library]: [f64; 3]| {
+        println!(
+            "{name:<44} {theirs:>12.1} {command:>10.1} {:>6.1}x {library:>10.1} {:>6.1}x",
+            theirs / command,
+            theirs / library
+        );
+    };
+    println!("{:<44} {:>12} {:>10} {:>18}", "file", "FileCheck ms", "command ms", "in process ms");
     for (path, (output, flags)) in
         files.iter().filter_map(|(_, path)| Some((path, first_check(path)?))).take(10)
     {
@@ -42,17 +53,28 @@ fn main() {
                 "{command:?}"
             );
         }
-        let [theirs, ours] = in_turns(21, commands.each_mut()).map(|seconds| seconds.wall * 1000.0);
-        println!(
-            "{:<52} {theirs:>12.1} {ours:>10.1} {:>7.1}",
-            path.file_name().unwrap().display(),
-            theirs / ours
-        );
-        (theirs_in_total, ours_in_total) = (theirs_in_total + theirs, ours_in_total + ours);
+        let [theirs, command] = in_turns(ROUNDS, commands.each_mut()).map(|seconds| seconds.wall);
+        let times = [theirs, command, in_process(path, input.path(), &flags)].map(|seconds| seconds * 1000.0);
+        row(&path.file_name().unwrap().to_string_lossy(), times);
+        totals = std::array::from_fn(|column| totals[column] + times[column]);
     }
-    println!(
-        "{:<52} {theirs_in_total:>12.1} {ours_in_total:>10.1} {:>7.1}",
-        "total",
-        theirs_in_total / ours_in_total
-    );
+    row("total", totals);
+}
+
+/// The median time of the matcher as `run` uses it: reading both files, but starting no process.
+fn in_process(checks: &Path, input: &Path, flags: &[String]) -> f64 {
+    let mut options = Options::default();
+    let lists = flags
+        .iter()
+        .filter_map(|flag| flag.split_once('='))
+        .filter(|(name, _)| name.contains("check-prefix"));
+    options.check_prefixes = lists.flat_map(|(_, list)| list.split(',')).map(Into::into).collect();
+    options.enable_var_scope = flags.iter().any(|flag| flag.ends_with("enable-var-scope"));
+    let mut times = [(); ROUNDS].map(|()| {
+        let (start, text) = (Instant::now(), std::fs::read(checks).unwrap());
+        assert!(CheckFile::parse(&text, &options).unwrap().check(&std::fs::read(input).unwrap()).passed());
+        start.elapsed()
+    });
+    times.sort();
+    times[ROUNDS / 2].as_secs_f64()
 }

@@ -233,7 +233,7 @@ fn first_generator(
         .collect();
     let prefixes: Vec<_> = flags.iter().flat_map(|flags| flags.options.effective_check_prefixes()).collect();
     let forbids_something = flags.iter().any(|flags| !flags.options.implicit_check_not.is_empty());
-    if forbids_something || !directive::scan(text.as_bytes(), &prefixes, &["COM", "RUN"]).is_empty() {
+    if forbids_something || directive::scan(text.as_bytes(), &prefixes, &["COM", "RUN"]).next().is_some() {
         return Err("its checks are hand-written");
     }
     let first = compiles.first().ok_or(NO_COMPILE)?;

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use super::directive::{self, Directive, Form, Kind};
+use super::dump::DumpOptions;
 use super::explain::Excerpt;
 use super::expression::NumericParser;
 use super::pattern::Pattern;
@@ -29,7 +30,8 @@ pub(super) struct Check<'t> {
 }
 
 pub(super) enum Origin {
-    File(Directive),
+    /// With the offsets at which its name and its pattern start.
+    File { line: usize, name: usize, pattern: usize },
     /// An index into the `--implicit-check-not` patterns.
     CommandLine(usize),
 }
@@ -61,7 +63,12 @@ impl<'t> CheckFile<'t> {
 
     /// Matches the directives against `input`.
     pub fn check(&self, input: &[u8]) -> Verdict<'_> {
-        matcher::run(self, whitespace::canonical_input(input, &self.options))
+        self.check_owned(input.to_vec(), &DumpOptions::default())
+    }
+
+    /// Saves a copy of the input, and notes the matches if `dump` will show them.
+    pub(crate) fn check_owned(&self, input: Vec<u8>, dump: &DumpOptions) -> Verdict<'_> {
+        matcher::run(self, whitespace::canonical_input(input, &self.options), dump.verbose.then(Vec::new))
     }
 
     /// Mistakes that FileCheck reports without failing.
@@ -89,7 +96,6 @@ impl<'t> CheckFile<'t> {
         let directives = directive::scan(self.text, &prefixes, &self.options.effective_comment_prefixes());
         let mut used = vec![false; prefixes.len()];
         let mut follows_a_match = false;
-        self.checks.reserve(directives.len());
         for directive in directives {
             used[directive.prefix] = true;
             let check = self.parse_check(directive, declarations, follows_a_match)?;
@@ -142,7 +148,15 @@ impl<'t> CheckFile<'t> {
             Kind::Next | Kind::Same | Kind::Empty if !follows_a_match => {
                 Err(misplaced("this directive needs an earlier one to follow"))
             }
-            kind => Ok(Check { kind, pattern, origin: Origin::File(directive) }),
+            kind => Ok(Check {
+                kind,
+                pattern,
+                origin: Origin::File {
+                    line: directive.line,
+                    name: directive.name.start,
+                    pattern: directive.pattern.start,
+                },
+            }),
         }
     }
 }

@@ -61,39 +61,45 @@ pub(crate) fn is_word_byte(byte: u8) -> bool {
 }
 
 /// The directives in file order. Comment directives hide the rest of their line.
-pub(crate) fn scan(text: &[u8], check_prefixes: &[&str], comment_prefixes: &[&str]) -> Vec<Directive> {
+pub(crate) fn scan<'t>(
+    text: &'t [u8],
+    check_prefixes: &[&str],
+    comment_prefixes: &[&str],
+) -> impl Iterator<Item = Directive> + use<'t> {
     let prefixes = check_prefixes.iter().chain(comment_prefixes);
-    let Ok(finder) = AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(prefixes) else {
-        return Vec::new();
-    };
-    let mut directives = Vec::new();
+    let finder = AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(prefixes).ok();
+    let first_comment_prefix = check_prefixes.len();
     let (mut at, mut line, mut counted_to) = (0, 1, 0);
-    while let Some(found) = finder.find(Input::new(text).range(at..)).filter(|found| !found.is_empty()) {
-        let prefix = found.pattern().as_usize();
-        let mut rest = &text[found.end()..];
-        let starts_word = found.start() == at || !is_word_byte(text[found.start() - 1]);
-        let is_comment = prefix >= check_prefixes.len();
-        if starts_word && is_comment && rest.starts_with(b":") {
-            at = end_of_line(text, found.end());
-        } else if let Some(form) = (starts_word && !is_comment).then(|| suffix(&mut rest)).flatten() {
-            let after_colon = text.len() - rest.len();
-            // With nothing at all after the colon, LLVM takes the suffix for the pattern.
-            let start = if rest.is_empty() { found.end() } else { after_colon };
-            at = end_of_line(text, start);
-            line += memchr::memchr_iter(b'\n', &text[counted_to..found.start()]).count();
-            counted_to = found.start();
-            directives.push(Directive {
-                prefix,
-                form,
-                line,
-                name: found.start()..after_colon - 1,
-                pattern: start..at,
-            });
-        } else {
-            at = found.end() + eat_while(&mut &text[found.end()..], is_word_byte).len();
+    std::iter::from_fn(move || {
+        while let Some(found) =
+            finder.as_ref()?.find(Input::new(text).range(at..)).filter(|found| !found.is_empty())
+        {
+            let prefix = found.pattern().as_usize();
+            let mut rest = &text[found.end()..];
+            let starts_word = found.start() == at || !is_word_byte(text[found.start() - 1]);
+            let is_comment = prefix >= first_comment_prefix;
+            if starts_word && is_comment && rest.starts_with(b":") {
+                at = end_of_line(text, found.end());
+            } else if let Some(form) = (starts_word && !is_comment).then(|| suffix(&mut rest)).flatten() {
+                let after_colon = text.len() - rest.len();
+                // With nothing at all after the colon, LLVM takes the suffix for the pattern.
+                let start = if rest.is_empty() { found.end() } else { after_colon };
+                at = end_of_line(text, start);
+                line += memchr::memchr_iter(b'\n', &text[counted_to..found.start()]).count();
+                counted_to = found.start();
+                return Some(Directive {
+                    prefix,
+                    form,
+                    line,
+                    name: found.start()..after_colon - 1,
+                    pattern: start..at,
+                });
+            } else {
+                at = found.end() + eat_while(&mut &text[found.end()..], is_word_byte).len();
+            }
         }
-    }
-    directives
+        None
+    })
 }
 
 fn end_of_line(text: &[u8], from: usize) -> usize {

@@ -62,7 +62,7 @@ impl Verdict<'_> {
         };
         let filter = options.filter.unwrap_or(default_filter);
         let context = options.context.unwrap_or(DEFAULT_CONTEXT);
-        let notes = self.notes_by_line(options.verbose);
+        let notes = self.notes_by_line();
         let selects = |notes: &Vec<Note>| filter != Filter::Error || notes.iter().any(|note| note.is_error);
         let is_shown = |index: usize| {
             let mut nearby = notes.range(index.saturating_sub(context)..=index.saturating_add(context));
@@ -85,9 +85,9 @@ impl Verdict<'_> {
         dump
     }
 
-    fn notes_by_line(&self, with_matches: bool) -> BTreeMap<usize, Vec<Note>> {
+    fn notes_by_line(&self) -> BTreeMap<usize, Vec<Note>> {
         let newlines: Vec<_> = memchr::memchr_iter(b'\n', &self.input).collect();
-        let matches = self.matches.iter().filter(|_| with_matches).map(|(check, span)| (*check, span, None));
+        let matches = self.matches.iter().flatten().map(|(check, span)| (*check, span, None));
         let mismatches =
             self.mismatches.iter().map(|mismatch| (mismatch.check, &mismatch.span, Some(mismatch.summary())));
         let mut notes = BTreeMap::<_, Vec<_>>::new();

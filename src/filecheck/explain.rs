@@ -66,14 +66,16 @@ impl Verdict<'_> {
 
     pub(super) fn name_of(&self, check: &Check) -> String {
         match &check.origin {
-            Origin::File(directive) => lossy(&self.file.text[directive.name.clone()]),
+            Origin::File { name, .. } => {
+                lossy(self.file.text[*name..].split(|&byte| byte == b':').next().unwrap_or_default())
+            }
             Origin::CommandLine(_) => "IMPLICIT-CHECK-NOT".to_owned(),
         }
     }
 
     fn excerpt_of(&self, check: &Check) -> Excerpt {
         match &check.origin {
-            Origin::File(directive) => Excerpt::of_file(self.file.text, directive.pattern.start),
+            Origin::File { pattern, .. } => Excerpt::of_file(self.file.text, *pattern),
             Origin::CommandLine(index) => {
                 Excerpt::of_flag("--implicit-check-not=", &self.file.options.implicit_check_not[*index])
             }
@@ -141,7 +143,7 @@ impl Verdict<'_> {
 impl Check<'_> {
     pub(super) fn line(&self) -> Option<usize> {
         match &self.origin {
-            Origin::File(directive) => Some(directive.line),
+            Origin::File { line, .. } => Some(*line),
             Origin::CommandLine(_) => None,
         }
     }

@@ -10,12 +10,15 @@ use super::regex::Case;
 use super::variables::Values;
 use crate::text::lossy;
 
+type Matches<'c> = Vec<(&'c Check<'c>, Range<usize>)>;
+
 /// The outcome of matching one input.
 pub struct Verdict<'c> {
     pub(super) file: &'c CheckFile<'c>,
     /// With whitespace made canonical. All spans refer to this text.
     pub(super) input: Vec<u8>,
-    pub(super) matches: Vec<(&'c Check<'c>, Range<usize>)>,
+    /// `None` if nobody will look at them.
+    pub(super) matches: Option<Matches<'c>>,
     pub(super) mismatches: Vec<Mismatch<'c>>,
 }
 
@@ -53,9 +56,8 @@ struct Matcher<'c> {
     values: Values,
 }
 
-pub(super) fn run<'c>(file: &'c CheckFile<'c>, input: Vec<u8>) -> Verdict<'c> {
-    let verdict =
-        Verdict { file, input, matches: Vec::with_capacity(file.checks.len()), mismatches: Vec::new() };
+pub(super) fn run<'c>(file: &'c CheckFile<'c>, input: Vec<u8>, matches: Option<Matches<'c>>) -> Verdict<'c> {
+    let verdict = Verdict { file, input, matches, mismatches: Vec::new() };
     let mut matcher = Matcher { verdict, values: file.defined.clone() };
     let _stopped = matcher.all_blocks();
     matcher.verdict
@@ -123,13 +125,13 @@ impl<'c> Matcher<'c> {
                 return Err(self.fail(check, Problem::WrongLine(actual), matched));
             }
         }
-        self.verdict.matches.push((check, matched.clone()));
+        self.note(check, matched.clone());
         if let Kind::Plain(count) = check.kind {
             for earlier_matches in 1..count {
                 let next = self.require(check, matched.end..region.end, earlier_matches)?;
                 matched.end = next.end;
                 if !next.is_empty() {
-                    self.verdict.matches.push((check, next));
+                    self.note(check, next);
                 }
             }
         }
@@ -155,10 +157,16 @@ impl<'c> Matcher<'c> {
                 }
             };
             taken.insert(slot, matched.clone());
-            self.verdict.matches.push((check, matched));
+            self.note(check, matched);
         }
         let whole = taken.into_iter().reduce(|a, b| a.start.min(b.start)..a.end.max(b.end));
         Ok(whole.unwrap_or(region.start..region.start))
+    }
+
+    fn note(&mut self, check: &'c Check<'c>, matched: Range<usize>) {
+        if let Some(matches) = &mut self.verdict.matches {
+            matches.push((check, matched));
+        }
     }
 
     fn exclude(&mut self, nots: &[&'c Check<'c>], region: Range<usize>) -> Result<(), Stop> {
@@ -184,8 +192,8 @@ impl<'c> Matcher<'c> {
     }
 
     fn search(&mut self, check: &'c Check<'c>, region: Range<usize>) -> Result<Option<Range<usize>>, Stop> {
-        if let (Origin::File(directive), [_, ..]) = (&check.origin, check.pattern.holes()) {
-            self.values.numbers.insert("@LINE".to_owned(), directive.line.into());
+        if let (Origin::File { line, .. }, [_, ..]) = (&check.origin, check.pattern.holes()) {
+            self.values.numbers.insert("@LINE".to_owned(), (*line).into());
         }
         let case = if self.verdict.file.options.ignore_case { Case::Insensitive } else { Case::Sensitive };
         match check.pattern.find(&self.verdict.input[region.clone()], case, &mut self.values) {

@@ -1,17 +1,20 @@
 //! FileCheck's view of whitespace: CRLF is LF, and a run of blanks is one space.
 
 use std::borrow::Cow;
+use std::sync::LazyLock;
 
 use memchr::{memchr, memmem};
 
 use super::Options;
 use crate::text::is_blank;
 
-pub(super) fn canonical_input(input: &[u8], options: &Options) -> Vec<u8> {
-    let mut text = input.to_vec();
-    if memchr(b'\r', input).is_some() {
-        let mut following = input.iter().skip(1);
-        text.retain(|&byte| (byte, following.next()) != (b'\r', Some(&b'\n')));
+static TWO_SPACES: LazyLock<memmem::Finder> = LazyLock::new(|| memmem::Finder::new(b"  "));
+
+pub(super) fn canonical_input(mut text: Vec<u8>, options: &Options) -> Vec<u8> {
+    if memchr(b'\r', &text).is_some() {
+        let mut doomed = memmem::find_iter(&text, b"\r\n").collect::<Vec<_>>().into_iter().peekable();
+        let mut offsets = 0..;
+        text.retain(|_| offsets.next().is_some_and(|offset| doomed.next_if_eq(&offset).is_none()));
     }
     if !options.strict_whitespace {
         collapse_blanks(&mut text);
@@ -20,7 +23,7 @@ pub(super) fn canonical_input(input: &[u8], options: &Options) -> Vec<u8> {
 }
 
 pub(super) fn canonical_pattern<'t>(pattern: &'t [u8], options: &Options) -> Cow<'t, [u8]> {
-    let has_runs = || memchr(b'\t', pattern).is_some() || memmem::find(pattern, b"  ").is_some();
+    let has_runs = || memchr(b'\t', pattern).is_some() || TWO_SPACES.find(pattern).is_some();
     let mut pattern = Cow::Borrowed(pattern);
     if !options.strict_whitespace && has_runs() {
         collapse_blanks(pattern.to_mut());
@@ -35,16 +38,15 @@ pub(super) fn written_offset(written: &[u8], offset: usize, options: &Options) -
     kept.nth(offset).unwrap_or(written.len())
 }
 
-/// Free of branches, because blanks in assembly come too often to predict.
+/// In place, and in long strides: fresh memory costs as much as the matching does.
 fn collapse_blanks(text: &mut Vec<u8>) {
-    let mut length = 0;
-    let mut after_blank = false;
-    for index in 0..text.len() {
-        let byte = text[index];
-        let blank = is_blank(byte);
-        text[length] = if blank { b' ' } else { byte };
-        length += usize::from(!(blank & after_blank));
-        after_blank = blank;
+    text.iter_mut().for_each(|byte| *byte = if *byte == b'\t' { b' ' } else { *byte });
+    let (mut read, mut written) = (0, 0);
+    while read < text.len() {
+        let kept = TWO_SPACES.find(&text[read..]).map_or(text.len() - read, |run| run + 1);
+        text.copy_within(read..read + kept, written);
+        (read, written) = (read + kept, written + kept);
+        read += text[read..].iter().take_while(|&&byte| byte == b' ').count();
     }
-    text.truncate(length);
+    text.truncate(written);
 }

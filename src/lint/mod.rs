@@ -52,4 +52,5 @@ fn directives(text: &str, flags: &Flags) -> Vec<Directive> {
         &flags.options.effective_check_prefixes(),
         &flags.options.effective_comment_prefixes(),
     )
+    .collect()
 }

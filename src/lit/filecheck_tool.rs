@@ -137,14 +137,16 @@ impl FileCheckTool<'_> {
                 format!("{check_name}: error: the input, {input_name}, is empty\n"),
             ));
         }
-        let verdict = checks.check(&input);
+        // Only a RUN line looks at its input again.
+        let raw_input = if self.caller == Caller::RunLine { input.clone() } else { Cow::default() };
+        let verdict = checks.check_owned(input.into_owned(), &flags.dump);
         stderr.extend([verdict.explain(&check_name, &input_name), verdict.dump(&flags.dump)]);
         if verdict.passed() {
             return Ok(Finished::new(Outcome::Success, stderr));
         }
         let prefixes = flags.options.effective_check_prefixes();
         let change = (self.caller == Caller::RunLine)
-            .then(|| inline::greatest_change(&lossy(&text), &prefixes, &lossy(&input)));
+            .then(|| inline::greatest_change(&lossy(&text), &prefixes, &lossy(&raw_input)));
         Ok(Finished { change: change.flatten().map(Box::new), ..Finished::new(Outcome::Mismatch, stderr) })
     }
 }

@@ -40,8 +40,12 @@ impl ChosenSuite {
         Self { suite, only_files: Vec::new(), lowered: Vec::new(), stopped: Vec::new() }
     }
 
+    pub fn is_whole(&self) -> bool {
+        self.only_files.is_empty()
+    }
+
     pub fn has_file(&self, name: &String) -> bool {
-        self.only_files.is_empty() || self.only_files.contains(name)
+        self.is_whole() || self.only_files.contains(name)
     }
 }
 

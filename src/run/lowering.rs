@@ -34,8 +34,11 @@ pub(crate) struct MlirOptions {
     generate: usize,
     /// A command to test in place of `materialize`, such as 'my-opt --shape={shape} {file}'
     #[arg(long, value_name = "COMMAND", value_parser = parse_command)]
-    materializer: Option<std::vec::Vec<String>>,
+    materializer: Option<Words>,
 }
+
+/// Under this name, clap takes the list for one value.
+type Words = Vec<String>;
 
 fn parse_command(text: &str) -> Result<Vec<String>, &'static str> {
     shlex::split(text)
@@ -75,7 +78,7 @@ pub(crate) async fn lower(
         let suite = chosen.suite.clone();
         let mut files: Vec<_> =
             suite.mlir_files.iter().filter(|file| chosen.has_file(&file.name)).cloned().collect();
-        if suite.route == Route::Fmuladd && chosen.has_file(&String::new()) {
+        if suite.route == Route::Fmuladd && chosen.is_whole() {
             files.extend(generated_batches(context.search.seed, options.generate));
         }
         Lowering { context, options, suite: &suite, is_users_file: false }.add_to(chosen, &files).await;

@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use indexmap::IndexMap;
+use regex::Regex;
 
 use super::problem::crash_signature;
 use crate::golden::{Change, ChangeKind};
@@ -100,12 +101,14 @@ fn cause(result: &CheckResult) -> String {
         (Some(id), ..) => format!("known deviation {id}"),
         (_, Status::Crash, ..) => crash_signature(message),
         (_, _, Some(trace), _) => {
-            let arithmetic = trace
-                .iter()
-                .filter_map(|line| static_regex!(r"v_\w*?(fma|ma[cd]|mul|add|sub)\w*_f[0-9]+").find(line));
+            let mnemonics = |pattern: &Regex| {
+                trace.iter().filter_map(|line| Some(pattern.find(line)?.as_str())).collect::<BTreeSet<_>>()
+            };
+            let multiply_adds = Some(mnemonics(static_regex!(r"v_(pk_)?(fma|ma[cd])\w*_f[0-9]+")))
+                .filter(|found| !found.is_empty());
             format!(
                 "wrong value from {}",
-                join(arithmetic.map(|found| found.as_str()).collect::<BTreeSet<_>>(), ", ")
+                join(multiply_adds.unwrap_or_else(|| mnemonics(static_regex!(r"v_\w+_f[0-9]+"))), ", ")
             )
         }
         (_, Status::Fail, _, Some(kind)) if result.run_line.is_some() => {

@@ -9,6 +9,8 @@ use crate::suite::Shape;
 use crate::text::{lossy, static_regex};
 use crate::toolchain::Session;
 
+const MACHINE_CODE: &str = "# Machine code for function";
+
 #[derive(Serialize)]
 pub(crate) struct Stage {
     pub pass: String,
@@ -25,7 +27,7 @@ struct Dump<'t> {
 
 impl Dump<'_> {
     fn forms(&self) -> Tally {
-        if self.code.contains("# Machine code for function") {
+        if self.code.contains(MACHINE_CODE) {
             let without_slots = static_regex!(r"(?m)^[0-9]+B\t").replace_all(self.code, "");
             return Code::new(Language::Mir, "", &without_slots).forms().tally().forms_only();
         }
@@ -48,7 +50,13 @@ pub(super) async fn locate(session: &Session, problem: &Problem, text: &str) -> 
     let dumps = headings.iter().zip(ends).filter_map(|(heading, end)| {
         Some(Dump { pass: heading.get(1)?.as_str(), code: log[heading.get_match().end()..end].trim() })
     });
-    let dumps: Vec<_> = dumps.collect();
+    let mut dumps: Vec<_> = dumps.collect();
+    // Before instruction selection the machine function is empty, and the code is still the IR.
+    for index in 1..dumps.len() {
+        if dumps[index].code.contains(MACHINE_CODE) && !dumps[index].code.contains("bb.") {
+            dumps[index].code = dumps[index - 1].code;
+        }
+    }
     if matches!(problem.symptom, Symptom::Crash(_)) {
         let last = dumps.last().ok_or("llc dies before its first pass")?;
         let before = static_regex!(r"(?m)^(LLVM ERROR|PLEASE submit|Stack dump)")

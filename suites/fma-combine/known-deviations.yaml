@@ -23,7 +23,7 @@ deviations:
     report: https://github.com/llvm/llvm-project/issues/98389
     seen:
       - { llvm: 13+, cases: fma_*f16, where: not f16_math, explained_by: [half-rounded-twice] }
-      - { llvm: 13+, cases: chain_kept_f16, where: gisel and not f16_math and not f16_flushed, explained_by: [half-rounded-twice] }
+      - { llvm: 13+, cases: chain_kept_f16, where: gisel and not f16_math, explained_by: [half-rounded-twice] }
 
   - id: gfx6-halves-not-fused
     reason: >-

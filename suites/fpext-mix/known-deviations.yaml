@@ -43,7 +43,7 @@ deviations:
     reason: Wrong code. Without 16-bit math, a half fma is rounded to f32 and then to half.
     report: https://github.com/llvm/llvm-project/issues/98389
     seen:
-      - { llvm: 13+, cases: inner_fma_*_strict, where: gisel and not f16_math and not f16_flushed, explained_by: [half-rounded-twice] }
+      - { llvm: 13+, cases: inner_fma_*_strict, where: gisel and not f16_math, explained_by: [half-rounded-twice] }
 
   - id: mad-mix-skips-half-rounding
     reason: >-

@@ -1,6 +1,8 @@
 //! Shards, reruns, and the reports that CI systems read.
 
-use crate::support::{MULTIPLY_ADD, Project};
+use std::process::Command;
+
+use crate::support::{GFXCHECK, MULTIPLY_ADD, Outcome, Project, repository, tool_output};
 
 const SELECTION: &str = "run g-fmad fpext-mix t.ll --target gfx900,gfx1030";
 
@@ -78,4 +80,31 @@ fn names_and_output_stay_text_in_xml_markdown_and_annotations() {
 #[test]
 fn completions_name_the_commands() {
     Project::new().run("completions bash").exits(0).says("materialize");
+}
+
+#[test]
+fn the_workflow_is_valid_and_its_commands_work() {
+    let path = repository(".github/workflows/matrix.yml");
+    tool_output("actionlint", &[path.to_str().unwrap()], "");
+    let workflow: serde_json::Value = serde_yaml::from_str(&std::fs::read_to_string(path).unwrap()).unwrap();
+    let project = Project::new();
+    let run_job = |job: &str, shard: &serde_json::Value| {
+        let commands =
+            workflow["jobs"][job]["steps"].as_array().unwrap().iter().filter_map(|step| step["run"].as_str());
+        let [command] = commands.filter(|command| command.starts_with("gfxcheck ")).collect::<Vec<_>>()[..]
+        else {
+            panic!("{job}")
+        };
+        let mut bash = Command::new("bash");
+        bash.args(["-c", &command.replacen("gfxcheck", "\"$0\"", 1), GFXCHECK]).current_dir(project.path(""));
+        bash.env("LLVM", "22").env("SHARD", shard.to_string()).env("GITHUB_STEP_SUMMARY", "summary.md");
+        Outcome::of(bash.env("GFXCHECK_CACHE_DIR", ".gfxcheck-cache")).exits(0);
+    };
+    for shard in workflow["jobs"]["shard"]["strategy"]["matrix"]["shard"].as_array().unwrap() {
+        run_job("shard", shard);
+    }
+    run_job("merge", &serde_json::Value::Null);
+    assert!(
+        project.read("summary.md").contains(": OK\n") && project.read("junit.xml").contains("failures=\"0\"")
+    );
 }

@@ -30,7 +30,8 @@ function labelOf(results) {
   const worst = worstOf(results);
   const forms = [...groupBy(results.find(result => result.forms)?.forms ?? [], form => form)];
   const text = forms.map(([form, all]) => all.length > 1 ? `${all.length}×${form}` : form).join("+");
-  return `${MARKS[worst.status]} ${text || (!worst.function && worst.target) || worst.status}`;
+  const unverified = worst.status === "pass" && results.some(result => result.status === "unverified") ? "?" : "";
+  return `${MARKS[worst.status]}${unverified} ${text || (!worst.function && worst.target) || worst.status}`;
 }
 
 function addSection(title, text, marked = []) {
