@@ -16,7 +16,7 @@ use crate::run::discover::discover;
 use crate::run::{Context, Selection, plan_for_any_files, verify};
 use crate::source::SourceKind;
 use crate::toolchain::{self, Session, Toolchain};
-use crate::triage::{self, Assignment, Findings, Probe};
+use crate::triage::{self, Assignment, Findings};
 
 const RESULTS: &str = "results.json";
 const OWN_FILES: [&str; 5] = [RESULTS, "report.md", "reduced.ll", "reduced.mir", "repro.sh"];
@@ -187,7 +187,7 @@ pub(super) async fn same_failure(arguments: SameFailureArguments) -> Result<Exit
     let assignment = serde_json::from_str(&read_text(&arguments.assignment)?)
         .map_err(|error| FileError::new(&arguments.assignment, error))?;
     let Assignment { toolchain, time_limit, problem } = assignment;
-    let probe =
-        problem.probe(&Session::new(toolchain, time_limit), &read_text(&arguments.candidate)?, &[]).await;
-    Ok(if probe == Probe::Bad { Exit::AsExpected } else { Exit::CheckFailed })
+    let is_kept =
+        problem.is_kept_by(&Session::new(toolchain, time_limit), &read_text(&arguments.candidate)?).await;
+    Ok(if is_kept { Exit::AsExpected } else { Exit::CheckFailed })
 }

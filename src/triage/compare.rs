@@ -3,9 +3,8 @@
 use std::collections::{BTreeSet, HashMap};
 
 use indexmap::IndexMap;
-use regex::Regex;
 
-use super::problem::crash_signature;
+use super::problem::{crash_signature, multiply_adds_in};
 use crate::golden::{Change, ChangeKind};
 use crate::isa::{Code, Language, split_functions};
 use crate::results::{CheckResult, Report, Status};
@@ -100,17 +99,10 @@ fn cause(result: &CheckResult) -> String {
     match (&result.deviation, result.status, &result.trace, result.change) {
         (Some(id), ..) => format!("known deviation {id}"),
         (_, Status::Crash, ..) => crash_signature(message),
-        (_, _, Some(trace), _) => {
-            let mnemonics = |pattern: &Regex| {
-                trace.iter().filter_map(|line| Some(pattern.find(line)?.as_str())).collect::<BTreeSet<_>>()
-            };
-            let multiply_adds = Some(mnemonics(static_regex!(r"v_(pk_)?(fma|ma[cd])\w*_f[0-9]+")))
-                .filter(|found| !found.is_empty());
-            format!(
-                "wrong value from {}",
-                join(multiply_adds.unwrap_or_else(|| mnemonics(static_regex!(r"v_\w+_f[0-9]+"))), ", ")
-            )
-        }
+        (_, _, Some(trace), _) => match join(multiply_adds_in(trace), ", ").as_str() {
+            "" => "wrong value without a multiply-add".to_owned(),
+            suspects => format!("wrong value from {suspects}"),
+        },
         (_, Status::Fail, _, Some(kind)) if result.run_line.is_some() => {
             format!("check lines no longer match ({kind})")
         }

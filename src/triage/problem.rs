@@ -1,5 +1,6 @@
 //! One failure, in a form that can be tried again on other code and other toolchains.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -45,6 +46,8 @@ pub(crate) struct Problem {
     /// With these, llc reads the code from its standard input. Empty if the RUN line has no such llc.
     pub llc_arguments: Vec<String>,
     pub is_mir: bool,
+    /// The multiply-add instructions in the witness's trace.
+    pub suspects: BTreeSet<String>,
     /// The code, without the other functions if it is known which one fails.
     #[serde(skip)]
     pub text: String,
@@ -69,6 +72,12 @@ pub(crate) fn crash_signature(message: &str) -> String {
         r"\(in function:? .*|in function \S+ .*\):|%[0-9]+\S*|%ir\.\S+|\bt[0-9]+\b|0x[0-9a-f]+|<stdin>:[0-9:]+"
     );
     crate::text::join(incidental.replace_all(reason, "").split_whitespace(), " ")
+}
+
+pub(super) fn multiply_adds_in(trace: &[String]) -> BTreeSet<String> {
+    let mnemonics =
+        trace.iter().filter_map(|line| static_regex!(r"v_(pk_)?(fma|ma[cd])\w*?_f[0-9]+").find(line));
+    mnemonics.map(|mnemonic| mnemonic.as_str().to_owned()).collect()
 }
 
 /// Picks the failure to examine: the worst, and of those one that rests on no assumption.
@@ -143,6 +152,7 @@ pub(crate) fn find(
             function: failure.function.clone(),
             llc_arguments,
             is_mir: kind == SourceKind::Mir,
+            suspects: multiply_adds_in(failure.trace.as_deref().unwrap_or_default()),
             text,
         },
         failure.clone(),
@@ -203,6 +213,13 @@ impl Problem {
             &Search { samples: 8 * numeric::DEFAULT_SAMPLES, ..Search::default() },
             &[],
         ))
+    }
+
+    /// Any witness is not enough for a reduction, which would slide to whichever bug is smallest.
+    pub async fn is_kept_by(&self, session: &Session, text: &str) -> bool {
+        let has_suspect = |output: String| self.suspects.iter().any(|suspect| output.contains(suspect));
+        self.probe(session, text, &[]).await == Probe::Bad
+            && (self.suspects.is_empty() || has_suspect(self.output(session, text).await))
     }
 
     /// Whether `text` shows this same failure.

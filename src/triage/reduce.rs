@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Probe, Problem, Symptom};
+use super::{Problem, Symptom};
 use crate::text::static_regex;
 use crate::toolchain::{Exit, Invocation, Session, Toolchain};
 
@@ -38,7 +38,7 @@ pub(super) async fn reduce(session: &Session, problem: &Problem, time_limit: Dur
         (_, Some(tool)) => tool,
     };
     match drive(&tool, session, problem, time_limit).await {
-        Ok((exit, Some(best))) if problem.probe(session, &best, &[]).await == Probe::Bad => {
+        Ok((exit, Some(best))) if problem.is_kept_by(session, &best).await => {
             let how = if exit == Exit::SUCCESS {
                 "Reduced by llvm-reduce.".to_owned()
             } else {
