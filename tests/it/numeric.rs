@@ -307,7 +307,7 @@ fn known_miscompiles_are_found_and_their_controls_pass() {
     for file in
         ["ok-high-half-cleared", "ok-packed-constants", "ok-widened-product", "ok-widened-subtraction"]
     {
-        verify(file, "--strict").exits(0);
+        verify(file, "--target gfx900,gfx1030 --denormal ieee --strict").exits(0);
     }
 }
 
