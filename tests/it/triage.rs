@@ -6,15 +6,15 @@ use crate::support::{MULTIPLY_ADD, Outcome, Project, repository, shared};
 
 const VERSIONS: &str = "--llc llc-14 --llc llc-16 --llc llc-19 --llc llc-22";
 
-/// With llc 19 and 22, the narrowed product loses the sign of a zero. So does `%rest`, a second bug
-/// that a reduction must not slide to.
+/// With llc 19 and 22, the narrowed product loses the sign of a zero. With a zero for `%v`, `%rest`
+/// has a second bug, which a reduction must not slide to.
 const NARROWING: &str = "\
 define { half, float } @culprit(float %x, float %y, float %u, float %v) {
   %sum = fadd float %u, %v
   %square = fmul float %sum, %sum
   %p = fmul float %x, %y
   %h = fptrunc float %p to half
-  %rest = fsub float 0.0, %u
+  %rest = fsub float %v, %u
   %other = fmul float %square, %rest
   %one = insertvalue { half, float } poison, half %h, 0
   %both = insertvalue { half, float } %one, float %other, 1
