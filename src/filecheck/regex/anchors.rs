@@ -1,8 +1,9 @@
 //! Two ways in which LLVM's engine treats anchors unlike POSIX. Verdicts have to follow LLVM.
 //!
 //! A back-reference stands for a copy of its group as well, so the group's anchors have to hold
-//! again. And a small regex passes no more line anchors at one place than were written, and
-//! nothing after a word anchor, however many copies a count or a back-reference makes.
+//! again. And at one place, no line anchor is passed after a word anchor. A small regex passes no
+//! second word anchor either, and no more line anchors than were written, however many copies a
+//! count or a back-reference makes.
 
 use super::program::Step;
 use super::syntax::{Anchor, Node, Syntax};
@@ -35,8 +36,16 @@ pub(super) fn anchored_group(syntax: &Syntax, number: usize) -> Option<&[Node]> 
     group(syntax, number).filter(|body| all(body).iter().any(|node| matches!(node, Node::Anchor(_))))
 }
 
-/// How many `^` and `$` were written, if the limits can make a difference to this regex.
-pub(super) fn limits(syntax: &Syntax, steps: &[Step]) -> Option<[usize; 2]> {
+/// How many anchors can be passed at one place.
+#[derive(Clone, Copy)]
+pub(super) enum Limits {
+    /// With the number of `^` and of `$` that were written.
+    Small([usize; 2]),
+    Large,
+}
+
+/// `None` if they can make no difference to this regex.
+pub(super) fn limits(syntax: &Syntax, steps: &[Step]) -> Option<Limits> {
     let copies = steps.iter().filter(|step| matches!(step, Step::Anchor(_))).count();
     if copies < 2 {
         return None;
@@ -45,7 +54,16 @@ pub(super) fn limits(syntax: &Syntax, steps: &[Step]) -> Option<[usize; 2]> {
     let written = [Anchor::LineStart, Anchor::LineEnd].map(|wanted| {
         nodes.iter().filter(|node| matches!(node, Node::Anchor(anchor) if *anchor == wanted)).count()
     });
-    (copies > written[0] + written[1] && 2 + states(syntax, &syntax.nodes) <= SMALL).then_some(written)
+    let line_anchors = written[0] + written[1];
+    if copies == line_anchors {
+        return None;
+    }
+    if 2 + states(syntax, &syntax.nodes) <= SMALL {
+        return Some(Limits::Small(written));
+    }
+    let has_word_anchor =
+        nodes.iter().any(|node| matches!(node, Node::Anchor(Anchor::WordStart | Anchor::WordEnd)));
+    (has_word_anchor && line_anchors > 0).then_some(Limits::Large)
 }
 
 /// As LLVM counts them, but only until it is clear that there are more than `SMALL`.

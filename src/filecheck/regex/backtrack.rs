@@ -6,12 +6,15 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
+use super::anchors::Limits;
 use super::program::{Program, Step};
 use super::syntax::Anchor;
 use super::{Match, TooComplex};
 
 /// Forks remembered at once. Real check lines need hundreds.
 const MAX_STATES: usize = 500_000;
+
+const AFTER_WORD_ANCHOR: usize = usize::MAX;
 
 #[derive(Clone)]
 struct Path {
@@ -102,15 +105,22 @@ impl Search<'_> {
                 let (copy, captured) = (path.groups[0].clone()?.start..path.at, path.groups[*group].clone()?);
                 return (self.text[copy] == self.text[captured]).then_some(path.at);
             }
-            Step::Anchor(anchor) if let Some([starts, ends]) = self.program.anchor_limits => {
+            Step::Anchor(anchor) if let Some(limits) = self.program.anchor_limits => {
                 let allowed =
                     |anchor: Anchor, written| if anchor.holds(self.text, path.at) { written } else { 0 };
-                path.anchors = match anchor {
-                    Anchor::WordStart | Anchor::WordEnd => {
-                        (path.anchors != usize::MAX).then_some(usize::MAX)?
+                let most = match limits {
+                    Limits::Small([starts, ends]) => {
+                        allowed(Anchor::LineStart, starts) + allowed(Anchor::LineEnd, ends)
                     }
-                    _ => (path.anchors < allowed(Anchor::LineStart, starts) + allowed(Anchor::LineEnd, ends))
-                        .then(|| path.anchors + 1)?,
+                    Limits::Large => 1,
+                };
+                path.anchors = match (anchor, limits) {
+                    (Anchor::WordStart | Anchor::WordEnd, Limits::Large) => AFTER_WORD_ANCHOR,
+                    (Anchor::WordStart | Anchor::WordEnd, _) => {
+                        (path.anchors != AFTER_WORD_ANCHOR).then_some(AFTER_WORD_ANCHOR)?
+                    }
+                    (_, Limits::Large) => (path.anchors < most).then_some(0)?,
+                    _ => (path.anchors < most).then(|| path.anchors + 1)?,
                 };
             }
             _ => {}

@@ -109,6 +109,7 @@ mod tests {
     fn copied_anchors_behave_as_in_llvm() {
         assert_eq!(captures(r"(^a)\1", "aa"), None);
         assert_eq!(captures("(^|x){2}b", "b"), None);
+        assert_eq!(captures("[[:<:]]^a(x{70})?", "a"), None);
         assert_eq!(captures("(^|x){2}b", "xb").unwrap()[0], "xb");
     }
 

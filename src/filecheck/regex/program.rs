@@ -35,8 +35,7 @@ pub(super) struct Program {
     pub parts: Vec<usize>,
     pub groups: usize,
     pub forks: usize,
-    /// How many `^` and `$` were written, if LLVM's limit on anchors can change the outcome.
-    pub anchor_limits: Option<[usize; 2]>,
+    pub anchor_limits: Option<anchors::Limits>,
     case: Case,
 }
 
