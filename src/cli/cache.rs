@@ -4,7 +4,7 @@ use super::Exit;
 use crate::error::{Error, FileError};
 use crate::report::print;
 use crate::text::counted;
-use crate::toolchain::cache::{self, Cache};
+use crate::toolchain::cache::{self, Store};
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -22,7 +22,7 @@ enum Action {
 
 pub(super) fn run(arguments: &Arguments) -> Result<Exit, Error> {
     let (folder, cache) = cache::folder()
-        .zip(Cache::open())
+        .zip(Store::open())
         .ok_or_else(|| Error::Request("there is no cache; set GFXCHECK_CACHE_DIR".to_owned()))?;
     if arguments.action == Action::Clear {
         cache.clear().map_err(|error| FileError::new(&folder, format!("cannot clear the cache: {error}")))?;

@@ -59,7 +59,7 @@ pub(super) fn parse_seconds(text: &str) -> Result<Duration, String> {
 
 impl Drop for Execution {
     fn drop(&mut self) {
-        if let Some(warning) = self.cache.as_ref().and_then(|cache| cache.close()) {
+        if let Some(warning) = self.cache.as_ref().and_then(|cache| cache.store.close()) {
             print_error(&format!("warning: {warning}\n"));
         }
     }

@@ -9,7 +9,7 @@ use crate::error::Error;
 use crate::matrix::Targets;
 use crate::report::{BOLD, DIM, print};
 use crate::text::join;
-use crate::toolchain::{self, Toolchain, ToolchainError};
+use crate::toolchain::{self, Toolchain};
 
 const COMPANIONS: [&str; 4] = ["opt", "llvm-reduce", "mlir-opt", "mlir-translate"];
 
@@ -21,15 +21,10 @@ pub(super) struct Arguments {
 
 pub(super) async fn run(arguments: Arguments) -> Result<Exit, Error> {
     let targets = Targets::load(&data::TARGETS.or_project())?;
+    let used = toolchain::choose(arguments.llc.path()).await?;
     let (mut toolchains, unusable) = toolchain::survey().await;
-    if let Some(llc) = arguments.llc.path() {
-        let named = toolchain::choose(Some(llc)).await?;
-        toolchains.retain(|other| other.llc.canonicalize().ok() != named.llc.canonicalize().ok());
-        toolchains.insert(0, named);
-    }
-    if toolchains.is_empty() {
-        return Err(ToolchainError::NoneFound(unusable).into());
-    }
+    toolchains.retain(|other| !other.is_same_program(&used));
+    toolchains.insert(0, used);
     let mut text = String::new();
     for (index, toolchain) in toolchains.iter().enumerate() {
         text.push_str(&describe(toolchain, index == 0, &targets));

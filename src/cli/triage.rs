@@ -59,10 +59,8 @@ pub(super) async fn run(arguments: Arguments) -> Result<Exit, Error> {
         let report = arguments.search_for_failures(&context).await?;
         let inputs = discover(std::slice::from_ref(&arguments.file), &context.targets)?;
         if let Some((problem, failure)) = triage::find(&context, &inputs, &arguments.file, &report.results)? {
-            let sessions: Vec<_> = toolchains
-                .into_iter()
-                .map(|toolchain| Session::new(toolchain, context.session.time_limit))
-                .collect();
+            let sessions: Vec<_> =
+                toolchains.into_iter().map(|toolchain| context.session.with(toolchain)).collect();
             let findings =
                 triage::investigate(&context, &sessions, problem, failure, arguments.reduce_timeout).await;
             write_bundle(&arguments.out, &findings, &report)?;
@@ -99,11 +97,7 @@ impl Arguments {
             Some(named) => named,
             None => toolchain::choose(None).await?,
         };
-        let others = toolchain::survey()
-            .await
-            .0
-            .into_iter()
-            .filter(|other| other.llc.canonicalize().ok() != suspect.llc.canonicalize().ok());
+        let others = toolchain::survey().await.0.into_iter().filter(|other| !other.is_same_program(&suspect));
         Ok((vec![suspect.clone()], others.chain([suspect.clone()]).collect()))
     }
 

@@ -1,5 +1,6 @@
 //! Finds the llc programs on this machine.
 
+use std::cmp::Reverse;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
@@ -13,8 +14,27 @@ pub(crate) async fn choose(named: Option<&Path>) -> Result<Toolchain, ToolchainE
     if let Some(named) = named {
         return Toolchain::identify(&locate(named)?).await;
     }
-    let (usable, unusable) = survey().await;
-    usable.into_iter().next().ok_or(ToolchainError::NoneFound(unusable))
+    // Each start of an llc takes as long as a small test, so a name that shows an older release is believed.
+    let mut candidates: Vec<_> = candidates().into_iter().map(|llc| (major_in_name(&llc), llc)).collect();
+    candidates.sort_by_key(|(major, _)| major.map(Reverse));
+    let (mut newest, mut unusable) = (None::<Toolchain>, Vec::new());
+    for (major, llc) in candidates {
+        if major.zip(newest.as_ref()).is_some_and(|(major, newest)| major < newest.version.major) {
+            break;
+        }
+        match Toolchain::identify(&llc).await {
+            Ok(found) if newest.as_ref().is_none_or(|newest| found.version > newest.version) => {
+                newest = Some(found)
+            }
+            Ok(_) => {}
+            Err(error) => unusable.push(error),
+        }
+    }
+    newest.ok_or(ToolchainError::NoneFound(unusable))
+}
+
+fn major_in_name(llc: &Path) -> Option<u32> {
+    llc.file_name()?.to_str()?.strip_prefix("llc-")?.split('.').next()?.parse().ok()
 }
 
 /// The usable toolchains, newest first and then in search order, and why the others are not.
@@ -27,7 +47,7 @@ pub(crate) async fn survey() -> (Vec<Toolchain>, Vec<ToolchainError>) {
             Err(error) => unusable.push(error),
         }
     }
-    usable.sort_by_key(|toolchain| std::cmp::Reverse(toolchain.version));
+    usable.sort_by_key(|toolchain| Reverse(toolchain.version));
     (usable, unusable)
 }
 

@@ -105,6 +105,10 @@ impl Toolchain {
         })
     }
 
+    pub fn is_same_program(&self, other: &Self) -> bool {
+        self.llc.canonicalize().ok() == other.llc.canonicalize().ok()
+    }
+
     pub fn knows_chip(&self, mcpu: &str) -> bool {
         self.chips.contains(mcpu)
     }

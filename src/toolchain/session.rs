@@ -1,9 +1,10 @@
 //! A toolchain, with the limits and the cache under which its tools run.
 
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::cache::Cache;
+use super::cache::{Cache, Tool};
 use super::{Invocation, Output, Toolchain};
 
 pub(crate) struct Session {
@@ -18,15 +19,24 @@ impl Session {
         Self { toolchain, time_limit, cache: None }
     }
 
+    /// The same limits and cache, for another toolchain.
+    pub fn with(&self, toolchain: Toolchain) -> Self {
+        Self { toolchain, time_limit: self.time_limit, cache: self.cache.clone() }
+    }
+
     pub async fn run(&self, invocation: &Invocation) -> Output {
-        let is_compile = || {
-            invocation.program == self.toolchain.llc
-                || invocation.program.file_name().is_some_and(|name| name == "opt")
-        };
-        match self.cache.as_ref().filter(|_| is_compile()) {
-            Some(cache) => cache.run(invocation, self.time_limit).await,
+        match self.cache.as_ref().and_then(|cache| Some((cache, self.tool_at(&invocation.program)?))) {
+            Some((cache, tool)) => cache.run(tool, invocation, self.time_limit).await,
             None => invocation.run(self.time_limit).await,
         }
+    }
+
+    fn tool_at(&self, program: &Path) -> Option<Tool> {
+        let is_at = |name| self.toolchain.tool(name).is_some_and(|path| path == program);
+        [("llc", Tool::Llc), ("opt", Tool::Opt)]
+            .into_iter()
+            .find(|(name, _)| is_at(name))
+            .map(|(_, tool)| tool)
     }
 
     pub fn llvm_major(&self) -> u32 {
