@@ -86,13 +86,12 @@ impl Pattern<'_> {
 }
 
 fn find_fixed(needle: &[u8], text: &[u8], case: Case) -> Option<usize> {
-    // The match is nearly always on the next line, where building a searcher would cost more.
-    const NEARBY: usize = 16;
-    if case == Case::Insensitive {
-        return text.windows(needle.len()).position(|window| window.eq_ignore_ascii_case(needle));
+    match case {
+        Case::Sensitive => regex::find_literal(text, needle),
+        Case::Insensitive => {
+            text.windows(needle.len()).position(|window| window.eq_ignore_ascii_case(needle))
+        }
     }
-    let is_match = |&start: &usize| text.get(start) == needle.first() && text[start..].starts_with(needle);
-    (0..NEARBY).find(is_match).or_else(|| memchr::memmem::find(text, needle))
 }
 
 impl Template {

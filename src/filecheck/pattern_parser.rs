@@ -45,6 +45,7 @@ impl<'a> PatternParser<'a> {
             (true, true) => ("^", "$"),
             (true, false) => ("^ *", " *$"),
         };
+        self.template.regex.reserve(text.len() + 8);
         self.template.regex.extend(line_start.bytes());
         let mut offset = 0;
         while offset < text.len() {

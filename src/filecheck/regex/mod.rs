@@ -57,6 +57,14 @@ pub(super) fn count_groups(source: &[u8]) -> Result<usize, RegexError> {
     syntax::parse(source, Case::Sensitive).map(|syntax| syntax.groups)
 }
 
+/// The first place in `text` that holds `literal`.
+pub(super) fn find_literal(text: &[u8], literal: &[u8]) -> Option<usize> {
+    // That is nearly always on the next line, where building a searcher would cost more.
+    const NEARBY: usize = 64;
+    let is_match = |&start: &usize| text.get(start) == literal.first() && text[start..].starts_with(literal);
+    (0..NEARBY).find(is_match).or_else(|| memchr::memmem::find(text, literal))
+}
+
 /// Appends a regex that matches exactly `text`.
 pub(super) fn escape_into(regex: &mut Vec<u8>, text: &[u8]) {
     for &byte in text {

@@ -2,11 +2,11 @@
 
 use std::ops::RangeInclusive;
 
-use memchr::{memchr, memmem, memrchr};
+use memchr::{memchr, memrchr};
 
 use super::bracket::ByteSet;
 use super::syntax::{Anchor, Node, Syntax};
-use super::{Case, RegexError, anchors};
+use super::{Case, RegexError, anchors, find_literal};
 
 const MAX_STEPS: usize = 100_000;
 
@@ -76,7 +76,7 @@ impl Program {
         let Some((index, literal)) = self.required_literal() else {
             return Some(from..=text.len());
         };
-        let found = from + memmem::find(rest, literal)?;
+        let found = from + find_literal(rest, literal)?;
         let lead_in = &self.steps[..index];
         let first = if !lead_in.iter().any(Step::consumes_text) {
             found

@@ -91,7 +91,7 @@ struct Parser<'s> {
     open_groups: Vec<usize>,
 }
 
-impl Parser<'_> {
+impl<'s> Parser<'s> {
     fn next(&mut self) -> Option<u8> {
         self.rest.split_off_first().copied()
     }
@@ -120,10 +120,10 @@ impl Parser<'_> {
                 [b')', ..] if !self.open_groups.is_empty() => break,
                 _ => {}
             }
-            if let Some(byte) = self.unrepeated_byte() {
+            if let Some(text) = self.unrepeated_text() {
                 match nodes.last_mut() {
-                    Some(Node::Literal(run)) => run.push(byte),
-                    _ => nodes.push(Node::Literal(vec![byte])),
+                    Some(Node::Literal(run)) => run.extend_from_slice(text),
+                    _ => nodes.push(Node::Literal(text.to_vec())),
                 }
             } else {
                 let atom = self.atom()?;
@@ -134,16 +134,18 @@ impl Parser<'_> {
     }
 
     /// Most of a check line is plain text, which is gathered into runs.
-    fn unrepeated_byte(&mut self) -> Option<u8> {
-        let (byte, rest) = match self.rest {
-            [b'\\', byte, rest @ ..] if is_special(*byte) => (*byte, rest),
-            [byte, rest @ ..] if !is_special(*byte) => (*byte, rest),
-            _ => return None,
+    fn unrepeated_text(&mut self) -> Option<&'s [u8]> {
+        let (start, mut end) = match self.rest {
+            [b'\\', byte, ..] if is_special(*byte) => (1, 2),
+            rest => (0, rest.iter().take_while(|&&byte| !is_special(byte)).count()),
         };
-        (!starts_repetition(rest)).then(|| {
-            self.rest = rest;
-            byte
-        })
+        if end > start && starts_repetition(&self.rest[end..]) {
+            end -= 1;
+        }
+        if end == start {
+            return None;
+        }
+        self.rest.split_off(..end).map(|text| &text[start..])
     }
 
     fn atom(&mut self) -> Result<Node, RegexError> {
