@@ -7,7 +7,7 @@ use std::process::Command;
 use std::time::Instant;
 
 use ::gfxcheck::filecheck::{CheckFile, Options};
-use support::{gfxcheck, in_turns, tests_folder};
+use support::{gfxcheck, in_turns, median, tests_folder};
 
 const ROUNDS: usize = 21;
 
@@ -70,11 +70,9 @@ fn in_process(checks: &Path, input: &Path, flags: &[String]) -> f64 {
         .filter(|(name, _)| name.contains("check-prefix"));
     options.check_prefixes = lists.flat_map(|(_, list)| list.split(',')).map(Into::into).collect();
     options.enable_var_scope = flags.iter().any(|flag| flag.ends_with("enable-var-scope"));
-    let mut times = [(); ROUNDS].map(|()| {
+    median([(); ROUNDS].map(|()| {
         let (start, text) = (Instant::now(), std::fs::read(checks).unwrap());
         assert!(CheckFile::parse(&text, &options).unwrap().check(&std::fs::read(input).unwrap()).passed());
-        start.elapsed()
-    });
-    times.sort();
-    times[ROUNDS / 2].as_secs_f64()
+        start.elapsed().as_secs_f64()
+    }))
 }

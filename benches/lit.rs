@@ -2,12 +2,17 @@
 
 mod support;
 
-use std::fs;
+use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
-use support::{gfxcheck, in_turns, tests_folder, time};
+use support::{gfxcheck, in_turns, median, tests_folder, time};
+
+const ROUNDS: usize = 5;
 
 const LIT_CONFIGURATION: &str = r#"
 import os, shutil, lit.formats
@@ -19,6 +24,133 @@ config.test_exec_root = os.path.join(os.path.dirname(__file__), "scratch")
 config.available_features.add("amdgpu-registered-target")
 config.environment["PATH"] = os.path.dirname(os.path.realpath(shutil.which("llc-22"))) + ":" + os.environ["PATH"]
 "#;
+
+/// Keeps each compile's arguments, input and temporary files in a folder below `calls`.
+const RECORDING_LLC: &str = r#"#!/bin/sh
+case "$*" in --version | *=help) exec llc-22 "$@" ;; esac
+call=$(mktemp -d "$(dirname "$0")/calls/$(date +%s%N)-XXXX")
+cp -r . "$call"
+cat > "$call/stdin"
+printf '%s\0' "$@" | sed -z "s|$PWD|$call|g" > "$call/arguments"
+exec llc-22 "$@" < "$call/stdin"
+"#;
+
+struct Bench {
+    root: PathBuf,
+    tests: PathBuf,
+}
+
+fn main() {
+    let scratch = tempfile::tempdir().unwrap();
+    let bench = Bench { root: scratch.path().into(), tests: scratch.path().join("tests") };
+    copy(&tests_folder(), &bench.tests);
+    fs::write(bench.root.join("lit.cfg.py"), LIT_CONFIGURATION).unwrap();
+    let run_lines = bench.record_llc_calls();
+    let (lit, cold) = bench.cold();
+    bench.repeat(lit, run_lines.keys().min_by_key(|file| file.metadata().unwrap().len()).unwrap());
+    bench.single_files(&run_lines);
+    if std::env::var_os("TENFOLD").is_some() {
+        bench.tenfold(cold);
+    }
+}
+
+impl Bench {
+    fn run(&self, path: &Path, flags: &[&str]) -> Command {
+        let mut run = gfxcheck(&["run", "-j2"]);
+        run.arg(path).args(flags).current_dir(&self.root).env("GFXCHECK_CACHE_DIR", self.root.join("cache"));
+        run
+    }
+
+    /// Returns the RUN lines of each file.
+    fn record_llc_calls(&self) -> BTreeMap<PathBuf, Vec<String>> {
+        fs::create_dir(self.root.join("calls")).unwrap();
+        fs::write(self.root.join("llc"), RECORDING_LLC).unwrap();
+        fs::set_permissions(self.root.join("llc"), fs::Permissions::from_mode(0o755)).unwrap();
+        time(&mut self.run(&self.tests, &["--llc", "./llc", "--json", "results.json"]));
+        let report: serde_json::Value =
+            serde_json::from_slice(&fs::read(self.root.join("results.json")).unwrap()).unwrap();
+        let mut run_lines = BTreeMap::<_, Vec<_>>::new();
+        for result in report["results"].as_array().unwrap() {
+            let lines = run_lines.entry(result["file"].as_str().unwrap().into()).or_default();
+            lines.extend(result["ran"].as_str().filter(|_| result["status"] != "skipped").map(str::to_owned));
+        }
+        run_lines
+    }
+
+    /// The recorded llc commands, two at a time, with no shell, no other tool and no reader of their output.
+    fn bare_llc_seconds(&self) -> f64 {
+        let mut calls: Vec<_> =
+            self.root.join("calls").read_dir().unwrap().map(|call| call.unwrap().path()).collect();
+        calls.sort();
+        let (calls, start) = (Mutex::new(calls.iter()), Instant::now());
+        let work = || {
+            for call in std::iter::from_fn(|| calls.lock().unwrap().next()) {
+                let mut llc = Command::new("llc-22");
+                llc.args(fs::read_to_string(call.join("arguments")).unwrap().split_terminator('\0'));
+                llc.env("LLVM_DISABLE_SYMBOLIZATION", "1").stdin(File::open(call.join("stdin")).unwrap());
+                llc.current_dir(call).stdout(Stdio::null()).stderr(Stdio::null()).status().unwrap();
+            }
+        };
+        std::thread::scope(|scope| {
+            [scope.spawn(work), scope.spawn(work)].map(|worker| worker.join().unwrap())
+        });
+        start.elapsed().as_secs_f64()
+    }
+
+    /// Returns lit's time and ours, and leaves the cache filled.
+    fn cold(&self) -> (f64, f64) {
+        let rounds = [(); ROUNDS].map(|()| {
+            let _absent_at_first = fs::remove_dir_all(self.root.join("cache"));
+            let lit = time(&mut lit(&self.tests)).wall;
+            let (cold, megabytes) = time_and_memory(&mut self.run(&self.tests, &[]));
+            let bare = self.bare_llc_seconds();
+            println!("lit {lit:.2} s, cold {cold:.2} s in {megabytes} MB, bare llc {bare:.2} s");
+            [lit, cold, lit / cold, cold / bare]
+        });
+        let [lit, cold, speed, of_bare] =
+            std::array::from_fn(|column| median(rounds.map(|round| round[column])));
+        println!("cold: {speed:.2} times as fast as lit, {of_bare:.2} of the bare llc commands' time");
+        (lit, cold)
+    }
+
+    fn repeat(&self, lit: f64, small_file: &Path) {
+        let [repeat] = in_turns(ROUNDS, [&mut self.run(&self.tests, &[])]);
+        println!("repeat: {:.2} s, {:.1} times as fast as lit", repeat.wall, lit / repeat.wall);
+        let edited = median([(); ROUNDS].map(|()| {
+            fs::write(small_file, fs::read_to_string(small_file).unwrap() + "\n").unwrap();
+            time(&mut self.run(&self.tests, &[])).wall
+        }));
+        println!("after one edit: {edited:.2} s, {:.1} times as fast as lit", lit / edited);
+    }
+
+    /// The files with the most RUN lines.
+    fn single_files(&self, run_lines: &BTreeMap<PathBuf, Vec<String>>) {
+        let most = run_lines.values().map(Vec::len).max().unwrap();
+        for (file, lines) in run_lines.iter().filter(|(_, lines)| lines.len() == most) {
+            let [theirs, ours] = in_turns(ROUNDS, [&mut lit(file), &mut self.run(file, &["--no-cache"])]);
+            println!(
+                "{}, {most} RUN lines of which {} use %t, without the cache: {:.2} times as fast as lit",
+                file.file_name().unwrap().display(),
+                lines.iter().filter(|line| line.contains("%t")).count(),
+                theirs.wall / ours.wall
+            );
+        }
+    }
+
+    /// Without the cache, which would compile only the first copy.
+    fn tenfold(&self, cold: f64) {
+        let copies = self.root.join("tenfold");
+        (0..10).for_each(|index| copy(&self.tests, &copies.join(index.to_string())));
+        let (seconds, megabytes) = time_and_memory(&mut self.run(&copies, &["--no-cache"]));
+        println!("ten times the files: {:.1} times the cold time, in {megabytes} MB", seconds / cold);
+    }
+}
+
+fn lit(path: &Path) -> Command {
+    let mut lit = Command::new("lit-22");
+    lit.args(["-q", "-j2"]).arg(path);
+    lit
+}
 
 fn copy(from: &Path, to: &Path) {
     fs::create_dir_all(to.parent().unwrap()).unwrap();
@@ -33,84 +165,9 @@ fn time_and_memory(command: &mut Command) -> (f64, u64) {
     let mut child = command.stdout(Stdio::null()).spawn().unwrap();
     while child.try_wait().unwrap().is_none() {
         let status = fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap_or_default();
-        peak = status
-            .split_whitespace()
-            .skip_while(|word| *word != "VmHWM:")
-            .nth(1)
-            .map_or(peak, |kb| kb.parse().unwrap());
-        std::thread::sleep(Duration::from_millis(20));
+        let kilobytes = status.split_whitespace().skip_while(|word| *word != "VmHWM:").nth(1);
+        peak = kilobytes.map_or(peak, |kilobytes| kilobytes.parse().unwrap());
+        std::thread::sleep(Duration::from_millis(50));
     }
     (start.elapsed().as_secs_f64(), peak / 1000)
-}
-
-/// A script that runs what precedes FileCheck in each RUN line that starts with llc, two at a time.
-fn bare_commands(results: &serde_json::Value, scratch: &Path) -> Command {
-    let ran = results["results"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .filter(|result| result["status"] == "pass")
-        .filter_map(|result| result["ran"].as_str());
-    let compiles =
-        ran.filter_map(|line| line.trim().strip_prefix("llc ")).filter(|line| !line.contains("%t"));
-    let list: String =
-        compiles.map(|line| format!("exec llc-22 {}\0", line.split("| ").next().unwrap())).collect();
-    fs::write(scratch.join("commands"), list).unwrap();
-    let mut xargs = Command::new("sh");
-    xargs.args(["-c", "xargs -0 -n1 -P2 sh -c < commands || true"]).current_dir(scratch);
-    xargs
-}
-
-fn main() {
-    let scratch = tempfile::tempdir().unwrap();
-    let (root, tests) = (scratch.path(), scratch.path().join("tests"));
-    copy(&tests_folder(), &tests);
-    fs::write(root.join("lit.cfg.py"), LIT_CONFIGURATION).unwrap();
-    let lit = |path: &Path| {
-        let mut lit = Command::new("lit-22");
-        lit.args(["-q", "-j2"]).arg(path);
-        lit
-    };
-    let run = |path: &Path, flags: &[&str]| {
-        let mut run = gfxcheck(&["run", "-j2"]);
-        run.arg(path).args(flags).current_dir(root).env("GFXCHECK_CACHE_DIR", root.join("cache"));
-        run
-    };
-    let peer = time(&mut lit(&tests)).wall;
-    let (cold, memory) = time_and_memory(&mut run(&tests, &["--json", "results.json"]));
-    let results: serde_json::Value =
-        serde_json::from_slice(&fs::read(root.join("results.json")).unwrap()).unwrap();
-    let bare = time(&mut bare_commands(&results, root)).wall;
-    println!("lit {peer:.2} s");
-    println!(
-        "cold {cold:.2} s: {:.2} times as fast as lit, {:.2} of the bare llc commands' {bare:.2} s, {memory} MB",
-        peer / cold,
-        cold / bare
-    );
-    let [repeat] = in_turns(3, [&mut run(&tests, &[])]);
-    println!("repeat {:.2} s: {:.1} times as fast as lit", repeat.wall, peer / repeat.wall);
-
-    let files: Vec<_> = results["results"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .map(|result| PathBuf::from(result["file"].as_str().unwrap()))
-        .collect();
-    let smallest = files.iter().min_by_key(|file| file.metadata().unwrap().len()).unwrap();
-    fs::write(smallest, fs::read_to_string(smallest).unwrap() + "\n").unwrap();
-    let edited = time(&mut run(&tests, &[])).wall;
-    println!("after one edit {edited:.2} s: {:.1} times as fast as lit", peer / edited);
-
-    let longest = files.chunk_by(|a, b| a == b).max_by_key(|lines| lines.len()).unwrap();
-    let [theirs, ours] = in_turns(3, [&mut lit(&longest[0]), &mut run(&longest[0], &["--no-cache"])]);
-    println!("one file of {} RUN lines: {:.2} times as fast as lit", longest.len(), theirs.wall / ours.wall);
-
-    if std::env::var_os("TENFOLD").is_some() {
-        (0..10).for_each(|index| copy(&tests, &root.join(format!("tenfold/{index}"))));
-        let (tenfold, memory) = time_and_memory(&mut run(&root.join("tenfold"), &["--no-cache"]));
-        println!(
-            "ten times the files, without the cache: {:.1} times the cold time, {memory} MB",
-            tenfold / cold
-        );
-    }
 }

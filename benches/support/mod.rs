@@ -44,15 +44,17 @@ pub fn time(command: &mut Command) -> Seconds {
     Seconds { wall: start.elapsed().as_secs_f64(), cpu: cpu_seconds_of_children() - cpu_before }
 }
 
+pub fn median(values: impl IntoIterator<Item = f64>) -> f64 {
+    let mut values: Vec<_> = values.into_iter().collect();
+    values.sort_by(f64::total_cmp);
+    values[values.len() / 2]
+}
+
 /// The median of each command over `rounds` turns.
 pub fn in_turns<const N: usize>(rounds: usize, mut commands: [&mut Command; N]) -> [Seconds; N] {
     let times: Vec<_> = (0..rounds).map(|_| commands.each_mut().map(|command| time(command))).collect();
-    let median = |mut values: Vec<f64>| {
-        values.sort_by(f64::total_cmp);
-        values[values.len() / 2]
-    };
     std::array::from_fn(|index| Seconds {
-        wall: median(times.iter().map(|round| round[index].wall).collect()),
-        cpu: median(times.iter().map(|round| round[index].cpu).collect()),
+        wall: median(times.iter().map(|round| round[index].wall)),
+        cpu: median(times.iter().map(|round| round[index].cpu)),
     })
 }

@@ -14,6 +14,10 @@ use tokio::net::unix::pipe;
 /// For each stream. LLVM's largest tests print under 20 MB.
 const MAX_OUTPUT_BYTES: u64 = 128 << 20;
 
+/// llc spends a fifth of its time in page faults. A heap that grows by huge pages saves some of them.
+const ALLOCATOR_SETTINGS: (&str, &str) =
+    ("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1:glibc.malloc.top_pad=4194304");
+
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Invocation {
     pub program: PathBuf,
@@ -107,6 +111,9 @@ impl Invocation {
         command.args(&self.arguments).stdin(Stdio::piped()).process_group(0).kill_on_drop(true);
         // Symbolizing a crash takes seconds, and only its message is used.
         command.env("LLVM_DISABLE_SYMBOLIZATION", "1");
+        if std::env::var_os(ALLOCATOR_SETTINGS.0).is_none() {
+            command.env(ALLOCATOR_SETTINGS.0, ALLOCATOR_SETTINGS.1);
+        }
         if let Some(folder) = &self.folder {
             command.current_dir(folder);
         }
