@@ -7,6 +7,7 @@ use serde::Deserialize;
 use super::generation;
 use crate::data::Folder;
 use crate::error::FileError;
+use crate::text::static_regex;
 use crate::yaml::Place;
 
 const FORMAT_VERSION: u32 = 1;
@@ -83,6 +84,11 @@ impl Targets {
                         file.error_at(&place, format!("`{name}` already names the target {}", other.name))
                     );
                 }
+            }
+            if !static_regex!(r"^amd(gcn|gpu[\w.]*)(-|$)").is_match(&target.triple) {
+                return Err(
+                    file.error_at(&Place::top("triple"), "expected a triple for AMD GPUs, such as `amdgcn`")
+                );
             }
             targets.push(Arc::new(target));
         }

@@ -80,6 +80,12 @@ fn mistakes_in_targets_and_goldens_name_their_line() {
     let mistakes = [
         ("targets/gfx6.yaml", "mad_f32", "madf32", "targets/gfx6.yaml:8: error:"),
         ("targets/verde.yaml", "gfx601", "gfx900", "targets/verde.yaml:4: error: `gfx900` already names"),
+        (
+            "targets/gfx900.yaml",
+            "triple: amdgcn",
+            "triple: x86_64",
+            "gfx900.yaml:5: error: expected a triple",
+        ),
         (golden, "format 1", "format 7", "s32.mir.check:1: error: format version 7"),
         (golden, "; Written", "Written", "s32.mir.check:2: error:"),
     ];

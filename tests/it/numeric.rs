@@ -51,6 +51,22 @@ fn flags_and_mode_decide_which_forms_are_right() {
 }
 
 #[test]
+fn a_product_fused_with_the_sum_before_it_needs_contract_on_both() {
+    let product = |sum_flags: &str| {
+        function(
+            "float @f(float %a, float %b)",
+            &format!(
+                "%s = fadd {sum_flags} float %a, 1.0 / %r = fmul contract ninf float %s, %b / ret float %r"
+            ),
+        )
+    };
+    let (fused, as_written) = ("v_fma_f32 v0, v0, v1, v1", "v_add_f32 v0, 1.0, v0 / v_mul_f32 v0, v0, v1");
+    assert_eq!(verdict(&product("contract"), as_written, "--target gfx900"), "pass");
+    assert_eq!(verdict(&product("contract"), fused, "--target gfx900"), "unverified");
+    assert_eq!(verdict(&product(""), fused, "--target gfx900"), "fail");
+}
+
+#[test]
 fn only_reassoc_permits_regrouping() {
     let sum = |flags: &str| {
         function(

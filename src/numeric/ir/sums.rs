@@ -25,7 +25,19 @@ impl Graph {
         if flags.reassoc && (regroups(a) || regroups(b)) {
             self.open_ended = Some("reassoc");
         }
+        if flags.contract && [a, b].into_iter().any(|factor| self.is_contractible_step(factor)) {
+            self.open_ended = Some("contract");
+        }
         self.push(Op::Binary(Binary::Mul, a, b), self.nodes[a].ty, flags)
+    }
+
+    /// Whether it is `x ± 1` with `contract`. LLVM fuses `(x + 1) * y` into `x*y + y`.
+    fn is_contractible_step(&self, id: Id) -> bool {
+        let node = &self.nodes[self.unwrapped(id).0];
+        let is_unit = |term: &Term| {
+            term.value.and_then(|value| self.constant(value)).is_some_and(|unit| unit.float().abs() == 1.0)
+        };
+        node.flags.contract && matches!(&node.op, Op::Sum(terms) if terms.iter().any(is_unit))
     }
 
     pub(super) fn add(&mut self, a: Id, b: Id, subtracts: bool, flags: Flags) -> Id {
