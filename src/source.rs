@@ -108,7 +108,7 @@ fn ir_functions(outline: &Outline) -> Vec<SourceFunction> {
         let is_referenced = mentions[definition.name] > 1;
         let is_needed = is_referenced || definition.name.parse::<u32>().is_ok();
         SourceFunction {
-            name: definition.name.to_owned(),
+            name: definition.symbol(),
             line: first.line,
             last_line: closing_brace.line,
             span: first.offset..closing_brace.end(),

@@ -9,9 +9,9 @@ use super::{Exit, Interrupt};
 use crate::error::Error;
 use crate::results::merge::{Shard, ShardRecord};
 use crate::results::{CheckResult, Report, Status};
-use crate::run::Context;
+use crate::run::discover::Inputs;
 use crate::run::schedule::Job;
-use crate::text::static_regex;
+use crate::run::{Context, plan_digest};
 use crate::toolchain::cache;
 
 #[derive(clap::Args)]
@@ -47,13 +47,14 @@ impl Batch {
     pub async fn run(
         &self,
         context: &Context,
+        inputs: &Inputs,
         jobs: Jobs,
         execution: &Execution,
         output: &Output,
         interrupt: &Interrupt,
     ) -> Result<Exit, Error> {
         let mut failing = FailingJobs::load();
-        let plan = plan_digest(context, &jobs);
+        let plan = self.shard.map(|shard| (shard, plan_digest(context, inputs, &jobs)));
         let members = self.shard.map_or_else(
             || jobs.iter().map(|job| !self.failed || failing.0.contains(&job.label)).collect(),
             |shard| shard.members(&jobs),
@@ -73,7 +74,7 @@ impl Batch {
         });
         let interrupted = interrupt.guard(work).await.is_err();
         failing.save();
-        let shard = self.shard.map(|shard| ShardRecord {
+        let shard = plan.map(|(shard, plan)| ShardRecord {
             shard,
             plan,
             jobs: finished.iter().map(|(place, results)| (*place, results.len())).collect(),
@@ -87,30 +88,26 @@ impl Batch {
         }
         Ok(match output.deliver(&report)? {
             _ if interrupted => Exit::Interrupted,
-            _ if self.bisect && !report.results.iter().any(says_good_or_bad) => Exit::NotApplicable,
+            _ if self.bisect && !says_good_or_bad(context, &report.results) => Exit::NotApplicable,
             exit => exit,
         })
     }
 }
 
-fn says_good_or_bad(result: &CheckResult) -> bool {
-    let is_refusal = |message: &String| {
-        static_regex!(r":[0-9]+:[0-9]+: error: |Unknown command line argument").is_match(message)
+/// For `git bisect`. Passes are not enough if a chip was left out, since the bug may be on that chip.
+fn says_good_or_bad(context: &Context, results: &[CheckResult]) -> bool {
+    let lacks_chip = |result: &CheckResult| {
+        let mcpu = result.target.as_deref().map(|name| context.targets.mcpu_of(name));
+        result.status != Status::Pass && mcpu.is_some_and(|mcpu| !context.session.toolchain.knows_chip(mcpu))
     };
-    let is_of_generic_code =
-        result.message.as_ref().is_some_and(|message| message.contains("compiled generic code"));
-    result.status.was_checked()
-        && !is_of_generic_code
-        && !(result.status == Status::Crash && result.message.as_ref().is_some_and(is_refusal))
-}
-
-fn plan_digest(context: &Context, jobs: &Jobs) -> String {
-    let mut digest = blake3::Hasher::new();
-    digest.update(format!("{:?} {:?}", context.selection, context.search).as_bytes());
-    for job in jobs {
-        digest.update(format!("{} {}\n", job.label, job.weight).as_bytes());
+    let mut telling = results
+        .iter()
+        .filter(|result| result.status.was_checked() && !result.is_refusal() && !lacks_chip(result));
+    if results.iter().any(lacks_chip) {
+        telling.any(|result| result.status.is_failure())
+    } else {
+        telling.next().is_some()
     }
-    digest.finalize().to_hex()[..16].to_owned()
 }
 
 /// The labels of the jobs that failed when they last ran from this folder.

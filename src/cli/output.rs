@@ -1,5 +1,6 @@
 //! Where results go, and the exit code that they come to.
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 
 use super::Exit;
@@ -29,10 +30,14 @@ pub(super) struct Files {
 impl Files {
     /// Refuses an unwritable path before the work starts.
     pub fn prepare(&self) -> Result<(), FileError> {
-        [&self.json, &self.html, &self.junit, &self.markdown]
-            .into_iter()
-            .flatten()
-            .try_for_each(|path| ensure_writable(path))
+        let mut seen = HashSet::new();
+        [&self.json, &self.html, &self.junit, &self.markdown].into_iter().flatten().try_for_each(|path| {
+            let is_stream = path.metadata().is_ok_and(|file| !file.is_file());
+            if !seen.insert(std::path::absolute(path).ok()) && !is_stream {
+                return Err(FileError::new(path, "two reports would be written to this file"));
+            }
+            ensure_writable(path)
+        })
     }
 
     pub fn write(&self, report: &Report, strict: bool) -> Result<(), FileError> {

@@ -50,5 +50,5 @@ pub(super) async fn run(arguments: Arguments, interrupt: &Interrupt) -> Result<E
     let mut inputs = discover(&arguments.names.names, &context.targets)?;
     lower(&context, &mut inputs, &arguments.mlir).await?;
     let jobs = plan(&context, &inputs)?;
-    arguments.batch.run(&context, jobs, &arguments.execution, &arguments.output, interrupt).await
+    arguments.batch.run(&context, &inputs, jobs, &arguments.execution, &arguments.output, interrupt).await
 }

@@ -10,8 +10,8 @@ use super::common::{Execution, parse_seconds};
 use crate::error::{Error, FileError};
 use crate::files::{ensure_writable, read_text, write_atomically};
 use crate::numeric::Search;
-use crate::report::{bundle, print};
-use crate::results::{Report, Status};
+use crate::report::{bundle, print, print_error};
+use crate::results::{CheckResult, Report, Status};
 use crate::run::discover::discover;
 use crate::run::{Context, Selection, plan_for_any_files, verify};
 use crate::source::SourceKind;
@@ -58,7 +58,9 @@ pub(super) async fn run(arguments: Arguments) -> Result<Exit, Error> {
         );
         let report = arguments.search_for_failures(&context).await?;
         let inputs = discover(std::slice::from_ref(&arguments.file), &context.targets)?;
-        if let Some((problem, failure)) = triage::find(&context, &inputs, &arguments.file, &report.results)? {
+        if let Some((problem, failure)) =
+            triage::find(&context, &inputs, &arguments.file, &report.results).await?
+        {
             let sessions: Vec<_> =
                 toolchains.into_iter().map(|toolchain| context.session.with(toolchain)).collect();
             let findings =
@@ -68,18 +70,25 @@ pub(super) async fn run(arguments: Arguments) -> Result<Exit, Error> {
         }
         last_report = Some(report);
     }
-    let statuses: Vec<_> =
-        last_report.iter().flat_map(|report| &report.results).map(|result| result.status).collect();
-    let passed = statuses.iter().filter(|status| **status == Status::Pass).count();
+    Ok(explain_no_finding(&last_report.map(|report| report.results).unwrap_or_default()))
+}
+
+fn explain_no_finding(results: &[CheckResult]) -> Exit {
+    let passed = results.iter().filter(|result| result.status == Status::Pass).count();
     print(&format!(
         "nothing to triage: {passed} of {} results pass, and none shows a crash, a mismatch or a wrong value\n",
-        statuses.len()
+        results.len()
     ));
-    Ok(if passed == 0 || statuses.iter().any(|status| status.is_failure()) {
+    let worst = results.iter().rev().max_by_key(|result| result.status);
+    if let Some(result) = worst.filter(|result| result.status != Status::Pass) {
+        let status = if result.is_refusal() { Status::Error } else { result.status };
+        print(&format!("{status}: {}: {}\n", result.title(), result.message.as_deref().unwrap_or_default()));
+    }
+    if passed == 0 || worst.is_some_and(|result| result.status.is_failure()) {
         Exit::Unusable
     } else {
         Exit::AsExpected
-    })
+    }
 }
 
 impl Arguments {
@@ -168,6 +177,9 @@ fn write_bundle(folder: &Path, findings: &Findings, report: &Report) -> Result<(
         findings.reduction,
         folder.join("report.md").display(),
     ));
+    if findings.problem.llc_arguments.is_empty() {
+        print_error(&format!("warning: repro.sh cannot repeat this: {}\n", bundle::NO_LONE_COMPILE));
+    }
     Ok(())
 }
 

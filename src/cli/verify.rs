@@ -15,6 +15,7 @@ use crate::files::read_text;
 use crate::matrix::{Denormal, Selector};
 use crate::numeric::Search;
 use crate::run::Selection;
+use crate::run::discover::Inputs;
 use crate::run::verify::plan_files;
 use crate::text::static_regex;
 
@@ -59,8 +60,10 @@ pub(super) async fn run(arguments: Arguments, interrupt: &Interrupt) -> Result<E
         Ok(context) => Arc::new(context),
         Err(error) => return batch.skip_if_unusable(error),
     };
+    let jobs = plan_files(&context, &files, assembly.as_ref())?;
+    let test_files = files.into_iter().chain(assembly.map(|assembly| assembly.path)).collect();
     batch
-        .run(&context, plan_files(&context, &files, assembly.as_ref())?, &execution, &output, interrupt)
+        .run(&context, &Inputs { test_files, ..Inputs::default() }, jobs, &execution, &output, interrupt)
         .await
 }
 

@@ -39,14 +39,21 @@ impl Block {
             .map(|name| name.trim().trim_matches('"'))
     }
 
+    pub fn lines(&self, prefix: &str) -> String {
+        self.0.iter().flat_map(|directive| [prefix, directive, "\n"]).collect()
+    }
+
+    /// A block that was cut short matches nothing.
     pub fn matches(&self, code: &Code) -> Result<bool, SyntaxError> {
-        let checks: String = self.0.iter().map(|directive| format!("CHECK{directive}\n")).collect();
+        let reaches_end =
+            self.0.last().is_some_and(|last| last.ends_with(ASSEMBLY_END) || last.ends_with("..."));
+        let checks = self.lines("CHECK");
         let input = match code.language {
             Language::Assembly => format!("{}:\n{}.Lfunc_end0:\n", quoted_if_needed(&code.name), code.body),
             Language::Mir => format!("name: {}\nbody: |\n{}...\n", code.name, code.body),
         };
         let options = Options { match_full_lines: true, ..Options::default() };
-        Ok(CheckFile::parse(checks.as_bytes(), &options)?.check(input.as_bytes()).passed())
+        Ok(CheckFile::parse(checks.as_bytes(), &options)?.check(input.as_bytes()).passed() && reaches_end)
     }
 
     /// The function's lines as they were recorded.

@@ -108,7 +108,7 @@ impl Golden {
             for (block, cells) in sharing_cells(by_cell) {
                 let prefix = groups.entry(cells).or_insert_with_key(|cells| prefix_for(cells));
                 checks.push('\n');
-                checks.extend(block.0.iter().flat_map(|directive| [prefix.as_str(), directive, "\n"]));
+                checks.push_str(&block.lines(prefix));
             }
         }
         let mut text = format!(

@@ -23,6 +23,19 @@ pub(crate) struct Definition<'t> {
     pub body: Range<usize>,
 }
 
+impl Definition<'_> {
+    /// The name as llc emits it: without escapes, and without the `\01` that only turns mangling off.
+    pub fn symbol(&self) -> String {
+        let (mut rest, mut bytes) = (self.name.strip_prefix("\\01").unwrap_or(self.name), Vec::new());
+        while let Some((plain, escaped)) = rest.split_once('\\') {
+            let byte = escaped.get(..2).and_then(|digits| u8::from_str_radix(digits, 16).ok());
+            bytes.extend(plain.bytes().chain([byte.unwrap_or(b'\\')]));
+            rest = if byte.is_some() { &escaped[2..] } else { escaped.strip_prefix('\\').unwrap_or(escaped) };
+        }
+        crate::text::lossy(&[&bytes, rest.as_bytes()].concat())
+    }
+}
+
 impl<'t> Outline<'t> {
     pub fn new(text: &'t str) -> Self {
         let mut outline =

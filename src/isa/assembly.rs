@@ -1,6 +1,7 @@
 //! Parses the lines of an assembly function.
 
 use super::operand::Operand;
+use crate::text::static_regex;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Encoding {
@@ -51,13 +52,25 @@ fn without_comment(line: &str) -> &str {
 }
 
 pub(crate) fn label(line: &str) -> Option<&str> {
-    let name = without_comment(line).trim().strip_suffix(':')?;
-    (name.starts_with('"') || !name.contains(char::is_whitespace)).then_some(name)
+    if line.trim_start().starts_with('"') {
+        return Some(static_regex!(r#"^\s*("(?:[^"\\]|\\.)*"):"#).captures(line)?.get(1)?.as_str());
+    }
+    without_comment(line).trim().strip_suffix(':').filter(|name| !name.contains(char::is_whitespace))
+}
+
+/// The name that a label spells, without quotes and escapes.
+pub(super) fn symbol(label: &str) -> String {
+    let Some(quoted) = label.strip_prefix('"').and_then(|label| label.strip_suffix('"')) else {
+        return label.to_owned();
+    };
+    let unescape =
+        |escape: &regex::Captures| if &escape[1] == "n" { "\n".to_owned() } else { escape[1].to_owned() };
+    static_regex!(r#"\\([n"\\])"#).replace_all(quoted, unescape).into_owned()
 }
 
 pub(crate) fn is_local_label(label: &str) -> bool {
     // LLVM 13 names blocks `BB0_1`.
-    let is_old_block = || crate::text::static_regex!(r"^BB[0-9]+_[0-9]+$").is_match(label);
+    let is_old_block = || static_regex!(r"^BB[0-9]+_[0-9]+$").is_match(label);
     label.starts_with('.') || label.ends_with("$local") || (label.starts_with("BB") && is_old_block())
 }
 

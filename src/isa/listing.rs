@@ -58,14 +58,19 @@ fn assembly_functions(output: &str) -> Vec<Code> {
         {
             declared = Some(name.trim());
         }
-        let starts_function =
-            |label| !assembly::is_local_label(label) && (!declares_functions || declared == Some(label));
+        let starts_function = |label: &str| {
+            if declares_functions {
+                declared == Some(label) && !label.ends_with("$local")
+            } else {
+                !assembly::is_local_label(label)
+            }
+        };
         let open = functions.last_mut().filter(|function| !function.is_complete);
         match (assembly::label(line), open) {
             (Some(label), Some(function)) if label.starts_with(".Lfunc_end") => function.is_complete = true,
             (Some(label), _) if starts_function(label) => functions.push(Code {
                 language: Language::Assembly,
-                name: label.trim_matches('"').to_owned(),
+                name: assembly::symbol(label),
                 body: String::new(),
                 is_complete: false,
             }),

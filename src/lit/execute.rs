@@ -40,7 +40,9 @@ pub(crate) struct Shell<'a> {
     environment: Vec<(String, Option<OsString>)>,
     /// A chip that a tool did not know, in a warning that the test did not look at.
     unknown_chip: Option<String>,
-    pub keeps_output_of_llc: bool,
+    /// Whether to fill in the next two.
+    pub watches_llc: bool,
+    pub last_llc: Option<Invocation>,
     output_of_llc: Option<String>,
 }
 
@@ -79,7 +81,8 @@ impl<'a> Shell<'a> {
                 folder,
                 environment: Vec::new(),
                 unknown_chip: None,
-                keeps_output_of_llc: false,
+                watches_llc: false,
+                last_llc: None,
                 output_of_llc: None,
             })
         };
@@ -123,7 +126,7 @@ impl<'a> Shell<'a> {
             if streams.stderr == Sink::Log {
                 self.note_unknown_chip(&ended.output.stderr);
             }
-            if self.keeps_output_of_llc && call.program == "llc" && ended.failure.is_none() {
+            if self.watches_llc && call.program == "llc" && ended.failure.is_none() {
                 self.output_of_llc = Some(lossy(&ended.output.stdout));
             }
             first_failure = first_failure.or(apply_nots(&call, &ended.output.exit, ended.failure));
@@ -208,7 +211,11 @@ impl<'a> Shell<'a> {
                     environment,
                     merges_stderr,
                 };
-                Ended::external(call, self.session.run(&invocation).await, merges_stderr)
+                let output = self.session.run(&invocation).await;
+                if self.watches_llc && call.program == "llc" {
+                    self.last_llc = Some(invocation);
+                }
+                Ended::external(call, output, merges_stderr)
             }
         }
     }

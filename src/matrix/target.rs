@@ -112,6 +112,10 @@ impl Targets {
         named.or_else(|| self.0.iter().find(|target| target.mcpu == name))
     }
 
+    pub fn mcpu_of<'a>(&'a self, name: &'a str) -> &'a str {
+        self.find(name).map_or(name, |target| &target.mcpu)
+    }
+
     /// The name that results use for a chip.
     pub fn name_of<'a>(&'a self, mcpu: &'a str) -> &'a str {
         self.find(mcpu).map_or(mcpu, |target| &target.name)

@@ -1,6 +1,6 @@
 //! MLIR as `mlir-opt --mlir-print-op-generic` prints it: one operation to a line, nested by indent.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use crate::text::static_regex;
@@ -34,12 +34,13 @@ pub(super) fn flatten_modules(generic: &str) -> String {
     let body = outermost + 1..extent(&lines, outermost).end.max(outermost + 2) - 1;
     let mut flat = lines[..body.start].join("\n") + "\n";
     let mut modules = vec![&lines[body.clone()]];
+    let written: HashSet<_> = lines.iter().filter_map(|line| symbol_name(line)).collect();
     let mut taken = HashSet::new();
     let mut next = 0;
     while let Some(module) = modules.get(next) {
         let (own, inner) = split_off_inner_modules(module);
         modules.extend(inner);
-        flat.push_str(&with_unique_symbols(&own, &mut taken, next));
+        flat.push_str(&with_unique_symbols(&own, &written, &mut taken, next));
         next += 1;
     }
     flat + &lines[body.end.min(lines.len())..].join("\n")
@@ -48,7 +49,7 @@ pub(super) fn flatten_modules(generic: &str) -> String {
 fn split_off_inner_modules<'l>(lines: &'l [&'l str]) -> (Vec<&'l str>, Vec<&'l [&'l str]>) {
     let (mut own, mut inner, mut index) = (Vec::new(), Vec::new(), 0);
     while let Some(line) = lines.get(index) {
-        if operation_name(line) == Some("builtin.module") {
+        if matches!(operation_name(line), Some("builtin.module" | "gpu.module")) {
             let module = extent(lines, index);
             inner.extend(
                 lines
@@ -64,14 +65,36 @@ fn split_off_inner_modules<'l>(lines: &'l [&'l str]) -> (Vec<&'l str>, Vec<&'l [
     (own, inner)
 }
 
-/// A name that another module took gets this module's number, as in `f.2`.
-fn with_unique_symbols(lines: &[&str], taken: &mut HashSet<String>, number: usize) -> String {
-    let names = lines.iter().filter_map(|line| symbol_name(line));
-    let clashing: HashSet<_> = names.filter(|name| !taken.insert((*name).to_owned())).collect();
-    let text = lines.join("\n") + "\n";
-    let renamed =
-        static_regex!(r#"(sym_name = "|@)([\w.$]+)"#).replace_all(&text, |found: &regex::Captures| {
-            if clashing.contains(&found[2]) { format!("{}.{number}", &found[0]) } else { found[0].to_owned() }
-        });
-    renamed.into_owned()
+/// A name that another module took gets this module's number, as in `f.2`, or the next that is free.
+fn with_unique_symbols(
+    lines: &[&str],
+    written: &HashSet<&str>,
+    taken: &mut HashSet<String>,
+    number: usize,
+) -> String {
+    let mut renamed = HashMap::new();
+    for name in lines.iter().filter_map(|line| symbol_name(line)) {
+        if !taken.insert(name.to_owned()) {
+            let mut numbered = (number..).map(|number| format!("{name}.{number}"));
+            renamed.extend(
+                numbered
+                    .find(|new| !written.contains(new.as_str()) && taken.insert(new.clone()))
+                    .map(|new| (name, new)),
+            );
+        }
+    }
+    let symbol = static_regex!(r#"(sym_name = "|@")((?:[^"\\]|\\.)*)|(@)([\w.$]+)"#);
+    let rename = |found: &regex::Captures| {
+        let (_, [before, name]) = found.extract();
+        format!("{before}{}", renamed.get(name).map_or(name, String::as_str))
+    };
+    symbol.replace_all(&(lines.join("\n") + "\n"), rename).into_owned()
+}
+
+/// How many functions have a body, wherever they stand.
+pub(super) fn count_definitions(generic: &str) -> usize {
+    let lines: Vec<_> = generic.lines().collect();
+    let is_function =
+        |&index: &usize| operation_name(lines[index]).is_some_and(|name| name.ends_with(".func"));
+    (0..lines.len()).filter(is_function).filter(|&index| extent(&lines, index).len() > 2).count()
 }

@@ -1,5 +1,6 @@
 //! Resolves `llvm.intr.fmuladd` into one rounding or two.
 
+use std::collections::HashMap;
 use std::fmt::Write;
 
 use super::generic::{extent, operation_name, symbol_name};
@@ -118,7 +119,8 @@ fn resolve(line: &str, choice: Choice, unique: usize) -> Option<String> {
 /// Rewrites `denormal_fpenv`, which came after MLIR 22, as the attributes that it replaced.
 pub(super) fn with_old_denormal_spelling(text: &str) -> String {
     let attribute = static_regex!(r#""?\bdenormal_fpenv"?\s*=\s*#llvm\.denormal_fpenv\s*<([^>]*)>"#);
-    let rewritten = attribute.replace_all(text, |found: &regex::Captures| {
+    let text = with_denormal_aliases_resolved(text);
+    let rewritten = attribute.replace_all(&text, |found: &regex::Captures| {
         let mode = |field: &str| {
             let mut fields = static_regex!(r"(\w+)\s*=\s*(\w+)").captures_iter(&found[1]);
             let value = fields
@@ -137,4 +139,18 @@ pub(super) fn with_old_denormal_spelling(text: &str) -> String {
         )
     });
     rewritten.into_owned()
+}
+
+/// Lines keep their numbers.
+fn with_denormal_aliases_resolved(text: &str) -> String {
+    let definition = static_regex!(r"(?m)^[ \t]*(#[\w$.-]+)\s*=\s*(#llvm\.denormal_fpenv\s*<[^>]*>)");
+    let aliases: HashMap<_, _> = definition
+        .captures_iter(text)
+        .map(|found| (found[1].to_owned(), found[2].replace('\n', " ")))
+        .collect();
+    let text =
+        definition.replace_all(text, |found: &regex::Captures| found[0].matches('\n').collect::<String>());
+    let resolve =
+        |found: &regex::Captures| aliases.get(&found[0]).cloned().unwrap_or_else(|| found[0].to_owned());
+    static_regex!(r"#[\w$.-]+").replace_all(&text, resolve).into_owned()
 }

@@ -4,11 +4,12 @@ mod generate;
 mod generic;
 mod ir_text;
 mod materialize;
+mod multiply_add;
 mod tools;
 
 pub(crate) use generate::generate;
-pub(crate) use ir_text::{MultiplyAdd, multiply_adds};
 pub(crate) use materialize::Choice;
+pub(crate) use multiply_add::{MultiplyAdd, departure, multiply_adds};
 pub(crate) use tools::{LoweringError, Tools};
 
 use crate::text::static_regex;

@@ -9,7 +9,7 @@ use tempfile::NamedTempFile;
 use super::materialize::{Materialized, materialize, with_old_denormal_spelling};
 use super::{Choice, generic, ir_text};
 use crate::results::Status;
-use crate::text::lossy;
+use crate::text::{counted, lossy};
 use crate::toolchain::{Exit, Invocation, ToolFailure, Toolchain, find_on_path};
 
 /// The suites need MLIR 22. The versions after it are tried last, as they change spellings.
@@ -108,7 +108,17 @@ impl Tools<'_> {
         let passes =
             ["--convert-scf-to-cf", "--convert-to-llvm", "--reconcile-unrealized-casts", "--cse", GENERIC];
         let flat = generic::flatten_modules(&self.mlir_opt(&passes, text).await?);
-        Ok(ir_text::retargeted(&lossy(&self.run("mlir-translate", &["--mlir-to-llvmir"], flat).await?)))
+        let definitions = generic::count_definitions(&flat);
+        let ir = lossy(&self.run("mlir-translate", &["--mlir-to-llvmir"], flat).await?);
+        let translated = ir.lines().filter(|line| line.starts_with("define ")).count();
+        if translated < definitions {
+            let lost = counted(definitions - translated, "function");
+            return Err(LoweringError::Refused(format!(
+                "{}: error: mlir-translate drops {lost} of this module",
+                self.file
+            )));
+        }
+        Ok(ir_text::retargeted(&ir))
     }
 
     /// The binary form of a `spirv.module`, which has passed validation.

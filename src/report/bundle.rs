@@ -5,9 +5,12 @@ use std::fmt::Write;
 use indexmap::IndexMap;
 
 use super::markdown::{escaped, fenced};
+use crate::golden::Block;
 use crate::results::{Report, Status};
 use crate::text::{join, shell_line, shell_word};
 use crate::triage::{Findings, Symptom};
+
+pub(crate) const NO_LONE_COMPILE: &str = "the RUN line has no llc that needs only one text as its input";
 
 fn reduced_name(findings: &Findings) -> &'static str {
     if findings.problem.is_mir { "reduced.mir" } else { "reduced.ll" }
@@ -38,9 +41,14 @@ fn markdown(findings: &Findings, report: &Report) -> String {
         escaped(&place)
     );
     text.push_str(&fenced("text", failure.message.as_deref().unwrap_or_default()));
-    let _ = write!(text, "## Versions\n\n{}\n\n| llc | Result |\n|---|---|\n", versions_line(findings));
+    let _ = write!(
+        text,
+        "## Versions\n\n{}\n\n| llc | Result | Path |\n|---|---|---|\n",
+        escaped(&versions_line(findings))
+    );
     for (toolchain, probe) in &history.toolchains {
-        let _ = writeln!(text, "| {} | {} |", escaped(&toolchain.version), escaped(&probe.to_string()));
+        let cells = [toolchain.version.clone(), probe.to_string(), toolchain.llc.display().to_string()];
+        let _ = writeln!(text, "| {} |", join(cells.iter().map(|cell| escaped(cell)), " | "));
     }
     let _ = write!(
         text,
@@ -137,24 +145,34 @@ fn lit_test(findings: &Findings) -> String {
     let Findings { problem, reduced, .. } = findings;
     let comment = if problem.is_mir { '#' } else { ';' };
     let run = format!("{comment} RUN: llc {} < %s", shell_line(&problem.llc_arguments).replace('%', "%%"));
-    let forms = problem.code_in(&findings.output).map(|code| code.forms().lines()).unwrap_or_default();
-    let last_traced = findings.failure.trace.iter().flatten().last().and_then(|line| line.split(" ;").next());
-    match (&problem.symptom, forms.last().map(String::as_str).or(last_traced)) {
-        (Symptom::RunLine { .. }, _) => reduced.clone(),
+    match (&problem.symptom, problem.code_in(&findings.output)) {
+        (Symptom::RunLine { test, .. }, _) => test.clone(),
         (Symptom::Crash(_), _) | (_, None) => format!("{run}\n\n{reduced}"),
-        (_, Some(instruction)) => format!(
-            "{run} | FileCheck %s\n{comment} CHECK-NOT{{LITERAL}}: {}\n\n{reduced}",
-            instruction.trim()
+        // Any one of its instructions may be part of correct code too.
+        (_, Some(code)) => format!(
+            "{run} | not FileCheck --match-full-lines %s\n{comment} This fails while llc emits the faulty code below.\n{}\n{reduced}",
+            Block::recording(&code).lines(&format!("{comment} CHECK"))
         ),
     }
 }
 
 fn script(findings: &Findings, report: &Report) -> String {
+    let Findings { problem, reduced, .. } = findings;
+    if problem.llc_arguments.is_empty() {
+        return format!("#!/bin/sh\necho {} >&2\nexit 2\n", shell_word(NO_LONE_COMPILE));
+    }
+    let input = match &problem.symptom {
+        // llc reads another file, or what another tool made of the test.
+        Symptom::RunLine { test, .. } if test != reduced => {
+            let end = format!("END_{}", &blake3::hash(reduced.as_bytes()).to_hex()[..16]);
+            format!("<<'{end}'\n{}\n{end}", reduced.trim_end())
+        }
+        _ => format!("< \"$(dirname \"$0\")/{}\"", reduced_name(findings)),
+    };
     format!(
         "#!/bin/sh\n# Prints the faulty code, or the crash. Set LLC to try another compiler.\n\
-         tested={}\n[ -x \"$tested\" ] || tested=llc\nexec \"${{LLC:-$tested}}\" {} < \"$(dirname \"$0\")/{}\"\n",
+         tested={}\n[ -x \"$tested\" ] || tested=llc\nexec \"${{LLC:-$tested}}\" {} {input}\n",
         shell_word(&report.toolchain.llc.to_string_lossy()),
-        shell_line(&findings.problem.llc_arguments),
-        reduced_name(findings),
+        shell_line(&problem.llc_arguments),
     )
 }

@@ -18,6 +18,7 @@ pub(crate) fn render(comparison: &Comparison, old: &Report, new: &Report) -> Str
         ("Verdicts that got worse", &comparison.worse),
         ("Changed forms", &comparison.forms),
         ("Other changed verdicts", &comparison.other_verdicts),
+        ("Not compared, since neither llc gave code", &comparison.broken_in_both),
     ];
     for (heading, groups) in sections.into_iter().filter(|(_, groups)| !groups.is_empty()) {
         let _ = writeln!(

@@ -36,7 +36,7 @@ impl FromStr for Shard {
 pub(crate) struct ShardRecord {
     #[serde(flatten)]
     pub shard: Shard,
-    /// A digest of all shards' jobs, and of the flags that decide what each job checks.
+    /// A digest of all shards' jobs, and of the flags and files that decide what each job checks.
     pub plan: String,
     /// For each finished job, its place in the whole plan and its number of results.
     pub jobs: Vec<(usize, usize)>,
@@ -96,7 +96,10 @@ pub(crate) fn merge(reports: Vec<(&Path, Report)>) -> Result<Report, FileError> 
             ));
         }
         if run_of(report) != run_of(first) {
-            return refuse(format!("it is no shard of the same run as {}", first_path.display()));
+            return refuse(format!(
+                "it is no shard of the same run as {}: the flags or the files differ",
+                first_path.display()
+            ));
         }
         if let Some(ShardRecord { shard, jobs, .. }) = &report.shard {
             if !seen.insert(shard.index) {

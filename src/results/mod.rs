@@ -12,7 +12,7 @@ use crate::isa::{Form, Forms};
 use crate::matrix::{Cell, Denormal, Selector};
 use crate::numeric::{Counterexample, Verdict, Witness};
 use crate::suite::Shape;
-use crate::text::{counted, join};
+use crate::text::{counted, join, static_regex};
 use crate::toolchain::Toolchain;
 
 pub(crate) const SCHEMA: u32 = 1;
@@ -69,6 +69,11 @@ pub(crate) enum Status {
 impl Status {
     pub fn is_failure(self) -> bool {
         self >= Self::Fixed
+    }
+
+    /// There is no code to judge.
+    pub fn is_breakdown(self) -> bool {
+        self >= Self::Error
     }
 
     pub fn was_checked(self) -> bool {
@@ -145,6 +150,12 @@ impl CheckResult {
             }
             Verdict::Unverified(reason) => self.conclude(Status::Unverified, reason),
         }
+    }
+
+    /// llc cannot read the file or the flags, which says nothing about the code that it generates.
+    pub fn is_refusal(&self) -> bool {
+        let refusal = static_regex!(r":[0-9]+:[0-9]+: error: |Unknown command line argument");
+        self.status == Status::Crash && self.message.as_ref().is_some_and(|message| refusal.is_match(message))
     }
 
     /// The same for the same check of the same thing, in any run.

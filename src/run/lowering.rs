@@ -214,7 +214,7 @@ impl Lowering<'_> {
             Ok(ir) => {
                 let cases = mlir::function_names(&file.text)
                     .into_iter()
-                    .filter_map(|name| Some((name, Ok(self.suite.declared_cases.get(name)?.clone()))));
+                    .filter_map(|name| Some((name, self.suite.declared_cases.get(name)?.clone())));
                 self.outcome(file, None, Source::new(SourceKind::Ir, ir), cases.collect())
             }
             Err(error) => self.all_stopped(file, None, error.status(), &error.to_string()),
@@ -248,18 +248,16 @@ impl Lowering<'_> {
         };
         let (expected, actual) =
             (multiply_adds_by_function(&reference), multiply_adds_by_function(&candidate));
-        let unresolved = |found: Option<&Vec<MultiplyAdd>>| {
-            found.into_iter().flatten().filter(|found| found.is_unresolved).count()
-        };
         let cases = reference.functions.iter().map(|function| {
             let name = function.name.as_str();
-            let case = Case { shape: choice.into(), parts: self.parts(&expected[name]), flags: Vec::new() };
+            let misresolved = actual.get(name).and_then(|actual| mlir::departure(&expected[name], actual));
             (
                 name,
-                if unresolved(actual.get(name)) > unresolved(expected.get(name)) {
-                    Err("the materializer left an fmuladd here")
-                } else {
-                    Ok(case)
+                Case {
+                    shape: choice.into(),
+                    parts: self.parts(&expected[name]),
+                    flags: Vec::new(),
+                    misresolved,
                 },
             )
         });
@@ -274,6 +272,12 @@ impl Lowering<'_> {
 
     /// Each multiply-add follows the suite's rule for its shape and type, such as `split_f32`.
     fn parts(&self, multiply_adds: &[MultiplyAdd]) -> Result<Vec<Part>, String> {
+        if multiply_adds.iter().any(|found| found.is_unresolved) {
+            return Err("the function keeps an fmuladd, so it has no shape to hold".to_owned());
+        }
+        if multiply_adds.iter().any(|found| found.may_fold) {
+            return Err("llc may fold a multiply-add with these constants away".to_owned());
+        }
         let parts = multiply_adds.iter().map(|MultiplyAdd { shape, element, lanes, .. }| {
             let element = [("half", "f16"), ("float", "f32"), ("double", "f64")]
                 .iter()
@@ -301,17 +305,21 @@ impl Lowering<'_> {
         file: &MlirFile,
         choice: Option<Choice>,
         mut source: Source,
-        cases: Vec<(&str, Result<Case, &str>)>,
+        cases: Vec<(&str, Case)>,
     ) -> Outcome {
         let mut reached = HashMap::new();
         let mut stopped = Vec::new();
         for (name, case) in cases {
-            let is_defined = source.functions.iter().any(|function| function.name == name);
-            match case.and_then(|case| {
-                if is_defined { Ok(case) } else { Err("the function was lost on its way to llc") }
-            }) {
-                Ok(case) => drop(reached.insert(name, case)),
-                Err(message) => stopped.push(self.stopped(file, name, choice, Status::Fail, message)),
+            if source.functions.iter().any(|function| function.name == name) {
+                reached.insert(name, case);
+            } else {
+                stopped.push(self.stopped(
+                    file,
+                    name,
+                    choice,
+                    Status::Fail,
+                    "the function was lost on its way to llc",
+                ));
             }
         }
         source.functions.retain(|function| reached.contains_key(function.name.as_str()));

@@ -1,6 +1,7 @@
 //! From the command line's selection to results: discover, plan, compile, judge.
 
 pub(crate) mod compile;
+mod digest;
 pub(crate) mod discover;
 pub(crate) mod goldens;
 mod judge;
@@ -14,6 +15,7 @@ pub(crate) mod verify;
 use std::collections::{BTreeMap, HashSet};
 use std::sync::{Arc, Mutex, PoisonError};
 
+pub(crate) use digest::plan_digest;
 use discover::Inputs;
 use schedule::Job;
 pub(crate) use selection::Selection;

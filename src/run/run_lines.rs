@@ -113,7 +113,7 @@ impl TestFile {
 
     async fn attempt(&self, steps: &[Step]) -> Results {
         let mut shell = Shell::new(&self.context.session, &self.path);
-        shell.iter_mut().for_each(|shell| shell.keeps_output_of_llc = self.context.keeps_output_of_run_lines);
+        shell.iter_mut().for_each(|shell| shell.watches_llc = self.context.keeps_output_of_run_lines);
         let mut skip_reason = self.script.unsupported.clone();
         let mut results = Vec::new();
         for step in steps {

@@ -93,7 +93,6 @@ impl Verification {
     fn judge(&self, function: &SourceFunction, cell: &Cell, compiled: &Compiled, result: &mut CheckResult) {
         let Some(ir) = &function.ir else { return };
         result.source = Some(self.context.keep(self.source.text_of(function)));
-        let may_be_absent = ir.may_be_absent() || function.name.contains('\\');
         match compiled {
             Ok(code @ Code { body, .. }) => {
                 let subject = numeric::Subject {
@@ -106,7 +105,7 @@ impl Verification {
                 result.show_forms(&code.forms());
                 result.assembly = Some(self.context.keep(body));
             }
-            Err(failure) if failure.exit == Exit::SUCCESS && may_be_absent => {
+            Err(failure) if failure.exit == Exit::SUCCESS && ir.may_be_absent() => {
                 result.conclude(Status::Unverified, &failure.message)
             }
             Err(failure) if self.assembly.is_some() => {

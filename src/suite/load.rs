@@ -156,7 +156,10 @@ fn declared_cases(
             if cases
                 .insert(
                     name.clone(),
-                    (place.clone(), Case { shape: group.shape, parts, flags: flags.clone() }),
+                    (
+                        place.clone(),
+                        Case { shape: group.shape, parts, flags: flags.clone(), misresolved: None },
+                    ),
                 )
                 .is_some()
             {
@@ -203,6 +206,15 @@ fn read_sources(folder: &Folder) -> Result<Vec<(String, Source)>, FileError> {
     let mut sources = Vec::new();
     let mut defined_at = BTreeMap::new();
     for name in folder.names()? {
+        if let Some(subfolder) = folder.subfolder(&name)
+            && let Some(stray) = subfolder
+                .names()?
+                .iter()
+                .find(|name| SourceKind::of_file(name).is_some() || name.ends_with(".mlir"))
+        {
+            let message = format!("a suite's files lie beside its {MANIFEST}; this one would not run");
+            return Err(FileError::new(&subfolder.path().join(stray), message));
+        }
         let Some(kind) = SourceKind::of_file(&name) else { continue };
         let Some(TextFile { path, text }) = folder.read(&name)? else { continue };
         let source = Source::new(kind, text);

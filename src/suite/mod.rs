@@ -96,6 +96,8 @@ pub(crate) struct Case {
     pub parts: Result<Vec<Part>, String>,
     /// For MIR: the fast-math flags that each instruction of each form carries, sorted.
     pub flags: Vec<String>,
+    /// What a materializer under test did wrong here, whether or not llc makes use of it.
+    pub misresolved: Option<String>,
 }
 
 /// A declared case is one part. An MLIR function has one for each of its multiply-adds.

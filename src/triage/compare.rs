@@ -23,6 +23,8 @@ pub(crate) struct Comparison {
     pub lesser_changes: HashMap<ChangeKind, usize>,
     /// Results that both toolchains decided.
     pub compared: usize,
+    /// Those for which neither gave any code.
+    pub broken_in_both: Groups,
 }
 
 /// Marks each result of `new` with what it was before, and with how its code changed.
@@ -32,8 +34,11 @@ pub(crate) fn compare(old: &Report, new: &mut Report) -> Comparison {
     let (mut classified, mut counted) = (HashMap::new(), BTreeSet::new());
     for (index, result) in new.results.iter_mut().enumerate() {
         let Some(before) = earlier.get(&result.identity()) else { continue };
-        comparison.compared +=
-            usize::from(before.status != Status::Skipped && result.status != Status::Skipped);
+        if before.status.is_breakdown() && result.status.is_breakdown() {
+            comparison.broken_in_both.entry(cause(result)).or_default().push(index);
+        } else if before.status != Status::Skipped && result.status != Status::Skipped {
+            comparison.compared += 1;
+        }
         let listings =
             before.assembly.clone().zip(result.assembly.clone()).filter(|(before, after)| before != after);
         let changes = listings.map_or(&[][..], |(before, after)| {
@@ -89,7 +94,7 @@ fn changes(before: &str, after: &str) -> Vec<Change> {
 }
 
 fn without_counts(text: &str) -> String {
-    static_regex!(r"\b[0-9]+ ").replace_all(text, "").into_owned()
+    static_regex!(r"(^|[ :])[0-9]+ ").replace_all(text, "$1").into_owned()
 }
 
 /// The same words for failures that probably have one cause.

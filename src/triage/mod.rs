@@ -3,6 +3,7 @@
 pub(crate) mod compare;
 mod problem;
 mod reduce;
+mod run_line;
 mod stage;
 mod versions;
 

@@ -6,10 +6,10 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::run_line::{LoneCompile, replay};
 use crate::error::Error;
 use crate::files::read_text;
 use crate::isa::{Code, split_functions};
-use crate::lit::{Features, Script, Shell, independent_groups};
 use crate::matrix::{Cell, Denormal, Selector, Target, flag_value};
 use crate::numeric::{self, Search, Verdict};
 use crate::results::{Check, CheckResult, Status};
@@ -36,6 +36,8 @@ pub(crate) enum Symptom {
     RunLine {
         file: PathBuf,
         number: usize,
+        #[serde(skip)]
+        test: String,
     },
 }
 
@@ -81,14 +83,16 @@ pub(super) fn multiply_adds_in(trace: &[String]) -> BTreeSet<String> {
 }
 
 /// Picks the failure to examine: the worst, and of those one that rests on no assumption.
-pub(crate) fn find(
+pub(crate) async fn find(
     context: &Context,
     inputs: &Inputs,
     path: &Path,
     results: &[CheckResult],
 ) -> Result<Option<(Problem, CheckResult)>, Error> {
     let is_candidate = |result: &&CheckResult| {
-        matches!(result.status, Status::Fail | Status::Crash | Status::Known) && result.check != Check::Golden
+        matches!(result.status, Status::Fail | Status::Crash | Status::Known)
+            && result.check != Check::Golden
+            && !result.is_refusal()
     };
     let is_certain = |result: &CheckResult| {
         !result.message.as_ref().is_some_and(|message| message.contains("rests on an assumed"))
@@ -139,11 +143,11 @@ pub(crate) fn find(
         }
         (number, _) => {
             let number = number.unwrap_or(1);
-            let arguments = llc_arguments_of(&context.session, &source, number);
-            let symptom = crash
-                .filter(|_| !arguments.is_empty())
-                .unwrap_or_else(|| Symptom::RunLine { file: path.to_owned(), number });
-            (symptom, arguments, source.text.clone())
+            let mismatch = || Symptom::RunLine { file: path.to_owned(), number, test: source.text.clone() };
+            match replay(&context.session, path, number).await.1 {
+                Some(LoneCompile { arguments, input }) => (crash.unwrap_or_else(mismatch), arguments, input),
+                None => (mismatch(), Vec::new(), source.text.clone()),
+            }
         }
     };
     Ok(Some((
@@ -157,24 +161,6 @@ pub(crate) fn find(
         },
         failure.clone(),
     )))
-}
-
-/// Those of a RUN line that starts with llc on the file itself, without its input and output.
-fn llc_arguments_of(session: &Session, source: &Source, number: usize) -> Vec<String> {
-    let script = Script::parse(source.text.as_bytes(), &Features::of(&session.toolchain)).unwrap_or_default();
-    let llc = script
-        .run_lines
-        .get(number - 1)
-        .and_then(|line| line.calls().next())
-        .filter(|call| call.program == "llc" && call.reads_source());
-    let words = llc.map(|llc| llc.argument_texts()).unwrap_or_default();
-    let output = flag_value(&words, "o");
-    let is_about_files = |word: &&str| !word.is_ascii() || *word == "-o" || Some(*word) == output;
-    let arguments = words.iter().copied().filter(|word| !is_about_files(word));
-    arguments
-        .chain((source.kind == SourceKind::Mir && !words.is_empty()).then_some("-x=mir"))
-        .map(Into::into)
-        .collect()
 }
 
 impl Problem {
@@ -231,9 +217,9 @@ impl Problem {
         {
             return Probe::NotApplicable(lack);
         }
-        if let Symptom::RunLine { file, number } = &self.symptom {
+        if let Symptom::RunLine { file, number, .. } = &self.symptom {
             return if more_arguments.is_empty() {
-                run_line(session, file, *number).await
+                replay(session, file, *number).await.0
             } else {
                 Probe::NotApplicable("the check lines are for one set of flags".to_owned())
             };
@@ -259,30 +245,4 @@ impl Problem {
             _ => Probe::NotApplicable("the function's forms cannot be compared".to_owned()),
         }
     }
-}
-
-async fn run_line(session: &Session, file: &Path, number: usize) -> Probe {
-    let script = crate::files::read_bytes(file)
-        .ok()
-        .and_then(|bytes| Script::parse(&bytes, &Features::of(&session.toolchain)).ok());
-    let (Some(script), Ok(mut shell)) =
-        (script.filter(|script| script.unsupported.is_none()), Shell::new(session, file))
-    else {
-        return Probe::NotApplicable("the test does not apply".to_owned());
-    };
-    let needed: Vec<_> = independent_groups(&script.run_lines)
-        .iter()
-        .flat_map(|group| group.needed_for(|index| index + 1 == number))
-        .collect();
-    let mut probe = Probe::Good;
-    for index in needed {
-        probe = match shell.run(&script.run_lines[index].commands).await {
-            Ok(()) => Probe::Good,
-            Err(failure) if failure.status == Status::Fail => Probe::Bad,
-            Err(failure) => {
-                Probe::NotApplicable(failure.message.lines().next().unwrap_or_default().to_owned())
-            }
-        };
-    }
-    probe
 }

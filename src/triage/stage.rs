@@ -50,7 +50,8 @@ pub(super) async fn locate(session: &Session, problem: &Problem, text: &str) -> 
     let dumps = headings.iter().zip(ends).filter_map(|(heading, end)| {
         Some(Dump { pass: heading.get(1)?.as_str(), code: log[heading.get_match().end()..end].trim() })
     });
-    let mut dumps: Vec<_> = dumps.collect();
+    // A pass that only analyses has no code to show.
+    let mut dumps: Vec<_> = dumps.filter(|dump| !dump.code.starts_with("Printing <null>")).collect();
     // Before instruction selection the machine function is empty, and the code is still the IR.
     for index in 1..dumps.len() {
         if dumps[index].code.contains(MACHINE_CODE) && !dumps[index].code.contains("bb.") {

@@ -27,15 +27,17 @@ pub(super) async fn history(sessions: &[Session], problem: &Problem, reduced: &s
         };
         toolchains.push((ToolchainInfo::from(&session.toolchain), probe));
     }
+    let name = |(toolchain, _): &(ToolchainInfo, Probe)| {
+        let namesakes = toolchains.iter().filter(|(other, _)| other.version == toolchain.version).count();
+        if namesakes > 1 {
+            format!("{} ({})", toolchain.version, toolchain.llc.display())
+        } else {
+            toolchain.version.clone()
+        }
+    };
     let from_newest_bad = toolchains.iter().rev().skip_while(|(_, probe)| *probe != Probe::Bad);
     let until_good = from_newest_bad.clone().take_while(|(_, probe)| *probe != Probe::Good);
-    let first_bad = until_good
-        .filter(|(_, probe)| *probe == Probe::Bad)
-        .last()
-        .map(|(toolchain, _)| toolchain.version.clone());
-    let last_good = from_newest_bad
-        .clone()
-        .find(|(_, probe)| *probe == Probe::Good)
-        .map(|(toolchain, _)| toolchain.version.clone());
+    let first_bad = until_good.filter(|(_, probe)| *probe == Probe::Bad).last().map(name);
+    let last_good = from_newest_bad.clone().find(|(_, probe)| *probe == Probe::Good).map(name);
     History { toolchains, last_good, first_bad }
 }

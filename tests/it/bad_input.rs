@@ -95,6 +95,16 @@ fn mistakes_in_targets_and_goldens_name_their_line() {
 }
 
 #[test]
+fn a_file_below_a_suite_is_not_passed_over() {
+    project().write("suites/s/more/b.ll", MULTIPLY_ADD).run(RUN).exits(2).says("suites/s/more/b.ll: error:");
+}
+
+#[test]
+fn two_reports_cannot_share_a_file() {
+    project().run(&format!("{RUN} --json out --html ./out")).exits(2).says("two reports");
+}
+
+#[test]
 fn a_selection_that_matches_nothing_is_an_error() {
     let project = Project::new();
     project.write("empty/notes.md", "");

@@ -12,13 +12,17 @@ fn project() -> Project {
     project
 }
 
-/// The entries that hold assembly, with the inode that tells whether one was written again.
 fn entries(project: &Project) -> Vec<(std::path::PathBuf, u64)> {
+    entries_with(project, "s_setpc")
+}
+
+/// Each with the inode that tells whether it was written again.
+fn entries_with(project: &Project, text: &str) -> Vec<(std::path::PathBuf, u64)> {
     let files =
         if project.path(".cache").exists() { files_below(project.path(".cache")) } else { Vec::new() };
     let compiles = files
         .into_iter()
-        .filter(|file| String::from_utf8_lossy(&std::fs::read(file).unwrap()).contains("s_setpc"));
+        .filter(|file| String::from_utf8_lossy(&std::fs::read(file).unwrap()).contains(text));
     compiles
         .map(|file| (file.clone(), std::os::unix::fs::MetadataExt::ino(&file.metadata().unwrap())))
         .collect()
@@ -63,6 +67,25 @@ fn what_cannot_be_keyed_is_not_cached() {
     project.run("run t.ll --no-cache").exits(0);
     project.edit("t.ll", "< %s |", "-pass-remarks-output=%t.yaml < %s |").run("run t.ll").exits(0);
     assert_eq!(entries(&project), []);
+}
+
+#[test]
+fn opt_a_fatal_error_and_a_redirection_are_served_too() {
+    let project = Project::new();
+    let lines = [
+        "opt -S %s 2> %t | FileCheck %s",
+        "not --crash llc -mtriple=amdgcn -mcpu=gfx600 < %s 2>&1 | FileCheck %s --check-prefix=FATAL",
+    ];
+    let unselectable = "define float @f(float %a) {\n  %r = call float @llvm.amdgcn.cvt.f32.fp8(i32 0, i32 0)\n  ret float %r\n}\n";
+    project.write(
+        "t.ll",
+        format!("; RUN: {}\n; CHECK: define\n; FATAL: LLVM ERROR\n{unselectable}", lines.join("\n; RUN: ")),
+    );
+    let served = || ["define float", "LLVM ERROR"].map(|text| entries_with(&project, text));
+    project.run("run t.ll").exits(0);
+    let first = served();
+    project.run("run t.ll").exits(0);
+    assert_eq!((first.each_ref().map(Vec::len), served()), ([1, 1], first));
 }
 
 #[test]

@@ -28,6 +28,18 @@ fn three_shards_merge_to_the_results_of_one_run() {
 }
 
 #[test]
+fn shards_of_other_contents_are_refused() {
+    let edits = [("suites/g-fmad/suite.yaml", "version: 1", "version: 1 # edited"), ("t.ll", "true", "echo")];
+    for (file, from, to) in edits {
+        let project = Project::initialised();
+        let run = "run g-fmad t.ll --target gfx6 --denormal ieee";
+        project.write("t.ll", "; RUN: true\n").run(&format!("{run} --shard 1/2 --json 1.json"));
+        project.edit(file, from, to).run(&format!("{run} --shard 2/2 --json 2.json"));
+        project.run("report 1.json 2.json").exits(2).says("the flags or the files differ");
+    }
+}
+
+#[test]
 fn shards_that_do_not_add_up_are_refused() {
     let project = sharded();
     project.run("report 1.json 2.json").exits(2).says("shard 3/3 of this run is missing");

@@ -182,3 +182,78 @@ fn a_missing_tool_skips_its_cases_and_names_its_package() {
         project.command(&format!("run g-fmad fmuladd-shapes --target gfx900 --llc {}", llc.trim()));
     Outcome::of(command.env("PATH", project.path("nowhere"))).exits(0).says("mlir-22-tools");
 }
+
+const ONE_CELL: &str = "--target gfx803 --denormal ieee --isel sdag";
+
+/// `head` is all that precedes the parameters. `factor` may be `%one`.
+fn function(head: &str, attributes: &str, factor: &str) -> String {
+    format!(
+        "llvm.func {head}(%a: f32, %b: f32) -> f32 attributes {{{attributes}}} {{
+           %one = llvm.mlir.constant(1.0 : f32) : f32
+           %r = llvm.intr.fmuladd(%a, {factor}, %b) : (f32, f32, f32) -> f32
+           llvm.return %r : f32
+         }}\n"
+    )
+}
+
+fn plain(head: &str) -> String {
+    function(head, "", "%a")
+}
+
+#[test]
+fn every_function_reaches_llc_whatever_its_place_linkage_or_name() {
+    let module = [
+        format!("gpu.module @kernels {{ {} }}\n", plain("@f")),
+        format!("module {{ {} {} }}\n", plain("@f"), plain("@f.2")),
+        plain("internal @unused"),
+        ["é<b>", r#"q\"x{"#, "a;b", ".Lfoo", r"\01bare"].map(|name| plain(&format!("@\"{name}\""))).concat(),
+    ];
+    let outcome = Project::new()
+        .write("t.mlir", module.concat())
+        .results(&format!("run t.mlir --shape split --checks shape --strict {ONE_CELL}"))
+        .exits(0);
+    assert_eq!(
+        outcome.column("function"),
+        ["unused", "é<b>", "q\"x{", "a;b", ".Lfoo", "bare", "f", "f.3", "f.2"]
+    );
+}
+
+#[test]
+fn a_shape_that_need_not_hold_is_skipped() {
+    let flushing = "#flush = #llvm.denormal_fpenv<default_output_mode = ieee, default_input_mode = ieee,
+        float_output_mode = preservesign, float_input_mode = preservesign>\n";
+    let module =
+        [flushing, &function("@kept", "denormal_fpenv = #flush", "%a"), &function("@folded", "", "%one")]
+            .concat();
+    let outcome = Project::new()
+        .write("t.mlir", module)
+        .results(&format!("run t.mlir --shape fused {ONE_CELL}"))
+        .exits(0);
+    assert_eq!(
+        outcome.says("keeps an fmuladd").says("may fold").statuses(),
+        ["skipped", "pass", "skipped", "pass"]
+    );
+}
+
+#[test]
+fn a_materializer_fails_for_what_it_permits_even_where_llc_makes_no_use_of_it() {
+    let materialize = format!("{GFXCHECK} materialize --shape $1");
+    let faults = [
+        (
+            format!(r"{materialize} $2 | sed -E 's/(arith\.mulf [^:]*) :/\1 fastmath<nsz,contract> :/'"),
+            "set contract and nsz",
+        ),
+        (
+            format!("sed s/reciprocal_estimates/other/ $2 | {materialize} -"),
+            "resolved an fmuladd that has to stay",
+        ),
+    ];
+    for (script, message) in faults {
+        Project::new()
+            .write("t.mlir", plain("@f") + &function("@g", r#"reciprocal_estimates = "all""#, "%a"))
+            .script("pass", &script)
+            .run(&format!("run t.mlir --shape split {ONE_CELL} --materializer './pass {{shape}} {{file}}'"))
+            .exits(1)
+            .says(message);
+    }
+}

@@ -157,6 +157,20 @@ fn renamed_registers_fail_only_the_golden() {
 }
 
 #[test]
+fn a_golden_that_was_cut_short_fails_until_it_is_blessed() {
+    let (project, golden) = (Project::initialised(), "golden/llvm-22/fma-combine/f32.ll.check");
+    let text = project.read(golden);
+    project.write(
+        golden,
+        text.split_inclusive('\n').filter(|line| !line.contains("-NEXT:")).collect::<String>(),
+    );
+    let selection = "--function fma_f32 --target gfx6";
+    project.run(&format!("run {selection} --checks golden")).exits(1);
+    project.run(&format!("bless {selection}")).exits(0);
+    project.run(&format!("run {selection} --checks golden")).exits(0);
+}
+
+#[test]
 fn a_golden_pins_whole_lines_and_the_end_of_the_function() {
     for sed_script in ["s/(v_fma_f32.*)/\\1 clamp/", "s/(s_setpc.*)/\\1\\n\\ts_nop 0/"] {
         Project::new()

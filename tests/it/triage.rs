@@ -111,6 +111,7 @@ fn bisect_tells_good_bad_and_not_applicable() {
         ("t.ll --llc llc-16", 0),
         ("t.ll --llc llc-19", 1),
         ("t.ll --llc llc-14", 125),
+        ("t.ll --llc llc-14 --target gfx900", 125),
         ("t.ll --llc ./unbuilt", 125),
         ("new.ll", 125),
     ];
@@ -152,4 +153,63 @@ fn diff_explains_renamed_registers_as_cosmetic() {
     outcome
         .says("pass → fail: check lines no longer match (cosmetic) (2 results)")
         .says("0 with changed forms");
+}
+
+const ONE_CELL: &str = "--target gfx900 --denormal ieee --isel sdag";
+
+#[test]
+fn a_run_lines_llc_is_repeated_with_the_input_and_flags_that_it_had() {
+    let compiles = [
+        "opt -S %s | llc -mtriple=amdgcn -mcpu=gfx900",
+        "llc -mtriple=amdgcn -mcpu=gfx900 %S/Inputs/other.ll -o -",
+        "llc -mtriple=amdgcn @%S/Inputs/flags %s -o %t && cat %t",
+    ];
+    for compile in compiles {
+        let project = Project::new();
+        project.write("Inputs/other.ll", MULTIPLY_ADD).write("Inputs/flags", "-mcpu=gfx900");
+        project.write("t.ll", format!("; RUN: {compile} | FileCheck %s\n; CHECK: v_mad_f32\n{MULTIPLY_ADD}"));
+        project.run("triage t.ll --out out --llc llc-19 --llc llc-22").exits(0);
+        repro(&project, "out").exits(0).says("v_fma_f32 v0, v0, v1, v2");
+    }
+    let project = Project::new();
+    project.write("t.ll", format!("; RUN: opt -S %s | FileCheck %s\n; CHECK: fsub\n{MULTIPLY_ADD}"));
+    project
+        .run("triage t.ll --out out --llc llc-19 --llc llc-22")
+        .exits(0)
+        .says("repro.sh cannot repeat this");
+    repro(&project, "out").exits(2);
+}
+
+#[test]
+fn a_reproducer_fails_only_with_the_faulty_compiler() {
+    let project = Project::initialised();
+    project.miscompiling_llc("/v_add_f32/d");
+    let triage = "triage suites/fma-combine/f32.ll --function split_f32 --out out --llc llc-22 --llc ./llc";
+    project.run(&format!("{triage} {ONE_CELL}")).exits(0).says("llc-22). First bad: 22.");
+    project.run("run out/reduced.ll --llc ./llc").exits(1);
+    project.run("run out/reduced.ll").exits(0);
+}
+
+#[test]
+fn no_pass_is_blamed_where_the_forms_never_change() {
+    let half_fma = "define half @f(half %a, half %b, half %c) {\n  %r = call half @llvm.fma.f16(half %a, half %b, half %c)\n  ret half %r\n}\n";
+    let flags = "--target gfx6 --denormal ieee --isel sdag --reduce-timeout 0.01 --llc llc-19 --llc llc-22";
+    Project::new()
+        .write("t.ll", half_fma)
+        .run(&format!("triage t.ll --out out {flags}"))
+        .exits(0)
+        .says("cannot be told");
+}
+
+#[test]
+fn a_file_that_llc_cannot_read_is_neither_a_compiler_bug_nor_unchanged() {
+    let project = Project::new();
+    project.write("t.ll", MULTIPLY_ADD.replace("ret float %s", "ret float %typo"));
+    for command in ["triage t.ll --out out", "diff t.ll"] {
+        project
+            .run(&format!("{command} {ONE_CELL} --llc llc-19 --llc llc-22"))
+            .exits(2)
+            .says("undefined value");
+    }
+    assert!(!project.path("out").exists());
 }

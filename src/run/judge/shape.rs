@@ -8,6 +8,15 @@ use crate::suite::{Part, Rule, Symptom};
 use crate::text::join;
 
 pub(super) fn judge(subject: &Subject, code: &Code, result: &mut CheckResult) {
+    judge_forms(subject, code, result);
+    if let Some(fault) = &subject.unit.file.cases[subject.index].misresolved {
+        let forms = result.message.take().filter(|_| result.status == Status::Fail);
+        result.deviation = None;
+        result.conclude(Status::Fail, join(forms.iter().chain([fault]), "\n"));
+    }
+}
+
+fn judge_forms(subject: &Subject, code: &Code, result: &mut CheckResult) {
     let (case, forms) = (&subject.unit.file.cases[subject.index], code.forms());
     result.show_forms(&forms);
     let (parts, cell) = match (&case.parts, subject.cell) {

@@ -27,18 +27,24 @@ pub(crate) struct Store {
     entries: PathBuf,
     cap_bytes: u64,
     has_grown: AtomicBool,
-    /// The first reason why an entry could not be written.
+    /// The first thing to warn of.
     trouble: OnceLock<String>,
 }
 
 impl Store {
     pub fn open() -> Option<Self> {
-        let cap_mib = std::env::var("GFXCHECK_CACHE_MIB").ok().and_then(|cap| cap.parse().ok());
+        let trouble = OnceLock::new();
+        let cap_mib =
+            std::env::var("GFXCHECK_CACHE_MIB").ok().filter(|cap| !cap.is_empty()).and_then(|cap| {
+                cap.parse()
+                    .inspect_err(|_| drop(trouble.set(format!("GFXCHECK_CACHE_MIB is no number: {cap}"))))
+                    .ok()
+            });
         Some(Self {
             entries: folder()?.join(ENTRIES),
             cap_bytes: cap_mib.unwrap_or(DEFAULT_CAP_MIB).saturating_mul(1 << 20),
             has_grown: AtomicBool::new(false),
-            trouble: OnceLock::new(),
+            trouble,
         })
     }
 
@@ -100,7 +106,7 @@ impl Store {
         entries.into_iter().map(|(path, file)| (path, file.len())).collect()
     }
 
-    /// Trims the cache to its cap. Returns a warning if it could not be written.
+    /// Trims the cache to its cap. Returns a warning, if there is one.
     pub fn close(&self) -> Option<&String> {
         if self.has_grown.load(Ordering::Relaxed) {
             let mut kept = 0;
