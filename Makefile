@@ -5,7 +5,7 @@ RUN_TOOLS := llc-22
 MLIR_TOOLS := opt-22 mlir-opt-22 mlir-translate-22 spirv-val llvm-spirv-15
 TEST_TOOLS := $(RUN_TOOLS) $(MLIR_TOOLS) FileCheck-22 llc-19 llc-16 llc-14 chromium actionlint
 
-.PHONY: run test bench goldens
+.PHONY: run test bench goldens image
 
 run:
 	@scripts/install-tools $(RUN_TOOLS)
@@ -25,3 +25,7 @@ goldens:
 	@scripts/install-tools llc-22 llc-19
 	cargo run --locked --release -- bless --llc llc-22
 	cargo run --locked --release -- bless --llc llc-19
+
+# Builds docker/Dockerfile and runs the suites in it, without a container engine.
+image:
+	docker/test-image
