@@ -18,3 +18,9 @@ deviations:
     report: https://github.com/llvm/llvm-project/issues/98389
     seen:
       - { llvm: 13+, cases: fused_*f16, where: not f16_math, explained_by: [half-rounded-twice] }
+
+  - id: gisel-lacks-packed-f32
+    reason: A missed fold. Before LLVM 18, GlobalISel computes pairs of f32 one lane at a time.
+    seen:
+      - { llvm: 14-17, cases: fused_v2f32, where: gisel and packed_f32, finds: 2 fma }
+      - { llvm: 14-17, cases: split_v2f32, where: gisel and packed_f32, finds: 2 split_f32 }

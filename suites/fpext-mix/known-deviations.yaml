@@ -62,11 +62,13 @@ deviations:
     report: https://github.com/llvm/llvm-project/pull/224911
     seen:
       - llvm: 13+
-        cases: [unnarrowed_fmuladd, low_fmuladd, high_fmuladd, "*_split", add, add_commuted, sub, sub_commuted,
-                neg_inside_sub, neg_outside_sub, outer_fmuladd_add, outer_fmuladd_add_commuted, outer_pair_add,
-                outer_fmuladd_sub*]
-        where: mad_mix_flushes_halves
+        cases: &mixed
+          [unnarrowed_fmuladd, low_fmuladd, high_fmuladd, "*_split", add, add_commuted, sub, sub_commuted,
+           neg_inside_sub, neg_outside_sub, outer_fmuladd_add, outer_fmuladd_add_commuted, outer_pair_add,
+           outer_fmuladd_sub*]
+        where: sdag and mad_mix_flushes_halves
         explained_by: [half-flushed]
+      - { llvm: 16+, cases: *mixed, where: gisel and mad_mix_flushes_halves, explained_by: [half-flushed] }
       - llvm: 14+
         cases: ["*_fma_add", "*_fma_add_commuted", inner_fmuladd_add_commuted, inner_fmuladd_sub, inner_fmuladd_sub_commuted]
         where: sdag and mad_mix_flushes_halves

@@ -63,6 +63,12 @@ fn the_default_matrix_passes_on_llc_19() {
 }
 
 #[test]
+fn the_deviations_of_an_old_release_are_listed_too() {
+    let outcome = Project::new().run("run --llc llc-14 --target gfx900,gfx90a --isel gisel").exits(0);
+    outcome.says("gisel-lacks-mix").says("gisel-lacks-packed-f32").says("gisel-lane-mask-phi-crash");
+}
+
+#[test]
 fn the_other_targets_and_the_third_mode_pass() {
     let project = Project::new();
     project
