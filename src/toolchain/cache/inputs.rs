@@ -8,6 +8,7 @@ use memchr::memmem;
 use super::identity::Stamp;
 use crate::files::read_bytes;
 use crate::matrix::flag_value;
+use crate::text::static_regex;
 use crate::toolchain::Invocation;
 
 /// The programs whose flags are known well enough to cache them.
@@ -77,10 +78,10 @@ fn named_paths<'a>(arguments: &[&'a str], folder: Option<&Path>) -> Option<Vec<&
 
 /// Flags that write a file, read one, or print what differs from run to run.
 fn has_side_effects(flag: &str) -> bool {
-    const WORDS: &str = "output|file|filename|dir|directory|path|profile|dot|cfg|time|view|save|load|seed";
-    let is_telling = |word| WORDS.split('|').any(|known| known == word);
-    flag.starts_with('@')
-        || flag.starts_with('-') && (flag.split('-').any(is_telling) || flag.ends_with("print-changed"))
+    let pattern = static_regex!(
+        r"^@|^-+(load|time|view|save|rng)\b|-(output|file|filename|dir|directory|path|profile|dot|cfg|print-changed)\b"
+    );
+    flag.starts_with(['-', '@']) && pattern.is_match(flag)
 }
 
 fn file_digest(path: &Path) -> Option<blake3::Hash> {
@@ -118,8 +119,13 @@ mod tests {
                 Invocation { folder: Some(scratch.path().into()), ..Invocation::new("tool", words) };
             Inputs::of(tool, &invocation).is_some()
         };
-        for line in ["-mcpu=gfx900", "%S/a.ll -o -", "-o=- %S/a.ll", "%S/a.ll -filetype=null", "-o /dev/null"]
-        {
+        for line in [
+            "-amdgpu-load-store-vectorizer=0",
+            "%S/a.ll -o -",
+            "-o=- %S/a.ll",
+            "%S/a.ll -filetype=null",
+            "-o /dev/null",
+        ] {
             assert!(is_keyed(Tool::Llc, line), "{line}");
         }
         assert!(is_keyed(Tool::Opt, "-S %S/a.ll"));
