@@ -5,7 +5,7 @@ RUN_TOOLS := llc-22
 MLIR_TOOLS := opt-22 mlir-opt-22 mlir-translate-22 spirv-val llvm-spirv-15
 TEST_TOOLS := $(RUN_TOOLS) $(MLIR_TOOLS) FileCheck-22 llc-19 llc-16 llc-14 chromium actionlint
 
-.PHONY: run test bench goldens image
+.PHONY: run test bench goldens image fuzz
 
 run:
 	@scripts/install-tools $(RUN_TOOLS)
@@ -29,3 +29,8 @@ goldens:
 # Builds docker/Dockerfile and runs the suites in it, without a container engine.
 image:
 	docker/test-image
+
+# TARGET is directives or run_lines. Without a sanitizer, the stable compiler is enough.
+fuzz:
+	@command -v cargo-fuzz >/dev/null || cargo install --locked cargo-fuzz
+	RUSTC_BOOTSTRAP=1 cargo fuzz run --fuzz-dir .fuzz -s none $(or $(TARGET),directives) -- -max_total_time=$(or $(FOR),600) -timeout=10
