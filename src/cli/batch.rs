@@ -1,9 +1,10 @@
 //! How `run` and `verify` work through their jobs, and what they remember for next time.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 
 use super::common::Execution;
+use super::failing::FailingJobs;
 use super::output::Output;
 use super::{Exit, Interrupt};
 use crate::error::Error;
@@ -12,7 +13,6 @@ use crate::results::{CheckResult, Report, Status};
 use crate::run::discover::Inputs;
 use crate::run::schedule::Job;
 use crate::run::{Context, plan_digest};
-use crate::toolchain::cache;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Execution")]
@@ -53,10 +53,10 @@ impl Batch {
         output: &Output,
         interrupt: &Interrupt,
     ) -> Result<Exit, Error> {
-        let mut failing = FailingJobs::load();
+        let mut failing = FailingJobs::load(&jobs);
         let plan = self.shard.map(|shard| (shard, plan_digest(context, inputs, &jobs)));
         let members = self.shard.map_or_else(
-            || jobs.iter().map(|job| !self.failed || failing.0.contains(&job.label)).collect(),
+            || jobs.iter().map(|job| !self.failed || failing.contains(&job.label)).collect(),
             |shard| shard.members(&jobs),
         );
         let (places, jobs): (Vec<_>, Jobs) =
@@ -64,11 +64,12 @@ impl Batch {
         if self.failed && jobs.is_empty() {
             return Err(Error::Request("nothing of this selection failed last time".to_owned()));
         }
-        let labels: Vec<_> = jobs.iter().map(|job| job.label.clone()).collect();
+        let names: Vec<_> = jobs.iter().map(|job| (job.label.clone(), job.numbering.clone())).collect();
         let mut finished = BTreeMap::new();
         let work = execution.execute(jobs, |index, results: Vec<CheckResult>| {
             let has_failure = results.iter().any(|result| result.status.is_failure());
-            failing.update(&labels[index], has_failure);
+            let (label, numbering) = &names[index];
+            failing.update(label, numbering.as_ref(), has_failure);
             finished.insert(places[index], results);
             if has_failure && self.fail_fast { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         });
@@ -107,41 +108,5 @@ fn says_good_or_bad(context: &Context, results: &[CheckResult]) -> bool {
         telling.any(|result| result.status.is_failure())
     } else {
         telling.next().is_some()
-    }
-}
-
-/// The labels of the jobs that failed when they last ran from this folder.
-struct FailingJobs(BTreeSet<String>);
-
-impl FailingJobs {
-    fn path() -> Option<std::path::PathBuf> {
-        let here = blake3::hash(std::env::current_dir().ok()?.as_os_str().as_encoded_bytes());
-        Some(cache::folder()?.join(cache::FAILURES).join(&here.to_hex()[..32]))
-    }
-
-    fn load() -> Self {
-        Self(
-            Self::path()
-                .and_then(|path| serde_json::from_slice(&std::fs::read(path).ok()?).ok())
-                .unwrap_or_default(),
-        )
-    }
-
-    fn update(&mut self, label: &str, has_failure: bool) {
-        if has_failure {
-            self.0.insert(label.to_owned())
-        } else {
-            self.0.remove(label)
-        };
-    }
-
-    /// Losing this costs a full run next time, and no verdict.
-    fn save(&self) {
-        if let Some((path, json)) = Self::path()
-            .filter(|path| !self.0.is_empty() || path.exists())
-            .zip(serde_json::to_vec(&self.0).ok())
-        {
-            let _ = crate::files::write_atomically(&path, &json);
-        }
     }
 }

@@ -6,6 +6,7 @@ mod cache;
 mod common;
 mod diff;
 mod doctor;
+mod failing;
 mod filecheck;
 mod init;
 mod interrupt;

@@ -85,6 +85,18 @@ impl<'c> Call<'c> {
         OTHERS.contains(&self.program) || self.program.starts_with("llvm-")
     }
 
+    /// Whether it is one that LLVM releases ship and code generation tests use.
+    pub fn is_known_llvm_tool(&self) -> bool {
+        const NAMES: &str = "ar as bcanalyzer cat cgdata cxxfilt debuginfo-analyzer diff dis dwarfdump dwp extract \
+            link lto lto2 mc mca nm objcopy objdump profdata readelf readobj reduce remarkutil size split strings \
+            strip symbolizer";
+        self.is_llvm_tool()
+            && self
+                .program
+                .strip_prefix("llvm-")
+                .is_none_or(|name| NAMES.split(' ').any(|known| known == name))
+    }
+
     /// Whether it is given the test file itself, as an argument or as its input.
     pub fn reads_source(&self) -> bool {
         let is_input = |redirection: &Redirection| matches!(redirection, Redirection::Read(file) if is_source(&file.text));

@@ -205,6 +205,8 @@ impl<'a> Shell<'a> {
                 let program = self.find_program(call)?;
                 let invocation = Invocation {
                     program,
+                    // Tests look for `llc: error:`, whatever the file is called.
+                    name: call.is_llvm_tool().then(|| call.program.to_owned()),
                     arguments,
                     stdin,
                     folder: Some(self.folder.clone()),
@@ -266,12 +268,10 @@ impl<'a> Shell<'a> {
     fn find_program(&self, call: &Call) -> Result<PathBuf, Failure> {
         let toolchain = &self.session.toolchain;
         if call.is_llvm_tool() {
-            let lack = || {
-                Failure::new(
-                    Status::Skipped,
-                    format!("LLVM {} has no {} here", toolchain.version, call.program),
-                )
-            };
+            // A slip of the pen must not pass for a tool that is merely not installed.
+            let status = if call.is_known_llvm_tool() { Status::Skipped } else { Status::Error };
+            let lack =
+                || Failure::new(status, format!("LLVM {} has no {} here", toolchain.version, call.program));
             return toolchain.tool(call.program).ok_or_else(lack);
         }
         let name = PathBuf::from(self.paths.expand(call.program));

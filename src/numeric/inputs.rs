@@ -4,8 +4,10 @@
 use fastrand::Rng;
 
 use super::float::{Format, exponent, power_of_two};
-use super::ir::{Evaluator, Graph, Id, Op, Unary};
+use super::ir::{Binary, Evaluator, Graph, Id, Op, Unary};
 use super::scalar::{Scalar, mask};
+
+const MAX_STEERED_DEPTH: u32 = 3;
 
 pub(super) struct Inputs<'g> {
     graph: &'g Graph,
@@ -16,8 +18,17 @@ pub(super) struct Inputs<'g> {
     integer_constants: Vec<u64>,
     /// Each product that is added to something, with that addend.
     multiply_adds: Vec<([Id; 2], Id)>,
+    /// The conversions that round.
+    roundings: Vec<Rounding>,
     rng: Rng,
     pub arguments: Vec<u64>,
+}
+
+#[derive(Clone, Copy)]
+struct Rounding {
+    operand: Id,
+    from: Scalar,
+    to: Format,
 }
 
 /// How the lanes of one draw are chosen.
@@ -39,8 +50,14 @@ impl<'g> Inputs<'g> {
         formats.sort_unstable();
         formats.dedup();
         let (mut constants, mut integer_constants, mut multiply_adds) = (Vec::new(), Vec::new(), Vec::new());
+        let mut roundings = Vec::new();
         for node in &graph.nodes {
             match &node.op {
+                &Op::Unary(Unary::Convert | Unary::FromInt { .. }, operand) => {
+                    let from = graph.nodes[operand].ty;
+                    let to = node.ty.format().filter(|to| to.precision() + 2 < significant_bits(from));
+                    roundings.extend(to.map(|to| Rounding { operand, from, to }));
+                }
                 Op::Constant(datum) if node.ty.format().is_some() => constants.push(datum.float()),
                 Op::Constant(datum) => integer_constants.push(datum.0),
                 Op::Sum(terms) if terms.len() == 2 => {
@@ -60,6 +77,7 @@ impl<'g> Inputs<'g> {
             constants,
             integer_constants,
             multiply_adds,
+            roundings,
             rng: Rng::with_seed(seed),
         }
     }
@@ -84,6 +102,8 @@ impl<'g> Inputs<'g> {
         if aims && !self.multiply_adds.is_empty() {
             evaluator.run(&self.arguments);
             self.aim_addends(evaluator);
+        } else if matches!(plan, Plan::Ordinary) {
+            (0..self.roundings.len()).for_each(|index| self.aim_at_tie(self.roundings[index]));
         }
     }
 
@@ -115,7 +135,20 @@ impl<'g> Inputs<'g> {
         }
         (0..bits)
             .step_by(format.bits() as usize)
-            .fold(0, |packed, shift| packed | format.encode(self.float(format, plan)) << shift)
+            .fold(0, |packed, shift| packed | self.float_bits(format, plan) << shift)
+    }
+
+    /// Code that rounds or tests a float with integer instructions may go wrong for only some NaNs.
+    fn float_bits(&mut self, format: Format, plan: Plan) -> u64 {
+        let value = self.float(format, plan);
+        let sign_and_payload = if !value.is_nan() {
+            0
+        } else {
+            let payload =
+                [0, 1, u64::MAX, self.rng.u64(..)][self.rng.usize(..4)] & mask(format.precision() - 2);
+            u64::from(value.is_sign_negative()) << (format.bits() - 1) | payload
+        };
+        format.encode(value) | sign_and_payload
     }
 
     fn float(&mut self, format: Format, plan: Plan) -> f64 {
@@ -188,6 +221,45 @@ impl<'g> Inputs<'g> {
         }
     }
 
+    /// Puts a conversion's operand on a tie, or off it by so little that a rounding on the way loses that.
+    fn aim_at_tie(&mut self, Rounding { operand, from, to }: Rounding) {
+        let (precision, available) = (to.precision(), significant_bits(from));
+        let tie = self.rng.u64(1 << precision..1 << (precision + 1)) | 1;
+        let Some(format) = from.format() else {
+            let shift = self.rng.u32(1..available - precision);
+            let integer = (tie << shift).wrapping_add_signed(self.rng.i64(-1..=1));
+            if let Op::Argument(lane) = self.graph.nodes[operand].op {
+                self.arguments[lane] =
+                    if self.rng.u8(..4) == 0 { integer.wrapping_neg() & mask(from.bits()) } else { integer };
+            }
+            return;
+        };
+        let tie = tie as f64 * power_of_two(self.rng.i32(-3..3) - precision as i32);
+        let value = tie + f64::from(self.rng.i8(-1..=1)) * format.ulp(tie);
+        let value = self.signed(value);
+        self.steer_result(operand, value, MAX_STEERED_DEPTH);
+    }
+
+    /// Passes the value through products and sums, by making their other operands one and zero.
+    fn steer_result(&mut self, id: Id, value: f64, depth: u32) {
+        let graph = self.graph;
+        let operands: Vec<_> = match &graph.nodes[id].op {
+            Op::Binary(Binary::Mul, a, b) => vec![(*b, 1.0), (*a, value)],
+            Op::Sum(terms) => {
+                let shares = terms.iter().zip(std::iter::once(value).chain(std::iter::repeat(0.0)));
+                let operands = shares.flat_map(|(term, share)| match term.factors {
+                    Some([a, b]) => vec![(b, 1.0), (a, share)],
+                    None => Vec::from_iter(term.value.map(|operand| (operand, share))),
+                });
+                operands.collect()
+            }
+            _ => return self.steer(id, value),
+        };
+        if let Some(depth) = depth.checked_sub(1) {
+            operands.into_iter().for_each(|(operand, share)| self.steer_result(operand, share, depth));
+        }
+    }
+
     /// Makes the product an odd number of one bit more than `format` has, and returns its exponent.
     fn steer_to_tie(&mut self, [a, b]: [Id; 2], format: Format) -> i32 {
         let precision = format.precision();
@@ -223,4 +295,9 @@ impl<'g> Inputs<'g> {
             }
         }
     }
+}
+
+/// An integer's top bit is left alone, since it may be a sign.
+fn significant_bits(ty: Scalar) -> u32 {
+    ty.format().map_or(ty.bits() - 1, Format::precision)
 }

@@ -138,8 +138,8 @@ fn reasons(results: &[CheckResult]) -> String {
 fn file_totals(run_lines: &[&CheckResult]) -> String {
     let mut files = IndexMap::<&str, Status>::new();
     for result in run_lines {
-        let status = files.entry(&result.file).or_default();
-        *status = std::cmp::max_by_key(*status, result.status, |status| (status.was_checked(), *status));
+        let status = files.entry(&result.file).or_insert(Status::Pass);
+        *status = result.status.max(*status);
     }
     format!("{}: {}\n", counted(files.len(), "file"), status_counts(files.into_values()))
 }

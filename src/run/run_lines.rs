@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::Context;
-use super::schedule::Job;
+use super::schedule::{Job, Numbering};
 use crate::error::Error;
 use crate::files::read_bytes;
 use crate::lit::{
@@ -44,7 +44,7 @@ fn unusable_file(context: &Context, path: &Path, error: &ScriptError) -> Job<Res
     let mut result =
         CheckResult { file: file.clone(), line: Some(error.line), command, ..CheckResult::default() };
     result.conclude(Status::Error, format!("{file}:{}: error: {error}", error.line));
-    Job::new(file, 0, async { vec![result] })
+    Job::new(file, 0, async { vec![result] }).numbered(Numbering::new(path, []))
 }
 
 struct TestFile {
@@ -82,10 +82,11 @@ fn jobs_of(file: &Arc<TestFile>, size: u64) -> Vec<Job<Results>> {
         // XFAIL speaks of the file as a whole.
         batches = vec![batches.into_iter().flatten().collect()];
     }
+    let numbering = Numbering::new(&file.path, lines.iter().map(|line| line.text.as_str()));
     let jobs = batches.into_iter().filter(|steps| !steps.is_empty()).map(|steps| {
         let (file, weight) = (file.clone(), size * steps.len() as u64);
         let label = format!("{} RUN line {}", file.path.display(), steps[0].index + 1);
-        Job::new(label, weight, async move { file.judge(&steps).await })
+        Job::new(label, weight, async move { file.judge(&steps).await }).numbered(numbering.clone())
     });
     jobs.collect()
 }

@@ -1,22 +1,45 @@
 //! Runs jobs side by side. One task owns the run's state; dropping it ends every job.
 
 use std::ops::ControlFlow;
+use std::path::Path;
 
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 use tokio::task::JoinSet;
+
+use crate::text::join;
 
 pub(crate) struct Job<T> {
     /// What it works on. It names the job in the progress bar, and from one run to the next.
     pub label: String,
     /// A guess at its length that is the same on every machine: bytes of input.
     pub weight: u64,
+    /// For a label that holds the number of a RUN line.
+    pub numbering: Option<Numbering>,
     work: BoxFuture<'static, T>,
+}
+
+/// While this stays the same, so does what the numbers of a file's RUN lines stand for.
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+pub(crate) struct Numbering {
+    pub file: String,
+    digest: String,
+}
+
+impl Numbering {
+    pub fn new<'a>(file: &Path, run_lines: impl IntoIterator<Item = &'a str>) -> Self {
+        let digest = blake3::hash(join(run_lines, "\n").as_bytes()).to_hex()[..16].to_owned();
+        Self { file: file.to_string_lossy().into_owned(), digest }
+    }
 }
 
 impl<T> Job<T> {
     pub fn new(label: String, weight: u64, work: impl Future<Output = T> + Send + 'static) -> Self {
-        Self { label, weight, work: work.boxed() }
+        Self { label, weight, numbering: None, work: work.boxed() }
+    }
+
+    pub fn numbered(self, numbering: Numbering) -> Self {
+        Self { numbering: Some(numbering), ..self }
     }
 }
 

@@ -21,6 +21,8 @@ const ALLOCATOR_SETTINGS: (&str, &str) =
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Invocation {
     pub program: PathBuf,
+    /// What the program calls itself in messages, if not its path.
+    pub name: Option<String>,
     pub arguments: Vec<OsString>,
     pub stdin: Vec<u8>,
     pub folder: Option<PathBuf>,
@@ -113,6 +115,9 @@ impl Invocation {
         command.env("LLVM_DISABLE_SYMBOLIZATION", "1");
         if std::env::var_os(ALLOCATOR_SETTINGS.0).is_none() {
             command.env(ALLOCATOR_SETTINGS.0, ALLOCATOR_SETTINGS.1);
+        }
+        if let Some(name) = &self.name {
+            command.arg0(name);
         }
         if let Some(folder) = &self.folder {
             command.current_dir(folder);

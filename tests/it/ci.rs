@@ -58,15 +58,15 @@ fn shards_that_do_not_add_up_are_refused() {
 #[test]
 fn failed_reruns_only_what_failed_and_fail_fast_stops() {
     let project = Project::new();
-    project.write("t.ll", "; RUN: true\n; RUN: false\n; RUN: true\n");
+    project.write("t.ll", "; RUN: true\n; RUN: grep ^right %s\n; RUN: true\nwrong\n");
     assert_eq!(
         project.results("run t.ll --fail-fast -j1").exits(1).says("INCOMPLETE").statuses(),
         ["pass", "fail"]
     );
-    assert_eq!(
-        project.edit("t.ll", "false", "true").results("run t.ll --failed").exits(0).results[0]["run_line"],
-        2
-    );
+    project.write("t.ll", format!("; RUN: true\n{}", project.read("t.ll")));
+    assert_eq!(project.results("run t.ll --failed").exits(1).statuses(), ["pass", "pass", "fail", "pass"]);
+    let mended = project.edit("t.ll", "wrong", "right").results("run t.ll --failed").exits(0);
+    assert_eq!((mended.results.len(), &mended.results[0]["run_line"]), (1, &3.into()));
     project.run("run t.ll --failed").exits(2).says("nothing of this selection failed");
 }
 

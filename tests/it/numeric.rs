@@ -67,6 +67,71 @@ fn a_product_fused_with_the_sum_before_it_needs_contract_on_both() {
 }
 
 #[test]
+fn the_default_search_finds_conversions_that_round_twice_or_lose_a_nan() {
+    let through_f32 = "v_cvt_f32_f64 v0, v[0:1] / v_cvt_f16_f32 v0, v0";
+    let to_bf16 = "v_bfe_u32 v1, v0, 16, 1 / v_add_u32 v0, v1, v0 / v_add_u32 v0, 0x7fff, v0 / v_lshrrev_b32 v0, 16, v0";
+    let faults = [
+        ("half @f(double %a)", "%r = fptrunc double %a to half / ret half %r", through_f32.to_owned()),
+        (
+            "half @f(double %a, double %b, double %c)",
+            "%p = fmul double %a, %b / %s = fadd double %c, %p / %r = fptrunc double %s to half / ret half %r",
+            format!("v_mul_f64 v[0:1], v[0:1], v[2:3] / v_add_f64 v[0:1], v[0:1], v[4:5] / {through_f32}"),
+        ),
+        (
+            "bfloat @f(i32 %a)",
+            "%r = sitofp i32 %a to bfloat / ret bfloat %r",
+            format!("v_cvt_f32_i32 v0, v0 / {to_bf16}"),
+        ),
+        ("bfloat @f(float %a)", "%r = fptrunc float %a to bfloat / ret bfloat %r", to_bf16.to_owned()),
+    ];
+    for (signature, body, assembly) in faults {
+        for seed in 0..3 {
+            let flags = format!("--target gfx900 --seed {seed}");
+            assert_eq!(verdict(&function(signature, body), &assembly, &flags), "fail", "{signature} {flags}");
+        }
+    }
+}
+
+#[test]
+fn conversions_in_software_pass() {
+    let functions = [
+        function("half @f(double %a)", "%r = fptrunc double %a to half / ret half %r"),
+        function("bfloat @g(float %a)", "%r = fptrunc float %a to bfloat / ret bfloat %r"),
+    ];
+    Project::new()
+        .write("t.ll", functions.concat())
+        .run("verify t.ll --target gfx900,gfx1030 --isel sdag --strict")
+        .exits(0);
+}
+
+#[test]
+fn a_minimum_may_pick_either_of_two_denormals_that_read_the_same() {
+    let minimum = function(
+        "float @f(float %a, float %b)",
+        "%r = call float @llvm.minimumnum.f32(float %a, float %b) / ret float %r",
+    );
+    let verdicts = [("preserve-sign", "c,12"), ("preserve-sign", "8000000c,12"), ("ieee", "c,12")].map(
+        |(mode, inputs)| {
+            verdict(
+                &minimum,
+                "v_mov_b32 v0, v1",
+                &format!("--target gfx900 --denormal {mode} --inputs {inputs}"),
+            )
+        },
+    );
+    assert_eq!(verdicts, ["pass", "fail", "fail"]);
+}
+
+#[test]
+fn a_register_of_the_wrong_width_is_not_guessed_at() {
+    let double = MULTIPLY_ADD.replace("float", "double");
+    let verdicts =
+        ["v[0:1], v[0:1], v[2:3], v[4:5]", "v0, v[0:1], v[2:3], v[4:5]", "v[0:1], v[0:1], v[2:3], v[4:7]"]
+            .map(|operands| verdict(&double, &format!("v_fma_f64 {operands}"), "--target gfx900"));
+    assert_eq!(verdicts, ["pass", "unverified", "unverified"]);
+}
+
+#[test]
 fn only_reassoc_permits_regrouping() {
     let sum = |flags: &str| {
         function(

@@ -46,9 +46,26 @@ fn crashes_mismatches_and_unusable_files_are_told_apart() {
         RUN: LLC < %s | FileCheck %s
         RUN: LLC < %s | FileCheck %s --check-prefix=UNUSED
         RUN: no-such-program
-        RUN: llvm-no-such-tool
+        RUN: llvm-objdunp
         CHECK: absent";
-    assert_eq!(run(header, "").exits(1).statuses(), ["crash", "fail", "error", "error", "skipped"]);
+    assert_eq!(run(header, "").exits(1).statuses(), ["crash", "fail", "error", "error", "error"]);
+}
+
+#[test]
+fn a_file_does_not_pass_while_a_missing_tool_holds_lines_back() {
+    let project = Project::new();
+    // LLVM 14 came before llvm-remarkutil.
+    project.write("t.ll", test_file("RUN: LLC < %s\n RUN: llvm-remarkutil --version"));
+    assert_eq!(
+        project.results("run t.ll --llc llc-14").says("1 file: 1 skipped").statuses(),
+        ["pass", "skipped"]
+    );
+}
+
+#[test]
+fn llc_goes_by_its_plain_name() {
+    run("RUN: not llc -no-such-flag 2>&1 | FileCheck %s\n CHECK: {{^}}llc: Unknown command line", "")
+        .exits(0);
 }
 
 #[test]

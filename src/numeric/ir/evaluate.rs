@@ -255,10 +255,13 @@ impl<'g> Evaluator<'g> {
                     into.insert(Some(Datum::of(-x.float().abs())));
                 }
             }
-            Binary::MinMax { choose, orders_zeros } => read_both_loosely(&mut |x, y| {
-                semantics.write(format, into, |_| choose(x, y));
-                if x == y && !orders_zeros {
-                    [x, y].into_iter().for_each(|zero| into.insert(Some(Datum::of(zero))));
+            Binary::MinMax { choose, orders_zeros } => read_both_loosely(&mut |first, second| {
+                semantics.write(format, into, |_| choose(first, second));
+                // Of two operands that read the same, either may be picked, and need not be flushed.
+                if first == second && (!orders_zeros || first.to_bits() == second.to_bits()) {
+                    [Datum::of(first), Datum::of(second), x, y]
+                        .into_iter()
+                        .for_each(|picked| into.insert(Some(picked)));
                 }
             }),
             Binary::CompareFloats(predicate) => read_both_loosely(&mut |x, y| {

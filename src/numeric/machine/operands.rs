@@ -85,7 +85,7 @@ impl<'a> Operands<'a> {
 
     /// The `position`th source of an unpacked instruction, which is operand `index`.
     pub fn source(&self, index: usize, position: usize, number: Number) -> Option<Source> {
-        let operand = self.get(index)?;
+        let operand = self.get(index).filter(|operand| fits(operand, number))?;
         let constant_format = match number {
             Number::Float { format, .. } => format,
             // Generations disagree on what such a constant means.
@@ -114,7 +114,7 @@ impl<'a> Operands<'a> {
 
     /// The destination of an unpacked instruction with this many sources.
     pub fn destination(&self, number: Number, sources: usize) -> Option<Destination> {
-        let slot = self.slot(0)?;
+        let slot = self.slot(0).filter(|_| self.get(0).is_some_and(|operand| fits(operand, number)))?;
         let (field, rest) = if self.instruction.encoding == Encoding::Sdwa {
             let (shift, bits) = sdwa_selection(self.modifier("dst_sel").unwrap_or("DWORD"))?;
             let rest = match self.modifier("dst_unused") {
@@ -170,6 +170,12 @@ impl<'a> Operands<'a> {
         let bits = if is_pair { 64 } else { 32 };
         Some(Destination::plain(Field::low(self.slot(index)?, bits), Number::Unsigned(bits)))
     }
+}
+
+/// A float takes just as many registers as it needs. Shifts and masks mix widths.
+fn fits(operand: &Operand, number: Number) -> bool {
+    let words = operand.register().map(|register| u32::from(register.count));
+    !matches!(number, Number::Float { .. }) || words.is_none_or(|words| words == number.bits().div_ceil(32))
 }
 
 /// A shift and a width.

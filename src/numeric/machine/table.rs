@@ -133,9 +133,14 @@ pub(super) static INTEGER_ROWS: &[Row<IntegerFunction>] = &[
     int(&["addc", "addc_co", "add_co_ci"],  3, &[Carries, TakesCondition], |[a, b, carry], _| a + b + carry),
     int(&["subb", "subb_co", "sub_co_ci"],  3, &[Carries, TakesCondition], |[a, b, borrow], _| a - b - borrow),
     int(&["add3"],                          3, &[],                        |[a, b, c], _| a + b + c),
-    int(&["mul_lo", "s_mul_i"],               2, &[],                        |[a, b, _], _| a.wrapping_mul(b)),
+    int(&["mul_lo", "s_mul_i"],             2, &[],                        |[a, b, _], _| a.wrapping_mul(b)),
     int(&["min"],                           2, &[SpoilsScc],               |[a, b, _], _| a.min(b)),
     int(&["max"],                           2, &[SpoilsScc],               |[a, b, _], _| a.max(b)),
+    int(&["min3"],                          3, &[],                        |[a, b, c], _| a.min(b).min(c)),
+    int(&["max3"],                          3, &[],                        |[a, b, c], _| a.max(b).max(c)),
+    int(&["med3"],                          3, &[],                        |[a, b, c], _| a.min(b).max(a.max(b).min(c))),
+    int(&["minmax"],                        3, &[],                        |[a, b, c], _| a.min(b).max(c)),
+    int(&["maxmin"],                        3, &[],                        |[a, b, c], _| a.max(b).min(c)),
 ];
 
 /// With a NaN among them, the smallest.

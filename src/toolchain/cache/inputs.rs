@@ -43,7 +43,8 @@ impl<'a> Inputs<'a> {
         let named_files: Vec<_> =
             paths.into_iter().map(|path| Some((path, file_digest(path)?))).collect::<Option<_>>()?;
         // Messages start with the program's name.
-        let command = (invocation.program.file_name(), &arguments, invocation.merges_stderr);
+        let command =
+            (&invocation.name, invocation.program.file_name(), &arguments, invocation.merges_stderr);
         let description = format!("{command:?} {named_files:?} {}", source_digest(&invocation.stdin)?);
         let digest = blake3::hash(description.as_bytes());
         Some(Self { digest, named_files, folder, files_in_folder: files_in(folder) })
