@@ -14,9 +14,13 @@ use tokio::net::unix::pipe;
 /// For each stream. LLVM's largest tests print under 20 MB.
 const MAX_OUTPUT_BYTES: u64 = 128 << 20;
 
-/// llc spends a fifth of its time in page faults. A heap that grows by huge pages saves some of them.
-const ALLOCATOR_SETTINGS: (&str, &str) =
-    ("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1:glibc.malloc.top_pad=4194304");
+/// llc spends a fifth of its time in page faults. One heap that grows by huge pages, and gives none
+/// back, saves about half of that.
+const ALLOCATOR_SETTINGS: (&str, &str) = (
+    "GLIBC_TUNABLES",
+    "glibc.malloc.hugetlb=1:glibc.malloc.top_pad=0x2000000:\
+     glibc.malloc.mmap_threshold=0x2000000:glibc.malloc.trim_threshold=0x40000000",
+);
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Invocation {
