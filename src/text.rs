@@ -74,6 +74,11 @@ pub(crate) fn suggestion<T: AsRef<str>>(unknown: &str, known: impl IntoIterator<
     }
 }
 
+/// Sixteen hex digits that tell texts apart.
+pub(crate) fn short_digest(text: impl AsRef<[u8]>) -> String {
+    blake3::hash(text.as_ref()).to_hex()[..16].to_owned()
+}
+
 /// The words as one line for a POSIX shell.
 pub(crate) fn shell_line<T: AsRef<str>>(words: impl IntoIterator<Item = T>) -> String {
     join(words.into_iter().map(|word| shell_word(word.as_ref())), " ")

@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 use super::markdown::{escaped, fenced};
 use crate::golden::Block;
 use crate::results::{Report, Status};
-use crate::text::{join, shell_line, shell_word};
+use crate::text::{join, shell_line, shell_word, short_digest};
 use crate::triage::{Findings, Symptom};
 
 pub(crate) const NO_LONE_COMPILE: &str = "the RUN line has no llc that needs only one text as its input";
@@ -164,7 +164,7 @@ fn script(findings: &Findings, report: &Report) -> String {
     let input = match &problem.symptom {
         // llc reads another file, or what another tool made of the test.
         Symptom::RunLine { test, .. } if test != reduced => {
-            let end = format!("END_{}", &blake3::hash(reduced.as_bytes()).to_hex()[..16]);
+            let end = format!("END_{}", short_digest(reduced));
             format!("<<'{end}'\n{}\n{end}", reduced.trim_end())
         }
         _ => format!("< \"$(dirname \"$0\")/{}\"", reduced_name(findings)),

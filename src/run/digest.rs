@@ -5,12 +5,11 @@ use super::discover::Inputs;
 use super::schedule::Job;
 use crate::data::{self, Folder};
 use crate::files::read_bytes;
+use crate::text::short_digest;
 
 pub(crate) fn plan_digest<T>(context: &Context, inputs: &Inputs, jobs: &[Job<T>]) -> String {
-    let mut digest = blake3::Hasher::new();
-    let mut add = |bytes: &[u8]| {
-        digest.update(blake3::hash(bytes).as_bytes());
-    };
+    let mut digests = Vec::new();
+    let mut add = |bytes: &[u8]| digests.extend(blake3::hash(bytes).as_bytes());
     add(format!("{} {:?} {:?}", env!("CARGO_PKG_VERSION"), context.selection, context.search).as_bytes());
     jobs.iter().for_each(|job| add(format!("{} {}", job.label, job.weight).as_bytes()));
     inputs.test_files.iter().for_each(|path| add(&read_bytes(path).unwrap_or_default()));
@@ -22,7 +21,7 @@ pub(crate) fn plan_digest<T>(context: &Context, inputs: &Inputs, jobs: &[Job<T>]
         chosen.lowered.iter().for_each(|file| add(file.source.text.as_bytes()));
     }
     folders.iter().flat_map(texts_in).for_each(|text| add(text.as_bytes()));
-    digest.finalize().to_hex()[..16].to_owned()
+    short_digest(digests)
 }
 
 /// A file that cannot be read has no part in a run that got this far.

@@ -24,7 +24,7 @@ use crate::error::Error;
 use crate::matrix::Targets;
 use crate::numeric::Search;
 use crate::results::{Check, CheckResult, Report, SCHEMA};
-use crate::text::shell_line;
+use crate::text::{shell_line, short_digest};
 use crate::toolchain::Session;
 
 /// What every job of a run needs.
@@ -47,7 +47,7 @@ impl Context {
 
     /// Keeps a text for the report, and returns its key.
     pub fn keep(&self, listing: &str) -> String {
-        let key = blake3::hash(listing.as_bytes()).to_hex()[..16].to_owned();
+        let key = short_digest(listing);
         self.listings
             .lock()
             .unwrap_or_else(PoisonError::into_inner)

@@ -15,10 +15,10 @@ use tokio::net::unix::pipe;
 const MAX_OUTPUT_BYTES: u64 = 128 << 20;
 
 /// llc spends a fifth of its time in page faults. One heap that grows by huge pages, and gives none
-/// back, saves about half of that.
+/// back, saves about half of that. Longer lists of free chunks spare it some of `malloc`'s sorting.
 const ALLOCATOR_SETTINGS: (&str, &str) = (
     "GLIBC_TUNABLES",
-    "glibc.malloc.hugetlb=1:glibc.malloc.top_pad=0x2000000:\
+    "glibc.malloc.hugetlb=1:glibc.malloc.top_pad=0x2000000:glibc.malloc.tcache_count=1024:\
      glibc.malloc.mmap_threshold=0x2000000:glibc.malloc.trim_threshold=0x40000000",
 );
 

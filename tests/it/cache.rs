@@ -61,6 +61,17 @@ fn a_replaced_llc_is_not_served_stale_output() {
 }
 
 #[test]
+fn a_compiler_counts_by_its_contents() {
+    let project = project();
+    let install = r#"rm -f "$0"; cp "$(command -v llc-22)" "$0"; printf %s "$1" >> "$0""#;
+    for (appended, compiles) in [("", 1), ("", 1), ("rebuilt", 2)] {
+        tool_output("sh", &["-c", install, project.path("llc").to_str().unwrap(), appended], "");
+        project.run("run t.ll --llc ./llc").exits(0);
+        assert_eq!(entries(&project).len(), compiles);
+    }
+}
+
+#[test]
 fn what_cannot_be_keyed_is_not_cached() {
     let project = project();
     project.fake_llc("exec llc-22 \"$@\"").run("run t.ll --llc ./llc").exits(0);

@@ -4,6 +4,9 @@ use std::fs::File;
 use std::io::Read;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use tokio::sync::SetOnce;
 
 use super::Store;
 use crate::text::lossy;
@@ -35,27 +38,39 @@ impl Stamp {
 }
 
 pub(super) struct Identity {
-    /// The same on every machine with this build, so CI can carry the cache from one to the next.
-    pub digest: blake3::Hash,
     files: Vec<(PathBuf, Stamp)>,
+    digest: SetOnce<Option<blake3::Hash>>,
 }
 
 impl Identity {
     /// `None` for a wrapper, which may run anything, and where the libraries cannot be listed.
-    pub async fn of(program: &Path, store: &Store) -> Option<Self> {
+    pub async fn of(program: &Path, store: &Arc<Store>) -> Option<Arc<Self>> {
         let libraries = libraries_of(program).await?;
         let is_llvm = libraries.iter().any(|library| library.to_string_lossy().contains("libLLVM"))
             || program.metadata().ok()?.len() > SMALLEST_STATIC_LLVM;
         if !is_llvm {
             return None;
         }
-        let (mut digest, mut files) = (blake3::Hasher::new(), Vec::new());
-        for path in std::iter::once(program.to_owned()).chain(libraries) {
-            let stamp = Stamp::of(&path)?;
-            digest.update(contents_digest(&path, &stamp, store)?.as_bytes());
-            files.push((path, stamp));
+        let paths = std::iter::once(program.to_owned()).chain(libraries);
+        let files: Vec<_> =
+            paths.map(|path| Stamp::of(&path).map(|stamp| (path, stamp))).collect::<Option<_>>()?;
+        let remembered = digest_of(&files, |_, key| remembered_digest(key, store));
+        let identity = Arc::new(Self { files, digest: SetOnce::new_with(remembered.map(Some)) });
+        if remembered.is_none() {
+            let (identity, store) = (identity.clone(), store.clone());
+            tokio::task::spawn_blocking(move || {
+                identity
+                    .digest
+                    .set(digest_of(&identity.files, |path, key| contents_digest(path, key, &store)))
+            });
         }
-        Some(Self { digest: digest.finalize(), files })
+        Some(identity)
+    }
+
+    /// The same on every machine with this build, so CI can carry the cache from one to the next.
+    /// It is ready at once, unless the build is new here and is still being read.
+    pub async fn digest(&self) -> Option<blake3::Hash> {
+        *self.digest.wait().await
     }
 
     pub fn is_current(&self) -> bool {
@@ -83,12 +98,28 @@ async fn libraries_of(program: &Path) -> Option<Vec<PathBuf>> {
     (listing.exit == Exit::SUCCESS || is_static).then(|| paths.collect())
 }
 
-/// A file is read once for each stamp. After that its digest comes from the store.
-fn contents_digest(path: &Path, stamp: &Stamp, store: &Store) -> Option<blake3::Hash> {
-    let key = blake3::hash(format!("{:?} {stamp:?}", path.canonicalize().ok()?).as_bytes());
-    store.read(&key).and_then(|kept| blake3::Hash::from_slice(&kept.stdout).ok()).or_else(|| {
+/// `of_file` gets each path, and the key under which the store keeps its digest for this stamp.
+fn digest_of(
+    files: &[(PathBuf, Stamp)],
+    of_file: impl Fn(&Path, &blake3::Hash) -> Option<blake3::Hash>,
+) -> Option<blake3::Hash> {
+    let mut digest = blake3::Hasher::new();
+    for (path, stamp) in files {
+        let key = blake3::hash(format!("{:?} {stamp:?}", path.canonicalize().ok()?).as_bytes());
+        digest.update(of_file(path, &key)?.as_bytes());
+    }
+    Some(digest.finalize())
+}
+
+fn remembered_digest(key: &blake3::Hash, store: &Store) -> Option<blake3::Hash> {
+    blake3::Hash::from_slice(&store.read(key)?.stdout).ok()
+}
+
+/// A file is read once for each stamp.
+fn contents_digest(path: &Path, key: &blake3::Hash, store: &Store) -> Option<blake3::Hash> {
+    remembered_digest(key, store).or_else(|| {
         let digest = blake3::Hasher::new().update_reader(File::open(path).ok()?).ok()?.finalize();
-        store.write(&key, &Output { stdout: digest.as_bytes().into(), ..Output::silent(Exit::SUCCESS) });
+        store.write(key, &Output { stdout: digest.as_bytes().into(), ..Output::silent(Exit::SUCCESS) });
         Some(digest)
     })
 }

@@ -20,14 +20,14 @@ use super::{Exit, Invocation, Output};
 use crate::text::{lossy, static_regex};
 
 pub(crate) struct Cache {
-    pub store: Store,
+    pub store: Arc<Store>,
     /// `None` for a program that cannot be identified.
     programs: Mutex<HashMap<PathBuf, Option<Arc<Identity>>>>,
 }
 
 impl Cache {
     pub fn open() -> Option<Self> {
-        Some(Self { store: Store::open()?, programs: Mutex::default() })
+        Some(Self { store: Arc::new(Store::open()?), programs: Mutex::default() })
     }
 
     /// Runs a compiler, or answers as it did before.
@@ -36,12 +36,20 @@ impl Cache {
         let Some(compiler) = self.identify(&invocation.program).await else {
             return invocation.run(time_limit).await;
         };
-        let key = blake3::keyed_hash(compiler.digest.as_bytes(), inputs.digest.as_bytes());
-        if let Some(output) = self.store.read(&key) {
-            return output;
-        }
-        let output = invocation.run(time_limit).await;
-        if would_happen_again(&output) && compiler.is_current() && inputs.are_untouched() {
+        let key = || async {
+            Some(blake3::keyed_hash(compiler.digest().await?.as_bytes(), inputs.digest.as_bytes()))
+        };
+        // In this order, a compile starts only after a miss, or while a new compiler is being hashed.
+        let output = tokio::select! {
+            biased;
+            Some(kept) = async { self.store.read(&key().await?) } => return kept,
+            output = invocation.run(time_limit) => output,
+        };
+        if would_happen_again(&output)
+            && let Some(key) = key().await
+            && compiler.is_current()
+            && inputs.are_untouched()
+        {
             self.store.write(&key, &output);
         }
         output
@@ -51,7 +59,7 @@ impl Cache {
     async fn identify(&self, program: &Path) -> Option<Arc<Identity>> {
         let mut programs = self.programs.lock().await;
         if !programs.contains_key(program) {
-            programs.insert(program.to_owned(), Identity::of(program, &self.store).await.map(Arc::new));
+            programs.insert(program.to_owned(), Identity::of(program, &self.store).await);
         }
         let identity = programs[program].clone();
         drop(programs);
