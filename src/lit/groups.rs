@@ -1,99 +1,10 @@
-//! Which RUN lines of a file share files, and so have to keep their order.
+//! Which RUN lines of a file read what others write, and so have to keep their order.
 
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use super::paths::temporary_suffixes;
-use super::shell::Redirection;
-use super::{Call, RunLine};
-use crate::matrix::flag_value;
-
-const NOT_FILES: [&str; 4] = ["-", "/dev/null", "/dev/stdout", "/dev/stderr"];
-
-/// The files that a line may use, as suffixes of `%t`.
-#[derive(Default)]
-struct Footprint {
-    reads: Vec<String>,
-    writes: Vec<String>,
-    /// It has effects that `%t` does not show, such as `cd` or a file with a plain name.
-    affects_all: bool,
-}
-
-impl Footprint {
-    fn of(line: &RunLine) -> Self {
-        let mut footprint = Self::default();
-        for call in line.calls() {
-            footprint.add(&call);
-        }
-        footprint
-    }
-
-    fn add(&mut self, call: &Call) {
-        let arguments = call.argument_texts();
-        let mut outputs: Vec<_> = flag_value(&arguments, "o").into_iter().collect();
-        let mut inputs: Vec<_> = arguments.iter().copied().filter(|word| !outputs.contains(word)).collect();
-        inputs.extend(call.environment.iter().filter_map(|(_, value)| *value).chain([call.program]));
-        for redirection in call.redirections {
-            match redirection {
-                Redirection::Read(file) => inputs.push(&file.text),
-                Redirection::Write { file, appends, .. } => {
-                    outputs.push(&file.text);
-                    inputs.extend(appends.then_some(file.text.as_str()));
-                }
-                Redirection::Join(_) => {}
-            }
-        }
-        let is_plain_name =
-            |word: &&str| !NOT_FILES.contains(word) && temporary_suffixes(word).next().is_none();
-        let only_filters = [
-            "FileCheck",
-            "count",
-            "sed",
-            "grep",
-            "cat",
-            "diff",
-            "cmp",
-            "echo",
-            "sort",
-            "tr",
-            "head",
-            "tail",
-            "wc",
-            "true",
-            "false",
-            ":",
-        ];
-        let names_its_files = call.is_llvm_tool() || only_filters.contains(&call.program);
-        let names_output = |word: &&str| {
-            word.starts_with('-') && word.contains("output=") && !word.ends_with("=-") && is_plain_name(word)
-        };
-        self.affects_all |=
-            !names_its_files || outputs.iter().any(is_plain_name) || arguments.iter().any(names_output);
-        let suffixes = |words: Vec<&str>| {
-            words.into_iter().flat_map(temporary_suffixes).map(str::to_owned).collect::<Vec<_>>()
-        };
-        self.reads.extend(suffixes(inputs).into_iter().filter(|file| !self.writes.contains(file)));
-        self.writes.extend(suffixes(outputs));
-    }
-
-    fn touches(&self, file: &str) -> bool {
-        self.reads.iter().chain(&self.writes).any(|own| may_be_related(own, file))
-    }
-
-    fn overlaps(&self, other: &Self) -> bool {
-        self.affects_all
-            || other.affects_all
-            || other.reads.iter().chain(&other.writes).any(|file| self.touches(file))
-    }
-}
-
-/// Tools derive names, `%t.a.dwo` from `%t.a.o`, so only the first part of a suffix tells files apart.
-fn may_be_related(a: &str, b: &str) -> bool {
-    fn stem(suffix: &str) -> &str {
-        let ends_stem = |&(index, c): &(usize, char)| matches!(c, '/' | '*' | '?') || (c == '.' && index > 0);
-        &suffix[..suffix.char_indices().find(ends_stem).map_or(suffix.len(), |(index, _)| index)]
-    }
-    stem(a).starts_with(stem(b)) || stem(b).starts_with(stem(a))
-}
+use super::RunLine;
+use super::footprint::Footprint;
 
 /// Lines that run one after the other in one temporary folder. The indices ascend.
 pub(crate) struct Group {
@@ -101,13 +12,18 @@ pub(crate) struct Group {
     pub members: Vec<usize>,
 }
 
+/// As each group has its own folder, lines that only reuse a name need not wait for each other.
 pub(crate) fn independent_groups(lines: &[RunLine]) -> Vec<Group> {
     let footprints: Rc<[_]> = lines.iter().map(Footprint::of).collect();
+    if footprints.iter().any(|footprint| footprint.affects_all) {
+        return vec![Group { footprints, members: (0..lines.len()).collect() }];
+    }
     let mut groups: Vec<Vec<usize>> = Vec::new();
-    for (index, footprint) in footprints.iter().enumerate() {
-        let sharing =
-            groups.extract_if(.., |group| group.iter().any(|&member| footprints[member].overlaps(footprint)));
-        let mut merged: Vec<_> = sharing.flatten().chain([index]).collect();
+    for index in 0..lines.len() {
+        let needed = prerequisites(&footprints, index);
+        let joined =
+            groups.extract_if(.., |group| needed.iter().any(|line| group.binary_search(line).is_ok()));
+        let mut merged: Vec<_> = joined.flatten().chain([index]).collect();
         merged.sort_unstable();
         groups.push(merged);
     }
@@ -115,29 +31,37 @@ pub(crate) fn independent_groups(lines: &[RunLine]) -> Vec<Group> {
     groups.into_iter().map(|members| Group { footprints: footprints.clone(), members }).collect()
 }
 
+/// The earlier lines that may have a part in what this one reads.
+fn prerequisites(footprints: &[Footprint], index: usize) -> Vec<usize> {
+    let earlier = &footprints[..index];
+    if footprints[..=index].iter().any(|line| line.affects_all) {
+        return (0..index)
+            .filter(|&line| earlier[line].affects_all || !earlier[line].writes.is_empty())
+            .collect();
+    }
+    let makers_of = |file| -> Vec<_> {
+        match earlier.iter().rposition(|line| line.replaces.contains(file)) {
+            Some(latest) => {
+                (latest..index).filter(|&line| line == latest || earlier[line].may_change(file)).collect()
+            }
+            // What looks like an input may then be the value of a flag that makes the file.
+            None => (0..index).filter(|&line| earlier[line].touches(file)).collect(),
+        }
+    };
+    footprints[index].reads.iter().flat_map(makers_of).collect()
+}
+
 impl Group {
     /// The members that have to run for the sake of the wanted ones, those included.
     pub fn needed_for(&self, is_wanted: impl Fn(usize) -> bool) -> Vec<usize> {
-        let mut needed = Vec::new();
-        let mut missing_files: Vec<String> = Vec::new();
+        let mut needed: BTreeSet<_> =
+            self.members.iter().copied().filter(|&member| is_wanted(member)).collect();
         for &member in self.members.iter().rev() {
-            let footprint = &self.footprints[member];
-            let earlier = &self.members[..self.members.partition_point(|&other| other <= member)];
-            let is_prerequisite = footprint.affects_all
-                || missing_files.iter().any(|file| {
-                    // Without a line that names the file as its output, any related line may make it.
-                    let has_writer =
-                        earlier.iter().any(|&other| self.footprints[other].writes.contains(file));
-                    if has_writer { footprint.writes.contains(file) } else { footprint.touches(file) }
-                });
-            if is_wanted(member) || (is_prerequisite && !needed.is_empty()) {
-                missing_files.retain(|file| !footprint.writes.contains(file));
-                missing_files.extend(footprint.reads.iter().cloned());
-                needed.push(member);
+            if needed.contains(&member) && needed.len() < self.members.len() {
+                needed.extend(prerequisites(&self.footprints, member));
             }
         }
-        needed.reverse();
-        needed
+        needed.into_iter().collect()
     }
 }
 
@@ -165,6 +89,36 @@ mod tests {
             "FileCheck -input-file=%t.b %s",
         ];
         assert_eq!(groups(&commands), [vec![0, 3], vec![1], vec![2, 4]]);
+    }
+
+    #[test]
+    fn a_file_that_is_replaced_starts_a_new_group() {
+        let commands = ["opt %s -o %t.bc", "llvm-lto2 run %t.bc -o %t.s", "llc > %t", "FileCheck %s < %t"];
+        assert_eq!(groups(&commands.repeat(2)), [[0, 1], [2, 3], [4, 5], [6, 7]]);
+    }
+
+    #[test]
+    fn a_line_needs_all_that_may_have_a_part_in_its_input() {
+        for [first, second, reader] in [
+            ["llc > %t", "llc >> %t", "cat %t"],
+            ["llc > %t", "sed -i s/a/b/ %t", "cat %t"],
+            ["opt %s -o %t", "opt %t -o %t", "cat %t"],
+            ["llc > %t", "not llc -o %t", "cat %t"],
+            ["llc > %t", "true || llc > %t", "cat %t"],
+            ["llc > %t", "llvm-lto2 run -o %t", "cat %t"],
+            ["llc > %t", "llc -pass-remarks-output=%t", "cat %t"],
+            ["llc > %t.a.dwo", "llvm-lto2 run -o %t.a", "cat %t.a.dwo"],
+            ["opt %s -o %t.bc", "llc %t.bc", "cat %t.s"],
+            ["opt %s -o %t.bc", "llc %t.bc -o - -split-dwarf-output %t.dwo", "cat %t.dwo"],
+            ["llc > %T/a", "llc > %T/b", "cat %T/a"],
+            ["llc > %t.a", "llc > %t.b", "cat %t.*"],
+            ["echo %t.a > %t.b", "opt %s -o %t.a", "llc @%t.b"],
+            ["sed s,NAME,%t.a, %s > %t.b", "opt %s -o %t.a", "llc < %t.b"],
+            ["mkdir %t && cd %t", "llc > %t/a", "cat a"],
+        ] {
+            let groups = independent_groups(&lines(&[first, second, reader]));
+            assert_eq!(groups[0].needed_for(|index| index == 2), [0, 1, 2], "{second}");
+        }
     }
 
     #[test]

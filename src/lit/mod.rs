@@ -4,6 +4,7 @@ mod command;
 mod execute;
 mod features;
 pub(crate) mod filecheck_tool;
+mod footprint;
 mod groups;
 mod paths;
 mod script;

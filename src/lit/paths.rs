@@ -64,11 +64,14 @@ fn decode(character: char) -> Option<(Subject, Style)> {
     Some((SUBJECTS[index % SUBJECTS.len()].1, STYLES.get(index / SUBJECTS.len())?.1))
 }
 
-/// What follows `%t` in a word. `%T` gives an empty text, as it holds all temporary files.
+/// Stands for any temporary file, as in `%t*`.
+pub(super) const ANY_SUFFIX: &str = "*";
+
+/// What follows `%t` in a word. `%T` holds all temporary files.
 pub(super) fn temporary_suffixes(word: &str) -> impl Iterator<Item = &str> {
     word.char_indices().filter_map(|(index, character)| match decode(character)?.0 {
         Subject::Temporary => word[index + character.len_utf8()..].split([',', ' ']).next(),
-        Subject::TemporaryFolder => Some(""),
+        Subject::TemporaryFolder => Some(ANY_SUFFIX),
         Subject::Source | Subject::SourceFolder => None,
     })
 }

@@ -44,7 +44,7 @@ fn unusable_file(context: &Context, path: &Path, error: &ScriptError) -> Job<Res
     let mut result =
         CheckResult { file: file.clone(), line: Some(error.line), command, ..CheckResult::default() };
     result.conclude(Status::Error, format!("{file}:{}: error: {error}", error.line));
-    Job::new(file, 0, async { vec![result] }).numbered(Numbering::new(path, []))
+    Job::new(file, 0, async { vec![result] }).numbered(Numbering::new(path, ""))
 }
 
 struct TestFile {
@@ -62,7 +62,8 @@ struct Step {
 fn jobs_of(file: &Arc<TestFile>, size: u64) -> Vec<Job<Results>> {
     let lines = &file.script.run_lines;
     let mut batches = Vec::new();
-    for group in independent_groups(lines) {
+    let groups = independent_groups(lines);
+    for group in &groups {
         // A line that only checks an earlier line's output belongs to that line's cell.
         let mut latest = Spelled::default();
         let mut cells = vec![None; lines.len()];
@@ -82,7 +83,9 @@ fn jobs_of(file: &Arc<TestFile>, size: u64) -> Vec<Job<Results>> {
         // XFAIL speaks of the file as a whole.
         batches = vec![batches.into_iter().flatten().collect()];
     }
-    let numbering = Numbering::new(&file.path, lines.iter().map(|line| line.text.as_str()));
+    let texts: Vec<_> = lines.iter().map(|line| &line.text).collect();
+    let members: Vec<_> = groups.iter().map(|group| &group.members).collect();
+    let numbering = Numbering::new(&file.path, &format!("{texts:?} {members:?}"));
     let jobs = batches.into_iter().filter(|steps| !steps.is_empty()).map(|steps| {
         let (file, weight) = (file.clone(), size * steps.len() as u64);
         let label = format!("{} RUN line {}", file.path.display(), steps[0].index + 1);

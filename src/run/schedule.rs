@@ -7,7 +7,7 @@ use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 use tokio::task::JoinSet;
 
-use crate::text::join;
+use crate::text::short_digest;
 
 pub(crate) struct Job<T> {
     /// What it works on. It names the job in the progress bar, and from one run to the next.
@@ -27,9 +27,9 @@ pub(crate) struct Numbering {
 }
 
 impl Numbering {
-    pub fn new<'a>(file: &Path, run_lines: impl IntoIterator<Item = &'a str>) -> Self {
-        let digest = blake3::hash(join(run_lines, "\n").as_bytes()).to_hex()[..16].to_owned();
-        Self { file: file.to_string_lossy().into_owned(), digest }
+    /// `outline` holds the lines, and how they are grouped into jobs.
+    pub fn new(file: &Path, outline: &str) -> Self {
+        Self { file: file.to_string_lossy().into_owned(), digest: short_digest(outline) }
     }
 }
 

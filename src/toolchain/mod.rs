@@ -1,5 +1,6 @@
 //! One llc, what it can do, and the tools beside it.
 
+mod arguments;
 pub(crate) mod cache;
 mod discover;
 mod failure;
@@ -11,12 +12,13 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+pub(crate) use arguments::Arguments;
 pub(crate) use discover::{choose, find_on_path, survey};
 pub(crate) use failure::ToolFailure;
 pub(crate) use process::{Exit, Invocation, Output};
 pub(crate) use session::Session;
 
-use crate::text::{lossy, static_regex};
+use crate::text::{lossy, short_digest, static_regex};
 
 const PROBE_TIME_LIMIT: Duration = Duration::from_secs(20);
 
@@ -90,8 +92,7 @@ impl Toolchain {
         }
         let size = llc.metadata().map(|file| file.len()).unwrap_or_default();
         let on_any_machine: String = about.lines().filter(|line| !line.contains("Host CPU")).collect();
-        let build =
-            blake3::hash(format!("{size} {on_any_machine} {help}").as_bytes()).to_hex()[..16].to_owned();
+        let build = short_digest(format!("{size} {on_any_machine} {help}"));
         let default_triple = about.lines().find_map(|line| line.trim().strip_prefix("Default target: "));
         Ok(Self {
             llc: llc.to_owned(),

@@ -7,7 +7,7 @@ use crate::files::{read_bytes, read_text};
 use crate::lit::{Features, Script, Shell, independent_groups};
 use crate::results::Status;
 use crate::source::SourceKind;
-use crate::toolchain::{Invocation, Session};
+use crate::toolchain::{Arguments, Invocation, Session};
 
 /// An llc command that reads nothing but its standard input, and only prints.
 pub(super) struct LoneCompile {
@@ -26,19 +26,16 @@ impl LoneCompile {
             }
         }
         let (mut arguments, mut input) = (Vec::new(), llc.stdin.clone());
-        let mut words = words.into_iter();
-        while let Some(word) = words.next() {
-            let path = llc.folder.as_ref()?.join(&word);
-            match word.as_str() {
-                "-o" | "--o" => drop(words.next()),
-                output if output.starts_with("-o=") => {}
-                _ if path.is_file() => {
-                    input = read_bytes(&path).ok()?;
-                    let is_mir = SourceKind::of_file(&word) == Some(SourceKind::Mir);
-                    arguments.extend(is_mir.then(|| "-x=mir".to_owned()));
-                }
-                _ if word.contains('/') => return None,
-                _ => arguments.push(word),
+        for word in Arguments::split(words.iter().map(String::as_str)).others {
+            let path = llc.folder.as_ref()?.join(word);
+            if path.is_file() {
+                input = read_bytes(&path).ok()?;
+                let is_mir = SourceKind::of_file(word) == Some(SourceKind::Mir);
+                arguments.extend(is_mir.then(|| "-x=mir".to_owned()));
+            } else if word.contains('/') {
+                return None;
+            } else {
+                arguments.push(word.to_owned());
             }
         }
         Some(Self { arguments, input: String::from_utf8(input).ok()? })

@@ -131,6 +131,19 @@ fn generic_code_for_an_unknown_chip_never_passes() {
 }
 
 #[test]
+fn a_line_alone_sees_the_file_that_it_would_see_in_a_full_run() {
+    let header = "RUN: LLC -mcpu=gfx900 < %s > %t
+        RUN: sed -i s/v_fma/v_mad/ %t
+        RUN: FileCheck %s < %t
+        RUN: LLC -mcpu=gfx900 < %s > %t
+        RUN: FileCheck %s < %t
+        CHECK: v_fma_f32";
+    assert_eq!(run(header, "").statuses(), ["pass", "pass", "fail", "pass", "pass"]);
+    assert_eq!(run(header, "--run-line 3").statuses(), ["fail"]);
+    assert_eq!(run(header, "--run-line 5").statuses(), ["pass"]);
+}
+
+#[test]
 fn independent_lines_run_at_the_same_time() {
     // Each compile waits for the other to have started.
     let project = Project::new();
@@ -138,7 +151,7 @@ fn independent_lines_run_at_the_same_time() {
     project
         .fake_llc(&format!("cd {folder}; touch \"$1\"; until [ -e one ] && [ -e two ]; do sleep 0.05; done"));
     project
-        .write("t.ll", "; RUN: llc one\n; RUN: llc two\n")
+        .write("t.ll", "; RUN: llc one > %t\n; RUN: cat %t\n; RUN: llc two > %t\n; RUN: cat %t\n")
         .run("run t.ll -j2 --timeout 60 --llc ./llc")
         .exits(0);
 }

@@ -9,7 +9,7 @@ use super::identity::Stamp;
 use crate::files::read_bytes;
 use crate::matrix::flag_value;
 use crate::text::static_regex;
-use crate::toolchain::Invocation;
+use crate::toolchain::{Arguments, Invocation};
 
 /// The programs whose flags are known well enough to cache them.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -31,13 +31,15 @@ impl<'a> Inputs<'a> {
         let arguments: Vec<_> =
             invocation.arguments.iter().map(|argument| argument.to_str()).collect::<Option<_>>()?;
         let folder = invocation.folder.as_deref();
-        let paths = named_paths(&arguments, folder)?;
+        let Arguments { outputs, others } = Arguments::split(arguments.iter().copied());
+        let paths = named_paths(&others, folder)?;
         // Without `-o`, llc writes next to a file that it is given.
         let writes_beside_input = tool == Tool::Llc
             && !paths.is_empty()
-            && flag_value(&arguments, "o").is_none()
-            && flag_value(&arguments, "filetype") != Some("null");
-        if writes_beside_input || !invocation.environment.is_empty() {
+            && outputs.is_empty()
+            && flag_value(&others, "filetype") != Some("null");
+        let writes_output_file = outputs.iter().any(|output| !matches!(*output, "-" | "/dev/null"));
+        if writes_beside_input || writes_output_file || !invocation.environment.is_empty() {
             return None;
         }
         let named_files: Vec<_> =
@@ -60,15 +62,12 @@ impl<'a> Inputs<'a> {
 /// `None` if an argument is about files in any other way than naming a lasting input.
 fn named_paths<'a>(arguments: &[&'a str], folder: Option<&Path>) -> Option<Vec<&'a Path>> {
     let mut paths = Vec::new();
-    let mut arguments = arguments.iter().copied();
-    while let Some(argument) = arguments.next() {
+    for &argument in arguments {
         let (name, value) =
             argument.split_once('=').map_or((argument, None), |(name, value)| (name, Some(value)));
         let path = Path::new(argument);
         let is_nearby_file = || folder.unwrap_or(Path::new("")).join(value.unwrap_or(name)).is_file();
-        if matches!(name, "-o" | "--o") {
-            value.or_else(|| arguments.next()).filter(|output| matches!(*output, "-" | "/dev/null"))?;
-        } else if path.is_absolute() && path.is_file() && folder.is_none_or(|own| !path.starts_with(own)) {
+        if path.is_absolute() && path.is_file() && folder.is_none_or(|own| !path.starts_with(own)) {
             paths.push(path);
         } else if argument.contains('/') || has_side_effects(name) || is_nearby_file() {
             return None;
