@@ -144,6 +144,43 @@ fn a_line_alone_sees_the_file_that_it_would_see_in_a_full_run() {
 }
 
 #[test]
+fn random_lines_that_share_files_get_the_verdicts_of_running_in_order() {
+    const LINES: usize = 8;
+    let commands = [
+        "echo x > A",
+        "echo y > A",
+        "echo x >> A",
+        "cat A > B",
+        "cat < A | sort -o B",
+        "sed -i s/x/y/ A",
+        "grep x A && echo y > B",
+        "grep y A || echo x > B",
+        "grep x A",
+        "not grep y A",
+        "cmp A B",
+    ];
+    let (mut random, project) = (fastrand::Rng::with_seed(8), Project::new());
+    for file in 0..40 {
+        let mut line = |_| {
+            let [a, b] = [(); 2].map(|()| random.choice(["%t", "%t.a", "%t.a.b", "%t.c", "%T/d"]).unwrap());
+            format!("; RUN: {}\n", random.choice(commands).unwrap().replace('A', a).replace('B', b))
+        };
+        let lines: String = (0..LINES).map(&mut line).collect();
+        project.write(&format!("grouped/{file}.ll"), &lines);
+        // `cd` keeps a whole file in order.
+        project.write(&format!("ordered/{file}.ll"), lines.replacen("RUN:", "RUN: cd . ;", 1));
+    }
+    let ordered = project.results("run ordered");
+    assert!(ordered.count("pass") > 100 && ordered.count("fail") > 50, "{:?}", ordered.statuses());
+    assert_eq!(project.results("run grouped").statuses(), ordered.statuses());
+    for index in 0..LINES {
+        let in_order: Vec<_> = ordered.statuses().into_iter().skip(index).step_by(LINES).collect();
+        let alone = project.results(&format!("run grouped --run-line {}", index + 1));
+        assert_eq!(alone.statuses(), in_order, "line {}", index + 1);
+    }
+}
+
+#[test]
 fn independent_lines_run_at_the_same_time() {
     // Each compile waits for the other to have started.
     let project = Project::new();
