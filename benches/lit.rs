@@ -12,7 +12,8 @@ use std::time::{Duration, Instant};
 
 use support::{gfxcheck, in_turns, median, tests_folder, time};
 
-const ROUNDS: usize = 5;
+/// The margins are a few percent, and single runs differ by more.
+const ROUNDS: usize = 11;
 
 const LIT_CONFIGURATION: &str = r#"
 import os, shutil, lit.formats
@@ -25,11 +26,12 @@ config.available_features.add("amdgpu-registered-target")
 config.environment["PATH"] = os.path.dirname(os.path.realpath(shutil.which("llc-22"))) + ":" + os.environ["PATH"]
 "#;
 
-/// Keeps each compile's arguments, input and temporary files in a folder below `calls`.
+/// Keeps each compile's arguments, input and temporary files in a folder below `calls`, and its allocator settings.
 const RECORDING_LLC: &str = r#"#!/bin/sh
 case "$*" in --version | *=help) exec llc-22 "$@" ;; esac
 call=$(mktemp -d "$(dirname "$0")/calls/$(date +%s%N)-XXXX")
 cp -r . "$call"
+printf %s "$GLIBC_TUNABLES" > "$(dirname "$0")/tunables"
 cat > "$call/stdin"
 printf '%s\0' "$@" | sed -z "s|$PWD|$call|g" > "$call/arguments"
 exec llc-22 "$@" < "$call/stdin"
@@ -78,7 +80,7 @@ impl Bench {
     }
 
     /// The recorded llc commands, two at a time, with no shell, no other tool and no reader of their output.
-    fn bare_llc_seconds(&self) -> f64 {
+    fn bare_llc_seconds(&self, environment: &[(&str, &str)]) -> f64 {
         let mut calls: Vec<_> =
             self.root.join("calls").read_dir().unwrap().map(|call| call.unwrap().path()).collect();
         calls.sort();
@@ -87,7 +89,8 @@ impl Bench {
             for call in std::iter::from_fn(|| calls.lock().unwrap().next()) {
                 let mut llc = Command::new("llc-22");
                 llc.args(fs::read_to_string(call.join("arguments")).unwrap().split_terminator('\0'));
-                llc.env("LLVM_DISABLE_SYMBOLIZATION", "1").stdin(File::open(call.join("stdin")).unwrap());
+                llc.env("LLVM_DISABLE_SYMBOLIZATION", "1").envs(environment.iter().copied());
+                llc.stdin(File::open(call.join("stdin")).unwrap());
                 llc.current_dir(call).stdout(Stdio::null()).stderr(Stdio::null()).status().unwrap();
             }
         };
@@ -99,17 +102,33 @@ impl Bench {
 
     /// Returns lit's time and ours, and leaves the cache filled.
     fn cold(&self) -> (f64, f64) {
-        let rounds = [(); ROUNDS].map(|()| {
+        let tunables = fs::read_to_string(self.root.join("tunables")).unwrap();
+        let rounds: [_; ROUNDS] = std::array::from_fn(|round| {
             let _absent_at_first = fs::remove_dir_all(self.root.join("cache"));
-            let lit = time(&mut lit(&self.tests)).wall;
-            let (cold, megabytes) = time_and_memory(&mut self.run(&self.tests, &[]));
-            let bare = self.bare_llc_seconds();
-            println!("lit {lit:.2} s, cold {cold:.2} s in {megabytes} MB, bare llc {bare:.2} s");
-            [lit, cold, lit / cold, cold / bare]
+            let (mut lit_wall, mut bare, mut tuned, mut cold, mut megabytes) = Default::default();
+            let mut turns: [&mut dyn FnMut(); 4] = [
+                &mut || lit_wall = time(&mut lit(&self.tests)).wall,
+                &mut || (cold, megabytes) = time_and_memory(&mut self.run(&self.tests, &[])),
+                &mut || bare = self.bare_llc_seconds(&[]),
+                &mut || tuned = self.bare_llc_seconds(&[("GLIBC_TUNABLES", &tunables)]),
+            ];
+            // So that no side always meets what the same other side left behind.
+            if round % 2 == 1 {
+                turns.reverse();
+            }
+            turns.iter_mut().for_each(|turn| turn());
+            println!(
+                "lit {lit_wall:.2} s, cold {cold:.2} s in {megabytes} MB, bare llc {bare:.2} s, \
+                 with our allocator settings {tuned:.2} s"
+            );
+            [lit_wall, cold, lit_wall / cold, cold / bare, cold / tuned]
         });
-        let [lit, cold, speed, of_bare] =
+        let [lit, cold, speed, of_bare, of_tuned] =
             std::array::from_fn(|column| median(rounds.map(|round| round[column])));
-        println!("cold: {speed:.2} times as fast as lit, {of_bare:.2} of the bare llc commands' time");
+        println!(
+            "cold: {speed:.2} times as fast as lit, {of_bare:.3} of the bare llc commands' time, \
+             {of_tuned:.3} of their time with our allocator settings"
+        );
         (lit, cold)
     }
 
