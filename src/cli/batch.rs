@@ -53,7 +53,7 @@ impl Batch {
         output: &Output,
         interrupt: &Interrupt,
     ) -> Result<Exit, Error> {
-        let mut failing = FailingJobs::load(&jobs);
+        let mut failing = FailingJobs::load(context, &jobs);
         let plan = self.shard.map(|shard| (shard, plan_digest(context, inputs, &jobs)));
         let members = self.shard.map_or_else(
             || jobs.iter().map(|job| !self.failed || failing.contains(&job.label)).collect(),
@@ -78,6 +78,7 @@ impl Batch {
         let shard = plan.map(|(shard, plan)| ShardRecord {
             shard,
             plan,
+            strict: output.is_strict(),
             jobs: finished.iter().map(|(place, results)| (*place, results.len())).collect(),
         });
         let incomplete = finished.len() < places.len();

@@ -57,7 +57,7 @@ pub(super) async fn run(arguments: Arguments) -> Result<Exit, Error> {
     print(&review::render(
         &proposals,
         ReviewOptions { is_dry_run: arguments.check, shows_every_diff: arguments.verbose },
-    ));
+    ))?;
     let any = |test: fn(&Action) -> bool| proposals.iter().any(|proposal| test(&proposal.action));
     let checked_nothing = arguments.check && !any(|action| !matches!(action, Action::LeaveAlone(_)));
     Ok(if checked_nothing || any(|action| matches!(action, Action::Unusable(_))) {

@@ -29,6 +29,6 @@ pub(super) fn run(arguments: &Arguments) -> Result<Exit, Error> {
     }
     let contents = cache.contents();
     let mib = contents.iter().map(|(_, size)| size).sum::<u64>() as f64 / f64::from(1 << 20);
-    print(&format!("{}: {}, {mib:.1} MiB\n", folder.display(), counted(contents.len(), "file")));
+    print(&format!("{}: {}, {mib:.1} MiB\n", folder.display(), counted(contents.len(), "file")))?;
     Ok(Exit::AsExpected)
 }

@@ -46,7 +46,7 @@ pub(super) async fn run(arguments: Arguments) -> Result<Exit, Error> {
     let compared = compare(&old, &mut new);
     new.baseline = Some(old.toolchain.clone());
     arguments.files.write(&new, false)?;
-    print(&comparison::render(&compared, &old, &new));
+    print(&comparison::render(&compared, &old, &new))?;
     Ok(match (compared.worse.is_empty() && compared.forms.is_empty(), compared.compared) {
         (false, _) => Exit::CheckFailed,
         (true, 0) => Exit::Unusable,

@@ -40,7 +40,7 @@ pub(super) async fn run(arguments: Arguments) -> Result<Exit, Error> {
         };
         let _ = writeln!(text, "{:<8} {origin}", built_in.name);
     }
-    print(&text);
+    print(&text)?;
     Ok(Exit::AsExpected)
 }
 

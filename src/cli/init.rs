@@ -33,7 +33,7 @@ pub(super) fn run(arguments: &Arguments) -> Result<Exit, Error> {
             "{}: wrote {}{kept}\n",
             arguments.folder.join(built_in.name).display(),
             counted(missing.len(), "file")
-        ));
+        ))?;
     }
     Ok(Exit::AsExpected)
 }

@@ -33,10 +33,10 @@ pub(super) fn run(arguments: &Arguments) -> Result<Exit, Error> {
             print(&format!(
                 "{BOLD}{}:{line}:{BOLD:#} warning: {message} {DIM}[{lint}]{DIM:#}\n",
                 path.display()
-            ));
+            ))?;
             total += 1;
         }
     }
-    print(&format!("{} in {}\n", counted(total, "finding"), counted(files.len(), "file")));
+    print(&format!("{} in {}\n", counted(total, "finding"), counted(files.len(), "file")))?;
     Ok(if total == 0 { Exit::AsExpected } else { Exit::CheckFailed })
 }

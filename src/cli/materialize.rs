@@ -31,7 +31,7 @@ pub(super) async fn run(arguments: Arguments) -> Result<Exit, Error> {
     {
         Ok(materialized) => {
             materialized.notes.iter().for_each(|note| print_error(&format!("{file}: note: {note}\n")));
-            print(&materialized.text);
+            print(&materialized.text)?;
             Ok(Exit::AsExpected)
         }
         Err(LoweringError::Refused(message)) => {
@@ -49,7 +49,7 @@ pub(super) struct GenerateArguments {
     seed: u64,
 }
 
-pub(super) fn generate(arguments: &GenerateArguments) -> Exit {
-    print(&mlir::generate(arguments.seed, ""));
-    Exit::AsExpected
+pub(super) fn generate(arguments: &GenerateArguments) -> Result<Exit, Error> {
+    print(&mlir::generate(arguments.seed, ""))?;
+    Ok(Exit::AsExpected)
 }

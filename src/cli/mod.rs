@@ -131,11 +131,11 @@ async fn dispatch(command: Command, interrupt: &Interrupt) -> Result<Exit, Error
         Command::Bless(arguments) => bless::run(arguments).await,
         Command::Lint(arguments) => lint::run(&arguments),
         Command::Materialize(arguments) => materialize::run(arguments).await,
-        Command::Generate(arguments) => Ok(materialize::generate(&arguments)),
+        Command::Generate(arguments) => materialize::generate(&arguments),
         Command::Diff(arguments) => diff::run(arguments).await,
         Command::Triage(arguments) => triage::run(arguments).await,
         Command::SameFailure(arguments) => triage::same_failure(arguments).await,
-        Command::Report(arguments) => report::run(&arguments),
+        Command::Report(arguments) => report::run(arguments),
         Command::Cache(arguments) => cache::run(&arguments),
         Command::Completions { shell } => {
             let mut script = Vec::new();
@@ -145,7 +145,7 @@ async fn dispatch(command: Command, interrupt: &Interrupt) -> Result<Exit, Error
                 "gfxcheck",
                 &mut script,
             );
-            crate::report::print(&crate::text::lossy(&script));
+            crate::report::print(&crate::text::lossy(&script))?;
             Ok(Exit::AsExpected)
         }
         Command::Doctor(arguments) => doctor::run(arguments).await,

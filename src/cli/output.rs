@@ -73,19 +73,25 @@ impl Output {
         self.files.prepare()
     }
 
+    pub fn is_strict(&self) -> bool {
+        self.view.strict
+    }
+
+    pub fn make_strict(&mut self) {
+        self.view.strict = true;
+    }
+
     pub fn deliver(&self, report: &Report) -> Result<Exit, Error> {
         self.files.write(report, self.view.strict)?;
         if self.github {
-            print(&ci::github_annotations(report));
+            print(&ci::github_annotations(report))?;
         }
-        print(&terminal::render(report, self.view));
+        print(&terminal::render(report, self.view))?;
         Ok(match report.conclusion(self.view.strict) {
             Conclusion::AsExpected => Exit::AsExpected,
             Conclusion::Failed => Exit::CheckFailed,
-            // Other shards may have had all the work. `report` judges the whole.
-            Conclusion::NothingChecked if report.shard.is_some() && report.results.is_empty() => {
-                Exit::AsExpected
-            }
+            // Other shards may have had all that can be checked. `report` judges the whole.
+            Conclusion::NothingChecked if report.shard.is_some() => Exit::AsExpected,
             Conclusion::NothingChecked | Conclusion::Incomplete => Exit::Unusable,
         })
     }

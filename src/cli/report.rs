@@ -17,12 +17,15 @@ pub(super) struct Arguments {
     output: Output,
 }
 
-pub(super) fn run(arguments: &Arguments) -> Result<Exit, Error> {
+pub(super) fn run(mut arguments: Arguments) -> Result<Exit, Error> {
     arguments.output.prepare()?;
-    let reports = arguments
+    let reports: Vec<_> = arguments
         .results
         .iter()
         .map(|path| Ok((path.as_path(), Report::read(path)?)))
         .collect::<Result<_, Error>>()?;
+    if reports.iter().any(|(_, report)| report.shard.as_ref().is_some_and(|shard| shard.strict)) {
+        arguments.output.make_strict();
+    }
     arguments.output.deliver(&merge(reports)?)
 }

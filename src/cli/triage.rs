@@ -70,24 +70,24 @@ pub(super) async fn run(arguments: Arguments) -> Result<Exit, Error> {
         }
         last_report = Some(report);
     }
-    Ok(explain_no_finding(&last_report.map(|report| report.results).unwrap_or_default()))
+    explain_no_finding(&last_report.map(|report| report.results).unwrap_or_default())
 }
 
-fn explain_no_finding(results: &[CheckResult]) -> Exit {
+fn explain_no_finding(results: &[CheckResult]) -> Result<Exit, Error> {
     let passed = results.iter().filter(|result| result.status == Status::Pass).count();
     print(&format!(
         "nothing to triage: {passed} of {} results pass, and none shows a crash, a mismatch or a wrong value\n",
         results.len()
-    ));
+    ))?;
     let worst = results.iter().rev().max_by_key(|result| result.status);
     if let Some(result) = worst.filter(|result| result.status != Status::Pass) {
         let status = if result.is_refusal() { Status::Error } else { result.status };
-        print(&format!("{status}: {}: {}\n", result.title(), result.message.as_deref().unwrap_or_default()));
+        print(&format!("{status}: {}: {}\n", result.title(), result.message.as_deref().unwrap_or_default()))?;
     }
     if passed == 0 || worst.is_some_and(|result| result.status.is_failure()) {
-        Exit::Unusable
+        Ok(Exit::Unusable)
     } else {
-        Exit::AsExpected
+        Ok(Exit::AsExpected)
     }
 }
 
@@ -176,7 +176,7 @@ fn write_bundle(folder: &Path, findings: &Findings, report: &Report) -> Result<(
         bundle::stage_line(findings),
         findings.reduction,
         folder.join("report.md").display(),
-    ));
+    ))?;
     if findings.problem.llc_arguments.is_empty() {
         print_error(&format!("warning: repro.sh cannot repeat this: {}\n", bundle::NO_LONE_COMPILE));
     }

@@ -14,7 +14,7 @@ mod substitute;
 pub(crate) use command::Call;
 pub(crate) use execute::{Failure, Shell};
 pub(crate) use features::Features;
-pub(crate) use groups::independent_groups;
+pub(crate) use groups::{Group, independent_groups};
 pub(crate) use paths::Paths;
 pub(crate) use script::{RunLine, Script, ScriptError, saving_hazard};
 pub(crate) use shell::Command;

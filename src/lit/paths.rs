@@ -76,6 +76,13 @@ pub(super) fn temporary_suffixes(word: &str) -> impl Iterator<Item = &str> {
     })
 }
 
+/// Whether the word holds `%s` or its folder.
+pub(super) fn names_source(word: &str) -> bool {
+    word.chars()
+        .filter_map(decode)
+        .any(|(subject, _)| matches!(subject, Subject::Source | Subject::SourceFolder))
+}
+
 /// Whether the word is `%s`.
 pub(crate) fn is_source(word: &str) -> bool {
     word.parse().ok().and_then(decode).is_some_and(|(subject, _)| subject == Subject::Source)

@@ -140,7 +140,7 @@ impl fmt::Display for Cell {
 }
 
 /// As much of a cell as the arguments of an LLVM tool state.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Spelled {
     pub mcpu: Option<String>,
     /// `None` for a mode that is none of ours, such as `dynamic`.

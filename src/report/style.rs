@@ -1,9 +1,11 @@
 //! Colours, and printing that drops them off a terminal or under NO_COLOR.
 
-use std::io::Write;
+use std::io::{ErrorKind, Write};
+use std::path::Path;
 
 use anstyle::{AnsiColor, Style};
 
+use crate::error::FileError;
 use crate::results::Status;
 
 pub(crate) const BOLD: Style = Style::new().bold();
@@ -18,10 +20,15 @@ pub(crate) fn status_style(status: Status) -> Style {
     }
 }
 
-/// A reader that went away, as `head` does, changes no verdict, so errors are ignored.
-pub(crate) fn print(text: &str) {
+/// A reader that went away, as `head` does, changes no verdict. A full disk is an error.
+pub(crate) fn print(text: &str) -> Result<(), FileError> {
     let mut stdout = anstream::stdout().lock();
-    let _ = stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush());
+    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
+            Err(FileError::new(Path::new("<stdout>"), error))
+        }
+        _ => Ok(()),
+    }
 }
 
 pub(crate) fn print_error(text: &str) {

@@ -168,5 +168,6 @@ fn totals(report: &Report, view: View) -> String {
     let (word, status) = conclusion_word(report, view.strict);
     let style = status_style(status).bold();
     let counts = status_counts(report.results.iter().map(|result| result.status));
-    format!("{style}{word}{style:#}: {}: {counts}\n", counted(report.results.len(), "result"))
+    let colon = if counts.is_empty() { "" } else { ": " };
+    format!("{style}{word}{style:#}: {}{colon}{counts}\n", counted(report.results.len(), "result"))
 }

@@ -38,6 +38,9 @@ pub(crate) struct ShardRecord {
     pub shard: Shard,
     /// A digest of all shards' jobs, and of the flags and files that decide what each job checks.
     pub plan: String,
+    /// It ran with `--strict`, which then holds for the merged results too.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub strict: bool,
     /// For each finished job, its place in the whole plan and its number of results.
     pub jobs: Vec<(usize, usize)>,
 }

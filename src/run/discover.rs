@@ -142,7 +142,10 @@ impl Inputs {
                 {
                     continue;
                 }
-                Err(error) => return Err(FileError::new(error.path().unwrap_or(root), &error).into()),
+                Err(error) => {
+                    let cause = error.io_error().map_or_else(|| error.to_string(), ToString::to_string);
+                    return Err(FileError::new(error.path().unwrap_or(root), cause).into());
+                }
             };
             if entry.file_type().is_dir() && entry.path().join(MANIFEST).is_file() {
                 self.add_suite(suite::load(Folder::on_disk(entry.path()), targets)?, None)?;

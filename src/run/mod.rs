@@ -9,6 +9,7 @@ pub(crate) mod lowering;
 pub(crate) mod run_lines;
 pub(crate) mod schedule;
 mod selection;
+mod steps;
 pub(crate) mod suites;
 pub(crate) mod verify;
 

@@ -5,10 +5,11 @@ use std::sync::Arc;
 
 use super::Context;
 use super::schedule::{Job, Numbering};
+use super::steps::{Setbacks, Step, steps_of};
 use crate::error::Error;
 use crate::files::read_bytes;
 use crate::lit::{
-    Failure, Features, Paths, RunLine, Script, ScriptError, Shell, independent_groups, saving_hazard,
+    Failure, Features, Group, Paths, RunLine, Script, ScriptError, Shell, independent_groups, saving_hazard,
 };
 use crate::matrix::Spelled;
 use crate::results::{Check, CheckResult, Status};
@@ -53,43 +54,23 @@ struct TestFile {
     script: Script,
 }
 
-/// A RUN line to execute. It has no cell if it runs only for the sake of a selected one.
-struct Step {
-    index: usize,
-    selected_cell: Option<Spelled>,
-}
-
 fn jobs_of(file: &Arc<TestFile>, size: u64) -> Vec<Job<Results>> {
     let lines = &file.script.run_lines;
-    let mut batches = Vec::new();
-    let groups = independent_groups(lines);
-    for group in &groups {
-        // A line that only checks an earlier line's output belongs to that line's cell.
-        let mut latest = Spelled::default();
-        let mut cells = vec![None; lines.len()];
-        for &index in &group.members {
-            latest = lines[index].cell().unwrap_or(latest);
-            cells[index] = file.selects(&lines[index], &latest).then(|| latest.clone());
-        }
-        let needed = group.needed_for(|index| cells[index].is_some());
-        batches.push(
-            needed
-                .into_iter()
-                .map(|index| Step { index, selected_cell: cells[index].take() })
-                .collect::<Vec<_>>(),
-        );
-    }
-    if file.script.expects_failure {
-        // XFAIL speaks of the file as a whole.
-        batches = vec![batches.into_iter().flatten().collect()];
-    }
+    // XFAIL speaks of the file as a whole.
+    let groups =
+        if file.script.expects_failure { vec![Group::of_all(lines)] } else { independent_groups(lines) };
     let texts: Vec<_> = lines.iter().map(|line| &line.text).collect();
     let members: Vec<_> = groups.iter().map(|group| &group.members).collect();
     let numbering = Numbering::new(&file.path, &format!("{texts:?} {members:?}"));
-    let jobs = batches.into_iter().filter(|steps| !steps.is_empty()).map(|steps| {
+    let jobs = groups.into_iter().filter_map(|group| {
+        let steps = steps_of(&group, lines, |line, cell| file.selects(line, cell));
+        let first = group.members.first().filter(|_| !steps.is_empty())?;
+        let label = format!("{} RUN line {}", file.path.display(), first + 1);
         let (file, weight) = (file.clone(), size * steps.len() as u64);
-        let label = format!("{} RUN line {}", file.path.display(), steps[0].index + 1);
-        Job::new(label, weight, async move { file.judge(&steps).await }).numbered(numbering.clone())
+        Some(
+            Job::new(label, weight, async move { file.judge(&group, &steps).await })
+                .numbered(numbering.clone()),
+        )
     });
     jobs.collect()
 }
@@ -101,13 +82,13 @@ impl TestFile {
             && selection.has_cell(targets, cell.mcpu.as_deref(), cell.denormal, cell.selector)
     }
 
-    async fn judge(&self, steps: &[Step]) -> Results {
-        let mut results = self.attempt(steps).await;
+    async fn judge(&self, group: &Group, steps: &[Step]) -> Results {
+        let mut results = self.attempt(group, steps).await;
         for _ in 0..self.script.retries {
             if results.iter().all(|result| !result.status.is_failure()) {
                 break;
             }
-            results = self.attempt(steps).await;
+            results = self.attempt(group, steps).await;
         }
         if self.script.expects_failure {
             expect_failure(&mut results, self.script.run_lines.len());
@@ -115,26 +96,21 @@ impl TestFile {
         results
     }
 
-    async fn attempt(&self, steps: &[Step]) -> Results {
+    async fn attempt(&self, group: &Group, steps: &[Step]) -> Results {
         let mut shell = Shell::new(&self.context.session, &self.path);
         shell.iter_mut().for_each(|shell| shell.watches_llc = self.context.keeps_output_of_run_lines);
-        let mut skip_reason = self.script.unsupported.clone();
-        let mut results = Vec::new();
+        let (mut setbacks, mut results) = (Setbacks::default(), Vec::new());
         for step in steps {
             let line = &self.script.run_lines[step.index];
-            let outcome = match (skip_reason.clone().or_else(|| self.lack_of_selected_chip(step)), &mut shell)
-            {
+            let skip_reason = (self.script.unsupported.clone())
+                .or_else(|| setbacks.skip_before(group, step.index).filter(|_| !self.script.expects_failure))
+                .or_else(|| self.lack_of_selected_chip(step));
+            let outcome = match (skip_reason, &mut shell) {
                 (Some(reason), _) => Err(Failure::new(Status::Skipped, reason)),
                 (None, Err(failure)) => Err(failure.clone()),
-                (None, Ok(shell)) => self.execute(shell, line).await,
+                (None, Ok(shell)) => self.execute(shell, group, step.index, &mut setbacks).await,
             };
-            if let Err(Failure { status: Status::Skipped, message, .. }) = &outcome
-                && !self.script.expects_failure
-                && !line.commands.0.is_empty()
-            {
-                // The lines after it may need its files.
-                skip_reason = Some(message.clone());
-            }
+            setbacks.note(step, &outcome);
             let output = shell
                 .as_mut()
                 .ok()
@@ -159,13 +135,20 @@ impl TestFile {
             .filter(|_| !self.context.selection.targets.is_empty())
     }
 
-    async fn execute(&self, shell: &mut Shell<'_>, line: &RunLine) -> Result<(), Failure> {
+    async fn execute(
+        &self,
+        shell: &mut Shell<'_>,
+        group: &Group,
+        index: usize,
+        setbacks: &mut Setbacks,
+    ) -> Result<(), Failure> {
+        let line = &self.script.run_lines[index];
         let outcome = shell.run(&line.commands).await;
-        match (outcome, shell.take_generic_code_warning()) {
+        match (outcome, setbacks.generic_code_in(group, index, shell.take_generic_code_warning())) {
             (Ok(()), None) if line.commands.0.is_empty() => {
                 Err(Failure::new(Status::Skipped, "the RUN line is empty"))
             }
-            (Ok(()), None) => Ok(()),
+            (Ok(()), None) => setbacks.failed_input_of(group, index).map_or(Ok(()), Err),
             (Ok(()), Some(generic)) => Err(Failure::new(Status::Skipped, generic)),
             (Err(failure), Some(generic)) => {
                 Err(Failure { message: format!("{generic}\n{}", failure.message), ..failure })

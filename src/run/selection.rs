@@ -8,7 +8,7 @@ use crate::matrix::{Cell, Denormal, Selector, Target, Targets};
 use crate::results::Check;
 use crate::text::suggestion;
 
-#[derive(Clone, Debug, Default, clap::Args)]
+#[derive(Clone, Debug, Default, PartialEq, clap::Args)]
 #[command(next_help_heading = "Selection")]
 pub(crate) struct Selection {
     /// Targets, by name or alias, or `all` [default: those marked `default`]

@@ -44,11 +44,25 @@ pub(super) async fn reduce(session: &Session, problem: &Problem, time_limit: Dur
             } else {
                 format!("llvm-reduce {exit}; this is its best result so far.")
             };
-            (tidy(&best), how)
+            let portable = without_attributes_of_intrinsics(&best);
+            (tidy(if problem.is_kept_by(session, &portable).await { &portable } else { &best }), how)
         }
         Ok((exit, _)) => (tidy(&problem.text), format!("llvm-reduce {exit} and found nothing smaller.")),
         Err(error) => unreduced(&error.to_string()),
     }
+}
+
+/// Each LLVM gives an intrinsic its own attributes, and an older one refuses those of a newer.
+fn without_attributes_of_intrinsics(module: &str) -> String {
+    let module = static_regex!(r"(?m)^(declare .*@llvm\..*\)) #[0-9]+$").replace_all(module, "$1");
+    let groups = static_regex!(r"#[0-9]+\b");
+    let is_unused = |line: &&str| {
+        let defined = line.strip_prefix("attributes ").and_then(|rest| groups.find(rest));
+        defined.is_some_and(|group| {
+            groups.find_iter(&module).filter(|other| other.as_str() == group.as_str()).count() == 1
+        })
+    };
+    module.split_inclusive('\n').filter(|line| !is_unused(line)).collect()
 }
 
 /// llvm-reduce rewrites its output after each step, so that survives the time limit.

@@ -81,6 +81,18 @@ fn what_cannot_be_keyed_is_not_cached() {
 }
 
 #[test]
+fn a_file_that_inline_assembly_includes_is_read_each_time() {
+    for (directive, front) in [(".include", "cat"), (".INCLUDE", "cat"), (".include", "opt")] {
+        let project = Project::new();
+        let line = format!("{front} %s | llc -mtriple=amdgcn -mcpu=gfx900 -filetype=obj");
+        let assembly = format!("{directive} \\22{}\\22", project.path("a.s").display());
+        project.write("t.ll", format!("; RUN: {line}\nmodule asm \"{assembly}\"\n"));
+        project.write("a.s", "v_nop\n").run("run t.ll").exits(0);
+        project.write("a.s", "v_nonesuch\n").run("run t.ll").exits(1);
+    }
+}
+
+#[test]
 fn opt_a_fatal_error_and_a_redirection_are_served_too() {
     let project = Project::new();
     let lines = [

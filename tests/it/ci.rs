@@ -56,6 +56,34 @@ fn shards_that_do_not_add_up_are_refused() {
 }
 
 #[test]
+fn skipped_work_is_judged_by_the_merge_as_strictly_as_the_shards_ran() {
+    let project = Project::new();
+    project.write("a.ll", "; RUN: true\n").write("b.ll", "; REQUIRES: nonesuch\n; RUN: true\n");
+    for (flags, code) in [("", 0), ("--strict", 1)] {
+        project
+            .run(&format!("run a.ll b.ll --shard 1/2 --json 1.json {flags}"))
+            .exits(code)
+            .says("1 skipped");
+        project.run(&format!("run a.ll b.ll --shard 2/2 --json 2.json {flags}")).exits(0);
+        project.run("report 1.json 2.json").exits(code);
+    }
+    project.run("run b.ll --shard 1/1 --json 1.json").exits(0);
+    project.run("report 1.json").exits(2);
+}
+
+#[test]
+fn a_narrower_run_does_not_make_failed_forget() {
+    let project = Project::new();
+    project.write("t.ll", "; RUN: echo a > %t\n; RUN: grep a %t\n; RUN: grep ^right %t %s\nwrong\n");
+    project.run("run t.ll").exits(1);
+    project.run("run t.ll --run-line 2").exits(0);
+    project.run("run t.ll --failed").exits(1);
+    project.run("run t.ll --run-line 3").exits(1);
+    project.edit("t.ll", "wrong", "right").run("run t.ll --failed").exits(0);
+    project.run("run t.ll --failed").exits(2);
+}
+
+#[test]
 fn failed_reruns_only_what_failed_and_fail_fast_stops() {
     let project = Project::new();
     project.write("t.ll", "; RUN: true\n; RUN: grep ^right %s\n; RUN: true\nwrong\n");

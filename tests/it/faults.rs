@@ -98,6 +98,12 @@ fn a_closed_pipe_changes_no_verdict() {
 }
 
 #[test]
+fn output_that_is_lost_to_a_full_disk_is_an_error() {
+    let full = std::fs::File::create("/dev/full").unwrap();
+    Outcome::of(Project::new().command("generate --seed 1").stdout(full)).exits(2).says("No space left");
+}
+
+#[test]
 fn an_unwritable_report_is_refused_before_any_compile() {
     let project = Project::new();
     project.fake_llc("touch started").write("file", "");

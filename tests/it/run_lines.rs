@@ -41,6 +41,43 @@ fn a_target_selects_its_lines_and_what_they_need() {
 }
 
 #[test]
+fn a_check_belongs_to_the_cell_whose_output_it_reads() {
+    for start in ["true", "mkdir %t"] {
+        let header = format!(
+            "RUN: {start}
+            RUN: opt %s -o %t.bc
+            RUN: LLC -mcpu=gfx900 %t.bc -o %t.a
+            RUN: LLC -mcpu=gfx1030 %t.bc -o %t.b
+            RUN: grep v_nonesuch %t.a
+            RUN: grep v_fma %t.b
+            RUN: not diff %t.a %t.b"
+        );
+        assert_eq!(run(&header, "--target gfx900").statuses(), ["pass", "fail", "pass"]);
+        assert_eq!(run(&header, "--target gfx1030").exits(0).column("target"), ["gfx1030"; 3]);
+    }
+}
+
+#[test]
+fn a_line_does_not_pass_on_what_an_unselected_one_failed_to_make() {
+    run("RUN: LLC -no-such-flag < %s > %t\n RUN: not grep v_mad %t", "--run-line 2")
+        .exits(1)
+        .says("no-such-flag");
+}
+
+#[test]
+fn a_skipped_line_holds_back_only_those_that_need_it() {
+    let header = "RUN: opt %s -o %t.bc
+        RUN: LLC -mcpu=gfx1250 %t.bc -o %t.a
+        RUN: LLC -mcpu=gfx900 %t.bc -o - | grep v_nonesuch
+        RUN: grep s_setpc %t.a";
+    assert_eq!(run(header, "--llc llc-19").statuses(), ["pass", "skipped", "fail", "skipped"]);
+    assert_eq!(
+        run(header, "--llc llc-19 --target gfx900,gfx1250").statuses(),
+        ["skipped", "fail", "skipped"]
+    );
+}
+
+#[test]
 fn crashes_mismatches_and_unusable_files_are_told_apart() {
     let header = "RUN: LLC -no-such-flag < %s | FileCheck %s --check-prefix=UNUSED
         RUN: LLC < %s | FileCheck %s
@@ -176,7 +213,15 @@ fn random_lines_that_share_files_get_the_verdicts_of_running_in_order() {
     for index in 0..LINES {
         let in_order: Vec<_> = ordered.statuses().into_iter().skip(index).step_by(LINES).collect();
         let alone = project.results(&format!("run grouped --run-line {}", index + 1));
-        assert_eq!(alone.statuses(), in_order, "line {}", index + 1);
+        for (result, status) in alone.results.iter().zip(in_order) {
+            let blames_earlier =
+                result["message"].as_str().is_some_and(|text| text.contains("whose file it reads"));
+            assert_eq!(
+                if blames_earlier { "pass" } else { result["status"].as_str().unwrap() },
+                status,
+                "{result}"
+            );
+        }
     }
 }
 

@@ -84,6 +84,23 @@ fn a_wrong_shape_and_a_failing_run_line_are_triaged() {
 }
 
 #[test]
+fn an_older_llc_reads_a_reproducer_that_calls_an_intrinsic() {
+    let project = Project::new();
+    let fused = "define half @f(half %a, half %b, half %c) {\n  %d = fadd half %a, %b\n  %r = call half @llvm.fma.f16(half %a, half %b, half %c)\n  ret half %r\n}\n";
+    project
+        .write("t.ll", fused)
+        .run("triage t.ll --out out --target gfx6 --isel sdag --denormal ieee --llc llc-22")
+        .exits(0);
+    assert!(!project.read("out/reduced.ll").contains("fadd"));
+    assert_eq!(
+        project
+            .results("verify out/reduced.ll --target gfx6 --isel sdag --denormal ieee --llc llc-19")
+            .statuses(),
+        ["fail"]
+    );
+}
+
+#[test]
 fn a_reduction_that_runs_out_of_time_keeps_a_reproducer() {
     let project = Project::new();
     project

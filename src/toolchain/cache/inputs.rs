@@ -2,14 +2,18 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
-use memchr::memmem;
+use regex::bytes::Regex;
 
 use super::identity::Stamp;
 use crate::files::read_bytes;
 use crate::matrix::flag_value;
 use crate::text::static_regex;
 use crate::toolchain::{Arguments, Invocation};
+
+/// Plain, and in a wrapper.
+const BITCODE_MAGICS: [&[u8]; 2] = [b"BC\xc0\xde", b"\xde\xc0\x17\x0b"];
 
 /// The programs whose flags are known well enough to cache them.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -88,10 +92,12 @@ fn file_digest(path: &Path) -> Option<blake3::Hash> {
     source_digest(&read_bytes(path).ok()?)
 }
 
-/// `None` if inline assembly may bring in another file.
+/// `None` if inline assembly may bring in another file. In bitcode, that cannot be seen.
 fn source_digest(source: &[u8]) -> Option<blake3::Hash> {
-    let includes = |at: usize| [b".incbin", b".includ"].iter().any(|name| source[at..].starts_with(*name));
-    (!memmem::find_iter(source, b".inc").any(includes)).then(|| blake3::hash(source))
+    static INCLUDE: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"(?i-u)\.inc(bin|lude)").expect("the regex is valid"));
+    let is_bitcode = BITCODE_MAGICS.iter().any(|magic| source.starts_with(magic));
+    (!is_bitcode && !INCLUDE.is_match(source)).then(|| blake3::hash(source))
 }
 
 fn files_in(folder: Option<&Path>) -> BTreeMap<PathBuf, Option<Stamp>> {
