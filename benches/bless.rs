@@ -25,5 +25,10 @@ fn main() {
             &mut gfxcheck(&["bless", folder, "-j2", "--no-cache"]),
         ],
     );
-    println!("run {:.2} s, bless {:.2} s, bless / run = {:.2}", run.wall, bless.wall, bless.wall / run.wall);
+    println!(
+        "run {:.2} s, bless {:.2} s, bless / run = {:.2}",
+        run.wall,
+        bless.wall,
+        bless.wall / run.wall
+    );
 }

@@ -30,7 +30,8 @@ fn main() {
         .into_iter()
         .flatten()
         .filter(|entry| entry.file_type().is_file());
-    let mut files: Vec<_> = files.map(|entry| (entry.metadata().unwrap().len(), entry.into_path())).collect();
+    let mut files: Vec<_> =
+        files.map(|entry| (entry.metadata().unwrap().len(), entry.into_path())).collect();
     files.sort_by(|a, b| b.cmp(a));
     let input = tempfile::NamedTempFile::new().unwrap();
     let mut totals = [0.0; 3];
@@ -49,12 +50,19 @@ fn main() {
         let mut commands = [Command::new("FileCheck-22"), gfxcheck(&["filecheck"])];
         for command in &mut commands {
             assert!(
-                command.args(&flags).arg("--input-file").arg(input.path()).status().unwrap().success(),
+                command
+                    .args(&flags)
+                    .arg("--input-file")
+                    .arg(input.path())
+                    .status()
+                    .unwrap()
+                    .success(),
                 "{command:?}"
             );
         }
         let [theirs, command] = in_turns(ROUNDS, commands.each_mut()).map(|seconds| seconds.wall);
-        let times = [theirs, command, in_process(path, input.path(), &flags)].map(|seconds| seconds * 1000.0);
+        let times = [theirs, command, in_process(path, input.path(), &flags)]
+            .map(|seconds| seconds * 1000.0);
         row(&path.file_name().unwrap().to_string_lossy(), times);
         totals = std::array::from_fn(|column| totals[column] + times[column]);
     }
@@ -72,7 +80,12 @@ fn in_process(checks: &Path, input: &Path, flags: &[String]) -> f64 {
     options.enable_var_scope = flags.iter().any(|flag| flag.ends_with("enable-var-scope"));
     median([(); ROUNDS].map(|()| {
         let (start, text) = (Instant::now(), std::fs::read(checks).unwrap());
-        assert!(CheckFile::parse(&text, &options).unwrap().check(&std::fs::read(input).unwrap()).passed());
+        assert!(
+            CheckFile::parse(&text, &options)
+                .unwrap()
+                .check(&std::fs::read(input).unwrap())
+                .passed()
+        );
         start.elapsed().as_secs_f64()
     }))
 }

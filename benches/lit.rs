@@ -59,7 +59,10 @@ fn main() {
 impl Bench {
     fn run(&self, path: &Path, flags: &[&str]) -> Command {
         let mut run = gfxcheck(&["run", "-j2"]);
-        run.arg(path).args(flags).current_dir(&self.root).env("GFXCHECK_CACHE_DIR", self.root.join("cache"));
+        run.arg(path)
+            .args(flags)
+            .current_dir(&self.root)
+            .env("GFXCHECK_CACHE_DIR", self.root.join("cache"));
         run
     }
 
@@ -74,7 +77,9 @@ impl Bench {
         let mut run_lines = BTreeMap::<_, Vec<_>>::new();
         for result in report["results"].as_array().unwrap() {
             let lines = run_lines.entry(result["file"].as_str().unwrap().into()).or_default();
-            lines.extend(result["ran"].as_str().filter(|_| result["status"] != "skipped").map(str::to_owned));
+            lines.extend(
+                result["ran"].as_str().filter(|_| result["status"] != "skipped").map(str::to_owned),
+            );
         }
         run_lines
     }
@@ -88,7 +93,9 @@ impl Bench {
         let work = || {
             for call in std::iter::from_fn(|| calls.lock().unwrap().next()) {
                 let mut llc = Command::new("llc-22");
-                llc.args(fs::read_to_string(call.join("arguments")).unwrap().split_terminator('\0'));
+                llc.args(
+                    fs::read_to_string(call.join("arguments")).unwrap().split_terminator('\0'),
+                );
                 llc.env("LLVM_DISABLE_SYMBOLIZATION", "1").envs(environment.iter().copied());
                 llc.stdin(File::open(call.join("stdin")).unwrap());
                 llc.current_dir(call).stdout(Stdio::null()).stderr(Stdio::null()).status().unwrap();
@@ -146,7 +153,8 @@ impl Bench {
     fn single_files(&self, run_lines: &BTreeMap<PathBuf, Vec<String>>) {
         let most = run_lines.values().map(Vec::len).max().unwrap();
         for (file, lines) in run_lines.iter().filter(|(_, lines)| lines.len() == most) {
-            let [theirs, ours] = in_turns(ROUNDS, [&mut lit(file), &mut self.run(file, &["--no-cache"])]);
+            let [theirs, ours] =
+                in_turns(ROUNDS, [&mut lit(file), &mut self.run(file, &["--no-cache"])]);
             println!(
                 "{}, {most} RUN lines of which {} use %t, without the cache: {:.2} times as fast as lit",
                 file.file_name().unwrap().display(),
@@ -161,7 +169,10 @@ impl Bench {
         let copies = self.root.join("tenfold");
         (0..10).for_each(|index| copy(&self.tests, &copies.join(index.to_string())));
         let (seconds, megabytes) = time_and_memory(&mut self.run(&copies, &["--no-cache"]));
-        println!("ten times the files: {:.1} times the cold time, in {megabytes} MB", seconds / cold);
+        println!(
+            "ten times the files: {:.1} times the cold time, in {megabytes} MB",
+            seconds / cold
+        );
     }
 }
 
@@ -174,7 +185,12 @@ fn lit(path: &Path) -> Command {
 fn copy(from: &Path, to: &Path) {
     fs::create_dir_all(to.parent().unwrap()).unwrap();
     assert!(
-        Command::new("cp").args(["-rL", "--no-preserve=mode"]).args([from, to]).status().unwrap().success()
+        Command::new("cp")
+            .args(["-rL", "--no-preserve=mode"])
+            .args([from, to])
+            .status()
+            .unwrap()
+            .success()
     );
 }
 

@@ -7,7 +7,8 @@ use support::{gfxcheck, in_turns};
 fn main() {
     let with_samples = |samples: &[&str]| {
         gfxcheck(
-            &[&["run", "fma-combine", "fpext-mix", "--no-cache", "--checks", "numeric"], samples].concat(),
+            &[&["run", "fma-combine", "fpext-mix", "--no-cache", "--checks", "numeric"], samples]
+                .concat(),
         )
     };
     // With a single sample, next to all of the time is llc's.

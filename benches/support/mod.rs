@@ -33,13 +33,15 @@ fn cpu_seconds_of_children() -> f64 {
     const TICKS_PER_SECOND: f64 = 100.0;
     let stat = std::fs::read_to_string("/proc/self/stat").expect("this is Linux");
     let fields = stat.rsplit(") ").next().unwrap().split(' ');
-    fields.skip(13).take(2).map(|ticks| ticks.parse::<f64>().unwrap()).sum::<f64>() / TICKS_PER_SECOND
+    fields.skip(13).take(2).map(|ticks| ticks.parse::<f64>().unwrap()).sum::<f64>()
+        / TICKS_PER_SECOND
 }
 
 /// The command has to end with a verdict: exit code 0 or 1.
 pub fn time(command: &mut Command) -> Seconds {
     let (start, cpu_before) = (Instant::now(), cpu_seconds_of_children());
-    let status = command.stdout(Stdio::null()).stderr(Stdio::null()).status().expect("the command starts");
+    let status =
+        command.stdout(Stdio::null()).stderr(Stdio::null()).status().expect("the command starts");
     assert!(matches!(status.code(), Some(0 | 1)), "{command:?}: {status}");
     Seconds { wall: start.elapsed().as_secs_f64(), cpu: cpu_seconds_of_children() - cpu_before }
 }
@@ -52,7 +54,8 @@ pub fn median(values: impl IntoIterator<Item = f64>) -> f64 {
 
 /// The median of each command over `rounds` turns.
 pub fn in_turns<const N: usize>(rounds: usize, mut commands: [&mut Command; N]) -> [Seconds; N] {
-    let times: Vec<_> = (0..rounds).map(|_| commands.each_mut().map(|command| time(command))).collect();
+    let times: Vec<_> =
+        (0..rounds).map(|_| commands.each_mut().map(|command| time(command))).collect();
     std::array::from_fn(|index| Seconds {
         wall: median(times.iter().map(|round| round[index].wall)),
         cpu: median(times.iter().map(|round| round[index].cpu)),

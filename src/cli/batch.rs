@@ -7,12 +7,12 @@ use super::common::Execution;
 use super::failing::FailingJobs;
 use super::output::Output;
 use super::{Exit, Interrupt};
-use crate::error::Error;
-use crate::results::merge::{Shard, ShardRecord};
-use crate::results::{CheckResult, Report, Status};
-use crate::run::discover::Inputs;
-use crate::run::schedule::Job;
-use crate::run::{Context, plan_digest};
+use crate::model::results::merge::{Shard, ShardRecord};
+use crate::model::results::{CheckResult, Report, Status};
+use crate::support::error::Error;
+use crate::workflows::run::discover::Inputs;
+use crate::workflows::run::schedule::Job;
+use crate::workflows::run::{Context, plan_digest};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Execution")]
@@ -39,7 +39,7 @@ impl Batch {
         if !self.bisect || !matches!(error, Error::Toolchain(_)) {
             return Err(error);
         }
-        crate::report::print_error(&format!("{error}\n"));
+        crate::reports::print_error(&format!("{error}\n"));
         Ok(Exit::NotApplicable)
     }
 
@@ -64,14 +64,19 @@ impl Batch {
         if self.failed && jobs.is_empty() {
             return Err(Error::Request("nothing of this selection failed last time".to_owned()));
         }
-        let names: Vec<_> = jobs.iter().map(|job| (job.label.clone(), job.numbering.clone())).collect();
+        let names: Vec<_> =
+            jobs.iter().map(|job| (job.label.clone(), job.numbering.clone())).collect();
         let mut finished = BTreeMap::new();
         let work = execution.execute(jobs, |index, results: Vec<CheckResult>| {
             let has_failure = results.iter().any(|result| result.status.is_failure());
             let (label, numbering) = &names[index];
             failing.update(label, numbering.as_ref(), has_failure);
             finished.insert(places[index], results);
-            if has_failure && self.fail_fast { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+            if has_failure && self.fail_fast {
+                ControlFlow::Break(())
+            } else {
+                ControlFlow::Continue(())
+            }
         });
         let interrupted = interrupt.guard(work).await.is_err();
         failing.save();
@@ -82,8 +87,11 @@ impl Batch {
             jobs: finished.iter().map(|(place, results)| (*place, results.len())).collect(),
         });
         let incomplete = finished.len() < places.len();
-        let mut report =
-            Report { incomplete, shard, ..context.report(finished.into_values().flatten().collect()) };
+        let mut report = Report {
+            incomplete,
+            shard,
+            ..context.report(finished.into_values().flatten().collect())
+        };
         // A shard keeps the order of its jobs, by which `report` tells their results apart.
         if report.shard.is_none() {
             report.order_run_lines();
@@ -100,11 +108,12 @@ impl Batch {
 fn says_good_or_bad(context: &Context, results: &[CheckResult]) -> bool {
     let lacks_chip = |result: &CheckResult| {
         let mcpu = result.target.as_deref().map(|name| context.targets.mcpu_of(name));
-        result.status != Status::Pass && mcpu.is_some_and(|mcpu| !context.session.toolchain.knows_chip(mcpu))
+        result.status != Status::Pass
+            && mcpu.is_some_and(|mcpu| !context.session.toolchain.knows_chip(mcpu))
     };
-    let mut telling = results
-        .iter()
-        .filter(|result| result.status.was_checked() && !result.is_refusal() && !lacks_chip(result));
+    let mut telling = results.iter().filter(|result| {
+        result.status.was_checked() && !result.is_refusal() && !lacks_chip(result)
+    });
     if results.iter().any(lacks_chip) {
         telling.any(|result| result.status.is_failure())
     } else {

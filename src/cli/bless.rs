@@ -4,16 +4,16 @@ use std::sync::Arc;
 
 use super::Exit;
 use super::common::{Execution, Llc, Names};
-use crate::bless::test_files::TestFile;
-use crate::bless::{Action, Proposal, goldens};
-use crate::error::Error;
-use crate::lit::Features;
-use crate::numeric::Search;
-use crate::report::print;
-use crate::report::review::{self, ReviewOptions};
-use crate::run::discover::{Inputs, discover};
-use crate::run::goldens::GoldenStore;
-use crate::run::{Context, Selection, suites};
+use crate::judges::numeric::Search;
+use crate::languages::lit::Features;
+use crate::reports::review::ReviewOptions;
+use crate::reports::{print, review};
+use crate::support::error::Error;
+use crate::workflows::bless::test_files::TestFile;
+use crate::workflows::bless::{Action, Proposal, goldens};
+use crate::workflows::run::discover::{Inputs, discover};
+use crate::workflows::run::goldens::GoldenStore;
+use crate::workflows::run::{Context, Selection, suites};
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -59,7 +59,8 @@ pub(super) async fn run(arguments: Arguments) -> Result<Exit, Error> {
         ReviewOptions { is_dry_run: arguments.check, shows_every_diff: arguments.verbose },
     ))?;
     let any = |test: fn(&Action) -> bool| proposals.iter().any(|proposal| test(&proposal.action));
-    let checked_nothing = arguments.check && !any(|action| !matches!(action, Action::LeaveAlone(_)));
+    let checked_nothing =
+        arguments.check && !any(|action| !matches!(action, Action::LeaveAlone(_)));
     Ok(if checked_nothing || any(|action| matches!(action, Action::Unusable(_))) {
         Exit::Unusable
     } else if any(|action| matches!(action, Action::Refuse(_)))
@@ -72,7 +73,11 @@ pub(super) async fn run(arguments: Arguments) -> Result<Exit, Error> {
 }
 
 impl Arguments {
-    async fn bless_goldens(&self, context: &Arc<Context>, inputs: &Inputs) -> Result<Vec<Proposal>, Error> {
+    async fn bless_goldens(
+        &self,
+        context: &Arc<Context>,
+        inputs: &Inputs,
+    ) -> Result<Vec<Proposal>, Error> {
         let store = GoldenStore::open(context.session.llvm_major());
         let groups = suites::units(context, &inputs.suites)?
             .into_iter()
@@ -104,7 +109,11 @@ impl Arguments {
         }
         if !context.selection.functions.is_empty() && !files.is_empty() {
             context.selection.ensure_functions_among(
-                &files.iter().flat_map(|file| &file.functions).map(String::as_str).collect::<Vec<_>>(),
+                &files
+                    .iter()
+                    .flat_map(|file| &file.functions)
+                    .map(String::as_str)
+                    .collect::<Vec<_>>(),
             )?;
             files.retain(|file| {
                 file.functions.iter().any(|function| context.selection.has_function(function))

@@ -1,10 +1,11 @@
 //! `gfxcheck cache`.
 
 use super::Exit;
-use crate::error::{Error, FileError};
-use crate::report::print;
-use crate::text::counted;
-use crate::toolchain::cache::{self, Store};
+use crate::reports::print;
+use crate::support::error::{Error, FileError};
+use crate::support::text::counted;
+use crate::tools::cache;
+use crate::tools::cache::Store;
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -25,7 +26,9 @@ pub(super) fn run(arguments: &Arguments) -> Result<Exit, Error> {
         .zip(Store::open())
         .ok_or_else(|| Error::Request("there is no cache; set GFXCHECK_CACHE_DIR".to_owned()))?;
     if arguments.action == Action::Clear {
-        cache.clear().map_err(|error| FileError::new(&folder, format!("cannot clear the cache: {error}")))?;
+        cache
+            .clear()
+            .map_err(|error| FileError::new(&folder, format!("cannot clear the cache: {error}")))?;
     }
     let contents = cache.contents();
     let mib = contents.iter().map(|(_, size)| size).sum::<u64>() as f64 / f64::from(1 << 20);

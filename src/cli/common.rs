@@ -7,17 +7,18 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::data;
-use crate::error::Error;
-use crate::matrix::Targets;
-use crate::numeric::Search;
-use crate::report::print_error;
-use crate::report::progress::Progress;
-use crate::results::{CheckResult, Report};
-use crate::run::schedule::{self, Event, Job};
-use crate::run::{Context, Selection};
-use crate::toolchain::cache::Cache;
-use crate::toolchain::{self, Session};
+use crate::judges::numeric::Search;
+use crate::model::Targets;
+use crate::model::results::{CheckResult, Report};
+use crate::reports::print_error;
+use crate::reports::progress::Progress;
+use crate::support::data;
+use crate::support::error::Error;
+use crate::tools;
+use crate::tools::Session;
+use crate::tools::cache::Cache;
+use crate::workflows::run::schedule::{Event, Job};
+use crate::workflows::run::{Context, Selection, schedule};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Toolchain")]
@@ -79,10 +80,11 @@ impl Execution {
             ));
         }
         let targets = Targets::load(&data::TARGETS.or_project())?;
-        let toolchain = toolchain::choose(llc).await?;
+        let toolchain = tools::choose(llc).await?;
         let default_limit = Duration::from_secs(if toolchain.is_debug_build { 1200 } else { 120 });
         let cache = self.cache.clone().filter(|_| !self.no_cache);
-        let session = Session { toolchain, time_limit: self.timeout.unwrap_or(default_limit), cache };
+        let session =
+            Session { toolchain, time_limit: self.timeout.unwrap_or(default_limit), cache };
         Ok(Context {
             session,
             targets,
@@ -107,8 +109,10 @@ impl Execution {
         jobs: Vec<Job<T>>,
         mut on_output: impl FnMut(usize, T) -> ControlFlow<()>,
     ) {
-        let workers =
-            self.jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
+        let workers = self
+            .jobs
+            .or_else(|| std::thread::available_parallelism().ok())
+            .map_or(1, NonZeroUsize::get);
         let progress = Progress::new(jobs.len());
         let on_event = |event: Event<T>| {
             progress.observe(&event);
@@ -128,8 +132,11 @@ impl Execution {
         mut on_group: impl FnMut(usize, Vec<T>),
     ) {
         let sizes: Vec<_> = groups.iter().map(Vec::len).collect();
-        let group_of: Vec<_> =
-            sizes.iter().enumerate().flat_map(|(group, &size)| std::iter::repeat_n(group, size)).collect();
+        let group_of: Vec<_> = sizes
+            .iter()
+            .enumerate()
+            .flat_map(|(group, &size)| std::iter::repeat_n(group, size))
+            .collect();
         let mut finished: Vec<_> = sizes.iter().map(|_| BTreeMap::new()).collect();
         let on_output = |index: usize, output| {
             let group = group_of[index];

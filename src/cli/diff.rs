@@ -6,14 +6,14 @@ use std::sync::Arc;
 use super::Exit;
 use super::common::{Execution, Names};
 use super::output::Files;
-use crate::error::Error;
-use crate::numeric::Search;
-use crate::report::{comparison, print};
-use crate::results::{Check, Report};
-use crate::run::discover::discover;
-use crate::run::lowering::{MlirOptions, lower};
-use crate::run::{Context, Selection, plan_for_any_files};
-use crate::triage::compare::compare;
+use crate::judges::numeric::Search;
+use crate::model::results::{Check, Report};
+use crate::reports::{comparison, print};
+use crate::support::error::Error;
+use crate::workflows::run::discover::discover;
+use crate::workflows::run::lowering::{MlirOptions, lower};
+use crate::workflows::run::{Context, Selection, plan_for_any_files};
+use crate::workflows::triage::compare::compare;
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -42,7 +42,8 @@ pub(super) async fn run(arguments: Arguments) -> Result<Exit, Error> {
         return Err(Error::Request("diff compares two toolchains; give --llc twice".to_owned()));
     };
     arguments.files.prepare()?;
-    let (old, mut new) = (arguments.results_of(old_llc).await?, arguments.results_of(new_llc).await?);
+    let (old, mut new) =
+        (arguments.results_of(old_llc).await?, arguments.results_of(new_llc).await?);
     let compared = compare(&old, &mut new);
     new.baseline = Some(old.toolchain.clone());
     arguments.files.write(&new, false)?;

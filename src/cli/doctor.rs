@@ -4,12 +4,13 @@ use std::fmt::Write;
 
 use super::Exit;
 use super::common::Llc;
-use crate::data;
-use crate::error::Error;
-use crate::matrix::Targets;
-use crate::report::{BOLD, DIM, print};
-use crate::text::join;
-use crate::toolchain::{self, Toolchain};
+use crate::model::Targets;
+use crate::reports::{BOLD, DIM, print};
+use crate::support::data;
+use crate::support::error::Error;
+use crate::support::text::join;
+use crate::tools;
+use crate::tools::Toolchain;
 
 const COMPANIONS: [&str; 4] = ["opt", "llvm-reduce", "mlir-opt", "mlir-translate"];
 
@@ -21,8 +22,8 @@ pub(super) struct Arguments {
 
 pub(super) async fn run(arguments: Arguments) -> Result<Exit, Error> {
     let targets = Targets::load(&data::TARGETS.or_project())?;
-    let used = toolchain::choose(arguments.llc.path()).await?;
-    let (mut toolchains, unusable) = toolchain::survey().await;
+    let used = tools::choose(arguments.llc.path()).await?;
+    let (mut toolchains, unusable) = tools::survey().await;
     toolchains.retain(|other| !other.is_same_program(&used));
     toolchains.insert(0, used);
     let mut text = String::new();
@@ -47,11 +48,20 @@ pub(super) async fn run(arguments: Arguments) -> Result<Exit, Error> {
 fn describe(toolchain: &Toolchain, is_used: bool, targets: &Targets) -> String {
     let assertions = if toolchain.has_assertions { ", with assertions" } else { "" };
     let used = if is_used { "  (used)" } else { "" };
-    let mut text =
-        format!("{BOLD}llc {}{BOLD:#}{assertions}  {}{used}\n", toolchain.version, toolchain.llc.display());
-    let chips = targets.all().iter().map(|target| (target.name.as_str(), toolchain.knows_chip(&target.mcpu)));
+    let mut text = format!(
+        "{BOLD}llc {}{BOLD:#}{assertions}  {}{used}\n",
+        toolchain.version,
+        toolchain.llc.display()
+    );
+    let chips = targets
+        .all()
+        .iter()
+        .map(|target| (target.name.as_str(), toolchain.knows_chip(&target.mcpu)));
     text.push_str(&inventory("targets", chips.collect()));
-    text.push_str(&inventory("tools", COMPANIONS.map(|name| (name, toolchain.tool(name).is_some())).into()));
+    text.push_str(&inventory(
+        "tools",
+        COMPANIONS.map(|name| (name, toolchain.tool(name).is_some())).into(),
+    ));
     let has_goldens =
         data::GOLDEN.or_project().subfolder(&format!("llvm-{}", toolchain.version.major)).is_some();
     text + &format!(
@@ -64,7 +74,11 @@ fn inventory(heading: &str, items: Vec<(&str, bool)>) -> String {
     let names = |wanted: bool| {
         join(items.iter().filter(|(_, present)| *present == wanted).map(|(name, _)| name), " ")
     };
-    let lacking =
-        Some(names(false)).filter(|names| !names.is_empty()).map(|names| format!("(lacks {names})"));
-    format!("  {heading:<8} {}\n", format!("{} {}", names(true), lacking.unwrap_or_default()).trim())
+    let lacking = Some(names(false))
+        .filter(|names| !names.is_empty())
+        .map(|names| format!("(lacks {names})"));
+    format!(
+        "  {heading:<8} {}\n",
+        format!("{} {}", names(true), lacking.unwrap_or_default()).trim()
+    )
 }

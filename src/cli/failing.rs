@@ -5,10 +5,10 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use crate::run::Context;
-use crate::run::schedule::{Job, Numbering};
-use crate::text::short_digest;
-use crate::toolchain::cache;
+use crate::support::text::short_digest;
+use crate::tools::cache;
+use crate::workflows::run::Context;
+use crate::workflows::run::schedule::{Job, Numbering};
 
 #[derive(Default, Serialize, Deserialize)]
 struct Failing {
@@ -32,10 +32,12 @@ impl FailingJobs {
 
     /// Where the RUN lines of a failing file were edited, any of them may be the one that failed.
     pub fn load<T>(context: &Context, jobs: &[Job<T>]) -> Self {
-        let stored = Self::path().and_then(|path| serde_json::from_slice(&std::fs::read(path).ok()?).ok());
+        let stored =
+            Self::path().and_then(|path| serde_json::from_slice(&std::fs::read(path).ok()?).ok());
         let mut by_label: BTreeMap<_, Failing> = stored.unwrap_or_default();
         let numberings = jobs.iter().filter_map(|job| job.numbering.as_ref());
-        let current: HashMap<_, _> = numberings.map(|numbering| (&numbering.file, numbering)).collect();
+        let current: HashMap<_, _> =
+            numberings.map(|numbering| (&numbering.file, numbering)).collect();
         let is_outdated = |_: &String, failing: &mut Failing| {
             failing
                 .numbering
@@ -57,7 +59,8 @@ impl FailingJobs {
         Self {
             by_label,
             scope: short_digest(format!("{:?} {:?}", context.selection, context.search)),
-            checks_whole_jobs: context.selection == Default::default() && context.search.replay.is_none(),
+            checks_whole_jobs: context.selection == Default::default()
+                && context.search.replay.is_none(),
         }
     }
 
@@ -70,7 +73,8 @@ impl FailingJobs {
         scopes.retain(|scope| !self.checks_whole_jobs && *scope != self.scope);
         scopes.extend(has_failure.then(|| self.scope.clone()));
         if !scopes.is_empty() {
-            self.by_label.insert(label.to_owned(), Failing { numbering: numbering.cloned(), scopes });
+            self.by_label
+                .insert(label.to_owned(), Failing { numbering: numbering.cloned(), scopes });
         }
     }
 
@@ -78,7 +82,7 @@ impl FailingJobs {
     pub fn save(&self) {
         let path = Self::path().filter(|path| !self.by_label.is_empty() || path.exists());
         if let Some((path, json)) = path.zip(serde_json::to_vec(&self.by_label).ok()) {
-            let _ = crate::files::write_atomically(&path, &json);
+            let _ = crate::support::files::write_atomically(&path, &json);
         }
     }
 }

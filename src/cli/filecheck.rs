@@ -6,7 +6,7 @@ use std::io::{Read, Write};
 use std::path::Path;
 use std::process::ExitCode;
 
-use crate::lit::filecheck_tool::{Caller, FileCheckTool};
+use crate::tools::filecheck::{Caller, FileCheckTool};
 
 pub(super) fn run(arguments: &[OsString]) -> ExitCode {
     let extra_options = std::env::var_os("FILECHECK_OPTS");

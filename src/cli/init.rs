@@ -3,11 +3,11 @@
 use std::path::PathBuf;
 
 use super::Exit;
-use crate::data;
-use crate::error::Error;
-use crate::files::write_atomically;
-use crate::report::print;
-use crate::text::counted;
+use crate::reports::print;
+use crate::support::data;
+use crate::support::error::Error;
+use crate::support::files::write_atomically;
+use crate::support::text::counted;
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -23,12 +23,16 @@ pub(super) fn run(arguments: &Arguments) -> Result<Exit, Error> {
             .read_all()?
             .into_iter()
             .map(|file| (arguments.folder.join(file.path), file.text));
-        let (kept, missing): (Vec<_>, Vec<_>) = files.partition(|(path, _)| path.symlink_metadata().is_ok());
+        let (kept, missing): (Vec<_>, Vec<_>) =
+            files.partition(|(path, _)| path.symlink_metadata().is_ok());
         for (path, text) in &missing {
             write_atomically(path, text.as_bytes())?;
         }
-        let kept =
-            if kept.is_empty() { String::new() } else { format!(", kept {} that you had", kept.len()) };
+        let kept = if kept.is_empty() {
+            String::new()
+        } else {
+            format!(", kept {} that you had", kept.len())
+        };
         print(&format!(
             "{}: wrote {}{kept}\n",
             arguments.folder.join(built_in.name).display(),

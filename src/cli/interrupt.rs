@@ -9,7 +9,7 @@ use futures_util::FutureExt;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::watch;
 
-use crate::error::Error;
+use crate::support::error::Error;
 
 pub(super) struct Interrupt(watch::Receiver<bool>);
 

@@ -5,10 +5,12 @@ use std::time::Duration;
 
 use super::Exit;
 use super::common::parse_seconds;
-use crate::error::Error;
-use crate::files::read_text;
-use crate::mlir::{self, Choice, LoweringError, Tools};
-use crate::report::{print, print_error};
+use crate::languages::mlir;
+use crate::languages::mlir::Choice;
+use crate::reports::{print, print_error};
+use crate::support::error::Error;
+use crate::support::files::read_text;
+use crate::tools::mlir::{LoweringError, Tools};
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -30,7 +32,10 @@ pub(super) async fn run(arguments: Arguments) -> Result<Exit, Error> {
         .await
     {
         Ok(materialized) => {
-            materialized.notes.iter().for_each(|note| print_error(&format!("{file}: note: {note}\n")));
+            materialized
+                .notes
+                .iter()
+                .for_each(|note| print_error(&format!("{file}: note: {note}\n")));
             print(&materialized.text)?;
             Ok(Exit::AsExpected)
         }

@@ -26,8 +26,8 @@ use std::time::Duration;
 use clap::{Parser, Subcommand};
 use interrupt::Interrupt;
 
-use crate::error::Error;
-use crate::report::print_error;
+use crate::reports::print_error;
+use crate::support::error::Error;
 
 /// Checks how LLVM compiles multiply-adds for AMD GPUs
 #[derive(Parser)]
@@ -98,7 +98,9 @@ pub fn main() -> ExitCode {
     let arguments: Vec<_> = std::env::args_os().collect();
     // FileCheck is started thousands of times by lit, so it does without clap and tokio.
     let is_filecheck = |program: &OsString| {
-        Path::new(program).file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"FileCheck"))
+        Path::new(program)
+            .file_name()
+            .is_some_and(|name| name.as_encoded_bytes().starts_with(b"FileCheck"))
     };
     match &arguments[..] {
         [program, rest @ ..] if is_filecheck(program) => return filecheck::run(rest),
@@ -145,7 +147,7 @@ async fn dispatch(command: Command, interrupt: &Interrupt) -> Result<Exit, Error
                 "gfxcheck",
                 &mut script,
             );
-            crate::report::print(&crate::text::lossy(&script))?;
+            crate::reports::print(&crate::support::text::lossy(&script))?;
             Ok(Exit::AsExpected)
         }
         Command::Doctor(arguments) => doctor::run(arguments).await,

@@ -4,11 +4,11 @@ use std::collections::HashSet;
 use std::path::PathBuf;
 
 use super::Exit;
-use crate::error::{Error, FileError};
-use crate::files::{ensure_writable, write_atomically};
-use crate::report::terminal::{self, View};
-use crate::report::{ci, html, markdown, print};
-use crate::results::{Conclusion, Report};
+use crate::model::results::{Conclusion, Report};
+use crate::reports::terminal::View;
+use crate::reports::{ci, html, markdown, print, terminal};
+use crate::support::error::{Error, FileError};
+use crate::support::files::{ensure_writable, write_atomically};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Output")]
@@ -31,20 +31,24 @@ impl Files {
     /// Refuses an unwritable path before the work starts.
     pub fn prepare(&self) -> Result<(), FileError> {
         let mut seen = HashSet::new();
-        [&self.json, &self.html, &self.junit, &self.markdown].into_iter().flatten().try_for_each(|path| {
-            let is_stream = path.metadata().is_ok_and(|file| !file.is_file());
-            if !seen.insert(std::path::absolute(path).ok()) && !is_stream {
-                return Err(FileError::new(path, "two reports would be written to this file"));
-            }
-            ensure_writable(path)
-        })
+        [&self.json, &self.html, &self.junit, &self.markdown].into_iter().flatten().try_for_each(
+            |path| {
+                let is_stream = path.metadata().is_ok_and(|file| !file.is_file());
+                if !seen.insert(std::path::absolute(path).ok()) && !is_stream {
+                    return Err(FileError::new(path, "two reports would be written to this file"));
+                }
+                ensure_writable(path)
+            },
+        )
     }
 
     pub fn write(&self, report: &Report, strict: bool) -> Result<(), FileError> {
         write(self.json.as_ref(), || serde_json::to_string_pretty(report).map(|json| json + "\n"))?;
         write(self.html.as_ref(), || html::render(report, strict))?;
         write(self.junit.as_ref(), || ci::junit(report, strict))?;
-        write(self.markdown.as_ref(), || Ok::<_, std::convert::Infallible>(markdown::summary(report, strict)))
+        write(self.markdown.as_ref(), || {
+            Ok::<_, std::convert::Infallible>(markdown::summary(report, strict))
+        })
     }
 }
 

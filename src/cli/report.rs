@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use super::Exit;
 use super::output::Output;
-use crate::error::Error;
-use crate::results::Report;
-use crate::results::merge::merge;
+use crate::model::results::Report;
+use crate::model::results::merge::merge;
+use crate::support::error::Error;
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {

@@ -6,12 +6,12 @@ use super::batch::Batch;
 use super::common::{Execution, Llc, Names};
 use super::output::Output;
 use super::{Exit, Interrupt};
-use crate::error::Error;
-use crate::numeric::Search;
-use crate::results::Check;
-use crate::run::discover::discover;
-use crate::run::lowering::{MlirOptions, lower};
-use crate::run::{Selection, plan};
+use crate::judges::numeric::Search;
+use crate::model::results::Check;
+use crate::support::error::Error;
+use crate::workflows::run::discover::discover;
+use crate::workflows::run::lowering::{MlirOptions, lower};
+use crate::workflows::run::{Selection, plan};
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -41,14 +41,24 @@ pub(super) struct Arguments {
 
 pub(super) async fn run(arguments: Arguments, interrupt: &Interrupt) -> Result<Exit, Error> {
     arguments.output.prepare()?;
-    let selection =
-        Selection { checks: arguments.checks, run_lines: arguments.run_line, ..arguments.selection };
-    let context = match arguments.execution.context(arguments.llc.path(), selection, arguments.search).await {
+    let selection = Selection {
+        checks: arguments.checks,
+        run_lines: arguments.run_line,
+        ..arguments.selection
+    };
+    let context = match arguments
+        .execution
+        .context(arguments.llc.path(), selection, arguments.search)
+        .await
+    {
         Ok(context) => Arc::new(context),
         Err(error) => return arguments.batch.skip_if_unusable(error),
     };
     let mut inputs = discover(&arguments.names.names, &context.targets)?;
     lower(&context, &mut inputs, &arguments.mlir).await?;
     let jobs = plan(&context, &inputs)?;
-    arguments.batch.run(&context, &inputs, jobs, &arguments.execution, &arguments.output, interrupt).await
+    arguments
+        .batch
+        .run(&context, &inputs, jobs, &arguments.execution, &arguments.output, interrupt)
+        .await
 }

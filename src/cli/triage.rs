@@ -7,16 +7,18 @@ use std::time::Duration;
 
 use super::Exit;
 use super::common::{Execution, parse_seconds};
-use crate::error::{Error, FileError};
-use crate::files::{ensure_writable, read_text, write_atomically};
-use crate::numeric::Search;
-use crate::report::{bundle, print, print_error};
-use crate::results::{CheckResult, Report, Status};
-use crate::run::discover::discover;
-use crate::run::{Context, Selection, plan_for_any_files, verify};
-use crate::source::SourceKind;
-use crate::toolchain::{self, Session, Toolchain};
-use crate::triage::{self, Assignment, Findings};
+use crate::judges::numeric::Search;
+use crate::languages::source::SourceKind;
+use crate::model::results::{CheckResult, Report, Status};
+use crate::reports::{bundle, print, print_error};
+use crate::support::error::{Error, FileError};
+use crate::support::files::{ensure_writable, read_text, write_atomically};
+use crate::tools;
+use crate::tools::{Session, Toolchain};
+use crate::workflows::run::discover::discover;
+use crate::workflows::run::{Context, Selection, plan_for_any_files, verify};
+use crate::workflows::triage;
+use crate::workflows::triage::{Assignment, Findings};
 
 const RESULTS: &str = "results.json";
 const OWN_FILES: [&str; 5] = [RESULTS, "report.md", "reduced.ll", "reduced.mir", "repro.sh"];
@@ -63,8 +65,14 @@ pub(super) async fn run(arguments: Arguments) -> Result<Exit, Error> {
         {
             let sessions: Vec<_> =
                 toolchains.into_iter().map(|toolchain| context.session.with(toolchain)).collect();
-            let findings =
-                triage::investigate(&context, &sessions, problem, failure, arguments.reduce_timeout).await;
+            let findings = triage::investigate(
+                &context,
+                &sessions,
+                problem,
+                failure,
+                arguments.reduce_timeout,
+            )
+            .await;
             write_bundle(&arguments.out, &findings, &report)?;
             return Ok(Exit::AsExpected);
         }
@@ -82,7 +90,11 @@ fn explain_no_finding(results: &[CheckResult]) -> Result<Exit, Error> {
     let worst = results.iter().rev().max_by_key(|result| result.status);
     if let Some(result) = worst.filter(|result| result.status != Status::Pass) {
         let status = if result.is_refusal() { Status::Error } else { result.status };
-        print(&format!("{status}: {}: {}\n", result.title(), result.message.as_deref().unwrap_or_default()))?;
+        print(&format!(
+            "{status}: {}: {}\n",
+            result.title(),
+            result.message.as_deref().unwrap_or_default()
+        ))?;
     }
     if passed == 0 || worst.is_some_and(|result| result.status.is_failure()) {
         Ok(Exit::Unusable)
@@ -96,7 +108,7 @@ impl Arguments {
     async fn toolchains(&self) -> Result<(Vec<Toolchain>, Vec<Toolchain>), Error> {
         let mut named = Vec::new();
         for llc in self.llc.iter().filter(|llc| !llc.is_empty()) {
-            named.push(toolchain::choose(Some(Path::new(llc))).await?);
+            named.push(tools::choose(Some(Path::new(llc))).await?);
         }
         named.sort_by_key(|toolchain| std::cmp::Reverse(toolchain.version));
         if named.len() > 1 {
@@ -104,9 +116,10 @@ impl Arguments {
         }
         let suspect = match named.pop() {
             Some(named) => named,
-            None => toolchain::choose(None).await?,
+            None => tools::choose(None).await?,
         };
-        let others = toolchain::survey().await.0.into_iter().filter(|other| !other.is_same_program(&suspect));
+        let others =
+            tools::survey().await.0.into_iter().filter(|other| !other.is_same_program(&suspect));
         Ok((vec![suspect.clone()], others.chain([suspect.clone()]).collect()))
     }
 
@@ -118,7 +131,10 @@ impl Arguments {
         if !is_ir || context.selection.functions.is_empty() {
             let report = self.execution.report(context, plan_for_any_files(context, inputs)?).await;
             if !is_ir
-                || report.results.iter().any(|result| result.status.is_failure() || result.run_line.is_none())
+                || report
+                    .results
+                    .iter()
+                    .any(|result| result.status.is_failure() || result.run_line.is_none())
             {
                 return Ok(report);
             }
@@ -160,7 +176,8 @@ fn write_bundle(folder: &Path, findings: &Findings, report: &Report) -> Result<(
     }
     let json = serde_json::to_string_pretty(&Results { report, triage: findings })
         .map_err(|error| FileError::new(folder, error))?;
-    for (name, text) in [(RESULTS, json + "\n")].into_iter().chain(bundle::files(findings, report)) {
+    for (name, text) in [(RESULTS, json + "\n")].into_iter().chain(bundle::files(findings, report))
+    {
         write_atomically(&folder.join(name), text.as_bytes())?;
     }
     let script = folder.join("repro.sh");
@@ -178,7 +195,10 @@ fn write_bundle(folder: &Path, findings: &Findings, report: &Report) -> Result<(
         folder.join("report.md").display(),
     ))?;
     if findings.problem.llc_arguments.is_empty() {
-        print_error(&format!("warning: repro.sh cannot repeat this: {}\n", bundle::NO_LONE_COMPILE));
+        print_error(&format!(
+            "warning: repro.sh cannot repeat this: {}\n",
+            bundle::NO_LONE_COMPILE
+        ));
     }
     Ok(())
 }
@@ -193,7 +213,8 @@ pub(super) async fn same_failure(arguments: SameFailureArguments) -> Result<Exit
     let assignment = serde_json::from_str(&read_text(&arguments.assignment)?)
         .map_err(|error| FileError::new(&arguments.assignment, error))?;
     let Assignment { toolchain, time_limit, problem } = assignment;
-    let is_kept =
-        problem.is_kept_by(&Session::new(toolchain, time_limit), &read_text(&arguments.candidate)?).await;
+    let is_kept = problem
+        .is_kept_by(&Session::new(toolchain, time_limit), &read_text(&arguments.candidate)?)
+        .await;
     Ok(if is_kept { Exit::AsExpected } else { Exit::CheckFailed })
 }

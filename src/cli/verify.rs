@@ -9,15 +9,15 @@ use super::batch::Batch;
 use super::common::{Execution, Llc};
 use super::output::Output;
 use super::{Exit, Interrupt};
-use crate::data::TextFile;
-use crate::error::Error;
-use crate::files::read_text;
-use crate::matrix::{Denormal, Selector};
-use crate::numeric::Search;
-use crate::run::Selection;
-use crate::run::discover::Inputs;
-use crate::run::verify::plan_files;
-use crate::text::static_regex;
+use crate::judges::numeric::Search;
+use crate::model::{Denormal, Selector};
+use crate::support::data::TextFile;
+use crate::support::error::Error;
+use crate::support::files::read_text;
+use crate::support::text::static_regex;
+use crate::workflows::run::Selection;
+use crate::workflows::run::discover::Inputs;
+use crate::workflows::run::verify::plan_files;
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -50,20 +50,30 @@ fn parse_bits(text: &str) -> Result<BigUint, &'static str> {
 }
 
 pub(super) async fn run(arguments: Arguments, interrupt: &Interrupt) -> Result<Exit, Error> {
-    let Arguments { files, asm, inputs, search, mut selection, llc, execution, batch, output } = arguments;
+    let Arguments { files, asm, inputs, search, mut selection, llc, execution, batch, output } =
+        arguments;
     output.prepare()?;
-    let assembly = asm.map(|path| read_text(&path).map(|text| TextFile { path, text })).transpose()?;
+    let assembly =
+        asm.map(|path| read_text(&path).map(|text| TextFile { path, text })).transpose()?;
     if let Some(assembly) = &assembly {
         narrow_to_one_cell(&mut selection, assembly)?;
     }
-    let context = match execution.context(llc.path(), selection, Search { replay: inputs, ..search }).await {
-        Ok(context) => Arc::new(context),
-        Err(error) => return batch.skip_if_unusable(error),
-    };
+    let context =
+        match execution.context(llc.path(), selection, Search { replay: inputs, ..search }).await {
+            Ok(context) => Arc::new(context),
+            Err(error) => return batch.skip_if_unusable(error),
+        };
     let jobs = plan_files(&context, &files, assembly.as_ref())?;
     let test_files = files.into_iter().chain(assembly.map(|assembly| assembly.path)).collect();
     batch
-        .run(&context, &Inputs { test_files, ..Inputs::default() }, jobs, &execution, &output, interrupt)
+        .run(
+            &context,
+            &Inputs { test_files, ..Inputs::default() },
+            jobs,
+            &execution,
+            &output,
+            interrupt,
+        )
         .await
 }
 
@@ -73,7 +83,10 @@ fn narrow_to_one_cell(selection: &mut Selection, assembly: &TextFile) -> Result<
         let stated = static_regex!(r#"\.(?:amdgcn_target|amd_amdgpu_isa) "[^"]*-(gfx[0-9a-f]+)"#)
             .captures(&assembly.text);
         let stated = stated.ok_or_else(|| {
-            Error::Request(format!("{} does not name its chip; give --target", assembly.path.display()))
+            Error::Request(format!(
+                "{} does not name its chip; give --target",
+                assembly.path.display()
+            ))
         })?;
         selection.targets.push(stated[1].to_owned());
     }

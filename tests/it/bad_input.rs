@@ -39,10 +39,30 @@ fn project() -> Project {
 fn mistakes_in_a_suite_name_their_line() {
     let second_case = "      - fma\n  - { functions: [f], shape: fused, expect: fma }";
     let mistakes = [
-        ("suite.yaml", "shape: either", "shape: either: x", ":4: error: mapping values are not allowed"),
-        ("suite.yaml", "shape: either", "shap: either", ":4: error: cases[0]: unknown field `shap`"),
-        ("suite.yaml", "shape: either", "shape: fused", ":6: error: the shape is fused, which mad is not"),
-        ("suite.yaml", "version: 1", "version: 2\nnew: key", ":1: error: format version 2 is unknown"),
+        (
+            "suite.yaml",
+            "shape: either",
+            "shape: either: x",
+            ":4: error: mapping values are not allowed",
+        ),
+        (
+            "suite.yaml",
+            "shape: either",
+            "shap: either",
+            ":4: error: cases[0]: unknown field `shap`",
+        ),
+        (
+            "suite.yaml",
+            "shape: either",
+            "shape: fused",
+            ":6: error: the shape is fused, which mad is not",
+        ),
+        (
+            "suite.yaml",
+            "version: 1",
+            "version: 2\nnew: key",
+            ":1: error: format version 2 is unknown",
+        ),
         (
             "suite.yaml",
             "mad_f32",
@@ -79,7 +99,12 @@ fn mistakes_in_targets_and_goldens_name_their_line() {
     let golden = "golden/llvm-22/g-fmad/s32.mir.check";
     let mistakes = [
         ("targets/gfx6.yaml", "mad_f32", "madf32", "targets/gfx6.yaml:8: error:"),
-        ("targets/verde.yaml", "gfx601", "gfx900", "targets/verde.yaml:4: error: `gfx900` already names"),
+        (
+            "targets/verde.yaml",
+            "gfx601",
+            "gfx900",
+            "targets/verde.yaml:4: error: `gfx900` already names",
+        ),
         (
             "targets/gfx900.yaml",
             "triple: amdgcn",
@@ -96,7 +121,11 @@ fn mistakes_in_targets_and_goldens_name_their_line() {
 
 #[test]
 fn a_file_below_a_suite_is_not_passed_over() {
-    project().write("suites/s/more/b.ll", MULTIPLY_ADD).run(RUN).exits(2).says("suites/s/more/b.ll: error:");
+    project()
+        .write("suites/s/more/b.ll", MULTIPLY_ADD)
+        .run(RUN)
+        .exits(2)
+        .says("suites/s/more/b.ll: error:");
 }
 
 #[test]
@@ -126,7 +155,10 @@ fn suites_saved_by_other_editors_give_the_same_results() {
     let clean = project().results(RUN).exits(0).results;
     let project = project();
     for file in ["suites/s/suite.yaml", "suites/s/known-deviations.yaml", "suites/s/a.ll"] {
-        project.write(file, format!("\u{feff}{}", project.read(file).trim_end().replace('\n', "\r\n")));
+        project.write(
+            file,
+            format!("\u{feff}{}", project.read(file).trim_end().replace('\n', "\r\n")),
+        );
     }
     assert_eq!(project.results(RUN).exits(0).results, clean);
 }

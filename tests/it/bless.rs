@@ -3,7 +3,9 @@
 use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
 
-use crate::support::{GFXCHECK, MULTIPLY_ADD, Outcome, Project, files_below, repository, tool_output};
+use crate::support::{
+    GFXCHECK, MULTIPLY_ADD, Outcome, Project, files_below, repository, tool_output,
+};
 
 const F32: &str = "golden/llvm-22/fma-combine/f32.ll.check";
 const BLESS_F32: &str = "bless suites/fma-combine/f32.ll --target gfx900";
@@ -12,7 +14,8 @@ const RUN_LINES: &str = "\
 ; RUN: llc -mtriple=amdgcn -mcpu=gfx900 < %s | FileCheck -check-prefixes=GCN,GFX9 %s
 ; RUN: llc -mtriple=amdgcn -mcpu=gfx803 < %s | FileCheck -check-prefixes=GCN,GFX8 %s
 ";
-const NEGATE: &str = "define float @g(float %a) {\n  ; A comment.\n  %n = fneg float %a\n  ret float %n\n}\n";
+const NEGATE: &str =
+    "define float @g(float %a) {\n  ; A comment.\n  %n = fneg float %a\n  ret float %n\n}\n";
 
 fn blessed_file() -> Project {
     let project = Project::new();
@@ -57,8 +60,10 @@ fn every_golden_passes_under_llvms_filecheck() {
             ))
             .exits(0);
         let text = std::fs::read_to_string(&path).unwrap();
-        let groups: Vec<_> =
-            text.lines().filter_map(|line| line.strip_prefix("; group ")?.split_once(" = ")).collect();
+        let groups: Vec<_> = text
+            .lines()
+            .filter_map(|line| line.strip_prefix("; group ")?.split_once(" = "))
+            .collect();
         let cells: std::collections::BTreeSet<_> =
             groups.iter().flat_map(|(_, cells)| cells.split(' ')).collect();
         for cell in cells {
@@ -68,7 +73,11 @@ fn every_golden_passes_under_llvms_filecheck() {
                 .map(|(prefix, _)| *prefix);
             let prefixes = format!("--check-prefixes={}", prefixes.collect::<Vec<_>>().join(","));
             let output = project.read(&format!("out/{}", cell.replace('/', ",")));
-            tool_output("FileCheck-22", &[path.to_str().unwrap(), "--match-full-lines", &prefixes], &output);
+            tool_output(
+                "FileCheck-22",
+                &[path.to_str().unwrap(), "--match-full-lines", &prefixes],
+                &output,
+            );
         }
     }
 }
@@ -170,7 +179,10 @@ fn the_review_puts_changed_forms_first_and_run_gives_the_same_label() {
     let project = blessed_file();
     let before = project.read("t.ll");
     project.miscompiling_llc("s/v_fma_/v_mad_/; s/v_xor_b32/v_or_b32/");
-    assert_eq!(project.results("run t.ll --llc ./llc").exits(1).column("change"), ["forms", "instructions"]);
+    assert_eq!(
+        project.results("run t.ll --llc ./llc").exits(1).column("change"),
+        ["forms", "instructions"]
+    );
     insta::assert_snapshot!(project.run("bless t.ll --check --llc ./llc").exits(1).text);
     assert_eq!(project.read("t.ll"), before);
     project
@@ -235,7 +247,9 @@ fn filters_and_disabled_regions_are_honoured() {
     project.run("bless t.ll").exits(0);
     let text = project.read("t.ll");
     assert!(
-        text.contains("; GFX8-LABEL: f:\n; GFX8:         v_mul_f32_e32 v0, v0, v1\n; GFX8:    v_add_f32_e32"),
+        text.contains(
+            "; GFX8-LABEL: f:\n; GFX8:         v_mul_f32_e32 v0, v0, v1\n; GFX8:    v_add_f32_e32"
+        ),
         "{text}"
     );
     assert!(text.contains("; GCN-NEXT:    s_setpc_b64"), "{text}");
@@ -267,5 +281,9 @@ fn a_full_disk_leaves_the_old_file_whole() {
         .env("GFXCHECK_CACHE_DIR", project.path(".cache"));
     Outcome::of(&mut command).exits(2).says("t.ll: error: cannot write");
     assert_eq!(project.read("t.ll"), before);
-    assert!(files_below(project.path("")).iter().all(|file| !file.to_str().unwrap().contains("/.gfxcheck")));
+    assert!(
+        files_below(project.path(""))
+            .iter()
+            .all(|file| !file.to_str().unwrap().contains("/.gfxcheck"))
+    );
 }

@@ -4,7 +4,8 @@ use std::process::Command;
 
 use crate::support::{MULTIPLY_ADD, Outcome, Project, files_below, tool_output};
 
-const RUN_LINE: &str = "; RUN: llc -mtriple=amdgcn -mcpu=gfx900 < %s | FileCheck %s\n; CHECK: v_fma_f32\n";
+const RUN_LINE: &str =
+    "; RUN: llc -mtriple=amdgcn -mcpu=gfx900 < %s | FileCheck %s\n; CHECK: v_fma_f32\n";
 
 fn project() -> Project {
     let project = Project::new();
@@ -18,8 +19,11 @@ fn entries(project: &Project) -> Vec<(std::path::PathBuf, u64)> {
 
 /// Each with the inode that tells whether it was written again.
 fn entries_with(project: &Project, text: &str) -> Vec<(std::path::PathBuf, u64)> {
-    let files =
-        if project.path(".cache").exists() { files_below(project.path(".cache")) } else { Vec::new() };
+    let files = if project.path(".cache").exists() {
+        files_below(project.path(".cache"))
+    } else {
+        Vec::new()
+    };
     let compiles = files
         .into_iter()
         .filter(|file| String::from_utf8_lossy(&std::fs::read(file).unwrap()).contains(text));
@@ -54,7 +58,9 @@ fn a_replaced_llc_is_not_served_stale_output() {
     for (llc, code) in [("llc-22", 0), ("llc-19", 1), ("llc-22", 0)] {
         let real = tool_output("sh", &["-c", &format!("command -v {llc}")], "");
         let link = ["-sf", real.trim(), "llc"];
-        assert!(Command::new("ln").args(link).current_dir(project.path("")).status().unwrap().success());
+        assert!(
+            Command::new("ln").args(link).current_dir(project.path("")).status().unwrap().success()
+        );
         project.run("run t.ll --llc ./llc").exits(code);
     }
     assert_eq!(entries(&project).len(), 2);
@@ -102,7 +108,10 @@ fn opt_a_fatal_error_and_a_redirection_are_served_too() {
     let unselectable = "define float @f(float %a) {\n  %r = call float @llvm.amdgcn.cvt.f32.fp8(i32 0, i32 0)\n  ret float %r\n}\n";
     project.write(
         "t.ll",
-        format!("; RUN: {}\n; CHECK: define\n; FATAL: LLVM ERROR\n{unselectable}", lines.join("\n; RUN: ")),
+        format!(
+            "; RUN: {}\n; CHECK: define\n; FATAL: LLVM ERROR\n{unselectable}",
+            lines.join("\n; RUN: ")
+        ),
     );
     let served = || ["define float", "LLVM ERROR"].map(|text| entries_with(&project, text));
     project.run("run t.ll").exits(0);
@@ -139,6 +148,8 @@ fn an_unwritable_cache_is_a_warning_and_a_full_one_is_trimmed() {
 fn runs_can_share_it() {
     let project = Project::new();
     std::thread::scope(|scope| {
-        (0..3).for_each(|_| drop(scope.spawn(|| project.run("run g-fmad --target gfx900 --strict").exits(0))))
+        (0..3).for_each(|_| {
+            drop(scope.spawn(|| project.run("run g-fmad --target gfx900 --strict").exits(0)))
+        })
     });
 }

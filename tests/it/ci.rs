@@ -22,14 +22,18 @@ fn three_shards_merge_to_the_results_of_one_run() {
     project.run(&format!("{SELECTION} --json whole.json")).exits(0);
     project.run("report 3.json 1.json 2.json --json merged.json").exits(0);
     assert!(project.read("merged.json") == project.read("whole.json"));
-    let sizes = [1, 2, 3]
-        .map(|shard| project.json(&format!("{shard}.json"))["shard"]["jobs"].as_array().unwrap().len());
+    let sizes = [1, 2, 3].map(|shard| {
+        project.json(&format!("{shard}.json"))["shard"]["jobs"].as_array().unwrap().len()
+    });
     assert!(sizes.iter().max().unwrap() - sizes.iter().min().unwrap() <= 2, "{sizes:?}");
 }
 
 #[test]
 fn shards_of_other_contents_are_refused() {
-    let edits = [("suites/g-fmad/suite.yaml", "version: 1", "version: 1 # edited"), ("t.ll", "true", "echo")];
+    let edits = [
+        ("suites/g-fmad/suite.yaml", "version: 1", "version: 1 # edited"),
+        ("t.ll", "true", "echo"),
+    ];
     for (file, from, to) in edits {
         let project = Project::initialised();
         let run = "run g-fmad t.ll --target gfx6 --denormal ieee";
@@ -74,7 +78,8 @@ fn skipped_work_is_judged_by_the_merge_as_strictly_as_the_shards_ran() {
 #[test]
 fn a_narrower_run_does_not_make_failed_forget() {
     let project = Project::new();
-    project.write("t.ll", "; RUN: echo a > %t\n; RUN: grep a %t\n; RUN: grep ^right %t %s\nwrong\n");
+    project
+        .write("t.ll", "; RUN: echo a > %t\n; RUN: grep a %t\n; RUN: grep ^right %t %s\nwrong\n");
     project.run("run t.ll").exits(1);
     project.run("run t.ll --run-line 2").exits(0);
     project.run("run t.ll --failed").exits(1);
@@ -92,7 +97,10 @@ fn failed_reruns_only_what_failed_and_fail_fast_stops() {
         ["pass", "fail"]
     );
     project.write("t.ll", format!("; RUN: true\n{}", project.read("t.ll")));
-    assert_eq!(project.results("run t.ll --failed").exits(1).statuses(), ["pass", "pass", "fail", "pass"]);
+    assert_eq!(
+        project.results("run t.ll --failed").exits(1).statuses(),
+        ["pass", "pass", "fail", "pass"]
+    );
     let mended = project.edit("t.ll", "wrong", "right").results("run t.ll --failed").exits(0);
     assert_eq!((mended.results.len(), &mended.results[0]["run_line"]), (1, &3.into()));
     project.run("run t.ll --failed").exits(2).says("nothing of this selection failed");
@@ -105,16 +113,24 @@ fn names_and_output_stay_text_in_xml_markdown_and_annotations() {
         "<a>&[b],.ll",
         "; RUN: true\n; RUN: sh -c 'printf \"\\033[1m\\001]]> \\140\\140\\140 100%%%%\" >&2; exit 1'\n",
     );
-    let outcome = project.run("run '<a>&[b],.ll' --junit out.xml --markdown out.md --github").exits(1);
-    assert!(!outcome.says("::error file=<a>&[b]%2C.ll,line=2,").says("100%25").text.contains('\u{1b}'));
+    let outcome =
+        project.run("run '<a>&[b],.ll' --junit out.xml --markdown out.md --github").exits(1);
+    assert!(
+        !outcome.says("::error file=<a>&[b]%2C.ll,line=2,").says("100%25").text.contains('\u{1b}')
+    );
     let xml = project.read("out.xml");
     assert!(
-        xml.contains("tests=\"2\"") && xml.contains("failures=\"1\"") && xml.contains("&lt;a&gt;&amp;[b]"),
+        xml.contains("tests=\"2\"")
+            && xml.contains("failures=\"1\"")
+            && xml.contains("&lt;a&gt;&amp;[b]"),
         "{xml}"
     );
     assert!(!xml.contains(['\u{1}', '\u{1b}']));
     let markdown = project.read("out.md");
-    assert!(markdown.contains("&lt;a&gt;&amp;\\[b\\]") && markdown.contains("````text\n"), "{markdown}");
+    assert!(
+        markdown.contains("&lt;a&gt;&amp;\\[b\\]") && markdown.contains("````text\n"),
+        "{markdown}"
+    );
 }
 
 #[test]
@@ -126,18 +142,26 @@ fn completions_name_the_commands() {
 fn the_workflow_is_valid_and_its_commands_work() {
     let path = repository(".github/workflows/matrix.yml");
     tool_output("actionlint", &[path.to_str().unwrap()], "");
-    let workflow: serde_json::Value = serde_yaml::from_str(&std::fs::read_to_string(path).unwrap()).unwrap();
+    let workflow: serde_json::Value =
+        serde_yaml::from_str(&std::fs::read_to_string(path).unwrap()).unwrap();
     let project = Project::new();
     let run_job = |job: &str, shard: &serde_json::Value| {
-        let commands =
-            workflow["jobs"][job]["steps"].as_array().unwrap().iter().filter_map(|step| step["run"].as_str());
-        let [command] = commands.filter(|command| command.starts_with("gfxcheck ")).collect::<Vec<_>>()[..]
+        let commands = workflow["jobs"][job]["steps"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .filter_map(|step| step["run"].as_str());
+        let [command] =
+            commands.filter(|command| command.starts_with("gfxcheck ")).collect::<Vec<_>>()[..]
         else {
             panic!("{job}")
         };
         let mut bash = Command::new("bash");
-        bash.args(["-c", &command.replacen("gfxcheck", "\"$0\"", 1), GFXCHECK]).current_dir(project.path(""));
-        bash.env("LLVM", "22").env("SHARD", shard.to_string()).env("GITHUB_STEP_SUMMARY", "summary.md");
+        bash.args(["-c", &command.replacen("gfxcheck", "\"$0\"", 1), GFXCHECK])
+            .current_dir(project.path(""));
+        bash.env("LLVM", "22")
+            .env("SHARD", shard.to_string())
+            .env("GITHUB_STEP_SUMMARY", "summary.md");
         Outcome::of(bash.env("GFXCHECK_CACHE_DIR", ".gfxcheck-cache")).exits(0);
     };
     for shard in workflow["jobs"]["shard"]["strategy"]["matrix"]["shard"].as_array().unwrap() {
@@ -145,6 +169,7 @@ fn the_workflow_is_valid_and_its_commands_work() {
     }
     run_job("merge", &serde_json::Value::Null);
     assert!(
-        project.read("summary.md").contains(": OK\n") && project.read("junit.xml").contains("failures=\"0\"")
+        project.read("summary.md").contains(": OK\n")
+            && project.read("junit.xml").contains("failures=\"0\"")
     );
 }

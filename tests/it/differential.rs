@@ -46,14 +46,20 @@ fn random_regex(rng: &mut Rng, depth: u32) -> String {
     let pieces = (0..rng.usize(1..4)).map(|_| {
         let atom = match rng.u8(..8) {
             0 if depth > 0 => format!("({})", random_regex(rng, depth - 1)),
-            1 if depth > 0 => format!("({}|{})", random_regex(rng, depth - 1), random_regex(rng, depth - 1)),
+            1 if depth > 0 => {
+                format!("({}|{})", random_regex(rng, depth - 1), random_regex(rng, depth - 1))
+            }
             _ => pick(rng, &atoms).to_owned(),
         };
         let repeats = !atom.ends_with(['^', '$']);
         atom + if repeats { pick(rng, &["", "", "", "*", "+", "?", "{1,2} ", "{2}b"]) } else { "" }
     });
     let sequence: String = pieces.collect();
-    if depth > 0 && rng.u8(..8) == 0 { format!("{sequence}|{}", random_regex(rng, 0)) } else { sequence }
+    if depth > 0 && rng.u8(..8) == 0 {
+        format!("{sequence}|{}", random_regex(rng, 0))
+    } else {
+        sequence
+    }
 }
 
 fn random_piece(rng: &mut Rng) -> String {
@@ -83,7 +89,18 @@ fn random_piece(rng: &mut Rng) -> String {
         }
         _ => pick(
             rng,
-            &["[[", "]]", "{{", "[[[", "{{a**}}", "[[X Y]]", "[[#N+]]", "[[@FOO]]", "[[X:a]b]]", "{{}}"],
+            &[
+                "[[",
+                "]]",
+                "{{",
+                "[[[",
+                "{{a**}}",
+                "[[X Y]]",
+                "[[#N+]]",
+                "[[@FOO]]",
+                "[[X:a]b]]",
+                "{{}}",
+            ],
         )
         .to_owned(),
     }
@@ -129,8 +146,10 @@ fn generated_case(rng: &mut Rng) -> Case {
         };
         checks.extend([&line, pick(rng, &["\n", "\n", "\n", "\r\n"])]);
     }
-    let alphabet =
-        ["a", "a", "a", "b", "b", "ab", " ", " ", "1", "2", "\n", "\n", "A", "d", "\t", "\r\n", "-1", "."];
+    let alphabet = [
+        "a", "a", "a", "b", "b", "ab", " ", " ", "1", "2", "\n", "\n", "A", "d", "\t", "\r\n",
+        "-1", ".",
+    ];
     let input = (0..rng.usize(1..80)).map(|_| pick(rng, &alphabet)).collect();
     Case { checks, input, flags: random_flags(rng) }
 }
@@ -138,7 +157,8 @@ fn generated_case(rng: &mut Rng) -> Case {
 /// Checks written from llc's output, against that output with a line deleted, swapped, doubled or edited.
 fn mutated_case(rng: &mut Rng, output: &[&str]) -> Case {
     let start = rng.usize(..output.len() - 30);
-    let mut lines: Vec<Cow<str>> = output[start..start + 30].iter().map(|&line| line.into()).collect();
+    let mut lines: Vec<Cow<str>> =
+        output[start..start + 30].iter().map(|&line| line.into()).collect();
     let mut checks = String::new();
     let mut style = "CHECK";
     for line in &lines {
@@ -151,8 +171,11 @@ fn mutated_case(rng: &mut Rng, output: &[&str]) -> Case {
             2 => line.replace("v1", "v[[#]]"),
             _ => line.to_string(),
         };
-        let directive =
-            if line.contains(": ") && !line.starts_with(['\t', ';']) { "CHECK-LABEL" } else { style };
+        let directive = if line.contains(": ") && !line.starts_with(['\t', ';']) {
+            "CHECK-LABEL"
+        } else {
+            style
+        };
         checks.push_str(&match (line.trim(), checks.is_empty()) {
             ("", _) => "CHECK-NOT: v_mad\n".to_owned(),
             (_, true) => format!("CHECK: {pattern}\n"),
@@ -214,23 +237,27 @@ fn our_exit_code(case: &Case) -> i32 {
 
 #[test]
 fn verdicts_equal_llvms() {
-    let count =
-        std::env::var("GFXCHECK_DIFFERENTIAL_CASES").map_or(DEFAULT_CASES, |count| count.parse().unwrap());
+    let count = std::env::var("GFXCHECK_DIFFERENTIAL_CASES")
+        .map_or(DEFAULT_CASES, |count| count.parse().unwrap());
     let source = std::fs::read_to_string(repository("suites/fpext-mix/widen-contract.ll")).unwrap();
     let output = tool_output("llc-22", &["-mtriple=amdgcn", "-mcpu=gfx900"], &source);
-    let output: Vec<_> =
-        output.lines().filter(|line| !line.starts_with("; ") && !line.starts_with("\t.set")).collect();
+    let output: Vec<_> = output
+        .lines()
+        .filter(|line| !line.starts_with("; ") && !line.starts_with("\t.set"))
+        .collect();
     let project = Project::new();
     let (mut codes, mut disagreements) = (BTreeMap::<_, u64>::new(), Vec::new());
     for seed in 0..count {
         let mut rng = Rng::with_seed(seed);
-        let case = if seed % 4 == 0 { mutated_case(&mut rng, &output) } else { generated_case(&mut rng) };
+        let case =
+            if seed % 4 == 0 { mutated_case(&mut rng, &output) } else { generated_case(&mut rng) };
         project.write("checks", &case.checks).write("input", &case.input);
         let mut llvm = Command::new("FileCheck-22");
         llvm.args(["checks", "-input-file=input", "-dump-input=never"])
             .args(&case.flags)
             .current_dir(project.path(""));
-        let theirs = llvm.env_remove("FILECHECK_OPTS").stderr(Stdio::null()).status().unwrap().code();
+        let theirs =
+            llvm.env_remove("FILECHECK_OPTS").stderr(Stdio::null()).status().unwrap().code();
         *codes.entry(theirs).or_default() += 1;
         let ours = our_exit_code(&case);
         if theirs.is_some_and(|theirs| theirs != ours) {
@@ -241,6 +268,14 @@ fn verdicts_equal_llvms() {
         }
     }
     println!("FileCheck's exit codes: {codes:?}");
-    assert!(disagreements.is_empty(), "{} disagreements:\n{}", disagreements.len(), disagreements.join("\n"));
-    assert!((0..3).all(|code| codes[&Some(code)] > count / 20), "the cases are one-sided: {codes:?}");
+    assert!(
+        disagreements.is_empty(),
+        "{} disagreements:\n{}",
+        disagreements.len(),
+        disagreements.join("\n")
+    );
+    assert!(
+        (0..3).all(|code| codes[&Some(code)] > count / 20),
+        "the cases are one-sided: {codes:?}"
+    );
 }

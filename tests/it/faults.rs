@@ -20,7 +20,8 @@ fn wait_until(what: &str, is_done: impl Fn() -> bool) {
 fn assert_gone(project: &Project) {
     for pid in project.read("pids").split_whitespace() {
         let is_gone = || {
-            std::fs::read_to_string(format!("/proc/{pid}/stat")).map_or(true, |stat| stat.contains(") Z "))
+            std::fs::read_to_string(format!("/proc/{pid}/stat"))
+                .map_or(true, |stat| stat.contains(") Z "))
         };
         wait_until("the compiler's child has ended", is_gone);
     }
@@ -48,17 +49,25 @@ fn a_broken_compiler_fails_suites_and_run_lines() {
                 "; RUN: llc -mtriple=amdgcn -mcpu=gfx900 < %s | FileCheck %s\n; CHECK: v_fma\n{MULTIPLY_ADD}"
             ),
         );
-        assert_eq!(project.results("run t.ll --llc ./llc").exits(1).statuses(), [in_run_line], "{body}");
+        assert_eq!(
+            project.results("run t.ll --llc ./llc").exits(1).statuses(),
+            [in_run_line],
+            "{body}"
+        );
     }
 }
 
 #[test]
 fn a_hang_times_out_and_leaves_no_process() {
     let project = Project::new();
-    let outcome = project.fake_llc(&hang(&project)).results(&format!("{ONE_CELL} --timeout 1")).exits(1);
+    let outcome =
+        project.fake_llc(&hang(&project)).results(&format!("{ONE_CELL} --timeout 1")).exits(1);
     assert_eq!(outcome.count("timeout"), outcome.results.len());
     project.write("t.ll", "; XFAIL: *\n; RUN: not llc || true\n");
-    assert_eq!(project.results("run t.ll --llc ./llc --timeout 1").exits(1).statuses(), ["timeout"]);
+    assert_eq!(
+        project.results("run t.ll --llc ./llc --timeout 1").exits(1).statuses(),
+        ["timeout"]
+    );
     assert_gone(&project);
 }
 
@@ -71,7 +80,8 @@ fn a_signal_ends_every_child_and_keeps_the_results_so_far() {
             .write("t.ll", "; RUN: true\n; RUN: llc > %t\n")
             .write("tmp/.keep", "");
         let mut command = project.command("run t.ll -j1 --llc ./llc --json out.json");
-        let mut child = command.env("TMPDIR", project.path("tmp")).stdout(Stdio::null()).spawn().unwrap();
+        let mut child =
+            command.env("TMPDIR", project.path("tmp")).stdout(Stdio::null()).spawn().unwrap();
         wait_until("the compiler has started", || project.path("pids").exists());
         assert!(
             Command::new("sh")
@@ -82,7 +92,10 @@ fn a_signal_ends_every_child_and_keeps_the_results_so_far() {
         );
         assert_eq!(child.wait().unwrap().code(), Some(130));
         let report = project.json("out.json");
-        assert_eq!((&report["incomplete"], report["results"].as_array().unwrap().len()), (&true.into(), 1));
+        assert_eq!(
+            (&report["incomplete"], report["results"].as_array().unwrap().len()),
+            (&true.into(), 1)
+        );
         assert_gone(&project);
         assert_eq!(project.path("tmp").read_dir().unwrap().count(), 1);
     }
@@ -93,14 +106,17 @@ fn a_closed_pipe_changes_no_verdict() {
     let (reader, writer) = std::io::pipe().unwrap();
     drop(reader);
     let outcome =
-        Outcome::of(Project::new().command("run g-fmad --target gfx6 --table").stdout(writer)).exits(0);
+        Outcome::of(Project::new().command("run g-fmad --target gfx6 --table").stdout(writer))
+            .exits(0);
     assert_eq!(outcome.text, "");
 }
 
 #[test]
 fn output_that_is_lost_to_a_full_disk_is_an_error() {
     let full = std::fs::File::create("/dev/full").unwrap();
-    Outcome::of(Project::new().command("generate --seed 1").stdout(full)).exits(2).says("No space left");
+    Outcome::of(Project::new().command("generate --seed 1").stdout(full))
+        .exits(2)
+        .says("No space left");
 }
 
 #[test]

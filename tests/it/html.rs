@@ -6,8 +6,9 @@ use crate::support::{MULTIPLY_ADD, Project};
 
 /// The page's visible text after `script` has run in it.
 fn text_after(project: &Project, script: &str) -> String {
-    let driver =
-        format!("<script>{script}; document.body.textContent = document.body.innerText</script></body>");
+    let driver = format!(
+        "<script>{script}; document.body.textContent = document.body.innerText</script></body>"
+    );
     project.write("driven.html", project.read("page.html").replace("</body>", &driver));
     let mut chromium = Command::new("chromium");
     chromium.args([
@@ -35,7 +36,8 @@ fn a_click_shows_the_details_and_filters_narrow_the_map() {
         .miscompiling_llc("s/v_fma_f32/v_mad_f32/")
         .run("run fma-combine --target gfx803 --denormal ieee --llc ./llc --html page.html")
         .exits(1);
-    let click = "byId('search').value = 'fma_f32'; draw(); document.querySelector('td .fail').click();
+    let click =
+        "byId('search').value = 'fma_f32'; draw(); document.querySelector('td .fail').click();
         document.querySelector('mark').textContent += 'MARKED'";
     let text = text_after(&project, click);
     for expected in [
@@ -56,13 +58,20 @@ fn a_click_shows_the_details_and_filters_narrow_the_map() {
 fn hostile_names_stay_text_among_fifteen_thousand_results() {
     let project = Project::new();
     let name = "</script><img src=x onerror=document.write(7*191)>";
-    let module: String = (0..3750).map(|index| MULTIPLY_ADD.replace("@f", &format!("@f{index}"))).collect();
+    let module: String =
+        (0..3750).map(|index| MULTIPLY_ADD.replace("@f", &format!("@f{index}"))).collect();
     project.write("t.ll", module).run("verify t.ll --target gfx900 --samples 1 --json all.json");
-    project.edit("all.json", "\"f0\"", &format!("\"{name}\"")).run("report all.json --html page.html");
+    project
+        .edit("all.json", "\"f0\"", &format!("\"{name}\""))
+        .run("report all.json --html page.html");
     let text = text_after(
         &project,
         "byId('totals').append(` rows: ${document.querySelectorAll('tbody tr').length}`)",
     );
     assert!(text.contains("&lt;/script&gt;&lt;img") && !text.contains("1337"), "{}", &text[..500]);
-    assert!(text.contains("15000 pass") && text.contains("rows: 400") && text.contains("3350 rows left"));
+    assert!(
+        text.contains("15000 pass")
+            && text.contains("rows: 400")
+            && text.contains("3350 rows left")
+    );
 }

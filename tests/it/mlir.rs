@@ -28,18 +28,25 @@ fn each_shape_keeps_types_and_its_flags() {
 #[test]
 fn split_output_is_not_fused_again() {
     let split = materialize(NESTED, "split").exits(0).text;
-    let uplifted =
-        |text: &str| tool_output("mlir-opt-22", &["--math-uplift-to-fma"], text).contains("math.fma");
+    let uplifted = |text: &str| {
+        tool_output("mlir-opt-22", &["--math-uplift-to-fma"], text).contains("math.fma")
+    };
     assert!(!uplifted(&split));
-    assert!(uplifted(&split.replace("nsz,", "nsz,contract,")), "the pass does fuse a pair that allows it");
+    assert!(
+        uplifted(&split.replace("nsz,", "nsz,contract,")),
+        "the pass does fuse a pair that allows it"
+    );
 }
 
 #[test]
 fn a_stated_environment_keeps_its_fmuladd() {
     let with = |attributes: &str| {
-        let body = "%r = llvm.intr.fmuladd(%a, %a, %a) : (f32, f32, f32) -> f32\nllvm.return %r : f32";
+        let body =
+            "%r = llvm.intr.fmuladd(%a, %a, %a) : (f32, f32, f32) -> f32\nllvm.return %r : f32";
         materialize(
-            &format!("llvm.func @strictfp(%a: f32) -> f32 attributes {{{attributes}}} {{\n{body}\n}}"),
+            &format!(
+                "llvm.func @strictfp(%a: f32) -> f32 attributes {{{attributes}}} {{\n{body}\n}}"
+            ),
             "fused",
         )
         .exits(0)
@@ -71,9 +78,18 @@ fn generated_modules_cover_every_kind_type_flag_set_and_envelope() {
     let generate = |seed: u32| project.run(&format!("generate --seed {seed}")).exits(0).text;
     assert_eq!(generate(5), generate(5));
     let all: String = (0..150).map(generate).collect();
-    let kinds =
-        ["plain", "typed", "envelope", "mixed", "native", "inner_nested", "ordinary", "fused", "split"]
-            .map(|kind| format!("@{kind}_"));
+    let kinds = [
+        "plain",
+        "typed",
+        "envelope",
+        "mixed",
+        "native",
+        "inner_nested",
+        "ordinary",
+        "fused",
+        "split",
+    ]
+    .map(|kind| format!("@{kind}_"));
     let others = [
         "f16",
         "vector<4xf32>",
@@ -106,7 +122,9 @@ fn a_users_file_runs_with_every_nested_function() {
     let project = Project::new();
     let outcome = project
         .write("t.mlir", NESTED)
-        .results("run t.mlir --shape split --target gfx900 --denormal ieee --isel sdag --checks shape")
+        .results(
+            "run t.mlir --shape split --target gfx900 --denormal ieee --isel sdag --checks shape",
+        )
         .exits(0);
     assert_eq!(outcome.column("function"), ["outer", "inner", "inner.2"]);
     assert!(outcome.results.iter().all(|result| result["forms"] == serde_json::json!(["mul_add"])));
@@ -136,9 +154,10 @@ fn a_sound_materializer_passes() {
 #[test]
 fn contract_left_on_the_split_pair_is_caught() {
     let add_contract = r"s/(arith\.(mulf|addf) [^:<]*) :/\1 fastmath<contract> :/";
-    let outcome =
-        with_materializer(&format!("{GFXCHECK} materialize --shape $1 $2 | sed -E '{add_contract}'"))
-            .exits(1);
+    let outcome = with_materializer(&format!(
+        "{GFXCHECK} materialize --shape $1 $2 | sed -E '{add_contract}'"
+    ))
+    .exits(1);
     outcome.says("expected 2 mul_add, found 2 fma").says("does not permit");
 }
 
@@ -162,14 +181,18 @@ fn skipping_or_losing_nested_functions_is_caught() {
 #[test]
 fn one_arm_that_loses_its_shape_fails() {
     let project = Project::new();
-    project.miscompiling_llc("/^fused_switch:/,/Lfunc_end/ s/v_fma_f32 (.*), v2, v0$/v_mad_f32 \\1, v2, v0/");
+    project.miscompiling_llc(
+        "/^fused_switch:/,/Lfunc_end/ s/v_fma_f32 (.*), v2, v0$/v_mad_f32 \\1, v2, v0/",
+    );
     let outcome = project
         .results(
             "run spirv-control-flow --target gfx900 --denormal ieee --isel sdag --checks shape --llc ./llc",
         )
         .exits(1);
     assert_eq!(
-        failed_functions(&outcome.says("found 2 fma + mad").says("Kill exists only in fragment shaders")),
+        failed_functions(
+            &outcome.says("found 2 fma + mad").says("Kill exists only in fragment shaders")
+        ),
         ["fused_switch"]
     );
 }
@@ -206,7 +229,9 @@ fn every_function_reaches_llc_whatever_its_place_linkage_or_name() {
         format!("gpu.module @kernels {{ {} }}\n", plain("@f")),
         format!("module {{ {} {} }}\n", plain("@f"), plain("@f.2")),
         plain("internal @unused"),
-        ["é<b>", r#"q\"x{"#, "a;b", ".Lfoo", r"\01bare"].map(|name| plain(&format!("@\"{name}\""))).concat(),
+        ["é<b>", r#"q\"x{"#, "a;b", ".Lfoo", r"\01bare"]
+            .map(|name| plain(&format!("@\"{name}\"")))
+            .concat(),
     ];
     let outcome = Project::new()
         .write("t.mlir", module.concat())
@@ -220,11 +245,15 @@ fn every_function_reaches_llc_whatever_its_place_linkage_or_name() {
 
 #[test]
 fn a_shape_that_need_not_hold_is_skipped() {
-    let flushing = "#flush = #llvm.denormal_fpenv<default_output_mode = ieee, default_input_mode = ieee,
+    let flushing =
+        "#flush = #llvm.denormal_fpenv<default_output_mode = ieee, default_input_mode = ieee,
         float_output_mode = preservesign, float_input_mode = preservesign>\n";
-    let module =
-        [flushing, &function("@kept", "denormal_fpenv = #flush", "%a"), &function("@folded", "", "%one")]
-            .concat();
+    let module = [
+        flushing,
+        &function("@kept", "denormal_fpenv = #flush", "%a"),
+        &function("@folded", "", "%one"),
+    ]
+    .concat();
     let outcome = Project::new()
         .write("t.mlir", module)
         .results(&format!("run t.mlir --shape fused {ONE_CELL}"))
@@ -240,7 +269,9 @@ fn a_materializer_fails_for_what_it_permits_even_where_llc_makes_no_use_of_it() 
     let materialize = format!("{GFXCHECK} materialize --shape $1");
     let faults = [
         (
-            format!(r"{materialize} $2 | sed -E 's/(arith\.mulf [^:]*) :/\1 fastmath<nsz,contract> :/'"),
+            format!(
+                r"{materialize} $2 | sed -E 's/(arith\.mulf [^:]*) :/\1 fastmath<nsz,contract> :/'"
+            ),
             "set contract and nsz",
         ),
         (
@@ -252,7 +283,9 @@ fn a_materializer_fails_for_what_it_permits_even_where_llc_makes_no_use_of_it() 
         Project::new()
             .write("t.mlir", plain("@f") + &function("@g", r#"reciprocal_estimates = "all""#, "%a"))
             .script("pass", &script)
-            .run(&format!("run t.mlir --shape split {ONE_CELL} --materializer './pass {{shape}} {{file}}'"))
+            .run(&format!(
+                "run t.mlir --shape split {ONE_CELL} --materializer './pass {{shape}} {{file}}'"
+            ))
             .exits(1)
             .says(message);
     }

@@ -35,11 +35,16 @@ struct Mutant {
     body: String,
 }
 
-fn mutants_of(function: &str, body: &str, mutations: &[(&'static str, Regex, &str)]) -> Vec<Mutant> {
+fn mutants_of(
+    function: &str,
+    body: &str,
+    mutations: &[(&'static str, Regex, &str)],
+) -> Vec<Mutant> {
     let lines: Vec<_> = body.lines().collect();
     let mut mutants = Vec::new();
     for (index, line) in lines.iter().enumerate() {
-        for (kind, pattern, replacement) in mutations.iter().filter(|(_, pattern, _)| pattern.is_match(line))
+        for (kind, pattern, replacement) in
+            mutations.iter().filter(|(_, pattern, _)| pattern.is_match(line))
         {
             let mutated = pattern.replace(line, *replacement);
             let body = [&lines[..index], &[&*mutated], &lines[index + 1..]].concat().join("\n");
@@ -50,11 +55,17 @@ fn mutants_of(function: &str, body: &str, mutations: &[(&'static str, Regex, &st
 }
 
 /// The indices of the mutants that have this status.
-fn with_status(status: &str, ir: &str, mutants: &[(usize, &Mutant)], flags: &str) -> BTreeSet<usize> {
+fn with_status(
+    status: &str,
+    ir: &str,
+    mutants: &[(usize, &Mutant)],
+    flags: &str,
+) -> BTreeSet<usize> {
     let (mut module, mut assembly) = (String::new(), String::new());
     for (index, Mutant { function, body, .. }) in mutants {
         let name = ir.find(&format!("@{function}(")).unwrap();
-        let definition = &ir[ir[..name].rfind("define").unwrap()..name + ir[name..].find("\n}").unwrap() + 3];
+        let definition =
+            &ir[ir[..name].rfind("define").unwrap()..name + ir[name..].find("\n}").unwrap() + 3];
         module.push_str(&definition.replace(&format!("@{function}("), &format!("@m{index}(")));
         assembly.push_str(&format!("m{index}:\n{body}\n"));
     }
@@ -75,8 +86,8 @@ fn with_status(status: &str, ir: &str, mutants: &[(usize, &Mutant)], flags: &str
 
 #[test]
 fn the_default_search_catches_the_mutants_that_change_the_function() {
-    let mutations =
-        MUTATIONS.map(|(kind, pattern, replacement)| (kind, Regex::new(pattern).unwrap(), replacement));
+    let mutations = MUTATIONS
+        .map(|(kind, pattern, replacement)| (kind, Regex::new(pattern).unwrap(), replacement));
     let functions = Regex::new(r"(?ms)^(\w+):\n(.*?)^\.Lfunc_end").unwrap();
     let mut tally = BTreeMap::<_, [usize; 2]>::new();
     let cells = [
@@ -104,21 +115,24 @@ fn the_default_search_catches_the_mutants_that_change_the_function() {
         });
         let originals: Vec<_> = originals.collect();
         let cell = format!("--target {chip} --denormal {mode}");
-        let correct = with_status("pass", &ir, &originals.iter().enumerate().collect::<Vec<_>>(), &cell);
+        let correct =
+            with_status("pass", &ir, &originals.iter().enumerate().collect::<Vec<_>>(), &cell);
         let correct: Vec<_> = correct.into_iter().map(|index| &originals[index]).collect();
         let edited: Vec<_> = correct
             .iter()
             .flat_map(|original| mutants_of(&original.function, &original.body, &mutations))
             .collect();
         let in_wrong_mode = if mode == "ieee" { Vec::new() } else { correct };
-        for (mutants, flags) in
-            [(edited.iter().collect(), cell), (in_wrong_mode, format!("--target {chip} --denormal ieee"))]
-        {
+        for (mutants, flags) in [
+            (edited.iter().collect(), cell),
+            (in_wrong_mode, format!("--target {chip} --denormal ieee")),
+        ] {
             let numbered: Vec<_> = mutants.into_iter().enumerate().collect();
             let caught = with_status("fail", &ir, &numbered, &flags);
             let survivors: Vec<_> =
                 numbered.iter().copied().filter(|(index, _)| !caught.contains(index)).collect();
-            let missed = with_status("fail", &ir, &survivors, &format!("{flags} --samples 20480 --seed 99"));
+            let missed =
+                with_status("fail", &ir, &survivors, &format!("{flags} --samples 20480 --seed 99"));
             for (index, mutant) in &numbered {
                 let [caught_so_far, missed_so_far] = tally.entry(mutant.kind).or_default();
                 *caught_so_far += usize::from(caught.contains(index));

@@ -29,7 +29,8 @@ const MUL_ADD: &str = "v_mul_f32 v0, v0, v1 / v_add_f32 v0, v0, v2";
 fn flags_and_mode_decide_which_forms_are_right() {
     let split = MULTIPLY_ADD.replace("contract ", "");
     let half_flagged = MULTIPLY_ADD.replace("fmul contract", "fmul");
-    let flushing = split.replace(") {", ") \"denormal-fp-math-f32\"=\"preserve-sign,preserve-sign\" {");
+    let flushing =
+        split.replace(") {", ") \"denormal-fp-math-f32\"=\"preserve-sign,preserve-sign\" {");
     let expectations = [
         (MULTIPLY_ADD, "ieee", ["pass", "fail", "pass"]),
         (MULTIPLY_ADD, "preserve-sign", ["pass", "pass", "pass"]),
@@ -60,7 +61,8 @@ fn a_product_fused_with_the_sum_before_it_needs_contract_on_both() {
             ),
         )
     };
-    let (fused, as_written) = ("v_fma_f32 v0, v0, v1, v1", "v_add_f32 v0, 1.0, v0 / v_mul_f32 v0, v0, v1");
+    let (fused, as_written) =
+        ("v_fma_f32 v0, v0, v1, v1", "v_add_f32 v0, 1.0, v0 / v_mul_f32 v0, v0, v1");
     assert_eq!(verdict(&product("contract"), as_written, "--target gfx900"), "pass");
     assert_eq!(verdict(&product("contract"), fused, "--target gfx900"), "unverified");
     assert_eq!(verdict(&product(""), fused, "--target gfx900"), "fail");
@@ -71,23 +73,37 @@ fn the_default_search_finds_conversions_that_round_twice_or_lose_a_nan() {
     let through_f32 = "v_cvt_f32_f64 v0, v[0:1] / v_cvt_f16_f32 v0, v0";
     let to_bf16 = "v_bfe_u32 v1, v0, 16, 1 / v_add_u32 v0, v1, v0 / v_add_u32 v0, 0x7fff, v0 / v_lshrrev_b32 v0, 16, v0";
     let faults = [
-        ("half @f(double %a)", "%r = fptrunc double %a to half / ret half %r", through_f32.to_owned()),
+        (
+            "half @f(double %a)",
+            "%r = fptrunc double %a to half / ret half %r",
+            through_f32.to_owned(),
+        ),
         (
             "half @f(double %a, double %b, double %c)",
             "%p = fmul double %a, %b / %s = fadd double %c, %p / %r = fptrunc double %s to half / ret half %r",
-            format!("v_mul_f64 v[0:1], v[0:1], v[2:3] / v_add_f64 v[0:1], v[0:1], v[4:5] / {through_f32}"),
+            format!(
+                "v_mul_f64 v[0:1], v[0:1], v[2:3] / v_add_f64 v[0:1], v[0:1], v[4:5] / {through_f32}"
+            ),
         ),
         (
             "bfloat @f(i32 %a)",
             "%r = sitofp i32 %a to bfloat / ret bfloat %r",
             format!("v_cvt_f32_i32 v0, v0 / {to_bf16}"),
         ),
-        ("bfloat @f(float %a)", "%r = fptrunc float %a to bfloat / ret bfloat %r", to_bf16.to_owned()),
+        (
+            "bfloat @f(float %a)",
+            "%r = fptrunc float %a to bfloat / ret bfloat %r",
+            to_bf16.to_owned(),
+        ),
     ];
     for (signature, body, assembly) in faults {
         for seed in 0..3 {
             let flags = format!("--target gfx900 --seed {seed}");
-            assert_eq!(verdict(&function(signature, body), &assembly, &flags), "fail", "{signature} {flags}");
+            assert_eq!(
+                verdict(&function(signature, body), &assembly, &flags),
+                "fail",
+                "{signature} {flags}"
+            );
         }
     }
 }
@@ -110,24 +126,26 @@ fn a_minimum_may_pick_either_of_two_denormals_that_read_the_same() {
         "float @f(float %a, float %b)",
         "%r = call float @llvm.minimumnum.f32(float %a, float %b) / ret float %r",
     );
-    let verdicts = [("preserve-sign", "c,12"), ("preserve-sign", "8000000c,12"), ("ieee", "c,12")].map(
-        |(mode, inputs)| {
+    let verdicts = [("preserve-sign", "c,12"), ("preserve-sign", "8000000c,12"), ("ieee", "c,12")]
+        .map(|(mode, inputs)| {
             verdict(
                 &minimum,
                 "v_mov_b32 v0, v1",
                 &format!("--target gfx900 --denormal {mode} --inputs {inputs}"),
             )
-        },
-    );
+        });
     assert_eq!(verdicts, ["pass", "fail", "fail"]);
 }
 
 #[test]
 fn a_register_of_the_wrong_width_is_not_guessed_at() {
     let double = MULTIPLY_ADD.replace("float", "double");
-    let verdicts =
-        ["v[0:1], v[0:1], v[2:3], v[4:5]", "v0, v[0:1], v[2:3], v[4:5]", "v[0:1], v[0:1], v[2:3], v[4:7]"]
-            .map(|operands| verdict(&double, &format!("v_fma_f64 {operands}"), "--target gfx900"));
+    let verdicts = [
+        "v[0:1], v[0:1], v[2:3], v[4:5]",
+        "v0, v[0:1], v[2:3], v[4:5]",
+        "v[0:1], v[0:1], v[2:3], v[4:7]",
+    ]
+    .map(|operands| verdict(&double, &format!("v_fma_f64 {operands}"), "--target gfx900"));
     assert_eq!(verdicts, ["pass", "unverified", "unverified"]);
 }
 
@@ -136,14 +154,17 @@ fn only_reassoc_permits_regrouping() {
     let sum = |flags: &str| {
         function(
             "float @f(float %a, float %b, float %c)",
-            &format!("%s = fadd {flags} float %a, %b / %r = fadd {flags} float %s, %c / ret float %r"),
+            &format!(
+                "%s = fadd {flags} float %a, %b / %r = fadd {flags} float %s, %c / ret float %r"
+            ),
         )
     };
     let regrouped = "v_add_f32 v1, v1, v2 / v_add_f32 v0, v0, v1";
     assert_eq!(verdict(&sum("contract"), regrouped, "--target gfx900"), "fail");
     assert_eq!(verdict(&sum("reassoc"), regrouped, "--target gfx900"), "pass");
     assert_eq!(verdict(&sum("reassoc"), "v_add_f32 v0, v0, v1", "--target gfx900"), "fail");
-    let cancelling = sum("reassoc").replace("fadd reassoc float %s, %c", "fsub reassoc float %s, %b");
+    let cancelling =
+        sum("reassoc").replace("fadd reassoc float %s, %c", "fsub reassoc float %s, %b");
     verify_assembly(&cancelling, "", "--target gfx900").exits(2).says("cannot be listed");
 }
 
@@ -160,10 +181,17 @@ fn poison_and_nsz_excuse_only_what_they_cover() {
         function("float @f(float %a)", &format!("%r = fsub {flags} float %a, %a / ret float %r"))
     };
     assert_eq!(
-        ["", "nnan"].map(|flags| verdict(&minus_itself(flags), "v_mov_b32 v0, 0", "--target gfx900")),
+        ["", "nnan"].map(|flags| verdict(
+            &minus_itself(flags),
+            "v_mov_b32 v0, 0",
+            "--target gfx900"
+        )),
         ["fail", "pass"]
     );
-    assert_eq!(verdict(&function("float @f()", "ret float poison"), "", "--target gfx900"), "unverified");
+    assert_eq!(
+        verdict(&function("float @f()", "ret float poison"), "", "--target gfx900"),
+        "unverified"
+    );
 }
 
 #[test]
@@ -183,7 +211,8 @@ fn the_functions_own_constants_are_tried() {
         ),
     ];
     for (ir, compare, constants) in cases {
-        let assembly = |constant| format!("{} / v_cndmask_b32 v0, 0, 1, vcc", compare.replace('?', constant));
+        let assembly =
+            |constant| format!("{} / v_cndmask_b32 v0, 0, 1, vcc", compare.replace('?', constant));
         assert_eq!(
             constants.map(|constant| verdict(&ir, &assembly(constant), "--target gfx900")),
             ["pass", "fail"]
@@ -211,11 +240,23 @@ fn unused_registers_and_halves_hold_garbage() {
 #[test]
 fn what_is_not_modelled_is_named_and_neither_passes_nor_fails() {
     let cases = [
-        (MULTIPLY_ADD.to_owned(), "v_dot2_f32_f16 v0, v0, v1, v2", "the instruction `v_dot2_f32_f16`"),
+        (
+            MULTIPLY_ADD.to_owned(),
+            "v_dot2_f32_f16 v0, v0, v1, v2",
+            "the instruction `v_dot2_f32_f16`",
+        ),
         (MULTIPLY_ADD.to_owned(), "v_fma_f32 v0, v0, v1, v2 novel", "the modifier `novel`"),
         (MULTIPLY_ADD.to_owned(), "v_mov_b32_dpp v0, v0 row_shl:1", "DPP"),
-        (MULTIPLY_ADD.to_owned(), ".long 0x7e000280 / v_fma_f32 v0, v0, v1, v2", "the directive `.long`"),
-        (MULTIPLY_ADD.to_owned(), "s_mov_b32 s30, 0 / v_fma_f32 v0, v0, v1, v2", "its return address"),
+        (
+            MULTIPLY_ADD.to_owned(),
+            ".long 0x7e000280 / v_fma_f32 v0, v0, v1, v2",
+            "the directive `.long`",
+        ),
+        (
+            MULTIPLY_ADD.to_owned(),
+            "s_mov_b32 s30, 0 / v_fma_f32 v0, v0, v1, v2",
+            "its return address",
+        ),
         (MULTIPLY_ADD.replace("fadd", "frem"), FMA, "the instruction `frem`"),
         (
             MULTIPLY_ADD.replace(") {", ") \"denormal-fp-math\"=\"dynamic\" {"),
@@ -244,8 +285,10 @@ fn a_failure_shows_a_witness_that_replays() {
     let cell = "verify t.ll --target gfx1030 --denormal ieee --isel sdag";
     let outcome = project.results(cell).exits(1);
     assert_eq!(project.results(cell).results, outcome.results, "the search is repeatable");
-    Outcome::of(Command::new("sh").args(["-c", outcome.column("command")[0]]).current_dir(project.path("")))
-        .exits(1);
+    Outcome::of(
+        Command::new("sh").args(["-c", outcome.column("command")[0]]).current_dir(project.path("")),
+    )
+    .exits(1);
     let replayed = project.results(&format!("{cell} --inputs c0400000,0")).exits(1);
     assert_eq!(
         replayed.results[0]["witness"],
@@ -253,7 +296,10 @@ fn a_failure_shows_a_witness_that_replays() {
     );
     replayed.says("%x = 0xc0400000 (-3.0)").says("v_fma_mixlo_f16 v0, v0, v1, 0");
     project.run(&format!("{cell} --inputs 40400000,0")).exits(0).says("tried 1 input:");
-    project.run(&format!("{cell} --llc llc-16 --samples 2000 --seed 7")).exits(0).says("tried 2000 inputs");
+    project
+        .run(&format!("{cell} --llc llc-16 --samples 2000 --seed 7"))
+        .exits(0)
+        .says("tried 2000 inputs");
 }
 
 /// Correct code that uses what llc puts around a multiply-add.
@@ -320,8 +366,9 @@ fn correct_code_passes_on_every_generation() {
     project.run("verify t.ll --target all,hawaii --strict --llc llc-19").exits(0);
     // With 16-bit registers, GlobalISel 22 really takes the low half of `%b` for its high half.
     for result in project.results("verify t.ll --target all,hawaii").results {
-        let is_miscompiled =
-            result["function"] == "shuffled" && result["target"] == "gfx1100" && result["isel"] == "gisel";
+        let is_miscompiled = result["function"] == "shuffled"
+            && result["target"] == "gfx1100"
+            && result["isel"] == "gisel";
         assert_eq!(result["status"], if is_miscompiled { "fail" } else { "pass" }, "{result}");
     }
 }
@@ -332,7 +379,10 @@ fn a_new_fault_in_a_case_with_a_known_one_still_fails() {
     let project = Project::new();
     assert_eq!(project.results(selection).exits(0).statuses(), ["pass", "known"]);
     project.miscompiling_llc("s/-v2/v2/");
-    assert_eq!(project.results(&format!("{selection} --llc ./llc")).exits(1).statuses(), ["pass", "fail"]);
+    assert_eq!(
+        project.results(&format!("{selection} --llc ./llc")).exits(1).statuses(),
+        ["pass", "fail"]
+    );
     project
         .run("bless fpext-mix --function sub_strict --target gfx900 --llc ./llc")
         .exits(1)
@@ -343,8 +393,10 @@ fn a_new_fault_in_a_case_with_a_known_one_still_fails() {
 #[ignore = "needs ../shared"]
 fn known_miscompiles_are_found_and_their_controls_pass() {
     let verify = |file: &str, flags: &str| {
-        Project::new()
-            .results(&format!("verify {} --isel sdag {flags}", shared(&format!("miscompiles/{file}.ll"))))
+        Project::new().results(&format!(
+            "verify {} --isel sdag {flags}",
+            shared(&format!("miscompiles/{file}.ll"))
+        ))
     };
     let rows = [
         (
@@ -379,15 +431,23 @@ fn known_miscompiles_are_found_and_their_controls_pass() {
     for (file, cell, inputs, [got, right], control) in rows {
         for flags in ["--llc llc-19", "--seed 0", "--seed 1", "--seed 2", "--seed 3"] {
             let outcome = verify(file, &format!("{cell} {flags}")).exits(1);
-            assert_eq!(outcome.text.contains("rests on an assumed"), control.is_none(), "{}", outcome.text);
+            assert_eq!(
+                outcome.text.contains("rests on an assumed"),
+                control.is_none(),
+                "{}",
+                outcome.text
+            );
         }
         let witness = &verify(file, &format!("{cell} --inputs {inputs}")).results[0]["witness"];
         assert_eq!((&witness["got"], &witness["allowed"]), (&got.into(), &vec![right].into()));
         control.map(|control| verify(file, &format!("{control} --strict")).exits(0));
     }
-    for file in
-        ["ok-high-half-cleared", "ok-packed-constants", "ok-widened-product", "ok-widened-subtraction"]
-    {
+    for file in [
+        "ok-high-half-cleared",
+        "ok-packed-constants",
+        "ok-widened-product",
+        "ok-widened-subtraction",
+    ] {
         verify(file, "--target gfx900,gfx1030 --denormal ieee --strict").exits(0);
     }
 }
@@ -395,7 +455,8 @@ fn known_miscompiles_are_found_and_their_controls_pass() {
 #[test]
 #[ignore = "needs ../shared"]
 fn most_of_llvms_own_multiply_add_tests_are_decided() {
-    let files = ["mad-mix.ll", "fpext-free.ll", "GlobalISel/fma.ll", "GlobalISel/combine-fma-add-mul.ll"];
+    let files =
+        ["mad-mix.ll", "fpext-free.ll", "GlobalISel/fma.ll", "GlobalISel/combine-fma-add-mul.ll"];
     let files = files.map(|file| shared(&format!("upstream/AMDGPU/fma/{file}")));
     let outcome = Project::new().results(&format!("verify {}", files.join(" ")));
     assert!((outcome.count("pass") + outcome.count("fail")) * 100 >= outcome.results.len() * 90);

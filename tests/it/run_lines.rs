@@ -11,7 +11,8 @@ fn run(header: &str, flags: &str) -> Outcome {
     Project::new().write("t.ll", test_file(header)).results(&format!("run t.ll {flags}"))
 }
 
-const TWO_CHIPS: &str = "RUN: LLC -mcpu=fiji -denormal-fp-math-f32=preserve-sign < %s | FileCheck %s
+const TWO_CHIPS: &str =
+    "RUN: LLC -mcpu=fiji -denormal-fp-math-f32=preserve-sign < %s | FileCheck %s
     RUN: LLC -mcpu=gfx900 -global-isel \\
     RUN:   < %s | FileCheck %s
     CHECK: v_fma_f32";
@@ -101,8 +102,11 @@ fn a_file_does_not_pass_while_a_missing_tool_holds_lines_back() {
 
 #[test]
 fn llc_goes_by_its_plain_name() {
-    run("RUN: not llc -no-such-flag 2>&1 | FileCheck %s\n CHECK: {{^}}llc: Unknown command line", "")
-        .exits(0);
+    run(
+        "RUN: not llc -no-such-flag 2>&1 | FileCheck %s\n CHECK: {{^}}llc: Unknown command line",
+        "",
+    )
+    .exits(0);
 }
 
 #[test]
@@ -139,7 +143,10 @@ fn keywords_decide_whether_a_test_applies() {
         ["pass"]
     );
     assert_eq!(run("REQUIRES: asserts\nRUN: false", "").exits(2).statuses(), ["skipped"]);
-    assert_eq!(run("UNSUPPORTED: zlib, target={{.*}}\nRUN: false", "").exits(2).statuses(), ["skipped"]);
+    assert_eq!(
+        run("UNSUPPORTED: zlib, target={{.*}}\nRUN: false", "").exits(2).statuses(),
+        ["skipped"]
+    );
     assert_eq!(run("XFAIL: *\nRUN: true\nRUN: false", "").exits(0).statuses(), ["pass", "known"]);
     assert_eq!(run("XFAIL: *\nRUN: true", "").exits(1).statuses(), ["fixed"]);
     assert_eq!(run("XFAIL: asserts\nRUN: false", "").exits(1).statuses(), ["fail"]);
@@ -149,7 +156,10 @@ fn keywords_decide_whether_a_test_applies() {
 fn asserts_comes_from_llcs_version() {
     let project = Project::new();
     project.script("llc", "llc-22 \"$@\" | sed 's/Optimized build/& with assertions/'");
-    project.write("t.ll", "; REQUIRES: asserts\n; RUN: true\n").run("run t.ll --llc ./llc").exits(0);
+    project
+        .write("t.ll", "; REQUIRES: asserts\n; RUN: true\n")
+        .run("run t.ll --llc ./llc")
+        .exits(0);
 }
 
 #[test]
@@ -199,7 +209,8 @@ fn random_lines_that_share_files_get_the_verdicts_of_running_in_order() {
     let (mut random, project) = (fastrand::Rng::with_seed(8), Project::new());
     for file in 0..40 {
         let mut line = |_| {
-            let [a, b] = [(); 2].map(|()| random.choice(["%t", "%t.a", "%t.a.b", "%t.c", "%T/d"]).unwrap());
+            let [a, b] =
+                [(); 2].map(|()| random.choice(["%t", "%t.a", "%t.a.b", "%t.c", "%T/d"]).unwrap());
             format!("; RUN: {}\n", random.choice(commands).unwrap().replace('A', a).replace('B', b))
         };
         let lines: String = (0..LINES).map(&mut line).collect();
@@ -230,8 +241,9 @@ fn independent_lines_run_at_the_same_time() {
     // Each compile waits for the other to have started.
     let project = Project::new();
     let folder = project.path("").display().to_string();
-    project
-        .fake_llc(&format!("cd {folder}; touch \"$1\"; until [ -e one ] && [ -e two ]; do sleep 0.05; done"));
+    project.fake_llc(&format!(
+        "cd {folder}; touch \"$1\"; until [ -e one ] && [ -e two ]; do sleep 0.05; done"
+    ));
     project
         .write("t.ll", "; RUN: llc one > %t\n; RUN: cat %t\n; RUN: llc two > %t\n; RUN: cat %t\n")
         .run("run t.ll -j2 --timeout 60 --llc ./llc")

@@ -10,14 +10,18 @@ const GFX900: &str = "--target gfx900 --denormal preserve-sign";
 fn assert_whole_matrix_passes(llc: &str) {
     let outcome = Project::new().results(&format!("run --llc {llc}")).exits(0);
     let skipped = outcome.results.iter().filter(|result| result["status"] == "skipped");
-    assert!(skipped.clone().count() > 0 && skipped.into_iter().all(|result| result["file"] == "kill.mlir"));
+    assert!(
+        skipped.clone().count() > 0
+            && skipped.into_iter().all(|result| result["file"] == "kill.mlir")
+    );
     let straight = outcome.results.iter().filter(|r| {
         r["check"] == "numeric" && r["suite"] != "spirv-control-flow" && r["file"] != "kernels.ll"
     });
     // Only a generated chain with `fast` permits more than can be listed.
     for undecided in straight.filter(|result| result["status"] == "unverified") {
         assert!(
-            undecided["file"] == "generated-0-7.mlir" && undecided["message"].to_string().contains("reassoc"),
+            undecided["file"] == "generated-0-7.mlir"
+                && undecided["message"].to_string().contains("reassoc"),
             "{undecided}"
         );
     }
@@ -35,7 +39,8 @@ fn assert_whole_matrix_passes(llc: &str) {
                 .results
                 .iter()
                 .filter(|r| r["suite"] == suite && r["check"] == check && r["status"] == "pass");
-            let pairs: BTreeSet<_> = passed.map(|r| (r["target"].as_str(), r["denormal"].as_str())).collect();
+            let pairs: BTreeSet<_> =
+                passed.map(|r| (r["target"].as_str(), r["denormal"].as_str())).collect();
             assert_eq!(pairs.len(), 12, "{suite} {check}");
         }
     }
@@ -64,8 +69,12 @@ fn the_default_matrix_passes_on_llc_19() {
 
 #[test]
 fn the_deviations_of_an_old_release_are_listed_too() {
-    let outcome = Project::new().run("run --llc llc-14 --target gfx900,gfx90a --isel gisel").exits(0);
-    outcome.says("gisel-lacks-mix").says("gisel-lacks-packed-f32").says("gisel-lane-mask-phi-crash");
+    let outcome =
+        Project::new().run("run --llc llc-14 --target gfx900,gfx90a --isel gisel").exits(0);
+    outcome
+        .says("gisel-lacks-mix")
+        .says("gisel-lacks-packed-f32")
+        .says("gisel-lane-mask-phi-crash");
 }
 
 #[test]
@@ -91,11 +100,14 @@ fn a_failure_shows_the_rule_the_instructions_and_a_command_that_repeats_it() {
     let project = Project::new();
     project.miscompiling_llc("s/v_fma_f32/v_mad_f32/");
     let outcome = project
-        .results("run fma-combine --function add_f32 --target gfx6,gfx803 --checks shape --llc ./llc")
+        .results(
+            "run fma-combine --function add_f32 --target gfx6,gfx803 --checks shape --llc ./llc",
+        )
         .exits(1);
-    let command = outcome.results.iter().find(|result| result["status"] == "fail").unwrap()["command"]
-        .as_str()
-        .unwrap();
+    let command =
+        outcome.results.iter().find(|result| result["status"] == "fail").unwrap()["command"]
+            .as_str()
+            .unwrap();
     Outcome::of(Command::new("sh").args(["-c", command]).current_dir(project.path("")))
         .exits(1)
         .says("expected fma, found mad");
@@ -107,7 +119,9 @@ fn a_failure_shows_the_rule_the_instructions_and_a_command_that_repeats_it() {
 }
 
 fn shapes_with(sed_script: &str, selection: &str) -> Outcome {
-    Project::new().miscompiling_llc(sed_script).run(&format!("run {selection} --checks shape --llc ./llc"))
+    Project::new()
+        .miscompiling_llc(sed_script)
+        .run(&format!("run {selection} --checks shape --llc ./llc"))
 }
 
 #[test]
@@ -126,12 +140,17 @@ fn fma_mix_for_mad_mix_fails() {
 
 #[test]
 fn a_deleted_instruction_fails() {
-    for (instruction, found) in
-        [("v_mul_f16", "found add"), ("v_add_f32", "found mul"), ("v_cvt_f32_f16", "found mul + add")]
-    {
-        shapes_with(&format!("/{instruction}/d"), "fpext-mix --function add_strict --target gfx1030")
-            .exits(1)
-            .says(found);
+    for (instruction, found) in [
+        ("v_mul_f16", "found add"),
+        ("v_add_f32", "found mul"),
+        ("v_cvt_f32_f16", "found mul + add"),
+    ] {
+        shapes_with(
+            &format!("/{instruction}/d"),
+            "fpext-mix --function add_strict --target gfx1030",
+        )
+        .exits(1)
+        .says(found);
     }
     shapes_with("/v_mul_f64/d", "fma-combine --function chain_kept_f64 --target gfx6")
         .exits(1)
@@ -140,23 +159,29 @@ fn a_deleted_instruction_fails() {
 
 #[test]
 fn an_add_of_something_else_fails() {
-    shapes_with("s/(v_add_f32_e32 v0), v0/\\1, v9/", "fma-combine --function split_f32 --target gfx1030")
-        .exits(1)
-        .says("found mul + add");
+    shapes_with(
+        "s/(v_add_f32_e32 v0), v0/\\1, v9/",
+        "fma-combine --function split_f32 --target gfx1030",
+    )
+    .exits(1)
+    .says("found mul + add");
 }
 
 #[test]
 fn a_dropped_or_added_mir_flag_fails() {
     shapes_with("s/nnan (nsz G_FADD)/\\1/", "g-fmad --target gfx1030").exits(1).says("found [nsz]");
-    shapes_with("s/G_FMUL/contract G_FMUL/", "g-fmad --target gfx1030").exits(1).says("found [contract]");
+    shapes_with("s/G_FMUL/contract G_FMUL/", "g-fmad --target gfx1030")
+        .exits(1)
+        .says("found [contract]");
 }
 
 #[test]
 fn renamed_registers_fail_only_the_golden() {
     let project = Project::new();
     project.miscompiling_llc("s/v3\\b/v13/g; s/_e32//");
-    let outcome =
-        project.results("run fma-combine --target gfx1100 --checks shape,golden --llc ./llc").exits(1);
+    let outcome = project
+        .results("run fma-combine --target gfx1100 --checks shape,golden --llc ./llc")
+        .exits(1);
     for failure in outcome.results.iter().filter(|result| result["status"] == "fail") {
         assert_eq!((&failure["check"], &failure["change"]), (&"golden".into(), &"cosmetic".into()));
     }
@@ -226,8 +251,7 @@ fn llc_starts_once_for_each_file_and_cell() {
 
 #[test]
 fn a_known_deviation_covers_only_what_it_lists() {
-    let selection =
-        "run --function split_f16 --target gfx6 --denormal preserve-sign --isel sdag --checks shape";
+    let selection = "run --function split_f16 --target gfx6 --denormal preserve-sign --isel sdag --checks shape";
     let project = Project::new();
     assert_eq!(project.results(selection).exits(0).statuses(), ["known"]);
     project.run(&format!("{selection} --strict")).exits(1);
@@ -240,15 +264,19 @@ fn a_known_deviation_covers_only_what_it_lists() {
 #[test]
 fn results_do_not_depend_on_scheduling() {
     let project = Project::new();
-    let with_jobs =
-        |jobs| project.results(&format!("run g-fmad --target gfx6,gfx900 -j{jobs}")).exits(0).results;
+    let with_jobs = |jobs| {
+        project.results(&format!("run g-fmad --target gfx6,gfx900 -j{jobs}")).exits(0).results
+    };
     assert_eq!(with_jobs(1), with_jobs(6));
 }
 
 #[test]
 fn a_new_chip_is_a_new_file() {
     let project = Project::initialised();
-    project.write("targets/gfx1150.yaml", project.read("targets/gfx1100.yaml").replace("gfx1100", "gfx1150"));
+    project.write(
+        "targets/gfx1150.yaml",
+        project.read("targets/gfx1100.yaml").replace("gfx1100", "gfx1150"),
+    );
     project.run("run g-fmad --target gfx1150 --checks shape --strict").exits(0);
     project
         .edit("targets/gfx1150.yaml", "facts: [", "facts: [mad_f32, ")

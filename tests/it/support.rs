@@ -64,7 +64,15 @@ impl Project {
     /// open for writing cannot be executed.
     pub fn script(&self, name: &str, body: &str) -> &Self {
         let writer = ["-c", "printf '#!/bin/sh\\n%s\\n' \"$1\" > \"$0\""];
-        assert!(Command::new("sh").args(writer).arg(self.path(name)).arg(body).status().unwrap().success());
+        assert!(
+            Command::new("sh")
+                .args(writer)
+                .arg(self.path(name))
+                .arg(body)
+                .status()
+                .unwrap()
+                .success()
+        );
         fs::set_permissions(self.path(name), fs::Permissions::from_mode(0o755)).unwrap();
         self
     }
@@ -103,7 +111,10 @@ impl Project {
         let _stale = fs::remove_file(self.path("results.json"));
         let outcome = self.run(&format!("{arguments} --json results.json"));
         assert!(self.path("results.json").exists(), "{}", outcome.text);
-        Outcome { results: self.json("results.json")["results"].as_array().unwrap().clone(), ..outcome }
+        Outcome {
+            results: self.json("results.json")["results"].as_array().unwrap().clone(),
+            ..outcome
+        }
     }
 
     pub fn json(&self, name: &str) -> Value {
@@ -166,6 +177,7 @@ pub fn files_below(folder: impl AsRef<Path>) -> Vec<PathBuf> {
 
 /// The standard output of a tool that has to succeed.
 pub fn tool_output(program: &str, arguments: &[&str], stdin: &str) -> String {
-    let assertion = assert_cmd::Command::new(program).args(arguments).write_stdin(stdin).assert().success();
+    let assertion =
+        assert_cmd::Command::new(program).args(arguments).write_stdin(stdin).assert().success();
     String::from_utf8(assertion.get_output().stdout.clone()).unwrap()
 }

@@ -43,10 +43,8 @@ fn another_llvm_skips_goldens_and_still_checks_shapes() {
         .exits(0)
         .says("`gfxcheck bless` records one");
     assert!(
-        outcome
-            .results
-            .iter()
-            .all(|result| result["status"] == if result["check"] == "shape" { "pass" } else { "skipped" })
+        outcome.results.iter().all(|result| result["status"]
+            == if result["check"] == "shape" { "pass" } else { "skipped" })
     );
 }
 
@@ -56,8 +54,10 @@ fn the_newest_llc_with_amdgcn_is_used() {
     link(&project, "bin/llc", "llc-14");
     link(&project, "bin/llc-19", "llc-19");
     project.script("bin/llc-99", "echo 'LLVM version 99.0.0'");
-    let outcome =
-        isolated(&project, "doctor").exits(0).says("llc-19  (used)").says("lacks gfx942 gfx1100 gfx1201");
+    let outcome = isolated(&project, "doctor")
+        .exits(0)
+        .says("llc-19  (used)")
+        .says("lacks gfx942 gfx1100 gfx1201");
     outcome.says("llc-99 was built without the amdgcn target");
 }
 
@@ -66,9 +66,11 @@ fn rocm_is_searched() {
     let project = Project::new();
     link(&project, "rocm/llvm/bin/llc", "llc-19");
     let mut command = project.command("doctor");
-    Outcome::of(command.env("PATH", "").env("GFXCHECK_LLC", "").env("ROCM_PATH", project.path("rocm")))
-        .exits(0)
-        .says("rocm/llvm/bin/llc");
+    Outcome::of(
+        command.env("PATH", "").env("GFXCHECK_LLC", "").env("ROCM_PATH", project.path("rocm")),
+    )
+    .exits(0)
+    .says("rocm/llvm/bin/llc");
 }
 
 #[test]

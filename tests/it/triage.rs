@@ -25,7 +25,8 @@ define { half, float } @culprit(float %x, float %y, float %u, float %v) {
 fn padded(function: &str) -> String {
     (0..30)
         .map(|index| {
-            MULTIPLY_ADD.replace("@f", &format!("@f{index}")) + if index == 17 { function } else { "" }
+            MULTIPLY_ADD.replace("@f", &format!("@f{index}"))
+                + if index == 17 { function } else { "" }
         })
         .collect()
 }
@@ -39,7 +40,9 @@ fn a_wrong_value_becomes_a_small_report() {
     let project = Project::new();
     project.write("t.ll", padded(NARROWING));
     let outcome = project
-        .run(&format!("triage t.ll --out \"a b's\" --target gfx803,gfx1030 --reduce-timeout 300 {VERSIONS}"))
+        .run(&format!(
+            "triage t.ll --out \"a b's\" --target gfx803,gfx1030 --reduce-timeout 300 {VERSIONS}"
+        ))
         .exits(0);
     outcome.says("Last good: 16.").says("First bad: 19.").says("Instruction Selection");
     let reduced = project.read("a b's/reduced.ll");
@@ -63,7 +66,9 @@ fn a_crash_names_its_pass_and_still_crashes_when_reduced() {
         .run(&format!("triage t.ll --out out --target gfx1100 --function low_fma {VERSIONS}"))
         .exits(0)
         .says("dies in the pass InstructionSelect");
-    assert!(project.read("out/report.md").contains("not applicable: llc 14.0.6 does not know gfx1100"));
+    assert!(
+        project.read("out/report.md").contains("not applicable: llc 14.0.6 does not know gfx1100")
+    );
     repro(&project, "out").exits(1).says("cannot select").says("G_TRUNC");
     assert_eq!(project.results("run out/reduced.ll").statuses(), ["crash"]);
 }
@@ -72,8 +77,7 @@ fn a_crash_names_its_pass_and_still_crashes_when_reduced() {
 fn a_wrong_shape_and_a_failing_run_line_are_triaged() {
     let project = Project::initialised();
     project.edit("suites/fma-combine/suite.yaml", "expect: split_f32", "expect: mul_add");
-    let shape =
-        "triage suites/fma-combine/f32.ll --target gfx900 --isel sdag --out shape --llc llc-19 --llc llc-22";
+    let shape = "triage suites/fma-combine/f32.ll --target gfx900 --isel sdag --out shape --llc llc-19 --llc llc-22";
     project.run(shape).exits(0).says("expected mul_add, found mad").says("mul_add → mad");
     project.write("t.ll", "; RUN: llc -mtriple=amdgcn -mcpu=gfx1100 < %s | FileCheck %s\n; CHECK: v_add_f16_e32 v0, v0, v0\ndefine half @f(half %a) {\n  %r = fadd half %a, %a\n  ret half %r\n}\n");
     project
@@ -133,7 +137,9 @@ fn bisect_tells_good_bad_and_not_applicable() {
         ("new.ll", 125),
     ];
     for (arguments, code) in exits {
-        project.run(&format!("verify {arguments} --target gfx1100 --isel sdag --bisect")).exits(code);
+        project
+            .run(&format!("verify {arguments} --target gfx1100 --isel sdag --bisect"))
+            .exits(code);
     }
 }
 
@@ -157,7 +163,10 @@ fn diff_groups_by_cause_and_only_counts_what_is_cosmetic() {
         .run("diff --llc llc-16 --llc llc-19 t.ll --target gfx1030")
         .exits(1)
         .says("wrong value from v_fma_mixlo_f16");
-    project.run("diff --llc llc-19 --llc llc-16 t.ll --target gfx1030").exits(0).says("fail → pass");
+    project
+        .run("diff --llc llc-19 --llc llc-16 t.ll --target gfx1030")
+        .exits(0)
+        .says("fail → pass");
     project.run("diff --llc llc-14 --llc llc-19 t.ll --target gfx1100 --function nothing").exits(2);
 }
 
@@ -184,12 +193,16 @@ fn a_run_lines_llc_is_repeated_with_the_input_and_flags_that_it_had() {
     for compile in compiles {
         let project = Project::new();
         project.write("Inputs/other.ll", MULTIPLY_ADD).write("Inputs/flags", "-mcpu=gfx900");
-        project.write("t.ll", format!("; RUN: {compile} | FileCheck %s\n; CHECK: v_mad_f32\n{MULTIPLY_ADD}"));
+        project.write(
+            "t.ll",
+            format!("; RUN: {compile} | FileCheck %s\n; CHECK: v_mad_f32\n{MULTIPLY_ADD}"),
+        );
         project.run("triage t.ll --out out --llc llc-19 --llc llc-22").exits(0);
         repro(&project, "out").exits(0).says("v_fma_f32 v0, v0, v1, v2");
     }
     let project = Project::new();
-    project.write("t.ll", format!("; RUN: opt -S %s | FileCheck %s\n; CHECK: fsub\n{MULTIPLY_ADD}"));
+    project
+        .write("t.ll", format!("; RUN: opt -S %s | FileCheck %s\n; CHECK: fsub\n{MULTIPLY_ADD}"));
     project
         .run("triage t.ll --out out --llc llc-19 --llc llc-22")
         .exits(0)
@@ -201,7 +214,8 @@ fn a_run_lines_llc_is_repeated_with_the_input_and_flags_that_it_had() {
 fn a_reproducer_fails_only_with_the_faulty_compiler() {
     let project = Project::initialised();
     project.miscompiling_llc("/v_add_f32/d");
-    let triage = "triage suites/fma-combine/f32.ll --function split_f32 --out out --llc llc-22 --llc ./llc";
+    let triage =
+        "triage suites/fma-combine/f32.ll --function split_f32 --out out --llc llc-22 --llc ./llc";
     project.run(&format!("{triage} {ONE_CELL}")).exits(0).says("llc-22). First bad: 22.");
     project.run("run out/reduced.ll --llc ./llc").exits(1);
     project.run("run out/reduced.ll").exits(0);
@@ -210,7 +224,8 @@ fn a_reproducer_fails_only_with_the_faulty_compiler() {
 #[test]
 fn no_pass_is_blamed_where_the_forms_never_change() {
     let half_fma = "define half @f(half %a, half %b, half %c) {\n  %r = call half @llvm.fma.f16(half %a, half %b, half %c)\n  ret half %r\n}\n";
-    let flags = "--target gfx6 --denormal ieee --isel sdag --reduce-timeout 0.01 --llc llc-19 --llc llc-22";
+    let flags =
+        "--target gfx6 --denormal ieee --isel sdag --reduce-timeout 0.01 --llc llc-19 --llc llc-22";
     Project::new()
         .write("t.ll", half_fma)
         .run(&format!("triage t.ll --out out {flags}"))

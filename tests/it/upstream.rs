@@ -32,8 +32,9 @@ fn lit_verdicts(project: &Project, tests: &str, llc: &str) -> BTreeMap<String, S
 fn assert_verdicts_equal_lits(llc: &str) -> usize {
     let project = Project::new();
     let mut ours = BTreeMap::new();
-    for result in
-        project.results(&format!("run {} --llc {llc} --timeout 30", shared("upstream/AMDGPU"))).results
+    for result in project
+        .results(&format!("run {} --llc {llc} --timeout 30", shared("upstream/AMDGPU")))
+        .results
     {
         let file = result["file"].as_str().unwrap().split_once("upstream/").unwrap().1.to_owned();
         let verdict = ours.entry(file).or_insert("UNSUPPORTED".to_owned());
@@ -104,7 +105,11 @@ fn every_call_in_filechecks_own_tests_gets_llvms_exit_code() {
         &format!("\"{here}/shim\""),
     );
     assert!(
-        Command::new("cp").args(["-r", &shared("upstream/FileCheck"), &here]).status().unwrap().success()
+        Command::new("cp")
+            .args(["-r", &shared("upstream/FileCheck"), &here])
+            .status()
+            .unwrap()
+            .success()
     );
     let mut lit = Command::new("lit-22");
     lit.args(["FileCheck", "-q", "-j1"]).current_dir(&here).env("TMPDIR", &here).output().unwrap();
@@ -125,12 +130,16 @@ fn generated_check_lines_come_back_byte_for_byte() {
     for name in list.lines() {
         project.write(
             name,
-            original(name).split_inclusive('\n').filter(|line| !is_generated(line)).collect::<String>(),
+            original(name)
+                .split_inclusive('\n')
+                .filter(|line| !is_generated(line))
+                .collect::<String>(),
         );
     }
     project.run("bless AMDGPU").exits(0).says("155 files: 155 written");
     assert_eq!(files_below(project.path("AMDGPU")).len(), 155);
-    let differing: Vec<_> = list.lines().filter(|name| project.read(name) != original(name)).collect();
+    let differing: Vec<_> =
+        list.lines().filter(|name| project.read(name) != original(name)).collect();
     assert_eq!(differing, [""; 0]);
 }
 

@@ -1,0 +1,160 @@
+//! A golden: a FileCheck file with one prefix for each group of cells that share some output.
+
+use std::collections::{BTreeMap, HashMap};
+use std::fmt::Write;
+use std::sync::Arc;
+
+use super::Block;
+use crate::model::{Cell, generation};
+use crate::support::data::TextFile;
+use crate::support::error::FileError;
+use crate::support::text::join;
+
+const FORMAT_VERSION: u32 = 1;
+const HEADER: &str = "; gfxcheck golden, format ";
+const GROUP: &str = "; group ";
+
+/// Such as `gfx900/ieee/sdag`. It need not name a target that exists today.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+struct CellName {
+    /// First, so that older chips sort first.
+    generation: Option<u32>,
+    text: String,
+}
+
+impl CellName {
+    fn new(text: String) -> Self {
+        Self { generation: text.split('/').next().and_then(generation), text }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Golden {
+    functions: BTreeMap<String, BTreeMap<CellName, Arc<Block>>>,
+}
+
+impl Golden {
+    pub fn parse(file: &TextFile) -> Result<Self, FileError> {
+        let error = |index: usize, message: &str| FileError::at(&file.path, index + 1, message);
+        match file
+            .text
+            .lines()
+            .next()
+            .and_then(|line| line.strip_prefix(HEADER)?.trim().parse().ok())
+        {
+            Some(FORMAT_VERSION) => {}
+            Some(version) => {
+                return Err(error(
+                    0,
+                    &format!(
+                        "format version {version} is unknown; this gfxcheck reads up to {FORMAT_VERSION}"
+                    ),
+                ));
+            }
+            None => {
+                return Err(error(0, &format!("a golden starts with `{HEADER}{FORMAT_VERSION}`")));
+            }
+        }
+        let mut groups = HashMap::new();
+        let mut blocks: Vec<(usize, &str, Block)> = Vec::new();
+        for (index, line) in file.text.lines().enumerate() {
+            if let Some((prefix, cells)) =
+                line.strip_prefix(GROUP).and_then(|group| group.split_once(" = "))
+            {
+                groups.insert(prefix, cells);
+            } else if let Some((prefix, _)) =
+                line.split_once("-LABEL:").filter(|_| !line.starts_with(';'))
+            {
+                blocks.push((index, prefix, Block(vec![line[prefix.len()..].to_owned()])));
+            } else if !line.starts_with(';') && !line.trim().is_empty() {
+                let continued = blocks
+                    .last_mut()
+                    .and_then(|(_, prefix, block)| Some((line.strip_prefix(*prefix)?, block)));
+                let (directive, block) = continued.ok_or_else(|| {
+                    error(index, "expected a directive with the prefix of the LABEL above")
+                })?;
+                block.0.push(directive.to_owned());
+            }
+        }
+        let mut golden = Self::default();
+        for (index, prefix, block) in blocks {
+            let cells = groups
+                .get(prefix)
+                .ok_or_else(|| error(index, "no `; group` line lists this prefix's cells"))?;
+            let function =
+                block.function().ok_or_else(|| error(index, "this LABEL names no function"))?;
+            let by_cell = golden.functions.entry(function.to_owned()).or_default();
+            let block = Arc::new(block);
+            for cell in cells.split_whitespace() {
+                if by_cell.insert(CellName::new(cell.to_owned()), block.clone()).is_some() {
+                    return Err(error(
+                        index,
+                        &format!("this function already has a block for {cell}"),
+                    ));
+                }
+            }
+        }
+        Ok(golden)
+    }
+
+    pub fn block(&self, function: &str, cell: &Cell) -> Option<&Block> {
+        self.functions.get(function)?.get(&CellName::new(cell.to_string())).map(Arc::as_ref)
+    }
+
+    /// `None` forgets what was recorded.
+    pub fn record(&mut self, function: &str, cell: &Cell, block: Option<Block>) {
+        let by_cell = self.functions.entry(function.to_owned()).or_default();
+        let cell = CellName::new(cell.to_string());
+        match block {
+            Some(block) => by_cell.insert(cell, Arc::new(block)),
+            None => by_cell.remove(&cell),
+        };
+    }
+
+    pub fn functions(&self) -> impl Iterator<Item = &str> {
+        self.functions.keys().map(String::as_str)
+    }
+
+    /// The file's text, with just these functions, in this order.
+    pub fn render<'a>(&self, functions: impl Iterator<Item = &'a str>) -> String {
+        let mut groups = BTreeMap::new();
+        let mut checks = String::new();
+        for by_cell in functions.filter_map(|function| self.functions.get(function)) {
+            for (block, cells) in sharing_cells(by_cell) {
+                let prefix = groups.entry(cells).or_insert_with_key(|cells| prefix_for(cells));
+                checks.push('\n');
+                checks.push_str(&block.lines(prefix));
+            }
+        }
+        let mut text = format!(
+            "{HEADER}{FORMAT_VERSION}\n\
+             ; Written by `gfxcheck bless`. A cell is checked with --match-full-lines and the prefixes of its groups.\n"
+        );
+        for (cells, prefix) in &groups {
+            let _ = writeln!(
+                text,
+                "{GROUP}{prefix} = {}",
+                join(cells.iter().map(|cell| &cell.text), " ")
+            );
+        }
+        text + &checks
+    }
+}
+
+fn sharing_cells(by_cell: &BTreeMap<CellName, Arc<Block>>) -> Vec<(&Block, Vec<&CellName>)> {
+    let mut groups: Vec<(&Block, Vec<_>)> = Vec::new();
+    for (cell, block) in by_cell {
+        match groups.iter_mut().find(|(shared, _)| **shared == **block) {
+            Some((_, cells)) => cells.push(cell),
+            None => groups.push((block, vec![cell])),
+        }
+    }
+    groups
+}
+
+/// Depends on the cells alone, so that a change to one function leaves the others' lines as they are.
+fn prefix_for(cells: &[&CellName]) -> String {
+    let names = join(cells.iter().map(|cell| &cell.text), " ");
+    let first_target = names.split('/').next().unwrap_or_default();
+    format!("{first_target}-{}", &blake3::hash(names.as_bytes()).to_hex()[..6]).to_uppercase()
+}

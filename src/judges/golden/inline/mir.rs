@@ -1,0 +1,192 @@
+//! Check lines for MIR, in which virtual registers become FileCheck variables.
+
+use std::collections::HashMap;
+
+use super::{Writer, defined_function};
+use crate::languages::assembly::Code;
+use crate::languages::mir;
+use crate::support::text::static_regex;
+
+const SHORT_NAMES: [(&str, &str); 11] = [
+    ("CONSTANT", "C"),
+    ("EXTRACT_VECTOR_ELT", "EVEC"),
+    ("FCONSTANT", "C"),
+    ("GLOBAL_VALUE", "GV"),
+    ("IMPLICIT_DEF", "DEF"),
+    ("INSERT_VECTOR_ELT", "IVEC"),
+    ("INTRINSIC", "INT"),
+    ("INTRINSIC_W_SIDE_EFFECTS", "INT"),
+    ("MERGE_VALUES", "MV"),
+    ("SHUFFLE_VECTOR", "SHUF"),
+    ("UNMERGE_VALUES", "UV"),
+];
+
+pub(super) fn body(code: &Code) -> Vec<String> {
+    let mut names = RegisterNames::default();
+    let text = code.body.strip_suffix('\n').unwrap_or(&code.body);
+    text.lines().map(|line| names.generalise(line)).collect()
+}
+
+#[derive(Default)]
+struct RegisterNames {
+    by_register: HashMap<String, String>,
+    uses_of_stem: HashMap<String, usize>,
+}
+
+impl RegisterNames {
+    /// A register is named where it is defined. A use that comes earlier keeps its number.
+    fn generalise(&mut self, line: &str) -> String {
+        let (results_end, opcode) = definition(line).unwrap_or_default();
+        let mut defined = Vec::new();
+        let generalised =
+            static_regex!(r"%[0-9]+\b").replace_all(line, |found: &regex::Captures| {
+                let register = &found[0];
+                if found.get_match().start() < results_end
+                    && !defined.iter().any(|earlier| earlier == register)
+                {
+                    defined.push(register.to_owned());
+                    return format!("[[{}:%[0-9]+]]", self.name(register, opcode));
+                }
+                self.by_register
+                    .get(register)
+                    .map_or_else(|| register.to_owned(), |name| format!("[[{name}]]"))
+            });
+        generalised.into_owned()
+    }
+
+    fn name(&mut self, register: &str, opcode: &str) -> &str {
+        self.by_register.entry(register.to_owned()).or_insert_with(|| {
+            let stem = stem(opcode);
+            let uses = self.uses_of_stem.entry(stem.clone()).or_default();
+            *uses += 1;
+            if *uses == 1 { stem } else { format!("{stem}{}", *uses - 1) }
+        })
+    }
+}
+
+/// Where the results end, and the opcode, if all results are numbered virtual registers.
+fn definition(line: &str) -> Option<(usize, &str)> {
+    let (results, _) = line.split_once(" = ")?;
+    let result =
+        static_regex!(r"^(dead |undef )*%[0-9]+(\.[a-z0-9_]+)?(:[a-z0-9_]+)?(\([<>a-z0-9 ]+\))?$");
+    let are_virtual = results.trim_start().split(", ").all(|written| result.is_match(written));
+    are_virtual.then(|| Some((results.len(), mir::opcode(&line[results.len() + 3..])?)))?
+}
+
+fn stem(opcode: &str) -> String {
+    let mut stem = opcode.strip_prefix("G_").unwrap_or(opcode);
+    if opcode.ends_with("_PSEUDO") {
+        // The script means to drop the suffix, but keeps as many characters as it has.
+        stem = stem.get(.."_PSEUDO".len()).unwrap_or(stem);
+    }
+    let stem = SHORT_NAMES.iter().find(|(long, _)| *long == stem).map_or(stem, |(_, short)| short);
+    if stem.ends_with(|c: char| c.is_ascii_digit()) { format!("{stem}_") } else { stem.to_owned() }
+}
+
+#[derive(Clone, Copy)]
+enum Position<'l> {
+    TopLevel,
+    Document,
+    Properties(&'l str),
+    /// A function of one block gets its checks inside it, below the label and live-ins.
+    BlockStart(&'l str),
+    IrStart(&'l str),
+    /// Up to this closing line.
+    Inside(&'static str),
+    /// A function that was not chosen, up to this closing line.
+    Untouched(&'static str),
+}
+
+pub(super) fn rewrite(lines: &[&str], writer: &mut Writer) {
+    let mut position = Position::TopLevel;
+    for (index, &line) in lines.iter().enumerate() {
+        match position {
+            Position::BlockStart(function)
+                if !static_regex!(r"^ *(;|bb.[0-9].*: *$|[a-z]+:( |$)|$)").is_match(line) =>
+            {
+                write_checks(function, 1, writer);
+                position = Position::Inside("...");
+            }
+            Position::IrStart(function)
+                if !line.is_empty() && !line.trim_start_matches(' ').starts_with(';') =>
+            {
+                write_checks(function, 0, writer);
+                position = Position::Inside("}");
+            }
+            _ => {}
+        }
+        match position {
+            Position::TopLevel | Position::Untouched(_) => writer.keep(line),
+            _ => writer.keep_unless_generated(line),
+        }
+        position = match position {
+            Position::TopLevel if line.trim_end_matches(['|', ' ']) == "---" => Position::Document,
+            Position::TopLevel => match defined_function(line) {
+                Some(function) if (writer.is_chosen)(function) => Position::IrStart(function),
+                _ => position,
+            },
+            Position::Document if line.trim() == "..." => Position::TopLevel,
+            Position::Document => match function_name(line) {
+                Some(function) if (writer.is_chosen)(function) => Position::Properties(function),
+                Some(_) => Position::Untouched("..."),
+                None => position,
+            },
+            Position::Properties(function) if static_regex!(r"^ *body: *\|").is_match(line) => {
+                if has_one_block(&lines[index..]) {
+                    Position::BlockStart(function)
+                } else {
+                    write_checks(function, 0, writer);
+                    Position::Inside("...")
+                }
+            }
+            Position::Inside(end) | Position::Untouched(end) if line.trim() == end => {
+                Position::TopLevel
+            }
+            // YAML lets the next document end this one, which the script overlooks.
+            Position::Inside("...") | Position::Untouched(_)
+                if line.trim_end_matches(['|', ' ']) == "---" =>
+            {
+                Position::Document
+            }
+            _ => position,
+        };
+    }
+}
+
+fn function_name(line: &str) -> Option<&str> {
+    let name = line.trim_start_matches(' ').strip_prefix("name:")?.trim_start_matches(' ');
+    name.split(|c: char| !c.is_ascii_alphanumeric() && !"_.-".contains(c))
+        .next()
+        .filter(|name| !name.is_empty())
+}
+
+fn has_one_block(lines: &[&str]) -> bool {
+    let body = lines.iter().take_while(|line| function_name(line).is_none());
+    body.filter(|line| line.ends_with(':') && static_regex!(r"^ *bb\.[0-9]").is_match(line)).count()
+        == 1
+}
+
+fn write_checks(function: &str, skipped_lines: usize, writer: &mut Writer) {
+    let indent_of = |line: &str| line.len() - line.trim_start_matches(' ').len();
+    for (index, (prefix, body)) in writer.blocks(function).into_iter().enumerate() {
+        if index > 0 {
+            let above = writer.lines.last().map_or(0, |line| indent_of(line));
+            writer.lines.push(format!("{:above$};", ""));
+        }
+        let body = body.get(skipped_lines..).unwrap_or_default();
+        let Some(indent) = body.first().map(|line| indent_of(line)) else { continue };
+        let directive = format!("{:indent$}; {prefix}", "");
+        writer.lines.push(format!("{directive}-LABEL: name: {function}"));
+        let mut suffix = "";
+        for line in body {
+            writer.lines.push(match line.trim() {
+                "" => format!("{directive}-NEXT: {{{{{line}$}}}}"),
+                _ => format!(
+                    "{directive}{}: {}",
+                    std::mem::replace(&mut suffix, "-NEXT"),
+                    line.get(indent..).unwrap_or(line).trim_end()
+                ),
+            });
+        }
+    }
+}

@@ -1,0 +1,63 @@
+//! Finds checks that check nothing. It needs no llc.
+
+mod comments;
+mod run_lines;
+
+use crate::languages::filecheck::directive;
+use crate::languages::filecheck::directive::Directive;
+use crate::languages::filecheck::flags::Flags;
+use crate::languages::lit::{Features, RunLine, Script};
+use crate::languages::source::SourceKind;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
+#[strum(serialize_all = "kebab-case")]
+pub(crate) enum Lint {
+    UnusableFile,
+    MistypedDirective,
+    UnusedPrefix,
+    DuplicateRunLine,
+    UncheckedFunction,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Finding {
+    pub line: usize,
+    pub lint: Lint,
+    pub message: String,
+}
+
+/// In line order.
+pub(crate) fn lint(text: &str, kind: Option<SourceKind>) -> Vec<Finding> {
+    let parse = |features| Script::parse(text.as_bytes(), &features);
+    let script = match parse(Features::default()) {
+        Ok(script) => script,
+        Err(error) => {
+            return vec![Finding {
+                line: error.line,
+                lint: Lint::UnusableFile,
+                message: error.message,
+            }];
+        }
+    };
+    // A prefix may be enabled in either branch of a `%if`.
+    let other_branches = parse(Features::all()).unwrap_or_default();
+    let all_lines = script.run_lines.iter().chain(&other_branches.run_lines);
+    let calls: Vec<_> =
+        all_lines.flat_map(RunLine::calls).filter_map(|call| call.filecheck_flags()).collect();
+    let mut findings = comments::lint(text, &calls);
+    findings.extend(run_lines::duplicates(&script));
+    findings.extend(
+        kind.into_iter().flat_map(|kind| run_lines::unchecked_functions(text, kind, &script)),
+    );
+    findings.sort();
+    findings
+}
+
+fn directives(text: &str, flags: &Flags) -> Vec<Directive> {
+    directive::scan(
+        text.as_bytes(),
+        &flags.options.effective_check_prefixes(),
+        &flags.options.effective_comment_prefixes(),
+    )
+    .collect()
+}

@@ -1,0 +1,106 @@
+//! Parses the lines of an assembly function.
+
+mod listing;
+pub(crate) mod operand;
+
+pub(crate) use listing::{Code, Language, split_functions};
+use operand::Operand;
+
+use crate::support::text::{split_outside_brackets, static_regex};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Encoding {
+    /// `_e32`, `_e64` or no suffix, which all mean the same.
+    Plain,
+    Sdwa,
+    Dpp,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Instruction<'t> {
+    /// Without its encoding suffix, and with `v_dual_` shortened to `v_`.
+    pub mnemonic: String,
+    pub encoding: Encoding,
+    /// The destination comes first.
+    pub operands: Vec<Operand<'t>>,
+    /// `clamp` has an empty value; `op_sel:[1,0]` has `[1,0]`.
+    pub modifiers: Vec<(&'t str, &'t str)>,
+    pub text: &'t str,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Statement<'t> {
+    Label(&'t str),
+    /// Its name, such as `.long`.
+    Directive(&'t str),
+    /// One instruction, or a dual-issue pair, which reads all its sources before it writes.
+    Issue(Vec<Instruction<'t>>),
+}
+
+/// Comments are left out.
+pub(crate) fn statements(body: &str) -> impl Iterator<Item = Statement<'_>> {
+    body.lines().filter_map(|line| {
+        if let Some(label) = label(line) {
+            return Some(Statement::Label(label));
+        }
+        let code = without_comment(line).trim();
+        match code.split_whitespace().next()? {
+            name if name.starts_with('.') => Some(Statement::Directive(name)),
+            _ => Some(Statement::Issue(code.split("::").map(Instruction::parse).collect())),
+        }
+    })
+}
+
+fn without_comment(line: &str) -> &str {
+    let code = line.split(';').next().unwrap_or_default();
+    code.split("//").next().unwrap_or_default()
+}
+
+pub(crate) fn label(line: &str) -> Option<&str> {
+    if line.trim_start().starts_with('"') {
+        return Some(static_regex!(r#"^\s*("(?:[^"\\]|\\.)*"):"#).captures(line)?.get(1)?.as_str());
+    }
+    without_comment(line)
+        .trim()
+        .strip_suffix(':')
+        .filter(|name| !name.contains(char::is_whitespace))
+}
+
+/// The name that a label spells, without quotes and escapes.
+pub(super) fn symbol(label: &str) -> String {
+    let Some(quoted) = label.strip_prefix('"').and_then(|label| label.strip_suffix('"')) else {
+        return label.to_owned();
+    };
+    let unescape = |escape: &regex::Captures| {
+        if &escape[1] == "n" { "\n".to_owned() } else { escape[1].to_owned() }
+    };
+    static_regex!(r#"\\([n"\\])"#).replace_all(quoted, unescape).into_owned()
+}
+
+pub(crate) fn is_local_label(label: &str) -> bool {
+    // LLVM 13 names blocks `BB0_1`.
+    let is_old_block = || static_regex!(r"^BB[0-9]+_[0-9]+$").is_match(label);
+    label.starts_with('.')
+        || label.ends_with("$local")
+        || (label.starts_with("BB") && is_old_block())
+}
+
+impl<'t> Instruction<'t> {
+    fn parse(text: &'t str) -> Self {
+        let text = text.trim();
+        let (written, rest) = text.split_once(char::is_whitespace).unwrap_or((text, ""));
+        let (stem, encoding) = match written.rsplit_once('_') {
+            Some((stem, "sdwa")) => (stem, Encoding::Sdwa),
+            Some((stem, "dpp")) => (stem.trim_end_matches("_e64"), Encoding::Dpp),
+            Some((stem, "e32" | "e64")) => (stem, Encoding::Plain),
+            _ => (written, Encoding::Plain),
+        };
+        let (mut operands, mut modifiers) = (Vec::new(), Vec::new());
+        for field in split_outside_brackets(rest, |c| c == ',') {
+            let mut words = split_outside_brackets(field, char::is_whitespace);
+            operands.extend(words.next().map(Operand::parse));
+            modifiers.extend(words.map(|word| word.split_once(':').unwrap_or((word, ""))));
+        }
+        Self { mnemonic: stem.replacen("v_dual_", "v_", 1), encoding, operands, modifiers, text }
+    }
+}

@@ -1,0 +1,205 @@
+//! Parses a check file, with the definitions and implicit checks from the command line.
+
+use std::borrow::Cow;
+
+use super::directive::{Directive, Form, Kind};
+use super::dump::DumpOptions;
+use super::explain::Excerpt;
+use super::expression::NumericParser;
+use super::pattern::Pattern;
+use super::pattern_parser::PatternParser;
+use super::syntax_error::Fault;
+use super::variables::{Declarations, Values, eat_name, is_pseudo};
+use super::{Options, SyntaxError, Verdict, directive, matcher, whitespace};
+use crate::support::text::{join, skip_blanks, split_once, trim_blanks_end};
+
+/// The directives of one check file, ready to be matched against any number of inputs.
+pub struct CheckFile<'t> {
+    pub(super) text: &'t [u8],
+    pub(super) options: Options,
+    pub(super) checks: Vec<Check<'t>>,
+    pub(super) implicit_nots: Vec<Check<'t>>,
+    pub(super) defined: Values,
+    warnings: Vec<SyntaxError>,
+}
+
+pub(super) struct Check<'t> {
+    pub kind: Kind,
+    pub pattern: Pattern<'t>,
+    pub origin: Origin,
+}
+
+pub(super) enum Origin {
+    /// With the offsets at which its name and its pattern start.
+    File { line: usize, name: usize, pattern: usize },
+    /// An index into the `--implicit-check-not` patterns.
+    CommandLine(usize),
+}
+
+impl<'t> CheckFile<'t> {
+    /// Parses `text`, which need not be UTF-8.
+    ///
+    /// # Errors
+    /// On all that makes FileCheck refuse a check file, an unused prefix included.
+    pub fn parse(text: &'t [u8], options: &Options) -> Result<Self, SyntaxError> {
+        options.validate_prefixes()?;
+        let mut file = Self {
+            text,
+            options: options.clone(),
+            checks: Vec::new(),
+            implicit_nots: Vec::new(),
+            defined: Values::default(),
+            warnings: Vec::new(),
+        };
+        let mut declarations = Declarations::default();
+        for definition in &options.definitions {
+            define(definition, &mut declarations, &mut file.defined)
+                .map_err(|fault| SyntaxError::at(Excerpt::of_flag("-D", definition), fault))?;
+        }
+        file.add_implicit_nots(&mut declarations);
+        file.add_directives(&mut declarations)?;
+        Ok(file)
+    }
+
+    /// Matches the directives against `input`.
+    pub fn check(&self, input: &[u8]) -> Verdict<'_> {
+        self.check_owned(input.to_vec(), &DumpOptions::default())
+    }
+
+    /// Saves a copy of the input, and notes the matches if `dump` will show them.
+    pub(crate) fn check_owned(&self, input: Vec<u8>, dump: &DumpOptions) -> Verdict<'_> {
+        matcher::run(
+            self,
+            whitespace::canonical_input(input, &self.options),
+            dump.verbose.then(Vec::new),
+        )
+    }
+
+    /// Mistakes that FileCheck reports without failing.
+    pub(crate) fn warnings(&self) -> &[SyntaxError] {
+        &self.warnings
+    }
+
+    /// As in LLVM, a malformed pattern is reported and its well-formed start still applies.
+    fn add_implicit_nots(&mut self, declarations: &mut Declarations) {
+        for (index, written) in self.options.implicit_check_not.iter().enumerate() {
+            let text =
+                if self.options.keeps_outer_blanks() { written } else { trim_blanks_end(written) };
+            let mut parser = PatternParser::new(&self.options, declarations, None);
+            let form = Form { kind: Kind::Not, literal: false };
+            let pattern = parser.parse(Cow::Owned(text.to_vec()), form).unwrap_or_else(|fault| {
+                self.warnings.push(SyntaxError::at(
+                    Excerpt::of_flag("--implicit-check-not=", written),
+                    fault,
+                ));
+                parser.parsed_so_far()
+            });
+            self.implicit_nots.push(Check {
+                kind: Kind::Not,
+                pattern,
+                origin: Origin::CommandLine(index),
+            });
+        }
+    }
+
+    fn add_directives(&mut self, declarations: &mut Declarations) -> Result<(), SyntaxError> {
+        let prefixes = self.options.effective_check_prefixes();
+        let directives =
+            directive::scan(self.text, &prefixes, &self.options.effective_comment_prefixes());
+        let mut used = vec![false; prefixes.len()];
+        let mut follows_a_match = false;
+        for directive in directives {
+            used[directive.prefix] = true;
+            let check = self.parse_check(directive, declarations, follows_a_match)?;
+            follows_a_match |= !matches!(check.kind, Kind::Dag | Kind::Not);
+            self.checks.push(check);
+        }
+        let unused: Vec<_> = prefixes
+            .iter()
+            .zip(used)
+            .filter(|(_, used)| !used)
+            .map(|(name, _)| format!("'{name}:'"))
+            .collect();
+        let implicit_only =
+            !self.implicit_nots.is_empty() && self.options.check_prefixes.is_empty();
+        let tolerated = self.options.allow_unused_prefixes && !self.checks.is_empty();
+        if unused.is_empty() || implicit_only || tolerated {
+            return Ok(());
+        }
+        let noun = if unused.len() == 1 { "prefix" } else { "prefixes" };
+        Err(SyntaxError::general(format!(
+            "no check strings found with {noun} {}",
+            join(unused, ", ")
+        )))
+    }
+
+    fn parse_check(
+        &self,
+        mut directive: Directive,
+        declarations: &mut Declarations,
+        follows_a_match: bool,
+    ) -> Result<Check<'t>, SyntaxError> {
+        let error_at = |offset, fault| SyntaxError::at(Excerpt::of_file(self.text, offset), fault);
+        let misplaced = |message: &str| error_at(directive.name.start, Fault::new(message));
+        let form = directive.form.map_err(|malformed| misplaced(&malformed.to_string()))?;
+        let mut written = &self.text[directive.pattern.clone()];
+        if !self.options.keeps_outer_blanks() {
+            skip_blanks(&mut written);
+            directive.pattern.start = directive.pattern.end - written.len();
+            written = trim_blanks_end(written);
+        }
+        let pattern = PatternParser::new(&self.options, declarations, Some(directive.line))
+            .parse(whitespace::canonical_pattern(written, &self.options), form)
+            .map_err(|fault| {
+                error_at(
+                    directive.pattern.start
+                        + whitespace::written_offset(written, fault.offset, &self.options),
+                    fault,
+                )
+            })?;
+        match form.kind {
+            Kind::Label if !pattern.suits_a_label() => {
+                Err(misplaced("a LABEL cannot define or use a variable"))
+            }
+            Kind::Next | Kind::Same | Kind::Empty if !follows_a_match => {
+                Err(misplaced("this directive needs an earlier one to follow"))
+            }
+            kind => Ok(Check {
+                kind,
+                pattern,
+                origin: Origin::File {
+                    line: directive.line,
+                    name: directive.name.start,
+                    pattern: directive.pattern.start,
+                },
+            }),
+        }
+    }
+}
+
+fn define(
+    definition: &[u8],
+    declarations: &mut Declarations,
+    values: &mut Values,
+) -> Result<(), Fault> {
+    let (mut target, value) =
+        split_once(definition, b'=').ok_or_else(|| Fault::new("the definition has no '='"))?;
+    if let Some(target) = target.strip_prefix(b"#") {
+        let block =
+            NumericParser::new(&[target, b":", value].concat(), declarations, None).block()?;
+        let (name, expression) = block
+            .defines
+            .zip(block.expression)
+            .ok_or_else(|| Fault::new("the definition has no value"))?;
+        let value = expression.evaluate(values).map_err(|error| Fault::new(error.to_string()))?;
+        values.numbers.insert(name, value);
+    } else {
+        let name = eat_name(&mut target)
+            .filter(|name| target.is_empty() && !is_pseudo(name))
+            .ok_or_else(|| Fault::new("invalid variable name"))?;
+        declarations.declare_string(&name)?;
+        // In LLVM the first definition of a string wins.
+        values.strings.entry(name).or_insert_with(|| value.to_vec());
+    }
+    Ok(())
+}

@@ -1,0 +1,181 @@
+//! Words a verdict for people, after it has been decided.
+
+use std::fmt::Write;
+use std::ops::Range;
+
+use memchr::{memchr, memrchr};
+
+use super::Verdict;
+use super::check_file::{Check, Origin};
+use super::directive::Kind;
+use super::matcher::{Mismatch, Problem};
+use crate::support::text::{counted, line_number, lossy};
+
+/// How far the search for the closest line goes, and how much of each line it compares.
+const CLOSEST_LINE_REACH: usize = 200;
+const CLOSEST_LINE_WIDTH: usize = 200;
+
+/// A place in a text, with the line that holds it.
+#[derive(Clone, Debug)]
+pub(super) struct Excerpt {
+    /// `None` on the command line.
+    pub line: Option<usize>,
+    before: String,
+    after: String,
+}
+
+impl Excerpt {
+    pub fn of_file(text: &[u8], offset: usize) -> Self {
+        let line = line_around(text, offset);
+        Self {
+            line: Some(line_number(text, offset)),
+            before: lossy(&text[line.start..offset]),
+            after: lossy(text[offset..line.end].trim_ascii_end()),
+        }
+    }
+
+    pub fn of_flag(flag: &str, value: &[u8]) -> Self {
+        Self { line: None, before: flag.to_owned(), after: lossy(value) }
+    }
+
+    pub fn heading(&self, file_name: &str, severity: &str, message: &str) -> String {
+        let (name, line) = self.line.map_or(("command line", 1), |line| (file_name, line));
+        format!("{name}:{line}:{}: {severity}: {message}\n", self.before.len() + 1)
+    }
+
+    pub fn underlined(&self) -> String {
+        let indent = self.before.replace(|c| c != '\t', " ");
+        format!("{}{}\n{indent}^\n", self.before, self.after)
+    }
+}
+
+fn line_around(text: &[u8], offset: usize) -> Range<usize> {
+    let start = memrchr(b'\n', &text[..offset]).map_or(0, |newline| newline + 1);
+    start..memchr(b'\n', &text[offset..]).map_or(text.len(), |length| offset + length)
+}
+
+impl Verdict<'_> {
+    /// One message for each failed directive, starting with `file:line:col: error:`, that shows
+    /// the expected line beside the closest actual one. Empty if the input passed.
+    pub fn explain(&self, check_file_name: &str, input_name: &str) -> String {
+        self.mismatches
+            .iter()
+            .map(|mismatch| self.explain_mismatch(mismatch, check_file_name, input_name))
+            .collect()
+    }
+
+    pub(super) fn name_of(&self, check: &Check) -> String {
+        match &check.origin {
+            Origin::File { name, .. } => lossy(
+                self.file.text[*name..].split(|&byte| byte == b':').next().unwrap_or_default(),
+            ),
+            Origin::CommandLine(_) => "IMPLICIT-CHECK-NOT".to_owned(),
+        }
+    }
+
+    fn excerpt_of(&self, check: &Check) -> Excerpt {
+        match &check.origin {
+            Origin::File { pattern, .. } => Excerpt::of_file(self.file.text, *pattern),
+            Origin::CommandLine(index) => Excerpt::of_flag(
+                "--implicit-check-not=",
+                &self.file.options.implicit_check_not[*index],
+            ),
+        }
+    }
+
+    fn explain_mismatch(
+        &self,
+        mismatch: &Mismatch,
+        check_file_name: &str,
+        input_name: &str,
+    ) -> String {
+        let excerpt = self.excerpt_of(mismatch.check);
+        let summary = format!("{}: {}", self.name_of(mismatch.check), mismatch.summary());
+        let mut message = excerpt.heading(check_file_name, "error", &summary);
+        let role = if mismatch.check.kind == Kind::Not { "excluded" } else { "expected" };
+        let _ = writeln!(message, "  {role}: {}", excerpt.after);
+        for (label, offset) in self.actual_lines(mismatch, &excerpt.after) {
+            let line = lossy(self.input[line_around(&self.input, offset)].trim_ascii());
+            let _ = writeln!(
+                message,
+                "  {label:>8}: {line}    ({input_name}:{})",
+                line_number(&self.input, offset)
+            );
+        }
+        for (written, value) in &mismatch.substitutions {
+            let _ = writeln!(message, "      with: {written} = {value:?}");
+        }
+        message
+    }
+
+    /// The input lines worth showing, as labels and offsets.
+    fn actual_lines(&self, mismatch: &Mismatch, expected: &str) -> Vec<(&'static str, usize)> {
+        let span = mismatch.span.clone();
+        match (&mismatch.problem, mismatch.check.kind) {
+            (Problem::Unsearchable(_), _) => Vec::new(),
+            (Problem::Excluded, _) => vec![("found", span.start)],
+            (Problem::WrongLine(lines @ 2..), Kind::Next | Kind::Empty) => {
+                let mut line_starts = memchr::memrchr_iter(b'\n', &self.input[..span.start]);
+                let next_line = line_starts.nth(lines - 1).map(|newline| ("actual", newline + 1));
+                next_line.into_iter().chain([("found", span.start)]).collect()
+            }
+            (Problem::WrongLine(_), _) => vec![("found", span.start)],
+            (Problem::NotFound { .. }, Kind::Same) => vec![("actual", span.start)],
+            (Problem::NotFound { .. }, Kind::Next | Kind::Empty) => {
+                let next_line = line_around(&self.input, span.start).end + 1;
+                (next_line < self.input.len())
+                    .then_some(("actual", next_line))
+                    .into_iter()
+                    .collect()
+            }
+            (Problem::NotFound { .. }, _) => self
+                .closest_line(span, expected)
+                .map(|offset| ("closest", offset))
+                .into_iter()
+                .collect(),
+        }
+    }
+
+    fn closest_line(&self, searched: Range<usize>, expected: &str) -> Option<usize> {
+        let clip = |text: &[u8]| lossy(&text[..text.len().min(CLOSEST_LINE_WIDTH)]);
+        let expected = clip(expected.as_bytes());
+        let mut offset = searched.start;
+        let lines =
+            self.input[searched].split_inclusive(|&byte| byte == b'\n').take(CLOSEST_LINE_REACH);
+        let scored = lines.filter_map(|line| {
+            let start = offset;
+            offset += line.len();
+            let line = line.trim_ascii();
+            (!line.is_empty()).then(|| (strsim::sorensen_dice(&expected, &clip(line)), start))
+        });
+        scored
+            .reduce(|best, next| if next.0 > best.0 { next } else { best })
+            .map(|(_, start)| start)
+    }
+}
+
+impl Check<'_> {
+    pub(super) fn line(&self) -> Option<usize> {
+        match &self.origin {
+            Origin::File { line, .. } => Some(*line),
+            Origin::CommandLine(_) => None,
+        }
+    }
+}
+
+impl Mismatch<'_> {
+    pub(super) fn summary(&self) -> String {
+        match (&self.problem, self.check.kind) {
+            (Problem::NotFound { earlier_matches }, Kind::Plain(count @ 2..)) => {
+                format!("expected string not found in input ({earlier_matches} of {count} matched)")
+            }
+            (Problem::NotFound { .. }, _) => "expected string not found in input".to_owned(),
+            (Problem::WrongLine(0), _) => "is on the same line as the previous match".to_owned(),
+            (Problem::WrongLine(lines), _) => {
+                format!("is {} after the previous match", counted(*lines, "line"))
+            }
+            (Problem::Excluded, _) => "excluded string found in input".to_owned(),
+            (Problem::Unsearchable(error), _) => error.to_string(),
+        }
+    }
+}

@@ -1,0 +1,146 @@
+//! What a command does, once `not` and `env` in front of it are understood.
+
+use super::RunLine;
+use super::paths::is_source;
+use super::shell::{Command, Redirection, Word};
+use crate::languages::filecheck::flags::Flags;
+use crate::model::{Selector, Spelled};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Not {
+    /// `not`: the program has to fail, but not by crashing.
+    Fail,
+    /// `not --crash`.
+    Crash,
+}
+
+pub(crate) struct Call<'c> {
+    /// Outermost first.
+    pub nots: Vec<Not>,
+    /// `None` removes the variable.
+    pub environment: Vec<(&'c str, Option<&'c str>)>,
+    pub program: &'c str,
+    pub arguments: &'c [Word],
+    pub redirections: &'c [Redirection],
+}
+
+impl<'c> Call<'c> {
+    pub fn of(command: &'c Command) -> Self {
+        let (mut nots, mut environment) = (Vec::new(), Vec::new());
+        let mut words = &command.words[..];
+        loop {
+            let text = |index: usize| words.get(index).map(|word| word.text.as_str());
+            let assignment = text(0)
+                .and_then(|word| word.split_once('='))
+                .filter(|(name, _)| !name.contains('/'));
+            let consumed = match (text(0), text(1), text(2), assignment) {
+                (Some("not"), Some("--crash"), Some(_), _) => {
+                    nots.push(Not::Crash);
+                    2
+                }
+                (Some("not" | "!"), Some(_), ..) => {
+                    nots.push(Not::Fail);
+                    1
+                }
+                (Some("env"), Some(next), ..) if next == "-u" || !next.starts_with('-') => 1,
+                (Some("-u"), Some(name), Some(_), _) => {
+                    environment.push((name, None));
+                    2
+                }
+                (_, Some(_), _, Some((name, value))) => {
+                    environment.push((name, Some(value)));
+                    1
+                }
+                (program, ..) => {
+                    let arguments = words.get(1..).unwrap_or_default();
+                    return Self {
+                        nots,
+                        environment,
+                        program: program.unwrap_or(":"),
+                        arguments,
+                        redirections: &command.redirections,
+                    };
+                }
+            };
+            words = &words[consumed..];
+        }
+    }
+
+    pub fn argument_texts(&self) -> Vec<&'c str> {
+        self.arguments.iter().map(|word| word.text.as_str()).collect()
+    }
+
+    /// A program that has to come from the chosen toolchain.
+    pub fn is_llvm_tool(&self) -> bool {
+        const OTHERS: [&str; 9] = [
+            "llc",
+            "opt",
+            "lli",
+            "split-file",
+            "yaml2obj",
+            "obj2yaml",
+            "dsymutil",
+            "bugpoint",
+            "verify-uselistorder",
+        ];
+        OTHERS.contains(&self.program) || self.program.starts_with("llvm-")
+    }
+
+    /// Whether it is one that LLVM releases ship and code generation tests use.
+    pub fn is_known_llvm_tool(&self) -> bool {
+        const NAMES: &str = "ar as bcanalyzer cat cgdata cxxfilt debuginfo-analyzer diff dis dwarfdump dwp extract \
+            link lto lto2 mc mca nm objcopy objdump profdata readelf readobj reduce remarkutil size split strings \
+            strip symbolizer";
+        self.is_llvm_tool()
+            && self
+                .program
+                .strip_prefix("llvm-")
+                .is_none_or(|name| NAMES.split(' ').any(|known| known == name))
+    }
+
+    /// Whether it is given the test file itself, as an argument or as its input.
+    pub fn reads_source(&self) -> bool {
+        let is_input = |redirection: &Redirection| matches!(redirection, Redirection::Read(file) if is_source(&file.text));
+        self.arguments.iter().any(|word| is_source(&word.text))
+            || self.redirections.iter().any(is_input)
+    }
+
+    /// Its flags, if it is FileCheck.
+    pub fn filecheck_flags(&self) -> Option<Flags> {
+        (self.program == "FileCheck").then(|| Flags::parse(self.argument_texts()))?.ok()
+    }
+
+    /// Its flags, if it is FileCheck and takes its directives from the test file.
+    pub fn filecheck_on_source(&self) -> Option<Flags> {
+        let flags = self.filecheck_flags()?;
+        is_source(flags.check_file.as_ref()?.to_str()?).then_some(flags)
+    }
+}
+
+impl RunLine {
+    pub fn calls(&self) -> impl Iterator<Item = Call<'_>> {
+        self.commands.commands().map(Call::of)
+    }
+
+    /// The cell that the line compiles for, if it runs llc or names a chip.
+    pub fn cell(&self) -> Option<Spelled> {
+        let tools: Vec<_> = self.calls().filter(Call::is_llvm_tool).collect();
+        let spelled = |call: &Call| Spelled::from_arguments(&call.argument_texts());
+        let mcpu = tools.iter().find_map(|call| spelled(call).mcpu);
+        let Some(llc) = tools.iter().find(|call| call.program == "llc") else {
+            return mcpu.is_some().then(|| Spelled { mcpu, ..Spelled::default() });
+        };
+        let of_llc = spelled(llc);
+        let skips_selection = |argument: &&str| {
+            argument.starts_with('-')
+                && ["run-pass", "passes", "start-"].iter().any(|flag| argument.contains(flag))
+        };
+        let default_selector =
+            (!llc.argument_texts().iter().any(skips_selection)).then_some(Selector::Sdag);
+        Some(Spelled {
+            mcpu: of_llc.mcpu.or(mcpu),
+            denormal: of_llc.denormal,
+            selector: of_llc.selector.or(default_selector),
+        })
+    }
+}

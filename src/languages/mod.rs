@@ -1,0 +1,9 @@
+//! One parser for each language that gfxcheck reads. None knows what the code means.
+
+pub(crate) mod assembly;
+pub mod filecheck;
+pub(crate) mod ir;
+pub(crate) mod lit;
+pub(crate) mod mir;
+pub(crate) mod mlir;
+pub(crate) mod source;

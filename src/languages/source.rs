@@ -1,0 +1,153 @@
+//! An IR or MIR file to compile, whole or with only some of its functions.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use super::ir::Outline;
+use super::mir;
+use crate::judges::numeric::FunctionText;
+use crate::model::Cell;
+use crate::support::text::static_regex;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum SourceKind {
+    Ir,
+    Mir,
+}
+
+impl SourceKind {
+    pub fn of_file(name: &str) -> Option<Self> {
+        match name.rsplit_once('.')?.1 {
+            "ll" => Some(Self::Ir),
+            "mir" => Some(Self::Mir),
+            _ => None,
+        }
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct Source {
+    pub kind: SourceKind,
+    pub text: String,
+    pub functions: Vec<SourceFunction>,
+    uses_opaque_pointers: bool,
+}
+
+#[derive(Debug)]
+pub(crate) struct SourceFunction {
+    pub name: String,
+    pub line: usize,
+    pub last_line: usize,
+    span: Range<usize>,
+    /// Something else in the file calls or mentions it.
+    pub is_referenced: bool,
+    /// The attribute by which it overrides the chip or the denormal mode that llc is given.
+    pub cell_override: Option<&'static str>,
+    /// For the numeric check; MIR has none.
+    pub ir: Option<FunctionText>,
+    /// The bytes to replace in order to leave it out, and what replaces them.
+    omission: (Range<usize>, &'static str),
+}
+
+impl Source {
+    pub fn new(kind: SourceKind, text: String) -> Self {
+        let (functions, uses_opaque_pointers) = match kind {
+            SourceKind::Ir => {
+                let outline = Outline::new(&text);
+                (ir_functions(&outline), outline.tokens.iter().any(|token| token.text == "ptr"))
+            }
+            SourceKind::Mir => (mir_functions(&text), false),
+        };
+        Self { kind, text, functions, uses_opaque_pointers }
+    }
+
+    pub fn text_of(&self, function: &SourceFunction) -> &str {
+        &self.text[function.span.clone()]
+    }
+
+    /// What llc needs to read this file from its standard input.
+    pub fn llc_arguments(&self, llvm_major: u32) -> Option<&'static str> {
+        match (self.kind, self.uses_opaque_pointers, llvm_major) {
+            (SourceKind::Mir, ..) => Some("-x=mir"),
+            (_, true, 13) => Some("-force-opaque-pointers"),
+            (_, true, 14) => Some("-opaque-pointers"),
+            _ => None,
+        }
+    }
+
+    /// The text for llc, with only the functions whose indices are `kept`.
+    /// IR keeps its line numbers, so that llc's messages point to the right place.
+    pub fn text_for(&self, cell: &Cell, kept: &[usize]) -> String {
+        let mut text = String::with_capacity(self.text.len());
+        let mut copied = 0;
+        for (_, function) in
+            self.functions.iter().enumerate().filter(|(index, _)| !kept.contains(index))
+        {
+            let (omitted, replacement) = &function.omission;
+            text.extend([&self.text[copied..omitted.start], replacement]);
+            text.extend(self.text[omitted.clone()].matches('\n'));
+            copied = omitted.end;
+        }
+        text.push_str(&self.text[copied..]);
+        match self.kind {
+            SourceKind::Ir => text,
+            SourceKind::Mir => {
+                text.replace("\nbody:", &format!("\n{}\nbody:", cell.mir_mode_line()))
+            }
+        }
+    }
+}
+
+fn ir_functions(outline: &Outline) -> Vec<SourceFunction> {
+    const OVERRIDES: [&str; 4] =
+        ["target-cpu", "denormal-fp-math", "denormal-fp-math-f32", "denormal_fpenv"];
+    let tokens = &outline.tokens;
+    let mut mentions = HashMap::<_, usize>::new();
+    for name in tokens.iter().filter_map(|token| token.global_name()) {
+        *mentions.entry(name).or_default() += 1;
+    }
+    let functions = outline.definitions.iter().map(|definition| {
+        let (first, closing_brace) = (tokens[definition.head.start], tokens[definition.body.end]);
+        let attributes = outline.attributes(definition);
+        // A function that others mention has to stay defined, and so does one with a number for a name.
+        let is_referenced = mentions[definition.name] > 1;
+        let is_needed = is_referenced || definition.name.parse::<u32>().is_ok();
+        SourceFunction {
+            name: definition.symbol(),
+            line: first.line,
+            last_line: closing_brace.line,
+            span: first.offset..closing_brace.end(),
+            is_referenced,
+            ir: Some(FunctionText::new(outline, definition)),
+            cell_override: OVERRIDES
+                .into_iter()
+                .find(|name| attributes.iter().any(|token| token.trim_matches('"') == *name)),
+            omission: if is_needed {
+                (tokens[definition.body.start - 1].end()..closing_brace.offset, " unreachable ")
+            } else {
+                (first.offset..closing_brace.end(), "")
+            },
+        }
+    });
+    functions.collect()
+}
+
+fn mir_functions(text: &str) -> Vec<SourceFunction> {
+    let newlines: Vec<_> = memchr::memchr_iter(b'\n', text.as_bytes()).collect();
+    let line_of = |offset| newlines.partition_point(|&newline| newline < offset) + 1;
+    let functions = mir::documents(text).into_iter().map(|document| {
+        let sets_function_info =
+            static_regex!("(?m)^machineFunctionInfo:").is_match(&text[document.span.clone()]);
+        SourceFunction {
+            name: document.name,
+            line: line_of(document.span.start),
+            last_line: line_of(document.span.end - 1),
+            span: document.span.clone(),
+            is_referenced: false,
+            ir: None,
+            cell_override: sets_function_info.then_some("machineFunctionInfo"),
+            omission: (document.span, ""),
+        }
+    });
+    functions.collect()
+}

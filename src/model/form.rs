@@ -1,0 +1,140 @@
+//! What a multiply-add was compiled to.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::support::text::join;
+
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    strum::Display,
+    strum::EnumString,
+    strum::VariantNames,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub(crate) enum Form {
+    Fma,
+    Fmac,
+    FmaMix,
+    PkFma,
+    Mad,
+    Mac,
+    MadMix,
+    MulAdd,
+}
+
+impl Form {
+    pub fn rounds_once(self) -> bool {
+        matches!(self, Self::Fma | Self::Fmac | Self::FmaMix | Self::PkFma)
+    }
+
+    /// Whether the sum lands in the addend's register is up to the register allocator.
+    fn family(self) -> Self {
+        match self {
+            Self::Fmac => Self::Fma,
+            Self::Mac => Self::Mad,
+            other => other,
+        }
+    }
+}
+
+/// Something that a rule can count.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, strum::Display)]
+#[strum(serialize_all = "snake_case")]
+pub(crate) enum Item {
+    #[strum(transparent)]
+    Form(Form),
+    /// A multiply that is part of no form.
+    Mul,
+    /// An add or subtract that is part of no form.
+    Add,
+}
+
+/// One form, or one leftover multiply or add, in a function.
+#[derive(Clone, Debug)]
+pub(crate) struct Found {
+    pub item: Item,
+    /// For MIR: the fast-math flags of each of its instructions, sorted.
+    pub flags: Vec<Vec<String>>,
+    pub lines: Vec<String>,
+}
+
+/// In program order.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Forms(pub Vec<Found>);
+
+impl Forms {
+    pub fn names(&self) -> Vec<Form> {
+        let forms = self.0.iter().filter_map(|found| match found.item {
+            Item::Form(form) => Some(form),
+            Item::Mul | Item::Add => None,
+        });
+        forms.collect()
+    }
+
+    pub fn lines(&self) -> Vec<String> {
+        self.0.iter().flat_map(|found| found.lines.iter().cloned()).collect()
+    }
+
+    pub fn tally(&self) -> Tally {
+        self.0.iter().map(|found| (found.item, 1)).collect()
+    }
+}
+
+/// How many there are of each item, with `fmac` counted as `fma` and `mac` as `mad`.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Tally(BTreeMap<Item, usize>);
+
+impl Tally {
+    pub fn iter(&self) -> impl Iterator<Item = (Item, usize)> {
+        self.0.iter().map(|(item, count)| (*item, *count))
+    }
+
+    pub fn forms_only(&self) -> Self {
+        self.iter().filter(|(item, _)| matches!(item, Item::Form(_))).collect()
+    }
+
+    /// Leftover multiplies and adds count only if the expectation names some.
+    pub fn as_compared_with(&self, expected: &Self) -> Self {
+        if expected.forms_only() == *expected { self.forms_only() } else { self.clone() }
+    }
+}
+
+impl FromIterator<(Item, usize)> for Tally {
+    fn from_iter<I: IntoIterator<Item = (Item, usize)>>(counts: I) -> Self {
+        let mut tally = BTreeMap::new();
+        for (item, count) in counts {
+            let item = if let Item::Form(form) = item { Item::Form(form.family()) } else { item };
+            let total: &mut usize = tally.entry(item).or_default();
+            *total = total.saturating_add(count);
+        }
+        Self(tally)
+    }
+}
+
+impl fmt::Display for Tally {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        if self.0.is_empty() {
+            return f.write_str("none");
+        }
+        let terms =
+            self.iter().map(
+                |(item, count)| {
+                    if count == 1 { item.to_string() } else { format!("{count} {item}") }
+                },
+            );
+        f.write_str(&join(terms, " + "))
+    }
+}

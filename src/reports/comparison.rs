@@ -1,0 +1,69 @@
+//! What `diff` prints: verdicts and forms first, the rest as counts.
+
+use std::fmt::Write;
+
+use indexmap::IndexSet;
+
+use super::BOLD;
+use super::failures::clipped;
+use super::style::diff_lines;
+use crate::judges::golden::ChangeKind;
+use crate::model::results::{CheckResult, Report};
+use crate::support::text::{abridged, counted};
+use crate::workflows::triage::compare::{Comparison, Groups};
+
+pub(crate) fn render(comparison: &Comparison, old: &Report, new: &Report) -> String {
+    let mut text = format!("llc {} → llc {}\n\n", old.toolchain.version, new.toolchain.version);
+    let sections = [
+        ("Verdicts that got worse", &comparison.worse),
+        ("Changed forms", &comparison.forms),
+        ("Other changed verdicts", &comparison.other_verdicts),
+        ("Not compared, since neither llc gave code", &comparison.broken_in_both),
+    ];
+    for (heading, groups) in sections.into_iter().filter(|(_, groups)| !groups.is_empty()) {
+        let _ = writeln!(
+            text,
+            "{BOLD}{heading}{BOLD:#}: {}\n{}",
+            counted(groups.len(), "cause"),
+            section(groups, &new.results)
+        );
+    }
+    let total = |groups: &Groups| groups.values().map(Vec::len).sum::<usize>();
+    let lesser = |kind| comparison.lesser_changes.get(&kind).unwrap_or(&0);
+    let _ = writeln!(
+        text,
+        "{} compared: {} worse, {} otherwise changed\nfunctions, in each cell: {} with changed forms, {} with other instructions changed, {} cosmetic",
+        counted(comparison.compared, "result"),
+        total(&comparison.worse),
+        total(&comparison.other_verdicts),
+        total(&comparison.forms),
+        lesser(ChangeKind::Instructions),
+        lesser(ChangeKind::Cosmetic),
+    );
+    text
+}
+
+fn section(groups: &Groups, results: &[CheckResult]) -> String {
+    let mut text = String::new();
+    for (cause, members) in groups {
+        let distinct = |label: fn(&CheckResult) -> String| {
+            Vec::from_iter(
+                members.iter().map(|&index| label(&results[index])).collect::<IndexSet<_>>(),
+            )
+        };
+        let example = &results[members[0]];
+        let _ = writeln!(text, "  {BOLD}{cause}{BOLD:#} ({})", counted(members.len(), "result"));
+        let _ = writeln!(
+            text,
+            "    cases: {}",
+            abridged(
+                &distinct(|result| result.function.clone().unwrap_or_else(|| result.title())),
+                6
+            )
+        );
+        let _ = writeln!(text, "    cells: {}", abridged(&distinct(CheckResult::cell_label), 6));
+        text.push_str(&diff_lines(&clipped(example.diff.as_deref().unwrap_or_default()), "      "));
+        text.extend(example.command.iter().map(|command| format!("    rerun: {command}\n")));
+    }
+    text
+}

@@ -1,0 +1,96 @@
+//! Each failure in full. Cells in which a case fails in the same way are shown once.
+
+use std::fmt::Write;
+
+use indexmap::IndexMap;
+
+use super::style::diff_lines;
+use super::{BOLD, DIM, status_style};
+use crate::model::results::CheckResult;
+use crate::support::text::{abridged, counted};
+
+const CELLS_NAMED: usize = 6;
+/// For the message and the diff. `--json` has all lines.
+const LINES_SHOWN: usize = 24;
+
+pub(super) fn render<'r>(failures: impl Iterator<Item = &'r CheckResult>) -> String {
+    grouped(failures).iter().map(|group| render_group(group)).collect()
+}
+
+pub(super) fn grouped<'r>(
+    failures: impl Iterator<Item = &'r CheckResult>,
+) -> Vec<Vec<&'r CheckResult>> {
+    let mut groups = IndexMap::<_, Vec<_>>::new();
+    for result in failures {
+        let key = (
+            &result.suite,
+            &result.file,
+            &result.function,
+            result.shape,
+            result.run_line,
+            result.check,
+            result.status,
+            &result.message,
+        );
+        groups.entry(key).or_default().push(result);
+    }
+    groups.into_values().collect()
+}
+
+fn render_group(group: &[&CheckResult]) -> String {
+    let first = group[0];
+    let style = status_style(first.status);
+    let mut text = format!(
+        "{style}{}{style:#} {BOLD}{}{BOLD:#}",
+        first.status.to_string().to_uppercase(),
+        first.title()
+    );
+    let cells: Vec<_> =
+        group.iter().map(|result| result.cell_label()).filter(|label| !label.is_empty()).collect();
+    if !cells.is_empty() {
+        let _ = write!(text, " in {}", abridged(&cells, CELLS_NAMED));
+    }
+    text.push('\n');
+    // Lines that start with `file:line:col:` stay at the margin, where editors look for them.
+    let indent = if first.function.is_some() { "  " } else { "" };
+    text.extend(
+        clipped(first.message.as_deref().unwrap_or_default())
+            .lines()
+            .map(|line| format!("{indent}{line}\n")),
+    );
+    let (label, lines) = if first.trace.is_some() {
+        ("trace", &first.trace)
+    } else {
+        ("found", &first.instructions)
+    };
+    let instructions =
+        lines.as_ref().map(|lines| lines.join("\n")).filter(|lines| !lines.is_empty());
+    let details = [
+        ("rule", &first.rule),
+        (label, &instructions),
+        ("ran", &first.ran),
+        ("rerun", &first.command),
+    ];
+    text.push_str(&diff_lines(&clipped(first.diff.as_deref().unwrap_or_default()), "    "));
+    for (label, value) in details {
+        if let Some(value) = value {
+            let _ = writeln!(
+                text,
+                "  {DIM}{label:>5}:{DIM:#} {}",
+                clipped(value).replace('\n', "\n         ")
+            );
+        }
+    }
+    text + "\n"
+}
+
+/// Keeps the last line, which may sum up the rest.
+pub(super) fn clipped(text: &str) -> String {
+    let lines: Vec<_> = text.lines().collect();
+    match lines.split_at_checked(LINES_SHOWN) {
+        Some((shown, [hidden @ .., last])) if hidden.len() > 1 => {
+            format!("{}\n… {}\n{last}", shown.join("\n"), counted(hidden.len(), "more line"))
+        }
+        _ => text.to_owned(),
+    }
+}

@@ -1,0 +1,215 @@
+//! The tables of a suite: a summary of targets by modes, and cases by cells.
+
+use std::fmt::Write;
+
+use anstyle::Style;
+use indexmap::{IndexMap, IndexSet};
+
+use super::{BOLD, status_style};
+use crate::model::results::{CheckResult, Status};
+use crate::model::suite::Shape;
+use crate::model::{Denormal, Form, Item, Selector, Tally};
+use crate::support::text::join;
+
+const INDENT: &str = "  ";
+const GAP: usize = 2;
+
+#[derive(Clone, Default, PartialEq)]
+struct Entry {
+    text: String,
+    style: Style,
+}
+
+impl Entry {
+    fn plain(text: impl Into<String>) -> Self {
+        Self { text: text.into(), style: Style::new() }
+    }
+
+    fn heading(text: impl Into<String>) -> Self {
+        Self { text: text.into(), style: BOLD }
+    }
+}
+
+/// Rows whose first entry is their name. Columns that do not fit go on in a further panel.
+fn layout(rows: &[Vec<Entry>], terminal_width: usize) -> String {
+    let columns = rows.first().map_or(0, Vec::len);
+    let width_of = |column: usize| {
+        rows.iter().map(|row| row[column].text.chars().count() + GAP).max().unwrap_or(0)
+    };
+    let widths: Vec<_> = (0..columns).map(width_of).collect();
+    let mut panels = Vec::new();
+    let mut first = 1;
+    while first < columns {
+        let mut used = INDENT.len() + widths[0];
+        let fitting = widths[first..].iter().take_while(|&&width| {
+            used += width;
+            used <= terminal_width + GAP
+        });
+        let end = first + fitting.count().max(1);
+        let mut panel = String::new();
+        for row in rows {
+            let mut line = INDENT.to_owned();
+            for column in [0].into_iter().chain(first..end) {
+                let Entry { text, style } = &row[column];
+                let _ = write!(
+                    line,
+                    "{style}{text}{style:#}{}",
+                    " ".repeat(widths[column] - text.chars().count())
+                );
+            }
+            panel.extend([line.trim_end(), "\n"]);
+        }
+        panels.push(panel);
+        first = end;
+    }
+    panels.join("\n")
+}
+
+/// The status that stands for several. Skipped stands only for results that were all skipped.
+fn overall<'r>(results: impl IntoIterator<Item = &'r &'r CheckResult>) -> Option<Status> {
+    results
+        .into_iter()
+        .map(|result| result.status)
+        .max_by_key(|status| (status.was_checked(), *status))
+}
+
+pub(super) fn summary(results: &[&CheckResult], terminal_width: usize) -> String {
+    let targets: IndexSet<_> =
+        results.iter().filter_map(|result| result.target.as_deref()).collect();
+    let modes: IndexSet<_> = results.iter().filter_map(|result| result.denormal).collect();
+    let entry = |target: &str, mode: Denormal| {
+        let here = results.iter().filter(|result| {
+            result.target.as_deref() == Some(target) && result.denormal == Some(mode)
+        });
+        let Some(status) = overall(here.clone()) else { return Entry::default() };
+        let text = match status {
+            Status::Known if here.clone().any(|result| result.status == Status::Pass) => {
+                "pass~".to_owned()
+            }
+            _ if status.is_failure() => {
+                format!("{} {status}", here.filter(|result| result.status.is_failure()).count())
+            }
+            _ => status.to_string(),
+        };
+        Entry { text, style: status_style(status) }
+    };
+    let mut rows =
+        vec![[""].iter().chain(&targets).map(|name| Entry::heading(*name)).collect::<Vec<_>>()];
+    for mode in modes {
+        rows.push(
+            [Entry::plain(mode.to_string())]
+                .into_iter()
+                .chain(targets.iter().map(|target| entry(target, mode)))
+                .collect(),
+        );
+    }
+    layout(&rows, terminal_width)
+}
+
+/// A case has a second row only where the selectors differ.
+pub(super) fn cases(
+    results: &[&CheckResult],
+    terminal_width: usize,
+    is_shown: impl Fn(&CheckResult) -> bool,
+) -> String {
+    type Column<'r> = (&'r str, Denormal);
+    let mut columns = IndexSet::<Column>::new();
+    let mut cases = IndexMap::<
+        (&str, Option<Shape>),
+        IndexMap<Option<Selector>, IndexMap<Column, Vec<&CheckResult>>>,
+    >::new();
+    let shown: IndexSet<_> =
+        results.iter().filter(|result| is_shown(result)).map(|result| &result.function).collect();
+    for result in results.iter().filter(|result| shown.contains(&result.function)) {
+        if let (Some(function), Some(column)) =
+            (&result.function, result.target.as_deref().zip(result.denormal))
+        {
+            columns.insert(column);
+            cases
+                .entry((function, result.shape))
+                .or_default()
+                .entry(result.isel)
+                .or_default()
+                .entry(column)
+                .or_default()
+                .push(result);
+        }
+    }
+    let heading = |text: &dyn Fn(&Column) -> String| {
+        [Entry::default()].into_iter().chain(columns.iter().map(text).map(Entry::heading)).collect()
+    };
+    let mut rows: Vec<Vec<_>> = vec![
+        heading(&|(target, _)| (*target).to_owned()),
+        heading(&|(_, mode)| short_name(*mode).to_owned()),
+    ];
+    for (&(name, shape), by_selector) in &cases {
+        let has_both_shapes = [Shape::Fused, Shape::Split]
+            .iter()
+            .all(|&shape| cases.contains_key(&(name, Some(shape))));
+        let function = shape
+            .filter(|_| has_both_shapes)
+            .map_or(name.to_owned(), |shape| format!("{name}, {shape}"));
+        let entries = by_selector.iter().map(|(selector, by_column)| {
+            (
+                selector,
+                columns
+                    .iter()
+                    .map(|column| {
+                        by_column.get(column).map(|results| case_entry(results)).unwrap_or_default()
+                    })
+                    .collect(),
+            )
+        });
+        let entries: Vec<(_, Vec<_>)> = entries.collect();
+        let agree = entries.iter().all(|(_, row)| *row == entries[0].1);
+        for (selector, row) in entries.into_iter().take(if agree { 1 } else { usize::MAX }) {
+            let suffix = selector
+                .filter(|_| !agree)
+                .map(|selector| format!(" ({selector})"))
+                .unwrap_or_default();
+            rows.push(
+                [Entry::plain(format!("{function}{suffix}"))].into_iter().chain(row).collect(),
+            );
+        }
+    }
+    layout(&rows, terminal_width)
+}
+
+fn short_name(mode: Denormal) -> &'static str {
+    match mode {
+        Denormal::Ieee => "ieee",
+        Denormal::PreserveSign => "ps",
+        Denormal::PreserveSignAll => "ps-all",
+    }
+}
+
+fn case_entry(results: &[&CheckResult]) -> Entry {
+    let status = overall(results).unwrap_or_default();
+    let mark = match status {
+        Status::Known => "~",
+        _ if status.is_failure() => "!",
+        _ => "",
+    };
+    let forms = results.iter().find_map(|result| result.forms.as_deref());
+    Entry {
+        text: format!("{}{mark}", forms.map_or_else(|| status.to_string(), forms_label)),
+        style: status_style(status),
+    }
+}
+
+/// Such as `2×fma+mul_add`. A lone form keeps its own name, `fmac` or `mac`.
+pub(super) fn forms_label(forms: &[Form]) -> String {
+    match forms {
+        [] => "none".to_owned(),
+        [form] => form.to_string(),
+        _ => {
+            let tally: Tally = forms.iter().map(|&form| (Item::Form(form), 1)).collect();
+            join(
+                tally.iter().map(|(item, count)| {
+                    if count == 1 { item.to_string() } else { format!("{count}×{item}") }
+                }),
+                "+",
+            )
+        }
+    }
+}

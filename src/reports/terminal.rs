@@ -1,0 +1,189 @@
+//! The report on standard output: tables, failures, what was not checked, totals.
+
+use std::collections::{BTreeMap, HashSet};
+use std::fmt::Write;
+
+use indexmap::IndexMap;
+
+use super::{BOLD, DIM, failures, status_style, table};
+use crate::model::results::{CheckResult, Conclusion, Report, Status};
+use crate::support::text::{counted, join};
+
+const WIDTH_WITHOUT_TERMINAL: usize = 120;
+const REASONS_NAMED: usize = 10;
+
+#[derive(Clone, Copy, Debug, Default, clap::Args)]
+#[command(next_help_heading = "Output")]
+pub(crate) struct View {
+    /// Show every case in every cell, and every RUN line
+    #[arg(long)]
+    pub table: bool,
+    /// Show known deviations in full, as failures are
+    #[arg(long, short)]
+    pub verbose: bool,
+    /// Also fail on known deviations, and on anything skipped or unverified
+    #[arg(long)]
+    pub strict: bool,
+}
+
+pub(crate) fn render(report: &Report, view: View) -> String {
+    let mut text = format!(
+        "{DIM}llc {} ({}){DIM:#}\n\n",
+        report.toolchain.version,
+        report.toolchain.llc.display()
+    );
+    let mut matrices = IndexMap::<&str, Vec<_>>::new();
+    for result in report.results.iter().filter(|result| result.function.is_some()) {
+        matrices.entry(result.suite.as_ref().unwrap_or(&result.file)).or_default().push(result);
+    }
+    for (name, results) in &matrices {
+        text.push_str(&matrix(name, results, view));
+    }
+    let run_lines: Vec<_> =
+        report.results.iter().filter(|result| result.function.is_none()).collect();
+    if view.table && !run_lines.is_empty() {
+        text.extend(run_lines.iter().map(|result| run_line_row(result)).chain(["\n".to_owned()]));
+    }
+    let is_shown = |result: &&CheckResult| {
+        result.status.is_failure() || (view.verbose && result.status == Status::Known)
+    };
+    text.push_str(&failures::render(report.results.iter().filter(is_shown)));
+    let samples: Vec<_> = report.results.iter().filter_map(|result| result.samples).collect();
+    if let Some(&fewest) = samples.iter().min() {
+        let _ = writeln!(
+            text,
+            "{DIM}Each numeric pass tried {}: a test, not a proof.{DIM:#}\n",
+            counted(fewest, "input")
+        );
+    }
+    text.push_str(&reasons(&report.results));
+    if !run_lines.is_empty() {
+        text.push_str(&file_totals(&run_lines));
+    }
+    text + &totals(report, view)
+}
+
+fn terminal_width() -> usize {
+    let from_environment = std::env::var("COLUMNS").ok().and_then(|columns| columns.parse().ok());
+    let from_terminal =
+        || terminal_size::terminal_size_of(std::io::stdout()).map(|(width, _)| width.0.into());
+    from_environment.or_else(from_terminal).unwrap_or(WIDTH_WITHOUT_TERMINAL)
+}
+
+fn matrix(name: &str, results: &[&CheckResult], view: View) -> String {
+    let cases: HashSet<_> = results.iter().map(|result| (&result.function, result.shape)).collect();
+    let cells: HashSet<_> =
+        results.iter().map(|result| (&result.target, result.denormal, result.isel)).collect();
+    let mut text = format!(
+        "{BOLD}{name}{BOLD:#}: {} in {}\n",
+        counted(cases.len(), "case"),
+        counted(cells.len(), "cell")
+    );
+    text.push_str(&table::summary(results, terminal_width()));
+    let mut forms = BTreeMap::<_, usize>::new();
+    for form in results.iter().flat_map(|result| result.forms.iter().flatten()) {
+        *forms.entry(form).or_default() += 1;
+    }
+    if !forms.is_empty() {
+        let _ = writeln!(
+            text,
+            "  {DIM}forms: {}{DIM:#}",
+            join(forms.iter().map(|(form, count)| format!("{count} {form}")), ", ")
+        );
+    }
+    if view.table || results.iter().any(|result| result.status.is_failure()) {
+        let cases = table::cases(results, terminal_width(), |result| {
+            view.table || result.status.is_failure()
+        });
+        let _ = writeln!(
+            text,
+            "\n{cases}  {DIM}ps: preserve-sign   !: failed   ~: known deviation{DIM:#}"
+        );
+    }
+    text + "\n"
+}
+
+fn run_line_row(result: &CheckResult) -> String {
+    let style = status_style(result.status);
+    format!(
+        "{style}{:<8}{style:#}{} {}\n",
+        result.status.to_string(),
+        result.title(),
+        result.cell_label()
+    )
+}
+
+/// Why results neither passed nor failed, most frequent first.
+fn reasons(results: &[CheckResult]) -> String {
+    let mut text = String::new();
+    for (status, heading) in [
+        (Status::Known, "Known deviations (~)"),
+        (Status::Skipped, "Skipped"),
+        (Status::Unverified, "Unverified"),
+    ] {
+        let mut counts = IndexMap::<&str, usize>::new();
+        for result in results.iter().filter(|result| result.status == status) {
+            let reason = if status == Status::Known {
+                result.deviation.as_deref().or(Some("XFAIL"))
+            } else {
+                result.message.as_deref()
+            };
+            *counts.entry(reason.unwrap_or_default()).or_default() += 1;
+        }
+        if counts.is_empty() {
+            continue;
+        }
+        counts.sort_by(|_, a, _, b| b.cmp(a));
+        let _ = writeln!(text, "{BOLD}{heading}{BOLD:#}");
+        for (reason, count) in counts.iter().take(REASONS_NAMED) {
+            let _ = writeln!(text, "  {count:>5}  {reason}");
+        }
+        if counts.len() > REASONS_NAMED {
+            let rest: usize = counts.values().skip(REASONS_NAMED).sum();
+            let _ = writeln!(
+                text,
+                "  {rest:>5}  for {}",
+                counted(counts.len() - REASONS_NAMED, "other reason")
+            );
+        }
+        text.push('\n');
+    }
+    text
+}
+
+fn file_totals(run_lines: &[&CheckResult]) -> String {
+    let mut files = IndexMap::<&str, Status>::new();
+    for result in run_lines {
+        let status = files.entry(&result.file).or_insert(Status::Pass);
+        *status = result.status.max(*status);
+    }
+    format!("{}: {}\n", counted(files.len(), "file"), status_counts(files.into_values()))
+}
+
+fn status_counts(statuses: impl Iterator<Item = Status>) -> String {
+    let mut counts = BTreeMap::<_, usize>::new();
+    statuses.for_each(|status| *counts.entry(status).or_default() += 1);
+    let parts = counts.into_iter().map(|(status, count)| {
+        let style = status_style(status);
+        format!("{style}{count} {status}{style:#}")
+    });
+    join(parts, ", ")
+}
+
+pub(super) fn conclusion_word(report: &Report, strict: bool) -> (&'static str, Status) {
+    match report.conclusion(strict) {
+        Conclusion::AsExpected => ("OK", Status::Pass),
+        Conclusion::Failed if report.incomplete => ("FAILED, INCOMPLETE", Status::Fail),
+        Conclusion::Failed => ("FAILED", Status::Fail),
+        Conclusion::NothingChecked => ("NOTHING WAS CHECKED", Status::Error),
+        Conclusion::Incomplete => ("INCOMPLETE", Status::Error),
+    }
+}
+
+fn totals(report: &Report, view: View) -> String {
+    let (word, status) = conclusion_word(report, view.strict);
+    let style = status_style(status).bold();
+    let counts = status_counts(report.results.iter().map(|result| result.status));
+    let colon = if counts.is_empty() { "" } else { ": " };
+    format!("{style}{word}{style:#}: {}{colon}{counts}\n", counted(report.results.len(), "result"))
+}

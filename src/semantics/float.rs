@@ -1,0 +1,191 @@
+//! Floating-point formats, and arithmetic that rounds once to any of them.
+//!
+//! Values are held as `f64`, which is exact for every format. A narrow result is first computed
+//! in `f64` with rounding to odd; rounding that again equals rounding the exact result once.
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum Format {
+    Bf16,
+    F16,
+    F32,
+    F64,
+}
+
+impl Format {
+    pub fn bits(self) -> u32 {
+        match self {
+            Self::Bf16 | Self::F16 => 16,
+            Self::F32 => 32,
+            Self::F64 => 64,
+        }
+    }
+
+    /// Significant bits, the implicit one included.
+    pub fn precision(self) -> u32 {
+        match self {
+            Self::Bf16 => 8,
+            Self::F16 => 11,
+            Self::F32 => 24,
+            Self::F64 => 53,
+        }
+    }
+
+    pub fn max_exponent(self) -> i32 {
+        (1 << (self.bits() - self.precision() - 1)) - 1
+    }
+
+    /// Of the smallest normal number.
+    pub fn min_exponent(self) -> i32 {
+        1 - self.max_exponent()
+    }
+
+    pub fn largest(self) -> f64 {
+        (2.0 - power_of_two(1 - self.precision() as i32)) * power_of_two(self.max_exponent())
+    }
+
+    /// The gap between the format's values around `value`.
+    pub fn ulp(self, value: f64) -> f64 {
+        power_of_two(exponent(value).max(self.min_exponent()) + 1 - self.precision() as i32)
+    }
+
+    /// To nearest, ties to even.
+    pub fn round(self, value: f64) -> f64 {
+        match self {
+            Self::F64 => value,
+            Self::F32 => f64::from(value as f32),
+            _ if !value.is_finite() => value,
+            _ => {
+                let rounded = (value / self.ulp(value)).round_ties_even() * self.ulp(value);
+                if rounded.abs() > self.largest() { f64::INFINITY.copysign(value) } else { rounded }
+            }
+        }
+    }
+
+    pub fn round_toward_zero(self, value: f64) -> f64 {
+        if !value.is_finite() {
+            return value;
+        }
+        ((value / self.ulp(value)).trunc() * self.ulp(value)).clamp(-self.largest(), self.largest())
+    }
+
+    /// A denormal becomes a zero of its sign.
+    pub fn flush(self, value: f64) -> f64 {
+        if value.abs() < power_of_two(self.min_exponent()) {
+            0.0_f64.copysign(value)
+        } else {
+            value
+        }
+    }
+
+    pub fn decode(self, bits: u64) -> f64 {
+        match self {
+            Self::F64 => f64::from_bits(bits),
+            Self::F32 => f32::from_bits(bits as u32).into(),
+            Self::Bf16 => Self::F32.decode(bits << 16),
+            Self::F16 => {
+                let fraction = (bits & 0x3ff) as f64;
+                let magnitude = match (bits >> 10 & 0x1f) as i32 {
+                    0 => fraction * power_of_two(-24),
+                    31 if fraction == 0.0 => f64::INFINITY,
+                    31 => f64::NAN,
+                    biased => (1024.0 + fraction) * power_of_two(biased - 25),
+                };
+                if bits & 0x8000 == 0 { magnitude } else { -magnitude }
+            }
+        }
+    }
+
+    /// Rounds first. Every NaN becomes the same quiet one.
+    pub fn encode(self, value: f64) -> u64 {
+        let value = if value.is_nan() { f64::NAN } else { self.round(value) };
+        match self {
+            Self::F64 => value.to_bits(),
+            Self::F32 => (value as f32).to_bits().into(),
+            Self::Bf16 => Self::F32.encode(value) >> 16,
+            Self::F16 if value.is_nan() => 0x7e00,
+            Self::F16 => {
+                let binades = (exponent(value).max(-14) + 14) as u64;
+                let magnitude = if value.is_infinite() {
+                    0x7c00
+                } else {
+                    (binades << 10) + (value.abs() / self.ulp(value)) as u64
+                };
+                u64::from(value.is_sign_negative()) << 15 | magnitude
+            }
+        }
+    }
+
+    /// The shortest decimal that identifies the value.
+    pub fn decimal(self, bits: u64) -> String {
+        if self == Self::F64 {
+            format!("{:?}", self.decode(bits))
+        } else {
+            format!("{:?}", self.decode(bits) as f32)
+        }
+    }
+
+    pub fn add(self, a: f64, b: f64) -> f64 {
+        if self == Self::F64 { a + b } else { self.round(sum_to_odd(a, b)) }
+    }
+
+    /// The product of two narrow values is exact in `f64`.
+    pub fn mul(self, a: f64, b: f64) -> f64 {
+        self.round(a * b)
+    }
+
+    pub fn fma(self, a: f64, b: f64, c: f64) -> f64 {
+        if self == Self::F64 { a.mul_add(b, c) } else { self.add(a * b, c) }
+    }
+
+    pub fn round_integer(self, integer: i128) -> f64 {
+        let nearest = integer as f64;
+        if self == Self::F64 {
+            nearest
+        } else {
+            self.add(nearest, (integer - nearest as i128) as f64)
+        }
+    }
+}
+
+/// An inexact sum gets an odd last bit, which keeps it off the ties of every narrower format.
+fn sum_to_odd(a: f64, b: f64) -> f64 {
+    let sum = a + b;
+    let b_kept = sum - a;
+    let error = (a - (sum - b_kept)) + (b - b_kept);
+    match error.partial_cmp(&0.0).filter(|_| sum.to_bits().is_multiple_of(2)) {
+        Some(std::cmp::Ordering::Greater) => sum.next_up(),
+        Some(std::cmp::Ordering::Less) => sum.next_down(),
+        _ => sum,
+    }
+}
+
+pub(crate) fn power_of_two(exponent: i32) -> f64 {
+    match exponent {
+        1024.. => f64::INFINITY,
+        -1022.. => f64::from_bits(((exponent + 1023) as u64) << 52),
+        -1074.. => f64::from_bits(1 << (exponent + 1074)),
+        _ => 0.0,
+    }
+}
+
+pub(crate) fn exponent(value: f64) -> i32 {
+    (value.to_bits() >> 52 & 0x7ff) as i32 - 1023
+}
+
+/// The smaller value, with -0 below +0 and NaN as missing.
+pub(crate) fn min_number(a: f64, b: f64) -> f64 {
+    if a.is_nan() || (!b.is_nan() && b.total_cmp(&a).is_lt()) { b } else { a }
+}
+
+pub(crate) fn max_number(a: f64, b: f64) -> f64 {
+    -min_number(-a, -b)
+}
+
+/// IEEE 754's `minimum`, in which a NaN wins.
+pub(crate) fn minimum(a: f64, b: f64) -> f64 {
+    if a.is_nan() || b.is_nan() { f64::NAN } else { min_number(a, b) }
+}
+
+pub(crate) fn maximum(a: f64, b: f64) -> f64 {
+    -minimum(-a, -b)
+}

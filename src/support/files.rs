@@ -1,0 +1,98 @@
+//! Reading and writing users' files.
+
+use std::fs::{self, File, Permissions};
+use std::io::{self, Read, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+
+use super::error::FileError;
+use super::text::line_number;
+
+/// LLVM's largest tests are below 20 MB.
+const MAX_FILE_BYTES: u64 = 128 << 20;
+
+pub(crate) const BYTE_ORDER_MARK: &str = "\u{feff}";
+
+pub(crate) fn read_bytes(path: &Path) -> Result<Vec<u8>, FileError> {
+    let read = || {
+        let file = File::open(path)?;
+        let size = file.metadata()?.len();
+        let mut bytes = Vec::new();
+        if size <= MAX_FILE_BYTES {
+            bytes.reserve_exact(size as usize + 1);
+            file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
+        }
+        if size.max(bytes.len() as u64) > MAX_FILE_BYTES {
+            return Err(io::Error::other(format!(
+                "it is larger than the limit of {} MiB",
+                MAX_FILE_BYTES >> 20
+            )));
+        }
+        Ok(bytes)
+    };
+    read()
+        .map_err(|error: io::Error| FileError::new(path, format!("cannot read the file: {error}")))
+}
+
+pub(crate) fn read_text(path: &Path) -> Result<String, FileError> {
+    decode(path, &read_bytes(path)?)
+}
+
+/// UTF-8 text with LF line endings, a final newline and no byte-order mark.
+pub(crate) fn decode(path: &Path, bytes: &[u8]) -> Result<String, FileError> {
+    let text = str::from_utf8(bytes).map_err(|error| {
+        FileError::at(
+            path,
+            line_number(bytes, error.valid_up_to()),
+            "this is not UTF-8; save the file as UTF-8",
+        )
+    })?;
+    let mut text = text.strip_prefix(BYTE_ORDER_MARK).unwrap_or(text).replace("\r\n", "\n");
+    if !text.is_empty() && !text.ends_with('\n') {
+        text.push('\n');
+    }
+    Ok(text)
+}
+
+/// Replaces the file in one step, so that a kill or a full disk leaves the old one whole.
+/// Its permissions are kept, and a link to it stays a link.
+pub(crate) fn write_atomically(path: &Path, contents: &[u8]) -> Result<(), FileError> {
+    let write = || {
+        let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+        let existing = fs::metadata(&target).ok();
+        if existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
+            // Such as /dev/stdout, which cannot be replaced.
+            return fs::write(path, contents);
+        }
+        let folder = parent_folder(&target);
+        fs::create_dir_all(folder)?;
+        let mut builder = tempfile::Builder::new();
+        let mut staged = builder
+            .prefix(".gfxcheck")
+            .permissions(Permissions::from_mode(0o666))
+            .tempfile_in(folder)?;
+        staged.write_all(contents)?;
+        if let Some(metadata) = existing {
+            staged.as_file().set_permissions(metadata.permissions())?;
+        }
+        staged.as_file().sync_all()?;
+        staged.persist(&target)?;
+        Ok(())
+    };
+    write().map_err(|error| FileError::new(path, format!("cannot write the file: {error}")))
+}
+
+/// Fails now if `write_atomically` is bound to fail later.
+pub(crate) fn ensure_writable(path: &Path) -> Result<(), FileError> {
+    let probe = match fs::metadata(path) {
+        Ok(metadata) if metadata.is_dir() => Err(io::ErrorKind::IsADirectory.into()),
+        Ok(metadata) if !metadata.is_file() => Ok(()),
+        _ => fs::create_dir_all(parent_folder(path))
+            .and_then(|()| tempfile::tempfile_in(parent_folder(path)).map(drop)),
+    };
+    probe.map_err(|error| FileError::new(path, format!("cannot write the file: {error}")))
+}
+
+pub(crate) fn parent_folder(path: &Path) -> &Path {
+    path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}

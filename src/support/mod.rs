@@ -1,0 +1,8 @@
+//! Plumbing that knows nothing of GPUs or compilers.
+
+pub(crate) mod condition;
+pub(crate) mod data;
+pub(crate) mod error;
+pub(crate) mod files;
+pub(crate) mod text;
+pub(crate) mod yaml;

@@ -1,0 +1,49 @@
+//! A toolchain, with the limits and the cache under which its tools run.
+
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::cache::{Cache, Tool};
+use super::{Invocation, Output, Toolchain};
+
+pub(crate) struct Session {
+    pub toolchain: Toolchain,
+    pub time_limit: Duration,
+    pub cache: Option<Arc<Cache>>,
+}
+
+impl Session {
+    /// Without a cache.
+    pub fn new(toolchain: Toolchain, time_limit: Duration) -> Self {
+        Self { toolchain, time_limit, cache: None }
+    }
+
+    /// The same limits and cache, for another toolchain.
+    pub fn with(&self, toolchain: Toolchain) -> Self {
+        Self { toolchain, time_limit: self.time_limit, cache: self.cache.clone() }
+    }
+
+    pub async fn run(&self, invocation: &Invocation) -> Output {
+        match self
+            .cache
+            .as_ref()
+            .and_then(|cache| Some((cache, self.tool_at(&invocation.program)?)))
+        {
+            Some((cache, tool)) => cache.run(tool, invocation, self.time_limit).await,
+            None => invocation.run(self.time_limit).await,
+        }
+    }
+
+    fn tool_at(&self, program: &Path) -> Option<Tool> {
+        let is_at = |name| self.toolchain.tool(name).is_some_and(|path| path == program);
+        [("llc", Tool::Llc), ("opt", Tool::Opt)]
+            .into_iter()
+            .find(|(name, _)| is_at(name))
+            .map(|(_, tool)| tool)
+    }
+
+    pub fn llvm_major(&self) -> u32 {
+        self.toolchain.version.major
+    }
+}

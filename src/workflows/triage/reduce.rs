@@ -1,0 +1,105 @@
+//! Drives llvm-reduce with a test that keeps the same failure.
+
+use std::io;
+use std::path::Path;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Problem, Symptom};
+use crate::support::text::static_regex;
+use crate::tools::{Exit, Invocation, Session, Toolchain};
+
+/// What `gfxcheck same-failure`, which llvm-reduce starts for each candidate, has to know.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Assignment {
+    pub toolchain: Toolchain,
+    pub time_limit: Duration,
+    pub problem: Problem,
+}
+
+/// The smallest code that still fails, and a sentence on how far that got.
+pub(super) async fn reduce(
+    session: &Session,
+    problem: &Problem,
+    time_limit: Duration,
+) -> (String, String) {
+    let tidy = |text: &str| {
+        let without_comments =
+            static_regex!(r"(?m)^([;#].*|source_filename .*)\n").replace_all(text, "");
+        static_regex!(r"\n{3,}").replace_all(without_comments.trim(), "\n\n").into_owned() + "\n"
+    };
+    let unreduced =
+        |reason: &str| (tidy(&problem.text), format!("llvm-reduce was not used: {reason}."));
+    let tool = match (&problem.symptom, session.toolchain.tool("llvm-reduce")) {
+        (Symptom::RunLine { .. }, _) => {
+            return (
+                problem.text.clone(),
+                "Not reduced: the check lines describe this very code.".to_owned(),
+            );
+        }
+        (Symptom::WrongShape(_), _) => return unreduced("the rule describes this very function"),
+        _ if problem.is_mir => return unreduced("the input is MIR"),
+        (_, None) => return unreduced("this toolchain lacks it"),
+        (_, Some(tool)) => tool,
+    };
+    match drive(&tool, session, problem, time_limit).await {
+        Ok((exit, Some(best))) if problem.is_kept_by(session, &best).await => {
+            let how = if exit == Exit::SUCCESS {
+                "Reduced by llvm-reduce.".to_owned()
+            } else {
+                format!("llvm-reduce {exit}; this is its best result so far.")
+            };
+            let portable = without_attributes_of_intrinsics(&best);
+            (
+                tidy(if problem.is_kept_by(session, &portable).await { &portable } else { &best }),
+                how,
+            )
+        }
+        Ok((exit, _)) => {
+            (tidy(&problem.text), format!("llvm-reduce {exit} and found nothing smaller."))
+        }
+        Err(error) => unreduced(&error.to_string()),
+    }
+}
+
+/// Each LLVM gives an intrinsic its own attributes, and an older one refuses those of a newer.
+fn without_attributes_of_intrinsics(module: &str) -> String {
+    let module = static_regex!(r"(?m)^(declare .*@llvm\..*\)) #[0-9]+$").replace_all(module, "$1");
+    let groups = static_regex!(r"#[0-9]+\b");
+    let is_unused = |line: &&str| {
+        let defined = line.strip_prefix("attributes ").and_then(|rest| groups.find(rest));
+        defined.is_some_and(|group| {
+            groups.find_iter(&module).filter(|other| other.as_str() == group.as_str()).count() == 1
+        })
+    };
+    module.split_inclusive('\n').filter(|line| !is_unused(line)).collect()
+}
+
+/// llvm-reduce rewrites its output after each step, so that survives the time limit.
+async fn drive(
+    tool: &Path,
+    session: &Session,
+    problem: &Problem,
+    time_limit: Duration,
+) -> io::Result<(Exit, Option<String>)> {
+    let folder = tempfile::Builder::new().prefix("gfxcheck-").tempdir()?;
+    let assignment = Assignment {
+        toolchain: session.toolchain.clone(),
+        time_limit: session.time_limit,
+        problem: problem.clone(),
+    };
+    std::fs::write(folder.path().join("assignment.json"), serde_json::to_vec(&assignment)?)?;
+    std::fs::write(folder.path().join("input.ll"), &problem.text)?;
+    let test = format!("--test={}", std::env::current_exe()?.display());
+    let arguments =
+        [&test, "--test-arg=same-failure", "--test-arg=assignment.json", "-o=best.ll", "input.ll"];
+    let environment = vec![("TMPDIR".to_owned(), Some(folder.path().into()))];
+    let invocation = Invocation {
+        folder: Some(folder.path().into()),
+        environment,
+        ..Invocation::new(tool, arguments)
+    };
+    let exit = invocation.run(time_limit).await.exit;
+    Ok((exit, std::fs::read_to_string(folder.path().join("best.ll")).ok()))
+}
