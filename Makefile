@@ -5,7 +5,7 @@ RUN_TOOLS := llc-22
 MLIR_TOOLS := opt-22 mlir-opt-22 mlir-translate-22 spirv-val llvm-spirv-15
 TEST_TOOLS := $(RUN_TOOLS) $(MLIR_TOOLS) FileCheck-22 llc-19 llc-16 llc-14 chromium actionlint
 
-.PHONY: run test bench goldens image fuzz
+.PHONY: run test test-llvm bench goldens image fuzz
 
 run:
 	@scripts/install-tools $(RUN_TOOLS)
@@ -15,6 +15,11 @@ run:
 test:
 	@scripts/install-tools $(TEST_TOOLS) $(if $(TEST_FLAGS),lit-22)
 	cargo test --locked -- $(TEST_FLAGS)
+
+# GFXCHECK_LLVM_PROJECT names a checkout of LLVM 22.
+test-llvm:
+	@scripts/install-tools $(TEST_TOOLS) lit-22
+	cargo test --locked --test it -- --ignored upstream::
 
 # TESTS names a folder of lit files, such as LLVM's llvm/test/CodeGen/AMDGPU.
 bench:

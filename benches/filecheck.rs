@@ -1,4 +1,4 @@
-//! `gfxcheck filecheck` against FileCheck 22, on the first check of the ten largest files in a folder.
+//! `gfxcheck filecheck` against FileCheck 22, on the first check of a folder's ten largest files.
 
 mod support;
 

@@ -23,10 +23,12 @@ config.suffixes = [".ll", ".mir"]
 config.excludes = ["Inputs"]
 config.test_exec_root = os.path.join(os.path.dirname(__file__), "scratch")
 config.available_features.add("amdgpu-registered-target")
-config.environment["PATH"] = os.path.dirname(os.path.realpath(shutil.which("llc-22"))) + ":" + os.environ["PATH"]
+tools = os.path.dirname(os.path.realpath(shutil.which("llc-22")))
+config.environment["PATH"] = tools + ":" + os.environ["PATH"]
 "#;
 
-/// Keeps each compile's arguments, input and temporary files in a folder below `calls`, and its allocator settings.
+/// Keeps each compile's arguments, input and temporary files in a folder below `calls`,
+/// and its allocator settings.
 const RECORDING_LLC: &str = r#"#!/bin/sh
 case "$*" in --version | *=help) exec llc-22 "$@" ;; esac
 call=$(mktemp -d "$(dirname "$0")/calls/$(date +%s%N)-XXXX")
@@ -84,7 +86,7 @@ impl Bench {
         run_lines
     }
 
-    /// The recorded llc commands, two at a time, with no shell, no other tool and no reader of their output.
+    /// The recorded llc commands, two at a time, with no shell, other tool or reader of output.
     fn bare_llc_seconds(&self, environment: &[(&str, &str)]) -> f64 {
         let mut calls: Vec<_> =
             self.root.join("calls").read_dir().unwrap().map(|call| call.unwrap().path()).collect();
@@ -156,7 +158,8 @@ impl Bench {
             let [theirs, ours] =
                 in_turns(ROUNDS, [&mut lit(file), &mut self.run(file, &["--no-cache"])]);
             println!(
-                "{}, {most} RUN lines of which {} use %t, without the cache: {:.2} times as fast as lit",
+                "{}, {most} RUN lines of which {} use %t, without the cache: {:.2} times as \
+                 fast as lit",
                 file.file_name().unwrap().display(),
                 lines.iter().filter(|line| line.contains("%t")).count(),
                 theirs.wall / ours.wall

@@ -19,15 +19,14 @@ pub use languages::filecheck;
 /// Entry points for `cargo fuzz`, which are no part of the API.
 #[cfg(fuzzing)]
 pub mod fuzzing {
+    use crate::languages::lit;
+
     /// Parses the RUN lines of `file` and works out their order.
     pub fn run_lines(file: &[u8]) {
-        if let Ok(script) =
-            crate::languages::lit::Script::parse(file, &crate::languages::lit::Features::default())
-        {
-            script.run_lines.iter().for_each(|line| drop(line.cell()));
-            crate::languages::lit::independent_groups(&script.run_lines)
-                .iter()
-                .for_each(|group| drop(group.needed_for(|_| true)));
+        let Ok(script) = lit::Script::parse(file, &lit::Features::default()) else { return };
+        script.run_lines.iter().for_each(|line| drop(line.cell()));
+        for group in lit::independent_groups(&script.run_lines) {
+            group.needed_for(|_| true);
         }
     }
 }

@@ -1,6 +1,7 @@
 //! The `gfxcheck` program.
 
-// FileCheck touches a few megabytes once. With the system's allocator, page faults take a third of its time.
+// FileCheck touches a few megabytes once. With the system's allocator,
+// page faults take a third of its time.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 

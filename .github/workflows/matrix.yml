@@ -13,6 +13,17 @@ defaults:
     shell: bash
 
 jobs:
+  test:
+    runs-on: ubuntu-latest
+    container: rust:1.95-bookworm
+    steps:
+      - uses: actions/checkout@v4
+      # Debian 12 has no actionlint, so `make test` takes it from conda-forge.
+      - uses: mamba-org/setup-micromamba@v2
+      - run: rustup component add rustfmt clippy
+      - name: Run gfxcheck's own tests
+        run: .ci/run
+
   shard:
     runs-on: ubuntu-latest
     container: rust:1.95-bookworm

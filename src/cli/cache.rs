@@ -2,10 +2,11 @@
 
 use super::Exit;
 use crate::reports::print;
-use crate::support::error::{Error, FileError};
+use crate::support::error::FileError;
 use crate::support::text::counted;
 use crate::tools::cache;
 use crate::tools::cache::Store;
+use crate::workflows::Error;
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {

@@ -3,14 +3,14 @@
 use std::fmt::Write;
 
 use super::Exit;
-use super::common::Llc;
+use super::flags::Llc;
 use crate::model::Targets;
 use crate::reports::{BOLD, DIM, print};
 use crate::support::data;
-use crate::support::error::Error;
 use crate::support::text::join;
-use crate::tools;
-use crate::tools::Toolchain;
+use crate::tools::toolchain;
+use crate::tools::toolchain::Toolchain;
+use crate::workflows::Error;
 
 const COMPANIONS: [&str; 4] = ["opt", "llvm-reduce", "mlir-opt", "mlir-translate"];
 
@@ -22,8 +22,8 @@ pub(super) struct Arguments {
 
 pub(super) async fn run(arguments: Arguments) -> Result<Exit, Error> {
     let targets = Targets::load(&data::TARGETS.or_project())?;
-    let used = tools::choose(arguments.llc.path()).await?;
-    let (mut toolchains, unusable) = tools::survey().await;
+    let used = toolchain::choose(arguments.llc.path()).await?;
+    let (mut toolchains, unusable) = toolchain::survey().await;
     toolchains.retain(|other| !other.is_same_program(&used));
     toolchains.insert(0, used);
     let mut text = String::new();

@@ -3,14 +3,14 @@
 use std::borrow::Cow;
 use std::ffi::OsString;
 use std::io::{Read, Write};
-use std::path::Path;
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use crate::tools::filecheck::{Caller, FileCheckTool};
 
 pub(super) fn run(arguments: &[OsString]) -> ExitCode {
     let extra_options = std::env::var_os("FILECHECK_OPTS");
-    let tool = FileCheckTool { caller: Caller::CommandLine, folder: Path::new(""), extra_options };
+    let tool = FileCheckTool { caller: Caller::CommandLine, folder: PathBuf::new(), extra_options };
     let finished = tool.run(arguments, || {
         let mut input = Vec::new();
         std::io::stdin().read_to_end(&mut input)?;
@@ -19,5 +19,5 @@ pub(super) fn run(arguments: &[OsString]) -> ExitCode {
     // A reader that went away changes no verdict.
     let _ = std::io::stdout().write_all(finished.stdout.as_bytes());
     let _ = std::io::stderr().write_all(finished.stderr.as_bytes());
-    finished.outcome.exit_code().into()
+    finished.ending.exit_code().into()
 }

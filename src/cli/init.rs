@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use super::Exit;
 use crate::reports::print;
 use crate::support::data;
-use crate::support::error::Error;
 use crate::support::files::write_atomically;
 use crate::support::text::counted;
+use crate::workflows::Error;
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {

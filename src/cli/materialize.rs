@@ -4,13 +4,13 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use super::Exit;
-use super::common::parse_seconds;
+use super::flags::parse_seconds;
 use crate::languages::mlir;
 use crate::languages::mlir::Choice;
 use crate::reports::{print, print_error};
-use crate::support::error::Error;
 use crate::support::files::read_text;
 use crate::tools::mlir::{LoweringError, Tools};
+use crate::workflows::Error;
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {

@@ -1,21 +1,23 @@
-//! The command line: one file for each command, which calls the library and chooses the exit code.
+//! The command line: one file for each command.
+//!
+//! Each turns its flags into a request, calls a workflow, and chooses the exit code.
 
 mod batch;
 mod bless;
 mod cache;
-mod common;
 mod diff;
 mod doctor;
-mod failing;
 mod filecheck;
+mod flags;
 mod init;
-mod interrupt;
 mod lint;
 mod materialize;
 mod output;
 mod report;
 mod run;
+mod signals;
 mod triage;
+mod values;
 mod verify;
 
 use std::ffi::OsString;
@@ -23,11 +25,12 @@ use std::path::Path;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use clap::{Parser, Subcommand};
-use interrupt::Interrupt;
+use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::reports::print_error;
-use crate::support::error::Error;
+use crate::reports::{print, print_error};
+use crate::support::text::lossy;
+use crate::workflows::Error;
+use crate::workflows::interrupt::Interrupt;
 
 /// Checks how LLVM compiles multiply-adds for AMD GPUs
 #[derive(Parser)]
@@ -118,7 +121,7 @@ fn execute(command: Command) -> Result<Exit, Error> {
     let cannot_start = |error| Error::Request(format!("cannot start: {error}"));
     let runtime = tokio::runtime::Runtime::new().map_err(cannot_start)?;
     let exit = runtime.block_on(async {
-        let interrupt = Interrupt::listen().map_err(cannot_start)?;
+        let interrupt = signals::listen().map_err(cannot_start)?;
         interrupt.guard(dispatch(command, &interrupt)).await?
     });
     // Jobs end their processes and remove their folders as they are dropped here.
@@ -130,30 +133,27 @@ async fn dispatch(command: Command, interrupt: &Interrupt) -> Result<Exit, Error
     match command {
         Command::Run(arguments) => run::run(arguments, interrupt).await,
         Command::Verify(arguments) => verify::run(arguments, interrupt).await,
-        Command::Bless(arguments) => bless::run(arguments).await,
+        Command::Bless(arguments) => bless::run(arguments, interrupt).await,
         Command::Lint(arguments) => lint::run(&arguments),
         Command::Materialize(arguments) => materialize::run(arguments).await,
         Command::Generate(arguments) => materialize::generate(&arguments),
-        Command::Diff(arguments) => diff::run(arguments).await,
-        Command::Triage(arguments) => triage::run(arguments).await,
+        Command::Diff(arguments) => diff::run(arguments, interrupt).await,
+        Command::Triage(arguments) => triage::run(arguments, interrupt).await,
         Command::SameFailure(arguments) => triage::same_failure(arguments).await,
         Command::Report(arguments) => report::run(arguments),
         Command::Cache(arguments) => cache::run(&arguments),
-        Command::Completions { shell } => {
-            let mut script = Vec::new();
-            clap_complete::generate(
-                shell,
-                &mut <Cli as clap::CommandFactory>::command(),
-                "gfxcheck",
-                &mut script,
-            );
-            crate::reports::print(&crate::support::text::lossy(&script))?;
-            Ok(Exit::AsExpected)
-        }
+        Command::Completions { shell } => completions(shell),
         Command::Doctor(arguments) => doctor::run(arguments).await,
         Command::Init(arguments) => init::run(&arguments),
         Command::Filecheck { .. } => {
             Err(Error::Request("`filecheck` has to be the first argument".to_owned()))
         }
     }
+}
+
+fn completions(shell: clap_complete::Shell) -> Result<Exit, Error> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "gfxcheck", &mut script);
+    print(&lossy(&script))?;
+    Ok(Exit::AsExpected)
 }

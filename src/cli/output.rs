@@ -4,11 +4,12 @@ use std::collections::HashSet;
 use std::path::PathBuf;
 
 use super::Exit;
-use crate::model::results::{Conclusion, Report};
+use crate::model::{Conclusion, Report};
 use crate::reports::terminal::View;
-use crate::reports::{ci, html, markdown, print, terminal};
-use crate::support::error::{Error, FileError};
+use crate::reports::{ci, html, json, markdown, print, terminal};
+use crate::support::error::FileError;
 use crate::support::files::{ensure_writable, write_atomically};
+use crate::workflows::Error;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Output")]
@@ -43,7 +44,7 @@ impl Files {
     }
 
     pub fn write(&self, report: &Report, strict: bool) -> Result<(), FileError> {
-        write(self.json.as_ref(), || serde_json::to_string_pretty(report).map(|json| json + "\n"))?;
+        write(self.json.as_ref(), || json::render(report))?;
         write(self.html.as_ref(), || html::render(report, strict))?;
         write(self.junit.as_ref(), || ci::junit(report, strict))?;
         write(self.markdown.as_ref(), || {
@@ -63,8 +64,15 @@ fn write<E: std::error::Error>(
 #[derive(clap::Args)]
 #[command(next_help_heading = "Output")]
 pub(super) struct Output {
-    #[command(flatten)]
-    view: View,
+    /// Show every case in every cell, and every RUN line
+    #[arg(long)]
+    table: bool,
+    /// Show known deviations in full, as failures are
+    #[arg(long, short)]
+    verbose: bool,
+    /// Also fail on known deviations, and on anything skipped or unverified
+    #[arg(long)]
+    strict: bool,
     #[command(flatten)]
     files: Files,
     /// Also print failures as annotations for GitHub Actions
@@ -78,20 +86,21 @@ impl Output {
     }
 
     pub fn is_strict(&self) -> bool {
-        self.view.strict
+        self.strict
     }
 
     pub fn make_strict(&mut self) {
-        self.view.strict = true;
+        self.strict = true;
     }
 
     pub fn deliver(&self, report: &Report) -> Result<Exit, Error> {
-        self.files.write(report, self.view.strict)?;
+        self.files.write(report, self.strict)?;
         if self.github {
             print(&ci::github_annotations(report))?;
         }
-        print(&terminal::render(report, self.view))?;
-        Ok(match report.conclusion(self.view.strict) {
+        let view = View { table: self.table, verbose: self.verbose, strict: self.strict };
+        print(&terminal::render(report, view))?;
+        Ok(match report.conclusion(self.strict) {
             Conclusion::AsExpected => Exit::AsExpected,
             Conclusion::Failed => Exit::CheckFailed,
             // Other shards may have had all that can be checked. `report` judges the whole.

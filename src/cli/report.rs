@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use super::Exit;
 use super::output::Output;
-use crate::model::results::Report;
-use crate::model::results::merge::merge;
-use crate::support::error::Error;
+use crate::reports::json;
+use crate::workflows::Error;
+use crate::workflows::merge::merge;
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -22,7 +22,7 @@ pub(super) fn run(mut arguments: Arguments) -> Result<Exit, Error> {
     let reports: Vec<_> = arguments
         .results
         .iter()
-        .map(|path| Ok((path.as_path(), Report::read(path)?)))
+        .map(|path| Ok((path.as_path(), json::read(path)?)))
         .collect::<Result<_, Error>>()?;
     if reports.iter().any(|(_, report)| report.shard.as_ref().is_some_and(|shard| shard.strict)) {
         arguments.output.make_strict();

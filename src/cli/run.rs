@@ -1,24 +1,19 @@
-//! `gfxcheck run`.
+//! The flags of `gfxcheck run`.
 
-use std::sync::Arc;
-
-use super::batch::Batch;
-use super::common::{Execution, Llc, Names};
+use super::Exit;
+use super::batch::BatchFlags;
+use super::flags::{Execution, Llc, MlirFlags, Names, SearchFlags, SelectionFlags};
 use super::output::Output;
-use super::{Exit, Interrupt};
-use crate::judges::numeric::Search;
-use crate::model::results::Check;
-use crate::support::error::Error;
-use crate::workflows::run::discover::discover;
-use crate::workflows::run::lowering::{MlirOptions, lower};
-use crate::workflows::run::{Selection, plan};
+use crate::model::Check;
+use crate::workflows::interrupt::Interrupt;
+use crate::workflows::{self, Error, Request, Selection};
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
     #[command(flatten)]
     names: Names,
     #[command(flatten)]
-    selection: Selection,
+    selection: SelectionFlags,
     /// The checks to make [default: all]
     #[arg(long, value_name = "CHECKS", value_delimiter = ',')]
     checks: Vec<Check>,
@@ -26,39 +21,32 @@ pub(super) struct Arguments {
     #[arg(long, value_name = "NUMBERS", value_delimiter = ',')]
     run_line: Vec<usize>,
     #[command(flatten)]
-    search: Search,
+    search: SearchFlags,
     #[command(flatten)]
-    mlir: MlirOptions,
+    mlir: MlirFlags,
     #[command(flatten)]
     llc: Llc,
     #[command(flatten)]
     execution: Execution,
     #[command(flatten)]
-    batch: Batch,
+    batch: BatchFlags,
     #[command(flatten)]
     output: Output,
 }
 
 pub(super) async fn run(arguments: Arguments, interrupt: &Interrupt) -> Result<Exit, Error> {
-    arguments.output.prepare()?;
-    let selection = Selection {
-        checks: arguments.checks,
-        run_lines: arguments.run_line,
-        ..arguments.selection
+    let Arguments { checks, run_line: run_lines, llc, execution, batch, output, .. } = arguments;
+    let request = Request {
+        names: arguments.names.names,
+        selection: Selection { checks, run_lines, ..arguments.selection.into() },
+        search: arguments.search.into(),
+        mlir: arguments.mlir.into(),
     };
-    let context = match arguments
-        .execution
-        .context(arguments.llc.path(), selection, arguments.search)
-        .await
-    {
-        Ok(context) => Arc::new(context),
-        Err(error) => return arguments.batch.skip_if_unusable(error),
+    output.prepare()?;
+    let bench = match execution.setup(interrupt).workbench(llc.path()).await {
+        Ok(bench) => bench,
+        Err(error) => return batch.skip_if_unusable(error),
     };
-    let mut inputs = discover(&arguments.names.names, &context.targets)?;
-    lower(&context, &mut inputs, &arguments.mlir).await?;
-    let jobs = plan(&context, &inputs)?;
-    arguments
-        .batch
-        .run(&context, &inputs, jobs, &arguments.execution, &arguments.output, interrupt)
-        .await
+    let completed = workflows::run::run(&bench, &request, &batch.batch()).await?;
+    batch.conclude(&bench, completed, &output)
 }

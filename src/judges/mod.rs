@@ -1,6 +1,10 @@
-//! Synchronous functions from code to an outcome.
+//! Synchronous functions from code to an outcome. They start no process and read no file.
 
+pub(crate) mod case;
+pub(crate) mod change;
 pub(crate) mod forms;
 pub(crate) mod golden;
+pub(crate) mod inline;
 pub(crate) mod lint;
 pub(crate) mod numeric;
+mod shape;

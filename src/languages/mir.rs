@@ -83,3 +83,24 @@ fn registers(operands: &str) -> Vec<&str> {
         .filter(|operand| !operand.starts_with("implicit"));
     explicit.filter_map(|operand| Some(static_regex!(r"[%$]\w+").find(operand)?.as_str())).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_documents_with_a_name_are_functions() {
+        let text = "--- |\n  define void @f()\n...\n---\nname: 'f' # why\nbody: |\n  bb.0:\n...\n";
+        let [document] = &documents(text)[..] else { panic!("there is one") };
+        assert_eq!((document.name.as_str(), &text[document.body.clone()]), ("f", "  bb.0:\n"));
+    }
+
+    #[test]
+    fn an_instruction_has_results_flags_and_explicit_sources() {
+        let line = "%2:_(s32) = nnan nsz G_FMUL %0(s32), $vgpr1, implicit $exec :: (load)";
+        let Instruction { results, flags, opcode, sources, .. } = Instruction::parse(line).unwrap();
+        assert_eq!((results, flags, opcode), (vec!["%2"], vec!["nnan", "nsz"], "G_FMUL"));
+        assert_eq!(sources, ["%0", "$vgpr1"]);
+        assert!(Instruction::parse("  liveins: $vgpr0").is_none());
+    }
+}

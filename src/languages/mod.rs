@@ -1,5 +1,6 @@
 //! One parser for each language that gfxcheck reads. None knows what the code means.
 
+pub(crate) mod arguments;
 pub(crate) mod assembly;
 pub mod filecheck;
 pub(crate) mod ir;

@@ -2,10 +2,11 @@
 
 use std::collections::HashMap;
 use std::ops::Range;
+use std::path::Path;
+use std::sync::Arc;
 
-use super::ir::Outline;
+use super::ir::{FunctionText, Outline};
 use super::mir;
-use crate::judges::numeric::FunctionText;
 use crate::model::Cell;
 use crate::support::text::static_regex;
 
@@ -16,8 +17,8 @@ pub(crate) enum SourceKind {
 }
 
 impl SourceKind {
-    pub fn of_file(name: &str) -> Option<Self> {
-        match name.rsplit_once('.')?.1 {
+    pub fn of_file(path: impl AsRef<Path>) -> Option<Self> {
+        match path.as_ref().extension()?.to_str()? {
             "ll" => Some(Self::Ir),
             "mir" => Some(Self::Mir),
             _ => None,
@@ -29,7 +30,8 @@ impl SourceKind {
 pub(crate) struct Source {
     pub kind: SourceKind,
     pub text: String,
-    pub functions: Vec<SourceFunction>,
+    functions: Vec<SourceFunction>,
+    index_by_name: HashMap<String, usize>,
     uses_opaque_pointers: bool,
 }
 
@@ -38,7 +40,8 @@ pub(crate) struct SourceFunction {
     pub name: String,
     pub line: usize,
     pub last_line: usize,
-    span: Range<usize>,
+    /// Shared with the results of every cell.
+    pub text: Arc<str>,
     /// Something else in the file calls or mentions it.
     pub is_referenced: bool,
     /// The attribute by which it overrides the chip or the denormal mode that llc is given.
@@ -54,15 +57,42 @@ impl Source {
         let (functions, uses_opaque_pointers) = match kind {
             SourceKind::Ir => {
                 let outline = Outline::new(&text);
-                (ir_functions(&outline), outline.tokens.iter().any(|token| token.text == "ptr"))
+                (
+                    ir_functions(&text, &outline),
+                    outline.tokens.iter().any(|token| token.text == "ptr"),
+                )
             }
             SourceKind::Mir => (mir_functions(&text), false),
         };
-        Self { kind, text, functions, uses_opaque_pointers }
+        Self {
+            kind,
+            text,
+            index_by_name: index_by_name(&functions),
+            functions,
+            uses_opaque_pointers,
+        }
     }
 
-    pub fn text_of(&self, function: &SourceFunction) -> &str {
-        &self.text[function.span.clone()]
+    pub fn functions(&self) -> &[SourceFunction] {
+        &self.functions
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &str> + Clone {
+        self.functions.iter().map(|function| function.name.as_str())
+    }
+
+    pub fn index_of(&self, name: &str) -> Option<usize> {
+        self.index_by_name.get(name).copied()
+    }
+
+    pub fn function(&self, name: &str) -> Option<&SourceFunction> {
+        self.index_of(name).map(|index| &self.functions[index])
+    }
+
+    /// The others stay in the text, like declarations, and are not judged.
+    pub fn retain_functions(&mut self, is_kept: impl Fn(&str) -> bool) {
+        self.functions.retain(|function| is_kept(&function.name));
+        self.index_by_name = index_by_name(&self.functions);
     }
 
     /// What llc needs to read this file from its standard input.
@@ -98,7 +128,11 @@ impl Source {
     }
 }
 
-fn ir_functions(outline: &Outline) -> Vec<SourceFunction> {
+fn index_by_name(functions: &[SourceFunction]) -> HashMap<String, usize> {
+    functions.iter().enumerate().map(|(index, function)| (function.name.clone(), index)).collect()
+}
+
+fn ir_functions(text: &str, outline: &Outline) -> Vec<SourceFunction> {
     const OVERRIDES: [&str; 4] =
         ["target-cpu", "denormal-fp-math", "denormal-fp-math-f32", "denormal_fpenv"];
     let tokens = &outline.tokens;
@@ -109,14 +143,14 @@ fn ir_functions(outline: &Outline) -> Vec<SourceFunction> {
     let functions = outline.definitions.iter().map(|definition| {
         let (first, closing_brace) = (tokens[definition.head.start], tokens[definition.body.end]);
         let attributes = outline.attributes(definition);
-        // A function that others mention has to stay defined, and so does one with a number for a name.
+        // A function that others mention has to stay defined, and so does a numbered one.
         let is_referenced = mentions[definition.name] > 1;
         let is_needed = is_referenced || definition.name.parse::<u32>().is_ok();
         SourceFunction {
             name: definition.symbol(),
             line: first.line,
             last_line: closing_brace.line,
-            span: first.offset..closing_brace.end(),
+            text: text[first.offset..closing_brace.end()].into(),
             is_referenced,
             ir: Some(FunctionText::new(outline, definition)),
             cell_override: OVERRIDES
@@ -142,7 +176,7 @@ fn mir_functions(text: &str) -> Vec<SourceFunction> {
             name: document.name,
             line: line_of(document.span.start),
             last_line: line_of(document.span.end - 1),
-            span: document.span.clone(),
+            text: text[document.span.clone()].into(),
             is_referenced: false,
             ir: None,
             cell_override: sets_function_info.then_some("machineFunctionInfo"),
@@ -150,4 +184,22 @@ fn mir_functions(text: &str) -> Vec<SourceFunction> {
         }
     });
     functions.collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::{Denormal, Selector, Target};
+
+    #[test]
+    fn leaving_functions_out_keeps_lines_and_callees() {
+        let text = "define void @unused() {\n  ret void\n}\n\
+                    define void @callee() {\n  ret void\n}\n\
+                    define void @kept() {\n  call void @callee()\n  ret void\n}\n";
+        let target = Arc::new(Target::without_facts("gfx900"));
+        let cell = Cell { target, denormal: Denormal::Ieee, selector: Selector::Sdag };
+        let kept = Source::new(SourceKind::Ir, text.to_owned()).text_for(&cell, &[2]);
+        assert!(!kept.contains("@unused") && kept.contains("@callee() { unreachable"));
+        assert_eq!(kept.lines().position(|line| line.contains("@kept")), Some(6));
+    }
 }

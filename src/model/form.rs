@@ -1,4 +1,4 @@
-//! What a multiply-add was compiled to.
+//! What a multiply-add asks for, and what it was compiled to.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -7,21 +7,35 @@ use serde::{Deserialize, Serialize};
 
 use crate::support::text::join;
 
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Hash,
-    Serialize,
-    Deserialize,
-    strum::Display,
-    strum::EnumString,
-    strum::VariantNames,
-)]
+/// The fast-math flags that MIR prints, sorted.
+pub(crate) const FAST_MATH_FLAGS: [&str; 7] =
+    ["afn", "arcp", "contract", "ninf", "nnan", "nsz", "reassoc"];
+
+/// What the source asks for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub(crate) enum Shape {
+    /// One rounding.
+    Fused,
+    /// Two roundings.
+    Split,
+    Either,
+}
+
+impl Shape {
+    pub fn admits(self, form: Form) -> bool {
+        match self {
+            Self::Fused => form.rounds_once(),
+            Self::Split => !form.rounds_once(),
+            Self::Either => true,
+        }
+    }
+}
+
+/// What the compiler made of it: a kind of instruction, or a multiply and an add.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Serialize, Deserialize, strum::Display, strum::EnumString, strum::VariantNames)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub(crate) enum Form {
@@ -36,7 +50,7 @@ pub(crate) enum Form {
 }
 
 impl Form {
-    pub fn rounds_once(self) -> bool {
+    fn rounds_once(self) -> bool {
         matches!(self, Self::Fma | Self::Fmac | Self::FmaMix | Self::PkFma)
     }
 
@@ -94,7 +108,7 @@ impl Forms {
 }
 
 /// How many there are of each item, with `fmac` counted as `fma` and `mac` as `mad`.
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, serde_with::SerializeDisplay)]
 pub(crate) struct Tally(BTreeMap<Item, usize>);
 
 impl Tally {
@@ -104,6 +118,11 @@ impl Tally {
 
     pub fn forms_only(&self) -> Self {
         self.iter().filter(|(item, _)| matches!(item, Item::Form(_))).collect()
+    }
+
+    /// The same items, each once.
+    pub fn kinds(&self) -> Self {
+        self.iter().map(|(item, _)| (item, 1)).collect()
     }
 
     /// Leftover multiplies and adds count only if the expectation names some.

@@ -1,13 +1,30 @@
-//! Targets, denormal modes, selectors, and the cells that they span.
+//! The plain data that all layers speak of: targets, cells, suites, outcomes and reports.
 
+mod breakdown;
+mod cancellation;
 mod cell;
+mod change;
 mod chip;
-pub(crate) mod form;
-pub(crate) mod results;
+mod denormal;
+mod form;
+mod judgement;
+mod numeric;
+mod outcome;
+mod report;
 pub(crate) mod suite;
 mod target;
 
-pub(crate) use cell::{Cell, Denormal, Selector, Spelled, flag_value};
+pub(crate) use breakdown::{BadOutput, Breakdown, Diagnosis, Exit, MAX_OUTPUT_BYTES};
+pub(crate) use cancellation::Cancellation;
+pub(crate) use cell::{Cell, PartialCell, Selector};
+pub(crate) use change::{Change, ChangeKind};
 pub(crate) use chip::generation;
-pub(crate) use form::{Form, Forms, Item, Tally};
+pub(crate) use denormal::{Denormal, Flushing};
+pub(crate) use form::{FAST_MATH_FLAGS, Form, Forms, Found, Item, Shape, Tally};
+pub(crate) use judgement::{
+    Check, Exhibits, FormsShown, Judgement, Note, Scope, SinceBaseline, Subject,
+};
+pub(crate) use numeric::{Bits, DEFAULT_SAMPLES, NumericPass, Search, Witness, WrongValue};
+pub(crate) use outcome::{Excuse, Failure, Outcome, Recorded, Skip, Status};
+pub(crate) use report::{Conclusion, Report, Shard, ShardRecord, ToolchainInfo, Version};
 pub(crate) use target::{Fact, Target, Targets};

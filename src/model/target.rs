@@ -4,18 +4,16 @@ use std::sync::Arc;
 
 use serde::Deserialize;
 
-use super::generation;
-use crate::support::data::Folder;
+use super::{Cell, PartialCell, generation};
+use crate::support::data::{Folder, TextFile};
 use crate::support::error::FileError;
 use crate::support::text::static_regex;
-use crate::support::yaml::Place;
+use crate::support::yaml::Spanned;
 
 const FORMAT_VERSION: u32 = 1;
 
 /// Something that a chip has. Rules are written over these.
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, Deserialize, strum::EnumString, strum::VariantNames,
-)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, strum::EnumString, strum::VariantNames)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub(crate) enum Fact {
@@ -30,27 +28,36 @@ pub(crate) enum Fact {
     FmaMix,
 }
 
-#[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[derive(Debug)]
 pub(crate) struct Target {
-    #[serde(rename = "version")]
-    _version: u32,
     pub name: String,
-    #[serde(default)]
     pub aliases: Vec<String>,
     pub mcpu: String,
     pub triple: String,
     /// Part of the matrix when no `--target` is given.
-    #[serde(default)]
     pub default: bool,
     pub facts: Vec<Fact>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct WrittenTarget {
+    #[serde(rename = "version")]
+    _version: u32,
+    name: Spanned<String>,
+    #[serde(default)]
+    aliases: Vec<Spanned<String>>,
+    mcpu: String,
+    triple: Spanned<String>,
+    #[serde(default)]
+    default: bool,
+    facts: Vec<Fact>,
 }
 
 impl Target {
     /// A chip that has no file, for work that needs no facts.
     pub fn without_facts(mcpu: &str) -> Self {
         Self {
-            _version: FORMAT_VERSION,
             name: mcpu.to_owned(),
             aliases: Vec::new(),
             mcpu: mcpu.to_owned(),
@@ -60,8 +67,31 @@ impl Target {
         }
     }
 
-    fn names(&self) -> impl Iterator<Item = &str> {
-        std::iter::once(&self.name).chain(&self.aliases).map(String::as_str)
+    /// `earlier` are the targets whose names it must not take.
+    fn parse(file: &TextFile, earlier: &[Arc<Self>]) -> Result<Self, FileError> {
+        let WrittenTarget { name, aliases, mcpu, triple, default, facts, .. } =
+            file.parse_yaml(FORMAT_VERSION)?;
+        for written in std::iter::once(&name).chain(&aliases) {
+            let name = &written.value;
+            let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_".contains(c);
+            if name.is_empty() || !name.chars().all(is_plain) {
+                let message = "a name may hold only letters, digits, `-` and `_`";
+                return Err(file.error_at(written, message));
+            }
+            if let Some(other) = earlier.iter().find(|other| other.is_called(name)) {
+                let message = format!("`{name}` already names the target {}", other.name);
+                return Err(file.error_at(written, message));
+            }
+        }
+        if !static_regex!(r"^amd(gcn|gpu[\w.]*)(-|$)").is_match(&triple.value) {
+            return Err(file.error_at(&triple, "expected a triple for AMD GPUs, such as `amdgcn`"));
+        }
+        let aliases = aliases.into_iter().map(|alias| alias.value).collect();
+        Ok(Self { name: name.value, aliases, mcpu, triple: triple.value, default, facts })
+    }
+
+    fn is_called(&self, name: &str) -> bool {
+        self.name == name || self.aliases.iter().any(|alias| alias == name)
     }
 }
 
@@ -75,34 +105,7 @@ impl Targets {
             folder.names()?.iter().filter(|name| name.ends_with(".yaml") || name.ends_with(".yml"))
         {
             let Some(file) = folder.read(name)? else { continue };
-            let target: Target = file.parse_yaml(FORMAT_VERSION)?;
-            for (index, name) in target.names().enumerate() {
-                let place = index
-                    .checked_sub(1)
-                    .map_or(Place::top("name"), |alias| Place::top("aliases").index(alias));
-                if name.is_empty()
-                    || !name.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c))
-                {
-                    return Err(
-                        file.error_at(&place, "a name may hold only letters, digits, `-` and `_`")
-                    );
-                }
-                if let Some(other) =
-                    targets.iter().find(|other| other.names().any(|taken| taken == name))
-                {
-                    return Err(file.error_at(
-                        &place,
-                        format!("`{name}` already names the target {}", other.name),
-                    ));
-                }
-            }
-            if !static_regex!(r"^amd(gcn|gpu[\w.]*)(-|$)").is_match(&target.triple) {
-                return Err(file.error_at(
-                    &Place::top("triple"),
-                    "expected a triple for AMD GPUs, such as `amdgcn`",
-                ));
-            }
-            targets.push(Arc::new(target));
+            targets.push(Arc::new(Target::parse(&file, &targets)?));
         }
         if targets.is_empty() {
             return Err(FileError::new(
@@ -120,16 +123,49 @@ impl Targets {
 
     /// By name, alias or `-mcpu`.
     pub fn find(&self, name: &str) -> Option<&Arc<Target>> {
-        let named = self.0.iter().find(|target| target.names().any(|known| known == name));
+        let named = self.0.iter().find(|target| target.is_called(name));
         named.or_else(|| self.0.iter().find(|target| target.mcpu == name))
+    }
+
+    /// The target of this name or, for a chip that has no file, one without facts.
+    pub fn find_or_bare(&self, name: &str) -> Arc<Target> {
+        self.find(name).cloned().unwrap_or_else(|| Arc::new(Target::without_facts(name)))
     }
 
     pub fn mcpu_of<'a>(&'a self, name: &'a str) -> &'a str {
         self.find(name).map_or(name, |target| &target.mcpu)
     }
 
+    /// `None` if a part is missing.
+    pub fn cell(&self, names: &PartialCell) -> Option<Cell> {
+        let target = self.find_or_bare(names.target.as_ref()?);
+        Some(Cell { target, denormal: names.denormal?, selector: names.selector? })
+    }
+
+    /// The cell with its chip under the name that results use.
+    pub fn named(&self, cell: PartialCell) -> PartialCell {
+        PartialCell { target: cell.target.map(|chip| self.name_of(&chip).to_owned()), ..cell }
+    }
+
     /// The name that results use for a chip.
     pub fn name_of<'a>(&'a self, mcpu: &'a str) -> &'a str {
         self.find(mcpu).map_or(mcpu, |target| &target.name)
+    }
+}
+
+/// Stores a target as the name of its chip.
+pub(super) mod as_mcpu {
+    use std::sync::Arc;
+
+    use serde::{Deserialize, Deserializer, Serializer};
+
+    use super::Target;
+
+    pub fn serialize<S: Serializer>(target: &Target, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(&target.mcpu)
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<Arc<Target>, D::Error> {
+        Ok(Arc::new(Target::without_facts(&String::deserialize(from)?)))
     }
 }

@@ -7,13 +7,12 @@ use indexmap::IndexSet;
 use super::BOLD;
 use super::failures::clipped;
 use super::style::diff_lines;
-use crate::judges::golden::ChangeKind;
-use crate::model::results::{CheckResult, Report};
+use crate::model::{ChangeKind, Judgement, Report, ToolchainInfo};
 use crate::support::text::{abridged, counted};
-use crate::workflows::triage::compare::{Comparison, Groups};
+use crate::workflows::diff::{Comparison, Groups};
 
-pub(crate) fn render(comparison: &Comparison, old: &Report, new: &Report) -> String {
-    let mut text = format!("llc {} → llc {}\n\n", old.toolchain.version, new.toolchain.version);
+pub(crate) fn render(comparison: &Comparison, old: &ToolchainInfo, new: &Report) -> String {
+    let mut text = format!("llc {} → llc {}\n\n", old.version, new.toolchain.version);
     let sections = [
         ("Verdicts that got worse", &comparison.worse),
         ("Changed forms", &comparison.forms),
@@ -32,7 +31,9 @@ pub(crate) fn render(comparison: &Comparison, old: &Report, new: &Report) -> Str
     let lesser = |kind| comparison.lesser_changes.get(&kind).unwrap_or(&0);
     let _ = writeln!(
         text,
-        "{} compared: {} worse, {} otherwise changed\nfunctions, in each cell: {} with changed forms, {} with other instructions changed, {} cosmetic",
+        "{} compared: {} worse, {} otherwise changed\n\
+         functions, in each cell: {} with changed forms, \
+         {} with other instructions changed, {} cosmetic",
         counted(comparison.compared, "result"),
         total(&comparison.worse),
         total(&comparison.other_verdicts),
@@ -43,10 +44,10 @@ pub(crate) fn render(comparison: &Comparison, old: &Report, new: &Report) -> Str
     text
 }
 
-fn section(groups: &Groups, results: &[CheckResult]) -> String {
+fn section(groups: &Groups, results: &[Judgement]) -> String {
     let mut text = String::new();
     for (cause, members) in groups {
-        let distinct = |label: fn(&CheckResult) -> String| {
+        let distinct = |label: fn(&Judgement) -> String| {
             Vec::from_iter(
                 members.iter().map(|&index| label(&results[index])).collect::<IndexSet<_>>(),
             )
@@ -57,13 +58,23 @@ fn section(groups: &Groups, results: &[CheckResult]) -> String {
             text,
             "    cases: {}",
             abridged(
-                &distinct(|result| result.function.clone().unwrap_or_else(|| result.title())),
+                &distinct(|result| result
+                    .subject
+                    .function()
+                    .map_or_else(|| result.subject.to_string(), Into::into)),
                 6
             )
         );
-        let _ = writeln!(text, "    cells: {}", abridged(&distinct(CheckResult::cell_label), 6));
-        text.push_str(&diff_lines(&clipped(example.diff.as_deref().unwrap_or_default()), "      "));
-        text.extend(example.command.iter().map(|command| format!("    rerun: {command}\n")));
+        let _ = writeln!(
+            text,
+            "    cells: {}",
+            abridged(&distinct(|result| result.subject.cell.to_string()), 6)
+        );
+        text.push_str(&diff_lines(
+            &clipped(example.change().map_or("", |change| &change.diff)),
+            "      ",
+        ));
+        text.extend(example.exhibits.rerun.iter().map(|command| format!("    rerun: {command}\n")));
     }
     text
 }

@@ -6,72 +6,61 @@ use indexmap::IndexMap;
 
 use super::style::diff_lines;
 use super::{BOLD, DIM, status_style};
-use crate::model::results::CheckResult;
+use crate::model::{Judgement, Subject};
 use crate::support::text::{abridged, counted};
 
 const CELLS_NAMED: usize = 6;
 /// For the message and the diff. `--json` has all lines.
 const LINES_SHOWN: usize = 24;
 
-pub(super) fn render<'r>(failures: impl Iterator<Item = &'r CheckResult>) -> String {
+pub(super) fn render<'r>(failures: impl Iterator<Item = &'r Judgement>) -> String {
     grouped(failures).iter().map(|group| render_group(group)).collect()
 }
 
 pub(super) fn grouped<'r>(
-    failures: impl Iterator<Item = &'r CheckResult>,
-) -> Vec<Vec<&'r CheckResult>> {
+    failures: impl Iterator<Item = &'r Judgement>,
+) -> Vec<Vec<&'r Judgement>> {
     let mut groups = IndexMap::<_, Vec<_>>::new();
     for result in failures {
-        let key = (
-            &result.suite,
-            &result.file,
-            &result.function,
-            result.shape,
-            result.run_line,
-            result.check,
-            result.status,
-            &result.message,
-        );
+        let Subject { suite, file, scope, check, .. } = &result.subject;
+        let key = (suite, file, scope, check, result.status(), result.message());
         groups.entry(key).or_default().push(result);
     }
     groups.into_values().collect()
 }
 
-fn render_group(group: &[&CheckResult]) -> String {
+fn render_group(group: &[&Judgement]) -> String {
     let first = group[0];
-    let style = status_style(first.status);
+    let style = status_style(first.status());
     let mut text = format!(
         "{style}{}{style:#} {BOLD}{}{BOLD:#}",
-        first.status.to_string().to_uppercase(),
-        first.title()
+        first.status().to_string().to_uppercase(),
+        first.subject
     );
-    let cells: Vec<_> =
-        group.iter().map(|result| result.cell_label()).filter(|label| !label.is_empty()).collect();
+    let cells: Vec<_> = group
+        .iter()
+        .map(|result| result.subject.cell.to_string())
+        .filter(|label| !label.is_empty())
+        .collect();
     if !cells.is_empty() {
         let _ = write!(text, " in {}", abridged(&cells, CELLS_NAMED));
     }
     text.push('\n');
     // Lines that start with `file:line:col:` stay at the margin, where editors look for them.
-    let indent = if first.function.is_some() { "  " } else { "" };
-    text.extend(
-        clipped(first.message.as_deref().unwrap_or_default())
-            .lines()
-            .map(|line| format!("{indent}{line}\n")),
-    );
-    let (label, lines) = if first.trace.is_some() {
-        ("trace", &first.trace)
-    } else {
-        ("found", &first.instructions)
+    let indent = if first.subject.function().is_some() { "  " } else { "" };
+    text.extend(clipped(first.message().as_str()).lines().map(|line| format!("{indent}{line}\n")));
+    let (label, lines) = match first.outcome.wrong_value() {
+        Some(wrong) => ("trace", Some(&wrong.trace)),
+        None => ("found", first.exhibits.forms.as_ref().map(|forms| &forms.instructions)),
     };
-    let instructions =
-        lines.as_ref().map(|lines| lines.join("\n")).filter(|lines| !lines.is_empty());
+    let instructions = lines.map(|lines| lines.join("\n")).filter(|lines| !lines.is_empty());
     let details = [
-        ("rule", &first.rule),
+        ("rule", &first.exhibits.rule),
         (label, &instructions),
-        ("ran", &first.ran),
-        ("rerun", &first.command),
+        ("ran", &first.exhibits.ran),
+        ("rerun", &first.exhibits.rerun),
     ];
-    text.push_str(&diff_lines(&clipped(first.diff.as_deref().unwrap_or_default()), "    "));
+    text.push_str(&diff_lines(&clipped(first.change().map_or("", |change| &change.diff)), "    "));
     for (label, value) in details {
         if let Some(value) = value {
             let _ = writeln!(

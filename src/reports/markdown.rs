@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 
 use super::failures::clipped;
 use super::terminal::conclusion_word;
-use crate::model::results::{CheckResult, Report, Status};
+use crate::model::{Judgement, Report, Status};
 use crate::support::text::{abridged, counted};
 
 /// GitHub refuses a step summary above 1 MiB.
@@ -31,6 +31,18 @@ pub(super) fn fenced(language: &str, text: &str) -> String {
     format!("{fence}{language}\n{}\n{fence}\n\n", text.trim_end())
 }
 
+/// Escapes the cells.
+pub(super) fn table<const N: usize>(
+    headings: [&str; N],
+    rows: impl IntoIterator<Item = [String; N]>,
+) -> String {
+    let mut text = format!("| {} |\n|{}\n", headings.join(" | "), "---|".repeat(N));
+    for row in rows {
+        let _ = writeln!(text, "| {} |", row.map(|cell| escaped(&cell)).join(" | "));
+    }
+    text
+}
+
 pub(crate) fn summary(report: &Report, strict: bool) -> String {
     const COLUMNS: [Status; 4] = [Status::Pass, Status::Known, Status::Skipped, Status::Unverified];
     let mut text = format!(
@@ -43,7 +55,10 @@ pub(crate) fn summary(report: &Report, strict: bool) -> String {
     );
     let mut suites = IndexMap::<_, Vec<_>>::new();
     for result in &report.results {
-        suites.entry(result.suite.as_deref().unwrap_or("files")).or_default().push(result.status);
+        suites
+            .entry(result.subject.suite.as_deref().unwrap_or("files"))
+            .or_default()
+            .push(result.status());
     }
     for (suite, statuses) in suites {
         let counts: String = COLUMNS
@@ -59,20 +74,21 @@ pub(crate) fn summary(report: &Report, strict: bool) -> String {
             statuses.iter().filter(|status| status.is_failure()).count()
         );
     }
-    let groups =
-        super::failures::grouped(report.results.iter().filter(|result| result.status.is_failure()));
+    let groups = super::failures::grouped(
+        report.results.iter().filter(|result| result.status().is_failure()),
+    );
     for group in groups.iter().take(FAILURES_SHOWN) {
-        let (first, cells): (&CheckResult, Vec<_>) =
-            (group[0], group.iter().map(|result| result.cell_label()).collect());
+        let (first, cells): (&Judgement, Vec<_>) =
+            (group[0], group.iter().map(|result| result.subject.cell.to_string()).collect());
         let _ = write!(
             text,
             "\n### {}: {}\n\n{}\n\n",
-            first.status,
-            escaped(&first.title()),
+            first.status(),
+            escaped(&first.subject.to_string()),
             escaped(&abridged(&cells, 6))
         );
-        text.push_str(&fenced("text", &clipped(first.message.as_deref().unwrap_or_default())));
-        text.extend(first.command.iter().map(|command| fenced("sh", command)));
+        text.push_str(&fenced("text", &clipped(first.message().as_str())));
+        text.extend(first.exhibits.rerun.iter().map(|command| fenced("sh", command)));
     }
     if groups.len() > FAILURES_SHOWN {
         let _ =

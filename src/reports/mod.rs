@@ -5,6 +5,7 @@ pub(crate) mod ci;
 pub(crate) mod comparison;
 mod failures;
 pub(crate) mod html;
+pub(crate) mod json;
 pub(crate) mod markdown;
 pub(crate) mod progress;
 pub(crate) mod review;

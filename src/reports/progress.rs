@@ -2,21 +2,19 @@
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-use crate::workflows::run::schedule::Event;
+use crate::workflows::schedule::{Event, Observer};
 
-pub(crate) struct Progress(ProgressBar);
+pub(crate) fn progress_bar(tasks: usize) -> Box<dyn Observer> {
+    let style = ProgressStyle::with_template("{bar:30} {pos}/{len} {elapsed} {wide_msg}");
+    let style = style.unwrap_or_else(|_| ProgressStyle::default_bar());
+    Box::new(ProgressBar::new(tasks as u64).with_style(style).with_finish(ProgressFinish::AndClear))
+}
 
-impl Progress {
-    pub fn new(jobs: usize) -> Self {
-        let style = ProgressStyle::with_template("{bar:30} {pos}/{len} {elapsed} {wide_msg}");
-        let style = style.unwrap_or_else(|_| ProgressStyle::default_bar());
-        Self(ProgressBar::new(jobs as u64).with_style(style).with_finish(ProgressFinish::AndClear))
-    }
-
-    pub fn observe<T>(&self, event: &Event<T>) {
+impl Observer for ProgressBar {
+    fn observe(&self, event: Event) {
         match event {
-            Event::Started { label } => self.0.set_message((*label).to_owned()),
-            Event::Finished { .. } => self.0.inc(1),
+            Event::Started { label } => self.set_message(label),
+            Event::Finished => self.inc(1),
         }
     }
 }

@@ -9,8 +9,7 @@ use indexmap::IndexMap;
 use super::failures::clipped;
 use super::style::diff_lines;
 use super::{BOLD, DIM, failures, status_style};
-use crate::judges::golden::{Change, ChangeKind};
-use crate::model::results::Status;
+use crate::model::{Change, ChangeKind, Status};
 use crate::support::text::{abridged, counted, join};
 use crate::workflows::bless::{Action, Difference, Proposal};
 
@@ -102,9 +101,9 @@ fn file_notes(proposal: &Proposal, options: ReviewOptions) -> String {
         Action::LeaveAlone(reason) => writeln!(text, "{DIM}{path}: left alone: {reason}{DIM:#}"),
         Action::Unusable(error) => writeln!(text, "{red}{error}{red:#}"),
         Action::Refuse(failures) => {
-            let is_forceable = failures
-                .iter()
-                .all(|result| result.function.is_some() && result.status == Status::Fail);
+            let is_forceable = failures.iter().all(|result| {
+                result.subject.function().is_some() && result.status() == Status::Fail
+            });
             let reason = if is_forceable {
                 "checks fail; --force records it anyway"
             } else {

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use anstyle::{AnsiColor, Style};
 
-use crate::model::results::Status;
+use crate::model::Status;
 use crate::support::error::FileError;
 
 pub(crate) const BOLD: Style = Style::new().bold();

@@ -6,9 +6,7 @@ use anstyle::Style;
 use indexmap::{IndexMap, IndexSet};
 
 use super::{BOLD, status_style};
-use crate::model::results::{CheckResult, Status};
-use crate::model::suite::Shape;
-use crate::model::{Denormal, Form, Item, Selector, Tally};
+use crate::model::{Denormal, Form, Item, Judgement, Selector, Shape, Status, Tally};
 use crate::support::text::join;
 
 const INDENT: &str = "  ";
@@ -66,28 +64,30 @@ fn layout(rows: &[Vec<Entry>], terminal_width: usize) -> String {
 }
 
 /// The status that stands for several. Skipped stands only for results that were all skipped.
-fn overall<'r>(results: impl IntoIterator<Item = &'r &'r CheckResult>) -> Option<Status> {
+fn overall<'r>(results: impl IntoIterator<Item = &'r &'r Judgement>) -> Option<Status> {
     results
         .into_iter()
-        .map(|result| result.status)
+        .map(|result| result.status())
         .max_by_key(|status| (status.was_checked(), *status))
 }
 
-pub(super) fn summary(results: &[&CheckResult], terminal_width: usize) -> String {
+pub(super) fn summary(results: &[&Judgement], terminal_width: usize) -> String {
     let targets: IndexSet<_> =
-        results.iter().filter_map(|result| result.target.as_deref()).collect();
-    let modes: IndexSet<_> = results.iter().filter_map(|result| result.denormal).collect();
+        results.iter().filter_map(|result| result.subject.cell.target.as_deref()).collect();
+    let modes: IndexSet<_> =
+        results.iter().filter_map(|result| result.subject.cell.denormal).collect();
     let entry = |target: &str, mode: Denormal| {
         let here = results.iter().filter(|result| {
-            result.target.as_deref() == Some(target) && result.denormal == Some(mode)
+            result.subject.cell.target.as_deref() == Some(target)
+                && result.subject.cell.denormal == Some(mode)
         });
         let Some(status) = overall(here.clone()) else { return Entry::default() };
         let text = match status {
-            Status::Known if here.clone().any(|result| result.status == Status::Pass) => {
+            Status::Known if here.clone().any(|result| result.status() == Status::Pass) => {
                 "pass~".to_owned()
             }
             _ if status.is_failure() => {
-                format!("{} {status}", here.filter(|result| result.status.is_failure()).count())
+                format!("{} {status}", here.filter(|result| result.status().is_failure()).count())
             }
             _ => status.to_string(),
         };
@@ -108,27 +108,31 @@ pub(super) fn summary(results: &[&CheckResult], terminal_width: usize) -> String
 
 /// A case has a second row only where the selectors differ.
 pub(super) fn cases(
-    results: &[&CheckResult],
+    results: &[&Judgement],
     terminal_width: usize,
-    is_shown: impl Fn(&CheckResult) -> bool,
+    is_shown: impl Fn(&Judgement) -> bool,
 ) -> String {
     type Column<'r> = (&'r str, Denormal);
     let mut columns = IndexSet::<Column>::new();
     let mut cases = IndexMap::<
         (&str, Option<Shape>),
-        IndexMap<Option<Selector>, IndexMap<Column, Vec<&CheckResult>>>,
+        IndexMap<Option<Selector>, IndexMap<Column, Vec<&Judgement>>>,
     >::new();
-    let shown: IndexSet<_> =
-        results.iter().filter(|result| is_shown(result)).map(|result| &result.function).collect();
-    for result in results.iter().filter(|result| shown.contains(&result.function)) {
-        if let (Some(function), Some(column)) =
-            (&result.function, result.target.as_deref().zip(result.denormal))
-        {
+    let shown: IndexSet<_> = results
+        .iter()
+        .filter(|result| is_shown(result))
+        .map(|result| result.subject.function())
+        .collect();
+    for result in results.iter().filter(|result| shown.contains(&result.subject.function())) {
+        if let (Some(function), Some(column)) = (
+            result.subject.function(),
+            result.subject.cell.target.as_deref().zip(result.subject.cell.denormal),
+        ) {
             columns.insert(column);
             cases
-                .entry((function, result.shape))
+                .entry((function, result.subject.shape()))
                 .or_default()
-                .entry(result.isel)
+                .entry(result.subject.cell.selector)
                 .or_default()
                 .entry(column)
                 .or_default()
@@ -183,14 +187,14 @@ fn short_name(mode: Denormal) -> &'static str {
     }
 }
 
-fn case_entry(results: &[&CheckResult]) -> Entry {
-    let status = overall(results).unwrap_or_default();
+fn case_entry(results: &[&Judgement]) -> Entry {
+    let status = overall(results).unwrap_or(Status::Skipped);
     let mark = match status {
         Status::Known => "~",
         _ if status.is_failure() => "!",
         _ => "",
     };
-    let forms = results.iter().find_map(|result| result.forms.as_deref());
+    let forms = results.iter().find_map(|result| Some(&result.exhibits.forms.as_ref()?.names[..]));
     Entry {
         text: format!("{}{mark}", forms.map_or_else(|| status.to_string(), forms_label)),
         style: status_style(status),

@@ -6,23 +6,18 @@ use std::fmt::Write;
 use indexmap::IndexMap;
 
 use super::{BOLD, DIM, failures, status_style, table};
-use crate::model::results::{CheckResult, Conclusion, Report, Status};
+use crate::model::{Conclusion, Judgement, Report, Status};
 use crate::support::text::{counted, join};
 
 const WIDTH_WITHOUT_TERMINAL: usize = 120;
 const REASONS_NAMED: usize = 10;
 
-#[derive(Clone, Copy, Debug, Default, clap::Args)]
-#[command(next_help_heading = "Output")]
+#[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct View {
-    /// Show every case in every cell, and every RUN line
-    #[arg(long)]
+    /// Show every case in every cell, and every RUN line.
     pub table: bool,
-    /// Show known deviations in full, as failures are
-    #[arg(long, short)]
+    /// Show known deviations in full, as failures are.
     pub verbose: bool,
-    /// Also fail on known deviations, and on anything skipped or unverified
-    #[arg(long)]
     pub strict: bool,
 }
 
@@ -33,22 +28,26 @@ pub(crate) fn render(report: &Report, view: View) -> String {
         report.toolchain.llc.display()
     );
     let mut matrices = IndexMap::<&str, Vec<_>>::new();
-    for result in report.results.iter().filter(|result| result.function.is_some()) {
-        matrices.entry(result.suite.as_ref().unwrap_or(&result.file)).or_default().push(result);
+    for result in report.results.iter().filter(|result| result.subject.function().is_some()) {
+        matrices.entry(result.subject.group()).or_default().push(result);
     }
     for (name, results) in &matrices {
         text.push_str(&matrix(name, results, view));
     }
     let run_lines: Vec<_> =
-        report.results.iter().filter(|result| result.function.is_none()).collect();
+        report.results.iter().filter(|result| result.subject.function().is_none()).collect();
     if view.table && !run_lines.is_empty() {
         text.extend(run_lines.iter().map(|result| run_line_row(result)).chain(["\n".to_owned()]));
     }
-    let is_shown = |result: &&CheckResult| {
-        result.status.is_failure() || (view.verbose && result.status == Status::Known)
+    let is_shown = |result: &&Judgement| {
+        result.status().is_failure() || (view.verbose && result.status() == Status::Known)
     };
     text.push_str(&failures::render(report.results.iter().filter(is_shown)));
-    let samples: Vec<_> = report.results.iter().filter_map(|result| result.samples).collect();
+    let samples: Vec<_> = report
+        .results
+        .iter()
+        .filter_map(|result| Some(result.outcome.numeric_pass()?.samples))
+        .collect();
     if let Some(&fewest) = samples.iter().min() {
         let _ = writeln!(
             text,
@@ -70,10 +69,19 @@ fn terminal_width() -> usize {
     from_environment.or_else(from_terminal).unwrap_or(WIDTH_WITHOUT_TERMINAL)
 }
 
-fn matrix(name: &str, results: &[&CheckResult], view: View) -> String {
-    let cases: HashSet<_> = results.iter().map(|result| (&result.function, result.shape)).collect();
-    let cells: HashSet<_> =
-        results.iter().map(|result| (&result.target, result.denormal, result.isel)).collect();
+fn matrix(name: &str, results: &[&Judgement], view: View) -> String {
+    let cases: HashSet<_> =
+        results.iter().map(|result| (result.subject.function(), result.subject.shape())).collect();
+    let cells: HashSet<_> = results
+        .iter()
+        .map(|result| {
+            (
+                &result.subject.cell.target,
+                result.subject.cell.denormal,
+                result.subject.cell.selector,
+            )
+        })
+        .collect();
     let mut text = format!(
         "{BOLD}{name}{BOLD:#}: {} in {}\n",
         counted(cases.len(), "case"),
@@ -81,7 +89,9 @@ fn matrix(name: &str, results: &[&CheckResult], view: View) -> String {
     );
     text.push_str(&table::summary(results, terminal_width()));
     let mut forms = BTreeMap::<_, usize>::new();
-    for form in results.iter().flat_map(|result| result.forms.iter().flatten()) {
+    for form in
+        results.iter().flat_map(|result| &result.exhibits.forms).flat_map(|forms| &forms.names)
+    {
         *forms.entry(form).or_default() += 1;
     }
     if !forms.is_empty() {
@@ -91,9 +101,9 @@ fn matrix(name: &str, results: &[&CheckResult], view: View) -> String {
             join(forms.iter().map(|(form, count)| format!("{count} {form}")), ", ")
         );
     }
-    if view.table || results.iter().any(|result| result.status.is_failure()) {
+    if view.table || results.iter().any(|result| result.status().is_failure()) {
         let cases = table::cases(results, terminal_width(), |result| {
-            view.table || result.status.is_failure()
+            view.table || result.status().is_failure()
         });
         let _ = writeln!(
             text,
@@ -103,32 +113,32 @@ fn matrix(name: &str, results: &[&CheckResult], view: View) -> String {
     text + "\n"
 }
 
-fn run_line_row(result: &CheckResult) -> String {
-    let style = status_style(result.status);
+fn run_line_row(result: &Judgement) -> String {
+    let style = status_style(result.status());
     format!(
         "{style}{:<8}{style:#}{} {}\n",
-        result.status.to_string(),
-        result.title(),
-        result.cell_label()
+        result.status().to_string(),
+        result.subject,
+        result.subject.cell
     )
 }
 
 /// Why results neither passed nor failed, most frequent first.
-fn reasons(results: &[CheckResult]) -> String {
+fn reasons(results: &[Judgement]) -> String {
     let mut text = String::new();
     for (status, heading) in [
         (Status::Known, "Known deviations (~)"),
         (Status::Skipped, "Skipped"),
         (Status::Unverified, "Unverified"),
     ] {
-        let mut counts = IndexMap::<&str, usize>::new();
-        for result in results.iter().filter(|result| result.status == status) {
+        let mut counts = IndexMap::<String, usize>::new();
+        for result in results.iter().filter(|result| result.status() == status) {
             let reason = if status == Status::Known {
-                result.deviation.as_deref().or(Some("XFAIL"))
+                result.outcome.deviation().unwrap_or("XFAIL").to_owned()
             } else {
-                result.message.as_deref()
+                result.message()
             };
-            *counts.entry(reason.unwrap_or_default()).or_default() += 1;
+            *counts.entry(reason).or_default() += 1;
         }
         if counts.is_empty() {
             continue;
@@ -151,11 +161,11 @@ fn reasons(results: &[CheckResult]) -> String {
     text
 }
 
-fn file_totals(run_lines: &[&CheckResult]) -> String {
+fn file_totals(run_lines: &[&Judgement]) -> String {
     let mut files = IndexMap::<&str, Status>::new();
     for result in run_lines {
-        let status = files.entry(&result.file).or_insert(Status::Pass);
-        *status = result.status.max(*status);
+        let status = files.entry(&result.subject.file).or_insert(Status::Pass);
+        *status = result.status().max(*status);
     }
     format!("{}: {}\n", counted(files.len(), "file"), status_counts(files.into_values()))
 }
@@ -183,7 +193,7 @@ pub(super) fn conclusion_word(report: &Report, strict: bool) -> (&'static str, S
 fn totals(report: &Report, view: View) -> String {
     let (word, status) = conclusion_word(report, view.strict);
     let style = status_style(status).bold();
-    let counts = status_counts(report.results.iter().map(|result| result.status));
+    let counts = status_counts(report.results.iter().map(|result| result.status()));
     let colon = if counts.is_empty() { "" } else { ": " };
     format!("{style}{word}{style:#}: {}{colon}{counts}\n", counted(report.results.len(), "result"))
 }

@@ -3,6 +3,7 @@
 use std::cmp::Ordering;
 
 use super::float::Format;
+use crate::model::Flushing;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Scalar {
@@ -105,13 +106,6 @@ impl Predicate {
             None => self.unordered,
         }
     }
-}
-
-/// Which denormals of a type are flushed.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Flushing {
-    pub inputs: bool,
-    pub outputs: bool,
 }
 
 /// The floating-point mode in which a function runs.

@@ -106,3 +106,31 @@ impl<Atom> Parser<'_, Atom> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const OPERATORS: Operators = Operators { and: "and", or: "or", not: "not" };
+
+    fn evaluate(text: &str) -> Result<bool, ConditionError> {
+        let tokens: Vec<_> = text.split(' ').collect();
+        let condition =
+            Condition::parse(&tokens, &OPERATORS, &|word| Ok(Condition::Atom(word == "yes")))?;
+        Ok(condition.holds(&|is_true| *is_true))
+    }
+
+    #[test]
+    fn not_binds_tighter_than_and_and_that_tighter_than_or() {
+        assert!(evaluate("yes or no and no").unwrap());
+        assert!(!evaluate("( yes or no ) and no").unwrap());
+        assert!(!evaluate("not no and no").unwrap());
+    }
+
+    #[test]
+    fn malformed_conditions_are_refused() {
+        assert!(matches!(evaluate("yes and"), Err(ConditionError::Unfinished)));
+        assert!(matches!(evaluate("yes no"), Err(ConditionError::Unexpected(_))));
+        assert!(matches!(evaluate(&"not ".repeat(200)), Err(ConditionError::TooDeep)));
+    }
+}

@@ -1,4 +1,4 @@
-//! The suites, targets and goldens: a project's own folders where they exist, else the built-in ones.
+//! The suites, targets and goldens: a project's own folders, or else the built-in ones.
 
 use std::path::{Path, PathBuf};
 

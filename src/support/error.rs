@@ -1,22 +1,7 @@
-//! What stops a command before it has any verdict.
+//! An error in a user's file, which starts with its path and line as a compiler's does.
 
 use std::fmt;
 use std::path::{Path, PathBuf};
-
-use crate::tools::ToolchainError;
-
-#[derive(Debug, thiserror::Error)]
-pub(crate) enum Error {
-    #[error(transparent)]
-    File(#[from] FileError),
-    #[error("error: {0}")]
-    Toolchain(#[from] ToolchainError),
-    /// The command line asks for something that does not exist or cannot be done.
-    #[error("error: {0}")]
-    Request(String),
-    #[error("interrupted")]
-    Interrupted,
-}
 
 /// A file that cannot be read, written or understood.
 #[derive(Clone, Debug, thiserror::Error)]

@@ -95,18 +95,6 @@ pub(crate) fn short_digest(text: impl AsRef<[u8]>) -> String {
     blake3::hash(text.as_ref()).to_hex()[..16].to_owned()
 }
 
-/// The words as one line for a POSIX shell.
-pub(crate) fn shell_line<T: AsRef<str>>(words: impl IntoIterator<Item = T>) -> String {
-    join(words.into_iter().map(|word| shell_word(word.as_ref())), " ")
-}
-
-/// Unlike `shlex`, leaves `-flag=a,b` bare, as people write it.
-pub(crate) fn shell_word(word: &str) -> String {
-    let is_plain = !word.is_empty()
-        && word.chars().all(|c| c.is_ascii_alphanumeric() || "-_=+,./:@%".contains(c));
-    if is_plain { word.to_owned() } else { format!("'{}'", word.replace('\'', r"'\''")) }
-}
-
 /// A regex written in this program, compiled on first use.
 macro_rules! static_regex {
     ($source:expr) => {{

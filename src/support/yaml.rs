@@ -1,201 +1,155 @@
 //! YAML configuration, with a line number on every error.
+//!
+//! A value that is checked after parsing is read as [`Spanned`], which remembers where it stood.
 
 use std::fmt;
-use std::marker::PhantomData;
 
 use serde::Deserialize;
-use serde::de::{
-    self, DeserializeOwned, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess,
-    Visitor,
-};
+use serde::de::{self, DeserializeOwned, Deserializer, SeqAccess, Visitor};
+pub(crate) use serde_saphyr::Spanned;
+use serde_saphyr::{Location, MessageFormatter, UserMessageFormatter};
 
 use super::data::TextFile;
 use super::error::FileError;
-
-/// The way from the top of a document to one of its nodes.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Place(Vec<Step>);
-
-#[derive(Clone, Debug)]
-enum Step {
-    Key(String),
-    Index(usize),
-}
-
-impl Place {
-    pub fn top(key: &str) -> Self {
-        Self::default().key(key)
-    }
-
-    pub fn key(&self, key: &str) -> Self {
-        Self([&self.0[..], &[Step::Key(key.to_owned())]].concat())
-    }
-
-    pub fn index(&self, index: usize) -> Self {
-        Self([&self.0[..], &[Step::Index(index)]].concat())
-    }
-}
+use super::text::line_number;
 
 impl TextFile {
     /// Parses a document whose `version` is at most `newest_version`.
     pub fn parse_yaml<T: DeserializeOwned>(&self, newest_version: u32) -> Result<T, FileError> {
         #[derive(Deserialize)]
-        #[serde(expecting = "a mapping with a `version` key")]
         struct Versioned {
-            version: u32,
+            version: Spanned<u32>,
         }
         // A newer file is refused for its version, not for whichever new key comes first.
-        self.deserialize::<IgnoredAny>()?;
         let Versioned { version } = self.deserialize()?;
-        if !(1..=newest_version).contains(&version) {
-            let message = format!(
-                "format version {version} is unknown; this gfxcheck reads up to {newest_version}"
-            );
-            return Err(self.error_at(&Place::top("version"), message));
+        if !(1..=newest_version).contains(&version.value) {
+            return Err(self.error_at(&version, unknown_version(version.value, newest_version)));
         }
         self.deserialize()
     }
 
     fn deserialize<T: DeserializeOwned>(&self) -> Result<T, FileError> {
-        serde_yaml::from_str(&self.text).map_err(|error| {
-            let line = error.location().map_or(1, |location| location.line());
-            let hint = match self.text.find('\u{a0}') {
-                Some(offset) => format!(
-                    " (line {} has a no-break space)",
-                    crate::support::text::line_number(self.text.as_bytes(), offset)
-                ),
-                None => String::new(),
-            };
-            FileError::at(&self.path, line, format!("{error}{hint}"))
+        // Functions and rules may well be called `y`, `no` or `null`.
+        let options = serde_saphyr::options! {
+            strict_booleans: true,
+            null_as_string: true,
+            with_snippet: false,
+        };
+        serde_saphyr::from_str_with_options(&self.text, options).map_err(|error| {
+            let mut message = UserMessageFormatter.format_message(&error).into_owned();
+            if let Some(offset) = self.text.find('\u{a0}') {
+                let line = line_number(self.text.as_bytes(), offset);
+                message.push_str(&format!(" (line {line} has a no-break space)"));
+            }
+            self.error_in(error.location(), message)
         })
     }
 
-    pub fn error_at(&self, place: &Place, message: impl fmt::Display) -> FileError {
-        // The parser tells positions only in errors, so parse again and fail on that very node.
-        let failure =
-            FailAt(&place.0).deserialize(serde_yaml::Deserializer::from_str(&self.text)).err();
-        let line = failure.and_then(|error| error.location()).map_or(1, |location| location.line());
-        FileError::at(&self.path, line, message)
+    pub fn error_at<T>(&self, node: &Spanned<T>, message: impl fmt::Display) -> FileError {
+        self.error_in(Some(node.referenced), message)
+    }
+
+    fn error_in(&self, location: Option<Location>, message: impl fmt::Display) -> FileError {
+        let line = location.map_or(1, |location| location.line().max(1));
+        FileError::at(&self.path, line as usize, message)
     }
 }
 
-struct FailAt<'p>(&'p [Step]);
-
-impl<'de> DeserializeSeed<'de> for FailAt<'_> {
-    type Value = ();
-
-    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
-        deserializer.deserialize_any(self)
-    }
-}
-
-impl<'de> Visitor<'de> for FailAt<'_> {
-    type Value = ();
-
-    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str("a collection")
-    }
-
-    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<(), A::Error> {
-        if let [Step::Index(index), rest @ ..] = self.0 {
-            for _ in 0..*index {
-                items.next_element::<IgnoredAny>()?;
-            }
-            items.next_element_seed(FailAt(rest))?;
-        }
-        Err(de::Error::custom("here"))
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<(), A::Error> {
-        if let [Step::Key(wanted), rest @ ..] = self.0 {
-            while let Some(key) = entries.next_key::<String>()? {
-                if key == *wanted {
-                    return entries.next_value_seed(FailAt(rest));
-                }
-                entries.next_value::<IgnoredAny>()?;
-            }
-        }
-        Err(de::Error::custom("here"))
-    }
-}
-
-/// A mapping in file order that refuses a repeated key.
-#[derive(Debug, Default)]
-pub(crate) struct Entries<V>(pub Vec<(String, V)>);
-
-impl<'de, V: Deserialize<'de>> Deserialize<'de> for Entries<V> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_map(EntriesVisitor(PhantomData))
-    }
-}
-
-struct EntriesVisitor<V>(PhantomData<V>);
-
-impl<'de, V: Deserialize<'de>> Visitor<'de> for EntriesVisitor<V> {
-    type Value = Entries<V>;
-
-    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str("a mapping")
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Entries<V>, A::Error> {
-        let mut entries = Vec::new();
-        while let Some(key) = map.next_key_seed(NewKey(&entries))? {
-            entries.push((key, map.next_value()?));
-        }
-        Ok(Entries(entries))
-    }
-}
-
-struct NewKey<'e, V>(&'e [(String, V)]);
-
-impl<'de, V> DeserializeSeed<'de> for NewKey<'_, V> {
-    type Value = String;
-
-    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<String, D::Error> {
-        deserializer.deserialize_str(self)
-    }
-}
-
-impl<V> Visitor<'_> for NewKey<'_, V> {
-    type Value = String;
-
-    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str("a name")
-    }
-
-    fn visit_str<E: de::Error>(self, key: &str) -> Result<String, E> {
-        if self.0.iter().any(|(earlier, _)| earlier == key) {
-            return Err(E::custom(format!("`{key}` is defined twice")));
-        }
-        Ok(key.to_owned())
-    }
+pub(crate) fn unknown_version(version: u32, newest: u32) -> String {
+    format!("format version {version} is unknown; this gfxcheck reads up to {newest}")
 }
 
 /// A list of strings, or one string that stands for a list of one.
-#[derive(Debug, Default)]
-pub(crate) struct Lines(pub Vec<String>);
+#[derive(Debug, Deserialize)]
+#[serde(from = "Spanned<OneOrMany>")]
+pub(crate) struct Lines(pub Spanned<Vec<Spanned<String>>>);
 
-impl<'de> Deserialize<'de> for Lines {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_any(LinesVisitor)
+impl Lines {
+    pub fn items(&self) -> &[Spanned<String>] {
+        &self.0.value
     }
 }
 
-struct LinesVisitor;
+enum OneOrMany {
+    One(String),
+    Many(Vec<Spanned<String>>),
+}
 
-impl<'de> Visitor<'de> for LinesVisitor {
-    type Value = Lines;
+impl From<Spanned<OneOrMany>> for Lines {
+    fn from(Spanned { value, referenced, defined }: Spanned<OneOrMany>) -> Self {
+        let items = match value {
+            OneOrMany::One(line) => vec![Spanned::new(line, referenced, defined)],
+            OneOrMany::Many(lines) => lines,
+        };
+        Self(Spanned::new(items, referenced, defined))
+    }
+}
+
+/// Not `#[serde(untagged)]`, which would lose the places of the items.
+impl<'de> Deserialize<'de> for OneOrMany {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(OneOrManyVisitor)
+    }
+}
+
+struct OneOrManyVisitor;
+
+impl<'de> Visitor<'de> for OneOrManyVisitor {
+    type Value = OneOrMany;
 
     fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.write_str("a string or a list of strings")
     }
 
-    fn visit_str<E: de::Error>(self, line: &str) -> Result<Lines, E> {
-        Ok(Lines(vec![line.to_owned()]))
+    fn visit_str<E: de::Error>(self, line: &str) -> Result<OneOrMany, E> {
+        Ok(OneOrMany::One(line.to_owned()))
     }
 
-    fn visit_seq<A: SeqAccess<'de>>(self, items: A) -> Result<Lines, A::Error> {
-        Vec::deserialize(de::value::SeqAccessDeserializer::new(items)).map(Lines)
+    fn visit_seq<A: SeqAccess<'de>>(self, items: A) -> Result<OneOrMany, A::Error> {
+        Vec::deserialize(de::value::SeqAccessDeserializer::new(items)).map(OneOrMany::Many)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use indexmap::IndexMap;
+
+    use super::*;
+
+    #[derive(Deserialize)]
+    struct Document {
+        rules: IndexMap<String, Lines>,
+    }
+
+    fn file(text: &str) -> TextFile {
+        TextFile { path: "t.yaml".into(), text: text.to_owned() }
+    }
+
+    #[test]
+    fn each_item_knows_its_line() {
+        let file = file("version: 1\nrules:\n  y: no\n  b:\n    - one\n    - null\n");
+        let Document { rules } = file.parse_yaml(1).unwrap();
+        let items = rules.values().flat_map(Lines::items);
+        let errors: Vec<_> =
+            items.map(|item| file.error_at(item, &item.value).to_string()).collect();
+        assert_eq!(
+            errors,
+            ["t.yaml:3: error: no", "t.yaml:5: error: one", "t.yaml:6: error: null"]
+        );
+    }
+
+    #[test]
+    fn a_key_without_a_value_is_an_empty_collection() {
+        let Document { rules } = file("version: 1\nrules:\n").parse_yaml(1).unwrap();
+        assert!(rules.is_empty());
+    }
+
+    #[test]
+    fn a_repeated_key_and_a_newer_version_are_refused() {
+        for (text, line) in
+            [("version: 1\nrules:\n  a: x\n  a: y\n", 4), ("new: 1\nversion: 2\n", 2)]
+        {
+            assert_eq!(file(text).parse_yaml::<Document>(1).err().unwrap().line, Some(line));
+        }
     }
 }

@@ -3,12 +3,13 @@
 use std::borrow::Cow;
 use std::ffi::OsString;
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use crate::judges::golden::{Change, inline};
+use crate::judges::inline;
 use crate::languages::filecheck::CheckFile;
 use crate::languages::filecheck::dump::LEGEND;
 use crate::languages::filecheck::flags::{Action, Flags, USAGE};
+use crate::model::Change;
 use crate::support::files::read_bytes;
 use crate::support::text::lossy;
 
@@ -20,7 +21,7 @@ pub(crate) enum Caller {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Outcome {
+pub(crate) enum Ending {
     Success,
     Mismatch,
     EmptyInput,
@@ -29,7 +30,7 @@ pub(crate) enum Outcome {
     UnusableFile(u8),
 }
 
-impl Outcome {
+impl Ending {
     pub fn exit_code(self) -> u8 {
         match self {
             Self::Success => 0,
@@ -41,36 +42,36 @@ impl Outcome {
 }
 
 pub(crate) struct Finished {
-    pub outcome: Outcome,
+    pub ending: Ending,
     pub stdout: String,
     pub stderr: String,
     /// For a mismatch with generated check lines: the function that changed most.
-    pub change: Option<Box<(String, Change)>>,
+    pub change: Option<(String, Box<Change>)>,
 }
 
 impl Finished {
-    fn new(outcome: Outcome, stderr: String) -> Self {
-        Self { outcome, stdout: String::new(), stderr, change: None }
+    fn new(ending: Ending, stderr: String) -> Self {
+        Self { ending, stdout: String::new(), stderr, change: None }
     }
 
     fn printing(stdout: &str) -> Self {
-        Self { stdout: stdout.to_owned(), ..Self::new(Outcome::Success, String::new()) }
+        Self { stdout: stdout.to_owned(), ..Self::new(Ending::Success, String::new()) }
     }
 
     fn unusable(error: impl std::fmt::Display) -> Self {
-        Self::new(Outcome::UnusableFile(2), format!("{error}\n"))
+        Self::new(Ending::UnusableFile(2), format!("{error}\n"))
     }
 }
 
-pub(crate) struct FileCheckTool<'a> {
+pub(crate) struct FileCheckTool {
     pub caller: Caller,
     /// Relative paths start here.
-    pub folder: &'a Path,
+    pub folder: PathBuf,
     /// The value of `FILECHECK_OPTS`.
     pub extra_options: Option<OsString>,
 }
 
-impl FileCheckTool<'_> {
+impl FileCheckTool {
     pub fn run<'i>(
         &self,
         arguments: &[OsString],
@@ -83,7 +84,7 @@ impl FileCheckTool<'_> {
             .unwrap_or_default();
         let arguments = extra.into_iter().map(OsString::from).chain(arguments.iter().cloned());
         match Flags::parse(arguments.flat_map(|argument| self.expand_response_file(argument))) {
-            Err(error) => Finished::new(Outcome::BadFlag, format!("error: {error}; try --help\n")),
+            Err(error) => Finished::new(Ending::BadFlag, format!("error: {error}; try --help\n")),
             Ok(flags) => match flags.action {
                 Action::Help => Finished::printing(USAGE),
                 Action::Version => Finished::printing(concat!(
@@ -128,7 +129,7 @@ impl FileCheckTool<'_> {
             text.to_mut().push(b'\n');
         }
         let checks = CheckFile::parse(&text, &flags.options).map_err(|error| {
-            Finished::new(Outcome::UnusableFile(error.exit_code()), error.explain(&check_name))
+            Finished::new(Ending::UnusableFile(error.exit_code()), error.explain(&check_name))
         })?;
         let mut stderr: String =
             checks.warnings().iter().map(|warning| warning.explain(&check_name)).collect();
@@ -137,7 +138,7 @@ impl FileCheckTool<'_> {
         let input = read(flags.input_file.as_deref())?;
         if input.is_empty() && !flags.allow_empty {
             return Ok(Finished::new(
-                Outcome::EmptyInput,
+                Ending::EmptyInput,
                 format!("{check_name}: error: the input, {input_name}, is empty\n"),
             ));
         }
@@ -146,14 +147,14 @@ impl FileCheckTool<'_> {
         let verdict = checks.check_owned(input.into_owned(), &flags.dump);
         stderr.extend([verdict.explain(&check_name, &input_name), verdict.dump(&flags.dump)]);
         if verdict.passed() {
-            return Ok(Finished::new(Outcome::Success, stderr));
+            return Ok(Finished::new(Ending::Success, stderr));
         }
         let prefixes = flags.options.effective_check_prefixes();
         let change = (self.caller == Caller::RunLine)
             .then(|| inline::greatest_change(&lossy(&text), &prefixes, &lossy(&raw_input)));
         Ok(Finished {
-            change: change.flatten().map(Box::new),
-            ..Finished::new(Outcome::Mismatch, stderr)
+            change: change.flatten().map(|(function, change)| (function, Box::new(change))),
+            ..Finished::new(Ending::Mismatch, stderr)
         })
     }
 }

@@ -6,10 +6,12 @@ use std::time::Duration;
 
 use tempfile::NamedTempFile;
 
-use super::{Exit, Invocation, ToolFailure, Toolchain, find_on_path};
+use super::diagnosis::classify;
+use super::process::Invocation;
+use super::toolchain::{Toolchain, find_on_path};
 use crate::languages::mlir::materialize::{Materialized, materialize, with_old_denormal_spelling};
 use crate::languages::mlir::{Choice, generic, ir_text};
-use crate::model::results::Status;
+use crate::model::{Breakdown, Exit, Outcome, Skip};
 use crate::support::text::{counted, lossy};
 
 /// The suites need MLIR 22. The versions after it are tried last, as they change spellings.
@@ -23,16 +25,16 @@ pub(crate) enum LoweringError {
     /// The tool's own message about its input.
     #[error("{0}")]
     Refused(String),
-    #[error("{}", .0.message)]
-    Died(ToolFailure),
+    #[error(transparent)]
+    Died(Breakdown),
 }
 
-impl LoweringError {
-    pub fn status(&self) -> Status {
-        match self {
-            Self::Missing { .. } => Status::Skipped,
-            Self::Refused(_) => Status::Error,
-            Self::Died(failure) => failure.status(),
+impl From<LoweringError> for Outcome {
+    fn from(error: LoweringError) -> Self {
+        match error {
+            LoweringError::Missing { .. } => Self::Skipped(Skip::MissingTool(error.to_string())),
+            LoweringError::Refused(diagnostic) => Self::Error(diagnostic),
+            LoweringError::Died(breakdown) => Self::Broken(breakdown),
         }
     }
 }
@@ -73,7 +75,7 @@ impl Tools<'_> {
             Exit::Code(_) => Err(LoweringError::Refused(
                 lossy(&output.stderr).trim_end().replace("<stdin>", self.file),
             )),
-            exit => Err(LoweringError::Died(ToolFailure::new(tool, &exit, &output.stderr))),
+            exit => Err(LoweringError::Died(classify(tool, &exit, &lossy(&output.stderr)))),
         }
     }
 

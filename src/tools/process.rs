@@ -11,8 +11,10 @@ use rustix::process::{Pid, Signal, kill_process_group};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::unix::pipe;
 
-/// For each stream. LLVM's largest tests print under 20 MB.
-const MAX_OUTPUT_BYTES: u64 = 128 << 20;
+use crate::model::{Exit, MAX_OUTPUT_BYTES};
+
+/// For a program that is only asked about itself.
+pub(super) const PROBE_TIME_LIMIT: Duration = Duration::from_secs(20);
 
 /// llc spends a fifth of its time in page faults. One heap that grows by huge pages, and gives none
 /// back, saves about half of that. Longer lists of free chunks spare it some of `malloc`'s sorting.
@@ -41,24 +43,6 @@ pub(crate) struct Output {
     pub exit: Exit,
     pub stdout: Vec<u8>,
     pub stderr: Vec<u8>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub(crate) enum Exit {
-    #[error("exited with code {0}")]
-    Code(i32),
-    #[error("was killed by signal {0}")]
-    Signal(i32),
-    #[error("did not finish within {} s", .0.as_secs_f64())]
-    TimedOut(Duration),
-    #[error("wrote more than the limit of {} MiB", MAX_OUTPUT_BYTES >> 20)]
-    Flooded,
-    #[error("could not be run: {0}")]
-    NotRun(String),
-}
-
-impl Exit {
-    pub const SUCCESS: Self = Self::Code(0);
 }
 
 impl Output {

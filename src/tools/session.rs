@@ -5,7 +5,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::cache::{Cache, Tool};
-use super::{Invocation, Output, Toolchain};
+use super::process::{Invocation, Output};
+use super::toolchain::Toolchain;
 
 pub(crate) struct Session {
     pub toolchain: Toolchain,
@@ -14,16 +15,6 @@ pub(crate) struct Session {
 }
 
 impl Session {
-    /// Without a cache.
-    pub fn new(toolchain: Toolchain, time_limit: Duration) -> Self {
-        Self { toolchain, time_limit, cache: None }
-    }
-
-    /// The same limits and cache, for another toolchain.
-    pub fn with(&self, toolchain: Toolchain) -> Self {
-        Self { toolchain, time_limit: self.time_limit, cache: self.cache.clone() }
-    }
-
     pub async fn run(&self, invocation: &Invocation) -> Output {
         match self
             .cache

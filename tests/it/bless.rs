@@ -47,7 +47,10 @@ fn every_golden_passes_under_llvms_filecheck() {
         let keep = "case \"$*\" in *--version* | *=help*) exec LLC \"$@\" ;; esac
             cell=$(echo \"$*\" | sed -E 's/.*-mcpu=([a-z0-9]+).*/\\1/; s/tahiti/gfx6/')
             in=$(cat)
-            case \"$* $in\" in *=preserve-sign* | *'fp32-input-denormals: false'*) cell=$cell,preserve-sign ;; *) cell=$cell,ieee ;; esac
+            case \"$* $in\" in
+              *=preserve-sign* | *'fp32-input-denormals: false'*) cell=$cell,preserve-sign ;;
+              *) cell=$cell,ieee ;;
+            esac
             case \"$*\" in *-global-isel*) cell=$cell,gisel ;; *) cell=$cell,sdag ;; esac
             out=$(printf '%s\\n' \"$in\" | LLC \"$@\") || exit
             printf '%s\\n' \"$out\" | tee -a \"out/$cell\"";

@@ -54,7 +54,11 @@ fn an_input_that_is_named_counts_by_its_contents() {
 #[test]
 fn a_replaced_llc_is_not_served_stale_output() {
     let project = Project::new();
-    project.write("t.ll", "; RUN: llc -mtriple=amdgcn -mcpu=gfx1100 < %s | FileCheck %s\n; CHECK: v0.l\ndefine half @f(half %a) {\n  %r = fadd half %a, %a\n  ret half %r\n}\n");
+    project.write(
+        "t.ll",
+        "; RUN: llc -mtriple=amdgcn -mcpu=gfx1100 < %s | FileCheck %s\n\
+        ; CHECK: v0.l\ndefine half @f(half %a) {\n  %r = fadd half %a, %a\n  ret half %r\n}\n",
+    );
     for (llc, code) in [("llc-22", 0), ("llc-19", 1), ("llc-22", 0)] {
         let real = tool_output("sh", &["-c", &format!("command -v {llc}")], "");
         let link = ["-sf", real.trim(), "llc"];
@@ -103,9 +107,11 @@ fn opt_a_fatal_error_and_a_redirection_are_served_too() {
     let project = Project::new();
     let lines = [
         "opt -S %s 2> %t | FileCheck %s",
-        "not --crash llc -mtriple=amdgcn -mcpu=gfx600 < %s 2>&1 | FileCheck %s --check-prefix=FATAL",
+        "not --crash llc -mtriple=amdgcn -mcpu=gfx600 < %s 2>&1 | FileCheck %s \
+         --check-prefix=FATAL",
     ];
-    let unselectable = "define float @f(float %a) {\n  %r = call float @llvm.amdgcn.cvt.f32.fp8(i32 0, i32 0)\n  ret float %r\n}\n";
+    let unselectable = "define float @f(float %a) {\n  %r = call float \
+        @llvm.amdgcn.cvt.f32.fp8(i32 0, i32 0)\n  ret float %r\n}\n";
     project.write(
         "t.ll",
         format!(

@@ -8,7 +8,8 @@ const SELECTION: &str = "run g-fmad fpext-mix t.ll --target gfx900,gfx1030";
 
 fn sharded() -> Project {
     let project = Project::new();
-    let lines = "; RUN: llc -mtriple=amdgcn -mcpu=gfx900 < %s > %t\n; RUN: llc -mtriple=amdgcn -mcpu=gfx1030 < %s\n; RUN: grep v_fma %t\n";
+    let lines = "; RUN: llc -mtriple=amdgcn -mcpu=gfx900 < %s > %t\n\
+        ; RUN: llc -mtriple=amdgcn -mcpu=gfx1030 < %s\n; RUN: grep v_fma %t\n";
     project.write("t.ll", format!("{lines}{MULTIPLY_ADD}"));
     for shard in 1..=3 {
         project.run(&format!("{SELECTION} --shard {shard}/3 --json {shard}.json")).exits(0);
@@ -111,7 +112,8 @@ fn names_and_output_stay_text_in_xml_markdown_and_annotations() {
     let project = Project::new();
     project.write(
         "<a>&[b],.ll",
-        "; RUN: true\n; RUN: sh -c 'printf \"\\033[1m\\001]]> \\140\\140\\140 100%%%%\" >&2; exit 1'\n",
+        "; RUN: true\n; RUN: sh -c 'printf \"\\033[1m\\001]]> \\140\\140\\140 100%%%%\" \
+         >&2; exit 1'\n",
     );
     let outcome =
         project.run("run '<a>&[b],.ll' --junit out.xml --markdown out.md --github").exits(1);
@@ -143,7 +145,7 @@ fn the_workflow_is_valid_and_its_commands_work() {
     let path = repository(".github/workflows/matrix.yml");
     tool_output("actionlint", &[path.to_str().unwrap()], "");
     let workflow: serde_json::Value =
-        serde_yaml::from_str(&std::fs::read_to_string(path).unwrap()).unwrap();
+        serde_saphyr::from_str(&std::fs::read_to_string(path).unwrap()).unwrap();
     let project = Project::new();
     let run_job = |job: &str, shard: &serde_json::Value| {
         let commands = workflow["jobs"][job]["steps"]

@@ -154,7 +154,7 @@ fn generated_case(rng: &mut Rng) -> Case {
     Case { checks, input, flags: random_flags(rng) }
 }
 
-/// Checks written from llc's output, against that output with a line deleted, swapped, doubled or edited.
+/// Checks written from llc's output, against it with a line deleted, swapped, doubled or edited.
 fn mutated_case(rng: &mut Rng, output: &[&str]) -> Case {
     let start = rng.usize(..output.len() - 30);
     let mut lines: Vec<Cow<str>> =

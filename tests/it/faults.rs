@@ -46,7 +46,8 @@ fn a_broken_compiler_fails_suites_and_run_lines() {
         project.write(
             "t.ll",
             format!(
-                "; RUN: llc -mtriple=amdgcn -mcpu=gfx900 < %s | FileCheck %s\n; CHECK: v_fma\n{MULTIPLY_ADD}"
+                "; RUN: llc -mtriple=amdgcn -mcpu=gfx900 < %s | FileCheck %s\n\
+                 ; CHECK: v_fma\n{MULTIPLY_ADD}"
             ),
         );
         assert_eq!(

@@ -49,6 +49,7 @@ fn a_mismatch_shows_the_expected_line_beside_the_actual_one() {
 ; CHECK-LABEL: h:
 ; CHECK: v_fma_f32 v0, v1
 ";
-    let input = "f:\n\tv_mul_f32 v3, v0\n\tv_add_f32 v0, v4\ng:\n\tv_mad_f32 v0\nh:\n\ts_nop 0\n\tv_fmac_f32 v0, v1\n";
+    let input = "f:\n\tv_mul_f32 v3, v0\n\tv_add_f32 v0, v4\ng:\n\tv_mad_f32 v0\nh:\n\
+        \ts_nop 0\n\tv_fmac_f32 v0, v1\n";
     insta::assert_snapshot!(check(checks, input, "--dump-input=fail -v").exits(1).text);
 }

@@ -4,10 +4,12 @@ use crate::support::{GFXCHECK, Outcome, Project, tool_output};
 
 const NESTED: &str = r#"// Odd layout, generic syntax, and one name in two inner modules.
 llvm.func @outer(%a: vector<2xf16>) -> vector<2xf16> { %r = "llvm.intr.fmuladd"(%a, %a,
-  %a) <{fastmathFlags = #llvm.fastmath<fast>}> : (vector<2xf16>, vector<2xf16>, vector<2xf16>) -> vector<2xf16>
+  %a) <{fastmathFlags = #llvm.fastmath<fast>}>
+  : (vector<2xf16>, vector<2xf16>, vector<2xf16>) -> vector<2xf16>
   llvm.return %r : vector<2xf16> }
 module { llvm.func @inner(%a: f32, %b: f32) -> f32 {
-  %r = llvm.intr.fmuladd(%a, %b, %a) {fastmathFlags = #llvm.fastmath<contract>} : (f32, f32, f32) -> f32
+  %r = llvm.intr.fmuladd(%a, %b, %a) {fastmathFlags = #llvm.fastmath<contract>}
+    : (f32, f32, f32) -> f32
   llvm.return %r : f32 } }
 module { llvm.func @inner(%a: f64, %b: f64) -> f64 {
   %r = llvm.intr.fmuladd(%a, %b, %b) : (f64, f64, f64) -> f64
@@ -51,7 +53,8 @@ fn a_stated_environment_keeps_its_fmuladd() {
         )
         .exits(0)
     };
-    let flushing = "denormal_fpenv = #llvm.denormal_fpenv<default_output_mode = ieee, default_input_mode = ieee, \
+    let flushing = "denormal_fpenv = #llvm.denormal_fpenv<default_output_mode = ieee, \
+        default_input_mode = ieee, \
         float_output_mode = preservesign, float_input_mode = preservesign>";
     for attributes in [
         r#"passthrough = ["strictfp"]"#,
@@ -111,7 +114,12 @@ fn generated_modules_cover_every_kind_type_flag_set_and_envelope() {
 fn five_hundred_modules_keep_their_shape_in_a_few_compiles() {
     let project = Project::new();
     project.fake_llc("echo >> starts\nexec llc-22 \"$@\"");
-    let outcome = project.results("run fmuladd-shapes --generate 500 --target gfx6,gfx1100 --denormal preserve-sign --isel sdag --samples 32 --llc ./llc").exits(0);
+    let outcome = project
+        .results(
+            "run fmuladd-shapes --generate 500 --target gfx6,gfx1100 \
+        --denormal preserve-sign --isel sdag --samples 32 --llc ./llc",
+        )
+        .exits(0);
     assert_eq!(outcome.count("skipped"), 0);
     assert!(outcome.results.len() > 500 * 2 * 2 * 2 * 2);
     assert_eq!(project.read("starts").lines().count(), 2 * 2 * 5);
@@ -132,9 +140,10 @@ fn a_users_file_runs_with_every_nested_function() {
 }
 
 fn with_materializer(script: &str) -> Outcome {
-    Project::new()
-        .script("pass", script)
-        .results("run fmuladd-shapes --target gfx1030 --denormal ieee --materializer './pass {shape} {file}'")
+    Project::new().script("pass", script).results(
+        "run fmuladd-shapes --target gfx1030 --denormal ieee --materializer \
+            './pass {shape} {file}'",
+    )
 }
 
 fn failed_functions(outcome: &Outcome) -> Vec<&str> {
@@ -164,7 +173,8 @@ fn contract_left_on_the_split_pair_is_caught() {
 #[test]
 fn skipping_or_losing_nested_functions_is_caught() {
     // Nested functions are made to look off limits, or are deleted.
-    let hide = r#"sed -E 's/^(      llvm\.func .*) \{$/\1 attributes {reciprocal_estimates = "all"} {/' $2"#;
+    let hide =
+        r#"sed -E 's/^( {6}llvm\.func .*)\{$/\1attributes {reciprocal_estimates="all"} {/' $2"#;
     let delete = r"sed '/^      llvm.func/,/^      }/d' $2";
     for (edit, message) in [(hide, "left an fmuladd"), (delete, "was lost")] {
         let outcome = with_materializer(&format!("{edit} | {GFXCHECK} materialize --shape $1 -"))
@@ -186,7 +196,8 @@ fn one_arm_that_loses_its_shape_fails() {
     );
     let outcome = project
         .results(
-            "run spirv-control-flow --target gfx900 --denormal ieee --isel sdag --checks shape --llc ./llc",
+            "run spirv-control-flow --target gfx900 --denormal ieee --isel sdag --checks \
+             shape --llc ./llc",
         )
         .exits(1);
     assert_eq!(

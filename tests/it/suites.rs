@@ -214,10 +214,14 @@ fn a_golden_pins_whole_lines_and_the_end_of_the_function() {
 #[test]
 fn a_function_that_kills_llc_does_not_take_the_others_with_it() {
     let project = Project::new();
-    project.fake_llc("in=$(cat)\ncase \"$in\" in *@sub_f32\\(*) kill -SEGV $$ ;; esac\nprintf '%s\\n' \"$in\" | llc-22 \"$@\"");
+    project.fake_llc(
+        "in=$(cat)\ncase \"$in\" in *@sub_f32\\(*) kill -SEGV $$ ;; esac\n\
+        printf '%s\\n' \"$in\" | llc-22 \"$@\"",
+    );
     let outcome = project
         .results(
-            "run fma-combine --target gfx1030 --denormal ieee --isel sdag --checks shape,golden --llc ./llc",
+            "run fma-combine --target gfx1030 --denormal ieee --isel sdag --checks \
+             shape,golden --llc ./llc",
         )
         .exits(1);
     let failed: BTreeSet<_> = outcome
@@ -232,7 +236,10 @@ fn a_function_that_kills_llc_does_not_take_the_others_with_it() {
 #[test]
 fn a_crash_that_no_single_function_causes_is_not_lost() {
     let project = Project::new();
-    project.fake_llc("in=$(cat)\ncase \"$in\" in *@fma_f32\\(*@chain_kept_f32\\(*) exit 1 ;; esac\nprintf '%s\\n' \"$in\" | llc-22 \"$@\"");
+    project.fake_llc(
+        "in=$(cat)\ncase \"$in\" in *@fma_f32\\(*@chain_kept_f32\\(*) exit 1 \
+        ;; esac\nprintf '%s\\n' \"$in\" | llc-22 \"$@\"",
+    );
     project
         .run("run --function fma_f32 --target gfx1030 --denormal ieee --isel sdag --llc ./llc")
         .exits(1)
@@ -251,7 +258,8 @@ fn llc_starts_once_for_each_file_and_cell() {
 
 #[test]
 fn a_known_deviation_covers_only_what_it_lists() {
-    let selection = "run --function split_f16 --target gfx6 --denormal preserve-sign --isel sdag --checks shape";
+    let selection = "run --function split_f16 --target gfx6 --denormal preserve-sign --isel \
+        sdag --checks shape";
     let project = Project::new();
     assert_eq!(project.results(selection).exits(0).statuses(), ["known"]);
     project.run(&format!("{selection} --strict")).exits(1);

@@ -1,6 +1,7 @@
 //! A scratch project in which to run the program.
 
 use std::fs;
+use std::io::{Seek, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -159,7 +160,7 @@ pub fn repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }
 
-/// LLVM's own files, which lie beside the repository if they are there at all.
+/// Reference files, which lie beside the repository if they are there at all.
 pub fn shared(path: &str) -> String {
     repository("../shared")
         .join(path)
@@ -177,7 +178,9 @@ pub fn files_below(folder: impl AsRef<Path>) -> Vec<PathBuf> {
 
 /// The standard output of a tool that has to succeed.
 pub fn tool_output(program: &str, arguments: &[&str], stdin: &str) -> String {
-    let assertion =
-        assert_cmd::Command::new(program).args(arguments).write_stdin(stdin).assert().success();
-    String::from_utf8(assertion.get_output().stdout.clone()).unwrap()
+    let mut input = tempfile::tempfile().unwrap();
+    input.write_all(stdin.as_bytes()).and_then(|()| input.rewind()).unwrap();
+    let output = Command::new(program).args(arguments).stdin(input).output().unwrap();
+    assert!(output.status.success(), "{program}: {}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8(output.stdout).unwrap()
 }

@@ -77,9 +77,15 @@ fn a_crash_names_its_pass_and_still_crashes_when_reduced() {
 fn a_wrong_shape_and_a_failing_run_line_are_triaged() {
     let project = Project::initialised();
     project.edit("suites/fma-combine/suite.yaml", "expect: split_f32", "expect: mul_add");
-    let shape = "triage suites/fma-combine/f32.ll --target gfx900 --isel sdag --out shape --llc llc-19 --llc llc-22";
+    let shape = "triage suites/fma-combine/f32.ll --target gfx900 --isel sdag --out shape \
+        --llc llc-19 --llc llc-22";
     project.run(shape).exits(0).says("expected mul_add, found mad").says("mul_add → mad");
-    project.write("t.ll", "; RUN: llc -mtriple=amdgcn -mcpu=gfx1100 < %s | FileCheck %s\n; CHECK: v_add_f16_e32 v0, v0, v0\ndefine half @f(half %a) {\n  %r = fadd half %a, %a\n  ret half %r\n}\n");
+    project.write(
+        "t.ll",
+        "; RUN: llc -mtriple=amdgcn -mcpu=gfx1100 < %s | FileCheck %s\n\
+        ; CHECK: v_add_f16_e32 v0, v0, v0\ndefine half @f(half %a) {\n  %r = fadd half %a, \
+        %a\n  ret half %r\n}\n",
+    );
     project
         .run(&format!("triage t.ll --out line {VERSIONS}"))
         .exits(0)
@@ -90,7 +96,8 @@ fn a_wrong_shape_and_a_failing_run_line_are_triaged() {
 #[test]
 fn an_older_llc_reads_a_reproducer_that_calls_an_intrinsic() {
     let project = Project::new();
-    let fused = "define half @f(half %a, half %b, half %c) {\n  %d = fadd half %a, %b\n  %r = call half @llvm.fma.f16(half %a, half %b, half %c)\n  ret half %r\n}\n";
+    let fused = "define half @f(half %a, half %b, half %c) {\n  %d = fadd half %a, %b\n  %r \
+        = call half @llvm.fma.f16(half %a, half %b, half %c)\n  ret half %r\n}\n";
     project
         .write("t.ll", fused)
         .run("triage t.ll --out out --target gfx6 --isel sdag --denormal ieee --llc llc-22")
@@ -109,7 +116,10 @@ fn a_reduction_that_runs_out_of_time_keeps_a_reproducer() {
     let project = Project::new();
     project
         .write("t.ll", NARROWING)
-        .run("triage t.ll --out out --target gfx1030 --reduce-timeout 0.01 --llc llc-19 --llc llc-22")
+        .run(
+            "triage t.ll --out out --target gfx1030 --reduce-timeout 0.01 --llc llc-19 \
+            --llc llc-22",
+        )
         .exits(0)
         .says("did not finish");
     project.run("verify out/reduced.ll --target gfx1030").exits(1);
@@ -223,7 +233,8 @@ fn a_reproducer_fails_only_with_the_faulty_compiler() {
 
 #[test]
 fn no_pass_is_blamed_where_the_forms_never_change() {
-    let half_fma = "define half @f(half %a, half %b, half %c) {\n  %r = call half @llvm.fma.f16(half %a, half %b, half %c)\n  ret half %r\n}\n";
+    let half_fma = "define half @f(half %a, half %b, half %c) {\n  %r = call half \
+        @llvm.fma.f16(half %a, half %b, half %c)\n  ret half %r\n}\n";
     let flags =
         "--target gfx6 --denormal ieee --isel sdag --reduce-timeout 0.01 --llc llc-19 --llc llc-22";
     Project::new()

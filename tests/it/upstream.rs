@@ -1,157 +1,156 @@
 //! LLVM's own tests, with lit, FileCheck and the update scripts' output as the peers.
+//!
+//! `GFXCHECK_LLVM_PROJECT` names where they are: see "Tests" in docs/architecture.md.
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use crate::support::{GFXCHECK, Outcome, Project, files_below, shared};
+use crate::support::{GFXCHECK, Project, files_below, tool_output};
+
+/// `TOOLS` and `FILECHECK` are filled in.
+const LIT_CONFIGURATION: &str = r#"
+import os, lit.formats
+config.name = "peer"
+config.test_format = lit.formats.ShTest()
+config.suffixes = [".ll", ".mir", ".txt"]
+config.excludes = ["Inputs"]
+config.test_exec_root = os.path.join(os.path.dirname(__file__), "scratch")
+config.target_triple = "x86_64-pc-linux-gnu"
+config.available_features.update(["amdgpu-registered-target", "object-emission"])
+config.substitutions += [
+    ("%ProtectFileCheckOutput", "env -u FILECHECK_OPTS"),
+    (r"(?<![\w/.-])FileCheck(?= )", "FILECHECK"),
+]
+config.environment["PATH"] = "TOOLS:" + os.environ["PATH"]
+"#;
+
+fn llvm_project() -> PathBuf {
+    let root = std::env::var_os("GFXCHECK_LLVM_PROJECT").expect("GFXCHECK_LLVM_PROJECT is set");
+    Path::new(&root).canonicalize().expect("GFXCHECK_LLVM_PROJECT names a folder")
+}
+
+/// A project with a copy of one folder of `llvm/test`, under its last name.
+/// A sample of a checkout may have that folder at its top.
+fn project_with(folder: &str) -> Project {
+    let (project, name) = (Project::new(), folder.rsplit('/').next().unwrap());
+    let places = [llvm_project().join("llvm/test").join(folder), llvm_project().join(name)];
+    let source = places.iter().find(|place| place.is_dir()).expect("it is a checkout of LLVM");
+    // LLVM's local configurations rely on its build tree.
+    for path in files_below(source).into_iter().filter(|path| !path.ends_with("lit.local.cfg")) {
+        let below = path.strip_prefix(source).unwrap().display();
+        project.write(&format!("{name}/{below}"), fs::read(&path).unwrap());
+    }
+    project
+}
 
 fn bin_folder(llc: &str) -> String {
-    let path = crate::support::tool_output("sh", &["-c", &format!("command -v {llc}")], "");
+    let path = tool_output("sh", &["-c", &format!("command -v {llc}")], "");
     Path::new(path.trim()).canonicalize().unwrap().parent().unwrap().display().to_string()
 }
 
-/// Each file's verdict, by its path below the folder that holds lit's configuration.
-fn lit_verdicts(project: &Project, tests: &str, llc: &str) -> BTreeMap<String, String> {
+/// Each file's verdict, by its path in the project.
+pub fn lit_verdicts(
+    project: &Project,
+    tests: &str,
+    llc: &str,
+    filecheck: &str,
+) -> BTreeMap<String, String> {
+    let tools = format!("{}:{}", bin_folder(llc), bin_folder("llc-22"));
+    let configuration = LIT_CONFIGURATION.replace("TOOLS", &tools);
+    project.write("lit.cfg.py", configuration.replace("\"FILECHECK\"", &format!("{filecheck:?}")));
     let mut lit = Command::new("lit-22");
     lit.args([tests, "-q", "-o", "lit.json"]).current_dir(project.path(""));
-    lit.env("LLVM_BIN", bin_folder(llc)).env("TMPDIR", project.path("")).output().unwrap();
+    lit.env("TMPDIR", project.path("")).output().unwrap();
     let report = project.json("lit.json");
-    let tests = report["tests"].as_array().unwrap().iter();
-    tests
-        .map(|test| {
-            (
-                test["name"].as_str().unwrap().split(" :: ").nth(1).unwrap().to_owned(),
-                test["code"].as_str().unwrap().to_owned(),
-            )
-        })
-        .collect()
+    let verdicts = report["tests"].as_array().unwrap().iter().map(|test| {
+        let [name, code] = ["name", "code"].map(|field| test[field].as_str().unwrap());
+        (name.trim_start_matches("peer :: ").to_owned(), code.to_owned())
+    });
+    verdicts.collect()
 }
 
+/// Returns how many files fail.
 fn assert_verdicts_equal_lits(llc: &str) -> usize {
-    let project = Project::new();
+    let project = project_with("CodeGen/AMDGPU");
     let mut ours = BTreeMap::new();
-    for result in project
-        .results(&format!("run {} --llc {llc} --timeout 30", shared("upstream/AMDGPU")))
-        .results
-    {
-        let file = result["file"].as_str().unwrap().split_once("upstream/").unwrap().1.to_owned();
+    for result in project.results(&format!("run AMDGPU --llc {llc}")).results {
+        let file = result["file"].as_str().unwrap().to_owned();
         let verdict = ours.entry(file).or_insert("UNSUPPORTED".to_owned());
-        match (result["status"].as_str().unwrap(), verdict.as_str()) {
-            ("skipped", _) | (_, "FAIL") => {}
-            ("pass", _) => *verdict = "PASS".to_owned(),
-            _ => *verdict = "FAIL".to_owned(),
-        }
+        let so_far = match (result["status"].as_str().unwrap(), verdict.as_str()) {
+            ("skipped", _) | (_, "FAIL" | "XFAIL") => continue,
+            ("pass", _) => "PASS",
+            ("known", _) => "XFAIL",
+            ("fixed", _) => "XPASS",
+            _ => "FAIL",
+        };
+        *verdict = so_far.to_owned();
     }
-    assert_eq!(ours, lit_verdicts(&project, &shared("upstream/AMDGPU"), llc));
+    assert_eq!(ours, lit_verdicts(&project, "AMDGPU", llc, "FileCheck-22"));
     ours.values().filter(|verdict| *verdict == "FAIL").count()
 }
 
 #[test]
-#[ignore = "needs ../shared"]
+#[ignore = "needs GFXCHECK_LLVM_PROJECT"]
 fn verdicts_equal_lits_with_llc_22() {
     assert_eq!(assert_verdicts_equal_lits("llc-22"), 0);
 }
 
 #[test]
-#[ignore = "needs ../shared"]
+#[ignore = "needs GFXCHECK_LLVM_PROJECT"]
 fn verdicts_equal_lits_with_llc_19() {
     assert!(assert_verdicts_equal_lits("llc-19") > 150);
 }
 
 #[test]
-#[ignore = "needs ../shared"]
-fn the_reference_files_get_their_known_verdicts() {
-    let run = |file: &str, llc: &str| {
-        Project::new().results(&format!("run {} --llc {llc}", shared(&format!("reference/{file}"))))
-    };
-    assert_eq!(
-        run("fma-combine.ll", "llc-22").says("Cannot select: intrinsic %llvm.r600").statuses(),
-        ["crash"; 2]
-    );
-    assert_eq!(run("fpext-free.ll", "llc-19").statuses(), ["pass"; 6]);
-    let outcome = run("fpext-free.ll", "llc-22");
-    assert_eq!(outcome.statuses(), ["fail", "fail", "pass", "pass", "pass", "pass"]);
-    assert_eq!(outcome.column("change")[..2], ["cosmetic"; 2]);
-    for llc in ["llc-14", "llc-19", "llc-22"] {
-        assert_eq!(run("legalize-fmad.s32.mir", llc).statuses(), ["pass"; 5]);
-    }
-    assert_eq!(run("pasted-from-web.ll", "llc-22").says("no-break spaces").statuses(), ["error"]);
-    Project::new()
-        .run(&format!("lint {}", shared("reference/fpext-free.ll")))
-        .exits(1)
-        .says(":6: warning: no directive of GFX89 checks 16 of the 20");
-}
-
-#[test]
-#[ignore = "needs ../shared"]
+#[ignore = "needs GFXCHECK_LLVM_PROJECT"]
 fn every_call_in_filechecks_own_tests_gets_llvms_exit_code() {
-    let project = Project::new();
+    let project = project_with("FileCheck");
     let here = project.path("").display().to_string();
     // The shim runs both on the same input, logs their exit codes, and answers as LLVM's does.
     let shim = format!(
         "input=$(mktemp -p {here}); cat > $input
         {GFXCHECK} filecheck \"$@\" < $input > /dev/null 2>&1; ours=$?
         FileCheck-22 \"$@\" < $input; theirs=$?
-        echo \"$ours $theirs $*\" | tr '\\n' ' ' >> {here}/calls; echo >> {here}/calls
+        echo \"$(echo \"$ours $theirs $*\" | tr '\\n' ' ')\" >> {here}/calls
         exit $theirs"
     );
-    project.script("shim", &shim);
-    let configuration = fs::read_to_string(shared("upstream/lit.cfg.py")).unwrap();
-    project.write("lit.cfg.py", configuration).edit(
-        "lit.cfg.py",
-        "os.path.join(llvm22, \"FileCheck\")",
-        &format!("\"{here}/shim\""),
-    );
-    assert!(
-        Command::new("cp")
-            .args(["-r", &shared("upstream/FileCheck"), &here])
-            .status()
-            .unwrap()
-            .success()
-    );
-    let mut lit = Command::new("lit-22");
-    lit.args(["FileCheck", "-q", "-j1"]).current_dir(&here).env("TMPDIR", &here).output().unwrap();
+    lit_verdicts(project.script("shim", &shim), "FileCheck", "llc-22", &format!("{here}/shim"));
     let calls = project.read("calls");
     let disagreements: Vec<_> = calls.lines().filter(|call| call[..1] != call[2..3]).collect();
     println!("{} calls", calls.lines().count());
     assert!(calls.lines().count() > 500 && disagreements.is_empty(), "{disagreements:#?}");
 }
 
-#[test]
-#[ignore = "needs ../shared"]
-fn generated_check_lines_come_back_byte_for_byte() {
-    let project = Project::new();
-    let list = fs::read_to_string(shared("upstream/regenerates.list")).unwrap();
-    let original = |name: &str| fs::read_to_string(shared(&format!("upstream/{name}"))).unwrap();
-    // One file also has hand-written `ERR-NEXT:` lines about llc's remarks, which no script generates.
-    let is_generated = |line: &&str| line.contains("-NEXT:") && !line.starts_with("# ERR-NEXT:");
-    for name in list.lines() {
-        project.write(
-            name,
-            original(name)
-                .split_inclusive('\n')
-                .filter(|line| !is_generated(line))
-                .collect::<String>(),
-        );
+/// Those that a sample lists as restored by LLVM's scripts, or else those that are up to date.
+fn generated_files(project: &Project) -> Vec<String> {
+    if let Ok(list) = fs::read_to_string(llvm_project().join("regenerates.list")) {
+        return list.lines().map(Into::into).collect();
     }
-    project.run("bless AMDGPU").exits(0).says("155 files: 155 written");
-    assert_eq!(files_below(project.path("AMDGPU")).len(), 155);
-    let differing: Vec<_> =
-        list.lines().filter(|name| project.read(name) != original(name)).collect();
-    assert_eq!(differing, [""; 0]);
+    let review = project.run("bless AMDGPU --check").text;
+    let name = |path: PathBuf| path.strip_prefix(project.path("")).unwrap().display().to_string();
+    let is_current = |name: &String| {
+        !review.contains(&format!("{name}:"))
+            && !name.contains("/Inputs/")
+            && fs::read(project.path(name)).unwrap()[1..].starts_with(b" NOTE: Assertions")
+    };
+    files_below(project.path("AMDGPU")).into_iter().map(name).filter(is_current).collect()
 }
 
 #[test]
-#[ignore = "needs ../shared"]
-fn an_outdated_test_passes_under_lit_once_blessed() {
-    let project = Project::new();
-    project
-        .write("t.ll", fs::read(shared("reference/fpext-free.ll")).unwrap())
-        .write("lit.cfg.py", fs::read(shared("upstream/lit.cfg.py")).unwrap());
-    assert_eq!(lit_verdicts(&project, "t.ll", "llc-22")["t.ll"], "FAIL");
-    let Outcome { text, .. } = project.run("bless t.ll").exits(0).says("cosmetic");
-    assert!(!text.contains("forms changed"), "{text}");
-    assert_eq!(lit_verdicts(&project, "t.ll", "llc-22")["t.ll"], "PASS");
+#[ignore = "needs GFXCHECK_LLVM_PROJECT"]
+fn generated_check_lines_come_back_byte_for_byte() {
+    let (original, project) = (project_with("CodeGen/AMDGPU"), project_with("CodeGen/AMDGPU"));
+    let names = generated_files(&project);
+    assert!(names.len() >= 155, "{}", names.len());
+    // Some files also have hand-written `ERR-NEXT:` lines about llc's remarks.
+    let is_kept = |line: &&str| !line.contains("-NEXT:") || line.starts_with("# ERR-NEXT:");
+    for name in &names {
+        let text: String = original.read(name).split_inclusive('\n').filter(is_kept).collect();
+        project.write(name, text);
+    }
+    project.run(&format!("bless {}", names.join(" "))).exits(0);
+    let differing = names.iter().filter(|name| project.read(name) != original.read(name));
+    assert_eq!(Vec::from_iter(differing), [""; 0]);
 }

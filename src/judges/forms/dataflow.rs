@@ -3,8 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::operation::{Location, Operation, Role, Step, Width};
-use crate::model::form::Found;
-use crate::model::{Form, Forms, Item};
+use crate::model::{Form, Forms, Found, Item};
 
 /// An operation's step, and its place in that step.
 type Position = (usize, usize);
@@ -172,7 +171,8 @@ mod tests {
 
     #[test]
     fn each_use_of_a_product_counts() {
-        let twice = "v_mul_f64 v[0:1], v[0:1], v[2:3] / v_add_f64 v[2:3], v[0:1], v[4:5] / v_add_f64 v[0:1], v[0:1], v[6:7]";
+        let twice = "v_mul_f64 v[0:1], v[0:1], v[2:3] / v_add_f64 v[2:3], v[0:1], v[4:5] / \
+            v_add_f64 v[0:1], v[0:1], v[6:7]";
         assert_eq!(forms(twice), "2 mul_add");
         assert_eq!(
             forms("v_mul_f32 v0, v0, v1 / v_mul_f32 v2, v2, v3 / v_add_f32 v0, v0, v2"),
@@ -205,7 +205,8 @@ mod tests {
 
     #[test]
     fn products_follow_branches() {
-        let other_arm = "s_cbranch_scc1 .LBB0_1 / v_mul_f32 v0, v0, v1 / s_setpc_b64 s[30:31] / .LBB0_1: / v_add_f32 v0, v0, v2";
+        let other_arm = "s_cbranch_scc1 .LBB0_1 / v_mul_f32 v0, v0, v1 / s_setpc_b64 \
+            s[30:31] / .LBB0_1: / v_add_f32 v0, v0, v2";
         assert_eq!(forms(other_arm), "mul + add");
         let next_turn =
             ".LBB0_1: / v_add_f32 v0, v3, v2 / v_mul_f32 v3, v0, v1 / s_cbranch_scc1 .LBB0_1";
@@ -214,7 +215,8 @@ mod tests {
 
     #[test]
     fn mir_forms_carry_their_flags() {
-        let body = "bb.0:\n liveins: $vgpr0\n %3:_(s32) = nsz nnan G_FMUL %0, %1\n %4:_(s32) = nnan G_FADD %3, %2(s32)";
+        let body = "bb.0:\n liveins: $vgpr0\n %3:_(s32) = nsz nnan G_FMUL %0, %1\n \
+            %4:_(s32) = nnan G_FADD %3, %2(s32)";
         let found = find_forms(&of_mir(body));
         assert_eq!(found.tally().to_string(), "mul_add");
         assert_eq!(found.0[0].flags, [vec!["nnan", "nsz"], vec!["nnan"]]);

@@ -1,9 +1,10 @@
-//! Recognises the multiply-adds in assembly and MIR.
+//! Recognises the multiply-adds in assembly, MIR and IR.
 
 mod dataflow;
+mod ir;
 mod operation;
 
-pub(crate) use operation::FAST_MATH_FLAGS;
+pub(crate) use ir::{MultiplyAdd, departure, multiply_adds};
 
 use crate::languages::assembly::{Code, Language};
 use crate::model::Forms;

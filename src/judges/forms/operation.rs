@@ -3,11 +3,8 @@
 use crate::languages::assembly::operand::{Bank, Half, Operand, Register, Value};
 use crate::languages::assembly::{Instruction, Statement};
 use crate::languages::{assembly, mir};
-use crate::model::Form;
+use crate::model::{FAST_MATH_FLAGS, Form};
 use crate::support::text::static_regex;
-
-pub(crate) const FAST_MATH_FLAGS: [&str; 7] =
-    ["afn", "arcp", "contract", "ninf", "nnan", "nsz", "reassoc"];
 
 /// The bits of a floating-point type; `None` where the text does not say.
 pub(super) type Width = Option<u32>;
@@ -123,7 +120,9 @@ fn role_of(mnemonic: &str) -> Role {
     );
     let Some(parts) = arithmetic.captures(mnemonic) else {
         let carries = static_regex!(
-            r"^[vs]_(mov|movk|xor|and|or|and_or|lshl_or|lsh[lr](rev)?|pack|perm|alignbit|bfi|bfe|cndmask|cselect|readfirstlane|accvgpr|pk_mov)_"
+            r"(?x) ^[vs]_( mov | movk | pk_mov | readfirstlane | accvgpr | cndmask | cselect
+              | xor | and | or | and_or | lshl_or | lsh[lr](rev)?
+              | pack | perm | alignbit | bfi | bfe )_"
         );
         return if carries.is_match(mnemonic) { Role::Carry } else { Role::Other };
     };

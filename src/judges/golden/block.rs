@@ -88,3 +88,24 @@ fn unescaped(pattern: &str) -> String {
         text.replace(escape, plain)
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn code(body: &str) -> Code {
+        Code::new(Language::Assembly, "f", body)
+    }
+
+    #[test]
+    fn a_block_pins_every_line_but_not_the_functions_position() {
+        let block = Block::recording(&code("\ts_branch .LBB3_1\n\t; [[x]] {{y}}\n"));
+        assert!(block.matches(&code("s_branch .LBB7_1\n; [[x]] {{y}}\n")).unwrap());
+        for other in
+            ["s_branch .LBB3_2\n; [[x]] {{y}}\n", "s_branch .LBB3_1\n; [[x]] {{y}}\nv_nop\n"]
+        {
+            assert!(!block.matches(&code(other)).unwrap(), "{other}");
+        }
+        assert_eq!(block.body(), "s_branch .LBB0_1\n; [[x]] {{y}}\n");
+    }
+}

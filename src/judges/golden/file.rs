@@ -9,6 +9,7 @@ use crate::model::{Cell, generation};
 use crate::support::data::TextFile;
 use crate::support::error::FileError;
 use crate::support::text::join;
+use crate::support::yaml::unknown_version;
 
 const FORMAT_VERSION: u32 = 1;
 const HEADER: &str = "; gfxcheck golden, format ";
@@ -16,13 +17,13 @@ const GROUP: &str = "; group ";
 
 /// Such as `gfx900/ieee/sdag`. It need not name a target that exists today.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-struct CellName {
+struct CellKey {
     /// First, so that older chips sort first.
     generation: Option<u32>,
     text: String,
 }
 
-impl CellName {
+impl CellKey {
     fn new(text: String) -> Self {
         Self { generation: text.split('/').next().and_then(generation), text }
     }
@@ -30,7 +31,7 @@ impl CellName {
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Golden {
-    functions: BTreeMap<String, BTreeMap<CellName, Arc<Block>>>,
+    functions: BTreeMap<String, BTreeMap<CellKey, Arc<Block>>>,
 }
 
 impl Golden {
@@ -43,14 +44,7 @@ impl Golden {
             .and_then(|line| line.strip_prefix(HEADER)?.trim().parse().ok())
         {
             Some(FORMAT_VERSION) => {}
-            Some(version) => {
-                return Err(error(
-                    0,
-                    &format!(
-                        "format version {version} is unknown; this gfxcheck reads up to {FORMAT_VERSION}"
-                    ),
-                ));
-            }
+            Some(version) => return Err(error(0, &unknown_version(version, FORMAT_VERSION))),
             None => {
                 return Err(error(0, &format!("a golden starts with `{HEADER}{FORMAT_VERSION}`")));
             }
@@ -86,7 +80,7 @@ impl Golden {
             let by_cell = golden.functions.entry(function.to_owned()).or_default();
             let block = Arc::new(block);
             for cell in cells.split_whitespace() {
-                if by_cell.insert(CellName::new(cell.to_owned()), block.clone()).is_some() {
+                if by_cell.insert(CellKey::new(cell.to_owned()), block.clone()).is_some() {
                     return Err(error(
                         index,
                         &format!("this function already has a block for {cell}"),
@@ -98,13 +92,13 @@ impl Golden {
     }
 
     pub fn block(&self, function: &str, cell: &Cell) -> Option<&Block> {
-        self.functions.get(function)?.get(&CellName::new(cell.to_string())).map(Arc::as_ref)
+        self.functions.get(function)?.get(&CellKey::new(cell.to_string())).map(Arc::as_ref)
     }
 
     /// `None` forgets what was recorded.
     pub fn record(&mut self, function: &str, cell: &Cell, block: Option<Block>) {
         let by_cell = self.functions.entry(function.to_owned()).or_default();
-        let cell = CellName::new(cell.to_string());
+        let cell = CellKey::new(cell.to_string());
         match block {
             Some(block) => by_cell.insert(cell, Arc::new(block)),
             None => by_cell.remove(&cell),
@@ -128,7 +122,8 @@ impl Golden {
         }
         let mut text = format!(
             "{HEADER}{FORMAT_VERSION}\n\
-             ; Written by `gfxcheck bless`. A cell is checked with --match-full-lines and the prefixes of its groups.\n"
+             ; Written by `gfxcheck bless`. A cell is checked with --match-full-lines \
+             and the prefixes of its groups.\n"
         );
         for (cells, prefix) in &groups {
             let _ = writeln!(
@@ -141,7 +136,7 @@ impl Golden {
     }
 }
 
-fn sharing_cells(by_cell: &BTreeMap<CellName, Arc<Block>>) -> Vec<(&Block, Vec<&CellName>)> {
+fn sharing_cells(by_cell: &BTreeMap<CellKey, Arc<Block>>) -> Vec<(&Block, Vec<&CellKey>)> {
     let mut groups: Vec<(&Block, Vec<_>)> = Vec::new();
     for (cell, block) in by_cell {
         match groups.iter_mut().find(|(shared, _)| **shared == **block) {
@@ -152,9 +147,37 @@ fn sharing_cells(by_cell: &BTreeMap<CellName, Arc<Block>>) -> Vec<(&Block, Vec<&
     groups
 }
 
-/// Depends on the cells alone, so that a change to one function leaves the others' lines as they are.
-fn prefix_for(cells: &[&CellName]) -> String {
+/// Depends on the cells alone, so that a change to one function leaves the other blocks alone.
+fn prefix_for(cells: &[&CellKey]) -> String {
     let names = join(cells.iter().map(|cell| &cell.text), " ");
     let first_target = names.split('/').next().unwrap_or_default();
     format!("{first_target}-{}", &blake3::hash(names.as_bytes()).to_hex()[..6]).to_uppercase()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::languages::assembly::{Code, Language};
+    use crate::model::{Denormal, Selector, Status, Target};
+
+    #[test]
+    fn cells_share_a_block_and_are_judged_by_it_when_read_back() {
+        let cell = |chip| Cell {
+            target: Arc::new(Target::without_facts(chip)),
+            denormal: Denormal::Ieee,
+            selector: Selector::Sdag,
+        };
+        let code = |body| Code::new(Language::Assembly, "f", body);
+        let mut golden = Golden::default();
+        for chip in ["gfx1030", "gfx900"] {
+            golden.record("f", &cell(chip), Some(Block::recording(&code("v_nop\n"))));
+        }
+        let text = golden.render(["f"].into_iter());
+        assert!(text.contains(" = gfx900/ieee/sdag gfx1030/ieee/sdag\n"), "{text}");
+        let golden = Golden::parse(&TextFile { path: "g".into(), text }).unwrap();
+        let status = |body, chip| golden.judge(&code(body), &cell(chip), 22).status();
+        assert_eq!(status("v_nop\n", "gfx900"), Status::Pass);
+        assert_eq!(status("s_nop 0\n", "gfx900"), Status::Fail);
+        assert_eq!(status("v_nop\n", "gfx803"), Status::Skipped);
+    }
 }

@@ -1,10 +1,33 @@
-//! Turns llc's output into check lines, and says how it differs from the lines on record.
+//! The golden check: is the text the same as when it was blessed?
 
 mod block;
-mod change;
 mod file;
-pub(crate) mod inline;
 
 pub(crate) use block::Block;
-pub(crate) use change::{Change, ChangeKind};
 pub(crate) use file::Golden;
+
+use super::change;
+use crate::languages::assembly::Code;
+use crate::model::{Cell, Failure, Outcome, Skip};
+
+impl Golden {
+    pub fn judge(&self, code: &Code, cell: &Cell, llvm_major: u32) -> Outcome {
+        let Some(block) = self.block(&code.name, cell) else {
+            return Outcome::Skipped(Skip::NoGolden { llvm_major });
+        };
+        match block.matches(code) {
+            Ok(true) => Outcome::Pass,
+            Ok(false) => {
+                let (before, after) = (block.body(), Block::recording(code).body());
+                Outcome::Fail(Failure::GoldenDiffers(change::between(
+                    code.language,
+                    &before,
+                    &after,
+                )))
+            }
+            Err(error) => {
+                Outcome::Error(format!("the golden of `{}` is unusable: {error}", code.name))
+            }
+        }
+    }
+}

@@ -162,7 +162,10 @@ fn intended_suffix(written: &str, has_separator: bool) -> Option<String> {
 /// Whether these comments are checks, and were not switched off on purpose.
 fn is_forgotten(prefix: &str, comments: &[Comment], text: &str, enabled: &[&str]) -> bool {
     let is_remark = static_regex!(
-        r"(?i)(^|[-_])(FIXME|TODO|NOTE|XXX|DISABLED?|SKIP|DONT|XFAIL|REQUIRES|UNSUPPORTED|(RE)?DEFINE|COM|.?RUN.?|.UN)($|[-_])"
+        r"(?ix) (^|[-_])
+          ( FIXME | TODO | NOTE | XXX | DISABLED? | SKIP | DONT
+          | XFAIL | REQUIRES | UNSUPPORTED | (RE)?DEFINE | COM | .?RUN.? | .UN )
+          ($|[-_])"
     );
     let is_crossed_out = prefix
         .strip_prefix(['X', 'x'])

@@ -61,3 +61,21 @@ fn directives(text: &str, flags: &Flags) -> Vec<Directive> {
     )
     .collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn lints(checks: &str) -> Vec<Lint> {
+        let text = format!("; RUN: llc < %s | FileCheck %s\n; CHECK: v_nop\n{checks}\n");
+        lint(&text, None).into_iter().map(|finding| finding.lint).collect()
+    }
+
+    #[test]
+    fn slips_are_found_and_remarks_left_alone() {
+        assert_eq!(lints("; CHECK-NXT: v_nop"), [Lint::MistypedDirective]);
+        assert_eq!(lints("; GFX10-NEXT: v_nop"), [Lint::UnusedPrefix]);
+        assert_eq!(lints("; RUN: llc < %s | FileCheck %s"), [Lint::DuplicateRunLine]);
+        assert_eq!(lints("; FIXME-NEXT: v_nop\n; XCHECK: v_nop\n; Check that it works."), []);
+    }
+}

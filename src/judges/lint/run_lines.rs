@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use indexmap::IndexMap;
 
 use super::{Finding, Lint, directives};
-use crate::judges::golden::inline::generated_by;
+use crate::judges::inline::generated_by;
 use crate::languages::filecheck::directive::Kind;
 use crate::languages::filecheck::flags::Flags;
 use crate::languages::lit::{RunLine, Script, independent_groups};
@@ -37,8 +37,11 @@ pub(super) fn duplicates(script: &Script) -> Vec<Finding> {
 
 pub(super) fn unchecked_functions(text: &str, kind: SourceKind, script: &Script) -> Vec<Finding> {
     let source = Source::new(kind, text.to_owned());
-    let coverage =
-        Coverage { text, functions: &source.functions, is_generated: generated_by(text).is_some() };
+    let coverage = Coverage {
+        text,
+        functions: source.functions(),
+        is_generated: generated_by(text).is_some(),
+    };
     let findings = script.run_lines.iter().filter_map(|line| {
         let flags = checks_compiled_code(line)?;
         let unchecked = coverage.unchecked_by(&flags);
@@ -46,7 +49,7 @@ pub(super) fn unchecked_functions(text: &str, kind: SourceKind, script: &Script)
             "no directive of {} checks {} of the {} functions that this RUN line compiles: {}",
             join(flags.options.effective_check_prefixes(), ", "),
             unchecked.len(),
-            source.functions.len(),
+            source.functions().len(),
             abridged(&unchecked, 20),
         );
         (!unchecked.is_empty()).then_some(Finding {
@@ -62,10 +65,8 @@ pub(super) fn unchecked_functions(text: &str, kind: SourceKind, script: &Script)
 fn checks_compiled_code(line: &RunLine) -> Option<Flags> {
     let calls: Vec<_> = line.calls().collect();
     let [.., llc, filecheck] = &calls[..] else { return None };
-    let discards_code = llc
-        .argument_texts()
-        .iter()
-        .any(|argument| ["/dev/null", "filetype=null"].iter().any(|sink| argument.ends_with(sink)));
+    let arguments = llc.llvm_arguments();
+    let discards_code = arguments.emits_nothing() || arguments.outputs.contains(&"/dev/null");
     let is_compile =
         llc.program == "llc" && llc.nots.is_empty() && !discards_code && calls[0].reads_source();
     filecheck

@@ -7,25 +7,28 @@ use super::inputs::Inputs;
 use super::ir::{Evaluator, Graph, Signature, lower};
 use super::machine::{Abi, Assumption, Hardware, Program, Registers, decode};
 use super::witness::{Mismatch, unpack};
-use super::{Fault, Search, Subject, Unmodelled, Verdict};
-use crate::model::generation;
+use super::{Subject, Unmodelled};
+use crate::model::{Cancellation, Failure, NumericPass, Outcome, Search, generation};
 use crate::semantics::scalar::mask;
 use crate::support::text::counted;
 
-/// `faults` are those of known deviations, which do not count as failures.
-pub(crate) fn verify(subject: &Subject, search: &Search, faults: &[Fault]) -> Verdict {
-    try_verify(subject, search, faults)
-        .unwrap_or_else(|unmodelled| Verdict::Unverified(unmodelled.to_string()))
-}
-
-fn try_verify(subject: &Subject, search: &Search, faults: &[Fault]) -> Result<Verdict, Unmodelled> {
-    let signature = Signature::parse(subject.function)?;
-    let graph = lower(subject.function, &signature, faults)?;
-    let mut trial = Trial::new(subject, &signature, &graph, faults)?;
+pub(super) fn verify(
+    subject: &Subject,
+    search: &Search,
+    cancellation: &Cancellation,
+) -> Result<Outcome, Unmodelled> {
+    let function = subject.module.function(subject.function).and_then(|found| found.ir.as_ref());
+    let Some((function, code)) = function.zip(subject.listing.function(subject.function)) else {
+        return Err(Unmodelled::new("a function without IR or code"));
+    };
+    let faults = subject.excused;
+    let signature = Signature::parse(function)?;
+    let graph = lower(function, &signature, faults)?;
+    let mut trial = Trial::new(subject, &code.body, &signature, &graph)?;
     let (mut tried, mut constrained, mut found) = (0, 0, None::<Mismatch>);
     // The inputs come from the IR as written, so that excusing a fault cannot hide another.
     let strict_graph =
-        (!faults.is_empty()).then(|| lower(subject.function, &signature, &[])).transpose()?;
+        (!faults.is_empty()).then(|| lower(function, &signature, &[])).transpose()?;
     let strict_graph = strict_graph.as_ref().unwrap_or(&graph);
     let mut inputs = Inputs::new(
         strict_graph,
@@ -37,11 +40,14 @@ fn try_verify(subject: &Subject, search: &Search, faults: &[Fault]) -> Result<Ve
     while tried < search.replay.as_ref().map_or(search.samples, |_| 1)
         && found.as_ref().is_none_or(|found| !found.rests_on.is_empty())
     {
+        if cancellation.is_requested() {
+            return Ok(Outcome::Unverified("the search was cancelled".to_owned()));
+        }
         match &search.replay {
             Some(replayed) => match unpack(replayed, &signature) {
                 Some(arguments) => inputs.arguments = arguments,
                 None => {
-                    return Ok(Verdict::Unverified(format!(
+                    return Ok(Outcome::Unverified(format!(
                         "--inputs needs {}, each no wider than its parameter",
                         counted(signature.parameters.len(), "value")
                     )));
@@ -61,14 +67,16 @@ fn try_verify(subject: &Subject, search: &Search, faults: &[Fault]) -> Result<Ve
         }
     }
     Ok(match (found, graph.open_ended) {
-        (Some(_), Some(cause)) => Verdict::Unverified(format!(
+        (Some(_), Some(cause)) => Outcome::Unverified(format!(
             "differs from the IR as written, and the results that {cause} permits here cannot be listed"
         )),
-        (Some(mismatch), None) => Verdict::Fail(Box::new(mismatch.describe(&signature))),
-        (None, _) if constrained == 0 => {
-            Verdict::Unverified("the IR permits any result for every input tried".to_owned())
+        (Some(mismatch), None) => {
+            Outcome::Fail(Failure::WrongValue(Box::new(mismatch.describe(&signature))))
         }
-        (None, _) => Verdict::Pass(tried),
+        (None, _) if constrained == 0 => {
+            Outcome::Unverified("the IR permits any result for every input tried".to_owned())
+        }
+        (None, _) => Outcome::NumericPass(NumericPass { samples: tried }),
     })
 }
 
@@ -87,20 +95,20 @@ struct Trial<'a> {
 
 impl<'a> Trial<'a> {
     fn new(
-        subject: &Subject<'a>,
+        subject: &Subject,
+        assembly: &'a str,
         signature: &Signature,
         graph: &'a Graph,
-        faults: &[Fault],
     ) -> Result<Self, Unmodelled> {
         let mcpu = signature.attribute("target-cpu").unwrap_or(&subject.cell.target.mcpu);
         let generation = generation(mcpu).filter(|generation| (6..=12).contains(generation));
         let generation = generation.ok_or_else(|| Unmodelled::new(format!("the chip `{mcpu}`")))?;
         let hardware = Hardware { generation, mode: signature.mode(subject.cell)?, doubted: None };
         let abi = Abi::new(signature, mcpu, generation, subject.cell.selector, subject.llvm_major)?;
-        let program = decode(subject.assembly, hardware, &abi)?;
-        let evaluator = Evaluator::new(graph, hardware.mode, faults);
+        let program = decode(assembly, hardware, &abi)?;
+        let evaluator = Evaluator::new(graph, hardware.mode, subject.excused);
         Ok(Self {
-            assembly: subject.assembly,
+            assembly,
             graph,
             evaluator,
             hardware,

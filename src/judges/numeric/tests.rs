@@ -3,8 +3,8 @@
 use fastrand::Rng;
 
 use super::inputs::Inputs;
-use super::ir::{Evaluator, FunctionText, Signature, lower};
-use crate::languages::ir::Outline;
+use super::ir::{Evaluator, Signature, lower};
+use crate::languages::ir::{FunctionText, Outline};
 use crate::model::{Cell, Denormal, Selector, Target};
 use crate::semantics::float::Format;
 use crate::semantics::scalar::Scalar;

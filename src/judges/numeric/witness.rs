@@ -1,30 +1,11 @@
 //! Inputs on which the code is wrong, as bit patterns and in words.
 
 use num_bigint::BigUint;
-use serde::{Deserialize, Serialize};
 
 use super::ir::Signature;
 use super::machine::Assumption;
+use crate::model::{Bits, Witness, WrongValue};
 use crate::semantics::scalar::{Scalar, mask};
-use crate::support::text::{abridged, join};
-
-const VALUES_NAMED: usize = 6;
-
-/// A vector or a struct is one number, with its first lane in the lowest bits.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Witness {
-    pub inputs: Vec<String>,
-    pub got: String,
-    pub allowed: Vec<String>,
-}
-
-#[derive(Clone, Debug)]
-pub(crate) struct Counterexample {
-    pub witness: Witness,
-    pub message: String,
-    /// Each instruction with what it wrote.
-    pub trace: Vec<String>,
-}
 
 /// One run that went wrong, lane by lane.
 pub(super) struct Mismatch {
@@ -38,62 +19,39 @@ pub(super) struct Mismatch {
 }
 
 impl Mismatch {
-    pub fn describe(self, signature: &Signature) -> Counterexample {
+    pub fn describe(self, signature: &Signature) -> WrongValue {
         let mut remaining = &self.arguments[..];
         let inputs = signature.parameters.iter().map(|parameter| {
             let types = parameter.ty.lanes();
             (
-                &parameter.name,
-                Shown::new(&types, remaining.split_off(..types.len()).unwrap_or_default()),
+                parameter.name.clone(),
+                shown(&types, remaining.split_off(..types.len()).unwrap_or_default()),
             )
         });
-        let inputs: Vec<_> = inputs.collect();
+        let inputs = inputs.collect();
         let result_types = signature.result.ty.lanes();
-        let got = Shown::new(&result_types, &self.got);
-        let allowed: Vec<_> =
-            self.allowed.iter().map(|lanes| Shown::new(&result_types, lanes)).collect();
-        let mut message = format!(
-            "computes a value that the IR does not permit\n   inputs: {}\n      got: {got}\npermitted: {}",
-            join(inputs.iter().map(|(name, shown)| format!("{name} = {shown}")), ", "),
-            abridged(&allowed, VALUES_NAMED),
-        );
-        for assumption in self.rests_on {
-            message.push_str(&format!("\nthis rests on an assumed hardware fact: {assumption}"));
+        let got = shown(&result_types, &self.got);
+        let allowed = self.allowed.iter().map(|lanes| shown(&result_types, lanes)).collect();
+        WrongValue {
+            witness: Witness { inputs, got, allowed },
+            trace: self.trace,
+            assumptions: self.rests_on.iter().map(ToString::to_string).collect(),
         }
-        let witness = Witness {
-            inputs: inputs.into_iter().map(|(_, shown)| shown.hex).collect(),
-            got: got.hex,
-            allowed: allowed.into_iter().map(|shown| shown.hex).collect(),
-        };
-        Counterexample { witness, message, trace: self.trace }
     }
 }
 
-struct Shown {
-    hex: String,
-    decimal: Vec<String>,
-}
-
-impl Shown {
-    fn new(types: &[Scalar], lanes: &[u64]) -> Self {
-        let packed = types
-            .iter()
-            .zip(lanes)
-            .rev()
-            .fold(BigUint::ZERO, |high, (ty, &bits)| high << ty.bits() | BigUint::from(bits));
-        let digits = types.iter().map(|ty| ty.bits()).sum::<u32>().div_ceil(4) as usize;
-        let decimal = types
-            .iter()
-            .zip(lanes)
-            .map(|(ty, &bits)| ty.format().map_or(bits.to_string(), |format| format.decimal(bits)));
-        Self { hex: format!("0x{packed:0digits$x}"), decimal: decimal.collect() }
-    }
-}
-
-impl std::fmt::Display for Shown {
-    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        write!(f, "{} ({})", self.hex, self.decimal.join(", "))
-    }
+fn shown(types: &[Scalar], lanes: &[u64]) -> Bits {
+    let packed = types
+        .iter()
+        .zip(lanes)
+        .rev()
+        .fold(BigUint::ZERO, |high, (ty, &bits)| high << ty.bits() | BigUint::from(bits));
+    let digits = types.iter().map(|ty| ty.bits()).sum::<u32>().div_ceil(4) as usize;
+    let decimal = types
+        .iter()
+        .zip(lanes)
+        .map(|(ty, &bits)| ty.format().map_or(bits.to_string(), |format| format.decimal(bits)));
+    Bits { hex: format!("0x{packed:0digits$x}"), decimal: decimal.collect() }
 }
 
 /// The lanes of a witness's inputs, if they suit the parameters.

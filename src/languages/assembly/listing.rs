@@ -1,6 +1,53 @@
-//! Splits llc's output into functions.
+//! Splits llc's output, which is assembly or MIR, into functions.
+
+use std::sync::Arc;
+
+use indexmap::IndexMap;
 
 use crate::languages::{assembly, mir};
+use crate::support::text::static_regex;
+
+/// All that one start of llc printed.
+#[derive(Debug)]
+pub(crate) struct Listing {
+    pub text: String,
+    functions: IndexMap<String, Code>,
+}
+
+impl Listing {
+    pub fn parse(text: String) -> Self {
+        let functions = split_functions(&text).into_iter().map(|code| (code.name.clone(), code));
+        Self { functions: functions.collect(), text }
+    }
+
+    pub fn function(&self, name: &str) -> Option<&Code> {
+        self.functions.get(name)
+    }
+
+    pub fn emitted(self: &Arc<Self>, name: &str) -> Option<Emitted> {
+        Some(Emitted { listing: self.clone(), index: self.functions.get_index_of(name)? })
+    }
+
+    /// The chip that its directives name.
+    pub fn chip(&self) -> Option<&str> {
+        let directive =
+            static_regex!(r#"\.(?:amdgcn_target|amd_amdgpu_isa) "[^"]*-(gfx[0-9a-f]+)"#);
+        Some(directive.captures(&self.text)?.get(1)?.as_str())
+    }
+}
+
+/// One function's code, and the listing that it is part of.
+#[derive(Clone, Debug)]
+pub(crate) struct Emitted {
+    pub listing: Arc<Listing>,
+    index: usize,
+}
+
+impl Emitted {
+    pub fn code(&self) -> &Code {
+        &self.listing.functions[self.index]
+    }
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Language {
@@ -75,4 +122,30 @@ fn assembly_functions(output: &str) -> Vec<Code> {
         }
     }
     functions
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_function_reaches_from_its_label_to_its_end() {
+        let text = "\t.type\tf,@function\nf:\n\ts_nop 0\n.LBB0_1:\n.Lfunc_end0:\n\
+                    table:\n\t.type\tg,@function\ng:\n\tv_nop\n";
+        let [f, g] = &split_functions(text)[..] else { panic!("there are two") };
+        assert_eq!((f.body.as_str(), f.is_complete), ("\ts_nop 0\n.LBB0_1:\n", true));
+        assert_eq!((g.name.as_str(), g.is_complete), ("g", false));
+    }
+
+    #[test]
+    fn mir_is_told_from_its_text() {
+        let listing = Listing::parse("---\nname: f\nbody: |\n  bb.0:\n...\n".to_owned());
+        assert_eq!(listing.function("f"), Some(&Code::new(Language::Mir, "f", "  bb.0:\n")));
+    }
+
+    #[test]
+    fn the_chip_is_named_without_its_features() {
+        let text = r#".amdgcn_target "amdgcn-amd-amdhsa--gfx90a:xnack-""#;
+        assert_eq!(Listing::parse(text.to_owned()).chip(), Some("gfx90a"));
+    }
 }

@@ -3,7 +3,7 @@
 mod listing;
 pub(crate) mod operand;
 
-pub(crate) use listing::{Code, Language, split_functions};
+pub(crate) use listing::{Code, Emitted, Language, Listing, split_functions};
 use operand::Operand;
 
 use crate::support::text::{split_outside_brackets, static_regex};
@@ -102,5 +102,38 @@ impl<'t> Instruction<'t> {
             modifiers.extend(words.map(|word| word.split_once(':').unwrap_or((word, ""))));
         }
         Self { mnemonic: stem.replacen("v_dual_", "v_", 1), encoding, operands, modifiers, text }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn issued(line: &str) -> Vec<Instruction<'_>> {
+        match statements(line).next() {
+            Some(Statement::Issue(instructions)) => instructions,
+            other => panic!("{other:?}"),
+        }
+    }
+
+    #[test]
+    fn an_instruction_has_operands_and_then_modifiers() {
+        let fma = &issued("\tv_fma_mix_f32 v0, -v0, v[2:3], 1.0 op_sel:[1,0] clamp ; why")[0];
+        assert_eq!((fma.mnemonic.as_str(), fma.operands.len()), ("v_fma_mix_f32", 4));
+        assert_eq!(fma.modifiers, [("op_sel", "[1,0]"), ("clamp", "")]);
+    }
+
+    #[test]
+    fn encodings_are_no_part_of_the_mnemonic() {
+        let pair = issued("v_dual_mul_f32 v0, v0, v1 :: v_dual_add_f32 v1, v0, v2");
+        assert_eq!([&pair[0].mnemonic, &pair[1].mnemonic], ["v_mul_f32", "v_add_f32"]);
+        let add = &issued("v_add_f32_e64_dpp v0, v0, v1 row_shl:1")[0];
+        assert_eq!((add.mnemonic.as_str(), add.encoding), ("v_add_f32", Encoding::Dpp));
+    }
+
+    #[test]
+    fn a_quoted_label_may_hold_anything() {
+        assert_eq!(label(r#""a; \"b\"": ; comment"#).map(symbol).unwrap(), r#"a; "b""#);
+        assert_eq!(label("s_load_dword s0, s[0:1], 0 offset:"), None);
     }
 }

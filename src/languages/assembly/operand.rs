@@ -99,3 +99,26 @@ fn number(text: &str) -> Option<Value<'_>> {
         text.parse().ok().map(Value::Integer)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn registers_may_be_ranges_or_halves() {
+        let pair = Register { bank: Bank::Scalar, first: 4, count: 2, half: None };
+        assert_eq!(Operand::parse("s[4:5]").register(), Some(pair));
+        assert_eq!(Operand::parse("v0.h").register().unwrap().half, Some(Half::High));
+        for name in ["vcc", "v[5:4]", "v2000"] {
+            assert_eq!(Operand::parse(name).value, Value::Name(name));
+        }
+    }
+
+    #[test]
+    fn a_minus_is_a_modifier_unless_it_starts_a_number() {
+        let Operand { neg, abs, .. } = Operand::parse("-|v1|");
+        assert!(neg && abs);
+        let Operand { neg, value, .. } = Operand::parse("-4.0");
+        assert_eq!((neg, value), (false, Value::Float(-4.0)));
+    }
+}

@@ -157,3 +157,25 @@ fn modifiers(rest: &mut &[u8], kind: Kind) -> Option<Form> {
     }
     None
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn forms(text: &str) -> Vec<Result<Kind, Malformed>> {
+        let directives = scan(text.as_bytes(), &["A"], &["COM"]);
+        directives.map(|directive| directive.form.map(|form| form.kind)).collect()
+    }
+
+    #[test]
+    fn a_prefix_counts_at_the_start_of_a_word_outside_comments() {
+        let text = "A: x\nXA: x\nCOM: A: x\nA-COUNT-3: x\nA-NEXT{LITERAL}: x\nA-OTHER: x\n";
+        assert_eq!(forms(text), [Ok(Kind::Plain(1)), Ok(Kind::Plain(3)), Ok(Kind::Next)]);
+    }
+
+    #[test]
+    fn near_misses_are_malformed() {
+        let expected = [Malformed::Underscore, Malformed::CombinedNot, Malformed::Count];
+        assert_eq!(forms("A_NEXT: x\nA-DAG-NOT: x\nA-COUNT-0: x\n"), expected.map(Err));
+    }
+}

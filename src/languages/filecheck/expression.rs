@@ -237,3 +237,28 @@ impl<'a> NumericParser<'a> {
         radix
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn value(text: &str) -> Option<String> {
+        let block =
+            NumericParser::new(text.as_bytes(), &mut Declarations::default(), None).block().ok()?;
+        block.format.write(&block.expression?.evaluate(&Values::default()).ok()?)
+    }
+
+    #[test]
+    fn expressions_are_evaluated_and_written_in_their_format() {
+        assert_eq!(value("10 - 3 - mul(2, (1 + 0b1))").unwrap(), "3");
+        assert_eq!(value("%#.4X, max(0x1f, 017)").unwrap(), "0x001F");
+        assert_eq!(value("%d, div(-7, 2)").unwrap(), "-3");
+    }
+
+    #[test]
+    fn some_have_no_value() {
+        for text in ["1 - 2", "div(1, 0)", "UNDEFINED", "1 +", "pow(1, 2)"] {
+            assert_eq!(value(text), None, "{text}");
+        }
+    }
+}

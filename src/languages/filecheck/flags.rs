@@ -1,4 +1,4 @@
-//! FileCheck's command line. LLVM's tools take long flags with one dash or two, which clap does not.
+//! FileCheck's command line. Its long flags take one dash or two, which clap's do not.
 
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
@@ -170,6 +170,27 @@ impl<'a> Flag<'a> {
             None | Some(b"" | b"1" | b"true" | b"True" | b"TRUE") => Ok(true),
             Some(b"0" | b"false" | b"False" | b"FALSE") => Ok(false),
             Some(_) => Err(FlagError::InvalidValue(self.written())),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn flags_take_one_dash_or_two_and_a_value_either_way() {
+        let flags =
+            Flags::parse(["-check-prefix", "A", "t.ll", "--check-prefixes=B,C", "-DX=1"]).unwrap();
+        assert_eq!(flags.options.check_prefixes, ["A", "B", "C"]);
+        assert_eq!(flags.options.definitions, [b"X=1"]);
+        assert_eq!(flags.check_file, Some("t.ll".into()));
+    }
+
+    #[test]
+    fn mistakes_are_refused() {
+        for arguments in [["a", "b"], ["a", "-input-file"], ["a", "-v=maybe"], ["a", "-x"]] {
+            assert!(Flags::parse(arguments).is_err(), "{arguments:?}");
         }
     }
 }

@@ -24,7 +24,7 @@ pub(crate) struct Definition<'t> {
 }
 
 impl Definition<'_> {
-    /// The name as llc emits it: without escapes, and without the `\01` that only turns mangling off.
+    /// The name as llc emits it: without escapes, or the `\01` that only turns mangling off.
     pub fn symbol(&self) -> String {
         let (mut rest, mut bytes) =
             (self.name.strip_prefix("\\01").unwrap_or(self.name), Vec::new());

@@ -3,8 +3,9 @@
 use super::RunLine;
 use super::paths::is_source;
 use super::shell::{Command, Redirection, Word};
+use crate::languages::arguments::Arguments;
 use crate::languages::filecheck::flags::Flags;
-use crate::model::{Selector, Spelled};
+use crate::model::PartialCell;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Not {
@@ -70,6 +71,11 @@ impl<'c> Call<'c> {
         self.arguments.iter().map(|word| word.text.as_str()).collect()
     }
 
+    /// Its arguments, as an LLVM tool reads them.
+    pub fn llvm_arguments(&self) -> Arguments<'c> {
+        Arguments::parse(self.argument_texts())
+    }
+
     /// A program that has to come from the chosen toolchain.
     pub fn is_llvm_tool(&self) -> bool {
         const OTHERS: [&str; 9] = [
@@ -88,9 +94,9 @@ impl<'c> Call<'c> {
 
     /// Whether it is one that LLVM releases ship and code generation tests use.
     pub fn is_known_llvm_tool(&self) -> bool {
-        const NAMES: &str = "ar as bcanalyzer cat cgdata cxxfilt debuginfo-analyzer diff dis dwarfdump dwp extract \
-            link lto lto2 mc mca nm objcopy objdump profdata readelf readobj reduce remarkutil size split strings \
-            strip symbolizer";
+        const NAMES: &str = "ar as bcanalyzer cat cgdata cxxfilt debuginfo-analyzer diff dis \
+            dwarfdump dwp extract link lto lto2 mc mca nm objcopy objdump profdata readelf \
+            readobj reduce remarkutil size split strings strip symbolizer";
         self.is_llvm_tool()
             && self
                 .program
@@ -100,7 +106,10 @@ impl<'c> Call<'c> {
 
     /// Whether it is given the test file itself, as an argument or as its input.
     pub fn reads_source(&self) -> bool {
-        let is_input = |redirection: &Redirection| matches!(redirection, Redirection::Read(file) if is_source(&file.text));
+        let is_input = |redirection: &Redirection| match redirection {
+            Redirection::Read(file) => is_source(&file.text),
+            _ => false,
+        };
         self.arguments.iter().any(|word| is_source(&word.text))
             || self.redirections.iter().any(is_input)
     }
@@ -123,24 +132,42 @@ impl RunLine {
     }
 
     /// The cell that the line compiles for, if it runs llc or names a chip.
-    pub fn cell(&self) -> Option<Spelled> {
+    pub fn cell(&self) -> Option<PartialCell> {
         let tools: Vec<_> = self.calls().filter(Call::is_llvm_tool).collect();
-        let spelled = |call: &Call| Spelled::from_arguments(&call.argument_texts());
-        let mcpu = tools.iter().find_map(|call| spelled(call).mcpu);
-        let Some(llc) = tools.iter().find(|call| call.program == "llc") else {
-            return mcpu.is_some().then(|| Spelled { mcpu, ..Spelled::default() });
-        };
-        let of_llc = spelled(llc);
-        let skips_selection = |argument: &&str| {
-            argument.starts_with('-')
-                && ["run-pass", "passes", "start-"].iter().any(|flag| argument.contains(flag))
-        };
-        let default_selector =
-            (!llc.argument_texts().iter().any(skips_selection)).then_some(Selector::Sdag);
-        Some(Spelled {
-            mcpu: of_llc.mcpu.or(mcpu),
-            denormal: of_llc.denormal,
-            selector: of_llc.selector.or(default_selector),
-        })
+        let chip = tools.iter().find_map(|call| call.llvm_arguments().cell().target);
+        match tools.iter().find(|call| call.program == "llc") {
+            Some(llc) => {
+                let cell = llc.llvm_arguments().cell();
+                Some(PartialCell { target: cell.target.or(chip), ..cell })
+            }
+            None => chip.is_some().then(|| PartialCell { target: chip, ..PartialCell::default() }),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::languages::lit::{Features, Script};
+
+    fn line(command: &str) -> RunLine {
+        let file = format!("RUN: {command}");
+        Script::parse(file.as_bytes(), &Features::default()).unwrap().run_lines.remove(0)
+    }
+
+    #[test]
+    fn not_and_env_are_peeled_off() {
+        let line = line("not env A=b -u C not --crash llc -O0");
+        let call = line.calls().next().unwrap();
+        assert_eq!((call.program, call.nots), ("llc", vec![Not::Fail, Not::Crash]));
+        assert_eq!(call.environment, [("A", Some("b")), ("C", None)]);
+    }
+
+    #[test]
+    fn the_cell_is_llcs_and_the_chip_may_come_from_another_tool() {
+        let cell = |command| line(command).cell().map(|cell| cell.to_string());
+        assert_eq!(cell("opt -mcpu=fiji %s | llc -global-isel").unwrap(), "fiji/ieee/gisel");
+        assert_eq!(cell("llvm-mc -mcpu=fiji %s").unwrap(), "fiji");
+        assert_eq!(cell("grep -mcpu=fiji %s"), None);
     }
 }

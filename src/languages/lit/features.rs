@@ -2,20 +2,8 @@
 
 use crate::support::condition::{Condition, Operators};
 use crate::support::text::static_regex;
-use crate::tools::Toolchain;
 
 const OPERATORS: Operators = Operators { and: "&&", or: "||", not: "!" };
-
-/// Back ends whose feature is not named after the architectures that `llc --version` lists.
-const BACK_ENDS: [(&str, &str); 7] = [
-    ("amdgcn", "amdgpu"),
-    ("ppc64", "powerpc"),
-    ("riscv64", "riscv"),
-    ("wasm32", "webassembly"),
-    ("loongarch64", "loongarch"),
-    ("spirv64", "spirv"),
-    ("x86-64", "x86"),
-];
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Features {
@@ -24,26 +12,8 @@ pub(crate) struct Features {
 }
 
 impl Features {
-    pub fn of(toolchain: &Toolchain) -> Self {
-        let mut features =
-            vec![format!("target={}", toolchain.default_triple), "object-emission".to_owned()];
-        features.push(format!("system-{}", std::env::consts::OS.replace("macos", "darwin")));
-        features.push(format!(
-            "host-byteorder-{}-endian",
-            if cfg!(target_endian = "big") { "big" } else { "little" }
-        ));
-        features.extend(toolchain.has_assertions.then(|| "asserts".to_owned()));
-        features.extend(toolchain.is_debug_build.then(|| "debug".to_owned()));
-        features
-            .extend((!toolchain.default_triple.is_empty()).then(|| "default_triple".to_owned()));
-        for architecture in &toolchain.architectures {
-            let back_end = BACK_ENDS.iter().find(|(listed, _)| listed == architecture);
-            features.push(format!(
-                "{}-registered-target",
-                back_end.map_or(architecture.as_str(), |(_, name)| name)
-            ));
-        }
-        Self { names: features, has_all: false }
+    pub fn new(names: Vec<String>) -> Self {
+        Self { names, has_all: false }
     }
 
     /// For looking into the branches of `%if` that no feature would skip.

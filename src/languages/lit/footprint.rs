@@ -3,9 +3,8 @@
 use super::paths::{ANY_SUFFIX, names_source, temporary_suffixes};
 use super::shell::{Redirection, When};
 use super::{Call, RunLine};
-use crate::model::flag_value;
+use crate::languages::arguments::{Arguments, Flag};
 use crate::support::text::static_regex;
-use crate::tools::Arguments;
 
 const NOT_FILES: [&str; 4] = ["-", "/dev/null", "/dev/stdout", "/dev/stderr"];
 
@@ -41,7 +40,7 @@ impl Habit {
     fn of(call: &Call, arguments: &Arguments) -> Self {
         let any = |test: fn(&str) -> bool| arguments.others.iter().any(|word| test(word));
         let has_output = !arguments.outputs.is_empty();
-        let discards_output = flag_value(&arguments.others, "filetype") == Some("null");
+        let discards_output = arguments.emits_nothing();
         match call.program {
             // Whoever reads the text with that path in it may open the file.
             "echo" if any(names_temporary) => Self::Unknown,
@@ -58,7 +57,7 @@ impl Habit {
             "FileCheck" | "count" | "grep" | "cat" | "diff" | "cmp" | "echo" | "tr" | "head"
             | "tail" | "wc" | "true" | "false" | ":" | "llvm-nm" | "llvm-objdump"
             | "llvm-readobj" | "llvm-readelf" => Self::Inspects,
-            "opt" | "llvm-mc" | "llvm-link" if !any(|flag| flag.ends_with("-disable-output")) => {
+            "opt" | "llvm-mc" | "llvm-link" if !arguments.has_any(&["disable-output"]) => {
                 Self::Translates
             }
             // Without `-o`, these write beside their input.
@@ -84,7 +83,7 @@ impl Footprint {
     }
 
     fn add(&mut self, call: &Call, when: When) {
-        let arguments = Arguments::split(call.argument_texts());
+        let arguments = call.llvm_arguments();
         let habit = Habit::of(call, &arguments);
         let (mut inputs, mut outputs) = match habit {
             Habit::Inspects => (call.argument_texts(), Vec::new()),
@@ -93,7 +92,7 @@ impl Footprint {
         let writes_its_output = habit == Habit::Translates && call.nots.is_empty();
         let mut replaced = if writes_its_output { outputs.clone() } else { Vec::new() };
         if call.is_llvm_tool() {
-            outputs.extend(further_outputs(&arguments.others));
+            outputs.extend(further_outputs(&arguments));
         }
         inputs
             .extend(call.environment.iter().filter_map(|(_, value)| *value).chain([call.program]));
@@ -135,15 +134,12 @@ impl Footprint {
 }
 
 /// The values of flags such as `-pass-remarks-output` and `-info-output-file`.
-fn further_outputs<'a>(arguments: &[&'a str]) -> impl Iterator<Item = &'a str> {
-    arguments.iter().enumerate().filter_map(|(index, argument)| {
-        let (flag, attached) =
-            argument.split_once('=').map_or((*argument, None), |(flag, value)| (flag, Some(value)));
-        let names_output =
-            static_regex!(r"^-.*(output|output-file|-dir|-directory)$").is_match(flag);
-        let value = attached.or_else(|| arguments.get(index + 1).copied());
-        value.filter(|_| names_output && !flag.ends_with("-disable-output"))
-    })
+fn further_outputs<'a>(arguments: &Arguments<'a>) -> impl Iterator<Item = &'a str> {
+    let names_output = |flag: &Flag| {
+        static_regex!(r"(output|output-file|\bdir|\bdirectory)$").is_match(flag.name)
+            && !flag.name.ends_with("disable-output")
+    };
+    arguments.flags().filter(names_output).filter_map(Flag::value)
 }
 
 fn names_temporary(word: &str) -> bool {
@@ -158,7 +154,7 @@ fn suffixes(words: &[&str]) -> Vec<String> {
     words.iter().flat_map(|word| temporary_suffixes(word)).map(str::to_owned).collect()
 }
 
-/// Tools derive names, `%t.a.dwo` from `%t.a.o`, so only the first part of a suffix tells files apart.
+/// Tools derive names, `%t.a.dwo` from `%t.a.o`, so only a suffix's first part tells files apart.
 fn may_be_related(a: &str, b: &str) -> bool {
     fn stem(suffix: &str) -> &str {
         let ends_stem = |&(index, c): &(usize, char)| {

@@ -92,7 +92,7 @@ impl Group {
             .rposition(|line| line.replaces.iter().any(|own| own == file))
     }
 
-    /// The maker of each file that a line reads, and the lines since then that have a part in the file.
+    /// The maker of each file that a line reads, and the later lines that have a part in it.
     fn since_makers(
         &self,
         reader: usize,

@@ -1,6 +1,6 @@
-//! lit's test format: RUN lines, run without a shell.
+//! lit's test format: the syntax of RUN lines, and which of them depend on each other.
 
-pub(crate) mod command;
+mod command;
 mod features;
 mod footprint;
 mod groups;
@@ -9,9 +9,9 @@ mod script;
 pub(crate) mod shell;
 mod substitute;
 
-pub(crate) use command::Call;
+pub(crate) use command::{Call, Not};
 pub(crate) use features::Features;
 pub(crate) use groups::{Group, independent_groups};
 pub(crate) use paths::Paths;
-pub(crate) use script::{RunLine, Script, ScriptError, saving_hazard};
+pub(crate) use script::{RunLine, Script, saving_hazard};
 pub(crate) use shell::Command;

@@ -114,7 +114,7 @@ impl Paths {
 
     /// A line for people to read: `%s` as they named it, and `%t` as it was written.
     pub fn display(line: &str, source: &Path) -> String {
-        let shown = |path: &Path| crate::support::text::shell_word(&path.to_string_lossy());
+        let shown = |path: &Path| crate::support::shell::word(path);
         let pieces = line.chars().map(|character| match decode(character) {
             Some((Subject::Source, _)) => shown(source),
             Some((Subject::SourceFolder, _)) => shown(parent_folder(source)),

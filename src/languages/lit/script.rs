@@ -203,7 +203,8 @@ fn with_line_numbers(text: &str, line: usize) -> String {
     resolved.into_owned()
 }
 
-const NO_BREAK_SPACES: &str = "the file has no-break spaces (U+00A0) where spaces belong, as text copied from a web page does";
+const NO_BREAK_SPACES: &str = "the file has no-break spaces (U+00A0) where spaces belong, \
+    as text copied from a web page does";
 
 /// Something about how the file was saved that LLVM's tools cannot read.
 pub(crate) fn saving_hazard(file: &[u8]) -> Option<&'static str> {
@@ -214,7 +215,8 @@ pub(crate) fn saving_hazard(file: &[u8]) -> Option<&'static str> {
         |line: &[u8]| memchr::memmem::find(line, "\u{a0}".as_bytes()).is_some();
     if file.starts_with(BYTE_ORDER_MARK.as_bytes()) {
         Some(
-            "the file starts with a byte-order mark, which LLVM's tools refuse; save it as plain UTF-8",
+            "the file starts with a byte-order mark, which LLVM's tools refuse; save it as \
+             plain UTF-8",
         )
     } else if file.starts_with(b"\xff\xfe") || file.starts_with(b"\xfe\xff") {
         Some("the file is UTF-16; save it as plain UTF-8")
@@ -253,7 +255,8 @@ mod tests {
 
     #[test]
     fn definitions_use_earlier_ones_and_can_be_replaced() {
-        let file = "DEFINE: %{chip} = x\nDEFINE: %{llc} = llc %{chip} \\\nDEFINE: %s\nRUN: %{llc}\nREDEFINE: %{chip} = y\nRUN: %{llc} %%s %S";
+        let file = "DEFINE: %{chip} = x\nDEFINE: %{llc} = llc %{chip} \\\nDEFINE: %s\n\
+            RUN: %{llc}\nREDEFINE: %{chip} = y\nRUN: %{llc} %%s %S";
         assert_eq!(lines(file).unwrap(), ["llc x d/f.ll", "llc y d/f.ll %s d"]);
     }
 

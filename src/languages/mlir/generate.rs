@@ -13,7 +13,11 @@ const ENVELOPES: [&str; 3] = [
     r#"fp_contract = "off""#,
     "denormal_fpenv = #llvm.denormal_fpenv<default_output_mode = ieee, default_input_mode = ieee, \
      float_output_mode = ieee, float_input_mode = ieee>",
-    r#"passthrough = ["nofree", "norecurse", "nosync", ["min-legal-vector-width", "0"], ["no-trapping-math", "true"], ["stack-protector-buffer-size", "8"], ["target-cpu", "generic-rv64"]]"#,
+    concat!(
+        r#"passthrough = ["nofree", "norecurse", "nosync", ["min-legal-vector-width", "0"], "#,
+        r#"["no-trapping-math", "true"], ["stack-protector-buffer-size", "8"], "#,
+        r#"["target-cpu", "generic-rv64"]]"#
+    ),
 ];
 
 /// `prefix` starts each function's name, so that modules can be put together.
@@ -69,7 +73,8 @@ impl<'a> Function<'a> {
                 (self.ty, std::mem::replace(&mut self.result, format!("%r{link}")));
             let _ = writeln!(
                 self.body,
-                "  %r{link} = llvm.intr.fmuladd({previous}, %y, %z){attribute} : ({ty}, {ty}, {ty}) -> {ty}"
+                "  %r{link} = llvm.intr.fmuladd({previous}, %y, %z){attribute} : ({ty}, \
+                 {ty}, {ty}) -> {ty}"
             );
         }
         self
@@ -79,7 +84,8 @@ impl<'a> Function<'a> {
         let Self { dialect, name, ty, parameters, attributes, body, result } = self;
         let terminator = if *dialect == "llvm" { "llvm.return" } else { "return" };
         format!(
-            "{dialect}.func @{name}({parameters}) -> {ty}{attributes} {{\n{body}  {terminator} {result} : {ty}\n}}\n\n"
+            "{dialect}.func @{name}({parameters}) -> {ty}{attributes} {{\n\
+             {body}  {terminator} {result} : {ty}\n}}\n\n"
         )
     }
 }

@@ -71,7 +71,7 @@ fn split_off_inner_modules<'l>(lines: &'l [&'l str]) -> (Vec<&'l str>, Vec<&'l [
     (own, inner)
 }
 
-/// A name that another module took gets this module's number, as in `f.2`, or the next that is free.
+/// A name that another module took gets this module's number, as in `f.2`, or the next free one.
 fn with_unique_symbols(
     lines: &[&str],
     written: &HashSet<&str>,
@@ -103,4 +103,20 @@ pub(crate) fn count_definitions(generic: &str) -> usize {
     let is_function =
         |&index: &usize| operation_name(lines[index]).is_some_and(|name| name.ends_with(".func"));
     (0..lines.len()).filter(is_function).filter(|&index| extent(&lines, index).len() > 2).count()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn inner_modules_are_dissolved_and_their_names_kept_apart() {
+        let function = r#""llvm.func"() <{sym_name = "f"}> : () -> ()"#;
+        let (open, close) = (r#""builtin.module"() ({"#, "}) : () -> ()");
+        let flat = flatten_modules(&format!(
+            "{open}\n  {function}\n  {open}\n    {function}\n  {close}\n{close}"
+        ));
+        assert_eq!(Vec::from_iter(flat.lines().filter_map(symbol_name)), ["f", "f.1"]);
+        assert_eq!(flat.matches("builtin.module").count(), 1);
+    }
 }

@@ -2,10 +2,13 @@
 
 use crate::support::text::static_regex;
 
-/// Drops what ties the module to another target or to a newer LLVM, and what lets llc leave a function out.
+/// Drops what ties the module to another target or to a newer LLVM,
+/// and what lets llc leave a function out.
 pub(crate) fn retargeted(ir: &str) -> String {
     let without_target = static_regex!(
-        r#"(?m)^target (triple|datalayout) .*| "(target-cpu|tune-cpu|target-features)"="[^"]*"|\bspir_func "#
+        r#"(?mx) ^target\ (triple|datalayout)\ .*
+           | \ "(target-cpu|tune-cpu|target-features)"="[^"]*"
+           | \bspir_func\x20"#
     );
     let ir = without_target.replace_all(ir, "");
     let ir = static_regex!(r"(?m)^define (internal|private|available_externally|linkonce(_odr)?) ")

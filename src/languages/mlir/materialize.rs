@@ -4,17 +4,18 @@ use std::collections::HashMap;
 use std::fmt::Write;
 
 use super::generic::{extent, operation_name, symbol_name};
-use crate::model::suite::Shape;
+use crate::model::{Flushing, Shape};
 use crate::support::text::{join, static_regex};
 
 const FAST: &str = "reassoc, nnan, ninf, nsz, arcp, contract, afn";
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, strum::Display)]
+/// What each `llvm.intr.fmuladd` becomes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
 #[strum(serialize_all = "lowercase")]
 pub(crate) enum Choice {
-    /// One math.fma
+    /// One `math.fma`.
     Fused,
-    /// arith.mulf and arith.addf, which nothing may fuse again
+    /// `arith.mulf` and `arith.addf`, which nothing may fuse again.
     Split,
 }
 
@@ -85,12 +86,10 @@ fn stated_environment(attributes: &str) -> Option<&'static str> {
     let denormal_modes =
         static_regex!(r#"\bdenormal[-_]fp[-_]math(?:[-_]f32)?(?:",| =) "([^"]*)"|_mode = (\w+)"#)
             .captures_iter(&attributes);
-    let mut denormal_modes = denormal_modes
-        .filter_map(|found| found.get(1).or(found.get(2)))
-        .flat_map(|modes| modes.as_str().split(','));
+    let mut denormal_modes = denormal_modes.filter_map(|found| found.get(1).or(found.get(2)));
     if static_regex!(r"\bstrictfp\b").is_match(&attributes) {
         Some("strictfp")
-    } else if denormal_modes.any(|mode| !["ieee", ""].contains(&mode.trim())) {
+    } else if denormal_modes.any(|mode| Flushing::parse(mode.as_str()) != Ok(Flushing::NONE)) {
         Some("a denormal mode other than IEEE")
     } else {
         static_regex!(r"\breciprocal[-_]estimates\b")
@@ -102,13 +101,17 @@ fn stated_environment(attributes: &str) -> Option<&'static str> {
 /// `unique` makes the product's name.
 fn resolve(line: &str, choice: Choice, unique: usize) -> Option<String> {
     let pattern = static_regex!(
-        r#"^\s*(%\S+) = "[\w.]+"\((\S+), (\S+), (\S+)\) <\{fastmathFlags = #llvm.fastmath<([^>]*)>\}>(.*) : \(.*\) -> (.+)$"#
+        r#"(?x) ^\s* (%\S+) \ =\ "[\w.]+" \( (\S+),\ (\S+),\ (\S+) \)
+           \ <\{fastmathFlags\ =\ \#llvm.fastmath<([^>]*)>\}> (.*)
+           \ :\ \(.*\)\ ->\ (.+) $"#
     );
     let (_, [result, a, b, c, flags, attributes, ty]) = pattern.captures(line)?.extract();
     let mut text = String::new();
     let mut emit = |result: &str, name: &str, operands: &[&str], flags: &str, attributes: &str| {
         let (types, operands) = (vec![ty; operands.len()].join(", "), operands.join(", "));
-        writeln!(text, r#"{result} = "{name}"({operands}) <{{fastmath = #arith.fastmath<{flags}>}}>{attributes} : ({types}) -> {ty}"#).ok()
+        let properties = format!("<{{fastmath = #arith.fastmath<{flags}>}}>");
+        let operation = format!(r#""{name}"({operands}) {properties}{attributes}"#);
+        writeln!(text, "{result} = {operation} : ({types}) -> {ty}").ok()
     };
     if choice == Choice::Fused {
         emit(result, "math.fma", &[a, b, c], flags, attributes)?;
@@ -173,4 +176,32 @@ fn with_denormal_aliases_resolved(text: &str) -> String {
         aliases.get(&found[0]).cloned().unwrap_or_else(|| found[0].to_owned())
     };
     static_regex!(r"#[\w$.-]+").replace_all(&text, resolve).into_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn module(attributes: &str) -> String {
+        let fmuladd = r#"%0 = "llvm.intr.fmuladd"(%a, %b, %c)"#;
+        format!(
+            "\"llvm.func\"() <{{sym_name = \"f\"{attributes}}}> ({{\n  \
+             {fmuladd} <{{fastmathFlags = #llvm.fastmath<nnan, contract>}}> \
+             : (f32, f32, f32) -> f32\n}}) : () -> ()\n"
+        )
+    }
+
+    #[test]
+    fn a_split_loses_only_the_permission_to_contract() {
+        let text = materialize(&module(""), Choice::Split).text;
+        assert_eq!(text.matches("#arith.fastmath<nnan>").count(), 2, "{text}");
+        assert!(materialize(&module(""), Choice::Fused).text.contains("<nnan, contract>"));
+    }
+
+    #[test]
+    fn a_function_that_flushes_keeps_its_fmuladd() {
+        let flushing = module(r#", denormal_fp_math = "ieee,preserve-sign""#);
+        let Materialized { text, notes } = materialize(&flushing, Choice::Fused);
+        assert_eq!((text, notes.len()), (flushing, 1));
+    }
 }

@@ -1,14 +1,12 @@
-//! MLIR on its way to llc: resolving `fmuladd`, generating modules, and lowering.
+//! MLIR as text: generating modules, resolving `fmuladd`, and preparing them for llc.
 
 mod generate;
 pub(crate) mod generic;
 pub(crate) mod ir_text;
 pub(crate) mod materialize;
-mod multiply_add;
 
 pub(crate) use generate::generate;
 pub(crate) use materialize::Choice;
-pub(crate) use multiply_add::{MultiplyAdd, departure, multiply_adds};
 
 use crate::support::text::static_regex;
 

@@ -6,17 +6,17 @@ use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
+use indexmap::IndexMap;
 use serde::Deserialize;
 
 use super::rule::{Trait, Vocabulary};
 use super::{Case, Rule};
-use crate::judges::numeric::Fault;
-use crate::model::Cell;
+use crate::model::{Breakdown, Cell, Excuse};
 use crate::support::condition::Condition;
 use crate::support::data::{Folder, TextFile};
 use crate::support::error::FileError;
 use crate::support::text::suggestion;
-use crate::support::yaml::{Entries, Lines, Place};
+use crate::support::yaml::{Lines, Spanned};
 
 const FILE_NAME: &str = "known-deviations.yaml";
 const FORMAT_VERSION: u32 = 1;
@@ -27,28 +27,28 @@ struct Listing {
     #[serde(rename = "version")]
     _version: u32,
     #[serde(default)]
-    conditions: Entries<String>,
+    conditions: IndexMap<String, Spanned<String>>,
     #[serde(default)]
-    rules: Entries<Lines>,
+    rules: IndexMap<String, Lines>,
     deviations: Vec<Entry>,
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Entry {
-    id: String,
+    id: Spanned<String>,
     reason: String,
     report: Option<String>,
-    seen: Vec<WrittenSighting>,
+    seen: Vec<Spanned<WrittenSighting>>,
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct WrittenSighting {
-    llvm: String,
+    llvm: Spanned<String>,
     cases: Lines,
     #[serde(rename = "where")]
-    cells: Option<String>,
+    cells: Option<Spanned<String>>,
     finds: Option<Lines>,
     crash: Option<String>,
     explained_by: Option<Vec<Fault>>,
@@ -71,9 +71,27 @@ pub(crate) enum Symptom {
     ExplainedBy(Vec<Fault>),
 }
 
+/// A way in which a known deviation is wrong. It widens what is permitted by just that much.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Fault {
+    /// A half operation's result keeps f32's precision.
+    HalfRoundingSkipped,
+    /// A half operation is rounded to f32, and then to half.
+    HalfRoundedTwice,
+    /// Half denormals are flushed although the mode keeps them.
+    HalfFlushed,
+    /// Half denormals are kept although the mode flushes them.
+    HalfNotFlushed,
+    ZeroSignLost,
+    /// As if every operation had `reassoc` and `contract`.
+    SumRegrouped,
+}
+
+/// Where a deviation shows, and how.
 #[derive(Debug)]
 pub(crate) struct Sighting {
-    pub deviation: Arc<Deviation>,
+    deviation: Arc<Deviation>,
     pub symptom: Symptom,
     llvm_majors: RangeInclusive<u32>,
     cases: BTreeSet<String>,
@@ -84,13 +102,38 @@ impl Sighting {
     pub fn names(&self, case: &str) -> bool {
         self.cases.contains(case)
     }
+
+    pub fn excuse(&self) -> Excuse {
+        Excuse::Deviation(self.deviation.clone())
+    }
+
+    /// Whether this is the crash that it lists. The file format quotes a crash by its wording.
+    pub fn describes(&self, breakdown: &Breakdown) -> bool {
+        matches!(&self.symptom, Symptom::Crash(text) if breakdown.to_string().contains(text))
+    }
+
+    /// What the shape check finds instead, if that is the symptom.
+    pub fn forms(&self) -> Option<&Rule> {
+        match &self.symptom {
+            Symptom::Finds(rule) => Some(rule),
+            Symptom::Crash(_) | Symptom::ExplainedBy(_) => None,
+        }
+    }
+
+    /// Empty unless the symptom is a wrong value.
+    pub fn faults(&self) -> &[Fault] {
+        match &self.symptom {
+            Symptom::ExplainedBy(faults) => faults,
+            Symptom::Finds(_) | Symptom::Crash(_) => &[],
+        }
+    }
 }
 
 #[derive(Debug, Default)]
 pub(crate) struct Deviations(Vec<Sighting>);
 
 impl Deviations {
-    pub(super) fn load(
+    pub fn load(
         folder: &Folder,
         mut vocabulary: Vocabulary,
         functions: &[&str],
@@ -101,22 +144,15 @@ impl Deviations {
         let reader = Reader { file: &file, vocabulary, functions };
         let mut ids = BTreeSet::new();
         let mut sightings = Vec::new();
-        for (index, entry) in listing.deviations.into_iter().enumerate() {
-            let place = Place::top("deviations").index(index);
-            if !ids.insert(entry.id.clone()) {
-                return Err(file.error_at(&place, format!("duplicate deviation `{}`", entry.id)));
+        for Entry { id, reason, report, seen } in listing.deviations {
+            if !ids.insert(id.value.clone()) {
+                return Err(file.error_at(&id, format!("duplicate deviation `{}`", id.value)));
             }
-            let report = entry.report.map(|report| format!(" See {report}")).unwrap_or_default();
-            let deviation = Arc::new(Deviation {
-                id: entry.id,
-                reason: format!("{}{report}", entry.reason.trim()),
-            });
-            for (index, written) in entry.seen.into_iter().enumerate() {
-                sightings.push(reader.sighting(
-                    written,
-                    deviation.clone(),
-                    &place.key("seen").index(index),
-                )?);
+            let report = report.map(|report| format!(" See {report}")).unwrap_or_default();
+            let deviation =
+                Arc::new(Deviation { id: id.value, reason: format!("{}{report}", reason.trim()) });
+            for written in &seen {
+                sightings.push(reader.sighting(written, deviation.clone())?);
             }
         }
         Ok(Self(sightings))
@@ -148,51 +184,50 @@ struct Reader<'a> {
 impl Reader<'_> {
     fn sighting(
         &self,
-        written: WrittenSighting,
+        written: &Spanned<WrittenSighting>,
         deviation: Arc<Deviation>,
-        place: &Place,
     ) -> Result<Sighting, FileError> {
-        let error_in = |key, message: &str| self.file.error_at(&place.key(key), message);
-        let symptom = match (written.finds, written.crash, written.explained_by) {
-            (Some(lines), None, None) => {
-                Symptom::Finds(self.vocabulary.rule(&lines, self.file, &place.key("finds"))?)
+        let WrittenSighting { llvm, cases, cells, finds, crash, explained_by } = &written.value;
+        let symptom = match (finds, crash, explained_by) {
+            (Some(lines), None, None) => Symptom::Finds(self.vocabulary.rule(lines, self.file)?),
+            (None, Some(text), None) if !text.trim().is_empty() => Symptom::Crash(text.clone()),
+            (None, None, Some(faults)) if !faults.is_empty() => {
+                Symptom::ExplainedBy(faults.clone())
             }
-            (None, Some(text), None) if !text.trim().is_empty() => Symptom::Crash(text),
-            (None, None, Some(faults)) if !faults.is_empty() => Symptom::ExplainedBy(faults),
             _ => {
-                return Err(self.file.error_at(
-                    place,
-                    "say what goes wrong with exactly one of `finds`, `crash` and `explained_by`",
-                ));
+                let message =
+                    "say what goes wrong with exactly one of `finds`, `crash` and `explained_by`";
+                return Err(self.file.error_at(written, message));
             }
         };
-        let cells =
-            written.cells.map_or(Ok(Condition::always()), |text| self.vocabulary.condition(&text));
+        let no_versions = || self.file.error_at(llvm, "expected versions such as 22, 16-19 or 19+");
         Ok(Sighting {
             deviation,
             symptom,
-            llvm_majors: majors(&written.llvm)
-                .ok_or_else(|| error_in("llvm", "expected versions such as 22, 16-19 or 19+"))?,
-            cases: self.cases(&written.cases, &place.key("cases"))?,
-            cells: cells.map_err(|message| error_in("where", &message))?,
+            llvm_majors: majors(&llvm.value).ok_or_else(no_versions)?,
+            cases: self.cases(cases)?,
+            cells: cells.as_ref().map_or(Ok(Condition::always()), |cells| self.condition(cells))?,
         })
     }
 
-    fn cases(&self, patterns: &Lines, place: &Place) -> Result<BTreeSet<String>, FileError> {
+    fn condition(&self, text: &Spanned<String>) -> Result<Condition<Trait>, FileError> {
+        self.vocabulary.condition(&text.value).map_err(|message| self.file.error_at(text, message))
+    }
+
+    /// The names that the glob patterns match. Each has to match some.
+    fn cases(&self, patterns: &Lines) -> Result<BTreeSet<String>, FileError> {
         let mut cases = BTreeSet::new();
-        for (index, written) in patterns.0.iter().enumerate() {
-            let error = |message: String| self.file.error_at(&place.index(index), message);
+        for written in patterns.items() {
+            let text = &written.value;
             let pattern =
-                glob::Pattern::new(written).map_err(|invalid| error(invalid.to_string()))?;
-            let mut matching =
-                self.functions.iter().filter(|name| pattern.matches(name)).peekable();
-            if matching.peek().is_none() {
-                return Err(error(format!(
-                    "no case matches `{written}`{}",
-                    suggestion(written, self.functions)
-                )));
+                glob::Pattern::new(text).map_err(|error| self.file.error_at(written, error))?;
+            let matching: Vec<_> =
+                self.functions.iter().filter(|name| pattern.matches(name)).collect();
+            if matching.is_empty() {
+                let hint = suggestion(text, self.functions);
+                return Err(self.file.error_at(written, format!("no case matches `{text}`{hint}")));
             }
-            cases.extend(matching.map(|name| (*name).to_owned()));
+            cases.extend(matching.into_iter().map(|name| (*name).to_owned()));
         }
         Ok(cases)
     }
@@ -206,4 +241,15 @@ fn majors(text: &str) -> Option<RangeInclusive<u32>> {
         _ => number(text)?..=number(text)?,
     };
     (!range.is_empty()).then_some(range)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn versions_are_one_a_range_or_open_ended() {
+        let ranges = ["22", "16-19", "19+", "19-16", "new"].map(majors);
+        assert_eq!(ranges, [Some(22..=22), Some(16..=19), Some(19..=u32::MAX), None, None]);
+    }
 }

@@ -1,97 +1,20 @@
-//! Suites: cases, the rules that they should follow, and the deviations that LLVM is known for.
+//! What a suite expects: cases, the rules that they should follow, and known deviations.
 
 mod deviation;
-mod load;
 mod rule;
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
-pub(crate) use deviation::{Deviations, Sighting, Symptom};
-pub(crate) use load::{MANIFEST, load, load_all};
-pub(crate) use rule::Rule;
-use serde::{Deserialize, Serialize};
+pub(crate) use deviation::{Deviation, Deviations, Fault, Sighting, Symptom};
+pub(crate) use rule::{Rule, Vocabulary};
 
-use crate::languages::source::Source;
-use crate::support::data::Folder;
+use super::{Cell, Shape};
 
-/// What the source asks for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, strum::Display)]
-#[serde(rename_all = "lowercase")]
-#[strum(serialize_all = "lowercase")]
-pub(crate) enum Shape {
-    /// One rounding.
-    Fused,
-    /// Two roundings.
-    Split,
-    Either,
-}
-
-/// How a suite's `.mlir` files get to llc.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub(crate) enum Route {
-    /// The suite has none.
-    #[default]
-    Direct,
-    /// Materialized in each shape. Every function is a case, judged by the rules for its types.
-    Fmuladd,
-    /// Serialized, validated and translated.
-    Spirv,
-}
-
-#[derive(Debug)]
-pub(crate) struct Suite {
-    pub name: String,
-    pub folder: Folder,
-    pub llc_arguments: Vec<String>,
-    pub files: Vec<Arc<SuiteFile>>,
-    pub route: Route,
-    pub mlir_files: Vec<MlirFile>,
-    pub declared_cases: BTreeMap<String, Case>,
-    pub rules: BTreeMap<String, Arc<Rule>>,
-    pub deviations: Deviations,
-}
-
-impl Suite {
-    /// What names it on the command line.
-    pub fn spelling(&self) -> String {
-        if self.folder.is_built_in() {
-            self.name.clone()
-        } else {
-            self.folder.path().to_string_lossy().into_owned()
-        }
-    }
-}
-
-#[derive(Clone, Debug)]
-pub(crate) struct MlirFile {
-    pub name: String,
-    pub text: String,
-}
-
-/// What llc compiles.
-#[derive(Debug)]
-pub(crate) struct SuiteFile {
-    pub name: String,
-    pub source: Source,
-    /// One for each of the source's functions, in the same order.
-    pub cases: Vec<Case>,
-    pub lowered: Option<Lowered>,
-}
-
-/// The source was made from MLIR, so it has no goldens and no lines that a user would know.
-#[derive(Debug)]
-pub(crate) struct Lowered {
-    /// Those of `gfxcheck run` that make it again.
-    pub arguments: Vec<String>,
-    pub is_users_file: bool,
-}
-
+/// What one function should become.
 #[derive(Clone, Debug)]
 pub(crate) struct Case {
     pub shape: Shape,
-    /// What it should become, or why no rule says so.
+    /// Or why no rule says what it should become.
     pub parts: Result<Vec<Part>, String>,
     /// For MIR: the fast-math flags that each instruction of each form carries, sorted.
     pub flags: Vec<String>,
@@ -106,4 +29,14 @@ pub(crate) struct Part {
     pub name: String,
     pub times: usize,
     pub rule: Arc<Rule>,
+}
+
+impl Case {
+    /// The lines of its rules that apply in the cell, if it has any.
+    pub fn reasoning_in(&self, cell: &Cell) -> Option<String> {
+        let parts = self.parts.iter().flatten();
+        let mut reasons: Vec<_> = parts.map(|part| part.rule.reasoning_in(cell)).collect();
+        reasons.dedup();
+        (!reasons.is_empty()).then(|| reasons.join("; "))
+    }
 }

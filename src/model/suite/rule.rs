@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use indexmap::IndexMap;
 use strum::VariantNames;
 
 use crate::model::{Cell, Fact, Form, Item, Selector, Tally, Targets};
@@ -10,7 +11,7 @@ use crate::support::condition::{Condition, Operators};
 use crate::support::data::TextFile;
 use crate::support::error::FileError;
 use crate::support::text::{static_regex, suggestion};
-use crate::support::yaml::{Entries, Lines, Place};
+use crate::support::yaml::{Lines, Spanned};
 
 const OPERATORS: Operators = Operators { and: "and", or: "or", not: "not" };
 const MODE_NAMES: [&str; 2] = ["f32_flushed", "f16_flushed"];
@@ -85,7 +86,7 @@ impl Rule {
     }
 
     /// Every form that it calls for in some cell.
-    pub(super) fn forms(&self) -> BTreeSet<Form> {
+    pub fn forms(&self) -> BTreeSet<Form> {
         let lines = self.conditional.iter().map(|(_, line)| line).chain([&self.otherwise]);
         let forms = lines.flat_map(|line| &line.terms).flat_map(|(_, term)| match term {
             Term::Item(Item::Form(form)) => [*form].into(),
@@ -98,7 +99,7 @@ impl Rule {
 
 /// The names that rules and conditions may use. Each has to be defined before it is used.
 #[derive(Default)]
-pub(super) struct Vocabulary {
+pub(crate) struct Vocabulary {
     conditions: BTreeMap<String, Condition<Trait>>,
     rules: BTreeMap<String, Arc<Rule>>,
 }
@@ -124,28 +125,24 @@ impl Vocabulary {
     /// Takes in a file's `conditions` and `rules`.
     pub fn define_all(
         &mut self,
-        conditions: Entries<String>,
-        rules: Entries<Lines>,
+        conditions: IndexMap<String, Spanned<String>>,
+        rules: IndexMap<String, Lines>,
         file: &TextFile,
     ) -> Result<(), FileError> {
-        let taken =
-            |place, name| Err(file.error_at(&place, format!("`{name}` already has a meaning")));
-        for (name, text) in conditions.0 {
-            let place = Place::top("conditions").key(&name);
+        let taken = |name| format!("`{name}` already has a meaning");
+        for (name, text) in conditions {
             if self.condition_named(&name).is_ok() {
-                return taken(place, name);
+                return Err(file.error_at(&text, taken(name)));
             }
             let condition =
-                self.condition(&text).map_err(|message| file.error_at(&place, message))?;
+                self.condition(&text.value).map_err(|message| file.error_at(&text, message))?;
             self.conditions.insert(name, condition);
         }
-        for (name, lines) in rules.0 {
-            let place = Place::top("rules").key(&name);
+        for (name, lines) in rules {
             if self.term(&name).is_ok() {
-                return taken(place, name);
+                return Err(file.error_at(&lines.0, taken(name)));
             }
-            let rule = self.rule(&lines, file, &place)?;
-            self.rules.insert(name, Arc::new(rule));
+            self.rules.insert(name, Arc::new(self.rule(&lines, file)?));
         }
         Ok(())
     }
@@ -177,38 +174,35 @@ impl Vocabulary {
         }
     }
 
-    pub fn rule(&self, lines: &Lines, file: &TextFile, place: &Place) -> Result<Rule, FileError> {
-        let error_at = |index, message: &str| file.error_at(&place.index(index), message);
+    pub fn rule(&self, lines: &Lines, file: &TextFile) -> Result<Rule, FileError> {
         let mut conditional = Vec::new();
-        for (index, text) in lines.0.iter().enumerate() {
-            let (sum, condition) = text
-                .split_once(" where ")
-                .map_or((text.as_str(), None), |(sum, condition)| (sum, Some(condition)));
-            let terms =
-                sum.split('+').map(|term| self.counted_term(term)).collect::<Result<Vec<_>, _>>();
-            let terms =
-                terms.map_err(|message| error_at(index, &message))?.into_iter().flatten().collect();
-            let line = RuleLine { text: text.clone(), terms };
-            match condition {
-                Some(condition) => conditional.push((
-                    self.condition(condition).map_err(|message| error_at(index, &message))?,
-                    line,
-                )),
-                None if index + 1 == lines.0.len() => {
-                    return Ok(Rule { conditional, otherwise: line });
-                }
-                None => {
-                    return Err(error_at(
-                        index + 1,
-                        "this line never applies, because the one before has no `where`",
-                    ));
+        let mut items = lines.items().iter();
+        while let Some(item) = items.next() {
+            match self.line(&item.value).map_err(|message| file.error_at(item, message))? {
+                (Some(condition), line) => conditional.push((condition, line)),
+                (None, otherwise) => {
+                    let Some(unreachable) = items.next() else {
+                        return Ok(Rule { conditional, otherwise });
+                    };
+                    let message = "this line never applies, because the one before has no `where`";
+                    return Err(file.error_at(unreachable, message));
                 }
             }
         }
-        Err(error_at(
-            lines.0.len().saturating_sub(1),
-            "a rule has to end in a line without `where`, for all other cells",
-        ))
+        let message = "a rule has to end in a line without `where`, for all other cells";
+        Err(match lines.items().last() {
+            Some(last) => file.error_at(last, message),
+            None => file.error_at(&lines.0, message),
+        })
+    }
+
+    /// `SUM` or `SUM where CONDITION`.
+    fn line(&self, text: &str) -> Result<(Option<Condition<Trait>>, RuleLine), String> {
+        let (sum, condition) = text.split_once(" where ").unzip();
+        let terms =
+            sum.unwrap_or(text).split('+').filter_map(|term| self.counted_term(term).transpose());
+        let line = RuleLine { text: text.to_owned(), terms: terms.collect::<Result<_, _>>()? };
+        Ok((condition.map(|condition| self.condition(condition)).transpose()?, line))
     }
 
     fn counted_term(&self, text: &str) -> Result<Option<(usize, Term)>, String> {
@@ -243,5 +237,39 @@ impl Vocabulary {
             }
         };
         Ok(Some(term))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::{Denormal, Target};
+
+    fn vocabulary(rules: &str) -> Result<Vocabulary, FileError> {
+        #[derive(serde::Deserialize)]
+        struct Document {
+            rules: IndexMap<String, Lines>,
+        }
+        let file = TextFile { path: "t.yaml".into(), text: format!("version: 1\nrules: {rules}") };
+        let mut vocabulary = Vocabulary::default();
+        vocabulary.define_all(IndexMap::new(), file.parse_yaml::<Document>(1)?.rules, &file)?;
+        Ok(vocabulary)
+    }
+
+    #[test]
+    fn the_first_line_that_applies_counts_and_rules_nest() {
+        let rules = "{one: [mad where f32_flushed, mul_add], two: 2 one + fma}";
+        let rule = vocabulary(rules).unwrap().rules()["two"].clone();
+        let target = Arc::new(Target::without_facts("gfx900"));
+        let cell = Cell { target, denormal: Denormal::PreserveSign, selector: Selector::Sdag };
+        assert_eq!(rule.expected_in(&cell).to_string(), "fma + 2 mad");
+        assert_eq!(rule.reasoning_in(&cell), "2 one + fma → mad where f32_flushed");
+    }
+
+    #[test]
+    fn a_rule_has_to_decide_every_cell_and_use_each_line() {
+        for rules in ["{a: [fma where mad_f32]}", "{a: [fma, mad]}", "{a: 0 fma}", "{fma: mad}"] {
+            assert!(vocabulary(rules).is_err(), "{rules}");
+        }
     }
 }

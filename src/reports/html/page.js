@@ -1,13 +1,25 @@
 "use strict";
 // Everything from the report goes in through textContent, so it stays text.
 const report = JSON.parse(document.getElementById("data").textContent);
-const MARKS = { skipped: "–", unverified: "?", pass: "✓", known: "~", fixed: "✗", fail: "✗", error: "✗", timeout: "✗", crash: "✗" };
+const MARKS = {
+  skipped: "–",
+  unverified: "?",
+  pass: "✓",
+  known: "~",
+  fixed: "✗",
+  fail: "✗",
+  error: "✗",
+  timeout: "✗",
+  crash: "✗",
+};
 const SEVERITY = Object.keys(MARKS);
 const ROWS_AT_ONCE = 400;
 const byId = id => document.getElementById(id);
 
 function add(parent, tag, text = "", className = "") {
-  return parent.appendChild(Object.assign(document.createElement(tag), { textContent: text, className }));
+  return parent.appendChild(
+    Object.assign(document.createElement(tag), { textContent: text, className }),
+  );
 }
 
 function groupBy(items, keyOf) {
@@ -22,15 +34,27 @@ function groupBy(items, keyOf) {
 
 const cellOf = result => [result.target, result.denormal, result.isel].filter(Boolean);
 const tableOf = result => result.suite ?? (result.function ? result.file : "RUN lines");
-const columnOf = result => result.function ? cellOf(result).join("\n").replace("preserve-sign", "flush") : `#${result.run_line ?? 1}`;
-const rowOf = result => !result.function ? result.file : result.file.endsWith(".mlir") ? `${result.function}, ${result.shape}` : result.function;
-const worstOf = results => results.reduce((a, b) => SEVERITY.indexOf(b.status) > SEVERITY.indexOf(a.status) ? b : a);
+const columnOf = result =>
+  result.function
+    ? cellOf(result).join("\n").replace("preserve-sign", "flush")
+    : `#${result.run_line ?? 1}`;
+const rowOf = result =>
+  !result.function
+    ? result.file
+    : result.file.endsWith(".mlir")
+      ? `${result.function}, ${result.shape}`
+      : result.function;
+const worstOf = results =>
+  results.reduce((a, b) => (SEVERITY.indexOf(b.status) > SEVERITY.indexOf(a.status) ? b : a));
 
 function labelOf(results) {
   const worst = worstOf(results);
   const forms = [...groupBy(results.find(result => result.forms)?.forms ?? [], form => form)];
-  const text = forms.map(([form, all]) => all.length > 1 ? `${all.length}×${form}` : form).join("+");
-  const unverified = worst.status === "pass" && results.some(result => result.status === "unverified") ? "?" : "";
+  const text = forms
+    .map(([form, all]) => (all.length > 1 ? `${all.length}×${form}` : form))
+    .join("+");
+  const unverified =
+    worst.status === "pass" && results.some(result => result.status === "unverified") ? "?" : "";
   return `${MARKS[worst.status]}${unverified} ${text || (!worst.function && worst.target) || worst.status}`;
 }
 
@@ -50,14 +74,21 @@ function showDetails(results) {
   const first = field => results.find(result => result[field])?.[field];
   for (const result of results) {
     const was = result.previous ? ` (was ${result.previous})` : "";
-    addSection(`${result.check}: ${MARKS[result.status]} ${result.status}${was}`, result.message ?? "as expected");
+    addSection(
+      `${result.check}: ${MARKS[result.status]} ${result.status}${was}`,
+      result.message ?? "as expected",
+    );
   }
   addSection("Source", report.listings?.[first("source")]);
   addSection("Rule", first("rule"));
   addSection("Assembly", report.listings?.[first("assembly")], first("instructions"));
   addSection("Diff", first("diff"));
   const witness = first("witness");
-  addSection("Witness", witness && `inputs   ${witness.inputs.join(", ")}\ngot      ${witness.got}\nallowed  ${witness.allowed.join(", ")}`);
+  addSection(
+    "Witness",
+    witness &&
+      `inputs   ${witness.inputs.join(", ")}\ngot      ${witness.got}\nallowed  ${witness.allowed.join(", ")}`,
+  );
   addSection("Trace", first("trace")?.join("\n"));
   addSection("Ran", first("ran"));
   addSection("Command", first("command"));
@@ -70,7 +101,12 @@ function addRow(body, name, results, columns) {
   for (const column of columns) {
     const cell = add(row, "td");
     if (!cells.has(column)) continue;
-    const button = add(cell, "button", labelOf(cells.get(column)), worstOf(cells.get(column)).status);
+    const button = add(
+      cell,
+      "button",
+      labelOf(cells.get(column)),
+      worstOf(cells.get(column)).status,
+    );
     button.title = worstOf(cells.get(column)).status;
     button.onclick = () => {
       document.querySelector(".chosen")?.classList.remove("chosen");
@@ -82,7 +118,9 @@ function addRow(body, name, results, columns) {
 
 function drawTable(name, results) {
   const status = byId("status").value;
-  const rows = [...groupBy(results, rowOf)].filter(([, row]) => !status || row.some(result => result.status === status));
+  const rows = [...groupBy(results, rowOf)].filter(
+    ([, row]) => !status || row.some(result => result.status === status),
+  );
   if (rows.length === 0) return;
   add(byId("map"), "h2", name);
   const table = add(byId("map"), "table");
@@ -93,7 +131,10 @@ function drawTable(name, results) {
   const more = add(byId("map"), "button");
   more.onclick = () => {
     for (const [rowName, row] of rows.splice(0, ROWS_AT_ONCE)) addRow(body, rowName, row, columns);
-    Object.assign(more, { textContent: `Show more (${rows.length} rows left)`, hidden: rows.length === 0 });
+    Object.assign(more, {
+      textContent: `Show more (${rows.length} rows left)`,
+      hidden: rows.length === 0,
+    });
   };
   more.onclick();
 }
@@ -101,15 +142,21 @@ function drawTable(name, results) {
 function draw() {
   const search = byId("search").value.toLowerCase();
   const isChosen = (result, field) => !byId(field).value || result[field] === byId(field).value;
-  const isShown = result => isChosen(result, "check") && isChosen(result, "target") && `${tableOf(result)} ${rowOf(result)}`.toLowerCase().includes(search);
+  const isShown = result =>
+    isChosen(result, "check") &&
+    isChosen(result, "target") &&
+    `${tableOf(result)} ${rowOf(result)}`.toLowerCase().includes(search);
   byId("map").replaceChildren();
-  for (const [name, results] of groupBy(report.results.filter(isShown), tableOf)) drawTable(name, results);
+  for (const [name, results] of groupBy(report.results.filter(isShown), tableOf))
+    drawTable(name, results);
   if (!byId("map").hasChildNodes()) add(byId("map"), "p", "Nothing matches these filters.");
 }
 
-byId("toolchain").textContent = (report.baseline ? `llc ${report.baseline.version} → ` : "") + `llc ${report.toolchain.version}`;
+byId("toolchain").textContent =
+  (report.baseline ? `llc ${report.baseline.version} → ` : "") + `llc ${report.toolchain.version}`;
 for (const field of ["status", "check", "target"]) {
-  for (const value of new Set(report.results.map(result => result[field]).filter(Boolean))) add(byId(field), "option", value);
+  for (const value of new Set(report.results.map(result => result[field]).filter(Boolean)))
+    add(byId(field), "option", value);
 }
 for (const [status, results] of groupBy(report.results, result => result.status)) {
   add(byId("totals"), "span", `${MARKS[status]} ${results.length} ${status}`, status);

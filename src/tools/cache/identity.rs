@@ -8,9 +8,10 @@ use std::sync::Arc;
 
 use tokio::sync::SetOnce;
 
-use super::Store;
+use crate::model::Exit;
 use crate::support::text::lossy;
-use crate::tools::{Exit, Invocation, Output, PROBE_TIME_LIMIT};
+use crate::tools::cache::Store;
+use crate::tools::process::{Invocation, Output, PROBE_TIME_LIMIT};
 
 /// A statically linked llc is several times this size, and a compiled wrapper is far below it.
 const SMALLEST_STATIC_LLVM: u64 = 10 << 20;

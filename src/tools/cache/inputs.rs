@@ -6,11 +6,11 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
-use super::identity::Stamp;
-use crate::model::flag_value;
+use crate::languages::arguments::Arguments;
 use crate::support::files::read_bytes;
 use crate::support::text::static_regex;
-use crate::tools::{Arguments, Invocation};
+use crate::tools::cache::identity::Stamp;
+use crate::tools::process::Invocation;
 
 /// Plain, and in a wrapper.
 const BITCODE_MAGICS: [&[u8]; 2] = [b"BC\xc0\xde", b"\xde\xc0\x17\x0b"];
@@ -35,14 +35,15 @@ impl<'a> Inputs<'a> {
         let arguments: Vec<_> =
             invocation.arguments.iter().map(|argument| argument.to_str()).collect::<Option<_>>()?;
         let folder = invocation.folder.as_deref();
-        let Arguments { outputs, others } = Arguments::split(arguments.iter().copied());
-        let paths = named_paths(&others, folder)?;
+        let parsed = Arguments::parse(arguments.iter().copied());
+        let paths = named_paths(&parsed.others, folder)?;
         // Without `-o`, llc writes next to a file that it is given.
         let writes_beside_input = tool == Tool::Llc
             && !paths.is_empty()
-            && outputs.is_empty()
-            && flag_value(&others, "filetype") != Some("null");
-        let writes_output_file = outputs.iter().any(|output| !matches!(*output, "-" | "/dev/null"));
+            && parsed.outputs.is_empty()
+            && !parsed.emits_nothing();
+        let writes_output_file =
+            parsed.outputs.iter().any(|output| !matches!(*output, "-" | "/dev/null"));
         if writes_beside_input || writes_output_file || !invocation.environment.is_empty() {
             return None;
         }
@@ -91,7 +92,8 @@ fn named_paths<'a>(arguments: &[&'a str], folder: Option<&Path>) -> Option<Vec<&
 /// Flags that write a file, read one, or print what differs from run to run.
 fn has_side_effects(flag: &str) -> bool {
     let pattern = static_regex!(
-        r"^@|^-+(load|time|view|save|rng)\b|-(output|file|filename|dir|directory|path|profile|dot|cfg|print-changed)\b"
+        r"(?x) ^@ | ^-+(load|time|view|save|rng)\b
+          | -(output|file|filename|dir|directory|path|profile|dot|cfg|print-changed)\b"
     );
     flag.starts_with(['-', '@']) && pattern.is_match(flag)
 }

@@ -10,7 +10,8 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::SystemTime;
 
-use crate::tools::{Exit, Output};
+use crate::model::Exit;
+use crate::tools::process::Output;
 
 const ENTRIES: &str = "compiles-v1";
 pub(crate) const FAILURES: &str = "failures";
@@ -56,7 +57,8 @@ impl Store {
         self.entries.join(key.to_hex().as_str())
     }
 
-    /// An entry is its checksum, stdout, stderr, the length of stderr, and the exit code or minus the signal.
+    /// An entry is its checksum, stdout, stderr, the length of stderr,
+    /// and the exit code or minus the signal.
     pub(super) fn read(&self, key: &blake3::Hash) -> Option<Output> {
         let (mut file, mut checksum, mut body) =
             (File::open(self.path(key)).ok()?, [0; 32], Vec::new());

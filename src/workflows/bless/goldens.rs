@@ -1,41 +1,50 @@
 //! Blesses the goldens of suites.
 
-use std::collections::HashMap;
-
-use super::{Action, Difference, FunctionChange, Proposal, with_line_endings_of};
-use crate::judges::golden::{Block, Change, Golden};
-use crate::model::results::{Check, CheckResult, Status};
+use super::Options;
+use super::proposal::{Action, Classifier, Difference, FunctionChange, Proposal};
+use crate::judges::golden::{Block, Golden};
+use crate::model::{Check, Status};
+use crate::support::data;
 use crate::support::error::FileError;
-use crate::workflows::run::compile::Compiled;
-use crate::workflows::run::discover::ChosenSuite;
-use crate::workflows::run::goldens::GoldenStore;
-use crate::workflows::run::schedule::Job;
-use crate::workflows::run::suites::Unit;
+use crate::support::files::write_atomically;
+use crate::tools::compile::Compiled;
+use crate::workflows::discover::ChosenSuite;
+use crate::workflows::jobs::cases::{CasesJob, FilePlan, JudgedCases, plan_by_file};
+use crate::workflows::suite::GoldenStore;
+use crate::workflows::{Error, Request, Workbench};
 
 /// A case is recorded only if it passes these, or deviates in a known way.
 const GATES: [Check; 2] = [Check::Shape, Check::Numeric];
 
-pub(crate) struct Judged {
-    unit: Unit,
-    compiled: Option<Vec<Compiled>>,
-    failures: Vec<CheckResult>,
+pub(super) async fn bless(
+    bench: &Workbench,
+    request: &Request,
+    suites: &[ChosenSuite],
+    options: Options,
+) -> Result<Vec<Proposal>, Error> {
+    let mut gated = request.clone();
+    gated.selection.checks = GATES.into();
+    let jobs = plan_by_file(bench, &gated, suites)?;
+    let store = GoldenStore::open(bench.session.llvm_major());
+    let mut proposals = orphans(&store, suites, request.names.is_empty())?;
+    let on_file = |_, cells| proposals.push(propose(cells, &store, options));
+    bench.scheduler.perform_groups(jobs, on_file).await?;
+    if store.is_built_in() && !options.is_dry_run && proposals.iter().any(Proposal::is_stale) {
+        write_out_built_in()?;
+    }
+    Ok(proposals.into_iter().map(|proposal| proposal.carry_out(options)).collect())
 }
 
-pub(crate) fn job(unit: Unit) -> Job<Judged> {
-    unit.job(|unit, compiled| {
-        let mut failures = unit.judge(compiled.as_deref(), &GATES, &Golden::default());
-        failures.retain(|result| result.status.is_failure() && result.status != Status::Fixed);
-        Judged { unit, compiled, failures }
-    })
-}
-
-/// `cells` are those of one source file. `force` records code that fails a check, but never a crash.
-pub(crate) fn propose(cells: Vec<Judged>, store: &GoldenStore, force: bool) -> Proposal {
-    let Unit { suite, file, .. } = cells[0].unit.clone();
+/// `cells` are those of one source file. Force records code that fails a check, but never a crash.
+fn propose(cells: Vec<JudgedCases>, store: &GoldenStore, options: Options) -> Proposal {
+    let FilePlan { suite, file, .. } = &*cells[0].job.plan;
     let mut proposal = Proposal::new(store.path(&suite.name, &file.name), Action::UpToDate);
-    let failures = cells.iter().flat_map(|judged| &judged.failures);
-    let blocking: Vec<_> =
-        failures.filter(|result| !force || result.status != Status::Fail).cloned().collect();
+    let results = cells.iter().flat_map(|judged| &judged.results);
+    let blocking = results.filter(|result| match result.status() {
+        Status::Fail => !options.is_forced,
+        status => status.is_breakdown(),
+    });
+    let blocking: Vec<_> = blocking.cloned().collect();
     proposal.action = if blocking.is_empty() {
         update(&cells, store, &mut proposal).unwrap_or_else(Action::Unusable)
     } else {
@@ -45,112 +54,100 @@ pub(crate) fn propose(cells: Vec<Judged>, store: &GoldenStore, force: bool) -> P
 }
 
 fn update(
-    cells: &[Judged],
+    cells: &[JudgedCases],
     store: &GoldenStore,
     proposal: &mut Proposal,
 ) -> Result<Action, FileError> {
-    let Unit { suite, file, context, .. } = &cells[0].unit;
+    let FilePlan { suite, file, .. } = &*cells[0].job.plan;
     let stored = store.read(&suite.name, &file.name)?;
     let mut golden = stored.as_ref().map(Golden::parse).transpose()?.unwrap_or_default();
-    let mut classified = HashMap::new();
-    for Judged { unit, compiled, .. } in cells {
-        let Some(compiled) = compiled else {
-            proposal.warnings.extend(
-                context
-                    .session
-                    .toolchain
-                    .lack_of_chip(&unit.cell.target.mcpu)
-                    .map(|lack| format!("skipped: {lack}")),
-            );
-            continue;
-        };
-        for index in unit.selected() {
-            let function = &file.source.functions[index].name;
-            let code = compiled[index].as_ref().ok();
-            let block = code.map(Block::recording);
-            let difference = match (golden.block(function, &unit.cell), code.zip(block.as_ref())) {
-                (None, None) => continue,
-                (Some(before), Some((_, after))) if before == after => continue,
-                (Some(before), Some((code, after))) => {
-                    let change = classified.entry((before.body(), after.body()));
-                    Difference::Changed(
-                        change
-                            .or_insert_with_key(|(before, after)| {
-                                Change::between(code.language, before, after)
-                            })
-                            .clone(),
-                    )
-                }
-                (None, Some(_)) => Difference::Added,
-                (Some(_), None) => Difference::Removed,
-            };
-            proposal.changes.push(FunctionChange {
-                function: function.clone(),
-                cell: unit.cell.to_string(),
-                difference,
-            });
-            golden.record(function, &unit.cell, block);
+    let mut classifier = Classifier::default();
+    for JudgedCases { job, compiled, .. } in cells {
+        match compiled {
+            Ok(compiled) => {
+                proposal.changes.extend(record(&mut golden, job, compiled, &mut classifier))
+            }
+            Err(skip) => proposal.warnings.push(format!("skipped: {skip}")),
         }
     }
     proposal.warnings.dedup();
-    let functions = || file.source.functions.iter().map(|function| function.name.as_str());
-    let gone =
-        golden.functions().filter(|recorded| functions().all(|function| function != *recorded));
+    let gone = golden.functions().filter(|recorded| file.source.function(recorded).is_none());
     proposal.changes.extend(gone.map(|function| FunctionChange {
         function: function.to_owned(),
         cell: String::new(),
         difference: Difference::Removed,
     }));
-    let text = golden.render(functions());
-    Ok(match stored {
-        _ if cells.iter().all(|judged| judged.compiled.is_none()) => {
-            Action::LeaveAlone("this llc knows none of the selected targets".to_owned())
-        }
-        Some(stored) if stored.text == text => Action::UpToDate,
-        _ => Action::Write(with_line_endings_of(
-            &std::fs::read(&proposal.path).unwrap_or_default(),
-            text,
-        )),
+    let text = golden.render(file.source.names());
+    Ok(if cells.iter().all(|judged| judged.compiled.is_err()) {
+        Action::LeaveAlone("this llc knows none of the selected targets".to_owned())
+    } else if stored.is_some_and(|stored| stored.text == text) {
+        Action::UpToDate
+    } else {
+        Action::replace(&std::fs::read(&proposal.path).unwrap_or_default(), text)
     })
 }
 
+/// Puts the code of one cell into the golden, and says what that changed.
+fn record(
+    golden: &mut Golden,
+    job: &CasesJob,
+    compiled: &[Compiled],
+    classifier: &mut Classifier,
+) -> Vec<FunctionChange> {
+    let mut changes = Vec::new();
+    for &index in &job.plan.functions {
+        let function = &job.plan.file.source.functions()[index].name;
+        // Only a known crash gets this far without code.
+        let code = compiled[index].as_ref().ok().map(|emitted| emitted.code());
+        let block = code.map(Block::recording);
+        let difference = match (golden.block(function, &job.cell), code.zip(block.as_ref())) {
+            (None, None) => continue,
+            (Some(before), Some((_, after))) if before == after => continue,
+            (Some(before), Some((code, after))) => {
+                classifier.changed(code.language, before.body(), after.body())
+            }
+            (None, Some(_)) => Difference::Added,
+            (Some(_), None) => Difference::Removed,
+        };
+        changes.push(FunctionChange {
+            function: function.clone(),
+            cell: job.cell.to_string(),
+            difference,
+        });
+        golden.record(function, &job.cell, block);
+    }
+    changes
+}
+
 /// Goldens whose source file is gone. With `are_all_suites`, also those whose suite is gone.
-pub(crate) fn orphans(
+fn orphans(
     store: &GoldenStore,
     suites: &[ChosenSuite],
     are_all_suites: bool,
 ) -> Result<Vec<Proposal>, FileError> {
     let mut orphans = Vec::new();
     for (suite_name, sources) in store.contents()?.into_iter().filter(|_| !store.is_built_in()) {
-        let suite = suites.iter().find(|chosen| chosen.suite.name == suite_name);
-        let is_gone = |source: &&String| {
-            suite.map_or(are_all_suites, |chosen| {
-                chosen.suite.files.iter().all(|file| file.name != **source)
-            })
+        let chosen = suites.iter().find(|chosen| chosen.suite.name == suite_name);
+        let is_gone = |source: &String| match chosen {
+            Some(chosen) => chosen.suite.files.iter().all(|file| file.name != *source),
+            None => are_all_suites,
         };
-        orphans.extend(
-            sources
-                .iter()
-                .filter(is_gone)
-                .map(|source| Proposal::new(store.path(&suite_name, source), Action::Remove)),
-        );
+        let paths =
+            sources.into_iter().filter(is_gone).map(|source| store.path(&suite_name, &source));
+        orphans.extend(paths.map(|path| Proposal::new(path, Action::Remove)));
     }
     Ok(orphans)
 }
 
-/// A new `golden/` folder replaces the built-in one, so it starts with the built-in goldens that still apply.
-pub(crate) fn write_out_built_in() -> Result<(), FileError> {
-    let suites = crate::support::data::SUITES.or_project();
-    for golden in crate::support::data::GOLDEN.folder().read_all()? {
-        let suite =
-            golden.path.parent().and_then(|folder| suites.subfolder(folder.file_name()?.to_str()?));
-        let source = golden.path.file_stem().unwrap_or_default().to_string_lossy();
-        if suite
-            .map(|suite| suite.names())
-            .transpose()?
-            .is_some_and(|names| names.iter().any(|name| *name == source))
-        {
-            crate::support::files::write_atomically(&golden.path, golden.text.as_bytes())?;
+/// A new `golden/` folder replaces the built-in one, so it starts with those that still apply.
+fn write_out_built_in() -> Result<(), FileError> {
+    let suites = data::SUITES.or_project();
+    for golden in data::GOLDEN.folder().read_all()? {
+        let suite_name = golden.path.parent().and_then(|folder| folder.file_name()?.to_str());
+        let Some(suite) = suite_name.and_then(|name| suites.subfolder(name)) else { continue };
+        let source = golden.path.file_stem().unwrap_or_default();
+        if suite.names()?.iter().any(|name| source == name.as_str()) {
+            write_atomically(&golden.path, golden.text.as_bytes())?;
         }
     }
     Ok(())

@@ -1,76 +1,43 @@
-//! Regenerates goldens and in-file check lines. It works out each file's new text first, then writes it.
+//! `gfxcheck bless`: regenerates goldens and the check lines inside files.
+//!
+//! Each file is compiled in full and its new text worked out, as a [`Proposal`], before anything is
+//! written. So a file is either replaced whole or left as it was.
 
-pub(crate) mod goldens;
-pub(crate) mod test_files;
+mod goldens;
+mod proposal;
+mod test_files;
 
-use std::path::PathBuf;
+pub(crate) use proposal::{Action, Difference, Proposal};
 
-use crate::judges::golden::Change;
-use crate::model::results::CheckResult;
-use crate::support::error::FileError;
-use crate::support::files::write_atomically;
+use super::discover::discover;
+use super::{Error, Request, Workbench};
 
-/// What blessing one file comes to.
-pub(crate) struct Proposal {
-    pub path: PathBuf,
-    pub action: Action,
-    pub changes: Vec<FunctionChange>,
-    pub warnings: Vec<String>,
+#[derive(Clone, Copy)]
+pub(crate) struct Options {
+    /// Write nothing.
+    pub is_dry_run: bool,
+    /// Record a suite's cases even if their shape or numeric check fails.
+    pub is_forced: bool,
 }
 
-pub(crate) enum Action {
-    UpToDate,
-    Write(String),
-    /// A golden whose source file is gone.
-    Remove,
-    /// It is not ours to regenerate, for this reason.
-    LeaveAlone(String),
-    /// A compile or a check failed.
-    Refuse(Vec<CheckResult>),
-    Unusable(FileError),
-}
-
-/// One function in one cell, or under one RUN line.
-pub(crate) struct FunctionChange {
-    pub function: String,
-    pub cell: String,
-    pub difference: Difference,
-}
-
-#[derive(Clone, PartialEq, Eq)]
-pub(crate) enum Difference {
-    Added,
-    Removed,
-    Changed(Change),
-}
-
-impl Proposal {
-    pub fn new(path: impl Into<PathBuf>, action: Action) -> Self {
-        Self { path: path.into(), action, changes: Vec::new(), warnings: Vec::new() }
+/// What became of each file, in the order of their paths.
+pub(crate) async fn bless(
+    bench: &Workbench,
+    request: &Request,
+    options: Options,
+) -> Result<Vec<Proposal>, Error> {
+    let inputs = discover(&request.names, &bench.targets)?;
+    if !inputs.test_files.is_empty() && request.selection.narrows_cells() {
+        let reason = "a file's check lines depend on all its RUN lines, \
+                      so --target, --denormal and --isel apply only to suites";
+        return Err(Error::Request(reason.to_owned()));
     }
-
-    pub fn is_stale(&self) -> bool {
-        matches!(self.action, Action::Write(_) | Action::Remove)
+    let mut proposals = goldens::bless(bench, request, &inputs.suites, options).await?;
+    proposals
+        .extend(test_files::bless(bench, &request.selection, &inputs.test_files, options).await?);
+    if proposals.is_empty() {
+        return Err(request.selection.nothing_matches(&inputs));
     }
-
-    pub fn apply(&self) -> Result<(), FileError> {
-        match &self.action {
-            Action::Write(text) => write_atomically(&self.path, text.as_bytes()),
-            Action::Remove => {
-                std::fs::remove_file(&self.path).map_err(|error| {
-                    FileError::new(&self.path, format!("cannot remove the file: {error}"))
-                })?;
-                let _kept_unless_empty = self.path.parent().map(std::fs::remove_dir);
-                Ok(())
-            }
-            _ => Ok(()),
-        }
-    }
-}
-
-/// `text`, which has LF line endings, with those of `original`.
-fn with_line_endings_of(original: &[u8], text: String) -> String {
-    let is_crlf =
-        memchr::memchr(b'\n', original).is_some_and(|newline| original[..newline].ends_with(b"\r"));
-    if is_crlf { text.replace('\n', "\r\n") } else { text }
+    proposals.sort_by(|a, b| a.path.cmp(&b.path));
+    Ok(proposals)
 }

@@ -1,76 +1,138 @@
 //! Blesses the check lines inside lit files.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::{Action, Difference, FunctionChange, Proposal, with_line_endings_of};
-use crate::judges::golden::Change;
-use crate::judges::golden::inline::{
+use super::Options;
+use super::proposal::{Action, Classifier, Difference, FunctionChange, Proposal};
+use crate::judges::inline::{
     Bodies, Generator, HeaderError, Run, UpdateScript, recorded_functions,
 };
 use crate::languages::filecheck::directive;
 use crate::languages::lit::{Call, Command, Features, RunLine, Script, saving_hazard};
 use crate::languages::source::{Source, SourceKind};
-use crate::model::results::{CheckResult, Status};
-use crate::model::{Denormal, Selector};
+use crate::model::{Denormal, Failure, Outcome, PartialCell, Selector};
 use crate::support::error::FileError;
 use crate::support::files::{decode, read_bytes};
 use crate::support::text::{abridged, counted, lossy};
-use crate::tools::shell::{Failure, Shell};
-use crate::workflows::run::Context;
-use crate::workflows::run::run_lines::describe_run_line;
-use crate::workflows::run::schedule::Job;
+use crate::tools::session::Session;
+use crate::tools::shell::Shell;
+use crate::workflows::jobs::run_lines::line_result;
+use crate::workflows::schedule::Task;
+use crate::workflows::{Error, Selection, Workbench};
 
-/// A file whose check lines can be regenerated.
-pub(crate) struct TestFile {
-    context: Arc<Context>,
+const NO_COMPILE: &str = "no RUN line pipes llc into FileCheck";
+const FUNCTIONS_NAMED: usize = 40;
+
+pub(super) async fn bless(
+    bench: &Workbench,
+    selection: &Selection,
+    paths: &[PathBuf],
+    options: Options,
+) -> Result<Vec<Proposal>, Error> {
+    let features = bench.toolchain().features();
+    let (mut files, mut proposals) = (Vec::new(), Vec::new());
+    for path in paths {
+        match TestFile::open(bench, selection, path, &features) {
+            Ok(file) => files.push(Arc::new(file)),
+            Err(action) => proposals.push(Proposal::new(path, action)),
+        }
+    }
+    if !selection.functions.is_empty() && !files.is_empty() {
+        selection.ensure_functions_among(
+            files.iter().flat_map(|file| &file.functions).map(String::as_str),
+        )?;
+        files.retain(|file| file.functions.iter().any(|function| selection.has_function(function)));
+    }
+    let tasks = files.iter().map(CompileTask::all_of).collect();
+    let on_file = |index: usize, outputs| {
+        proposals.push(files[index].propose(outputs, selection).carry_out(options));
+    };
+    bench.scheduler.perform_groups(tasks, on_file).await?;
+    Ok(proposals)
+}
+
+/// A file whose check lines can be regenerated. Its text is read again when it is due.
+struct TestFile {
+    session: Arc<Session>,
     path: PathBuf,
     digest: blake3::Hash,
     size: u64,
     generator: Generator,
     compiles: Vec<Compile>,
     /// Filled only if `--function` is given.
-    pub functions: Vec<String>,
+    functions: Vec<String>,
 }
 
 /// A RUN line of the form `... | llc ... | FileCheck %s`.
 struct Compile {
     line: RunLine,
+    cell: PartialCell,
     /// The pipeline without FileCheck.
     commands: Vec<Command>,
     prefixes: Vec<String>,
+    prints_mir: bool,
 }
 
 impl Compile {
-    fn of(line: &RunLine) -> Option<Self> {
+    fn of(line: &RunLine, bench: &Workbench) -> Option<Self> {
         let [(_, pipeline)] = &line.commands.0[..] else { return None };
         let (filecheck, commands) = pipeline.split_last()?;
-        let llc = Call::of(commands.last()?);
-        let flags = Call::of(filecheck)
-            .filecheck_on_source()
-            .filter(|_| llc.program == "llc" && llc.nots.is_empty())?;
-        let prefixes =
-            flags.options.effective_check_prefixes().into_iter().map(str::to_owned).collect();
-        Some(Self { line: line.clone(), commands: commands.to_vec(), prefixes })
-    }
-
-    fn prefixes(&self) -> Vec<&str> {
-        self.prefixes.iter().map(String::as_str).collect()
-    }
-
-    fn llc_has_flag(&self, names: &[&str]) -> bool {
-        let arguments =
-            self.commands.last().map(|llc| Call::of(llc).argument_texts()).unwrap_or_default();
-        arguments.iter().any(|argument| {
-            names.iter().any(|name| argument.trim_start_matches('-').starts_with(name))
+        let llc = Some(Call::of(commands.last()?))
+            .filter(|call| call.program == "llc" && call.nots.is_empty())?;
+        let options = Call::of(filecheck).filecheck_on_source()?.options;
+        Some(Self {
+            line: line.clone(),
+            cell: bench.targets.named(line.cell().unwrap_or_default()),
+            commands: commands.to_vec(),
+            prefixes: options.effective_check_prefixes().into_iter().map(Into::into).collect(),
+            prints_mir: llc.llvm_arguments().prints_mir(),
         })
+    }
+}
+
+struct CompileTask {
+    file: Arc<TestFile>,
+    index: usize,
+}
+
+impl CompileTask {
+    fn all_of(file: &Arc<TestFile>) -> Vec<Self> {
+        (0..file.compiles.len()).map(|index| Self { file: file.clone(), index }).collect()
+    }
+}
+
+impl Task for CompileTask {
+    type Output = Result<Bodies, Outcome>;
+
+    fn label(&self) -> String {
+        self.file.path.to_string_lossy().into_owned()
+    }
+
+    fn weight(&self) -> u64 {
+        self.file.size
+    }
+
+    async fn perform(self) -> Self::Output {
+        let TestFile { session, path, generator, compiles, .. } = &*self.file;
+        let mut shell = Shell::new(session, path)?;
+        let output = shell.pipeline(&compiles[self.index].commands).await??;
+        if let Some(warning) = shell.take_generic_code_warning() {
+            return Err(Outcome::Fail(Failure::Command(warning.to_string())));
+        }
+        generator.bodies(&lossy(&output)).map_err(|bad| Outcome::Broken(bad.into()))
     }
 }
 
 impl TestFile {
     /// The error says why there is nothing to compile.
-    pub fn open(context: &Arc<Context>, path: &Path, features: &Features) -> Result<Self, Action> {
+    fn open(
+        bench: &Workbench,
+        selection: &Selection,
+        path: &Path,
+        features: &Features,
+    ) -> Result<Self, Action> {
         let bytes = read_bytes(path).map_err(Action::Unusable)?;
         let text = lossy(&bytes);
         let header = Generator::of(&text).map_err(|error| match error {
@@ -81,8 +143,9 @@ impl TestFile {
         })?;
         let script = Script::parse(&bytes, features)
             .map_err(|error| Action::Unusable(FileError::at(path, error.line, error)))?;
-        let compiles: Vec<_> = script.run_lines.iter().filter_map(Compile::of).collect();
-        let kind = SourceKind::of_file(&path.to_string_lossy()).unwrap_or(SourceKind::Ir);
+        let compiles: Vec<_> =
+            script.run_lines.iter().filter_map(|line| Compile::of(line, bench)).collect();
+        let kind = SourceKind::of_file(path).unwrap_or(SourceKind::Ir);
         let generator = match header {
             Some(generator) => generator,
             None => first_generator(&text, &script, &compiles, kind)
@@ -97,116 +160,71 @@ impl TestFile {
         if let Some(hazard) = saving_hazard(&bytes).filter(|_| !text.starts_with([';', '#'])) {
             return Err(Action::Unusable(FileError::at(path, 1, hazard)));
         }
-        let names =
-            |source: Source| source.functions.into_iter().map(|function| function.name).collect();
-        let functions = if context.selection.functions.is_empty() {
-            Vec::new()
-        } else {
-            names(Source::new(kind, text))
-        };
-        let (digest, size) = (blake3::hash(&bytes), bytes.len() as u64);
+        let source = (!selection.functions.is_empty()).then(|| Source::new(kind, text));
         Ok(Self {
-            context: context.clone(),
+            session: bench.session.clone(),
             path: path.to_owned(),
-            digest,
-            size,
+            digest: blake3::hash(&bytes),
+            size: bytes.len() as u64,
             generator,
             compiles,
-            functions,
+            functions: source.iter().flat_map(Source::names).map(Into::into).collect(),
         })
     }
 
-    pub fn jobs(self: &Arc<Self>) -> Vec<Job<Result<Bodies, Failure>>> {
-        let jobs = (0..self.compiles.len()).map(|index| {
-            let file = self.clone();
-            Job::new(self.path.to_string_lossy().into_owned(), self.size, async move {
-                file.compile(&file.compiles[index]).await
-            })
-        });
-        jobs.collect()
-    }
-
-    async fn compile(&self, compile: &Compile) -> Result<Bodies, Failure> {
-        let mut shell = Shell::new(&self.context.session, &self.path)?;
-        let output = shell.pipeline(&compile.commands).await??;
-        if let Some(warning) = shell.take_generic_code_warning() {
-            return Err(Failure::new(Status::Fail, warning));
-        }
-        self.generator
-            .bodies(&lossy(&output))
-            .map_err(|message| Failure::new(Status::Crash, message))
-    }
-
-    /// `outputs` are those of this file's jobs.
-    pub fn propose(&self, outputs: Vec<Result<Bodies, Failure>>) -> Proposal {
-        let mut proposal = Proposal::new(&self.path, Action::UpToDate);
+    /// `outputs` are those of this file's compiles.
+    fn propose(&self, outputs: Vec<Result<Bodies, Outcome>>, selection: &Selection) -> Proposal {
         let (mut runs, mut failures) = (Vec::new(), Vec::new());
-        for (compile, output) in self.compiles.iter().zip(outputs) {
+        for (Compile { line, cell, prefixes, .. }, output) in self.compiles.iter().zip(outputs) {
             match output {
-                Ok(bodies) => runs.push(Run { prefixes: compile.prefixes.clone(), bodies }),
-                Err(Failure { status, message, .. }) => failures.push(CheckResult {
-                    status,
-                    message: Some(message),
-                    ..self.describe(compile)
-                }),
+                Ok(bodies) => runs.push(Run { prefixes: prefixes.clone(), bodies }),
+                Err(outcome) => failures.push(line_result(
+                    &self.session.toolchain,
+                    &self.path,
+                    line,
+                    cell,
+                    outcome,
+                )),
             }
         }
-        proposal.action = if failures.is_empty() {
-            self.rewrite(runs, &mut proposal).unwrap_or_else(Action::Unusable)
-        } else {
-            Action::Refuse(failures)
-        };
-        proposal
+        if !failures.is_empty() {
+            return Proposal::new(&self.path, Action::Refuse(failures));
+        }
+        self.rewrite(runs, selection)
+            .unwrap_or_else(|error| Proposal::new(&self.path, Action::Unusable(error)))
     }
 
-    fn describe(&self, compile: &Compile) -> CheckResult {
-        describe_run_line(
-            &self.context,
-            &self.path,
-            &compile.line,
-            &compile.line.cell().unwrap_or_default(),
-        )
-    }
-
-    fn rewrite(&self, runs: Vec<Run>, proposal: &mut Proposal) -> Result<Action, FileError> {
+    fn rewrite(&self, runs: Vec<Run>, selection: &Selection) -> Result<Proposal, FileError> {
         let bytes = read_bytes(&self.path)?;
         if blake3::hash(&bytes) != self.digest {
             return Err(FileError::new(&self.path, "the file changed while it was being compiled"));
         }
         let before = decode(&self.path, &bytes)?;
-        let rewritten = self
-            .generator
-            .rewrite(&before, runs, &|function| self.context.selection.has_function(function));
+        let rewritten = self.generator.rewrite(&before, runs, &|name| selection.has_function(name));
+        let mut proposal = Proposal::new(&self.path, Action::UpToDate);
         proposal.warnings = self.conflicts(rewritten.unchecked);
-        if rewritten.text == before {
-            return Ok(Action::UpToDate);
+        if rewritten.text != before {
+            proposal.changes = self.changes(&before, &rewritten.text);
+            proposal.action = Action::replace(&bytes, rewritten.text);
         }
-        proposal.changes = self.changes(&before, &rewritten.text);
-        Ok(Action::Write(with_line_endings_of(&bytes, rewritten.text)))
+        Ok(proposal)
     }
 
     fn changes(&self, before: &str, after: &str) -> Vec<FunctionChange> {
-        let mut classified = HashMap::new();
-        let mut changes = Vec::new();
-        for compile in &self.compiles {
-            let cell =
-                format!("RUN line {} {}", compile.line.number, self.describe(compile).cell_label())
-                    .trim_end()
-                    .to_owned();
+        let (mut classifier, mut changes) = (Classifier::default(), Vec::new());
+        for Compile { line, cell, prefixes, .. } in &self.compiles {
+            let cell = format!("RUN line {} {cell}", line.number).trim_end().to_owned();
             let mut add = |function, difference| {
                 changes.push(FunctionChange { function, cell: cell.clone(), difference })
             };
-            let mut old = recorded_functions(before, &compile.prefixes());
-            for (function, new) in recorded_functions(after, &compile.prefixes()) {
+            let prefixes: Vec<_> = prefixes.iter().map(String::as_str).collect();
+            let mut old = recorded_functions(before, &prefixes);
+            for (function, new) in recorded_functions(after, &prefixes) {
                 match old.swap_remove(&function) {
                     None => add(function, Difference::Added),
                     Some(old) if old == new => {}
                     Some(old) => {
-                        let change =
-                            classified.entry((old, new)).or_insert_with_key(|(old, new)| {
-                                Change::between(self.generator.language(), old, new)
-                            });
-                        add(function, Difference::Changed(change.clone()));
+                        add(function, classifier.changed(self.generator.language(), old, new))
                     }
                 }
             }
@@ -215,31 +233,32 @@ impl TestFile {
         changes
     }
 
+    /// `unchecked` has the index of a compile, and a function that got no check lines for it.
     fn conflicts(&self, unchecked: Vec<(usize, String)>) -> Vec<String> {
-        let mut by_run = BTreeMap::<_, Vec<_>>::new();
-        unchecked
-            .into_iter()
-            .for_each(|(run, function)| by_run.entry(run).or_default().push(function));
+        let mut by_compile = BTreeMap::<_, Vec<_>>::new();
+        for (index, function) in unchecked {
+            by_compile.entry(index).or_default().push(function);
+        }
         let mut taken: Vec<_> =
             self.compiles.iter().flat_map(|compile| compile.prefixes.clone()).collect();
-        let warnings = by_run.into_iter().map(|(run, functions)| {
-            let compile = &self.compiles[run];
-            let prefix = unused_prefix(&compile.line, &taken);
+        let warnings = by_compile.into_iter().map(|(index, functions)| {
+            let Compile { line, prefixes, .. } = &self.compiles[index];
+            let prefix = unused_prefix(line, &taken);
             taken.push(prefix.clone());
             format!(
-                "RUN line {} (line {}) conflicts with the others that use {}, so {} unchecked there: {}. Add a prefix such as {prefix} to it",
-                compile.line.number,
-                compile.line.line,
-                compile.prefixes.join(", "),
-                counted(functions.len(), "function") + if functions.len() == 1 { " goes" } else { " go" },
-                abridged(&functions, 40),
+                "RUN line {} (line {}) conflicts with the others that use {}, \
+                 so {} {} unchecked there: {}. Add a prefix such as {prefix} to it",
+                line.number,
+                line.line,
+                prefixes.join(", "),
+                counted(functions.len(), "function"),
+                if functions.len() == 1 { "goes" } else { "go" },
+                abridged(&functions, FUNCTIONS_NAMED),
             )
         });
         warnings.collect()
     }
 }
-
-const NO_COMPILE: &str = "no RUN line pipes llc into FileCheck";
 
 /// For a file without a NOTE line. The error says why it should not get one.
 fn first_generator(
@@ -251,22 +270,18 @@ fn first_generator(
     if text.lines().next().is_some_and(|line| line.contains("NOTE: Do not autogenerate")) {
         return Err("it asks not to be generated");
     }
-    let flags: Vec<_> = script
-        .run_lines
-        .iter()
-        .flat_map(RunLine::calls)
-        .filter_map(|call| call.filecheck_on_source())
-        .collect();
+    let calls = script.run_lines.iter().flat_map(RunLine::calls);
+    let options: Vec<_> =
+        calls.filter_map(|call| Some(call.filecheck_on_source()?.options)).collect();
     let prefixes: Vec<_> =
-        flags.iter().flat_map(|flags| flags.options.effective_check_prefixes()).collect();
-    let forbids_something = flags.iter().any(|flags| !flags.options.implicit_check_not.is_empty());
-    if forbids_something
-        || directive::scan(text.as_bytes(), &prefixes, &["COM", "RUN"]).next().is_some()
-    {
+        options.iter().flat_map(|options| options.effective_check_prefixes()).collect();
+    let forbids_something = options.iter().any(|options| !options.implicit_check_not.is_empty());
+    let has_directive =
+        directive::scan(text.as_bytes(), &prefixes, &["COM", "RUN"]).next().is_some();
+    if forbids_something || has_directive {
         return Err("its checks are hand-written");
     }
-    let first = compiles.first().ok_or(NO_COMPILE)?;
-    let prints_mir = first.llc_has_flag(&["run-pass", "passes", "stop-after", "stop-before"]);
+    let prints_mir = compiles.first().ok_or(NO_COMPILE)?.prints_mir;
     let script = if prints_mir { UpdateScript::Mir } else { UpdateScript::Llc };
     Ok(Generator::fresh(script, if kind == SourceKind::Mir { '#' } else { ';' }))
 }
@@ -274,7 +289,7 @@ fn first_generator(
 /// A name that tells the line's cell, and is not `taken`.
 fn unused_prefix(line: &RunLine, taken: &[String]) -> String {
     let cell = line.cell().unwrap_or_default();
-    let chip = cell.mcpu.unwrap_or_else(|| "check".to_owned()).to_uppercase();
+    let chip = cell.target.as_deref().unwrap_or("check").to_uppercase();
     let selector = if cell.selector == Some(Selector::Gisel) { "-GISEL" } else { "" };
     let mode = if cell.denormal.is_some_and(Denormal::flushes_f32) { "-FLUSH" } else { "" };
     let descriptive = format!("{chip}{selector}{mode}");

@@ -1,31 +1,40 @@
-//! From a failure to its cause: comparing toolchains, and the steps of a bug report.
+//! `gfxcheck triage`: finds a failure in one file, and all that a bug report should say of it.
 
-pub(crate) mod compare;
+mod choose;
 mod problem;
 mod reduce;
 mod run_line;
 mod stage;
 mod versions;
 
-use std::sync::Arc;
+use std::path::Path;
 use std::time::Duration;
 
-pub(crate) use problem::{Probe, Problem, Symptom, find};
+pub(crate) use problem::{Probe, Problem, Symptom};
 pub(crate) use reduce::Assignment;
-use serde::Serialize;
 pub(crate) use stage::Stage;
-pub(crate) use versions::History;
+pub(crate) use versions::{History, Lineup};
 
-use super::run::Context;
-use crate::model::results::CheckResult;
-use crate::tools::Session;
+use super::batch::perform_all;
+use super::discover::discover;
+use super::jobs::functions;
+use super::run::plan_for_any_files;
+use super::{Error, Request, Setup, Workbench};
+use crate::languages::source::SourceKind;
+use crate::model::{Judgement, Report};
+use crate::tools::session::Session;
+
+pub(crate) struct Triaged {
+    /// Of the toolchain that shows the failure, or else of the last one tried.
+    pub report: Report,
+    pub findings: Option<Findings>,
+}
 
 /// All that triage finds out about one failure.
-#[derive(Serialize)]
 pub(crate) struct Findings {
     pub problem: Problem,
     /// The result that is examined. Its witness is that of the reduced code.
-    pub failure: CheckResult,
+    pub failure: Judgement,
     pub at_o0: Probe,
     pub history: History,
     /// Or why it cannot be told.
@@ -37,22 +46,67 @@ pub(crate) struct Findings {
     pub output: String,
 }
 
-/// `sessions` are the toolchains to try, the one in `context` among them.
-pub(crate) async fn investigate(
-    context: &Arc<Context>,
+/// `request` names one file.
+pub(crate) async fn triage(
+    setup: &Setup,
+    lineup: &Lineup,
+    request: &Request,
+    reduce_time_limit: Duration,
+) -> Result<Triaged, Error> {
+    let file = &request.names[0];
+    let mut triaged = Err(Error::Request("there is no llc to examine".to_owned()));
+    for suspect in &lineup.suspects {
+        let bench = setup.workbench_with(suspect.clone())?;
+        let report = search_for_failures(&bench, request, file).await?;
+        let Some(failure) = choose::failure_among(&report.results).cloned() else {
+            triaged = Ok(Triaged { report, findings: None });
+            continue;
+        };
+        let problem = choose::problem_of(&bench, file, &failure).await?;
+        let sessions: Vec<_> =
+            lineup.all.iter().map(|other| setup.session(other.clone())).collect();
+        let findings =
+            investigate(&bench.session, &sessions, problem, failure, reduce_time_limit).await;
+        return Ok(Triaged { report, findings: Some(findings) });
+    }
+    triaged
+}
+
+/// A lit test whose RUN lines pass may still record wrong code, so it gets the numeric check too.
+async fn search_for_failures(
+    bench: &Workbench,
+    request: &Request,
+    file: &Path,
+) -> Result<Report, Error> {
+    let inputs = discover(&request.names, &bench.targets)?;
+    let is_ir = inputs.suites.is_empty() && SourceKind::of_file(file) == Some(SourceKind::Ir);
+    if !is_ir || request.selection.functions.is_empty() {
+        let report = perform_all(bench, plan_for_any_files(bench, request, inputs)?).await?;
+        let is_innocent_line = |result: &Judgement| {
+            result.subject.run_line().is_some() && !result.status().is_failure()
+        };
+        if !is_ir || !report.results.iter().all(is_innocent_line) {
+            return Ok(report);
+        }
+    }
+    perform_all(bench, functions::plan(bench, request, &request.names, None)?).await
+}
+
+/// `sessions` are the toolchains to try, `session` among them.
+async fn investigate(
+    session: &Session,
     sessions: &[Session],
     problem: Problem,
-    mut failure: CheckResult,
-    time_limit: Duration,
+    mut failure: Judgement,
+    reduce_time_limit: Duration,
 ) -> Findings {
-    let session = &context.session;
-    let (reduced, reduction) = reduce::reduce(session, &problem, time_limit).await;
+    let (reduced, reduction) = reduce::reduce(session, &problem, reduce_time_limit).await;
     let at_o0 = problem.probe(session, &problem.text, &["-O0"]).await;
     let history = versions::history(sessions, &problem, &reduced).await;
     let stage = stage::locate(session, &problem, &reduced).await;
     let output = problem.output(session, &reduced).await;
-    if let Some(verdict) = problem.numeric_verdict(session, &reduced, &output) {
-        failure.record(&verdict);
+    if let Some(outcome) = problem.judge_values(session, &reduced, &output).await {
+        failure.outcome = outcome;
     }
     Findings { problem, failure, at_o0, history, stage, reduced, reduction, output }
 }

@@ -7,15 +7,26 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::{Problem, Symptom};
+use crate::model::Exit;
 use crate::support::text::static_regex;
-use crate::tools::{Exit, Invocation, Session, Toolchain};
+use crate::tools::process::Invocation;
+use crate::tools::session::Session;
+use crate::tools::toolchain::Toolchain;
 
 /// What `gfxcheck same-failure`, which llvm-reduce starts for each candidate, has to know.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Assignment {
-    pub toolchain: Toolchain,
-    pub time_limit: Duration,
-    pub problem: Problem,
+    toolchain: Toolchain,
+    time_limit: Duration,
+    problem: Problem,
+}
+
+impl Assignment {
+    /// No candidate comes twice, so there is no cache.
+    pub async fn accepts(self, candidate: &str) -> bool {
+        let Self { toolchain, time_limit, problem } = self;
+        problem.is_kept_by(&Session { toolchain, time_limit, cache: None }, candidate).await
+    }
 }
 
 /// The smallest code that still fails, and a sentence on how far that got.
@@ -38,7 +49,9 @@ pub(super) async fn reduce(
                 "Not reduced: the check lines describe this very code.".to_owned(),
             );
         }
-        (Symptom::WrongShape(_), _) => return unreduced("the rule describes this very function"),
+        (Symptom::WrongForms(_) | Symptom::WrongFlags(_), _) => {
+            return unreduced("the rule describes this very function");
+        }
         _ if problem.is_mir => return unreduced("the input is MIR"),
         (_, None) => return unreduced("this toolchain lacks it"),
         (_, Some(tool)) => tool,

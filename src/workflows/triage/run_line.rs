@@ -3,12 +3,14 @@
 use std::path::Path;
 
 use super::Probe;
-use crate::languages::lit::{Features, Script, independent_groups};
+use crate::languages::arguments::Arguments;
+use crate::languages::lit::{Script, independent_groups};
 use crate::languages::source::SourceKind;
-use crate::model::results::Status;
+use crate::model::Outcome;
 use crate::support::files::{read_bytes, read_text};
-use crate::tools::shell::Shell;
-use crate::tools::{Arguments, Invocation, Session};
+use crate::tools::process::Invocation;
+use crate::tools::session::Session;
+use crate::tools::shell::{CommandError, Shell};
 
 /// An llc command that reads nothing but its standard input, and only prints.
 pub(super) struct LoneCompile {
@@ -27,7 +29,7 @@ impl LoneCompile {
             }
         }
         let (mut arguments, mut input) = (Vec::new(), llc.stdin.clone());
-        for word in Arguments::split(words.iter().map(String::as_str)).others {
+        for word in Arguments::parse(words.iter().map(String::as_str)).others {
             let path = llc.folder.as_ref()?.join(word);
             if path.is_file() {
                 input = read_bytes(&path).ok()?;
@@ -51,7 +53,7 @@ pub(super) async fn replay(
 ) -> (Probe, Option<LoneCompile>) {
     let script = read_bytes(file)
         .ok()
-        .and_then(|bytes| Script::parse(&bytes, &Features::of(&session.toolchain)).ok());
+        .and_then(|bytes| Script::parse(&bytes, &session.toolchain.features()).ok());
     let (Some(script), Ok(mut shell)) =
         (script.filter(|script| script.unsupported.is_none()), Shell::new(session, file))
     else {
@@ -66,10 +68,8 @@ pub(super) async fn replay(
     for index in needed {
         probe = match shell.run(&script.run_lines[index].commands).await {
             Ok(()) => Probe::Good,
-            Err(failure) if failure.status == Status::Fail => Probe::Bad,
-            Err(failure) => {
-                Probe::NotApplicable(failure.message.lines().next().unwrap_or_default().to_owned())
-            }
+            Err(CommandError::Failed(_)) => Probe::Bad,
+            Err(other) => Probe::NotApplicable(Outcome::from(other).headline()),
         };
     }
     (probe, shell.last_llc.as_ref().and_then(LoneCompile::of))

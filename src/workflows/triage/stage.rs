@@ -3,13 +3,11 @@
 use serde::Serialize;
 
 use super::{Problem, Symptom};
-use crate::judges::forms::forms_of;
+use crate::judges::forms::{forms_of, multiply_adds};
 use crate::languages::assembly::{Code, Language};
-use crate::languages::mlir::multiply_adds;
-use crate::model::suite::Shape;
-use crate::model::{Form, Item, Tally};
+use crate::model::{Form, Item, Shape, Tally};
 use crate::support::text::{lossy, static_regex};
-use crate::tools::Session;
+use crate::tools::session::Session;
 
 const MACHINE_CODE: &str = "# Machine code for function";
 

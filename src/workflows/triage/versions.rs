@@ -1,10 +1,42 @@
-//! Which releases have the failure.
+//! Which releases to try, and which of them have the failure.
+
+use std::cmp::Reverse;
+use std::path::Path;
 
 use serde::Serialize;
 
 use super::{Probe, Problem};
-use crate::model::results::ToolchainInfo;
-use crate::tools::Session;
+use crate::model::ToolchainInfo;
+use crate::tools::session::Session;
+use crate::tools::toolchain::{self, Toolchain, ToolchainError};
+
+pub(crate) struct Lineup {
+    /// Those in which to look for a failure, newest first.
+    pub suspects: Vec<Toolchain>,
+    /// Those to try it on.
+    pub all: Vec<Toolchain>,
+}
+
+impl Lineup {
+    /// Several named toolchains are the whole lineup. One or none is joined by all installed ones.
+    pub async fn of(named: impl Iterator<Item = &Path>) -> Result<Self, ToolchainError> {
+        let mut suspects = Vec::new();
+        for llc in named {
+            suspects.push(toolchain::choose(Some(llc)).await?);
+        }
+        if suspects.is_empty() {
+            suspects.push(toolchain::choose(None).await?);
+        }
+        suspects.sort_by_key(|toolchain| Reverse(toolchain.version));
+        let mut all = Vec::new();
+        if let [suspect] = &suspects[..] {
+            all = toolchain::survey().await.0;
+            all.retain(|other| !other.is_same_program(suspect));
+        }
+        all.extend(suspects.iter().cloned());
+        Ok(Self { suspects, all })
+    }
+}
 
 #[derive(Serialize)]
 pub(crate) struct History {
@@ -27,7 +59,7 @@ pub(super) async fn history(sessions: &[Session], problem: &Problem, reduced: &s
             }
             probe => probe,
         };
-        toolchains.push((ToolchainInfo::from(&session.toolchain), probe));
+        toolchains.push((session.toolchain.info(), probe));
     }
     let name = |(toolchain, _): &(ToolchainInfo, Probe)| {
         let namesakes =

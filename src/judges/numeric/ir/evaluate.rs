@@ -2,7 +2,7 @@
 
 use super::graph::{Binary, Graph, Id, Node, Op, Term, Unary};
 use super::sums::MAX_TERMS;
-use crate::judges::numeric::Fault;
+use crate::model::suite::Fault;
 use crate::semantics::float::Format;
 use crate::semantics::scalar::{Datum, Mode, Scalar, mask, sign_extend};
 

@@ -4,8 +4,10 @@ use std::collections::HashMap;
 
 use super::cursor::{Cursor, scalar_constant};
 use super::graph::{Binary, Flags, Graph, Id, Op, Unary};
-use super::{FunctionText, Signature, Type};
-use crate::judges::numeric::{Fault, Unmodelled};
+use super::{Signature, Type};
+use crate::judges::numeric::Unmodelled;
+use crate::languages::ir::FunctionText;
+use crate::model::suite::Fault;
 use crate::semantics::float;
 use crate::semantics::scalar::{Datum, Predicate, Scalar, sign_extend};
 

@@ -10,7 +10,6 @@ mod sums;
 pub(super) use evaluate::Evaluator;
 pub(super) use graph::{Binary, Graph, Id, Op, Unary};
 pub(super) use lower::lower;
-pub(crate) use signature::FunctionText;
 pub(super) use signature::{Extension, Parameter, Signature};
 
 use crate::semantics::scalar::Scalar;

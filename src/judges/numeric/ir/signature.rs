@@ -6,51 +6,9 @@ use super::Type;
 use super::cursor::{Cursor, scalar_named};
 use super::graph::Flags;
 use crate::judges::numeric::Unmodelled;
-use crate::languages::ir::{Definition, Outline};
-use crate::model::{Cell, Denormal};
-use crate::semantics::scalar::{Flushing, Mode};
-
-/// The tokens of one `define`.
-#[derive(Clone, Debug)]
-pub(crate) struct FunctionText {
-    head: Vec<String>,
-    /// With the closing parenthesis.
-    parameters: Vec<String>,
-    attributes: Vec<String>,
-    pub(super) body: Vec<String>,
-}
-
-impl FunctionText {
-    pub fn new(outline: &Outline, definition: &Definition) -> Self {
-        let texts = |range: std::ops::Range<usize>| {
-            outline.tokens[range].iter().map(|token| token.text.to_owned()).collect()
-        };
-        Self {
-            head: texts(definition.head.clone()),
-            parameters: texts(definition.parameters.start..definition.parameters.end + 1),
-            attributes: outline.attributes(definition).into_iter().map(Into::into).collect(),
-            body: texts(definition.body.clone()),
-        }
-    }
-
-    /// The mode in which it runs in this cell, if that is one of the matrix's.
-    pub fn denormal_in(&self, cell: &Cell) -> Option<Denormal> {
-        let attributes = string_attributes(&self.attributes);
-        let [of_all, of_f32] = cell
-            .denormal
-            .attributes()
-            .map(|(name, value)| attributes.get(name).map(String::as_str).or(value));
-        Denormal::from_attributes(of_all, of_f32)
-    }
-
-    /// llc may drop such a function, or emit it under another name.
-    pub fn may_be_absent(&self) -> bool {
-        self.head.iter().any(|word| {
-            ["internal", "private", "available_externally", "linkonce", "linkonce_odr"]
-                .contains(&word.as_str())
-        })
-    }
-}
+use crate::languages::ir::FunctionText;
+use crate::model::{Cell, Flushing};
+use crate::semantics::scalar::Mode;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(in crate::judges::numeric) enum Extension {
@@ -130,7 +88,7 @@ impl Signature {
             parameters: parameters(text)?,
             result,
             convention,
-            attributes: string_attributes(&text.attributes),
+            attributes: text.string_attributes(),
         })
     }
 
@@ -181,13 +139,8 @@ impl Signature {
 }
 
 fn flushing(attribute: &str) -> Result<Flushing, Unmodelled> {
-    let flushes = |kind: &str| match kind {
-        "ieee" | "" => Ok(false),
-        "preserve-sign" => Ok(true),
-        _ => Err(Unmodelled::new(format!("the denormal mode `{kind}`"))),
-    };
-    let (outputs, inputs) = attribute.split_once(',').unwrap_or((attribute, attribute));
-    Ok(Flushing { inputs: flushes(inputs)?, outputs: flushes(outputs)? })
+    Flushing::parse(attribute)
+        .map_err(|kind| Unmodelled::new(format!("the denormal mode `{kind}`")))
 }
 
 fn parameters(text: &FunctionText) -> Result<Vec<Parameter>, Unmodelled> {
@@ -206,15 +159,4 @@ fn parameters(text: &FunctionText) -> Result<Vec<Parameter>, Unmodelled> {
         let is_used = text.body.contains(&name);
         Parameter::new(name, ty, &words, is_used)
     })
-}
-
-fn string_attributes(tokens: &[String]) -> HashMap<String, String> {
-    let unquoted = |token: &String| token.trim_matches('"').to_owned();
-    let keys = tokens.iter().enumerate().filter(|(index, token)| {
-        token.starts_with('"') && (*index == 0 || tokens[index - 1] != "=")
-    });
-    let value_at = |index: usize| {
-        tokens.get(index + 2).filter(|_| tokens[index + 1] == "=").map(unquoted).unwrap_or_default()
-    };
-    keys.map(|(index, key)| (unquoted(key), value_at(index))).collect()
 }

@@ -1,0 +1,92 @@
+//! Judges a suite's case in one cell, and weighs each outcome against the known deviations.
+//!
+//! A deviation excuses only the failure that it describes. Any other failure of the same case
+//! stands, and a deviation that does not occur is reported as `fixed`.
+
+use super::golden::Golden;
+use super::{numeric, shape};
+use crate::languages::assembly::Emitted;
+use crate::languages::source::Source;
+use crate::model::suite::{Case, Sighting, Symptom};
+use crate::model::{Breakdown, Cancellation, Cell, Failure, Forms, Outcome, Search};
+
+pub(crate) struct CaseInCell<'a> {
+    pub function: &'a str,
+    pub case: &'a Case,
+    /// The cell that llc was asked for.
+    pub cell: &'a Cell,
+    /// With the denormal mode in which the function really runs, if that is one of the matrix's.
+    pub effective_cell: Option<Cell>,
+    pub llvm_major: u32,
+    /// The known deviations for this case, cell and LLVM version.
+    pub listed: Vec<&'a Sighting>,
+}
+
+impl CaseInCell<'_> {
+    /// The lines of the case's rules that apply.
+    pub fn rule(&self) -> Option<String> {
+        self.case.reasoning_in(self.effective_cell.as_ref()?)
+    }
+
+    /// The outcome of every check if llc gave no code.
+    pub fn judge_breakdown(&self, breakdown: &Breakdown) -> Outcome {
+        let outcome = Outcome::Broken(breakdown.clone());
+        match self.listed.iter().find(|sighting| sighting.describes(breakdown)) {
+            Some(sighting) => outcome.known(sighting.excuse()),
+            None => outcome,
+        }
+    }
+
+    pub fn judge_shape(&self, forms: &Forms) -> Outcome {
+        self.despite_listed_crash(shape::judge(self, forms))
+    }
+
+    pub fn judge_golden(&self, golden: &Golden, emitted: &Emitted) -> Outcome {
+        self.despite_listed_crash(golden.judge(emitted.code(), self.cell, self.llvm_major))
+    }
+
+    pub fn judge_values(
+        &self,
+        module: &Source,
+        emitted: &Emitted,
+        search: &Search,
+        cancellation: &Cancellation,
+    ) -> Outcome {
+        let Self { function, cell, llvm_major, .. } = *self;
+        let listing = &emitted.listing;
+        let strict = numeric::Subject { module, listing, function, cell, llvm_major, excused: &[] };
+        let outcome = numeric::judge(&strict, search, cancellation);
+        let sighting = self.listed.iter().find(|sighting| !sighting.faults().is_empty());
+        self.despite_listed_crash(match (&outcome, sighting) {
+            // A narrower search may miss what the default one finds.
+            (Outcome::NumericPass(_), Some(sighting)) if search.covers_default() => {
+                self.fixed(outcome, sighting)
+            }
+            (Outcome::Fail(Failure::WrongValue(_)), Some(sighting)) => {
+                let faults = self.listed.iter().flat_map(|sighting| sighting.faults());
+                let excused: Vec<_> = faults.copied().collect();
+                let lenient = numeric::Subject { excused: &excused, ..strict };
+                match numeric::judge(&lenient, search, cancellation) {
+                    Outcome::NumericPass(_) => outcome.known(sighting.excuse()),
+                    unexplained @ Outcome::Fail(_) => unexplained,
+                    _ => outcome,
+                }
+            }
+            _ => outcome,
+        })
+    }
+
+    /// An entry that names a rule speaks of a kind of multiply-add, not of every function that has
+    /// one. So only an entry that names the function can turn out to be fixed.
+    pub(super) fn fixed(&self, outcome: Outcome, sighting: &Sighting) -> Outcome {
+        if sighting.names(self.function) { outcome.fixed(sighting.excuse()) } else { outcome }
+    }
+
+    /// llc gave code, so a crash that is listed here did not happen.
+    fn despite_listed_crash(&self, outcome: Outcome) -> Outcome {
+        match self.listed.iter().find(|sighting| matches!(sighting.symptom, Symptom::Crash(_))) {
+            Some(sighting) if !outcome.status().is_failure() => self.fixed(outcome, sighting),
+            _ => outcome,
+        }
+    }
+}

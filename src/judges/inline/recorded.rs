@@ -1,0 +1,68 @@
+//! Reads generated check lines back as the code that they record.
+
+use indexmap::IndexMap;
+
+use super::Generator;
+use crate::judges::change;
+use crate::languages::filecheck::directive;
+use crate::languages::filecheck::directive::Kind;
+use crate::model::Change;
+use crate::support::text::{join, static_regex};
+
+/// Each function's lines, under the prefixes of one RUN line.
+pub(crate) fn recorded_functions(text: &str, prefixes: &[&str]) -> IndexMap<String, String> {
+    let mut functions = IndexMap::<_, String>::new();
+    let mut current = None;
+    for directive in directive::scan(text.as_bytes(), prefixes, &["COM", "RUN"]) {
+        let pattern = text.get(directive.pattern).unwrap_or_default().trim();
+        match (directive.form.map(|form| form.kind), current) {
+            (Ok(Kind::Label), _) => {
+                let name =
+                    pattern.strip_prefix("name:").unwrap_or(pattern).trim().trim_end_matches(':');
+                let entry = functions.entry(name.to_owned());
+                current = Some(entry.index());
+                entry.or_default();
+            }
+            (Ok(Kind::Plain(_) | Kind::Next), Some(index)) => {
+                functions[index].push_str(&as_code(pattern))
+            }
+            _ => {}
+        }
+    }
+    functions
+}
+
+/// One line with its newline, or nothing for a line that holds no code.
+fn as_code(pattern: &str) -> String {
+    let is_heading = pattern.starts_with("bb.0")
+        || ["{{.*}}", ""].contains(&pattern)
+        || pattern.ends_with(" $}}");
+    if is_heading {
+        return String::new();
+    }
+    let with_registers =
+        static_regex!(r"\[\[(\w+)(?::%\[0-9\]\+)?\]\]").replace_all(pattern, "%$1");
+    join(with_registers.split_whitespace(), " ") + "\n"
+}
+
+/// How `output` differs from a file's generated check lines, in the function where it matters most.
+pub(crate) fn greatest_change(
+    text: &str,
+    prefixes: &[&str],
+    output: &str,
+) -> Option<(String, Change)> {
+    let generator = Generator::of(text).ok()??;
+    let bodies = generator.bodies(output).ok()?;
+    let changes =
+        recorded_functions(text, prefixes).into_iter().filter_map(|(function, before)| {
+            let after: String = bodies
+                .get(&function)
+                .into_iter()
+                .flatten()
+                .map(|line| as_code(line.trim()))
+                .collect();
+            (before != after)
+                .then(|| (function, change::between(generator.language(), &before, &after)))
+        });
+    changes.rev().max_by_key(|(_, change)| change.kind)
+}

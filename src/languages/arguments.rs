@@ -1,0 +1,126 @@
+//! The command line of an LLVM tool, whose flags take one dash or two.
+
+use crate::model::{Denormal, PartialCell, Selector};
+
+pub(crate) struct Arguments<'a> {
+    /// The value of each `-o`.
+    pub outputs: Vec<&'a str>,
+    pub others: Vec<&'a str>,
+}
+
+/// `-name` or `-name=value`.
+#[derive(Clone, Copy)]
+pub(crate) struct Flag<'a> {
+    /// Without its dashes.
+    pub name: &'a str,
+    pub attached: Option<&'a str>,
+    following: Option<&'a str>,
+}
+
+impl<'a> Flag<'a> {
+    fn parse(word: &'a str, following: Option<&'a str>) -> Option<Self> {
+        let text = word.strip_prefix('-')?.trim_start_matches('-');
+        let (name, attached) =
+            text.split_once('=').map_or((text, None), |(name, value)| (name, Some(value)));
+        Some(Self { name, attached, following })
+    }
+
+    /// For a flag that takes a value, which may also be the next word.
+    pub fn value(self) -> Option<&'a str> {
+        self.attached.or(self.following)
+    }
+}
+
+impl<'a> Arguments<'a> {
+    pub fn parse(words: impl IntoIterator<Item = &'a str>) -> Self {
+        let (mut outputs, mut others) = (Vec::new(), Vec::new());
+        let mut words = words.into_iter();
+        while let Some(word) = words.next() {
+            match Flag::parse(word, None) {
+                Some(Flag { name: "o", attached, .. }) => {
+                    outputs.push(attached.or_else(|| words.next()).unwrap_or_default());
+                }
+                _ => others.push(word),
+            }
+        }
+        Self { outputs, others }
+    }
+
+    /// All but `-o`.
+    pub fn flags(&self) -> impl DoubleEndedIterator<Item = Flag<'a>> {
+        let words = self.others.iter().enumerate();
+        words.filter_map(|(index, word)| Flag::parse(word, self.others.get(index + 1).copied()))
+    }
+
+    pub fn has_any(&self, names: &[&str]) -> bool {
+        self.flags().any(|flag| names.contains(&flag.name))
+    }
+
+    /// As in LLVM, the last one counts.
+    pub fn value(&self, name: &str) -> Option<&'a str> {
+        self.flags().rfind(|flag| flag.name == name)?.value()
+    }
+
+    /// Whether llc emits nothing at all.
+    pub fn emits_nothing(&self) -> bool {
+        self.value("filetype") == Some("null")
+    }
+
+    /// Whether llc prints MIR in place of assembly.
+    pub fn prints_mir(&self) -> bool {
+        self.has_any(&["run-pass", "passes", "stop-after", "stop-before"])
+    }
+
+    /// The cell that llc compiles for. Its target is the value of `-mcpu`.
+    pub fn cell(&self) -> PartialCell {
+        PartialCell {
+            target: self.value("mcpu").map(str::to_owned),
+            denormal: Denormal::from_attributes(Denormal::ATTRIBUTES.map(|name| self.value(name))),
+            selector: self.selector(),
+        }
+    }
+
+    /// `None` if llc runs only some passes, which need not include any selector.
+    fn selector(&self) -> Option<Selector> {
+        let runs_some_passes = self.has_any(&["run-pass", "passes", "start-after", "start-before"]);
+        match self.flags().rfind(|flag| flag.name == "global-isel").map(|flag| flag.attached) {
+            Some(Some("0" | "false")) => Some(Selector::Sdag),
+            Some(_) => Some(Selector::Gisel),
+            None => (!runs_some_passes).then_some(Selector::Sdag),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn parse(line: &str) -> Arguments<'_> {
+        Arguments::parse(line.split(' '))
+    }
+
+    #[test]
+    fn outputs_are_told_from_other_arguments() {
+        let arguments = parse("-o a.s --o=b.s -O0 in.ll");
+        assert_eq!(arguments.outputs, ["a.s", "b.s"]);
+        assert_eq!(arguments.others, ["-O0", "in.ll"]);
+    }
+
+    #[test]
+    fn the_last_value_counts_however_it_is_spelled() {
+        assert_eq!(parse("-mcpu=tahiti --mcpu gfx900 -mcpus=x").value("mcpu"), Some("gfx900"));
+        assert_eq!(parse("-mcpu").value("mcpu"), None);
+    }
+
+    #[test]
+    fn flags_state_a_cell_or_part_of_one() {
+        for (line, cell) in [
+            ("-mcpu=gfx900", "gfx900/ieee/sdag"),
+            ("-global-isel -denormal-fp-math-f32=preserve-sign", "preserve-sign/gisel"),
+            ("-global-isel -global-isel=0 -global-isel-abort=2", "ieee/sdag"),
+            ("-mcpu=fiji -run-pass=legalizer -denormal-fp-math=dynamic", "fiji"),
+        ] {
+            assert_eq!(parse(line).cell().to_string(), cell);
+        }
+    }
+}

@@ -1,0 +1,175 @@
+//! One result of a run: what was checked, its outcome, and what a reader needs to follow it up.
+
+use std::fmt;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Change, Form, Forms, Outcome, PartialCell, Shape, Skip, Status};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub(crate) enum Check {
+    /// The multiply-adds became the forms that the rules call for.
+    Shape,
+    /// The text is what `bless` recorded.
+    Golden,
+    /// The emitted code computes a value that the IR permits.
+    Numeric,
+    /// A RUN line succeeds.
+    Run,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Judgement {
+    pub subject: Subject,
+    pub outcome: Outcome,
+    pub notes: Vec<Note>,
+    pub exhibits: Exhibits,
+    /// Only from `diff`.
+    pub since_baseline: Option<SinceBaseline>,
+}
+
+/// One check of one function in one cell, or one RUN line. It is the same in every run.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Subject {
+    pub suite: Option<String>,
+    /// As it was named, or relative to the suite.
+    pub file: String,
+    /// Where the scope starts in the file.
+    pub line: Option<usize>,
+    pub scope: Scope,
+    pub cell: PartialCell,
+    pub check: Check,
+}
+
+/// The part of a file that was checked.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Scope {
+    /// An MLIR function is checked once in each shape.
+    Function { name: String, shape: Option<Shape> },
+    /// Counted from 1.
+    RunLine(usize),
+    /// A file whose RUN lines cannot be read.
+    File,
+}
+
+/// A circumstance that a reader has to know in order to understand the outcome.
+#[derive(Clone, Debug)]
+pub(crate) enum Note {
+    /// The RUN line failed on code that is not for the chip which it names.
+    OnGenericCode(Skip),
+    /// The outcome is that of an earlier RUN line, whose file this one reads.
+    FromEarlierLine,
+    /// The function has this attribute, which overrides the cell.
+    OwnAttribute(&'static str),
+}
+
+/// What reports show beside an outcome.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Exhibits {
+    pub source: Option<Arc<str>>,
+    pub assembly: Option<Arc<str>>,
+    /// The line of the case's rule that applies in this cell.
+    pub rule: Option<String>,
+    pub forms: Option<FormsShown>,
+    /// The llc command or the RUN line that was judged.
+    pub ran: Option<String>,
+    /// A shell command that repeats the check.
+    pub rerun: Option<String>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct FormsShown {
+    pub names: Vec<Form>,
+    /// Their instructions, and the multiplies and adds that are left over.
+    pub instructions: Vec<String>,
+}
+
+impl From<&Forms> for FormsShown {
+    fn from(forms: &Forms) -> Self {
+        Self { names: forms.names(), instructions: forms.lines() }
+    }
+}
+
+/// What is different from the same check with the older toolchain.
+#[derive(Clone, Debug)]
+pub(crate) struct SinceBaseline {
+    /// The older status, if it was another.
+    pub previous: Option<Status>,
+    pub change: Option<Change>,
+}
+
+impl Judgement {
+    pub fn new(subject: Subject, outcome: Outcome, exhibits: Exhibits) -> Self {
+        Self { subject, outcome, notes: Vec::new(), exhibits, since_baseline: None }
+    }
+
+    pub fn status(&self) -> Status {
+        self.outcome.status()
+    }
+
+    /// The outcome in words, with its notes. A plain pass has none.
+    pub fn message(&self) -> String {
+        self.notes.iter().fold(self.outcome.to_string(), |message, note| match note {
+            Note::OnGenericCode(warning) => format!("{warning}\n{message}"),
+            Note::FromEarlierLine => format!("a line whose file it reads failed: {message}"),
+            Note::OwnAttribute(attribute) => {
+                format!("{message}\nthe function's own {attribute} attribute overrides the cell")
+            }
+        })
+    }
+
+    /// How the code differs from the older toolchain's or, outside `diff`, from the recorded one.
+    pub fn change(&self) -> Option<&Change> {
+        self.since_baseline.as_ref().map_or(self.outcome.change(), |since| since.change.as_ref())
+    }
+}
+
+impl Subject {
+    pub fn function(&self) -> Option<&str> {
+        match &self.scope {
+            Scope::Function { name, .. } => Some(name),
+            Scope::RunLine(_) | Scope::File => None,
+        }
+    }
+
+    pub fn shape(&self) -> Option<Shape> {
+        match self.scope {
+            Scope::Function { shape, .. } => shape,
+            Scope::RunLine(_) | Scope::File => None,
+        }
+    }
+
+    pub fn run_line(&self) -> Option<usize> {
+        match self.scope {
+            Scope::RunLine(number) => Some(number),
+            Scope::Function { .. } | Scope::File => None,
+        }
+    }
+
+    /// The suite, or else the file: what reports group results under.
+    pub fn group(&self) -> &str {
+        self.suite.as_ref().unwrap_or(&self.file)
+    }
+}
+
+/// What was checked, without the cell.
+impl fmt::Display for Subject {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        if let Some(suite) = &self.suite {
+            write!(f, "{suite}/")?;
+        }
+        f.write_str(&self.file)?;
+        if let Some(line) = self.line {
+            write!(f, ":{line}")?;
+        }
+        match &self.scope {
+            Scope::Function { name, .. } => write!(f, " {name}, {}", self.check),
+            Scope::RunLine(number) => write!(f, " RUN line {number}"),
+            Scope::File => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,255 @@
+//! What one check came to, with the evidence for it.
+//!
+//! Code decides by matching on these types. Messages are rendered from them and never read back.
+
+use std::fmt;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::suite::Deviation;
+use super::{Breakdown, Change, NumericPass, Tally, Version, WrongValue};
+
+/// The kind of an outcome, from best to worst.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub(crate) enum Status {
+    Pass,
+    Skipped,
+    Unverified,
+    Known,
+    Fixed,
+    Fail,
+    Error,
+    Timeout,
+    Crash,
+}
+
+impl Status {
+    pub fn is_failure(self) -> bool {
+        self >= Self::Fixed
+    }
+
+    /// There is no code to judge.
+    pub fn is_breakdown(self) -> bool {
+        self >= Self::Error
+    }
+
+    pub fn was_checked(self) -> bool {
+        !matches!(self, Self::Skipped | Self::Unverified)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Outcome {
+    Pass,
+    NumericPass(NumericPass),
+    /// The check did not run.
+    Skipped(Skip),
+    /// The numeric check ran and cannot tell, for this reason.
+    Unverified(String),
+    /// A failure or a crash that was expected.
+    Known {
+        outcome: Box<Outcome>,
+        excuse: Excuse,
+    },
+    /// A failure was expected, and this came instead.
+    Fixed {
+        outcome: Box<Outcome>,
+        excuse: Excuse,
+    },
+    Fail(Failure),
+    /// The test itself is unusable, for this reason.
+    Error(String),
+    /// A tool gave no code to judge.
+    Broken(Breakdown),
+    /// Read from a file of results.
+    Recorded(Box<Recorded>),
+}
+
+/// The way in which a check does not hold.
+#[derive(Clone, Debug, thiserror::Error)]
+pub(crate) enum Failure {
+    #[error("expected {expected}, found {found}")]
+    WrongForms { expected: Tally, found: Tally },
+    /// Fast-math flags, in MIR.
+    #[error(
+        "expected the flags [{}] on every instruction, found [{}]",
+        .expected.join(" "), .found.join(" ")
+    )]
+    WrongFlags { expected: Vec<String>, found: Vec<String> },
+    /// A materializer under test went wrong, whether or not that shows in the forms.
+    #[error("{}{fault}", .forms.as_ref().map(|forms| format!("{forms}\n")).unwrap_or_default())]
+    Misresolved { fault: String, forms: Option<Box<Failure>> },
+    #[error("the function was lost on its way to llc")]
+    FunctionLost,
+    #[error("differs from the golden ({0}); `gfxcheck bless` accepts it")]
+    GoldenDiffers(Change),
+    #[error("{0}")]
+    WrongValue(Box<WrongValue>),
+    /// FileCheck's explanation of a mismatch.
+    #[error("{0}")]
+    CheckLines(String),
+    /// The same for generated check lines, from which the change can be told.
+    #[error("{explanation}\ngreatest change, in `{function}`: {change}")]
+    GeneratedCheckLines { explanation: String, function: String, change: Box<Change> },
+    /// Another command of a RUN line, such as `grep` or `not`, failed like this.
+    #[error("{0}")]
+    Command(String),
+}
+
+/// Why a check did not run.
+#[derive(Clone, Debug, thiserror::Error)]
+pub(crate) enum Skip {
+    /// llc would only warn, and emit generic code.
+    #[error("llc {llvm} does not know {chip}")]
+    UnknownChip { llvm: Version, chip: String },
+    /// A RUN line's tool did just that.
+    #[error("LLVM {llvm} does not know {chip}, and compiled generic code")]
+    GenericCode { llvm: Version, chip: String },
+    #[error("no golden for LLVM {llvm_major} in this cell; `gfxcheck bless` records one")]
+    NoGolden { llvm_major: u32 },
+    /// With the reason that no rule says what the function should become.
+    #[error("{0}")]
+    NoRule(String),
+    /// With what to install.
+    #[error("{0}")]
+    MissingTool(String),
+    /// With the REQUIRES or UNSUPPORTED condition that rules the test out.
+    #[error("{0}")]
+    Unsupported(String),
+    #[error("the RUN line is empty")]
+    EmptyRunLine,
+    #[error(
+        "it serializes and validates, but Kill exists only in fragment shaders, \
+         and no route lowers it to LLVM IR"
+    )]
+    SpirvKill,
+}
+
+/// Why a failure is expected.
+#[derive(Clone, Debug)]
+pub(crate) enum Excuse {
+    Deviation(Arc<Deviation>),
+    Xfail,
+}
+
+/// As much of an outcome as the JSON keeps: enough to show it, not to reason about its cause.
+#[derive(Clone, Debug)]
+pub(crate) struct Recorded {
+    pub status: Status,
+    pub message: Option<String>,
+    pub deviation: Option<String>,
+    pub numeric_pass: Option<NumericPass>,
+    pub wrong_value: Option<WrongValue>,
+    pub change: Option<Change>,
+}
+
+impl Outcome {
+    pub fn known(self, excuse: Excuse) -> Self {
+        Self::Known { outcome: Box::new(self), excuse }
+    }
+
+    pub fn fixed(self, excuse: Excuse) -> Self {
+        Self::Fixed { outcome: Box::new(self), excuse }
+    }
+
+    pub fn status(&self) -> Status {
+        match self {
+            Self::Pass | Self::NumericPass(_) => Status::Pass,
+            Self::Skipped(_) => Status::Skipped,
+            Self::Unverified(_) => Status::Unverified,
+            Self::Known { .. } => Status::Known,
+            Self::Fixed { .. } => Status::Fixed,
+            Self::Fail(_) => Status::Fail,
+            Self::Error(_) => Status::Error,
+            Self::Broken(Breakdown::Timeout(_)) => Status::Timeout,
+            Self::Broken(_) => Status::Crash,
+            Self::Recorded(recorded) => recorded.status,
+        }
+    }
+
+    /// What happened, whether or not it was expected.
+    pub fn without_excuse(&self) -> &Self {
+        match self {
+            Self::Known { outcome, .. } | Self::Fixed { outcome, .. } => outcome.without_excuse(),
+            _ => self,
+        }
+    }
+
+    /// The first line of the message.
+    pub fn headline(&self) -> String {
+        self.to_string().lines().next().unwrap_or_default().to_owned()
+    }
+
+    pub fn is_refusal(&self) -> bool {
+        matches!(self, Self::Broken(Breakdown::Refusal(_)))
+    }
+
+    /// The `id` of the known deviation.
+    pub fn deviation(&self) -> Option<&str> {
+        match self {
+            Self::Known { excuse: Excuse::Deviation(deviation), .. }
+            | Self::Fixed { excuse: Excuse::Deviation(deviation), .. } => Some(&deviation.id),
+            Self::Recorded(recorded) => recorded.deviation.as_deref(),
+            _ => None,
+        }
+    }
+
+    pub fn numeric_pass(&self) -> Option<&NumericPass> {
+        match self.without_excuse() {
+            Self::NumericPass(pass) => Some(pass),
+            Self::Recorded(recorded) => recorded.numeric_pass.as_ref(),
+            _ => None,
+        }
+    }
+
+    pub fn wrong_value(&self) -> Option<&WrongValue> {
+        match self.without_excuse() {
+            Self::Fail(Failure::WrongValue(wrong)) => Some(wrong),
+            Self::Recorded(recorded) => recorded.wrong_value.as_ref(),
+            _ => None,
+        }
+    }
+
+    /// How the code differs from a golden or from generated check lines.
+    pub fn change(&self) -> Option<&Change> {
+        match self.without_excuse() {
+            Self::Fail(Failure::GoldenDiffers(change)) => Some(change),
+            Self::Fail(Failure::GeneratedCheckLines { change, .. }) => Some(change),
+            Self::Recorded(recorded) => recorded.change.as_ref(),
+            _ => None,
+        }
+    }
+}
+
+/// The message. A plain pass has none.
+impl fmt::Display for Outcome {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Pass => Ok(()),
+            Self::NumericPass(pass) => pass.fmt(f),
+            Self::Skipped(skip) => skip.fmt(f),
+            Self::Unverified(reason) | Self::Error(reason) => f.write_str(reason),
+            Self::Known { outcome, excuse: Excuse::Deviation(deviation) } => {
+                write!(f, "{outcome}\n{}", deviation.reason)
+            }
+            Self::Known { outcome, excuse: Excuse::Xfail } => outcome.fmt(f),
+            Self::Fixed { excuse: Excuse::Deviation(deviation), .. } => write!(
+                f,
+                "the known deviation `{}` does not occur here; narrow or remove its entry",
+                deviation.id
+            ),
+            Self::Fixed { excuse: Excuse::Xfail, .. } => {
+                f.write_str("the file is marked XFAIL, but passes")
+            }
+            Self::Fail(failure) => failure.fmt(f),
+            Self::Broken(breakdown) => breakdown.fmt(f),
+            Self::Recorded(recorded) => {
+                f.write_str(recorded.message.as_deref().unwrap_or_default())
+            }
+        }
+    }
+}

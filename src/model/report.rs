@@ -1,0 +1,133 @@
+//! All results of one run, and what they come to.
+
+use std::fmt;
+use std::path::PathBuf;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Judgement, Status};
+
+const MAX_SHARDS: usize = 10_000;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Report {
+    pub toolchain: ToolchainInfo,
+    /// The run was stopped, so some results are missing.
+    pub incomplete: bool,
+    /// From `diff`: the older toolchain.
+    pub baseline: Option<ToolchainInfo>,
+    pub shard: Option<ShardRecord>,
+    pub results: Vec<Judgement>,
+}
+
+/// What a whole run comes to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Conclusion {
+    AsExpected,
+    Failed,
+    NothingChecked,
+    Incomplete,
+}
+
+impl Report {
+    /// Results come in the order of their jobs. This puts a file's RUN lines back in their own.
+    pub fn order_run_lines(&mut self) {
+        for file in self.results.chunk_by_mut(|a, b| a.subject.file == b.subject.file) {
+            file.sort_by_key(|result| result.subject.run_line());
+        }
+    }
+
+    pub fn new(toolchain: ToolchainInfo, results: Vec<Judgement>) -> Self {
+        Self { toolchain, incomplete: false, baseline: None, shard: None, results }
+    }
+
+    pub fn conclusion(&self, strict: bool) -> Conclusion {
+        let any = |test: fn(Status) -> bool| self.results.iter().map(Judgement::status).any(test);
+        if any(Status::is_failure) {
+            Conclusion::Failed
+        } else if self.incomplete {
+            Conclusion::Incomplete
+        } else if strict && any(|status| status != Status::Pass) {
+            Conclusion::Failed
+        } else if any(Status::was_checked) {
+            Conclusion::AsExpected
+        } else {
+            Conclusion::NothingChecked
+        }
+    }
+}
+
+/// Of LLVM.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) struct Version {
+    pub major: u32,
+    pub minor: u32,
+    pub patch: u32,
+}
+
+impl fmt::Display for Version {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}.{}.{}", self.major, self.minor, self.patch)
+    }
+}
+
+/// The llc that results came from.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct ToolchainInfo {
+    pub llc: PathBuf,
+    pub version: String,
+    pub assertions: bool,
+    /// A digest of what llc says about itself, and of its size.
+    #[serde(default)]
+    pub build: String,
+}
+
+impl ToolchainInfo {
+    /// The path may differ from one machine to the next.
+    pub fn is_same_build(&self, other: &Self) -> bool {
+        (&self.version, self.assertions, &self.build)
+            == (&other.version, other.assertions, &other.build)
+    }
+}
+
+/// `--shard I/N`, counted from 1.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Shard {
+    pub index: usize,
+    pub count: usize,
+}
+
+impl FromStr for Shard {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let numbers = text.split_once('/').map(|(index, count)| (index.parse(), count.parse()));
+        match numbers {
+            Some((Ok(index @ 1..), Ok(count @ ..=MAX_SHARDS))) if index <= count => {
+                Ok(Self { index, count })
+            }
+            _ => Err("expected I/N, with I from 1 to N"),
+        }
+    }
+}
+
+impl fmt::Display for Shard {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}/{}", self.index, self.count)
+    }
+}
+
+/// What a shard's results say about the run that they are part of.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct ShardRecord {
+    #[serde(flatten)]
+    pub shard: Shard,
+    /// A digest of all shards' jobs, and of the flags and files that decide what each job checks.
+    pub plan: String,
+    /// It ran with `--strict`, which then holds for the merged results too.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub strict: bool,
+    /// For each finished job, its place in the whole plan and its number of results.
+    pub jobs: Vec<(usize, usize)>,
+}

@@ -1,0 +1,100 @@
+//! The folder that `triage` writes: a bug report, a reproducer, a script and the results.
+
+mod page;
+mod reproducer;
+
+use std::fs::Permissions;
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+
+use serde::Serialize;
+
+use super::json::{Document, Record};
+use crate::model::Report;
+use crate::support::error::FileError;
+use crate::support::files::{ensure_writable, read_text, write_atomically};
+use crate::workflows::triage::{Findings, History, Probe, Problem, Stage};
+
+const RESULTS: &str = "results.json";
+const PAGE: &str = "report.md";
+const SCRIPT: &str = "repro.sh";
+const OWN_FILES: [&str; 5] = [RESULTS, PAGE, SCRIPT, "reduced.ll", "reduced.mir"];
+
+pub(crate) const NO_LONE_COMPILE: &str =
+    "the RUN line has no llc that needs only one text as its input";
+
+/// The folder has to be new, empty, or an earlier bundle.
+pub(crate) fn ensure_free(folder: &Path) -> Result<(), FileError> {
+    let entries = match folder.read_dir() {
+        Ok(entries) => entries.flatten().map(|entry| entry.file_name()),
+        Err(_) if folder.exists() => return Err(FileError::new(folder, "this is no folder")),
+        Err(_) => return ensure_writable(folder),
+    };
+    let is_bundle = read_text(&folder.join(RESULTS)).is_ok_and(|json| json.contains("\"triage\":"));
+    for name in entries {
+        if !is_bundle || !OWN_FILES.iter().any(|own| name == *own) {
+            let message = format!("the folder holds other files, such as {}", name.display());
+            return Err(FileError::new(folder, message));
+        }
+    }
+    ensure_writable(&folder.join(RESULTS))
+}
+
+pub(crate) fn write(folder: &Path, findings: &Findings, report: &Report) -> Result<(), FileError> {
+    let files = [
+        (RESULTS, json(findings, report).map_err(|error| FileError::new(folder, error))?),
+        (PAGE, page::render(findings, report)),
+        (reduced_name(findings), reproducer::lit_test(findings)),
+        (SCRIPT, reproducer::script(findings, report)),
+    ];
+    for (name, text) in files {
+        write_atomically(&folder.join(name), text.as_bytes())?;
+    }
+    let script = folder.join(SCRIPT);
+    std::fs::set_permissions(&script, Permissions::from_mode(0o755))
+        .map_err(|error| FileError::new(&script, error))
+}
+
+/// For the terminal.
+pub(crate) fn summary(folder: &Path, findings: &Findings) -> String {
+    let failure = &findings.failure;
+    let lines = [
+        format!("{} in {}", failure.subject, failure.subject.cell),
+        failure.message(),
+        page::versions_line(findings),
+        page::stage_line(findings),
+        findings.reduction.clone(),
+        format!("wrote {}\n", folder.join(PAGE).display()),
+    ];
+    lines.join("\n")
+}
+
+fn reduced_name(findings: &Findings) -> &'static str {
+    if findings.problem.is_mir { "reduced.mir" } else { "reduced.ll" }
+}
+
+/// The usual results, with the findings under `triage`.
+fn json(findings: &Findings, report: &Report) -> serde_json::Result<String> {
+    #[derive(Serialize)]
+    struct Results<'a> {
+        #[serde(flatten)]
+        document: Document,
+        triage: Triage<'a>,
+    }
+    #[derive(Serialize)]
+    struct Triage<'a> {
+        problem: &'a Problem,
+        failure: Record,
+        at_o0: &'a Probe,
+        history: &'a History,
+        stage: &'a Result<Stage, String>,
+        reduced: &'a str,
+        reduction: &'a str,
+        output: &'a str,
+    }
+    let Findings { problem, failure, at_o0, history, stage, reduced, reduction, output } = findings;
+    // It is one of the report's results, so the document has its listings already.
+    let failure = Record::new(failure, &mut Default::default());
+    let triage = Triage { problem, failure, at_o0, history, stage, reduced, reduction, output };
+    Ok(serde_json::to_string_pretty(&Results { document: Document::new(report), triage })? + "\n")
+}

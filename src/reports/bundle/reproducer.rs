@@ -1,0 +1,46 @@
+//! The two ways to repeat a failure without gfxcheck: a lit test and a shell script.
+
+use super::{NO_LONE_COMPILE, reduced_name};
+use crate::judges::golden::Block;
+use crate::model::Report;
+use crate::support::shell;
+use crate::support::text::short_digest;
+use crate::workflows::triage::{Findings, Symptom};
+
+/// It fails for as long as the compiler does what was found.
+pub(super) fn lit_test(Findings { problem, reduced, output, .. }: &Findings) -> String {
+    let comment = if problem.is_mir { '#' } else { ';' };
+    let arguments = shell::line(&problem.llc_arguments).replace('%', "%%");
+    let run = format!("{comment} RUN: llc {arguments} < %s");
+    match (&problem.symptom, problem.code_in(output)) {
+        (Symptom::RunLine { test, .. }, _) => test.clone(),
+        (Symptom::Crash(_), _) | (_, None) => format!("{run}\n\n{reduced}"),
+        // Any one of its instructions may be part of correct code too.
+        (_, Some(code)) => format!(
+            "{run} | not FileCheck --match-full-lines %s\n\
+             {comment} This fails while llc emits the faulty code below.\n{}\n{reduced}",
+            Block::recording(&code).lines(&format!("{comment} CHECK"))
+        ),
+    }
+}
+
+pub(super) fn script(findings: &Findings, report: &Report) -> String {
+    let Findings { problem, reduced, .. } = findings;
+    if problem.llc_arguments.is_empty() {
+        return format!("#!/bin/sh\necho {} >&2\nexit 2\n", shell::word(NO_LONE_COMPILE));
+    }
+    let input = match &problem.symptom {
+        // llc reads another file, or what another tool made of the test.
+        Symptom::RunLine { test, .. } if test != reduced => {
+            let end = format!("END_{}", short_digest(reduced));
+            format!("<<'{end}'\n{}\n{end}", reduced.trim_end())
+        }
+        _ => format!("< \"$(dirname \"$0\")/{}\"", reduced_name(findings)),
+    };
+    format!(
+        "#!/bin/sh\n# Prints the faulty code, or the crash. Set LLC to try another compiler.\n\
+         tested={}\n[ -x \"$tested\" ] || tested=llc\nexec \"${{LLC:-$tested}}\" {} {input}\n",
+        shell::word(&report.toolchain.llc),
+        shell::line(&problem.llc_arguments),
+    )
+}

@@ -1,0 +1,224 @@
+//! The file that `--json` writes and `report` reads: results format 1.
+//!
+//! This flat record is a promise to scripts. Fields may be added, and none changes its meaning.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::model::{
+    Bits, Change, ChangeKind, Check, Exhibits, Form, FormsShown, Judgement, NumericPass, Outcome,
+    PartialCell, Recorded, Report, Scope, Shape, ShardRecord, SinceBaseline, Status, Subject,
+    ToolchainInfo, Witness, WrongValue,
+};
+use crate::support::error::FileError;
+use crate::support::files::read_text;
+use crate::support::text::short_digest;
+
+const SCHEMA: u32 = 1;
+
+#[serde_with::skip_serializing_none]
+#[derive(Serialize, Deserialize)]
+pub(super) struct Document {
+    schema: u32,
+    toolchain: ToolchainInfo,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    incomplete: bool,
+    baseline: Option<ToolchainInfo>,
+    shard: Option<ShardRecord>,
+    results: Vec<Record>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    listings: Listings,
+}
+
+/// Source and assembly, each text once, by its digest.
+type Listings = BTreeMap<String, Arc<str>>;
+
+/// docs/results.md explains each field.
+#[serde_with::skip_serializing_none]
+#[derive(Serialize, Deserialize)]
+pub(super) struct Record {
+    suite: Option<String>,
+    file: String,
+    function: Option<String>,
+    run_line: Option<usize>,
+    line: Option<usize>,
+    #[serde(flatten)]
+    cell: PartialCell,
+    check: Check,
+    status: Status,
+    shape: Option<Shape>,
+    rule: Option<String>,
+    forms: Option<Vec<Form>>,
+    instructions: Option<Vec<String>>,
+    witness: Option<WitnessRecord>,
+    trace: Option<Vec<String>>,
+    samples: Option<usize>,
+    deviation: Option<String>,
+    change: Option<ChangeKind>,
+    diff: Option<String>,
+    previous: Option<Status>,
+    source: Option<String>,
+    assembly: Option<String>,
+    message: Option<String>,
+    ran: Option<String>,
+    command: Option<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct WitnessRecord {
+    inputs: Vec<String>,
+    got: String,
+    allowed: Vec<String>,
+}
+
+pub(crate) fn render(report: &Report) -> serde_json::Result<String> {
+    Ok(serde_json::to_string_pretty(&Document::new(report))? + "\n")
+}
+
+pub(crate) fn read(path: &Path) -> Result<Report, FileError> {
+    #[derive(Deserialize)]
+    struct Versioned {
+        schema: u32,
+    }
+    let text = read_text(path)?;
+    let malformed = |error: serde_json::Error| {
+        FileError::at(path, error.line(), format!("these are not gfxcheck's results: {error}"))
+    };
+    let Versioned { schema } = serde_json::from_str(&text).map_err(malformed)?;
+    if schema != SCHEMA {
+        let message = format!("schema {schema} is unknown; this gfxcheck reads up to {SCHEMA}");
+        return Err(FileError::new(path, message));
+    }
+    serde_json::from_str(&text).map(Document::into_report).map_err(malformed)
+}
+
+impl Document {
+    pub fn new(report: &Report) -> Self {
+        let mut listings = Listings::new();
+        Self {
+            schema: SCHEMA,
+            toolchain: report.toolchain.clone(),
+            incomplete: report.incomplete,
+            baseline: report.baseline.clone(),
+            shard: report.shard.clone(),
+            results: report
+                .results
+                .iter()
+                .map(|result| Record::new(result, &mut listings))
+                .collect(),
+            listings,
+        }
+    }
+
+    fn into_report(self) -> Report {
+        let Self { toolchain, incomplete, baseline, shard, results, listings, .. } = self;
+        let results = results.into_iter().map(|record| record.into_judgement(&listings)).collect();
+        Report { toolchain, incomplete, baseline, shard, results }
+    }
+}
+
+impl Record {
+    /// Adds the texts that it refers to to `listings`.
+    pub fn new(result: &Judgement, listings: &mut Listings) -> Self {
+        let Judgement { subject, outcome, exhibits, since_baseline, .. } = result;
+        let mut key_of = |text: &Arc<str>| {
+            let key = short_digest(text.as_bytes());
+            listings.insert(key.clone(), text.clone());
+            key
+        };
+        Self {
+            suite: subject.suite.clone(),
+            file: subject.file.clone(),
+            function: subject.function().map(Into::into),
+            run_line: subject.run_line(),
+            line: subject.line,
+            cell: subject.cell.clone(),
+            check: subject.check,
+            status: outcome.status(),
+            shape: subject.shape(),
+            rule: exhibits.rule.clone(),
+            forms: exhibits.forms.as_ref().map(|forms| forms.names.clone()),
+            instructions: exhibits.forms.as_ref().map(|forms| forms.instructions.clone()),
+            witness: outcome.wrong_value().map(|wrong| WitnessRecord::new(&wrong.witness)),
+            trace: outcome.wrong_value().map(|wrong| wrong.trace.clone()),
+            samples: outcome.numeric_pass().map(|pass| pass.samples),
+            deviation: outcome.deviation().map(Into::into),
+            change: result.change().map(|change| change.kind),
+            diff: result.change().map(|change| change.diff.clone()),
+            previous: since_baseline.as_ref().and_then(|since| since.previous),
+            source: exhibits.source.as_ref().map(&mut key_of),
+            assembly: exhibits.assembly.as_ref().map(&mut key_of),
+            message: Some(result.message()).filter(|message| !message.is_empty()),
+            ran: exhibits.ran.clone(),
+            command: exhibits.rerun.clone(),
+        }
+    }
+
+    fn into_judgement(self, listings: &Listings) -> Judgement {
+        let scope = match (self.function, self.run_line) {
+            (Some(name), _) => Scope::Function { name, shape: self.shape },
+            (None, Some(number)) => Scope::RunLine(number),
+            (None, None) => Scope::File,
+        };
+        let Self { suite, file, line, cell, check, .. } = self;
+        let change = self.change.map(|kind| Change {
+            kind,
+            forms: None,
+            diff: self.diff.unwrap_or_default(),
+        });
+        let recorded = Recorded {
+            status: self.status,
+            message: self.message,
+            deviation: self.deviation,
+            numeric_pass: self.samples.map(|samples| NumericPass { samples }),
+            wrong_value: self.witness.map(|witness| WrongValue {
+                witness: witness.into_witness(),
+                trace: self.trace.unwrap_or_default(),
+                assumptions: Vec::new(),
+            }),
+            change: change.clone(),
+        };
+        let instructions = self.instructions.unwrap_or_default();
+        let exhibits = Exhibits {
+            source: self.source.and_then(|key| listings.get(&key).cloned()),
+            assembly: self.assembly.and_then(|key| listings.get(&key).cloned()),
+            rule: self.rule,
+            forms: self.forms.map(|names| FormsShown { names, instructions }),
+            ran: self.ran,
+            rerun: self.command,
+        };
+        Judgement {
+            subject: Subject { suite, file, line, scope, cell, check },
+            outcome: Outcome::Recorded(Box::new(recorded)),
+            notes: Vec::new(),
+            exhibits,
+            since_baseline: self
+                .previous
+                .is_some()
+                .then_some(SinceBaseline { previous: self.previous, change }),
+        }
+    }
+}
+
+impl WitnessRecord {
+    fn new(witness: &Witness) -> Self {
+        Self {
+            inputs: witness.inputs_in_hex(),
+            got: witness.got.hex.clone(),
+            allowed: witness.allowed_in_hex(),
+        }
+    }
+
+    /// Names and decimals are stored only as part of the message.
+    fn into_witness(self) -> Witness {
+        let bits = |hex| Bits { hex, decimal: Vec::new() };
+        Witness {
+            inputs: self.inputs.into_iter().map(|hex| (String::new(), bits(hex))).collect(),
+            got: bits(self.got),
+            allowed: self.allowed.into_iter().map(bits).collect(),
+        }
+    }
+}

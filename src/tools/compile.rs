@@ -1,0 +1,115 @@
+//! Compiles a file in one cell, and gets a result for every function even if some kill llc.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use super::process::Invocation;
+use super::session::Session;
+use crate::languages::assembly::{Emitted, Listing};
+use crate::languages::source::Source;
+use crate::model::{BadOutput, Breakdown, Cell, Exit, Skip};
+use crate::support::shell;
+
+pub(crate) type Compiled = Result<Emitted, Breakdown>;
+
+pub(crate) struct Compilation<'a> {
+    pub session: &'a Session,
+    pub source: &'a Source,
+    pub cell: &'a Cell,
+    pub extra_arguments: &'a [String],
+}
+
+impl Compilation<'_> {
+    pub fn arguments(&self) -> Vec<String> {
+        let mut arguments = self.cell.llc_arguments();
+        arguments.push("-asm-verbose=0".to_owned());
+        arguments.extend(self.source.llc_arguments(self.session.llvm_major()).map(str::to_owned));
+        arguments.extend_from_slice(self.extra_arguments);
+        arguments
+    }
+
+    /// For people: the command, reading `file`.
+    pub fn describe(&self, file: &Path) -> String {
+        let llc = shell::word(&self.session.toolchain.llc);
+        format!("{llc} {} < {}", shell::line(self.arguments()), shell::word(file))
+    }
+
+    /// One result for each of the source's functions. llc starts once, unless it dies.
+    /// The error is that this llc lacks the chip.
+    pub async fn functions(&self) -> Result<Vec<Compiled>, Skip> {
+        if let Some(lack) = self.session.toolchain.lack_of_chip(&self.cell.target.mcpu) {
+            return Err(lack);
+        }
+        let all: Vec<_> = (0..self.source.functions().len()).collect();
+        let breakdown = match self.batch(&all).await {
+            Ok(compiled) => return Ok(compiled),
+            Err(breakdown) => breakdown,
+        };
+        let is_a_functions_fault = is_divisible(&all, &breakdown)
+            && (blamed_function(&breakdown).is_some() || self.batch(&[]).await.is_ok());
+        if is_a_functions_fault {
+            Ok(self.isolate(all, breakdown).await)
+        } else {
+            Ok(vec![Err(breakdown); all.len()])
+        }
+    }
+
+    /// Splits a batch that failed until the culprits stand alone.
+    async fn isolate(&self, batch: Vec<usize>, breakdown: Breakdown) -> Vec<Compiled> {
+        let is_blamed = |&index: &usize| Some(self.name_of(index)) == blamed_function(&breakdown);
+        let blamed = batch.iter().position(is_blamed);
+        let suspects = blamed.map_or(0..batch.len() / 2, |position| position..position + 1);
+        let others = [&batch[..suspects.start], &batch[suspects.end..]].concat();
+        let of_suspects = self.part(batch[suspects.clone()].to_vec()).await;
+        let mut compiled = self.part(others).await;
+        compiled.splice(suspects.start..suspects.start, of_suspects);
+        // If no part fails alone, the failure must not be lost.
+        if compiled.iter().all(Result::is_ok) {
+            vec![Err(breakdown); batch.len()]
+        } else {
+            compiled
+        }
+    }
+
+    async fn part(&self, batch: Vec<usize>) -> Vec<Compiled> {
+        match self.batch(&batch).await {
+            Ok(compiled) => compiled,
+            Err(breakdown) if is_divisible(&batch, &breakdown) => {
+                Box::pin(self.isolate(batch, breakdown)).await
+            }
+            Err(breakdown) => vec![Err(breakdown); batch.len()],
+        }
+    }
+
+    /// Starts llc once, on the functions with these indices.
+    async fn batch(&self, kept: &[usize]) -> Result<Vec<Compiled>, Breakdown> {
+        let invocation = Invocation::new(&self.session.toolchain.llc, self.arguments())
+            .reading(self.source.text_for(self.cell, kept));
+        let listing =
+            Arc::new(Listing::parse(self.session.run(&invocation).await.into_text("llc")?));
+        let compiled = kept.iter().map(|&index| {
+            let name = self.name_of(index);
+            match listing.emitted(name) {
+                Some(emitted) if emitted.code().is_complete => Ok(emitted),
+                Some(_) => Err(BadOutput::StopsIn(name.to_owned()).into()),
+                None if listing.text.trim().is_empty() => Err(BadOutput::Empty.into()),
+                None => Err(BadOutput::Lacks(name.to_owned()).into()),
+            }
+        });
+        Ok(compiled.collect())
+    }
+
+    fn name_of(&self, index: usize) -> &str {
+        &self.source.functions()[index].name
+    }
+}
+
+fn blamed_function(breakdown: &Breakdown) -> Option<&str> {
+    breakdown.diagnosis()?.function.as_deref()
+}
+
+/// Searching for the cause of a hang or a flood would repeat it many times over.
+fn is_divisible(batch: &[usize], breakdown: &Breakdown) -> bool {
+    let exit = breakdown.diagnosis().map(|diagnosis| &diagnosis.exit);
+    batch.len() > 1 && matches!(exit, Some(Exit::Code(_) | Exit::Signal(_)))
+}

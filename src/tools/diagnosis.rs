@@ -1,0 +1,138 @@
+//! Classifies what a failed tool printed. No other code reads a compiler's error messages.
+
+use super::process::Output;
+use crate::model::{Breakdown, Diagnosis, Exit};
+use crate::support::text::{join, lossy, static_regex};
+
+const MAX_REASON_CHARS: usize = 400;
+
+pub(super) fn classify(tool: &str, exit: &Exit, diagnostics: &str) -> Breakdown {
+    let running = static_regex!(r#"Running pass ['"](.+)['"] on function ['"]@?(.+)['"]"#);
+    let running = running.captures(diagnostics);
+    let blamed = || static_regex!(r"in function:? ([\w.$-]+)").captures(diagnostics);
+    let diagnosis = Box::new(Diagnosis {
+        tool: tool.to_owned(),
+        exit: exit.clone(),
+        reason: reason(diagnostics)
+            .map(|line| line.trim().chars().take(MAX_REASON_CHARS).collect()),
+        pass: running.as_ref().map(|found| found[1].to_owned()),
+        function: running
+            .map(|found| found[2].to_owned())
+            .or_else(|| Some(blamed()?[1].to_owned())),
+    });
+    match (exit, &diagnosis.reason) {
+        (Exit::TimedOut(_), _) => Breakdown::Timeout(diagnosis),
+        (_, Some(reason)) if blames_input(reason) => Breakdown::Refusal(diagnosis),
+        (_, Some(reason)) => Breakdown::Crash { signature: signature(reason), diagnosis },
+        (_, None) => Breakdown::Crash { signature: format!("{tool} {exit}"), diagnosis },
+    }
+}
+
+/// The first line that looks like an error, or else the first that says anything.
+fn reason(diagnostics: &str) -> Option<&str> {
+    let error = static_regex!(r"(?i)\berror:|Assertion .* failed|UNREACHABLE|\*\*\* Bad");
+    let is_informative =
+        |line: &&str| !line.trim().is_empty() && !line.starts_with("PLEASE submit");
+    let first_error = diagnostics.lines().find(|line| error.is_match(line));
+    let reason = first_error.or_else(|| diagnostics.lines().find(is_informative));
+    reason.filter(|line| !line.starts_with("Stack dump"))
+}
+
+/// The IR parser puts the place before `error:`, and the MIR parser after it. The back end's own
+/// errors have that second form too, but go on to name a function.
+fn blames_input(reason: &str) -> bool {
+    let of_ir_or_flags = static_regex!(r":[0-9]+:[0-9]+: error: |Unknown command line argument");
+    let of_mir = static_regex!(r"^error: .*:[1-9][0-9]*:[0-9]+: ");
+    of_ir_or_flags.is_match(reason) || (of_mir.is_match(reason) && !reason.contains("in function"))
+}
+
+fn signature(reason: &str) -> String {
+    let incidental = static_regex!(
+        r"(?x)
+          \(in\ function:?\ .* | in\ function\ \S+\ .*\):   # the function's name and type
+        | %[0-9]+\S* | %ir\.\S+ | \bt[0-9]+\b               # virtual registers and DAG nodes
+        | 0x[0-9a-f]+ | <stdin>:[0-9:]+                     # addresses and places"
+    );
+    join(incidental.replace_all(reason, "").split_whitespace(), " ")
+}
+
+/// The chip that a tool did not know. It only warns of that, and compiles generic code.
+pub(super) fn unknown_chip(diagnostics: &[u8]) -> Option<String> {
+    let warning = static_regex!(r"'(\S+)' is not a recognized processor");
+    Some(warning.captures(&lossy(diagnostics))?[1].to_owned())
+}
+
+impl Output {
+    /// The standard output of a tool that has to succeed.
+    pub fn into_text(self, tool: &str) -> Result<String, Breakdown> {
+        if self.exit != Exit::SUCCESS {
+            return Err(classify(tool, &self.exit, &lossy(&self.stderr)));
+        }
+        Ok(String::from_utf8(self.stdout).unwrap_or_else(|error| lossy(error.as_bytes())))
+    }
+
+    /// Whether the input alone led to it. A fatal error is LLVM's own verdict on the input; a kill,
+    /// a timeout or a lack of memory is not.
+    pub(super) fn would_happen_again(&self) -> bool {
+        let diagnostics = || lossy(&[&self.stdout[..], &self.stderr].concat());
+        let of_machine = static_regex!("out of memory|Allocation failed|bad_alloc|IO failure");
+        match self.exit {
+            Exit::SUCCESS => true,
+            Exit::Code(1) => !of_machine.is_match(&diagnostics()),
+            Exit::Signal(signal) if signal == rustix::process::Signal::ABORT.as_raw() => {
+                diagnostics().contains("LLVM ERROR: ") && !of_machine.is_match(&diagnostics())
+            }
+            _ => false,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use super::*;
+
+    #[test]
+    fn an_input_that_cannot_be_read_is_a_refusal() {
+        for (stderr, is_refusal) in [
+            ("llc: error: llc: <stdin>:4:13: error: use of undefined value '%x'", true),
+            ("llc: Unknown command line argument '-x'.", true),
+            ("error: <stdin>:7:5: unknown machine instruction name 'G_X'", true),
+            ("error: <unknown>:0:0: in function f void (): unsupported call", false),
+            ("LLVM ERROR: Cannot select: t5: f32 = fma", false),
+        ] {
+            let breakdown = classify("llc", &Exit::Code(1), stderr);
+            assert_eq!(matches!(breakdown, Breakdown::Refusal(_)), is_refusal, "{stderr}");
+        }
+    }
+
+    #[test]
+    fn a_crash_has_a_signature_a_pass_and_a_function() {
+        let stderr = "LLVM ERROR: cannot select: %5:vgpr(s16) = G_TRUNC %4 (in function: f)\n\
+                      Stack dump:\n2.\tRunning pass 'InstructionSelect' on function '@f'";
+        let Breakdown::Crash { diagnosis, signature } = classify("llc", &Exit::Signal(6), stderr)
+        else {
+            panic!("it is a crash");
+        };
+        assert_eq!(signature, "LLVM ERROR: cannot select: = G_TRUNC");
+        assert_eq!(diagnosis.pass.as_deref(), Some("InstructionSelect"));
+        assert_eq!(diagnosis.function.as_deref(), Some("f"));
+    }
+
+    #[test]
+    fn only_what_follows_from_the_input_would_happen_again() {
+        for (exit, stderr, is_repeatable) in [
+            (Exit::Code(1), "error: expected type", true),
+            (Exit::Signal(6), "LLVM ERROR: cannot select", true),
+            (Exit::Signal(6), "LLVM ERROR: out of memory", false),
+            (Exit::Signal(6), "PLEASE submit a bug report", false),
+            (Exit::Signal(9), "LLVM ERROR: cannot select", false),
+            (Exit::Code(127), "error while loading shared libraries", false),
+            (Exit::TimedOut(Duration::from_secs(1)), "", false),
+        ] {
+            let output = Output { stderr: stderr.into(), ..Output::silent(exit) };
+            assert_eq!(output.would_happen_again(), is_repeatable, "{output:?}");
+        }
+    }
+}

@@ -1,0 +1,122 @@
+//! Works through the jobs of a run, or the part of them that is asked for, and makes the report.
+
+mod failing;
+mod shard;
+
+use std::collections::BTreeMap;
+use std::ops::ControlFlow;
+
+use failing::FailingJobs;
+
+use super::discover::Inputs;
+use super::jobs::Job;
+use super::schedule::Task;
+use super::{Error, Request, Workbench};
+use crate::model::{Judgement, Report, Shard, ShardRecord, Status};
+
+pub(crate) struct Batch {
+    pub part: Part,
+    pub stops_at_first_failure: bool,
+}
+
+/// Which of the planned jobs to perform.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Part {
+    All,
+    Shard(Shard),
+    FailedLastTime,
+}
+
+pub(crate) struct Completed {
+    /// After an interrupt, it has the results so far.
+    pub report: Report,
+    pub was_interrupted: bool,
+}
+
+impl Batch {
+    pub(super) async fn perform(
+        &self,
+        bench: &Workbench,
+        request: &Request,
+        inputs: &Inputs,
+        jobs: Vec<Job>,
+    ) -> Result<Completed, Error> {
+        let mut failing = FailingJobs::load(request, &jobs);
+        let shard = match self.part {
+            Part::Shard(shard) => Some((shard, shard::plan_digest(bench, request, inputs, &jobs))),
+            Part::All | Part::FailedLastTime => None,
+        };
+        let (places, jobs): (Vec<_>, Vec<_>) = self.choose(jobs, &failing)?.into_iter().unzip();
+
+        let names: Vec<_> = jobs.iter().map(|job| (job.label(), job.numbering())).collect();
+        let mut finished = BTreeMap::new();
+        let on_output = |index: usize, results: Vec<Judgement>| {
+            let has_failure = results.iter().any(|result| result.status().is_failure());
+            let (label, numbering) = &names[index];
+            failing.update(label, numbering.as_ref(), has_failure);
+            finished.insert(places[index], results);
+            match has_failure && self.stops_at_first_failure {
+                true => ControlFlow::Break(()),
+                false => ControlFlow::Continue(()),
+            }
+        };
+        let was_interrupted = bench.scheduler.perform(jobs, on_output).await.is_err();
+        failing.save();
+
+        let jobs: Vec<_> =
+            finished.iter().map(|(place, results)| (*place, results.len())).collect();
+        let results = finished.into_values().flatten().collect();
+        let mut report = Report::new(bench.toolchain().info(), results);
+        report.incomplete = jobs.len() < places.len();
+        match shard {
+            // A shard keeps the order of its jobs, by which the merge tells their results apart.
+            Some((shard, plan)) => {
+                report.shard = Some(ShardRecord { shard, plan, strict: false, jobs })
+            }
+            None => report.order_run_lines(),
+        }
+        Ok(Completed { report, was_interrupted })
+    }
+
+    /// Each chosen job with its place in the whole plan.
+    fn choose(&self, jobs: Vec<Job>, failing: &FailingJobs) -> Result<Vec<(usize, Job)>, Error> {
+        let is_chosen: Vec<_> = match self.part {
+            Part::All => vec![true; jobs.len()],
+            Part::Shard(shard) => {
+                shard::members(shard, &Vec::from_iter(jobs.iter().map(Job::weight)))
+            }
+            Part::FailedLastTime => jobs.iter().map(|job| failing.contains(&job.label())).collect(),
+        };
+        if self.part == Part::FailedLastTime && !is_chosen.contains(&true) {
+            return Err(Error::Request("nothing of this selection failed last time".to_owned()));
+        }
+        Ok(jobs.into_iter().enumerate().filter(|(place, _)| is_chosen[*place]).collect())
+    }
+}
+
+/// All of the jobs, for a workflow that goes on from their results. Nothing is remembered.
+pub(super) async fn perform_all(bench: &Workbench, jobs: Vec<Job>) -> Result<Report, Error> {
+    let mut report = Report::new(bench.toolchain().info(), Vec::new());
+    let keep = |_, outputs: Vec<Vec<_>>| report.results = outputs.into_iter().flatten().collect();
+    bench.scheduler.perform_groups(vec![jobs], keep).await?;
+    report.order_run_lines();
+    Ok(report)
+}
+
+/// Whether the results tell `git bisect` good from bad. Passes are not enough if this llc lacks one
+/// of the chips, since the bug may be on that chip.
+pub(crate) fn says_good_or_bad(bench: &Workbench, results: &[Judgement]) -> bool {
+    let lacks_chip = |result: &Judgement| {
+        let mcpu = result.subject.cell.target.as_deref().map(|name| bench.targets.mcpu_of(name));
+        result.status() != Status::Pass
+            && mcpu.is_some_and(|mcpu| !bench.toolchain().knows_chip(mcpu))
+    };
+    let mut telling = results.iter().filter(|result| {
+        result.status().was_checked() && !result.outcome.is_refusal() && !lacks_chip(result)
+    });
+    if results.iter().any(lacks_chip) {
+        telling.any(|result| result.status().is_failure())
+    } else {
+        telling.next().is_some()
+    }
+}

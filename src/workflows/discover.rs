@@ -1,0 +1,183 @@
+//! Turns the names on the command line into suites and test files.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use walkdir::{DirEntry, WalkDir};
+
+use super::Error;
+use super::suite::{self, MANIFEST, Suite, SuiteFile};
+use crate::model::{Judgement, Targets};
+use crate::support::data::{self, Folder};
+use crate::support::error::FileError;
+use crate::support::files::parent_folder;
+use crate::support::text::suggestion;
+
+/// As in LLVM's own lit configuration.
+const TEST_EXTENSIONS: [&str; 7] = ["ll", "mir", "s", "test", "txt", "c", "yaml"];
+const NOT_TESTS: [&str; 4] = ["Inputs", "CMakeLists.txt", "README.txt", "LICENSE.txt"];
+
+#[derive(Default)]
+pub(super) struct Inputs {
+    pub suites: Vec<ChosenSuite>,
+    /// Files that run by their own RUN lines.
+    pub test_files: Vec<PathBuf>,
+}
+
+pub(super) struct ChosenSuite {
+    pub suite: Arc<Suite>,
+    /// The files that were named; none means all.
+    only_files: Vec<String>,
+    /// Its MLIR files, once they are lowered.
+    pub lowered: Vec<Arc<SuiteFile>>,
+    /// For each MLIR function that does not reach llc, the result in any cell.
+    pub stopped: Vec<Judgement>,
+}
+
+impl ChosenSuite {
+    pub fn whole(suite: Arc<Suite>) -> Self {
+        Self { suite, only_files: Vec::new(), lowered: Vec::new(), stopped: Vec::new() }
+    }
+
+    pub fn is_whole(&self) -> bool {
+        self.only_files.is_empty()
+    }
+
+    pub fn has_file(&self, name: &String) -> bool {
+        self.is_whole() || self.only_files.contains(name)
+    }
+
+    /// The chosen files that llc compiles.
+    pub fn files(&self) -> impl Iterator<Item = &Arc<SuiteFile>> {
+        self.suite.files.iter().filter(|file| self.has_file(&file.name)).chain(&self.lowered)
+    }
+
+    pub fn function_names(&self) -> impl Iterator<Item = &str> {
+        let stopped = self.stopped.iter().filter_map(|result| result.subject.function());
+        self.files().flat_map(|file| file.source.names()).chain(stopped)
+    }
+}
+
+/// No names means every suite.
+pub(super) fn discover(names: &[PathBuf], targets: &Targets) -> Result<Inputs, Error> {
+    let suites_folder = data::SUITES.or_project();
+    let mut inputs = Inputs::default();
+    if names.is_empty() {
+        suite::load_all(&suites_folder, targets)?
+            .into_iter()
+            .try_for_each(|suite| inputs.add_suite(suite, None))?;
+    }
+    for path in names {
+        let named_suite = path
+            .to_str()
+            .filter(|name| !name.contains(['/', '.']))
+            .and_then(|name| suites_folder.subfolder(name));
+        if let Some(folder) = named_suite.filter(|_| !path.exists()) {
+            inputs.add_suite(suite::load(folder, targets)?, None)?;
+        } else if path.is_dir() {
+            inputs.add_folder(path, targets)?;
+        } else if path.exists() {
+            inputs.add_file(path, targets)?;
+        } else {
+            let name = path.to_string_lossy();
+            let hint = if name.contains(['/', '.']) {
+                String::new()
+            } else {
+                suggestion(&name, suites_folder.names()?)
+            };
+            return Err(Error::Request(format!(
+                "there is no suite, file or folder `{name}`{hint}"
+            )));
+        }
+    }
+    let mut seen = HashSet::new();
+    inputs.test_files.retain(|path| seen.insert(std::path::absolute(path).unwrap_or_default()));
+    Ok(inputs)
+}
+
+impl Inputs {
+    pub fn is_empty(&self) -> bool {
+        self.suites.is_empty() && self.test_files.is_empty()
+    }
+
+    fn add_suite(&mut self, suite: Suite, only_file: Option<String>) -> Result<(), Error> {
+        let real_path = |suite: &Suite| suite.folder.path().canonicalize().ok();
+        match self.suites.iter_mut().find(|chosen| chosen.suite.name == suite.name) {
+            None => self.suites.push(ChosenSuite {
+                only_files: only_file.into_iter().collect(),
+                ..ChosenSuite::whole(Arc::new(suite))
+            }),
+            Some(chosen) if real_path(&chosen.suite) != real_path(&suite) => {
+                return Err(Error::Request(format!(
+                    "two suites are named `{}`, so they would share goldens",
+                    suite.name
+                )));
+            }
+            Some(chosen) => match only_file.filter(|_| !chosen.only_files.is_empty()) {
+                Some(name) => chosen.only_files.push(name),
+                None => chosen.only_files.clear(),
+            },
+        }
+        Ok(())
+    }
+
+    fn add_file(&mut self, path: &Path, targets: &Targets) -> Result<(), Error> {
+        let folder = parent_folder(path);
+        let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        if folder.join(MANIFEST).is_file() {
+            let suite = suite::load(Folder::on_disk(folder), targets)?;
+            if name == MANIFEST
+                || suite.files.iter().any(|file| file.name == name)
+                || suite.mlir_files.iter().any(|file| file.name == name)
+            {
+                return self.add_suite(suite, (name != MANIFEST).then_some(name));
+            }
+        }
+        self.test_files.push(path.to_owned());
+        Ok(())
+    }
+
+    fn add_folder(&mut self, root: &Path, targets: &Targets) -> Result<(), Error> {
+        let is_excluded = |entry: &DirEntry| {
+            let name = entry.file_name().to_string_lossy();
+            entry.depth() > 0 && (name.starts_with('.') || NOT_TESTS.contains(&&*name))
+        };
+        let mut entries = WalkDir::new(root)
+            .follow_links(true)
+            .sort_by_file_name()
+            .into_iter()
+            .filter_entry(|entry| !is_excluded(entry));
+        while let Some(entry) = entries.next() {
+            let entry = match entry {
+                Ok(entry) => entry,
+                // All that a link to a parent folder leads to is found anyway.
+                Err(error) if error.loop_ancestor().is_some() => continue,
+                Err(error)
+                    if error
+                        .path()
+                        .is_some_and(|path| path.is_symlink() && !has_test_extension(path)) =>
+                {
+                    continue;
+                }
+                Err(error) => {
+                    let cause =
+                        error.io_error().map_or_else(|| error.to_string(), ToString::to_string);
+                    return Err(FileError::new(error.path().unwrap_or(root), cause).into());
+                }
+            };
+            if entry.file_type().is_dir() && entry.path().join(MANIFEST).is_file() {
+                self.add_suite(suite::load(Folder::on_disk(entry.path()), targets)?, None)?;
+                entries.skip_current_dir();
+            } else if entry.file_type().is_file() && has_test_extension(entry.path()) {
+                self.test_files.push(entry.into_path());
+            }
+        }
+        Ok(())
+    }
+}
+
+fn has_test_extension(path: &Path) -> bool {
+    path.extension()
+        .is_some_and(|extension| TEST_EXTENSIONS.iter().any(|known| extension == *known))
+}

@@ -1,0 +1,52 @@
+//! A request to stop, as from Ctrl-C, and how waiting work gives way to it.
+
+use std::future::poll_fn;
+use std::pin::pin;
+use std::task::Poll;
+
+use futures_util::FutureExt;
+use tokio::sync::watch;
+
+use super::Error;
+
+#[derive(Clone, Default)]
+pub(crate) struct Interrupt(watch::Sender<bool>);
+
+impl Interrupt {
+    pub fn raise(&self) {
+        self.0.send_replace(true);
+    }
+
+    /// Drops `work` at an interrupt. The innermost guard sees it first, so results can be saved.
+    pub async fn guard<T>(&self, work: impl Future<Output = T>) -> Result<T, Error> {
+        let mut receiver = self.0.subscribe();
+        let (mut work, mut signalled) = (pin!(work), pin!(receiver.changed().fuse()));
+        poll_fn(|context| {
+            // Waiters are woken one by one, in no order. So this only asks to be woken, and the
+            // flag decides. It is read before `work` runs, so that a guard in there sees it too.
+            let _ = signalled.poll_unpin(context);
+            let is_interrupted = *self.0.borrow();
+            match work.poll_unpin(context) {
+                Poll::Pending if is_interrupted => Poll::Ready(Err(Error::Interrupted)),
+                progress => progress.map(Ok),
+            }
+        })
+        .await
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::future::pending;
+
+    use super::*;
+
+    #[tokio::test]
+    async fn an_inner_guard_sees_a_signal_whose_wakeup_has_not_reached_it() {
+        let interrupt = Interrupt::default();
+        let mut nested = pin!(interrupt.guard(interrupt.guard(pending::<()>())));
+        assert!(nested.as_mut().now_or_never().is_none());
+        interrupt.0.send_if_modified(|is_interrupted| std::mem::replace(is_interrupted, true));
+        assert!(matches!(nested.now_or_never(), Some(Ok(Err(Error::Interrupted)))));
+    }
+}

@@ -1,0 +1,265 @@
+//! The cases of suites: one job, and one start of llc, for each file in each cell.
+
+use std::sync::Arc;
+
+use super::Job;
+use crate::judges::case::CaseInCell;
+use crate::judges::forms::forms_of;
+use crate::judges::golden::Golden;
+use crate::languages::source::SourceKind;
+use crate::model::{
+    Cancellation, Cell, Check, DEFAULT_SAMPLES, Exhibits, Judgement, Outcome, Scope, Search,
+    Selector, Skip, Status, Subject,
+};
+use crate::tools::blocking::off_workers;
+use crate::tools::compile::{Compilation, Compiled};
+use crate::tools::session::Session;
+use crate::workflows::discover::ChosenSuite;
+use crate::workflows::rerun::Rerun;
+use crate::workflows::schedule::Task;
+use crate::workflows::suite::{GoldenStore, Suite, SuiteFile};
+use crate::workflows::{Error, Request, Workbench};
+
+/// What is to be checked of one file of a suite, in any cell.
+pub(in crate::workflows) struct FilePlan {
+    pub session: Arc<Session>,
+    pub suite: Arc<Suite>,
+    pub file: Arc<SuiteFile>,
+    /// The indices of the selected functions.
+    pub functions: Vec<usize>,
+    checks: Vec<Check>,
+    /// Empty unless the golden check is among `checks`.
+    golden: Golden,
+    search: Search,
+}
+
+pub(in crate::workflows) struct CasesJob {
+    pub plan: Arc<FilePlan>,
+    pub cell: Cell,
+}
+
+pub(in crate::workflows) struct JudgedCases {
+    pub job: CasesJob,
+    /// One for each of the file's functions, unless the toolchain lacks the chip.
+    pub compiled: Result<Vec<Compiled>, Skip>,
+    pub results: Vec<Judgement>,
+}
+
+pub(in crate::workflows) fn plan(
+    bench: &Workbench,
+    request: &Request,
+    suites: &[ChosenSuite],
+) -> Result<Vec<Job>, Error> {
+    let mut jobs: Vec<_> =
+        plan_by_file(bench, request, suites)?.into_iter().flatten().map(Job::Cases).collect();
+    for chosen in suites {
+        jobs.extend(stopped_cases(chosen, request, &suite_cells(bench, request)?));
+    }
+    Ok(jobs)
+}
+
+/// The jobs of each file that has any.
+pub(in crate::workflows) fn plan_by_file(
+    bench: &Workbench,
+    request: &Request,
+    suites: &[ChosenSuite],
+) -> Result<Vec<Vec<CasesJob>>, Error> {
+    if suites.is_empty() {
+        return Ok(Vec::new());
+    }
+    let cells = suite_cells(bench, request)?;
+    request
+        .selection
+        .ensure_functions_among(suites.iter().flat_map(ChosenSuite::function_names))?;
+    let mut jobs_by_file = Vec::new();
+    for chosen in suites {
+        for file in chosen.files() {
+            let Some(plan) = FilePlan::new(bench, request, &chosen.suite, file)? else { continue };
+            // Generic MIR exists only in GlobalISel.
+            let is_possible = |cell: &&Cell| {
+                file.source.kind != SourceKind::Mir || cell.selector == Selector::Gisel
+            };
+            let job = |cell: &Cell| CasesJob { plan: plan.clone(), cell: cell.clone() };
+            jobs_by_file.push(Vec::from_iter(cells.iter().filter(is_possible).map(job)));
+        }
+    }
+    jobs_by_file.retain(|jobs| !jobs.is_empty());
+    Ok(jobs_by_file)
+}
+
+/// Rules are written over the facts of a chip, so a suite runs only on targets that have a file.
+fn suite_cells(bench: &Workbench, request: &Request) -> Result<Vec<Cell>, Error> {
+    request.selection.cells(&bench.targets, |_| false)
+}
+
+/// An MLIR function that never reached llc has the same result in every cell.
+fn stopped_cases(chosen: &ChosenSuite, request: &Request, cells: &[Cell]) -> Option<Job> {
+    let mut results = Vec::new();
+    for stopped in &chosen.stopped {
+        if stopped.subject.function().is_some_and(|name| request.selection.has_function(name)) {
+            results.extend(cells.iter().map(|cell| Judgement {
+                subject: Subject { cell: cell.into(), ..stopped.subject.clone() },
+                ..stopped.clone()
+            }));
+        }
+    }
+    let label = chosen.suite.name.clone();
+    (!results.is_empty()).then_some(Job::Settled { label, numbering: None, results })
+}
+
+impl FilePlan {
+    /// `None` if the selection leaves nothing to check in the file.
+    fn new(
+        bench: &Workbench,
+        request: &Request,
+        suite: &Arc<Suite>,
+        file: &Arc<SuiteFile>,
+    ) -> Result<Option<Arc<Self>>, Error> {
+        let functions = request.selection.functions_of(&file.source);
+        let checks: Vec<_> =
+            file.checks().filter(|&check| request.selection.has_check(check)).collect();
+        if functions.is_empty() || checks.is_empty() {
+            return Ok(None);
+        }
+        let golden = if checks.contains(&Check::Golden) {
+            GoldenStore::open(bench.session.llvm_major()).load(&suite.name, &file.name)?
+        } else {
+            Golden::default()
+        };
+        Ok(Some(Arc::new(Self {
+            session: bench.session.clone(),
+            suite: suite.clone(),
+            file: file.clone(),
+            functions,
+            checks,
+            golden,
+            search: request.search.clone(),
+        })))
+    }
+}
+
+impl Task for CasesJob {
+    type Output = JudgedCases;
+
+    fn label(&self) -> String {
+        let FilePlan { suite, file, .. } = &*self.plan;
+        let choice = file.lowered.as_ref().and_then(|lowered| lowered.choice);
+        let shape = choice.map(|choice| format!(" --shape={choice}")).unwrap_or_default();
+        format!("{}/{}{shape} {}", suite.name, file.name, self.cell)
+    }
+
+    fn weight(&self) -> u64 {
+        self.plan.file.source.text.len() as u64
+    }
+
+    async fn perform(self) -> JudgedCases {
+        let compiled = self.compilation().functions().await;
+        off_workers(move |cancellation| {
+            let mut results = Vec::new();
+            for &index in &self.plan.functions {
+                let code = compiled.as_ref().map(|compiled| &compiled[index]);
+                results.extend(self.judge_case(index, code, cancellation));
+            }
+            JudgedCases { job: self, compiled, results }
+        })
+        .await
+    }
+}
+
+impl CasesJob {
+    fn compilation(&self) -> Compilation<'_> {
+        Compilation {
+            session: &self.plan.session,
+            source: &self.plan.file.source,
+            cell: &self.cell,
+            extra_arguments: &self.plan.suite.llc_arguments,
+        }
+    }
+
+    /// One result for each check.
+    fn judge_case(
+        &self,
+        index: usize,
+        compiled: Result<&Compiled, &Skip>,
+        cancellation: &Cancellation,
+    ) -> Vec<Judgement> {
+        let FilePlan { file, golden, search, checks, .. } = &*self.plan;
+        let case = self.case(index);
+        let emitted = compiled.ok().and_then(|compiled| compiled.as_ref().ok());
+        let listings = Exhibits {
+            source: Some(file.source.functions()[index].text.clone()),
+            assembly: emitted.map(|emitted| emitted.code().body.as_str().into()),
+            ..Exhibits::default()
+        };
+        let results = checks.iter().map(|&check| {
+            let mut exhibits = listings.clone();
+            let outcome = match (compiled, check) {
+                (Err(skip), _) => Outcome::Skipped(skip.clone()),
+                (Ok(Err(breakdown)), _) => case.judge_breakdown(breakdown),
+                (Ok(Ok(emitted)), Check::Shape) => {
+                    let forms = forms_of(emitted.code());
+                    exhibits.forms = Some((&forms).into());
+                    exhibits.rule = case.rule();
+                    case.judge_shape(&forms)
+                }
+                (Ok(Ok(emitted)), Check::Golden) => case.judge_golden(golden, emitted),
+                (Ok(Ok(emitted)), Check::Numeric) => {
+                    case.judge_values(file.reference(), emitted, search, cancellation)
+                }
+                (Ok(Ok(_)), Check::Run) => unreachable!("no suite's file has this check"),
+            };
+            // A passing case has its commands once, with its shape.
+            let status = outcome.status();
+            if status >= Status::Known || (status, check) == (Status::Pass, Check::Shape) {
+                exhibits.ran = Some(self.compilation().describe(&file.path_in(&self.plan.suite)));
+                exhibits.rerun = Some(self.rerun(case.function, check));
+            }
+            Judgement::new(self.subject(index, check), outcome, exhibits)
+        });
+        results.collect()
+    }
+
+    fn case(&self, index: usize) -> CaseInCell<'_> {
+        let FilePlan { session, suite, file, .. } = &*self.plan;
+        let (function, case, cell) =
+            (&file.source.functions()[index].name, &file.cases[index], &self.cell);
+        let ir = file.reference().function(function).and_then(|function| function.ir.as_ref());
+        let denormal = ir.map_or(Some(cell.denormal), |ir| ir.denormal_given(cell.denormal));
+        let effective_cell = denormal.map(|denormal| Cell { denormal, ..cell.clone() });
+        let llvm_major = session.llvm_major();
+        let seen_in = effective_cell.as_ref().unwrap_or(cell);
+        let listed = suite.deviations.listed_for(llvm_major, function, case, seen_in);
+        CaseInCell { function, case, cell, effective_cell, llvm_major, listed }
+    }
+
+    fn subject(&self, index: usize, check: Check) -> Subject {
+        let FilePlan { suite, file, .. } = &*self.plan;
+        let function = &file.source.functions()[index];
+        let is_users_file = file.lowered.as_ref().is_some_and(|lowered| lowered.is_users_file);
+        Subject {
+            suite: (!is_users_file).then(|| suite.name.clone()),
+            file: file.name.clone(),
+            line: file.lowered.is_none().then_some(function.line),
+            scope: Scope::Function {
+                name: function.name.clone(),
+                shape: Some(file.cases[index].shape),
+            },
+            cell: (&self.cell).into(),
+            check,
+        }
+    }
+
+    fn rerun(&self, function: &str, check: Check) -> String {
+        let FilePlan { session, suite, file, search, .. } = &*self.plan;
+        let of_file = match &file.lowered {
+            Some(lowered) => lowered.rerun.clone(),
+            None => Rerun::run(suite.spelling()),
+        };
+        let mut rerun =
+            of_file.function(function).flag("--checks", check.to_string()).cell(&self.cell);
+        if (search.seed, search.samples) != (0, DEFAULT_SAMPLES) {
+            rerun = rerun.setting("--seed", search.seed).setting("--samples", search.samples);
+        }
+        rerun.with(&session.toolchain)
+    }
+}

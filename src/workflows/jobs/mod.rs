@@ -1,0 +1,73 @@
+//! The jobs that `run` and `verify` plan. A job is plain data; performing it compiles and judges.
+//!
+//! | Module      | One job is                               | One result is           |
+//! |-------------|------------------------------------------|-------------------------|
+//! | `cases`     | a suite's file in one cell               | one check of one case   |
+//! | `functions` | an IR file in one cell                   | one function's values   |
+//! | `run_lines` | the RUN lines of a file that share files | one line                |
+
+pub(super) mod cases;
+pub(super) mod functions;
+pub(super) mod run_lines;
+mod steps;
+
+use cases::CasesJob;
+use functions::FunctionsJob;
+use run_lines::{Numbering, RunLinesJob};
+
+use super::schedule::Task;
+use crate::model::Judgement;
+
+pub(super) enum Job {
+    Cases(CasesJob),
+    Functions(FunctionsJob),
+    RunLines(RunLinesJob),
+    /// Results that were settled while planning, such as that of a file which cannot be read.
+    Settled {
+        label: String,
+        numbering: Option<Numbering>,
+        results: Vec<Judgement>,
+    },
+}
+
+impl Job {
+    /// For a job whose label holds the number of a RUN line.
+    pub fn numbering(&self) -> Option<Numbering> {
+        match self {
+            Self::RunLines(job) => Some(job.numbering()),
+            Self::Settled { numbering, .. } => numbering.clone(),
+            Self::Cases(_) | Self::Functions(_) => None,
+        }
+    }
+}
+
+impl Task for Job {
+    type Output = Vec<Judgement>;
+
+    fn label(&self) -> String {
+        match self {
+            Self::Cases(job) => job.label(),
+            Self::Functions(job) => job.label(),
+            Self::RunLines(job) => job.label(),
+            Self::Settled { label, .. } => label.clone(),
+        }
+    }
+
+    fn weight(&self) -> u64 {
+        match self {
+            Self::Cases(job) => job.weight(),
+            Self::Functions(job) => job.weight(),
+            Self::RunLines(job) => job.weight(),
+            Self::Settled { .. } => 0,
+        }
+    }
+
+    async fn perform(self) -> Vec<Judgement> {
+        match self {
+            Self::Cases(job) => job.perform().await.results,
+            Self::Functions(job) => job.perform().await,
+            Self::RunLines(job) => job.perform().await,
+            Self::Settled { results, .. } => results,
+        }
+    }
+}

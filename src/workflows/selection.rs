@@ -1,0 +1,125 @@
+//! The part of the work that a request asks for. An empty list is no restriction.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use super::Error;
+use super::discover::Inputs;
+use crate::languages::source::Source;
+use crate::model::{Cell, Check, Denormal, PartialCell, Selector, Target, Targets};
+use crate::support::text::suggestion;
+
+/// As a target's name: every target that has a file.
+const ALL: &str = "all";
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Selection {
+    pub targets: Vec<String>,
+    pub denormals: Vec<Denormal>,
+    pub selectors: Vec<Selector>,
+    pub functions: Vec<String>,
+    pub checks: Vec<Check>,
+    pub run_lines: Vec<usize>,
+}
+
+fn admits<T: PartialEq>(chosen: &[T], value: Option<&T>) -> bool {
+    chosen.is_empty() || value.is_some_and(|value| chosen.contains(value))
+}
+
+impl Selection {
+    pub(super) fn has_check(&self, check: Check) -> bool {
+        admits(&self.checks, Some(&check))
+    }
+
+    pub(super) fn has_function(&self, name: &str) -> bool {
+        self.functions.is_empty() || self.functions.iter().any(|chosen| chosen == name)
+    }
+
+    /// The indices of the selected ones.
+    pub(super) fn functions_of(&self, source: &Source) -> Vec<usize> {
+        let selected = source.names().enumerate().filter(|(_, name)| self.has_function(name));
+        selected.map(|(index, _)| index).collect()
+    }
+
+    pub(super) fn narrows_cells(&self) -> bool {
+        !(self.targets.is_empty() && self.denormals.is_empty() && self.selectors.is_empty())
+    }
+
+    pub(super) fn has_run_line(&self, number: usize) -> bool {
+        admits(&self.run_lines, Some(&number))
+    }
+
+    pub(super) fn has_cell(&self, targets: &Targets, cell: &PartialCell) -> bool {
+        let target = cell.target.as_deref().map(|chip| targets.name_of(chip));
+        let is_named = |name: &String| name == ALL || target == Some(targets.name_of(name));
+        (self.targets.is_empty() || self.targets.iter().any(is_named))
+            && admits(&self.denormals, cell.denormal.as_ref())
+            && admits(&self.selectors, cell.selector.as_ref())
+    }
+
+    /// The matrix. `is_chip` says which names without a target file may stand in it.
+    pub(super) fn cells(
+        &self,
+        targets: &Targets,
+        is_chip: impl Fn(&str) -> bool,
+    ) -> Result<Vec<Cell>, Error> {
+        let mut cells = Vec::new();
+        for target in self.targets_among(targets, is_chip)? {
+            for denormal in sorted_or(&self.denormals, [Denormal::Ieee, Denormal::PreserveSign]) {
+                for selector in sorted_or(&self.selectors, [Selector::Sdag, Selector::Gisel]) {
+                    cells.push(Cell { target: target.clone(), denormal, selector });
+                }
+            }
+        }
+        Ok(cells)
+    }
+
+    pub(super) fn targets_among(
+        &self,
+        targets: &Targets,
+        is_chip: impl Fn(&str) -> bool,
+    ) -> Result<Vec<Arc<Target>>, Error> {
+        let is_chosen = |target: &&Arc<Target>| match &self.targets[..] {
+            [] => target.default,
+            names => names.iter().any(|name| name == ALL || targets.name_of(name) == target.name),
+        };
+        let mut chosen: Vec<_> = targets.all().iter().filter(is_chosen).cloned().collect();
+        for name in self.targets.iter().filter(|name| *name != ALL && targets.find(name).is_none())
+        {
+            if !is_chip(name) {
+                let hint = suggestion(name, targets.all().iter().map(|target| &target.name));
+                return Err(Error::Request(format!("unknown target `{name}`{hint}")));
+            }
+            if chosen.iter().all(|target| target.name != *name) {
+                chosen.push(targets.find_or_bare(name));
+            }
+        }
+        Ok(chosen)
+    }
+
+    /// Each `--function` has to name one of `known`, so that a typo cannot shrink a run unseen.
+    pub(super) fn ensure_functions_among<'a>(
+        &self,
+        known: impl Iterator<Item = &'a str>,
+    ) -> Result<(), Error> {
+        let known: Vec<_> = known.collect();
+        match self.functions.iter().find(|name| !known.contains(&name.as_str())) {
+            Some(name) => {
+                let hint = suggestion(name, known);
+                Err(Error::Request(format!(
+                    "nothing to check: there is no function `{name}`{hint}"
+                )))
+            }
+            None => Ok(()),
+        }
+    }
+
+    pub(super) fn nothing_matches(&self, inputs: &Inputs) -> Error {
+        let hint = if inputs.is_empty() { ": found no test file" } else { "" };
+        Error::Request(format!("the selection matches nothing{hint}"))
+    }
+}
+
+fn sorted_or<T: Copy + Ord>(chosen: &[T], default: [T; 2]) -> BTreeSet<T> {
+    if chosen.is_empty() { default.into() } else { chosen.iter().copied().collect() }
+}

@@ -1,0 +1,253 @@
+//! Reads a suite's folder, and makes sure that its cases and its functions agree.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+use serde::Deserialize;
+
+use super::{MlirFile, Origin, Route, Suite, SuiteFile};
+use crate::languages::mlir::function_names;
+use crate::languages::source::{Source, SourceKind};
+use crate::model::suite::{Case, Deviations, Part, Rule, Vocabulary};
+use crate::model::{FAST_MATH_FLAGS, Shape, Targets};
+use crate::support::data::{Folder, TextFile};
+use crate::support::error::FileError;
+use crate::support::text::suggestion;
+use crate::support::yaml::{Lines, Spanned};
+
+pub(in crate::workflows) const MANIFEST: &str = "suite.yaml";
+const FORMAT_VERSION: u32 = 1;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Manifest {
+    #[serde(rename = "version")]
+    _version: u32,
+    #[serde(default)]
+    llc_args: Vec<String>,
+    #[serde(default)]
+    conditions: IndexMap<String, Spanned<String>>,
+    #[serde(default)]
+    rules: IndexMap<String, Lines>,
+    #[serde(default)]
+    route: Route,
+    #[serde(default)]
+    cases: Vec<CaseGroup>,
+}
+
+/// Functions that share a shape and a rule.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct CaseGroup {
+    functions: Lines,
+    shape: Shape,
+    expect: Lines,
+    #[serde(default)]
+    flags: Vec<Spanned<String>>,
+}
+
+type Cases = BTreeMap<String, Case>;
+
+/// The suites in the subfolders of `folder`.
+pub(in crate::workflows) fn load_all(
+    folder: &Folder,
+    targets: &Targets,
+) -> Result<Vec<Suite>, FileError> {
+    let subfolders = folder.names()?.into_iter().filter_map(|name| folder.subfolder(&name));
+    let suites: Vec<_> =
+        subfolders.map(|subfolder| load(subfolder, targets)).collect::<Result<_, _>>()?;
+    if suites.is_empty() {
+        let message = "this folder replaces the built-in suites, but holds none";
+        return Err(FileError::new(folder.path(), message));
+    }
+    Ok(suites)
+}
+
+pub(in crate::workflows) fn load(folder: Folder, targets: &Targets) -> Result<Suite, FileError> {
+    let no_manifest = || FileError::new(folder.path(), format!("a suite needs a {MANIFEST}"));
+    let file = folder.read(MANIFEST)?.ok_or_else(no_manifest)?;
+    let Manifest { llc_args, conditions, rules, route, cases: groups, .. } =
+        file.parse_yaml(FORMAT_VERSION)?;
+    let mut vocabulary = Vocabulary::default();
+    vocabulary.define_all(conditions, rules, &file)?;
+    let cases = declared_cases(&groups, &vocabulary, &file)?;
+    if cases.is_empty() && route != Route::Fmuladd {
+        return Err(FileError::at(&file.path, 1, "the suite has no cases"));
+    }
+
+    let (sources, mlir_files) = (read_sources(&folder)?, read_mlir_files(&folder, route, &cases)?);
+    let mut names: Vec<_> = sources.iter().flat_map(|(_, source)| source.names()).collect();
+    names.extend(mlir_files.iter().flat_map(|file| function_names(&file.text)));
+    ensure_defined(&groups, &names, &file)?;
+
+    let rules = vocabulary.rules().clone();
+    if route == Route::Fmuladd {
+        // Its functions are generated, so deviations name the rules instead.
+        names.extend(rules.keys().map(String::as_str));
+    }
+    vocabulary.admit_selectors_and_targets(targets);
+    let deviations = Deviations::load(&folder, vocabulary, &names)?;
+
+    let files = sources.into_iter().map(|(name, source)| with_cases(&folder, name, source, &cases));
+    Ok(Suite {
+        name: suite_name(&folder),
+        files: files.collect::<Result<_, _>>()?,
+        folder,
+        llc_arguments: llc_args,
+        route,
+        mlir_files,
+        declared_cases: cases,
+        rules,
+        deviations,
+    })
+}
+
+/// A folder that is named as `.` has its name only in its real path.
+fn suite_name(folder: &Folder) -> String {
+    let real = folder.path().canonicalize().unwrap_or_default();
+    folder
+        .path()
+        .file_name()
+        .or(real.file_name())
+        .unwrap_or_default()
+        .to_string_lossy()
+        .into_owned()
+}
+
+fn declared_cases(
+    groups: &[CaseGroup],
+    vocabulary: &Vocabulary,
+    file: &TextFile,
+) -> Result<Cases, FileError> {
+    let mut cases = Cases::new();
+    for group in groups {
+        let rule = Arc::new(vocabulary.rule(&group.expect, file)?);
+        group.validate(&rule, file)?;
+        let mut flags: Vec<_> = group.flags.iter().map(|flag| flag.value.clone()).collect();
+        flags.sort();
+        for function in group.functions.items() {
+            let name = &function.value;
+            let parts = Ok(vec![Part { name: name.clone(), times: 1, rule: rule.clone() }]);
+            let case = Case { shape: group.shape, parts, flags: flags.clone(), misresolved: None };
+            if cases.insert(name.clone(), case).is_some() {
+                return Err(file.error_at(function, format!("duplicate case `{name}`")));
+            }
+        }
+    }
+    Ok(cases)
+}
+
+impl CaseGroup {
+    fn validate(&self, rule: &Rule, file: &TextFile) -> Result<(), FileError> {
+        if let Some(form) = rule.forms().into_iter().find(|form| !self.shape.admits(*form)) {
+            let message = format!("the shape is {}, which {form} is not", self.shape);
+            return Err(file.error_at(&self.expect.0, message));
+        }
+        if self.functions.items().is_empty() {
+            return Err(file.error_at(&self.functions.0, "this rule has no function"));
+        }
+        if let Some(flag) = self.flags.iter().find(|flag| !FAST_MATH_FLAGS.contains(&&*flag.value))
+        {
+            let hint = suggestion(&flag.value, FAST_MATH_FLAGS);
+            return Err(file.error_at(flag, format!("`{}` is no fast-math flag{hint}", flag.value)));
+        }
+        Ok(())
+    }
+}
+
+fn ensure_defined(
+    groups: &[CaseGroup],
+    defined: &[&str],
+    file: &TextFile,
+) -> Result<(), FileError> {
+    let mut declared = groups.iter().flat_map(|group| group.functions.items());
+    let Some(name) = declared.find(|name| !defined.contains(&&*name.value)) else { return Ok(()) };
+    let hint = suggestion(&name.value, defined);
+    Err(file.error_at(name, format!("no file of this suite defines `{}`{hint}", name.value)))
+}
+
+fn with_cases(
+    folder: &Folder,
+    name: String,
+    source: Source,
+    declared: &Cases,
+) -> Result<Arc<SuiteFile>, FileError> {
+    let cases = source.functions().iter().map(|function| {
+        let case = declared.get(&function.name).cloned();
+        case.ok_or_else(|| no_rule(folder, &name, function.line, &function.name))
+    });
+    let cases = cases.collect::<Result<_, _>>()?;
+    Ok(Arc::new(SuiteFile { name, source, cases, lowered: None }))
+}
+
+fn no_rule(folder: &Folder, file: &str, line: usize, function: &str) -> FileError {
+    let manifest = folder.path().join(MANIFEST);
+    let message =
+        format!("`{function}` has no rule; add it to the cases in {}", manifest.display());
+    FileError::at(&folder.path().join(file), line, message)
+}
+
+fn read_mlir_files(
+    folder: &Folder,
+    route: Route,
+    cases: &Cases,
+) -> Result<Vec<MlirFile>, FileError> {
+    let mut files = Vec::new();
+    for name in folder.names()?.into_iter().filter(|name| name.ends_with(".mlir")) {
+        let Some(TextFile { path, text }) = folder.read(&name)? else { continue };
+        let without_rule =
+            function_names(&text).into_iter().find(|name| !cases.contains_key(*name));
+        match (route, without_rule) {
+            (Route::Direct, _) => {
+                let message =
+                    format!("an MLIR file needs `route: fmuladd` or `route: spirv` in {MANIFEST}");
+                return Err(FileError::at(&path, 1, message));
+            }
+            (Route::Spirv, Some(function)) => {
+                let definition = format!("func @{function}(");
+                let index = text.lines().position(|line| line.contains(&definition));
+                return Err(no_rule(folder, &name, index.unwrap_or(0) + 1, function));
+            }
+            _ => files.push(MlirFile { name, text, origin: Origin::Suite }),
+        }
+    }
+    Ok(files)
+}
+
+fn read_sources(folder: &Folder) -> Result<Vec<(String, Source)>, FileError> {
+    let mut sources = Vec::new();
+    let mut defined_at = BTreeMap::new();
+    for name in folder.names()? {
+        if let Some(subfolder) = folder.subfolder(&name) {
+            ensure_no_sources_in(&subfolder)?;
+        }
+        let Some(kind) = SourceKind::of_file(&name) else { continue };
+        let Some(TextFile { path, text }) = folder.read(&name)? else { continue };
+        let source = Source::new(kind, text);
+        if source.functions().is_empty() {
+            return Err(FileError::at(&path, 1, "this file defines no function"));
+        }
+        for function in source.functions() {
+            let (case, line) = (&function.name, function.line);
+            let problem =
+                if let Some(earlier) = defined_at.insert(case.clone(), format!("{name}:{line}")) {
+                    format!("duplicate case `{case}`; it is also defined at {earlier}")
+                } else if let Some(attribute) = function.cell_override {
+                    format!("`{case}` sets {attribute}, which would override the cell")
+                } else {
+                    continue;
+                };
+            return Err(FileError::at(&path, line, problem));
+        }
+        sources.push((name, source));
+    }
+    Ok(sources)
+}
+
+fn ensure_no_sources_in(subfolder: &Folder) -> Result<(), FileError> {
+    let is_source = |name: &String| SourceKind::of_file(name).is_some() || name.ends_with(".mlir");
+    let Some(stray) = subfolder.names()?.into_iter().find(is_source) else { return Ok(()) };
+    let message = format!("a suite's files lie beside its {MANIFEST}; this one would not run");
+    Err(FileError::new(&subfolder.path().join(stray), message))
+}

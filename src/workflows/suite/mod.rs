@@ -1,0 +1,110 @@
+//! A suite as it lies in its folder: the files to compile, each function with its case.
+
+mod goldens;
+mod load;
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+pub(super) use goldens::GoldenStore;
+pub(super) use load::{MANIFEST, load, load_all};
+use serde::Deserialize;
+
+use super::rerun::Rerun;
+use crate::languages::mlir::Choice;
+use crate::languages::source::{Source, SourceKind};
+use crate::model::Check;
+use crate::model::suite::{Case, Deviations, Rule};
+use crate::support::data::Folder;
+
+#[derive(Debug)]
+pub(super) struct Suite {
+    pub name: String,
+    pub folder: Folder,
+    pub llc_arguments: Vec<String>,
+    pub files: Vec<Arc<SuiteFile>>,
+    pub route: Route,
+    pub mlir_files: Vec<MlirFile>,
+    pub declared_cases: BTreeMap<String, Case>,
+    pub rules: BTreeMap<String, Arc<Rule>>,
+    pub deviations: Deviations,
+}
+
+impl Suite {
+    /// What names it on the command line.
+    pub fn spelling(&self) -> PathBuf {
+        if self.folder.is_built_in() { self.name.clone().into() } else { self.folder.path().into() }
+    }
+}
+
+/// How a suite's `.mlir` files get to llc.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(super) enum Route {
+    /// The suite has none.
+    #[default]
+    Direct,
+    /// Materialized in each shape. Every function is a case, judged by the rules for its types.
+    Fmuladd,
+    /// Serialized, validated and translated.
+    Spirv,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct MlirFile {
+    pub name: String,
+    pub text: String,
+    pub origin: Origin,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) enum Origin {
+    Suite,
+    Generator,
+    /// It only borrows the suite's rules.
+    User(PathBuf),
+}
+
+/// What llc compiles.
+#[derive(Debug)]
+pub(super) struct SuiteFile {
+    pub name: String,
+    pub source: Source,
+    /// One for each of the source's functions, in the same order.
+    pub cases: Vec<Case>,
+    pub lowered: Option<Lowered>,
+}
+
+/// The source was made from MLIR, so it has no goldens and no lines that a user would know.
+#[derive(Debug)]
+pub(super) struct Lowered {
+    pub choice: Option<Choice>,
+    /// Our own materialization, if the source comes from another's.
+    pub reference: Option<Source>,
+    /// Makes it again.
+    pub rerun: Rerun,
+    pub is_users_file: bool,
+}
+
+impl SuiteFile {
+    /// The checks that apply to it, in the order of their results.
+    pub fn checks(&self) -> impl Iterator<Item = Check> {
+        let golden = self.lowered.is_none().then_some(Check::Golden);
+        let numeric = (self.source.kind == SourceKind::Ir).then_some(Check::Numeric);
+        [Some(Check::Shape), golden, numeric].into_iter().flatten()
+    }
+
+    /// The module that says which values are permitted.
+    pub fn reference(&self) -> &Source {
+        self.lowered.as_ref().and_then(|lowered| lowered.reference.as_ref()).unwrap_or(&self.source)
+    }
+
+    /// For showing llc's command. Lowered code is in no file, and gets a made-up name.
+    pub fn path_in(&self, suite: &Suite) -> PathBuf {
+        match self.lowered {
+            Some(_) => "lowered.ll".into(),
+            None => suite.folder.path().join(&self.name),
+        }
+    }
+}

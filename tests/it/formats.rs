@@ -1,0 +1,42 @@
+//! Files of each released format still open whole.
+//!
+//! `tests/fixtures/VERSION` is a project as that release read and wrote it. Never regenerate one.
+
+use crate::support::{Project, files_below, repository};
+
+fn project_of(release: &str) -> Project {
+    let (project, folder) = (Project::new(), repository("tests/fixtures").join(release));
+    for path in files_below(&folder) {
+        let name = path.strip_prefix(&folder).unwrap().to_str().unwrap();
+        project.write(name, std::fs::read(&path).unwrap());
+    }
+    project
+}
+
+#[test]
+fn results_come_back_byte_for_byte() {
+    let project = project_of("0.1.0");
+    for (stored, expected) in [("run.json", "run.json"), ("shard-2.json shard-1.json", "run.json")]
+    {
+        project.run(&format!("report {stored} --json again.json")).exits(1).says("RUN line 2");
+        assert!(project.read("again.json") == project.read(expected), "{stored}");
+    }
+}
+
+#[test]
+fn the_results_of_diff_keep_what_changed() {
+    let project = project_of("0.1.0");
+    project.run("report diff.json --json again.json").exits(1);
+    assert!(project.read("again.json") == project.read("diff.json"));
+}
+
+#[test]
+fn a_suite_with_its_target_deviations_and_golden_gets_the_stored_verdicts() {
+    let project = project_of("0.1.0");
+    let now = project.results("run sample lit.ll --target old,gfx1030 --isel sdag").exits(1);
+    let then = project.results("report run.json");
+    for field in ["function", "target", "denormal", "check", "status", "rule", "deviation"] {
+        assert_eq!(now.column(field), then.column(field), "{field}");
+    }
+    project.run("bless sample --target old,gfx1030 --isel sdag --check").exits(0);
+}
