@@ -68,6 +68,11 @@ impl Format {
         ((value / self.ulp(value)).trunc() * self.ulp(value)).clamp(-self.largest(), self.largest())
     }
 
+    #[inline]
+    pub fn is_denormal(self, value: f64) -> bool {
+        value != 0.0 && value.abs() < power_of_two(self.min_exponent())
+    }
+
     /// A denormal becomes a zero of its sign.
     pub fn flush(self, value: f64) -> f64 {
         if value.abs() < power_of_two(self.min_exponent()) {
@@ -148,7 +153,7 @@ impl Format {
 }
 
 /// An inexact sum gets an odd last bit, which keeps it off the ties of every narrower format.
-fn sum_to_odd(a: f64, b: f64) -> f64 {
+pub(crate) fn sum_to_odd(a: f64, b: f64) -> f64 {
     let sum = a + b;
     let b_kept = sum - a;
     let error = (a - (sum - b_kept)) + (b - b_kept);

@@ -1,5 +1,7 @@
 //! Parses the lines of an assembly function.
 
+pub(crate) mod expression;
+pub(crate) mod items;
 mod listing;
 pub(crate) mod operand;
 

@@ -62,6 +62,15 @@ impl<'t> Operand<'t> {
     }
 }
 
+/// The arguments of an operand such as `hwreg(HW_REG_MODE, 0, 4)`, if it calls this `function`.
+pub(crate) fn arguments<'t>(
+    text: &'t str,
+    function: &str,
+) -> Option<impl Iterator<Item = &'t str>> {
+    let inner = text.strip_prefix(function)?.strip_prefix('(')?.strip_suffix(')')?;
+    Some(inner.split(',').map(str::trim).filter(|argument| !argument.is_empty()))
+}
+
 fn unwrap(text: &mut &str, open: &str, close: &str) -> bool {
     text.strip_prefix(open)
         .and_then(|inner| inner.strip_suffix(close))

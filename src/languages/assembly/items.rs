@@ -1,0 +1,267 @@
+//! Reads a whole listing line by line: its sections, symbols, data and kernel descriptors.
+
+use super::expression::constant;
+use super::{label, symbol, without_comment};
+use crate::support::text::split_outside_brackets;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Section {
+    Code,
+    Data,
+    /// Pairs of a hardware register and its value, for the next function.
+    Config,
+    /// Comments about the function before.
+    Remarks,
+    /// Debug information and notes.
+    Other,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Datum<'t> {
+    /// Expressions of `size` bytes each.
+    Numbers {
+        size: usize,
+        expressions: Vec<&'t str>,
+    },
+    Bytes(Vec<u8>),
+    Repeated {
+        count: u64,
+        size: usize,
+        value: i64,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Item<'t> {
+    Section(Section),
+    Label(String),
+    /// `.type`, of a function or else of an object.
+    Type {
+        name: String,
+        is_function: bool,
+    },
+    /// `.set`, or `name = expression`.
+    Assignment {
+        name: String,
+        expression: &'t str,
+    },
+    /// `.comm`: this many zeros.
+    Common {
+        name: String,
+        size: u64,
+    },
+    /// To this many bytes.
+    Align(u64),
+    Datum(Datum<'t>),
+    /// One instruction, or a dual-issue pair.
+    Instruction(&'t str),
+    /// The triple and the chip.
+    Target(&'t str),
+    CodeObjectVersion(u32),
+    /// The settings of an `.amdhsa_kernel`, without the `.amdhsa_` of their names.
+    HsaKernel {
+        name: String,
+        settings: Vec<(&'t str, &'t str)>,
+    },
+    /// The settings of an `.amd_kernel_code_t`, which opens its kernel.
+    KernelCode(Vec<(&'t str, &'t str)>),
+    /// `; name: value`, among the remarks.
+    Remark(&'t str, &'t str),
+    /// A directive that is malformed, or that might emit or remove something.
+    Unknown(&'t str),
+}
+
+/// Directives that start like this emit nothing into code or data, and remove nothing.
+const DESCRIPTIVE: [&str; 15] = [
+    ".cfi_",
+    ".loc",
+    ".file",
+    ".size",
+    ".glob",
+    ".weak",
+    ".hidden",
+    ".protected",
+    ".internal",
+    ".ident",
+    ".addrsig",
+    ".amdgpu_",
+    ".amd_amdgpu_",
+    ".hsa_code_object_",
+    ".no_dead_strip",
+];
+
+pub(crate) fn items(listing: &str) -> impl Iterator<Item = Item<'_>> {
+    let mut reader = Reader { lines: listing.lines(), section: Section::Code };
+    std::iter::from_fn(move || {
+        loop {
+            let line = reader.lines.next()?;
+            if let Some(item) = reader.item(line.trim()) {
+                return Some(item);
+            }
+        }
+    })
+}
+
+struct Reader<'t> {
+    lines: std::str::Lines<'t>,
+    section: Section,
+}
+
+impl<'t> Reader<'t> {
+    fn item(&mut self, line: &'t str) -> Option<Item<'t>> {
+        if let Some(comment) = line.strip_prefix(';') {
+            let remark = (self.section == Section::Remarks).then(|| comment.rsplit_once(": "));
+            return remark?.map(|(name, value)| Item::Remark(name.trim(), value));
+        }
+        if let Some(label) = label(line) {
+            return Some(Item::Label(symbol(label)));
+        }
+        let code = if line.starts_with(".asci") { line } else { without_comment(line).trim_end() };
+        let (name, rest) = first_word(code);
+        if let Some(expression) = rest.strip_prefix('=') {
+            Some(Item::Assignment { name: symbol(name), expression })
+        } else if name.starts_with('.') {
+            self.directive(name, rest)
+        } else {
+            (!code.is_empty()).then_some(Item::Instruction(code))
+        }
+    }
+
+    fn directive(&mut self, name: &'t str, rest: &'t str) -> Option<Item<'t>> {
+        match name {
+            ".text" | ".data" | ".bss" | ".rodata" | ".section" => {
+                self.section = section(if name == ".section" { rest } else { name });
+                Some(Item::Section(self.section))
+            }
+            ".amdhsa_kernel" => {
+                let lines = self.block(".end_amdhsa_kernel");
+                let settings = lines.map(|line| first_word(line.trim_start_matches(".amdhsa_")));
+                Some(Item::HsaKernel { name: symbol(rest), settings: settings.collect() })
+            }
+            ".amd_kernel_code_t" => {
+                let lines = self.block(".end_amd_kernel_code_t");
+                Some(Item::KernelCode(lines.filter_map(|line| line.split_once(" = ")).collect()))
+            }
+            // Before LLVM 18, only the metadata's minor version tells the code object's.
+            ".amdgpu_metadata" => {
+                let lines: Vec<_> = self.block(".end_amdgpu_metadata").collect();
+                let minor = lines.iter().skip_while(|line| **line != "amdhsa.version:").nth(2)?;
+                let minor: u8 = minor.strip_prefix("- ")?.parse().ok()?;
+                Some(Item::CodeObjectVersion(3 + u32::from(minor)))
+            }
+            ".amdgpu_pal_metadata" => self.block(".end_amdgpu_pal_metadata").last().and(None),
+            ".amdgcn_target" | ".amd_amdgpu_isa" => Some(Item::Target(rest.trim_matches('"'))),
+            _ if DESCRIPTIVE.iter().any(|start| name.starts_with(start)) => None,
+            _ => Some(one_line_directive(name, rest).unwrap_or(Item::Unknown(name))),
+        }
+    }
+
+    fn block(&mut self, end: &'static str) -> impl Iterator<Item = &'t str> {
+        let lines = self.lines.by_ref().map(|line| without_comment(line).trim());
+        lines.take_while(move |line| *line != end)
+    }
+}
+
+fn first_word(text: &str) -> (&str, &str) {
+    text.split_once([' ', '\t']).map_or((text, ""), |(word, rest)| (word, rest.trim_start()))
+}
+
+fn section(description: &str) -> Section {
+    let name = description.trim_start_matches('"');
+    let is_any = |starts: &[&str]| starts.iter().any(|start| name.starts_with(start));
+    if is_any(&[".AMDGPU.config"]) {
+        Section::Config
+    } else if is_any(&[".AMDGPU.csdata"]) {
+        Section::Remarks
+    } else if is_any(&[".AMDGPU.", ".debug", ".note", ".eh_frame", ".stack_sizes"]) {
+        Section::Other
+    } else if is_any(&[".text"]) || name.contains(",\"ax") || name.contains("#execinstr") {
+        Section::Code
+    } else {
+        Section::Data
+    }
+}
+
+fn one_line_directive<'t>(name: &str, rest: &'t str) -> Option<Item<'t>> {
+    let arguments = || split_outside_brackets(rest, |c| c == ',');
+    let count = |index| u64::try_from(constant(arguments().nth(index)?)?).ok();
+    let optional = |index, default| arguments().nth(index).map_or(Some(default), constant);
+    // Only one expression is taken whole, since `<<` would pass for brackets.
+    let numbers = |size| {
+        let expressions = if rest.contains('(') { vec![rest] } else { rest.split(',').collect() };
+        Item::Datum(Datum::Numbers { size, expressions })
+    };
+    Some(match name {
+        ".type" => {
+            let (name, kind) = rest.rsplit_once(',')?;
+            Item::Type { name: symbol(name.trim()), is_function: kind.trim() == "@function" }
+        }
+        ".set" | ".equ" => {
+            let (name, expression) = rest.split_once(',')?;
+            Item::Assignment { name: symbol(name.trim()), expression }
+        }
+        ".comm" | ".lcomm" => Item::Common { name: symbol(arguments().next()?), size: count(1)? },
+        ".p2align" | ".p2alignl" => Item::Align(1 << count(0).filter(|&power| power < 32)?),
+        ".amdhsa_code_object_version" => Item::CodeObjectVersion(rest.parse().ok()?),
+        ".byte" => numbers(1),
+        ".short" => numbers(2),
+        ".long" => numbers(4),
+        ".quad" => numbers(8),
+        ".ascii" => Item::Datum(Datum::Bytes(string(rest)?)),
+        ".asciz" => Item::Datum(Datum::Bytes([string(rest)?, vec![0]].concat())),
+        ".zero" | ".space" => {
+            Item::Datum(Datum::Repeated { count: count(0)?, size: 1, value: optional(1, 0)? })
+        }
+        ".fill" => {
+            let size =
+                usize::try_from(optional(1, 1)?).ok().filter(|size| (1..=8).contains(size))?;
+            Item::Datum(Datum::Repeated { count: count(0)?, size, value: optional(2, 0)? })
+        }
+        _ => return None,
+    })
+}
+
+/// A quoted string, with the escapes that llc prints.
+fn string(text: &str) -> Option<Vec<u8>> {
+    let (mut rest, mut bytes) = (text.strip_prefix('"')?.as_bytes(), Vec::new());
+    loop {
+        let (byte, length) = match *rest {
+            [b'"', ..] => return Some(bytes),
+            [b'\\', a @ b'0'..=b'3', b @ b'0'..=b'7', c @ b'0'..=b'7', ..] => {
+                ((a & 7) << 6 | (b & 7) << 3 | c & 7, 4)
+            }
+            [b'\\', escape, ..] => {
+                let place = b"bfnrt\"\\".iter().position(|&known| known == escape)?;
+                (b"\x08\x0c\n\r\t\"\\"[place], 2)
+            }
+            [byte, ..] => (byte, 1),
+            [] => return None,
+        };
+        bytes.push(byte);
+        rest = &rest[length..];
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_string_keeps_its_semicolon_and_escapes() {
+        let found: Vec<_> = items("\t.asciz\t\"a;\\\"\\001\\n\" ; comment").collect();
+        assert_eq!(found, [Item::Datum(Datum::Bytes(b"a;\"\x01\n\0".to_vec()))]);
+    }
+
+    #[test]
+    fn metadata_gives_only_its_version() {
+        let listing = ".amdgpu_metadata\namdhsa.version:\n  - 1\n  - 2\n.end_amdgpu_metadata\nf:";
+        let found: Vec<_> = items(listing).collect();
+        assert_eq!(found, [Item::CodeObjectVersion(5), Item::Label("f".to_owned())]);
+    }
+
+    #[test]
+    fn a_directive_that_could_change_the_code_is_not_skipped() {
+        let found: Vec<_> = items(".globl f\n.rept 2\n.zero -1").collect();
+        assert_eq!(found, [Item::Unknown(".rept"), Item::Unknown(".zero")]);
+    }
+}

@@ -1,0 +1,139 @@
+//! Buffer resources (V#), and their range checks. RDNA3 9.4 and 9.6; Vega 8.1.5 and 8.1.8.
+//!
+//! | Bits    | Field                                           |
+//! |---------|-------------------------------------------------|
+//! | 47:0    | base address                                    |
+//! | 61:48   | stride                                          |
+//! | 63      | swizzle; from gfx11 on also bit 62              |
+//! | 95:64   | number of records                               |
+//! | 107:96  | which channel each component reads              |
+//! | 114:108 | format                                          |
+//! | 118:117 | index stride of the swizzle                     |
+//! | 119     | add the lane's number to the index              |
+//! | 125:124 | from gfx10 on, the kind of range check          |
+
+use super::Unmodelled;
+use super::bits::mask;
+use super::chip::Chip;
+
+const SWIZZLE: u128 = 1 << 63;
+const ADD_LANE: u128 = 1 << 119;
+/// X, Y, Z and W, in that order.
+const IDENTITY_SELECTION: u128 = 0xfac;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Resource(pub u128);
+
+impl Resource {
+    /// An unswizzled buffer of four 32-bit floats to an element. `records` counts strides if it is
+    /// `structured`, and bytes if not.
+    pub fn new(chip: Chip, base: u64, stride: u32, records: u32, structured: bool) -> Self {
+        let counts_bytes = structured && chip.generation == 8;
+        let records = if counts_bytes { records.saturating_mul(stride.max(1)) } else { records };
+        let range_check = if chip.generation >= 10 && !structured { 3 << 124 } else { 0 };
+        let resource_level = u128::from(chip.generation == 10) << 120;
+        let extent = u128::from(records) << 64 | (u128::from(stride) & mask(14)) << 48;
+        let format = plain_format(chip) << 96;
+        Self(range_check | resource_level | format | extent | u128::from(base) & mask(48))
+    }
+
+    /// The one through which chips without flat scratch reach the stack.
+    pub fn scratch(base: u64, wave_size: u32) -> Self {
+        let index_stride = u128::from(wave_size.ilog2() - 3) << 117;
+        Self(ADD_LANE | index_stride | mask(32) << 64 | SWIZZLE | u128::from(base))
+    }
+
+    fn field(self, lowest: u32, bits: u32) -> u64 {
+        (self.0 >> lowest & mask(bits)) as u64
+    }
+
+    pub fn base(self) -> u64 {
+        self.field(0, 48)
+    }
+
+    fn stride(self) -> u64 {
+        self.field(48, 14)
+    }
+
+    fn records(self) -> u64 {
+        self.field(64, 32)
+    }
+
+    /// For a scratch buffer, the number of lanes whose words alternate in it.
+    pub fn interleaved_lanes(self) -> Option<u32> {
+        (self.0 & ADD_LANE != 0 && self.0 & SWIZZLE != 0).then(|| 8 << self.field(117, 2))
+    }
+
+    /// The global address of `size` bytes, or `None` if the range check drops them. `offset` is
+    /// the sum of the VGPR's and the instruction's.
+    pub fn address(
+        self,
+        chip: Chip,
+        index: Option<u32>,
+        offset: u32,
+        soffset: u32,
+        size: u32,
+    ) -> Result<Option<u64>, Unmodelled> {
+        let swizzle = if chip.generation >= 11 { SWIZZLE | SWIZZLE >> 1 } else { SWIZZLE };
+        if self.0 & (swizzle | ADD_LANE) != 0 {
+            return Err(Unmodelled::new("a swizzled buffer"));
+        }
+        let (stride, records) = (self.stride(), self.records());
+        let is_structured = index.is_some() && stride != 0;
+        let [index, offset, soffset, size] =
+            [index.unwrap_or(0), offset, soffset, size].map(u64::from);
+        let is_in_range = match (chip.generation, self.field(124, 2)) {
+            (8, _) => index * stride + offset < records,
+            (..10, _) if is_structured => index < records,
+            (..10, _) => offset < records,
+            (10, 0) => index < records && offset < stride,
+            (_, 0) => index < records && offset + size <= stride,
+            (_, 1) => index < records,
+            (_, 2) => records != 0,
+            _ => soffset + offset + size <= records,
+        };
+        Ok(is_in_range.then(|| self.base() + soffset + index * stride + offset))
+    }
+
+    /// As [`Self::address`], for `s_buffer_load`, which aligns its address. RDNA3 9.4.1.4.
+    pub fn scalar_address(self, chip: Chip, offset: u32, size: u32) -> Option<u64> {
+        let unit = if chip.generation == 8 { 1 } else { self.stride().max(1) };
+        let address = (self.base() + u64::from(offset)) & !u64::from(size.clamp(1, 4) - 1);
+        (u64::from(offset) < unit * self.records()).then_some(address)
+    }
+
+    /// Whether loads and stores with a format copy words unchanged, as after [`Self::new`].
+    pub fn has_plain_format(self, chip: Chip) -> bool {
+        u128::from(self.field(96, 19)) == plain_format(chip)
+    }
+}
+
+/// `32_32_32_32_FLOAT`, with each component in its own channel.
+fn plain_format(chip: Chip) -> u128 {
+    let format = match chip.generation {
+        ..10 => 14 << 3 | 7,
+        10 => 77,
+        _ => 63,
+    };
+    format << 12 | IDENTITY_SELECTION
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_generation_drops_what_lies_past_the_last_record() {
+        for name in ["tahiti", "gfx803", "gfx900", "gfx1030", "gfx1100", "gfx1201"] {
+            let chip = Chip::named(name).unwrap();
+            let raw = Resource::new(chip, 0x1000, 0, 16, false);
+            assert_eq!(raw.address(chip, None, 12, 0, 4), Ok(Some(0x100c)), "{name}");
+            assert_eq!(raw.address(chip, None, 16, 0, 4), Ok(None), "{name}");
+            assert_eq!(raw.scalar_address(chip, 16, 4), None, "{name}");
+            let structured = Resource::new(chip, 0x1000, 8, 3, true);
+            assert_eq!(structured.address(chip, Some(2), 4, 0, 4), Ok(Some(0x1014)), "{name}");
+            assert_eq!(structured.address(chip, Some(3), 0, 0, 4), Ok(None), "{name}");
+            assert!(raw.has_plain_format(chip));
+        }
+    }
+}

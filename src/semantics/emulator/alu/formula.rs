@@ -1,0 +1,207 @@
+//! A function with its operand types, and the steps around it that all instructions share.
+
+use std::cmp::Ordering;
+
+use super::{Alu, Type, nan};
+use crate::semantics::emulator::Assumption;
+use crate::semantics::emulator::mode::Rounding;
+use crate::semantics::float::Format;
+use crate::semantics::scalar::mask;
+
+/// Also gets the width of the widest operand. The fourth source is a carry or the like.
+pub type IntegerFunction = fn([i128; 4], u32) -> i128;
+/// Also gets the format of the result, or else that of the first source.
+pub type FloatFunction = fn(&mut Alu, Format, [f64; 4]) -> f64;
+
+#[derive(Clone, Copy, Debug)]
+pub enum Function {
+    /// A float operand comes as its bits.
+    Integer(IntegerFunction),
+    /// A NaN that it gives stands for that of the first source which is one, quieted.
+    Float(FloatFunction),
+    /// It picks among its sources, and says itself which NaN comes out.
+    Selection(FloatFunction),
+    /// One bit for each outcome that makes it true: less, equal, greater and unordered.
+    Comparison(u8),
+}
+
+/// The one-bit result, which goes to SCC or a lane mask.
+#[derive(Clone, Copy, Debug)]
+pub enum Flag {
+    None,
+    NonZero,
+    /// The bit above the result.
+    Carry,
+    /// The result does not fit its type.
+    Overflow,
+    OfIntegers(fn([i128; 4]) -> bool),
+    OfFloats(fn(Format, [f64; 4]) -> bool),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Denormals {
+    ByMode,
+    Flushed,
+    Kept,
+    /// Only the result follows the mode.
+    KeptInSources,
+    /// From gfx9 on, the sources follow the mode. Nothing else is flushed.
+    OfSelection,
+    OfMadMix,
+    OfFmaMix,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Formula {
+    pub function: Function,
+    pub inputs: [Type; 4],
+    pub output: Type,
+    /// Of the widest operand.
+    pub width: u32,
+    pub flag: Flag,
+    pub denormals: Denormals,
+    /// A float to [0, 1], and an integer to its type's range.
+    pub clamps: bool,
+    /// The factor of the output modifier.
+    pub scale: Option<f32>,
+}
+
+impl Formula {
+    /// Each source has no more bits than its type.
+    #[inline]
+    pub fn apply(&self, alu: &mut Alu, sources: [u64; 4]) -> (u64, bool) {
+        match self.function {
+            Function::Integer(function) => self.on_integers(function, sources),
+            Function::Float(function) | Function::Selection(function) => {
+                self.on_floats(function, alu, sources)
+            }
+            Function::Comparison(outcomes) => {
+                let outcome = match self.order(alu, sources) {
+                    Some(Ordering::Less) => 1,
+                    Some(Ordering::Equal) => 2,
+                    Some(Ordering::Greater) => 4,
+                    None => 8,
+                };
+                (0, outcomes & outcome != 0)
+            }
+        }
+    }
+
+    /// Only narrower results are computed with the spare bits that directed rounding needs.
+    pub fn supports_mode(&self, alu: &Alu) -> bool {
+        self.output != Type::Float(Format::F64)
+            || !matches!(self.function, Function::Float(_))
+            || alu.mode.rounding(Format::F64) == Rounding::NearestEven
+    }
+
+    #[inline]
+    fn order(&self, alu: &mut Alu, [a, b, ..]: [u64; 4]) -> Option<Ordering> {
+        let [first, second, ..] = self.inputs;
+        match first {
+            Type::Float(_) => self.number(alu, first, a).partial_cmp(&self.number(alu, second, b)),
+            _ => Some(first.integer(a).cmp(&second.integer(b))),
+        }
+    }
+
+    #[inline]
+    fn on_integers(&self, function: IntegerFunction, [a, b, c, d]: [u64; 4]) -> (u64, bool) {
+        let [first, second, third, _] = self.inputs;
+        let sources = [first.integer(a), second.integer(b), third.integer(c), d.into()];
+        let exact = function(sources, self.width);
+        let result = if self.clamps { self.output.saturate(exact) } else { exact };
+        let result = result as u64 & mask(self.output.bits());
+        let flag = match self.flag {
+            Flag::None | Flag::OfFloats(_) => false,
+            Flag::NonZero => result != 0,
+            Flag::Carry => exact >> self.output.bits() & 1 == 1,
+            Flag::Overflow => exact != self.output.saturate(exact),
+            Flag::OfIntegers(test) => test(sources),
+        };
+        (result, flag)
+    }
+
+    #[inline]
+    fn on_floats(&self, function: FloatFunction, alu: &mut Alu, bits: [u64; 4]) -> (u64, bool) {
+        let sources = [
+            self.number(alu, self.inputs[0], bits[0]),
+            self.number(alu, self.inputs[1], bits[1]),
+            self.number(alu, self.inputs[2], bits[2]),
+            f64::from(bits[3] as u32),
+        ];
+        let format = self.output.format().or(self.inputs[0].format()).unwrap_or(Format::F32);
+        let mut value = function(alu, format, sources);
+        if value.is_nan() && matches!(self.function, Function::Float(_)) {
+            value = nan::propagated(&sources);
+        }
+        let result = match self.output {
+            Type::Float(_) => nan::narrow(format, self.finish(alu, format, value)),
+            // Conversions truncate and saturate, and turn a NaN into zero.
+            integer => integer.saturate((value as i64).into()) as u64 & mask(integer.bits()),
+        };
+        (result, matches!(self.flag, Flag::OfFloats(test) if test(format, sources)))
+    }
+
+    #[inline]
+    fn number(&self, alu: &mut Alu, kind: Type, bits: u64) -> f64 {
+        let Type::Float(format) = kind else { return kind.integer(bits) as i64 as f64 };
+        let value = nan::widen(format, bits);
+        let is_flushed = format.is_denormal(value) && self.flushes_source(alu, format);
+        if is_flushed { format.flush(value) } else { value }
+    }
+
+    fn flushes_source(&self, alu: &mut Alu, format: Format) -> bool {
+        let by_mode = alu.mode.flushing(format).inputs;
+        let by_f32_mode = alu.mode.flushing(Format::F32).inputs;
+        match (self.denormals, format) {
+            (Denormals::OfMadMix, Format::F16) => {
+                by_mode || alu.assumes(Assumption::MadMixFlushesHalves)
+            }
+            (Denormals::OfFmaMix, Format::F16) if by_mode != by_f32_mode => {
+                if alu.assumes(Assumption::FmaMixFollowsHalfMode) { by_mode } else { by_f32_mode }
+            }
+            (Denormals::Flushed | Denormals::OfMadMix, _) => true,
+            (Denormals::Kept | Denormals::KeptInSources, _) => false,
+            (Denormals::OfSelection, _) => by_mode && alu.chip.generation >= 9,
+            (Denormals::ByMode | Denormals::OfFmaMix, _) => by_mode,
+        }
+    }
+
+    fn flushes_result(&self, alu: &mut Alu, format: Format) -> bool {
+        let by_mode = alu.mode.flushing(format).outputs;
+        match (self.denormals, format) {
+            (Denormals::OfMadMix, Format::F16) => {
+                by_mode || alu.assumes(Assumption::MadMixFlushesHalves)
+            }
+            (Denormals::Flushed | Denormals::OfMadMix, _) => true,
+            (Denormals::Kept | Denormals::OfSelection, _) => false,
+            (Denormals::ByMode | Denormals::KeptInSources | Denormals::OfFmaMix, _) => by_mode,
+        }
+    }
+
+    /// Rounds, flushes, scales and clamps. RDNA3 and RDNA4, 7.2.3.1.
+    #[inline]
+    fn finish(&self, alu: &mut Alu, format: Format, value: f64) -> f64 {
+        if value.is_nan() {
+            return if self.clamps && alu.mode.clamps_nan(alu.chip) { 0.0 } else { value };
+        }
+        let mut value = alu.round(format, value);
+        if format.is_denormal(value) && self.flushes_result(alu, format) {
+            value = format.flush(value);
+        }
+        if let Some(factor) = self.scale {
+            value = scaled(alu, format, value, factor.into());
+        }
+        // Adding zero turns -0 into +0.
+        if self.clamps { value.clamp(0.0, 1.0) + 0.0 } else { value }
+    }
+}
+
+fn scaled(alu: &mut Alu, format: Format, value: f64, factor: f64) -> f64 {
+    let applies = alu.chip.generation >= 12
+        || (alu.mode.flushing(format).outputs && !alu.mode.is_ieee(alu.chip));
+    if !applies {
+        return value;
+    }
+    let result = format.flush(alu.round(format, value * factor + 0.0));
+    alu.either(Assumption::OmodUnderflowIsPositive, result + 0.0, result)
+}

@@ -1,0 +1,180 @@
+//! One result of an arithmetic instruction, worked out for all lanes at once.
+//!
+//! The scalar unit is the case of a single lane.
+
+use super::Shuffle;
+use crate::semantics::Unmodelled;
+use crate::semantics::bits::ones;
+use crate::semantics::emulator::Assumption;
+use crate::semantics::emulator::alu::{Formula, Function, Type};
+use crate::semantics::emulator::machine::{Halt, Input, Machine, acting_lane};
+use crate::semantics::emulator::registers::{Field, Place};
+use crate::semantics::scalar::{mask, sign_extend};
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Origin {
+    Input(Input),
+    LaneMask(Place),
+    LaneNumber,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Source {
+    pub origin: Origin,
+    /// A field that is narrower than the source's type is sign-extended.
+    pub sext: bool,
+    pub abs: bool,
+    pub neg: bool,
+}
+
+impl From<Origin> for Source {
+    fn from(origin: Origin) -> Self {
+        Self { origin, sext: false, abs: false, neg: false }
+    }
+}
+
+impl From<Input> for Source {
+    fn from(input: Input) -> Self {
+        Origin::Input(input).into()
+    }
+}
+
+/// What becomes of the rest of a register that is written in part.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Rest {
+    Kept,
+    Zeroed,
+    SignExtended,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Effect {
+    pub formula: Formula,
+    pub sources: [Option<Source>; 4],
+    pub destination: Option<(Field, Rest)>,
+    /// SCC, or lane masks.
+    pub flags: [Option<Place>; 2],
+}
+
+pub(super) struct Outcome<const LANES: usize> {
+    values: [u64; LANES],
+    flags: u64,
+}
+
+impl Effect {
+    pub fn compute<const LANES: usize>(
+        &self,
+        machine: &mut Machine,
+        active: u64,
+        shuffle: Option<&Shuffle>,
+    ) -> Result<Outcome<LANES>, Halt> {
+        if !self.formula.supports_mode(&machine.alu) {
+            return Err(Unmodelled::new("directed rounding to f64").into());
+        }
+        let mut sources = [[0; LANES]; 4];
+        for (position, values) in sources.iter_mut().enumerate() {
+            if let Some(source) = &self.sources[position] {
+                source.read(machine, active, shuffle.filter(|_| position == 0), values);
+                source.modify(machine, self.formula.inputs[position], values);
+            }
+        }
+        let [a, b, c, d] = &sources;
+        let mut outcome = Outcome { values: [0; LANES], flags: 0 };
+        for lane in ones(active) {
+            let operands = [a[lane], b[lane], c[lane], d[lane]];
+            let (value, flag) = self.formula.apply(&mut machine.alu, operands);
+            outcome.values[lane] = value;
+            outcome.flags |= u64::from(flag) << lane;
+        }
+        if let (Function::Comparison(_), Some(trace)) = (self.formula.function, &mut machine.trace)
+        {
+            ones(active).for_each(|lane| trace.compared(lane, [a[lane], b[lane]]));
+        }
+        Ok(outcome)
+    }
+
+    pub fn write<const LANES: usize>(
+        &self,
+        machine: &mut Machine,
+        active: u64,
+        outcome: &Outcome<LANES>,
+    ) {
+        let kind = self.formula.output;
+        match self.destination {
+            None => {}
+            Some((field, Rest::Kept)) => machine.write_lanes(field, active, &outcome.values, kind),
+            Some((field, rest)) => {
+                let words = outcome.values.map(|value| match rest {
+                    Rest::SignExtended => sign_extend(value, field.bits.into()).cast_unsigned(),
+                    _ => value & mask(field.bits.into()),
+                } << field.shift);
+                let kind = if field.shift == 0 { kind } else { Type::Bits(32) };
+                machine.write_lanes(field.place.low(32), active, &words, kind);
+            }
+        }
+        for &place in self.flags.iter().flatten() {
+            match place {
+                Place::SCC => machine.write(place.low(1), None, outcome.flags, Type::Flag),
+                _ => machine.write_lane_mask(place, active, outcome.flags),
+            }
+        }
+    }
+
+    /// With an offset added to each source's register and to the destination's. Out of range, a
+    /// source is the first register and nothing is written. RDNA3 3.3.2.2.
+    pub fn indexed(mut self, offsets: [u32; 4], machine: &mut Machine) -> Self {
+        let registers = &mut machine.wave.registers;
+        let is_vector = self.destination.is_none_or(|(field, _)| field.place.is_vector());
+        for (source, offset) in self.sources.iter_mut().zip(&offsets[..3]) {
+            if let Some(Source { origin: Origin::Input(Input::Field(field)), .. }) = source
+                && field.place.is_vector() == is_vector
+            {
+                let first = if is_vector { Place::Vector(0) } else { Place::Scalar(0) };
+                field.place = registers.indexed(*field, *offset).unwrap_or(first);
+            }
+        }
+        self.destination = self.destination.and_then(|(field, rest)| {
+            Some((Field { place: registers.indexed(field, offsets[3])?, ..field }, rest))
+        });
+        self
+    }
+}
+
+impl Source {
+    fn read<const LANES: usize>(
+        &self,
+        machine: &mut Machine,
+        active: u64,
+        shuffle: Option<&Shuffle>,
+        values: &mut [u64; LANES],
+    ) {
+        match (self.origin, shuffle) {
+            (Origin::Input(Input::Field(field)), Some(shuffle)) => {
+                ones(active).for_each(|lane| values[lane] = shuffle.read(machine, field, lane));
+            }
+            (Origin::Input(Input::Field(field)), None) => machine.read_lanes(field, active, values),
+            (Origin::Input(Input::Constant(constant)), _) => values.fill(constant),
+            (Origin::LaneMask(place), _) => {
+                for lane in ones(active) {
+                    let bit = place.field(lane as u32, 1);
+                    values[lane] = machine.read_across(bit, 0, acting_lane::<LANES>(lane));
+                }
+            }
+            (Origin::LaneNumber, _) => *values = std::array::from_fn(|lane| lane as u64),
+        }
+    }
+
+    fn modify(&self, machine: &mut Machine, kind: Type, values: &mut [u64]) {
+        if let (true, Origin::Input(Input::Field(field))) = (self.sext, self.origin) {
+            let extended = |value| sign_extend(value, field.bits.into()).cast_unsigned();
+            values.iter_mut().for_each(|value| *value = extended(*value) & mask(kind.bits()));
+        }
+        if (self.abs || self.neg)
+            && (kind.format().is_some() || !machine.alu.assumes(Assumption::IntegersIgnoreNegation))
+        {
+            let sign = |is_affected| u64::from(is_affected) << (kind.bits() - 1);
+            let (cleared, flipped) = (sign(self.abs), sign(self.neg));
+            values.iter_mut().for_each(|value| *value = *value & !cleared ^ flipped);
+        }
+    }
+}

@@ -1,0 +1,227 @@
+//! The scalar and the vector ALU: instructions that apply a formula to registers.
+//!
+//! An instruction is one or two [`Effect`]s, which both read before either writes. Packed math,
+//! dual issue, swaps and `s_and_saveexec` have two.
+
+mod decode;
+mod effect;
+mod lane;
+mod shuffle;
+
+use effect::Effect;
+pub(crate) use lane::{LaneFunction, lane_function};
+use shuffle::Shuffle;
+
+use super::alu::{Denormals, Flag, Formula, Function, Type};
+use super::machine::{Halt, Machine};
+use super::registers::Place;
+
+/// How the operands feed the formula.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Shape {
+    /// A destination, then that of a vector instruction's flag, then the sources.
+    Plain,
+    /// The destination is also the last source.
+    Accumulating,
+    /// Its source is the upper half of a register.
+    FromHighHalf,
+    /// Its flag goes to EXEC; before gfx10 also to a destination.
+    ComparingIntoExec,
+    /// The formula gives each half of the destination, from halves that `op_sel` picks.
+    Packed,
+    PackedAccumulating,
+    /// Each of two sources gives one half of the destination.
+    Pair,
+    /// A pair of words, each picked by `op_sel`.
+    PackedMove,
+    /// `op_sel_hi` marks a source as f16. The result goes to this bit of the destination.
+    Mix(u32),
+    Swap,
+    /// The second source is EXEC, which gets the result. The destination gets the old EXEC.
+    SavingExec,
+    /// As [`Self::SavingExec`], but the destination gets the result too.
+    WritingExec,
+}
+
+/// What a formula's fourth source is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Extra {
+    None,
+    /// The lane's bit of the last operand. Dual issue leaves it out, and means VCC.
+    LaneMask,
+    Vcc,
+    Scc,
+    LaneNumber,
+    /// The modifier `bitop3`.
+    TruthTable,
+    /// The modifier `neg_lo`.
+    Signs,
+}
+
+/// Which registers M0 is added to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Relative {
+    Source,
+    Destination,
+    Both,
+    /// Bits 9:0 for the source, and 25:16 for the destination.
+    Separately,
+}
+
+/// An arithmetic row of the table.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Operation {
+    formula: Formula,
+    sources: usize,
+    shape: Shape,
+    extra: Extra,
+    relative: Option<Relative>,
+    /// It runs once, whatever EXEC holds.
+    is_scalar: bool,
+    /// An integer instruction that takes `clamp`.
+    can_saturate: bool,
+    /// The first generation on which a 16-bit result leaves the other half of its register alone.
+    keeps_half_since: u32,
+}
+
+impl Operation {
+    pub fn new(output: Type, sources: &[Type], function: Function) -> Self {
+        let mut inputs = [Type::Flag; 4];
+        inputs[..sources.len()].copy_from_slice(sources);
+        let formula = Formula {
+            function,
+            inputs,
+            output,
+            width: sources.iter().map(|kind| kind.bits()).fold(output.bits(), u32::max),
+            flag: if output == Type::Flag { Flag::NonZero } else { Flag::None },
+            denormals: match function {
+                Function::Selection(_) => Denormals::OfSelection,
+                _ => Denormals::ByMode,
+            },
+            clamps: false,
+            scale: None,
+        };
+        Self {
+            formula,
+            sources: sources.len(),
+            shape: Shape::Plain,
+            extra: Extra::None,
+            relative: None,
+            is_scalar: false,
+            can_saturate: false,
+            keeps_half_since: 10,
+        }
+    }
+
+    pub fn shape(self, shape: Shape) -> Self {
+        Self { shape, ..self }
+    }
+
+    pub fn extra(self, extra: Extra) -> Self {
+        Self { extra, ..self }
+    }
+
+    pub fn flag(self, flag: Flag) -> Self {
+        Self { formula: Formula { flag, ..self.formula }, ..self }
+    }
+
+    pub fn denormals(self, denormals: Denormals) -> Self {
+        Self { formula: Formula { denormals, ..self.formula }, ..self }
+    }
+
+    pub fn relative(self, relative: Relative) -> Self {
+        Self { relative: Some(relative), ..self }
+    }
+
+    pub fn scalar(self) -> Self {
+        Self { is_scalar: true, keeps_half_since: u32::MAX, ..self }
+    }
+
+    pub fn saturable(self) -> Self {
+        Self { can_saturate: true, ..self }
+    }
+
+    /// LLVM's `GCNSubtarget::zeroesHigh16BitsOfDest`.
+    pub fn keeping_half_on_gfx9(self) -> Self {
+        Self { keeps_half_since: 9, ..self }
+    }
+}
+
+pub(super) struct Arithmetic {
+    first: Effect,
+    second: Option<Box<Effect>>,
+    is_scalar: bool,
+    shuffle: Option<Shuffle>,
+    relative: Option<Relative>,
+}
+
+impl Arithmetic {
+    /// Dual issue.
+    pub fn beside(self, other: Self) -> Option<Self> {
+        let is_simple = |it: &Self| it.second.is_none() && it.shuffle.is_none();
+        let can_pair = is_simple(&self) && is_simple(&other);
+        can_pair.then(|| Self { second: Some(Box::new(other.first)), ..self })
+    }
+
+    pub fn execute(&self, machine: &mut Machine) -> Result<(), Halt> {
+        let second = self.second.as_deref();
+        match self.register_offsets(machine) {
+            None => self.run(&self.first, second, machine),
+            Some(offsets) => {
+                let first = self.first.indexed(offsets, machine);
+                let second = second.map(|effect| effect.indexed(offsets, machine));
+                self.run(&first, second.as_ref(), machine)
+            }
+        }
+    }
+
+    /// For the three sources and the destination. RDNA3 7.4, and Vega 6.6.
+    fn register_offsets(&self, machine: &mut Machine) -> Option<[u32; 4]> {
+        let is_indexed = !self.is_scalar && machine.alu.mode.indexes_vgprs(machine.alu.chip);
+        if !is_indexed && self.relative.is_none() {
+            return None;
+        }
+        let m0 = machine.read_scalar(Place::M0.low(32)) as u32;
+        Some(match self.relative {
+            Some(Relative::Source) => [m0, 0, 0, 0],
+            Some(Relative::Destination) => [0, 0, 0, m0],
+            Some(Relative::Both) => [m0, 0, 0, m0],
+            Some(Relative::Separately) => [m0 & 0x3ff, 0, 0, m0 >> 16 & 0x3ff],
+            None => [12, 13, 14, 15].map(|enabled| (m0 >> enabled & 1) * (m0 & 0xff)),
+        })
+    }
+
+    fn run(
+        &self,
+        first: &Effect,
+        second: Option<&Effect>,
+        machine: &mut Machine,
+    ) -> Result<(), Halt> {
+        match (self.is_scalar, machine.wave.size) {
+            (true, _) => self.run_on::<1>(first, second, machine),
+            (false, 32) => self.run_on::<32>(first, second, machine),
+            (false, _) => self.run_on::<64>(first, second, machine),
+        }
+    }
+
+    fn run_on<const LANES: usize>(
+        &self,
+        first: &Effect,
+        second: Option<&Effect>,
+        machine: &mut Machine,
+    ) -> Result<(), Halt> {
+        let exec = if self.is_scalar { 1 } else { machine.exec() };
+        let shuffle = self.shuffle.as_ref();
+        let active = shuffle.map_or(exec, |shuffle| shuffle.writing_lanes(machine));
+        let outcome = first.compute::<LANES>(machine, active, shuffle)?;
+        match second {
+            None => first.write(machine, active, &outcome),
+            Some(second) => {
+                let other_outcome = second.compute::<LANES>(machine, active, shuffle)?;
+                first.write(machine, active, &outcome);
+                second.write(machine, active, &other_outcome);
+            }
+        }
+        Ok(())
+    }
+}

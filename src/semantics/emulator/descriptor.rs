@@ -1,0 +1,293 @@
+//! What a kernel declares about itself. AMDGPUUsage, "Kernel Descriptor".
+//!
+//! | Triple   | Declares it in                                                       |
+//! |----------|----------------------------------------------------------------------|
+//! | `amdhsa` | `.amdhsa_kernel`                                                     |
+//! | `mesa3d` | `.amd_kernel_code_t`                                                 |
+//! | bare     | the hardware's registers, in `.AMDGPU.config`                        |
+//! | `amdpal` | llc's remarks, since the metadata merges all kernels of a module     |
+
+use super::image::Image;
+use super::link::Linker;
+use super::mode::ModeRegister;
+use crate::semantics::Unmodelled;
+use crate::semantics::chip::Chip;
+use crate::semantics::scalar::Mode;
+
+const COMPUTE_PGM_RSRC1: u64 = 0xb848;
+const COMPUTE_PGM_RSRC2: u64 = 0xb84c;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Abi {
+    #[default]
+    Bare,
+    Hsa,
+    Pal,
+    Mesa,
+}
+
+impl Abi {
+    pub(super) fn of_target(target: &str) -> Self {
+        match target.split('-').nth(2) {
+            Some("amdhsa") => Self::Hsa,
+            Some("amdpal") => Self::Pal,
+            Some("mesa3d") => Self::Mesa,
+            _ => Self::Bare,
+        }
+    }
+}
+
+type Settings = Vec<(Box<str>, Box<str>)>;
+
+/// The text about one function, not yet evaluated.
+#[derive(Default)]
+pub(super) struct Declarations {
+    pub hsa: Settings,
+    pub kernel_code: Settings,
+    /// Registers and their values in turn.
+    pub config: Vec<Box<str>>,
+    pub remarks: Settings,
+}
+
+/// Which of these a kernel is given in user SGPRs, in this order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct KernelInputs {
+    pub dispatch: bool,
+    pub queue: bool,
+    pub kernarg: bool,
+    pub dispatch_id: bool,
+}
+
+impl KernelInputs {
+    pub const ALL: Self = Self { dispatch: true, queue: true, kernarg: true, dispatch_id: true };
+}
+
+/// The user SGPRs, where the listing names them.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct UserSgprs {
+    pub scratch_resource: bool,
+    pub inputs: KernelInputs,
+    pub flat_scratch: bool,
+    pub scratch_size: bool,
+    /// Both count words of the kernel's arguments.
+    pub preload_offset: u32,
+    pub preload_length: u32,
+}
+
+/// What the hardware puts after the user SGPRs, and into VGPRs.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct SystemValues {
+    pub workgroup_ids: [bool; 3],
+    pub workgroup_info: bool,
+    pub scratch_offset: bool,
+    /// How many work-item IDs follow the first.
+    pub further_item_ids: u32,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Descriptor {
+    pub abi: Abi,
+    pub code_object_version: Option<u32>,
+    /// Without what the dispatch adds.
+    pub lds_bytes: u32,
+    /// For each work-item.
+    pub scratch_bytes: u32,
+    pub wave_size: Option<u32>,
+    pub mode: Mode,
+    pub(super) mode_register: ModeRegister,
+    pub(super) user_sgprs: Option<UserSgprs>,
+    pub(super) user_sgpr_count: Option<u32>,
+    pub(super) system: SystemValues,
+}
+
+impl Descriptor {
+    pub(super) fn read(
+        image: &Image,
+        declarations: &Declarations,
+        chip: Chip,
+    ) -> Result<Option<Self>, Unmodelled> {
+        let Declarations { hsa, kernel_code, config, remarks } = declarations;
+        let settings = [hsa, kernel_code].into_iter().find(|settings| !settings.is_empty());
+        let settings = settings.unwrap_or(remarks);
+        let mut reader =
+            Reader { image, chip, linker: Linker::new(image), settings, unknown: None };
+        let descriptor = if !hsa.is_empty() {
+            Some(reader.hsa())
+        } else if !kernel_code.is_empty() {
+            Some(reader.kernel_code())
+        } else if !config.is_empty() {
+            reader.config(config)
+        } else {
+            reader.remarks()
+        };
+        match reader.unknown {
+            Some(setting) => Err(Unmodelled::new(format!("the kernel's setting `{setting}`"))),
+            None => Ok(descriptor),
+        }
+    }
+}
+
+struct Reader<'i> {
+    image: &'i Image,
+    chip: Chip,
+    linker: Linker<'i>,
+    settings: &'i Settings,
+    /// A setting that has no value, or one that is not modelled.
+    unknown: Option<&'i str>,
+}
+
+impl<'i> Reader<'i> {
+    fn evaluate(&mut self, name: &'i str, text: &str) -> u32 {
+        let value = self.linker.evaluate(text, 0);
+        self.unknown = self.unknown.or(value.is_none().then_some(name));
+        value.unwrap_or(0) as u32
+    }
+
+    fn get(&mut self, name: &str) -> Option<u32> {
+        let (name, text) = self.settings.iter().find(|(written, _)| **written == *name)?;
+        // A remark may go on with a unit.
+        Some(self.evaluate(name, text.split(" bytes").next()?))
+    }
+
+    fn number(&mut self, name: &str) -> u32 {
+        self.get(name).unwrap_or(0)
+    }
+
+    fn is_set(&mut self, name: &str) -> bool {
+        self.number(name) != 0
+    }
+
+    fn descriptor(&self, abi: Abi, mode: ModeRegister, system: SystemValues) -> Descriptor {
+        Descriptor {
+            abi,
+            code_object_version: self.image.code_object_version,
+            lds_bytes: 0,
+            scratch_bytes: 0,
+            wave_size: None,
+            mode: mode.mode(self.chip),
+            mode_register: mode,
+            user_sgprs: None,
+            user_sgpr_count: None,
+            system,
+        }
+    }
+
+    fn user_sgprs(&mut self, prefix: &str) -> UserSgprs {
+        let mut get = |name| self.number(&format!("{prefix}{name}"));
+        UserSgprs {
+            scratch_resource: get("private_segment_buffer") != 0,
+            inputs: KernelInputs {
+                dispatch: get("dispatch_ptr") != 0,
+                queue: get("queue_ptr") != 0,
+                kernarg: get("kernarg_segment_ptr") != 0,
+                dispatch_id: get("dispatch_id") != 0,
+            },
+            flat_scratch: get("flat_scratch_init") != 0,
+            scratch_size: get("private_segment_size") != 0,
+            preload_offset: get("kernarg_preload_offset"),
+            preload_length: get("kernarg_preload_length"),
+        }
+    }
+
+    /// With the defaults of AMDGPUUsage, "AMDHSA Kernel Assembler Directives".
+    fn hsa(&mut self) -> Descriptor {
+        if self.is_set("fp16_overflow") {
+            self.unknown = Some("fp16_overflow");
+        }
+        let float_mode = self.number("float_round_mode_32")
+            | self.number("float_round_mode_16_64") << 2
+            | self.number("float_denorm_mode_32") << 4
+            | self.get("float_denorm_mode_16_64").unwrap_or(3) << 6;
+        let [clamps_nan, ieee] = ["dx10_clamp", "ieee_mode"].map(|name| self.get(name) != Some(0));
+        let system = SystemValues {
+            workgroup_ids: [
+                self.get("system_sgpr_workgroup_id_x") != Some(0),
+                self.is_set("system_sgpr_workgroup_id_y"),
+                self.is_set("system_sgpr_workgroup_id_z"),
+            ],
+            workgroup_info: self.is_set("system_sgpr_workgroup_info"),
+            scratch_offset: self.is_set("system_sgpr_private_segment_wavefront_offset"),
+            further_item_ids: self.number("system_vgpr_workitem_id"),
+        };
+        let mode = ModeRegister::from_fields(float_mode, clamps_nan, ieee, self.chip);
+        Descriptor {
+            lds_bytes: self.number("group_segment_fixed_size"),
+            scratch_bytes: self.number("private_segment_fixed_size"),
+            wave_size: self.get("wavefront_size32").map(|is_32| if is_32 == 0 { 64 } else { 32 }),
+            user_sgprs: Some(self.user_sgprs("user_sgpr_")),
+            user_sgpr_count: self.get("user_sgpr_count"),
+            ..self.descriptor(Abi::Hsa, mode, system)
+        }
+    }
+
+    fn kernel_code(&mut self) -> Descriptor {
+        let [clamps_nan, ieee] = ["enable_dx10_clamp", "enable_ieee_mode"].map(|n| self.is_set(n));
+        let mode =
+            ModeRegister::from_fields(self.number("float_mode"), clamps_nan, ieee, self.chip);
+        let system = SystemValues {
+            workgroup_ids: ['x', 'y', 'z']
+                .map(|axis| self.is_set(&format!("enable_sgpr_workgroup_id_{axis}"))),
+            workgroup_info: self.is_set("enable_sgpr_workgroup_info"),
+            scratch_offset: self.is_set("enable_sgpr_private_segment_wave_byte_offset"),
+            further_item_ids: self.number("enable_vgpr_workitem_id"),
+        };
+        Descriptor {
+            lds_bytes: self.number("workgroup_group_segment_byte_size"),
+            scratch_bytes: self.number("workitem_private_segment_byte_size"),
+            wave_size: self.get("wavefront_size").and_then(|power| 1_u32.checked_shl(power)),
+            user_sgprs: Some(self.user_sgprs("enable_sgpr_")),
+            user_sgpr_count: self.get("user_sgpr_count"),
+            ..self.descriptor(self.image.abi, mode, system)
+        }
+    }
+
+    /// A function that is no kernel has zeros in these registers, or has other registers.
+    fn config(&mut self, config: &[Box<str>]) -> Option<Descriptor> {
+        let mut register = |name, number| {
+            let mut pairs = config.as_chunks().0.iter();
+            let [_, value] = pairs.find(|[key, _]| self.linker.evaluate(key, 0) == Some(number))?;
+            Some(self.evaluate(name, value))
+        };
+        let first = register("COMPUTE_PGM_RSRC1", COMPUTE_PGM_RSRC1)?;
+        let second = register("COMPUTE_PGM_RSRC2", COMPUTE_PGM_RSRC2)?;
+        let bit = |register: u32, position: u32| register >> position & 1 == 1;
+        let mode =
+            ModeRegister::from_fields(first >> 12, bit(first, 21), bit(first, 23), self.chip);
+        let system = SystemValues {
+            workgroup_ids: [7, 8, 9].map(|position| bit(second, position)),
+            workgroup_info: bit(second, 10),
+            scratch_offset: bit(second, 0),
+            further_item_ids: second >> 11 & 3,
+        };
+        (first | second != 0).then(|| self.with_remarked_sizes(mode, system, second >> 1 & 31))
+    }
+
+    fn remarks(&mut self) -> Option<Descriptor> {
+        let mut field = |name: &str| self.get(&format!("COMPUTE_PGM_RSRC2:{name}"));
+        let user_sgpr_count = field("USER_SGPR")?;
+        let system = SystemValues {
+            workgroup_ids: ["TGID_X_EN", "TGID_Y_EN", "TGID_Z_EN"].map(|id| field(id) == Some(1)),
+            workgroup_info: false,
+            scratch_offset: field("SCRATCH_EN") != Some(0),
+            further_item_ids: field("TIDIG_COMP_CNT")?,
+        };
+        let (float_mode, ieee) = (self.get("FloatMode")?, self.is_set("IeeeMode"));
+        let mode = ModeRegister::from_fields(float_mode, true, ieee, self.chip);
+        Some(self.with_remarked_sizes(mode, system, user_sgpr_count))
+    }
+
+    /// The registers hold the sizes only rounded up.
+    fn with_remarked_sizes(
+        &mut self,
+        mode: ModeRegister,
+        system: SystemValues,
+        user_sgpr_count: u32,
+    ) -> Descriptor {
+        Descriptor {
+            lds_bytes: self.number("LDSByteSize"),
+            scratch_bytes: self.number("ScratchSize"),
+            user_sgpr_count: Some(user_sgpr_count),
+            ..self.descriptor(self.image.abi, mode, system)
+        }
+    }
+}

@@ -1,0 +1,259 @@
+//! A listing as it lies in memory: the address of every instruction, datum and symbol.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::descriptor::{Abi, Declarations};
+use crate::languages::assembly::items::{Datum, Item, Section, items};
+use crate::semantics::launch::IMAGE_ADDRESS;
+
+/// Code starts some way in, so that a relocation can be negative.
+const CODE_ADDRESS: u64 = IMAGE_ADDRESS + 0x4000_0000;
+const DATA_ADDRESS: u64 = IMAGE_ADDRESS + 0x1000_0000;
+
+pub(super) enum Content {
+    Instruction(Box<str>),
+    /// One that emits something else, or whose effect is not known.
+    Directive(Box<str>),
+    /// What follows a function's last instruction.
+    End,
+}
+
+pub(super) struct Line {
+    pub address: u64,
+    pub content: Content,
+}
+
+#[derive(Default)]
+pub(super) struct Function {
+    /// The last is [`Content::End`].
+    pub lines: Vec<Line>,
+    pub declarations: Declarations,
+}
+
+pub(super) enum Piece {
+    Expression { size: usize, text: Box<str> },
+    Repeated { bytes: Vec<u8>, count: u64 },
+    Unknown(Box<str>),
+}
+
+/// A variable or a constant pool: its pieces, with their addresses.
+pub(super) type Object = Vec<(u64, Piece)>;
+
+pub(super) enum Symbol {
+    Code { address: u64, function: usize, line: usize },
+    Data { address: u64, object: usize },
+    Expression(Box<str>),
+    External { address: u64 },
+}
+
+#[derive(Default)]
+pub(crate) struct Image {
+    pub(super) functions: Vec<Function>,
+    pub(super) objects: Vec<Object>,
+    pub(super) symbols: FxHashMap<String, Symbol>,
+    pub(super) abi: Abi,
+    pub(super) code_object_version: Option<u32>,
+}
+
+impl Image {
+    /// The symbols in `variables` get those addresses, be they data, functions or external.
+    pub fn load(listing: &str, variables: &FxHashMap<String, u64>) -> Self {
+        let externals =
+            variables.iter().map(|(name, &address)| (name.clone(), Symbol::External { address }));
+        let mut loader = Loader {
+            image: Self { symbols: externals.collect(), ..Self::default() },
+            variables,
+            section: Section::Code,
+            declared_functions: FxHashSet::default(),
+            declared_objects: FxHashSet::default(),
+            config: Vec::new(),
+            is_in_function: false,
+            code_address: CODE_ADDRESS,
+            free_address: DATA_ADDRESS,
+            datum_address: None,
+        };
+        items(listing).for_each(|item| loader.add(item));
+        loader.end_function();
+        loader.image
+    }
+}
+
+struct Loader<'v> {
+    image: Image,
+    variables: &'v FxHashMap<String, u64>,
+    section: Section,
+    declared_functions: FxHashSet<String>,
+    declared_objects: FxHashSet<String>,
+    /// For the next function.
+    config: Vec<Box<str>>,
+    is_in_function: bool,
+    code_address: u64,
+    /// Where the next object goes, unless it is among the variables.
+    free_address: u64,
+    /// Where the next datum goes, while an object is open.
+    datum_address: Option<u64>,
+}
+
+impl Loader<'_> {
+    fn add(&mut self, item: Item) {
+        let is_code = self.section == Section::Code && self.datum_address.is_none();
+        match item {
+            Item::Section(section) => (self.section, self.datum_address) = (section, None),
+            Item::Type { name, is_function: true } => drop(self.declared_functions.insert(name)),
+            Item::Type { name, .. } => drop(self.declared_objects.insert(name)),
+            Item::Label(name) => self.label(name),
+            Item::Assignment { name, expression } => {
+                self.image.symbols.insert(name, Symbol::Expression(expression.into()));
+            }
+            Item::Common { name, size } => {
+                self.datum_address = None;
+                self.start_object(name);
+                self.datum(Datum::Repeated { count: size, size: 1, value: 0 });
+                self.datum_address = None;
+            }
+            Item::Align(bytes) if is_code => self.code_address = aligned(self.code_address, bytes),
+            Item::Align(bytes) => self.free_address = aligned(self.free_address, bytes),
+            // Only a relocation needs true sizes, of the scalar instructions from `s_getpc` to it.
+            Item::Instruction(text) => {
+                self.line(
+                    Content::Instruction(text.into()),
+                    if text.contains('@') { 8 } else { 4 },
+                );
+            }
+            Item::Datum(Datum::Numbers { expressions, .. }) if self.section == Section::Config => {
+                self.config.extend(expressions.into_iter().map(Box::from));
+            }
+            Item::Datum(datum) if is_code => {
+                let size = pieces(datum).iter().map(Piece::size).fold(0, u64::wrapping_add);
+                self.line(Content::Directive("data".into()), size);
+            }
+            Item::Datum(datum) => self.datum(datum),
+            Item::Unknown(name) if is_code => self.line(Content::Directive(name.into()), 4),
+            Item::Unknown(name) => self.piece(Piece::Unknown(name.into())),
+            Item::Target(target) => self.image.abi = Abi::of_target(target),
+            Item::CodeObjectVersion(version) => self.image.code_object_version = Some(version),
+            Item::HsaKernel { name, settings } => {
+                if let Some(&Symbol::Code { function, .. }) = self.image.symbols.get(&name) {
+                    self.image.functions[function].declarations.hsa = owned(settings);
+                }
+            }
+            Item::KernelCode(settings) => {
+                if let Some(function) = self.image.functions.last_mut() {
+                    function.declarations.kernel_code = owned(settings);
+                }
+            }
+            Item::Remark(name, value) => {
+                if let Some(function) = self.image.functions.last_mut() {
+                    function.declarations.remarks.push((name.into(), value.into()));
+                }
+            }
+        }
+    }
+
+    /// The address that was chosen for a symbol. llc puts `.L` before a private one's name.
+    fn chosen_address(&self, name: &str) -> Option<u64> {
+        self.variables.get(name).or_else(|| self.variables.get(name.strip_prefix(".L")?)).copied()
+    }
+
+    fn label(&mut self, name: String) {
+        let is_alias = name.ends_with("$local");
+        match self.section {
+            Section::Data => self.start_object(name),
+            Section::Code if self.declared_objects.contains(&name) => self.start_object(name),
+            Section::Code if is_alias && self.datum_address.is_some() => self.start_object(name),
+            Section::Code => {
+                if !self.is_in_function || (self.declared_functions.contains(&name) && !is_alias) {
+                    self.start_function();
+                }
+                let function = self.image.functions.len() - 1;
+                let line = self.image.functions[function].lines.len();
+                let chosen = self.chosen_address(name.trim_end_matches("$local"));
+                let address = chosen.unwrap_or(self.code_address);
+                if name.starts_with(".Lfunc_end") {
+                    self.end_function();
+                }
+                self.image.symbols.insert(name, Symbol::Code { address, function, line });
+            }
+            _ => {}
+        }
+    }
+
+    fn start_function(&mut self) {
+        self.end_function();
+        let config = std::mem::take(&mut self.config);
+        let declarations = Declarations { config, ..Declarations::default() };
+        self.image.functions.push(Function { lines: Vec::new(), declarations });
+        (self.is_in_function, self.datum_address) = (true, None);
+    }
+
+    fn end_function(&mut self) {
+        // The size keeps the next function's alignment, which was applied before its label.
+        self.line(Content::End, 256);
+        self.is_in_function = false;
+    }
+
+    fn line(&mut self, content: Content, size: u64) {
+        if let Some(function) = self.image.functions.last_mut().filter(|_| self.is_in_function) {
+            function.lines.push(Line { address: self.code_address, content });
+            self.code_address = self.code_address.wrapping_add(size);
+        }
+    }
+
+    fn start_object(&mut self, name: String) {
+        let address = match self.datum_address {
+            Some(address) if name.ends_with("$local") => address,
+            _ => {
+                self.image.objects.push(Object::new());
+                self.chosen_address(&name).unwrap_or(self.free_address)
+            }
+        };
+        self.datum_address = Some(address);
+        let object = self.image.objects.len() - 1;
+        self.image.symbols.insert(name, Symbol::Data { address, object });
+    }
+
+    fn datum(&mut self, datum: Datum) {
+        pieces(datum).into_iter().for_each(|piece| self.piece(piece));
+    }
+
+    fn piece(&mut self, piece: Piece) {
+        if let (Some(address), Some(object)) = (self.datum_address, self.image.objects.last_mut()) {
+            let end = address.wrapping_add(piece.size());
+            if address == self.free_address {
+                self.free_address = end;
+            }
+            self.datum_address = Some(end);
+            object.push((address, piece));
+        }
+    }
+}
+
+impl Piece {
+    pub fn size(&self) -> u64 {
+        match self {
+            Self::Expression { size, .. } => *size as u64,
+            Self::Repeated { bytes, count } => count.saturating_mul(bytes.len() as u64),
+            Self::Unknown(_) => 0,
+        }
+    }
+}
+
+fn pieces(datum: Datum) -> Vec<Piece> {
+    match datum {
+        Datum::Numbers { size, expressions } => {
+            expressions.iter().map(|&text| Piece::Expression { size, text: text.into() }).collect()
+        }
+        Datum::Bytes(bytes) => vec![Piece::Repeated { bytes, count: 1 }],
+        Datum::Repeated { count, size, value } => {
+            vec![Piece::Repeated { bytes: value.to_le_bytes()[..size].to_vec(), count }]
+        }
+    }
+}
+
+fn aligned(address: u64, bytes: u64) -> u64 {
+    address.checked_next_multiple_of(bytes).unwrap_or(0)
+}
+
+fn owned(settings: Vec<(&str, &str)>) -> Vec<(Box<str>, Box<str>)> {
+    settings.into_iter().map(|(name, value)| (name.into(), value.into())).collect()
+}

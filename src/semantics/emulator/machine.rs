@@ -1,0 +1,207 @@
+//! What an executing instruction can reach. Every access passes here, so that a trace sees it.
+
+use super::Fault;
+use super::alu::{Alu, Type};
+use super::mode::ModeRegister;
+use super::registers::{Field, Place, Registers};
+use super::trace::{Location, Trace};
+use crate::semantics::Unmodelled;
+use crate::semantics::bits::ones;
+use crate::semantics::launch::WaveId;
+use crate::semantics::memory::{Address, Memory, Space};
+use crate::semantics::scalar::mask;
+
+/// Why an instruction could not complete.
+#[derive(Debug)]
+pub(super) enum Halt {
+    Unmodelled(Unmodelled),
+    Fault(Fault),
+}
+
+impl From<Unmodelled> for Halt {
+    fn from(unmodelled: Unmodelled) -> Self {
+        Self::Unmodelled(unmodelled)
+    }
+}
+
+impl From<Fault> for Halt {
+    fn from(fault: Fault) -> Self {
+        Self::Fault(fault)
+    }
+}
+
+/// A source that needs no modifiers.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Input {
+    Field(Field),
+    Constant(u64),
+}
+
+impl Input {
+    pub fn is_vector(self) -> bool {
+        matches!(self, Self::Field(field) if field.place.is_vector())
+    }
+
+    /// Of an input that starts at its register's first bit.
+    pub fn part(self, lowest: u32, bits: u32) -> Self {
+        match self {
+            Self::Field(field) if field.bits == 1 && lowest == 0 => self,
+            Self::Field(field) if field.bits == 1 => Self::Constant(0),
+            Self::Field(field) => Self::Field(field.place.field(lowest, bits)),
+            Self::Constant(constant) => Self::Constant(constant >> lowest & mask(bits)),
+        }
+    }
+}
+
+/// For whose sake a lane acts in a unit of this many: the scalar unit acts for the whole wave.
+pub(super) fn acting_lane<const LANES: usize>(lane: usize) -> Option<usize> {
+    (LANES > 1).then_some(lane)
+}
+
+pub(super) struct Wave {
+    pub id: WaveId,
+    pub size: u32,
+    /// The number of the work-item in lane 0.
+    pub first_work_item: u32,
+    pub registers: Registers,
+    /// The index of the next instruction.
+    pub next: usize,
+    /// Where its scratch memory starts, unless only the driver would know.
+    pub scratch_base: Option<u64>,
+    pub has_signalled_barrier: bool,
+}
+
+pub(super) struct Machine<'a> {
+    pub wave: &'a mut Wave,
+    pub memory: &'a mut Memory,
+    pub alu: Alu,
+    pub trace: Option<&'a mut Trace>,
+}
+
+impl Machine<'_> {
+    /// The active lanes. Reading them is control flow, which a slice leaves out.
+    pub fn exec(&self) -> u64 {
+        self.wave.registers.read(Place::EXEC.low(self.wave.size), 0)
+    }
+
+    #[inline]
+    pub fn read(&mut self, field: Field, lane: usize) -> u64 {
+        self.read_across(field, lane, Some(lane))
+    }
+
+    /// Reads lane `from` for the sake of lane `by`, or of the whole wave.
+    #[inline]
+    pub fn read_across(&mut self, field: Field, from: usize, by: Option<usize>) -> u64 {
+        if let Some(trace) = &mut self.trace {
+            trace.read(Location::Register(field, from as u8), by);
+        }
+        self.wave.registers.read(field, from)
+    }
+
+    pub fn read_scalar(&mut self, field: Field) -> u64 {
+        self.read_across(field, 0, None)
+    }
+
+    #[inline]
+    pub fn input(&mut self, input: Input, by: Option<usize>) -> u64 {
+        match input {
+            Input::Field(field) => self.read_across(field, by.unwrap_or(0), by),
+            Input::Constant(constant) => constant,
+        }
+    }
+
+    pub fn uniform(&mut self, input: Input) -> u64 {
+        self.input(input, None)
+    }
+
+    #[inline]
+    pub fn read_lanes<const LANES: usize>(
+        &mut self,
+        field: Field,
+        active: u64,
+        values: &mut [u64; LANES],
+    ) {
+        if let Some(trace) = self.trace.as_mut().filter(|trace| trace.is_whole()) {
+            for lane in ones(active) {
+                trace.read(Location::Register(field, lane as u8), acting_lane::<LANES>(lane));
+            }
+        }
+        self.wave.registers.read_lanes(field, values);
+    }
+
+    #[inline]
+    pub fn write_lanes<const LANES: usize>(
+        &mut self,
+        field: Field,
+        active: u64,
+        values: &[u64; LANES],
+        kind: Type,
+    ) {
+        ones(active)
+            .for_each(|lane| self.write(field, acting_lane::<LANES>(lane), values[lane], kind));
+    }
+
+    /// `by` is the lane that writes, or `None` for the scalar unit.
+    #[inline]
+    pub fn write(&mut self, field: Field, by: Option<usize>, value: u64, kind: Type) {
+        let lane = by.unwrap_or(0);
+        self.wave.registers.write(field, lane, value);
+        if let Some(trace) = &mut self.trace {
+            let value = self.wave.registers.read(field, lane);
+            trace.wrote(Location::Register(field, lane as u8), by, value, kind);
+        }
+    }
+
+    /// One bit from each lane. Those that are not `active` give zero.
+    pub fn write_lane_mask(&mut self, place: Place, active: u64, bits: u64) {
+        let whole = place.low(self.wave.size);
+        self.wave.registers.write(whole, 0, bits);
+        if let Some(trace) = &mut self.trace {
+            trace.wrote(Location::Register(whole, 0), None, bits, Type::Bits(self.wave.size));
+            for lane in ones(if trace.is_whole() { active } else { 0 }) {
+                let bit = Location::Register(place.field(lane as u32, 1), 0);
+                trace.wrote(bit, Some(lane), bits >> lane & 1, Type::Flag);
+            }
+        }
+    }
+
+    /// After MODE may have been written.
+    pub fn adopt_mode(&mut self) -> Result<(), Halt> {
+        self.alu.mode = self.wave.mode();
+        if self.alu.mode.saturates_halves() {
+            return Err(Unmodelled::new("the mode FP16_OVFL").into());
+        }
+        Ok(())
+    }
+
+    pub fn local(&self, offset: u32) -> Address {
+        Address { space: Space::Local { workgroup: self.wave.id.workgroup }, offset: offset.into() }
+    }
+
+    pub fn private(&self, lane: usize, offset: u32) -> Address {
+        let work_item = self.wave.first_work_item + lane as u32;
+        Address { space: Space::Private { work_item }, offset: offset.into() }
+    }
+
+    /// Up to eight bytes.
+    pub fn load(&mut self, address: Address, size: u32, by: Option<usize>) -> u64 {
+        if let Some(trace) = &mut self.trace {
+            trace.read(Location::Memory(address, size as u8), by);
+        }
+        self.memory.number(address, size as usize) as u64
+    }
+
+    pub fn store(&mut self, address: Address, size: u32, by: Option<usize>, value: u64) {
+        self.memory.write(address, &value.to_le_bytes()[..size as usize]);
+        if let Some(trace) = &mut self.trace {
+            let value = self.memory.number(address, size as usize) as u64;
+            trace.wrote(Location::Memory(address, size as u8), by, value, Type::Bits(8 * size));
+        }
+    }
+}
+
+impl Wave {
+    pub fn mode(&self) -> ModeRegister {
+        ModeRegister(self.registers.read(Place::MODE.low(32), 0) as u32)
+    }
+}

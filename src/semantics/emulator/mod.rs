@@ -1,0 +1,139 @@
+//! Runs a listing's code as a chip would: wave by wave, on all lanes, bit for bit.
+//!
+//! | Step                     | Once for each | Gives                                           |
+//! |--------------------------|---------------|-------------------------------------------------|
+//! | [`Image::load`]          | listing       | an address for every instruction and datum      |
+//! | [`Program::decode`]      | function      | typed instructions, from the rows of `table`    |
+//! | [`Program::run`]         | input         | the stores in memory, and the final registers   |
+//!
+//! Four units decode and execute the instructions: `arithmetic`, `transfer`, `cross_lane` and
+//! `control`. Section numbers are those of AMD's instruction set manual that is named with them.
+
+mod alu;
+mod arithmetic;
+mod assumption;
+mod control;
+mod cross_lane;
+mod descriptor;
+mod entry;
+mod footprint;
+mod image;
+mod link;
+mod machine;
+mod mode;
+mod operands;
+mod program;
+mod registers;
+mod schedule;
+mod slice;
+mod table;
+mod trace;
+mod transfer;
+
+pub(crate) use arithmetic::{LaneFunction, lane_function};
+pub(crate) use assumption::{Assumption, Assumptions};
+pub(crate) use descriptor::{Abi, Descriptor, KernelInputs};
+pub(crate) use entry::STACK_POINTER;
+pub(crate) use image::Image;
+pub(crate) use program::Program;
+pub(crate) use slice::{Observed, Slice, SliceStep, Written};
+pub(crate) use trace::{Comparison, Trace};
+
+use super::Unmodelled;
+use super::launch::{Launch, WaveId};
+use super::scalar::Mode;
+
+/// How a run begins.
+#[derive(Clone, Copy)]
+pub(crate) struct Start<'a> {
+    pub launch: Launch,
+    /// Decides the garbage in whatever the ABI leaves undefined.
+    pub seed: u64,
+    /// How many instructions all waves together may execute.
+    pub step_limit: u64,
+    /// A kernel that has a descriptor runs under the descriptor's mode instead.
+    pub mode: Mode,
+    pub entry: Entry,
+    /// They are placed after the convention's own state.
+    pub arguments: &'a [Argument],
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Entry {
+    /// All waves of the launch, set up from the descriptor. The inputs count only where the
+    /// listing does not name them: under the bare triple and PAL.
+    Kernel(KernelInputs),
+    /// One wave calls the function, with its stack pointer at [`STACK_POINTER`].
+    Function { wave: WaveId, implicit_arguments: u64 },
+    /// One wave of a shader, which ends at `s_endpgm` or runs on into its epilogue.
+    Shader { wave: WaveId },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Register {
+    Vgpr(u16),
+    Sgpr(u16),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Argument {
+    pub register: Register,
+    /// Only these bits of the active lanes are set.
+    pub bits: u32,
+    /// An SGPR takes the first active lane's.
+    pub lanes: [u32; 64],
+}
+
+/// The registers with which the last wave ended.
+pub(crate) struct Finish(registers::Registers);
+
+impl Finish {
+    pub fn read(&self, register: Register, lane: usize) -> u32 {
+        self.0.word_or_garbage(register.into(), lane)
+    }
+}
+
+/// Why a run did not finish.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Stop {
+    Unmodelled(Unmodelled),
+    StepLimit,
+    MemoryLimit,
+    Fault { instruction: String, what: Fault },
+}
+
+/// What correct code never does on an input for which the IR is defined.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
+pub(crate) enum Fault {
+    #[strum(to_string = "traps")]
+    Trap,
+    #[strum(to_string = "jumps to an address that holds no instruction")]
+    WildJump,
+    #[strum(to_string = "runs past its last instruction")]
+    RunsOffEnd,
+    #[strum(to_string = "ends the wave instead of returning")]
+    NoReturn,
+    #[strum(to_string = "makes a misaligned atomic access")]
+    MisalignedAtomic,
+    #[strum(to_string = "reaches scratch memory that is not its own")]
+    ForeignScratch,
+    #[strum(to_string = "waits at a barrier that it has not signalled")]
+    UnsignalledBarrier,
+}
+
+/// What the runs of one program have shown.
+#[derive(Default)]
+pub(crate) struct Observer {
+    executed: Vec<bool>,
+    /// Those that decided some value.
+    pub assumptions: Assumptions,
+    /// Set it to record a run. Each run starts it afresh.
+    pub trace: Option<Trace>,
+}
+
+impl Observer {
+    /// How many of the program's instructions some run has executed.
+    pub fn executed_count(&self) -> usize {
+        self.executed.iter().filter(|&&executed| executed).count()
+    }
+}

@@ -1,0 +1,244 @@
+//! A wave's registers, and how an instruction names parts of them.
+//!
+//! The special registers follow the SGPRs in one array, and the AGPRs follow the VGPRs in another.
+
+use std::fmt;
+use std::sync::LazyLock;
+
+use super::Register;
+use crate::semantics::scalar::mask;
+
+pub(super) const SGPRS: u16 = 106;
+pub(super) const VGPRS: u16 = 256;
+pub(super) const TRAP_TEMPORARIES: u16 = 16;
+const SCALAR_WORDS: usize = 150;
+
+/// One register, or the first of several.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Place {
+    Scalar(u16),
+    Vector(u16),
+}
+
+impl Place {
+    pub const VCC: Self = Self::Scalar(106);
+    pub const TTMP: Self = Self::Scalar(108);
+    pub const M0: Self = Self::Scalar(124);
+    pub const SCC: Self = Self::Scalar(125);
+    pub const EXEC: Self = Self::Scalar(126);
+    pub const FLAT_SCRATCH: Self = Self::Scalar(128);
+    pub const MODE: Self = Self::Scalar(130);
+    /// Sixteen words that nothing reads.
+    pub const NULL: Self = Self::Scalar(132);
+
+    #[inline]
+    pub fn is_vector(self) -> bool {
+        matches!(self, Self::Vector(_))
+    }
+
+    #[inline]
+    pub fn plus(self, words: u32) -> Self {
+        match self {
+            Self::Scalar(index) => Self::Scalar(index + words as u16),
+            Self::Vector(index) => Self::Vector(index + words as u16),
+        }
+    }
+
+    /// `bits` bits from bit `lowest` on, which may lie in a later register.
+    pub fn field(self, lowest: u32, bits: u32) -> Field {
+        Field { place: self.plus(lowest / 32), shift: (lowest % 32) as u8, bits: bits as u8 }
+    }
+
+    pub fn low(self, bits: u32) -> Field {
+        self.field(0, bits)
+    }
+}
+
+impl From<Register> for Place {
+    fn from(register: Register) -> Self {
+        match register {
+            Register::Vgpr(index) => Self::Vector(index),
+            Register::Sgpr(index) => Self::Scalar(index),
+        }
+    }
+}
+
+/// Some bits of one register, or all 64 of a pair.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Field {
+    pub place: Place,
+    pub shift: u8,
+    pub bits: u8,
+}
+
+impl Field {
+    /// Each register, with the bits of it that belong to the field.
+    pub fn words(self) -> impl Iterator<Item = (Place, u32)> {
+        let bits = mask(self.bits.into()) << self.shift;
+        let words = [(self.place, bits as u32), (self.place.plus(1), (bits >> 32) as u32)];
+        words.into_iter().filter(|&(_, bits)| bits != 0)
+    }
+}
+
+impl fmt::Display for Field {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let is_pair = self.bits == 64;
+        let numbered = |bank, index: u16| {
+            if is_pair {
+                format!("{bank}[{index}:{}]", index + 1)
+            } else {
+                format!("{bank}{index}")
+            }
+        };
+        let halved = |name: &str, index: u16| match index % 2 {
+            0 if is_pair => name.to_owned(),
+            0 => format!("{name}_lo"),
+            _ => format!("{name}_hi"),
+        };
+        let name = match self.place {
+            Place::Vector(index @ ..VGPRS) => numbered("v", index),
+            Place::Vector(index) => numbered("a", index - VGPRS),
+            Place::Scalar(index @ ..SGPRS) => numbered("s", index),
+            Place::Scalar(index @ (106 | 107)) => halved("vcc", index),
+            Place::Scalar(index @ 108..124) => numbered("ttmp", index - 108),
+            Place::Scalar(index @ (126 | 127)) => halved("exec", index),
+            Place::Scalar(index @ (128 | 129)) => halved("flat_scratch", index),
+            Place::M0 => "m0".to_owned(),
+            Place::SCC => return write!(f, "scc"),
+            Place::MODE => "mode".to_owned(),
+            Place::Scalar(_) => return write!(f, "null"),
+        };
+        match (self.shift, self.bits) {
+            (_, 32 | 64) => write!(f, "{name}"),
+            (0, 16) => write!(f, "{name}.l"),
+            (16, 16) => write!(f, "{name}.h"),
+            (lowest, 1) => write!(f, "{name}[{lowest}]"),
+            (lowest, bits) => write!(f, "{name}[{}:{lowest}]", lowest + bits - 1),
+        }
+    }
+}
+
+/// Waves copy their garbage from here, which is much faster than drawing it.
+static GARBAGE: LazyLock<Vec<u32>> = LazyLock::new(|| {
+    let mut rng = fastrand::Rng::with_seed(0);
+    let words = GARBAGE_STARTS + SCALAR_WORDS + 2 * 64 * usize::from(VGPRS);
+    std::iter::repeat_with(|| rng.u32(..)).take(words).collect()
+});
+const GARBAGE_STARTS: usize = 4093;
+
+pub(super) struct Registers {
+    scalars: [u32; SCALAR_WORDS],
+    /// Only as many as the program names.
+    vectors: Vec<[u32; 64]>,
+    /// What each of the others would hold.
+    unnamed: &'static [[u32; 64]],
+}
+
+impl Registers {
+    pub fn garbage(seed: u64, vectors: u16) -> Self {
+        let start = fastrand::Rng::with_seed(seed).usize(..GARBAGE_STARTS);
+        let (scalars, rest) = GARBAGE[start..].split_first_chunk().expect("there is enough");
+        let unnamed = rest.as_chunks().0;
+        Self { scalars: *scalars, vectors: unnamed[..vectors.into()].to_vec(), unnamed }
+    }
+
+    pub fn word_or_garbage(&self, place: Place, lane: usize) -> u32 {
+        match place {
+            Place::Vector(index) if usize::from(index) >= self.vectors.len() => {
+                self.unnamed[usize::from(index)][lane]
+            }
+            _ => self.word(place, lane),
+        }
+    }
+
+    /// Where a field lies `offset` registers further on, if there are that many.
+    pub fn indexed(&mut self, field: Field, offset: u32) -> Option<Place> {
+        let (first, limit) = match field.place {
+            _ if offset == 0 => return Some(field.place),
+            Place::Scalar(first) => (first, SGPRS),
+            Place::Vector(first) => (first, (first + 1).next_multiple_of(VGPRS)),
+        };
+        let end = first as usize + offset as usize + field.bits.div_ceil(32) as usize;
+        if end > limit.into() {
+            return None;
+        }
+        if field.place.is_vector() && end > self.vectors.len() {
+            self.vectors.extend_from_slice(&self.unnamed[self.vectors.len()..end]);
+        }
+        Some(field.place.plus(offset))
+    }
+
+    /// Reads the first lanes, be they active or not.
+    #[inline]
+    pub fn read_lanes(&self, field: Field, values: &mut [u64]) {
+        let Place::Vector(index) = field.place else { return values.fill(self.read(field, 0)) };
+        let (index, kept) = (usize::from(index), mask(field.bits.into()));
+        for (value, &word) in values.iter_mut().zip(&self.vectors[index]) {
+            *value = u64::from(word >> field.shift) & kept;
+        }
+        if field.bits == 64 {
+            for (value, &word) in values.iter_mut().zip(&self.vectors[index + 1]) {
+                *value |= u64::from(word) << 32;
+            }
+        }
+    }
+
+    #[inline]
+    fn word(&self, place: Place, lane: usize) -> u32 {
+        match place {
+            Place::Scalar(index) => self.scalars[usize::from(index)],
+            Place::Vector(index) => self.vectors[usize::from(index)][lane],
+        }
+    }
+
+    #[inline]
+    pub fn word_mut(&mut self, place: Place, lane: usize) -> &mut u32 {
+        match place {
+            Place::Scalar(index) => &mut self.scalars[usize::from(index)],
+            Place::Vector(index) => &mut self.vectors[usize::from(index)][lane],
+        }
+    }
+
+    #[inline]
+    pub fn read(&self, field: Field, lane: usize) -> u64 {
+        let low = u64::from(self.word(field.place, lane));
+        match field.bits {
+            64 => u64::from(self.word(field.place.plus(1), lane)) << 32 | low,
+            bits => low >> field.shift & mask(bits.into()),
+        }
+    }
+
+    #[inline]
+    pub fn write(&mut self, field: Field, lane: usize, value: u64) {
+        if field.bits == 64 {
+            *self.word_mut(field.place.plus(1), lane) = (value >> 32) as u32;
+        }
+        let changed = (mask(field.bits.into()) << field.shift) as u32;
+        let word = self.word_mut(field.place, lane);
+        *word = *word & !changed | (value as u32) << field.shift & changed;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_field_is_written_without_its_neighbours() {
+        let mut registers = Registers::garbage(1, 2);
+        registers.write(Place::Vector(0).low(64), 3, 0x1111_2222_3333_4444);
+        registers.write(Place::Vector(0).field(48, 16), 3, 0xf_abcd);
+        assert_eq!(registers.read(Place::Vector(0).low(64), 3), 0xabcd_2222_3333_4444);
+    }
+
+    #[test]
+    fn fields_are_named_as_in_assembly() {
+        let fields = [
+            Place::Vector(3).field(16, 16),
+            Place::Scalar(4).low(64),
+            Place::VCC.field(33, 1),
+            Place::Vector(VGPRS).low(32),
+        ];
+        assert_eq!(fields.map(|field| field.to_string()), ["v3.h", "s[4:5]", "vcc_hi[1]", "a0"]);
+    }
+}

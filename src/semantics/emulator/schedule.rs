@@ -1,0 +1,147 @@
+//! Runs the waves of a launch, in one fixed order.
+//!
+//! Workgroups run one after another. In a workgroup, each wave in turn runs until a barrier or its
+//! end, round and round. Within an instruction, lanes ascend.
+
+use super::alu::Alu;
+use super::control::Flow;
+use super::entry::{RETURN_ADDRESS, start_wave};
+use super::machine::{Halt, Machine, Wave};
+use super::program::Instruction;
+use super::registers::Registers;
+use super::{Entry, Fault, Finish, Observer, Program, Start, Stop};
+use crate::semantics::Unmodelled;
+use crate::semantics::launch::WaveId;
+use crate::semantics::memory::Memory;
+use crate::support::text::join;
+
+/// Why a wave gives way to the next.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Pause {
+    Barrier,
+    Ended,
+}
+
+struct Run<'a> {
+    program: &'a Program,
+    start: &'a Start<'a>,
+    memory: &'a mut Memory,
+    observer: &'a mut Observer,
+    steps_left: u64,
+    /// Those of the wave that ended last.
+    registers: Option<Registers>,
+}
+
+impl Program {
+    pub fn run(
+        &self,
+        start: &Start,
+        memory: &mut Memory,
+        observer: &mut Observer,
+    ) -> Result<Finish, Stop> {
+        if start.launch.wave_size != self.wave_size {
+            return Err(Stop::Unmodelled(Unmodelled::new("a launch with another wave size")));
+        }
+        observer.executed.resize(self.instructions.len(), false);
+        if let Some(trace) = &mut observer.trace {
+            trace.restart(&self.texts, self.wave_size);
+        }
+        let steps_left = start.step_limit;
+        let mut run = Run { program: self, start, memory, observer, steps_left, registers: None };
+        match start.entry {
+            Entry::Function { wave, .. } | Entry::Shader { wave } => run.workgroup([wave])?,
+            Entry::Kernel(_) => {
+                for workgroup in 0..start.launch.workgroups() {
+                    run.workgroup(start.launch.waves(workgroup))?;
+                }
+            }
+        }
+        Ok(Finish(run.registers.unwrap_or_else(|| Registers::garbage(start.seed, 0))))
+    }
+}
+
+impl Run<'_> {
+    fn workgroup(&mut self, waves: impl IntoIterator<Item = WaveId>) -> Result<(), Stop> {
+        let mut waiting = Vec::new();
+        for id in waves {
+            let wave = start_wave(self.program, self.start, id, self.memory);
+            self.resume(wave.map_err(Stop::Unmodelled)?, &mut waiting)?;
+        }
+        while !waiting.is_empty() {
+            for wave in std::mem::take(&mut waiting) {
+                self.resume(wave, &mut waiting)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn resume(&mut self, mut wave: Wave, waiting: &mut Vec<Wave>) -> Result<(), Stop> {
+        match self.run_until_pause(&mut wave)? {
+            Pause::Barrier => waiting.push(wave),
+            Pause::Ended => self.registers = Some(wave.registers),
+        }
+        Ok(())
+    }
+
+    fn run_until_pause(&mut self, wave: &mut Wave) -> Result<Pause, Stop> {
+        let program = self.program;
+        let Observer { executed, assumptions, trace } = self.observer;
+        let alu = Alu::new(program.chip, wave.mode(), program.doubted);
+        let mut machine = Machine { wave, memory: self.memory, alu, trace: trace.as_mut() };
+        let outcome = loop {
+            if self.steps_left == 0 {
+                break Err(Stop::StepLimit);
+            }
+            self.steps_left -= 1;
+            let index = machine.wave.next;
+            executed[index] = !matches!(program.instructions[index], Instruction::End);
+            match step(program, &mut machine, self.start.entry) {
+                Ok(_) if machine.memory.is_exhausted() => break Err(Stop::MemoryLimit),
+                Ok(None) => {}
+                Ok(Some(pause)) => break Ok(pause),
+                Err(Halt::Unmodelled(unmodelled)) => break Err(Stop::Unmodelled(unmodelled)),
+                Err(Halt::Fault(what)) => {
+                    let instruction = join(program.texts[index].split_whitespace(), " ");
+                    break Err(Stop::Fault { instruction, what });
+                }
+            }
+        };
+        *assumptions = assumptions.union(machine.alu.relied_on());
+        outcome
+    }
+}
+
+fn step(program: &Program, machine: &mut Machine, entry: Entry) -> Result<Option<Pause>, Halt> {
+    let index = machine.wave.next;
+    machine.wave.next += 1;
+    if let Some(trace) = &mut machine.trace {
+        trace.begin(index, machine.wave.first_work_item);
+    }
+    let flow = match &program.instructions[index] {
+        Instruction::Arithmetic(it) => it.execute(machine).map(|()| Flow::Next)?,
+        Instruction::Transfer(it) => it.execute(machine).map(|()| Flow::Next)?,
+        Instruction::CrossLane(it) => it.execute(machine).map(|()| Flow::Next)?,
+        Instruction::Control(it) => it.execute(machine, program.addresses[index + 1])?,
+        Instruction::Unmodelled(unmodelled) => return Err(unmodelled.clone().into()),
+        Instruction::End if matches!(entry, Entry::Shader { .. }) => Flow::End,
+        Instruction::End => return Err(Fault::RunsOffEnd.into()),
+    };
+    let is_called = matches!(entry, Entry::Function { .. });
+    match flow {
+        Flow::Next => {}
+        Flow::Branch(target) => machine.wave.next = target,
+        Flow::Jump(RETURN_ADDRESS) if is_called => return Ok(Some(Pause::Ended)),
+        Flow::Jump(address) => machine.wave.next = jump_target(program, address)?,
+        Flow::Barrier => return Ok(Some(Pause::Barrier)),
+        Flow::End if is_called => return Err(Fault::NoReturn.into()),
+        Flow::End => return Ok(Some(Pause::Ended)),
+    }
+    Ok(None)
+}
+
+fn jump_target(program: &Program, address: u64) -> Result<usize, Halt> {
+    program.instruction_at(address).ok_or_else(|| match program.external_at(address) {
+        Some(name) => Unmodelled::new(format!("a call of the external function `{name}`")).into(),
+        None => Fault::WildJump.into(),
+    })
+}

@@ -1,0 +1,166 @@
+//! The executed instructions on which one value depends, found by walking a trace backwards.
+
+use std::fmt;
+
+use rustc_hash::FxHashMap;
+
+use super::Register;
+use super::alu::Type;
+use super::registers::Place;
+use super::trace::{Access, Location, Trace};
+use crate::semantics::memory::Address;
+use crate::support::text::join;
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Observed {
+    /// As the run left it.
+    Register { work_item: u32, register: Register },
+    /// As the last store to it left it.
+    Byte(Address),
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Slice {
+    /// In the order of their execution.
+    pub steps: Vec<SliceStep>,
+    /// Who wrote the value, if anyone did.
+    pub work_item: Option<u32>,
+    /// False if the run was too long to record. There are no steps then.
+    pub is_complete: bool,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct SliceStep {
+    pub text: String,
+    /// As written, with any encoding suffix.
+    pub mnemonic: String,
+    /// Whose results are shown. For the scalar unit, the wave's first.
+    pub work_item: u32,
+    pub written: Vec<Written>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Written {
+    pub bits: u64,
+    pub width: u32,
+    /// Such as `v0.l = 0x3c00 (1.0)`.
+    pub rendered: String,
+}
+
+impl fmt::Display for SliceStep {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let written = join(self.written.iter().map(|written| &written.rendered), ", ");
+        write!(f, "{:<52} ; {written}", self.text)
+    }
+}
+
+/// A register of one work-item or wave, or a byte.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Cell {
+    Register { owner: u32, place: Place },
+    Byte(Address),
+}
+
+/// The bits whose last writer is still to be found.
+#[derive(Default)]
+struct Wanted(FxHashMap<Cell, u32>);
+
+impl Wanted {
+    fn add(&mut self, location: Location, wave: u32) {
+        for (cell, bits) in cells(location, wave) {
+            *self.0.entry(cell).or_default() |= bits;
+        }
+    }
+
+    /// Whether any of it was wanted.
+    fn remove(&mut self, location: Location, wave: u32) -> bool {
+        let mut was_wanted = false;
+        for (cell, bits) in cells(location, wave) {
+            if let Some(wanted) = self.0.get_mut(&cell) {
+                was_wanted |= *wanted & bits != 0;
+                *wanted &= !bits;
+            }
+        }
+        was_wanted
+    }
+}
+
+fn cells(location: Location, wave: u32) -> Vec<(Cell, u32)> {
+    match location {
+        Location::Register(field, lane) => {
+            let is_vector = matches!(field.place, Place::Vector(_));
+            let owner = if is_vector { wave + u32::from(lane) } else { wave };
+            field.words().map(|(place, bits)| (Cell::Register { owner, place }, bits)).collect()
+        }
+        Location::Memory(address, size) => {
+            (0..size).map(|byte| (Cell::Byte(address.plus(byte.into())), 0xff)).collect()
+        }
+    }
+}
+
+impl Trace {
+    /// Follows data through registers, lanes and memory, but not through branches or EXEC.
+    pub fn slice(&self, of: Observed) -> Slice {
+        let mut slice = Slice { is_complete: self.is_whole(), ..Slice::default() };
+        if !slice.is_complete {
+            return slice;
+        }
+        let mut wanted = Wanted::default();
+        match of {
+            Observed::Byte(address) => wanted.add(Location::Memory(address, 1), 0),
+            Observed::Register { work_item, register } => {
+                let lane = work_item % self.wave_size.max(1);
+                let location = Location::Register(Place::from(register).low(32), lane as u8);
+                wanted.add(location, work_item - lane);
+                slice.work_item = Some(work_item);
+            }
+        }
+        let mut earlier = &self.accesses[..];
+        for step in self.steps.iter().rev() {
+            let (wave, accesses);
+            (wave, (earlier, accesses)) =
+                (step.first_work_item, earlier.split_at(step.first_access));
+            let writes = accesses.iter().rev().filter(|access| access.written.is_some());
+            let needed = writes.filter(|write| wanted.remove(write.location, wave));
+            let lanes: Vec<_> = needed.map(|write| write.by).collect();
+            let work_item = |lane: Option<u8>| wave + u32::from(lane.unwrap_or(0));
+            let own = lanes.iter().find(|&&lane| Some(work_item(lane)) == slice.work_item);
+            let Some(&shown) = own.or(lanes.first()) else { continue };
+            let is_needed = |by: Option<u8>| by.is_none() || lanes.contains(&by);
+            for read in accesses.iter().filter(|read| read.written.is_none() && is_needed(read.by))
+            {
+                wanted.add(read.location, wave);
+            }
+            slice.work_item.get_or_insert(work_item(shown));
+            let words = || self.texts[step.instruction].split_whitespace();
+            slice.steps.push(SliceStep {
+                text: join(words(), " "),
+                mnemonic: words().take(1).collect(),
+                work_item: work_item(shown),
+                written: accesses
+                    .iter()
+                    .filter(|write| write.by == shown)
+                    .flat_map(render)
+                    .collect(),
+            });
+        }
+        slice.steps.reverse();
+        slice
+    }
+}
+
+fn render(access: &Access) -> Option<Written> {
+    let (bits, kind) = access.written?;
+    let (name, width) = match access.location {
+        Location::Register(field, _) if field.place == Place::NULL => return None,
+        Location::Register(field, _) => (field.to_string(), u32::from(field.bits)),
+        Location::Memory(address, size) => (format!("[{address}]"), 8 * u32::from(size)),
+    };
+    let digits = width.div_ceil(4) as usize;
+    let rendered = match kind {
+        Type::Flag => format!("{name} = {bits}"),
+        Type::Float(format) => format!("{name} = 0x{bits:0digits$x} ({})", format.decimal(bits)),
+        _ => format!("{name} = 0x{bits:0digits$x}"),
+    };
+    Some(Written { bits, width, rendered })
+}

@@ -1,0 +1,124 @@
+//! The instructions that steer a wave, wait, or move words between its lanes.
+
+use super::*;
+use crate::semantics::chip::sets::*;
+use crate::semantics::emulator::registers::Place;
+
+pub(super) fn fill(t: &mut Table) {
+    steering(t);
+    timing(t);
+    across_lanes(t);
+}
+
+#[rustfmt::skip]
+fn steering(t: &mut Table) {
+    use crate::semantics::emulator::control::Operation::*;
+
+    t.section("RDNA3 16.5");
+    t.row("s_branch",         ALL, Branch);
+    t.row("s_cbranch_scc0",   ALL, BranchIf { place: Place::SCC, is_zero: true });
+    t.row("s_cbranch_scc1",   ALL, BranchIf { place: Place::SCC, is_zero: false });
+    t.row("s_cbranch_vccz",   ALL, BranchIf { place: Place::VCC, is_zero: true });
+    t.row("s_cbranch_vccnz",  ALL, BranchIf { place: Place::VCC, is_zero: false });
+    t.row("s_cbranch_execz",  ALL, BranchIf { place: Place::EXEC, is_zero: true });
+    t.row("s_cbranch_execnz", ALL, BranchIf { place: Place::EXEC, is_zero: false });
+    t.row("s_endpgm",         ALL,          End);
+    t.row("s_trap",           ALL,          Trap);
+    t.row("s_sendmsg",        ALL,          Message);
+    t.row("s_barrier",        until(GFX11), Barrier);
+    t.row("s_round_mode",     since(GFX10), SetMode(0));
+    t.row("s_denorm_mode",    since(GFX10), SetMode(4));
+
+    t.section("RDNA3 16.3");
+    t.row("s_getpc_b64",  ALL, GetPc);
+    t.row("s_setpc_b64",  ALL, SetPc);
+    t.row("s_swappc_b64", ALL, SwapPc);
+
+    t.section("RDNA3 16.2");
+    t.row("s_call_b64",         since(GFX9), Call);
+    t.row("s_getreg_b32",       ALL,         GetRegister);
+    t.row("s_setreg_b32",       ALL,         SetRegister);
+    t.row("s_setreg_imm32_b32", ALL,         SetRegister);
+
+    t.section("RDNA4 5.6");
+    t.row("s_barrier_signal", GFX12, SignalBarrier);
+    t.row("s_barrier_wait",   GFX12, WaitForBarrier);
+
+    t.section("Vega 6.6");
+    t.row("s_set_gpr_idx_on",   GFX8 | GFX9, IndexingOn);
+    t.row("s_set_gpr_idx_off",  GFX8 | GFX9, IndexingOff);
+    t.row("s_set_gpr_idx_idx",  GFX8 | GFX9, SetIndex);
+    t.row("s_set_gpr_idx_mode", GFX8 | GFX9, SetIndexedOperands);
+}
+
+#[rustfmt::skip]
+fn timing(t: &mut Table) {
+    let mut rows = |section, chips, mnemonics: &[&str]| {
+        t.section(section);
+        for mnemonic in mnemonics {
+            t.row(mnemonic, chips, crate::semantics::emulator::control::Operation::Timing);
+        }
+    };
+    rows("RDNA3 16.5", ALL, &["s_nop", "s_waitcnt", "s_sleep", "s_setprio", "s_icache_inv"]);
+    rows("RDNA3 16.5", ALL, &["s_incperflevel", "s_decperflevel", "s_ttracedata"]);
+    rows("RDNA3 16.5", since(GFX8), &["s_wakeup"]);
+    rows("RDNA3 16.5", since(GFX10), &["s_clause", "s_waitcnt_depctr", "s_wait_idle"]);
+    rows("RDNA3 16.5", since(GFX10), &["s_ttracedata_imm"]);
+    rows("RDNA3 16.5", since(GFX11), &["s_delay_alu", "s_wait_event"]);
+    rows("RDNA3 16.5", GFX11, &["s_set_inst_prefetch_distance"]);
+    rows("RDNA2 12.5", GFX10 | GFX11, &["s_inst_prefetch"]);
+    rows("RDNA3 16.2", GFX10 | GFX11, &["s_waitcnt_vscnt", "s_waitcnt_vmcnt"]);
+    rows("RDNA3 16.2", GFX10 | GFX11, &["s_waitcnt_expcnt", "s_waitcnt_lgkmcnt"]);
+    rows("RDNA3 16.8", ALL, &["v_nop"]);
+    rows("RDNA3 16.15", since(GFX7), &["ds_nop"]);
+    rows("RDNA4 16.3", GFX12, &["s_sleep_var"]);
+    rows("RDNA4 16.5", GFX12, &["s_wait_alu", "s_wait_loadcnt", "s_wait_storecnt", "s_wait_dscnt"]);
+    rows("RDNA4 16.5", GFX12, &["s_wait_kmcnt", "s_wait_expcnt", "s_wait_samplecnt"]);
+    rows("RDNA4 16.5", GFX12, &["s_wait_bvhcnt", "s_wait_loadcnt_dscnt", "s_wait_storecnt_dscnt"]);
+
+    // Caches.
+    rows("RDNA3 16.6", ALL, &["s_dcache_inv"]);
+    rows("RDNA3 16.6", GFX10 | GFX11, &["s_gl1_inv"]);
+    rows("RDNA3 16.16", GFX10 | GFX11, &["buffer_gl0_inv", "buffer_gl1_inv"]);
+    rows("Vega 12.6", GFX7.to(GFX9), &["s_dcache_inv_vol"]);
+    rows("Vega 12.6", GFX8.to(GFX101X), &["s_dcache_wb"]);
+    rows("Vega 12.6", GFX8 | GFX9, &["s_dcache_wb_vol"]);
+    rows("Vega 12.14", until(GFX90A), &["buffer_wbinvl1"]);
+    rows("Vega 12.14", GFX7.to(GFX90A), &["buffer_wbinvl1_vol"]);
+    rows("BUFInstructions.td", GFX6, &["buffer_wbinvl1_sc"]);
+    rows("CDNA2 12.13", GFX90A, &["buffer_invl2"]);
+    rows("CDNA4 12.13", GFX90A | GFX94X, &["buffer_wbl2"]);
+    rows("CDNA4 12.13", GFX94X, &["buffer_inv"]);
+    rows("RDNA4 16.20", GFX12, &["global_inv", "global_wb", "global_wbinv"]);
+    rows("RDNA4 16.6", GFX12, &["s_prefetch_inst", "s_prefetch_inst_pc_rel"]);
+    rows("RDNA4 16.6", GFX12, &["s_prefetch_data", "s_prefetch_data_pc_rel"]);
+    rows("RDNA4 16.6", GFX12, &["s_buffer_prefetch_data"]);
+}
+
+#[rustfmt::skip]
+fn across_lanes(t: &mut Table) {
+    use cross_lane::Operation::*;
+
+    t.section("RDNA3 16.12");
+    t.row("v_readfirstlane_b32", ALL,          ReadFirstLane);
+    t.row("v_readlane_b32",      ALL,          ReadLane);
+    t.row("v_writelane_b32",     ALL,          WriteLane);
+    t.row("v_permlane16_b32",    since(GFX10), PermuteRow { crosses: false, is_variable: false });
+    t.row("v_permlanex16_b32",   since(GFX10), PermuteRow { crosses: true, is_variable: false });
+    t.section("RDNA3 16.8");
+    t.row("v_permlane64_b32",    since(GFX11), SwapHalves);
+
+    t.section("RDNA4 16.12");
+    t.row("v_permlane16_var_b32",  GFX12, PermuteRow { crosses: false, is_variable: true });
+    t.row("v_permlanex16_var_b32", GFX12, PermuteRow { crosses: true, is_variable: true });
+
+    t.section("CDNA4 12.8");
+    t.row("v_permlane16_swap_b32", GFX950, SwapBlocks(16));
+    t.row("v_permlane32_swap_b32", GFX950, SwapBlocks(32));
+
+    t.counted_section("RDNA4 16.15", Counter::Local);
+    t.row("ds_swizzle_b32",     ALL,         Swizzle);
+    t.row("ds_permute_b32",     since(GFX8), Push);
+    t.row("ds_bpermute_b32",    since(GFX8), Pull { fetches_inactive: false });
+    t.row("ds_bpermute_fi_b32", GFX12,       Pull { fetches_inactive: true });
+}

@@ -1,0 +1,316 @@
+//! The float instructions of both units.
+
+use super::*;
+use crate::semantics::chip::sets::*;
+use crate::semantics::emulator::alu::float::*;
+use crate::semantics::emulator::alu::{Denormals, Flag, division};
+use crate::semantics::emulator::arithmetic::{Extra, Shape};
+use crate::semantics::float::{maximum, minimum};
+
+/// The destination's type does the converting.
+const CONVERT: FloatFunction = |_, _, [a, ..]| a;
+const ADD: FloatFunction = |alu, f, [a, b, ..]| alu.add(f, a, b);
+const SUB: FloatFunction = |alu, f, [a, b, ..]| alu.add(f, a, -b);
+const MUL: FloatFunction = |_, _, [a, b, ..]| a * b;
+const FMA: FloatFunction = |alu, f, [a, b, c, _]| alu.fma(f, a, b, c);
+const MAD: FloatFunction = |alu, f, [a, b, c, _]| alu.mad(f, a * b, c);
+const MIN: FloatFunction = |alu, _, [a, b, ..]| alu.min(a, b);
+const MAX: FloatFunction = |alu, _, [a, b, ..]| alu.max(a, b);
+const MINIMUM: FloatFunction = |_, _, [a, b, ..]| minimum(a, b);
+const MAXIMUM: FloatFunction = |_, _, [a, b, ..]| maximum(a, b);
+const MINIMUM3: FloatFunction = |_, _, [a, b, c, _]| minimum(minimum(a, b), c);
+const MAXIMUM3: FloatFunction = |_, _, [a, b, c, _]| maximum(maximum(a, b), c);
+
+const HAS_MAD: Chips = until(GFX90A).or(GFX101X);
+const HAS_SCALAR_FLOATS: Chips = since(GFX1150);
+
+fn unary(kind: Type, function: FloatFunction) -> arithmetic::Operation {
+    float(kind, &[kind], function)
+}
+
+fn binary(kind: Type, function: FloatFunction) -> arithmetic::Operation {
+    float(kind, &[kind; 2], function)
+}
+
+fn ternary(kind: Type, function: FloatFunction) -> arithmetic::Operation {
+    float(kind, &[kind; 3], function).keeping_half_on_gfx9()
+}
+
+/// Adds rows whose mnemonics end in one type, for the chips that have that type.
+struct Typed<'t>(&'t mut Table, Type);
+
+impl Typed<'_> {
+    fn row(&mut self, start: &str, chips: Chips, operation: arithmetic::Operation) {
+        let chips = if self.1 == F16 { chips & since(GFX8) } else { chips };
+        self.0.row(&format!("{start}_{}", suffix(self.1)), chips, operation);
+    }
+}
+
+pub(super) fn fill(t: &mut Table) {
+    for kind in [F16, F32, F64] {
+        t.section("RDNA4 16.1, 16.3 and 16.12");
+        basics(&mut Typed(t, kind), kind);
+        extremes(&mut Typed(t, kind), kind);
+        approximations(&mut Typed(t, kind), kind);
+    }
+    multiply_adds(t);
+    packed(t);
+    conversions(t);
+    packing_conversions(t);
+    graphics(t);
+}
+
+#[rustfmt::skip]
+fn basics(t: &mut Typed, kind: Type) {
+    let narrow = if kind == F64 { NONE } else { ALL };
+    let mut on_both_units = |name, chips, operation: arithmetic::Operation| {
+        t.row(&format!("v_{name}"), chips, operation);
+        t.row(&format!("s_{name}"), narrow & HAS_SCALAR_FLOATS, operation.scalar());
+    };
+    let rounding = narrow | since(GFX7);
+    on_both_units("add",   ALL,      binary(kind, ADD));
+    on_both_units("sub",   narrow,   binary(kind, SUB));
+    on_both_units("mul",   ALL,      binary(kind, MUL));
+    on_both_units("floor", rounding, unary(kind, |_, _, [a, ..]| a.floor()));
+    on_both_units("ceil",  rounding, unary(kind, |_, _, [a, ..]| a.ceil()));
+    on_both_units("trunc", rounding, unary(kind, |_, _, [a, ..]| a.trunc()));
+    on_both_units("rndne", rounding, unary(kind, |_, _, [a, ..]| a.round_ties_even()));
+
+    let power = if kind == F16 { I16 } else { I32 };
+    t.row("v_subrev", narrow, binary(kind, |alu, f, [a, b, ..]| alu.add(f, b, -a)));
+    t.row("v_fma",    ALL, ternary(kind, FMA));
+    t.row("v_fract",  ALL, unary(kind, |alu, f, [a, ..]| alu.fraction(f, a)));
+    t.row("v_ldexp",  ALL, float(kind, &[kind, power], |_, f, [a, b, ..]| ldexp(f, a, b as i32)));
+    t.row("v_frexp_mant", ALL, unary(kind, |_, _, [a, ..]| frexp(a).0));
+    t.row(&format!("v_frexp_exp_{}", suffix(power)), ALL,
+        float(power, &[kind], |_, _, [a, ..]| frexp(a).1.into()));
+
+    let step = |function| selection(kind, 3, function).denormals(Denormals::ByMode);
+    t.row("v_div_fixup", ALL, step(division::fix_up).keeping_half_on_gfx9());
+    if kind == F16 {
+        return t.row("v_div_fixup_legacy", GFX9, step(division::fix_up));
+    }
+    let scale = ternary(kind, division::scale).flag(Flag::OfFloats(division::scales_quotient));
+    let fmas = ternary(kind, division::fmas).extra(Extra::Vcc);
+    t.row("v_div_scale",  ALL, scale.denormals(Denormals::Kept));
+    t.row("v_div_fmas",   ALL, fmas.denormals(Denormals::KeptInSources));
+    t.row("v_trig_preop", ALL - narrow, float(kind, &[kind, U32], division::two_over_pi));
+}
+
+/// gfx12 adds `_num` to the names of those that prefer a number to a NaN.
+#[rustfmt::skip]
+fn extremes(t: &mut Typed, kind: Type) {
+    let narrow = if kind == F64 { NONE } else { ALL };
+    let of_three = if kind == F16 { since(GFX9) } else { narrow };
+    let mut renamed = |start, chips, operation: arithmetic::Operation| {
+        t.row(start, chips, operation);
+        t.row(&format!("{start}_num"), chips & GFX12, operation);
+    };
+    let three = |function| selection(kind, 3, function).keeping_half_on_gfx9();
+    renamed("v_min",  ALL,                        selection(kind, 2, MIN));
+    renamed("v_max",  ALL,                        selection(kind, 2, MAX));
+    renamed("s_min",  narrow & HAS_SCALAR_FLOATS, selection(kind, 2, MIN).scalar());
+    renamed("s_max",  narrow & HAS_SCALAR_FLOATS, selection(kind, 2, MAX).scalar());
+    renamed("v_min3", of_three, three(|alu, _, [a, b, c, _]| alu.min(alu.min(a, b), c)));
+    renamed("v_max3", of_three, three(|alu, _, [a, b, c, _]| alu.max(alu.max(a, b), c)));
+    renamed("v_med3", of_three, three(|alu, _, [a, b, c, _]| alu.median(a, b, c)));
+    let mixed = narrow & since(GFX11);
+    renamed("v_minmax", mixed, three(|alu, _, [a, b, c, _]| alu.max(alu.min(a, b), c)));
+    renamed("v_maxmin", mixed, three(|alu, _, [a, b, c, _]| alu.min(alu.max(a, b), c)));
+
+    let two = |function| binary(kind, function).denormals(Denormals::OfSelection);
+    let three = |function| ternary(kind, function).denormals(Denormals::OfSelection);
+    let (newest, of_three) = (narrow & GFX12, if kind == F32 { GFX950 | GFX12 } else { GFX12 });
+    t.row("v_minimum",  GFX12,             two(MINIMUM));
+    t.row("v_maximum",  GFX12,             two(MAXIMUM));
+    t.row("s_minimum",  newest,            two(MINIMUM).scalar());
+    t.row("s_maximum",  newest,            two(MAXIMUM).scalar());
+    t.row("v_minimum3", narrow & of_three, three(MINIMUM3));
+    t.row("v_maximum3", narrow & of_three, three(MAXIMUM3));
+    t.row("v_minimummaximum", newest, three(|_, _, [a, b, c, _]| maximum(minimum(a, b), c)));
+    t.row("v_maximumminimum", newest, three(|_, _, [a, b, c, _]| minimum(maximum(a, b), c)));
+}
+
+#[rustfmt::skip]
+fn approximations(t: &mut Typed, kind: Type) {
+    let narrow = if kind == F64 { NONE } else { ALL };
+    let denormals = if kind == F32 { Denormals::Flushed } else { Denormals::ByMode };
+    let of = |function| unary(kind, function).denormals(denormals);
+    let reciprocal = of(|alu, f, [a, ..]| alu.reciprocal(f, a));
+    let mut also_to_sgprs = |name, chips, operation: arithmetic::Operation| {
+        t.row(&format!("v_{name}"), chips, operation);
+        t.row(&format!("v_s_{name}"), narrow & GFX12, operation.scalar());
+    };
+    also_to_sgprs("rcp",  ALL,    reciprocal);
+    also_to_sgprs("rsq",  ALL,    of(|alu, f, [a, ..]| alu.reciprocal_root(f, a)));
+    also_to_sgprs("sqrt", ALL,    of(|alu, f, [a, ..]| alu.square_root(f, a)));
+    also_to_sgprs("exp",  narrow, of(|alu, f, [a, ..]| alu.exp2(f, a)));
+    also_to_sgprs("log",  narrow, of(|alu, f, [a, ..]| alu.log2(f, a)));
+    t.row("v_sin", narrow, unary(kind, |alu, f, [a, ..]| alu.sine(f, a)));
+    t.row("v_cos", narrow, unary(kind, |alu, f, [a, ..]| alu.cosine(f, a)));
+    t.row("v_rcp_iflag", if kind == F32 { ALL } else { NONE }, reciprocal);
+    if kind != F16 {
+        t.0.section("VOP1Instructions.td");
+        t.row("v_rsq_clamp", until(GFX7),
+            of(|alu, f, [a, ..]| alu.reciprocal_root(f, a).clamp(-f.largest(), f.largest())));
+    }
+}
+
+/// The literal of an `ak` or `mk` form stands where it is used.
+#[rustfmt::skip]
+fn multiply_adds(t: &mut Table) {
+    let fmac = |kind| ternary(kind, FMA).shape(Shape::Accumulating);
+    t.section("RDNA3 16.7");
+    t.row("v_fmac_f16",  since(GFX10),  fmac(F16));
+    t.row("v_fmac_f32",  since(GFX906), fmac(F32));
+    t.row("v_fmaak_f16", since(GFX10),  ternary(F16, FMA)).alias("v_fmamk_f16", since(GFX10));
+    t.row("v_fmaak_f32", since(GFX942), ternary(F32, FMA)).alias("v_fmamk_f32", since(GFX942));
+    t.section("CDNA4 12.7");
+    t.row("v_fmac_f64",  GFX90A | GFX94X, fmac(F64));
+    t.section("RDNA4 16.1");
+    t.row("s_fmac_f16",  HAS_SCALAR_FLOATS, fmac(F16).scalar());
+    t.row("s_fmac_f32",  HAS_SCALAR_FLOATS, fmac(F32).scalar());
+    t.row("s_fmaak_f32", HAS_SCALAR_FLOATS, ternary(F32, FMA).scalar())
+        .alias("s_fmamk_f32", HAS_SCALAR_FLOATS);
+
+    t.section("Vega 12.7 and 12.12");
+    for (kind, chips) in [(F16, GFX8 | GFX9), (F32, HAS_MAD)] {
+        let (mad, mut t) = (ternary(kind, MAD).denormals(Denormals::Flushed), Typed(t, kind));
+        ["v_mad", "v_madak", "v_madmk"].into_iter().for_each(|start| t.row(start, chips, mad));
+        t.row("v_mac", chips, mad.shape(Shape::Accumulating));
+    }
+    t.row("v_mad_legacy_f16", GFX9, float(F16, &[F16; 3], MAD).denormals(Denormals::Flushed));
+    t.row("v_fma_legacy_f16", GFX9, float(F16, &[F16; 3], FMA));
+
+    let mix = |output, function, lowest| float(output, &[F32; 3], function).shape(Shape::Mix(lowest));
+    let mad = |output, lowest| {
+        let in_f32: FloatFunction = |alu, _, [a, b, c, _]| alu.mad(Format::F32, a * b, c);
+        mix(output, in_f32, lowest).denormals(Denormals::OfMadMix)
+    };
+    let fma = |output, function, lowest| mix(output, function, lowest).denormals(Denormals::OfFmaMix);
+    let to_half: FloatFunction = |alu, _, [a, b, c, _]| alu.fma_to_half(a, b, c);
+    t.section("Vega 12.10");
+    t.row("v_mad_mix_f32",   GFX900, mad(F32, 0));
+    t.row("v_mad_mixlo_f16", GFX900, mad(F16, 0));
+    t.row("v_mad_mixhi_f16", GFX900, mad(F16, 16));
+    t.section("RDNA3 16.10");
+    t.row("v_fma_mix_f32",   since(GFX904), fma(F32, FMA, 0));
+    t.row("v_fma_mixlo_f16", since(GFX904), fma(F16, to_half, 0));
+    t.row("v_fma_mixhi_f16", since(GFX904), fma(F16, to_half, 16));
+}
+
+#[rustfmt::skip]
+fn packed(t: &mut Table) {
+    let mut row = |section, name, chips, operation: arithmetic::Operation| {
+        t.section(section);
+        t.row(name, chips, operation.shape(Shape::Packed));
+    };
+    let picking = |operation: arithmetic::Operation| operation.denormals(Denormals::OfSelection);
+    row("RDNA3 16.10", "v_pk_add_f16",      since(GFX9),     binary(F16, ADD));
+    row("RDNA3 16.10", "v_pk_mul_f16",      since(GFX9),     binary(F16, MUL));
+    row("RDNA3 16.10", "v_pk_fma_f16",      since(GFX9),     ternary(F16, FMA));
+    row("RDNA3 16.10", "v_pk_min_f16",      since(GFX9),     selection(F16, 2, MIN));
+    row("RDNA3 16.10", "v_pk_max_f16",      since(GFX9),     selection(F16, 2, MAX));
+    row("RDNA4 16.10", "v_pk_min_num_f16",  GFX12,           selection(F16, 2, MIN));
+    row("RDNA4 16.10", "v_pk_max_num_f16",  GFX12,           selection(F16, 2, MAX));
+    row("RDNA4 16.10", "v_pk_minimum_f16",  GFX12,           picking(binary(F16, MINIMUM)));
+    row("RDNA4 16.10", "v_pk_maximum_f16",  GFX12,           picking(binary(F16, MAXIMUM)));
+    row("CDNA4 12.10", "v_pk_minimum3_f16", GFX950,          picking(ternary(F16, MINIMUM3)));
+    row("CDNA4 12.10", "v_pk_maximum3_f16", GFX950,          picking(ternary(F16, MAXIMUM3)));
+    row("CDNA4 12.10", "v_pk_add_f32",      GFX90A | GFX94X, binary(F32, ADD));
+    row("CDNA4 12.10", "v_pk_mul_f32",      GFX90A | GFX94X, binary(F32, MUL));
+    row("CDNA4 12.10", "v_pk_fma_f32",      GFX90A | GFX94X, ternary(F32, FMA));
+    t.section("RDNA3 16.7");
+    t.row("v_pk_fmac_f16", since(GFX908), ternary(F16, FMA).shape(Shape::PackedAccumulating));
+}
+
+#[rustfmt::skip]
+fn conversions(t: &mut Table) {
+    let pairs = [
+        (F32, I32, ALL), (F32, U32, ALL), (F32, F16, ALL), (F64, F32, ALL), (F64, I32, ALL),
+        (F64, U32, ALL), (F16, I16, since(GFX8)), (F16, U16, since(GFX8)),
+    ];
+    t.section("RDNA4 16.3 and 16.8");
+    for (first, second, chips) in pairs {
+        for (to, from) in [(first, second), (second, first)] {
+            let name = format!("cvt_{}_{}", suffix(to), suffix(from));
+            let conversion = float(to, &[from], CONVERT);
+            t.row(&format!("v_{name}"), chips, conversion);
+            if first == F32 {
+                t.row(&format!("s_{name}"), HAS_SCALAR_FLOATS, conversion.scalar());
+            }
+        }
+    }
+    t.row("s_cvt_hi_f32_f16", HAS_SCALAR_FLOATS,
+        float(F32, &[F16], CONVERT).shape(Shape::FromHighHalf).scalar());
+
+    t.section("RDNA3 16.8");
+    let of_word = |function| float(F32, &[U32], function);
+    t.row("v_cvt_f32_ubyte0", ALL, of_word(|_, _, [a, ..]| (a as u32 & 0xff).into()));
+    t.row("v_cvt_f32_ubyte1", ALL, of_word(|_, _, [a, ..]| (a as u32 >> 8 & 0xff).into()));
+    t.row("v_cvt_f32_ubyte2", ALL, of_word(|_, _, [a, ..]| (a as u32 >> 16 & 0xff).into()));
+    t.row("v_cvt_f32_ubyte3", ALL, of_word(|_, _, [a, ..]| (a as u32 >> 24).into()));
+    t.row("v_cvt_off_f32_i4", ALL, float(F32, &[Type::Signed(4)], |_, _, [a, ..]| a / 16.0));
+    t.row("v_cvt_flr_i32_f32", ALL, float(I32, &[F32], |_, _, [a, ..]| a.floor()))
+        .alias("v_cvt_floor_i32_f32", since(GFX11));
+    t.row("v_cvt_rpi_i32_f32", ALL, float(I32, &[F32], |_, _, [a, ..]| (a + 0.5).floor()))
+        .alias("v_cvt_nearest_i32_f32", since(GFX11));
+    t.row("v_cvt_norm_i16_f16", since(GFX9), float(I16, &[F16], |_, _, [a, ..]| signed_norm(a)));
+    t.row("v_cvt_norm_u16_f16", since(GFX9), float(U16, &[F16], |_, _, [a, ..]| unsigned_norm(a)));
+
+    t.section("CDNA4 12.8");
+    t.row("v_cvt_f32_bf16", GFX950, int(F32, &[BF16], |[a, ..], _| a << 16));
+}
+
+#[rustfmt::skip]
+fn packing_conversions(t: &mut Table) {
+    let pair = |to, from, function| float(to, &[from], function).shape(Shape::Pair);
+    let toward_zero = pair(F16, F32, |_, f, [a, ..]| f.round_toward_zero(a));
+    t.section("RDNA3 16.12");
+    t.row("v_pack_b32_f16",      since(GFX9),  pair(F16, F16, CONVERT));
+    t.row("v_cvt_pk_i16_f32",    since(GFX11), pair(I16, F32, CONVERT));
+    t.row("v_cvt_pk_u16_f32",    since(GFX11), pair(U16, F32, CONVERT));
+    t.row("v_cvt_pk_u8_f32",     ALL, float(U32, &[F32, U32, U32], |_, _, s| insert_byte(s)));
+    t.row("v_cvt_pkrtz_f16_f32", ALL, toward_zero).alias("v_cvt_pk_rtz_f16_f32", since(GFX11));
+    for (from, chips) in [(F16, since(GFX9)), (F32, ALL)] {
+        let mut row = |to, function| {
+            let types = format!("{}_{}", suffix(to), suffix(from));
+            t.row(&format!("v_cvt_pknorm_{types}"), chips, pair(to, from, function))
+                .alias(&format!("v_cvt_pk_norm_{types}"), since(GFX11));
+        };
+        row(I16, |_, _, [a, ..]| signed_norm(a));
+        row(U16, |_, _, [a, ..]| unsigned_norm(a));
+    }
+    t.section("RDNA4 16.1");
+    t.row("s_cvt_pk_rtz_f16_f32", HAS_SCALAR_FLOATS, toward_zero.scalar());
+    t.section("CDNA4 12.11");
+    t.row("v_cvt_pk_f16_f32",  GFX950, pair(F16, F32, |_, f, [a, ..]| f.round(a)));
+    t.row("v_cvt_pk_bf16_f32", GFX950, pair(BF16, F32, |_, f, [a, ..]| f.round(a)));
+}
+
+#[rustfmt::skip]
+fn graphics(t: &mut Table) {
+    t.section("RDNA3 16.12");
+    t.row("v_cubeid_f32", ALL, ternary(F32, |_, _, direction| cube(direction)[0]));
+    t.row("v_cubesc_f32", ALL, ternary(F32, |_, _, direction| cube(direction)[1]));
+    t.row("v_cubetc_f32", ALL, ternary(F32, |_, _, direction| cube(direction)[2]));
+    t.row("v_cubema_f32", ALL, ternary(F32, |_, _, direction| cube(direction)[3]));
+
+    let fma = ternary(F32, |alu, f, [a, b, c, _]| alu.add(f, legacy_product(a, b), c));
+    t.row("v_mul_legacy_f32", ALL, binary(F32, |_, _, [a, b, ..]| legacy_product(a, b)))
+        .alias("v_mul_dx9_zero_f32", since(GFX11));
+    t.row("v_fma_legacy_f32", since(GFX1030), fma).alias("v_fma_dx9_zero_f32", since(GFX11));
+    t.row("v_fmac_legacy_f32", GFX1030 | GFX11, fma.shape(Shape::Accumulating))
+        .alias("v_fmac_dx9_zero_f32", GFX11);
+
+    t.section("RDNA1 12.7 and 12.12");
+    let mad = ternary(F32, |alu, f, [a, b, c, _]| alu.mad(f, legacy_product(a, b), c));
+    let mad = mad.denormals(Denormals::Flushed);
+    t.row("v_mad_legacy_f32", HAS_MAD,               mad);
+    t.row("v_mac_legacy_f32", until(GFX7) | GFX101X, mad.shape(Shape::Accumulating));
+
+    t.section("AMDGPUInstrInfo.td");
+    let legacy = |function| selection(F32, 2, function);
+    t.row("v_min_legacy_f32", until(GFX7), legacy(|_, _, [a, b, ..]| if a < b { a } else { b }));
+    t.row("v_max_legacy_f32", until(GFX7), legacy(|_, _, [a, b, ..]| if a >= b { a } else { b }));
+}

@@ -1,0 +1,263 @@
+//! Loads, stores and atomics. gfx11 renamed nearly all of them, so most entries have two names.
+
+use super::*;
+use crate::semantics::chip::sets::*;
+use crate::semantics::emulator::transfer::{Action, Element, Family, Part, Update};
+
+const OLDER: Chips = until(GFX10);
+const NEWER: Chips = since(GFX11);
+
+const fn unsigned(bytes: u32) -> Element {
+    Element { bytes, is_signed: false, part: Part::Whole }
+}
+
+const fn signed(bytes: u32) -> Element {
+    Element { is_signed: true, ..unsigned(bytes) }
+}
+
+const fn into(part: Part, element: Element) -> Element {
+    Element { part, ..element }
+}
+
+fn access(family: Family, action: Action, element: Element) -> transfer::Operation {
+    transfer::Operation { family, action, element }
+}
+
+/// The name before gfx11, the name since, the name in LDS, the chips, and what is moved.
+type Size = (&'static str, &'static str, &'static str, Chips, Element);
+
+#[rustfmt::skip]
+const WORDS: [Size; 4] = [
+    ("dword",   "b32",  "b32",  ALL,         unsigned(4)),
+    ("dwordx2", "b64",  "b64",  ALL,         unsigned(8)),
+    ("dwordx3", "b96",  "b96",  since(GFX7), unsigned(12)),
+    ("dwordx4", "b128", "b128", ALL,         unsigned(16)),
+];
+
+#[rustfmt::skip]
+const SMALL_LOADS: [Size; 10] = [
+    ("ubyte",        "u8",         "u8",         ALL,         unsigned(1)),
+    ("sbyte",        "i8",         "i8",         ALL,         signed(1)),
+    ("ushort",       "u16",        "u16",        ALL,         unsigned(2)),
+    ("sshort",       "i16",        "i16",        ALL,         signed(2)),
+    ("ubyte_d16",    "d16_u8",     "u8_d16",     since(GFX9), into(Part::Low, unsigned(1))),
+    ("sbyte_d16",    "d16_i8",     "i8_d16",     since(GFX9), into(Part::Low, signed(1))),
+    ("short_d16",    "d16_b16",    "u16_d16",    since(GFX9), into(Part::Low, unsigned(2))),
+    ("ubyte_d16_hi", "d16_hi_u8",  "u8_d16_hi",  since(GFX9), into(Part::High, unsigned(1))),
+    ("sbyte_d16_hi", "d16_hi_i8",  "i8_d16_hi",  since(GFX9), into(Part::High, signed(1))),
+    ("short_d16_hi", "d16_hi_b16", "u16_d16_hi", since(GFX9), into(Part::High, unsigned(2))),
+];
+
+#[rustfmt::skip]
+const SMALL_STORES: [Size; 4] = [
+    ("byte",         "b8",         "b8",         ALL,         into(Part::Low, unsigned(1))),
+    ("short",        "b16",        "b16",        ALL,         into(Part::Low, unsigned(2))),
+    ("byte_d16_hi",  "d16_hi_b8",  "b8_d16_hi",  since(GFX9), into(Part::High, unsigned(1))),
+    ("short_d16_hi", "d16_hi_b16", "b16_d16_hi", since(GFX9), into(Part::High, unsigned(2))),
+];
+
+const COMPARE_SWAP: Update = Update::CompareSwap { is_float: false, expects_first: false };
+const FLOAT_COMPARE_SWAP: Update = Update::CompareSwap { is_float: true, expects_first: false };
+
+/// The name outside LDS before gfx11, the stem and the type's letter elsewhere, and what it does.
+#[rustfmt::skip]
+const INTEGER_ATOMICS: [(&str, &str, char, Update); 11] = [
+    ("add",  "add", 'u', Update::Add),
+    ("sub",  "sub", 'u', Update::Sub),
+    ("inc",  "inc", 'u', Update::Increment),
+    ("dec",  "dec", 'u', Update::Decrement),
+    ("smin", "min", 'i', Update::SignedMin),
+    ("smax", "max", 'i', Update::SignedMax),
+    ("umin", "min", 'u', Update::UnsignedMin),
+    ("umax", "max", 'u', Update::UnsignedMax),
+    ("and",  "and", 'b', Update::And),
+    ("or",   "or",  'b', Update::Or),
+    ("xor",  "xor", 'b', Update::Xor),
+];
+
+pub(super) fn fill(t: &mut Table) {
+    scalar(t);
+    let families = [
+        ("buffer", Family::Buffer, ALL, "RDNA3 16.16", Counter::Vector),
+        ("flat", Family::Flat, since(GFX7), "RDNA3 16.20.1", Counter::Flat),
+        ("scratch", Family::Scratch, since(GFX9), "RDNA3 16.20.2", Counter::Vector),
+        ("global", Family::Global, since(GFX9), "RDNA3 16.20.3", Counter::Vector),
+    ];
+    for (prefix, family, chips, section, counter) in families {
+        t.counted_section(section, counter);
+        loads_and_stores(t, prefix, family, chips);
+        if family != Family::Scratch {
+            atomics(t, prefix, family, chips);
+        }
+    }
+    formats(t);
+    into_lds(t);
+    t.counted_section("RDNA3 16.15", Counter::Local);
+    local(t);
+    local_atomics(t);
+}
+
+fn scalar(t: &mut Table) {
+    for (prefix, family) in [("s_load", Family::Scalar), ("s_buffer_load", Family::ScalarBuffer)] {
+        let load = |element| access(family, Action::Load, element);
+        t.counted_section("RDNA3 16.6", Counter::Scalar);
+        for (ending, words) in [("", 1), ("x2", 2), ("x4", 4), ("x8", 8), ("x16", 16)] {
+            t.row(&format!("{prefix}_dword{ending}"), OLDER, load(unsigned(4 * words)))
+                .alias(&format!("{prefix}_b{}", 32 * words), NEWER);
+        }
+        t.counted_section("RDNA4 16.6", Counter::Scalar);
+        for &(_, name, _, _, element) in SMALL_LOADS[..4].iter().chain([&WORDS[2]]) {
+            t.row(&format!("{prefix}_{name}"), GFX12, load(element));
+        }
+    }
+}
+
+/// Every load and store of one element, with its verb.
+fn sizes() -> impl Iterator<Item = (&'static str, Action, Size)> {
+    let loads = WORDS.into_iter().chain(SMALL_LOADS).map(|size| ("load", Action::Load, size));
+    loads.chain(WORDS.into_iter().chain(SMALL_STORES).map(|size| ("store", Action::Store, size)))
+}
+
+fn loads_and_stores(t: &mut Table, prefix: &str, family: Family, has_family: Chips) {
+    for (verb, action, (older, newer, _, chips, element)) in sizes() {
+        let operation = access(family, action, element);
+        t.row(&format!("{prefix}_{verb}_{older}"), has_family & chips & OLDER, operation)
+            .alias(&format!("{prefix}_{verb}_{newer}"), NEWER);
+    }
+}
+
+#[rustfmt::skip]
+fn atomics(t: &mut Table, prefix: &str, family: Family, has_family: Chips) {
+    let mut row = |name: &str, chips, bytes, update| {
+        let operation = access(family, Action::Atomic { update, returns: false }, unsigned(bytes));
+        t.row(&format!("{prefix}_atomic_{name}"), chips & has_family, operation);
+    };
+    let swaps = [("swap", "swap", 'b', Update::Swap), ("cmpswap", "cmpswap", 'b', COMPARE_SWAP)];
+    for (ending, bytes) in [("", 4), ("_x2", 8)] {
+        for (older, stem, letter, update) in INTEGER_ATOMICS.into_iter().chain(swaps) {
+            row(&format!("{older}{ending}"), OLDER, bytes, update);
+            row(&format!("{stem}_{letter}{}", 8 * bytes), NEWER, bytes, update);
+        }
+        row(&format!("fmin{ending}"),     until(GFX7) | GFX10, bytes, Update::FloatMin);
+        row(&format!("fmax{ending}"),     until(GFX7) | GFX10, bytes, Update::FloatMax);
+        row(&format!("fcmpswap{ending}"), until(GFX7) | GFX10, bytes, FLOAT_COMPARE_SWAP);
+    }
+    let unless_flat = if family == Family::Flat { NONE } else { ALL };
+    let adds = GFX94X | GFX12 | unless_flat & (GFX908 | GFX90A);
+    let adds_bf16 = GFX950 | GFX12 | if family == Family::Buffer { NONE } else { GFX942 };
+    row("csub",          unless_flat & GFX1030, 4, Update::ClampedSub);
+    row("csub_u32",      unless_flat & GFX11,   4, Update::ClampedSub);
+    row("sub_clamp_u32", GFX12,           4, Update::ClampedSub);
+    row("cond_sub_u32",  GFX12,           4, Update::ConditionalSub);
+    row("cmpswap_f32",   GFX11,           4, FLOAT_COMPARE_SWAP);
+    row("min_f32",       GFX11,           4, Update::FloatMin);
+    row("max_f32",       GFX11,           4, Update::FloatMax);
+    row("min_num_f32",   GFX12,           4, Update::FloatMin);
+    row("max_num_f32",   GFX12,           4, Update::FloatMax);
+    row("min_f64",       GFX90A | GFX94X, 8, Update::FloatMin);
+    row("max_f64",       GFX90A | GFX94X, 8, Update::FloatMax);
+    row("add_f64",       GFX90A | GFX94X, 8, Update::FloatAdd);
+    row("add_f32",       adds | GFX11,    4, Update::FloatAdd);
+    row("pk_add_f16",    adds,            4, Update::PackedAdd(Format::F16));
+    row("pk_add_bf16",   adds_bf16,       4, Update::PackedAdd(Format::Bf16));
+}
+
+fn formats(t: &mut Table) {
+    let families = [
+        ("buffer", Family::FormattedBuffer, "RDNA3 16.16"),
+        ("tbuffer", Family::TypedBuffer, "RDNA3 16.17"),
+    ];
+    for (prefix, family, section) in families {
+        t.counted_section(section, Counter::Vector);
+        for (components, words) in ["x", "xy", "xyz", "xyzw"].into_iter().zip(1..) {
+            for (verb, action) in [("load", Action::Load), ("store", Action::Store)] {
+                let operation = access(family, action, unsigned(4 * words));
+                t.row(&format!("{prefix}_{verb}_format_{components}"), ALL, operation);
+            }
+        }
+    }
+}
+
+/// On other chips, and for buffers, the modifier `lds` makes such a load.
+fn into_lds(t: &mut Table) {
+    t.counted_section("CDNA4 12.15", Counter::Vector);
+    let load = |family, element| access(family, Action::LoadIntoLds, element);
+    for &(name, .., element) in SMALL_LOADS[..4].iter().chain(&WORDS[..1]) {
+        t.row(&format!("global_load_lds_{name}"), GFX94X, load(Family::Global, element));
+        t.row(&format!("scratch_load_lds_{name}"), GFX94X, load(Family::Scratch, element));
+    }
+    for &(name, .., element) in &WORDS[2..] {
+        t.row(&format!("global_load_lds_{name}"), GFX950, load(Family::Global, element));
+    }
+}
+
+#[rustfmt::skip]
+fn local(t: &mut Table) {
+    let older_verb = |action| if action == Action::Load { "read" } else { "write" };
+    for (verb, action, (_, _, name, chips, element)) in sizes() {
+        let chips = chips & OLDER & if element.bytes > 8 { since(GFX7) } else { ALL };
+        let older = older_verb(action);
+        t.row(&format!("ds_{older}_{name}"), chips, access(Family::Local, action, element))
+            .alias(&format!("ds_{verb}_{name}"), NEWER);
+        if element.bytes == 4 {
+            let by_lane = access(Family::LocalByLane, action, element);
+            t.row(&format!("ds_{older}_addtid_b32"), GFX9 | GFX10, by_lane)
+                .alias(&format!("ds_{verb}_addtid_b32"), NEWER);
+        }
+    }
+    let exchange = Action::Atomic { update: Update::Swap, returns: true };
+    let verbs = [
+        ("read", "load", "", Action::Load),
+        ("write", "store", "", Action::Store),
+        ("wrxchg", "storexchg", "_rtn", exchange),
+    ];
+    for bits in [32, 64] {
+        let of = |family, action| access(family, action, unsigned(bits / 8));
+        for (older, newer, rtn, action) in verbs {
+            t.row(&format!("ds_{older}2{rtn}_b{bits}"), OLDER, of(Family::LocalPair(1), action))
+                .alias(&format!("ds_{newer}_2addr{rtn}_b{bits}"), NEWER);
+            t.row(&format!("ds_{older}2st64{rtn}_b{bits}"), OLDER, of(Family::LocalPair(64), action))
+                .alias(&format!("ds_{newer}_2addr_stride64{rtn}_b{bits}"), NEWER);
+        }
+        t.row(&format!("ds_wrxchg_rtn_b{bits}"), OLDER, of(Family::Local, exchange))
+            .alias(&format!("ds_storexchg_rtn_b{bits}"), NEWER);
+    }
+    let wrap = Action::Atomic { update: Update::Wrap, returns: true };
+    t.row("ds_wrap_rtn_b32", GFX7.to(GFX11), access(Family::Local, wrap, unsigned(4)));
+    t.row("ds_append",  ALL, access(Family::LocalByLane, Action::Count(1), unsigned(4)));
+    t.row("ds_consume", ALL, access(Family::LocalByLane, Action::Count(-1), unsigned(4)));
+}
+
+#[rustfmt::skip]
+fn local_atomics(t: &mut Table) {
+    let mut both = |stem: &str, kind: &str, chips, bytes, update| {
+        for (rtn, returns) in [("", false), ("_rtn", true)] {
+            let operation = access(Family::Local, Action::Atomic { update, returns }, unsigned(bytes));
+            t.row(&format!("ds_{stem}{rtn}_{kind}"), chips, operation);
+        }
+    };
+    for bytes in [4, 8] {
+        let mut sized = |stem, letter: char, chips, update| {
+            both(stem, &format!("{letter}{}", 8 * bytes), chips, bytes, update);
+        };
+        for (_, stem, letter, update) in INTEGER_ATOMICS {
+            sized(stem, letter, ALL, update);
+        }
+        sized("rsub",     'u', ALL,   Update::ReverseSub);
+        sized("mskor",    'b', ALL,   Update::MaskedOr);
+        sized("cmpst",    'b', OLDER, Update::CompareSwap { is_float: false, expects_first: true });
+        sized("cmpst",    'f', OLDER, Update::CompareSwap { is_float: true, expects_first: true });
+        sized("cmpstore", 'b', NEWER, COMPARE_SWAP);
+        sized("cmpstore", 'f', GFX11, FLOAT_COMPARE_SWAP);
+        sized("min",      'f', until(GFX11), Update::FloatMin);
+        sized("max",      'f', until(GFX11), Update::FloatMax);
+        sized("min_num",  'f', GFX12, Update::FloatMin);
+        sized("max_num",  'f', GFX12, Update::FloatMax);
+    }
+    both("add",       "f32",  since(GFX8),     4, Update::FloatAdd);
+    both("add",       "f64",  GFX90A | GFX94X, 8, Update::FloatAdd);
+    both("pk_add",    "f16",  GFX94X | GFX12,  4, Update::PackedAdd(Format::F16));
+    both("pk_add",    "bf16", GFX94X | GFX12,  4, Update::PackedAdd(Format::Bf16));
+    both("cond_sub",  "u32",  GFX12,           4, Update::ConditionalSub);
+    both("sub_clamp", "u32",  GFX12,           4, Update::ClampedSub);
+}

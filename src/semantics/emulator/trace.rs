@@ -1,0 +1,175 @@
+//! The record of one run: which values appeared, and what each instruction read and wrote.
+
+use std::sync::{Arc, OnceLock};
+
+use indexmap::IndexSet;
+use rustc_hash::{FxBuildHasher, FxHashSet};
+
+use super::alu::Type;
+use super::registers::{Field, Place};
+use crate::semantics::memory::Address;
+
+const MAX_ACCESSES: usize = 1 << 20;
+const MAX_VALUES: usize = 1 << 21;
+const MAX_COMPARISONS: usize = 1 << 13;
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Location {
+    /// With its lane, if it is a vector register.
+    Register(Field, u8),
+    /// With its size.
+    Memory(Address, u8),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Access {
+    pub location: Location,
+    /// The lane for whose sake it was made, or `None` for all.
+    pub by: Option<u8>,
+    /// `None` for a read.
+    pub written: Option<(u64, Type)>,
+}
+
+/// One instruction, executed by one wave.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Step {
+    pub instruction: usize,
+    pub first_work_item: u32,
+    pub first_access: usize,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Owner {
+    WorkItem(u32),
+    /// Named by its first work-item.
+    Wave(u32),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Value {
+    Half(u16),
+    Word(u32),
+}
+
+/// The operands of one lane's comparison. A scalar one is made by the wave's first work-item.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Comparison {
+    pub work_item: u32,
+    pub operands: [u64; 2],
+}
+
+#[derive(Default)]
+pub(crate) struct Trace {
+    is_sliceable: bool,
+    values: Vec<(Owner, Value)>,
+    /// The values, with the halves of each word. Most runs are never asked for one.
+    index: OnceLock<FxHashSet<(Owner, Value)>>,
+    comparisons: IndexSet<Comparison, FxBuildHasher>,
+    current: Step,
+    pub(super) wave_size: u32,
+    pub(super) texts: Arc<[Box<str>]>,
+    pub(super) steps: Vec<Step>,
+    pub(super) accesses: Vec<Access>,
+}
+
+impl Trace {
+    /// Records values and comparisons.
+    pub fn of_values() -> Self {
+        Self::default()
+    }
+
+    /// Also records what [`Self::slice`] needs, which is slower.
+    pub fn sliceable() -> Self {
+        Self { is_sliceable: true, ..Self::default() }
+    }
+
+    /// Whether the work-item's lane, or an SGPR of its wave, was given these 16, 32 or 64 bits, or
+    /// whether it stored them. The halves of 64 bits may have come separately.
+    pub fn computed(&self, work_item: u32, bits: u64, width: u32) -> bool {
+        let wave = work_item - work_item % self.wave_size.max(1);
+        let index = self.index.get_or_init(|| self.values.iter().flat_map(with_halves).collect());
+        let has = |value| {
+            let owners = [Owner::WorkItem(work_item), Owner::Wave(wave)];
+            owners.into_iter().any(|owner| index.contains(&(owner, value)))
+        };
+        match width {
+            ..=16 => has(Value::Half(bits as u16)),
+            17..=32 => has(Value::Word(bits as u32)),
+            _ => has(Value::Word(bits as u32)) && has(Value::Word((bits >> 32) as u32)),
+        }
+    }
+
+    /// The first different comparisons.
+    pub fn comparisons(&self) -> impl Iterator<Item = Comparison> {
+        self.comparisons.iter().copied()
+    }
+
+    pub(super) fn restart(&mut self, texts: &Arc<[Box<str>]>, wave_size: u32) {
+        (self.texts, self.wave_size) = (Arc::clone(texts), wave_size);
+        self.values.clear();
+        self.index.take();
+        self.comparisons.clear();
+        self.steps.clear();
+        self.accesses.clear();
+    }
+
+    /// Whether every access so far is on record.
+    pub(super) fn is_whole(&self) -> bool {
+        self.is_sliceable && self.accesses.len() < MAX_ACCESSES
+    }
+
+    pub(super) fn begin(&mut self, instruction: usize, first_work_item: u32) {
+        self.current = Step { instruction, first_work_item, first_access: self.accesses.len() };
+    }
+
+    pub(super) fn read(&mut self, location: Location, by: Option<usize>) {
+        self.record(location, by, None);
+    }
+
+    pub(super) fn wrote(&mut self, location: Location, by: Option<usize>, value: u64, kind: Type) {
+        self.record(location, by, Some((value, kind)));
+        let wave = self.current.first_work_item;
+        let lane = Owner::WorkItem(wave + by.unwrap_or(0) as u32);
+        let (owner, bits) = match location {
+            Location::Register(Field { place: Place::Scalar(_), bits, .. }, _) => {
+                (Owner::Wave(wave), bits)
+            }
+            Location::Register(field, _) => (lane, field.bits),
+            Location::Memory(_, size) => (lane, 8 * size),
+        };
+        if self.values.len() < MAX_VALUES {
+            match bits {
+                16 => self.values.push((owner, Value::Half(value as u16))),
+                32 => self.values.push((owner, Value::Word(value as u32))),
+                64 => self
+                    .values
+                    .extend([value, value >> 32].map(|it| (owner, Value::Word(it as u32)))),
+                _ => {}
+            }
+        }
+    }
+
+    pub(super) fn compared(&mut self, lane: usize, operands: [u64; 2]) {
+        if self.comparisons.len() < MAX_COMPARISONS {
+            let work_item = self.current.first_work_item + lane as u32;
+            self.comparisons.insert(Comparison { work_item, operands });
+        }
+    }
+
+    fn record(&mut self, location: Location, by: Option<usize>, written: Option<(u64, Type)>) {
+        if self.is_whole() {
+            if self.accesses.len() == self.current.first_access {
+                self.steps.push(self.current);
+            }
+            self.accesses.push(Access { location, by: by.map(|lane| lane as u8), written });
+        }
+    }
+}
+
+fn with_halves(&(owner, value): &(Owner, Value)) -> [(Owner, Value); 3] {
+    let halves = match value {
+        Value::Word(word) => [word as u16, (word >> 16) as u16],
+        Value::Half(half) => [half; 2],
+    };
+    [value, Value::Half(halves[0]), Value::Half(halves[1])].map(|value| (owner, value))
+}

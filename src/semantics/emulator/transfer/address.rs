@@ -1,0 +1,165 @@
+//! From the registers of a memory instruction to an address. RDNA3 8.1, 9.4, 11.2 and 12.5.
+
+use crate::semantics::Unmodelled;
+use crate::semantics::buffer::Resource;
+use crate::semantics::emulator::Fault;
+use crate::semantics::emulator::machine::{Halt, Input, Machine};
+use crate::semantics::emulator::registers::Place;
+use crate::semantics::memory::{Address, Space};
+
+/// An absent part is the constant zero.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Addressing {
+    Scalar { base: Input, offset: Input },
+    ScalarBuffer { resource: Place, offset: Input },
+    Buffer(Buffer),
+    Flat { pointer: Input },
+    Global { base: Input, offset: Input },
+    Scratch { base: Input, offset: Input },
+    Local { offset: Input },
+    LocalByLane,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Buffer {
+    pub resource: Place,
+    pub index: Option<Input>,
+    pub offset: Input,
+    pub soffset: Input,
+    /// The pointer of `addr64`, which has no range check.
+    pub pointer: Option<Input>,
+    pub uses_format: bool,
+}
+
+/// Where one lane's access starts, before any range check.
+#[derive(Clone, Copy)]
+pub(super) enum Target {
+    At(Address),
+    /// A scalar load ignores the low bits of its address.
+    Aligned(u64),
+    /// Before gfx9, M0 holds the size of LDS.
+    Below {
+        address: Address,
+        limit: u64,
+    },
+    InBuffer {
+        resource: Resource,
+        index: Option<u32>,
+        offset: u32,
+        soffset: u32,
+    },
+    InScalarBuffer {
+        resource: Resource,
+        offset: u32,
+    },
+}
+
+impl Addressing {
+    pub fn resolve(&self, machine: &mut Machine, by: Option<usize>) -> Result<Target, Halt> {
+        let lane = by.unwrap_or(0);
+        let mut sum = |a, b| machine.input(a, by).wrapping_add(machine.input(b, by));
+        Ok(match *self {
+            Self::Scalar { base, offset } => Target::Aligned(sum(base, offset)),
+            Self::Global { base, offset } => Target::At(Address::global(sum(base, offset))),
+            Self::Scratch { base, offset } => {
+                let offset = sum(base, offset) as u32;
+                Target::At(machine.private(lane, offset))
+            }
+            Self::ScalarBuffer { resource, offset } => Target::InScalarBuffer {
+                resource: read_resource(machine, resource),
+                offset: machine.uniform(offset) as u32,
+            },
+            Self::Buffer(buffer) => buffer.resolve(machine, lane)?,
+            // The aperture is told from the pointer alone, without the instruction's offset.
+            Self::Flat { pointer } => {
+                let work_item = machine.wave.first_work_item + lane as u32;
+                Target::At(Address::flat(
+                    machine.input(pointer, by),
+                    machine.wave.id.workgroup,
+                    work_item,
+                ))
+            }
+            Self::Local { offset } => {
+                let offset = machine.input(offset, by) as u32;
+                let (address, m0) = (machine.local(offset), Place::M0.low(32));
+                match machine.alu.chip.generation {
+                    ..9 => Target::Below { address, limit: machine.wave.registers.read(m0, 0) },
+                    _ => Target::At(address),
+                }
+            }
+            Self::LocalByLane => {
+                let base = machine.read_scalar(Place::M0.low(16)) as u32;
+                Target::At(machine.local(base + 4 * lane as u32))
+            }
+        })
+    }
+}
+
+fn read_resource(machine: &mut Machine, place: Place) -> Resource {
+    let [low, high] =
+        [0, 64].map(|lowest| u128::from(machine.read_scalar(place.field(lowest, 64))));
+    Resource(high << 64 | low)
+}
+
+impl Buffer {
+    fn resolve(&self, machine: &mut Machine, lane: usize) -> Result<Target, Halt> {
+        let resource = read_resource(machine, self.resource);
+        if self.uses_format && !resource.has_plain_format(machine.alu.chip) {
+            return Err(Unmodelled::new("a buffer format that converts").into());
+        }
+        let mut read = |input| machine.input(input, Some(lane));
+        let (offset, soffset) = (read(self.offset) as u32, read(self.soffset));
+        if let Some(pointer) = self.pointer {
+            let address = read(pointer).wrapping_add(resource.base() + soffset);
+            return Ok(Target::At(Address::global(address)));
+        }
+        let index = self.index.map(|index| read(index) as u32);
+        let Some(lanes) = resource.interleaved_lanes().filter(|_| index.is_none()) else {
+            return Ok(Target::InBuffer { resource, index, offset, soffset: soffset as u32 });
+        };
+        // The base and the SGPR count the bytes of all lanes, and the other offsets those of one.
+        let own_base = machine.wave.scratch_base.unwrap_or(resource.base());
+        let frame =
+            (resource.base() + soffset).checked_sub(own_base).and_then(|it| u32::try_from(it).ok());
+        match frame {
+            Some(frame) if lanes == machine.wave.size && frame.is_multiple_of(4 * lanes) => {
+                Ok(Target::At(machine.private(lane, offset.wrapping_add(frame / lanes))))
+            }
+            _ => Err(Fault::ForeignScratch.into()),
+        }
+    }
+}
+
+impl Target {
+    pub fn plus(mut self, bytes: i64) -> Self {
+        match &mut self {
+            Self::At(address) | Self::Below { address, .. } => {
+                *address = address.plus(bytes.cast_unsigned());
+                if address.space != Space::Global {
+                    address.offset &= u64::from(u32::MAX);
+                }
+            }
+            Self::Aligned(address) => *address = address.wrapping_add_signed(bytes),
+            Self::InBuffer { offset, .. } | Self::InScalarBuffer { offset, .. } => {
+                *offset = offset.wrapping_add(bytes as u32);
+            }
+        }
+        self
+    }
+
+    /// `None` if the range check drops these bytes.
+    pub fn address(self, machine: &Machine, size: u32) -> Result<Option<Address>, Unmodelled> {
+        let chip = machine.alu.chip;
+        Ok(match self {
+            Self::At(address) => Some(address),
+            Self::Aligned(address) => Some(Address::global(address & !u64::from(size - 1))),
+            Self::Below { address, limit } => (address.offset < limit).then_some(address),
+            Self::InBuffer { resource, index, offset, soffset } => {
+                resource.address(chip, index, offset, soffset, size)?.map(Address::global)
+            }
+            Self::InScalarBuffer { resource, offset } => {
+                resource.scalar_address(chip, offset, size).map(Address::global)
+            }
+        })
+    }
+}

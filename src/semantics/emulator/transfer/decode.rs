@@ -1,0 +1,246 @@
+//! Reads the operands of a memory instruction, whose order depends on its family.
+//!
+//! | Family               | Operands; each instruction has those that it needs        |
+//! |----------------------|-----------------------------------------------------------|
+//! | scalar               | result, base or resource, offset                          |
+//! | buffer               | data and result, index and offset, resource, SGPR offset  |
+//! | flat, global, scratch| result, address, data, SGPR base                          |
+//! | LDS                  | result, address, data, second data                        |
+
+use super::address::{Addressing, Buffer};
+use super::{Action, Family, Operation, Part, Transfer};
+use crate::languages::assembly::operand::Value;
+use crate::semantics::Unmodelled;
+use crate::semantics::chip::sets::*;
+use crate::semantics::emulator::footprint::Role;
+use crate::semantics::emulator::machine::Input;
+use crate::semantics::emulator::operands::Operands;
+use crate::semantics::emulator::registers::Place;
+
+const ABSENT: Input = Input::Constant(0);
+/// They say which caches take part. One wave at a time sees no difference.
+const CACHE_POLICIES: [&str; 9] = ["glc", "slc", "dlc", "scc", "sc0", "sc1", "nt", "th", "scope"];
+
+impl Transfer {
+    pub fn decode(operation: &Operation, operands: &mut Operands) -> Result<Self, Unmodelled> {
+        let Operation { family, element, .. } = *operation;
+        let is_local = matches!(family, Family::Local | Family::LocalPair(_) | Family::LocalByLane);
+        let action = if is_local { operation.action } else { modified(operation, operands) };
+        if matches!(action, Action::LoadIntoLds | Action::Count(_))
+            || family == Family::LocalByLane
+            || (is_local && operands.chip.generation < 9)
+        {
+            operands.implicit(Place::M0, 32, Role::Read);
+        }
+        let mut transfer = Self {
+            action,
+            element,
+            addressing: Addressing::LocalByLane,
+            offsets: [None; 2],
+            data: [None; 2],
+            result: None,
+        };
+        transfer.offsets = match family {
+            Family::LocalPair(stride) => {
+                let unit = i64::from(stride * element.bytes);
+                [offset(operands, "offset0")?, offset(operands, "offset1")?]
+                    .map(|it| Some(it * unit))
+            }
+            _ => [Some(offset(operands, "offset")?), None],
+        };
+        transfer.addressing = match family {
+            Family::Scalar | Family::ScalarBuffer => transfer.scalar(family, operands)?,
+            Family::Buffer | Family::FormattedBuffer | Family::TypedBuffer => {
+                transfer.buffer(family, operands)?
+            }
+            Family::Flat | Family::Global | Family::Scratch => transfer.flat(family, operands)?,
+            Family::Local | Family::LocalPair(_) | Family::LocalByLane => {
+                transfer.local(family, operands)?
+            }
+        };
+        Ok(transfer)
+    }
+
+    fn has_result(&self) -> bool {
+        matches!(
+            self.action,
+            Action::Load | Action::Atomic { returns: true, .. } | Action::Count(_)
+        )
+    }
+
+    /// How many elements it takes from registers for one address.
+    fn data_count(&self) -> u32 {
+        match self.action {
+            Action::Store => 1,
+            Action::Atomic { update, .. } => 1 + u32::from(update.has_two_operands()),
+            _ => 0,
+        }
+    }
+
+    fn take_result(&mut self, operands: &mut Operands, elements: u32) -> Result<(), Unmodelled> {
+        if self.has_result() {
+            self.result = Some(operands.vector(elements * self.element.words(), Role::Written)?);
+        }
+        Ok(())
+    }
+
+    /// Outside LDS, both operands of an atomic lie in one range of registers.
+    fn take_data(&mut self, operands: &mut Operands) -> Result<(), Unmodelled> {
+        let (count, words) = (self.data_count(), self.element.words());
+        if count > 0 {
+            let first = operands.vector(count * words, Role::Read)?;
+            self.data = [Some(first), (count == 2).then(|| first.plus(words))];
+        }
+        Ok(())
+    }
+
+    fn scalar(
+        &mut self,
+        family: Family,
+        operands: &mut Operands,
+    ) -> Result<Addressing, Unmodelled> {
+        self.result = Some(operands.scalar(self.element.words(), Role::Written)?);
+        let base = operands.scalar(if family == Family::Scalar { 2 } else { 4 }, Role::Read)?;
+        let is_immediate = match operands.peek(0) {
+            Some(Value::Name(text)) => text.starts_with('-'),
+            value => matches!(value, Some(Value::Integer(_))),
+        };
+        let offset = if is_immediate {
+            // gfx6 and gfx7 count words.
+            let unit = if operands.chip.generation < 8 { 4 } else { 1 };
+            operands.require(self.offsets[0] == Some(0))?;
+            self.offsets[0] = Some(operands.immediate()?.wrapping_mul(unit));
+            ABSENT
+        } else {
+            operands.uniform(32)?
+        };
+        Ok(match family {
+            Family::Scalar => Addressing::Scalar { base: Input::Field(base.low(64)), offset },
+            _ => Addressing::ScalarBuffer { resource: base, offset },
+        })
+    }
+
+    fn buffer(
+        &mut self,
+        family: Family,
+        operands: &mut Operands,
+    ) -> Result<Addressing, Unmodelled> {
+        self.take_data(operands)?;
+        match self.data[0] {
+            Some(data) if self.has_result() => {
+                self.result =
+                    Some(operands.implicit(data, 8 * self.element.bytes, Role::Written).place);
+            }
+            _ => self.take_result(operands, 1)?,
+        }
+        // Before LLVM 15, a load into LDS names a register that it does not write.
+        if self.action == Action::LoadIntoLds && operands.remaining() == 4 {
+            operands.plain()?;
+        }
+        if family == Family::TypedBuffer {
+            let format = operands.modifier("format").unwrap_or_default();
+            if !is_plain_format(format, self.element.words()) {
+                return Err(Unmodelled::new("a buffer format that converts"));
+            }
+        }
+        let has_pointer = operands.chip.generation < 8 && operands.has("addr64");
+        let [has_index, has_offset] = ["idxen", "offen"].map(|it| !has_pointer && operands.has(it));
+        let words = 2 * u32::from(has_pointer) + u32::from(has_index) + u32::from(has_offset);
+        let address = optional_vector(operands, words)?;
+        Ok(Addressing::Buffer(Buffer {
+            pointer: has_pointer.then_some(address),
+            index: has_index.then(|| address.part(0, 32)),
+            offset: if has_offset { address.part(32 * (words - 1), 32) } else { ABSENT },
+            resource: operands.scalar(4, Role::Read)?,
+            soffset: operands.uniform(32)?,
+            uses_format: family == Family::FormattedBuffer,
+        }))
+    }
+
+    fn flat(&mut self, family: Family, operands: &mut Operands) -> Result<Addressing, Unmodelled> {
+        self.take_result(operands, 1)?;
+        let is_off = |ahead| operands.peek(ahead) == Some(Value::Name("off"));
+        let has_base = family != Family::Flat && !is_off(operands.remaining().saturating_sub(1));
+        let words = match family {
+            Family::Scratch => u32::from(!is_off(0)),
+            _ => 2 - u32::from(has_base),
+        };
+        let offset = optional_vector(operands, words)?;
+        self.take_data(operands)?;
+        Ok(match family {
+            Family::Flat => Addressing::Flat { pointer: offset },
+            Family::Global => Addressing::Global { base: optional_base(operands, 64)?, offset },
+            _ => Addressing::Scratch { base: optional_base(operands, 32)?, offset },
+        })
+    }
+
+    fn local(&mut self, family: Family, operands: &mut Operands) -> Result<Addressing, Unmodelled> {
+        let addresses = 1 + u32::from(self.offsets[1].is_some());
+        self.take_result(operands, addresses)?;
+        let addressing = match family {
+            Family::LocalByLane => Addressing::LocalByLane,
+            _ => Addressing::Local { offset: optional_vector(operands, 1)? },
+        };
+        for index in 0..(addresses * self.data_count()) as usize {
+            self.data[index] = Some(operands.vector(self.element.words(), Role::Read)?);
+        }
+        Ok(addressing)
+    }
+}
+
+/// What the row's action is under the instruction's modifiers.
+fn modified(operation: &Operation, operands: &mut Operands) -> Action {
+    if !operands.has_modifiers() {
+        return operation.action;
+    }
+    for name in CACHE_POLICIES {
+        operands.modifier(name);
+    }
+    let Operation { family, element, action } = *operation;
+    let reaches_lds = element.part == Part::Whole
+        && (element.bytes <= 4 || (element.bytes >= 12 && operands.chip.is_among(GFX950)))
+        && match family {
+            Family::Buffer => operands.chip.is_among(until(GFX10)),
+            Family::Global | Family::Scratch => operands.chip.is_among(GFX900.to(GFX10) - GFX94X),
+            _ => false,
+        };
+    match action {
+        Action::Load if reaches_lds && operands.has("lds") => Action::LoadIntoLds,
+        Action::Atomic { update, .. } => {
+            let hint = operands.modifier("th").unwrap_or_default();
+            let returns = operands.has("glc") || operands.has("sc0") || hint.ends_with("_RETURN");
+            Action::Atomic { update, returns }
+        }
+        _ => action,
+    }
+}
+
+fn offset(operands: &mut Operands, name: &str) -> Result<i64, Unmodelled> {
+    let offset = i32::try_from(operands.number(name)?.unwrap_or(0));
+    offset.map(i64::from).map_err(|_| operands.unknown_modifier(name))
+}
+
+/// With no words, the operand is `off`.
+fn optional_vector(operands: &mut Operands, words: u32) -> Result<Input, Unmodelled> {
+    if words == 0 {
+        let is_off = operands.is_off();
+        return operands.require(is_off).map(|()| ABSENT);
+    }
+    Ok(Input::Field(operands.vector(words, Role::Read)?.low(32 * words)))
+}
+
+fn optional_base(operands: &mut Operands, bits: u32) -> Result<Input, Unmodelled> {
+    if operands.is_off() {
+        return Ok(ABSENT);
+    }
+    Ok(Input::Field(operands.scalar(bits / 32, Role::Read)?.low(bits)))
+}
+
+/// Whether it has one 32-bit component for each word, and converts nothing.
+fn is_plain_format(format: &str, words: u32) -> bool {
+    let components = vec!["32"; words as usize].join("_");
+    ["FLOAT", "UINT", "SINT"].iter().any(|kind| {
+        format == format!("[BUF_FMT_{components}_{kind}]")
+            || format == format!("[BUF_DATA_FORMAT_{components},BUF_NUM_FORMAT_{kind}]")
+    })
+}

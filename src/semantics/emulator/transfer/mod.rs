@@ -1,0 +1,211 @@
+//! Loads, stores and atomics, in every address space. They complete at once, lane after lane.
+
+mod address;
+mod atomic;
+mod decode;
+
+use address::{Addressing, Target};
+pub(super) use atomic::Update;
+
+use super::Fault;
+use super::alu::Type;
+use super::machine::{Halt, Machine};
+use super::registers::{Field, Place};
+use crate::semantics::bits::ones;
+use crate::semantics::chip::sets::GFX950;
+use crate::semantics::scalar::sign_extend;
+
+/// How an instruction names its address.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Family {
+    Scalar,
+    ScalarBuffer,
+    Buffer,
+    /// With the resource's format.
+    FormattedBuffer,
+    /// With a format of its own.
+    TypedBuffer,
+    Flat,
+    Global,
+    Scratch,
+    Local,
+    /// Two addresses, whose offsets count this many elements.
+    LocalPair(u32),
+    /// M0, and four bytes for each lane.
+    LocalByLane,
+}
+
+/// Which bits of its register an element of one or two bytes has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Part {
+    Whole,
+    Low,
+    High,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Element {
+    pub bytes: u32,
+    pub is_signed: bool,
+    pub part: Part,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Action {
+    Load,
+    /// Each lane's element goes to its own slot, from M0 on.
+    LoadIntoLds,
+    Store,
+    /// Outside LDS, a modifier says whether it returns the old value.
+    Atomic {
+        update: Update,
+        returns: bool,
+    },
+    /// Adds this much for each active lane to one word, and gives all lanes the old value.
+    Count(i8),
+}
+
+/// A memory row of the table.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Operation {
+    pub family: Family,
+    pub action: Action,
+    pub element: Element,
+}
+
+pub(super) struct Transfer {
+    action: Action,
+    element: Element,
+    addressing: Addressing,
+    /// Added to the address. A pair has two.
+    offsets: [Option<i64>; 2],
+    /// What is stored at each offset, or the operands of an atomic.
+    data: [Option<Place>; 2],
+    result: Option<Place>,
+}
+
+impl Element {
+    fn words(self) -> u32 {
+        self.bytes.div_ceil(4)
+    }
+
+    /// How many bytes move at a time. Each piece is checked against the range by itself.
+    fn piece(self) -> u32 {
+        self.bytes.min(4)
+    }
+
+    fn field(self, place: Place) -> Field {
+        match self.part {
+            Part::Whole => place.low(32),
+            Part::Low => place.low(16),
+            Part::High => place.field(16, 16),
+        }
+    }
+}
+
+impl Transfer {
+    pub fn is_flat_scratch(&self) -> bool {
+        matches!(self.addressing, Addressing::Scratch { .. })
+    }
+
+    pub fn execute(&self, machine: &mut Machine) -> Result<(), Halt> {
+        if let Action::Count(step) = self.action {
+            return self.count(machine, step);
+        }
+        if self.result.is_some_and(|place| !place.is_vector()) {
+            return self.access(machine, None);
+        }
+        ones(machine.exec()).try_for_each(|lane| self.access(machine, Some(lane)))
+    }
+
+    /// For one lane, or for the scalar unit. The result may overwrite any operand.
+    fn access(&self, machine: &mut Machine, by: Option<usize>) -> Result<(), Halt> {
+        let Self { element, action, .. } = *self;
+        let base = self.addressing.resolve(machine, by)?;
+        let targets = self.offsets.iter().flatten().map(|&offset| base.plus(offset));
+        let result = |index: usize| self.result.map(|it| it.plus(index as u32 * element.words()));
+        let lane = by.unwrap_or(0);
+        if let Action::Atomic { update, .. } = action {
+            let bits = 8 * element.bytes;
+            let data =
+                self.data.map(|place| place.map_or(0, |it| machine.read(it.low(bits), lane)));
+            for (index, target) in targets.enumerate() {
+                let old = self.update(machine, target, update, [data[index], data[1]], lane)?;
+                if let Some(place) = result(index) {
+                    machine.write(place.low(bits), by, old, Type::Bits(bits));
+                }
+            }
+            return Ok(());
+        }
+        for (index, target) in targets.enumerate() {
+            for word in 0..element.words() {
+                let target = target.plus((4 * word).into());
+                if let Some(place) = self.data[index] {
+                    let value = machine.read(element.field(place.plus(word)), lane);
+                    if let Some(address) = target.address(machine, element.piece())? {
+                        machine.store(address, element.piece(), by, value);
+                    }
+                } else if let Some(place) = result(index) {
+                    let (field, value) =
+                        (element.field(place.plus(word)), self.load(machine, target, by)?);
+                    machine.write(field, by, value, Type::Bits(field.bits.into()));
+                } else {
+                    let value = self.load(machine, target, by)?;
+                    let slot = machine.local(self.lds_slot(machine, lane).wrapping_add(4 * word));
+                    machine.store(slot, 4, by, value);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Out of range, it gives zero.
+    fn load(&self, machine: &mut Machine, target: Target, by: Option<usize>) -> Result<u64, Halt> {
+        let size = self.element.piece();
+        let value = target.address(machine, size)?.map_or(0, |at| machine.load(at, size, by));
+        Ok(if self.element.is_signed {
+            sign_extend(value, 8 * size).cast_unsigned()
+        } else {
+            value
+        })
+    }
+
+    /// Vega 8.1.9, and CDNA4 9.1.9. The instruction's offset counts on both sides.
+    fn lds_slot(&self, machine: &Machine, lane: usize) -> u32 {
+        let base_bits = if machine.alu.chip.is_among(GFX950) { 18 } else { 16 };
+        let base = machine.wave.registers.read(Place::M0.low(base_bits), 0) as u32;
+        let stride = if self.element.bytes > 4 { 16 } else { 4 };
+        (base + stride * lane as u32).wrapping_add(self.offsets[0].unwrap_or(0) as u32)
+    }
+
+    /// Gives the old value.
+    fn update(
+        &self,
+        machine: &mut Machine,
+        target: Target,
+        update: Update,
+        data: [u64; 2],
+        lane: usize,
+    ) -> Result<u64, Halt> {
+        let size = self.element.bytes;
+        let Some(address) = target.address(machine, size)? else { return Ok(0) };
+        if !address.offset.is_multiple_of(size.into()) {
+            return Err(Fault::MisalignedAtomic.into());
+        }
+        let old = machine.load(address, size, Some(lane));
+        let new = update.apply(&mut machine.alu, address.space, 8 * size, old, data);
+        machine.store(address, size, Some(lane), new);
+        Ok(old)
+    }
+
+    fn count(&self, machine: &mut Machine, step: i8) -> Result<(), Halt> {
+        let exec = machine.exec();
+        let (Some(first), Some(result)) = (ones(exec).next(), self.result) else { return Ok(()) };
+        let base = machine.read_scalar(Place::M0.low(16)) as u32;
+        let target = Target::At(machine.local(base)).plus(self.offsets[0].unwrap_or(0));
+        let amount = (i64::from(step) * i64::from(exec.count_ones())).cast_unsigned();
+        let old = self.update(machine, target, Update::Add, [amount, 0], first)?;
+        machine.write_lanes(result.low(32), exec, &[old; 64], Type::Bits(32));
+        Ok(())
+    }
+}
