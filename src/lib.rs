@@ -20,6 +20,7 @@ pub use languages::filecheck;
 #[cfg(fuzzing)]
 pub mod fuzzing {
     use crate::languages::lit;
+    pub use crate::semantics::emulator::fuzz::assembly;
 
     /// Parses the RUN lines of `file` and works out their order.
     pub fn run_lines(file: &[u8]) {

@@ -103,6 +103,13 @@ impl<'t> Instruction<'t> {
             operands.extend(words.next().map(Operand::parse));
             modifiers.extend(words.map(|word| word.split_once(':').unwrap_or((word, ""))));
         }
+        // Some comparisons are printed without their suffix.
+        let implied = modifiers.iter().find_map(|(name, _)| match *name {
+            "row_mask" | "dpp8" => Some(Encoding::Dpp),
+            "src0_sel" => Some(Encoding::Sdwa),
+            _ => None,
+        });
+        let encoding = implied.filter(|_| stem == written).unwrap_or(encoding);
         Self { mnemonic: stem.replacen("v_dual_", "v_", 1), encoding, operands, modifiers, text }
     }
 }

@@ -114,6 +114,10 @@ impl Setup<'_> {
         let descriptor = self.program.descriptor;
         if let Some(descriptor) = descriptor {
             self.set(Place::MODE, descriptor.mode_register.0);
+            // A kernel without a stack gets no offset, but may be handed a private pointer.
+            if !descriptor.system.scratch_offset && descriptor.scratch_bytes == 0 {
+                self.wave.scratch_base = None;
+            }
         }
         let count = descriptor.and_then(|descriptor| descriptor.user_sgpr_count);
         let named = descriptor.and_then(|descriptor| descriptor.user_sgprs);

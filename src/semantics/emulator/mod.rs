@@ -17,6 +17,8 @@ mod cross_lane;
 mod descriptor;
 mod entry;
 mod footprint;
+#[cfg(fuzzing)]
+pub(crate) mod fuzz;
 mod image;
 mod link;
 mod machine;
@@ -27,6 +29,8 @@ mod registers;
 mod schedule;
 mod slice;
 mod table;
+#[cfg(test)]
+mod tests;
 mod trace;
 mod transfer;
 

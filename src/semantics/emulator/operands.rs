@@ -213,6 +213,9 @@ impl<'a, 'i> Operands<'a, 'i> {
                 return Ok(Input::Field(self.implicit(Place::SCC, 1, Role::Read)));
             }
             Value::Name(text) if special_register(text).is_none() => {
+                // A disassembler writes `lit(1)` for a literal that could have been inline.
+                let text =
+                    text.strip_prefix("lit").filter(|it| it.starts_with('(')).unwrap_or(text);
                 // The literal follows the instruction's first word.
                 let value =
                     self.decoder.linker.evaluate(text, self.decoder.address.wrapping_add(4));

@@ -3,7 +3,7 @@
 //! `v_div_scale` moves the operands away from the ends of the range. If that changes the quotient,
 //! it sets a flag, by which `v_div_fmas` scales back. `v_div_fixup` settles the special cases.
 
-use super::float::ldexp;
+use super::float::{frexp, ldexp};
 use super::{Alu, nan};
 use crate::semantics::float::{Format, exponent, power_of_two};
 
@@ -42,14 +42,15 @@ fn biased(format: Format, value: f64) -> i32 {
 
 /// In which direction the denominator and the numerator are scaled.
 ///
-/// Where both the reciprocal and the quotient would be denormal, the manual scales the denominator
-/// up. That would overflow it, and division is known to work, so it goes down here.
+/// On hardware, the exponents alone tell whether the quotient may be denormal. Where both
+/// the reciprocal and the quotient would be, the manual scales the denominator up. That would
+/// overflow it, and division is known to work, so it goes down here.
 fn directions(format: Format, denominator: f64, numerator: f64) -> [i32; 2] {
     let smallest = power_of_two(format.min_exponent());
     let widest_gap = if format == Format::F64 { 768 } else { 96 };
     let tiny = if format == Format::F64 { 53 } else { 23 };
     let has_denormal_reciprocal = denominator.abs() > 1.0 / smallest;
-    let has_denormal_quotient = (numerator / denominator).abs() < smallest;
+    let has_denormal_quotient = frexp(numerator).1 - frexp(denominator).1 <= format.min_exponent();
     if biased(format, numerator) - biased(format, denominator) >= widest_gap {
         [1, 0]
     } else if format.is_denormal(denominator) {

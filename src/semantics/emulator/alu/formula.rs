@@ -42,7 +42,6 @@ pub enum Flag {
 pub enum Denormals {
     ByMode,
     Flushed,
-    Kept,
     /// Only the result follows the mode.
     KeptInSources,
     /// From gfx9 on, the sources follow the mode. Nothing else is flushed.
@@ -160,7 +159,7 @@ impl Formula {
                 if alu.assumes(Assumption::FmaMixFollowsHalfMode) { by_mode } else { by_f32_mode }
             }
             (Denormals::Flushed | Denormals::OfMadMix, _) => true,
-            (Denormals::Kept | Denormals::KeptInSources, _) => false,
+            (Denormals::KeptInSources, _) => false,
             (Denormals::OfSelection, _) => by_mode && alu.chip.generation >= 9,
             (Denormals::ByMode | Denormals::OfFmaMix, _) => by_mode,
         }
@@ -173,7 +172,7 @@ impl Formula {
                 by_mode || alu.assumes(Assumption::MadMixFlushesHalves)
             }
             (Denormals::Flushed | Denormals::OfMadMix, _) => true,
-            (Denormals::Kept | Denormals::OfSelection, _) => false,
+            (Denormals::OfSelection, _) => false,
             (Denormals::ByMode | Denormals::KeptInSources | Denormals::OfFmaMix, _) => by_mode,
         }
     }

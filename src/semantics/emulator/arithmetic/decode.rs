@@ -201,7 +201,7 @@ impl Reader<'_, '_, '_> {
         let whole = self.operands.input(operand.value, kind)?;
         let half = self.half(operand, kind.bits())?;
         let (lowest, width) = match ["src0_sel", "src1_sel"].get(position) {
-            Some(name) if self.is_sdwa => self.selection(name)?,
+            Some(name) if self.is_sdwa && kind.bits() <= 32 => self.selection(name)?,
             _ => (self.lowest_bit(half, self.op_sel.bit(position), kind.bits())?, 64),
         };
         // Generations disagree on what a float constant means to a 16-bit integer instruction.

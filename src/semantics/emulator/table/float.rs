@@ -92,7 +92,7 @@ fn basics(t: &mut Typed, kind: Type) {
     }
     let scale = ternary(kind, division::scale).flag(Flag::OfFloats(division::scales_quotient));
     let fmas = ternary(kind, division::fmas).extra(Extra::Vcc);
-    t.row("v_div_scale",  ALL, scale.denormals(Denormals::Kept));
+    t.row("v_div_scale",  ALL, scale);
     t.row("v_div_fmas",   ALL, fmas.denormals(Denormals::KeptInSources));
     t.row("v_trig_preop", ALL - narrow, float(kind, &[kind, U32], division::two_over_pi));
 }
@@ -182,12 +182,14 @@ fn multiply_adds(t: &mut Table) {
     t.row("v_mad_legacy_f16", GFX9, float(F16, &[F16; 3], MAD).denormals(Denormals::Flushed));
     t.row("v_fma_legacy_f16", GFX9, float(F16, &[F16; 3], FMA));
 
-    let mix = |output, function, lowest| float(output, &[F32; 3], function).shape(Shape::Mix(lowest));
+    let mix =
+        |output, function, lowest| float(output, &[F32; 3], function).shape(Shape::Mix(lowest));
     let mad = |output, lowest| {
         let in_f32: FloatFunction = |alu, _, [a, b, c, _]| alu.mad(Format::F32, a * b, c);
         mix(output, in_f32, lowest).denormals(Denormals::OfMadMix)
     };
-    let fma = |output, function, lowest| mix(output, function, lowest).denormals(Denormals::OfFmaMix);
+    let fma =
+        |output, function, lowest| mix(output, function, lowest).denormals(Denormals::OfFmaMix);
     let to_half: FloatFunction = |alu, _, [a, b, c, _]| alu.fma_to_half(a, b, c);
     t.section("Vega 12.10");
     t.row("v_mad_mix_f32",   GFX900, mad(F32, 0));

@@ -40,9 +40,10 @@ pub(super) fn fill(t: &mut Table) {
 #[rustfmt::skip]
 fn moves(t: &mut Table) {
     let copy = int(U32, &[U32], COPY);
-    // Typed as floats, since they take `neg` and `abs`.
-    let select = |kind| {
-        binary(kind, |[a, b, _, is_set], _| if is_set == 1 { b } else { a }).extra(Extra::LaneMask)
+    // The sources are typed as floats, since they take `neg` and `abs`.
+    let select = |output, kind| {
+        let function: IntegerFunction = |[a, b, _, is_set], _| if is_set == 1 { b } else { a };
+        int(output, &[kind; 2], function).extra(Extra::LaneMask)
     };
     t.section("RDNA3 16.8");
     t.row("v_mov_b32",        ALL,          copy);
@@ -57,8 +58,8 @@ fn moves(t: &mut Table) {
     t.row("v_cvt_u32_u16",    since(GFX11), int(U32, &[U16], COPY));
 
     t.section("RDNA3 16.12");
-    t.row("v_cndmask_b32", ALL,          select(F32));
-    t.row("v_cndmask_b16", since(GFX11), select(F16));
+    t.row("v_cndmask_b32", ALL,          select(U32, F32));
+    t.row("v_cndmask_b16", since(GFX11), select(U16, F16));
 
     t.section("CDNA4 12.8 and 12.10");
     t.row("v_mov_b64",           GFX94X,            int(U64, &[U64], COPY));
@@ -263,8 +264,9 @@ fn parts(t: &mut Table) {
     let pair = |output, input, function| int(output, &[input], function).shape(Shape::Pair);
     t.row("v_cvt_pk_u16_u32", ALL, pair(U16, U32, |[a, ..], _| U16.saturate(a)));
     t.row("v_cvt_pk_i16_i32", ALL, pair(I16, I32, |[a, ..], _| I16.saturate(a)));
-    t.row("v_sat_pk_u8_i16", since(GFX9),
-        int(U16, &[I32], |[a, ..], _| saturated_bytes([(a as i16).into(), a >> 16], 0)));
+    let to_bytes: IntegerFunction = |[a, ..], _| saturated_bytes([(a as i16).into(), a >> 16], 0);
+    t.row("v_sat_pk_u8_i16", GFX9 | GFX10, int(U32, &[I32], to_bytes));
+    t.row("v_sat_pk_u8_i16", since(GFX11), int(U16, &[I32], to_bytes));
 
     let sum = |function| ternary(U32, function).saturable();
     t.row("v_sad_u8",    ALL, sum(|[a, b, c, _], _| differences(a, b, 8) + c));

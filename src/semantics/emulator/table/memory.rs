@@ -214,9 +214,10 @@ fn local(t: &mut Table) {
     for bits in [32, 64] {
         let of = |family, action| access(family, action, unsigned(bits / 8));
         for (older, newer, rtn, action) in verbs {
-            t.row(&format!("ds_{older}2{rtn}_b{bits}"), OLDER, of(Family::LocalPair(1), action))
+            let pair = |stride| of(Family::LocalPair(stride), action);
+            t.row(&format!("ds_{older}2{rtn}_b{bits}"), OLDER, pair(1))
                 .alias(&format!("ds_{newer}_2addr{rtn}_b{bits}"), NEWER);
-            t.row(&format!("ds_{older}2st64{rtn}_b{bits}"), OLDER, of(Family::LocalPair(64), action))
+            t.row(&format!("ds_{older}2st64{rtn}_b{bits}"), OLDER, pair(64))
                 .alias(&format!("ds_{newer}_2addr_stride64{rtn}_b{bits}"), NEWER);
         }
         t.row(&format!("ds_wrxchg_rtn_b{bits}"), OLDER, of(Family::Local, exchange))
@@ -232,7 +233,8 @@ fn local(t: &mut Table) {
 fn local_atomics(t: &mut Table) {
     let mut both = |stem: &str, kind: &str, chips, bytes, update| {
         for (rtn, returns) in [("", false), ("_rtn", true)] {
-            let operation = access(Family::Local, Action::Atomic { update, returns }, unsigned(bytes));
+            let action = Action::Atomic { update, returns };
+            let operation = access(Family::Local, action, unsigned(bytes));
             t.row(&format!("ds_{stem}{rtn}_{kind}"), chips, operation);
         }
     };

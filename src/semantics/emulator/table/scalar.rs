@@ -163,7 +163,8 @@ fn of_both_widths(t: &mut Table, bits: u32, u: Type, i: Type) {
     t.row(&sized("s_wqm_b"),      ALL, tested(u, &[u], |[a, ..], _| any_in_quads(a, 4)));
     t.row(&sized("s_quadmask_b"), ALL, tested(u, &[u], |[a, ..], _| any_in_quads(a, 1)));
     t.row(&sized("s_brev_b"),     ALL, plain(u, &[u], reversed));
-    t.row(&sized("s_bcnt0_i32_b"), ALL, tested(I32, &[u], |[a, ..], n| (n - a.count_ones()).into()));
+    t.row(&sized("s_bcnt0_i32_b"), ALL,
+        tested(I32, &[u], |[a, ..], n| (n - a.count_ones()).into()));
     t.row(&sized("s_bcnt1_i32_b"), ALL, tested(I32, &[u], |[a, ..], _| a.count_ones().into()));
     t.row(&sized("s_ff1_i32_b"),   ALL, plain(I32, &[u], |[a, ..], _| trailing_zeros(a)))
         .alias(&sized("s_ctz_i32_b"), since(GFX11));

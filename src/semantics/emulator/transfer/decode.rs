@@ -125,6 +125,10 @@ impl Transfer {
         family: Family,
         operands: &mut Operands,
     ) -> Result<Addressing, Unmodelled> {
+        // It adds a word to the result.
+        if operands.has("tfe") {
+            return Err(operands.unknown_modifier("tfe"));
+        }
         self.take_data(operands)?;
         match self.data[0] {
             Some(data) if self.has_result() => {

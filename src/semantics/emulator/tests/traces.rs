@@ -1,0 +1,64 @@
+//! What a run tells its observer, and what a decoded instruction tells about itself.
+
+use super::*;
+use crate::semantics::emulator::footprint::{Counter, Role};
+
+fn traced(code: &str) -> Trace {
+    let mut call = Call::new("gfx900", code).vgpr(0, |lane| lane as u32);
+    call.observer.trace = Some(Trace::sliceable());
+    call.run().unwrap();
+    call.observer.trace.unwrap()
+}
+
+#[test]
+fn values_and_comparisons_belong_to_their_work_item() {
+    let trace = traced("v_add_u32 v1, 0x70100, v0 / s_mov_b32 s0, 0x999 / v_cmp_lt_u32 vcc, 9, v0");
+    assert!(
+        trace.computed(2, 0x7_0102, 32) && trace.computed(2, 7, 16) && trace.computed(2, 0x999, 32)
+    );
+    assert!(!trace.computed(3, 0x7_0102, 32));
+    assert_eq!(trace.comparisons().nth(4), Some(Comparison { work_item: 4, operands: [9, 4] }));
+}
+
+#[test]
+fn a_slice_follows_a_value_through_memory_and_across_lanes() {
+    let trace = traced(
+        "v_lshlrev_b32 v1, 2, v0 / v_mov_b32 v5, 0 / v_cvt_f32_u32 v2, v0 / ds_write_b32 v1, v2 \
+        / v_mov_b32 v3, 12 / ds_read_b32 v0, v3",
+    );
+    let slice = trace.slice(Observed::Register { work_item: 1, register: Register::Vgpr(0) });
+    let steps = slice.steps.iter().map(|step| (step.work_item, step.written[0].rendered.as_str()));
+    let expected = [
+        (3, "v1 = 0x0000000c"),
+        (3, "v2 = 0x40400000 (3.0)"),
+        (3, "[local 0xc] = 0x40400000"),
+        (1, "v3 = 0x0000000c"),
+        (1, "v0 = 0x40400000"),
+    ];
+    assert_eq!(steps.collect::<Vec<_>>(), expected);
+}
+
+#[test]
+fn an_instruction_knows_its_registers_and_its_counter() {
+    let code = "global_load_dwordx2 v[0:1], v2, s[4:5] / s_addc_u32 s0, s1, 0";
+    let program = Call::new("gfx900", code).program();
+    let described = |index: usize| {
+        let footprint = &program.footprints[index];
+        let names = |role| {
+            let uses = program.uses[footprint.uses.clone()].iter().filter(|it| it.role == role);
+            uses.map(|it| it.place.low(32 * u32::from(it.words)).to_string()).collect::<Vec<_>>()
+        };
+        (names(Role::Written).join(" "), names(Role::Read).join(" "), footprint.counter)
+    };
+    assert_eq!(described(0), ("v[0:1]".into(), "v2 s[4:5]".into(), Some(Counter::Vector)));
+    assert_eq!(described(1), ("s0 scc".into(), "s1 scc".into(), None));
+}
+
+#[test]
+fn a_lane_function_is_its_instruction() {
+    let function = |name| lane_function(name, Chip::named("gfx1100").unwrap(), IEEE).unwrap();
+    assert_eq!(function("v_cvt_pk_u16_u32").call([0x1_0000, 2, 0], false), (0x2_ffff, false));
+    assert_eq!(function("v_add_co_ci_u32").call([u64::MAX, 0, 0], true), (0, true));
+    let signed_dot = function("v_dot4_i32_iu8").with_immediate(3).clamped();
+    assert_eq!(signed_dot.call([0xff, 0xff, 0x7fff_ffff], false).0, 0x7fff_ffff);
+}
