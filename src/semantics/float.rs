@@ -3,6 +3,11 @@
 //! Values are held as `f64`, which is exact for every format. A narrow result is first computed
 //! in `f64` with rounding to odd; rounding that again equals rounding the exact result once.
 
+/// How many more bits an `f64`'s fraction has than a half's.
+const HALF_DROPPED_BITS: u32 = 52 - 10;
+/// The difference between their exponents' biases, placed above a half's fraction.
+const HALF_REBIAS: u64 = (1023 - 15) << 10;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Format {
     Bf16,
@@ -79,6 +84,39 @@ impl Format {
             0.0_f64.copysign(value)
         } else {
             value
+        }
+    }
+
+    /// A quick [`Self::decode`] for the common case. `None` unless it is a normal number.
+    #[inline(always)]
+    pub fn decode_normal(self, bits: u64) -> Option<f64> {
+        match self {
+            Self::F64 => Some(f64::from_bits(bits)).filter(|value| value.is_normal()),
+            Self::F32 => {
+                Some(f32::from_bits(bits as u32)).filter(|it| it.is_normal()).map(f64::from)
+            }
+            Self::F16 if matches!(bits >> 10 & 0x1f, 1..31) => {
+                let magnitude = ((bits & 0x7fff) + HALF_REBIAS) << HALF_DROPPED_BITS;
+                Some(f64::from_bits((bits & 0x8000) << 48 | magnitude))
+            }
+            Self::F16 | Self::Bf16 => None,
+        }
+    }
+
+    /// A quick [`Self::encode`] for the common case. What it gives is a normal number.
+    #[inline(always)]
+    pub fn encode_normal(self, value: f64) -> Option<u64> {
+        match self {
+            Self::F64 => value.is_normal().then(|| value.to_bits()),
+            Self::F32 => (value as f32).is_normal().then(|| (value as f32).to_bits().into()),
+            Self::F16 if (power_of_two(-14)..=65504.0).contains(&value.abs()) => {
+                let (sign, magnitude) = (value.to_bits() >> 63, value.abs().to_bits());
+                // Just under half a unit is added, and a whole half to an odd number.
+                let is_odd = magnitude >> HALF_DROPPED_BITS & 1;
+                let rounded = magnitude + (1 << (HALF_DROPPED_BITS - 1)) - 1 + is_odd;
+                Some(sign << 15 | ((rounded >> HALF_DROPPED_BITS) - HALF_REBIAS))
+            }
+            Self::F16 | Self::Bf16 => None,
         }
     }
 

@@ -54,7 +54,7 @@ impl Input {
 }
 
 /// For whose sake a lane acts in a unit of this many: the scalar unit acts for the whole wave.
-pub(super) fn acting_lane<const LANES: usize>(lane: usize) -> Option<usize> {
+fn acting_lane<const LANES: usize>(lane: usize) -> Option<usize> {
     (LANES > 1).then_some(lane)
 }
 
@@ -137,8 +137,25 @@ impl Machine<'_> {
         values: &[u64; LANES],
         kind: Type,
     ) {
-        ones(active)
-            .for_each(|lane| self.write(field, acting_lane::<LANES>(lane), values[lane], kind));
+        self.wave.registers.write_lanes(field, active, values);
+        if let Some(trace) = &mut self.trace {
+            let kept = mask(field.bits.into());
+            for lane in ones(active) {
+                let location = Location::Register(field, lane as u8);
+                trace.wrote(location, acting_lane::<LANES>(lane), values[lane] & kept, kind);
+            }
+        }
+    }
+
+    /// Gives each lane its bit.
+    pub fn read_lane_mask(&mut self, place: Place, active: u64, values: &mut [u64]) {
+        if let Some(trace) = self.trace.as_mut().filter(|trace| trace.is_whole()) {
+            for lane in ones(active) {
+                trace.read(Location::Register(place.field(lane as u32, 1), 0), Some(lane));
+            }
+        }
+        let bits = self.wave.registers.read(place.low(self.wave.size), 0);
+        values.iter_mut().zip(0..).for_each(|(value, lane)| *value = bits >> lane & 1);
     }
 
     /// `by` is the lane that writes, or `None` for the scalar unit.

@@ -6,6 +6,7 @@ use std::fmt;
 use std::sync::LazyLock;
 
 use super::Register;
+use crate::semantics::bits::ones;
 use crate::semantics::scalar::mask;
 
 pub(super) const SGPRS: u16 = 106;
@@ -180,6 +181,17 @@ impl Registers {
             for (value, &word) in values.iter_mut().zip(&self.vectors[index + 1]) {
                 *value |= u64::from(word) << 32;
             }
+        }
+    }
+
+    #[inline]
+    pub fn write_lanes(&mut self, field: Field, active: u64, values: &[u64]) {
+        match field {
+            Field { place: Place::Vector(index), bits: 32, .. } => {
+                let words = &mut self.vectors[usize::from(index)];
+                ones(active).for_each(|lane| words[lane] = values[lane] as u32);
+            }
+            _ => ones(active).for_each(|lane| self.write(field, lane, values[lane])),
         }
     }
 

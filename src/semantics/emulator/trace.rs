@@ -114,6 +114,7 @@ impl Trace {
     }
 
     /// Whether every access so far is on record.
+    #[inline]
     pub(super) fn is_whole(&self) -> bool {
         self.is_sliceable && self.accesses.len() < MAX_ACCESSES
     }
@@ -126,6 +127,7 @@ impl Trace {
         self.record(location, by, None);
     }
 
+    #[inline]
     pub(super) fn wrote(&mut self, location: Location, by: Option<usize>, value: u64, kind: Type) {
         self.record(location, by, Some((value, kind)));
         let wave = self.current.first_work_item;
@@ -156,6 +158,7 @@ impl Trace {
         }
     }
 
+    #[inline]
     fn record(&mut self, location: Location, by: Option<usize>, written: Option<(u64, Type)>) {
         if self.is_whole() {
             if self.accesses.len() == self.current.first_access {

@@ -3,6 +3,7 @@
 use std::cmp::Ordering;
 
 use super::{Alu, Type, nan};
+use crate::semantics::bits::ones;
 use crate::semantics::emulator::Assumption;
 use crate::semantics::emulator::mode::Rounding;
 use crate::semantics::float::Format;
@@ -66,24 +67,67 @@ pub struct Formula {
 }
 
 impl Formula {
-    /// Each source has no more bits than its type.
-    #[inline]
-    pub fn apply(&self, alu: &mut Alu, sources: [u64; 4]) -> (u64, bool) {
+    /// Gives the flags of the active lanes. Each source has no more bits than its type.
+    pub fn apply<const LANES: usize>(
+        &self,
+        alu: &mut Alu,
+        active: u64,
+        [a, b, c, d]: &[[u64; LANES]; 4],
+        results: &mut [u64; LANES],
+    ) -> u64 {
+        let [first, second, third, _] = self.inputs.map(Type::extension);
+        let integers =
+            |lane: usize| [first(a[lane]), second(b[lane]), third(c[lane]), d[lane].into()];
+        let mut flags = 0;
         match self.function {
-            Function::Integer(function) => self.on_integers(function, sources),
+            Function::Integer(function) if !self.clamps && matches!(self.flag, Flag::None) => {
+                let kept = mask(self.output.bits());
+                for lane in ones(active) {
+                    results[lane] = function(integers(lane), self.width) as u64 & kept;
+                }
+            }
+            Function::Integer(function) => {
+                for lane in ones(active) {
+                    let (result, flag) = self.on_integers(function, integers(lane));
+                    (results[lane], flags) = (result, flags | u64::from(flag) << lane);
+                }
+            }
             Function::Float(function) | Function::Selection(function) => {
-                self.on_floats(function, alu, sources)
+                let format =
+                    self.output.format().or(self.inputs[0].format()).unwrap_or(Format::F32);
+                let is_plain = !self.clamps
+                    && self.scale.is_none()
+                    && self.output.format().is_some()
+                    && alu.mode.rounding(format) == Rounding::NearestEven;
+                for lane in ones(active) {
+                    let sources = [
+                        self.number(alu, self.inputs[0], a[lane]),
+                        self.number(alu, self.inputs[1], b[lane]),
+                        self.number(alu, self.inputs[2], c[lane]),
+                        f64::from(d[lane] as u32),
+                    ];
+                    let value = function(alu, format, sources);
+                    let quick = format.encode_normal(value).filter(|_| is_plain);
+                    results[lane] =
+                        quick.unwrap_or_else(|| self.encode(alu, format, value, &sources));
+                    if let Flag::OfFloats(test) = self.flag {
+                        flags |= u64::from(test(format, sources)) << lane;
+                    }
+                }
             }
             Function::Comparison(outcomes) => {
-                let outcome = match self.order(alu, sources) {
-                    Some(Ordering::Less) => 1,
-                    Some(Ordering::Equal) => 2,
-                    Some(Ordering::Greater) => 4,
-                    None => 8,
-                };
-                (0, outcomes & outcome != 0)
+                for lane in ones(active) {
+                    let outcome = match self.order(alu, a[lane], b[lane]) {
+                        Some(Ordering::Less) => 0,
+                        Some(Ordering::Equal) => 1,
+                        Some(Ordering::Greater) => 2,
+                        None => 3,
+                    };
+                    flags |= u64::from(outcomes >> outcome & 1) << lane;
+                }
             }
         }
+        flags
     }
 
     /// Only narrower results are computed with the spare bits that directed rounding needs.
@@ -94,18 +138,16 @@ impl Formula {
     }
 
     #[inline]
-    fn order(&self, alu: &mut Alu, [a, b, ..]: [u64; 4]) -> Option<Ordering> {
+    fn order(&self, alu: &mut Alu, a: u64, b: u64) -> Option<Ordering> {
         let [first, second, ..] = self.inputs;
         match first {
             Type::Float(_) => self.number(alu, first, a).partial_cmp(&self.number(alu, second, b)),
-            _ => Some(first.integer(a).cmp(&second.integer(b))),
+            _ => Some(first.extension()(a).cmp(&second.extension()(b))),
         }
     }
 
     #[inline]
-    fn on_integers(&self, function: IntegerFunction, [a, b, c, d]: [u64; 4]) -> (u64, bool) {
-        let [first, second, third, _] = self.inputs;
-        let sources = [first.integer(a), second.integer(b), third.integer(c), d.into()];
+    fn on_integers(&self, function: IntegerFunction, sources: [i128; 4]) -> (u64, bool) {
         let exact = function(sources, self.width);
         let result = if self.clamps { self.output.saturate(exact) } else { exact };
         let result = result as u64 & mask(self.output.bits());
@@ -119,30 +161,24 @@ impl Formula {
         (result, flag)
     }
 
-    #[inline]
-    fn on_floats(&self, function: FloatFunction, alu: &mut Alu, bits: [u64; 4]) -> (u64, bool) {
-        let sources = [
-            self.number(alu, self.inputs[0], bits[0]),
-            self.number(alu, self.inputs[1], bits[1]),
-            self.number(alu, self.inputs[2], bits[2]),
-            f64::from(bits[3] as u32),
-        ];
-        let format = self.output.format().or(self.inputs[0].format()).unwrap_or(Format::F32);
-        let mut value = function(alu, format, sources);
+    fn encode(&self, alu: &mut Alu, format: Format, mut value: f64, sources: &[f64; 4]) -> u64 {
         if value.is_nan() && matches!(self.function, Function::Float(_)) {
-            value = nan::propagated(&sources);
+            value = nan::propagated(sources);
         }
-        let result = match self.output {
+        match self.output {
             Type::Float(_) => nan::narrow(format, self.finish(alu, format, value)),
             // Conversions truncate and saturate, and turn a NaN into zero.
             integer => integer.saturate((value as i64).into()) as u64 & mask(integer.bits()),
-        };
-        (result, matches!(self.flag, Flag::OfFloats(test) if test(format, sources)))
+        }
     }
 
-    #[inline]
+    #[inline(always)]
     fn number(&self, alu: &mut Alu, kind: Type, bits: u64) -> f64 {
-        let Type::Float(format) = kind else { return kind.integer(bits) as i64 as f64 };
+        let Type::Float(format) = kind else { return kind.extension()(bits) as i64 as f64 };
+        format.decode_normal(bits).unwrap_or_else(|| self.special_number(alu, format, bits))
+    }
+
+    fn special_number(&self, alu: &mut Alu, format: Format, bits: u64) -> f64 {
         let value = nan::widen(format, bits);
         let is_flushed = format.is_denormal(value) && self.flushes_source(alu, format);
         if is_flushed { format.flush(value) } else { value }

@@ -19,7 +19,7 @@ use super::mode::ModeRegister;
 use super::{Assumption, Assumptions};
 use crate::semantics::chip::Chip;
 use crate::semantics::float::Format;
-use crate::semantics::scalar::{mask, sign_extend};
+use crate::semantics::scalar::mask;
 
 /// How an operand's bits are understood.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,9 +47,11 @@ impl Type {
         if let Self::Float(format) = self { Some(format) } else { None }
     }
 
+    /// From its bits to their value. It has no branch, so it is cheap to apply to each lane.
     #[inline]
-    pub fn integer(self, bits: u64) -> i128 {
-        if let Self::Signed(width) = self { sign_extend(bits, width).into() } else { bits.into() }
+    pub fn extension(self) -> impl Fn(u64) -> i128 {
+        let sign = if let Self::Signed(bits) = self { 1_u64 << (bits - 1) } else { 0 };
+        move |bits| i128::from(bits ^ sign) - i128::from(sign)
     }
 
     /// The nearest integer that the type can hold.

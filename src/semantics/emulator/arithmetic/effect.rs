@@ -7,7 +7,7 @@ use crate::semantics::Unmodelled;
 use crate::semantics::bits::ones;
 use crate::semantics::emulator::Assumption;
 use crate::semantics::emulator::alu::{Formula, Function, Type};
-use crate::semantics::emulator::machine::{Halt, Input, Machine, acting_lane};
+use crate::semantics::emulator::machine::{Halt, Input, Machine};
 use crate::semantics::emulator::registers::{Field, Place};
 use crate::semantics::scalar::{mask, sign_extend};
 
@@ -78,17 +78,12 @@ impl Effect {
                 source.modify(machine, self.formula.inputs[position], values);
             }
         }
-        let [a, b, c, d] = &sources;
         let mut outcome = Outcome { values: [0; LANES], flags: 0 };
-        for lane in ones(active) {
-            let operands = [a[lane], b[lane], c[lane], d[lane]];
-            let (value, flag) = self.formula.apply(&mut machine.alu, operands);
-            outcome.values[lane] = value;
-            outcome.flags |= u64::from(flag) << lane;
-        }
+        outcome.flags = self.formula.apply(&mut machine.alu, active, &sources, &mut outcome.values);
         if let (Function::Comparison(_), Some(trace)) = (self.formula.function, &mut machine.trace)
         {
-            ones(active).for_each(|lane| trace.compared(lane, [a[lane], b[lane]]));
+            ones(active)
+                .for_each(|lane| trace.compared(lane, [sources[0][lane], sources[1][lane]]));
         }
         Ok(outcome)
     }
@@ -154,12 +149,7 @@ impl Source {
             }
             (Origin::Input(Input::Field(field)), None) => machine.read_lanes(field, active, values),
             (Origin::Input(Input::Constant(constant)), _) => values.fill(constant),
-            (Origin::LaneMask(place), _) => {
-                for lane in ones(active) {
-                    let bit = place.field(lane as u32, 1);
-                    values[lane] = machine.read_across(bit, 0, acting_lane::<LANES>(lane));
-                }
-            }
+            (Origin::LaneMask(place), _) => machine.read_lane_mask(place, active, values),
             (Origin::LaneNumber, _) => *values = std::array::from_fn(|lane| lane as u64),
         }
     }

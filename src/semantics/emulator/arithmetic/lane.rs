@@ -47,8 +47,10 @@ impl LaneFunction {
         let formula = &self.operation.formula;
         let mut alu = Alu::new(self.chip, self.mode, None);
         let mut apply = |sources: [u64; 3]| {
-            let [a, b, c] = [0, 1, 2].map(|at| sources[at] & mask(formula.inputs[at].bits()));
-            formula.apply(&mut alu, [a, b, c, self.immediate | u64::from(carry)])
+            let [a, b, c] = [0, 1, 2].map(|at| [sources[at] & mask(formula.inputs[at].bits())]);
+            let (extra, mut result) = ([self.immediate | u64::from(carry)], [0]);
+            let flags = formula.apply(&mut alu, 1, &[a, b, c, extra], &mut result);
+            (result[0], flags == 1)
         };
         if self.operation.shape != Shape::Pair {
             return apply(sources);
