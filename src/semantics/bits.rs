@@ -1,0 +1,20 @@
+//! Fields and masks of integers.
+
+/// The lowest `bits` bits, of 0 to 128.
+pub(crate) fn mask(bits: u32) -> u128 {
+    u128::MAX.checked_shr(128 - bits).unwrap_or(0)
+}
+
+/// Reads the lowest `bits` bits, of 1 to 128, as a signed number.
+pub(crate) fn sign_extend(value: u128, bits: u32) -> i128 {
+    (value << (128 - bits)).cast_signed() >> (128 - bits)
+}
+
+/// The positions of the set bits, lowest first: the active lanes of a mask.
+pub(crate) fn ones(mut mask: u64) -> impl Iterator<Item = usize> + Clone {
+    std::iter::from_fn(move || {
+        let lowest = (mask != 0).then_some(mask.trailing_zeros() as usize);
+        mask &= mask.wrapping_sub(1);
+        lowest
+    })
+}

@@ -1,0 +1,99 @@
+//! Which work-items run, how they are numbered, and where the dispatch keeps what they may read.
+
+use super::bits::mask;
+
+/// The HSA dispatch packet.
+pub(crate) const DISPATCH_ADDRESS: u64 = 0x1_2340_0000;
+/// The `amd_queue_t`, from which chips before gfx9 take the apertures.
+pub(crate) const QUEUE_ADDRESS: u64 = 0x1_2341_0000;
+/// The start of the kernel argument segment.
+pub(crate) const KERNARG_ADDRESS: u64 = 0x1_2342_0000;
+pub(crate) const DISPATCH_ID: u64 = 0x5_0000_0007;
+/// Code, and the data of a listing that the IR does not name, lie in the 4 GiB from here.
+pub(crate) const IMAGE_ADDRESS: u64 = 0x2_0000_0000;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Launch {
+    /// How many workgroups there are along x, y and z.
+    pub groups: [u32; 3],
+    /// How many work-items each has along x, y and z.
+    pub group_size: [u32; 3],
+    /// 32 or 64.
+    pub wave_size: u32,
+}
+
+/// One wave of a launch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct WaveId {
+    /// Counted with x running fastest.
+    pub workgroup: u32,
+    /// Its place in the workgroup.
+    pub index: u32,
+    /// The lanes that start active.
+    pub exec: u64,
+}
+
+impl Launch {
+    pub fn workgroups(&self) -> u32 {
+        self.groups.iter().product()
+    }
+
+    pub fn items_per_group(&self) -> u32 {
+        self.group_size.iter().product()
+    }
+
+    /// The last one is partial unless the wave size divides the workgroup's.
+    pub fn waves(&self, workgroup: u32) -> impl Iterator<Item = WaveId> + use<> {
+        let (items, size) = (self.items_per_group(), self.wave_size);
+        (0..items.div_ceil(size)).map(move |index| WaveId {
+            workgroup,
+            index,
+            exec: mask(size.min(items - index * size)) as u64,
+        })
+    }
+
+    /// A number that no other lane of the launch has, be it active or not.
+    pub fn work_item(&self, wave: WaveId, lane: usize) -> u32 {
+        let lanes_per_group = self.items_per_group().next_multiple_of(self.wave_size);
+        wave.workgroup * lanes_per_group + wave.index * self.wave_size + lane as u32
+    }
+
+    /// The inverse of [`Self::work_item`]: the wave, with all its lanes, and the lane.
+    pub fn locate(&self, work_item: u32) -> (WaveId, usize) {
+        let lanes_per_group = self.items_per_group().next_multiple_of(self.wave_size);
+        let wave = WaveId {
+            workgroup: work_item / lanes_per_group,
+            index: work_item % lanes_per_group / self.wave_size,
+            exec: mask(self.wave_size) as u64,
+        };
+        (wave, (work_item % self.wave_size) as usize)
+    }
+
+    pub fn group_id(&self, wave: WaveId) -> [u32; 3] {
+        coordinates(wave.workgroup, self.groups)
+    }
+
+    pub fn local_id(&self, wave: WaveId, lane: usize) -> [u32; 3] {
+        coordinates(wave.index * self.wave_size + lane as u32, self.group_size)
+    }
+}
+
+fn coordinates(index: u32, [x, y, _]: [u32; 3]) -> [u32; 3] {
+    [index % x, index / x % y, index / (x * y)]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn waves_cover_the_workgroup_with_x_running_fastest() {
+        let launch = Launch { groups: [1, 2, 1], group_size: [5, 4, 2], wave_size: 32 };
+        let waves: Vec<_> = launch.waves(1).collect();
+        assert_eq!(waves.iter().map(|wave| wave.exec).collect::<Vec<_>>(), [0xffff_ffff, 0xff]);
+        assert_eq!(launch.local_id(waves[1], 7), [4, 3, 1]);
+        assert_eq!(launch.group_id(waves[1]), [0, 1, 0]);
+        let (wave, lane) = launch.locate(launch.work_item(waves[1], 7));
+        assert_eq!((wave.workgroup, wave.index, lane), (1, 1, 7));
+    }
+}

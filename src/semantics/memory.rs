@@ -1,0 +1,184 @@
+//! The bytes that a launch can reach. The interpreter and the emulator start from equal copies.
+//!
+//! Every address of every space holds a byte. One that nobody has set is garbage that depends only
+//! on the seed and the address, so a stray load gives a wrong value, and gives it again in a replay.
+
+use std::fmt;
+
+use rustc_hash::FxHashMap;
+
+/// Flat addresses with this upper half are in the workgroup's local memory.
+pub(crate) const LOCAL_APERTURE: u32 = 0x1000_0000;
+/// Flat addresses with this upper half are in the work-item's private memory.
+pub(crate) const PRIVATE_APERTURE: u32 = 0x2000_0000;
+/// The most that one launch may touch.
+pub(crate) const MAX_BYTES: usize = 16 << 20;
+
+const LINE_BYTES: usize = 64;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum Space {
+    Global,
+    /// LDS.
+    Local {
+        workgroup: u32,
+    },
+    /// Scratch, as one work-item sees it: without the interleaving of lanes.
+    Private {
+        work_item: u32,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Address {
+    pub space: Space,
+    pub offset: u64,
+}
+
+impl Address {
+    pub fn global(offset: u64) -> Self {
+        Self { space: Space::Global, offset }
+    }
+
+    /// What a flat pointer means to a work-item.
+    pub fn flat(pointer: u64, workgroup: u32, work_item: u32) -> Self {
+        let offset = u64::from(pointer as u32);
+        match (pointer >> 32) as u32 {
+            LOCAL_APERTURE => Self { space: Space::Local { workgroup }, offset },
+            PRIVATE_APERTURE => Self { space: Space::Private { work_item }, offset },
+            _ => Self::global(pointer),
+        }
+    }
+
+    pub fn plus(self, bytes: u64) -> Self {
+        Self { offset: self.offset.wrapping_add(bytes), ..self }
+    }
+
+    /// The start of its line, and its place in that line.
+    fn split(self) -> (Self, usize) {
+        let within = self.offset % LINE_BYTES as u64;
+        (Self { offset: self.offset - within, ..self }, within as usize)
+    }
+}
+
+impl fmt::Display for Address {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let space = match self.space {
+            Space::Global => "global",
+            Space::Local { .. } => "local",
+            Space::Private { .. } => "private",
+        };
+        write!(f, "{space} {:#x}", self.offset)
+    }
+}
+
+#[derive(Clone)]
+struct Line {
+    bytes: [u8; LINE_BYTES],
+    /// One bit for each byte.
+    written: u64,
+}
+
+impl Line {
+    fn garbage(seed: u64, start: Address) -> Self {
+        let owner = match start.space {
+            Space::Global => 0,
+            Space::Local { workgroup } => 1 << 62 | u64::from(workgroup) << 32,
+            Space::Private { work_item } => 1 << 63 | u64::from(work_item) << 32,
+        };
+        let mut bytes = [0; LINE_BYTES];
+        fastrand::Rng::with_seed(seed ^ owner ^ start.offset).fill(&mut bytes);
+        Self { bytes, written: 0 }
+    }
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct Memory {
+    lines: FxHashMap<Address, Line>,
+    seed: u64,
+}
+
+impl Memory {
+    pub fn new(seed: u64) -> Self {
+        Self { lines: FxHashMap::default(), seed }
+    }
+
+    pub fn read(&self, mut address: Address, mut into: &mut [u8]) {
+        while !into.is_empty() {
+            let (start, within) = address.split();
+            let (part, rest) = into.split_at_mut(into.len().min(LINE_BYTES - within));
+            let range = within..within + part.len();
+            match self.lines.get(&start) {
+                Some(line) => part.copy_from_slice(&line.bytes[range]),
+                None => part.copy_from_slice(&Line::garbage(self.seed, start).bytes[range]),
+            }
+            (address, into) = (address.plus(part.len() as u64), rest);
+        }
+    }
+
+    /// A little-endian number of up to 16 bytes.
+    pub fn number(&self, address: Address, size: usize) -> u128 {
+        let mut bytes = [0; 16];
+        self.read(address, &mut bytes[..size]);
+        u128::from_le_bytes(bytes)
+    }
+
+    /// A store by the code under test.
+    pub fn write(&mut self, address: Address, bytes: &[u8]) {
+        self.set(address, bytes, u64::MAX);
+    }
+
+    /// Sets what the launch finds there. It does not count as written.
+    pub fn preset(&mut self, address: Address, bytes: &[u8]) {
+        self.set(address, bytes, 0);
+    }
+
+    fn set(&mut self, mut address: Address, mut bytes: &[u8], written: u64) {
+        while !bytes.is_empty() {
+            let (start, within) = address.split();
+            let (part, rest) = bytes.split_at(bytes.len().min(LINE_BYTES - within));
+            let line = self.lines.entry(start).or_insert_with(|| Line::garbage(self.seed, start));
+            line.bytes[within..within + part.len()].copy_from_slice(part);
+            line.written |= written >> (LINE_BYTES - part.len()) << within;
+            (address, bytes) = (address.plus(part.len() as u64), rest);
+        }
+    }
+
+    /// Each byte that was written, with its value, in no particular order.
+    pub fn written(&self) -> impl Iterator<Item = (Address, u8)> {
+        self.lines.iter().flat_map(|(start, line)| {
+            let places = super::bits::ones(line.written);
+            places.map(|within| (start.plus(within as u64), line.bytes[within]))
+        })
+    }
+
+    pub fn is_exhausted(&self) -> bool {
+        self.lines.len() * LINE_BYTES > MAX_BYTES
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_stores_count_as_written_also_across_lines() {
+        let mut memory = Memory::new(1);
+        memory.preset(Address::global(60), &[9; 8]);
+        memory.write(Address::global(63), &[1, 2]);
+        let mut written: Vec<_> = memory.written().map(|(at, byte)| (at.offset, byte)).collect();
+        written.sort_unstable();
+        assert_eq!(written, [(63, 1), (64, 2)]);
+        assert_eq!(memory.number(Address::global(62), 4), 0x0902_0109);
+    }
+
+    #[test]
+    fn garbage_stays_when_a_neighbour_is_written_and_differs_between_work_items() {
+        let private = |work_item| Address { space: Space::Private { work_item }, offset: 8 };
+        let mut memory = Memory::new(1);
+        let before = memory.number(private(0), 8);
+        memory.write(private(0).plus(8), &[0]);
+        assert_eq!(memory.number(private(0), 8), before);
+        assert_ne!(memory.number(private(1), 8), before);
+    }
+}
