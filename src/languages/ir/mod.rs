@@ -1,8 +1,21 @@
-//! Reads textual LLVM IR.
+//! Textual LLVM IR, as llc 13 to 22 and clang print it: a syntax tree, its parser and its printer.
+//!
+//! The tree holds what has a meaning for values. Debug information, aliasing hints and the like
+//! are skipped, named types are expanded, and a typed pointer becomes an opaque one.
 
-mod function;
+mod attributes;
+mod instruction;
 pub(crate) mod lexer;
-mod outline;
+mod module;
+mod parse;
+mod print;
+mod types;
 
-pub(crate) use function::FunctionText;
-pub(crate) use outline::{Definition, Outline};
+pub(crate) use attributes::{Attribute, Attributes, FloatClasses, Passing};
+pub(crate) use instruction::{
+    AtomicOp, BinaryOp, Call, CastOp, Flags, FloatPredicate, Instruction, IntPredicate,
+    MemoryAccess, Metadata, Operand, Operation, Value,
+};
+pub(crate) use module::{Block, Convention, Function, Global, Module, Parameter, Place};
+pub(crate) use parse::Unreadable;
+pub(crate) use types::Type;

@@ -1,0 +1,91 @@
+//! What is said about a function, a parameter or a result.
+
+use std::ops::Range;
+
+use super::Type;
+
+bitflags::bitflags! {
+    /// The classes of `nofpclass` and `llvm.is.fpclass`, with LangRef's bits.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub(crate) struct FloatClasses: u16 {
+        const SNAN = 1;
+        const QNAN = 1 << 1;
+        const NINF = 1 << 2;
+        const NNORM = 1 << 3;
+        const NSUB = 1 << 4;
+        const NZERO = 1 << 5;
+        const PZERO = 1 << 6;
+        const PSUB = 1 << 7;
+        const PNORM = 1 << 8;
+        const PINF = 1 << 9;
+        const NAN = Self::SNAN.bits() | Self::QNAN.bits();
+        const INF = Self::NINF.bits() | Self::PINF.bits();
+        const NORM = Self::NNORM.bits() | Self::PNORM.bits();
+        const SUB = Self::NSUB.bits() | Self::PSUB.bits();
+        const ZERO = Self::NZERO.bits() | Self::PZERO.bits();
+        const ALL = (1 << 10) - 1;
+    }
+}
+
+/// The ways in which a pointer parameter stands for a value in memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumString, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+pub(crate) enum Passing {
+    ByVal,
+    ByRef,
+    SRet,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Attribute {
+    /// `inreg`, `nounwind`, `internal`.
+    Word(String),
+    /// `"key"="value"`, with the bytes that it takes in the file.
+    Text { key: String, value: String, span: Range<usize> },
+    Align(u64),
+    Passed(Passing, Type),
+    /// `range(i32 0, 8)`. The end is excluded, and the range may wrap.
+    Range(Type, [i128; 2]),
+    NoFpClass(FloatClasses),
+    /// Any other word with arguments, such as `memory(none)`.
+    Applied { name: String, arguments: String },
+}
+
+/// With attribute groups expanded.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Attributes(pub Vec<Attribute>);
+
+impl Attributes {
+    /// Whether there is one of this name, quoted or not.
+    pub fn has(&self, wanted: &str) -> bool {
+        self.0.iter().any(|attribute| match attribute {
+            Attribute::Word(name)
+            | Attribute::Text { key: name, .. }
+            | Attribute::Applied { name, .. } => name == wanted,
+            _ => false,
+        })
+    }
+
+    /// The value of a string attribute. Of two, the later one counts.
+    pub fn text(&self, wanted: &str) -> Option<&str> {
+        self.0.iter().rev().find_map(|attribute| match attribute {
+            Attribute::Text { key, value, .. } if key == wanted => Some(value.as_str()),
+            _ => None,
+        })
+    }
+
+    pub fn align(&self) -> Option<u64> {
+        self.0.iter().find_map(|attribute| match attribute {
+            Attribute::Align(bytes) => Some(*bytes),
+            _ => None,
+        })
+    }
+
+    /// The type in `byval(...)`, `byref(...)` or `sret(...)`.
+    pub fn passed(&self, wanted: Passing) -> Option<&Type> {
+        self.0.iter().find_map(|attribute| match attribute {
+            Attribute::Passed(passing, ty) if *passing == wanted => Some(ty),
+            _ => None,
+        })
+    }
+}

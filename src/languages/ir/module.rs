@@ -1,0 +1,135 @@
+//! A module, its variables and its functions.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use super::{Attributes, Instruction, Metadata, Type, Unreadable, Value};
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Module {
+    pub globals: Vec<Global>,
+    /// Declarations too, in the order of the file.
+    pub functions: Vec<Function>,
+    /// How often each global name is written, its definition included.
+    pub mentions: HashMap<String, usize>,
+    /// It says `ptr` somewhere, which LLVM 13 and 14 take only on request.
+    pub uses_opaque_pointers: bool,
+}
+
+impl Module {
+    pub fn function(&self, name: &str) -> Option<&Function> {
+        self.functions.iter().find(|function| function.name == name)
+    }
+
+    /// Each function that has a body, with its place in the text.
+    pub fn definitions(&self) -> impl Iterator<Item = (&Function, &Place)> {
+        self.functions.iter().filter_map(|function| Some((function, function.place.as_ref()?)))
+    }
+}
+
+/// A global variable.
+#[derive(Clone, Debug)]
+pub(crate) struct Global {
+    pub name: String,
+    /// Its linkage and the like.
+    pub qualifiers: Attributes,
+    pub space: u32,
+    pub is_constant: bool,
+    pub ty: Type,
+    pub initializer: Option<Value>,
+    pub align: Option<u64>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, strum::EnumString, strum::Display)]
+pub(crate) enum Convention {
+    #[default]
+    #[strum(to_string = "ccc", serialize = "spir_func")]
+    C,
+    #[strum(to_string = "fastcc")]
+    Fast,
+    #[strum(to_string = "coldcc")]
+    Cold,
+    #[strum(to_string = "amdgpu_kernel", serialize = "spir_kernel")]
+    Kernel,
+    #[strum(to_string = "amdgpu_gfx")]
+    Gfx,
+    #[strum(to_string = "amdgpu_cs")]
+    ComputeShader,
+    #[strum(to_string = "amdgpu_ps")]
+    PixelShader,
+    #[strum(to_string = "amdgpu_vs")]
+    VertexShader,
+    #[strum(to_string = "amdgpu_gs")]
+    GeometryShader,
+    #[strum(to_string = "amdgpu_hs")]
+    HullShader,
+    #[strum(to_string = "amdgpu_es")]
+    ExportShader,
+    #[strum(to_string = "amdgpu_ls")]
+    LocalShader,
+    #[strum(default)]
+    Other(String),
+}
+
+impl Convention {
+    pub fn is_shader(&self) -> bool {
+        !matches!(
+            self,
+            Self::C | Self::Fast | Self::Cold | Self::Kernel | Self::Gfx | Self::Other(_)
+        )
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Parameter {
+    pub name: String,
+    pub ty: Type,
+    pub attributes: Attributes,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Block {
+    pub label: String,
+    /// The last one is the terminator.
+    pub instructions: Vec<Instruction>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Function {
+    pub name: String,
+    pub convention: Convention,
+    /// Its linkage, and the attributes of its result.
+    pub qualifiers: Attributes,
+    pub result: Type,
+    pub parameters: Vec<Parameter>,
+    pub attributes: Attributes,
+    pub metadata: Metadata,
+    /// Empty in a declaration. What one function does not let us read leaves the others whole.
+    pub blocks: Result<Vec<Block>, Unreadable>,
+    /// Where a definition stands in the text.
+    pub place: Option<Place>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Place {
+    pub first_line: usize,
+    pub last_line: usize,
+    /// The bytes from `define` to the closing brace.
+    pub span: Range<usize>,
+    /// The bytes between the braces.
+    pub body: Range<usize>,
+}
+
+impl Function {
+    /// The name as llc emits it, without the `\01` that only turns mangling off.
+    pub fn symbol(&self) -> &str {
+        self.name.strip_prefix('\u{1}').unwrap_or(&self.name)
+    }
+
+    /// llc may drop such a function, or emit it under another name.
+    pub fn may_be_absent(&self) -> bool {
+        ["internal", "private", "available_externally", "linkonce", "linkonce_odr"]
+            .iter()
+            .any(|linkage| self.qualifiers.has(linkage))
+    }
+}

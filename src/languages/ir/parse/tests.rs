@@ -1,0 +1,86 @@
+//! The parser, mostly by way of the printer.
+
+use crate::languages::ir::{Function, Module};
+
+fn only_function(text: &str) -> Function {
+    Module::parse(text).functions.remove(0)
+}
+
+fn printed_body(body: &str) -> Vec<String> {
+    let text = format!("%pair = type {{ i8, %pair* }}\ndefine void @f() {{\n{body}\nret void\n}}");
+    let mut block = only_function(&text).blocks.unwrap().remove(0);
+    block.instructions.pop();
+    block.instructions.iter().map(ToString::to_string).collect()
+}
+
+#[test]
+fn instructions_come_back_as_they_were_written() {
+    for line in [
+        "%r = add nuw nsw <2 x i32> %a, <i32 1, i32 poison>",
+        "%r = fcmp fast olt half %a, 0xH3C00",
+        "%r = fdiv arcp float %a, %b, !fpmath !{float 0x4004000000000000}",
+        "%r = getelementptr inbounds [4 x i8], ptr addrspace(3) @\"a b\", i32 0, i64 -1",
+        "%r = load atomic volatile i32, ptr %p syncscope ( \"agent\" ) acquire, align 4",
+        "%r = cmpxchg weak ptr %p, i64 %a, i64 %b seq_cst monotonic",
+        "%r = atomicrmw uinc_wrap ptr %p, i32 1 monotonic, align 4",
+        "%r = alloca <{ i8, i32 }>, i32 %n, align 8, addrspace(5)",
+        "%r = call nnan fastcc range(i32 0, 4) i32 @g(ptr byval(i64) %p, i8 signext 1)",
+        "store i64 ptrtoint (ptr getelementptr (i8, ptr @g, i64 4) to i64), ptr %p",
+        "%r = phi { i1, i8 } [ zeroinitializer, %a ], [ %x, %b ]",
+    ] {
+        assert_eq!(printed_body(line), [line]);
+    }
+}
+
+#[test]
+fn older_spellings_and_what_has_no_meaning_are_read_past() {
+    let body = "%a = load %pair, %pair addrspace(1)* %p, !tbaa !7
+        #dbg_value(i32 %a, !1, !DIExpression(), !2)
+        tail call void (i32, ...) @g(metadata !DIExpression(DW_OP_deref)) nounwind #9 [ \"x\"(i1 0) ]
+        fence syncscope(\"workgroup\") release";
+    assert_eq!(
+        printed_body(body),
+        [
+            "%a = load { i8, ptr }, ptr addrspace(1) %p",
+            "call ccc void @g(metadata !\"\")",
+            "fence syncscope ( \"workgroup\" ) release"
+        ]
+    );
+}
+
+#[test]
+fn what_has_no_name_gets_the_next_number() {
+    let text = "define i8 @f(i8, i8 %x) {\ncall i8 @g()\nbr label %3\nadd i8 %0, %2\nret i8 %4\n}";
+    let printed = only_function(text).to_string();
+    assert!(printed.contains("(i8 %0, i8 %x) {\n1:\n  %2 = call"), "{printed}");
+    assert!(printed.contains("3:\n  %4 = add"), "{printed}");
+}
+
+#[test]
+fn groups_and_nodes_may_be_defined_after_their_use() {
+    let function = only_function(
+        "define amdgpu_kernel void @\"\\01f\"() #0 !reqd_work_group_size !1 { ret void }
+         attributes #0 = { nounwind memory(argmem: read) \"target-cpu\"=\"gfx900\" }
+         !1 = !{i32 8, i32 4, i32 1}",
+    );
+    assert_eq!((function.symbol(), function.attributes.text("target-cpu")), ("f", Some("gfx900")));
+    assert_eq!(function.metadata.integers("reqd_work_group_size"), [8, 4, 1]);
+}
+
+#[test]
+fn an_unreadable_body_names_its_line_and_spares_the_other_functions() {
+    let module = Module::parse(
+        "define void @f() {\ncall void asm \"s_nop\", \"\"()\nret void\n}
+         define void @g() { ret void }",
+    );
+    let errors = module.functions.iter().map(|function| function.blocks.as_ref().err());
+    let errors: Vec<_> = errors.map(|error| error.map(ToString::to_string)).collect();
+    assert_eq!(errors, [Some("inline assembly on line 2".to_owned()), None]);
+    assert_eq!(module.definitions().count(), 2);
+}
+
+#[test]
+fn a_type_that_holds_itself_is_refused() {
+    let function = only_function("%t = type { %t, %t }\ndefine void @f(%t %a) { ret void }");
+    assert!(function.blocks.unwrap_err().what.contains("nesting"));
+}

@@ -1,0 +1,231 @@
+//! Loads and stores, through pointers and through buffer descriptors.
+
+use super::Run;
+use super::pointers::Backing;
+use super::step::Item;
+use crate::semantics::bits::mask;
+use crate::semantics::buffer::Resource;
+use crate::semantics::interpreter::Discard;
+use crate::semantics::interpreter::layout::{AddressSpace, Kind};
+use crate::semantics::interpreter::program::{Access, Addressing, Initial, Op, Role, Variable};
+use crate::semantics::interpreter::races::{Accessor, Atomicity};
+use crate::semantics::interpreter::value::{Doubts, Known, Origin, Value};
+use crate::semantics::memory::Address;
+
+/// The most that one `memcpy` or `memset` moves.
+const MAX_BLOCK: u128 = 1 << 14;
+
+/// A scalar's place in memory, and who wants it.
+#[derive(Clone, Copy)]
+struct Target {
+    address: Address,
+    /// Of the pointer.
+    origin: Origin,
+    atomicity: Atomicity,
+    item: Item,
+}
+
+impl Variable {
+    fn initial_value(&self, address: Address, kind: Kind, doubts: &mut Doubts) -> Option<Value> {
+        let bytes = match &self.initial {
+            Initial::Input => return None,
+            Initial::Undef => return Some(Value::UNDEF),
+            Initial::Bytes(bytes) => bytes,
+        };
+        let start = (address.offset - self.extent.start) as usize;
+        let known = (start..start + kind.bytes()).rev().fold(Known::new(0, 0), |high, index| {
+            let Known { bits, unknown } = high.map(|bits| bits << 8);
+            match bytes.get(index).copied().unwrap_or(Some(0)) {
+                Some(byte) => Known::new(bits | u128::from(byte), unknown),
+                None => Known::new(bits, unknown | 0xff),
+            }
+        });
+        Some(doubts.of_known(known, kind.bits()))
+    }
+}
+
+impl Run<'_> {
+    /// `None` if a buffer's range check drops the access.
+    fn target(
+        &mut self,
+        access: Access,
+        operands: &[Value],
+        kind: Kind,
+        item: Item,
+    ) -> Result<Option<Target>, Discard> {
+        let Access { addressing, offset, align, atomicity } = access;
+        let (address, origin) = match addressing {
+            Addressing::Pointer(space) => {
+                let start = self.address(operands[0], space, item)?;
+                if !start.offset.is_multiple_of(align) {
+                    return Err(Discard::Misaligned);
+                }
+                (Some(start.plus(offset)), operands[0].origin)
+            }
+            _ => (self.buffer_address(access, operands, kind, item)?, Origin::None),
+        };
+        Ok(address.map(|address| Target { address, origin, atomicity, item }))
+    }
+
+    fn buffer_address(
+        &mut self,
+        access: Access,
+        operands: &[Value],
+        kind: Kind,
+        item: Item,
+    ) -> Result<Option<Address>, Discard> {
+        let count = if access.addressing == Addressing::ScalarBuffer { 2 } else { 4 };
+        operands[..count].iter().try_for_each(|&operand| self.steer(item, operand))?;
+        let (resource, chip, size) = (Resource(operands[0].bits), self.program.chip, kind.bytes());
+        let word = |n: usize| operands[n].bits as u32;
+        // llc moves constants among the offsets, which is only the same while their sum is small.
+        let moved = |offset: u32| {
+            let sum = u64::from(offset) + access.offset;
+            if sum >> 31 == 0 { Ok(sum as u32) } else { Err(Discard::OutOfBounds) }
+        };
+        let address = match access.addressing {
+            Addressing::Buffer { is_formatted: true, .. } if !resource.has_plain_format(chip) => {
+                return Err(Discard::Descriptor);
+            }
+            Addressing::Buffer { is_indexed, .. } => {
+                let (index, offset) = (is_indexed.then(|| word(1)), moved(word(2))?);
+                moved(word(3))?;
+                let address = resource.address(chip, index, offset, word(3), size as u32);
+                address.map_err(|_| Discard::Descriptor)?
+            }
+            _ => resource.scalar_address(chip, moved(word(1))?, size as u32),
+        };
+        let offsets = if count == 2 { word(1) } else { word(2) | word(3) };
+        let is_aligned = |number: u64| number.is_multiple_of(access.align);
+        match address {
+            _ if !is_aligned(offsets.into()) => Err(Discard::Misaligned),
+            Some(address) if !is_aligned(address.wrapping_sub(access.offset)) => {
+                Err(Discard::Misaligned)
+            }
+            _ => Ok(address.map(Address::global)),
+        }
+    }
+
+    fn accessor(&self, target: Target) -> Accessor {
+        Accessor { work_item: target.item.work_item, atomicity: target.atomicity, clock: self.clock }
+    }
+
+    fn read(&mut self, target: Target, kind: Kind, role: Role) -> Result<Value, Discard> {
+        let backing = self.backing(target.origin, target.address, kind.bytes() as u64)?;
+        let span = self.state.heap.span(target.address, kind)?;
+        for (address, kind) in self.state.heap.gaps(span) {
+            let own = match backing {
+                Backing::Nothing => Some(Value::UNDEF),
+                Backing::World | Backing::Dispatch => None,
+                Backing::Variable(index) => {
+                    self.program.variables[index].initial_value(address, kind, &mut self.state.doubts)
+                }
+            };
+            let value = own.unwrap_or_else(|| {
+                let given = self.world.content(address, kind, role, target.item.work_item);
+                self.admit(given, kind)
+            });
+            self.state.heap.fill(span, address, kind, value);
+        }
+        let (accessor, state) = (self.accessor(target), &mut *self.state);
+        state.heap.load(span, accessor, &mut state.doubts, &mut state.choices)
+    }
+
+    fn write(&mut self, target: Target, kind: Kind, value: Value) -> Result<(), Discard> {
+        match self.backing(target.origin, target.address, kind.bytes() as u64)? {
+            Backing::Dispatch => Err(Discard::OutOfBounds),
+            Backing::Variable(index) if self.program.variables[index].is_constant => {
+                Err(Discard::OutOfBounds)
+            }
+            _ => {
+                let (span, accessor) = (self.state.heap.span(target.address, kind)?, self.accessor(target));
+                self.state.heap.store(span, value, accessor)
+            }
+        }
+    }
+
+    pub(super) fn load(
+        &mut self,
+        access: Access,
+        operands: &[Value],
+        op: &Op,
+        item: Item,
+    ) -> Result<Value, Discard> {
+        match self.target(access, operands, op.kind, item)? {
+            Some(target) => self.read(target, op.kind, self.program.role(op.site)),
+            None => Ok(Value::exact(0)),
+        }
+    }
+
+    pub(super) fn store(
+        &mut self,
+        access: Access,
+        operands: &[Value],
+        kind: Kind,
+        item: Item,
+    ) -> Result<Value, Discard> {
+        if let Some(target) = self.target(access, operands, kind, item)? {
+            self.write(target, kind, operands[operands.len() - 1])?;
+        }
+        Ok(Value::UNDEF)
+    }
+
+    /// `None` for an empty block, whose pointers may be anything.
+    fn block(
+        &mut self,
+        pointer: Value,
+        space: AddressSpace,
+        size: Value,
+        item: Item,
+    ) -> Result<Option<Target>, Discard> {
+        self.steer(item, size)?;
+        if size.bits > MAX_BLOCK {
+            return Err(Discard::StepLimit);
+        }
+        self.state.operations += size.bits as u64;
+        let address = (size.bits != 0).then(|| self.address(pointer, space, item)).transpose()?;
+        let (origin, atomicity) = (pointer.origin, Atomicity::Plain);
+        Ok(address.map(|address| Target { address, origin, atomicity, item }))
+    }
+
+    /// Copies whole scalars where it finds them, so that they stay what they are.
+    pub(super) fn copy_bytes(
+        &mut self,
+        spaces: [AddressSpace; 2],
+        operands: &[Value],
+        item: Item,
+    ) -> Result<Value, Discard> {
+        let to = self.block(operands[0], spaces[0], operands[2], item)?;
+        let from = self.block(operands[1], spaces[1], operands[2], item)?;
+        let (Some(to), Some(from)) = (to, from) else { return Ok(Value::UNDEF) };
+        let at = |target: Target, offset| Target { address: target.address.plus(offset), ..target };
+        let (size, mut offset, mut pieces) = (operands[2].bits as u64, 0, Vec::new());
+        while offset < size {
+            let source = at(from, offset);
+            let whole = self.state.heap.whole_at(source.address).map(|content| content.kind);
+            let fits = |kind: &Kind| kind.bits().is_multiple_of(8) && offset + kind.bytes() as u64 <= size;
+            let kind = whole.filter(fits).unwrap_or(Kind::Int(8));
+            pieces.push((offset, kind, self.read(source, kind, Role::Number)?));
+            offset += kind.bytes() as u64;
+        }
+        for (offset, kind, value) in pieces {
+            self.write(at(to, offset), kind, value)?;
+        }
+        Ok(Value::UNDEF)
+    }
+
+    pub(super) fn set_bytes(
+        &mut self,
+        space: AddressSpace,
+        operands: &[Value],
+        item: Item,
+    ) -> Result<Value, Discard> {
+        let byte = Value { bits: operands[1].bits & mask(8), ..operands[1] };
+        if let Some(to) = self.block(operands[0], space, operands[2], item)? {
+            for offset in 0..operands[2].bits as u64 {
+                self.write(Target { address: to.address.plus(offset), ..to }, Kind::Int(8), byte)?;
+            }
+        }
+        Ok(Value::UNDEF)
+    }
+}

@@ -1,0 +1,235 @@
+//! Runs a launch, and lists what it leaves for others to see.
+//!
+//! Workgroups run one after another. In each, a wave runs up to a barrier and then the next one
+//! does. The emulator keeps the same order, so that atomics mostly agree without a search.
+
+mod access;
+mod lanes;
+mod pointers;
+mod step;
+mod wave;
+
+use std::ops::Range;
+
+use wave::{Progress, Wave};
+
+use super::choices::{Basis, Choices, Strategy, Why};
+use super::heap::{Content, Heap};
+use super::layout::Kind;
+use super::program::{Note, Program};
+use super::races::{Clock, Contention};
+use super::value::{Doubts, Given, Known, Permitted, Value};
+use super::windows::Windows;
+use super::{Discard, World};
+use crate::semantics::bits::ones;
+use crate::semantics::launch::{Launch, WaveId};
+use crate::semantics::memory::{Address, Space};
+
+pub(crate) struct Request<'r> {
+    pub launch: Launch,
+    /// The one wave that calls a function. A kernel runs on all of them.
+    pub caller: Option<WaveId>,
+    /// For each scalar of the parameters, one value for all lanes or one for each.
+    pub arguments: &'r [Vec<Given>],
+    pub windows: &'r Windows,
+    pub strategy: Strategy<'r>,
+    /// How many operations one work-item may run.
+    pub step_limit: u32,
+    pub takes_notes: bool,
+}
+
+/// A run that says nothing about the code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Discarded {
+    pub reason: Discard,
+    /// The lanes of a function's caller that are to blame. The others may do without them.
+    pub lanes: u64,
+}
+
+/// The values that a work-item had at a [`Note`].
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Event {
+    pub note: Note,
+    pub work_item: u32,
+    pub operands: [Given; 3],
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Place {
+    /// One scalar of what the function returns.
+    Result { part: usize, lane: usize },
+    Memory(Address),
+}
+
+/// A scalar that the code has to get right.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Output {
+    pub place: Place,
+    pub kind: Kind,
+    pub permitted: Permitted,
+    pub work_item: u32,
+    pub why: Why,
+}
+
+/// What a run builds up. Its memory is reused by the next.
+#[derive(Default)]
+struct State {
+    heap: Heap,
+    doubts: Doubts,
+    choices: Choices,
+    /// The addresses of the variables, and then of each `alloca`.
+    objects: Vec<Range<u64>>,
+    outputs: Vec<Output>,
+    events: Vec<Event>,
+    /// For each block of the program, whether any run has entered it.
+    reached: Vec<bool>,
+    operations: u64,
+    spare_registers: Vec<Vec<Value>>,
+}
+
+struct Run<'r> {
+    program: &'r Program,
+    request: &'r Request<'r>,
+    world: &'r mut dyn World,
+    state: &'r mut State,
+    clock: Clock,
+    discarded: Option<Discarded>,
+}
+
+/// Runs one program again and again. Its methods tell of the last run.
+pub(crate) struct Interpreter<'p> {
+    program: &'p Program,
+    state: State,
+    wrote_unobservably: bool,
+}
+
+impl<'p> Interpreter<'p> {
+    pub fn new(program: &'p Program) -> Self {
+        let state = State { reached: vec![false; program.survey.blocks], ..State::default() };
+        Self { program, state, wrote_unobservably: false }
+    }
+
+    pub fn run(&mut self, request: &Request, world: &mut dyn World) -> Result<(), Discarded> {
+        let (program, state) = (self.program, &mut self.state);
+        state.heap.clear();
+        state.doubts.clear();
+        state.choices.clear();
+        state.outputs.clear();
+        state.events.clear();
+        state.operations = 0;
+        state.objects.clear();
+        state.objects.extend(program.variables.iter().map(|variable| variable.extent.clone()));
+        let mut run =
+            Run { program, request, world, state, clock: Clock::default(), discarded: None };
+        match request.caller {
+            Some(wave) => run.workgroup([wave].into_iter())?,
+            None => (0..request.launch.workgroups())
+                .try_for_each(|workgroup| run.workgroup(request.launch.waves(workgroup)))?,
+        }
+        run.discarded.map_or(Ok(()), Err)?;
+        self.list_stores(request.windows);
+        Ok(())
+    }
+
+    fn list_stores(&mut self, windows: &Windows) {
+        let State { heap, doubts, outputs, .. } = &mut self.state;
+        self.wrote_unobservably = false;
+        for (content, left) in heap.surviving_stores() {
+            let &Content { address, kind, value, writer } = content;
+            let output = |address, kind, permitted| Output {
+                place: Place::Memory(address),
+                kind,
+                permitted,
+                work_item: writer.unwrap_or_default(),
+                why: value.why,
+            };
+            if !windows.is_observable(address) {
+                self.wrote_unobservably |= matches!(address.space, Space::Local { .. });
+            } else if left.count_ones() * 8 == kind.bits() {
+                outputs.push(output(address, kind, doubts.permitted(value, kind)));
+            } else {
+                outputs.extend(ones(left).map(|byte| address.plus(byte as u64)).map(|address| {
+                    let permitted = match content.byte(address, doubts) {
+                        Known { unknown: 0xff, .. } => Permitted::Anything,
+                        Known { bits, unknown } => Permitted::Bits { bits, unknown },
+                    };
+                    output(address, Kind::Int(8), permitted)
+                }));
+            }
+        }
+    }
+
+    pub fn outputs(&self) -> &[Output] {
+        &self.state.outputs
+    }
+
+    pub fn events(&self) -> &[Event] {
+        &self.state.events
+    }
+
+    pub fn has_written(&self, address: Address) -> bool {
+        self.state.heap.is_written(address)
+    }
+
+    /// It wrote a variable in local memory, whose address only the compiler knows.
+    pub fn wrote_local_variable(&self) -> bool {
+        self.wrote_unobservably
+    }
+
+    pub fn has_bounds(&self) -> bool {
+        self.state.doubts.has_bounds
+    }
+
+    pub fn operations(&self) -> u64 {
+        self.state.operations
+    }
+
+    /// By all runs together.
+    pub fn blocks_reached(&self) -> usize {
+        self.state.reached.iter().filter(|&&is_reached| is_reached).count()
+    }
+
+    /// What an output depends on. Without one, what decided where the launch wrote.
+    pub fn basis(&self, output: Option<&Output>) -> Basis {
+        let is_on_its_own = !self.program.survey.is_cooperative;
+        let steered = output.filter(|_| is_on_its_own).map(|output| output.work_item);
+        let basis = self.state.choices.basis(output.map_or(Why::NONE, |output| output.why), steered);
+        let includes_order = match self.state.heap.contention {
+            Contention::None => false,
+            Contention::Commuting => basis.includes_order,
+            Contention::Arbitrary => true,
+        };
+        Basis { includes_order, ..basis }
+    }
+
+    /// The run agreed with the machine, so later ones should choose as it did.
+    pub fn keep_habits(&mut self) {
+        self.state.choices.learn();
+    }
+}
+
+impl Run<'_> {
+    fn workgroup(&mut self, ids: impl Iterator<Item = WaveId>) -> Result<(), Discarded> {
+        self.clock.start_workgroup();
+        let mut waiting = Vec::new();
+        for id in ids {
+            let wave = self.start(id)?;
+            self.resume(wave, &mut waiting)?;
+        }
+        while !waiting.is_empty() {
+            self.clock.pass_barrier();
+            for wave in std::mem::take(&mut waiting) {
+                self.resume(wave, &mut waiting)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn resume(&mut self, mut wave: Wave, waiting: &mut Vec<Wave>) -> Result<(), Discarded> {
+        match self.advance(&mut wave)? {
+            Progress::AtBarrier => waiting.push(wave),
+            Progress::Finished => self.state.spare_registers.push(wave.into_registers()),
+        }
+        Ok(())
+    }
+}

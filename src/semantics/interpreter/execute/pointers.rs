@@ -1,0 +1,226 @@
+//! Making pointers, moving them, and checking where they point.
+
+use super::Run;
+use super::step::Item;
+use crate::languages::ir::{Flags, IntPredicate};
+use crate::semantics::bits::{mask, sign_extend};
+use crate::semantics::interpreter::Discard;
+use crate::semantics::interpreter::integer::{Arithmetic, IntOp, Integer, compare};
+use crate::semantics::interpreter::layout::{AddressSpace, Kind};
+use crate::semantics::interpreter::value::{Doubt, Given, Origin, Value};
+use crate::semantics::interpreter::windows::Window;
+use crate::semantics::memory::{Address, LOCAL_APERTURE, PRIVATE_APERTURE, Space};
+
+/// Where the made-up addresses of `alloca`s start, far from any real one.
+const FIRST_HIDDEN_ADDRESS: u64 = 0x6000_0000;
+const MAX_FRAME_OBJECT: u64 = 1 << 17;
+/// A count that an input gave, which the machine's stack has to hold too.
+const MAX_DYNAMIC_COUNT: u128 = 256;
+/// Tests store to small constant addresses, which are as good as any outside the flat space.
+const CONSTANT_ADDRESSES: u64 = 1 << 24;
+
+/// Where a byte comes from that nobody has written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Backing {
+    Nothing,
+    World,
+    /// The dispatch, which is read-only.
+    Dispatch,
+    Variable(usize),
+}
+
+fn resolve(bits: u128, space: AddressSpace, workgroup: u32, work_item: u32) -> Address {
+    let offset = bits as u64;
+    match space {
+        AddressSpace::Flat => Address::flat(offset, workgroup, work_item),
+        AddressSpace::Local => Address { space: Space::Local { workgroup }, offset },
+        AddressSpace::Private => Address { space: Space::Private { work_item }, offset },
+        _ => Address::global(offset),
+    }
+}
+
+fn aperture(space: AddressSpace) -> Option<u128> {
+    match space {
+        AddressSpace::Local => Some(u128::from(LOCAL_APERTURE) << 32),
+        AddressSpace::Private => Some(u128::from(PRIVATE_APERTURE) << 32),
+        _ => None,
+    }
+}
+
+fn has_address(pointer: Value) -> bool {
+    matches!(pointer.doubt, Doubt::None | Doubt::Hidden)
+}
+
+impl Run<'_> {
+    /// An input as a value. A pointer is tied to the window that it points into.
+    pub(super) fn admit(&self, given: Given, kind: Kind) -> Value {
+        let origin = match kind.space() {
+            Some(AddressSpace::Resource) => None,
+            Some(space) => self.request.windows.of(resolve(given.bits, space, 0, 0)).map(Origin::Window),
+            None => given.input.map(Origin::Input),
+        };
+        Value { origin: origin.unwrap_or_default(), ..Value::exact(given.bits) }
+    }
+
+    pub(super) fn address(
+        &mut self,
+        pointer: Value,
+        space: AddressSpace,
+        item: Item,
+    ) -> Result<Address, Discard> {
+        self.state.choices.steer(item.work_item, pointer.why);
+        match pointer.bits {
+            _ if !has_address(pointer) => Err(Discard::UndefinedUse),
+            ..4096 if space == AddressSpace::Flat => Err(Discard::OutOfBounds),
+            bits => Ok(resolve(bits, space, item.wave.workgroup, item.work_item)),
+        }
+    }
+
+    /// Checks an access against what its pointer was derived from. A pointer that was made from an
+    /// integer may reach any buffer or global variable.
+    pub(super) fn backing(&self, origin: Origin, at: Address, size: u64) -> Result<Backing, Discard> {
+        let (windows, variables) = (self.request.windows, self.program.variables.len());
+        let holds = |object: &usize| {
+            let extent = self.state.objects.get(*object);
+            extent.is_some_and(|own| own.start <= at.offset && at.offset.saturating_add(size) <= own.end)
+        };
+        let of_object = |n| if n < variables { Backing::Variable(n) } else { Backing::Nothing };
+        let window = windows.of(at).filter(|&first| windows.of(at.plus(size - 1)) == Some(first));
+        let backing = match (origin, window) {
+            (Origin::Object(object), _) => Some(object as usize).filter(holds).map(of_object),
+            (Origin::Window(own), _) if window != Some(own) => None,
+            (Origin::Routine(_), _) => None,
+            (_, Some(Window::Dispatch)) => Some(Backing::Dispatch),
+            (_, Some(_)) => Some(Backing::World),
+            _ if at.space != Space::Global => None,
+            _ if at.offset < CONSTANT_ADDRESSES => Some(Backing::World),
+            _ => (0..variables).find(holds).map(of_object),
+        };
+        backing.ok_or(Discard::OutOfBounds)
+    }
+
+    /// LangRef, "getelementptr": `nusw` and `nuw` forbid wrapping, and `inbounds` leaving the object.
+    pub(super) fn offset(
+        &mut self,
+        [pointer, index]: [Value; 2],
+        kind: Kind,
+        index_width: u32,
+        scale: u64,
+        flags: Flags,
+    ) -> Value {
+        if !has_address(pointer) || !index.is_exact() {
+            let may_be_poison = pointer.is_poison() || index.is_poison() || !flags.is_empty();
+            return if may_be_poison { Value::POISON } else { Value::UNDEF };
+        }
+        let width = kind.bits().min(64);
+        let (signed, scale) = (sign_extend(index.bits, index_width), i128::from(scale));
+        let resized = signed.cast_unsigned() & mask(width);
+        let wrapping = |op| Integer { op: IntOp::Wrapping(op), flags, width, result_width: width };
+        let distance = wrapping(Arithmetic::Mul).compute([resized, scale.cast_unsigned(), 0]);
+        let bits = wrapping(Arithmetic::Add).compute([pointer.bits, distance, 0]) & mask(width);
+        let ends_up_there = |index: i128| {
+            let exact = index.checked_mul(scale).and_then(|by| by.checked_add(pointer.bits as i128));
+            exact == Some(bits.cast_signed())
+        };
+        let is_signed_distance = signed.checked_mul(scale) == Some(sign_extend(distance, width));
+        let wraps = (flags.intersects(Flags::NUSW | Flags::INBOUNDS)
+            && !(is_signed_distance && ends_up_there(signed)))
+            || (flags.contains(Flags::NUW) && !ends_up_there(resized.cast_signed()));
+        let strays = flags.contains(Flags::INBOUNDS)
+            && bits != pointer.bits
+            && !(self.is_in_bounds(pointer, kind) && self.is_in_bounds(Value { bits, ..pointer }, kind));
+        if wraps || strays { Value::POISON } else { Value { bits, ..pointer } }
+    }
+
+    /// One past the end counts.
+    fn is_in_bounds(&self, pointer: Value, kind: Kind) -> bool {
+        let Some(space) = kind.space() else { return true };
+        let extent = match pointer.origin {
+            Origin::Object(object) => self.state.objects.get(object as usize).cloned(),
+            Origin::Window(window) => Some(self.request.windows.extent(window)),
+            _ => return space != AddressSpace::Flat || pointer.bits != 0,
+        };
+        let offset = resolve(pointer.bits, space, 0, 0).offset;
+        extent.is_some_and(|extent| (extent.start..=extent.end).contains(&offset))
+    }
+
+    pub(super) fn compare_pointers(
+        predicate: IntPredicate,
+        space: AddressSpace,
+        [a, b]: [Value; 2],
+    ) -> Value {
+        let is_equality = matches!(predicate, IntPredicate::Eq | IntPredicate::Ne);
+        // Only a flat null differs from every object: local and private memory start at zero.
+        let is_apart = |pointer: Value| {
+            matches!(pointer.origin, Origin::Object(_) | Origin::Routine(_) | Origin::Window(_))
+                || (space.bits() == 64 && pointer == Value::exact(0))
+        };
+        let is_decided = has_address(a)
+            && has_address(b)
+            && ((a.is_exact() && b.is_exact())
+                || a.origin == b.origin
+                || (is_equality && is_apart(a) && is_apart(b)));
+        match is_decided {
+            true => Value::exact(compare(predicate, a.bits, b.bits, space.bits()).into()),
+            false if a.is_poison() || b.is_poison() => Value::POISON,
+            false => Value::UNDEF,
+        }
+    }
+
+    /// AMDGPUUsage, "Address Spaces": null is all ones in local and private memory, and else zero.
+    pub(super) fn cast_pointer(&mut self, value: Value, from: Kind, to: Kind) -> Value {
+        let (Some(source), Some(target)) = (from.space(), to.space()) else {
+            let known = self.state.doubts.known(value, from.bits());
+            return if value.is_poison() { value } else { self.state.doubts.of_known(known, to.bits()) };
+        };
+        let high = value.bits & !mask(32);
+        let is_in_aperture = [AddressSpace::Local, AddressSpace::Private].map(aperture).contains(&Some(high));
+        let bits = match (aperture(source), aperture(target)) {
+            _ if !has_address(value) => return if value.is_poison() { value } else { Value::UNDEF },
+            (Some(_), None) if value.bits == mask(32) => 0,
+            (Some(base), None) if target == AddressSpace::Flat => base | value.bits,
+            (None, Some(_)) if value.bits == 0 => mask(32),
+            (None, Some(base)) if base == high => value.bits & mask(32),
+            (None, None) if !is_in_aperture && value.bits <= mask(to.bits()) => value.bits,
+            _ => return Value::UNDEF,
+        };
+        Value { bits, ..value }
+    }
+
+    pub(super) fn allocate(
+        &mut self,
+        count: Value,
+        element_size: u64,
+        align: u64,
+        kind: Kind,
+    ) -> Result<Value, Discard> {
+        if !count.is_exact() {
+            return Err(Discard::UndefinedUse);
+        }
+        let objects = &mut self.state.objects;
+        let earlier = objects[self.program.variables.len()..].last();
+        // The gap keeps one past the end from being the next object's start.
+        let start = earlier.map_or(FIRST_HIDDEN_ADDRESS, |last| last.end + 1).next_multiple_of(align);
+        let size = element_size.saturating_mul(count.bits as u64);
+        if count.bits > MAX_DYNAMIC_COUNT || size > MAX_FRAME_OBJECT || (start + size) >> 31 != 0 {
+            return Err(Discard::MemoryLimit);
+        }
+        objects.push(start..start + size);
+        let is_flat = kind.space() == Some(AddressSpace::Flat);
+        let base = aperture(AddressSpace::Private).filter(|_| is_flat).unwrap_or(0);
+        let origin = Origin::Object(objects.len() as u32 - 1);
+        Ok(Value { origin, ..Value::doubted(base | u128::from(start), Doubt::Hidden) })
+    }
+
+    pub(super) fn start_lifetime(&mut self, pointer: Value, item: Item) -> Value {
+        if let Origin::Object(object) = pointer.origin
+            && object as usize >= self.program.variables.len()
+            && let Some(extent) = self.state.objects.get(object as usize)
+        {
+            let space = Space::Private { work_item: item.work_item };
+            self.state.operations += (extent.end - extent.start) / 4;
+            self.state.heap.forget(Address { space, offset: extent.start }, extent.end - extent.start);
+        }
+        Value::UNDEF
+    }
+}

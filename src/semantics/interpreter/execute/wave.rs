@@ -1,0 +1,343 @@
+//! Control flow. A wave's work-items run each step together, part at a branch and meet again.
+
+use std::ops::Range;
+
+use smallvec::SmallVec;
+
+use super::step::Item;
+use super::{Discarded, Event, Output, Place, Run};
+use crate::semantics::bits::{mask, ones};
+use crate::semantics::interpreter::Discard;
+use crate::semantics::interpreter::program::{Action, Edge, Exit, Note, Op, Rank, Slot, Step};
+use crate::semantics::interpreter::value::{Origin, Value};
+use crate::semantics::launch::WaveId;
+
+const MAX_CALL_DEPTH: usize = 64;
+/// Of one wave, so that the sixteen of a workgroup stay within 200 MB.
+const MAX_REGISTERS: usize = 1 << 18;
+/// Of all work-items together.
+const MAX_OPERATIONS: u64 = 1 << 23;
+const MAX_EVENTS: usize = 4096;
+
+pub(super) enum Progress {
+    AtBarrier,
+    Finished,
+}
+
+pub(super) struct Wave {
+    pub id: WaveId,
+    /// How many lanes have registers.
+    width: usize,
+    /// For each frame, all registers of lane 0, then those of lane 1, and so on.
+    registers: Vec<Value>,
+    frame: Frame,
+    callers: Vec<Frame>,
+    ticks: [u32; 64],
+    /// The lanes that have not been discarded.
+    alive: u64,
+}
+
+#[derive(Default)]
+struct Frame {
+    routine: usize,
+    first_register: usize,
+    registers_per_lane: usize,
+    block: usize,
+    step: usize,
+    /// The lanes that are at that step.
+    lanes: u64,
+    /// Where the other lanes wait: a rank, a block and a mask.
+    waiting: SmallVec<[(Rank, usize, u64); 4]>,
+    /// The lanes of a call through a pointer whose callee's turn is still to come.
+    uncalled: u64,
+    /// The caller's registers for what it returns.
+    results: Range<u32>,
+}
+
+impl Frame {
+    fn index(&self, register: u32, lane: usize) -> usize {
+        self.first_register + lane * self.registers_per_lane + register as usize
+    }
+}
+
+impl Wave {
+    pub fn into_registers(self) -> Vec<Value> {
+        self.registers
+    }
+
+    pub fn active(&self) -> u64 {
+        self.frame.lanes & self.alive
+    }
+
+    pub fn set(&mut self, register: u32, lane: usize, value: Value) {
+        self.registers[self.frame.index(register, lane)] = value;
+    }
+
+    /// Registers keep what an earlier frame left, since SSA writes each before it is read.
+    fn make_room(&mut self) -> Result<(), Discard> {
+        let end = self.frame.index(0, self.width);
+        if end > MAX_REGISTERS || self.callers.len() > MAX_CALL_DEPTH {
+            return Err(Discard::MemoryLimit);
+        }
+        self.registers.resize(end.max(self.registers.len()), Value::UNDEF);
+        Ok(())
+    }
+}
+
+impl Run<'_> {
+    pub(super) fn start(&mut self, id: WaveId) -> Result<Wave, Discarded> {
+        let routine = &self.program.routines[0];
+        let width = match self.program.survey.is_cooperative {
+            true => self.request.launch.wave_size,
+            false => 64 - id.exec.leading_zeros(),
+        };
+        let registers_per_lane = routine.registers as usize;
+        let mut wave = Wave {
+            id,
+            width: width as usize,
+            registers: self.state.spare_registers.pop().unwrap_or_default(),
+            frame: Frame { registers_per_lane, lanes: id.exec, ..Frame::default() },
+            callers: Vec::new(),
+            ticks: [0; 64],
+            alive: id.exec,
+        };
+        wave.make_room().map_err(|reason| Discarded { reason, lanes: id.exec })?;
+        for (register, (argument, &kind)) in
+            (0..).zip(self.request.arguments.iter().zip(&routine.parameters))
+        {
+            for lane in ones(id.exec) {
+                let given = argument[if argument.len() == 1 { 0 } else { lane }];
+                wave.set(register, lane, self.admit(given, kind));
+            }
+        }
+        Ok(wave)
+    }
+
+    pub(super) fn get(&self, wave: &Wave, slot: Slot, lane: usize) -> Value {
+        match slot {
+            Slot::Register(register) => wave.registers[wave.frame.index(register, lane)],
+            Slot::Constant(index) => self.program.constants[index as usize],
+        }
+    }
+
+    pub(super) fn item(&self, wave: &Wave, lane: usize) -> Item {
+        let work_item = self.request.launch.work_item(wave.id, lane);
+        Item { wave: wave.id, lane, work_item, tick: wave.ticks[lane] }
+    }
+
+    /// A kernel's launch ends here. A function's other lanes go on, so that one run finds all the
+    /// lanes that have to be left out.
+    pub(super) fn discard(
+        &mut self,
+        wave: &mut Wave,
+        lanes: u64,
+        reason: Discard,
+    ) -> Result<(), Discarded> {
+        wave.alive &= !lanes;
+        let discarded = self.discarded.get_or_insert(Discarded { reason, lanes });
+        discarded.lanes |= lanes;
+        if self.request.caller.is_some() { Ok(()) } else { Err(*discarded) }
+    }
+
+    pub(super) fn advance(&mut self, wave: &mut Wave) -> Result<Progress, Discarded> {
+        loop {
+            if wave.active() == 0 {
+                if !Self::reconverge(wave) {
+                    return Ok(Progress::Finished);
+                }
+                continue;
+            }
+            let block = &self.program.routines[wave.frame.routine].blocks[wave.frame.block];
+            self.state.reached[block.number] = true;
+            let Some(step) = block.steps.get(wave.frame.step) else {
+                self.leave_block(wave, &block.exit)?;
+                continue;
+            };
+            wave.frame.step += 1;
+            match step {
+                Step::Op(op) => self.for_lanes(wave, op, wave.active())?,
+                Step::Serial(ops) => ones(wave.active()).try_for_each(|lane| {
+                    ops.iter().try_for_each(|op| self.for_lanes(wave, op, wave.alive & 1 << lane))
+                })?,
+                Step::WholeWave(ops) => {
+                    let all = mask(self.request.launch.wave_size) as u64;
+                    ops.iter().try_for_each(|op| self.for_lanes(wave, op, all))?;
+                }
+                Step::Call { callee, arguments, results } => {
+                    self.call(wave, *callee, arguments, results.clone())?;
+                }
+                Step::Barrier if wave.active() == wave.alive => return Ok(Progress::AtBarrier),
+                Step::Barrier => self.barrier_without_all(wave)?,
+                Step::Note(note, operands) => self.take_note(wave, *note, operands),
+            }
+        }
+    }
+
+    /// Lanes that have returned from the kernel hold nobody up. Any others make it undefined.
+    fn barrier_without_all(&mut self, wave: &mut Wave) -> Result<(), Discarded> {
+        let frames = || wave.callers.iter().chain([&wave.frame]);
+        let is_ending = |routine: usize, block: usize| {
+            let block = &self.program.routines[routine].blocks[block];
+            routine == 0 && block.steps.is_empty() && matches!(block.exit, Exit::Return(_))
+        };
+        let are_others_done = self.request.caller.is_none()
+            && frames().all(|frame| {
+                frame.waiting.iter().all(|&(_, block, _)| is_ending(frame.routine, block))
+            });
+        if !are_others_done {
+            return self.discard(wave, wave.alive, Discard::Divergence);
+        }
+        wave.alive = wave.active();
+        wave.frame.step -= 1;
+        Ok(())
+    }
+
+    /// Goes on with the lanes that wait at the lowest rank, or with the caller.
+    fn reconverge(wave: &mut Wave) -> bool {
+        let frame = &mut wave.frame;
+        if let Some(first) = (0..frame.waiting.len()).min_by_key(|&index| frame.waiting[index].0) {
+            (_, frame.block, frame.lanes) = frame.waiting.swap_remove(first);
+            frame.step = 0;
+            return true;
+        }
+        wave.callers.pop().map(|caller| wave.frame = caller).is_some()
+    }
+
+    fn for_lanes(&mut self, wave: &mut Wave, op: &Op, lanes: u64) -> Result<(), Discarded> {
+        self.state.operations += u64::from(lanes.count_ones());
+        if let Action::Across(across) = op.action {
+            return self.across(wave, op, across, lanes);
+        }
+        let mut operands = SmallVec::<[Value; 4]>::new();
+        for lane in ones(lanes) {
+            wave.ticks[lane] += 1;
+            operands.clear();
+            operands.extend(op.operands.iter().map(|&slot| self.get(wave, slot, lane)));
+            match self.step(op, &operands, self.item(wave, lane)) {
+                Ok(value) => wave.set(op.result, lane, value),
+                Err(reason) => self.discard(wave, 1 << lane, reason)?,
+            }
+        }
+        Ok(())
+    }
+
+    fn take_note(&mut self, wave: &Wave, note: Note, slots: &[Slot]) {
+        if self.request.takes_notes && self.state.events.len() < MAX_EVENTS {
+            for lane in ones(wave.active()) {
+                let given = |n| slots.get(n).map(|&slot| self.get(wave, slot, lane).given());
+                let operands = std::array::from_fn(|n| given(n).unwrap_or_default());
+                let work_item = self.item(wave, lane).work_item;
+                self.state.events.push(Event { note, work_item, operands });
+            }
+        }
+    }
+
+    fn leave_block(&mut self, wave: &mut Wave, exit: &Exit) -> Result<(), Discarded> {
+        let lanes = wave.active();
+        wave.frame.lanes = 0;
+        self.state.operations += u64::from(lanes.count_ones());
+        for lane in ones(lanes) {
+            wave.ticks[lane] += 1;
+            let is_overdue = wave.ticks[lane] > self.request.step_limit
+                || self.state.operations > MAX_OPERATIONS;
+            let left = match exit {
+                _ if is_overdue => Err(Discard::StepLimit),
+                Exit::Unreachable => Err(Discard::Unreachable),
+                Exit::Return(slots) => {
+                    self.give_back(wave, lane, slots);
+                    Ok(())
+                }
+                Exit::Branch { value, cases, edges } => {
+                    let value = self.get(wave, *value, lane);
+                    self.steer(self.item(wave, lane), value).map(|()| {
+                        let case = cases.iter().position(|&case| case == value.bits);
+                        self.follow(wave, lane, &edges[case.unwrap_or(cases.len())]);
+                    })
+                }
+            };
+            left.or_else(|reason| self.discard(wave, 1 << lane, reason))?;
+        }
+        Ok(())
+    }
+
+    fn follow(&mut self, wave: &mut Wave, lane: usize, edge: &Edge) {
+        let values: SmallVec<[Value; 8]> =
+            edge.moves.iter().map(|&(_, slot)| self.get(wave, slot, lane)).collect();
+        for (&(register, _), value) in edge.moves.iter().zip(values) {
+            wave.set(register, lane, value);
+        }
+        let waiting = &mut wave.frame.waiting;
+        match waiting.iter_mut().find(|(rank, ..)| *rank == edge.rank) {
+            Some((.., lanes)) => *lanes |= 1 << lane,
+            None => waiting.push((edge.rank, edge.target, 1 << lane)),
+        }
+    }
+
+    fn give_back(&mut self, wave: &mut Wave, lane: usize, slots: &[Slot]) {
+        let kinds = &self.program.routines[wave.frame.routine].results;
+        for (part, (&slot, &kind)) in slots.iter().zip(kinds).enumerate() {
+            let value = self.get(wave, slot, lane);
+            match wave.callers.last() {
+                Some(caller) => {
+                    let register = wave.frame.results.start + part as u32;
+                    wave.registers[caller.index(register, lane)] = value;
+                }
+                None => self.state.outputs.push(Output {
+                    place: Place::Result { part, lane },
+                    kind,
+                    permitted: self.state.doubts.permitted(value, kind),
+                    work_item: self.request.launch.work_item(wave.id, lane),
+                    why: value.why,
+                }),
+            }
+        }
+    }
+
+    /// Calls the first lane's callee, with all lanes that share it. The step repeats for the rest.
+    fn call(
+        &mut self,
+        wave: &mut Wave,
+        callee: Slot,
+        arguments: &[Slot],
+        results: Range<u32>,
+    ) -> Result<(), Discarded> {
+        let still_to_call = wave.frame.uncalled & wave.alive;
+        let callers = if still_to_call == 0 { wave.active() } else { still_to_call };
+        let target = |lane| self.get(wave, callee, lane);
+        let first = target(callers.trailing_zeros() as usize);
+        let sharing = ones(callers).filter(|&lane| target(lane).origin == first.origin);
+        let lanes = sharing.fold(0, |lanes, lane| lanes | 1 << lane);
+        for lane in ones(lanes) {
+            let why = self.get(wave, callee, lane).why;
+            self.state.choices.steer(self.item(wave, lane).work_item, why);
+        }
+        wave.frame.uncalled = callers & !lanes;
+        wave.frame.step -= usize::from(wave.frame.uncalled != 0);
+        let fits = |routine: usize| {
+            let routine = &self.program.routines[routine];
+            (routine.parameters.len(), routine.results.len()) == (arguments.len(), results.len())
+        };
+        let routine = match first.origin {
+            Origin::Routine(routine) if fits(routine as usize) => routine as usize,
+            _ => return self.discard(wave, lanes, Discard::UndefinedUse),
+        };
+        let passed = ones(lanes).flat_map(|lane| (0..).zip(arguments).map(move |pair| (lane, pair)));
+        let passed: Vec<_> = passed
+            .map(|(lane, (register, &slot))| (register, lane, self.get(wave, slot, lane)))
+            .collect();
+        let frame = Frame {
+            routine,
+            first_register: wave.frame.index(0, wave.width),
+            registers_per_lane: self.program.routines[routine].registers as usize,
+            lanes,
+            results,
+            ..Frame::default()
+        };
+        wave.callers.push(std::mem::replace(&mut wave.frame, frame));
+        if let Err(reason) = wave.make_room() {
+            return self.discard(wave, lanes, reason);
+        }
+        passed.into_iter().for_each(|(register, lane, value)| wave.set(register, lane, value));
+        Ok(())
+    }
+}

@@ -1,0 +1,121 @@
+//! How far an approximate result may lie from the exact one.
+
+use super::function::Elementary;
+use super::numbers::Numbers;
+use super::rules::Rules;
+use crate::semantics::float::{Format, exponent, power_of_two};
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(in crate::semantics::interpreter) struct Accuracy {
+    pub ulps: f64,
+    /// It may be computed by instructions that flush denormals in every mode.
+    pub ignores_denormals: bool,
+    /// It is a quotient that may be computed through the divisor's reciprocal.
+    pub takes_reciprocal: bool,
+    /// It is a sine or a cosine whose argument may be reduced roughly.
+    pub is_periodic: bool,
+}
+
+impl Accuracy {
+    pub fn within(ulps: f64) -> Self {
+        Self { ulps, ..Self::default() }
+    }
+
+    /// AMDGPUUsage's figure where it has one ("LLVM IR Intrinsics"), or else that of the OpenCL
+    /// specification ("Relative Error as ULPs").
+    pub fn stated(function: Elementary, format: Format) -> Self {
+        use Elementary::*;
+        Self::within(match (function, format) {
+            (Exp2 | Log2, Format::F16) => 0.51,
+            (Exp2 | Log2, Format::F32) => 1.0,
+            (Pow | Powi, Format::F16 | Format::Bf16) => 4.0,
+            (_, Format::F16 | Format::Bf16) | (Rsq, _) => 2.0,
+            (Exp | Exp2 | Exp10 | Log | Log2 | Log10, _) => 3.0,
+            (Sin | Cos, _) => 4.0,
+            (Pow | Powi, _) => 16.0,
+        })
+    }
+
+    /// LangRef gives `afn` no bound. Half of the bits, and at most the 23 that the f64 reciprocal
+    /// instruction gets right, still tells one function from another.
+    pub fn approximate(format: Format) -> Self {
+        let right_bits = (format.precision() / 2).min(22);
+        let ulps = power_of_two((format.precision() - right_bits) as i32);
+        Self { ulps, ignores_denormals: true, ..Self::default() }
+    }
+
+    /// `exact` was computed in f64. `None` if the result may be any float.
+    pub(super) fn loosen(
+        self,
+        exact: &Numbers,
+        operands: &[Numbers],
+        rules: &Rules,
+        format: Format,
+    ) -> Option<Numbers> {
+        let is_denormal = |value: &f64| value.is_finite() && format.flush(*value) != *value;
+        let has_extreme_reciprocal = |divisor: &Numbers| {
+            let mut ordinary = divisor.values.iter().filter(|value| value.is_normal());
+            ordinary.any(|&value| exponent(value).abs() >= format.max_exponent() - 1)
+                || divisor.values.iter().any(is_denormal)
+        };
+        if (self.ignores_denormals && operands.iter().flat_map(|o| &o.values).any(is_denormal))
+            || (self.takes_reciprocal && operands.last().is_some_and(has_extreme_reciprocal))
+        {
+            return None;
+        }
+        let mut loosened = Numbers { format, values: Default::default(), ..*exact };
+        for &value in &exact.values {
+            let ends = match self.is_periodic && !value.is_nan() {
+                true => self.around_periodic(value, operands[0].values[0], format)?,
+                false => self.around(value, format),
+            };
+            loosened.is_interval |= ends[0] < ends[1];
+            for end in ends {
+                loosened.push(end);
+                if self.ignores_denormals || rules.may_flush(format) {
+                    loosened.push(format.flush(end));
+                }
+            }
+        }
+        Some(loosened)
+    }
+
+    /// The format's lowest and highest value that is near enough. Neither is on zero's other side.
+    fn around(self, exact: f64, format: Format) -> [f64; 2] {
+        if !exact.is_finite() || exact == 0.0 {
+            return [exact; 2];
+        }
+        let (magnitude, nearest) = (exact.abs(), format.round(exact.abs()));
+        let slack = self.ulps * format.ulp(magnitude);
+        let (low, high) = ((magnitude - slack).max(0.0), magnitude + slack);
+        let low = match format.round_toward_zero(low) {
+            below if below == low => low,
+            below => format.round(below + format.ulp(below)),
+        };
+        let overflows = high >= power_of_two(format.max_exponent() + 1);
+        let high = if overflows { f64::INFINITY } else { format.round_toward_zero(high) };
+        let [low, high] = [low.min(nearest), high.max(nearest)];
+        if exact < 0.0 { [-high, -low] } else { [low, high] }
+    }
+
+    /// Dividing the angle by 2π errs in proportion to it, and the result errs by as much.
+    fn around_periodic(self, exact: f64, angle: f64, format: Format) -> Option<[f64; 2]> {
+        let slack = self.ulps * format.ulp(1.0) + 2.0 * format.ulp(1.0) * angle.abs();
+        (slack < 1.0).then(|| [exact - slack, exact + slack].map(|end| format.round(end)))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_bound_is_measured_from_the_exact_value_and_rounded_inwards() {
+        let ends = |ulps, exact| Accuracy::within(ulps).around(exact, Format::F16);
+        assert_eq!(ends(1.0, 1500.25), [1500.0, 1501.0]);
+        assert_eq!(ends(0.51, -1500.25), [-1500.0, -1500.0]);
+        assert_eq!(ends(2.0, 1e-9), [0.0, power_of_two(-23)]);
+        assert_eq!(ends(2.0, 65500.0), [65440.0, f64::INFINITY]);
+        assert_eq!(ends(2.0, 1e6), [f64::INFINITY; 2]);
+    }
+}

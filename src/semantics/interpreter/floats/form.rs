@@ -1,0 +1,113 @@
+//! One way to compute an operation's result, as a small tree.
+
+use smallvec::SmallVec;
+
+use super::function::{Extremum, Function};
+use super::numbers::Numbers;
+use super::rules::Rules;
+use crate::semantics::float::Format;
+
+#[derive(Clone, Debug)]
+pub(in crate::semantics::interpreter) enum Form<Leaf> {
+    Operand(Leaf),
+    Neg(Box<Self>),
+    Abs(Box<Self>),
+    /// Rounded to the format of the operation.
+    Apply(Function, Vec<Self>),
+    /// Evaluated in another format.
+    In(Format, Box<Self>),
+}
+
+impl<Leaf> Form<Leaf> {
+    pub fn apply(function: Function, arguments: impl Into<Vec<Self>>) -> Self {
+        Self::Apply(function, arguments.into())
+    }
+
+    pub fn negated_if(self, negates: bool) -> Self {
+        if negates { Self::Neg(Box::new(self)) } else { self }
+    }
+
+    pub fn map<Other>(self, convert: &mut impl FnMut(Leaf) -> Other) -> Form<Other> {
+        match self {
+            Self::Operand(leaf) => Form::Operand(convert(leaf)),
+            Self::Neg(inner) => Form::Neg(Box::new(inner.map(convert))),
+            Self::Abs(inner) => Form::Abs(Box::new(inner.map(convert))),
+            Self::In(format, inner) => Form::In(format, Box::new(inner.map(convert))),
+            Self::Apply(function, arguments) => {
+                Form::Apply(function, arguments.into_iter().map(|form| form.map(convert)).collect())
+            }
+        }
+    }
+}
+
+impl Form<usize> {
+    /// `None` if the result may be any float.
+    pub(super) fn evaluate(
+        &self,
+        operands: &[Numbers],
+        rules: &Rules,
+        format: Format,
+    ) -> Option<Numbers> {
+        match self {
+            Self::Operand(index) => Some(operands[*index].clone()),
+            Self::Neg(inner) => inner.evaluate(operands, rules, format).map(Numbers::negated),
+            Self::Abs(inner) => inner.evaluate(operands, rules, format).map(Numbers::magnitudes),
+            Self::In(format, inner) => inner.evaluate(operands, rules, *format),
+            Self::Apply(function, forms) => {
+                let mut arguments = SmallVec::<[Numbers; 3]>::new();
+                for form in forms {
+                    let numbers = form.evaluate(operands, rules, format)?;
+                    arguments.push(rules.read(numbers, function.reading()));
+                }
+                apply(*function, &arguments, rules, format)
+            }
+        }
+    }
+}
+
+fn apply(function: Function, arguments: &[Numbers], rules: &Rules, to: Format) -> Option<Numbers> {
+    let mut results = Numbers::listing(to, []);
+    results.is_interval = arguments.iter().any(|argument| argument.is_interval);
+    results.may_signal = arguments.iter().any(|argument| argument.may_signal);
+    let has_pole = matches!(function, Function::Div)
+        && arguments[1].is_interval
+        && arguments[1].may_be_zero();
+    if has_pole || (results.is_interval && !function.is_monotonic()) {
+        return None;
+    }
+    let values = |n: usize| arguments.get(n).map_or(&[0.0][..], |argument| &argument.values);
+    for &a in values(0) {
+        for &b in values(1) {
+            for &c in values(2) {
+                rules.write(&mut results, |format| function.compute(format, [a, b, c]));
+            }
+            if let Function::Min(family) | Function::Max(family) = function {
+                add_other_extrema(family, [a, b], arguments[0].format, rules, &mut results);
+            }
+        }
+    }
+    results.may_signal &= !matches!(function, Function::Canonicalize);
+    Some(results)
+}
+
+/// Where a minimum or a maximum is free to give something else than the lower or higher operand.
+fn add_other_extrema(
+    family: Extremum,
+    [a, b]: [f64; 2],
+    format: Format,
+    rules: &Rules,
+    results: &mut Numbers,
+) {
+    // LangRef, "llvm.minnum": a signalling NaN gives a NaN, unless it is treated as a quiet one.
+    if matches!(family, Extremum::Num { .. }) && results.may_signal && (a.is_nan() || b.is_nan()) {
+        results.push(f64::NAN);
+    }
+    // Of two operands that read the same, either may be picked, and need not be flushed.
+    let flushes = rules.mode.flushing(format).inputs;
+    let [x, y] = [a, b].map(|value| if flushes { format.flush(value) } else { value });
+    let orders_zeros = family != Extremum::Num { orders_zeros: false };
+    if x == y && (!orders_zeros || x.to_bits() == y.to_bits()) {
+        results.push(a);
+        results.push(b);
+    }
+}

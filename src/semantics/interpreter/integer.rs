@@ -1,0 +1,280 @@
+//! Integer operations of up to 128 bits, with their poison and their undefined behaviour.
+
+use super::Discard;
+use super::value::{Doubts, Known, Value};
+use crate::languages::ir::{Flags, IntPredicate};
+use crate::semantics::bits::{mask, sign_extend};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Sign {
+    Signed,
+    Unsigned,
+}
+
+/// The operations that can overflow.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Arithmetic {
+    Add,
+    Sub,
+    Mul,
+    Shl,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum IntOp {
+    Wrapping(Arithmetic),
+    Saturating(Arithmetic, Sign),
+    Overflows(Arithmetic, Sign),
+    Div(Sign),
+    Rem(Sign),
+    Shr(Sign),
+    And,
+    Or,
+    Xor,
+    Min(Sign),
+    Max(Sign),
+    Compare(IntPredicate),
+    /// `llvm.scmp` and `llvm.ucmp`.
+    ThreeWay(Sign),
+    /// These three take a second operand that makes their edge case poison.
+    Abs,
+    LeadingZeros,
+    TrailingZeros,
+    Ones,
+    ReverseBits,
+    ReverseBytes,
+    FunnelLeft,
+    FunnelRight,
+    /// `zext`, `sext` and `trunc`.
+    Resize(Sign),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Integer {
+    pub op: IntOp,
+    pub flags: Flags,
+    /// Of the operands.
+    pub width: u32,
+    pub result_width: u32,
+}
+
+impl Arithmetic {
+    fn wrapping(self, a: u128, b: u128) -> u128 {
+        match self {
+            Self::Add => a.wrapping_add(b),
+            Self::Sub => a.wrapping_sub(b),
+            Self::Mul => a.wrapping_mul(b),
+            Self::Shl => a.wrapping_shl(b as u32),
+        }
+    }
+
+    fn overflows(self, sign: Sign, a: u128, b: u128, width: u32) -> bool {
+        let (x, y) = (sign_extend(a, width), sign_extend(b, width));
+        let wrapped = self.wrapping(a, b) & mask(width);
+        let signed = Some(sign_extend(wrapped, width));
+        match (self, sign) {
+            (Self::Add, Sign::Unsigned) => wrapped < a,
+            (Self::Sub, Sign::Unsigned) => a < b,
+            (Self::Mul, Sign::Unsigned) => a.checked_mul(b) != Some(wrapped),
+            (Self::Shl, Sign::Unsigned) => wrapped.wrapping_shr(b as u32) != a,
+            (Self::Add, Sign::Signed) => x.checked_add(y) != signed,
+            (Self::Sub, Sign::Signed) => x.checked_sub(y) != signed,
+            (Self::Mul, Sign::Signed) => x.checked_mul(y) != signed,
+            (Self::Shl, Sign::Signed) => sign_extend(wrapped, width).wrapping_shr(b as u32) != x,
+        }
+    }
+}
+
+pub(super) fn compare(predicate: IntPredicate, a: u128, b: u128, width: u32) -> bool {
+    let (x, y) = (sign_extend(a, width), sign_extend(b, width));
+    match predicate {
+        IntPredicate::Eq => a == b,
+        IntPredicate::Ne => a != b,
+        IntPredicate::Ugt => a > b,
+        IntPredicate::Uge => a >= b,
+        IntPredicate::Ult => a < b,
+        IntPredicate::Ule => a <= b,
+        IntPredicate::Sgt => x > y,
+        IntPredicate::Sge => x >= y,
+        IntPredicate::Slt => x < y,
+        IntPredicate::Sle => x <= y,
+    }
+}
+
+impl Integer {
+    pub fn apply(self, operands: &[Value], doubts: &mut Doubts) -> Result<Value, Discard> {
+        let all: [Value; 3] = std::array::from_fn(|n| operands.get(n).copied().unwrap_or_default());
+        if let IntOp::Div(sign) | IntOp::Rem(sign) = self.op {
+            self.check_division(sign, all[0], all[1])?;
+        }
+        if all.iter().all(|operand| operand.is_exact()) {
+            let bits = all.map(|operand| operand.bits);
+            return Ok(match self.is_poison(bits) {
+                true => Value::POISON,
+                false => Value::exact(self.compute(bits) & mask(self.result_width)),
+            });
+        }
+        let [a, b, _] = all.map(|operand| doubts.known(operand, self.width));
+        if all.iter().any(|operand| operand.is_poison()) || self.may_be_poison(b) {
+            return Ok(Value::POISON);
+        }
+        Ok(doubts.of_known(self.compute_known(a, b), self.result_width))
+    }
+
+    fn check_division(self, sign: Sign, dividend: Value, divisor: Value) -> Result<(), Discard> {
+        let may_be_lowest = !dividend.is_exact() || dividend.bits == 1 << (self.width - 1);
+        let overflows = sign == Sign::Signed && may_be_lowest && divisor.bits == mask(self.width);
+        let is_defined = divisor.is_exact() && divisor.bits != 0 && !overflows;
+        if is_defined { Ok(()) } else { Err(Discard::Division) }
+    }
+
+    fn shifts(self) -> bool {
+        use {Arithmetic::Shl, IntOp::*};
+        matches!(self.op, Wrapping(Shl) | Saturating(Shl, _) | Shr(_))
+    }
+
+    /// A flag makes only those inputs poison that break it.
+    fn is_poison(self, [a, b, _]: [u128; 3]) -> bool {
+        let Self { flags, width, result_width, .. } = self;
+        let (x, y) = (sign_extend(a, width), sign_extend(b, width));
+        let breaks = |flag, is_broken: bool| flags.contains(flag) && is_broken;
+        match self.op {
+            _ if self.shifts() && b >= width.into() => true,
+            IntOp::Wrapping(op) if !flags.is_empty() => {
+                breaks(Flags::NUW, op.overflows(Sign::Unsigned, a, b, width))
+                    || breaks(Flags::NSW, op.overflows(Sign::Signed, a, b, width))
+            }
+            IntOp::Div(Sign::Unsigned) => flags.contains(Flags::EXACT) && a % b != 0,
+            IntOp::Div(Sign::Signed) => flags.contains(Flags::EXACT) && x % y != 0,
+            IntOp::Shr(_) => breaks(Flags::EXACT, a & mask(b as u32) != 0),
+            IntOp::Or => breaks(Flags::DISJOINT, a & b != 0),
+            IntOp::Compare(_) => breaks(Flags::SAMESIGN, (x < 0) != (y < 0)),
+            IntOp::Abs => b != 0 && a == 1 << (width - 1),
+            IntOp::LeadingZeros | IntOp::TrailingZeros => b != 0 && a == 0,
+            IntOp::Resize(_) => {
+                breaks(Flags::NNEG, x < 0)
+                    || breaks(Flags::NUW, a > mask(result_width))
+                    || breaks(Flags::NSW, sign_extend(a, result_width) != x)
+            }
+            _ => false,
+        }
+    }
+
+    /// Where an operand has unknown bits, some value of them may make the result poison.
+    fn may_be_poison(self, second: Known) -> bool {
+        let largest = second.bits | second.unknown;
+        match self.op {
+            _ if !self.flags.is_empty() => true,
+            IntOp::Abs | IntOp::LeadingZeros | IntOp::TrailingZeros => largest != 0,
+            _ => self.shifts() && largest >= self.width.into(),
+        }
+    }
+
+    /// The bits above the result's width do not count.
+    pub fn compute(self, [a, b, c]: [u128; 3]) -> u128 {
+        let width = self.width;
+        let (x, y) = (sign_extend(a, width), sign_extend(b, width));
+        let order = |sign| if sign == Sign::Signed { x.cmp(&y) } else { a.cmp(&b) };
+        let rotation = || (c % u128::from(width)) as u32;
+        match self.op {
+            IntOp::Wrapping(op) => op.wrapping(a, b),
+            IntOp::Overflows(op, sign) => op.overflows(sign, a, b, width).into(),
+            IntOp::Saturating(op, sign) if !op.overflows(sign, a, b, width) => op.wrapping(a, b),
+            IntOp::Saturating(Arithmetic::Sub, Sign::Unsigned) => 0,
+            IntOp::Saturating(_, Sign::Unsigned) => u128::MAX,
+            IntOp::Saturating(_, Sign::Signed) => mask(width - 1) + u128::from(x < 0),
+            IntOp::Div(Sign::Unsigned) => a / b,
+            IntOp::Rem(Sign::Unsigned) => a % b,
+            IntOp::Div(Sign::Signed) => (x / y).cast_unsigned(),
+            IntOp::Rem(Sign::Signed) => (x % y).cast_unsigned(),
+            IntOp::Shr(Sign::Unsigned) => a >> b,
+            IntOp::Shr(Sign::Signed) => (x >> b).cast_unsigned(),
+            IntOp::And => a & b,
+            IntOp::Or => a | b,
+            IntOp::Xor => a ^ b,
+            IntOp::Min(sign) => [b, a][usize::from(order(sign).is_le())],
+            IntOp::Max(sign) => [b, a][usize::from(order(sign).is_ge())],
+            IntOp::Compare(predicate) => compare(predicate, a, b, width).into(),
+            IntOp::ThreeWay(sign) => (order(sign) as i128).cast_unsigned(),
+            IntOp::Abs => x.unsigned_abs(),
+            IntOp::LeadingZeros => (a.leading_zeros() - (128 - width)).into(),
+            IntOp::TrailingZeros => a.trailing_zeros().min(width).into(),
+            IntOp::Ones => a.count_ones().into(),
+            IntOp::ReverseBits => a.reverse_bits() >> (128 - width),
+            IntOp::ReverseBytes => a.swap_bytes() >> (128 - width),
+            IntOp::FunnelLeft => a << rotation() | b.unbounded_shr(width - rotation()),
+            IntOp::FunnelRight => a.unbounded_shl(width - rotation()) | b >> rotation(),
+            IntOp::Resize(Sign::Unsigned) => a,
+            IntOp::Resize(Sign::Signed) => x.cast_unsigned(),
+        }
+    }
+
+    /// The bits of the result that are the same for all values of the unknown ones.
+    fn compute_known(self, a: Known, b: Known) -> Known {
+        let (either, may_be_one) = (a.unknown | b.unknown, |known: Known| known.bits | known.unknown);
+        let unknown = match self.op {
+            IntOp::Resize(_) | IntOp::ReverseBits | IntOp::ReverseBytes => {
+                return a.map(|bits| self.compute([bits, 0, 0]));
+            }
+            IntOp::Wrapping(Arithmetic::Shl) | IntOp::Shr(_) if b.unknown == 0 => {
+                return a.map(|bits| self.compute([bits, b.bits, 0]));
+            }
+            IntOp::And => either & may_be_one(a) & may_be_one(b),
+            IntOp::Or => either & !(a.bits | b.bits),
+            IntOp::Xor => either,
+            // A carry reaches every bit above the lowest unknown one.
+            IntOp::Wrapping(Arithmetic::Add | Arithmetic::Sub | Arithmetic::Mul) => {
+                !mask(either.trailing_zeros())
+            }
+            IntOp::Compare(IntPredicate::Eq | IntPredicate::Ne)
+                if (a.bits ^ b.bits) & !either != 0 =>
+            {
+                0
+            }
+            _ => return Known::new(0, u128::MAX),
+        };
+        Known::new(self.compute([a.bits, b.bits, 0]), unknown)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::semantics::interpreter::value::Doubt;
+
+    fn on_bytes(op: IntOp, flags: Flags) -> Integer {
+        Integer { op, flags, width: 8, result_width: 8 }
+    }
+
+    #[test]
+    fn nsw_makes_only_an_overflow_poison() {
+        let add = on_bytes(IntOp::Wrapping(Arithmetic::Add), Flags::NSW);
+        let sum = |a, b| add.apply(&[Value::exact(a), Value::exact(b)], &mut Doubts::default());
+        assert_eq!([sum(127, 1), sum(255, 1)], [Ok(Value::POISON), Ok(Value::exact(0))]);
+    }
+
+    #[test]
+    fn the_lowest_number_over_minus_one_is_undefined() {
+        let divide = on_bytes(IntOp::Div(Sign::Signed), Flags::empty());
+        let operands = [Value::exact(128), Value::exact(255)];
+        assert_eq!(divide.apply(&operands, &mut Doubts::default()), Err(Discard::Division));
+    }
+
+    #[test]
+    fn known_bits_hold_for_every_value_of_the_unknown_ones() {
+        use {Arithmetic::*, IntOp::*};
+        let mut rng = fastrand::Rng::with_seed(0);
+        let ops = [And, Or, Xor, Wrapping(Add), Wrapping(Sub), Wrapping(Mul), Wrapping(Shl)];
+        let more = [Shr(Sign::Signed), Compare(IntPredicate::Ne), ReverseBits, Min(Sign::Signed)];
+        for op in ops.into_iter().chain(more).cycle().take(5000) {
+            let (integer, mut doubts) = (on_bytes(op, Flags::empty()), Doubts::default());
+            let actual = [rng.u128(..256), rng.u128(..8)];
+            let masks = [rng.u128(..256) & rng.u128(..256), rng.u128(..8) & rng.u128(..8)];
+            let partial = [0, 1].map(|n| doubts.of_known(Known::new(actual[n], masks[n]), 8));
+            let result = integer.apply(&partial, &mut doubts).unwrap();
+            assert_ne!(result.doubt, Doubt::Poison);
+            let Known { bits, unknown } = doubts.known(result, 8);
+            assert_eq!(integer.compute([actual[0], actual[1], 0]) & 0xff & !unknown, bits, "{op:?}");
+        }
+    }
+}

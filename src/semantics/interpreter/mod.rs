@@ -1,0 +1,64 @@
+//! The IR interpreter: one legal execution of a function, and how much of it the IR fixes.
+//!
+//! A function and all that it calls are [lowered](lower) once, to operations on scalars. Vectors
+//! and structs are gone by then. The operations [run](execute) a wave at a time. What the IR leaves
+//! open is dealt with in one of three ways:
+//!
+//! | Freedom | Becomes | In |
+//! |---|---|---|
+//! | To fuse, to flush, to pick a zero | A choice, which a later run can make differently | [`choices`] |
+//! | `undef`, poison, a NaN's payload | Bits that are marked as unknown | [`value`] |
+//! | `reassoc`, `afn`, `exp` and its kin | An interval that holds every legal result | [`floats`] |
+
+mod choices;
+mod execute;
+mod floats;
+mod heap;
+mod integer;
+pub(crate) mod layout;
+mod lower;
+mod program;
+mod races;
+mod value;
+mod windows;
+
+pub(crate) use choices::{Basis, Choice, ChoiceId, Guide, Strategy, Why};
+pub(crate) use execute::{Discarded, Event, Interpreter, Output, Place, Request};
+pub(crate) use floats::Leniency;
+pub(crate) use layout::{AddressSpace, Kind};
+pub(crate) use lower::{Setting, variable_addresses};
+pub(crate) use program::{Note, Program, Role, Survey};
+pub(crate) use value::{Given, Permitted};
+pub(crate) use windows::{Window, Windows};
+
+use super::memory::Address;
+
+/// What a launch finds in memory. It is asked once for each byte that the IR reads before writing.
+pub(crate) trait World {
+    fn content(&mut self, address: Address, kind: Kind, role: Role, work_item: u32) -> Given;
+}
+
+/// Why an input says nothing about the code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
+pub(crate) enum Discard {
+    #[strum(to_string = "an undefined division")]
+    Division,
+    #[strum(to_string = "an access outside every allocation")]
+    OutOfBounds,
+    #[strum(to_string = "a misaligned access")]
+    Misaligned,
+    #[strum(to_string = "an address or a branch that rests on an undefined value")]
+    UndefinedUse,
+    #[strum(to_string = "`unreachable`, a trap or a false assumption")]
+    Unreachable,
+    #[strum(to_string = "a data race")]
+    Race,
+    #[strum(to_string = "a value that differs between lanes where it must not")]
+    Divergence,
+    #[strum(to_string = "a buffer descriptor that is not modelled")]
+    Descriptor,
+    #[strum(to_string = "the step limit")]
+    StepLimit,
+    #[strum(to_string = "the memory limit")]
+    MemoryLimit,
+}

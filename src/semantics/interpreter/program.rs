@@ -1,0 +1,273 @@
+//! A function and its callees as the interpreter runs them: blocks of operations on scalars.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::floats::{FloatOp, Regrouping, Rules};
+use super::integer::{IntOp, Integer, Sign};
+use super::layout::{AddressSpace, Kind};
+use super::races::Atomicity;
+use super::value::Value;
+use crate::languages::ir::{Flags, FloatClasses, FloatPredicate, IntPredicate};
+use crate::semantics::chip::Chip;
+use crate::semantics::dpp::Dpp;
+use crate::semantics::emulator::LaneFunction;
+use crate::semantics::float::Format;
+
+pub(crate) struct Program {
+    /// The first is the one that is launched or called.
+    pub(super) routines: Vec<Routine>,
+    pub(super) constants: Vec<Value>,
+    pub(super) variables: Vec<Variable>,
+    pub(super) rules: Rules,
+    pub(super) chip: Chip,
+    /// Of each scalar of the first routine's parameters.
+    pub parameter_roles: Vec<Role>,
+    /// Of the loads that have one, by site.
+    pub(super) load_roles: FxHashMap<u32, Role>,
+    pub survey: Survey,
+}
+
+impl Program {
+    pub(super) fn role(&self, site: u32) -> Role {
+        self.load_roles.get(&site).copied().unwrap_or_default()
+    }
+}
+
+/// What the search for inputs wants to know about a program.
+#[derive(Debug, Default)]
+pub(crate) struct Survey {
+    pub constants: Vec<(Kind, u128)>,
+    /// The types of all its scalars.
+    pub kinds: Vec<Kind>,
+    pub operations: usize,
+    pub blocks: usize,
+    /// The largest alignment that an access claims.
+    pub alignment: u64,
+    /// Whether it reads its work-item's ID along x, y and z.
+    pub reads_item_id: [bool; 3],
+    pub reads_group_id: [bool; 3],
+    /// Work-items can see each other: through lanes, barriers or atomics.
+    pub is_cooperative: bool,
+    pub has_atomics: bool,
+    pub reads_memory: bool,
+    /// Whether a pointer is null, or where it points, can show in a result.
+    pub inspects_pointers: bool,
+    pub has_dynamic_local_memory: bool,
+}
+
+/// What an input is used as, where most values would be of no use.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Role {
+    #[default]
+    Number,
+    /// It is turned into a pointer.
+    Address(AddressSpace),
+    /// The bits of a buffer descriptor from this one up.
+    Descriptor { offset: u32 },
+    /// It is poison outside of this range, which may wrap.
+    Within { start: u64, end: u64 },
+}
+
+/// A global variable, or one in local memory.
+pub(super) struct Variable {
+    pub extent: Range<u64>,
+    pub is_constant: bool,
+    pub initial: Initial,
+}
+
+pub(super) enum Initial {
+    Undef,
+    /// Whatever the world outside has put there.
+    Input,
+    /// These bytes, and then zeros. `None` is undefined.
+    Bytes(Vec<Option<u8>>),
+}
+
+#[derive(Default)]
+pub(super) struct Routine {
+    /// The scalars of its parameters are its first registers.
+    pub parameters: Vec<Kind>,
+    pub results: Vec<Kind>,
+    pub registers: u32,
+    pub blocks: Vec<Block>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Slot {
+    Register(u32),
+    Constant(u32),
+}
+
+pub(super) struct Block {
+    /// Numbers it within the program.
+    pub number: usize,
+    pub steps: Vec<Step>,
+    pub exit: Exit,
+}
+
+pub(super) enum Exit {
+    Return(Vec<Slot>),
+    /// To the edge of the case that equals the value, or else to the last edge.
+    Branch { value: Slot, cases: Vec<u128>, edges: Vec<Edge> },
+    Unreachable,
+}
+
+/// Lanes that wait at the lowest rank run first, so they meet again as early as they can.
+pub(super) type Rank = (u32, u32);
+
+pub(super) struct Edge {
+    pub target: usize,
+    pub rank: Rank,
+    /// What each phi's register takes. All are read before any is written.
+    pub moves: Vec<(u32, Slot)>,
+}
+
+pub(super) enum Step {
+    /// For each active lane.
+    Op(Op),
+    /// All of them for one lane, and then for the next: an atomic update.
+    Serial(Vec<Op>),
+    /// For the inactive lanes too.
+    WholeWave(Vec<Op>),
+    Call { callee: Slot, arguments: Vec<Slot>, results: Range<u32> },
+    Barrier,
+    /// Tells the search for inputs what these values are. It has no effect on the run.
+    Note(Note, Vec<Slot>),
+}
+
+/// A place where only a few inputs out of billions are interesting.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Note {
+    Compare(Kind),
+    /// Two factors and an addend, whether they may be fused or not.
+    MultiplyAdd([Format; 3]),
+    Rounding { from: Kind, to: Format },
+    Division { width: u32 },
+}
+
+#[derive(Clone)]
+pub(super) struct Op {
+    pub action: Action,
+    pub operands: SmallVec<[Slot; 4]>,
+    /// The register that it writes, and its type.
+    pub result: u32,
+    pub kind: Kind,
+    /// Numbers it within the program.
+    pub site: u32,
+}
+
+#[derive(Clone)]
+pub(super) enum Action {
+    Integer(Integer),
+    Float(Arc<FloatOp>),
+    Regroup(Regrouping),
+    FromInt(Sign, u32),
+    FloatCompare(FloatPredicate, Format, Flags),
+    IsClass(Format, FloatClasses),
+    Sign(SignChange),
+    /// Condition, then, else.
+    Select,
+    /// The operand that the first one counts to, or poison.
+    Pick,
+    /// Puts a field of each operand into the result.
+    Gather(Arc<[Field]>),
+    Freeze,
+    Restrict(Restriction),
+    /// One step of `getelementptr`: a pointer plus an index times a size.
+    Offset { index_width: u32, scale: u64, flags: Flags },
+    ComparePointers(IntPredicate, AddressSpace),
+    CastPointer { from: Kind },
+    /// The operand is the count of elements.
+    Allocate { element_size: u64, align: u64 },
+    StartLifetime,
+    Load(Access),
+    /// The value is the last operand.
+    Store(Access, Kind),
+    /// Destination, source, size.
+    CopyBytes([AddressSpace; 2]),
+    /// Destination, byte, size.
+    SetBytes(AddressSpace),
+    /// Marks what an atomic returns.
+    DependOnOrder,
+    Dispatch(DispatchValue),
+    Across(LaneOp),
+    /// An intrinsic that is defined as an instruction: its result, or its carry.
+    Instruction { function: LaneFunction, gives_carry: bool },
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum SignChange {
+    Negate,
+    Clear,
+    /// From the second operand.
+    Copy,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Field {
+    pub operand_width: u32,
+    pub from: u32,
+    pub width: u32,
+    pub to: u32,
+}
+
+/// What a value has to be, lest it be poison or the behaviour undefined.
+#[derive(Clone, Debug)]
+pub(super) enum Restriction {
+    /// In one of these ranges, each of which may wrap.
+    Ranges(Arc<[[u128; 2]]>),
+    NotIn(FloatClasses),
+    /// `nsz`, which frees the sign of a zero instead.
+    NoSignedZero,
+    Aligned(u64),
+    Defined,
+    True,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Access {
+    pub addressing: Addressing,
+    /// Added to the address, after its alignment was checked.
+    pub offset: u64,
+    pub align: u64,
+    pub atomicity: Atomicity,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Addressing {
+    Pointer(AddressSpace),
+    /// The operands are a descriptor, an index, an offset and a scalar offset.
+    Buffer { is_indexed: bool, is_formatted: bool },
+    /// A descriptor and an offset.
+    ScalarBuffer,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum DispatchValue {
+    ItemId(usize),
+    GroupId(usize),
+    Lane,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum LaneOp {
+    /// The operand, which has to be the same in all lanes.
+    Uniform,
+    First,
+    /// The first operand in the lane that the second one numbers. For a lane that is inactive or
+    /// is not there, the third.
+    Read,
+    /// Sends the first operand to the lane that the second one numbers.
+    Send,
+    Ballot,
+    Reduce(IntOp),
+    /// The first operand in active lanes, and the second in the others.
+    SetInactive,
+    /// The number of the lane that a pattern reads, or one that is not there.
+    DppSource(Dpp),
+    SwizzleSource(u16),
+}

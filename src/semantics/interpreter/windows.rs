@@ -1,0 +1,118 @@
+//! Where the pointers that a launch is given may point.
+//!
+//! Nobody says how large a kernel's buffers are. So each such pointer gets a window of addresses to
+//! itself, all of which count as its buffer. No two pointers alias.
+//!
+//! | Global addresses | Hold |
+//! |---|---|
+//! | 2²⁴ to 2³² | Windows for 32-bit constant pointers |
+//! | From 2³² | The dispatch, the code and the module's variables |
+//! | 2³⁶ to 2⁴⁷ | Windows of 16 GiB, so that a 32-bit index of either sign stays inside |
+
+use std::ops::Range;
+
+use crate::semantics::launch::{DISPATCH_ADDRESS, KERNARG_ADDRESS};
+use crate::semantics::memory::{Address, Space};
+
+const LOW_SHIFT: u32 = 24;
+const GLOBAL_SHIFT: u32 = 34;
+const LOW_WINDOWS: Range<u64> = 1..1 << (32 - LOW_SHIFT);
+const GLOBAL_WINDOWS: Range<u64> = 4..1 << (47 - GLOBAL_SHIFT);
+const DISPATCH: Range<u64> = DISPATCH_ADDRESS..KERNARG_ADDRESS + (1 << 20);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Window {
+    Global(u16),
+    Low(u16),
+    Local(u16),
+    Private(u16),
+    /// The dispatch packet, the queue and the kernel's arguments, which nobody may write.
+    Dispatch,
+    /// `byval` arguments, which the caller never looks at again.
+    StackArguments,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Windows {
+    /// The local memory that the compiler has not taken.
+    pub local: Range<u64>,
+    /// Private memory outside the function's frame.
+    pub private: Range<u64>,
+    pub stack_arguments: Range<u64>,
+    /// Into how many windows each of those first two is split.
+    pub shares: u16,
+}
+
+impl Windows {
+    pub fn of(&self, address: Address) -> Option<Window> {
+        let Address { space, offset } = address;
+        let numbered = |shift: u32, all: Range<u64>| {
+            all.contains(&(offset >> shift)).then(|| ((offset >> shift) - all.start) as u16)
+        };
+        let share = |area: &Range<u64>| {
+            let number = offset.checked_sub(area.start)?.checked_div(self.share_size(area))?;
+            (number < self.shares.into()).then_some(number as u16)
+        };
+        match space {
+            Space::Global if DISPATCH.contains(&offset) => Some(Window::Dispatch),
+            Space::Global if offset >> 32 == 0 => numbered(LOW_SHIFT, LOW_WINDOWS).map(Window::Low),
+            Space::Global => numbered(GLOBAL_SHIFT, GLOBAL_WINDOWS).map(Window::Global),
+            Space::Local { .. } => share(&self.local).map(Window::Local),
+            Space::Private { .. } if self.stack_arguments.contains(&offset) => {
+                Some(Window::StackArguments)
+            }
+            Space::Private { .. } => share(&self.private).map(Window::Private),
+        }
+    }
+
+    /// Its addresses. Numbers beyond the last window start again at the first.
+    pub fn extent(&self, window: Window) -> Range<u64> {
+        let numbered = |number: u16, shift: u32, all: Range<u64>| {
+            let index = all.start + u64::from(number) % (all.end - all.start);
+            index << shift..(index + 1) << shift
+        };
+        let share = |number: u16, area: &Range<u64>| {
+            let start = area.start + u64::from(number % self.shares) * self.share_size(area);
+            start..start + self.share_size(area)
+        };
+        match window {
+            Window::Global(number) => numbered(number, GLOBAL_SHIFT, GLOBAL_WINDOWS),
+            Window::Low(number) => numbered(number, LOW_SHIFT, LOW_WINDOWS),
+            Window::Local(number) => share(number, &self.local),
+            Window::Private(number) => share(number, &self.private),
+            Window::Dispatch => DISPATCH,
+            Window::StackArguments => self.stack_arguments.clone(),
+        }
+    }
+
+    fn share_size(&self, area: &Range<u64>) -> u64 {
+        (area.end.saturating_sub(area.start) / u64::from(self.shares)) & !255
+    }
+
+    /// Whether anyone can see afterwards what was written there.
+    pub fn is_observable(&self, address: Address) -> bool {
+        address.space == Space::Global
+            || self.of(address).is_some_and(|window| window != Window::StackArguments)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_window_holds_exactly_its_extent() {
+        let windows =
+            Windows { local: 512..65536, private: 0..0, stack_arguments: 0..0, shares: 3 };
+        let local = Space::Local { workgroup: 0 };
+        for (window, space) in [
+            (Window::Global(5), Space::Global),
+            (Window::Low(0), Space::Global),
+            (Window::Local(2), local),
+        ] {
+            let Range { start, end } = windows.extent(window);
+            let is_inside = |offset| windows.of(Address { space, offset }) == Some(window);
+            assert_eq!([start - 1, start, end - 1, end].map(is_inside), [false, true, true, false]);
+        }
+    }
+}
