@@ -275,6 +275,7 @@ impl Operation {
 pub(crate) struct Metadata(pub Vec<(String, Vec<Operand>)>);
 
 impl Metadata {
+    pub const NONE: Self = Self(Vec::new());
     pub(super) const MEANINGFUL: [&str; 8] = [
         "range",
         "fpmath",

@@ -59,7 +59,7 @@ impl Kind {
 
     pub fn of(ty: &Type) -> Result<Self, Unmodelled> {
         Ok(match ty {
-            Type::Int(bits @ ..=128) => Self::Int(*bits),
+            Type::Int(bits @ 1..=128) => Self::Int(*bits),
             Type::Half => Self::Float(Format::F16),
             Type::BFloat => Self::Float(Format::Bf16),
             Type::Float => Self::Float(Format::F32),

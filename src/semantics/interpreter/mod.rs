@@ -51,6 +51,8 @@ pub(crate) enum Discard {
     UndefinedUse,
     #[strum(to_string = "`unreachable`, a trap or a false assumption")]
     Unreachable,
+    #[strum(to_string = "a call through a pointer to no function of the module")]
+    UnknownCallee,
     #[strum(to_string = "a data race")]
     Race,
     #[strum(to_string = "a value that differs between lanes where it must not")]

@@ -45,6 +45,8 @@ pub(crate) struct Survey {
     pub kinds: Vec<Kind>,
     pub operations: usize,
     pub blocks: usize,
+    /// How many of the blocks end in `unreachable`.
+    pub dead_ends: usize,
     /// The largest alignment that an access claims.
     pub alignment: u64,
     /// Whether it reads its work-item's ID along x, y and z.
@@ -68,6 +70,8 @@ pub(crate) enum Role {
     Address(AddressSpace),
     /// The bits of a buffer descriptor from this one up.
     Descriptor { offset: u32 },
+    /// An index or an offset into a buffer that has a descriptor.
+    BufferOffset,
     /// It is poison outside of this range, which may wrap.
     Within { start: u64, end: u64 },
 }
@@ -89,6 +93,7 @@ pub(super) enum Initial {
 
 #[derive(Default)]
 pub(super) struct Routine {
+    pub address: Option<u64>,
     /// The scalars of its parameters are its first registers.
     pub parameters: Vec<Kind>,
     pub results: Vec<Kind>,
@@ -197,6 +202,27 @@ pub(super) enum Action {
     Across(LaneOp),
     /// An intrinsic that is defined as an instruction: its result, or its carry.
     Instruction { function: LaneFunction, gives_carry: bool },
+}
+
+impl Action {
+    /// It reads only its operands, and cannot be undefined, so an inactive lane may run it.
+    pub fn is_pure(&self) -> bool {
+        match self {
+            Self::Integer(integer) => !matches!(integer.op, IntOp::Div(_) | IntOp::Rem(_)),
+            Self::Restrict(restriction) => {
+                !matches!(restriction, Restriction::Defined | Restriction::True)
+            }
+            Self::Dispatch(value) => matches!(value, DispatchValue::Lane),
+            Self::Allocate { .. }
+            | Self::StartLifetime
+            | Self::Load(_)
+            | Self::Store(..)
+            | Self::CopyBytes(_)
+            | Self::SetBytes(_)
+            | Self::DependOnOrder => false,
+            _ => true,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug)]

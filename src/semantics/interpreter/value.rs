@@ -18,7 +18,7 @@ pub(super) struct Value {
 }
 
 /// What is open about a value. An index points into [`Doubts`].
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(super) enum Doubt {
     #[default]
     None,
@@ -49,7 +49,7 @@ pub(super) enum Origin {
     Window(Window),
     /// A pointer into a variable or an `alloca`.
     Object(u32),
-    Routine(u32),
+    Function,
 }
 
 impl Value {

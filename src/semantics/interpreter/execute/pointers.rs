@@ -89,7 +89,7 @@ impl Run<'_> {
         let backing = match (origin, window) {
             (Origin::Object(object), _) => Some(object as usize).filter(holds).map(of_object),
             (Origin::Window(own), _) if window != Some(own) => None,
-            (Origin::Routine(_), _) => None,
+            (Origin::Function, _) => None,
             (_, Some(Window::Dispatch)) => Some(Backing::Dispatch),
             (_, Some(_)) => Some(Backing::World),
             _ if at.space != Space::Global => None,
@@ -152,7 +152,7 @@ impl Run<'_> {
         let is_equality = matches!(predicate, IntPredicate::Eq | IntPredicate::Ne);
         // Only a flat null differs from every object: local and private memory start at zero.
         let is_apart = |pointer: Value| {
-            matches!(pointer.origin, Origin::Object(_) | Origin::Routine(_) | Origin::Window(_))
+            matches!(pointer.origin, Origin::Object(_) | Origin::Function | Origin::Window(_))
                 || (space.bits() == 64 && pointer == Value::exact(0))
         };
         let is_decided = has_address(a)

@@ -8,8 +8,8 @@ use super::step::Item;
 use super::{Discarded, Event, Output, Place, Run};
 use crate::semantics::bits::{mask, ones};
 use crate::semantics::interpreter::Discard;
-use crate::semantics::interpreter::program::{Action, Edge, Exit, Note, Op, Rank, Slot, Step};
-use crate::semantics::interpreter::value::{Origin, Value};
+use crate::semantics::interpreter::program::{Action, Edge, Exit, Note, Op, Rank, Routine, Slot, Step};
+use crate::semantics::interpreter::value::Value;
 use crate::semantics::launch::WaveId;
 
 const MAX_CALL_DEPTH: usize = 64;
@@ -305,7 +305,7 @@ impl Run<'_> {
         let callers = if still_to_call == 0 { wave.active() } else { still_to_call };
         let target = |lane| self.get(wave, callee, lane);
         let first = target(callers.trailing_zeros() as usize);
-        let sharing = ones(callers).filter(|&lane| target(lane).origin == first.origin);
+        let sharing = ones(callers).filter(|&lane| target(lane).bits == first.bits);
         let lanes = sharing.fold(0, |lanes, lane| lanes | 1 << lane);
         for lane in ones(lanes) {
             let why = self.get(wave, callee, lane).why;
@@ -313,13 +313,13 @@ impl Run<'_> {
         }
         wave.frame.uncalled = callers & !lanes;
         wave.frame.step -= usize::from(wave.frame.uncalled != 0);
-        let fits = |routine: usize| {
-            let routine = &self.program.routines[routine];
-            (routine.parameters.len(), routine.results.len()) == (arguments.len(), results.len())
+        let is_callee = |routine: &Routine| {
+            routine.address.is_some_and(|address| first.is_exact() && first.bits == address.into())
+                && routine.parameters.len() == arguments.len()
+                && routine.results.len() == results.len()
         };
-        let routine = match first.origin {
-            Origin::Routine(routine) if fits(routine as usize) => routine as usize,
-            _ => return self.discard(wave, lanes, Discard::UndefinedUse),
+        let Some(routine) = self.program.routines.iter().position(is_callee) else {
+            return self.discard(wave, lanes, Discard::UnknownCallee);
         };
         let passed = ones(lanes).flat_map(|lane| (0..).zip(arguments).map(move |pair| (lane, pair)));
         let passed: Vec<_> = passed

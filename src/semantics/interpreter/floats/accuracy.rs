@@ -21,9 +21,29 @@ impl Accuracy {
         Self { ulps, ..Self::default() }
     }
 
+    /// Correctly rounded, wherever no denormal is involved.
+    pub fn apart_from_denormals() -> Self {
+        Self { ignores_denormals: true, ..Self::default() }
+    }
+
+    /// `!fpmath` and `afn` can only loosen what is stated.
+    pub fn of_elementary(
+        function: Elementary,
+        format: Format,
+        is_approximate: bool,
+        ulps: Option<f64>,
+    ) -> Self {
+        let base = if is_approximate { Self::approximate(format) } else { Self::default() };
+        Self {
+            ulps: base.ulps.max(Self::stated(function, format).ulps).max(ulps.unwrap_or(0.0)),
+            is_periodic: is_approximate && matches!(function, Elementary::Sin | Elementary::Cos),
+            ..base
+        }
+    }
+
     /// AMDGPUUsage's figure where it has one ("LLVM IR Intrinsics"), or else that of the OpenCL
     /// specification ("Relative Error as ULPs").
-    pub fn stated(function: Elementary, format: Format) -> Self {
+    fn stated(function: Elementary, format: Format) -> Self {
         use Elementary::*;
         Self::within(match (function, format) {
             (Exp2 | Log2, Format::F16) => 0.51,
@@ -58,8 +78,10 @@ impl Accuracy {
             ordinary.any(|&value| exponent(value).abs() >= format.max_exponent() - 1)
                 || divisor.values.iter().any(is_denormal)
         };
+        // The dividend and the divisor are one operand if they are the same value.
+        let divisor = operands.get(1).or(operands.first());
         if (self.ignores_denormals && operands.iter().flat_map(|o| &o.values).any(is_denormal))
-            || (self.takes_reciprocal && operands.last().is_some_and(has_extreme_reciprocal))
+            || (self.takes_reciprocal && divisor.is_some_and(has_extreme_reciprocal))
         {
             return None;
         }

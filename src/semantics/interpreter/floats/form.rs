@@ -27,6 +27,29 @@ impl<Leaf> Form<Leaf> {
         if negates { Self::Neg(Box::new(self)) } else { self }
     }
 
+    /// From left to right. There is at least one.
+    pub fn operands(&self) -> Vec<&Leaf> {
+        match self {
+            Self::Operand(leaf) => vec![leaf],
+            Self::Neg(inner) | Self::Abs(inner) | Self::In(_, inner) => inner.operands(),
+            Self::Apply(_, arguments) => arguments.iter().flat_map(Self::operands).collect(),
+        }
+    }
+
+    pub fn first_operand(&self) -> &Leaf {
+        self.operands()[0]
+    }
+
+    /// Only its last step is rounded to the format of the operation, and the others to this one.
+    pub fn last_step_of(&self, format: Format) -> Self
+    where
+        Leaf: Clone,
+    {
+        let Self::Apply(function, arguments) = self else { return self.clone() };
+        let kept = arguments.iter().map(|argument| Self::In(format, Box::new(argument.clone())));
+        Self::Apply(*function, kept.collect())
+    }
+
     pub fn map<Other>(self, convert: &mut impl FnMut(Leaf) -> Other) -> Form<Other> {
         match self {
             Self::Operand(leaf) => Form::Operand(convert(leaf)),

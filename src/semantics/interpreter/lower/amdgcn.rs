@@ -1,0 +1,259 @@
+//! The `llvm.amdgcn` intrinsics of one work-item. AMDGPUUsage, "LLVM IR Intrinsics".
+
+use super::atomics::Denormals;
+use super::calls::Intrinsic;
+use super::floats::{applied, format_of};
+use super::{Body, Lowered, Scalar, malformed};
+use crate::languages::ir::{AtomicOp, Flags, IntPredicate};
+use crate::semantics::Unmodelled;
+use crate::semantics::emulator::lane_function;
+use crate::semantics::float::Format;
+use crate::semantics::interpreter::floats::{Accuracy, Elementary, Function, Outcome};
+use crate::semantics::interpreter::integer::Sign;
+use crate::semantics::interpreter::layout::{self, AddressSpace, Kind, parts};
+use crate::semantics::interpreter::program::{Action, DispatchValue, Step};
+use crate::semantics::interpreter::value::{Origin, Value};
+use crate::semantics::interpreter::windows::Window;
+use crate::semantics::launch::{DISPATCH_ADDRESS, DISPATCH_ID, KERNARG_ADDRESS, QUEUE_ADDRESS};
+use crate::semantics::memory::{LOCAL_APERTURE, PRIVATE_APERTURE};
+
+type Found = Lowered<Option<Vec<Scalar>>>;
+
+/// They change when things happen, and no value.
+const TIMING: [&str; 22] = [
+    "s.sleep",
+    "s.sleep.var",
+    "s.nop",
+    "s.setprio",
+    "s.incperflevel",
+    "s.decperflevel",
+    "s.waitcnt",
+    "s.wait.loadcnt",
+    "s.wait.storecnt",
+    "s.wait.dscnt",
+    "s.wait.kmcnt",
+    "s.wait.expcnt",
+    "s.dcache.inv",
+    "s.dcache.wb",
+    "s.prefetch.data",
+    "buffer.wbinvl1",
+    "buffer.wbinvl1.vol",
+    "sched.barrier",
+    "sched.group.barrier",
+    "iglp.opt",
+    "wave.barrier",
+    "s.barrier.signal",
+];
+
+/// The intrinsics that are defined as an instruction: its names, of which a chip has one, and how
+/// many of the arguments are its operands. `*` stands for the first argument's width.
+const INSTRUCTIONS: &[(&str, &[&str], usize)] = &[
+    ("ubfe", &["v_bfe_u32"], 3),
+    ("sbfe", &["v_bfe_i32"], 3),
+    ("mul.u24", &["v_mul_u32_u24"], 2),
+    ("mul.i24", &["v_mul_i32_i24"], 2),
+    ("mulhi.u24", &["v_mul_hi_u32_u24"], 2),
+    ("mulhi.i24", &["v_mul_hi_i32_i24"], 2),
+    ("alignbyte", &["v_alignbyte_b32"], 3),
+    ("perm", &["v_perm_b32"], 3),
+    ("lerp", &["v_lerp_u8"], 3),
+    ("sad.u8", &["v_sad_u8"], 3),
+    ("sad.hi.u8", &["v_sad_hi_u8"], 3),
+    ("sad.u16", &["v_sad_u16"], 3),
+    ("msad.u8", &["v_msad_u8"], 3),
+    ("qsad.pk.u16.u8", &["v_qsad_pk_u16_u8"], 3),
+    ("mqsad.pk.u16.u8", &["v_mqsad_pk_u16_u8"], 3),
+    ("sffbh", &["v_ffbh_i32", "v_cls_i32"], 1),
+    ("s.wqm", &["s_wqm_b*"], 1),
+    ("s.quadmask", &["s_quadmask_b*"], 1),
+    ("s.bitreplicate", &["s_bitreplicate_b64_b32"], 1),
+    ("sdot2", &["v_dot2_i32_i16"], 3),
+    ("udot2", &["v_dot2_u32_u16"], 3),
+    ("sdot4", &["v_dot4_i32_i8"], 3),
+    ("udot4", &["v_dot4_u32_u8"], 3),
+    ("sdot8", &["v_dot8_i32_i4"], 3),
+    ("udot8", &["v_dot8_u32_u4"], 3),
+    ("cvt.pk.u16", &["v_cvt_pk_u16_u32"], 2),
+    ("cvt.pk.i16", &["v_cvt_pk_i16_i32"], 2),
+    ("cvt.pk.u8.f32", &["v_cvt_pk_u8_f32"], 3),
+    ("cvt.pknorm.u16", &["v_cvt_pknorm_u16_f32", "v_cvt_pk_norm_u16_f32"], 2),
+    ("cvt.pknorm.i16", &["v_cvt_pknorm_i16_f32", "v_cvt_pk_norm_i16_f32"], 2),
+    ("cvt.pkrtz", &["v_cvt_pkrtz_f16_f32", "v_cvt_pk_rtz_f16_f32"], 2),
+    ("cvt.off.f32.i4", &["v_cvt_off_f32_i4"], 1),
+    ("class", &["v_cmp_class_f*"], 2),
+    ("fract", &["v_fract_f*"], 1),
+    ("frexp.mant", &["v_frexp_mant_f*"], 1),
+    ("frexp.exp", &["v_frexp_exp_i32_f*", "v_frexp_exp_i16_f*"], 1),
+    ("ldexp", &["v_ldexp_f*"], 2),
+    ("fmed3", &["v_med3_f*", "v_med3_num_f*"], 3),
+    ("fmul.legacy", &["v_mul_legacy_f32", "v_mul_dx9_zero_f32"], 2),
+    ("fma.legacy", &["v_fma_legacy_f32", "v_fma_dx9_zero_f32"], 3),
+    ("fmad.ftz", &["v_mad_f*"], 3),
+    ("div.fixup", &["v_div_fixup_f*"], 3),
+    ("div.fmas", &["v_div_fmas_f*"], 4),
+    ("trig.preop", &["v_trig_preop_f64"], 2),
+    ("sin", &["v_sin_f*"], 1),
+    ("cos", &["v_cos_f*"], 1),
+    ("cubeid", &["v_cubeid_f32"], 3),
+    ("cubema", &["v_cubema_f32"], 3),
+    ("cubesc", &["v_cubesc_f32"], 3),
+    ("cubetc", &["v_cubetc_f32"], 3),
+];
+
+fn axis(name: &str, prefix: &str) -> Option<usize> {
+    ["x", "y", "z"].into_iter().position(|axis| name.strip_prefix(prefix) == Some(axis))
+}
+
+impl Body<'_, '_> {
+    /// `None` if there is none of that name.
+    pub fn amdgcn_intrinsic(&mut self, name: &str, call: &Intrinsic) -> Found {
+        let families = [
+            Self::dispatch_intrinsic,
+            Self::approximation,
+            Self::instruction_intrinsic,
+            Self::old_atomic,
+            Self::buffer_intrinsic,
+            Self::lane_intrinsic,
+        ];
+        for family in families {
+            if let Some(results) = family(self, name, call)? {
+                return Ok(Some(results));
+            }
+        }
+        Ok(None)
+    }
+
+    fn dispatch_intrinsic(&mut self, name: &str, call: &Intrinsic) -> Found {
+        let (setting, word) = (self.unit.setting, Kind::Int(32));
+        let mut pointer = |address: u64| {
+            let origin = Origin::Window(Window::Dispatch);
+            let value = Value { origin, ..Value::exact(address.into()) };
+            self.unit.constant(value, Kind::Pointer(AddressSpace::Global))
+        };
+        let result = match (name, axis(name, "workitem.id."), axis(name, "workgroup.id.")) {
+            ("dispatch.ptr", ..) => pointer(DISPATCH_ADDRESS),
+            ("queue.ptr", ..) => pointer(QUEUE_ADDRESS),
+            ("implicitarg.ptr", ..) => pointer(setting.implicit_arguments),
+            ("kernarg.segment.ptr", ..) => pointer(KERNARG_ADDRESS),
+            ("dispatch.id", ..) => self.number(DISPATCH_ID.into(), Kind::Int(64)),
+            ("wavefrontsize", ..) => self.number(setting.wave_size.into(), word),
+            (_, Some(axis), _) => {
+                self.unit.survey().reads_item_id[axis] = true;
+                self.emit(Action::Dispatch(DispatchValue::ItemId(axis)), &[], word)
+            }
+            (.., Some(axis)) => {
+                self.unit.survey().reads_group_id[axis] = true;
+                self.emit(Action::Dispatch(DispatchValue::GroupId(axis)), &[], word)
+            }
+            ("is.shared" | "is.private", ..) => {
+                let aperture = if name == "is.shared" { LOCAL_APERTURE } else { PRIVATE_APERTURE };
+                let pointer = self.single(call.first::<1>()?[0])?;
+                let address = self.cast_pointer(pointer, Kind::Int(64));
+                let upper = self.reinterpret(&[address], [word; 2])?[1];
+                let pair = [upper, self.number(aperture.into(), word)];
+                self.compare(IntPredicate::Eq, Flags::empty(), pair)
+            }
+            ("addrspacecast.nonnull", ..) => {
+                let pointer = self.single(call.first::<1>()?[0])?;
+                self.cast_pointer_unless_null(pointer, Kind::of(call.result)?)
+            }
+            ("s.barrier" | "s.barrier.wait", ..) => {
+                if call.immediate(0).is_ok_and(|barrier| barrier as u16 != u16::MAX) {
+                    return Err(Unmodelled::new("a named barrier"));
+                }
+                self.unit.survey().is_cooperative = true;
+                self.steps.push(Step::Barrier);
+                return Ok(Some(Vec::new()));
+            }
+            _ => return Ok(TIMING.contains(&name).then(Vec::new)),
+        };
+        Ok(Some(vec![result]))
+    }
+
+    fn cast_pointer_unless_null(&mut self, pointer: Scalar, to: Kind) -> Scalar {
+        let null = if pointer.kind.bits() == 32 { u128::MAX } else { 0 };
+        let pair = [pointer, self.number(null, pointer.kind)];
+        let is_null = self.compare(IntPredicate::Eq, Flags::empty(), pair);
+        let (cast, poison) = (self.cast_pointer(pointer, to), self.poison(to));
+        self.select(is_null, poison, cast)
+    }
+
+    /// The instructions that the manuals specify to an ulp. The f32 ones flush denormals.
+    fn approximation(&mut self, name: &str, call: &Intrinsic) -> Found {
+        let function = match name {
+            "rcp" => Function::Div,
+            "sqrt" => Function::Sqrt,
+            "rsq" => Function::Elementary(Elementary::Rsq),
+            "log" => Function::Elementary(Elementary::Log2),
+            "exp2" => Function::Elementary(Elementary::Exp2),
+            _ => return Ok(None),
+        };
+        let results = self.map(call.first()?, |body, [operand]| {
+            let format = format_of(operand)?;
+            let operands = [body.float_constant(1.0, format), operand];
+            let form = applied(function, &operands[usize::from(name != "rcp")..]);
+            let flags = body.flags_of(call.with);
+            let accuracy = match format {
+                _ if flags.contains(Flags::AFN) => Accuracy::approximate(format),
+                Format::F64 => Accuracy::approximate(format),
+                Format::F32 => Accuracy { ignores_denormals: true, ..Accuracy::within(1.0) },
+                Format::F16 | Format::Bf16 => Accuracy::within(1.0),
+            };
+            Ok(body.emit_forms(vec![form], flags, Outcome::Approximate(format, accuracy)))
+        });
+        results.map(Some)
+    }
+
+    fn instruction_intrinsic(&mut self, name: &str, call: &Intrinsic) -> Found {
+        let Some(&(_, mnemonics, count)) = INSTRUCTIONS.iter().find(|(own, ..)| *own == name) else {
+            return Ok(None);
+        };
+        let mut operands = Vec::new();
+        for argument in call.arguments.get(..count).ok_or_else(malformed)? {
+            let scalars = self.operand(argument)?;
+            let whole = match scalars[..] {
+                [single] => self.restrict_by_flags(single, call.with.flags),
+                _ => self.joined(&scalars, Kind::Int(layout::bits(&argument.ty).clamp(1, 64) as u32))?,
+            };
+            operands.push(if name.starts_with("s.") { self.uniform(whole) } else { whole });
+        }
+        let is_wider = name.ends_with("24") && layout::bits(call.result) != 32;
+        let is_clamped = name.contains("dot") && call.immediate(3)? != 0;
+        if is_wider || is_clamped || (name.ends_with("bfe") && operands[0].kind.bits() != 32) {
+            return Err(Unmodelled::new(format!("this form of `llvm.amdgcn.{name}`")));
+        }
+        let (setting, width) = (self.unit.setting, operands[0].kind.bits().to_string());
+        let mut known = mnemonics.iter().map(|name| name.replace('*', &width));
+        let Some(function) = known.find_map(|name| lane_function(&name, setting.chip, setting.mode).ok()) else {
+            return Ok(None);
+        };
+        let kinds: Vec<_> = parts(call.result)?.iter().map(|part| part.kind).collect();
+        let kind = match kinds[..] {
+            [Kind::Int(16)] => Kind::Int(32),
+            [single] => single,
+            _ => Kind::Int(32),
+        };
+        let result = self.emit(Action::Instruction { function, gives_carry: false }, &operands, kind);
+        Ok(Some(match kinds[..] {
+            [single @ Kind::Int(_)] => vec![self.resize(result, Sign::Unsigned, single)],
+            [_] => vec![self.restrict_by_flags(result, call.with.flags)],
+            _ => self.reinterpret(&[result], kinds)?,
+        }))
+    }
+
+    /// Those that later versions of LLVM upgrade to `atomicrmw`.
+    fn old_atomic(&mut self, name: &str, call: &Intrinsic) -> Found {
+        let op = match name {
+            "atomic.inc" => AtomicOp::UincWrap,
+            "atomic.dec" => AtomicOp::UdecWrap,
+            "global.atomic.csub" => AtomicOp::UsubSat,
+            "ds.fadd" | "flat.atomic.fadd" | "global.atomic.fadd" => AtomicOp::Fadd,
+            "ds.fmin" | "flat.atomic.fmin" | "global.atomic.fmin" => AtomicOp::Fmin,
+            "ds.fmax" | "flat.atomic.fmax" | "global.atomic.fmax" => AtomicOp::Fmax,
+            _ => return Ok(None),
+        };
+        let [pointer, value] = call.first()?;
+        let location = self.locate(pointer, &value.ty, None)?;
+        self.update(location, op, value, Denormals::Unspecified).map(Some)
+    }
+}

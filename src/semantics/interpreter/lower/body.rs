@@ -1,0 +1,255 @@
+//! Lowers one function block by block, and emits operations for the other files here.
+
+use rustc_hash::FxHashMap;
+
+use super::floats::{Recipe, implied_flags};
+use super::order::Order;
+use super::{Lowered, Scalar, Unit, malformed};
+use crate::languages::ir::{self, Flags, Function, Operation, Type};
+use crate::semantics::Unmodelled;
+use crate::semantics::bits::mask;
+use crate::semantics::interpreter::integer::{IntOp, Integer, Sign};
+use crate::semantics::interpreter::layout::{Kind, parts};
+use crate::semantics::interpreter::program::{
+    Action, Block, Edge, Exit, Note, Op, Role, Routine, Slot, Step,
+};
+use crate::semantics::interpreter::value::Value;
+
+pub(super) struct Body<'u, 'm> {
+    pub unit: &'u mut Unit<'m>,
+    pub function: &'m Function,
+    pub names: FxHashMap<&'m str, Vec<Scalar>>,
+    /// Of the current block.
+    pub steps: Vec<Step>,
+    /// For each register, the operation that writes it. Parameters, phis and calls have none.
+    pub producers: Vec<Option<Op>>,
+    /// How each float was computed, so that its users may be fused with that.
+    pub recipes: FxHashMap<Scalar, Recipe>,
+    /// For each float that may be regrouped, the register that holds its expression.
+    pub expressions: FxHashMap<Scalar, Scalar>,
+    /// What the function's attributes add to every float operation.
+    pub implied_flags: Flags,
+}
+
+/// A function's blocks, and where its branches lead.
+struct Graph<'m> {
+    blocks: &'m [ir::Block],
+    successors: Vec<Vec<usize>>,
+    order: Order,
+}
+
+impl<'m> Graph<'m> {
+    fn of(function: &'m Function) -> Lowered<Self> {
+        let blocks = function.blocks.as_ref().map_err(|error| Unmodelled::new(&error.what))?;
+        let labels: FxHashMap<_, _> = blocks.iter().map(|block| &block.label).zip(0..).collect();
+        let targets = |block: &ir::Block| {
+            let targets = block.instructions.last()?.operation.successors();
+            targets.into_iter().map(|label| labels.get(label).copied()).collect()
+        };
+        let successors: Option<Vec<Vec<usize>>> = blocks.iter().map(targets).collect();
+        let successors = successors.filter(|all| !all.is_empty()).ok_or_else(malformed)?;
+        Ok(Self { blocks, order: Order::new(&successors), successors })
+    }
+}
+
+fn phis(block: &ir::Block) -> impl Iterator<Item = (&str, &Type, &[(ir::Value, String)])> {
+    block.instructions.iter().map_while(|instruction| match &instruction.operation {
+        Operation::Phi(ty, incoming) => Some((instruction.name.as_deref()?, ty, &incoming[..])),
+        _ => None,
+    })
+}
+
+impl<'u, 'm> Body<'u, 'm> {
+    pub fn lower(unit: &'u mut Unit<'m>, function: &'m Function) -> Lowered<Routine> {
+        let graph = Graph::of(function)?;
+        let mut body = Self {
+            implied_flags: implied_flags(function, unit.setting.leniency),
+            unit,
+            function,
+            names: FxHashMap::default(),
+            steps: Vec::new(),
+            producers: Vec::new(),
+            recipes: FxHashMap::default(),
+            expressions: FxHashMap::default(),
+        };
+        let parameters = body.parameters()?;
+        for (name, ty, _) in graph.order.blocks.iter().flat_map(|&n| phis(&graph.blocks[n])) {
+            let registers = body.registers(ty)?;
+            body.names.insert(name, registers);
+        }
+        let blocks = graph.order.blocks.iter().map(|&index| body.block(&graph, index));
+        Ok(Routine {
+            blocks: blocks.collect::<Lowered<_>>()?,
+            address: body.unit.setting.addresses.get(function.symbol()).copied(),
+            parameters,
+            results: parts(&function.result)?.iter().map(|part| part.kind).collect(),
+            registers: body.producers.len() as u32,
+        })
+    }
+
+    pub fn is_entry(&self) -> bool {
+        self.unit.program.routines.is_empty()
+    }
+
+    fn parameters(&mut self) -> Lowered<Vec<Kind>> {
+        let parameters = &self.function.parameters;
+        let passed = parameters.iter().map(|parameter| self.registers(&parameter.ty));
+        let passed = passed.collect::<Lowered<Vec<_>>>()?;
+        let kinds: Vec<_> = passed.iter().flatten().map(|scalar| scalar.kind).collect();
+        if self.is_entry() {
+            self.unit.program.parameter_roles = vec![Role::Number; kinds.len()];
+        }
+        for (parameter, scalars) in parameters.iter().zip(passed) {
+            let restricted = self.restrict_by_attributes(scalars, &parameter.attributes);
+            self.names.insert(&parameter.name, restricted);
+        }
+        Ok(kinds)
+    }
+
+    fn block(&mut self, graph: &Graph<'m>, index: usize) -> Lowered<Block> {
+        let block = &graph.blocks[index];
+        let (last, others) = block.instructions.split_last().ok_or_else(malformed)?;
+        for instruction in others.iter().skip(phis(block).count()) {
+            let scalars = self.operation(&instruction.operation, instruction.into())?;
+            if let Some(name) = &instruction.name {
+                self.names.insert(name, scalars);
+            }
+            self.unit.ensure_within_limit()?;
+        }
+        let edges = graph.successors[index].iter().map(|&to| self.edge(graph, index, to));
+        let edges = edges.collect::<Lowered<_>>()?;
+        let exit = self.exit(&last.operation, edges)?;
+        let number = self.unit.program.survey.blocks;
+        let survey = self.unit.survey();
+        survey.blocks += 1;
+        survey.dead_ends += usize::from(matches!(exit, Exit::Unreachable));
+        Ok(Block { number, steps: std::mem::take(&mut self.steps), exit })
+    }
+
+    fn edge(&mut self, graph: &Graph<'m>, from: usize, to: usize) -> Lowered<Edge> {
+        let mut moves = Vec::new();
+        for (name, ty, incoming) in phis(&graph.blocks[to]) {
+            let own = incoming.iter().find(|(_, label)| *label == graph.blocks[from].label);
+            let values = self.value(ty, &own.ok_or_else(malformed)?.0)?;
+            for (target, value) in self.names[name].iter().zip(values) {
+                let Slot::Register(register) = target.slot else { return Err(malformed()) };
+                moves.push((register, value.slot));
+            }
+        }
+        Ok(Edge { target: graph.order.index[to], rank: graph.order.rank(from, to), moves })
+    }
+
+    fn exit(&mut self, terminator: &Operation, mut edges: Vec<Edge>) -> Lowered<Exit> {
+        Ok(match terminator {
+            Operation::Ret(None) => Exit::Return(Vec::new()),
+            Operation::Ret(Some(result)) => {
+                let scalars = self.value(&self.function.result, &result.value)?;
+                let scalars = self.restrict_by_attributes(scalars, &self.function.qualifiers);
+                Exit::Return(scalars.iter().map(|scalar| scalar.slot).collect())
+            }
+            Operation::Br(_) => {
+                Exit::Branch { value: self.number(0, Kind::BOOL).slot, cases: Vec::new(), edges }
+            }
+            Operation::CondBr(condition, _) => {
+                Exit::Branch { value: self.single(condition)?.slot, cases: vec![1], edges }
+            }
+            Operation::Switch { value, cases, .. } => {
+                let (value, mut numbers) = (self.single(value)?, Vec::new());
+                for (case, _) in cases {
+                    let case = self.single(case)?;
+                    self.note(Note::Compare(value.kind), &[value, case]);
+                    numbers.push(self.bits_of(case).ok_or_else(malformed)?);
+                }
+                edges.rotate_left(1);
+                Exit::Branch { value: value.slot, cases: numbers, edges }
+            }
+            _ => Exit::Unreachable,
+        })
+    }
+
+    pub fn register(&mut self, kind: Kind) -> Scalar {
+        let kinds = &mut self.unit.survey().kinds;
+        if !kinds.contains(&kind) {
+            kinds.push(kind);
+        }
+        self.producers.push(None);
+        Scalar { slot: Slot::Register(self.producers.len() as u32 - 1), kind }
+    }
+
+    pub fn registers(&mut self, ty: &Type) -> Lowered<Vec<Scalar>> {
+        Ok(parts(ty)?.iter().map(|part| self.register(part.kind)).collect())
+    }
+
+    pub fn emit(&mut self, action: Action, operands: &[Scalar], kind: Kind) -> Scalar {
+        let (result, scalar) = (self.producers.len(), self.register(kind));
+        let operands = operands.iter().map(|operand| operand.slot).collect();
+        let op = Op { action, operands, result: result as u32, kind, site: self.unit.site() };
+        self.producers[result] = Some(op.clone());
+        self.steps.push(Step::Op(op));
+        scalar
+    }
+
+    /// An operation that is there for what it does, and has no result.
+    pub fn perform(&mut self, action: Action, operands: &[Scalar]) {
+        self.emit(action, operands, Kind::BOOL);
+    }
+
+    /// Takes the operations that `lower` emits out of the block.
+    pub fn capture<T>(&mut self, lower: impl FnOnce(&mut Self) -> T) -> (T, Vec<Op>) {
+        let start = self.steps.len();
+        let result = lower(self);
+        let op = |step| if let Step::Op(op) = step { Some(op) } else { None };
+        (result, self.steps.drain(start..).filter_map(op).collect())
+    }
+
+    pub fn note(&mut self, note: Note, operands: &[Scalar]) {
+        self.steps.push(Step::Note(note, operands.iter().map(|operand| operand.slot).collect()));
+    }
+
+    pub fn producer(&self, slot: Slot) -> Option<&Op> {
+        let Slot::Register(register) = slot else { return None };
+        self.producers[register as usize].as_ref()
+    }
+
+    pub fn number(&mut self, bits: u128, kind: Kind) -> Scalar {
+        self.unit.constant(Value::exact(bits & mask(kind.bits())), kind)
+    }
+
+    pub fn undef(&mut self, kind: Kind) -> Scalar {
+        self.unit.constant(Value::UNDEF, kind)
+    }
+
+    /// If it is a constant.
+    pub fn bits_of(&self, scalar: Scalar) -> Option<u128> {
+        let Slot::Constant(index) = scalar.slot else { return None };
+        let value = self.unit.program.constants[index as usize];
+        value.is_exact().then_some(value.bits)
+    }
+
+    pub fn flagged(&mut self, op: IntOp, flags: Flags, operands: &[Scalar], to: Kind) -> Scalar {
+        let integer =
+            Integer { op, flags, width: operands[0].kind.bits(), result_width: to.bits() };
+        self.emit(Action::Integer(integer), operands, to)
+    }
+
+    /// With a result of the first operand's type.
+    pub fn integer(&mut self, op: IntOp, operands: &[Scalar]) -> Scalar {
+        self.flagged(op, Flags::empty(), operands, operands[0].kind)
+    }
+
+    pub fn with_number(&mut self, op: IntOp, operand: Scalar, number: u128) -> Scalar {
+        let number = self.number(number, operand.kind);
+        self.integer(op, &[operand, number])
+    }
+
+    pub fn resize(&mut self, operand: Scalar, sign: Sign, to: Kind) -> Scalar {
+        if operand.kind.bits() == to.bits() {
+            return operand.retyped(to);
+        }
+        self.flagged(IntOp::Resize(sign), Flags::empty(), &[operand], to)
+    }
+
+    pub fn select(&mut self, condition: Scalar, then: Scalar, otherwise: Scalar) -> Scalar {
+        self.emit(Action::Select, &[condition, then, otherwise], then.kind)
+    }
+}

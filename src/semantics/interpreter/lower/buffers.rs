@@ -1,0 +1,137 @@
+//! The intrinsics that go through a buffer descriptor. AMDGPUUsage, "Buffer Resource".
+
+use super::atomics::Denormals;
+use super::calls::Intrinsic;
+use super::memory::Location;
+use super::{Body, Lowered, Scalar, malformed};
+use crate::languages::ir::{AtomicOp, Operand, Type};
+use crate::semantics::Unmodelled;
+use crate::semantics::interpreter::integer::Sign;
+use crate::semantics::interpreter::layout::{self, AddressSpace, FAT_POINTER, Kind};
+use crate::semantics::interpreter::program::{Action, Addressing, Role};
+
+const RESOURCE: Kind = Kind::Pointer(AddressSpace::Resource);
+
+fn atomic_op(name: &str) -> Option<AtomicOp> {
+    Some(match name {
+        "swap" => AtomicOp::Xchg,
+        "smin" => AtomicOp::Min,
+        "smax" => AtomicOp::Max,
+        "inc" => AtomicOp::UincWrap,
+        "dec" => AtomicOp::UdecWrap,
+        "cond.sub.u32" => AtomicOp::UsubCond,
+        "sub.clamp.u32" => AtomicOp::UsubSat,
+        other => other.parse().ok()?,
+    })
+}
+
+impl Body<'_, '_> {
+    /// From a `ptr addrspace(8)` or a `<4 x i32>`.
+    pub fn descriptor(&mut self, scalars: &[Scalar]) -> Lowered<Scalar> {
+        let descriptor = self.joined(scalars, RESOURCE)?;
+        self.mark(descriptor, Role::Descriptor { offset: 0 });
+        Ok(descriptor)
+    }
+
+    pub fn buffer_intrinsic(&mut self, name: &str, call: &Intrinsic) -> Lowered<Option<Vec<Scalar>>> {
+        let (arguments, result) = (&call.arguments[..], call.result);
+        match (name, arguments) {
+            ("make.buffer.rsrc", _) => return self.make_descriptor(call).map(Some),
+            ("s.buffer.load", [descriptor, offset, ..]) => {
+                let operands = vec![self.descriptor_of(descriptor)?, self.buffer_number(offset)?];
+                let location = Location::new(Addressing::ScalarBuffer, operands, alignment(result));
+                return self.load_from(&location, result).map(Some);
+            }
+            _ => {}
+        }
+        let Some((family, operation)) = name.split_once(".buffer.") else { return Ok(None) };
+        let is_indexed = match family.trim_end_matches(".atomic").trim_end_matches(".ptr") {
+            "raw" => false,
+            "struct" => true,
+            _ => return Ok(None),
+        };
+        let is_formatted = operation.ends_with(".format");
+        let addressing = Addressing::Buffer { is_indexed, is_formatted };
+        let atomic = operation.strip_prefix("atomic.").and_then(atomic_op);
+        Ok(Some(match (operation, arguments, atomic) {
+            ("load" | "load.format", _, _) => {
+                let location = self.locate_in_buffer(addressing, arguments, result)?;
+                self.load_from(&location, result)?
+            }
+            ("store" | "store.format", [value, rest @ ..], _) => {
+                let location = self.locate_in_buffer(addressing, rest, &value.ty)?;
+                let scalars = self.operand(value)?;
+                self.store_to(&location, &value.ty, &scalars).map(|()| Vec::new())?
+            }
+            ("atomic.cmpswap", [new, expected, rest @ ..], _) => {
+                let location = self.locate_in_buffer(addressing, rest, &new.ty)?;
+                self.exchange_if_equal(location, expected, new)?[..1].to_vec()
+            }
+            (_, [value, rest @ ..], Some(op)) => {
+                let mut location = self.locate_in_buffer(addressing, rest, &value.ty)?;
+                location.access.align = layout::size(&value.ty);
+                self.update(location, op, value, Denormals::Unspecified)?
+            }
+            _ => return Ok(None),
+        }))
+    }
+
+    fn descriptor_of(&mut self, operand: &Operand) -> Lowered<Scalar> {
+        let scalars = self.operand(operand)?;
+        self.descriptor(&scalars)
+    }
+
+    /// An index or an offset.
+    fn buffer_number(&mut self, operand: &Operand) -> Lowered<Scalar> {
+        let number = self.single(operand)?;
+        self.mark(number, Role::BufferOffset);
+        Ok(number)
+    }
+
+    fn locate_in_buffer(
+        &mut self,
+        addressing: Addressing,
+        arguments: &[&Operand],
+        ty: &Type,
+    ) -> Lowered<Location> {
+        let is_formatted = matches!(addressing, Addressing::Buffer { is_formatted: true, .. });
+        if matches!(ty, Type::Struct { .. }) {
+            return Err(Unmodelled::new("a buffer load that reports a texture fault"));
+        }
+        if is_formatted && layout::bits(ty.element()) != 32 {
+            return Err(Unmodelled::new("a buffer access that converts its format"));
+        }
+        let (descriptor, index, offset, scalar_offset) = match (addressing, arguments) {
+            (Addressing::Buffer { is_indexed: true, .. }, [descriptor, index, a, b, _]) => {
+                (descriptor, self.buffer_number(index)?, a, b)
+            }
+            (_, [descriptor, a, b, _]) => (descriptor, self.number(0, Kind::Int(32)), a, b),
+            _ => return Err(malformed()),
+        };
+        let descriptor = self.descriptor_of(descriptor)?;
+        let offsets = [self.buffer_number(offset)?, self.buffer_number(scalar_offset)?];
+        Ok(Location::new(addressing, [[descriptor, index], offsets].concat(), alignment(ty)))
+    }
+
+    /// The base has 48 bits. The count of records became an `i64` in LLVM 22.
+    fn make_descriptor(&mut self, call: &Intrinsic) -> Lowered<Vec<Scalar>> {
+        let [base, stride, records, flags] = call.arguments[..] else { return Err(malformed()) };
+        let (base, records) = (self.single(base)?, self.single(records)?);
+        let (stride, flags) = (self.single(stride)?, self.single(flags)?);
+        for (field, offset) in [(stride, 48), (records, 64), (flags, 96)] {
+            self.mark(field, Role::Descriptor { offset });
+        }
+        let base = self.emit(Action::CastPointer { from: base.kind }, &[base], Kind::Int(48));
+        let records = self.resize(records, Sign::Unsigned, Kind::Int(32));
+        let mut scalars = vec![self.joined(&[base, stride, records, flags], RESOURCE)?];
+        if *call.result == FAT_POINTER {
+            scalars.push(self.number(0, Kind::Int(32)));
+        }
+        Ok(scalars)
+    }
+}
+
+/// What the hardware does with a misaligned buffer access depends on a setting of the driver's.
+fn alignment(ty: &Type) -> u64 {
+    layout::size(ty).clamp(1, 4)
+}

@@ -1,0 +1,124 @@
+//! Calls: to the module's functions, and to intrinsics by name.
+
+use super::instructions::Qualifiers;
+use super::{Body, Lowered, Scalar, malformed};
+use crate::languages::ir::{self, Call, Convention, Operand, Passing, Type};
+use crate::semantics::Unmodelled;
+use crate::semantics::interpreter::program::Step;
+use crate::support::text::static_regex;
+
+/// A call to an intrinsic.
+pub(super) struct Intrinsic<'c> {
+    pub arguments: Vec<&'c Operand>,
+    pub result: &'c Type,
+    pub with: Qualifiers<'c>,
+}
+
+impl<'c> Intrinsic<'c> {
+    /// The first arguments.
+    pub fn first<const N: usize>(&self) -> Lowered<[&'c Operand; N]> {
+        self.arguments.first_chunk().copied().ok_or_else(malformed)
+    }
+
+    /// An argument that LLVM requires to be a constant.
+    pub fn immediate(&self, index: usize) -> Lowered<u64> {
+        match self.arguments.get(index).map(|argument| &argument.value) {
+            Some(&ir::Value::Int(number)) => Ok(number as u64),
+            _ => Err(malformed()),
+        }
+    }
+}
+
+/// The name without its last part, if that spells a type, as in `fma.v2f16`.
+fn without_last_type(name: &str) -> Option<&str> {
+    let mangled = static_regex!(r"^((v\d+)?([if]\d+|bf16|p\d+\w*|half|float|double)|v\d+|sl?_\w+)$");
+    name.rsplit_once('.').filter(|(_, last)| mangled.is_match(last)).map(|(rest, _)| rest)
+}
+
+impl Body<'_, '_> {
+    pub fn call(&mut self, call: &Call, with: Qualifiers) -> Lowered<Vec<Scalar>> {
+        let results = match &call.callee {
+            ir::Value::Global(name) if name.starts_with("llvm.") => {
+                let arguments = call.arguments.iter().map(|(operand, _)| operand).collect();
+                self.intrinsic(name, &Intrinsic { arguments, result: &call.result, with })?
+            }
+            _ => {
+                let results = self.call_function(call)?.into_iter();
+                results.map(|result| self.restrict_by_flags(result, with.flags)).collect()
+            }
+        };
+        let results = self.restrict_by_attributes(results, &call.result_attributes);
+        Ok(self.restrict_by_metadata(results, with.metadata))
+    }
+
+    fn intrinsic(&mut self, full_name: &str, call: &Intrinsic) -> Lowered<Vec<Scalar>> {
+        let mut name = &full_name["llvm.".len()..];
+        loop {
+            let results = match name.strip_prefix("amdgcn.") {
+                Some(own) => self.amdgcn_intrinsic(own, call)?,
+                None => self.generic_intrinsic(name, call)?,
+            };
+            match (results, without_last_type(name)) {
+                (Some(results), _) => return Ok(results),
+                (None, Some(shorter)) => name = shorter,
+                (None, None) => return Err(Unmodelled::new(format!("the intrinsic `llvm.{name}`"))),
+            }
+        }
+    }
+
+    fn call_function(&mut self, call: &Call) -> Lowered<Vec<Scalar>> {
+        if let ir::Value::Global(name) = &call.callee {
+            self.ensure_callable(name, call)?;
+        }
+        let callee = self.value(&Type::Pointer(0), &call.callee)?[0].slot;
+        let mut arguments = Vec::new();
+        for (operand, attributes) in &call.arguments {
+            let scalars = self.operand(operand)?;
+            for mut scalar in self.restrict_by_attributes(scalars, attributes) {
+                if let Some(ty) = attributes.passed(Passing::ByVal) {
+                    scalar = self.copy_for_callee(scalar, ty, attributes.align())?;
+                }
+                if attributes.has("inreg") {
+                    scalar = self.uniform(scalar);
+                }
+                arguments.push(scalar.slot);
+            }
+        }
+        let first = self.producers.len() as u32;
+        let results = self.registers(&call.result)?;
+        self.steps.push(Step::Call { callee, arguments, results: first..self.producers.len() as u32 });
+        Ok(results)
+    }
+
+    /// LangRef, "call": if a call and its callee disagree, the behaviour is undefined.
+    fn ensure_callable(&self, name: &str, call: &Call) -> Lowered<()> {
+        let Some(callee) = self.unit.module.function(name).filter(|it| it.place.is_some()) else {
+            return Err(Unmodelled::new("a call to a function outside the module"));
+        };
+        let passed = call.arguments.iter().map(|(operand, attributes)| (&operand.ty, attributes));
+        let expected = callee.parameters.iter().map(|parameter| (&parameter.ty, &parameter.attributes));
+        let way = |(ty, attributes): (&Type, &ir::Attributes)| {
+            let extension = ["signext", "zeroext"].map(|word| attributes.has(word));
+            (ty.clone(), extension, attributes.has("inreg"), attributes.passed(Passing::ByVal).cloned())
+        };
+        let is_plain = |convention: &Convention| {
+            matches!(convention, Convention::C | Convention::Fast | Convention::Cold)
+        };
+        let agrees = (call.convention == callee.convention
+            || (is_plain(&call.convention) && is_plain(&callee.convention)))
+            && call.result == callee.result
+            && passed.map(way).eq(expected.map(way));
+        if agrees { Ok(()) } else { Err(Unmodelled::new("a call that does not match its callee")) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_type_is_taken_off_a_name() {
+        let names = ["fma.v2f16", "memcpy.p1i8", "amdgcn.rsq.clamp", "amdgcn.ds.permute"];
+        assert_eq!(names.map(without_last_type), [Some("fma"), Some("memcpy"), None, None]);
+    }
+}

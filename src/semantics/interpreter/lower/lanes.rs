@@ -1,0 +1,255 @@
+//! The intrinsics through which the lanes of a wave see each other.
+
+use rustc_hash::FxHashMap;
+
+use super::calls::Intrinsic;
+use super::intrinsics::integer_pair;
+use super::{Body, Lowered, Scalar, malformed};
+use crate::languages::ir::{Flags, FloatPredicate, IntPredicate};
+use crate::semantics::Unmodelled;
+use crate::semantics::dpp::Dpp;
+use crate::semantics::interpreter::integer::{Arithmetic, IntOp, Sign};
+use crate::semantics::interpreter::layout::Kind;
+use crate::semantics::interpreter::program::{
+    Action, DispatchValue, LaneOp, Restriction, Slot, Step,
+};
+
+const WORD: Kind = Kind::Int(32);
+const MASK: Kind = Kind::Int(64);
+const SHIFT_LEFT: IntOp = IntOp::Wrapping(Arithmetic::Shl);
+const SHIFT_RIGHT: IntOp = IntOp::Shr(Sign::Unsigned);
+/// How deep the computation of a whole-wave value may be.
+const MAX_WHOLE_WAVE_DEPTH: u32 = 200;
+
+impl Body<'_, '_> {
+    fn across(&mut self, op: LaneOp, operands: &[Scalar], kind: Kind) -> Scalar {
+        self.unit.survey().is_cooperative = true;
+        self.emit(Action::Across(op), operands, kind)
+    }
+
+    /// An operand that lives in a scalar register.
+    pub fn uniform(&mut self, scalar: Scalar) -> Scalar {
+        match scalar.slot {
+            Slot::Constant(_) => scalar,
+            Slot::Register(_) => self.across(LaneOp::Uniform, &[scalar], scalar.kind),
+        }
+    }
+
+    fn lane(&mut self, kind: Kind) -> Scalar {
+        self.unit.survey().is_cooperative = true;
+        self.emit(Action::Dispatch(DispatchValue::Lane), &[], kind)
+    }
+
+    /// Whether this lane's bit is set.
+    fn own_bit(&mut self, mask: Scalar) -> Scalar {
+        let lane = self.lane(mask.kind);
+        let shifted = self.integer(SHIFT_RIGHT, &[mask, lane]);
+        self.resize(shifted, Sign::Unsigned, Kind::BOOL)
+    }
+
+    /// What an inactive lane holds is left open.
+    fn read_lane(&mut self, value: Scalar, source: Scalar) -> Scalar {
+        let inactive = self.undef(value.kind);
+        self.across(LaneOp::Read, &[value, source, inactive], value.kind)
+    }
+
+    fn lane_number(&mut self, call: &Intrinsic, index: usize) -> Lowered<Scalar> {
+        let number = self.single(call.arguments.get(index).ok_or_else(malformed)?)?;
+        let wave_size = self.unit.setting.wave_size;
+        self.prefer_below(number, wave_size.into());
+        let (number, within) = (self.uniform(number), [[0, wave_size.into()]].into());
+        Ok(self.emit(Action::Restrict(Restriction::Ranges(within)), &[number], number.kind))
+    }
+
+    /// `None` if there is none of that name.
+    pub fn lane_intrinsic(&mut self, name: &str, call: &Intrinsic) -> Lowered<Option<Vec<Scalar>>> {
+        let results = match name {
+            "readfirstlane" => self.map(call.first()?, |body, [a]| Ok(body.across(LaneOp::First, &[a], a.kind))),
+            "readlane" => {
+                let source = self.lane_number(call, 1)?;
+                self.map(call.first()?, |body, [value]| Ok(body.read_lane(value, source)))
+            }
+            "writelane" => {
+                let ([new, _, old], target) = (call.first()?, self.lane_number(call, 1)?);
+                let pair = [self.lane(target.kind), target];
+                let is_target = self.compare(IntPredicate::Eq, Flags::empty(), pair);
+                self.map([new, old], |body, [new, old]| {
+                    let new = body.uniform(new);
+                    Ok(body.select(is_target, new, old))
+                })
+            }
+            "ballot" | "icmp" | "fcmp" => self.ballot(name, call).map(|mask| vec![mask]),
+            "inverse.ballot" => self.map(call.first()?, |body, [mask]| {
+                let mask = body.uniform(mask);
+                Ok(body.own_bit(mask))
+            }),
+            "mbcnt.lo" | "mbcnt.hi" => {
+                self.map(call.first()?, |body, pair| body.count_below(pair, name == "mbcnt.hi"))
+            }
+            "update.dpp" | "mov.dpp" | "mov.dpp8" => self.dpp(name, call),
+            "permlane16" | "permlanex16" | "permlane16.var" | "permlanex16.var" | "permlane64" => {
+                self.permute_rows(name, call)
+            }
+            "ds.swizzle" => {
+                let source = self.across(LaneOp::SwizzleSource(call.immediate(1)? as u16), &[], WORD);
+                self.map(call.first()?, |body, [value]| Ok(body.read_lane(value, source)))
+            }
+            "ds.bpermute" | "ds.permute" => self.map(call.first()?, |body, [address, value]| {
+                let other = body.lane_at(address);
+                Ok(match name {
+                    "ds.bpermute" => body.read_lane(value, other),
+                    _ => body.across(LaneOp::Send, &[value, other], value.kind),
+                })
+            }),
+            "set.inactive" => self.map(call.first()?, |body, pair: [_; 2]| {
+                Ok(body.across(LaneOp::SetInactive, &pair, pair[0].kind))
+            }),
+            "wwm" | "strict.wwm" => self.whole_wave(call),
+            "wqm" | "softwqm" | "strict.wqm" => self.operand(call.first::<1>()?[0]),
+            _ => return self.reduce_wave(name, call),
+        };
+        results.map(Some)
+    }
+
+    fn ballot(&mut self, name: &str, call: &Intrinsic) -> Lowered<Scalar> {
+        let votes = if name == "ballot" {
+            self.operand(call.first::<1>()?[0])?
+        } else {
+            let number = call.immediate(2)? as usize;
+            self.map(call.first()?, |body, pair| {
+                match (name, IntPredicate::from_repr(number), FloatPredicate::from_repr(number)) {
+                    ("icmp", Some(predicate), _) => Ok(body.compare(predicate, Flags::empty(), pair)),
+                    ("fcmp", _, Some(predicate)) => body.compare_floats(predicate, Flags::empty(), pair),
+                    _ => Ok(body.poison(Kind::BOOL)),
+                }
+            })?
+        };
+        let vote = *votes.first().ok_or_else(malformed)?;
+        Ok(self.across(LaneOp::Ballot, &[vote], Kind::of(call.result)?))
+    }
+
+    /// Adds to `start` how many bits of one half of a mask belong to lower lanes.
+    fn count_below(&mut self, [half, start]: [Scalar; 2], is_upper: bool) -> Lowered<Scalar> {
+        let (one, lane) = (self.number(1, MASK), self.lane(MASK));
+        let own = self.integer(SHIFT_LEFT, &[one, lane]);
+        let below = self.integer(IntOp::Wrapping(Arithmetic::Sub), &[own, one]);
+        let below = self.reinterpret(&[below], [WORD; 2])?[usize::from(is_upper)];
+        let counted = self.integer(IntOp::And, &[half, below]);
+        let count = self.integer(IntOp::Ones, &[counted]);
+        Ok(self.integer(IntOp::Wrapping(Arithmetic::Add), &[start, count]))
+    }
+
+    /// AMDGPUUsage, "LLVM IR Intrinsics": as `v_mov_b32` with DPP, into a register that holds `old`.
+    fn dpp(&mut self, name: &str, call: &Intrinsic) -> Lowered<Vec<Scalar>> {
+        let at = usize::from(name == "update.dpp");
+        let control = call.immediate(at + 1)? as u32;
+        if name == "mov.dpp8" {
+            let source = self.across(LaneOp::DppSource(Dpp::Eight(control)), &[], WORD);
+            return self.map(call.first()?, |body, [value]| Ok(body.read_lane(value, source)));
+        }
+        let pattern = Dpp::from_control(control).ok_or_else(|| Unmodelled::new("this DPP control"))?;
+        let (rows, banks) = (call.immediate(at + 2)?, call.immediate(at + 3)?);
+        let reads_zero = call.immediate(at + 4)? != 0;
+        let is_enabled = |lane: &u32| rows >> (lane / 16) & banks >> (lane / 4 % 4) & 1 == 1;
+        let enabled = self.number((0..64).filter(is_enabled).map(|lane| 1 << lane).sum(), MASK);
+        let (is_written, source) = (self.own_bit(enabled), self.across(LaneOp::DppSource(pattern), &[], WORD));
+        self.map([call.arguments[0], call.arguments[at]], |body, [old, value]| {
+            let old = if at == 0 { body.undef(old.kind) } else { old };
+            let invalid = if reads_zero { body.number(0, old.kind) } else { old };
+            let read = body.across(LaneOp::Read, &[value, source, invalid], value.kind);
+            Ok(body.select(is_written, read, old))
+        })
+    }
+
+    fn permute_rows(&mut self, name: &str, call: &Intrinsic) -> Lowered<Vec<Scalar>> {
+        let lane = self.lane(MASK);
+        if name == "permlane64" {
+            let source = self.with_number(IntOp::Xor, lane, 32);
+            return self.map(call.first()?, |body, [value]| Ok(body.read_lane(value, source)));
+        }
+        let [_, value, low, high] = call.first()?;
+        let selection = if name.ends_with(".var") {
+            let own = self.single(low)?;
+            self.resize(own, Sign::Unsigned, MASK)
+        } else {
+            let halves = [self.single(low)?, self.single(high)?].map(|half| self.uniform(half));
+            let (all, within) = (self.joined(&halves, MASK)?, self.with_number(IntOp::And, lane, 15));
+            let shift = self.with_number(SHIFT_LEFT, within, 2);
+            self.integer(SHIFT_RIGHT, &[all, shift])
+        };
+        let (within, row) = (self.with_number(IntOp::And, selection, 15), self.with_number(IntOp::And, lane, 48));
+        let row = self.with_number(IntOp::Xor, row, if name.contains('x') { 16 } else { 0 });
+        let source = self.integer(IntOp::Or, &[row, within]);
+        self.map([value], |body, [value]| Ok(body.read_lane(value, source)))
+    }
+
+    /// The lane that a byte address names. On gfx10 and gfx11 each half of a wave is on its own.
+    fn lane_at(&mut self, address: Scalar) -> Scalar {
+        let setting = self.unit.setting;
+        let reach = if matches!(setting.chip.generation, 10 | 11) { 32 } else { setting.wave_size };
+        let (index, lane) = (self.with_number(SHIFT_RIGHT, address, 2), self.lane(address.kind));
+        let within = self.with_number(IntOp::And, index, (reach - 1).into());
+        let half = self.with_number(IntOp::And, lane, (!(reach - 1)).into());
+        self.integer(IntOp::Or, &[half, within])
+    }
+
+    fn reduce_wave(&mut self, name: &str, call: &Intrinsic) -> Lowered<Option<Vec<Scalar>>> {
+        let op = match name.strip_prefix("wave.reduce.") {
+            Some("min") => IntOp::Min(Sign::Signed),
+            Some("max") => IntOp::Max(Sign::Signed),
+            Some("sub") => IntOp::Wrapping(Arithmetic::Add),
+            other => match other.and_then(integer_pair) {
+                Some(op) => op,
+                None => return Ok(None),
+            },
+        };
+        let reduced = self.map(call.first()?, |body, [value]| {
+            let (zero, all) = (body.number(0, value.kind), body.across(LaneOp::Reduce(op), &[value], value.kind));
+            Ok(match name.ends_with("sub") {
+                true => body.integer(IntOp::Wrapping(Arithmetic::Sub), &[zero, all]),
+                false => all,
+            })
+        });
+        reduced.map(Some)
+    }
+
+    /// Computes the operand once more, with all lanes. Only `set.inactive` gives the others values.
+    fn whole_wave(&mut self, call: &Intrinsic) -> Lowered<Vec<Scalar>> {
+        let (scalars, mut copies) = (self.operand(call.first::<1>()?[0])?, FxHashMap::default());
+        let (results, ops) = self.capture(|body| {
+            let copy = |scalar: Scalar| {
+                let slot = body.in_all_lanes(scalar.slot, &mut copies, MAX_WHOLE_WAVE_DEPTH)?;
+                Ok(Scalar { slot, ..scalar })
+            };
+            scalars.into_iter().map(copy).collect()
+        });
+        self.steps.push(Step::WholeWave(ops));
+        results
+    }
+
+    fn in_all_lanes(&mut self, slot: Slot, copies: &mut FxHashMap<Slot, Slot>, reach: u32) -> Lowered<Slot> {
+        if let Some(&known) = copies.get(&slot).or(matches!(slot, Slot::Constant(_)).then_some(&slot)) {
+            return Ok(known);
+        }
+        let reach = reach.checked_sub(1).ok_or_else(|| Unmodelled::new("so deep a whole-wave value"))?;
+        // The kinds of operands matter only while their operation is being built.
+        let untyped = |slot| Scalar { slot, kind: WORD };
+        let copy = match self.producer(slot).filter(|op| op.action.is_pure()).cloned() {
+            Some(op) => {
+                let keeps_first = matches!(op.action, Action::Across(LaneOp::SetInactive));
+                let operands = op.operands.iter().enumerate().map(|(index, &operand)| match index {
+                    0 if keeps_first => Ok(untyped(operand)),
+                    _ => self.in_all_lanes(operand, copies, reach).map(untyped),
+                });
+                let operands = operands.collect::<Lowered<Vec<_>>>()?;
+                self.emit(op.action, &operands, op.kind)
+            }
+            None => {
+                let inactive = self.undef(WORD);
+                self.across(LaneOp::SetInactive, &[untyped(slot), inactive], WORD)
+            }
+        };
+        copies.insert(slot, copy.slot);
+        Ok(copy.slot)
+    }
+}

@@ -1,0 +1,212 @@
+//! Addresses, loads and stores.
+
+use super::instructions::elementwise;
+use super::{Body, Lowered, Scalar, malformed};
+use crate::languages::ir::{self, Flags, MemoryAccess, Operand, Type};
+use crate::semantics::Unmodelled;
+use crate::semantics::interpreter::integer::{Arithmetic, IntOp, Sign};
+use crate::semantics::interpreter::layout::{self, AddressSpace, FAT_POINTER, Kind, parts};
+use crate::semantics::interpreter::program::{Access, Action, Addressing};
+use crate::semantics::interpreter::races::Atomicity;
+
+/// Where an access goes: through a pointer, or through a buffer descriptor.
+pub(super) struct Location {
+    pub operands: Vec<Scalar>,
+    pub access: Access,
+}
+
+impl Location {
+    pub fn new(addressing: Addressing, operands: Vec<Scalar>, align: u64) -> Self {
+        let access = Access { addressing, offset: 0, align, atomicity: Atomicity::Plain };
+        Self { operands, access }
+    }
+
+    fn at(&self, offset: u64) -> Access {
+        Access { offset: self.access.offset + offset, ..self.access }
+    }
+}
+
+/// Some of a value's scalars, and the pieces of memory that hold them.
+struct Run {
+    scalars: Vec<Kind>,
+    /// Each with its offset in bytes.
+    pieces: Vec<(Kind, u64)>,
+}
+
+/// Splits a type into what is loaded or stored at once. A buffer checks the range of each word.
+fn runs(ty: &Type, offset: u64, by_words: bool, into: &mut Vec<Run>) -> Lowered<()> {
+    let parts = parts(ty)?;
+    let scalars: Vec<_> = parts.iter().map(|part| part.kind).collect();
+    let (bits, element_bits) = (layout::bits(ty), layout::bits(ty.element()));
+    let pieces = match ty {
+        Type::Array(..) | Type::Struct { .. } => {
+            return layout::members(ty)
+                .try_for_each(|(member, within)| runs(member, offset + within / 8, by_words, into));
+        }
+        _ if by_words && element_bits != 32 && bits > element_bits.min(32) && bits % 8 == 0 => {
+            let word = |start: u64| (Kind::Int((bits - start).min(32) as u32), offset + start / 8);
+            (0..bits).step_by(32).map(word).collect()
+        }
+        Type::Vector(..) if element_bits % 8 != 0 => {
+            let packed = Type::Int(u32::try_from(bits).unwrap_or(u32::MAX));
+            vec![(Kind::of(&packed)?, offset)]
+        }
+        _ => parts.iter().map(|part| (part.kind, offset + part.offset / 8)).collect(),
+    };
+    into.push(Run { scalars, pieces });
+    Ok(())
+}
+
+fn runs_at(ty: &Type, location: &Location) -> Lowered<Vec<Run>> {
+    let (mut all, by_words) = (Vec::new(), !matches!(location.access.addressing, Addressing::Pointer(_)));
+    runs(ty, 0, by_words, &mut all)?;
+    Ok(all)
+}
+
+impl Body<'_, '_> {
+    pub fn locate(&mut self, pointer: &Operand, ty: &Type, align: Option<u64>) -> Lowered<Location> {
+        let align = align.unwrap_or_else(|| layout::align(ty)).max(1);
+        self.claim_alignment(align);
+        match self.operand(pointer)?[..] {
+            [resource, offset] if pointer.ty == FAT_POINTER => {
+                let zero = self.number(0, offset.kind);
+                let addressing = Addressing::Buffer { is_indexed: false, is_formatted: false };
+                let operands = vec![self.descriptor(&[resource])?, zero, offset, zero];
+                Ok(Location::new(addressing, operands, align.max(layout::size(ty).min(4))))
+            }
+            [single] => Ok(Location::new(Addressing::Pointer(space_of(single)?), vec![single], align)),
+            _ => Err(malformed()),
+        }
+    }
+
+    fn locate_access(&mut self, access: &MemoryAccess, ty: &Type) -> Lowered<Location> {
+        let mut location = self.locate(&access.pointer, ty, access.align)?;
+        if access.ordering.is_some() {
+            location.access.atomicity = Atomicity::Atomic;
+            self.unit.survey().is_cooperative = true;
+        }
+        Ok(location)
+    }
+
+    pub fn load(&mut self, ty: &Type, access: &MemoryAccess) -> Lowered<Vec<Scalar>> {
+        let location = self.locate_access(access, ty)?;
+        self.load_from(&location, ty)
+    }
+
+    pub fn store(&mut self, value: &Operand, access: &MemoryAccess) -> Lowered<()> {
+        let (location, scalars) = (self.locate_access(access, &value.ty)?, self.operand(value)?);
+        self.store_to(&location, &value.ty, &scalars)
+    }
+
+    pub fn load_from(&mut self, location: &Location, ty: &Type) -> Lowered<Vec<Scalar>> {
+        self.unit.survey().reads_memory = true;
+        let mut loaded = Vec::new();
+        for Run { scalars, pieces } in runs_at(ty, location)? {
+            let load = |&(kind, offset)| self.emit(Action::Load(location.at(offset)), &location.operands, kind);
+            let pieces: Vec<_> = pieces.iter().map(load).collect();
+            loaded.extend(self.reinterpret(&pieces, scalars)?);
+        }
+        Ok(loaded)
+    }
+
+    pub fn store_to(&mut self, location: &Location, ty: &Type, mut value: &[Scalar]) -> Lowered<()> {
+        for Run { scalars, pieces } in runs_at(ty, location)? {
+            let own = value.split_off(..scalars.len()).ok_or_else(malformed)?;
+            let stored = self.reinterpret(own, pieces.iter().map(|&(kind, _)| kind))?;
+            for (piece, (kind, offset)) in stored.into_iter().zip(pieces) {
+                let operands = [&location.operands[..], &[piece]].concat();
+                self.perform(Action::Store(location.at(offset), kind), &operands);
+            }
+        }
+        Ok(())
+    }
+
+    pub fn allocate(
+        &mut self,
+        ty: &Type,
+        count: Option<&Operand>,
+        align: Option<u64>,
+        space: AddressSpace,
+    ) -> Lowered<Scalar> {
+        if !matches!(space, AddressSpace::Private | AddressSpace::Flat) {
+            return Err(Unmodelled::new("an `alloca` outside private memory"));
+        }
+        let count = match count {
+            Some(count) => self.single(count)?,
+            None => self.number(1, Kind::Int(32)),
+        };
+        self.prefer_below(count, 64);
+        // llc gives an object at least the alignment of its type, and tests rely on that.
+        let align = align.unwrap_or(1).max(layout::align(ty));
+        let action = Action::Allocate { element_size: layout::size(ty), align };
+        Ok(self.emit(action, &[count], Kind::Pointer(space)))
+    }
+
+    /// LangRef, "getelementptr": one addition for each index.
+    pub fn element_pointer(
+        &mut self,
+        source: &Type,
+        base: &Operand,
+        indices: &[Operand],
+        flags: Flags,
+    ) -> Lowered<Vec<Scalar>> {
+        let (mut pointers, mut outer) = (self.operand(base)?, None);
+        for index in indices {
+            let mut numbers = self.operand(index)?;
+            let (ty, scale) = match outer {
+                None => (source, layout::size(source)),
+                Some(ty @ &Type::Struct { .. }) => {
+                    let number = numbers.first().and_then(|&number| self.bits_of(number));
+                    let member = number.and_then(|number| layout::members(ty).nth(number as usize));
+                    let (member, bits) = member.ok_or_else(malformed)?;
+                    numbers.fill(self.number((bits / 8).into(), Kind::Int(64)));
+                    (member, 1)
+                }
+                Some(ty) => {
+                    let element = ty.member(0).ok_or_else(malformed)?;
+                    (element, layout::size(element))
+                }
+            };
+            outer = Some(ty);
+            pointers = match (&base.ty, &pointers[..], &numbers[..]) {
+                (&FAT_POINTER, &[resource, offset], &[number]) => {
+                    vec![resource, self.buffer_offset(offset, number, scale)]
+                }
+                (ty, ..) if *ty.element() == FAT_POINTER => {
+                    return Err(Unmodelled::new("a vector of fat pointers"));
+                }
+                _ => elementwise(&[pointers, numbers])
+                    .map(|row| self.offset(row[0], row[1], scale, flags))
+                    .collect(),
+            };
+        }
+        Ok(pointers)
+    }
+
+    pub fn offset(&mut self, pointer: Scalar, index: Scalar, scale: u64, flags: Flags) -> Scalar {
+        if self.bits_of(index) == Some(0) {
+            return pointer;
+        }
+        let action = Action::Offset { index_width: index.kind.bits(), scale, flags };
+        self.emit(action, &[pointer, index], pointer.kind)
+    }
+
+    fn buffer_offset(&mut self, offset: Scalar, index: Scalar, scale: u64) -> Scalar {
+        let index = self.resize(index, Sign::Signed, offset.kind);
+        let distance = self.with_number(IntOp::Wrapping(Arithmetic::Mul), index, scale.into());
+        self.integer(IntOp::Wrapping(Arithmetic::Add), &[offset, distance])
+    }
+
+    /// Gives a callee a copy of its own of what a `byval` argument points to.
+    pub fn copy_for_callee(&mut self, pointer: Scalar, ty: &Type, align: Option<u64>) -> Lowered<Scalar> {
+        let space = space_of(pointer)?;
+        let copy = self.allocate(ty, None, align, space)?;
+        let size = self.value(&Type::Int(64), &ir::Value::Int(layout::size(ty).into()))?;
+        self.perform(Action::CopyBytes([space; 2]), &[copy, pointer, size[0]]);
+        Ok(copy)
+    }
+}
+
+pub(super) fn space_of(pointer: Scalar) -> Lowered<AddressSpace> {
+    pointer.kind.space().filter(|&space| space != AddressSpace::Resource).ok_or_else(malformed)
+}

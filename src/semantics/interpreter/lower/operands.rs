@@ -1,0 +1,89 @@
+//! Operands: the names of values, and constants.
+
+use super::instructions::Qualifiers;
+use super::{Body, Lowered, Scalar, malformed};
+use crate::languages::ir::{self, Operand, Type};
+use crate::semantics::bits::mask;
+use crate::semantics::float::Format;
+use crate::semantics::interpreter::layout::{Kind, parts};
+use crate::semantics::interpreter::value::Value;
+
+/// So that a table of constants does not drown the few that the code compares with.
+const MAX_SURVEYED_CONSTANTS: usize = 256;
+
+impl Body<'_, '_> {
+    pub fn operand(&mut self, operand: &Operand) -> Lowered<Vec<Scalar>> {
+        self.value(&operand.ty, &operand.value)
+    }
+
+    pub fn single(&mut self, operand: &Operand) -> Lowered<Scalar> {
+        match self.operand(operand)?[..] {
+            [scalar] => Ok(scalar),
+            _ => Err(malformed()),
+        }
+    }
+
+    /// One scalar for each part of the type.
+    pub fn value(&mut self, ty: &Type, value: &ir::Value) -> Lowered<Vec<Scalar>> {
+        let kinds: Vec<_> = parts(ty)?.iter().map(|part| part.kind).collect();
+        let mut filled =
+            |value| kinds.iter().map(|&kind| self.unit.constant(value, kind)).collect();
+        let scalars: Vec<_> = match value {
+            _ if kinds.is_empty() => Vec::new(),
+            ir::Value::Zero => filled(Value::exact(0)),
+            ir::Value::Undef => filled(Value::UNDEF),
+            ir::Value::Poison => filled(Value::POISON),
+            ir::Value::Local(name) => self.names.get(name.as_str()).cloned().unwrap_or_default(),
+            ir::Value::Global(name) => {
+                let pointer = self.unit.pointer_to(name)?;
+                vec![self.unit.constant(pointer, kinds[0])]
+            }
+            ir::Value::Members(members) => {
+                let members = members.iter().map(|member| self.operand(member));
+                members.collect::<Lowered<Vec<_>>>()?.concat()
+            }
+            ir::Value::Splat(element) => {
+                self.operand(element)?.into_iter().cycle().take(kinds.len()).collect()
+            }
+            ir::Value::Bytes(bytes) => {
+                bytes.iter().map(|&byte| self.number(byte.into(), Kind::Int(8))).collect()
+            }
+            ir::Value::Expression(flags, operation) => {
+                self.operation(operation, Qualifiers::flags(*flags))?
+            }
+            literal => vec![self.literal(literal, kinds[0])?],
+        };
+        if !scalars.iter().map(|scalar| scalar.kind.bits()).eq(kinds.iter().map(|k| k.bits())) {
+            return Err(malformed());
+        }
+        Ok(scalars.into_iter().zip(kinds).map(|(scalar, kind)| scalar.retyped(kind)).collect())
+    }
+
+    fn literal(&mut self, literal: &ir::Value, kind: Kind) -> Lowered<Scalar> {
+        let bits = literal_bits(literal, kind).ok_or_else(malformed)?;
+        let surveyed = &mut self.unit.survey().constants;
+        if surveyed.len() < MAX_SURVEYED_CONSTANTS && !surveyed.contains(&(kind, bits)) {
+            surveyed.push((kind, bits));
+        }
+        Ok(self.number(bits, kind))
+    }
+}
+
+pub(super) fn literal_bits(literal: &ir::Value, kind: Kind) -> Option<u128> {
+    let bits = match *literal {
+        ir::Value::Int(integer) => integer.cast_unsigned(),
+        ir::Value::FloatBits(bits) => bits.into(),
+        ir::Value::Double(value) => narrowed(value, kind.format()?).into(),
+        _ => return None,
+    };
+    Some(bits & mask(kind.bits()))
+}
+
+/// A NaN that is written as a double keeps its sign and the top of its payload.
+fn narrowed(value: f64, format: Format) -> u64 {
+    if !value.is_nan() {
+        return format.encode(value);
+    }
+    let fraction = (value.to_bits() & mask(52) as u64) >> (53 - format.precision());
+    format.encode(f64::INFINITY.copysign(value)) | fraction
+}

@@ -1,0 +1,99 @@
+//! Where operations with `reassoc` meet, their result is known only to within a bound.
+//!
+//! Each such operation also computes its expression, in a register of its own. One that uses
+//! another's expression takes its value from the bound.
+
+use super::floats::Tree;
+use super::instructions::Qualifiers;
+use super::{Body, Scalar};
+use crate::languages::ir::Flags;
+use crate::semantics::float::Format;
+use crate::semantics::interpreter::floats::{Form, Function, Regrouping};
+use crate::semantics::interpreter::layout::Kind;
+use crate::semantics::interpreter::program::Action;
+
+/// The type of an expression's register, which holds no bits.
+const EXPRESSION: Kind = Kind::BOOL;
+
+impl Body<'_, '_> {
+    /// `alone` emits the operation if it cannot be regrouped with another.
+    pub fn regrouped_or(
+        &mut self,
+        forms: Vec<Tree>,
+        format: Format,
+        with: Qualifiers,
+        alone: impl FnOnce(&mut Self, Vec<Tree>, Format, Qualifiers) -> Scalar,
+    ) -> Scalar {
+        let flags = self.flags_of(with);
+        let Some(plain) = forms.last().filter(|_| flags.contains(Flags::REASSOC)).cloned() else {
+            return alone(self, forms, format, with);
+        };
+        let expression = self.expression(&plain);
+        let result = if self.can_regroup(&plain) {
+            self.emit(Action::Regroup(Regrouping::Bound(flags)), &[expression], Kind::Float(format))
+        } else {
+            alone(self, forms, format, with)
+        };
+        self.expressions.insert(result, expression);
+        result
+    }
+
+    /// A negation or a widening does not round, so it needs no flag to be looked through.
+    pub fn pass_expression_on(&mut self, tree: &Tree, result: Scalar) {
+        if !matches!(tree, Form::Abs(_)) && self.expressions.contains_key(tree.first_operand()) {
+            let expression = self.expression(tree);
+            self.expressions.insert(result, expression);
+        }
+    }
+
+    /// `a * b + c` has no other grouping, unless `c` is one of the factors.
+    fn can_regroup(&self, plain: &Tree) -> bool {
+        let operands = plain.operands();
+        let is_nested = |operand: &&Scalar| self.expressions.contains_key(operand);
+        let nested: Vec<_> = operands.iter().copied().filter(is_nested).collect();
+        match (plain, &nested[..]) {
+            (Form::Apply(Function::Fma, _), []) => operands[..2].contains(&operands[2]),
+            (_, []) => false,
+            (Form::Apply(Function::Add, _), [only]) => match self.recipes.get(only).map(|r| &r.plain) {
+                Some(product @ Form::Apply(Function::Mul, _)) => {
+                    product.operands().iter().any(|factor| operands.contains(factor))
+                }
+                _ => true,
+            },
+            _ => true,
+        }
+    }
+
+    fn expression(&mut self, tree: &Tree) -> Scalar {
+        let (function, arguments) = match tree {
+            Form::Apply(function, arguments) => (function, arguments),
+            Form::Neg(inner) => {
+                let inner = self.expression(inner);
+                return self.step(Regrouping::Neg, &[inner]);
+            }
+            _ => {
+                let leaf = *tree.first_operand();
+                let (known, format) = (self.expressions.get(&leaf).copied(), leaf.kind.format());
+                let step = Regrouping::Leaf(format.unwrap_or(Format::F64));
+                return known.unwrap_or_else(|| self.step(step, &[leaf]));
+            }
+        };
+        let parts: Vec<_> = arguments.iter().map(|argument| self.expression(argument)).collect();
+        match function {
+            Function::Add => self.step(Regrouping::Add, &parts),
+            Function::Div => {
+                let reciprocal = self.step(Regrouping::Reciprocal, &parts[1..]);
+                self.step(Regrouping::Mul, &[parts[0], reciprocal])
+            }
+            Function::Fma => {
+                let product = self.step(Regrouping::Mul, &parts[..2]);
+                self.step(Regrouping::Add, &[product, parts[2]])
+            }
+            _ => self.step(Regrouping::Mul, &parts),
+        }
+    }
+
+    fn step(&mut self, step: Regrouping, operands: &[Scalar]) -> Scalar {
+        self.emit(Action::Regroup(step), operands, EXPRESSION)
+    }
+}

@@ -1,0 +1,143 @@
+//! What attributes and metadata promise about a value, and what an input is used as.
+
+use std::sync::Arc;
+
+use super::{Body, Scalar};
+use crate::languages::ir::{Attribute, Attributes, Flags, FloatClasses, Metadata};
+use crate::semantics::bits::mask;
+use crate::semantics::interpreter::integer::{Arithmetic, IntOp};
+use crate::semantics::interpreter::layout::AddressSpace;
+use crate::semantics::interpreter::program::{Action, LaneOp, Restriction, Role, Slot};
+
+/// How many operations may lie between an input and the use that gives it a role.
+const MAX_DISTANCE: u32 = 8;
+
+impl Body<'_, '_> {
+    fn restrict(&mut self, scalar: Scalar, restriction: Restriction) -> Scalar {
+        self.emit(Action::Restrict(restriction), &[scalar], scalar.kind)
+    }
+
+    fn restrict_to_ranges(&mut self, scalar: Scalar, bounds: &[i128]) -> Scalar {
+        let bits = |bound: i128| bound.cast_unsigned() & mask(scalar.kind.bits());
+        let ranges: Arc<[_]> = bounds.as_chunks::<2>().0.iter().map(|r| r.map(bits)).collect();
+        let Some(&[start, end]) = ranges.first() else { return scalar };
+        self.mark(scalar, Role::Within { start: start as u64, end: end as u64 });
+        self.restrict(scalar, Restriction::Ranges(ranges))
+    }
+
+    fn restrict_to_nonnull(&mut self, pointer: Scalar) -> Scalar {
+        self.restrict(pointer, Restriction::Ranges([[1, 0]].into()))
+    }
+
+    pub fn restrict_by_attributes(
+        &mut self,
+        mut scalars: Vec<Scalar>,
+        attributes: &Attributes,
+    ) -> Vec<Scalar> {
+        for scalar in &mut scalars {
+            for attribute in &attributes.0 {
+                *scalar = match attribute {
+                    Attribute::Range(_, bounds) => self.restrict_to_ranges(*scalar, bounds),
+                    &Attribute::NoFpClass(classes) => {
+                        self.restrict(*scalar, Restriction::NotIn(classes))
+                    }
+                    &Attribute::Align(bytes) => {
+                        self.claim_alignment(bytes);
+                        self.restrict(*scalar, Restriction::Aligned(bytes))
+                    }
+                    Attribute::Word(word) if word == "nonnull" => self.restrict_to_nonnull(*scalar),
+                    _ => *scalar,
+                };
+            }
+            if attributes.has("noundef") {
+                self.restrict(*scalar, Restriction::Defined);
+            }
+        }
+        scalars
+    }
+
+    pub fn restrict_by_metadata(&mut self, mut all: Vec<Scalar>, of: &Metadata) -> Vec<Scalar> {
+        for scalar in &mut all {
+            *scalar = self.restrict_to_ranges(*scalar, &of.integers("range"));
+            if of.get("nonnull").is_some() {
+                *scalar = self.restrict_to_nonnull(*scalar);
+            }
+            if of.get("noundef").is_some() {
+                self.restrict(*scalar, Restriction::Defined);
+            }
+        }
+        all
+    }
+
+    /// The fast-math flags of an instruction that only passes a float on, such as `select`.
+    pub fn restrict_by_flags(&mut self, mut scalar: Scalar, flags: Flags) -> Scalar {
+        if scalar.kind.format().is_none() {
+            return scalar;
+        }
+        let flags = flags | self.implied_flags;
+        let mut excluded = FloatClasses::empty();
+        excluded.set(FloatClasses::NAN, flags.contains(Flags::NNAN));
+        excluded.set(FloatClasses::INF, flags.contains(Flags::NINF));
+        if !excluded.is_empty() {
+            scalar = self.restrict(scalar, Restriction::NotIn(excluded));
+        }
+        if flags.contains(Flags::NSZ) {
+            scalar = self.restrict(scalar, Restriction::NoSignedZero);
+        }
+        scalar
+    }
+
+    pub fn claim_alignment(&mut self, bytes: u64) {
+        let largest = &mut self.unit.survey().alignment;
+        *largest = bytes.max(*largest);
+    }
+
+    /// For an index or a shift amount.
+    pub fn prefer_below(&mut self, scalar: Scalar, end: u64) {
+        self.mark(scalar, Role::Within { start: 0, end });
+    }
+
+    /// Gives a role to the parameters and loads that a scalar comes from, if they have none yet.
+    pub fn mark(&mut self, scalar: Scalar, role: Role) {
+        self.mark_slot(scalar.slot, role, MAX_DISTANCE);
+    }
+
+    fn mark_slot(&mut self, slot: Slot, role: Role, reach: u32) {
+        let (Slot::Register(register), Some(reach)) = (slot, reach.checked_sub(1)) else { return };
+        let Some(op) = self.producer(slot).cloned() else {
+            let (is_entry, roles) = (self.is_entry(), &mut self.unit.program.parameter_roles);
+            let own = roles.get_mut(register as usize).filter(|_| is_entry);
+            own.filter(|own| **own == Role::Number).into_iter().for_each(|own| *own = role);
+            return;
+        };
+        let mut through_first = || self.mark_slot(op.operands[0], role, reach);
+        match (&op.action, role) {
+            (Action::Load(_), _) => {
+                self.unit.program.load_roles.entry(op.site).or_insert(role);
+            }
+            (Action::Gather(fields), Role::Descriptor { offset }) => {
+                for (field, &operand) in fields.iter().zip(&op.operands) {
+                    if let Some(offset) = (offset + field.to).checked_sub(field.from) {
+                        self.mark_slot(operand, Role::Descriptor { offset }, reach);
+                    }
+                }
+            }
+            (Action::Select, _) => {
+                op.operands[1..].iter().for_each(|&arm| self.mark_slot(arm, role, reach));
+            }
+            (Action::Integer(integer), _) => match (integer.op, role) {
+                (IntOp::Resize(_), _) => through_first(),
+                (IntOp::Wrapping(Arithmetic::Add) | IntOp::Or | IntOp::And, Role::Address(_)) => {
+                    through_first();
+                }
+                _ => {}
+            },
+            (Action::Offset { .. }, Role::Address(space)) if space != AddressSpace::Flat => {
+                through_first();
+            }
+            (Action::Freeze | Action::Restrict(_), _)
+            | (Action::Across(LaneOp::Uniform | LaneOp::First), _) => through_first(),
+            _ => {}
+        }
+    }
+}

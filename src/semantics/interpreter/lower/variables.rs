@@ -1,0 +1,200 @@
+//! Where a module's variables and functions lie, and what the variables hold at the start.
+
+use rustc_hash::FxHashMap;
+
+use super::operands::literal_bits;
+use super::{Lowered, Unit, malformed};
+use crate::languages::ir::{self, CastOp, Convention, Global, Module, Operand, Operation, Type};
+use crate::semantics::Unmodelled;
+use crate::semantics::interpreter::layout::{self, AddressSpace, Kind};
+use crate::semantics::interpreter::program::{Initial, Variable};
+use crate::semantics::interpreter::value::{Doubt, Origin, Value};
+use crate::semantics::launch::IMAGE_ADDRESS;
+
+const FIRST_FUNCTION: u64 = IMAGE_ADDRESS + 0xe000_0000;
+const FIRST_VARIABLE: u64 = IMAGE_ADDRESS + (1 << 32);
+/// Where the made-up addresses of local variables start, and how far apart they are.
+const FIRST_LOCAL_VARIABLE: u64 = 0x4000_0000;
+const LOCAL_SPACING: u64 = 1 << 18;
+/// Of an array that is declared without a length.
+const OPEN_SIZE: u64 = 1 << 14;
+const MAX_SIZE: u64 = 1 << 26;
+const MAX_INITIALIZER: u64 = 1 << 22;
+
+/// The address of each function and each variable in global memory, which both sides then use.
+pub(crate) fn variable_addresses(module: &Module) -> FxHashMap<String, u64> {
+    let functions = module.functions.iter().filter(|function| !function.name.starts_with("llvm."));
+    let mut addresses: FxHashMap<_, _> = functions
+        .map(|function| function.symbol().to_owned())
+        .zip((FIRST_FUNCTION..).step_by(256))
+        .collect();
+    let mut free = FIRST_VARIABLE;
+    for global in module.globals.iter().filter(|global| global.space != 3) {
+        let address = free.next_multiple_of(global.align.unwrap_or(1).clamp(256, MAX_SIZE));
+        addresses.insert(global.name.clone(), address);
+        // The gap keeps one past the end from being the next variable's start.
+        free = address + size(global) + 1;
+    }
+    addresses
+}
+
+fn size(global: &Global) -> u64 {
+    match layout::size(&global.ty) {
+        0 => OPEN_SIZE,
+        size => size.min(MAX_SIZE),
+    }
+}
+
+impl<'m> Unit<'m> {
+    /// The value of `@name`. A function whose address is taken becomes part of the program.
+    pub fn pointer_to(&mut self, name: &str) -> Lowered<Value> {
+        if let Some(&known) = self.variables.get(name) {
+            return Ok(known);
+        }
+        if let Some(function) = self.module.function(name) {
+            let address = *self.setting.addresses.get(function.symbol()).ok_or_else(malformed)?;
+            if function.place.is_some() && function.convention != Convention::Kernel {
+                self.functions.insert(&function.name, function);
+            }
+            return Ok(Value { origin: Origin::Function, ..Value::exact(address.into()) });
+        }
+        let global = self.module.globals.iter().find(|global| global.name == name);
+        self.add_variable(global.ok_or_else(|| Unmodelled::new("an alias"))?)
+    }
+
+    fn add_variable(&mut self, global: &'m Global) -> Lowered<Value> {
+        let index = self.program.variables.len();
+        let (start, doubt) = match AddressSpace::numbered(global.space)? {
+            AddressSpace::Flat | AddressSpace::Global => {
+                (*self.setting.addresses.get(&global.name).ok_or_else(malformed)?, Doubt::None)
+            }
+            AddressSpace::Local => {
+                self.admit_local_variable(global)?;
+                (FIRST_LOCAL_VARIABLE + index as u64 * LOCAL_SPACING, Doubt::Hidden)
+            }
+            _ => {
+                let space = global.space;
+                return Err(Unmodelled::new(format!("a variable in the address space {space}")));
+            }
+        };
+        let (extent, is_constant) = (start..start + size(global), global.is_constant);
+        self.program.variables.push(Variable { extent, is_constant, initial: Initial::Undef });
+        let origin = Origin::Object(index as u32);
+        let pointer = Value { origin, ..Value::doubted(start.into(), doubt) };
+        self.variables.insert(&global.name, pointer);
+        if doubt == Doubt::None {
+            self.program.variables[index].initial = self.initial(global)?;
+        }
+        Ok(pointer)
+    }
+
+    fn admit_local_variable(&mut self, global: &Global) -> Lowered<()> {
+        if self.functions[0].convention != Convention::Kernel {
+            return Err(Unmodelled::new("a variable in local memory outside a kernel"));
+        }
+        let is_dynamic = layout::size(&global.ty) == 0;
+        if is_dynamic && self.program.survey.has_dynamic_local_memory {
+            return Err(Unmodelled::new("a second array in dynamic local memory"));
+        }
+        self.survey().has_dynamic_local_memory |= is_dynamic;
+        Ok(())
+    }
+
+    /// A variable that may be written holds what earlier launches left, so any value is fair. That
+    /// tests more than zeros do. Other initial values are kept, since they may be pointers.
+    fn initial(&mut self, global: &Global) -> Lowered<Initial> {
+        let is_elsewhere = global.qualifiers.has("available_externally");
+        Ok(match &global.initializer {
+            None => Initial::Input,
+            Some(ir::Value::Zero | ir::Value::Undef | ir::Value::Poison) if !global.is_constant => {
+                Initial::Input
+            }
+            Some(ir::Value::Undef | ir::Value::Poison) => Initial::Undef,
+            Some(_) if is_elsewhere => return Err(Unmodelled::new("`available_externally` data")),
+            Some(ir::Value::Zero) => Initial::Bytes(Vec::new()),
+            Some(_) if size(global) > MAX_INITIALIZER => {
+                return Err(Unmodelled::new("an initializer of more than 4 MiB"));
+            }
+            Some(value) => {
+                let mut bytes = vec![None; size(global) as usize];
+                self.spell(&global.ty, value, &mut bytes)?;
+                Initial::Bytes(bytes)
+            }
+        })
+    }
+
+    /// Writes a constant at the start of `bytes`.
+    fn spell(&mut self, ty: &Type, value: &ir::Value, bytes: &mut [Option<u8>]) -> Lowered<()> {
+        let length = layout::bits(ty).div_ceil(8) as usize;
+        let bytes = bytes.get_mut(..length).ok_or_else(malformed)?;
+        match value {
+            ir::Value::Undef | ir::Value::Poison => {}
+            ir::Value::Zero => bytes.fill(Some(0)),
+            ir::Value::Bytes(text) => bytes.iter_mut().zip(text).for_each(|(to, &b)| *to = Some(b)),
+            ir::Value::Members(members) => self.spell_members(ty, members.iter(), bytes)?,
+            ir::Value::Splat(element) => {
+                self.spell_members(ty, std::iter::repeat(&**element), bytes)?;
+            }
+            scalar => {
+                let number = self.evaluate(scalar, Kind::of(ty)?)?.to_le_bytes();
+                bytes.iter_mut().zip(number).for_each(|(to, byte)| *to = Some(byte));
+            }
+        }
+        Ok(())
+    }
+
+    fn spell_members<'v>(
+        &mut self,
+        ty: &Type,
+        values: impl Iterator<Item = &'v Operand>,
+        bytes: &mut [Option<u8>],
+    ) -> Lowered<()> {
+        for ((member, offset), operand) in layout::members(ty).zip(values) {
+            if !offset.is_multiple_of(8) {
+                return Err(Unmodelled::new(format!("an initializer of the type `{ty}`")));
+            }
+            let rest = bytes.get_mut(offset as usize / 8..).ok_or_else(malformed)?;
+            self.spell(member, &operand.value, rest)?;
+        }
+        Ok(())
+    }
+
+    fn evaluate(&mut self, value: &ir::Value, kind: Kind) -> Lowered<u128> {
+        let unknown = || Unmodelled::new("this expression in an initializer");
+        match value {
+            ir::Value::Global(name) => {
+                let pointer = self.pointer_to(name)?;
+                pointer.is_exact().then_some(pointer.bits).ok_or_else(unknown)
+            }
+            ir::Value::Expression(_, operation) => match &**operation {
+                Operation::Cast(
+                    CastOp::BitCast | CastOp::AddrSpaceCast | CastOp::PtrToInt | CastOp::IntToPtr,
+                    from,
+                    _,
+                ) if layout::bits(&from.ty) == kind.bits().into() => {
+                    self.evaluate(&from.value, Kind::of(&from.ty)?)
+                }
+                Operation::GetElementPtr { ty, base, indices } => {
+                    let offset = constant_offset(ty, indices).ok_or_else(unknown)?;
+                    Ok(self.evaluate(&base.value, kind)?.wrapping_add_signed(offset))
+                }
+                _ => Err(unknown()),
+            },
+            literal => literal_bits(literal, kind).ok_or_else(unknown),
+        }
+    }
+}
+
+fn constant_offset(mut ty: &Type, indices: &[Operand]) -> Option<i128> {
+    let number = |index: &Operand| match index.value {
+        ir::Value::Int(number) => i64::try_from(number).ok(),
+        _ => None,
+    };
+    let (first, others) = indices.split_first()?;
+    let mut offset = i128::from(number(first)?) * i128::from(layout::size(ty));
+    for index in others {
+        let (member, bits) = layout::members(ty).nth(usize::try_from(number(index)?).ok()?)?;
+        (ty, offset) = (member, offset.checked_add((bits / 8).into())?);
+    }
+    Some(offset)
+}
