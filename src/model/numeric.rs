@@ -4,11 +4,14 @@ use std::collections::BTreeSet;
 use std::fmt;
 
 use num_bigint::BigUint;
+use serde::{Deserialize, Serialize};
 
+use super::Recording;
 use crate::support::text::{abridged, counted, join, static_regex};
 
 pub(crate) const DEFAULT_SAMPLES: usize = 512;
 const VALUES_NAMED: usize = 6;
+const MEMORY_NAMED: usize = 8;
 
 /// Which inputs to try on each function in each cell.
 #[derive(Clone, Debug)]
@@ -16,7 +19,14 @@ pub(crate) struct Search {
     pub samples: usize,
     pub seed: u64,
     /// Replaces the search by one witness's inputs.
-    pub replay: Option<Vec<BigUint>>,
+    pub replay: Option<Replay>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Replay {
+    /// One number for each parameter, which all lanes get. Memory holds zeros.
+    Arguments(Vec<BigUint>),
+    Launch(Recording),
 }
 
 impl Default for Search {
@@ -37,22 +47,82 @@ impl Search {
 pub(crate) struct NumericPass {
     /// How many were tried.
     pub samples: usize,
+    /// These two are missing only from results that an earlier release stored.
+    pub basis: Option<Basis>,
+    pub coverage: Option<Coverage>,
+    /// The unconfirmed hardware facts that decided some value.
+    pub assumptions: Vec<String>,
+    /// Otherwise the IR returns and stores nothing, and all that was shown is that the code agrees.
+    pub has_results: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Basis {
+    Exhaustive,
+    Sampled,
+    /// Some result was only known to lie within an error bound.
+    Bounded,
+}
+
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Coverage {
+    pub instructions_executed: usize,
+    pub instructions_present: usize,
+    pub inputs_useful: usize,
+    pub inputs_discarded: usize,
+}
+
+impl Coverage {
+    /// More than half of the code never ran.
+    pub fn is_thin(self) -> bool {
+        2 * self.instructions_executed < self.instructions_present
+    }
 }
 
 impl fmt::Display for NumericPass {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{} tried", counted(self.samples, "input"))
+        write!(f, "{} tried", counted(self.samples, "input"))?;
+        match self.basis {
+            Some(Basis::Exhaustive) => write!(f, ", which is all of them")?,
+            Some(Basis::Bounded) => write!(f, ", within an error bound")?,
+            Some(Basis::Sampled) | None => {}
+        }
+        if !self.has_results {
+            write!(f, "; neither the IR nor the code returns or stores anything")?;
+        }
+        if let Some(thin) = self.coverage.filter(|coverage| coverage.is_thin()) {
+            let (executed, present) = (thin.instructions_executed, thin.instructions_present);
+            write!(f, "; only {executed} of {present} instructions ran")?;
+        }
+        Ok(())
     }
 }
 
-/// The code computes a value that the IR does not permit.
+/// The code does something that the IR does not permit.
 #[derive(Clone, Debug)]
 pub(crate) struct WrongValue {
+    pub wrongdoing: Wrongdoing,
     pub witness: Witness,
-    /// Each instruction with what it wrote.
+    /// The instructions that the value depends on, each with what it wrote.
     pub trace: Vec<String>,
     /// Unconfirmed hardware facts. Without any one of them, the value would be permitted.
     pub assumptions: Vec<String>,
+    /// A short name that failures with one likely cause share.
+    pub cause: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub(crate) enum Wrongdoing {
+    #[error("computes a value that the IR does not permit")]
+    Value,
+    #[error("does not store what the IR stores")]
+    MissingStore,
+    #[error("stores where the IR does not")]
+    StrayStore,
+    /// Such as a trap, as a sentence about the code.
+    #[error("{0}")]
+    Conduct(String),
 }
 
 impl WrongValue {
@@ -65,12 +135,24 @@ impl WrongValue {
 
 impl fmt::Display for WrongValue {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let Witness { inputs, got, allowed } = &self.witness;
-        let inputs = inputs.iter().map(|(name, value)| format!("{name} = {value}"));
-        writeln!(f, "computes a value that the IR does not permit")?;
-        writeln!(f, "   inputs: {}", join(inputs, ", "))?;
-        writeln!(f, "      got: {got}")?;
-        write!(f, "permitted: {}", abridged(allowed, VALUES_NAMED))?;
+        let Witness { inputs, memory, launch, place, got, allowed, .. } = &self.witness;
+        let assigned = |(name, value): &(String, Bits)| format!("{name} = {value}");
+        let memory: Vec<_> = memory.iter().map(assigned).collect();
+        let lines = [
+            ("inputs", join(inputs.iter().map(assigned), ", ")),
+            ("memory", abridged(&memory, MEMORY_NAMED)),
+            ("launch", launch.clone().unwrap_or_default()),
+            ("at", place.clone().unwrap_or_default()),
+            ("got", got.to_string()),
+            ("permitted", match &allowed[..] {
+                [low, high] if self.witness.is_range => format!("from {low} to {high}"),
+                _ => abridged(allowed, VALUES_NAMED),
+            }),
+        ];
+        write!(f, "{}", self.wrongdoing)?;
+        for (label, text) in lines.iter().filter(|(_, text)| !text.is_empty()) {
+            write!(f, "\n{label:>9}: {text}")?;
+        }
         for assumption in &self.assumptions {
             write!(f, "\nthis rests on an assumed hardware fact: {assumption}")?;
         }
@@ -79,12 +161,34 @@ impl fmt::Display for WrongValue {
 }
 
 /// Inputs on which the code is wrong.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Witness {
     /// Each parameter's name and value.
     pub inputs: Vec<(String, Bits)>,
+    /// What the work-item read, such as `%in[3]`, unless it is zero.
+    pub memory: Vec<(String, Bits)>,
+    /// The workgroups of a kernel, or the lanes that call a function if those matter.
+    pub launch: Option<String>,
+    /// Where the first difference is, and whose it is, unless it is simply the result.
+    pub place: Option<String>,
+    /// Empty if the code gave no value.
     pub got: Bits,
     pub allowed: Vec<Bits>,
+    /// `allowed` holds two ends, and all between them is permitted too.
+    pub is_range: bool,
+    pub recurrence: Recurrence,
+}
+
+/// How the failure is brought about again.
+#[derive(Clone, Debug, Default)]
+pub(crate) enum Recurrence {
+    /// By `--inputs`.
+    #[default]
+    Arguments,
+    /// By `--replay`.
+    Launch(Recording),
+    /// Only by the same search, since the launch is too large for a command line.
+    Search,
 }
 
 impl Witness {
@@ -98,16 +202,19 @@ impl Witness {
 }
 
 /// One value of any type.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Bits {
     /// A vector or a struct is one number, with its first lane in the lowest bits.
     pub hex: String,
-    /// One number for each lane.
+    /// One number for each lane. A pointer has none.
     pub decimal: Vec<String>,
 }
 
 impl fmt::Display for Bits {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{} ({})", self.hex, self.decimal.join(", "))
+        match &self.decimal[..] {
+            [] => write!(f, "{}", self.hex),
+            decimal => write!(f, "{} ({})", self.hex, decimal.join(", ")),
+        }
     }
 }

@@ -1,44 +1,100 @@
-//! The numeric check: runs a function's assembly, and compares it with what the IR permits.
+//! The numeric check: is there a legal execution of the IR that gives what the machine gave?
+//!
+//! | Step                                                        | In              |
+//! |-------------------------------------------------------------|-----------------|
+//! | Work out how the function is called or launched             | [`interface`]   |
+//! | Draw an input, or aim one at what the last run came close to | [`inputs`]      |
+//! | Run both sides on it, and compare                           | [`trial`]       |
+//! | If they differ, look for other legal executions             | [`reconcile`]   |
+//! | Go on until the inputs or the budget are used up            | [`search`]      |
+//! | Shrink a failing input, and name the likely cause           | [`witness`]     |
 
+mod cause;
 mod inputs;
-mod ir;
-mod machine;
+mod interface;
+mod places;
+mod reconcile;
+mod rounds;
 mod search;
+mod setting;
+mod shrink;
+mod tally;
 #[cfg(test)]
 mod tests;
+mod trial;
 mod witness;
 
-use crate::languages::assembly::Listing;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use crate::languages::assembly::{Emitted, Listing};
+use crate::languages::ir::{Function, Module};
 use crate::languages::source::Source;
 use crate::model::suite::Fault;
 use crate::model::{Cancellation, Cell, Outcome, Search};
+use crate::semantics::Unmodelled;
+use crate::semantics::emulator::Image;
+use crate::semantics::interpreter::variable_addresses;
 
-/// One function of a module, and the code that was made of the module in one cell.
+/// Judges the functions of one module, as one version of LLVM compiled them in one cell.
+pub(crate) struct Judge<'a> {
+    source: &'a Source,
+    cell: &'a Cell,
+    /// The calling convention depends on it, and a few rules of the IR.
+    llvm_major: u32,
+    /// The last listing. Usually all the functions are in one.
+    loaded: Option<Loaded>,
+}
+
+struct Loaded {
+    listing: Arc<Listing>,
+    addresses: FxHashMap<String, u64>,
+    image: Image,
+}
+
+/// One function, and the code that was made of it.
 #[derive(Clone, Copy)]
-pub(crate) struct Subject<'a> {
-    pub module: &'a Source,
-    pub listing: &'a Listing,
-    /// Its symbol.
-    pub function: &'a str,
-    pub cell: &'a Cell,
-    /// The calling convention depends on it.
-    pub llvm_major: u32,
-    /// The faults of known deviations, which do not count as failures.
-    pub excused: &'a [Fault],
+struct Subject<'a> {
+    module: &'a Module,
+    function: &'a Function,
+    addresses: &'a FxHashMap<String, u64>,
+    image: &'a Image,
+    symbol: &'a str,
+    cell: &'a Cell,
+    llvm_major: u32,
 }
 
-/// A numeric pass, a wrong value, or unverified.
-pub(crate) fn judge(subject: &Subject, search: &Search, cancellation: &Cancellation) -> Outcome {
-    search::verify(subject, search, cancellation)
-        .unwrap_or_else(|unmodelled| Outcome::Unverified(unmodelled.to_string()))
-}
+impl<'a> Judge<'a> {
+    pub fn new(source: &'a Source, cell: &'a Cell, llvm_major: u32) -> Self {
+        Self { source, cell, llvm_major, loaded: None }
+    }
 
-#[derive(Clone, Debug, thiserror::Error)]
-#[error("{0} is not modelled")]
-struct Unmodelled(String);
+    /// A numeric pass, a wrong value, or unverified. What is `excused` does not count as wrong.
+    pub fn judge(
+        &mut self,
+        function: &str,
+        emitted: &Emitted,
+        excused: &[Fault],
+        search: &Search,
+        cancellation: &Cancellation,
+    ) -> Outcome {
+        self.subject(function, emitted)
+            .and_then(|subject| search::verify(subject, excused, search, cancellation))
+            .unwrap_or_else(|unmodelled| Outcome::Unverified(unmodelled.to_string()))
+    }
 
-impl Unmodelled {
-    fn new(what: impl Into<String>) -> Self {
-        Self(what.into())
+    fn subject<'s>(&'s mut self, name: &str, emitted: &'s Emitted) -> Result<Subject<'s>, Unmodelled> {
+        let function = self.source.function(name).and_then(|found| found.ir.as_deref());
+        let function = function.ok_or_else(|| Unmodelled::new("a function without IR"))?;
+        let module = &self.source.module;
+        self.loaded.take_if(|loaded| !Arc::ptr_eq(&loaded.listing, &emitted.listing));
+        let Loaded { addresses, image, .. } = self.loaded.get_or_insert_with(|| {
+            let addresses = variable_addresses(module);
+            let image = Image::load(&emitted.listing.text, &addresses);
+            Loaded { listing: emitted.listing.clone(), addresses, image }
+        });
+        let (symbol, cell, llvm_major) = (&emitted.code().name, self.cell, self.llvm_major);
+        Ok(Subject { module, function, addresses, image, symbol, cell, llvm_major })
     }
 }

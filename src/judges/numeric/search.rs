@@ -1,195 +1,211 @@
-//! Tries inputs until the assembly gives a result that the IR does not permit.
+//! Tries inputs until the code does something that the IR does not permit.
 
-use fastrand::Rng;
-use strum::VariantArray;
-
-use super::inputs::Inputs;
-use super::ir::{Evaluator, Graph, Signature, lower};
-use super::machine::{Abi, Assumption, Hardware, Program, Registers, decode};
-use super::witness::{Mismatch, unpack};
-use super::{Subject, Unmodelled};
-use crate::model::{Cancellation, Failure, NumericPass, Outcome, Search, generation};
-use crate::semantics::scalar::mask;
+use super::cause::leniency_of;
+use super::inputs::{Aim, Input, Source};
+use super::rounds::Rounds;
+use super::tally::{ENOUGH_USEFUL, Tally};
+use super::trial::{Difference, Finding, MAX_STEPS, Pair, Trial};
+use super::witness::{self, Mismatch};
+use super::Subject;
+use crate::model::suite::Fault;
+use crate::model::{Cancellation, DEFAULT_SAMPLES, Failure, Outcome, Replay, Search};
+use crate::semantics::Unmodelled;
+use crate::semantics::emulator::Trace;
+use crate::semantics::interpreter::Discard;
 use crate::support::text::counted;
 
+/// The work that a function gets with the default number of samples: some for each, and some for
+/// each of its instructions. The unit is about one operation of one work-item.
+const BUDGET: [u64; 2] = [30_000, 600];
+/// What it costs to set a launch up and to compare its results.
+const WORK_OF_A_ROUND: u64 = 250;
+/// The budget is stretched by this much while nothing useful was found, and by that much while
+/// some blocks have not been reached.
+const PATIENCE: [u64; 2] = [40, 4];
+/// A function without inputs runs this often, for the sake of the garbage and the lanes.
+const ROUNDS_WITHOUT_INPUTS: usize = 8;
+/// How many failures that rest on an assumption are passed over in the hope of one that does not.
+const MAX_DOUBTFUL: usize = 16;
+const FIRST_STEP_LIMIT: u32 = 2_000;
+
 pub(super) fn verify(
-    subject: &Subject,
+    subject: Subject,
+    excused: &[Fault],
     search: &Search,
     cancellation: &Cancellation,
 ) -> Result<Outcome, Unmodelled> {
-    let function = subject.module.function(subject.function).and_then(|found| found.ir.as_ref());
-    let Some((function, code)) = function.zip(subject.listing.function(subject.function)) else {
-        return Err(Unmodelled::new("a function without IR or code"));
+    let pair = Pair::new(subject)?;
+    let lenient = (!excused.is_empty()).then(|| pair.lenient(excused.iter().map(leniency_of).collect()));
+    let lenient = lenient.transpose()?;
+    let mut searcher = Searcher {
+        trial: Trial::new(&pair, &pair.program, &pair.code),
+        excusing: lenient.as_ref().map(|program| Trial::new(&pair, program, &pair.code)),
+        source: Source::new(&pair, search.seed),
+        rounds: Rounds::new(&pair),
+        tally: Tally::default(),
+        found: None,
+        doubtful: 0,
+        cancellation,
     };
-    let faults = subject.excused;
-    let signature = Signature::parse(function)?;
-    let graph = lower(function, &signature, faults)?;
-    let mut trial = Trial::new(subject, &code.body, &signature, &graph)?;
-    let (mut tried, mut constrained, mut found) = (0, 0, None::<Mismatch>);
-    // The inputs come from the IR as written, so that excusing a fault cannot hide another.
-    let strict_graph =
-        (!faults.is_empty()).then(|| lower(function, &signature, &[])).transpose()?;
-    let strict_graph = strict_graph.as_ref().unwrap_or(&graph);
-    let mut inputs = Inputs::new(
-        strict_graph,
-        signature.parameters.iter().flat_map(|parameter| parameter.ty.lanes()).collect(),
-        search.seed,
-    );
-    let mut aiming = Evaluator::new(strict_graph, trial.hardware.mode, &[]);
-    // A failure that rests on an assumption is reported only if no other turns up.
-    while tried < search.replay.as_ref().map_or(search.samples, |_| 1)
-        && found.as_ref().is_none_or(|found| !found.rests_on.is_empty())
-    {
-        if cancellation.is_requested() {
-            return Ok(Outcome::Unverified("the search was cancelled".to_owned()));
+    let (needed, is_exhaustive) = match (&search.replay, searcher.rounds.few_input_bits()) {
+        (Some(replay), _) => match replayed(&pair, replay) {
+            Ok(mut input) => searcher.attempt(&mut input, Drawing::Off).map(|_| (1, false))?,
+            Err(mismatch) => return Ok(Outcome::Unverified(mismatch)),
+        },
+        (None, Some(bits)) if search.samples >= DEFAULT_SAMPLES => (1, searcher.exhaust(bits)?),
+        (None, _) => searcher.sample(search.samples).map(|()| (ENOUGH_USEFUL.min(search.samples), false))?,
+    };
+    Ok(match searcher.found {
+        _ if cancellation.is_requested() => Outcome::Unverified("the search was cancelled".to_owned()),
+        Some(mismatch) => {
+            let trial = searcher.excusing.as_mut().unwrap_or(&mut searcher.trial);
+            let wrong = witness::describe(trial, mismatch, search.replay.is_none())?;
+            Outcome::Fail(Failure::WrongValue(Box::new(wrong)))
         }
-        match &search.replay {
-            Some(replayed) => match unpack(replayed, &signature) {
-                Some(arguments) => inputs.arguments = arguments,
-                None => {
-                    return Ok(Outcome::Unverified(format!(
-                        "--inputs needs {}, each no wider than its parameter",
-                        counted(signature.parameters.len(), "value")
-                    )));
-                }
-            },
-            None => inputs.draw(&mut aiming),
-        }
-        tried += 1;
-        let is_right = trial.is_right(&inputs.arguments);
-        constrained +=
-            usize::from(graph.results.iter().any(|&id| !trial.evaluator.permitted(id).is_anything));
-        if !is_right {
-            let rests_on = trial.assumptions_behind_failure(&inputs.arguments)?;
-            if found.is_none() || rests_on.is_empty() {
-                found = Some(trial.mismatch(&inputs.arguments, rests_on));
-            }
-        }
-    }
-    Ok(match (found, graph.open_ended) {
-        (Some(_), Some(cause)) => Outcome::Unverified(format!(
-            "differs from the IR as written, and the results that {cause} permits here cannot be listed"
-        )),
-        (Some(mismatch), None) => {
-            Outcome::Fail(Failure::WrongValue(Box::new(mismatch.describe(&signature))))
-        }
-        (None, _) if constrained == 0 => {
-            Outcome::Unverified("the IR permits any result for every input tried".to_owned())
-        }
-        (None, _) => Outcome::NumericPass(NumericPass { samples: tried }),
+        None => searcher.tally.outcome(&searcher.trial, needed, is_exhaustive),
     })
 }
 
-/// A function's two sides, ready to be run on any arguments.
-struct Trial<'a> {
-    assembly: &'a str,
-    graph: &'a Graph,
-    evaluator: Evaluator<'a>,
-    hardware: Hardware,
-    abi: Abi,
-    program: Program,
-    /// The program without each assumption, decoded at the first failure.
-    doubting: Vec<(Assumption, Program)>,
-    registers: Registers,
-}
-
-impl<'a> Trial<'a> {
-    fn new(
-        subject: &Subject,
-        assembly: &'a str,
-        signature: &Signature,
-        graph: &'a Graph,
-    ) -> Result<Self, Unmodelled> {
-        let mcpu = signature.attribute("target-cpu").unwrap_or(&subject.cell.target.mcpu);
-        let generation = generation(mcpu).filter(|generation| (6..=12).contains(generation));
-        let generation = generation.ok_or_else(|| Unmodelled::new(format!("the chip `{mcpu}`")))?;
-        let hardware = Hardware { generation, mode: signature.mode(subject.cell)?, doubted: None };
-        let abi = Abi::new(signature, mcpu, generation, subject.cell.selector, subject.llvm_major)?;
-        let program = decode(assembly, hardware, &abi)?;
-        let evaluator = Evaluator::new(graph, hardware.mode, subject.excused);
-        Ok(Self {
-            assembly,
-            graph,
-            evaluator,
-            hardware,
-            abi,
-            program,
-            doubting: Vec::new(),
-            registers: Registers::new(),
-        })
-    }
-
-    fn is_right(&mut self, arguments: &[u64]) -> bool {
-        self.evaluator.run(arguments);
-        execute(&self.program, &self.abi, arguments, &mut self.registers, None);
-        self.first_wrong_lane().is_none()
-    }
-
-    fn is_permitted(&self, lane: usize) -> bool {
-        let (id, bits) = (self.graph.results[lane], self.abi.result(lane, &self.registers));
-        let (ty, permitted) = (self.graph.nodes[id].ty, self.evaluator.permitted(id));
-        permitted.is_anything || (bits <= mask(ty.bits()) && permitted.admits(ty.decode(bits)))
-    }
-
-    fn first_wrong_lane(&self) -> Option<usize> {
-        (0..self.graph.results.len()).find(|&lane| !self.is_permitted(lane))
-    }
-
-    fn assumptions_behind_failure(
-        &mut self,
-        arguments: &[u64],
-    ) -> Result<Vec<Assumption>, Unmodelled> {
-        for &assumption in &Assumption::VARIANTS[self.doubting.len()..] {
-            self.doubting.push((
-                assumption,
-                decode(
-                    self.assembly,
-                    Hardware { doubted: Some(assumption), ..self.hardware },
-                    &self.abi,
-                )?,
-            ));
-        }
-        let mut behind = Vec::new();
-        for (assumption, program) in &self.doubting {
-            execute(program, &self.abi, arguments, &mut self.registers, None);
-            behind.extend(self.first_wrong_lane().is_none().then_some(*assumption));
-        }
-        Ok(behind)
-    }
-
-    fn mismatch(&mut self, arguments: &[u64], rests_on: Vec<Assumption>) -> Mismatch {
-        let mut trace = Vec::new();
-        execute(&self.program, &self.abi, arguments, &mut self.registers, Some(&mut trace));
-        let got: Vec<_> = (0..self.graph.results.len())
-            .map(|lane| self.abi.result(lane, &self.registers))
-            .collect();
-        let permitted_bits = |lane: usize| {
-            let (id, ty) =
-                (self.graph.results[lane], self.graph.nodes[self.graph.results[lane]].ty);
-            self.evaluator.permitted(id).values.iter().map(move |&datum| ty.encode(datum))
-        };
-        let nearest = got.iter().enumerate().map(|(lane, &bits)| {
-            permitted_bits(lane).find(|_| !self.is_permitted(lane)).unwrap_or(bits)
-        });
-        let (nearest, wrong): (Vec<_>, _) =
-            (nearest.collect(), self.first_wrong_lane().unwrap_or_default());
-        let allowed = permitted_bits(wrong)
-            .map(|bits| [&nearest[..wrong], &[bits], &nearest[wrong + 1..]].concat())
-            .collect();
-        Mismatch { arguments: arguments.to_vec(), got, allowed, trace, rests_on }
+fn replayed(pair: &Pair, replay: &Replay) -> Result<Input, String> {
+    match replay {
+        Replay::Arguments(numbers) => Input::of_numbers(pair, numbers).ok_or_else(|| {
+            let values = counted(pair.subject.function.parameters.len(), "value");
+            format!("--inputs needs {values}, each no wider than its parameter")
+        }),
+        Replay::Launch(recording) => Input::of_recording(pair, recording)
+            .ok_or_else(|| "--replay was recorded for another function or wave size".to_owned()),
     }
 }
 
-/// The garbage depends on the arguments alone, so that a witness replays exactly.
-fn execute(
-    program: &Program,
-    abi: &Abi,
-    arguments: &[u64],
-    registers: &mut Registers,
-    trace: Option<&mut Vec<String>>,
-) {
-    let seed = arguments.iter().fold(0, |seed: u64, &bits| Rng::with_seed(seed ^ bits).u64(..));
-    program.fill_with_garbage(registers, &mut Rng::with_seed(seed));
-    abi.pass(arguments, registers);
-    program.run(registers, trace);
+/// Whether memory that the input lacks is drawn, or is zero.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Drawing {
+    On,
+    Off,
+}
+
+struct Searcher<'s> {
+    trial: Trial<'s>,
+    /// It sees only the inputs that fail, so that excusing a fault cannot hide another.
+    excusing: Option<Trial<'s>>,
+    source: Source<'s>,
+    rounds: Rounds<'s>,
+    tally: Tally,
+    found: Option<Mismatch>,
+    doubtful: usize,
+    cancellation: &'s Cancellation,
+}
+
+impl Searcher<'_> {
+    /// A failure that rests on an assumption is reported only if no other turns up.
+    fn is_over(&self) -> bool {
+        let is_settled = |found: &Mismatch| found.rests_on.is_empty() || self.doubtful >= MAX_DOUBTFUL;
+        self.found.as_ref().is_some_and(is_settled) || self.cancellation.is_requested()
+    }
+
+    /// Gives how many inputs were useful.
+    fn attempt(&mut self, input: &mut Input, drawing: Drawing) -> Result<usize, Unmodelled> {
+        let source = (drawing == Drawing::On).then_some(&mut self.source);
+        let finding = self.trial.run(input, source)?;
+        let are_lanes_inputs = drawing == Drawing::On && self.rounds.are_lanes_inputs();
+        let useful = self.tally.count(&self.trial, input, &finding, are_lanes_inputs);
+        if let Finding::Wrong(difference) = finding {
+            self.weigh(input.clone(), difference)?;
+        }
+        Ok(useful)
+    }
+
+    fn weigh(&mut self, mut input: Input, mut difference: Difference) -> Result<(), Unmodelled> {
+        if let Some(excusing) = &mut self.excusing {
+            let Finding::Wrong(unexcused) = excusing.run(&mut input, None)? else { return Ok(()) };
+            difference = unexcused;
+        }
+        let trial = self.excusing.as_mut().unwrap_or(&mut self.trial);
+        let mismatch = Mismatch::new(trial, input, difference)?;
+        self.doubtful += 1;
+        if self.found.is_none() || mismatch.rests_on.is_empty() {
+            self.found = Some(mismatch);
+        }
+        Ok(())
+    }
+
+    /// Gives whether it got through all of them.
+    fn exhaust(&mut self, bits: u32) -> Result<bool, Unmodelled> {
+        // A few inputs go round several times, so that each meets several lanes.
+        let (mut next, end) = (0, (1 << bits).max(DEFAULT_SAMPLES as u32));
+        while next < end && !self.is_over() {
+            let mut input = self.rounds.counting_from(next, &mut self.source);
+            next += input.lanes() as u32;
+            self.attempt(&mut input, Drawing::On)?;
+        }
+        Ok(next >= end)
+    }
+
+    /// Fresh inputs take turns with those that are aimed from the last run.
+    fn sample(&mut self, samples: usize) -> Result<(), Unmodelled> {
+        let operations = self.trial.pair.program.survey.operations as u32;
+        self.trial.step_limit = FIRST_STEP_LIMIT + 4 * operations;
+        let (mut round, mut aimed, mut has_inputs) = (0, None, false);
+        while !self.is_over() && self.wants_more(samples, round, has_inputs) {
+            let (work, reached) = (self.trial.work, self.trial.interpreter.blocks_reached());
+            let (wanted, is_fresh) = (samples.saturating_sub(self.tally.tried), aimed.is_none());
+            let (arm, mut input) = aimed.take().unwrap_or_else(|| self.rounds.next(wanted, &mut self.source));
+            let is_traced = is_fresh && round % 6 == 2;
+            self.trial.takes_notes = true;
+            self.trial.observer.trace = is_traced.then(Trace::of_values);
+            let (tried, lanes) = (self.tally.tried, input.caller);
+            let useful = self.attempt(&mut input, Drawing::On)?;
+            let work = self.trial.work - work + WORK_OF_A_ROUND;
+            self.rounds.account(arm, work, self.tally.tried - tried, useful);
+            self.adapt_step_limit(round);
+            has_inputs |= input.cells.iter().any(|cell| cell.is_number());
+            let is_promising = is_fresh || self.trial.interpreter.blocks_reached() > reached;
+            input.caller = lanes;
+            if is_promising && self.has_room_for(&input, samples) {
+                aimed = self.aim(input).map(|input| (arm, input));
+            }
+            round += 1;
+        }
+        self.trial.step_limit = MAX_STEPS;
+        Ok(())
+    }
+
+    fn has_room_for(&self, input: &Input, samples: usize) -> bool {
+        !self.rounds.are_lanes_inputs() || self.tally.tried + input.lanes() <= samples
+    }
+
+    fn aim(&mut self, mut input: Input) -> Option<Input> {
+        let trace = self.trial.observer.trace.take().filter(|it| it.comparisons().next().is_some());
+        let (events, mut aim) = (self.trial.interpreter.events(), Aim { input: &mut input, source: &mut self.source });
+        match trace {
+            Some(trace) => aim.at_comparisons(trace.comparisons()),
+            None if events.is_empty() => return None,
+            None => aim.at_events(events),
+        }
+        Some(input)
+    }
+
+    /// A wild bound would make a loop run for ever, so the limit rises only if all loops are long.
+    fn adapt_step_limit(&mut self, round: usize) {
+        let is_stuck = self.tally.constraining < ENOUGH_USEFUL
+            && 2 * self.tally.discards_for(Discard::StepLimit) > self.tally.tried;
+        if is_stuck && round % 2 == 1 {
+            self.trial.step_limit = (self.trial.step_limit * 8).min(MAX_STEPS);
+        }
+    }
+
+    fn wants_more(&self, samples: usize, round: usize, has_inputs: bool) -> bool {
+        let (trial, tally) = (&self.trial, &self.tally);
+        let survey = &trial.pair.program.survey;
+        let is_starved = tally.constraining < ENOUGH_USEFUL && !tally.is_without_results(trial);
+        let is_incomplete = trial.interpreter.blocks_reached() < survey.blocks - survey.dead_ends;
+        if tally.tried >= samples || (round >= ROUNDS_WITHOUT_INPUTS && !has_inputs && !is_starved) {
+            return tally.tried < samples && self.rounds.is_plain();
+        }
+        let budget = BUDGET[0] + BUDGET[1] * trial.code.instruction_count() as u64;
+        let budget = budget.saturating_mul(samples as u64) / DEFAULT_SAMPLES as u64;
+        let patience = if is_starved { PATIENCE[0] } else if is_incomplete { PATIENCE[1] } else { 1 };
+        let spent = trial.work + WORK_OF_A_ROUND * round as u64;
+        self.rounds.is_plain() || round < ROUNDS_WITHOUT_INPUTS || spent < budget.saturating_mul(patience)
+    }
 }

@@ -1,71 +1,194 @@
-//! Inputs on which the code is wrong, as bit patterns and in words.
+//! Turns an input on which the code is wrong into evidence that a person can check.
 
+use itertools::Itertools;
 use num_bigint::BigUint;
 
-use super::ir::Signature;
-use super::machine::Assumption;
-use crate::model::{Bits, Witness, WrongValue};
-use crate::semantics::scalar::{Scalar, mask};
+use super::cause::{explaining_fault, suspect};
+use super::inputs::Input;
+use super::places::Places;
+use super::shrink::Shrinker;
+use super::trial::{Difference, End, Finding, Trial};
+use crate::model::{Bits, Recurrence, Witness, WrongValue, Wrongdoing};
+use crate::semantics::Unmodelled;
+use crate::semantics::emulator::{Assumption, Observed, Slice, Stop, Trace};
+use crate::semantics::interpreter::{Kind, Output, Permitted, Place};
 
-/// One run that went wrong, lane by lane.
+/// Linux takes 128 KiB in one argument.
+const MAX_REPLAY_BYTES: usize = 100_000;
+const MAX_TRACE_LINES: usize = 200;
+
 pub(super) struct Mismatch {
-    pub arguments: Vec<u64>,
-    pub got: Vec<u64>,
-    /// Whole results, which differ from each other in the first lane that is wrong.
-    pub allowed: Vec<Vec<u64>>,
-    pub trace: Vec<String>,
-    /// Without any one of these, the result would be permitted.
+    input: Input,
+    difference: Difference,
+    /// Without any one of these, the code would be right.
     pub rests_on: Vec<Assumption>,
 }
 
 impl Mismatch {
-    pub fn describe(self, signature: &Signature) -> WrongValue {
-        let mut remaining = &self.arguments[..];
-        let inputs = signature.parameters.iter().map(|parameter| {
-            let types = parameter.ty.lanes();
-            (
-                parameter.name.clone(),
-                shown(&types, remaining.split_off(..types.len()).unwrap_or_default()),
-            )
-        });
-        let inputs = inputs.collect();
-        let result_types = signature.result.ty.lanes();
-        let got = shown(&result_types, &self.got);
-        let allowed = self.allowed.iter().map(|lanes| shown(&result_types, lanes)).collect();
-        WrongValue {
-            witness: Witness { inputs, got, allowed },
-            trace: self.trace,
-            assumptions: self.rests_on.iter().map(ToString::to_string).collect(),
+    pub fn new(trial: &mut Trial, input: Input, difference: Difference) -> Result<Self, Unmodelled> {
+        let mut rests_on = Vec::new();
+        for assumption in trial.observer.assumptions.iter() {
+            let code = trial.pair.doubting(assumption)?;
+            let mut doubting = Trial::new(trial.pair, trial.interpreter.program(), &code);
+            // Other lanes may be wrong for other reasons, so the question is about this one.
+            let mut own = input.clone();
+            if let (Some(wave), Some(work_item)) = (&mut own.caller, difference.work_item())
+                && !trial.pair.program.survey.is_cooperative
+            {
+                wave.exec = 1 << input.launch.locate(work_item).1;
+            }
+            let fails = |trial: &mut Trial| Ok(matches!(trial.run(&mut own.clone(), None)?, Finding::Wrong(_)));
+            if !fails(&mut doubting)? && fails(&mut Trial::new(trial.pair, trial.interpreter.program(), trial.code))? {
+                rests_on.push(assumption);
+            }
         }
+        Ok(Self { input, difference, rests_on })
+    }
+
+    /// Unless the smaller input would rest on more.
+    fn shrunk(self, trial: &mut Trial) -> Result<Self, Unmodelled> {
+        let mut shrinker = Shrinker::new(trial, self.input.clone(), self.difference.clone());
+        shrinker.run()?;
+        let Shrinker { input, difference, .. } = shrinker;
+        let shrunk = Self::new(trial, input, difference)?;
+        Ok(if shrunk.rests_on.len() > self.rests_on.len() { self } else { shrunk })
+    }
+
+    /// The same failure from nothing but one value for each parameter, if that brings it about.
+    fn of_arguments_alone(&self, trial: &mut Trial) -> Result<Option<(Input, Difference)>, Unmodelled> {
+        let lane = self.lane();
+        let values = (0..trial.pair.interface.scalars.len()).map(|it| self.input.argument(it, lane));
+        let mut input = Input::of_arguments(trial.pair, values);
+        Ok(match trial.run(&mut input, None)? {
+            Finding::Wrong(difference) if trial.read.is_empty() => Some((input, difference)),
+            _ => None,
+        })
+    }
+
+    fn lane(&self) -> usize {
+        let first = self.input.caller.map_or(0, |wave| wave.exec.trailing_zeros() as usize);
+        self.difference.work_item().map_or(first, |work_item| self.input.launch.locate(work_item).1)
     }
 }
 
-fn shown(types: &[Scalar], lanes: &[u64]) -> Bits {
-    let packed = types
-        .iter()
-        .zip(lanes)
-        .rev()
-        .fold(BigUint::ZERO, |high, (ty, &bits)| high << ty.bits() | BigUint::from(bits));
-    let digits = types.iter().map(|ty| ty.bits()).sum::<u32>().div_ceil(4) as usize;
-    let decimal = types
-        .iter()
-        .zip(lanes)
-        .map(|(ty, &bits)| ty.format().map_or(bits.to_string(), |format| format.decimal(bits)));
+pub(super) fn describe(trial: &mut Trial, mismatch: Mismatch, shrinks: bool) -> Result<WrongValue, Unmodelled> {
+    let mut mismatch = if shrinks { mismatch.shrunk(trial)? } else { mismatch };
+    let plain = mismatch.of_arguments_alone(trial)?;
+    let is_plain = plain.is_some();
+    if let Some((input, difference)) = plain {
+        (mismatch.input, mismatch.difference) = (input, difference);
+    }
+    trial.run(&mut mismatch.input, None)?;
+    let (input, read) = (&mismatch.input, trial.read.clone());
+    trial.observer.trace = Some(Trace::sliceable());
+    let end = trial.emulate(input).ok();
+    let slice = slice_of(trial, &mismatch.difference);
+    let work_item = mismatch.difference.work_item().or(slice.work_item);
+    let places = Places { pair: trial.pair, input, read: &read, work_item };
+    let recording = input.record(&read);
+    let mut witness = Witness {
+        inputs: arguments(trial, input, mismatch.lane()),
+        memory: places.contents(),
+        launch: places.launch().filter(|_| !is_plain || trial.pair.interface.is_kernel() || mismatch.lane() != 0),
+        recurrence: match recording {
+            _ if is_plain => Recurrence::Arguments,
+            _ if recording.to_string().len() > MAX_REPLAY_BYTES => Recurrence::Search,
+            recording => Recurrence::Launch(recording),
+        },
+        ..Witness::default()
+    };
+    let (wrongdoing, cause) = match (&mismatch.difference, &end) {
+        (Difference::Value { output, got, alternatives }, Some(end)) => {
+            compare(trial, input, end, (output, *got, alternatives), &mut witness);
+            if let Place::Memory(address) = output.place {
+                witness.place = Some(places.describe(address, output.kind));
+            }
+            match (explaining_fault(trial, input)?, suspect(&slice.steps)) {
+                _ if witness.place.is_some() && slice.is_complete && slice.steps.is_empty() => {
+                    (Wrongdoing::MissingStore, "missing-store".to_owned())
+                }
+                (Some(fault), _) => (Wrongdoing::Value, fault.to_string()),
+                (None, Some(mnemonic)) => (Wrongdoing::Value, format!("wrong-value-from-{mnemonic}")),
+                (None, None) => (Wrongdoing::Value, "wrong-value".to_owned()),
+            }
+        }
+        (&Difference::StrayStore { address, byte }, _) => {
+            witness.place = Some(places.describe(address, Kind::Int(8)));
+            witness.got = shown(&[(Kind::Int(8), byte.into())]);
+            (Wrongdoing::StrayStore, "stray-store".to_owned())
+        }
+        (Difference::Stopped(Stop::Fault { instruction, what }), _) => {
+            witness.place = Some(instruction.split_whitespace().join(" "));
+            (Wrongdoing::Conduct(what.to_string()), what.cause().to_owned())
+        }
+        _ => (Wrongdoing::Conduct("does not end, though the IR does".to_owned()), "endless-loop".to_owned()),
+    };
+    let omitted = slice.steps.len().saturating_sub(MAX_TRACE_LINES);
+    let notice = (omitted > 0).then(|| format!("({omitted} earlier instructions are left out)"));
+    Ok(WrongValue {
+        wrongdoing,
+        witness,
+        trace: notice.into_iter().chain(slice.steps[omitted..].iter().map(ToString::to_string)).collect(),
+        assumptions: mismatch.rests_on.iter().map(ToString::to_string).collect(),
+        cause: Some(cause),
+    })
+}
+
+fn slice_of(trial: &mut Trial, difference: &Difference) -> Slice {
+    let observed = match *difference {
+        Difference::Value { output: Output { place: Place::Result { part, .. }, work_item, .. }, .. } => {
+            trial.pair.interface.result_location(part, work_item)
+        }
+        Difference::Value { output: Output { place: Place::Memory(start), kind, .. }, .. } => {
+            (0..kind.bytes() as u64).map(|byte| Observed::Byte(start.plus(byte))).collect()
+        }
+        Difference::StrayStore { address, .. } => vec![Observed::Byte(address)],
+        Difference::Stopped(_) => Vec::new(),
+    };
+    trial.observer.trace.take().unwrap_or_default().slice(&observed)
+}
+
+fn arguments(trial: &Trial, input: &Input, lane: usize) -> Vec<(String, Bits)> {
+    let parameters = trial.pair.subject.function.parameters.iter().enumerate();
+    let named = parameters.map(|(index, parameter)| {
+        let scalars = trial.pair.interface.scalars.iter().enumerate().filter(|(_, it)| it.parameter == index);
+        let scalars: Vec<_> = scalars.map(|(n, scalar)| (scalar.kind, input.argument(n, lane))).collect();
+        (format!("%{}", parameter.name), shown(&scalars))
+    });
+    named.collect()
+}
+
+/// A result is shown whole. The permitted ones differ from each other in the scalar that is wrong.
+fn compare(trial: &Trial, input: &Input, end: &End, wrong: (&Output, u128, &[u128]), witness: &mut Witness) {
+    let (output, got, alternatives) = wrong;
+    let is_beside = |other: &&Output| match (other.place, output.place) {
+        (Place::Result { lane, .. }, Place::Result { lane: own, .. }) => lane == own,
+        (place, own) => place == own,
+    };
+    let whole: Vec<_> = trial.interpreter.outputs().iter().filter(is_beside).collect();
+    let whole = if whole.is_empty() { vec![output] } else { whole };
+    let with = |value: u128, correct: bool| {
+        let scalar = |other: &&Output| {
+            let own = trial.got(input, end, other).unwrap_or_default();
+            let nearest = other.permitted.examples().first().copied().filter(|_| correct && !other.permitted.admits(own));
+            (other.kind, if other.place == output.place { value } else { nearest.unwrap_or(own) })
+        };
+        shown(&whole.iter().map(scalar).collect_vec())
+    };
+    let examples = output.permitted.examples().into_iter().chain(alternatives.iter().copied());
+    witness.got = with(got, false);
+    witness.allowed = examples.unique().map(|value| with(value, true)).collect();
+    witness.is_range = matches!(output.permitted, Permitted::Between(_));
+}
+
+/// The first scalar is in the lowest bits.
+pub(super) fn shown(scalars: &[(Kind, u128)]) -> Bits {
+    let packed = scalars.iter().rev().fold(BigUint::ZERO, |high, &(kind, bits)| high << kind.bits() | BigUint::from(bits));
+    let digits = scalars.iter().map(|(kind, _)| kind.bits()).sum::<u32>().div_ceil(4) as usize;
+    let decimal = scalars.iter().filter_map(|&(kind, bits)| match kind {
+        Kind::Float(format) => Some(format.decimal(bits as u64)),
+        Kind::Int(_) => Some(bits.to_string()),
+        Kind::Pointer(_) => None,
+    });
     Bits { hex: format!("0x{packed:0digits$x}"), decimal: decimal.collect() }
-}
-
-/// The lanes of a witness's inputs, if they suit the parameters.
-pub(super) fn unpack(inputs: &[BigUint], signature: &Signature) -> Option<Vec<u64>> {
-    let mut lanes = Vec::new();
-    for (packed, parameter) in inputs.iter().zip(&signature.parameters) {
-        let mut rest = packed.clone();
-        for ty in parameter.ty.lanes() {
-            lanes.push(rest.iter_u64_digits().next().unwrap_or(0) & mask(ty.bits()));
-            rest >>= ty.bits();
-        }
-        if rest != BigUint::ZERO {
-            return None;
-        }
-    }
-    (inputs.len() == signature.parameters.len()).then_some(lanes)
 }

@@ -1,0 +1,149 @@
+//! An input: one launch or one call, with every value that it is given.
+//!
+//! Nobody says what a kernel's buffers hold. So a value is drawn when the IR first reads it, by the
+//! type of that load, and the machine then finds it there.
+
+mod aim;
+mod floats;
+mod integers;
+mod pointers;
+mod recording;
+mod source;
+
+use std::ops::Range;
+
+pub(super) use aim::Aim;
+use rustc_hash::FxHashMap;
+pub(super) use source::{Source, Temper};
+
+use crate::semantics::bits::mask;
+use crate::semantics::interpreter::{Given, Kind, Role, World};
+use crate::semantics::launch::{Launch, WaveId};
+use crate::semantics::memory::{Address, Memory, Space};
+
+#[derive(Clone)]
+pub(super) struct Input {
+    pub launch: Launch,
+    /// The wave that calls a function. A kernel has none.
+    pub caller: Option<WaveId>,
+    /// Decides the garbage in whatever is undefined.
+    pub garbage: u64,
+    pub cells: Vec<Cell>,
+    /// For each scalar of the parameters, its cells: one for all lanes, or one for each.
+    arguments: Vec<Range<usize>>,
+    in_memory: FxHashMap<Address, u32>,
+}
+
+/// One value of an input.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Cell {
+    pub kind: Kind,
+    pub role: Role,
+    pub bits: u128,
+    /// Who got it first, unless all lanes get it.
+    pub work_item: Option<u32>,
+    /// An argument has none.
+    pub address: Option<Address>,
+    /// The bits that stay set if it is a NaN.
+    pub quiet_bit: u128,
+}
+
+impl Cell {
+    pub fn new(kind: Kind, role: Role, work_item: Option<u32>) -> Self {
+        Self { kind, role, bits: 0, work_item, address: None, quiet_bit: 0 }
+    }
+
+    /// Any value is as good as another, which is not so for a pointer or a descriptor.
+    pub fn is_number(&self) -> bool {
+        self.kind.space().is_none() && !matches!(self.role, Role::Address(_) | Role::Descriptor { .. })
+    }
+
+    pub fn set(&mut self, bits: u128) {
+        let is_nan = self.kind.format().is_some_and(|format| format.decode(bits as u64).is_nan());
+        self.bits = bits & mask(self.kind.bits()) | if is_nan { self.quiet_bit } else { 0 };
+    }
+}
+
+impl Input {
+    /// With no arguments yet.
+    pub fn new(launch: Launch, caller: Option<WaveId>, garbage: u64) -> Self {
+        let (cells, arguments, in_memory) = Default::default();
+        Self { launch, caller, garbage, cells, arguments, in_memory }
+    }
+
+    /// Adds the next scalar of the parameters.
+    pub fn push_argument(&mut self, cells: impl IntoIterator<Item = Cell>) {
+        let start = self.cells.len();
+        self.cells.extend(cells);
+        self.arguments.push(start..self.cells.len());
+    }
+
+    pub fn argument_cell(&self, scalar: usize, lane: usize) -> usize {
+        let cells = &self.arguments[scalar];
+        if cells.len() == 1 { cells.start } else { cells.start + lane }
+    }
+
+    pub fn argument(&self, scalar: usize, lane: usize) -> u128 {
+        self.cells[self.argument_cell(scalar, lane)].bits
+    }
+
+    pub fn given_arguments(&self) -> Vec<Vec<Given>> {
+        let given = |index: usize| Given { bits: self.cells[index].bits, input: Some(index as u32) };
+        self.arguments.iter().map(|cells| cells.clone().map(given).collect()).collect()
+    }
+
+    /// How many lanes call the function. A kernel's launch counts as one.
+    pub fn lanes(&self) -> usize {
+        self.caller.map_or(1, |wave| wave.exec.count_ones() as usize)
+    }
+
+    fn push_in_memory(&mut self, cell: Cell, address: Address) -> u32 {
+        self.cells.push(Cell { address: Some(address), ..cell });
+        self.in_memory.insert(address, self.cells.len() as u32 - 1);
+        self.cells.len() as u32 - 1
+    }
+}
+
+/// Answers the interpreter's first reads, and leaves the same values in the machine's memory.
+pub(super) struct Filler<'f, 's> {
+    pub input: &'f mut Input,
+    /// Draws the values that the input does not have yet. Without one they are zero.
+    pub source: Option<&'f mut Source<'s>>,
+    pub memory: &'f mut Memory,
+    /// The global addresses whose contents the launch fixes.
+    pub fixed: &'f [Range<u64>],
+    /// The cells that this run has read.
+    pub read: &'f mut Vec<u32>,
+}
+
+impl World for Filler<'_, '_> {
+    fn content(&mut self, address: Address, kind: Kind, role: Role, work_item: u32) -> Given {
+        let end = address.offset.saturating_add(kind.bytes() as u64);
+        let overlaps = |range: &Range<u64>| range.start < end && address.offset < range.end;
+        if address.space == Space::Global && self.fixed.iter().any(overlaps) {
+            return Settled(self.memory).content(address, kind, role, work_item);
+        }
+        let index = self.input.in_memory.get(&address).copied().unwrap_or_else(|| {
+            let mut cell = Cell { address: Some(address), ..Cell::new(kind, role, Some(work_item)) };
+            if let Some(source) = &mut self.source {
+                cell.set(source.in_memory(&cell));
+            }
+            self.input.push_in_memory(cell, address)
+        });
+        let cell = &mut self.input.cells[index as usize];
+        (cell.kind, cell.role, cell.work_item) = (kind, role, Some(work_item));
+        cell.set(cell.bits);
+        self.memory.preset(address, &cell.bits.to_le_bytes()[..kind.bytes()]);
+        self.read.push(index);
+        Given { bits: cell.bits, input: Some(index) }
+    }
+}
+
+/// The memory that the machine has already started from.
+pub(super) struct Settled<'m>(pub &'m Memory);
+
+impl World for Settled<'_> {
+    fn content(&mut self, address: Address, kind: Kind, _: Role, _: u32) -> Given {
+        Given { bits: self.0.number(address, kind.bytes()) & mask(kind.bits()), input: None }
+    }
+}

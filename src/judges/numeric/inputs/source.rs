@@ -1,0 +1,177 @@
+//! Draws the values of an input, each by its type and by what it is used as.
+
+use fastrand::Rng;
+
+use super::floats::Plan;
+use super::pointers::{Pointers, Wanted};
+use super::{Cell, Input, integers};
+use crate::judges::numeric::trial::Pair;
+use crate::semantics::bits::{mask, ones, sign_extend};
+use crate::semantics::float::Format;
+use crate::semantics::interpreter::{AddressSpace, Kind, Role};
+use crate::semantics::launch::{Launch, WaveId};
+
+/// How bold the values are. One bad index makes a whole launch undefined.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(in crate::judges::numeric) enum Temper {
+    /// Small integers and ordinary floats.
+    Tame,
+    /// Tame where all lanes share a value, as they do a size. The data is wild.
+    Mixed,
+    Wild,
+}
+
+pub(in crate::judges::numeric) struct Source<'s> {
+    pair: &'s Pair<'s>,
+    pointers: Pointers<'s>,
+    /// All that occur, since a result may be rounded to any of them.
+    pub(super) formats: Vec<Format>,
+    /// The IR's, and then the assembly's.
+    constants: Vec<(Kind, u128)>,
+    pub rng: Rng,
+    round: Round,
+}
+
+/// What holds for all values of one input.
+#[derive(Clone, Copy)]
+struct Round {
+    temper: Temper,
+    /// From it and its number, each work-item gets its plan.
+    seed: u64,
+    work_items: u32,
+    /// Work-items may add to one float atomically, in an order that is not fixed.
+    is_contended: bool,
+    next_window: u16,
+}
+
+impl<'s> Source<'s> {
+    pub fn new(pair: &'s Pair<'s>, seed: u64) -> Self {
+        let survey = &pair.program.survey;
+        let literals = pair.code.literals().iter().map(|&bits| (Kind::Int(32), bits.into()));
+        Self {
+            pair,
+            pointers: Pointers { chip: pair.interface.chip, survey, windows: &pair.windows },
+            formats: survey.kinds.iter().filter_map(|kind| kind.format()).collect(),
+            constants: survey.constants.iter().copied().chain(literals).collect(),
+            rng: Rng::with_seed(seed),
+            round: Round { temper: Temper::Wild, seed, work_items: 1, is_contended: false, next_window: 0 },
+        }
+    }
+
+    /// Draws the arguments. Memory follows as it is read.
+    pub fn input(&mut self, launch: Launch, caller: Option<WaveId>, temper: Temper) -> Input {
+        let (pair, mut input) = (self.pair, Input::new(launch, caller, self.rng.u64(..)));
+        let (scalars, survey) = (&pair.interface.scalars, &pair.program.survey);
+        let work_items = caller.map_or(launch.workgroups() * launch.items_per_group(), |it| it.exec.count_ones());
+        let is_contended = survey.has_atomics && work_items > 1;
+        self.round = Round { temper, seed: input.garbage, work_items, is_contended, next_window: 0 };
+        let mut windows = Vec::new();
+        for (scalar, &role) in scalars.iter().zip(&pair.program.parameter_roles) {
+            let mut cell = pair.argument_cell(scalar, role);
+            let window = self.window_for(&cell, &mut windows);
+            // Operands such as a lane's number have to be uniform, whichever way they come.
+            let is_shared = scalar.is_uniform || (survey.is_cooperative && cell.is_number() && self.rng.u8(..4) == 0);
+            match (scalar.fixed, caller.filter(|_| !is_shared)) {
+                (Some(address), _) => input.push_argument([Cell { bits: address.into(), ..cell }]),
+                (None, None) => {
+                    cell.set(self.draw(&cell, window, None));
+                    input.push_argument([cell]);
+                }
+                (None, Some(wave)) => {
+                    let mut cells = vec![cell; (64 - wave.exec.leading_zeros()).max(2) as usize];
+                    for lane in ones(wave.exec) {
+                        let cell = &mut cells[lane];
+                        cell.work_item = Some(launch.work_item(wave, lane));
+                        cell.set(self.draw(cell, window, Some(lane)));
+                    }
+                    input.push_argument(cells);
+                }
+            }
+        }
+        input
+    }
+
+    /// Local and private windows are few, so each space counts its own.
+    fn window_for(&mut self, cell: &Cell, earlier: &mut Vec<Kind>) -> u16 {
+        self.round.next_window += u16::from(!cell.is_number());
+        let is_narrow = |kind: Kind| matches!(kind.space(), Some(AddressSpace::Local | AddressSpace::Private));
+        if !is_narrow(cell.kind) {
+            return self.round.next_window;
+        }
+        earlier.push(cell.kind);
+        earlier.iter().filter(|&&kind| kind == cell.kind).count() as u16 - 1
+    }
+
+    pub(super) fn in_memory(&mut self, cell: &Cell) -> u128 {
+        self.round.next_window = self.round.next_window.wrapping_add(u16::from(!cell.is_number()));
+        self.draw(cell, self.round.next_window, None)
+    }
+
+    fn draw(&mut self, cell: &Cell, window: u16, lane: Option<usize>) -> u128 {
+        let is_tame = match self.round.temper {
+            Temper::Tame => true,
+            Temper::Mixed => cell.work_item.is_none() && cell.kind.format().is_none(),
+            Temper::Wild => false,
+        };
+        let may_be_anywhere = !self.pair.interface.is_kernel() && cell.address.is_none();
+        let wanted = Wanted { window, lane, may_be_anywhere, may_be_odd: !is_tame };
+        let (rng, width) = (&mut self.rng, cell.kind.bits());
+        match (cell.kind, cell.role) {
+            (Kind::Pointer(AddressSpace::Flat), Role::Address(space)) if may_be_anywhere => {
+                self.pointers.flat_into(rng, space, wanted)
+            }
+            (Kind::Pointer(space), _) => self.pointers.draw(rng, space, wanted),
+            (_, Role::Descriptor { offset }) => {
+                self.pointers.draw(rng, AddressSpace::Resource, wanted).unbounded_shr(offset)
+            }
+            (_, Role::Address(space)) if width >= space.bits() || rng.bool() => {
+                self.pointers.draw(rng, space, Wanted { may_be_anywhere: false, ..wanted })
+            }
+            (_, Role::Within { start, end }) if is_tame || rng.u8(..8) != 0 => {
+                integers::within(rng, [start, end], width)
+            }
+            (_, Role::BufferOffset | Role::Address(_)) => {
+                let spread = 256 * lane.unwrap_or(0) as u128;
+                [rng.u128(..8) * 4, rng.u128(..24) * 16, rng.u128(..1 << 16) * 16][rng.usize(..3)] + spread
+            }
+            (Kind::Int(_), _) if is_tame => {
+                let scale = if self.round.seed.is_multiple_of(4) { self.pair.program.survey.alignment } else { 1 };
+                integers::tame(rng, self.round.work_items) * u128::from(scale.clamp(1, 16))
+            }
+            (Kind::Float(format), _) if self.round.is_contended => Plan::Whole.bits(rng, format, format),
+            (Kind::Float(format), _) if is_tame => Plan::Ordinary.bits(rng, format, format),
+            _ => self.near_constant(cell.kind).unwrap_or_else(|| self.wild(cell)),
+        }
+    }
+
+    /// A compare shows a wrong constant only at that constant, or next to it.
+    fn near_constant(&mut self, kind: Kind) -> Option<u128> {
+        let &(own, bits) = self.rng.choice(&self.constants).filter(|_| self.rng.u8(..6) == 0)?;
+        let bits = match (own.format(), kind.format()) {
+            (Some(from), Some(to)) if from != to => to.encode(from.decode(bits as u64)).into(),
+            (None, _) if self.rng.bool() => sign_extend(bits, own.bits()).cast_unsigned(),
+            _ => bits,
+        };
+        Some(bits.wrapping_add_signed([-1, 0, 0, 1][self.rng.usize(..4)]))
+    }
+
+    pub(super) fn any_format(&mut self) -> Format {
+        self.rng.choice(&self.formats).copied().unwrap_or(Format::F32)
+    }
+
+    fn wild(&mut self, cell: &Cell) -> u128 {
+        // A value that all lanes share goes with the first one's.
+        let mut own = Rng::with_seed(self.round.seed ^ u64::from(cell.work_item.unwrap_or(0)));
+        let aimed = own.choice(&self.formats).copied();
+        let plan = Plan::draw(&mut own, aimed.unwrap_or(Format::F32));
+        let (width, other) = (cell.kind.bits(), self.any_format());
+        // An integer may hold floats that a bitcast reveals.
+        let hidden = aimed.filter(|format| width.is_multiple_of(format.bits()) && own.bool());
+        let Some(format) = cell.kind.format().or(hidden) else {
+            let other = self.rng.choice(&self.pair.program.survey.kinds).map_or(width, |kind| kind.bits());
+            return integers::wild(&mut self.rng, width, other) & mask(width);
+        };
+        let shifts = (0..width).step_by(format.bits() as usize);
+        shifts.fold(0, |packed, shift| packed | plan.bits(&mut self.rng, format, other) << shift)
+    }
+}

@@ -1,0 +1,232 @@
+//! Which registers and stack slots a function's arguments and results take.
+//!
+//! AMDGPUUsage, "Calling Conventions", and LLVM's `AMDGPUCallingConv.td`.
+
+use std::ops::Range;
+
+use super::passing::{Carrier, Coding, Cutter, Field, Word, leaves};
+use super::{Lane, Scalar, in_memory};
+use crate::judges::numeric::Subject;
+use crate::judges::numeric::inputs::Input;
+use crate::languages::ir::{self, Parameter, Passing};
+use crate::model::Selector;
+use crate::semantics::Unmodelled;
+use crate::semantics::bits::{mask, ones};
+use crate::semantics::chip::{Chip, Feature};
+use crate::semantics::emulator::{Argument, Finish, Observed, Register, STACK_POINTER};
+use crate::semantics::interpreter::layout::{parts, size};
+use crate::semantics::launch::WaveId;
+use crate::semantics::memory::{Address, Memory, Space};
+
+/// Where the caller takes a result that does not fit the registers.
+pub(super) const RETURN_SLOT: u32 = STACK_POINTER - 0x8000;
+/// Says which inputs of a pixel shader have registers.
+const SPI_PS_INPUT_ADDR: u64 = 0x286d0;
+const PIXEL_INPUTS: usize = 16;
+
+pub(super) struct Convention {
+    /// A shader runs on into its epilogue instead of returning.
+    pub is_shader: bool,
+    pub stack_bytes: u64,
+    /// For each scalar. A `byval` pointer has none, nor does an input that is switched off.
+    arguments: Vec<Option<Carrier>>,
+    results: Vec<Carrier>,
+    /// `v0` holds the address of [`RETURN_SLOT`].
+    returns_in_memory: bool,
+}
+
+/// The words that are still free for arguments.
+struct Free {
+    vgprs: Range<u16>,
+    /// `None` if `inreg` is ignored.
+    sgprs: Option<std::vec::IntoIter<u16>>,
+    /// `inreg` arguments for which no SGPR is left go into VGPRs, and not on the stack.
+    spills_to_vgprs: bool,
+    stack_bytes: u64,
+}
+
+impl Free {
+    fn take(&mut self, is_inreg: bool) -> Word {
+        let sgprs = self.sgprs.as_mut().filter(|_| is_inreg);
+        let may_take_vgpr = sgprs.is_none() || self.spills_to_vgprs;
+        let register = sgprs.and_then(Iterator::next).map(Register::Sgpr);
+        let register = register.or_else(|| may_take_vgpr.then(|| self.vgprs.next())?.map(Register::Vgpr));
+        register.map_or_else(|| Word::Memory(self.take_stack(4, 4)), Word::Register)
+    }
+
+    fn take_stack(&mut self, size: u64, align: u64) -> u32 {
+        let start = self.stack_bytes.next_multiple_of(align);
+        self.stack_bytes = start + size.min(1 << 16);
+        STACK_POINTER.wrapping_add(start as u32)
+    }
+}
+
+impl Convention {
+    pub fn new(subject: &Subject, chip: Chip, scalars: &mut [Scalar]) -> Result<Self, Unmodelled> {
+        let function = subject.function;
+        let cutter = Cutter {
+            has_16_bit_math: chip.generation >= 8,
+            widens_halves: chip.generation < 8 && subject.cell.selector == Selector::Sdag,
+        };
+        let mut free = free_words(subject, chip)?;
+        let in_registers = results_in_registers(function, cutter)?;
+        let returns_in_memory = in_registers.is_none();
+        free.vgprs.start += u16::from(returns_in_memory);
+        let mut has_register = pixel_inputs(subject, &mut free)?.into_iter();
+        let mut arguments = Vec::new();
+        for parameter in &function.parameters {
+            if let Some((ty, align)) = in_memory(parameter, Passing::ByVal) {
+                let address = free.take_stack(size(ty).max(4), align.max(4));
+                scalars[arguments.len()..].iter_mut().take(1).for_each(|it| it.fixed = Some(address.into()));
+                arguments.extend(parts(&parameter.ty)?.iter().map(|_| None));
+                continue;
+            }
+            let is_inreg = parameter.attributes.has("inreg");
+            for leaf in leaves(&parameter.ty) {
+                if is_inreg || has_register.next() != Some(false) {
+                    let carriers = cutter.cut(leaf, &parameter.attributes, &mut |_| Some(free.take(is_inreg)))?;
+                    arguments.extend(carriers.into_iter().flatten().map(Some));
+                } else {
+                    arguments.extend(parts(leaf)?.iter().map(|_| None));
+                }
+            }
+        }
+        let results = in_registers.map_or_else(|| results_in_memory(function), Ok)?;
+        let is_widened = |carrier: &Carrier| matches!(carrier.coding, Coding::AsF32(_));
+        for (scalar, carrier) in scalars.iter_mut().zip(&arguments) {
+            scalar.is_widened = carrier.as_ref().is_some_and(is_widened);
+        }
+        if subject.llvm_major > 22 && arguments.iter().flatten().chain(&results).any(is_widened) {
+            return Err(Unmodelled::new("how LLVM after 22 passes 16-bit floats on chips without 16-bit math"));
+        }
+        let (is_shader, stack_bytes) = (function.convention.is_shader(), free.stack_bytes);
+        Ok(Self { is_shader, stack_bytes, arguments, results, returns_in_memory })
+    }
+
+    /// Writes the arguments that go on the stack, and gives the others.
+    pub fn pass(&self, input: &Input, wave: WaveId, memory: &mut Memory) -> Vec<Argument> {
+        let slot = Argument { register: Register::Vgpr(0), bits: u32::MAX, lanes: [RETURN_SLOT; 64] };
+        let mut registers = Vec::from_iter(self.returns_in_memory.then_some(slot));
+        for (index, carrier) in self.arguments.iter().enumerate() {
+            let Some(carrier) = carrier else { continue };
+            let mut words = vec![[0; 64]; carrier.fields.len()];
+            for lane in ones(wave.exec) {
+                let encoded = carrier.encode(input.argument(index, lane));
+                words.iter_mut().zip(encoded).for_each(|(lanes, (_, word))| lanes[lane] = word);
+            }
+            for (field, lanes) in carrier.fields.iter().zip(words) {
+                let bits = (mask(field.bits) as u32) << field.shift;
+                match field.word {
+                    Word::Register(register) => registers.push(Argument { register, bits, lanes }),
+                    Word::Memory(offset) => ones(wave.exec).for_each(|number| {
+                        let work_item = input.launch.work_item(wave, number);
+                        let address = Lane { wave, number, work_item }.private(offset);
+                        let word = memory.number(address, 4) as u32 & !bits | lanes[number];
+                        memory.preset(address, &word.to_le_bytes());
+                    }),
+                }
+            }
+        }
+        registers
+    }
+
+    /// An SGPR holds the result of the first active lane.
+    pub fn result(&self, part: usize, lane: Lane, (finish, memory): (&Finish, &Memory)) -> Option<u128> {
+        let carrier = self.results.get(part)?;
+        let is_shared = matches!(carrier.fields[0].word, Word::Register(Register::Sgpr(_)));
+        let is_first = lane.number == lane.wave.exec.trailing_zeros() as usize;
+        (is_first || !is_shared).then(|| {
+            carrier.decode(|word| match word {
+                Word::Register(register) => finish.read(register, lane.number),
+                Word::Memory(offset) => memory.number(lane.private(offset), 4) as u32,
+            })
+        })
+    }
+
+    pub fn result_location(&self, part: usize, work_item: u32) -> Vec<Observed> {
+        let fields = self.results.get(part).into_iter().flat_map(|carrier| &carrier.fields);
+        let observed = fields.map(|field| match field.word {
+            Word::Register(register) => Observed::Register { work_item, register },
+            Word::Memory(offset) => {
+                Observed::Byte(Address { space: Space::Private { work_item }, offset: offset.into() })
+            }
+        });
+        observed.collect()
+    }
+}
+
+fn free_words(subject: &Subject, chip: Chip) -> Result<Free, Unmodelled> {
+    let (vgprs, sgprs, spills_to_vgprs) = match &subject.function.convention {
+        ir::Convention::Other(name) => return Err(Unmodelled::new(format!("the calling convention `{name}`"))),
+        ir::Convention::Gfx => (0..32, Some((4..30).collect()), false),
+        shader if shader.is_shader() => (0..136, Some((0..106).collect()), false),
+        // v31 holds the work-item IDs.
+        _ => (0..31, inreg_sgprs(subject, chip)?, true),
+    };
+    Ok(Free { vgprs, sgprs: sgprs.map(Vec::into_iter), spills_to_vgprs, stack_bytes: 0 })
+}
+
+/// The SGPRs that the default convention's own inputs leave free.
+fn inreg_sgprs(subject: &Subject, chip: Chip) -> Result<Option<Vec<u16>>, Unmodelled> {
+    let attributes = &subject.function.attributes;
+    let is_inreg = |parameter: &Parameter| parameter.attributes.has("inreg");
+    let moves_them = |attribute: &ir::Attribute| {
+        matches!(attribute, ir::Attribute::Text { key, .. } if key.starts_with("amdgpu-no-"))
+    };
+    let reserved = match subject.llvm_major {
+        ..=17 => return Ok(None),
+        _ if subject.function.parameters.iter().any(is_inreg) && attributes.0.iter().any(moves_them) => {
+            return Err(Unmodelled::new("`inreg` together with attributes that move it"));
+        }
+        18 => [0..0, 0..0],
+        19 => [4..6, 8..16],
+        _ => [4..6, 6..16],
+    };
+    let has_flat_stack = chip.has(Feature::ArchitectedFlatScratch) || subject.has_feature("enable-flat-scratch");
+    let is_free = |index: &u16| !reserved.iter().any(|range| range.contains(index));
+    Ok(Some((if has_flat_stack { 0 } else { 4 }..30).filter(is_free).collect()))
+}
+
+/// For each of a pixel shader's first inputs, whether it has registers. One of the first seven has
+/// to be switched on, so llc spends two VGPRs on the first if the shader uses none of them.
+fn pixel_inputs(subject: &Subject, free: &mut Free) -> Result<Vec<bool>, Unmodelled> {
+    let function = subject.function;
+    if function.convention != ir::Convention::PixelShader {
+        return Ok(Vec::new());
+    }
+    let enabled = subject.image.config_register(subject.symbol, SPI_PS_INPUT_ADDR);
+    let enabled = enabled.ok_or_else(|| Unmodelled::new("a pixel shader that does not declare its inputs"))?;
+    let mut has_register: Vec<_> = (0..PIXEL_INPUTS).map(|input| enabled >> input & 1 == 1).collect();
+    let first = function.parameters.iter().find(|parameter| !parameter.attributes.has("inreg"));
+    let asked_for = function.attributes.text("InitialPSInputAddr").and_then(|text| text.parse::<u32>().ok());
+    let is_wanted = first.is_some_and(|first| function.uses(&first.name)) || asked_for.is_some_and(|bits| bits & 1 == 1);
+    if has_register[0] && !is_wanted {
+        (has_register[0], free.vgprs.start) = (false, 2);
+    }
+    Ok(has_register)
+}
+
+/// `None` if they do not fit. A shader returns integers in SGPRs.
+fn results_in_registers(function: &ir::Function, cutter: Cutter) -> Result<Option<Vec<Carrier>>, Unmodelled> {
+    let is_shader = function.convention.is_shader();
+    let is_graphics = is_shader || function.convention == ir::Convention::Gfx;
+    let (mut vgprs, mut sgprs) = (0..if is_graphics { 136 } else { 32 }, 0..106);
+    let mut next = |is_float: bool| match is_shader && !is_float {
+        true => sgprs.next().map(Register::Sgpr).map(Word::Register),
+        false => vgprs.next().map(Register::Vgpr).map(Word::Register),
+    };
+    // Refuses a type of too many scalars before it is taken apart.
+    parts(&function.result)?;
+    let leaves = leaves(&function.result).into_iter();
+    let carriers = leaves.map(|leaf| cutter.cut(leaf, &function.qualifiers, &mut next));
+    Ok(carriers.collect::<Result<Option<Vec<_>>, _>>()?.map(|carriers| carriers.concat()))
+}
+
+fn results_in_memory(function: &ir::Function) -> Result<Vec<Carrier>, Unmodelled> {
+    let carriers = parts(&function.result)?.into_iter().map(|part| {
+        let (start, shift, width) = (RETURN_SLOT + (part.offset / 8) as u32, (part.offset % 8) as u32, part.kind.bits());
+        let field = |low: u32| Field { word: Word::Memory(start + low / 8), shift, bits: (width - low).min(32) };
+        Carrier { kind: part.kind, coding: Coding::Bits, fields: (0..width).step_by(32).map(field).collect() }
+    });
+    Ok(carriers.collect())
+}

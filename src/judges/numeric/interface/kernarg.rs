@@ -1,0 +1,95 @@
+//! Where a kernel finds its arguments. AMDGPUUsage, "Kernel Argument Segment".
+
+use std::ops::Range;
+
+use super::dispatch::grid_size;
+use super::{Scalar, in_memory};
+use crate::judges::numeric::Subject;
+use crate::judges::numeric::inputs::Input;
+use crate::languages::ir::Passing;
+use crate::semantics::Unmodelled;
+use crate::semantics::emulator::{self, Abi, KernelInputs};
+use crate::semantics::interpreter::layout::{align, parts, size};
+use crate::semantics::launch::KERNARG_ADDRESS;
+use crate::semantics::memory::{Address, Memory};
+
+/// Under the bare triple, nine words about the launch come first, as they did on R600.
+const LEGACY_HEADER: u64 = 36;
+const MAX_BYTES: u64 = 1 << 18;
+
+pub(super) struct Kernarg {
+    has_header: bool,
+    /// Of each scalar, in bits from the start of the segment. A `byref` pointer is not stored.
+    offsets: Vec<Option<u64>>,
+    pub implicit_arguments: u64,
+    pub inputs: KernelInputs,
+}
+
+impl Kernarg {
+    pub fn new(subject: &Subject, code: &emulator::Program, scalars: &mut [Scalar]) -> Result<Self, Unmodelled> {
+        let abi = code.descriptor().map_or(Abi::Bare, |descriptor| descriptor.abi);
+        let header = if abi == Abi::Bare { LEGACY_HEADER } else { 0 };
+        let (mut end, mut offsets) = (0_u64, Vec::new());
+        for parameter in &subject.function.parameters {
+            let by_reference = in_memory(parameter, Passing::ByRef);
+            let (ty, alignment) = by_reference.unwrap_or((&parameter.ty, align(&parameter.ty)));
+            let start = end.next_multiple_of(alignment);
+            end = start.saturating_add(size(ty));
+            if end > MAX_BYTES {
+                return Err(Unmodelled::new("a kernel with more than 256 KiB of arguments"));
+            }
+            if by_reference.is_some() {
+                scalars[offsets.len()..].iter_mut().take(1).for_each(|pointer| {
+                    pointer.fixed = Some(KERNARG_ADDRESS + header + start);
+                });
+            }
+            let stored = |offset| by_reference.is_none().then_some(8 * (header + start) + offset);
+            offsets.extend(parts(&parameter.ty)?.iter().map(|part| stored(part.offset)));
+        }
+        let implicit = end.next_multiple_of(if abi == Abi::Hsa { 8 } else { 4 });
+        Ok(Self {
+            has_header: header != 0,
+            offsets,
+            implicit_arguments: KERNARG_ADDRESS + header + implicit,
+            inputs: unnamed_inputs(subject),
+        })
+    }
+
+    /// Gives the addresses that it wrote.
+    pub fn write(&self, scalars: &[Scalar], input: &Input, memory: &mut Memory) -> Vec<Range<u64>> {
+        let mut written = Vec::new();
+        if self.has_header {
+            let words = [input.launch.groups, grid_size(input.launch), input.launch.group_size];
+            let bytes: Vec<_> = words.as_flattened().iter().flat_map(|word| word.to_le_bytes()).collect();
+            memory.preset(Address::global(KERNARG_ADDRESS), &bytes);
+            written.push(KERNARG_ADDRESS..KERNARG_ADDRESS + LEGACY_HEADER);
+        }
+        for (index, (scalar, offset)) in scalars.iter().zip(&self.offsets).enumerate() {
+            let Some(offset) = offset else { continue };
+            // Only the elements of a vector such as `<4 x i1>` share a byte.
+            let (start, shift) = (Address::global(KERNARG_ADDRESS + offset / 8), (offset % 8) as u32);
+            let lower = if shift == 0 { 0 } else { memory.number(start, 1) };
+            let length = (scalar.kind.bits() + shift).div_ceil(8).min(16) as usize;
+            memory.preset(start, &(input.argument(index, 0) << shift | lower).to_le_bytes()[..length]);
+            written.push(start.offset..start.offset + length as u64);
+        }
+        written
+    }
+}
+
+/// The user SGPRs of a kernel whose listing does not name them. Until LLVM 18, llc worked out which
+/// ones a kernel can do without. Since then it is told by attributes.
+fn unnamed_inputs(subject: &Subject) -> KernelInputs {
+    let function = subject.function;
+    let wants = |name: &str| {
+        let is_inferred = subject.llvm_major <= 18;
+        let is_used = subject.module.mentions.contains_key(&format!("llvm.amdgcn.{}", name.replace('-', ".")));
+        !function.attributes.has(&format!("amdgpu-no-{name}")) && (is_used || !is_inferred)
+    };
+    KernelInputs {
+        dispatch: wants("dispatch-ptr"),
+        queue: wants("queue-ptr") && subject.llvm_major != 19,
+        kernarg: !function.parameters.is_empty() || wants("implicitarg-ptr"),
+        dispatch_id: wants("dispatch-id"),
+    }
+}

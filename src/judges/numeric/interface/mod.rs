@@ -1,0 +1,176 @@
+//! How the world outside starts a function: as a kernel, or by a call.
+
+mod convention;
+mod dispatch;
+mod kernarg;
+mod passing;
+mod shapes;
+
+use std::ops::Range;
+
+use convention::Convention;
+use kernarg::Kernarg;
+pub(super) use shapes::Shapes;
+
+use super::Subject;
+use super::inputs::Input;
+use crate::languages::ir::{self, Passing};
+use crate::semantics::Unmodelled;
+use crate::semantics::chip::Chip;
+use crate::semantics::emulator::{self, Argument, Entry, Finish, Observed, STACK_POINTER};
+use crate::semantics::interpreter::AddressSpace::{Flat, Local, Private};
+use crate::semantics::interpreter::layout::{align, parts};
+use crate::semantics::interpreter::{Kind, Survey, Windows};
+use crate::semantics::launch::{KERNARG_ADDRESS, WaveId};
+use crate::semantics::memory::{Address, Memory, Space};
+
+/// Where a function's implicit arguments lie, among those of the kernel that called it.
+const CALLERS_IMPLICIT_ARGUMENTS: u64 = KERNARG_ADDRESS + 64;
+/// What the dispatch adds to a kernel's local memory, if that has an array without a length.
+const DYNAMIC_LOCAL_BYTES: u64 = 1 << 14;
+
+/// One scalar of the parameters.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Scalar {
+    pub kind: Kind,
+    /// The index of its parameter.
+    pub parameter: usize,
+    /// All lanes get the same value.
+    pub is_uniform: bool,
+    /// The value that the ABI gives it: the address of a `byval` or `byref` argument.
+    pub fixed: Option<u64>,
+    /// It travels as an f32, which would quiet a signalling NaN on the way.
+    pub is_widened: bool,
+}
+
+enum Boundary {
+    Kernel(Kernarg),
+    Call(Convention),
+}
+
+pub(super) struct Interface {
+    pub chip: Chip,
+    pub wave_size: u32,
+    pub scalars: Vec<Scalar>,
+    boundary: Boundary,
+}
+
+/// What the machine is started with, besides its memory.
+pub(super) struct Handover {
+    pub entry: Entry,
+    pub registers: Vec<Argument>,
+}
+
+impl Interface {
+    pub fn new(subject: &Subject, code: &emulator::Program, wave_size: u32) -> Result<Self, Unmodelled> {
+        let (function, chip) = (subject.function, subject.chip()?);
+        let is_kernel = function.convention == ir::Convention::Kernel;
+        let mut scalars = Vec::new();
+        for (index, parameter) in function.parameters.iter().enumerate() {
+            scalars.extend(parts(&parameter.ty)?.iter().map(|part| Scalar {
+                kind: part.kind,
+                parameter: index,
+                is_uniform: is_kernel || parameter.attributes.has("inreg"),
+                fixed: None,
+                is_widened: false,
+            }));
+        }
+        let boundary = match is_kernel {
+            true => Boundary::Kernel(Kernarg::new(subject, code, &mut scalars)?),
+            false => Boundary::Call(Convention::new(subject, chip, &mut scalars)?),
+        };
+        Ok(Self { chip, wave_size, scalars, boundary })
+    }
+
+    pub fn is_kernel(&self) -> bool {
+        matches!(self.boundary, Boundary::Kernel(_))
+    }
+
+    pub fn implicit_arguments(&self) -> u64 {
+        match &self.boundary {
+            Boundary::Kernel(kernarg) => kernarg.implicit_arguments,
+            Boundary::Call(_) => CALLERS_IMPLICIT_ARGUMENTS,
+        }
+    }
+
+    /// The local and private memory that the compiler has not taken.
+    pub fn windows(&self, code: &emulator::Program, survey: &Survey) -> Windows {
+        let descriptor = code.descriptor().filter(|_| self.is_kernel());
+        let dynamic = if survey.has_dynamic_local_memory { DYNAMIC_LOCAL_BYTES + 256 } else { 0 };
+        let taken = descriptor.map_or(0, |it| u64::from(it.lds_bytes)) + dynamic;
+        let frame = descriptor.map_or(0, |it| u64::from(it.scratch_bytes));
+        let (private, stack_arguments) = match &self.boundary {
+            Boundary::Call(convention) if !convention.is_shader => {
+                let stack = u64::from(STACK_POINTER);
+                (256..convention::RETURN_SLOT.into(), stack..stack + convention.stack_bytes)
+            }
+            _ => ((frame + 0xc000).next_multiple_of(256)..0x1_f000, 0..0),
+        };
+        let count = |space| self.scalars.iter().filter(|it| it.kind.space() == Some(space)).count();
+        Windows {
+            local: taken.next_multiple_of(256)..if self.chip.generation == 6 { 1 << 15 } else { 1 << 16 },
+            private,
+            stack_arguments,
+            shares: (count(Local).max(count(Private)) + count(Flat)).clamp(1, 16) as u16,
+        }
+    }
+
+    /// Writes what the runtime tells every launch, and lists the addresses that this fixes.
+    pub fn describe_launch(&self, input: &Input, memory: &mut Memory) -> Vec<Range<u64>> {
+        let mut known = dispatch::write(input.launch, self.implicit_arguments(), memory);
+        if let Boundary::Kernel(kernarg) = &self.boundary {
+            known.extend(kernarg.write(&self.scalars, input, memory));
+        }
+        known
+    }
+
+    pub fn hand_over(&self, input: &Input, memory: &mut Memory) -> Handover {
+        match (&self.boundary, input.caller) {
+            (Boundary::Call(convention), Some(wave)) => Handover {
+                entry: match convention.is_shader {
+                    true => Entry::Shader { wave },
+                    false => Entry::Function { wave, implicit_arguments: self.implicit_arguments() },
+                },
+                registers: convention.pass(input, wave, memory),
+            },
+            (Boundary::Kernel(kernarg), _) => {
+                Handover { entry: Entry::Kernel(kernarg.inputs), registers: Vec::new() }
+            }
+            (Boundary::Call(_), None) => unreachable!("a function's input has a caller"),
+        }
+    }
+
+    /// One scalar of what a function returned to a lane. `None` if that lane gets none of its own.
+    pub fn result(&self, part: usize, lane: Lane, end: (&Finish, &Memory)) -> Option<u128> {
+        let Boundary::Call(convention) = &self.boundary else { return None };
+        convention.result(part, lane, end)
+    }
+
+    /// Where that scalar is when the function returns.
+    pub fn result_location(&self, part: usize, work_item: u32) -> Vec<Observed> {
+        let Boundary::Call(convention) = &self.boundary else { return Vec::new() };
+        convention.result_location(part, work_item)
+    }
+}
+
+/// One lane of a function's caller.
+#[derive(Clone, Copy)]
+pub(super) struct Lane {
+    pub wave: WaveId,
+    pub number: usize,
+    pub work_item: u32,
+}
+
+impl Lane {
+    fn private(self, offset: u32) -> Address {
+        let space = Space::Private { work_item: self.work_item };
+        Address { space, offset: offset.into() }
+    }
+}
+
+/// The type that a `byval` or `byref` parameter stands for, and its alignment.
+fn in_memory(parameter: &ir::Parameter, passing: Passing) -> Option<(&ir::Type, u64)> {
+    let ty = parameter.attributes.passed(passing)?;
+    let natural = align(ty);
+    Some((ty, parameter.attributes.align().unwrap_or(natural).clamp(1, 1 << 16)))
+}

@@ -1,0 +1,151 @@
+//! How a value is cut into the 32-bit words that registers and stack slots hold.
+//!
+//! This follows `SITargetLowering::getVectorTypeBreakdownForCallingConv`.
+
+use smallvec::SmallVec;
+
+use crate::languages::ir::{Attributes, Type};
+use crate::semantics::Unmodelled;
+use crate::semantics::bits::{mask, sign_extend};
+use crate::semantics::emulator::Register;
+use crate::semantics::float::Format;
+use crate::semantics::interpreter::Kind;
+use crate::semantics::interpreter::layout::{members, parts};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Word {
+    Register(Register),
+    /// At this private address.
+    Memory(u32),
+}
+
+/// Some bits of a word.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Field {
+    pub word: Word,
+    pub shift: u32,
+    pub bits: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Coding {
+    Bits,
+    ZeroExtended,
+    SignExtended,
+    /// SelectionDAG widens 16-bit floats on chips without 16-bit math.
+    AsF32(Format),
+}
+
+/// Where one scalar travels.
+#[derive(Clone, Debug)]
+pub(super) struct Carrier {
+    pub kind: Kind,
+    pub coding: Coding,
+    /// From the lowest bits up.
+    pub fields: SmallVec<[Field; 2]>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Cutter {
+    pub has_16_bit_math: bool,
+    pub widens_halves: bool,
+}
+
+/// Hands out the next word, and is told whether the register's type is a float's.
+pub(super) type Words<'w> = &'w mut dyn FnMut(bool) -> Option<Word>;
+
+/// The scalars and vectors that a type is made of.
+pub(super) fn leaves(ty: &Type) -> Vec<&Type> {
+    match ty {
+        Type::Array(..) | Type::Struct { .. } => members(ty).flat_map(|(it, _)| leaves(it)).collect(),
+        _ => vec![ty],
+    }
+}
+
+impl Cutter {
+    /// `None` if the words run out.
+    pub fn cut(self, leaf: &Type, attributes: &Attributes, next: Words) -> Result<Option<Vec<Carrier>>, Unmodelled> {
+        let is_vector = matches!(leaf, Type::Vector(2.., _));
+        let (mut carriers, mut half_used) = (Vec::new(), None);
+        let mut kinds: Vec<_> = parts(leaf)?.iter().map(|part| part.kind).collect();
+        // A fat pointer's offset is in its lowest bits, and its second scalar.
+        let is_fat = matches!(leaf, Type::Pointer(7));
+        if is_fat {
+            kinds.reverse();
+        }
+        for kind in kinds {
+            let is_packed = is_vector && kind.bits() == 16 && self.has_16_bit_math;
+            let coding = match kind {
+                Kind::Float(format) if format.bits() == 16 && self.widens_halves => Coding::AsF32(format),
+                Kind::Int(..32) if attributes.has("zeroext") => Coding::ZeroExtended,
+                Kind::Int(..32) if attributes.has("signext") => Coding::SignExtended,
+                _ => Coding::Bits,
+            };
+            let is_float = match kind.format() {
+                Some(Format::Bf16) => !is_packed,
+                format => format.is_some_and(|format| format != Format::F64),
+            };
+            let width = if coding == Coding::Bits { kind.bits() } else { 32 };
+            let fields: Option<SmallVec<_>> = match half_used.take() {
+                Some(word) => Some([Field { word, shift: 16, bits: 16 }].into_iter().collect()),
+                None => (0..width)
+                    .step_by(32)
+                    .map(|low| Some(Field { word: next(is_float)?, shift: 0, bits: (width - low).min(32) }))
+                    .collect(),
+            };
+            let Some(fields): Option<SmallVec<[Field; 2]>> = fields else { return Ok(None) };
+            half_used = (is_packed && fields[0].shift == 0).then_some(fields[0].word);
+            carriers.push(Carrier { kind, coding, fields });
+        }
+        if is_fat {
+            carriers.reverse();
+        }
+        Ok(Some(carriers))
+    }
+}
+
+impl Carrier {
+    /// Each field with its bits, in their place in the word.
+    pub fn encode(&self, bits: u128) -> impl Iterator<Item = (Field, u32)> {
+        let mut rest = match self.coding {
+            Coding::Bits | Coding::ZeroExtended => bits,
+            Coding::SignExtended => sign_extend(bits, self.kind.bits()).cast_unsigned(),
+            Coding::AsF32(format) => widen(format, bits as u64).into(),
+        };
+        self.fields.iter().map(move |&field| {
+            let own = (rest & mask(field.bits)) as u32;
+            rest >>= field.bits;
+            (field, own << field.shift)
+        })
+    }
+
+    /// A result that was to be extended but is not keeps its stray upper bits.
+    pub fn decode(&self, read: impl Fn(Word) -> u32) -> u128 {
+        let raw = self.fields.iter().rev().fold(0, |high: u128, field| {
+            high << field.bits | u128::from(read(field.word) >> field.shift) & mask(field.bits)
+        });
+        let width = self.kind.bits();
+        match self.coding {
+            Coding::Bits | Coding::ZeroExtended => raw,
+            Coding::SignExtended => raw ^ sign_extend(raw, width).cast_unsigned() & mask(32) & !mask(width),
+            Coding::AsF32(format) => narrow(format, raw as u64).into(),
+        }
+    }
+}
+
+/// These two keep the sign and payload of a NaN, since a bitcast may look at them.
+fn widen(format: Format, bits: u64) -> u64 {
+    match format.decode(bits) {
+        _ if format == Format::Bf16 => bits << 16,
+        nan if nan.is_nan() => (bits & 0x8000) << 16 | 0x7f80_0000 | (bits & 0x3ff) << 13,
+        value => Format::F32.encode(value),
+    }
+}
+
+fn narrow(format: Format, bits: u64) -> u64 {
+    match Format::F32.decode(bits) {
+        _ if format == Format::Bf16 => bits >> 16,
+        nan if nan.is_nan() => bits >> 16 & 0x8000 | 0x7e00 | bits >> 13 & 0x3ff,
+        value => format.encode(value),
+    }
+}

@@ -1,0 +1,95 @@
+//! The launches to try. Nobody says how a kernel is meant to be launched, so there are several.
+
+use fastrand::Rng;
+use itertools::Itertools;
+
+use crate::languages::ir::Function;
+use crate::semantics::interpreter::Survey;
+use crate::semantics::launch::Launch;
+
+const MAX_GROUP_SIZE: u32 = 1024;
+
+/// What a function's attributes allow, and what its code tells apart.
+pub(in crate::judges::numeric) struct Shapes {
+    /// How many work-items a workgroup may have.
+    least: u32,
+    most: u32,
+    required: Option<[u32; 3]>,
+    most_groups: [u32; 3],
+    wave_size: u32,
+}
+
+fn numbers(function: &Function, attribute: &str) -> Vec<u32> {
+    let text = function.attributes.text(attribute).unwrap_or_default();
+    text.split(',').filter_map(|number| number.trim().parse().ok()).collect()
+}
+
+impl Shapes {
+    pub fn new(function: &Function, wave_size: u32) -> Self {
+        let (least, most) = match numbers(function, "amdgpu-flat-work-group-size")[..] {
+            [least @ 1.., most @ ..=MAX_GROUP_SIZE] if least <= most => (least, most),
+            _ => (1, MAX_GROUP_SIZE),
+        };
+        let required = function.metadata.integers("reqd_work_group_size").into_iter();
+        let required = required.map(|size| size.clamp(1, MAX_GROUP_SIZE.into()) as u32).collect_array();
+        let most_groups = numbers(function, "amdgpu-max-num-workgroups").into_iter().collect_array();
+        Self {
+            least,
+            most,
+            required: required.filter(|sizes: &[u32; 3]| sizes.iter().product::<u32>() <= MAX_GROUP_SIZE),
+            most_groups: most_groups.unwrap_or([2; 3]),
+            wave_size,
+        }
+    }
+
+    fn launch(&self, groups: [u32; 3], wanted: [u32; 3]) -> Launch {
+        let count = wanted.iter().product::<u32>();
+        let allowed = count.clamp(self.least, self.most);
+        Launch {
+            groups: [0, 1, 2].map(|axis| groups[axis].min(self.most_groups[axis]).max(1)),
+            group_size: self.required.unwrap_or(if count == allowed { wanted } else { [allowed, 1, 1] }),
+            wave_size: self.wave_size,
+        }
+    }
+
+    /// A single work-item, if that is allowed.
+    pub fn smallest(&self) -> Launch {
+        self.launch([1; 3], [1; 3])
+    }
+
+    pub fn allows(&self, launch: Launch) -> bool {
+        self.launch(launch.groups, launch.group_size) == launch
+    }
+
+    /// Work-items differ only along the axes whose IDs the kernel reads. Two that cannot tell
+    /// themselves apart would only race.
+    pub fn of_kernel(&self, survey: &Survey) -> Vec<Launch> {
+        let groups = survey.reads_group_id.map(|reads| 1 + u32::from(reads));
+        let (wave, reads) = (self.wave_size, survey.reads_item_id);
+        // More than one wave, of which the last is partial.
+        let ragged = match reads {
+            [false, false, false] if !survey.is_cooperative => [3, 1, 1],
+            [_, false, false] => [wave + 7, 1, 1],
+            [false, true, false] => [1, wave + 7, 1],
+            [false, false, true] => [1, 1, wave + 7],
+            [true, true, true] => [5, 3, wave / 15 + 1],
+            [true, true, false] => [9, wave / 8, 1],
+            [true, false, true] => [9, 1, wave / 8],
+            [false, true, true] => [1, 9, wave / 8],
+        };
+        let mut launches = vec![self.launch(groups, ragged), self.launch(groups, [1; 3])];
+        launches.extend([self.smallest(), self.launch([1; 3], ragged)]);
+        if survey.has_barriers && reads[0] {
+            // A tile in local memory is whole only if the workgroup has the size it was made for.
+            let tiles = if reads[1] { [[16, 16, 1], [8, 8, 1]] } else { [[256, 1, 1], [64, 1, 1]] };
+            launches.extend(tiles.map(|tile| self.launch([1; 3], tile)));
+        }
+        launches.into_iter().unique().collect()
+    }
+
+    /// The launch that a function's caller is part of.
+    pub fn of_caller(&self, survey: &Survey, rng: &mut Rng) -> Launch {
+        let is_flat = !survey.reads_item_id[1..].contains(&true) || rng.u8(..4) == 0;
+        self.launch([3, 2, 2], if is_flat { [2 * self.wave_size, 1, 1] } else { [8, 4, 4] })
+    }
+}

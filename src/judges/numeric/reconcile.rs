@@ -1,0 +1,152 @@
+//! Looks for an execution of the IR that agrees with the machine, or for proof that none does.
+//!
+//! A difference depends on some of the run's choices, so no execution that makes all of those can
+//! agree. The next run avoids every such set so far. If that cannot be done, the code is wrong.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::inputs::Input;
+use super::trial::{Difference, End, Finding, Trial};
+use crate::semantics::emulator::Trace;
+use crate::semantics::interpreter::{Basis, Choice, ChoiceId, Strategy};
+
+const MAX_RUNS: usize = 24;
+/// How many answers the search for a way round the failed choices may try, for one run.
+const MAX_GUESSES: u32 = 20_000;
+
+type Answers = FxHashMap<ChoiceId, bool>;
+
+/// Choices that cannot all be right, and the difference that shows it.
+struct Conflict {
+    choices: Vec<Choice>,
+    difference: Difference,
+}
+
+impl Trial<'_> {
+    /// Starts from the interpreter's last run.
+    pub fn reconcile(&mut self, input: &Input, end: &End) -> Finding {
+        let mut conflicts = Vec::new();
+        let (mut answers, mut trace, mut depends_on_order) = (Answers::default(), None, false);
+        for _ in 0..MAX_RUNS {
+            let differences = self.differences(input, end);
+            if differences.is_empty() {
+                self.interpreter.keep_habits();
+                return Finding::Agreed;
+            }
+            let known = conflicts.len();
+            for difference in differences {
+                match self.basis(&difference) {
+                    Basis { includes_order: true, .. } => depends_on_order = true,
+                    Basis { choices, .. } if choices.is_empty() => return Finding::Wrong(difference),
+                    Basis { choices, .. } => conflicts.push(Conflict { choices, difference }),
+                }
+            }
+            if conflicts.len() == known && trace.is_some() {
+                break;
+            }
+            // The first attempt only lets the machine guide it, which mostly settles all choices.
+            match trace.is_some().then(|| avoid(&conflicts, &mut answers)) {
+                None => trace = Some(self.trace(input)),
+                Some(Avoidance::Found) => {}
+                Some(Avoidance::Impossible(last)) => return Finding::Wrong(with_alternatives(&conflicts, last)),
+                Some(Avoidance::TooHard) => break,
+            }
+            let guide = |work_item, bits, width| {
+                trace.as_ref().is_some_and(|trace| trace.computed(work_item, bits, width))
+            };
+            let strategy = Strategy { decided: Some(&answers), guide: Some(&guide), encloses: false };
+            if let Err(reason) = self.interpret_again(input, strategy) {
+                return Finding::Discarded(reason);
+            }
+        }
+        if depends_on_order { Finding::Undecided } else { self.enclose(input, end) }
+    }
+
+    fn basis(&self, difference: &Difference) -> Basis {
+        match difference {
+            Difference::Value { output, .. } => self.interpreter.basis(Some(output)),
+            Difference::StrayStore { .. } | Difference::Stopped(_) => self.interpreter.basis(None),
+        }
+    }
+
+    /// Which values the machine computes.
+    fn trace(&mut self, input: &Input) -> Trace {
+        let kept = self.observer.trace.replace(Trace::of_values());
+        drop(self.emulate(input));
+        std::mem::replace(&mut self.observer.trace, kept).unwrap_or_default()
+    }
+
+    /// A run that covers all choices at once proves a value wrong that lies outside its bounds.
+    fn enclose(&mut self, input: &Input, end: &End) -> Finding {
+        let covers_all = self.interpret_again(input, Strategy { encloses: true, ..Strategy::default() });
+        let is_proof = |difference: &Difference| covers_all.is_ok() && !self.basis(difference).includes_order;
+        self.differences(input, end).into_iter().find(is_proof).map_or(Finding::Undecided, Finding::Wrong)
+    }
+}
+
+/// A difference, with what the other runs gave in its place.
+fn with_alternatives(conflicts: &[Conflict], chosen: usize) -> Difference {
+    let mut difference = conflicts[chosen].difference.clone();
+    if let Difference::Value { output, alternatives, .. } = &mut difference {
+        for other in conflicts {
+            if let Difference::Value { output: other, .. } = &other.difference
+                && other.place == output.place
+            {
+                alternatives.extend(other.permitted.examples());
+            }
+        }
+    }
+    difference
+}
+
+#[derive(Debug, PartialEq, Eq)]
+enum Avoidance {
+    Found,
+    /// With the index of the first of the conflicts that leave no way out.
+    Impossible(usize),
+    TooHard,
+}
+
+/// Finds answers that break each conflict. Conflicts that share no choice, as those of two
+/// work-items mostly do, are solved apart.
+fn avoid(conflicts: &[Conflict], answers: &mut Answers) -> Avoidance {
+    let mut by_choice = FxHashMap::<ChoiceId, Vec<usize>>::default();
+    for (index, conflict) in conflicts.iter().enumerate() {
+        conflict.choices.iter().for_each(|choice| by_choice.entry(choice.id).or_default().push(index));
+    }
+    let (mut seen, mut guesses, mut outcome) = (FxHashSet::default(), MAX_GUESSES, Avoidance::Found);
+    answers.clear();
+    for first in 0..conflicts.len() {
+        let (mut pending, mut linked) = (vec![first], Vec::new());
+        while let Some(index) = pending.pop() {
+            if seen.insert(index) {
+                let choices = &conflicts[index].choices[..];
+                linked.push(choices);
+                pending.extend(choices.iter().filter_map(|choice| by_choice.remove(&choice.id)).flatten());
+            }
+        }
+        match break_all(&linked, answers, &mut guesses) {
+            Some(true) => {}
+            Some(false) => return Avoidance::Impossible(first),
+            None => outcome = Avoidance::TooHard,
+        }
+    }
+    outcome
+}
+
+/// `None` if the guesses run out.
+fn break_all(conflicts: &[&[Choice]], answers: &mut Answers, guesses: &mut u32) -> Option<bool> {
+    let is_broken = |choices: &&[Choice]| choices.iter().any(|it| answers.get(&it.id) == Some(&!it.is_taken));
+    let Some(next) = conflicts.iter().position(|choices| !is_broken(choices)) else { return Some(true) };
+    let open: Vec<_> = conflicts[next].iter().filter(|choice| !answers.contains_key(&choice.id)).collect();
+    for choice in &open {
+        *guesses = guesses.checked_sub(1)?;
+        answers.insert(choice.id, !choice.is_taken);
+        if break_all(&conflicts[next + 1..], answers, guesses)? {
+            return Some(true);
+        }
+        answers.insert(choice.id, choice.is_taken);
+    }
+    open.iter().for_each(|choice| drop(answers.remove(&choice.id)));
+    Some(false)
+}

@@ -1,0 +1,135 @@
+//! Decides what kind of input comes next: which launch or which lanes, and how bold its values are.
+//!
+//! Each kind gets a share of the work that grows with how often it has been useful. So a kernel
+//! whose work-items would all write one place ends up running as a single work-item.
+
+use fastrand::Rng;
+
+use super::inputs::{Input, Source, Temper};
+use super::trial::Pair;
+use crate::semantics::bits::{mask, ones};
+use crate::semantics::launch::{Launch, WaveId};
+
+const MAX_EXHAUSTED_BITS: u32 = 16;
+
+struct Arm {
+    /// A function's caller gets a launch afresh each time.
+    launch: Option<Launch>,
+    crowd: Crowd,
+    temper: Temper,
+    work: u64,
+    tried: usize,
+    useful: usize,
+}
+
+/// How many lanes call a function.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Crowd {
+    Most,
+    /// For when a call is one input, or its lanes would get in each other's way.
+    Few,
+    One,
+}
+
+pub(super) struct Rounds<'r> {
+    pair: &'r Pair<'r>,
+    arms: Vec<Arm>,
+}
+
+impl<'r> Rounds<'r> {
+    pub fn new(pair: &'r Pair<'r>) -> Self {
+        let (mut rounds, survey) = (Self { pair, arms: Vec::new() }, &pair.program.survey);
+        let is_varying = pair.interface.scalars.iter().any(|scalar| !scalar.is_uniform);
+        let crowds = match (rounds.are_lanes_inputs(), survey.is_cooperative) {
+            (_, true) => vec![Crowd::Most, Crowd::Few, Crowd::One],
+            (true, false) => vec![Crowd::Most],
+            (false, false) => vec![if is_varying { Crowd::Few } else { Crowd::One }],
+        };
+        let starts: Vec<_> = match pair.interface.is_kernel() {
+            true => pair.shapes.of_kernel(survey).into_iter().map(|it| (Some(it), Crowd::Most)).collect(),
+            false => crowds.into_iter().map(|crowd| (None, crowd)).collect(),
+        };
+        let tempers = match (survey.blocks, survey.computes_addresses) {
+            (1, false) => &[Temper::Wild][..],
+            _ => &[Temper::Tame, Temper::Mixed, Temper::Wild],
+        };
+        for (&temper, (launch, crowd)) in itertools::iproduct!(tempers, starts) {
+            rounds.arms.push(Arm { launch, crowd, temper, work: 0, tried: 0, useful: 0 });
+        }
+        rounds
+    }
+
+    /// A function of its arguments alone, without branches. It always gets all its samples.
+    pub fn is_plain(&self) -> bool {
+        let survey = &self.pair.program.survey;
+        !self.pair.interface.is_kernel() && survey.blocks == 1 && !survey.touches_memory && !survey.is_cooperative
+    }
+
+    /// No number is shared by the lanes of a call, so each lane is an input of its own.
+    pub fn are_lanes_inputs(&self) -> bool {
+        let mut arguments = self.pair.interface.scalars.iter().zip(self.pair.argument_cells());
+        !self.pair.interface.is_kernel() && !arguments.any(|(it, cell)| it.is_uniform && cell.is_number())
+    }
+
+    /// If there are few enough to try every input.
+    pub fn few_input_bits(&self) -> Option<u32> {
+        let survey = &self.pair.program.survey;
+        let reads_more = survey.touches_memory || survey.is_cooperative || survey.reads_item_id.contains(&true) || survey.reads_group_id.contains(&true);
+        let bits = self.pair.interface.scalars.iter().map(|scalar| scalar.kind.bits()).sum();
+        let is_short = survey.blocks == 1 || (!survey.has_loops && !survey.has_calls);
+        (self.are_lanes_inputs() && !reads_more && is_short && bits <= MAX_EXHAUSTED_BITS).then_some(bits)
+    }
+
+    /// A full wave, in which each lane's arguments spell the next number.
+    pub fn counting_from(&self, first: u32, source: &mut Source) -> Input {
+        let (launch, caller) = self.pair.plainest_start();
+        let (mut input, mut shift) = (Input::new(launch, caller, source.rng.u64(..)), 0);
+        for cell in self.pair.argument_cells() {
+            input.push_argument((0..input.lanes().max(2) as u32).map(|lane| {
+                let mut own = cell;
+                own.set(u128::from(first + lane) >> shift);
+                own
+            }));
+            shift += cell.kind.bits();
+        }
+        input
+    }
+
+    /// A fresh input of at most `wanted` lanes, and the number of its kind.
+    pub fn next(&mut self, wanted: usize, source: &mut Source) -> (usize, Input) {
+        let cost = |arm: &Arm| {
+            // Tame values reach far into the code, and wild ones find more once they get there.
+            let weight = if arm.temper == Temper::Tame { 2 } else { 1 };
+            u128::from(weight * arm.work) * (arm.tried as u128 + 1) / (arm.useful as u128 + 1)
+        };
+        let index = (0..self.arms.len()).min_by_key(|&index| cost(&self.arms[index])).unwrap_or(0);
+        let Arm { launch, crowd, temper, .. } = self.arms[index];
+        if let Some(launch) = launch {
+            return (index, source.input(launch, None, temper));
+        }
+        let launch = self.pair.shapes.of_caller(&self.pair.program.survey, &mut source.rng);
+        let most = if self.are_lanes_inputs() { wanted.max(1) } else { usize::MAX };
+        let wave = caller(launch, crowd, most, &mut source.rng);
+        (index, source.input(launch, Some(wave), temper))
+    }
+
+    pub fn account(&mut self, arm: usize, work: u64, tried: usize, useful: usize) {
+        let arm = &mut self.arms[arm];
+        (arm.work, arm.tried, arm.useful) = (arm.work + work, arm.tried + tried, arm.useful + useful);
+    }
+}
+
+/// Any wave of the launch, with some of its lanes inactive.
+fn caller(launch: Launch, crowd: Crowd, most: usize, rng: &mut Rng) -> WaveId {
+    let waves: Vec<_> = launch.waves(rng.u32(..launch.workgroups())).collect();
+    let wave = waves[rng.usize(..waves.len())];
+    let size = wave.exec.count_ones();
+    let mut any_lane = || 1 << rng.u32(..size);
+    let lanes = match crowd {
+        Crowd::One => any_lane(),
+        Crowd::Few => any_lane() | any_lane() | any_lane(),
+        Crowd::Most => any_lane() | [u64::MAX, rng.u64(..) | rng.u64(..) | rng.u64(..)][rng.usize(..2)],
+    };
+    let last = ones(lanes & wave.exec).take(most).last().unwrap_or(0);
+    WaveId { exec: lanes & wave.exec & mask(last as u32 + 1) as u64, ..wave }
+}

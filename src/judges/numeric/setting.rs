@@ -1,0 +1,48 @@
+//! The chip, the wave size and the float mode under which a function runs.
+
+use super::Subject;
+use crate::languages::ir::Function;
+use crate::model::{Cell, Flushing};
+use crate::semantics::Unmodelled;
+use crate::semantics::chip::Chip;
+use crate::semantics::scalar::Mode;
+
+impl Subject<'_> {
+    pub(super) fn chip(&self) -> Result<Chip, Unmodelled> {
+        let own = self.function.attributes.text("target-cpu").filter(|name| !name.is_empty());
+        let mcpu = own.unwrap_or(&self.cell.target.mcpu);
+        Chip::named(mcpu).ok_or_else(|| Unmodelled::new(format!("the chip `{mcpu}`")))
+    }
+
+    pub(super) fn has_feature(&self, feature: &str) -> bool {
+        let features = self.function.attributes.text("target-features").unwrap_or_default();
+        features.split(',').any(|written| written.strip_prefix('+') == Some(feature))
+    }
+
+    /// Unless a kernel's descriptor says otherwise.
+    pub(super) fn wave_size(&self, chip: Chip) -> u32 {
+        if self.has_feature("wavefrontsize64") { 64 } else { chip.default_wave_size() }
+    }
+}
+
+/// As in llc, each of the cell's flags applies only if the function lacks that attribute. A
+/// function that is `dynamic` works in any mode, so also in the cell's.
+pub(super) fn mode(function: &Function, cell: &Cell) -> Result<Mode, Unmodelled> {
+    let attributes = &function.attributes;
+    if let Some(name) = ["denormal_fpenv", "naked"].into_iter().find(|name| attributes.has(name)) {
+        return Err(Unmodelled::new(format!("the attribute `{name}`")));
+    }
+    let own = |name| attributes.text(name).filter(|value| !value.starts_with("dynamic"));
+    let [of_all, of_f32] = cell.denormal.attributes().map(|(name, flag)| own(name).or(flag));
+    let flushing = |value| {
+        Flushing::parse(value).map_err(|word| Unmodelled::new(format!("the denormal mode `{word}`")))
+    };
+    let others = of_all.map_or(Ok(Flushing::NONE), flushing)?;
+    let switch = |name| attributes.text(name).map(|value| value == "true");
+    Ok(Mode {
+        f32: of_f32.map_or(Ok(others), flushing)?,
+        others,
+        ieee_bit: switch("amdgpu-ieee").unwrap_or(!function.convention.is_shader()),
+        clamps_nan: switch("amdgpu-dx10-clamp").unwrap_or(true),
+    })
+}

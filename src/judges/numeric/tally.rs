@@ -1,0 +1,111 @@
+//! Counts what the inputs have shown, and says what that is worth if none was wrong.
+
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
+
+use super::inputs::Input;
+use super::trial::{Finding, Trial};
+use crate::model::{Basis, Coverage, NumericPass, Outcome};
+use crate::semantics::interpreter::{Discard, Permitted};
+
+/// Fewer useful inputs than this say too little, unless no more were asked for.
+pub(super) const ENOUGH_USEFUL: usize = 4;
+
+#[derive(Default)]
+pub(super) struct Tally {
+    pub tried: usize,
+    /// Those for which the IR fixes something about a result.
+    pub constraining: usize,
+    /// Those for which the IR returns and stores nothing, so that the code must not either.
+    silent: usize,
+    /// Those whose results may all be anything.
+    unconstrained: usize,
+    discarded: BTreeMap<Discard, usize>,
+    undecided: usize,
+    has_bounds: bool,
+    wrote_local_variable: bool,
+}
+
+impl Tally {
+    /// `lanes_are_inputs` unless a whole call counts as one. Gives how many were useful.
+    pub fn count(&mut self, trial: &Trial, input: &Input, finding: &Finding, lanes_are_inputs: bool) -> usize {
+        let count = if lanes_are_inputs { input.lanes() } else { 1 };
+        self.tried += count;
+        for &(reason, lanes) in trial.dropped.iter().filter(|_| lanes_are_inputs) {
+            self.tried += lanes;
+            *self.discarded.entry(reason).or_default() += lanes;
+        }
+        let outputs = trial.interpreter.outputs();
+        match finding {
+            Finding::Discarded(reason) => *self.discarded.entry(*reason).or_default() += count,
+            Finding::Undecided => self.undecided += 1,
+            _ if outputs.is_empty() => {
+                self.silent += count;
+                self.wrote_local_variable |= trial.interpreter.wrote_local_variable();
+            }
+            Finding::Agreed | Finding::Wrong(_) => {
+                let fixed = outputs.iter().filter(|output| output.permitted != Permitted::Anything);
+                let useful = fixed.map(|output| output.work_item).sorted_unstable().dedup().count().min(count);
+                self.constraining += useful;
+                self.unconstrained += count - useful;
+                self.has_bounds |= trial.interpreter.has_bounds();
+                return useful;
+            }
+        }
+        0
+    }
+
+    pub fn discards_for(&self, reason: Discard) -> usize {
+        self.discarded.get(&reason).copied().unwrap_or(0)
+    }
+
+    /// Every path was taken, and none returns or stores anything.
+    pub fn is_without_results(&self, trial: &Trial) -> bool {
+        let survey = &trial.pair.program.survey;
+        self.silent > 0
+            && self.constraining + self.unconstrained == 0
+            && !self.wrote_local_variable
+            && trial.interpreter.blocks_reached() >= survey.blocks - survey.dead_ends
+    }
+
+    /// `needed` is how many inputs have to be useful.
+    pub fn outcome(&self, trial: &Trial, needed: usize, is_exhaustive: bool) -> Outcome {
+        if self.undecided > 0 {
+            let reason = "the code differs from the legal executions that were tried, and there are more";
+            return Outcome::Unverified(reason.to_owned());
+        }
+        let has_results = !self.is_without_results(trial);
+        if needed > if has_results { self.constraining } else { self.silent } {
+            return Outcome::Unverified(self.reason_for_few());
+        }
+        let useful = self.constraining + self.silent;
+        Outcome::NumericPass(NumericPass {
+            samples: self.tried,
+            basis: Some(match (self.has_bounds, is_exhaustive) {
+                (true, _) => Basis::Bounded,
+                (false, true) => Basis::Exhaustive,
+                (false, false) => Basis::Sampled,
+            }),
+            coverage: Some(Coverage {
+                instructions_executed: trial.observer.executed_count(),
+                instructions_present: trial.code.instruction_count(),
+                inputs_useful: useful,
+                inputs_discarded: self.tried - useful,
+            }),
+            assumptions: trial.observer.assumptions.iter().map(|it| it.to_string()).collect(),
+            has_results,
+        })
+    }
+
+    fn reason_for_few(&self) -> String {
+        let every = if self.constraining == 0 { "every" } else { "nearly every" };
+        let commonest = self.discarded.iter().max_by_key(|&(_, count)| count);
+        match commonest.filter(|&(_, &count)| count > self.unconstrained + self.silent) {
+            Some((reason, _)) => format!("{every} input tried leads to {reason}"),
+            None if self.unconstrained > 0 => format!("the IR permits any result for {every} input tried"),
+            None if self.wrote_local_variable => "it writes only its own variables in local memory".to_owned(),
+            None => "no input tried leads to a result or a store".to_owned(),
+        }
+    }
+}

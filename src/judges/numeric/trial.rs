@@ -1,0 +1,245 @@
+//! Runs both sides of a function on one input, and compares all that either leaves behind.
+
+use std::ops::Range;
+
+use super::inputs::{Cell, Filler, Input, Settled, Source};
+use super::interface::{Interface, Lane, Scalar, Shapes};
+use super::{Subject, setting};
+use crate::semantics::Unmodelled;
+use crate::semantics::emulator::{self, Assumption, Finish, Observer, Start, Stop};
+use crate::semantics::interpreter::{
+    Discard, Discarded, Interpreter, Leniency, Output, Place, Program, Request, Role,
+    Setting, Strategy, Windows,
+};
+use crate::semantics::launch::{Launch, WaveId};
+use crate::semantics::memory::{Address, Memory};
+
+/// How often a call is repeated without the lanes for which it is undefined.
+const MAX_RETRIES: usize = 4;
+/// How many operations a work-item may run.
+pub(super) const MAX_STEPS: u32 = 1 << 20;
+/// The machine may run this many instructions, and so many more for each of the IR's operations.
+const MACHINE_STEPS: [u64; 2] = [1 << 20, 256];
+
+/// A function's two sides.
+pub(super) struct Pair<'a> {
+    pub subject: Subject<'a>,
+    pub setting: Setting<'a>,
+    pub program: Program,
+    pub code: emulator::Program,
+    pub interface: Interface,
+    pub windows: Windows,
+    pub shapes: Shapes,
+}
+
+impl<'a> Pair<'a> {
+    pub fn new(subject: Subject<'a>) -> Result<Self, Unmodelled> {
+        let Subject { module, function, addresses, image, symbol, cell, llvm_major } = subject;
+        function.blocks.as_ref().map_err(|unreadable| Unmodelled::new(&unreadable.what))?;
+        let (chip, mode) = (subject.chip()?, setting::mode(function, cell)?);
+        let mut wave_size = subject.wave_size(chip);
+        let mut code = emulator::Program::decode(image, symbol, chip, wave_size, None)?;
+        if let Some(declared) = code.descriptor().and_then(|it| it.wave_size).filter(|&it| it != wave_size) {
+            wave_size = declared;
+            code = emulator::Program::decode(image, symbol, chip, wave_size, None)?;
+        }
+        let interface = Interface::new(&subject, &code, wave_size)?;
+        let (leniency, implicit_arguments) = (Leniency::empty(), interface.implicit_arguments());
+        let setting = Setting { chip, wave_size, mode, llvm_major, leniency, addresses, implicit_arguments };
+        let program = Program::lower(module, function, setting)?;
+        let (windows, shapes) = (interface.windows(&code, &program.survey), Shapes::new(function, wave_size));
+        Ok(Self { subject, setting, program, code, interface, windows, shapes })
+    }
+
+    /// The IR with more freedom than it has.
+    pub fn lenient(&self, leniency: Leniency) -> Result<Program, Unmodelled> {
+        Program::lower(self.subject.module, self.subject.function, Setting { leniency, ..self.setting })
+    }
+
+    /// The code on hardware for which an assumption is false.
+    pub fn doubting(&self, assumption: Assumption) -> Result<emulator::Program, Unmodelled> {
+        let (Subject { image, symbol, .. }, Setting { chip, wave_size, .. }) = (self.subject, self.setting);
+        emulator::Program::decode(image, symbol, chip, wave_size, Some(assumption))
+    }
+
+    pub fn argument_cell(&self, scalar: &Scalar, role: Role) -> Cell {
+        let format = scalar.kind.format().filter(|_| scalar.is_widened);
+        let quiet_bit = format.map_or(0, |format| 1 << (format.precision() - 2));
+        Cell { quiet_bit, ..Cell::new(scalar.kind, role, None) }
+    }
+
+    pub fn argument_cells(&self) -> impl Iterator<Item = Cell> {
+        let scalars = self.interface.scalars.iter().zip(&self.program.parameter_roles);
+        scalars.map(|(scalar, &role)| self.argument_cell(scalar, role))
+    }
+
+    /// A kernel's smallest launch, or a call by all lanes of the first wave.
+    pub fn plainest_start(&self) -> (Launch, Option<WaveId>) {
+        if self.interface.is_kernel() {
+            return (self.shapes.smallest(), None);
+        }
+        let launch = self.shapes.one_wave();
+        (launch, launch.waves(0).next())
+    }
+}
+
+/// What one input has shown.
+pub(super) enum Finding {
+    Discarded(Discard),
+    Agreed,
+    /// The machine differs from the executions that were tried, and there are others.
+    Undecided,
+    Wrong(Difference),
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum Difference {
+    /// With what other executions give in that place.
+    Value { output: Output, got: u128, alternatives: Vec<u128> },
+    StrayStore { address: Address, byte: u8 },
+    Stopped(Stop),
+}
+
+/// How the machine ended.
+pub(super) struct End {
+    pub finish: Finish,
+    pub memory: Memory,
+}
+
+/// One reading of the IR against one machine. It keeps the state of the last input.
+pub(super) struct Trial<'t> {
+    pub pair: &'t Pair<'t>,
+    pub code: &'t emulator::Program,
+    pub interpreter: Interpreter<'t>,
+    pub observer: Observer,
+    /// For each work-item.
+    pub step_limit: u32,
+    pub takes_notes: bool,
+    /// The memory at the start.
+    pub initial: Memory,
+    /// The input's cells in memory that the IR read.
+    pub read: Vec<u32>,
+    /// Why lanes were left out of the call, and how many.
+    pub dropped: Vec<(Discard, usize)>,
+    /// How many operations the IR has run, on all inputs.
+    pub work: u64,
+}
+
+impl<'t> Trial<'t> {
+    pub fn new(pair: &'t Pair<'t>, program: &'t Program, code: &'t emulator::Program) -> Self {
+        Self {
+            pair,
+            code,
+            interpreter: Interpreter::new(program),
+            observer: Observer::default(),
+            step_limit: MAX_STEPS,
+            takes_notes: false,
+            initial: Memory::default(),
+            read: Vec::new(),
+            dropped: Vec::new(),
+            work: 0,
+        }
+    }
+
+    /// Completes the input from `source`, and takes the lanes out for which it is undefined.
+    pub fn run(&mut self, input: &mut Input, source: Option<&mut Source>) -> Result<Finding, Unmodelled> {
+        if let Err(reason) = self.interpret_first(input, source) {
+            return Ok(Finding::Discarded(reason));
+        }
+        match self.emulate(input) {
+            Ok(end) => Ok(self.reconcile(input, &end)),
+            Err(Stop::Unmodelled(unmodelled)) => Err(unmodelled),
+            Err(Stop::MemoryLimit) => Ok(Finding::Discarded(Discard::MemoryLimit)),
+            // Another legal execution may be undefined, and the machine may have taken that one.
+            Err(_) if !self.interpreter.basis(None).choices.is_empty() => Ok(Finding::Undecided),
+            Err(stop) => Ok(Finding::Wrong(Difference::Stopped(stop))),
+        }
+    }
+
+    fn interpret_first(&mut self, input: &mut Input, mut source: Option<&mut Source>) -> Result<(), Discard> {
+        self.dropped.clear();
+        let arguments = input.given_arguments();
+        loop {
+            self.initial = Memory::new(input.garbage);
+            self.code.preset(&mut self.initial);
+            let fixed: Vec<Range<u64>> = self.pair.interface.describe_launch(input, &mut self.initial);
+            self.read.clear();
+            let request = Request { arguments: &arguments, ..self.request(input, Strategy::default()) };
+            let (source, memory, read) = (source.as_deref_mut(), &mut self.initial, &mut self.read);
+            let outcome = self.interpreter.run(&request, &mut Filler { input, source, memory, fixed: &fixed, read });
+            self.work += self.interpreter.operations();
+            let Err(Discarded { reason, lanes }) = outcome else { return Ok(()) };
+            let may_retry = |wave: &&mut WaveId| wave.exec & !lanes != 0 && self.dropped.len() < MAX_RETRIES;
+            let wave = input.caller.as_mut().filter(may_retry).ok_or(reason)?;
+            self.dropped.push((reason, (wave.exec & lanes).count_ones() as usize));
+            wave.exec &= !lanes;
+        }
+    }
+
+    fn request<'r>(&self, input: &Input, strategy: Strategy<'r>) -> Request<'r>
+    where
+        't: 'r,
+    {
+        Request {
+            launch: input.launch,
+            caller: input.caller,
+            arguments: &[],
+            windows: &self.pair.windows,
+            strategy,
+            step_limit: self.step_limit,
+            takes_notes: self.takes_notes,
+        }
+    }
+
+    /// Another execution of the same input.
+    pub fn interpret_again(&mut self, input: &Input, strategy: Strategy) -> Result<(), Discard> {
+        let request = Request { arguments: &input.given_arguments(), ..self.request(input, strategy) };
+        let outcome = self.interpreter.run(&request, &mut Settled(&self.initial));
+        self.work += self.interpreter.operations();
+        outcome.map_err(|discarded| discarded.reason)
+    }
+
+    pub fn emulate(&mut self, input: &Input) -> Result<End, Stop> {
+        let mut memory = self.initial.clone();
+        let handover = self.pair.interface.hand_over(input, &mut memory);
+        let start = Start {
+            launch: input.launch,
+            seed: input.garbage,
+            step_limit: MACHINE_STEPS[0] + MACHINE_STEPS[1] * self.interpreter.operations(),
+            mode: self.pair.setting.mode,
+            entry: handover.entry,
+            arguments: &handover.registers,
+        };
+        let finish = self.code.run(&start, &mut memory, &mut self.observer)?;
+        Ok(End { finish, memory })
+    }
+
+    /// What the machine has in an output's place.
+    pub fn got(&self, input: &Input, end: &End, output: &Output) -> Option<u128> {
+        match output.place {
+            Place::Memory(address) => Some(end.memory.number(address, output.kind.bytes())),
+            Place::Result { part, lane } => {
+                let lane = Lane { wave: input.caller?, number: lane, work_item: output.work_item };
+                self.pair.interface.result(part, lane, (&end.finish, &end.memory))
+            }
+        }
+    }
+
+    /// Between the machine and the interpreter's last run.
+    pub fn differences(&self, input: &Input, end: &End) -> Vec<Difference> {
+        let wrong_value = |output: &Output| {
+            let got = self.got(input, end, output).filter(|&got| !output.permitted.admits(got))?;
+            Some(Difference::Value { output: *output, got, alternatives: Vec::new() })
+        };
+        let values = self.interpreter.outputs().iter().filter_map(wrong_value);
+        // llc updates a byte atomically by exchanging its whole word, with the neighbours unchanged.
+        let may_rewrite = self.pair.program.survey.has_atomics;
+        let is_stray = |&(address, byte): &(Address, u8)| {
+            self.pair.windows.is_observable(address)
+                && !self.interpreter.has_written(address)
+                && !(may_rewrite && self.initial.number(address, 1) == byte.into())
+        };
+        let stray = end.memory.written().filter(is_stray).min();
+        values.chain(stray.map(|(address, byte)| Difference::StrayStore { address, byte })).collect()
+    }
+}
