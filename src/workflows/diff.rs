@@ -94,7 +94,8 @@ impl Comparison {
         for change in changes {
             match (change.kind, &change.forms) {
                 (ChangeKind::Forms, Some([before, after])) => {
-                    let cause = format!("{}: {} → {}", change.kind, before.kinds(), after.kinds());
+                    let [before, after] = [before.kinds(), after.kinds()];
+                    let cause = format!("{}: {before} → {after}", change.kind);
                     self.forms.entry(cause).or_default().push(index);
                 }
                 (kind, _) => *self.lesser_changes.entry(kind).or_default() += 1,

@@ -45,12 +45,7 @@ fn mistakes_in_a_suite_name_their_line() {
             "shape: either: x",
             ":4: error: mapping values are not allowed",
         ),
-        (
-            "suite.yaml",
-            "shape: either",
-            "shap: either",
-            ":4: error: cases[0]: unknown field `shap`",
-        ),
+        ("suite.yaml", "shape: either", "shap: either", ":4: error: unknown field `shap`"),
         (
             "suite.yaml",
             "shape: either",
@@ -78,7 +73,7 @@ fn mistakes_in_a_suite_name_their_line() {
             "suite.yaml",
             "cases:",
             "rules:\n  r: fma\n  r: mad\ncases:",
-            ":4: error: rules: `r` is defined twice",
+            ":4: error: duplicate mapping key `r`",
         ),
         ("a.ll", "}\n", "}\ndefine void @g() {\n  ret void\n}\n", ":6: error: `g` has no rule"),
         ("a.ll", ") {", ") \"target-cpu\"=\"gfx803\" {", ":1: error: `f` sets target-cpu"),

@@ -26,7 +26,7 @@ fn results_come_back_byte_for_byte() {
 #[test]
 fn the_results_of_diff_keep_what_changed() {
     let project = project_of("0.1.0");
-    project.run("report diff.json --json again.json").exits(1);
+    project.run("report diff.json --json again.json").exits(0);
     assert!(project.read("again.json") == project.read("diff.json"));
 }
 

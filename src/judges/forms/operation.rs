@@ -218,3 +218,22 @@ fn role_of_opcode(opcode: &str) -> Role {
         selected => role_of(&selected.to_ascii_lowercase()),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn constant_operands_give_a_borrowed_instruction_away() {
+        for (line, role) in [
+            ("v_fma_mix_f32 v0, v0, v1, v2", Role::MultiplyAdd(Form::FmaMix)),
+            ("v_fma_mix_f32 v0, v0, 1.0, v2", Role::Add(None)),
+            ("v_mad_mixlo_f16 v0, v0, v1, 0", Role::Multiply(None)),
+            ("v_mul_f32_e32 v0, 1.0, v0", Role::Carry),
+            ("v_mul_f32_e32 v0, 2.0, v0", Role::Multiply(Some(32))),
+        ] {
+            let [Step::Issue(operations)] = &of_assembly(line)[..] else { panic!("{line}") };
+            assert_eq!(operations[0].role, role, "{line}");
+        }
+    }
+}

@@ -97,3 +97,16 @@ fn write_checks(function: &str, generator: &Generator, writer: &mut Writer) {
         }));
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::languages::assembly::Language;
+
+    #[test]
+    fn blanks_are_scrubbed_and_the_descriptor_is_left_out() {
+        let code = "; %bb.0:\n\tv_nop \t ; why \n\n\t.section\t.rodata\n\t.amdhsa_kernel f\n";
+        let lines = body(&Code::new(Language::Assembly, "f", code), &[]);
+        assert_eq!(lines, ["; %bb.0:", "  v_nop ; why"]);
+    }
+}

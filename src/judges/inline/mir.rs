@@ -190,3 +190,22 @@ fn write_checks(function: &str, skipped_lines: usize, writer: &mut Writer) {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::languages::assembly::Language;
+
+    #[test]
+    fn registers_are_named_after_the_opcode_that_defines_them() {
+        let code = "%0:_(s32) = COPY %7\n%1:_(s32) = COPY %0\n%2:_(s32) = G_FCONSTANT float 1.0\n";
+        assert_eq!(
+            body(&Code::new(Language::Mir, "f", code)),
+            [
+                "[[COPY:%[0-9]+]]:_(s32) = COPY %7",
+                "[[COPY1:%[0-9]+]]:_(s32) = COPY [[COPY]]",
+                "[[C:%[0-9]+]]:_(s32) = G_FCONSTANT float 1.0",
+            ]
+        );
+    }
+}

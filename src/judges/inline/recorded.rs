@@ -66,3 +66,16 @@ pub(crate) fn greatest_change(
         });
     changes.rev().max_by_key(|(_, change)| change.kind)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_lines_of_the_given_prefixes_are_read_back() {
+        let text = "; A-LABEL: name: f\n; A: [[C:%[0-9]+]]:_ = COPY $vgpr0\n\
+                    ; B-NEXT: S_NOP 0\n; A-NEXT: S_ENDPGM 0, implicit [[C]]\n";
+        let functions = recorded_functions(text, &["A"]);
+        assert_eq!(functions["f"], "%C:_ = COPY $vgpr0\nS_ENDPGM 0, implicit %C\n");
+    }
+}

@@ -122,3 +122,28 @@ impl Conditionals<'_> {
         Ok(if self.features.satisfy(condition)? { then } else { otherwise })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_definition_may_use_an_earlier_one_and_an_escaped_percent() {
+        let mut substitutions = Substitutions::standard();
+        substitutions.define("%{chip} = gfx900").unwrap();
+        substitutions.define("%{flags} = -mcpu=%{chip} 100%%").unwrap();
+        substitutions.redefine("%{chip} = gfx803").unwrap();
+        let line = substitutions.apply("llc %{flags} %%{chip}", &Features::default());
+        assert_eq!(line.unwrap(), "llc -mcpu=gfx803 100% %{chip}");
+        assert!(substitutions.define("%{chip} = again").is_err());
+    }
+
+    #[test]
+    fn a_conditional_takes_one_branch_and_has_to_be_closed() {
+        let apply = |line, features| Substitutions::standard().apply(line, &features);
+        let line = "%if asserts %{a%} %else %{b%}";
+        assert_eq!(apply(line, Features::all()).unwrap(), "a");
+        assert_eq!(apply(line, Features::default()).unwrap(), "b");
+        assert!(apply("%if asserts %{a", Features::all()).is_err());
+    }
+}

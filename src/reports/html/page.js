@@ -1,3 +1,4 @@
+// Draws the heat map, its filters and the details of a cell.
 "use strict";
 // Everything from the report goes in through textContent, so it stays text.
 const report = JSON.parse(document.getElementById("data").textContent);
@@ -55,7 +56,8 @@ function labelOf(results) {
     .join("+");
   const unverified =
     worst.status === "pass" && results.some(result => result.status === "unverified") ? "?" : "";
-  return `${MARKS[worst.status]}${unverified} ${text || (!worst.function && worst.target) || worst.status}`;
+  const label = text || (!worst.function && worst.target) || worst.status;
+  return `${MARKS[worst.status]}${unverified} ${label}`;
 }
 
 function addSection(title, text, marked = []) {
@@ -87,7 +89,8 @@ function showDetails(results) {
   addSection(
     "Witness",
     witness &&
-      `inputs   ${witness.inputs.join(", ")}\ngot      ${witness.got}\nallowed  ${witness.allowed.join(", ")}`,
+      `inputs   ${witness.inputs.join(", ")}\ngot      ${witness.got}\n` +
+        `allowed  ${witness.allowed.join(", ")}`,
   );
   addSection("Trace", first("trace")?.join("\n"));
   addSection("Ran", first("ran"));
@@ -152,8 +155,10 @@ function draw() {
   if (!byId("map").hasChildNodes()) add(byId("map"), "p", "Nothing matches these filters.");
 }
 
-byId("toolchain").textContent =
-  (report.baseline ? `llc ${report.baseline.version} → ` : "") + `llc ${report.toolchain.version}`;
+byId("toolchain").textContent = [report.baseline, report.toolchain]
+  .filter(toolchain => toolchain?.version)
+  .map(toolchain => `llc ${toolchain.version}`)
+  .join(" → ");
 for (const field of ["status", "check", "target"]) {
   for (const value of new Set(report.results.map(result => result[field]).filter(Boolean)))
     add(byId(field), "option", value);
