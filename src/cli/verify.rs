@@ -8,7 +8,7 @@ use super::Exit;
 use super::batch::BatchFlags;
 use super::flags::{Execution, Llc, SearchFlags, SelectionFlags};
 use super::output::Output;
-use crate::model::Search;
+use crate::model::{Recording, Replay, Search};
 use crate::workflows::interrupt::Interrupt;
 use crate::workflows::verify::verify;
 use crate::workflows::{Error, Request};
@@ -24,6 +24,9 @@ pub(super) struct Arguments {
     /// Try only these arguments: one bit pattern in hex for each, as in a witness
     #[arg(long, value_name = "BITS", value_delimiter = ',', value_parser = parse_bits)]
     inputs: Option<Vec<BigUint>>,
+    /// Try only this launch, with its memory: the `replay` of a witness
+    #[arg(long, value_name = "JSON", conflicts_with = "inputs")]
+    replay: Option<Recording>,
     #[command(flatten)]
     search: SearchFlags,
     #[command(flatten)]
@@ -45,10 +48,11 @@ fn parse_bits(text: &str) -> Result<BigUint, &'static str> {
 
 pub(super) async fn run(arguments: Arguments, interrupt: &Interrupt) -> Result<Exit, Error> {
     let Arguments { asm, llc, execution, batch, output, .. } = arguments;
+    let replay = arguments.inputs.map(Replay::Arguments).or(arguments.replay.map(Replay::Launch));
     let request = Request {
         names: arguments.files,
         selection: arguments.selection.into(),
-        search: Search { replay: arguments.inputs, ..arguments.search.into() },
+        search: Search { replay, ..arguments.search.into() },
         ..Request::default()
     };
     output.prepare()?;

@@ -6,7 +6,6 @@
 use super::golden::Golden;
 use super::{numeric, shape};
 use crate::languages::assembly::Emitted;
-use crate::languages::source::Source;
 use crate::model::suite::{Case, Sighting, Symptom};
 use crate::model::{Breakdown, Cancellation, Cell, Failure, Forms, Outcome, Search};
 
@@ -47,15 +46,12 @@ impl CaseInCell<'_> {
 
     pub fn judge_values(
         &self,
-        module: &Source,
+        judge: &mut numeric::Judge,
         emitted: &Emitted,
         search: &Search,
         cancellation: &Cancellation,
     ) -> Outcome {
-        let Self { function, cell, llvm_major, .. } = *self;
-        let listing = &emitted.listing;
-        let strict = numeric::Subject { module, listing, function, cell, llvm_major, excused: &[] };
-        let outcome = numeric::judge(&strict, search, cancellation);
+        let outcome = judge.judge(self.function, emitted, &[], search, cancellation);
         let sighting = self.listed.iter().find(|sighting| !sighting.faults().is_empty());
         self.despite_listed_crash(match (&outcome, sighting) {
             // A narrower search may miss what the default one finds.
@@ -65,8 +61,7 @@ impl CaseInCell<'_> {
             (Outcome::Fail(Failure::WrongValue(_)), Some(sighting)) => {
                 let faults = self.listed.iter().flat_map(|sighting| sighting.faults());
                 let excused: Vec<_> = faults.copied().collect();
-                let lenient = numeric::Subject { excused: &excused, ..strict };
-                match numeric::judge(&lenient, search, cancellation) {
+                match judge.judge(self.function, emitted, &excused, search, cancellation) {
                     Outcome::NumericPass(_) => outcome.known(sighting.excuse()),
                     unexplained @ Outcome::Fail(_) => unexplained,
                     _ => outcome,

@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::ir::{FunctionText, Outline};
+use super::ir::{Function, Module};
 use super::mir;
 use crate::model::Cell;
 use crate::support::text::static_regex;
@@ -32,7 +32,8 @@ pub(crate) struct Source {
     pub text: String,
     functions: Vec<SourceFunction>,
     index_by_name: HashMap<String, usize>,
-    uses_opaque_pointers: bool,
+    /// Empty for MIR.
+    pub module: Module,
 }
 
 #[derive(Debug)]
@@ -47,30 +48,21 @@ pub(crate) struct SourceFunction {
     /// The attribute by which it overrides the chip or the denormal mode that llc is given.
     pub cell_override: Option<&'static str>,
     /// For the numeric check; MIR has none.
-    pub ir: Option<FunctionText>,
+    pub ir: Option<Arc<Function>>,
     /// The bytes to replace in order to leave it out, and what replaces them.
     omission: (Range<usize>, &'static str),
 }
 
 impl Source {
     pub fn new(kind: SourceKind, text: String) -> Self {
-        let (functions, uses_opaque_pointers) = match kind {
+        let (functions, module) = match kind {
             SourceKind::Ir => {
-                let outline = Outline::new(&text);
-                (
-                    ir_functions(&text, &outline),
-                    outline.tokens.iter().any(|token| token.text == "ptr"),
-                )
+                let module = Module::parse(&text);
+                (ir_functions(&text, &module), module)
             }
-            SourceKind::Mir => (mir_functions(&text), false),
+            SourceKind::Mir => (mir_functions(&text), Module::default()),
         };
-        Self {
-            kind,
-            text,
-            index_by_name: index_by_name(&functions),
-            functions,
-            uses_opaque_pointers,
-        }
+        Self { kind, text, index_by_name: index_by_name(&functions), functions, module }
     }
 
     pub fn functions(&self) -> &[SourceFunction] {
@@ -97,7 +89,7 @@ impl Source {
 
     /// What llc needs to read this file from its standard input.
     pub fn llc_arguments(&self, llvm_major: u32) -> Option<&'static str> {
-        match (self.kind, self.uses_opaque_pointers, llvm_major) {
+        match (self.kind, self.module.uses_opaque_pointers, llvm_major) {
             (SourceKind::Mir, ..) => Some("-x=mir"),
             (_, true, 13) => Some("-force-opaque-pointers"),
             (_, true, 14) => Some("-opaque-pointers"),
@@ -132,34 +124,25 @@ fn index_by_name(functions: &[SourceFunction]) -> HashMap<String, usize> {
     functions.iter().enumerate().map(|(index, function)| (function.name.clone(), index)).collect()
 }
 
-fn ir_functions(text: &str, outline: &Outline) -> Vec<SourceFunction> {
+fn ir_functions(text: &str, module: &Module) -> Vec<SourceFunction> {
     const OVERRIDES: [&str; 4] =
         ["target-cpu", "denormal-fp-math", "denormal-fp-math-f32", "denormal_fpenv"];
-    let tokens = &outline.tokens;
-    let mut mentions = HashMap::<_, usize>::new();
-    for name in tokens.iter().filter_map(|token| token.global_name()) {
-        *mentions.entry(name).or_default() += 1;
-    }
-    let functions = outline.definitions.iter().map(|definition| {
-        let (first, closing_brace) = (tokens[definition.head.start], tokens[definition.body.end]);
-        let attributes = outline.attributes(definition);
+    let functions = module.definitions().map(|(function, place)| {
         // A function that others mention has to stay defined, and so does a numbered one.
-        let is_referenced = mentions[definition.name] > 1;
-        let is_needed = is_referenced || definition.name.parse::<u32>().is_ok();
+        let is_referenced = module.mentions.get(&function.name).is_some_and(|&count| count > 1);
+        let is_needed = is_referenced || function.name.parse::<u32>().is_ok();
         SourceFunction {
-            name: definition.symbol(),
-            line: first.line,
-            last_line: closing_brace.line,
-            text: text[first.offset..closing_brace.end()].into(),
+            name: function.symbol().to_owned(),
+            line: place.first_line,
+            last_line: place.last_line,
+            text: text[place.span.clone()].into(),
             is_referenced,
-            ir: Some(FunctionText::new(outline, definition)),
-            cell_override: OVERRIDES
-                .into_iter()
-                .find(|name| attributes.iter().any(|token| token.trim_matches('"') == *name)),
+            ir: Some(function.clone()),
+            cell_override: OVERRIDES.into_iter().find(|name| function.attributes.has(name)),
             omission: if is_needed {
-                (tokens[definition.body.start - 1].end()..closing_brace.offset, " unreachable ")
+                (place.body.clone(), " unreachable ")
             } else {
-                (first.offset..closing_brace.end(), "")
+                (place.span.clone(), "")
             },
         }
     });

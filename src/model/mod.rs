@@ -10,6 +10,7 @@ mod form;
 mod judgement;
 mod numeric;
 mod outcome;
+mod recording;
 mod report;
 pub(crate) mod suite;
 mod target;
@@ -24,7 +25,11 @@ pub(crate) use form::{FAST_MATH_FLAGS, Form, Forms, Found, Item, Shape, Tally};
 pub(crate) use judgement::{
     Check, Exhibits, FormsShown, Judgement, Note, Scope, SinceBaseline, Subject,
 };
-pub(crate) use numeric::{Bits, DEFAULT_SAMPLES, NumericPass, Search, Witness, WrongValue};
+pub(crate) use numeric::{
+    Basis, Bits, Coverage, DEFAULT_SAMPLES, NumericPass, Recurrence, Replay, Search, Witness,
+    WrongValue, Wrongdoing,
+};
 pub(crate) use outcome::{Excuse, Failure, Outcome, Recorded, Skip, Status};
+pub(crate) use recording::{Caller, Hex, Recording, Region};
 pub(crate) use report::{Conclusion, Report, Shard, ShardRecord, ToolchainInfo, Version};
 pub(crate) use target::{Fact, Target, Targets};

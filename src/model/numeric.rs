@@ -144,10 +144,13 @@ impl fmt::Display for WrongValue {
             ("launch", launch.clone().unwrap_or_default()),
             ("at", place.clone().unwrap_or_default()),
             ("got", got.to_string()),
-            ("permitted", match &allowed[..] {
-                [low, high] if self.witness.is_range => format!("from {low} to {high}"),
-                _ => abridged(allowed, VALUES_NAMED),
-            }),
+            (
+                "permitted",
+                match &allowed[..] {
+                    [low, high] if self.witness.is_range => format!("from {low} to {high}"),
+                    _ => abridged(allowed, VALUES_NAMED),
+                },
+            ),
         ];
         write!(f, "{}", self.wrongdoing)?;
         for (label, text) in lines.iter().filter(|(_, text)| !text.is_empty()) {

@@ -214,6 +214,13 @@ impl Outcome {
         }
     }
 
+    /// The unconfirmed hardware facts on which a numeric verdict rests.
+    pub fn assumptions(&self) -> Option<&[String]> {
+        let of_pass =
+            self.numeric_pass().filter(|pass| pass.basis.is_some()).map(|pass| &pass.assumptions);
+        of_pass.or_else(|| Some(&self.wrong_value()?.assumptions)).map(Vec::as_slice)
+    }
+
     /// How the code differs from a golden or from generated check lines.
     pub fn change(&self) -> Option<&Change> {
         match self.without_excuse() {

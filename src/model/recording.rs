@@ -97,9 +97,11 @@ impl FromStr for Recording {
 
     fn from_str(text: &str) -> Result<Self, BadRecording> {
         let recording: Self = serde_json::from_str(text)?;
-        let product = |sizes: [u32; 3]| sizes.map(u64::from).into_iter().fold(1, u64::saturating_mul);
+        let product =
+            |sizes: [u32; 3]| sizes.map(u64::from).into_iter().fold(1, u64::saturating_mul);
         let (groups, size) = (product(recording.workgroups), product(recording.workgroup));
-        let fits = size <= MAX_GROUP_SIZE && (1..=MAX_WORK_ITEMS).contains(&groups.saturating_mul(size));
+        let fits =
+            size <= MAX_GROUP_SIZE && (1..=MAX_WORK_ITEMS).contains(&groups.saturating_mul(size));
         if fits { Ok(recording) } else { Err(BadRecording::Size) }
     }
 }
@@ -114,7 +116,8 @@ mod tests {
         recording.memory.push((Region::Local(1), Hex(64), Hex(u128::MAX)));
         let text = recording.to_string();
         assert_eq!(text.parse::<Recording>().unwrap(), recording);
-        for (old, new) in [("[70,", "[7000,"), ("[70,", "[0,"), ("\"version\":1", "\"version\":2")] {
+        for (old, new) in [("[70,", "[7000,"), ("[70,", "[0,"), ("\"version\":1", "\"version\":2")]
+        {
             assert!(text.replace(old, new).parse::<Recording>().is_err(), "{new}");
         }
     }

@@ -9,9 +9,9 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::model::{
-    Bits, Change, ChangeKind, Check, Exhibits, Form, FormsShown, Judgement, NumericPass, Outcome,
-    PartialCell, Recorded, Report, Scope, Shape, ShardRecord, SinceBaseline, Status, Subject,
-    ToolchainInfo, Witness, WrongValue,
+    Basis, Bits, Change, ChangeKind, Check, Coverage, Exhibits, Form, FormsShown, Judgement,
+    NumericPass, Outcome, PartialCell, Recorded, Recording, Recurrence, Report, Scope, Shape,
+    ShardRecord, SinceBaseline, Status, Subject, ToolchainInfo, Witness, WrongValue, Wrongdoing,
 };
 use crate::support::error::FileError;
 use crate::support::files::read_text;
@@ -56,6 +56,10 @@ pub(super) struct Record {
     witness: Option<WitnessRecord>,
     trace: Option<Vec<String>>,
     samples: Option<usize>,
+    basis: Option<Basis>,
+    coverage: Option<Coverage>,
+    assumptions: Option<Vec<String>>,
+    cause: Option<String>,
     deviation: Option<String>,
     change: Option<ChangeKind>,
     diff: Option<String>,
@@ -67,11 +71,15 @@ pub(super) struct Record {
     command: Option<String>,
 }
 
+#[serde_with::skip_serializing_none]
 #[derive(Serialize, Deserialize)]
 struct WitnessRecord {
     inputs: Vec<String>,
     got: String,
     allowed: Vec<String>,
+    launch: Option<String>,
+    place: Option<String>,
+    replay: Option<Recording>,
 }
 
 pub(crate) fn render(report: &Report) -> serde_json::Result<String> {
@@ -145,6 +153,10 @@ impl Record {
             witness: outcome.wrong_value().map(|wrong| WitnessRecord::new(&wrong.witness)),
             trace: outcome.wrong_value().map(|wrong| wrong.trace.clone()),
             samples: outcome.numeric_pass().map(|pass| pass.samples),
+            basis: outcome.numeric_pass().and_then(|pass| pass.basis),
+            coverage: outcome.numeric_pass().and_then(|pass| pass.coverage),
+            assumptions: outcome.assumptions().map(<[String]>::to_vec),
+            cause: outcome.wrong_value().and_then(|wrong| wrong.cause.clone()),
             deviation: outcome.deviation().map(Into::into),
             change: result.change().map(|change| change.kind),
             diff: result.change().map(|change| change.diff.clone()),
@@ -169,15 +181,24 @@ impl Record {
             forms: None,
             diff: self.diff.unwrap_or_default(),
         });
+        let assumptions = self.assumptions.unwrap_or_default();
         let recorded = Recorded {
             status: self.status,
             message: self.message,
             deviation: self.deviation,
-            numeric_pass: self.samples.map(|samples| NumericPass { samples }),
+            numeric_pass: self.samples.map(|samples| NumericPass {
+                samples,
+                basis: self.basis,
+                coverage: self.coverage,
+                assumptions: assumptions.clone(),
+                has_results: true,
+            }),
             wrong_value: self.witness.map(|witness| WrongValue {
                 witness: witness.into_witness(),
                 trace: self.trace.unwrap_or_default(),
-                assumptions: Vec::new(),
+                assumptions,
+                cause: self.cause,
+                wrongdoing: Wrongdoing::Value,
             }),
             change: change.clone(),
         };
@@ -209,6 +230,12 @@ impl WitnessRecord {
             inputs: witness.inputs_in_hex(),
             got: witness.got.hex.clone(),
             allowed: witness.allowed_in_hex(),
+            launch: witness.launch.clone(),
+            place: witness.place.clone(),
+            replay: match &witness.recurrence {
+                Recurrence::Launch(recording) => Some(recording.clone()),
+                Recurrence::Arguments | Recurrence::Search => None,
+            },
         }
     }
 
@@ -219,6 +246,10 @@ impl WitnessRecord {
             inputs: self.inputs.into_iter().map(|hex| (String::new(), bits(hex))).collect(),
             got: bits(self.got),
             allowed: self.allowed.into_iter().map(bits).collect(),
+            launch: self.launch,
+            place: self.place,
+            recurrence: self.replay.map(Recurrence::Launch).unwrap_or_default(),
+            ..Witness::default()
         }
     }
 }

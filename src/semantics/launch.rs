@@ -12,7 +12,7 @@ pub(crate) const DISPATCH_ID: u64 = 0x5_0000_0007;
 /// Code, and the data of a listing that the IR does not name, lie in the 4 GiB from here.
 pub(crate) const IMAGE_ADDRESS: u64 = 0x2_0000_0000;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Launch {
     /// How many workgroups there are along x, y and z.
     pub groups: [u32; 3],

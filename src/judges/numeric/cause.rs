@@ -6,7 +6,7 @@ use super::inputs::Input;
 use super::trial::{Finding, Trial};
 use crate::model::suite::Fault;
 use crate::semantics::Unmodelled;
-use crate::semantics::emulator::SliceStep;
+use crate::semantics::emulator::{self, SliceStep};
 use crate::semantics::interpreter::{Leniency, Permitted};
 use crate::support::text::static_regex;
 
@@ -45,10 +45,24 @@ pub(super) fn suspect(steps: &[SliceStep]) -> Option<String> {
     let moves = static_regex!(
         r"^(global|flat|scratch|t?buffer|ds)_(load|store|read|write)|^s_(buffer_)?load|_mov|_(read|write)(first)?lane|accvgpr"
     );
-    let packs = static_regex!(r"^[sv]_(dual_)?(and|or|lshl|lshr|lshl_or|lshlrev|lshrrev|perm|pack\w*|cndmask|cselect)_b\d+");
+    let packs = static_regex!(
+        r"^[sv]_(dual_)?(and|or|lshl|lshr|lshl_or|lshlrev|lshrrev|perm|pack\w*|cndmask|cselect)_b\d+"
+    );
     let encoding = static_regex!(r"_(e32|e64|sdwa|dpp|e64_dpp)$");
-    let computing = || steps.iter().rev().map(|step| &step.mnemonic).filter(|it| !moves.is_match(it));
+    let computing =
+        || steps.iter().rev().map(|step| &step.mnemonic).filter(|it| !moves.is_match(it));
     let found = computing().find(|it| !packs.is_match(it)).or_else(|| computing().next());
     let found = found.or_else(|| steps.last().map(|step| &step.mnemonic));
     found.map(|mnemonic| encoding.replace(mnemonic, "").into_owned())
+}
+
+pub(super) fn conduct(fault: emulator::Fault) -> &'static str {
+    use emulator::Fault::*;
+    match fault {
+        Trap => "trap",
+        WildJump | RunsOffEnd | NoReturn => "lost-control-flow",
+        MisalignedAtomic => "misaligned-atomic",
+        ForeignScratch => "foreign-scratch",
+        UnsignalledBarrier => "unsignalled-barrier",
+    }
 }

@@ -84,7 +84,11 @@ impl<'a> Judge<'a> {
             .unwrap_or_else(|unmodelled| Outcome::Unverified(unmodelled.to_string()))
     }
 
-    fn subject<'s>(&'s mut self, name: &str, emitted: &'s Emitted) -> Result<Subject<'s>, Unmodelled> {
+    fn subject<'s>(
+        &'s mut self,
+        name: &str,
+        emitted: &'s Emitted,
+    ) -> Result<Subject<'s>, Unmodelled> {
         let function = self.source.function(name).and_then(|found| found.ir.as_deref());
         let function = function.ok_or_else(|| Unmodelled::new("a function without IR"))?;
         let module = &self.source.module;

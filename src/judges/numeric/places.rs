@@ -26,10 +26,15 @@ pub(super) struct Places<'p> {
 impl Places<'_> {
     /// The work-item's own reads come first.
     pub fn contents(&self) -> Vec<(String, Bits)> {
-        let cells = self.read.iter().map(|&index| self.input.cells[index as usize]).filter(|cell| cell.bits != 0);
-        let named = cells.sorted_by_key(|cell| cell.work_item != self.work_item).filter_map(|cell| {
-            Some((self.name(cell.address?, cell.kind), shown(&[(cell.kind, cell.bits)])))
-        });
+        let cells = self
+            .read
+            .iter()
+            .map(|&index| self.input.cells[index as usize])
+            .filter(|cell| cell.bits != 0);
+        let named =
+            cells.sorted_by_key(|cell| cell.work_item != self.work_item).filter_map(|cell| {
+                Some((self.name(cell.address?, cell.kind), shown(&[(cell.kind, cell.bits)])))
+            });
         named.collect()
     }
 
@@ -37,7 +42,11 @@ impl Places<'_> {
         let launch = self.input.launch;
         let sizes = |sizes: [u32; 3]| sizes.iter().join("x");
         Some(match self.input.caller {
-            None => format!("{} workgroups of {} work-items", sizes(launch.groups), sizes(launch.group_size)),
+            None => format!(
+                "{} workgroups of {} work-items",
+                sizes(launch.groups),
+                sizes(launch.group_size)
+            ),
             Some(wave) => {
                 let (lanes, own) = (counted(self.input.lanes(), "active lane"), self.lane());
                 format!("lane {own}, in a call by {lanes} (exec {:#x})", wave.exec)
@@ -53,17 +62,23 @@ impl Places<'_> {
     /// With the work-item, in a kernel.
     pub fn describe(&self, address: Address, kind: Kind) -> String {
         let (launch, name) = (self.input.launch, self.name(address, kind));
-        let Some(work_item) = self.work_item.filter(|_| self.input.caller.is_none()) else { return name };
+        let Some(work_item) = self.work_item.filter(|_| self.input.caller.is_none()) else {
+            return name;
+        };
         let (wave, lane) = launch.locate(work_item);
-        let [local, group] = [launch.local_id(wave, lane), launch.group_id(wave)].map(|id| id.iter().join(", "));
+        let [local, group] =
+            [launch.local_id(wave, lane), launch.group_id(wave)].map(|id| id.iter().join(", "));
         format!("{name}, by work-item ({local}) of workgroup ({group})")
     }
 
     fn name(&self, address: Address, kind: Kind) -> String {
-        let Some((name, base)) = self.argument_near(address).or_else(|| self.variable_before(address)) else {
+        let Some((name, base)) =
+            self.argument_near(address).or_else(|| self.variable_before(address))
+        else {
             return format!("[{address}]");
         };
-        let (distance, size) = (address.offset.wrapping_sub(base).cast_signed(), kind.bytes() as i64);
+        let (distance, size) =
+            (address.offset.wrapping_sub(base).cast_signed(), kind.bytes() as i64);
         match distance % size {
             0 => format!("{name}[{}]", distance / size),
             _ => format!("[{name} + {distance} bytes]"),
@@ -73,28 +88,41 @@ impl Places<'_> {
     /// The argument that points into the same window.
     fn argument_near(&self, address: Address) -> Option<(String, u64)> {
         let window = self.pair.windows.of(address)?;
-        let candidates = self.pair.interface.scalars.iter().enumerate().filter_map(|(index, scalar)| {
-            let cell = self.input.cells[self.input.argument_cell(index, self.lane())];
-            let space = match (cell.kind, cell.role) {
-                (Kind::Pointer(space), _) | (_, Role::Address(space)) => space,
-                _ => return None,
-            };
-            let offset = match (space, address.space) {
-                (AddressSpace::Resource, Space::Global) => cell.bits as u64 & (u64::MAX >> 16),
-                (AddressSpace::Flat | AddressSpace::Global | AddressSpace::Low, Space::Global) => cell.bits as u64,
-                (AddressSpace::Flat | AddressSpace::Local, Space::Local { .. })
-                | (AddressSpace::Flat | AddressSpace::Private, Space::Private { .. }) => u64::from(cell.bits as u32),
-                _ => return None,
-            };
-            let name = &self.pair.subject.function.parameters[scalar.parameter].name;
-            (self.pair.windows.of(Address { offset, ..address }) == Some(window)).then(|| (format!("%{name}"), offset))
-        });
+        let candidates =
+            self.pair.interface.scalars.iter().enumerate().filter_map(|(index, scalar)| {
+                let cell = self.input.cells[self.input.argument_cell(index, self.lane())];
+                let space = match (cell.kind, cell.role) {
+                    (Kind::Pointer(space), _) | (_, Role::Address(space)) => space,
+                    _ => return None,
+                };
+                let offset = match (space, address.space) {
+                    (AddressSpace::Resource, Space::Global) => cell.bits as u64 & (u64::MAX >> 16),
+                    (
+                        AddressSpace::Flat | AddressSpace::Global | AddressSpace::Low,
+                        Space::Global,
+                    ) => cell.bits as u64,
+                    (AddressSpace::Flat | AddressSpace::Local, Space::Local { .. })
+                    | (AddressSpace::Flat | AddressSpace::Private, Space::Private { .. }) => {
+                        u64::from(cell.bits as u32)
+                    }
+                    _ => return None,
+                };
+                let name = &self.pair.subject.function.parameters[scalar.parameter].name;
+                (self.pair.windows.of(Address { offset, ..address }) == Some(window))
+                    .then(|| (format!("%{name}"), offset))
+            });
         candidates.min_by_key(|&(_, base)| base.abs_diff(address.offset))
     }
 
     fn variable_before(&self, address: Address) -> Option<(String, u64)> {
-        let is_near = |start: u64| address.offset.checked_sub(start).is_some_and(|by| by < VARIABLE_REACH);
-        let all = self.pair.subject.addresses.iter().filter(|&(_, &start)| address.space == Space::Global && is_near(start));
+        let is_near =
+            |start: u64| address.offset.checked_sub(start).is_some_and(|by| by < VARIABLE_REACH);
+        let all = self
+            .pair
+            .subject
+            .addresses
+            .iter()
+            .filter(|&(_, &start)| address.space == Space::Global && is_near(start));
         all.max_by_key(|&(_, start)| start).map(|(name, &start)| (format!("@{name}"), start))
     }
 }

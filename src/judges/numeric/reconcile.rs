@@ -37,7 +37,9 @@ impl Trial<'_> {
             for difference in differences {
                 match self.basis(&difference) {
                     Basis { includes_order: true, .. } => depends_on_order = true,
-                    Basis { choices, .. } if choices.is_empty() => return Finding::Wrong(difference),
+                    Basis { choices, .. } if choices.is_empty() => {
+                        return Finding::Wrong(difference);
+                    }
                     Basis { choices, .. } => conflicts.push(Conflict { choices, difference }),
                 }
             }
@@ -48,13 +50,16 @@ impl Trial<'_> {
             match trace.is_some().then(|| avoid(&conflicts, &mut answers)) {
                 None => trace = Some(self.trace(input)),
                 Some(Avoidance::Found) => {}
-                Some(Avoidance::Impossible(last)) => return Finding::Wrong(with_alternatives(&conflicts, last)),
+                Some(Avoidance::Impossible(last)) => {
+                    return Finding::Wrong(with_alternatives(&conflicts, last));
+                }
                 Some(Avoidance::TooHard) => break,
             }
             let guide = |work_item, bits, width| {
                 trace.as_ref().is_some_and(|trace| trace.computed(work_item, bits, width))
             };
-            let strategy = Strategy { decided: Some(&answers), guide: Some(&guide), encloses: false };
+            let strategy =
+                Strategy { decided: Some(&answers), guide: Some(&guide), encloses: false };
             if let Err(reason) = self.interpret_again(input, strategy) {
                 return Finding::Discarded(reason);
             }
@@ -78,9 +83,14 @@ impl Trial<'_> {
 
     /// A run that covers all choices at once proves a value wrong that lies outside its bounds.
     fn enclose(&mut self, input: &Input, end: &End) -> Finding {
-        let covers_all = self.interpret_again(input, Strategy { encloses: true, ..Strategy::default() });
-        let is_proof = |difference: &Difference| covers_all.is_ok() && !self.basis(difference).includes_order;
-        self.differences(input, end).into_iter().find(is_proof).map_or(Finding::Undecided, Finding::Wrong)
+        let covers_all =
+            self.interpret_again(input, Strategy { encloses: true, ..Strategy::default() });
+        let is_proof =
+            |difference: &Difference| covers_all.is_ok() && !self.basis(difference).includes_order;
+        self.differences(input, end)
+            .into_iter()
+            .find(is_proof)
+            .map_or(Finding::Undecided, Finding::Wrong)
     }
 }
 
@@ -112,9 +122,13 @@ enum Avoidance {
 fn avoid(conflicts: &[Conflict], answers: &mut Answers) -> Avoidance {
     let mut by_choice = FxHashMap::<ChoiceId, Vec<usize>>::default();
     for (index, conflict) in conflicts.iter().enumerate() {
-        conflict.choices.iter().for_each(|choice| by_choice.entry(choice.id).or_default().push(index));
+        conflict
+            .choices
+            .iter()
+            .for_each(|choice| by_choice.entry(choice.id).or_default().push(index));
     }
-    let (mut seen, mut guesses, mut outcome) = (FxHashSet::default(), MAX_GUESSES, Avoidance::Found);
+    let (mut seen, mut guesses, mut outcome) =
+        (FxHashSet::default(), MAX_GUESSES, Avoidance::Found);
     answers.clear();
     for first in 0..conflicts.len() {
         let (mut pending, mut linked) = (vec![first], Vec::new());
@@ -122,7 +136,9 @@ fn avoid(conflicts: &[Conflict], answers: &mut Answers) -> Avoidance {
             if seen.insert(index) {
                 let choices = &conflicts[index].choices[..];
                 linked.push(choices);
-                pending.extend(choices.iter().filter_map(|choice| by_choice.remove(&choice.id)).flatten());
+                pending.extend(
+                    choices.iter().filter_map(|choice| by_choice.remove(&choice.id)).flatten(),
+                );
             }
         }
         match break_all(&linked, answers, &mut guesses) {
@@ -136,9 +152,13 @@ fn avoid(conflicts: &[Conflict], answers: &mut Answers) -> Avoidance {
 
 /// `None` if the guesses run out.
 fn break_all(conflicts: &[&[Choice]], answers: &mut Answers, guesses: &mut u32) -> Option<bool> {
-    let is_broken = |choices: &&[Choice]| choices.iter().any(|it| answers.get(&it.id) == Some(&!it.is_taken));
-    let Some(next) = conflicts.iter().position(|choices| !is_broken(choices)) else { return Some(true) };
-    let open: Vec<_> = conflicts[next].iter().filter(|choice| !answers.contains_key(&choice.id)).collect();
+    let is_broken =
+        |choices: &&[Choice]| choices.iter().any(|it| answers.get(&it.id) == Some(&!it.is_taken));
+    let Some(next) = conflicts.iter().position(|choices| !is_broken(choices)) else {
+        return Some(true);
+    };
+    let open: Vec<_> =
+        conflicts[next].iter().filter(|choice| !answers.contains_key(&choice.id)).collect();
     for choice in &open {
         *guesses = guesses.checked_sub(1)?;
         answers.insert(choice.id, !choice.is_taken);

@@ -46,7 +46,12 @@ impl<'r> Rounds<'r> {
             (false, false) => vec![if is_varying { Crowd::Few } else { Crowd::One }],
         };
         let starts: Vec<_> = match pair.interface.is_kernel() {
-            true => pair.shapes.of_kernel(survey).into_iter().map(|it| (Some(it), Crowd::Most)).collect(),
+            true => pair
+                .shapes
+                .of_kernel(survey)
+                .into_iter()
+                .map(|it| (Some(it), Crowd::Most))
+                .collect(),
             false => crowds.into_iter().map(|crowd| (None, crowd)).collect(),
         };
         let tempers = match (survey.blocks, survey.computes_addresses) {
@@ -62,22 +67,30 @@ impl<'r> Rounds<'r> {
     /// A function of its arguments alone, without branches. It always gets all its samples.
     pub fn is_plain(&self) -> bool {
         let survey = &self.pair.program.survey;
-        !self.pair.interface.is_kernel() && survey.blocks == 1 && !survey.touches_memory && !survey.is_cooperative
+        !self.pair.interface.is_kernel()
+            && survey.blocks == 1
+            && !survey.touches_memory
+            && !survey.is_cooperative
     }
 
     /// No number is shared by the lanes of a call, so each lane is an input of its own.
     pub fn are_lanes_inputs(&self) -> bool {
         let mut arguments = self.pair.interface.scalars.iter().zip(self.pair.argument_cells());
-        !self.pair.interface.is_kernel() && !arguments.any(|(it, cell)| it.is_uniform && cell.is_number())
+        !self.pair.interface.is_kernel()
+            && !arguments.any(|(it, cell)| it.is_uniform && cell.is_number())
     }
 
     /// If there are few enough to try every input.
     pub fn few_input_bits(&self) -> Option<u32> {
         let survey = &self.pair.program.survey;
-        let reads_more = survey.touches_memory || survey.is_cooperative || survey.reads_item_id.contains(&true) || survey.reads_group_id.contains(&true);
+        let reads_more = survey.touches_memory
+            || survey.is_cooperative
+            || survey.reads_item_id.contains(&true)
+            || survey.reads_group_id.contains(&true);
         let bits = self.pair.interface.scalars.iter().map(|scalar| scalar.kind.bits()).sum();
         let is_short = survey.blocks == 1 || (!survey.has_loops && !survey.has_calls);
-        (self.are_lanes_inputs() && !reads_more && is_short && bits <= MAX_EXHAUSTED_BITS).then_some(bits)
+        (self.are_lanes_inputs() && !reads_more && is_short && bits <= MAX_EXHAUSTED_BITS)
+            .then_some(bits)
     }
 
     /// A full wave, in which each lane's arguments spell the next number.
@@ -115,7 +128,8 @@ impl<'r> Rounds<'r> {
 
     pub fn account(&mut self, arm: usize, work: u64, tried: usize, useful: usize) {
         let arm = &mut self.arms[arm];
-        (arm.work, arm.tried, arm.useful) = (arm.work + work, arm.tried + tried, arm.useful + useful);
+        (arm.work, arm.tried, arm.useful) =
+            (arm.work + work, arm.tried + tried, arm.useful + useful);
     }
 }
 
@@ -128,7 +142,9 @@ fn caller(launch: Launch, crowd: Crowd, most: usize, rng: &mut Rng) -> WaveId {
     let lanes = match crowd {
         Crowd::One => any_lane(),
         Crowd::Few => any_lane() | any_lane() | any_lane(),
-        Crowd::Most => any_lane() | [u64::MAX, rng.u64(..) | rng.u64(..) | rng.u64(..)][rng.usize(..2)],
+        Crowd::Most => {
+            any_lane() | [u64::MAX, rng.u64(..) | rng.u64(..) | rng.u64(..)][rng.usize(..2)]
+        }
     };
     let last = ones(lanes & wave.exec).take(most).last().unwrap_or(0);
     WaveId { exec: lanes & wave.exec & mask(last as u32 + 1) as u64, ..wave }

@@ -1,12 +1,12 @@
 //! Tries inputs until the code does something that the IR does not permit.
 
+use super::Subject;
 use super::cause::leniency_of;
 use super::inputs::{Aim, Input, Source};
 use super::rounds::Rounds;
 use super::tally::{ENOUGH_USEFUL, Tally};
 use super::trial::{Difference, Finding, MAX_STEPS, Pair, Trial};
 use super::witness::{self, Mismatch};
-use super::Subject;
 use crate::model::suite::Fault;
 use crate::model::{Cancellation, DEFAULT_SAMPLES, Failure, Outcome, Replay, Search};
 use crate::semantics::Unmodelled;
@@ -35,7 +35,8 @@ pub(super) fn verify(
     cancellation: &Cancellation,
 ) -> Result<Outcome, Unmodelled> {
     let pair = Pair::new(subject)?;
-    let lenient = (!excused.is_empty()).then(|| pair.lenient(excused.iter().map(leniency_of).collect()));
+    let lenient =
+        (!excused.is_empty()).then(|| pair.lenient(excused.iter().map(leniency_of).collect()));
     let lenient = lenient.transpose()?;
     let mut searcher = Searcher {
         trial: Trial::new(&pair, &pair.program, &pair.code),
@@ -53,10 +54,14 @@ pub(super) fn verify(
             Err(mismatch) => return Ok(Outcome::Unverified(mismatch)),
         },
         (None, Some(bits)) if search.samples >= DEFAULT_SAMPLES => (1, searcher.exhaust(bits)?),
-        (None, _) => searcher.sample(search.samples).map(|()| (ENOUGH_USEFUL.min(search.samples), false))?,
+        (None, _) => {
+            searcher.sample(search.samples).map(|()| (ENOUGH_USEFUL.min(search.samples), false))?
+        }
     };
     Ok(match searcher.found {
-        _ if cancellation.is_requested() => Outcome::Unverified("the search was cancelled".to_owned()),
+        _ if cancellation.is_requested() => {
+            Outcome::Unverified("the search was cancelled".to_owned())
+        }
         Some(mismatch) => {
             let trial = searcher.excusing.as_mut().unwrap_or(&mut searcher.trial);
             let wrong = witness::describe(trial, mismatch, search.replay.is_none())?;
@@ -99,7 +104,8 @@ struct Searcher<'s> {
 impl Searcher<'_> {
     /// A failure that rests on an assumption is reported only if no other turns up.
     fn is_over(&self) -> bool {
-        let is_settled = |found: &Mismatch| found.rests_on.is_empty() || self.doubtful >= MAX_DOUBTFUL;
+        let is_settled =
+            |found: &Mismatch| found.rests_on.is_empty() || self.doubtful >= MAX_DOUBTFUL;
         self.found.as_ref().is_some_and(is_settled) || self.cancellation.is_requested()
     }
 
@@ -149,7 +155,8 @@ impl Searcher<'_> {
         while !self.is_over() && self.wants_more(samples, round, has_inputs) {
             let (work, reached) = (self.trial.work, self.trial.interpreter.blocks_reached());
             let (wanted, is_fresh) = (samples.saturating_sub(self.tally.tried), aimed.is_none());
-            let (arm, mut input) = aimed.take().unwrap_or_else(|| self.rounds.next(wanted, &mut self.source));
+            let (arm, mut input) =
+                aimed.take().unwrap_or_else(|| self.rounds.next(wanted, &mut self.source));
             let is_traced = is_fresh && round % 6 == 2;
             self.trial.takes_notes = true;
             self.trial.observer.trace = is_traced.then(Trace::of_values);
@@ -176,7 +183,8 @@ impl Searcher<'_> {
 
     fn aim(&mut self, mut input: Input) -> Option<Input> {
         let trace = self.trial.observer.trace.take().filter(|it| it.comparisons().next().is_some());
-        let (events, mut aim) = (self.trial.interpreter.events(), Aim { input: &mut input, source: &mut self.source });
+        let (events, mut aim) =
+            (self.trial.interpreter.events(), Aim { input: &mut input, source: &mut self.source });
         match trace {
             Some(trace) => aim.at_comparisons(trace.comparisons()),
             None if events.is_empty() => return None,
@@ -199,13 +207,22 @@ impl Searcher<'_> {
         let survey = &trial.pair.program.survey;
         let is_starved = tally.constraining < ENOUGH_USEFUL && !tally.is_without_results(trial);
         let is_incomplete = trial.interpreter.blocks_reached() < survey.blocks - survey.dead_ends;
-        if tally.tried >= samples || (round >= ROUNDS_WITHOUT_INPUTS && !has_inputs && !is_starved) {
+        if tally.tried >= samples || (round >= ROUNDS_WITHOUT_INPUTS && !has_inputs && !is_starved)
+        {
             return tally.tried < samples && self.rounds.is_plain();
         }
         let budget = BUDGET[0] + BUDGET[1] * trial.code.instruction_count() as u64;
         let budget = budget.saturating_mul(samples as u64) / DEFAULT_SAMPLES as u64;
-        let patience = if is_starved { PATIENCE[0] } else if is_incomplete { PATIENCE[1] } else { 1 };
+        let patience = if is_starved {
+            PATIENCE[0]
+        } else if is_incomplete {
+            PATIENCE[1]
+        } else {
+            1
+        };
         let spent = trial.work + WORK_OF_A_ROUND * round as u64;
-        self.rounds.is_plain() || round < ROUNDS_WITHOUT_INPUTS || spent < budget.saturating_mul(patience)
+        self.rounds.is_plain()
+            || round < ROUNDS_WITHOUT_INPUTS
+            || spent < budget.saturating_mul(patience)
     }
 }

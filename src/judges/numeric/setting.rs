@@ -35,7 +35,8 @@ pub(super) fn mode(function: &Function, cell: &Cell) -> Result<Mode, Unmodelled>
     let own = |name| attributes.text(name).filter(|value| !value.starts_with("dynamic"));
     let [of_all, of_f32] = cell.denormal.attributes().map(|(name, flag)| own(name).or(flag));
     let flushing = |value| {
-        Flushing::parse(value).map_err(|word| Unmodelled::new(format!("the denormal mode `{word}`")))
+        Flushing::parse(value)
+            .map_err(|word| Unmodelled::new(format!("the denormal mode `{word}`")))
     };
     let others = of_all.map_or(Ok(Flushing::NONE), flushing)?;
     let switch = |name| attributes.text(name).map(|value| value == "true");

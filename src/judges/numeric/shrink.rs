@@ -29,7 +29,8 @@ impl<'s, 't> Shrinker<'s, 't> {
     pub fn new(trial: &'s mut Trial<'t>, input: Input, difference: Difference) -> Self {
         // Each run of an endless loop takes all the steps that the machine may have.
         let is_slow = matches!(difference, Difference::Stopped(Stop::StepLimit));
-        let (attempts, end_of_work) = (if is_slow { 3 } else { MAX_ATTEMPTS }, trial.work + MAX_WORK);
+        let (attempts, end_of_work) =
+            (if is_slow { 3 } else { MAX_ATTEMPTS }, trial.work + MAX_WORK);
         Self { trial, input, difference, read: Vec::new(), attempts, end_of_work }
     }
 
@@ -42,7 +43,9 @@ impl<'s, 't> Shrinker<'s, 't> {
         let mut changed = self.input.clone();
         change(&mut changed);
         match self.trial.run(&mut changed, None)? {
-            Finding::Wrong(new) if std::mem::discriminant(&new) == std::mem::discriminant(&self.difference) => {
+            Finding::Wrong(new)
+                if std::mem::discriminant(&new) == std::mem::discriminant(&self.difference) =>
+            {
                 (self.input, self.difference, self.read) = (changed, new, self.trial.read.clone());
                 Ok(true)
             }
@@ -56,9 +59,12 @@ impl<'s, 't> Shrinker<'s, 't> {
             Some(_) => self.drop_lanes()?,
             None => self.shrink_launch()?,
         }
-        let arguments = (0..self.input.cells.len()).filter(|&index| self.input.cells[index].address.is_none());
+        let arguments =
+            (0..self.input.cells.len()).filter(|&index| self.input.cells[index].address.is_none());
         let is_active = |work_item: u32| {
-            self.input.caller.is_none_or(|wave| wave.exec >> self.input.launch.locate(work_item).1 & 1 == 1)
+            self.input
+                .caller
+                .is_none_or(|wave| wave.exec >> self.input.launch.locate(work_item).1 & 1 == 1)
         };
         let matters = |index: &usize| {
             let cell = &self.input.cells[*index];
@@ -74,13 +80,22 @@ impl<'s, 't> Shrinker<'s, 't> {
     }
 
     fn drop_lanes(&mut self) -> Result<(), Unmodelled> {
-        let keep = |lanes: u64| move |input: &mut Input| input.caller.iter_mut().for_each(|wave| wave.exec = lanes);
+        let keep = |lanes: u64| {
+            move |input: &mut Input| input.caller.iter_mut().for_each(|wave| wave.exec = lanes)
+        };
         if let Some(work_item) = self.difference.work_item()
             && self.attempt(keep(1 << self.input.launch.locate(work_item).1))?
         {
             return Ok(());
         }
-        for half in [0xffff_ffff, 0xffff_0000_ffff, 0x00ff_00ff_00ff_00ff, 0x0f0f_0f0f_0f0f_0f0f, 0x3333_3333_3333_3333, 0x5555_5555_5555_5555] {
+        for half in [
+            0xffff_ffff,
+            0xffff_0000_ffff,
+            0x00ff_00ff_00ff_00ff,
+            0x0f0f_0f0f_0f0f_0f0f,
+            0x3333_3333_3333_3333,
+            0x5555_5555_5555_5555,
+        ] {
             for kept in [half, !half] {
                 let all = self.input.caller.map_or(0, |wave| wave.exec);
                 if ![0, all].contains(&(all & kept)) {
@@ -95,9 +110,14 @@ impl<'s, 't> Shrinker<'s, 't> {
         let launch = self.input.launch;
         let (wave, lane) = launch.locate(self.difference.work_item().unwrap_or(0));
         let up_to = |id: [u32; 3]| id.map(|index| index + 1);
-        let (groups, group_size) = (up_to(launch.group_id(wave)), up_to(launch.local_id(wave, lane)));
+        let (groups, group_size) =
+            (up_to(launch.group_id(wave)), up_to(launch.local_id(wave, lane)));
         let shapes = &self.trial.pair.shapes;
-        let candidates = [shapes.smallest(), Launch { groups, group_size, ..launch }, Launch { groups, ..launch }];
+        let candidates = [
+            shapes.smallest(),
+            Launch { groups, group_size, ..launch },
+            Launch { groups, ..launch },
+        ];
         for smaller in candidates.into_iter().filter(|&it| it != launch && shapes.allows(it)) {
             if self.attempt(|input| input.launch = smaller)? {
                 break;

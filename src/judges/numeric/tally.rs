@@ -29,7 +29,13 @@ pub(super) struct Tally {
 
 impl Tally {
     /// `lanes_are_inputs` unless a whole call counts as one. Gives how many were useful.
-    pub fn count(&mut self, trial: &Trial, input: &Input, finding: &Finding, lanes_are_inputs: bool) -> usize {
+    pub fn count(
+        &mut self,
+        trial: &Trial,
+        input: &Input,
+        finding: &Finding,
+        lanes_are_inputs: bool,
+    ) -> usize {
         let count = if lanes_are_inputs { input.lanes() } else { 1 };
         self.tried += count;
         for &(reason, lanes) in trial.dropped.iter().filter(|_| lanes_are_inputs) {
@@ -46,7 +52,12 @@ impl Tally {
             }
             Finding::Agreed | Finding::Wrong(_) => {
                 let fixed = outputs.iter().filter(|output| output.permitted != Permitted::Anything);
-                let useful = fixed.map(|output| output.work_item).sorted_unstable().dedup().count().min(count);
+                let useful = fixed
+                    .map(|output| output.work_item)
+                    .sorted_unstable()
+                    .dedup()
+                    .count()
+                    .min(count);
                 self.constraining += useful;
                 self.unconstrained += count - useful;
                 self.has_bounds |= trial.interpreter.has_bounds();
@@ -72,7 +83,8 @@ impl Tally {
     /// `needed` is how many inputs have to be useful.
     pub fn outcome(&self, trial: &Trial, needed: usize, is_exhaustive: bool) -> Outcome {
         if self.undecided > 0 {
-            let reason = "the code differs from the legal executions that were tried, and there are more";
+            let reason =
+                "the code differs from the legal executions that were tried, and there are more";
             return Outcome::Unverified(reason.to_owned());
         }
         let has_results = !self.is_without_results(trial);
@@ -103,8 +115,12 @@ impl Tally {
         let commonest = self.discarded.iter().max_by_key(|&(_, count)| count);
         match commonest.filter(|&(_, &count)| count > self.unconstrained + self.silent) {
             Some((reason, _)) => format!("{every} input tried leads to {reason}"),
-            None if self.unconstrained > 0 => format!("the IR permits any result for {every} input tried"),
-            None if self.wrote_local_variable => "it writes only its own variables in local memory".to_owned(),
+            None if self.unconstrained > 0 => {
+                format!("the IR permits any result for {every} input tried")
+            }
+            None if self.wrote_local_variable => {
+                "it writes only its own variables in local memory".to_owned()
+            }
             None => "no input tried leads to a result or a store".to_owned(),
         }
     }

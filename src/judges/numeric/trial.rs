@@ -8,8 +8,8 @@ use super::{Subject, setting};
 use crate::semantics::Unmodelled;
 use crate::semantics::emulator::{self, Assumption, Finish, Observer, Start, Stop};
 use crate::semantics::interpreter::{
-    Discard, Discarded, Interpreter, Leniency, Output, Place, Program, Request, Role,
-    Setting, Strategy, Windows,
+    Discard, Discarded, Interpreter, Leniency, Output, Place, Program, Request, Role, Setting,
+    Strategy, Windows,
 };
 use crate::semantics::launch::{Launch, WaveId};
 use crate::semantics::memory::{Address, Memory};
@@ -39,26 +39,35 @@ impl<'a> Pair<'a> {
         let (chip, mode) = (subject.chip()?, setting::mode(function, cell)?);
         let mut wave_size = subject.wave_size(chip);
         let mut code = emulator::Program::decode(image, symbol, chip, wave_size, None)?;
-        if let Some(declared) = code.descriptor().and_then(|it| it.wave_size).filter(|&it| it != wave_size) {
+        if let Some(declared) =
+            code.descriptor().and_then(|it| it.wave_size).filter(|&it| it != wave_size)
+        {
             wave_size = declared;
             code = emulator::Program::decode(image, symbol, chip, wave_size, None)?;
         }
         let interface = Interface::new(&subject, &code, wave_size)?;
         let (leniency, implicit_arguments) = (Leniency::empty(), interface.implicit_arguments());
-        let setting = Setting { chip, wave_size, mode, llvm_major, leniency, addresses, implicit_arguments };
+        let setting =
+            Setting { chip, wave_size, mode, llvm_major, leniency, addresses, implicit_arguments };
         let program = Program::lower(module, function, setting)?;
-        let (windows, shapes) = (interface.windows(&code, &program.survey), Shapes::new(function, wave_size));
+        let (windows, shapes) =
+            (interface.windows(&code, &program.survey), Shapes::new(function, wave_size));
         Ok(Self { subject, setting, program, code, interface, windows, shapes })
     }
 
     /// The IR with more freedom than it has.
     pub fn lenient(&self, leniency: Leniency) -> Result<Program, Unmodelled> {
-        Program::lower(self.subject.module, self.subject.function, Setting { leniency, ..self.setting })
+        Program::lower(
+            self.subject.module,
+            self.subject.function,
+            Setting { leniency, ..self.setting },
+        )
     }
 
     /// The code on hardware for which an assumption is false.
     pub fn doubting(&self, assumption: Assumption) -> Result<emulator::Program, Unmodelled> {
-        let (Subject { image, symbol, .. }, Setting { chip, wave_size, .. }) = (self.subject, self.setting);
+        let (Subject { image, symbol, .. }, Setting { chip, wave_size, .. }) =
+            (self.subject, self.setting);
         emulator::Program::decode(image, symbol, chip, wave_size, Some(assumption))
     }
 
@@ -95,8 +104,15 @@ pub(super) enum Finding {
 #[derive(Clone, Debug)]
 pub(super) enum Difference {
     /// With what other executions give in that place.
-    Value { output: Output, got: u128, alternatives: Vec<u128> },
-    StrayStore { address: Address, byte: u8 },
+    Value {
+        output: Output,
+        got: u128,
+        alternatives: Vec<u128>,
+    },
+    StrayStore {
+        address: Address,
+        byte: u8,
+    },
     Stopped(Stop),
 }
 
@@ -142,7 +158,11 @@ impl<'t> Trial<'t> {
     }
 
     /// Completes the input from `source`, and takes the lanes out for which it is undefined.
-    pub fn run(&mut self, input: &mut Input, source: Option<&mut Source>) -> Result<Finding, Unmodelled> {
+    pub fn run(
+        &mut self,
+        input: &mut Input,
+        source: Option<&mut Source>,
+    ) -> Result<Finding, Unmodelled> {
         if let Err(reason) = self.interpret_first(input, source) {
             return Ok(Finding::Discarded(reason));
         }
@@ -156,20 +176,29 @@ impl<'t> Trial<'t> {
         }
     }
 
-    fn interpret_first(&mut self, input: &mut Input, mut source: Option<&mut Source>) -> Result<(), Discard> {
+    fn interpret_first(
+        &mut self,
+        input: &mut Input,
+        mut source: Option<&mut Source>,
+    ) -> Result<(), Discard> {
         self.dropped.clear();
         let arguments = input.given_arguments();
         loop {
             self.initial = Memory::new(input.garbage);
             self.code.preset(&mut self.initial);
-            let fixed: Vec<Range<u64>> = self.pair.interface.describe_launch(input, &mut self.initial);
+            let fixed: Vec<Range<u64>> =
+                self.pair.interface.describe_launch(input, &mut self.initial);
             self.read.clear();
-            let request = Request { arguments: &arguments, ..self.request(input, Strategy::default()) };
+            let request =
+                Request { arguments: &arguments, ..self.request(input, Strategy::default()) };
             let (source, memory, read) = (source.as_deref_mut(), &mut self.initial, &mut self.read);
-            let outcome = self.interpreter.run(&request, &mut Filler { input, source, memory, fixed: &fixed, read });
+            let outcome = self
+                .interpreter
+                .run(&request, &mut Filler { input, source, memory, fixed: &fixed, read });
             self.work += self.interpreter.operations();
             let Err(Discarded { reason, lanes }) = outcome else { return Ok(()) };
-            let may_retry = |wave: &&mut WaveId| wave.exec & !lanes != 0 && self.dropped.len() < MAX_RETRIES;
+            let may_retry =
+                |wave: &&mut WaveId| wave.exec & !lanes != 0 && self.dropped.len() < MAX_RETRIES;
             let wave = input.caller.as_mut().filter(may_retry).ok_or(reason)?;
             self.dropped.push((reason, (wave.exec & lanes).count_ones() as usize));
             wave.exec &= !lanes;
@@ -193,7 +222,8 @@ impl<'t> Trial<'t> {
 
     /// Another execution of the same input.
     pub fn interpret_again(&mut self, input: &Input, strategy: Strategy) -> Result<(), Discard> {
-        let request = Request { arguments: &input.given_arguments(), ..self.request(input, strategy) };
+        let request =
+            Request { arguments: &input.given_arguments(), ..self.request(input, strategy) };
         let outcome = self.interpreter.run(&request, &mut Settled(&self.initial));
         self.work += self.interpreter.operations();
         outcome.map_err(|discarded| discarded.reason)
@@ -240,6 +270,8 @@ impl<'t> Trial<'t> {
                 && !(may_rewrite && self.initial.number(address, 1) == byte.into())
         };
         let stray = end.memory.written().filter(is_stray).min();
-        values.chain(stray.map(|(address, byte)| Difference::StrayStore { address, byte })).collect()
+        values
+            .chain(stray.map(|(address, byte)| Difference::StrayStore { address, byte }))
+            .collect()
     }
 }

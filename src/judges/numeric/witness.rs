@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use num_bigint::BigUint;
 
-use super::cause::{explaining_fault, suspect};
+use super::cause::{conduct, explaining_fault, suspect};
 use super::inputs::Input;
 use super::places::Places;
 use super::shrink::Shrinker;
@@ -25,7 +25,11 @@ pub(super) struct Mismatch {
 }
 
 impl Mismatch {
-    pub fn new(trial: &mut Trial, input: Input, difference: Difference) -> Result<Self, Unmodelled> {
+    pub fn new(
+        trial: &mut Trial,
+        input: Input,
+        difference: Difference,
+    ) -> Result<Self, Unmodelled> {
         let mut rests_on = Vec::new();
         for assumption in trial.observer.assumptions.iter() {
             let code = trial.pair.doubting(assumption)?;
@@ -37,8 +41,12 @@ impl Mismatch {
             {
                 wave.exec = 1 << input.launch.locate(work_item).1;
             }
-            let fails = |trial: &mut Trial| Ok(matches!(trial.run(&mut own.clone(), None)?, Finding::Wrong(_)));
-            if !fails(&mut doubting)? && fails(&mut Trial::new(trial.pair, trial.interpreter.program(), trial.code))? {
+            let fails = |trial: &mut Trial| {
+                Ok(matches!(trial.run(&mut own.clone(), None)?, Finding::Wrong(_)))
+            };
+            if !fails(&mut doubting)?
+                && fails(&mut Trial::new(trial.pair, trial.interpreter.program(), trial.code))?
+            {
                 rests_on.push(assumption);
             }
         }
@@ -55,9 +63,13 @@ impl Mismatch {
     }
 
     /// The same failure from nothing but one value for each parameter, if that brings it about.
-    fn of_arguments_alone(&self, trial: &mut Trial) -> Result<Option<(Input, Difference)>, Unmodelled> {
+    fn of_arguments_alone(
+        &self,
+        trial: &mut Trial,
+    ) -> Result<Option<(Input, Difference)>, Unmodelled> {
         let lane = self.lane();
-        let values = (0..trial.pair.interface.scalars.len()).map(|it| self.input.argument(it, lane));
+        let values =
+            (0..trial.pair.interface.scalars.len()).map(|it| self.input.argument(it, lane));
         let mut input = Input::of_arguments(trial.pair, values);
         Ok(match trial.run(&mut input, None)? {
             Finding::Wrong(difference) if trial.read.is_empty() => Some((input, difference)),
@@ -71,7 +83,11 @@ impl Mismatch {
     }
 }
 
-pub(super) fn describe(trial: &mut Trial, mismatch: Mismatch, shrinks: bool) -> Result<WrongValue, Unmodelled> {
+pub(super) fn describe(
+    trial: &mut Trial,
+    mismatch: Mismatch,
+    shrinks: bool,
+) -> Result<WrongValue, Unmodelled> {
     let mut mismatch = if shrinks { mismatch.shrunk(trial)? } else { mismatch };
     let plain = mismatch.of_arguments_alone(trial)?;
     let is_plain = plain.is_some();
@@ -89,7 +105,9 @@ pub(super) fn describe(trial: &mut Trial, mismatch: Mismatch, shrinks: bool) -> 
     let mut witness = Witness {
         inputs: arguments(trial, input, mismatch.lane()),
         memory: places.contents(),
-        launch: places.launch().filter(|_| !is_plain || trial.pair.interface.is_kernel() || mismatch.lane() != 0),
+        launch: places
+            .launch()
+            .filter(|_| !is_plain || trial.pair.interface.is_kernel() || mismatch.lane() != 0),
         recurrence: match recording {
             _ if is_plain => Recurrence::Arguments,
             _ if recording.to_string().len() > MAX_REPLAY_BYTES => Recurrence::Search,
@@ -108,7 +126,9 @@ pub(super) fn describe(trial: &mut Trial, mismatch: Mismatch, shrinks: bool) -> 
                     (Wrongdoing::MissingStore, "missing-store".to_owned())
                 }
                 (Some(fault), _) => (Wrongdoing::Value, fault.to_string()),
-                (None, Some(mnemonic)) => (Wrongdoing::Value, format!("wrong-value-from-{mnemonic}")),
+                (None, Some(mnemonic)) => {
+                    (Wrongdoing::Value, format!("wrong-value-from-{mnemonic}"))
+                }
                 (None, None) => (Wrongdoing::Value, "wrong-value".to_owned()),
             }
         }
@@ -119,16 +139,22 @@ pub(super) fn describe(trial: &mut Trial, mismatch: Mismatch, shrinks: bool) -> 
         }
         (Difference::Stopped(Stop::Fault { instruction, what }), _) => {
             witness.place = Some(instruction.split_whitespace().join(" "));
-            (Wrongdoing::Conduct(what.to_string()), what.cause().to_owned())
+            (Wrongdoing::Conduct(what.to_string()), conduct(*what).to_owned())
         }
-        _ => (Wrongdoing::Conduct("does not end, though the IR does".to_owned()), "endless-loop".to_owned()),
+        _ => (
+            Wrongdoing::Conduct("does not end, though the IR does".to_owned()),
+            "endless-loop".to_owned(),
+        ),
     };
     let omitted = slice.steps.len().saturating_sub(MAX_TRACE_LINES);
     let notice = (omitted > 0).then(|| format!("({omitted} earlier instructions are left out)"));
     Ok(WrongValue {
         wrongdoing,
         witness,
-        trace: notice.into_iter().chain(slice.steps[omitted..].iter().map(ToString::to_string)).collect(),
+        trace: notice
+            .into_iter()
+            .chain(slice.steps[omitted..].iter().map(ToString::to_string))
+            .collect(),
         assumptions: mismatch.rests_on.iter().map(ToString::to_string).collect(),
         cause: Some(cause),
     })
@@ -136,9 +162,10 @@ pub(super) fn describe(trial: &mut Trial, mismatch: Mismatch, shrinks: bool) -> 
 
 fn slice_of(trial: &mut Trial, difference: &Difference) -> Slice {
     let observed = match *difference {
-        Difference::Value { output: Output { place: Place::Result { part, .. }, work_item, .. }, .. } => {
-            trial.pair.interface.result_location(part, work_item)
-        }
+        Difference::Value {
+            output: Output { place: Place::Result { part, .. }, work_item, .. },
+            ..
+        } => trial.pair.interface.result_location(part, work_item),
         Difference::Value { output: Output { place: Place::Memory(start), kind, .. }, .. } => {
             (0..kind.bytes() as u64).map(|byte| Observed::Byte(start.plus(byte))).collect()
         }
@@ -151,15 +178,23 @@ fn slice_of(trial: &mut Trial, difference: &Difference) -> Slice {
 fn arguments(trial: &Trial, input: &Input, lane: usize) -> Vec<(String, Bits)> {
     let parameters = trial.pair.subject.function.parameters.iter().enumerate();
     let named = parameters.map(|(index, parameter)| {
-        let scalars = trial.pair.interface.scalars.iter().enumerate().filter(|(_, it)| it.parameter == index);
-        let scalars: Vec<_> = scalars.map(|(n, scalar)| (scalar.kind, input.argument(n, lane))).collect();
+        let scalars =
+            trial.pair.interface.scalars.iter().enumerate().filter(|(_, it)| it.parameter == index);
+        let scalars: Vec<_> =
+            scalars.map(|(n, scalar)| (scalar.kind, input.argument(n, lane))).collect();
         (format!("%{}", parameter.name), shown(&scalars))
     });
     named.collect()
 }
 
 /// A result is shown whole. The permitted ones differ from each other in the scalar that is wrong.
-fn compare(trial: &Trial, input: &Input, end: &End, wrong: (&Output, u128, &[u128]), witness: &mut Witness) {
+fn compare(
+    trial: &Trial,
+    input: &Input,
+    end: &End,
+    wrong: (&Output, u128, &[u128]),
+    witness: &mut Witness,
+) {
     let (output, got, alternatives) = wrong;
     let is_beside = |other: &&Output| match (other.place, output.place) {
         (Place::Result { lane, .. }, Place::Result { lane: own, .. }) => lane == own,
@@ -170,7 +205,12 @@ fn compare(trial: &Trial, input: &Input, end: &End, wrong: (&Output, u128, &[u12
     let with = |value: u128, correct: bool| {
         let scalar = |other: &&Output| {
             let own = trial.got(input, end, other).unwrap_or_default();
-            let nearest = other.permitted.examples().first().copied().filter(|_| correct && !other.permitted.admits(own));
+            let nearest = other
+                .permitted
+                .examples()
+                .first()
+                .copied()
+                .filter(|_| correct && !other.permitted.admits(own));
             (other.kind, if other.place == output.place { value } else { nearest.unwrap_or(own) })
         };
         shown(&whole.iter().map(scalar).collect_vec())
@@ -183,7 +223,10 @@ fn compare(trial: &Trial, input: &Input, end: &End, wrong: (&Output, u128, &[u12
 
 /// The first scalar is in the lowest bits.
 pub(super) fn shown(scalars: &[(Kind, u128)]) -> Bits {
-    let packed = scalars.iter().rev().fold(BigUint::ZERO, |high, &(kind, bits)| high << kind.bits() | BigUint::from(bits));
+    let packed = scalars
+        .iter()
+        .rev()
+        .fold(BigUint::ZERO, |high, &(kind, bits)| high << kind.bits() | BigUint::from(bits));
     let digits = scalars.iter().map(|(kind, _)| kind.bits()).sum::<u32>().div_ceil(4) as usize;
     let decimal = scalars.iter().filter_map(|&(kind, bits)| match kind {
         Kind::Float(format) => Some(format.decimal(bits as u64)),

@@ -41,14 +41,21 @@ pub(crate) enum Attribute {
     /// `inreg`, `nounwind`, `internal`.
     Word(String),
     /// `"key"="value"`, with the bytes that it takes in the file.
-    Text { key: String, value: String, span: Range<usize> },
+    Text {
+        key: String,
+        value: String,
+        span: Range<usize>,
+    },
     Align(u64),
     Passed(Passing, Type),
     /// `range(i32 0, 8)`. The end is excluded, and the range may wrap.
     Range(Type, [i128; 2]),
     NoFpClass(FloatClasses),
     /// Any other word with arguments, such as `memory(none)`.
-    Applied { name: String, arguments: String },
+    Applied {
+        name: String,
+        arguments: String,
+    },
 }
 
 /// With attribute groups expanded.

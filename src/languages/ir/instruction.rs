@@ -200,19 +200,37 @@ pub(crate) enum Operation {
     ShuffleVector([Operand; 3]),
     ExtractValue(Operand, Vec<u64>),
     InsertValue([Operand; 2], Vec<u64>),
-    Alloca { ty: Type, count: Option<Operand>, align: Option<u64>, space: u32 },
-    GetElementPtr { ty: Type, base: Operand, indices: Vec<Operand> },
+    Alloca {
+        ty: Type,
+        count: Option<Operand>,
+        align: Option<u64>,
+        space: u32,
+    },
+    GetElementPtr {
+        ty: Type,
+        base: Operand,
+        indices: Vec<Operand>,
+    },
     Load(Type, MemoryAccess),
     Store(Operand, MemoryAccess),
     AtomicRmw(AtomicOp, Operand, MemoryAccess),
-    CmpXchg { expected: Operand, new: Operand, is_weak: bool, access: MemoryAccess },
+    CmpXchg {
+        expected: Operand,
+        new: Operand,
+        is_weak: bool,
+        access: MemoryAccess,
+    },
     /// With its scope and ordering, as written.
     Fence(String),
     Call(Call),
     Ret(Option<Operand>),
     Br(String),
     CondBr(Operand, [String; 2]),
-    Switch { value: Operand, default: String, cases: Vec<(Operand, String)> },
+    Switch {
+        value: Operand,
+        default: String,
+        cases: Vec<(Operand, String)>,
+    },
     Unreachable,
 }
 
@@ -234,6 +252,41 @@ impl Operation {
             }
             _ => Vec::new(),
         }
+    }
+
+    pub fn operands(&self) -> Vec<&Value> {
+        let operands: Vec<&Operand> = match self {
+            Self::Phi(_, incoming) => return incoming.iter().map(|(value, _)| value).collect(),
+            Self::Call(call) => {
+                let arguments = call.arguments.iter().map(|(argument, _)| &argument.value);
+                return arguments.chain([&call.callee]).collect();
+            }
+            Self::FNeg(only)
+            | Self::Freeze(only)
+            | Self::Cast(_, only, _)
+            | Self::ExtractValue(only, _)
+            | Self::CondBr(only, _)
+            | Self::Switch { value: only, .. } => vec![only],
+            Self::Binary(_, pair)
+            | Self::ICmp(_, pair)
+            | Self::FCmp(_, pair)
+            | Self::ExtractElement(pair)
+            | Self::InsertValue(pair, _) => pair.iter().collect(),
+            Self::Select(all) | Self::InsertElement(all) | Self::ShuffleVector(all) => {
+                all.iter().collect()
+            }
+            Self::Alloca { count: optional, .. } | Self::Ret(optional) => optional.iter().collect(),
+            Self::GetElementPtr { base, indices, .. } => {
+                [base].into_iter().chain(indices).collect()
+            }
+            Self::Load(_, access) => vec![&access.pointer],
+            Self::Store(value, access) | Self::AtomicRmw(_, value, access) => {
+                vec![value, &access.pointer]
+            }
+            Self::CmpXchg { expected, new, access, .. } => vec![&access.pointer, expected, new],
+            Self::Fence(_) | Self::Br(_) | Self::Unreachable => Vec::new(),
+        };
+        operands.into_iter().map(|operand| &operand.value).collect()
     }
 
     /// `Void` also where the operands do not fit the operation.

@@ -2,14 +2,16 @@
 
 use std::collections::HashMap;
 use std::ops::Range;
+use std::sync::Arc;
 
 use super::{Attributes, Instruction, Metadata, Type, Unreadable, Value};
+use crate::model::Denormal;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Module {
     pub globals: Vec<Global>,
     /// Declarations too, in the order of the file.
-    pub functions: Vec<Function>,
+    pub functions: Vec<Arc<Function>>,
     /// How often each global name is written, its definition included.
     pub mentions: HashMap<String, usize>,
     /// It says `ptr` somewhere, which LLVM 13 and 14 take only on request.
@@ -18,11 +20,11 @@ pub(crate) struct Module {
 
 impl Module {
     pub fn function(&self, name: &str) -> Option<&Function> {
-        self.functions.iter().find(|function| function.name == name)
+        self.functions.iter().find(|function| function.name == name).map(Arc::as_ref)
     }
 
     /// Each function that has a body, with its place in the text.
-    pub fn definitions(&self) -> impl Iterator<Item = (&Function, &Place)> {
+    pub fn definitions(&self) -> impl Iterator<Item = (&Arc<Function>, &Place)> {
         self.functions.iter().filter_map(|function| Some((function, function.place.as_ref()?)))
     }
 }
@@ -124,6 +126,20 @@ impl Function {
     /// The name as llc emits it, without the `\01` that only turns mangling off.
     pub fn symbol(&self) -> &str {
         self.name.strip_prefix('\u{1}').unwrap_or(&self.name)
+    }
+
+    /// The mode in which it runs when llc is given `requested`, if that is one of the matrix's.
+    /// Each of llc's flags applies only if the function lacks that attribute.
+    pub fn denormal_given(&self, requested: Denormal) -> Option<Denormal> {
+        let own_or_flag = |(name, flag)| self.attributes.text(name).or(flag);
+        Denormal::from_attributes(requested.attributes().map(own_or_flag))
+    }
+
+    /// Whether an instruction has the value of that name as an operand.
+    pub fn uses(&self, name: &str) -> bool {
+        let instructions = self.blocks.iter().flatten().flat_map(|block| &block.instructions);
+        let mut operands = instructions.flat_map(|instruction| instruction.operation.operands());
+        operands.any(|operand| matches!(operand, Value::Local(own) if own == name))
     }
 
     /// llc may drop such a function, or emit it under another name.

@@ -171,7 +171,8 @@ fn opcode_and_operands(operation: &Operation) -> (String, String) {
             ("insertvalue", format!("{}, {}", list(operands), path.iter().format(", ")))
         }
         Operation::Alloca { ty, count, align, space } => {
-            let (count, align) = (optional(", ", count.as_ref(), ""), optional(", align ", *align, ""));
+            let (count, align) =
+                (optional(", ", count.as_ref(), ""), optional(", align ", *align, ""));
             ("alloca", format!("{ty}{count}{align}, addrspace({space})"))
         }
         Operation::GetElementPtr { ty, base, indices } => {
@@ -233,7 +234,12 @@ impl Display for Function {
     fn fmt(&self, f: &mut Formatter) -> Result {
         let blocks = self.blocks.as_deref().unwrap_or_default();
         let parameters = self.parameters.iter().format_with(", ", |parameter, put| {
-            put(&format_args!("{}{} %{}", parameter.ty, parameter.attributes, name(&parameter.name)))
+            put(&format_args!(
+                "{}{} %{}",
+                parameter.ty,
+                parameter.attributes,
+                name(&parameter.name)
+            ))
         });
         let (linkage, of_result) = self.qualifiers.clone().split_linkage();
         let keyword = if blocks.is_empty() { "declare" } else { "define" };

@@ -14,7 +14,10 @@ pub(crate) enum Type {
     Pointer(u32),
     Vector(u64, Arc<Type>),
     Array(u64, Arc<Type>),
-    Struct { members: Arc<[Type]>, is_packed: bool },
+    Struct {
+        members: Arc<[Type]>,
+        is_packed: bool,
+    },
     /// `metadata`, `token`, `fp128` and others, by name.
     Other(Arc<str>),
 }

@@ -71,19 +71,25 @@ pub(crate) enum Symptom {
     ExplainedBy(Vec<Fault>),
 }
 
-/// A way in which a known deviation is wrong. It widens what is permitted by just that much.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+/// A way in which code is wrong, from the narrowest to the widest. Excusing one widens what is
+/// permitted by just that much.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, strum::Display, strum::VariantArray)]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 pub(crate) enum Fault {
-    /// A half operation's result keeps f32's precision.
-    HalfRoundingSkipped,
+    ZeroSignLost,
     /// A half operation is rounded to f32, and then to half.
     HalfRoundedTwice,
+    /// An operation and the `fptrunc` of its result round only once.
+    FloatRoundingSkipped,
+    /// A half operation's result keeps f32's precision.
+    HalfRoundingSkipped,
     /// Half denormals are flushed although the mode keeps them.
     HalfFlushed,
     /// Half denormals are kept although the mode flushes them.
     HalfNotFlushed,
-    ZeroSignLost,
+    /// As if every operation had `contract`.
+    Fused,
     /// As if every operation had `reassoc` and `contract`.
     SumRegrouped,
 }

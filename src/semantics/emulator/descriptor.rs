@@ -7,7 +7,7 @@
 //! | bare     | the hardware's registers, in `.AMDGPU.config`                        |
 //! | `amdpal` | llc's remarks, since the metadata merges all kernels of a module     |
 
-use super::image::Image;
+use super::image::{Image, Symbol};
 use super::link::Linker;
 use super::mode::ModeRegister;
 use crate::semantics::Unmodelled;
@@ -289,5 +289,16 @@ impl<'i> Reader<'i> {
             user_sgpr_count: Some(user_sgpr_count),
             ..self.descriptor(self.image.abi, mode, system)
         }
+    }
+}
+
+impl Image {
+    /// What `.AMDGPU.config` says that a function needs in one of the hardware's registers.
+    pub fn config_register(&self, symbol: &str, register: u64) -> Option<u64> {
+        let &Symbol::Code { function, .. } = self.symbols.get(symbol)? else { return None };
+        let mut linker = Linker::new(self);
+        let mut pairs = self.functions[function].declarations.config.as_chunks().0.iter();
+        let [_, value] = pairs.find(|[key, _]| linker.evaluate(key, 0) == Some(register))?;
+        linker.evaluate(value, 0)
     }
 }

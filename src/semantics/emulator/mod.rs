@@ -32,7 +32,7 @@ mod transfer;
 
 pub(crate) use arithmetic::{LaneFunction, lane_function};
 pub(crate) use assumption::{Assumption, Assumptions};
-pub(crate) use descriptor::{Abi, Descriptor, KernelInputs};
+pub(crate) use descriptor::{Abi, KernelInputs};
 pub(crate) use entry::STACK_POINTER;
 pub(crate) use image::Image;
 pub(crate) use program::Program;

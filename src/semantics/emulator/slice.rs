@@ -100,19 +100,21 @@ fn cells(location: Location, wave: u32) -> Vec<(Cell, u32)> {
 
 impl Trace {
     /// Follows data through registers, lanes and memory, but not through branches or EXEC.
-    pub fn slice(&self, of: Observed) -> Slice {
+    pub fn slice(&self, of: &[Observed]) -> Slice {
         let mut slice = Slice { is_complete: self.is_whole(), ..Slice::default() };
         if !slice.is_complete {
             return slice;
         }
         let mut wanted = Wanted::default();
-        match of {
-            Observed::Byte(address) => wanted.add(Location::Memory(address, 1), 0),
-            Observed::Register { work_item, register } => {
-                let lane = work_item % self.wave_size.max(1);
-                let location = Location::Register(Place::from(register).low(32), lane as u8);
-                wanted.add(location, work_item - lane);
-                slice.work_item = Some(work_item);
+        for &observed in of {
+            match observed {
+                Observed::Byte(address) => wanted.add(Location::Memory(address, 1), 0),
+                Observed::Register { work_item, register } => {
+                    let lane = work_item % self.wave_size.max(1);
+                    let location = Location::Register(Place::from(register).low(32), lane as u8);
+                    wanted.add(location, work_item - lane);
+                    slice.work_item = Some(work_item);
+                }
             }
         }
         let mut earlier = &self.accesses[..];

@@ -211,7 +211,8 @@ impl Integer {
 
     /// The bits of the result that are the same for all values of the unknown ones.
     fn compute_known(self, a: Known, b: Known) -> Known {
-        let (either, may_be_one) = (a.unknown | b.unknown, |known: Known| known.bits | known.unknown);
+        let (either, may_be_one) =
+            (a.unknown | b.unknown, |known: Known| known.bits | known.unknown);
         let unknown = match self.op {
             IntOp::Resize(_) | IntOp::ReverseBits | IntOp::ReverseBytes => {
                 return a.map(|bits| self.compute([bits, 0, 0]));
@@ -274,7 +275,11 @@ mod tests {
             let result = integer.apply(&partial, &mut doubts).unwrap();
             assert_ne!(result.doubt, Doubt::Poison);
             let Known { bits, unknown } = doubts.known(result, 8);
-            assert_eq!(integer.compute([actual[0], actual[1], 0]) & 0xff & !unknown, bits, "{op:?}");
+            assert_eq!(
+                integer.compute([actual[0], actual[1], 0]) & 0xff & !unknown,
+                bits,
+                "{op:?}"
+            );
         }
     }
 }

@@ -55,7 +55,14 @@ pub(crate) struct Survey {
     /// Work-items can see each other: through lanes, barriers or atomics.
     pub is_cooperative: bool,
     pub has_atomics: bool,
-    pub reads_memory: bool,
+    pub has_barriers: bool,
+    pub has_loops: bool,
+    pub has_calls: bool,
+    pub touches_memory: bool,
+    /// Some address or size depends on a number that is not a constant.
+    pub computes_addresses: bool,
+    /// Some buffer access has an index, so descriptors need a stride.
+    pub indexes_buffers: bool,
     /// Whether a pointer is null, or where it points, can show in a result.
     pub inspects_pointers: bool,
     pub has_dynamic_local_memory: bool,
@@ -117,7 +124,11 @@ pub(super) struct Block {
 pub(super) enum Exit {
     Return(Vec<Slot>),
     /// To the edge of the case that equals the value, or else to the last edge.
-    Branch { value: Slot, cases: Vec<u128>, edges: Vec<Edge> },
+    Branch {
+        value: Slot,
+        cases: Vec<u128>,
+        edges: Vec<Edge>,
+    },
     Unreachable,
 }
 
@@ -138,7 +149,11 @@ pub(super) enum Step {
     Serial(Vec<Op>),
     /// For the inactive lanes too.
     WholeWave(Vec<Op>),
-    Call { callee: Slot, arguments: Vec<Slot>, results: Range<u32> },
+    Call {
+        callee: Slot,
+        arguments: Vec<Slot>,
+        results: Range<u32>,
+    },
     Barrier,
     /// Tells the search for inputs what these values are. It has no effect on the run.
     Note(Note, Vec<Slot>),
@@ -150,8 +165,13 @@ pub(crate) enum Note {
     Compare(Kind),
     /// Two factors and an addend, whether they may be fused or not.
     MultiplyAdd([Format; 3]),
-    Rounding { from: Kind, to: Format },
-    Division { width: u32 },
+    Rounding {
+        from: Kind,
+        to: Format,
+    },
+    Division {
+        width: u32,
+    },
 }
 
 #[derive(Clone)]
@@ -183,11 +203,20 @@ pub(super) enum Action {
     Freeze,
     Restrict(Restriction),
     /// One step of `getelementptr`: a pointer plus an index times a size.
-    Offset { index_width: u32, scale: u64, flags: Flags },
+    Offset {
+        index_width: u32,
+        scale: u64,
+        flags: Flags,
+    },
     ComparePointers(IntPredicate, AddressSpace),
-    CastPointer { from: Kind },
+    CastPointer {
+        from: Kind,
+    },
     /// The operand is the count of elements.
-    Allocate { element_size: u64, align: u64 },
+    Allocate {
+        element_size: u64,
+        align: u64,
+    },
     StartLifetime,
     Load(Access),
     /// The value is the last operand.
@@ -201,7 +230,10 @@ pub(super) enum Action {
     Dispatch(DispatchValue),
     Across(LaneOp),
     /// An intrinsic that is defined as an instruction: its result, or its carry.
-    Instruction { function: LaneFunction, gives_carry: bool },
+    Instruction {
+        function: LaneFunction,
+        gives_carry: bool,
+    },
 }
 
 impl Action {
@@ -267,7 +299,10 @@ pub(super) struct Access {
 pub(super) enum Addressing {
     Pointer(AddressSpace),
     /// The operands are a descriptor, an index, an offset and a scalar offset.
-    Buffer { is_indexed: bool, is_formatted: bool },
+    Buffer {
+        is_indexed: bool,
+        is_formatted: bool,
+    },
     /// A descriptor and an offset.
     ScalarBuffer,
 }

@@ -114,7 +114,8 @@ impl History {
 
     /// Two work-items may store the same value, since either order leaves it there.
     pub fn write(&mut self, accessor: Accessor, repeats: bool) -> Result<Contention, Discard> {
-        let with_writer = if repeats { Contention::None } else { self.written.conflict(accessor)? };
+        let with_writer =
+            if repeats { Contention::None } else { self.written.conflict(accessor)? };
         let contention = with_writer.max(self.read.conflict(accessor)?);
         self.written.renew(accessor);
         Ok(contention)

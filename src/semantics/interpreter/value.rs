@@ -236,7 +236,10 @@ impl Doubts {
         }
         if low == high && format.round(low) == low {
             let is_one_value = low.to_bits() == high.to_bits();
-            return Value::doubted(bits, if is_one_value { Doubt::None } else { Doubt::Sign(format) });
+            return Value::doubted(
+                bits,
+                if is_one_value { Doubt::None } else { Doubt::Sign(format) },
+            );
         }
         self.has_bounds |= low != high;
         Value::doubted(bits, Doubt::Interval(push(&mut self.intervals, interval)))
@@ -253,7 +256,10 @@ impl Doubts {
 
     pub fn permitted(&self, value: Value, kind: Kind) -> Permitted {
         if let Some(Interval { format, ends }) = self.interval(value) {
-            return Permitted::Between(Interval { format, ends: ends.map(|end| format.round(end)) });
+            return Permitted::Between(Interval {
+                format,
+                ends: ends.map(|end| format.round(end)),
+            });
         }
         match (value.doubt, self.known(value, kind.bits())) {
             (Doubt::Nan { format, may_signal }, _) => Permitted::Nan { format, may_signal },

@@ -6,6 +6,7 @@ use super::Job;
 use crate::judges::case::CaseInCell;
 use crate::judges::forms::forms_of;
 use crate::judges::golden::Golden;
+use crate::judges::numeric;
 use crate::languages::source::SourceKind;
 use crate::model::{
     Cancellation, Cell, Check, DEFAULT_SAMPLES, Exhibits, Judgement, Outcome, Scope, Search,
@@ -156,9 +157,11 @@ impl Task for CasesJob {
         let compiled = self.compilation().functions().await;
         off_workers(move |cancellation| {
             let mut results = Vec::new();
+            let (source, llvm_major) = (self.plan.file.reference(), self.plan.session.llvm_major());
+            let mut judge = numeric::Judge::new(source, &self.cell, llvm_major);
             for &index in &self.plan.functions {
                 let code = compiled.as_ref().map(|compiled| &compiled[index]);
-                results.extend(self.judge_case(index, code, cancellation));
+                results.extend(self.judge_case(index, code, &mut judge, cancellation));
             }
             JudgedCases { job: self, compiled, results }
         })
@@ -181,6 +184,7 @@ impl CasesJob {
         &self,
         index: usize,
         compiled: Result<&Compiled, &Skip>,
+        judge: &mut numeric::Judge,
         cancellation: &Cancellation,
     ) -> Vec<Judgement> {
         let FilePlan { file, golden, search, checks, .. } = &*self.plan;
@@ -204,7 +208,7 @@ impl CasesJob {
                 }
                 (Ok(Ok(emitted)), Check::Golden) => case.judge_golden(golden, emitted),
                 (Ok(Ok(emitted)), Check::Numeric) => {
-                    case.judge_values(file.reference(), emitted, search, cancellation)
+                    case.judge_values(judge, emitted, search, cancellation)
                 }
                 (Ok(Ok(_)), Check::Run) => unreachable!("no suite's file has this check"),
             };

@@ -7,12 +7,11 @@ use super::Job;
 use crate::judges::forms::forms_of;
 use crate::judges::numeric;
 use crate::languages::assembly::{Emitted, Listing};
-use crate::languages::ir::FunctionText;
 use crate::languages::lit::saving_hazard;
 use crate::languages::source::{Source, SourceFunction, SourceKind};
 use crate::model::{
-    BadOutput, Breakdown, Cancellation, Cell, Check, Exhibits, Judgement, Note, Outcome, Scope,
-    Search, Skip, Status, Subject,
+    BadOutput, Breakdown, Cancellation, Cell, Check, Exhibits, Judgement, Note, Outcome,
+    Recurrence, Scope, Search, Skip, Status, Subject,
 };
 use crate::support::error::FileError;
 use crate::support::files::read_text;
@@ -107,10 +106,14 @@ impl Task for FunctionsJob {
     async fn perform(self) -> Vec<Judgement> {
         let compiled = self.compile().await;
         off_workers(move |cancellation| {
+            let llvm_major = self.plan.session.llvm_major();
+            let mut judge = numeric::Judge::new(&self.plan.source, &self.cell, llvm_major);
             let results = self.functions.iter().map(|&index| {
                 let function = &self.plan.source.functions()[index];
                 match &compiled {
-                    Ok(compiled) => self.judge(function, &compiled[index], cancellation),
+                    Ok(compiled) => {
+                        self.judge(function, &compiled[index], &mut judge, cancellation)
+                    }
                     Err(skip) => {
                         let outcome = Outcome::Skipped(skip.clone());
                         Judgement::new(self.subject(function), outcome, Exhibits::default())
@@ -141,6 +144,7 @@ impl FunctionsJob {
         &self,
         function: &SourceFunction,
         compiled: &Compiled,
+        judge: &mut numeric::Judge,
         cancellation: &Cancellation,
     ) -> Judgement {
         let mut exhibits = Exhibits { source: Some(function.text.clone()), ..Exhibits::default() };
@@ -148,7 +152,7 @@ impl FunctionsJob {
             Ok(emitted) => {
                 exhibits.forms = Some((&forms_of(emitted.code())).into());
                 exhibits.assembly = Some(emitted.code().body.as_str().into());
-                self.judge_values(function, emitted, cancellation)
+                judge.judge(&function.name, emitted, &[], &self.plan.search, cancellation)
             }
             Err(breakdown) => self.without_code(function, breakdown),
         };
@@ -162,25 +166,8 @@ impl FunctionsJob {
         Judgement { notes, ..Judgement::new(self.subject(function), outcome, exhibits) }
     }
 
-    fn judge_values(
-        &self,
-        function: &SourceFunction,
-        emitted: &Emitted,
-        cancellation: &Cancellation,
-    ) -> Outcome {
-        let subject = numeric::Subject {
-            module: &self.plan.source,
-            listing: &emitted.listing,
-            function: &function.name,
-            cell: &self.cell,
-            llvm_major: self.plan.session.llvm_major(),
-            excused: &[],
-        };
-        numeric::judge(&subject, &self.plan.search, cancellation)
-    }
-
     fn without_code(&self, function: &SourceFunction, breakdown: &Breakdown) -> Outcome {
-        let may_be_absent = function.ir.as_ref().is_some_and(FunctionText::may_be_absent);
+        let may_be_absent = function.ir.as_ref().is_some_and(|ir| ir.may_be_absent());
         match (&self.plan.given, breakdown) {
             (Some(given), _) => {
                 let absence =
@@ -214,9 +201,19 @@ impl FunctionsJob {
         if let Some(given) = &self.plan.given {
             rerun = rerun.flag("--asm", &given.path);
         }
-        if let Some(wrong) = outcome.wrong_value().filter(|wrong| !wrong.witness.inputs.is_empty())
-        {
-            rerun = rerun.flag("--inputs", wrong.witness.inputs_in_hex().join(","));
+        let search = &self.plan.search;
+        match outcome.wrong_value().map(|wrong| (&wrong.witness, &wrong.witness.recurrence)) {
+            Some((witness, Recurrence::Arguments)) if !witness.inputs.is_empty() => {
+                rerun = rerun.flag("--inputs", witness.inputs_in_hex().join(","));
+            }
+            Some((_, Recurrence::Launch(recording))) => {
+                rerun = rerun.flag("--replay", recording.to_string());
+            }
+            Some((_, Recurrence::Search)) => {
+                rerun = rerun.flag("--seed", search.seed.to_string());
+                rerun = rerun.flag("--samples", search.samples.to_string());
+            }
+            _ => {}
         }
         rerun.with(&self.plan.session.toolchain)
     }

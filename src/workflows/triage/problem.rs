@@ -6,6 +6,8 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::run_line::replay;
+use std::sync::Arc;
+
 use crate::judges::forms::forms_of;
 use crate::judges::numeric;
 use crate::languages::arguments::Arguments;
@@ -104,17 +106,11 @@ impl Problem {
         let Symptom::WrongValue(cell) = self.symptom.clone() else { return None };
         let (function, llvm_major) = (self.function.clone()?, session.llvm_major());
         let module = Source::new(SourceKind::Ir, text.to_owned());
-        let listing = Listing::parse(output.to_owned());
-        listing.function(&function)?;
+        let emitted = Arc::new(Listing::parse(output.to_owned())).emitted(&function)?;
         let judging = off_workers(move |cancellation| {
-            let (module, listing, function, cell) = (&module, &listing, &function, &cell);
-            let subject =
-                numeric::Subject { module, listing, function, cell, llvm_major, excused: &[] };
-            numeric::judge(
-                &subject,
-                &Search { samples: SAMPLES, ..Search::default() },
-                cancellation,
-            )
+            let search = Search { samples: SAMPLES, ..Search::default() };
+            let mut judge = numeric::Judge::new(&module, &cell, llvm_major);
+            judge.judge(&function, &emitted, &[], &search, cancellation)
         });
         Some(judging.await)
     }

@@ -45,13 +45,19 @@ impl Aim<'_, '_> {
                 cell.is_number() && cell.work_item.is_none_or(|owner| owner == work_item)
             };
             let cells: Vec<_> = (0..self.input.cells.len()).filter(is_own).collect();
-            let holds = |operand: u128| cells.iter().find(|&&index| self.input.cells[index].bits == operand);
+            let holds = |operand: u128| {
+                cells.iter().find(|&&index| self.input.cells[index].bits == operand)
+            };
             if holds(operands[1]).is_some() {
                 operands.reverse();
             }
             let cell = holds(operands[0]).or_else(|| self.source.rng.choice(&cells));
             let given = Given { bits: operands[0], input: cell.map(|&index| index as u32) };
-            self.steer_integer(given, if operands[0] | operands[1] > mask(32) { 64 } else { 32 }, operands[1]);
+            self.steer_integer(
+                given,
+                if operands[0] | operands[1] > mask(32) { 64 } else { 32 },
+                operands[1],
+            );
         }
     }
 
@@ -90,7 +96,8 @@ impl Aim<'_, '_> {
             1 => format.round(product) + format.ulp(product) / 2.0 - product,
             // Breaks a tie, but is lost in a rounding to a wider format.
             _ => {
-                let power = self.make_product_a_tie(formats, operands, format) - self.source.rng.i32(25..60);
+                let power = self.make_product_a_tie(formats, operands, format)
+                    - self.source.rng.i32(25..60);
                 power_of_two(power.max(formats[2].min_exponent()))
             }
         };
@@ -99,11 +106,17 @@ impl Aim<'_, '_> {
     }
 
     /// Makes the product an odd number of one bit more than `format` has, and gives its exponent.
-    fn make_product_a_tie(&mut self, formats: [Format; 3], operands: [Given; 3], format: Format) -> i32 {
+    fn make_product_a_tie(
+        &mut self,
+        formats: [Format; 3],
+        operands: [Given; 3],
+        format: Format,
+    ) -> i32 {
         let (rng, precision) = (&mut self.source.rng, format.precision());
         let first_bits = rng.u32(3..precision - 1);
         let first = rng.u64(1 << (first_bits - 1)..1 << first_bits) | 1;
-        let second = rng.u64((1_u64 << precision).div_ceil(first)..(1 << (precision + 1)) / first) | 1;
+        let second =
+            rng.u64((1_u64 << precision).div_ceil(first)..(1 << (precision + 1)) / first) | 1;
         let mut exponents = 0;
         for (n, odd) in [first as f64, second as f64].into_iter().enumerate() {
             let scale = self.source.rng.i32(4..8);
@@ -136,8 +149,9 @@ impl Aim<'_, '_> {
         let rng = &mut self.source.rng;
         let used = 128 - dividend.bits.leading_zeros();
         let reach = [width, width - 1, 24, 23, used, used][rng.usize(..6)].clamp(1, width);
+        let divisor_bits = [2, 4, 8, reach][rng.usize(..4)].min(reach);
         let by = match divisor.input {
-            Some(_) => rng.u128(..=mask([2, 4, 8, reach][rng.usize(..4)].min(reach))).max(1),
+            Some(_) => rng.u128(1..=mask(divisor_bits)),
             None => divisor.bits.max(1),
         };
         let top = mask(reach) - (rng.u128(..) & mask(rng.u32(..reach)));

@@ -29,7 +29,9 @@ impl Plan {
             0..3 => Self::Special,
             3 => Self::RandomBits,
             4..8 => Self::Ordinary,
-            8..11 => Self::Near(format.min_exponent() + 1 - rng.i32(0..=format.precision().min(12) as i32)),
+            8..11 => Self::Near(
+                format.min_exponent() + 1 - rng.i32(0..=format.precision().min(12) as i32),
+            ),
             11 => Self::Near(format.max_exponent()),
             12..16 => Self::Short,
             _ => Self::Spread,
@@ -71,7 +73,8 @@ impl Plan {
             }
             (Self::Spread, 0..2) => f64::from(rng.u8(..16)) + 0.5,
             (Self::Spread, 2..4) => {
-                let edge = power_of_two([-1, 7, 8, 15, 16, 23, 24, 31, 32, 52, 63, 64][rng.usize(..12)]);
+                let edge =
+                    power_of_two([-1, 7, 8, 15, 16, 23, 24, 31, 32, 52, 63, 64][rng.usize(..12)]);
                 edge + f64::from(rng.i8(-2..=2)) * format.ulp(edge) / 2.0
             }
             (Self::Spread, _) => significand(rng, precision) * power_of_two(rng.i32(-26..66)),

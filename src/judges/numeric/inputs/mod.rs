@@ -55,7 +55,8 @@ impl Cell {
 
     /// Any value is as good as another, which is not so for a pointer or a descriptor.
     pub fn is_number(&self) -> bool {
-        self.kind.space().is_none() && !matches!(self.role, Role::Address(_) | Role::Descriptor { .. })
+        self.kind.space().is_none()
+            && !matches!(self.role, Role::Address(_) | Role::Descriptor { .. })
     }
 
     pub fn set(&mut self, bits: u128) {
@@ -88,7 +89,8 @@ impl Input {
     }
 
     pub fn given_arguments(&self) -> Vec<Vec<Given>> {
-        let given = |index: usize| Given { bits: self.cells[index].bits, input: Some(index as u32) };
+        let given =
+            |index: usize| Given { bits: self.cells[index].bits, input: Some(index as u32) };
         self.arguments.iter().map(|cells| cells.clone().map(given).collect()).collect()
     }
 
@@ -124,7 +126,8 @@ impl World for Filler<'_, '_> {
             return Settled(self.memory).content(address, kind, role, work_item);
         }
         let index = self.input.in_memory.get(&address).copied().unwrap_or_else(|| {
-            let mut cell = Cell { address: Some(address), ..Cell::new(kind, role, Some(work_item)) };
+            let mut cell =
+                Cell { address: Some(address), ..Cell::new(kind, role, Some(work_item)) };
             if let Some(source) = &mut self.source {
                 cell.set(source.in_memory(&cell));
             }

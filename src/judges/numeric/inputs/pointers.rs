@@ -72,7 +72,8 @@ impl Pointers<'_> {
     /// Just below the middle, where a small offset carries into the upper word.
     fn in_global(&self, rng: &mut Rng, window: Window, lane: Option<usize>) -> u128 {
         let extent = self.windows.extent(window);
-        let below = [rng.u64(..64), rng.u64(..4096)][rng.usize(..2)] + lane.map_or(0, |n| n as u64 * LANE_SPACING);
+        let below = [rng.u64(..64), rng.u64(..4096)][rng.usize(..2)]
+            + lane.map_or(0, |n| n as u64 * LANE_SPACING);
         let (address, alignment) = (extent.start.midpoint(extent.end) - below, self.alignment(rng));
         (address - address % alignment).into()
     }
@@ -94,7 +95,8 @@ impl Pointers<'_> {
         let base = self.in_global(rng, Window::Global(wanted.window), wanted.lane) as u64 & !15;
         let is_structured = self.survey.indexes_buffers;
         let stride = if is_structured { 64 << rng.u32(..3) } else { 0 };
-        let records = if wanted.may_be_odd && rng.u8(..3) == 0 { 16 * rng.u32(..24) } else { 1 << 30 };
+        let records =
+            if wanted.may_be_odd && rng.u8(..3) == 0 { 16 * rng.u32(..24) } else { 1 << 30 };
         Resource::new(self.chip, base, stride, records, is_structured).0
     }
 }

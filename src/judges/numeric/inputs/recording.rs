@@ -44,7 +44,8 @@ impl Input {
         let caller = match recording.caller {
             Some(Caller { workgroup, wave, lanes }) if workgroup < launch.workgroups() => {
                 let mut wave = launch.waves(workgroup).nth(wave as usize)?;
-                wave.exec = u64::try_from(lanes.0).ok().filter(|&it| it != 0 && it & !wave.exec == 0)?;
+                wave.exec =
+                    u64::try_from(lanes.0).ok().filter(|&it| it != 0 && it & !wave.exec == 0)?;
                 Some(wave)
             }
             _ => None,
@@ -64,7 +65,9 @@ impl Input {
                 (&[shared], _) => input.push_argument([filled(shared)]),
                 (_, Some(wave)) if values.len() == input.lanes() && !scalar.is_uniform => {
                     let mut cells = vec![cell; 64];
-                    ones(wave.exec).zip(values).for_each(|(lane, &bits)| cells[lane] = filled(bits));
+                    ones(wave.exec)
+                        .zip(values)
+                        .for_each(|(lane, &bits)| cells[lane] = filled(bits));
                     input.push_argument(cells);
                 }
                 _ => return None,
@@ -85,7 +88,8 @@ impl Input {
 
     /// `read` lists the cells in memory that matter.
     pub fn record(&self, read: &[u32]) -> Recording {
-        let mut recording = Recording::new(self.launch.groups, self.launch.group_size, self.garbage);
+        let mut recording =
+            Recording::new(self.launch.groups, self.launch.group_size, self.garbage);
         recording.caller = self.caller.map(|wave| Caller {
             workgroup: wave.workgroup,
             wave: wave.index,
@@ -93,9 +97,12 @@ impl Input {
         });
         for (scalar, cells) in self.arguments.iter().enumerate() {
             let lanes = self.caller.filter(|_| cells.len() > 1).map_or(1, |wave| wave.exec);
-            recording.arguments.push(ones(lanes).map(|lane| Hex(self.argument(scalar, lane))).collect());
+            recording
+                .arguments
+                .push(ones(lanes).map(|lane| Hex(self.argument(scalar, lane))).collect());
         }
-        let cells = read.iter().map(|&index| self.cells[index as usize]).filter(|cell| cell.bits != 0);
+        let cells =
+            read.iter().map(|&index| self.cells[index as usize]).filter(|cell| cell.bits != 0);
         recording.memory.extend(cells.filter_map(|cell| {
             let Address { space, offset } = cell.address?;
             let region = match space {

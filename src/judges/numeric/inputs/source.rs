@@ -54,7 +54,13 @@ impl<'s> Source<'s> {
             formats: survey.kinds.iter().filter_map(|kind| kind.format()).collect(),
             constants: survey.constants.iter().copied().chain(literals).collect(),
             rng: Rng::with_seed(seed),
-            round: Round { temper: Temper::Wild, seed, work_items: 1, is_contended: false, next_window: 0 },
+            round: Round {
+                temper: Temper::Wild,
+                seed,
+                work_items: 1,
+                is_contended: false,
+                next_window: 0,
+            },
         }
     }
 
@@ -62,15 +68,18 @@ impl<'s> Source<'s> {
     pub fn input(&mut self, launch: Launch, caller: Option<WaveId>, temper: Temper) -> Input {
         let (pair, mut input) = (self.pair, Input::new(launch, caller, self.rng.u64(..)));
         let (scalars, survey) = (&pair.interface.scalars, &pair.program.survey);
-        let work_items = caller.map_or(launch.workgroups() * launch.items_per_group(), |it| it.exec.count_ones());
+        let work_items = caller
+            .map_or(launch.workgroups() * launch.items_per_group(), |it| it.exec.count_ones());
         let is_contended = survey.has_atomics && work_items > 1;
-        self.round = Round { temper, seed: input.garbage, work_items, is_contended, next_window: 0 };
+        self.round =
+            Round { temper, seed: input.garbage, work_items, is_contended, next_window: 0 };
         let mut windows = Vec::new();
         for (scalar, &role) in scalars.iter().zip(&pair.program.parameter_roles) {
             let mut cell = pair.argument_cell(scalar, role);
             let window = self.window_for(&cell, &mut windows);
             // Operands such as a lane's number have to be uniform, whichever way they come.
-            let is_shared = scalar.is_uniform || (survey.is_cooperative && cell.is_number() && self.rng.u8(..4) == 0);
+            let is_shared = scalar.is_uniform
+                || (survey.is_cooperative && cell.is_number() && self.rng.u8(..4) == 0);
             match (scalar.fixed, caller.filter(|_| !is_shared)) {
                 (Some(address), _) => input.push_argument([Cell { bits: address.into(), ..cell }]),
                 (None, None) => {
@@ -94,7 +103,8 @@ impl<'s> Source<'s> {
     /// Local and private windows are few, so each space counts its own.
     fn window_for(&mut self, cell: &Cell, earlier: &mut Vec<Kind>) -> u16 {
         self.round.next_window += u16::from(!cell.is_number());
-        let is_narrow = |kind: Kind| matches!(kind.space(), Some(AddressSpace::Local | AddressSpace::Private));
+        let is_narrow =
+            |kind: Kind| matches!(kind.space(), Some(AddressSpace::Local | AddressSpace::Private));
         if !is_narrow(cell.kind) {
             return self.round.next_window;
         }
@@ -132,13 +142,20 @@ impl<'s> Source<'s> {
             }
             (_, Role::BufferOffset | Role::Address(_)) => {
                 let spread = 256 * lane.unwrap_or(0) as u128;
-                [rng.u128(..8) * 4, rng.u128(..24) * 16, rng.u128(..1 << 16) * 16][rng.usize(..3)] + spread
+                [rng.u128(..8) * 4, rng.u128(..24) * 16, rng.u128(..1 << 16) * 16][rng.usize(..3)]
+                    + spread
             }
             (Kind::Int(_), _) if is_tame => {
-                let scale = if self.round.seed.is_multiple_of(4) { self.pair.program.survey.alignment } else { 1 };
+                let scale = if self.round.seed.is_multiple_of(4) {
+                    self.pair.program.survey.alignment
+                } else {
+                    1
+                };
                 integers::tame(rng, self.round.work_items) * u128::from(scale.clamp(1, 16))
             }
-            (Kind::Float(format), _) if self.round.is_contended => Plan::Whole.bits(rng, format, format),
+            (Kind::Float(format), _) if self.round.is_contended => {
+                Plan::Whole.bits(rng, format, format)
+            }
             (Kind::Float(format), _) if is_tame => Plan::Ordinary.bits(rng, format, format),
             _ => self.near_constant(cell.kind).unwrap_or_else(|| self.wild(cell)),
         }
@@ -168,7 +185,8 @@ impl<'s> Source<'s> {
         // An integer may hold floats that a bitcast reveals.
         let hidden = aimed.filter(|format| width.is_multiple_of(format.bits()) && own.bool());
         let Some(format) = cell.kind.format().or(hidden) else {
-            let other = self.rng.choice(&self.pair.program.survey.kinds).map_or(width, |kind| kind.bits());
+            let other =
+                self.rng.choice(&self.pair.program.survey.kinds).map_or(width, |kind| kind.bits());
             return integers::wild(&mut self.rng, width, other) & mask(width);
         };
         let shifts = (0..width).step_by(format.bits() as usize);

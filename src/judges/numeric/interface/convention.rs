@@ -50,7 +50,8 @@ impl Free {
         let sgprs = self.sgprs.as_mut().filter(|_| is_inreg);
         let may_take_vgpr = sgprs.is_none() || self.spills_to_vgprs;
         let register = sgprs.and_then(Iterator::next).map(Register::Sgpr);
-        let register = register.or_else(|| may_take_vgpr.then(|| self.vgprs.next())?.map(Register::Vgpr));
+        let register =
+            register.or_else(|| may_take_vgpr.then(|| self.vgprs.next())?.map(Register::Vgpr));
         register.map_or_else(|| Word::Memory(self.take_stack(4, 4)), Word::Register)
     }
 
@@ -77,14 +78,18 @@ impl Convention {
         for parameter in &function.parameters {
             if let Some((ty, align)) = in_memory(parameter, Passing::ByVal) {
                 let address = free.take_stack(size(ty).max(4), align.max(4));
-                scalars[arguments.len()..].iter_mut().take(1).for_each(|it| it.fixed = Some(address.into()));
+                scalars[arguments.len()..]
+                    .iter_mut()
+                    .take(1)
+                    .for_each(|it| it.fixed = Some(address.into()));
                 arguments.extend(parts(&parameter.ty)?.iter().map(|_| None));
                 continue;
             }
             let is_inreg = parameter.attributes.has("inreg");
             for leaf in leaves(&parameter.ty) {
                 if is_inreg || has_register.next() != Some(false) {
-                    let carriers = cutter.cut(leaf, &parameter.attributes, &mut |_| Some(free.take(is_inreg)))?;
+                    let carriers = cutter
+                        .cut(leaf, &parameter.attributes, &mut |_| Some(free.take(is_inreg)))?;
                     arguments.extend(carriers.into_iter().flatten().map(Some));
                 } else {
                     arguments.extend(parts(leaf)?.iter().map(|_| None));
@@ -97,7 +102,9 @@ impl Convention {
             scalar.is_widened = carrier.as_ref().is_some_and(is_widened);
         }
         if subject.llvm_major > 22 && arguments.iter().flatten().chain(&results).any(is_widened) {
-            return Err(Unmodelled::new("how LLVM after 22 passes 16-bit floats on chips without 16-bit math"));
+            return Err(Unmodelled::new(
+                "how LLVM after 22 passes 16-bit floats on chips without 16-bit math",
+            ));
         }
         let (is_shader, stack_bytes) = (function.convention.is_shader(), free.stack_bytes);
         Ok(Self { is_shader, stack_bytes, arguments, results, returns_in_memory })
@@ -105,7 +112,8 @@ impl Convention {
 
     /// Writes the arguments that go on the stack, and gives the others.
     pub fn pass(&self, input: &Input, wave: WaveId, memory: &mut Memory) -> Vec<Argument> {
-        let slot = Argument { register: Register::Vgpr(0), bits: u32::MAX, lanes: [RETURN_SLOT; 64] };
+        let slot =
+            Argument { register: Register::Vgpr(0), bits: u32::MAX, lanes: [RETURN_SLOT; 64] };
         let mut registers = Vec::from_iter(self.returns_in_memory.then_some(slot));
         for (index, carrier) in self.arguments.iter().enumerate() {
             let Some(carrier) = carrier else { continue };
@@ -131,7 +139,12 @@ impl Convention {
     }
 
     /// An SGPR holds the result of the first active lane.
-    pub fn result(&self, part: usize, lane: Lane, (finish, memory): (&Finish, &Memory)) -> Option<u128> {
+    pub fn result(
+        &self,
+        part: usize,
+        lane: Lane,
+        (finish, memory): (&Finish, &Memory),
+    ) -> Option<u128> {
         let carrier = self.results.get(part)?;
         let is_shared = matches!(carrier.fields[0].word, Word::Register(Register::Sgpr(_)));
         let is_first = lane.number == lane.wave.exec.trailing_zeros() as usize;
@@ -147,9 +160,10 @@ impl Convention {
         let fields = self.results.get(part).into_iter().flat_map(|carrier| &carrier.fields);
         let observed = fields.map(|field| match field.word {
             Word::Register(register) => Observed::Register { work_item, register },
-            Word::Memory(offset) => {
-                Observed::Byte(Address { space: Space::Private { work_item }, offset: offset.into() })
-            }
+            Word::Memory(offset) => Observed::Byte(Address {
+                space: Space::Private { work_item },
+                offset: offset.into(),
+            }),
         });
         observed.collect()
     }
@@ -157,7 +171,9 @@ impl Convention {
 
 fn free_words(subject: &Subject, chip: Chip) -> Result<Free, Unmodelled> {
     let (vgprs, sgprs, spills_to_vgprs) = match &subject.function.convention {
-        ir::Convention::Other(name) => return Err(Unmodelled::new(format!("the calling convention `{name}`"))),
+        ir::Convention::Other(name) => {
+            return Err(Unmodelled::new(format!("the calling convention `{name}`")));
+        }
         ir::Convention::Gfx => (0..32, Some((4..30).collect()), false),
         shader if shader.is_shader() => (0..136, Some((0..106).collect()), false),
         // v31 holds the work-item IDs.
@@ -170,19 +186,20 @@ fn free_words(subject: &Subject, chip: Chip) -> Result<Free, Unmodelled> {
 fn inreg_sgprs(subject: &Subject, chip: Chip) -> Result<Option<Vec<u16>>, Unmodelled> {
     let attributes = &subject.function.attributes;
     let is_inreg = |parameter: &Parameter| parameter.attributes.has("inreg");
-    let moves_them = |attribute: &ir::Attribute| {
-        matches!(attribute, ir::Attribute::Text { key, .. } if key.starts_with("amdgpu-no-"))
-    };
+    let moves_them = |attribute: &ir::Attribute| matches!(attribute, ir::Attribute::Text { key, .. } if key.starts_with("amdgpu-no-"));
     let reserved = match subject.llvm_major {
         ..=17 => return Ok(None),
-        _ if subject.function.parameters.iter().any(is_inreg) && attributes.0.iter().any(moves_them) => {
+        _ if subject.function.parameters.iter().any(is_inreg)
+            && attributes.0.iter().any(moves_them) =>
+        {
             return Err(Unmodelled::new("`inreg` together with attributes that move it"));
         }
         18 => [0..0, 0..0],
         19 => [4..6, 8..16],
         _ => [4..6, 6..16],
     };
-    let has_flat_stack = chip.has(Feature::ArchitectedFlatScratch) || subject.has_feature("enable-flat-scratch");
+    let has_flat_stack =
+        chip.has(Feature::ArchitectedFlatScratch) || subject.has_feature("enable-flat-scratch");
     let is_free = |index: &u16| !reserved.iter().any(|range| range.contains(index));
     Ok(Some((if has_flat_stack { 0 } else { 4 }..30).filter(is_free).collect()))
 }
@@ -195,11 +212,15 @@ fn pixel_inputs(subject: &Subject, free: &mut Free) -> Result<Vec<bool>, Unmodel
         return Ok(Vec::new());
     }
     let enabled = subject.image.config_register(subject.symbol, SPI_PS_INPUT_ADDR);
-    let enabled = enabled.ok_or_else(|| Unmodelled::new("a pixel shader that does not declare its inputs"))?;
-    let mut has_register: Vec<_> = (0..PIXEL_INPUTS).map(|input| enabled >> input & 1 == 1).collect();
+    let enabled = enabled
+        .ok_or_else(|| Unmodelled::new("a pixel shader that does not declare its inputs"))?;
+    let mut has_register: Vec<_> =
+        (0..PIXEL_INPUTS).map(|input| enabled >> input & 1 == 1).collect();
     let first = function.parameters.iter().find(|parameter| !parameter.attributes.has("inreg"));
-    let asked_for = function.attributes.text("InitialPSInputAddr").and_then(|text| text.parse::<u32>().ok());
-    let is_wanted = first.is_some_and(|first| function.uses(&first.name)) || asked_for.is_some_and(|bits| bits & 1 == 1);
+    let asked_for =
+        function.attributes.text("InitialPSInputAddr").and_then(|text| text.parse::<u32>().ok());
+    let is_wanted = first.is_some_and(|first| function.uses(&first.name))
+        || asked_for.is_some_and(|bits| bits & 1 == 1);
     if has_register[0] && !is_wanted {
         (has_register[0], free.vgprs.start) = (false, 2);
     }
@@ -207,7 +228,10 @@ fn pixel_inputs(subject: &Subject, free: &mut Free) -> Result<Vec<bool>, Unmodel
 }
 
 /// `None` if they do not fit. A shader returns integers in SGPRs.
-fn results_in_registers(function: &ir::Function, cutter: Cutter) -> Result<Option<Vec<Carrier>>, Unmodelled> {
+fn results_in_registers(
+    function: &ir::Function,
+    cutter: Cutter,
+) -> Result<Option<Vec<Carrier>>, Unmodelled> {
     let is_shader = function.convention.is_shader();
     let is_graphics = is_shader || function.convention == ir::Convention::Gfx;
     let (mut vgprs, mut sgprs) = (0..if is_graphics { 136 } else { 32 }, 0..106);
@@ -224,9 +248,18 @@ fn results_in_registers(function: &ir::Function, cutter: Cutter) -> Result<Optio
 
 fn results_in_memory(function: &ir::Function) -> Result<Vec<Carrier>, Unmodelled> {
     let carriers = parts(&function.result)?.into_iter().map(|part| {
-        let (start, shift, width) = (RETURN_SLOT + (part.offset / 8) as u32, (part.offset % 8) as u32, part.kind.bits());
-        let field = |low: u32| Field { word: Word::Memory(start + low / 8), shift, bits: (width - low).min(32) };
-        Carrier { kind: part.kind, coding: Coding::Bits, fields: (0..width).step_by(32).map(field).collect() }
+        let (start, shift, width) =
+            (RETURN_SLOT + (part.offset / 8) as u32, (part.offset % 8) as u32, part.kind.bits());
+        let field = |low: u32| Field {
+            word: Word::Memory(start + low / 8),
+            shift,
+            bits: (width - low).min(32),
+        };
+        Carrier {
+            kind: part.kind,
+            coding: Coding::Bits,
+            fields: (0..width).step_by(32).map(field).collect(),
+        }
     });
     Ok(carriers.collect())
 }

@@ -26,7 +26,11 @@ pub(super) struct Kernarg {
 }
 
 impl Kernarg {
-    pub fn new(subject: &Subject, code: &emulator::Program, scalars: &mut [Scalar]) -> Result<Self, Unmodelled> {
+    pub fn new(
+        subject: &Subject,
+        code: &emulator::Program,
+        scalars: &mut [Scalar],
+    ) -> Result<Self, Unmodelled> {
         let abi = code.descriptor().map_or(Abi::Bare, |descriptor| descriptor.abi);
         let header = if abi == Abi::Bare { LEGACY_HEADER } else { 0 };
         let (mut end, mut offsets) = (0_u64, Vec::new());
@@ -60,17 +64,22 @@ impl Kernarg {
         let mut written = Vec::new();
         if self.has_header {
             let words = [input.launch.groups, grid_size(input.launch), input.launch.group_size];
-            let bytes: Vec<_> = words.as_flattened().iter().flat_map(|word| word.to_le_bytes()).collect();
+            let bytes: Vec<_> =
+                words.as_flattened().iter().flat_map(|word| word.to_le_bytes()).collect();
             memory.preset(Address::global(KERNARG_ADDRESS), &bytes);
             written.push(KERNARG_ADDRESS..KERNARG_ADDRESS + LEGACY_HEADER);
         }
         for (index, (scalar, offset)) in scalars.iter().zip(&self.offsets).enumerate() {
             let Some(offset) = offset else { continue };
             // Only the elements of a vector such as `<4 x i1>` share a byte.
-            let (start, shift) = (Address::global(KERNARG_ADDRESS + offset / 8), (offset % 8) as u32);
+            let (start, shift) =
+                (Address::global(KERNARG_ADDRESS + offset / 8), (offset % 8) as u32);
             let lower = if shift == 0 { 0 } else { memory.number(start, 1) };
             let length = (scalar.kind.bits() + shift).div_ceil(8).min(16) as usize;
-            memory.preset(start, &(input.argument(index, 0) << shift | lower).to_le_bytes()[..length]);
+            memory.preset(
+                start,
+                &(input.argument(index, 0) << shift | lower).to_le_bytes()[..length],
+            );
             written.push(start.offset..start.offset + length as u64);
         }
         written
@@ -83,7 +92,10 @@ fn unnamed_inputs(subject: &Subject) -> KernelInputs {
     let function = subject.function;
     let wants = |name: &str| {
         let is_inferred = subject.llvm_major <= 18;
-        let is_used = subject.module.mentions.contains_key(&format!("llvm.amdgcn.{}", name.replace('-', ".")));
+        let is_used = subject
+            .module
+            .mentions
+            .contains_key(&format!("llvm.amdgcn.{}", name.replace('-', ".")));
         !function.attributes.has(&format!("amdgpu-no-{name}")) && (is_used || !is_inferred)
     };
     KernelInputs {

@@ -62,7 +62,11 @@ pub(super) struct Handover {
 }
 
 impl Interface {
-    pub fn new(subject: &Subject, code: &emulator::Program, wave_size: u32) -> Result<Self, Unmodelled> {
+    pub fn new(
+        subject: &Subject,
+        code: &emulator::Program,
+        wave_size: u32,
+    ) -> Result<Self, Unmodelled> {
         let (function, chip) = (subject.function, subject.chip()?);
         let is_kernel = function.convention == ir::Convention::Kernel;
         let mut scalars = Vec::new();
@@ -108,7 +112,11 @@ impl Interface {
         };
         let count = |space| self.scalars.iter().filter(|it| it.kind.space() == Some(space)).count();
         Windows {
-            local: taken.next_multiple_of(256)..if self.chip.generation == 6 { 1 << 15 } else { 1 << 16 },
+            local: taken.next_multiple_of(256)..if self.chip.generation == 6 {
+                1 << 15
+            } else {
+                1 << 16
+            },
             private,
             stack_arguments,
             shares: (count(Local).max(count(Private)) + count(Flat)).clamp(1, 16) as u16,
@@ -129,7 +137,9 @@ impl Interface {
             (Boundary::Call(convention), Some(wave)) => Handover {
                 entry: match convention.is_shader {
                     true => Entry::Shader { wave },
-                    false => Entry::Function { wave, implicit_arguments: self.implicit_arguments() },
+                    false => {
+                        Entry::Function { wave, implicit_arguments: self.implicit_arguments() }
+                    }
                 },
                 registers: convention.pass(input, wave, memory),
             },

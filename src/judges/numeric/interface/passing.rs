@@ -57,14 +57,21 @@ pub(super) type Words<'w> = &'w mut dyn FnMut(bool) -> Option<Word>;
 /// The scalars and vectors that a type is made of.
 pub(super) fn leaves(ty: &Type) -> Vec<&Type> {
     match ty {
-        Type::Array(..) | Type::Struct { .. } => members(ty).flat_map(|(it, _)| leaves(it)).collect(),
+        Type::Array(..) | Type::Struct { .. } => {
+            members(ty).flat_map(|(it, _)| leaves(it)).collect()
+        }
         _ => vec![ty],
     }
 }
 
 impl Cutter {
     /// `None` if the words run out.
-    pub fn cut(self, leaf: &Type, attributes: &Attributes, next: Words) -> Result<Option<Vec<Carrier>>, Unmodelled> {
+    pub fn cut(
+        self,
+        leaf: &Type,
+        attributes: &Attributes,
+        next: Words,
+    ) -> Result<Option<Vec<Carrier>>, Unmodelled> {
         let is_vector = matches!(leaf, Type::Vector(2.., _));
         let (mut carriers, mut half_used) = (Vec::new(), None);
         let mut kinds: Vec<_> = parts(leaf)?.iter().map(|part| part.kind).collect();
@@ -76,7 +83,9 @@ impl Cutter {
         for kind in kinds {
             let is_packed = is_vector && kind.bits() == 16 && self.has_16_bit_math;
             let coding = match kind {
-                Kind::Float(format) if format.bits() == 16 && self.widens_halves => Coding::AsF32(format),
+                Kind::Float(format) if format.bits() == 16 && self.widens_halves => {
+                    Coding::AsF32(format)
+                }
                 Kind::Int(..32) if attributes.has("zeroext") => Coding::ZeroExtended,
                 Kind::Int(..32) if attributes.has("signext") => Coding::SignExtended,
                 _ => Coding::Bits,
@@ -90,7 +99,9 @@ impl Cutter {
                 Some(word) => Some([Field { word, shift: 16, bits: 16 }].into_iter().collect()),
                 None => (0..width)
                     .step_by(32)
-                    .map(|low| Some(Field { word: next(is_float)?, shift: 0, bits: (width - low).min(32) }))
+                    .map(|low| {
+                        Some(Field { word: next(is_float)?, shift: 0, bits: (width - low).min(32) })
+                    })
                     .collect(),
             };
             let Some(fields): Option<SmallVec<[Field; 2]>> = fields else { return Ok(None) };
@@ -127,7 +138,9 @@ impl Carrier {
         let width = self.kind.bits();
         match self.coding {
             Coding::Bits | Coding::ZeroExtended => raw,
-            Coding::SignExtended => raw ^ sign_extend(raw, width).cast_unsigned() & mask(32) & !mask(width),
+            Coding::SignExtended => {
+                raw ^ sign_extend(raw, width).cast_unsigned() & mask(32) & !mask(width)
+            }
             Coding::AsF32(format) => narrow(format, raw as u64).into(),
         }
     }

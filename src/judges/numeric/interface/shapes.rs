@@ -27,16 +27,19 @@ fn numbers(function: &Function, attribute: &str) -> Vec<u32> {
 impl Shapes {
     pub fn new(function: &Function, wave_size: u32) -> Self {
         let (least, most) = match numbers(function, "amdgpu-flat-work-group-size")[..] {
-            [least @ 1.., most @ ..=MAX_GROUP_SIZE] if least <= most => (least, most),
+            [least, most] if (1..=most).contains(&least) && most <= MAX_GROUP_SIZE => (least, most),
             _ => (1, MAX_GROUP_SIZE),
         };
         let required = function.metadata.integers("reqd_work_group_size").into_iter();
-        let required = required.map(|size| size.clamp(1, MAX_GROUP_SIZE.into()) as u32).collect_array();
-        let most_groups = numbers(function, "amdgpu-max-num-workgroups").into_iter().collect_array();
+        let required =
+            required.map(|size| size.clamp(1, MAX_GROUP_SIZE.into()) as u32).collect_array();
+        let most_groups =
+            numbers(function, "amdgpu-max-num-workgroups").into_iter().collect_array();
         Self {
             least,
             most,
-            required: required.filter(|sizes: &[u32; 3]| sizes.iter().product::<u32>() <= MAX_GROUP_SIZE),
+            required: required
+                .filter(|sizes: &[u32; 3]| sizes.iter().product::<u32>() <= MAX_GROUP_SIZE),
             most_groups: most_groups.unwrap_or([2; 3]),
             wave_size,
         }
@@ -47,7 +50,11 @@ impl Shapes {
         let allowed = count.clamp(self.least, self.most);
         Launch {
             groups: [0, 1, 2].map(|axis| groups[axis].min(self.most_groups[axis]).max(1)),
-            group_size: self.required.unwrap_or(if count == allowed { wanted } else { [allowed, 1, 1] }),
+            group_size: self.required.unwrap_or(if count == allowed {
+                wanted
+            } else {
+                [allowed, 1, 1]
+            }),
             wave_size: self.wave_size,
         }
     }
@@ -55,6 +62,10 @@ impl Shapes {
     /// A single work-item, if that is allowed.
     pub fn smallest(&self) -> Launch {
         self.launch([1; 3], [1; 3])
+    }
+
+    pub fn one_wave(&self) -> Launch {
+        self.launch([1; 3], [self.wave_size, 1, 1])
     }
 
     pub fn allows(&self, launch: Launch) -> bool {

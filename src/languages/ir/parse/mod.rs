@@ -43,7 +43,7 @@ impl Module {
         for entity in entities {
             let mut cursor = Cursor::new(entity, &definitions);
             match cursor.peek() {
-                "define" | "declare" => module.functions.extend(cursor.function()),
+                "define" | "declare" => module.functions.extend(cursor.function().map(Into::into)),
                 // A use of a variable that could not be read is reported where it stands.
                 name if name.starts_with('@') => module.globals.extend(cursor.global()),
                 _ => {}

@@ -6,7 +6,15 @@ use super::{Cursor, Parsed};
 use crate::languages::ir::Type;
 
 const OTHER_TYPES: [&str; 9] = [
-    "metadata", "token", "label", "opaque", "fp128", "ppc_fp128", "x86_fp80", "x86_mmx", "x86_amx",
+    "metadata",
+    "token",
+    "label",
+    "opaque",
+    "fp128",
+    "ppc_fp128",
+    "x86_fp80",
+    "x86_mmx",
+    "x86_amx",
 ];
 
 fn simple_type(word: &str) -> Option<Type> {

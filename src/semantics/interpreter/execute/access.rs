@@ -107,7 +107,11 @@ impl Run<'_> {
     }
 
     fn accessor(&self, target: Target) -> Accessor {
-        Accessor { work_item: target.item.work_item, atomicity: target.atomicity, clock: self.clock }
+        Accessor {
+            work_item: target.item.work_item,
+            atomicity: target.atomicity,
+            clock: self.clock,
+        }
     }
 
     fn read(&mut self, target: Target, kind: Kind, role: Role) -> Result<Value, Discard> {
@@ -117,9 +121,11 @@ impl Run<'_> {
             let own = match backing {
                 Backing::Nothing => Some(Value::UNDEF),
                 Backing::World | Backing::Dispatch => None,
-                Backing::Variable(index) => {
-                    self.program.variables[index].initial_value(address, kind, &mut self.state.doubts)
-                }
+                Backing::Variable(index) => self.program.variables[index].initial_value(
+                    address,
+                    kind,
+                    &mut self.state.doubts,
+                ),
             };
             let value = own.unwrap_or_else(|| {
                 let given = self.world.content(address, kind, role, target.item.work_item);
@@ -138,7 +144,8 @@ impl Run<'_> {
                 Err(Discard::OutOfBounds)
             }
             _ => {
-                let (span, accessor) = (self.state.heap.span(target.address, kind)?, self.accessor(target));
+                let (span, accessor) =
+                    (self.state.heap.span(target.address, kind)?, self.accessor(target));
                 self.state.heap.store(span, value, accessor)
             }
         }
@@ -203,7 +210,8 @@ impl Run<'_> {
         while offset < size {
             let source = at(from, offset);
             let whole = self.state.heap.whole_at(source.address).map(|content| content.kind);
-            let fits = |kind: &Kind| kind.bits().is_multiple_of(8) && offset + kind.bytes() as u64 <= size;
+            let fits =
+                |kind: &Kind| kind.bits().is_multiple_of(8) && offset + kind.bytes() as u64 <= size;
             let kind = whole.filter(fits).unwrap_or(Kind::Int(8));
             pieces.push((offset, kind, self.read(source, kind, Role::Number)?));
             offset += kind.bytes() as u64;

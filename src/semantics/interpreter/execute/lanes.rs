@@ -22,7 +22,8 @@ impl Run<'_> {
         lanes: u64,
     ) -> Result<(), Discarded> {
         let operand = |run: &Self, n: usize, lane| run.get(wave, op.operands[n], lane);
-        let (first_lane, wave_size) = (lanes.trailing_zeros() as usize, self.request.launch.wave_size);
+        let (first_lane, wave_size) =
+            (lanes.trailing_zeros() as usize, self.request.launch.wave_size);
         let shared = match across {
             _ if lanes == 0 => return Ok(()),
             LaneOp::Ballot | LaneOp::Reduce(_) => {
@@ -39,7 +40,8 @@ impl Run<'_> {
                 LaneOp::Ballot | LaneOp::Reduce(_) | LaneOp::First => shared,
                 LaneOp::Uniform => {
                     let own = operand(self, 0, lane);
-                    divergent |= u64::from((own.bits, own.doubt) != (shared.bits, shared.doubt)) << lane;
+                    divergent |=
+                        u64::from((own.bits, own.doubt) != (shared.bits, shared.doubt)) << lane;
                     own
                 }
                 LaneOp::Read => {
@@ -79,7 +81,8 @@ impl Run<'_> {
         let combined = if let LaneOp::Reduce(op) = across {
             let integer = Integer { op, flags: Flags::empty(), width, result_width: width };
             let all = values.iter().map(|&(_, value)| value);
-            all.reduce(|a, b| integer.apply(&[a, b], doubts).unwrap_or(Value::UNDEF)).unwrap_or_default()
+            all.reduce(|a, b| integer.apply(&[a, b], doubts).unwrap_or(Value::UNDEF))
+                .unwrap_or_default()
         } else if values.iter().any(|(_, value)| value.is_poison()) {
             Value::POISON
         } else {

@@ -20,7 +20,7 @@ use super::program::{Note, Program};
 use super::races::{Clock, Contention};
 use super::value::{Doubts, Given, Known, Permitted, Value};
 use super::windows::Windows;
-use super::{Discard, World};
+use super::{Discard, Leniency, World};
 use crate::semantics::bits::ones;
 use crate::semantics::launch::{Launch, WaveId};
 use crate::semantics::memory::{Address, Space};
@@ -57,7 +57,10 @@ pub(crate) struct Event {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Place {
     /// One scalar of what the function returns.
-    Result { part: usize, lane: usize },
+    Result {
+        part: usize,
+        lane: usize,
+    },
     Memory(Address),
 }
 
@@ -159,6 +162,14 @@ impl<'p> Interpreter<'p> {
         }
     }
 
+    pub fn program(&self) -> &'p Program {
+        self.program
+    }
+
+    pub fn leniency(&self) -> Leniency {
+        self.program.rules.leniency
+    }
+
     pub fn outputs(&self) -> &[Output] {
         &self.state.outputs
     }
@@ -193,7 +204,8 @@ impl<'p> Interpreter<'p> {
     pub fn basis(&self, output: Option<&Output>) -> Basis {
         let is_on_its_own = !self.program.survey.is_cooperative;
         let steered = output.filter(|_| is_on_its_own).map(|output| output.work_item);
-        let basis = self.state.choices.basis(output.map_or(Why::NONE, |output| output.why), steered);
+        let basis =
+            self.state.choices.basis(output.map_or(Why::NONE, |output| output.why), steered);
         let includes_order = match self.state.heap.contention {
             Contention::None => false,
             Contention::Commuting => basis.includes_order,

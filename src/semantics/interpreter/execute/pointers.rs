@@ -56,7 +56,9 @@ impl Run<'_> {
     pub(super) fn admit(&self, given: Given, kind: Kind) -> Value {
         let origin = match kind.space() {
             Some(AddressSpace::Resource) => None,
-            Some(space) => self.request.windows.of(resolve(given.bits, space, 0, 0)).map(Origin::Window),
+            Some(space) => {
+                self.request.windows.of(resolve(given.bits, space, 0, 0)).map(Origin::Window)
+            }
             None => given.input.map(Origin::Input),
         };
         Value { origin: origin.unwrap_or_default(), ..Value::exact(given.bits) }
@@ -78,11 +80,18 @@ impl Run<'_> {
 
     /// Checks an access against what its pointer was derived from. A pointer that was made from an
     /// integer may reach any buffer or global variable.
-    pub(super) fn backing(&self, origin: Origin, at: Address, size: u64) -> Result<Backing, Discard> {
+    pub(super) fn backing(
+        &self,
+        origin: Origin,
+        at: Address,
+        size: u64,
+    ) -> Result<Backing, Discard> {
         let (windows, variables) = (self.request.windows, self.program.variables.len());
         let holds = |object: &usize| {
             let extent = self.state.objects.get(*object);
-            extent.is_some_and(|own| own.start <= at.offset && at.offset.saturating_add(size) <= own.end)
+            extent.is_some_and(|own| {
+                own.start <= at.offset && at.offset.saturating_add(size) <= own.end
+            })
         };
         let of_object = |n| if n < variables { Backing::Variable(n) } else { Backing::Nothing };
         let window = windows.of(at).filter(|&first| windows.of(at.plus(size - 1)) == Some(first));
@@ -119,7 +128,8 @@ impl Run<'_> {
         let distance = wrapping(Arithmetic::Mul).compute([resized, scale.cast_unsigned(), 0]);
         let bits = wrapping(Arithmetic::Add).compute([pointer.bits, distance, 0]) & mask(width);
         let ends_up_there = |index: i128| {
-            let exact = index.checked_mul(scale).and_then(|by| by.checked_add(pointer.bits as i128));
+            let exact =
+                index.checked_mul(scale).and_then(|by| by.checked_add(pointer.bits as i128));
             exact == Some(bits.cast_signed())
         };
         let is_signed_distance = signed.checked_mul(scale) == Some(sign_extend(distance, width));
@@ -128,7 +138,8 @@ impl Run<'_> {
             || (flags.contains(Flags::NUW) && !ends_up_there(resized.cast_signed()));
         let strays = flags.contains(Flags::INBOUNDS)
             && bits != pointer.bits
-            && !(self.is_in_bounds(pointer, kind) && self.is_in_bounds(Value { bits, ..pointer }, kind));
+            && !(self.is_in_bounds(pointer, kind)
+                && self.is_in_bounds(Value { bits, ..pointer }, kind));
         if wraps || strays { Value::POISON } else { Value { bits, ..pointer } }
     }
 
@@ -171,12 +182,19 @@ impl Run<'_> {
     pub(super) fn cast_pointer(&mut self, value: Value, from: Kind, to: Kind) -> Value {
         let (Some(source), Some(target)) = (from.space(), to.space()) else {
             let known = self.state.doubts.known(value, from.bits());
-            return if value.is_poison() { value } else { self.state.doubts.of_known(known, to.bits()) };
+            return if value.is_poison() {
+                value
+            } else {
+                self.state.doubts.of_known(known, to.bits())
+            };
         };
         let high = value.bits & !mask(32);
-        let is_in_aperture = [AddressSpace::Local, AddressSpace::Private].map(aperture).contains(&Some(high));
+        let is_in_aperture =
+            [AddressSpace::Local, AddressSpace::Private].map(aperture).contains(&Some(high));
         let bits = match (aperture(source), aperture(target)) {
-            _ if !has_address(value) => return if value.is_poison() { value } else { Value::UNDEF },
+            _ if !has_address(value) => {
+                return if value.is_poison() { value } else { Value::UNDEF };
+            }
             (Some(_), None) if value.bits == mask(32) => 0,
             (Some(base), None) if target == AddressSpace::Flat => base | value.bits,
             (None, Some(_)) if value.bits == 0 => mask(32),
@@ -200,7 +218,8 @@ impl Run<'_> {
         let objects = &mut self.state.objects;
         let earlier = objects[self.program.variables.len()..].last();
         // The gap keeps one past the end from being the next object's start.
-        let start = earlier.map_or(FIRST_HIDDEN_ADDRESS, |last| last.end + 1).next_multiple_of(align);
+        let start =
+            earlier.map_or(FIRST_HIDDEN_ADDRESS, |last| last.end + 1).next_multiple_of(align);
         let size = element_size.saturating_mul(count.bits as u64);
         if count.bits > MAX_DYNAMIC_COUNT || size > MAX_FRAME_OBJECT || (start + size) >> 31 != 0 {
             return Err(Discard::MemoryLimit);
@@ -219,7 +238,9 @@ impl Run<'_> {
         {
             let space = Space::Private { work_item: item.work_item };
             self.state.operations += (extent.end - extent.start) / 4;
-            self.state.heap.forget(Address { space, offset: extent.start }, extent.end - extent.start);
+            self.state
+                .heap
+                .forget(Address { space, offset: extent.start }, extent.end - extent.start);
         }
         Value::UNDEF
     }

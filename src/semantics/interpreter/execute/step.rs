@@ -21,7 +21,12 @@ pub(super) struct Item {
 }
 
 impl Run<'_> {
-    pub(super) fn step(&mut self, op: &Op, operands: &[Value], item: Item) -> Result<Value, Discard> {
+    pub(super) fn step(
+        &mut self,
+        op: &Op,
+        operands: &[Value],
+        item: Item,
+    ) -> Result<Value, Discard> {
         let mut result = self.compute(op, operands, item)?;
         for operand in operands {
             result.why = self.state.choices.union(result.why, operand.why);
@@ -62,7 +67,13 @@ impl Run<'_> {
             }
             (Action::Gather(fields), _) => self.gather(fields, operands, kind),
             // Whichever value it picks, nobody can tell that from `undef` by one use.
-            (Action::Freeze, _) => if first.is_poison() { Value::UNDEF } else { first },
+            (Action::Freeze, _) => {
+                if first.is_poison() {
+                    Value::UNDEF
+                } else {
+                    first
+                }
+            }
             (Action::Restrict(restriction), _) => self.restrict(restriction, op, first, item)?,
             (&Action::Offset { index_width, scale, flags }, _) => {
                 self.offset([first, operands[1]], kind, index_width, scale, flags)
@@ -150,7 +161,8 @@ impl Run<'_> {
             }
             (Restriction::Ranges(ranges), _) => {
                 let from = |start: u128, to: u128| to.wrapping_sub(start) & mask(op.kind.bits());
-                let is_within = |&[start, end]: &[u128; 2]| from(start, value.bits) < from(start, end);
+                let is_within =
+                    |&[start, end]: &[u128; 2]| from(start, value.bits) < from(start, end);
                 matches!(value.doubt, Doubt::None | Doubt::Hidden) && ranges.iter().any(is_within)
             }
             (Restriction::Aligned(align), _) => value.bits.is_multiple_of((*align).into()),
@@ -170,7 +182,12 @@ impl Run<'_> {
 }
 
 /// A fourth operand is the carry. A NaN that comes out may be any, since llc folds these too.
-fn instruction(function: &LaneFunction, gives_carry: bool, operands: &[Value], kind: Kind) -> Value {
+fn instruction(
+    function: &LaneFunction,
+    gives_carry: bool,
+    operands: &[Value],
+    kind: Kind,
+) -> Value {
     if !operands.iter().all(|operand| operand.is_exact()) {
         let has_poison = operands.iter().any(|operand| operand.is_poison());
         return if has_poison { Value::POISON } else { Value::UNDEF };

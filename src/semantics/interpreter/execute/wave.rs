@@ -8,7 +8,9 @@ use super::step::Item;
 use super::{Discarded, Event, Output, Place, Run};
 use crate::semantics::bits::{mask, ones};
 use crate::semantics::interpreter::Discard;
-use crate::semantics::interpreter::program::{Action, Edge, Exit, Note, Op, Rank, Routine, Slot, Step};
+use crate::semantics::interpreter::program::{
+    Action, Edge, Exit, Note, Op, Rank, Routine, Slot, Step,
+};
 use crate::semantics::interpreter::value::Value;
 use crate::semantics::launch::WaveId;
 
@@ -321,7 +323,8 @@ impl Run<'_> {
         let Some(routine) = self.program.routines.iter().position(is_callee) else {
             return self.discard(wave, lanes, Discard::UnknownCallee);
         };
-        let passed = ones(lanes).flat_map(|lane| (0..).zip(arguments).map(move |pair| (lane, pair)));
+        let passed =
+            ones(lanes).flat_map(|lane| (0..).zip(arguments).map(move |pair| (lane, pair)));
         let passed: Vec<_> = passed
             .map(|(lane, (register, &slot))| (register, lane, self.get(wave, slot, lane)))
             .collect();

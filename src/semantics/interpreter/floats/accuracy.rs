@@ -12,7 +12,8 @@ pub(in crate::semantics::interpreter) struct Accuracy {
     pub ignores_denormals: bool,
     /// It is a quotient that may be computed through the divisor's reciprocal.
     pub takes_reciprocal: bool,
-    /// It is a sine or a cosine whose argument may be reduced roughly.
+    /// It is a sine or a cosine whose error is absolute. These intrinsics are OpenCL's
+    /// `native_sin` and `native_cos`, for which no document states a relative one.
     pub is_periodic: bool,
 }
 
@@ -36,7 +37,7 @@ impl Accuracy {
         let base = if is_approximate { Self::approximate(format) } else { Self::default() };
         Self {
             ulps: base.ulps.max(Self::stated(function, format).ulps).max(ulps.unwrap_or(0.0)),
-            is_periodic: is_approximate && matches!(function, Elementary::Sin | Elementary::Cos),
+            is_periodic: matches!(function, Elementary::Sin | Elementary::Cos),
             ..base
         }
     }

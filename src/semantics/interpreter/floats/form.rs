@@ -92,9 +92,8 @@ fn apply(function: Function, arguments: &[Numbers], rules: &Rules, to: Format) -
     let mut results = Numbers::listing(to, []);
     results.is_interval = arguments.iter().any(|argument| argument.is_interval);
     results.may_signal = arguments.iter().any(|argument| argument.may_signal);
-    let has_pole = matches!(function, Function::Div)
-        && arguments[1].is_interval
-        && arguments[1].may_be_zero();
+    let has_pole =
+        matches!(function, Function::Div) && arguments[1].is_interval && arguments[1].may_be_zero();
     if has_pole || (results.is_interval && !function.is_monotonic()) {
         return None;
     }

@@ -43,7 +43,11 @@ pub(super) enum Outcome {
     Rounded(Format),
     Approximate(Format, Accuracy),
     /// Out of range, it saturates or is poison.
-    Integer { sign: Sign, width: u32, saturates: bool },
+    Integer {
+        sign: Sign,
+        width: u32,
+        saturates: bool,
+    },
 }
 
 /// What an operation needs of the run that it is part of.
@@ -97,7 +101,8 @@ impl Floats<'_> {
             Outcome::Rounded(format) | Outcome::Approximate(format, _) => {
                 let frees_sign = op.flags.contains(Flags::NSZ)
                     || operands.iter().any(|operand| matches!(operand.doubt, Doubt::Sign(_)));
-                let traits = Traits { format, flags: op.flags, is_interval, may_signal, frees_sign };
+                let traits =
+                    Traits { format, flags: op.flags, is_interval, may_signal, frees_sign };
                 self.settle(results, traits)
             }
         }
@@ -201,7 +206,8 @@ struct Traits {
 }
 
 fn add_result(results: &mut Results, value: f64, form: u32) {
-    let is_same = |other: f64| other.to_bits() == value.to_bits() || other.is_nan() && value.is_nan();
+    let is_same =
+        |other: f64| other.to_bits() == value.to_bits() || other.is_nan() && value.is_nan();
     match results.iter_mut().find(|(other, _)| is_same(*other)) {
         Some((_, forms)) => *forms |= form,
         None => results.push((value, form)),

@@ -46,7 +46,8 @@ impl Numbers {
             }
             _ => {}
         }
-        let (Known { bits, unknown }, sign) = (doubts.known(value, format.bits()), sign_bit(format));
+        let (Known { bits, unknown }, sign) =
+            (doubts.known(value, format.bits()), sign_bit(format));
         let [nearest, farthest] = [bits, bits | (unknown & !sign)].map(decode);
         match unknown {
             _ if nearest.is_nan() => Some(nan(bits & quiet_bit(format) == 0)),

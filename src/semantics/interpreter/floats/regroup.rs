@@ -103,7 +103,9 @@ impl Floats<'_> {
         let expression = match step {
             Regrouping::Leaf(format) => Numbers::of(operands[0], Kind::Float(format), self.doubts)
                 .and_then(|numbers| Expression::leaf(&numbers)),
-            Regrouping::Neg => operand(0).map(|a| Expression { ends: [-a.ends[1], -a.ends[0]], ..a }),
+            Regrouping::Neg => {
+                operand(0).map(|a| Expression { ends: [-a.ends[1], -a.ends[0]], ..a })
+            }
             Regrouping::Add => {
                 both.map(|(a, b)| a.plus(b, self.rules.may_flush(a.format.min(b.format))))
             }

@@ -161,7 +161,8 @@ impl Body<'_, '_> {
                 if call.immediate(0).is_ok_and(|barrier| barrier as u16 != u16::MAX) {
                     return Err(Unmodelled::new("a named barrier"));
                 }
-                self.unit.survey().is_cooperative = true;
+                let survey = self.unit.survey();
+                (survey.is_cooperative, survey.has_barriers) = (true, true);
                 self.steps.push(Step::Barrier);
                 return Ok(Some(Vec::new()));
             }
@@ -205,7 +206,8 @@ impl Body<'_, '_> {
     }
 
     fn instruction_intrinsic(&mut self, name: &str, call: &Intrinsic) -> Found {
-        let Some(&(_, mnemonics, count)) = INSTRUCTIONS.iter().find(|(own, ..)| *own == name) else {
+        let Some(&(_, mnemonics, count)) = INSTRUCTIONS.iter().find(|(own, ..)| *own == name)
+        else {
             return Ok(None);
         };
         let mut operands = Vec::new();
@@ -213,7 +215,8 @@ impl Body<'_, '_> {
             let scalars = self.operand(argument)?;
             let whole = match scalars[..] {
                 [single] => self.restrict_by_flags(single, call.with.flags),
-                _ => self.joined(&scalars, Kind::Int(layout::bits(&argument.ty).clamp(1, 64) as u32))?,
+                _ => self
+                    .joined(&scalars, Kind::Int(layout::bits(&argument.ty).clamp(1, 64) as u32))?,
             };
             operands.push(if name.starts_with("s.") { self.uniform(whole) } else { whole });
         }
@@ -224,7 +227,9 @@ impl Body<'_, '_> {
         }
         let (setting, width) = (self.unit.setting, operands[0].kind.bits().to_string());
         let mut known = mnemonics.iter().map(|name| name.replace('*', &width));
-        let Some(function) = known.find_map(|name| lane_function(&name, setting.chip, setting.mode).ok()) else {
+        let Some(function) =
+            known.find_map(|name| lane_function(&name, setting.chip, setting.mode).ok())
+        else {
             return Ok(None);
         };
         let kinds: Vec<_> = parts(call.result)?.iter().map(|part| part.kind).collect();
@@ -233,7 +238,8 @@ impl Body<'_, '_> {
             [single] => single,
             _ => Kind::Int(32),
         };
-        let result = self.emit(Action::Instruction { function, gives_carry: false }, &operands, kind);
+        let result =
+            self.emit(Action::Instruction { function, gives_carry: false }, &operands, kind);
         Ok(Some(match kinds[..] {
             [single @ Kind::Int(_)] => vec![self.resize(result, Sign::Unsigned, single)],
             [_] => vec![self.restrict_by_flags(result, call.with.flags)],

@@ -108,10 +108,16 @@ impl Body<'_, '_> {
     }
 
     /// LangRef, "atomicrmw".
-    fn updated(&mut self, op: AtomicOp, pair: [Scalar; 2], denormals: Denormals) -> Lowered<Scalar> {
+    fn updated(
+        &mut self,
+        op: AtomicOp,
+        pair: [Scalar; 2],
+        denormals: Denormals,
+    ) -> Lowered<Scalar> {
         let [old, operand] = pair;
         let zero = self.number(0, old.kind);
-        let holds = |body: &mut Self, predicate, pair| body.compare(predicate, Flags::empty(), pair);
+        let holds =
+            |body: &mut Self, predicate, pair| body.compare(predicate, Flags::empty(), pair);
         Ok(match op {
             AtomicOp::Xchg => operand,
             AtomicOp::Add => self.integer(ADD, &pair),
@@ -123,13 +129,16 @@ impl Body<'_, '_> {
             AtomicOp::Min => self.integer(IntOp::Min(Sign::Signed), &pair),
             AtomicOp::Umax => self.integer(IntOp::Max(Sign::Unsigned), &pair),
             AtomicOp::Umin => self.integer(IntOp::Min(Sign::Unsigned), &pair),
-            AtomicOp::UsubSat => self.integer(IntOp::Saturating(Arithmetic::Sub, Sign::Unsigned), &pair),
+            AtomicOp::UsubSat => {
+                self.integer(IntOp::Saturating(Arithmetic::Sub, Sign::Unsigned), &pair)
+            }
             AtomicOp::Nand => {
                 let both = self.integer(IntOp::And, &pair);
                 self.with_number(IntOp::Xor, both, u128::MAX)
             }
             AtomicOp::UincWrap => {
-                let (wraps, next) = (holds(self, IntPredicate::Uge, pair), self.with_number(ADD, old, 1));
+                let (wraps, next) =
+                    (holds(self, IntPredicate::Uge, pair), self.with_number(ADD, old, 1));
                 self.select(wraps, zero, next)
             }
             AtomicOp::UdecWrap => {
@@ -146,7 +155,12 @@ impl Body<'_, '_> {
     }
 
     /// The memory system's adder does not see the wave's mode, so it never has to flush.
-    fn updated_float(&mut self, op: AtomicOp, pair: [Scalar; 2], denormals: Denormals) -> Lowered<Scalar> {
+    fn updated_float(
+        &mut self,
+        op: AtomicOp,
+        pair: [Scalar; 2],
+        denormals: Denormals,
+    ) -> Lowered<Scalar> {
         let (format, [old, operand]) = (format_of(pair[0])?, pair.map(Form::Operand));
         let number = Extremum::Num { orders_zeros: false };
         let form = match op {

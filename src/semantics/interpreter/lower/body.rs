@@ -136,6 +136,7 @@ impl<'u, 'm> Body<'u, 'm> {
                 moves.push((register, value.slot));
             }
         }
+        self.unit.survey().has_loops |= graph.order.index[to] <= graph.order.index[from];
         Ok(Edge { target: graph.order.index[to], rank: graph.order.rank(from, to), moves })
     }
 

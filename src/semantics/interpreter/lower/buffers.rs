@@ -29,11 +29,16 @@ impl Body<'_, '_> {
     /// From a `ptr addrspace(8)` or a `<4 x i32>`.
     pub fn descriptor(&mut self, scalars: &[Scalar]) -> Lowered<Scalar> {
         let descriptor = self.joined(scalars, RESOURCE)?;
+        self.unit.survey().computes_addresses = true;
         self.mark(descriptor, Role::Descriptor { offset: 0 });
         Ok(descriptor)
     }
 
-    pub fn buffer_intrinsic(&mut self, name: &str, call: &Intrinsic) -> Lowered<Option<Vec<Scalar>>> {
+    pub fn buffer_intrinsic(
+        &mut self,
+        name: &str,
+        call: &Intrinsic,
+    ) -> Lowered<Option<Vec<Scalar>>> {
         let (arguments, result) = (&call.arguments[..], call.result);
         match (name, arguments) {
             ("make.buffer.rsrc", _) => return self.make_descriptor(call).map(Some),
@@ -50,6 +55,7 @@ impl Body<'_, '_> {
             "struct" => true,
             _ => return Ok(None),
         };
+        self.unit.survey().indexes_buffers |= is_indexed;
         let is_formatted = operation.ends_with(".format");
         let addressing = Addressing::Buffer { is_indexed, is_formatted };
         let atomic = operation.strip_prefix("atomic.").and_then(atomic_op);

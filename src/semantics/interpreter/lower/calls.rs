@@ -31,7 +31,8 @@ impl<'c> Intrinsic<'c> {
 
 /// The name without its last part, if that spells a type, as in `fma.v2f16`.
 fn without_last_type(name: &str) -> Option<&str> {
-    let mangled = static_regex!(r"^((v\d+)?([if]\d+|bf16|p\d+\w*|half|float|double)|v\d+|sl?_\w+)$");
+    let mangled =
+        static_regex!(r"^((v\d+)?([if]\d+|bf16|p\d+\w*|half|float|double)|v\d+|sl?_\w+)$");
     name.rsplit_once('.').filter(|(_, last)| mangled.is_match(last)).map(|(rest, _)| rest)
 }
 
@@ -61,7 +62,9 @@ impl Body<'_, '_> {
             match (results, without_last_type(name)) {
                 (Some(results), _) => return Ok(results),
                 (None, Some(shorter)) => name = shorter,
-                (None, None) => return Err(Unmodelled::new(format!("the intrinsic `llvm.{name}`"))),
+                (None, None) => {
+                    return Err(Unmodelled::new(format!("the intrinsic `llvm.{name}`")));
+                }
             }
         }
     }
@@ -84,9 +87,14 @@ impl Body<'_, '_> {
                 arguments.push(scalar.slot);
             }
         }
+        self.unit.survey().has_calls = true;
         let first = self.producers.len() as u32;
         let results = self.registers(&call.result)?;
-        self.steps.push(Step::Call { callee, arguments, results: first..self.producers.len() as u32 });
+        self.steps.push(Step::Call {
+            callee,
+            arguments,
+            results: first..self.producers.len() as u32,
+        });
         Ok(results)
     }
 
@@ -96,10 +104,16 @@ impl Body<'_, '_> {
             return Err(Unmodelled::new("a call to a function outside the module"));
         };
         let passed = call.arguments.iter().map(|(operand, attributes)| (&operand.ty, attributes));
-        let expected = callee.parameters.iter().map(|parameter| (&parameter.ty, &parameter.attributes));
+        let expected =
+            callee.parameters.iter().map(|parameter| (&parameter.ty, &parameter.attributes));
         let way = |(ty, attributes): (&Type, &ir::Attributes)| {
             let extension = ["signext", "zeroext"].map(|word| attributes.has(word));
-            (ty.clone(), extension, attributes.has("inreg"), attributes.passed(Passing::ByVal).cloned())
+            (
+                ty.clone(),
+                extension,
+                attributes.has("inreg"),
+                attributes.passed(Passing::ByVal).cloned(),
+            )
         };
         let is_plain = |convention: &Convention| {
             matches!(convention, Convention::C | Convention::Fast | Convention::Cold)

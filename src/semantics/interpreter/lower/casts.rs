@@ -61,6 +61,7 @@ impl Body<'_, '_> {
             (Some(AddressSpace::Flat), Some(space)) => self.mark(from, Role::Address(space)),
             _ => {}
         }
+        self.unit.survey().computes_addresses |= from.kind.space().is_none();
         self.unit.survey().inspects_pointers |= from.kind.space().is_some();
         self.emit(Action::CastPointer { from: from.kind }, &[from], to)
     }

@@ -43,7 +43,8 @@ pub(super) fn implied_flags(function: &ir::Function, leniency: Leniency) -> Flag
         (Leniency::SUM_REGROUPED, Flags::REASSOC | Flags::CONTRACT),
         (Leniency::FUSED, Flags::CONTRACT),
     ];
-    let set = by_attribute.map(|(name, flags)| (function.attributes.text(name) == Some("true"), flags));
+    let set =
+        by_attribute.map(|(name, flags)| (function.attributes.text(name) == Some("true"), flags));
     let granted = by_leniency.map(|(freedom, flags)| (leniency.contains(freedom), flags));
     set.into_iter().chain(granted).filter(|(holds, _)| *holds).map(|(_, flags)| flags).collect()
 }
@@ -77,7 +78,9 @@ impl Body<'_, '_> {
 
     fn constant_value(&self, tree: &Tree) -> Option<f64> {
         match tree {
-            Form::Operand(scalar) => Some(scalar.kind.format()?.decode(self.bits_of(*scalar)? as u64)),
+            Form::Operand(scalar) => {
+                Some(scalar.kind.format()?.decode(self.bits_of(*scalar)? as u64))
+            }
             Form::Neg(inner) => self.constant_value(inner).map(|value| -value),
             _ => None,
         }
@@ -117,7 +120,12 @@ impl Body<'_, '_> {
         self.emit_forms(forms, self.flags_of(with), outcome)
     }
 
-    pub fn function(&mut self, which: Function, of: &[Scalar], with: Qualifiers) -> Lowered<Scalar> {
+    pub fn function(
+        &mut self,
+        which: Function,
+        of: &[Scalar],
+        with: Qualifiers,
+    ) -> Lowered<Scalar> {
         let (format, flags) = (format_of(of[0])?, self.flags_of(with));
         let is_approximate = flags.contains(Flags::AFN);
         let accuracy = match which {
@@ -136,7 +144,12 @@ impl Body<'_, '_> {
         Ok(self.emit_forms(vec![applied(which, of)], flags, Outcome::Approximate(format, accuracy)))
     }
 
-    pub fn change_sign(&mut self, change: SignChange, of: &[Scalar], flags: Flags) -> Lowered<Scalar> {
+    pub fn change_sign(
+        &mut self,
+        change: SignChange,
+        of: &[Scalar],
+        flags: Flags,
+    ) -> Lowered<Scalar> {
         format_of(of[0])?;
         let changed = self.emit(Action::Sign(change), of, of[0].kind);
         let result = self.restrict_by_flags(changed, flags);
@@ -151,7 +164,12 @@ impl Body<'_, '_> {
         Ok(result)
     }
 
-    pub fn float_binary(&mut self, op: BinaryOp, [a, b]: [Scalar; 2], with: Qualifiers) -> Lowered<Scalar> {
+    pub fn float_binary(
+        &mut self,
+        op: BinaryOp,
+        [a, b]: [Scalar; 2],
+        with: Qualifiers,
+    ) -> Lowered<Scalar> {
         let (format, flags) = (format_of(a)?, self.flags_of(with));
         let pair = [Form::Operand(a), Form::Operand(b).negated_if(op == BinaryOp::FSub)];
         let (function, mut forms) = match op {
@@ -166,10 +184,16 @@ impl Body<'_, '_> {
     }
 
     /// LangRef, "llvm.fmuladd", and "llvm.fma", which only `reassoc` lets llc split.
-    pub fn multiply_add(&mut self, of: [Scalar; 3], may_split: bool, with: Qualifiers) -> Lowered<Scalar> {
+    pub fn multiply_add(
+        &mut self,
+        of: [Scalar; 3],
+        may_split: bool,
+        with: Qualifiers,
+    ) -> Lowered<Scalar> {
         let format = format_of(of[0])?;
         self.note(Note::MultiplyAdd([format; 3]), &of);
-        let split = Form::apply(Function::Add, [applied(Function::Mul, &of[..2]), Form::Operand(of[2])]);
+        let split =
+            Form::apply(Function::Add, [applied(Function::Mul, &of[..2]), Form::Operand(of[2])]);
         let may_split = may_split || self.flags_of(with).contains(Flags::REASSOC);
         let forms = may_split.then_some(split).into_iter().chain([applied(Function::Fma, &of)]);
         Ok(self.regrouped_or(forms.collect(), format, with, Self::rounded))
@@ -180,7 +204,9 @@ impl Body<'_, '_> {
         [[a, b], [b, a]].into_iter().find_map(|[kept, constant]| {
             let constant = self.constant_value(constant)?;
             let is_neutral = match function {
-                Function::Add => constant == 0.0 && (constant.is_sign_negative() || flags.contains(Flags::NSZ)),
+                Function::Add => {
+                    constant == 0.0 && (constant.is_sign_negative() || flags.contains(Flags::NSZ))
+                }
                 _ => constant.abs() == 1.0,
             };
             let kept = kept.clone().negated_if(constant == -1.0);
@@ -208,7 +234,9 @@ impl Body<'_, '_> {
                 let two = self.float_constant(2.0, a.kind.format()?);
                 Some(Product { factors: [*a, two].map(Form::Operand), flags })
             }
-            (Function::Convert, [narrow @ Form::Operand(from)]) if from.kind.bits() < scalar.kind.bits() => {
+            (Function::Convert, [narrow @ Form::Operand(from)])
+                if from.kind.bits() < scalar.kind.bits() =>
+            {
                 self.product(narrow)
             }
             // `-0.0 - x` is how older IR negates.
@@ -223,7 +251,9 @@ impl Body<'_, '_> {
     fn fused_sums(&mut self, [a, b]: &[Tree; 2], format: Format, flags: Flags) -> Vec<Tree> {
         let mut forms = Vec::new();
         for [term, addend] in [[a, b], [b, a]] {
-            let Some(Product { factors: [x, y], flags: own }) = self.product(term) else { continue };
+            let Some(Product { factors: [x, y], flags: own }) = self.product(term) else {
+                continue;
+            };
             let leaves = [&x, &y, addend].map(|tree| *tree.first_operand());
             let formats = leaves.map(|leaf| leaf.kind.format().unwrap_or(format));
             self.note(Note::MultiplyAdd(formats), &leaves);
@@ -239,8 +269,11 @@ impl Body<'_, '_> {
         let fused = |[sum, y]: [&Tree; 2]| {
             let recipe = self.recipes.get(sum.first_operand())?;
             let Form::Apply(Function::Add, terms) = &recipe.plain else { return None };
-            let is_unit = |n: &usize| self.constant_value(&terms[*n]).is_some_and(|c| c.abs() == 1.0);
-            let unit = (0..2).find(is_unit).filter(|_| (flags & recipe.flags).contains(Flags::CONTRACT))?;
+            let is_unit =
+                |n: &usize| self.constant_value(&terms[*n]).is_some_and(|c| c.abs() == 1.0);
+            let unit = (0..2)
+                .find(is_unit)
+                .filter(|_| (flags & recipe.flags).contains(Flags::CONTRACT))?;
             let addend = y.clone().negated_if(self.constant_value(&terms[unit])? < 0.0);
             Some(Form::apply(Function::Fma, [terms[1 - unit].clone(), y.clone(), addend]))
         };
@@ -269,7 +302,10 @@ impl Body<'_, '_> {
     /// With `contract` on both, `±1 / sqrt(x)` may round once.
     fn reciprocal_root(&self, dividend: Scalar, divisor: Scalar, flags: Flags) -> Option<Tree> {
         let unit = self.constant_value(&Form::Operand(dividend)).filter(|c| c.abs() == 1.0)?;
-        let root = self.recipes.get(&divisor).filter(|root| (flags & root.flags).contains(Flags::CONTRACT))?;
+        let root = self
+            .recipes
+            .get(&divisor)
+            .filter(|root| (flags & root.flags).contains(Flags::CONTRACT))?;
         let Form::Apply(Function::Sqrt, radicand) = &root.plain else { return None };
         let rsq = Form::apply(Function::Elementary(Elementary::Rsq), radicand.clone());
         Some(rsq.negated_if(unit < 0.0))
@@ -282,11 +318,17 @@ impl Body<'_, '_> {
         if format.bits() < source.bits() {
             self.note(Note::Rounding { from: from.kind, to: format }, &[from]);
             let is_skipped = self.unit.setting.leniency.contains(Leniency::FLOAT_ROUNDING_SKIPPED);
-            let is_fused = |wide: &&Recipe| is_skipped || (flags & wide.flags).contains(Flags::CONTRACT);
+            let is_fused =
+                |wide: &&Recipe| is_skipped || (flags & wide.flags).contains(Flags::CONTRACT);
             let wide = self.recipes.get(&from).filter(is_fused);
-            forms.extend(wide.into_iter().flat_map(|wide| &wide.forms).map(|form| form.last_step_of(source)));
+            forms.extend(
+                wide.into_iter().flat_map(|wide| &wide.forms).map(|form| form.last_step_of(source)),
+            );
             if source == Format::F64 && format.bits() == 16 && flags.contains(Flags::AFN) {
-                forms.push(Form::apply(Function::Convert, [Form::In(Format::F32, plain.clone().into())]));
+                forms.push(Form::apply(
+                    Function::Convert,
+                    [Form::In(Format::F32, plain.clone().into())],
+                ));
             }
         }
         forms.push(plain.clone());

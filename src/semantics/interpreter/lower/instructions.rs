@@ -43,9 +43,9 @@ impl Body<'_, '_> {
     pub fn operation(&mut self, operation: &Operation, with: Qualifiers) -> Lowered<Vec<Scalar>> {
         let flags = with.flags;
         match operation {
-            Operation::FNeg(operand) => self.map([operand], |body, [a]| {
-                body.change_sign(SignChange::Negate, &[a], flags)
-            }),
+            Operation::FNeg(operand) => {
+                self.map([operand], |body, [a]| body.change_sign(SignChange::Negate, &[a], flags))
+            }
             Operation::Freeze(operand) => {
                 self.map([operand], |body, [a]| Ok(body.emit(Action::Freeze, &[a], a.kind)))
             }

@@ -81,7 +81,9 @@ fn integer_function(name: &str) -> Option<(IntOp, usize)> {
         ("fshl", _) => (IntOp::FunnelLeft, 3),
         ("fshr", _) => (IntOp::FunnelRight, 3),
         (_, Some((sign, "cmp"))) => (IntOp::ThreeWay(sign), 2),
-        (_, Some((sign, rest))) => (IntOp::Saturating(arithmetic(rest.strip_suffix(".sat")?)?, sign), 2),
+        (_, Some((sign, rest))) => {
+            (IntOp::Saturating(arithmetic(rest.strip_suffix(".sat")?)?, sign), 2)
+        }
         _ => return None,
     })
 }
@@ -131,7 +133,9 @@ impl Body<'_, '_> {
         let none = Flags::empty();
         if let Some((op, count)) = integer_function(name) {
             let to = Kind::of(call.result.element())?;
-            return self.map_arguments(call, count, |body, row| Ok(body.flagged(op, none, row, to))).map(Some);
+            return self
+                .map_arguments(call, count, |body, row| Ok(body.flagged(op, none, row, to)))
+                .map(Some);
         }
         if let Some(op @ (IntOp::Min(_) | IntOp::Max(_))) = integer_pair(name) {
             return self.map(call.first()?, |body, pair| Ok(body.binary(op, none, pair))).map(Some);
@@ -140,7 +144,8 @@ impl Body<'_, '_> {
         let Some((sign, Some(op))) = checked.map(|(sign, rest)| (sign, arithmetic(rest))) else {
             return Ok(None);
         };
-        let values = self.map_arguments(call, 2, |body, row| Ok(body.integer(IntOp::Wrapping(op), row)))?;
+        let values =
+            self.map_arguments(call, 2, |body, row| Ok(body.integer(IntOp::Wrapping(op), row)))?;
         let overflows = self.map_arguments(call, 2, |body, row| {
             Ok(body.flagged(IntOp::Overflows(op, sign), none, row, Kind::BOOL))
         })?;
@@ -169,16 +174,25 @@ impl Body<'_, '_> {
         let (with, flags) = (call.with, call.with.flags);
         let mut to_integers = |whole, sign, saturates| {
             let to = Kind::of(call.result.element())?;
-            self.map(call.first()?, |body, [a]| body.float_to_integer(whole, a, sign, to, saturates))
+            self.map(call.first()?, |body, [a]| {
+                body.float_to_integer(whole, a, sign, to, saturates)
+            })
         };
         let results = match name {
-            "lrint" | "llrint" => to_integers(Function::Whole(f64::round_ties_even), Sign::Signed, false),
+            "lrint" | "llrint" => {
+                to_integers(Function::Whole(f64::round_ties_even), Sign::Signed, false)
+            }
             "lround" | "llround" => to_integers(Function::Whole(f64::round), Sign::Signed, false),
             "fptosi.sat" => to_integers(Function::Whole(f64::trunc), Sign::Signed, true),
             "fptoui.sat" => to_integers(Function::Whole(f64::trunc), Sign::Unsigned, true),
-            "fabs" => self.map_arguments(call, 1, |body, row| body.change_sign(SignChange::Clear, row, flags)),
-            "copysign" => self.map_arguments(call, 2, |body, row| body.change_sign(SignChange::Copy, row, flags)),
-            "fma" | "fmuladd" => self.map(call.first()?, |body, all| body.multiply_add(all, name != "fma", with)),
+            "fabs" => self.map_arguments(call, 1, |body, row| {
+                body.change_sign(SignChange::Clear, row, flags)
+            }),
+            "copysign" => self
+                .map_arguments(call, 2, |body, row| body.change_sign(SignChange::Copy, row, flags)),
+            "fma" | "fmuladd" => {
+                self.map(call.first()?, |body, all| body.multiply_add(all, name != "fma", with))
+            }
             "frexp" => self.frexp(call),
             "is.fpclass" => {
                 let classes = FloatClasses::from_bits_truncate(call.immediate(1)? as u16);
@@ -195,7 +209,9 @@ impl Body<'_, '_> {
                 }
             }),
             _ => match self.float_function(name) {
-                Some((function, count)) => self.map_arguments(call, count, |body, row| body.function(function, row, with)),
+                Some((function, count)) => {
+                    self.map_arguments(call, count, |body, row| body.function(function, row, with))
+                }
                 None => return Ok(None),
             },
         };
@@ -205,7 +221,9 @@ impl Body<'_, '_> {
     /// The exponent of an infinity or a NaN is unspecified, which is not quite poison.
     fn frexp(&mut self, call: &Intrinsic) -> Lowered<Vec<Scalar>> {
         let to = Kind::of(call.result.member(1).ok_or_else(malformed)?.element())?;
-        let fractions = self.map_arguments(call, 1, |body, row| body.function(Function::Fraction, row, call.with))?;
+        let fractions = self.map_arguments(call, 1, |body, row| {
+            body.function(Function::Fraction, row, call.with)
+        })?;
         let exponents = self.map(call.first()?, |body, [a]| {
             let exponent = body.float_to_integer(Function::Exponent, a, Sign::Signed, to, false)?;
             Ok(body.emit(Action::Freeze, &[exponent], to))
@@ -218,7 +236,9 @@ impl Body<'_, '_> {
             _ if WITHOUT_EFFECT.contains(&name) => {}
             _ if COPIES.contains(&name) => return self.operand(call.first::<1>()?[0]).map(Some),
             "invariant.start" => return self.value(call.result, &ir::Value::Undef).map(Some),
-            "ptrmask" => return self.map(call.first()?, |body, pair| Ok(body.mask_pointer(pair))).map(Some),
+            "ptrmask" => {
+                return self.map(call.first()?, |body, pair| Ok(body.mask_pointer(pair))).map(Some);
+            }
             "lifetime.start" => {
                 let pointer = self.single(call.arguments.last().ok_or_else(malformed)?)?;
                 self.perform(Action::StartLifetime, &[pointer]);
@@ -230,7 +250,9 @@ impl Body<'_, '_> {
                 };
                 self.perform(Action::Restrict(Restriction::True), &[holds]);
             }
-            "memcpy" | "memcpy.inline" | "memmove" | "memset" | "memset.inline" => self.move_bytes(name, call)?,
+            "memcpy" | "memcpy.inline" | "memmove" | "memset" | "memset.inline" => {
+                self.move_bytes(name, call)?
+            }
             _ => return Ok(None),
         }
         Ok(Some(Vec::new()))
@@ -242,7 +264,7 @@ impl Body<'_, '_> {
             return Err(Unmodelled::new(format!("`llvm.{name}` through a fat pointer")));
         };
         self.prefer_below(size, 600);
-        self.unit.survey().reads_memory = true;
+        self.unit.survey().touches_memory = true;
         let action = match name.starts_with("memset") {
             true => Action::SetBytes(space_of(to)?),
             false => Action::CopyBytes([space_of(to)?, space_of(from)?]),
@@ -289,7 +311,8 @@ impl Body<'_, '_> {
         };
         let texts: Vec<_> = call.arguments.iter().filter_map(text).collect();
         let is_directed = |text: &&String| {
-            text.starts_with("round.") && !["round.tonearest", "round.dynamic"].contains(&text.as_str())
+            text.starts_with("round.")
+                && !["round.tonearest", "round.dynamic"].contains(&text.as_str())
         };
         if let Some(mode) = texts.iter().find(is_directed) {
             return Err(Unmodelled::new(format!("the rounding mode `{mode}`")));

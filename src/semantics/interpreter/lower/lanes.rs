@@ -64,7 +64,9 @@ impl Body<'_, '_> {
     /// `None` if there is none of that name.
     pub fn lane_intrinsic(&mut self, name: &str, call: &Intrinsic) -> Lowered<Option<Vec<Scalar>>> {
         let results = match name {
-            "readfirstlane" => self.map(call.first()?, |body, [a]| Ok(body.across(LaneOp::First, &[a], a.kind))),
+            "readfirstlane" => {
+                self.map(call.first()?, |body, [a]| Ok(body.across(LaneOp::First, &[a], a.kind)))
+            }
             "readlane" => {
                 let source = self.lane_number(call, 1)?;
                 self.map(call.first()?, |body, [value]| Ok(body.read_lane(value, source)))
@@ -91,7 +93,8 @@ impl Body<'_, '_> {
                 self.permute_rows(name, call)
             }
             "ds.swizzle" => {
-                let source = self.across(LaneOp::SwizzleSource(call.immediate(1)? as u16), &[], WORD);
+                let source =
+                    self.across(LaneOp::SwizzleSource(call.immediate(1)? as u16), &[], WORD);
                 self.map(call.first()?, |body, [value]| Ok(body.read_lane(value, source)))
             }
             "ds.bpermute" | "ds.permute" => self.map(call.first()?, |body, [address, value]| {
@@ -118,8 +121,12 @@ impl Body<'_, '_> {
             let number = call.immediate(2)? as usize;
             self.map(call.first()?, |body, pair| {
                 match (name, IntPredicate::from_repr(number), FloatPredicate::from_repr(number)) {
-                    ("icmp", Some(predicate), _) => Ok(body.compare(predicate, Flags::empty(), pair)),
-                    ("fcmp", _, Some(predicate)) => body.compare_floats(predicate, Flags::empty(), pair),
+                    ("icmp", Some(predicate), _) => {
+                        Ok(body.compare(predicate, Flags::empty(), pair))
+                    }
+                    ("fcmp", _, Some(predicate)) => {
+                        body.compare_floats(predicate, Flags::empty(), pair)
+                    }
                     _ => Ok(body.poison(Kind::BOOL)),
                 }
             })?
@@ -147,12 +154,14 @@ impl Body<'_, '_> {
             let source = self.across(LaneOp::DppSource(Dpp::Eight(control)), &[], WORD);
             return self.map(call.first()?, |body, [value]| Ok(body.read_lane(value, source)));
         }
-        let pattern = Dpp::from_control(control).ok_or_else(|| Unmodelled::new("this DPP control"))?;
+        let pattern =
+            Dpp::from_control(control).ok_or_else(|| Unmodelled::new("this DPP control"))?;
         let (rows, banks) = (call.immediate(at + 2)?, call.immediate(at + 3)?);
         let reads_zero = call.immediate(at + 4)? != 0;
         let is_enabled = |lane: &u32| rows >> (lane / 16) & banks >> (lane / 4 % 4) & 1 == 1;
         let enabled = self.number((0..64).filter(is_enabled).map(|lane| 1 << lane).sum(), MASK);
-        let (is_written, source) = (self.own_bit(enabled), self.across(LaneOp::DppSource(pattern), &[], WORD));
+        let (is_written, source) =
+            (self.own_bit(enabled), self.across(LaneOp::DppSource(pattern), &[], WORD));
         self.map([call.arguments[0], call.arguments[at]], |body, [old, value]| {
             let old = if at == 0 { body.undef(old.kind) } else { old };
             let invalid = if reads_zero { body.number(0, old.kind) } else { old };
@@ -173,11 +182,13 @@ impl Body<'_, '_> {
             self.resize(own, Sign::Unsigned, MASK)
         } else {
             let halves = [self.single(low)?, self.single(high)?].map(|half| self.uniform(half));
-            let (all, within) = (self.joined(&halves, MASK)?, self.with_number(IntOp::And, lane, 15));
+            let (all, within) =
+                (self.joined(&halves, MASK)?, self.with_number(IntOp::And, lane, 15));
             let shift = self.with_number(SHIFT_LEFT, within, 2);
             self.integer(SHIFT_RIGHT, &[all, shift])
         };
-        let (within, row) = (self.with_number(IntOp::And, selection, 15), self.with_number(IntOp::And, lane, 48));
+        let (within, row) =
+            (self.with_number(IntOp::And, selection, 15), self.with_number(IntOp::And, lane, 48));
         let row = self.with_number(IntOp::Xor, row, if name.contains('x') { 16 } else { 0 });
         let source = self.integer(IntOp::Or, &[row, within]);
         self.map([value], |body, [value]| Ok(body.read_lane(value, source)))
@@ -204,7 +215,8 @@ impl Body<'_, '_> {
             },
         };
         let reduced = self.map(call.first()?, |body, [value]| {
-            let (zero, all) = (body.number(0, value.kind), body.across(LaneOp::Reduce(op), &[value], value.kind));
+            let (zero, all) =
+                (body.number(0, value.kind), body.across(LaneOp::Reduce(op), &[value], value.kind));
             Ok(match name.ends_with("sub") {
                 true => body.integer(IntOp::Wrapping(Arithmetic::Sub), &[zero, all]),
                 false => all,
@@ -227,20 +239,29 @@ impl Body<'_, '_> {
         results
     }
 
-    fn in_all_lanes(&mut self, slot: Slot, copies: &mut FxHashMap<Slot, Slot>, reach: u32) -> Lowered<Slot> {
-        if let Some(&known) = copies.get(&slot).or(matches!(slot, Slot::Constant(_)).then_some(&slot)) {
+    fn in_all_lanes(
+        &mut self,
+        slot: Slot,
+        copies: &mut FxHashMap<Slot, Slot>,
+        reach: u32,
+    ) -> Lowered<Slot> {
+        if let Some(&known) =
+            copies.get(&slot).or(matches!(slot, Slot::Constant(_)).then_some(&slot))
+        {
             return Ok(known);
         }
-        let reach = reach.checked_sub(1).ok_or_else(|| Unmodelled::new("so deep a whole-wave value"))?;
+        let reach =
+            reach.checked_sub(1).ok_or_else(|| Unmodelled::new("so deep a whole-wave value"))?;
         // The kinds of operands matter only while their operation is being built.
         let untyped = |slot| Scalar { slot, kind: WORD };
         let copy = match self.producer(slot).filter(|op| op.action.is_pure()).cloned() {
             Some(op) => {
                 let keeps_first = matches!(op.action, Action::Across(LaneOp::SetInactive));
-                let operands = op.operands.iter().enumerate().map(|(index, &operand)| match index {
-                    0 if keeps_first => Ok(untyped(operand)),
-                    _ => self.in_all_lanes(operand, copies, reach).map(untyped),
-                });
+                let operands =
+                    op.operands.iter().enumerate().map(|(index, &operand)| match index {
+                        0 if keeps_first => Ok(untyped(operand)),
+                        _ => self.in_all_lanes(operand, copies, reach).map(untyped),
+                    });
                 let operands = operands.collect::<Lowered<Vec<_>>>()?;
                 self.emit(op.action, &operands, op.kind)
             }

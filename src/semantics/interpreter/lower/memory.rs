@@ -40,8 +40,9 @@ fn runs(ty: &Type, offset: u64, by_words: bool, into: &mut Vec<Run>) -> Lowered<
     let (bits, element_bits) = (layout::bits(ty), layout::bits(ty.element()));
     let pieces = match ty {
         Type::Array(..) | Type::Struct { .. } => {
-            return layout::members(ty)
-                .try_for_each(|(member, within)| runs(member, offset + within / 8, by_words, into));
+            return layout::members(ty).try_for_each(|(member, within)| {
+                runs(member, offset + within / 8, by_words, into)
+            });
         }
         _ if by_words && element_bits != 32 && bits > element_bits.min(32) && bits % 8 == 0 => {
             let word = |start: u64| (Kind::Int((bits - start).min(32) as u32), offset + start / 8);
@@ -58,13 +59,19 @@ fn runs(ty: &Type, offset: u64, by_words: bool, into: &mut Vec<Run>) -> Lowered<
 }
 
 fn runs_at(ty: &Type, location: &Location) -> Lowered<Vec<Run>> {
-    let (mut all, by_words) = (Vec::new(), !matches!(location.access.addressing, Addressing::Pointer(_)));
+    let (mut all, by_words) =
+        (Vec::new(), !matches!(location.access.addressing, Addressing::Pointer(_)));
     runs(ty, 0, by_words, &mut all)?;
     Ok(all)
 }
 
 impl Body<'_, '_> {
-    pub fn locate(&mut self, pointer: &Operand, ty: &Type, align: Option<u64>) -> Lowered<Location> {
+    pub fn locate(
+        &mut self,
+        pointer: &Operand,
+        ty: &Type,
+        align: Option<u64>,
+    ) -> Lowered<Location> {
         let align = align.unwrap_or_else(|| layout::align(ty)).max(1);
         self.claim_alignment(align);
         match self.operand(pointer)?[..] {
@@ -74,7 +81,9 @@ impl Body<'_, '_> {
                 let operands = vec![self.descriptor(&[resource])?, zero, offset, zero];
                 Ok(Location::new(addressing, operands, align.max(layout::size(ty).min(4))))
             }
-            [single] => Ok(Location::new(Addressing::Pointer(space_of(single)?), vec![single], align)),
+            [single] => {
+                Ok(Location::new(Addressing::Pointer(space_of(single)?), vec![single], align))
+            }
             _ => Err(malformed()),
         }
     }
@@ -99,17 +108,25 @@ impl Body<'_, '_> {
     }
 
     pub fn load_from(&mut self, location: &Location, ty: &Type) -> Lowered<Vec<Scalar>> {
-        self.unit.survey().reads_memory = true;
+        self.unit.survey().touches_memory = true;
         let mut loaded = Vec::new();
         for Run { scalars, pieces } in runs_at(ty, location)? {
-            let load = |&(kind, offset)| self.emit(Action::Load(location.at(offset)), &location.operands, kind);
+            let load = |&(kind, offset)| {
+                self.emit(Action::Load(location.at(offset)), &location.operands, kind)
+            };
             let pieces: Vec<_> = pieces.iter().map(load).collect();
             loaded.extend(self.reinterpret(&pieces, scalars)?);
         }
         Ok(loaded)
     }
 
-    pub fn store_to(&mut self, location: &Location, ty: &Type, mut value: &[Scalar]) -> Lowered<()> {
+    pub fn store_to(
+        &mut self,
+        location: &Location,
+        ty: &Type,
+        mut value: &[Scalar],
+    ) -> Lowered<()> {
+        self.unit.survey().touches_memory = true;
         for Run { scalars, pieces } in runs_at(ty, location)? {
             let own = value.split_off(..scalars.len()).ok_or_else(malformed)?;
             let stored = self.reinterpret(own, pieces.iter().map(|&(kind, _)| kind))?;
@@ -187,18 +204,25 @@ impl Body<'_, '_> {
         if self.bits_of(index) == Some(0) {
             return pointer;
         }
+        self.unit.survey().computes_addresses |= self.bits_of(index).is_none();
         let action = Action::Offset { index_width: index.kind.bits(), scale, flags };
         self.emit(action, &[pointer, index], pointer.kind)
     }
 
     fn buffer_offset(&mut self, offset: Scalar, index: Scalar, scale: u64) -> Scalar {
+        self.unit.survey().computes_addresses |= self.bits_of(index).is_none();
         let index = self.resize(index, Sign::Signed, offset.kind);
         let distance = self.with_number(IntOp::Wrapping(Arithmetic::Mul), index, scale.into());
         self.integer(IntOp::Wrapping(Arithmetic::Add), &[offset, distance])
     }
 
     /// Gives a callee a copy of its own of what a `byval` argument points to.
-    pub fn copy_for_callee(&mut self, pointer: Scalar, ty: &Type, align: Option<u64>) -> Lowered<Scalar> {
+    pub fn copy_for_callee(
+        &mut self,
+        pointer: Scalar,
+        ty: &Type,
+        align: Option<u64>,
+    ) -> Lowered<Scalar> {
         let space = space_of(pointer)?;
         let copy = self.allocate(ty, None, align, space)?;
         let size = self.value(&Type::Int(64), &ir::Value::Int(layout::size(ty).into()))?;

@@ -54,12 +54,14 @@ impl Body<'_, '_> {
         match (plain, &nested[..]) {
             (Form::Apply(Function::Fma, _), []) => operands[..2].contains(&operands[2]),
             (_, []) => false,
-            (Form::Apply(Function::Add, _), [only]) => match self.recipes.get(only).map(|r| &r.plain) {
-                Some(product @ Form::Apply(Function::Mul, _)) => {
-                    product.operands().iter().any(|factor| operands.contains(factor))
+            (Form::Apply(Function::Add, _), [only]) => {
+                match self.recipes.get(only).map(|r| &r.plain) {
+                    Some(product @ Form::Apply(Function::Mul, _)) => {
+                        product.operands().iter().any(|factor| operands.contains(factor))
+                    }
+                    _ => true,
                 }
-                _ => true,
-            },
+            }
             _ => true,
         }
     }

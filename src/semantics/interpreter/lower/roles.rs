@@ -46,6 +46,12 @@ impl Body<'_, '_> {
                         self.restrict(*scalar, Restriction::Aligned(bytes))
                     }
                     Attribute::Word(word) if word == "nonnull" => self.restrict_to_nonnull(*scalar),
+                    Attribute::Applied { name, .. }
+                        if name == "dereferenceable" && scalar.kind.bits() == 64 =>
+                    {
+                        let nonnull = self.restrict_to_nonnull(*scalar);
+                        self.restrict(nonnull, Restriction::Defined)
+                    }
                     _ => *scalar,
                 };
             }

@@ -171,7 +171,7 @@ impl<'m> Unit<'m> {
                     CastOp::BitCast | CastOp::AddrSpaceCast | CastOp::PtrToInt | CastOp::IntToPtr,
                     from,
                     _,
-                ) if layout::bits(&from.ty) == kind.bits().into() => {
+                ) if layout::bits(&from.ty) == u64::from(kind.bits()) => {
                     self.evaluate(&from.value, Kind::of(&from.ty)?)
                 }
                 Operation::GetElementPtr { ty, base, indices } => {
