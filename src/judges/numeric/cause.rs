@@ -7,7 +7,7 @@ use super::trial::{Finding, Trial};
 use crate::model::suite::Fault;
 use crate::semantics::Unmodelled;
 use crate::semantics::emulator::{self, SliceStep};
-use crate::semantics::interpreter::{Leniency, Permitted};
+use crate::semantics::interpreter::{Leniency, Output, Permitted};
 use crate::support::text::static_regex;
 
 pub(super) fn leniency_of(fault: &Fault) -> Leniency {
@@ -23,32 +23,64 @@ pub(super) fn leniency_of(fault: &Fault) -> Leniency {
     }
 }
 
+/// For a wrong value. `steps` are the instructions that it depends on.
+pub(super) fn of_value(
+    trial: &Trial,
+    input: &Input,
+    (output, got): (&Output, u128),
+    steps: &[SliceStep],
+) -> Result<String, Unmodelled> {
+    let is_nan =
+        |bits: u128| output.kind.format().is_some_and(|it| it.decode(bits as u64).is_nan());
+    let mut quieted = input.clone();
+    for cell in &mut quieted.cells {
+        cell.quiet_bit = cell.kind.format().map_or(0, |format| 1 << (format.precision() - 2));
+        cell.set(cell.bits);
+    }
+    let has_signalling =
+        quieted.cells.iter().zip(&input.cells).any(|(new, old)| new.bits != old.bits);
+    Ok(if is_nan(got) && output.permitted.examples().into_iter().any(is_nan) {
+        "nan-bits-changed".to_owned()
+    } else if has_signalling && is_cured(trial, &quieted, Leniency::empty())? {
+        "signalling-nan".to_owned()
+    } else if let Some(fault) = explaining_fault(trial, input)? {
+        fault.to_string()
+    } else {
+        suspect(steps).map_or("wrong-value".to_owned(), |name| format!("wrong-value-from-{name}"))
+    })
+}
+
 /// The first fault that would make the value right, if the IR permitted it.
-pub(super) fn explaining_fault(trial: &Trial, input: &Input) -> Result<Option<Fault>, Unmodelled> {
-    let (pair, granted) = (trial.pair, trial.interpreter.leniency());
-    let fixed = |trial: &Trial| {
-        trial.interpreter.outputs().iter().filter(|it| it.permitted != Permitted::Anything).count()
-    };
+fn explaining_fault(trial: &Trial, input: &Input) -> Result<Option<Fault>, Unmodelled> {
     for fault in Fault::VARIANTS {
-        let program = pair.lenient(granted | leniency_of(fault))?;
-        let mut lenient = Trial::new(pair, &program, trial.code);
-        let finding = lenient.run(&mut input.clone(), None)?;
-        if matches!(finding, Finding::Agreed) && fixed(&lenient) >= fixed(trial) {
+        if is_cured(trial, input, leniency_of(fault))? {
             return Ok(Some(*fault));
         }
     }
     Ok(None)
 }
 
-/// The last instruction that computes, rather than moves or packs, on the way to the value.
-pub(super) fn suspect(steps: &[SliceStep]) -> Option<String> {
+/// It does not count if the IR only stops saying anything about the result.
+fn is_cured(trial: &Trial, input: &Input, leniency: Leniency) -> Result<bool, Unmodelled> {
+    let fixed = |trial: &Trial| {
+        trial.interpreter.outputs().iter().filter(|it| it.permitted != Permitted::Anything).count()
+    };
+    let program = trial.pair.lenient(trial.interpreter.leniency() | leniency)?;
+    let mut lenient = Trial::new(trial.pair, &program, trial.code);
+    let finding = lenient.run(&mut input.clone(), None)?;
+    Ok(matches!(finding, Finding::Agreed) && fixed(&lenient) >= fixed(trial))
+}
+
+/// The last instruction that computes, rather than moves or packs, on the way to the value. One bug
+/// usually shows for several types, so those are left out.
+fn suspect(steps: &[SliceStep]) -> Option<String> {
     let moves = static_regex!(
         r"^(global|flat|scratch|t?buffer|ds)_(load|store|read|write)|^s_(buffer_)?load|_mov|_(read|write)(first)?lane|accvgpr"
     );
     let packs = static_regex!(
         r"^[sv]_(dual_)?(and|or|lshl|lshr|lshl_or|lshlrev|lshrrev|perm|pack\w*|cndmask|cselect)_b\d+"
     );
-    let encoding = static_regex!(r"_(e32|e64|sdwa|dpp|e64_dpp)$");
+    let encoding = static_regex!(r"(_([fiub]|bf)\d+)*(_e32|_e64)?(_sdwa|_dpp)?$");
     let computing =
         || steps.iter().rev().map(|step| &step.mnemonic).filter(|it| !moves.is_match(it));
     let found = computing().find(|it| !packs.is_match(it)).or_else(|| computing().next());

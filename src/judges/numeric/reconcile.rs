@@ -167,6 +167,8 @@ fn break_all(conflicts: &[&[Choice]], answers: &mut Answers, guesses: &mut u32) 
         }
         answers.insert(choice.id, choice.is_taken);
     }
-    open.iter().for_each(|choice| drop(answers.remove(&choice.id)));
+    for choice in open {
+        answers.remove(&choice.id);
+    }
     Some(false)
 }

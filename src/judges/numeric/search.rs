@@ -164,7 +164,7 @@ impl Searcher<'_> {
             let useful = self.attempt(&mut input, Drawing::On)?;
             let work = self.trial.work - work + WORK_OF_A_ROUND;
             self.rounds.account(arm, work, self.tally.tried - tried, useful);
-            self.adapt_step_limit(round);
+            self.adapt(round);
             has_inputs |= input.cells.iter().any(|cell| cell.is_number());
             let is_promising = is_fresh || self.trial.interpreter.blocks_reached() > reached;
             input.caller = lanes;
@@ -193,13 +193,17 @@ impl Searcher<'_> {
         Some(input)
     }
 
-    /// A wild bound would make a loop run for ever, so the limit rises only if all loops are long.
-    fn adapt_step_limit(&mut self, round: usize) {
-        let is_stuck = self.tally.constraining < ENOUGH_USEFUL
-            && 2 * self.tally.discards_for(Discard::StepLimit) > self.tally.tried;
-        if is_stuck && round % 2 == 1 {
+    /// Changes what most inputs have come to grief on. A wild bound would make a loop run for ever,
+    /// so the step limit rises only if all loops are long.
+    fn adapt(&mut self, round: usize) {
+        let is_stuck_at = |reason| {
+            self.tally.constraining < ENOUGH_USEFUL
+                && 2 * self.tally.discards_for(reason) > self.tally.tried
+        };
+        if is_stuck_at(Discard::StepLimit) && round % 2 == 1 {
             self.trial.step_limit = (self.trial.step_limit * 8).min(MAX_STEPS);
         }
+        self.source.skews_pointers |= is_stuck_at(Discard::Misaligned) && round >= 3;
     }
 
     fn wants_more(&self, samples: usize, round: usize, has_inputs: bool) -> bool {

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use num_bigint::BigUint;
 
-use super::cause::{conduct, explaining_fault, suspect};
+use super::cause;
 use super::inputs::Input;
 use super::places::Places;
 use super::shrink::Shrinker;
@@ -121,15 +121,10 @@ pub(super) fn describe(
             if let Place::Memory(address) = output.place {
                 witness.place = Some(places.describe(address, output.kind));
             }
-            match (explaining_fault(trial, input)?, suspect(&slice.steps)) {
-                _ if witness.place.is_some() && slice.is_complete && slice.steps.is_empty() => {
-                    (Wrongdoing::MissingStore, "missing-store".to_owned())
-                }
-                (Some(fault), _) => (Wrongdoing::Value, fault.to_string()),
-                (None, Some(mnemonic)) => {
-                    (Wrongdoing::Value, format!("wrong-value-from-{mnemonic}"))
-                }
-                (None, None) => (Wrongdoing::Value, "wrong-value".to_owned()),
+            if witness.place.is_some() && slice.is_complete && slice.steps.is_empty() {
+                (Wrongdoing::MissingStore, "missing-store".to_owned())
+            } else {
+                (Wrongdoing::Value, cause::of_value(trial, input, (output, *got), &slice.steps)?)
             }
         }
         (&Difference::StrayStore { address, byte }, _) => {
@@ -139,7 +134,7 @@ pub(super) fn describe(
         }
         (Difference::Stopped(Stop::Fault { instruction, what }), _) => {
             witness.place = Some(instruction.split_whitespace().join(" "));
-            (Wrongdoing::Conduct(what.to_string()), conduct(*what).to_owned())
+            (Wrongdoing::Conduct(what.to_string()), cause::conduct(*what).to_owned())
         }
         _ => (
             Wrongdoing::Conduct("does not end, though the IR does".to_owned()),

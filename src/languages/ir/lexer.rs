@@ -13,11 +13,6 @@ impl<'t> Token<'t> {
         self.offset + self.text.len()
     }
 
-    /// The name in `@name` or `@"name"`.
-    pub fn global_name(&self) -> Option<&'t str> {
-        self.text.strip_prefix('@').map(|name| name.trim_matches('"'))
-    }
-
     /// +1 for an opening bracket of any kind, -1 for a closing one.
     pub fn nesting(&self) -> i32 {
         i32::from(matches!(self.text, "(" | "[" | "{" | "<"))

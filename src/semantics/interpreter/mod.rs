@@ -22,7 +22,7 @@ mod races;
 mod value;
 mod windows;
 
-pub(crate) use choices::{Basis, Choice, ChoiceId, Guide, Strategy, Why};
+pub(crate) use choices::{Basis, Choice, ChoiceId, Strategy};
 pub(crate) use execute::{Discarded, Event, Interpreter, Output, Place, Request};
 pub(crate) use floats::Leniency;
 pub(crate) use layout::{AddressSpace, Kind};

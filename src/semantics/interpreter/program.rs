@@ -229,11 +229,8 @@ pub(super) enum Action {
     DependOnOrder,
     Dispatch(DispatchValue),
     Across(LaneOp),
-    /// An intrinsic that is defined as an instruction: its result, or its carry.
-    Instruction {
-        function: LaneFunction,
-        gives_carry: bool,
-    },
+    /// An intrinsic that is defined as an instruction.
+    Instruction(LaneFunction),
 }
 
 impl Action {

@@ -143,10 +143,6 @@ pub(crate) enum Permitted {
 }
 
 impl Permitted {
-    pub fn exactly(bits: u128) -> Self {
-        Self::Bits { bits, unknown: 0 }
-    }
-
     pub fn admits(self, got: u128) -> bool {
         match self {
             Self::Anything => true,

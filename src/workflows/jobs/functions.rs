@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::Job;
 use crate::judges::forms::forms_of;
 use crate::judges::numeric;
-use crate::languages::assembly::{Emitted, Listing};
+use crate::languages::assembly::Listing;
 use crate::languages::lit::saving_hazard;
 use crate::languages::source::{Source, SourceFunction, SourceKind};
 use crate::model::{

@@ -28,6 +28,8 @@ pub(super) struct Pointers<'p> {
     pub chip: Chip,
     pub survey: &'p Survey,
     pub windows: &'p Windows,
+    /// Added to every pointer. Some code is aligned only if its pointer is not.
+    pub skew: u64,
 }
 
 impl Pointers<'_> {
@@ -75,7 +77,7 @@ impl Pointers<'_> {
         let below = [rng.u64(..64), rng.u64(..4096)][rng.usize(..2)]
             + lane.map_or(0, |n| n as u64 * LANE_SPACING);
         let (address, alignment) = (extent.start.midpoint(extent.end) - below, self.alignment(rng));
-        (address - address % alignment).into()
+        (address - address % alignment + self.skew).into()
     }
 
     /// Mostly near the start, since the share is small and offsets are mostly positive.
@@ -88,7 +90,7 @@ impl Pointers<'_> {
             (None, 1) => rng.u64(..=length / 2),
             (None, _) => rng.u64(..128),
         };
-        (extent.start + offset).next_multiple_of(self.alignment(rng)).into()
+        ((extent.start + offset).next_multiple_of(self.alignment(rng)) + self.skew).into()
     }
 
     fn descriptor(&self, rng: &mut Rng, wanted: Wanted) -> u128 {

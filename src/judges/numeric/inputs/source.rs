@@ -29,6 +29,8 @@ pub(in crate::judges::numeric) struct Source<'s> {
     /// The IR's, and then the assembly's.
     constants: Vec<(Kind, u128)>,
     pub rng: Rng,
+    /// Aligned pointers have mostly led to misaligned accesses.
+    pub skews_pointers: bool,
     round: Round,
 }
 
@@ -50,10 +52,16 @@ impl<'s> Source<'s> {
         let literals = pair.code.literals().iter().map(|&bits| (Kind::Int(32), bits.into()));
         Self {
             pair,
-            pointers: Pointers { chip: pair.interface.chip, survey, windows: &pair.windows },
+            pointers: Pointers {
+                chip: pair.interface.chip,
+                survey,
+                windows: &pair.windows,
+                skew: 0,
+            },
             formats: survey.kinds.iter().filter_map(|kind| kind.format()).collect(),
             constants: survey.constants.iter().copied().chain(literals).collect(),
             rng: Rng::with_seed(seed),
+            skews_pointers: false,
             round: Round {
                 temper: Temper::Wild,
                 seed,
@@ -73,6 +81,8 @@ impl<'s> Source<'s> {
         let is_contended = survey.has_atomics && work_items > 1;
         self.round =
             Round { temper, seed: input.garbage, work_items, is_contended, next_window: 0 };
+        self.pointers.skew =
+            if self.skews_pointers { self.rng.u64(..survey.alignment.clamp(1, 16)) } else { 0 };
         let mut windows = Vec::new();
         for (scalar, &role) in scalars.iter().zip(&pair.program.parameter_roles) {
             let mut cell = pair.argument_cell(scalar, role);

@@ -10,7 +10,7 @@ use crate::semantics::bits::{mask, sign_extend};
 use crate::semantics::emulator::Register;
 use crate::semantics::float::Format;
 use crate::semantics::interpreter::Kind;
-use crate::semantics::interpreter::layout::{members, parts};
+use crate::semantics::interpreter::layout::{Part, members, parts};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Word {
@@ -74,13 +74,7 @@ impl Cutter {
     ) -> Result<Option<Vec<Carrier>>, Unmodelled> {
         let is_vector = matches!(leaf, Type::Vector(2.., _));
         let (mut carriers, mut half_used) = (Vec::new(), None);
-        let mut kinds: Vec<_> = parts(leaf)?.iter().map(|part| part.kind).collect();
-        // A fat pointer's offset is in its lowest bits, and its second scalar.
-        let is_fat = matches!(leaf, Type::Pointer(7));
-        if is_fat {
-            kinds.reverse();
-        }
-        for kind in kinds {
+        for Part { kind, .. } in parts(leaf)? {
             let is_packed = is_vector && kind.bits() == 16 && self.has_16_bit_math;
             let coding = match kind {
                 Kind::Float(format) if format.bits() == 16 && self.widens_halves => {
@@ -108,9 +102,7 @@ impl Cutter {
             half_used = (is_packed && fields[0].shift == 0).then_some(fields[0].word);
             carriers.push(Carrier { kind, coding, fields });
         }
-        if is_fat {
-            carriers.reverse();
-        }
+
         Ok(Some(carriers))
     }
 }

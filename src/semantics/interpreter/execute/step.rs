@@ -92,9 +92,7 @@ impl Run<'_> {
             (&Action::SetBytes(space), _) => self.set_bytes(space, operands, item)?,
             (Action::DependOnOrder, _) => Value { why: Why::ORDER, ..first },
             (&Action::Dispatch(which), _) => Value::exact(self.dispatch_value(which, item).into()),
-            (Action::Instruction { function, gives_carry }, _) => {
-                instruction(function, *gives_carry, operands, kind)
-            }
+            (Action::Instruction(function), _) => instruction(function, operands, kind),
             (Action::Across(_) | Action::FromInt(..) | Action::Sign(_), _) => Value::UNDEF,
         })
     }
@@ -182,19 +180,14 @@ impl Run<'_> {
 }
 
 /// A fourth operand is the carry. A NaN that comes out may be any, since llc folds these too.
-fn instruction(
-    function: &LaneFunction,
-    gives_carry: bool,
-    operands: &[Value],
-    kind: Kind,
-) -> Value {
+fn instruction(function: &LaneFunction, operands: &[Value], kind: Kind) -> Value {
     if !operands.iter().all(|operand| operand.is_exact()) {
         let has_poison = operands.iter().any(|operand| operand.is_poison());
         return if has_poison { Value::POISON } else { Value::UNDEF };
     }
     let bits = |n: usize| operands.get(n).map_or(0, |operand| operand.bits as u64);
-    let (result, carry) = function.call([bits(0), bits(1), bits(2)], bits(3) != 0);
-    let bits = if gives_carry { carry.into() } else { u128::from(result) & mask(kind.bits()) };
+    let (result, _) = function.call([bits(0), bits(1), bits(2)], bits(3) != 0);
+    let bits = u128::from(result) & mask(kind.bits());
     match kind.format().filter(|format| format.decode(result).is_nan()) {
         Some(format) => {
             Value::doubted(format.encode(f64::NAN).into(), Doubt::Nan { format, may_signal: true })

@@ -12,6 +12,10 @@ pub(in crate::semantics::interpreter) struct Accuracy {
     pub ignores_denormals: bool,
     /// It is a quotient that may be computed through the divisor's reciprocal.
     pub takes_reciprocal: bool,
+    /// It is a quotient that may be refined by Newton's method, which has no answer at a pole.
+    pub is_iterated: bool,
+    /// It is `powi`, which LangRef lets multiply in any order, and then take the reciprocal.
+    pub is_repeated_product: bool,
     /// It is a sine or a cosine whose error is absolute. These intrinsics are OpenCL's
     /// `native_sin` and `native_cos`, for which no document states a relative one.
     pub is_periodic: bool,
@@ -38,6 +42,7 @@ impl Accuracy {
         Self {
             ulps: base.ulps.max(Self::stated(function, format).ulps).max(ulps.unwrap_or(0.0)),
             is_periodic: matches!(function, Elementary::Sin | Elementary::Cos),
+            is_repeated_product: function == Elementary::Powi,
             ..base
         }
     }
@@ -67,7 +72,7 @@ impl Accuracy {
 
     /// `exact` was computed in f64. `None` if the result may be any float.
     pub(super) fn loosen(
-        self,
+        mut self,
         exact: &Numbers,
         operands: &[Numbers],
         rules: &Rules,
@@ -85,6 +90,17 @@ impl Accuracy {
             || (self.takes_reciprocal && divisor.is_some_and(has_extreme_reciprocal))
         {
             return None;
+        }
+        let all = || operands.iter().flat_map(|operand| &operand.values);
+        let has_pole =
+            all().any(|value| value.is_infinite()) || divisor.is_some_and(Numbers::may_be_zero);
+        if (self.is_iterated && has_pole)
+            || (self.is_repeated_product && has_extreme_reciprocal(exact))
+        {
+            return None;
+        }
+        if self.is_repeated_product {
+            self.ulps += divisor.map_or(0.0, |power| power.values[0].abs());
         }
         let mut loosened = Numbers { format, values: Default::default(), ..*exact };
         for &value in &exact.values {

@@ -82,10 +82,10 @@ impl Rules {
             into.push(result);
         };
         add(format, compute(format));
-        if format == Format::F16 && self.leniency.contains(Leniency::HALF_ROUNDED_TWICE) {
+        if format.bits() == 16 && self.leniency.contains(Leniency::HALF_ROUNDED_TWICE) {
             add(format, format.round(compute(Format::F32)));
         }
-        if format == Format::F16 && self.leniency.contains(Leniency::HALF_ROUNDING_SKIPPED) {
+        if format.bits() == 16 && self.leniency.contains(Leniency::HALF_ROUNDING_SKIPPED) {
             add(Format::F32, compute(Format::F32));
         }
     }

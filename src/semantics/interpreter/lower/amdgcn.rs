@@ -3,15 +3,16 @@
 use super::atomics::Denormals;
 use super::calls::Intrinsic;
 use super::floats::{applied, format_of};
+use super::memory::Location;
 use super::{Body, Lowered, Scalar, malformed};
 use crate::languages::ir::{AtomicOp, Flags, IntPredicate};
 use crate::semantics::Unmodelled;
-use crate::semantics::emulator::lane_function;
+use crate::semantics::emulator::{LaneFunction, lane_function};
 use crate::semantics::float::Format;
 use crate::semantics::interpreter::floats::{Accuracy, Elementary, Function, Outcome};
 use crate::semantics::interpreter::integer::Sign;
 use crate::semantics::interpreter::layout::{self, AddressSpace, Kind, parts};
-use crate::semantics::interpreter::program::{Action, DispatchValue, Step};
+use crate::semantics::interpreter::program::{Action, Addressing, DispatchValue, Step};
 use crate::semantics::interpreter::value::{Origin, Value};
 use crate::semantics::interpreter::windows::Window;
 use crate::semantics::launch::{DISPATCH_ADDRESS, DISPATCH_ID, KERNARG_ADDRESS, QUEUE_ADDRESS};
@@ -69,10 +70,13 @@ const INSTRUCTIONS: &[(&str, &[&str], usize)] = &[
     ("s.bitreplicate", &["s_bitreplicate_b64_b32"], 1),
     ("sdot2", &["v_dot2_i32_i16"], 3),
     ("udot2", &["v_dot2_u32_u16"], 3),
-    ("sdot4", &["v_dot4_i32_i8"], 3),
+    ("sdot4", &["v_dot4_i32_iu8", "v_dot4_i32_i8"], 3),
     ("udot4", &["v_dot4_u32_u8"], 3),
-    ("sdot8", &["v_dot8_i32_i4"], 3),
+    ("sdot8", &["v_dot8_i32_iu4", "v_dot8_i32_i4"], 3),
     ("udot8", &["v_dot8_u32_u4"], 3),
+    ("sudot4", &["v_dot4_i32_iu8"], 3),
+    ("sudot8", &["v_dot8_i32_iu4"], 3),
+    ("bitop3", &["v_bitop3_b*"], 3),
     ("cvt.pk.u16", &["v_cvt_pk_u16_u32"], 2),
     ("cvt.pk.i16", &["v_cvt_pk_i16_i32"], 2),
     ("cvt.pk.u8.f32", &["v_cvt_pk_u8_f32"], 3),
@@ -102,6 +106,20 @@ const INSTRUCTIONS: &[(&str, &[&str], usize)] = &[
 
 fn axis(name: &str, prefix: &str) -> Option<usize> {
     ["x", "y", "z"].into_iter().position(|axis| name.strip_prefix(prefix) == Some(axis))
+}
+
+/// With the modifiers that the intrinsic's constant arguments stand for.
+fn configured(function: LaneFunction, name: &str, call: &Intrinsic) -> Lowered<LaneFunction> {
+    let function = match name {
+        "bitop3" => function.with_immediate(call.immediate(3)?),
+        "sudot4" | "sudot8" => {
+            function.with_immediate(call.immediate(0)? & 1 | (call.immediate(2)? & 1) << 1)
+        }
+        "sdot4" | "sdot8" => function.with_immediate(0b11),
+        _ => function,
+    };
+    let clamps = name.contains("dot") && call.immediate(call.arguments.len() - 1)? != 0;
+    Ok(if clamps { function.clamped() } else { function })
 }
 
 impl Body<'_, '_> {
@@ -157,6 +175,15 @@ impl Body<'_, '_> {
                 let pointer = self.single(call.first::<1>()?[0])?;
                 self.cast_pointer_unless_null(pointer, Kind::of(call.result)?)
             }
+            ("global.load.lds" | "load.to.lds", ..) => {
+                let [source] = call.first()?;
+                let locate = |body: &mut Self, ty: &_| {
+                    body.locate(source, ty, Some(layout::size(ty).min(4)))
+                };
+                return self
+                    .copy_to_local(call, call.immediate(3)?, locate)
+                    .map(|()| Some(Vec::new()));
+            }
             ("s.barrier" | "s.barrier.wait", ..) => {
                 if call.immediate(0).is_ok_and(|barrier| barrier as u16 != u16::MAX) {
                     return Err(Unmodelled::new("a named barrier"));
@@ -169,6 +196,20 @@ impl Body<'_, '_> {
             _ => return Ok(TIMING.contains(&name).then(Vec::new)),
         };
         Ok(Some(vec![result]))
+    }
+
+    /// What R600 kernels read of their launch. It lies before the arguments, under the bare triple.
+    pub fn legacy_header(&mut self, field: &str, call: &Intrinsic) -> Found {
+        let mut rows = ["ngroups.", "global.size.", "local.size."].into_iter().enumerate();
+        let Some(word) = rows.find_map(|(row, prefix)| Some(3 * row + axis(field, prefix)?)) else {
+            return Ok(None);
+        };
+        let address = self.number(
+            (KERNARG_ADDRESS + 4 * word as u64).into(),
+            Kind::Pointer(AddressSpace::Global),
+        );
+        let location = Location::new(Addressing::Pointer(AddressSpace::Global), vec![address], 4);
+        self.load_from(&location, call.result).map(Some)
     }
 
     fn cast_pointer_unless_null(&mut self, pointer: Scalar, to: Kind) -> Scalar {
@@ -211,7 +252,10 @@ impl Body<'_, '_> {
             return Ok(None);
         };
         let mut operands = Vec::new();
-        for argument in call.arguments.get(..count).ok_or_else(malformed)? {
+        // These two give each vector's sign before it.
+        let places: &[usize] = if name.starts_with("sudot") { &[1, 3, 4] } else { &[0, 1, 2, 3] };
+        for &place in &places[..count] {
+            let argument = call.arguments.get(place).ok_or_else(malformed)?;
             let scalars = self.operand(argument)?;
             let whole = match scalars[..] {
                 [single] => self.restrict_by_flags(single, call.with.flags),
@@ -221,8 +265,8 @@ impl Body<'_, '_> {
             operands.push(if name.starts_with("s.") { self.uniform(whole) } else { whole });
         }
         let is_wider = name.ends_with("24") && layout::bits(call.result) != 32;
-        let is_clamped = name.contains("dot") && call.immediate(3)? != 0;
-        if is_wider || is_clamped || (name.ends_with("bfe") && operands[0].kind.bits() != 32) {
+
+        if is_wider || (name.ends_with("bfe") && operands[0].kind.bits() != 32) {
             return Err(Unmodelled::new(format!("this form of `llvm.amdgcn.{name}`")));
         }
         let (setting, width) = (self.unit.setting, operands[0].kind.bits().to_string());
@@ -232,14 +276,14 @@ impl Body<'_, '_> {
         else {
             return Ok(None);
         };
+        let function = configured(function, name, call)?;
         let kinds: Vec<_> = parts(call.result)?.iter().map(|part| part.kind).collect();
         let kind = match kinds[..] {
             [Kind::Int(16)] => Kind::Int(32),
             [single] => single,
             _ => Kind::Int(32),
         };
-        let result =
-            self.emit(Action::Instruction { function, gives_carry: false }, &operands, kind);
+        let result = self.emit(Action::Instruction(function), &operands, kind);
         Ok(Some(match kinds[..] {
             [single @ Kind::Int(_)] => vec![self.resize(result, Sign::Unsigned, single)],
             [_] => vec![self.restrict_by_flags(result, call.with.flags)],
@@ -259,6 +303,9 @@ impl Body<'_, '_> {
             _ => return Ok(None),
         };
         let [pointer, value] = call.first()?;
+        if name.contains(".f") && Kind::of(value.ty.element())?.format().is_none() {
+            return Err(Unmodelled::new("a float atomic on integers"));
+        }
         let location = self.locate(pointer, &value.ty, None)?;
         self.update(location, op, value, Denormals::Unspecified).map(Some)
     }

@@ -7,6 +7,7 @@ use super::{Body, Lowered, Scalar, malformed};
 use crate::languages::ir::{AtomicOp, Flags, IntPredicate, MemoryAccess, Operand, Type};
 use crate::semantics::interpreter::floats::{Accuracy, Extremum, Form, Function, Outcome};
 use crate::semantics::interpreter::integer::{Arithmetic, IntOp, Sign};
+use crate::semantics::interpreter::layout;
 use crate::semantics::interpreter::program::{Action, Note, Step};
 use crate::semantics::interpreter::races::Atomicity;
 
@@ -55,7 +56,7 @@ impl Body<'_, '_> {
     ) -> Lowered<Vec<Scalar>> {
         let operands = self.operand(value)?;
         location.access.atomicity = atomicity(op);
-        let old = self.serially(&location, &value.ty, |body, old| {
+        let old = self.serially(location, &value.ty, |body, old| {
             old.iter().zip(&operands).map(|(&a, &b)| body.updated(op, [a, b], denormals)).collect()
         })?;
         for (&old, &operand) in old.iter().zip(&operands) {
@@ -83,7 +84,7 @@ impl Body<'_, '_> {
     ) -> Lowered<Vec<Scalar>> {
         let (expected, replacement) = (self.single(expected)?, self.single(new)?);
         location.access.atomicity = Atomicity::Atomic;
-        let old = self.serially(&location, &new.ty, |body, old| {
+        let old = self.serially(location, &new.ty, |body, old| {
             let is_equal = body.compare(IntPredicate::Eq, Flags::empty(), [old[0], expected]);
             Ok(vec![body.select(is_equal, replacement, old[0])])
         })?;
@@ -92,11 +93,12 @@ impl Body<'_, '_> {
 
     fn serially(
         &mut self,
-        location: &Location,
+        mut location: Location,
         ty: &Type,
         compute: impl FnOnce(&mut Self, &[Scalar]) -> Lowered<Vec<Scalar>>,
     ) -> Lowered<Vec<Scalar>> {
-        let survey = self.unit.survey();
+        location.access.align = location.access.align.max(layout::size(ty));
+        let (location, survey) = (&location, self.unit.survey());
         (survey.is_cooperative, survey.has_atomics) = (true, true);
         let (old, ops) = self.capture(|body| {
             let old = body.load_from(location, ty)?;

@@ -4,7 +4,7 @@ use super::atomics::Denormals;
 use super::calls::Intrinsic;
 use super::memory::Location;
 use super::{Body, Lowered, Scalar, malformed};
-use crate::languages::ir::{AtomicOp, Operand, Type};
+use crate::languages::ir::{AtomicOp, Flags, Operand, Type};
 use crate::semantics::Unmodelled;
 use crate::semantics::interpreter::integer::Sign;
 use crate::semantics::interpreter::layout::{self, AddressSpace, FAT_POINTER, Kind};
@@ -56,6 +56,9 @@ impl Body<'_, '_> {
             _ => return Ok(None),
         };
         self.unit.survey().indexes_buffers |= is_indexed;
+        if operation == "load.lds" {
+            return self.buffer_to_local(call, is_indexed).map(|()| Some(Vec::new()));
+        }
         let is_formatted = operation.ends_with(".format");
         let addressing = Addressing::Buffer { is_indexed, is_formatted };
         let atomic = operation.strip_prefix("atomic.").and_then(atomic_op);
@@ -74,12 +77,53 @@ impl Body<'_, '_> {
                 self.exchange_if_equal(location, expected, new)?[..1].to_vec()
             }
             (_, [value, rest @ ..], Some(op)) => {
-                let mut location = self.locate_in_buffer(addressing, rest, &value.ty)?;
-                location.access.align = layout::size(&value.ty);
+                let location = self.locate_in_buffer(addressing, rest, &value.ty)?;
                 self.update(location, op, value, Denormals::Unspecified)?
             }
             _ => return Ok(None),
         }))
+    }
+
+    fn buffer_to_local(&mut self, call: &Intrinsic, is_indexed: bool) -> Lowered<()> {
+        let [descriptor, _, _, rest @ .., _, policy] = &call.arguments[..] else {
+            return Err(malformed());
+        };
+        let arguments = [&[*descriptor], rest, &[*policy]].concat();
+        let addressing = Addressing::Buffer { is_indexed, is_formatted: false };
+        let offset = call.immediate(call.arguments.len() - 2)?;
+        self.copy_to_local(call, offset, |body, ty| {
+            body.locate_in_buffer(addressing, &arguments, ty)
+        })
+    }
+
+    /// AMDGPUUsage, "llvm.amdgcn.load.to.lds": each lane's data goes to a place of its own. The
+    /// offset moves both the source and the destination.
+    pub fn copy_to_local(
+        &mut self,
+        call: &Intrinsic,
+        offset: u64,
+        locate: impl FnOnce(&mut Self, &Type) -> Lowered<Location>,
+    ) -> Lowered<()> {
+        let (loaded, spacing) = match call.immediate(2)? {
+            size @ (1 | 2 | 4) => (Type::Int(8 * size as u32), 4),
+            size @ (12 | 16) => (Type::vector(size / 4, Type::Int(32)), 16),
+            _ => return Err(malformed()),
+        };
+        let mut source = locate(self, &loaded)?;
+        source.access.offset = offset;
+        let word = Kind::Int(32);
+        let words: Vec<_> = self
+            .load_from(&source, &loaded)?
+            .into_iter()
+            .map(|it| self.resize(it, Sign::Unsigned, word))
+            .collect();
+        let base = self.single(call.arguments[1])?;
+        let (base, lane) = (self.uniform(base), self.lane(word));
+        let own = self.offset(base, lane, spacing, Flags::empty());
+        let mut target = Location::new(Addressing::Pointer(AddressSpace::Local), vec![own], 4);
+        target.access.offset = offset;
+        self.claim_alignment(spacing);
+        self.store_to(&target, &Type::vector(words.len() as u64, Type::Int(32)), &words)
     }
 
     fn descriptor_of(&mut self, operand: &Operand) -> Lowered<Scalar> {

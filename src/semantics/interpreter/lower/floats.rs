@@ -283,14 +283,19 @@ impl Body<'_, '_> {
     fn divide(&mut self, [a, b]: [Scalar; 2], with: Qualifiers) -> Lowered<Scalar> {
         let (format, flags) = (format_of(a)?, self.flags_of(with));
         let mut forms = Vec::from_iter(self.reciprocal_root(a, b, flags));
+        let is_root = !forms.is_empty();
         if self.constant_value(&Form::Operand(b)).is_some_and(|divisor| divisor.abs() == 1.0) {
             forms.extend(self.folded(Function::Mul, &[a, b].map(Form::Operand), flags));
         }
         forms.push(applied(Function::Div, &[a, b]));
         let accuracy = match with.ulps().unwrap_or(0.5) {
-            _ if flags.contains(Flags::AFN) => Accuracy::approximate(format),
+            _ if flags.contains(Flags::AFN) => {
+                Accuracy { is_iterated: format == Format::F64, ..Accuracy::approximate(format) }
+            }
             // The reciprocal errs by as much relative to itself, which may be twice the ulps.
             ulps if flags.contains(Flags::ARCP) => Accuracy::within(2.0 * ulps + 0.5),
+            // The host has no wider format in which to work out that one rounding.
+            ulps if is_root && format == Format::F64 => Accuracy::within(ulps + 1.0),
             _ => return Ok(self.rounded(forms, format, with)),
         };
         let outcome = Outcome::Approximate(format, Accuracy { takes_reciprocal: true, ..accuracy });

@@ -7,9 +7,10 @@ use crate::languages::ir::{
     self, BinaryOp, Flags, FloatPredicate, Instruction, IntPredicate, Metadata, Operand, Operation,
     Type,
 };
+use crate::semantics::Unmodelled;
 use crate::semantics::interpreter::integer::{Arithmetic, IntOp, Sign, compare};
 use crate::semantics::interpreter::layout::{self, AddressSpace, FAT_POINTER, Kind, parts};
-use crate::semantics::interpreter::program::{Action, Note, Restriction, SignChange};
+use crate::semantics::interpreter::program::{Action, Field, Note, Restriction, SignChange};
 use crate::semantics::interpreter::value::Value;
 
 /// What an instruction has besides its operation.
@@ -54,7 +55,7 @@ impl Body<'_, '_> {
                 None => body.float_binary(*op, pair, with),
             }),
             Operation::ICmp(_, [a, _]) if *a.ty.element() == FAT_POINTER => {
-                Err(super::Unmodelled::new("comparing fat pointers"))
+                Err(Unmodelled::new("comparing fat pointers"))
             }
             Operation::ICmp(predicate, [a, b]) => {
                 self.map([a, b], |body, pair| Ok(body.compare(*predicate, flags, pair)))
@@ -162,10 +163,23 @@ impl Body<'_, '_> {
         let conditions = conditions.iter().flat_map(|&each| vec![each; per_condition]);
         let rows = itertools::izip!(conditions, then, otherwise);
         let selected = rows.map(|(condition, then, otherwise)| {
+            let condition = self.poisoned_by_arms(condition, [then, otherwise], flags);
             let selected = self.select(condition, then, otherwise);
             self.restrict_by_flags(selected, flags)
         });
         Ok(selected.collect())
+    }
+
+    /// LangRef, "Fast-Math Flags": `nnan` and `ninf` speak of every argument, selected or not.
+    fn poisoned_by_arms(&mut self, condition: Scalar, arms: [Scalar; 2], flags: Flags) -> Scalar {
+        let flags = flags & (Flags::NNAN | Flags::NINF);
+        if flags.is_empty() {
+            return condition;
+        }
+        let [then, otherwise] = arms.map(|arm| self.restrict_by_flags(arm, flags));
+        let field = |width| Field { operand_width: 1, from: 0, width, to: 0 };
+        let only_the_condition = Action::Gather([1, 0, 0].map(field).into());
+        self.emit(only_the_condition, &[condition, then, otherwise], Kind::BOOL)
     }
 
     /// The elements of a vector, each of which may be several scalars.

@@ -9,7 +9,7 @@ use crate::semantics::Unmodelled;
 use crate::semantics::float::Format;
 use crate::semantics::interpreter::floats::{Extremum, Function};
 use crate::semantics::interpreter::integer::{Arithmetic, IntOp, Sign};
-use crate::semantics::interpreter::layout::Kind;
+use crate::semantics::interpreter::layout::{FAT_POINTER, Kind};
 use crate::semantics::interpreter::program::{Action, Restriction, SignChange};
 
 type Found = Lowered<Option<Vec<Scalar>>>;
@@ -107,6 +107,9 @@ impl Body<'_, '_> {
         }
         if let Some(operation) = name.strip_prefix("vector.reduce.") {
             return self.reduce(operation, call);
+        }
+        if let Some(field) = name.strip_prefix("r600.read.") {
+            return self.legacy_header(field, call);
         }
         for family in [Self::integer_intrinsic, Self::float_intrinsic, Self::other_intrinsic] {
             if let Some(results) = family(self, name, call)? {
@@ -236,9 +239,7 @@ impl Body<'_, '_> {
             _ if WITHOUT_EFFECT.contains(&name) => {}
             _ if COPIES.contains(&name) => return self.operand(call.first::<1>()?[0]).map(Some),
             "invariant.start" => return self.value(call.result, &ir::Value::Undef).map(Some),
-            "ptrmask" => {
-                return self.map(call.first()?, |body, pair| Ok(body.mask_pointer(pair))).map(Some);
-            }
+            "ptrmask" => return self.mask_pointers(call).map(Some),
             "lifetime.start" => {
                 let pointer = self.single(call.arguments.last().ok_or_else(malformed)?)?;
                 self.perform(Action::StartLifetime, &[pointer]);
@@ -273,8 +274,23 @@ impl Body<'_, '_> {
         Ok(())
     }
 
-    /// LangRef, "llvm.ptrmask": a `getelementptr` by the difference.
+    fn mask_pointers(&mut self, call: &Intrinsic) -> Lowered<Vec<Scalar>> {
+        let [pointer, mask] = call.first()?;
+        if let (&FAT_POINTER, &[resource, offset]) = (&pointer.ty, &self.operand(pointer)?[..]) {
+            let mask = self.single(mask)?;
+            return Ok(vec![resource, self.integer(IntOp::And, &[offset, mask])]);
+        }
+        self.map([pointer, mask], |body, pair| Ok(body.mask_pointer(pair)))
+    }
+
+    /// LangRef, "llvm.ptrmask": a `getelementptr` by the difference. The bits beyond the mask stay.
     fn mask_pointer(&mut self, [pointer, mask]: [Scalar; 2]) -> Scalar {
+        if mask.kind.bits() < pointer.kind.bits() {
+            let cleared = self.with_number(IntOp::Xor, mask, u128::MAX);
+            let cleared = self.resize(cleared, Sign::Unsigned, pointer.kind);
+            let kept = self.with_number(IntOp::Xor, cleared, u128::MAX);
+            return self.integer(IntOp::And, &[pointer, kept]);
+        }
         let address = self.cast_pointer(pointer, mask.kind);
         let masked = self.integer(IntOp::And, &[address, mask]);
         let difference = self.integer(IntOp::Wrapping(Arithmetic::Sub), &[masked, address]);

@@ -35,7 +35,7 @@ impl Body<'_, '_> {
         }
     }
 
-    fn lane(&mut self, kind: Kind) -> Scalar {
+    pub fn lane(&mut self, kind: Kind) -> Scalar {
         self.unit.survey().is_cooperative = true;
         self.emit(Action::Dispatch(DispatchValue::Lane), &[], kind)
     }

@@ -6,7 +6,7 @@ use crate::languages::ir::{self, Flags, MemoryAccess, Operand, Type};
 use crate::semantics::Unmodelled;
 use crate::semantics::interpreter::integer::{Arithmetic, IntOp, Sign};
 use crate::semantics::interpreter::layout::{self, AddressSpace, FAT_POINTER, Kind, parts};
-use crate::semantics::interpreter::program::{Access, Action, Addressing};
+use crate::semantics::interpreter::program::{Access, Action, Addressing, Role};
 use crate::semantics::interpreter::races::Atomicity;
 
 /// Where an access goes: through a pointer, or through a buffer descriptor.
@@ -76,6 +76,7 @@ impl Body<'_, '_> {
         self.claim_alignment(align);
         match self.operand(pointer)?[..] {
             [resource, offset] if pointer.ty == FAT_POINTER => {
+                self.mark(offset, Role::BufferOffset);
                 let zero = self.number(0, offset.kind);
                 let addressing = Addressing::Buffer { is_indexed: false, is_formatted: false };
                 let operands = vec![self.descriptor(&[resource])?, zero, offset, zero];

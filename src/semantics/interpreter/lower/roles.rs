@@ -133,7 +133,10 @@ impl Body<'_, '_> {
             }
             (Action::Integer(integer), _) => match (integer.op, role) {
                 (IntOp::Resize(_), _) => through_first(),
-                (IntOp::Wrapping(Arithmetic::Add) | IntOp::Or | IntOp::And, Role::Address(_)) => {
+                (
+                    IntOp::Wrapping(Arithmetic::Add) | IntOp::Or | IntOp::And,
+                    Role::Address(_) | Role::BufferOffset,
+                ) => {
                     through_first();
                 }
                 _ => {}
