@@ -65,7 +65,7 @@ fn essence(language: Language, body: &str) -> Vec<String> {
         Language::Assembly => {
             let issued = assembly::statements(body).flat_map(|statement| match statement {
                 Statement::Issue(instructions) => instructions,
-                Statement::Label(_) | Statement::Directive(_) => Vec::new(),
+                Statement::Label(_) => Vec::new(),
             });
             issued.filter_map(|instruction| assembly_essence(&instruction)).collect()
         }

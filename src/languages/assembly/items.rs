@@ -57,7 +57,6 @@ pub(crate) enum Item<'t> {
     Instruction(&'t str),
     /// The triple and the chip.
     Target(&'t str),
-    CodeObjectVersion(u32),
     /// The settings of an `.amdhsa_kernel`, without the `.amdhsa_` of their names.
     HsaKernel {
         name: String,
@@ -72,7 +71,7 @@ pub(crate) enum Item<'t> {
 }
 
 /// Directives that start like this emit nothing into code or data, and remove nothing.
-const DESCRIPTIVE: [&str; 15] = [
+const DESCRIPTIVE: [&str; 16] = [
     ".cfi_",
     ".loc",
     ".file",
@@ -86,6 +85,7 @@ const DESCRIPTIVE: [&str; 15] = [
     ".addrsig",
     ".amdgpu_",
     ".amd_amdgpu_",
+    ".amdhsa_code_object_version",
     ".hsa_code_object_",
     ".no_dead_strip",
 ];
@@ -142,13 +142,7 @@ impl<'t> Reader<'t> {
                 let lines = self.block(".end_amd_kernel_code_t");
                 Some(Item::KernelCode(lines.filter_map(|line| line.split_once(" = ")).collect()))
             }
-            // Before LLVM 18, only the metadata's minor version tells the code object's.
-            ".amdgpu_metadata" => {
-                let lines: Vec<_> = self.block(".end_amdgpu_metadata").collect();
-                let minor = lines.iter().skip_while(|line| **line != "amdhsa.version:").nth(2)?;
-                let minor: u8 = minor.strip_prefix("- ")?.parse().ok()?;
-                Some(Item::CodeObjectVersion(3 + u32::from(minor)))
-            }
+            ".amdgpu_metadata" => self.block(".end_amdgpu_metadata").last().and(None),
             ".amdgpu_pal_metadata" => self.block(".end_amdgpu_pal_metadata").last().and(None),
             ".amdgcn_target" | ".amd_amdgpu_isa" => Some(Item::Target(rest.trim_matches('"'))),
             _ if DESCRIPTIVE.iter().any(|start| name.starts_with(start)) => None,
@@ -202,7 +196,6 @@ fn one_line_directive<'t>(name: &str, rest: &'t str) -> Option<Item<'t>> {
         }
         ".comm" | ".lcomm" => Item::Common { name: symbol(arguments().next()?), size: count(1)? },
         ".p2align" | ".p2alignl" => Item::Align(1 << count(0).filter(|&power| power < 32)?),
-        ".amdhsa_code_object_version" => Item::CodeObjectVersion(rest.parse().ok()?),
         ".byte" => numbers(1),
         ".short" => numbers(2),
         ".long" => numbers(4),
@@ -253,10 +246,10 @@ mod tests {
     }
 
     #[test]
-    fn metadata_gives_only_its_version() {
+    fn metadata_is_skipped() {
         let listing = ".amdgpu_metadata\namdhsa.version:\n  - 1\n  - 2\n.end_amdgpu_metadata\nf:";
         let found: Vec<_> = items(listing).collect();
-        assert_eq!(found, [Item::CodeObjectVersion(5), Item::Label("f".to_owned())]);
+        assert_eq!(found, [Item::Label("f".to_owned())]);
     }
 
     #[test]

@@ -12,10 +12,11 @@ use super::link::Linker;
 use super::mode::ModeRegister;
 use crate::semantics::Unmodelled;
 use crate::semantics::chip::Chip;
-use crate::semantics::scalar::Mode;
+use crate::semantics::chip::sets::GFX950;
 
 const COMPUTE_PGM_RSRC1: u64 = 0xb848;
 const COMPUTE_PGM_RSRC2: u64 = 0xb84c;
+const COMPUTE_TMPRING_SIZE: u64 = 0xb860;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Abi {
@@ -58,10 +59,6 @@ pub(crate) struct KernelInputs {
     pub dispatch_id: bool,
 }
 
-impl KernelInputs {
-    pub const ALL: Self = Self { dispatch: true, queue: true, kernarg: true, dispatch_id: true };
-}
-
 /// The user SGPRs, where the listing names them.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct UserSgprs {
@@ -87,13 +84,11 @@ pub(super) struct SystemValues {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Descriptor {
     pub abi: Abi,
-    pub code_object_version: Option<u32>,
     /// Without what the dispatch adds.
     pub lds_bytes: u32,
     /// For each work-item.
     pub scratch_bytes: u32,
     pub wave_size: Option<u32>,
-    pub mode: Mode,
     pub(super) mode_register: ModeRegister,
     pub(super) user_sgprs: Option<UserSgprs>,
     pub(super) user_sgpr_count: Option<u32>,
@@ -105,6 +100,7 @@ impl Descriptor {
         image: &Image,
         declarations: &Declarations,
         chip: Chip,
+        wave_size: u32,
     ) -> Result<Option<Self>, Unmodelled> {
         let Declarations { hsa, kernel_code, config, remarks } = declarations;
         let settings = [hsa, kernel_code].into_iter().find(|settings| !settings.is_empty());
@@ -116,7 +112,7 @@ impl Descriptor {
         } else if !kernel_code.is_empty() {
             Some(reader.kernel_code())
         } else if !config.is_empty() {
-            reader.config(config)
+            reader.config(config, wave_size)
         } else {
             reader.remarks()
         };
@@ -160,11 +156,9 @@ impl<'i> Reader<'i> {
     fn descriptor(&self, abi: Abi, mode: ModeRegister, system: SystemValues) -> Descriptor {
         Descriptor {
             abi,
-            code_object_version: self.image.code_object_version,
             lds_bytes: 0,
             scratch_bytes: 0,
             wave_size: None,
-            mode: mode.mode(self.chip),
             mode_register: mode,
             user_sgprs: None,
             user_sgpr_count: None,
@@ -242,7 +236,7 @@ impl<'i> Reader<'i> {
     }
 
     /// A function that is no kernel has zeros in these registers, or has other registers.
-    fn config(&mut self, config: &[Box<str>]) -> Option<Descriptor> {
+    fn config(&mut self, config: &[Box<str>], wave_size: u32) -> Option<Descriptor> {
         let mut register = |name, number| {
             let mut pairs = config.as_chunks().0.iter();
             let [_, value] = pairs.find(|[key, _]| self.linker.evaluate(key, 0) == Some(number))?;
@@ -250,6 +244,7 @@ impl<'i> Reader<'i> {
         };
         let first = register("COMPUTE_PGM_RSRC1", COMPUTE_PGM_RSRC1)?;
         let second = register("COMPUTE_PGM_RSRC2", COMPUTE_PGM_RSRC2)?;
+        let ring = register("COMPUTE_TMPRING_SIZE", COMPUTE_TMPRING_SIZE).unwrap_or(0);
         let bit = |register: u32, position: u32| register >> position & 1 == 1;
         let mode =
             ModeRegister::from_fields(first >> 12, bit(first, 21), bit(first, 23), self.chip);
@@ -259,7 +254,19 @@ impl<'i> Reader<'i> {
             scratch_offset: bit(second, 0),
             further_item_ids: second >> 11 & 3,
         };
-        (first | second != 0).then(|| self.with_remarked_sizes(mode, system, second >> 1 & 31))
+        // The registers hold the sizes rounded up to these units. Scratch is counted for a wave.
+        let lds_unit = match self.chip.generation {
+            6 => 256,
+            _ if self.chip.is_among(GFX950) => 2048,
+            _ => 512,
+        };
+        let scratch_unit = if self.chip.generation >= 11 { 256 } else { 1024 };
+        (first | second != 0).then(|| Descriptor {
+            lds_bytes: (second >> 15 & 0x1ff) * lds_unit,
+            scratch_bytes: (ring >> 12) * (scratch_unit / wave_size),
+            user_sgpr_count: Some(second >> 1 & 31),
+            ..self.descriptor(self.image.abi, mode, system)
+        })
     }
 
     fn remarks(&mut self) -> Option<Descriptor> {
@@ -273,22 +280,12 @@ impl<'i> Reader<'i> {
         };
         let (float_mode, ieee) = (self.get("FloatMode")?, self.is_set("IeeeMode"));
         let mode = ModeRegister::from_fields(float_mode, true, ieee, self.chip);
-        Some(self.with_remarked_sizes(mode, system, user_sgpr_count))
-    }
-
-    /// The registers hold the sizes only rounded up.
-    fn with_remarked_sizes(
-        &mut self,
-        mode: ModeRegister,
-        system: SystemValues,
-        user_sgpr_count: u32,
-    ) -> Descriptor {
-        Descriptor {
+        Some(Descriptor {
             lds_bytes: self.number("LDSByteSize"),
             scratch_bytes: self.number("ScratchSize"),
             user_sgpr_count: Some(user_sgpr_count),
             ..self.descriptor(self.image.abi, mode, system)
-        }
+        })
     }
 }
 

@@ -119,6 +119,9 @@ impl Setup<'_> {
                 self.wave.scratch_base = None;
             }
         }
+        if descriptor.is_none() && self.program.abi == Abi::Pal {
+            return Err(Unmodelled::new("a PAL kernel without llc's comments"));
+        }
         let count = descriptor.and_then(|descriptor| descriptor.user_sgpr_count);
         let named = descriptor.and_then(|descriptor| descriptor.user_sgprs);
         self.user_sgprs(named.unwrap_or(UserSgprs {

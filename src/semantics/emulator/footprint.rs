@@ -1,7 +1,5 @@
 //! What an instruction touches, whatever values it meets: its registers and its counter.
 
-use std::ops::Range;
-
 use super::registers::Place;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,14 +32,13 @@ pub(super) enum Counter {
 
 #[derive(Clone, Debug)]
 pub(super) struct Footprint {
-    /// Its part of the program's uses.
-    pub uses: Range<usize>,
+    pub uses: Vec<Use>,
     pub counter: Option<Counter>,
 }
 
-/// How many vector registers there must be for these uses.
-pub(super) fn vector_count(uses: &[Use]) -> u16 {
-    let ends = uses.iter().map(|it| match it.place {
+/// How many vector registers there must be for these instructions.
+pub(super) fn vector_count(footprints: &[Footprint]) -> u16 {
+    let ends = footprints.iter().flat_map(|footprint| &footprint.uses).map(|it| match it.place {
         Place::Vector(first) => first + u16::from(it.words),
         Place::Scalar(_) => 0,
     });

@@ -16,7 +16,8 @@ pub fn assembly(listing: &str) {
         let wave_size = chip.default_wave_size();
         let Ok(program) = Program::decode(&image, "f", chip, wave_size, None) else { continue };
         let launch = Launch { groups: [1; 3], group_size: [3, 1, 1], wave_size };
-        let entry = Entry::Kernel(KernelInputs::ALL);
+        let inputs = KernelInputs { dispatch: true, queue: true, kernarg: true, dispatch_id: true };
+        let entry = Entry::Kernel(inputs);
         let start = Start { launch, seed: 1, step_limit: 200, mode, entry, arguments: &[] };
         let mut memory = Memory::new(1);
         program.preset(&mut memory);

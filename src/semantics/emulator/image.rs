@@ -52,7 +52,6 @@ pub(crate) struct Image {
     pub(super) objects: Vec<Object>,
     pub(super) symbols: FxHashMap<String, Symbol>,
     pub(super) abi: Abi,
-    pub(super) code_object_version: Option<u32>,
 }
 
 impl Image {
@@ -131,7 +130,6 @@ impl Loader<'_> {
             Item::Unknown(name) if is_code => self.line(Content::Directive(name.into()), 4),
             Item::Unknown(name) => self.piece(Piece::Unknown(name.into())),
             Item::Target(target) => self.image.abi = Abi::of_target(target),
-            Item::CodeObjectVersion(version) => self.image.code_object_version = Some(version),
             Item::HsaKernel { name, settings } => {
                 if let Some(&Symbol::Code { function, .. }) = self.image.symbols.get(&name) {
                     self.image.functions[function].declarations.hsa = owned(settings);

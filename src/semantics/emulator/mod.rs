@@ -40,7 +40,7 @@ pub(crate) use descriptor::{Abi, KernelInputs};
 pub(crate) use entry::STACK_POINTER;
 pub(crate) use image::Image;
 pub(crate) use program::Program;
-pub(crate) use slice::{Observed, Slice, SliceStep, Written};
+pub(crate) use slice::{Observed, Slice, SliceStep};
 pub(crate) use trace::{Comparison, Trace};
 
 use super::Unmodelled;

@@ -42,15 +42,6 @@ impl ModeRegister {
         Self(float_mode & 0xff | if chip.generation < 12 { older_bits } else { 0 })
     }
 
-    pub fn mode(self, chip: Chip) -> Mode {
-        Mode {
-            f32: self.flushing(Format::F32),
-            others: self.flushing(Format::F64),
-            ieee_bit: self.is_ieee(chip),
-            clamps_nan: self.clamps_nan(chip),
-        }
-    }
-
     fn bit(self, position: u32) -> bool {
         self.0 >> position & 1 == 1
     }

@@ -23,7 +23,7 @@ pub(super) struct Decoder<'i> {
     /// Of the current instruction.
     pub address: u64,
     pub literals: Vec<u64>,
-    /// Those of all instructions so far.
+    /// Those of the current instruction.
     pub uses: Vec<Use>,
 }
 
@@ -51,6 +51,7 @@ pub(super) struct Operands<'a, 'i> {
     pub chip: Chip,
     pub wave_size: u32,
     written: &'a Instruction<'a>,
+    section: &'static str,
     decoder: &'a mut Decoder<'i>,
     rest: &'a [Operand<'a>],
     /// One bit for each modifier.
@@ -59,10 +60,14 @@ pub(super) struct Operands<'a, 'i> {
 }
 
 impl<'a, 'i> Operands<'a, 'i> {
-    pub fn new(written: &'a Instruction<'a>, decoder: &'a mut Decoder<'i>) -> Self {
+    pub fn new(
+        written: &'a Instruction<'a>,
+        section: &'static str,
+        decoder: &'a mut Decoder<'i>,
+    ) -> Self {
         let (chip, wave_size, encoding) = (decoder.chip, decoder.wave_size, written.encoding);
         let rest = &written.operands[..];
-        Self { chip, wave_size, written, decoder, rest, taken_modifiers: 0, encoding }
+        Self { chip, wave_size, written, section, decoder, rest, taken_modifiers: 0, encoding }
     }
 
     pub fn finish(self) -> Result<(), Unmodelled> {
@@ -75,7 +80,7 @@ impl<'a, 'i> Operands<'a, 'i> {
     }
 
     pub fn unknown_form(&self) -> Unmodelled {
-        Unmodelled::new(format!("this form of `{}`", self.written.mnemonic))
+        Unmodelled::new(format!("this form of `{}` ({})", self.written.mnemonic, self.section))
     }
 
     pub fn unknown_modifier(&self, name: &str) -> Unmodelled {

@@ -7,7 +7,7 @@ use super::arithmetic::Arithmetic;
 use super::control::Control;
 use super::cross_lane::CrossLane;
 use super::descriptor::{Abi, Descriptor};
-use super::footprint::{self, Counter, Footprint, Use};
+use super::footprint::{self, Counter, Footprint};
 use super::image::{Content, Image, Line, Symbol};
 use super::link::Linker;
 use super::operands::{Decoder, Operands};
@@ -43,7 +43,6 @@ pub(crate) struct Program {
     pub(super) addresses: Vec<u64>,
     /// One for each instruction.
     pub(super) footprints: Vec<Footprint>,
-    pub(super) uses: Vec<Use>,
     pub(super) entry: usize,
     /// How many vector registers a wave needs.
     pub(super) vector_count: u16,
@@ -77,11 +76,10 @@ impl Program {
         let mut footprints = Vec::new();
         while let Some((&function, _)) = decoder.linker.functions.get_index(decoded) {
             for line in &image.functions[function].lines {
-                let first_use = decoder.uses.len();
                 let (instruction, counter) = decode_line(line, &mut decoder)
                     .unwrap_or_else(|unmodelled| (Instruction::Unmodelled(unmodelled), None));
                 instructions.push(instruction);
-                footprints.push(Footprint { uses: first_use..decoder.uses.len(), counter });
+                footprints.push(Footprint { uses: std::mem::take(&mut decoder.uses), counter });
                 lines.push(line);
             }
             decoder.linker.load_objects()?;
@@ -89,11 +87,11 @@ impl Program {
         }
         let descriptor = match image.symbols.get(symbol) {
             Some(&Symbol::Code { function, .. }) => {
-                Descriptor::read(image, &image.functions[function].declarations, chip)?
+                Descriptor::read(image, &image.functions[function].declarations, chip, wave_size)?
             }
             _ => None,
         };
-        let Decoder { linker, uses, mut literals, .. } = decoder;
+        let Decoder { linker, mut literals, .. } = decoder;
         let addresses: Vec<_> = lines.iter().map(|line| line.address).collect();
         let mut jump_targets = linker.entries;
         jump_targets.extend(addresses.iter().copied().zip(0..));
@@ -113,9 +111,8 @@ impl Program {
             texts: lines.iter().map(|line| text(line)).collect(),
             addresses,
             entry,
+            vector_count: footprint::vector_count(&footprints),
             footprints,
-            vector_count: footprint::vector_count(&uses),
-            uses,
             has_flat_stack: uses_flat_scratch || chip.has(Feature::ArchitectedFlatScratch),
             jump_targets,
             externals: linker.externals,
@@ -142,14 +139,6 @@ impl Program {
     /// The constants that its instructions mention.
     pub fn literals(&self) -> &[u64] {
         &self.literals
-    }
-
-    /// What would stop a run that reached it.
-    pub fn unmodelled(&self) -> impl Iterator<Item = &Unmodelled> {
-        self.instructions.iter().filter_map(|instruction| match instruction {
-            Instruction::Unmodelled(unmodelled) => Some(unmodelled),
-            _ => None,
-        })
     }
 
     pub(super) fn instruction_at(&self, address: u64) -> Option<usize> {
@@ -215,7 +204,7 @@ fn decode_instruction(
     decoder: &mut Decoder,
 ) -> Result<Decoded, Unmodelled> {
     let row = table::find(&written.mnemonic, decoder.chip)?;
-    let mut operands = Operands::new(written, decoder);
+    let mut operands = Operands::new(written, row.section, decoder);
     let instruction = match &row.operation {
         Operation::Arithmetic(it) => {
             Instruction::Arithmetic(Arithmetic::decode(it, &mut operands)?)

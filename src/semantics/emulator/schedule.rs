@@ -95,8 +95,11 @@ impl Run<'_> {
             self.steps_left -= 1;
             let index = machine.wave.next;
             executed[index] = !matches!(program.instructions[index], Instruction::End);
+            let can_store = program.footprints[index].counter.is_some();
             match step(program, &mut machine, self.start.entry) {
-                Ok(_) if machine.memory.is_exhausted() => break Err(Stop::MemoryLimit),
+                Ok(_) if can_store && machine.memory.is_exhausted() => {
+                    break Err(Stop::MemoryLimit);
+                }
                 Ok(None) => {}
                 Ok(Some(pause)) => break Ok(pause),
                 Err(Halt::Unmodelled(unmodelled)) => break Err(Stop::Unmodelled(unmodelled)),

@@ -34,23 +34,13 @@ pub(crate) struct SliceStep {
     pub text: String,
     /// As written, with any encoding suffix.
     pub mnemonic: String,
-    /// Whose results are shown. For the scalar unit, the wave's first.
-    pub work_item: u32,
-    pub written: Vec<Written>,
-}
-
-#[derive(Clone, Debug)]
-pub(crate) struct Written {
-    pub bits: u64,
-    pub width: u32,
     /// Such as `v0.l = 0x3c00 (1.0)`.
-    pub rendered: String,
+    written: Vec<String>,
 }
 
 impl fmt::Display for SliceStep {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let written = join(self.written.iter().map(|written| &written.rendered), ", ");
-        write!(f, "{:<52} ; {written}", self.text)
+        write!(f, "{:<52} ; {}", self.text, self.written.join(", "))
     }
 }
 
@@ -138,7 +128,6 @@ impl Trace {
             slice.steps.push(SliceStep {
                 text: join(words(), " "),
                 mnemonic: words().take(1).collect(),
-                work_item: work_item(shown),
                 written: accesses
                     .iter()
                     .filter(|write| write.by == shown)
@@ -151,7 +140,7 @@ impl Trace {
     }
 }
 
-fn render(access: &Access) -> Option<Written> {
+fn render(access: &Access) -> Option<String> {
     let (bits, kind) = access.written?;
     let (name, width) = match access.location {
         Location::Register(field, _) if field.place == Place::NULL => return None,
@@ -159,10 +148,9 @@ fn render(access: &Access) -> Option<Written> {
         Location::Memory(address, size) => (format!("[{address}]"), 8 * u32::from(size)),
     };
     let digits = width.div_ceil(4) as usize;
-    let rendered = match kind {
+    Some(match kind {
         Type::Flag => format!("{name} = {bits}"),
         Type::Float(format) => format!("{name} = 0x{bits:0digits$x} ({})", format.decimal(bits)),
         _ => format!("{name} = 0x{bits:0digits$x}"),
-    };
-    Some(Written { bits, width, rendered })
+    })
 }

@@ -4,6 +4,9 @@ use super::*;
 use crate::semantics::launch::KERNARG_ADDRESS;
 use crate::semantics::memory::Address;
 
+const ALL_INPUTS: KernelInputs =
+    KernelInputs { dispatch: true, queue: true, kernarg: true, dispatch_id: true };
+
 #[test]
 fn a_wave_that_goes_astray_is_stopped() {
     let stop = |mcpu, code| Call::new(mcpu, code).run().err().unwrap();
@@ -77,8 +80,25 @@ fn a_kernel_runs_from_its_descriptor() {
         call.memory.preset(Address::global(KERNARG_ADDRESS + offset), &OUT.to_le_bytes());
         let launch =
             Launch { groups: [2, 1, 1], group_size: [100, 1, 1], wave_size: call.wave_size };
-        assert_eq!(call.start(launch, Entry::Kernel(KernelInputs::ALL)).err(), None, "{mcpu}");
+        assert_eq!(call.start(launch, Entry::Kernel(ALL_INPUTS)).err(), None, "{mcpu}");
         let found = (0..200).map(|index| call.memory.number(Address::global(OUT + 4 * index), 4));
         assert_eq!(found.collect::<Vec<_>>(), expected, "{mcpu}");
+    }
+}
+
+#[test]
+fn the_bare_triple_declares_sizes_that_are_rounded_up() {
+    let ir = "@lds = addrspace(3) global [5200 x i8] poison
+        define amdgpu_kernel void @f() {
+          %slot = alloca [2000 x i8], addrspace(5)
+          store volatile i8 1, ptr addrspace(5) %slot
+          store volatile i8 1, ptr addrspace(3) @lds
+          ret void
+        }";
+    for (mcpu, lds_bytes) in [("tahiti", 5376), ("gfx1030", 5632), ("gfx1201", 5632)] {
+        let program = Call::of_listing(mcpu, compiled("amdgcn", mcpu, ir)).program();
+        let descriptor = program.descriptor().unwrap();
+        assert_eq!(descriptor.lds_bytes, lds_bytes, "{mcpu}");
+        assert!((2000..2033).contains(&descriptor.scratch_bytes), "{mcpu}");
     }
 }

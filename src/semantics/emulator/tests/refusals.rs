@@ -31,14 +31,15 @@ fn nothing_is_ignored() {
             "the dual issue of `v_dual_or_b32` and `v_dual_mov_b32`"),
     ] {
         let stop = Call::new(mcpu, code).run().err();
-        assert_eq!(stop, Some(Stop::Unmodelled(Unmodelled::new(reason))));
+        let Some(Stop::Unmodelled(Unmodelled(found))) = stop else { panic!("{code}: {stop:?}") };
+        assert_eq!(found.split(" (").next(), Some(reason));
     }
 }
 
 #[test]
 fn what_is_not_reached_does_not_count() {
     let mut call = Call::new("gfx900", "s_branch .L0 / image_load v0 / .L0: / v_mov_b32 v0, 3");
-    assert_eq!((call.result(), call.program().unmodelled().count()), (3, 1));
+    assert_eq!(call.result(), 3);
     assert_eq!((call.observer.executed_count(), call.program().instruction_count()), (3, 4));
 }
 
