@@ -3,9 +3,10 @@ export PATH := $(PATH):$(CURDIR)/.tools/bin
 
 RUN_TOOLS := llc-22
 MLIR_TOOLS := opt-22 mlir-opt-22 mlir-translate-22 spirv-val llvm-spirv-15
-TEST_TOOLS := $(RUN_TOOLS) $(MLIR_TOOLS) FileCheck-22 llc-19 llc-16 llc-14 chromium actionlint
+TEST_TOOLS := $(RUN_TOOLS) $(MLIR_TOOLS) FileCheck-22 lli-22 clang-22 \
+  llc-19 llc-16 llc-14 llc-13 chromium actionlint
 
-.PHONY: run test test-llvm bench goldens image fuzz
+.PHONY: run test test-llvm corpus mutants bench goldens image fuzz
 
 run:
 	@scripts/install-tools $(RUN_TOOLS)
@@ -20,6 +21,15 @@ test:
 test-llvm:
 	@scripts/install-tools $(TEST_TOOLS) lit-22
 	cargo test --locked --test it -- --ignored upstream::
+
+# These two take ../shared/corpus whole, of which the tests take a sample.
+corpus:
+	@scripts/install-tools $(RUN_TOOLS)
+	GFXCHECK_WHOLE_CORPUS=1 cargo test --locked --release --test it -- --ignored --nocapture corpus::
+
+mutants:
+	@scripts/install-tools $(RUN_TOOLS) clang-22
+	GFXCHECK_MUTANTS=2000 cargo test --locked --release --test it -- --ignored --nocapture corpus_mutants::
 
 # TESTS names a folder of lit files, such as LLVM's llvm/test/CodeGen/AMDGPU.
 bench:

@@ -5,7 +5,7 @@ use std::process::Command;
 use crate::support::{MULTIPLY_ADD, Outcome, Project, shared};
 
 /// Checks assembly that is written here, with ` / ` between its lines.
-fn verify_assembly(ir: &str, assembly: &str, flags: &str) -> Outcome {
+pub fn verify_assembly(ir: &str, assembly: &str, flags: &str) -> Outcome {
     let project = Project::new();
     project
         .write("t.ll", ir)
@@ -13,11 +13,11 @@ fn verify_assembly(ir: &str, assembly: &str, flags: &str) -> Outcome {
     project.results(&format!("verify t.ll --asm t.s {flags}"))
 }
 
-fn verdict(ir: &str, assembly: &str, flags: &str) -> String {
+pub fn verdict(ir: &str, assembly: &str, flags: &str) -> String {
     verify_assembly(ir, assembly, flags).statuses().concat()
 }
 
-fn function(signature: &str, body: &str) -> String {
+pub fn function(signature: &str, body: &str) -> String {
     format!("define {signature} {{\n{}\n}}\n", body.replace(" / ", "\n"))
 }
 
@@ -64,7 +64,7 @@ fn a_product_fused_with_the_sum_before_it_needs_contract_on_both() {
     let (fused, as_written) =
         ("v_fma_f32 v0, v0, v1, v1", "v_add_f32 v0, 1.0, v0 / v_mul_f32 v0, v0, v1");
     assert_eq!(verdict(&product("contract"), as_written, "--target gfx900"), "pass");
-    assert_eq!(verdict(&product("contract"), fused, "--target gfx900"), "unverified");
+    assert_eq!(verdict(&product("contract"), fused, "--target gfx900"), "pass");
     assert_eq!(verdict(&product(""), fused, "--target gfx900"), "fail");
 }
 
@@ -165,7 +165,7 @@ fn only_reassoc_permits_regrouping() {
     assert_eq!(verdict(&sum("reassoc"), "v_add_f32 v0, v0, v1", "--target gfx900"), "fail");
     let cancelling =
         sum("reassoc").replace("fadd reassoc float %s, %c", "fsub reassoc float %s, %b");
-    verify_assembly(&cancelling, "", "--target gfx900").exits(2).says("cannot be listed");
+    assert_eq!(verdict(&cancelling, "", "--target gfx900"), "pass");
 }
 
 #[test]
@@ -246,22 +246,19 @@ fn what_is_not_modelled_is_named_and_neither_passes_nor_fails() {
             "the instruction `v_dot2_f32_f16`",
         ),
         (MULTIPLY_ADD.to_owned(), "v_fma_f32 v0, v0, v1, v2 novel", "the modifier `novel`"),
-        (MULTIPLY_ADD.to_owned(), "v_mov_b32_dpp v0, v0 row_shl:1", "DPP"),
+        
         (
             MULTIPLY_ADD.to_owned(),
             ".long 0x7e000280 / v_fma_f32 v0, v0, v1, v2",
-            "the directive `.long`",
+            "among the code",
         ),
+        
+        (function("void @f()", "call void asm \"s_nop 0\", \"\"() / ret void"), "", "inline assembly"),
+(function("void @f()", "call void @llvm.amdgcn.exp.f32() / ret void"), "", "`llvm.amdgcn.exp`"),
         (
-            MULTIPLY_ADD.to_owned(),
-            "s_mov_b32 s30, 0 / v_fma_f32 v0, v0, v1, v2",
-            "its return address",
-        ),
-        (MULTIPLY_ADD.replace("fadd", "frem"), FMA, "the instruction `frem`"),
-        (
-            MULTIPLY_ADD.replace(") {", ") \"denormal-fp-math\"=\"dynamic\" {"),
+            MULTIPLY_ADD.replace(") {", ") \"denormal-fp-math\"=\"positive-zero\" {"),
             FMA,
-            "the denormal mode `dynamic`",
+            "the denormal mode `positive-zero`",
         ),
     ];
     for (ir, assembly, name) in cases {

@@ -8,7 +8,7 @@ use crate::semantics::float::{Format, power_of_two};
 
 /// How the floats of one work-item are chosen.
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Plan {
+pub(in crate::judges::numeric) enum Plan {
     Special,
     RandomBits,
     /// Of like size, so that every bit of every operand matters.

@@ -13,6 +13,8 @@ mod source;
 use std::ops::Range;
 
 pub(super) use aim::Aim;
+#[cfg(test)]
+pub(super) use floats::Plan;
 use rustc_hash::FxHashMap;
 pub(super) use source::{Source, Temper};
 

@@ -1,0 +1,87 @@
+//! LLVM's compute tests: nearly all get a verdict, and every failure is a known bug of llc's.
+//!
+//! A seeded sample of the files is checked. `make corpus` takes all, and prints the table.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+
+use serde_json::Value;
+
+use crate::support::{Project, files_below, repository, shared};
+
+const SAMPLED_FILES: usize = 12;
+
+/// A chip, a selector, further flags for llc, and the percentage that has to be decided.
+const CELLS: [(&str, &str, &str, usize); 12] = [
+    ("gfx900", "sdag", "", 90),
+    ("gfx1030", "sdag", "", 90),
+    ("gfx1100", "sdag", "", 90),
+    ("gfx6", "sdag", "", 85),
+    ("gfx803", "sdag", "", 85),
+    ("gfx942", "sdag", "", 85),
+    ("gfx950", "sdag", "", 85),
+    ("gfx1201", "sdag", "", 85),
+    ("gfx900", "gisel", "", 85),
+    ("gfx1100", "gisel", "", 85),
+    ("gfx900", "sdag", "-O0", 85),
+    ("gfx1100", "sdag", "-O0", 85),
+];
+
+pub fn corpus_files() -> Vec<PathBuf> {
+    let mut files = files_below(shared("corpus"));
+    files.retain(|path| path.extension().is_some_and(|extension| extension == "ll"));
+    files
+}
+
+/// For each file and cause, the deviation that it is. `docs/known-deviations.md` explains them.
+fn explanations() -> BTreeMap<(String, String), String> {
+    let read = |path| std::fs::read_to_string(repository(path)).unwrap();
+    let (list, docs) = (read("tests/fixtures/corpus-failures.txt"), read("docs/known-deviations.md"));
+    let (mut explained, mut deviation) = (BTreeMap::new(), "");
+    for line in list.lines().filter(|line| !line.is_empty() && !line.starts_with('#')) {
+        let Some((file, causes)) = line.trim().split_once(' ') else {
+            deviation = line;
+            assert!(docs.contains(&format!("`{deviation}`")), "{deviation} is not documented");
+            continue;
+        };
+        for cause in causes.split(' ') {
+            explained.insert((file.to_owned(), cause.to_owned()), deviation.to_owned());
+        }
+    }
+    explained
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn most_results_are_decided_and_every_failure_is_explained() {
+    let (is_whole, explained) = (std::env::var_os("GFXCHECK_WHOLE_CORPUS").is_some(), explanations());
+    let (mut files, mut rng, folder) = (corpus_files(), fastrand::Rng::with_seed(0), shared("corpus") + "/");
+    let (mut unexplained, mut all) = (BTreeSet::new(), [0; 2]);
+    println!("{:<22}{:>8}{:>8}{:>12}{:>9}{:>9}", "cell", "pass", "fail", "unverified", "refused", "decided");
+    for (chip, selector, llc_flags, wanted) in CELLS {
+        rng.shuffle(&mut files);
+        let chosen = files.iter().take(if is_whole { usize::MAX } else { SAMPLED_FILES });
+        let paths = shlex::try_join(chosen.map(|path| path.to_str().unwrap())).unwrap();
+        let project = Project::new();
+        project.fake_llc(&format!("exec llc-22 {llc_flags} \"$@\""));
+        let outcome = project.results(&format!(
+            "verify {paths} --llc ./llc --no-cache --target {chip} --denormal ieee --isel {selector}"
+        ));
+        let [pass, fail, unverified] = ["pass", "fail", "unverified"].map(|it| outcome.count(it));
+        let (decided, compiled) = (pass + fail, pass + fail + unverified);
+        let (refused, share) = (outcome.results.len() - compiled, 100.0 * decided as f64 / compiled as f64);
+        let cell = format!("{chip} {selector} {llc_flags}");
+        println!("{cell:<22}{pass:>8}{fail:>8}{unverified:>12}{refused:>9}{share:>8.1}%");
+        assert!(!is_whole || 100 * decided >= wanted * compiled, "{cell}");
+        all = [all[0] + decided, all[1] + compiled];
+        for result in outcome.results.iter().filter(|result| result["status"] == "fail") {
+            let text = |field: &Value| field.as_str().unwrap().trim_start_matches(&folder).to_owned();
+            let key = (text(&result["file"]), text(&result["cause"]));
+            if !explained.contains_key(&key) {
+                unexplained.insert(format!("{} {} ({cell})", key.0, key.1));
+            }
+        }
+    }
+    assert!(unexplained.is_empty(), "{unexplained:#?}");
+    assert!(100 * all[0] >= 85 * all[1], "{all:?}");
+}
