@@ -19,6 +19,7 @@ pub use languages::filecheck;
 /// Entry points for `cargo fuzz`, which are no part of the API.
 #[cfg(fuzzing)]
 pub mod fuzzing {
+    pub use crate::judges::numeric::fuzz::ir;
     use crate::languages::lit;
     pub use crate::semantics::emulator::fuzz::assembly;
 

@@ -10,6 +10,8 @@
 //! | Shrink a failing input, and name the likely cause           | [`witness`]     |
 
 mod cause;
+#[cfg(fuzzing)]
+pub(crate) mod fuzz;
 mod inputs;
 mod interface;
 mod places;

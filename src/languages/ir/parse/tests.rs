@@ -3,7 +3,7 @@
 use crate::languages::ir::{Function, Module};
 
 fn only_function(text: &str) -> Function {
-    Module::parse(text).functions.remove(0)
+    Function::clone(&Module::parse(text).functions[0])
 }
 
 fn printed_body(body: &str) -> Vec<String> {
