@@ -13,6 +13,7 @@ pub(crate) struct LaneFunction {
     operation: Operation,
     chip: Chip,
     mode: ModeRegister,
+    immediate: u64,
 }
 
 pub(crate) fn lane_function(
@@ -24,20 +25,30 @@ pub(crate) fn lane_function(
         table::Operation::Arithmetic(operation)
             if matches!(operation.shape, Shape::Plain | Shape::Accumulating | Shape::Pair) =>
         {
-            Ok(LaneFunction { operation, chip, mode: ModeRegister::new(mode, chip) })
+            Ok(LaneFunction { operation, chip, mode: ModeRegister::new(mode, chip), immediate: 0 })
         }
         _ => Err(Unmodelled::new(format!("`{mnemonic}` as a function of one lane"))),
     }
 }
 
 impl LaneFunction {
+    pub fn clamped(mut self) -> Self {
+        self.operation.formula.clamps = true;
+        self
+    }
+
+    /// The truth table of `v_bitop3`, or the signs of `v_dot4_i32_iu8`.
+    pub fn with_immediate(self, immediate: u64) -> Self {
+        Self { immediate, ..self }
+    }
+
     /// The result, and the carry or other flag.
     pub fn call(&self, sources: [u64; 3], carry: bool) -> (u64, bool) {
         let formula = &self.operation.formula;
         let mut alu = Alu::new(self.chip, self.mode, None);
         let mut apply = |sources: [u64; 3]| {
             let [a, b, c] = [0, 1, 2].map(|at| [sources[at] & mask(formula.inputs[at].bits())]);
-            let (extra, mut result) = ([carry.into()], [0]);
+            let (extra, mut result) = ([self.immediate | u64::from(carry)], [0]);
             let flags = formula.apply(&mut alu, 1, &[a, b, c, extra], &mut result);
             (result[0], flags == 1)
         };
