@@ -36,7 +36,8 @@ pub fn corpus_files() -> Vec<PathBuf> {
 /// For each file and cause, the deviation that it is. `docs/known-deviations.md` explains them.
 fn explanations() -> BTreeMap<(String, String), String> {
     let read = |path| std::fs::read_to_string(repository(path)).unwrap();
-    let (list, docs) = (read("tests/fixtures/corpus-failures.txt"), read("docs/known-deviations.md"));
+    let (list, docs) =
+        (read("tests/fixtures/corpus-failures.txt"), read("docs/known-deviations.md"));
     let (mut explained, mut deviation) = (BTreeMap::new(), "");
     for line in list.lines().filter(|line| !line.is_empty() && !line.starts_with('#')) {
         let Some((file, causes)) = line.trim().split_once(' ') else {
@@ -54,10 +55,15 @@ fn explanations() -> BTreeMap<(String, String), String> {
 #[test]
 #[ignore = "needs ../shared"]
 fn most_results_are_decided_and_every_failure_is_explained() {
-    let (is_whole, explained) = (std::env::var_os("GFXCHECK_WHOLE_CORPUS").is_some(), explanations());
-    let (mut files, mut rng, folder) = (corpus_files(), fastrand::Rng::with_seed(0), shared("corpus") + "/");
+    let (is_whole, explained) =
+        (std::env::var_os("GFXCHECK_WHOLE_CORPUS").is_some(), explanations());
+    let (mut files, mut rng, folder) =
+        (corpus_files(), fastrand::Rng::with_seed(0), shared("corpus") + "/");
     let (mut unexplained, mut all) = (BTreeSet::new(), [0; 2]);
-    println!("{:<22}{:>8}{:>8}{:>12}{:>9}{:>9}", "cell", "pass", "fail", "unverified", "refused", "decided");
+    println!(
+        "{:<22}{:>8}{:>8}{:>12}{:>9}{:>9}",
+        "cell", "pass", "fail", "unverified", "refused", "decided"
+    );
     for (chip, selector, llc_flags, wanted) in CELLS {
         rng.shuffle(&mut files);
         let chosen = files.iter().take(if is_whole { usize::MAX } else { SAMPLED_FILES });
@@ -69,13 +75,15 @@ fn most_results_are_decided_and_every_failure_is_explained() {
         ));
         let [pass, fail, unverified] = ["pass", "fail", "unverified"].map(|it| outcome.count(it));
         let (decided, compiled) = (pass + fail, pass + fail + unverified);
-        let (refused, share) = (outcome.results.len() - compiled, 100.0 * decided as f64 / compiled as f64);
+        let (refused, share) =
+            (outcome.results.len() - compiled, 100.0 * decided as f64 / compiled as f64);
         let cell = format!("{chip} {selector} {llc_flags}");
         println!("{cell:<22}{pass:>8}{fail:>8}{unverified:>12}{refused:>9}{share:>8.1}%");
         assert!(!is_whole || 100 * decided >= wanted * compiled, "{cell}");
         all = [all[0] + decided, all[1] + compiled];
         for result in outcome.results.iter().filter(|result| result["status"] == "fail") {
-            let text = |field: &Value| field.as_str().unwrap().trim_start_matches(&folder).to_owned();
+            let text =
+                |field: &Value| field.as_str().unwrap().trim_start_matches(&folder).to_owned();
             let key = (text(&result["file"]), text(&result["cause"]));
             if !explained.contains_key(&key) {
                 unexplained.insert(format!("{} {} ({cell})", key.0, key.1));

@@ -44,7 +44,11 @@ const MUTATIONS: [(&str, &str, &str); 40] = [
     ("operand", r"^(v_(?:mov|add|sub|and|or|xor|lsh|ash|bf|cmp)\w+ [^,]+, )(\d+)(,|$)", "+1"),
     ("modifier", r"^(v_.*, )-([vs|])", "$1$2"),
     ("modifier", r"^(v_.*)\|([^|]+)\|", "$1$2"),
-    ("modifier", r"^(v_(?:fma|mad|add|mul|min|max|med3)\w*_f(?:32|64)(?:_e64)? [^,]+, )([vs])", "$1-$2"),
+    (
+        "modifier",
+        r"^(v_(?:fma|mad|add|mul|min|max|med3)\w*_f(?:32|64)(?:_e64)? [^,]+, )([vs])",
+        "$1-$2",
+    ),
     ("modifier", r"^(v_(?:fma|mad|add|mul)_f(?:32|64)(?:_e64)? .*[\d\]])$", "$1 clamp"),
     ("modifier", r"^(v_.*) clamp", "$1"),
     ("modifier", r"(src[01]_sel:(?:WORD|BYTE)_)[123]", "${1}0"),
@@ -73,7 +77,9 @@ impl Mutation {
             return changed.replace("scc!", "scc1").replace("n!", "z").replace('!', "nz");
         };
         let add = |found: &Captures| match &found[1] {
-            hex if hex.ends_with("0x") => format!("{hex}{:x}", u64::from_str_radix(&found[2], 16).unwrap() + step),
+            hex if hex.ends_with("0x") => {
+                format!("{hex}{:x}", u64::from_str_radix(&found[2], 16).unwrap() + step)
+            }
             before => format!("{before}{}{}", found[2].parse::<u64>().unwrap() + step, &found[3]),
         };
         self.pattern.replace(line, add).into_owned()
@@ -90,7 +96,8 @@ fn mutate_file(file: &str, chip: &str, mutations: &[Mutation], rng: &mut Rng, ta
     let cell = format!("--target {chip} --denormal ieee --isel sdag");
     let original = project.results(&format!("verify {file} --llc ./llc --no-cache {cell}"));
     let has_results = |result: &&serde_json::Value| {
-        result["status"] == "pass" && !result["message"].as_str().unwrap().contains("stores anything")
+        result["status"] == "pass"
+            && !result["message"].as_str().unwrap().contains("stores anything")
     };
     let functions: Vec<_> = original.results.iter().filter(has_results).collect();
     if functions.is_empty() || original.count("crash") > 0 {
@@ -100,22 +107,34 @@ fn mutate_file(file: &str, chip: &str, mutations: &[Mutation], rng: &mut Rng, ta
     let lines: Vec<_> = listing.lines().map(str::trim).collect();
     for _ in 0..MUTANTS_OF_A_FILE {
         let name = functions[rng.usize(..functions.len())]["function"].as_str().unwrap();
-        let Some(start) = lines.iter().position(|line| line.strip_suffix(':') == Some(name)) else { continue };
-        let body = (start..lines.len()).take_while(|&index| !lines[index].starts_with(".Lfunc_end"));
+        let Some(start) = lines.iter().position(|line| line.strip_suffix(':') == Some(name)) else {
+            continue;
+        };
+        let body =
+            (start..lines.len()).take_while(|&index| !lines[index].starts_with(".Lfunc_end"));
         let mut sites = BTreeMap::<_, Vec<_>>::new();
         for (index, mutation) in itertools::iproduct!(body, mutations) {
             if mutation.pattern.is_match(lines[index]) {
                 sites.entry(mutation.kind).or_default().push((index, mutation));
             }
         }
-        let Some(&(index, mutation)) = rng.choice(sites.values()).and_then(|own| rng.choice(own)) else { continue };
+        let Some(&(index, mutation)) = rng.choice(sites.values()).and_then(|own| rng.choice(own))
+        else {
+            continue;
+        };
         let changed = mutation.apply(lines[index]);
-        project.write("m.s", [&lines[..index], &[&changed], &lines[index + 1..]].concat().join("\n"));
+        project
+            .write("m.s", [&lines[..index], &[&changed], &lines[index + 1..]].concat().join("\n"));
         let outcome = project.results(&format!("verify {file} --function {name} --asm m.s {cell}"));
         let [caught, count] = tally.entry(mutation.kind).or_default();
         (*caught, *count) = (*caught + outcome.count("fail"), *count + 1);
         if outcome.count("fail") == 0 {
-            println!("{}: {file} {name} {chip} +{}: {} => {changed}", outcome.statuses()[0], index - start, lines[index]);
+            println!(
+                "{}: {file} {name} {chip} +{}: {} => {changed}",
+                outcome.statuses()[0],
+                index - start,
+                lines[index]
+            );
         }
     }
 }

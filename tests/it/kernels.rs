@@ -83,7 +83,9 @@ fn a_failing_kernel_names_the_element_and_replays() {
     let result = &outcome.results[0];
     assert_eq!(result["cause"], "wrong-value-from-v_mul");
     assert_eq!(result["witness"]["replay"]["memory"].as_array().unwrap().len(), 1, "it is shrunk");
-    let replay = |command: &str| Outcome::of(Command::new("sh").args(["-c", command]).current_dir(project.path("")));
+    let replay = |command: &str| {
+        Outcome::of(Command::new("sh").args(["-c", command]).current_dir(project.path("")))
+    };
     let command = outcome.column("command")[0];
     replay(command).exits(1).says(result["witness"]["got"].as_str().unwrap());
     project.fake_llc("exec llc-22 \"$@\"");
@@ -133,14 +135,17 @@ fn endless_loops_wild_addresses_and_huge_objects_end_in_a_verdict() {
         ),
     ];
     for (body, reason) in limits {
-        verify_assembly(&function("i32 @f(i32 %a)", body), "", "--target gfx900").exits(2).says(reason);
+        verify_assembly(&function("i32 @f(i32 %a)", body), "", "--target gfx900")
+            .exits(2)
+            .says(reason);
     }
 }
 
 /// Compiles the OpenCL and HIP sources to IR in the project, and gives the paths.
 pub fn vendors_kernels(project: &Project, chip: &str) -> [String; 3] {
     let opencl = format!("-x cl -cl-std=CL2.0 -target amdgcn-amd-amdhsa -mcpu={chip}");
-    let hip = format!("-x hip --cuda-device-only --offload-arch={chip} --no-gpu-bundle-output -nogpuinc");
+    let hip =
+        format!("-x hip --cuda-device-only --offload-arch={chip} --no-gpu-bundle-output -nogpuinc");
     [("blas.cl", &opencl), ("differs.cl", &opencl), ("layers.hip", &hip)].map(|(file, flags)| {
         let (source, name) = (shared(&format!("kernels/{file}")), format!("{chip}/{file}.ll"));
         let common = ["-nogpulib", "-O2", "-S", "-emit-llvm", "-o-", &source];
@@ -155,10 +160,14 @@ pub fn vendors_kernels(project: &Project, chip: &str) -> [String; 3] {
 fn vendors_kernels_pass_with_no_hint_about_their_arguments() {
     let project = Project::new();
     for chip in ["gfx900", "gfx1030", "gfx1100", "gfx942"] {
-        let files = vendors_kernels(&project, chip).join(" ") + " " + &shared("kernels/may-contract.ll");
-        let outcome = project.results(&format!("verify {files} --target {chip} --denormal ieee --isel sdag")).exits(0);
+        let files =
+            vendors_kernels(&project, chip).join(" ") + " " + &shared("kernels/may-contract.ll");
+        let outcome = project
+            .results(&format!("verify {files} --target {chip} --denormal ieee --isel sdag"))
+            .exits(0);
         // clang also emits a copy of each OpenCL kernel that nothing calls.
-        let is_kernel = |result: &&Value| !result["function"].as_str().unwrap().starts_with("__clang");
+        let is_kernel =
+            |result: &&Value| !result["function"].as_str().unwrap().starts_with("__clang");
         for result in outcome.results.iter().filter(is_kernel) {
             assert_eq!(result["status"], "pass", "{result}");
         }
@@ -168,12 +177,15 @@ fn vendors_kernels_pass_with_no_hint_about_their_arguments() {
 #[test]
 #[ignore = "needs ../shared"]
 fn reported_wrong_code_fails_where_it_is_wrong_and_passes_where_it_is_right() {
-    let cases: Vec<Value> = serde_json::from_str(&std::fs::read_to_string(shared("wrong-code/cases.json")).unwrap()).unwrap();
+    let cases: Vec<Value> =
+        serde_json::from_str(&std::fs::read_to_string(shared("wrong-code/cases.json")).unwrap())
+            .unwrap();
     let project = Project::new();
     for case in &cases {
         let text = |value: &Value| value.as_str().unwrap().to_owned();
         let verify = |cell: &Value, flags: &str| {
-            let [target, denormal, isel] = ["target", "denormal", "isel"].map(|key| text(&cell[key]));
+            let [target, denormal, isel] =
+                ["target", "denormal", "isel"].map(|key| text(&cell[key]));
             let file = shared(&format!("wrong-code/{}.ll", text(&case["name"])));
             project.results(&format!(
                 "verify {file} --llc llc-{} --target {target} --denormal {denormal} --isel {isel} {flags}",
@@ -184,7 +196,11 @@ fn reported_wrong_code_fails_where_it_is_wrong_and_passes_where_it_is_right() {
             continue;
         }
         for seed in 0..3 {
-            assert_eq!(verify(&case["wrong"], &format!("--seed {seed}")).statuses(), ["fail"], "{case}");
+            assert_eq!(
+                verify(&case["wrong"], &format!("--seed {seed}")).statuses(),
+                ["fail"],
+                "{case}"
+            );
         }
         let inputs: Vec<_> = case["inputs"].as_array().unwrap().iter().map(text).collect();
         let replayed = verify(&case["wrong"], &format!("--inputs {}", inputs.join(",")));

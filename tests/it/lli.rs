@@ -50,7 +50,9 @@ impl Generator {
         let widening = self.pick(&["zext", "sext"]);
         match from.cmp(&to) {
             std::cmp::Ordering::Equal => value.to_owned(),
-            std::cmp::Ordering::Less => self.assign(&format!("{widening} i{from} {value} to i{to}")),
+            std::cmp::Ordering::Less => {
+                self.assign(&format!("{widening} i{from} {value} to i{to}"))
+            }
             std::cmp::Ordering::Greater => self.assign(&format!("trunc i{from} {value} to i{to}")),
         }
     }
@@ -58,7 +60,8 @@ impl Generator {
     fn operand(&mut self, width: u32) -> String {
         if self.values.is_empty() || self.rng.u8(..4) == 0 {
             let random = self.rng.i128(..);
-            return (self.pick(&[0, -1, i128::MIN, i128::MAX, random, random]) >> (128 - width)).to_string();
+            return (self.pick(&[0, -1, i128::MIN, i128::MAX, random, random]) >> (128 - width))
+                .to_string();
         }
         let (name, from) = self.values[self.rng.usize(..self.values.len())].clone();
         self.resized(&name, from, width)
@@ -67,7 +70,9 @@ impl Generator {
     fn arithmetic(&mut self, width: u32) -> String {
         let (ty, [a, b, c]) = (format!("i{width}"), [(); 3].map(|()| self.operand(width)));
         let instruction = match self.rng.u8(..9) {
-            0 | 1 => format!("{} {ty} {a}, {b}", self.pick(&["add", "sub", "mul", "and", "or", "xor"])),
+            0 | 1 => {
+                format!("{} {ty} {a}, {b}", self.pick(&["add", "sub", "mul", "and", "or", "xor"]))
+            }
             2 if width > 1 => {
                 let amount = self.assign(&format!("urem {ty} {b}, {width}"));
                 format!("{} {ty} {a}, {amount}", self.pick(&["shl", "lshr", "ashr"]))
@@ -78,17 +83,22 @@ impl Generator {
                 format!("{} {ty} {a}, {positive}", self.pick(&["udiv", "sdiv", "urem", "srem"]))
             }
             4 => {
-                let name = self.pick(&["smin", "umax", "sadd.sat", "uadd.sat", "ssub.sat", "usub.sat"]);
+                let name =
+                    self.pick(&["smin", "umax", "sadd.sat", "uadd.sat", "ssub.sat", "usub.sat"]);
                 format!("call {ty} @llvm.{name}({ty} {a}, {ty} {b})")
             }
             5 => match self.pick(&["ctpop", "bitreverse", "ctlz", "cttz", "abs", "fshl", "fshr"]) {
                 name @ ("ctpop" | "bitreverse") => format!("call {ty} @llvm.{name}({ty} {a})"),
-                name @ ("fshl" | "fshr") => format!("call {ty} @llvm.{name}({ty} {a}, {ty} {b}, {ty} {c})"),
+                name @ ("fshl" | "fshr") => {
+                    format!("call {ty} @llvm.{name}({ty} {a}, {ty} {b}, {ty} {c})")
+                }
                 name => format!("call {ty} @llvm.{name}({ty} {a}, i1 false)"),
             },
             6 if width <= 64 => {
                 let name = self.pick(&["sadd", "uadd", "ssub", "usub", "smul", "umul"]);
-                let pair = self.assign(&format!("call {{{ty}, i1}} @llvm.{name}.with.overflow({ty} {a}, {ty} {b})"));
+                let pair = self.assign(&format!(
+                    "call {{{ty}, i1}} @llvm.{name}.with.overflow({ty} {a}, {ty} {b})"
+                ));
                 let overflows = self.assign(&format!("extractvalue {{{ty}, i1}} {pair}, 1"));
                 format!("select i1 {overflows}, {ty} {c}, {ty} {a}")
             }
@@ -117,12 +127,16 @@ impl Generator {
             }
             2 => {
                 let (from, size) = (self.address(), self.rng.u32(..=16));
-                self.line(&format!("call void @llvm.memmove(PTR {at}, PTR {from}, i32 {size}, i1 false)"));
+                self.line(&format!(
+                    "call void @llvm.memmove(PTR {at}, PTR {from}, i32 {size}, i1 false)"
+                ));
             }
             3 => {
                 let vector = self.assign(&format!("load <4 x i16>, PTR {at}, align 1"));
                 let order = "<4 x i32> <i32 2, i32 0, i32 3, i32 3>";
-                let mixed = self.assign(&format!("shufflevector <4 x i16> {vector}, <4 x i16> poison, {order}"));
+                let mixed = self.assign(&format!(
+                    "shufflevector <4 x i16> {vector}, <4 x i16> poison, {order}"
+                ));
                 let whole = self.assign(&format!("bitcast <4 x i16> {mixed} to i64"));
                 self.values.push((whole, 64));
             }
@@ -150,15 +164,21 @@ impl Generator {
         }
         let mut sum = "1".to_owned();
         for (value, width) in self.values.split_off(outer) {
-            let (scaled, wide) = (self.assign(&format!("mul i128 {sum}, 1000003")), self.resized(&value, width, 128));
+            let (scaled, wide) = (
+                self.assign(&format!("mul i128 {sum}, 1000003")),
+                self.resized(&value, width, 128),
+            );
             sum = self.assign(&format!("add i128 {scaled}, {wide}"));
         }
         sum
     }
 
     fn switch(&mut self, depth: u32) {
-        let (value, [first, second, other, end]) = (self.operand(2), [(); 4].map(|()| self.fresh()));
-        self.line(&format!("switch i2 {value}, label %{other} [i2 0, label %{first} i2 -1, label %{second}]"));
+        let (value, [first, second, other, end]) =
+            (self.operand(2), [(); 4].map(|()| self.fresh()));
+        self.line(&format!(
+            "switch i2 {value}, label %{other} [i2 0, label %{first} i2 -1, label %{second}]"
+        ));
         let incoming = [first, second, other].map(|label| {
             self.start(&label);
             let sum = self.region(depth);
@@ -197,7 +217,10 @@ fn program(seed: u64) -> String {
     generator.start("entry");
     generator.line(&format!("%array = alloca [{ARRAY_BYTES} x i8]SPACE"));
     for offset in (0..ARRAY_BYTES).step_by(8) {
-        let (at, value) = (generator.assign(&format!("getelementptr i8, PTR %array, i32 {offset}")), generator.rng.i64(..));
+        let (at, value) = (
+            generator.assign(&format!("getelementptr i8, PTR %array, i32 {offset}")),
+            generator.rng.i64(..),
+        );
         generator.line(&format!("store i64 {value}, PTR {at}, align 1"));
     }
     let sum = generator.region(3);
@@ -213,11 +236,18 @@ fn the_interpreter_agrees_with_lli() {
     let mut on_host = programs.replace("PTR", "ptr").replace("SPACE", "");
     on_host.push_str("@line = constant [4 x i8] c\"%u\\0A\\00\"\ndeclare i32 @printf(ptr, ...)\ndefine i32 @main() {\n");
     for seed in 0..count {
-        writeln!(on_host, "%r{seed} = call i32 @f{seed}()\ncall i32 (ptr, ...) @printf(ptr @line, i32 %r{seed})").unwrap();
+        writeln!(
+            on_host,
+            "%r{seed} = call i32 @f{seed}()\ncall i32 (ptr, ...) @printf(ptr @line, i32 %r{seed})"
+        )
+        .unwrap();
     }
     let printed = tool_output("lli-22", &["-O0"], &(on_host + "ret i32 0\n}\n"));
     let project = Project::new();
-    project.write("t.ll", programs.replace("PTR", "ptr addrspace(5)").replace("SPACE", ", addrspace(5)"));
+    project.write(
+        "t.ll",
+        programs.replace("PTR", "ptr addrspace(5)").replace("SPACE", ", addrspace(5)"),
+    );
     for (error, status) in [(0, "pass"), (1, "fail")] {
         let returning = |(seed, checksum): (usize, &str)| {
             let value = checksum.parse::<u32>().unwrap() ^ error;

@@ -246,15 +246,17 @@ fn what_is_not_modelled_is_named_and_neither_passes_nor_fails() {
             "the instruction `v_dot2_f32_f16`",
         ),
         (MULTIPLY_ADD.to_owned(), "v_fma_f32 v0, v0, v1, v2 novel", "the modifier `novel`"),
-        
+        (MULTIPLY_ADD.to_owned(), ".long 0x7e000280 / v_fma_f32 v0, v0, v1, v2", "among the code"),
         (
-            MULTIPLY_ADD.to_owned(),
-            ".long 0x7e000280 / v_fma_f32 v0, v0, v1, v2",
-            "among the code",
+            function("void @f()", "call void asm \"s_nop 0\", \"\"() / ret void"),
+            "",
+            "inline assembly",
         ),
-        
-        (function("void @f()", "call void asm \"s_nop 0\", \"\"() / ret void"), "", "inline assembly"),
-(function("void @f()", "call void @llvm.amdgcn.exp.f32() / ret void"), "", "`llvm.amdgcn.exp`"),
+        (
+            function("void @f()", "call void @llvm.amdgcn.exp.f32() / ret void"),
+            "",
+            "`llvm.amdgcn.exp`",
+        ),
         (
             MULTIPLY_ADD.replace(") {", ") \"denormal-fp-math\"=\"positive-zero\" {"),
             FMA,

@@ -38,7 +38,10 @@ fn all_uses_of_one_fmuladd_see_one_rounding() {
 #[test]
 fn regrouping_needs_reassoc_on_every_operation() {
     let body = "%s = fadd float %a, %b / %r = fadd reassoc float %s, %c / ret float %r";
-    let sums = ["v_add_f32 v0, v0, v1 / v_add_f32 v0, v0, v2", "v_add_f32 v1, v1, v2 / v_add_f32 v0, v0, v1"];
+    let sums = [
+        "v_add_f32 v0, v0, v1 / v_add_f32 v0, v0, v2",
+        "v_add_f32 v1, v1, v2 / v_add_f32 v0, v0, v1",
+    ];
     assert_tells("float @f(float %a, float %b, float %c)", body, GFX900, sums);
 }
 
@@ -78,10 +81,12 @@ fn an_instruction_that_no_chip_has_is_not_guessed_at() {
 #[test]
 fn the_search_solves_for_what_either_side_compares() {
     let body = "%s = add i32 %a, 1000 / %is = icmp eq i32 %s, 77777 / %r = zext i1 %is to i32 / ret i32 %r";
-    let right = "v_add_u32 v0, 0x3e8, v0 / v_cmp_eq_u32 vcc, 0x12fd1, v0 / v_cndmask_b32 v0, 0, 1, vcc";
+    let right =
+        "v_add_u32 v0, 0x3e8, v0 / v_cmp_eq_u32 vcc, 0x12fd1, v0 / v_cndmask_b32 v0, 0, 1, vcc";
     assert_tells("i32 @f(i32 %a)", body, GFX900, [right, "v_mov_b32 v0, 0"]);
     for operand in ["v_mov_b32 v1, v0", "v_add_u32 v1, 0x51f3, v0"] {
-        let trapdoor = format!("{operand} / v_cmp_ne_u32 vcc, 0x1badcafe, v1 / v_cndmask_b32 v0, 0, v0, vcc");
+        let trapdoor =
+            format!("{operand} / v_cmp_ne_u32 vcc, 0x1badcafe, v1 / v_cndmask_b32 v0, 0, v0, vcc");
         assert_tells("i32 @f(i32 %a)", "ret i32 %a", GFX900, ["", &trapdoor]);
     }
 }
@@ -89,7 +94,8 @@ fn the_search_solves_for_what_either_side_compares() {
 #[test]
 fn an_output_modifier_flushes_on_gfx12() {
     let body = "%s = fadd float %a, %b / %r = fmul nsz float %s, 2.0 / ret float %r";
-    let doublings = ["v_add_f32 v0, v0, v1 / v_add_f32 v0, v0, v0", "v_add_f32_e64 v0, v0, v1 mul:2"];
+    let doublings =
+        ["v_add_f32 v0, v0, v1 / v_add_f32 v0, v0, v0", "v_add_f32_e64 v0, v0, v1 mul:2"];
     assert_tells("float @f(float %a, float %b)", body, "--target gfx1201", doublings);
 }
 
@@ -107,15 +113,20 @@ fn an_fma_and_its_narrowing_round_twice() {
 fn sixteen_bits_of_input_are_all_tried() {
     let ir = function("i16 @f(i16 %a)", "%r = mul i16 %a, %a / ret i16 %r");
     let outcome = verify_assembly(&ir, "v_mul_lo_u16 v0, v0, v0", GFX900).exits(0);
-    assert_eq!((outcome.column("basis")[0], &outcome.results[0]["samples"]), ("exhaustive", &65536.into()));
+    assert_eq!(
+        (outcome.column("basis")[0], &outcome.results[0]["samples"]),
+        ("exhaustive", &65536.into())
+    );
 }
 
 #[test]
 fn a_pass_says_what_it_assumed_and_how_much_ran() {
     let ir = function("float @f(float %a, float %b)", "%r = fdiv afn float %a, %b / ret float %r");
     let dead = "s_nop 0 / ".repeat(9);
-    let assembly = format!("v_rcp_f32 v1, v1 / v_mul_f32 v0, v0, v1 / s_branch .Lend / {dead}.Lend:");
-    let outcome = verify_assembly(&ir, &assembly, GFX900).exits(0).says("only 4 of 13 instructions ran");
+    let assembly =
+        format!("v_rcp_f32 v1, v1 / v_mul_f32 v0, v0, v1 / s_branch .Lend / {dead}.Lend:");
+    let outcome =
+        verify_assembly(&ir, &assembly, GFX900).exits(0).says("only 4 of 13 instructions ran");
     let result = &outcome.results[0];
     assert!(result["assumptions"][0].as_str().unwrap().contains("nearest float"));
     assert_eq!(result["coverage"]["instructions_executed"], 4);

@@ -14,7 +14,8 @@ pub fn ir(text: &str) {
     let emitted = listing.emitted("f").expect("the listing has it");
     let target = Target::without_facts("gfx900").into();
     let cell = Cell { target, denormal: Denormal::Ieee, selector: Selector::Sdag };
-    let (mut judge, search) = (Judge::new(&source, &cell, 22), Search { samples: 2, ..Search::default() });
+    let (mut judge, search) =
+        (Judge::new(&source, &cell, 22), Search { samples: 2, ..Search::default() });
     for function in source.functions() {
         function.ir.iter().for_each(|ir| drop(ir.to_string()));
         judge.judge(&function.name, &emitted, &[], &search, &Cancellation::default());

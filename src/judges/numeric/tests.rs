@@ -32,7 +32,8 @@ fn for_draws(
     let setting = Setting {
         chip: Chip::named("gfx900").unwrap(),
         wave_size: 64,
-        mode: mode(&module.functions[0], &Cell { target, denormal, selector: Selector::Sdag }).unwrap(),
+        mode: mode(&module.functions[0], &Cell { target, denormal, selector: Selector::Sdag })
+            .unwrap(),
         llvm_major: 22,
         leniency: Leniency::empty(),
         addresses: &Default::default(),
@@ -56,7 +57,8 @@ fn for_draws(
         };
         interpreter.run(&request, &mut Settled(&Memory::default())).unwrap();
         for (lane, output) in interpreter.outputs().iter().enumerate() {
-            let mut permitted: Vec<_> = output.permitted.examples().iter().map(|&it| it as u64).collect();
+            let mut permitted: Vec<_> =
+                output.permitted.examples().iter().map(|&it| it as u64).collect();
             permitted.sort_unstable();
             check([0, 1, 2].map(|n| arguments[n][lane].bits as u64), permitted);
         }
@@ -64,9 +66,15 @@ fn for_draws(
 }
 
 /// `fused` and `split` give the bits of the two ways to compute a*b + c.
-fn assert_agrees(ty: (&str, Format), fused: impl Fn([u64; 3]) -> u64, split: impl Fn([u64; 3]) -> u64) {
+fn assert_agrees(
+    ty: (&str, Format),
+    fused: impl Fn([u64; 3]) -> u64,
+    split: impl Fn([u64; 3]) -> u64,
+) {
     let mut differing = 0;
-    for (body, fuses, splits) in [(FUSED, true, false), (SPLIT, false, true), (CONTRACTED, true, true)] {
+    for (body, fuses, splits) in
+        [(FUSED, true, false), (SPLIT, false, true), (CONTRACTED, true, true)]
+    {
         for_draws(ty, body, Denormal::Ieee, |arguments, permitted| {
             let both = [fuses.then(|| fused(arguments)), splits.then(|| split(arguments))];
             let mut expected: Vec<_> = both.into_iter().flatten().collect();
@@ -75,7 +83,10 @@ fn assert_agrees(ty: (&str, Format), fused: impl Fn([u64; 3]) -> u64, split: imp
             differing += expected.len() - 1;
             // No interval holds both a number and a NaN.
             if expected.len() == 1 || !expected.contains(&ty.1.encode(f64::NAN)) {
-                assert!(permitted == expected || (permitted.is_empty() && expected.len() == 2), "{body} on {arguments:x?}");
+                assert!(
+                    permitted == expected || (permitted.is_empty() && expected.len() == 2),
+                    "{body} on {arguments:x?}"
+                );
             }
         });
     }
@@ -90,7 +101,11 @@ fn f32_agrees_with_the_host() {
             u64::from(if result.is_nan() { f32::NAN } else { result }.to_bits())
         }
     };
-    assert_agrees(("float", Format::F32), with(|[a, b, c]| a.mul_add(b, c)), with(|[a, b, c]| a * b + c));
+    assert_agrees(
+        ("float", Format::F32),
+        with(|[a, b, c]| a.mul_add(b, c)),
+        with(|[a, b, c]| a * b + c),
+    );
 }
 
 #[test]
@@ -101,7 +116,11 @@ fn f64_agrees_with_the_host() {
             if result.is_nan() { f64::NAN } else { result }.to_bits()
         }
     };
-    assert_agrees(("double", Format::F64), with(|[a, b, c]| a.mul_add(b, c)), with(|[a, b, c]| a * b + c));
+    assert_agrees(
+        ("double", Format::F64),
+        with(|[a, b, c]| a.mul_add(b, c)),
+        with(|[a, b, c]| a * b + c),
+    );
 }
 
 #[test]
@@ -114,7 +133,8 @@ fn f16_agrees_with_apfloat() {
             if result.is_nan() { 0x7e00 } else { result.to_bits() as u64 }
         }
     };
-    let (fused, split) = (with(|[a, b, c]| a.mul_add(b, c).value), with(|[a, b, c]| ((a * b).value + c).value));
+    let (fused, split) =
+        (with(|[a, b, c]| a.mul_add(b, c).value), with(|[a, b, c]| ((a * b).value + c).value));
     assert_agrees(("half", Format::F16), fused, split);
 }
 
@@ -124,7 +144,8 @@ fn preserve_sign_flushes_inputs_and_may_flush_results() {
     let ty = ("float", Format::F32);
     for_draws(ty, "%r = fmul T %a, %b", Denormal::PreserveSign, |[a, b, _], permitted| {
         let product = flushed(f32::from_bits(a as u32)) * flushed(f32::from_bits(b as u32));
-        let mut expected = [flushed(product), product].map(|value| u64::from(value.to_bits())).to_vec();
+        let mut expected =
+            [flushed(product), product].map(|value| u64::from(value.to_bits())).to_vec();
         expected.dedup();
         assert!(product.is_nan() || permitted == expected, "{a:x} {b:x}");
     });

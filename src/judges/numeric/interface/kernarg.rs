@@ -6,10 +6,10 @@ use super::dispatch::grid_size;
 use super::{Scalar, in_memory};
 use crate::judges::numeric::Subject;
 use crate::judges::numeric::inputs::Input;
-use crate::languages::ir::{Passing, Type};
+use crate::languages::ir::Passing;
 use crate::semantics::Unmodelled;
 use crate::semantics::emulator::{self, Abi, KernelInputs};
-use crate::semantics::interpreter::layout::{FAT_POINTER, align, parts, size};
+use crate::semantics::interpreter::layout::{align, parts, size};
 use crate::semantics::launch::KERNARG_ADDRESS;
 use crate::semantics::memory::{Address, Memory};
 
@@ -35,11 +35,8 @@ impl Kernarg {
         let header = if abi == Abi::Bare { LEGACY_HEADER } else { 0 };
         let (mut end, mut offsets) = (0_u64, Vec::new());
         for parameter in &subject.function.parameters {
-            // llc takes a fat pointer apart before it lays the arguments out.
-            let split = Type::of_members([Type::Pointer(8), Type::Int(32)]);
-            let own = if parameter.ty == FAT_POINTER { &split } else { &parameter.ty };
             let by_reference = in_memory(parameter, Passing::ByRef);
-            let (ty, alignment) = by_reference.unwrap_or((own, align(own)));
+            let (ty, alignment) = by_reference.unwrap_or((&parameter.ty, align(&parameter.ty)));
             let start = end.next_multiple_of(alignment);
             end = start.saturating_add(size(ty));
             if end > MAX_BYTES {
@@ -51,7 +48,7 @@ impl Kernarg {
                 });
             }
             let stored = |offset| by_reference.is_none().then_some(8 * (header + start) + offset);
-            offsets.extend(parts(own)?.iter().map(|part| stored(part.offset)));
+            offsets.extend(parts(&parameter.ty)?.iter().map(|part| stored(part.offset)));
         }
         let implicit = end.next_multiple_of(if abi == Abi::Hsa { 8 } else { 4 });
         Ok(Self {

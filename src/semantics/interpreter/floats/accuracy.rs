@@ -12,7 +12,7 @@ pub(in crate::semantics::interpreter) struct Accuracy {
     pub ignores_denormals: bool,
     /// It is a quotient that may be computed through the divisor's reciprocal.
     pub takes_reciprocal: bool,
-    /// It is a quotient that may be refined by Newton's method, which has no answer at a pole.
+    /// It is a quotient that may be refined by Newton's method, which fails at zero and infinity.
     pub is_iterated: bool,
     /// It is `powi`, which LangRef lets multiply in any order, and then take the reciprocal.
     pub is_repeated_product: bool,
@@ -93,7 +93,7 @@ impl Accuracy {
         }
         let all = || operands.iter().flat_map(|operand| &operand.values);
         let has_pole =
-            all().any(|value| value.is_infinite()) || divisor.is_some_and(Numbers::may_be_zero);
+            all().any(|value| value.is_infinite()) || operands.iter().any(Numbers::may_be_zero);
         if (self.is_iterated && has_pole)
             || (self.is_repeated_product && has_extreme_reciprocal(exact))
         {

@@ -43,7 +43,8 @@ impl Body<'_, '_> {
         match (name, arguments) {
             ("make.buffer.rsrc", _) => return self.make_descriptor(call).map(Some),
             ("s.buffer.load", [descriptor, offset, ..]) => {
-                let operands = vec![self.descriptor_of(descriptor)?, self.buffer_number(offset)?];
+                let descriptor = self.descriptor_of(descriptor)?;
+                let operands = vec![self.uniform(descriptor), self.buffer_number(offset)?];
                 let location = Location::new(Addressing::ScalarBuffer, operands, alignment(result));
                 return self.load_from(&location, result).map(Some);
             }

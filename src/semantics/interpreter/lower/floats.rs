@@ -294,8 +294,8 @@ impl Body<'_, '_> {
             }
             // The reciprocal errs by as much relative to itself, which may be twice the ulps.
             ulps if flags.contains(Flags::ARCP) => Accuracy::within(2.0 * ulps + 0.5),
-            // The host has no wider format in which to work out that one rounding.
-            ulps if is_root && format == Format::F64 => Accuracy::within(ulps + 1.0),
+            // OpenCL's two ulps for `rsqrt`, and one for the host, which has no wider format.
+            ulps if is_root && format == Format::F64 => Accuracy::within(ulps.max(3.0)),
             _ => return Ok(self.rounded(forms, format, with)),
         };
         let outcome = Outcome::Approximate(format, Accuracy { takes_reciprocal: true, ..accuracy });
