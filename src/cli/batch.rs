@@ -2,9 +2,8 @@
 
 use super::Exit;
 use super::output::Output;
-use crate::model::Shard;
-use crate::reports::print_error;
-use crate::workflows::batch::{Batch, Completed, Part, says_good_or_bad};
+use crate::model::{Obstacle, Report, Shard};
+use crate::workflows::batch::{Batch, Part, says_good_or_bad};
 use crate::workflows::{Error, Workbench};
 
 #[derive(clap::Args)]
@@ -25,7 +24,7 @@ pub(super) struct BatchFlags {
 }
 
 impl BatchFlags {
-    pub fn batch(&self) -> Batch {
+    fn batch(&self) -> Batch {
         let unsharded = if self.failed { Part::FailedLastTime } else { Part::All };
         Batch {
             part: self.shard.map_or(unsharded, Part::Shard),
@@ -33,29 +32,25 @@ impl BatchFlags {
         }
     }
 
-    /// With `--bisect`, a toolchain that is missing or broken is a commit to skip.
-    pub fn skip_if_unusable(&self, error: Error) -> Result<Exit, Error> {
-        if !self.bisect || !matches!(error, Error::Toolchain(_)) {
-            return Err(error);
-        }
-        print_error(&format!("{error}\n"));
-        Ok(Exit::NotApplicable)
-    }
-
-    pub fn conclude(
+    /// Performs `workflow` with the workbench, and delivers its report.
+    pub async fn conclude(
         &self,
-        bench: &Workbench,
-        completed: Completed,
+        bench: Result<Workbench, Error>,
         output: &Output,
+        workflow: impl AsyncFnOnce(&Workbench, &Batch) -> Result<Report, Error>,
     ) -> Result<Exit, Error> {
-        let Completed { mut report, was_interrupted } = completed;
-        if let Some(shard) = &mut report.shard {
-            shard.strict = output.is_strict();
+        let bench = match bench {
+            // A toolchain that is missing or broken is a commit to skip.
+            Err(error @ Error::Toolchain(_)) if self.bisect => {
+                return output.deliver(Report::stopped(Obstacle::NotApplicable(error.to_string())));
+            }
+            bench => bench?,
+        };
+        let mut report = workflow(&bench, &self.batch()).await?;
+        if self.bisect && !says_good_or_bad(&bench, &report.results) {
+            let reason = "this llc cannot read the input, lacks a chip, or gets no verdict";
+            report.obstacle.get_or_insert(Obstacle::NotApplicable(reason.to_owned()));
         }
-        Ok(match output.deliver(&report)? {
-            _ if was_interrupted => Exit::Interrupted,
-            _ if self.bisect && !says_good_or_bad(bench, &report.results) => Exit::NotApplicable,
-            exit => exit,
-        })
+        output.deliver(report)
     }
 }

@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use super::Exit;
 use super::flags::{Execution, MlirFlags, Names, SearchFlags, SelectionFlags};
-use super::output::Files;
+use super::output::Reports;
 use crate::model::Check;
-use crate::reports::{comparison, print};
+use crate::reports::comparison;
 use crate::workflows::diff::diff;
 use crate::workflows::interrupt::Interrupt;
 use crate::workflows::{Error, Request, Selection};
@@ -30,29 +30,29 @@ pub(super) struct Arguments {
     #[command(flatten)]
     execution: Execution,
     #[command(flatten)]
-    files: Files,
+    reports: Reports,
 }
 
 pub(super) async fn run(arguments: Arguments, interrupt: &Interrupt) -> Result<Exit, Error> {
-    let Arguments { llc, checks, execution, files, .. } = arguments;
-    let [old, new] = &llc[..] else {
-        return Err(Error::Request("diff compares two toolchains; give --llc twice".to_owned()));
-    };
+    let Arguments { llc, checks, execution, reports, .. } = arguments;
     let request = Request {
         names: arguments.names.names,
         selection: Selection { checks, ..arguments.selection.into() },
         search: arguments.search.into(),
         mlir: arguments.mlir.into(),
     };
-    files.prepare()?;
-    let setup = execution.setup(interrupt);
-    let (old, new) = (setup.workbench(Some(old)).await?, setup.workbench(Some(new)).await?);
-    let (report, compared) = diff(&old, &new, request).await?;
-    files.write(&report, false)?;
-    print(&comparison::render(&compared, &old.toolchain().info(), &report))?;
-    Ok(match (compared.worse.is_empty() && compared.forms.is_empty(), compared.compared) {
-        (false, _) => Exit::CheckFailed,
-        (true, 0) => Exit::Unusable,
-        (true, _) => Exit::AsExpected,
-    })
+    let inputs = [&request.names[..], &llc].concat();
+    let command = async {
+        let [old, new] = &llc[..] else {
+            return Err(Error::Request(
+                "diff compares two toolchains; give --llc twice".to_owned(),
+            ));
+        };
+        let setup = execution.setup(interrupt);
+        let (old, new) = (setup.workbench(Some(old)).await?, setup.workbench(Some(new)).await?);
+        let (report, compared) = diff(&old, &new, request).await?;
+        let old = old.toolchain().info();
+        reports.deliver(report, |report| comparison::render(&compared, &old, report))
+    };
+    reports.attend(&inputs, interrupt, command).await
 }

@@ -37,8 +37,8 @@ pub(super) struct SelectionFlags {
     /// Instruction selectors [default: both]
     #[arg(long, value_name = "SELECTORS", value_delimiter = ',')]
     isel: Vec<Selector>,
-    /// Only these functions
-    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
+    /// Only these functions. A comma within a name is written `\,`
+    #[arg(long, value_name = "NAMES")]
     function: Vec<String>,
 }
 
@@ -48,10 +48,27 @@ impl From<SelectionFlags> for Selection {
             targets: flags.target,
             denormals: flags.denormal,
             selectors: flags.isel,
-            functions: flags.function,
+            functions: flags.function.iter().flat_map(|list| names_in(list)).collect(),
             ..Self::default()
         }
     }
+}
+
+/// Splits at commas. A backslash before a comma or another backslash takes that literally.
+fn names_in(list: &str) -> Vec<String> {
+    let (mut names, mut name) = (Vec::new(), String::new());
+    let mut characters = list.chars().peekable();
+    while let Some(character) = characters.next() {
+        match character {
+            ',' => names.push(std::mem::take(&mut name)),
+            '\\' => {
+                name.push(characters.next_if(|next| matches!(next, ',' | '\\')).unwrap_or('\\'))
+            }
+            _ => name.push(character),
+        }
+    }
+    names.push(name);
+    names
 }
 
 #[derive(clap::Args)]

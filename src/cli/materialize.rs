@@ -7,7 +7,7 @@ use super::Exit;
 use super::flags::parse_seconds;
 use crate::languages::mlir;
 use crate::languages::mlir::Choice;
-use crate::reports::{print, print_error};
+use crate::reports::{print_error, print_verbatim};
 use crate::support::files::read_text;
 use crate::tools::mlir::{LoweringError, Tools};
 use crate::workflows::Error;
@@ -36,7 +36,7 @@ pub(super) async fn run(arguments: Arguments) -> Result<Exit, Error> {
                 .notes
                 .iter()
                 .for_each(|note| print_error(&format!("{file}: note: {note}\n")));
-            print(&materialized.text)?;
+            print_verbatim(&materialized.text)?;
             Ok(Exit::AsExpected)
         }
         Err(LoweringError::Refused(message)) => {
@@ -55,6 +55,6 @@ pub(super) struct GenerateArguments {
 }
 
 pub(super) fn generate(arguments: &GenerateArguments) -> Result<Exit, Error> {
-    print(&mlir::generate(arguments.seed, ""))?;
+    print_verbatim(&mlir::generate(arguments.seed, ""))?;
     Ok(Exit::AsExpected)
 }

@@ -14,6 +14,7 @@ mod lint;
 mod materialize;
 mod output;
 mod report;
+mod report_files;
 mod run;
 mod signals;
 mod triage;
@@ -23,11 +24,11 @@ mod verify;
 use std::ffi::OsString;
 use std::path::Path;
 use std::process::ExitCode;
-use std::time::Duration;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::reports::{print, print_error};
+use crate::model::Conclusion;
+use crate::reports::{print_error, print_verbatim};
 use crate::support::text::lossy;
 use crate::workflows::Error;
 use crate::workflows::interrupt::Interrupt;
@@ -96,6 +97,20 @@ enum Exit {
     Interrupted = 130,
 }
 
+impl From<Conclusion> for Exit {
+    fn from(conclusion: Conclusion) -> Self {
+        match conclusion {
+            Conclusion::Ok => Self::AsExpected,
+            Conclusion::Failed => Self::CheckFailed,
+            Conclusion::NothingChecked | Conclusion::Incomplete | Conclusion::Error => {
+                Self::Unusable
+            }
+            Conclusion::NotApplicable => Self::NotApplicable,
+            Conclusion::Interrupted => Self::Interrupted,
+        }
+    }
+}
+
 /// Runs the `gfxcheck` program on this process's arguments.
 pub fn main() -> ExitCode {
     let arguments: Vec<_> = std::env::args_os().collect();
@@ -110,7 +125,13 @@ pub fn main() -> ExitCode {
         [_, command, rest @ ..] if command == "filecheck" => return filecheck::run(rest),
         _ => {}
     }
-    let exit = execute(Cli::parse_from(arguments).command).unwrap_or_else(|error| {
+    let cli = Cli::try_parse_from(&arguments).unwrap_or_else(|error| {
+        if error.use_stderr() {
+            report_files::replace_those_among(&arguments, error.to_string());
+        }
+        error.exit()
+    });
+    let exit = execute(cli.command).unwrap_or_else(|error| {
         print_error(&format!("{error}\n"));
         if matches!(error, Error::Interrupted) { Exit::Interrupted } else { Exit::Unusable }
     });
@@ -125,7 +146,7 @@ fn execute(command: Command) -> Result<Exit, Error> {
         interrupt.guard(dispatch(command, &interrupt)).await?
     });
     // Jobs end their processes and remove their folders as they are dropped here.
-    runtime.shutdown_timeout(Duration::from_secs(3));
+    runtime.shutdown_timeout(signals::GRACE);
     exit
 }
 
@@ -140,7 +161,7 @@ async fn dispatch(command: Command, interrupt: &Interrupt) -> Result<Exit, Error
         Command::Diff(arguments) => diff::run(arguments, interrupt).await,
         Command::Triage(arguments) => triage::run(arguments, interrupt).await,
         Command::SameFailure(arguments) => triage::same_failure(arguments).await,
-        Command::Report(arguments) => report::run(arguments),
+        Command::Report(arguments) => report::run(arguments, interrupt).await,
         Command::Cache(arguments) => cache::run(&arguments),
         Command::Completions { shell } => completions(shell),
         Command::Doctor(arguments) => doctor::run(arguments).await,
@@ -154,6 +175,6 @@ async fn dispatch(command: Command, interrupt: &Interrupt) -> Result<Exit, Error
 fn completions(shell: clap_complete::Shell) -> Result<Exit, Error> {
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut Cli::command(), "gfxcheck", &mut script);
-    print(&lossy(&script))?;
+    print_verbatim(&lossy(&script))?;
     Ok(Exit::AsExpected)
 }

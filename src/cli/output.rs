@@ -1,66 +1,76 @@
-//! Where results go, and the exit code that they come to.
+//! Where results go. Every way in which a command with reports can end passes through here.
 
-use std::collections::HashSet;
 use std::path::PathBuf;
 
-use super::Exit;
-use crate::model::{Conclusion, Report};
-use crate::reports::terminal::View;
-use crate::reports::{ci, html, json, markdown, print, terminal};
-use crate::support::error::FileError;
-use crate::support::files::{ensure_writable, write_atomically};
+use super::{Exit, report_files};
+use crate::model::{Gates, Obstacle, Report};
+use crate::reports::terminal::{self, View};
+use crate::reports::{github, print, print_verbatim};
 use crate::workflows::Error;
+use crate::workflows::interrupt::Interrupt;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Output")]
-pub(super) struct Files {
-    /// Write the results as JSON
-    #[arg(long, value_name = "FILE")]
-    json: Option<PathBuf>,
-    /// Write a self-contained page with a heat map
-    #[arg(long, value_name = "FILE")]
-    html: Option<PathBuf>,
-    /// Write JUnit XML
-    #[arg(long, value_name = "FILE")]
-    junit: Option<PathBuf>,
-    /// Write a summary in Markdown
-    #[arg(long, value_name = "FILE")]
-    markdown: Option<PathBuf>,
+pub(super) struct Reports {
+    /// Fail if fewer of the results than this get a verdict
+    #[arg(long, value_name = "PERCENT", value_parser = parse_percent)]
+    min_decided: Option<f64>,
+    #[command(flatten)]
+    files: report_files::Flags,
+    /// Also print failures as annotations for GitHub Actions
+    #[arg(long)]
+    github: bool,
 }
 
-impl Files {
-    /// Refuses an unwritable path before the work starts.
-    pub fn prepare(&self) -> Result<(), FileError> {
-        let mut seen = HashSet::new();
-        [&self.json, &self.html, &self.junit, &self.markdown].into_iter().flatten().try_for_each(
-            |path| {
-                let is_stream = path.metadata().is_ok_and(|file| !file.is_file());
-                if !seen.insert(std::path::absolute(path).ok()) && !is_stream {
-                    return Err(FileError::new(path, "two reports would be written to this file"));
-                }
-                ensure_writable(path)
-            },
-        )
-    }
+fn parse_percent(text: &str) -> Result<f64, &'static str> {
+    let percent = text.trim_end_matches('%').parse().ok();
+    percent.filter(|percent| (0.0..=100.0).contains(percent)).ok_or("expected 0 to 100")
+}
 
-    pub fn write(&self, report: &Report, strict: bool) -> Result<(), FileError> {
-        write(self.json.as_ref(), || json::render(report))?;
-        write(self.html.as_ref(), || html::render(report, strict))?;
-        write(self.junit.as_ref(), || ci::junit(report, strict))?;
-        write(self.markdown.as_ref(), || {
-            Ok::<_, std::convert::Infallible>(markdown::summary(report, strict))
+impl Reports {
+    /// Runs a command that ends by calling `deliver`. If it does not get there, each report says
+    /// why. `inputs` are the files that the command line names.
+    pub async fn attend(
+        &self,
+        inputs: &[PathBuf],
+        interrupt: &Interrupt,
+        command: impl Future<Output = Result<Exit, Error>>,
+    ) -> Result<Exit, Error> {
+        let files = self.files.files();
+        let claim = files.claim(inputs).map_err(Error::from);
+        let is_claimed = claim.is_ok();
+        let ending = interrupt.guard(async { claim.map(|()| command)?.await }).await.flatten();
+        ending.inspect_err(|error| {
+            let report = Report::stopped(match error {
+                Error::Interrupted => Obstacle::Interrupted,
+                _ => Obstacle::Error(error.to_string()),
+            });
+            files.write_where(&report, |_| is_claimed);
+            let _error_is_printed_anyway = self.annotate(&report);
         })
     }
+
+    pub fn deliver(
+        &self,
+        mut report: Report,
+        for_terminal: impl FnOnce(&Report) -> String,
+    ) -> Result<Exit, Error> {
+        report.gates = report.gates.and(Gates { strict: false, min_decided: self.min_decided });
+        self.files.files().write(&report)?;
+        self.annotate(&report)?;
+        print(&for_terminal(&report))?;
+        Ok(report.verdict().conclusion().into())
+    }
+
+    fn annotate(&self, report: &Report) -> Result<(), Error> {
+        if self.github {
+            print_verbatim(&github::annotations(report))?;
+        }
+        Ok(())
+    }
 }
 
-fn write<E: std::error::Error>(
-    path: Option<&PathBuf>,
-    render: impl FnOnce() -> Result<String, E>,
-) -> Result<(), FileError> {
-    let Some(path) = path else { return Ok(()) };
-    write_atomically(path, render().map_err(|error| FileError::new(path, error))?.as_bytes())
-}
-
+/// For the commands that show results as they are, and not against others.
 #[derive(clap::Args)]
 #[command(next_help_heading = "Output")]
 pub(super) struct Output {
@@ -74,38 +84,13 @@ pub(super) struct Output {
     #[arg(long)]
     strict: bool,
     #[command(flatten)]
-    files: Files,
-    /// Also print failures as annotations for GitHub Actions
-    #[arg(long)]
-    github: bool,
+    pub reports: Reports,
 }
 
 impl Output {
-    pub fn prepare(&self) -> Result<(), FileError> {
-        self.files.prepare()
-    }
-
-    pub fn is_strict(&self) -> bool {
-        self.strict
-    }
-
-    pub fn make_strict(&mut self) {
-        self.strict = true;
-    }
-
-    pub fn deliver(&self, report: &Report) -> Result<Exit, Error> {
-        self.files.write(report, self.strict)?;
-        if self.github {
-            print(&ci::github_annotations(report))?;
-        }
-        let view = View { table: self.table, verbose: self.verbose, strict: self.strict };
-        print(&terminal::render(report, view))?;
-        Ok(match report.conclusion(self.strict) {
-            Conclusion::AsExpected => Exit::AsExpected,
-            Conclusion::Failed => Exit::CheckFailed,
-            // Other shards may have had all that can be checked. `report` judges the whole.
-            Conclusion::NothingChecked if report.shard.is_some() => Exit::AsExpected,
-            Conclusion::NothingChecked | Conclusion::Incomplete => Exit::Unusable,
-        })
+    pub fn deliver(&self, mut report: Report) -> Result<Exit, Error> {
+        report.gates.strict |= self.strict;
+        let view = View { table: self.table, verbose: self.verbose };
+        self.reports.deliver(report, |report| terminal::render(report, view))
     }
 }

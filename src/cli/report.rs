@@ -5,7 +5,9 @@ use std::path::PathBuf;
 use super::Exit;
 use super::output::Output;
 use crate::reports::json;
+use crate::tools::blocking::off_workers;
 use crate::workflows::Error;
+use crate::workflows::interrupt::Interrupt;
 use crate::workflows::merge::merge;
 
 #[derive(clap::Args)]
@@ -17,15 +19,12 @@ pub(super) struct Arguments {
     output: Output,
 }
 
-pub(super) fn run(mut arguments: Arguments) -> Result<Exit, Error> {
-    arguments.output.prepare()?;
-    let reports: Vec<_> = arguments
-        .results
-        .iter()
-        .map(|path| Ok((path.as_path(), json::read(path)?)))
-        .collect::<Result<_, Error>>()?;
-    if reports.iter().any(|(_, report)| report.shard.as_ref().is_some_and(|shard| shard.strict)) {
-        arguments.output.make_strict();
-    }
-    arguments.output.deliver(&merge(reports)?)
+pub(super) async fn run(arguments: Arguments, interrupt: &Interrupt) -> Result<Exit, Error> {
+    let Arguments { results, output } = arguments;
+    let paths = results.clone();
+    let merged = off_workers(move |_| {
+        let reports = paths.iter().map(|path| Ok((path.as_path(), json::read(path)?)));
+        reports.collect::<Result<_, _>>().and_then(merge)
+    });
+    output.reports.attend(&results, interrupt, async { output.deliver(merged.await?) }).await
 }

@@ -42,11 +42,11 @@ pub(super) async fn run(arguments: Arguments, interrupt: &Interrupt) -> Result<E
         search: arguments.search.into(),
         mlir: arguments.mlir.into(),
     };
-    output.prepare()?;
-    let bench = match execution.setup(interrupt).workbench(llc.path()).await {
-        Ok(bench) => bench,
-        Err(error) => return batch.skip_if_unusable(error),
+    let inputs = [&request.names[..], llc.path().map(Into::into).as_slice()].concat();
+    let command = async {
+        let bench = execution.setup(interrupt).workbench(llc.path()).await;
+        let run = async |bench: &_, batch: &_| workflows::run::run(bench, &request, batch).await;
+        batch.conclude(bench, &output, run).await
     };
-    let completed = workflows::run::run(&bench, &request, &batch.batch()).await?;
-    batch.conclude(&bench, completed, &output)
+    output.reports.attend(&inputs, interrupt, command).await
 }

@@ -1,10 +1,15 @@
 //! Turns Ctrl-C, SIGTERM and a closed terminal into an interrupt.
 
 use std::io;
+use std::time::Duration;
 
 use tokio::signal::unix::{SignalKind, signal};
 
+use super::Exit;
 use crate::workflows::interrupt::Interrupt;
+
+/// How long work that does not notice an interrupt, such as a read from a pipe, may go on.
+pub(super) const GRACE: Duration = Duration::from_millis(500);
 
 pub(super) fn listen() -> io::Result<Interrupt> {
     let interrupt = Interrupt::default();
@@ -13,6 +18,10 @@ pub(super) fn listen() -> io::Result<Interrupt> {
         tokio::spawn(async move {
             while signals.recv().await.is_some() {
                 interrupt.raise();
+                tokio::time::sleep(GRACE).await;
+                if !interrupt.was_heeded() {
+                    std::process::exit(Exit::Interrupted as i32);
+                }
             }
         });
     }

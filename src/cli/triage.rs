@@ -40,7 +40,7 @@ pub(super) async fn run(arguments: Arguments, interrupt: &Interrupt) -> Result<E
     if !file.is_file() {
         return Err(FileError::new(&file, "triage needs one file").into());
     }
-    bundle::ensure_free(&out)?;
+    bundle::ensure_free(&out, &file)?;
     let (selection, search) = (selection.into(), search.into());
     let request = Request { names: vec![file], selection, search, ..Request::default() };
     let lineup = Lineup::of(llc.iter().filter(|llc| !llc.is_empty()).map(Path::new)).await?;

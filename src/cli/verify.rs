@@ -51,11 +51,13 @@ pub(super) async fn run(arguments: Arguments, interrupt: &Interrupt) -> Result<E
         search: Search { replay: arguments.inputs, ..arguments.search.into() },
         ..Request::default()
     };
-    output.prepare()?;
-    let bench = match execution.setup(interrupt).workbench(llc.path()).await {
-        Ok(bench) => bench,
-        Err(error) => return batch.skip_if_unusable(error),
+    let inputs =
+        [&request.names[..], asm.as_slice(), llc.path().map(Into::into).as_slice()].concat();
+    let command = async {
+        let bench = execution.setup(interrupt).workbench(llc.path()).await;
+        let verify =
+            async |bench: &_, batch: &_| verify(bench, request, asm.as_deref(), batch).await;
+        batch.conclude(bench, &output, verify).await
     };
-    let completed = verify(&bench, request, asm.as_deref(), &batch.batch()).await?;
-    batch.conclude(&bench, completed, &output)
+    output.reports.attend(&inputs, interrupt, command).await
 }

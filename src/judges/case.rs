@@ -41,8 +41,8 @@ impl CaseInCell<'_> {
         self.despite_listed_crash(shape::judge(self, forms))
     }
 
-    pub fn judge_golden(&self, golden: &Golden, emitted: &Emitted) -> Outcome {
-        self.despite_listed_crash(golden.judge(emitted.code(), self.cell, self.llvm_major))
+    pub fn judge_golden(&self, golden: &Golden, source: &str, emitted: &Emitted) -> Outcome {
+        self.despite_listed_crash(golden.judge(source, emitted.code(), self.cell, self.llvm_major))
     }
 
     pub fn judge_values(

@@ -7,4 +7,6 @@ pub(crate) mod ir;
 pub(crate) mod lit;
 pub(crate) mod mir;
 pub(crate) mod mlir;
+pub(crate) mod retarget;
 pub(crate) mod source;
+pub(crate) mod unnamed;

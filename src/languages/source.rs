@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use super::ir::{FunctionText, Outline};
 use super::mir;
+use super::unnamed::with_numbers_as_names;
 use crate::model::Cell;
 use crate::support::text::static_regex;
 
@@ -120,6 +121,9 @@ impl Source {
         }
         text.push_str(&self.text[copied..]);
         match self.kind {
+            SourceKind::Ir if self.functions.iter().any(SourceFunction::is_numbered) => {
+                with_numbers_as_names(&text).into_owned()
+            }
             SourceKind::Ir => text,
             SourceKind::Mir => {
                 text.replace("\nbody:", &format!("\n{}\nbody:", cell.mir_mode_line()))

@@ -11,7 +11,7 @@ use super::Tally;
 #[derive(Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum ChangeKind {
-    /// Registers, encodings, waits or order.
+    /// Spelling, the choice of registers, or the order of independent instructions.
     #[strum(to_string = "cosmetic")]
     Cosmetic,
     #[strum(to_string = "other instructions changed")]

@@ -17,6 +17,25 @@ pub(crate) fn generation(mcpu: &str) -> Option<u32> {
     }
 }
 
+/// The name by which listings call the chip (AMDGPUUsage, "Processors").
+pub(crate) fn canonical_name(mcpu: &str) -> &str {
+    match mcpu {
+        "tahiti" | "generic" => "gfx600",
+        "pitcairn" | "verde" => "gfx601",
+        "hainan" | "oland" => "gfx602",
+        "kaveri" | "generic-hsa" => "gfx700",
+        "hawaii" => "gfx701",
+        "kabini" | "mullins" => "gfx703",
+        "bonaire" => "gfx704",
+        "carrizo" => "gfx801",
+        "iceland" | "tonga" => "gfx802",
+        "fiji" | "polaris10" | "polaris11" => "gfx803",
+        "tongapro" => "gfx805",
+        "stoney" => "gfx810",
+        _ => mcpu,
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::generation;

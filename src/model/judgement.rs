@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Change, Form, Forms, Outcome, PartialCell, Shape, Skip, Status};
+use super::{Change, Form, Forms, Outcome, PartialCell, Shape, SinceBaseline, Skip, Status, Trend};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[derive(Serialize, Deserialize, strum::Display)]
@@ -63,8 +63,6 @@ pub(crate) enum Note {
     OnGenericCode(Skip),
     /// The outcome is that of an earlier RUN line, whose file this one reads.
     FromEarlierLine,
-    /// The function has this attribute, which overrides the cell.
-    OwnAttribute(&'static str),
 }
 
 /// What reports show beside an outcome.
@@ -72,9 +70,13 @@ pub(crate) enum Note {
 pub(crate) struct Exhibits {
     pub source: Option<Arc<str>>,
     pub assembly: Option<Arc<str>>,
+    /// What llc states about the function outside its code. It is not stored.
+    pub configuration: Option<Arc<str>>,
     /// The line of the case's rule that applies in this cell.
     pub rule: Option<String>,
     pub forms: Option<FormsShown>,
+    /// The function's own attributes that were rewritten, so that it is compiled for the cell.
+    pub rewritten: Vec<String>,
     /// The llc command or the RUN line that was judged.
     pub ran: Option<String>,
     /// A shell command that repeats the check.
@@ -94,14 +96,6 @@ impl From<&Forms> for FormsShown {
     }
 }
 
-/// What is different from the same check with the older toolchain.
-#[derive(Clone, Debug)]
-pub(crate) struct SinceBaseline {
-    /// The older status, if it was another.
-    pub previous: Option<Status>,
-    pub change: Option<Change>,
-}
-
 impl Judgement {
     pub fn new(subject: Subject, outcome: Outcome, exhibits: Exhibits) -> Self {
         Self { subject, outcome, notes: Vec::new(), exhibits, since_baseline: None }
@@ -111,14 +105,21 @@ impl Judgement {
         self.outcome.status()
     }
 
+    /// Only from `diff`.
+    pub fn trend(&self) -> Option<Trend> {
+        self.since_baseline.as_ref().map(|since| since.trend)
+    }
+
+    /// Whether it got a verdict. In `diff`, that takes one from both toolchains.
+    pub fn is_decided(&self) -> bool {
+        self.status().was_checked() && self.trend().is_none_or(Trend::is_compared)
+    }
+
     /// The outcome in words, with its notes. A plain pass has none.
     pub fn message(&self) -> String {
         self.notes.iter().fold(self.outcome.to_string(), |message, note| match note {
             Note::OnGenericCode(warning) => format!("{warning}\n{message}"),
             Note::FromEarlierLine => format!("a line whose file it reads failed: {message}"),
-            Note::OwnAttribute(attribute) => {
-                format!("{message}\nthe function's own {attribute} attribute overrides the cell")
-            }
         })
     }
 
@@ -150,6 +151,11 @@ impl Subject {
         }
     }
 
+    /// The file, behind its suite if it has one.
+    pub fn path(&self) -> String {
+        self.suite.as_ref().map_or(self.file.clone(), |suite| format!("{suite}/{}", self.file))
+    }
+
     /// The suite, or else the file: what reports group results under.
     pub fn group(&self) -> &str {
         self.suite.as_ref().unwrap_or(&self.file)
@@ -159,10 +165,7 @@ impl Subject {
 /// What was checked, without the cell.
 impl fmt::Display for Subject {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        if let Some(suite) = &self.suite {
-            write!(f, "{suite}/")?;
-        }
-        f.write_str(&self.file)?;
+        f.write_str(&self.path())?;
         if let Some(line) = self.line {
             write!(f, ":{line}")?;
         }

@@ -13,18 +13,20 @@ mod outcome;
 mod report;
 pub(crate) mod suite;
 mod target;
+mod trend;
+mod verdict;
 
 pub(crate) use breakdown::{BadOutput, Breakdown, Diagnosis, Exit, MAX_OUTPUT_BYTES};
 pub(crate) use cancellation::Cancellation;
 pub(crate) use cell::{Cell, PartialCell, Selector};
 pub(crate) use change::{Change, ChangeKind};
-pub(crate) use chip::generation;
+pub(crate) use chip::{canonical_name, generation};
 pub(crate) use denormal::{Denormal, Flushing};
 pub(crate) use form::{FAST_MATH_FLAGS, Form, Forms, Found, Item, Shape, Tally};
-pub(crate) use judgement::{
-    Check, Exhibits, FormsShown, Judgement, Note, Scope, SinceBaseline, Subject,
-};
+pub(crate) use judgement::{Check, Exhibits, FormsShown, Judgement, Note, Scope, Subject};
 pub(crate) use numeric::{Bits, DEFAULT_SAMPLES, NumericPass, Search, Witness, WrongValue};
 pub(crate) use outcome::{Excuse, Failure, Outcome, Recorded, Skip, Status};
-pub(crate) use report::{Conclusion, Report, Shard, ShardRecord, ToolchainInfo, Version};
+pub(crate) use report::{Report, Shard, ShardRecord, ToolchainInfo, Version};
 pub(crate) use target::{Fact, Target, Targets};
+pub(crate) use trend::{SinceBaseline, Trend};
+pub(crate) use verdict::{Conclusion, Gates, Obstacle, Verdict};

@@ -37,6 +37,11 @@ impl Status {
         self >= Self::Error
     }
 
+    /// That a failure is still listed says nothing about the compiler.
+    pub fn of_compiler(self) -> Self {
+        if self == Self::Fixed { Self::Pass } else { self }
+    }
+
     pub fn was_checked(self) -> bool {
         !matches!(self, Self::Skipped | Self::Unverified)
     }

@@ -1,4 +1,4 @@
-//! All results of one run, and what they come to.
+//! All results of one run.
 
 use std::fmt;
 use std::path::PathBuf;
@@ -6,28 +6,23 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Judgement, Status};
+use super::{Gates, Judgement, Obstacle};
 
 const MAX_SHARDS: usize = 10_000;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Report {
     pub toolchain: ToolchainInfo,
     /// The run was stopped, so some results are missing.
     pub incomplete: bool,
+    pub obstacle: Option<Obstacle>,
+    pub gates: Gates,
     /// From `diff`: the older toolchain.
     pub baseline: Option<ToolchainInfo>,
     pub shard: Option<ShardRecord>,
+    /// The files, folders and suites that were named, but of which the selection left nothing.
+    pub unselected: Vec<String>,
     pub results: Vec<Judgement>,
-}
-
-/// What a whole run comes to.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Conclusion {
-    AsExpected,
-    Failed,
-    NothingChecked,
-    Incomplete,
 }
 
 impl Report {
@@ -39,22 +34,12 @@ impl Report {
     }
 
     pub fn new(toolchain: ToolchainInfo, results: Vec<Judgement>) -> Self {
-        Self { toolchain, incomplete: false, baseline: None, shard: None, results }
+        Self { toolchain, results, ..Self::default() }
     }
 
-    pub fn conclusion(&self, strict: bool) -> Conclusion {
-        let any = |test: fn(Status) -> bool| self.results.iter().map(Judgement::status).any(test);
-        if any(Status::is_failure) {
-            Conclusion::Failed
-        } else if self.incomplete {
-            Conclusion::Incomplete
-        } else if strict && any(|status| status != Status::Pass) {
-            Conclusion::Failed
-        } else if any(Status::was_checked) {
-            Conclusion::AsExpected
-        } else {
-            Conclusion::NothingChecked
-        }
+    /// For a run that has no results to show.
+    pub fn stopped(obstacle: Obstacle) -> Self {
+        Self { incomplete: true, obstacle: Some(obstacle), ..Self::default() }
     }
 }
 
@@ -72,8 +57,8 @@ impl fmt::Display for Version {
     }
 }
 
-/// The llc that results came from.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+/// The llc that results came from. It is empty for a run that ended without any.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct ToolchainInfo {
     pub llc: PathBuf,
     pub version: String,

@@ -7,7 +7,8 @@ use indexmap::IndexSet;
 use super::BOLD;
 use super::failures::clipped;
 use super::style::diff_lines;
-use crate::model::{ChangeKind, Judgement, Report, ToolchainInfo};
+use super::terminal::conclusion;
+use crate::model::{ChangeKind, Judgement, Report, ToolchainInfo, Trend};
 use crate::support::text::{abridged, counted};
 use crate::workflows::diff::{Comparison, Groups};
 
@@ -17,7 +18,7 @@ pub(crate) fn render(comparison: &Comparison, old: &ToolchainInfo, new: &Report)
         ("Verdicts that got worse", &comparison.worse),
         ("Changed forms", &comparison.forms),
         ("Other changed verdicts", &comparison.other_verdicts),
-        ("Not compared, since neither llc gave code", &comparison.broken_in_both),
+        ("Not compared, since the older llc gave no code", &comparison.without_code),
     ];
     for (heading, groups) in sections.into_iter().filter(|(_, groups)| !groups.is_empty()) {
         let _ = writeln!(
@@ -27,6 +28,7 @@ pub(crate) fn render(comparison: &Comparison, old: &ToolchainInfo, new: &Report)
             section(groups, &new.results)
         );
     }
+    let compared = new.results.iter().filter_map(Judgement::trend);
     let total = |groups: &Groups| groups.values().map(Vec::len).sum::<usize>();
     let lesser = |kind| comparison.lesser_changes.get(&kind).unwrap_or(&0);
     let _ = writeln!(
@@ -34,14 +36,14 @@ pub(crate) fn render(comparison: &Comparison, old: &ToolchainInfo, new: &Report)
         "{} compared: {} worse, {} otherwise changed\n\
          functions, in each cell: {} with changed forms, \
          {} with other instructions changed, {} cosmetic",
-        counted(comparison.compared, "result"),
+        counted(compared.filter(|trend| Trend::is_compared(*trend)).count(), "result"),
         total(&comparison.worse),
         total(&comparison.other_verdicts),
         total(&comparison.forms),
         lesser(ChangeKind::Instructions),
         lesser(ChangeKind::Cosmetic),
     );
-    text
+    text + &conclusion(new)
 }
 
 fn section(groups: &Groups, results: &[Judgement]) -> String {

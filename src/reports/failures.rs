@@ -6,8 +6,8 @@ use indexmap::IndexMap;
 
 use super::style::diff_lines;
 use super::{BOLD, DIM, status_style};
-use crate::model::{Judgement, Subject};
-use crate::support::text::{abridged, counted};
+use crate::model::{ChangeKind, Judgement, Report, Status, Subject, Trend};
+use crate::support::text::{abridged, counted, join};
 
 const CELLS_NAMED: usize = 6;
 /// For the message and the diff. `--json` has all lines.
@@ -17,49 +17,94 @@ pub(super) fn render<'r>(failures: impl Iterator<Item = &'r Judgement>) -> Strin
     grouped(failures).iter().map(|group| render_group(group)).collect()
 }
 
-pub(super) fn grouped<'r>(
-    failures: impl Iterator<Item = &'r Judgement>,
-) -> Vec<Vec<&'r Judgement>> {
+fn grouped<'r>(failures: impl Iterator<Item = &'r Judgement>) -> Vec<Vec<&'r Judgement>> {
     let mut groups = IndexMap::<_, Vec<_>>::new();
     for result in failures {
         let Subject { suite, file, scope, check, .. } = &result.subject;
-        let key = (suite, file, scope, check, result.status(), result.message());
+        let key = (suite, file, scope, check, result.status(), explanation(result));
         groups.entry(key).or_default().push(result);
     }
     groups.into_values().collect()
 }
 
+/// The groups of results that fail the run, for a report that has room for only some.
+pub(super) fn most_important_first(report: &Report) -> Vec<Vec<&Judgement>> {
+    let mut groups = grouped(report.results.iter().filter(|result| report.is_blocking(result)));
+    groups.sort_by_key(|group| Concern::of(group[0]));
+    groups
+}
+
+/// From the most important to the least.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Concern {
+    WrongValue,
+    NoCode,
+    ChangedForms,
+    OtherFailure,
+    Cosmetic,
+    NoFailure,
+}
+
+impl Concern {
+    fn of(result: &Judgement) -> Self {
+        match (result.status(), result.change().map(|change| change.kind)) {
+            (Status::Fail, _) if result.outcome.wrong_value().is_some() => Self::WrongValue,
+            (status, _) if status.is_breakdown() => Self::NoCode,
+            (_, Some(ChangeKind::Forms)) => Self::ChangedForms,
+            (Status::Fail, Some(ChangeKind::Cosmetic)) => Self::Cosmetic,
+            (Status::Fail, _) => Self::OtherFailure,
+            _ => Self::NoFailure,
+        }
+    }
+}
+
+/// One word for what is wrong. In `diff`, even a pass may be.
+pub(super) fn label(result: &Judgement) -> String {
+    match result.status() {
+        Status::Pass => "changed".to_owned(),
+        status => status.to_string(),
+    }
+}
+
+/// The message, after what `diff` has to say of the result.
+pub(super) fn explanation(result: &Judgement) -> String {
+    let Some(since) = &result.since_baseline else { return result.message() };
+    let trend = match (since.trend, since.previous) {
+        (Trend::Unreadable, _) => Some("not compared: the older llc cannot read this".to_owned()),
+        (Trend::NotCompared, _) => Some("not compared".to_owned()),
+        (_, Some(previous)) => Some(format!("{previous} → {}", result.status())),
+        (_, None) => result.status().is_failure().then(|| "as with the older llc".to_owned()),
+    };
+    let message = Some(result.message()).filter(|message| !message.is_empty());
+    let lines = [since.changed_forms().map(ToString::to_string), trend, message];
+    join(lines.into_iter().flatten(), "\n")
+}
+
+pub(super) fn cells_of(group: &[&Judgement], most: usize) -> String {
+    let cells = group.iter().map(|result| result.subject.cell.to_string());
+    abridged(&Vec::from_iter(cells.filter(|cell| !cell.is_empty())), most)
+}
+
 fn render_group(group: &[&Judgement]) -> String {
     let first = group[0];
     let style = status_style(first.status());
-    let mut text = format!(
-        "{style}{}{style:#} {BOLD}{}{BOLD:#}",
-        first.status().to_string().to_uppercase(),
-        first.subject
-    );
-    let cells: Vec<_> = group
-        .iter()
-        .map(|result| result.subject.cell.to_string())
-        .filter(|label| !label.is_empty())
-        .collect();
+    let mut text =
+        format!("{style}{}{style:#} {BOLD}{}{BOLD:#}", label(first).to_uppercase(), first.subject);
+    let cells = cells_of(group, CELLS_NAMED);
     if !cells.is_empty() {
-        let _ = write!(text, " in {}", abridged(&cells, CELLS_NAMED));
+        let _ = write!(text, " in {cells}");
     }
     text.push('\n');
     // Lines that start with `file:line:col:` stay at the margin, where editors look for them.
     let indent = if first.subject.function().is_some() { "  " } else { "" };
-    text.extend(clipped(first.message().as_str()).lines().map(|line| format!("{indent}{line}\n")));
+    text.extend(clipped(&explanation(first)).lines().map(|line| format!("{indent}{line}\n")));
     let (label, lines) = match first.outcome.wrong_value() {
         Some(wrong) => ("trace", Some(&wrong.trace)),
         None => ("found", first.exhibits.forms.as_ref().map(|forms| &forms.instructions)),
     };
     let instructions = lines.map(|lines| lines.join("\n")).filter(|lines| !lines.is_empty());
-    let details = [
-        ("rule", &first.exhibits.rule),
-        (label, &instructions),
-        ("ran", &first.exhibits.ran),
-        ("rerun", &first.exhibits.rerun),
-    ];
+    let details =
+        [("rule", &first.exhibits.rule), (label, &instructions), ("ran", &first.exhibits.ran)];
     text.push_str(&diff_lines(&clipped(first.change().map_or("", |change| &change.diff)), "    "));
     for (label, value) in details {
         if let Some(value) = value {
@@ -70,6 +115,8 @@ fn render_group(group: &[&Judgement]) -> String {
             );
         }
     }
+    // A command is for pasting, so it stays as it is.
+    text.extend(first.exhibits.rerun.iter().map(|line| format!("  {DIM}rerun:{DIM:#} {line}\n")));
     text + "\n"
 }
 

@@ -3,12 +3,12 @@
 use super::json::Document;
 use crate::model::Report;
 
-pub(crate) fn render(report: &Report, strict: bool) -> serde_json::Result<String> {
+pub(crate) fn render(report: &Report) -> serde_json::Result<String> {
     // Without `<`, nothing in a name or a message can end the script element.
     let data = serde_json::to_string(&Document::new(report))?.replace('<', r"\u003c");
     let page = include_str!("html/page.html")
         .replace("/*STYLE*/", include_str!("html/page.css"))
         .replace("/*SCRIPT*/", include_str!("html/page.js"))
-        .replace("CONCLUSION", super::terminal::conclusion_word(report, strict).0);
+        .replace("CONCLUSION", super::terminal::conclusion_word(report));
     Ok(page.replace("\"DATA\"", &data))
 }

@@ -9,9 +9,9 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::model::{
-    Bits, Change, ChangeKind, Check, Exhibits, Form, FormsShown, Judgement, NumericPass, Outcome,
-    PartialCell, Recorded, Report, Scope, Shape, ShardRecord, SinceBaseline, Status, Subject,
-    ToolchainInfo, Witness, WrongValue,
+    Bits, Change, ChangeKind, Check, Conclusion, Exhibits, Form, FormsShown, Gates, Judgement,
+    NumericPass, Obstacle, Outcome, PartialCell, Recorded, Report, Scope, Shape, ShardRecord,
+    SinceBaseline, Status, Subject, ToolchainInfo, Trend, Witness, WrongValue,
 };
 use crate::support::error::FileError;
 use crate::support::files::read_text;
@@ -24,10 +24,17 @@ const SCHEMA: u32 = 1;
 pub(super) struct Document {
     schema: u32,
     toolchain: ToolchainInfo,
+    /// Release 0.1.0 wrote none of the next four.
+    conclusion: Option<Conclusion>,
+    reason: Option<String>,
+    decided: Option<usize>,
+    gates: Option<Gates>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     incomplete: bool,
     baseline: Option<ToolchainInfo>,
     shard: Option<ShardRecord>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    unselected: Vec<String>,
     results: Vec<Record>,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     listings: Listings,
@@ -49,6 +56,8 @@ pub(super) struct Record {
     cell: PartialCell,
     check: Check,
     status: Status,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    blocking: bool,
     shape: Option<Shape>,
     rule: Option<String>,
     forms: Option<Vec<Form>>,
@@ -60,6 +69,9 @@ pub(super) struct Record {
     change: Option<ChangeKind>,
     diff: Option<String>,
     previous: Option<Status>,
+    trend: Option<Trend>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    rewritten: Vec<String>,
     source: Option<String>,
     assembly: Option<String>,
     message: Option<String>,
@@ -74,7 +86,7 @@ struct WitnessRecord {
     allowed: Vec<String>,
 }
 
-pub(crate) fn render(report: &Report) -> serde_json::Result<String> {
+pub(super) fn render(report: &Report) -> serde_json::Result<String> {
     Ok(serde_json::to_string_pretty(&Document::new(report))? + "\n")
 }
 
@@ -97,26 +109,39 @@ pub(crate) fn read(path: &Path) -> Result<Report, FileError> {
 
 impl Document {
     pub fn new(report: &Report) -> Self {
-        let mut listings = Listings::new();
+        let (mut listings, verdict, gates) = (Listings::new(), report.verdict(), report.gates);
+        let record = |result| Record {
+            blocking: report.is_blocking(result),
+            ..Record::new(result, &mut listings)
+        };
         Self {
             schema: SCHEMA,
             toolchain: report.toolchain.clone(),
+            conclusion: Some(verdict.conclusion()),
+            reason: verdict.reason(),
+            decided: Some(report.share().decided),
+            gates: (gates.strict || gates.min_decided.is_some()).then_some(gates),
             incomplete: report.incomplete,
             baseline: report.baseline.clone(),
-            shard: report.shard.clone(),
-            results: report
-                .results
-                .iter()
-                .map(|result| Record::new(result, &mut listings))
-                .collect(),
+            shard: report.shard.clone().map(|shard| ShardRecord { strict: gates.strict, ..shard }),
+            unselected: report.unselected.clone(),
+            results: report.results.iter().map(record).collect(),
             listings,
         }
     }
 
+    /// The verdict is worked out again. What was interrupted is merely incomplete by now.
     fn into_report(self) -> Report {
-        let Self { toolchain, incomplete, baseline, shard, results, listings, .. } = self;
-        let results = results.into_iter().map(|record| record.into_judgement(&listings)).collect();
-        Report { toolchain, incomplete, baseline, shard, results }
+        let Self { toolchain, incomplete, baseline, shard, unselected, results, listings, .. } =
+            self;
+        let has_no_verdict =
+            matches!(self.conclusion, Some(Conclusion::Error | Conclusion::NotApplicable));
+        let obstacle = has_no_verdict.then(|| Obstacle::Error(self.reason.unwrap_or_default()));
+        let mut gates = self.gates.unwrap_or_default();
+        gates.strict |= shard.as_ref().is_some_and(|shard| shard.strict);
+        let judgement = |record: Record| record.into_judgement(&listings, baseline.is_some());
+        let results = results.into_iter().map(judgement).collect();
+        Report { toolchain, incomplete, obstacle, gates, baseline, shard, unselected, results }
     }
 }
 
@@ -138,6 +163,7 @@ impl Record {
             cell: subject.cell.clone(),
             check: subject.check,
             status: outcome.status(),
+            blocking: false,
             shape: subject.shape(),
             rule: exhibits.rule.clone(),
             forms: exhibits.forms.as_ref().map(|forms| forms.names.clone()),
@@ -149,6 +175,8 @@ impl Record {
             change: result.change().map(|change| change.kind),
             diff: result.change().map(|change| change.diff.clone()),
             previous: since_baseline.as_ref().and_then(|since| since.previous),
+            trend: result.trend(),
+            rewritten: exhibits.rewritten.clone(),
             source: exhibits.source.as_ref().map(&mut key_of),
             assembly: exhibits.assembly.as_ref().map(&mut key_of),
             message: Some(result.message()).filter(|message| !message.is_empty()),
@@ -157,7 +185,7 @@ impl Record {
         }
     }
 
-    fn into_judgement(self, listings: &Listings) -> Judgement {
+    fn into_judgement(self, listings: &Listings, is_of_diff: bool) -> Judgement {
         let scope = match (self.function, self.run_line) {
             (Some(name), _) => Scope::Function { name, shape: self.shape },
             (None, Some(number)) => Scope::RunLine(number),
@@ -185,20 +213,22 @@ impl Record {
         let exhibits = Exhibits {
             source: self.source.and_then(|key| listings.get(&key).cloned()),
             assembly: self.assembly.and_then(|key| listings.get(&key).cloned()),
+            configuration: None,
             rule: self.rule,
+            rewritten: self.rewritten,
             forms: self.forms.map(|names| FormsShown { names, instructions }),
             ran: self.ran,
             rerun: self.command,
         };
+        let Self { previous, status, .. } = self;
+        let by_statuses = || Trend::between(previous.unwrap_or(status), status, check);
+        let trend = self.trend.unwrap_or_else(by_statuses);
         Judgement {
             subject: Subject { suite, file, line, scope, cell, check },
             outcome: Outcome::Recorded(Box::new(recorded)),
             notes: Vec::new(),
             exhibits,
-            since_baseline: self
-                .previous
-                .is_some()
-                .then_some(SinceBaseline { previous: self.previous, change }),
+            since_baseline: is_of_diff.then_some(SinceBaseline { previous, trend, change }),
         }
     }
 }

@@ -4,13 +4,18 @@ use std::fmt::Write;
 
 use indexmap::IndexMap;
 
-use super::failures::clipped;
-use super::terminal::conclusion_word;
+use super::failures::{cells_of, clipped, explanation, label, most_important_first};
+use super::terminal::{conclusion_word, rewriting};
 use crate::model::{Judgement, Report, Status};
-use crate::support::text::{abridged, counted};
+use crate::support::text::{abridged, counted, join, shortened};
 
-/// GitHub refuses a step summary above 1 MiB.
+/// GitHub refuses a step summary above 1 MiB. This leaves room for what a step adds of its own.
+const MAX_BYTES: usize = 900_000;
 const FAILURES_SHOWN: usize = 50;
+const SUITES_SHOWN: usize = 100;
+const FILES_NAMED: usize = 1000;
+const MAX_NAME_CHARS: usize = 300;
+const MAX_MESSAGE_CHARS: usize = 8000;
 
 /// For running text and table cells.
 pub(super) fn escaped(text: &str) -> String {
@@ -43,56 +48,89 @@ pub(super) fn table<const N: usize>(
     text
 }
 
-pub(crate) fn summary(report: &Report, strict: bool) -> String {
-    const COLUMNS: [Status; 4] = [Status::Pass, Status::Known, Status::Skipped, Status::Unverified];
-    let mut text = format!(
-        "## gfxcheck with llc {}: {}\n\n",
-        escaped(&report.toolchain.version),
-        conclusion_word(report, strict).0
-    );
-    text.push_str(
-        "| Suite | Failed | Passed | Known | Skipped | Unverified |\n|---|--:|--:|--:|--:|--:|\n",
-    );
-    let mut suites = IndexMap::<_, Vec<_>>::new();
+pub(super) fn summary(report: &Report) -> String {
+    let mut text = heading(report);
+    text.extend(report.verdict().reason().map(|reason| message(&reason)));
+    if report.results.is_empty() {
+        return text;
+    }
+    text.extend([counts(report), coverage(report)]);
+    let groups = most_important_first(report);
+    let mut shown = 0;
+    for section in groups.iter().take(FAILURES_SHOWN).map(|group| failure(group)) {
+        if text.len() + section.len() <= MAX_BYTES {
+            text.push_str(&section);
+            shown += 1;
+        }
+    }
+    if shown < groups.len() {
+        let _ = writeln!(text, "{} not shown.", counted(groups.len() - shown, "more failure"));
+    }
+    text
+}
+
+fn name(text: &str) -> String {
+    escaped(&shortened(text, MAX_NAME_CHARS))
+}
+
+fn message(text: &str) -> String {
+    fenced("text", &shortened(&clipped(text), MAX_MESSAGE_CHARS))
+}
+
+fn heading(report: &Report) -> String {
+    let versions = report.baseline.iter().chain([&report.toolchain]).map(|llc| &llc.version);
+    let known = versions.filter(|version| !version.is_empty());
+    let compilers = join(known.map(|version| format!(" llc {}", name(version))), " →");
+    let with = if compilers.is_empty() { "" } else { " with" };
+    format!("## gfxcheck{with}{compilers}: {}\n\n", conclusion_word(report))
+}
+
+fn counts(report: &Report) -> String {
+    let mut suites = IndexMap::<_, [usize; 5]>::new();
     for result in &report.results {
-        suites
-            .entry(result.subject.suite.as_deref().unwrap_or("files"))
-            .or_default()
-            .push(result.status());
+        let column = match result.status() {
+            _ if report.is_blocking(result) => 0,
+            Status::Unverified => 4,
+            _ if !result.is_decided() => 3,
+            Status::Pass => 1,
+            // In `diff`, so is a failure that the older llc has too.
+            _ => 2,
+        };
+        suites.entry(result.subject.suite.as_deref().unwrap_or("files")).or_default()[column] += 1;
     }
-    for (suite, statuses) in suites {
-        let counts: String = COLUMNS
-            .iter()
-            .map(|column| {
-                format!(" {} |", statuses.iter().filter(|status| *status == column).count())
-            })
-            .collect();
-        let _ = writeln!(
-            text,
-            "| {} | {} |{counts}",
-            escaped(suite),
-            statuses.iter().filter(|status| status.is_failure()).count()
-        );
+    let mut text =
+        "| Suite | Failed | Passed | Known | Skipped | Unverified |\n|---|--:|--:|--:|--:|--:|\n"
+            .to_owned();
+    for (suite, counts) in suites.iter().take(SUITES_SHOWN) {
+        let _ = writeln!(text, "| {} | {} |", name(suite), join(counts, " | "));
     }
-    let groups = super::failures::grouped(
-        report.results.iter().filter(|result| result.status().is_failure()),
-    );
-    for group in groups.iter().take(FAILURES_SHOWN) {
-        let (first, cells): (&Judgement, Vec<_>) =
-            (group[0], group.iter().map(|result| result.subject.cell.to_string()).collect());
-        let _ = write!(
-            text,
-            "\n### {}: {}\n\n{}\n\n",
-            first.status(),
-            escaped(&first.subject.to_string()),
-            escaped(&abridged(&cells, 6))
-        );
-        text.push_str(&fenced("text", &clipped(first.message().as_str())));
-        text.extend(first.exhibits.rerun.iter().map(|command| fenced("sh", command)));
-    }
-    if groups.len() > FAILURES_SHOWN {
+    if suites.len() > SUITES_SHOWN {
         let _ =
-            writeln!(text, "{} not shown.", counted(groups.len() - FAILURES_SHOWN, "more failure"));
+            writeln!(text, "\n{} not shown.", counted(suites.len() - SUITES_SHOWN, "more suite"));
     }
+    text
+}
+
+fn coverage(report: &Report) -> String {
+    let mut text = format!("\nResults with a verdict: {}.\n", report.share());
+    let files: Vec<_> = report.undecided_files().iter().map(|file| name(file)).collect();
+    if !files.is_empty() {
+        let mut size = 0;
+        let fitting = files.iter().take(FILES_NAMED).take_while(|file| {
+            size += file.len();
+            size < MAX_BYTES / 10
+        });
+        let _ = writeln!(text, "\nNo verdict in {}.", abridged(&files, fitting.count()));
+    }
+    text.extend(rewriting(report).map(|sentence| format!("\n{}\n", name(&sentence))));
+    text + "\n"
+}
+
+fn failure(group: &[&Judgement]) -> String {
+    let first = group[0];
+    let (subject, cells) = (name(&first.subject.to_string()), name(&cells_of(group, 6)));
+    let mut text = format!("### {}: {subject}\n\n{cells}\n\n", label(first));
+    text.push_str(&message(&explanation(first)));
+    text.extend(first.exhibits.rerun.iter().map(|command| fenced("sh", command)));
     text
 }

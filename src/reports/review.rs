@@ -90,7 +90,7 @@ fn file_notes(proposal: &Proposal, options: ReviewOptions) -> String {
     let red = status_style(Status::Fail);
     let _ = match &proposal.action {
         Action::UpToDate => Ok(()),
-        Action::Write(_) => {
+        Action::Write { .. } => {
             writeln!(text, "{path}: {}", if options.is_dry_run { "stale" } else { "written" })
         }
         Action::Remove => writeln!(
@@ -158,8 +158,8 @@ fn file_counts(proposals: &[Proposal], options: ReviewOptions) -> String {
     for proposal in proposals {
         let label = match proposal.action {
             Action::UpToDate => "up to date",
-            Action::Write(_) | Action::Remove if options.is_dry_run => "stale",
-            Action::Write(_) => "written",
+            Action::Write { .. } | Action::Remove if options.is_dry_run => "stale",
+            Action::Write { .. } => "written",
             Action::Remove => "removed",
             Action::LeaveAlone(_) => "left alone",
             Action::Refuse(_) => "refused",

@@ -3,8 +3,10 @@
 use std::io::{ErrorKind, Write};
 use std::path::Path;
 
+use anstream::{AutoStream, ColorChoice};
 use anstyle::{AnsiColor, Style};
 
+use super::github::defused;
 use crate::model::Status;
 use crate::support::error::FileError;
 
@@ -20,8 +22,21 @@ pub(crate) fn status_style(status: Status) -> Style {
     }
 }
 
-/// A reader that went away, as `head` does, changes no verdict. A full disk is an error.
+/// For text that people read, in which names and compilers' messages may say anything.
 pub(crate) fn print(text: &str) -> Result<(), FileError> {
+    print_verbatim(&for_log(text, AutoStream::choice(&std::io::stdout())))
+}
+
+/// Colours go first, since taking them out may put a command together.
+fn for_log(text: &str, colours: ColorChoice) -> String {
+    match colours {
+        ColorChoice::Never => defused(&anstream::adapter::strip_str(text).to_string()).into_owned(),
+        _ => defused(text).into_owned(),
+    }
+}
+
+/// A reader that went away, as `head` does, changes no verdict. A full disk is an error.
+pub(crate) fn print_verbatim(text: &str) -> Result<(), FileError> {
     let mut stdout = anstream::stdout().lock();
     match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => {
@@ -32,6 +47,7 @@ pub(crate) fn print(text: &str) -> Result<(), FileError> {
 }
 
 pub(crate) fn print_error(text: &str) {
+    let text = for_log(text, AutoStream::choice(&std::io::stderr()));
     let _ = anstream::stderr().write_all(text.as_bytes());
 }
 

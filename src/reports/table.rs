@@ -11,6 +11,8 @@ use crate::support::text::join;
 
 const INDENT: &str = "  ";
 const GAP: usize = 2;
+/// For a function that states a denormal mode which is none of the matrix's.
+const OWN_MODE: &str = "own";
 
 #[derive(Clone, Default, PartialEq)]
 struct Entry {
@@ -74,12 +76,11 @@ fn overall<'r>(results: impl IntoIterator<Item = &'r &'r Judgement>) -> Option<S
 pub(super) fn summary(results: &[&Judgement], terminal_width: usize) -> String {
     let targets: IndexSet<_> =
         results.iter().filter_map(|result| result.subject.cell.target.as_deref()).collect();
-    let modes: IndexSet<_> =
-        results.iter().filter_map(|result| result.subject.cell.denormal).collect();
-    let entry = |target: &str, mode: Denormal| {
+    let modes: IndexSet<_> = results.iter().map(|result| result.subject.cell.denormal).collect();
+    let entry = |target: &str, mode: Option<Denormal>| {
         let here = results.iter().filter(|result| {
             result.subject.cell.target.as_deref() == Some(target)
-                && result.subject.cell.denormal == Some(mode)
+                && result.subject.cell.denormal == mode
         });
         let Some(status) = overall(here.clone()) else { return Entry::default() };
         let text = match status {
@@ -97,7 +98,7 @@ pub(super) fn summary(results: &[&Judgement], terminal_width: usize) -> String {
         vec![[""].iter().chain(&targets).map(|name| Entry::heading(*name)).collect::<Vec<_>>()];
     for mode in modes {
         rows.push(
-            [Entry::plain(mode.to_string())]
+            [Entry::plain(mode.map_or(OWN_MODE.to_owned(), |mode| mode.to_string()))]
                 .into_iter()
                 .chain(targets.iter().map(|target| entry(target, mode)))
                 .collect(),
@@ -112,7 +113,7 @@ pub(super) fn cases(
     terminal_width: usize,
     is_shown: impl Fn(&Judgement) -> bool,
 ) -> String {
-    type Column<'r> = (&'r str, Denormal);
+    type Column<'r> = (&'r str, Option<Denormal>);
     let mut columns = IndexSet::<Column>::new();
     let mut cases = IndexMap::<
         (&str, Option<Shape>),
@@ -126,7 +127,7 @@ pub(super) fn cases(
     for result in results.iter().filter(|result| shown.contains(&result.subject.function())) {
         if let (Some(function), Some(column)) = (
             result.subject.function(),
-            result.subject.cell.target.as_deref().zip(result.subject.cell.denormal),
+            result.subject.cell.target.as_deref().zip(Some(result.subject.cell.denormal)),
         ) {
             columns.insert(column);
             cases
@@ -144,7 +145,7 @@ pub(super) fn cases(
     };
     let mut rows: Vec<Vec<_>> = vec![
         heading(&|(target, _)| (*target).to_owned()),
-        heading(&|(_, mode)| short_name(*mode).to_owned()),
+        heading(&|(_, mode)| mode.map_or(OWN_MODE, short_name).to_owned()),
     ];
     for (&(name, shape), by_selector) in &cases {
         let has_both_shapes = [Shape::Fused, Shape::Split]

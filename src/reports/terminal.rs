@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 use std::fmt::Write;
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 
 use super::{BOLD, DIM, failures, status_style, table};
 use crate::model::{Conclusion, Judgement, Report, Status};
@@ -18,10 +18,12 @@ pub(crate) struct View {
     pub table: bool,
     /// Show known deviations in full, as failures are.
     pub verbose: bool,
-    pub strict: bool,
 }
 
 pub(crate) fn render(report: &Report, view: View) -> String {
+    if report.obstacle.is_some() && report.results.is_empty() {
+        return conclusion(report);
+    }
     let mut text = format!(
         "{DIM}llc {} ({}){DIM:#}\n\n",
         report.toolchain.version,
@@ -40,7 +42,8 @@ pub(crate) fn render(report: &Report, view: View) -> String {
         text.extend(run_lines.iter().map(|result| run_line_row(result)).chain(["\n".to_owned()]));
     }
     let is_shown = |result: &&Judgement| {
-        result.status().is_failure() || (view.verbose && result.status() == Status::Known)
+        let is_bad = result.since_baseline.as_ref().is_some_and(|since| since.is_regression());
+        is_bad || result.status().is_failure() || (view.verbose && result.status() == Status::Known)
     };
     text.push_str(&failures::render(report.results.iter().filter(is_shown)));
     let samples: Vec<_> = report
@@ -59,7 +62,7 @@ pub(crate) fn render(report: &Report, view: View) -> String {
     if !run_lines.is_empty() {
         text.push_str(&file_totals(&run_lines));
     }
-    text + &totals(report, view)
+    text + &conclusion(report)
 }
 
 fn terminal_width() -> usize {
@@ -180,20 +183,47 @@ fn status_counts(statuses: impl Iterator<Item = Status>) -> String {
     join(parts, ", ")
 }
 
-pub(super) fn conclusion_word(report: &Report, strict: bool) -> (&'static str, Status) {
-    match report.conclusion(strict) {
-        Conclusion::AsExpected => ("OK", Status::Pass),
-        Conclusion::Failed if report.incomplete => ("FAILED, INCOMPLETE", Status::Fail),
-        Conclusion::Failed => ("FAILED", Status::Fail),
-        Conclusion::NothingChecked => ("NOTHING WAS CHECKED", Status::Error),
-        Conclusion::Incomplete => ("INCOMPLETE", Status::Error),
+pub(super) fn conclusion_word(report: &Report) -> &'static str {
+    match report.verdict().conclusion() {
+        Conclusion::Ok => "OK",
+        Conclusion::Failed if report.incomplete => "FAILED, INCOMPLETE",
+        Conclusion::Failed => "FAILED",
+        Conclusion::NothingChecked => "NOTHING WAS CHECKED",
+        Conclusion::Incomplete => "INCOMPLETE",
+        Conclusion::Interrupted => "INTERRUPTED, INCOMPLETE",
+        Conclusion::NotApplicable => "NOT APPLICABLE",
+        Conclusion::Error => "ERROR",
     }
 }
 
-fn totals(report: &Report, view: View) -> String {
-    let (word, status) = conclusion_word(report, view.strict);
-    let style = status_style(status).bold();
+/// Says so if functions were not compiled as they are written.
+pub(super) fn rewriting(report: &Report) -> Option<String> {
+    let rewritten = report.results.iter().filter(|result| !result.exhibits.rewritten.is_empty());
+    let attributes: IndexSet<_> =
+        rewritten.clone().flat_map(|result| &result.exhibits.rewritten).collect();
+    let functions: HashSet<_> =
+        rewritten.map(|result| (&result.subject.file, result.subject.function())).collect();
+    (!functions.is_empty()).then(|| {
+        let (attributes, functions) =
+            (join(attributes, ", "), counted(functions.len(), "function"));
+        format!("To check the cells that were asked for, {functions} had rewritten: {attributes}.")
+    })
+}
+
+/// The last lines: how much was checked, and the verdict.
+pub(super) fn conclusion(report: &Report) -> String {
+    let mut lines = Vec::from_iter(rewriting(report));
+    lines.extend(report.undecided_files().iter().map(|file| format!("No verdict in {file}")));
+    if !report.results.is_empty() {
+        lines.push(format!("Results with a verdict: {}", report.share()));
+    }
+    let verdict = report.verdict();
+    lines.extend(verdict.reason());
+    let is_ok = verdict.conclusion() == Conclusion::Ok;
+    let style = status_style(if is_ok { Status::Pass } else { Status::Fail }).bold();
+    let (word, results) = (conclusion_word(report), counted(report.results.len(), "result"));
     let counts = status_counts(report.results.iter().map(|result| result.status()));
     let colon = if counts.is_empty() { "" } else { ": " };
-    format!("{style}{word}{style:#}: {}{colon}{counts}\n", counted(report.results.len(), "result"))
+    lines.push(format!("{style}{word}{style:#}: {results}{colon}{counts}\n"));
+    lines.join("\n")
 }

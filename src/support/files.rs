@@ -2,7 +2,7 @@
 
 use std::fs::{self, File, Permissions};
 use std::io::{self, Read, Write};
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::Path;
 
 use super::error::FileError;
@@ -91,6 +91,12 @@ pub(crate) fn ensure_writable(path: &Path) -> Result<(), FileError> {
             .and_then(|()| tempfile::tempfile_in(parent_folder(path)).map(drop)),
     };
     probe.map_err(|error| FileError::new(path, format!("cannot write the file: {error}")))
+}
+
+/// Through any links.
+pub(crate) fn is_same_file(a: &Path, b: &Path) -> bool {
+    let inode = |path: &Path| path.metadata().ok().map(|file| (file.dev(), file.ino()));
+    inode(a).is_some_and(|found| Some(found) == inode(b))
 }
 
 pub(crate) fn parent_folder(path: &Path) -> &Path {

@@ -1,5 +1,6 @@
 //! Small helpers for scanning bytes and wording messages.
 
+use std::borrow::Cow;
 use std::fmt::Display;
 use std::str::FromStr;
 
@@ -74,6 +75,13 @@ pub(crate) fn abridged<T: Display>(items: &[T], most: usize) -> String {
         0 => shown,
         more => format!("{shown} and {more} more"),
     }
+}
+
+/// At most this many characters, and a mark if there were more.
+pub(crate) fn shortened(text: &str, most: usize) -> Cow<'_, str> {
+    text.char_indices()
+        .nth(most)
+        .map_or(text.into(), |(end, _)| format!("{}…", &text[..end]).into())
 }
 
 /// "; did you mean `x`?" for the closest of `known`, else the whole list.

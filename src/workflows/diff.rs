@@ -1,11 +1,13 @@
 //! `gfxcheck diff`: makes the same checks with two toolchains, and compares the results.
 
 use std::collections::{HashMap, HashSet};
+use std::path::Path;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
 
 use super::batch::perform_all;
+use super::coverage::unselected_names;
 use super::discover::discover;
 use super::jobs::Job;
 use super::lowering::lower;
@@ -14,8 +16,9 @@ use super::{Error, Request, Workbench};
 use crate::judges::change;
 use crate::model::{
     Breakdown, Change, ChangeKind, Check, Failure, Judgement, Outcome, Report, SinceBaseline,
-    Status, Subject,
+    Status, Subject, Trend,
 };
+use crate::support::files::read_text;
 use crate::support::text::join;
 
 /// Results that share a cause, as indices into the newer report.
@@ -29,10 +32,8 @@ pub(crate) struct Comparison {
     pub forms: Groups,
     /// Functions, each counted once in each cell.
     pub lesser_changes: HashMap<ChangeKind, usize>,
-    /// Results that both toolchains decided.
-    pub compared: usize,
-    /// Those for which neither gave any code.
-    pub broken_in_both: Groups,
+    /// Results for which the older llc gave no code, and nothing can be said.
+    pub without_code: Groups,
 }
 
 /// The report is that of the newer toolchain, with each result marked by what it was before.
@@ -41,10 +42,8 @@ pub(crate) async fn diff(
     new: &Workbench,
     mut request: Request,
 ) -> Result<(Report, Comparison), Error> {
-    if request.selection.checks.is_empty() {
-        // Goldens belong to one version. The two outputs are compared directly instead.
-        request.selection.checks = vec![Check::Shape, Check::Numeric, Check::Run];
-    }
+    // Goldens belong to one version. The two outputs are compared directly instead.
+    request.selection.omits_goldens = true;
     let (before, mut report) = (check(old, &request).await?, check(new, &request).await?);
     let comparison = compare(&before.results, &mut report.results);
     report.baseline = Some(before.toolchain);
@@ -54,39 +53,63 @@ pub(crate) async fn diff(
 async fn check(bench: &Workbench, request: &Request) -> Result<Report, Error> {
     let mut inputs = discover(&request.names, &bench.targets)?;
     lower(bench, request, &mut inputs).await?;
-    let mut jobs = plan_for_any_files(bench, request, inputs)?;
+    let mut jobs = plan_for_any_files(bench, request, &mut inputs)?;
     for job in &mut jobs {
         if let Job::RunLines(job) = job {
             job.keeps_output_of_llc = true;
         }
     }
-    perform_all(bench, jobs).await
+    let unselected = unselected_names(&inputs, &jobs);
+    Ok(Report { unselected, ..perform_all(bench, jobs).await? })
 }
 
 fn compare(old: &[Judgement], new: &mut [Judgement]) -> Comparison {
     let earlier: HashMap<_, _> = old.iter().map(|result| (&result.subject, result)).collect();
     let mut comparison = Comparison::default();
     // Most cells share their code with others.
-    let mut classified = HashMap::<(Arc<str>, Arc<str>), Vec<Change>>::new();
+    let mut classified = HashMap::<Versions, Vec<Change>>::new();
     let mut counted = HashSet::new();
     for (index, result) in new.iter_mut().enumerate() {
-        let Some(before) = earlier.get(&result.subject) else { continue };
-        let listings = before.exhibits.assembly.clone().zip(result.exhibits.assembly.clone());
-        let changes = listings.map_or(&[][..], |listings| {
-            classified
-                .entry(listings)
-                .or_insert_with_key(|(old, new)| change::in_each_function(old, new))
-        });
+        let before = earlier.get(&result.subject).copied();
+        let changes =
+            before.and_then(code_of).zip(code_of(result)).map_or(&[][..], |(old, new)| {
+                let classify = |(ir, old, new): &Versions| change::in_each_function(ir, old, new);
+                classified.entry((source_of(result), old, new)).or_insert_with_key(classify)
+            });
         // The checks of one case share its code.
         if counted.insert(Subject { check: Check::Run, ..result.subject.clone() }) {
             comparison.count_changes(changes, index);
         }
         let change = changes.iter().max_by_key(|change| change.kind).cloned();
-        let previous = (verdict(before) != verdict(result)).then(|| before.status());
-        result.since_baseline = Some(SinceBaseline { previous, change });
-        comparison.count_verdict(before, result, index);
+        let (was, is) = (before.map_or(Status::Skipped, Judgement::status), result.status());
+        let previous = (was.of_compiler() != is.of_compiler()).then_some(was);
+        let trend = match before.map(|before| &before.outcome) {
+            Some(Outcome::Broken(Breakdown::Refusal(_)) | Outcome::Error(_)) => Trend::Unreadable,
+            _ => Trend::between(was, is, result.subject.check),
+        };
+        result.since_baseline = Some(SinceBaseline { previous, trend, change });
+        comparison.count_verdict(before, result, trend, index);
     }
     comparison
+}
+
+/// A source, and the code that each toolchain made of it.
+type Versions = (Arc<str>, Arc<str>, Arc<str>);
+
+fn code_of(Judgement { exhibits, .. }: &Judgement) -> Option<Arc<str>> {
+    let assembly = exhibits.assembly.clone()?;
+    Some(match exhibits.configuration.as_deref() {
+        None | Some("") => assembly,
+        Some(configuration) => format!("{assembly}{configuration}").into(),
+    })
+}
+
+/// The function's or, for a RUN line, the definitions in its test.
+fn source_of(result: &Judgement) -> Arc<str> {
+    result.exhibits.source.clone().unwrap_or_else(|| {
+        let test = read_text(Path::new(&result.subject.file)).unwrap_or_default();
+        join(change::definitions_in(&test).values(), "\n").into()
+    })
 }
 
 impl Comparison {
@@ -103,25 +126,25 @@ impl Comparison {
         }
     }
 
-    fn count_verdict(&mut self, before: &Judgement, after: &Judgement, index: usize) {
-        let (was, is) = (verdict(before), verdict(after));
-        if was.is_breakdown() && is.is_breakdown() {
-            self.broken_in_both.entry(cause(after)).or_default().push(index);
-        } else if was != Status::Skipped && is != Status::Skipped {
-            self.compared += 1;
-        }
-        if was != is {
-            let is_worse = was == Status::Pass || (is.is_failure() && !was.is_failure());
-            let groups = if is_worse { &mut self.worse } else { &mut self.other_verdicts };
+    fn count_verdict(
+        &mut self,
+        before: Option<&Judgement>,
+        after: &Judgement,
+        trend: Trend,
+        index: usize,
+    ) {
+        let was = before.map_or(Status::Skipped, Judgement::status).of_compiler();
+        let is = after.status().of_compiler();
+        let before = before.unwrap_or(after);
+        if was.is_breakdown() && !trend.is_compared() {
+            self.without_code.entry(cause(before)).or_default().push(index);
+        } else if was != is {
+            let groups =
+                if trend == Trend::Worse { &mut self.worse } else { &mut self.other_verdicts };
             let cause = cause(if is == Status::Pass { before } else { after });
             groups.entry(format!("{was} → {is}: {cause}")).or_default().push(index);
         }
     }
-}
-
-/// That a failure is still listed says nothing about the compiler.
-fn verdict(result: &Judgement) -> Status {
-    if result.status() == Status::Fixed { Status::Pass } else { result.status() }
 }
 
 /// The same words for failures that probably have one cause.

@@ -23,6 +23,22 @@ pub(super) struct Inputs {
     pub suites: Vec<ChosenSuite>,
     /// Files that run by their own RUN lines.
     pub test_files: Vec<PathBuf>,
+    /// Each name on the command line, with what it stands for.
+    pub named: Vec<(PathBuf, Vec<Origin>)>,
+}
+
+#[derive(PartialEq, Eq, Hash)]
+pub(super) enum Origin {
+    /// By its name, and that of one of its files if only this is meant.
+    Suite(String, Option<String>),
+    /// By its absolute path, spelled as results spell it.
+    File(String),
+}
+
+impl Origin {
+    pub fn of_file(path: &Path) -> Self {
+        Self::File(std::path::absolute(path).unwrap_or_default().to_string_lossy().into_owned())
+    }
 }
 
 pub(super) struct ChosenSuite {
@@ -69,6 +85,7 @@ pub(super) fn discover(names: &[PathBuf], targets: &Targets) -> Result<Inputs, E
             .try_for_each(|suite| inputs.add_suite(suite, None))?;
     }
     for path in names {
+        inputs.named.push((path.clone(), Vec::new()));
         let named_suite = path
             .to_str()
             .filter(|name| !name.contains(['/', '.']))
@@ -91,6 +108,9 @@ pub(super) fn discover(names: &[PathBuf], targets: &Targets) -> Result<Inputs, E
             )));
         }
     }
+    if let Some((folder, _)) = inputs.named.iter().find(|(_, found)| found.is_empty()) {
+        return Err(Error::Request(format!("found no test file in `{}`", folder.display())));
+    }
     let mut seen = HashSet::new();
     inputs.test_files.retain(|path| seen.insert(std::path::absolute(path).unwrap_or_default()));
     Ok(inputs)
@@ -101,7 +121,19 @@ impl Inputs {
         self.suites.is_empty() && self.test_files.is_empty()
     }
 
+    fn note(&mut self, origin: Origin) {
+        if let Some((_, found)) = self.named.last_mut() {
+            found.push(origin);
+        }
+    }
+
+    fn add_test_file(&mut self, path: PathBuf) {
+        self.note(Origin::of_file(&path));
+        self.test_files.push(path);
+    }
+
     fn add_suite(&mut self, suite: Suite, only_file: Option<String>) -> Result<(), Error> {
+        self.note(Origin::Suite(suite.name.clone(), only_file.clone()));
         let real_path = |suite: &Suite| suite.folder.path().canonicalize().ok();
         match self.suites.iter_mut().find(|chosen| chosen.suite.name == suite.name) {
             None => self.suites.push(ChosenSuite {
@@ -134,7 +166,7 @@ impl Inputs {
                 return self.add_suite(suite, (name != MANIFEST).then_some(name));
             }
         }
-        self.test_files.push(path.to_owned());
+        self.add_test_file(path.to_owned());
         Ok(())
     }
 
@@ -170,7 +202,7 @@ impl Inputs {
                 self.add_suite(suite::load(Folder::on_disk(entry.path()), targets)?, None)?;
                 entries.skip_current_dir();
             } else if entry.file_type().is_file() && has_test_extension(entry.path()) {
-                self.test_files.push(entry.into_path());
+                self.add_test_file(entry.into_path());
             }
         }
         Ok(())

@@ -5,6 +5,7 @@
 
 pub(crate) mod batch;
 pub(crate) mod bless;
+mod coverage;
 pub(crate) mod diff;
 mod discover;
 pub(crate) mod interrupt;

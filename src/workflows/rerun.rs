@@ -4,7 +4,7 @@ use std::ffi::{OsStr, OsString};
 use std::fmt::Display;
 use std::path::Path;
 
-use crate::model::Cell;
+use crate::model::{DEFAULT_SAMPLES, PartialCell, Search};
 use crate::support::shell;
 use crate::tools::toolchain::Toolchain;
 
@@ -14,16 +14,20 @@ pub(super) struct Rerun(Vec<OsString>);
 
 impl Rerun {
     pub fn run(name: impl AsRef<Path>) -> Self {
-        Self(vec!["run".into(), name.as_ref().into()])
+        Self(vec!["run".into(), operand(name.as_ref())])
     }
 
     pub fn verify(file: &Path) -> Self {
-        Self(vec!["verify".into(), file.into()])
+        Self(vec!["verify".into(), operand(file)])
     }
 
-    /// `--flag value`.
+    /// `--flag value`, unless the value would be taken for a flag.
     pub fn flag(mut self, flag: &str, value: impl AsRef<OsStr>) -> Self {
-        self.0.extend([flag.into(), value.as_ref().into()]);
+        let words = [OsStr::new(flag), value.as_ref()];
+        match looks_like_flag(value.as_ref()) {
+            true => self.0.push(words.join(OsStr::new("="))),
+            false => self.0.extend(words.map(Into::into)),
+        }
         self
     }
 
@@ -34,13 +38,24 @@ impl Rerun {
     }
 
     pub fn function(self, name: &str) -> Self {
-        self.flag("--function", name)
+        self.flag("--function", name.replace('\\', r"\\").replace(',', r"\,"))
     }
 
-    pub fn cell(self, cell: &Cell) -> Self {
-        self.flag("--target", &cell.target.name)
-            .flag("--denormal", cell.denormal.to_string())
-            .flag("--isel", cell.selector.to_string())
+    pub fn cell(self, cell: &PartialCell) -> Self {
+        let parts = [
+            ("--target", cell.target.clone()),
+            ("--denormal", cell.denormal.map(|mode| mode.to_string())),
+            ("--isel", cell.selector.map(|selector| selector.to_string())),
+        ];
+        let stated = parts.into_iter().filter_map(|(flag, value)| Some((flag, value?)));
+        stated.fold(self, |rerun, (flag, value)| rerun.flag(flag, value))
+    }
+
+    pub fn search(self, search: &Search) -> Self {
+        match (search.seed, search.samples) {
+            (0, DEFAULT_SAMPLES) => self,
+            (seed, samples) => self.setting("--seed", seed).setting("--samples", samples),
+        }
     }
 
     /// The whole command, which starts this program as the user did.
@@ -48,4 +63,12 @@ impl Rerun {
         let program = std::env::args_os().next().unwrap_or_else(|| "gfxcheck".into());
         shell::line([program].into_iter().chain(self.flag("--llc", &toolchain.llc).0))
     }
+}
+
+fn looks_like_flag(word: &OsStr) -> bool {
+    word.as_encoded_bytes().starts_with(b"-")
+}
+
+fn operand(path: &Path) -> OsString {
+    if looks_like_flag(path.as_os_str()) { Path::new(".").join(path).into() } else { path.into() }
 }

@@ -5,12 +5,13 @@ use std::sync::Arc;
 
 use super::Error;
 use super::discover::Inputs;
+use crate::languages::retarget::Imposed;
 use crate::languages::source::Source;
 use crate::model::{Cell, Check, Denormal, PartialCell, Selector, Target, Targets};
 use crate::support::text::suggestion;
 
 /// As a target's name: every target that has a file.
-const ALL: &str = "all";
+pub(super) const ALL: &str = "all";
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Selection {
@@ -20,6 +21,8 @@ pub(crate) struct Selection {
     pub functions: Vec<String>,
     pub checks: Vec<Check>,
     pub run_lines: Vec<usize>,
+    /// Unless `checks` names them.
+    pub omits_goldens: bool,
 }
 
 fn admits<T: PartialEq>(chosen: &[T], value: Option<&T>) -> bool {
@@ -28,7 +31,8 @@ fn admits<T: PartialEq>(chosen: &[T], value: Option<&T>) -> bool {
 
 impl Selection {
     pub(super) fn has_check(&self, check: Check) -> bool {
-        admits(&self.checks, Some(&check))
+        let is_omitted = self.omits_goldens && check == Check::Golden && self.checks.is_empty();
+        admits(&self.checks, Some(&check)) && !is_omitted
     }
 
     pub(super) fn has_function(&self, name: &str) -> bool {
@@ -43,6 +47,11 @@ impl Selection {
 
     pub(super) fn narrows_cells(&self) -> bool {
         !(self.targets.is_empty() && self.denormals.is_empty() && self.selectors.is_empty())
+    }
+
+    /// A chip or a mode that is asked for by name counts for more than a function's own.
+    pub(super) fn imposed(&self) -> Imposed {
+        Imposed { chip: !self.targets.is_empty(), mode: !self.denormals.is_empty() }
     }
 
     pub(super) fn has_run_line(&self, number: usize) -> bool {

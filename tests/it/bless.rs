@@ -290,3 +290,69 @@ fn a_full_disk_leaves_the_old_file_whole() {
             .all(|file| !file.to_str().unwrap().contains("/.gfxcheck"))
     );
 }
+
+#[test]
+fn output_that_lacks_a_function_is_refused() {
+    let project = blessed_file();
+    let blessed = project.read("t.ll");
+    project.miscompiling_llc("/^g:/,/^.Lfunc_end/d");
+    let fresh = format!("{RUN_LINES}\n{MULTIPLY_ADD}\n{NEGATE}");
+    for text in [&blessed, &blessed.replace("define float @g", "define linkonce float @g"), &fresh]
+    {
+        for flags in ["", "--check"] {
+            let outcome =
+                project.write("t.ll", text).run(&format!("bless t.ll --llc ./llc {flags}"));
+            outcome.exits(1).says("has no function `g`");
+            assert_eq!(project.read("t.ll"), *text);
+        }
+    }
+}
+
+#[test]
+fn nothing_is_written_if_llc_is_replaced_during_the_run() {
+    let ways = [
+        "llc=\"$(dirname \"$0\")/llc\"; cp \"$llc\" \"$llc.new\"; mv \"$llc.new\" \"$llc\"",
+        "echo llc-19 > \"$(dirname \"$0\")/version\"",
+    ];
+    for (way, bless) in ways.iter().flat_map(|way| [(way, "bless t.ll"), (way, BLESS_F32)]) {
+        let project = blessed_file();
+        project.run("init").exits(0);
+        project.write("version", "llc-22").script(
+            "llc",
+            &format!(
+                "real=$(cat \"$(dirname \"$0\")/version\")
+                case \"$*\" in *--version* | *=help*) exec $real \"$@\" ;; esac
+                $real \"$@\" | sed s/_e32//; {way}"
+            ),
+        );
+        let before = [project.read("t.ll"), project.read(F32)];
+        project.run(&format!("{bless} -j1 --force --llc ./llc")).exits(2).says("was replaced");
+        assert!([project.read("t.ll"), project.read(F32)] == before);
+    }
+}
+
+#[test]
+fn check_passes_no_file_that_it_cannot_regenerate() {
+    let project = blessed_file();
+    let blessed = project.read("t.ll");
+    for text in [
+        blessed.replace("update_llc_test_checks", "update_test_checks"),
+        blessed.replacen("; RUN", "; REQUIRES: nonesuch\n; RUN", 1),
+        blessed.replace("| FileCheck", "> %t && cat %t | FileCheck"),
+    ] {
+        let outcome = project.write("u.ll", text).run("bless . --check");
+        outcome.exits(2).says("u.ll: error: cannot regenerate");
+    }
+    project.write("u.ll", format!("{RUN_LINES}; GCN: v_\n{MULTIPLY_ADD}"));
+    project.run("bless . --check").exits(0);
+    project.run("bless t.ll u.ll --check").exits(2).says("hand-written");
+}
+
+#[test]
+fn check_passes_no_golden_with_cells_that_llc_cannot_compile() {
+    let project = Project::initialised();
+    project.script("llc", "llc-22 \"$@\" 2>&1 | grep -v '^  gfx1100 '");
+    let check = "bless g-fmad --check --llc ./llc --target gfx900";
+    project.run(check).exits(0);
+    project.run(&format!("{check},gfx1100")).exits(2).says("does not know gfx1100");
+}

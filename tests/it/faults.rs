@@ -1,20 +1,11 @@
 //! Compilers and surroundings that misbehave.
 
 use std::process::{Command, Stdio};
-use std::time::Duration;
 
-use crate::support::{MULTIPLY_ADD, Outcome, Project, files_below};
+use crate::support::{MULTIPLY_ADD, Outcome, Project, files_below, wait_until};
 
 const ONE_CELL: &str =
     "run fma-combine --function fma_f32 --target gfx900 --denormal ieee --isel sdag --llc ./llc";
-
-fn wait_until(what: &str, is_done: impl Fn() -> bool) {
-    let became_true = (0..1200).any(|_| {
-        std::thread::sleep(Duration::from_millis(50));
-        is_done()
-    });
-    assert!(became_true, "gave up waiting until {what}");
-}
 
 /// A zombie counts as gone: nothing may be there to collect it.
 fn assert_gone(project: &Project) {

@@ -182,8 +182,13 @@ fn renamed_registers_fail_only_the_golden() {
     let outcome = project
         .results("run fma-combine --target gfx1100 --checks shape,golden --llc ./llc")
         .exits(1);
-    for failure in outcome.results.iter().filter(|result| result["status"] == "fail") {
-        assert_eq!((&failure["check"], &failure["change"]), (&"golden".into(), &"cosmetic".into()));
+    let failures = || outcome.results.iter().filter(|result| result["status"] == "fail");
+    assert!(failures().all(|failure| failure["check"] == "golden"));
+    // v3 is a temporary in some functions, and an argument in others.
+    for label in ["cosmetic", "instructions"] {
+        let renames = |diff: &str| diff.contains("v13");
+        let mut labelled = failures().filter(|failure| failure["change"] == label);
+        assert!(labelled.any(|failure| failure["diff"].as_str().is_some_and(renames)), "{label}");
     }
 }
 

@@ -4,8 +4,10 @@ use std::fs;
 use std::io::{Seek, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Stdio};
+use std::time::Duration;
 
+use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -19,6 +21,9 @@ define float @f(float %a, float %b, float %c) {
   ret float %s
 }
 ";
+
+/// The flags that select one cell.
+pub const ONE_CELL: &str = "--target gfx900 --denormal ieee --isel sdag";
 
 pub struct Project(TempDir);
 
@@ -107,6 +112,25 @@ impl Project {
         Outcome::of(&mut self.command(arguments))
     }
 
+    /// Sends Ctrl-C once the file `started` exists. A program that goes on for long is killed.
+    pub fn interrupted(&self, arguments: &str) -> Outcome {
+        let log = fs::File::create(self.path("log")).unwrap();
+        let mut command = self.command(arguments);
+        command.stdin(Stdio::piped()).stdout(log.try_clone().unwrap()).stderr(log);
+        let mut child = command.spawn().unwrap();
+        wait_until("the work has started", || self.path("started").exists());
+        kill_process(Pid::from_child(&child), Signal::INT).unwrap();
+        let has_ended = (0..400).any(|_| {
+            std::thread::sleep(Duration::from_millis(50));
+            child.try_wait().unwrap().is_some()
+        });
+        if !has_ended {
+            child.kill().unwrap();
+        }
+        let code = child.wait().unwrap().code().unwrap_or(-1);
+        Outcome { code, text: self.read("log"), results: Vec::new() }
+    }
+
     /// Also reads the results from `--json`.
     pub fn results(&self, arguments: &str) -> Outcome {
         let _stale = fs::remove_file(self.path("results.json"));
@@ -154,6 +178,14 @@ impl Outcome {
     pub fn count(&self, status: &str) -> usize {
         self.statuses().into_iter().filter(|found| *found == status).count()
     }
+}
+
+pub fn wait_until(what: &str, is_done: impl Fn() -> bool) {
+    let became_true = (0..1200).any(|_| {
+        std::thread::sleep(Duration::from_millis(50));
+        is_done()
+    });
+    assert!(became_true, "gave up waiting until {what}");
 }
 
 pub fn repository(path: &str) -> PathBuf {

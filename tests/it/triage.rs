@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use crate::support::{MULTIPLY_ADD, Outcome, Project, repository, shared};
+use crate::support::{MULTIPLY_ADD, ONE_CELL, Outcome, Project, repository, shared};
 
 const VERSIONS: &str = "--llc llc-14 --llc llc-16 --llc llc-19 --llc llc-22";
 
@@ -191,8 +191,6 @@ fn diff_explains_renamed_registers_as_cosmetic() {
         .says("0 with changed forms");
 }
 
-const ONE_CELL: &str = "--target gfx900 --denormal ieee --isel sdag";
-
 #[test]
 fn a_run_lines_llc_is_repeated_with_the_input_and_flags_that_it_had() {
     let compiles = [
@@ -255,4 +253,13 @@ fn a_file_that_llc_cannot_read_is_neither_a_compiler_bug_nor_unchanged() {
             .says("undefined value");
     }
     assert!(!project.path("out").exists());
+}
+
+#[test]
+fn a_report_is_not_written_over_its_own_input() {
+    let project = Project::new();
+    let flags = format!("--out out --llc ./llc --llc llc-19 --reduce-timeout 0.01 {ONE_CELL}");
+    project.miscompiling_llc("s/v_fma_f32/v_min3_f32/").write("t.ll", MULTIPLY_ADD);
+    project.run(&format!("triage t.ll {flags}")).exits(0).says("wrote");
+    project.run(&format!("triage out/reduced.ll {flags}")).exits(2).says("would overwrite");
 }

@@ -1,37 +1,63 @@
 //! Sorts a change to a function by how much it matters.
+//!
+//! Reviewers skip what is called cosmetic, so that takes proof: the listings are equal up to
+//! spelling, the choice of registers, and the order of independent instructions.
+
+mod definition;
+mod effects;
+mod flow;
+mod mir;
+mod spelling;
 
 use std::collections::HashMap;
 
+pub(crate) use definition::definitions_in;
+use spelling::{Line, key_of};
+
 use super::forms::forms_of;
-use crate::languages::assembly::operand::{Operand, Value};
-use crate::languages::assembly::{Code, Instruction, Language, Statement, split_functions};
-use crate::languages::{assembly, mir};
+use crate::languages::assembly::{Code, Language, split_functions};
 use crate::model::{Change, ChangeKind};
 use crate::support::text::{join, static_regex};
 
-pub(crate) fn between(language: Language, before: &str, after: &str) -> Change {
+/// `definition` starts with the function's `define`. Without it, any register may hold a result.
+pub(crate) fn between(language: Language, definition: &str, before: &str, after: &str) -> Change {
     let forms = |body| forms_of(&Code::new(language, "", body)).tally().forms_only();
     let forms = [before, after].map(forms);
-    let kind = if forms[0] != forms[1] {
-        ChangeKind::Forms
-    } else if essence(language, before) == essence(language, after) {
-        ChangeKind::Cosmetic
-    } else {
-        ChangeKind::Instructions
+    let kind = match language {
+        _ if forms[0] != forms[1] => ChangeKind::Forms,
+        Language::Assembly if is_same_assembly(definition, [before, after]) => ChangeKind::Cosmetic,
+        Language::Mir if mir::is_same(before, after) => ChangeKind::Cosmetic,
+        _ => ChangeKind::Instructions,
     };
     Change { kind, forms: Some(forms), diff: unified_diff(before, after) }
 }
 
-/// A listing is one function's body, or all that a RUN line's llc printed.
-pub(crate) fn in_each_function(before: &str, after: &str) -> Vec<Change> {
+fn is_same_assembly(definition: &str, bodies: [&str; 2]) -> bool {
+    let numbered = bodies.map(spelling::with_numbered_labels);
+    let [before, after] = numbered.each_ref().map(|body| spelling::lines(body));
+    // Only chips that keep the other half of a register have names for its halves.
+    let names_half = |body: &&str| static_regex!(r"\bv[0-9]+\.[lh]\b").is_match(body);
+    let (results, keeps_halves) =
+        (definition::result_registers(definition), bodies.iter().any(names_half));
+    before.iter().map(Line::key).eq(after.iter().map(Line::key))
+        || flow::is_same([&before, &after], results, keeps_halves)
+}
+
+/// A listing is one function's code, or all that a RUN line's llc printed. `ir` is its source.
+pub(crate) fn in_each_function(ir: &str, before: &str, after: &str) -> Vec<Change> {
     if before == after {
         return Vec::new();
     }
-    let after: HashMap<_, _> =
-        functions_in(after).into_iter().map(|code| (code.name, code.body)).collect();
+    let definitions = definitions_in(ir);
+    let text_of = |code: Code| (code.name, code.body + &code.configuration);
+    let after: HashMap<_, _> = functions_in(after).into_iter().map(text_of).collect();
     let changes = functions_in(before).into_iter().filter_map(|code| {
-        let body = after.get(&code.name).map_or("", String::as_str);
-        (code.body != body).then(|| between(code.language, &code.body, body))
+        let (language, (name, old)) = (code.language, text_of(code));
+        let new = after.get(&name).map_or("", String::as_str);
+        let is_only_one = name.is_empty() && definitions.len() == 1;
+        let definition =
+            if is_only_one { definitions.values().next() } else { definitions.get(&*name) };
+        (old != new).then(|| between(language, definition.unwrap_or(&""), &old, new))
     });
     changes.collect()
 }
@@ -59,111 +85,105 @@ fn unified_diff(before: &str, after: &str) -> String {
     diff.unified_diff().context_radius(2).to_string()
 }
 
-/// The instructions without all that is cosmetic, sorted.
-fn essence(language: Language, body: &str) -> Vec<String> {
-    let mut essence: Vec<_> = match language {
-        Language::Assembly => {
-            let issued = assembly::statements(body).flat_map(|statement| match statement {
-                Statement::Issue(instructions) => instructions,
-                Statement::Label(_) | Statement::Directive(_) => Vec::new(),
-            });
-            issued.filter_map(|instruction| assembly_essence(&instruction)).collect()
-        }
-        Language::Mir => body
-            .lines()
-            .filter_map(mir::Instruction::parse)
-            .filter_map(|instruction| mir_essence(&instruction))
-            .collect(),
-    };
-    essence.sort_unstable();
-    essence
-}
-
-fn assembly_essence(instruction: &Instruction) -> Option<String> {
-    let mnemonic = instruction.mnemonic.as_str();
-    let is_wait = static_regex!(r"^(s_wait|s_delay_alu|[sv]_nop|s_clause)").is_match(mnemonic);
-    let is_copy = static_regex!(r"^[sv]_mov_b(16|32|64)$").is_match(mnemonic)
-        && instruction.modifiers.is_empty()
-        && instruction
-            .operands
-            .iter()
-            .all(|operand| operand.register().is_some() && !operand.neg && !operand.abs);
-    if is_wait || is_copy {
-        return None;
-    }
-    // v_fmac, v_fmaak and v_subrev are encodings of v_fma and v_sub.
-    let family = static_regex!(r"_(fma)(?:c|ak|mk)_|_(sub)rev_").replace(mnemonic, "_$1${2}_");
-    let family = static_regex!(r"_ma(?:c|dak|dmk)_").replace(&family, "_mad_");
-    let mut operands: Vec<_> = instruction.operands.iter().filter_map(operand_essence).collect();
-    operands.sort_unstable();
-    let modifiers = instruction.modifiers.iter().map(|(name, value)| format!("{name}:{value}"));
-    Some(join([family.into_owned()].into_iter().chain(operands).chain(modifiers), " "))
-}
-
-/// `None` for a plain register or a label.
-fn operand_essence(operand: &Operand) -> Option<String> {
-    let value = match operand.value {
-        Value::Register(_) | Value::Name("vcc" | "vcc_lo" | "vcc_hi" | "null") => String::new(),
-        Value::Name(label) if assembly::is_local_label(label) => String::new(),
-        Value::Name(name) => name.to_owned(),
-        Value::Integer(integer) => integer.to_string(),
-        Value::Float(float) => format!("{float:?}"),
-    };
-    let marks = [(operand.neg, "-"), (operand.abs, "|"), (operand.sext, "sext")];
-    let essence: String = marks
-        .into_iter()
-        .filter(|(is_set, _)| *is_set)
-        .map(|(_, mark)| mark)
-        .chain([value.as_str()])
-        .collect();
-    (!essence.is_empty()).then_some(essence)
-}
-
-fn mir_essence(instruction: &mir::Instruction) -> Option<String> {
-    if static_regex!("^(COPY|KILL|IMPLICIT_DEF|S_WAIT|S_DELAY_ALU|[SV]_NOP|S_CLAUSE)")
-        .is_match(instruction.opcode)
-    {
-        return None;
-    }
-    let registers =
-        static_regex!(r"[%$][\w.]+(:\w+)?|\b(killed|dead|undef|renamable) |_(e32|e64|t16|fake16)");
-    Some(join(registers.replace_all(instruction.text, "").split_whitespace(), " "))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    fn change(before: &str, after: &str) -> String {
-        between(Language::Assembly, &before.replace(" / ", "\n"), &after.replace(" / ", "\n"))
-            .to_string()
+    const RETURN: &str = "s_setpc_b64 s[30:31]";
+
+    fn kind(result: &str, before: &str, after: &str) -> ChangeKind {
+        let [before, after] =
+            [before, after].map(|body| body.replace("RETURN", RETURN).replace(" / ", "\n"));
+        between(Language::Assembly, &format!("define {result} @f("), &before, &after).kind
     }
 
     #[test]
-    fn registers_encodings_waits_and_order_are_cosmetic() {
-        let before = "v_mul_f16_e32 v0, v0, v1 / v_fma_f32 v3, v3, v4, v5";
-        let after = "v_fmac_f32_e32 v5, v3, v4 / s_delay_alu instid0(VALU_DEP_1) / \
-            v_mov_b32 v3, v5 / v_mul_f16_e64 v0.l, v0.l, v1.l";
-        assert_eq!(change(before, after), "cosmetic");
-    }
-
-    #[test]
-    fn modifiers_constants_and_opcodes_are_not_cosmetic() {
-        let before = "v_fma_f32 v0, -v0, 2.0, v2";
-        for after in [
-            "v_fma_f32 v0, v0, 2.0, v2",
-            "v_fma_f32 v0, -v0, 4.0, v2",
-            "v_fma_f32 v0, -v0, 2.0, v2 clamp",
-            "v_fma_f16 v0, -v0, 2.0, v2",
+    fn spelling_registers_and_independent_order_are_cosmetic() {
+        for (before, after) in [
+            (
+                "v_mul_f16_e32 v0, v0, v1 / v_odd v0, 16",
+                "v_mul_f16_e64 v0.l, v0.l, v1.l / v_odd v0, 0x10",
+            ),
+            ("v_fma_f32 v0, v1, v2, v0", "v_fmac_f32_e32 v0, v1, v2 ; why"),
+            (".LBB0_1: / s_branch .LBB0_1", ".LBB4_2: / s_branch .LBB4_2"),
+            (
+                "v_min_f32 v0, v0, v1 / v_sub_f32 v0, v0, v2 / RETURN",
+                "v_min_f32 v7, v0, v1 / v_sub_f32 v0, v7, v2 / RETURN",
+            ),
+            (
+                "v_add_f16 v3, v3, v4 / v_cvt_f32_f16 v0, v3 / RETURN",
+                "v_add_f16 v0.h, v3.l, v4.l / v_cvt_f32_f16 v0, v0.h / RETURN",
+            ),
+            (
+                "s_cbranch_scc1 .L1 / v_not_b32 v1, v2 / v_not_b32 v0, v3 / .L1: / RETURN",
+                "s_cbranch_scc1 .L1 / v_not_b32 v0, v3 / v_not_b32 v1, v2 / .L1: / RETURN",
+            ),
+            (
+                "flat_load_dword v2, v[0:1] / s_waitcnt 0 / flat_store_dword v[0:1], v2 / s_endpgm",
+                "flat_load_dword v5, v[0:1] / s_waitcnt 0 / flat_store_dword v[0:1], v5 / s_endpgm",
+            ),
         ] {
-            assert_eq!(change(before, after), "other instructions changed", "{after}");
+            assert_eq!(kind("float", before, after), ChangeKind::Cosmetic, "{after}");
+        }
+    }
+
+    #[test]
+    fn whatever_may_change_what_the_code_does_is_not_cosmetic() {
+        let temporary = "v_min_f32 v1, v0, v1 / v_sub_f32 v0, v1, v2 / RETURN";
+        let load =
+            "flat_load_dword v2, v[0:1] / v_mov_b32 v3, 0 / s_waitcnt 0 / v_or_b32 v0, v3, v3";
+        for (before, from, to) in [
+            ("v_fma_f32 v0, -v0, 2.0, v2", "-v0, 2.0, v2", "v0, 2.0, -v2"),
+            ("v_fma_f32 v0, -v0, 2.0, v2", "2.0", "4.0"),
+            ("v_sub_f32 v0, v0, v1 / RETURN", "v0, v1", "v1, v0"),
+            ("v_mov_b32 v0, 1 / RETURN", "v0", "v1"),
+            ("v_mov_b32 v0, v1 / RETURN", "v_mov_b32 v0, v1", ""),
+            ("v_add_f16 v0.l, v0.l, v1.l / RETURN", "v1.l", "v1.h"),
+            ("v_add_f16 v1, v0, v0 / v_not_b32 v0, v1 / RETURN", "v1", "v2"),
+            (temporary, "v1, v0, v1 / v_sub_f32 v0, v1", "v40, v0, v1 / v_sub_f32 v0, v40"),
+            (temporary, "v1, v0, v1 / v_sub_f32 v0, v1", "v2, v0, v1 / v_sub_f32 v0, v2"),
+            ("s_mov_b32 s4, 1 / v_mov_b32 v0, s4 / RETURN", "s4", "s34"),
+            (load, "s_waitcnt 0", ""),
+            (load, "s_waitcnt 0 / v_or_b32 v0, v3, v3", "v_or_b32 v0, v3, v3 / s_waitcnt 0"),
+            (&format!("{load} / RETURN"), "v3", "v2"),
+            ("s_endpgm / .amdhsa_float_denorm_mode_32 3", "32 3", "32 0"),
+            ("v_odd v3, v0 / v_not_b32 v0, v3 / RETURN", "v3", "v4"),
+            ("s_cbranch_scc1 .L1 / v_mov_b32 v3, 0 / .L1: / v_not_b32 v0, v3 / RETURN", "v3", "v4"),
+            (".L1: / s_nop 0 / .L2: / s_branch .L1", "branch .L1", "branch .L2"),
+            (
+                "s_add_u32 s4, s4, 1 / s_addc_u32 s5, s5, 0 / v_mov_b32 v0, s5 / RETURN",
+                "s_add_u32 s4, s4, 1 / s_addc_u32 s5, s5, 0",
+                "s_addc_u32 s5, s5, 0 / s_add_u32 s4, s4, 1",
+            ),
+        ] {
+            let after = before.replace(from, to);
+            assert_eq!(kind("float", before, &after), ChangeKind::Instructions, "{after}");
+        }
+    }
+
+    #[test]
+    fn a_register_that_may_hold_a_result_keeps_its_name() {
+        let before = "v_min_f32 v1, v0, v2 / v_sub_f32 v0, v1, v2 / RETURN";
+        let kind = |result| kind(result, before, &before.replace("v1", "v5"));
+        assert_eq!(kind("float"), ChangeKind::Cosmetic);
+        assert_eq!([kind("<2 x float>"), kind("%pair")], [ChangeKind::Instructions; 2]);
+    }
+
+    #[test]
+    fn mir_may_differ_only_in_the_names_of_virtual_registers() {
+        let before = "%0:_ = COPY $vgpr0\n%1:_ = COPY $vgpr1\n%2:_ = G_FSUB %0, %1\n";
+        let kind = |from, to| between(Language::Mir, "", before, &before.replace(from, to)).kind;
+        assert_eq!(kind("%1", "%7"), ChangeKind::Cosmetic);
+        for (from, to) in [("%0, %1", "%1, %0"), ("vgpr1", "vgpr2"), ("G_FSUB", "nsz G_FSUB")] {
+            assert_eq!(kind(from, to), ChangeKind::Instructions, "{to}");
         }
     }
 
     #[test]
     fn a_changed_form_is_named() {
-        let change =
-            change("v_fma_f32 v0, v0, v1, v2", "v_mul_f32 v0, v0, v1 / v_add_f32 v0, v0, v2");
-        assert_eq!(change, "multiply-add forms changed: fma → mul_add");
+        let (fused, split) =
+            ("v_fma_f32 v0, v0, v1, v2", "v_mul_f32 v0, v0, v1\nv_add_f32 v0, v0, v2");
+        let change = between(Language::Assembly, "", fused, split);
+        assert_eq!(change.to_string(), "multiply-add forms changed: fma → mul_add");
     }
 }

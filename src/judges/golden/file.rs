@@ -175,7 +175,7 @@ mod tests {
         let text = golden.render(["f"].into_iter());
         assert!(text.contains(" = gfx900/ieee/sdag gfx1030/ieee/sdag\n"), "{text}");
         let golden = Golden::parse(&TextFile { path: "g".into(), text }).unwrap();
-        let status = |body, chip| golden.judge(&code(body), &cell(chip), 22).status();
+        let status = |body, chip| golden.judge("", &code(body), &cell(chip), 22).status();
         assert_eq!(status("v_nop\n", "gfx900"), Status::Pass);
         assert_eq!(status("s_nop 0\n", "gfx900"), Status::Fail);
         assert_eq!(status("v_nop\n", "gfx803"), Status::Skipped);

@@ -11,7 +11,8 @@ use crate::languages::assembly::Code;
 use crate::model::{Cell, Failure, Outcome, Skip};
 
 impl Golden {
-    pub fn judge(&self, code: &Code, cell: &Cell, llvm_major: u32) -> Outcome {
+    /// `source` is the function's IR or MIR.
+    pub fn judge(&self, source: &str, code: &Code, cell: &Cell, llvm_major: u32) -> Outcome {
         let Some(block) = self.block(&code.name, cell) else {
             return Outcome::Skipped(Skip::NoGolden { llvm_major });
         };
@@ -21,6 +22,7 @@ impl Golden {
                 let (before, after) = (block.body(), Block::recording(code).body());
                 Outcome::Fail(Failure::GoldenDiffers(change::between(
                     code.language,
+                    source,
                     &before,
                     &after,
                 )))

@@ -53,6 +53,7 @@ pub(crate) fn greatest_change(
 ) -> Option<(String, Change)> {
     let generator = Generator::of(text).ok()??;
     let bodies = generator.bodies(output).ok()?;
+    let definitions = change::definitions_in(text);
     let changes =
         recorded_functions(text, prefixes).into_iter().filter_map(|(function, before)| {
             let after: String = bodies
@@ -61,8 +62,9 @@ pub(crate) fn greatest_change(
                 .flatten()
                 .map(|line| as_code(line.trim()))
                 .collect();
-            (before != after)
-                .then(|| (function, change::between(generator.language(), &before, &after)))
+            let (language, definition) = (generator.language(), definitions.get(&*function));
+            let change = || change::between(language, definition.unwrap_or(&""), &before, &after);
+            (before != after).then(|| (function.clone(), change()))
         });
     changes.rev().max_by_key(|(_, change)| change.kind)
 }

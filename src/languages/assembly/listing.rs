@@ -30,8 +30,10 @@ impl Listing {
 
     /// The chip that its directives name.
     pub fn chip(&self) -> Option<&str> {
-        let directive =
-            static_regex!(r#"\.(?:amdgcn_target|amd_amdgpu_isa) "[^"]*-(gfx[0-9a-f]+)"#);
+        let directive = static_regex!(
+            r#"(?mx) ^\s* (?: \.amdgcn_target | \.amd_amdgpu_isa | amdhsa\.target: ) \s+
+                     \S*? - (gfx[0-9a-f]+ (?: (?:-[0-9]+)? -generic )? )"#
+        );
         Some(directive.captures(&self.text)?.get(1)?.as_str())
     }
 }
@@ -62,13 +64,16 @@ pub(crate) struct Code {
     pub name: String,
     /// The lines after the function's label, or after `body:`.
     pub body: String,
+    /// For a kernel or a shader: the lines outside its body that set its mode and its resources.
+    pub configuration: String,
     /// False if the output stops before the function's end.
     pub is_complete: bool,
 }
 
 impl Code {
     pub fn new(language: Language, name: &str, body: &str) -> Self {
-        Self { language, name: name.to_owned(), body: body.to_owned(), is_complete: true }
+        let (name, body) = (name.to_owned(), body.to_owned());
+        Self { language, name, body, configuration: String::new(), is_complete: true }
     }
 }
 
@@ -83,6 +88,7 @@ fn mir_functions(output: &str) -> Vec<Code> {
         language: Language::Mir,
         name: document.name,
         body: output[document.body].to_owned(),
+        configuration: String::new(),
         is_complete: output[document.span].trim_end().ends_with("\n..."),
     });
     functions.collect()
@@ -91,7 +97,7 @@ fn mir_functions(output: &str) -> Vec<Code> {
 fn assembly_functions(output: &str) -> Vec<Code> {
     // Hand-written assembly may lack `.type`; then any global label starts a function.
     let declares_functions = output.contains(",@function");
-    let mut declared = None;
+    let (mut declared, mut configuration) = (None, String::new());
     let mut functions: Vec<Code> = Vec::new();
     for line in output.lines() {
         if let Some(name) =
@@ -115,13 +121,36 @@ fn assembly_functions(output: &str) -> Vec<Code> {
                 language: Language::Assembly,
                 name: assembly::symbol(label),
                 body: String::new(),
+                configuration: std::mem::take(&mut configuration),
                 is_complete: false,
             }),
             (_, Some(function)) => function.body.extend([line, "\n"]),
+            (_, None) if line.contains(".AMDGPU.config") => configuration = format!("{line}\n"),
+            (_, None) if !configuration.is_empty() && line.trim_start().starts_with(".long") => {
+                configuration.extend([line, "\n"])
+            }
             (_, None) => {}
         }
     }
+    let pal_modes = pal_modes(output);
+    for function in &mut functions {
+        // A function that returns runs in the mode of its caller.
+        if function.body.contains("s_setpc_b64 s[30:31]") {
+            function.configuration.clear();
+        } else {
+            function.configuration.push_str(&pal_modes);
+        }
+    }
     functions
+}
+
+/// PAL states them once for all shaders, at the end of the listing.
+fn pal_modes(output: &str) -> String {
+    let Some((_, metadata)) = output.split_once(".amdgpu_pal_metadata") else {
+        return String::new();
+    };
+    let modes = static_regex!(r"(?m)(float_mode|ieee_mode|PGM_RSRC1).*$").find_iter(metadata);
+    modes.flat_map(|mode| [".amdgpu_pal_metadata ", mode.as_str(), "\n"]).collect()
 }
 
 #[cfg(test)]
@@ -147,5 +176,7 @@ mod tests {
     fn the_chip_is_named_without_its_features() {
         let text = r#".amdgcn_target "amdgcn-amd-amdhsa--gfx90a:xnack-""#;
         assert_eq!(Listing::parse(text.to_owned()).chip(), Some("gfx90a"));
+        let text = "\t.amd_amdgpu_isa\t\"amdgcn----gfx10-3-generic\"";
+        assert_eq!(Listing::parse(text.to_owned()).chip(), Some("gfx10-3-generic"));
     }
 }

@@ -45,8 +45,10 @@ const rowOf = result =>
     : result.file.endsWith(".mlir")
       ? `${result.function}, ${result.shape}`
       : result.function;
-const worstOf = results =>
-  results.reduce((a, b) => (SEVERITY.indexOf(b.status) > SEVERITY.indexOf(a.status) ? b : a));
+// Under --strict and in a diff, a result may fail the run whatever its status is.
+const lookOf = result => (result.blocking && MARKS[result.status] !== "✗" ? "fail" : result.status);
+const rankOf = result => SEVERITY.indexOf(lookOf(result));
+const worstOf = results => results.reduce((a, b) => (rankOf(b) > rankOf(a) ? b : a));
 
 function labelOf(results) {
   const worst = worstOf(results);
@@ -57,7 +59,7 @@ function labelOf(results) {
   const unverified =
     worst.status === "pass" && results.some(result => result.status === "unverified") ? "?" : "";
   const label = text || (!worst.function && worst.target) || worst.status;
-  return `${MARKS[worst.status]}${unverified} ${label}`;
+  return `${MARKS[lookOf(worst)]}${unverified} ${label}`;
 }
 
 function addSection(title, text, marked = []) {
@@ -75,13 +77,16 @@ function showDetails(results) {
   add(details, "h2", `${rowOf(results[0])} in ${cellOf(results[0]).join("/")}`);
   const first = field => results.find(result => result[field])?.[field];
   for (const result of results) {
-    const was = result.previous ? ` (was ${result.previous})` : "";
+    const was =
+      (result.previous ? ` (was ${result.previous})` : "") +
+      (result.change === "forms" ? ", multiply-add forms changed" : "");
     addSection(
-      `${result.check}: ${MARKS[result.status]} ${result.status}${was}`,
+      `${result.check}: ${MARKS[lookOf(result)]} ${result.status}${was}`,
       result.message ?? "as expected",
     );
   }
   addSection("Source", report.listings?.[first("source")]);
+  addSection("Attributes rewritten for this cell", first("rewritten")?.join("\n"));
   addSection("Rule", first("rule"));
   addSection("Assembly", report.listings?.[first("assembly")], first("instructions"));
   addSection("Diff", first("diff"));
@@ -108,7 +113,7 @@ function addRow(body, name, results, columns) {
       cell,
       "button",
       labelOf(cells.get(column)),
-      worstOf(cells.get(column)).status,
+      lookOf(worstOf(cells.get(column))),
     );
     button.title = worstOf(cells.get(column)).status;
     button.onclick = () => {
@@ -159,6 +164,7 @@ byId("toolchain").textContent = [report.baseline, report.toolchain]
   .filter(toolchain => toolchain?.version)
   .map(toolchain => `llc ${toolchain.version}`)
   .join(" → ");
+byId("reason").textContent = report.reason ?? "";
 for (const field of ["status", "check", "target"]) {
   for (const value of new Set(report.results.map(result => result[field]).filter(Boolean)))
     add(byId(field), "option", value);
@@ -166,6 +172,7 @@ for (const field of ["status", "check", "target"]) {
 for (const [status, results] of groupBy(report.results, result => result.status)) {
   add(byId("totals"), "span", `${MARKS[status]} ${results.length} ${status}`, status);
 }
+add(byId("totals"), "span", `${report.decided} of ${report.results.length} got a verdict`);
 byId("filters").oninput = draw;
 byId("filters").onsubmit = event => event.preventDefault();
 draw();

@@ -17,8 +17,8 @@ use crate::tools::process::{Invocation, Output, PROBE_TIME_LIMIT};
 const SMALLEST_STATIC_LLVM: u64 = 10 << 20;
 
 /// What changes when a file is rebuilt or replaced.
-#[derive(Debug, PartialEq, Eq)]
-pub(super) struct Stamp {
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(in crate::tools) struct Stamp {
     inode: (u64, u64),
     size: u64,
     modified: (i64, i64),
@@ -79,7 +79,7 @@ impl Identity {
     }
 }
 
-async fn libraries_of(program: &Path) -> Option<Vec<PathBuf>> {
+pub(in crate::tools) async fn libraries_of(program: &Path) -> Option<Vec<PathBuf>> {
     let mut magic = [0; 4];
     File::open(program).and_then(|mut file| file.read_exact(&mut magic)).ok()?;
     if magic != *b"\x7fELF" {

@@ -10,6 +10,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use identity::Identity;
+pub(super) use identity::{Stamp, libraries_of};
 use inputs::Inputs;
 pub(super) use inputs::Tool;
 pub(crate) use store::{FAILURES, Store, folder};

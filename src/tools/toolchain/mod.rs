@@ -2,12 +2,14 @@
 
 mod discover;
 mod features;
+mod seal;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 pub(crate) use discover::{choose, find_on_path, survey};
 
+use super::cache::Stamp;
 use super::process::{Invocation, PROBE_TIME_LIMIT};
 use crate::model::{Skip, ToolchainInfo, Version};
 use crate::support::text::{lossy, short_digest, static_regex};
@@ -31,6 +33,8 @@ pub(crate) enum ToolchainError {
     NotLlc(PathBuf, String),
     #[error("{0} was built without the amdgcn target")]
     NoAmdgcn(PathBuf),
+    #[error("{0} was replaced during the run, so its output is refused")]
+    Replaced(PathBuf),
 }
 
 #[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
@@ -45,11 +49,15 @@ pub(crate) struct Toolchain {
     /// As `llc --version` lists them: `amdgcn`, `x86-64`.
     pub architectures: Vec<String>,
     chips: BTreeSet<String>,
+    /// Of the program when it was identified.
+    #[serde(skip)]
+    stamp: Option<Stamp>,
 }
 
 impl Toolchain {
     async fn identify(llc: &Path) -> Result<Self, ToolchainError> {
         let not_llc = |reason: String| ToolchainError::NotLlc(llc.to_owned(), reason);
+        let stamp = Stamp::of(llc);
         let ask_version = Invocation::new(llc, ["--version"]);
         let ask_chips = Invocation {
             merges_stderr: true,
@@ -85,6 +93,7 @@ impl Toolchain {
             default_triple: default_triple.unwrap_or_default().to_owned(),
             architectures,
             chips,
+            stamp,
         })
     }
 

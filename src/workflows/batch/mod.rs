@@ -8,11 +8,12 @@ use std::ops::ControlFlow;
 
 use failing::FailingJobs;
 
+use super::coverage::unselected_names;
 use super::discover::Inputs;
 use super::jobs::Job;
 use super::schedule::Task;
 use super::{Error, Request, Workbench};
-use crate::model::{Judgement, Report, Shard, ShardRecord, Status};
+use crate::model::{Judgement, Obstacle, Report, Shard, ShardRecord, Status};
 
 pub(crate) struct Batch {
     pub part: Part,
@@ -27,25 +28,21 @@ pub(crate) enum Part {
     FailedLastTime,
 }
 
-pub(crate) struct Completed {
-    /// After an interrupt, it has the results so far.
-    pub report: Report,
-    pub was_interrupted: bool,
-}
-
 impl Batch {
+    /// After an interrupt, the report has the results so far.
     pub(super) async fn perform(
         &self,
         bench: &Workbench,
         request: &Request,
         inputs: &Inputs,
         jobs: Vec<Job>,
-    ) -> Result<Completed, Error> {
+    ) -> Result<Report, Error> {
         let mut failing = FailingJobs::load(request, &jobs);
         let shard = match self.part {
             Part::Shard(shard) => Some((shard, shard::plan_digest(bench, request, inputs, &jobs))),
             Part::All | Part::FailedLastTime => None,
         };
+        let unselected = unselected_names(inputs, &jobs);
         let (places, jobs): (Vec<_>, Vec<_>) = self.choose(jobs, &failing)?.into_iter().unzip();
 
         let names: Vec<_> = jobs.iter().map(|job| (job.label(), job.numbering())).collect();
@@ -62,12 +59,14 @@ impl Batch {
         };
         let was_interrupted = bench.scheduler.perform(jobs, on_output).await.is_err();
         failing.save();
+        bench.toolchain().ensure_untouched()?;
 
         let jobs: Vec<_> =
             finished.iter().map(|(place, results)| (*place, results.len())).collect();
         let results = finished.into_values().flatten().collect();
-        let mut report = Report::new(bench.toolchain().info(), results);
+        let mut report = Report { unselected, ..Report::new(bench.toolchain().info(), results) };
         report.incomplete = jobs.len() < places.len();
+        report.obstacle = was_interrupted.then_some(Obstacle::Interrupted);
         match shard {
             // A shard keeps the order of its jobs, by which the merge tells their results apart.
             Some((shard, plan)) => {
@@ -75,7 +74,7 @@ impl Batch {
             }
             None => report.order_run_lines(),
         }
-        Ok(Completed { report, was_interrupted })
+        Ok(report)
     }
 
     /// Each chosen job with its place in the whole plan.
@@ -99,6 +98,7 @@ pub(super) async fn perform_all(bench: &Workbench, jobs: Vec<Job>) -> Result<Rep
     let mut report = Report::new(bench.toolchain().info(), Vec::new());
     let keep = |_, outputs: Vec<Vec<_>>| report.results = outputs.into_iter().flatten().collect();
     bench.scheduler.perform_groups(vec![jobs], keep).await?;
+    bench.toolchain().ensure_untouched()?;
     report.order_run_lines();
     Ok(report)
 }

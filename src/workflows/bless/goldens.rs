@@ -3,12 +3,14 @@
 use super::Options;
 use super::proposal::{Action, Classifier, Difference, FunctionChange, Proposal};
 use crate::judges::golden::{Block, Golden};
+use crate::languages::source::SourceFunction;
 use crate::model::{Check, Status};
 use crate::support::data;
 use crate::support::error::FileError;
 use crate::support::files::write_atomically;
 use crate::tools::compile::Compiled;
-use crate::workflows::discover::ChosenSuite;
+use crate::workflows::coverage::ensure_covered;
+use crate::workflows::discover::{ChosenSuite, Inputs};
 use crate::workflows::jobs::cases::{CasesJob, FilePlan, JudgedCases, plan_by_file};
 use crate::workflows::suite::GoldenStore;
 use crate::workflows::{Error, Request, Workbench};
@@ -16,23 +18,24 @@ use crate::workflows::{Error, Request, Workbench};
 /// A case is recorded only if it passes these, or deviates in a known way.
 const GATES: [Check; 2] = [Check::Shape, Check::Numeric];
 
-pub(super) async fn bless(
+pub(super) async fn propose_all(
     bench: &Workbench,
     request: &Request,
-    suites: &[ChosenSuite],
+    inputs: &Inputs,
     options: Options,
 ) -> Result<Vec<Proposal>, Error> {
     let mut gated = request.clone();
     gated.selection.checks = GATES.into();
-    let jobs = plan_by_file(bench, &gated, suites)?;
+    let jobs = plan_by_file(bench, &gated, &inputs.suites)?;
+    if inputs.test_files.is_empty() {
+        let planned: Vec<_> = jobs.iter().flatten().flat_map(CasesJob::subjects).collect();
+        ensure_covered(request, &bench.targets, inputs, &planned)?;
+    }
     let store = GoldenStore::open(bench.session.llvm_major());
-    let mut proposals = orphans(&store, suites, request.names.is_empty())?;
+    let mut proposals = orphans(&store, &inputs.suites, request.names.is_empty())?;
     let on_file = |_, cells| proposals.push(propose(cells, &store, options));
     bench.scheduler.perform_groups(jobs, on_file).await?;
-    if store.is_built_in() && !options.is_dry_run && proposals.iter().any(Proposal::is_stale) {
-        write_out_built_in()?;
-    }
-    Ok(proposals.into_iter().map(|proposal| proposal.carry_out(options)).collect())
+    Ok(proposals)
 }
 
 /// `cells` are those of one source file. Force records code that fails a check, but never a crash.
@@ -67,7 +70,12 @@ fn update(
             Ok(compiled) => {
                 proposal.changes.extend(record(&mut golden, job, compiled, &mut classifier))
             }
-            Err(skip) => proposal.warnings.push(format!("skipped: {skip}")),
+            Err(skip) => {
+                proposal.warnings.push(format!("skipped: {skip}"));
+                if file.source.names().any(|name| golden.block(name, &job.cell).is_some()) {
+                    proposal.out_of_reach = Some(skip.to_string());
+                }
+            }
         }
     }
     proposal.warnings.dedup();
@@ -96,7 +104,7 @@ fn record(
 ) -> Vec<FunctionChange> {
     let mut changes = Vec::new();
     for &index in &job.plan.functions {
-        let function = &job.plan.file.source.functions()[index].name;
+        let SourceFunction { name: function, text, .. } = &job.plan.file.source.functions()[index];
         // Only a known crash gets this far without code.
         let code = compiled[index].as_ref().ok().map(|emitted| emitted.code());
         let block = code.map(Block::recording);
@@ -104,7 +112,7 @@ fn record(
             (None, None) => continue,
             (Some(before), Some((_, after))) if before == after => continue,
             (Some(before), Some((code, after))) => {
-                classifier.changed(code.language, before.body(), after.body())
+                classifier.changed(code.language, text, [before.body(), after.body()])
             }
             (None, Some(_)) => Difference::Added,
             (Some(_), None) => Difference::Removed,
@@ -140,7 +148,10 @@ fn orphans(
 }
 
 /// A new `golden/` folder replaces the built-in one, so it starts with those that still apply.
-fn write_out_built_in() -> Result<(), FileError> {
+pub(super) fn write_out_built_in(bench: &Workbench) -> Result<(), FileError> {
+    if !GoldenStore::open(bench.session.llvm_major()).is_built_in() {
+        return Ok(());
+    }
     let suites = data::SUITES.or_project();
     for golden in data::GOLDEN.folder().read_all()? {
         let suite_name = golden.path.parent().and_then(|folder| folder.file_name()?.to_str());

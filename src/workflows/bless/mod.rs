@@ -1,7 +1,7 @@
 //! `gfxcheck bless`: regenerates goldens and the check lines inside files.
 //!
-//! Each file is compiled in full and its new text worked out, as a [`Proposal`], before anything is
-//! written. So a file is either replaced whole or left as it was.
+//! Every file is compiled and its new text worked out, as a [`Proposal`], before any is written.
+//! So a file is either replaced whole, with the output of one llc, or left as it was.
 
 mod goldens;
 mod proposal;
@@ -32,11 +32,22 @@ pub(crate) async fn bless(
                       so --target, --denormal and --isel apply only to suites";
         return Err(Error::Request(reason.to_owned()));
     }
-    let mut proposals = goldens::bless(bench, request, &inputs.suites, options).await?;
-    proposals
-        .extend(test_files::bless(bench, &request.selection, &inputs.test_files, options).await?);
+    let seal = bench.toolchain().seal().await;
+    let mut proposals = goldens::propose_all(bench, request, &inputs, options).await?;
+    let creates_goldens = proposals.iter().any(Proposal::is_stale);
+    proposals.extend(test_files::propose_all(bench, &request.selection, &inputs.test_files).await?);
     if proposals.is_empty() {
         return Err(request.selection.nothing_matches(&inputs));
+    }
+    seal.ensure_intact().await?;
+    if options.is_dry_run {
+        proposals.iter_mut().for_each(|proposal| proposal.insist(&request.names));
+    } else {
+        proposals.iter_mut().for_each(Proposal::ensure_unedited);
+        if creates_goldens {
+            goldens::write_out_built_in(bench)?;
+        }
+        proposals.iter_mut().for_each(Proposal::carry_out);
     }
     proposals.sort_by(|a, b| a.path.cmp(&b.path));
     Ok(proposals)

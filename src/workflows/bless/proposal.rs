@@ -3,23 +3,30 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 
-use super::Options;
 use crate::judges::change;
 use crate::languages::assembly::Language;
 use crate::model::{Change, Judgement};
 use crate::support::error::FileError;
-use crate::support::files::write_atomically;
+use crate::support::files::{read_bytes, write_atomically};
+
+pub(super) const EDITED: &str = "the file changed while it was being compiled";
 
 pub(crate) struct Proposal {
     pub path: PathBuf,
     pub action: Action,
     pub changes: Vec<FunctionChange>,
     pub warnings: Vec<String>,
+    /// Why generated lines in the file could not be generated again.
+    pub(super) out_of_reach: Option<String>,
 }
 
 pub(crate) enum Action {
     UpToDate,
-    Write(String),
+    Write {
+        text: String,
+        /// Of the bytes that it replaces.
+        digest: blake3::Hash,
+    },
     /// A golden whose source file is gone.
     Remove,
     /// It is not ours to regenerate, for this reason.
@@ -34,7 +41,8 @@ impl Action {
     pub(super) fn replace(original: &[u8], text: String) -> Self {
         let first_line_end = memchr::memchr(b'\n', original);
         let is_crlf = first_line_end.is_some_and(|newline| original[..newline].ends_with(b"\r"));
-        Self::Write(if is_crlf { text.replace('\n', "\r\n") } else { text })
+        let text = if is_crlf { text.replace('\n', "\r\n") } else { text };
+        Self::Write { text, digest: blake3::hash(original) }
     }
 }
 
@@ -54,41 +62,71 @@ pub(crate) enum Difference {
 
 /// Classifies each pair of bodies once, since most cells share their code with others.
 #[derive(Default)]
-pub(super) struct Classifier(HashMap<(String, String), Change>);
+pub(super) struct Classifier(HashMap<[String; 3], Change>);
 
 impl Classifier {
-    pub fn changed(&mut self, language: Language, before: String, after: String) -> Difference {
+    pub fn changed(
+        &mut self,
+        language: Language,
+        definition: &str,
+        [before, after]: [String; 2],
+    ) -> Difference {
+        // The name and all that follows it make no difference.
+        let head = definition.split_inclusive('@').next().unwrap_or_default().to_owned();
         let classify =
-            |(before, after): &(String, String)| change::between(language, before, after);
-        Difference::Changed(self.0.entry((before, after)).or_insert_with_key(classify).clone())
+            |[head, before, after]: &[String; 3]| change::between(language, head, before, after);
+        Difference::Changed(
+            self.0.entry([head, before, after]).or_insert_with_key(classify).clone(),
+        )
     }
 }
 
 impl Proposal {
     pub(super) fn new(path: impl Into<PathBuf>, action: Action) -> Self {
-        Self { path: path.into(), action, changes: Vec::new(), warnings: Vec::new() }
+        Self {
+            path: path.into(),
+            action,
+            changes: Vec::new(),
+            warnings: Vec::new(),
+            out_of_reach: None,
+        }
     }
 
     pub fn is_stale(&self) -> bool {
-        matches!(self.action, Action::Write(_) | Action::Remove)
+        matches!(self.action, Action::Write { .. } | Action::Remove)
     }
 
-    pub(super) fn carry_out(mut self, options: Options) -> Self {
-        if !options.is_dry_run
-            && let Err(error) = self.apply()
+    /// For `--check`, which vouches for each file that is named or has generated lines.
+    pub(super) fn insist(&mut self, names: &[PathBuf]) {
+        let reason = match &self.action {
+            Action::LeaveAlone(reason) if names.contains(&self.path) => Some(reason),
+            Action::LeaveAlone(_) | Action::UpToDate => self.out_of_reach.as_ref(),
+            _ => None,
+        };
+        if let Some(message) = reason.map(|reason| format!("cannot regenerate the file: {reason}"))
         {
+            self.action = Action::Unusable(FileError::new(&self.path, message));
+        }
+    }
+
+    /// An edit that was made while the files were compiled must not be lost.
+    pub(super) fn ensure_unedited(&mut self) {
+        if let Action::Write { digest, .. } = self.action
+            && blake3::hash(&read_bytes(&self.path).unwrap_or_default()) != digest
+        {
+            self.action = Action::Unusable(FileError::new(&self.path, EDITED));
+        }
+    }
+
+    pub(super) fn carry_out(&mut self) {
+        if let Err(error) = self.apply() {
             self.action = Action::Unusable(error);
         }
-        if let Action::Write(text) = &mut self.action {
-            // The review needs only the changes, and a checkout's tests add up to hundreds of MB.
-            *text = String::new();
-        }
-        self
     }
 
     fn apply(&self) -> Result<(), FileError> {
         match &self.action {
-            Action::Write(text) => write_atomically(&self.path, text.as_bytes()),
+            Action::Write { text, .. } => write_atomically(&self.path, text.as_bytes()),
             Action::Remove => {
                 let cannot =
                     |error| FileError::new(&self.path, format!("cannot remove the file: {error}"));

@@ -1,18 +1,20 @@
 //! Blesses the check lines inside lit files.
 
+use std::cell::LazyCell;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::Options;
-use super::proposal::{Action, Classifier, Difference, FunctionChange, Proposal};
+use super::proposal::{Action, Classifier, Difference, EDITED, FunctionChange, Proposal};
+use crate::judges::change::definitions_in;
 use crate::judges::inline::{
-    Bodies, Generator, HeaderError, Run, UpdateScript, recorded_functions,
+    Bodies, Generator, HeaderError, Run, UpdateScript, generated_by, recorded_functions,
 };
 use crate::languages::filecheck::directive;
+use crate::languages::ir::FunctionText;
 use crate::languages::lit::{Call, Command, Features, RunLine, Script, saving_hazard};
-use crate::languages::source::{Source, SourceKind};
-use crate::model::{Denormal, Failure, Outcome, PartialCell, Selector};
+use crate::languages::source::{Source, SourceFunction, SourceKind};
+use crate::model::{BadOutput, Denormal, Failure, Outcome, PartialCell, Selector};
 use crate::support::error::FileError;
 use crate::support::files::{decode, read_bytes};
 use crate::support::text::{abridged, counted, lossy};
@@ -25,18 +27,17 @@ use crate::workflows::{Error, Selection, Workbench};
 const NO_COMPILE: &str = "no RUN line pipes llc into FileCheck";
 const FUNCTIONS_NAMED: usize = 40;
 
-pub(super) async fn bless(
+pub(super) async fn propose_all(
     bench: &Workbench,
     selection: &Selection,
     paths: &[PathBuf],
-    options: Options,
 ) -> Result<Vec<Proposal>, Error> {
     let features = bench.toolchain().features();
     let (mut files, mut proposals) = (Vec::new(), Vec::new());
     for path in paths {
         match TestFile::open(bench, selection, path, &features) {
             Ok(file) => files.push(Arc::new(file)),
-            Err(action) => proposals.push(Proposal::new(path, action)),
+            Err(action) => proposals.push(without_compiling(path, action)),
         }
     }
     if !selection.functions.is_empty() && !files.is_empty() {
@@ -47,10 +48,20 @@ pub(super) async fn bless(
     }
     let tasks = files.iter().map(CompileTask::all_of).collect();
     let on_file = |index: usize, outputs| {
-        proposals.push(files[index].propose(outputs, selection).carry_out(options));
+        proposals.push(files[index].propose(outputs, selection));
     };
     bench.scheduler.perform_groups(tasks, on_file).await?;
     Ok(proposals)
+}
+
+fn without_compiling(path: &Path, action: Action) -> Proposal {
+    let is_generated =
+        || read_bytes(path).is_ok_and(|bytes| generated_by(&lossy(&bytes)).is_some());
+    let out_of_reach = match &action {
+        Action::LeaveAlone(reason) if is_generated() => Some(reason.clone()),
+        _ => None,
+    };
+    Proposal { out_of_reach, ..Proposal::new(path, action) }
 }
 
 /// A file whose check lines can be regenerated. Its text is read again when it is due.
@@ -89,6 +100,31 @@ impl Compile {
             prefixes: options.effective_check_prefixes().into_iter().map(Into::into).collect(),
             prints_mir: llc.llvm_arguments().prints_mir(),
         })
+    }
+
+    /// Output that lacks a function would delete its check lines, or leave it without any.
+    fn ensure_whole(
+        &self,
+        bodies: Bodies,
+        source: &Source,
+        selection: &Selection,
+    ) -> Result<Bodies, Outcome> {
+        let is_absent = |function: &&SourceFunction| {
+            selection.has_function(&function.name) && !bodies.contains_key(&function.name)
+        };
+        let prefixes: Vec<_> = self.prefixes.iter().map(String::as_str).collect();
+        let recorded = LazyCell::new(|| recorded_functions(&source.text, &prefixes));
+        // An earlier command, such as opt, may remove any function.
+        let is_due = |function: &SourceFunction| {
+            self.commands.len() == 1
+                && !function.is_numbered()
+                && !function.ir.as_ref().is_some_and(FunctionText::may_be_absent)
+        };
+        let mut absent = source.functions().iter().filter(is_absent);
+        match absent.find(|function| is_due(function) || recorded.contains_key(&function.name)) {
+            Some(lost) => Err(Outcome::Broken(BadOutput::Lacks(lost.name.clone()).into())),
+            None => Ok(bodies),
+        }
     }
 }
 
@@ -174,9 +210,15 @@ impl TestFile {
 
     /// `outputs` are those of this file's compiles.
     fn propose(&self, outputs: Vec<Result<Bodies, Outcome>>, selection: &Selection) -> Proposal {
+        let (bytes, before) = match self.read_again() {
+            Ok(read) => read,
+            Err(error) => return Proposal::new(&self.path, Action::Unusable(error)),
+        };
+        let source = Source::new(SourceKind::of_file(&self.path).unwrap_or(SourceKind::Ir), before);
         let (mut runs, mut failures) = (Vec::new(), Vec::new());
-        for (Compile { line, cell, prefixes, .. }, output) in self.compiles.iter().zip(outputs) {
-            match output {
+        for (compile, output) in self.compiles.iter().zip(outputs) {
+            let Compile { line, cell, prefixes, .. } = compile;
+            match output.and_then(|bodies| compile.ensure_whole(bodies, &source, selection)) {
                 Ok(bodies) => runs.push(Run { prefixes: prefixes.clone(), bodies }),
                 Err(outcome) => failures.push(line_result(
                     &self.session.toolchain,
@@ -190,28 +232,28 @@ impl TestFile {
         if !failures.is_empty() {
             return Proposal::new(&self.path, Action::Refuse(failures));
         }
-        self.rewrite(runs, selection)
-            .unwrap_or_else(|error| Proposal::new(&self.path, Action::Unusable(error)))
-    }
-
-    fn rewrite(&self, runs: Vec<Run>, selection: &Selection) -> Result<Proposal, FileError> {
-        let bytes = read_bytes(&self.path)?;
-        if blake3::hash(&bytes) != self.digest {
-            return Err(FileError::new(&self.path, "the file changed while it was being compiled"));
-        }
-        let before = decode(&self.path, &bytes)?;
-        let rewritten = self.generator.rewrite(&before, runs, &|name| selection.has_function(name));
+        let before = &source.text;
+        let rewritten = self.generator.rewrite(before, runs, &|name| selection.has_function(name));
         let mut proposal = Proposal::new(&self.path, Action::UpToDate);
         proposal.warnings = self.conflicts(rewritten.unchecked);
-        if rewritten.text != before {
-            proposal.changes = self.changes(&before, &rewritten.text);
+        if rewritten.text != *before {
+            proposal.changes = self.changes(before, &rewritten.text);
             proposal.action = Action::replace(&bytes, rewritten.text);
         }
-        Ok(proposal)
+        proposal
+    }
+
+    fn read_again(&self) -> Result<(Vec<u8>, String), FileError> {
+        let bytes = read_bytes(&self.path)?;
+        if blake3::hash(&bytes) != self.digest {
+            return Err(FileError::new(&self.path, EDITED));
+        }
+        decode(&self.path, &bytes).map(|text| (bytes, text))
     }
 
     fn changes(&self, before: &str, after: &str) -> Vec<FunctionChange> {
         let (mut classifier, mut changes) = (Classifier::default(), Vec::new());
+        let definitions = definitions_in(before);
         for Compile { line, cell, prefixes, .. } in &self.compiles {
             let cell = format!("RUN line {} {cell}", line.number).trim_end().to_owned();
             let mut add = |function, difference| {
@@ -224,7 +266,9 @@ impl TestFile {
                     None => add(function, Difference::Added),
                     Some(old) if old == new => {}
                     Some(old) => {
-                        add(function, classifier.changed(self.generator.language(), old, new))
+                        let definition = definitions.get(&*function).unwrap_or(&"");
+                        let language = self.generator.language();
+                        add(function, classifier.changed(language, definition, [old, new]))
                     }
                 }
             }

@@ -8,8 +8,8 @@ use crate::judges::forms::forms_of;
 use crate::judges::golden::Golden;
 use crate::languages::source::SourceKind;
 use crate::model::{
-    Cancellation, Cell, Check, DEFAULT_SAMPLES, Exhibits, Judgement, Outcome, Scope, Search,
-    Selector, Skip, Status, Subject,
+    Cancellation, Cell, Check, Exhibits, Judgement, Outcome, Scope, Search, Selector, Skip, Status,
+    Subject,
 };
 use crate::tools::blocking::off_workers;
 use crate::tools::compile::{Compilation, Compiled};
@@ -94,11 +94,13 @@ fn suite_cells(bench: &Workbench, request: &Request) -> Result<Vec<Cell>, Error>
 
 /// An MLIR function that never reached llc has the same result in every cell.
 fn stopped_cases(chosen: &ChosenSuite, request: &Request, cells: &[Cell]) -> Option<Job> {
+    let check =
+        if request.selection.has_check(Check::Shape) { Check::Shape } else { Check::Numeric };
     let mut results = Vec::new();
     for stopped in &chosen.stopped {
         if stopped.subject.function().is_some_and(|name| request.selection.has_function(name)) {
             results.extend(cells.iter().map(|cell| Judgement {
-                subject: Subject { cell: cell.into(), ..stopped.subject.clone() },
+                subject: Subject { cell: cell.into(), check, ..stopped.subject.clone() },
                 ..stopped.clone()
             }));
         }
@@ -167,6 +169,12 @@ impl Task for CasesJob {
 }
 
 impl CasesJob {
+    pub fn subjects(&self) -> Vec<Subject> {
+        let FilePlan { functions, checks, .. } = &*self.plan;
+        let of_case = |&index| checks.iter().map(move |&check| self.subject(index, check));
+        functions.iter().flat_map(of_case).collect()
+    }
+
     fn compilation(&self) -> Compilation<'_> {
         Compilation {
             session: &self.plan.session,
@@ -189,6 +197,7 @@ impl CasesJob {
         let listings = Exhibits {
             source: Some(file.source.functions()[index].text.clone()),
             assembly: emitted.map(|emitted| emitted.code().body.as_str().into()),
+            configuration: emitted.map(|emitted| emitted.code().configuration.as_str().into()),
             ..Exhibits::default()
         };
         let results = checks.iter().map(|&check| {
@@ -202,7 +211,9 @@ impl CasesJob {
                     exhibits.rule = case.rule();
                     case.judge_shape(&forms)
                 }
-                (Ok(Ok(emitted)), Check::Golden) => case.judge_golden(golden, emitted),
+                (Ok(Ok(emitted)), Check::Golden) => {
+                    case.judge_golden(golden, &file.source.functions()[index].text, emitted)
+                }
                 (Ok(Ok(emitted)), Check::Numeric) => {
                     case.judge_values(file.reference(), emitted, search, cancellation)
                 }
@@ -255,11 +266,7 @@ impl CasesJob {
             Some(lowered) => lowered.rerun.clone(),
             None => Rerun::run(suite.spelling()),
         };
-        let mut rerun =
-            of_file.function(function).flag("--checks", check.to_string()).cell(&self.cell);
-        if (search.seed, search.samples) != (0, DEFAULT_SAMPLES) {
-            rerun = rerun.setting("--seed", search.seed).setting("--samples", search.samples);
-        }
-        rerun.with(&session.toolchain)
+        let rerun = of_file.function(function).flag("--checks", check.to_string());
+        rerun.cell(&(&self.cell).into()).search(search).with(&session.toolchain)
     }
 }

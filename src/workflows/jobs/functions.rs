@@ -1,18 +1,25 @@
 //! The numeric check on the functions of any IR file: one job for each file in each cell.
+//!
+//! A function that names its own chip or denormal mode is checked in that, once. Where the request
+//! names chips or modes, its attributes are rewritten instead.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use indexmap::IndexMap;
+
 use super::Job;
+use super::given::GivenAssembly;
 use crate::judges::forms::forms_of;
 use crate::judges::numeric;
-use crate::languages::assembly::{Emitted, Listing};
+use crate::languages::assembly::Emitted;
 use crate::languages::ir::FunctionText;
 use crate::languages::lit::saving_hazard;
+use crate::languages::retarget::Imposed;
 use crate::languages::source::{Source, SourceFunction, SourceKind};
 use crate::model::{
-    BadOutput, Breakdown, Cancellation, Cell, Check, Exhibits, Judgement, Note, Outcome, Scope,
-    Search, Skip, Status, Subject,
+    BadOutput, Breakdown, Cancellation, Cell, Check, Denormal, Exhibits, Judgement, Outcome,
+    PartialCell, Scope, Search, Skip, Status, Subject, Targets,
 };
 use crate::support::error::FileError;
 use crate::support::files::read_text;
@@ -23,25 +30,13 @@ use crate::workflows::rerun::Rerun;
 use crate::workflows::schedule::Task;
 use crate::workflows::{Error, Request, Workbench};
 
-/// A listing to check in place of llc's.
-#[derive(Clone)]
-pub(in crate::workflows) struct GivenAssembly {
-    pub path: PathBuf,
-    pub listing: Arc<Listing>,
-}
-
-impl GivenAssembly {
-    pub fn read(path: &Path) -> Result<Self, FileError> {
-        Ok(Self { path: path.to_owned(), listing: Arc::new(Listing::parse(read_text(path)?)) })
-    }
-}
-
 /// What is to be checked of one file, in any cell.
 struct FilePlan {
     session: Arc<Session>,
     path: PathBuf,
     source: Source,
     given: Option<GivenAssembly>,
+    imposed: Imposed,
     search: Search,
 }
 
@@ -59,25 +54,67 @@ pub(in crate::workflows) fn plan(
     given: Option<&GivenAssembly>,
 ) -> Result<Vec<Job>, Error> {
     let selection = &request.selection;
-    let cells = selection.cells(&bench.targets, |name| bench.is_chip(name))?;
     let sources: Vec<_> = paths.iter().map(|path| read_module(path)).collect::<Result<_, _>>()?;
+    let cells = match given {
+        Some(given) => {
+            let functions = sources.iter().flat_map(Source::functions);
+            let chosen = functions.filter(|function| selection.has_function(&function.name));
+            let own: Option<Vec<_>> = chosen.map(SourceFunction::own_chip).collect();
+            given.cells(bench, selection, own.and_then(|mut chips| chips.pop()))?
+        }
+        None => selection.cells(&bench.targets, |name| bench.is_chip(name))?,
+    };
     selection.ensure_functions_among(sources.iter().flat_map(Source::names))?;
+    // Given code was not compiled here, so a function's own mode is the one that it has to keep.
+    let imposed =
+        Imposed { mode: selection.imposed().mode && given.is_none(), ..selection.imposed() };
     let mut jobs = Vec::new();
     for (path, source) in paths.iter().zip(sources) {
         let functions = selection.functions_of(&source);
         let plan = Arc::new(FilePlan {
             session: bench.session.clone(),
             path: path.clone(),
+            given: given.map(|given| given.for_source(&source)),
             source,
-            given: given.cloned(),
+            imposed,
             search: request.search.clone(),
         });
-        for cell in cells.iter().filter(|_| !functions.is_empty()) {
-            let (plan, cell, functions) = (plan.clone(), cell.clone(), functions.clone());
-            jobs.push(Job::Functions(FunctionsJob { plan, cell, functions }));
-        }
+        jobs.extend(plan.jobs(&functions, &cells, &bench.targets).map(Job::Functions));
     }
     Ok(jobs)
+}
+
+impl FilePlan {
+    fn jobs(
+        self: &Arc<Self>,
+        functions: &[usize],
+        cells: &[Cell],
+        targets: &Targets,
+    ) -> impl Iterator<Item = FunctionsJob> + use<> {
+        let mut jobs = IndexMap::new();
+        for &index in functions {
+            let function = &self.source.functions()[index];
+            let chip = function.own_chip().filter(|_| !self.imposed.chip);
+            let own_target = chip.map(|chip| targets.find_or_bare(&chip));
+            // A mode outside the matrix needs no flag of llc's, and nor does `ieee`.
+            let own_mode = (!self.imposed.mode && function.has_own_mode())
+                .then(|| function.mode_given(Denormal::Ieee).unwrap_or(Denormal::Ieee));
+            for cell in cells {
+                let cell = Cell {
+                    target: own_target.as_ref().unwrap_or(&cell.target).clone(),
+                    denormal: own_mode.unwrap_or(cell.denormal),
+                    selector: cell.selector,
+                };
+                let key = PartialCell::from(&cell);
+                let new_job = || FunctionsJob { plan: self.clone(), cell, functions: Vec::new() };
+                let job = jobs.entry(key).or_insert_with(new_job);
+                if job.functions.last() != Some(&index) {
+                    job.functions.push(index);
+                }
+            }
+        }
+        jobs.into_values()
+    }
 }
 
 fn read_module(path: &Path) -> Result<Source, FileError> {
@@ -105,12 +142,15 @@ impl Task for FunctionsJob {
     }
 
     async fn perform(self) -> Vec<Judgement> {
-        let compiled = self.compile().await;
+        let retargeted = self.plan.source.retargeted(&self.cell, self.plan.imposed);
+        let compiled = self.compile(retargeted.as_ref().unwrap_or(&self.plan.source)).await;
         off_workers(move |cancellation| {
-            let results = self.functions.iter().map(|&index| {
+            let module = retargeted.as_ref().unwrap_or(&self.plan.source);
+            let wanted = self.functions.iter().take_while(|_| !cancellation.is_requested());
+            let results = wanted.map(|&index| {
                 let function = &self.plan.source.functions()[index];
                 match &compiled {
-                    Ok(compiled) => self.judge(function, &compiled[index], cancellation),
+                    Ok(compiled) => self.judge(module, function, &compiled[index], cancellation),
                     Err(skip) => {
                         let outcome = Outcome::Skipped(skip.clone());
                         Judgement::new(self.subject(function), outcome, Exhibits::default())
@@ -124,52 +164,69 @@ impl Task for FunctionsJob {
 }
 
 impl FunctionsJob {
-    fn compilation(&self) -> Compilation<'_> {
-        let FilePlan { session, source, .. } = &*self.plan;
-        Compilation { session, source, cell: &self.cell, extra_arguments: &[] }
+    pub fn subjects(&self) -> Vec<Subject> {
+        let functions = self.plan.source.functions();
+        self.functions.iter().map(|&index| self.subject(&functions[index])).collect()
     }
 
-    /// The code of each of the file's functions.
-    async fn compile(&self) -> Result<Vec<Compiled>, Skip> {
-        let Some(given) = &self.plan.given else { return self.compilation().functions().await };
+    fn compilation<'a>(&'a self, source: &'a Source) -> Compilation<'a> {
+        Compilation { session: &self.plan.session, source, cell: &self.cell, extra_arguments: &[] }
+    }
+
+    /// The code of each of the module's functions.
+    async fn compile(&self, module: &Source) -> Result<Vec<Compiled>, Skip> {
+        let Some(given) = &self.plan.given else {
+            return self.compilation(module).functions().await;
+        };
         let lacking = |name: &str| BadOutput::Lacks(name.to_owned()).into();
-        let names = self.plan.source.names();
+        let names = module.names();
         Ok(names.map(|name| given.listing.emitted(name).ok_or_else(|| lacking(name))).collect())
     }
 
+    /// `function` is as the user wrote it, and `module` as it was compiled.
     fn judge(
         &self,
+        module: &Source,
         function: &SourceFunction,
         compiled: &Compiled,
         cancellation: &Cancellation,
     ) -> Judgement {
-        let mut exhibits = Exhibits { source: Some(function.text.clone()), ..Exhibits::default() };
+        let conflicts = function.conflicts(&self.cell, self.plan.imposed);
+        let mut exhibits = Exhibits {
+            source: Some(function.text.clone()),
+            rewritten: conflicts.iter().map(ToString::to_string).collect(),
+            ..Exhibits::default()
+        };
         let outcome = match compiled {
             Ok(emitted) => {
                 exhibits.forms = Some((&forms_of(emitted.code())).into());
                 exhibits.assembly = Some(emitted.code().body.as_str().into());
-                self.judge_values(function, emitted, cancellation)
+                exhibits.configuration = Some(emitted.code().configuration.as_str().into());
+                self.judge_values(module, function, emitted, cancellation)
             }
             Err(breakdown) => self.without_code(function, breakdown),
         };
+        let subject = self.subject(function);
         if outcome.status() != Status::Unverified {
-            let is_compiled = self.plan.given.is_none();
-            exhibits.ran = is_compiled.then(|| self.compilation().describe(&self.plan.path));
-            exhibits.rerun = Some(self.rerun(function, &outcome));
+            let mut ran = self.compilation(module).describe(&self.plan.path);
+            if !conflicts.is_empty() {
+                ran.push_str(&format!("  # after rewriting {}", conflicts.join(", ")));
+            }
+            exhibits.ran = self.plan.given.is_none().then_some(ran);
+            exhibits.rerun = Some(self.rerun(function, &subject.cell, &outcome));
         }
-        let own_attribute = function.cell_override.filter(|_| outcome.status().is_failure());
-        let notes = own_attribute.map(Note::OwnAttribute).into_iter().collect();
-        Judgement { notes, ..Judgement::new(self.subject(function), outcome, exhibits) }
+        Judgement::new(subject, outcome, exhibits)
     }
 
     fn judge_values(
         &self,
+        module: &Source,
         function: &SourceFunction,
         emitted: &Emitted,
         cancellation: &Cancellation,
     ) -> Outcome {
         let subject = numeric::Subject {
-            module: &self.plan.source,
+            module,
             listing: &emitted.listing,
             function: &function.name,
             cell: &self.cell,
@@ -185,7 +242,7 @@ impl FunctionsJob {
             (Some(given), _) => {
                 let absence =
                     format!("{} has no function `{}`", given.path.display(), function.name);
-                if may_be_absent {
+                if may_be_absent || function.is_numbered() {
                     Outcome::Unverified(absence)
                 } else {
                     Outcome::Error(format!("{absence}; --function selects others"))
@@ -199,25 +256,33 @@ impl FunctionsJob {
     }
 
     fn subject(&self, function: &SourceFunction) -> Subject {
+        let mut cell = PartialCell::from(&self.cell);
+        if !self.plan.imposed.mode {
+            cell.denormal = function.mode_given(self.cell.denormal);
+        }
         Subject {
             suite: None,
             file: self.plan.path.to_string_lossy().into_owned(),
             line: Some(function.line),
             scope: Scope::Function { name: function.name.clone(), shape: None },
-            cell: (&self.cell).into(),
+            cell,
             check: Check::Numeric,
         }
     }
 
-    fn rerun(&self, function: &SourceFunction, outcome: &Outcome) -> String {
-        let mut rerun = Rerun::verify(&self.plan.path).function(&function.name).cell(&self.cell);
-        if let Some(given) = &self.plan.given {
+    fn rerun(&self, function: &SourceFunction, cell: &PartialCell, outcome: &Outcome) -> String {
+        let FilePlan { session, path, given, imposed, search, .. } = &*self.plan;
+        let mut cell = cell.clone();
+        // The listing's directive may name llc's default chip, and not the function's own.
+        cell.target.take_if(|_| given.is_some() && !imposed.chip && function.own_chip().is_some());
+        let mut rerun = Rerun::verify(path).function(&function.name).cell(&cell);
+        if let Some(given) = given {
             rerun = rerun.flag("--asm", &given.path);
         }
-        if let Some(wrong) = outcome.wrong_value().filter(|wrong| !wrong.witness.inputs.is_empty())
-        {
-            rerun = rerun.flag("--inputs", wrong.witness.inputs_in_hex().join(","));
-        }
-        rerun.with(&self.plan.session.toolchain)
+        rerun = match outcome.wrong_value().filter(|wrong| !wrong.witness.inputs.is_empty()) {
+            Some(wrong) => rerun.flag("--inputs", wrong.witness.inputs_in_hex().join(",")),
+            None => rerun.search(search),
+        };
+        rerun.with(&session.toolchain)
     }
 }

@@ -8,6 +8,7 @@
 
 pub(super) mod cases;
 pub(super) mod functions;
+pub(super) mod given;
 pub(super) mod run_lines;
 mod steps;
 
@@ -16,7 +17,7 @@ use functions::FunctionsJob;
 use run_lines::{Numbering, RunLinesJob};
 
 use super::schedule::Task;
-use crate::model::Judgement;
+use crate::model::{Judgement, Subject};
 
 pub(super) enum Job {
     Cases(CasesJob),
@@ -31,6 +32,18 @@ pub(super) enum Job {
 }
 
 impl Job {
+    /// What it is going to check.
+    pub fn subjects(&self) -> Vec<Subject> {
+        match self {
+            Self::Cases(job) => job.subjects(),
+            Self::Functions(job) => job.subjects(),
+            Self::RunLines(job) => job.subjects(),
+            Self::Settled { results, .. } => {
+                results.iter().map(|result| result.subject.clone()).collect()
+            }
+        }
+    }
+
     /// For a job whose label holds the number of a RUN line.
     pub fn numbering(&self) -> Option<Numbering> {
         match self {

@@ -171,6 +171,14 @@ impl Task for RunLinesJob {
 }
 
 impl RunLinesJob {
+    pub fn subjects(&self) -> Vec<Subject> {
+        let TestFile { path, script, .. } = &*self.file;
+        let subject = |step: &Step| {
+            Some(line_subject(path, &script.run_lines[step.index], step.selected_cell.as_ref()?))
+        };
+        self.steps.iter().filter_map(subject).collect()
+    }
+
     pub fn numbering(&self) -> Numbering {
         self.numbering.clone()
     }
@@ -242,20 +250,23 @@ pub(in crate::workflows) fn line_result(
     cell: &PartialCell,
     outcome: Outcome,
 ) -> Judgement {
-    let subject = Subject {
+    let exhibits = Exhibits {
+        ran: Some(Paths::display(&line.text, path)),
+        rerun: Some(Rerun::run(path).flag("--run-line", line.number.to_string()).with(toolchain)),
+        ..Exhibits::default()
+    };
+    Judgement::new(line_subject(path, line, cell), outcome, exhibits)
+}
+
+fn line_subject(path: &Path, line: &RunLine, cell: &PartialCell) -> Subject {
+    Subject {
         suite: None,
         file: path.to_string_lossy().into_owned(),
         line: Some(line.line),
         scope: Scope::RunLine(line.number),
         cell: cell.clone(),
         check: Check::Run,
-    };
-    let exhibits = Exhibits {
-        ran: Some(Paths::display(&line.text, path)),
-        rerun: Some(Rerun::run(path).flag("--run-line", line.number.to_string()).with(toolchain)),
-        ..Exhibits::default()
-    };
-    Judgement::new(subject, outcome, exhibits)
+    }
 }
 
 /// XFAIL is refuted only if all of the file's lines ran and passed. It excuses no hang.

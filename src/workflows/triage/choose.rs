@@ -4,8 +4,11 @@ use std::path::Path;
 
 use super::run_line::{LoneCompile, replay};
 use super::{Problem, Symptom};
+use crate::languages::retarget::Imposed;
 use crate::languages::source::{Source, SourceKind};
-use crate::model::{Breakdown, Cell, Check, Failure, Judgement, Outcome, Status, WrongValue};
+use crate::model::{
+    Breakdown, Cell, Check, Denormal, Failure, Judgement, Outcome, PartialCell, Status, WrongValue,
+};
 use crate::support::files::read_text;
 use crate::tools::compile::Compilation;
 use crate::workflows::discover::discover;
@@ -31,38 +34,42 @@ pub(super) fn failure_among(results: &[Judgement]) -> Option<&Judgement> {
 pub(super) async fn problem_of(
     bench: &Workbench,
     path: &Path,
+    imposed: Imposed,
     failure: &Judgement,
 ) -> Result<Problem, Error> {
     let kind = SourceKind::of_file(path).unwrap_or(SourceKind::Ir);
     let source = Source::new(kind, read_text(path)?);
     let (subject, outcome) = (&failure.subject, failure.outcome.without_excuse());
-    let (symptom, llc_arguments, text) =
-        match (subject.function(), bench.targets.cell(&subject.cell)) {
-            (Some(function), Some(cell)) => {
-                let suites = discover(&[path.to_owned()], &bench.targets)?.suites;
-                let extra_arguments =
-                    suites.first().map_or(&[][..], |chosen| &chosen.suite.llc_arguments);
-                let compilation = Compilation {
-                    session: &bench.session,
-                    source: &source,
-                    cell: &cell,
-                    extra_arguments,
-                };
-                let text = source.text_for(&cell, source.index_of(function).as_slice());
-                (symptom_of_function(outcome, &cell), compilation.arguments(), text)
-            }
-            _ => {
-                let number = subject.run_line().unwrap_or(1);
-                let mismatch =
-                    Symptom::RunLine { file: path.to_owned(), number, test: source.text.clone() };
-                match replay(&bench.session, path, number).await.1 {
-                    Some(LoneCompile { arguments, input }) => {
-                        (crash_of_llc(outcome).unwrap_or(mismatch), arguments, input)
-                    }
-                    None => (mismatch, Vec::new(), source.text),
+    // A function in a mode of its own was compiled without a flag for one.
+    let denormal = subject.cell.denormal.or(Some(Denormal::Ieee));
+    let cell = bench.targets.cell(&PartialCell { denormal, ..subject.cell.clone() });
+    let (symptom, llc_arguments, text) = match (subject.function(), cell) {
+        (Some(function), Some(cell)) => {
+            let source = source.retargeted(&cell, imposed).unwrap_or(source);
+            let suites = discover(&[path.to_owned()], &bench.targets)?.suites;
+            let extra_arguments =
+                suites.first().map_or(&[][..], |chosen| &chosen.suite.llc_arguments);
+            let compilation = Compilation {
+                session: &bench.session,
+                source: &source,
+                cell: &cell,
+                extra_arguments,
+            };
+            let text = source.text_for(&cell, source.index_of(function).as_slice());
+            (symptom_of_function(outcome, &cell), compilation.arguments(), text)
+        }
+        _ => {
+            let number = subject.run_line().unwrap_or(1);
+            let mismatch =
+                Symptom::RunLine { file: path.to_owned(), number, test: source.text.clone() };
+            match replay(&bench.session, path, number).await.1 {
+                Some(LoneCompile { arguments, input }) => {
+                    (crash_of_llc(outcome).unwrap_or(mismatch), arguments, input)
                 }
+                None => (mismatch, Vec::new(), source.text),
             }
-        };
+        }
+    };
     Ok(Problem {
         symptom,
         function: subject.function().map(Into::into),

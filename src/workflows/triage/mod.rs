@@ -62,7 +62,8 @@ pub(crate) async fn triage(
             triaged = Ok(Triaged { report, findings: None });
             continue;
         };
-        let problem = choose::problem_of(&bench, file, &failure).await?;
+        let problem =
+            choose::problem_of(&bench, file, request.selection.imposed(), &failure).await?;
         let sessions: Vec<_> =
             lineup.all.iter().map(|other| setup.session(other.clone())).collect();
         let findings =
@@ -78,10 +79,10 @@ async fn search_for_failures(
     request: &Request,
     file: &Path,
 ) -> Result<Report, Error> {
-    let inputs = discover(&request.names, &bench.targets)?;
+    let mut inputs = discover(&request.names, &bench.targets)?;
     let is_ir = inputs.suites.is_empty() && SourceKind::of_file(file) == Some(SourceKind::Ir);
     if !is_ir || request.selection.functions.is_empty() {
-        let report = perform_all(bench, plan_for_any_files(bench, request, inputs)?).await?;
+        let report = perform_all(bench, plan_for_any_files(bench, request, &mut inputs)?).await?;
         let is_innocent_line = |result: &Judgement| {
             result.subject.run_line().is_some() && !result.status().is_failure()
         };

@@ -1,0 +1,144 @@
+//! The files that reports go to. None destroys an input, and none is left from an earlier run.
+
+use std::collections::HashSet;
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use crate::model::{Obstacle, Report};
+use crate::reports::{Format, github, print_verbatim};
+use crate::support::error::FileError;
+use crate::support::files::{ensure_writable, is_same_file, read_bytes, write_atomically};
+use crate::support::text::{lossy, split_once};
+
+/// Those of tests, suites, targets and goldens.
+const INPUT_EXTENSIONS: [&str; 12] =
+    ["ll", "bc", "mir", "mlir", "s", "c", "cl", "hip", "test", "yaml", "yml", "check"];
+const UNFINISHED: &str = "the run that was to write this report did not finish";
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Output")]
+pub(super) struct Flags {
+    /// Write the results as JSON
+    #[arg(long, value_name = "FILE")]
+    json: Option<PathBuf>,
+    /// Write a self-contained page with a heat map
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
+    /// Write JUnit XML
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
+    /// Write a summary in Markdown
+    #[arg(long, value_name = "FILE")]
+    markdown: Option<PathBuf>,
+}
+
+impl Flags {
+    pub fn files(&self) -> ReportFiles {
+        let requested = [
+            (Format::Json, &self.json),
+            (Format::Html, &self.html),
+            (Format::Junit, &self.junit),
+            (Format::Markdown, &self.markdown),
+        ];
+        let given =
+            requested.into_iter().filter_map(|(format, path)| Some((format, path.clone()?)));
+        ReportFiles(given.collect())
+    }
+}
+
+pub(super) struct ReportFiles(Vec<(Format, PathBuf)>);
+
+impl ReportFiles {
+    /// Before the work starts: refuses a path that cannot or must not be written. Earlier reports
+    /// are replaced at once, so that none outlives a run that is killed.
+    pub fn claim(&self, inputs: &[PathBuf]) -> Result<(), FileError> {
+        let refusal = self.check(inputs).err();
+        let is_earlier_report = |path: &Path| {
+            path.symlink_metadata().is_ok_and(|file| {
+                // A link may be /dev/stdout, which is to get one report only.
+                (file.is_file() && file.len() > 0) || (file.is_symlink() && refusal.is_some())
+            })
+        };
+        let reason = refusal.as_ref().map_or(UNFINISHED.to_owned(), ToString::to_string);
+        self.write_where(&Report::stopped(Obstacle::Error(reason)), |path| {
+            is_earlier_report(path) && !is_input(path, inputs)
+        });
+        refusal.map_or(Ok(()), Err)
+    }
+
+    fn check(&self, inputs: &[PathBuf]) -> Result<(), FileError> {
+        let mut seen = HashSet::new();
+        for (format, path) in &self.0 {
+            if is_input(path, inputs) {
+                let message = format!("--{format} would overwrite this input; name another file");
+                return Err(FileError::new(path, message));
+            }
+            let is_stream = path.metadata().is_ok_and(|file| !file.is_file());
+            let place = path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
+            if !seen.insert(place) && !is_stream {
+                return Err(FileError::new(path, "two reports would be written to this file"));
+            }
+        }
+        self.0.iter().try_for_each(|(_, path)| ensure_writable(path))
+    }
+
+    pub fn write(&self, report: &Report) -> Result<(), FileError> {
+        self.0.iter().try_for_each(|(format, path)| write(*format, path, report))
+    }
+
+    /// For a command that ends with an error, which one more error must not hide.
+    pub fn write_where(&self, report: &Report, is_chosen: impl Fn(&Path) -> bool) {
+        for (format, path) in self.0.iter().filter(|(_, path)| is_chosen(path)) {
+            if write(*format, path, report).is_err() && path.is_file() && !path.is_symlink() {
+                // As on a full disk. No report is better than a stale one.
+                let _ = std::fs::remove_file(path);
+            }
+        }
+    }
+}
+
+fn write(format: Format, path: &Path, report: &Report) -> Result<(), FileError> {
+    let text = format.render(report).map_err(|error| FileError::new(path, error))?;
+    write_atomically(path, text.as_bytes())
+}
+
+/// A test counts even if it is not named: it may lie in a named folder, or the report's own name
+/// was forgotten, as in `run --json a.ll b.ll`.
+fn is_input(path: &Path, named: &[PathBuf]) -> bool {
+    let has_extension = |known: &str| path.extension().is_some_and(|extension| extension == known);
+    let is_source = || {
+        let is_text = has_extension("txt");
+        (is_text || INPUT_EXTENSIONS.into_iter().any(has_extension)) && {
+            let contents = lossy(&read_bytes(path).unwrap_or_default());
+            !Format::has_written(&contents) && (!is_text || contents.contains("RUN:"))
+        }
+    };
+    path.is_file() && (named.iter().any(|input| is_same_file(input, path)) || is_source())
+}
+
+/// For a command line that clap refused. Any word that names no report may be an input.
+pub(super) fn replace_those_among(arguments: &[OsString], error: String) {
+    let commands = ["run", "verify", "diff", "report"];
+    if !arguments.get(1).is_some_and(|word| commands.iter().any(|command| word == command)) {
+        return;
+    }
+    let (mut files, mut others) = (Vec::new(), Vec::new());
+    let mut words = arguments.iter().map(|word| word.as_bytes()).peekable();
+    let path = |word: &[u8]| PathBuf::from(OsStr::from_bytes(word));
+    while let Some(word) = words.next() {
+        let (flag, attached) = split_once(word, b'=').map_or((word, None), |(a, b)| (a, Some(b)));
+        match lossy(flag).strip_prefix("--").and_then(|name| name.parse::<Format>().ok()) {
+            Some(format) => {
+                let value = attached.or_else(|| words.next_if(|next| !next.starts_with(b"-")));
+                files.extend(value.map(|value| (format, path(value))));
+            }
+            None => others.extend([Some(word), attached].into_iter().flatten().map(path)),
+        }
+    }
+    let report = Report::stopped(Obstacle::Error(error.trim_end().to_owned()));
+    ReportFiles(files).write_where(&report, |path| !is_input(path, &others));
+    if arguments.iter().any(|word| word == "--github") {
+        let _error_is_printed_anyway = print_verbatim(&github::annotations(&report));
+    }
+}

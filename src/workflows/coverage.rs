@@ -1,0 +1,84 @@
+//! Makes sure that a plan covers each part of the request, so that a slip cannot shrink a run.
+
+use std::collections::HashSet;
+use std::fmt::Display;
+
+use super::discover::{Inputs, Origin};
+use super::jobs::Job;
+use super::selection::ALL;
+use super::{Error, Request, Selection};
+use crate::model::{Scope, Shape, Subject, Targets};
+
+/// `planned` is what the jobs are going to check.
+pub(super) fn ensure_covered(
+    request: &Request,
+    targets: &Targets,
+    inputs: &Inputs,
+    planned: &[Subject],
+) -> Result<(), Error> {
+    // A file that cannot be read fails the run, and might have matched anything.
+    if planned.iter().any(|subject| subject.scope == Scope::File) {
+        return Ok(());
+    }
+    let Selection { targets: names, denormals, selectors, functions, checks, run_lines, .. } =
+        &request.selection;
+    let names: Vec<_> = names.iter().filter(|name| *name != ALL).collect();
+    let plan = Plan(planned);
+    let unmatched = [
+        plan.lacks("--target", &names, |name, subject| {
+            subject.cell.target.as_deref() == Some(targets.name_of(name))
+        }),
+        plan.lacks("--denormal", denormals, |mode, subject| subject.cell.denormal == Some(*mode)),
+        plan.lacks("--isel", selectors, |isel, subject| subject.cell.selector == Some(*isel)),
+        plan.lacks("--function", functions, |name, subject| subject.function() == Some(name)),
+        plan.lacks("--checks", checks, |check, subject| subject.check == *check),
+        plan.lacks("--run-line", run_lines, |line, subject| subject.run_line() == Some(*line)),
+        plan.lacks("--shape", &request.mlir.shapes, |choice, subject| {
+            subject.file.ends_with(".mlir") && subject.shape() == Some(Shape::from(*choice))
+        }),
+    ];
+    let parts = unmatched.concat();
+    match parts.is_empty() {
+        true if planned.is_empty() => Err(request.selection.nothing_matches(inputs)),
+        true => Ok(()),
+        false => {
+            Err(Error::Request(format!("the selection matches nothing for {}", parts.join(", "))))
+        }
+    }
+}
+
+struct Plan<'a>(&'a [Subject]);
+
+impl Plan<'_> {
+    /// The values of a flag that no subject has.
+    fn lacks<T: Display>(
+        &self,
+        flag: &str,
+        values: &[T],
+        has: impl Fn(&T, &Subject) -> bool,
+    ) -> Vec<String> {
+        let lacking =
+            values.iter().filter(|value| !self.0.iter().any(|subject| has(value, subject)));
+        lacking.map(|value| format!("{flag} {value}")).collect()
+    }
+}
+
+/// The names of which the selection leaves nothing. That is no error, since a shell's `*.ll` names
+/// files that nobody asked for one by one, but the report has to say it.
+pub(super) fn unselected_names(inputs: &Inputs, jobs: &[Job]) -> Vec<String> {
+    if inputs.named.len() < 2 {
+        return Vec::new();
+    }
+    let planned: Vec<_> = jobs.iter().flat_map(Job::subjects).collect();
+    let groups: HashSet<_> =
+        planned.iter().map(|subject| (&subject.suite, &subject.file)).collect();
+    let busy = groups.into_iter().flat_map(|(suite, file)| match suite.clone() {
+        Some(suite) => {
+            vec![Origin::Suite(suite.clone(), None), Origin::Suite(suite, Some(file.clone()))]
+        }
+        None => vec![Origin::of_file(file.as_ref())],
+    });
+    let busy: HashSet<_> = busy.collect();
+    let idle = inputs.named.iter().filter(|(_, found)| !found.iter().any(|it| busy.contains(it)));
+    idle.map(|(name, _)| name.display().to_string()).collect()
+}
