@@ -206,7 +206,7 @@ pub(super) fn rewriting(report: &Report) -> Option<String> {
     (!functions.is_empty()).then(|| {
         let (attributes, functions) =
             (join(attributes, ", "), counted(functions.len(), "function"));
-        format!("To check the cells that were asked for, {functions} had rewritten: {attributes}.")
+        format!("Rewrote {attributes} of {functions}, to check the cells that were asked for.")
     })
 }
 
@@ -222,7 +222,11 @@ pub(super) fn conclusion(report: &Report) -> String {
     let is_ok = verdict.conclusion() == Conclusion::Ok;
     let style = status_style(if is_ok { Status::Pass } else { Status::Fail }).bold();
     let (word, results) = (conclusion_word(report), counted(report.results.len(), "result"));
-    let counts = status_counts(report.results.iter().map(|result| result.status()));
+    let counts = if report.baseline.is_some() {
+        counted(report.results.iter().filter(|it| report.is_blocking(it)).count(), "regression")
+    } else {
+        status_counts(report.results.iter().map(Judgement::status))
+    };
     let colon = if counts.is_empty() { "" } else { ": " };
     lines.push(format!("{style}{word}{style:#}: {results}{colon}{counts}\n"));
     lines.join("\n")

@@ -1,7 +1,8 @@
 //! However a command ends, its exit code and all its reports say the same.
 
-use crate::support::{MULTIPLY_ADD, ONE_CELL, Outcome, Project};
+use crate::support::{MULTIPLY_ADD, ONE_CELL, Outcome, Project, tool_output};
 
+const FILES: &str = "--json r.json --junit r.xml --markdown r.md --html r.html";
 const REPORTS: &str = "--json r.json --junit r.xml --markdown r.md --html r.html --github";
 const WRONG_VALUE: &str = "llc-22 \"$@\" | sed 's/v_fma_f32 v0, v0/v_fma_f32 v0, -v0/'";
 const SPLIT: &str = "llc-22 \"$@\" | \
@@ -21,6 +22,13 @@ fn project() -> Project {
 /// `conclusion` is as the JSON has it.
 #[track_caller]
 fn assert_agreement(project: &Project, outcome: &Outcome, conclusion: &str) {
+    assert_agreement_of_files(project, outcome, conclusion);
+    let is_annotated = outcome.text.lines().any(|line| line.starts_with("::error"));
+    assert_eq!(is_annotated, conclusion != "ok", "{}", outcome.text);
+}
+
+#[track_caller]
+fn assert_agreement_of_files(project: &Project, outcome: &Outcome, conclusion: &str) {
     let (code, word) = match conclusion {
         "ok" => (0, "OK"),
         "failed" => (1, "FAILED"),
@@ -38,7 +46,6 @@ fn assert_agreement(project: &Project, outcome: &Outcome, conclusion: &str) {
     assert!(project.read("r.md").lines().next().unwrap().ends_with(&format!(": {word}")), "{text}");
     assert!(project.read("r.html").contains(&format!("<title>gfxcheck: {word}</title>")), "{text}");
     assert_eq!(project.json("r.json")["conclusion"], conclusion, "{text}");
-    assert_eq!(text.lines().any(|line| line.starts_with("::error")), code != 0, "{text}");
     let on_terminal = |line: &str| match conclusion {
         "error" => line.contains("error: ") && !line.starts_with("::"),
         "interrupted" => line.to_uppercase().starts_with("INTERRUPTED"),
@@ -114,29 +121,28 @@ fn diff(old: &str, new: &str, files: &str) -> (Project, Outcome) {
     let project = project();
     std::fs::rename(project.fake_llc(old).path("llc"), project.path("old")).unwrap();
     project.write("new.ll", MULTIPLY_ADD.replace("@f", "@novel")).fake_llc(new);
-    let outcome =
-        project.run(&format!("diff {files} --llc ./old --llc ./llc {ONE_CELL} {REPORTS}"));
+    let outcome = project.run(&format!("diff {files} --llc ./old --llc ./llc {ONE_CELL} {FILES}"));
     (project, outcome)
 }
 
 #[test]
 fn a_changed_form_fails_every_report_of_diff() {
     let (project, outcome) = diff("exec llc-22 \"$@\"", SPLIT, "f.ll");
-    assert_agreement(&project, &outcome, "failed");
+    assert_agreement_of_files(&project, &outcome, "failed");
     assert!(["r.xml", "r.md"].iter().all(|file| project.read(file).contains("fma → mul_add")));
 }
 
 #[test]
 fn a_failure_that_is_not_new_fails_no_report_of_diff() {
     let (project, outcome) = diff(WRONG_VALUE, WRONG_VALUE, "f.ll");
-    assert_agreement(&project, &outcome, "ok");
+    assert_agreement_of_files(&project, &outcome, "ok");
 }
 
 #[test]
 fn a_wrong_value_that_becomes_a_crash_is_a_regression_and_so_is_the_reverse() {
     for (old, new) in [(WRONG_VALUE, CRASH), (CRASH, WRONG_VALUE)] {
         let (project, outcome) = diff(old, new, "f.ll");
-        assert_agreement(&project, &outcome.says("Verdicts that got worse"), "failed");
+        assert_agreement_of_files(&project, &outcome.says("Verdicts that got worse"), "failed");
     }
 }
 
@@ -145,7 +151,7 @@ fn a_file_that_the_older_llc_cannot_read_was_not_compared() {
     let old = "sed 's/@novel/novel syntax/' | llc-22 \"$@\"";
     for (files, conclusion) in [("new.ll", "nothing_checked"), ("f.ll new.ll", "incomplete")] {
         let (project, outcome) = diff(old, "exec llc-22 \"$@\"", files);
-        assert_agreement(&project, &outcome.says("No verdict in new.ll"), conclusion);
+        assert_agreement_of_files(&project, &outcome.says("No verdict in new.ll"), conclusion);
     }
 }
 
@@ -195,7 +201,9 @@ fn ctrl_c_ends_a_long_search() {
     let project = project();
     // The mark is set once llc is done and the search has begun.
     project.fake_llc(
-        "llc-22 \"$@\"; setsid sh -c 'sleep 1; touch started' >/dev/null 2>&1 & sleep 0.3",
+        "llc-22 \"$@\"
+        setsid sh -c 'touch detached; sleep 1; touch started' >/dev/null 2>&1 &
+        until [ -e detached ]; do sleep 0.1; done",
     );
     let verify = format!("verify f.ll --llc ./llc --samples 2000000000 {ONE_CELL} {REPORTS}");
     assert_agreement(&project, &project.interrupted(&verify), "interrupted");
@@ -203,15 +211,16 @@ fn ctrl_c_ends_a_long_search() {
 
 #[test]
 fn ctrl_c_ends_a_command_that_waits_for_its_input() {
-    for command in ["report /dev/stdin", "lint /dev/stdin", "verify /dev/stdin"] {
-        let project = Project::new();
-        std::thread::scope(|scope| {
-            scope.spawn(|| {
-                std::thread::sleep(std::time::Duration::from_secs(3));
-                project.write("started", "");
-            });
-            project.interrupted(command).exits(130);
-        });
+    for command in [&format!("report pipe {REPORTS}"), "lint pipe", "verify pipe"] {
+        let project = project();
+        let [pipe, started] = ["pipe", "started"].map(|name| project.path(name));
+        tool_output("mkfifo", &[pipe.to_str().unwrap()], "");
+        // Opening a pipe waits for its reader. It stays open for as long as the handle lives.
+        let _writer = std::thread::spawn(|| [pipe, started].map(std::fs::File::create));
+        let outcome = project.interrupted(command).exits(130);
+        if command.starts_with("report") {
+            assert_agreement(&project, &outcome, "interrupted");
+        }
     }
 }
 

@@ -29,7 +29,7 @@ fn a_chip_that_is_asked_for_is_compiled_for() {
     let [old, own] = &outcome.results[..] else { panic!("there are two") };
     assert_eq!([&old["forms"][0], &own["forms"][0]], ["mul_add", "fma"]);
     assert!(old["rewritten"][0] == "target-cpu" && own["rewritten"].is_null());
-    outcome.says("1 function had rewritten: target-cpu, target-features");
+    outcome.says("Rewrote target-cpu, target-features of 1 function");
 }
 
 #[test]

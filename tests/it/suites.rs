@@ -176,19 +176,14 @@ fn a_dropped_or_added_mir_flag_fails() {
 }
 
 #[test]
-fn renamed_registers_fail_only_the_golden() {
-    let project = Project::new();
-    project.miscompiling_llc("s/v3\\b/v13/g; s/_e32//");
-    let outcome = project
-        .results("run fma-combine --target gfx1100 --checks shape,golden --llc ./llc")
-        .exits(1);
-    let failures = || outcome.results.iter().filter(|result| result["status"] == "fail");
-    assert!(failures().all(|failure| failure["check"] == "golden"));
-    // v3 is a temporary in some functions, and an argument in others.
-    for label in ["cosmetic", "instructions"] {
-        let renames = |diff: &str| diff.contains("v13");
-        let mut labelled = failures().filter(|failure| failure["change"] == label);
-        assert!(labelled.any(|failure| failure["diff"].as_str().is_some_and(renames)), "{label}");
+fn another_spelling_fails_only_the_golden_and_another_argument_is_not_cosmetic() {
+    for (edit, label) in [("s/_e32//", "cosmetic"), ("s/v3\\b/v13/g", "instructions")] {
+        let run =
+            "run suites/fma-combine/f32.ll --target gfx1100 --checks shape,golden --llc ./llc";
+        let outcome = Project::initialised().miscompiling_llc(edit).results(run).exits(1);
+        for failure in outcome.results.iter().filter(|result| result["status"] == "fail") {
+            assert_eq!([&failure["check"], &failure["change"]], ["golden", label]);
+        }
     }
 }
 

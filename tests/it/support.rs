@@ -4,7 +4,7 @@ use std::fs;
 use std::io::{Seek, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
 use std::time::Duration;
 
 use rustix::process::{Pid, Signal, kill_process};
@@ -116,7 +116,7 @@ impl Project {
     pub fn interrupted(&self, arguments: &str) -> Outcome {
         let log = fs::File::create(self.path("log")).unwrap();
         let mut command = self.command(arguments);
-        command.stdin(Stdio::piped()).stdout(log.try_clone().unwrap()).stderr(log);
+        command.stdout(log.try_clone().unwrap()).stderr(log);
         let mut child = command.spawn().unwrap();
         wait_until("the work has started", || self.path("started").exists());
         kill_process(Pid::from_child(&child), Signal::INT).unwrap();
