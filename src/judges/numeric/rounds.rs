@@ -7,7 +7,7 @@ use fastrand::Rng;
 
 use super::inputs::{Input, Source, Temper};
 use super::trial::Pair;
-use crate::semantics::bits::{mask, ones};
+use crate::semantics::bits::ones;
 use crate::semantics::launch::{Launch, WaveId};
 
 const MAX_EXHAUSTED_BITS: u32 = 16;
@@ -34,11 +34,15 @@ enum Crowd {
 pub(super) struct Rounds<'r> {
     pair: &'r Pair<'r>,
     arms: Vec<Arm>,
+    /// The most that one call should cost.
+    work_of_a_round: u64,
+    /// Of all calls so far.
+    lanes: u64,
 }
 
 impl<'r> Rounds<'r> {
-    pub fn new(pair: &'r Pair<'r>) -> Self {
-        let (mut rounds, survey) = (Self { pair, arms: Vec::new() }, &pair.program.survey);
+    pub fn new(pair: &'r Pair<'r>, budget: u64) -> Self {
+        let (mut rounds, survey) = (Self { pair, arms: Vec::new(), work_of_a_round: budget / 8, lanes: 0 }, &pair.program.survey);
         let is_varying = pair.interface.scalars.iter().any(|scalar| !scalar.is_uniform);
         let crowds = match (rounds.are_lanes_inputs(), survey.is_cooperative) {
             (_, true) => vec![Crowd::Most, Crowd::Few, Crowd::One],
@@ -122,11 +126,26 @@ impl<'r> Rounds<'r> {
         }
         let launch = self.pair.shapes.of_caller(&self.pair.program.survey, &mut source.rng);
         let most = if self.are_lanes_inputs() { wanted.max(1) } else { usize::MAX };
+let most = most.min(self.affordable_lanes());
         let wave = caller(launch, crowd, most, &mut source.rng);
         (index, source.input(launch, Some(wave), temper))
     }
 
-    pub fn account(&mut self, arm: usize, work: u64, tried: usize, useful: usize) {
+    /// Costly code gets narrow waves, so that it still gets many rounds. A loop's cost is unknown
+    /// until it has run.
+    fn affordable_lanes(&self) -> usize {
+        let survey = &self.pair.program.survey;
+        let work_of_a_lane = match self.lanes {
+            _ if self.is_plain() => return usize::MAX,
+            0 if survey.has_loops || survey.has_calls || survey.moves_blocks => return 2,
+            0 => survey.operations as u64,
+            lanes => self.arms.iter().map(|arm| arm.work).sum::<u64>() / lanes,
+        };
+        (self.work_of_a_round / work_of_a_lane.max(1)).clamp(2, 64) as usize
+    }
+
+    pub fn account(&mut self, arm: usize, input: &Input, work: u64, [tried, useful]: [usize; 2]) {
+self.lanes += input.lanes() as u64;
         let arm = &mut self.arms[arm];
         (arm.work, arm.tried, arm.useful) =
             (arm.work + work, arm.tried + tried, arm.useful + useful);
@@ -146,6 +165,7 @@ fn caller(launch: Launch, crowd: Crowd, most: usize, rng: &mut Rng) -> WaveId {
             any_lane() | [u64::MAX, rng.u64(..) | rng.u64(..) | rng.u64(..)][rng.usize(..2)]
         }
     };
-    let last = ones(lanes & wave.exec).take(most).last().unwrap_or(0);
-    WaveId { exec: lanes & wave.exec & mask(last as u32 + 1) as u64, ..wave }
+    let mut chosen: Vec<_> = ones(lanes & wave.exec).collect();
+    rng.shuffle(&mut chosen);
+    WaveId { exec: chosen.iter().take(most).fold(0, |exec, lane| exec | 1 << lane), ..wave }
 }

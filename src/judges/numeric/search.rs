@@ -38,11 +38,14 @@ pub(super) fn verify(
     let lenient =
         (!excused.is_empty()).then(|| pair.lenient(excused.iter().map(leniency_of).collect()));
     let lenient = lenient.transpose()?;
+    let budget = BUDGET[0] + BUDGET[1] * pair.code.instruction_count() as u64;
+    let budget = budget.saturating_mul(search.samples as u64) / DEFAULT_SAMPLES as u64;
     let mut searcher = Searcher {
         trial: Trial::new(&pair, &pair.program, &pair.code),
         excusing: lenient.as_ref().map(|program| Trial::new(&pair, program, &pair.code)),
         source: Source::new(&pair, search.seed),
-        rounds: Rounds::new(&pair),
+        rounds: Rounds::new(&pair, budget),
+budget,
         tally: Tally::default(),
         found: None,
         doubtful: 0,
@@ -95,6 +98,7 @@ struct Searcher<'s> {
     excusing: Option<Trial<'s>>,
     source: Source<'s>,
     rounds: Rounds<'s>,
+    budget: u64,
     tally: Tally,
     found: Option<Mismatch>,
     doubtful: usize,
@@ -163,11 +167,11 @@ impl Searcher<'_> {
             let (tried, lanes) = (self.tally.tried, input.caller);
             let useful = self.attempt(&mut input, Drawing::On)?;
             let work = self.trial.work - work + WORK_OF_A_ROUND;
-            self.rounds.account(arm, work, self.tally.tried - tried, useful);
+            input.caller = lanes;
+self.rounds.account(arm, &input, work, [self.tally.tried - tried, useful]);
             self.adapt(round);
             has_inputs |= input.cells.iter().any(|cell| cell.is_number());
             let is_promising = is_fresh || self.trial.interpreter.blocks_reached() > reached;
-            input.caller = lanes;
             if is_promising && self.has_room_for(&input, samples) {
                 aimed = self.aim(input).map(|input| (arm, input));
             }
@@ -215,8 +219,6 @@ impl Searcher<'_> {
         {
             return tally.tried < samples && self.rounds.is_plain();
         }
-        let budget = BUDGET[0] + BUDGET[1] * trial.code.instruction_count() as u64;
-        let budget = budget.saturating_mul(samples as u64) / DEFAULT_SAMPLES as u64;
         let patience = if is_starved {
             PATIENCE[0]
         } else if is_incomplete {
@@ -227,6 +229,6 @@ impl Searcher<'_> {
         let spent = trial.work + WORK_OF_A_ROUND * round as u64;
         self.rounds.is_plain()
             || round < ROUNDS_WITHOUT_INPUTS
-            || spent < budget.saturating_mul(patience)
+            || spent < self.budget.saturating_mul(patience)
     }
 }

@@ -9,6 +9,7 @@ use crate::model::Denormal;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Module {
+    pub triple: Option<String>,
     pub globals: Vec<Global>,
     /// Declarations too, in the order of the file.
     pub functions: Vec<Arc<Function>>,

@@ -265,7 +265,8 @@ impl Body<'_, '_> {
             return Err(Unmodelled::new(format!("`llvm.{name}` through a fat pointer")));
         };
         self.prefer_below(size, 600);
-        self.unit.survey().touches_memory = true;
+        let survey = self.unit.survey();
+        (survey.touches_memory, survey.moves_blocks) = (true, true);
         let action = match name.starts_with("memset") {
             true => Action::SetBytes(space_of(to)?),
             false => Action::CopyBytes([space_of(to)?, space_of(from)?]),
