@@ -24,9 +24,7 @@ pub(crate) use change::{Change, ChangeKind};
 pub(crate) use chip::{canonical_name, generation};
 pub(crate) use denormal::{Denormal, Flushing};
 pub(crate) use form::{FAST_MATH_FLAGS, Form, Forms, Found, Item, Shape, Tally};
-pub(crate) use judgement::{
-    Check, Exhibits, FormsShown, Judgement, Note, Scope, Subject,
-};
+pub(crate) use judgement::{Check, Exhibits, FormsShown, Judgement, Note, Scope, Subject};
 pub(crate) use numeric::{
     Basis, Bits, Coverage, DEFAULT_SAMPLES, NumericPass, Recurrence, Replay, Search, Witness,
     WrongValue, Wrongdoing,

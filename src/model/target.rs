@@ -28,7 +28,7 @@ pub(crate) enum Fact {
     FmaMix,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Target {
     pub name: String,
     pub aliases: Vec<String>,

@@ -29,7 +29,11 @@ pub(super) fn render<'r>(failures: impl Iterator<Item = &'r Judgement>, shows_al
         let note = match others.is_empty() {
             _ if more == 0 => String::new(),
             true => format!("  {DIM} also:{DIM:#} in {}\n", counted(more, "more cell")),
-            false => format!("  {DIM} also:{DIM:#} {}, of {}\n", counted(more, "more result"), abridged(&others, CELLS_NAMED)),
+            false => format!(
+                "  {DIM} also:{DIM:#} {}, of {}\n",
+                counted(more, "more result"),
+                abridged(&others, CELLS_NAMED)
+            ),
         };
         render_group(&groups[0]) + &note + "\n"
     });

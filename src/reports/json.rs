@@ -9,7 +9,10 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::model::{
-Basis, Coverage, Recording, Recurrence, Wrongdoing, Bits, Change, ChangeKind, Check, Conclusion, Exhibits, Form, FormsShown, Gates, Judgement, NumericPass, Obstacle, Outcome, PartialCell, Recorded, Report, Scope, Shape, ShardRecord, SinceBaseline, Status, Subject, ToolchainInfo, Trend, Witness, WrongValue,
+    Basis, Bits, Change, ChangeKind, Check, Conclusion, Coverage, Exhibits, Form, FormsShown,
+    Gates, Judgement, NumericPass, Obstacle, Outcome, PartialCell, Recorded, Recording, Recurrence,
+    Report, Scope, Shape, ShardRecord, SinceBaseline, Status, Subject, ToolchainInfo, Trend,
+    Witness, WrongValue, Wrongdoing,
 };
 use crate::support::error::FileError;
 use crate::support::files::read_text;

@@ -112,7 +112,7 @@ fn file_notes(proposal: &Proposal, options: ReviewOptions) -> String {
             write!(
                 text,
                 "{}{path}: {red}refused{red:#}: {reason}\n\n",
-                failures::render(failures.iter())
+                failures::render(failures.iter(), false)
             )
         }
     };

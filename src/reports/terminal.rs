@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::fmt::Write;
 
 use indexmap::{IndexMap, IndexSet};
+use itertools::Itertools;
 
 use super::{BOLD, DIM, failures, status_style, table};
 use crate::model::{Conclusion, Judgement, Report, Status};
@@ -57,7 +58,8 @@ pub(crate) fn render(report: &Report, view: View) -> String {
 fn samples(results: &[Judgement]) -> String {
     let counts = results.iter().filter_map(|result| Some(result.outcome.numeric_pass()?.samples));
     let Some((fewest, most)) = counts.minmax().into_option() else { return String::new() };
-    let tried = if fewest == most { counted(most, "input") } else { format!("{fewest} to {most} inputs") };
+    let tried =
+        if fewest == most { counted(most, "input") } else { format!("{fewest} to {most} inputs") };
     format!("{DIM}Each numeric pass tried {tried}: a test, not a proof.{DIM:#}\n\n")
 }
 
@@ -122,21 +124,31 @@ fn run_line_row(result: &Judgement) -> String {
     )
 }
 
-/// Why results neither passed nor failed, most frequent first.
+/// What is worth saying about a result in the summary, if anything.
+type Reason = fn(&Judgement) -> Option<String>;
+
+/// Why results did not simply pass, most frequent first.
 fn reasons(results: &[Judgement]) -> String {
+    let message: Reason = |result| Some(result.message());
+    let sections: [(Status, &str, Reason); 5] = [
+        (Status::Pass, "Passed, with little to check", |result| {
+            let pass = result.outcome.numeric_pass()?;
+            let is_thin = pass.coverage.is_some_and(|coverage| coverage.is_thin());
+            let thin = is_thin.then_some("fewer than half of the instructions ran");
+            let empty = (!pass.has_results).then_some("nothing is returned or stored");
+            thin.or(empty).map(Into::into)
+        }),
+        (Status::Known, "Known deviations (~)", |result| {
+            Some(result.outcome.deviation().unwrap_or("XFAIL").to_owned())
+        }),
+        (Status::Fail, "Wrong code, by cause", |result| failures::cause(result).map(Into::into)),
+        (Status::Skipped, "Skipped", message),
+        (Status::Unverified, "Unverified", message),
+    ];
     let mut text = String::new();
-    for (status, heading) in [
-        (Status::Known, "Known deviations (~)"),
-        (Status::Skipped, "Skipped"),
-        (Status::Unverified, "Unverified"),
-    ] {
+    for (status, heading, reason) in sections {
         let mut counts = IndexMap::<String, usize>::new();
-        for result in results.iter().filter(|result| result.status() == status) {
-            let reason = if status == Status::Known {
-                result.outcome.deviation().unwrap_or("XFAIL").to_owned()
-            } else {
-                result.message()
-            };
+        for reason in results.iter().filter(|result| result.status() == status).filter_map(reason) {
             *counts.entry(reason).or_default() += 1;
         }
         if counts.is_empty() {

@@ -125,8 +125,8 @@ fn a_pass_says_what_it_assumed_and_how_much_ran() {
     let dead = "s_nop 0 / ".repeat(9);
     let assembly =
         format!("v_rcp_f32 v1, v1 / v_mul_f32 v0, v0, v1 / s_branch .Lend / {dead}.Lend:");
-    let outcome =
-        verify_assembly(&ir, &assembly, GFX900).exits(0).says("only 4 of 13 instructions ran");
+    let outcome = verify_assembly(&ir, &assembly, GFX900).exits(0).says("fewer than half");
+    assert!(outcome.column("message")[0].contains("only 4 of 13 instructions ran"));
     let result = &outcome.results[0];
     assert!(result["assumptions"][0].as_str().unwrap().contains("nearest float"));
     assert_eq!(result["coverage"]["instructions_executed"], 4);

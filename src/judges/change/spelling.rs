@@ -46,7 +46,7 @@ pub(super) fn lines(body: &str) -> Vec<Line<'_>> {
     let lines = body.lines().filter_map(|line| {
         Some(match assembly::statements(line).next()? {
             Statement::Label(label) => Line::Text(format!("{label}:")),
-            Statement::Directive(_) => Line::Text(join(line.split_whitespace(), " ")),
+            Statement::Directive => Line::Text(join(line.split_whitespace(), " ")),
             Statement::Issue(issued) => Line::Issue(issued.into_iter().map(plain).collect()),
         })
     });

@@ -51,6 +51,7 @@ pub(super) fn of_assembly(body: &str) -> Vec<Step<'_>> {
     for statement in assembly::statements(body) {
         match statement {
             Statement::Label(label) => steps.push(Step::Label(label)),
+            Statement::Directive => {}
             Statement::Issue(instructions) => {
                 steps.push(Step::Issue(instructions.iter().map(operation_of).collect()));
                 steps.extend(instructions.iter().flat_map(control_flow));

@@ -42,7 +42,10 @@ pub(super) struct Rounds<'r> {
 
 impl<'r> Rounds<'r> {
     pub fn new(pair: &'r Pair<'r>, budget: u64) -> Self {
-        let (mut rounds, survey) = (Self { pair, arms: Vec::new(), work_of_a_round: budget / 8, lanes: 0 }, &pair.program.survey);
+        let (mut rounds, survey) = (
+            Self { pair, arms: Vec::new(), work_of_a_round: budget / 8, lanes: 0 },
+            &pair.program.survey,
+        );
         let is_varying = pair.interface.scalars.iter().any(|scalar| !scalar.is_uniform);
         let crowds = match (rounds.are_lanes_inputs(), survey.is_cooperative) {
             (_, true) => vec![Crowd::Most, Crowd::Few, Crowd::One],
@@ -126,7 +129,7 @@ impl<'r> Rounds<'r> {
         }
         let launch = self.pair.shapes.of_caller(&self.pair.program.survey, &mut source.rng);
         let most = if self.are_lanes_inputs() { wanted.max(1) } else { usize::MAX };
-let most = most.min(self.affordable_lanes());
+        let most = most.min(self.affordable_lanes());
         let wave = caller(launch, crowd, most, &mut source.rng);
         (index, source.input(launch, Some(wave), temper))
     }
@@ -145,7 +148,7 @@ let most = most.min(self.affordable_lanes());
     }
 
     pub fn account(&mut self, arm: usize, input: &Input, work: u64, [tried, useful]: [usize; 2]) {
-self.lanes += input.lanes() as u64;
+        self.lanes += input.lanes() as u64;
         let arm = &mut self.arms[arm];
         (arm.work, arm.tried, arm.useful) =
             (arm.work + work, arm.tried + tried, arm.useful + useful);

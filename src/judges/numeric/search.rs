@@ -45,7 +45,7 @@ pub(super) fn verify(
         excusing: lenient.as_ref().map(|program| Trial::new(&pair, program, &pair.code)),
         source: Source::new(&pair, search.seed),
         rounds: Rounds::new(&pair, budget),
-budget,
+        budget,
         tally: Tally::default(),
         found: None,
         doubtful: 0,
@@ -168,7 +168,7 @@ impl Searcher<'_> {
             let useful = self.attempt(&mut input, Drawing::On)?;
             let work = self.trial.work - work + WORK_OF_A_ROUND;
             input.caller = lanes;
-self.rounds.account(arm, &input, work, [self.tally.tried - tried, useful]);
+            self.rounds.account(arm, &input, work, [self.tally.tried - tried, useful]);
             self.adapt(round);
             has_inputs |= input.cells.iter().any(|cell| cell.is_number());
             let is_promising = is_fresh || self.trial.interpreter.blocks_reached() > reached;

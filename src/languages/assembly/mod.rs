@@ -33,11 +33,12 @@ pub(crate) struct Instruction<'t> {
 #[derive(Clone, Debug)]
 pub(crate) enum Statement<'t> {
     Label(&'t str),
+    Directive,
     /// One instruction, or a dual-issue pair, which reads all its sources before it writes.
     Issue(Vec<Instruction<'t>>),
 }
 
-/// Comments and directives are left out.
+/// Comments are left out.
 pub(crate) fn statements(body: &str) -> impl Iterator<Item = Statement<'_>> {
     body.lines().filter_map(|line| {
         if let Some(label) = label(line) {
@@ -45,7 +46,7 @@ pub(crate) fn statements(body: &str) -> impl Iterator<Item = Statement<'_>> {
         }
         let code = without_comment(line).trim();
         match code.split_whitespace().next()? {
-            name if name.starts_with('.') => None,
+            name if name.starts_with('.') => Some(Statement::Directive),
             _ => Some(Statement::Issue(code.split("::").map(Instruction::parse).collect())),
         }
     })

@@ -192,7 +192,9 @@ impl Heap {
     }
 
     pub fn is_untouched(&self, start: Address, size: u64) -> bool {
-        (0..size).all(|byte| self.index_of(start.plus(byte)).is_none_or(|index| self.bytes[index].content == 0))
+        (0..size).all(|byte| {
+            self.index_of(start.plus(byte)).is_none_or(|index| self.bytes[index].content == 0)
+        })
     }
 
     pub fn is_written(&self, address: Address) -> bool {

@@ -11,7 +11,6 @@ use crate::judges::inline::{
     Bodies, Generator, HeaderError, Run, UpdateScript, generated_by, recorded_functions,
 };
 use crate::languages::filecheck::directive;
-use crate::languages::ir::FunctionText;
 use crate::languages::lit::{Call, Command, Features, RunLine, Script, saving_hazard};
 use crate::languages::source::{Source, SourceFunction, SourceKind};
 use crate::model::{BadOutput, Denormal, Failure, Outcome, PartialCell, Selector};
@@ -118,7 +117,7 @@ impl Compile {
         let is_due = |function: &SourceFunction| {
             self.commands.len() == 1
                 && !function.is_numbered()
-                && !function.ir.as_ref().is_some_and(FunctionText::may_be_absent)
+                && !function.ir.as_ref().is_some_and(|ir| ir.may_be_absent())
         };
         let mut absent = source.functions().iter().filter(is_absent);
         match absent.find(|function| is_due(function) || recorded.contains_key(&function.name)) {

@@ -16,7 +16,8 @@ use crate::languages::lit::saving_hazard;
 use crate::languages::retarget::Imposed;
 use crate::languages::source::{Source, SourceFunction, SourceKind};
 use crate::model::{
-BadOutput, Breakdown, Cancellation, Cell, Check, Denormal, Exhibits, Judgement, Outcome, PartialCell, Recurrence, Scope, Search, Skip, Status, Subject, Target, Targets,
+    BadOutput, Breakdown, Cancellation, Cell, Check, Denormal, Exhibits, Judgement, Outcome,
+    PartialCell, Recurrence, Scope, Search, Skip, Status, Subject, Target, Targets,
 };
 use crate::support::error::FileError;
 use crate::support::files::read_text;
@@ -116,7 +117,9 @@ impl FilePlan {
     /// A module that was made for HSA, as clang's are, relies on its layout of arguments.
     fn with_own_system(&self, target: &Arc<Target>) -> Arc<Target> {
         match &self.source.module.triple {
-            Some(triple) if triple.starts_with("amdgcn-amd-amdhsa") && target.triple == "amdgcn" => {
+            Some(triple)
+                if triple.starts_with("amdgcn-amd-amdhsa") && target.triple == "amdgcn" =>
+            {
                 Arc::new(Target { triple: triple.clone(), ..Target::clone(target) })
             }
             _ => target.clone(),
@@ -158,7 +161,9 @@ impl Task for FunctionsJob {
             let results = wanted.map(|&index| {
                 let function = &self.plan.source.functions()[index];
                 match &compiled {
-                    Ok(compiled) => self.judge(module, function, &compiled[index], &mut judge, cancellation),
+                    Ok(compiled) => {
+                        self.judge(module, function, &compiled[index], &mut judge, cancellation)
+                    }
                     Err(skip) => {
                         let outcome = Outcome::Skipped(skip.clone());
                         Judgement::new(self.subject(function), outcome, Exhibits::default())
@@ -270,11 +275,14 @@ impl FunctionsJob {
         if let Some(given) = given {
             rerun = rerun.flag("--asm", &given.path);
         }
-        rerun = match outcome.wrong_value().map(|wrong| (&wrong.witness, &wrong.witness.recurrence)) {
+        rerun = match outcome.wrong_value().map(|wrong| (&wrong.witness, &wrong.witness.recurrence))
+        {
             Some((witness, Recurrence::Arguments)) if !witness.inputs.is_empty() => {
                 rerun.flag("--inputs", witness.inputs_in_hex().join(","))
             }
-            Some((_, Recurrence::Launch(recording))) => rerun.flag("--replay", recording.to_string()),
+            Some((_, Recurrence::Launch(recording))) => {
+                rerun.flag("--replay", recording.to_string())
+            }
             _ => rerun.search(search),
         };
         rerun.with(&session.toolchain)

@@ -210,8 +210,8 @@ impl Run<'_> {
         while offset < size {
             let source = at(from, offset);
             let heap = &self.state.heap;
-let word = || heap.is_untouched(source.address, 4).then_some(Kind::Int(32));
-let whole = heap.whole_at(source.address).map(|content| content.kind).or_else(word);
+            let word = || heap.is_untouched(source.address, 4).then_some(Kind::Int(32));
+            let whole = heap.whole_at(source.address).map(|content| content.kind).or_else(word);
             let fits =
                 |kind: &Kind| kind.bits().is_multiple_of(8) && offset + kind.bytes() as u64 <= size;
             let kind = whole.filter(fits).unwrap_or(Kind::Int(8));
