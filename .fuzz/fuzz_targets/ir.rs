@@ -1,4 +1,4 @@
-//! Parses any text as IR, prints it, and judges each of its functions against code that only returns.
+//! Parses any text as IR, prints it, and judges each function against code that only returns.
 
 #![no_main]
 

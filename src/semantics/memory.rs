@@ -1,7 +1,8 @@
 //! The bytes that a launch can reach. The interpreter and the emulator start from equal copies.
 //!
 //! Every address of every space holds a byte. One that nobody has set is garbage that depends only
-//! on the seed and the address, so a stray load gives a wrong value, and gives it again in a replay.
+//! on the seed and the address, so a stray load gives a wrong value, and gives it again in a
+//! replay.
 
 use std::fmt;
 

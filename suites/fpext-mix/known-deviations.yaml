@@ -74,6 +74,15 @@ deviations:
         where: sdag and mad_mix_flushes_halves
         explained_by: [half-flushed]
 
+  - id: fma-mix-skips-float-rounding
+    reason: >-
+      Wrong code. An f32 fma and the fptrunc of its result become v_fma_mixlo_f16 or v_fma_mixhi_f16,
+      which round once, straight to half.
+    report: https://github.com/mathiasbourgoin/Sarek/pull/311
+    seen:
+      - { llvm: 13+, cases: &narrowed [low_fma, high_fma, low_fmuladd, high_fmuladd], where: sdag and fma_mix, explained_by: [float-rounding-skipped] }
+      - { llvm: 16+, cases: *narrowed, where: gisel and fma_mix, explained_by: [float-rounding-skipped] }
+
   - id: negated-mix-loses-zero-sign
     reason: >-
       Wrong code. SelectionDAG turns -(a*b) - c into -(a*b + c) without nsz, so an exact cancellation

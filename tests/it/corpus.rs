@@ -71,7 +71,8 @@ fn most_results_are_decided_and_every_failure_is_explained() {
         let project = Project::new();
         project.fake_llc(&format!("exec llc-22 {llc_flags} \"$@\""));
         let outcome = project.results(&format!(
-            "verify {paths} --llc ./llc --no-cache --target {chip} --denormal ieee --isel {selector}"
+            "verify {paths} --llc ./llc --no-cache --target {chip} \
+             --denormal ieee --isel {selector}"
         ));
         let [pass, fail, unverified] = ["pass", "fail", "unverified"].map(|it| outcome.count(it));
         let (decided, compiled) = (pass + fail, pass + fail + unverified);

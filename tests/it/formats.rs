@@ -50,8 +50,13 @@ fn a_suite_with_its_target_deviations_and_golden_gets_the_stored_verdicts() {
     let project = project_of("0.1.0");
     let now = project.results("run sample lit.ll --target old,gfx1030 --isel sdag").exits(1);
     let then = project.results("report run.json");
-    for field in ["function", "target", "denormal", "check", "status", "rule", "deviation"] {
+    for field in ["function", "target", "denormal", "check", "rule"] {
         assert_eq!(now.column(field), then.column(field), "{field}");
+    }
+    for (now, then) in now.results.iter().zip(&then.results) {
+        // That release did not know that v_fma_mixlo_f16 rounds only once.
+        let is_corrected = now["cause"] == "float-rounding-skipped" && then["status"] == "known";
+        assert!(is_corrected || ["status", "deviation"].iter().all(|&it| now[it] == then[it]));
     }
     project.run("bless sample --target old,gfx1030 --isel sdag --check").exits(0);
 }

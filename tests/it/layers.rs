@@ -104,10 +104,6 @@ fn the_process_launcher_knows_nothing_of_the_cache() {
 fn each_file_says_what_it_is_for_and_keeps_to_100_columns() {
     for (path, text) in sources() {
         assert!(text.starts_with("//! "), "{path} does not open with a comment");
-        if path.starts_with("judges/numeric/") {
-            // Its table of instructions has one row on each line, however long.
-            continue;
-        }
         let long = text.lines().position(|line| line.chars().count() > 100);
         assert_eq!(long.map(|index| index + 1), None, "a line of {path} is too long");
     }

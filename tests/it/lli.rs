@@ -234,7 +234,8 @@ fn the_interpreter_agrees_with_lli() {
     let count = std::env::var("GFXCHECK_LLI_PROGRAMS").map_or(150, |count| count.parse().unwrap());
     let programs: String = (0..count).map(program).collect();
     let mut on_host = programs.replace("PTR", "ptr").replace("SPACE", "");
-    on_host.push_str("@line = constant [4 x i8] c\"%u\\0A\\00\"\ndeclare i32 @printf(ptr, ...)\ndefine i32 @main() {\n");
+    on_host.push_str("@line = constant [4 x i8] c\"%u\\0A\\00\"\n");
+    on_host.push_str("declare i32 @printf(ptr, ...)\ndefine i32 @main() {\n");
     for seed in 0..count {
         writeln!(
             on_host,

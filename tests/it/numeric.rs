@@ -57,7 +57,8 @@ fn a_product_fused_with_the_sum_before_it_needs_contract_on_both() {
         function(
             "float @f(float %a, float %b)",
             &format!(
-                "%s = fadd {sum_flags} float %a, 1.0 / %r = fmul contract ninf float %s, %b / ret float %r"
+                "%s = fadd {sum_flags} float %a, 1.0 / %r = fmul contract ninf float %s, %b / \
+                 ret float %r"
             ),
         )
     };
@@ -71,7 +72,8 @@ fn a_product_fused_with_the_sum_before_it_needs_contract_on_both() {
 #[test]
 fn the_default_search_finds_conversions_that_round_twice_or_lose_a_nan() {
     let through_f32 = "v_cvt_f32_f64 v0, v[0:1] / v_cvt_f16_f32 v0, v0";
-    let to_bf16 = "v_bfe_u32 v1, v0, 16, 1 / v_add_u32 v0, v1, v0 / v_add_u32 v0, 0x7fff, v0 / v_lshrrev_b32 v0, 16, v0";
+    let to_bf16 = "v_bfe_u32 v1, v0, 16, 1 / v_add_u32 v0, v1, v0 / v_add_u32 v0, 0x7fff, v0 / \
+                   v_lshrrev_b32 v0, 16, v0";
     let faults = [
         (
             "half @f(double %a)",
@@ -80,9 +82,11 @@ fn the_default_search_finds_conversions_that_round_twice_or_lose_a_nan() {
         ),
         (
             "half @f(double %a, double %b, double %c)",
-            "%p = fmul double %a, %b / %s = fadd double %c, %p / %r = fptrunc double %s to half / ret half %r",
+            "%p = fmul double %a, %b / %s = fadd double %c, %p / \
+             %r = fptrunc double %s to half / ret half %r",
             format!(
-                "v_mul_f64 v[0:1], v[0:1], v[2:3] / v_add_f64 v[0:1], v[0:1], v[4:5] / {through_f32}"
+                "v_mul_f64 v[0:1], v[0:1], v[2:3] / v_add_f64 v[0:1], v[0:1], v[4:5] / \
+                 {through_f32}"
             ),
         ),
         (
@@ -224,7 +228,8 @@ fn the_functions_own_constants_are_tried() {
 fn unused_registers_and_halves_hold_garbage() {
     let widen = function(
         "i32 @f(half %a)",
-        "%n = fadd half %a, %a / %b = bitcast half %n to i16 / %r = zext i16 %b to i32 / ret i32 %r",
+        "%n = fadd half %a, %a / %b = bitcast half %n to i16 / %r = zext i16 %b to i32 / \
+         ret i32 %r",
     );
     let add = "v_add_f16 v0, v0, v0";
     assert_eq!(
@@ -291,7 +296,8 @@ fn a_failure_shows_a_witness_that_replays() {
     let replayed = project.results(&format!("{cell} --inputs c0400000,0")).exits(1);
     assert_eq!(
         replayed.results[0]["witness"],
-        serde_json::json!({"inputs": ["0xc0400000", "0x00000000"], "got": "0x0000", "allowed": ["0x8000"]})
+        serde_json::json!({"inputs": ["0xc0400000", "0x00000000"],
+                           "got": "0x0000", "allowed": ["0x8000"]})
     );
     replayed.says("%x = 0xc0400000 (-3.0)").says("v_fma_mixlo_f16 v0, v0, v1, 0");
     project.run(&format!("{cell} --inputs 40400000,0")).exits(0).says("tried 1 input:");
@@ -339,7 +345,8 @@ define { double, i1 } @chosen(double %a, double %b, i32 %n) {
 }
 define <3 x half> @shuffled(<3 x half> %a, i32 %bits) {
   %b = bitcast i32 %bits to <2 x half>
-  %wide = shufflevector <2 x half> %b, <2 x half> <half 3.0, half poison>, <3 x i32> <i32 1, i32 2, i32 0>
+  %wide = shufflevector <2 x half> %b, <2 x half> <half 3.0, half poison>,
+                        <3 x i32> <i32 1, i32 2, i32 0>
   %negated = fneg <3 x half> %wide
   %r = fmul <3 x half> %a, %negated
   ret <3 x half> %r
@@ -374,7 +381,8 @@ fn correct_code_passes_on_every_generation() {
 
 #[test]
 fn a_new_fault_in_a_case_with_a_known_one_still_fails() {
-    let selection = "run fpext-mix --function sub_strict --target gfx900 --denormal preserve-sign --isel sdag --checks shape,numeric";
+    let selection = "run fpext-mix --function sub_strict --target gfx900 \
+                     --denormal preserve-sign --isel sdag --checks shape,numeric";
     let project = Project::new();
     assert_eq!(project.results(selection).exits(0).statuses(), ["pass", "known"]);
     project.miscompiling_llc("s/-v2/v2/");
@@ -441,12 +449,11 @@ fn known_miscompiles_are_found_and_their_controls_pass() {
         assert_eq!((&witness["got"], &witness["allowed"]), (&got.into(), &vec![right].into()));
         control.map(|control| verify(file, &format!("{control} --strict")).exits(0));
     }
-    for file in [
-        "ok-high-half-cleared",
-        "ok-packed-constants",
-        "ok-widened-product",
-        "ok-widened-subtraction",
-    ] {
+    // Its high half is right, but on gfx1030 the low one is rounded once where twice is due.
+    let cleared = verify("ok-high-half-cleared", "--target gfx900,gfx1030 --denormal ieee");
+    assert_eq!(cleared.statuses(), ["pass", "fail"]);
+    assert_eq!(cleared.column("cause")[1], "float-rounding-skipped");
+    for file in ["ok-packed-constants", "ok-widened-product", "ok-widened-subtraction"] {
         verify(file, "--target gfx900,gfx1030 --denormal ieee --strict").exits(0);
     }
 }

@@ -53,7 +53,8 @@ fn a_long_fast_expression_is_bounded_and_no_constant() {
          %t = fadd fast float %s, %b / %u = fsub fast float %t, %c / \
          %r = fadd fast float %u, %a / ret float %r",
     );
-    let factored = "v_add_f32 v3, v1, v2 / v_sub_f32 v1, v1, v2 / v_fma_f32 v0, v0, v3, v0 / v_add_f32 v0, v0, v1";
+    let factored = "v_add_f32 v3, v1, v2 / v_sub_f32 v1, v1, v2 / v_fma_f32 v0, v0, v3, v0 / \
+                    v_add_f32 v0, v0, v1";
     assert_eq!(verify_assembly(&ir, factored, GFX900).exits(0).column("basis"), ["bounded"]);
     assert_eq!(verdict(&ir, "v_mov_b32 v0, 1.0", GFX900), "fail");
 }
@@ -80,7 +81,8 @@ fn an_instruction_that_no_chip_has_is_not_guessed_at() {
 
 #[test]
 fn the_search_solves_for_what_either_side_compares() {
-    let body = "%s = add i32 %a, 1000 / %is = icmp eq i32 %s, 77777 / %r = zext i1 %is to i32 / ret i32 %r";
+    let body = "%s = add i32 %a, 1000 / %is = icmp eq i32 %s, 77777 / \
+                %r = zext i1 %is to i32 / ret i32 %r";
     let right =
         "v_add_u32 v0, 0x3e8, v0 / v_cmp_eq_u32 vcc, 0x12fd1, v0 / v_cndmask_b32 v0, 0, 1, vcc";
     assert_tells("i32 @f(i32 %a)", body, GFX900, [right, "v_mov_b32 v0, 0"]);
@@ -101,7 +103,8 @@ fn an_output_modifier_flushes_on_gfx12() {
 
 #[test]
 fn an_fma_and_its_narrowing_round_twice() {
-    let body = "%m = call float @llvm.fma.f32(float %a, float %b, float %c) / %r = fptrunc float %m to half / ret half %r";
+    let body = "%m = call float @llvm.fma.f32(float %a, float %b, float %c) / \
+                %r = fptrunc float %m to half / ret half %r";
     let ir = function("half @f(float %a, float %b, float %c)", body);
     let flags = "--target gfx1030";
     assert_eq!(verdict(&ir, "v_fma_f32 v0, v0, v1, v2 / v_cvt_f16_f32 v0, v0", flags), "pass");

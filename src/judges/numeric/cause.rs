@@ -74,12 +74,8 @@ fn is_cured(trial: &Trial, input: &Input, leniency: Leniency) -> Result<bool, Un
 /// The last instruction that computes, rather than moves or packs, on the way to the value. One bug
 /// usually shows for several types, so those are left out.
 fn suspect(steps: &[SliceStep]) -> Option<String> {
-    let moves = static_regex!(
-        r"^(global|flat|scratch|t?buffer|ds)_(load|store|read|write)|^s_(buffer_)?load|_mov|_(read|write)(first)?lane|accvgpr"
-    );
-    let packs = static_regex!(
-        r"^[sv]_(dual_)?(and|or|lshl|lshr|lshl_or|lshlrev|lshrrev|perm|pack\w*|cndmask|cselect)_b\d+"
-    );
+    let moves = static_regex!(r"_(load|store|read|write|mov|accvgpr)");
+    let packs = static_regex!(r"_(and|or|lsh[lr](rev)?|perm|pack\w*|cndmask|cselect)_b\d+");
     let encoding = static_regex!(r"(_([fiub]|bf)\d+)*(_e32|_e64)?(_sdwa|_dpp)?$");
     let computing =
         || steps.iter().rev().map(|step| &step.mnemonic).filter(|it| !moves.is_match(it));

@@ -1,4 +1,4 @@
-//! Makes a failing input as small as it will go: fewer work-items, and zeros for what does not matter.
+//! Shrinks a failing input: fewer work-items, and zeros for what does not matter.
 
 use super::inputs::Input;
 use super::trial::{Difference, Finding, Trial};

@@ -262,7 +262,8 @@ impl<'t> Trial<'t> {
             Some(Difference::Value { output: *output, got, alternatives: Vec::new() })
         };
         let values = self.interpreter.outputs().iter().filter_map(wrong_value);
-        // llc updates a byte atomically by exchanging its whole word, with the neighbours unchanged.
+        // llc updates a byte atomically by exchanging its whole word, with the neighbours
+        // unchanged.
         let may_rewrite = self.pair.program.survey.has_atomics;
         let is_stray = |&(address, byte): &(Address, u8)| {
             self.pair.windows.is_observable(address)

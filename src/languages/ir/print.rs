@@ -261,9 +261,10 @@ impl Attributes {
     fn split_linkage(self) -> (Self, Self) {
         const OF_RESULTS: [&str; 6] =
             ["zeroext", "signext", "inreg", "noundef", "nonnull", "noalias"];
-        let (linkage, of_result) = self.0.into_iter().partition(
-            |attribute| matches!(attribute, Attribute::Word(word) if !OF_RESULTS.contains(&&**word)),
-        );
+        let (linkage, of_result) = self
+            .0
+            .into_iter()
+            .partition(|it| matches!(it, Attribute::Word(word) if !OF_RESULTS.contains(&&**word)));
         (Self(linkage), Self(of_result))
     }
 }

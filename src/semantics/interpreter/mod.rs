@@ -6,7 +6,7 @@
 //!
 //! | Freedom | Becomes | In |
 //! |---|---|---|
-//! | To fuse, to flush, to pick a zero | A choice, which a later run can make differently | [`choices`] |
+//! | To fuse, to flush, to pick a zero | A choice, which a later run can revise | [`choices`] |
 //! | `undef`, poison, a NaN's payload | Bits that are marked as unknown | [`value`] |
 //! | `reassoc`, `afn`, `exp` and its kin | An interval that holds every legal result | [`floats`] |
 

@@ -186,7 +186,10 @@ fn free_words(subject: &Subject, chip: Chip) -> Result<Free, Unmodelled> {
 fn inreg_sgprs(subject: &Subject, chip: Chip) -> Result<Option<Vec<u16>>, Unmodelled> {
     let attributes = &subject.function.attributes;
     let is_inreg = |parameter: &Parameter| parameter.attributes.has("inreg");
-    let moves_them = |attribute: &ir::Attribute| matches!(attribute, ir::Attribute::Text { key, .. } if key.starts_with("amdgpu-no-"));
+    let moves_them = |attribute: &ir::Attribute| match attribute {
+        ir::Attribute::Text { key, .. } => key.starts_with("amdgpu-no-"),
+        _ => false,
+    };
     let reserved = match subject.llvm_major {
         ..=17 => return Ok(None),
         _ if subject.function.parameters.iter().any(is_inreg)

@@ -108,7 +108,8 @@ impl Run<'_> {
         backing.ok_or(Discard::OutOfBounds)
     }
 
-    /// LangRef, "getelementptr": `nusw` and `nuw` forbid wrapping, and `inbounds` leaving the object.
+    /// LangRef, "getelementptr": `nusw` and `nuw` forbid wrapping, and `inbounds` leaving the
+    /// object.
     pub(super) fn offset(
         &mut self,
         [pointer, index]: [Value; 2],

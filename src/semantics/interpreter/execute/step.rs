@@ -107,7 +107,8 @@ impl Run<'_> {
         }
     }
 
-    /// A value that decides a branch or an address has to be known, and all that follows rests on it.
+    /// A value that decides a branch or an address has to be known, and all that follows rests on
+    /// it.
     pub(super) fn steer(&mut self, item: Item, value: Value) -> Result<(), Discard> {
         self.state.choices.steer(item.work_item, value.why);
         if value.is_exact() { Ok(()) } else { Err(Discard::UndefinedUse) }

@@ -86,7 +86,10 @@ impl Floats<'_> {
             let Some(numbers) = numbers else { return anything(op.flags) };
             is_interval |= numbers.is_interval;
             may_signal |= numbers.may_signal;
-            numbers.values.iter().for_each(|&value| add_result(&mut results, value, 1 << index));
+            numbers
+                .values
+                .iter()
+                .for_each(|&value| add_result(&mut results, value, 1 << (index % 32)));
         }
         match op.outcome {
             _ if results.iter().any(|&(value, _)| is_ruled_out(value, op.flags)) => Value::POISON,

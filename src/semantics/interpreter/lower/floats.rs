@@ -25,9 +25,9 @@ pub(super) struct Recipe {
 }
 
 /// Two factors, seen through the negations and widenings between their product and its user.
-struct Product {
-    factors: [Tree; 2],
-    flags: Flags,
+pub(super) struct Product {
+    pub factors: [Tree; 2],
+    pub flags: Flags,
 }
 
 pub(super) fn implied_flags(function: &ir::Function, leniency: Leniency) -> Flags {
@@ -214,7 +214,7 @@ impl Body<'_, '_> {
         })
     }
 
-    fn product(&mut self, tree: &Tree) -> Option<Product> {
+    pub fn product(&mut self, tree: &Tree) -> Option<Product> {
         let changed = |product: Product, change: fn(Box<Tree>) -> Tree, count: usize| {
             let mut factors = product.factors;
             factors[..count].iter_mut().for_each(|factor| *factor = change(factor.clone().into()));

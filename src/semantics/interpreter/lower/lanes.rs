@@ -146,7 +146,8 @@ impl Body<'_, '_> {
         Ok(self.integer(IntOp::Wrapping(Arithmetic::Add), &[start, count]))
     }
 
-    /// AMDGPUUsage, "LLVM IR Intrinsics": as `v_mov_b32` with DPP, into a register that holds `old`.
+    /// AMDGPUUsage, "LLVM IR Intrinsics": as `v_mov_b32` with DPP, into a register that holds
+    /// `old`.
     fn dpp(&mut self, name: &str, call: &Intrinsic) -> Lowered<Vec<Scalar>> {
         let at = usize::from(name == "update.dpp");
         let control = call.immediate(at + 1)? as u32;

@@ -18,6 +18,7 @@ mod operands;
 mod order;
 mod regrouping;
 mod roles;
+mod sums;
 mod variables;
 
 use body::Body;

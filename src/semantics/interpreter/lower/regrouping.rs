@@ -1,7 +1,7 @@
 //! Where operations with `reassoc` meet, their result is known only to within a bound.
 //!
 //! Each such operation also computes its expression, in a register of its own. One that uses
-//! another's expression takes its value from the bound.
+//! another's expression takes its value from the bound, unless it is a [short sum](super::sums).
 
 use super::floats::Tree;
 use super::instructions::Qualifiers;
@@ -29,10 +29,12 @@ impl Body<'_, '_> {
             return alone(self, forms, format, with);
         };
         let expression = self.expression(&plain);
-        let result = if self.can_regroup(&plain) {
-            self.emit(Action::Regroup(Regrouping::Bound(flags)), &[expression], Kind::Float(format))
-        } else {
+        let result = if !self.can_regroup(&plain) {
             alone(self, forms, format, with)
+        } else if let Some(groupings) = self.groupings(&plain, flags) {
+            alone(self, [groupings, forms].concat(), format, with)
+        } else {
+            self.emit(Action::Regroup(Regrouping::Bound(flags)), &[expression], Kind::Float(format))
         };
         self.expressions.insert(result, expression);
         result

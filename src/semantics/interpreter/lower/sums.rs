@@ -1,0 +1,95 @@
+//! Lists every grouping of a short sum with `reassoc`, which tells more than an error bound does.
+
+use itertools::Itertools;
+
+use super::floats::Tree;
+use super::{Body, Scalar};
+use crate::languages::ir::Flags;
+use crate::semantics::interpreter::floats::{Form, Function};
+
+const LISTED_TERMS: usize = 3;
+
+#[derive(Clone)]
+struct Term {
+    /// The ways to compute it on its own.
+    rounded: Vec<Tree>,
+    /// If it is a product that may be fused with an addition.
+    factors: Option<[Tree; 2]>,
+}
+
+impl Term {
+    fn negate(&mut self) {
+        let first_factor = self.factors.iter_mut().map(|[first, _]| first);
+        for tree in self.rounded.iter_mut().chain(first_factor) {
+            *tree = tree.clone().negated_if(true);
+        }
+    }
+
+    fn added_to(&self, sum: &Tree) -> Vec<Tree> {
+        let apart = Form::apply(Function::Add, [self.rounded[0].clone(), sum.clone()]);
+        let fused =
+            self.factors.clone().map(|[a, b]| Form::apply(Function::Fma, [a, b, sum.clone()]));
+        fused.into_iter().chain([apart]).collect()
+    }
+}
+
+impl Body<'_, '_> {
+    /// `None` unless it is a sum of three terms that share no operand, so that none can be
+    /// factored.
+    pub fn groupings(&mut self, sum: &Tree, flags: Flags) -> Option<Vec<Tree>> {
+        let mut terms = Vec::new();
+        self.add_terms(sum, flags, &mut terms)?;
+        let leaves = terms.iter().flat_map(|term| self.leaves(&term.rounded[0])).collect_vec();
+        let is_plain = leaves.iter().all_unique()
+            && !leaves.iter().any(|leaf| self.expressions.contains_key(leaf));
+        let orders = terms.iter().permutations(LISTED_TERMS).flat_map(|order| {
+            let pairs = order[0].rounded.iter().flat_map(|first| order[1].added_to(first));
+            pairs.flat_map(|pair| order[2].added_to(&pair)).collect_vec()
+        });
+        (terms.len() == LISTED_TERMS && is_plain).then(|| orders.collect())
+    }
+
+    /// The operands of a term, seen through the product that it may be.
+    fn leaves(&mut self, term: &Tree) -> Vec<Scalar> {
+        let trees = self.product(term).map_or(vec![term.clone()], |product| product.factors.into());
+        trees.iter().flat_map(Form::operands).copied().collect()
+    }
+
+    fn add_terms(&mut self, tree: &Tree, flags: Flags, terms: &mut Vec<Term>) -> Option<()> {
+        match tree {
+            _ if terms.len() >= LISTED_TERMS => return None,
+            Form::Neg(inner) => {
+                let start = terms.len();
+                self.add_terms(inner, flags, terms)?;
+                terms[start..].iter_mut().for_each(Term::negate);
+            }
+            Form::Apply(Function::Add | Function::Convert, arguments) => {
+                arguments.iter().try_for_each(|argument| self.add_terms(argument, flags, terms))?;
+            }
+            Form::Apply(Function::Fma, arguments) => {
+                let rounded = vec![Form::apply(Function::Mul, &arguments[..2])];
+                terms.push(Term { rounded, factors: Some([0, 1].map(|n| arguments[n].clone())) });
+                self.add_terms(&arguments[2], flags, terms)?;
+            }
+            Form::Operand(scalar) => match self.product(tree) {
+                None if self.expressions.contains_key(scalar) => {
+                    self.add_terms(&self.recipes.get(scalar)?.plain.clone(), flags, terms)?;
+                }
+                product => {
+                    let factors = product
+                        .filter(|it| (it.flags & flags).contains(Flags::CONTRACT))
+                        .map(|it| it.factors);
+                    // A product of halves is exact in a wider sum.
+                    let widened =
+                        factors.clone().map(|factors| Form::apply(Function::Mul, factors));
+                    terms.push(Term {
+                        rounded: [tree.clone()].into_iter().chain(widened).collect(),
+                        factors,
+                    });
+                }
+            },
+            _ => return None,
+        }
+        Some(())
+    }
+}
