@@ -34,19 +34,19 @@ impl Term {
 }
 
 impl Body<'_, '_> {
-    /// `None` unless it is a sum of three terms that share no operand, so that none can be
-    /// factored.
+    /// `None` unless it is a short sum whose terms share no operand, so that none can be factored.
     pub fn groupings(&mut self, sum: &Tree, flags: Flags) -> Option<Vec<Tree>> {
         let mut terms = Vec::new();
         self.add_terms(sum, flags, &mut terms)?;
         let leaves = terms.iter().flat_map(|term| self.leaves(&term.rounded[0])).collect_vec();
         let is_plain = leaves.iter().all_unique()
             && !leaves.iter().any(|leaf| self.expressions.contains_key(leaf));
-        let orders = terms.iter().permutations(LISTED_TERMS).flat_map(|order| {
-            let pairs = order[0].rounded.iter().flat_map(|first| order[1].added_to(first));
-            pairs.flat_map(|pair| order[2].added_to(&pair)).collect_vec()
+        let orders = terms.iter().permutations(terms.len()).flat_map(|order| {
+            order[1..].iter().fold(order[0].rounded.clone(), |sums, term| {
+                sums.iter().flat_map(|sum| term.added_to(sum)).collect()
+            })
         });
-        (terms.len() == LISTED_TERMS && is_plain).then(|| orders.collect())
+        (terms.len() > 1 && is_plain).then(|| orders.collect())
     }
 
     /// The operands of a term, seen through the product that it may be.
