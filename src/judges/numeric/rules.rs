@@ -1,0 +1,316 @@
+//! Tells the machine's rules what the IR promises: its convention, its orderings and its memory.
+
+use std::cell::OnceCell;
+use std::ops::Range;
+
+use itertools::Itertools;
+
+use super::Subject;
+use super::inputs::Input;
+use super::interface::RETURN_SLOT;
+use super::trial::Pair;
+use crate::languages::ir::{Attribute, Convention, Function, Instruction, Operation, Value};
+use crate::model::Outcome;
+use crate::semantics::chip::Chip;
+use crate::semantics::emulator::{
+    self, Contract, Preserved, Reference, Release, STACK_POINTER, Scope, Synchronisation,
+};
+use crate::semantics::interpreter::{AddressSpace, Interpreter, Kind, Survey, layout};
+use crate::semantics::launch::{DISPATCH_ADDRESS, IMAGE_ADDRESS};
+use crate::semantics::memory::{Address, Space};
+
+/// The dispatch, the kernel's arguments, the code and its constant pools.
+const ALWAYS_READABLE: Range<u64> = DISPATCH_ADDRESS..IMAGE_ADDRESS + (1 << 32);
+/// llc may raise a variable's alignment, and then widen a load as far as the widest goes.
+const WIDEST_LOAD: u64 = 64;
+
+/// What a module's text has that its syntax tree leaves out.
+#[derive(Clone, Copy)]
+pub(super) struct Annotations {
+    /// Some fence may order only one address space.
+    narrows_fences: bool,
+    /// Some pointer that is no parameter may be declared dereferenceable.
+    vouches_for_pointers: bool,
+}
+
+impl Annotations {
+    pub fn of(text: &str) -> Self {
+        let vouches = crate::support::text::static_regex!(
+            r#"!dereferenceable|"dereferenceable"|dereferenceable\w*\(\d+\)[^%@\n]*@"#
+        );
+        Self { narrows_fences: text.contains("!mmra"), vouches_for_pointers: vouches.is_match(text) }
+    }
+}
+
+pub(super) struct Rules {
+    contract: Contract,
+    /// A load may cover the aligned block of this size around a byte that the IR reads.
+    /// `None` if it is not known how far the code may read.
+    widening: Option<u64>,
+}
+
+impl Rules {
+    pub fn new(subject: &Subject, chip: Chip, code: &emulator::Program, survey: &Survey) -> Self {
+        let functions = reachable(subject);
+        let operations = || instructions(&functions).map(|it| &it.operation);
+        let calls = |part: &str| operations().filter_map(callee).any(|name| name.contains(part));
+        let is_on_two_units = code.descriptor().and_then(|it| it.spans_compute_units);
+        let contract = Contract {
+            synchronisation: Synchronisation {
+                // Since LLVM 22, the tables have the same waits for both modes.
+                spans_compute_units: chip.generation >= 10
+                    && (subject.llvm_major >= 22 || is_on_two_units == Some(true)),
+                ..synchronisation(&functions, subject.annotations)
+            },
+            preserved: Preserved {
+                mode: !["llvm.set.", "llvm.reset.", ".setreg"].into_iter().any(calls),
+                ..preserved(subject)
+            },
+            callers_frame: callers_frame(subject.function),
+            has_dynamic_lds: survey.has_dynamic_local_memory,
+            has_dynamic_stack: functions.iter().any(|it| has_dynamic_alloca(it)),
+            has_calls: survey.has_calls,
+        };
+        // The hardware checks a buffer's range, so llc widens those loads as it likes.
+        let has_buffers =
+            calls(".buffer.") || survey.kinds.contains(&Kind::Pointer(AddressSpace::Resource));
+        let parameters = || functions.iter().flat_map(|function| &function.parameters);
+        let alignments = parameters().filter_map(|parameter| parameter.attributes.align());
+        let inner = || functions[1..].iter().flat_map(|function| &function.parameters);
+        let is_open = has_buffers
+            || subject.annotations.vouches_for_pointers
+            || inner().any(|parameter| dereferenceable(&parameter.attributes.0) > 0);
+        let widening = alignments.fold(survey.alignment, u64::max).clamp(4, 4096);
+        Self { contract, widening: (!is_open).then_some(widening) }
+    }
+}
+
+/// The function first, and then all that it names, and that those name.
+fn reachable<'a>(subject: &Subject<'a>) -> Vec<&'a Function> {
+    let (mut found, mut next) = (vec![subject.function], 0);
+    while let Some(&function) = found.get(next) {
+        for instruction in instructions(&[function]) {
+            let Operation::Call(call) = &instruction.operation else { continue };
+            let is_target = |other: &&Function| match &call.callee {
+                Value::Global(name) => *name == other.name,
+                _ => true,
+            };
+            if callee(&instruction.operation).is_some_and(|name| name.starts_with("llvm.")) {
+                continue;
+            }
+            for target in subject.module.functions.iter().map(AsRef::as_ref).filter(is_target) {
+                if !found.iter().any(|known| known.name == target.name) {
+                    found.push(target);
+                }
+            }
+        }
+        next += 1;
+    }
+    found
+}
+
+fn instructions<'a>(functions: &[&'a Function]) -> impl Iterator<Item = &'a Instruction> {
+    let blocks = functions.iter().flat_map(|function| function.blocks.iter().flatten());
+    blocks.flat_map(|block| &block.instructions)
+}
+
+fn callee(operation: &Operation) -> Option<&str> {
+    match operation {
+        Operation::Call(call) => match &call.callee {
+            Value::Global(name) => Some(name),
+            _ => None,
+        },
+        _ => None,
+    }
+}
+
+fn has_dynamic_alloca(function: &Function) -> bool {
+    function.blocks.iter().flatten().enumerate().any(|(number, block)| {
+        block.instructions.iter().any(|instruction| match &instruction.operation {
+            Operation::Alloca { count, .. } => {
+                number > 0 || count.as_ref().is_some_and(|it| !matches!(it.value, Value::Int(_)))
+            }
+            _ => false,
+        })
+    })
+}
+
+/// LLVM's `AMDGPUCallingConv.td`, with the stack and frame pointers, and less the return address.
+fn preserved(subject: &Subject) -> Preserved {
+    let function = subject.function;
+    // llc saves nothing in a function whose callers it all knows, and tells them so.
+    let is_local = ["internal", "private"].iter().any(|linkage| function.qualifiers.has(linkage));
+    let is_gfx = function.convention == Convention::Gfx;
+    let is_saved = |&index: &u32| match index {
+        32 | 33 => true,
+        _ if is_local => false,
+        _ if is_gfx && subject.llvm_major >= 14 => matches!(index, 4..30 | 64..),
+        ..32 => false,
+        40..96 if subject.llvm_major >= 21 => index & 8 == 0,
+        _ => true,
+    };
+    // A result takes at most one register for each of its bytes.
+    let results = if is_gfx { layout::size(&function.result).min(136) as u16 } else { 0 };
+    Preserved {
+        sgprs: (0..106).filter(is_saved).map(|index| 1 << index).sum(),
+        vectors_from: if is_local { u16::MAX } else { results },
+        mode: true,
+    }
+}
+
+/// All below the stack pointer, but for the pointers' windows and the slot for the result.
+fn callers_frame(function: &Function) -> [Range<u64>; 2] {
+    if function.convention.is_shader() {
+        return [0..0, 0..0];
+    }
+    let end_of_result = layout::size(&function.result).saturating_add(RETURN_SLOT.into());
+    [0..256, end_of_result..STACK_POINTER.into()]
+}
+
+/// The scope of an ordering as the IR writes it, if other waves are in it and it has this side.
+fn ordered(text: &str, side: &str) -> Option<Release> {
+    // Of a `cmpxchg`'s two orderings, the first is that of a success.
+    let (scope, orderings) = text.rsplit_once(')').unwrap_or(("", text));
+    let ordering = orderings.split_whitespace().next()?;
+    let name = scope.split('"').nth(1).unwrap_or_default();
+    let scope = match name.trim_end_matches("one-as").trim_end_matches('-') {
+        "" | "agent" => Scope::Device,
+        "workgroup" => Scope::Workgroup,
+        _ => return None,
+    };
+    let release = Release { scope, crosses_spaces: !name.ends_with("one-as"), covers_loads: true };
+    [side, "acq_rel", "seq_cst"].contains(&ordering).then_some(release)
+}
+
+/// What all of them guarantee.
+fn weakest(releases: Vec<Option<Release>>) -> Option<Release> {
+    let releases: Option<Vec<_>> = releases.into_iter().collect();
+    releases?.into_iter().reduce(|a, b| Release {
+        scope: a.scope.min(b.scope),
+        crosses_spaces: a.crosses_spaces && b.crosses_spaces,
+        covers_loads: a.covers_loads && b.covers_loads,
+    })
+}
+
+/// A fence counts for the operation that follows it, with no other access between.
+fn synchronisation(functions: &[&Function], annotations: Annotations) -> Synchronisation {
+    let (mut updates, mut stores, mut barriers) = (Vec::new(), Vec::new(), Vec::new());
+    let mut updates_acquire = true;
+    for block in functions.iter().flat_map(|function| function.blocks.iter().flatten()) {
+        let mut fence = None;
+        for Instruction { operation, .. } in &block.instructions {
+            match (operation, callee(operation).unwrap_or_default()) {
+                (Operation::Fence(text), _) if !annotations.narrows_fences => {
+                    let release = ordered(text, "release");
+                    fence = release.map(|it| Release { covers_loads: false, ..it }).or(fence);
+                    continue;
+                }
+                (Operation::AtomicRmw(.., access) | Operation::CmpXchg { access, .. }, _) => {
+                    let text = access.ordering.as_deref().unwrap_or_default();
+                    updates.push(ordered(text, "release").or(fence));
+                    updates_acquire &= ordered(text, "acquire").is_some_and(|it| it.crosses_spaces);
+                }
+                (Operation::Store(_, access), _) => {
+                    let release = |text: &String| ordered(text, "release").or(fence);
+                    stores.extend(access.ordering.iter().map(release));
+                }
+                (_, name) if name.starts_with("llvm.amdgcn.s.barrier") => {
+                    barriers.extend((!name.ends_with(".wait")).then_some(fence));
+                }
+                (_, name) if name.contains("atomic") || name.starts_with("llvm.amdgcn.ds.f") => {
+                    updates.push(None);
+                    updates_acquire = false;
+                }
+                (Operation::Load(..) | Operation::Call(_), _) => {}
+                _ => continue,
+            }
+            fence = None;
+        }
+    }
+    // llc makes a store of an exchange whose result is unused.
+    stores.extend(updates.iter().filter(|_| !stores.is_empty()).copied().collect_vec());
+    Synchronisation {
+        updates: weakest(updates),
+        atomic_stores: weakest(stores),
+        barriers: weakest(barriers),
+        updates_acquire,
+        spans_compute_units: false,
+    }
+}
+
+/// How many bytes the attributes of a pointer parameter vouch for.
+fn dereferenceable(attributes: &[Attribute]) -> u64 {
+    let bytes = attributes.iter().map(|attribute| match attribute {
+        Attribute::Applied { name, arguments } if name.starts_with("dereferenceable") => {
+            arguments.trim_matches(['(', ')', ' ']).parse().unwrap_or(u64::MAX)
+        }
+        Attribute::Passed(_, ty) => layout::size(ty),
+        _ => 0,
+    });
+    bytes.max().unwrap_or(0)
+}
+
+/// The interpreter's last run, as the rules ask about it.
+pub(super) struct LastRun<'r> {
+    pair: &'r Pair<'r>,
+    interpreter: &'r Interpreter<'r>,
+    input: &'r Input,
+    /// Another legal execution may reach other addresses.
+    is_one_of_several: OnceCell<bool>,
+}
+
+impl<'r> LastRun<'r> {
+    pub fn new(pair: &'r Pair<'r>, interpreter: &'r Interpreter<'r>, input: &'r Input) -> Self {
+        Self { pair, interpreter, input, is_one_of_several: OnceCell::new() }
+    }
+
+    fn is_in_dereferenceable_argument(&self, address: Address) -> bool {
+        self.pair.interface.scalars.iter().enumerate().any(|(index, scalar)| {
+            let parameter = &self.pair.subject.function.parameters[scalar.parameter];
+            let bytes = dereferenceable(&parameter.attributes.0);
+            let lanes = self.input.caller.map_or(1, |wave| wave.exec);
+            crate::semantics::bits::ones(lanes).any(|lane| {
+                address.offset.wrapping_sub(self.input.argument(index, lane) as u64) < bytes
+            })
+        })
+    }
+
+    fn is_in_variable(&self, address: Address) -> bool {
+        let Subject { module, addresses, .. } = self.pair.subject;
+        address.space == Space::Global
+            && module.globals.iter().any(|global| {
+                let size = layout::size(&global.ty).checked_next_multiple_of(WIDEST_LOAD);
+                let offset = addresses.get(&global.name).map(|it| address.offset.wrapping_sub(*it));
+                offset.is_some_and(|offset| offset < size.unwrap_or(u64::MAX))
+            })
+    }
+}
+
+impl Reference for LastRun<'_> {
+    fn contract(&self) -> &Contract {
+        &self.pair.rules.contract
+    }
+
+    fn may_reach(&self, address: Address) -> bool {
+        let is_global = address.space == Space::Global;
+        let widening = match self.pair.rules.widening {
+            None if is_global => return true,
+            widening => widening.unwrap_or(WIDEST_LOAD),
+        };
+        let block = Address { offset: address.offset & !(widening - 1), ..address };
+        let has_choices = || {
+            let basis = self.interpreter.basis(None);
+            basis.includes_order || !basis.choices.is_empty()
+        };
+        (is_global && ALWAYS_READABLE.contains(&address.offset))
+            || self.interpreter.has_reached(address)
+            || (0..widening).any(|byte| self.interpreter.has_reached(block.plus(byte)))
+            || *self.is_one_of_several.get_or_init(has_choices)
+            || self.is_in_variable(address)
+            || self.is_in_dereferenceable_argument(address)
+    }
+
+    fn is_flag(&self, address: Address) -> bool {
+        self.interpreter.has_written_only_atomically(address)
+    }
+}

@@ -1,0 +1,58 @@
+//! What a function has to leave as it found it. AMDGPUUsage, "Non-Kernel Functions".
+
+use super::hazards::Pipeline;
+use super::{Checked, Rule, Step};
+use crate::semantics::bits::ones;
+use crate::semantics::chip::sets::*;
+use crate::semantics::emulator::registers::{Place, Registers, SGPRS, VGPRS};
+use crate::semantics::scalar::mask;
+
+/// What the function's convention preserves besides EXEC, FLAT_SCRATCH and the inactive lanes.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Preserved {
+    /// One bit for each.
+    pub sgprs: u128,
+    /// The callee-saved VGPRs and AGPRs count from this one on, as those before it hold results.
+    pub vectors_from: u16,
+    pub mode: bool,
+}
+
+/// LLVM's `CSR_AMDGPU_VGPRs` and `CSR_AMDGPU_AGPRs`.
+fn is_callee_saved(index: u16, step: &Step) -> bool {
+    match index.checked_sub(VGPRS) {
+        None => index >= 40 && index & 8 != 0,
+        Some(accumulator) => accumulator >= 32 && step.program.chip.is_among(GFX90A | GFX94X),
+    }
+}
+
+pub(super) fn check_return(step: &Step, callers: &Registers, pipeline: &Pipeline) -> Checked {
+    let (preserved, wave) = (step.reference.contract().preserved, step.wave);
+    let changed = |place: Place, lane| {
+        callers.word_or_garbage(place, lane) != wave.registers.word_or_garbage(place, lane)
+    };
+    let fail = |place: Place, detail: String| {
+        let conduct = format!("returns with {} changed{detail}", place.low(32));
+        step.breaks(Rule::CalleeSavedRegisterChanged, pipeline.writer(place), conduct)
+    };
+    let numbered = (0..SGPRS).filter(|index| preserved.sgprs >> index & 1 == 1).map(Place::Scalar);
+    let mut scalars = numbered
+        .chain((0..wave.size / 32).map(|word| Place::EXEC.plus(word)))
+        .chain([Place::FLAT_SCRATCH, Place::FLAT_SCRATCH.plus(1)])
+        .chain(preserved.mode.then_some(Place::MODE));
+    if let Some(place) = scalars.find(|&place| changed(place, 0)) {
+        return fail(place, String::new());
+    }
+    let (all, active) = (mask(wave.size), wave.id.exec);
+    for index in 0..wave.registers.vector_count() {
+        let place = Place::Vector(index);
+        let is_saved = index >= preserved.vectors_from && is_callee_saved(index, step);
+        let kept = if is_saved { all } else { all & !active };
+        if pipeline.writer(place).is_some()
+            && let Some(lane) = ones(kept).find(|&lane| changed(place, lane))
+        {
+            let which = if active >> lane & 1 == 1 { "lane" } else { "the inactive lane" };
+            return fail(place, format!(" in {which} {lane}"));
+        }
+    }
+    Ok(())
+}

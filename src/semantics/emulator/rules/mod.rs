@@ -1,0 +1,245 @@
+//! The rules that code has to keep on a real chip, although it gives right values here without.
+//!
+//! The emulator completes each instruction before the next. A [`Monitor`] follows one wave, and
+//! notes the first instruction that could only have counted on that. `docs/machine-rules.md` lists
+//! the rules.
+
+mod claims;
+mod convention;
+mod counters;
+mod hazards;
+mod ordering;
+mod resources;
+
+use std::fmt;
+use std::ops::Range;
+
+use claims::Claims;
+pub(crate) use convention::Preserved;
+use counters::Counters;
+pub(super) use counters::{Queue, Wait};
+use hazards::Pipeline;
+pub(super) use hazards::Spacing;
+use ordering::InFlight;
+pub(crate) use ordering::{Release, Scope, Synchronisation};
+
+use super::control::Control;
+use super::footprint::{Footprint, Use};
+use super::machine::{Machine, Touch, Wave};
+use super::program::Instruction;
+use super::registers::Registers;
+use super::{Entry, Program, Start};
+use crate::semantics::chip::Chip;
+use crate::semantics::chip::sets::*;
+use crate::semantics::memory::Address;
+use crate::support::text::join;
+
+/// Its name is a failure's `cause`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
+#[strum(serialize_all = "kebab-case")]
+pub(crate) enum Rule {
+    MissingWait,
+    MissingWaitForLdsLoad,
+    MissingWaitOnEntry,
+    MissingWaitOnReturn,
+    MissingWaitAtBarrier,
+    MissingWaitAtRelease,
+    MissingWaitAtAcquire,
+    MissingWaitStates,
+    CalleeSavedRegisterChanged,
+    CallersFrameChanged,
+    UndeclaredRegister,
+    UndeclaredLds,
+    UndeclaredScratch,
+    FlatScratchNotSet,
+    StrayLoad,
+}
+
+impl Rule {
+    fn source(self, chip: Chip) -> &'static str {
+        use Rule::*;
+        match self {
+            MissingWait | MissingWaitForLdsLoad => match chip.generation {
+                _ if chip.is_among(GFX94X) => "CDNA3 4.4",
+                ..=9 => "Vega 4.4",
+                10 => "RDNA2 4.4",
+                11 => "RDNA3 5.6",
+                _ => "RDNA4 5.7",
+            },
+            MissingWaitStates if chip.is_among(GFX950) => "CDNA4 4.5",
+            MissingWaitStates if chip.is_among(GFX942) => "CDNA3 4.5",
+            MissingWaitStates => "Vega 4.5",
+            MissingWaitOnEntry
+            | MissingWaitOnReturn
+            | CalleeSavedRegisterChanged
+            | CallersFrameChanged => "AMDGPUUsage, Non-Kernel Functions",
+            MissingWaitAtBarrier | MissingWaitAtRelease | MissingWaitAtAcquire => {
+                "AMDGPUUsage, Memory Model"
+            }
+            UndeclaredRegister | UndeclaredLds | UndeclaredScratch => {
+                "AMDGPUUsage, Kernel Descriptor"
+            }
+            FlatScratchNotSet => "AMDGPUUsage, Flat Scratch",
+            StrayLoad => "LangRef, Pointer Aliasing Rules",
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Violation {
+    pub rule: Rule,
+    /// A sentence about the code.
+    conduct: String,
+    /// The one that breaks the rule is the last.
+    pub instructions: Vec<String>,
+    source: &'static str,
+}
+
+impl fmt::Display for Violation {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let instructions = join(&self.instructions, "`, then `");
+        write!(f, "{}: `{instructions}` ({})", self.conduct, self.source)
+    }
+}
+
+type Checked = Result<(), Box<Violation>>;
+
+/// What the rules have to know of the IR, whatever the input.
+#[derive(Clone, Debug)]
+pub(crate) struct Contract {
+    pub synchronisation: Synchronisation,
+    pub preserved: Preserved,
+    /// The private offsets that a called function may not write.
+    pub callers_frame: [Range<u64>; 2],
+    /// A kernel's descriptor cannot say how much of these it takes.
+    pub has_dynamic_lds: bool,
+    pub has_dynamic_stack: bool,
+    pub has_calls: bool,
+}
+
+/// What the rules have to know of the IR's run on the same input.
+pub(crate) trait Reference {
+    fn contract(&self) -> &Contract;
+
+    /// Whether the code may reach a byte that lies outside its own frame and local variables.
+    fn may_reach(&self, address: Address) -> bool;
+
+    /// Whether the IR writes a byte, and does so only atomically.
+    fn is_flag(&self, address: Address) -> bool;
+}
+
+/// An instruction that has just been executed.
+struct Step<'a> {
+    program: &'a Program,
+    reference: &'a dyn Reference,
+    index: usize,
+    instruction: &'a Instruction,
+    footprint: &'a Footprint,
+    /// The footprint's, unless M0 has picked other registers.
+    uses: &'a [Use],
+    /// As it was before.
+    exec: u64,
+    touches: &'a [Touch],
+    wave: &'a Wave,
+    has_other_waves: bool,
+}
+
+impl Step<'_> {
+    fn breaks(&self, rule: Rule, earlier: Option<usize>, conduct: String) -> Checked {
+        let text = |index: usize| join(self.program.texts[index].split_whitespace(), " ");
+        let instructions = earlier.into_iter().chain([self.index]).map(text).collect();
+        let source = rule.source(self.program.chip);
+        Err(Box::new(Violation { rule, conduct, instructions, source }))
+    }
+}
+
+pub(super) struct Monitor<'a> {
+    program: &'a Program,
+    reference: &'a dyn Reference,
+    is_kernel: bool,
+    has_other_waves: bool,
+    counters: Counters,
+    claims: Claims,
+    in_flight: InFlight,
+    pipeline: Pipeline,
+    /// Those with which a function was called.
+    callers_registers: Option<Registers>,
+}
+
+impl<'a> Monitor<'a> {
+    pub fn new(program: &'a Program, start: &Start<'a>, wave: &Wave) -> Option<Self> {
+        let is_called = matches!(start.entry, Entry::Function { .. });
+        let mut monitor = Self {
+            program,
+            reference: start.reference?,
+            is_kernel: matches!(start.entry, Entry::Kernel(_)),
+            has_other_waves: start.launch.items_per_group() > wave.size,
+            counters: Counters::new(program.chip),
+            claims: Claims::default(),
+            in_flight: InFlight::default(),
+            pipeline: Pipeline::default(),
+            callers_registers: is_called.then(|| wave.registers.clone()),
+        };
+        // AMDGPUUsage has the caller wait, but llc leaves that to the callee. So only a listing
+        // that a compiler wrote has to be ready for it.
+        if is_called && program.is_compiled {
+            for operation in monitor.counters.inherit() {
+                monitor.claims.inherit(operation);
+                monitor.in_flight.inherit(operation);
+            }
+        }
+        Some(monitor)
+    }
+
+    /// `exec` is the mask that the instruction ran under. `is_last` if it has ended the wave.
+    pub fn follow(
+        &mut self,
+        index: usize,
+        exec: u64,
+        machine: &mut Machine,
+        is_last: bool,
+    ) -> Checked {
+        let Self { program, reference, has_other_waves, .. } = *self;
+        let (instruction, footprint) = (&program.instructions[index], &program.footprints[index]);
+        let indexed = match instruction {
+            Instruction::Arithmetic(it) => it.indexed_uses(&footprint.uses, machine),
+            _ => None,
+        };
+        let step = &Step {
+            program,
+            reference,
+            index,
+            instruction,
+            footprint,
+            uses: indexed.as_deref().unwrap_or(&footprint.uses),
+            exec,
+            touches: &machine.touches,
+            wave: machine.wave,
+            has_other_waves,
+        };
+        if let Instruction::Control(Control::Wait(wait)) = instruction {
+            self.counters.wait(wait);
+            self.claims.release(&self.counters);
+        }
+        let parts = self.counters.issue(step);
+        self.claims.follow(step, &parts, &self.counters)?;
+        self.in_flight.follow(step, &parts, &self.counters)?;
+        self.pipeline.follow(step)?;
+        resources::check_accesses(step, self.is_kernel)?;
+        if self.is_kernel {
+            resources::check_registers(step)?;
+        }
+        if is_last { self.leave(step) } else { Ok(()) }
+    }
+
+    fn leave(&self, step: &Step) -> Checked {
+        // The hardware waits for everything at `s_endpgm`.
+        if matches!(step.instruction, Instruction::Control(Control::End)) {
+            return Ok(());
+        }
+        self.claims.check_return(step, &self.counters)?;
+        let Some(callers) = &self.callers_registers else { return Ok(()) };
+        self.in_flight.check_return(step, &self.counters)?;
+        convention::check_return(step, callers, &self.pipeline)
+    }
+}
