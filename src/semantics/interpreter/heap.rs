@@ -191,6 +191,10 @@ impl Heap {
         Some(self.lines.get(&line_of(address))? + (address.offset % LINE_BYTES) as usize)
     }
 
+    pub fn is_untouched(&self, start: Address, size: u64) -> bool {
+        (0..size).all(|byte| self.index_of(start.plus(byte)).is_none_or(|index| self.bytes[index].content == 0))
+    }
+
     pub fn is_written(&self, address: Address) -> bool {
         self.index_of(address).is_some_and(|index| self.bytes[index].history.is_written())
     }

@@ -59,6 +59,8 @@ pub(crate) struct Survey {
     pub has_loops: bool,
     pub has_calls: bool,
     pub touches_memory: bool,
+    /// By `memcpy` or its kin.
+    pub moves_blocks: bool,
     /// Some address or size depends on a number that is not a constant.
     pub computes_addresses: bool,
     /// Some buffer access has an index, so descriptors need a stride.

@@ -44,6 +44,9 @@ impl Module {
             let mut cursor = Cursor::new(entity, &definitions);
             match cursor.peek() {
                 "define" | "declare" => module.functions.extend(cursor.function().map(Into::into)),
+                "target" if cursor.peek_at(1) == "triple" => {
+                    module.triple = Some(name_of(cursor.peek_at(3)));
+                }
                 // A use of a variable that could not be read is reported where it stands.
                 name if name.starts_with('@') => module.globals.extend(cursor.global()),
                 _ => {}
