@@ -5,6 +5,7 @@
 //! | Work out how the function is called or launched             | [`interface`]   |
 //! | Draw an input, or aim one at what the last run came close to | [`inputs`]      |
 //! | Run both sides on it, and compare                           | [`trial`]       |
+//! | Hold the code to the machine's rules on the way             | [`rules`]       |
 //! | If they differ, look for other legal executions             | [`reconcile`]   |
 //! | Go on until the inputs or the budget are used up            | [`search`]      |
 //! | Shrink a failing input, and name the likely cause           | [`witness`]     |
@@ -17,6 +18,7 @@ mod interface;
 mod places;
 mod reconcile;
 mod rounds;
+mod rules;
 mod search;
 mod setting;
 mod shrink;
@@ -45,6 +47,7 @@ pub(crate) struct Judge<'a> {
     cell: &'a Cell,
     /// The calling convention depends on it, and a few rules of the IR.
     llvm_major: u32,
+    annotations: rules::Annotations,
     /// The last listing. Usually all the functions are in one.
     loaded: Option<Loaded>,
 }
@@ -65,11 +68,13 @@ struct Subject<'a> {
     symbol: &'a str,
     cell: &'a Cell,
     llvm_major: u32,
+    annotations: rules::Annotations,
 }
 
 impl<'a> Judge<'a> {
     pub fn new(source: &'a Source, cell: &'a Cell, llvm_major: u32) -> Self {
-        Self { source, cell, llvm_major, loaded: None }
+        let annotations = rules::Annotations::of(&source.text);
+        Self { source, cell, llvm_major, annotations, loaded: None }
     }
 
     /// A numeric pass, a wrong value, or unverified. What is `excused` does not count as wrong.
@@ -101,6 +106,7 @@ impl<'a> Judge<'a> {
             Loaded { listing: emitted.listing.clone(), addresses, image }
         });
         let (symbol, cell, llvm_major) = (&emitted.code().name, self.cell, self.llvm_major);
-        Ok(Subject { module, function, addresses, image, symbol, cell, llvm_major })
+        let annotations = self.annotations;
+        Ok(Subject { module, function, addresses, image, symbol, cell, llvm_major, annotations })
     }
 }

@@ -70,7 +70,7 @@ impl Trial<'_> {
     fn basis(&self, difference: &Difference) -> Basis {
         match difference {
             Difference::Value { output, .. } => self.interpreter.basis(Some(output)),
-            Difference::StrayStore { .. } | Difference::Stopped(_) => self.interpreter.basis(None),
+            _ => self.interpreter.basis(None),
         }
     }
 

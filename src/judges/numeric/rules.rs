@@ -10,7 +10,7 @@ use super::inputs::Input;
 use super::interface::RETURN_SLOT;
 use super::trial::Pair;
 use crate::languages::ir::{Attribute, Convention, Function, Instruction, Operation, Value};
-use crate::model::Outcome;
+use crate::semantics::bits::ones;
 use crate::semantics::chip::Chip;
 use crate::semantics::emulator::{
     self, Contract, Preserved, Reference, Release, STACK_POINTER, Scope, Synchronisation,
@@ -18,6 +18,7 @@ use crate::semantics::emulator::{
 use crate::semantics::interpreter::{AddressSpace, Interpreter, Kind, Survey, layout};
 use crate::semantics::launch::{DISPATCH_ADDRESS, IMAGE_ADDRESS};
 use crate::semantics::memory::{Address, Space};
+use crate::support::text::static_regex;
 
 /// The dispatch, the kernel's arguments, the code and its constant pools.
 const ALWAYS_READABLE: Range<u64> = DISPATCH_ADDRESS..IMAGE_ADDRESS + (1 << 32);
@@ -35,7 +36,7 @@ pub(super) struct Annotations {
 
 impl Annotations {
     pub fn of(text: &str) -> Self {
-        let vouches = crate::support::text::static_regex!(
+        let vouches = static_regex!(
             r#"!dereferenceable|"dereferenceable"|dereferenceable\w*\(\d+\)[^%@\n]*@"#
         );
         Self { narrows_fences: text.contains("!mmra"), vouches_for_pointers: vouches.is_match(text) }
@@ -269,7 +270,7 @@ impl<'r> LastRun<'r> {
             let parameter = &self.pair.subject.function.parameters[scalar.parameter];
             let bytes = dereferenceable(&parameter.attributes.0);
             let lanes = self.input.caller.map_or(1, |wave| wave.exec);
-            crate::semantics::bits::ones(lanes).any(|lane| {
+            ones(lanes).any(|lane| {
                 address.offset.wrapping_sub(self.input.argument(index, lane) as u64) < bytes
             })
         })

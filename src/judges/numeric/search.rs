@@ -40,9 +40,10 @@ pub(super) fn verify(
     let lenient = lenient.transpose()?;
     let budget = BUDGET[0] + BUDGET[1] * pair.code.instruction_count() as u64;
     let budget = budget.saturating_mul(search.samples as u64) / DEFAULT_SAMPLES as u64;
+    let trial = |program| Trial { checks_rules: true, ..Trial::new(&pair, program, &pair.code) };
     let mut searcher = Searcher {
-        trial: Trial::new(&pair, &pair.program, &pair.code),
-        excusing: lenient.as_ref().map(|program| Trial::new(&pair, program, &pair.code)),
+        trial: trial(&pair.program),
+        excusing: lenient.as_ref().map(trial),
         source: Source::new(&pair, search.seed),
         rounds: Rounds::new(&pair, budget),
 budget,
@@ -106,17 +107,24 @@ struct Searcher<'s> {
 }
 
 impl Searcher<'_> {
-    /// A failure that rests on an assumption is reported only if no other turns up.
+    /// A failure that rests on an assumption is reported only if no other turns up, and so is a
+    /// broken rule.
     fn is_over(&self) -> bool {
         let is_settled =
-            |found: &Mismatch| found.rests_on.is_empty() || self.doubtful >= MAX_DOUBTFUL;
+            |found: &Mismatch| found.is_firm() || self.doubtful >= MAX_DOUBTFUL;
         self.found.as_ref().is_some_and(is_settled) || self.cancellation.is_requested()
     }
 
     /// Gives how many inputs were useful.
     fn attempt(&mut self, input: &mut Input, drawing: Drawing) -> Result<usize, Unmodelled> {
         let source = (drawing == Drawing::On).then_some(&mut self.source);
-        let finding = self.trial.run(input, source)?;
+        let finding = match self.trial.run(input, source) {
+            Err(_) if self.found.is_some() => {
+                self.doubtful = MAX_DOUBTFUL;
+                return Ok(0);
+            }
+            finding => finding?,
+        };
         let are_lanes_inputs = drawing == Drawing::On && self.rounds.are_lanes_inputs();
         let useful = self.tally.count(&self.trial, input, &finding, are_lanes_inputs);
         if let Finding::Wrong(difference) = finding {
@@ -132,8 +140,8 @@ impl Searcher<'_> {
         }
         let trial = self.excusing.as_mut().unwrap_or(&mut self.trial);
         let mismatch = Mismatch::new(trial, input, difference)?;
-        self.doubtful += 1;
-        if self.found.is_none() || mismatch.rests_on.is_empty() {
+        self.doubtful += usize::from(!mismatch.rests_on.is_empty());
+        if self.found.as_ref().is_none_or(|found| mismatch.outranks(found)) {
             self.found = Some(mismatch);
         }
         Ok(())

@@ -4,9 +4,10 @@ use std::ops::Range;
 
 use super::inputs::{Cell, Filler, Input, Settled, Source};
 use super::interface::{Interface, Lane, Scalar, Shapes};
+use super::rules::{LastRun, Rules};
 use super::{Subject, setting};
 use crate::semantics::Unmodelled;
-use crate::semantics::emulator::{self, Assumption, Finish, Observer, Start, Stop};
+use crate::semantics::emulator::{self, Assumption, Finish, Observer, Start, Stop, Violation};
 use crate::semantics::interpreter::{
     Discard, Discarded, Interpreter, Leniency, Output, Place, Program, Request, Role, Setting,
     Strategy, Windows,
@@ -30,11 +31,12 @@ pub(super) struct Pair<'a> {
     pub interface: Interface,
     pub windows: Windows,
     pub shapes: Shapes,
+    pub rules: Rules,
 }
 
 impl<'a> Pair<'a> {
     pub fn new(subject: Subject<'a>) -> Result<Self, Unmodelled> {
-        let Subject { module, function, addresses, image, symbol, cell, llvm_major } = subject;
+        let Subject { module, function, addresses, image, symbol, cell, llvm_major, .. } = subject;
         function.blocks.as_ref().map_err(|unreadable| Unmodelled::new(&unreadable.what))?;
         let (chip, mode) = (subject.chip()?, setting::mode(function, cell)?);
         let mut wave_size = subject.wave_size(chip);
@@ -52,7 +54,8 @@ impl<'a> Pair<'a> {
         let program = Program::lower(module, function, setting)?;
         let (windows, shapes) =
             (interface.windows(&code, &program.survey), Shapes::new(function, wave_size));
-        Ok(Self { subject, setting, program, code, interface, windows, shapes })
+        let rules = Rules::new(&subject, chip, &code, &program.survey);
+        Ok(Self { subject, setting, program, code, interface, windows, shapes, rules })
     }
 
     /// The IR with more freedom than it has.
@@ -114,6 +117,8 @@ pub(super) enum Difference {
         byte: u8,
     },
     Stopped(Stop),
+    /// One of the machine's rules, though no value shows it.
+    Broken(Box<Violation>),
 }
 
 /// How the machine ended.
@@ -131,6 +136,7 @@ pub(super) struct Trial<'t> {
     /// For each work-item.
     pub step_limit: u32,
     pub takes_notes: bool,
+    pub checks_rules: bool,
     /// The memory at the start.
     pub initial: Memory,
     /// The input's cells in memory that the IR read.
@@ -150,6 +156,7 @@ impl<'t> Trial<'t> {
             observer: Observer::default(),
             step_limit: MAX_STEPS,
             takes_notes: false,
+            checks_rules: false,
             initial: Memory::default(),
             read: Vec::new(),
             dropped: Vec::new(),
@@ -166,13 +173,21 @@ impl<'t> Trial<'t> {
         if let Err(reason) = self.interpret_first(input, source) {
             return Ok(Finding::Discarded(reason));
         }
-        match self.emulate(input) {
+        let end = self.emulate(input);
+        let violation = self.observer.violation.take();
+        let finding = match end {
             Ok(end) => Ok(self.reconcile(input, &end)),
             Err(Stop::Unmodelled(unmodelled)) => Err(unmodelled),
             Err(Stop::MemoryLimit) => Ok(Finding::Discarded(Discard::MemoryLimit)),
             // Another legal execution may be undefined, and the machine may have taken that one.
             Err(_) if !self.interpreter.basis(None).choices.is_empty() => Ok(Finding::Undecided),
             Err(stop) => Ok(Finding::Wrong(Difference::Stopped(stop))),
+        };
+        match (finding, violation) {
+            (Ok(Finding::Agreed | Finding::Undecided) | Err(_), Some(violation)) => {
+                Ok(Finding::Wrong(Difference::Broken(violation)))
+            }
+            (finding, _) => finding,
         }
     }
 
@@ -232,6 +247,7 @@ impl<'t> Trial<'t> {
     pub fn emulate(&mut self, input: &Input) -> Result<End, Stop> {
         let mut memory = self.initial.clone();
         let handover = self.pair.interface.hand_over(input, &mut memory);
+        let last_run = LastRun::new(self.pair, &self.interpreter, input);
         let start = Start {
             launch: input.launch,
             seed: input.garbage,
@@ -239,6 +255,7 @@ impl<'t> Trial<'t> {
             mode: self.pair.setting.mode,
             entry: handover.entry,
             arguments: &handover.registers,
+            reference: self.checks_rules.then_some(&last_run),
         };
         let finish = self.code.run(&start, &mut memory, &mut self.observer)?;
         Ok(End { finish, memory })

@@ -31,7 +31,8 @@ impl Mismatch {
         difference: Difference,
     ) -> Result<Self, Unmodelled> {
         let mut rests_on = Vec::new();
-        for assumption in trial.observer.assumptions.iter() {
+        let is_of_values = !matches!(difference, Difference::Broken(_));
+        for assumption in trial.observer.assumptions.iter().filter(|_| is_of_values) {
             let code = trial.pair.doubting(assumption)?;
             let mut doubting = Trial::new(trial.pair, trial.interpreter.program(), &code);
             // Other lanes may be wrong for other reasons, so the question is about this one.
@@ -51,6 +52,20 @@ impl Mismatch {
             }
         }
         Ok(Self { input, difference, rests_on })
+    }
+
+    fn is_of_a_rule(&self) -> bool {
+        matches!(self.difference, Difference::Broken(_))
+    }
+
+    /// No other failure would say more.
+    pub fn is_firm(&self) -> bool {
+        self.rests_on.is_empty() && !self.is_of_a_rule()
+    }
+
+    /// A broken rule is certain, which a value that rests on an assumption is not.
+    pub fn outranks(&self, other: &Self) -> bool {
+        self.is_firm() || (self.is_of_a_rule() && !other.rests_on.is_empty())
     }
 
     /// Unless the smaller input would rest on more.
@@ -88,6 +103,7 @@ pub(super) fn describe(
     mismatch: Mismatch,
     shrinks: bool,
 ) -> Result<WrongValue, Unmodelled> {
+    trial.checks_rules = mismatch.is_of_a_rule();
     let mut mismatch = if shrinks { mismatch.shrunk(trial)? } else { mismatch };
     let plain = mismatch.of_arguments_alone(trial)?;
     let is_plain = plain.is_some();
@@ -132,6 +148,9 @@ pub(super) fn describe(
             witness.got = shown(&[(Kind::Int(8), byte.into())]);
             (Wrongdoing::StrayStore, "stray-store".to_owned())
         }
+        (Difference::Broken(violation), _) => {
+            (Wrongdoing::Conduct(violation.to_string()), violation.rule.to_string())
+        }
         (Difference::Stopped(Stop::Fault { instruction, what }), _) => {
             witness.place = Some(instruction.split_whitespace().join(" "));
             (Wrongdoing::Conduct(what.to_string()), cause::conduct(*what).to_owned())
@@ -165,7 +184,7 @@ fn slice_of(trial: &mut Trial, difference: &Difference) -> Slice {
             (0..kind.bytes() as u64).map(|byte| Observed::Byte(start.plus(byte))).collect()
         }
         Difference::StrayStore { address, .. } => vec![Observed::Byte(address)],
-        Difference::Stopped(_) => Vec::new(),
+        Difference::Stopped(_) | Difference::Broken(_) => Vec::new(),
     };
     trial.observer.trace.take().unwrap_or_default().slice(&observed)
 }

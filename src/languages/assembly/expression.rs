@@ -126,8 +126,11 @@ impl<'t> Parser<'t, '_> {
                 let aligned = value.cast_unsigned().checked_next_multiple_of(unit.cast_unsigned());
                 aligned.map(u64::cast_signed)
             }
-            // They depend on the chip, and feed only the register counts, which nothing reads.
-            ("extrasgprs" | "totalnumvgprs" | "occupancy", _) => Some(0),
+            // That of a chip whose AGPRs follow its VGPRs. No other needs more.
+            ("totalnumvgprs", &[0, vgprs]) => Some(vgprs),
+            ("totalnumvgprs", &[agprs, vgprs]) => (vgprs.checked_add(3)? & !3).checked_add(agprs),
+            // They depend on the chip. Without them, a count of SGPRs is that of the numbered ones.
+            ("extrasgprs" | "occupancy", _) => Some(0),
             _ => None,
         }
     }

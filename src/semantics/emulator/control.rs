@@ -7,6 +7,7 @@ use super::machine::{Halt, Input, Machine};
 use super::mode::ModeRegister;
 use super::operands::Operands;
 use super::registers::{Field, Place};
+use super::rules::{Queue, Wait};
 use crate::languages::assembly::operand::{Value, arguments};
 use crate::semantics::Unmodelled;
 use crate::semantics::memory::{LOCAL_APERTURE, PRIVATE_APERTURE};
@@ -27,10 +28,23 @@ pub(super) enum Flow {
     End,
 }
 
+/// What the memory model does to a vector cache.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Cache {
+    Invalidate,
+    WriteBack,
+}
+
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Operation {
     /// It changes only when things happen, or what a cache holds.
     Timing,
+    Idle,
+    /// `s_waitcnt`.
+    WaitCombined,
+    WaitFor(&'static [Queue]),
+    WaitForAll,
+    Cache(Cache),
     Branch,
     /// On whether SCC, VCC or EXEC is zero.
     BranchIf {
@@ -59,6 +73,10 @@ pub(super) enum Operation {
 
 pub(super) enum Control {
     Nothing,
+    /// For this many wait states.
+    Idle(u8),
+    Wait(Wait),
+    Cache(Cache),
     Branch {
         target: usize,
         condition: Option<(Field, bool)>,
@@ -92,6 +110,14 @@ impl Control {
                 operands.take_all();
                 Self::Nothing
             }
+            Operation::Idle => Self::Idle(1 + (operands.immediate()? & 15) as u8),
+            Operation::WaitCombined => Self::Wait(Wait::decode_combined(operands)?),
+            Operation::WaitFor(queues) => Self::Wait(Wait::decode(queues, operands)?),
+            Operation::WaitForAll => Self::Wait(Wait::IDLE),
+            Operation::Cache(cache) => {
+                operands.take_all();
+                Self::Cache(cache)
+            }
             Operation::Branch => Self::Branch { target: operands.label()?, condition: None },
             Operation::BranchIf { place, is_zero } => {
                 let bits = if place == Place::SCC { 1 } else { operands.wave_size };
@@ -119,10 +145,14 @@ impl Control {
                 Self::Copy(vec![(hardware_register(operands)?, destination)])
             }
             Operation::SetRegister => match hardware_register(operands)? {
-                Input::Field(field) => Self::Copy(vec![(operands.uniform(32)?, field)]),
+                Input::Field(field) => {
+                    operands.implicit(field.place, 32, Role::Written);
+                    Self::Copy(vec![(operands.uniform(32)?, field)])
+                }
                 Input::Constant(_) => return Err(operands.unknown_form()),
             },
             Operation::SetMode(lowest) => {
+                operands.implicit(Place::MODE, 32, Role::Written);
                 let value = Input::Constant(operands.immediate()?.cast_unsigned());
                 Self::Copy(vec![(value, Place::MODE.field(lowest, 4))])
             }
@@ -137,7 +167,7 @@ impl Control {
 
     pub fn execute(&self, machine: &mut Machine, next_address: u64) -> Result<Flow, Halt> {
         match *self {
-            Self::Nothing => {}
+            Self::Nothing | Self::Idle(_) | Self::Wait(_) | Self::Cache(_) => {}
             Self::Branch { target, condition } => {
                 let registers = &machine.wave.registers;
                 if condition

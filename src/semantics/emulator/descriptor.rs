@@ -12,7 +12,7 @@ use super::link::Linker;
 use super::mode::ModeRegister;
 use crate::semantics::Unmodelled;
 use crate::semantics::chip::Chip;
-use crate::semantics::chip::sets::GFX950;
+use crate::semantics::chip::sets::{GFX90A, GFX94X, GFX950};
 
 const COMPUTE_PGM_RSRC1: u64 = 0xb848;
 const COMPUTE_PGM_RSRC2: u64 = 0xb84c;
@@ -81,6 +81,26 @@ pub(super) struct SystemValues {
     pub further_item_ids: u32,
 }
 
+/// How many registers of each kind the code may use.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct RegisterCounts {
+    pub vgprs: u32,
+    pub agprs: u32,
+    pub sgprs: u32,
+    pub has_vcc: bool,
+}
+
+impl RegisterCounts {
+    const ANY: Self = Self { vgprs: u32::MAX, agprs: u32::MAX, sgprs: u32::MAX, has_vcc: true };
+
+    /// From gfx10 on, every wave has all SGPRs.
+    fn new(vectors: Option<u32>, sgprs: Option<u32>, chip: Chip) -> Self {
+        let vgprs = vectors.unwrap_or(u32::MAX);
+        let sgprs = sgprs.filter(|_| chip.generation < 10).unwrap_or(u32::MAX);
+        Self { vgprs, agprs: vgprs, sgprs, has_vcc: true }
+    }
+}
+
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Descriptor {
     pub abi: Abi,
@@ -89,6 +109,10 @@ pub(crate) struct Descriptor {
     /// For each work-item.
     pub scratch_bytes: u32,
     pub wave_size: Option<u32>,
+    /// Whether a workgroup has a whole workgroup processor.
+    pub spans_compute_units: Option<bool>,
+    pub(super) has_dynamic_stack: Option<bool>,
+    pub(super) registers: RegisterCounts,
     pub(super) mode_register: ModeRegister,
     pub(super) user_sgprs: Option<UserSgprs>,
     pub(super) user_sgpr_count: Option<u32>,
@@ -159,6 +183,9 @@ impl<'i> Reader<'i> {
             lds_bytes: 0,
             scratch_bytes: 0,
             wave_size: None,
+            spans_compute_units: None,
+            has_dynamic_stack: None,
+            registers: RegisterCounts::ANY,
             mode_register: mode,
             user_sgprs: None,
             user_sgpr_count: None,
@@ -183,6 +210,18 @@ impl<'i> Reader<'i> {
         }
     }
 
+    /// Where both kinds share a register file, the AGPRs start at `accum_offset`.
+    fn hsa_registers(&mut self) -> RegisterCounts {
+        let (vectors, sgprs) = (self.get("next_free_vgpr"), self.get("next_free_sgpr"));
+        let mut counts = RegisterCounts::new(vectors, sgprs, self.chip);
+        if let Some(offset) = self.get("accum_offset") {
+            (counts.vgprs, counts.agprs) =
+                (counts.vgprs.min(offset), counts.agprs.saturating_sub(offset));
+        }
+        counts.has_vcc = self.chip.generation >= 10 || self.get("reserve_vcc") != Some(0);
+        counts
+    }
+
     /// With the defaults of AMDGPUUsage, "AMDHSA Kernel Assembler Directives".
     fn hsa(&mut self) -> Descriptor {
         if self.is_set("fp16_overflow") {
@@ -200,7 +239,8 @@ impl<'i> Reader<'i> {
                 self.is_set("system_sgpr_workgroup_id_z"),
             ],
             workgroup_info: self.is_set("system_sgpr_workgroup_info"),
-            scratch_offset: self.is_set("system_sgpr_private_segment_wavefront_offset"),
+            scratch_offset: self.is_set("system_sgpr_private_segment_wavefront_offset")
+                || self.is_set("enable_private_segment"),
             further_item_ids: self.number("system_vgpr_workitem_id"),
         };
         let mode = ModeRegister::from_fields(float_mode, clamps_nan, ieee, self.chip);
@@ -208,6 +248,9 @@ impl<'i> Reader<'i> {
             lds_bytes: self.number("group_segment_fixed_size"),
             scratch_bytes: self.number("private_segment_fixed_size"),
             wave_size: self.get("wavefront_size32").map(|is_32| if is_32 == 0 { 64 } else { 32 }),
+            spans_compute_units: self.get("workgroup_processor_mode").map(|it| it != 0),
+            has_dynamic_stack: self.get("uses_dynamic_stack").map(|it| it != 0),
+            registers: self.hsa_registers(),
             user_sgprs: Some(self.user_sgprs("user_sgpr_")),
             user_sgpr_count: self.get("user_sgpr_count"),
             ..self.descriptor(Abi::Hsa, mode, system)
@@ -229,6 +272,11 @@ impl<'i> Reader<'i> {
             lds_bytes: self.number("workgroup_group_segment_byte_size"),
             scratch_bytes: self.number("workitem_private_segment_byte_size"),
             wave_size: self.get("wavefront_size").and_then(|power| 1_u32.checked_shl(power)),
+            registers: RegisterCounts::new(
+                self.get("workitem_vgpr_count"),
+                self.get("wavefront_sgpr_count"),
+                self.chip,
+            ),
             user_sgprs: Some(self.user_sgprs("enable_sgpr_")),
             user_sgpr_count: self.get("user_sgpr_count"),
             ..self.descriptor(self.image.abi, mode, system)
@@ -261,7 +309,11 @@ impl<'i> Reader<'i> {
             _ => 512,
         };
         let scratch_unit = if self.chip.generation >= 11 { 256 } else { 1024 };
+        let vgpr_unit = if wave_size == 32 || self.chip.is_among(GFX90A | GFX94X) { 8 } else { 4 };
+        let (vectors, sgprs) = (((first & 63) + 1) * vgpr_unit, ((first >> 6 & 15) + 1) * 8);
         (first | second != 0).then(|| Descriptor {
+            spans_compute_units: Some(bit(first, 29)),
+            registers: RegisterCounts::new(Some(vectors), Some(sgprs), self.chip),
             lds_bytes: (second >> 15 & 0x1ff) * lds_unit,
             scratch_bytes: (ring >> 12) * (scratch_unit / wave_size),
             user_sgpr_count: Some(second >> 1 & 31),

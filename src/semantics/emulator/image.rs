@@ -52,6 +52,8 @@ pub(crate) struct Image {
     pub(super) objects: Vec<Object>,
     pub(super) symbols: FxHashMap<String, Symbol>,
     pub(super) abi: Abi,
+    /// It names its target, or sets the hardware's registers.
+    pub(super) is_compiled: bool,
 }
 
 impl Image {
@@ -120,6 +122,7 @@ impl Loader<'_> {
                 );
             }
             Item::Datum(Datum::Numbers { expressions, .. }) if self.section == Section::Config => {
+                self.image.is_compiled = true;
                 self.config.extend(expressions.into_iter().map(Box::from));
             }
             Item::Datum(datum) if is_code => {
@@ -129,7 +132,9 @@ impl Loader<'_> {
             Item::Datum(datum) => self.datum(datum),
             Item::Unknown(name) if is_code => self.line(Content::Directive(name.into()), 4),
             Item::Unknown(name) => self.piece(Piece::Unknown(name.into())),
-            Item::Target(target) => self.image.abi = Abi::of_target(target),
+            Item::Target(target) => {
+ (self.image.abi, self.image.is_compiled) = (Abi::of_target(target), true);
+}
             Item::HsaKernel { name, settings } => {
                 if let Some(&Symbol::Code { function, .. }) = self.image.symbols.get(&name) {
                     self.image.functions[function].declarations.hsa = owned(settings);

@@ -1,5 +1,7 @@
 //! What an executing instruction can reach. Every access passes here, so that a trace sees it.
 
+use std::ops::Range;
+
 use super::Fault;
 use super::alu::{Alu, Type};
 use super::mode::ModeRegister;
@@ -71,11 +73,31 @@ pub(super) struct Wave {
     pub has_signalled_barrier: bool,
 }
 
+/// One lane's access to memory.
+pub(super) struct Touch {
+    pub address: Address,
+    pub size: u8,
+    pub lane: u8,
+    pub is_store: bool,
+}
+
+impl Touch {
+    fn new(address: Address, size: u32, by: Option<usize>, is_store: bool) -> Self {
+        Self { address, size: size as u8, lane: by.unwrap_or(0) as u8, is_store }
+    }
+
+    pub fn bytes(&self) -> Range<u64> {
+        self.address.offset..self.address.offset.saturating_add(self.size.into())
+    }
+}
+
 pub(super) struct Machine<'a> {
     pub wave: &'a mut Wave,
     pub memory: &'a mut Memory,
     pub alu: Alu,
     pub trace: Option<&'a mut Trace>,
+    /// Those of the current instruction.
+    pub touches: Vec<Touch>,
 }
 
 impl Machine<'_> {
@@ -205,10 +227,12 @@ impl Machine<'_> {
         if let Some(trace) = &mut self.trace {
             trace.read(Location::Memory(address, size as u8), by);
         }
+        self.touches.push(Touch::new(address, size, by, false));
         self.memory.number(address, size as usize) as u64
     }
 
     pub fn store(&mut self, address: Address, size: u32, by: Option<usize>, value: u64) {
+        self.touches.push(Touch::new(address, size, by, true));
         self.memory.write(address, &value.to_le_bytes()[..size as usize]);
         if let Some(trace) = &mut self.trace {
             let value = self.memory.number(address, size as usize) as u64;

@@ -26,6 +26,7 @@ mod mode;
 mod operands;
 mod program;
 mod registers;
+mod rules;
 mod schedule;
 mod slice;
 mod table;
@@ -40,6 +41,7 @@ pub(crate) use descriptor::{Abi, KernelInputs};
 pub(crate) use entry::STACK_POINTER;
 pub(crate) use image::Image;
 pub(crate) use program::Program;
+pub(crate) use rules::{Contract, Preserved, Reference, Release, Scope, Synchronisation, Violation};
 pub(crate) use slice::{Observed, Slice, SliceStep};
 pub(crate) use trace::{Comparison, Trace};
 
@@ -60,6 +62,8 @@ pub(crate) struct Start<'a> {
     pub entry: Entry,
     /// They are placed after the convention's own state.
     pub arguments: &'a [Argument],
+    /// With one, the run is held to the machine's rules.
+    pub reference: Option<&'a dyn Reference>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -133,6 +137,8 @@ pub(crate) struct Observer {
     pub assumptions: Assumptions,
     /// Set it to record a run. Each run starts it afresh.
     pub trace: Option<Trace>,
+    /// The first rule that the last run broke. The run went on.
+    pub violation: Option<Box<Violation>>,
 }
 
 impl Observer {

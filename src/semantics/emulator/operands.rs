@@ -7,6 +7,7 @@ use super::footprint::{Role, Use};
 use super::link::Linker;
 use super::machine::Input;
 use super::registers::{Field, Place, SGPRS, TRAP_TEMPORARIES, VGPRS};
+use super::rules::Spacing;
 use crate::languages::assembly::operand::{Bank, Operand, Register, Value};
 use crate::languages::assembly::{Encoding, Instruction, expression};
 use crate::semantics::Unmodelled;
@@ -25,11 +26,13 @@ pub(super) struct Decoder<'i> {
     pub literals: Vec<u64>,
     /// Those of the current instruction.
     pub uses: Vec<Use>,
+    pub spacing: Spacing,
 }
 
 impl<'i> Decoder<'i> {
     pub fn new(linker: Linker<'i>, chip: Chip, wave_size: u32) -> Self {
-        Self { linker, chip, wave_size, address: 0, literals: Vec::new(), uses: Vec::new() }
+        let (literals, uses, spacing) = Default::default();
+        Self { linker, chip, wave_size, address: 0, literals, uses, spacing }
     }
 }
 
@@ -108,6 +111,19 @@ impl<'a, 'i> Operands<'a, 'i> {
         (self.rest, self.taken_modifiers) = (&[], u64::MAX);
     }
 
+    /// All that follows the mnemonic, for an instruction with a syntax of its own.
+    pub fn take_text(&mut self) -> &'a str {
+        self.take_all();
+        self.written.text.split_once(char::is_whitespace).map_or("", |(_, rest)| rest.trim())
+    }
+
+    /// Only this part of the register that was taken last is used.
+    pub fn narrow(&mut self, field: Field) {
+        if let Some(last) = self.decoder.uses.last_mut().filter(|_| field.bits < 32) {
+            *last = Use::of_field(field, last.role);
+        }
+    }
+
     pub fn remaining(&self) -> usize {
         self.rest.len()
     }
@@ -174,7 +190,7 @@ impl<'a, 'i> Operands<'a, 'i> {
 
     /// Notes a register that the instruction uses without naming it.
     pub fn implicit(&mut self, place: Place, bits: u32, role: Role) -> Field {
-        self.decoder.uses.push(Use { place, words: bits.div_ceil(32) as u8, role });
+        self.decoder.uses.push(Use::new(place, bits.div_ceil(32) as u16, role));
         place.low(bits)
     }
 

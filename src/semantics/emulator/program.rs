@@ -1,5 +1,6 @@
 //! One entry function and all that it can reach, decoded for one chip.
 
+use std::mem::take;
 use std::sync::Arc;
 
 use super::Assumption;
@@ -11,6 +12,7 @@ use super::footprint::{self, Counter, Footprint};
 use super::image::{Content, Image, Line, Symbol};
 use super::link::Linker;
 use super::operands::{Decoder, Operands};
+use super::rules::Spacing;
 use super::table::{self, Operation};
 use super::transfer::Transfer;
 use crate::languages::assembly::{self, Statement};
@@ -48,6 +50,8 @@ pub(crate) struct Program {
     pub(super) vector_count: u16,
     /// The stack pointer counts the bytes of one lane, not of the wave.
     pub(super) has_flat_stack: bool,
+    /// The listing has the directives that llc writes.
+    pub(super) is_compiled: bool,
     /// Sorted addresses, with their instructions' indices.
     jump_targets: Vec<(u64, usize)>,
     externals: Vec<(u64, String)>,
@@ -79,7 +83,8 @@ impl Program {
                 let (instruction, counter) = decode_line(line, &mut decoder)
                     .unwrap_or_else(|unmodelled| (Instruction::Unmodelled(unmodelled), None));
                 instructions.push(instruction);
-                footprints.push(Footprint { uses: std::mem::take(&mut decoder.uses), counter });
+                let (uses, spacing) = (take(&mut decoder.uses), take(&mut decoder.spacing));
+                footprints.push(Footprint { uses, counter, spacing });
                 lines.push(line);
             }
             decoder.linker.load_objects()?;
@@ -114,6 +119,7 @@ impl Program {
             vector_count: footprint::vector_count(&footprints),
             footprints,
             has_flat_stack: uses_flat_scratch || chip.has(Feature::ArchitectedFlatScratch),
+            is_compiled: image.is_compiled,
             jump_targets,
             externals: linker.externals,
             data: linker.data,
@@ -204,6 +210,7 @@ fn decode_instruction(
     decoder: &mut Decoder,
 ) -> Result<Decoded, Unmodelled> {
     let row = table::find(&written.mnemonic, decoder.chip)?;
+    let earlier_uses = decoder.uses.len();
     let mut operands = Operands::new(written, row.section, decoder);
     let instruction = match &row.operation {
         Operation::Arithmetic(it) => {
@@ -214,5 +221,9 @@ fn decode_instruction(
         Operation::Control(it) => Instruction::Control(Control::decode(*it, &mut operands)?),
     };
     operands.finish()?;
+    if let Instruction::Arithmetic(arithmetic) = &instruction {
+        arithmetic.narrow(&mut decoder.uses, earlier_uses);
+    }
+    decoder.spacing = Spacing::new(&written.mnemonic, &instruction, &decoder.uses, decoder.chip);
     Ok((instruction, row.counter))
 }

@@ -12,7 +12,7 @@ use crate::semantics::scalar::mask;
 pub(super) const SGPRS: u16 = 106;
 pub(super) const VGPRS: u16 = 256;
 pub(super) const TRAP_TEMPORARIES: u16 = 16;
-const SCALAR_WORDS: usize = 150;
+pub(super) const SCALAR_WORDS: usize = 150;
 
 /// One register, or the first of several.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -127,6 +127,7 @@ static GARBAGE: LazyLock<Vec<u32>> = LazyLock::new(|| {
 });
 const GARBAGE_STARTS: usize = 4093;
 
+#[derive(Clone)]
 pub(super) struct Registers {
     scalars: [u32; SCALAR_WORDS],
     /// Only as many as the program names.
@@ -141,6 +142,10 @@ impl Registers {
         let (scalars, rest) = GARBAGE[start..].split_first_chunk().expect("there is enough");
         let unnamed = rest.as_chunks().0;
         Self { scalars: *scalars, vectors: unnamed[..vectors.into()].to_vec(), unnamed }
+    }
+
+    pub fn vector_count(&self) -> u16 {
+        self.vectors.len() as u16
     }
 
     pub fn word_or_garbage(&self, place: Place, lane: usize) -> u32 {

@@ -9,6 +9,7 @@ use super::entry::{RETURN_ADDRESS, start_wave};
 use super::machine::{Halt, Machine, Wave};
 use super::program::Instruction;
 use super::registers::Registers;
+use super::rules::Monitor;
 use super::{Entry, Fault, Finish, Observer, Program, Start, Stop};
 use crate::semantics::Unmodelled;
 use crate::semantics::launch::WaveId;
@@ -21,6 +22,9 @@ enum Pause {
     Barrier,
     Ended,
 }
+
+/// A wave, and what follows it until some wave has broken a rule.
+type Followed<'a> = (Wave, Option<Monitor<'a>>);
 
 struct Run<'a> {
     program: &'a Program,
@@ -43,6 +47,7 @@ impl Program {
             return Err(Stop::Unmodelled(Unmodelled::new("a launch with another wave size")));
         }
         observer.executed.resize(self.instructions.len(), false);
+        observer.violation = None;
         if let Some(trace) = &mut observer.trace {
             trace.restart(&self.texts, self.wave_size);
         }
@@ -60,12 +65,14 @@ impl Program {
     }
 }
 
-impl Run<'_> {
+impl<'a> Run<'a> {
     fn workgroup(&mut self, waves: impl IntoIterator<Item = WaveId>) -> Result<(), Stop> {
         let mut waiting = Vec::new();
         for id in waves {
             let wave = start_wave(self.program, self.start, id, self.memory);
-            self.resume(wave.map_err(Stop::Unmodelled)?, &mut waiting)?;
+            let wave = wave.map_err(Stop::Unmodelled)?;
+            let monitor = Monitor::new(self.program, self.start, &wave);
+            self.resume((wave, monitor), &mut waiting)?;
         }
         while !waiting.is_empty() {
             for wave in std::mem::take(&mut waiting) {
@@ -75,19 +82,20 @@ impl Run<'_> {
         Ok(())
     }
 
-    fn resume(&mut self, mut wave: Wave, waiting: &mut Vec<Wave>) -> Result<(), Stop> {
+    fn resume(&mut self, mut wave: Followed<'a>, waiting: &mut Vec<Followed<'a>>) -> Result<(), Stop> {
         match self.run_until_pause(&mut wave)? {
             Pause::Barrier => waiting.push(wave),
-            Pause::Ended => self.registers = Some(wave.registers),
+            Pause::Ended => self.registers = Some(wave.0.registers),
         }
         Ok(())
     }
 
-    fn run_until_pause(&mut self, wave: &mut Wave) -> Result<Pause, Stop> {
+    fn run_until_pause(&mut self, (wave, monitor): &mut Followed) -> Result<Pause, Stop> {
         let program = self.program;
-        let Observer { executed, assumptions, trace } = self.observer;
+        let Observer { executed, assumptions, trace, violation } = self.observer;
         let alu = Alu::new(program.chip, wave.mode(), program.doubted);
-        let mut machine = Machine { wave, memory: self.memory, alu, trace: trace.as_mut() };
+        let (trace, touches) = (trace.as_mut(), Vec::new());
+        let mut machine = Machine { wave, memory: self.memory, alu, trace, touches };
         let outcome = loop {
             if self.steps_left == 0 {
                 break Err(Stop::StepLimit);
@@ -96,7 +104,13 @@ impl Run<'_> {
             let index = machine.wave.next;
             executed[index] = !matches!(program.instructions[index], Instruction::End);
             let can_store = program.footprints[index].counter.is_some();
-            match step(program, &mut machine, self.start.entry) {
+            let exec = machine.exec();
+            let stepped = step(program, &mut machine, self.start.entry);
+            if let (Some(monitor), Ok(pause), None) = (&mut *monitor, &stepped, &violation) {
+                let is_last = *pause == Some(Pause::Ended);
+                *violation = monitor.follow(index, exec, &mut machine, is_last).err();
+            }
+            match stepped {
                 Ok(_) if can_store && machine.memory.is_exhausted() => {
                     break Err(Stop::MemoryLimit);
                 }
@@ -117,6 +131,7 @@ impl Run<'_> {
 fn step(program: &Program, machine: &mut Machine, entry: Entry) -> Result<Option<Pause>, Halt> {
     let index = machine.wave.next;
     machine.wave.next += 1;
+    machine.touches.clear();
     if let Some(trace) = &mut machine.trace {
         trace.begin(index, machine.wave.first_work_item);
     }

@@ -199,6 +199,16 @@ impl Heap {
         self.index_of(address).is_some_and(|index| self.bytes[index].history.is_written())
     }
 
+    pub fn is_written_only_atomically(&self, address: Address) -> bool {
+        let history = self.index_of(address).map(|index| self.bytes[index].history);
+        history.is_some_and(|history| history.is_written_only_atomically())
+    }
+
+    /// Whether it was read or written.
+    pub fn is_reached(&self, address: Address) -> bool {
+        self.index_of(address).is_some_and(|index| self.bytes[index].content != 0)
+    }
+
     /// Makes bytes unknown again, as the start of an object's lifetime does.
     pub fn forget(&mut self, start: Address, size: u64) {
         for byte in 0..size {

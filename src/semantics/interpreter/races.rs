@@ -99,11 +99,16 @@ impl Stamp {
 pub(super) struct History {
     read: Stamp,
     written: Stamp,
+    has_plain_write: bool,
 }
 
 impl History {
     pub fn is_written(&self) -> bool {
         self.written.time != 0
+    }
+
+    pub fn is_written_only_atomically(&self) -> bool {
+        self.is_written() && !self.has_plain_write
     }
 
     pub fn read(&mut self, accessor: Accessor) -> Result<Contention, Discard> {
@@ -117,6 +122,7 @@ impl History {
         let with_writer =
             if repeats { Contention::None } else { self.written.conflict(accessor)? };
         let contention = with_writer.max(self.read.conflict(accessor)?);
+        self.has_plain_write |= accessor.atomicity == Atomicity::Plain;
         self.written.renew(accessor);
         Ok(contention)
     }

@@ -19,7 +19,7 @@ use crate::semantics::launch::WaveId;
 use crate::semantics::memory::{Address, Memory, Space};
 
 /// Where the caller takes a result that does not fit the registers.
-pub(super) const RETURN_SLOT: u32 = STACK_POINTER - 0x8000;
+pub(in crate::judges::numeric) const RETURN_SLOT: u32 = STACK_POINTER - 0x8000;
 /// Says which inputs of a pixel shader have registers.
 const SPI_PS_INPUT_ADDR: u64 = 0x286d0;
 const PIXEL_INPUTS: usize = 16;

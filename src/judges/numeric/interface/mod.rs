@@ -9,6 +9,7 @@ mod shapes;
 use std::ops::Range;
 
 use convention::Convention;
+pub(super) use convention::RETURN_SLOT;
 use kernarg::Kernarg;
 pub(super) use shapes::Shapes;
 

@@ -8,12 +8,13 @@ mod effect;
 mod lane;
 mod shuffle;
 
-use effect::Effect;
+use effect::{Effect, Origin, Rest};
 pub(crate) use lane::{LaneFunction, lane_function};
 use shuffle::Shuffle;
 
 use super::alu::{Denormals, Flag, Formula, Function, Type};
-use super::machine::{Halt, Machine};
+use super::footprint::{Role, Use};
+use super::machine::{Halt, Input, Machine};
 use super::registers::Place;
 
 /// How the operands feed the formula.
@@ -163,6 +164,49 @@ impl Arithmetic {
         can_pair.then(|| Self { second: Some(Box::new(other.first)), ..self })
     }
 
+    pub fn is_scalar(&self) -> bool {
+        self.is_scalar
+    }
+
+    pub fn is_shuffled(&self) -> bool {
+        self.shuffle.is_some()
+    }
+
+    pub fn is_relative(&self) -> bool {
+        self.relative.is_some()
+    }
+
+    /// Its one result does not start at the register's first bit.
+    pub fn shifts_result(&self) -> bool {
+        self.second.is_none() && self.first.destination.is_some_and(|(field, _)| field.shift != 0)
+    }
+
+    fn effects(&self) -> impl Iterator<Item = &Effect> {
+        std::iter::once(&self.first).chain(self.second.as_deref())
+    }
+
+    /// The registers that it reads as numbers, and not as lane masks.
+    pub fn operands(&self) -> impl Iterator<Item = Use> {
+        self.effects().flat_map(uses_of).filter(|it| it.role == Role::Read)
+    }
+
+    /// Replaces the vector registers that it names, from `first` on, by the parts that it uses.
+    pub fn narrow(&self, uses: &mut Vec<Use>, first: usize) {
+        uses.extract_if(first.., |it| it.place.is_vector()).for_each(drop);
+        uses.extend(self.effects().flat_map(uses_of).filter(|it| it.place.is_vector()));
+    }
+
+    /// What it uses in place of the `named` registers, if M0 moves them.
+    #[inline]
+    pub fn indexed_uses(&self, named: &[Use], machine: &mut Machine) -> Option<Vec<Use>> {
+        let offsets = self.register_offsets(machine)?;
+        let mut uses: Vec<_> = named.iter().filter(|it| !it.place.is_vector()).copied().collect();
+        for effect in self.effects() {
+            uses.extend(uses_of(&effect.indexed(offsets, machine)));
+        }
+        Some(uses)
+    }
+
     pub fn execute(&self, machine: &mut Machine) -> Result<(), Halt> {
         let second = self.second.as_deref();
         match self.register_offsets(machine) {
@@ -224,4 +268,14 @@ impl Arithmetic {
         }
         Ok(())
     }
+}
+
+fn uses_of(effect: &Effect) -> impl Iterator<Item = Use> {
+    let sources = effect.sources.iter().flatten().filter_map(|source| match source.origin {
+        Origin::Input(Input::Field(field)) => Some(Use::of_field(field, Role::Read)),
+        _ => None,
+    });
+    sources.chain(effect.destination.map(|(field, rest)| {
+        Use::of_field(if rest == Rest::Kept { field } else { field.place.low(32) }, Role::Written)
+    }))
 }

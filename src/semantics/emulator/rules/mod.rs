@@ -91,7 +91,7 @@ pub(crate) struct Violation {
     /// A sentence about the code.
     conduct: String,
     /// The one that breaks the rule is the last.
-    pub instructions: Vec<String>,
+    instructions: Vec<String>,
     source: &'static str,
 }
 

@@ -6,6 +6,7 @@ use crate::semantics::emulator::registers::Place;
 
 pub(super) fn fill(t: &mut Table) {
     steering(t);
+    waits(t);
     timing(t);
     across_lanes(t);
 }
@@ -52,6 +53,51 @@ fn steering(t: &mut Table) {
 }
 
 #[rustfmt::skip]
+fn waits(t: &mut Table) {
+    use crate::semantics::emulator::control::Cache::{Invalidate, WriteBack};
+    use crate::semantics::emulator::control::Operation::*;
+    use crate::semantics::emulator::rules::Queue::*;
+
+    t.section("RDNA3 16.5");
+    t.row("s_nop",       ALL,          Idle);
+    t.row("s_waitcnt",   ALL,          WaitCombined);
+    t.row("s_wait_idle", since(GFX10), WaitForAll);
+
+    t.section("RDNA3 16.2");
+    t.row("s_waitcnt_vmcnt",   GFX10 | GFX11, WaitFor(&[Load]));
+    t.row("s_waitcnt_vscnt",   GFX10 | GFX11, WaitFor(&[Store]));
+    t.row("s_waitcnt_lgkmcnt", GFX10 | GFX11, WaitFor(&[Local]));
+    t.row("s_waitcnt_expcnt",  GFX10 | GFX11, WaitFor(&[Export]));
+
+    t.section("RDNA4 16.5");
+    t.row("s_wait_loadcnt",        GFX12, WaitFor(&[Load]));
+    t.row("s_wait_storecnt",       GFX12, WaitFor(&[Store]));
+    t.row("s_wait_dscnt",          GFX12, WaitFor(&[Local]));
+    t.row("s_wait_kmcnt",          GFX12, WaitFor(&[Scalar]));
+    t.row("s_wait_expcnt",         GFX12, WaitFor(&[Export]));
+    t.row("s_wait_samplecnt",      GFX12, WaitFor(&[Sample]));
+    t.row("s_wait_bvhcnt",         GFX12, WaitFor(&[Hierarchy]));
+    t.row("s_wait_loadcnt_dscnt",  GFX12, WaitFor(&[Load, Local]));
+    t.row("s_wait_storecnt_dscnt", GFX12, WaitFor(&[Store, Local]));
+
+    t.section("Vega 12.14");
+    t.row("buffer_wbinvl1",     until(GFX90A),   Cache(Invalidate));
+    t.row("buffer_wbinvl1_vol", GFX7.to(GFX90A), Cache(Invalidate));
+    t.section("CDNA2 12.13");
+    t.row("buffer_invl2",       GFX90A,          Cache(Invalidate));
+    t.section("CDNA4 12.13");
+    t.row("buffer_inv",         GFX94X,          Cache(Invalidate));
+    t.row("buffer_wbl2",        GFX90A | GFX94X, Cache(WriteBack));
+    t.section("RDNA3 16.16");
+    t.row("buffer_gl0_inv",     GFX10 | GFX11,   Cache(Invalidate));
+    t.row("buffer_gl1_inv",     GFX10 | GFX11,   Cache(Invalidate));
+    t.section("RDNA4 16.20");
+    t.row("global_inv",         GFX12,           Cache(Invalidate));
+    t.row("global_wb",          GFX12,           Cache(WriteBack));
+    t.row("global_wbinv",       GFX12,           Cache(WriteBack));
+}
+
+#[rustfmt::skip]
 fn timing(t: &mut Table) {
     let mut rows = |section, chips, mnemonics: &[&str]| {
         t.section(section);
@@ -59,37 +105,26 @@ fn timing(t: &mut Table) {
             t.row(mnemonic, chips, crate::semantics::emulator::control::Operation::Timing);
         }
     };
-    rows("RDNA3 16.5", ALL, &["s_nop", "s_waitcnt", "s_sleep", "s_setprio", "s_icache_inv"]);
+    rows("RDNA3 16.5", ALL, &["s_sleep", "s_setprio", "s_icache_inv"]);
     rows("RDNA3 16.5", ALL, &["s_incperflevel", "s_decperflevel", "s_ttracedata"]);
     rows("RDNA3 16.5", since(GFX8), &["s_wakeup"]);
-    rows("RDNA3 16.5", since(GFX10), &["s_clause", "s_waitcnt_depctr", "s_wait_idle"]);
+    rows("RDNA3 16.5", since(GFX10), &["s_clause", "s_waitcnt_depctr"]);
     rows("RDNA3 16.5", since(GFX10), &["s_ttracedata_imm"]);
     rows("RDNA3 16.5", since(GFX11), &["s_delay_alu", "s_wait_event"]);
     rows("RDNA3 16.5", GFX11, &["s_set_inst_prefetch_distance"]);
     rows("RDNA2 12.5", GFX10 | GFX11, &["s_inst_prefetch"]);
-    rows("RDNA3 16.2", GFX10 | GFX11, &["s_waitcnt_vscnt", "s_waitcnt_vmcnt"]);
-    rows("RDNA3 16.2", GFX10 | GFX11, &["s_waitcnt_expcnt", "s_waitcnt_lgkmcnt"]);
     rows("RDNA3 16.8", ALL, &["v_nop"]);
     rows("RDNA3 16.15", since(GFX7), &["ds_nop"]);
     rows("RDNA4 16.3", GFX12, &["s_sleep_var"]);
-    rows("RDNA4 16.5", GFX12, &["s_wait_alu", "s_wait_loadcnt", "s_wait_storecnt", "s_wait_dscnt"]);
-    rows("RDNA4 16.5", GFX12, &["s_wait_kmcnt", "s_wait_expcnt", "s_wait_samplecnt"]);
-    rows("RDNA4 16.5", GFX12, &["s_wait_bvhcnt", "s_wait_loadcnt_dscnt", "s_wait_storecnt_dscnt"]);
+    rows("RDNA4 16.5", GFX12, &["s_wait_alu"]);
 
     // Caches.
     rows("RDNA3 16.6", ALL, &["s_dcache_inv"]);
     rows("RDNA3 16.6", GFX10 | GFX11, &["s_gl1_inv"]);
-    rows("RDNA3 16.16", GFX10 | GFX11, &["buffer_gl0_inv", "buffer_gl1_inv"]);
     rows("Vega 12.6", GFX7.to(GFX9), &["s_dcache_inv_vol"]);
     rows("Vega 12.6", GFX8.to(GFX101X), &["s_dcache_wb"]);
     rows("Vega 12.6", GFX8 | GFX9, &["s_dcache_wb_vol"]);
-    rows("Vega 12.14", until(GFX90A), &["buffer_wbinvl1"]);
-    rows("Vega 12.14", GFX7.to(GFX90A), &["buffer_wbinvl1_vol"]);
     rows("BUFInstructions.td", GFX6, &["buffer_wbinvl1_sc"]);
-    rows("CDNA2 12.13", GFX90A, &["buffer_invl2"]);
-    rows("CDNA4 12.13", GFX90A | GFX94X, &["buffer_wbl2"]);
-    rows("CDNA4 12.13", GFX94X, &["buffer_inv"]);
-    rows("RDNA4 16.20", GFX12, &["global_inv", "global_wb", "global_wbinv"]);
     rows("RDNA4 16.6", GFX12, &["s_prefetch_inst", "s_prefetch_inst_pc_rel"]);
     rows("RDNA4 16.6", GFX12, &["s_prefetch_data", "s_prefetch_data_pc_rel"]);
     rows("RDNA4 16.6", GFX12, &["s_buffer_prefetch_data"]);

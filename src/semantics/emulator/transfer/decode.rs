@@ -39,6 +39,7 @@ impl Transfer {
             offsets: [None; 2],
             data: [None; 2],
             result: None,
+            is_coherent: !is_local && is_coherent(operands),
         };
         transfer.offsets = match family {
             Family::LocalPair(stride) => {
@@ -79,7 +80,9 @@ impl Transfer {
 
     fn take_result(&mut self, operands: &mut Operands, elements: u32) -> Result<(), Unmodelled> {
         if self.has_result() {
-            self.result = Some(operands.vector(elements * self.element.words(), Role::Written)?);
+            let first = operands.vector(elements * self.element.words(), Role::Written)?;
+            operands.narrow(self.element.field(first));
+            self.result = Some(first);
         }
         Ok(())
     }
@@ -89,6 +92,7 @@ impl Transfer {
         let (count, words) = (self.data_count(), self.element.words());
         if count > 0 {
             let first = operands.vector(count * words, Role::Read)?;
+            operands.narrow(self.element.field(first));
             self.data = [Some(first), (count == 2).then(|| first.plus(words))];
         }
         Ok(())
@@ -186,7 +190,9 @@ impl Transfer {
             _ => Addressing::Local { offset: optional_vector(operands, 1)? },
         };
         for index in 0..(addresses * self.data_count()) as usize {
-            self.data[index] = Some(operands.vector(self.element.words(), Role::Read)?);
+            let first = operands.vector(self.element.words(), Role::Read)?;
+            operands.narrow(self.element.field(first));
+            self.data[index] = Some(first);
         }
         Ok(addressing)
     }
@@ -217,6 +223,12 @@ fn modified(operation: &Operation, operands: &mut Operands) -> Action {
         }
         _ => action,
     }
+}
+
+/// A streaming access has some of the same bits.
+fn is_coherent(operands: &mut Operands) -> bool {
+    let mut has_any = |names: &[&str]| names.iter().any(|name| operands.modifier(name).is_some());
+    has_any(&["glc", "sc0", "sc1", "scope"]) && !has_any(&["slc", "nt"])
 }
 
 fn offset(operands: &mut Operands, name: &str) -> Result<i64, Unmodelled> {

@@ -9,7 +9,8 @@ pub(super) use atomic::Update;
 
 use super::Fault;
 use super::alu::Type;
-use super::machine::{Halt, Machine};
+use super::footprint::{Role, Use};
+use super::machine::{Halt, Input, Machine};
 use super::registers::{Field, Place};
 use crate::semantics::bits::ones;
 use crate::semantics::chip::sets::GFX950;
@@ -82,6 +83,7 @@ pub(super) struct Transfer {
     /// What is stored at each offset, or the operands of an atomic.
     data: [Option<Place>; 2],
     result: Option<Place>,
+    is_coherent: bool,
 }
 
 impl Element {
@@ -106,6 +108,47 @@ impl Element {
 impl Transfer {
     pub fn is_flat_scratch(&self) -> bool {
         matches!(self.addressing, Addressing::Scratch { .. })
+    }
+
+    pub fn action(&self) -> Action {
+        self.action
+    }
+
+    /// It passes the nearest cache, as an atomic or volatile access does.
+    pub fn is_coherent(&self) -> bool {
+        self.is_coherent
+    }
+
+    /// Whether something comes back from memory, be it to LDS.
+    pub fn returns(&self) -> bool {
+        self.result.is_some() || self.action == Action::LoadIntoLds
+    }
+
+    pub fn is_vector_memory(&self) -> bool {
+        use Addressing::*;
+        matches!(self.addressing, Buffer(_) | Flat { .. } | Global { .. } | Scratch { .. })
+    }
+
+    pub fn places_lanes_by_m0(&self) -> bool {
+        match self.action {
+            Action::LoadIntoLds => true,
+            Action::Count(_) => false,
+            _ => matches!(self.addressing, Addressing::LocalByLane),
+        }
+    }
+
+    /// The registers that a store or an atomic sends to vector memory.
+    pub fn data(&self) -> Option<Use> {
+        let words = self.data.iter().flatten().count() as u32 * self.element.words();
+        let first = self.data[0].filter(|_| self.is_vector_memory())?;
+        Some(Use::new(first, words as u16, Role::Read))
+    }
+
+    /// More than 64 bits, unless a buffer's offset is in an SGPR. Vega 4.5.
+    pub fn data_read_late(&self) -> Option<Use> {
+        let has_offset_register =
+            matches!(self.addressing, Addressing::Buffer(it) if matches!(it.soffset, Input::Field(_)));
+        self.data().filter(|data| data.words > 2 && !has_offset_register)
     }
 
     pub fn execute(&self, machine: &mut Machine) -> Result<(), Halt> {

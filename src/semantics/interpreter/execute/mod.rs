@@ -182,6 +182,14 @@ impl<'p> Interpreter<'p> {
         self.state.heap.is_written(address)
     }
 
+    pub fn has_written_only_atomically(&self, address: Address) -> bool {
+        self.state.heap.is_written_only_atomically(address)
+    }
+
+    pub fn has_reached(&self, address: Address) -> bool {
+        self.state.heap.is_reached(address)
+    }
+
     /// It wrote a variable in local memory, whose address only the compiler knows.
     pub fn wrote_local_variable(&self) -> bool {
         self.wrote_unobservably
