@@ -6,7 +6,7 @@ MLIR_TOOLS := opt-22 mlir-opt-22 mlir-translate-22 spirv-val llvm-spirv-15
 TEST_TOOLS := $(RUN_TOOLS) $(MLIR_TOOLS) FileCheck-22 lli-22 clang-22 \
   llc-19 llc-16 llc-14 llc-13 chromium actionlint
 
-.PHONY: run test test-llvm corpus mutants bench goldens image fuzz
+.PHONY: run test test-llvm corpus mutants wait-mutants bench goldens image fuzz
 
 run:
 	@scripts/install-tools $(RUN_TOOLS)
@@ -22,7 +22,7 @@ test-llvm:
 	@scripts/install-tools $(TEST_TOOLS) lit-22
 	cargo test --locked --test it -- --ignored upstream::
 
-# These two take ../shared/corpus whole, of which the tests take a sample.
+# These three take ../shared/corpus whole, of which the tests take a sample.
 corpus:
 	@scripts/install-tools $(RUN_TOOLS)
 	GFXCHECK_WHOLE_CORPUS=1 cargo test --locked --release --test it -- --ignored --nocapture corpus::
@@ -30,6 +30,10 @@ corpus:
 mutants:
 	@scripts/install-tools $(RUN_TOOLS) clang-22
 	GFXCHECK_MUTANTS=2000 cargo test --locked --release --test it -- --ignored --nocapture corpus_mutants::
+
+wait-mutants:
+	@scripts/install-tools $(RUN_TOOLS)
+	GFXCHECK_MUTANTS=1000 cargo test --locked --release --test it -- --ignored --nocapture wait_mutants::
 
 # TESTS names a folder of lit files, such as LLVM's llvm/test/CodeGen/AMDGPU.
 bench:
