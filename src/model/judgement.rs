@@ -63,6 +63,7 @@ pub(crate) enum Note {
     OnGenericCode(Skip),
     /// The outcome is that of an earlier RUN line, whose file this one reads.
     FromEarlierLine,
+    NotAssembled(super::NotAssembled),
 }
 
 /// What reports show beside an outcome.
@@ -105,6 +106,13 @@ impl Judgement {
         self.outcome.status()
     }
 
+    /// A numeric pass says so if the assembler could not be asked.
+    pub fn unless_assembled(mut self, lack: Option<super::NotAssembled>) -> Self {
+        let is_pass = matches!(self.outcome, Outcome::NumericPass(_));
+        self.notes.extend(lack.filter(|_| is_pass).map(Note::NotAssembled));
+        self
+    }
+
     /// Only from `diff`.
     pub fn trend(&self) -> Option<Trend> {
         self.since_baseline.as_ref().map(|since| since.trend)
@@ -120,6 +128,9 @@ impl Judgement {
         self.notes.iter().fold(self.outcome.to_string(), |message, note| match note {
             Note::OnGenericCode(warning) => format!("{warning}\n{message}"),
             Note::FromEarlierLine => format!("a line whose file it reads failed: {message}"),
+            Note::NotAssembled(why) => {
+                format!("{message}; not checked that the chip has the instructions: {why}")
+            }
         })
     }
 

@@ -26,8 +26,8 @@ pub(crate) use denormal::{Denormal, Flushing};
 pub(crate) use form::{FAST_MATH_FLAGS, Form, Forms, Found, Item, Shape, Tally};
 pub(crate) use judgement::{Check, Exhibits, FormsShown, Judgement, Note, Scope, Subject};
 pub(crate) use numeric::{
-    Basis, Bits, Coverage, DEFAULT_SAMPLES, NumericPass, Recurrence, Replay, Search, Witness,
-    WrongValue, Wrongdoing,
+    Basis, Bits, Coverage, DEFAULT_SAMPLES, NotAssembled, NumericPass, Recurrence, Refusals,
+    Replay, Search, Witness, WrongValue, Wrongdoing,
 };
 pub(crate) use outcome::{Excuse, Failure, Outcome, Recorded, Skip, Status};
 pub(crate) use recording::{Caller, Hex, Recording, Region};

@@ -1,6 +1,6 @@
 //! The settings of the numeric check, and its evidence for a pass and for a wrong value.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use num_bigint::BigUint;
@@ -40,6 +40,18 @@ impl Search {
     pub fn covers_default(&self) -> bool {
         self.seed == 0 && self.samples >= DEFAULT_SAMPLES && self.replay.is_none()
     }
+}
+
+/// The instructions that the assembler refuses for a chip, each with its reason.
+pub(crate) type Refusals = BTreeMap<String, String>;
+
+/// Why it was not checked that the chip has the instructions.
+#[derive(Clone, Copy, Debug, thiserror::Error)]
+pub(crate) enum NotAssembled {
+    #[error("there is no llvm-mc beside llc")]
+    NoAssembler,
+    #[error("llvm-mc gave no answer")]
+    Failed,
 }
 
 /// No input showed a difference.
@@ -126,6 +138,17 @@ pub(crate) enum Wrongdoing {
 }
 
 impl WrongValue {
+    /// What is wrong with the code whatever its input.
+    pub fn of_any_input(cause: &str, conduct: String) -> Self {
+        Self {
+            wrongdoing: Wrongdoing::Conduct(conduct),
+            witness: Witness { recurrence: Recurrence::Search, ..Witness::default() },
+            trace: Vec::new(),
+            assumptions: Vec::new(),
+            cause: Some(cause.to_owned()),
+        }
+    }
+
     /// The mnemonics of the multiply-adds that ran: the likely culprits.
     pub fn multiply_adds(&self) -> BTreeSet<String> {
         let mnemonic = static_regex!(r"v_(pk_)?(fma|ma[cd])\w*?_f[0-9]+");
@@ -190,7 +213,7 @@ pub(crate) enum Recurrence {
     Arguments,
     /// By `--replay`.
     Launch(Recording),
-    /// Only by the same search, since the launch is too large for a command line.
+    /// Only by the same search, since no input matters or the launch is too large to write down.
     Search,
 }
 

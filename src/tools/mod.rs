@@ -1,8 +1,9 @@
 //! Finding LLVM's programs and running them.
 //!
 //! `process` starts a program, `cache` remembers what compilers printed, and `session` puts the two
-//! together for one toolchain. `compile`, `shell` and `mlir` drive particular tools.
+//! together for one toolchain. `compile`, `assemble`, `shell` and `mlir` drive particular tools.
 
+pub(crate) mod assemble;
 pub(crate) mod blocking;
 pub(crate) mod cache;
 pub(crate) mod compile;

@@ -28,7 +28,7 @@ impl Session {
 
     fn tool_at(&self, program: &Path) -> Option<Tool> {
         let is_at = |name| self.toolchain.tool(name).is_some_and(|path| path == program);
-        [("llc", Tool::Llc), ("opt", Tool::Opt)]
+        [("llc", Tool::Llc), ("opt", Tool::Opt), ("llvm-mc", Tool::Assembler)]
             .into_iter()
             .find(|(name, _)| is_at(name))
             .map(|(_, tool)| tool)

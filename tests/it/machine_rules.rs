@@ -174,7 +174,8 @@ fn a_flat_load_counts_where_its_address_lies() {
 
 #[test]
 fn a_callee_waits_on_entry_and_before_it_returns() {
-    let load = function("i32 @f(ptr addrspace(1) %p)", "%r = load i32, ptr addrspace(1) %p / ret i32 %r");
+    let load =
+        function("i32 @f(ptr addrspace(1) %p)", "%r = load i32, ptr addrspace(1) %p / ret i32 %r");
     for chip in CHIPS {
         Compiled::new(&sum(), chip).fails(WAITS, "", "missing-wait-on-entry");
         Compiled::new(&load, chip).needs_waits_before("s_setpc", "missing-wait-on-return");
@@ -204,7 +205,13 @@ fn a_release_waits_for_what_it_publishes() {
         ] {
             let code = Compiled::new(&publishing(&release), chip);
             let last = r"\w+_(?:store|atomic)_.*\ns_(?:nop|sendmsg|endpgm)";
-            code.needs_waits_before(last, "missing-wait-at-release");
+            let cause = if chip == "gfx942" { "for-write-back" } else { "at-release" };
+            let cause = if chip == "gfx1201" && !release.contains("agent") {
+                "for-write-back"
+            } else {
+                cause
+            };
+            code.needs_waits_before(last, &format!("missing-wait-{cause}"));
         }
         Compiled::new(&publishing(&format!("{store} monotonic, align 4")), chip);
     }
@@ -251,7 +258,10 @@ fn a_function_leaves_its_callers_registers_alone() {
         ("s_mov_b32 s33, 0", "s33 changed"),
         ("s_mov_b64 exec, -1", "exec_"),
         ("s_setreg_imm32_b32 hwreg(HW_REG_MODE, 0, 2), 1", "mode changed"),
-        ("s_or_saveexec_b64 s[4:5], -1 / v_mov_b32 v2, 0 / s_mov_b64 exec, s[4:5]", "inactive lane"),
+        (
+            "s_or_saveexec_b64 s[4:5], -1 / v_mov_b32 v2, 0 / s_mov_b64 exec, s[4:5]",
+            "inactive lane",
+        ),
     ] {
         code.fails("s_setpc", &before_return(lines), cause).says(words);
     }
@@ -325,7 +335,10 @@ fn a_kernel_runs_in_the_mode_that_it_declares() {
 fn a_load_is_widened_only_as_far_as_the_ir_allows() {
     let load = |attribute: &str, align| {
         let body = format!("%r = load i32, ptr addrspace(1) %p, align {align} / ret i32 %r");
-        Compiled::new(&function(&format!("i32 @f(ptr addrspace(1) {attribute} %p)"), &body), "gfx900")
+        Compiled::new(
+            &function(&format!("i32 @f(ptr addrspace(1) {attribute} %p)"), &body),
+            "gfx900",
+        )
     };
     let (narrow, wide) = ("global_load_dword v0", "global_load_dwordx2 v[0:1]");
     load("", 4).fails(narrow, wide, "stray-load").says(wide);
@@ -336,7 +349,10 @@ fn a_load_is_widened_only_as_far_as_the_ir_allows() {
 
 #[test]
 fn a_store_beyond_what_the_ir_stores_fails() {
-    let ir = function("void @f(ptr addrspace(1) %p, i32 %a)", "store i32 %a, ptr addrspace(1) %p / ret void");
+    let ir = function(
+        "void @f(ptr addrspace(1) %p, i32 %a)",
+        "store i32 %a, ptr addrspace(1) %p / ret void",
+    );
     let code = Compiled::new(&ir, "gfx900");
     code.fails("global_store_dword .*", "$0\n$0 offset:2048", "stray-store");
 }
@@ -345,7 +361,8 @@ fn a_store_beyond_what_the_ir_stores_fails() {
 fn hazards_need_their_wait_states() {
     let dpp = "v_mov_b32_dpp v3, v2 row_shr:1 row_mask:0xf bank_mask:0xf";
     let mode = "hwreg(HW_REG_MODE, 0, 2)";
-    let (set_mode, get_mode) = (format!("s_setreg_imm32_b32 {mode}, 0"), format!("s_getreg_b32 s6, {mode}"));
+    let (set_mode, get_mode) =
+        (format!("s_setreg_imm32_b32 {mode}, 0"), format!("s_getreg_b32 s6, {mode}"));
     let spill = "scratch_store_dwordx4 off, v[4:7], s32";
     let own_base = "v_mov_b32 v2, s32\ns_nop 0\nv_readfirstlane_b32 s6, v2";
     for (chip, first, second, states) in [
@@ -371,4 +388,29 @@ fn hazards_need_their_wait_states() {
         code.passes("s_setpc", &apart(states));
         code.fails("s_setpc", &apart(states - 1), "missing-wait-states").says(second);
     }
+}
+
+#[test]
+fn the_chip_has_every_instruction_even_one_that_is_not_executed() {
+    let (code, dead) = (Compiled::new(&squares(), "gfx803"), "s_endpgm\ns_mul_hi_u32 s0, s0, s1");
+    code.fails("s_endpgm", dead, "unsupported-instruction").says("llvm-mc refuses for gfx803");
+    Compiled::new(&squares(), "gfx900").passes("s_endpgm", dead);
+}
+
+#[test]
+fn a_pass_says_if_there_was_no_assembler() {
+    let code = Compiled::new(&squares(), "gfx900");
+    code.project.script("bin/llc", &format!("PATH='{}' exec llc-22 \"$@\"", env!("PATH")));
+    let mut command =
+        code.project.command("verify t.ll --llc bin/llc --target gfx900 --json r.json");
+    Outcome::of(command.env("PATH", code.project.path("bin"))).exits(0);
+    assert!(code.project.read("r.json").contains("not checked that the chip has the instructions"));
+}
+
+#[test]
+fn a_kernel_declares_the_wave_size_of_its_code() {
+    let body = "%a = load i32, ptr addrspace(1) %own / %small = icmp ult i32 %a, %i / \
+                %b = select i1 %small, i32 %a, i32 77 / store i32 %b, ptr addrspace(1) %own";
+    let code = Compiled::new(&kernel("", body), "gfx1030");
+    code.fails("wavefront_size32 1", "wavefront_size32 0", "undeclared-wave-size");
 }

@@ -51,7 +51,8 @@ fn mutate_file(file: &str, chip: &str, rng: &mut Rng) -> Vec<String> {
     let mut causes = Vec::new();
     for (name, index) in rng.choose_multiple(waits, MUTANTS_OF_A_FILE) {
         let with = |line: &str| {
-            project.write("m.s", [&lines[..index], &[line], &lines[index + 1..]].concat().join("\n"));
+            project
+                .write("m.s", [&lines[..index], &[line], &lines[index + 1..]].concat().join("\n"));
             project.results(&format!("verify {file} --function {name} --asm m.s {cell}"))
         };
         let changed = mutated(lines[index], rng);

@@ -32,11 +32,12 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use crate::languages::assembly::items::instructions;
 use crate::languages::assembly::{Emitted, Listing};
 use crate::languages::ir::{Function, Module};
 use crate::languages::source::Source;
 use crate::model::suite::Fault;
-use crate::model::{Cancellation, Cell, Outcome, Search};
+use crate::model::{Cancellation, Cell, Failure, Outcome, Refusals, Search, WrongValue};
 use crate::semantics::Unmodelled;
 use crate::semantics::emulator::Image;
 use crate::semantics::interpreter::variable_addresses;
@@ -48,6 +49,7 @@ pub(crate) struct Judge<'a> {
     /// The calling convention depends on it, and a few rules of the IR.
     llvm_major: u32,
     annotations: rules::Annotations,
+    refusals: Refusals,
     /// The last listing. Usually all the functions are in one.
     loaded: Option<Loaded>,
 }
@@ -74,7 +76,12 @@ struct Subject<'a> {
 impl<'a> Judge<'a> {
     pub fn new(source: &'a Source, cell: &'a Cell, llvm_major: u32) -> Self {
         let annotations = rules::Annotations::of(&source.text);
-        Self { source, cell, llvm_major, annotations, loaded: None }
+        Self { source, cell, llvm_major, annotations, refusals: Refusals::new(), loaded: None }
+    }
+
+    /// A function that has one of these instructions fails, whether it executes it or not.
+    pub fn refusing(self, refusals: Refusals) -> Self {
+        Self { refusals, ..self }
     }
 
     /// A numeric pass, a wrong value, or unverified. What is `excused` does not count as wrong.
@@ -86,9 +93,27 @@ impl<'a> Judge<'a> {
         search: &Search,
         cancellation: &Cancellation,
     ) -> Outcome {
-        self.subject(function, emitted)
+        let outcome = self
+            .subject(function, emitted)
             .and_then(|subject| search::verify(subject, excused, search, cancellation))
-            .unwrap_or_else(|unmodelled| Outcome::Unverified(unmodelled.to_string()))
+            .unwrap_or_else(|unmodelled| Outcome::Unverified(unmodelled.to_string()));
+        match self.refused_instruction(emitted) {
+            Some(wrong) if !matches!(outcome, Outcome::Fail(_)) => {
+                Outcome::Fail(Failure::WrongValue(Box::new(wrong)))
+            }
+            _ => outcome,
+        }
+    }
+
+    fn refused_instruction(&self, emitted: &Emitted) -> Option<WrongValue> {
+        if self.refusals.is_empty() {
+            return None;
+        }
+        let mut own = instructions(&emitted.code().body);
+        let (instruction, reason) = own.find_map(|it| self.refusals.get_key_value(it))?;
+        let chip = &self.cell.target.mcpu;
+        let conduct = format!("has `{instruction}`, which llvm-mc refuses for {chip}: {reason}");
+        Some(WrongValue::of_any_input("unsupported-instruction", conduct))
     }
 
     fn subject<'s>(

@@ -10,6 +10,7 @@ use super::inputs::Input;
 use super::interface::RETURN_SLOT;
 use super::trial::Pair;
 use crate::languages::ir::{Attribute, Convention, Function, Instruction, Operation, Value};
+use crate::model::WrongValue;
 use crate::semantics::bits::ones;
 use crate::semantics::chip::Chip;
 use crate::semantics::emulator::{
@@ -39,7 +40,10 @@ impl Annotations {
         let vouches = static_regex!(
             r#"!dereferenceable|"dereferenceable"|dereferenceable\w*\(\d+\)[^%@\n]*@"#
         );
-        Self { narrows_fences: text.contains("!mmra"), vouches_for_pointers: vouches.is_match(text) }
+        Self {
+            narrows_fences: text.contains("!mmra"),
+            vouches_for_pointers: vouches.is_match(text),
+        }
     }
 }
 
@@ -65,6 +69,7 @@ impl Rules {
             },
             preserved: Preserved {
                 mode: !["llvm.set.", "llvm.reset.", ".setreg"].into_iter().any(calls),
+                inactive_lanes: !calls("llvm.amdgcn.writelane"),
                 ..preserved(subject)
             },
             callers_frame: callers_frame(subject.function),
@@ -84,6 +89,20 @@ impl Rules {
         let widening = alignments.fold(survey.alignment, u64::max).clamp(4, 4096);
         Self { contract, widening: (!is_open).then_some(widening) }
     }
+}
+
+/// Code that has lane masks of another width than the waves that its descriptor asks for.
+pub(super) fn wrong_wave_size(pair: &Pair) -> Option<WrongValue> {
+    let (Subject { image, symbol, .. }, chip) = (pair.subject, pair.setting.chip);
+    let (declared, expected) = (pair.setting.wave_size, pair.subject.wave_size(chip));
+    let other = (declared != expected)
+        .then(|| emulator::Program::decode(image, symbol, chip, expected, None));
+    let instruction = pair.code.misfit(&other?.ok()?)?;
+    let conduct = format!(
+        "declares waves of {declared} lanes, but `{instruction}` is for {expected} \
+         (AMDGPUUsage, Kernel Descriptor)"
+    );
+    Some(WrongValue::of_any_input("undeclared-wave-size", conduct))
 }
 
 /// The function first, and then all that it names, and that those name.
@@ -156,6 +175,7 @@ fn preserved(subject: &Subject) -> Preserved {
         sgprs: (0..106).filter(is_saved).map(|index| 1 << index).sum(),
         vectors_from: if is_local { u16::MAX } else { results },
         mode: true,
+        inactive_lanes: true,
     }
 }
 

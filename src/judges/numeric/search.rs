@@ -1,12 +1,12 @@
 //! Tries inputs until the code does something that the IR does not permit.
 
-use super::Subject;
 use super::cause::leniency_of;
 use super::inputs::{Aim, Input, Source};
 use super::rounds::Rounds;
 use super::tally::{ENOUGH_USEFUL, Tally};
 use super::trial::{Difference, Finding, MAX_STEPS, Pair, Trial};
 use super::witness::{self, Mismatch};
+use super::{Subject, rules};
 use crate::model::suite::Fault;
 use crate::model::{Cancellation, DEFAULT_SAMPLES, Failure, Outcome, Replay, Search};
 use crate::semantics::Unmodelled;
@@ -35,6 +35,9 @@ pub(super) fn verify(
     cancellation: &Cancellation,
 ) -> Result<Outcome, Unmodelled> {
     let pair = Pair::new(subject)?;
+    if let Some(wrong) = rules::wrong_wave_size(&pair) {
+        return Ok(Outcome::Fail(Failure::WrongValue(Box::new(wrong))));
+    }
     let lenient =
         (!excused.is_empty()).then(|| pair.lenient(excused.iter().map(leniency_of).collect()));
     let lenient = lenient.transpose()?;
@@ -110,8 +113,7 @@ impl Searcher<'_> {
     /// A failure that rests on an assumption is reported only if no other turns up, and so is a
     /// broken rule.
     fn is_over(&self) -> bool {
-        let is_settled =
-            |found: &Mismatch| found.is_firm() || self.doubtful >= MAX_DOUBTFUL;
+        let is_settled = |found: &Mismatch| found.is_firm() || self.doubtful >= MAX_DOUBTFUL;
         self.found.as_ref().is_some_and(is_settled) || self.cancellation.is_requested()
     }
 

@@ -70,6 +70,11 @@ pub(crate) enum Item<'t> {
     Unknown(&'t str),
 }
 
+/// Those of a listing, or of a function's body.
+pub(crate) fn instructions(text: &str) -> impl Iterator<Item = &str> {
+    items(text).filter_map(|item| if let Item::Instruction(it) = item { Some(it) } else { None })
+}
+
 /// Directives that start like this emit nothing into code or data, and remove nothing.
 const DESCRIPTIVE: [&str; 16] = [
     ".cfi_",

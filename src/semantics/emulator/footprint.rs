@@ -44,8 +44,11 @@ impl Use {
         };
         let overlaps = own < others + other.words && others < own + self.words;
         let writes = self.role == Role::Written || other.role == Role::Written;
-        (overlaps && writes && self.bits & other.bits != 0)
-            .then_some(if own > others { self.place } else { other.place })
+        (overlaps && writes && self.bits & other.bits != 0).then_some(if own > others {
+            self.place
+        } else {
+            other.place
+        })
     }
 }
 

@@ -18,8 +18,15 @@ pub fn assembly(listing: &str) {
         let launch = Launch { groups: [1; 3], group_size: [3, 1, 1], wave_size };
         let inputs = KernelInputs { dispatch: true, queue: true, kernarg: true, dispatch_id: true };
         let entry = Entry::Kernel(inputs);
-        let start =
-            Start { launch, seed: 1, step_limit: 200, mode, entry, arguments: &[], reference: None };
+        let start = Start {
+            launch,
+            seed: 1,
+            step_limit: 200,
+            mode,
+            entry,
+            arguments: &[],
+            reference: None,
+        };
         let mut memory = Memory::new(1);
         program.preset(&mut memory);
         let mut observer = Observer { trace: Some(Trace::sliceable()), ..Observer::default() };

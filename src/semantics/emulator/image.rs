@@ -133,8 +133,8 @@ impl Loader<'_> {
             Item::Unknown(name) if is_code => self.line(Content::Directive(name.into()), 4),
             Item::Unknown(name) => self.piece(Piece::Unknown(name.into())),
             Item::Target(target) => {
- (self.image.abi, self.image.is_compiled) = (Abi::of_target(target), true);
-}
+                (self.image.abi, self.image.is_compiled) = (Abi::of_target(target), true);
+            }
             Item::HsaKernel { name, settings } => {
                 if let Some(&Symbol::Code { function, .. }) = self.image.symbols.get(&name) {
                     self.image.functions[function].declarations.hsa = owned(settings);

@@ -41,7 +41,9 @@ pub(crate) use descriptor::{Abi, KernelInputs};
 pub(crate) use entry::STACK_POINTER;
 pub(crate) use image::Image;
 pub(crate) use program::Program;
-pub(crate) use rules::{Contract, Preserved, Reference, Release, Scope, Synchronisation, Violation};
+pub(crate) use rules::{
+    Contract, Preserved, Reference, Release, Scope, Synchronisation, Violation,
+};
 pub(crate) use slice::{Observed, Slice, SliceStep};
 pub(crate) use trace::{Comparison, Trace};
 

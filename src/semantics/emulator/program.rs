@@ -142,6 +142,14 @@ impl Program {
         self.instructions.iter().filter(|it| !matches!(it, Instruction::End)).count()
     }
 
+    /// The first instruction that only `other`, which has another wave size, could decode.
+    pub fn misfit(&self, other: &Self) -> Option<String> {
+        let is_known = |it: &Instruction| !matches!(it, Instruction::Unmodelled(_));
+        let mut pairs = self.instructions.iter().zip(&other.instructions);
+        let index = pairs.position(|(own, others)| !is_known(own) && is_known(others))?;
+        Some(join(self.texts[index].split_whitespace(), " "))
+    }
+
     /// The constants that its instructions mention.
     pub fn literals(&self) -> &[u64] {
         &self.literals

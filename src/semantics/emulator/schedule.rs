@@ -82,7 +82,11 @@ impl<'a> Run<'a> {
         Ok(())
     }
 
-    fn resume(&mut self, mut wave: Followed<'a>, waiting: &mut Vec<Followed<'a>>) -> Result<(), Stop> {
+    fn resume(
+        &mut self,
+        mut wave: Followed<'a>,
+        waiting: &mut Vec<Followed<'a>>,
+    ) -> Result<(), Stop> {
         match self.run_until_pause(&mut wave)? {
             Pause::Barrier => waiting.push(wave),
             Pause::Ended => self.registers = Some(wave.0.registers),

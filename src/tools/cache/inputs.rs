@@ -20,6 +20,7 @@ const BITCODE_MAGICS: [&[u8]; 2] = [b"BC\xc0\xde", b"\xde\xc0\x17\x0b"];
 pub(in crate::tools) enum Tool {
     Llc,
     Opt,
+    Assembler,
 }
 
 pub(super) struct Inputs<'a> {

@@ -12,6 +12,7 @@ use crate::model::{
     Cancellation, Cell, Check, Exhibits, Judgement, Outcome, Scope, Search, Selector, Skip, Status,
     Subject,
 };
+use crate::tools::assemble::refusals;
 use crate::tools::blocking::off_workers;
 use crate::tools::compile::{Compilation, Compiled};
 use crate::tools::session::Session;
@@ -157,13 +158,19 @@ impl Task for CasesJob {
 
     async fn perform(self) -> JudgedCases {
         let compiled = self.compilation().functions().await;
+        let FilePlan { session, file, checks, .. } = &*self.plan;
+        let code = compiled.as_deref().ok().filter(|_| checks.contains(&Check::Numeric));
+        let refusals = refusals(session, &file.source, &self.cell, code.unwrap_or_default()).await;
         off_workers(move |cancellation| {
             let mut results = Vec::new();
             let (source, llvm_major) = (self.plan.file.reference(), self.plan.session.llvm_major());
-            let mut judge = numeric::Judge::new(source, &self.cell, llvm_major);
+            let lack = refusals.as_ref().err().copied();
+            let mut judge = numeric::Judge::new(source, &self.cell, llvm_major)
+                .refusing(refusals.unwrap_or_default());
             for &index in &self.plan.functions {
                 let code = compiled.as_ref().map(|compiled| &compiled[index]);
-                results.extend(self.judge_case(index, code, &mut judge, cancellation));
+                let judged = self.judge_case(index, code, &mut judge, cancellation);
+                results.extend(judged.into_iter().map(|result| result.unless_assembled(lack)));
             }
             JudgedCases { job: self, compiled, results }
         })

@@ -21,6 +21,7 @@ use crate::model::{
 };
 use crate::support::error::FileError;
 use crate::support::files::read_text;
+use crate::tools::assemble::refusals;
 use crate::tools::blocking::off_workers;
 use crate::tools::compile::{Compilation, Compiled};
 use crate::tools::session::Session;
@@ -153,10 +154,15 @@ impl Task for FunctionsJob {
 
     async fn perform(self) -> Vec<Judgement> {
         let retargeted = self.plan.source.retargeted(&self.cell, self.plan.imposed);
-        let compiled = self.compile(retargeted.as_ref().unwrap_or(&self.plan.source)).await;
+        let module = retargeted.as_ref().unwrap_or(&self.plan.source);
+        let compiled = self.compile(module).await;
+        let code = compiled.as_deref().unwrap_or_default();
+        let refusals = refusals(&self.plan.session, module, &self.cell, code).await;
         off_workers(move |cancellation| {
             let module = retargeted.as_ref().unwrap_or(&self.plan.source);
-            let mut judge = numeric::Judge::new(module, &self.cell, self.plan.session.llvm_major());
+            let lack = refusals.as_ref().err().copied();
+            let mut judge = numeric::Judge::new(module, &self.cell, self.plan.session.llvm_major())
+                .refusing(refusals.unwrap_or_default());
             let wanted = self.functions.iter().take_while(|_| !cancellation.is_requested());
             let results = wanted.map(|&index| {
                 let function = &self.plan.source.functions()[index];
@@ -170,7 +176,7 @@ impl Task for FunctionsJob {
                     }
                 }
             });
-            results.collect()
+            results.map(|result| result.unless_assembled(lack)).collect()
         })
         .await
     }

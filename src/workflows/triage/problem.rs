@@ -15,6 +15,7 @@ use crate::languages::assembly::{Code, Listing};
 use crate::languages::source::{Source, SourceKind};
 use crate::model::{Breakdown, Cell, DEFAULT_SAMPLES, Outcome, Search, Tally};
 use crate::support::text::lossy;
+use crate::tools::assemble::refusals;
 use crate::tools::blocking::off_workers;
 use crate::tools::process::{Invocation, Output};
 use crate::tools::session::Session;
@@ -107,9 +108,11 @@ impl Problem {
         let (function, llvm_major) = (self.function.clone()?, session.llvm_major());
         let module = Source::new(SourceKind::Ir, text.to_owned());
         let emitted = Arc::new(Listing::parse(output.to_owned())).emitted(&function)?;
+        let refusals = refusals(session, &module, &cell, &[Ok(emitted.clone())]).await;
         let judging = off_workers(move |cancellation| {
             let search = Search { samples: SAMPLES, ..Search::default() };
-            let mut judge = numeric::Judge::new(&module, &cell, llvm_major);
+            let mut judge = numeric::Judge::new(&module, &cell, llvm_major)
+                .refusing(refusals.unwrap_or_default());
             judge.judge(&function, &emitted, &[], &search, cancellation)
         });
         Some(judging.await)

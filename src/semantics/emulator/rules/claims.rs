@@ -100,7 +100,8 @@ fn racing_lanes(claim: &Claim, used: &Use, step: &Step, parts: &[Part]) -> u64 {
     };
     if used.role == Role::Written && !parts.is_empty() {
         let generation = step.program.chip.generation;
-        let racing = parts.iter().filter(|it| !claim.is_ordered_before(it.ticket.queue, generation));
+        let racing =
+            parts.iter().filter(|it| !claim.is_ordered_before(it.ticket.queue, generation));
         racing.fold(0, |lanes, part| lanes | part.lanes)
     } else if crosses_lanes || !used.place.is_vector() {
         u64::MAX

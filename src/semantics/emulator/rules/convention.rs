@@ -7,14 +7,16 @@ use crate::semantics::chip::sets::*;
 use crate::semantics::emulator::registers::{Place, Registers, SGPRS, VGPRS};
 use crate::semantics::scalar::mask;
 
-/// What the function's convention preserves besides EXEC, FLAT_SCRATCH and the inactive lanes.
+/// What the function's convention preserves besides EXEC and FLAT_SCRATCH.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Preserved {
     /// One bit for each.
     pub sgprs: u128,
     /// The callee-saved VGPRs and AGPRs count from this one on, as those before it hold results.
     pub vectors_from: u16,
+    /// These two, unless the IR itself asks for a change.
     pub mode: bool,
+    pub inactive_lanes: bool,
 }
 
 /// LLVM's `CSR_AMDGPU_VGPRs` and `CSR_AMDGPU_AGPRs`.
@@ -43,10 +45,11 @@ pub(super) fn check_return(step: &Step, callers: &Registers, pipeline: &Pipeline
         return fail(place, String::new());
     }
     let (all, active) = (mask(wave.size), wave.id.exec);
+    let inactive = if preserved.inactive_lanes { all & !active } else { 0 };
     for index in 0..wave.registers.vector_count() {
         let place = Place::Vector(index);
         let is_saved = index >= preserved.vectors_from && is_callee_saved(index, step);
-        let kept = if is_saved { all } else { all & !active };
+        let kept = if is_saved { all } else { inactive };
         if pipeline.writer(place).is_some()
             && let Some(lane) = ones(kept).find(|&lane| changed(place, lane))
         {

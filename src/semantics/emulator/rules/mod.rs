@@ -44,6 +44,7 @@ pub(crate) enum Rule {
     MissingWaitOnReturn,
     MissingWaitAtBarrier,
     MissingWaitAtRelease,
+    MissingWaitForWriteBack,
     MissingWaitAtAcquire,
     MissingWaitStates,
     CalleeSavedRegisterChanged,
@@ -73,9 +74,10 @@ impl Rule {
             | MissingWaitOnReturn
             | CalleeSavedRegisterChanged
             | CallersFrameChanged => "AMDGPUUsage, Non-Kernel Functions",
-            MissingWaitAtBarrier | MissingWaitAtRelease | MissingWaitAtAcquire => {
-                "AMDGPUUsage, Memory Model"
-            }
+            MissingWaitAtBarrier
+            | MissingWaitAtRelease
+            | MissingWaitForWriteBack
+            | MissingWaitAtAcquire => "AMDGPUUsage, Memory Model",
             UndeclaredRegister | UndeclaredLds | UndeclaredScratch => {
                 "AMDGPUUsage, Kernel Descriptor"
             }

@@ -141,7 +141,8 @@ impl InFlight {
         if is_global(touch) {
             let conduct = "goes on from an acquire";
             now.needs(&[self.local_acquire], Rule::MissingWaitAtAcquire, conduct)?;
-            now.needs(&[self.write_back.filter(|_| may_publish)], rule, "releases")?;
+            let write_back = self.write_back.filter(|_| may_publish);
+            now.needs(&[write_back], Rule::MissingWaitForWriteBack, "releases")?;
         }
         let Some(release) = release else { return Ok(()) };
         // Only the workgroup can see LDS, and the operations on it are in one order.
@@ -197,7 +198,8 @@ impl InFlight {
                 }
                 Queue::Load | Queue::Store if reaches_global => {
                     if is_atomic || action == Action::Store {
-                        self.global_writes[usize::from(ticket.queue == Queue::Store)] = Some(ticket);
+                        self.global_writes[usize::from(ticket.queue == Queue::Store)] =
+                            Some(ticket);
                     } else {
                         self.global_load = Some(ticket);
                     }

@@ -92,7 +92,8 @@ fn check_flat_scratch(step: &Step, descriptor: &Descriptor) -> Checked {
     let Some(base) = base.filter(|_| is_needed) else { return Ok(()) };
     let held = step.wave.registers.read(Place::FLAT_SCRATCH.low(64), 0);
     // Before gfx9, the upper word holds an offset in units of 256 bytes.
-    let is_set = if chip.generation < 9 { held >> 32 == (base & 0xffff_ffff) >> 8 } else { held == base };
+    let is_set =
+        if chip.generation < 9 { held >> 32 == (base & 0xffff_ffff) >> 8 } else { held == base };
     if is_set {
         return Ok(());
     }

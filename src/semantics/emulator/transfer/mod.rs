@@ -146,8 +146,7 @@ impl Transfer {
 
     /// More than 64 bits, unless a buffer's offset is in an SGPR. Vega 4.5.
     pub fn data_read_late(&self) -> Option<Use> {
-        let has_offset_register =
-            matches!(self.addressing, Addressing::Buffer(it) if matches!(it.soffset, Input::Field(_)));
+        let has_offset_register = matches!(self.addressing, Addressing::Buffer(it) if matches!(it.soffset, Input::Field(_)));
         self.data().filter(|data| data.words > 2 && !has_offset_register)
     }
 
