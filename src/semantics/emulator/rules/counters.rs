@@ -199,12 +199,15 @@ impl Counters {
     pub fn issue(&mut self, step: &Step) -> Parts {
         let generation = self.chip.generation;
         let vector = |returns| if returns || generation < 10 { Queue::Load } else { Queue::Store };
+        let counts_invalidation = self.chip.is_among(GFX94X | GFX12);
         let mut parts = Parts::new();
         let mut add =
             |queue, lanes| parts.push(Part { ticket: self.push(queue, Some(step.index)), lanes });
         match (step.instruction, step.footprint.counter) {
             (Instruction::Control(Control::Cache(Cache::WriteBack)), _) => add(vector(false), 0),
-            (Instruction::Control(Control::Cache(_)), _) if generation >= 12 => add(Queue::Load, 0),
+            (Instruction::Control(Control::Cache(_)), _) if counts_invalidation => {
+                add(Queue::Load, 0)
+            }
             (_, Some(Counter::Scalar)) => add(Queue::Scalar, u64::MAX),
             (_, Some(Counter::Local)) => add(Queue::Local, step.exec),
             (Instruction::Transfer(it), Some(Counter::Vector)) => {

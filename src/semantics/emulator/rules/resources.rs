@@ -44,6 +44,8 @@ pub(super) fn check_accesses(step: &Step, is_kernel: bool) -> Checked {
     };
     let contract = step.reference.contract();
     let descriptor = step.program.descriptor.as_ref().filter(|_| is_kernel);
+    let is_callers =
+        |touch: &Touch| contract.callers_frame.iter().any(|it| it.contains(&touch.address.offset));
     for touch in step.touches {
         let exceeds = |declared: u32| touch.bytes().end > u64::from(declared).next_multiple_of(4);
         let undeclared = |rule, declared: u32| {
@@ -69,11 +71,9 @@ pub(super) fn check_accesses(step: &Step, is_kernel: bool) -> Checked {
                     return undeclared(Rule::UndeclaredScratch, declared);
                 }
             }
-            (Space::Private { .. }, None) if !is_kernel && touch.is_store => {
-                if contract.callers_frame.iter().any(|it| it.contains(&touch.address.offset)) {
-                    let conduct = "stores below its own frame, in its caller's".to_owned();
-                    return step.breaks(Rule::CallersFrameChanged, None, conduct);
-                }
+            (Space::Private { .. }, None) if !is_kernel && touch.is_store && is_callers(touch) => {
+                let conduct = "stores below its own frame, in its caller's".to_owned();
+                return step.breaks(Rule::CallersFrameChanged, None, conduct);
             }
             _ => {}
         }
