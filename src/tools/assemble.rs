@@ -74,11 +74,15 @@ async fn refused(
         let line = lines.get(found[1].parse::<usize>().ok()?.checked_sub(1)?)?;
         Some(((*line).to_owned(), found[2].to_owned()))
     };
-    let refusals: Refusals = error.captures_iter(&diagnostics).filter_map(refusal).collect();
+    let mut refusals: Refusals = error.captures_iter(&diagnostics).filter_map(refusal).collect();
+    let has_answered = !refusals.is_empty();
+    // Its parser cannot read all that llc prints, which says nothing about the chip.
+    let is_of_syntax = |it: &str| it.starts_with("expected ") || it == "not a valid operand.";
+    refusals.retain(|_, reason| !is_of_syntax(reason));
     match output.exit {
         _ if diagnostics.contains("not a recognized processor") => Err(NotAssembled::Failed),
         Exit::SUCCESS => Ok(refusals),
-        Exit::Code(1) if !refusals.is_empty() => Ok(refusals),
+        Exit::Code(1) if has_answered => Ok(refusals),
         _ => Err(NotAssembled::Failed),
     }
 }

@@ -42,7 +42,8 @@ impl Compiled {
         let edited = pattern.replace(&self.listing, replacement);
         let cell = format!("--target {} --denormal ieee --isel sdag --samples 64", self.chip);
         self.project.write("t.s", &*edited);
-        let outcome = self.project.results(&format!("verify t.ll --function f --asm t.s {cell}"));
+        let outcome =
+            self.project.results(&format!("verify t.ll --function f --asm t.s --no-cache {cell}"));
         let code = edited.split(".Lfunc_end").next().unwrap();
         let context = format!("{}\n{code}", outcome.text);
         (outcome, context)
@@ -231,7 +232,7 @@ fn llc_16_reads_lds_before_a_load_has_filled_it() {
     let file = shared("wrong-code/lds-dma-read-without-wait.ll");
     let verify = |llc| {
         let cell = "--target gfx1030 --denormal ieee --isel sdag";
-        Project::new().results(&format!("verify {file} --llc {llc} {cell}"))
+        Project::new().results(&format!("verify {file} --llc {llc} --no-cache {cell}"))
     };
     assert_eq!(verify("llc-16").column("cause"), ["missing-wait-for-lds-load"]);
     assert_eq!(verify("llc-19").statuses(), ["pass"]);
@@ -271,7 +272,8 @@ fn a_function_leaves_its_callers_registers_alone() {
 fn the_callee_saved_sgprs_are_those_of_the_llvm_under_test() {
     let code = Compiled::new(&sum(), "gfx900");
     code.passes("s_setpc", "s_mov_b32 s40, 0\ns_setpc");
-    let older = "verify t.ll --asm t.s --llc llc-19 --target gfx900 --denormal ieee --isel sdag";
+    let older =
+        "verify t.ll --asm t.s --llc llc-19 --no-cache --target gfx900 --denormal ieee --isel sdag";
     assert_eq!(code.project.results(older).column("cause"), ["callee-saved-register-changed"]);
 }
 
@@ -400,9 +402,10 @@ fn the_chip_has_every_instruction_even_one_that_is_not_executed() {
 #[test]
 fn a_pass_says_if_there_was_no_assembler() {
     let code = Compiled::new(&squares(), "gfx900");
+    code.project.write("bin/other", "");
     code.project.script("bin/llc", &format!("PATH='{}' exec llc-22 \"$@\"", env!("PATH")));
     let mut command =
-        code.project.command("verify t.ll --llc bin/llc --target gfx900 --json r.json");
+        code.project.command("verify t.ll --llc bin/llc --no-cache --target gfx900 --json r.json");
     Outcome::of(command.env("PATH", code.project.path("bin"))).exits(0);
     assert!(code.project.read("r.json").contains("not checked that the chip has the instructions"));
 }

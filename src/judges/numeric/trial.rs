@@ -13,7 +13,7 @@ use crate::semantics::interpreter::{
     Strategy, Windows,
 };
 use crate::semantics::launch::{Launch, WaveId};
-use crate::semantics::memory::{Address, Memory};
+use crate::semantics::memory::{Address, Memory, Space};
 
 /// How often a call is repeated without the lanes for which it is undefined.
 const MAX_RETRIES: usize = 4;
@@ -185,6 +185,12 @@ impl<'t> Trial<'t> {
         };
         match (finding, violation) {
             (Ok(Finding::Agreed | Finding::Undecided) | Err(_), Some(violation)) => {
+                Ok(Finding::Wrong(Difference::Broken(violation)))
+            }
+            // The pointers' windows start where the declared LDS and scratch end.
+            (Ok(Finding::Wrong(Difference::StrayStore { address, .. })), Some(violation))
+                if address.space != Space::Global =>
+            {
                 Ok(Finding::Wrong(Difference::Broken(violation)))
             }
             (finding, _) => finding,

@@ -6,6 +6,7 @@ use crate::semantics::emulator::Fault;
 use crate::semantics::emulator::machine::{Halt, Input, Machine};
 use crate::semantics::emulator::registers::Place;
 use crate::semantics::memory::{Address, Space};
+use crate::semantics::scalar::mask;
 
 /// An absent part is the constant zero.
 #[derive(Clone, Copy, Debug)]
@@ -110,7 +111,8 @@ impl Buffer {
         let mut read = |input| machine.input(input, Some(lane));
         let (offset, soffset) = (read(self.offset) as u32, read(self.soffset));
         if let Some(pointer) = self.pointer {
-            let address = read(pointer).wrapping_add(resource.base() + soffset);
+            // The base has 48 bits, and llc puts negative offsets there.
+            let address = read(pointer).wrapping_add(resource.base() + soffset) & mask(48);
             return Ok(Target::At(Address::global(address)));
         }
         let index = self.index.map(|index| read(index) as u32);
