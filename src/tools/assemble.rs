@@ -33,8 +33,8 @@ pub(crate) async fn refusals(
 ) -> Result<Refusals, NotAssembled> {
     let assembler = session.toolchain.tool("llvm-mc").ok_or(NotAssembled::NoAssembler)?;
     let bodies = compiled.iter().flatten().map(|emitted| &emitted.code().body);
-    // Without their labels, branches would be refused.
-    let has_label = |line: &&str| line.contains(".L") || line.contains("BB");
+    // Branches and relocations may be refused for their symbols.
+    let has_label = |line: &&str| [".L", "BB", "@"].iter().any(|part| line.contains(part));
     let lines: BTreeSet<_> =
         bodies.flat_map(|body| instructions(body)).filter(|it| !has_label(it)).collect();
     let mcpu = cell.target.mcpu.as_str();
