@@ -5,6 +5,7 @@
 //! | Work out how the function is called or launched             | [`interface`]   |
 //! | Draw an input, or aim one at what the last run came close to | [`inputs`]      |
 //! | Run both sides on it, and compare                           | [`trial`]       |
+//! | Hold the code to the machine's rules on the way             | [`rules`]       |
 //! | If they differ, look for other legal executions             | [`reconcile`]   |
 //! | Go on until the inputs or the budget are used up            | [`search`]      |
 //! | Shrink a failing input, and name the likely cause           | [`witness`]     |
@@ -17,6 +18,7 @@ mod interface;
 mod places;
 mod reconcile;
 mod rounds;
+mod rules;
 mod search;
 mod setting;
 mod shrink;
@@ -30,11 +32,12 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use crate::languages::assembly::items::instructions;
 use crate::languages::assembly::{Emitted, Listing};
 use crate::languages::ir::{Function, Module};
 use crate::languages::source::Source;
 use crate::model::suite::Fault;
-use crate::model::{Cancellation, Cell, Outcome, Search};
+use crate::model::{Cancellation, Cell, Failure, Outcome, Refusals, Search, WrongValue};
 use crate::semantics::Unmodelled;
 use crate::semantics::emulator::Image;
 use crate::semantics::interpreter::variable_addresses;
@@ -45,6 +48,8 @@ pub(crate) struct Judge<'a> {
     cell: &'a Cell,
     /// The calling convention depends on it, and a few rules of the IR.
     llvm_major: u32,
+    annotations: rules::Annotations,
+    refusals: Refusals,
     /// The last listing. Usually all the functions are in one.
     loaded: Option<Loaded>,
 }
@@ -65,11 +70,18 @@ struct Subject<'a> {
     symbol: &'a str,
     cell: &'a Cell,
     llvm_major: u32,
+    annotations: rules::Annotations,
 }
 
 impl<'a> Judge<'a> {
     pub fn new(source: &'a Source, cell: &'a Cell, llvm_major: u32) -> Self {
-        Self { source, cell, llvm_major, loaded: None }
+        let annotations = rules::Annotations::of(&source.text);
+        Self { source, cell, llvm_major, annotations, refusals: Refusals::new(), loaded: None }
+    }
+
+    /// A function that has one of these instructions fails, whether it executes it or not.
+    pub fn refusing(self, refusals: Refusals) -> Self {
+        Self { refusals, ..self }
     }
 
     /// A numeric pass, a wrong value, or unverified. What is `excused` does not count as wrong.
@@ -81,9 +93,27 @@ impl<'a> Judge<'a> {
         search: &Search,
         cancellation: &Cancellation,
     ) -> Outcome {
-        self.subject(function, emitted)
+        let outcome = self
+            .subject(function, emitted)
             .and_then(|subject| search::verify(subject, excused, search, cancellation))
-            .unwrap_or_else(|unmodelled| Outcome::Unverified(unmodelled.to_string()))
+            .unwrap_or_else(|unmodelled| Outcome::Unverified(unmodelled.to_string()));
+        match self.refused_instruction(emitted) {
+            Some(wrong) if !matches!(outcome, Outcome::Fail(_)) => {
+                Outcome::Fail(Failure::WrongValue(Box::new(wrong)))
+            }
+            _ => outcome,
+        }
+    }
+
+    fn refused_instruction(&self, emitted: &Emitted) -> Option<WrongValue> {
+        if self.refusals.is_empty() {
+            return None;
+        }
+        let mut own = instructions(&emitted.code().body);
+        let (instruction, reason) = own.find_map(|it| self.refusals.get_key_value(it))?;
+        let chip = &self.cell.target.mcpu;
+        let conduct = format!("has `{instruction}`, which llvm-mc refuses for {chip}: {reason}");
+        Some(WrongValue::of_any_input("unsupported-instruction", conduct))
     }
 
     fn subject<'s>(
@@ -101,6 +131,7 @@ impl<'a> Judge<'a> {
             Loaded { listing: emitted.listing.clone(), addresses, image }
         });
         let (symbol, cell, llvm_major) = (&emitted.code().name, self.cell, self.llvm_major);
-        Ok(Subject { module, function, addresses, image, symbol, cell, llvm_major })
+        let annotations = self.annotations;
+        Ok(Subject { module, function, addresses, image, symbol, cell, llvm_major, annotations })
     }
 }
