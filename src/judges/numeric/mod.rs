@@ -66,6 +66,7 @@ struct Subject<'a> {
     module: &'a Module,
     function: &'a Function,
     addresses: &'a FxHashMap<String, u64>,
+    listing: &'a Listing,
     image: &'a Image,
     symbol: &'a str,
     cell: &'a Cell,
@@ -132,6 +133,16 @@ impl<'a> Judge<'a> {
         });
         let (symbol, cell, llvm_major) = (&emitted.code().name, self.cell, self.llvm_major);
         let annotations = self.annotations;
-        Ok(Subject { module, function, addresses, image, symbol, cell, llvm_major, annotations })
+        Ok(Subject {
+            module,
+            function,
+            addresses,
+            listing: &emitted.listing,
+            image,
+            symbol,
+            cell,
+            llvm_major,
+            annotations,
+        })
     }
 }

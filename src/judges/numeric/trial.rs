@@ -52,6 +52,7 @@ impl<'a> Pair<'a> {
         let setting =
             Setting { chip, wave_size, mode, llvm_major, leniency, addresses, implicit_arguments };
         let program = Program::lower(module, function, setting)?;
+        ensure_callees_were_compiled(&subject, &program)?;
         let (windows, shapes) =
             (interface.windows(&code, &program.survey), Shapes::new(function, wave_size));
         let rules = Rules::new(&subject, chip, &code, &program.survey);
@@ -92,6 +93,15 @@ impl<'a> Pair<'a> {
         }
         let launch = self.shapes.one_wave();
         (launch, launch.waves(0).next())
+    }
+}
+
+/// If llc crashes on a module, each function is compiled with the others' bodies left out.
+fn ensure_callees_were_compiled(subject: &Subject, program: &Program) -> Result<(), Unmodelled> {
+    let mut callees = program.survey.callees.iter().filter_map(|it| subject.listing.function(it));
+    match callees.any(|code| !code.body.contains("s_setpc")) {
+        true => Err(Unmodelled::new("a call to a function that was compiled apart")),
+        false => Ok(()),
     }
 }
 
@@ -273,7 +283,10 @@ impl<'t> Trial<'t> {
             Place::Memory(address) => Some(end.memory.number(address, output.kind.bytes())),
             Place::Result { part, lane } => {
                 let lane = Lane { wave: input.caller?, number: lane, work_item: output.work_item };
-                self.pair.interface.result(part, lane, (&end.finish, &end.memory))
+                let got = self.pair.interface.result(part, lane, (&end.finish, &end.memory))?;
+                // A half that is returned as an f32 cannot stay a signalling NaN.
+                let signalling = got & !self.pair.interface.forced_quiet_bit(part, got);
+                Some(if output.permitted.admits(signalling) { signalling } else { got })
             }
         }
     }

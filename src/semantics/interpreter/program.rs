@@ -44,6 +44,8 @@ pub(crate) struct Survey {
     /// The types of all its scalars.
     pub kinds: Vec<Kind>,
     pub operations: usize,
+    /// The symbols of the functions that it can call and that can return.
+    pub callees: Vec<String>,
     pub blocks: usize,
     /// How many of the blocks end in `unreachable`.
     pub dead_ends: usize,

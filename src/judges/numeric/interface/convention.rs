@@ -14,6 +14,7 @@ use crate::semantics::Unmodelled;
 use crate::semantics::bits::{mask, ones};
 use crate::semantics::chip::{Chip, Feature};
 use crate::semantics::emulator::{Argument, Finish, Observed, Register, STACK_POINTER};
+use crate::semantics::float::Format;
 use crate::semantics::interpreter::layout::{parts, size};
 use crate::semantics::launch::WaveId;
 use crate::semantics::memory::{Address, Memory, Space};
@@ -154,6 +155,11 @@ impl Convention {
                 Word::Memory(offset) => memory.number(lane.private(offset), 4) as u32,
             })
         })
+    }
+
+    /// The format of a result that travels as an f32.
+    pub fn widened_result(&self, part: usize) -> Option<Format> {
+        if let Coding::AsF32(format) = self.results.get(part)?.coding { Some(format) } else { None }
     }
 
     pub fn result_location(&self, part: usize, work_item: u32) -> Vec<Observed> {

@@ -19,6 +19,7 @@ use crate::languages::ir::{self, Passing};
 use crate::semantics::Unmodelled;
 use crate::semantics::chip::Chip;
 use crate::semantics::emulator::{self, Argument, Entry, Finish, Observed, STACK_POINTER};
+use crate::semantics::float::Format;
 use crate::semantics::interpreter::AddressSpace::{Flat, Local, Private};
 use crate::semantics::interpreter::layout::{align, parts};
 use crate::semantics::interpreter::{Kind, Survey, Windows};
@@ -155,6 +156,15 @@ impl Interface {
     pub fn result(&self, part: usize, lane: Lane, end: (&Finish, &Memory)) -> Option<u128> {
         let Boundary::Call(convention) = &self.boundary else { return None };
         convention.result(part, lane, end)
+    }
+
+    /// The bit of a result that the ABI sets if it is a NaN, or zero.
+    pub fn forced_quiet_bit(&self, part: usize, result: u128) -> u128 {
+        let Boundary::Call(convention) = &self.boundary else { return 0 };
+        let quiet_bit = |format: Format| 1 << (format.precision() - 2);
+        let is_nan =
+            |&format: &Format| format.decode((result & !quiet_bit(format)) as u64).is_nan();
+        convention.widened_result(part).filter(is_nan).map_or(0, quiet_bit)
     }
 
     /// Where that scalar is when the function returns.

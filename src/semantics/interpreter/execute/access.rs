@@ -160,6 +160,8 @@ impl Run<'_> {
     ) -> Result<Value, Discard> {
         match self.target(access, operands, op.kind, item)? {
             Some(target) => self.read(target, op.kind, self.program.role(op.site)),
+            // llc merges a wave's atomics, and hands each lane its share even of a dropped one.
+            None if access.atomicity != Atomicity::Plain => Ok(Value::UNDEF),
             None => Ok(Value::exact(0)),
         }
     }

@@ -92,8 +92,9 @@ impl Accuracy {
             return None;
         }
         let all = || operands.iter().flat_map(|operand| &operand.values);
-        let has_pole =
-            all().any(|value| value.is_infinite()) || operands.iter().any(Numbers::may_be_zero);
+        let has_pole = all().any(|value| value.is_infinite())
+            || operands.iter().any(Numbers::may_be_zero)
+            || !exact.values.iter().all(|value| value.is_normal() || value.is_nan());
         if (self.is_iterated && has_pole)
             || (self.is_repeated_product && has_extreme_reciprocal(exact))
         {

@@ -269,6 +269,10 @@ impl Body<'_, '_> {
         if is_wider || (name.ends_with("bfe") && operands[0].kind.bits() != 32) {
             return Err(Unmodelled::new(format!("this form of `llvm.amdgcn.{name}`")));
         }
+        if name.ends_with("bfe") {
+            // The scalar and the vector instruction differ in a field of 32 bits or more.
+            operands[2] = self.restrict_to_ranges(operands[2], &[0, 32]);
+        }
         let (setting, width) = (self.unit.setting, operands[0].kind.bits().to_string());
         let mut known = mnemonics.iter().map(|name| name.replace('*', &width));
         let Some(function) =

@@ -28,7 +28,7 @@ pub(crate) use variables::variable_addresses;
 
 use super::floats::{Leniency, Rules};
 use super::layout::Kind;
-use super::program::{Program, Slot, Survey};
+use super::program::{Exit, Program, Slot, Survey};
 use super::value::{Doubt, Value};
 use crate::languages::ir::{Function, Module};
 use crate::model::Denormal;
@@ -102,6 +102,10 @@ impl Program {
         while let Some((_, &function)) = unit.functions.get_index(unit.program.routines.len()) {
             ensure_same_mode(entry, function)?;
             let routine = Body::lower(&mut unit, function)?;
+            let returns = routine.blocks.iter().any(|block| matches!(block.exit, Exit::Return(_)));
+            if returns && !unit.program.routines.is_empty() {
+                unit.survey().callees.push(function.symbol().to_owned());
+            }
             unit.program.routines.push(routine);
         }
         Ok(unit.program)

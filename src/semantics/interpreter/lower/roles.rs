@@ -17,7 +17,7 @@ impl Body<'_, '_> {
         self.emit(Action::Restrict(restriction), &[scalar], scalar.kind)
     }
 
-    fn restrict_to_ranges(&mut self, scalar: Scalar, bounds: &[i128]) -> Scalar {
+    pub fn restrict_to_ranges(&mut self, scalar: Scalar, bounds: &[i128]) -> Scalar {
         let bits = |bound: i128| bound.cast_unsigned() & mask(scalar.kind.bits());
         let ranges: Arc<[_]> = bounds.as_chunks::<2>().0.iter().map(|r| r.map(bits)).collect();
         let Some(&[start, end]) = ranges.first() else { return scalar };
@@ -133,6 +133,9 @@ impl Body<'_, '_> {
             }
             (Action::Integer(integer), _) => match (integer.op, role) {
                 (IntOp::Resize(_), _) => through_first(),
+                (IntOp::Wrapping(Arithmetic::Add), Role::BufferOffset) => {
+                    op.operands.iter().for_each(|&term| self.mark_slot(term, role, reach));
+                }
                 (
                     IntOp::Wrapping(Arithmetic::Add) | IntOp::Or | IntOp::And,
                     Role::Address(_) | Role::BufferOffset,
