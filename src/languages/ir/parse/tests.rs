@@ -36,8 +36,7 @@ fn instructions_come_back_as_they_were_written() {
 fn older_spellings_and_what_has_no_meaning_are_read_past() {
     let body = "%a = load %pair, %pair addrspace(1)* %p, !tbaa !7
         #dbg_value(i32 %a, !1, !DIExpression(), !2)
-        tail call void (i32, ...) @g(metadata !DIExpression(DW_OP_deref)) nounwind #9
-            [ \"x\"(i1 0) ]
+        tail call void (i32, ...) @g(metadata !DIExpression(1)) nounwind #9 [ \"x\"(i1 0) ]
         fence syncscope(\"workgroup\") release";
     assert_eq!(
         printed_body(body),
