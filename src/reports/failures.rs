@@ -26,16 +26,13 @@ pub(super) fn render<'r>(failures: impl Iterator<Item = &'r Judgement>, shows_al
         let functions = groups.iter().filter_map(|group| group[0].subject.function());
         let others: Vec<_> = functions.unique().filter(|&name| Some(name) != first).collect();
         let more = groups[1..].iter().map(Vec::len).sum();
-        let note = match others.is_empty() {
-            _ if more == 0 => String::new(),
-            true => format!("  {DIM} also:{DIM:#} in {}\n", counted(more, "more cell")),
-            false => format!(
-                "  {DIM} also:{DIM:#} {}, of {}\n",
-                counted(more, "more result"),
-                abridged(&others, CELLS_NAMED)
-            ),
-        };
-        render_group(&groups[0]) + &note + "\n"
+        let also = (more > 0).then(|| match others.is_empty() {
+            true => format!("in {}", counted(more, "more cell")),
+            false => {
+                format!("{}, of {}", counted(more, "more result"), abridged(&others, CELLS_NAMED))
+            }
+        });
+        render_group(&groups[0], &also) + "\n"
     });
     rendered.collect()
 }
@@ -112,7 +109,7 @@ pub(super) fn cells_of(group: &[&Judgement], most: usize) -> String {
     abridged(&Vec::from_iter(cells.filter(|cell| !cell.is_empty())), most)
 }
 
-fn render_group(group: &[&Judgement]) -> String {
+fn render_group(group: &[&Judgement], also: &Option<String>) -> String {
     let first = group[0];
     let style = status_style(first.status());
     let mut text =
@@ -130,8 +127,12 @@ fn render_group(group: &[&Judgement]) -> String {
         None => ("found", first.exhibits.forms.as_ref().map(|forms| &forms.instructions)),
     };
     let instructions = lines.map(|lines| lines.join("\n")).filter(|lines| !lines.is_empty());
-    let details =
-        [("rule", &first.exhibits.rule), (label, &instructions), ("ran", &first.exhibits.ran)];
+    let details = [
+        ("rule", &first.exhibits.rule),
+        (label, &instructions),
+        ("also", also),
+        ("ran", &first.exhibits.ran),
+    ];
     text.push_str(&diff_lines(&clipped(first.change().map_or("", |change| &change.diff)), "    "));
     for (label, value) in details {
         if let Some(value) = value {

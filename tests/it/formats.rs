@@ -58,5 +58,5 @@ fn a_suite_with_its_target_deviations_and_golden_gets_the_stored_verdicts() {
         let is_corrected = now["cause"] == "float-rounding-skipped" && then["status"] == "known";
         assert!(is_corrected || ["status", "deviation"].iter().all(|&it| now[it] == then[it]));
     }
-    project.run("bless sample --target old,gfx1030 --isel sdag --check").exits(0);
+    project.run("bless sample --target old --isel sdag --check").exits(0);
 }

@@ -150,7 +150,7 @@ fn a_register_of_the_wrong_width_is_not_guessed_at() {
         "v[0:1], v[0:1], v[2:3], v[4:7]",
     ]
     .map(|operands| verdict(&double, &format!("v_fma_f64 {operands}"), "--target gfx900"));
-    assert_eq!(verdicts, ["pass", "unverified", "unverified"]);
+    assert_eq!(verdicts, ["pass", "fail", "fail"]);
 }
 
 #[test]
@@ -245,12 +245,8 @@ fn unused_registers_and_halves_hold_garbage() {
 #[test]
 fn what_is_not_modelled_is_named_and_neither_passes_nor_fails() {
     let cases = [
-        (
-            MULTIPLY_ADD.to_owned(),
-            "v_dot2_f32_f16 v0, v0, v1, v2",
-            "the instruction `v_dot2_f32_f16`",
-        ),
-        (MULTIPLY_ADD.to_owned(), "v_fma_f32 v0, v0, v1, v2 novel", "the modifier `novel`"),
+        (MULTIPLY_ADD.to_owned(), "exp mrt0 v0, v0, v0, v0", "the instruction `exp`"),
+        (MULTIPLY_ADD.to_owned(), "ds_read_b32 v0, v0 gds", "`gds`"),
         (MULTIPLY_ADD.to_owned(), ".long 0x7e000280 / v_fma_f32 v0, v0, v1, v2", "among the code"),
         (
             function("void @f()", "call void asm \"s_nop 0\", \"\"() / ret void"),

@@ -72,11 +72,11 @@ fn every_lane_has_to_be_right() {
 }
 
 #[test]
-fn an_instruction_that_no_chip_has_is_not_guessed_at() {
+fn an_instruction_that_no_chip_has_fails() {
     let ir = function("float @f(float inreg %a)", "ret float %a");
     verify_assembly(&ir, "s_fma_f32 s4, s16, 1.0, 0 / v_mov_b32 v0, s4", "--target gfx1201")
-        .exits(2)
-        .says("`s_fma_f32`");
+        .exits(1)
+        .says("unsupported-instruction");
 }
 
 #[test]

@@ -146,7 +146,10 @@ impl Transfer {
 
     /// More than 64 bits, unless a buffer's offset is in an SGPR. Vega 4.5.
     pub fn data_read_late(&self) -> Option<Use> {
-        let has_offset_register = matches!(self.addressing, Addressing::Buffer(it) if matches!(it.soffset, Input::Field(_)));
+        let has_offset_register = match self.addressing {
+            Addressing::Buffer(it) => matches!(it.soffset, Input::Field(_)),
+            _ => false,
+        };
         self.data().filter(|data| data.words > 2 && !has_offset_register)
     }
 
