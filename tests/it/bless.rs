@@ -30,7 +30,7 @@ fn blessed_file() -> Project {
 #[test]
 fn the_repositorys_goldens_are_current() {
     for llc in ["llc-22", "llc-19"] {
-        Project::initialised().run(&format!("bless --check --llc {llc}")).exits(0);
+        Project::initialised().sharing_cache().run(&format!("bless --check --llc {llc}")).exits(0);
     }
 }
 

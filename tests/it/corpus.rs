@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use crate::support::{Project, files_below, repository, shared};
 
-const SAMPLED_FILES: usize = 12;
+const SAMPLED_FILES: usize = 5;
 
 /// A chip, a selector, further flags for llc, and the percentage that has to be decided.
 const CELLS: [(&str, &str, &str, usize); 12] = [

@@ -8,30 +8,20 @@ use crate::support::{Outcome, Project};
 const GFX900: &str = "--target gfx900 --denormal preserve-sign";
 
 fn assert_whole_matrix_passes(llc: &str) {
-    let outcome = Project::new().results(&format!("run --llc {llc}")).exits(0);
+    let outcome = Project::new().sharing_cache().results(&format!("run --llc {llc}")).exits(0);
     let skipped = outcome.results.iter().filter(|result| result["status"] == "skipped");
     assert!(
         skipped.clone().count() > 0
             && skipped.into_iter().all(|result| result["file"] == "kill.mlir")
     );
-    let straight = outcome.results.iter().filter(|r| {
-        r["check"] == "numeric" && r["suite"] != "spirv-control-flow" && r["file"] != "kernels.ll"
-    });
-    // Only a generated chain with `fast` permits more than can be listed.
-    for undecided in straight.filter(|result| result["status"] == "unverified") {
-        assert!(
-            undecided["file"] == "generated-0-7.mlir"
-                && undecided["message"].to_string().contains("reassoc"),
-            "{undecided}"
-        );
-    }
+    assert_eq!(outcome.count("unverified"), 0);
     assert!(outcome.text.lines().count() < 80, "a green run is short:\n{}", outcome.text);
     let checks_by_suite: [(_, &[_]); 5] = [
         ("fma-combine", &["shape", "golden", "numeric"]),
         ("fpext-mix", &["shape", "golden", "numeric"]),
         ("g-fmad", &["shape", "golden"]),
         ("fmuladd-shapes", &["shape", "numeric"]),
-        ("spirv-control-flow", &["shape"]),
+        ("spirv-control-flow", &["shape", "numeric"]),
     ];
     for (suite, checks) in checks_by_suite {
         for &check in checks {

@@ -46,6 +46,14 @@ impl Project {
         project
     }
 
+    /// For tests that compile the whole matrix, so that only the first of them has to.
+    pub fn sharing_cache(self) -> Self {
+        let shared = Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache");
+        fs::create_dir_all(&shared).unwrap();
+        std::os::unix::fs::symlink(shared, self.path(".cache")).unwrap();
+        self
+    }
+
     pub fn path(&self, name: &str) -> PathBuf {
         self.0.path().join(name)
     }

@@ -172,7 +172,7 @@ fn diff_groups_by_cause_and_only_counts_what_is_cosmetic() {
         .write("t.ll", NARROWING)
         .run("diff --llc llc-16 --llc llc-19 t.ll --target gfx1030")
         .exits(1)
-        .says("wrong value from v_fma_mixlo_f16");
+        .says("wrong value (zero-sign-lost)");
     project
         .run("diff --llc llc-19 --llc llc-16 t.ll --target gfx1030")
         .exits(0)

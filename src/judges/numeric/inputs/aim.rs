@@ -98,7 +98,10 @@ impl Aim<'_, '_> {
             _ => {
                 let power = self.make_product_a_tie(formats, operands, format)
                     - self.source.rng.i32(25..60);
-                power_of_two(power.max(formats[2].min_exponent()))
+                // It may have been widened from an input that would flush so small a number.
+                let own =
+                    self.cell_of(operands[2]).and_then(|it| self.input.cells[it].kind.format());
+                power_of_two(power.max(own.unwrap_or(formats[2]).min_exponent()))
             }
         };
         let addend = signed(&mut self.source.rng, addend);
