@@ -86,6 +86,23 @@ fn every_golden_passes_under_llvms_filecheck() {
 }
 
 #[test]
+fn a_new_chip_removes_no_check_line_of_another() {
+    let project = Project::initialised();
+    let check_lines = |text: String| -> Vec<String> {
+        text.lines().filter(|line| !line.starts_with(';')).map(Into::into).collect()
+    };
+    let golden = "golden/llvm-22/g-fmad/s32.mir.check";
+    let before = check_lines(project.read(golden));
+    let bless = "bless suites/g-fmad/s32.mir --target gfx906,gfx942,gfx1201";
+    project.run(bless).exits(0).says("newly checked");
+    let mut after = check_lines(project.read(golden)).into_iter();
+    assert!(before.iter().all(|line| after.any(|kept| kept == *line)));
+    project.run(&format!("{bless} --check")).exits(0);
+    let cells = "--target gfx900,gfx906,gfx942,gfx1201";
+    project.run(&format!("run suites/g-fmad/s32.mir {cells} --checks golden --strict")).exits(0);
+}
+
+#[test]
 fn a_wrong_shape_is_refused_unless_forced() {
     let project = Project::initialised();
     let before = project.read(F32);

@@ -1,11 +1,14 @@
 //! A golden: a FileCheck file with one prefix for each group of cells that share some output.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::sync::Arc;
 
+use itertools::Itertools;
+
 use super::Block;
-use crate::model::{Cell, generation};
+use super::groups::{Blocks, CellKey, Groups};
+use crate::model::Cell;
 use crate::support::data::TextFile;
 use crate::support::error::FileError;
 use crate::support::text::join;
@@ -15,23 +18,10 @@ const FORMAT_VERSION: u32 = 1;
 const HEADER: &str = "; gfxcheck golden, format ";
 const GROUP: &str = "; group ";
 
-/// Such as `gfx900/ieee/sdag`. It need not name a target that exists today.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-struct CellKey {
-    /// First, so that older chips sort first.
-    generation: Option<u32>,
-    text: String,
-}
-
-impl CellKey {
-    fn new(text: String) -> Self {
-        Self { generation: text.split('/').next().and_then(generation), text }
-    }
-}
-
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Golden {
-    functions: BTreeMap<String, BTreeMap<CellKey, Arc<Block>>>,
+    groups: Groups,
+    functions: BTreeMap<String, Blocks>,
 }
 
 impl Golden {
@@ -49,13 +39,14 @@ impl Golden {
                 return Err(error(0, &format!("a golden starts with `{HEADER}{FORMAT_VERSION}`")));
             }
         }
-        let mut groups = HashMap::new();
+        let mut golden = Self::default();
         let mut blocks: Vec<(usize, &str, Block)> = Vec::new();
         for (index, line) in file.text.lines().enumerate() {
             if let Some((prefix, cells)) =
                 line.strip_prefix(GROUP).and_then(|group| group.split_once(" = "))
             {
-                groups.insert(prefix, cells);
+                let cells = cells.split_whitespace().map(|cell| CellKey::new(cell.to_owned()));
+                golden.groups.0.insert(prefix.to_owned(), cells.collect());
             } else if let Some((prefix, _)) =
                 line.split_once("-LABEL:").filter(|_| !line.starts_with(';'))
             {
@@ -70,38 +61,43 @@ impl Golden {
                 block.0.push(directive.to_owned());
             }
         }
-        let mut golden = Self::default();
         for (index, prefix, block) in blocks {
-            let cells = groups
-                .get(prefix)
+            let cells = (golden.groups.0.get(prefix))
                 .ok_or_else(|| error(index, "no `; group` line lists this prefix's cells"))?;
             let function =
                 block.function().ok_or_else(|| error(index, "this LABEL names no function"))?;
-            let by_cell = golden.functions.entry(function.to_owned()).or_default();
-            let block = Arc::new(block);
-            for cell in cells.split_whitespace() {
-                if by_cell.insert(CellKey::new(cell.to_owned()), block.clone()).is_some() {
-                    return Err(error(
-                        index,
-                        &format!("this function already has a block for {cell}"),
-                    ));
-                }
+            if let Some(cell) = cells.iter().find(|cell| golden.find(function, cell).is_some()) {
+                let message = format!("this function already has a block for {}", cell.text);
+                return Err(error(index, &message));
             }
+            let blocks = golden.functions.entry(function.to_owned()).or_default();
+            blocks.placed.push((prefix.to_owned(), Arc::new(block)));
         }
         Ok(golden)
     }
 
     pub fn block(&self, function: &str, cell: &Cell) -> Option<&Block> {
-        self.functions.get(function)?.get(&CellKey::new(cell.to_string())).map(Arc::as_ref)
+        self.find(function, &CellKey::new(cell.to_string()))
+    }
+
+    fn find(&self, function: &str, cell: &CellKey) -> Option<&Block> {
+        let Blocks { placed, loose } = self.functions.get(function)?;
+        let in_group = placed.iter().find(|(prefix, _)| self.groups.0[prefix].contains(cell));
+        in_group.map(|(_, block)| block).or_else(|| loose.get(cell)).map(Arc::as_ref)
     }
 
     /// `None` forgets what was recorded.
     pub fn record(&mut self, function: &str, cell: &Cell, block: Option<Block>) {
-        let by_cell = self.functions.entry(function.to_owned()).or_default();
         let cell = CellKey::new(cell.to_string());
+        let is_change = self.find(function, &cell).is_some();
+        let Blocks { placed, loose } = self.functions.entry(function.to_owned()).or_default();
+        // The cells of a function whose code changes are grouped anew.
+        for (prefix, block) in placed.extract_if(.., |_| is_change) {
+            loose.extend(self.groups.0[&prefix].iter().map(|cell| (cell.clone(), block.clone())));
+        }
         match block {
-            Some(block) => by_cell.insert(cell, Arc::new(block)),
-            None => by_cell.remove(&cell),
+            Some(block) => loose.insert(cell, Arc::new(block)),
+            None => loose.remove(&cell),
         };
     }
 
@@ -110,48 +106,24 @@ impl Golden {
     }
 
     /// The file's text, with just these functions, in this order.
-    pub fn render<'a>(&self, functions: impl Iterator<Item = &'a str>) -> String {
-        let mut groups = BTreeMap::new();
-        let mut checks = String::new();
-        for by_cell in functions.filter_map(|function| self.functions.get(function)) {
-            for (block, cells) in sharing_cells(by_cell) {
-                let prefix = groups.entry(cells).or_insert_with_key(|cells| prefix_for(cells));
-                checks.push('\n');
-                checks.push_str(&block.lines(prefix));
-            }
-        }
+    pub fn render<'a>(mut self, functions: impl Iterator<Item = &'a str>) -> String {
+        let mut functions: Vec<_> =
+            functions.filter_map(|function| self.functions.remove(function)).collect();
+        self.groups.place(&mut functions);
         let mut text = format!(
             "{HEADER}{FORMAT_VERSION}\n\
              ; Written by `gfxcheck bless`. A cell is checked with --match-full-lines \
              and the prefixes of its groups.\n"
         );
-        for (cells, prefix) in &groups {
-            let _ = writeln!(
-                text,
-                "{GROUP}{prefix} = {}",
-                join(cells.iter().map(|cell| &cell.text), " ")
-            );
+        for (prefix, cells) in self.groups.0.iter().sorted_by_key(|(_, cells)| *cells) {
+            let cells = join(cells.iter().map(|cell| &cell.text), " ");
+            let _ = writeln!(text, "{GROUP}{prefix} = {cells}");
         }
-        text + &checks
-    }
-}
-
-fn sharing_cells(by_cell: &BTreeMap<CellKey, Arc<Block>>) -> Vec<(&Block, Vec<&CellKey>)> {
-    let mut groups: Vec<(&Block, Vec<_>)> = Vec::new();
-    for (cell, block) in by_cell {
-        match groups.iter_mut().find(|(shared, _)| **shared == **block) {
-            Some((_, cells)) => cells.push(cell),
-            None => groups.push((block, vec![cell])),
+        for (prefix, block) in functions.iter().flat_map(|blocks| &blocks.placed) {
+            text.extend(["\n", &block.lines(prefix)]);
         }
+        text
     }
-    groups
-}
-
-/// Depends on the cells alone, so that a change to one function leaves the other blocks alone.
-fn prefix_for(cells: &[&CellKey]) -> String {
-    let names = join(cells.iter().map(|cell| &cell.text), " ");
-    let first_target = names.split('/').next().unwrap_or_default();
-    format!("{first_target}-{}", &blake3::hash(names.as_bytes()).to_hex()[..6]).to_uppercase()
 }
 
 #[cfg(test)]

@@ -2,6 +2,7 @@
 
 mod block;
 mod file;
+mod groups;
 
 pub(crate) use block::Block;
 pub(crate) use file::Golden;
