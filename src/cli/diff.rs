@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::Exit;
-use super::flags::{Execution, MlirFlags, Names, SearchFlags, SelectionFlags};
+use super::flags::{Execution, MatrixFlags, MlirFlags, Names, SearchFlags};
 use super::output::Reports;
 use crate::model::Check;
 use crate::reports::comparison;
@@ -19,7 +19,7 @@ pub(super) struct Arguments {
     #[command(flatten)]
     names: Names,
     #[command(flatten)]
-    selection: SelectionFlags,
+    selection: MatrixFlags,
     /// The checks to compare [default: shape,numeric,run]
     #[arg(long, value_name = "CHECKS", value_delimiter = ',')]
     checks: Vec<Check>,

@@ -13,6 +13,7 @@ use crate::model::{DEFAULT_SAMPLES, Denormal, Search, Selector};
 use crate::reports::print_error;
 use crate::reports::progress::progress_bar;
 use crate::support::data;
+use crate::support::text::static_regex;
 use crate::tools::cache::Cache;
 use crate::workflows::interrupt::Interrupt;
 use crate::workflows::schedule::Scheduler;
@@ -51,6 +52,39 @@ impl From<SelectionFlags> for Selection {
             functions: flags.function.iter().flat_map(|list| names_in(list)).collect(),
             ..Self::default()
         }
+    }
+}
+
+/// For the commands that record nothing, and so can leave llc's defaults.
+#[derive(clap::Args)]
+#[command(next_help_heading = "Selection")]
+pub(super) struct MatrixFlags {
+    #[command(flatten)]
+    selection: SelectionFlags,
+    /// Optimisation levels, from 0 to 3 [default: 2]
+    #[arg(long, value_name = "LEVELS", value_delimiter = ',')]
+    #[arg(value_parser = clap::value_parser!(u8).range(0..=3))]
+    opt_level: Vec<u8>,
+    /// Wave sizes: 32, 64 or both [default: the chip's]
+    #[arg(long, value_name = "LANES", value_delimiter = ',', value_parser = parse_wave)]
+    wave: Vec<u32>,
+    /// llc's features, such as +xnack,-sramecc. Repeat it for more cells; '' is the default
+    #[arg(long, value_name = "LIST", allow_hyphen_values = true, value_parser = parse_features)]
+    mattr: Vec<String>,
+}
+
+fn parse_wave(text: &str) -> Result<u32, &'static str> {
+    text.parse().ok().filter(|lanes| matches!(lanes, 32 | 64)).ok_or("expected 32 or 64")
+}
+
+fn parse_features(list: &str) -> Result<String, &'static str> {
+    let is_valid = static_regex!(r"^([+-]\w[\w.-]*(,[+-]\w[\w.-]*)*)?$").is_match(list);
+    is_valid.then(|| list.to_owned()).ok_or("expected features with signs, such as +xnack,-sramecc")
+}
+
+impl From<MatrixFlags> for Selection {
+    fn from(MatrixFlags { selection, opt_level, wave, mattr }: MatrixFlags) -> Self {
+        Self { opt_levels: opt_level, waves: wave, feature_lists: mattr, ..selection.into() }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::Exit;
 use super::batch::BatchFlags;
-use super::flags::{Execution, Llc, MlirFlags, Names, SearchFlags, SelectionFlags};
+use super::flags::{Execution, Llc, MatrixFlags, MlirFlags, Names, SearchFlags};
 use super::output::Output;
 use crate::model::Check;
 use crate::workflows::interrupt::Interrupt;
@@ -13,7 +13,7 @@ pub(super) struct Arguments {
     #[command(flatten)]
     names: Names,
     #[command(flatten)]
-    selection: SelectionFlags,
+    selection: MatrixFlags,
     /// The checks to make [default: all]
     #[arg(long, value_name = "CHECKS", value_delimiter = ',')]
     checks: Vec<Check>,

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::Exit;
-use super::flags::{Execution, SearchFlags, SelectionFlags, parse_seconds};
+use super::flags::{Execution, MatrixFlags, SearchFlags, parse_seconds};
 use crate::model::{Judgement, Status};
 use crate::reports::{bundle, print, print_error};
 use crate::support::error::FileError;
@@ -28,7 +28,7 @@ pub(super) struct Arguments {
     #[arg(long, value_name = "SECONDS", default_value = "45", value_parser = parse_seconds)]
     reduce_timeout: Duration,
     #[command(flatten)]
-    selection: SelectionFlags,
+    selection: MatrixFlags,
     #[command(flatten)]
     search: SearchFlags,
     #[command(flatten)]

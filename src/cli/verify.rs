@@ -6,7 +6,7 @@ use num_bigint::BigUint;
 
 use super::Exit;
 use super::batch::BatchFlags;
-use super::flags::{Execution, Llc, SearchFlags, SelectionFlags};
+use super::flags::{Execution, Llc, MatrixFlags, SearchFlags};
 use super::output::Output;
 use crate::model::{Recording, Replay, Search};
 use crate::workflows::interrupt::Interrupt;
@@ -30,7 +30,7 @@ pub(super) struct Arguments {
     #[command(flatten)]
     search: SearchFlags,
     #[command(flatten)]
-    selection: SelectionFlags,
+    selection: MatrixFlags,
     #[command(flatten)]
     llc: Llc,
     #[command(flatten)]

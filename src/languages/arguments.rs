@@ -77,6 +77,7 @@ impl<'a> Arguments<'a> {
             target: self.value("mcpu").map(str::to_owned),
             denormal: Denormal::from_attributes(Denormal::ATTRIBUTES.map(|name| self.value(name))),
             selector: self.selector(),
+            ..PartialCell::default()
         }
     }
 

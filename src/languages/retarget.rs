@@ -114,7 +114,7 @@ mod tests {
             function("any", r#""target-features"="+xnack" "denormal-fp-math"="dynamic""#),
         ];
         let target = Target::without_facts("gfx803").into();
-        let cell = Cell { target, denormal: Denormal::Ieee, selector: Selector::Sdag };
+        let cell = Cell::new(target, Denormal::Ieee, Selector::Sdag);
         let source = Source::new(SourceKind::Ir, text.concat());
         let module = source.retargeted(&cell, Imposed { chip: true, mode: false }).unwrap();
         let features = module.functions().iter().map(|it| it.attribute(FEATURES).unwrap());

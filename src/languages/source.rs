@@ -184,7 +184,7 @@ mod tests {
                     define void @callee() {\n  ret void\n}\n\
                     define void @kept() {\n  call void @callee()\n  ret void\n}\n";
         let target = Arc::new(Target::without_facts("gfx900"));
-        let cell = Cell { target, denormal: Denormal::Ieee, selector: Selector::Sdag };
+        let cell = Cell::new(target, Denormal::Ieee, Selector::Sdag);
         let kept = Source::new(SourceKind::Ir, text.to_owned()).text_for(&cell, &[2]);
         assert!(!kept.contains("@unused") && kept.contains("@callee() { unreachable"));
         assert_eq!(kept.lines().position(|line| line.contains("@kept")), Some(6));

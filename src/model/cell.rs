@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Denormal, Target};
+use super::{Denormal, Target, Tuning};
 use crate::support::text::join;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -26,9 +26,16 @@ pub(crate) struct Cell {
     pub target: Arc<Target>,
     pub denormal: Denormal,
     pub selector: Selector,
+    #[serde(flatten)]
+    pub tuning: Tuning,
 }
 
 impl Cell {
+    /// With llc's own level, wave size and features.
+    pub fn new(target: Arc<Target>, denormal: Denormal, selector: Selector) -> Self {
+        Self { target, denormal, selector, tuning: Tuning::default() }
+    }
+
     pub fn llc_arguments(&self) -> Vec<String> {
         let Target { triple, mcpu, .. } = &*self.target;
         let mut arguments = vec![format!("-mtriple={triple}"), format!("-mcpu={mcpu}")];
@@ -38,6 +45,7 @@ impl Cell {
         if self.selector == Selector::Gisel {
             arguments.push("-global-isel".into());
         }
+        arguments.extend(self.tuning.llc_arguments());
         arguments
     }
 
@@ -67,6 +75,8 @@ pub(crate) struct PartialCell {
     pub denormal: Option<Denormal>,
     #[serde(rename = "isel")]
     pub selector: Option<Selector>,
+    #[serde(flatten)]
+    pub tuning: Tuning,
 }
 
 impl From<&Cell> for PartialCell {
@@ -75,17 +85,19 @@ impl From<&Cell> for PartialCell {
             target: Some(cell.target.name.clone()),
             denormal: Some(cell.denormal),
             selector: Some(cell.selector),
+            tuning: cell.tuning.clone(),
         }
     }
 }
 
-/// Such as `gfx900/ieee/sdag`.
+/// Such as `gfx900/ieee/sdag`, or `gfx1100/ieee/sdag/O0/wave64`.
 impl fmt::Display for PartialCell {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let parts = [
             self.target.clone(),
             self.denormal.map(|mode| mode.to_string()),
             self.selector.map(|selector| selector.to_string()),
+            Some(self.tuning.to_string()).filter(|tuning| !tuning.is_empty()),
         ];
         f.write_str(&join(parts.into_iter().flatten(), "/"))
     }

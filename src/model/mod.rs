@@ -15,6 +15,7 @@ mod report;
 pub(crate) mod suite;
 mod target;
 mod trend;
+mod tuning;
 mod verdict;
 
 pub(crate) use breakdown::{BadOutput, Breakdown, Diagnosis, Exit, MAX_OUTPUT_BYTES};
@@ -34,4 +35,5 @@ pub(crate) use recording::{Caller, Hex, Recording, Region};
 pub(crate) use report::{Report, Shard, ShardRecord, ToolchainInfo, Version};
 pub(crate) use target::{Fact, Target, Targets};
 pub(crate) use trend::{SinceBaseline, Trend};
+pub(crate) use tuning::Tuning;
 pub(crate) use verdict::{Conclusion, Gates, Obstacle, Verdict};

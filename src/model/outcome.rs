@@ -111,6 +111,10 @@ pub(crate) enum Skip {
     /// llc would only warn, and emit generic code.
     #[error("llc {llvm} does not know {chip}")]
     UnknownChip { llvm: Version, chip: String },
+    #[error("llc {llvm} does not know the feature {feature}")]
+    UnknownFeature { llvm: Version, feature: String },
+    #[error("the suite's {0} are for llc's default level, wave size and features")]
+    OnlyForDefaults(&'static str),
     /// A RUN line's tool did just that.
     #[error("LLVM {llvm} does not know {chip}, and compiled generic code")]
     GenericCode { llvm: Version, chip: String },

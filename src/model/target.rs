@@ -139,7 +139,8 @@ impl Targets {
     /// `None` if a part is missing.
     pub fn cell(&self, names: &PartialCell) -> Option<Cell> {
         let target = self.find_or_bare(names.target.as_ref()?);
-        Some(Cell { target, denormal: names.denormal?, selector: names.selector? })
+        let cell = Cell::new(target, names.denormal?, names.selector?);
+        Some(Cell { tuning: names.tuning.clone(), ..cell })
     }
 
     /// The cell with its chip under the name that results use.

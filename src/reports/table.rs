@@ -6,7 +6,7 @@ use anstyle::Style;
 use indexmap::{IndexMap, IndexSet};
 
 use super::{BOLD, status_style};
-use crate::model::{Denormal, Form, Item, Judgement, Selector, Shape, Status, Tally};
+use crate::model::{Denormal, Form, Item, Judgement, Selector, Shape, Status, Tally, Tuning};
 use crate::support::text::join;
 
 const INDENT: &str = "  ";
@@ -73,14 +73,30 @@ fn overall<'r>(results: impl IntoIterator<Item = &'r &'r Judgement>) -> Option<S
         .max_by_key(|status| (status.was_checked(), *status))
 }
 
+/// A cell without its target and its selector.
+type Mode<'r> = (Option<Denormal>, &'r Tuning);
+
+fn mode_of(result: &Judgement) -> Mode<'_> {
+    (result.subject.cell.denormal, &result.subject.cell.tuning)
+}
+
+/// Level, wave size and features are named only if they vary among `all`.
+fn mode_label<'r>(
+    (denormal, tuning): Mode,
+    all: impl Iterator<Item = &'r Mode<'r>> + Clone,
+    name: fn(Denormal) -> String,
+) -> String {
+    let varying = tuning.among(all.map(|&(_, tuning)| tuning));
+    format!("{} {varying}", denormal.map_or(OWN_MODE.to_owned(), name)).trim_end().to_owned()
+}
+
 pub(super) fn summary(results: &[&Judgement], terminal_width: usize) -> String {
     let targets: IndexSet<_> =
         results.iter().filter_map(|result| result.subject.cell.target.as_deref()).collect();
-    let modes: IndexSet<_> = results.iter().map(|result| result.subject.cell.denormal).collect();
-    let entry = |target: &str, mode: Option<Denormal>| {
+    let modes: IndexSet<_> = results.iter().map(|result| mode_of(result)).collect();
+    let entry = |target: &str, mode: Mode| {
         let here = results.iter().filter(|result| {
-            result.subject.cell.target.as_deref() == Some(target)
-                && result.subject.cell.denormal == mode
+            result.subject.cell.target.as_deref() == Some(target) && mode_of(result) == mode
         });
         let Some(status) = overall(here.clone()) else { return Entry::default() };
         let text = match status {
@@ -96,9 +112,9 @@ pub(super) fn summary(results: &[&Judgement], terminal_width: usize) -> String {
     };
     let mut rows =
         vec![[""].iter().chain(&targets).map(|name| Entry::heading(*name)).collect::<Vec<_>>()];
-    for mode in modes {
+    for &mode in &modes {
         rows.push(
-            [Entry::plain(mode.map_or(OWN_MODE.to_owned(), |mode| mode.to_string()))]
+            [Entry::plain(mode_label(mode, modes.iter(), |it| it.to_string()))]
                 .into_iter()
                 .chain(targets.iter().map(|target| entry(target, mode)))
                 .collect(),
@@ -113,7 +129,7 @@ pub(super) fn cases(
     terminal_width: usize,
     is_shown: impl Fn(&Judgement) -> bool,
 ) -> String {
-    type Column<'r> = (&'r str, Option<Denormal>);
+    type Column<'r> = (&'r str, Mode<'r>);
     let mut columns = IndexSet::<Column>::new();
     let mut cases = IndexMap::<
         (&str, Option<Shape>),
@@ -127,7 +143,7 @@ pub(super) fn cases(
     for result in results.iter().filter(|result| shown.contains(&result.subject.function())) {
         if let (Some(function), Some(column)) = (
             result.subject.function(),
-            result.subject.cell.target.as_deref().zip(Some(result.subject.cell.denormal)),
+            result.subject.cell.target.as_deref().zip(Some(mode_of(result))),
         ) {
             columns.insert(column);
             cases
@@ -145,7 +161,9 @@ pub(super) fn cases(
     };
     let mut rows: Vec<Vec<_>> = vec![
         heading(&|(target, _)| (*target).to_owned()),
-        heading(&|(_, mode)| mode.map_or(OWN_MODE, short_name).to_owned()),
+        heading(&|&(_, mode)| {
+            mode_label(mode, columns.iter().map(|(_, it)| it), |it| short_name(it).to_owned())
+        }),
     ];
     for (&(name, shape), by_selector) in &cases {
         let has_both_shapes = [Shape::Fused, Shape::Split]

@@ -73,16 +73,7 @@ fn terminal_width() -> usize {
 fn matrix(name: &str, results: &[&Judgement], view: View) -> String {
     let cases: HashSet<_> =
         results.iter().map(|result| (result.subject.function(), result.subject.shape())).collect();
-    let cells: HashSet<_> = results
-        .iter()
-        .map(|result| {
-            (
-                &result.subject.cell.target,
-                result.subject.cell.denormal,
-                result.subject.cell.selector,
-            )
-        })
-        .collect();
+    let cells: HashSet<_> = results.iter().map(|result| &result.subject.cell).collect();
     let mut text = format!(
         "{BOLD}{name}{BOLD:#}: {} in {}\n",
         counted(cases.len(), "case"),

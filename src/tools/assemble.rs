@@ -38,14 +38,15 @@ pub(crate) async fn refusals(
     let lines: BTreeSet<_> =
         bodies.flat_map(|body| instructions(body)).filter(|it| !has_label(it)).collect();
     let mcpu = cell.target.mcpu.as_str();
-    let mut refusals = refused(session, &assembler, (mcpu, ""), lines).await?;
+    let features = cell.tuning.features().join(",");
+    let mut refusals = refused(session, &assembler, (mcpu, &features), lines).await?;
     let own = source.module.definitions().map(|(function, _)| {
         let text = |name| function.attributes.text(name).filter(|it| !it.is_empty());
         (text("target-cpu").unwrap_or(mcpu), text("target-features").unwrap_or_default())
     });
     let has_modes = crate::model::generation(mcpu).is_some_and(|generation| generation >= 10);
     let modes = MODES.iter().filter(|_| has_modes).map(|&mode| (mcpu, mode));
-    let others: Vec<_> = own.chain(modes).filter(|&it| it != (mcpu, "")).unique().collect();
+    let others: Vec<_> = own.chain(modes).filter(|&it| it != (mcpu, &features)).unique().collect();
     for target in others {
         let lines = refusals.keys().map(String::as_str).collect();
         let still = refused(session, &assembler, target, lines).await?;

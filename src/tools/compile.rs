@@ -37,7 +37,7 @@ impl Compilation<'_> {
     /// One result for each of the source's functions. llc starts once, unless it dies.
     /// The error is that this llc lacks the chip.
     pub async fn functions(&self) -> Result<Vec<Compiled>, Skip> {
-        if let Some(lack) = self.session.toolchain.lack_of_chip(&self.cell.target.mcpu) {
+        if let Some(lack) = self.session.toolchain.lack_for(self.cell) {
             return Err(lack);
         }
         let all: Vec<_> = (0..self.source.functions().len()).collect();

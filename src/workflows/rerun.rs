@@ -46,6 +46,9 @@ impl Rerun {
             ("--target", cell.target.clone()),
             ("--denormal", cell.denormal.map(|mode| mode.to_string())),
             ("--isel", cell.selector.map(|selector| selector.to_string())),
+            ("--opt-level", cell.tuning.opt_level.map(|level| level.to_string())),
+            ("--wave", cell.tuning.wave.map(|lanes| lanes.to_string())),
+            ("--mattr", cell.tuning.mattr.clone()),
         ];
         let stated = parts.into_iter().filter_map(|(flag, value)| Some((flag, value?)));
         stated.fold(self, |rerun, (flag, value)| rerun.flag(flag, value))

@@ -3,11 +3,13 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use itertools::{Itertools, iproduct};
+
 use super::Error;
 use super::discover::Inputs;
 use crate::languages::retarget::Imposed;
 use crate::languages::source::Source;
-use crate::model::{Cell, Check, Denormal, PartialCell, Selector, Target, Targets};
+use crate::model::{Cell, Check, Denormal, PartialCell, Selector, Target, Targets, Tuning};
 use crate::support::text::suggestion;
 
 /// As a target's name: every target that has a file.
@@ -18,6 +20,10 @@ pub(crate) struct Selection {
     pub targets: Vec<String>,
     pub denormals: Vec<Denormal>,
     pub selectors: Vec<Selector>,
+    pub opt_levels: Vec<u8>,
+    pub waves: Vec<u32>,
+    /// Each is one value of the axis, and an empty one is llc's default.
+    pub feature_lists: Vec<String>,
     pub functions: Vec<String>,
     pub checks: Vec<Check>,
     pub run_lines: Vec<usize>,
@@ -64,6 +70,17 @@ impl Selection {
         (self.targets.is_empty() || self.targets.iter().any(is_named))
             && admits(&self.denormals, cell.denormal.as_ref())
             && admits(&self.selectors, cell.selector.as_ref())
+            && self.tunings().contains(&cell.tuning)
+    }
+
+    fn tunings(&self) -> Vec<Tuning> {
+        let axes = iproduct!(axis(&self.opt_levels), axis(&self.waves), axis(&self.feature_lists));
+        let tunings = axes.map(|(opt_level, wave, list)| Tuning {
+            opt_level,
+            wave,
+            mattr: list.filter(|list| !list.is_empty()),
+        });
+        tunings.unique().collect()
     }
 
     /// The matrix. `is_chip` says which names without a target file may stand in it.
@@ -74,10 +91,16 @@ impl Selection {
     ) -> Result<Vec<Cell>, Error> {
         let mut cells = Vec::new();
         for target in self.targets_among(targets, is_chip)? {
-            for denormal in sorted_or(&self.denormals, [Denormal::Ieee, Denormal::PreserveSign]) {
-                for selector in sorted_or(&self.selectors, [Selector::Sdag, Selector::Gisel]) {
-                    cells.push(Cell { target: target.clone(), denormal, selector });
-                }
+            let modes = sorted_or(&self.denormals, [Denormal::Ieee, Denormal::PreserveSign]);
+            let selectors = sorted_or(&self.selectors, [Selector::Sdag, Selector::Gisel]);
+            let mut tunings = self.tunings();
+            tunings.retain(|tuning| tuning.is_possible_on(&target.mcpu));
+            let is_named = self.targets.iter().any(|name| targets.name_of(name) == target.name);
+            if tunings.is_empty() && is_named {
+                return Err(Error::Request(format!("{} has no waves of 32 lanes", target.name)));
+            }
+            for (tuning, &denormal, &selector) in iproduct!(tunings, &modes, &selectors) {
+                cells.push(Cell { target: target.clone(), denormal, selector, tuning });
             }
         }
         Ok(cells)
@@ -131,4 +154,9 @@ impl Selection {
 
 fn sorted_or<T: Copy + Ord>(chosen: &[T], default: [T; 2]) -> BTreeSet<T> {
     if chosen.is_empty() { default.into() } else { chosen.iter().copied().collect() }
+}
+
+/// The values that were asked for, or else the one that leaves it to llc.
+fn axis<T: Clone>(chosen: &[T]) -> Vec<Option<T>> {
+    if chosen.is_empty() { vec![None] } else { chosen.iter().cloned().map(Some).collect() }
 }

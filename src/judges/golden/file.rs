@@ -138,6 +138,7 @@ mod tests {
             target: Arc::new(Target::without_facts(chip)),
             denormal: Denormal::Ieee,
             selector: Selector::Sdag,
+            tuning: Default::default(),
         };
         let code = |body| Code::new(Language::Assembly, "f", body);
         let mut golden = Golden::default();

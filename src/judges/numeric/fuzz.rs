@@ -13,7 +13,7 @@ pub fn ir(text: &str) {
     let listing = Arc::new(Listing::parse("f:\ns_setpc_b64 s[30:31]\n".to_owned()));
     let emitted = listing.emitted("f").expect("the listing has it");
     let target = Target::without_facts("gfx900").into();
-    let cell = Cell { target, denormal: Denormal::Ieee, selector: Selector::Sdag };
+    let cell = Cell::new(target, Denormal::Ieee, Selector::Sdag);
     let (mut judge, search) =
         (Judge::new(&source, &cell, 22), Search { samples: 2, ..Search::default() });
     for function in source.functions() {

@@ -16,7 +16,9 @@ impl Subject<'_> {
 
     pub(super) fn has_feature(&self, feature: &str) -> bool {
         let features = self.function.attributes.text("target-features").unwrap_or_default();
-        features.split(',').any(|written| written.strip_prefix('+') == Some(feature))
+        let all = features.split(',').chain(self.cell.tuning.features());
+        let last = all.filter(|written| written.get(1..) == Some(feature)).last();
+        last.is_some_and(|written| written.starts_with('+'))
     }
 
     /// Unless a kernel's descriptor says otherwise.

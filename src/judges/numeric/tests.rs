@@ -32,8 +32,7 @@ fn for_draws(
     let setting = Setting {
         chip: Chip::named("gfx900").unwrap(),
         wave_size: 64,
-        mode: mode(&module.functions[0], &Cell { target, denormal, selector: Selector::Sdag })
-            .unwrap(),
+        mode: mode(&module.functions[0], &Cell::new(target, denormal, Selector::Sdag)).unwrap(),
         llvm_major: 22,
         leniency: Leniency::empty(),
         addresses: &Default::default(),

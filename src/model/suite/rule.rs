@@ -261,7 +261,7 @@ mod tests {
         let rules = "{one: [mad where f32_flushed, mul_add], two: 2 one + fma}";
         let rule = vocabulary(rules).unwrap().rules()["two"].clone();
         let target = Arc::new(Target::without_facts("gfx900"));
-        let cell = Cell { target, denormal: Denormal::PreserveSign, selector: Selector::Sdag };
+        let cell = Cell::new(target, Denormal::PreserveSign, Selector::Sdag);
         assert_eq!(rule.expected_in(&cell).to_string(), "fma + 2 mad");
         assert_eq!(rule.reasoning_in(&cell), "2 one + fma → mad where f32_flushed");
     }

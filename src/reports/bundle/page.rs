@@ -58,7 +58,7 @@ fn matrix(findings: &Findings, report: &Report) -> String {
     for result in &report.results {
         let subject = &result.subject;
         if (subject.function(), subject.check) == (failing.function(), failing.check) {
-            let label = match (PartialCell { target: None, ..subject.cell }).to_string() {
+            let label = match (PartialCell { target: None, ..subject.cell.clone() }).to_string() {
                 rest if rest.is_empty() => "yes".to_owned(),
                 rest => rest,
             };

@@ -33,7 +33,8 @@ function groupBy(items, keyOf) {
   return groups;
 }
 
-const cellOf = result => [result.target, result.denormal, result.isel].filter(Boolean);
+const cellOf = ({ target, denormal, isel, opt_level, wave, mattr }) =>
+  [target, denormal, isel, opt_level >= 0 && `O${opt_level}`, wave && `wave${wave}`, mattr].filter(Boolean);
 const tableOf = result => result.suite ?? (result.function ? result.file : "RUN lines");
 const columnOf = result =>
   result.function

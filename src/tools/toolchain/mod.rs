@@ -11,7 +11,7 @@ pub(crate) use discover::{choose, find_on_path, survey};
 
 use super::cache::Stamp;
 use super::process::{Invocation, PROBE_TIME_LIMIT};
-use crate::model::{Skip, ToolchainInfo, Version};
+use crate::model::{Cell, Skip, ToolchainInfo, Version};
 use crate::support::text::{lossy, short_digest, static_regex};
 
 const HOW_TO_INSTALL: &str = "\
@@ -49,6 +49,8 @@ pub(crate) struct Toolchain {
     /// As `llc --version` lists them: `amdgcn`, `x86-64`.
     pub architectures: Vec<String>,
     chips: BTreeSet<String>,
+    /// What `-mattr` takes.
+    attributes: BTreeSet<String>,
     /// Of the program when it was identified.
     #[serde(skip)]
     stamp: Option<Stamp>,
@@ -73,8 +75,9 @@ impl Toolchain {
             return Err(ToolchainError::NoAmdgcn(llc.to_owned()));
         }
         let help = lossy(&help.stdout);
-        let chips: BTreeSet<_> =
-            listed_names(help.split("Available features").next().unwrap_or_default()).collect();
+        let (chips, attributes) = help.split_once("Available features").unwrap_or((&help, ""));
+        let [chips, attributes] =
+            [chips, attributes].map(|it| BTreeSet::from_iter(listed_names(it)));
         if chips.is_empty() {
             return Err(not_llc("-mcpu=help lists no chips".to_owned()));
         }
@@ -93,6 +96,7 @@ impl Toolchain {
             default_triple: default_triple.unwrap_or_default().to_owned(),
             architectures,
             chips,
+            attributes,
             stamp,
         })
     }
@@ -118,6 +122,15 @@ impl Toolchain {
     pub fn lack_of_chip(&self, mcpu: &str) -> Option<Skip> {
         (!self.knows_chip(mcpu))
             .then(|| Skip::UnknownChip { llvm: self.version, chip: mcpu.to_owned() })
+    }
+
+    /// Nor does it do more than warn of a feature that it lacks.
+    pub fn lack_for(&self, cell: &Cell) -> Option<Skip> {
+        let mut names = cell.tuning.features().filter_map(|feature| feature.get(1..));
+        let unknown = names.find(|&name| !self.attributes.contains(name));
+        let of_feature = unknown
+            .map(|name| Skip::UnknownFeature { llvm: self.version, feature: name.to_owned() });
+        self.lack_of_chip(&cell.target.mcpu).or(of_feature)
     }
 
     /// An LLVM tool of this release. An unversioned one on PATH may be of another, so is not taken.

@@ -10,7 +10,7 @@ use crate::judges::numeric;
 use crate::languages::source::SourceKind;
 use crate::model::{
     Cancellation, Cell, Check, Exhibits, Judgement, Outcome, Scope, Search, Selector, Skip, Status,
-    Subject,
+    Subject, Tuning,
 };
 use crate::tools::assemble::refusals;
 use crate::tools::blocking::off_workers;
@@ -194,6 +194,15 @@ impl CasesJob {
         }
     }
 
+    fn is_as_recorded(&self) -> bool {
+        self.cell.tuning.is_default_on(&self.cell.target.mcpu)
+    }
+
+    /// The wave size has no bearing on what a multiply-add should become.
+    fn is_under_rules(&self) -> bool {
+        Tuning { wave: None, ..self.cell.tuning.clone() }.is_default_on(&self.cell.target.mcpu)
+    }
+
     /// One result for each check.
     fn judge_case(
         &self,
@@ -216,6 +225,12 @@ impl CasesJob {
             let outcome = match (compiled, check) {
                 (Err(skip), _) => Outcome::Skipped(skip.clone()),
                 (Ok(Err(breakdown)), _) => case.judge_breakdown(breakdown),
+                (Ok(Ok(_)), Check::Shape) if !self.is_under_rules() => {
+                    Outcome::Skipped(Skip::OnlyForDefaults("rules"))
+                }
+                (Ok(Ok(_)), Check::Golden) if !self.is_as_recorded() => {
+                    Outcome::Skipped(Skip::OnlyForDefaults("goldens"))
+                }
                 (Ok(Ok(emitted)), Check::Shape) => {
                     let forms = forms_of(emitted.code());
                     exhibits.forms = Some((&forms).into());
@@ -229,6 +244,11 @@ impl CasesJob {
                     case.judge_values(judge, emitted, search, cancellation)
                 }
                 (Ok(Ok(_)), Check::Run) => unreachable!("no suite's file has this check"),
+            };
+            let outcome = match outcome {
+                // Deviations are listed for the defaults, and need not occur elsewhere.
+                Outcome::Fixed { outcome, .. } if !self.is_as_recorded() => *outcome,
+                outcome => outcome,
             };
             // A passing case has its commands once, with its shape.
             let status = outcome.status();

@@ -102,7 +102,7 @@ impl FilePlan {
                 let cell = Cell {
                     target: self.with_own_system(own_target.as_ref().unwrap_or(&cell.target)),
                     denormal: own_mode.unwrap_or(cell.denormal),
-                    selector: cell.selector,
+                    ..cell.clone()
                 };
                 let key = PartialCell::from(&cell);
                 let new_job = || FunctionsJob { plan: self.clone(), cell, functions: Vec::new() };
