@@ -3,7 +3,7 @@ export PATH := $(PATH):$(CURDIR)/.tools/bin
 
 RUN_TOOLS := llc-22
 MLIR_TOOLS := opt-22 mlir-opt-22 mlir-translate-22 spirv-val llvm-spirv-15
-TEST_TOOLS := $(RUN_TOOLS) $(MLIR_TOOLS) FileCheck-22 lli-22 clang-22 \
+TEST_TOOLS := $(RUN_TOOLS) $(MLIR_TOOLS) FileCheck-22 lli-22 clang-22 ld.lld-22 \
   llc-19 llc-16 llc-14 llc-13 chromium actionlint
 
 .PHONY: run test test-llvm corpus mutants wait-mutants bench goldens image fuzz
@@ -49,7 +49,7 @@ goldens:
 image:
 	docker/test-image
 
-# TARGET is directives or run_lines. Without a sanitizer, the stable compiler is enough.
+# TARGET names a file of .fuzz/fuzz_targets. Without a sanitizer, the stable compiler is enough.
 fuzz:
 	@command -v cargo-fuzz >/dev/null || cargo install --locked cargo-fuzz
 	RUSTC_BOOTSTRAP=1 cargo fuzz run --fuzz-dir .fuzz -s none $(or $(TARGET),directives) -- -max_total_time=$(or $(FOR),600) -timeout=10

@@ -20,8 +20,15 @@ pub use languages::filecheck;
 #[cfg(fuzzing)]
 pub mod fuzzing {
     pub use crate::judges::numeric::fuzz::ir;
-    use crate::languages::lit;
+    use crate::languages::{lit, object};
     pub use crate::semantics::emulator::fuzz::assembly;
+
+    /// The file also stands for its own disassembly.
+    pub fn object(file: &[u8]) {
+        if let Ok(code) = object::unbundled(file, |_| true).and_then(object::CodeObject::parse) {
+            code.listing(&String::from_utf8_lossy(file));
+        }
+    }
 
     /// Parses the RUN lines of `file` and works out their order.
     pub fn run_lines(file: &[u8]) {

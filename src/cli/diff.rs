@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::Exit;
-use super::flags::{Execution, MatrixFlags, MlirFlags, Names, SearchFlags};
+use super::flags::{ClangFlags, Execution, MatrixFlags, MlirFlags, Names, SearchFlags};
 use super::output::Reports;
 use crate::model::Check;
 use crate::reports::comparison;
@@ -26,6 +26,8 @@ pub(super) struct Arguments {
     #[command(flatten)]
     search: SearchFlags,
     #[command(flatten)]
+    clang: ClangFlags,
+    #[command(flatten)]
     mlir: MlirFlags,
     #[command(flatten)]
     execution: Execution,
@@ -40,6 +42,7 @@ pub(super) async fn run(arguments: Arguments, interrupt: &Interrupt) -> Result<E
         selection: Selection { checks, ..arguments.selection.into() },
         search: arguments.search.into(),
         mlir: arguments.mlir.into(),
+        clang_flags: arguments.clang.into(),
     };
     let inputs = [&request.names[..], &llc].concat();
     let command = async {

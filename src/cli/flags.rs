@@ -124,6 +124,31 @@ impl From<SearchFlags> for Search {
 }
 
 #[derive(clap::Args)]
+#[command(next_help_heading = "OpenCL and HIP")]
+pub(super) struct ClangFlags {
+    /// Define a macro
+    #[arg(short = 'D', value_name = "NAME[=VALUE]")]
+    macros: Vec<String>,
+    /// Look for headers in this folder
+    #[arg(short = 'I', value_name = "DIR")]
+    folders: Vec<String>,
+    /// Give clang any other flag
+    #[arg(long, value_name = "FLAG", allow_hyphen_values = true)]
+    clang_arg: Vec<String>,
+    /// More flags for clang
+    #[arg(last = true, value_name = "CLANG FLAGS")]
+    rest: Vec<String>,
+}
+
+impl From<ClangFlags> for Vec<String> {
+    fn from(ClangFlags { macros, folders, clang_arg, rest }: ClangFlags) -> Self {
+        let macros = macros.into_iter().map(|definition| format!("-D{definition}"));
+        let folders = folders.into_iter().map(|folder| format!("-I{folder}"));
+        macros.chain(folders).chain(clang_arg).chain(rest).collect()
+    }
+}
+
+#[derive(clap::Args)]
 #[command(next_help_heading = "MLIR")]
 pub(super) struct MlirFlags {
     /// What each llvm.intr.fmuladd becomes. Needed for a .mlir file [default for suites: both]

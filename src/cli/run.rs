@@ -41,6 +41,7 @@ pub(super) async fn run(arguments: Arguments, interrupt: &Interrupt) -> Result<E
         selection: Selection { checks, run_lines, ..arguments.selection.into() },
         search: arguments.search.into(),
         mlir: arguments.mlir.into(),
+        ..Request::default()
     };
     let inputs = [&request.names[..], llc.path().map(Into::into).as_slice()].concat();
     let command = async {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::Exit;
-use super::flags::{Execution, MatrixFlags, SearchFlags, parse_seconds};
+use super::flags::{ClangFlags, Execution, MatrixFlags, SearchFlags, parse_seconds};
 use crate::model::{Judgement, Status};
 use crate::reports::{bundle, print, print_error};
 use crate::support::error::FileError;
@@ -16,7 +16,7 @@ use crate::workflows::{Error, Request};
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
-    /// An IR file, a lit test, or a file of a suite
+    /// IR, bitcode, OpenCL or HIP, a lit test, a file of a suite, or a folder
     file: PathBuf,
     /// The folder for the report. It has to be new, empty, or an earlier report
     #[arg(long, value_name = "DIR")]
@@ -32,17 +32,21 @@ pub(super) struct Arguments {
     #[command(flatten)]
     search: SearchFlags,
     #[command(flatten)]
+    clang: ClangFlags,
+    #[command(flatten)]
     execution: Execution,
 }
 
 pub(super) async fn run(arguments: Arguments, interrupt: &Interrupt) -> Result<Exit, Error> {
-    let Arguments { file, out, llc, reduce_timeout, selection, search, execution } = arguments;
-    if !file.is_file() {
-        return Err(FileError::new(&file, "triage needs one file").into());
+    let Arguments { file, out, llc, reduce_timeout, selection, search, clang, execution } =
+        arguments;
+    if !file.exists() {
+        return Err(FileError::new(&file, "triage needs one file or folder").into());
     }
     bundle::ensure_free(&out, &file)?;
-    let (selection, search) = (selection.into(), search.into());
-    let request = Request { names: vec![file], selection, search, ..Request::default() };
+    let (selection, search, clang_flags) = (selection.into(), search.into(), clang.into());
+    let request =
+        Request { names: vec![file], selection, search, clang_flags, ..Request::default() };
     let lineup = Lineup::of(llc.iter().filter(|llc| !llc.is_empty()).map(Path::new)).await?;
     let Triaged { report, findings } =
         triage(&execution.setup(interrupt), &lineup, &request, reduce_timeout).await?;

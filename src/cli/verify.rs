@@ -6,7 +6,7 @@ use num_bigint::BigUint;
 
 use super::Exit;
 use super::batch::BatchFlags;
-use super::flags::{Execution, Llc, MatrixFlags, SearchFlags};
+use super::flags::{ClangFlags, Execution, Llc, MatrixFlags, SearchFlags};
 use super::output::Output;
 use crate::model::{Recording, Replay, Search};
 use crate::workflows::interrupt::Interrupt;
@@ -15,11 +15,11 @@ use crate::workflows::{Error, Request};
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
-    /// LLVM IR files
-    #[arg(required = true, value_name = "FILE")]
+    /// LLVM IR, bitcode, OpenCL or HIP files, or folders of them
+    #[arg(required = true, value_name = "PATH")]
     files: Vec<PathBuf>,
-    /// Check this assembly instead of llc's. The cell defaults to ieee and sdag
-    #[arg(long, value_name = "FILE.s")]
+    /// Check this listing, object or .hsaco instead of llc's code. The cell defaults to ieee, sdag
+    #[arg(long, value_name = "FILE")]
     asm: Option<PathBuf>,
     /// Try only these arguments: one bit pattern in hex for each, as in a witness
     #[arg(long, value_name = "BITS", value_delimiter = ',', value_parser = parse_bits)]
@@ -29,6 +29,8 @@ pub(super) struct Arguments {
     replay: Option<Recording>,
     #[command(flatten)]
     search: SearchFlags,
+    #[command(flatten)]
+    clang: ClangFlags,
     #[command(flatten)]
     selection: MatrixFlags,
     #[command(flatten)]
@@ -53,6 +55,7 @@ pub(super) async fn run(arguments: Arguments, interrupt: &Interrupt) -> Result<E
         names: arguments.files,
         selection: arguments.selection.into(),
         search: Search { replay, ..arguments.search.into() },
+        clang_flags: arguments.clang.into(),
         ..Request::default()
     };
     let inputs =

@@ -2,11 +2,13 @@
 
 pub(crate) mod arguments;
 pub(crate) mod assembly;
+pub(crate) mod debug_info;
 pub mod filecheck;
 pub(crate) mod ir;
 pub(crate) mod lit;
 pub(crate) mod mir;
 pub(crate) mod mlir;
+pub(crate) mod object;
 pub(crate) mod retarget;
 pub(crate) mod source;
 pub(crate) mod unnamed;

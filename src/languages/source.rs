@@ -82,6 +82,20 @@ impl Source {
         self.index_of(name).map(|index| &self.functions[index])
     }
 
+    /// The indices of a function and of all that it names, directly or not.
+    pub fn with_callees(&self, name: &str) -> Vec<usize> {
+        let (mut found, mut next) = (Vec::from_iter(self.index_of(name)), 0);
+        while let Some(&caller) = found.get(next) {
+            let names = static_regex!(r#"@(?:"([^"]*)"|([-\w$.]+))"#);
+            for mention in names.captures_iter(&self.functions[caller].text) {
+                let callee = self.index_of(mention.extract::<1>().1[0]);
+                found.extend(callee.filter(|callee| !found.contains(callee)));
+            }
+            next += 1;
+        }
+        found
+    }
+
     /// The others stay in the text, like declarations, and are not judged.
     pub fn retain_functions(&mut self, is_kept: impl Fn(&str) -> bool) {
         self.functions.retain(|function| is_kept(&function.name));

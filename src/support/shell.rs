@@ -1,7 +1,8 @@
 //! Writes commands that can be pasted into a POSIX shell.
 
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
 
 use super::text::join;
 
@@ -31,4 +32,13 @@ fn through_printf(bytes: &[u8]) -> String {
     };
     let format: String = bytes[..end].iter().map(escape).collect();
     format!("\"$(printf '{format}'){}\"", "\n".repeat(bytes.len() - end))
+}
+
+pub(crate) fn looks_like_flag(word: &OsStr) -> bool {
+    word.as_encoded_bytes().starts_with(b"-")
+}
+
+/// The path, spelled so that no program takes it for a flag.
+pub(crate) fn operand(path: &Path) -> OsString {
+    if looks_like_flag(path.as_os_str()) { Path::new(".").join(path).into() } else { path.into() }
 }

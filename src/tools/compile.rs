@@ -28,10 +28,14 @@ impl Compilation<'_> {
         arguments
     }
 
-    /// For people: the command, reading `file`.
+    /// For people.
+    pub fn command(&self) -> String {
+        format!("{} {}", shell::word(&self.session.toolchain.llc), shell::line(self.arguments()))
+    }
+
+    /// The command, reading `file`.
     pub fn describe(&self, file: &Path) -> String {
-        let llc = shell::word(&self.session.toolchain.llc);
-        format!("{llc} {} < {}", shell::line(self.arguments()), shell::word(file))
+        format!("{} < {}", self.command(), shell::word(file))
     }
 
     /// One result for each of the source's functions. llc starts once, unless it dies.

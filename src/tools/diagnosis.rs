@@ -62,6 +62,13 @@ pub(super) fn unknown_chip(diagnostics: &[u8]) -> Option<String> {
     Some(warning.captures(&lossy(diagnostics))?[1].to_owned())
 }
 
+/// For each part of ROCm that clang did not find, the flag with which it does not look for it.
+pub(super) fn flags_to_do_without_rocm(diagnostics: &str) -> Vec<&'static str> {
+    let parts = [("ROCm device library", "-nogpulib"), ("HIP runtime", "-nogpuinc")];
+    let is_lacking = |part: &str| diagnostics.contains(&format!("cannot find {part}"));
+    parts.into_iter().filter(|(part, _)| is_lacking(part)).map(|(_, flag)| flag).collect()
+}
+
 impl Output {
     /// The standard output of a tool that has to succeed.
     pub fn into_text(self, tool: &str) -> Result<String, Breakdown> {

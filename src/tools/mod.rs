@@ -1,11 +1,14 @@
 //! Finding LLVM's programs and running them.
 //!
 //! `process` starts a program, `cache` remembers what compilers printed, and `session` puts the two
-//! together for one toolchain. `compile`, `assemble`, `shell` and `mlir` drive particular tools.
+//! together for one toolchain. The other modules drive particular tools.
 
 pub(crate) mod assemble;
+pub(crate) mod bitcode;
 pub(crate) mod blocking;
 pub(crate) mod cache;
+pub(crate) mod clang;
+pub(crate) mod code_object;
 pub(crate) mod compile;
 mod diagnosis;
 pub(crate) mod filecheck;

@@ -6,12 +6,11 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 
+use super::any_files::{discover_any, plan_any};
 use super::batch::perform_all;
 use super::coverage::unselected_names;
-use super::discover::discover;
 use super::jobs::Job;
 use super::lowering::lower;
-use super::run::plan_for_any_files;
 use super::{Error, Request, Workbench};
 use crate::judges::change;
 use crate::model::{
@@ -51,9 +50,9 @@ pub(crate) async fn diff(
 }
 
 async fn check(bench: &Workbench, request: &Request) -> Result<Report, Error> {
-    let mut inputs = discover(&request.names, &bench.targets)?;
+    let mut inputs = discover_any(bench, &request.names)?;
     lower(bench, request, &mut inputs).await?;
-    let mut jobs = plan_for_any_files(bench, request, &mut inputs)?;
+    let mut jobs = plan_any(bench, request, &mut inputs).await?;
     for job in &mut jobs {
         if let Job::RunLines(job) = job {
             job.keeps_output_of_llc = true;

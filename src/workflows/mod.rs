@@ -3,11 +3,13 @@
 //! Start with `run` or `verify`. Both discover their inputs, plan [`jobs`], and hand those to a
 //! [`batch`], in which each job compiles and judges. The other workflows build on these two.
 
+mod any_files;
 pub(crate) mod batch;
 pub(crate) mod bless;
 mod coverage;
 pub(crate) mod diff;
 mod discover;
+mod intake;
 pub(crate) mod interrupt;
 mod jobs;
 pub(crate) mod lint;

@@ -13,6 +13,8 @@ pub(crate) struct Request {
     pub selection: Selection,
     pub search: Search,
     pub mlir: MlirOptions,
+    /// For compiling OpenCL and HIP.
+    pub clang_flags: Vec<String>,
 }
 
 #[derive(Clone, Debug, Default)]

@@ -5,7 +5,7 @@ use std::fmt::Display;
 use std::path::Path;
 
 use crate::model::{DEFAULT_SAMPLES, PartialCell, Search};
-use crate::support::shell;
+use crate::support::shell::{self, looks_like_flag, operand};
 use crate::tools::toolchain::Toolchain;
 
 /// The arguments so far.
@@ -61,17 +61,13 @@ impl Rerun {
         }
     }
 
+    pub fn clang_flags(self, flags: &[String]) -> Self {
+        flags.iter().fold(self, |rerun, flag| rerun.setting("--clang-arg", flag))
+    }
+
     /// The whole command, which starts this program as the user did.
     pub fn with(self, toolchain: &Toolchain) -> String {
         let program = std::env::args_os().next().unwrap_or_else(|| "gfxcheck".into());
         shell::line([program].into_iter().chain(self.flag("--llc", &toolchain.llc).0))
     }
-}
-
-fn looks_like_flag(word: &OsStr) -> bool {
-    word.as_encoded_bytes().starts_with(b"-")
-}
-
-fn operand(path: &Path) -> OsString {
-    if looks_like_flag(path.as_os_str()) { Path::new(".").join(path).into() } else { path.into() }
 }

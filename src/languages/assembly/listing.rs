@@ -28,6 +28,12 @@ impl Listing {
         Some(Emitted { listing: self.clone(), index: self.functions.get_index_of(name)? })
     }
 
+    /// Whether some kernel's descriptor has this setting, named without its `.amdhsa_`.
+    pub fn declares(&self, setting: &str, value: u32) -> bool {
+        let wanted = format!(".amdhsa_{setting} {value}");
+        self.text.lines().any(|line| line.trim() == wanted)
+    }
+
     /// The chip that its directives name.
     pub fn chip(&self) -> Option<&str> {
         let directive = static_regex!(

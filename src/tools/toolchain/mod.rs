@@ -37,6 +37,18 @@ pub(crate) enum ToolchainError {
     Replaced(PathBuf),
 }
 
+/// A program that should be beside llc.
+#[derive(Debug, thiserror::Error)]
+#[error(
+    "this needs the {name} of LLVM {major}, beside llc or on PATH as {name}-{major}; \
+     on Debian and Ubuntu, apt install {package}-{major}"
+)]
+pub(crate) struct MissingTool {
+    name: &'static str,
+    major: u32,
+    package: &'static str,
+}
+
 #[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Toolchain {
     pub llc: PathBuf,
@@ -146,6 +158,15 @@ impl Toolchain {
             discover::is_program(&sibling).then_some(sibling)
         };
         self.llc.canonicalize().ok().and_then(beside).or_else(|| find_on_path(&versioned))
+    }
+
+    pub fn require(&self, name: &'static str) -> Result<PathBuf, MissingTool> {
+        let package = match name {
+            "clang" => "clang",
+            "ld.lld" => "lld",
+            _ => "llvm",
+        };
+        self.tool(name).ok_or(MissingTool { name, major: self.version.major, package })
     }
 }
 

@@ -37,7 +37,8 @@ pub(super) fn plan_digest(
 ) -> String {
     let mut digests = Vec::new();
     let mut add = |bytes: &[u8]| digests.extend(blake3::hash(bytes).as_bytes());
-    let Request { selection, search, .. } = request;
+    let Request { selection, search, clang_flags, .. } = request;
+    clang_flags.iter().for_each(|flag| add(flag.as_bytes()));
     add(format!("{} {selection:?} {search:?}", env!("CARGO_PKG_VERSION")).as_bytes());
     jobs.iter().for_each(|job| add(format!("{} {}", job.label(), job.weight()).as_bytes()));
     inputs.test_files.iter().for_each(|path| add(&read_bytes(path).unwrap_or_default()));

@@ -1,30 +1,29 @@
-//! The numeric check on the functions of any IR file: one job for each file in each cell.
+//! The numeric check on the functions of any file: one job for each file in each cell.
 //!
 //! A function that names its own chip or denormal mode is checked in that, once. Where the request
 //! names chips or modes, its attributes are rewritten instead.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
 
 use super::Job;
 use super::given::GivenAssembly;
+use super::units::{self, Reading};
 use crate::judges::forms::forms_of;
 use crate::judges::numeric;
-use crate::languages::lit::saving_hazard;
 use crate::languages::retarget::Imposed;
-use crate::languages::source::{Source, SourceFunction, SourceKind};
+use crate::languages::source::{Source, SourceFunction};
 use crate::model::{
     BadOutput, Breakdown, Cancellation, Cell, Check, Denormal, Exhibits, Judgement, Outcome,
-    PartialCell, Recurrence, Scope, Search, Skip, Status, Subject, Target, Targets,
+    PartialCell, Recurrence, Scope, Search, Skip, Status, Subject, Targets,
 };
-use crate::support::error::FileError;
-use crate::support::files::read_text;
 use crate::tools::assemble::refusals;
 use crate::tools::blocking::off_workers;
 use crate::tools::compile::{Compilation, Compiled};
 use crate::tools::session::Session;
+use crate::workflows::intake::Unit;
 use crate::workflows::rerun::Rerun;
 use crate::workflows::schedule::Task;
 use crate::workflows::{Error, Request, Workbench};
@@ -32,11 +31,13 @@ use crate::workflows::{Error, Request, Workbench};
 /// What is to be checked of one file, in any cell.
 struct FilePlan {
     session: Arc<Session>,
-    path: PathBuf,
-    source: Source,
+    unit: Arc<Unit>,
+    /// For each of its functions, the line in the user's file.
+    lines: Vec<Option<usize>>,
     given: Option<GivenAssembly>,
     imposed: Imposed,
     search: Search,
+    clang_flags: Vec<String>,
 }
 
 pub(in crate::workflows) struct FunctionsJob {
@@ -46,39 +47,37 @@ pub(in crate::workflows) struct FunctionsJob {
     functions: Vec<usize>,
 }
 
-pub(in crate::workflows) fn plan(
+pub(in crate::workflows) async fn plan(
     bench: &Workbench,
     request: &Request,
     paths: &[PathBuf],
     given: Option<&GivenAssembly>,
 ) -> Result<Vec<Job>, Error> {
     let selection = &request.selection;
-    let sources: Vec<_> = paths.iter().map(|path| read_module(path)).collect::<Result<_, _>>()?;
-    let cells = match given {
-        Some(given) => {
-            let functions = sources.iter().flat_map(Source::functions);
-            let chosen = functions.filter(|function| selection.has_function(&function.name));
-            let own: Option<Vec<_>> = chosen.map(SourceFunction::own_chip).collect();
-            given.cells(bench, selection, own.and_then(|mut chips| chips.pop()))?
-        }
-        None => selection.cells(&bench.targets, |name| bench.is_chip(name))?,
-    };
-    selection.ensure_functions_among(sources.iter().flat_map(Source::names))?;
+    let readings = units::read(bench, request, paths, given).await?;
+    selection.ensure_functions_among(readings.iter().flat_map(|it| it.unit.source.names()))?;
     // Given code was not compiled here, so a function's own mode is the one that it has to keep.
     let imposed =
         Imposed { mode: selection.imposed().mode && given.is_none(), ..selection.imposed() };
     let mut jobs = Vec::new();
-    for (path, source) in paths.iter().zip(sources) {
-        let functions = selection.functions_of(&source);
+    for Reading { unit, cells, obstacle } in readings {
+        let mut functions = selection.functions_of(&unit.source);
+        if selection.functions.is_empty() {
+            functions.retain(|&index| unit.is_of_interest(&unit.source.functions()[index]));
+        }
         let plan = Arc::new(FilePlan {
             session: bench.session.clone(),
-            path: path.clone(),
-            given: given.map(|given| given.for_source(&source)),
-            source,
-            imposed,
+            given: given.map(|given| given.for_source(&unit.source)),
+            lines: unit.lines(),
+            unit,
+            imposed: Imposed { chip: imposed.chip || obstacle.is_some(), ..imposed },
             search: request.search.clone(),
+            clang_flags: request.clang_flags.clone(),
         });
-        jobs.extend(plan.jobs(&functions, &cells, &bench.targets).map(Job::Functions));
+        jobs.extend(plan.jobs(&functions, &cells, &bench.targets).map(|job| match &obstacle {
+            Some(outcome) => job.settled(outcome),
+            None => Job::Functions(job),
+        }));
     }
     Ok(jobs)
 }
@@ -92,7 +91,7 @@ impl FilePlan {
     ) -> impl Iterator<Item = FunctionsJob> + use<> {
         let mut jobs = IndexMap::new();
         for &index in functions {
-            let function = &self.source.functions()[index];
+            let function = &self.unit.source.functions()[index];
             let chip = function.own_chip().filter(|_| !self.imposed.chip);
             let own_target = chip.map(|chip| targets.find_or_bare(&chip));
             // A mode outside the matrix needs no flag of llc's, and nor does `ieee`.
@@ -100,7 +99,7 @@ impl FilePlan {
                 .then(|| function.mode_given(Denormal::Ieee).unwrap_or(Denormal::Ieee));
             for cell in cells {
                 let cell = Cell {
-                    target: self.with_own_system(own_target.as_ref().unwrap_or(&cell.target)),
+                    target: self.unit.with_own_system(own_target.as_ref().unwrap_or(&cell.target)),
                     denormal: own_mode.unwrap_or(cell.denormal),
                     ..cell.clone()
                 };
@@ -114,58 +113,33 @@ impl FilePlan {
         }
         jobs.into_values()
     }
-
-    /// A module that was made for HSA, as clang's are, relies on its layout of arguments.
-    fn with_own_system(&self, target: &Arc<Target>) -> Arc<Target> {
-        match &self.source.module.triple {
-            Some(triple)
-                if triple.starts_with("amdgcn-amd-amdhsa") && target.triple == "amdgcn" =>
-            {
-                Arc::new(Target { triple: triple.clone(), ..Target::clone(target) })
-            }
-            _ => target.clone(),
-        }
-    }
-}
-
-fn read_module(path: &Path) -> Result<Source, FileError> {
-    if SourceKind::of_file(path) == Some(SourceKind::Mir) {
-        return Err(FileError::new(path, "the numeric check needs LLVM IR, not MIR"));
-    }
-    let source = Source::new(SourceKind::Ir, read_text(path)?);
-    if source.functions().is_empty() {
-        let hazard = saving_hazard(source.text.as_bytes()).map(|hazard| format!("; {hazard}"));
-        let message = format!("this file defines no function{}", hazard.unwrap_or_default());
-        return Err(FileError::at(path, 1, message));
-    }
-    Ok(source)
 }
 
 impl Task for FunctionsJob {
     type Output = Vec<Judgement>;
 
     fn label(&self) -> String {
-        format!("{} {}", self.plan.path.display(), self.cell)
+        format!("{} {}", self.plan.unit.path.display(), self.cell)
     }
 
     fn weight(&self) -> u64 {
-        self.plan.source.text.len() as u64
+        self.plan.unit.source.text.len() as u64
     }
 
     async fn perform(self) -> Vec<Judgement> {
-        let retargeted = self.plan.source.retargeted(&self.cell, self.plan.imposed);
-        let module = retargeted.as_ref().unwrap_or(&self.plan.source);
+        let retargeted = self.plan.unit.source.retargeted(&self.cell, self.plan.imposed);
+        let module = retargeted.as_ref().unwrap_or(&self.plan.unit.source);
         let compiled = self.compile(module).await;
         let code = compiled.as_deref().unwrap_or_default();
         let refusals = refusals(&self.plan.session, module, &self.cell, code).await;
         off_workers(move |cancellation| {
-            let module = retargeted.as_ref().unwrap_or(&self.plan.source);
+            let module = retargeted.as_ref().unwrap_or(&self.plan.unit.source);
             let lack = refusals.as_ref().err().copied();
             let mut judge = numeric::Judge::new(module, &self.cell, self.plan.session.llvm_major())
                 .refusing(refusals.unwrap_or_default());
             let wanted = self.functions.iter().take_while(|_| !cancellation.is_requested());
             let results = wanted.map(|&index| {
-                let function = &self.plan.source.functions()[index];
+                let function = &self.plan.unit.source.functions()[index];
                 match &compiled {
                     Ok(compiled) => {
                         self.judge(module, function, &compiled[index], &mut judge, cancellation)
@@ -184,8 +158,15 @@ impl Task for FunctionsJob {
 
 impl FunctionsJob {
     pub fn subjects(&self) -> Vec<Subject> {
-        let functions = self.plan.source.functions();
+        let functions = self.plan.unit.source.functions();
         self.functions.iter().map(|&index| self.subject(&functions[index])).collect()
+    }
+
+    /// With the same outcome for each function.
+    fn settled(&self, outcome: &Outcome) -> Job {
+        let result = |subject| Judgement::new(subject, outcome.clone(), Exhibits::default());
+        let results = self.subjects().into_iter().map(result).collect();
+        Job::Settled { label: self.label(), numbering: None, results }
     }
 
     fn compilation<'a>(&'a self, source: &'a Source) -> Compilation<'a> {
@@ -222,13 +203,21 @@ impl FunctionsJob {
                 exhibits.forms = Some((&forms_of(emitted.code())).into());
                 exhibits.assembly = Some(emitted.code().body.as_str().into());
                 exhibits.configuration = Some(emitted.code().configuration.as_str().into());
-                judge.judge(&function.name, emitted, &[], &self.plan.search, cancellation)
+                match judge.judge(&function.name, emitted, &[], &self.plan.search, cancellation) {
+                    Outcome::Unverified(why) => {
+                        Outcome::Unverified(self.plan.unit.with_advice(why))
+                    }
+                    outcome => outcome,
+                }
             }
             Err(breakdown) => self.without_code(function, breakdown),
         };
         let subject = self.subject(function);
         if outcome.status() != Status::Unverified {
-            let mut ran = self.compilation(module).describe(&self.plan.path);
+            let mut ran = match &self.plan.unit.made_by {
+                Some(command) => format!("{command} | {}", self.compilation(module).command()),
+                None => self.compilation(module).describe(&self.plan.unit.path),
+            };
             if !conflicts.is_empty() {
                 ran.push_str(&format!("  # after rewriting {}", conflicts.join(", ")));
             }
@@ -264,8 +253,8 @@ impl FunctionsJob {
         }
         Subject {
             suite: None,
-            file: self.plan.path.to_string_lossy().into_owned(),
-            line: Some(function.line),
+            file: self.plan.unit.path.to_string_lossy().into_owned(),
+            line: self.plan.unit.source.index_of(&function.name).and_then(|it| self.plan.lines[it]),
             scope: Scope::Function { name: function.name.clone(), shape: None },
             cell,
             check: Check::Numeric,
@@ -273,11 +262,12 @@ impl FunctionsJob {
     }
 
     fn rerun(&self, function: &SourceFunction, cell: &PartialCell, outcome: &Outcome) -> String {
-        let FilePlan { session, path, given, imposed, search, .. } = &*self.plan;
+        let FilePlan { session, unit, given, imposed, search, clang_flags, .. } = &*self.plan;
         let mut cell = cell.clone();
         // The listing's directive may name llc's default chip, and not the function's own.
         cell.target.take_if(|_| given.is_some() && !imposed.chip && function.own_chip().is_some());
-        let mut rerun = Rerun::verify(path).function(&function.name).cell(&cell);
+        let mut rerun =
+            Rerun::verify(&unit.path).function(&function.name).cell(&cell).clang_flags(clang_flags);
         if let Some(given) = given {
             rerun = rerun.flag("--asm", &given.path);
         }

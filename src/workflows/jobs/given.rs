@@ -1,14 +1,16 @@
-//! A listing that the user gives, to be checked in place of llc's.
+//! Code that the user gives, to be checked in place of llc's: a listing, an object or a bundle.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::languages::assembly::Listing;
+use crate::languages::object::{is_binary, unbundled};
 use crate::languages::source::Source;
 use crate::languages::unnamed::with_numbered_symbols;
 use crate::model::{Cell, Denormal, Selector, canonical_name};
 use crate::support::error::FileError;
-use crate::support::files::read_text;
+use crate::support::files::{decode, read_bytes};
+use crate::tools::code_object::disassemble;
 use crate::workflows::{Error, Selection, Workbench};
 
 #[derive(Clone)]
@@ -18,8 +20,24 @@ pub(in crate::workflows) struct GivenAssembly {
 }
 
 impl GivenAssembly {
-    pub fn read(path: &Path) -> Result<Self, FileError> {
-        Ok(Self { path: path.to_owned(), listing: Arc::new(Listing::parse(read_text(path)?)) })
+    pub async fn read(
+        bench: &Workbench,
+        selection: &Selection,
+        path: &Path,
+    ) -> Result<Self, FileError> {
+        let bytes = read_bytes(path)?;
+        let text = if is_binary(&bytes) {
+            let is_wanted = |chip: &str| {
+                let is_chip = |name: &String| canonical_name(bench.targets.mcpu_of(name)) == chip;
+                selection.targets.is_empty() || selection.targets.iter().any(is_chip)
+            };
+            let object = unbundled(&bytes, is_wanted).map_err(|it| FileError::new(path, it))?;
+            let text = disassemble(&bench.session, object, selection.waves == [64]).await;
+            text.map_err(|error| FileError::new(path, error))?
+        } else {
+            decode(path, &bytes)?
+        };
+        Ok(Self { path: path.to_owned(), listing: Arc::new(Listing::parse(text)) })
     }
 
     /// With its functions under the names that `source` has for them.
@@ -27,6 +45,24 @@ impl GivenAssembly {
         let renamed = with_numbered_symbols(&self.listing.text, source);
         let listing = renamed.map_or(self.listing.clone(), |text| Listing::parse(text).into());
         Self { path: self.path.clone(), listing }
+    }
+
+    /// Source has to be compiled as the code was. What the request leaves open, its descriptors say.
+    pub(super) fn as_it_was_built(&self, selection: &Selection) -> Selection {
+        let (mut selection, listing) = (selection.clone(), &self.listing);
+        if selection.waves.is_empty() && listing.declares("wavefront_size32", 0) {
+            selection.waves.push(64);
+        }
+        if selection.denormals.is_empty() {
+            let flushes =
+                ["32", "16_64"].map(|it| listing.declares(&format!("float_denorm_mode_{it}"), 0));
+            selection.denormals.push(match flushes {
+                [true, true] => Denormal::PreserveSignAll,
+                [true, false] => Denormal::PreserveSign,
+                [false, _] => Denormal::Ieee,
+            });
+        }
+        selection
     }
 
     /// It was made for one cell, and would raise false alarms in the others.

@@ -11,6 +11,7 @@ pub(super) mod functions;
 pub(super) mod given;
 pub(super) mod run_lines;
 mod steps;
+mod units;
 
 use cases::CasesJob;
 use functions::FunctionsJob;

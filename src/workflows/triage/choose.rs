@@ -1,18 +1,20 @@
 //! Picks the failure to examine, and makes a problem of it that can be tried again.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::run_line::{LoneCompile, replay};
 use super::{Problem, Symptom};
-use crate::languages::retarget::Imposed;
 use crate::languages::source::{Source, SourceKind};
 use crate::model::{
-    Breakdown, Cell, Check, Denormal, Failure, Judgement, Outcome, PartialCell, Status, WrongValue,
+    Breakdown, Cell, Check, Denormal, Failure, Judgement, Outcome, PartialCell, Status, Subject,
+    WrongValue,
 };
 use crate::support::files::read_text;
 use crate::tools::compile::Compilation;
 use crate::workflows::discover::discover;
-use crate::workflows::{Error, Workbench};
+use crate::workflows::intake::Intake;
+use crate::workflows::schedule::Task;
+use crate::workflows::{Error, Request, Workbench};
 
 /// The worst, and of those the first that rests on no assumption.
 pub(super) fn failure_among(results: &[Judgement]) -> Option<&Judgement> {
@@ -33,18 +35,25 @@ pub(super) fn failure_among(results: &[Judgement]) -> Option<&Judgement> {
 
 pub(super) async fn problem_of(
     bench: &Workbench,
-    path: &Path,
-    imposed: Imposed,
+    request: &Request,
     failure: &Judgement,
 ) -> Result<Problem, Error> {
-    let kind = SourceKind::of_file(path).unwrap_or(SourceKind::Ir);
-    let source = Source::new(kind, read_text(path)?);
     let (subject, outcome) = (&failure.subject, failure.outcome.without_excuse());
+    let (path, imposed) = (&file_of(bench, request, subject)?, request.selection.imposed());
+    let kind = SourceKind::of_file(path).unwrap_or(SourceKind::Ir);
     // A function in a mode of its own was compiled without a flag for one.
     let denormal = subject.cell.denormal.or(Some(Denormal::Ieee));
     let cell = bench.targets.cell(&PartialCell { denormal, ..subject.cell.clone() });
     let (symptom, llc_arguments, text) = match (subject.function(), cell) {
-        (Some(function), Some(cell)) => {
+        (Some(function), Some(mut cell)) => {
+            let text = if subject.suite.is_some() {
+                read_text(path)?
+            } else {
+                let unit = Intake::new(bench, request, path, &cell).perform().await?;
+                cell.target = unit.with_own_system(&cell.target);
+                unit.source.text.clone()
+            };
+            let source = Source::new(kind, text);
             let source = source.retargeted(&cell, imposed).unwrap_or(source);
             let suites = discover(&[path.to_owned()], &bench.targets)?.suites;
             let extra_arguments =
@@ -55,18 +64,17 @@ pub(super) async fn problem_of(
                 cell: &cell,
                 extra_arguments,
             };
-            let text = source.text_for(&cell, source.index_of(function).as_slice());
+            let text = source.text_for(&cell, &source.with_callees(function));
             (symptom_of_function(outcome, &cell), compilation.arguments(), text)
         }
         _ => {
-            let number = subject.run_line().unwrap_or(1);
-            let mismatch =
-                Symptom::RunLine { file: path.to_owned(), number, test: source.text.clone() };
+            let (number, test) = (subject.run_line().unwrap_or(1), read_text(path)?);
+            let mismatch = Symptom::RunLine { file: path.to_owned(), number, test: test.clone() };
             match replay(&bench.session, path, number).await.1 {
                 Some(LoneCompile { arguments, input }) => {
                     (crash_of_llc(outcome).unwrap_or(mismatch), arguments, input)
                 }
-                None => (mismatch, Vec::new(), source.text),
+                None => (mismatch, Vec::new(), test),
             }
         }
     };
@@ -78,6 +86,14 @@ pub(super) async fn problem_of(
         suspects: outcome.wrong_value().map(WrongValue::multiply_adds).unwrap_or_default(),
         text,
     })
+}
+
+/// A result names a suite's file relative to the suite.
+fn file_of(bench: &Workbench, request: &Request, subject: &Subject) -> Result<PathBuf, Error> {
+    let Some(name) = &subject.suite else { return Ok(subject.file.clone().into()) };
+    let suites = discover(&request.names, &bench.targets)?.suites;
+    let folder = suites.iter().find(|it| it.suite.name == *name).map(|it| it.suite.folder.path());
+    Ok(folder.unwrap_or(Path::new("")).join(&subject.file))
 }
 
 fn symptom_of_function(outcome: &Outcome, cell: &Cell) -> Symptom {

@@ -15,12 +15,11 @@ pub(crate) use reduce::Assignment;
 pub(crate) use stage::Stage;
 pub(crate) use versions::{History, Lineup};
 
+use super::any_files::{discover_any, plan_any};
 use super::batch::perform_all;
-use super::discover::discover;
+use super::intake::{FileKind, expand};
 use super::jobs::functions;
-use super::run::plan_for_any_files;
 use super::{Error, Request, Setup, Workbench};
-use crate::languages::source::SourceKind;
 use crate::model::{Judgement, Report};
 use crate::tools::session::Session;
 
@@ -46,7 +45,7 @@ pub(crate) struct Findings {
     pub output: String,
 }
 
-/// `request` names one file.
+/// `request` names one file or folder.
 pub(crate) async fn triage(
     setup: &Setup,
     lineup: &Lineup,
@@ -62,8 +61,7 @@ pub(crate) async fn triage(
             triaged = Ok(Triaged { report, findings: None });
             continue;
         };
-        let problem =
-            choose::problem_of(&bench, file, request.selection.imposed(), &failure).await?;
+        let problem = choose::problem_of(&bench, request, &failure).await?;
         let sessions: Vec<_> =
             lineup.all.iter().map(|other| setup.session(other.clone())).collect();
         let findings =
@@ -79,10 +77,11 @@ async fn search_for_failures(
     request: &Request,
     file: &Path,
 ) -> Result<Report, Error> {
-    let mut inputs = discover(&request.names, &bench.targets)?;
-    let is_ir = inputs.suites.is_empty() && SourceKind::of_file(file) == Some(SourceKind::Ir);
+    let mut inputs = discover_any(bench, &request.names)?;
+    let is_ir = inputs.suites.is_empty()
+        && (file.is_dir() || FileKind::by_extension(file).is_some_and(|it| it != FileKind::Mir));
     if !is_ir || request.selection.functions.is_empty() {
-        let report = perform_all(bench, plan_for_any_files(bench, request, &mut inputs)?).await?;
+        let report = perform_all(bench, plan_any(bench, request, &mut inputs).await?).await?;
         let is_innocent_line = |result: &Judgement| {
             result.subject.run_line().is_some() && !result.status().is_failure()
         };
@@ -90,7 +89,7 @@ async fn search_for_failures(
             return Ok(report);
         }
     }
-    perform_all(bench, functions::plan(bench, request, &request.names, None)?).await
+    perform_all(bench, functions::plan(bench, request, &expand(&request.names)?, None).await?).await
 }
 
 /// `sessions` are the toolchains to try, `session` among them.

@@ -1,0 +1,106 @@
+//! Source lines: those that IR's metadata and a listing's `.loc` give, and making some for IR.
+
+use std::collections::HashMap;
+use std::fmt::{self, Write};
+use std::path::Path;
+
+use super::assembly::items::instructions;
+use super::source::{Source, SourceFunction};
+use crate::support::text::static_regex;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct SourceLine {
+    pub file: String,
+    pub line: usize,
+}
+
+/// With the file's name alone, as a ticket has it.
+impl fmt::Display for SourceLine {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let name = Path::new(&self.file).file_name().unwrap_or_default();
+        write!(f, "{}:{}", name.display(), self.line)
+    }
+}
+
+impl Source {
+    /// Where each function starts in the source from which the IR was made, as far as it says.
+    pub fn origins(&self) -> Vec<Option<SourceLine>> {
+        let nodes = static_regex!(r"(?m)^(![0-9]+) = (?:distinct )?!DI(?:Subprogram|File)(.*)");
+        let nodes: HashMap<_, _> = nodes
+            .captures_iter(&self.text)
+            .map(|it| it.extract().1)
+            .map(|[id, it]| (id, it))
+            .collect();
+        let origin = |function: &SourceFunction| {
+            let id = static_regex!(r"!dbg (![0-9]+)").captures(function.text.lines().next()?)?;
+            let place =
+                static_regex!(r"file: (![0-9]+), line: ([0-9]+)").captures(nodes.get(&id[1])?)?;
+            let file = static_regex!(r#"filename: "([^"]*)""#).captures(nodes.get(&place[1])?)?;
+            Some(SourceLine { file: file[1].to_owned(), line: place[2].parse().ok()? })
+        };
+        self.functions().iter().map(origin).collect()
+    }
+
+    /// With a line table that points to the IR's own lines. `None` if it has debug information.
+    pub fn with_own_lines(&self, file: &Path) -> Option<Self> {
+        /// Above the numbers that any file gives its nodes.
+        const FIRST: usize = 1 << 28;
+        if self.text.contains("!llvm.dbg.cu") {
+            return None;
+        }
+        let name = file.to_string_lossy().replace('\\', r"\5C").replace('"', r"\22");
+        let [unit, file, kind, version] = [0, 1, 2, 3].map(|offset| FIRST + offset);
+        let mut nodes = format!(
+            "!llvm.dbg.cu = !{{!{unit}}}\n!llvm.module.flags = !{{!{version}}}\n\
+             !{unit} = distinct !DICompileUnit(language: DW_LANG_C, file: !{file}, \
+             emissionKind: LineTablesOnly)\n\
+             !{file} = !DIFile(filename: \"{name}\", directory: \"\")\n\
+             !{kind} = !DISubroutineType(types: !{{}})\n\
+             !{version} = !{{i32 2, !\"Debug Info Version\", i32 3}}\n"
+        );
+        let (mut text, mut copied) = (String::new(), 0);
+        for (scope, (function, place)) in (version + 1..).zip(self.module.definitions()) {
+            let _ = writeln!(
+                nodes,
+                "!{scope} = distinct !DISubprogram(name: \"f\", file: !{file}, type: !{kind}, \
+                 spFlags: DISPFlagDefinition, unit: !{unit})"
+            );
+            let _ = write!(text, "{} !dbg !{scope} {{", &self.text[copied..place.body.start - 1]);
+            let all = function.blocks.iter().flatten().flat_map(|block| &block.instructions);
+            let starts: Vec<_> = all.map(|instruction| instruction.line).collect();
+            let first = place.last_line - self.text[place.body.clone()].matches('\n').count();
+            for (number, line) in (first..).zip(self.text[place.body.clone()].split_inclusive('\n'))
+            {
+                let code = line.split([';', '\n']).next().unwrap_or_default();
+                // A `switch` goes on over several lines.
+                let _ = match starts.binary_search(&number).is_ok() && !code.contains("switch ") {
+                    true => {
+                        writeln!(text, "{code}, !dbg !DILocation(line: {number}, scope: !{scope})")
+                    }
+                    false => text.write_str(line),
+                };
+            }
+            copied = place.body.end;
+        }
+        Some(Self::new(self.kind, text + &self.text[copied..] + &nodes))
+    }
+}
+
+/// For each instruction of a listing's functions, by the function's symbol.
+pub(crate) fn lines_of_instructions(listing: &str, body: &str) -> Vec<Option<SourceLine>> {
+    let directive = static_regex!(r#"(?m)^\s*\.file\s+([0-9]+)\s+"([^"]*)"(?:\s+"([^"]*)")?"#);
+    let files: HashMap<_, _> = directive
+        .captures_iter(listing)
+        .filter_map(|it| Some((it.get(1)?.as_str(), it.get(3).or(it.get(2))?.as_str())))
+        .collect();
+    let (mut current, mut lines) = (None, Vec::new());
+    for text in body.lines() {
+        if let Some(place) = static_regex!(r"^\s*\.loc\s+([0-9]+)\s+([0-9]+)").captures(text) {
+            let line = place[2].parse().ok().filter(|&line| line > 0);
+            let located = files.get(&place[1]).zip(line);
+            current = located.map(|(&file, line)| SourceLine { file: file.to_owned(), line });
+        }
+        lines.extend(instructions(text).map(|_| current.clone()));
+    }
+    lines
+}

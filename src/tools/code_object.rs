@@ -1,0 +1,61 @@
+//! Reads code objects with the toolchain's disassembler, and makes them with its linker.
+
+use std::path::PathBuf;
+
+use super::process::Invocation;
+use super::session::Session;
+use super::toolchain::MissingTool;
+use crate::languages::object::{BadObject, CodeObject};
+use crate::model::{Breakdown, Exit, Skip, generation};
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum ObjectError {
+    #[error(transparent)]
+    Unreadable(#[from] BadObject),
+    #[error(transparent)]
+    MissingTool(#[from] MissingTool),
+    #[error(transparent)]
+    UnknownChip(#[from] Skip),
+    #[error("LLVM has no disassembler for {0}; give a listing, such as that of -save-temps")]
+    TooOld(String),
+    #[error(transparent)]
+    Broken(#[from] Breakdown),
+}
+
+/// `has_wide_waves` counts for an object without kernels, which does not say.
+pub(crate) async fn disassemble(
+    session: &Session,
+    file: &[u8],
+    has_wide_waves: bool,
+) -> Result<String, ObjectError> {
+    let object = CodeObject::parse(file)?;
+    if generation(object.chip).is_some_and(|generation| generation < 8) {
+        return Err(ObjectError::TooOld(object.chip.to_owned()));
+    }
+    session.toolchain.lack_of_chip(object.chip).map_or(Ok(()), Err)?;
+    let wide =
+        object.has_wide_waves().unwrap_or(has_wide_waves).then_some("--mattr=+wavefrontsize64");
+    let arguments = ["-d", "-z", "-"].into_iter().chain(wide);
+    let invocation = Invocation::new(session.toolchain.require("llvm-objdump")?, arguments);
+    Ok(object.listing(&session.run(&invocation.reading(file)).await.into_text("llvm-objdump")?))
+}
+
+/// What the HIP runtime loads, from a listing for `amdhsa`.
+pub(crate) async fn link(
+    session: &Session,
+    listing: &str,
+    target: [String; 2],
+) -> Result<Vec<u8>, ObjectError> {
+    let run = async |tool: &str, path: PathBuf, arguments: &[&str], input: Vec<u8>| {
+        let output = session.run(&Invocation::new(path, arguments).reading(input)).await;
+        match output.exit {
+            Exit::SUCCESS => Ok(output.stdout),
+            _ => output.into_text(tool).map(String::into_bytes),
+        }
+    };
+    let (assembler, linker) =
+        (session.toolchain.require("llvm-mc")?, session.toolchain.require("ld.lld")?);
+    let arguments = ["-triple=amdgcn-amd-amdhsa", "-filetype=obj", &target[0], &target[1]];
+    let object = run("llvm-mc", assembler, &arguments, listing.into()).await?;
+    Ok(run("ld.lld", linker, &["-shared", "/dev/stdin", "-o", "-"], object).await?)
+}

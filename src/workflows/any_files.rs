@@ -1,0 +1,67 @@
+//! Plans the work of `diff` and `triage`, which take whatever `run` and `verify` take.
+//!
+//! Suites and lit tests are run. All other files get the numeric check.
+
+use std::path::{Path, PathBuf};
+
+use super::discover::{Inputs, Origin, discover};
+use super::intake::{FileKind, files_in};
+use super::jobs::{self, Job};
+use super::run::{covering, plan};
+use super::{Error, Request, Workbench};
+use crate::languages::source::SourceKind;
+use crate::model::Check;
+use crate::support::files::read_bytes;
+
+/// As `discover`, but a folder also stands for the source and the bitcode in it.
+pub(super) fn discover_any(bench: &Workbench, names: &[PathBuf]) -> Result<Inputs, Error> {
+    let (mut for_run, mut others) = (Vec::new(), Vec::new());
+    for name in names {
+        let all = if name.is_dir() { files_in(name).unwrap_or_default() } else { Vec::new() };
+        let (tests, mut foreign): (Vec<_>, Vec<_>) =
+            all.into_iter().partition(|path| SourceKind::of_file(path).is_some());
+        foreign.retain(|path| is_bare(path));
+        if foreign.is_empty() || !tests.is_empty() {
+            for_run.push(name.clone());
+        }
+        others.push((name, foreign));
+    }
+    let has_only_others = for_run.is_empty() && !names.is_empty();
+    let mut inputs =
+        if has_only_others { Inputs::default() } else { discover(&for_run, &bench.targets)? };
+    for (name, files) in others {
+        let origins = files.iter().map(|path| Origin::of_file(path));
+        match inputs.named.iter_mut().find(|(named, _)| named == name) {
+            Some((_, found)) => found.extend(origins),
+            None => inputs.named.push((name.clone(), origins.collect())),
+        }
+        inputs.test_files.extend(files);
+    }
+    Ok(inputs)
+}
+
+pub(super) async fn plan_any(
+    bench: &Workbench,
+    request: &Request,
+    inputs: &mut Inputs,
+) -> Result<Vec<Job>, Error> {
+    let wants_values = request.selection.has_check(Check::Numeric);
+    let bare: Vec<_> =
+        inputs.test_files.extract_if(.., |path| wants_values && is_bare(path)).collect();
+    let mut jobs = Vec::new();
+    if !bare.is_empty() {
+        jobs = jobs::functions::plan(bench, request, &bare, None).await?;
+    }
+    jobs.extend(plan(bench, request, inputs)?);
+    covering(bench, request, inputs, jobs)
+}
+
+/// It holds functions, and no RUN lines.
+fn is_bare(path: &Path) -> bool {
+    let has_run_line = |bytes: Vec<u8>| memchr::memmem::find(&bytes, b"RUN:").is_some();
+    match FileKind::by_extension(path) {
+        Some(FileKind::Bitcode) => true,
+        Some(FileKind::Ir | FileKind::Source(_)) => !read_bytes(path).is_ok_and(has_run_line),
+        Some(FileKind::Mir) | None => false,
+    }
+}

@@ -1,0 +1,176 @@
+//! Takes a user's file as it arrives, and makes IR of it: for source, once for each chip.
+
+mod files;
+mod triton;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+pub(super) use files::{FileKind, expand, files_in};
+
+use super::schedule::Task;
+use super::{Request, Workbench};
+use crate::languages::lit::saving_hazard;
+use crate::languages::source::{Source, SourceFunction, SourceKind};
+use crate::model::{Cell, Target};
+use crate::support::error::FileError;
+use crate::support::files::{read_bytes, read_text};
+use crate::support::shell;
+use crate::tools::bitcode;
+use crate::tools::clang::{Build, LIBRARIES};
+use crate::tools::session::Session;
+
+/// clang leaves an uncalled copy of each OpenCL kernel, under this prefix.
+const KERNEL_COPY: &str = "__clang_ocl_kern_imp_";
+
+/// How IR is to be made of one file for one cell.
+#[derive(Clone)]
+pub(super) struct Intake {
+    pub session: Arc<Session>,
+    pub path: PathBuf,
+    pub cell: Cell,
+    /// Otherwise source gets clang's own mode for the chip.
+    pub imposes_mode: bool,
+    pub clang_flags: Vec<String>,
+    /// The code is the user's, and was not made of this very IR.
+    pub is_for_given_code: bool,
+}
+
+/// A file as IR.
+pub(super) struct Unit {
+    pub path: PathBuf,
+    pub kind: FileKind,
+    pub source: Source,
+    /// The command that prints the IR, unless the file is IR.
+    pub made_by: Option<String>,
+    /// A function that it calls, and that a missing library would have defined.
+    undefined: Option<String>,
+    is_for_given_code: bool,
+}
+
+impl Intake {
+    /// For code that llc is going to make of it.
+    pub fn new(bench: &Workbench, request: &Request, path: &Path, cell: &Cell) -> Self {
+        Self {
+            session: bench.session.clone(),
+            path: path.to_owned(),
+            cell: cell.clone(),
+            imposes_mode: request.selection.imposed().mode,
+            clang_flags: request.clang_flags.clone(),
+            is_for_given_code: false,
+        }
+    }
+}
+
+impl Task for Intake {
+    type Output = Result<Arc<Unit>, FileError>;
+
+    fn label(&self) -> String {
+        format!("{} {}", self.path.display(), self.cell.target.name)
+    }
+
+    fn weight(&self) -> u64 {
+        0
+    }
+
+    async fn perform(self) -> Self::Output {
+        let Self { session, path, cell, is_for_given_code, .. } = &self;
+        let (kind, mut lacks_libraries) = (FileKind::of(path), false);
+        let (text, made_by) = match kind {
+            FileKind::Mir => {
+                return Err(FileError::new(path, "the numeric check needs LLVM IR, not MIR"));
+            }
+            FileKind::Ir => (triton::as_it_is_compiled(path, read_text(path)?), None),
+            FileKind::Bitcode => {
+                let text = match is_for_given_code {
+                    true => bitcode::flattened(session, read_bytes(path)?).await,
+                    false => bitcode::text(session, read_bytes(path)?).await,
+                };
+                let command = format!("llvm-dis < {}", shell::word(path));
+                (text.map_err(|error| FileError::new(path, error))?, Some(command))
+            }
+            FileKind::Source(language) => {
+                read_bytes(path)?;
+                let build = Build {
+                    path,
+                    language,
+                    mcpu: &cell.target.mcpu,
+                    tuning: &cell.tuning,
+                    denormal: self.imposes_mode.then_some(cell.denormal),
+                    flags: &self.clang_flags,
+                };
+                let built =
+                    build.run(session).await.map_err(|error| FileError::new(path, error))?;
+                lacks_libraries = built.lacks_libraries;
+                (built.ir, Some(built.command))
+            }
+        };
+        let source = Source::new(SourceKind::Ir, text);
+        let declared = source.module.functions.iter().filter(|it| it.place.is_none());
+        let mut undefined =
+            declared.map(|it| it.name.clone()).filter(|it| !it.starts_with("llvm."));
+        let undefined = undefined.next().filter(|_| lacks_libraries);
+        let (path, is_for_given_code) = (path.clone(), *is_for_given_code);
+        Ok(Arc::new(Unit { path, kind, source, made_by, undefined, is_for_given_code }))
+    }
+}
+
+impl Unit {
+    /// Why there is nothing in it to check, if that is so.
+    pub fn emptiness(&self) -> Option<FileError> {
+        let triple =
+            self.source.module.triple.as_deref().filter(|_| self.kind == FileKind::Bitcode);
+        if let Some(host) = triple.filter(|it| !it.starts_with("amdg") && !it.is_empty()) {
+            return Some(FileError::new(
+                &self.path,
+                format!("this is for {host}, not for an AMD GPU"),
+            ));
+        }
+        self.source.functions().is_empty().then(|| {
+            let hazard = saving_hazard(self.source.text.as_bytes()).map(|it| format!("; {it}"));
+            let message = format!("this file defines no function{}", hazard.unwrap_or_default());
+            FileError::at(&self.path, 1, message)
+        })
+    }
+
+    /// Whether it is checked when no function is named. Of what an optimiser may have changed the
+    /// arguments of, only the callers can be.
+    pub fn is_of_interest(&self, function: &SourceFunction) -> bool {
+        let is_local = function.ir.as_ref().is_some_and(|ir| ir.may_be_absent());
+        let is_incidental = is_kernel_copy(function) || (is_local && self.is_for_given_code);
+        self.kind == FileKind::Ir || !is_incidental
+    }
+
+    /// For each function, its line in the user's file.
+    pub fn lines(&self) -> Vec<Option<usize>> {
+        if self.kind == FileKind::Ir {
+            return self.source.functions().iter().map(|function| Some(function.line)).collect();
+        }
+        let is_own = |file: &str| Path::new(file).file_name() == self.path.file_name();
+        let origins = self.source.origins().into_iter();
+        origins.map(|origin| origin.filter(|it| is_own(&it.file)).map(|it| it.line)).collect()
+    }
+
+    /// A module that was made for HSA, as clang's are, relies on its layout of arguments.
+    pub fn with_own_system(&self, target: &Arc<Target>) -> Arc<Target> {
+        let triple = self.source.module.triple.as_deref().and_then(|it| it.split_once('-'));
+        match triple {
+            Some((_, system)) if system.starts_with("amd-amdhsa") && target.triple == "amdgcn" => {
+                Arc::new(Target { triple: format!("amdgcn-{system}"), ..Target::clone(target) })
+            }
+            _ => target.clone(),
+        }
+    }
+
+    /// Adds what to install, if that may be why a function got no verdict.
+    pub fn with_advice(&self, reason: String) -> String {
+        match &self.undefined {
+            Some(name) => format!("{reason}. `{name}` may be in {LIBRARIES}"),
+            None => reason,
+        }
+    }
+}
+
+pub(super) fn is_kernel_copy(function: &SourceFunction) -> bool {
+    function.name.starts_with(KERNEL_COPY)
+}

@@ -1,0 +1,134 @@
+//! Makes IR of each file for the cells in which it is to be checked.
+//!
+//! IR and bitcode are read once. Source is compiled once for all cells that clang cannot tell apart.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+
+use super::given::GivenAssembly;
+use crate::languages::source::SourceFunction;
+use crate::model::{Cell, Denormal, Outcome, Selector, Target};
+use crate::support::error::FileError;
+use crate::workflows::intake::{FileKind, Intake, Unit};
+use crate::workflows::{Error, Request, Workbench};
+
+/// One reading of a file, and where it holds.
+pub(super) struct Reading {
+    pub unit: Arc<Unit>,
+    pub cells: Vec<Cell>,
+    /// The file cannot be compiled for these cells. The unit is another's, and names the functions.
+    pub obstacle: Option<Outcome>,
+}
+
+pub(super) async fn read(
+    bench: &Workbench,
+    request: &Request,
+    paths: &[PathBuf],
+    given: Option<&GivenAssembly>,
+) -> Result<Vec<Reading>, Error> {
+    let reader = Reader { bench, request, given };
+    let mut groups = Vec::new();
+    for path in paths {
+        groups.push(reader.groups_of_cells(path)?);
+    }
+    let intakes = |(path, groups): (&PathBuf, &Vec<Vec<Cell>>)| {
+        groups.iter().map(|cells| reader.intake(path, cells)).collect()
+    };
+    let mut units = vec![Vec::new(); paths.len()];
+    let tasks = paths.iter().zip(&groups).map(intakes).collect();
+    bench.scheduler.perform_groups(tasks, |file, outputs| units[file] = outputs).await?;
+    let mut readings = Vec::new();
+    for (groups, units) in groups.into_iter().zip(units) {
+        readings.extend(reader.readings(groups, units)?);
+    }
+    if readings.is_empty() {
+        return Err(Error::Request("nothing to check: found no function in any cell".to_owned()));
+    }
+    Ok(readings)
+}
+
+struct Reader<'a> {
+    bench: &'a Workbench,
+    request: &'a Request,
+    given: Option<&'a GivenAssembly>,
+}
+
+impl Reader<'_> {
+    fn matrix(&self) -> Result<Vec<Cell>, Error> {
+        self.request.selection.cells(&self.bench.targets, |name| self.bench.is_chip(name))
+    }
+
+    /// For a file that is no source, one group that is still empty.
+    fn groups_of_cells(&self, path: &Path) -> Result<Vec<Vec<Cell>>, Error> {
+        let selection = &self.request.selection;
+        let cells = match (FileKind::of(path), self.given) {
+            (FileKind::Source(_), None) => self.matrix()?,
+            (FileKind::Source(_), Some(given)) => {
+                given.cells(self.bench, &given.as_it_was_built(selection), None)?
+            }
+            _ => return Ok(vec![Vec::new()]),
+        };
+        let mut groups = IndexMap::<_, Vec<_>>::new();
+        for cell in cells {
+            let mode = self.imposes_mode().then_some(cell.denormal);
+            groups
+                .entry((cell.target.name.clone(), cell.tuning.clone(), mode))
+                .or_default()
+                .push(cell);
+        }
+        Ok(groups.into_values().collect())
+    }
+
+    fn imposes_mode(&self) -> bool {
+        self.request.selection.imposed().mode || self.given.is_some()
+    }
+
+    fn intake(&self, path: &Path, cells: &[Cell]) -> Intake {
+        let any = || Cell::new(Target::without_facts("").into(), Denormal::Ieee, Selector::Sdag);
+        let cell = cells.first().cloned().unwrap_or_else(any);
+        Intake {
+            imposes_mode: self.imposes_mode(),
+            is_for_given_code: self.given.is_some(),
+            ..Intake::new(self.bench, self.request, path, &cell)
+        }
+    }
+
+    /// Of one file. That it fails for some chips does not keep it from being checked on the others.
+    fn readings(
+        &self,
+        groups: Vec<Vec<Cell>>,
+        units: Vec<Result<Arc<Unit>, FileError>>,
+    ) -> Result<Vec<Reading>, Error> {
+        let Some(first) = units.iter().find(|unit| unit.is_ok()).or(units.first()) else {
+            return Ok(Vec::new());
+        };
+        let first = first.clone()?;
+        match first.emptiness() {
+            Some(error) if self.request.names.contains(&first.path) => return Err(error.into()),
+            // A folder may also hold headers, and the host's bitcode.
+            Some(_) => return Ok(Vec::new()),
+            None => {}
+        }
+        let readings = groups.into_iter().zip(units).map(|(mut cells, unit)| {
+            if cells.is_empty() {
+                cells = self.cells_of_ir(&first)?;
+            }
+            let obstacle = unit.as_ref().err().map(|error| {
+                let lack = cells.first().and_then(|cell| self.bench.toolchain().lack_for(cell));
+                lack.map_or_else(|| Outcome::Error(error.message.clone()), Outcome::Skipped)
+            });
+            Ok(Reading { unit: unit.unwrap_or_else(|_| first.clone()), cells, obstacle })
+        });
+        readings.collect()
+    }
+
+    fn cells_of_ir(&self, unit: &Unit) -> Result<Vec<Cell>, Error> {
+        let Some(given) = self.given else { return self.matrix() };
+        let selection = &self.request.selection;
+        let chosen = unit.source.functions().iter().filter(|it| selection.has_function(&it.name));
+        let own: Option<Vec<_>> = chosen.map(SourceFunction::own_chip).collect();
+        given.cells(self.bench, selection, own.and_then(|mut chips| chips.pop()))
+    }
+}
