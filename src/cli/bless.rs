@@ -15,7 +15,7 @@ pub(super) struct Arguments {
     /// Write nothing, and exit 1 if anything is stale
     #[arg(long)]
     check: bool,
-    /// Record a suite's cases even if their shape or numeric check fails
+    /// Record cases whose shape or numeric check fails, and check lines that do not pass
     #[arg(long)]
     force: bool,
     /// Show every diff, the cosmetic ones too

@@ -9,7 +9,7 @@ use indexmap::IndexMap;
 use super::failures::clipped;
 use super::style::diff_lines;
 use super::{BOLD, DIM, failures, status_style};
-use crate::model::{Change, ChangeKind, Status};
+use crate::model::{Change, ChangeKind, Failure, Outcome, Status};
 use crate::support::text::{abridged, counted, join};
 use crate::workflows::bless::{Action, Difference, Proposal};
 
@@ -102,7 +102,9 @@ fn file_notes(proposal: &Proposal, options: ReviewOptions) -> String {
         Action::Unusable(error) => writeln!(text, "{red}{error}{red:#}"),
         Action::Refuse(failures) => {
             let is_forceable = failures.iter().all(|result| {
-                result.subject.function().is_some() && result.status() == Status::Fail
+                let is_case = result.subject.function().is_some();
+                matches!(result.outcome, Outcome::Fail(Failure::CheckLines(_)))
+                    || (is_case && result.status() == Status::Fail)
             });
             let reason = if is_forceable {
                 "checks fail; --force records it anyway"

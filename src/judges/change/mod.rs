@@ -32,6 +32,13 @@ pub(crate) fn between(language: Language, definition: &str, before: &str, after:
     Change { kind, forms: Some(forms), diff: unified_diff(before, after) }
 }
 
+/// IR has no forms. As in MIR, only the names of its values may differ in a cosmetic change.
+pub(crate) fn between_ir(before: &str, after: &str) -> Change {
+    let is_same = mir::is_same(before, after);
+    let kind = if is_same { ChangeKind::Cosmetic } else { ChangeKind::Instructions };
+    Change { kind, forms: None, diff: unified_diff(before, after) }
+}
+
 fn is_same_assembly(definition: &str, bodies: [&str; 2]) -> bool {
     let numbered = bodies.map(spelling::with_numbered_labels);
     let [before, after] = numbered.each_ref().map(|body| spelling::lines(body));

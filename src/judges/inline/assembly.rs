@@ -1,24 +1,16 @@
 //! Check lines for assembly, which stand at the top of each IR function.
 
-use super::header::{Filter, switch_in};
-use super::{Generator, Writer, defined_function};
+use super::filter::Filters;
+use super::writer::Block;
+use super::{Generator, Writer, defined_function, ir, keep_all_but_checks, literal, with_switches};
 use crate::languages::assembly::Code;
 
-pub(super) fn body(code: &Code, filters: &[Filter]) -> Vec<String> {
+pub(super) fn body(code: &Code, filters: &Filters) -> Vec<String> {
     // A kernel's descriptor comes before its end label.
     let mut lines: Vec<_> =
         code.body.lines().take_while(|line| !line.trim_start().starts_with(".section")).collect();
     while lines.pop_if(|line| line.trim().is_empty()).is_some() {}
-    let keeps_by_default = filters.iter().all(|filter| !filter.keeps_matches);
-    lines.retain(|line| {
-        filters
-            .iter()
-            .find(|filter| filter.regex.is_match(line))
-            .map_or(keeps_by_default, |filter| filter.keeps_matches)
-    });
-    // The script records only the last line of a function named like llvm-stress's.
-    let skipped = if code.name.starts_with("stress") { lines.len().saturating_sub(1) } else { 0 };
-    lines[skipped..].iter().map(|line| scrubbed(line)).collect()
+    filters.apply(&code.name, lines).into_iter().map(|line| scrubbed(&literal(line))).collect()
 }
 
 /// A line's first blank stays, a tab as two spaces. Every other run of blanks becomes one space.
@@ -45,26 +37,34 @@ enum Position<'l> {
 }
 
 pub(super) fn rewrite(lines: &[&str], generator: &Generator, writer: &mut Writer) {
-    let (mut position, mut is_enabled) = (Position::Outside, true);
-    for &line in lines {
-        is_enabled = switch_in(line).unwrap_or(is_enabled);
+    // In a MIR file, the IR is an indented part of a YAML document.
+    let comment = if generator.comment == '#' { "  ;" } else { ";" };
+    let next = generator.options.filters.next_suffix();
+    let mut write = |writer: &mut Writer, block: Block| write_block(block, comment, next, writer);
+    if generator.options.includes_generated_functions {
+        keep_all_but_checks(lines, writer);
+        return writer.write_by_prefix(comment, &mut write);
+    }
+    let mut position = Position::Outside;
+    for (line, is_enabled) in with_switches(lines) {
         if !is_enabled {
-            writer.lines.push(line.to_owned());
+            writer.keep(line);
             continue;
         }
         if let Position::FunctionStart(function) = position {
-            if line.is_empty() {
+            if writer.keep_above_checks(line) {
                 continue;
             }
-            if line.trim_start().starts_with(';') && writer.own_prefix(line).is_none() {
-                writer.keep(line);
-                continue;
+            for (index, block) in writer.blocks(function).into_iter().enumerate() {
+                if index > 0 {
+                    writer.generate(comment);
+                }
+                write(writer, block);
             }
-            write_checks(function, generator, writer);
             position = Position::Inside;
         }
         if let Position::Inside = position {
-            if line.trim() != ";." {
+            if line.trim() != ir::SEPARATOR {
                 writer.keep_unless_generated(line);
             }
             if line.trim() == "}" {
@@ -81,20 +81,15 @@ pub(super) fn rewrite(lines: &[&str], generator: &Generator, writer: &mut Writer
     }
 }
 
-fn write_checks(function: &str, generator: &Generator, writer: &mut Writer) {
-    let next = if generator.filters.is_empty() { "-NEXT" } else { "" };
-    for (index, (prefix, body)) in writer.blocks(function).into_iter().enumerate() {
-        if index > 0 {
-            writer.lines.push(";".to_owned());
-        }
-        writer.lines.push(format!("; {prefix}-LABEL: {function}:"));
-        writer.lines.extend(body.iter().enumerate().map(|(index, line)| {
-            match (index, line.as_str()) {
-                (_, "") => format!("; {prefix}-EMPTY:"),
-                (0, _) => format!("; {prefix}:       {line}"),
-                _ => format!("; {prefix}{next}:  {line}"),
-            }
-        }));
+fn write_block(block: Block, comment: &str, next: &str, writer: &mut Writer) {
+    let Block { function, prefix, body, .. } = block;
+    writer.generate(&format!("{comment} {prefix}-LABEL: {function}:"));
+    for (index, line) in body.lines.iter().enumerate() {
+        writer.generate(&match (index, line.as_str()) {
+            (_, "") => format!("{comment} {prefix}-EMPTY:"),
+            (0, _) => format!("{comment} {prefix}:       {line}"),
+            _ => format!("{comment} {prefix}{next}:  {line}"),
+        });
     }
 }
 
@@ -106,7 +101,7 @@ mod tests {
     #[test]
     fn blanks_are_scrubbed_and_the_descriptor_is_left_out() {
         let code = "; %bb.0:\n\tv_nop \t ; why \n\n\t.section\t.rodata\n\t.amdhsa_kernel f\n";
-        let lines = body(&Code::new(Language::Assembly, "f", code), &[]);
+        let lines = body(&Code::new(Language::Assembly, "f", code), &Filters::default());
         assert_eq!(lines, ["; %bb.0:", "  v_nop ; why"]);
     }
 }

@@ -2,7 +2,9 @@
 
 use std::collections::HashMap;
 
-use super::{Writer, defined_function};
+use super::options::Options;
+use super::writer::Block;
+use super::{Head, Run, Writer, defined_function, literal};
 use crate::languages::assembly::Code;
 use crate::languages::mir;
 use crate::support::text::static_regex;
@@ -24,7 +26,26 @@ const SHORT_NAMES: [(&str, &str); 11] = [
 pub(super) fn body(code: &Code) -> Vec<String> {
     let mut names = RegisterNames::default();
     let text = code.body.strip_suffix('\n').unwrap_or(&code.body);
-    text.lines().map(|line| names.generalise(line)).collect()
+    text.lines().map(|line| names.generalise(&literal(line))).collect()
+}
+
+/// The lines below each function's `fixedStack:`.
+pub(super) fn fixed_stacks(output: &str) -> HashMap<String, Vec<String>> {
+    let stacks = mir::documents(output).into_iter().map(|document| {
+        let lines = output[document.span].lines();
+        let below = lines.skip_while(|line| !line.starts_with("fixedStack:")).skip(1);
+        (document.name, below.take_while(|line| line.starts_with(' ')).map(Into::into).collect())
+    });
+    stacks.collect()
+}
+
+pub(super) fn prefer_shared_prefixes(runs: &mut [Run]) {
+    let uses: Vec<_> = runs.iter().flat_map(|run| run.prefixes.clone()).collect();
+    for run in runs {
+        run.prefixes.sort_by_key(|prefix| {
+            std::cmp::Reverse(uses.iter().filter(|used| *used == prefix).count())
+        });
+    }
 }
 
 #[derive(Default)]
@@ -97,20 +118,20 @@ enum Position<'l> {
     Untouched(&'static str),
 }
 
-pub(super) fn rewrite(lines: &[&str], writer: &mut Writer) {
+pub(super) fn rewrite(lines: &[&str], options: &Options, writer: &mut Writer) {
     let mut position = Position::TopLevel;
     for (index, &line) in lines.iter().enumerate() {
         match position {
             Position::BlockStart(function)
                 if !static_regex!(r"^ *(;|bb.[0-9].*: *$|[a-z]+:( |$)|$)").is_match(line) =>
             {
-                write_checks(function, 1, writer);
+                write_checks(function, 1, options, writer);
                 position = Position::Inside("...");
             }
             Position::IrStart(function)
                 if !line.is_empty() && !line.trim_start_matches(' ').starts_with(';') =>
             {
-                write_checks(function, 0, writer);
+                write_checks(function, 0, options, writer);
                 position = Position::Inside("}");
             }
             _ => {}
@@ -135,7 +156,7 @@ pub(super) fn rewrite(lines: &[&str], writer: &mut Writer) {
                 if has_one_block(&lines[index..]) {
                     Position::BlockStart(function)
                 } else {
-                    write_checks(function, 0, writer);
+                    write_checks(function, 0, options, writer);
                     Position::Inside("...")
                 }
             }
@@ -166,20 +187,24 @@ fn has_one_block(lines: &[&str]) -> bool {
         == 1
 }
 
-fn write_checks(function: &str, skipped_lines: usize, writer: &mut Writer) {
+fn write_checks(function: &str, skipped_lines: usize, options: &Options, writer: &mut Writer) {
     let indent_of = |line: &str| line.len() - line.trim_start_matches(' ').len();
-    for (index, (prefix, body)) in writer.blocks(function).into_iter().enumerate() {
+    for (index, Block { prefix, body, .. }) in writer.blocks(function).into_iter().enumerate() {
         if index > 0 {
-            let above = writer.lines.last().map_or(0, |line| indent_of(line));
-            writer.lines.push(format!("{:above$};", ""));
+            let above = indent_of(writer.last_line());
+            writer.generate(&format!("{:above$};", ""));
         }
-        let body = body.get(skipped_lines..).unwrap_or_default();
-        let Some(indent) = body.first().map(|line| indent_of(line)) else { continue };
+        let lines = body.lines.get(skipped_lines..).unwrap_or_default();
+        let Some(indent) = lines.first().map(|line| indent_of(line)) else { continue };
         let directive = format!("{:indent$}; {prefix}", "");
-        writer.lines.push(format!("{directive}-LABEL: name: {function}"));
+        writer.generate(&format!("{directive}-LABEL: name: {function}"));
+        if let (Head::FixedStack(objects), true) = (&body.head, options.prints_fixed_stack) {
+            writer.generate(&format!("{directive}: fixedStack:"));
+            objects.iter().for_each(|line| writer.generate(&format!("{directive}-NEXT: {line}")));
+        }
         let mut suffix = "";
-        for line in body {
-            writer.lines.push(match line.trim() {
+        for line in lines {
+            writer.generate(&match line.trim() {
                 "" => format!("{directive}-NEXT: {{{{{line}$}}}}"),
                 _ => format!(
                     "{directive}{}: {}",

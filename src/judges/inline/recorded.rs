@@ -17,19 +17,29 @@ pub(crate) fn recorded_functions(text: &str, prefixes: &[&str]) -> IndexMap<Stri
         let pattern = text.get(directive.pattern).unwrap_or_default().trim();
         match (directive.form.map(|form| form.kind), current) {
             (Ok(Kind::Label), _) => {
-                let name =
-                    pattern.strip_prefix("name:").unwrap_or(pattern).trim().trim_end_matches(':');
-                let entry = functions.entry(name.to_owned());
+                let entry = functions.entry(labelled_function(pattern).to_owned());
                 current = Some(entry.index());
                 entry.or_default();
             }
-            (Ok(Kind::Plain(_) | Kind::Next), Some(index)) => {
+            (Ok(Kind::Plain(_)), _) if is_outside_functions(pattern) => current = None,
+            (Ok(Kind::Plain(_) | Kind::Next | Kind::Same), Some(index)) => {
                 functions[index].push_str(&as_code(pattern))
             }
             _ => {}
         }
     }
     functions
+}
+
+fn labelled_function(label: &str) -> &str {
+    let in_ir = || Some(static_regex!(r"@([\w.$-]+)").captures(label)?.extract::<1>().1[0]);
+    let in_machine_code = label.strip_prefix("name:").or_else(|| label.strip_suffix(':'));
+    in_machine_code.or_else(in_ir).unwrap_or(label).trim()
+}
+
+/// In IR: a global, attributes or metadata.
+fn is_outside_functions(pattern: &str) -> bool {
+    static_regex!(r"^(@|attributes #|Function Attrs: |\S+ = (distinct )?!)").is_match(pattern)
 }
 
 /// One line with its newline, or nothing for a line that holds no code.
@@ -40,8 +50,7 @@ fn as_code(pattern: &str) -> String {
     if is_heading {
         return String::new();
     }
-    let with_registers =
-        static_regex!(r"\[\[(\w+)(?::%\[0-9\]\+)?\]\]").replace_all(pattern, "%$1");
+    let with_registers = static_regex!(r"%?\[\[(\w+)(?::.*?)?\]\]").replace_all(pattern, "%$1");
     join(with_registers.split_whitespace(), " ") + "\n"
 }
 
@@ -52,17 +61,18 @@ pub(crate) fn greatest_change(
     output: &str,
 ) -> Option<(String, Change)> {
     let generator = Generator::of(text).ok()??;
-    let bodies = generator.bodies(output).ok()?;
+    let language = generator.script.machine_language()?;
+    let bodies = generator.machine_functions(output).ok()?;
     let definitions = change::definitions_in(text);
     let changes =
         recorded_functions(text, prefixes).into_iter().filter_map(|(function, before)| {
             let after: String = bodies
                 .get(&function)
                 .into_iter()
-                .flatten()
+                .flat_map(|body| &body.lines)
                 .map(|line| as_code(line.trim()))
                 .collect();
-            let (language, definition) = (generator.language(), definitions.get(&*function));
+            let definition = definitions.get(&*function);
             let change = || change::between(language, definition.unwrap_or(&""), &before, &after);
             (before != after).then(|| (function.clone(), change()))
         });

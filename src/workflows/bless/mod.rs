@@ -3,6 +3,7 @@
 //! Every file is compiled and its new text worked out, as a [`Proposal`], before any is written.
 //! So a file is either replaced whole, with the output of one llc, or left as it was.
 
+mod compile;
 mod goldens;
 mod proposal;
 mod test_files;
@@ -16,7 +17,7 @@ use super::{Error, Request, Workbench};
 pub(crate) struct Options {
     /// Write nothing.
     pub is_dry_run: bool,
-    /// Record a suite's cases even if their shape or numeric check fails.
+    /// Record cases whose shape or numeric check fails, and check lines that do not pass.
     pub is_forced: bool,
 }
 
@@ -35,7 +36,9 @@ pub(crate) async fn bless(
     let seal = bench.toolchain().seal().await;
     let mut proposals = goldens::propose_all(bench, request, &inputs, options).await?;
     let creates_goldens = proposals.iter().any(Proposal::is_stale);
-    proposals.extend(test_files::propose_all(bench, &request.selection, &inputs.test_files).await?);
+    proposals.extend(
+        test_files::propose_all(bench, &request.selection, &inputs.test_files, options).await?,
+    );
     if proposals.is_empty() {
         return Err(request.selection.nothing_matches(&inputs));
     }
