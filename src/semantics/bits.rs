@@ -18,3 +18,14 @@ pub(crate) fn ones(mut mask: u64) -> impl Iterator<Item = usize> + Clone {
         lowest
     })
 }
+
+/// The same for numbers of 1 to 64 bits, as the machine has them. These take one instruction.
+pub(crate) mod narrow {
+    pub(crate) fn mask(bits: u32) -> u64 {
+        u64::MAX >> (64 - bits)
+    }
+
+    pub(crate) fn sign_extend(value: u64, bits: u32) -> i64 {
+        (value << (64 - bits)).cast_signed() >> (64 - bits)
+    }
+}

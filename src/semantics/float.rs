@@ -35,6 +35,11 @@ impl Format {
         }
     }
 
+    /// The bit that is set in a quiet NaN and clear in a signalling one.
+    pub fn quiet_bit(self) -> u128 {
+        1 << (self.precision() - 2)
+    }
+
     pub fn max_exponent(self) -> i32 {
         (1 << (self.bits() - self.precision() - 1)) - 1
     }

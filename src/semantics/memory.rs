@@ -117,8 +117,13 @@ impl Memory {
         }
     }
 
-    /// A little-endian number of up to 16 bytes.
+    /// A little-endian number of up to 16 bytes. Reading all 16 is faster, where a line has them.
     pub fn number(&self, address: Address, size: usize) -> u128 {
+        let (start, within) = address.split();
+        if let Some(bytes) = self.lines.get(&start).and_then(|it| it.bytes[within..].first_chunk())
+        {
+            return u128::from_le_bytes(*bytes) & super::bits::mask(8 * size as u32);
+        }
         let mut bytes = [0; 16];
         self.read(address, &mut bytes[..size]);
         u128::from_le_bytes(bytes)

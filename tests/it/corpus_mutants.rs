@@ -2,7 +2,7 @@
 //!
 //! Every mutant counts, also one that happens to do the same. `make mutants` runs 2,000.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use fastrand::Rng;
 use regex::{Captures, Regex};
@@ -105,6 +105,7 @@ fn mutate_file(file: &str, chip: &str, mutations: &[Mutation], rng: &mut Rng, ta
     }
     let listing = project.read("t.s");
     let lines: Vec<_> = listing.lines().map(str::trim).collect();
+    let mut tried = BTreeSet::new();
     for _ in 0..MUTANTS_OF_A_FILE {
         let name = functions[rng.usize(..functions.len())]["function"].as_str().unwrap();
         let Some(start) = lines.iter().position(|line| line.strip_suffix(':') == Some(name)) else {
@@ -123,6 +124,9 @@ fn mutate_file(file: &str, chip: &str, mutations: &[Mutation], rng: &mut Rng, ta
             continue;
         };
         let changed = mutation.apply(lines[index]);
+        if !tried.insert((index, changed.clone())) {
+            continue;
+        }
         project
             .write("m.s", [&lines[..index], &[&changed], &lines[index + 1..]].concat().join("\n"));
         let outcome = project.results(&format!("verify {file} --function {name} --asm m.s {cell}"));

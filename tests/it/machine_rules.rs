@@ -417,3 +417,42 @@ fn a_kernel_declares_the_wave_size_of_its_code() {
     let code = Compiled::new(&kernel("", body), "gfx1030");
     code.fails("wavefront_size32 1", "wavefront_size32 0", "undeclared-wave-size");
 }
+
+#[test]
+fn a_volatile_access_is_complete_before_the_next() {
+    let stores = kernel(
+        ", ptr addrspace(1) %flag",
+        "store volatile i32 %i, ptr addrspace(1) %own / \
+         store volatile i32 1, ptr addrspace(1) %flag",
+    );
+    for chip in CHIPS {
+        let code = Compiled::new(&stores, chip);
+        let after_the_first = format!(r"(_store_.*\n){WAITS}");
+        code.fails(&after_the_first, "$1", "missing-wait-between-volatiles");
+        code.passes(&format!("{WAITS}(s_endpgm)"), "$1");
+    }
+}
+
+#[test]
+fn work_items_that_race_are_each_tried_alone() {
+    let gather = kernel(
+        ", ptr addrspace(1) %one",
+        "%a = load i32, ptr addrspace(1) %own / store i32 %a, ptr addrspace(1) %one",
+    );
+    let code = Compiled::new(&gather, "gfx900");
+    let outcome =
+        code.fails("(v_lshlrev_b32_e32 v0), 2", "$1, 3", "wrong-value-from-global_store_dword");
+    let rerun = outcome.column("rerun")[0].strip_prefix("gfxcheck ").unwrap().to_owned();
+    outcome.says("which race, so only work-item");
+    code.project.run(&rerun).exits(1).says("which race");
+}
+
+#[test]
+fn lanes_that_share_a_pointer_repeat_an_exchange() {
+    let update = function(
+        "void @f(ptr addrspace(1) %p, float %a)",
+        "%r = atomicrmw fsub ptr addrspace(1) %p, float %a monotonic / ret void",
+    );
+    let (outcome, context) = Compiled::new(&update, "gfx900").edited("s_cbranch_execnz .*", "");
+    assert_ne!(outcome.statuses(), ["pass"], "{context}");
+}

@@ -7,6 +7,7 @@ use super::trial::{Finding, Trial};
 use crate::model::suite::Fault;
 use crate::semantics::Unmodelled;
 use crate::semantics::emulator::{self, SliceStep};
+use crate::semantics::float::Format;
 use crate::semantics::interpreter::{Leniency, Output, Permitted};
 use crate::support::text::static_regex;
 
@@ -34,7 +35,7 @@ pub(super) fn of_value(
         |bits: u128| output.kind.format().is_some_and(|it| it.decode(bits as u64).is_nan());
     let mut quieted = input.clone();
     for cell in &mut quieted.cells {
-        cell.quiet_bit = cell.kind.format().map_or(0, |format| 1 << (format.precision() - 2));
+        cell.quiet_bit = cell.kind.format().map_or(0, Format::quiet_bit);
         cell.set(cell.bits);
     }
     let has_signalling =

@@ -8,6 +8,7 @@ use super::witness::shown;
 use crate::model::Bits;
 use crate::semantics::bits::ones;
 use crate::semantics::interpreter::{AddressSpace, Kind, Role};
+use crate::semantics::launch::WaveId;
 use crate::semantics::memory::{Address, Space};
 use crate::support::text::counted;
 
@@ -41,12 +42,13 @@ impl Places<'_> {
     pub fn launch(&self) -> Option<String> {
         let launch = self.input.launch;
         let sizes = |sizes: [u32; 3]| sizes.iter().join("x");
+        let (groups, group_size) = (sizes(launch.groups), sizes(launch.group_size));
+        let whole = format!("{groups} workgroups of {group_size} work-items");
         Some(match self.input.caller {
-            None => format!(
-                "{} workgroups of {} work-items",
-                sizes(launch.groups),
-                sizes(launch.group_size)
-            ),
+            None => whole,
+            Some(wave) if self.pair.interface.is_kernel() => {
+                format!("{whole}, which race, so only {} runs", self.position(wave, self.lane()))
+            }
             Some(wave) => {
                 let (lanes, own) = (counted(self.input.lanes(), "active lane"), self.lane());
                 format!("lane {own}, in a call by {lanes} (exec {:#x})", wave.exec)
@@ -61,14 +63,19 @@ impl Places<'_> {
 
     /// With the work-item, in a kernel.
     pub fn describe(&self, address: Address, kind: Kind) -> String {
-        let (launch, name) = (self.input.launch, self.name(address, kind));
-        let Some(work_item) = self.work_item.filter(|_| self.input.caller.is_none()) else {
+        let name = self.name(address, kind);
+        let Some(work_item) = self.work_item.filter(|_| self.pair.interface.is_kernel()) else {
             return name;
         };
-        let (wave, lane) = launch.locate(work_item);
+        let (wave, lane) = self.input.launch.locate(work_item);
+        format!("{name}, by {}", self.position(wave, lane))
+    }
+
+    fn position(&self, wave: WaveId, lane: usize) -> String {
+        let launch = self.input.launch;
         let [local, group] =
             [launch.local_id(wave, lane), launch.group_id(wave)].map(|id| id.iter().join(", "));
-        format!("{name}, by work-item ({local}) of workgroup ({group})")
+        format!("work-item ({local}) of workgroup ({group})")
     }
 
     fn name(&self, address: Address, kind: Kind) -> String {

@@ -1,7 +1,7 @@
 //! Decides what kind of input comes next: which launch or which lanes, and how bold its values are.
 //!
-//! Each kind gets a share of the work that grows with how often it has been useful. So a kernel
-//! whose work-items would all write one place ends up running as a single work-item.
+//! Each kind gets a share of the work that grows with how often it has been useful. If a launch
+//! does nothing but race, as when all its work-items write one place, they run one to an input.
 
 use fastrand::Rng;
 
@@ -22,7 +22,7 @@ struct Arm {
     useful: usize,
 }
 
-/// How many lanes call a function.
+/// How many lanes call a function, or how much of a kernel's launch runs.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Crowd {
     Most,
@@ -125,7 +125,8 @@ impl<'r> Rounds<'r> {
         let index = (0..self.arms.len()).min_by_key(|&index| cost(&self.arms[index])).unwrap_or(0);
         let Arm { launch, crowd, temper, .. } = self.arms[index];
         if let Some(launch) = launch {
-            return (index, source.input(launch, None, temper));
+            let alone = (crowd == Crowd::One).then(|| caller(launch, crowd, 1, &mut source.rng));
+            return (index, source.input(launch, alone, temper));
         }
         let launch = self.pair.shapes.of_caller(&self.pair.program.survey, &mut source.rng);
         let most = if self.are_lanes_inputs() { wanted.max(1) } else { usize::MAX };
@@ -145,6 +146,15 @@ impl<'r> Rounds<'r> {
             lanes => self.arms.iter().map(|arm| arm.work).sum::<u64>() / lanes,
         };
         (self.work_of_a_round / work_of_a_lane.max(1)).clamp(2, 64) as usize
+    }
+
+    /// Work-items that cannot see each other may run in any order, so any of them may be first.
+    pub fn note_race(&mut self, arm: usize) {
+        let (arm, survey) = (&mut self.arms[arm], &self.pair.program.survey);
+        let has_ids = [survey.reads_item_id, survey.reads_group_id].as_flattened().contains(&true);
+        if arm.launch.is_some() && arm.useful == 0 && has_ids && !survey.is_cooperative {
+            (arm.crowd, arm.work, arm.tried) = (Crowd::One, 0, 0);
+        }
     }
 
     pub fn account(&mut self, arm: usize, input: &Input, work: u64, [tried, useful]: [usize; 2]) {

@@ -331,6 +331,10 @@ impl Reference for LastRun<'_> {
             || self.is_in_dereferenceable_argument(address)
     }
 
+    fn starts_volatile_access(&self, address: Address) -> bool {
+        self.interpreter.starts_volatile_access(address)
+    }
+
     fn is_flag(&self, address: Address) -> bool {
         self.interpreter.has_written_only_atomically(address)
     }

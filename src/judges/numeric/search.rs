@@ -52,7 +52,7 @@ pub(super) fn verify(
         budget,
         tally: Tally::default(),
         found: None,
-        doubtful: 0,
+        patience: MAX_DOUBTFUL,
         cancellation,
     };
     let (needed, is_exhaustive) = match (&search.replay, searcher.rounds.few_input_bits()) {
@@ -105,7 +105,8 @@ struct Searcher<'s> {
     budget: u64,
     tally: Tally,
     found: Option<Mismatch>,
-    doubtful: usize,
+    /// How many more failures may be passed over.
+    patience: usize,
     cancellation: &'s Cancellation,
 }
 
@@ -113,7 +114,7 @@ impl Searcher<'_> {
     /// A failure that rests on an assumption is reported only if no other turns up, and so is a
     /// broken rule.
     fn is_over(&self) -> bool {
-        let is_settled = |found: &Mismatch| found.is_firm() || self.doubtful >= MAX_DOUBTFUL;
+        let is_settled = |found: &Mismatch| found.is_firm() || self.patience == 0;
         self.found.as_ref().is_some_and(is_settled) || self.cancellation.is_requested()
     }
 
@@ -122,7 +123,7 @@ impl Searcher<'_> {
         let source = (drawing == Drawing::On).then_some(&mut self.source);
         let finding = match self.trial.run(input, source) {
             Err(_) if self.found.is_some() => {
-                self.doubtful = MAX_DOUBTFUL;
+                self.patience = 0;
                 return Ok(0);
             }
             finding => finding?,
@@ -142,7 +143,7 @@ impl Searcher<'_> {
         }
         let trial = self.excusing.as_mut().unwrap_or(&mut self.trial);
         let mismatch = Mismatch::new(trial, input, difference)?;
-        self.doubtful += usize::from(!mismatch.rests_on.is_empty());
+        self.patience = self.patience.saturating_sub(usize::from(!mismatch.rests_on.is_empty()));
         if self.found.as_ref().is_none_or(|found| mismatch.outranks(found)) {
             self.found = Some(mismatch);
         }
@@ -175,10 +176,14 @@ impl Searcher<'_> {
             self.trial.takes_notes = true;
             self.trial.observer.trace = is_traced.then(Trace::of_values);
             let (tried, lanes) = (self.tally.tried, input.caller);
+            let races = self.tally.discards_for(Discard::Race);
             let useful = self.attempt(&mut input, Drawing::On)?;
             let work = self.trial.work - work + WORK_OF_A_ROUND;
             input.caller = lanes;
             self.rounds.account(arm, &input, work, [self.tally.tried - tried, useful]);
+            if self.tally.discards_for(Discard::Race) > races {
+                self.rounds.note_race(arm);
+            }
             self.adapt(round);
             has_inputs |= input.cells.iter().any(|cell| cell.is_number());
             let is_promising = is_fresh || self.trial.interpreter.blocks_reached() > reached;

@@ -55,9 +55,9 @@ impl<'s, 't> Shrinker<'s, 't> {
 
     pub fn run(&mut self) -> Result<(), Unmodelled> {
         self.attempt(|_| ())?;
-        match self.input.caller {
-            Some(_) => self.drop_lanes()?,
-            None => self.shrink_launch()?,
+        match self.trial.pair.interface.is_kernel() {
+            true => self.shrink_launch()?,
+            false => self.drop_lanes()?,
         }
         let arguments =
             (0..self.input.cells.len()).filter(|&index| self.input.cells[index].address.is_none());
@@ -119,7 +119,7 @@ impl<'s, 't> Shrinker<'s, 't> {
             Launch { groups, ..launch },
         ];
         for smaller in candidates.into_iter().filter(|&it| it != launch && shapes.allows(it)) {
-            if self.attempt(|input| input.launch = smaller)? {
+            if self.attempt(|input| (input.launch, input.caller) = (smaller, None))? {
                 break;
             }
         }

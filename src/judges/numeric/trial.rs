@@ -8,6 +8,7 @@ use super::rules::{LastRun, Rules};
 use super::{Subject, setting};
 use crate::semantics::Unmodelled;
 use crate::semantics::emulator::{self, Assumption, Finish, Observer, Start, Stop, Violation};
+use crate::semantics::float::Format;
 use crate::semantics::interpreter::{
     Discard, Discarded, Interpreter, Leniency, Output, Place, Program, Request, Role, Setting,
     Strategy, Windows,
@@ -77,7 +78,7 @@ impl<'a> Pair<'a> {
 
     pub fn argument_cell(&self, scalar: &Scalar, role: Role) -> Cell {
         let format = scalar.kind.format().filter(|_| scalar.is_widened);
-        let quiet_bit = format.map_or(0, |format| 1 << (format.precision() - 2));
+        let quiet_bit = format.map_or(0, Format::quiet_bit);
         Cell { quiet_bit, ..Cell::new(scalar.kind, role, None) }
     }
 

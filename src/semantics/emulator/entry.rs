@@ -56,7 +56,7 @@ pub(super) fn start_wave(
     let mut setup = Setup { program, start, wave, memory, next_sgpr: 0 };
     setup.common();
     match start.entry {
-        Entry::Kernel(inputs) => setup.kernel(inputs)?,
+        Entry::Kernel { inputs, .. } => setup.kernel(inputs)?,
         Entry::Function { implicit_arguments, .. } => setup.function(implicit_arguments),
         Entry::Shader { .. } => setup.shader(),
     }

@@ -17,7 +17,7 @@ pub fn assembly(listing: &str) {
         let Ok(program) = Program::decode(&image, "f", chip, wave_size, None) else { continue };
         let launch = Launch { groups: [1; 3], group_size: [3, 1, 1], wave_size };
         let inputs = KernelInputs { dispatch: true, queue: true, kernarg: true, dispatch_id: true };
-        let entry = Entry::Kernel(inputs);
+        let entry = Entry::Kernel { inputs, only: None };
         let start = Start {
             launch,
             seed: 1,

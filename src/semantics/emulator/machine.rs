@@ -8,10 +8,10 @@ use super::mode::ModeRegister;
 use super::registers::{Field, Place, Registers};
 use super::trace::{Location, Trace};
 use crate::semantics::Unmodelled;
+use crate::semantics::bits::narrow::mask;
 use crate::semantics::bits::ones;
 use crate::semantics::launch::WaveId;
 use crate::semantics::memory::{Address, Memory, Space};
-use crate::semantics::scalar::mask;
 
 /// Why an instruction could not complete.
 #[derive(Debug)]
@@ -74,6 +74,7 @@ pub(super) struct Wave {
 }
 
 /// One lane's access to memory.
+#[derive(Clone, Copy)]
 pub(super) struct Touch {
     pub address: Address,
     pub size: u8,

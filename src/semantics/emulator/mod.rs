@@ -70,9 +70,9 @@ pub(crate) struct Start<'a> {
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Entry {
-    /// All waves of the launch, set up from the descriptor. The inputs count only where the
-    /// listing does not name them: under the bare triple and PAL.
-    Kernel(KernelInputs),
+    /// All waves of the launch, or `only` one, set up from the descriptor. The inputs count only
+    /// where the listing does not name them: under the bare triple and PAL.
+    Kernel { inputs: KernelInputs, only: Option<WaveId> },
     /// One wave calls the function, with its stack pointer at [`STACK_POINTER`].
     Function { wave: WaveId, implicit_arguments: u64 },
     /// One wave of a shader, which ends at `s_endpgm` or runs on into its epilogue.

@@ -11,10 +11,10 @@ use super::rules::Spacing;
 use crate::languages::assembly::operand::{Bank, Operand, Register, Value};
 use crate::languages::assembly::{Encoding, Instruction, expression};
 use crate::semantics::Unmodelled;
+use crate::semantics::bits::narrow::mask;
 use crate::semantics::chip::{Chip, Feature};
 use crate::semantics::float::Format;
 use crate::semantics::memory::{LOCAL_APERTURE, PRIVATE_APERTURE};
-use crate::semantics::scalar::mask;
 
 /// What the instructions of one program share while they are decoded.
 pub(super) struct Decoder<'i> {

@@ -6,8 +6,8 @@ use std::fmt;
 use std::sync::LazyLock;
 
 use super::Register;
+use crate::semantics::bits::narrow::mask;
 use crate::semantics::bits::ones;
-use crate::semantics::scalar::mask;
 
 pub(super) const SGPRS: u16 = 106;
 pub(super) const VGPRS: u16 = 256;
@@ -148,13 +148,21 @@ impl Registers {
         self.vectors.len() as u16
     }
 
+    fn vector_or_garbage(&self, index: u16) -> &[u32; 64] {
+        self.vectors.get(usize::from(index)).unwrap_or(&self.unnamed[usize::from(index)])
+    }
+
     pub fn word_or_garbage(&self, place: Place, lane: usize) -> u32 {
         match place {
-            Place::Vector(index) if usize::from(index) >= self.vectors.len() => {
-                self.unnamed[usize::from(index)][lane]
-            }
-            _ => self.word(place, lane),
+            Place::Vector(index) => self.vector_or_garbage(index)[lane],
+            Place::Scalar(_) => self.word(place, lane),
         }
+    }
+
+    /// The mask of the lanes in which a vector register differs.
+    pub fn lanes_unlike(&self, other: &Self, index: u16) -> u64 {
+        let pairs = self.vector_or_garbage(index).iter().zip(other.vector_or_garbage(index));
+        pairs.rfold(0, |lanes, (own, other)| lanes << 1 | u64::from(own != other))
     }
 
     /// Where a field lies `offset` registers further on, if there are that many.

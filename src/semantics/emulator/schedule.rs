@@ -54,8 +54,10 @@ impl Program {
         let steps_left = start.step_limit;
         let mut run = Run { program: self, start, memory, observer, steps_left, registers: None };
         match start.entry {
-            Entry::Function { wave, .. } | Entry::Shader { wave } => run.workgroup([wave])?,
-            Entry::Kernel(_) => {
+            Entry::Function { wave, .. }
+            | Entry::Shader { wave }
+            | Entry::Kernel { only: Some(wave), .. } => run.workgroup([wave])?,
+            Entry::Kernel { only: None, .. } => {
                 for workgroup in 0..start.launch.workgroups() {
                     run.workgroup(start.launch.waves(workgroup))?;
                 }

@@ -33,12 +33,16 @@ struct Byte {
     /// An index into the contents, plus one. Zero if the byte is still unknown.
     content: u32,
     history: History,
+    /// Whether each access to it was the start of a volatile one. `None` before the first.
+    starts_volatile: Option<bool>,
 }
 
 #[derive(Default)]
 pub(super) struct Heap {
     /// The index in `bytes` at which each line starts.
     lines: FxHashMap<Address, usize>,
+    /// The last of them that was asked for. The next lane mostly asks for it too.
+    recent: Option<(Address, usize)>,
     bytes: Vec<Byte>,
     contents: Vec<Content>,
     pub contention: Contention,
@@ -70,16 +74,22 @@ fn line_of(address: Address) -> Address {
 impl Heap {
     pub fn clear(&mut self) {
         self.lines.clear();
+        self.recent = None;
         self.bytes.clear();
         self.contents.clear();
         self.contention = Contention::None;
     }
 
     fn line(&mut self, line: Address) -> usize {
-        *self.lines.entry(line).or_insert_with(|| {
-            self.bytes.extend([Byte::default(); LINE_BYTES as usize]);
+        if let Some((_, start)) = self.recent.filter(|&(recent, _)| recent == line) {
+            return start;
+        }
+        let start = *self.lines.entry(line).or_insert_with(|| {
+            self.bytes.resize(self.bytes.len() + LINE_BYTES as usize, Byte::default());
             self.bytes.len() - LINE_BYTES as usize
-        })
+        });
+        self.recent = Some((line, start));
+        start
     }
 
     pub fn span(&mut self, address: Address, kind: Kind) -> Result<Span, Discard> {
@@ -89,6 +99,16 @@ impl Heap {
         let (first, last) = (line_of(address), line_of(address.plus(kind.bytes() as u64 - 1)));
         let start = self.line(first) + (address.offset - first.offset) as usize;
         Ok(Span { address, kind, starts: [start, if first == last { 0 } else { self.line(last) }] })
+    }
+
+    pub fn note_volatility(&mut self, span: Span, starts_volatile: bool) {
+        for (byte, index) in span.indices().enumerate() {
+            *self.bytes[index].starts_volatile.get_or_insert(true) &= starts_volatile && byte == 0;
+        }
+    }
+
+    pub fn starts_volatile_access(&self, address: Address) -> bool {
+        self.index_of(address).is_some_and(|index| self.bytes[index].starts_volatile == Some(true))
     }
 
     fn add(&mut self, content: Content) -> u32 {

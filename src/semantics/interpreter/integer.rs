@@ -108,17 +108,22 @@ impl Integer {
             self.check_division(sign, all[0], all[1])?;
         }
         if all.iter().all(|operand| operand.is_exact()) {
-            let bits = all.map(|operand| operand.bits);
-            return Ok(match self.is_poison(bits) {
-                true => Value::POISON,
-                false => Value::exact(self.compute(bits) & mask(self.result_width)),
-            });
+            return Ok(self.of_exact(all.map(|operand| operand.bits)));
         }
         let [a, b, _] = all.map(|operand| doubts.known(operand, self.width));
         if all.iter().any(|operand| operand.is_poison()) || self.may_be_poison(b) {
             return Ok(Value::POISON);
         }
         Ok(doubts.of_known(self.compute_known(a, b), self.result_width))
+    }
+
+    /// A division has to be defined.
+    #[inline(always)]
+    pub fn of_exact(self, operands: [u128; 3]) -> Value {
+        match self.is_poison(operands) {
+            true => Value::POISON,
+            false => Value::exact(self.compute(operands) & mask(self.result_width)),
+        }
     }
 
     fn check_division(self, sign: Sign, dividend: Value, divisor: Value) -> Result<(), Discard> {
@@ -134,13 +139,17 @@ impl Integer {
     }
 
     /// A flag makes only those inputs poison that break it.
+    #[inline(always)]
     fn is_poison(self, [a, b, _]: [u128; 3]) -> bool {
         let Self { flags, width, result_width, .. } = self;
         let (x, y) = (sign_extend(a, width), sign_extend(b, width));
         let breaks = |flag, is_broken: bool| flags.contains(flag) && is_broken;
         match self.op {
             _ if self.shifts() && b >= width.into() => true,
-            IntOp::Wrapping(op) if !flags.is_empty() => {
+            IntOp::Abs => b != 0 && a == 1 << (width - 1),
+            IntOp::LeadingZeros | IntOp::TrailingZeros => b != 0 && a == 0,
+            _ if flags.is_empty() => false,
+            IntOp::Wrapping(op) => {
                 breaks(Flags::NUW, op.overflows(Sign::Unsigned, a, b, width))
                     || breaks(Flags::NSW, op.overflows(Sign::Signed, a, b, width))
             }
@@ -149,8 +158,6 @@ impl Integer {
             IntOp::Shr(_) => breaks(Flags::EXACT, a & mask(b as u32) != 0),
             IntOp::Or => breaks(Flags::DISJOINT, a & b != 0),
             IntOp::Compare(_) => breaks(Flags::SAMESIGN, (x < 0) != (y < 0)),
-            IntOp::Abs => b != 0 && a == 1 << (width - 1),
-            IntOp::LeadingZeros | IntOp::TrailingZeros => b != 0 && a == 0,
             IntOp::Resize(_) => {
                 breaks(Flags::NNEG, x < 0)
                     || breaks(Flags::NUW, a > mask(result_width))
@@ -171,6 +178,7 @@ impl Integer {
     }
 
     /// The bits above the result's width do not count.
+    #[inline(always)]
     pub fn compute(self, [a, b, c]: [u128; 3]) -> u128 {
         let width = self.width;
         let (x, y) = (sign_extend(a, width), sign_extend(b, width));

@@ -294,6 +294,7 @@ pub(super) struct Access {
     pub offset: u64,
     pub align: u64,
     pub atomicity: Atomicity,
+    pub is_volatile: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

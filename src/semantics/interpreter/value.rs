@@ -129,10 +129,6 @@ pub(super) fn sign_bit(format: Format) -> u128 {
     1 << (format.bits() - 1)
 }
 
-pub(super) fn quiet_bit(format: Format) -> u128 {
-    1 << (format.precision() - 2)
-}
-
 /// What the machine may give for a result.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Permitted {
@@ -148,7 +144,7 @@ impl Permitted {
             Self::Anything => true,
             Self::Bits { bits, unknown } => got & !unknown == bits,
             Self::Nan { format, may_signal } => {
-                format.decode(got as u64).is_nan() && (may_signal || got & quiet_bit(format) != 0)
+                format.decode(got as u64).is_nan() && (may_signal || got & format.quiet_bit() != 0)
             }
             Self::Between(Interval { format, ends: [low, high] }) => {
                 let got = format.decode(got as u64);

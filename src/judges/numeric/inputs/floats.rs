@@ -45,7 +45,7 @@ impl Plan {
             return format.encode(value).into();
         }
         // Code that rounds or tests a float with integer instructions may fail for only some NaNs.
-        let quiet = 1 << (format.precision() - 2);
+        let quiet = format.quiet_bit();
         let payload = [0, 1, u128::MAX, rng.u128(..)][rng.usize(..4)] & (quiet - 1);
         let signals = payload != 0 && rng.u8(..3) == 0;
         let infinity = format.encode(signed(rng, f64::INFINITY));

@@ -26,7 +26,7 @@ use crate::semantics::memory::{Address, Memory, Space};
 #[derive(Clone)]
 pub(super) struct Input {
     pub launch: Launch,
-    /// The wave that calls a function. A kernel has none.
+    /// The wave that calls a function. A kernel has one only to run a work-item by itself.
     pub caller: Option<WaveId>,
     /// Decides the garbage in whatever is undefined.
     pub garbage: u64,

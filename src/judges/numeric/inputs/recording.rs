@@ -50,7 +50,7 @@ impl Input {
             }
             _ => None,
         };
-        let suits = caller.is_none() == pair.interface.is_kernel()
+        let suits = (caller.is_some() || pair.interface.is_kernel())
             && pair.shapes.allows(launch)
             && recording.arguments.len() == pair.interface.scalars.len();
         let mut input = Self::new(launch, caller, recording.garbage.0 as u64);

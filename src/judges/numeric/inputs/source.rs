@@ -76,8 +76,10 @@ impl<'s> Source<'s> {
     pub fn input(&mut self, launch: Launch, caller: Option<WaveId>, temper: Temper) -> Input {
         let (pair, mut input) = (self.pair, Input::new(launch, caller, self.rng.u64(..)));
         let (scalars, survey) = (&pair.interface.scalars, &pair.program.survey);
-        let work_items = caller
-            .map_or(launch.workgroups() * launch.items_per_group(), |it| it.exec.count_ones());
+        let work_items = match caller.filter(|_| !pair.interface.is_kernel()) {
+            Some(wave) => wave.exec.count_ones(),
+            None => launch.workgroups() * launch.items_per_group(),
+        };
         let is_contended = survey.has_atomics && work_items > 1;
         self.round =
             Round { temper, seed: input.garbage, work_items, is_contended, next_window: 0 };
@@ -87,9 +89,11 @@ impl<'s> Source<'s> {
         for (scalar, &role) in scalars.iter().zip(&pair.program.parameter_roles) {
             let mut cell = pair.argument_cell(scalar, role);
             let window = self.window_for(&cell, &mut windows);
-            // Operands such as a lane's number have to be uniform, whichever way they come.
-            let is_shared = scalar.is_uniform
-                || (survey.is_cooperative && cell.is_number() && self.rng.u8(..4) == 0);
+            // Operands such as a lane's number have to be uniform, whichever way they come. And a
+            // loop around `cmpxchg` repeats only if lanes share its pointer.
+            let may_be_shared =
+                if cell.is_number() { survey.is_cooperative } else { survey.has_atomics };
+            let is_shared = scalar.is_uniform || (may_be_shared && self.rng.u8(..4) == 0);
             match (scalar.fixed, caller.filter(|_| !is_shared)) {
                 (Some(address), _) => input.push_argument([Cell { bits: address.into(), ..cell }]),
                 (None, None) => {

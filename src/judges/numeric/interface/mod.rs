@@ -145,9 +145,10 @@ impl Interface {
                 },
                 registers: convention.pass(input, wave, memory),
             },
-            (Boundary::Kernel(kernarg), _) => {
-                Handover { entry: Entry::Kernel(kernarg.inputs), registers: Vec::new() }
-            }
+            (Boundary::Kernel(kernarg), only) => Handover {
+                entry: Entry::Kernel { inputs: kernarg.inputs, only },
+                registers: Vec::new(),
+            },
             (Boundary::Call(_), None) => unreachable!("a function's input has a caller"),
         }
     }
@@ -161,10 +162,9 @@ impl Interface {
     /// The bit of a result that the ABI sets if it is a NaN, or zero.
     pub fn forced_quiet_bit(&self, part: usize, result: u128) -> u128 {
         let Boundary::Call(convention) = &self.boundary else { return 0 };
-        let quiet_bit = |format: Format| 1 << (format.precision() - 2);
         let is_nan =
-            |&format: &Format| format.decode((result & !quiet_bit(format)) as u64).is_nan();
-        convention.widened_result(part).filter(is_nan).map_or(0, quiet_bit)
+            |&format: &Format| format.decode((result & !format.quiet_bit()) as u64).is_nan();
+        convention.widened_result(part).filter(is_nan).map_or(0, Format::quiet_bit)
     }
 
     /// Where that scalar is when the function returns.

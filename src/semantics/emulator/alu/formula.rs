@@ -3,11 +3,11 @@
 use std::cmp::Ordering;
 
 use super::{Alu, Type, nan};
+use crate::semantics::bits::narrow::mask;
 use crate::semantics::bits::ones;
 use crate::semantics::emulator::Assumption;
 use crate::semantics::emulator::mode::Rounding;
 use crate::semantics::float::Format;
-use crate::semantics::scalar::mask;
 
 /// Also gets the width of the widest operand. The fourth source is a carry or the like.
 pub type IntegerFunction = fn([i128; 4], u32) -> i128;

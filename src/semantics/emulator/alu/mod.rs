@@ -17,9 +17,9 @@ pub(super) use formula::{Denormals, Flag, FloatFunction, Formula, Function, Inte
 
 use super::mode::ModeRegister;
 use super::{Assumption, Assumptions};
+use crate::semantics::bits::narrow::mask;
 use crate::semantics::chip::Chip;
 use crate::semantics::float::Format;
-use crate::semantics::scalar::mask;
 
 /// How an operand's bits are understood.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -4,12 +4,12 @@
 
 use super::Shuffle;
 use crate::semantics::Unmodelled;
+use crate::semantics::bits::narrow::{mask, sign_extend};
 use crate::semantics::bits::ones;
 use crate::semantics::emulator::Assumption;
 use crate::semantics::emulator::alu::{Formula, Function, Type};
 use crate::semantics::emulator::machine::{Halt, Input, Machine};
 use crate::semantics::emulator::registers::{Field, Place};
-use crate::semantics::scalar::{mask, sign_extend};
 
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Origin {

@@ -2,11 +2,12 @@
 
 use super::{Operation, Shape};
 use crate::semantics::Unmodelled;
+use crate::semantics::bits::narrow::mask;
 use crate::semantics::chip::Chip;
 use crate::semantics::emulator::alu::Alu;
 use crate::semantics::emulator::mode::ModeRegister;
 use crate::semantics::emulator::table;
-use crate::semantics::scalar::{Mode, mask};
+use crate::semantics::scalar::Mode;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct LaneFunction {

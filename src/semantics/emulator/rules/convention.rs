@@ -2,10 +2,10 @@
 
 use super::hazards::Pipeline;
 use super::{Checked, Rule, Step};
+use crate::semantics::bits::narrow::mask;
 use crate::semantics::bits::ones;
 use crate::semantics::chip::sets::*;
 use crate::semantics::emulator::registers::{Place, Registers, SGPRS, VGPRS};
-use crate::semantics::scalar::mask;
 
 /// What the function's convention preserves besides EXEC and FLAT_SCRATCH.
 #[derive(Clone, Copy, Debug)]
@@ -50,8 +50,9 @@ pub(super) fn check_return(step: &Step, callers: &Registers, pipeline: &Pipeline
         let place = Place::Vector(index);
         let is_saved = index >= preserved.vectors_from && is_callee_saved(index, step);
         let kept = if is_saved { all } else { inactive };
-        if pipeline.writer(place).is_some()
-            && let Some(lane) = ones(kept).find(|&lane| changed(place, lane))
+        if kept != 0
+            && pipeline.writer(place).is_some()
+            && let Some(lane) = ones(kept & wave.registers.lanes_unlike(callers, index)).next()
         {
             let which = if active >> lane & 1 == 1 { "lane" } else { "the inactive lane" };
             return fail(place, format!(" in {which} {lane}"));

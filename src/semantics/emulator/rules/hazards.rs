@@ -194,7 +194,9 @@ impl Pipeline {
         };
         let issue = Issue { index: step.index, time: self.now };
         for slot in written.flat_map(Use::places).map(slot) {
-            self.writers.resize(self.writers.len().max(slot + 1), None);
+            if slot >= self.writers.len() {
+                self.writers.resize(slot + 16, None);
+            }
             self.writers[slot] = Some(issue);
         }
         if let (Instruction::Transfer(transfer), 9) = (step.instruction, chip.generation)

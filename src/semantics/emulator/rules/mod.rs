@@ -46,6 +46,7 @@ pub(crate) enum Rule {
     MissingWaitAtRelease,
     MissingWaitForWriteBack,
     MissingWaitAtAcquire,
+    MissingWaitBetweenVolatiles,
     MissingWaitStates,
     CalleeSavedRegisterChanged,
     CallersFrameChanged,
@@ -77,7 +78,8 @@ impl Rule {
             MissingWaitAtBarrier
             | MissingWaitAtRelease
             | MissingWaitForWriteBack
-            | MissingWaitAtAcquire => "AMDGPUUsage, Memory Model",
+            | MissingWaitAtAcquire
+            | MissingWaitBetweenVolatiles => "AMDGPUUsage, Memory Model",
             UndeclaredRegister | UndeclaredLds | UndeclaredScratch => {
                 "AMDGPUUsage, Kernel Descriptor"
             }
@@ -125,6 +127,9 @@ pub(crate) trait Reference {
 
     /// Whether the code may reach a byte that lies outside its own frame and local variables.
     fn may_reach(&self, address: Address) -> bool;
+
+    /// Whether the IR reaches a byte, and only as the first of a volatile access.
+    fn starts_volatile_access(&self, address: Address) -> bool;
 
     /// Whether the IR writes a byte, and does so only atomically.
     fn is_flag(&self, address: Address) -> bool;
@@ -174,7 +179,7 @@ impl<'a> Monitor<'a> {
         let mut monitor = Self {
             program,
             reference: start.reference?,
-            is_kernel: matches!(start.entry, Entry::Kernel(_)),
+            is_kernel: matches!(start.entry, Entry::Kernel { .. }),
             has_other_waves: start.launch.items_per_group() > wave.size,
             counters: Counters::new(program.chip),
             claims: Claims::default(),

@@ -1,4 +1,5 @@
-//! The waits that order memory: after a load into LDS, at barriers, releases and acquires.
+//! The waits that order memory: after a load into LDS, at barriers, releases and acquires,
+//! and between volatile accesses.
 //!
 //! An instruction does not say whether it releases, so that comes from the IR. The demands are
 //! those that the tables of AMDGPUUsage, "Memory Model", share for all ways to write one ordering.
@@ -54,6 +55,8 @@ pub(super) struct InFlight {
     /// The last access of all, if an invalidation would make it an acquire.
     paired: Option<Ticket>,
     local_acquire: Option<Ticket>,
+    /// The last volatile access to global memory, with what one of its lanes touched first.
+    volatile: Option<(Ticket, Touch)>,
     /// Every load into LDS, with the bytes that it fills.
     arriving: Vec<(Ticket, Range<u64>)>,
 }
@@ -103,6 +106,7 @@ impl InFlight {
             Instruction::Transfer(transfer) if parts[0].ticket.queue != Queue::Scalar => {
                 self.check_arrivals(transfer, &now)?;
                 self.check_order(transfer, &now)?;
+                self.follow_volatile(parts, &now)?;
                 self.record(transfer, step, parts);
                 Ok(())
             }
@@ -156,6 +160,19 @@ impl InFlight {
         now.needs(&[self.local.filter(|_| orders_local)], rule, "releases")?;
         let global = self.global(Release { scope, ..release }, step);
         now.needs(&global.map(|it| it.filter(|_| orders_global)), rule, "releases")
+    }
+
+    /// The hardware may reorder one lane's accesses to different addresses.
+    fn follow_volatile(&mut self, parts: &[Part], now: &Moment) -> Checked {
+        let step = now.0;
+        let is_volatile = |touch: &&Touch| {
+            is_global(touch) && step.reference.starts_volatile_access(touch.address)
+        };
+        let Some(&touch) = step.touches.first().filter(is_volatile) else { return Ok(()) };
+        let earlier = self.volatile.replace((parts[0].ticket, touch));
+        let rival = earlier.filter(|(_, it)| it.lane == touch.lane && it.address != touch.address);
+        let conduct = "goes from one volatile access to the next";
+        now.needs(&[rival.map(|it| it.0)], Rule::MissingWaitBetweenVolatiles, conduct)
     }
 
     /// Those that a release has to wait for. Waves that share a cache see them in order anyway.

@@ -80,7 +80,11 @@ fn a_kernel_runs_from_its_descriptor() {
         call.memory.preset(Address::global(KERNARG_ADDRESS + offset), &OUT.to_le_bytes());
         let launch =
             Launch { groups: [2, 1, 1], group_size: [100, 1, 1], wave_size: call.wave_size };
-        assert_eq!(call.start(launch, Entry::Kernel(ALL_INPUTS)).err(), None, "{mcpu}");
+        assert_eq!(
+            call.start(launch, Entry::Kernel { inputs: ALL_INPUTS, only: None }).err(),
+            None,
+            "{mcpu}"
+        );
         let found = (0..200).map(|index| call.memory.number(Address::global(OUT + 4 * index), 4));
         assert_eq!(found.collect::<Vec<_>>(), expected, "{mcpu}");
     }

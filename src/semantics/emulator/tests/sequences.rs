@@ -3,8 +3,8 @@
 use fastrand::Rng;
 
 use super::*;
+use crate::semantics::bits::narrow::mask;
 use crate::semantics::float::Format;
-use crate::semantics::scalar::mask;
 
 /// Any sign and exponent, with a fraction that is random or nearly empty or nearly full.
 pub(super) fn hard_float(rng: &mut Rng, format: Format) -> u64 {

@@ -1,11 +1,11 @@
 //! What an atomic leaves in memory. RDNA3 13, 16.15 and 16.16.
 
+use crate::semantics::bits::narrow::{mask, sign_extend};
 use crate::semantics::chip::sets::{GFX11, GFX90A, GFX908};
 use crate::semantics::emulator::Assumption;
 use crate::semantics::emulator::alu::{Alu, nan};
 use crate::semantics::float::{Format, max_number, min_number};
 use crate::semantics::memory::Space;
-use crate::semantics::scalar::{mask, sign_extend};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Update {

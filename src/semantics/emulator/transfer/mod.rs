@@ -12,9 +12,9 @@ use super::alu::Type;
 use super::footprint::{Role, Use};
 use super::machine::{Halt, Input, Machine};
 use super::registers::{Field, Place};
+use crate::semantics::bits::narrow::sign_extend;
 use crate::semantics::bits::ones;
 use crate::semantics::chip::sets::GFX950;
-use crate::semantics::scalar::sign_extend;
 
 /// How an instruction names its address.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -22,6 +22,7 @@ struct Target {
     /// Of the pointer.
     origin: Origin,
     atomicity: Atomicity,
+    starts_volatile: bool,
     item: Item,
 }
 
@@ -53,7 +54,11 @@ impl Run<'_> {
         kind: Kind,
         item: Item,
     ) -> Result<Option<Target>, Discard> {
-        let Access { addressing, offset, align, atomicity } = access;
+        let Access { addressing, offset, align, atomicity, is_volatile } = access;
+        // AMDGPUUsage, "Memory Model", orders only those through global and flat pointers.
+        let starts_volatile = is_volatile
+            && offset == 0
+            && matches!(addressing, Addressing::Pointer(AddressSpace::Global | AddressSpace::Flat));
         let (address, origin) = match addressing {
             Addressing::Pointer(space) => {
                 let start = self.address(operands[0], space, item)?;
@@ -64,7 +69,7 @@ impl Run<'_> {
             }
             _ => (self.buffer_address(access, operands, kind, item)?, Origin::None),
         };
-        Ok(address.map(|address| Target { address, origin, atomicity, item }))
+        Ok(address.map(|address| Target { address, origin, atomicity, starts_volatile, item }))
     }
 
     fn buffer_address(
@@ -117,6 +122,7 @@ impl Run<'_> {
     fn read(&mut self, target: Target, kind: Kind, role: Role) -> Result<Value, Discard> {
         let backing = self.backing(target.origin, target.address, kind.bytes() as u64)?;
         let span = self.state.heap.span(target.address, kind)?;
+        self.state.heap.note_volatility(span, target.starts_volatile);
         for (address, kind) in self.state.heap.gaps(span) {
             let own = match backing {
                 Backing::Nothing => Some(Value::UNDEF),
@@ -146,6 +152,7 @@ impl Run<'_> {
             _ => {
                 let (span, accessor) =
                     (self.state.heap.span(target.address, kind)?, self.accessor(target));
+                self.state.heap.note_volatility(span, target.starts_volatile);
                 self.state.heap.store(span, value, accessor)
             }
         }
@@ -194,7 +201,13 @@ impl Run<'_> {
         self.state.operations += size.bits as u64;
         let address = (size.bits != 0).then(|| self.address(pointer, space, item)).transpose()?;
         let (origin, atomicity) = (pointer.origin, Atomicity::Plain);
-        Ok(address.map(|address| Target { address, origin, atomicity, item }))
+        Ok(address.map(|address| Target {
+            address,
+            origin,
+            atomicity,
+            starts_volatile: false,
+            item,
+        }))
     }
 
     /// Copies whole scalars where it finds them, so that they stay what they are.

@@ -27,7 +27,7 @@ use crate::semantics::memory::{Address, Space};
 
 pub(crate) struct Request<'r> {
     pub launch: Launch,
-    /// The one wave that calls a function. A kernel runs on all of them.
+    /// The one wave that runs. Without one, all of a kernel's do.
     pub caller: Option<WaveId>,
     /// For each scalar of the parameters, one value for all lanes or one for each.
     pub arguments: &'r [Vec<Given>],
@@ -88,6 +88,8 @@ struct State {
     reached: Vec<bool>,
     operations: u64,
     spare_registers: Vec<Vec<Value>>,
+    /// Empty between steps. It spares each of them an allocation.
+    operands: Vec<Value>,
 }
 
 struct Run<'r> {
@@ -184,6 +186,10 @@ impl<'p> Interpreter<'p> {
 
     pub fn has_written_only_atomically(&self, address: Address) -> bool {
         self.state.heap.is_written_only_atomically(address)
+    }
+
+    pub fn starts_volatile_access(&self, address: Address) -> bool {
+        self.state.heap.starts_volatile_access(address)
     }
 
     pub fn has_reached(&self, address: Address) -> bool {

@@ -1,11 +1,13 @@
-//! One operation, for one work-item.
+//! One operation, for each of a wave's work-items.
 
-use super::Run;
-use crate::semantics::bits::mask;
+use super::wave::Wave;
+use super::{Discarded, Run};
+use crate::semantics::bits::{mask, ones};
 use crate::semantics::emulator::LaneFunction;
 use crate::semantics::interpreter::Discard;
 use crate::semantics::interpreter::choices::{Moment, Why};
 use crate::semantics::interpreter::floats::Floats;
+use crate::semantics::interpreter::integer::{IntOp, Integer};
 use crate::semantics::interpreter::layout::Kind;
 use crate::semantics::interpreter::program::{Action, DispatchValue, Field, Op, Restriction};
 use crate::semantics::interpreter::value::{Doubt, Known, Origin, Value};
@@ -21,24 +23,61 @@ pub(super) struct Item {
 }
 
 impl Run<'_> {
-    pub(super) fn step(
+    pub(super) fn for_lanes(
         &mut self,
+        wave: &mut Wave,
         op: &Op,
-        operands: &[Value],
-        item: Item,
-    ) -> Result<Value, Discard> {
-        let mut result = self.compute(op, operands, item)?;
+        lanes: u64,
+    ) -> Result<(), Discarded> {
+        self.state.operations += u64::from(lanes.count_ones());
+        let rest = match op.action {
+            Action::Across(across) => return self.across(wave, op, across, lanes),
+            Action::Integer(Integer { op: IntOp::Div(_) | IntOp::Rem(_), .. }) => lanes,
+            Action::Integer(integer) => self.on_settled_integers(wave, op, integer, lanes),
+            _ => lanes,
+        };
+        let mut operands = std::mem::take(&mut self.state.operands);
+        for lane in ones(rest) {
+            wave.tick(lane);
+            operands.extend(op.operands.iter().map(|&slot| self.get(wave, slot, lane)));
+            match self.step(op, &operands, self.item(wave, lane)) {
+                Ok(value) => wave.set(op.result, lane, value),
+                Err(reason) => self.discard(wave, 1 << lane, reason)?,
+            }
+            operands.clear();
+        }
+        self.state.operands = operands;
+        Ok(())
+    }
+
+    /// The commonest step of all: no operand has a doubt or rests on a choice. Gives the lanes for
+    /// which that is not so.
+    fn on_settled_integers(&self, wave: &mut Wave, op: &Op, integer: Integer, lanes: u64) -> u64 {
+        let mut rest = 0;
+        for lane in ones(lanes) {
+            let (mut bits, mut origin, mut is_settled) = ([0; 3], Origin::None, true);
+            for (bits, &slot) in bits.iter_mut().zip(&op.operands) {
+                let operand = self.get(wave, slot, lane);
+                is_settled &= operand.is_exact() && operand.why == Why::NONE;
+                (*bits, origin) = (operand.bits, named_input(origin, operand.origin, op, lane));
+            }
+            if is_settled {
+                wave.tick(lane);
+                wave.set(op.result, lane, Value { origin, ..integer.of_exact(bits) });
+            } else {
+                rest |= 1 << lane;
+            }
+        }
+        rest
+    }
+
+    fn step(&mut self, op: &Op, operands: &[Value], item: Item) -> Result<Value, Discard> {
+        let (mut result, mut origin) = (self.compute(op, operands, item)?, Origin::None);
         for operand in operands {
             result.why = self.state.choices.union(result.why, operand.why);
+            origin = named_input(origin, operand.origin, op, item.lane);
         }
-        if result.origin == Origin::None && op.kind.space().is_none() {
-            // Work-items take turns in which input they name, so that the search aims through each.
-            let origins = operands.iter().map(|operand| operand.origin);
-            let mut inputs = origins.filter(|origin| matches!(origin, Origin::Input(_)));
-            let named = if item.lane % 4 == 3 { inputs.next_back() } else { inputs.next() };
-            result.origin = named.unwrap_or_default();
-        }
-        Ok(result)
+        Ok(if result.origin == Origin::None { Value { origin, ..result } } else { result })
     }
 
     fn compute(&mut self, op: &Op, operands: &[Value], item: Item) -> Result<Value, Discard> {
@@ -178,6 +217,14 @@ impl Run<'_> {
             DispatchValue::Lane => item.lane as u32,
         }
     }
+}
+
+/// Which of its operands' inputs a number names. Lanes take turns between the first and the last,
+/// so that the search aims through each.
+#[inline]
+fn named_input(so_far: Origin, next: Origin, op: &Op, lane: usize) -> Origin {
+    let is_candidate = matches!(next, Origin::Input(_)) && op.kind.space().is_none();
+    if is_candidate && (so_far == Origin::None || lane % 4 == 3) { next } else { so_far }
 }
 
 /// A fourth operand is the carry. A NaN that comes out may be any, since llc folds these too.

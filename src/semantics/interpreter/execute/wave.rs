@@ -8,9 +8,7 @@ use super::step::Item;
 use super::{Discarded, Event, Output, Place, Run};
 use crate::semantics::bits::{mask, ones};
 use crate::semantics::interpreter::Discard;
-use crate::semantics::interpreter::program::{
-    Action, Edge, Exit, Note, Op, Rank, Routine, Slot, Step,
-};
+use crate::semantics::interpreter::program::{Edge, Exit, Note, Rank, Routine, Slot, Step};
 use crate::semantics::interpreter::value::Value;
 use crate::semantics::launch::WaveId;
 
@@ -28,9 +26,8 @@ pub(super) enum Progress {
 
 pub(super) struct Wave {
     pub id: WaveId,
-    /// How many lanes have registers.
-    width: usize,
-    /// For each frame, all registers of lane 0, then those of lane 1, and so on.
+    first_work_item: u32,
+    /// For each frame, all lanes of register 0, then those of register 1, and so on.
     registers: Vec<Value>,
     frame: Frame,
     callers: Vec<Frame>,
@@ -43,7 +40,8 @@ pub(super) struct Wave {
 struct Frame {
     routine: usize,
     first_register: usize,
-    registers_per_lane: usize,
+    /// How many lanes have registers.
+    width: usize,
     block: usize,
     step: usize,
     /// The lanes that are at that step.
@@ -58,7 +56,7 @@ struct Frame {
 
 impl Frame {
     fn index(&self, register: u32, lane: usize) -> usize {
-        self.first_register + lane * self.registers_per_lane + register as usize
+        self.first_register + register as usize * self.width + lane
     }
 }
 
@@ -71,13 +69,19 @@ impl Wave {
         self.frame.lanes & self.alive
     }
 
+    /// Counts one operation of a lane.
+    pub fn tick(&mut self, lane: usize) {
+        self.ticks[lane] += 1;
+    }
+
+    #[inline]
     pub fn set(&mut self, register: u32, lane: usize, value: Value) {
         self.registers[self.frame.index(register, lane)] = value;
     }
 
     /// Registers keep what an earlier frame left, since SSA writes each before it is read.
-    fn make_room(&mut self) -> Result<(), Discard> {
-        let end = self.frame.index(0, self.width);
+    fn make_room(&mut self, routine: &Routine) -> Result<(), Discard> {
+        let end = self.frame.index(routine.registers, 0);
         if end > MAX_REGISTERS || self.callers.len() > MAX_CALL_DEPTH {
             return Err(Discard::MemoryLimit);
         }
@@ -93,17 +97,16 @@ impl Run<'_> {
             true => self.request.launch.wave_size,
             false => 64 - id.exec.leading_zeros(),
         };
-        let registers_per_lane = routine.registers as usize;
         let mut wave = Wave {
             id,
-            width: width as usize,
+            first_work_item: self.request.launch.work_item(id, 0),
             registers: self.state.spare_registers.pop().unwrap_or_default(),
-            frame: Frame { registers_per_lane, lanes: id.exec, ..Frame::default() },
+            frame: Frame { width: width as usize, lanes: id.exec, ..Frame::default() },
             callers: Vec::new(),
             ticks: [0; 64],
             alive: id.exec,
         };
-        wave.make_room().map_err(|reason| Discarded { reason, lanes: id.exec })?;
+        wave.make_room(routine).map_err(|reason| Discarded { reason, lanes: id.exec })?;
         for (register, (argument, &kind)) in
             (0..).zip(self.request.arguments.iter().zip(&routine.parameters))
         {
@@ -115,6 +118,7 @@ impl Run<'_> {
         Ok(wave)
     }
 
+    #[inline]
     pub(super) fn get(&self, wave: &Wave, slot: Slot, lane: usize) -> Value {
         match slot {
             Slot::Register(register) => wave.registers[wave.frame.index(register, lane)],
@@ -123,7 +127,7 @@ impl Run<'_> {
     }
 
     pub(super) fn item(&self, wave: &Wave, lane: usize) -> Item {
-        let work_item = self.request.launch.work_item(wave.id, lane);
+        let work_item = wave.first_work_item + lane as u32;
         Item { wave: wave.id, lane, work_item, tick: wave.ticks[lane] }
     }
 
@@ -205,24 +209,6 @@ impl Run<'_> {
         wave.callers.pop().map(|caller| wave.frame = caller).is_some()
     }
 
-    fn for_lanes(&mut self, wave: &mut Wave, op: &Op, lanes: u64) -> Result<(), Discarded> {
-        self.state.operations += u64::from(lanes.count_ones());
-        if let Action::Across(across) = op.action {
-            return self.across(wave, op, across, lanes);
-        }
-        let mut operands = SmallVec::<[Value; 4]>::new();
-        for lane in ones(lanes) {
-            wave.ticks[lane] += 1;
-            operands.clear();
-            operands.extend(op.operands.iter().map(|&slot| self.get(wave, slot, lane)));
-            match self.step(op, &operands, self.item(wave, lane)) {
-                Ok(value) => wave.set(op.result, lane, value),
-                Err(reason) => self.discard(wave, 1 << lane, reason)?,
-            }
-        }
-        Ok(())
-    }
-
     fn take_note(&mut self, wave: &Wave, note: Note, slots: &[Slot]) {
         if self.request.takes_notes && self.state.events.len() < MAX_EVENTS {
             for lane in ones(wave.active()) {
@@ -239,7 +225,7 @@ impl Run<'_> {
         wave.frame.lanes = 0;
         self.state.operations += u64::from(lanes.count_ones());
         for lane in ones(lanes) {
-            wave.ticks[lane] += 1;
+            wave.tick(lane);
             let is_overdue = wave.ticks[lane] > self.request.step_limit
                 || self.state.operations > MAX_OPERATIONS;
             let left = match exit {
@@ -263,11 +249,12 @@ impl Run<'_> {
     }
 
     fn follow(&mut self, wave: &mut Wave, lane: usize, edge: &Edge) {
-        let values: SmallVec<[Value; 8]> =
-            edge.moves.iter().map(|&(_, slot)| self.get(wave, slot, lane)).collect();
-        for (&(register, _), value) in edge.moves.iter().zip(values) {
+        let mut values = std::mem::take(&mut self.state.operands);
+        values.extend(edge.moves.iter().map(|&(_, slot)| self.get(wave, slot, lane)));
+        for (&(register, _), value) in edge.moves.iter().zip(values.drain(..)) {
             wave.set(register, lane, value);
         }
+        self.state.operands = values;
         let waiting = &mut wave.frame.waiting;
         match waiting.iter_mut().find(|(rank, ..)| *rank == edge.rank) {
             Some((.., lanes)) => *lanes |= 1 << lane,
@@ -288,7 +275,7 @@ impl Run<'_> {
                     place: Place::Result { part, lane },
                     kind,
                     permitted: self.state.doubts.permitted(value, kind),
-                    work_item: self.request.launch.work_item(wave.id, lane),
+                    work_item: wave.first_work_item + lane as u32,
                     why: value.why,
                 }),
             }
@@ -330,14 +317,16 @@ impl Run<'_> {
             .collect();
         let frame = Frame {
             routine,
-            first_register: wave.frame.index(0, wave.width),
-            registers_per_lane: self.program.routines[routine].registers as usize,
+            first_register: wave
+                .frame
+                .index(self.program.routines[wave.frame.routine].registers, 0),
+            width: wave.frame.width,
             lanes,
             results,
             ..Frame::default()
         };
         wave.callers.push(std::mem::replace(&mut wave.frame, frame));
-        if let Err(reason) = wave.make_room() {
+        if let Err(reason) = wave.make_room(&self.program.routines[routine]) {
             return self.discard(wave, lanes, reason);
         }
         passed.into_iter().for_each(|(register, lane, value)| wave.set(register, lane, value));

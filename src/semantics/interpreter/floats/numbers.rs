@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use crate::semantics::bits::sign_extend;
 use crate::semantics::float::Format;
 use crate::semantics::interpreter::layout::Kind;
-use crate::semantics::interpreter::value::{Doubt, Doubts, Known, Value, quiet_bit, sign_bit};
+use crate::semantics::interpreter::value::{Doubt, Doubts, Known, Value, sign_bit};
 
 #[derive(Clone, Debug)]
 pub(super) struct Numbers {
@@ -50,7 +50,7 @@ impl Numbers {
             (doubts.known(value, format.bits()), sign_bit(format));
         let [nearest, farthest] = [bits, bits | (unknown & !sign)].map(decode);
         match unknown {
-            _ if nearest.is_nan() => Some(nan(bits & quiet_bit(format) == 0)),
+            _ if nearest.is_nan() => Some(nan(bits & format.quiet_bit() == 0)),
             _ if farthest.is_nan() => None,
             _ if unknown == sign => Some(Self::listing(format, [nearest, -nearest])),
             _ if unknown & sign != 0 => Some(Self::between(format, [-farthest, farthest])),

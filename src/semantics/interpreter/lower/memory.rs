@@ -17,7 +17,13 @@ pub(super) struct Location {
 
 impl Location {
     pub fn new(addressing: Addressing, operands: Vec<Scalar>, align: u64) -> Self {
-        let access = Access { addressing, offset: 0, align, atomicity: Atomicity::Plain };
+        let access = Access {
+            addressing,
+            offset: 0,
+            align,
+            atomicity: Atomicity::Plain,
+            is_volatile: false,
+        };
         Self { operands, access }
     }
 
@@ -95,6 +101,7 @@ impl Body<'_, '_> {
             location.access.atomicity = Atomicity::Atomic;
             self.unit.survey().is_cooperative = true;
         }
+        location.access.is_volatile = access.is_volatile && access.ordering.is_none();
         Ok(location)
     }
 
