@@ -1,9 +1,12 @@
 //! The flags by which `run` and `verify` work through their jobs, and how those commands end.
 
+use std::path::PathBuf;
+
 use super::Exit;
 use super::output::Output;
 use crate::model::{Obstacle, Report, Shard};
-use crate::workflows::batch::{Batch, Part, says_good_or_bad};
+use crate::reports::json;
+use crate::workflows::batch::{Baseline, Batch, Part, says_good_or_bad};
 use crate::workflows::{Error, Workbench};
 
 #[derive(clap::Args)]
@@ -21,15 +24,20 @@ pub(super) struct BatchFlags {
     /// Exit 125 if this llc is not applicable, as `git bisect run` expects
     #[arg(long)]
     bisect: bool,
+    /// The failures in these results, from an earlier --json, count as known
+    #[arg(long, value_name = "RESULTS.json")]
+    pub baseline: Option<PathBuf>,
 }
 
 impl BatchFlags {
-    fn batch(&self) -> Batch {
+    fn batch(&self) -> Result<Batch, Error> {
         let unsharded = if self.failed { Part::FailedLastTime } else { Part::All };
-        Batch {
+        let earlier = self.baseline.as_deref().map(json::read).transpose()?;
+        Ok(Batch {
             part: self.shard.map_or(unsharded, Part::Shard),
             stops_at_first_failure: self.fail_fast,
-        }
+            baseline: earlier.as_ref().map(Baseline::of).unwrap_or_default(),
+        })
     }
 
     /// Performs `workflow` with the workbench, and delivers its report.
@@ -46,7 +54,7 @@ impl BatchFlags {
             }
             bench => bench?,
         };
-        let mut report = workflow(&bench, &self.batch()).await?;
+        let mut report = workflow(&bench, &self.batch()?).await?;
         if self.bisect && !says_good_or_bad(&bench, &report.results) {
             let reason = "this llc cannot read the input, lacks a chip, or gets no verdict";
             report.obstacle.get_or_insert(Obstacle::NotApplicable(reason.to_owned()));

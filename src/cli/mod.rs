@@ -7,9 +7,12 @@ mod bless;
 mod cache;
 mod diff;
 mod doctor;
+mod explain;
 mod filecheck;
 mod flags;
+mod hunt;
 mod init;
+mod launch;
 mod lint;
 mod materialize;
 mod output;
@@ -33,7 +36,7 @@ use crate::support::text::lossy;
 use crate::workflows::Error;
 use crate::workflows::interrupt::Interrupt;
 
-/// Checks how LLVM compiles multiply-adds for AMD GPUs
+/// Checks the code that LLVM emits for AMD GPUs, without a GPU
 #[derive(Parser)]
 #[command(name = "gfxcheck", version, after_help = EXIT_CODES)]
 struct Cli {
@@ -47,12 +50,16 @@ enum Command {
     Run(run::Arguments),
     /// Execute the code that llc emits for any IR file, and compare it with what the IR permits
     Verify(verify::Arguments),
+    /// Say why two chips or compilers give different numbers, and whether both may
+    Explain(explain::Arguments),
     /// Regenerate goldens, or a file's own check lines, and say what changed
     Bless(bless::Arguments),
     /// Show what changed between two toolchains
     Diff(diff::Arguments),
     /// Turn a failing file into a bug report
     Triage(triage::Arguments),
+    /// Generate programs, and look for wrong code
+    Hunt(hunt::Arguments),
     /// Merge and render saved results
     Report(report::Arguments),
     /// Find checks that check nothing
@@ -154,12 +161,14 @@ async fn dispatch(command: Command, interrupt: &Interrupt) -> Result<Exit, Error
     match command {
         Command::Run(arguments) => run::run(arguments, interrupt).await,
         Command::Verify(arguments) => verify::run(arguments, interrupt).await,
+        Command::Explain(arguments) => explain::run(arguments, interrupt).await,
         Command::Bless(arguments) => bless::run(arguments, interrupt).await,
         Command::Lint(arguments) => lint::run(&arguments),
         Command::Materialize(arguments) => materialize::run(arguments).await,
         Command::Generate(arguments) => materialize::generate(&arguments),
         Command::Diff(arguments) => diff::run(arguments, interrupt).await,
         Command::Triage(arguments) => triage::run(arguments, interrupt).await,
+        Command::Hunt(arguments) => hunt::run(arguments, interrupt).await,
         Command::SameFailure(arguments) => triage::same_failure(arguments).await,
         Command::Report(arguments) => report::run(arguments, interrupt).await,
         Command::Cache(arguments) => cache::run(&arguments),

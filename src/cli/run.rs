@@ -43,7 +43,8 @@ pub(super) async fn run(arguments: Arguments, interrupt: &Interrupt) -> Result<E
         mlir: arguments.mlir.into(),
         ..Request::default()
     };
-    let inputs = [&request.names[..], llc.path().map(Into::into).as_slice()].concat();
+    let llc_path = llc.path().map(Into::into);
+    let inputs = [&request.names[..], batch.baseline.as_slice(), llc_path.as_slice()].concat();
     let command = async {
         let bench = execution.setup(interrupt).workbench(llc.path()).await;
         let run = async |bench: &_, batch: &_| workflows::run::run(bench, &request, batch).await;

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use super::Exit;
 use super::flags::{ClangFlags, Execution, MatrixFlags, SearchFlags, parse_seconds};
+use super::launch::LaunchFlags;
 use crate::model::{Judgement, Status};
 use crate::reports::{bundle, print, print_error};
 use crate::support::error::FileError;
@@ -24,7 +25,7 @@ pub(super) struct Arguments {
     /// The llc to examine. Repeat it to name the versions to try [default: all installed]
     #[arg(long, env = "GFXCHECK_LLC", value_name = "PATH")]
     llc: Vec<OsString>,
-    /// How long llvm-reduce may take; its best result so far is kept
+    /// How long the reduction may take; its best result so far is kept
     #[arg(long, value_name = "SECONDS", default_value = "45", value_parser = parse_seconds)]
     reduce_timeout: Duration,
     #[command(flatten)]
@@ -32,19 +33,22 @@ pub(super) struct Arguments {
     #[command(flatten)]
     search: SearchFlags,
     #[command(flatten)]
+    launch: LaunchFlags,
+    #[command(flatten)]
     clang: ClangFlags,
     #[command(flatten)]
     execution: Execution,
 }
 
 pub(super) async fn run(arguments: Arguments, interrupt: &Interrupt) -> Result<Exit, Error> {
-    let Arguments { file, out, llc, reduce_timeout, selection, search, clang, execution } =
+    let Arguments { file, out, llc, reduce_timeout, selection, search, launch, clang, execution } =
         arguments;
     if !file.exists() {
         return Err(FileError::new(&file, "triage needs one file or folder").into());
     }
     bundle::ensure_free(&out, &file)?;
-    let (selection, search, clang_flags) = (selection.into(), search.into(), clang.into());
+    let (selection, search, clang_flags) =
+        (selection.into(), launch.directing(search.into())?, clang.into());
     let request =
         Request { names: vec![file], selection, search, clang_flags, ..Request::default() };
     let lineup = Lineup::of(llc.iter().filter(|llc| !llc.is_empty()).map(Path::new)).await?;

@@ -2,13 +2,13 @@
 
 use std::path::PathBuf;
 
-use num_bigint::BigUint;
-
 use super::Exit;
 use super::batch::BatchFlags;
 use super::flags::{ClangFlags, Execution, Llc, MatrixFlags, SearchFlags};
+use super::launch::LaunchFlags;
 use super::output::Output;
-use crate::model::{Recording, Replay, Search};
+use crate::model::{Exhaustion, Search};
+use crate::reports::progress::input_meter;
 use crate::workflows::interrupt::Interrupt;
 use crate::workflows::verify::verify;
 use crate::workflows::{Error, Request};
@@ -21,12 +21,11 @@ pub(super) struct Arguments {
     /// Check this listing, object or .hsaco instead of llc's code. The cell defaults to ieee, sdag
     #[arg(long, value_name = "FILE")]
     asm: Option<PathBuf>,
-    /// Try only these arguments: one bit pattern in hex for each, as in a witness
-    #[arg(long, value_name = "BITS", value_delimiter = ',', value_parser = parse_bits)]
-    inputs: Option<Vec<BigUint>>,
-    /// Try only this launch, with its memory: the `replay` of a witness
-    #[arg(long, value_name = "JSON", conflicts_with = "inputs")]
-    replay: Option<Recording>,
+    /// Try every input of a function that has at most 32 bits of them
+    #[arg(long, conflicts_with_all = ["inputs", "replay"])]
+    exhaustive: bool,
+    #[command(flatten)]
+    launch: LaunchFlags,
     #[command(flatten)]
     search: SearchFlags,
     #[command(flatten)]
@@ -43,28 +42,25 @@ pub(super) struct Arguments {
     output: Output,
 }
 
-fn parse_bits(text: &str) -> Result<BigUint, &'static str> {
-    BigUint::parse_bytes(text.trim().trim_start_matches("0x").as_bytes(), 16)
-        .ok_or("expected a bit pattern in hex, such as 0x3c00")
-}
-
 pub(super) async fn run(arguments: Arguments, interrupt: &Interrupt) -> Result<Exit, Error> {
-    let Arguments { asm, llc, execution, batch, output, .. } = arguments;
-    let replay = arguments.inputs.map(Replay::Arguments).or(arguments.replay.map(Replay::Launch));
-    let request = Request {
-        names: arguments.files,
-        selection: arguments.selection.into(),
-        search: Search { replay, ..arguments.search.into() },
-        clang_flags: arguments.clang.into(),
-        ..Request::default()
-    };
+    let Arguments { files, asm, llc, execution, batch, output, .. } = arguments;
+    let llc_path = llc.path().map(Into::into);
     let inputs =
-        [&request.names[..], asm.as_slice(), llc.path().map(Into::into).as_slice()].concat();
+        [&files[..], asm.as_slice(), batch.baseline.as_slice(), llc_path.as_slice()].concat();
     let command = async {
-        let bench = execution.setup(interrupt).workbench(llc.path()).await;
+        let setup = execution.setup(interrupt);
+        let exhaustion = Exhaustion { threads: setup.scheduler.workers, meter: input_meter };
+        let exhaustion = arguments.exhaustive.then_some(exhaustion);
+        let request = Request {
+            names: files,
+            selection: arguments.selection.into(),
+            search: arguments.launch.directing(Search { exhaustion, ..arguments.search.into() })?,
+            clang_flags: arguments.clang.into(),
+            ..Request::default()
+        };
         let verify =
             async |bench: &_, batch: &_| verify(bench, request, asm.as_deref(), batch).await;
-        batch.conclude(bench, &output, verify).await
+        batch.conclude(setup.workbench(llc.path()).await, &output, verify).await
     };
     output.reports.attend(&inputs, interrupt, command).await
 }

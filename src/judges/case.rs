@@ -6,7 +6,7 @@
 use super::golden::Golden;
 use super::{numeric, shape};
 use crate::languages::assembly::Emitted;
-use crate::model::suite::{Case, Sighting, Symptom};
+use crate::model::suite::{Case, Scene, Sighting, Symptom};
 use crate::model::{Breakdown, Cancellation, Cell, Failure, Forms, Outcome, Search};
 
 pub(crate) struct CaseInCell<'a> {
@@ -47,11 +47,18 @@ impl CaseInCell<'_> {
     pub fn judge_values(
         &self,
         judge: &mut numeric::Judge,
-        emitted: &Emitted,
+        (ir, emitted): (&str, &Emitted),
         search: &Search,
         cancellation: &Cancellation,
     ) -> Outcome {
         let outcome = judge.judge(self.function, emitted, &[], search, cancellation);
+        if let Some(sighting) = outcome.wrong_value().and_then(|wrong| {
+            let (assembly, selector) = (&emitted.code().body, Some(self.cell.selector));
+            let mut by_signs = self.listed.iter().filter(|it| matches!(it.symptom, Symptom::Signs));
+            by_signs.find(|it| it.has_signs_in(Scene { wrong, ir, assembly, selector }))
+        }) {
+            return outcome.known(sighting.excuse());
+        }
         let sighting = self.listed.iter().find(|sighting| !sighting.faults().is_empty());
         self.despite_listed_crash(match (&outcome, sighting) {
             // A narrower search may miss what the default one finds.

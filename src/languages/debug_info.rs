@@ -4,7 +4,6 @@ use std::collections::HashMap;
 use std::fmt::{self, Write};
 use std::path::Path;
 
-use super::assembly::items::instructions;
 use super::source::{Source, SourceFunction};
 use crate::support::text::static_regex;
 
@@ -66,8 +65,8 @@ impl Source {
                  spFlags: DISPFlagDefinition, unit: !{unit})"
             );
             let _ = write!(text, "{} !dbg !{scope} {{", &self.text[copied..place.body.start - 1]);
-            let all = function.blocks.iter().flatten().flat_map(|block| &block.instructions);
-            let starts: Vec<_> = all.map(|instruction| instruction.line).collect();
+            let starts: Vec<_> =
+                function.instructions().map(|instruction| instruction.line).collect();
             let first = place.last_line - self.text[place.body.clone()].matches('\n').count();
             for (number, line) in (first..).zip(self.text[place.body.clone()].split_inclusive('\n'))
             {
@@ -86,21 +85,13 @@ impl Source {
     }
 }
 
-/// For each instruction of a listing's functions, by the function's symbol.
-pub(crate) fn lines_of_instructions(listing: &str, body: &str) -> Vec<Option<SourceLine>> {
-    let directive = static_regex!(r#"(?m)^\s*\.file\s+([0-9]+)\s+"([^"]*)"(?:\s+"([^"]*)")?"#);
-    let files: HashMap<_, _> = directive
-        .captures_iter(listing)
-        .filter_map(|it| Some((it.get(1)?.as_str(), it.get(3).or(it.get(2))?.as_str())))
-        .collect();
-    let (mut current, mut lines) = (None, Vec::new());
-    for text in body.lines() {
-        if let Some(place) = static_regex!(r"^\s*\.loc\s+([0-9]+)\s+([0-9]+)").captures(text) {
-            let line = place[2].parse().ok().filter(|&line| line > 0);
-            let located = files.get(&place[1]).zip(line);
-            current = located.map(|(&file, line)| SourceLine { file: file.to_owned(), line });
-        }
-        lines.extend(instructions(text).map(|_| current.clone()));
-    }
-    lines
+/// Of the instruction that starts at `offset` in a listing.
+pub(crate) fn line_at(listing: &str, offset: usize) -> Option<SourceLine> {
+    let location = static_regex!(r"^\s*\.loc\s+([0-9]+)\s+([0-9]+)");
+    let mut earlier = listing[..offset].lines().rev().take_while(|it| !it.ends_with(",@function"));
+    let [number, line] = earlier.find_map(|text| location.captures(text))?.extract().1;
+    let files = static_regex!(r#"(?m)^\s*\.file\s+([0-9]+)\s+"([^"]*)"(?:[ \t]+"([^"]*)")?"#);
+    let file = files.captures_iter(listing).find(|it| &it[1] == number)?;
+    let file = file.get(3).or(file.get(2))?.as_str().to_owned();
+    Some(SourceLine { file, line: line.parse().ok().filter(|&line| line > 0)? })
 }

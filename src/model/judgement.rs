@@ -1,10 +1,12 @@
 //! One result of a run: what was checked, its outcome, and what a reader needs to follow it up.
 
 use std::fmt;
+use std::path::Path;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::suite::Deviation;
 use super::{Change, Form, Forms, Outcome, PartialCell, Shape, SinceBaseline, Skip, Status, Trend};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -64,6 +66,8 @@ pub(crate) enum Note {
     /// The outcome is that of an earlier RUN line, whose file this one reads.
     FromEarlierLine,
     NotAssembled(super::NotAssembled),
+    /// The failure has all the signs of a built-in known deviation. It is a failure even so.
+    Resembles(Arc<Deviation>),
 }
 
 /// What reports show beside an outcome.
@@ -113,6 +117,15 @@ impl Judgement {
         self
     }
 
+    /// The `id` of the known deviation that it is, or looks like.
+    pub fn deviation(&self) -> Option<&str> {
+        let resembled = self.notes.iter().find_map(|note| match note {
+            Note::Resembles(deviation) => Some(deviation.id.as_str()),
+            _ => None,
+        });
+        self.outcome.deviation().or(resembled)
+    }
+
     /// Only from `diff`.
     pub fn trend(&self) -> Option<Trend> {
         self.since_baseline.as_ref().map(|since| since.trend)
@@ -131,6 +144,10 @@ impl Judgement {
             Note::NotAssembled(why) => {
                 format!("{message}; not checked that the chip has the instructions: {why}")
             }
+            Note::Resembles(deviation) => {
+                let Deviation { id, reason, .. } = &**deviation;
+                format!("{message}\nThis looks like the known deviation `{id}`. {reason}")
+            }
         })
     }
 
@@ -141,6 +158,13 @@ impl Judgement {
 }
 
 impl Subject {
+    /// The values of a function that is in no suite.
+    pub fn of_function(file: &Path, name: &str, cell: PartialCell) -> Self {
+        let (file, name) = (file.to_string_lossy().into_owned(), name.to_owned());
+        let scope = Scope::Function { name, shape: None };
+        Self { suite: None, file, line: None, scope, cell, check: Check::Numeric }
+    }
+
     pub fn function(&self) -> Option<&str> {
         match &self.scope {
             Scope::Function { name, .. } => Some(name),

@@ -5,13 +5,17 @@ mod cancellation;
 mod cell;
 mod change;
 mod chip;
+mod contrast;
 mod denormal;
 mod form;
 mod judgement;
 mod numeric;
 mod outcome;
+mod pins;
 mod recording;
 mod report;
+mod search;
+mod staging;
 pub(crate) mod suite;
 mod target;
 mod trend;
@@ -23,16 +27,20 @@ pub(crate) use cancellation::Cancellation;
 pub(crate) use cell::{Cell, PartialCell, Selector};
 pub(crate) use change::{Change, ChangeKind};
 pub(crate) use chip::{canonical_name, generation};
+pub(crate) use contrast::{Contrast, Divergence, Freedom, Remedy};
 pub(crate) use denormal::{Denormal, Flushing};
 pub(crate) use form::{FAST_MATH_FLAGS, Form, Forms, Found, Item, Shape, Tally};
 pub(crate) use judgement::{Check, Exhibits, FormsShown, Judgement, Note, Scope, Subject};
 pub(crate) use numeric::{
-    Basis, Bits, Coverage, DEFAULT_SAMPLES, NotAssembled, NumericPass, Recurrence, Refusals,
-    Replay, Search, Witness, WrongValue, Wrongdoing,
+    Basis, Bits, Coverage, NotAssembled, NumericPass, Occasion, Recurrence, Refusals, Values,
+    Witness, WrongValue, Wrongdoing,
 };
 pub(crate) use outcome::{Excuse, Failure, Outcome, Recorded, Skip, Status};
+pub(crate) use pins::{Literal, Pin, Pinned, Pins};
 pub(crate) use recording::{Caller, Hex, Recording, Region};
 pub(crate) use report::{Report, Shard, ShardRecord, ToolchainInfo, Version};
+pub(crate) use search::{DEFAULT_SAMPLES, Exhaustion, Meter, Replay, Search};
+pub(crate) use staging::{Datum, Spot, Staging};
 pub(crate) use target::{Fact, Target, Targets};
 pub(crate) use trend::{SinceBaseline, Trend};
 pub(crate) use tuning::Tuning;

@@ -1,46 +1,15 @@
-//! The settings of the numeric check, and its evidence for a pass and for a wrong value.
+//! The numeric check's evidence for a pass and for a wrong value.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
-use num_bigint::BigUint;
 use serde::{Deserialize, Serialize};
 
-use super::Recording;
-use crate::support::text::{abridged, counted, join, static_regex};
+use super::{Recording, Replay, Staging};
+use crate::support::text::{abridged, counted, static_regex};
 
-pub(crate) const DEFAULT_SAMPLES: usize = 512;
 const VALUES_NAMED: usize = 6;
 const MEMORY_NAMED: usize = 8;
-
-/// Which inputs to try on each function in each cell.
-#[derive(Clone, Debug)]
-pub(crate) struct Search {
-    pub samples: usize,
-    pub seed: u64,
-    /// Replaces the search by one witness's inputs.
-    pub replay: Option<Replay>,
-}
-
-#[derive(Clone, Debug)]
-pub(crate) enum Replay {
-    /// One number for each parameter, which all lanes get. Memory holds zeros.
-    Arguments(Vec<BigUint>),
-    Launch(Recording),
-}
-
-impl Default for Search {
-    fn default() -> Self {
-        Self { samples: DEFAULT_SAMPLES, seed: 0, replay: None }
-    }
-}
-
-impl Search {
-    /// Whether it tries every input that the default search tries.
-    pub fn covers_default(&self) -> bool {
-        self.seed == 0 && self.samples >= DEFAULT_SAMPLES && self.replay.is_none()
-    }
-}
 
 /// The instructions that the assembler refuses for a chip, each with its reason.
 pub(crate) type Refusals = BTreeMap<String, String>;
@@ -66,6 +35,55 @@ pub(crate) struct NumericPass {
     pub assumptions: Vec<String>,
     /// Otherwise the IR returns and stores nothing, and all that was shown is that the code agrees.
     pub has_results: bool,
+    /// Only where the user chose the inputs.
+    pub values: Option<Box<Values>>,
+}
+
+/// What one input was, and what the code gave for it.
+#[derive(Clone, Debug)]
+pub(crate) struct Values {
+    pub occasion: Occasion,
+    /// The result, and the first elements that were stored, each with its place.
+    pub results: Vec<(String, Bits)>,
+}
+
+/// An input, as a reader needs to see it.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Occasion {
+    /// Each parameter's name and value.
+    pub inputs: Vec<(String, Bits)>,
+    /// What the work-item read, such as `%in[3]`, unless it is zero.
+    pub memory: Vec<(String, Bits)>,
+    /// The workgroups of a kernel, or the lanes that call a function if those matter.
+    pub launch: Option<String>,
+}
+
+impl Occasion {
+    pub fn inputs_in_hex(&self) -> Vec<String> {
+        self.inputs.iter().map(|(_, value)| value.hex.clone()).collect()
+    }
+
+    /// Each with its label.
+    pub fn lines(&self) -> [(&'static str, String); 3] {
+        [
+            ("inputs", assignments(&self.inputs, usize::MAX)),
+            ("memory", assignments(&self.memory, MEMORY_NAMED)),
+            ("launch", self.launch.clone().unwrap_or_default()),
+        ]
+    }
+}
+
+fn assignments(values: &[(String, Bits)], most: usize) -> String {
+    abridged(&Vec::from_iter(values.iter().map(|(name, value)| format!("{name} = {value}"))), most)
+}
+
+/// Each that has a text goes on a line of its own.
+fn labelled(
+    f: &mut fmt::Formatter,
+    lines: impl IntoIterator<Item = (&'static str, String)>,
+) -> fmt::Result {
+    let mut lines = lines.into_iter().filter(|(_, text)| !text.is_empty());
+    lines.try_for_each(|(label, text)| write!(f, "\n{label:>9}: {text}"))
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -107,7 +125,9 @@ impl fmt::Display for NumericPass {
             let (executed, present) = (thin.instructions_executed, thin.instructions_present);
             write!(f, "; only {executed} of {present} instructions ran")?;
         }
-        Ok(())
+        let Some(values) = &self.values else { return Ok(()) };
+        labelled(f, values.occasion.lines())?;
+        labelled(f, [("got", assignments(&values.results, MEMORY_NAMED))])
     }
 }
 
@@ -138,6 +158,8 @@ pub(crate) enum Wrongdoing {
 }
 
 impl WrongValue {
+    pub const CAUSE_BY_INSTRUCTION: &str = "wrong-value-from-";
+
     /// What is wrong with the code whatever its input.
     pub fn of_any_input(cause: &str, conduct: String) -> Self {
         Self {
@@ -149,6 +171,11 @@ impl WrongValue {
         }
     }
 
+    /// Without its types, if nothing more is known of the cause.
+    pub fn last_instruction(&self) -> Option<&str> {
+        self.cause.as_ref()?.strip_prefix(Self::CAUSE_BY_INSTRUCTION)
+    }
+
     /// The mnemonics of the multiply-adds that ran: the likely culprits.
     pub fn multiply_adds(&self) -> BTreeSet<String> {
         let mnemonic = static_regex!(r"v_(pk_)?(fma|ma[cd])\w*?_f[0-9]+");
@@ -158,13 +185,8 @@ impl WrongValue {
 
 impl fmt::Display for WrongValue {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let Witness { inputs, memory, launch, place, got, allowed, .. } = &self.witness;
-        let assigned = |(name, value): &(String, Bits)| format!("{name} = {value}");
-        let memory: Vec<_> = memory.iter().map(assigned).collect();
+        let Witness { occasion, place, got, allowed, .. } = &self.witness;
         let lines = [
-            ("inputs", join(inputs.iter().map(assigned), ", ")),
-            ("memory", abridged(&memory, MEMORY_NAMED)),
-            ("launch", launch.clone().unwrap_or_default()),
             ("at", place.clone().unwrap_or_default()),
             ("got", got.to_string()),
             (
@@ -176,9 +198,7 @@ impl fmt::Display for WrongValue {
             ),
         ];
         write!(f, "{}", self.wrongdoing)?;
-        for (label, text) in lines.iter().filter(|(_, text)| !text.is_empty()) {
-            write!(f, "\n{label:>9}: {text}")?;
-        }
+        labelled(f, occasion.lines().into_iter().chain(lines))?;
         for assumption in &self.assumptions {
             write!(f, "\nthis rests on an assumed hardware fact: {assumption}")?;
         }
@@ -189,12 +209,7 @@ impl fmt::Display for WrongValue {
 /// Inputs on which the code is wrong.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Witness {
-    /// Each parameter's name and value.
-    pub inputs: Vec<(String, Bits)>,
-    /// What the work-item read, such as `%in[3]`, unless it is zero.
-    pub memory: Vec<(String, Bits)>,
-    /// The workgroups of a kernel, or the lanes that call a function if those matter.
-    pub launch: Option<String>,
+    pub occasion: Occasion,
     /// Where the first difference is, and whose it is, unless it is simply the result.
     pub place: Option<String>,
     /// Empty if the code gave no value.
@@ -203,6 +218,8 @@ pub(crate) struct Witness {
     /// `allowed` holds two ends, and all between them is permitted too.
     pub is_range: bool,
     pub recurrence: Recurrence,
+    /// For a kernel whose wrong value a host program could bring about. It is not stored.
+    pub staging: Option<Staging>,
 }
 
 /// How the failure is brought about again.
@@ -218,8 +235,15 @@ pub(crate) enum Recurrence {
 }
 
 impl Witness {
-    pub fn inputs_in_hex(&self) -> Vec<String> {
-        self.inputs.iter().map(|(_, value)| value.hex.clone()).collect()
+    pub fn replay(&self) -> Option<Replay> {
+        match &self.recurrence {
+            Recurrence::Launch(recording) => Some(Replay::Launch(recording.clone())),
+            Recurrence::Search => None,
+            Recurrence::Arguments => {
+                let literals = self.occasion.inputs.iter().map(|(_, it)| it.hex.parse().ok());
+                literals.collect::<Option<_>>().map(Replay::Arguments)
+            }
+        }
     }
 
     pub fn allowed_in_hex(&self) -> Vec<String> {

@@ -143,6 +143,8 @@ pub(crate) enum Skip {
 pub(crate) enum Excuse {
     Deviation(Arc<Deviation>),
     Xfail,
+    /// The results that `--baseline` names have the same failure.
+    Baseline,
 }
 
 /// As much of an outcome as the JSON keeps: enough to show it, not to reason about its cause.
@@ -253,14 +255,15 @@ impl fmt::Display for Outcome {
                 write!(f, "{outcome}\n{}", deviation.reason)
             }
             Self::Known { outcome, excuse: Excuse::Xfail } => outcome.fmt(f),
+            Self::Known { outcome, excuse: Excuse::Baseline } => {
+                write!(f, "{outcome}\nThe baseline has this failure.")
+            }
             Self::Fixed { excuse: Excuse::Deviation(deviation), .. } => write!(
                 f,
                 "the known deviation `{}` does not occur here; narrow or remove its entry",
                 deviation.id
             ),
-            Self::Fixed { excuse: Excuse::Xfail, .. } => {
-                f.write_str("the file is marked XFAIL, but passes")
-            }
+            Self::Fixed { .. } => f.write_str("the file is marked XFAIL, but passes"),
             Self::Fail(failure) => failure.fmt(f),
             Self::Broken(breakdown) => breakdown.fmt(f),
             Self::Recorded(recorded) => {

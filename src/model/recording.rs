@@ -97,13 +97,16 @@ impl FromStr for Recording {
 
     fn from_str(text: &str) -> Result<Self, BadRecording> {
         let recording: Self = serde_json::from_str(text)?;
-        let product =
-            |sizes: [u32; 3]| sizes.map(u64::from).into_iter().fold(1, u64::saturating_mul);
-        let (groups, size) = (product(recording.workgroups), product(recording.workgroup));
-        let fits =
-            size <= MAX_GROUP_SIZE && (1..=MAX_WORK_ITEMS).contains(&groups.saturating_mul(size));
-        if fits { Ok(recording) } else { Err(BadRecording::Size) }
+        ensure_launchable(recording.workgroups, recording.workgroup).map(|()| recording)
     }
+}
+
+pub(super) fn ensure_launchable(groups: [u32; 3], size: [u32; 3]) -> Result<(), BadRecording> {
+    let product = |sizes: [u32; 3]| sizes.map(u64::from).into_iter().fold(1, u64::saturating_mul);
+    let (groups, size) = (product(groups), product(size));
+    let fits =
+        size <= MAX_GROUP_SIZE && (1..=MAX_WORK_ITEMS).contains(&groups.saturating_mul(size));
+    if fits { Ok(()) } else { Err(BadRecording::Size) }
 }
 
 #[cfg(test)]

@@ -37,8 +37,13 @@ pub(super) fn render<'r>(failures: impl Iterator<Item = &'r Judgement>, shows_al
     rendered.collect()
 }
 
-pub(super) fn cause(result: &Judgement) -> Option<&str> {
-    result.outcome.wrong_value()?.cause.as_deref()
+/// Of a wrong value, with the known deviation that it looks like.
+pub(super) fn cause(result: &Judgement) -> Option<String> {
+    let cause = result.outcome.wrong_value()?.cause.as_deref()?;
+    Some(match result.deviation().filter(|_| result.status().is_failure()) {
+        Some(id) => format!("{cause}, as in the known deviation {id}"),
+        None => cause.to_owned(),
+    })
 }
 
 fn grouped<'r>(failures: impl Iterator<Item = &'r Judgement>) -> Vec<Vec<&'r Judgement>> {

@@ -6,13 +6,14 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
+use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use crate::model::{
     Basis, Bits, Change, ChangeKind, Check, Conclusion, Coverage, Exhibits, Form, FormsShown,
-    Gates, Judgement, NumericPass, Obstacle, Outcome, PartialCell, Recorded, Recording, Recurrence,
-    Report, Scope, Shape, ShardRecord, SinceBaseline, Status, Subject, ToolchainInfo, Trend,
-    Witness, WrongValue, Wrongdoing,
+    Gates, Judgement, NumericPass, Obstacle, Occasion, Outcome, PartialCell, Recorded, Recording,
+    Recurrence, Report, Scope, Shape, ShardRecord, SinceBaseline, Status, Subject, ToolchainInfo,
+    Trend, Values, Witness, WrongValue, Wrongdoing,
 };
 use crate::support::error::FileError;
 use crate::support::files::read_text;
@@ -38,7 +39,7 @@ pub(super) struct Document {
     unselected: Vec<String>,
     results: Vec<Record>,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    listings: Listings,
+    pub listings: Listings,
 }
 
 /// Source and assembly, each text once, by its digest.
@@ -64,6 +65,7 @@ pub(super) struct Record {
     forms: Option<Vec<Form>>,
     instructions: Option<Vec<String>>,
     witness: Option<WitnessRecord>,
+    values: Option<ValuesRecord>,
     trace: Option<Vec<String>>,
     samples: Option<usize>,
     basis: Option<Basis>,
@@ -93,6 +95,13 @@ struct WitnessRecord {
     launch: Option<String>,
     place: Option<String>,
     replay: Option<Recording>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct ValuesRecord {
+    inputs: Vec<String>,
+    /// By their places.
+    results: IndexMap<String, String>,
 }
 
 pub(super) fn render(report: &Report) -> serde_json::Result<String> {
@@ -178,13 +187,14 @@ impl Record {
             forms: exhibits.forms.as_ref().map(|forms| forms.names.clone()),
             instructions: exhibits.forms.as_ref().map(|forms| forms.instructions.clone()),
             witness: outcome.wrong_value().map(|wrong| WitnessRecord::new(&wrong.witness)),
+            values: outcome.numeric_pass().and_then(|it| it.values.as_deref()).map(Into::into),
             trace: outcome.wrong_value().map(|wrong| wrong.trace.clone()),
             samples: outcome.numeric_pass().map(|pass| pass.samples),
             basis: outcome.numeric_pass().and_then(|pass| pass.basis),
             coverage: outcome.numeric_pass().and_then(|pass| pass.coverage),
             assumptions: outcome.assumptions().map(<[String]>::to_vec),
             cause: outcome.wrong_value().and_then(|wrong| wrong.cause.clone()),
-            deviation: outcome.deviation().map(Into::into),
+            deviation: result.deviation().map(Into::into),
             change: result.change().map(|change| change.kind),
             diff: result.change().map(|change| change.diff.clone()),
             previous: since_baseline.as_ref().and_then(|since| since.previous),
@@ -221,6 +231,7 @@ impl Record {
                 coverage: self.coverage,
                 assumptions: assumptions.clone(),
                 has_results: true,
+                values: self.values.map(|values| Box::new(values.into())),
             }),
             wrong_value: self.witness.map(|witness| WrongValue {
                 witness: witness.into_witness(),
@@ -258,10 +269,10 @@ impl Record {
 impl WitnessRecord {
     fn new(witness: &Witness) -> Self {
         Self {
-            inputs: witness.inputs_in_hex(),
+            inputs: witness.occasion.inputs_in_hex(),
             got: witness.got.hex.clone(),
             allowed: witness.allowed_in_hex(),
-            launch: witness.launch.clone(),
+            launch: witness.occasion.launch.clone(),
             place: witness.place.clone(),
             replay: match &witness.recurrence {
                 Recurrence::Launch(recording) => Some(recording.clone()),
@@ -270,17 +281,38 @@ impl WitnessRecord {
         }
     }
 
-    /// Names and decimals are stored only as part of the message.
     fn into_witness(self) -> Witness {
-        let bits = |hex| Bits { hex, decimal: Vec::new() };
         Witness {
-            inputs: self.inputs.into_iter().map(|hex| (String::new(), bits(hex))).collect(),
+            occasion: occasion(self.inputs, self.launch),
             got: bits(self.got),
             allowed: self.allowed.into_iter().map(bits).collect(),
-            launch: self.launch,
             place: self.place,
             recurrence: self.replay.map(Recurrence::Launch).unwrap_or_default(),
             ..Witness::default()
         }
     }
+}
+
+impl From<&Values> for ValuesRecord {
+    fn from(Values { occasion, results }: &Values) -> Self {
+        let results = results.iter().map(|(place, value)| (place.clone(), value.hex.clone()));
+        Self { inputs: occasion.inputs_in_hex(), results: results.collect() }
+    }
+}
+
+impl From<ValuesRecord> for Values {
+    fn from(ValuesRecord { inputs, results }: ValuesRecord) -> Self {
+        let results = results.into_iter().map(|(place, hex)| (place, bits(hex))).collect();
+        Self { occasion: occasion(inputs, None), results }
+    }
+}
+
+/// Names and decimals are stored only as part of the message.
+fn bits(hex: String) -> Bits {
+    Bits { hex, decimal: Vec::new() }
+}
+
+fn occasion(inputs: Vec<String>, launch: Option<String>) -> Occasion {
+    let inputs = inputs.into_iter().map(|hex| (String::new(), bits(hex))).collect();
+    Occasion { inputs, memory: Vec::new(), launch }
 }

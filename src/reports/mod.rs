@@ -2,9 +2,11 @@
 
 pub(crate) mod bundle;
 pub(crate) mod comparison;
+pub(crate) mod explanation;
 mod failures;
 pub(crate) mod github;
 mod html;
+pub(crate) mod hunt;
 pub(crate) mod json;
 mod junit;
 mod markdown;

@@ -1,13 +1,28 @@
-//! The progress bar, which shows only on a terminal and leaves nothing behind.
+//! The progress bars, which show only on a terminal and leave nothing behind.
 
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use std::sync::LazyLock;
 
+use indicatif::{MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
+
+use crate::model::Meter;
 use crate::workflows::schedule::{Event, Observer};
 
-pub(crate) fn progress_bar(tasks: usize) -> Box<dyn Observer> {
-    let style = ProgressStyle::with_template("{bar:30} {pos}/{len} {elapsed} {wide_msg}");
+/// An exhaustive search shows its bar below that of the jobs.
+static BARS: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
+
+pub(super) fn bar(template: &str, length: u64) -> ProgressBar {
+    let style = ProgressStyle::with_template(template);
     let style = style.unwrap_or_else(|_| ProgressStyle::default_bar());
-    Box::new(ProgressBar::new(tasks as u64).with_style(style).with_finish(ProgressFinish::AndClear))
+    BARS.add(ProgressBar::new(length).with_style(style).with_finish(ProgressFinish::AndClear))
+}
+
+pub(crate) fn progress_bar(tasks: usize) -> Box<dyn Observer> {
+    Box::new(bar("{bar:30} {pos}/{len} {elapsed} {wide_msg}", tasks as u64))
+}
+
+pub(crate) fn input_meter(function: &str, inputs: u64) -> Box<dyn Meter> {
+    let bar = bar("{bar:30} {percent}% of {human_len} inputs, {eta} left {wide_msg}", inputs);
+    Box::new(bar.with_message(function.to_owned()))
 }
 
 impl Observer for ProgressBar {
@@ -16,5 +31,11 @@ impl Observer for ProgressBar {
             Event::Started { label } => self.set_message(label),
             Event::Finished => self.inc(1),
         }
+    }
+}
+
+impl Meter for ProgressBar {
+    fn advance(&self, inputs: u64) {
+        self.inc(inputs);
     }
 }

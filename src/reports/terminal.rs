@@ -7,7 +7,7 @@ use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;
 
 use super::{BOLD, DIM, failures, status_style, table};
-use crate::model::{Conclusion, Judgement, Report, Status};
+use crate::model::{Basis, Conclusion, Excuse, Judgement, Outcome, Report, Status};
 use crate::support::text::{counted, join};
 
 const WIDTH_WITHOUT_TERMINAL: usize = 120;
@@ -47,6 +47,7 @@ pub(crate) fn render(report: &Report, view: View) -> String {
         is_bad || result.status().is_failure() || (view.verbose && result.status() == Status::Known)
     };
     text.push_str(&failures::render(report.results.iter().filter(is_shown), view.verbose));
+    text.push_str(&replayed_values(&report.results));
     text.push_str(&samples(&report.results));
     text.push_str(&reasons(&report.results));
     if !run_lines.is_empty() {
@@ -55,12 +56,31 @@ pub(crate) fn render(report: &Report, view: View) -> String {
     text + &conclusion(report)
 }
 
+/// The cells that give the same values are shown together.
+fn replayed_values(results: &[Judgement]) -> String {
+    let mut groups = IndexMap::<_, Vec<_>>::new();
+    for result in results {
+        if result.outcome.numeric_pass().is_some_and(|pass| pass.values.is_some()) {
+            groups.entry((result.subject.to_string(), result.message())).or_default().push(result);
+        }
+    }
+    let style = status_style(Status::Pass);
+    let shown = groups.iter().map(|((subject, message), group)| {
+        let (cells, message) = (failures::cells_of(group, 6), message.replace('\n', "\n  "));
+        format!("{style}PASS{style:#} {BOLD}{subject}{BOLD:#} in {cells}\n  {message}\n\n")
+    });
+    shown.collect()
+}
+
 fn samples(results: &[Judgement]) -> String {
-    let counts = results.iter().filter_map(|result| Some(result.outcome.numeric_pass()?.samples));
+    let passes = results.iter().filter_map(|result| result.outcome.numeric_pass());
+    let counts = passes.clone().map(|pass| pass.samples);
     let Some((fewest, most)) = counts.minmax().into_option() else { return String::new() };
     let tried =
         if fewest == most { counted(most, "input") } else { format!("{fewest} to {most} inputs") };
-    format!("{DIM}Each numeric pass tried {tried}: a test, not a proof.{DIM:#}\n\n")
+    let is_complete = passes.clone().all(|pass| pass.basis == Some(Basis::Exhaustive));
+    let worth = if is_complete { ", which is all of them" } else { ": a test, not a proof" };
+    format!("{DIM}Each numeric pass tried {tried}{worth}.{DIM:#}\n\n")
 }
 
 fn terminal_width() -> usize {
@@ -130,9 +150,12 @@ fn reasons(results: &[Judgement]) -> String {
             thin.or(empty).map(Into::into)
         }),
         (Status::Known, "Known deviations (~)", |result| {
-            Some(result.outcome.deviation().unwrap_or("XFAIL").to_owned())
+            let is_in_baseline =
+                matches!(result.outcome, Outcome::Known { excuse: Excuse::Baseline, .. });
+            let unnamed = if is_in_baseline { "in the baseline" } else { "XFAIL" };
+            Some(result.deviation().unwrap_or(unnamed).to_owned())
         }),
-        (Status::Fail, "Wrong code, by cause", |result| failures::cause(result).map(Into::into)),
+        (Status::Fail, "Wrong code, by cause", failures::cause),
         (Status::Skipped, "Skipped", message),
         (Status::Unverified, "Unverified", message),
     ];

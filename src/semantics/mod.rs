@@ -11,13 +11,19 @@ pub(crate) mod launch;
 pub(crate) mod memory;
 pub(crate) mod scalar;
 
-/// Something whose meaning is not known, such as "the instruction `v_foo`".
+/// Why code cannot be executed.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{0} is not modelled")]
-pub(crate) struct Unmodelled(pub String);
+pub(crate) enum Unmodelled {
+    /// Something whose meaning is not known, such as "the instruction `v_foo`".
+    #[error("{0} is not modelled")]
+    Thing(String),
+    /// What the user asked for does not suit the function. This is the whole sentence.
+    #[error("{0}")]
+    Request(String),
+}
 
 impl Unmodelled {
     pub fn new(what: impl Into<String>) -> Self {
-        Self(what.into())
+        Self::Thing(what.into())
     }
 }

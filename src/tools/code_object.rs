@@ -1,12 +1,10 @@
-//! Reads code objects with the toolchain's disassembler, and makes them with its linker.
-
-use std::path::PathBuf;
+//! Reads code objects with the toolchain's disassembler.
 
 use super::process::Invocation;
 use super::session::Session;
 use super::toolchain::MissingTool;
 use crate::languages::object::{BadObject, CodeObject};
-use crate::model::{Breakdown, Exit, Skip, generation};
+use crate::model::{Breakdown, Skip, generation};
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum ObjectError {
@@ -38,24 +36,4 @@ pub(crate) async fn disassemble(
     let arguments = ["-d", "-z", "-"].into_iter().chain(wide);
     let invocation = Invocation::new(session.toolchain.require("llvm-objdump")?, arguments);
     Ok(object.listing(&session.run(&invocation.reading(file)).await.into_text("llvm-objdump")?))
-}
-
-/// What the HIP runtime loads, from a listing for `amdhsa`.
-pub(crate) async fn link(
-    session: &Session,
-    listing: &str,
-    target: [String; 2],
-) -> Result<Vec<u8>, ObjectError> {
-    let run = async |tool: &str, path: PathBuf, arguments: &[&str], input: Vec<u8>| {
-        let output = session.run(&Invocation::new(path, arguments).reading(input)).await;
-        match output.exit {
-            Exit::SUCCESS => Ok(output.stdout),
-            _ => output.into_text(tool).map(String::into_bytes),
-        }
-    };
-    let (assembler, linker) =
-        (session.toolchain.require("llvm-mc")?, session.toolchain.require("ld.lld")?);
-    let arguments = ["-triple=amdgcn-amd-amdhsa", "-filetype=obj", &target[0], &target[1]];
-    let object = run("llvm-mc", assembler, &arguments, listing.into()).await?;
-    Ok(run("ld.lld", linker, &["-shared", "/dev/stdin", "-o", "-"], object).await?)
 }

@@ -2,9 +2,13 @@
 
 use std::path::PathBuf;
 
-use super::Selection;
+use itertools::Itertools;
+
+use super::{Error, Selection};
 use crate::languages::mlir::Choice;
+use crate::languages::source::Source;
 use crate::model::Search;
+use crate::support::text::suggestion;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Request {
@@ -15,6 +19,26 @@ pub(crate) struct Request {
     pub mlir: MlirOptions,
     /// For compiling OpenCL and HIP.
     pub clang_flags: Vec<String>,
+}
+
+impl Request {
+    /// Each `--arg` has to name a parameter, so that a typo cannot leave it to the search.
+    pub(super) fn ensure_pins_among<'a>(
+        &self,
+        sources: impl Iterator<Item = &'a Source> + Clone,
+    ) -> Result<(), Error> {
+        let functions = sources.flat_map(Source::functions);
+        let selected = functions.filter(|function| self.selection.has_function(&function.name));
+        let parameters =
+            selected.flat_map(|it| &it.ir).flat_map(|ir| ir.parameters.iter().enumerate());
+        for pin in &self.search.pins.arguments {
+            if !parameters.clone().any(|(position, it)| pin.is_for(position, &it.name)) {
+                let hint = suggestion(&pin.name, parameters.map(|(_, it)| &it.name).unique());
+                return Err(Error::Request(format!("there is no parameter `{}`{hint}", pin.name)));
+            }
+        }
+        Ok(())
+    }
 }
 
 #[derive(Clone, Debug, Default)]

@@ -4,8 +4,9 @@ use std::ffi::{OsStr, OsString};
 use std::fmt::Display;
 use std::path::Path;
 
-use crate::model::{DEFAULT_SAMPLES, PartialCell, Search};
+use crate::model::{DEFAULT_SAMPLES, PartialCell, Pins, Search};
 use crate::support::shell::{self, looks_like_flag, operand};
+use crate::support::text::join;
 use crate::tools::toolchain::Toolchain;
 
 /// The arguments so far.
@@ -54,11 +55,21 @@ impl Rerun {
         stated.fold(self, |rerun, (flag, value)| rerun.flag(flag, value))
     }
 
-    pub fn search(self, search: &Search) -> Self {
+    pub fn search(mut self, search: &Search) -> Self {
+        self.0.extend(search.exhaustion.map(|_| "--exhaustive".into()));
+        let pins = search.pins.arguments.iter();
+        let rerun = pins.fold(self, |rerun, pin| rerun.flag("--arg", &pin.written));
         match (search.seed, search.samples) {
-            (0, DEFAULT_SAMPLES) => self,
-            (seed, samples) => self.setting("--seed", seed).setting("--samples", samples),
+            (0, DEFAULT_SAMPLES) => rerun,
+            (seed, samples) => rerun.setting("--seed", seed).setting("--samples", samples),
         }
+        .launch(&search.pins)
+    }
+
+    pub fn launch(self, pins: &Pins) -> Self {
+        let sizes = [("--grid", pins.grid), ("--workgroup", pins.workgroup)].into_iter();
+        let stated = sizes.filter_map(|(flag, sizes)| Some((flag, join(sizes?, ","))));
+        stated.fold(self, |rerun, (flag, sizes)| rerun.flag(flag, sizes))
     }
 
     pub fn clang_flags(self, flags: &[String]) -> Self {

@@ -32,6 +32,10 @@ pub(crate) trait Observer {
     fn observe(&self, event: Event);
 }
 
+impl Observer for () {
+    fn observe(&self, _: Event) {}
+}
+
 #[derive(Clone)]
 pub(crate) struct Scheduler {
     pub workers: usize,

@@ -51,6 +51,11 @@ impl Selection {
         selected.map(|(index, _)| index).collect()
     }
 
+    /// It takes the default ones, or all.
+    pub(super) fn names_no_chip(&self) -> bool {
+        self.targets.iter().all(|name| name == ALL)
+    }
+
     pub(super) fn narrows_cells(&self) -> bool {
         !(self.targets.is_empty() && self.denormals.is_empty() && self.selectors.is_empty())
     }

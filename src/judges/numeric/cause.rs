@@ -4,6 +4,7 @@ use strum::VariantArray;
 
 use super::inputs::Input;
 use super::trial::{Finding, Trial};
+use crate::model::WrongValue;
 use crate::model::suite::Fault;
 use crate::semantics::Unmodelled;
 use crate::semantics::emulator::{self, SliceStep};
@@ -47,7 +48,8 @@ pub(super) fn of_value(
     } else if let Some(fault) = explaining_fault(trial, input)? {
         fault.to_string()
     } else {
-        suspect(steps).map_or("wrong-value".to_owned(), |name| format!("wrong-value-from-{name}"))
+        let named = |name: String| WrongValue::CAUSE_BY_INSTRUCTION.to_owned() + &name;
+        suspect(steps).map_or("wrong-value".to_owned(), named)
     })
 }
 
@@ -75,11 +77,9 @@ fn is_cured(trial: &Trial, input: &Input, leniency: Leniency) -> Result<bool, Un
 /// The last instruction that computes, rather than moves or packs, on the way to the value. One bug
 /// usually shows for several types, so those are left out.
 fn suspect(steps: &[SliceStep]) -> Option<String> {
-    let moves = static_regex!(r"_(load|store|read|write|mov|accvgpr)");
     let packs = static_regex!(r"_(and|or|lsh[lr](rev)?|perm|pack\w*|cndmask|cselect)_b\d+");
     let encoding = static_regex!(r"(_([fiub]|bf)\d+)*(_e32|_e64)?(_sdwa|_dpp)?$");
-    let computing =
-        || steps.iter().rev().map(|step| &step.mnemonic).filter(|it| !moves.is_match(it));
+    let computing = || steps.iter().rev().filter(|step| !step.is_move()).map(|step| &step.mnemonic);
     let found = computing().find(|it| !packs.is_match(it)).or_else(|| computing().next());
     let found = found.or_else(|| steps.last().map(|step| &step.mnemonic));
     found.map(|mnemonic| encoding.replace(mnemonic, "").into_owned())

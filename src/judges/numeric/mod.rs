@@ -9,12 +9,17 @@
 //! | If they differ, look for other legal executions             | [`reconcile`]   |
 //! | Go on until the inputs or the budget are used up            | [`search`]      |
 //! | Shrink a failing input, and name the likely cause           | [`witness`]     |
+//!
+//! [`contrast`] asks another question with the same parts: do two compilations agree?
 
 mod cause;
+mod contrast;
+mod exhaust;
 #[cfg(fuzzing)]
 pub(crate) mod fuzz;
 mod inputs;
 mod interface;
+mod parting;
 mod places;
 mod reconcile;
 mod rounds;
@@ -22,6 +27,7 @@ mod rules;
 mod search;
 mod setting;
 mod shrink;
+mod staging;
 mod tally;
 #[cfg(test)]
 mod tests;
@@ -30,6 +36,7 @@ mod witness;
 
 use std::sync::Arc;
 
+pub(crate) use contrast::contrast;
 use rustc_hash::FxHashMap;
 
 use crate::languages::assembly::items::instructions;
@@ -37,10 +44,13 @@ use crate::languages::assembly::{Emitted, Listing};
 use crate::languages::ir::{Function, Module};
 use crate::languages::source::Source;
 use crate::model::suite::Fault;
-use crate::model::{Cancellation, Cell, Failure, Outcome, Refusals, Search, WrongValue};
+use crate::model::{Cancellation, Cell, Failure, Outcome, Pins, Refusals, Search, WrongValue};
 use crate::semantics::Unmodelled;
 use crate::semantics::emulator::Image;
 use crate::semantics::interpreter::variable_addresses;
+
+/// The one cause that takes the assembler to find.
+pub(crate) const UNSUPPORTED_INSTRUCTION: &str = "unsupported-instruction";
 
 /// Judges the functions of one module, as one version of LLVM compiled them in one cell.
 pub(crate) struct Judge<'a> {
@@ -72,6 +82,7 @@ struct Subject<'a> {
     cell: &'a Cell,
     llvm_major: u32,
     annotations: rules::Annotations,
+    pins: &'a Pins,
 }
 
 impl<'a> Judge<'a> {
@@ -95,7 +106,7 @@ impl<'a> Judge<'a> {
         cancellation: &Cancellation,
     ) -> Outcome {
         let outcome = self
-            .subject(function, emitted)
+            .subject(function, emitted, &search.pins)
             .and_then(|subject| search::verify(subject, excused, search, cancellation))
             .unwrap_or_else(|unmodelled| Outcome::Unverified(unmodelled.to_string()));
         match self.refused_instruction(emitted) {
@@ -114,13 +125,14 @@ impl<'a> Judge<'a> {
         let (instruction, reason) = own.find_map(|it| self.refusals.get_key_value(it))?;
         let chip = &self.cell.target.mcpu;
         let conduct = format!("has `{instruction}`, which llvm-mc refuses for {chip}: {reason}");
-        Some(WrongValue::of_any_input("unsupported-instruction", conduct))
+        Some(WrongValue::of_any_input(UNSUPPORTED_INSTRUCTION, conduct))
     }
 
     fn subject<'s>(
         &'s mut self,
         name: &str,
         emitted: &'s Emitted,
+        pins: &'s Pins,
     ) -> Result<Subject<'s>, Unmodelled> {
         let function = self.source.function(name).and_then(|found| found.ir.as_deref());
         let function = function.ok_or_else(|| Unmodelled::new("a function without IR"))?;
@@ -143,6 +155,7 @@ impl<'a> Judge<'a> {
             cell,
             llvm_major,
             annotations,
+            pins,
         })
     }
 }

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::inputs::Input;
 use super::trial::Pair;
 use super::witness::shown;
-use crate::model::Bits;
+use crate::model::{Bits, Occasion};
 use crate::semantics::bits::ones;
 use crate::semantics::interpreter::{AddressSpace, Kind, Role};
 use crate::semantics::launch::WaveId;
@@ -25,8 +25,25 @@ pub(super) struct Places<'p> {
 }
 
 impl Places<'_> {
+    pub fn occasion(&self) -> Occasion {
+        let is_plain = self.input.caller == self.pair.plainest_start().1 && self.lane() == 0;
+        let launch = (self.pair.interface.is_kernel() || !is_plain).then(|| self.launch());
+        Occasion { inputs: self.arguments(), memory: self.contents(), launch }
+    }
+
+    fn arguments(&self) -> Vec<(String, Bits)> {
+        let parameters = self.pair.subject.function.parameters.iter().enumerate();
+        let named = parameters.map(|(index, parameter)| {
+            let scalars = self.pair.interface.scalars.iter().enumerate();
+            let own = scalars.filter(|(_, scalar)| scalar.parameter == index);
+            let values = own.map(|(n, scalar)| (scalar.kind, self.input.argument(n, self.lane())));
+            (format!("%{}", parameter.name), shown(&values.collect_vec()))
+        });
+        named.collect()
+    }
+
     /// The work-item's own reads come first.
-    pub fn contents(&self) -> Vec<(String, Bits)> {
+    fn contents(&self) -> Vec<(String, Bits)> {
         let cells = self
             .read
             .iter()
@@ -39,12 +56,12 @@ impl Places<'_> {
         named.collect()
     }
 
-    pub fn launch(&self) -> Option<String> {
+    fn launch(&self) -> String {
         let launch = self.input.launch;
         let sizes = |sizes: [u32; 3]| sizes.iter().join("x");
         let (groups, group_size) = (sizes(launch.groups), sizes(launch.group_size));
         let whole = format!("{groups} workgroups of {group_size} work-items");
-        Some(match self.input.caller {
+        match self.input.caller {
             None => whole,
             Some(wave) if self.pair.interface.is_kernel() => {
                 format!("{whole}, which race, so only {} runs", self.position(wave, self.lane()))
@@ -53,7 +70,7 @@ impl Places<'_> {
                 let (lanes, own) = (counted(self.input.lanes(), "active lane"), self.lane());
                 format!("lane {own}, in a call by {lanes} (exec {:#x})", wave.exec)
             }
-        })
+        }
     }
 
     fn lane(&self) -> usize {
@@ -78,7 +95,7 @@ impl Places<'_> {
         format!("work-item ({local}) of workgroup ({group})")
     }
 
-    fn name(&self, address: Address, kind: Kind) -> String {
+    pub fn name(&self, address: Address, kind: Kind) -> String {
         let Some((name, base)) =
             self.argument_near(address).or_else(|| self.variable_before(address))
         else {

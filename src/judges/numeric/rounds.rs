@@ -10,8 +10,6 @@ use super::trial::Pair;
 use crate::semantics::bits::ones;
 use crate::semantics::launch::{Launch, WaveId};
 
-const MAX_EXHAUSTED_BITS: u32 = 16;
-
 struct Arm {
     /// A function's caller gets a launch afresh each time.
     launch: Option<Launch>,
@@ -85,34 +83,6 @@ impl<'r> Rounds<'r> {
         let mut arguments = self.pair.interface.scalars.iter().zip(self.pair.argument_cells());
         !self.pair.interface.is_kernel()
             && !arguments.any(|(it, cell)| it.is_uniform && cell.is_number())
-    }
-
-    /// If there are few enough to try every input.
-    pub fn few_input_bits(&self) -> Option<u32> {
-        let survey = &self.pair.program.survey;
-        let reads_more = survey.touches_memory
-            || survey.is_cooperative
-            || survey.reads_item_id.contains(&true)
-            || survey.reads_group_id.contains(&true);
-        let bits = self.pair.interface.scalars.iter().map(|scalar| scalar.kind.bits()).sum();
-        let is_short = survey.blocks == 1 || (!survey.has_loops && !survey.has_calls);
-        (self.are_lanes_inputs() && !reads_more && is_short && bits <= MAX_EXHAUSTED_BITS)
-            .then_some(bits)
-    }
-
-    /// A full wave, in which each lane's arguments spell the next number.
-    pub fn counting_from(&self, first: u32, source: &mut Source) -> Input {
-        let (launch, caller) = self.pair.plainest_start();
-        let (mut input, mut shift) = (Input::new(launch, caller, source.rng.u64(..)), 0);
-        for cell in self.pair.argument_cells() {
-            input.push_argument((0..input.lanes().max(2) as u32).map(|lane| {
-                let mut own = cell;
-                own.set(u128::from(first + lane) >> shift);
-                own
-            }));
-            shift += cell.kind.bits();
-        }
-        input
     }
 
     /// A fresh input of at most `wanted` lanes, and the number of its kind.

@@ -6,12 +6,12 @@ use super::rounds::Rounds;
 use super::tally::{ENOUGH_USEFUL, Tally};
 use super::trial::{Difference, Finding, MAX_STEPS, Pair, Trial};
 use super::witness::{self, Mismatch};
-use super::{Subject, rules};
+use super::{Subject, exhaust, rules};
 use crate::model::suite::Fault;
 use crate::model::{Cancellation, DEFAULT_SAMPLES, Failure, Outcome, Replay, Search};
 use crate::semantics::Unmodelled;
 use crate::semantics::emulator::Trace;
-use crate::semantics::interpreter::Discard;
+use crate::semantics::interpreter::{Discard, Program};
 use crate::support::text::counted;
 
 /// The work that a function gets with the default number of samples: some for each, and some for
@@ -41,28 +41,15 @@ pub(super) fn verify(
     let lenient =
         (!excused.is_empty()).then(|| pair.lenient(excused.iter().map(leniency_of).collect()));
     let lenient = lenient.transpose()?;
-    let budget = BUDGET[0] + BUDGET[1] * pair.code.instruction_count() as u64;
-    let budget = budget.saturating_mul(search.samples as u64) / DEFAULT_SAMPLES as u64;
-    let trial = |program| Trial { checks_rules: true, ..Trial::new(&pair, program, &pair.code) };
-    let mut searcher = Searcher {
-        trial: trial(&pair.program),
-        excusing: lenient.as_ref().map(trial),
-        source: Source::new(&pair, search.seed),
-        rounds: Rounds::new(&pair, budget),
-        budget,
-        tally: Tally::default(),
-        found: None,
-        patience: MAX_DOUBTFUL,
-        cancellation,
-    };
-    let (needed, is_exhaustive) = match (&search.replay, searcher.rounds.few_input_bits()) {
-        (Some(replay), _) => match replayed(&pair, replay) {
-            Ok(mut input) => searcher.attempt(&mut input, Drawing::Off).map(|_| (1, false))?,
-            Err(mismatch) => return Ok(Outcome::Unverified(mismatch)),
-        },
-        (None, Some(bits)) if search.samples >= DEFAULT_SAMPLES => (1, searcher.exhaust(bits)?),
-        (None, _) => {
-            searcher.sample(search.samples).map(|()| (ENOUGH_USEFUL.min(search.samples), false))?
+    let mut searcher = Searcher::new(&pair, lenient.as_ref(), search, cancellation);
+    let all_inputs = exhaust::input_count(&searcher, search).filter(|_| search.replay.is_none());
+    let needed = match (&search.replay, all_inputs) {
+        (Some(replay), _) => {
+            searcher.attempt(&mut replayed(&pair, replay)?, Drawing::Off).map(|_| 1)?
+        }
+        (None, Some(count)) => searcher.exhaust(count, search.exhaustion).map(|()| 1)?,
+        (None, None) => {
+            searcher.sample(search.samples).map(|()| ENOUGH_USEFUL.min(search.samples))?
         }
     };
     Ok(match searcher.found {
@@ -74,34 +61,45 @@ pub(super) fn verify(
             let wrong = witness::describe(trial, mismatch, search.replay.is_none())?;
             Outcome::Fail(Failure::WrongValue(Box::new(wrong)))
         }
-        None => searcher.tally.outcome(&searcher.trial, needed, is_exhaustive),
+        None if search.exhaustion.is_some() && all_inputs.is_none() => {
+            Outcome::Unverified(exhaust::OUT_OF_REACH.to_owned())
+        }
+        None => searcher.tally.outcome(&searcher.trial, needed, all_inputs.is_some()),
     })
 }
 
-fn replayed(pair: &Pair, replay: &Replay) -> Result<Input, String> {
-    match replay {
+pub(super) fn replayed(pair: &Pair, replay: &Replay) -> Result<Input, Unmodelled> {
+    let input = match replay {
         Replay::Arguments(numbers) => Input::of_numbers(pair, numbers).ok_or_else(|| {
             let values = counted(pair.subject.function.parameters.len(), "value");
             format!("--inputs needs {values}, each no wider than its parameter")
         }),
         Replay::Launch(recording) => Input::of_recording(pair, recording)
             .ok_or_else(|| "--replay was recorded for another function or wave size".to_owned()),
-    }
+    };
+    input.map_err(Unmodelled::Request)
+}
+
+/// The work that the search may do on a function.
+pub(super) fn budget(pair: &Pair, search: &Search) -> u64 {
+    let budget = BUDGET[0] + BUDGET[1] * pair.code.instruction_count() as u64;
+    budget.saturating_mul(search.samples as u64) / DEFAULT_SAMPLES as u64
 }
 
 /// Whether memory that the input lacks is drawn, or is zero.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Drawing {
+pub(super) enum Drawing {
     On,
     Off,
 }
 
-struct Searcher<'s> {
-    trial: Trial<'s>,
+pub(super) struct Searcher<'s> {
+    search: &'s Search,
+    pub trial: Trial<'s>,
     /// It sees only the inputs that fail, so that excusing a fault cannot hide another.
     excusing: Option<Trial<'s>>,
-    source: Source<'s>,
-    rounds: Rounds<'s>,
+    pub source: Source<'s>,
+    pub rounds: Rounds<'s>,
     budget: u64,
     tally: Tally,
     found: Option<Mismatch>,
@@ -110,16 +108,50 @@ struct Searcher<'s> {
     cancellation: &'s Cancellation,
 }
 
-impl Searcher<'_> {
+impl<'s> Searcher<'s> {
+    fn new(
+        pair: &'s Pair,
+        lenient: Option<&'s Program>,
+        search: &'s Search,
+        cancellation: &'s Cancellation,
+    ) -> Self {
+        let trial = |program| Trial { checks_rules: true, ..Trial::new(pair, program, &pair.code) };
+        let budget = budget(pair, search);
+        Self {
+            search,
+            trial: trial(&pair.program),
+            excusing: lenient.map(trial),
+            source: Source::new(pair, search.seed),
+            rounds: Rounds::new(pair, budget),
+            budget,
+            tally: Tally::default(),
+            found: None,
+            patience: MAX_DOUBTFUL,
+            cancellation,
+        }
+    }
+
+    /// One that has tried nothing yet, for another thread.
+    pub fn twin(&self) -> Self {
+        let lenient = self.excusing.as_ref().map(|trial| trial.interpreter.program());
+        Self::new(self.trial.pair, lenient, self.search, self.cancellation)
+    }
+
+    pub fn absorb(&mut self, twin: Self) {
+        self.trial.observer.absorb(&twin.trial.observer);
+        self.tally.absorb(twin.tally);
+        twin.found.into_iter().for_each(|mismatch| self.keep_if_best(mismatch));
+    }
+
     /// A failure that rests on an assumption is reported only if no other turns up, and so is a
     /// broken rule.
-    fn is_over(&self) -> bool {
+    pub fn is_over(&self) -> bool {
         let is_settled = |found: &Mismatch| found.is_firm() || self.patience == 0;
         self.found.as_ref().is_some_and(is_settled) || self.cancellation.is_requested()
     }
 
     /// Gives how many inputs were useful.
-    fn attempt(&mut self, input: &mut Input, drawing: Drawing) -> Result<usize, Unmodelled> {
+    pub fn attempt(&mut self, input: &mut Input, drawing: Drawing) -> Result<usize, Unmodelled> {
         let source = (drawing == Drawing::On).then_some(&mut self.source);
         let finding = match self.trial.run(input, source) {
             Err(_) if self.found.is_some() => {
@@ -132,6 +164,8 @@ impl Searcher<'_> {
         let useful = self.tally.count(&self.trial, input, &finding, are_lanes_inputs);
         if let Finding::Wrong(difference) = finding {
             self.weigh(input.clone(), difference)?;
+        } else if useful > 0 && self.search.is_directed() && self.tally.values.is_none() {
+            self.tally.values = witness::values(&mut self.trial, input).map(Box::new);
         }
         Ok(useful)
     }
@@ -144,22 +178,14 @@ impl Searcher<'_> {
         let trial = self.excusing.as_mut().unwrap_or(&mut self.trial);
         let mismatch = Mismatch::new(trial, input, difference)?;
         self.patience = self.patience.saturating_sub(usize::from(!mismatch.rests_on.is_empty()));
-        if self.found.as_ref().is_none_or(|found| mismatch.outranks(found)) {
-            self.found = Some(mismatch);
-        }
+        self.keep_if_best(mismatch);
         Ok(())
     }
 
-    /// Gives whether it got through all of them.
-    fn exhaust(&mut self, bits: u32) -> Result<bool, Unmodelled> {
-        // A few inputs go round several times, so that each meets several lanes.
-        let (mut next, end) = (0, (1 << bits).max(DEFAULT_SAMPLES as u32));
-        while next < end && !self.is_over() {
-            let mut input = self.rounds.counting_from(next, &mut self.source);
-            next += input.lanes() as u32;
-            self.attempt(&mut input, Drawing::On)?;
+    fn keep_if_best(&mut self, mismatch: Mismatch) {
+        if self.found.as_ref().is_none_or(|found| !found.is_firm() && mismatch.outranks(found)) {
+            self.found = Some(mismatch);
         }
-        Ok(next >= end)
     }
 
     /// Fresh inputs take turns with those that are aimed from the last run.

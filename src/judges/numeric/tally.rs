@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::inputs::Input;
 use super::trial::{Finding, Trial};
-use crate::model::{Basis, Coverage, NumericPass, Outcome};
+use crate::model::{Basis, Coverage, NumericPass, Outcome, Values};
 use crate::semantics::interpreter::{Discard, Permitted};
 
 /// Fewer useful inputs than this say too little, unless no more were asked for.
@@ -25,9 +25,25 @@ pub(super) struct Tally {
     undecided: usize,
     has_bounds: bool,
     wrote_local_variable: bool,
+    /// Of the first useful input, if the user wants to see them.
+    pub values: Option<Box<Values>>,
 }
 
 impl Tally {
+    pub fn absorb(&mut self, other: Self) {
+        self.tried += other.tried;
+        self.constraining += other.constraining;
+        self.silent += other.silent;
+        self.unconstrained += other.unconstrained;
+        self.undecided += other.undecided;
+        self.has_bounds |= other.has_bounds;
+        self.wrote_local_variable |= other.wrote_local_variable;
+        self.values = self.values.take().or(other.values);
+        for (reason, count) in other.discarded {
+            *self.discarded.entry(reason).or_default() += count;
+        }
+    }
+
     /// `lanes_are_inputs` unless a whole call counts as one. Gives how many were useful.
     pub fn count(
         &mut self,
@@ -107,6 +123,7 @@ impl Tally {
             }),
             assumptions: trial.observer.assumptions.iter().map(|it| it.to_string()).collect(),
             has_results,
+            values: self.values.clone(),
         })
     }
 

@@ -2,16 +2,19 @@
 
 use std::ops::Range;
 
+use itertools::izip;
+
+use super::inputs::pinned::{self, Fixed};
 use super::inputs::{Cell, Filler, Input, Settled, Source};
-use super::interface::{Interface, Lane, Scalar, Shapes};
+use super::interface::{Interface, Lane, Shapes};
 use super::rules::{LastRun, Rules};
 use super::{Subject, setting};
 use crate::semantics::Unmodelled;
 use crate::semantics::emulator::{self, Assumption, Finish, Observer, Start, Stop, Violation};
 use crate::semantics::float::Format;
 use crate::semantics::interpreter::{
-    Discard, Discarded, Interpreter, Leniency, Output, Place, Program, Request, Role, Setting,
-    Strategy, Windows,
+    Discard, Discarded, Interpreter, Leniency, Output, Place, Program, Request, Setting, Strategy,
+    Windows,
 };
 use crate::semantics::launch::{Launch, WaveId};
 use crate::semantics::memory::{Address, Memory, Space};
@@ -33,6 +36,8 @@ pub(super) struct Pair<'a> {
     pub windows: Windows,
     pub shapes: Shapes,
     pub rules: Rules,
+    /// One for each scalar of the parameters.
+    pub pinned: Vec<Option<Fixed<'a>>>,
 }
 
 impl<'a> Pair<'a> {
@@ -54,10 +59,13 @@ impl<'a> Pair<'a> {
             Setting { chip, wave_size, mode, llvm_major, leniency, addresses, implicit_arguments };
         let program = Program::lower(module, function, setting)?;
         ensure_callees_were_compiled(&subject, &program)?;
-        let (windows, shapes) =
-            (interface.windows(&code, &program.survey), Shapes::new(function, wave_size));
+        let (windows, shapes) = (
+            interface.windows(&code, &program.survey),
+            Shapes::new(function, wave_size).pinned(subject.pins)?,
+        );
         let rules = Rules::new(&subject, chip, &code, &program.survey);
-        Ok(Self { subject, setting, program, code, interface, windows, shapes, rules })
+        let pinned = pinned::resolve(&subject, &interface.scalars)?;
+        Ok(Self { subject, setting, program, code, interface, windows, shapes, rules, pinned })
     }
 
     /// The IR with more freedom than it has.
@@ -76,15 +84,19 @@ impl<'a> Pair<'a> {
         emulator::Program::decode(image, symbol, chip, wave_size, Some(assumption))
     }
 
-    pub fn argument_cell(&self, scalar: &Scalar, role: Role) -> Cell {
-        let format = scalar.kind.format().filter(|_| scalar.is_widened);
-        let quiet_bit = format.map_or(0, Format::quiet_bit);
-        Cell { quiet_bit, ..Cell::new(scalar.kind, role, None) }
-    }
-
+    /// One for each scalar of the parameters. It is zero unless it is pinned.
     pub fn argument_cells(&self) -> impl Iterator<Item = Cell> {
-        let scalars = self.interface.scalars.iter().zip(&self.program.parameter_roles);
-        scalars.map(|(scalar, &role)| self.argument_cell(scalar, role))
+        let scalars = izip!(&self.interface.scalars, &self.program.parameter_roles, &self.pinned);
+        scalars.map(|(scalar, &role, pin)| {
+            let format = scalar.kind.format().filter(|_| scalar.is_widened);
+            let quiet_bit = format.map_or(0, Format::quiet_bit);
+            let mut cell = Cell { quiet_bit, ..Cell::new(scalar.kind, role, None) };
+            if let &Some(Fixed::Number(bits)) = pin {
+                cell.is_pinned = true;
+                cell.set(bits);
+            }
+            cell
+        })
     }
 
     /// A kernel's smallest launch, or a call by all lanes of the first wave.
@@ -179,9 +191,11 @@ impl<'t> Trial<'t> {
     pub fn run(
         &mut self,
         input: &mut Input,
-        source: Option<&mut Source>,
+        mut source: Option<&mut Source>,
     ) -> Result<Finding, Unmodelled> {
-        if let Err(reason) = self.interpret_first(input, source) {
+        let interpreted = self.interpret_first(input, source.as_deref_mut());
+        source.and_then(|source| source.misfit.take()).map_or(Ok(()), Err)?;
+        if let Err(reason) = interpreted {
             return Ok(Finding::Discarded(reason));
         }
         let end = self.emulate(input);

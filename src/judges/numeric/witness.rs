@@ -7,8 +7,9 @@ use super::cause;
 use super::inputs::Input;
 use super::places::Places;
 use super::shrink::Shrinker;
+use super::staging::stage;
 use super::trial::{Difference, End, Finding, Trial};
-use crate::model::{Bits, Recurrence, Witness, WrongValue, Wrongdoing};
+use crate::model::{Bits, Recurrence, Values, Witness, WrongValue, Wrongdoing};
 use crate::semantics::Unmodelled;
 use crate::semantics::emulator::{Assumption, Observed, Slice, Stop, Trace};
 use crate::semantics::interpreter::{Kind, Output, Permitted, Place};
@@ -16,6 +17,7 @@ use crate::semantics::interpreter::{Kind, Output, Permitted, Place};
 /// Linux takes 128 KiB in one argument.
 const MAX_REPLAY_BYTES: usize = 100_000;
 const MAX_TRACE_LINES: usize = 200;
+const MAX_VALUES: usize = 1 << 16;
 
 pub(super) struct Mismatch {
     input: Input,
@@ -119,11 +121,7 @@ pub(super) fn describe(
     let places = Places { pair: trial.pair, input, read: &read, work_item };
     let recording = input.record(&read);
     let mut witness = Witness {
-        inputs: arguments(trial, input, mismatch.lane()),
-        memory: places.contents(),
-        launch: places
-            .launch()
-            .filter(|_| !is_plain || trial.pair.interface.is_kernel() || mismatch.lane() != 0),
+        occasion: places.occasion(),
         recurrence: match recording {
             _ if is_plain => Recurrence::Arguments,
             _ if recording.to_string().len() > MAX_REPLAY_BYTES => Recurrence::Search,
@@ -136,6 +134,7 @@ pub(super) fn describe(
             compare(trial, input, end, (output, *got, alternatives), &mut witness);
             if let Place::Memory(address) = output.place {
                 witness.place = Some(places.describe(address, output.kind));
+                witness.staging = stage(trial, input, &read, (address, output.kind));
             }
             if witness.place.is_some() && slice.is_complete && slice.steps.is_empty() {
                 (Wrongdoing::MissingStore, "missing-store".to_owned())
@@ -174,31 +173,46 @@ pub(super) fn describe(
     })
 }
 
+/// What the code gives for the input of the trial's last run. Of a function, one lane is shown.
+pub(super) fn values(trial: &mut Trial, input: &Input) -> Option<Values> {
+    let end = trial.emulate(input).ok()?;
+    let (outputs, is_kernel) = (trial.interpreter.outputs(), trial.pair.interface.is_kernel());
+    let work_item = outputs.iter().map(|output| output.work_item).min();
+    let places = Places { pair: trial.pair, input, read: &trial.read, work_item };
+    let (mut returned, mut results) = (Vec::new(), Vec::new());
+    let own = outputs.iter().filter(|output| is_kernel || Some(output.work_item) == work_item);
+    for output in own.take(MAX_VALUES) {
+        let value = (output.kind, trial.got(input, &end, output)?);
+        match output.place {
+            Place::Result { .. } => returned.push(value),
+            Place::Memory(address) => {
+                results.push((places.name(address, output.kind), shown(&[value])))
+            }
+        }
+    }
+    if !returned.is_empty() {
+        results.insert(0, ("result".to_owned(), shown(&returned)));
+    }
+    Some(Values { occasion: places.occasion(), results })
+}
+
+/// Where the machine leaves an output.
+pub(super) fn location(trial: &Trial, output: &Output) -> Vec<Observed> {
+    match output.place {
+        Place::Result { part, .. } => trial.pair.interface.result_location(part, output.work_item),
+        Place::Memory(start) => {
+            (0..output.kind.bytes() as u64).map(|byte| Observed::Byte(start.plus(byte))).collect()
+        }
+    }
+}
+
 fn slice_of(trial: &mut Trial, difference: &Difference) -> Slice {
     let observed = match *difference {
-        Difference::Value {
-            output: Output { place: Place::Result { part, .. }, work_item, .. },
-            ..
-        } => trial.pair.interface.result_location(part, work_item),
-        Difference::Value { output: Output { place: Place::Memory(start), kind, .. }, .. } => {
-            (0..kind.bytes() as u64).map(|byte| Observed::Byte(start.plus(byte))).collect()
-        }
+        Difference::Value { ref output, .. } => location(trial, output),
         Difference::StrayStore { address, .. } => vec![Observed::Byte(address)],
         Difference::Stopped(_) | Difference::Broken(_) => Vec::new(),
     };
     trial.observer.trace.take().unwrap_or_default().slice(&observed)
-}
-
-fn arguments(trial: &Trial, input: &Input, lane: usize) -> Vec<(String, Bits)> {
-    let parameters = trial.pair.subject.function.parameters.iter().enumerate();
-    let named = parameters.map(|(index, parameter)| {
-        let scalars =
-            trial.pair.interface.scalars.iter().enumerate().filter(|(_, it)| it.parameter == index);
-        let scalars: Vec<_> =
-            scalars.map(|(n, scalar)| (scalar.kind, input.argument(n, lane))).collect();
-        (format!("%{}", parameter.name), shown(&scalars))
-    });
-    named.collect()
 }
 
 /// A result is shown whole. The permitted ones differ from each other in the scalar that is wrong.

@@ -58,6 +58,15 @@ pub(crate) enum Attribute {
     },
 }
 
+impl Attribute {
+    /// Among a function's qualifiers: any that does not belong to its result.
+    pub fn is_linkage(&self) -> bool {
+        const OF_RESULTS: [&str; 6] =
+            ["zeroext", "signext", "inreg", "noundef", "nonnull", "noalias"];
+        matches!(self, Self::Word(word) if !OF_RESULTS.contains(&&**word))
+    }
+}
+
 /// With attribute groups expanded.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Attributes(pub Vec<Attribute>);

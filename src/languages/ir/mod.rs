@@ -4,11 +4,15 @@
 //! are skipped, named types are expanded, and a typed pointer becomes an opaque one.
 
 mod attributes;
+mod build;
+mod edit;
 mod instruction;
 pub(crate) mod lexer;
 mod module;
 mod parse;
 mod print;
+mod smaller;
+mod tidy;
 mod types;
 
 pub(crate) use attributes::{Attribute, Attributes, FloatClasses, Passing};

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::{Attributes, Instruction, Metadata, Type, Unreadable, Value};
+use super::{Attribute, Attributes, Instruction, Metadata, Type, Unreadable, Value};
 use crate::model::Denormal;
 
 #[derive(Clone, Debug, Default)]
@@ -136,10 +136,22 @@ impl Function {
         Denormal::from_attributes(requested.attributes().map(own_or_flag))
     }
 
+    /// Those that choose its chip, its features and its denormal mode.
+    pub fn target_attributes(&self) -> impl Iterator<Item = &Attribute> {
+        self.attributes.0.iter().filter(|attribute| {
+            matches!(attribute, Attribute::Text { key, .. } | Attribute::Applied { name: key, .. }
+                if key.starts_with("target-") || key.starts_with("denormal"))
+        })
+    }
+
+    pub fn instructions(&self) -> impl Iterator<Item = &Instruction> + Clone {
+        self.blocks.iter().flatten().flat_map(|block| &block.instructions)
+    }
+
     /// Whether an instruction has the value of that name as an operand.
     pub fn uses(&self, name: &str) -> bool {
-        let instructions = self.blocks.iter().flatten().flat_map(|block| &block.instructions);
-        let mut operands = instructions.flat_map(|instruction| instruction.operation.operands());
+        let mut operands =
+            self.instructions().flat_map(|instruction| instruction.operation.operands());
         operands.any(|operand| matches!(operand, Value::Local(own) if own == name))
     }
 

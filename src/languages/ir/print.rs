@@ -5,9 +5,10 @@ use std::fmt::{Display, Formatter, Result, from_fn};
 use itertools::Itertools;
 
 use super::{
-    Attribute, Attributes, Call, Flags, Function, Global, Instruction, MemoryAccess, Metadata,
-    Module, Operand, Operation, Type, Value,
+    Attribute, Attributes, Call, Convention, Flags, Function, Global, Instruction, MemoryAccess,
+    Metadata, Module, Operand, Operation, Type, Value,
 };
+use crate::support::text::static_regex;
 
 fn quoted(bytes: &[u8]) -> impl Display {
     let escaped = bytes.iter().format_with("", |&byte, put| match byte {
@@ -18,7 +19,7 @@ fn quoted(bytes: &[u8]) -> impl Display {
 }
 
 /// Without its sigil, and quoted if it has to be.
-fn name(text: &str) -> impl Display {
+pub(super) fn name(text: &str) -> impl Display {
     let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"-$._".contains(&byte);
     let is_number = text.bytes().all(|byte| byte.is_ascii_digit());
     let is_word = text.bytes().all(is_plain) && !text.starts_with(|c: char| c.is_ascii_digit());
@@ -58,10 +59,16 @@ fn value(value: &Value, ty: &Type) -> impl Display {
         (Value::Local(local), _) => write!(f, "%{}", name(local)),
         (Value::Global(global), _) => write!(f, "@{}", name(global)),
         (Value::Int(integer), _) => write!(f, "{integer}"),
+        // LLVM takes a decimal only if the type holds it exactly.
+        (Value::Double(double), _) if (double * 64.0).fract() == 0.0 && double.abs() < 1e9 => {
+            write!(f, "{double:?}")
+        }
         (Value::Double(double), _) => write!(f, "0x{:016X}", double.to_bits()),
         (Value::FloatBits(bits), Type::Half) => write!(f, "0xH{bits:04X}"),
         (Value::FloatBits(bits), Type::BFloat) => write!(f, "0xR{bits:04X}"),
         (Value::FloatBits(bits), _) => write!(f, "f0x{bits:X}"),
+        (Value::Zero, Type::Int(_)) => f.write_str("0"),
+        (Value::Zero, Type::Pointer(_)) => f.write_str("null"),
         (Value::Zero, _) => f.write_str("zeroinitializer"),
         (Value::Undef, _) => f.write_str("undef"),
         (Value::Poison, _) => f.write_str("poison"),
@@ -133,12 +140,18 @@ fn memory_operands(access: &MemoryAccess, operands: std::fmt::Arguments) -> Stri
     format!("{volatile}{operands}{ordering}{}", optional(", align ", access.align, ""))
 }
 
+/// With a space before it. The default is left out.
+fn stated(convention: &Convention) -> impl Display {
+    optional(" ", Some(convention).filter(|it| **it != Convention::C), "")
+}
+
 fn call(Call { convention, result, result_attributes, callee, arguments }: &Call) -> String {
     let arguments = arguments.iter().format_with(", ", |(operand, attributes), put| {
         put(&format_args!("{}{attributes} {}", operand.ty, value(&operand.value, &operand.ty)))
     });
     let callee = value(callee, &Type::Pointer(0));
-    format!("{convention}{result_attributes} {result} {callee}({arguments})")
+    let text = format!("{}{result_attributes} {result} {callee}({arguments})", stated(convention));
+    text.trim_start().to_owned()
 }
 
 /// The two parts between which the flags go.
@@ -211,6 +224,15 @@ fn opcode_and_operands(operation: &Operation) -> (String, String) {
     (opcode.to_owned(), operands)
 }
 
+impl Operation {
+    /// Its opcode, or the intrinsic that it calls, without any type.
+    pub fn stem(&self) -> String {
+        let types = static_regex!(r"(\.(v[0-9]+)?(i|b?f|p)[0-9]+)*$");
+        let intrinsic = self.callee().map(|name| types.replace(name, "").into_owned());
+        intrinsic.unwrap_or_else(|| opcode_and_operands(self).0)
+    }
+}
+
 impl Display for Instruction {
     fn fmt(&self, f: &mut Formatter) -> Result {
         let result = optional("%", self.name.as_deref().map(name), " = ");
@@ -243,7 +265,7 @@ impl Display for Function {
         });
         let (linkage, of_result) = self.qualifiers.clone().split_linkage();
         let keyword = if blocks.is_empty() { "declare" } else { "define" };
-        write!(f, "{keyword}{linkage} {}{of_result} {}", self.convention, self.result)?;
+        write!(f, "{keyword}{linkage}{}{of_result} {}", stated(&self.convention), self.result)?;
         write!(f, " @{}({parameters}){}", name(&self.name), self.attributes)?;
         if blocks.is_empty() {
             return Ok(());
@@ -259,18 +281,14 @@ impl Display for Function {
 impl Attributes {
     /// What goes before a function's convention, and what goes after it.
     fn split_linkage(self) -> (Self, Self) {
-        const OF_RESULTS: [&str; 6] =
-            ["zeroext", "signext", "inreg", "noundef", "nonnull", "noalias"];
-        let (linkage, of_result) = self
-            .0
-            .into_iter()
-            .partition(|it| matches!(it, Attribute::Word(word) if !OF_RESULTS.contains(&&**word)));
+        let (linkage, of_result) = self.0.into_iter().partition(Attribute::is_linkage);
         (Self(linkage), Self(of_result))
     }
 }
 
 impl Display for Module {
     fn fmt(&self, f: &mut Formatter) -> Result {
+        write!(f, "{}", optional("target triple = \"", self.triple.as_ref(), "\"\n"))?;
         self.globals.iter().try_for_each(|global| writeln!(f, "{global}"))?;
         self.functions.iter().try_for_each(|function| writeln!(f, "\n{function}"))
     }

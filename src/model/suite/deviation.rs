@@ -10,6 +10,7 @@ use indexmap::IndexMap;
 use serde::Deserialize;
 
 use super::rule::{Trait, Vocabulary};
+use super::signs::{Scene, Signs, WrittenSigns};
 use super::{Case, Rule};
 use crate::model::{Breakdown, Cell, Excuse};
 use crate::support::condition::Condition;
@@ -39,6 +40,7 @@ struct Entry {
     id: Spanned<String>,
     reason: String,
     report: Option<String>,
+    signs: Option<WrittenSigns>,
     seen: Vec<Spanned<WrittenSighting>>,
 }
 
@@ -59,6 +61,7 @@ pub(crate) struct Deviation {
     pub id: String,
     /// With the public report, if there is one.
     pub reason: String,
+    signs: Option<Signs>,
 }
 
 #[derive(Debug)]
@@ -69,6 +72,8 @@ pub(crate) enum Symptom {
     Crash(String),
     /// The numeric check fails, but passes once these faults are excused.
     ExplainedBy(Vec<Fault>),
+    /// If the numeric check fails, it does so with the deviation's signs. It need not fail.
+    Signs,
 }
 
 /// A way in which code is wrong, from the narrowest to the widest. Excusing one widens what is
@@ -118,11 +123,16 @@ impl Sighting {
         matches!(&self.symptom, Symptom::Crash(text) if breakdown.to_string().contains(text))
     }
 
+    /// Whether this is the wrong value that it lists.
+    pub fn has_signs_in(&self, scene: Scene) -> bool {
+        self.deviation.signs.as_ref().is_some_and(|signs| signs.are_in(scene))
+    }
+
     /// What the shape check finds instead, if that is the symptom.
     pub fn forms(&self) -> Option<&Rule> {
         match &self.symptom {
             Symptom::Finds(rule) => Some(rule),
-            Symptom::Crash(_) | Symptom::ExplainedBy(_) => None,
+            Symptom::Crash(_) | Symptom::ExplainedBy(_) | Symptom::Signs => None,
         }
     }
 
@@ -130,7 +140,7 @@ impl Sighting {
     pub fn faults(&self) -> &[Fault] {
         match &self.symptom {
             Symptom::ExplainedBy(faults) => faults,
-            Symptom::Finds(_) | Symptom::Crash(_) => &[],
+            Symptom::Finds(_) | Symptom::Crash(_) | Symptom::Signs => &[],
         }
     }
 }
@@ -150,13 +160,14 @@ impl Deviations {
         let reader = Reader { file: &file, vocabulary, functions };
         let mut ids = BTreeSet::new();
         let mut sightings = Vec::new();
-        for Entry { id, reason, report, seen } in listing.deviations {
+        for Entry { id, reason, report, signs, seen } in listing.deviations {
             if !ids.insert(id.value.clone()) {
                 return Err(file.error_at(&id, format!("duplicate deviation `{}`", id.value)));
             }
             let report = report.map(|report| format!(" See {report}")).unwrap_or_default();
-            let deviation =
-                Arc::new(Deviation { id: id.value, reason: format!("{}{report}", reason.trim()) });
+            let signs = signs.map(|written| Signs::read(&written, &file)).transpose()?;
+            let reason = format!("{}{report}", reason.trim());
+            let deviation = Arc::new(Deviation { id: id.value, reason, signs });
             for written in &seen {
                 sightings.push(reader.sighting(written, deviation.clone())?);
             }
@@ -179,6 +190,16 @@ impl Deviations {
         };
         self.0.iter().filter(applies).collect()
     }
+
+    /// The first that this version of LLVM has, in whichever case and cell, and that passes `test`.
+    pub fn find(
+        &self,
+        llvm_major: u32,
+        test: impl Fn(&Sighting) -> bool,
+    ) -> Option<Arc<Deviation>> {
+        let mut sightings = self.0.iter().filter(|it| it.llvm_majors.contains(&llvm_major));
+        sightings.find(|it| test(it)).map(|sighting| sighting.deviation.clone())
+    }
 }
 
 struct Reader<'a> {
@@ -200,6 +221,7 @@ impl Reader<'_> {
             (None, None, Some(faults)) if !faults.is_empty() => {
                 Symptom::ExplainedBy(faults.clone())
             }
+            (None, None, None) if deviation.signs.is_some() => Symptom::Signs,
             _ => {
                 let message =
                     "say what goes wrong with exactly one of `finds`, `crash` and `explained_by`";

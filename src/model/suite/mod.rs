@@ -2,18 +2,21 @@
 
 mod deviation;
 mod rule;
+mod signs;
 
 use std::sync::Arc;
 
 pub(crate) use deviation::{Deviation, Deviations, Fault, Sighting, Symptom};
 pub(crate) use rule::{Rule, Vocabulary};
+pub(crate) use signs::Scene;
 
 use super::{Cell, Shape};
 
 /// What one function should become.
 #[derive(Clone, Debug)]
 pub(crate) struct Case {
-    pub shape: Shape,
+    /// `None` in a suite that checks only values.
+    pub shape: Option<Shape>,
     /// Or why no rule says what it should become.
     pub parts: Result<Vec<Part>, String>,
     /// For MIR: the fast-math flags that each instruction of each form carries, sorted.

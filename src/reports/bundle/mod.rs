@@ -18,7 +18,10 @@ use crate::workflows::triage::{Findings, History, Probe, Problem, Stage};
 const RESULTS: &str = "results.json";
 const PAGE: &str = "report.md";
 const SCRIPT: &str = "repro.sh";
-const OWN_FILES: [&str; 5] = [RESULTS, PAGE, SCRIPT, "reduced.ll", "reduced.mir"];
+const GPU_PROGRAM: &str = "witness.hip";
+const GPU_KERNEL: &str = "witness.ll";
+const OWN_FILES: [&str; 7] =
+    [RESULTS, PAGE, SCRIPT, GPU_PROGRAM, GPU_KERNEL, "reduced.ll", "reduced.mir"];
 
 pub(crate) const NO_LONE_COMPILE: &str =
     "the RUN line has no llc that needs only one text as its input";
@@ -44,12 +47,18 @@ pub(crate) fn ensure_free(folder: &Path, input: &Path) -> Result<(), FileError> 
 }
 
 pub(crate) fn write(folder: &Path, findings: &Findings, report: &Report) -> Result<(), FileError> {
-    let files = [
+    let mut files = vec![
         (RESULTS, json(findings, report).map_err(|error| FileError::new(folder, error))?),
         (PAGE, page::render(findings, report)),
         (reduced_name(findings), reproducer::lit_test(findings)),
         (SCRIPT, reproducer::script(findings, report)),
     ];
+    if let Some(Ok(witness)) = &findings.on_gpu {
+        files.extend([(GPU_PROGRAM, witness.program.clone()), (GPU_KERNEL, witness.ir.clone())]);
+    }
+    for stale in OWN_FILES.iter().filter(|own| files.iter().all(|(name, _)| name != *own)) {
+        let _need_not_exist = std::fs::remove_file(folder.join(stale));
+    }
     for (name, text) in files {
         write_atomically(&folder.join(name), text.as_bytes())?;
     }
@@ -95,9 +104,10 @@ fn json(findings: &Findings, report: &Report) -> serde_json::Result<String> {
         reduction: &'a str,
         output: &'a str,
     }
-    let Findings { problem, failure, at_o0, history, stage, reduced, reduction, output } = findings;
-    // It is one of the report's results, so the document has its listings already.
-    let failure = Record::new(failure, &mut Default::default());
+    let Findings { problem, failure, at_o0, history, stage, reduced, reduction, output, .. } =
+        findings;
+    let mut document = Document::new(report);
+    let failure = Record::new(failure, &mut document.listings);
     let triage = Triage { problem, failure, at_o0, history, stage, reduced, reduction, output };
-    Ok(serde_json::to_string_pretty(&Results { document: Document::new(report), triage })? + "\n")
+    Ok(serde_json::to_string_pretty(&Results { document, triage })? + "\n")
 }

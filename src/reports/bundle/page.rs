@@ -2,13 +2,13 @@
 
 use indexmap::IndexMap;
 
-use super::reduced_name;
+use super::reproducer::pipeline;
+use super::{GPU_KERNEL, GPU_PROGRAM, reduced_name};
 use crate::model::{PartialCell, Report, Status, Subject};
 use crate::reports::failures::clipped;
 use crate::reports::markdown::{escaped, fenced, table};
-use crate::support::shell;
 use crate::support::text::join;
-use crate::workflows::triage::{Findings, Symptom};
+use crate::workflows::triage::{Findings, Method, Stage, Symptom};
 
 pub(super) fn render(findings: &Findings, report: &Report) -> String {
     let sections = [
@@ -20,6 +20,7 @@ pub(super) fn render(findings: &Findings, report: &Report) -> String {
         fenced("llvm", &findings.reduced),
         assembly(findings),
         witness(findings),
+        on_gpu(findings),
     ];
     sections.concat()
 }
@@ -83,9 +84,19 @@ fn matrix(findings: &Findings, report: &Report) -> String {
 
 pub(super) fn stage_line(findings: &Findings) -> String {
     match &findings.stage {
-        Ok(stage) => match &stage.change {
-            Some(change) => format!("The forms first change in the pass {}: {change}.", stage.pass),
-            None => format!("llc dies in the pass {}.", stage.pass),
+        Ok(Stage { pass, found_by, change, .. }) => match found_by {
+            Method::Forms => {
+                let change = change.as_deref().unwrap_or_default();
+                format!("The forms first change in the pass {pass}: {change}.")
+            }
+            Method::Crash => format!("llc dies in the pass {pass}."),
+            Method::Bisection if !findings.problem.opt_arguments.is_empty() => {
+                format!("The first bad pass is opt's {pass}.")
+            }
+            Method::Bisection => format!("The first bad pass is {pass}."),
+            Method::Elimination => format!(
+                "It is wrong even without the optional passes. Of the others, the likeliest is {pass}."
+            ),
         },
         Err(reason) => format!("The pass cannot be told: {reason}."),
     }
@@ -93,7 +104,7 @@ pub(super) fn stage_line(findings: &Findings) -> String {
 
 fn stage(findings: &Findings) -> String {
     let mut text = format!("## Stage\n\n{}\n\n", escaped(&stage_line(findings)));
-    if let Ok(stage) = &findings.stage {
+    if let Some(stage) = findings.stage.as_ref().ok().filter(|stage| !stage.before.is_empty()) {
         text.extend(["Before:\n\n", &fenced("text", &stage.before)]);
         text.extend(stage.after.iter().map(|after| format!("After:\n\n{}", fenced("text", after))));
     }
@@ -106,8 +117,7 @@ fn assembly(findings: &Findings) -> String {
         return String::new();
     }
     let code = problem.code_in(output).map_or(output.clone(), |code| code.body);
-    let command =
-        format!("llc {} < {}", shell::line(&problem.llc_arguments), reduced_name(findings));
+    let command = pipeline(problem, ["opt", "llc"], &format!("< {}", reduced_name(findings)));
     format!("## Assembly\n\n{}{}", fenced("sh", &command), fenced("text", &clipped(&code)))
 }
 
@@ -115,7 +125,7 @@ fn witness(findings: &Findings) -> String {
     let Some(wrong) = findings.failure.outcome.wrong_value() else { return String::new() };
     let witness = &wrong.witness;
     let row = [
-        witness.inputs_in_hex().join(", "),
+        witness.occasion.inputs_in_hex().join(", "),
         witness.got.hex.clone(),
         witness.allowed_in_hex().join(", "),
     ];
@@ -124,4 +134,22 @@ fn witness(findings: &Findings) -> String {
         table(["Inputs", "Got", "Permitted"], [row]),
         fenced("text", &wrong.trace.join("\n")),
     )
+}
+
+fn on_gpu(findings: &Findings) -> String {
+    let text = match &findings.on_gpu {
+        None => return String::new(),
+        Some(Err(reason)) => format!("There is no program for one: {reason}."),
+        Some(Ok(witness)) => {
+            let state = match &witness.compiled_by {
+                Ok(version) => format!("It has been compiled with clang {version}, and never run."),
+                Err(reason) => format!("It has been neither compiled nor run: {}", escaped(reason)),
+            };
+            format!(
+                "`{GPU_PROGRAM}` launches `{GPU_KERNEL}` on the witness, and prints the expected and \
+                 the actual value. Its first lines say how to build it. {state}"
+            )
+        }
+    };
+    format!("\n## On a real GPU\n\n{text}\n")
 }

@@ -5,13 +5,23 @@ use crate::judges::golden::Block;
 use crate::model::Report;
 use crate::support::shell;
 use crate::support::text::short_digest;
-use crate::workflows::triage::{Findings, Symptom};
+use crate::workflows::triage::{Findings, Problem, Symptom};
+
+/// The command that compiles `input`, which is a redirection.
+pub(super) fn pipeline(problem: &Problem, [opt, llc]: [&str; 2], input: &str) -> String {
+    let llc = format!("{llc} {}", shell::line(&problem.llc_arguments));
+    match &problem.opt_arguments[..] {
+        [] => format!("{llc} {input}"),
+        arguments => format!("{opt} {} {input} | {llc}", shell::line(arguments)),
+    }
+}
 
 /// It fails for as long as the compiler does what was found.
 pub(super) fn lit_test(Findings { problem, reduced, output, .. }: &Findings) -> String {
     let comment = if problem.is_mir { '#' } else { ';' };
-    let arguments = shell::line(&problem.llc_arguments).replace('%', "%%");
-    let run = format!("{comment} RUN: llc {arguments} < %s");
+    let command =
+        pipeline(problem, ["opt", "llc"], "<").replace('%', "%%").replacen(" <", " < %s", 1);
+    let run = format!("{comment} RUN: {command}");
     match (&problem.symptom, problem.code_in(output)) {
         (Symptom::RunLine { test, .. }, _) => test.clone(),
         (Symptom::Crash(_), _) | (_, None) => format!("{run}\n\n{reduced}"),
@@ -37,10 +47,11 @@ pub(super) fn script(findings: &Findings, report: &Report) -> String {
         }
         _ => format!("< \"$(dirname \"$0\")/{}\"", reduced_name(findings)),
     };
+    let opt = r#""${OPT:-$(dirname "$(realpath "$(command -v "${LLC:-$tested}")")")/opt}""#;
     format!(
         "#!/bin/sh\n# Prints the faulty code, or the crash. Set LLC to try another compiler.\n\
-         tested={}\n[ -x \"$tested\" ] || tested=llc\nexec \"${{LLC:-$tested}}\" {} {input}\n",
+         tested={}\n[ -x \"$tested\" ] || tested=llc\n{}\n",
         shell::word(&report.toolchain.llc),
-        shell::line(&problem.llc_arguments),
+        pipeline(problem, [opt, "exec \"${LLC:-$tested}\""], &input),
     )
 }

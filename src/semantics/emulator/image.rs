@@ -21,6 +21,8 @@ pub(super) enum Content {
 pub(super) struct Line {
     pub address: u64,
     pub content: Content,
+    /// Where the last instruction up to here starts in the listing.
+    pub offset: usize,
 }
 
 #[derive(Default)]
@@ -72,8 +74,14 @@ impl Image {
             code_address: CODE_ADDRESS,
             free_address: DATA_ADDRESS,
             datum_address: None,
+            offset: 0,
         };
-        items(listing).for_each(|item| loader.add(item));
+        for item in items(listing) {
+            if let Item::Instruction(text) = item {
+                loader.offset = text.as_ptr().addr() - listing.as_ptr().addr();
+            }
+            loader.add(item);
+        }
         loader.end_function();
         loader.image
     }
@@ -93,6 +101,8 @@ struct Loader<'v> {
     free_address: u64,
     /// Where the next datum goes, while an object is open.
     datum_address: Option<u64>,
+    /// Of the last instruction, in the listing.
+    offset: usize,
 }
 
 impl Loader<'_> {
@@ -197,7 +207,7 @@ impl Loader<'_> {
 
     fn line(&mut self, content: Content, size: u64) {
         if let Some(function) = self.image.functions.last_mut().filter(|_| self.is_in_function) {
-            function.lines.push(Line { address: self.code_address, content });
+            function.lines.push(Line { address: self.code_address, content, offset: self.offset });
             self.code_address = self.code_address.wrapping_add(size);
         }
     }

@@ -144,6 +144,13 @@ pub(crate) struct Observer {
 }
 
 impl Observer {
+    /// Adds what other runs of the same program have shown.
+    pub fn absorb(&mut self, other: &Self) {
+        self.executed.resize(self.executed.len().max(other.executed.len()), false);
+        self.executed.iter_mut().zip(&other.executed).for_each(|(own, other)| *own |= other);
+        self.assumptions = self.assumptions.union(other.assumptions);
+    }
+
     /// How many of the program's instructions some run has executed.
     pub fn executed_count(&self) -> usize {
         self.executed.iter().filter(|&&executed| executed).count()

@@ -45,6 +45,8 @@ pub(crate) struct Program {
     pub(super) addresses: Vec<u64>,
     /// One for each instruction.
     pub(super) footprints: Vec<Footprint>,
+    /// For each instruction, where it starts in the listing.
+    pub offsets: Vec<usize>,
     pub(super) entry: usize,
     /// How many vector registers a wave needs.
     pub(super) vector_count: u16,
@@ -115,6 +117,7 @@ impl Program {
             instructions,
             texts: lines.iter().map(|line| text(line)).collect(),
             addresses,
+            offsets: lines.iter().map(|line| line.offset).collect(),
             entry,
             vector_count: footprint::vector_count(&footprints),
             footprints,

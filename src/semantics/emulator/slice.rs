@@ -8,8 +8,9 @@ use super::Register;
 use super::alu::Type;
 use super::registers::Place;
 use super::trace::{Access, Location, Trace};
+use crate::semantics::float::Format;
 use crate::semantics::memory::Address;
-use crate::support::text::join;
+use crate::support::text::{join, static_regex};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Observed {
@@ -36,6 +37,17 @@ pub(crate) struct SliceStep {
     pub mnemonic: String,
     /// Such as `v0.l = 0x3c00 (1.0)`.
     written: Vec<String>,
+    /// The same, without the flags.
+    pub values: Vec<(u64, Option<Format>)>,
+    /// Its index in the program.
+    pub instruction: usize,
+}
+
+impl SliceStep {
+    /// It computes nothing, and only brings a value from one place to another.
+    pub fn is_move(&self) -> bool {
+        static_regex!(r"_(load|store|read|write|mov|accvgpr)").is_match(&self.mnemonic)
+    }
 }
 
 impl fmt::Display for SliceStep {
@@ -88,9 +100,45 @@ fn cells(location: Location, wave: u32) -> Vec<(Cell, u32)> {
     }
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Addresses {
+    Followed,
+    Ignored,
+}
+
+fn is_memory(access: &Access) -> bool {
+    matches!(access.location, Location::Memory(..))
+}
+
+/// For the first of a memory instruction's remaining accesses. A store reads each word of its data
+/// just before it writes it.
+fn is_data(accesses: &[Access]) -> bool {
+    is_memory(&accesses[0])
+        || accesses.get(1).is_some_and(|it| is_memory(it) && it.written.is_some())
+}
+
 impl Trace {
     /// Follows data through registers, lanes and memory, but not through branches or EXEC.
     pub fn slice(&self, of: &[Observed]) -> Slice {
+        self.walk(of, Addresses::Followed, |_| true)
+    }
+
+    /// Leaves out how addresses came about, and each step that is not `is_wanted` with all that only
+    /// it depends on. The steps are offered from the last to the first.
+    pub fn slice_of_data(
+        &self,
+        of: &[Observed],
+        is_wanted: impl FnMut(&SliceStep) -> bool,
+    ) -> Slice {
+        self.walk(of, Addresses::Ignored, is_wanted)
+    }
+
+    fn walk(
+        &self,
+        of: &[Observed],
+        addresses: Addresses,
+        mut is_wanted: impl FnMut(&SliceStep) -> bool,
+    ) -> Slice {
         let mut slice = Slice { is_complete: self.is_whole(), ..Slice::default() };
         if !slice.is_complete {
             return slice;
@@ -118,25 +166,39 @@ impl Trace {
             let work_item = |lane: Option<u8>| wave + u32::from(lane.unwrap_or(0));
             let own = lanes.iter().find(|&&lane| Some(work_item(lane)) == slice.work_item);
             let Some(&shown) = own.or(lanes.first()) else { continue };
-            let is_needed = |by: Option<u8>| by.is_none() || lanes.contains(&by);
-            for read in accesses.iter().filter(|read| read.written.is_none() && is_needed(read.by))
-            {
-                wanted.add(read.location, wave);
-            }
             slice.work_item.get_or_insert(work_item(shown));
+            let own = accesses.iter().filter(|write| write.by == shown);
             let words = || self.texts[step.instruction].split_whitespace();
-            slice.steps.push(SliceStep {
+            let step = SliceStep {
                 text: join(words(), " "),
                 mnemonic: words().take(1).collect(),
-                written: accesses
-                    .iter()
-                    .filter(|write| write.by == shown)
-                    .flat_map(render)
-                    .collect(),
-            });
+                written: own.clone().flat_map(render).collect(),
+                values: own.flat_map(value).collect(),
+                instruction: step.instruction,
+            };
+            if !is_wanted(&step) {
+                continue;
+            }
+            slice.steps.push(step);
+            let skips_addresses = addresses == Addresses::Ignored && accesses.iter().any(is_memory);
+            for (index, read) in accesses.iter().enumerate() {
+                let is_needed =
+                    read.written.is_none() && (read.by.is_none() || lanes.contains(&read.by));
+                if is_needed && (!skips_addresses || is_data(&accesses[index..])) {
+                    wanted.add(read.location, wave);
+                }
+            }
         }
         slice.steps.reverse();
         slice
+    }
+}
+
+fn value(access: &Access) -> Option<(u64, Option<Format>)> {
+    match access.written? {
+        (_, Type::Flag) => None,
+        (bits, Type::Float(format)) => Some((bits, Some(format))),
+        (bits, _) => Some((bits, None)),
     }
 }
 

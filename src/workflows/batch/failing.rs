@@ -39,7 +39,7 @@ impl FailingJobs {
         let mut failing = Self {
             by_label: stored.unwrap_or_default(),
             scope: short_digest(format!("{selection:?} {search:?}")),
-            checks_whole_jobs: *selection == Selection::default() && search.replay.is_none(),
+            checks_whole_jobs: *selection == Selection::default() && !search.is_directed(),
         };
         failing.follow_edits(jobs);
         failing

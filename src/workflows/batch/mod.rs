@@ -1,11 +1,13 @@
 //! Works through the jobs of a run, or the part of them that is asked for, and makes the report.
 
+mod baseline;
 mod failing;
 mod shard;
 
 use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 
+pub(crate) use baseline::Baseline;
 use failing::FailingJobs;
 
 use super::coverage::unselected_names;
@@ -18,6 +20,7 @@ use crate::model::{Judgement, Obstacle, Report, Shard, ShardRecord, Status};
 pub(crate) struct Batch {
     pub part: Part,
     pub stops_at_first_failure: bool,
+    pub baseline: Baseline,
 }
 
 /// Which of the planned jobs to perform.
@@ -47,7 +50,8 @@ impl Batch {
 
         let names: Vec<_> = jobs.iter().map(|job| (job.label(), job.numbering())).collect();
         let mut finished = BTreeMap::new();
-        let on_output = |index: usize, results: Vec<Judgement>| {
+        let on_output = |index: usize, mut results: Vec<Judgement>| {
+            results.iter_mut().for_each(|result| self.baseline.excuse(result));
             let has_failure = results.iter().any(|result| result.status().is_failure());
             let (label, numbering) = &names[index];
             failing.update(label, numbering.as_ref(), has_failure);

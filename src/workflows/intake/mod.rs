@@ -9,7 +9,7 @@ use std::sync::Arc;
 pub(super) use files::{FileKind, expand, files_in};
 
 use super::schedule::Task;
-use super::{Request, Workbench};
+use super::{Request, Selection, Workbench};
 use crate::languages::lit::saving_hazard;
 use crate::languages::source::{Source, SourceFunction, SourceKind};
 use crate::model::{Cell, Target};
@@ -133,9 +133,18 @@ impl Unit {
         })
     }
 
+    /// The indices of those to check.
+    pub fn functions_for(&self, selection: &Selection) -> Vec<usize> {
+        let mut functions = selection.functions_of(&self.source);
+        if selection.functions.is_empty() {
+            functions.retain(|&index| self.is_of_interest(&self.source.functions()[index]));
+        }
+        functions
+    }
+
     /// Whether it is checked when no function is named. Of what an optimiser may have changed the
     /// arguments of, only the callers can be.
-    pub fn is_of_interest(&self, function: &SourceFunction) -> bool {
+    fn is_of_interest(&self, function: &SourceFunction) -> bool {
         let is_local = function.ir.as_ref().is_some_and(|ir| ir.may_be_absent());
         let is_incidental = is_kernel_copy(function) || (is_local && self.is_for_given_code);
         self.kind == FileKind::Ir || !is_incidental

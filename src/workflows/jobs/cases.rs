@@ -121,7 +121,7 @@ impl FilePlan {
     ) -> Result<Option<Arc<Self>>, Error> {
         let functions = request.selection.functions_of(&file.source);
         let checks: Vec<_> =
-            file.checks().filter(|&check| request.selection.has_check(check)).collect();
+            file.checks(suite).filter(|&check| request.selection.has_check(check)).collect();
         if functions.is_empty() || checks.is_empty() {
             return Ok(None);
         }
@@ -241,7 +241,8 @@ impl CasesJob {
                     case.judge_golden(golden, &file.source.functions()[index].text, emitted)
                 }
                 (Ok(Ok(emitted)), Check::Numeric) => {
-                    case.judge_values(judge, emitted, search, cancellation)
+                    let ir = &file.source.functions()[index].text;
+                    case.judge_values(judge, (ir, emitted), search, cancellation)
                 }
                 (Ok(Ok(_)), Check::Run) => unreachable!("no suite's file has this check"),
             };
@@ -282,10 +283,7 @@ impl CasesJob {
             suite: (!is_users_file).then(|| suite.name.clone()),
             file: file.name.clone(),
             line: file.lowered.is_none().then_some(function.line),
-            scope: Scope::Function {
-                name: function.name.clone(),
-                shape: Some(file.cases[index].shape),
-            },
+            scope: Scope::Function { name: function.name.clone(), shape: file.cases[index].shape },
             cell: (&self.cell).into(),
             check,
         }

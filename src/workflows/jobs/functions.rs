@@ -16,14 +16,15 @@ use crate::judges::numeric;
 use crate::languages::retarget::Imposed;
 use crate::languages::source::{Source, SourceFunction};
 use crate::model::{
-    BadOutput, Breakdown, Cancellation, Cell, Check, Denormal, Exhibits, Judgement, Outcome,
-    PartialCell, Recurrence, Scope, Search, Skip, Status, Subject, Targets,
+    BadOutput, Breakdown, Cancellation, Cell, Denormal, Exhibits, Judgement, Outcome, PartialCell,
+    Recurrence, Search, Skip, Status, Subject, Targets,
 };
 use crate::tools::assemble::refusals;
 use crate::tools::blocking::off_workers;
 use crate::tools::compile::{Compilation, Compiled};
 use crate::tools::session::Session;
 use crate::workflows::intake::Unit;
+use crate::workflows::recognise::recognised;
 use crate::workflows::rerun::Rerun;
 use crate::workflows::schedule::Task;
 use crate::workflows::{Error, Request, Workbench};
@@ -56,15 +57,13 @@ pub(in crate::workflows) async fn plan(
     let selection = &request.selection;
     let readings = units::read(bench, request, paths, given).await?;
     selection.ensure_functions_among(readings.iter().flat_map(|it| it.unit.source.names()))?;
+    request.ensure_pins_among(readings.iter().map(|it| &it.unit.source))?;
     // Given code was not compiled here, so a function's own mode is the one that it has to keep.
     let imposed =
         Imposed { mode: selection.imposed().mode && given.is_none(), ..selection.imposed() };
     let mut jobs = Vec::new();
     for Reading { unit, cells, obstacle } in readings {
-        let mut functions = selection.functions_of(&unit.source);
-        if selection.functions.is_empty() {
-            functions.retain(|&index| unit.is_of_interest(&unit.source.functions()[index]));
-        }
+        let functions = unit.functions_for(selection);
         let plan = Arc::new(FilePlan {
             session: bench.session.clone(),
             given: given.map(|given| given.for_source(&unit.source)),
@@ -224,7 +223,7 @@ impl FunctionsJob {
             exhibits.ran = self.plan.given.is_none().then_some(ran);
             exhibits.rerun = Some(self.rerun(function, &subject.cell, &outcome));
         }
-        Judgement::new(subject, outcome, exhibits)
+        recognised(Judgement::new(subject, outcome, exhibits), self.plan.session.llvm_major())
     }
 
     fn without_code(&self, function: &SourceFunction, breakdown: &Breakdown) -> Outcome {
@@ -252,12 +251,8 @@ impl FunctionsJob {
             cell.denormal = function.mode_given(self.cell.denormal);
         }
         Subject {
-            suite: None,
-            file: self.plan.unit.path.to_string_lossy().into_owned(),
             line: self.plan.unit.source.index_of(&function.name).and_then(|it| self.plan.lines[it]),
-            scope: Scope::Function { name: function.name.clone(), shape: None },
-            cell,
-            check: Check::Numeric,
+            ..Subject::of_function(&self.plan.unit.path, &function.name, cell)
         }
     }
 
@@ -273,9 +268,9 @@ impl FunctionsJob {
         }
         rerun = match outcome.wrong_value().map(|wrong| (&wrong.witness, &wrong.witness.recurrence))
         {
-            Some((witness, Recurrence::Arguments)) if !witness.inputs.is_empty() => {
-                rerun.flag("--inputs", witness.inputs_in_hex().join(","))
-            }
+            Some((witness, Recurrence::Arguments)) if !witness.occasion.inputs.is_empty() => rerun
+                .flag("--inputs", witness.occasion.inputs_in_hex().join(","))
+                .launch(&search.pins),
             Some((_, Recurrence::Launch(recording))) => {
                 rerun.flag("--replay", recording.to_string())
             }

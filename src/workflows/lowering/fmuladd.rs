@@ -24,7 +24,7 @@ pub(super) async fn lower(lowering: Lowering<'_>, choice: Choice) -> LoweredModu
         let expected = multiply_adds_of(function);
         let actual = theirs.as_ref().and_then(|theirs| theirs.function(&function.name));
         let case = Case {
-            shape: choice.into(),
+            shape: Some(choice.into()),
             parts: parts(lowering.suite, &expected),
             flags: Vec::new(),
             misresolved: actual.and_then(|actual| departure(&expected, &multiply_adds_of(actual))),

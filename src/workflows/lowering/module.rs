@@ -80,7 +80,7 @@ impl<'a> Lowering<'a> {
     }
 
     fn result(&self, function: &str, outcome: Outcome) -> Judgement {
-        let declared_shape = || Some(self.suite.declared_cases.get(function)?.shape);
+        let declared_shape = || self.suite.declared_cases.get(function)?.shape;
         let shape = self.choice.map(Shape::from).or_else(declared_shape);
         let subject = Subject {
             suite: (!self.is_users_file()).then(|| self.suite.name.clone()),

@@ -33,6 +33,8 @@ struct Manifest {
     #[serde(default)]
     route: Route,
     #[serde(default)]
+    values_only: bool,
+    #[serde(default)]
     cases: Vec<CaseGroup>,
 }
 
@@ -67,16 +69,26 @@ pub(in crate::workflows) fn load_all(
 pub(in crate::workflows) fn load(folder: Folder, targets: &Targets) -> Result<Suite, FileError> {
     let no_manifest = || FileError::new(folder.path(), format!("a suite needs a {MANIFEST}"));
     let file = folder.read(MANIFEST)?.ok_or_else(no_manifest)?;
-    let Manifest { llc_args, conditions, rules, route, cases: groups, .. } =
+    let Manifest { llc_args, conditions, rules, route, values_only, cases: groups, .. } =
         file.parse_yaml(FORMAT_VERSION)?;
     let mut vocabulary = Vocabulary::default();
     vocabulary.define_all(conditions, rules, &file)?;
-    let cases = declared_cases(&groups, &vocabulary, &file)?;
+    let (mut cases, sources) =
+        (declared_cases(&groups, &vocabulary, &file)?, read_sources(&folder)?);
+    if values_only {
+        if let Some(group) = groups.first() {
+            return Err(file.error_at(&group.functions.0, "`values_only` leaves no rule to check"));
+        }
+        let case =
+            Case { shape: None, parts: Ok(Vec::new()), flags: Vec::new(), misresolved: None };
+        let names = sources.iter().flat_map(|(_, source)| source.names());
+        cases.extend(names.map(|name| (name.to_owned(), case.clone())));
+    }
     if cases.is_empty() && route != Route::Fmuladd {
         return Err(FileError::at(&file.path, 1, "the suite has no cases"));
     }
 
-    let (sources, mlir_files) = (read_sources(&folder)?, read_mlir_files(&folder, route, &cases)?);
+    let mlir_files = read_mlir_files(&folder, route, &cases)?;
     let mut names: Vec<_> = sources.iter().flat_map(|(_, source)| source.names()).collect();
     names.extend(mlir_files.iter().flat_map(|file| function_names(&file.text)));
     ensure_defined(&groups, &names, &file)?;
@@ -96,6 +108,7 @@ pub(in crate::workflows) fn load(folder: Folder, targets: &Targets) -> Result<Su
         folder,
         llc_arguments: llc_args,
         route,
+        has_values_only: values_only,
         mlir_files,
         declared_cases: cases,
         rules,
@@ -129,7 +142,8 @@ fn declared_cases(
         for function in group.functions.items() {
             let name = &function.value;
             let parts = Ok(vec![Part { name: name.clone(), times: 1, rule: rule.clone() }]);
-            let case = Case { shape: group.shape, parts, flags: flags.clone(), misresolved: None };
+            let case =
+                Case { shape: Some(group.shape), parts, flags: flags.clone(), misresolved: None };
             if cases.insert(name.clone(), case).is_some() {
                 return Err(file.error_at(function, format!("duplicate case `{name}`")));
             }

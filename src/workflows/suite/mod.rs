@@ -25,6 +25,8 @@ pub(super) struct Suite {
     pub llc_arguments: Vec<String>,
     pub files: Vec<Arc<SuiteFile>>,
     pub route: Route,
+    /// Every function is a case, and gets only the numeric check.
+    pub has_values_only: bool,
     pub mlir_files: Vec<MlirFile>,
     pub declared_cases: BTreeMap<String, Case>,
     pub rules: BTreeMap<String, Arc<Rule>>,
@@ -89,10 +91,11 @@ pub(super) struct Lowered {
 
 impl SuiteFile {
     /// The checks that apply to it, in the order of their results.
-    pub fn checks(&self) -> impl Iterator<Item = Check> {
-        let golden = self.lowered.is_none().then_some(Check::Golden);
+    pub fn checks(&self, suite: &Suite) -> impl Iterator<Item = Check> + use<> {
+        let shape = (!suite.has_values_only).then_some(Check::Shape);
+        let golden = shape.and(self.lowered.is_none().then_some(Check::Golden));
         let numeric = (self.source.kind == SourceKind::Ir).then_some(Check::Numeric);
-        [Some(Check::Shape), golden, numeric].into_iter().flatten()
+        [shape, golden, numeric].into_iter().flatten()
     }
 
     /// The module that says which values are permitted.

@@ -3,11 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use super::run_line::{LoneCompile, replay};
-use super::{Problem, Symptom};
+use super::{Fault, Problem, Symptom};
 use crate::languages::source::{Source, SourceKind};
 use crate::model::{
     Breakdown, Cell, Check, Denormal, Failure, Judgement, Outcome, PartialCell, Status, Subject,
-    WrongValue,
 };
 use crate::support::files::read_text;
 use crate::tools::compile::Compilation;
@@ -78,12 +77,15 @@ pub(super) async fn problem_of(
             }
         }
     };
+    let assembly = failure.exhibits.assembly.as_deref().unwrap_or_default();
     Ok(Problem {
         symptom,
         function: subject.function().map(Into::into),
         llc_arguments,
         is_mir: kind == SourceKind::Mir,
-        suspects: outcome.wrong_value().map(WrongValue::multiply_adds).unwrap_or_default(),
+        opt_arguments: Vec::new(),
+        fault: outcome.wrong_value().map(|wrong| Fault::new(wrong, assembly)).unwrap_or_default(),
+        search: request.search.clone(),
         text,
     })
 }

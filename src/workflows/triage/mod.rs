@@ -1,26 +1,33 @@
 //! `gfxcheck triage`: finds a failure in one file, and all that a bug report should say of it.
 
 mod choose;
+mod fault;
+mod on_gpu;
 mod problem;
 mod reduce;
 mod run_line;
+mod simplify;
 mod stage;
 mod versions;
 
 use std::path::Path;
 use std::time::Duration;
 
+pub(crate) use fault::Fault;
+pub(crate) use on_gpu::GpuWitness;
 pub(crate) use problem::{Probe, Problem, Symptom};
-pub(crate) use reduce::Assignment;
-pub(crate) use stage::Stage;
+pub(crate) use reduce::{Assignment, Reduction};
+pub(super) use simplify::simplify;
+pub(crate) use stage::{Method, Stage};
 pub(crate) use versions::{History, Lineup};
 
 use super::any_files::{discover_any, plan_any};
 use super::batch::perform_all;
 use super::intake::{FileKind, expand};
 use super::jobs::functions;
+use super::recognise::recognised;
 use super::{Error, Request, Setup, Workbench};
-use crate::model::{Judgement, Report};
+use crate::model::{Judgement, Outcome, Report};
 use crate::tools::session::Session;
 
 pub(crate) struct Triaged {
@@ -43,6 +50,8 @@ pub(crate) struct Findings {
     pub reduction: String,
     /// What llc prints for the reduced code: assembly, or its crash.
     pub output: String,
+    /// For a wrong value. The error is why there is none.
+    pub on_gpu: Option<Result<GpuWitness, &'static str>>,
 }
 
 /// `request` names one file or folder.
@@ -64,8 +73,9 @@ pub(crate) async fn triage(
         let problem = choose::problem_of(&bench, request, &failure).await?;
         let sessions: Vec<_> =
             lineup.all.iter().map(|other| setup.session(other.clone())).collect();
-        let findings =
-            investigate(&bench.session, &sessions, problem, failure, reduce_time_limit).await;
+        let reduction = reduce::reduce(&bench.session, &problem, reduce_time_limit).await;
+        let failure = rejudged(&bench.session, &problem, &reduction.text, failure).await;
+        let findings = investigate(&bench.session, &sessions, problem, failure, reduction).await;
         return Ok(Triaged { report, findings: Some(findings) });
     }
     triaged
@@ -92,21 +102,40 @@ async fn search_for_failures(
     perform_all(bench, functions::plan(bench, request, &expand(&request.names)?, None).await?).await
 }
 
+/// The failure, with the witness and the code of its reduced form.
+pub(super) async fn rejudged(
+    session: &Session,
+    problem: &Problem,
+    reduced: &str,
+    mut failure: Judgement,
+) -> Judgement {
+    let output = problem.output(session, reduced).await;
+    if let Some(outcome @ Outcome::Fail(_)) = problem.judge_values(session, reduced, &output).await
+    {
+        failure.outcome = outcome;
+        failure.exhibits.source = Some(reduced.into());
+        failure.exhibits.assembly = problem.code_in(&output).map(|code| code.body.into());
+    }
+    recognised(failure, session.llvm_major())
+}
+
 /// `sessions` are the toolchains to try, `session` among them.
-async fn investigate(
+pub(super) async fn investigate(
     session: &Session,
     sessions: &[Session],
     problem: Problem,
-    mut failure: Judgement,
-    reduce_time_limit: Duration,
+    failure: Judgement,
+    Reduction { text: reduced, account: reduction }: Reduction,
 ) -> Findings {
-    let (reduced, reduction) = reduce::reduce(session, &problem, reduce_time_limit).await;
     let at_o0 = problem.probe(session, &problem.text, &["-O0"]).await;
     let history = versions::history(sessions, &problem, &reduced).await;
-    let stage = stage::locate(session, &problem, &reduced).await;
     let output = problem.output(session, &reduced).await;
-    if let Some(outcome) = problem.judge_values(session, &reduced, &output).await {
-        failure.outcome = outcome;
-    }
-    Findings { problem, failure, at_o0, history, stage, reduced, reduction, output }
+    let witness = failure.outcome.wrong_value().map(|wrong| &wrong.witness);
+    let is_of_a_value = witness.is_some_and(|witness| !witness.allowed.is_empty());
+    let stage = stage::locate(session, &problem, &reduced, is_of_a_value).await;
+    let on_gpu = match witness {
+        Some(witness) => Some(on_gpu::prepare(session, &problem, &reduced, witness).await),
+        None => None,
+    };
+    Findings { problem, failure, at_o0, history, stage, reduced, reduction, output, on_gpu }
 }

@@ -1,19 +1,18 @@
 //! One failure, in a form that can be tried again on other code and other toolchains.
 
-use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::Fault;
 use super::run_line::replay;
-use std::sync::Arc;
-
 use crate::judges::forms::forms_of;
 use crate::judges::numeric;
 use crate::languages::arguments::Arguments;
 use crate::languages::assembly::{Code, Listing};
 use crate::languages::source::{Source, SourceKind};
-use crate::model::{Breakdown, Cell, DEFAULT_SAMPLES, Outcome, Search, Tally};
+use crate::model::{Breakdown, Cell, DEFAULT_SAMPLES, Exit, Outcome, Search, Tally};
 use crate::support::text::lossy;
 use crate::tools::assemble::refusals;
 use crate::tools::blocking::off_workers;
@@ -52,8 +51,14 @@ pub(crate) struct Problem {
     /// With these, llc reads the code from standard input. Empty if the RUN line has no such llc.
     pub llc_arguments: Vec<String>,
     pub is_mir: bool,
-    /// The multiply-add instructions in the witness's trace.
-    pub suspects: BTreeSet<String>,
+    /// If the fault is opt's, the code goes through it first, with these.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub opt_arguments: Vec<String>,
+    #[serde(flatten)]
+    pub fault: Fault,
+    /// Where the user had to say how to find the witness.
+    #[serde(skip)]
+    pub search: Search,
     /// The code, without the other functions if it is known which one fails.
     #[serde(skip)]
     pub text: String,
@@ -72,15 +77,32 @@ pub(crate) enum Probe {
 }
 
 impl Problem {
+    /// `more_arguments` are for the tool that is at fault.
     pub(super) async fn compile(
         &self,
         session: &Session,
         text: &str,
         more_arguments: &[&str],
     ) -> Output {
-        let arguments =
-            self.llc_arguments.iter().map(String::as_str).chain(more_arguments.iter().copied());
-        session.run(&Invocation::new(&session.toolchain.llc, arguments).reading(text)).await
+        let run = async |tool: &Path, own: &[String], more: &[&str], input: &[u8]| {
+            let arguments = own.iter().map(String::as_str).chain(more.iter().copied());
+            session.run(&Invocation::new(tool, arguments).reading(input)).await
+        };
+        let llc = &session.toolchain.llc;
+        if self.opt_arguments.is_empty() {
+            return run(llc, &self.llc_arguments, more_arguments, text.as_bytes()).await;
+        }
+        let optimised = match session.toolchain.require("opt") {
+            Ok(opt) => run(&opt, &self.opt_arguments, more_arguments, text.as_bytes()).await,
+            Err(missing) => Output::silent(Exit::NotRun(missing.to_string())),
+        };
+        match optimised.exit {
+            Exit::SUCCESS => {
+                let compiled = run(llc, &self.llc_arguments, &[], &optimised.stdout).await;
+                Output { stderr: [optimised.stderr, compiled.stderr].concat(), ..compiled }
+            }
+            _ => optimised,
+        }
     }
 
     /// The assembly or, if llc fails, its diagnostics.
@@ -104,26 +126,72 @@ impl Problem {
         text: &str,
         output: &str,
     ) -> Option<Outcome> {
-        let Symptom::WrongValue(cell) = self.symptom.clone() else { return None };
-        let (function, llvm_major) = (self.function.clone()?, session.llvm_major());
-        let module = Source::new(SourceKind::Ir, text.to_owned());
-        let emitted = Arc::new(Listing::parse(output.to_owned())).emitted(&function)?;
-        let refusals = refusals(session, &module, &cell, &[Ok(emitted.clone())]).await;
-        let judging = off_workers(move |cancellation| {
-            let search = Search { samples: SAMPLES, ..Search::default() };
-            let mut judge = numeric::Judge::new(&module, &cell, llvm_major)
-                .refusing(refusals.unwrap_or_default());
-            judge.judge(&function, &emitted, &[], &search, cancellation)
-        });
-        Some(judging.await)
+        let names = vec![self.function.clone()?];
+        Some(self.judge_until(session, (text, output), names, SAMPLES, |_| true).await?.1)
     }
 
-    /// Any witness is not enough for a reduction, which would slide to whichever bug is smallest.
+    /// The index of the first of these functions that has this very fault.
+    pub(super) async fn first_wrong_among(
+        &self,
+        session: &Session,
+        compiled: (&str, &str),
+        names: Vec<String>,
+        samples: usize,
+    ) -> Option<usize> {
+        let fault = self.fault.clone();
+        let has_it =
+            move |outcome: &Outcome| outcome.wrong_value().is_some_and(|it| fault.is_in(it));
+        Some(self.judge_until(session, compiled, names, samples, has_it).await?.0)
+    }
+
+    async fn judge_until(
+        &self,
+        session: &Session,
+        (text, output): (&str, &str),
+        names: Vec<String>,
+        samples: usize,
+        is_wanted: impl Fn(&Outcome) -> bool + Send + 'static,
+    ) -> Option<(usize, Outcome)> {
+        let Symptom::WrongValue(cell) = self.symptom.clone() else { return None };
+        let (module, llvm_major) =
+            (Source::new(SourceKind::Ir, text.to_owned()), session.llvm_major());
+        let listing = Arc::new(Listing::parse(output.to_owned()));
+        let code: Vec<_> = names.iter().filter_map(|name| listing.emitted(name)).map(Ok).collect();
+        let needs_assembler = self.fault.cause.as_deref() == Some(numeric::UNSUPPORTED_INSTRUCTION);
+        let refusals =
+            refusals(session, &module, &cell, if needs_assembler { &code } else { &[] }).await;
+        let mut searches = vec![Search { samples, ..Search::default() }];
+        searches.extend((!self.search.covers_default()).then(|| self.search.clone()));
+        let judging = off_workers(move |cancellation| {
+            let mut judge = numeric::Judge::new(&module, &cell, llvm_major)
+                .refusing(refusals.unwrap_or_default());
+            names.iter().enumerate().find_map(|(index, name)| {
+                let emitted = listing.emitted(name)?;
+                let mut outcomes =
+                    searches.iter().map(|it| judge.judge(name, &emitted, &[], it, cancellation));
+                let first = outcomes.next()?;
+                let outcome = match first.wrong_value() {
+                    Some(_) => first,
+                    None => outcomes.find(|it| it.wrong_value().is_some()).unwrap_or(first),
+                };
+                is_wanted(&outcome).then_some((index, outcome))
+            })
+        });
+        judging.await
+    }
+
+    pub(super) fn is_this_crash(&self, breakdown: &Breakdown) -> bool {
+        matches!((breakdown, &self.symptom),
+            (Breakdown::Crash { signature, .. }, Symptom::Crash(own)) if signature == own)
+    }
+
+    /// Whether a reduction may go on from `text`.
     pub async fn is_kept_by(&self, session: &Session, text: &str) -> bool {
-        let has_suspect =
-            |output: String| self.suspects.iter().any(|suspect| output.contains(suspect));
-        self.probe(session, text, &[]).await == Probe::Bad
-            && (self.suspects.is_empty() || has_suspect(self.output(session, text).await))
+        let (Symptom::WrongValue(_), Some(function)) = (&self.symptom, &self.function) else {
+            return self.probe(session, text, &[]).await == Probe::Bad;
+        };
+        let (output, names) = (self.output(session, text).await, vec![function.clone()]);
+        self.first_wrong_among(session, (text, &output), names, SAMPLES).await.is_some()
     }
 
     /// Whether `text` shows this same failure.
@@ -144,12 +212,10 @@ impl Problem {
                 _ => Probe::NotApplicable("the check lines are for one set of flags".to_owned()),
             };
         }
-        match (self.compile(session, text, more_arguments).await.into_text("llc"), &self.symptom) {
-            (Err(Breakdown::Crash { signature, .. }), Symptom::Crash(own)) if signature == *own => {
-                Probe::Bad
-            }
-            (Err(other), _) => Probe::NotApplicable(Outcome::Broken(other).headline()),
-            (Ok(output), _) => self.probe_code(session, text, &output).await.unwrap_or_else(|| {
+        match self.compile(session, text, more_arguments).await.into_text("llc") {
+            Err(breakdown) if self.is_this_crash(&breakdown) => Probe::Bad,
+            Err(other) => Probe::NotApplicable(Outcome::Broken(other).headline()),
+            Ok(output) => self.probe_code(session, text, &output).await.unwrap_or_else(|| {
                 Probe::NotApplicable("the function's forms cannot be compared".to_owned())
             }),
         }

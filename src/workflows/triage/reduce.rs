@@ -1,11 +1,12 @@
-//! Drives llvm-reduce with a test that keeps the same failure.
+//! Reduces the code of a problem: a wrong value by [`simplify`], and all else by llvm-reduce.
 
 use std::io;
 use std::path::Path;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
+use super::simplify::simplify;
 use super::{Problem, Symptom};
 use crate::model::Exit;
 use crate::support::text::static_regex;
@@ -19,18 +20,49 @@ pub(crate) struct Assignment {
     toolchain: Toolchain,
     time_limit: Duration,
     problem: Problem,
+    /// How often the original writes a value that is not defined, or null.
+    hazards: usize,
+}
+
+/// llvm-reduce likes to put these in an operand's place, which may make a function undefined.
+fn hazards_in(text: &str) -> usize {
+    static_regex!(r"(?m)^[^;\n]*\b(undef|poison|null|unreachable)\b").find_iter(text).count()
 }
 
 impl Assignment {
     /// No candidate comes twice, so there is no cache.
     pub async fn accepts(self, candidate: &str) -> bool {
-        let Self { toolchain, time_limit, problem } = self;
-        problem.is_kept_by(&Session { toolchain, time_limit, cache: None }, candidate).await
+        let Self { toolchain, time_limit, problem, hazards } = self;
+        let is_defined =
+            matches!(problem.symptom, Symptom::Crash(_)) || hazards_in(candidate) <= hazards;
+        is_defined
+            && problem.is_kept_by(&Session { toolchain, time_limit, cache: None }, candidate).await
     }
 }
 
-/// The smallest code that still fails, and a sentence on how far that got.
+pub(crate) struct Reduction {
+    /// The smallest code that still fails.
+    pub text: String,
+    /// A sentence on how far it got.
+    pub account: String,
+}
+
 pub(super) async fn reduce(
+    session: &Session,
+    problem: &Problem,
+    time_limit: Duration,
+) -> Reduction {
+    if matches!(problem.symptom, Symptom::WrongValue(_))
+        && let Some(reduction) =
+            simplify(session, problem, Instant::now().checked_add(time_limit)).await
+    {
+        return reduction;
+    }
+    let (text, account) = with_llvm_reduce(session, problem, time_limit).await;
+    Reduction { text, account }
+}
+
+async fn with_llvm_reduce(
     session: &Session,
     problem: &Problem,
     time_limit: Duration,
@@ -101,6 +133,7 @@ async fn drive(
         toolchain: session.toolchain.clone(),
         time_limit: session.time_limit,
         problem: problem.clone(),
+        hazards: hazards_in(&problem.text),
     };
     std::fs::write(folder.path().join("assignment.json"), serde_json::to_vec(&assignment)?)?;
     std::fs::write(folder.path().join("input.ll"), &problem.text)?;

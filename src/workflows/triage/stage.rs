@@ -1,8 +1,8 @@
-//! The pass in which a failure first shows, from llc's dumps before each pass.
+//! The pass in which a failure first shows: from llc's dumps before each pass, and by bisection.
 
 use serde::Serialize;
 
-use super::{Problem, Symptom};
+use super::{Probe, Problem, Symptom};
 use crate::judges::forms::{forms_of, multiply_adds};
 use crate::languages::assembly::{Code, Language};
 use crate::model::{Form, Item, Shape, Tally};
@@ -14,10 +14,24 @@ const MACHINE_CODE: &str = "# Machine code for function";
 #[derive(Serialize)]
 pub(crate) struct Stage {
     pub pass: String,
-    /// Such as `mul_add → mad`. `None` for a crash, which also has no `after`.
+    pub found_by: Method,
+    /// Such as `mul_add → mad`, if it was found by its forms.
     pub change: Option<String>,
     pub before: String,
     pub after: Option<String>,
+}
+
+#[derive(Clone, Copy, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Method {
+    /// It is the last to start.
+    Crash,
+    /// It is the first to change the multiply-adds.
+    Forms,
+    /// The code is right if it and all later optional passes are left out.
+    Bisection,
+    /// The code is wrong without any optional pass, and this is the selector.
+    Elimination,
 }
 
 struct Dump<'t> {
@@ -39,10 +53,12 @@ impl Dump<'_> {
     }
 }
 
+/// `is_of_a_value` unless the code breaks one of the machine's rules, or gives no result.
 pub(super) async fn locate(
     session: &Session,
     problem: &Problem,
     text: &str,
+    is_of_a_value: bool,
 ) -> Result<Stage, String> {
     if matches!(problem.symptom, Symptom::RunLine { .. }) {
         return Err("a mismatch of check lines belongs to no single pass".to_owned());
@@ -76,11 +92,49 @@ pub(super) async fn locate(
             .unwrap_or_default();
         return Ok(Stage {
             pass: last.pass.to_owned(),
+            found_by: Method::Crash,
             change: None,
             before: before.trim().to_owned(),
             after: None,
         });
     }
+    // A cause with a name of its own is about rounding or fusing.
+    let is_of_forms = problem.fault.cause.is_some() && !problem.fault.suspects.is_empty();
+    match by_forms(&dumps) {
+        stage if !matches!(problem.symptom, Symptom::WrongValue(_)) => return stage,
+        Ok(stage) if is_of_forms && problem.opt_arguments.is_empty() => return Ok(stage),
+        _ => {}
+    }
+    let (found_by, (pass, earlier_runs)) = match bisect(session, problem, text).await? {
+        Some(found) => (Method::Bisection, found),
+        None if !is_of_a_value || !problem.opt_arguments.is_empty() => {
+            return Err("the code is wrong even without the passes that can be left out".to_owned());
+        }
+        None => {
+            let mut passes = dumps.iter().map(|dump| dump.pass);
+            let selector = passes.find(|it| {
+                it.contains("(amdgpu-isel)")
+                    || it.contains("(legalizer)")
+                    || it.contains("Instruction Selection")
+            });
+            (Method::Elimination, (selector.ok_or("llc names no selector")?.to_owned(), 0))
+        }
+    };
+    let mut runs = dumps.array_windows().filter(|[before, _]| before.pass.starts_with(&pass));
+    Ok(match runs.nth(earlier_runs) {
+        Some([before, after]) => Stage::between(before, after, found_by),
+        None => Stage { pass, found_by, change: None, before: String::new(), after: None },
+    })
+}
+
+impl Stage {
+    fn between(before: &Dump, after: &Dump, found_by: Method) -> Self {
+        let (pass, code) = (before.pass.to_owned(), before.code.to_owned());
+        Self { pass, found_by, change: None, before: code, after: Some(after.code.to_owned()) }
+    }
+}
+
+fn by_forms(dumps: &[Dump]) -> Result<Stage, String> {
     // Splitting a vector changes only how many there are.
     let kinds = |dump: &Dump| dump.forms().iter().map(|(item, _)| item).collect::<Vec<_>>();
     let [before, after] = dumps
@@ -88,10 +142,32 @@ pub(super) async fn locate(
         .find(|[before, after]| kinds(before) != kinds(after))
         .ok_or("no pass changes the multiply-add forms")?;
     let change = Some(format!("{} → {}", before.forms(), after.forms()));
-    Ok(Stage {
-        pass: before.pass.to_owned(),
-        change,
-        before: before.code.to_owned(),
-        after: Some(after.code.to_owned()),
-    })
+    Ok(Stage { change, ..Stage::between(before, after, Method::Forms) })
+}
+
+/// The first optional pass with which the code is wrong, and how often that pass ran before.
+/// `None` if it is wrong without any.
+async fn bisect(
+    session: &Session,
+    problem: &Problem,
+    text: &str,
+) -> Result<Option<(String, usize)>, String> {
+    let log = lossy(&problem.compile(session, text, &["-opt-bisect-limit=-1"]).await.stderr);
+    let runs = static_regex!(r"(?m)^BISECT: running pass \([0-9]+\) (.*?) on ").captures_iter(&log);
+    let passes: Vec<_> = runs.map(|run| run.extract::<1>().1[0]).collect();
+    let is_bad = async |limit: usize| {
+        problem.probe(session, text, &[&format!("-opt-bisect-limit={limit}")]).await == Probe::Bad
+    };
+    let (mut good, mut bad) = (0, passes.len());
+    if is_bad(good).await {
+        return Ok(None);
+    } else if !is_bad(bad).await {
+        return Err("the failure goes away when passes are counted".to_owned());
+    }
+    while good + 1 < bad {
+        let middle = good.midpoint(bad);
+        (good, bad) = if is_bad(middle).await { (good, middle) } else { (middle, bad) };
+    }
+    let earlier_runs = passes[..good].iter().filter(|&&it| it == passes[good]).count();
+    Ok(Some((passes[good].to_owned(), earlier_runs)))
 }

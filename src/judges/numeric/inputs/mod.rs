@@ -6,6 +6,7 @@
 mod aim;
 mod floats;
 mod integers;
+pub(super) mod pinned;
 mod pointers;
 mod recording;
 mod source;
@@ -48,16 +49,19 @@ pub(super) struct Cell {
     pub address: Option<Address>,
     /// The bits that stay set if it is a NaN.
     pub quiet_bit: u128,
+    /// The user chose it.
+    pub is_pinned: bool,
 }
 
 impl Cell {
     pub fn new(kind: Kind, role: Role, work_item: Option<u32>) -> Self {
-        Self { kind, role, bits: 0, work_item, address: None, quiet_bit: 0 }
+        Self { kind, role, bits: 0, work_item, address: None, quiet_bit: 0, is_pinned: false }
     }
 
-    /// Any value is as good as another, which is not so for a pointer or a descriptor.
+    /// Any value is as good as another, unlike for a pointer, a descriptor or a pinned one.
     pub fn is_number(&self) -> bool {
-        self.kind.space().is_none()
+        !self.is_pinned
+            && self.kind.space().is_none()
             && !matches!(self.role, Role::Address(_) | Role::Descriptor { .. })
     }
 
@@ -101,6 +105,20 @@ impl Input {
         self.caller.map_or(1, |wave| wave.exec.count_ones() as usize)
     }
 
+    /// The same arguments for code whose waves have another size, with nothing in memory yet.
+    /// `None` if a calling lane is not in the first wave of both.
+    pub fn for_wave_size(&self, wave_size: u32) -> Option<Self> {
+        let fits = |wave: WaveId| {
+            wave_size == self.launch.wave_size || (wave.index == 0 && wave.exec >> 32 == 0)
+        };
+        let cells = self.cells[..self.arguments.last().map_or(0, |last| last.end)].to_vec();
+        self.caller.is_none_or(fits).then(|| Self {
+            cells,
+            arguments: self.arguments.clone(),
+            ..Self::new(Launch { wave_size, ..self.launch }, self.caller, self.garbage)
+        })
+    }
+
     fn push_in_memory(&mut self, cell: Cell, address: Address) -> u32 {
         self.cells.push(Cell { address: Some(address), ..cell });
         self.in_memory.insert(address, self.cells.len() as u32 - 1);
@@ -131,7 +149,7 @@ impl World for Filler<'_, '_> {
             let mut cell =
                 Cell { address: Some(address), ..Cell::new(kind, role, Some(work_item)) };
             if let Some(source) = &mut self.source {
-                cell.set(source.in_memory(&cell));
+                source.fill(&mut cell);
             }
             self.input.push_in_memory(cell, address)
         });

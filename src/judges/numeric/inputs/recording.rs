@@ -1,11 +1,10 @@
 //! Inputs that are given instead of drawn, and writing one down so that it can be given again.
 
-use num_bigint::BigUint;
-
+use super::pinned::spread;
 use super::{Cell, Input};
 use crate::judges::numeric::trial::Pair;
-use crate::model::{Caller, Hex, Recording, Region};
-use crate::semantics::bits::{mask, ones};
+use crate::model::{Caller, Hex, Literal, Recording, Region};
+use crate::semantics::bits::ones;
 use crate::semantics::interpreter::{Kind, Role};
 use crate::semantics::launch::Launch;
 use crate::semantics::memory::{Address, Space};
@@ -23,17 +22,14 @@ impl Input {
     }
 
     /// From `--inputs`. `None` if they do not suit the parameters.
-    pub fn of_numbers(pair: &Pair, numbers: &[BigUint]) -> Option<Self> {
-        let mut rests = numbers.to_vec();
-        let values = pair.interface.scalars.iter().map(|scalar| {
-            let rest = rests.get_mut(scalar.parameter)?;
-            let bits = u128::try_from(&*rest & BigUint::from(mask(scalar.kind.bits()))).ok()?;
-            *rest >>= scalar.kind.bits();
-            Some(scalar.fixed.map_or(bits, u128::from))
-        });
-        let values: Vec<_> = values.collect::<Option<_>>()?;
-        let fits = numbers.len() == pair.subject.function.parameters.len()
-            && rests.iter().all(|rest| *rest == BigUint::ZERO);
+    pub fn of_numbers(pair: &Pair, numbers: &[Literal]) -> Option<Self> {
+        let mut values = Vec::new();
+        for own in pair.interface.scalars.chunk_by(|a, b| a.parameter == b.parameter) {
+            let kinds: Vec<_> = own.iter().map(|scalar| scalar.kind).collect();
+            let bits = spread(std::slice::from_ref(numbers.get(own[0].parameter)?), &kinds)?;
+            values.extend(own.iter().zip(bits).map(|(it, bits)| it.fixed.map_or(bits, u128::from)));
+        }
+        let fits = numbers.len() == pair.subject.function.parameters.len();
         fits.then(|| Self::of_arguments(pair, values))
     }
 

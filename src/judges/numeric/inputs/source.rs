@@ -1,15 +1,20 @@
 //! Draws the values of an input, each by its type and by what it is used as.
 
 use fastrand::Rng;
+use itertools::izip;
 
 use super::floats::Plan;
+use super::pinned::{Fixed, element};
 use super::pointers::{Pointers, Wanted};
 use super::{Cell, Input, integers};
 use crate::judges::numeric::trial::Pair;
+use crate::model::Pinned;
+use crate::semantics::Unmodelled;
 use crate::semantics::bits::{mask, ones, sign_extend};
 use crate::semantics::float::Format;
 use crate::semantics::interpreter::{AddressSpace, Kind, Role};
 use crate::semantics::launch::{Launch, WaveId};
+use crate::semantics::memory::{Memory, Space};
 
 /// How bold the values are. One bad index makes a whole launch undefined.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,6 +37,12 @@ pub(in crate::judges::numeric) struct Source<'s> {
     /// Aligned pointers have mostly led to misaligned accesses.
     pub skews_pointers: bool,
     round: Round,
+    /// The addresses of this input's pinned buffers.
+    buffers: Vec<(u64, &'s Pinned)>,
+    /// A pinned element did not suit the load that read it.
+    pub misfit: Option<Unmodelled>,
+    /// If there is one, memory is taken from it and not drawn.
+    pub backing: Option<Memory>,
 }
 
 /// What holds for all values of one input.
@@ -62,6 +73,9 @@ impl<'s> Source<'s> {
             constants: survey.constants.iter().copied().chain(literals).collect(),
             rng: Rng::with_seed(seed),
             skews_pointers: false,
+            buffers: Vec::new(),
+            misfit: None,
+            backing: None,
             round: Round {
                 temper: Temper::Wild,
                 seed,
@@ -86,14 +100,19 @@ impl<'s> Source<'s> {
         self.pointers.skew =
             if self.skews_pointers { self.rng.u64(..survey.alignment.clamp(1, 16)) } else { 0 };
         let mut windows = Vec::new();
-        for (scalar, &role) in scalars.iter().zip(&pair.program.parameter_roles) {
-            let mut cell = pair.argument_cell(scalar, role);
+        self.buffers.clear();
+        for (scalar, mut cell, &pin) in izip!(scalars, pair.argument_cells(), &pair.pinned) {
+            if cell.is_pinned {
+                input.push_argument([cell]);
+                continue;
+            }
             let window = self.window_for(&cell, &mut windows);
             // Operands such as a lane's number have to be uniform, whichever way they come. And a
             // loop around `cmpxchg` repeats only if lanes share its pointer.
             let may_be_shared =
                 if cell.is_number() { survey.is_cooperative } else { survey.has_atomics };
-            let is_shared = scalar.is_uniform || (may_be_shared && self.rng.u8(..4) == 0);
+            let is_shared =
+                scalar.is_uniform || pin.is_some() || (may_be_shared && self.rng.u8(..4) == 0);
             match (scalar.fixed, caller.filter(|_| !is_shared)) {
                 (Some(address), _) => input.push_argument([Cell { bits: address.into(), ..cell }]),
                 (None, None) => {
@@ -109,6 +128,9 @@ impl<'s> Source<'s> {
                     }
                     input.push_argument(cells);
                 }
+            }
+            if let (Some(Fixed::Buffer(contents)), Some(pointer)) = (pin, input.cells.last()) {
+                self.buffers.push((pointer.bits as u64, contents));
             }
         }
         input
@@ -126,9 +148,25 @@ impl<'s> Source<'s> {
         earlier.iter().filter(|&&kind| kind == cell.kind).count() as u16 - 1
     }
 
-    pub(super) fn in_memory(&mut self, cell: &Cell) -> u128 {
-        self.round.next_window = self.round.next_window.wrapping_add(u16::from(!cell.is_number()));
-        self.draw(cell, self.round.next_window, None)
+    /// For a cell in memory that the IR reads for the first time.
+    pub(super) fn fill(&mut self, cell: &mut Cell) {
+        if let Some((memory, address)) = self.backing.as_ref().zip(cell.address) {
+            return cell.set(memory.number(address, cell.kind.bytes()));
+        }
+        let global = cell.address.filter(|address| address.space == Space::Global);
+        let pinned = self.buffers.iter().find_map(|&(start, contents)| {
+            element(contents, global?.offset.checked_sub(start)?, cell.kind)
+        });
+        cell.is_pinned = pinned.is_some();
+        match pinned {
+            Some(Ok(bits)) => cell.set(bits),
+            Some(Err(misfit)) => self.misfit = Some(misfit),
+            None => {
+                let window = self.round.next_window.wrapping_add(u16::from(!cell.is_number()));
+                self.round.next_window = window;
+                cell.set(self.draw(cell, window, None));
+            }
+        }
     }
 
     fn draw(&mut self, cell: &Cell, window: u16, lane: Option<usize>) -> u128 {

@@ -4,6 +4,8 @@ use fastrand::Rng;
 use itertools::Itertools;
 
 use crate::languages::ir::Function;
+use crate::model::Pins;
+use crate::semantics::Unmodelled;
 use crate::semantics::interpreter::Survey;
 use crate::semantics::launch::Launch;
 
@@ -15,6 +17,7 @@ pub(in crate::judges::numeric) struct Shapes {
     least: u32,
     most: u32,
     required: Option<[u32; 3]>,
+    required_groups: Option<[u32; 3]>,
     most_groups: [u32; 3],
     wave_size: u32,
 }
@@ -40,16 +43,35 @@ impl Shapes {
             most,
             required: required
                 .filter(|sizes: &[u32; 3]| sizes.iter().product::<u32>() <= MAX_GROUP_SIZE),
-            most_groups: most_groups.unwrap_or([2; 3]),
+            required_groups: None,
+            most_groups: most_groups.unwrap_or([u32::MAX; 3]),
             wave_size,
         }
+    }
+
+    /// The function's attributes are promises, and a launch that breaks one is undefined.
+    pub fn pinned(self, &Pins { grid, workgroup, .. }: &Pins) -> Result<Self, Unmodelled> {
+        let plain = self.smallest();
+        let (groups, group_size) =
+            (grid.unwrap_or(plain.groups), workgroup.unwrap_or(plain.group_size));
+        if !self.allows(Launch { groups, group_size, ..plain }) {
+            let (least, most) = (self.least, self.most);
+            let sizes =
+                self.required.map_or(format!("{least} to {most}"), |it| it.iter().join("x"));
+            return Err(Unmodelled::Request(format!(
+                "the function's attributes forbid this launch; its workgroups have {sizes} work-items"
+            )));
+        }
+        Ok(Self { required: workgroup.or(self.required), required_groups: grid, ..self })
     }
 
     fn launch(&self, groups: [u32; 3], wanted: [u32; 3]) -> Launch {
         let count = wanted.iter().product::<u32>();
         let allowed = count.clamp(self.least, self.most);
         Launch {
-            groups: [0, 1, 2].map(|axis| groups[axis].min(self.most_groups[axis]).max(1)),
+            groups: self
+                .required_groups
+                .unwrap_or([0, 1, 2].map(|axis| groups[axis].min(self.most_groups[axis]).max(1))),
             group_size: self.required.unwrap_or(if count == allowed {
                 wanted
             } else {
@@ -101,6 +123,6 @@ impl Shapes {
     /// The launch that a function's caller is part of.
     pub fn of_caller(&self, survey: &Survey, rng: &mut Rng) -> Launch {
         let is_flat = !survey.reads_item_id[1..].contains(&true) || rng.u8(..4) == 0;
-        self.launch([3, 2, 2], if is_flat { [2 * self.wave_size, 1, 1] } else { [8, 4, 4] })
+        self.launch([2; 3], if is_flat { [2 * self.wave_size, 1, 1] } else { [8, 4, 4] })
     }
 }

@@ -1,0 +1,79 @@
+//! The flags of `gfxcheck explain`.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use super::Exit;
+use super::flags::{ClangFlags, Execution, MatrixFlags, SearchFlags};
+use super::launch::LaunchFlags;
+use crate::reports::{explanation, print};
+use crate::support::error::FileError;
+use crate::support::files::{ensure_writable, is_same_file, write_atomically};
+use crate::workflows::explain::{Comparison, Verdict, explain};
+use crate::workflows::interrupt::Interrupt;
+use crate::workflows::{Error, Request};
+
+#[derive(clap::Args)]
+pub(super) struct Arguments {
+    /// LLVM IR, bitcode, OpenCL or HIP files, or folders of them
+    #[arg(required = true, value_name = "PATH")]
+    files: Vec<PathBuf>,
+    /// The llc to use. Give it twice to compare two [default: the newest found]
+    #[arg(long, env = "GFXCHECK_LLC", value_name = "PATH")]
+    llc: Vec<OsString>,
+    /// Also write the comparisons to this file
+    #[arg(long, value_name = "FILE")]
+    json: Option<PathBuf>,
+    #[command(flatten)]
+    selection: MatrixFlags,
+    #[command(flatten)]
+    search: SearchFlags,
+    #[command(flatten)]
+    launch: LaunchFlags,
+    #[command(flatten)]
+    clang: ClangFlags,
+    #[command(flatten)]
+    execution: Execution,
+}
+
+pub(super) async fn run(arguments: Arguments, interrupt: &Interrupt) -> Result<Exit, Error> {
+    let Arguments { files, llc, json, selection, search, launch, clang, execution } = arguments;
+    if let Some(json) = &json {
+        if files.iter().any(|file| is_same_file(file, json)) {
+            return Err(FileError::new(json, "--json would overwrite this input").into());
+        }
+        ensure_writable(json)?;
+    }
+    let request = Request {
+        names: files,
+        selection: selection.into(),
+        search: launch.directing(search.into())?,
+        clang_flags: clang.into(),
+        ..Request::default()
+    };
+    let (setup, mut benches) = (execution.setup(interrupt), Vec::new());
+    for llc in llc.iter().filter(|llc| !llc.is_empty()) {
+        benches.push(setup.workbench(Some(Path::new(llc))).await?);
+    }
+    if benches.is_empty() {
+        benches.push(setup.workbench(None).await?);
+    }
+    let comparisons = explain(&benches, request).await?;
+    if let Some(path) = &json {
+        let text = explanation::json(&comparisons).map_err(|error| FileError::new(path, error))?;
+        write_atomically(path, text.as_bytes())?;
+    }
+    print(&explanation::render(&comparisons))?;
+    Ok(exit_of(&comparisons))
+}
+
+fn exit_of(comparisons: &[Comparison]) -> Exit {
+    let verdicts = || comparisons.iter().map(|comparison| &comparison.verdict);
+    if verdicts().any(|verdict| matches!(verdict, Verdict::Wrong { .. })) {
+        Exit::CheckFailed
+    } else if verdicts().all(|verdict| matches!(verdict, Verdict::Unverified(_))) {
+        Exit::Unusable
+    } else {
+        Exit::AsExpected
+    }
+}

@@ -1,0 +1,137 @@
+//! Gives the numbers that a user wrote the types of the parameters and loads that they are for.
+
+use num_bigint::BigUint;
+
+use crate::judges::numeric::Subject;
+use crate::judges::numeric::interface::Scalar;
+use crate::model::{Literal, Pinned};
+use crate::semantics::Unmodelled;
+use crate::semantics::bits::mask;
+use crate::semantics::float::Format;
+use crate::semantics::interpreter::{AddressSpace, Kind};
+
+/// What `--arg` says of one scalar of the parameters.
+#[derive(Clone, Copy)]
+pub(in crate::judges::numeric) enum Fixed<'a> {
+    Number(u128),
+    /// What the pointer leads to.
+    Buffer(&'a Pinned),
+}
+
+/// One for each scalar.
+pub(in crate::judges::numeric) fn resolve<'a>(
+    subject: &Subject<'a>,
+    scalars: &[Scalar],
+) -> Result<Vec<Option<Fixed<'a>>>, Unmodelled> {
+    let mut fixed = Vec::new();
+    for own in scalars.chunk_by(|a, b| a.parameter == b.parameter) {
+        let (position, mut pins) = (own[0].parameter, subject.pins.arguments.iter());
+        let parameter = &subject.function.parameters[position];
+        let Some(pin) = pins.rfind(|pin| pin.is_for(position, &parameter.name)) else {
+            fixed.extend(own.iter().map(|_| None));
+            continue;
+        };
+        let kinds: Vec<_> = own.iter().map(|scalar| scalar.kind).collect();
+        let numbers = match (&kinds[..], &pin.value) {
+            ([Kind::Pointer(AddressSpace::Flat | AddressSpace::Global | AddressSpace::Low)], _) => {
+                fixed.push(Some(Fixed::Buffer(&pin.value)));
+                continue;
+            }
+            ([Kind::Pointer(_)], _) | (_, Pinned::Bytes(_)) => None,
+            (_, Pinned::Numbers(literals)) => spread(literals, &kinds),
+        };
+        let misfit =
+            || Unmodelled::Request(format!("--arg {} does not suit {}", pin.written, parameter.ty));
+        fixed.extend(numbers.ok_or_else(misfit)?.into_iter().map(|it| Some(Fixed::Number(it))));
+    }
+    Ok(fixed)
+}
+
+/// The scalars of one parameter. Lone bits hold them all, and a lone decimal goes to each.
+pub(super) fn spread(literals: &[Literal], kinds: &[Kind]) -> Option<Vec<u128>> {
+    match literals {
+        [Literal::Bits(packed)] => {
+            let mut rest = packed.clone();
+            let scalars = kinds.iter().map(|kind| {
+                let bits = u128::try_from(&rest & BigUint::from(mask(kind.bits()))).ok();
+                rest >>= kind.bits();
+                bits
+            });
+            scalars.collect::<Option<_>>().filter(|_| rest == BigUint::ZERO)
+        }
+        [decimal] => kinds.iter().map(|&kind| typed(decimal, kind)).collect(),
+        _ if literals.len() != kinds.len() => None,
+        _ => literals.iter().zip(kinds).map(|(literal, &kind)| typed(literal, kind)).collect(),
+    }
+}
+
+/// An integer may be signed or unsigned.
+fn typed(literal: &Literal, kind: Kind) -> Option<u128> {
+    let all = mask(kind.bits());
+    match (literal, kind) {
+        (Literal::Bits(bits), _) => u128::try_from(bits).ok().filter(|&bits| bits <= all),
+        // By way of f64 it would be rounded twice.
+        (Literal::Decimal(text), Kind::Float(Format::F32)) => {
+            Some(text.parse::<f32>().ok()?.to_bits().into())
+        }
+        (Literal::Decimal(text), Kind::Float(format)) => {
+            Some(format.encode(text.parse().ok()?).into())
+        }
+        (Literal::Decimal(text), _) => {
+            let whole = text.strip_suffix(".0").unwrap_or(text);
+            match whole.strip_prefix('-') {
+                Some(digits) => {
+                    let magnitude = digits.parse::<u128>().ok().filter(|&it| it <= all / 2 + 1)?;
+                    Some(magnitude.wrapping_neg() & all)
+                }
+                None => whole.parse().ok().filter(|&bits| bits <= all),
+            }
+        }
+    }
+}
+
+/// What a load finds this far into a buffer. `None` beyond what the user gave.
+pub(super) fn element(
+    buffer: &Pinned,
+    offset: u64,
+    kind: Kind,
+) -> Option<Result<u128, Unmodelled>> {
+    let (start, size) = (usize::try_from(offset).ok()?, kind.bytes());
+    match buffer {
+        Pinned::Bytes(bytes) => {
+            let own = bytes.get(start..start.checked_add(size)?)?;
+            Some(Ok(own.iter().rev().fold(0, |high, &byte| high << 8 | u128::from(byte))))
+        }
+        Pinned::Numbers(literals) => {
+            let literal = literals.get(start / size)?;
+            let misfit = || {
+                Unmodelled::Request(format!(
+                    "--arg gives {literal} where the IR loads another type"
+                ))
+            };
+            Some(typed(literal, kind).ok_or_else(misfit))
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_decimal_takes_the_type_of_its_place_or_is_refused() {
+        let (half, byte) = (Kind::Float(Format::F16), Kind::Int(8));
+        for (text, kind, bits) in [
+            ("1.5", half, Some(0x3e00)),
+            ("-0.0", Kind::Float(Format::F32), Some(1 << 31)),
+            ("-inf", half, Some(0xfc00)),
+            ("-128", byte, Some(0x80)),
+            ("255", byte, Some(0xff)),
+            ("-129", byte, None),
+            ("256", byte, None),
+            ("1.5", byte, None),
+        ] {
+            assert_eq!(typed(&text.parse().unwrap(), kind), bits, "{text}");
+        }
+    }
+}

@@ -1,0 +1,129 @@
+//! Finds the operation at which two sides part, and the freedom that let them.
+//!
+//! From the value that differs, each side's data is followed back until it reaches values that the
+//! other side has too. What lies between is that side's own way. The two ways begin at the parting.
+
+use std::collections::HashSet;
+
+use regex::Regex;
+
+use super::contrast::Differing;
+use super::inputs::Cell;
+use super::trial::Trial;
+use super::witness::location;
+use crate::languages::debug_info::{SourceLine, line_at};
+use crate::languages::ir::Flags;
+use crate::model::Freedom;
+use crate::semantics::emulator::SliceStep;
+use crate::semantics::interpreter::Output;
+use crate::support::text::static_regex;
+
+const STEPS_SHOWN: usize = 5;
+/// Of each way, only so many are searched for a common line.
+const STEPS_LOCATED: usize = 64;
+
+pub(super) struct Parting {
+    pub line: Option<SourceLine>,
+    pub instructions: [Vec<String>; 2],
+    pub freedom: Freedom,
+}
+
+/// Each trial has the trace of its last run.
+pub(super) fn part(trials: &[Trial; 2], differing: Differing, own_inputs: &[Cell]) -> Parting {
+    let slice = |side: usize, is_wanted: &mut dyn FnMut(&SliceStep) -> bool| {
+        let (trial, (output, _)) = (&trials[side], &differing[side]);
+        let trace = trial.observer.trace.as_ref();
+        trace
+            .map(|it| it.slice_of_data(&location(trial, output), is_wanted).steps)
+            .unwrap_or_default()
+    };
+    let whole = [0, 1].map(|side| slice(side, &mut |_| true));
+    let mut ways = [0, 1].map(|side| {
+        let others: HashSet<_> =
+            whole[1 - side].iter().flat_map(|it| &it.values).map(|it| it.0).collect();
+        let mut has_computed = false;
+        let mut way = slice(side, &mut |step| {
+            let is_shared = step.values.first().is_some_and(|(bits, _)| others.contains(bits));
+            let is_wanted = !(is_shared && has_computed);
+            has_computed |= !step.is_move();
+            is_wanted
+        });
+        if way.iter().any(|step| !step.is_move()) {
+            way.retain(|step| !step.is_move());
+        }
+        way
+    });
+    let lines = [0, 1].map(|side| {
+        let (pair, steps) = (trials[side].pair, ways[side].iter().take(STEPS_LOCATED));
+        let line = |step: &SliceStep| {
+            line_at(&pair.subject.listing.text, pair.code.offsets[step.instruction])
+        };
+        Vec::from_iter(steps.map(line))
+    });
+    // Where a multiply and an add are fused, the two sides meet at the add's line.
+    let is_common = |line: &&Option<SourceLine>| line.is_some() && lines[1].contains(line);
+    let line = lines[0].iter().find(is_common).or(lines.iter().flatten().find(|it| it.is_some()));
+    let line = line.cloned().flatten();
+    for (way, lines) in ways.iter_mut().zip(&lines) {
+        let first = lines.iter().position(|own| *own == line).unwrap_or(0);
+        way.truncate(first + lines[first..].iter().take_while(|own| **own == line).count().max(1));
+    }
+    Parting {
+        line,
+        freedom: freedom(trials, differing, &ways, has_denormal(own_inputs, &whole)),
+        instructions: ways.map(|way| {
+            let more =
+                way.len().checked_sub(STEPS_SHOWN + 1).map(|more| format!("and {} more", more + 1));
+            way.iter().take(STEPS_SHOWN).map(ToString::to_string).chain(more).collect()
+        }),
+    }
+}
+
+fn has_denormal(inputs: &[Cell], steps: &[Vec<SliceStep>; 2]) -> bool {
+    let given = inputs.iter().map(|cell| (cell.bits as u64, cell.kind.format()));
+    let mut values = given.chain(steps.iter().flatten().flat_map(|step| step.values.clone()));
+    values.any(|(bits, format)| format.is_some_and(|it| it.is_denormal(it.decode(bits))))
+}
+
+/// `ways` are the steps at the parting.
+fn freedom(
+    trials: &[Trial; 2],
+    differing: Differing,
+    ways: &[Vec<SliceStep>; 2],
+    has_denormal: bool,
+) -> Freedom {
+    let pairs = trials.each_ref().map(|trial| trial.pair);
+    let count = |kind: &Regex| {
+        ways.each_ref().map(|way| way.iter().filter(|it| kind.is_match(&it.mnemonic)).count())
+    };
+    let [fused, unfused, approximate] = [
+        static_regex!(r"_fma"),
+        static_regex!(r"_(ma[cd]|mul)\w*_f\d"),
+        static_regex!(r"_(rcp|rsq|sqrt|exp|log|sin|cos)_"),
+    ]
+    .map(count);
+    let is_zero = |&(output, got): &(Output, u128)| {
+        output.kind.format().is_some_and(|format| format.decode(got as u64) == 0.0)
+    };
+    let may_regroup =
+        pairs[0].subject.function.instructions().any(|it| it.flags.contains(Flags::REASSOC));
+    let [first, second] = pairs.map(|pair| pair.setting);
+    let modes_differ = (first.mode.f32, first.mode.others) != (second.mode.f32, second.mode.others);
+    let flushes = [first, second].iter().any(|it| it.mode.f32.inputs || it.mode.others.inputs);
+    let contracts = fused[0] != fused[1] && unfused != [0, 0];
+    if has_denormal && (modes_differ || (flushes && !contracts)) {
+        Freedom::Flushing
+    } else if approximate != [0, 0] {
+        Freedom::Approximation
+    } else if contracts {
+        Freedom::Contraction
+    } else if differing.iter().all(is_zero) {
+        Freedom::ZeroSign
+    } else if may_regroup {
+        Freedom::Regrouping
+    } else if first.wave_size != second.wave_size && pairs[0].program.survey.is_cooperative {
+        Freedom::WaveSize
+    } else {
+        Freedom::Unnamed
+    }
+}

@@ -1,0 +1,26 @@
+//! A kernel's witness in the terms of a host program: buffers, their contents, and a launch.
+
+#[derive(Clone, Debug)]
+pub(crate) struct Staging {
+    pub grid: [u32; 3],
+    pub workgroup: [u32; 3],
+    /// The size of each. What `contents` does not list is zero.
+    pub buffers: Vec<u64>,
+    pub contents: Vec<(Spot, Datum)>,
+    /// One for each parameter.
+    pub arguments: Vec<Datum>,
+    /// The element that is wrong, with its size.
+    pub checked: (Spot, usize),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Spot {
+    pub buffer: usize,
+    pub offset: u64,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Datum {
+    Bytes(Vec<u8>),
+    Pointer(Spot),
+}

@@ -1,0 +1,70 @@
+//! How a known deviation is told in any function, and not only in the cases that list it.
+
+use regex::Regex;
+use serde::Deserialize;
+
+use crate::model::{Selector, WrongValue};
+use crate::support::data::TextFile;
+use crate::support::error::FileError;
+use crate::support::yaml::{Lines, Spanned};
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct WrittenSigns {
+    causes: Lines,
+    ir: Option<Lines>,
+    code: Option<Lines>,
+    isel: Option<Selector>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Signs {
+    /// One of these matches the failure's cause.
+    causes: Vec<glob::Pattern>,
+    /// Each of these is found in the function's IR.
+    ir: Vec<Regex>,
+    /// Each of these is found in the instructions that the wrong value depends on.
+    code: Vec<Regex>,
+    selector: Option<Selector>,
+}
+
+/// A wrong value, and where it came from.
+#[derive(Clone, Copy)]
+pub(crate) struct Scene<'a> {
+    pub wrong: &'a WrongValue,
+    pub ir: &'a str,
+    pub assembly: &'a str,
+    pub selector: Option<Selector>,
+}
+
+impl Signs {
+    pub(super) fn read(written: &WrittenSigns, file: &TextFile) -> Result<Self, FileError> {
+        let regexes = |lines: &Option<Lines>| {
+            let items = lines.iter().flat_map(Lines::items);
+            let regex = |it: &Spanned<String>| {
+                Regex::new(&it.value).map_err(|error| file.error_at(it, error))
+            };
+            items.map(regex).collect::<Result<_, _>>()
+        };
+        let pattern = |it: &Spanned<String>| {
+            glob::Pattern::new(&it.value).map_err(|error| file.error_at(it, error))
+        };
+        Ok(Self {
+            causes: written.causes.items().iter().map(pattern).collect::<Result<_, _>>()?,
+            ir: regexes(&written.ir)?,
+            code: regexes(&written.code)?,
+            selector: written.isel,
+        })
+    }
+
+    pub fn are_in(&self, Scene { wrong, ir, assembly, selector }: Scene) -> bool {
+        let cause = wrong.cause.as_deref().unwrap_or_default();
+        // A broken rule has no trace, and a trace does not follow branches.
+        let trace = wrong.trace.join("\n");
+        let code = if wrong.trace.len() > 1 { &trace } else { assembly };
+        self.causes.iter().any(|pattern| pattern.matches(cause))
+            && self.selector.is_none_or(|own| Some(own) == selector)
+            && self.ir.iter().all(|sign| sign.is_match(ir))
+            && self.code.iter().all(|sign| sign.is_match(code))
+    }
+}

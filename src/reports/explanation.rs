@@ -1,0 +1,159 @@
+//! What `explain` prints, to be pasted into a ticket, and what its `--json` writes.
+
+use std::fmt::Write;
+
+use itertools::Itertools;
+use serde::Serialize;
+
+use super::{BOLD, status_style};
+use crate::model::{Divergence, Freedom, Recording, Status};
+use crate::support::text::{counted, join};
+use crate::workflows::explain::{Comparison, Verdict};
+
+const SCHEMA: u32 = 1;
+
+pub(crate) fn render(comparisons: &[Comparison]) -> String {
+    let counts = comparisons.iter().map(|it| it.verdict.to_string()).counts().into_iter().sorted();
+    let counts = join(counts.map(|(verdict, count)| format!("{count} {verdict}")), ", ");
+    let sections: String = comparisons.iter().map(section).collect();
+    format!(
+        "{sections}{}: {counts}. The values come from a model of the ISA, not from a GPU.\n",
+        counted(comparisons.len(), "comparison")
+    )
+}
+
+fn section(comparison: &Comparison) -> String {
+    let Comparison { file, function, sides: [first, second], verdict, divergence } = comparison;
+    let style = status_style(match verdict {
+        Verdict::Same(_) => Status::Pass,
+        Verdict::Permitted { .. } => Status::Known,
+        Verdict::Wrong { .. } => Status::Fail,
+        Verdict::Unverified(_) => Status::Unverified,
+    });
+    let mut text = format!(
+        "{BOLD}{function}{BOLD:#} in {}, {first} against {second}: {style}{verdict}{style:#}\n",
+        file.display()
+    );
+    let mut lines = Vec::new();
+    if let Some(divergence) = divergence {
+        lines.extend(evidence(divergence, &comparison.sides));
+    }
+    lines.push(("why", reason(comparison)));
+    if let Verdict::Permitted { remedies, .. } = verdict {
+        let tried = match &remedies[..] {
+            [] => "no change that was tried makes them agree".to_owned(),
+            _ => format!("{} (tried)", remedies.join(" (tried)\nor ")),
+        };
+        lines.push(("to agree", tried));
+    }
+    lines.retain(|(_, text)| !text.is_empty());
+    let width = lines.iter().map(|(label, _)| label.chars().count()).max().unwrap_or(0);
+    for (label, line) in lines {
+        let line = line.replace('\n', &format!("\n    {:width$}", ""));
+        let _ = writeln!(text, "  {label:>width$}: {line}");
+    }
+    text + "\n"
+}
+
+fn evidence<'a>(divergence: &Divergence, sides: &'a [String; 2]) -> Vec<(&'a str, String)> {
+    let Divergence { occasion, place, values, ulps, line, instructions, .. } = divergence;
+    let distance = ulps.map(|ulps| format!(", {} apart", counted(ulps as usize, "ulp")));
+    let mut lines = Vec::from(occasion.lines());
+    lines.extend([
+        ("at", place.clone().unwrap_or_default()),
+        (&sides[0], values[0].to_string()),
+        (&sides[1], format!("{}{}", values[1], distance.unwrap_or_default())),
+        ("part at", line.clone().unwrap_or("an unknown line".to_owned())),
+    ]);
+    lines.extend(sides.iter().zip(instructions).map(|(side, code)| (&**side, code.join("\n"))));
+    lines
+}
+
+fn reason(Comparison { sides, verdict, divergence, .. }: &Comparison) -> String {
+    match verdict {
+        Verdict::Same(tried) => format!("they agree on the {} tried", counted(*tried, "input")),
+        Verdict::Permitted { freedom, .. } => freedom.to_string(),
+        Verdict::Unverified(reason) => reason.clone(),
+        Verdict::Wrong { faults } => {
+            let faults = sides.iter().zip(faults).filter_map(|(side, fault)| {
+                // The evidence has the input already.
+                let is_repeated = |line: &&str| {
+                    let label = line.trim_start().split(':').next().unwrap_or_default();
+                    divergence.is_some()
+                        && ["inputs", "memory", "launch", "at", "got"].contains(&label)
+                };
+                let lines = fault.as_ref()?.lines().filter(|line| !is_repeated(line));
+                Some(format!("{side} is wrong: {}", join(lines, "\n")))
+            });
+            join(faults, "\n")
+        }
+    }
+}
+
+/// docs/triage.md explains each field.
+#[serde_with::skip_serializing_none]
+#[derive(Serialize)]
+struct Record<'a> {
+    file: String,
+    function: &'a str,
+    verdict: String,
+    reason: String,
+    freedom: Option<Freedom>,
+    remedies: Option<&'a [String]>,
+    inputs: Option<Vec<String>>,
+    place: Option<&'a str>,
+    ulps: Option<u64>,
+    line: Option<&'a str>,
+    sides: [SideRecord<'a>; 2],
+    replay: Option<&'a Recording>,
+}
+
+#[serde_with::skip_serializing_none]
+#[derive(Serialize)]
+struct SideRecord<'a> {
+    name: &'a str,
+    wrong: bool,
+    value: Option<&'a str>,
+    decimal: Option<&'a [String]>,
+    instructions: Option<&'a [String]>,
+}
+
+pub(crate) fn json(comparisons: &[Comparison]) -> serde_json::Result<String> {
+    #[derive(Serialize)]
+    struct Document<'a> {
+        schema: u32,
+        comparisons: Vec<Record<'a>>,
+    }
+    let comparisons = comparisons.iter().map(Record::new).collect();
+    Ok(serde_json::to_string_pretty(&Document { schema: SCHEMA, comparisons })? + "\n")
+}
+
+impl<'a> Record<'a> {
+    fn new(comparison: &'a Comparison) -> Self {
+        let (verdict, divergence) = (&comparison.verdict, comparison.divergence.as_ref());
+        let (freedom, remedies) = match verdict {
+            Verdict::Permitted { freedom, remedies } => (Some(*freedom), Some(&remedies[..])),
+            _ => (None, None),
+        };
+        Self {
+            file: comparison.file.to_string_lossy().into_owned(),
+            function: &comparison.function,
+            verdict: verdict.to_string(),
+            reason: reason(comparison),
+            freedom,
+            remedies,
+            inputs: divergence.map(|it| it.occasion.inputs_in_hex()),
+            place: divergence.and_then(|it| it.place.as_deref()),
+            ulps: divergence.and_then(|it| it.ulps),
+            line: divergence.and_then(|it| it.line.as_deref()),
+            sides: [0, 1].map(|side| SideRecord {
+                name: &comparison.sides[side],
+                wrong: matches!(verdict, Verdict::Wrong { faults } if faults[side].is_some()),
+                value: divergence.map(|it| it.values[side].hex.as_str()),
+                decimal: divergence.map(|it| &it.values[side].decimal[..]),
+                instructions: divergence.map(|it| &it.instructions[side][..]),
+            }),
+            replay: divergence.map(|it| &it.recording),
+        }
+    }
+}

@@ -1,0 +1,186 @@
+//! The folder that `hunt` fills, and what it shows as it goes.
+
+use std::path::{Path, PathBuf};
+
+use indicatif::ProgressBar;
+use serde::Serialize;
+
+use super::{BOLD, Format, bundle, print, progress, status_style};
+use crate::model::{PartialCell, Report, Status, ToolchainInfo};
+use crate::support::error::FileError;
+use crate::support::files::{ensure_writable, read_text, write_atomically};
+use crate::support::text::{counted, shortened};
+use crate::workflows::Error;
+use crate::workflows::hunt::{Bug, Journal, Totals};
+use crate::workflows::triage::Findings;
+
+const INDEX: &str = "findings.json";
+const SCHEMA: u32 = 1;
+/// Of a bug's other reduced forms.
+const FORMS_LISTED: usize = 12;
+/// Where there is no terminal for the bar, a line is printed this often.
+const SECONDS_BETWEEN_LINES: f64 = 30.0;
+
+pub(crate) struct HuntFolder {
+    folder: PathBuf,
+    toolchain: ToolchainInfo,
+    seed: u64,
+    bar: ProgressBar,
+    /// Those whose bundles have been written.
+    kept: Vec<String>,
+    pub totals: Totals,
+    pub new: usize,
+    known: usize,
+    last_line: f64,
+}
+
+#[derive(Serialize)]
+struct Index<'a> {
+    schema: u32,
+    toolchain: &'a ToolchainInfo,
+    seed: u64,
+    #[serde(flatten)]
+    totals: &'a Totals,
+    findings: Vec<Entry<'a>>,
+    known: Vec<Entry<'a>>,
+}
+
+/// docs/hunt.md explains each field.
+#[serde_with::skip_serializing_none]
+#[derive(Serialize)]
+struct Entry<'a> {
+    folder: &'a str,
+    cause: &'a str,
+    deviation: Option<&'a str>,
+    status: Status,
+    /// The tool that is at fault.
+    stage: &'static str,
+    #[serde(flatten)]
+    cell: &'a PartialCell,
+    programs: usize,
+    message: String,
+    other_forms: Vec<OtherForm<'a>>,
+}
+
+#[derive(Serialize)]
+struct OtherForm<'a> {
+    #[serde(flatten)]
+    cell: &'a PartialCell,
+    ir: &'a str,
+    message: String,
+}
+
+impl<'a> From<&'a Bug> for Entry<'a> {
+    fn from(bug: &'a Bug) -> Self {
+        let others = bug.forms.iter().skip(1).take(FORMS_LISTED);
+        Self {
+            folder: &bug.folder,
+            cause: &bug.cause,
+            deviation: bug.deviation.as_deref(),
+            status: bug.result.status(),
+            stage: if bug.is_opts { "opt" } else { "llc" },
+            cell: &bug.result.subject.cell,
+            programs: bug.programs,
+            message: bug.result.message(),
+            other_forms: others
+                .map(|it| OtherForm {
+                    cell: &it.result.subject.cell,
+                    ir: &it.text,
+                    message: it.result.message(),
+                })
+                .collect(),
+        }
+    }
+}
+
+impl HuntFolder {
+    /// The folder has to be new or empty, or be that of a campaign which found nothing.
+    pub fn claim(folder: &Path, toolchain: ToolchainInfo, seed: u64) -> Result<Self, FileError> {
+        let is_index = |path: &Path| {
+            path.ends_with(INDEX) && read_text(path).is_ok_and(|it| Format::has_written(&it))
+        };
+        let mut entries =
+            folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+        if let Some(other) = entries.find(|path| !is_index(path)) {
+            let name = other.file_name().unwrap_or_default().display();
+            return Err(FileError::new(
+                folder,
+                format!("the folder holds other files, such as {name}"),
+            ));
+        }
+        ensure_writable(&folder.join(INDEX))?;
+        let (folder, bar) = (folder.to_owned(), progress::bar("{elapsed} {wide_msg}", 0));
+        let (kept, totals) = Default::default();
+        let claimed =
+            Self { folder, toolchain, seed, bar, kept, totals, new: 0, known: 0, last_line: 0.0 };
+        claimed.write_index(&[]).map(|()| claimed)
+    }
+
+    /// An interrupt may come between finding a bug and writing its bundle.
+    fn write_index(&self, bugs: &[Bug]) -> Result<(), FileError> {
+        let kept = bugs.iter().filter(|bug| self.kept.contains(&bug.folder));
+        let (known, findings) = kept.map(Entry::from).partition(|entry| entry.deviation.is_some());
+        let Self { toolchain, seed, totals, .. } = self;
+        let (path, index) = (
+            self.folder.join(INDEX),
+            Index { schema: SCHEMA, toolchain, seed: *seed, totals, findings, known },
+        );
+        let text = serde_json::to_string_pretty(&index).map_err(|it| FileError::new(&path, it))?;
+        write_atomically(&path, (text + "\n").as_bytes())
+    }
+
+    fn standing(&self) -> String {
+        let Totals { programs, instructions, seconds, .. } = self.totals;
+        format!(
+            "{}, {:.0} a second; {} covered; {}, {}",
+            counted(programs, "program"),
+            programs as f64 / seconds.max(0.001),
+            counted(instructions, "instruction"),
+            counted(self.new, "finding"),
+            counted(self.known, "known deviation"),
+        )
+    }
+
+    /// The last lines.
+    pub fn summary(&self) -> String {
+        self.bar.finish_and_clear();
+        let Totals { unverified, unexamined, .. } = self.totals;
+        format!(
+            "\n{BOLD}{}{BOLD:#}\nWithout a verdict: {}. Not examined: {}.\nwrote {}\n",
+            self.standing(),
+            counted(unverified, "program"),
+            counted(unexamined, "failure"),
+            self.folder.join(INDEX).display()
+        )
+    }
+}
+
+impl Journal for HuntFolder {
+    fn note(&mut self, totals: &Totals, bugs: &[Bug]) -> Result<(), Error> {
+        self.totals = totals.clone();
+        self.bar.set_message(self.standing());
+        if self.bar.is_hidden() && totals.seconds >= self.last_line + SECONDS_BETWEEN_LINES {
+            self.last_line = totals.seconds;
+            print(&format!("{:.0} s: {}\n", totals.seconds, self.standing()))?;
+        }
+        Ok(self.write_index(bugs)?)
+    }
+
+    fn keep(&mut self, bug: &Bug, findings: &Findings) -> Result<(), Error> {
+        let (folder, report) = (
+            self.folder.join(&bug.folder),
+            Report::new(self.toolchain.clone(), vec![bug.result.clone()]),
+        );
+        bundle::write(&folder, findings, &report)?;
+        self.kept.push(bug.folder.clone());
+        let (style, word, count) = match bug.deviation {
+            Some(_) => (status_style(Status::Known), "known", &mut self.known),
+            None => (status_style(Status::Fail), "FOUND", &mut self.new),
+        };
+        *count += 1;
+        let (cause, cell) =
+            (shortened(bug.deviation.as_ref().unwrap_or(&bug.cause), 80), &bug.result.subject.cell);
+        let line = format!("{style}{word}{style:#} {cause} in {cell}: {}\n", folder.display());
+        Ok(self.bar.suspend(|| print(&line))?)
+    }
+}

@@ -1,0 +1,155 @@
+//! One side's code for one file, with a line table, and the two questions that are asked of it.
+
+use std::sync::Arc;
+
+use itertools::equal;
+
+use super::{Match, Side, remedy};
+use crate::judges::numeric::{Judge, contrast};
+use crate::languages::assembly::Emitted;
+use crate::languages::assembly::items::instructions;
+use crate::languages::retarget::Imposed;
+use crate::languages::source::Source;
+use crate::model::{
+    Cell, Contrast, Denormal, Exhibits, Judgement, Outcome, Refusals, Remedy, Search, Skip, Subject,
+};
+use crate::tools::assemble::refusals;
+use crate::tools::blocking::off_workers;
+use crate::tools::compile::{Compilation, Compiled};
+use crate::workflows::Error;
+use crate::workflows::intake::{FileKind, Intake, Unit};
+use crate::workflows::recognise::recognised;
+use crate::workflows::schedule::Task;
+
+pub(super) struct Build {
+    pub unit: Arc<Unit>,
+    /// The unit's IR for this cell, with the remedies. `None` if it is fine as it is.
+    rewritten: Option<Source>,
+    cell: Cell,
+    llvm_major: u32,
+    compiled: Result<Vec<Compiled>, Skip>,
+    refusals: Refusals,
+}
+
+impl Match {
+    pub(super) async fn builds(&self, remedies: &[Remedy]) -> Result<[Arc<Build>; 2], Error> {
+        let [first, second] = &self.sides;
+        Ok([self.build(first, remedies).await?, self.build(second, remedies).await?].map(Arc::new))
+    }
+
+    async fn build(&self, side: &Side, remedies: &[Remedy]) -> Result<Build, Error> {
+        let (session, kind, mut cell) =
+            (&*side.session, FileKind::of(&self.path), side.cell.clone());
+        let keeps_denormals = remedies.contains(&Remedy::KeptDenormals);
+        if keeps_denormals {
+            cell.denormal = Denormal::Ieee;
+        }
+        let imposes_mode = self.request.selection.imposed().mode || keeps_denormals;
+        let more_flags = remedies.iter().flat_map(|&it| remedy::clang_flags(it, kind));
+        let intake = Intake {
+            session: side.session.clone(),
+            path: self.path.clone(),
+            cell: cell.clone(),
+            imposes_mode,
+            clang_flags: self
+                .request
+                .clang_flags
+                .iter()
+                .cloned()
+                .chain(more_flags.map(|&it| it.into()))
+                .collect(),
+            is_for_given_code: false,
+        };
+        let unit = intake.perform().await?;
+        cell.target = unit.with_own_system(&cell.target);
+        let retargeted =
+            unit.source.retargeted(&cell, Imposed { chip: side.imposes_chip, mode: imposes_mode });
+        let rewritten =
+            remedy::rewritten(retargeted.as_ref().unwrap_or(&unit.source), remedies, kind)
+                .or(retargeted);
+        let source = rewritten.as_ref().unwrap_or(&unit.source);
+        let compile = async |source| {
+            Compilation { session, source, cell: &cell, extra_arguments: &[] }.functions().await
+        };
+        let mut compiled = compile(source).await;
+        let lined = source
+            .with_own_lines(&self.path)
+            .filter(|_| kind == FileKind::Ir && remedies.is_empty());
+        if let (Ok(plain), Some(lined)) = (&mut compiled, &lined) {
+            plain.iter_mut().zip(compile(lined).await.unwrap_or_default()).for_each(adopt_lines);
+        }
+        let code = compiled.as_deref().unwrap_or_default();
+        let refusals = refusals(session, source, &cell, code).await.unwrap_or_default();
+        Ok(Build { unit, rewritten, cell, llvm_major: session.llvm_major(), compiled, refusals })
+    }
+}
+
+/// A line table should change no instruction, but the plain code is what is to be judged.
+fn adopt_lines((plain, lined): (&mut Compiled, Compiled)) {
+    if let (Ok(plain), Ok(lined)) = (plain, lined)
+        && equal(instructions(&plain.code().body), instructions(&lined.code().body))
+    {
+        *plain = lined;
+    }
+}
+
+impl Build {
+    fn source(&self) -> &Source {
+        self.rewritten.as_ref().unwrap_or(&self.unit.source)
+    }
+
+    fn judge(&self) -> Judge<'_> {
+        Judge::new(self.source(), &self.cell, self.llvm_major).refusing(self.refusals.clone())
+    }
+
+    fn emitted(&self, function: &str) -> Result<&Emitted, Outcome> {
+        let compiled = self.compiled.as_ref().map_err(|skip| Outcome::Skipped(skip.clone()))?;
+        let absent = || Outcome::Unverified("this side has no such function".to_owned());
+        let index = self.source().index_of(function).ok_or_else(absent)?;
+        compiled[index].as_ref().map_err(|breakdown| Outcome::Broken(breakdown.clone()))
+    }
+
+    pub async fn judge_both(
+        builds: &[Arc<Self>; 2],
+        function: &str,
+        search: &Search,
+    ) -> [Judgement; 2] {
+        let (builds, function, search) = (builds.clone(), function.to_owned(), search.clone());
+        off_workers(move |cancellation| {
+            builds.map(|build| {
+                let (emitted, mut exhibits) = (build.emitted(&function), Exhibits::default());
+                exhibits.source = build.source().function(&function).map(|it| it.text.clone());
+                exhibits.assembly = emitted.as_ref().ok().map(|it| it.code().body.as_str().into());
+                let judged = emitted
+                    .map(|it| build.judge().judge(&function, it, &[], &search, cancellation));
+                let outcome = match judged {
+                    Ok(Outcome::Unverified(why)) => {
+                        Outcome::Unverified(build.unit.with_advice(why))
+                    }
+                    Ok(outcome) | Err(outcome) => outcome,
+                };
+                let subject =
+                    Subject::of_function(&build.unit.path, &function, (&build.cell).into());
+                recognised(Judgement::new(subject, outcome, exhibits), build.llvm_major)
+            })
+        })
+        .await
+    }
+
+    /// The error is why they cannot be compared.
+    pub async fn contrast(
+        builds: &[Arc<Self>; 2],
+        function: &str,
+        leader: usize,
+        search: &Search,
+    ) -> Result<Contrast, String> {
+        let (builds, function, search) = (builds.clone(), function.to_owned(), search.clone());
+        off_workers(move |cancellation| {
+            let [first, second] =
+                builds.each_ref().map(|it| it.emitted(&function).map_err(|it| it.headline()));
+            let sides = [(&mut builds[0].judge(), first?), (&mut builds[1].judge(), second?)];
+            contrast(&function, sides, leader, &search, cancellation).map_err(|it| it.to_string())
+        })
+        .await
+    }
+}

@@ -1,0 +1,74 @@
+//! Works out what is compared with what, and names each side by what sets it apart.
+
+use std::sync::Arc;
+
+use itertools::Itertools;
+
+use crate::model::{Cell, Denormal, PartialCell, Selector};
+use crate::tools::session::Session;
+use crate::workflows::{Error, Selection, Workbench};
+
+#[derive(Clone)]
+pub(super) struct Side {
+    pub session: Arc<Session>,
+    pub cell: Cell,
+    /// Otherwise a function that names its own chip is compiled for that.
+    pub imposes_chip: bool,
+    pub name: String,
+}
+
+/// The first side against each of the others. If only the chip is left open, that goes for each
+/// of the default chips by itself.
+pub(super) fn pairs(benches: &[Workbench], selection: &Selection) -> Result<Vec<[Side; 2]>, Error> {
+    let mut selection = selection.clone();
+    if selection.denormals.is_empty() {
+        selection.denormals.push(Denormal::Ieee);
+    }
+    if selection.selectors.is_empty() {
+        selection.selectors.push(Selector::Sdag);
+    }
+    let is_chip = |name: &str| benches.iter().any(|bench| bench.is_chip(name));
+    let mut cells = selection.cells(&benches[0].targets, is_chip)?;
+    let is_open = selection.targets.is_empty();
+    let is_known =
+        |cell: &Cell| benches.iter().all(|it| it.toolchain().knows_chip(&cell.target.mcpu));
+    cells.retain(|cell| !is_open || is_known(cell));
+    let by_chip: Vec<_> = cells.chunk_by(|a, b| a.target.name == b.target.name).collect();
+    let varies_on_a_chip = benches.len() > 1 || by_chip.iter().any(|cells| cells.len() > 1);
+    let imposes_chip = !(is_open && varies_on_a_chip);
+    let mut pairs = Vec::new();
+    for cells in if imposes_chip { vec![&cells[..]] } else { by_chip } {
+        let sides = cells.iter().cartesian_product(benches).map(|(cell, bench)| Side {
+            session: bench.session.clone(),
+            cell: cell.clone(),
+            imposes_chip,
+            name: String::new(),
+        });
+        let sides = sides.collect_vec();
+        pairs.extend(sides[1..].iter().map(|other| named([sides[0].clone(), other.clone()])));
+    }
+    if pairs.is_empty() {
+        let advice =
+            "give two of --target, --llc, --denormal, --isel, --opt-level, --wave or --mattr";
+        return Err(Error::Request(format!("there is only one side to compare; {advice}")));
+    }
+    Ok(pairs)
+}
+
+fn named(sides: [Side; 2]) -> [Side; 2] {
+    let [first, second] = sides.each_ref().map(|side| (&side.cell, &side.session.toolchain));
+    let names = [(first, second), (second, first)].map(|((cell, llc), (other, other_llc))| {
+        let differing = PartialCell {
+            target: Some(cell.target.name.clone()),
+            denormal: Some(cell.denormal).filter(|&it| it != other.denormal),
+            selector: Some(cell.selector).filter(|&it| it != other.selector),
+            tuning: cell.tuning.among([&other.tuning].into_iter()),
+        };
+        match (llc.llc == other_llc.llc, llc.version == other_llc.version) {
+            (true, _) => differing.to_string(),
+            (false, false) => format!("{differing} llc {}", llc.version),
+            (false, true) => format!("{differing} {}", llc.llc.display()),
+        }
+    });
+    [0, 1].map(|side| Side { name: names[side].clone(), ..sides[side].clone() })
+}

@@ -1,0 +1,297 @@
+//! Keeps one entry for each bug, and tells which failures are repeats of one.
+//!
+//! A failure is a repeat if it holds all the operations and instructions of a reduced one. Any
+//! other is reduced itself, and is a repeat even so if it then has the same cause.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+use std::time::Instant;
+
+use itertools::Itertools;
+
+use super::batch::Failed;
+use super::{Journal, in_order, is_past};
+use crate::languages::ir::{Module, Operation};
+use crate::model::{Judgement, Outcome};
+use crate::support::text::{short_digest, static_regex};
+use crate::tools::session::Session;
+use crate::workflows::schedule::Task;
+use crate::workflows::triage::{
+    Findings, Problem, Reduction, Symptom, investigate, rejudged, simplify,
+};
+use crate::workflows::{Error, Workbench};
+
+/// How many failures are reduced side by side.
+const REDUCED_AT_ONCE: usize = 6;
+/// In one generation. Known deviations get a bundle too, but must not hold up the search.
+const KNOWN_AT_ONCE: usize = 2;
+
+pub(crate) struct Bug {
+    /// That of its bundle.
+    pub folder: String,
+    pub cause: String,
+    /// The known deviation that it is.
+    pub deviation: Option<String>,
+    pub is_opts: bool,
+    /// The reduced program's.
+    pub result: Judgement,
+    /// How many programs failed by it.
+    pub programs: usize,
+    /// Its reduced forms, of which the bundle has the first.
+    pub forms: Vec<Form>,
+}
+
+pub(crate) struct Form {
+    pub text: String,
+    pub result: Judgement,
+    marks: Marks,
+}
+
+/// What a failure is made of.
+struct Marks {
+    /// What has to be equal: a crash's signature, or a cause that has a name of its own.
+    kind: Option<String>,
+    operations: BTreeSet<String>,
+    instructions: BTreeSet<String>,
+}
+
+impl Marks {
+    fn of(problem: &Problem, text: &str, result: &Judgement) -> Self {
+        let (operations, instructions) = Default::default();
+        let (Symptom::WrongValue(_), Some(wrong)) =
+            (&problem.symptom, result.outcome.wrong_value())
+        else {
+            return Self { kind: Some(cause_of(problem, result)), operations, instructions };
+        };
+        let module = Module::parse(text);
+        let function = problem.function.as_deref().and_then(|name| module.function(name));
+        let all = function.into_iter().flat_map(|it| it.instructions()).map(|it| &it.operation);
+        let stem = static_regex!(r"^[a-z]+_[a-z0-9]+(_[a-z]+\b)?");
+        let mnemonics =
+            wrong.trace.iter().filter_map(|line| stem.find(line)).map(|it| it.as_str().to_owned());
+        Self {
+            kind: wrong.cause.clone().filter(|_| wrong.last_instruction().is_none()),
+            operations: all
+                .filter(|it| !matches!(it, Operation::Ret(_)))
+                .map(Operation::stem)
+                .collect(),
+            instructions: mnemonics.filter(|it| !it.contains("_mov")).collect(),
+        }
+    }
+
+    fn are_within(&self, other: &Self) -> bool {
+        self.kind == other.kind
+            && self.operations.is_subset(&other.operations)
+            && self.instructions.is_subset(&other.instructions)
+    }
+}
+
+/// A named cause such as `zero-sign-lost` is shared by many bugs, so its last operation is added.
+fn cause_of(problem: &Problem, result: &Judgement) -> String {
+    let stage = if problem.opt_arguments.is_empty() { "" } else { "opt: " };
+    let cause = match (&problem.symptom, result.outcome.wrong_value()) {
+        (Symptom::Crash(signature), _) => format!("crash: {signature}"),
+        (_, Some(wrong)) if wrong.last_instruction().is_none() && !wrong.trace.is_empty() => {
+            let computing = static_regex!(r"^[sv]_[a-z]+[0-9]?");
+            let mut stems = wrong.trace.iter().rev().filter_map(|line| computing.find(line));
+            let last =
+                stems.find(|it| !it.as_str().ends_with("mov")).map_or("a move", |it| it.as_str());
+            format!("{} in {last}", wrong.cause.as_deref().unwrap_or_default())
+        }
+        (_, wrong) => wrong.and_then(|it| it.cause.clone()).unwrap_or_default(),
+    };
+    format!("{stage}{cause}")
+}
+
+pub(super) struct Ledger<'b> {
+    bench: &'b Workbench,
+    /// The toolchains that a new bug is tried on.
+    versions: Arc<[Session]>,
+    deadline: Option<Instant>,
+    bugs: Vec<Bug>,
+    /// Failures with a bug's signs, for which that bug has no entry yet.
+    uncounted: Vec<String>,
+    unexamined: usize,
+}
+
+impl<'b> Ledger<'b> {
+    pub fn new(bench: &'b Workbench, versions: Arc<[Session]>, deadline: Option<Instant>) -> Self {
+        Self { bench, versions, deadline, bugs: Vec::new(), uncounted: Vec::new(), unexamined: 0 }
+    }
+
+    pub fn bugs(&self) -> &[Bug] {
+        &self.bugs
+    }
+
+    pub fn unexamined(&self) -> usize {
+        self.unexamined + self.uncounted.len()
+    }
+
+    pub async fn examine(
+        &mut self,
+        failures: Vec<Failed>,
+        journal: &mut impl Journal,
+        mut on_repeat: impl FnMut(&Failed),
+    ) -> Result<(), Error> {
+        let marked = |it: Failed| (Marks::of(&it.problem, &it.problem.text, &it.result), it);
+        let mut waiting = failures.into_iter().map(marked).collect_vec();
+        // The shortest are the quickest to reduce, and the likeliest to hold only one bug.
+        waiting.sort_by_key(|(_, it)| (it.result.deviation().is_some(), it.problem.text.len()));
+        let mut known_left = KNOWN_AT_ONCE;
+        loop {
+            for (_, repeat) in
+                waiting.extract_if(.., |(marks, it)| self.count_repeat(marks, &it.result))
+            {
+                on_repeat(&repeat);
+            }
+            // It must not end as if all were well while a failure waits that may be new.
+            if is_past(self.deadline) && self.bugs.iter().any(|bug| bug.deviation.is_none()) {
+                known_left = 0;
+                self.unexamined +=
+                    waiting.extract_if(.., |(_, it)| it.result.deviation().is_none()).count();
+            }
+            let mut causes = BTreeSet::new();
+            let is_next = |(_, it): &mut (_, Failed)| {
+                let is_known = it.result.deviation().is_some();
+                let is_next = causes.len() < REDUCED_AT_ONCE
+                    && (!is_known || known_left > 0)
+                    && causes.insert(
+                        it.result
+                            .deviation()
+                            .map_or_else(|| cause_of(&it.problem, &it.result), Into::into),
+                    );
+                known_left -= usize::from(is_next && is_known);
+                is_next
+            };
+            let session = &self.bench.session;
+            let reductions = waiting
+                .extract_if(.., is_next)
+                .map(|(_, it)| Reducing(session.clone(), it))
+                .collect_vec();
+            if reductions.is_empty() {
+                self.uncounted.extend(
+                    waiting.iter().filter_map(|(_, it)| it.result.deviation()).map(Into::into),
+                );
+                return Ok(());
+            }
+            let reduced = in_order(self.bench, reductions, None).await?;
+            let fresh = reduced.into_iter().filter_map(|it| self.enter(it)).collect();
+            for (index, findings) in in_order(self.bench, fresh, None).await? {
+                journal.keep(&self.bugs[index], &findings)?;
+            }
+        }
+    }
+
+    fn count_repeat(&mut self, marks: &Marks, result: &Judgement) -> bool {
+        let is_its = |bug: &&mut Bug| match result.deviation() {
+            Some(id) => bug.deviation.as_deref() == Some(id),
+            None => bug.forms.iter().any(|form| form.marks.are_within(marks)),
+        };
+        self.bugs.iter_mut().find(is_its).map(|bug| bug.programs += 1).is_some()
+    }
+
+    /// Gives the work that makes its bundle, if it is a bug without one.
+    fn enter(&mut self, Reduced { problem, result, reduction }: Reduced) -> Option<Bundling> {
+        let (cause, deviation) =
+            (cause_of(&problem, &result), result.deviation().map(str::to_owned));
+        let marks = Marks::of(&problem, &reduction.text, &result);
+        let form = Form { text: reduction.text.clone(), result: result.clone(), marks };
+        let is_same = |bug: &&mut Bug| {
+            bug.deviation == deviation
+                && (deviation.is_some()
+                    || bug.cause == cause
+                    || bug.forms.iter().any(|it| it.marks.are_within(&form.marks)))
+        };
+        if let Some(bug) = self.bugs.iter_mut().find(is_same) {
+            bug.programs += 1;
+            bug.forms.push(form);
+            return None;
+        }
+        let earlier = self.uncounted.extract_if(.., |id| Some(&*id) == deviation.as_ref()).count();
+        let (folder, versions) = match &deviation {
+            Some(id) => (format!("known-{id}"), None),
+            None => (folder_for(&cause), Some(self.versions.clone())),
+        };
+        let (forms, index) = (vec![form], self.bugs.len());
+        self.bugs.push(Bug {
+            folder,
+            cause,
+            deviation,
+            is_opts: !problem.opt_arguments.is_empty(),
+            result: result.clone(),
+            programs: 1 + earlier,
+            forms,
+        });
+        let reduced = Reduced { problem, result, reduction };
+        Some(Bundling { index, session: self.bench.session.clone(), versions, reduced })
+    }
+}
+
+/// It is the same in every campaign, so that those of several shards can be compared.
+fn folder_for(cause: &str) -> String {
+    let words =
+        cause.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').filter(|it| !it.is_empty());
+    let name: String = words.take(6).join("-").to_lowercase().chars().take(48).collect();
+    format!("{name}-{}", &short_digest(cause)[..6])
+}
+
+struct Reducing(Arc<Session>, Failed);
+
+struct Reduced {
+    problem: Problem,
+    result: Judgement,
+    reduction: Reduction,
+}
+
+impl Task for Reducing {
+    type Output = Reduced;
+
+    fn label(&self) -> String {
+        self.1.result.subject.to_string()
+    }
+
+    fn weight(&self) -> u64 {
+        self.1.problem.text.len() as u64
+    }
+
+    async fn perform(self) -> Reduced {
+        let Self(session, Failed { problem, result, .. }) = self;
+        let reduction = simplify(&session, &problem, None).await.unwrap_or_else(|| Reduction {
+            text: problem.text.clone(),
+            account: "Not reduced: the failure did not show a second time.".to_owned(),
+        });
+        let result = match result.outcome {
+            Outcome::Broken(_) => result,
+            _ => rejudged(&session, &problem, &reduction.text, result).await,
+        };
+        Reduced { problem, result, reduction }
+    }
+}
+
+struct Bundling {
+    /// Among the bugs.
+    index: usize,
+    session: Arc<Session>,
+    /// A known deviation is not tried on others.
+    versions: Option<Arc<[Session]>>,
+    reduced: Reduced,
+}
+
+impl Task for Bundling {
+    type Output = (usize, Findings);
+
+    fn label(&self) -> String {
+        self.reduced.result.subject.to_string()
+    }
+
+    fn weight(&self) -> u64 {
+        0
+    }
+
+    async fn perform(self) -> (usize, Findings) {
+        let Reduced { problem, result, reduction } = self.reduced;
+        let versions = self.versions.as_deref().unwrap_or(std::slice::from_ref(&self.session));
+        let problem = Problem { text: reduction.text.clone(), ..problem };
+        (self.index, investigate(&self.session, versions, problem, result, reduction).await)
+    }
+}

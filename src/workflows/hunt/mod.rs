@@ -1,0 +1,117 @@
+//! `gfxcheck hunt`: makes programs, judges their code, and keeps one bundle for each bug.
+//!
+//! A campaign goes in generations. The batches of one are planned together, run side by side, and
+//! are taken in in their order. So what is learnt does not depend on which batch ends first.
+
+mod batch;
+mod ledger;
+mod seeds;
+mod steering;
+
+use std::ops::ControlFlow;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+pub(crate) use ledger::Bug;
+use ledger::Ledger;
+use serde::Serialize;
+use steering::Steering;
+
+use super::schedule::{Scheduler, Task};
+use super::triage::{Findings, Lineup};
+use super::{Error, Request, Setup, Workbench};
+use crate::model::Shard;
+use crate::tools::session::Session;
+
+pub(crate) struct Campaign {
+    /// Its files are those to mutate, and its search has the seed.
+    pub request: Request,
+    pub limit: Limit,
+    pub shard: Shard,
+    /// Each program also goes through `opt -O2`.
+    pub optimises: bool,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Limit {
+    Time(Duration),
+    /// For all shards together.
+    Programs(usize),
+}
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub(crate) struct Totals {
+    pub programs: usize,
+    /// Those that got no verdict, or that llc could not be given.
+    pub unverified: usize,
+    /// Failures that were not looked into, since the campaign was over.
+    pub unexamined: usize,
+    /// The distinct mnemonics that llc emitted.
+    pub instructions: usize,
+    pub seconds: f64,
+}
+
+/// Told how the campaign stands: after each generation, and with each bundle.
+pub(crate) trait Journal {
+    fn note(&mut self, totals: &Totals, bugs: &[Bug]) -> Result<(), Error>;
+
+    fn keep(&mut self, bug: &Bug, findings: &Findings) -> Result<(), Error>;
+}
+
+/// After an interrupt, the journal has all that was found.
+pub(crate) async fn hunt(
+    setup: &Setup,
+    lineup: &Lineup,
+    campaign: &Campaign,
+    journal: &mut impl Journal,
+) -> Result<(), Error> {
+    let bench = setup.workbench_with(lineup.suspects[0].clone())?;
+    if campaign.optimises {
+        bench.toolchain().require("opt").map_err(|it| Error::Request(it.to_string()))?;
+    }
+    let start = Instant::now();
+    let deadline = match campaign.limit {
+        Limit::Time(time) => start.checked_add(time),
+        Limit::Programs(_) => None,
+    };
+    let versions: Arc<[Session]> = lineup.all.iter().map(|it| setup.session(it.clone())).collect();
+    let mut steering = Steering::new(&bench, campaign).await?;
+    let (mut ledger, mut totals) = (Ledger::new(&bench, versions, deadline), Totals::default());
+    loop {
+        let batches = if is_past(deadline) { Vec::new() } else { steering.next_generation() };
+        if batches.is_empty() {
+            return bench.toolchain().ensure_untouched().map_err(Into::into);
+        }
+        let (mut failures, batches) = (Vec::new(), in_order(&bench, batches, deadline).await?);
+        for judged in batches {
+            (totals.programs, totals.unverified) =
+                (totals.programs + judged.programs.len(), totals.unverified + judged.unverified);
+            failures.extend(steering.learn(judged));
+        }
+        totals.instructions = steering.instructions_seen();
+        let examined = ledger.examine(failures, journal, |it| steering.avoid(it)).await;
+        (totals.unexamined, totals.seconds) = (ledger.unexamined(), start.elapsed().as_secs_f64());
+        journal.note(&totals, ledger.bugs()).and(examined)?;
+    }
+}
+
+fn is_past(deadline: Option<Instant>) -> bool {
+    deadline.is_some_and(|deadline| deadline <= Instant::now())
+}
+
+/// The outputs in the order of the tasks, without those that the deadline cut off.
+async fn in_order<T: Task>(
+    bench: &Workbench,
+    tasks: Vec<T>,
+    deadline: Option<Instant>,
+) -> Result<Vec<T::Output>, Error> {
+    let mut outputs: Vec<_> = tasks.iter().map(|_| None).collect();
+    let keep = |index: usize, output| {
+        outputs[index] = Some(output);
+        if is_past(deadline) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    };
+    // The campaign shows its own progress.
+    let quiet = Scheduler { observer: |_| Box::new(()), ..bench.scheduler.clone() };
+    quiet.perform(tasks, keep).await?;
+    Ok(outputs.into_iter().flatten().collect())
+}

@@ -1,0 +1,42 @@
+//! The user's own functions, for `hunt PATH...` to mutate.
+
+use std::sync::Arc;
+
+use crate::languages::ir::{Function, Module};
+use crate::model::Cell;
+use crate::workflows::intake::{Intake, expand};
+use crate::workflows::{Error, Request, Workbench};
+
+pub(super) struct SeedFile {
+    pub module: Arc<Module>,
+    pub functions: Vec<Function>,
+    /// The cell, with the system that the file was made for.
+    pub triple: String,
+}
+
+/// Source is compiled once, for `cell`.
+pub(super) async fn read(
+    bench: &Workbench,
+    request: &Request,
+    cell: &Cell,
+) -> Result<Vec<SeedFile>, Error> {
+    let paths = expand(&request.names)?;
+    let intakes = paths.iter().map(|path| Intake::new(bench, request, path, cell)).collect();
+    let units =
+        super::in_order(bench, intakes, None).await?.into_iter().collect::<Result<Vec<_>, _>>()?;
+    request.selection.ensure_functions_among(units.iter().flat_map(|it| it.source.names()))?;
+    let files = units.iter().map(|unit| {
+        let chosen = unit.functions_for(&request.selection).into_iter();
+        let functions = chosen.filter_map(|index| unit.source.functions()[index].ir.as_deref());
+        SeedFile {
+            module: Arc::new(unit.source.module.clone()),
+            functions: functions.filter(|it| it.blocks.is_ok()).cloned().collect(),
+            triple: unit.with_own_system(&cell.target).triple.clone(),
+        }
+    });
+    let files: Vec<_> = files.filter(|file| !file.functions.is_empty()).collect();
+    if files.is_empty() && !paths.is_empty() {
+        return Err(Error::Request("found no function to mutate".to_owned()));
+    }
+    Ok(files)
+}

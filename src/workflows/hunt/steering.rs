@@ -1,0 +1,163 @@
+//! Decides what is tried next: towards code not seen yet, and away from bugs already found.
+
+use std::collections::{BTreeSet, HashSet};
+use std::sync::Arc;
+
+use fastrand::Rng;
+
+use super::batch::{Batch, Failed, Judged};
+use super::seeds::{self, SeedFile};
+use super::{Campaign, Limit};
+use crate::languages::ir::Module;
+use crate::languages::programs::{self, Dialect, Program, Taste, generate, mutated};
+use crate::model::{Cell, Selector, Target};
+use crate::semantics::chip::Chip;
+use crate::tools::session::Session;
+use crate::workflows::{Error, Workbench};
+
+/// Enough that starting llc is a small part of a batch.
+const PROGRAMS_IN_A_BATCH: usize = 64;
+const BATCHES_IN_A_GENERATION: usize = 16;
+/// The share of a batch that is mutants of programs which showed something new.
+const MUTANT_SHARE: f64 = 0.25;
+/// What happens to the weights of a program's idioms if it shows something new, or an old bug.
+const REWARD: f64 = 1.01;
+const PENALTY: f64 = 0.98;
+const TRIPLE: &str = "amdgcn-amd-amdhsa";
+
+pub(super) struct Steering<'c> {
+    campaign: &'c Campaign,
+    session: Arc<Session>,
+    grounds: Vec<Ground>,
+    seeds: Vec<SeedFile>,
+    surroundings: Arc<Module>,
+    /// The number of the next batch, counted over all shards.
+    next: usize,
+    mnemonics: HashSet<String>,
+}
+
+/// One cell, and what has been learnt in it.
+struct Ground {
+    cell: Cell,
+    dialect: Dialect,
+    taste: Taste,
+    /// Each mnemonic that llc has emitted here, alone and with each of its modifiers.
+    seen: HashSet<String>,
+    /// The programs that added to it.
+    pool: Vec<Program>,
+}
+
+impl<'c> Steering<'c> {
+    pub async fn new(bench: &Workbench, campaign: &'c Campaign) -> Result<Self, Error> {
+        let (selection, llvm_major) = (&campaign.request.selection, bench.session.llvm_major());
+        let mut grounds = Vec::new();
+        for cell in selection.cells(&bench.targets, |name| bench.is_chip(name))? {
+            let unmodelled = || format!("the chip `{}` is not modelled", cell.target.mcpu);
+            let lack = bench.toolchain().lack_for(&cell).map(|lack| lack.to_string());
+            let chip = match lack
+                .map_or_else(|| Chip::named(&cell.target.mcpu).ok_or_else(unmodelled), Err)
+            {
+                Ok(chip) => chip,
+                Err(_) if selection.names_no_chip() => continue,
+                Err(reason) => return Err(Error::Request(reason)),
+            };
+            let dialect = Dialect {
+                llvm_major,
+                generation: chip.generation.into(),
+                wave_size: cell.tuning.wave.unwrap_or(chip.default_wave_size()),
+                is_global_isel: cell.selector == Selector::Gisel,
+            };
+            let (taste, seen, pool) = Default::default();
+            grounds.push(Ground { cell, dialect, taste, seen, pool });
+        }
+        let first =
+            grounds.first().ok_or(Error::Request("this llc knows none of the chips".to_owned()))?;
+        let seeds = seeds::read(bench, &campaign.request, &first.cell).await?;
+        // A short campaign should not spend itself on the first chips.
+        Rng::with_seed(campaign.request.search.seed).shuffle(&mut grounds);
+        Ok(Self {
+            campaign,
+            session: bench.session.clone(),
+            grounds,
+            seeds,
+            surroundings: Arc::new(programs::surroundings()),
+            next: 0,
+            mnemonics: HashSet::new(),
+        })
+    }
+
+    /// Empty once all programs have been planned.
+    pub fn next_generation(&mut self) -> Vec<Batch> {
+        let Campaign { shard, limit, .. } = *self.campaign;
+        let total = if let Limit::Programs(total) = limit { total } else { usize::MAX };
+        // A small campaign still visits each cell.
+        let size =
+            total.div_ceil(self.grounds.len().max(shard.count)).clamp(1, PROGRAMS_IN_A_BATCH);
+        let numbers = self.next..self.next + BATCHES_IN_A_GENERATION * shard.count;
+        self.next = numbers.end;
+        let own = numbers.filter(|number| number % shard.count == shard.index - 1);
+        let sized = own.map(|number| (number, total.saturating_sub(number * size).min(size)));
+        sized.filter(|&(_, size)| size > 0).map(|(number, size)| self.batch(number, size)).collect()
+    }
+
+    fn batch(&self, number: usize, size: usize) -> Batch {
+        let search = self.campaign.request.search.clone();
+        let mut rng = Rng::with_seed(
+            Rng::with_seed(search.seed).u64(..) ^ Rng::with_seed(!(number as u64)).u64(..),
+        );
+        // The turn shifts with each round, so that every shard comes to every cell.
+        let ground = (number + number / self.grounds.len()) % self.grounds.len();
+        let Ground { cell, dialect, taste, pool, .. } = &self.grounds[ground];
+        let (taste, file) = (taste.narrowed(&mut rng), rng.choice(&self.seeds));
+        let programs = (0..size).map(|_| {
+            let parent = match file {
+                Some(file) => rng.choice(&file.functions).map(|it| (it, BTreeSet::new())),
+                None if rng.f64() < MUTANT_SHARE => {
+                    rng.choice(pool).map(|it| (&it.function, it.idioms.clone()))
+                }
+                None => None,
+            };
+            match parent {
+                Some((parent, idioms)) => Program { function: mutated(&mut rng, parent), idioms },
+                None => generate(&mut rng, *dialect, &taste),
+            }
+        });
+        let triple = file.map_or(TRIPLE, |file| &file.triple).to_owned();
+        Batch {
+            number,
+            ground,
+            session: self.session.clone(),
+            cell: Cell {
+                target: Target { triple, ..Target::clone(&cell.target) }.into(),
+                ..cell.clone()
+            },
+            surroundings: file.map_or(&self.surroundings, |file| &file.module).clone(),
+            programs: programs.collect(),
+            optimises: self.campaign.optimises,
+            search,
+        }
+    }
+
+    /// Gives the batch's failures.
+    pub fn learn(&mut self, Judged { ground, programs, failures, .. }: Judged) -> Vec<Failed> {
+        let Ground { taste, seen, pool, .. } = &mut self.grounds[ground];
+        for (program, features) in programs {
+            let (before, is_right) = (seen.len(), program.is_some());
+            self.mnemonics.extend(features.iter().filter(|it| !it.contains(' ')).cloned());
+            seen.extend(features.into_iter().filter(|_| is_right));
+            if let Some(program) = program.filter(|_| seen.len() > before) {
+                taste.scale(&program.idioms, REWARD);
+                pool.push(program);
+            }
+        }
+        failures
+    }
+
+    pub fn avoid(&mut self, repeat: &Failed) {
+        self.grounds[repeat.ground].taste.scale(&repeat.idioms, PENALTY);
+    }
+
+    pub fn instructions_seen(&self) -> usize {
+        self.mnemonics.len()
+    }
+}

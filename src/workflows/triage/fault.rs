@@ -1,0 +1,52 @@
+//! What makes a wrong value the same one, while the code around it shrinks.
+//!
+//! Any witness is not enough for a reduction, which would slide to whichever bug is smallest.
+
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+
+use crate::model::WrongValue;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Fault {
+    /// The multiply-add instructions in the witness's trace.
+    pub suspects: BTreeSet<String>,
+    /// `None` where the cause only names the last instruction, which changes as the code does.
+    pub cause: Option<String>,
+    #[serde(default)]
+    assumptions: Vec<String>,
+    /// The code that failed, for its mnemonics.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    mnemonics: BTreeSet<String>,
+}
+
+impl Fault {
+    pub(in crate::workflows) fn new(wrong: &WrongValue, assembly: &str) -> Self {
+        let words = assembly.split_whitespace().filter_map(|word| word.split_once('_'));
+        let mnemonics = words.filter(|(unit, _)| unit.bytes().all(|it| it.is_ascii_lowercase()));
+        Self {
+            suspects: wrong.multiply_adds(),
+            cause: wrong.cause.clone().filter(|_| wrong.last_instruction().is_none()),
+            assumptions: wrong.assumptions.clone(),
+            mnemonics: mnemonics.map(|(_, operation)| operation.to_owned()).collect(),
+        }
+    }
+
+    pub(super) fn is_in(&self, wrong: &WrongValue) -> bool {
+        // A kernel's scalar instruction may become the vector one of a function.
+        let was_there = |mnemonic: &str| {
+            let operation = mnemonic.split_once('_').map_or(mnemonic, |(_, it)| it);
+            self.mnemonics.iter().any(|own| own.starts_with(operation))
+        };
+        let is_of_cause = match &self.cause {
+            Some(_) => {
+                let suspects = wrong.multiply_adds();
+                wrong.cause == self.cause
+                    && (self.suspects.is_empty() || !suspects.is_disjoint(&self.suspects))
+            }
+            None => wrong.last_instruction().is_none_or(was_there),
+        };
+        is_of_cause && wrong.assumptions.iter().all(|it| self.assumptions.contains(it))
+    }
+}
