@@ -30,6 +30,11 @@ pub mod fuzzing {
         }
     }
 
+    /// Reads a `lit.local.cfg`.
+    pub fn local_config(file: &str) {
+        lit::local_config::settings(file);
+    }
+
     /// Parses the RUN lines of `file` and works out their order.
     pub fn run_lines(file: &[u8]) {
         let Ok(script) = lit::Script::parse(file, &lit::Features::default()) else { return };

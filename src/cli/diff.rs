@@ -38,6 +38,7 @@ pub(super) struct Arguments {
 pub(super) async fn run(arguments: Arguments, interrupt: &Interrupt) -> Result<Exit, Error> {
     let Arguments { llc, checks, execution, reports, .. } = arguments;
     let request = Request {
+        follows_run_lines: false,
         names: arguments.names.names,
         selection: Selection { checks, ..arguments.selection.into() },
         search: arguments.search.into(),

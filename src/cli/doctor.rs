@@ -7,6 +7,7 @@ use super::flags::Llc;
 use crate::model::Targets;
 use crate::reports::{BOLD, DIM, print};
 use crate::support::data;
+use crate::support::project::{self, Project};
 use crate::support::text::join;
 use crate::tools::toolchain;
 use crate::tools::toolchain::Toolchain;
@@ -34,12 +35,21 @@ pub(super) async fn run(arguments: Arguments) -> Result<Exit, Error> {
         let _ = writeln!(text, "{DIM}not usable: {reason}{DIM:#}\n");
     }
     for built_in in [&data::SUITES, &data::TARGETS, &data::GOLDEN] {
-        let origin = if built_in.or_project().is_built_in() {
-            "built in".to_owned()
-        } else {
-            format!("./{}", built_in.name)
-        };
+        let folder = built_in.or_project();
+        let origins = [
+            folder.is_built_in().then(|| "built in".to_owned()),
+            folder.is_on_disk().then(|| format!("./{}", built_in.name)),
+        ];
+        let origin = join(origins.into_iter().flatten(), " and ");
         let _ = writeln!(text, "{:<8} {origin}", built_in.name);
+    }
+    if let Some(project) = Project::here()? {
+        let _ = writeln!(text, "\n{BOLD}Defaults from ./{}{BOLD:#}", project::FILE_NAME);
+        let _ = writeln!(text, "  extend_built_in: {}", project.settings.extends_built_in);
+        for (key, values) in &project.settings.flags {
+            let values = join(values.items().iter().map(|it| &it.value), ", ");
+            let _ = writeln!(text, "  {}: {values}", key.value);
+        }
     }
     print(&text)?;
     Ok(Exit::AsExpected)

@@ -5,6 +5,7 @@
 mod batch;
 mod bless;
 mod cache;
+mod defaults;
 mod diff;
 mod doctor;
 mod explain;
@@ -28,10 +29,12 @@ use std::ffi::OsString;
 use std::path::Path;
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::model::Conclusion;
 use crate::reports::{print_error, print_verbatim};
+use crate::support::error::FileError;
+use crate::support::project::Project;
 use crate::support::text::lossy;
 use crate::workflows::Error;
 use crate::workflows::interrupt::Interrupt;
@@ -132,17 +135,30 @@ pub fn main() -> ExitCode {
         [_, command, rest @ ..] if command == "filecheck" => return filecheck::run(rest),
         _ => {}
     }
-    let cli = Cli::try_parse_from(&arguments).unwrap_or_else(|error| {
-        if error.use_stderr() {
-            report_files::replace_those_among(&arguments, error.to_string());
-        }
-        error.exit()
+    let cli = parse(&arguments).map_err(|error| {
+        report_files::replace_those_among(&arguments, error.to_string());
+        Error::from(error)
     });
-    let exit = execute(cli.command).unwrap_or_else(|error| {
+    let exit = cli.and_then(|cli| execute(cli.command)).unwrap_or_else(|error| {
         print_error(&format!("{error}\n"));
         if matches!(error, Error::Interrupted) { Exit::Interrupted } else { Exit::Unusable }
     });
     ExitCode::from(exit as u8)
+}
+
+/// Ends the process if the command line is refused, or asks for help.
+fn parse(arguments: &[OsString]) -> Result<Cli, FileError> {
+    let program = match Project::here()? {
+        Some(project) => defaults::with_defaults_of(project, Cli::command())?,
+        None => Cli::command(),
+    };
+    let cli = program.try_get_matches_from(arguments).and_then(|it| Cli::from_arg_matches(&it));
+    Ok(cli.unwrap_or_else(|error| {
+        if error.use_stderr() {
+            report_files::replace_those_among(arguments, error.to_string());
+        }
+        error.exit()
+    }))
 }
 
 fn execute(command: Command) -> Result<Exit, Error> {

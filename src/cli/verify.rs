@@ -21,6 +21,9 @@ pub(super) struct Arguments {
     /// Check this listing, object or .hsaco instead of llc's code. The cell defaults to ieee, sdag
     #[arg(long, value_name = "FILE")]
     asm: Option<PathBuf>,
+    /// Check each lit test in the configurations that its RUN lines name
+    #[arg(long, conflicts_with_all = ["asm", "wave"])]
+    run_lines: bool,
     /// Try every input of a function that has at most 32 bits of them
     #[arg(long, conflicts_with_all = ["inputs", "replay"])]
     exhaustive: bool,
@@ -56,6 +59,7 @@ pub(super) async fn run(arguments: Arguments, interrupt: &Interrupt) -> Result<E
             selection: arguments.selection.into(),
             search: arguments.launch.directing(Search { exhaustion, ..arguments.search.into() })?,
             clang_flags: arguments.clang.into(),
+            follows_run_lines: arguments.run_lines,
             ..Request::default()
         };
         let verify =

@@ -1,5 +1,6 @@
 //! The command line of an LLVM tool, whose flags take one dash or two.
 
+use crate::model::triple::chip_in;
 use crate::model::{Denormal, PartialCell, Selector};
 
 pub(crate) struct Arguments<'a> {
@@ -23,6 +24,12 @@ impl<'a> Flag<'a> {
         let (name, attached) =
             text.split_once('=').map_or((text, None), |(name, value)| (name, Some(value)));
         Some(Self { name, attached, following })
+    }
+
+    /// As one word. A number that follows it can only be its value.
+    pub fn spelled(self) -> String {
+        let value = self.attached.or(self.following.filter(|word| word.parse::<u64>().is_ok()));
+        value.map_or(format!("-{}", self.name), |value| format!("-{}={value}", self.name))
     }
 
     /// For a flag that takes a value, which may also be the next word.
@@ -71,14 +78,18 @@ impl<'a> Arguments<'a> {
         self.has_any(&["run-pass", "passes", "stop-after", "stop-before"])
     }
 
-    /// The cell that llc compiles for. Its target is the value of `-mcpu`.
+    /// The cell that llc compiles for. Its target is the value of `-mcpu`, or the triple's chip.
     pub fn cell(&self) -> PartialCell {
         PartialCell {
-            target: self.value("mcpu").map(str::to_owned),
+            target: self.value("mcpu").map(str::to_owned).or_else(|| chip_in(self.triple()?)),
             denormal: Denormal::from_attributes(Denormal::ATTRIBUTES.map(|name| self.value(name))),
             selector: self.selector(),
             ..PartialCell::default()
         }
+    }
+
+    pub fn triple(&self) -> Option<&'a str> {
+        self.value("mtriple").or_else(|| self.value("triple"))
     }
 
     /// `None` if llc runs only some passes, which need not include any selector.
@@ -117,6 +128,7 @@ mod tests {
     fn flags_state_a_cell_or_part_of_one() {
         for (line, cell) in [
             ("-mcpu=gfx900", "gfx900/ieee/sdag"),
+            ("-mtriple=amdgpu9.0a-amd-amdhsa", "gfx90a/ieee/sdag"),
             ("-global-isel -denormal-fp-math-f32=preserve-sign", "preserve-sign/gisel"),
             ("-global-isel -global-isel=0 -global-isel-abort=2", "ieee/sdag"),
             ("-mcpu=fiji -run-pass=legalizer -denormal-fp-math=dynamic", "fiji"),

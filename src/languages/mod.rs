@@ -13,4 +13,5 @@ pub(crate) mod object;
 pub(crate) mod programs;
 pub(crate) mod retarget;
 pub(crate) mod source;
+pub(crate) mod spelling;
 pub(crate) mod unnamed;

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::triple::{with_chip, without_chip};
 use super::{Denormal, Target, Tuning};
 use crate::support::text::join;
 
@@ -17,6 +18,13 @@ pub(crate) enum Selector {
     Sdag,
     /// GlobalISel.
     Gisel,
+}
+
+/// How an llc wants its triple and a function's denormal mode.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Spelling {
+    UpTo22,
+    After22,
 }
 
 /// When it is stored, only the name of the chip is kept of its target.
@@ -36,8 +44,11 @@ impl Cell {
         Self { target, denormal, selector, tuning: Tuning::default() }
     }
 
-    pub fn llc_arguments(&self) -> Vec<String> {
+    pub fn llc_arguments(&self, spelling: Spelling) -> Vec<String> {
         let Target { triple, mcpu, .. } = &*self.target;
+        let triple = with_chip(triple, mcpu)
+            .filter(|_| spelling == Spelling::After22)
+            .unwrap_or_else(|| without_chip(triple));
         let mut arguments = vec![format!("-mtriple={triple}"), format!("-mcpu={mcpu}")];
         let attributes = self.denormal.attributes().into_iter();
         arguments

@@ -5,7 +5,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::support::text::join;
+use crate::support::text::{join, static_regex};
 
 /// The fast-math flags that MIR prints, sorted.
 pub(crate) const FAST_MATH_FLAGS: [&str; 7] =
@@ -96,6 +96,17 @@ impl Forms {
             Item::Mul | Item::Add => None,
         });
         forms.collect()
+    }
+
+    /// One for each form, without its encoding. A multiply and an add are `mul+add`.
+    pub fn mnemonics(&self) -> Vec<String> {
+        let mnemonic = static_regex!(r"\b([vs]_\w+?|G_\w+?)(?:_e32|_e64|_sdwa|_dpp)?\b");
+        let names = self.0.iter().filter_map(|found| match found.item {
+            Item::Form(Form::MulAdd) => Some("mul+add"),
+            Item::Form(_) => Some(mnemonic.captures(found.lines.first()?)?.extract::<1>().1[0]),
+            Item::Mul | Item::Add => None,
+        });
+        names.map(str::to_owned).collect()
     }
 
     pub fn lines(&self) -> Vec<String> {

@@ -91,13 +91,15 @@ pub(crate) struct Exhibits {
 #[derive(Clone, Debug)]
 pub(crate) struct FormsShown {
     pub names: Vec<Form>,
+    /// Empty in results that were stored without them.
+    pub mnemonics: Vec<String>,
     /// Their instructions, and the multiplies and adds that are left over.
     pub instructions: Vec<String>,
 }
 
 impl From<&Forms> for FormsShown {
     fn from(forms: &Forms) -> Self {
-        Self { names: forms.names(), instructions: forms.lines() }
+        Self { names: forms.names(), mnemonics: forms.mnemonics(), instructions: forms.lines() }
     }
 }
 

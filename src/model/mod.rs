@@ -19,12 +19,13 @@ mod staging;
 pub(crate) mod suite;
 mod target;
 mod trend;
+pub(crate) mod triple;
 mod tuning;
 mod verdict;
 
 pub(crate) use breakdown::{BadOutput, Breakdown, Diagnosis, Exit, MAX_OUTPUT_BYTES};
 pub(crate) use cancellation::Cancellation;
-pub(crate) use cell::{Cell, PartialCell, Selector};
+pub(crate) use cell::{Cell, PartialCell, Selector, Spelling};
 pub(crate) use change::{Change, ChangeKind};
 pub(crate) use chip::{canonical_name, generation};
 pub(crate) use contrast::{Contrast, Divergence, Freedom, Remedy};

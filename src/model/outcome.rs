@@ -129,6 +129,11 @@ pub(crate) enum Skip {
     /// With the REQUIRES or UNSUPPORTED condition that rules the test out.
     #[error("{0}")]
     Unsupported(String),
+    /// With why `verify --run-lines` cannot hold a RUN line's code to the file's IR.
+    #[error("{0}")]
+    NoValues(&'static str),
+    #[error("lit.local.cfg was not read at `{0}`")]
+    UnreadConfiguration(String),
     #[error("the RUN line is empty")]
     EmptyRunLine,
     #[error(

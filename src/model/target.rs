@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use serde::Deserialize;
 
-use super::{Cell, PartialCell, generation};
+use super::triple::is_of_amd_gpu;
+use super::{Cell, PartialCell, canonical_name, generation};
 use crate::support::data::{Folder, TextFile};
 use crate::support::error::FileError;
-use crate::support::text::static_regex;
 use crate::support::yaml::Spanned;
 
 const FORMAT_VERSION: u32 = 1;
@@ -83,7 +83,7 @@ impl Target {
                 return Err(file.error_at(written, message));
             }
         }
-        if !static_regex!(r"^amd(gcn|gpu[\w.]*)(-|$)").is_match(&triple.value) {
+        if !is_of_amd_gpu(&triple.value) {
             return Err(file.error_at(&triple, "expected a triple for AMD GPUs, such as `amdgcn`"));
         }
         let aliases = aliases.into_iter().map(|alias| alias.value).collect();
@@ -121,10 +121,12 @@ impl Targets {
         &self.0
     }
 
-    /// By name, alias or `-mcpu`.
+    /// By name, alias, `-mcpu`, or the number that a triple has for that.
     pub fn find(&self, name: &str) -> Option<&Arc<Target>> {
         let named = self.0.iter().find(|target| target.is_called(name));
-        named.or_else(|| self.0.iter().find(|target| target.mcpu == name))
+        let is_its =
+            |target: &&Arc<Target>| [&target.mcpu, canonical_name(&target.mcpu)].contains(&name);
+        named.or_else(|| self.0.iter().find(is_its))
     }
 
     /// The target of this name or, for a chip that has no file, one without facts.

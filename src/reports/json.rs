@@ -63,6 +63,7 @@ pub(super) struct Record {
     shape: Option<Shape>,
     rule: Option<String>,
     forms: Option<Vec<Form>>,
+    mnemonics: Option<Vec<String>>,
     instructions: Option<Vec<String>>,
     witness: Option<WitnessRecord>,
     values: Option<ValuesRecord>,
@@ -185,6 +186,11 @@ impl Record {
             shape: subject.shape(),
             rule: exhibits.rule.clone(),
             forms: exhibits.forms.as_ref().map(|forms| forms.names.clone()),
+            mnemonics: exhibits
+                .forms
+                .as_ref()
+                .map(|it| it.mnemonics.clone())
+                .filter(|it| !it.is_empty()),
             instructions: exhibits.forms.as_ref().map(|forms| forms.instructions.clone()),
             witness: outcome.wrong_value().map(|wrong| WitnessRecord::new(&wrong.witness)),
             values: outcome.numeric_pass().and_then(|it| it.values.as_deref()).map(Into::into),
@@ -242,14 +248,15 @@ impl Record {
             }),
             change: change.clone(),
         };
-        let instructions = self.instructions.unwrap_or_default();
+        let [mnemonics, instructions] =
+            [self.mnemonics, self.instructions].map(Option::unwrap_or_default);
         let exhibits = Exhibits {
             source: self.source.and_then(|key| listings.get(&key).cloned()),
             assembly: self.assembly.and_then(|key| listings.get(&key).cloned()),
             configuration: None,
             rule: self.rule,
             rewritten: self.rewritten,
-            forms: self.forms.map(|names| FormsShown { names, instructions }),
+            forms: self.forms.map(|names| FormsShown { names, mnemonics, instructions }),
             ran: self.ran,
             rerun: self.command,
         };

@@ -10,6 +10,7 @@ pub(crate) mod hunt;
 pub(crate) mod json;
 mod junit;
 mod markdown;
+mod overview;
 pub(crate) mod progress;
 pub(crate) mod review;
 mod style;

@@ -84,10 +84,11 @@ fn mode_of(result: &Judgement) -> Mode<'_> {
 fn mode_label<'r>(
     (denormal, tuning): Mode,
     all: impl Iterator<Item = &'r Mode<'r>> + Clone,
-    name: fn(Denormal) -> String,
 ) -> String {
     let varying = tuning.among(all.map(|&(_, tuning)| tuning));
-    format!("{} {varying}", denormal.map_or(OWN_MODE.to_owned(), name)).trim_end().to_owned()
+    format!("{} {varying}", denormal.map_or(OWN_MODE.to_owned(), |it| it.to_string()))
+        .trim_end()
+        .to_owned()
 }
 
 pub(super) fn summary(results: &[&Judgement], terminal_width: usize) -> String {
@@ -114,7 +115,7 @@ pub(super) fn summary(results: &[&Judgement], terminal_width: usize) -> String {
         vec![[""].iter().chain(&targets).map(|name| Entry::heading(*name)).collect::<Vec<_>>()];
     for &mode in &modes {
         rows.push(
-            [Entry::plain(mode_label(mode, modes.iter(), |it| it.to_string()))]
+            [Entry::plain(mode_label(mode, modes.iter()))]
                 .into_iter()
                 .chain(targets.iter().map(|target| entry(target, mode)))
                 .collect(),
@@ -161,9 +162,7 @@ pub(super) fn cases(
     };
     let mut rows: Vec<Vec<_>> = vec![
         heading(&|(target, _)| (*target).to_owned()),
-        heading(&|&(_, mode)| {
-            mode_label(mode, columns.iter().map(|(_, it)| it), |it| short_name(it).to_owned())
-        }),
+        heading(&|&(_, mode)| mode_label(mode, columns.iter().map(|(_, it)| it))),
     ];
     for (&(name, shape), by_selector) in &cases {
         let has_both_shapes = [Shape::Fused, Shape::Split]
@@ -196,14 +195,6 @@ pub(super) fn cases(
         }
     }
     layout(&rows, terminal_width)
-}
-
-fn short_name(mode: Denormal) -> &'static str {
-    match mode {
-        Denormal::Ieee => "ieee",
-        Denormal::PreserveSign => "ps",
-        Denormal::PreserveSignAll => "ps-all",
-    }
 }
 
 fn case_entry(results: &[&Judgement]) -> Entry {

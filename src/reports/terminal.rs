@@ -6,11 +6,11 @@ use std::fmt::Write;
 use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;
 
-use super::{BOLD, DIM, failures, status_style, table};
-use crate::model::{Basis, Conclusion, Excuse, Judgement, Outcome, Report, Status};
+use super::{BOLD, DIM, failures, overview, status_style, table};
+use crate::model::{Basis, Check, Conclusion, Excuse, Judgement, Outcome, Report, Status};
 use crate::support::text::{counted, join};
 
-const WIDTH_WITHOUT_TERMINAL: usize = 120;
+const WIDTH_WITHOUT_TERMINAL: usize = 100;
 const REASONS_NAMED: usize = 10;
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -37,8 +37,10 @@ pub(crate) fn render(report: &Report, view: View) -> String {
     for (name, results) in &matrices {
         text.push_str(&matrix(name, results, view));
     }
-    let run_lines: Vec<_> =
-        report.results.iter().filter(|result| result.subject.function().is_none()).collect();
+    if !view.table {
+        text.push_str(&overviews(&matrices));
+    }
+    let run_lines = report.results.iter().filter(|it| it.subject.check == Check::Run).collect_vec();
     if view.table && !run_lines.is_empty() {
         text.extend(run_lines.iter().map(|result| run_line_row(result)).chain(["\n".to_owned()]));
     }
@@ -54,6 +56,18 @@ pub(crate) fn render(report: &Report, view: View) -> String {
         text.push_str(&file_totals(&run_lines));
     }
     text + &conclusion(report)
+}
+
+fn overviews(matrices: &IndexMap<&str, Vec<&Judgement>>) -> String {
+    let mut text = String::new();
+    for (name, results) in matrices {
+        let shapes = results.iter().copied().filter(|it| it.subject.check == Check::Shape);
+        if shapes.clone().any(|result| result.exhibits.forms.is_some()) {
+            let table = overview::render(&shapes.collect_vec(), terminal_width());
+            let _ = writeln!(text, "{BOLD}{name}{BOLD:#}: the instructions\n{table}");
+        }
+    }
+    if text.is_empty() { text } else { format!("{text}{DIM}{}{DIM:#}\n\n", overview::LEGEND) }
 }
 
 /// The cells that give the same values are shown together.
@@ -100,27 +114,11 @@ fn matrix(name: &str, results: &[&Judgement], view: View) -> String {
         counted(cells.len(), "cell")
     );
     text.push_str(&table::summary(results, terminal_width()));
-    let mut forms = BTreeMap::<_, usize>::new();
-    for form in
-        results.iter().flat_map(|result| &result.exhibits.forms).flat_map(|forms| &forms.names)
-    {
-        *forms.entry(form).or_default() += 1;
-    }
-    if !forms.is_empty() {
-        let _ = writeln!(
-            text,
-            "  {DIM}forms: {}{DIM:#}",
-            join(forms.iter().map(|(form, count)| format!("{count} {form}")), ", ")
-        );
-    }
     if view.table || results.iter().any(|result| result.status().is_failure()) {
         let cases = table::cases(results, terminal_width(), |result| {
             view.table || result.status().is_failure()
         });
-        let _ = writeln!(
-            text,
-            "\n{cases}  {DIM}ps: preserve-sign   !: failed   ~: known deviation{DIM:#}"
-        );
+        let _ = writeln!(text, "\n{cases}  {DIM}!: failed   ~: known deviation{DIM:#}");
     }
     text + "\n"
 }

@@ -1,11 +1,13 @@
-//! The suites, targets and goldens: a project's own folders, or else the built-in ones.
+//! The suites, targets and goldens: a project's own folders, the built-in ones, or both.
 
 use std::path::{Path, PathBuf};
 
 use include_dir::{Dir, DirEntry, include_dir};
+use itertools::Itertools;
 
 use super::error::FileError;
 use super::files;
+use super::project::Project;
 
 pub(crate) static SUITES: BuiltIn =
     BuiltIn { name: "suites", contents: include_dir!("$CARGO_MANIFEST_DIR/suites") };
@@ -20,34 +22,43 @@ pub(crate) struct BuiltIn {
 }
 
 impl BuiltIn {
-    /// The folder of this name in the working directory if there is one, else the built-in copy.
+    /// The folder of this name in the working directory replaces the built-in copy, or extends it.
     pub fn or_project(&'static self) -> Folder {
-        if Path::new(self.name).is_dir() { Folder::on_disk(self.name) } else { self.folder() }
+        let is_on_disk = Path::new(self.name).is_dir();
+        let built_in = (!is_on_disk || is_extended()).then_some(&self.contents);
+        Folder { path: self.name.into(), built_in, is_on_disk }
     }
 
     pub fn folder(&'static self) -> Folder {
-        Folder { path: self.name.into(), built_in: Some(&self.contents) }
+        Folder { path: self.name.into(), built_in: Some(&self.contents), is_on_disk: false }
     }
+}
+
+/// Whether the project's data adds to the built-in data.
+pub(crate) fn is_extended() -> bool {
+    Project::here().is_ok_and(|project| project.is_some_and(|it| it.settings.extends_built_in))
 }
 
 /// A folder above the working directory that has suites and targets, while this one has none.
 pub(crate) fn overlooked_project() -> Option<PathBuf> {
-    let here = std::env::current_dir().ok().filter(|_| SUITES.or_project().is_built_in())?;
+    let here = std::env::current_dir().ok().filter(|_| !SUITES.or_project().is_on_disk())?;
     here.ancestors()
         .find(|folder| [&SUITES, &TARGETS].iter().all(|data| folder.join(data.name).is_dir()))
         .map(Into::into)
 }
 
+/// Where it is both built in and on disk, a file on disk hides the built-in one of its name.
 #[derive(Clone, Debug)]
 pub(crate) struct Folder {
     /// For a built-in folder, where `init` would write it.
     path: PathBuf,
     built_in: Option<&'static Dir<'static>>,
+    is_on_disk: bool,
 }
 
 impl Folder {
     pub fn on_disk(path: impl Into<PathBuf>) -> Self {
-        Self { path: path.into(), built_in: None }
+        Self { path: path.into(), built_in: None, is_on_disk: true }
     }
 
     pub fn path(&self) -> &Path {
@@ -58,45 +69,52 @@ impl Folder {
         self.built_in.is_some()
     }
 
+    pub fn is_on_disk(&self) -> bool {
+        self.is_on_disk
+    }
+
     pub fn subfolder(&self, name: &str) -> Option<Self> {
         let path = self.path.join(name);
-        match self.built_in {
-            Some(dir) => {
-                dir.get_dir(dir.path().join(name)).map(|dir| Self { path, built_in: Some(dir) })
-            }
-            None => path.is_dir().then(|| Self::on_disk(path)),
-        }
+        let built_in = self.built_in.and_then(|dir| dir.get_dir(dir.path().join(name)));
+        let is_on_disk = self.is_on_disk && path.is_dir();
+        (is_on_disk || built_in.is_some()).then_some(Self { path, built_in, is_on_disk })
     }
 
     /// The names of the files and folders in it, sorted. Hidden ones are left out.
     pub fn names(&self) -> Result<Vec<String>, FileError> {
-        let paths: Vec<PathBuf> = match self.built_in {
-            Some(dir) => dir.entries().iter().map(DirEntry::path).map(Into::into).collect(),
-            None => std::fs::read_dir(&self.path)
-                .and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect())
-                .map_err(|error| {
-                    FileError::new(&self.path, format!("cannot list the folder: {error}"))
-                })?,
-        };
+        let built_in = self.built_in.iter().flat_map(|dir| dir.entries()).map(DirEntry::path);
+        let mut paths: Vec<PathBuf> = built_in.map(Into::into).collect();
+        if self.is_on_disk {
+            let unlisted =
+                |error| FileError::new(&self.path, format!("cannot list the folder: {error}"));
+            for entry in std::fs::read_dir(&self.path).map_err(unlisted)? {
+                paths.push(entry.map_err(unlisted)?.path());
+            }
+        }
         let names =
             paths.iter().filter_map(|path| Some(path.file_name()?.to_string_lossy().into_owned()));
-        let mut names: Vec<_> = names.filter(|name| !name.starts_with('.')).collect();
-        names.sort();
-        Ok(names)
+        Ok(names.filter(|name| !name.starts_with('.')).sorted().dedup().collect())
     }
 
     /// `None` if there is no such file.
     pub fn read(&self, name: &str) -> Result<Option<TextFile>, FileError> {
+        Ok(self.read_layers(name)?.into_iter().next())
+    }
+
+    /// The file on disk and then the built-in one, as far as they exist.
+    pub fn read_layers(&self, name: &str) -> Result<Vec<TextFile>, FileError> {
         let path = self.path.join(name);
-        let text = match self.built_in {
-            Some(dir) => dir
-                .get_file(dir.path().join(name))
-                .map(|file| files::decode(&path, file.contents())),
-            None => {
-                (path.symlink_metadata().is_ok() && !path.is_dir()).then(|| files::read_text(&path))
-            }
-        };
-        Ok(text.transpose()?.map(|text| TextFile { path, text }))
+        let is_on_disk = self.is_on_disk && path.symlink_metadata().is_ok() && !path.is_dir();
+        let built_in = self.built_in.and_then(|dir| dir.get_file(dir.path().join(name)));
+        let texts = [
+            is_on_disk.then(|| files::read_text(&path)),
+            built_in.map(|file| files::decode(&path, file.contents())),
+        ];
+        texts
+            .into_iter()
+            .flatten()
+            .map(|it| Ok(TextFile { path: path.clone(), text: it? }))
+            .collect()
     }
 
     /// Every file at any depth.

@@ -105,6 +105,18 @@ impl<'de> Visitor<'de> for OneOrManyVisitor {
         Ok(OneOrMany::One(line.to_owned()))
     }
 
+    fn visit_bool<E: de::Error>(self, value: bool) -> Result<OneOrMany, E> {
+        self.visit_str(&value.to_string())
+    }
+
+    fn visit_u64<E: de::Error>(self, number: u64) -> Result<OneOrMany, E> {
+        self.visit_str(&number.to_string())
+    }
+
+    fn visit_f64<E: de::Error>(self, number: f64) -> Result<OneOrMany, E> {
+        self.visit_str(&number.to_string())
+    }
+
     fn visit_seq<A: SeqAccess<'de>>(self, items: A) -> Result<OneOrMany, A::Error> {
         Vec::deserialize(de::value::SeqAccessDeserializer::new(items)).map(OneOrMany::Many)
     }

@@ -7,6 +7,7 @@ use super::process::Invocation;
 use super::session::Session;
 use crate::languages::assembly::{Emitted, Listing};
 use crate::languages::source::Source;
+use crate::languages::spelling;
 use crate::model::{BadOutput, Breakdown, Cell, Exit, Skip};
 use crate::support::shell;
 
@@ -21,7 +22,7 @@ pub(crate) struct Compilation<'a> {
 
 impl Compilation<'_> {
     pub fn arguments(&self) -> Vec<String> {
-        let mut arguments = self.cell.llc_arguments();
+        let mut arguments = self.cell.llc_arguments(self.session.toolchain.spelling());
         arguments.push("-asm-verbose=0".to_owned());
         arguments.extend(self.source.llc_arguments(self.session.llvm_major()).map(str::to_owned));
         arguments.extend_from_slice(self.extra_arguments);
@@ -62,11 +63,14 @@ impl Compilation<'_> {
     async fn isolate(&self, batch: Vec<usize>, breakdown: Breakdown) -> Vec<Compiled> {
         let is_blamed = |&index: &usize| Some(self.name_of(index)) == blamed_function(&breakdown);
         let blamed = batch.iter().position(is_blamed);
-        let suspects = blamed.map_or(0..batch.len() / 2, |position| position..position + 1);
-        let others = [&batch[..suspects.start], &batch[suspects.end..]].concat();
-        let of_suspects = self.part(batch[suspects.clone()].to_vec()).await;
-        let mut compiled = self.part(others).await;
-        compiled.splice(suspects.start..suspects.start, of_suspects);
+        // llc got through those before a blamed one, so they need not wait for further culprits.
+        let (start, end) = blamed.map_or((0, batch.len() / 2), |position| (position, position + 1));
+        let mut compiled = Vec::new();
+        for part in [&batch[..start], &batch[start..end], &batch[end..]] {
+            if !part.is_empty() {
+                compiled.extend(self.part(part.to_vec()).await);
+            }
+        }
         // If no part fails alone, the failure must not be lost.
         if compiled.iter().all(Result::is_ok) {
             vec![Err(breakdown); batch.len()]
@@ -87,8 +91,10 @@ impl Compilation<'_> {
 
     /// Starts llc once, on the functions with these indices.
     async fn batch(&self, kept: &[usize]) -> Result<Vec<Compiled>, Breakdown> {
-        let invocation = Invocation::new(&self.session.toolchain.llc, self.arguments())
-            .reading(self.source.text_for(self.cell, kept));
+        let (toolchain, arguments) = (&self.session.toolchain, self.arguments());
+        let text = self.source.text_for(self.cell, kept);
+        let text = spelling::for_llc(text, toolchain.spelling(), &arguments);
+        let invocation = Invocation::new(&toolchain.llc, arguments).reading(text);
         let listing =
             Arc::new(Listing::parse(self.session.run(&invocation).await.into_text("llc")?));
         let compiled = kept.iter().map(|&index| {

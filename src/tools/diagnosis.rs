@@ -50,7 +50,8 @@ fn signature(reason: &str) -> String {
     let incidental = static_regex!(
         r"(?x)
           \(in\ function:?\ .* | in\ function\ \S+\ .*\):   # the function's name and type
-        | %[0-9]+\S* | %ir\.\S+ | \bt[0-9]+\b               # virtual registers and DAG nodes
+        | %[0-9]+\S*(\ x\ \S+)? | %ir\.\S+ | \bt[0-9]+\b     # virtual registers and DAG nodes
+        | \b(nnan|ninf|nsz|contract|nuw|nsw|exact)\b        # an instruction's flags
         | 0x[0-9a-f]+ | <stdin>:[0-9:]+                     # addresses and places"
     );
     join(incidental.replace_all(reason, "").split_whitespace(), " ")

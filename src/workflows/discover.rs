@@ -4,19 +4,16 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use walkdir::{DirEntry, WalkDir};
+use walkdir::WalkDir;
 
 use super::Error;
+use super::lit_folders::LitFolders;
 use super::suite::{self, MANIFEST, Suite, SuiteFile};
 use crate::model::{Judgement, Targets};
 use crate::support::data::{self, Folder};
 use crate::support::error::FileError;
 use crate::support::files::parent_folder;
 use crate::support::text::suggestion;
-
-/// As in LLVM's own lit configuration.
-const TEST_EXTENSIONS: [&str; 7] = ["ll", "mir", "s", "test", "txt", "c", "yaml"];
-const NOT_TESTS: [&str; 4] = ["Inputs", "CMakeLists.txt", "README.txt", "LICENSE.txt"];
 
 #[derive(Default)]
 pub(super) struct Inputs {
@@ -156,7 +153,7 @@ impl Inputs {
 
     fn add_file(&mut self, path: &Path, targets: &Targets) -> Result<(), Error> {
         let folder = parent_folder(path);
-        let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        let name = name_of(path);
         if folder.join(MANIFEST).is_file() {
             let suite = suite::load(Folder::on_disk(folder), targets)?;
             if name == MANIFEST
@@ -171,37 +168,34 @@ impl Inputs {
     }
 
     fn add_folder(&mut self, root: &Path, targets: &Targets) -> Result<(), Error> {
-        let is_excluded = |entry: &DirEntry| {
-            let name = entry.file_name().to_string_lossy();
-            entry.depth() > 0 && (name.starts_with('.') || NOT_TESTS.contains(&&*name))
-        };
-        let mut entries = WalkDir::new(root)
-            .follow_links(true)
-            .sort_by_file_name()
-            .into_iter()
-            .filter_entry(|entry| !is_excluded(entry));
+        let mut folders = LitFolders::default();
+        let mut entries = WalkDir::new(root).follow_links(true).sort_by_file_name().into_iter();
         while let Some(entry) = entries.next() {
             let entry = match entry {
                 Ok(entry) => entry,
                 // All that a link to a parent folder leads to is found anyway.
                 Err(error) if error.loop_ancestor().is_some() => continue,
-                Err(error)
-                    if error
-                        .path()
-                        .is_some_and(|path| path.is_symlink() && !has_test_extension(path)) =>
-                {
-                    continue;
-                }
                 Err(error) => {
+                    if let Some(link) = error.path().filter(|path| path.is_symlink()) {
+                        let (around, name) = (folders.around(link)?, name_of(link));
+                        if around.excludes(&name) || !around.is_test(&name) {
+                            continue;
+                        }
+                    }
                     let cause =
                         error.io_error().map_or_else(|| error.to_string(), ToString::to_string);
                     return Err(FileError::new(error.path().unwrap_or(root), cause).into());
                 }
             };
-            if entry.file_type().is_dir() && entry.path().join(MANIFEST).is_file() {
+            let (around, name) = (folders.around(entry.path())?, name_of(entry.path()));
+            if entry.depth() > 0 && around.excludes(&name) {
+                if entry.file_type().is_dir() {
+                    entries.skip_current_dir();
+                }
+            } else if entry.file_type().is_dir() && entry.path().join(MANIFEST).is_file() {
                 self.add_suite(suite::load(Folder::on_disk(entry.path()), targets)?, None)?;
                 entries.skip_current_dir();
-            } else if entry.file_type().is_file() && has_test_extension(entry.path()) {
+            } else if entry.file_type().is_file() && around.is_test(&name) {
                 self.add_test_file(entry.into_path());
             }
         }
@@ -209,7 +203,6 @@ impl Inputs {
     }
 }
 
-fn has_test_extension(path: &Path) -> bool {
-    path.extension()
-        .is_some_and(|extension| TEST_EXTENSIONS.iter().any(|known| extension == *known))
+fn name_of(path: &Path) -> String {
+    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
 }

@@ -15,6 +15,7 @@ mod intake;
 pub(crate) mod interrupt;
 mod jobs;
 pub(crate) mod lint;
+mod lit_folders;
 mod lowering;
 pub(crate) mod merge;
 mod recognise;

@@ -19,6 +19,8 @@ pub(crate) struct Request {
     pub mlir: MlirOptions,
     /// For compiling OpenCL and HIP.
     pub clang_flags: Vec<String>,
+    /// Files are checked in the cells of their own RUN lines, which the selection only narrows.
+    pub follows_run_lines: bool,
 }
 
 impl Request {

@@ -32,6 +32,11 @@ impl Rerun {
         self
     }
 
+    pub fn switch(mut self, flag: &str) -> Self {
+        self.0.push(flag.into());
+        self
+    }
+
     /// `--flag=value`.
     pub fn setting(mut self, flag: &str, value: impl Display) -> Self {
         self.0.push(format!("{flag}={value}").into());

@@ -70,12 +70,18 @@ impl Selection {
     }
 
     pub(super) fn has_cell(&self, targets: &Targets, cell: &PartialCell) -> bool {
+        self.admits(targets, cell) && self.tunings().contains(&cell.tuning)
+    }
+
+    /// As `has_cell`, but an axis that is not asked about need not have llc's default.
+    pub(super) fn admits(&self, targets: &Targets, cell: &PartialCell) -> bool {
         let target = cell.target.as_deref().map(|chip| targets.name_of(chip));
         let is_named = |name: &String| name == ALL || target == Some(targets.name_of(name));
         (self.targets.is_empty() || self.targets.iter().any(is_named))
             && admits(&self.denormals, cell.denormal.as_ref())
             && admits(&self.selectors, cell.selector.as_ref())
-            && self.tunings().contains(&cell.tuning)
+            && admits(&self.opt_levels, Some(&cell.tuning.level()))
+            && admits(&self.feature_lists, Some(&cell.tuning.mattr.clone().unwrap_or_default()))
     }
 
     fn tunings(&self) -> Vec<Tuning> {

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::batch::Batch;
 use super::discover::Inputs;
-use super::intake::expand;
+use super::intake::{FileKind, expand};
 use super::jobs::functions;
 use super::jobs::given::GivenAssembly;
 use super::{Error, Request, Workbench};
@@ -17,7 +17,8 @@ pub(crate) async fn verify(
     assembly: Option<&Path>,
     batch: &Batch,
 ) -> Result<Report, Error> {
-    let files = expand(&request.names)?;
+    let mut files = expand(&request.names)?;
+    files.retain(|path| !request.follows_run_lines || FileKind::of(path) == FileKind::Ir);
     let test_files = files.iter().cloned().chain(assembly.map(Into::into)).collect();
     let inputs = Inputs { test_files, ..Inputs::default() };
     let given = match assembly {

@@ -2,6 +2,7 @@
 version: 1
 
 conditions:
+  gfx11: gfx1100 or gfx1151
   mad_mix_flushes_halves: mad_mix_is_legal and not f16_flushed
 
 deviations:
@@ -12,16 +13,16 @@ deviations:
       - llvm: 21+
         cases: ["*narrowed_fma", "*narrowed_fmuladd", low_fma, low_fmuladd, high_fma, high_fmuladd,
                 sub, sub_commuted, neg_inside_sub, neg_outside_sub]
-        where: gisel and gfx1100
+        where: gisel and gfx11
         crash: &cannot_select "= G_TRUNC"
       - llvm: 21+
         cases: [add, add_commuted, outer_fmuladd_add, outer_fmuladd_add_commuted, outer_pair_add,
                 outer_fma_add, outer_fma_add_commuted, inner_fma_add, inner_fma_add_commuted]
-        where: gisel and gfx1100 and f32_flushed
+        where: gisel and gfx11 and f32_flushed
         crash: *cannot_select
       - llvm: 21+
         cases: inner_fmuladd_add_commuted
-        where: gisel and gfx1100 and f32_flushed and not f16_flushed
+        where: gisel and gfx11 and f32_flushed and not f16_flushed
         crash: *cannot_select
 
   - id: gfx6-half-product-not-rounded
@@ -108,7 +109,7 @@ deviations:
         explained_by: [half-rounding-skipped]
       - llvm: 16+
         cases: [sub, sub_commuted, neg_inside_sub, neg_outside_sub]
-        where: gisel and f16_math and f32_fusing_pays and not halves_multiply_in_mix and not gfx1100
+        where: gisel and f16_math and f32_fusing_pays and not halves_multiply_in_mix and not gfx11
         finds: either_mixed
       - llvm: 14-15
         cases: [sub, sub_commuted, neg_inside_sub, neg_outside_sub]
@@ -116,7 +117,7 @@ deviations:
         finds: either_f32
       - llvm: 16-20
         cases: [sub, sub_commuted, neg_inside_sub, neg_outside_sub]
-        where: gisel and gfx1100 and not f32_flushed
+        where: gisel and gfx11 and not f32_flushed
         finds: fma_mix
 
   - id: mad-mix-regroups-without-reassoc

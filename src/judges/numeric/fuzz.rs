@@ -5,11 +5,12 @@ use std::sync::Arc;
 use super::Judge;
 use crate::languages::assembly::Listing;
 use crate::languages::source::{Source, SourceKind};
+use crate::languages::spelling::up_to_22;
 use crate::model::{Cancellation, Cell, Denormal, Search, Selector, Target};
 
 /// Judges each function of `text` against code that only returns.
 pub fn ir(text: &str) {
-    let source = Source::new(SourceKind::Ir, text.to_owned());
+    let source = Source::new(SourceKind::Ir, up_to_22(text.to_owned()));
     let listing = Arc::new(Listing::parse("f:\ns_setpc_b64 s[30:31]\n".to_owned()));
     let emitted = listing.emitted("f").expect("the listing has it");
     let target = Target::without_facts("gfx900").into();

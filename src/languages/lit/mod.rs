@@ -4,6 +4,7 @@ mod command;
 mod features;
 mod footprint;
 mod groups;
+pub(crate) mod local_config;
 mod paths;
 mod script;
 pub(crate) mod shell;

@@ -149,15 +149,29 @@ impl Sighting {
 pub(crate) struct Deviations(Vec<Sighting>);
 
 impl Deviations {
+    /// A project's own entry replaces the built-in one that has its `id`.
     pub fn load(
         folder: &Folder,
-        mut vocabulary: Vocabulary,
+        vocabulary: &Vocabulary,
         functions: &[&str],
     ) -> Result<Self, FileError> {
-        let Some(file) = folder.read(FILE_NAME)? else { return Ok(Self::default()) };
+        let mut all = Vec::<Sighting>::new();
+        for file in folder.read_layers(FILE_NAME)? {
+            let mut sightings = Self::read(&file, vocabulary.clone(), functions)?;
+            sightings.retain(|new| all.iter().all(|old| old.deviation.id != new.deviation.id));
+            all.extend(sightings);
+        }
+        Ok(Self(all))
+    }
+
+    fn read(
+        file: &TextFile,
+        mut vocabulary: Vocabulary,
+        functions: &[&str],
+    ) -> Result<Vec<Sighting>, FileError> {
         let listing: Listing = file.parse_yaml(FORMAT_VERSION)?;
-        vocabulary.define_all(listing.conditions, listing.rules, &file)?;
-        let reader = Reader { file: &file, vocabulary, functions };
+        vocabulary.define_all(listing.conditions, listing.rules, file)?;
+        let reader = Reader { file, vocabulary, functions };
         let mut ids = BTreeSet::new();
         let mut sightings = Vec::new();
         for Entry { id, reason, report, signs, seen } in listing.deviations {
@@ -165,14 +179,14 @@ impl Deviations {
                 return Err(file.error_at(&id, format!("duplicate deviation `{}`", id.value)));
             }
             let report = report.map(|report| format!(" See {report}")).unwrap_or_default();
-            let signs = signs.map(|written| Signs::read(&written, &file)).transpose()?;
+            let signs = signs.map(|written| Signs::read(&written, file)).transpose()?;
             let reason = format!("{}{report}", reason.trim());
             let deviation = Arc::new(Deviation { id: id.value, reason, signs });
             for written in &seen {
                 sightings.push(reader.sighting(written, deviation.clone())?);
             }
         }
-        Ok(Self(sightings))
+        Ok(sightings)
     }
 
     pub fn listed_for(

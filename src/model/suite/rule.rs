@@ -98,7 +98,7 @@ impl Rule {
 }
 
 /// The names that rules and conditions may use. Each has to be defined before it is used.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Vocabulary {
     conditions: BTreeMap<String, Condition<Trait>>,
     rules: BTreeMap<String, Arc<Rule>>,

@@ -1,4 +1,4 @@
-// Draws the heat map, its filters and the details of a cell.
+// Draws the failures, the heat map, its filters and the details of a cell.
 "use strict";
 // Everything from the report goes in through textContent, so it stays text.
 const report = JSON.parse(document.getElementById("data").textContent);
@@ -15,6 +15,7 @@ const MARKS = {
 };
 const SEVERITY = Object.keys(MARKS);
 const ROWS_AT_ONCE = 400;
+const FAILURES_OF_A_CAUSE = 12;
 const byId = id => document.getElementById(id);
 
 function add(parent, tag, text = "", className = "") {
@@ -36,10 +37,7 @@ function groupBy(items, keyOf) {
 const cellOf = ({ target, denormal, isel, opt_level, wave, mattr }) =>
   [target, denormal, isel, opt_level >= 0 && `O${opt_level}`, wave && `wave${wave}`, mattr].filter(Boolean);
 const tableOf = result => result.suite ?? (result.function ? result.file : "RUN lines");
-const columnOf = result =>
-  result.function
-    ? cellOf(result).join("\n").replace("preserve-sign", "flush")
-    : `#${result.run_line ?? 1}`;
+const columnOf = result => (result.function ? cellOf(result).join("/") : `#${result.run_line ?? 1}`);
 const rowOf = result =>
   !result.function
     ? result.file
@@ -63,49 +61,90 @@ function labelOf(results) {
   return `${MARKS[lookOf(worst)]}${unverified} ${label}`;
 }
 
-function addSection(title, text, marked = []) {
+function addSection(parent, title, text, marked = []) {
   if (!text) return;
-  add(byId("details"), "h3", title);
-  const pre = add(byId("details"), "pre");
+  add(parent, "h3", title);
+  const pre = add(parent, "pre");
   for (const line of text.trimEnd().split("\n")) {
     add(pre, marked.some(instruction => line.includes(instruction)) ? "mark" : "span", line + "\n");
   }
 }
 
-function showDetails(results) {
+// The verdicts and the witness, the source, and the assembly stand side by side.
+function showDetails(button, results) {
+  document.querySelector(".chosen")?.classList.remove("chosen");
+  button.classList.add("chosen");
   const details = byId("details");
   details.replaceChildren();
   add(details, "h2", `${rowOf(results[0])} in ${cellOf(results[0]).join("/")}`);
+  const [verdicts, source, assembly] = [0, 1, 2].map(() => add(details, "section"));
   const first = field => results.find(result => result[field])?.[field];
-  for (const result of results) {
+  for (const result of results.toSorted((a, b) => rankOf(b) - rankOf(a))) {
     const was =
       (result.previous ? ` (was ${result.previous})` : "") +
       (result.change === "forms" ? ", multiply-add forms changed" : "");
-    addSection(
-      `${result.check}: ${MARKS[lookOf(result)]} ${result.status}${was}`,
-      result.message ?? "as expected",
-    );
+    const title = `${result.check}: ${MARKS[lookOf(result)]} ${result.status}${was}`;
+    addSection(verdicts, title, result.message ?? "as expected");
   }
-  addSection("Source", report.listings?.[first("source")]);
-  addSection("Attributes rewritten for this cell", first("rewritten")?.join("\n"));
-  addSection("Rule", first("rule"));
-  addSection("Assembly", report.listings?.[first("assembly")], first("instructions"));
-  addSection("Diff", first("diff"));
   const witness = first("witness");
   addSection(
+    verdicts,
     "Witness",
     witness &&
       `inputs   ${witness.inputs.join(", ")}\ngot      ${witness.got}\n` +
         `allowed  ${witness.allowed.join(", ")}`,
   );
-  addSection("Trace", first("trace")?.join("\n"));
-  addSection("Ran", first("ran"));
-  addSection("Command", first("command"));
+  addSection(verdicts, "Command", first("command"));
+  addSection(source, "Source", report.listings?.[first("source")]);
+  addSection(source, "Attributes rewritten for this cell", first("rewritten")?.join("\n"));
+  addSection(source, "Rule", first("rule"));
+  addSection(source, "Ran", first("ran"));
+  addSection(assembly, "Assembly", report.listings?.[first("assembly")], first("instructions"));
+  addSection(assembly, "Diff", first("diff"));
+  addSection(assembly, "Trace", first("trace")?.join("\n"));
+}
+
+const placeOf = result => [tableOf(result), rowOf(result), columnOf(result)].join("\n");
+const resultsAt = groupBy(report.results, placeOf);
+const causeOf = result =>
+  result.cause ?? (result.message ?? result.status).split("\n")[0].slice(0, 160);
+
+// Wrong values come first, and then the causes with the most results.
+function drawFailures(results) {
+  const failures = results.filter(result => MARKS[lookOf(result)] === "✗");
+  if (failures.length === 0) return;
+  add(byId("map"), "h2", "Failures, by cause");
+  const weightOf = ([, group]) => group.length + (group[0].cause ? failures.length : 0);
+  const causes = [...groupBy(failures, causeOf)].sort((a, b) => weightOf(b) - weightOf(a));
+  for (const [index, [cause, group]] of causes.slice(0, ROWS_AT_ONCE).entries()) {
+    const entry = Object.assign(add(byId("map"), "details", "", "cause"), { open: index < 3 });
+    add(entry, "summary", `${cause} (${group.length})`);
+    for (const result of group.slice(0, FAILURES_OF_A_CAUSE)) {
+      const button = add(entry, "button", `${rowOf(result)} ${columnOf(result)}`);
+      button.onclick = () => showDetails(button, resultsAt.get(placeOf(result)));
+    }
+    const rest = group.length - FAILURES_OF_A_CAUSE;
+    if (rest > 0) add(entry, "span", `and ${rest} more below`);
+  }
+}
+
+// One row of headings for each part of the columns' names. Equal neighbours are joined.
+function addHeadings(head, columns) {
+  const parts = columns.map(column => column.split("/"));
+  for (let depth = 0; parts.some(column => column.length > depth); depth++) {
+    const row = add(head, "tr");
+    add(row, "th");
+    const upTo = index => parts[index]?.slice(0, depth + 1).join();
+    parts.forEach((column, index) => {
+      if (upTo(index) === upTo(index - 1)) row.lastChild.colSpan += 1;
+      else add(row, "th", column[depth]);
+    });
+  }
 }
 
 function addRow(body, name, results, columns) {
   const row = add(body, "tr");
-  add(row, "th", name);
+  add(row, "th", name).title = name;
   const cells = groupBy(results, columnOf);
   for (const column of columns) {
     const cell = add(row, "td");
@@ -116,12 +155,8 @@ function addRow(body, name, results, columns) {
       labelOf(cells.get(column)),
       lookOf(worstOf(cells.get(column))),
     );
-    button.title = worstOf(cells.get(column)).status;
-    button.onclick = () => {
-      document.querySelector(".chosen")?.classList.remove("chosen");
-      button.classList.add("chosen");
-      showDetails(cells.get(column));
-    };
+    button.title = `${worstOf(cells.get(column)).status}: ${button.textContent}`;
+    button.onclick = () => showDetails(button, cells.get(column));
   }
 }
 
@@ -134,8 +169,8 @@ function drawTable(name, results) {
   add(byId("map"), "h2", name);
   const table = add(byId("map"), "table");
   const columns = [...new Set(results.map(columnOf))];
-  const head = add(add(table, "thead"), "tr");
-  for (const column of ["", ...columns]) add(head, "th", column);
+  table.style.setProperty("--columns", columns.length);
+  addHeadings(add(table, "thead"), columns);
   const body = add(table, "tbody");
   const more = add(byId("map"), "button");
   more.onclick = () => {
@@ -156,8 +191,9 @@ function draw() {
     isChosen(result, "target") &&
     `${tableOf(result)} ${rowOf(result)}`.toLowerCase().includes(search);
   byId("map").replaceChildren();
-  for (const [name, results] of groupBy(report.results.filter(isShown), tableOf))
-    drawTable(name, results);
+  const shown = report.results.filter(isShown);
+  drawFailures(shown.filter(result => isChosen(result, "status")));
+  for (const [name, results] of groupBy(shown, tableOf)) drawTable(name, results);
   if (!byId("map").hasChildNodes()) add(byId("map"), "p", "Nothing matches these filters.");
 }
 
@@ -177,4 +213,4 @@ add(byId("totals"), "span", `${report.decided} of ${report.results.length} got a
 byId("filters").oninput = draw;
 byId("filters").onsubmit = event => event.preventDefault();
 draw();
-document.querySelector("td .fail, td .crash, td .error, td .timeout, td .known")?.click();
+document.querySelector(".cause button, td .known")?.click();

@@ -11,7 +11,7 @@ pub(crate) use discover::{choose, find_on_path, survey};
 
 use super::cache::Stamp;
 use super::process::{Invocation, PROBE_TIME_LIMIT};
-use crate::model::{Cell, Skip, ToolchainInfo, Version};
+use crate::model::{Cell, Skip, Spelling, ToolchainInfo, Version};
 use crate::support::text::{lossy, short_digest, static_regex};
 
 const HOW_TO_INSTALL: &str = "\
@@ -83,7 +83,7 @@ impl Toolchain {
         let version = parse_version(&about)
             .ok_or_else(|| not_llc("--version shows no LLVM version".to_owned()))?;
         let architectures: Vec<_> = listed_names(&about).collect();
-        if !architectures.iter().any(|name| name == "amdgcn") {
+        if !architectures.iter().any(|name| name == "amdgcn" || name == "amdgpu") {
             return Err(ToolchainError::NoAmdgcn(llc.to_owned()));
         }
         let help = lossy(&help.stdout);
@@ -124,6 +124,12 @@ impl Toolchain {
 
     pub fn is_same_program(&self, other: &Self) -> bool {
         self.llc.canonicalize().ok() == other.llc.canonicalize().ok()
+    }
+
+    /// Builds of the main branch share a version number, so that cannot tell.
+    pub fn spelling(&self) -> Spelling {
+        let has_new_name = self.architectures.iter().any(|name| name == "amdgpu");
+        if has_new_name { Spelling::After22 } else { Spelling::UpTo22 }
     }
 
     pub fn knows_chip(&self, mcpu: &str) -> bool {

@@ -134,7 +134,7 @@ fn orphans(
     are_all_suites: bool,
 ) -> Result<Vec<Proposal>, FileError> {
     let mut orphans = Vec::new();
-    for (suite_name, sources) in store.contents()?.into_iter().filter(|_| !store.is_built_in()) {
+    for (suite_name, sources) in store.contents()? {
         let chosen = suites.iter().find(|chosen| chosen.suite.name == suite_name);
         let is_gone = |source: &String| match chosen {
             Some(chosen) => chosen.suite.files.iter().all(|file| file.name != *source),
@@ -142,14 +142,16 @@ fn orphans(
         };
         let paths =
             sources.into_iter().filter(is_gone).map(|source| store.path(&suite_name, &source));
-        orphans.extend(paths.map(|path| Proposal::new(path, Action::Remove)));
+        orphans.extend(
+            paths.filter(|path| path.is_file()).map(|path| Proposal::new(path, Action::Remove)),
+        );
     }
     Ok(orphans)
 }
 
 /// A new `golden/` folder replaces the built-in one, so it starts with those that still apply.
 pub(super) fn write_out_built_in(bench: &Workbench) -> Result<(), FileError> {
-    if !GoldenStore::open(bench.session.llvm_major()).is_built_in() {
+    if !GoldenStore::open(bench.session.llvm_major()).would_be_replaced() {
         return Ok(());
     }
     let suites = data::SUITES.or_project();

@@ -12,6 +12,8 @@ use super::schedule::Task;
 use super::{Request, Selection, Workbench};
 use crate::languages::lit::saving_hazard;
 use crate::languages::source::{Source, SourceFunction, SourceKind};
+use crate::languages::spelling::up_to_22;
+use crate::model::triple::chip_in;
 use crate::model::{Cell, Target};
 use crate::support::error::FileError;
 use crate::support::files::{read_bytes, read_text};
@@ -105,7 +107,7 @@ impl Task for Intake {
                 (built.ir, Some(built.command))
             }
         };
-        let source = Source::new(SourceKind::Ir, text);
+        let source = Source::new(SourceKind::Ir, up_to_22(text));
         let declared = source.module.functions.iter().filter(|it| it.place.is_none());
         let mut undefined =
             declared.map(|it| it.name.clone()).filter(|it| !it.starts_with("llvm."));
@@ -158,6 +160,11 @@ impl Unit {
         let is_own = |file: &str| Path::new(file).file_name() == self.path.file_name();
         let origins = self.source.origins().into_iter();
         origins.map(|origin| origin.filter(|it| is_own(&it.file)).map(|it| it.line)).collect()
+    }
+
+    /// The chip that a function names, or else the one in the module's triple.
+    pub fn own_chip(&self, function: &SourceFunction) -> Option<String> {
+        function.own_chip().or_else(|| chip_in(self.source.module.triple.as_deref()?))
     }
 
     /// A module that was made for HSA, as clang's are, relies on its layout of arguments.

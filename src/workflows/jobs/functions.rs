@@ -9,6 +9,7 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 
 use super::Job;
+use super::configurations::{self, Configuration};
 use super::given::GivenAssembly;
 use super::units::{self, Reading};
 use crate::judges::forms::forms_of;
@@ -17,7 +18,7 @@ use crate::languages::retarget::Imposed;
 use crate::languages::source::{Source, SourceFunction};
 use crate::model::{
     BadOutput, Breakdown, Cancellation, Cell, Denormal, Exhibits, Judgement, Outcome, PartialCell,
-    Recurrence, Search, Skip, Status, Subject, Targets,
+    Recurrence, Search, Skip, Status, Subject, Target, Targets,
 };
 use crate::tools::assemble::refusals;
 use crate::tools::blocking::off_workers;
@@ -39,6 +40,8 @@ struct FilePlan {
     imposed: Imposed,
     search: Search,
     clang_flags: Vec<String>,
+    /// `Some` for the configuration of a RUN line, with the flags that the cell does not stand for.
+    of_run_line: Option<Vec<String>>,
 }
 
 pub(in crate::workflows) struct FunctionsJob {
@@ -64,15 +67,28 @@ pub(in crate::workflows) async fn plan(
     let mut jobs = Vec::new();
     for Reading { unit, cells, obstacle } in readings {
         let functions = unit.functions_for(selection);
-        let plan = Arc::new(FilePlan {
-            session: bench.session.clone(),
-            given: given.map(|given| given.for_source(&unit.source)),
-            lines: unit.lines(),
-            unit,
-            imposed: Imposed { chip: imposed.chip || obstacle.is_some(), ..imposed },
-            search: request.search.clone(),
-            clang_flags: request.clang_flags.clone(),
-        });
+        let plan = |imposed, of_run_line| {
+            Arc::new(FilePlan {
+                session: bench.session.clone(),
+                given: given.map(|given| given.for_source(&unit.source)),
+                lines: unit.lines(),
+                unit: unit.clone(),
+                imposed,
+                search: request.search.clone(),
+                clang_flags: request.clang_flags.clone(),
+                of_run_line,
+            })
+        };
+        if request.follows_run_lines {
+            let (configurations, not_checked) = configurations::of_test(bench, selection, &unit);
+            for Configuration { cell, extra_arguments } in configurations {
+                let plan = plan(Imposed { chip: false, mode: false }, Some(extra_arguments));
+                jobs.extend(plan.jobs(&functions, &[cell], &bench.targets).map(Job::Functions));
+            }
+            jobs.extend(not_checked);
+            continue;
+        }
+        let plan = plan(Imposed { chip: imposed.chip || obstacle.is_some(), ..imposed }, None);
         jobs.extend(plan.jobs(&functions, &cells, &bench.targets).map(|job| match &obstacle {
             Some(outcome) => job.settled(outcome),
             None => Job::Functions(job),
@@ -91,14 +107,22 @@ impl FilePlan {
         let mut jobs = IndexMap::new();
         for &index in functions {
             let function = &self.unit.source.functions()[index];
-            let chip = function.own_chip().filter(|_| !self.imposed.chip);
+            let chip = match self.of_run_line {
+                Some(_) => function.own_chip(),
+                None => self.unit.own_chip(function).filter(|_| !self.imposed.chip),
+            };
             let own_target = chip.map(|chip| targets.find_or_bare(&chip));
             // A mode outside the matrix needs no flag of llc's, and nor does `ieee`.
             let own_mode = (!self.imposed.mode && function.has_own_mode())
                 .then(|| function.mode_given(Denormal::Ieee).unwrap_or(Denormal::Ieee));
             for cell in cells {
+                let target = own_target.as_ref().unwrap_or(&cell.target);
+                let triple = cell.target.triple.clone();
                 let cell = Cell {
-                    target: self.unit.with_own_system(own_target.as_ref().unwrap_or(&cell.target)),
+                    target: match self.of_run_line {
+                        Some(_) => Arc::new(Target { triple, ..Target::clone(target) }),
+                        None => self.unit.with_own_system(target),
+                    },
                     denormal: own_mode.unwrap_or(cell.denormal),
                     ..cell.clone()
                 };
@@ -118,7 +142,11 @@ impl Task for FunctionsJob {
     type Output = Vec<Judgement>;
 
     fn label(&self) -> String {
-        format!("{} {}", self.plan.unit.path.display(), self.cell)
+        let label = format!("{} {}", self.plan.unit.path.display(), self.cell);
+        match &self.plan.of_run_line {
+            Some(extra) => format!("{label} {} {}", self.cell.target.triple, extra.join(" ")),
+            None => label,
+        }
     }
 
     fn weight(&self) -> u64 {
@@ -169,7 +197,8 @@ impl FunctionsJob {
     }
 
     fn compilation<'a>(&'a self, source: &'a Source) -> Compilation<'a> {
-        Compilation { session: &self.plan.session, source, cell: &self.cell, extra_arguments: &[] }
+        let extra_arguments = self.plan.of_run_line.as_deref().unwrap_or_default();
+        Compilation { session: &self.plan.session, source, cell: &self.cell, extra_arguments }
     }
 
     /// The code of each of the module's functions.
@@ -261,8 +290,14 @@ impl FunctionsJob {
         let mut cell = cell.clone();
         // The listing's directive may name llc's default chip, and not the function's own.
         cell.target.take_if(|_| given.is_some() && !imposed.chip && function.own_chip().is_some());
+        if self.plan.of_run_line.is_some() && function.cell_override.is_some() {
+            (cell.target, cell.denormal) = (None, None);
+        }
         let mut rerun =
             Rerun::verify(&unit.path).function(&function.name).cell(&cell).clang_flags(clang_flags);
+        if self.plan.of_run_line.is_some() {
+            rerun = rerun.switch("--run-lines");
+        }
         if let Some(given) = given {
             rerun = rerun.flag("--asm", &given.path);
         }

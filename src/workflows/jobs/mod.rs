@@ -7,6 +7,7 @@
 //! | `run_lines` | the RUN lines of a file that share files | one line                |
 
 pub(super) mod cases;
+mod configurations;
 pub(super) mod functions;
 pub(super) mod given;
 pub(super) mod run_lines;

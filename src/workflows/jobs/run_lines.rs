@@ -20,6 +20,7 @@ use crate::support::text::short_digest;
 use crate::tools::session::Session;
 use crate::tools::shell::{CommandError, Shell};
 use crate::tools::toolchain::Toolchain;
+use crate::workflows::lit_folders::LitFolders;
 use crate::workflows::rerun::Rerun;
 use crate::workflows::schedule::Task;
 use crate::workflows::{Error, Selection, Workbench};
@@ -71,13 +72,27 @@ pub(in crate::workflows) fn plan(
     }
     selection.targets_among(&bench.targets, |name| bench.is_chip(name))?;
     let features = bench.toolchain().features();
-    let mut jobs = Vec::new();
+    let (mut jobs, mut folders) = (Vec::new(), LitFolders::default());
     for path in paths {
-        match TestFile::read(bench, path, &features) {
-            Ok(file) => jobs.extend(plan_file(bench, selection, &Arc::new(file))),
-            Err(error) => jobs.push(unusable_file(bench, &error)),
+        let unsupported = folders.around(path)?.unmet(&features);
+        match (TestFile::read(bench, path, &features), unsupported) {
+            (_, Some(unmet)) => {
+                jobs.push(whole_file(
+                    bench,
+                    path,
+                    None,
+                    Outcome::Skipped(Skip::Unsupported(unmet)),
+                ));
+            }
+            (Ok(file), _) => jobs.extend(plan_file(bench, selection, &Arc::new(file))),
+            (Err(error), _) => {
+                jobs.push(whole_file(bench, path, error.line, Outcome::Error(error.to_string())));
+            }
         }
     }
+    jobs.extend(folders.unread.into_iter().map(|FileError { path, line, message }| {
+        whole_file(bench, &path, line, Outcome::Skipped(Skip::UnreadConfiguration(message)))
+    }));
     Ok(jobs)
 }
 
@@ -101,20 +116,20 @@ fn plan_file(bench: &Workbench, selection: &Selection, file: &Arc<TestFile>) -> 
     jobs.map(Job::RunLines).collect()
 }
 
-fn unusable_file(bench: &Workbench, error: &FileError) -> Job {
-    let label = error.path.to_string_lossy().into_owned();
+fn whole_file(bench: &Workbench, path: &Path, line: Option<usize>, outcome: Outcome) -> Job {
+    let label = path.to_string_lossy().into_owned();
     let subject = Subject {
         suite: None,
         file: label.clone(),
-        line: error.line,
+        line,
         scope: Scope::File,
         cell: PartialCell::default(),
         check: Check::Run,
     };
-    let rerun = Some(Rerun::run(&error.path).with(bench.toolchain()));
+    let rerun = Some(Rerun::run(path).with(bench.toolchain()));
     let exhibits = Exhibits { rerun, ..Exhibits::default() };
-    let results = vec![Judgement::new(subject, Outcome::Error(error.to_string()), exhibits)];
-    Job::Settled { label, numbering: Some(Numbering::new(&error.path, &[], &[])), results }
+    let results = vec![Judgement::new(subject, outcome, exhibits)];
+    Job::Settled { label, numbering: Some(Numbering::new(path, &[], &[])), results }
 }
 
 impl TestFile {

@@ -8,7 +8,6 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 
 use super::given::GivenAssembly;
-use crate::languages::source::SourceFunction;
 use crate::model::{Cell, Denormal, Outcome, Selector, Target};
 use crate::support::error::FileError;
 use crate::workflows::intake::{FileKind, Intake, Unit};
@@ -125,10 +124,13 @@ impl Reader<'_> {
     }
 
     fn cells_of_ir(&self, unit: &Unit) -> Result<Vec<Cell>, Error> {
+        if self.request.follows_run_lines {
+            return Ok(Vec::new());
+        }
         let Some(given) = self.given else { return self.matrix() };
         let selection = &self.request.selection;
         let chosen = unit.source.functions().iter().filter(|it| selection.has_function(&it.name));
-        let own: Option<Vec<_>> = chosen.map(SourceFunction::own_chip).collect();
+        let own: Option<Vec<_>> = chosen.map(|function| unit.own_chip(function)).collect();
         given.cells(self.bench, selection, own.and_then(|mut chips| chips.pop()))
     }
 }

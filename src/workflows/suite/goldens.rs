@@ -28,8 +28,8 @@ impl GoldenStore {
     }
 
     /// Whether writing would create a `golden/` folder, which then replaces the built-in one.
-    pub fn is_built_in(&self) -> bool {
-        self.root.is_built_in()
+    pub fn would_be_replaced(&self) -> bool {
+        !self.root.is_on_disk() && !data::is_extended()
     }
 
     /// The suites that have goldens, each with the source files that they belong to.

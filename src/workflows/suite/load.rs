@@ -11,7 +11,7 @@ use crate::languages::mlir::function_names;
 use crate::languages::source::{Source, SourceKind};
 use crate::model::suite::{Case, Deviations, Part, Rule, Vocabulary};
 use crate::model::{FAST_MATH_FLAGS, Shape, Targets};
-use crate::support::data::{Folder, TextFile};
+use crate::support::data::{self, Folder, TextFile};
 use crate::support::error::FileError;
 use crate::support::text::suggestion;
 use crate::support::yaml::{Lines, Spanned};
@@ -99,7 +99,11 @@ pub(in crate::workflows) fn load(folder: Folder, targets: &Targets) -> Result<Su
         names.extend(rules.keys().map(String::as_str));
     }
     vocabulary.admit_selectors_and_targets(targets);
-    let deviations = Deviations::load(&folder, vocabulary, &names)?;
+    if folder.is_built_in() {
+        // It names chips that a project's own targets may lack.
+        vocabulary.admit_selectors_and_targets(&Targets::load(&data::TARGETS.folder())?);
+    }
+    let deviations = Deviations::load(&folder, &vocabulary, &names)?;
 
     let files = sources.into_iter().map(|(name, source)| with_cases(&folder, name, source, &cases));
     Ok(Suite {

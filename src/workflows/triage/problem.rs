@@ -12,6 +12,7 @@ use crate::judges::numeric;
 use crate::languages::arguments::Arguments;
 use crate::languages::assembly::{Code, Listing};
 use crate::languages::source::{Source, SourceKind};
+use crate::languages::spelling::for_llc;
 use crate::model::{Breakdown, Cell, DEFAULT_SAMPLES, Exit, Outcome, Search, Tally};
 use crate::support::text::lossy;
 use crate::tools::assemble::refusals;
@@ -89,6 +90,7 @@ impl Problem {
             session.run(&Invocation::new(tool, arguments).reading(input)).await
         };
         let llc = &session.toolchain.llc;
+        let text = for_llc(text.to_owned(), session.toolchain.spelling(), &self.llc_arguments);
         if self.opt_arguments.is_empty() {
             return run(llc, &self.llc_arguments, more_arguments, text.as_bytes()).await;
         }

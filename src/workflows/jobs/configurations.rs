@@ -1,0 +1,132 @@
+//! The configurations in which a lit test compiles its own IR, for `verify --run-lines`.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use itertools::Itertools;
+
+use super::Job;
+use crate::languages::arguments::Arguments;
+use crate::languages::lit::{Call, Script};
+use crate::model::triple::is_of_amd_gpu;
+use crate::model::{
+    Cell, Check, Exhibits, Judgement, Outcome, PartialCell, Scope, Skip, Subject, Target, Targets,
+    Tuning,
+};
+use crate::support::text::static_regex;
+use crate::workflows::intake::Unit;
+use crate::workflows::{Selection, Workbench};
+
+/// Those that the cell stands for. Each may have its value in the next word.
+const OF_THE_CELL: [&str; 7] =
+    ["mtriple", "march", "mcpu", "mattr", "O", "denormal-fp-math", "denormal-fp-math-f32"];
+
+pub(super) struct Configuration {
+    pub cell: Cell,
+    /// The RUN line's other flags that bear on the code.
+    pub extra_arguments: Vec<String>,
+}
+
+/// Those that the selection admits, and a result for each call of llc that cannot be checked.
+pub(super) fn of_test(
+    bench: &Workbench,
+    selection: &Selection,
+    unit: &Unit,
+) -> (Vec<Configuration>, Vec<Job>) {
+    let skipped = |scope, line, skip| not_checked(&unit.path, scope, line, skip);
+    let script = match Script::parse(unit.source.text.as_bytes(), &bench.toolchain().features()) {
+        Ok(Script { unsupported: Some(unmet), .. }) => Err(Skip::Unsupported(unmet)),
+        Ok(script) => Ok(script),
+        Err(error) => Err(Skip::Unsupported(error.to_string())),
+    };
+    let lines = match script {
+        Ok(script) => script.run_lines,
+        Err(skip) => return (Vec::new(), vec![skipped(Scope::File, None, skip)]),
+    };
+    let (mut configurations, mut others) = (Vec::new(), Vec::new());
+    for line in &lines {
+        for call in line.calls().filter(|call| call.program == "llc") {
+            match configuration(&call, unit, &bench.targets) {
+                Ok(configuration) => configurations.push(configuration),
+                Err(reason) => {
+                    let scope = Scope::RunLine(line.number);
+                    others.push(skipped(scope, Some(line.line), Skip::NoValues(reason)));
+                }
+            }
+        }
+    }
+    if configurations.is_empty() && others.is_empty() {
+        others.push(skipped(Scope::File, None, Skip::NoValues("no RUN line starts llc")));
+    }
+    let distinct =
+        configurations.into_iter().unique_by(|Configuration { cell, extra_arguments }| {
+            (PartialCell::from(cell), cell.target.triple.clone(), extra_arguments.clone())
+        });
+    (distinct.filter(|it| selection.admits(&bench.targets, &(&it.cell).into())).collect(), others)
+}
+
+fn not_checked(file: &Path, scope: Scope, line: Option<usize>, skip: Skip) -> Job {
+    let (file, cell) = (file.to_string_lossy().into_owned(), PartialCell::default());
+    let subject = Subject { suite: None, file, line, scope, cell, check: Check::Numeric };
+    let label = subject.to_string();
+    let results = vec![Judgement::new(subject, Outcome::Skipped(skip), Exhibits::default())];
+    Job::Settled { label, numbering: None, results }
+}
+
+fn configuration(
+    call: &Call,
+    unit: &Unit,
+    targets: &Targets,
+) -> Result<Configuration, &'static str> {
+    let arguments = call.llvm_arguments();
+    ensure_checkable(call, &arguments)?;
+    let own_triple = unit.source.module.triple.as_deref();
+    let triple = arguments.triple().or(arguments.value("march")).or(own_triple);
+    let triple = triple.filter(|it| is_of_amd_gpu(it)).ok_or("the triple is not amdgcn")?;
+    let PartialCell { target, denormal, selector, .. } = arguments.cell();
+    let by_default = if triple.contains("amdhsa") { "generic-hsa" } else { "generic" };
+    let chip = target.as_deref().filter(|it| !it.is_empty()).unwrap_or(by_default);
+    let target = Target { triple: triple.to_owned(), ..Target::clone(&targets.find_or_bare(chip)) };
+    let (denormal, selector) =
+        denormal.zip(selector).ok_or("the denormal mode is none of the matrix's")?;
+    let cell = Cell { target: Arc::new(target), denormal, selector, tuning: tuning(&arguments) };
+    let only_reports = static_regex!(
+        "^(verify-|debug|print-|stats|time-|show-|asm-|pass-remarks|filetype|global-isel$|O[0-3]$|$)"
+    );
+    let others = arguments
+        .flags()
+        .filter(|flag| !OF_THE_CELL.contains(&flag.name) && !only_reports.is_match(flag.name));
+    Ok(Configuration { cell, extra_arguments: others.map(|flag| flag.spelled()).collect() })
+}
+
+fn ensure_checkable(call: &Call, arguments: &Arguments) -> Result<(), &'static str> {
+    let relaxes = static_regex!("^enable-.*fp-math$");
+    let is_relaxed = arguments.flags().any(|flag| relaxes.is_match(flag.name))
+        || arguments.value("fp-contract") == Some("fast");
+    let obstacles = [
+        (!call.nots.is_empty(), "llc is expected to fail"),
+        (!call.reads_source(), "llc reads another tool's output"),
+        (
+            arguments.prints_mir() || arguments.has_any(&["start-after", "start-before"]),
+            "llc runs only some passes",
+        ),
+        (is_relaxed, "a flag of llc's permits more than the IR does"),
+    ];
+    obstacles.into_iter().find(|(applies, _)| *applies).map_or(Ok(()), |(_, reason)| Err(reason))
+}
+
+fn tuning(arguments: &Arguments) -> Tuning {
+    let levels = arguments.flags().filter_map(|flag| match flag.name {
+        "O" => flag.value(),
+        name => name.strip_prefix('O'),
+    });
+    let lists = arguments.flags().filter(|flag| flag.name == "mattr").filter_map(|it| it.value());
+    let features = lists.flat_map(|list| list.split(',')).filter(|feature| !feature.is_empty());
+    let mut signed = features
+        .map(|it| if it.starts_with(['+', '-']) { it.to_owned() } else { format!("+{it}") });
+    Tuning {
+        opt_level: levels.filter_map(|level| level.parse().ok()).next_back(),
+        wave: None,
+        mattr: Some(signed.join(",")).filter(|list| !list.is_empty()),
+    }
+}
