@@ -6,7 +6,7 @@ MLIR_TOOLS := opt-22 mlir-opt-22 mlir-translate-22 spirv-val llvm-spirv-15
 TEST_TOOLS := $(RUN_TOOLS) $(MLIR_TOOLS) FileCheck-22 lli-22 clang-22 ld.lld-22 \
   llc-19 llc-16 llc-14 llc-13 chromium actionlint
 
-.PHONY: run test test-llvm corpus mutants wait-mutants bench goldens image fuzz
+.PHONY: run test test-llvm corpus mutants wait-mutants planted bench goldens image fuzz
 
 run:
 	@scripts/install-tools $(RUN_TOOLS)
@@ -34,6 +34,11 @@ mutants:
 wait-mutants:
 	@scripts/install-tools $(RUN_TOOLS)
 	GFXCHECK_MUTANTS=1000 cargo test --locked --release --test it -- --ignored --nocapture wait_mutants::
+
+# Plants each fault of tests/fixtures/planted-faults.txt in llc, and hunts it for a minute.
+planted:
+	@scripts/install-tools $(RUN_TOOLS)
+	GFXCHECK_ALL_FAULTS=1 cargo test --locked --release --test it -- --nocapture planted_faults
 
 # TESTS names a folder of lit files, such as LLVM's llvm/test/CodeGen/AMDGPU.
 bench:

@@ -38,6 +38,9 @@ pub(crate) fn render(report: &Report, view: View) -> String {
         text.push_str(&matrix(name, results, view));
     }
     if !view.table {
+        if !text.ends_with("\n\n") {
+            text.push('\n');
+        }
         text.push_str(&overviews(&matrices));
     }
     let run_lines = report.results.iter().filter(|it| it.subject.check == Check::Run).collect_vec();
@@ -113,6 +116,10 @@ fn matrix(name: &str, results: &[&Judgement], view: View) -> String {
         counted(cases.len(), "case"),
         counted(cells.len(), "cell")
     );
+    let is_as_expected = |it: &&Judgement| matches!(it.status(), Status::Pass | Status::Known);
+    if !view.table && results.iter().all(is_as_expected) && results[0].subject.suite.is_some() {
+        return text;
+    }
     text.push_str(&table::summary(results, terminal_width()));
     if view.table || results.iter().any(|result| result.status().is_failure()) {
         let cases = table::cases(results, terminal_width(), |result| {

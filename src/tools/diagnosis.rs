@@ -41,7 +41,9 @@ fn reason(diagnostics: &str) -> Option<&str> {
 /// The IR parser puts the place before `error:`, and the MIR parser after it. The back end's own
 /// errors have that second form too, but go on to name a function.
 fn blames_input(reason: &str) -> bool {
-    let of_ir_or_flags = static_regex!(r":[0-9]+:[0-9]+: error: |Unknown command line argument");
+    let of_ir_or_flags = static_regex!(
+        r":[0-9]+:[0-9]+: error: |Unknown command line argument|module cannot be verified"
+    );
     let of_mir = static_regex!(r"^error: .*:[1-9][0-9]*:[0-9]+: ");
     of_ir_or_flags.is_match(reason) || (of_mir.is_match(reason) && !reason.contains("in function"))
 }

@@ -1,18 +1,21 @@
-//! Tells whether a failure in a user's file is one of the built-in known deviations.
+//! Tells whether a failure in a user's file is one of the known deviations.
 
 use std::sync::{Arc, LazyLock};
 
 use super::suite::load_all;
 use crate::model::suite::{Deviation, Deviations, Scene};
 use crate::model::{Failure, Judgement, Note, Outcome, Targets};
-use crate::support::data;
+use crate::support::data::{self, Folder};
 
-/// Most runs have no failure, and never read them.
-static BUILT_IN: LazyLock<Vec<Deviations>> = LazyLock::new(|| {
-    let suites = Targets::load(&data::TARGETS.folder())
-        .and_then(|targets| load_all(&data::SUITES.folder(), &targets))
-        .expect("the built-in data is valid");
-    suites.into_iter().map(|suite| suite.deviations).collect()
+/// The project's own come first. Most runs have no failure, and never read them.
+static KNOWN: LazyLock<Vec<Deviations>> = LazyLock::new(|| {
+    let load = |suites, targets| load_all(&suites, &Targets::load(&targets)?);
+    let built_in = load(data::SUITES.folder(), data::TARGETS.folder());
+    // A folder named `suites` may hold anything, and only `run` has reason to complain of that.
+    let own = Some(data::SUITES.or_project()).filter(Folder::is_on_disk);
+    let own = own.and_then(|suites| load(suites, data::TARGETS.or_project()).ok());
+    let suites = own.into_iter().flatten().chain(built_in.expect("the built-in data is valid"));
+    suites.map(|suite| suite.deviations).collect()
 });
 
 /// Adds a note that names the deviation, if there is one. The status stays as it is.
@@ -23,7 +26,7 @@ pub(super) fn recognised(mut result: Judgement, llvm_major: u32) -> Judgement {
 }
 
 fn resembled(result: &Judgement, llvm_major: u32) -> Option<Arc<Deviation>> {
-    let find = |test: &dyn Fn(&_) -> bool| BUILT_IN.iter().find_map(|it| it.find(llvm_major, test));
+    let find = |test: &dyn Fn(&_) -> bool| KNOWN.iter().find_map(|it| it.find(llvm_major, test));
     match &result.outcome {
         Outcome::Fail(Failure::WrongValue(wrong)) => {
             let scene = Scene {

@@ -29,6 +29,10 @@ deviations:
     reason: >-
       Wrong code. Without 16-bit math, SelectionDAG computes halves as f32 and drops the conversion
       between the multiply and the add, so the product is never rounded to half.
+    signs:
+      causes: [half-rounding-skipped, half-not-flushed, zero-sign-lost, fused]
+      ir: '(?s)(f(add|sub|mul|div)|fma|sqrt).*half.*(f(add|sub|mul|div|cmp|pext|pto)|llvm)'
+      code: 'v_cvt_f16_f32\S* (v\d+), v\d+(?s:.*)v_cvt_f32_f16'
     seen:
       - llvm: 13+
         cases: [add_strict, add_commuted_strict, sub_strict, sub_commuted_strict, neg_*_strict]
@@ -43,6 +47,10 @@ deviations:
   - id: gfx6-half-fma-rounds-twice
     reason: Wrong code. Without 16-bit math, a half fma is rounded to f32 and then to half.
     report: https://github.com/llvm/llvm-project/issues/98389
+    signs:
+      causes: half-rounded-twice
+      ir: half
+      code: 'v_fma_f32'
     seen:
       - { llvm: 13+, cases: inner_fma_*_strict, where: gisel and not f16_math, explained_by: [half-rounded-twice] }
 
@@ -50,6 +58,9 @@ deviations:
     reason: >-
       Wrong code. A widened product of halves becomes v_mad_mix although no flag allows fusing, and
       v_mad_mix rounds the product to f32, not to half.
+    signs:
+      causes: half-rounding-skipped
+      code: v_mad_mix
     seen:
       - llvm: 13+
         cases: [add_strict, add_commuted_strict, sub*_strict, neg_*_strict]
@@ -61,6 +72,9 @@ deviations:
       Wrong code, if v_mad_mix flushes f16 denormals as assumed. LLVM selects it when f32 is flushed,
       even though halves are not.
     report: https://github.com/llvm/llvm-project/pull/224911
+    signs:
+      causes: half-flushed
+      code: v_mad_mix
     seen:
       - llvm: 13+
         cases: &mixed
@@ -80,6 +94,10 @@ deviations:
       Wrong code. An f32 fma and the fptrunc of its result become v_fma_mixlo_f16 or v_fma_mixhi_f16,
       which round once, straight to half.
     report: https://github.com/mathiasbourgoin/Sarek/pull/311
+    signs:
+      causes: [float-rounding-skipped, sum-regrouped, fused]
+      ir: fptrunc
+      code: 'v_fma_mix(lo|hi)'
     seen:
       - { llvm: 13+, cases: &narrowed [low_fma, high_fma, low_fmuladd, high_fmuladd], where: sdag and fma_mix, explained_by: [float-rounding-skipped] }
       - { llvm: 16+, cases: *narrowed, where: gisel and fma_mix, explained_by: [float-rounding-skipped] }
@@ -88,6 +106,11 @@ deviations:
     reason: >-
       Wrong code. SelectionDAG turns -(a*b) - c into -(a*b + c) without nsz, so an exact cancellation
       gives -0 where +0 is due.
+    signs:
+      causes: zero-sign-lost
+      ir: [fpext, fsub]
+      code: v_fma_mix_f32
+      isel: sdag
     seen:
       - llvm: 13+
         cases: [neg_inside_sub, neg_outside_sub]
@@ -98,6 +121,10 @@ deviations:
     reason: >-
       GlobalISel moves a product of halves into a subtract without asking whether the chip mixes
       types. With contract that is permitted. Without, it is wrong code: the product is never rounded to half.
+    signs:
+      causes: half-rounding-skipped
+      ir: [fpext, fsub]
+      isel: gisel
     seen:
       - llvm: 14+
         cases: [sub_strict, sub_commuted_strict, neg_*_strict]
@@ -124,6 +151,9 @@ deviations:
     reason: >-
       Wrong code. Where v_mad_mix is legal, a chain is regrouped although no flag allows it, and
       SelectionDAG even turns its llvm.fma into a mad.
+    signs:
+      causes: [sum-regrouped, fused]
+      code: v_mad_mix
     seen:
       - llvm: 13+
         cases: [outer_fmuladd_add*_strict, outer_pair_add_strict]

@@ -11,20 +11,20 @@ use crate::support::{Project, files_below, repository, shared};
 
 const SAMPLED_FILES: usize = 5;
 
-/// A chip, a selector, further flags for llc, and the percentage that has to be decided.
-const CELLS: [(&str, &str, &str, usize); 12] = [
-    ("gfx900", "sdag", "", 90),
-    ("gfx1030", "sdag", "", 90),
-    ("gfx1100", "sdag", "", 90),
-    ("gfx6", "sdag", "", 85),
-    ("gfx803", "sdag", "", 85),
-    ("gfx942", "sdag", "", 85),
-    ("gfx950", "sdag", "", 85),
-    ("gfx1201", "sdag", "", 85),
-    ("gfx900", "gisel", "", 85),
-    ("gfx1100", "gisel", "", 85),
-    ("gfx900", "sdag", "-O0", 85),
-    ("gfx1100", "sdag", "-O0", 85),
+/// A chip, a selector, a level, and the percentage that has to be decided.
+const CELLS: [(&str, &str, u8, usize); 12] = [
+    ("gfx900", "sdag", 2, 90),
+    ("gfx1030", "sdag", 2, 90),
+    ("gfx1100", "sdag", 2, 90),
+    ("gfx6", "sdag", 2, 85),
+    ("gfx803", "sdag", 2, 85),
+    ("gfx942", "sdag", 2, 85),
+    ("gfx950", "sdag", 2, 85),
+    ("gfx1201", "sdag", 2, 85),
+    ("gfx900", "gisel", 2, 85),
+    ("gfx1100", "gisel", 2, 85),
+    ("gfx900", "sdag", 0, 85),
+    ("gfx1100", "sdag", 0, 85),
 ];
 
 pub fn corpus_files() -> Vec<PathBuf> {
@@ -64,21 +64,19 @@ fn most_results_are_decided_and_every_failure_is_explained() {
         "{:<22}{:>8}{:>8}{:>12}{:>9}{:>9}",
         "cell", "pass", "fail", "unverified", "refused", "decided"
     );
-    for (chip, selector, llc_flags, wanted) in CELLS {
+    for (chip, selector, level, wanted) in CELLS {
         rng.shuffle(&mut files);
         let chosen = files.iter().take(if is_whole { usize::MAX } else { SAMPLED_FILES });
         let paths = shlex::try_join(chosen.map(|path| path.to_str().unwrap())).unwrap();
-        let project = Project::new();
-        project.fake_llc(&format!("exec llc-22 {llc_flags} \"$@\""));
-        let outcome = project.results(&format!(
-            "verify {paths} --llc ./llc --no-cache --target {chip} \
-             --denormal ieee --isel {selector}"
+        let outcome = Project::new().results(&format!(
+            "verify {paths} --no-cache --target {chip} --denormal ieee --isel {selector} \
+             --opt-level {level}"
         ));
         let [pass, fail, unverified] = ["pass", "fail", "unverified"].map(|it| outcome.count(it));
         let (decided, compiled) = (pass + fail, pass + fail + unverified);
         let (refused, share) =
             (outcome.results.len() - compiled, 100.0 * decided as f64 / compiled as f64);
-        let cell = format!("{chip} {selector} {llc_flags}");
+        let cell = format!("{chip} {selector} O{level}");
         println!("{cell:<22}{pass:>8}{fail:>8}{unverified:>12}{refused:>9}{share:>8.1}%");
         assert!(!is_whole || 100 * decided >= wanted * compiled, "{cell}");
         all = [all[0] + decided, all[1] + compiled];

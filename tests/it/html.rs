@@ -18,7 +18,12 @@ fn text_after(project: &Project, script: &str) -> String {
         "--no-first-run",
         "--disable-background-networking",
     ]);
-    chromium.args(["--disable-component-update", "--disable-sync", "--dump-dom"]);
+    chromium.args([
+        "--disable-component-update",
+        "--disable-sync",
+        "--window-size=1280,800",
+        "--dump-dom",
+    ]);
     // Chromium's sandbox refuses to run as root.
     chromium.args(rustix::process::geteuid().is_root().then_some("--no-sandbox"));
     let output = chromium
@@ -74,4 +79,22 @@ fn hostile_names_stay_text_among_fifteen_thousand_results() {
             && text.contains("rows: 400")
             && text.contains("3350 rows left")
     );
+}
+
+#[test]
+fn it_opens_on_the_failures_and_the_default_columns_fit_a_laptop() {
+    let project = Project::new().sharing_cache();
+    let wrong = "define half @g(float %a, float %b) {\n  %p = fmul float %a, %b\n  \
+                 %h = fptrunc float %p to half\n  ret half %h\n}\n";
+    project.write("t.ll", [MULTIPLY_ADD, wrong].concat()).run("verify t.ll --html page.html");
+    let measure = "const overflow = byId('map').scrollWidth - byId('map').clientWidth;
+        const tops = new Set([...document.querySelectorAll('section')].map(it => it.offsetTop));
+        byId('totals').append(` ${innerWidth} overflow ${overflow} rows ${tops.size}`)";
+    let text = text_after(&project, measure);
+    let position = |words: &str| text.find(words).unwrap_or_else(|| panic!("{words}: {text}"));
+    assert!(position("Failures, by cause") < position("zero-sign-lost ("));
+    assert!(position("zero-sign-lost (") < position("preserve-sign\t"));
+    for expected in ["1280 overflow 0 rows 1", "Witness", "define half @g", "_mixlo_f16"] {
+        position(expected);
+    }
 }

@@ -3,11 +3,12 @@
 use std::collections::BTreeSet;
 use std::process::Command;
 
-use crate::support::{Outcome, Project};
+use crate::support::{Outcome, Project, repository};
 
 const GFX900: &str = "--target gfx900 --denormal preserve-sign";
 
-fn assert_whole_matrix_passes(llc: &str) {
+/// Gives what it printed.
+fn assert_whole_matrix_passes(llc: &str) -> String {
     let outcome = Project::new().sharing_cache().results(&format!("run --llc {llc}")).exits(0);
     let skipped = outcome.results.iter().filter(|result| result["status"] == "skipped");
     assert!(
@@ -15,7 +16,6 @@ fn assert_whole_matrix_passes(llc: &str) {
             && skipped.into_iter().all(|result| result["file"] == "kill.mlir")
     );
     assert_eq!(outcome.count("unverified"), 0);
-    assert!(outcome.text.lines().count() < 80, "a green run is short:\n{}", outcome.text);
     let checks_by_suite: [(_, &[_]); 5] = [
         ("fma-combine", &["shape", "golden", "numeric"]),
         ("fpext-mix", &["shape", "golden", "numeric"]),
@@ -45,11 +45,21 @@ fn assert_whole_matrix_passes(llc: &str) {
         Vec::from_iter(forms),
         ["fma", "fma_mix", "fmac", "mac", "mad", "mad_mix", "mul_add", "pk_fma"]
     );
+    outcome.text
 }
 
 #[test]
 fn the_default_matrix_passes_on_llc_22() {
-    assert_whole_matrix_passes("llc-22");
+    let text = assert_whole_matrix_passes("llc-22");
+    let (_toolchain, text) = text.split_once("\n\n").unwrap();
+    insta::assert_snapshot!(text);
+    let table =
+        |suite| text.split("\n\n").find(|it| it.starts_with(&format!("{suite}: the"))).unwrap();
+    let tables = ["fma-combine", "fpext-mix", "g-fmad"].map(table).join("\n\n");
+    assert!(tables.lines().count() <= 150 && text.lines().all(|line| line.chars().count() <= 100));
+    let readme = std::fs::read_to_string(repository("README.md")).unwrap();
+    let shown = readme.split("```").find(|block| block.contains(": the instructions")).unwrap();
+    assert!(shown.lines().skip(1).all(|line| text.contains(line)), "{shown}");
 }
 
 #[test]
@@ -285,6 +295,25 @@ fn a_new_chip_is_a_new_file() {
 #[test]
 fn init_keeps_what_is_there() {
     let project = Project::initialised();
-    project.write("targets/gfx6.yaml", "mine").run("init").exits(0).says("kept 12");
+    project.write("targets/gfx6.yaml", "mine").run("init").exits(0).says("kept 15");
     assert_eq!(project.read("targets/gfx6.yaml"), "mine");
+}
+
+#[test]
+fn each_reproducer_shows_its_bug_and_verify_names_it() {
+    let project = Project::initialised();
+    let listed = project.read("suites/miscompiles/known-deviations.yaml");
+    let ids = listed.lines().filter_map(|line| line.strip_prefix("  - id: "));
+    let mut unseen: BTreeSet<_> = ids.collect();
+    for llc in ["22 --opt-level 0,2", "19", "16", "13"] {
+        let outcome =
+            project.results(&format!("run miscompiles --target all --llc llc-{llc}")).exits(0);
+        unseen.retain(|id| !outcome.column("deviation").contains(id));
+    }
+    assert_eq!(unseen, [].into());
+    let file = "suites/miscompiles/found-by-hunt.ll --function ctlz_select_counts_32_bits";
+    let outcome = project.results(&format!("verify {file} {GFX900} --isel sdag")).exits(1);
+    assert_eq!(outcome.column("deviation"), ["ctlz-select-counts-32-bits"]);
+    let spoilt = "run miscompiles --function ctlz_select_counts_32_bits --llc ./llc";
+    project.miscompiling_llc("s/v_ffbh_u32/v_not_b32/").run(spoilt).exits(1);
 }

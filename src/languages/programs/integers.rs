@@ -193,7 +193,7 @@ fn piece(b: &mut Builder, x: Operand, offset: u32, bits: u32, is_signed: bool) -
 
 /// `v_perm`, `v_alignbyte` and the selectors of SDWA.
 fn bytes(b: &mut Builder, ty: &Type) -> Option<Operand> {
-    let count = Some(bits_of(ty) / 8).filter(|it| [2, 4, 8].contains(it))?;
+    let count = Some(bits_of(ty)).filter(|it| [16, 32, 64].contains(it))? / 8;
     let mut sources = [b.variable(ty), b.variable(ty)];
     if b.chance(15) {
         sources[0] = b.intrinsic("bswap", vec![sources[0].clone()]);

@@ -79,7 +79,8 @@ fn of_lanes(b: &mut Builder, ty: &Type) -> Option<Operand> {
             b.call(ty.clone(), &format!("vector.reduce.{name}.{}", source.mangled()), vec![vector])
         }
         _ => {
-            let (vector, at) = (operand(b, &source), index(b, count));
+            let (vector, at) = (b.variable(&source), index(b, count));
+            let vector = if ty.is_float() { b.sometimes_modified(vector) } else { vector };
             b.element(vector, at)
         }
     };

@@ -205,6 +205,14 @@ impl Deviations {
         self.0.iter().filter(applies).collect()
     }
 
+    /// Whether a reproducer is run: everywhere if no deviation names it, and otherwise in the cells
+    /// where one was seen, from that version of LLVM on.
+    pub fn is_due(&self, case: &str, llvm_major: u32, cell: &Cell) -> bool {
+        let mut sightings = self.0.iter().filter(|sighting| sighting.names(case)).peekable();
+        sightings.peek().is_none()
+            || sightings.any(|it| *it.llvm_majors.start() <= llvm_major && it.cells.holds_in(cell))
+    }
+
     /// The first that this version of LLVM has, in whichever case and cell, and that passes `test`.
     pub fn find(
         &self,

@@ -25,6 +25,7 @@ pub(crate) enum Trait {
     F16Flushed,
     Selector(Selector),
     Target(String),
+    Unoptimised,
 }
 
 impl Condition<Trait> {
@@ -35,6 +36,7 @@ impl Condition<Trait> {
             Trait::F16Flushed => cell.denormal.flushes_f16_and_f64(),
             Trait::Selector(selector) => cell.selector == *selector,
             Trait::Target(name) => cell.target.name == *name,
+            Trait::Unoptimised => cell.tuning.level() == 0,
         })
     }
 }
@@ -105,7 +107,7 @@ pub(crate) struct Vocabulary {
 }
 
 impl Vocabulary {
-    /// Only known deviations may name selectors and chips; rules come from facts alone.
+    /// Only known deviations may name selectors, chips and `-O0`; rules come from facts alone.
     pub fn admit_selectors_and_targets(&mut self, targets: &Targets) {
         let selectors = [Selector::Sdag, Selector::Gisel]
             .map(|selector| (selector.to_string(), Trait::Selector(selector)));
@@ -113,8 +115,13 @@ impl Vocabulary {
             .all()
             .iter()
             .map(|target| (target.name.clone(), Trait::Target(target.name.clone())));
+        let level = ("unoptimised".to_owned(), Trait::Unoptimised);
         self.conditions.extend(
-            selectors.into_iter().chain(chips).map(|(name, atom)| (name, Condition::Atom(atom))),
+            selectors
+                .into_iter()
+                .chain(chips)
+                .chain([level])
+                .map(|(name, atom)| (name, Condition::Atom(atom))),
         );
     }
 

@@ -26,7 +26,8 @@ pub(super) async fn propose_all(
 ) -> Result<Vec<Proposal>, Error> {
     let mut gated = request.clone();
     gated.selection.checks = GATES.into();
-    let jobs = plan_by_file(bench, &gated, &inputs.suites)?;
+    let mut jobs = plan_by_file(bench, &gated, &inputs.suites)?;
+    jobs.retain(|cells| cells.iter().all(|job| !job.plan.suite.has_values_only));
     if inputs.test_files.is_empty() {
         let planned: Vec<_> = jobs.iter().flatten().flat_map(CasesJob::subjects).collect();
         ensure_covered(request, &bench.targets, inputs, &planned)?;

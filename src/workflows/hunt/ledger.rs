@@ -90,7 +90,10 @@ impl Marks {
 fn cause_of(problem: &Problem, result: &Judgement) -> String {
     let stage = if problem.opt_arguments.is_empty() { "" } else { "opt: " };
     let cause = match (&problem.symptom, result.outcome.wrong_value()) {
-        (Symptom::Crash(signature), _) => format!("crash: {signature}"),
+        // What follows `::` describes a memory operand.
+        (Symptom::Crash(signature), _) => {
+            format!("crash: {}", signature.split(" :: ").next().unwrap_or_default())
+        }
         (_, Some(wrong)) if wrong.last_instruction().is_none() && !wrong.trace.is_empty() => {
             let computing = static_regex!(r"^[sv]_[a-z]+[0-9]?");
             let mut stems = wrong.trace.iter().rev().filter_map(|line| computing.find(line));

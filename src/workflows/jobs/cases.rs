@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use itertools::Itertools;
+
 use super::Job;
 use crate::judges::case::CaseInCell;
 use crate::judges::forms::forms_of;
@@ -76,6 +78,10 @@ pub(in crate::workflows) fn plan_by_file(
     let mut jobs_by_file = Vec::new();
     for chosen in suites {
         for file in chosen.files() {
+            if chosen.suite.has_values_only {
+                jobs_by_file.push(reproducers(bench, request, &chosen.suite, file, &cells)?);
+                continue;
+            }
             let Some(plan) = FilePlan::new(bench, request, &chosen.suite, file)? else { continue };
             // Generic MIR exists only in GlobalISel.
             let is_possible = |cell: &&Cell| {
@@ -87,6 +93,26 @@ pub(in crate::workflows) fn plan_by_file(
     }
     jobs_by_file.retain(|jobs| !jobs.is_empty());
     Ok(jobs_by_file)
+}
+
+/// The reproducer of a bug is compiled only where that bug was seen. Elsewhere it shows nothing,
+/// or llc cannot read it.
+fn reproducers(
+    bench: &Workbench,
+    request: &Request,
+    suite: &Arc<Suite>,
+    file: &SuiteFile,
+    cells: &[Cell],
+) -> Result<Vec<CasesJob>, Error> {
+    let mut jobs = Vec::new();
+    for cell in cells {
+        let is_due = |name: &&str| suite.deviations.is_due(name, bench.session.llvm_major(), cell);
+        let file =
+            Arc::new(file.with_only(&file.source.names().filter(is_due).collect_vec(), cell));
+        let plan = FilePlan::new(bench, request, suite, &file)?;
+        jobs.extend(plan.map(|plan| CasesJob { plan, cell: cell.clone() }));
+    }
+    Ok(jobs)
 }
 
 /// Rules are written over the facts of a chip, so a suite runs only on targets that have a file.

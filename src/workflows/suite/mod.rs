@@ -14,8 +14,8 @@ use serde::Deserialize;
 use super::rerun::Rerun;
 use crate::languages::mlir::Choice;
 use crate::languages::source::{Source, SourceKind};
-use crate::model::Check;
 use crate::model::suite::{Case, Deviations, Rule};
+use crate::model::{Cell, Check};
 use crate::support::data::Folder;
 
 #[derive(Debug)]
@@ -96,6 +96,16 @@ impl SuiteFile {
         let golden = shape.and(self.lowered.is_none().then_some(Check::Golden));
         let numeric = (self.source.kind == SourceKind::Ir).then_some(Check::Numeric);
         [shape, golden, numeric].into_iter().flatten()
+    }
+
+    /// The others are taken out of the text, unless these call them.
+    pub fn with_only(&self, names: &[&str], cell: &Cell) -> Self {
+        let kept: Vec<_> = names.iter().flat_map(|name| self.source.with_callees(name)).collect();
+        let mut source = Source::new(self.source.kind, self.source.text_for(cell, &kept));
+        source.retain_functions(|name| names.contains(&name));
+        let indices = source.names().filter_map(|name| self.source.index_of(name));
+        let cases = indices.map(|index| self.cases[index].clone()).collect();
+        Self { name: self.name.clone(), source, cases, lowered: None }
     }
 
     /// The module that says which values are permitted.

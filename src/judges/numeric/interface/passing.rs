@@ -73,6 +73,10 @@ impl Cutter {
         next: Words,
     ) -> Result<Option<Vec<Carrier>>, Unmodelled> {
         let is_vector = matches!(leaf, Type::Vector(2.., _));
+        // llc packs the bits of such lanes together, in a way that no document describes.
+        if is_vector && matches!(leaf.element(), Type::Int(bits @ 33..) if bits % 32 != 0) {
+            return Err(Unmodelled::new(format!("passing `{leaf}`")));
+        }
         let (mut carriers, mut half_used) = (Vec::new(), None);
         for Part { kind, .. } in parts(leaf)? {
             let is_packed = is_vector && kind.bits() == 16 && self.has_16_bit_math;

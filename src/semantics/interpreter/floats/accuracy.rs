@@ -140,7 +140,8 @@ impl Accuracy {
 
     /// Dividing the angle by 2π errs in proportion to it, and the result errs by as much.
     fn around_periodic(self, exact: f64, angle: f64, format: Format) -> Option<[f64; 2]> {
-        let slack = self.ulps * format.ulp(1.0) + 2.0 * format.ulp(1.0) * angle.abs();
+        // The angle is reduced to a fraction of a turn, whose last place is worth π ulps of 1.
+        let slack = self.ulps.max(4.0) * format.ulp(1.0) + 2.0 * format.ulp(1.0) * angle.abs();
         (slack < 1.0).then(|| [exact - slack, exact + slack].map(|end| format.round(end)))
     }
 }

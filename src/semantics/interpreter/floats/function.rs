@@ -55,7 +55,7 @@ pub(in crate::semantics::interpreter) enum Elementary {
 impl Function {
     /// f64 has more than twice the bits of the other formats, so a quotient or a root that is
     /// rounded to it first still rounds correctly.
-    pub(super) fn compute(self, to: Format, [a, b, c]: [f64; 3]) -> f64 {
+    pub fn compute(self, to: Format, [a, b, c]: [f64; 3]) -> f64 {
         match self {
             Self::Add => to.add(a, b),
             Self::Mul => to.mul(a, b),

@@ -22,6 +22,8 @@ pub(super) struct Recipe {
     pub plain: Tree,
     pub forms: Vec<Tree>,
     pub flags: Flags,
+    /// Its value, if all its operands are constant.
+    constant: Option<f64>,
 }
 
 /// Two factors, seen through the negations and widenings between their product and its user.
@@ -76,14 +78,32 @@ impl Body<'_, '_> {
         self.number(format.encode(value).into(), Kind::Float(format))
     }
 
+    /// Also of what llc folds to a constant, such as `sqrt(1.0)`.
     fn constant_value(&self, tree: &Tree) -> Option<f64> {
         match tree {
-            Form::Operand(scalar) => {
-                Some(scalar.kind.format()?.decode(self.bits_of(*scalar)? as u64))
-            }
+            Form::Operand(scalar) => match self.bits_of(*scalar) {
+                Some(bits) => Some(scalar.kind.format()?.decode(bits as u64)),
+                None => self.recipes.get(scalar)?.constant,
+            },
             Form::Neg(inner) => self.constant_value(inner).map(|value| -value),
+            Form::Abs(inner) => self.constant_value(inner).map(f64::abs),
             _ => None,
         }
+    }
+
+    fn recipe(&self, plain: Tree, forms: Vec<Tree>, flags: Flags, result: Scalar) -> Recipe {
+        let folded = |function: &Function, operands: &[Tree]| {
+            let (mut values, format) = ([0.0; 3], result.kind.format()?);
+            for (value, operand) in values.iter_mut().zip(operands) {
+                *value = self.constant_value(operand)?;
+            }
+            Some(function.compute(format, values))
+        };
+        let constant = match &plain {
+            Form::Apply(function, operands) => folded(function, operands),
+            _ => self.constant_value(&plain),
+        };
+        Recipe { plain, forms, flags, constant }
     }
 
     /// The last form is the operation as it is written.
@@ -106,7 +126,8 @@ impl Body<'_, '_> {
         let op = FloatOp { operands: kinds, forms: numbered, flags, outcome };
         let result = self.emit(Action::Float(Arc::new(op)), &operands, kind);
         if let Some(plain) = forms.last().cloned() {
-            self.recipes.insert(result, Recipe { plain, forms, flags });
+            let recipe = self.recipe(plain, forms, flags, result);
+            self.recipes.insert(result, recipe);
         }
         result
     }
@@ -160,7 +181,8 @@ impl Body<'_, '_> {
             SignChange::Copy => return Ok(result),
         };
         self.pass_expression_on(&plain, result);
-        self.recipes.insert(result, Recipe { plain, forms: Vec::new(), flags });
+        let recipe = self.recipe(plain, Vec::new(), flags, result);
+        self.recipes.insert(result, recipe);
         Ok(result)
     }
 
@@ -195,17 +217,44 @@ impl Body<'_, '_> {
         let split =
             Form::apply(Function::Add, [applied(Function::Mul, &of[..2]), Form::Operand(of[2])]);
         let may_split = may_split || self.flags_of(with).contains(Flags::REASSOC);
-        let forms = may_split.then_some(split).into_iter().chain([applied(Function::Fma, &of)]);
-        Ok(self.regrouped_or(forms.collect(), format, with, Self::rounded))
+        let mut forms = self.as_a_sum(of, format, self.flags_of(with));
+        forms.extend(may_split.then_some(split).into_iter().chain([applied(Function::Fma, &of)]));
+        Ok(self.regrouped_or(forms, format, with, Self::rounded))
     }
 
-    /// llc drops `x * 1.0` and `x + -0.0`, and with them the flush of a denormal `x`.
+    /// With a factor of ±1, or two that multiply to zero, llc makes an add of a multiply-add. That
+    /// is then fused or dropped as any other add is.
+    fn as_a_sum(&mut self, of: [Scalar; 3], format: Format, flags: Flags) -> Vec<Tree> {
+        let [a, b, addend] = of.map(Form::Operand);
+        let term = match [&a, &b].map(|factor| self.constant_value(factor)) {
+            [Some(x), Some(y)] if x == 0.0 || y == 0.0 => {
+                Form::Operand(self.float_constant(x * y, format))
+            }
+            [Some(unit), _] if unit.abs() == 1.0 => b.negated_if(unit < 0.0),
+            [_, Some(unit)] if unit.abs() == 1.0 => a.negated_if(unit < 0.0),
+            _ => return Vec::new(),
+        };
+        let pair = [term, addend];
+        let mut forms = self.fused_sums(&pair, format, flags);
+        forms.extend(self.folded(Function::Add, &pair, flags));
+        forms
+    }
+
+    /// llc drops `x * 1.0`, `x + -0.0` and `|x| + 0.0`, and with them the flush of a denormal `x`.
     fn folded(&self, function: Function, [a, b]: &[Tree; 2], flags: Flags) -> Option<Tree> {
         [[a, b], [b, a]].into_iter().find_map(|[kept, constant]| {
             let constant = self.constant_value(constant)?;
             let is_neutral = match function {
                 Function::Add => {
-                    constant == 0.0 && (constant.is_sign_negative() || flags.contains(Flags::NSZ))
+                    let recipe = self.recipes.get(kept.first_operand());
+                    let is_magnitude = matches!(
+                        (kept, recipe),
+                        (Form::Operand(_), Some(Recipe { plain: Form::Abs(_), .. }))
+                    );
+                    constant == 0.0
+                        && (constant.is_sign_negative()
+                            || is_magnitude
+                            || flags.contains(Flags::NSZ))
                 }
                 _ => constant.abs() == 1.0,
             };

@@ -1,0 +1,232 @@
+; Wrong code that `gfxcheck hunt` found, as it was reduced.
+; known-deviations.yaml says what goes wrong in each, and where.
+
+define i32 @release_does_not_wait_for_write_back(ptr addrspace(1) %p, i32 %a) {
+  %r = atomicrmw xchg ptr addrspace(1) %p, i32 %a release
+  ret i32 %r
+}
+
+define i8 @ctlz_select_counts_32_bits(i8 %a) {
+  %zeros = call i8 @llvm.ctlz.i8(i8 %a, i1 false)
+  %has_bits = icmp ne i8 %a, 0
+  %r = select i1 %has_bits, i8 %zeros, i8 -1
+  ret i8 %r
+}
+
+define i32 @perm_drops_sign_bytes(i32 %a, i32 %b) {
+  %shifted = ashr i32 %b, 16
+  %short = trunc i32 %shifted to i16
+  %signed = sext i16 %short to i32
+  %byte = and i32 %a, 255
+  %third = shl i32 %byte, 16
+  %most = or i32 %signed, %third
+  %fourth = shl i32 %a, 24
+  %r = or i32 %most, %fourth
+  ret i32 %r
+}
+
+define <4 x i8> @poison_lane_spoils_its_neighbour(<4 x i8> %a) {
+  %r = call <4 x i8> @llvm.ctlz.v4i8(<4 x i8> %a, i1 true)
+  ret <4 x i8> %r
+}
+
+define bfloat @integer_to_bf16_rounds_twice(i32 %a) {
+  %r = uitofp i32 %a to bfloat
+  ret bfloat %r
+}
+
+define bfloat @bf16_fma_rounds_twice(bfloat %a, bfloat %b, bfloat %c) {
+  %r = call bfloat @llvm.fma.bf16(bfloat %a, bfloat %b, bfloat %c)
+  ret bfloat %r
+}
+
+define bfloat @gfx6_truncates_to_bf16(bfloat %a, bfloat %b) {
+  %r = fmul bfloat %a, %b
+  ret bfloat %r
+}
+
+define float @fmed3_negation_with_nan(float %a, float %b, float %c) {
+  %median = call float @llvm.amdgcn.fmed3.f32(float %a, float %b, float %c)
+  %r = fneg float %median
+  ret float %r
+}
+
+define float @median_does_not_order_zeros(float %a, float %b) {
+  %low = call float @llvm.minimumnum.f32(float -0.0, float %b)
+  %high = call float @llvm.maximumnum.f32(float -0.0, float %b)
+  %bounded = call float @llvm.minimumnum.f32(float %high, float %a)
+  %r = call float @llvm.maximumnum.f32(float %low, float %bounded)
+  ret float %r
+}
+
+define float @three_way_extremum_and_snan(float %a, float %b, float %c) {
+  %first = call float @llvm.maximumnum.f32(float %a, float %b)
+  %r = call float @llvm.maximumnum.f32(float %first, float %c)
+  ret float %r
+}
+
+define float @select_becomes_min_without_nsz(float %a) {
+  %is_low = fcmp ule float %a, -1.0
+  %r = select i1 %is_low, float -1.0, float %a
+  ret float %r
+}
+
+define float @distribution_without_contract(float %a, float %b) {
+  %sum = fadd ninf float %a, 1.0
+  %r = fmul contract float %sum, %b
+  ret float %r
+}
+
+define float @frem_keeps_denormal_input(float %a, float %b) {
+  %r = frem float %a, %b
+  ret float %r
+}
+
+define float @constant_call_ignores_flushing() {
+  %r = call float @llvm.sqrt.f32(float 0x3800000000000000)
+  ret float %r
+}
+
+define double @gfx6_floor_is_not_whole(double %a) {
+  %r = call double @llvm.floor.f64(double %a)
+  ret double %r
+}
+
+define double @gfx6_f64_rounding_loses_zero_sign(double %a) {
+  %r = call double @llvm.rint.f64(double %a)
+  ret double %r
+}
+
+define amdgpu_kernel void @gfx6_quiets_halves(ptr addrspace(1) %out, <4 x i1> %c, <4 x half> %a, <4 x half> %b) {
+  %chosen = select <4 x i1> %c, <4 x half> %a, <4 x half> %b
+  store <4 x half> %chosen, ptr addrspace(1) %out
+  ret void
+}
+
+define <4 x half> @gisel_gfx6_canonicalize_is_dropped(<4 x half> %a) {
+  %r = call <4 x half> @llvm.canonicalize.v4f16(<4 x half> %a)
+  ret <4 x half> %r
+}
+
+define i64 @gisel_or_drops_upper_ones(i64 %a) {
+  %r = or i64 %a, -3
+  ret i64 %r
+}
+
+define i64 @gisel_sign_extends_from_low_word(i64 %a) {
+  %raised = shl i64 %a, 8
+  %r = ashr i64 %raised, 8
+  ret i64 %r
+}
+
+define i32 @gisel_keeps_divergent_phi_scalar(i1 %c, i32 inreg %a, i32 inreg %b) {
+entry:
+  br i1 %c, label %then, label %end
+then:
+  br label %end
+end:
+  %chosen = phi i32 [ %a, %entry ], [ %b, %then ]
+  %r = add i32 %chosen, 1
+  ret i32 %r
+}
+
+define float @gisel_maximum_loses_nan(float %a, float %b, float %c) {
+  %first = call nnan float @llvm.maximum.f32(float %a, float %b)
+  %r = call float @llvm.maximum.f32(float %first, float %c)
+  ret float %r
+}
+
+define float @gisel_clamp_loses_nan_case(float %a) {
+  %low = call float @llvm.minnum.f32(float %a, float 1.0)
+  %r = call nnan float @llvm.maxnum.f32(float %low, float 0.0)
+  ret float %r
+}
+
+define <2 x half> @gisel_true16_reads_low_half_of_sgpr(<2 x half> inreg %a) {
+  %r = call <2 x half> @llvm.floor.v2f16(<2 x half> %a)
+  ret <2 x half> %r
+}
+
+define <2 x float> @gisel_true16_mix_reads_low_half(<2 x half> %a, <2 x float> %b, <2 x float> %c) {
+  %wide = fpext <2 x half> %a to <2 x float>
+  %r = call <2 x float> @llvm.fma.v2f32(<2 x float> %b, <2 x float> %wide, <2 x float> %c)
+  ret <2 x float> %r
+}
+
+define <2 x i8> @gisel_true16_shift_skips_negation(half %a) {
+  %negated = fneg half %a
+  %r = bitcast half %negated to <2 x i8>
+  ret <2 x i8> %r
+}
+
+define <2 x i16> @frame_address_clobbers_scc(<2 x i16> inreg %a, i32 inreg %from, i32 %to) {
+  %array = alloca [4 x <2 x i16>], addrspace(5)
+  %written = getelementptr <2 x i16>, ptr addrspace(5) %array, i32 %to
+  store <2 x i16> %a, ptr addrspace(5) %written
+  %read = getelementptr <2 x i16>, ptr addrspace(5) %array, i32 %from
+  %r = load <2 x i16>, ptr addrspace(5) %read
+  ret <2 x i16> %r
+}
+
+define <2 x float> @packed_negation_is_an_add(<2 x float> %a) {
+  %r = fneg <2 x float> %a
+  ret <2 x float> %r
+}
+
+define float @negated_legacy_product_loses_zero_sign(float %a, float %b) {
+  %p = call float @llvm.amdgcn.fmul.legacy(float %a, float %b)
+  %r = fneg float %p
+  ret float %r
+}
+
+define bfloat @bf16_extremum_keeps_denormal_input(bfloat %a, bfloat %b) {
+  %r = call nsz bfloat @llvm.maximumnum.bf16(bfloat %a, bfloat %b)
+  ret bfloat %r
+}
+
+define i32 @lane_mask_merged_before_its_compare(i32 inreg %rounds, double %a, i32 %b, i32 %c) {
+entry:
+  br label %loop
+loop:
+  %round = phi i32 [ 0, %entry ], [ %next, %loop ]
+  %next = add i32 %round, 1
+  %goes_on = icmp ult i32 %round, %rounds
+  %is_low = fcmp ule double %a, -1.0
+  br i1 %goes_on, label %loop, label %end
+end:
+  %r = select i1 %is_low, i32 %b, i32 %c
+  ret i32 %r
+}
+
+define i32 @whole_wave_spill_clobbers_agpr(i1 %c, i32 %a) {
+entry:
+  br i1 %c, label %then, label %end
+then:
+  br label %end
+end:
+  %r = phi i32 [ %a, %entry ], [ 7, %then ]
+  ret i32 %r
+}
+
+define i64 @aperture_read_from_null(ptr %p, i64 %a) {
+  %r = atomicrmw uinc_wrap ptr %p, i64 %a monotonic
+  ret i64 %r
+}
+
+declare float @llvm.amdgcn.fmed3.f32(float, float, float)
+declare float @llvm.amdgcn.fmul.legacy(float, float)
+declare <4 x half> @llvm.canonicalize.v4f16(<4 x half>)
+declare i8 @llvm.ctlz.i8(i8, i1)
+declare <4 x i8> @llvm.ctlz.v4i8(<4 x i8>, i1)
+declare double @llvm.floor.f64(double)
+declare <2 x half> @llvm.floor.v2f16(<2 x half>)
+declare bfloat @llvm.fma.bf16(bfloat, bfloat, bfloat)
+declare <2 x float> @llvm.fma.v2f32(<2 x float>, <2 x float>, <2 x float>)
+declare float @llvm.maximum.f32(float, float)
+declare nsz bfloat @llvm.maximumnum.bf16(bfloat, bfloat)
+declare float @llvm.maximumnum.f32(float, float)
+declare float @llvm.maxnum.f32(float, float)
+declare float @llvm.minimumnum.f32(float, float)
+declare float @llvm.minnum.f32(float, float)
+declare double @llvm.rint.f64(double)
+declare float @llvm.sqrt.f32(float)

@@ -1,0 +1,78 @@
+; Wrong code that has a public report.
+; known-deviations.yaml says what goes wrong in each, and where.
+
+define half @narrowed_product_loses_zero_sign(float %a, float %b) {
+  %p = fmul float %a, %b
+  %r = fptrunc float %p to half
+  ret half %r
+}
+
+define <2 x i16> @gisel_packed_negation(<2 x half> %a, <2 x i16> %b) {
+  %n = fneg <2 x half> %a
+  %bits = bitcast <2 x half> %n to <2 x i16>
+  %r = add <2 x i16> %bits, %b
+  ret <2 x i16> %r
+}
+
+define float @legacy_min_picks_wrong_zero(float %a, float %b) {
+  %is_less = fcmp ole float %a, %b
+  %r = select i1 %is_less, float %a, float %b
+  ret float %r
+}
+
+define i32 @narrow_sdiv_wraps_quotient(i8 %a, i8 %b) {
+  %n = sext i8 %a to i32
+  %d = sext i8 %b to i32
+  %r = sdiv i32 %n, %d
+  ret i32 %r
+}
+
+define i32 @udiv24_overshoots(i32 %a, i32 %b) {
+  %n = and i32 %a, 16777215
+  %d = and i32 %b, 16777215
+  %r = udiv i32 %n, %d
+  ret i32 %r
+}
+
+define i64 @mad24_loses_masks(i64 %a, i64 %b, i64 %c) {
+  %x = and i64 %a, 16777215
+  %y = and i64 %b, 16777215
+  %p = mul i64 %x, %y
+  %r = add i64 %p, %c
+  ret i64 %r
+}
+
+define i32 @mulhi24_is_zero(i32 %a) {
+  %low = and i32 %a, 16777215
+  %wide = zext i32 %low to i64
+  %square = mul nuw nsw i64 %wide, %wide
+  %high = lshr i64 %square, 32
+  %r = trunc i64 %high to i32
+  ret i32 %r
+}
+
+define float @round_loses_negative_zero(float %a) {
+  %r = call float @llvm.round.f32(float %a)
+  ret float %r
+}
+
+define float @remainder_loses_zero_sign(float %a, float %b) {
+  %r = frem float %a, %b
+  ret float %r
+}
+
+define half @half_exp10_computes_exp(half %a) {
+  %r = call half @llvm.exp10.f16(half %a)
+  ret half %r
+}
+
+define amdgpu_kernel void @lds_load_is_not_awaited(<4 x i32> %buffer, ptr addrspace(3) %local, ptr addrspace(1) %out) {
+  call void @llvm.amdgcn.raw.buffer.load.lds(<4 x i32> %buffer, ptr addrspace(3) %local, i32 4, i32 0, i32 0, i32 0, i32 0)
+  %word = load i32, ptr addrspace(3) %local
+  store i32 %word, ptr addrspace(1) %out
+  ret void
+}
+
+declare void @llvm.amdgcn.raw.buffer.load.lds(<4 x i32>, ptr addrspace(3), i32, i32, i32, i32, i32)
+declare half @llvm.exp10.f16(half)
+declare float @llvm.round.f32(float)

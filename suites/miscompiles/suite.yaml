@@ -1,0 +1,3 @@
+# One reproducer for each bug of released LLVM that no other suite shows.
+version: 1
+values_only: true
