@@ -62,7 +62,7 @@ fn every_golden_passes_under_llvms_filecheck() {
                 repository("suites").join(suite).join(file).display()
             ))
             .exits(0);
-        let text = std::std::fs::read_to_string(&path).unwrap();
+        let text = std::fs::read_to_string(&path).unwrap();
         let groups: Vec<_> = text
             .lines()
             .filter_map(|line| line.strip_prefix("; group ")?.split_once(" = "))

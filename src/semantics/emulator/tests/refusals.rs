@@ -31,7 +31,9 @@ fn nothing_is_ignored() {
             "the dual issue of `v_dual_or_b32` and `v_dual_mov_b32`"),
     ] {
         let stop = Call::new(mcpu, code).run().err();
-        let Some(Stop::Unmodelled(Unmodelled(found))) = stop else { panic!("{code}: {stop:?}") };
+        let Some(Stop::Unmodelled(Unmodelled::Thing(found))) = stop else {
+            panic!("{code}: {stop:?}")
+        };
         assert_eq!(found.split(" (").next(), Some(reason));
     }
 }

@@ -1,0 +1,684 @@
+# Wrong code in released LLVM. Each entry has the reproducer of the same name, in one cell that
+# shows it. Its signs tell the bug in any other function and cell. The first entry that fits
+# counts, so those with broad signs come last.
+version: 1
+
+deviations:
+  - id: narrowed-product-loses-zero-sign
+    reason: >-
+      Wrong code. fptrunc(a*b) to half becomes v_fma_mixlo_f16 a, b, 0 or its mad form, so -3 × 0
+      gives +0.
+    report: https://github.com/llvm/llvm-project/issues/214544
+    signs:
+      causes: [zero-sign-lost, float-rounding-skipped]
+      ir: fptrunc
+      code: 'v_(fma|mad)_mix(lo|hi)_f16 .*, 0\b'
+    seen:
+      - llvm: 17+
+        cases: narrowed_product_loses_zero_sign
+        where: gfx1030 and sdag and not f32_flushed and not unoptimised
+
+  - id: gisel-packed-negation
+    reason: >-
+      Wrong code. fneg of two halves becomes neg_lo and neg_hi on an integer instruction, which is
+      assumed to ignore them.
+    report: https://github.com/llvm/llvm-project/issues/219728
+    signs:
+      causes: '*'
+      ir: fneg
+      code: 'v_pk_\w+_[uib]16 .*neg_'
+      isel: gisel
+    seen:
+      - llvm: 13+
+        cases: gisel_packed_negation
+        where: gfx900 and gisel and not f32_flushed and not unoptimised
+
+  - id: legacy-min-picks-wrong-zero
+    reason: >-
+      Wrong code. A compare and a select become v_min_legacy or v_max_legacy, which picks the other
+      of two equal zeros.
+    report: https://github.com/llvm/llvm-project/issues/220519
+    signs:
+      causes: [zero-sign-lost, 'wrong-value-from-v_m[ia][nx]_legacy']
+      ir: select
+      code: 'v_m(in|ax)_legacy'
+    seen:
+      - llvm: 13+
+        cases: legacy_min_picks_wrong_zero
+        where: gfx6 and sdag and not f32_flushed and not unoptimised
+
+  - id: narrow-sdiv-wraps-quotient
+    reason: >-
+      Wrong code. A division of narrow signed values keeps its quotient in their width, so -128 / -1
+      gives -128.
+    report: https://github.com/llvm/llvm-project/issues/203436
+    signs:
+      causes: wrong-value-from-*
+      ir: sdiv
+      code: ['v_rcp(_iflag)?_f32', '[sv]_bfe_i32|sext']
+    seen:
+      - llvm: 13+
+        cases: narrow_sdiv_wraps_quotient
+        where: gfx900 and sdag and not f32_flushed and not unoptimised
+
+  - id: udiv24-overshoots
+    reason: >-
+      Wrong code. A division of up to 24 bits goes through floats, and 0xfffffe / 3 is one too high
+      if v_rcp gives the nearest float.
+    report: https://github.com/llvm/llvm-project/issues/201186
+    signs:
+      causes: wrong-value-from-*
+      ir: '[su](div|rem)'
+      code: ['v_rcp(_iflag)?_f32', v_trunc_f32]
+    seen:
+      - llvm: 19+
+        cases: udiv24_overshoots
+        where: gfx900 and sdag and not f32_flushed and not unoptimised
+
+  - id: mad24-loses-masks
+    reason: >-
+      Wrong code. A 64-bit multiply-add of values that are masked to 24 bits becomes v_mad_u64_u32
+      of the unmasked ones.
+    report: https://github.com/llvm/llvm-project/issues/198729
+    signs:
+      causes: wrong-value-from-*
+      ir: 'mul (\w+ )*(<\d+ x )?i(3[3-9]|[4-6]\d)'
+      code: 'v_mad_(co_)?[ui]64_[ui]32'
+    seen:
+      - llvm: 18+
+        cases: mad24_loses_masks
+        where: gfx900 and sdag and not f32_flushed and not unoptimised
+
+  - id: mulhi24-is-zero
+    reason: >-
+      Wrong code. The upper word of a product of 24-bit values is taken to be zero.
+    report: https://github.com/ROCm/ROCm/issues/1764
+    signs:
+      causes: wrong-value-from-v_mov
+      ir: ['mul .*i64', lshr]
+    seen:
+      - llvm: '13'
+        cases: mulhi24_is_zero
+        where: gfx900 and sdag and not f32_flushed and not unoptimised
+
+  - id: round-loses-negative-zero
+    reason: >-
+      Wrong code. round(-0.25) gives +0.
+    report: https://github.com/llvm/llvm-project/issues/65761
+    signs:
+      causes: zero-sign-lost
+      ir: 'llvm\.round\.'
+    seen:
+      - llvm: 13-17
+        cases: round_loses_negative_zero
+        where: gfx900 and sdag and not f32_flushed and not unoptimised
+
+  - id: remainder-loses-zero-sign
+    reason: >-
+      Wrong code. frem is computed as x - trunc(x / y) * y, which loses the sign of a zero, and is
+      inexact for large quotients.
+    report: https://github.com/llvm/llvm-project/issues/70448
+    signs:
+      causes: [zero-sign-lost, wrong-value-from-*]
+      ir: frem
+      code: v_trunc_f
+    seen:
+      - llvm: 13-21
+        cases: remainder_loses_zero_sign
+        where: gfx900 and sdag and not f32_flushed and not unoptimised
+
+  - id: half-exp10-computes-exp
+    reason: >-
+      Wrong code. exp10 of a half computes exp.
+    report: https://github.com/llvm/llvm-project/issues/170582
+    signs:
+      causes: wrong-value-from-*
+      ir: 'llvm\.exp10\.\w*f16'
+    seen:
+      - llvm: 18-21
+        cases: half_exp10_computes_exp
+        where: gfx900 and sdag and not f32_flushed and not unoptimised
+
+  - id: lds-load-is-not-awaited
+    reason: >-
+      Wrong code. LDS is read without a wait for the load that fills it.
+    report: https://github.com/llvm/llvm-project/issues/75245
+    signs:
+      causes: missing-wait-for-lds-load
+    seen:
+      - llvm: 16-17
+        cases: lds_load_is_not_awaited
+        where: gfx1030 and sdag and not f32_flushed and not unoptimised
+
+  - id: subtraction-from-zero-negates
+    reason: >-
+      Wrong code. fsub 0.0, x becomes a negation, which turns +0 into -0.
+    signs:
+      causes: zero-sign-lost
+      ir: 'fsub [^,]*(0\.0+(e\+00)?|0xH0000|zeroinitializer),'
+    seen:
+      - llvm: 17+
+        cases: subtraction_from_zero_negates
+        where: gfx900 and sdag and not f32_flushed and not unoptimised
+
+  - id: copysign-reads-low-word
+    reason: >-
+      Wrong code. copysign of two halves with the signs of two narrowed doubles takes a sign from a
+      double's low word.
+    signs:
+      causes: [zero-sign-lost, wrong-value-from-*]
+      ir: ['llvm\.copysign\.v', 'fptrunc .*x double>']
+    seen:
+      - llvm: 21+
+        cases: copysign_reads_low_word
+        where: gfx900 and sdag and not f32_flushed and not unoptimised
+
+  - id: select-folds-unordered-compare
+    reason: >-
+      Wrong code. x one C ? y : C becomes x one C ? y : x, so a NaN comes out for C.
+    signs:
+      causes: [wrong-value-from-*, signalling-nan]
+      ir: ['fcmp (\w+ )*(one|ueq)', select]
+      code: '_cmp_n?lg'
+    seen:
+      - llvm: 22+
+        cases: select_folds_unordered_compare
+        where: gfx900 and sdag and not f32_flushed and not unoptimised
+
+  - id: fcmp-one-is-unordered
+    reason: >-
+      Wrong code. llvm.amdgcn.fcmp with one becomes v_cmp_neq, which is true for a NaN.
+    signs:
+      causes: wrong-value-from-*
+      ir: 'amdgcn\.fcmp.*i32 6\)'
+      code: v_cmp_neq
+    seen:
+      - llvm: 16+
+        cases: fcmp_one_is_unordered
+        where: gfx900 and gisel and not f32_flushed and not unoptimised
+
+  - id: fract-mishandles-specials
+    reason: >-
+      Wrong code. min(x - floor(x), 1 - ulp) becomes v_fract, which gives a NaN for infinity and
+      quiets a NaN that a select passes on.
+    signs:
+      causes: [nan-bits-changed, signalling-nan, wrong-value-from-*]
+      ir: ['llvm\.floor', 'llvm\.min']
+      code: v_fract
+    seen:
+      - llvm: 17+
+        cases: fract_mishandles_specials
+        where: gfx900 and sdag and not f32_flushed and not unoptimised
+
+  - id: sqrt-check-dropped
+    reason: >-
+      Wrong code. x < 0 ? NaN : sqrt(x) becomes sqrt(x), whose NaN has another sign than the
+      constant.
+    signs:
+      causes: nan-bits-changed
+      ir: ['llvm\.sqrt', fcmp, select]
+      code: 'v_sqrt|v_rsq'
+    seen:
+      - llvm: 13+
+        cases: sqrt_check_dropped
+        where: gfx900 and sdag and not f32_flushed and not unoptimised
+
+  - id: powi-of-negative-is-nan
+    reason: >-
+      Wrong code. powi with a variable power goes through v_log, so powi(-2, 2) is a NaN.
+    signs:
+      causes: [wrong-value-from-*, zero-sign-lost]
+      ir: 'llvm\.powi'
+      code: v_log
+    seen:
+      - llvm: 13+
+        cases: powi_of_negative_is_nan
+        where: gfx900 and sdag and not f32_flushed and not unoptimised
+
+  - id: fptosi-to-i1-compares
+    reason: >-
+      Wrong code. fptosi to i1 becomes x == -1.0, which is false for -1.5.
+    signs:
+      causes: wrong-value-from-*
+      ir: 'fpto[su]i .* to (<\d+ x )?i1\b'
+      code: _cmp_eq_f
+    seen:
+      - llvm: 13+
+        cases: fptosi_to_i1_compares
+        where: gfx900 and sdag and not f32_flushed and not unoptimised
+
+  - id: ubfe-sign-extends
+    reason: >-
+      Wrong code. llvm.amdgcn.ubfe(-1, 0, 1) gives -1 for 1.
+    signs:
+      causes: wrong-value-from-*
+      ir: 'amdgcn\.ubfe'
+    seen:
+      - llvm: 13+
+        cases: ubfe_sign_extends
+        where: gfx900 and sdag and not f32_flushed and not unoptimised
+
+  - id: release-does-not-wait-for-write-back
+    reason: >-
+      Wrong code. On gfx90a and gfx942, a release does not wait for its buffer_wbl2 before the
+      atomic.
+    report: https://github.com/llvm/llvm-project/pull/178316
+    signs:
+      causes: missing-wait-for-write-back
+      code: buffer_wbl2
+    seen:
+      - llvm: 18+
+        cases: release_does_not_wait_for_write_back
+        where: gfx942 and sdag and not f32_flushed and not unoptimised
+
+  - id: ctlz-select-counts-32-bits
+    reason: >-
+      Wrong code. x != 0 ? ctlz(x) : -1 on a narrow type becomes a bare v_ffbh_u32, which also
+      counts the zeros above that type.
+    signs:
+      causes: wrong-value-from-*
+      ir: ['llvm\.ctlz\.(v\d+)?i(\d|[12]\d)\(', select]
+      code: 'v_ffbh_u32|v_clz_i32'
+    seen:
+      - llvm: 13+
+        cases: ctlz_select_counts_32_bits
+        where: gfx900 and sdag and not f32_flushed and not unoptimised
+
+  - id: perm-drops-sign-bytes
+    reason: >-
+      Wrong code. Bytes that are combined into v_perm_b32 lose those that are copies of a sign.
+    report: https://github.com/llvm/llvm-project/pull/198708
+    signs:
+      causes: wrong-value-from-*
+      ir: 'ashr|sext'
+      code: v_perm_b32
+    seen:
+      - llvm: 18+
+        cases: perm_drops_sign_bytes
+        where: gfx900 and sdag and not f32_flushed and not unoptimised
+
+  - id: poison-lane-spoils-its-neighbour
+    reason: >-
+      Wrong code. The lanes of a ctlz of bytes are packed without a mask, so the -1 of a poison lane
+      spills into the next lane.
+    signs:
+      causes: wrong-value-from-*
+      ir: 'llvm\.c[lt][lt]?z\.v\d+i8\(.*i1 true'
+      code: 'v_ffb[hl]|v_c[lt]z'
+    seen:
+      - llvm: 18+
+        cases: poison_lane_spoils_its_neighbour
+        where: gfx942 and sdag and not f32_flushed and not unoptimised
+
+  - id: integer-to-bf16-rounds-twice
+    reason: >-
+      Wrong code. An integer becomes a bf16 by way of f32. 2²⁴ + 2¹⁶ + 1 gives 2²⁴ for 2²⁴ + 2¹⁷.
+    signs:
+      causes: wrong-value-from-*
+      ir: 'itofp .*i(32|64).* to .*bfloat'
+      code: '_cvt_f32_[ui]32'
+    seen:
+      - llvm: 16+
+        cases: integer_to_bf16_rounds_twice
+        where: gfx1100 and sdag and not f32_flushed and not unoptimised
+
+  - id: bf16-fma-rounds-twice
+    reason: >-
+      Wrong code. A bf16 fma is rounded to f32 first. 23.5 × -36 + 2⁻⁴⁵ gives -848 for -844.
+    signs:
+      causes: half-rounded-twice
+      ir: 'llvm\.fma\.\w*bf16'
+    seen:
+      - llvm: 19+
+        cases: bf16_fma_rounds_twice
+        where: gfx900 and sdag and not f32_flushed and not unoptimised
+
+  - id: fmed3-negation-with-nan
+    reason: >-
+      Wrong code. A negation moves into the operands of v_med3, which with a NaN gives the minimum
+      of the others. -med3(0, NaN, -1) gives -0 for 1.
+    signs:
+      causes: [wrong-value-from-*, signalling-nan, zero-sign-lost]
+      ir: ['amdgcn\.fmed3', 'fneg|fsub']
+      code: 'v_med3_\w+ \S+, -'
+    seen:
+      - llvm: 13+
+        cases: fmed3_negation_with_nan
+        where: gfx900 and sdag and not f32_flushed and not unoptimised
+
+  - id: median-does-not-order-zeros
+    reason: >-
+      Wrong code. Minima and maxima that have to order the zeros become v_med3, which by the
+      manual's pseudocode does not.
+    signs:
+      causes: zero-sign-lost
+      ir: 'llvm\.m(in|ax)'
+      code: v_med3
+    seen:
+      - llvm: 20+
+        cases: median_does_not_order_zeros
+        where: gfx1010 and sdag and not f32_flushed and not unoptimised
+
+  - id: three-way-extremum-and-snan
+    reason: >-
+      Wrong code. Two minima or maxima become one instruction without quieting a signalling NaN.
+      maximumnum(0, 0, sNaN) gives a NaN.
+    signs:
+      causes: signalling-nan
+      ir: 'llvm\..*m(in|ax)'
+      code: 'v_(min3|max3|minmax|maxmin|med3)'
+    seen:
+      - llvm: 21+
+        cases: three_way_extremum_and_snan
+        where: gfx900 and sdag and not f32_flushed and not unoptimised
+
+  - id: distribution-without-contract
+    reason: >-
+      Wrong code. (x + 1) * y becomes x*y + y although only the multiply has contract. With both -0,
+      it gives +0.
+    signs:
+      causes: [fused, zero-sign-lost]
+      ir: ['f(add|sub) .*(1\.0|0xH[3B]C00)', 'fmul .*(contract|fast)']
+      code: '_(fma|mad|mac)'
+    seen:
+      - llvm: 14+
+        cases: distribution_without_contract
+        where: gfx1010 and sdag and not f32_flushed and not unoptimised
+
+  - id: frem-keeps-denormal-input
+    reason: >-
+      Wrong code. frem returns a denormal dividend as it is, although the mode reads it as zero.
+    signs:
+      causes: wrong-value-from-*
+      ir: frem
+      code: '(?s)v_cmp_\w+.*v_cndmask'
+    seen:
+      - llvm: 22+
+        cases: frem_keeps_denormal_input
+        where: gfx900 and sdag and f32_flushed and not unoptimised
+
+  - id: constant-call-ignores-flushing
+    reason: >-
+      Wrong code. A call with a denormal constant is folded as if the mode kept denormals.
+    signs:
+      causes: 'wrong-value-from-[sv]_mov'
+      ir: 'llvm\.(sqrt|log|exp|ceil|floor)\S*\(\w+ 0x(H[08]0[0-3]|[3B][678])'
+    seen:
+      - llvm: 13+
+        cases: constant_call_ignores_flushing
+        where: gfx900 and gisel and f32_flushed and not unoptimised
+
+  - id: gfx6-floor-is-not-whole
+    reason: >-
+      Wrong code. gfx6's f64 floor subtracts a v_fract that is held below 1, so floor(-1e-30) is not
+      whole.
+    signs:
+      causes: wrong-value-from-*
+      ir: 'llvm\.floor\.\w*f64'
+      code: v_fract_f64
+    seen:
+      - llvm: 13+
+        cases: gfx6_floor_is_not_whole
+        where: gfx6 and gisel and not f32_flushed and not unoptimised
+
+  - id: gfx6-f64-rounding-loses-zero-sign
+    reason: >-
+      Wrong code. gfx6's f64 ceil(-0.5) and rint(-0.25) give +0.
+    signs:
+      causes: zero-sign-lost
+      ir: 'llvm\.(ceil|floor|rint|nearbyint|roundeven)\.\w*f64'
+      code: v_add_f64
+    seen:
+      - llvm: 13+
+        cases: gfx6_f64_rounding_loses_zero_sign
+        where: gfx6 and sdag and not f32_flushed and not unoptimised
+
+  - id: gisel-gfx6-canonicalize-is-dropped
+    reason: >-
+      Wrong code. On gfx6, canonicalize of a vector of halves is dropped, so a signalling NaN stays
+      one.
+    signs:
+      causes: [nan-bits-changed, signalling-nan]
+      ir: 'llvm\.canonicalize\.v\d+f16'
+      isel: gisel
+    seen:
+      - llvm: 17+
+        cases: gisel_gfx6_canonicalize_is_dropped
+        where: gfx6 and gisel and not f32_flushed and not unoptimised
+
+  - id: gisel-or-drops-upper-ones
+    reason: >-
+      Wrong code. An i64 or with a small negative constant leaves the upper word as it was.
+    signs:
+      causes: wrong-value-from-*
+      ir: 'or (disjoint )?(i64|<\d+ x i64>) .*-\d'
+      isel: gisel
+    seen:
+      - llvm: 13+
+        cases: gisel_or_drops_upper_ones
+        where: gfx900 and gisel and not f32_flushed and not unoptimised
+
+  - id: gisel-sign-extends-from-low-word
+    reason: >-
+      Wrong code. The upper half of an i64 shl and ashr by less than 32 is taken from the lower
+      register, so 22 becomes 22 × (2³² + 1).
+    signs:
+      causes: wrong-value-from-*
+      ir: 'i(3[3-9]|[4-6]\d)\b'
+      code: v_bfe_i32
+      isel: gisel
+    seen:
+      - llvm: 13+
+        cases: gisel_sign_extends_from_low_word
+        where: gfx900 and gisel and not f32_flushed and not unoptimised
+
+  - id: gisel-maximum-loses-nan
+    reason: >-
+      Wrong code. maximum or minimum drops its check for a NaN although only one operand cannot be
+      one.
+    signs:
+      causes: [wrong-value-from-*, signalling-nan]
+      ir: 'llvm\.m(ax|in)imum\.'
+      code: '_m(ax|in)3?_f'
+      isel: gisel
+    seen:
+      - llvm: 22+
+        cases: gisel_maximum_loses_nan
+        where: gfx900 and gisel and not f32_flushed and not unoptimised
+
+  - id: gisel-clamp-loses-nan-case
+    reason: >-
+      Wrong code. maxnum(minnum(x, 1), 0) becomes clamp although only the outer one has nnan, so a
+      NaN gives 0 for 1.
+    signs:
+      causes: wrong-value-from-*
+      ir: ['llvm\.minnum', 'nnan .*llvm\.maxnum']
+      code: clamp
+      isel: gisel
+    seen:
+      - llvm: 14+
+        cases: gisel_clamp_loses_nan_case
+        where: gfx900 and gisel and not f32_flushed and not unoptimised
+
+  - id: gisel-true16-mix-reads-low-half
+    reason: >-
+      Wrong code. With 16-bit registers, v_fma_mix lacks the op_sel that picks the upper half of a
+      pair.
+    signs:
+      causes: '*'
+      ir: 'fpext .*half'
+      code: v_fma_mix
+      isel: gisel
+    seen:
+      - llvm: 21+
+        cases: gisel_true16_mix_reads_low_half
+        where: gfx1100 and gisel and not f32_flushed and not unoptimised
+
+  - id: gisel-true16-shift-skips-negation
+    reason: >-
+      Wrong code. With 16-bit registers, a shift reads a half from before its fneg.
+    signs:
+      causes: '*'
+      ir: 'fneg .*half'
+      code: 'v_lshrrev_b16 v\d+\.[lh]'
+      isel: gisel
+    seen:
+      - llvm: 21+
+        cases: gisel_true16_shift_skips_negation
+        where: gfx1100 and gisel and not f32_flushed and not unoptimised
+
+  - id: frame-address-clobbers-scc
+    reason: >-
+      Wrong code. The s_lshr_b32 that scales the stack pointer lands between a compare and its
+      s_cselect, and overwrites SCC.
+    report: https://github.com/llvm/llvm-project/pull/223789
+    signs:
+      causes: wrong-value-from-*
+      ir: 'alloca|extractelement|insertelement'
+      code: ['s_lshr_b32 s\d+, s3[23]', s_cselect]
+    seen:
+      - llvm: 22+
+        cases: frame_address_clobbers_scc
+        where: gfx90a and sdag and not f32_flushed and not unoptimised
+
+  - id: packed-negation-is-an-add
+    reason: >-
+      Wrong code. fneg of two floats becomes v_pk_add_f32, which quiets a signalling NaN and
+      flushes.
+    signs:
+      causes: [nan-bits-changed, signalling-nan, wrong-value-from-v_pk_add]
+      ir: 'fneg .*x float>'
+      code: 'v_pk_add_f32 .*, 0 neg_lo'
+    seen:
+      - llvm: 17+
+        cases: packed_negation_is_an_add
+        where: gfx942 and sdag and not f32_flushed and not unoptimised
+
+  - id: negated-legacy-product-loses-zero-sign
+    reason: >-
+      Wrong code. A negation moves into an operand of v_mul_legacy_f32, whose zero is always +0.
+    signs:
+      causes: [zero-sign-lost, 'wrong-value-from-v_mul_[ld]*']
+      ir: 'amdgcn\.fmul\.legacy'
+      code: 'v_mul_(legacy|dx9_zero)\S* .*, -'
+    seen:
+      - llvm: 13+
+        cases: negated_legacy_product_loses_zero_sign
+        where: gfx900 and sdag and not f32_flushed and not unoptimised
+
+  - id: bf16-extremum-keeps-denormal-input
+    reason: >-
+      Wrong code. A bf16 maximumnum is a compare, which flushes, and a select, which does not. So it
+      can return the smaller of two denormals.
+    signs:
+      causes: wrong-value-from-*
+      ir: 'llvm\.m(in|ax)imumnum\.\w*bf16'
+      code: v_cndmask
+    seen:
+      - llvm: 21+
+        cases: bf16_extremum_keeps_denormal_input
+        where: gfx1031 and sdag and f32_flushed and not unoptimised
+
+  - id: whole-wave-spill-clobbers-agpr
+    reason: >-
+      Wrong code. At -O0, a register with spilled SGPRs is copied to an AGPR in all lanes, and the
+      inactive lanes of that AGPR are not saved.
+    signs:
+      causes: callee-saved-register-changed
+      code: [v_accvgpr_write, s_or_saveexec]
+    seen:
+      - llvm: 18+
+        cases: whole_wave_spill_clobbers_agpr
+        where: gfx942 and sdag and not f32_flushed and unoptimised
+
+  - id: aperture-read-from-null
+    reason: >-
+      Wrong code. Before gfx9, under the bare triple, a function reads the apertures from a fixed
+      address near zero.
+    signs:
+      causes: stray-load
+      ir: '\bptr [%@]|addrspacecast'
+      code: 's_mov_b64 s\[\d+:\d+\], 0x[c-e][0-9a-f]\b'
+    seen:
+      - llvm: 20+
+        cases: aperture_read_from_null
+        where: gfx803 and sdag and not f32_flushed and unoptimised
+
+  - id: select-becomes-min-without-nsz
+    reason: >-
+      Wrong code. A compare and a select become a minimum or maximum, which picks the other zero, or
+      flushes what a select has to pass on.
+    signs:
+      causes: [zero-sign-lost, 'wrong-value-from-v_m[ia][nx]*']
+      ir: [fcmp, select]
+      code: '_m(in|ax)(_num)?_f(16|32|64)'
+    seen:
+      - llvm: 13+
+        cases: select_becomes_min_without_nsz
+        where: gfx1030 and sdag and f32_flushed and not unoptimised
+
+  - id: gfx6-quiets-halves
+    reason: >-
+      Wrong code. On gfx6, halves that are only moved go through f32, so the bits 0x7c80 become
+      0x7e80.
+    signs:
+      causes: [nan-bits-changed, signalling-nan]
+      ir: 'half|bfloat'
+      code: 'v_cvt_f(16_f32|32_f16)|v_mul_f32\S* v\d+, 1\.0'
+    seen:
+      - llvm: 14+
+        cases: gfx6_quiets_halves
+        where: gfx6 and sdag and not f32_flushed and not unoptimised
+
+  - id: gfx6-truncates-to-bf16
+    reason: >-
+      Wrong code. On gfx6, a conversion to bf16 drops the lower bits where it should round.
+    signs:
+      causes: wrong-value-from-*
+      ir: bfloat
+      code: '0xffff0000|v_alignbit_b32|v_lshrrev_b32\S* v\d+, 16|v_mul_f32\S* v\d+, (1\.0|v)'
+    seen:
+      - llvm: 16+
+        cases: gfx6_truncates_to_bf16
+        where: gfx6 and sdag and not f32_flushed and not unoptimised
+
+  - id: gisel-true16-reads-low-half-of-sgpr
+    reason: >-
+      Wrong code. With 16-bit registers, the upper half of a scalar register is read as its lower
+      half.
+    signs:
+      causes: '*'
+      ir: 'x (half|i16)>'
+      code: 'v_\w+ v\d+\.[lh], .*\bs\d+'
+      isel: gisel
+    seen:
+      - llvm: 21+
+        cases: gisel_true16_reads_low_half_of_sgpr
+        where: gfx1100 and gisel and not f32_flushed and not unoptimised
+
+  - id: gisel-keeps-divergent-phi-scalar
+    reason: >-
+      Wrong code. A phi of uniform values behind a divergent branch stays in a scalar register, so
+      all lanes get one of them.
+    signs:
+      causes: wrong-value-from-*
+      ir: [phi, 'br i1']
+      code: '^s_|\ns_'
+      isel: gisel
+    seen:
+      - llvm: 18+
+        cases: gisel_keeps_divergent_phi_scalar
+        where: gfx900 and gisel and not f32_flushed and not unoptimised
+
+  - id: lane-mask-merged-before-its-compare
+    reason: >-
+      Wrong code. At -O0, a condition that leaves a loop is merged into its lane mask before the
+      compare has computed it.
+    signs:
+      causes: '*'
+      ir: [phi, 'br i1', '[fi]cmp']
+      code: [v_readlane_b32, 's_andn2_b|s_and_not1_b']
+    seen:
+      - llvm: 19+
+        cases: lane_mask_merged_before_its_compare
+        where: gfx1030 and sdag and not f32_flushed and unoptimised
