@@ -3,14 +3,11 @@
 mod support;
 
 use std::collections::BTreeMap;
-use std::fs::{self, File};
-use std::os::unix::fs::PermissionsExt;
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
-use std::sync::Mutex;
-use std::time::{Duration, Instant};
+use std::process::Command;
 
-use support::{gfxcheck, in_turns, median, tests_folder, time};
+use support::{copy, gfxcheck, in_turns, median, recorder, tests_folder, time, time_and_memory};
 
 /// The margins are a few percent, and single runs differ by more.
 const ROUNDS: usize = 11;
@@ -25,18 +22,6 @@ config.test_exec_root = os.path.join(os.path.dirname(__file__), "scratch")
 config.available_features.add("amdgpu-registered-target")
 tools = os.path.dirname(os.path.realpath(shutil.which("llc-22")))
 config.environment["PATH"] = tools + ":" + os.environ["PATH"]
-"#;
-
-/// Keeps each compile's arguments, input and temporary files in a folder below `calls`,
-/// and its allocator settings.
-const RECORDING_LLC: &str = r#"#!/bin/sh
-case "$*" in --version | *=help) exec llc-22 "$@" ;; esac
-call=$(mktemp -d "$(dirname "$0")/calls/$(date +%s%N)-XXXX")
-cp -r . "$call"
-printf %s "$GLIBC_TUNABLES" > "$(dirname "$0")/tunables"
-cat > "$call/stdin"
-printf '%s\0' "$@" | sed -z "s|$PWD|$call|g" > "$call/arguments"
-exec llc-22 "$@" < "$call/stdin"
 "#;
 
 struct Bench {
@@ -70,9 +55,7 @@ impl Bench {
 
     /// Returns the RUN lines of each file.
     fn record_llc_calls(&self) -> BTreeMap<PathBuf, Vec<String>> {
-        fs::create_dir(self.root.join("calls")).unwrap();
-        fs::write(self.root.join("llc"), RECORDING_LLC).unwrap();
-        fs::set_permissions(self.root.join("llc"), fs::Permissions::from_mode(0o755)).unwrap();
+        recorder::install(&self.root);
         time(&mut self.run(&self.tests, &["--llc", "./llc", "--json", "results.json"]));
         let report: serde_json::Value =
             serde_json::from_slice(&fs::read(self.root.join("results.json")).unwrap()).unwrap();
@@ -86,29 +69,6 @@ impl Bench {
         run_lines
     }
 
-    /// The recorded llc commands, two at a time, with no shell, other tool or reader of output.
-    fn bare_llc_seconds(&self, environment: &[(&str, &str)]) -> f64 {
-        let mut calls: Vec<_> =
-            self.root.join("calls").read_dir().unwrap().map(|call| call.unwrap().path()).collect();
-        calls.sort();
-        let (calls, start) = (Mutex::new(calls.iter()), Instant::now());
-        let work = || {
-            for call in std::iter::from_fn(|| calls.lock().unwrap().next()) {
-                let mut llc = Command::new("llc-22");
-                llc.args(
-                    fs::read_to_string(call.join("arguments")).unwrap().split_terminator('\0'),
-                );
-                llc.env("LLVM_DISABLE_SYMBOLIZATION", "1").envs(environment.iter().copied());
-                llc.stdin(File::open(call.join("stdin")).unwrap());
-                llc.current_dir(call).stdout(Stdio::null()).stderr(Stdio::null()).status().unwrap();
-            }
-        };
-        std::thread::scope(|scope| {
-            [scope.spawn(work), scope.spawn(work)].map(|worker| worker.join().unwrap())
-        });
-        start.elapsed().as_secs_f64()
-    }
-
     /// Returns lit's time and ours, and leaves the cache filled.
     fn cold(&self) -> (f64, f64) {
         let tunables = fs::read_to_string(self.root.join("tunables")).unwrap();
@@ -118,8 +78,8 @@ impl Bench {
             let mut turns: [&mut dyn FnMut(); 4] = [
                 &mut || lit_wall = time(&mut lit(&self.tests)).wall,
                 &mut || (cold, megabytes) = time_and_memory(&mut self.run(&self.tests, &[])),
-                &mut || bare = self.bare_llc_seconds(&[]),
-                &mut || tuned = self.bare_llc_seconds(&[("GLIBC_TUNABLES", &tunables)]),
+                &mut || bare = recorder::replay(&self.root, &[]),
+                &mut || tuned = recorder::replay(&self.root, &[("GLIBC_TUNABLES", &tunables)]),
             ];
             // So that no side always meets what the same other side left behind.
             if round % 2 == 1 {
@@ -183,29 +143,4 @@ fn lit(path: &Path) -> Command {
     let mut lit = Command::new("lit-22");
     lit.args(["-q", "-j2"]).arg(path);
     lit
-}
-
-fn copy(from: &Path, to: &Path) {
-    fs::create_dir_all(to.parent().unwrap()).unwrap();
-    assert!(
-        Command::new("cp")
-            .args(["-rL", "--no-preserve=mode"])
-            .args([from, to])
-            .status()
-            .unwrap()
-            .success()
-    );
-}
-
-/// The wall time, and the program's own peak memory in MB.
-fn time_and_memory(command: &mut Command) -> (f64, u64) {
-    let (start, mut peak) = (Instant::now(), 0);
-    let mut child = command.stdout(Stdio::null()).spawn().unwrap();
-    while child.try_wait().unwrap().is_none() {
-        let status = fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap_or_default();
-        let kilobytes = status.split_whitespace().skip_while(|word| *word != "VmHWM:").nth(1);
-        peak = kilobytes.map_or(peak, |kilobytes| kilobytes.parse().unwrap());
-        std::thread::sleep(Duration::from_millis(50));
-    }
-    (start.elapsed().as_secs_f64(), peak / 1000)
 }

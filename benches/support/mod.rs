@@ -2,9 +2,12 @@
 
 #![allow(dead_code, reason = "each benchmark uses its own part")]
 
+pub mod recorder;
+
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 pub const GFXCHECK: &str = env!("CARGO_BIN_EXE_gfxcheck");
 
@@ -14,6 +17,12 @@ pub fn tests_folder() -> PathBuf {
     Path::new(&folder.expect("name a folder of lit files: make bench TESTS=..."))
         .canonicalize()
         .expect("the folder exists")
+}
+
+/// A file or folder of the test data that lies beside the repository.
+pub fn shared(name: &str) -> PathBuf {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared").join(name);
+    path.canonicalize().expect("this benchmark needs ../shared")
 }
 
 pub fn gfxcheck(arguments: &[&str]) -> Command {
@@ -31,7 +40,7 @@ pub struct Seconds {
 
 fn cpu_seconds_of_children() -> f64 {
     const TICKS_PER_SECOND: f64 = 100.0;
-    let stat = std::fs::read_to_string("/proc/self/stat").expect("this is Linux");
+    let stat = fs::read_to_string("/proc/self/stat").expect("this is Linux");
     let fields = stat.rsplit(") ").next().unwrap().split(' ');
     fields.skip(13).take(2).map(|ticks| ticks.parse::<f64>().unwrap()).sum::<f64>()
         / TICKS_PER_SECOND
@@ -60,4 +69,29 @@ pub fn in_turns<const N: usize>(rounds: usize, mut commands: [&mut Command; N]) 
         wall: median(times.iter().map(|round| round[index].wall)),
         cpu: median(times.iter().map(|round| round[index].cpu)),
     })
+}
+
+pub fn copy(from: &Path, to: &Path) {
+    fs::create_dir_all(to.parent().unwrap()).unwrap();
+    assert!(
+        Command::new("cp")
+            .args(["-rL", "--no-preserve=mode"])
+            .args([from, to])
+            .status()
+            .unwrap()
+            .success()
+    );
+}
+
+/// The wall time, and the program's own peak memory in MB.
+pub fn time_and_memory(command: &mut Command) -> (f64, u64) {
+    let (start, mut peak) = (Instant::now(), 0);
+    let mut child = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+    while child.try_wait().unwrap().is_none() {
+        let status = fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap_or_default();
+        let kilobytes = status.split_whitespace().skip_while(|word| *word != "VmHWM:").nth(1);
+        peak = kilobytes.map_or(peak, |kilobytes| kilobytes.parse().unwrap());
+        std::thread::sleep(Duration::from_millis(50));
+    }
+    (start.elapsed().as_secs_f64(), peak / 1000)
 }

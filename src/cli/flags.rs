@@ -202,7 +202,7 @@ pub(super) struct Execution {
     /// LLVM]
     #[arg(long, value_name = "SECONDS", value_parser = parse_seconds)]
     timeout: Option<Duration>,
-    /// Neither read nor write the cache of compiles
+    /// Neither read nor write the cache of compiles and verdicts
     #[arg(long)]
     no_cache: bool,
     #[arg(skip = Cache::open().map(Arc::new))]

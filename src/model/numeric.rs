@@ -24,7 +24,7 @@ pub(crate) enum NotAssembled {
 }
 
 /// No input showed a difference.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct NumericPass {
     /// How many were tried.
     pub samples: usize,
@@ -40,7 +40,7 @@ pub(crate) struct NumericPass {
 }
 
 /// What one input was, and what the code gave for it.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Values {
     pub occasion: Occasion,
     /// The result, and the first elements that were stored, each with its place.
@@ -48,7 +48,7 @@ pub(crate) struct Values {
 }
 
 /// An input, as a reader needs to see it.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Occasion {
     /// Each parameter's name and value.
     pub inputs: Vec<(String, Bits)>,
@@ -132,7 +132,7 @@ impl fmt::Display for NumericPass {
 }
 
 /// The code does something that the IR does not permit.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct WrongValue {
     pub wrongdoing: Wrongdoing,
     pub witness: Witness,
@@ -144,7 +144,7 @@ pub(crate) struct WrongValue {
     pub cause: Option<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error, Serialize, Deserialize)]
 pub(crate) enum Wrongdoing {
     #[error("computes a value that the IR does not permit")]
     Value,
@@ -207,7 +207,7 @@ impl fmt::Display for WrongValue {
 }
 
 /// Inputs on which the code is wrong.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Witness {
     pub occasion: Occasion,
     /// Where the first difference is, and whose it is, unless it is simply the result.
@@ -218,12 +218,12 @@ pub(crate) struct Witness {
     /// `allowed` holds two ends, and all between them is permitted too.
     pub is_range: bool,
     pub recurrence: Recurrence,
-    /// For a kernel whose wrong value a host program could bring about. It is not stored.
+    /// For a kernel whose wrong value a host program could bring about. Results do not hold it.
     pub staging: Option<Staging>,
 }
 
 /// How the failure is brought about again.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) enum Recurrence {
     /// By `--inputs`.
     #[default]
@@ -252,7 +252,7 @@ impl Witness {
 }
 
 /// One value of any type.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Bits {
     /// A vector or a struct is one number, with its first lane in the lowest bits.
     pub hex: String,

@@ -1,6 +1,8 @@
 //! A kernel's witness in the terms of a host program: buffers, their contents, and a launch.
 
-#[derive(Clone, Debug)]
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Staging {
     pub grid: [u32; 3],
     pub workgroup: [u32; 3],
@@ -13,13 +15,13 @@ pub(crate) struct Staging {
     pub checked: (Spot, usize),
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) struct Spot {
     pub buffer: usize,
     pub offset: u64,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) enum Datum {
     Bytes(Vec<u8>),
     Pointer(Spot),

@@ -7,4 +7,5 @@ pub(crate) mod files;
 pub(crate) mod project;
 pub(crate) mod shell;
 pub(crate) mod text;
+pub(crate) mod threads;
 pub(crate) mod yaml;

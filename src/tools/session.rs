@@ -7,6 +7,7 @@ use std::time::Duration;
 use super::cache::{Cache, Tool};
 use super::process::{Invocation, Output};
 use super::toolchain::Toolchain;
+use crate::judges::numeric::Verdicts;
 
 pub(crate) struct Session {
     pub toolchain: Toolchain,
@@ -32,6 +33,11 @@ impl Session {
             .into_iter()
             .find(|(name, _)| is_at(name))
             .map(|(_, tool)| tool)
+    }
+
+    /// Those of the numeric check that the cache holds.
+    pub fn verdicts(&self) -> Option<Verdicts<'_>> {
+        self.cache.as_deref().map(|cache| Verdicts::new(cache))
     }
 
     pub fn llvm_major(&self) -> u32 {

@@ -1,8 +1,10 @@
-//! The cache of compiles.
+//! The cache of compiles and verdicts.
 
 use std::process::Command;
 
-use crate::support::{MULTIPLY_ADD, Outcome, Project, files_below, tool_output};
+use crate::support::{
+    GFXCHECK, MULTIPLY_ADD, ONE_CELL, Outcome, Project, files_below, tool_output,
+};
 
 const RUN_LINE: &str =
     "; RUN: llc -mtriple=amdgcn -mcpu=gfx900 < %s | FileCheck %s\n; CHECK: v_fma_f32\n";
@@ -158,4 +160,31 @@ fn runs_can_share_it() {
             drop(scope.spawn(|| project.run("run g-fmad --target gfx900 --strict").exits(0)))
         })
     });
+}
+
+#[test]
+fn a_verdict_is_served_only_for_the_same_ir_code_search_and_build() {
+    let project = project();
+    let verify = format!("verify t.ll {ONE_CELL} --llc ./llc");
+    let passes = || entries_with(&project, "inputs_useful");
+    let first = project.miscompiling_llc("").results(&verify).exits(0).results;
+    let kept = passes();
+    assert_eq!(project.results(&verify).exits(0).results, first);
+    assert_eq!((kept.len(), passes()), (1, kept));
+    let wider = project.results(&format!("{verify} --samples 600")).exits(0);
+    assert_eq!(wider.results[0]["samples"], 600);
+
+    let rebuild = r#"cp "$0" "$1"; echo >> "$1""#;
+    tool_output("sh", &["-c", rebuild, GFXCHECK, project.path("rebuilt").to_str().unwrap()], "");
+    let mut rebuilt = Command::new(project.path("rebuilt"));
+    rebuilt.args(verify.split(' ')).current_dir(project.path(""));
+    Outcome::of(rebuilt.env("GFXCHECK_CACHE_DIR", project.path(".cache"))).exits(0);
+    assert_eq!(passes().len(), 3);
+
+    project.miscompiling_llc("s/v_fma_f32 v0, v0/v_fma_f32 v0, -v0/");
+    let wrong = project.results(&verify).exits(1).results;
+    assert_eq!(project.results(&verify).exits(1).results, wrong);
+    // The code that passed, for IR that does not permit it.
+    project.miscompiling_llc("s/v1, -v2/v1, v2/").edit("t.ll", "fadd", "fsub");
+    project.run(&verify).exits(1);
 }

@@ -9,6 +9,7 @@ use super::search::{Drawing, Searcher};
 use super::trial::Pair;
 use crate::model::{DEFAULT_SAMPLES, Exhaustion, Search};
 use crate::semantics::Unmodelled;
+use crate::support::threads::side_by_side;
 
 /// Up to here it takes no longer than sampling, and so happens unasked.
 const CHEAP_BITS: u32 = 16;
@@ -74,12 +75,8 @@ impl Searcher<'_> {
             Ok(start)
         };
         let mut searchers: Vec<_> = (0..how.threads).map(|_| self.twin()).collect();
-        let last_blocks: Result<Vec<u64>, Unmodelled> = std::thread::scope(|scope| {
-            let threads: Vec<_> =
-                searchers.iter_mut().map(|searcher| scope.spawn(|| share(searcher))).collect();
-            let joined = threads.into_iter().map(|thread| thread.join());
-            joined.map(|it| it.unwrap_or_else(|panic| std::panic::resume_unwind(panic))).collect()
-        });
+        let last_blocks: Result<Vec<u64>, Unmodelled> =
+            side_by_side(&mut searchers, share).into_iter().collect();
         // The failure in the lowest block is the one that a single thread would have found.
         let mut finished: Vec<_> = last_blocks?.into_iter().zip(searchers).collect();
         finished.sort_by_key(|&(block, _)| block);

@@ -32,12 +32,15 @@ mod tally;
 #[cfg(test)]
 mod tests;
 mod trial;
+mod verdicts;
 mod witness;
 
 use std::sync::Arc;
 
 pub(crate) use contrast::contrast;
 use rustc_hash::FxHashMap;
+use verdicts::Circumstances;
+pub(crate) use verdicts::{Archive, Verdicts};
 
 use crate::languages::assembly::items::instructions;
 use crate::languages::assembly::{Emitted, Listing};
@@ -62,6 +65,9 @@ pub(crate) struct Judge<'a> {
     refusals: Refusals,
     /// The last listing. Usually all the functions are in one.
     loaded: Option<Loaded>,
+    verdicts: Option<&'a Verdicts<'a>>,
+    /// The key of the last listing, for the search that this text describes.
+    last_key: Option<(Arc<Listing>, String, blake3::Hash)>,
 }
 
 struct Loaded {
@@ -88,7 +94,13 @@ struct Subject<'a> {
 impl<'a> Judge<'a> {
     pub fn new(source: &'a Source, cell: &'a Cell, llvm_major: u32) -> Self {
         let annotations = rules::Annotations::of(&source.text);
-        Self { source, cell, llvm_major, annotations, refusals: Refusals::new(), loaded: None }
+        let (refusals, loaded, verdicts, last_key) = Default::default();
+        Self { source, cell, llvm_major, annotations, refusals, loaded, verdicts, last_key }
+    }
+
+    /// It searches only where these have no verdict yet, and adds to them.
+    pub fn remembering(self, verdicts: Option<&'a Verdicts<'a>>) -> Self {
+        Self { verdicts, ..self }
     }
 
     /// A function that has one of these instructions fails, whether it executes it or not.
@@ -105,16 +117,33 @@ impl<'a> Judge<'a> {
         search: &Search,
         cancellation: &Cancellation,
     ) -> Outcome {
-        let outcome = self
-            .subject(function, emitted, &search.pins)
-            .and_then(|subject| search::verify(subject, excused, search, cancellation))
-            .unwrap_or_else(|unmodelled| Outcome::Unverified(unmodelled.to_string()));
+        let question = verdicts::question(function, &emitted.code().name, excused);
+        let shelf = self.verdicts.map(|verdicts| (verdicts, self.key(&emitted.listing, search)));
+        let recalled = shelf.and_then(|(verdicts, key)| verdicts.recall(key, &question));
+        let outcome = recalled.unwrap_or_else(|| {
+            let outcome = self
+                .subject(function, emitted, &search.pins)
+                .and_then(|subject| search::verify(subject, excused, search, cancellation))
+                .unwrap_or_else(|unmodelled| Outcome::Unverified(unmodelled.to_string()));
+            if let Some((verdicts, key)) = shelf.filter(|_| !cancellation.is_requested()) {
+                verdicts.keep(key, question, &outcome);
+            }
+            outcome
+        });
         match self.refused_instruction(emitted) {
             Some(wrong) if !matches!(outcome, Outcome::Fail(_)) => {
                 Outcome::Fail(Failure::WrongValue(Box::new(wrong)))
             }
             _ => outcome,
         }
+    }
+
+    fn key(&mut self, listing: &Arc<Listing>, search: &Search) -> blake3::Hash {
+        let described = format!("{search:?}");
+        self.last_key.take_if(|last| !Arc::ptr_eq(&last.0, listing) || last.1 != described);
+        let (ir, cell, llvm_major) = (&self.source.text, self.cell, self.llvm_major);
+        let circumstances = Circumstances { ir, listing: &listing.text, cell, llvm_major, search };
+        self.last_key.get_or_insert_with(|| (listing.clone(), described, circumstances.key())).2
     }
 
     fn refused_instruction(&self, emitted: &Emitted) -> Option<WrongValue> {

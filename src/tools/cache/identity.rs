@@ -79,6 +79,13 @@ impl Identity {
     }
 }
 
+/// Of the program that is running, even if its file has been replaced since.
+pub(super) fn own_digest(store: &Store) -> Option<blake3::Hash> {
+    let program = Path::new("/proc/self/exe");
+    let files = [(program.to_owned(), Stamp::of(program)?)];
+    digest_of(&files, |path, key| contents_digest(path, key, store))
+}
+
 pub(in crate::tools) async fn libraries_of(program: &Path) -> Option<Vec<PathBuf>> {
     let mut magic = [0; 4];
     File::open(program).and_then(|mut file| file.read_exact(&mut magic)).ok()?;

@@ -1,4 +1,5 @@
-//! A content-addressed cache of compiles. It calls the process launcher, which knows nothing of it.
+//! A content-addressed cache of compiles and verdicts. It calls the process launcher, which knows
+//! nothing of it.
 
 mod identity;
 mod inputs;
@@ -6,7 +7,7 @@ mod store;
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use identity::Identity;
@@ -17,16 +18,21 @@ pub(crate) use store::{FAILURES, Store, folder};
 use tokio::sync::Mutex;
 
 use super::process::{Invocation, Output};
+use crate::judges::numeric::Archive;
+use crate::model::Exit;
 
 pub(crate) struct Cache {
     pub store: Arc<Store>,
     /// `None` for a program that cannot be identified.
     programs: Mutex<HashMap<PathBuf, Option<Arc<Identity>>>>,
+    /// Of gfxcheck itself, if it can be read.
+    own_digest: OnceLock<Option<blake3::Hash>>,
 }
 
 impl Cache {
     pub fn open() -> Option<Self> {
-        Some(Self { store: Arc::new(Store::open()?), programs: Mutex::default() })
+        let (programs, own_digest) = Default::default();
+        Some(Self { store: Arc::new(Store::open()?), programs, own_digest })
     }
 
     /// Runs a compiler, or answers as it did before.
@@ -70,5 +76,22 @@ impl Cache {
         let identity = programs[program].clone();
         drop(programs);
         identity.filter(|identity| identity.is_current())
+    }
+
+    fn for_this_build(&self, key: &blake3::Hash) -> Option<blake3::Hash> {
+        let build = (*self.own_digest.get_or_init(|| identity::own_digest(&self.store)))?;
+        Some(blake3::keyed_hash(build.as_bytes(), key.as_bytes()))
+    }
+}
+
+impl Archive for Cache {
+    fn read(&self, key: &blake3::Hash) -> Option<Vec<u8>> {
+        Some(self.store.read(&self.for_this_build(key)?)?.stdout)
+    }
+
+    fn write(&self, key: &blake3::Hash, bytes: Vec<u8>) {
+        if let Some(key) = self.for_this_build(key) {
+            self.store.write(&key, &Output { stdout: bytes, ..Output::silent(Exit::SUCCESS) });
+        }
     }
 }

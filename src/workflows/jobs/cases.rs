@@ -191,8 +191,11 @@ impl Task for CasesJob {
             let mut results = Vec::new();
             let (source, llvm_major) = (self.plan.file.reference(), self.plan.session.llvm_major());
             let lack = refusals.as_ref().err().copied();
+            let session = self.plan.session.clone();
+            let verdicts = session.verdicts();
             let mut judge = numeric::Judge::new(source, &self.cell, llvm_major)
-                .refusing(refusals.unwrap_or_default());
+                .refusing(refusals.unwrap_or_default())
+                .remembering(verdicts.as_ref());
             for &index in &self.plan.functions {
                 let code = compiled.as_ref().map(|compiled| &compiled[index]);
                 let judged = self.judge_case(index, code, &mut judge, cancellation);

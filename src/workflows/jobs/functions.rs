@@ -20,6 +20,7 @@ use crate::model::{
     BadOutput, Breakdown, Cancellation, Cell, Denormal, Exhibits, Judgement, Outcome, PartialCell,
     Recurrence, Search, Skip, Status, Subject, Target, Targets,
 };
+use crate::support::threads::shared_out;
 use crate::tools::assemble::refusals;
 use crate::tools::blocking::off_workers;
 use crate::tools::compile::{Compilation, Compiled};
@@ -49,6 +50,8 @@ pub(in crate::workflows) struct FunctionsJob {
     cell: Cell,
     /// The indices of those to judge.
     functions: Vec<usize>,
+    /// How many of them are judged at once.
+    threads: usize,
 }
 
 pub(in crate::workflows) async fn plan(
@@ -94,7 +97,23 @@ pub(in crate::workflows) async fn plan(
             None => Job::Functions(job),
         }));
     }
+    if request.search.exhaustion.is_none() {
+        share_threads(&mut jobs, bench.scheduler.workers);
+    }
     Ok(jobs)
+}
+
+/// Each job gets as much of the workers as it has of the work, so that one large file uses all.
+fn share_threads(jobs: &mut [Job], workers: usize) {
+    let jobs = jobs.iter_mut().filter_map(|job| match job {
+        Job::Functions(job) => Some(job),
+        _ => None,
+    });
+    let jobs: Vec<_> = jobs.collect();
+    let total: u64 = jobs.iter().map(|job| job.weight()).sum();
+    for job in jobs {
+        job.threads = (job.weight() * workers as u64).div_ceil(total.max(1)) as usize;
+    }
 }
 
 impl FilePlan {
@@ -127,7 +146,8 @@ impl FilePlan {
                     ..cell.clone()
                 };
                 let key = PartialCell::from(&cell);
-                let new_job = || FunctionsJob { plan: self.clone(), cell, functions: Vec::new() };
+                let (plan, functions) = (self.clone(), Vec::new());
+                let new_job = || FunctionsJob { plan, cell, functions, threads: 1 };
                 let job = jobs.entry(key).or_insert_with(new_job);
                 if job.functions.last() != Some(&index) {
                     job.functions.push(index);
@@ -162,22 +182,27 @@ impl Task for FunctionsJob {
         off_workers(move |cancellation| {
             let module = retargeted.as_ref().unwrap_or(&self.plan.unit.source);
             let lack = refusals.as_ref().err().copied();
-            let mut judge = numeric::Judge::new(module, &self.cell, self.plan.session.llvm_major())
-                .refusing(refusals.unwrap_or_default());
-            let wanted = self.functions.iter().take_while(|_| !cancellation.is_requested());
-            let results = wanted.map(|&index| {
-                let function = &self.plan.unit.source.functions()[index];
-                match &compiled {
-                    Ok(compiled) => {
-                        self.judge(module, function, &compiled[index], &mut judge, cancellation)
-                    }
-                    Err(skip) => {
-                        let outcome = Outcome::Skipped(skip.clone());
-                        Judgement::new(self.subject(function), outcome, Exhibits::default())
-                    }
+            let (refusals, verdicts) = (refusals.unwrap_or_default(), self.plan.session.verdicts());
+            let (job, compiled) = (&self, &compiled);
+            let results = shared_out(self.threads, &self.functions, || {
+                let mut judge =
+                    numeric::Judge::new(module, &job.cell, job.plan.session.llvm_major())
+                        .refusing(refusals.clone())
+                        .remembering(verdicts.as_ref());
+                move |&index: &usize| {
+                    let function = &job.plan.unit.source.functions()[index];
+                    (!cancellation.is_requested()).then(|| match compiled {
+                        Ok(compiled) => {
+                            job.judge(module, function, &compiled[index], &mut judge, cancellation)
+                        }
+                        Err(skip) => {
+                            let outcome = Outcome::Skipped(skip.clone());
+                            Judgement::new(job.subject(function), outcome, Exhibits::default())
+                        }
+                    })
                 }
             });
-            results.map(|result| result.unless_assembled(lack)).collect()
+            results.into_iter().flatten().map(|result| result.unless_assembled(lack)).collect()
         })
         .await
     }

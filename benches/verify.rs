@@ -1,0 +1,44 @@
+//! `verify` on the corpus in `../shared`, against its bare llc commands, with two workers each.
+
+mod support;
+
+use std::path::Path;
+use std::process::Command;
+
+use support::{copy, gfxcheck, in_turns, recorder, shared, time, time_and_memory};
+
+const CHIPS: &str = "gfx900,gfx1030,gfx1100";
+
+fn main() {
+    let scratch = tempfile::tempdir().unwrap();
+    let (root, corpus) = (scratch.path(), shared("corpus"));
+    // The recorder copies the working folder for each call.
+    std::fs::create_dir(root.join("empty")).unwrap();
+    let verify = |files: &Path, flags: &[&str]| -> Command {
+        let mut verify = gfxcheck(&["verify", "-j2", "--denormal", "ieee", "--isel", "sdag"]);
+        verify.arg(files).args(flags).current_dir(root.join("empty"));
+        verify.env("GFXCHECK_CACHE_DIR", root.join("cache"));
+        verify
+    };
+    recorder::install(root);
+    time(&mut verify(
+        &corpus,
+        &["--target", CHIPS, "--llc", "../llc", "--samples=1", "--no-cache"],
+    ));
+    let bare = recorder::replay(root, &[]);
+    let (cold, megabytes) = time_and_memory(&mut verify(&corpus, &["--target", CHIPS]));
+    println!("bare llc {bare:.1} s; cold: {:.2} of that, in {megabytes} MB", cold / bare);
+    let [repeat] = in_turns(5, [&mut verify(&corpus, &["--target", CHIPS])]);
+    println!(
+        "repeat: {:.2} s, 1/{:.1} of the bare commands' time",
+        repeat.wall,
+        bare / repeat.wall
+    );
+    if std::env::var_os("TENFOLD").is_some() {
+        let (copies, flags) = (root.join("tenfold"), ["--target", "gfx900", "--no-cache"]);
+        (0..10).for_each(|index| copy(&corpus, &copies.join(index.to_string())));
+        let once = time(&mut verify(&corpus, &flags)).wall;
+        let (seconds, megabytes) = time_and_memory(&mut verify(&copies, &flags));
+        println!("ten times the files: {:.1} times the time, in {megabytes} MB", seconds / once);
+    }
+}

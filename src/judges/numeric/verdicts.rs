@@ -1,0 +1,144 @@
+//! Verdicts that outlast a run. Those of one listing are read and written together.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use serde::{Deserialize, Serialize};
+
+use crate::model::suite::Fault;
+use crate::model::{Cell, Failure, NumericPass, Outcome, Search, WrongValue};
+
+/// Keeps bytes for later runs of this very build of gfxcheck, and shows them to no other.
+pub(crate) trait Archive: Sync {
+    fn read(&self, key: &blake3::Hash) -> Option<Vec<u8>>;
+    fn write(&self, key: &blake3::Hash, bytes: Vec<u8>);
+}
+
+/// All that the verdicts on a listing depend on.
+#[derive(Clone, Copy)]
+pub(super) struct Circumstances<'a> {
+    pub ir: &'a str,
+    pub listing: &'a str,
+    pub cell: &'a Cell,
+    pub llvm_major: u32,
+    pub search: &'a Search,
+}
+
+impl Circumstances<'_> {
+    pub fn key(self) -> blake3::Hash {
+        let Self { ir, listing, cell, llvm_major, search } = self;
+        let settings = format!("{:?}", (cell, llvm_major, search, ir.len(), listing.len()));
+        let mut key = blake3::Hasher::new();
+        key.update(settings.as_bytes()).update(ir.as_bytes()).update(listing.as_bytes()).finalize()
+    }
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+enum Verdict {
+    Pass(NumericPass),
+    Wrong(Box<WrongValue>),
+    Unverified(String),
+}
+
+#[derive(Default)]
+struct Entry {
+    /// By the function, and the faults that were excused.
+    verdicts: BTreeMap<String, Verdict>,
+    has_grown: bool,
+}
+
+/// What is new is archived when this is dropped.
+pub(crate) struct Verdicts<'a> {
+    archive: &'a dyn Archive,
+    entries: Mutex<HashMap<blake3::Hash, Entry>>,
+}
+
+impl<'a> Verdicts<'a> {
+    pub fn new(archive: &'a dyn Archive) -> Self {
+        Self { archive, entries: Mutex::default() }
+    }
+
+    fn entries(&self) -> MutexGuard<'_, HashMap<blake3::Hash, Entry>> {
+        self.entries.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(super) fn recall(&self, key: blake3::Hash, question: &str) -> Option<Outcome> {
+        let mut entries = self.entries();
+        let entry = entries.entry(key).or_insert_with(|| {
+            let kept = self.archive.read(&key).and_then(|it| serde_json::from_slice(&it).ok());
+            Entry { verdicts: kept.unwrap_or_default(), has_grown: false }
+        });
+        Some(match entry.verdicts.get(question)?.clone() {
+            Verdict::Pass(pass) => Outcome::NumericPass(pass),
+            Verdict::Wrong(wrong) => Outcome::Fail(Failure::WrongValue(wrong)),
+            Verdict::Unverified(reason) => Outcome::Unverified(reason),
+        })
+    }
+
+    pub(super) fn keep(&self, key: blake3::Hash, question: String, outcome: &Outcome) {
+        let verdict = match outcome.clone() {
+            Outcome::NumericPass(pass) => Verdict::Pass(pass),
+            Outcome::Fail(Failure::WrongValue(wrong)) => Verdict::Wrong(wrong),
+            Outcome::Unverified(reason) => Verdict::Unverified(reason),
+            _ => return,
+        };
+        let mut entries = self.entries();
+        let entry = entries.entry(key).or_default();
+        entry.verdicts.insert(question, verdict);
+        entry.has_grown = true;
+    }
+}
+
+/// What tells one verdict on a listing from another.
+pub(super) fn question(function: &str, symbol: &str, excused: &[Fault]) -> String {
+    format!("{function:?} {symbol:?} {excused:?}")
+}
+
+impl Drop for Verdicts<'_> {
+    fn drop(&mut self) {
+        for (key, entry) in self.entries().iter().filter(|(_, entry)| entry.has_grown) {
+            if let Ok(bytes) = serde_json::to_vec(&entry.verdicts) {
+                self.archive.write(key, bytes);
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use itertools::Itertools;
+
+    use super::*;
+    use crate::model::{Denormal, Pins, Replay, Selector, Target, Tuning};
+
+    #[test]
+    fn each_part_of_the_key_matters() {
+        let on =
+            |chip| Cell::new(Target::without_facts(chip).into(), Denormal::Ieee, Selector::Sdag);
+        let (cell, search) = (on("gfx900"), Search::default());
+        let cells = [
+            on("gfx906"),
+            Cell { denormal: Denormal::PreserveSign, ..cell.clone() },
+            Cell { tuning: Tuning { wave: Some(64), ..Tuning::default() }, ..cell.clone() },
+        ];
+        let searches = [
+            Search { samples: 1, ..search.clone() },
+            Search { seed: 1, ..search.clone() },
+            Search { replay: Some(Replay::Arguments(Vec::new())), ..search.clone() },
+            Search { pins: Pins { grid: Some([1; 3]), ..Pins::default() }, ..search.clone() },
+        ];
+        let base =
+            Circumstances { ir: "ab", listing: "c", cell: &cell, llvm_major: 22, search: &search };
+        let others = [
+            base,
+            Circumstances { ir: "ax", ..base },
+            Circumstances { listing: "x", ..base },
+            Circumstances { ir: "a", listing: "bc", ..base },
+            Circumstances { llvm_major: 21, ..base },
+        ];
+        let cells = cells.iter().map(|cell| Circumstances { cell, ..base });
+        let searches = searches.iter().map(|search| Circumstances { search, ..base });
+        assert!(cells.chain(searches).chain(others).map(Circumstances::key).all_unique());
+        assert_ne!(question("f", "f", &[]), question("f", "f", &[Fault::Fused]));
+    }
+}
