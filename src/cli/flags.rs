@@ -135,16 +135,13 @@ pub(super) struct ClangFlags {
     /// Give clang any other flag
     #[arg(long, value_name = "FLAG", allow_hyphen_values = true)]
     clang_arg: Vec<String>,
-    /// More flags for clang
-    #[arg(last = true, value_name = "CLANG FLAGS")]
-    rest: Vec<String>,
 }
 
 impl From<ClangFlags> for Vec<String> {
-    fn from(ClangFlags { macros, folders, clang_arg, rest }: ClangFlags) -> Self {
+    fn from(ClangFlags { macros, folders, clang_arg }: ClangFlags) -> Self {
         let macros = macros.into_iter().map(|definition| format!("-D{definition}"));
         let folders = folders.into_iter().map(|folder| format!("-I{folder}"));
-        macros.chain(folders).chain(clang_arg).chain(rest).collect()
+        macros.chain(folders).chain(clang_arg).collect()
     }
 }
 

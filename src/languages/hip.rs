@@ -57,7 +57,8 @@ impl Display for Launcher<'_> {
         };
         writeln!(
             f,
-            "// Runs a witness on a real GPU. gfxcheck has no GPU, and has never run this program.\n\
+            "// Runs a witness on a real GPU. \
+             gfxcheck has no GPU, and has never run this program.\n\
              //\n//   {build}\n//   ld.lld -shared witness.o -o witness.hsaco\n\
              //   hipcc witness.hip -o witness && ./witness\n\n{PRELUDE}\nint main() {{"
         )?;

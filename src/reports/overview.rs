@@ -18,8 +18,9 @@ use super::{BOLD, DIM};
 use crate::model::{Form, FormsShown, Item, Judgement, PartialCell, Tally};
 use crate::support::text::shortened;
 
-pub(super) const LEGEND: &str = "A case's first row holds for each mode and selector that no further row names.\n\
-     ─: as on the left   *: among other forms   +2: and two more cases, which --table shows";
+pub(super) const LEGEND: &str = "\
+    A case's first row holds for each mode and selector that no further row names.\n\
+    ─: as on the left   *: among other forms   +2: and two more cases, which --table shows";
 /// A chip's column is moved to a further panel before the names get narrower than this.
 const LEAST_NAME_WIDTH: usize = 22;
 

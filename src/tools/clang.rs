@@ -47,7 +47,10 @@ pub(crate) struct Built {
 pub(crate) enum ClangError {
     #[error(transparent)]
     Missing(#[from] MissingTool),
-    #[error("clang {exit}:\n{diagnostics}{}", .advice.map(|it| format!("\n{it}")).unwrap_or_default())]
+    #[error(
+        "clang {exit}:\n{diagnostics}{}",
+        .advice.map(|it| format!("\n{it}")).unwrap_or_default()
+    )]
     Failed { exit: Exit, diagnostics: String, advice: Option<&'static str> },
 }
 

@@ -152,10 +152,10 @@ deviations:
 
   - id: subtraction-from-zero-negates
     reason: >-
-      Wrong code. fsub 0.0, x becomes a negation, which turns +0 into -0.
+      Wrong code. fsub 0.0, x becomes a negation, which turns +0 into -0. So does -x + 0.0.
     signs:
       causes: zero-sign-lost
-      ir: 'fsub [^,]*(0\.0+(e\+00)?|0xH0000|zeroinitializer),'
+      ir: 'fsub [^,]*(0\.0+(e\+00)?|0xH0000|zeroinitializer),|fneg (?s:.*)fadd .* 0\.0+(e\+00)?\b'
     seen:
       - llvm: 17+
         cases: subtraction_from_zero_negates
@@ -547,7 +547,7 @@ deviations:
       flushes.
     signs:
       causes: [nan-bits-changed, signalling-nan, wrong-value-from-v_pk_add]
-      ir: 'fneg .*x float>'
+      ir: '(fneg|copysign).*x float>'
       code: 'v_pk_add_f32 .*, 0 neg_lo'
     seen:
       - llvm: 17+

@@ -374,6 +374,16 @@ fn check_passes_no_golden_with_cells_that_llc_cannot_compile() {
     project.run(&format!("{check},gfx1100")).exits(2).says("does not know gfx1100");
 }
 
+/// With the empty comments that end each block. All have to go, since names in them are reused.
+fn without_check_lines(text: &str) -> String {
+    let line = regex::Regex::new(r"(?m)^ *[;#] *([A-Z][A-Z0-9-]*):.*\n(?:[;#]\n)*").unwrap();
+    let kept = |found: &regex::Captures| match &found[1] {
+        "RUN" | "NOTE" => found[0].to_owned(),
+        _ => String::new(),
+    };
+    line.replace_all(text, kept).into_owned()
+}
+
 /// LLVM 22's own scripts wrote the check lines of these files.
 #[test]
 fn the_lines_of_each_script_come_back_byte_for_byte_and_pass() {
@@ -381,8 +391,7 @@ fn the_lines_of_each_script_come_back_byte_for_byte_and_pass() {
     for path in files_below(repository("tests/fixtures/update-scripts")) {
         let (name, original) =
             (path.file_name().unwrap().to_str().unwrap(), std::fs::read_to_string(&path).unwrap());
-        let is_kept = |line: &&str| !line.contains("-NEXT:");
-        project.write(name, String::from_iter(original.split_inclusive('\n').filter(is_kept)));
+        project.write(name, without_check_lines(&original));
         project.run(&format!("bless {name}")).exits(0);
         assert_eq!(project.read(name), original);
     }

@@ -17,7 +17,8 @@ fn contraction_is_permitted_and_the_remedy_was_tried() {
     let (outcome, comparisons) = explained(&project, "k.cl -DSCALE=1 --target gfx803,gfx1030");
     insta::assert_snapshot!(outcome.exits(0).text);
     assert_eq!([&comparisons[0]["verdict"], &comparisons[0]["line"]], ["permitted", "k.cl:4"]);
-    let agreeing = "k.cl -DSCALE=1 --target gfx803,gfx1030 --denormal ieee -- -ffp-contract=off";
+    let agreeing =
+        "k.cl -DSCALE=1 --target gfx803,gfx1030 --denormal ieee --clang-arg -ffp-contract=off";
     project.run(&format!("explain {agreeing}")).exits(0).says("1 same");
 }
 

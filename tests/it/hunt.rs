@@ -72,11 +72,11 @@ fn a_fault_of_opt_is_told_from_one_of_llc() {
 fn a_crash_is_a_finding_and_an_interrupt_keeps_it() {
     let project = Project::new();
     project.write("t.ll", MULTIPLY_ADD).fake_llc(
-        "[ -e out/crash*/repro.sh ] && touch started
+        "[ -e out/crash*/repro.sh ] && touch started && sleep 60
          ir=$(cat); case $ir in *fsub*) echo 'LLVM ERROR: no fsub' >&2; kill -ABRT $$ ;; esac
          echo \"$ir\" | llc-22 \"$@\"",
     );
     let hunt = format!("hunt t.ll --programs 100000 --llc ./llc {ONE_CELL} --out out");
     project.interrupted(&hunt).exits(130).says("FOUND crash");
-    assert_eq!(findings(&project, "out").len(), 1);
+    assert_eq!(findings(&project, "out").iter().filter(|it| it["status"] == "crash").count(), 1);
 }

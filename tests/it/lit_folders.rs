@@ -46,7 +46,7 @@ fn each_configuration_of_the_run_lines_is_verified_once() {
     );
     assert!(outcome.column("ran")[2].contains("preserve-sign -asm-verbose=0 -enable-misched=0"));
 
-    project.miscompiling_llc("s/v_mac_f32/v_mul_f32/");
+    project.miscompiling_llc("s/v_mad_f32 v0, v0/v_mad_f32 v0, -v0/");
     let outcome = project.results("verify --run-lines t.ll --llc ./llc").exits(1);
     assert_eq!(outcome.statuses()[..3], ["pass", "pass", "fail"]);
     let (_program, arguments) = outcome.column("command")[2].split_once(' ').unwrap();

@@ -428,7 +428,9 @@ fn a_volatile_access_is_complete_before_the_next() {
     for chip in CHIPS {
         let code = Compiled::new(&stores, chip);
         let after_the_first = format!(r"(_store_.*\n){WAITS}");
-        code.fails(&after_the_first, "$1", "missing-wait-between-volatiles");
+        // gfx6 still has to wait until the store has read its data.
+        let left = if chip == "tahiti" { "${1}s_waitcnt expcnt(0)\n" } else { "$1" };
+        code.fails(&after_the_first, left, "missing-wait-between-volatiles");
         code.passes(&format!("{WAITS}(s_endpgm)"), "$1");
     }
 }
@@ -440,9 +442,8 @@ fn work_items_that_race_are_each_tried_alone() {
         "%a = load i32, ptr addrspace(1) %own / store i32 %a, ptr addrspace(1) %one",
     );
     let code = Compiled::new(&gather, "gfx900");
-    let outcome =
-        code.fails("(v_lshlrev_b32_e32 v0), 2", "$1, 3", "wrong-value-from-global_store_dword");
-    let rerun = outcome.column("rerun")[0].strip_prefix("gfxcheck ").unwrap().to_owned();
+    let outcome = code.fails("(v_lshlrev_b32_e32 v0), 2", "$1, 3", "wrong-value-from-v_lshlrev");
+    let rerun = outcome.column("command")[0].split_once(' ').unwrap().1.to_owned();
     outcome.says("which race, so only work-item");
     code.project.run(&rerun).exits(1).says("which race");
 }
@@ -453,6 +454,8 @@ fn lanes_that_share_a_pointer_repeat_an_exchange() {
         "void @f(ptr addrspace(1) %p, float %a)",
         "%r = atomicrmw fsub ptr addrspace(1) %p, float %a monotonic / ret void",
     );
-    let (outcome, context) = Compiled::new(&update, "gfx900").edited("s_cbranch_execnz .*", "");
-    assert_ne!(outcome.statuses(), ["pass"], "{context}");
+    let code = Compiled::new(&update, "gfx900");
+    code.edited("s_cbranch_execnz .*", "");
+    // With the default number of samples. Another order of the lanes might explain the value.
+    assert_eq!(code.project.results("verify t.ll --asm t.s").statuses(), ["unverified"]);
 }

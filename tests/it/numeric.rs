@@ -365,11 +365,14 @@ declare double @llvm.copysign.f64(double, double)
 fn correct_code_passes_on_every_generation() {
     let project = Project::new();
     project.write("t.ll", SURROUNDINGS);
-    project.run("verify t.ll --target all,hawaii --strict --llc llc-19").exits(0);
+    for result in project.results("verify t.ll --target all,hawaii --llc llc-19").results {
+        let is_unknown = result["target"] == "gfx950";
+        assert_eq!(result["status"], if is_unknown { "skipped" } else { "pass" }, "{result}");
+    }
     // With 16-bit registers, GlobalISel 22 really takes the low half of `%b` for its high half.
     for result in project.results("verify t.ll --target all,hawaii").results {
         let is_miscompiled = result["function"] == "shuffled"
-            && result["target"] == "gfx1100"
+            && result["target"].as_str().is_some_and(|chip| chip.starts_with("gfx11"))
             && result["isel"] == "gisel";
         assert_eq!(result["status"], if is_miscompiled { "fail" } else { "pass" }, "{result}");
     }

@@ -66,7 +66,7 @@ fn local_deviations_add_to_those_of_a_built_in_suite() {
     let run = "run fpext-mix --function add --checks shape --target gfx1100,gfx1150 --isel gisel";
     project.run(run).exits(1).says("gfx1150");
     let ours = "version: 1\ndeviations:\n  - id: our-crash\n    reason: It crashes.\n    seen:
-      - { llvm: 22, cases: add, where: gisel and gfx1150, crash: cannot select }\n";
+      - { llvm: 22, cases: add, where: f32_flushed and gfx1150, crash: cannot select }\n";
     project.write("suites/fpext-mix/known-deviations.yaml", ours);
     project.run(run).exits(0).says("our-crash").says("gisel-true16-mix-crash");
 }

@@ -230,7 +230,7 @@ fn a_reproducer_fails_only_with_the_faulty_compiler() {
 }
 
 #[test]
-fn no_pass_is_blamed_where_the_forms_never_change() {
+fn code_that_is_wrong_without_the_optional_passes_is_laid_to_the_selector() {
     let half_fma = "define half @f(half %a, half %b, half %c) {\n  %r = call half \
         @llvm.fma.f16(half %a, half %b, half %c)\n  ret half %r\n}\n";
     let flags =
@@ -239,7 +239,8 @@ fn no_pass_is_blamed_where_the_forms_never_change() {
         .write("t.ll", half_fma)
         .run(&format!("triage t.ll --out out {flags}"))
         .exits(0)
-        .says("cannot be told");
+        .says("wrong even without the optional passes")
+        .says("the likeliest is AMDGPU DAG->DAG");
 }
 
 #[test]

@@ -7,7 +7,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use crate::support::{GFXCHECK, Project, files_below, tool_output};
+use crate::support::{GFXCHECK, Project, files_below, shared, tool_output};
 
 /// `TOOLS` and `FILECHECK` are filled in.
 const LIT_CONFIGURATION: &str = r#"
@@ -153,4 +153,19 @@ fn generated_check_lines_come_back_byte_for_byte() {
     project.run(&format!("bless {}", names.join(" "))).exits(0);
     let differing = names.iter().filter(|name| project.read(name) != original.read(name));
     assert_eq!(Vec::from_iter(differing), [""; 0]);
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn check_lines_of_ir_are_found_current() {
+    let heads_ir_checks = |path: &PathBuf| {
+        let text = fs::read_to_string(path).unwrap_or_default();
+        text.lines().next().is_some_and(|line| line.contains("update_test_checks.py"))
+    };
+    let mut files = files_below(shared("upstream/AMDGPU"));
+    files.retain(heads_ir_checks);
+    let paths = shlex::try_join(files.iter().map(|path| path.to_str().unwrap())).unwrap();
+    // One file names a value that opt 22 numbers otherwise, so the script would change it too.
+    let review = Project::new().run(&format!("bless --check {paths}")).exits(1);
+    review.says("promote-alloca-loadstores.ll: stale").says("6 up to date, 1 stale");
 }

@@ -95,7 +95,8 @@ pub(super) fn stage_line(findings: &Findings) -> String {
             }
             Method::Bisection => format!("The first bad pass is {pass}."),
             Method::Elimination => format!(
-                "It is wrong even without the optional passes. Of the others, the likeliest is {pass}."
+                "It is wrong even without the optional passes. \
+                 Of the others, the likeliest is {pass}."
             ),
         },
         Err(reason) => format!("The pass cannot be told: {reason}."),
@@ -146,8 +147,8 @@ fn on_gpu(findings: &Findings) -> String {
                 Err(reason) => format!("It has been neither compiled nor run: {}", escaped(reason)),
             };
             format!(
-                "`{GPU_PROGRAM}` launches `{GPU_KERNEL}` on the witness, and prints the expected and \
-                 the actual value. Its first lines say how to build it. {state}"
+                "`{GPU_PROGRAM}` launches `{GPU_KERNEL}` on the witness, and prints the expected \
+                 and the actual value. Its first lines say how to build it. {state}"
             )
         }
     };

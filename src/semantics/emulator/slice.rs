@@ -123,8 +123,8 @@ impl Trace {
         self.walk(of, Addresses::Followed, |_| true)
     }
 
-    /// Leaves out how addresses came about, and each step that is not `is_wanted` with all that only
-    /// it depends on. The steps are offered from the last to the first.
+    /// Leaves out how addresses came about, and each step that is not `is_wanted` with all that
+    /// only it depends on. The steps are offered from the last to the first.
     pub fn slice_of_data(
         &self,
         of: &[Observed],

@@ -91,7 +91,8 @@ fn configuration(
         denormal.zip(selector).ok_or("the denormal mode is none of the matrix's")?;
     let cell = Cell { target: Arc::new(target), denormal, selector, tuning: tuning(&arguments) };
     let only_reports = static_regex!(
-        "^(verify-|debug|print-|stats|time-|show-|asm-|pass-remarks|filetype|global-isel$|O[0-3]$|$)"
+        "^(verify-|debug|print-|stats|time-|show-|asm-|pass-remarks|filetype|global-isel$\
+         |O[0-3]$|$)"
     );
     let others = arguments
         .flags()

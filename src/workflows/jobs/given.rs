@@ -47,7 +47,7 @@ impl GivenAssembly {
         Self { path: self.path.clone(), listing }
     }
 
-    /// Source has to be compiled as the code was. What the request leaves open, its descriptors say.
+    /// Source has to be compiled as the code was. Its descriptors fill in the request.
     pub(super) fn as_it_was_built(&self, selection: &Selection) -> Selection {
         let (mut selection, listing) = (selection.clone(), &self.listing);
         if selection.waves.is_empty() && listing.declares("wavefront_size32", 0) {

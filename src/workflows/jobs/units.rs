@@ -1,6 +1,6 @@
 //! Makes IR of each file for the cells in which it is to be checked.
 //!
-//! IR and bitcode are read once. Source is compiled once for all cells that clang cannot tell apart.
+//! IR and bitcode are read once. Source is compiled once for the cells that are alike to clang.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;

@@ -59,7 +59,8 @@ impl Shapes {
             let sizes =
                 self.required.map_or(format!("{least} to {most}"), |it| it.iter().join("x"));
             return Err(Unmodelled::Request(format!(
-                "the function's attributes forbid this launch; its workgroups have {sizes} work-items"
+                "the function's attributes forbid this launch; \
+                 its workgroups have {sizes} work-items"
             )));
         }
         Ok(Self { required: workgroup.or(self.required), required_groups: grid, ..self })

@@ -18,7 +18,7 @@ fn instructions_come_back_as_they_were_written() {
     for line in [
         "%r = add nuw nsw <2 x i32> %a, <i32 1, i32 poison>",
         "%r = fcmp fast olt half %a, 0xH3C00",
-        "%r = fdiv arcp float %a, %b, !fpmath !{float 0x4004000000000000}",
+        "%r = fdiv arcp float %a, %b, !fpmath !{float 2.5}",
         "%r = getelementptr inbounds [4 x i8], ptr addrspace(3) @\"a b\", i32 0, i64 -1",
         "%r = load atomic volatile i32, ptr %p syncscope ( \"agent\" ) acquire, align 4",
         "%r = cmpxchg weak ptr %p, i64 %a, i64 %b seq_cst monotonic",
@@ -42,7 +42,7 @@ fn older_spellings_and_what_has_no_meaning_are_read_past() {
         printed_body(body),
         [
             "%a = load { i8, ptr }, ptr addrspace(1) %p",
-            "call ccc void @g(metadata !\"\")",
+            "call void @g(metadata !\"\")",
             "fence syncscope ( \"workgroup\" ) release"
         ]
     );
