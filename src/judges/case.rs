@@ -54,8 +54,9 @@ impl CaseInCell<'_> {
         let outcome = judge.judge(self.function, emitted, &[], search, cancellation);
         if let Some(sighting) = outcome.wrong_value().and_then(|wrong| {
             let (assembly, selector) = (&emitted.code().body, Some(self.cell.selector));
+            let generation = crate::model::generation(&self.cell.target.mcpu);
             let mut by_signs = self.listed.iter().filter(|it| matches!(it.symptom, Symptom::Signs));
-            by_signs.find(|it| it.has_signs_in(Scene { wrong, ir, assembly, selector }))
+            by_signs.find(|it| it.has_signs_in(Scene { wrong, ir, assembly, selector, generation }))
         }) {
             return outcome.known(sighting.excuse());
         }

@@ -4,7 +4,7 @@ use std::sync::{Arc, LazyLock};
 
 use super::suite::load_all;
 use crate::model::suite::{Deviation, Deviations, Scene};
-use crate::model::{Failure, Judgement, Note, Outcome, Targets};
+use crate::model::{Failure, Judgement, Note, Outcome, Targets, generation};
 use crate::support::data::{self, Folder};
 
 /// The project's own come first. Most runs have no failure, and never read them.
@@ -25,6 +25,14 @@ pub(super) fn recognised(mut result: Judgement, llvm_major: u32) -> Judgement {
     result
 }
 
+/// A cell has the name of a target, or else of a chip.
+fn generation_of(name: &str) -> Option<u32> {
+    static TARGETS: LazyLock<Option<Targets>> =
+        LazyLock::new(|| Targets::load(&data::TARGETS.or_project()).ok());
+    let target = TARGETS.iter().flat_map(Targets::all).find(|target| target.name == name);
+    generation(target.map_or(name, |target| &target.mcpu))
+}
+
 fn resembled(result: &Judgement, llvm_major: u32) -> Option<Arc<Deviation>> {
     let find = |test: &dyn Fn(&_) -> bool| KNOWN.iter().find_map(|it| it.find(llvm_major, test));
     match &result.outcome {
@@ -34,6 +42,7 @@ fn resembled(result: &Judgement, llvm_major: u32) -> Option<Arc<Deviation>> {
                 ir: result.exhibits.source.as_deref()?,
                 assembly: result.exhibits.assembly.as_deref()?,
                 selector: result.subject.cell.selector,
+                generation: result.subject.cell.target.as_deref().and_then(generation_of),
             };
             find(&|sighting| sighting.has_signs_in(scene))
         }

@@ -33,6 +33,7 @@ deviations:
       causes: [half-rounding-skipped, half-not-flushed, zero-sign-lost, fused]
       ir: '(?s)(f(add|sub|mul|div)|fma|sqrt).*half.*(f(add|sub|mul|div|cmp|pext|pto)|llvm)'
       code: 'v_cvt_f16_f32\S* (v\d+), v\d+(?s:.*)v_cvt_f32_f16'
+      generations: [6, 7]
     seen:
       - llvm: 13+
         cases: [add_strict, add_commuted_strict, sub_strict, sub_commuted_strict, neg_*_strict]
@@ -51,6 +52,7 @@ deviations:
       causes: half-rounded-twice
       ir: half
       code: 'v_fma_f32'
+      generations: [6, 7]
     seen:
       - { llvm: 13+, cases: inner_fma_*_strict, where: gisel and not f16_math, explained_by: [half-rounded-twice] }
 

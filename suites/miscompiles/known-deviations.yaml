@@ -416,6 +416,7 @@ deviations:
       causes: wrong-value-from-*
       ir: 'llvm\.floor\.\w*f64'
       code: v_fract_f64
+      generations: [6]
     seen:
       - llvm: 13+
         cases: gfx6_floor_is_not_whole
@@ -428,6 +429,7 @@ deviations:
       causes: zero-sign-lost
       ir: 'llvm\.(ceil|floor|rint|nearbyint|roundeven)\.\w*f64'
       code: v_add_f64
+      generations: [6]
     seen:
       - llvm: 13+
         cases: gfx6_f64_rounding_loses_zero_sign
@@ -441,6 +443,7 @@ deviations:
       causes: [nan-bits-changed, signalling-nan]
       ir: 'llvm\.canonicalize\.v\d+f16'
       isel: gisel
+      generations: [6, 7]
     seen:
       - llvm: 17+
         cases: gisel_gfx6_canonicalize_is_dropped
@@ -509,6 +512,7 @@ deviations:
       ir: 'fpext .*half'
       code: v_fma_mix
       isel: gisel
+      generations: [11, 12]
     seen:
       - llvm: 21+
         cases: gisel_true16_mix_reads_low_half
@@ -522,6 +526,7 @@ deviations:
       ir: 'fneg .*half'
       code: 'v_lshrrev_b16 v\d+\.[lh]'
       isel: gisel
+      generations: [11, 12]
     seen:
       - llvm: 21+
         cases: gisel_true16_shift_skips_negation
@@ -625,6 +630,7 @@ deviations:
       causes: [nan-bits-changed, signalling-nan]
       ir: 'half|bfloat'
       code: 'v_cvt_f(16_f32|32_f16)|v_mul_f32\S* v\d+, 1\.0'
+      generations: [6, 7]
     seen:
       - llvm: 14+
         cases: gfx6_quiets_halves
@@ -637,6 +643,7 @@ deviations:
       causes: wrong-value-from-*
       ir: bfloat
       code: '0xffff0000|v_alignbit_b32|v_lshrrev_b32\S* v\d+, 16|v_mul_f32\S* v\d+, (1\.0|v)'
+      generations: [6, 7]
     seen:
       - llvm: 16+
         cases: gfx6_truncates_to_bf16
@@ -651,6 +658,7 @@ deviations:
       ir: 'x (half|i16)>'
       code: 'v_\w+ v\d+\.[lh], .*\bs\d+'
       isel: gisel
+      generations: [11, 12]
     seen:
       - llvm: 21+
         cases: gisel_true16_reads_low_half_of_sgpr
@@ -665,6 +673,7 @@ deviations:
       ir: [phi, 'br i1']
       code: '^s_|\ns_'
       isel: gisel
+      listing: 'saveexec|v_cmpx|exec(_lo)?, exec'
     seen:
       - llvm: 18+
         cases: gisel_keeps_divergent_phi_scalar

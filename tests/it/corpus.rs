@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 use serde_json::Value;
 
-use crate::support::{Project, files_below, repository, shared};
+use crate::support::{Outcome, Project, files_below, repository, shared};
 
 const SAMPLED_FILES: usize = 5;
 
@@ -91,4 +91,25 @@ fn most_results_are_decided_and_every_failure_is_explained() {
     }
     assert!(unexplained.is_empty(), "{unexplained:#?}");
     assert!(100 * all[0] >= 85 * all[1], "{all:?}");
+}
+
+#[test]
+fn each_bug_outside_the_suites_shows_in_its_own_file() {
+    let (folder, docs) = (repository("tests/fixtures/wrong-code"), repository("docs"));
+    let docs = std::fs::read_to_string(docs.join("known-deviations.md")).unwrap();
+    let project = Project::new();
+    let outcome = Outcome::of(project.command("verify --run-lines").arg(&folder)).exits(1);
+    let files = files_below(folder);
+    outcome.says(&format!("{0} results: {0} fail", files.len()));
+    for name in files.iter().map(|path| path.file_stem().unwrap().display()) {
+        assert!(docs.contains(&format!("`{name}`")), "{name} is not documented");
+    }
+}
+
+#[test]
+fn a_bug_of_gfx6_is_not_named_on_another_chip() {
+    let file = repository("tests/fixtures/wrong-code/gisel-unpacks-bf16-vectors.ll");
+    let project = Project::new();
+    let outcome = Outcome::of(project.command("verify --run-lines").arg(file)).exits(1);
+    assert!(!outcome.text.contains("gfx6-"), "{}", outcome.text);
 }

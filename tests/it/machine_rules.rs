@@ -459,3 +459,14 @@ fn lanes_that_share_a_pointer_repeat_an_exchange() {
     // With the default number of samples. Another order of the lanes might explain the value.
     assert_eq!(code.project.results("verify t.ll --asm t.s").statuses(), ["unverified"]);
 }
+
+#[test]
+fn an_index_out_of_range_is_no_undeclared_register() {
+    let extract = kernel(
+        ", <2 x i64> %both, i32 %index",
+        "%a = extractelement <2 x i64> %both, i32 %index / store i64 %a, ptr addrspace(1) %out",
+    );
+    let project = Project::new();
+    let cells = "--target gfx803,gfx900 --denormal ieee --isel sdag --opt-level 0";
+    project.write("t.ll", extract).run(&format!("verify t.ll {cells} --strict")).exits(0);
+}

@@ -14,7 +14,9 @@ pub(super) struct WrittenSigns {
     causes: Lines,
     ir: Option<Lines>,
     code: Option<Lines>,
+    listing: Option<Lines>,
     isel: Option<Selector>,
+    generations: Option<Vec<u32>>,
 }
 
 #[derive(Debug)]
@@ -25,7 +27,10 @@ pub(crate) struct Signs {
     ir: Vec<Regex>,
     /// Each of these is found in the instructions that the wrong value depends on.
     code: Vec<Regex>,
+    /// Each of these is found anywhere in the function's code.
+    listing: Vec<Regex>,
     selector: Option<Selector>,
+    generations: Option<Vec<u32>>,
 }
 
 /// A wrong value, and where it came from.
@@ -35,6 +40,7 @@ pub(crate) struct Scene<'a> {
     pub ir: &'a str,
     pub assembly: &'a str,
     pub selector: Option<Selector>,
+    pub generation: Option<u32>,
 }
 
 impl Signs {
@@ -53,17 +59,24 @@ impl Signs {
             causes: written.causes.items().iter().map(pattern).collect::<Result<_, _>>()?,
             ir: regexes(&written.ir)?,
             code: regexes(&written.code)?,
+            listing: regexes(&written.listing)?,
             selector: written.isel,
+            generations: written.generations.clone(),
         })
     }
 
-    pub fn are_in(&self, Scene { wrong, ir, assembly, selector }: Scene) -> bool {
+    pub fn are_in(&self, Scene { wrong, ir, assembly, selector, generation }: Scene) -> bool {
         let cause = wrong.cause.as_deref().unwrap_or_default();
         // A broken rule has no trace, and a trace does not follow branches.
         let trace = wrong.trace.join("\n");
         let code = if wrong.trace.len() > 1 { &trace } else { assembly };
         self.causes.iter().any(|pattern| pattern.matches(cause))
             && self.selector.is_none_or(|own| Some(own) == selector)
+            && self
+                .generations
+                .as_ref()
+                .is_none_or(|own| generation.is_some_and(|it| own.contains(&it)))
+            && self.listing.iter().all(|sign| sign.is_match(assembly))
             && self.ir.iter().all(|sign| sign.is_match(ir))
             && self.code.iter().all(|sign| sign.is_match(code))
     }

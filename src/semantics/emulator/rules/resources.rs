@@ -14,7 +14,8 @@ pub(super) fn check_registers(step: &Step) -> Checked {
     let Some(Descriptor { registers: declared, .. }) = &step.program.descriptor else {
         return Ok(());
     };
-    for used in step.uses {
+    // Only what it names counts. An index out of range is poison in the IR, and does no harm.
+    for used in step.footprint.uses.iter() {
         let last = used.place.plus(u32::from(used.words) - 1);
         let (needed, declared, noun) = match last {
             Place::Vector(index @ ..VGPRS) => (index, declared.vgprs, "VGPR"),
