@@ -58,8 +58,8 @@ fn of_lanes(b: &mut Builder, ty: &Type) -> Option<Operand> {
     };
     let count = b.pick(&[2, 2, 3, 4, 4, 8]);
     let source = Type::vector(count, element.clone());
-    let result = match ty {
-        &Type::Vector(own, _) if b.chance(45) => {
+    let result = match *ty {
+        Type::Vector(own, _) if b.chance(45) => {
             let mut vector = b.value(ty);
             for _ in 0..b.rng.u64(1..=own) {
                 let (lane, at) = (operand(b, element), index(b, own));
@@ -67,7 +67,7 @@ fn of_lanes(b: &mut Builder, ty: &Type) -> Option<Operand> {
             }
             vector
         }
-        &Type::Vector(own, _) => {
+        Type::Vector(own, _) => {
             let (x, y) = (operand(b, &source), operand(b, &source));
             let lanes = (0..own).map(|_| integer(&I32, b.rng.u64(..2 * count).into())).collect();
             let lanes = Operand { ty: Type::vector(own, I32), value: Value::Members(lanes) };

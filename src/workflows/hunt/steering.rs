@@ -63,7 +63,7 @@ impl<'c> Steering<'c> {
             };
             let dialect = Dialect {
                 llvm_major,
-                generation: chip.generation.into(),
+                generation: chip.generation,
                 wave_size: cell.tuning.wave.unwrap_or(chip.default_wave_size()),
                 is_global_isel: cell.selector == Selector::Gisel,
             };
