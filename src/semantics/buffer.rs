@@ -64,6 +64,11 @@ impl Resource {
         (self.0 & ADD_LANE != 0 && self.0 & SWIZZLE != 0).then(|| 8 << self.field(117, 2))
     }
 
+    /// Its upper half is that of [`Self::scratch`], whatever has become of the lower.
+    pub fn is_meant_for_scratch(self) -> bool {
+        self.0 & ADD_LANE != 0 && self.records() == u64::from(u32::MAX)
+    }
+
     /// The global address of `size` bytes, or `None` if the range check drops them. `offset` is
     /// the sum of the VGPR's and the instruction's.
     pub fn address(

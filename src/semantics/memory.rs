@@ -8,6 +8,8 @@ use std::fmt;
 
 use rustc_hash::FxHashMap;
 
+use super::journal::Journal;
+
 /// Flat addresses with this upper half are in the workgroup's local memory.
 pub(crate) const LOCAL_APERTURE: u32 = 0x1000_0000;
 /// Flat addresses with this upper half are in the work-item's private memory.
@@ -97,11 +99,13 @@ impl Line {
 pub(crate) struct Memory {
     lines: FxHashMap<Address, Line>,
     seed: u64,
+    /// Set it to have the stores recorded.
+    pub journal: Option<Journal>,
 }
 
 impl Memory {
     pub fn new(seed: u64) -> Self {
-        Self { lines: FxHashMap::default(), seed }
+        Self { seed, ..Self::default() }
     }
 
     pub fn read(&self, mut address: Address, mut into: &mut [u8]) {
@@ -131,6 +135,9 @@ impl Memory {
 
     /// A store by the code under test.
     pub fn write(&mut self, address: Address, bytes: &[u8]) {
+        if let Some(journal) = &mut self.journal {
+            journal.note(address, bytes);
+        }
         self.set(address, bytes, u64::MAX);
     }
 

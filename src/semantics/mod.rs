@@ -7,6 +7,7 @@ pub(crate) mod dpp;
 pub(crate) mod emulator;
 pub(crate) mod float;
 pub(crate) mod interpreter;
+pub(crate) mod journal;
 pub(crate) mod launch;
 pub(crate) mod memory;
 pub(crate) mod scalar;

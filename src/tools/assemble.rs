@@ -3,7 +3,6 @@
 //! It gets each distinct instruction once and no directives, which is a fraction of llc's work.
 
 use std::collections::BTreeSet;
-use std::path::Path;
 
 use itertools::Itertools;
 
@@ -24,6 +23,19 @@ const MODES: [&str; 5] = [
     "+wavefrontsize64,-real-true16",
 ];
 
+/// A chip and its features, as the assembler takes them.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(crate) struct InstructionSet {
+    mcpu: String,
+    features: String,
+}
+
+impl InstructionSet {
+    pub fn of(cell: &Cell) -> Self {
+        Self { mcpu: cell.target.mcpu.clone(), features: cell.tuning.features().join(",") }
+    }
+}
+
 /// The instructions that the chip has in none of its modes, nor with a function's own features.
 pub(crate) async fn refusals(
     session: &Session,
@@ -31,25 +43,63 @@ pub(crate) async fn refusals(
     cell: &Cell,
     compiled: &[Compiled],
 ) -> Result<Refusals, NotAssembled> {
-    let assembler = session.toolchain.tool("llvm-mc").ok_or(NotAssembled::NoAssembler)?;
-    let bodies = compiled.iter().flatten().map(|emitted| &emitted.code().body);
-    // Branches and relocations may be refused for their symbols.
-    let has_label = |line: &&str| [".L", "BB", "@"].iter().any(|part| line.contains(part));
-    let lines: BTreeSet<_> =
-        bodies.flat_map(|body| instructions(body)).filter(|it| !has_label(it)).collect();
-    let mcpu = cell.target.mcpu.as_str();
-    let features = cell.tuning.features().join(",");
-    let mut refusals = refused(session, &assembler, (mcpu, &features), lines).await?;
+    let usual = InstructionSet::of(cell);
+    let refusals = refused(session, &usual, lines_of(compiled).collect()).await?;
+    refused_in_every_mode(session, source, &usual, refusals).await
+}
+
+/// As [`refusals`] for each of several modules, but mostly with one start of the assembler.
+pub(crate) async fn refusals_of_each(
+    session: &Session,
+    cell: &Cell,
+    modules: Vec<(&Source, &[Compiled])>,
+) -> Vec<Result<Refusals, NotAssembled>> {
+    let usual = InstructionSet::of(cell);
+    let lines = modules.iter().flat_map(|(_, compiled)| lines_of(compiled)).collect();
+    let (of_all, mut of_each) = (refused(session, &usual, lines).await, Vec::new());
+    for &(source, compiled) in &modules {
+        of_each.push(match &of_all {
+            Ok(all) => {
+                let own = lines_of(compiled).filter_map(|line| all.get_key_value(line));
+                let own = own.map(|(line, reason)| (line.clone(), reason.clone())).collect();
+                refused_in_every_mode(session, source, &usual, own).await
+            }
+            // One module's instruction may have killed it.
+            Err(_) if modules.len() > 1 => refusals(session, source, cell, compiled).await,
+            &Err(lack) => Err(lack),
+        });
+    }
+    of_each
+}
+
+/// Branches and relocations are left out, since they may be refused for their symbols.
+fn lines_of(compiled: &[Compiled]) -> impl Iterator<Item = &str> {
+    let lines = compiled.iter().flatten().flat_map(|emitted| instructions(&emitted.code().body));
+    lines.filter(|line| !static_regex!(r"\.L|BB|@").is_match(line))
+}
+
+async fn refused_in_every_mode(
+    session: &Session,
+    source: &Source,
+    usual: &InstructionSet,
+    mut refusals: Refusals,
+) -> Result<Refusals, NotAssembled> {
+    if refusals.is_empty() {
+        return Ok(refusals);
+    }
+    let mcpu = usual.mcpu.as_str();
     let own = source.module.definitions().map(|(function, _)| {
         let text = |name| function.attributes.text(name).filter(|it| !it.is_empty());
         (text("target-cpu").unwrap_or(mcpu), text("target-features").unwrap_or_default())
     });
     let has_modes = crate::model::generation(mcpu).is_some_and(|generation| generation >= 10);
     let modes = MODES.iter().filter(|_| has_modes).map(|&mode| (mcpu, mode));
-    let others: Vec<_> = own.chain(modes).filter(|&it| it != (mcpu, &features)).unique().collect();
-    for target in others {
-        let lines = refusals.keys().map(String::as_str).collect();
-        let still = refused(session, &assembler, target, lines).await?;
+    let others = own.chain(modes).unique().map(|(mcpu, features)| InstructionSet {
+        mcpu: mcpu.to_owned(),
+        features: features.to_owned(),
+    });
+    for other in others.filter(|other| other != usual).collect_vec() {
+        let still = refused(session, &other, refusals.keys().map(String::as_str).collect()).await?;
         refusals.retain(|line, _| still.contains_key(line));
     }
     Ok(refusals)
@@ -57,10 +107,10 @@ pub(crate) async fn refusals(
 
 async fn refused(
     session: &Session,
-    assembler: &Path,
-    (mcpu, features): (&str, &str),
+    InstructionSet { mcpu, features }: &InstructionSet,
     lines: BTreeSet<&str>,
 ) -> Result<Refusals, NotAssembled> {
+    let assembler = session.toolchain.tool("llvm-mc").ok_or(NotAssembled::NoAssembler)?;
     if lines.is_empty() {
         return Ok(Refusals::new());
     }

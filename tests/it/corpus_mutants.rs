@@ -112,7 +112,7 @@ fn mutate_file(file: &str, chip: &str, mutations: &[Mutation], rng: &mut Rng, ta
             continue;
         };
         let body =
-            (start..lines.len()).take_while(|&index| !lines[index].starts_with(".Lfunc_end"));
+            (start + 1..lines.len()).take_while(|&index| !lines[index].starts_with(".Lfunc_end"));
         let mut sites = BTreeMap::<_, Vec<_>>::new();
         for (index, mutation) in itertools::iproduct!(body, mutations) {
             if mutation.pattern.is_match(lines[index]) {

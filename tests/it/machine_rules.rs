@@ -400,6 +400,21 @@ fn the_chip_has_every_instruction_even_one_that_is_not_executed() {
 }
 
 #[test]
+fn files_that_share_a_start_of_the_assembler_keep_their_own_verdicts() {
+    let project = Project::new();
+    for number in 0..40 {
+        let ir = function("i32 @f(i32 %a)", &format!("%r = xor i32 %a, {number} / ret i32 %r"));
+        project.write(&format!("{number}.ll"), ir);
+    }
+    project.miscompiling_llc(r"s/v0, 7, v0/&\ns_setpc_b64 s[30:31]\ns_fma_f32 s0/");
+    let outcome =
+        project.results("verify . --llc ./llc -j1 --target gfx900 --denormal ieee --isel sdag");
+    let failed = outcome.results.iter().filter(|result| result["status"] != "pass");
+    assert_eq!(failed.map(|result| &result["file"]).collect::<Vec<_>>(), ["./7.ll"]);
+    assert_eq!(outcome.column("cause").concat(), "unsupported-instruction");
+}
+
+#[test]
 fn a_pass_says_if_there_was_no_assembler() {
     let code = Compiled::new(&squares(), "gfx900");
     code.project.write("bin/other", "");
@@ -456,8 +471,57 @@ fn lanes_that_share_a_pointer_repeat_an_exchange() {
     );
     let code = Compiled::new(&update, "gfx900");
     code.edited("s_cbranch_execnz .*", "");
-    // With the default number of samples. Another order of the lanes might explain the value.
-    assert_eq!(code.project.results("verify t.ll --asm t.s").statuses(), ["unverified"]);
+    // With the default number of samples. Only lanes that share `%a` too leave one value.
+    assert_eq!(code.project.results("verify t.ll --asm t.s").statuses(), ["fail"]);
+}
+
+#[test]
+fn a_volatile_store_counts_though_it_is_overwritten() {
+    let twice = function(
+        "void @f(ptr addrspace(1) %p, i32 %a)",
+        "%b = add i32 %a, 5 / store volatile i32 %b, ptr addrspace(1) %p / \
+         store volatile i32 %a, ptr addrspace(1) %p / ret void",
+    );
+    let code = Compiled::new(&twice, "gfx900");
+    code.fails("(v_add_u32_e32 v3), 5", "$1, 6", "wrong-value-from-v_add")
+        .says("in a volatile store that is overwritten");
+    code.project.write("t.ll", twice.replace("volatile ", ""));
+    code.passes("(v_add_u32_e32 v3), 5", "$1, 6");
+}
+
+#[test]
+fn a_single_wave_shows_what_two_would_race_for() {
+    let sum = kernel(
+        "",
+        "%all = call i32 @llvm.amdgcn.wave.reduce.add.i32(i32 %i, i32 1) / \
+         store i32 %all, ptr addrspace(1) %out",
+    );
+    Compiled::new(&sum, "gfx900").fails("s_add_i32", "s_sub_i32", "wrong-value-from-s_sub");
+}
+
+#[test]
+fn a_shader_hands_on_the_lanes_that_it_got() {
+    let quads = function(
+        "amdgpu_ps float @f(float %a)",
+        "%r = call float @llvm.amdgcn.wqm.f32(float %a) / ret float %r",
+    );
+    let code = Compiled::under("amdgcn", &quads, "gfx900");
+    code.fails("s_and_b64 exec.*", "", "callee-saved-register-changed");
+}
+
+#[test]
+fn each_kind_of_shader_finds_its_stack() {
+    let body = "%slots = alloca [8 x i32], addrspace(5) / %j = and i32 %i, 7 / \
+                %p = getelementptr i32, ptr addrspace(5) %slots, i32 %j / \
+                store volatile float %a, ptr addrspace(5) %p / \
+                %r = load volatile float, ptr addrspace(5) %p / ret float %r";
+    for triple in ["amdgcn--amdpal", "amdgcn-mesa-mesa3d"] {
+        for kind in ["cs", "gs", "vs"] {
+            let shader = function(&format!("amdgpu_{kind} float @f(i32 %i, float %a)"), body);
+            let code = Compiled::under(triple, &shader, "gfx900");
+            code.fails(r"(s_addc_u32 s\d+), s\d+", "$1, 0", "foreign-scratch");
+        }
+    }
 }
 
 #[test]

@@ -189,7 +189,9 @@ impl Duel<'_> {
         Divergence {
             occasion,
             place: match output.place {
-                Place::Memory(address) => Some(places.describe(address, output.kind)),
+                Place::Memory(address) | Place::Overwritten { address, .. } => {
+                    Some(places.describe(address, output.kind))
+                }
                 Place::Result { part: 0, .. } => None,
                 Place::Result { part, .. } => Some(format!("element {part} of the result")),
             },

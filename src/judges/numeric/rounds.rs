@@ -122,7 +122,7 @@ impl<'r> Rounds<'r> {
     pub fn note_race(&mut self, arm: usize) {
         let (arm, survey) = (&mut self.arms[arm], &self.pair.program.survey);
         let has_ids = [survey.reads_item_id, survey.reads_group_id].as_flattened().contains(&true);
-        if arm.launch.is_some() && arm.useful == 0 && has_ids && !survey.is_cooperative {
+        if arm.launch.is_some() && 4 * arm.useful < arm.tried && has_ids && !survey.is_cooperative {
             (arm.crowd, arm.work, arm.tried) = (Crowd::One, 0, 0);
         }
     }

@@ -176,6 +176,7 @@ fn preserved(subject: &Subject) -> Preserved {
         vectors_from: if is_local { u16::MAX } else { results },
         mode: true,
         inactive_lanes: true,
+        exec: function.attributes.text("amdgpu-ps-wqm-outputs").is_none(),
     }
 }
 

@@ -7,7 +7,7 @@ use super::inputs::{Cell, Input};
 use super::trial::Trial;
 use crate::model::{Datum, Spot, Staging};
 use crate::semantics::interpreter::layout::{parts, size};
-use crate::semantics::interpreter::{AddressSpace, Kind, Place, Window};
+use crate::semantics::interpreter::{AddressSpace, Kind, Window};
 use crate::semantics::memory::{Address, Space};
 
 const MAX_BUFFER_BYTES: u64 = 1 << 28;
@@ -28,10 +28,7 @@ pub(super) fn stage(
     let arguments = (0..pair.interface.scalars.len()).map(|it| input.argument_cell(it, 0));
     let arguments: Vec<_> = arguments.map(|index| input.cells[index]).collect();
     let contents: Vec<_> = read.iter().map(|&index| input.cells[index as usize]).collect();
-    let written = trial.interpreter.outputs().iter().filter_map(|output| match output.place {
-        Place::Memory(address) => Some(address),
-        Place::Result { .. } => None,
-    });
+    let written = trial.interpreter.outputs().iter().filter_map(|output| output.place.address());
     let targets = arguments.iter().chain(&contents).filter_map(target);
     let mut extents = BTreeMap::<Window, Range<u64>>::new();
     for address in contents.iter().filter_map(|cell| cell.address).chain(written).chain(targets) {

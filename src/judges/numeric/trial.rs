@@ -16,6 +16,7 @@ use crate::semantics::interpreter::{
     Discard, Discarded, Interpreter, Leniency, Output, Place, Program, Request, Setting, Strategy,
     Windows,
 };
+use crate::semantics::journal::Journal;
 use crate::semantics::launch::{Launch, WaveId};
 use crate::semantics::memory::{Address, Memory, Space};
 
@@ -277,6 +278,7 @@ impl<'t> Trial<'t> {
 
     pub fn emulate(&mut self, input: &Input) -> Result<End, Stop> {
         let mut memory = self.initial.clone();
+        memory.journal = (!self.interpreter.overwritten().is_empty()).then(Journal::default);
         let handover = self.pair.interface.hand_over(input, &mut memory);
         let last_run = LastRun::new(self.pair, &self.interpreter, input);
         let start = Start {
@@ -296,6 +298,15 @@ impl<'t> Trial<'t> {
     pub fn got(&self, input: &Input, end: &End, output: &Output) -> Option<u128> {
         match output.place {
             Place::Memory(address) => Some(end.memory.number(address, output.kind.bytes())),
+            Place::Overwritten { address, turn } => {
+                let size = output.kind.bytes();
+                let initial = self.initial.number(address, size);
+                let history = end.memory.journal.as_ref()?.history(address, size, initial);
+                let mut all = history.iter().map(|held| held.bits).chain([initial]);
+                let in_turn = history.iter().filter(|held| held.is_complete).take(turn + 1).last();
+                all.find(|&bits| output.permitted.admits(bits))
+                    .or(Some(in_turn.map_or(initial, |held| held.bits)))
+            }
             Place::Result { part, lane } => {
                 let lane = Lane { wave: input.caller?, number: lane, work_item: output.work_item };
                 let got = self.pair.interface.result(part, lane, (&end.finish, &end.memory))?;
@@ -312,7 +323,8 @@ impl<'t> Trial<'t> {
             let got = self.got(input, end, output).filter(|&got| !output.permitted.admits(got))?;
             Some(Difference::Value { output: *output, got, alternatives: Vec::new() })
         };
-        let values = self.interpreter.outputs().iter().filter_map(wrong_value);
+        let outputs = self.interpreter.outputs().iter().chain(self.interpreter.overwritten());
+        let values = outputs.filter_map(wrong_value);
         // llc updates a byte atomically by exchanging its whole word, with the neighbours
         // unchanged.
         let may_rewrite = self.pair.program.survey.has_atomics;

@@ -135,6 +135,9 @@ pub(super) fn describe(
             if let Place::Memory(address) = output.place {
                 witness.place = Some(places.describe(address, output.kind));
                 witness.staging = stage(trial, input, &read, (address, output.kind));
+            } else if let Place::Overwritten { address, .. } = output.place {
+                let place = places.describe(address, output.kind);
+                witness.place = Some(format!("{place}, in a volatile store that is overwritten"));
             }
             if witness.place.is_some() && slice.is_complete && slice.steps.is_empty() {
                 (Wrongdoing::MissingStore, "missing-store".to_owned())
@@ -183,11 +186,9 @@ pub(super) fn values(trial: &mut Trial, input: &Input) -> Option<Values> {
     let own = outputs.iter().filter(|output| is_kernel || Some(output.work_item) == work_item);
     for output in own.take(MAX_VALUES) {
         let value = (output.kind, trial.got(input, &end, output)?);
-        match output.place {
-            Place::Result { .. } => returned.push(value),
-            Place::Memory(address) => {
-                results.push((places.name(address, output.kind), shown(&[value])))
-            }
+        match output.place.address() {
+            None => returned.push(value),
+            Some(address) => results.push((places.name(address, output.kind), shown(&[value]))),
         }
     }
     if !returned.is_empty() {
@@ -200,7 +201,7 @@ pub(super) fn values(trial: &mut Trial, input: &Input) -> Option<Values> {
 pub(super) fn location(trial: &Trial, output: &Output) -> Vec<Observed> {
     match output.place {
         Place::Result { part, .. } => trial.pair.interface.result_location(part, output.work_item),
-        Place::Memory(start) => {
+        Place::Memory(start) | Place::Overwritten { address: start, .. } => {
             (0..output.kind.bytes() as u64).map(|byte| Observed::Byte(start.plus(byte))).collect()
         }
     }
@@ -212,7 +213,13 @@ fn slice_of(trial: &mut Trial, difference: &Difference) -> Slice {
         Difference::StrayStore { address, .. } => vec![Observed::Byte(address)],
         Difference::Stopped(_) | Difference::Broken(_) => Vec::new(),
     };
-    trial.observer.trace.take().unwrap_or_default().slice(&observed)
+    let mut trace = trial.observer.trace.take().unwrap_or_default();
+    if let Difference::Value { output, .. } = difference
+        && let Place::Overwritten { address, turn } = output.place
+    {
+        trace.end_with_store(address.plus(output.kind.bytes() as u64 - 1), turn);
+    }
+    trace.slice(&observed)
 }
 
 /// A result is shown whole. The permitted ones differ from each other in the scalar that is wrong.

@@ -21,7 +21,7 @@ pub(crate) const STACK_POINTER: u32 = 0x1_0000;
 pub(super) const RETURN_ADDRESS: u64 = IMAGE_ADDRESS + 0xc000_1234;
 /// Adding a wave's offset to it carries into the upper word.
 pub(super) const SCRATCH_ADDRESS: u64 = 0x7e_fff0_0000;
-/// A Mesa shader finds the start of its scratch resource here.
+/// A Mesa graphics shader finds the start of its scratch resource here.
 const IMPLICIT_BUFFER_ADDRESS: u64 = IMAGE_ADDRESS + 0xd000_0000;
 
 /// For a kernel whose listing declares nothing.
@@ -58,7 +58,7 @@ pub(super) fn start_wave(
     match start.entry {
         Entry::Kernel { inputs, .. } => setup.kernel(inputs)?,
         Entry::Function { implicit_arguments, .. } => setup.function(implicit_arguments),
-        Entry::Shader { .. } => setup.shader(),
+        Entry::Shader { is_compute, .. } => setup.shader(is_compute),
     }
     start.arguments.iter().for_each(|argument| setup.argument(argument));
     setup.pal_scratch_resource();
@@ -206,21 +206,25 @@ impl Setup<'_> {
     }
 
     /// Which SGPR holds a shader's scratch offset is between the driver and llc, so any will do.
-    fn shader(&mut self) {
+    fn shader(&mut self, is_compute: bool) {
         self.wave.scratch_base = None;
-        if self.program.abi == Abi::Mesa {
+        if self.program.abi == Abi::Mesa && is_compute {
+            self.push(true, 2, Resource::scratch(SCRATCH_ADDRESS, self.wave.size).0);
+        } else if self.program.abi == Abi::Mesa {
             self.push(true, 2, IMPLICIT_BUFFER_ADDRESS);
             self.preset_scratch_resource(IMPLICIT_BUFFER_ADDRESS);
         }
     }
 
     /// It lies in PAL's global table, of whose address `s0` has the lower half and the program
-    /// counter the upper. A compute shader's is the second entry.
+    /// counter the upper. A merged shader has `s8` instead. A compute shader's is the second entry.
     fn pal_scratch_resource(&mut self) {
         if self.program.abi == Abi::Pal && !matches!(self.start.entry, Entry::Function { .. }) {
-            let table = IMAGE_ADDRESS | self.wave.registers.read(Place::Scalar(0).low(32), 0) & !3;
-            self.preset_scratch_resource(table);
-            self.preset_scratch_resource(table + 16);
+            for register in [0, 8].map(Place::Scalar) {
+                let table = IMAGE_ADDRESS | self.wave.registers.read(register.low(32), 0) & !3;
+                self.preset_scratch_resource(table);
+                self.preset_scratch_resource(table + 16);
+            }
         }
     }
 

@@ -76,7 +76,7 @@ pub(crate) enum Entry {
     /// One wave calls the function, with its stack pointer at [`STACK_POINTER`].
     Function { wave: WaveId, implicit_arguments: u64 },
     /// One wave of a shader, which ends at `s_endpgm` or runs on into its epilogue.
-    Shader { wave: WaveId },
+    Shader { wave: WaveId, is_compute: bool },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

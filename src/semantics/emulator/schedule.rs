@@ -55,7 +55,7 @@ impl Program {
         let mut run = Run { program: self, start, memory, observer, steps_left, registers: None };
         match start.entry {
             Entry::Function { wave, .. }
-            | Entry::Shader { wave }
+            | Entry::Shader { wave, .. }
             | Entry::Kernel { only: Some(wave), .. } => run.workgroup([wave])?,
             Entry::Kernel { only: None, .. } => {
                 for workgroup in 0..start.launch.workgroups() {

@@ -3,6 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use indexmap::IndexSet;
+use itertools::Itertools;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::alu::Type;
@@ -102,6 +103,22 @@ impl Trace {
     /// The first different comparisons.
     pub fn comparisons(&self) -> impl Iterator<Item = Comparison> {
         self.comparisons.iter().copied()
+    }
+
+    /// Forgets all that came after one of the stores to a byte. The first has turn zero.
+    pub fn end_with_store(&mut self, byte: Address, turn: usize) {
+        let is_store = |access: &Access| match (access.location, access.written) {
+            (Location::Memory(start, size), Some(_)) => {
+                (0..size).any(|offset| start.plus(offset.into()) == byte)
+            }
+            _ => false,
+        };
+        let Some(index) = self.accesses.iter().positions(is_store).nth(turn) else { return };
+        let kept = self.steps.partition_point(|step| step.first_access <= index);
+        if let Some(next) = self.steps.get(kept).filter(|_| self.is_whole()) {
+            self.accesses.truncate(next.first_access);
+            self.steps.truncate(kept);
+        }
     }
 
     pub(super) fn restart(&mut self, texts: &Arc<[Box<str>]>, wave_size: u32) {

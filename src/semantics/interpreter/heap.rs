@@ -26,6 +26,7 @@ pub(super) struct Content {
     pub value: Value,
     /// `None` for what was there from the start.
     pub writer: Option<u32>,
+    pub is_volatile: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -128,7 +129,7 @@ impl Heap {
 
     /// Sets what was in one of a span's gaps from the start.
     pub fn fill(&mut self, span: Span, address: Address, kind: Kind, value: Value) {
-        let content = self.add(Content { address, kind, value, writer: None });
+        let content = self.add(Content { address, kind, value, writer: None, is_volatile: false });
         let skipped = address.offset.wrapping_sub(span.address.offset) as usize;
         for index in span.indices().skip(skipped).take(kind.bytes()) {
             self.bytes[index].content = content;
@@ -183,13 +184,20 @@ impl Heap {
         Ok(Value { why: result.why, ..doubts.of_known(all, span.kind.bits()) })
     }
 
-    pub fn store(&mut self, span: Span, value: Value, accessor: Accessor) -> Result<(), Discard> {
+    pub fn store(
+        &mut self,
+        span: Span,
+        value: Value,
+        accessor: Accessor,
+        is_volatile: bool,
+    ) -> Result<(), Discard> {
         let is_same = |old: &Content| {
             (old.value.bits, old.value.doubt, old.value.why) == (value.bits, value.doubt, value.why)
         };
         let repeats = self.whole(span).is_some_and(is_same);
         let Span { address, kind, .. } = span;
-        let content = self.add(Content { address, kind, value, writer: Some(accessor.work_item) });
+        let writer = Some(accessor.work_item);
+        let content = self.add(Content { address, kind, value, writer, is_volatile });
         for index in span.indices() {
             let byte = &mut self.bytes[index];
             self.contention = self.contention.max(byte.history.write(accessor, repeats)?);
@@ -240,8 +248,8 @@ impl Heap {
         }
     }
 
-    /// Each store of which something is left, in order, with a bit for each byte that is.
-    pub fn surviving_stores(&self) -> impl Iterator<Item = (&Content, u64)> {
+    /// Each store, in order, with a bit for each of its bytes that is left.
+    pub fn stores(&self) -> impl Iterator<Item = (&Content, u64)> {
         let mut left = vec![0_u64; self.contents.len()];
         for (line, &start) in &self.lines {
             for (within, byte) in self.bytes[start..][..LINE_BYTES as usize].iter().enumerate() {
@@ -252,7 +260,7 @@ impl Heap {
             }
         }
         let all = self.contents.iter().zip(left);
-        all.filter(|(content, left)| content.writer.is_some() && *left != 0)
+        all.filter(|(content, _)| content.writer.is_some())
     }
 }
 

@@ -229,6 +229,8 @@ pub(super) enum Action {
     CopyBytes([AddressSpace; 2]),
     /// Destination, byte, size.
     SetBytes(AddressSpace),
+    /// Of the operands of an `atomicrmw`.
+    NoteUpdate,
     /// Marks what an atomic returns.
     DependOnOrder,
     Dispatch(DispatchValue),
@@ -252,6 +254,7 @@ impl Action {
             | Self::Store(..)
             | Self::CopyBytes(_)
             | Self::SetBytes(_)
+            | Self::NoteUpdate
             | Self::DependOnOrder => false,
             _ => true,
         }

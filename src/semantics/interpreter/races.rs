@@ -3,15 +3,19 @@
 //! Only a barrier orders two work-items here. A program that synchronises through atomics alone
 //! looks racy, which costs inputs but never gives a wrong verdict.
 
+use smallvec::SmallVec;
+
 use super::Discard;
+use super::choices::Why;
+use super::value::Value;
 use crate::languages::ir::AtomicOp;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) enum Atomicity {
     #[default]
     Plain,
-    /// Part of an operation whose end result is the same in any order.
-    Commuting(AtomicOp),
+    /// Part of an `atomicrmw`.
+    Update(AtomicOp),
     Atomic,
 }
 
@@ -22,7 +26,35 @@ pub(super) enum Contention {
     None,
     /// Only for the values that the atomics return.
     Commuting,
+    /// The same, if all the [`Updates`] were alike.
+    OfOneKind,
     Arbitrary,
+}
+
+/// The `atomicrmw`s of a run. Those that are alike leave the same value in any order.
+#[derive(Debug, Default, PartialEq, Eq)]
+pub(super) enum Updates {
+    #[default]
+    None,
+    Alike {
+        site: u32,
+        operands: SmallVec<[u128; 2]>,
+    },
+    Various,
+}
+
+impl Updates {
+    pub fn note(&mut self, site: u32, operands: &[Value]) {
+        let is_settled = operands.iter().all(|it| it.is_exact() && it.why == Why::NONE);
+        let own = Self::Alike { site, operands: operands.iter().map(|it| it.bits).collect() };
+        let is_alike = is_settled && (*self == Self::None || *self == own);
+        *self = if is_alike { own } else { Self::Various };
+    }
+}
+
+fn commutes(op: AtomicOp) -> bool {
+    use AtomicOp::*;
+    matches!(op, Add | And | Or | Xor | Max | Min | Umax | Umin)
 }
 
 /// Counts the barriers that a launch has passed, and the starts of its workgroups.
@@ -87,8 +119,8 @@ impl Stamp {
         match (self.atomicity, accessor.atomicity) {
             _ if !self.is_concurrent_with(accessor) => Ok(Contention::None),
             (Atomicity::Plain, _) | (_, Atomicity::Plain) => Err(Discard::Race),
-            (Atomicity::Commuting(a), Atomicity::Commuting(b)) if a == b => {
-                Ok(Contention::Commuting)
+            (Atomicity::Update(a), Atomicity::Update(b)) if a == b => {
+                Ok(if commutes(a) { Contention::Commuting } else { Contention::OfOneKind })
             }
             _ => Ok(Contention::Arbitrary),
         }
@@ -152,7 +184,7 @@ mod tests {
         let (mut clock, mut byte) = (Clock::default(), History::default());
         clock.start_workgroup();
         let mut update = |work_item, op| {
-            byte.write(Accessor { work_item, atomicity: Atomicity::Commuting(op), clock }, false)
+            byte.write(Accessor { work_item, atomicity: Atomicity::Update(op), clock }, false)
         };
         assert_eq!(update(0, AtomicOp::Add), Ok(Contention::None));
         assert_eq!(update(1, AtomicOp::Add), Ok(Contention::Commuting));

@@ -13,6 +13,7 @@ use failing::FailingJobs;
 use super::coverage::unselected_names;
 use super::discover::Inputs;
 use super::jobs::Job;
+use super::jobs::convoy::Convoy;
 use super::schedule::Task;
 use super::{Error, Request, Workbench};
 use crate::model::{Judgement, Obstacle, Report, Shard, ShardRecord, Status};
@@ -50,18 +51,24 @@ impl Batch {
 
         let names: Vec<_> = jobs.iter().map(|job| (job.label(), job.numbering())).collect();
         let mut finished = BTreeMap::new();
-        let on_output = |index: usize, mut results: Vec<Judgement>| {
-            results.iter_mut().for_each(|result| self.baseline.excuse(result));
-            let has_failure = results.iter().any(|result| result.status().is_failure());
-            let (label, numbering) = &names[index];
-            failing.update(label, numbering.as_ref(), has_failure);
-            finished.insert(places[index], results);
-            match has_failure && self.stops_at_first_failure {
-                true => ControlFlow::Break(()),
-                false => ControlFlow::Continue(()),
-            }
+        let convoys = match self.stops_at_first_failure {
+            true => Convoy::none(jobs),
+            false => Convoy::form(jobs, bench.scheduler.workers),
         };
-        let was_interrupted = bench.scheduler.perform(jobs, on_output).await.is_err();
+        let on_output = |_, outputs: Vec<(usize, Vec<Judgement>)>| {
+            for (index, mut results) in outputs {
+                results.iter_mut().for_each(|result| self.baseline.excuse(result));
+                let has_failure = results.iter().any(|result| result.status().is_failure());
+                let (label, numbering) = &names[index];
+                failing.update(label, numbering.as_ref(), has_failure);
+                finished.insert(places[index], results);
+                if has_failure && self.stops_at_first_failure {
+                    return ControlFlow::Break(());
+                }
+            }
+            ControlFlow::Continue(())
+        };
+        let was_interrupted = bench.scheduler.perform(convoys, on_output).await.is_err();
         failing.save();
         bench.toolchain().ensure_untouched()?;
 

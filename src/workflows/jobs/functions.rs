@@ -17,11 +17,11 @@ use crate::judges::numeric;
 use crate::languages::retarget::Imposed;
 use crate::languages::source::{Source, SourceFunction};
 use crate::model::{
-    BadOutput, Breakdown, Cancellation, Cell, Denormal, Exhibits, Judgement, Outcome, PartialCell,
-    Recurrence, Search, Skip, Status, Subject, Target, Targets,
+    BadOutput, Breakdown, Cancellation, Cell, Denormal, Exhibits, Judgement, NotAssembled, Outcome,
+    PartialCell, Recurrence, Refusals, Search, Skip, Status, Subject, Target, Targets,
 };
 use crate::support::threads::shared_out;
-use crate::tools::assemble::refusals;
+use crate::tools::assemble::{InstructionSet, refusals_of_each};
 use crate::tools::blocking::off_workers;
 use crate::tools::compile::{Compilation, Compiled};
 use crate::tools::session::Session;
@@ -174,17 +174,34 @@ impl Task for FunctionsJob {
     }
 
     async fn perform(self) -> Vec<Judgement> {
-        let retargeted = self.plan.unit.source.retargeted(&self.cell, self.plan.imposed);
-        let module = retargeted.as_ref().unwrap_or(&self.plan.unit.source);
-        let compiled = self.compile(module).await;
-        let code = compiled.as_deref().unwrap_or_default();
-        let refusals = refusals(&self.plan.session, module, &self.cell, code).await;
+        Self::perform_together(vec![self]).await.into_iter().flatten().collect()
+    }
+}
+
+/// A job whose code is there.
+struct CompiledJob {
+    job: FunctionsJob,
+    retargeted: Option<Source>,
+    compiled: Result<Vec<Compiled>, Skip>,
+}
+
+impl CompiledJob {
+    async fn of(job: FunctionsJob) -> Self {
+        let retargeted = job.plan.unit.source.retargeted(&job.cell, job.plan.imposed);
+        let compiled = job.compile(retargeted.as_ref().unwrap_or(&job.plan.unit.source)).await;
+        Self { job, retargeted, compiled }
+    }
+
+    fn module(&self) -> &Source {
+        self.retargeted.as_ref().unwrap_or(&self.job.plan.unit.source)
+    }
+
+    async fn judge(self, refusals: Result<Refusals, NotAssembled>) -> Vec<Judgement> {
         off_workers(move |cancellation| {
-            let module = retargeted.as_ref().unwrap_or(&self.plan.unit.source);
+            let (job, module, compiled) = (&self.job, self.module(), &self.compiled);
             let lack = refusals.as_ref().err().copied();
-            let (refusals, verdicts) = (refusals.unwrap_or_default(), self.plan.session.verdicts());
-            let (job, compiled) = (&self, &compiled);
-            let results = shared_out(self.threads, &self.functions, || {
+            let (refusals, verdicts) = (refusals.unwrap_or_default(), job.plan.session.verdicts());
+            let results = shared_out(job.threads, &job.functions, || {
                 let mut judge =
                     numeric::Judge::new(module, &job.cell, job.plan.session.llvm_major())
                         .refusing(refusals.clone())
@@ -209,6 +226,26 @@ impl Task for FunctionsJob {
 }
 
 impl FunctionsJob {
+    pub fn instruction_set(&self) -> InstructionSet {
+        InstructionSet::of(&self.cell)
+    }
+
+    /// Jobs of one instruction set, with the results of each.
+    pub async fn perform_together(jobs: Vec<Self>) -> Vec<Vec<Judgement>> {
+        let mut compiled = Vec::new();
+        for job in jobs {
+            compiled.push(CompiledJob::of(job).await);
+        }
+        let Some(CompiledJob { job: first, .. }) = compiled.first() else { return Vec::new() };
+        let code = compiled.iter().map(|it| (it.module(), it.compiled.as_deref().unwrap_or(&[])));
+        let refusals = refusals_of_each(&first.plan.session, &first.cell, code.collect()).await;
+        let mut results = Vec::new();
+        for (job, refusals) in compiled.into_iter().zip(refusals) {
+            results.push(job.judge(refusals).await);
+        }
+        results
+    }
+
     pub fn subjects(&self) -> Vec<Subject> {
         let functions = self.plan.unit.source.functions();
         self.functions.iter().map(|&index| self.subject(&functions[index])).collect()

@@ -8,6 +8,7 @@
 
 pub(super) mod cases;
 mod configurations;
+pub(super) mod convoy;
 pub(super) mod functions;
 pub(super) mod given;
 pub(super) mod run_lines;

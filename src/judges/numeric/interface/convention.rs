@@ -28,6 +28,7 @@ const PIXEL_INPUTS: usize = 16;
 pub(super) struct Convention {
     /// A shader runs on into its epilogue instead of returning.
     pub is_shader: bool,
+    pub is_compute_shader: bool,
     pub stack_bytes: u64,
     /// For each scalar. A `byval` pointer has none, nor does an input that is switched off.
     arguments: Vec<Option<Carrier>>,
@@ -108,7 +109,15 @@ impl Convention {
             ));
         }
         let (is_shader, stack_bytes) = (function.convention.is_shader(), free.stack_bytes);
-        Ok(Self { is_shader, stack_bytes, arguments, results, returns_in_memory })
+        let is_compute_shader = function.convention == ir::Convention::ComputeShader;
+        Ok(Self {
+            is_shader,
+            is_compute_shader,
+            stack_bytes,
+            arguments,
+            results,
+            returns_in_memory,
+        })
     }
 
     /// Writes the arguments that go on the stack, and gives the others.

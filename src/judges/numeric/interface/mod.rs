@@ -138,7 +138,7 @@ impl Interface {
         match (&self.boundary, input.caller) {
             (Boundary::Call(convention), Some(wave)) => Handover {
                 entry: match convention.is_shader {
-                    true => Entry::Shader { wave },
+                    true => Entry::Shader { wave, is_compute: convention.is_compute_shader },
                     false => {
                         Entry::Function { wave, implicit_arguments: self.implicit_arguments() }
                     }

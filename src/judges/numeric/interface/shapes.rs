@@ -113,6 +113,10 @@ impl Shapes {
         };
         let mut launches = vec![self.launch(groups, ragged), self.launch(groups, [1; 3])];
         launches.extend([self.smallest(), self.launch([1; 3], ragged)]);
+        if survey.is_cooperative && !survey.has_barriers && !survey.has_atomics {
+            // Lanes that combine their values may agree on a result, where two waves would race.
+            launches.extend([self.one_wave(), self.launch([1; 3], [4, 1, 1])]);
+        }
         if survey.has_barriers && reads[0] {
             // A tile in local memory is whole only if the workgroup has the size it was made for.
             let tiles = if reads[1] { [[16, 16, 1], [8, 8, 1]] } else { [[256, 1, 1], [64, 1, 1]] };

@@ -7,7 +7,7 @@ use crate::semantics::bits::ones;
 use crate::semantics::chip::sets::*;
 use crate::semantics::emulator::registers::{Place, Registers, SGPRS, VGPRS};
 
-/// What the function's convention preserves besides EXEC and FLAT_SCRATCH.
+/// What the function's convention preserves besides FLAT_SCRATCH.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Preserved {
     /// One bit for each.
@@ -17,6 +17,8 @@ pub(crate) struct Preserved {
     /// These two, unless the IR itself asks for a change.
     pub mode: bool,
     pub inactive_lanes: bool,
+    /// Unless a pixel shader is to hand on its results in whole quads.
+    pub exec: bool,
 }
 
 /// LLVM's `CSR_AMDGPU_VGPRs` and `CSR_AMDGPU_AGPRs`.
@@ -25,6 +27,16 @@ fn is_callee_saved(index: u16, step: &Step) -> bool {
         None => index >= 40 && index & 8 != 0,
         Some(accumulator) => accumulator >= 32 && step.program.chip.is_among(GFX90A | GFX94X),
     }
+}
+
+/// A shader's epilogue also runs in the lanes that it finds.
+pub(super) fn check_exec(step: &Step, pipeline: &Pipeline) -> Checked {
+    let exec = step.wave.registers.read(Place::EXEC.low(step.wave.size), 0);
+    if exec == step.wave.id.exec || !step.reference.contract().preserved.exec {
+        return Ok(());
+    }
+    let conduct = format!("returns with {} changed", Place::EXEC.low(step.wave.size));
+    step.breaks(Rule::CalleeSavedRegisterChanged, pipeline.writer(Place::EXEC), conduct)
 }
 
 pub(super) fn check_return(step: &Step, callers: &Registers, pipeline: &Pipeline) -> Checked {
@@ -38,7 +50,6 @@ pub(super) fn check_return(step: &Step, callers: &Registers, pipeline: &Pipeline
     };
     let numbered = (0..SGPRS).filter(|index| preserved.sgprs >> index & 1 == 1).map(Place::Scalar);
     let mut scalars = numbered
-        .chain((0..wave.size / 32).map(|word| Place::EXEC.plus(word)))
         .chain([Place::FLAT_SCRATCH, Place::FLAT_SCRATCH.plus(1)])
         .chain(preserved.mode.then_some(Place::MODE));
     if let Some(place) = scalars.find(|&place| changed(place, 0)) {

@@ -245,6 +245,7 @@ impl<'a> Monitor<'a> {
             return Ok(());
         }
         self.claims.check_return(step, &self.counters)?;
+        convention::check_exec(step, &self.pipeline)?;
         let Some(callers) = &self.callers_registers else { return Ok(()) };
         self.in_flight.check_return(step, &self.counters)?;
         convention::check_return(step, callers, &self.pipeline)

@@ -117,6 +117,9 @@ impl Buffer {
         }
         let index = self.index.map(|index| read(index) as u32);
         let Some(lanes) = resource.interleaved_lanes().filter(|_| index.is_none()) else {
+            if index.is_none() && resource.is_meant_for_scratch() {
+                return Err(Fault::ForeignScratch.into());
+            }
             return Ok(Target::InBuffer { resource, index, offset, soffset: soffset as u32 });
         };
         // The base and the SGPR count the bytes of all lanes, and the other offsets those of one.

@@ -22,6 +22,7 @@ struct Target {
     /// Of the pointer.
     origin: Origin,
     atomicity: Atomicity,
+    is_volatile: bool,
     starts_volatile: bool,
     item: Item,
 }
@@ -69,7 +70,14 @@ impl Run<'_> {
             }
             _ => (self.buffer_address(access, operands, kind, item)?, Origin::None),
         };
-        Ok(address.map(|address| Target { address, origin, atomicity, starts_volatile, item }))
+        Ok(address.map(|address| Target {
+            address,
+            origin,
+            atomicity,
+            is_volatile,
+            starts_volatile,
+            item,
+        }))
     }
 
     fn buffer_address(
@@ -153,7 +161,7 @@ impl Run<'_> {
                 let (span, accessor) =
                     (self.state.heap.span(target.address, kind)?, self.accessor(target));
                 self.state.heap.note_volatility(span, target.starts_volatile);
-                self.state.heap.store(span, value, accessor)
+                self.state.heap.store(span, value, accessor, target.is_volatile)
             }
         }
     }
@@ -205,6 +213,7 @@ impl Run<'_> {
             address,
             origin,
             atomicity,
+            is_volatile: false,
             starts_volatile: false,
             item,
         }))

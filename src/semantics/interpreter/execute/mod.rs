@@ -7,6 +7,7 @@ mod access;
 mod lanes;
 mod pointers;
 mod step;
+mod stores;
 mod wave;
 
 use std::ops::Range;
@@ -14,16 +15,15 @@ use std::ops::Range;
 use wave::{Progress, Wave};
 
 use super::choices::{Basis, Choices, Strategy, Why};
-use super::heap::{Content, Heap};
+use super::heap::Heap;
 use super::layout::Kind;
 use super::program::{Note, Program};
-use super::races::{Clock, Contention};
-use super::value::{Doubts, Given, Known, Permitted, Value};
+use super::races::{Clock, Contention, Updates};
+use super::value::{Doubts, Given, Permitted, Value};
 use super::windows::Windows;
 use super::{Discard, Leniency, World};
-use crate::semantics::bits::ones;
 use crate::semantics::launch::{Launch, WaveId};
-use crate::semantics::memory::{Address, Space};
+use crate::semantics::memory::Address;
 
 pub(crate) struct Request<'r> {
     pub launch: Launch,
@@ -62,6 +62,20 @@ pub(crate) enum Place {
         lane: usize,
     },
     Memory(Address),
+    /// What a volatile store left there for a while. The first to that address has turn zero.
+    Overwritten {
+        address: Address,
+        turn: usize,
+    },
+}
+
+impl Place {
+    pub fn address(self) -> Option<Address> {
+        match self {
+            Self::Result { .. } => None,
+            Self::Memory(address) | Self::Overwritten { address, .. } => Some(address),
+        }
+    }
 }
 
 /// A scalar that the code has to get right.
@@ -83,6 +97,8 @@ struct State {
     /// The addresses of the variables, and then of each `alloca`.
     objects: Vec<Range<u64>>,
     outputs: Vec<Output>,
+    overwritten: Vec<Output>,
+    updates: Updates,
     events: Vec<Event>,
     /// For each block of the program, whether any run has entered it.
     reached: Vec<bool>,
@@ -120,6 +136,8 @@ impl<'p> Interpreter<'p> {
         state.doubts.clear();
         state.choices.clear();
         state.outputs.clear();
+        state.overwritten.clear();
+        state.updates = Updates::None;
         state.events.clear();
         state.operations = 0;
         state.objects.clear();
@@ -136,34 +154,6 @@ impl<'p> Interpreter<'p> {
         Ok(())
     }
 
-    fn list_stores(&mut self, windows: &Windows) {
-        let State { heap, doubts, outputs, .. } = &mut self.state;
-        self.wrote_unobservably = false;
-        for (content, left) in heap.surviving_stores() {
-            let &Content { address, kind, value, writer } = content;
-            let output = |address, kind, permitted| Output {
-                place: Place::Memory(address),
-                kind,
-                permitted,
-                work_item: writer.unwrap_or_default(),
-                why: value.why,
-            };
-            if !windows.is_observable(address) {
-                self.wrote_unobservably |= matches!(address.space, Space::Local { .. });
-            } else if left.count_ones() * 8 == kind.bits() {
-                outputs.push(output(address, kind, doubts.permitted(value, kind)));
-            } else {
-                outputs.extend(ones(left).map(|byte| address.plus(byte as u64)).map(|address| {
-                    let permitted = match content.byte(address, doubts) {
-                        Known { unknown: 0xff, .. } => Permitted::Anything,
-                        Known { bits, unknown } => Permitted::Bits { bits, unknown },
-                    };
-                    output(address, Kind::Int(8), permitted)
-                }));
-            }
-        }
-    }
-
     pub fn program(&self) -> &'p Program {
         self.program
     }
@@ -174,6 +164,11 @@ impl<'p> Interpreter<'p> {
 
     pub fn outputs(&self) -> &[Output] {
         &self.state.outputs
+    }
+
+    /// The volatile stores that are not among the outputs. The code has to make them too.
+    pub fn overwritten(&self) -> &[Output] {
+        &self.state.overwritten
     }
 
     pub fn events(&self) -> &[Event] {
@@ -223,6 +218,7 @@ impl<'p> Interpreter<'p> {
         let includes_order = match self.state.heap.contention {
             Contention::None => false,
             Contention::Commuting => basis.includes_order,
+            Contention::OfOneKind => basis.includes_order || self.state.updates == Updates::Various,
             Contention::Arbitrary => true,
         };
         Basis { includes_order, ..basis }

@@ -129,6 +129,10 @@ impl Run<'_> {
             (&Action::Store(access, stored), _) => self.store(access, operands, stored, item)?,
             (&Action::CopyBytes(spaces), _) => self.copy_bytes(spaces, operands, item)?,
             (&Action::SetBytes(space), _) => self.set_bytes(space, operands, item)?,
+            (Action::NoteUpdate, _) => {
+                self.state.updates.note(op.site, operands);
+                Value::UNDEF
+            }
             (Action::DependOnOrder, _) => Value { why: Why::ORDER, ..first },
             (&Action::Dispatch(which), _) => Value::exact(self.dispatch_value(which, item).into()),
             (Action::Instruction(function), _) => instruction(function, operands, kind),

@@ -21,15 +21,6 @@ pub(super) enum Denormals {
     Unspecified,
 }
 
-fn atomicity(op: AtomicOp) -> Atomicity {
-    use AtomicOp::*;
-    match op {
-        Add | Sub => Atomicity::Commuting(Add),
-        And | Or | Xor | Max | Min | Umax | Umin => Atomicity::Commuting(op),
-        _ => Atomicity::Atomic,
-    }
-}
-
 impl Body<'_, '_> {
     pub fn atomic_rmw(
         &mut self,
@@ -55,7 +46,9 @@ impl Body<'_, '_> {
         denormals: Denormals,
     ) -> Lowered<Vec<Scalar>> {
         let operands = self.operand(value)?;
-        location.access.atomicity = atomicity(op);
+        let kind = if op == AtomicOp::Sub { AtomicOp::Add } else { op };
+        location.access.atomicity = Atomicity::Update(kind);
+        self.perform(Action::NoteUpdate, &operands);
         let old = self.serially(location, &value.ty, |body, old| {
             old.iter().zip(&operands).map(|(&a, &b)| body.updated(op, [a, b], denormals)).collect()
         })?;

@@ -1,0 +1,50 @@
+//! What a run's stores leave for others to see.
+
+use rustc_hash::FxHashMap;
+
+use super::{Interpreter, Output, Place, State};
+use crate::semantics::bits::ones;
+use crate::semantics::interpreter::heap::Content;
+use crate::semantics::interpreter::layout::Kind;
+use crate::semantics::interpreter::races::Contention;
+use crate::semantics::interpreter::value::{Known, Permitted};
+use crate::semantics::interpreter::windows::Windows;
+use crate::semantics::memory::{Address, Space};
+
+/// Of one run. Each is looked for among all the machine's stores to its address.
+const MAX_OVERWRITTEN: usize = 256;
+
+impl Interpreter<'_> {
+    pub(super) fn list_stores(&mut self, windows: &Windows) {
+        let State { heap, doubts, outputs, overwritten, .. } = &mut self.state;
+        let mut turns = FxHashMap::<Address, usize>::default();
+        self.wrote_unobservably = false;
+        for (content, left) in heap.stores() {
+            let &Content { address, kind, value, writer, is_volatile } = content;
+            let (work_item, why) = (writer.unwrap_or_default(), value.why);
+            let output = |place, kind, permitted| Output { place, kind, permitted, work_item, why };
+            if !windows.is_observable(address) {
+                self.wrote_unobservably |= matches!(address.space, Space::Local { .. });
+                continue;
+            }
+            if left.count_ones() * 8 == kind.bits() {
+                outputs.push(output(Place::Memory(address), kind, doubts.permitted(value, kind)));
+                continue;
+            }
+            outputs.extend(ones(left).map(|byte| address.plus(byte as u64)).map(|address| {
+                let permitted = match content.byte(address, doubts) {
+                    Known { unknown: 0xff, .. } => Permitted::Anything,
+                    Known { bits, unknown } => Permitted::Bits { bits, unknown },
+                };
+                output(Place::Memory(address), Kind::Int(8), permitted)
+            }));
+            // llc merges the atomics of a wave, so their sums on the way are never stored.
+            let is_seen = is_volatile && heap.contention == Contention::None;
+            if is_seen && kind.bits().is_multiple_of(8) && overwritten.len() < MAX_OVERWRITTEN {
+                let turn = *turns.entry(address).and_modify(|turn| *turn += 1).or_default();
+                let place = Place::Overwritten { address, turn };
+                overwritten.push(output(place, kind, doubts.permitted(value, kind)));
+            }
+        }
+    }
+}
