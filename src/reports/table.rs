@@ -6,7 +6,9 @@ use anstyle::Style;
 use indexmap::{IndexMap, IndexSet};
 
 use super::{BOLD, status_style};
-use crate::model::{Denormal, Form, Item, Judgement, Selector, Shape, Status, Tally, Tuning};
+use crate::model::{
+    Check, Denormal, Form, Item, Judgement, Selector, Shape, Status, Tally, Tuning,
+};
 use crate::support::text::join;
 
 const INDENT: &str = "  ";
@@ -205,6 +207,9 @@ fn case_entry(results: &[&Judgement]) -> Entry {
         _ => "",
     };
     let forms = results.iter().find_map(|result| Some(&result.exhibits.forms.as_ref()?.names[..]));
+    // Code without a multiply-add is news only where one was looked for.
+    let is_of_shape = results.iter().any(|result| result.subject.check == Check::Shape);
+    let forms = forms.filter(|forms| is_of_shape || !forms.is_empty());
     Entry {
         text: format!("{}{mark}", forms.map_or_else(|| status.to_string(), forms_label)),
         style: status_style(status),

@@ -6,8 +6,9 @@ use crate::support::{
     GFXCHECK, MULTIPLY_ADD, ONE_CELL, Outcome, Project, files_below, tool_output,
 };
 
+/// With `%S`, its pass is not remembered, and so each run asks for its compile.
 const RUN_LINE: &str =
-    "; RUN: llc -mtriple=amdgcn -mcpu=gfx900 < %s | FileCheck %s\n; CHECK: v_fma_f32\n";
+    "; RUN: llc -mtriple=amdgcn -mcpu=gfx900 < %s | FileCheck %S/t.ll\n; CHECK: v_fma_f32\n";
 
 fn project() -> Project {
     let project = Project::new();
@@ -108,8 +109,8 @@ fn a_file_that_inline_assembly_includes_is_read_each_time() {
 fn opt_a_fatal_error_and_a_redirection_are_served_too() {
     let project = Project::new();
     let lines = [
-        "opt -S %s 2> %t | FileCheck %s",
-        "not --crash llc -mtriple=amdgcn -mcpu=gfx600 < %s 2>&1 | FileCheck %s \
+        "opt -S %s 2> %t | FileCheck %S/t.ll",
+        "not --crash llc -mtriple=amdgcn -mcpu=gfx600 < %s 2>&1 | FileCheck %S/t.ll \
          --check-prefix=FATAL",
     ];
     let unselectable = "define float @f(float %a) {\n  %r = call float \
@@ -126,6 +127,33 @@ fn opt_a_fatal_error_and_a_redirection_are_served_too() {
     let first = served();
     project.run("run t.ll").exits(0);
     assert_eq!((first.each_ref().map(Vec::len), served()), ([1, 1], first));
+}
+
+#[test]
+fn a_pass_is_served_only_for_the_same_file_programs_and_options() {
+    let project = project();
+    let with =
+        |variable: &str, value: &str| Outcome::of(project.command("run t.ll").env(variable, value));
+    project.edit("t.ll", "FileCheck %S/t.ll", "cat | FileCheck %s").run("run t.ll").exits(0);
+    // Without a temporary folder, no line can run.
+    with("TMPDIR", "/nonexistent").exits(0);
+    with("FILECHECK_OPTS", "--implicit-check-not=s_setpc").exits(1);
+    project.write("bin/other", "");
+    std::fs::copy("/bin/true", project.path("bin/cat")).unwrap();
+    with("PATH", &format!("{}:{}", project.path("bin").display(), env!("PATH"))).exits(1);
+    project.edit("t.ll", "CHECK: v_fma_f32", "CHECK: v_mad_f32").run("run t.ll").exits(1);
+}
+
+#[test]
+fn a_line_that_reads_another_file_is_run_each_time() {
+    let project = project();
+    project.write("checks", "CHECK: v_fma_f32\n").edit(
+        "t.ll",
+        "FileCheck %S/t.ll",
+        "FileCheck %S/checks",
+    );
+    project.run("run t.ll").exits(0);
+    project.edit("checks", "fma", "mad").run("run t.ll").exits(1);
 }
 
 #[test]

@@ -56,7 +56,9 @@ fn the_default_matrix_passes_on_llc_22() {
     let table =
         |suite| text.split("\n\n").find(|it| it.starts_with(&format!("{suite}: the"))).unwrap();
     let tables = ["fma-combine", "fpext-mix", "g-fmad"].map(table).join("\n\n");
-    assert!(tables.lines().count() <= 150 && tables.lines().all(|line| line.chars().count() <= 100));
+    assert!(
+        tables.lines().count() <= 150 && tables.lines().all(|line| line.chars().count() <= 100)
+    );
     let readme = std::fs::read_to_string(repository("README.md")).unwrap();
     let shown = readme.split("```").find(|block| block.contains(": the instructions")).unwrap();
     assert!(shown.lines().skip(1).all(|line| text.contains(line)), "{shown}");

@@ -1,6 +1,7 @@
 //! lit's test format: the syntax of RUN lines, and which of them depend on each other.
 
 mod command;
+mod containment;
 mod features;
 mod footprint;
 mod groups;

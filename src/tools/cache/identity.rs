@@ -81,15 +81,23 @@ impl Identity {
 
 /// Of the program that is running, even if its file has been replaced since.
 pub(super) fn own_digest(store: &Store) -> Option<blake3::Hash> {
-    let program = Path::new("/proc/self/exe");
-    let files = [(program.to_owned(), Stamp::of(program)?)];
+    program_digest(Path::new("/proc/self/exe"), store)
+}
+
+/// Without its libraries. `None` for a script, which may run anything.
+pub(super) fn program_digest(program: &Path, store: &Store) -> Option<blake3::Hash> {
+    let files = [(program.to_owned(), Stamp::of(program).filter(|_| is_elf(program))?)];
     digest_of(&files, |path, key| contents_digest(path, key, store))
 }
 
-pub(in crate::tools) async fn libraries_of(program: &Path) -> Option<Vec<PathBuf>> {
+fn is_elf(program: &Path) -> bool {
     let mut magic = [0; 4];
-    File::open(program).and_then(|mut file| file.read_exact(&mut magic)).ok()?;
-    if magic != *b"\x7fELF" {
+    File::open(program).and_then(|mut file| file.read_exact(&mut magic)).is_ok()
+        && magic == *b"\x7fELF"
+}
+
+pub(in crate::tools) async fn libraries_of(program: &Path) -> Option<Vec<PathBuf>> {
+    if !is_elf(program) {
         return None;
     }
     // Libraries are searched for from where the program really is.

@@ -99,7 +99,7 @@ fn has_side_effects(flag: &str) -> bool {
     flag.starts_with(['-', '@']) && pattern.is_match(flag)
 }
 
-fn file_digest(path: &Path) -> Option<blake3::Hash> {
+pub(super) fn file_digest(path: &Path) -> Option<blake3::Hash> {
     source_digest(&read_bytes(path).ok()?)
 }
 

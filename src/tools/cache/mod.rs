@@ -1,8 +1,9 @@
-//! A content-addressed cache of compiles and verdicts. It calls the process launcher, which knows
-//! nothing of it.
+//! A content-addressed cache of compiles, verdicts and passes. It calls the process launcher, which
+//! knows nothing of it.
 
 mod identity;
 mod inputs;
+mod passes;
 mod store;
 
 use std::collections::HashMap;
@@ -14,6 +15,7 @@ use identity::Identity;
 pub(super) use identity::{Stamp, libraries_of};
 use inputs::Inputs;
 pub(super) use inputs::Tool;
+pub(crate) use passes::{Dependencies, PassKey};
 pub(crate) use store::{FAILURES, Store, folder};
 use tokio::sync::Mutex;
 

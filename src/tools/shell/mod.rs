@@ -9,17 +9,19 @@ use std::borrow::Cow;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
+use itertools::Itertools;
 use streams::Streams;
 use tempfile::TempDir;
 
 use super::blocking::off_workers;
+use super::cache::Dependencies;
 use super::diagnosis::{classify, unknown_chip};
 use super::filecheck::{self, Caller, FileCheckTool};
 use super::process::{Invocation, Output};
 use super::session::Session;
 use super::toolchain::find_on_path;
 use crate::languages::lit::shell::{Command, Sequence, When, Word};
-use crate::languages::lit::{Call, Not, Paths};
+use crate::languages::lit::{Call, Not, Paths, RunLine};
 use crate::model::{Breakdown, Exit, Failure, Outcome, Skip};
 use crate::support::text::lossy;
 
@@ -290,6 +292,25 @@ impl<'a> Shell<'a> {
             CommandError::not_found(lack, call.program == "python3")
         })
     }
+}
+
+/// `None` if one of their programs is missing.
+pub(crate) fn dependencies_of<'a>(
+    session: &Session,
+    file: &'a Path,
+    lines: impl Iterator<Item = &'a RunLine> + Clone,
+) -> Option<Dependencies<'a>> {
+    let (mut llvm_tools, mut other_programs) = (Vec::new(), Vec::new());
+    for call in lines.clone().flat_map(RunLine::calls).unique_by(|call| call.program) {
+        let tool = || session.toolchain.tool(call.program);
+        match call.program {
+            ":" | "count" | "FileCheck" => {}
+            _ if call.is_llvm_tool() => llvm_tools.push(tool()?),
+            name => other_programs.push(tool().or_else(|| find_on_path(name))?),
+        }
+    }
+    let lines = lines.map(|line| &line.text).join("\n");
+    Some(Dependencies { file, lines, llvm_tools, other_programs })
 }
 
 impl CommandError {

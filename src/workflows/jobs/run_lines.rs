@@ -17,8 +17,9 @@ use crate::model::{
 use crate::support::error::FileError;
 use crate::support::files::read_bytes;
 use crate::support::text::short_digest;
+use crate::tools::cache::PassKey;
 use crate::tools::session::Session;
-use crate::tools::shell::{CommandError, Shell};
+use crate::tools::shell::{CommandError, Shell, dependencies_of};
 use crate::tools::toolchain::Toolchain;
 use crate::workflows::lit_folders::LitFolders;
 use crate::workflows::rerun::Rerun;
@@ -169,8 +170,18 @@ impl Task for RunLinesJob {
     }
 
     async fn perform(self) -> Vec<Judgement> {
-        let script = &self.file.script;
+        let TestFile { session, script, .. } = &*self.file;
+        let memory = session.cache.as_ref().zip(self.pass_key().await);
+        if memory.is_some_and(|(cache, key)| cache.has_passed(key)) {
+            return self.passes();
+        }
         let mut results = self.attempt().await;
+        if let Some((cache, key)) = memory
+            && results.iter().all(|it| it.status() == Status::Pass && it.notes.is_empty())
+            && self.pass_key().await == Some(key)
+        {
+            cache.keep_pass(key);
+        }
         for _ in 0..script.retries {
             if !results.iter().any(|result| result.status().is_failure()) {
                 break;
@@ -196,6 +207,28 @@ impl RunLinesJob {
 
     pub fn numbering(&self) -> Numbering {
         self.numbering.clone()
+    }
+
+    /// `None` unless every step would get a result of its own, and end as it did before.
+    async fn pass_key(&self) -> Option<PassKey> {
+        let TestFile { session, path, script, .. } = &*self.file;
+        let cache = session.cache.as_ref()?;
+        let lines = self.steps.iter().map(|step| &script.run_lines[step.index]);
+        let is_plain = !(self.keeps_output_of_llc || script.expects_failure)
+            && script.unsupported.is_none()
+            && self.steps.iter().all(|it| it.selected_cell.is_some() && it.lacking_chip.is_none())
+            && lines.clone().all(RunLine::is_self_contained);
+        let dependencies = is_plain.then(|| dependencies_of(session, path, lines))??;
+        cache.key_of(&dependencies).await
+    }
+
+    fn passes(&self) -> Vec<Judgement> {
+        let TestFile { session, path, script, .. } = &*self.file;
+        let pass = |step: &Step| {
+            let (line, cell) = (&script.run_lines[step.index], step.selected_cell.as_ref()?);
+            Some(line_result(&session.toolchain, path, line, cell, Outcome::Pass))
+        };
+        self.steps.iter().filter_map(pass).collect()
     }
 
     /// Runs the steps once, in a fresh temporary folder.

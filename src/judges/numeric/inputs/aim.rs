@@ -21,10 +21,10 @@ pub(in crate::judges::numeric) struct Aim<'a, 's> {
 impl Aim<'_, '_> {
     /// Each work-item aims at one of its events, or at all of its multiply-adds.
     pub fn at_events(&mut self, events: &[Event]) {
-        let mut events: Vec<_> = events.iter().collect();
+        let mut events = self.mostly_of_own_inputs(events);
         events.sort_by_key(|event| event.work_item);
         for own in events.chunk_by(|a, b| a.work_item == b.work_item) {
-            let chosen = own[self.source.rng.usize(..own.len())];
+            let chosen = &own[self.source.rng.usize(..own.len())];
             let is_multiply_add = |event: &Event| matches!(event.note, Note::MultiplyAdd(_));
             if is_multiply_add(chosen) && self.source.rng.bool() {
                 own.iter().filter(|event| is_multiply_add(event)).for_each(|event| self.at(event));
@@ -32,6 +32,25 @@ impl Aim<'_, '_> {
                 self.at(chosen);
             }
         }
+    }
+
+    /// To move a value that the work-items share, such as a size, spoils the aims of all others.
+    /// So that is left alone most of the time, if they have values of their own.
+    fn mostly_of_own_inputs(&mut self, events: &[Event]) -> Vec<Event> {
+        let is_shared = |given: &Given| {
+            self.cell_of(*given).is_some_and(|index| self.input.cells[index].work_item.is_none())
+        };
+        if !events.iter().flat_map(|event| &event.operands).any(is_shared) {
+            return events.to_vec();
+        }
+        let of_own_inputs = |event: &Event| {
+            let operands = event
+                .operands
+                .map(|it| if is_shared(&it) { Given { input: None, ..it } } else { it });
+            operands.iter().any(|it| it.input.is_some()).then_some(Event { operands, ..*event })
+        };
+        let own: Vec<_> = events.iter().filter_map(of_own_inputs).collect();
+        if own.is_empty() || self.source.rng.u8(..3) == 0 { events.to_vec() } else { own }
     }
 
     /// The machine does not say where its operands came from, so any input of the lane may do.
