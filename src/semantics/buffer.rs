@@ -37,6 +37,11 @@ impl Resource {
         Self(range_check | resource_level | format | extent | u128::from(base) & mask(48))
     }
 
+    /// Of a structured buffer. Only from gfx10 on is there a choice.
+    pub fn checking_only_index(self, chip: Chip) -> Self {
+        Self(self.0 | u128::from(chip.generation >= 10) << 124)
+    }
+
     /// The one through which chips without flat scratch reach the stack.
     pub fn scratch(base: u64, wave_size: u32) -> Self {
         let index_stride = u128::from(wave_size.ilog2() - 3) << 117;

@@ -11,6 +11,9 @@ use crate::semantics::memory::{LOCAL_APERTURE, PRIVATE_APERTURE};
 /// How far apart the global buffers of two lanes start.
 const LANE_SPACING: u64 = 1 << 16;
 
+/// Taken for the word before it, this sets no bit of swizzling, which is not modelled.
+const MANY_RECORDS: u32 = 1 << 29;
+
 /// Which pointer is wanted.
 #[derive(Clone, Copy)]
 pub(super) struct Wanted {
@@ -98,7 +101,13 @@ impl Pointers<'_> {
         let is_structured = self.survey.indexes_buffers;
         let stride = if is_structured { 64 << rng.u32(..3) } else { 0 };
         let records =
-            if wanted.may_be_odd && rng.u8(..3) == 0 { 16 * rng.u32(..24) } else { 1 << 30 };
-        Resource::new(self.chip, base, stride, records, is_structured).0
+            if wanted.may_be_odd && rng.u8(..3) == 0 { 16 * rng.u32(..24) } else { MANY_RECORDS };
+        let resource = Resource::new(self.chip, base, stride, records, is_structured);
+        // Otherwise every large offset would be out of range, and read as zero.
+        if is_structured && rng.bool() {
+            resource.checking_only_index(self.chip).0
+        } else {
+            resource.0
+        }
     }
 }

@@ -99,6 +99,8 @@ impl<'s> Source<'s> {
             Round { temper, seed: input.garbage, work_items, is_contended, next_window: 0 };
         self.pointers.skew =
             if self.skews_pointers { self.rng.u64(..survey.alignment.clamp(1, 16)) } else { 0 };
+        // Lanes that make the same atomic update leave one value, whatever their order.
+        let shares_all = survey.has_atomics && self.rng.u8(..6) == 0;
         let mut windows = Vec::new();
         self.buffers.clear();
         for (scalar, mut cell, &pin) in izip!(scalars, pair.argument_cells(), &pair.pinned) {
@@ -111,8 +113,9 @@ impl<'s> Source<'s> {
             // loop around `cmpxchg` repeats only if lanes share its pointer.
             let may_be_shared =
                 if cell.is_number() { survey.is_cooperative } else { survey.has_atomics };
-            let is_shared =
-                scalar.is_uniform || pin.is_some() || (may_be_shared && self.rng.u8(..4) == 0);
+            let is_shared = scalar.is_uniform
+                || pin.is_some()
+                || (may_be_shared && (shares_all || self.rng.u8(..4) == 0));
             match (scalar.fixed, caller.filter(|_| !is_shared)) {
                 (Some(address), _) => input.push_argument([Cell { bits: address.into(), ..cell }]),
                 (None, None) => {

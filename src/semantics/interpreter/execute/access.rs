@@ -59,6 +59,7 @@ impl Run<'_> {
         // AMDGPUUsage, "Memory Model", orders only those through global and flat pointers.
         let starts_volatile = is_volatile
             && offset == 0
+            && !matches!(atomicity, Atomicity::Update(_))
             && matches!(addressing, Addressing::Pointer(AddressSpace::Global | AddressSpace::Flat));
         let (address, origin) = match addressing {
             Addressing::Pointer(space) => {

@@ -29,7 +29,8 @@ impl Body<'_, '_> {
         access: &MemoryAccess,
         with: Qualifiers,
     ) -> Lowered<Vec<Scalar>> {
-        let location = self.locate(&access.pointer, &value.ty, access.align)?;
+        let mut location = self.locate(&access.pointer, &value.ty, access.align)?;
+        location.access.is_volatile = access.is_volatile;
         let denormals = match with.metadata.get("amdgpu.ignore.denormal.mode") {
             Some(_) => Denormals::Unspecified,
             None => Denormals::FollowMode,
