@@ -59,16 +59,24 @@ impl Format {
     }
 
     /// To nearest, ties to even.
+    #[inline]
     pub fn round(self, value: f64) -> f64 {
         match self {
             Self::F64 => value,
             Self::F32 => f64::from(value as f32),
-            _ if !value.is_finite() => value,
-            _ => {
-                let rounded = (value / self.ulp(value)).round_ties_even() * self.ulp(value);
-                if rounded.abs() > self.largest() { f64::INFINITY.copysign(value) } else { rounded }
-            }
+            _ if value.is_nan() => value,
+            Self::F16 => Self::F16.round_to_half(value),
+            Self::Bf16 => Self::Bf16.round_to_half(value),
         }
+    }
+
+    /// The host rounds a sum with a number whose own last place is the format's.
+    #[inline(always)]
+    fn round_to_half(self, value: f64) -> f64 {
+        let binade = exponent(value).clamp(self.min_exponent(), self.max_exponent() + 1);
+        let shifter = power_of_two(binade + 53 - self.precision() as i32);
+        let rounded = value.abs() + shifter - shifter;
+        if rounded > self.largest() { f64::INFINITY } else { rounded }.copysign(value)
     }
 
     pub fn round_toward_zero(self, value: f64) -> f64 {
@@ -144,7 +152,12 @@ impl Format {
     }
 
     /// Rounds first. Every NaN becomes the same quiet one.
+    #[inline]
     pub fn encode(self, value: f64) -> u64 {
+        self.encode_normal(value).unwrap_or_else(|| self.encode_special(value))
+    }
+
+    fn encode_special(self, value: f64) -> u64 {
         let value = if value.is_nan() { f64::NAN } else { self.round(value) };
         match self {
             Self::F64 => value.to_bits(),
@@ -152,11 +165,12 @@ impl Format {
             Self::Bf16 => Self::F32.encode(value) >> 16,
             Self::F16 if value.is_nan() => 0x7e00,
             Self::F16 => {
-                let binades = (exponent(value).max(-14) + 14) as u64;
-                let magnitude = if value.is_infinite() {
-                    0x7c00
-                } else {
-                    (binades << 10) + (value.abs() / self.ulp(value)) as u64
+                let magnitude = match value.abs() {
+                    f64::INFINITY => 0x7c00,
+                    // Rounding may have made it normal.
+                    magnitude => self
+                        .encode_normal(magnitude)
+                        .unwrap_or((magnitude * power_of_two(24)) as u64),
                 };
                 u64::from(value.is_sign_negative()) << 15 | magnitude
             }
@@ -207,6 +221,7 @@ pub(crate) fn sum_to_odd(a: f64, b: f64) -> f64 {
     }
 }
 
+#[inline]
 pub(crate) fn power_of_two(exponent: i32) -> f64 {
     match exponent {
         1024.. => f64::INFINITY,

@@ -257,7 +257,7 @@ fn a_function_leaves_its_callers_registers_alone() {
         ("s_mov_b32 s48, 0", "s48 changed: `s_mov_b32 s48, 0`, then `s_setpc_b64"),
         ("s_add_u32 s32, s32, 16", "s32 changed"),
         ("s_mov_b32 s33, 0", "s33 changed"),
-        ("s_mov_b64 exec, -1", "exec_"),
+        ("s_mov_b64 exec, -1", "with exec changed"),
         ("s_setreg_imm32_b32 hwreg(HW_REG_MODE, 0, 2), 1", "mode changed"),
         (
             "s_or_saveexec_b64 s[4:5], -1 / v_mov_b32 v2, 0 / s_mov_b64 exec, s[4:5]",

@@ -246,7 +246,11 @@ impl Doubts {
         Value::doubted(0, Doubt::Expression(push(&mut self.expressions, expression)))
     }
 
+    #[inline]
     pub fn permitted(&self, value: Value, kind: Kind) -> Permitted {
+        if value.is_exact() {
+            return Permitted::Bits { bits: value.bits, unknown: 0 };
+        }
         if let Some(Interval { format, ends }) = self.interval(value) {
             return Permitted::Between(Interval {
                 format,

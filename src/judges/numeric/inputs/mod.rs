@@ -65,8 +65,10 @@ impl Cell {
             && !matches!(self.role, Role::Address(_) | Role::Descriptor { .. })
     }
 
+    #[inline]
     pub fn set(&mut self, bits: u128) {
-        let is_nan = self.kind.format().is_some_and(|format| format.decode(bits as u64).is_nan());
+        let format = self.kind.format().filter(|_| self.quiet_bit != 0);
+        let is_nan = format.is_some_and(|format| format.decode(bits as u64).is_nan());
         self.bits = bits & mask(self.kind.bits()) | if is_nan { self.quiet_bit } else { 0 };
     }
 }

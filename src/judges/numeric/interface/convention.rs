@@ -11,7 +11,7 @@ use crate::judges::numeric::inputs::Input;
 use crate::languages::ir::{self, Parameter, Passing};
 use crate::model::Selector;
 use crate::semantics::Unmodelled;
-use crate::semantics::bits::{mask, ones};
+use crate::semantics::bits::ones;
 use crate::semantics::chip::{Chip, Feature};
 use crate::semantics::emulator::{Argument, Finish, Observed, Register, STACK_POINTER};
 use crate::semantics::float::Format;
@@ -127,13 +127,11 @@ impl Convention {
         let mut registers = Vec::from_iter(self.returns_in_memory.then_some(slot));
         for (index, carrier) in self.arguments.iter().enumerate() {
             let Some(carrier) = carrier else { continue };
-            let mut words = vec![[0; 64]; carrier.fields.len()];
-            for lane in ones(wave.exec) {
-                let encoded = carrier.encode(input.argument(index, lane));
-                words.iter_mut().zip(encoded).for_each(|(lanes, (_, word))| lanes[lane] = word);
-            }
-            for (field, lanes) in carrier.fields.iter().zip(words) {
-                let bits = (mask(field.bits) as u32) << field.shift;
+            for (number, field) in carrier.fields.iter().enumerate() {
+                let (bits, mut lanes) = (field.place(u32::MAX), [0; 64]);
+                for lane in ones(wave.exec) {
+                    lanes[lane] = carrier.encode(input.argument(index, lane), number);
+                }
                 match field.word {
                     Word::Register(register) => registers.push(Argument { register, bits, lanes }),
                     Word::Memory(offset) => ones(wave.exec).for_each(|number| {

@@ -41,7 +41,7 @@ pub(super) enum Coding {
 pub(super) struct Carrier {
     pub kind: Kind,
     pub coding: Coding,
-    /// From the lowest bits up.
+    /// From the lowest bits up. All but the last are whole words.
     pub fields: SmallVec<[Field; 2]>,
 }
 
@@ -111,25 +111,29 @@ impl Cutter {
     }
 }
 
+impl Field {
+    /// Moves the lowest of these bits into it.
+    pub fn place(self, bits: u32) -> u32 {
+        (bits & u32::MAX >> (32 - self.bits)) << self.shift
+    }
+}
+
 impl Carrier {
-    /// Each field with its bits, in their place in the word.
-    pub fn encode(&self, bits: u128) -> impl Iterator<Item = (Field, u32)> {
-        let mut rest = match self.coding {
+    /// The bits of one of its fields, in their place in the word.
+    #[inline]
+    pub fn encode(&self, bits: u128, field: usize) -> u32 {
+        let coded = match self.coding {
             Coding::Bits | Coding::ZeroExtended => bits,
             Coding::SignExtended => sign_extend(bits, self.kind.bits()).cast_unsigned(),
             Coding::AsF32(format) => widen(format, bits as u64).into(),
         };
-        self.fields.iter().map(move |&field| {
-            let own = (rest & mask(field.bits)) as u32;
-            rest >>= field.bits;
-            (field, own << field.shift)
-        })
+        self.fields[field].place((coded >> (32 * field)) as u32)
     }
 
     /// A result that was to be extended but is not keeps its stray upper bits.
     pub fn decode(&self, read: impl Fn(Word) -> u32) -> u128 {
         let raw = self.fields.iter().rev().fold(0, |high: u128, field| {
-            high << field.bits | u128::from(read(field.word) >> field.shift) & mask(field.bits)
+            high << 32 | u128::from((read(field.word) & field.place(u32::MAX)) >> field.shift)
         });
         let width = self.kind.bits();
         match self.coding {

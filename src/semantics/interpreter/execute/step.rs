@@ -6,7 +6,7 @@ use crate::semantics::bits::{mask, ones};
 use crate::semantics::emulator::LaneFunction;
 use crate::semantics::interpreter::Discard;
 use crate::semantics::interpreter::choices::{Moment, Why};
-use crate::semantics::interpreter::floats::Floats;
+use crate::semantics::interpreter::floats::{Floats, Shortcut};
 use crate::semantics::interpreter::integer::{IntOp, Integer};
 use crate::semantics::interpreter::layout::Kind;
 use crate::semantics::interpreter::program::{Action, DispatchValue, Field, Op, Restriction};
@@ -33,7 +33,16 @@ impl Run<'_> {
         let rest = match op.action {
             Action::Across(across) => return self.across(wave, op, across, lanes),
             Action::Integer(Integer { op: IntOp::Div(_) | IntOp::Rem(_), .. }) => lanes,
-            Action::Integer(integer) => self.on_settled_integers(wave, op, integer, lanes),
+            Action::Integer(integer) => {
+                self.on_settled(wave, op, lanes, |bits| Some(integer.of_exact(bits)))
+            }
+            Action::Float(ref float) if op.operands.len() <= 3 => {
+                Shortcut::of(float, &self.program.rules).map_or(lanes, |shortcut| {
+                    self.on_settled(wave, op, lanes, |bits| {
+                        Some(Value::exact(shortcut.apply(&|index| bits[index] as u64)?.into()))
+                    })
+                })
+            }
             _ => lanes,
         };
         let mut operands = std::mem::take(&mut self.state.operands);
@@ -51,8 +60,14 @@ impl Run<'_> {
     }
 
     /// The commonest step of all: no operand has a doubt or rests on a choice. Gives the lanes for
-    /// which that is not so.
-    fn on_settled_integers(&self, wave: &mut Wave, op: &Op, integer: Integer, lanes: u64) -> u64 {
+    /// which that is not so, or for which `compute` has no answer.
+    fn on_settled(
+        &self,
+        wave: &mut Wave,
+        op: &Op,
+        lanes: u64,
+        compute: impl Fn([u128; 3]) -> Option<Value>,
+    ) -> u64 {
         let mut rest = 0;
         for lane in ones(lanes) {
             let (mut bits, mut origin, mut is_settled) = ([0; 3], Origin::None, true);
@@ -61,9 +76,9 @@ impl Run<'_> {
                 is_settled &= operand.is_exact() && operand.why == Why::NONE;
                 (*bits, origin) = (operand.bits, named_input(origin, operand.origin, op, lane));
             }
-            if is_settled {
+            if is_settled && let Some(result) = compute(bits) {
                 wave.tick(lane);
-                wave.set(op.result, lane, Value { origin, ..integer.of_exact(bits) });
+                wave.set(op.result, lane, Value { origin, ..result });
             } else {
                 rest |= 1 << lane;
             }

@@ -64,28 +64,6 @@ impl<Leaf> Form<Leaf> {
 }
 
 impl Form<usize> {
-    /// `None` unless each step gives a normal number.
-    pub(super) fn evaluate_normal(
-        &self,
-        operand: &impl Fn(usize) -> Option<f64>,
-        format: Format,
-    ) -> Option<f64> {
-        match self {
-            Self::Operand(index) => operand(*index),
-            Self::Neg(inner) => Some(-inner.evaluate_normal(operand, format)?),
-            Self::Abs(inner) => Some(inner.evaluate_normal(operand, format)?.abs()),
-            Self::In(format, inner) => inner.evaluate_normal(operand, *format),
-            Self::Apply(function, forms) => {
-                let mut arguments = [0.0; 3];
-                for (argument, form) in arguments.iter_mut().zip(forms) {
-                    *argument = form.evaluate_normal(operand, format)?;
-                }
-                let result = function.compute(format, arguments);
-                (result.is_normal() && !format.is_denormal(result)).then_some(result)
-            }
-        }
-    }
-
     /// `None` if the result may be any float.
     pub(super) fn evaluate(
         &self,

@@ -11,6 +11,7 @@ mod numbers;
 mod predicates;
 mod regroup;
 mod rules;
+mod shortcut;
 
 pub(super) use accuracy::Accuracy;
 pub(super) use form::Form;
@@ -19,6 +20,7 @@ use numbers::Numbers;
 pub(super) use regroup::{Expression, Regrouping};
 pub(crate) use rules::Leniency;
 pub(super) use rules::Rules;
+pub(super) use shortcut::Shortcut;
 use smallvec::SmallVec;
 
 use super::choices::{Candidate, Choices, Moment};
@@ -63,21 +65,12 @@ type Results = SmallVec<[(f64, u32); 4]>;
 
 impl Floats<'_> {
     pub fn apply(&mut self, op: &FloatOp, operands: &[Value]) -> Value {
-        self.among_normal_numbers(op, operands).unwrap_or_else(|| self.with_freedoms(op, operands))
-    }
-
-    /// A shortcut. Neither flags nor modes matter while all numbers are normal and all forms agree.
-    fn among_normal_numbers(&self, op: &FloatOp, operands: &[Value]) -> Option<Value> {
-        let Outcome::Rounded(format) = op.outcome else { return None };
-        let operand = |index: usize| {
-            let (value, format) = (operands[index], op.operands[index].format()?);
-            format.decode_normal(value.bits as u64).filter(|_| value.is_exact())
-        };
-        let evaluate = |form: &Form<usize>| form.evaluate_normal(&operand, format);
-        let (first, others) = op.forms.split_first().filter(|_| self.rules.leniency.is_empty())?;
-        let result = evaluate(first).filter(|&it| format.round(it) == it)?;
-        let is_agreed = others.iter().all(|form| evaluate(form) == Some(result));
-        Some(Value::exact(format.encode_normal(result).filter(|_| is_agreed)?.into()))
+        let is_exact = |_: &Shortcut| operands.iter().all(|operand| operand.is_exact());
+        let shortcut = Shortcut::of(op, self.rules).filter(is_exact);
+        match shortcut.and_then(|it| it.apply(&|index| operands[index].bits as u64)) {
+            Some(bits) => Value::exact(bits.into()),
+            None => self.with_freedoms(op, operands),
+        }
     }
 
     fn with_freedoms(&mut self, op: &FloatOp, operands: &[Value]) -> Value {
