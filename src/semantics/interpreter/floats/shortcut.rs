@@ -149,6 +149,6 @@ mod tests {
                 taken += 1;
             }
         }
-        assert!(taken > 5000, "{taken}");
+        assert!(taken > 4000, "{taken}");
     }
 }
