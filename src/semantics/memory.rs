@@ -5,6 +5,7 @@
 //! replay.
 
 use std::fmt;
+use std::hash::{Hash, Hasher};
 
 use rustc_hash::FxHashMap;
 
@@ -32,7 +33,7 @@ pub(crate) enum Space {
     },
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Address {
     pub space: Space,
     pub offset: u64,
@@ -57,10 +58,27 @@ impl Address {
         Self { offset: self.offset.wrapping_add(bytes), ..self }
     }
 
+    /// A number that hardly any other address in use has.
+    fn mixed(self) -> u64 {
+        let owner = match self.space {
+            Space::Global => 0,
+            Space::Local { workgroup } => 1 << 62 | u64::from(workgroup) << 32,
+            Space::Private { work_item } => 1 << 63 | u64::from(work_item) << 32,
+        };
+        owner ^ self.offset
+    }
+
     /// The start of its line, and its place in that line.
     fn split(self) -> (Self, usize) {
         let within = self.offset % LINE_BYTES as u64;
         (Self { offset: self.offset - within, ..self }, within as usize)
+    }
+}
+
+impl Hash for Address {
+    /// In one round, since each access looks its line up.
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write_u64(self.mixed());
     }
 }
 
@@ -84,13 +102,8 @@ struct Line {
 
 impl Line {
     fn garbage(seed: u64, start: Address) -> Self {
-        let owner = match start.space {
-            Space::Global => 0,
-            Space::Local { workgroup } => 1 << 62 | u64::from(workgroup) << 32,
-            Space::Private { work_item } => 1 << 63 | u64::from(work_item) << 32,
-        };
         let mut bytes = [0; LINE_BYTES];
-        fastrand::Rng::with_seed(seed ^ owner ^ start.offset).fill(&mut bytes);
+        fastrand::Rng::with_seed(seed ^ start.mixed()).fill(&mut bytes);
         Self { bytes, written: 0 }
     }
 }
@@ -122,6 +135,7 @@ impl Memory {
     }
 
     /// A little-endian number of up to 16 bytes. Reading all 16 is faster, where a line has them.
+    #[inline(always)]
     pub fn number(&self, address: Address, size: usize) -> u128 {
         let (start, within) = address.split();
         if let Some(bytes) = self.lines.get(&start).and_then(|it| it.bytes[within..].first_chunk())
@@ -134,6 +148,7 @@ impl Memory {
     }
 
     /// A store by the code under test.
+    #[inline(always)]
     pub fn write(&mut self, address: Address, bytes: &[u8]) {
         if let Some(journal) = &mut self.journal {
             journal.note(address, bytes);
@@ -146,6 +161,7 @@ impl Memory {
         self.set(address, bytes, 0);
     }
 
+    #[inline(always)]
     fn set(&mut self, mut address: Address, mut bytes: &[u8], written: u64) {
         while !bytes.is_empty() {
             let (start, within) = address.split();

@@ -224,6 +224,7 @@ impl Machine<'_> {
     }
 
     /// Up to eight bytes.
+    #[inline(always)]
     pub fn load(&mut self, address: Address, size: u32, by: Option<usize>) -> u64 {
         if let Some(trace) = &mut self.trace {
             trace.read(Location::Memory(address, size as u8), by);
@@ -232,6 +233,7 @@ impl Machine<'_> {
         self.memory.number(address, size as usize) as u64
     }
 
+    #[inline(always)]
     pub fn store(&mut self, address: Address, size: u32, by: Option<usize>, value: u64) {
         self.touches.push(Touch::new(address, size, by, true));
         self.memory.write(address, &value.to_le_bytes()[..size as usize]);

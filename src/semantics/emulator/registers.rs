@@ -199,12 +199,14 @@ impl Registers {
 
     #[inline]
     pub fn write_lanes(&mut self, field: Field, active: u64, values: &[u64]) {
-        match field {
-            Field { place: Place::Vector(index), bits: 32, .. } => {
-                let words = &mut self.vectors[usize::from(index)];
-                ones(active).for_each(|lane| words[lane] = values[lane] as u32);
-            }
-            _ => ones(active).for_each(|lane| self.write(field, lane, values[lane])),
+        let Place::Vector(index) = field.place else {
+            return ones(active).for_each(|lane| self.write(field, lane, values[lane]));
+        };
+        let index = usize::from(index);
+        let changed = (mask(field.bits.into()) << field.shift) as u32;
+        blend(&mut self.vectors[index], active, changed, values, |it| (it as u32) << field.shift);
+        if field.bits == 64 {
+            blend(&mut self.vectors[index + 1], active, u32::MAX, values, |it| (it >> 32) as u32);
         }
     }
 
@@ -241,6 +243,18 @@ impl Registers {
         let changed = (mask(field.bits.into()) << field.shift) as u32;
         let word = self.word_mut(field.place, lane);
         *word = *word & !changed | (value as u32) << field.shift & changed;
+    }
+}
+
+/// Sets the `changed` bits of the active lanes. Mostly those are the first, as a vector loop needs.
+#[inline]
+fn blend(words: &mut [u32], active: u64, changed: u32, values: &[u64], part: impl Fn(u64) -> u32) {
+    let set = |word: &mut u32, value| *word = *word & !changed | part(value) & changed;
+    if active & active.wrapping_add(1) == 0 {
+        let first = &values[..active.trailing_ones() as usize];
+        words.iter_mut().zip(first).for_each(|(word, &value)| set(word, value));
+    } else {
+        ones(active).for_each(|lane| set(&mut words[lane], values[lane]));
     }
 }
 

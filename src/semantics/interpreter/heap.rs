@@ -3,6 +3,8 @@
 //! A byte is kept as "byte n of that value". A load that matches a store thus gets the value back
 //! whole, with its interval or its provenance. Any other load is put together from known bits.
 
+use std::ops::Range;
+
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -15,7 +17,7 @@ use crate::semantics::bits::mask;
 use crate::semantics::memory::Address;
 
 const LINE_BYTES: u64 = 16;
-/// With 400 bytes of bookkeeping for each, this comes to 50 MB.
+/// With up to 500 bytes of bookkeeping for each, this comes to 65 MB.
 const MAX_LINES: usize = 1 << 17;
 
 /// A scalar that was stored, or that was there from the start.
@@ -29,13 +31,24 @@ pub(super) struct Content {
     pub is_volatile: bool,
 }
 
+/// What is known of some bytes of one line, which every access so far has taken together.
 #[derive(Clone, Copy, Debug, Default)]
-struct Byte {
-    /// An index into the contents, plus one. Zero if the byte is still unknown.
+struct Record {
+    /// An index into the contents, plus one. Zero if the bytes are still unknown.
     content: u32,
     history: History,
-    /// Whether each access to it was the start of a volatile one. `None` before the first.
-    starts_volatile: Option<bool>,
+    volatility: Volatility,
+    /// How many bytes it is for.
+    bytes: u8,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+enum Volatility {
+    #[default]
+    Untouched,
+    /// Each access was a volatile one, whose address ends in this byte.
+    From(u8),
+    Other,
 }
 
 #[derive(Default)]
@@ -44,28 +57,21 @@ pub(super) struct Heap {
     lines: FxHashMap<Address, usize>,
     /// The last of them that was asked for. The next lane mostly asks for it too.
     recent: Option<(Address, usize)>,
-    bytes: Vec<Byte>,
+    /// For each byte, the index of its record.
+    bytes: Vec<u32>,
+    records: Vec<Record>,
     contents: Vec<Content>,
+    /// The records of the scalar that is being accessed, in the order of their bytes. They are for
+    /// no other bytes. Mostly there is one.
+    span: Vec<u32>,
     pub contention: Contention,
 }
 
-/// Where the up to 16 bytes of a scalar are. They may straddle two lines.
-#[derive(Clone, Copy)]
+/// Where a scalar lies. A method that takes one needs it to be the last from [`Heap::span`].
+#[derive(Clone, Copy, PartialEq)]
 pub(super) struct Span {
-    address: Address,
-    kind: Kind,
-    /// The index of the first byte, and of the next line's.
-    starts: [usize; 2],
-}
-
-impl Span {
-    fn indices(self) -> impl Iterator<Item = usize> + Clone {
-        let in_first_line = (LINE_BYTES - self.address.offset % LINE_BYTES) as usize;
-        (0..self.kind.bytes()).map(move |byte| match byte.checked_sub(in_first_line) {
-            None => self.starts[0] + byte,
-            Some(beyond) => self.starts[1] + beyond,
-        })
-    }
+    pub address: Address,
+    pub kind: Kind,
 }
 
 fn line_of(address: Address) -> Address {
@@ -77,39 +83,85 @@ impl Heap {
         self.lines.clear();
         self.recent = None;
         self.bytes.clear();
+        self.records.clear();
         self.contents.clear();
         self.contention = Contention::None;
     }
 
+    #[inline(always)]
     fn line(&mut self, line: Address) -> usize {
         if let Some((_, start)) = self.recent.filter(|&(recent, _)| recent == line) {
             return start;
         }
         let start = *self.lines.entry(line).or_insert_with(|| {
-            self.bytes.resize(self.bytes.len() + LINE_BYTES as usize, Byte::default());
+            self.bytes.extend_from_slice(&[self.records.len() as u32; LINE_BYTES as usize]);
+            self.records.push(Record { bytes: LINE_BYTES as u8, ..Record::default() });
             self.bytes.len() - LINE_BYTES as usize
         });
         self.recent = Some((line, start));
         start
     }
 
+    /// Begins an access. The scalar's up to 16 bytes may straddle two lines.
+    #[inline(always)]
     pub fn span(&mut self, address: Address, kind: Kind) -> Result<Span, Discard> {
         if self.lines.len() >= MAX_LINES {
             return Err(Discard::MemoryLimit);
         }
-        let (first, last) = (line_of(address), line_of(address.plus(kind.bytes() as u64 - 1)));
-        let start = self.line(first) + (address.offset - first.offset) as usize;
-        Ok(Span { address, kind, starts: [start, if first == last { 0 } else { self.line(last) }] })
+        self.focus(address, kind.bytes());
+        Ok(Span { address, kind })
+    }
+
+    #[inline(always)]
+    fn focus(&mut self, address: Address, size: usize) {
+        self.span.clear();
+        let within = (address.offset % LINE_BYTES) as usize;
+        let in_first_line = size.min(LINE_BYTES as usize - within);
+        let start = self.line(line_of(address)) + within;
+        self.set_apart(start..start + in_first_line);
+        if in_first_line < size {
+            let start = self.line(line_of(address).plus(LINE_BYTES));
+            self.set_apart(start..start + size - in_first_line);
+        }
+    }
+
+    /// Gives these bytes records that no others share, and adds those to the span.
+    #[inline(always)]
+    fn set_apart(&mut self, bytes: Range<usize>) {
+        for alike in self.bytes[bytes].chunk_by_mut(|a, b| a == b) {
+            let (record, bytes) = (&mut self.records[alike[0] as usize], alike.len() as u8);
+            if record.bytes != bytes {
+                record.bytes -= bytes;
+                let own = Record { bytes, ..*record };
+                alike.fill(self.records.len() as u32);
+                self.records.push(own);
+            }
+            self.span.push(alike[0]);
+        }
+    }
+
+    /// The span's records, each with the address of its first byte.
+    fn records_of(&self, span: Span) -> impl Iterator<Item = (Address, &Record)> {
+        let mut next = span.address;
+        self.span.iter().map(move |&index| {
+            let (record, address) = (&self.records[index as usize], next);
+            next = address.plus(record.bytes.into());
+            (address, record)
+        })
     }
 
     pub fn note_volatility(&mut self, span: Span, starts_volatile: bool) {
-        for (byte, index) in span.indices().enumerate() {
-            *self.bytes[index].starts_volatile.get_or_insert(true) &= starts_volatile && byte == 0;
+        let own = Volatility::From(span.address.offset as u8);
+        for &index in &self.span {
+            let volatility = &mut self.records[index as usize].volatility;
+            let stays = starts_volatile && [Volatility::Untouched, own].contains(volatility);
+            *volatility = if stays { own } else { Volatility::Other };
         }
     }
 
     pub fn starts_volatile_access(&self, address: Address) -> bool {
-        self.index_of(address).is_some_and(|index| self.bytes[index].starts_volatile == Some(true))
+        let own = Volatility::From(address.offset as u8);
+        self.record_at(address).is_some_and(|record| record.volatility == own)
     }
 
     fn add(&mut self, content: Content) -> u32 {
@@ -117,39 +169,51 @@ impl Heap {
         self.contents.len() as u32
     }
 
+    pub fn has_gaps(&self) -> bool {
+        self.span.iter().any(|&index| self.records[index as usize].content == 0)
+    }
+
     /// What is still unknown of a span: the whole scalar if it can be, or else single bytes.
-    pub fn gaps(&self, span: Span) -> SmallVec<[(Address, Kind); 2]> {
-        let bytes = (0..).zip(span.indices());
-        let unknown = bytes.filter(|&(_, index)| self.bytes[index].content == 0);
-        if unknown.clone().count() == span.kind.bytes() {
-            return SmallVec::from_slice(&[(span.address, span.kind)]);
+    pub fn gaps(&self, span: Span) -> SmallVec<[Span; 2]> {
+        if self.records_of(span).all(|(_, record)| record.content == 0) {
+            return SmallVec::from_slice(&[span]);
         }
-        unknown.map(|(byte, _)| (span.address.plus(byte), Kind::Int(8))).collect()
+        let unknown = self.records_of(span).filter(|(_, record)| record.content == 0);
+        let bytes =
+            unknown.flat_map(|(start, it)| (0..it.bytes).map(move |n| start.plus(n.into())));
+        bytes.map(|address| Span { address, kind: Kind::Int(8) }).collect()
     }
 
     /// Sets what was in one of a span's gaps from the start.
-    pub fn fill(&mut self, span: Span, address: Address, kind: Kind, value: Value) {
+    pub fn fill(&mut self, span: Span, gap: Span, value: Value) {
+        let Span { address, kind } = gap;
         let content = self.add(Content { address, kind, value, writer: None, is_volatile: false });
-        let skipped = address.offset.wrapping_sub(span.address.offset) as usize;
-        for index in span.indices().skip(skipped).take(kind.bytes()) {
-            self.bytes[index].content = content;
+        if gap != span {
+            self.focus(address, kind.bytes());
+        }
+        self.span.iter().for_each(|&index| self.records[index as usize].content = content);
+        if gap != span {
+            self.focus(span.address, span.kind.bytes());
         }
     }
 
-    fn content_at(&self, index: usize) -> Option<&Content> {
-        self.contents.get((self.bytes[index].content as usize).checked_sub(1)?)
+    fn content_of(&self, record: &Record) -> Option<&Content> {
+        self.contents.get((record.content as usize).checked_sub(1)?)
     }
 
     /// The one scalar that the span holds, if it has the span's place and width.
+    #[inline(always)]
     fn whole(&self, span: Span) -> Option<&Content> {
-        let number = self.bytes[span.starts[0]].content;
-        self.content_at(span.starts[0]).filter(|content| {
+        let mut records = self.span.iter().map(|&index| &self.records[index as usize]);
+        let first = records.next()?;
+        self.content_of(first).filter(|content| {
             (content.address, content.kind.bits()) == (span.address, span.kind.bits())
-                && span.indices().all(|index| self.bytes[index].content == number)
+                && records.all(|record| record.content == first.content)
         })
     }
 
     /// The span must have no [gaps](Self::gaps).
+    #[inline(always)]
     pub fn load(
         &mut self,
         span: Span,
@@ -157,19 +221,24 @@ impl Heap {
         doubts: &mut Doubts,
         choices: &mut Choices,
     ) -> Result<Value, Discard> {
-        for index in span.indices() {
-            self.contention = self.contention.max(self.bytes[index].history.read(accessor)?);
+        for &index in &self.span {
+            let history = &mut self.records[index as usize].history;
+            self.contention = self.contention.max(history.read(accessor)?);
         }
         if let Some(content) = self.whole(span) {
             let is_same_sort = content.kind.space().is_some() == span.kind.space().is_some();
             let origin = if is_same_sort { content.value.origin } else { Origin::None };
             return Ok(Value { origin, ..content.value });
         }
+        Ok(self.put_together(span, doubts, choices))
+    }
+
+    fn put_together(&self, span: Span, doubts: &mut Doubts, choices: &mut Choices) -> Value {
         let (mut all, mut result) = (Known::new(0, 0), Value::exact(0));
-        for (byte, index) in span.indices().enumerate() {
-            let Some(content) = self.content_at(index) else { return Ok(Value::UNDEF) };
-            let known = content.byte(span.address.plus(byte as u64), doubts);
-            let known = known.map(|bits| bits << (8 * byte));
+        for (start, record) in self.records_of(span) {
+            let Some(content) = self.content_of(record) else { return Value::UNDEF };
+            let shift = 8 * start.offset.wrapping_sub(span.address.offset);
+            let known = content.bytes(start, record.bytes.into(), doubts).map(|bits| bits << shift);
             all = Known::new(all.bits | known.bits, all.unknown | known.unknown);
             result.why = choices.union(result.why, content.value.why);
             if content.value.is_poison() {
@@ -179,11 +248,12 @@ impl Heap {
         // LangRef, "load": a type such as i20 is undefined unless it was stored as that type.
         let has_stray_bits = (all.bits | all.unknown) & !mask(span.kind.bits()) != 0;
         if result.is_poison() || has_stray_bits {
-            return Ok(Value { why: result.why, ..Value::POISON });
+            return Value { why: result.why, ..Value::POISON };
         }
-        Ok(Value { why: result.why, ..doubts.of_known(all, span.kind.bits()) })
+        Value { why: result.why, ..doubts.of_known(all, span.kind.bits()) }
     }
 
+    #[inline(always)]
     pub fn store(
         &mut self,
         span: Span,
@@ -195,20 +265,19 @@ impl Heap {
             (old.value.bits, old.value.doubt, old.value.why) == (value.bits, value.doubt, value.why)
         };
         let repeats = self.whole(span).is_some_and(is_same);
-        let Span { address, kind, .. } = span;
-        let writer = Some(accessor.work_item);
+        let (Span { address, kind }, writer) = (span, Some(accessor.work_item));
         let content = self.add(Content { address, kind, value, writer, is_volatile });
-        for index in span.indices() {
-            let byte = &mut self.bytes[index];
-            self.contention = self.contention.max(byte.history.write(accessor, repeats)?);
-            byte.content = content;
+        for &index in &self.span {
+            let record = &mut self.records[index as usize];
+            self.contention = self.contention.max(record.history.write(accessor, repeats)?);
+            record.content = content;
         }
         Ok(())
     }
 
     /// The scalar that starts at an address, if all of it is still there.
     pub fn whole_at(&self, address: Address) -> Option<&Content> {
-        let at = |byte: u64| self.content_at(self.index_of(address.plus(byte))?);
+        let at = |byte: u64| self.content_of(self.record_at(address.plus(byte))?);
         at(0).filter(|&first| {
             let is_first = |byte| at(byte).is_some_and(|content| std::ptr::eq(content, first));
             first.address == address && (1..first.kind.bytes() as u64).all(is_first)
@@ -219,44 +288,52 @@ impl Heap {
         Some(self.lines.get(&line_of(address))? + (address.offset % LINE_BYTES) as usize)
     }
 
+    fn record_at(&self, address: Address) -> Option<&Record> {
+        self.index_of(address).map(|index| &self.records[self.bytes[index] as usize])
+    }
+
     pub fn is_untouched(&self, start: Address, size: u64) -> bool {
-        (0..size).all(|byte| {
-            self.index_of(start.plus(byte)).is_none_or(|index| self.bytes[index].content == 0)
-        })
+        (0..size).all(|byte| !self.is_reached(start.plus(byte)))
     }
 
     pub fn is_written(&self, address: Address) -> bool {
-        self.index_of(address).is_some_and(|index| self.bytes[index].history.is_written())
+        self.record_at(address).is_some_and(|record| record.history.is_written())
     }
 
     pub fn is_written_only_atomically(&self, address: Address) -> bool {
-        let history = self.index_of(address).map(|index| self.bytes[index].history);
-        history.is_some_and(|history| history.is_written_only_atomically())
+        self.record_at(address).is_some_and(|record| record.history.is_written_only_atomically())
     }
 
     /// Whether it was read or written.
     pub fn is_reached(&self, address: Address) -> bool {
-        self.index_of(address).is_some_and(|index| self.bytes[index].content != 0)
+        self.record_at(address).is_some_and(|record| record.content != 0)
     }
 
     /// Makes bytes unknown again, as the start of an object's lifetime does.
-    pub fn forget(&mut self, start: Address, size: u64) {
-        for byte in 0..size {
-            if let Some(index) = self.index_of(start.plus(byte)) {
-                self.bytes[index].content = 0;
+    pub fn forget(&mut self, mut address: Address, mut size: u64) {
+        self.span.clear();
+        while size > 0 {
+            let in_line = size.min(LINE_BYTES - address.offset % LINE_BYTES);
+            if let Some(start) = self.index_of(address) {
+                self.set_apart(start..start + in_line as usize);
             }
+            (address, size) = (address.plus(in_line), size - in_line);
         }
+        self.span.iter().for_each(|&index| self.records[index as usize].content = 0);
     }
 
     /// Each store, in order, with a bit for each of its bytes that is left.
     pub fn stores(&self) -> impl Iterator<Item = (&Content, u64)> {
         let mut left = vec![0_u64; self.contents.len()];
         for (line, &start) in &self.lines {
-            for (within, byte) in self.bytes[start..][..LINE_BYTES as usize].iter().enumerate() {
-                if let Some(index) = (byte.content as usize).checked_sub(1) {
-                    let address = line.offset + within as u64;
-                    left[index] |= 1 << address.wrapping_sub(self.contents[index].address.offset);
+            let mut address = line.offset;
+            for alike in self.bytes[start..][..LINE_BYTES as usize].chunk_by(|a, b| a == b) {
+                let content = self.records[alike[0] as usize].content as usize;
+                if let Some(index) = content.checked_sub(1) {
+                    let first = address.wrapping_sub(self.contents[index].address.offset);
+                    left[index] |= ((1 << alike.len()) - 1) << first;
                 }
+                address = address.wrapping_add(alike.len() as u64);
             }
         }
         let all = self.contents.iter().zip(left);
@@ -266,10 +343,10 @@ impl Heap {
 
 impl Content {
     /// LangRef, "store": what lies between a type's width and the next byte is unspecified.
-    pub fn byte(&self, address: Address, doubts: &Doubts) -> Known {
+    pub fn bytes(&self, address: Address, count: u32, doubts: &Doubts) -> Known {
         let Known { bits, unknown } = doubts.known(self.value, self.kind.bits());
         let padding = if self.writer.is_some() { !mask(self.kind.bits()) } else { 0 };
         let shift = 8 * address.offset.wrapping_sub(self.address.offset);
-        Known::new(bits, unknown | padding).map(|bits| bits >> shift & 0xff)
+        Known::new(bits, unknown | padding).map(|bits| bits >> shift & mask(8 * count))
     }
 }

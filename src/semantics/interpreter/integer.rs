@@ -103,14 +103,15 @@ pub(super) fn compare(predicate: IntPredicate, a: u128, b: u128, width: u32) -> 
 
 impl Integer {
     pub fn apply(self, operands: &[Value], doubts: &mut Doubts) -> Result<Value, Discard> {
-        let all: [Value; 3] = std::array::from_fn(|n| operands.get(n).copied().unwrap_or_default());
+        const ABSENT: Value = Value::exact(0);
+        let all: [&Value; 3] = std::array::from_fn(|n| operands.get(n).unwrap_or(&ABSENT));
         if let IntOp::Div(sign) | IntOp::Rem(sign) = self.op {
-            self.check_division(sign, all[0], all[1])?;
+            self.check_division(sign, *all[0], *all[1])?;
         }
         if all.iter().all(|operand| operand.is_exact()) {
             return Ok(self.of_exact(all.map(|operand| operand.bits)));
         }
-        let [a, b, _] = all.map(|operand| doubts.known(operand, self.width));
+        let [a, b, _] = all.map(|&operand| doubts.known(operand, self.width));
         if all.iter().any(|operand| operand.is_poison()) || self.may_be_poison(b) {
             return Ok(Value::POISON);
         }

@@ -143,6 +143,7 @@ impl History {
         self.is_written() && !self.has_plain_write
     }
 
+    #[inline(always)]
     pub fn read(&mut self, accessor: Accessor) -> Result<Contention, Discard> {
         let contention = self.written.conflict(accessor)?;
         self.read.renew(accessor);
@@ -150,6 +151,7 @@ impl History {
     }
 
     /// Two work-items may store the same value, since either order leaves it there.
+    #[inline(always)]
     pub fn write(&mut self, accessor: Accessor, repeats: bool) -> Result<Contention, Discard> {
         let with_writer =
             if repeats { Contention::None } else { self.written.conflict(accessor)? };

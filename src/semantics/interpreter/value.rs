@@ -64,6 +64,10 @@ impl Value {
         Self { bits, doubt, why: Why::NONE, origin: Origin::None }
     }
 
+    pub fn nan(format: Format, may_signal: bool) -> Self {
+        Self::doubted(format.encode(f64::NAN).into(), Doubt::Nan { format, may_signal })
+    }
+
     pub fn is_exact(self) -> bool {
         self.doubt == Doubt::None
     }

@@ -44,6 +44,7 @@ pub(crate) struct Windows {
 }
 
 impl Windows {
+    #[inline(always)]
     pub fn of(&self, address: Address) -> Option<Window> {
         let Address { space, offset } = address;
         let numbered = |shift: u32, all: Range<u64>| {

@@ -2,12 +2,16 @@
 
 use std::cmp::Ordering;
 
+use itertools::izip;
+
 use super::{Alu, Type, nan};
+use crate::model::Flushing;
 use crate::semantics::bits::narrow::mask;
 use crate::semantics::bits::ones;
 use crate::semantics::emulator::Assumption;
 use crate::semantics::emulator::mode::Rounding;
 use crate::semantics::float::Format;
+use crate::semantics::float::lanes::{self, Usual};
 
 /// Also gets the width of the widest operand. The fourth source is a carry or the like.
 pub type IntegerFunction = fn([i128; 4], u32) -> i128;
@@ -93,27 +97,7 @@ impl Formula {
                 }
             }
             Function::Float(function) | Function::Selection(function) => {
-                let format =
-                    self.output.format().or(self.inputs[0].format()).unwrap_or(Format::F32);
-                let is_plain = !self.clamps
-                    && self.scale.is_none()
-                    && self.output.format().is_some()
-                    && alu.mode.rounding(format) == Rounding::NearestEven;
-                for lane in ones(active) {
-                    let sources = [
-                        self.number(alu, self.inputs[0], a[lane]),
-                        self.number(alu, self.inputs[1], b[lane]),
-                        self.number(alu, self.inputs[2], c[lane]),
-                        f64::from(d[lane] as u32),
-                    ];
-                    let value = function(alu, format, sources);
-                    let quick = format.encode_normal(value).filter(|_| is_plain);
-                    results[lane] =
-                        quick.unwrap_or_else(|| self.encode(alu, format, value, &sources));
-                    if let Flag::OfFloats(test) = self.flag {
-                        flags |= u64::from(test(format, sources)) << lane;
-                    }
-                }
+                flags = self.on_floats(function, alu, active, [a, b, c, d], results);
             }
             Function::Comparison(outcomes) => {
                 for lane in ones(active) {
@@ -128,6 +112,58 @@ impl Formula {
             }
         }
         flags
+    }
+
+    /// Converts all lanes at once, and then mends those that need more: NaNs, and denormals that may
+    /// be flushed.
+    fn on_floats<const LANES: usize>(
+        &self,
+        function: FloatFunction,
+        alu: &mut Alu,
+        active: u64,
+        sources: [&[u64; LANES]; 4],
+        results: &mut [u64; LANES],
+    ) -> u64 {
+        let format = self.output.format().or(self.inputs[0].format()).unwrap_or(Format::F32);
+        let width = LANES.min(64 - active.leading_zeros() as usize);
+        let mut numbers = [[0.0; LANES]; 3];
+        for (kind, bits, numbers) in izip!(self.inputs, sources, &mut numbers) {
+            let unusual = match kind {
+                Type::Flag => 0,
+                Type::Float(format) => {
+                    lanes::decode(format, bits, &mut numbers[..width]);
+                    lanes::unusual(format, self.usual(alu, format), &numbers[..width])
+                }
+                _ => u64::MAX,
+            };
+            ones(active & unusual)
+                .for_each(|lane| numbers[lane] = self.number(alu, kind, bits[lane]));
+        }
+        let [a, b, c] = &numbers;
+        let of_lane = |lane: usize| [a[lane], b[lane], c[lane], f64::from(sources[3][lane] as u32)];
+        let mut values = [0.0; LANES];
+        ones(active).for_each(|lane| values[lane] = function(alu, format, of_lane(lane)));
+        let is_plain = !self.clamps
+            && self.scale.is_none()
+            && self.output.format().is_some()
+            && alu.mode.rounding(format) == Rounding::NearestEven;
+        let mut rest = active;
+        if is_plain {
+            lanes::encode(format, &values[..width], results);
+            rest &= lanes::unusual(format, self.usual(alu, format), &values[..width]);
+        }
+        for lane in ones(rest) {
+            results[lane] = self.encode(alu, format, values[lane], &of_lane(lane));
+        }
+        let Flag::OfFloats(test) = self.flag else { return 0 };
+        ones(active).fold(0, |flags, lane| flags | u64::from(test(format, of_lane(lane))) << lane)
+    }
+
+    /// The numbers that need no more than converting.
+    fn usual(&self, alu: &Alu, format: Format) -> Usual {
+        let denormals =
+            self.denormals == Denormals::ByMode && alu.mode.flushing(format) == Flushing::NONE;
+        Usual { denormals, zeros_and_infinities: true }
     }
 
     /// Only narrower results are computed with the spare bits that directed rounding needs.
@@ -172,13 +208,8 @@ impl Formula {
         }
     }
 
-    #[inline(always)]
     fn number(&self, alu: &mut Alu, kind: Type, bits: u64) -> f64 {
         let Type::Float(format) = kind else { return kind.extension()(bits) as i64 as f64 };
-        format.decode_normal(bits).unwrap_or_else(|| self.special_number(alu, format, bits))
-    }
-
-    fn special_number(&self, alu: &mut Alu, format: Format, bits: u64) -> f64 {
         let value = nan::widen(format, bits);
         let is_flushed = format.is_denormal(value) && self.flushes_source(alu, format);
         if is_flushed { format.flush(value) } else { value }

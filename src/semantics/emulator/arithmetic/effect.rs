@@ -99,10 +99,13 @@ impl Effect {
             None => {}
             Some((field, Rest::Kept)) => machine.write_lanes(field, active, &outcome.values, kind),
             Some((field, rest)) => {
-                let words = outcome.values.map(|value| match rest {
-                    Rest::SignExtended => sign_extend(value, field.bits.into()).cast_unsigned(),
-                    _ => value & mask(field.bits.into()),
-                } << field.shift);
+                let mut words = outcome.values;
+                for word in &mut words {
+                    *word = match rest {
+                        Rest::SignExtended => sign_extend(*word, field.bits.into()).cast_unsigned(),
+                        _ => *word & mask(field.bits.into()),
+                    } << field.shift;
+                }
                 let kind = if field.shift == 0 { kind } else { Type::Bits(32) };
                 machine.write_lanes(field.place.low(32), active, &words, kind);
             }

@@ -31,7 +31,6 @@ where
                 bits[2] = format.encode(-product) ^ rng.u64(..4);
             }
             let [a, b, c] = bits.map(|bits| format.decode(bits));
-            assert!(format.decode_normal(bits[0]).is_none_or(|quick| quick == a));
             let [x, y, z] = bits.map(|bits| F::from_bits(bits.into()));
             let check = |name: &str, unrounded: f64, expected: F| {
                 let found = nan::narrow(format, alu.round(format, unrounded));
@@ -39,8 +38,6 @@ where
                     true => unrounded.is_nan(),
                     false => u128::from(found) == expected.to_bits(),
                 };
-                let quick = format.encode_normal(unrounded).filter(|_| field == 0);
-                assert_eq!(quick.unwrap_or(found), found, "{format:?} {name} {bits:x?}");
                 assert!(agrees, "{format:?} {direction:?} {name} {bits:x?}: {found:#x}");
             };
             check("add", alu.add(format, a, b), x.add_r(y, direction).value);

@@ -56,6 +56,7 @@ pub(super) enum Target {
 }
 
 impl Addressing {
+    #[inline(always)]
     pub fn resolve(&self, machine: &mut Machine, by: Option<usize>) -> Result<Target, Halt> {
         let lane = by.unwrap_or(0);
         let mut sum = |a, b| machine.input(a, by).wrapping_add(machine.input(b, by));
@@ -136,33 +137,31 @@ impl Buffer {
 }
 
 impl Target {
-    pub fn plus(mut self, bytes: i64) -> Self {
-        match &mut self {
-            Self::At(address) | Self::Below { address, .. } => {
-                *address = address.plus(bytes.cast_unsigned());
-                if address.space != Space::Global {
-                    address.offset &= u64::from(u32::MAX);
-                }
-            }
-            Self::Aligned(address) => *address = address.wrapping_add_signed(bytes),
-            Self::InBuffer { offset, .. } | Self::InScalarBuffer { offset, .. } => {
-                *offset = offset.wrapping_add(bytes as u32);
-            }
-        }
-        self
-    }
-
-    /// `None` if the range check drops these bytes.
-    pub fn address(self, machine: &Machine, size: u32) -> Result<Option<Address>, Unmodelled> {
+    /// Of `size` bytes that lie `further` on. `None` if the range check drops them.
+    #[inline(always)]
+    pub fn address(
+        &self,
+        machine: &Machine,
+        further: i64,
+        size: u32,
+    ) -> Result<Option<Address>, Unmodelled> {
         let chip = machine.alu.chip;
-        Ok(match self {
-            Self::At(address) => Some(address),
-            Self::Aligned(address) => Some(Address::global(address & !u64::from(size - 1))),
-            Self::Below { address, limit } => (address.offset < limit).then_some(address),
+        let moved = |address: Address| {
+            let kept = if address.space == Space::Global { u64::MAX } else { u32::MAX.into() };
+            Address { offset: address.offset.wrapping_add_signed(further) & kept, ..address }
+        };
+        Ok(match *self {
+            Self::At(address) => Some(moved(address)),
+            Self::Aligned(address) => {
+                Some(Address::global(address.wrapping_add_signed(further) & !u64::from(size - 1)))
+            }
+            Self::Below { address, limit } => Some(moved(address)).filter(|it| it.offset < limit),
             Self::InBuffer { resource, index, offset, soffset } => {
+                let offset = offset.wrapping_add(further as u32);
                 resource.address(chip, index, offset, soffset, size)?.map(Address::global)
             }
             Self::InScalarBuffer { resource, offset } => {
+                let offset = offset.wrapping_add(further as u32);
                 resource.scalar_address(chip, offset, size).map(Address::global)
             }
         })

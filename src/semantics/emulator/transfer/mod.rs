@@ -15,6 +15,7 @@ use super::registers::{Field, Place};
 use crate::semantics::bits::narrow::sign_extend;
 use crate::semantics::bits::ones;
 use crate::semantics::chip::sets::GFX950;
+use crate::semantics::memory::Address;
 
 /// How an instruction names its address.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -153,66 +154,96 @@ impl Transfer {
         self.data().filter(|data| data.words > 2 && !has_offset_register)
     }
 
+    /// A result may overwrite any operand, so each lane resolves its address first.
     pub fn execute(&self, machine: &mut Machine) -> Result<(), Halt> {
-        if let Action::Count(step) = self.action {
-            return self.count(machine, step);
+        let mut lanes = ones(machine.exec());
+        match self.action {
+            Action::Load if self.result.is_some_and(|it| !it.is_vector()) => {
+                self.load(machine, None)
+            }
+            Action::Load => lanes.try_for_each(|lane| self.load(machine, Some(lane))),
+            Action::LoadIntoLds => lanes.try_for_each(|lane| self.load_into_lds(machine, lane)),
+            Action::Store => lanes.try_for_each(|lane| self.store(machine, lane)),
+            Action::Atomic { update, .. } => {
+                lanes.try_for_each(|lane| self.atomic(machine, update, lane))
+            }
+            Action::Count(step) => self.count(machine, step),
         }
-        if self.result.is_some_and(|place| !place.is_vector()) {
-            return self.access(machine, None);
-        }
-        ones(machine.exec()).try_for_each(|lane| self.access(machine, Some(lane)))
     }
 
-    /// For one lane, or for the scalar unit. The result may overwrite any operand.
-    fn access(&self, machine: &mut Machine, by: Option<usize>) -> Result<(), Halt> {
-        let Self { element, action, .. } = *self;
+    /// For one lane, or for the scalar unit.
+    #[inline(always)]
+    fn load(&self, machine: &mut Machine, by: Option<usize>) -> Result<(), Halt> {
         let base = self.addressing.resolve(machine, by)?;
-        let targets = self.offsets.iter().flatten().map(|&offset| base.plus(offset));
-        let result = |index: usize| self.result.map(|it| it.plus(index as u32 * element.words()));
-        let lane = by.unwrap_or(0);
-        if let Action::Atomic { update, .. } = action {
-            let bits = 8 * element.bytes;
-            let data =
-                self.data.map(|place| place.map_or(0, |it| machine.read(it.low(bits), lane)));
-            for (index, target) in targets.enumerate() {
-                let old = self.update(machine, target, update, [data[index], data[1]], lane)?;
-                if let Some(place) = result(index) {
-                    machine.write(place.low(bits), by, old, Type::Bits(bits));
-                }
+        let Some(mut place) = self.result else { return Ok(()) };
+        for &offset in self.offsets.iter().flatten() {
+            for word in 0..self.element.words() {
+                let value = self.fetch(machine, &base, offset + i64::from(4 * word), by)?;
+                let field = self.element.field(place);
+                machine.write(field, by, value, Type::Bits(field.bits.into()));
+                place = place.plus(1);
             }
-            return Ok(());
         }
-        for (index, target) in targets.enumerate() {
-            for word in 0..element.words() {
-                let target = target.plus((4 * word).into());
-                if let Some(place) = self.data[index] {
-                    let value = machine.read(element.field(place.plus(word)), lane);
-                    if let Some(address) = target.address(machine, element.piece())? {
-                        machine.store(address, element.piece(), by, value);
-                    }
-                } else if let Some(place) = result(index) {
-                    let (field, value) =
-                        (element.field(place.plus(word)), self.load(machine, target, by)?);
-                    machine.write(field, by, value, Type::Bits(field.bits.into()));
-                } else {
-                    let value = self.load(machine, target, by)?;
-                    let slot = machine.local(self.lds_slot(machine, lane).wrapping_add(4 * word));
-                    machine.store(slot, 4, by, value);
+        Ok(())
+    }
+
+    fn load_into_lds(&self, machine: &mut Machine, lane: usize) -> Result<(), Halt> {
+        let base = self.addressing.resolve(machine, Some(lane))?;
+        for word in 0..self.element.words() {
+            let offset = self.offsets[0].unwrap_or(0) + i64::from(4 * word);
+            let value = self.fetch(machine, &base, offset, Some(lane))?;
+            let slot = machine.local(self.lds_slot(machine, lane).wrapping_add(4 * word));
+            machine.store(slot, 4, Some(lane), value);
+        }
+        Ok(())
+    }
+
+    /// Out of range, it gives zero.
+    #[inline(always)]
+    fn fetch(
+        &self,
+        machine: &mut Machine,
+        base: &Target,
+        offset: i64,
+        by: Option<usize>,
+    ) -> Result<u64, Halt> {
+        let size = self.element.piece();
+        let Some(address) = base.address(machine, offset, size)? else { return Ok(0) };
+        let value = machine.load(address, size, by);
+        Ok(if self.element.is_signed {
+            sign_extend(value, 8 * size).cast_unsigned()
+        } else {
+            value
+        })
+    }
+
+    #[inline(always)]
+    fn store(&self, machine: &mut Machine, lane: usize) -> Result<(), Halt> {
+        let (base, size) = (self.addressing.resolve(machine, Some(lane))?, self.element.piece());
+        for (&offset, place) in self.offsets.iter().flatten().zip(self.data.iter().flatten()) {
+            for word in 0..self.element.words() {
+                let value = machine.read(self.element.field(place.plus(word)), lane);
+                if let Some(address) = base.address(machine, offset + i64::from(4 * word), size)? {
+                    machine.store(address, size, Some(lane), value);
                 }
             }
         }
         Ok(())
     }
 
-    /// Out of range, it gives zero.
-    fn load(&self, machine: &mut Machine, target: Target, by: Option<usize>) -> Result<u64, Halt> {
-        let size = self.element.piece();
-        let value = target.address(machine, size)?.map_or(0, |at| machine.load(at, size, by));
-        Ok(if self.element.is_signed {
-            sign_extend(value, 8 * size).cast_unsigned()
-        } else {
-            value
-        })
+    fn atomic(&self, machine: &mut Machine, update: Update, lane: usize) -> Result<(), Halt> {
+        let (base, element) = (self.addressing.resolve(machine, Some(lane))?, self.element);
+        let bits = 8 * element.bytes;
+        let data = self.data.map(|place| place.map_or(0, |it| machine.read(it.low(bits), lane)));
+        for (index, &offset) in self.offsets.iter().flatten().enumerate() {
+            let address = base.address(machine, offset, element.bytes)?;
+            let old = self.update(machine, address, update, [data[index], data[1]], lane)?;
+            if let Some(first) = self.result {
+                let place = first.plus(index as u32 * element.words());
+                machine.write(place.low(bits), Some(lane), old, Type::Bits(bits));
+            }
+        }
+        Ok(())
     }
 
     /// Vega 8.1.9, and CDNA4 9.1.9. The instruction's offset counts on both sides.
@@ -227,13 +258,13 @@ impl Transfer {
     fn update(
         &self,
         machine: &mut Machine,
-        target: Target,
+        address: Option<Address>,
         update: Update,
         data: [u64; 2],
         lane: usize,
     ) -> Result<u64, Halt> {
         let size = self.element.bytes;
-        let Some(address) = target.address(machine, size)? else { return Ok(0) };
+        let Some(address) = address else { return Ok(0) };
         if !address.offset.is_multiple_of(size.into()) {
             return Err(Fault::MisalignedAtomic.into());
         }
@@ -247,9 +278,9 @@ impl Transfer {
         let exec = machine.exec();
         let (Some(first), Some(result)) = (ones(exec).next(), self.result) else { return Ok(()) };
         let base = machine.read_scalar(Place::M0.low(16)) as u32;
-        let target = Target::At(machine.local(base)).plus(self.offsets[0].unwrap_or(0));
+        let address = machine.local(base.wrapping_add(self.offsets[0].unwrap_or(0) as u32));
         let amount = (i64::from(step) * i64::from(exec.count_ones())).cast_unsigned();
-        let old = self.update(machine, target, Update::Add, [amount, 0], first)?;
+        let old = self.update(machine, Some(address), Update::Add, [amount, 0], first)?;
         machine.write_lanes(result.low(32), exec, &[old; 64], Type::Bits(32));
         Ok(())
     }

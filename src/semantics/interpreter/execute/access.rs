@@ -6,6 +6,7 @@ use super::step::Item;
 use crate::semantics::bits::mask;
 use crate::semantics::buffer::Resource;
 use crate::semantics::interpreter::Discard;
+use crate::semantics::interpreter::heap::Span;
 use crate::semantics::interpreter::layout::{AddressSpace, Kind};
 use crate::semantics::interpreter::program::{Access, Addressing, Initial, Op, Role, Variable};
 use crate::semantics::interpreter::races::{Accessor, Atomicity};
@@ -48,6 +49,7 @@ impl Variable {
 
 impl Run<'_> {
     /// `None` if a buffer's range check drops the access.
+    #[inline(always)]
     fn target(
         &mut self,
         access: Access,
@@ -128,11 +130,21 @@ impl Run<'_> {
         }
     }
 
+    #[inline(always)]
     fn read(&mut self, target: Target, kind: Kind, role: Role) -> Result<Value, Discard> {
         let backing = self.backing(target.origin, target.address, kind.bytes() as u64)?;
         let span = self.state.heap.span(target.address, kind)?;
         self.state.heap.note_volatility(span, target.starts_volatile);
-        for (address, kind) in self.state.heap.gaps(span) {
+        if self.state.heap.has_gaps() {
+            self.fill_gaps(span, backing, role, target.item.work_item);
+        }
+        let (accessor, state) = (self.accessor(target), &mut *self.state);
+        state.heap.load(span, accessor, &mut state.doubts, &mut state.choices)
+    }
+
+    /// Finds out what nobody has read or written yet.
+    fn fill_gaps(&mut self, span: Span, backing: Backing, role: Role, work_item: u32) {
+        for gap @ Span { address, kind } in self.state.heap.gaps(span) {
             let own = match backing {
                 Backing::Nothing => Some(Value::UNDEF),
                 Backing::World | Backing::Dispatch => None,
@@ -143,15 +155,14 @@ impl Run<'_> {
                 ),
             };
             let value = own.unwrap_or_else(|| {
-                let given = self.world.content(address, kind, role, target.item.work_item);
+                let given = self.world.content(address, kind, role, work_item);
                 self.admit(given, kind)
             });
-            self.state.heap.fill(span, address, kind, value);
+            self.state.heap.fill(span, gap, value);
         }
-        let (accessor, state) = (self.accessor(target), &mut *self.state);
-        state.heap.load(span, accessor, &mut state.doubts, &mut state.choices)
     }
 
+    #[inline(always)]
     fn write(&mut self, target: Target, kind: Kind, value: Value) -> Result<(), Discard> {
         match self.backing(target.origin, target.address, kind.bytes() as u64)? {
             Backing::Dispatch => Err(Discard::OutOfBounds),
@@ -167,6 +178,7 @@ impl Run<'_> {
         }
     }
 
+    #[inline(always)]
     pub(super) fn load(
         &mut self,
         access: Access,
@@ -182,6 +194,7 @@ impl Run<'_> {
         }
     }
 
+    #[inline(always)]
     pub(super) fn store(
         &mut self,
         access: Access,

@@ -15,6 +15,7 @@ use std::ops::Range;
 use wave::{Progress, Wave};
 
 use super::choices::{Basis, Choices, Strategy, Why};
+use super::floats::Sheet;
 use super::heap::Heap;
 use super::layout::Kind;
 use super::program::{Note, Program};
@@ -104,8 +105,9 @@ struct State {
     reached: Vec<bool>,
     operations: u64,
     spare_registers: Vec<Vec<Value>>,
-    /// Empty between steps. It spares each of them an allocation.
+    /// These two spare each step an allocation. The first is empty between steps.
     operands: Vec<Value>,
+    sheet: Sheet,
 }
 
 struct Run<'r> {

@@ -53,6 +53,7 @@ fn has_address(pointer: Value) -> bool {
 
 impl Run<'_> {
     /// An input as a value. A pointer is tied to the window that it points into.
+    #[inline(always)]
     pub(super) fn admit(&self, given: Given, kind: Kind) -> Value {
         let origin = match kind.space() {
             Some(AddressSpace::Resource) => None,
@@ -64,6 +65,7 @@ impl Run<'_> {
         Value { origin: origin.unwrap_or_default(), ..Value::exact(given.bits) }
     }
 
+    #[inline(always)]
     pub(super) fn address(
         &mut self,
         pointer: Value,
@@ -80,6 +82,7 @@ impl Run<'_> {
 
     /// Checks an access against what its pointer was derived from. A pointer that was made from an
     /// integer may reach any buffer or global variable.
+    #[inline(always)]
     pub(super) fn backing(
         &self,
         origin: Origin,
@@ -94,9 +97,11 @@ impl Run<'_> {
             })
         };
         let of_object = |n| if n < variables { Backing::Variable(n) } else { Backing::Nothing };
+        if let Origin::Object(object) = origin {
+            return Some(object as usize).filter(holds).map(of_object).ok_or(Discard::OutOfBounds);
+        }
         let window = windows.of(at).filter(|&first| windows.of(at.plus(size - 1)) == Some(first));
         let backing = match (origin, window) {
-            (Origin::Object(object), _) => Some(object as usize).filter(holds).map(of_object),
             (Origin::Window(own), _) if window != Some(own) => None,
             (Origin::Function, _) => None,
             (_, Some(Window::Dispatch)) => Some(Backing::Dispatch),

@@ -6,7 +6,7 @@ use crate::semantics::bits::{mask, ones};
 use crate::semantics::emulator::LaneFunction;
 use crate::semantics::interpreter::Discard;
 use crate::semantics::interpreter::choices::{Moment, Why};
-use crate::semantics::interpreter::floats::{Floats, Shortcut};
+use crate::semantics::interpreter::floats::{Answer, Floats, Shortcut};
 use crate::semantics::interpreter::integer::{IntOp, Integer};
 use crate::semantics::interpreter::layout::Kind;
 use crate::semantics::interpreter::program::{Action, DispatchValue, Field, Op, Restriction};
@@ -33,41 +33,57 @@ impl Run<'_> {
         let rest = match op.action {
             Action::Across(across) => return self.across(wave, op, across, lanes),
             Action::Integer(Integer { op: IntOp::Div(_) | IntOp::Rem(_), .. }) => lanes,
-            Action::Integer(integer) => {
-                self.on_settled(wave, op, lanes, |bits| Some(integer.of_exact(bits)))
-            }
-            Action::Float(ref float) if op.operands.len() <= 3 => {
-                Shortcut::of(float, &self.program.rules).map_or(lanes, |shortcut| {
-                    self.on_settled(wave, op, lanes, |bits| {
-                        Some(Value::exact(shortcut.apply(&|index| bits[index] as u64)?.into()))
-                    })
-                })
-            }
+            Action::Integer(integer) => self.on_exact_integers(wave, op, integer, lanes),
+            Action::Float(ref float) => Shortcut::of(float, &self.program.rules)
+                .map_or(lanes, |shortcut| self.on_exact_floats(wave, op, shortcut, lanes)),
             _ => lanes,
         };
+        // The commonest actions get loops of their own, into which they are inlined.
+        match op.action {
+            Action::Load(access) => self
+                .each(wave, op, rest, |run, operands, item| run.load(access, operands, op, item)),
+            Action::Store(access, stored) => self.each(wave, op, rest, |run, operands, item| {
+                run.store(access, operands, stored, item)
+            }),
+            _ => self.each(wave, op, rest, |run, operands, item| run.compute(op, operands, item)),
+        }
+    }
+
+    #[inline(never)]
+    fn each(
+        &mut self,
+        wave: &mut Wave,
+        op: &Op,
+        lanes: u64,
+        compute: impl Fn(&mut Self, &[Value], Item) -> Result<Value, Discard>,
+    ) -> Result<(), Discarded> {
         let mut operands = std::mem::take(&mut self.state.operands);
-        for lane in ones(rest) {
+        operands.resize(op.operands.len(), Value::UNDEF);
+        for lane in ones(lanes) {
             wave.tick(lane);
-            operands.extend(op.operands.iter().map(|&slot| self.get(wave, slot, lane)));
-            match self.step(op, &operands, self.item(wave, lane)) {
-                Ok(value) => wave.set(op.result, lane, value),
+            let (mut why, mut origin) = (Why::NONE, Origin::None);
+            for (operand, &slot) in operands.iter_mut().zip(&op.operands) {
+                let value = self.get(wave, slot, lane);
+                why = self.state.choices.union(why, value.why);
+                (*operand, origin) = (value, named_input(origin, value.origin, op, lane));
+            }
+            match compute(self, &operands, self.item(wave, lane)) {
+                Ok(result) => {
+                    let why = self.state.choices.union(result.why, why);
+                    let origin = if result.origin == Origin::None { origin } else { result.origin };
+                    wave.set(op.result, lane, Value { why, origin, ..result });
+                }
                 Err(reason) => self.discard(wave, 1 << lane, reason)?,
             }
-            operands.clear();
         }
+        operands.clear();
         self.state.operands = operands;
         Ok(())
     }
 
     /// The commonest step of all: no operand has a doubt or rests on a choice. Gives the lanes for
-    /// which that is not so, or for which `compute` has no answer.
-    fn on_settled(
-        &self,
-        wave: &mut Wave,
-        op: &Op,
-        lanes: u64,
-        compute: impl Fn([u128; 3]) -> Option<Value>,
-    ) -> u64 {
+    /// which that is not so.
+    fn on_exact_integers(&self, wave: &mut Wave, op: &Op, integer: Integer, lanes: u64) -> u64 {
         let mut rest = 0;
         for lane in ones(lanes) {
             let (mut bits, mut origin, mut is_settled) = ([0; 3], Origin::None, true);
@@ -76,9 +92,9 @@ impl Run<'_> {
                 is_settled &= operand.is_exact() && operand.why == Why::NONE;
                 (*bits, origin) = (operand.bits, named_input(origin, operand.origin, op, lane));
             }
-            if is_settled && let Some(result) = compute(bits) {
+            if is_settled {
                 wave.tick(lane);
-                wave.set(op.result, lane, Value { origin, ..result });
+                wave.set(op.result, lane, Value { origin, ..integer.of_exact(bits) });
             } else {
                 rest |= 1 << lane;
             }
@@ -86,29 +102,59 @@ impl Run<'_> {
         rest
     }
 
-    fn step(&mut self, op: &Op, operands: &[Value], item: Item) -> Result<Value, Discard> {
-        let (mut result, mut origin) = (self.compute(op, operands, item)?, Origin::None);
-        for operand in operands {
-            result.why = self.state.choices.union(result.why, operand.why);
-            origin = named_input(origin, operand.origin, op, item.lane);
+    /// Gives the lanes for which the shortcut does not hold.
+    fn on_exact_floats(&mut self, wave: &mut Wave, op: &Op, shortcut: Shortcut, lanes: u64) -> u64 {
+        let (mut sheet, columns) =
+            (std::mem::take(&mut self.state.sheet), lanes.count_ones() as usize);
+        let (rows, mut rest) = (sheet.start(op.operands.len(), columns), 0);
+        for (column, lane) in ones(lanes).enumerate() {
+            let mut result = Value::exact(0);
+            for (row, &slot) in op.operands.iter().enumerate() {
+                let operand = self.get(wave, slot, lane);
+                rows[row * columns + column] = operand.bits as u64;
+                rest |= u64::from(!operand.is_exact()) << lane;
+                result.why = self.state.choices.union(result.why, operand.why);
+                result.origin = named_input(result.origin, operand.origin, op, lane);
+            }
+            wave.set(op.result, lane, result);
         }
-        Ok(if result.origin == Origin::None { Value { origin, ..result } } else { result })
+        shortcut.apply(&mut sheet);
+        for (column, lane) in ones(lanes).enumerate() {
+            match sheet.answer(column) {
+                _ if rest >> lane & 1 == 1 => {}
+                Answer::Unusual => rest |= 1 << lane,
+                Answer::Agreed(bits) => {
+                    wave.tick(lane);
+                    wave.register(op.result, lane).bits = bits.into();
+                }
+                Answer::Disputed => {
+                    wave.tick(lane);
+                    let mut floats = self.floats(op, self.item(wave, lane));
+                    let chosen = floats.choose_form(&shortcut, sheet.results(column));
+                    let result = wave.register(op.result, lane);
+                    let why = self.state.choices.union(chosen.why, result.why);
+                    *result = Value { why, origin: result.origin, ..chosen };
+                }
+            }
+        }
+        self.state.sheet = sheet;
+        rest
     }
 
     fn compute(&mut self, op: &Op, operands: &[Value], item: Item) -> Result<Value, Discard> {
-        let (first, kind) = (operands.first().copied().unwrap_or_default(), op.kind);
+        let (first, kind) = (operands.first().unwrap_or(&Value::UNDEF), op.kind);
         Ok(match (&op.action, kind.format()) {
             (Action::Integer(integer), _) => integer.apply(operands, &mut self.state.doubts)?,
             (Action::Float(float), _) => self.floats(op, item).apply(float, operands),
             (&Action::Regroup(step), _) => self.floats(op, item).regroup(step, operands, kind),
             (&Action::FromInt(sign, width), Some(to)) => {
-                self.floats(op, item).of_integer(first, sign, width, to)
+                self.floats(op, item).of_integer(*first, sign, width, to)
             }
             (&Action::FloatCompare(predicate, format, flags), _) => {
                 self.floats(op, item).compare(predicate, format, flags, operands)
             }
             (&Action::IsClass(format, classes), _) => {
-                self.floats(op, item).is_class(first, format, classes)
+                self.floats(op, item).is_class(*first, format, classes)
             }
             (&Action::Sign(change), Some(format)) => {
                 self.floats(op, item).change_sign(change, format, operands)
@@ -125,33 +171,34 @@ impl Run<'_> {
                 if first.is_poison() {
                     Value::UNDEF
                 } else {
-                    first
+                    *first
                 }
             }
-            (Action::Restrict(restriction), _) => self.restrict(restriction, op, first, item)?,
+            (Action::Restrict(restriction), _) => self.restrict(restriction, op, *first, item)?,
             (&Action::Offset { index_width, scale, flags }, _) => {
-                self.offset([first, operands[1]], kind, index_width, scale, flags)
+                self.offset([*first, operands[1]], kind, index_width, scale, flags)
             }
             (&Action::ComparePointers(predicate, space), _) => {
-                Self::compare_pointers(predicate, space, [first, operands[1]])
+                Self::compare_pointers(predicate, space, [*first, operands[1]])
             }
-            (&Action::CastPointer { from }, _) => self.cast_pointer(first, from, kind),
+            (&Action::CastPointer { from }, _) => self.cast_pointer(*first, from, kind),
             (&Action::Allocate { element_size, align }, _) => {
-                self.allocate(first, element_size, align, kind)?
+                self.allocate(*first, element_size, align, kind)?
             }
-            (Action::StartLifetime, _) => self.start_lifetime(first, item),
-            (&Action::Load(access), _) => self.load(access, operands, op, item)?,
-            (&Action::Store(access, stored), _) => self.store(access, operands, stored, item)?,
+            (Action::StartLifetime, _) => self.start_lifetime(*first, item),
             (&Action::CopyBytes(spaces), _) => self.copy_bytes(spaces, operands, item)?,
             (&Action::SetBytes(space), _) => self.set_bytes(space, operands, item)?,
             (Action::NoteUpdate, _) => {
                 self.state.updates.note(op.site, operands);
                 Value::UNDEF
             }
-            (Action::DependOnOrder, _) => Value { why: Why::ORDER, ..first },
+            (Action::DependOnOrder, _) => Value { why: Why::ORDER, ..*first },
             (&Action::Dispatch(which), _) => Value::exact(self.dispatch_value(which, item).into()),
             (Action::Instruction(function), _) => instruction(function, operands, kind),
-            (Action::Across(_) | Action::FromInt(..) | Action::Sign(_), _) => Value::UNDEF,
+            (Action::FromInt(..) | Action::Sign(_), None) => Value::UNDEF,
+            (Action::Across(_) | Action::Load(_) | Action::Store(..), _) => {
+                unreachable!("these have loops of their own")
+            }
         })
     }
 
@@ -256,9 +303,7 @@ fn instruction(function: &LaneFunction, operands: &[Value], kind: Kind) -> Value
     let (result, _) = function.call([bits(0), bits(1), bits(2)], bits(3) != 0);
     let bits = u128::from(result) & mask(kind.bits());
     match kind.format().filter(|format| format.decode(result).is_nan()) {
-        Some(format) => {
-            Value::doubted(format.encode(f64::NAN).into(), Doubt::Nan { format, may_signal: true })
-        }
+        Some(format) => Value::nan(format, true),
         None => Value::exact(bits),
     }
 }

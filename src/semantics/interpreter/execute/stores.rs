@@ -32,7 +32,7 @@ impl Interpreter<'_> {
                 continue;
             }
             outputs.extend(ones(left).map(|byte| address.plus(byte as u64)).map(|address| {
-                let permitted = match content.byte(address, doubts) {
+                let permitted = match content.bytes(address, 1, doubts) {
                     Known { unknown: 0xff, .. } => Permitted::Anything,
                     Known { bits, unknown } => Permitted::Bits { bits, unknown },
                 };

@@ -76,7 +76,12 @@ impl Wave {
 
     #[inline]
     pub fn set(&mut self, register: u32, lane: usize, value: Value) {
-        self.registers[self.frame.index(register, lane)] = value;
+        *self.register(register, lane) = value;
+    }
+
+    #[inline]
+    pub fn register(&mut self, register: u32, lane: usize) -> &mut Value {
+        &mut self.registers[self.frame.index(register, lane)]
     }
 
     /// Registers keep what an earlier frame left, since SSA writes each before it is read.

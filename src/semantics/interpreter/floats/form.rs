@@ -64,6 +64,18 @@ impl<Leaf> Form<Leaf> {
 }
 
 impl Form<usize> {
+    /// A bit for each operand that it reads. `None` unless a NaN in any of them makes it a NaN.
+    pub(super) fn nan_sources(&self) -> Option<u32> {
+        match self {
+            Self::Operand(index) => 1_u32.checked_shl(*index as u32),
+            Self::Neg(inner) | Self::Abs(inner) | Self::In(_, inner) => inner.nan_sources(),
+            Self::Apply(function, forms) if function.is_basic() => {
+                forms.iter().try_fold(0, |sources, form| Some(sources | form.nan_sources()?))
+            }
+            Self::Apply(..) => None,
+        }
+    }
+
     /// `None` if the result may be any float.
     pub(super) fn evaluate(
         &self,

@@ -77,6 +77,11 @@ impl Function {
         }
     }
 
+    /// Its result fits the format that it is given, and a NaN among its arguments makes it one.
+    pub(super) fn is_basic(self) -> bool {
+        matches!(self, Self::Add | Self::Mul | Self::Fma | Self::Div | Self::Sqrt | Self::Convert)
+    }
+
     pub(super) fn reading(self) -> Reading {
         match self {
             Self::Convert | Self::Min(_) | Self::Max(_) => Reading::Loose,

@@ -12,6 +12,8 @@ mod predicates;
 mod regroup;
 mod rules;
 mod shortcut;
+#[cfg(test)]
+mod tests;
 
 pub(super) use accuracy::Accuracy;
 pub(super) use form::Form;
@@ -20,7 +22,7 @@ use numbers::Numbers;
 pub(super) use regroup::{Expression, Regrouping};
 pub(crate) use rules::Leniency;
 pub(super) use rules::Rules;
-pub(super) use shortcut::Shortcut;
+pub(super) use shortcut::{Answer, Sheet, Shortcut};
 use smallvec::SmallVec;
 
 use super::choices::{Candidate, Choices, Moment};
@@ -33,11 +35,47 @@ use crate::semantics::float::{Format, power_of_two};
 
 #[derive(Debug)]
 pub(super) struct FloatOp {
-    pub operands: Vec<Kind>,
+    operands: Vec<Kind>,
     /// The likeliest first.
-    pub forms: Vec<Form<usize>>,
-    pub flags: Flags,
-    pub outcome: Outcome,
+    forms: Vec<Form<usize>>,
+    flags: Flags,
+    outcome: Outcome,
+    /// A bit for each operand that makes every form a NaN if it is one.
+    nan_sources: u32,
+}
+
+impl FloatOp {
+    pub fn new(
+        operands: Vec<Kind>,
+        forms: Vec<Form<usize>>,
+        flags: Flags,
+        outcome: Outcome,
+    ) -> Self {
+        let of_forms = forms.iter().map(|form| form.nan_sources().unwrap_or(0));
+        let nan_sources = match flags.intersects(Flags::NNAN | Flags::NINF) {
+            true => 0,
+            false => of_forms.fold(u32::MAX, |all, sources| all & sources),
+        };
+        Self { operands, forms, flags, outcome, nan_sources }
+    }
+
+    /// A shortcut for operands that are exact or NaNs, if those make the result a NaN.
+    fn spread_nan(&self, operands: &[Value]) -> Option<Value> {
+        let Outcome::Rounded(format) = self.outcome else { return None };
+        let mut may_signal = None;
+        for (index, (operand, kind)) in (0..).zip(operands.iter().zip(&self.operands)) {
+            let own = kind.format()?;
+            let signals = match operand.doubt {
+                Doubt::None if !own.decode(operand.bits as u64).is_nan() => continue,
+                _ if self.nan_sources.unbounded_shr(index) & 1 == 0 => return None,
+                Doubt::None => operand.bits & own.quiet_bit() == 0,
+                Doubt::Nan { format, may_signal } if format == own => may_signal,
+                _ => return None,
+            };
+            *may_signal.get_or_insert(false) |= signals;
+        }
+        may_signal.map(|may_signal| Value::nan(format, may_signal))
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -65,12 +103,19 @@ type Results = SmallVec<[(f64, u32); 4]>;
 
 impl Floats<'_> {
     pub fn apply(&mut self, op: &FloatOp, operands: &[Value]) -> Value {
-        let is_exact = |_: &Shortcut| operands.iter().all(|operand| operand.is_exact());
-        let shortcut = Shortcut::of(op, self.rules).filter(is_exact);
-        match shortcut.and_then(|it| it.apply(&|index| operands[index].bits as u64)) {
-            Some(bits) => Value::exact(bits.into()),
-            None => self.with_freedoms(op, operands),
-        }
+        op.spread_nan(operands).unwrap_or_else(|| self.with_freedoms(op, operands))
+    }
+
+    /// Where the shortcut has found one result for each form.
+    pub fn choose_form(&mut self, shortcut: &Shortcut, values: impl Iterator<Item = f64>) -> Value {
+        let mut results = Results::new();
+        values.enumerate().for_each(|(form, value)| add_result(&mut results, value, form));
+        let (format, flags) = (shortcut.format, shortcut.op.flags);
+        let frees_sign = flags.contains(Flags::NSZ);
+        self.settle(
+            results,
+            Traits { format, flags, is_interval: false, may_signal: false, frees_sign },
+        )
     }
 
     fn with_freedoms(&mut self, op: &FloatOp, operands: &[Value]) -> Value {
@@ -97,10 +142,7 @@ impl Floats<'_> {
             let Some(numbers) = numbers else { return anything(op.flags) };
             is_interval |= numbers.is_interval;
             may_signal |= numbers.may_signal;
-            numbers
-                .values
-                .iter()
-                .for_each(|&value| add_result(&mut results, value, 1 << (index % 32)));
+            numbers.values.iter().for_each(|&value| add_result(&mut results, value, index));
         }
         match op.outcome {
             _ if results.iter().any(|&(value, _)| is_ruled_out(value, op.flags)) => Value::POISON,
@@ -163,9 +205,7 @@ impl Floats<'_> {
         }
         let value = match (numbers.ends(), &numbers.values[..]) {
             (Some(ends), _) => self.doubts.of_interval(Interval { format, ends }),
-            (None, [nan]) => {
-                Value::doubted(format.encode(*nan).into(), Doubt::Nan { format, may_signal })
-            }
+            (None, [_]) => Value::nan(format, may_signal),
             (None, _) => Value::UNDEF,
         };
         Value { why, ..value }
@@ -219,7 +259,8 @@ struct Traits {
     frees_sign: bool,
 }
 
-fn add_result(results: &mut Results, value: f64, form: u32) {
+fn add_result(results: &mut Results, value: f64, form: usize) {
+    let form = 1 << (form % 32);
     let is_same =
         |other: f64| other.to_bits() == value.to_bits() || other.is_nan() && value.is_nan();
     match results.iter_mut().find(|(other, _)| is_same(*other)) {

@@ -1,4 +1,10 @@
-//! The common case of a float operation, in which none of its freedoms makes a difference.
+//! The common case of a float operation: its operands are exact, and it meets no number about which
+//! the IR leaves anything open. That is worked out for many work-items at once.
+
+use std::ops::Range;
+
+use itertools::izip;
+use smallvec::SmallVec;
 
 use super::form::Form;
 use super::function::Function;
@@ -7,148 +13,184 @@ use super::{FloatOp, Outcome};
 use crate::languages::ir::Flags;
 use crate::model::Flushing;
 use crate::semantics::float::Format;
+use crate::semantics::float::lanes::{self, Usual};
 use crate::semantics::scalar::Mode;
 
 /// Computes on single numbers instead of sets of them.
 #[derive(Clone, Copy)]
 pub(in crate::semantics::interpreter) struct Shortcut<'o> {
-    op: &'o FloatOp,
-    format: Format,
+    pub op: &'o FloatOp,
+    pub format: Format,
     mode: Mode,
     /// No flag says anything about zeros and infinities.
     takes_extremes: bool,
+}
+
+/// A column for each of up to 64 work-items, and a row for each operand and each step.
+#[derive(Default)]
+pub(in crate::semantics::interpreter) struct Sheet {
+    columns: usize,
+    /// The operands' rows. In the end, the first holds the first form's results.
+    bits: Vec<u64>,
+    numbers: Vec<f64>,
+    /// The row of each form's results.
+    forms: SmallVec<[Row; 4]>,
+    /// The columns for which the shortcut does not hold.
+    unusual: u64,
+    /// Those in which the forms give different results.
+    disputed: u64,
+}
+
+type Row = Range<usize>;
+
+/// What the shortcut says of one work-item.
+pub(in crate::semantics::interpreter) enum Answer {
+    Agreed(u64),
+    /// One of [`Sheet::results`] has to be chosen.
+    Disputed,
+    Unusual,
+}
+
+impl Sheet {
+    /// Gives the operands' rows, one after the other, to be filled.
+    pub fn start(&mut self, operands: usize, columns: usize) -> &mut [u64] {
+        (self.columns, self.unusual, self.disputed) = (columns, 0, 0);
+        self.numbers.clear();
+        self.forms.clear();
+        self.bits.resize(operands * columns, 0);
+        &mut self.bits
+    }
+
+    #[inline]
+    pub fn answer(&self, column: usize) -> Answer {
+        match (self.unusual >> column & 1, self.disputed >> column & 1) {
+            (0, 0) => Answer::Agreed(self.bits[column]),
+            (0, _) => Answer::Disputed,
+            _ => Answer::Unusual,
+        }
+    }
+
+    /// One for each form.
+    pub fn results(&self, column: usize) -> impl Iterator<Item = f64> {
+        self.forms.iter().map(move |row| self.numbers[row.start + column])
+    }
+
+    fn filled(&mut self, value: f64) -> Row {
+        let start = self.numbers.len();
+        self.numbers.resize(start + self.columns, value);
+        start..self.numbers.len()
+    }
+
+    fn copy(&mut self, row: Row) -> Row {
+        let start = self.numbers.len();
+        self.numbers.extend_from_within(row);
+        start..self.numbers.len()
+    }
+
+    fn mapped(&mut self, row: Row, change: impl Fn(f64) -> f64) -> Row {
+        let copy = self.copy(row);
+        self.numbers[copy.clone()].iter_mut().for_each(|value| *value = change(*value));
+        copy
+    }
+
+    /// The columns in which two rows differ.
+    fn differing(&self, [a, b]: [Row; 2]) -> u64 {
+        let pairs = izip!(&self.numbers[a], &self.numbers[b]);
+        pairs.rfold(0, |columns, (a, b)| columns << 1 | u64::from(a.to_bits() != b.to_bits()))
+    }
 }
 
 impl<'o> Shortcut<'o> {
     pub fn of(op: &'o FloatOp, rules: &Rules) -> Option<Self> {
         let Outcome::Rounded(format) = op.outcome else { return None };
         let takes_extremes = !op.flags.intersects(Flags::NSZ | Flags::NINF);
-        rules.leniency.is_empty().then_some(Self { op, format, mode: rules.mode, takes_extremes })
+        (rules.leniency.is_empty() && op.operands.iter().all(|kind| kind.format().is_some()))
+            .then_some(Self { op, format, mode: rules.mode, takes_extremes })
     }
 
-    /// Of exact operands. `None` unless all forms agree, and every number on the way is plain.
-    #[inline]
-    pub fn apply(&self, operands: &impl Fn(usize) -> u64) -> Option<u64> {
-        let evaluate = |form| self.evaluate(form, operands, self.format).map(f64::to_bits);
-        let (first, others) = self.op.forms.split_first()?;
-        let result = evaluate(first)?;
-        let is_agreed = others.iter().all(|form| evaluate(form) == Some(result));
-        let result = f64::from_bits(result);
-        let fits = matches!(first, Form::Apply(Function::Add | Function::Mul | Function::Fma, _))
-            || (self.format.round(result) == result && self.is_plain(result, self.format));
-        (is_agreed && fits).then(|| self.format.encode(result))
-    }
-
-    #[inline(always)]
-    fn is_plain(&self, value: f64, format: Format) -> bool {
-        let keeps = |format| self.mode.flushing(format) == Flushing::NONE;
-        match format.is_denormal(value) {
-            // bf16 may follow either mode.
-            true => keeps(format) && (format != Format::Bf16 || keeps(Format::F32)),
-            false => value.is_normal() || (self.takes_extremes && !value.is_nan()),
+    /// To a sheet that has been started.
+    pub fn apply(&self, sheet: &mut Sheet) {
+        for format in self.op.operands.iter().filter_map(|kind| kind.format()) {
+            let row = sheet.filled(0.0);
+            lanes::decode(format, &sheet.bits[row.clone()], &mut sheet.numbers[row.clone()]);
+            self.screen(sheet, row, format);
         }
+        for form in &self.op.forms {
+            let results = self.evaluate(sheet, form, self.format);
+            if !matches!(form, Form::Apply(function, _) if function.is_basic()) {
+                let rounded = sheet.copy(results.clone());
+                lanes::round(self.format, &mut sheet.numbers[rounded.clone()]);
+                sheet.unusual |= sheet.differing([rounded, results.clone()]);
+                self.screen(sheet, results.clone(), self.format);
+            }
+            if let Some(first) = sheet.forms.first() {
+                sheet.disputed |= sheet.differing([first.clone(), results.clone()]);
+            }
+            sheet.forms.push(results);
+        }
+        lanes::encode(self.format, &sheet.numbers[sheet.forms[0].clone()], &mut sheet.bits);
     }
 
-    /// Most are operands, for which a call would cost more than the work.
-    #[inline(always)]
-    fn evaluate(
-        &self,
-        form: &Form<usize>,
-        operands: &impl Fn(usize) -> u64,
-        format: Format,
-    ) -> Option<f64> {
-        let &Form::Operand(index) = form else { return self.compute(form, operands, format) };
-        let (bits, format) = (operands(index), self.op.operands[index].format()?);
-        format
-            .decode_normal(bits)
-            .or_else(|| Some(format.decode(bits)).filter(|&value| self.is_plain(value, format)))
+    /// Marks the columns whose number in this row leaves something open.
+    fn screen(&self, sheet: &mut Sheet, row: Row, format: Format) {
+        let keeps = |format| self.mode.flushing(format) == Flushing::NONE;
+        // bf16 may follow either mode.
+        let denormals = keeps(format) && (format != Format::Bf16 || keeps(Format::F32));
+        let usual = Usual { denormals, zeros_and_infinities: self.takes_extremes };
+        sheet.unusual |= lanes::unusual(format, usual, &sheet.numbers[row]);
     }
 
-    fn compute(
-        &self,
-        form: &Form<usize>,
-        operands: &impl Fn(usize) -> u64,
-        format: Format,
-    ) -> Option<f64> {
+    fn evaluate(&self, sheet: &mut Sheet, form: &Form<usize>, format: Format) -> Row {
         match form {
-            Form::Operand(_) => self.evaluate(form, operands, format),
-            Form::Neg(inner) => Some(-self.evaluate(inner, operands, format)?),
-            Form::Abs(inner) => Some(self.evaluate(inner, operands, format)?.abs()),
-            Form::In(format, inner) => self.evaluate(inner, operands, *format),
+            Form::Operand(index) => index * sheet.columns..(index + 1) * sheet.columns,
+            Form::Neg(inner) => {
+                let row = self.evaluate(sheet, inner, format);
+                sheet.mapped(row, |value| -value)
+            }
+            Form::Abs(inner) => {
+                let row = self.evaluate(sheet, inner, format);
+                sheet.mapped(row, f64::abs)
+            }
+            Form::In(format, inner) => self.evaluate(sheet, inner, *format),
             Form::Apply(function, forms) => {
-                let mut arguments = [0.0; 3];
-                for (argument, form) in arguments.iter_mut().zip(forms) {
-                    *argument = self.evaluate(form, operands, format)?;
-                }
-                let result = function.compute(format, arguments);
-                let picks_a_zero =
-                    matches!(function, Function::Min(_) | Function::Max(_)) && result == 0.0;
-                (self.is_plain(result, format) && !picks_a_zero).then_some(result)
+                let arguments = std::array::from_fn(|index| {
+                    forms.get(index).map_or(0..sheet.columns, |it| self.evaluate(sheet, it, format))
+                });
+                let results = compute(sheet, *function, format, arguments);
+                self.screen(sheet, results.clone(), format);
+                results
             }
         }
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use fastrand::Rng;
-
-    use super::super::{Extremum, Floats, Leniency};
-    use super::*;
-    use crate::semantics::interpreter::choices::{Moment, Strategy};
-    use crate::semantics::interpreter::layout::Kind;
-    use crate::semantics::interpreter::value::Value;
-
-    const FORMATS: [Format; 4] = [Format::Bf16, Format::F16, Format::F32, Format::F64];
-
-    fn any_form(rng: &mut Rng, depth: u32) -> Form<usize> {
-        use Function::*;
-        let number = Extremum::Num { orders_zeros: false };
-        let functions = [(Add, 2), (Mul, 2), (Fma, 3), (Div, 2), (Sqrt, 1), (Convert, 1)];
-        let functions = [&functions[..], &[(Min(number), 2), (Whole(f64::floor), 1)]].concat();
-        let (function, count) = functions[rng.usize(..functions.len())];
-        match rng.u32(..3 * depth + 1) {
-            0 => Form::Operand(rng.usize(..3)).negated_if(rng.bool()),
-            _ => Form::Apply(function, (0..count).map(|_| any_form(rng, depth - 1)).collect()),
+/// The function ignores the rows of arguments that it does not have.
+fn compute(sheet: &mut Sheet, function: Function, format: Format, [a, b, c]: [Row; 3]) -> Row {
+    let (factor, results) = match function {
+        Function::Fma => (b, sheet.copy(c)),
+        Function::Add => (sheet.filled(1.0), sheet.copy(b)),
+        // Adding -0 changes nothing, not even the sign of a zero.
+        Function::Mul => (b, sheet.filled(-0.0)),
+        Function::Convert => {
+            let results = sheet.copy(a);
+            lanes::round(format, &mut sheet.numbers[results.clone()]);
+            return results;
         }
-    }
+        _ => return compute_each(sheet, function, format, [a, b, c]),
+    };
+    let (earlier, sums) = sheet.numbers.split_at_mut(results.start);
+    lanes::fma(format, &earlier[a], &earlier[factor], sums);
+    results
+}
 
-    fn any_number(rng: &mut Rng, format: Format) -> u64 {
-        let small = format.ulp(0.0) * f64::from(rng.u8(1..));
-        let value = [0.0, small, 1.0, format.largest(), f64::INFINITY][rng.usize(..5)];
-        let special = format.encode(if rng.bool() { value } else { -value });
-        if rng.bool() { special } else { rng.u64(..) >> (64 - format.bits()) }
+fn compute_each(sheet: &mut Sheet, function: Function, format: Format, rows: [Row; 3]) -> Row {
+    let results = sheet.filled(0.0);
+    for column in 0..sheet.columns {
+        let argument = |index: usize| sheet.numbers[rows[index].start + column];
+        let result = function.compute(format, [argument(0), argument(1), argument(2)]);
+        let picks_a_zero = matches!(function, Function::Min(_) | Function::Max(_)) && result == 0.0;
+        sheet.unusual |= u64::from(picks_a_zero) << column;
+        sheet.numbers[results.start + column] = result;
     }
-
-    #[test]
-    fn it_gives_what_the_long_way_does() {
-        let (mut rng, mut taken) = (Rng::with_seed(0), 0);
-        for _ in 0..100_000 {
-            let format = FORMATS[rng.usize(..4)];
-            let mut flushing = || Flushing { inputs: rng.u8(..4) == 0, outputs: rng.u8(..4) == 0 };
-            let mode =
-                Mode { f32: flushing(), others: flushing(), ieee_bit: true, clamps_nan: true };
-            let rules = Rules { mode, leniency: Leniency::empty() };
-            let op = FloatOp {
-                operands: vec![Kind::Float(format); 3],
-                forms: (0..rng.u8(1..3)).map(|_| any_form(&mut rng, 2)).collect(),
-                flags: [Flags::empty(), Flags::NSZ, Flags::NINF, Flags::NNAN][rng.usize(..4)],
-                outcome: Outcome::Rounded(format),
-            };
-            let bits = [(); 3].map(|()| any_number(&mut rng, format));
-            let Some(quick) = Shortcut::of(&op, &rules).unwrap().apply(&|n| bits[n]) else {
-                continue;
-            };
-            let at = Moment { work_item: 0, tick: 0, site: 0, strategy: Strategy::default() };
-            let (doubts, choices) = (&mut Default::default(), &mut Default::default());
-            let operands = bits.map(|bits| Value::exact(bits.into()));
-            let slow = Floats { rules: &rules, doubts, choices, at }.with_freedoms(&op, &operands);
-            // The long way also reads the operands that no form names, which a real one lacks.
-            if (0..3).all(|n| op.forms.iter().any(|form| form.operands().contains(&&n))) {
-                assert_eq!(slow, Value::exact(quick.into()), "{op:?} {mode:?} {bits:x?}");
-                taken += 1;
-            }
-        }
-        assert!(taken > 4000, "{taken}");
-    }
+    results
 }

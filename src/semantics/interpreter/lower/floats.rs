@@ -123,7 +123,7 @@ impl Body<'_, '_> {
             Outcome::Integer { width, .. } => Kind::Int(width),
         };
         let kinds = operands.iter().map(|operand| operand.kind).collect();
-        let op = FloatOp { operands: kinds, forms: numbered, flags, outcome };
+        let op = FloatOp::new(kinds, numbered, flags, outcome);
         let result = self.emit(Action::Float(Arc::new(op)), &operands, kind);
         if let Some(plain) = forms.last().cloned() {
             let recipe = self.recipe(plain, forms, flags, result);

@@ -3,10 +3,15 @@
 //! Values are held as `f64`, which is exact for every format. A narrow result is first computed
 //! in `f64` with rounding to odd; rounding that again equals rounding the exact result once.
 
+pub(crate) mod lanes;
+
 /// How many more bits an `f64`'s fraction has than a half's.
 const HALF_DROPPED_BITS: u32 = 52 - 10;
 /// The difference between their exponents' biases, placed above a half's fraction.
 const HALF_REBIAS: u64 = (1023 - 15) << 10;
+/// The lowest bit of a half's exponent.
+const HALF_BINADE: u64 = 0x400;
+const HALF_INFINITY: u64 = 0x7c00;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Format {
@@ -59,7 +64,7 @@ impl Format {
     }
 
     /// To nearest, ties to even.
-    #[inline]
+    #[inline(always)]
     pub fn round(self, value: f64) -> f64 {
         match self {
             Self::F64 => value,
@@ -73,8 +78,9 @@ impl Format {
     /// The host rounds a sum with a number whose own last place is the format's.
     #[inline(always)]
     fn round_to_half(self, value: f64) -> f64 {
-        let binade = exponent(value).clamp(self.min_exponent(), self.max_exponent() + 1);
-        let shifter = power_of_two(binade + 53 - self.precision() as i32);
+        let binade = f64::from_bits(value.to_bits() & f64::INFINITY.to_bits())
+            .clamp(power_of_two(self.min_exponent()), power_of_two(self.max_exponent() + 1));
+        let shifter = binade * power_of_two(53 - self.precision() as i32);
         let rounded = value.abs() + shifter - shifter;
         if rounded > self.largest() { f64::INFINITY } else { rounded }.copysign(value)
     }
@@ -100,80 +106,25 @@ impl Format {
         }
     }
 
-    /// A quick [`Self::decode`] for the common case. `None` unless it is a normal number.
     #[inline(always)]
-    pub fn decode_normal(self, bits: u64) -> Option<f64> {
-        match self {
-            Self::F64 => Some(f64::from_bits(bits)).filter(|value| value.is_normal()),
-            Self::F32 => {
-                Some(f32::from_bits(bits as u32)).filter(|it| it.is_normal()).map(f64::from)
-            }
-            Self::F16 if matches!(bits >> 10 & 0x1f, 1..31) => {
-                let magnitude = ((bits & 0x7fff) + HALF_REBIAS) << HALF_DROPPED_BITS;
-                Some(f64::from_bits((bits & 0x8000) << 48 | magnitude))
-            }
-            Self::F16 | Self::Bf16 => None,
-        }
-    }
-
-    /// A quick [`Self::encode`] for the common case. What it gives is a normal number.
-    #[inline(always)]
-    pub fn encode_normal(self, value: f64) -> Option<u64> {
-        match self {
-            Self::F64 => value.is_normal().then(|| value.to_bits()),
-            Self::F32 => (value as f32).is_normal().then(|| (value as f32).to_bits().into()),
-            Self::F16 if (power_of_two(-14)..=65504.0).contains(&value.abs()) => {
-                let (sign, magnitude) = (value.to_bits() >> 63, value.abs().to_bits());
-                // Just under half a unit is added, and a whole half to an odd number.
-                let is_odd = magnitude >> HALF_DROPPED_BITS & 1;
-                let rounded = magnitude + (1 << (HALF_DROPPED_BITS - 1)) - 1 + is_odd;
-                Some(sign << 15 | ((rounded >> HALF_DROPPED_BITS) - HALF_REBIAS))
-            }
-            Self::F16 | Self::Bf16 => None,
-        }
-    }
-
     pub fn decode(self, bits: u64) -> f64 {
         match self {
             Self::F64 => f64::from_bits(bits),
             Self::F32 => f32::from_bits(bits as u32).into(),
-            Self::Bf16 => Self::F32.decode(bits << 16),
-            Self::F16 => {
-                let fraction = (bits & 0x3ff) as f64;
-                let magnitude = match (bits >> 10 & 0x1f) as i32 {
-                    0 => fraction * power_of_two(-24),
-                    31 if fraction == 0.0 => f64::INFINITY,
-                    31 => f64::NAN,
-                    biased => (1024.0 + fraction) * power_of_two(biased - 25),
-                };
-                if bits & 0x8000 == 0 { magnitude } else { -magnitude }
-            }
+            Self::Bf16 => f32::from_bits((bits as u32) << 16).into(),
+            Self::F16 => decode_half(bits),
         }
     }
 
     /// Rounds first. Every NaN becomes the same quiet one.
-    #[inline]
+    #[inline(always)]
     pub fn encode(self, value: f64) -> u64 {
-        self.encode_normal(value).unwrap_or_else(|| self.encode_special(value))
-    }
-
-    fn encode_special(self, value: f64) -> u64 {
         let value = if value.is_nan() { f64::NAN } else { self.round(value) };
         match self {
             Self::F64 => value.to_bits(),
             Self::F32 => (value as f32).to_bits().into(),
-            Self::Bf16 => Self::F32.encode(value) >> 16,
-            Self::F16 if value.is_nan() => 0x7e00,
-            Self::F16 => {
-                let magnitude = match value.abs() {
-                    f64::INFINITY => 0x7c00,
-                    // Rounding may have made it normal.
-                    magnitude => self
-                        .encode_normal(magnitude)
-                        .unwrap_or((magnitude * power_of_two(24)) as u64),
-                };
-                u64::from(value.is_sign_negative()) << 15 | magnitude
-            }
+            Self::Bf16 => ((value as f32).to_bits() >> 16).into(),
+            Self::F16 => encode_half(value),
         }
     }
 
@@ -186,6 +137,7 @@ impl Format {
         }
     }
 
+    #[inline(always)]
     pub fn add(self, a: f64, b: f64) -> f64 {
         if self == Self::F64 { a + b } else { self.round(sum_to_odd(a, b)) }
     }
@@ -195,6 +147,7 @@ impl Format {
         self.round(a * b)
     }
 
+    #[inline(always)]
     pub fn fma(self, a: f64, b: f64, c: f64) -> f64 {
         if self == Self::F64 { a.mul_add(b, c) } else { self.add(a * b, c) }
     }
@@ -209,16 +162,37 @@ impl Format {
     }
 }
 
+/// A denormal is read as the number one binade up, less the implicit one that it gains there.
+#[inline(always)]
+fn decode_half(bits: u64) -> f64 {
+    let field = bits & 0x7fff;
+    let (lift, excess) =
+        if field < HALF_BINADE { (HALF_BINADE, power_of_two(-14)) } else { (0, 0.0) };
+    let finite = f64::from_bits((field + lift + HALF_REBIAS) << HALF_DROPPED_BITS) - excess;
+    let beyond = if field == HALF_INFINITY { f64::INFINITY } else { f64::NAN };
+    let magnitude = if field < HALF_INFINITY { finite } else { beyond };
+    f64::from_bits(magnitude.to_bits() | (bits & 0x8000) << 48)
+}
+
+/// Undoes [`decode_half`].
+#[inline(always)]
+fn encode_half(value: f64) -> u64 {
+    let is_small = value.abs() < power_of_two(-14);
+    let (lift, excess) = if is_small { (HALF_BINADE, power_of_two(-14)) } else { (0, 0.0) };
+    let field = ((value.abs() + excess).to_bits() >> HALF_DROPPED_BITS) - HALF_REBIAS - lift;
+    let beyond = if value.is_nan() { HALF_INFINITY | 0x200 } else { HALF_INFINITY };
+    value.to_bits() >> 63 << 15 | field.min(beyond)
+}
+
 /// An inexact sum gets an odd last bit, which keeps it off the ties of every narrower format.
+#[inline(always)]
 pub(crate) fn sum_to_odd(a: f64, b: f64) -> f64 {
     let sum = a + b;
     let b_kept = sum - a;
     let error = (a - (sum - b_kept)) + (b - b_kept);
-    match error.partial_cmp(&0.0).filter(|_| sum.to_bits().is_multiple_of(2)) {
-        Some(std::cmp::Ordering::Greater) => sum.next_up(),
-        Some(std::cmp::Ordering::Less) => sum.next_down(),
-        _ => sum,
-    }
+    let is_inexact = u64::from(error.abs() > 0.0);
+    let was_rounded_outwards = is_inexact & (error.to_bits() ^ sum.to_bits()) >> 63;
+    f64::from_bits((sum.to_bits() - was_rounded_outwards) | is_inexact)
 }
 
 #[inline]

@@ -1,0 +1,68 @@
+//! The floats of up to 64 lanes at once.
+//!
+//! Once the format is fixed, no loop here has a branch, so the compiler vectorises them. Each is
+//! built for several widths of vector, and the host's widest is picked at run time.
+
+use itertools::izip;
+use multiversion::multiversion;
+
+use super::{Format, power_of_two};
+
+/// Repeats its body for each format, so that in each copy the format is a constant.
+macro_rules! for_constant {
+    ($format:ident, $body:expr) => {
+        for_constant!($format, $body, Bf16 F16 F32 F64)
+    };
+    ($format:ident, $body:expr, $($name:ident)*) => {
+        match $format {
+            $(Format::$name => {
+                let $format = Format::$name;
+                $body
+            })*
+        }
+    };
+}
+
+/// Which numbers are usual besides the normal ones. A NaN never is.
+#[derive(Clone, Copy)]
+pub(crate) struct Usual {
+    pub denormals: bool,
+    pub zeros_and_infinities: bool,
+}
+
+/// A mask of the other lanes.
+#[multiversion(targets("x86_64+avx512f+avx512dq+avx512vl", "x86_64+avx2+fma"))]
+pub(crate) fn unusual(format: Format, usual: Usual, values: &[f64]) -> u64 {
+    // Magnitudes are ordered as their bits are, with the NaNs above infinity.
+    let lowest = if usual.denormals { 1 } else { power_of_two(format.min_exponent()).to_bits() };
+    let highest = if usual.zeros_and_infinities { f64::INFINITY } else { f64::MAX }.to_bits();
+    let spared = if usual.zeros_and_infinities { 0 } else { lowest };
+    let mut lanes = 0;
+    for (lane, value) in values.iter().enumerate() {
+        let magnitude = value.abs().to_bits();
+        let is_outside = (magnitude < lowest) | (magnitude > highest);
+        lanes |= u64::from(is_outside & (magnitude != spared)) << lane;
+    }
+    lanes
+}
+
+#[multiversion(targets("x86_64+avx512f+avx512dq+avx512vl", "x86_64+avx2+fma"))]
+pub(crate) fn decode(format: Format, bits: &[u64], values: &mut [f64]) {
+    for_constant!(format, izip!(values, bits).for_each(|(to, &bits)| *to = format.decode(bits)));
+}
+
+#[multiversion(targets("x86_64+avx512f+avx512dq+avx512vl", "x86_64+avx2+fma"))]
+pub(crate) fn encode(format: Format, values: &[f64], bits: &mut [u64]) {
+    for_constant!(format, izip!(bits, values).for_each(|(to, &value)| *to = format.encode(value)));
+}
+
+#[multiversion(targets("x86_64+avx512f+avx512dq+avx512vl", "x86_64+avx2+fma"))]
+pub(crate) fn round(format: Format, values: &mut [f64]) {
+    for_constant!(format, values.iter_mut().for_each(|value| *value = format.round(*value)));
+}
+
+/// Adds the products of `a` and `b` to `sums`, and rounds once.
+#[multiversion(targets("x86_64+avx512f+avx512dq+avx512vl", "x86_64+avx2+fma"))]
+pub(crate) fn fma(format: Format, a: &[f64], b: &[f64], sums: &mut [f64]) {
+    for_constant!(format, izip!(a, b, sums).for_each(|(&a, &b, c)| *c = format.fma(a, b, *c)));
+}

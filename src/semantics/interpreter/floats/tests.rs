@@ -1,0 +1,74 @@
+//! The shortcuts against the long way, on random operations.
+
+use fastrand::Rng;
+
+use super::*;
+use crate::model::Flushing;
+use crate::semantics::interpreter::choices::Strategy;
+use crate::semantics::scalar::Mode;
+
+const FORMATS: [Format; 4] = [Format::Bf16, Format::F16, Format::F32, Format::F64];
+
+fn any_form(rng: &mut Rng, depth: u32) -> Form<usize> {
+    use Function::*;
+    let number = Extremum::Num { orders_zeros: false };
+    let functions = [(Add, 2), (Mul, 2), (Fma, 3), (Div, 2), (Sqrt, 1), (Convert, 1)];
+    let functions = [&functions[..], &[(Min(number), 2), (Whole(f64::floor), 1)]].concat();
+    let (function, count) = functions[rng.usize(..functions.len())];
+    match rng.u32(..3 * depth + 1) {
+        0 => Form::Operand(rng.usize(..3)).negated_if(rng.bool()),
+        _ => Form::Apply(function, (0..count).map(|_| any_form(rng, depth - 1)).collect()),
+    }
+}
+
+fn any_number(rng: &mut Rng, format: Format) -> u64 {
+    let small = format.ulp(0.0) * f64::from(rng.u8(1..));
+    let value = [0.0, small, 1.0, format.largest(), f64::INFINITY, f64::NAN][rng.usize(..6)];
+    let special = format.encode(if rng.bool() { value } else { -value });
+    if rng.bool() { special } else { rng.u64(..) >> (64 - format.bits()) }
+}
+
+fn any_operation(rng: &mut Rng, format: Format) -> (FloatOp, Rules) {
+    let mut flushing = || Flushing { inputs: rng.u8(..4) == 0, outputs: rng.u8(..4) == 0 };
+    let mode = Mode { f32: flushing(), others: flushing(), ieee_bit: true, clamps_nan: true };
+    let forms = (0..rng.u8(1..3)).map(|_| any_form(rng, 2)).collect();
+    let flags = [Flags::empty(), Flags::NSZ, Flags::NINF, Flags::NNAN][rng.usize(..4)];
+    let op = FloatOp::new(vec![Kind::Float(format); 3], forms, flags, Outcome::Rounded(format));
+    (op, Rules { mode, leniency: Leniency::empty() })
+}
+
+/// As the first step of a run.
+fn with_floats(rules: &Rules, step: impl FnOnce(&mut Floats) -> Value) -> Value {
+    let at = Moment { work_item: 0, tick: 0, site: 0, strategy: Strategy::default() };
+    let (doubts, choices) = (&mut Default::default(), &mut Default::default());
+    step(&mut Floats { rules, doubts, choices, at })
+}
+
+#[test]
+fn the_shortcuts_give_what_the_long_way_does() {
+    let (mut rng, mut sheet, mut taken) = (Rng::with_seed(0), Sheet::default(), [0; 3]);
+    for _ in 0..4000 {
+        let (format, columns) = (FORMATS[rng.usize(..4)], rng.usize(1..=64));
+        let (op, rules) = any_operation(&mut rng, format);
+        let rows = sheet.start(3, columns);
+        rows.fill_with(|| any_number(&mut rng, format));
+        let bits = rows.to_vec();
+        let shortcut = Shortcut::of(&op, &rules).unwrap();
+        shortcut.apply(&mut sheet);
+        for column in 0..columns {
+            let operands = [0, 1, 2].map(|row| Value::exact(bits[row * columns + column].into()));
+            let (kind, quick) = match (sheet.answer(column), op.spread_nan(&operands)) {
+                (Answer::Agreed(bits), _) => (0, Value::exact(bits.into())),
+                (Answer::Disputed, _) => {
+                    (1, with_floats(&rules, |it| it.choose_form(&shortcut, sheet.results(column))))
+                }
+                (Answer::Unusual, Some(nan)) => (2, nan),
+                (Answer::Unusual, None) => continue,
+            };
+            let slow = with_floats(&rules, |floats| floats.with_freedoms(&op, &operands));
+            assert_eq!(slow, quick, "{op:?} {rules:?} {operands:x?}");
+            taken[kind] += 1;
+        }
+    }
+    assert!(taken.iter().all(|&count| count > 100), "{taken:?}");
+}
