@@ -213,8 +213,64 @@ define i64 @aperture_read_from_null(ptr %p, i64 %a) {
   ret i64 %r
 }
 
+define i32 @gisel_integer_use_drops_negation(i32 %a, float %b) {
+  %negated = fneg float %b
+  %bits = bitcast float %negated to i32
+  %r = mul i32 %bits, %a
+  ret i32 %r
+}
+
+define void @merged_store_loses_negative_zero(ptr addrspace(1) %p, half %a) {
+  %next = getelementptr i8, ptr addrspace(1) %p, i32 2
+  store half -0.0, ptr addrspace(1) %next, align 2
+  store half %a, ptr addrspace(1) %p, align 4
+  ret void
+}
+
+define i64 @gisel_extracts_no_bits_for_32(i64 %a) {
+  %doubled = shl i64 %a, 1
+  %r = lshr i64 %doubled, 32
+  ret i64 %r
+}
+
+define amdgpu_kernel void @gisel_merges_overwritten_store(ptr addrspace(1) %p, i16 %a, i16 %b, i16 %c) {
+  %second = getelementptr i8, ptr addrspace(1) %p, i32 6
+  store i16 %a, ptr addrspace(1) %second, align 2
+  %first = getelementptr i8, ptr addrspace(1) %p, i32 4
+  store i16 %b, ptr addrspace(1) %first, align 4
+  %again = getelementptr i8, ptr addrspace(1) %p, i32 4
+  store i16 %c, ptr addrspace(1) %again, align 4
+  ret void
+}
+
+define i16 @dot4_misreads_its_sum(i8 %a, i8 %b) {
+  %x = zext i8 %a to i16
+  %y = zext i8 %b to i16
+  %product = mul i16 %x, %y
+  %upper = lshr i16 %product, 8
+  %r = add i16 %product, %upper
+  ret i16 %r
+}
+
+define float @mad_distributes_without_contract(float %a) {
+  %less = fadd ninf float %a, -1.0
+  %r = fmul float %less, -3.0
+  ret float %r
+}
+
+define i32 @wave_reduction_of_constant_is_folded() {
+  %r = call i32 @llvm.amdgcn.wave.reduce.xor.i32(i32 5, i32 1)
+  ret i32 %r
+}
+
+define <2 x i16> @sdwa_extends_past_its_half(<2 x i16> %a) {
+  %r = ashr <2 x i16> %a, <i16 8, i16 8>
+  ret <2 x i16> %r
+}
+
 declare float @llvm.amdgcn.fmed3.f32(float, float, float)
 declare float @llvm.amdgcn.fmul.legacy(float, float)
+declare i32 @llvm.amdgcn.wave.reduce.xor.i32(i32, i32)
 declare <4 x half> @llvm.canonicalize.v4f16(<4 x half>)
 declare i8 @llvm.ctlz.i8(i8, i1)
 declare <4 x i8> @llvm.ctlz.v4i8(<4 x i8>, i1)

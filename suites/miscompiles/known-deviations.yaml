@@ -69,7 +69,7 @@ deviations:
     signs:
       causes: wrong-value-from-*
       ir: '[su](div|rem)'
-      code: ['v_rcp(_iflag)?_f32', v_trunc_f32]
+      code: ['_cvt_f32_[ui]32', _trunc_f32]
     seen:
       - llvm: 19+
         cases: udiv24_overshoots
@@ -190,7 +190,7 @@ deviations:
       Wrong code. llvm.amdgcn.fcmp with one becomes v_cmp_neq, which is true for a NaN.
     signs:
       causes: wrong-value-from-*
-      ir: 'amdgcn\.fcmp.*i32 6\)'
+      ir: 'amdgcn\.fcmp.*i32 6\)|fcmp (\w+ )*one (?s:.*)amdgcn\.ballot'
       code: v_cmp_neq
     seen:
       - llvm: 16+
@@ -340,7 +340,7 @@ deviations:
     signs:
       causes: [wrong-value-from-*, signalling-nan, zero-sign-lost]
       ir: ['amdgcn\.fmed3', 'fneg|fsub']
-      code: 'v_med3_\w+ \S+, -'
+      code: 'v_med3_\w+ .*, -'
     seen:
       - llvm: 13+
         cases: fmed3_negation_with_nan
@@ -377,7 +377,7 @@ deviations:
       Wrong code. (x + 1) * y becomes x*y + y although only the multiply has contract. With both -0,
       it gives +0.
     signs:
-      causes: [fused, zero-sign-lost]
+      causes: [fused, zero-sign-lost, half-rounding-skipped]
       ir: ['f(add|sub) .*(1\.0|0xH[3B]C00)', 'fmul .*(contract|fast)']
       code: '_(fma|mad|mac)'
     seen:
@@ -441,7 +441,7 @@ deviations:
       one.
     signs:
       causes: [nan-bits-changed, signalling-nan]
-      ir: 'llvm\.canonicalize\.v\d+f16'
+      ir: 'llvm\.canonicalize\.(v\d+)?f16'
       isel: gisel
       generations: [6, 7]
     seen:
@@ -495,7 +495,7 @@ deviations:
       NaN gives 0 for 1.
     signs:
       causes: wrong-value-from-*
-      ir: ['llvm\.minnum', 'nnan .*llvm\.maxnum']
+      ir: ['llvm\.min(imum)?num', 'nnan .*llvm\.max(imum)?num']
       code: clamp
       isel: gisel
     seen:
@@ -609,12 +609,114 @@ deviations:
         cases: aperture_read_from_null
         where: gfx803 and sdag and not f32_flushed and unoptimised
 
+  - id: gisel-integer-use-drops-negation
+    reason: >-
+      Wrong code. An integer instruction that reads the bits of an fneg gets those of its operand.
+    signs:
+      causes: [zero-sign-lost, wrong-value-from-*]
+      ir: 'fneg (?s:.*)(bitcast (half|float) |llvm\.copysign\.f16)'
+      code: 'v_(mul_lo_u32|add_nc_u16|and_b16) '
+      isel: gisel
+    seen:
+      - llvm: 15+
+        cases: gisel_integer_use_drops_negation
+        where: gfx900 and gisel and not f32_flushed and not unoptimised
+
+  - id: merged-store-loses-negative-zero
+    reason: >-
+      Wrong code. The store of a half -0 is merged with that of its lower neighbour, and becomes +0.
+    signs:
+      causes: [zero-sign-lost, 'wrong-value-from-[sv]_and']
+      ir: 'half (-0\.0|0xH8000)'
+      code: '_and_b32\S* .*0xffff\b'
+    seen:
+      - llvm: 13+
+        cases: merged_store_loses_negative_zero
+        where: gfx900 and sdag and not f32_flushed and not unoptimised
+
+  - id: gisel-extracts-no-bits-for-32
+    reason: >-
+      Wrong code. A field of 32 bits of an i64 is extracted by v_bfe, which reads a width of 32 as
+      0.
+    signs:
+      causes: wrong-value-from-*
+      code: 'v_bfe_[ui]32 .*, 0, 32\b'
+      isel: gisel
+    seen:
+      - llvm: 14+
+        cases: gisel_extracts_no_bits_for_32
+        where: gfx900 and gisel and not f32_flushed and not unoptimised
+
+  - id: gisel-merges-overwritten-store
+    reason: >-
+      Wrong code. Of three narrow stores, two to one address, the wrong two are merged into a word.
+    signs:
+      causes: ['wrong-value-from-[sv]_or', 'wrong-value-from-*_pack*']
+      ir: '(?s)(store i(8|16) .*){3}'
+      code: '_store_(dword|b32|short|b16)'
+      isel: gisel
+    seen:
+      - llvm: 20+
+        cases: gisel_merges_overwritten_store
+        where: gfx900 and gisel and not f32_flushed and not unoptimised
+
+  - id: dot4-misreads-its-sum
+    reason: >-
+      Wrong code. A sum with products of bytes becomes v_dot4 although a term is no such product, or
+      occurs twice. p + (p >> 8) gives p + 8.
+    signs:
+      causes: wrong-value-from-v_dot4*
+      ir: [mul, add]
+    seen:
+      - llvm: 18+
+        cases: dot4_misreads_its_sum
+        where: gfx906 and sdag and not f32_flushed and not unoptimised
+
+  - id: mad-distributes-without-contract
+    reason: >-
+      Wrong code. With f32 flushed, (x ± 1) * y becomes a mad of x*y ± y although neither has
+      contract.
+    signs:
+      causes: [fused, zero-sign-lost]
+      ir: ['f(add|sub) .*ninf.*1\.0', fmul]
+      code: 'v_ma[cd]'
+    seen:
+      - llvm: 21+
+        cases: mad_distributes_without_contract
+        where: gfx900 and sdag and f32_flushed and not unoptimised
+
+  - id: wave-reduction-of-constant-is-folded
+    reason: >-
+      Wrong code. A wave's sum or xor of a constant is folded to that constant, however many lanes
+      are active.
+    report: https://github.com/llvm/llvm-project/pull/193142
+    signs:
+      causes: '*'
+      ir: 'wave\.reduce\.(add|sub|xor)\.\w+\(\w+ -?\d'
+    seen:
+      - llvm: 22+
+        cases: wave_reduction_of_constant_is_folded
+        where: gfx900 and sdag and not f32_flushed and not unoptimised
+
+  - id: sdwa-extends-past-its-half
+    reason: >-
+      Wrong code. On gfx803, a 16-bit ashr by 8 becomes a byte that is sign-extended to 32 bits, and
+      its ones spoil the upper half of a pair.
+    signs:
+      causes: wrong-value-from-*
+      ir: 'ashr|sext'
+      code: 'v_or_b32_sdwa .*sext\('
+    seen:
+      - llvm: 13+
+        cases: sdwa_extends_past_its_half
+        where: gfx803 and sdag and not f32_flushed and not unoptimised
+
   - id: select-becomes-min-without-nsz
     reason: >-
       Wrong code. A compare and a select become a minimum or maximum, which picks the other zero, or
       flushes what a select has to pass on.
     signs:
-      causes: [zero-sign-lost, 'wrong-value-from-v_m[ia][nx]*']
+      causes: [zero-sign-lost, 'wrong-value-from-v_*m[ia][nx]*']
       ir: [fcmp, select]
       code: '_m(in|ax)(_num)?_f(16|32|64)'
     seen:
@@ -670,7 +772,7 @@ deviations:
       all lanes get one of them.
     signs:
       causes: wrong-value-from-*
-      ir: [phi, 'br i1']
+      ir: [phi, 'br i1|switch']
       code: '^s_|\ns_'
       isel: gisel
       listing: 'saveexec|v_cmpx|exec(_lo)?, exec'
