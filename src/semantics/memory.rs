@@ -7,7 +7,7 @@
 use std::fmt;
 use std::hash::{Hash, Hasher};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::journal::Journal;
 
@@ -118,7 +118,8 @@ pub(crate) struct Memory {
 
 impl Memory {
     pub fn new(seed: u64) -> Self {
-        Self { seed, ..Self::default() }
+        // The dispatch alone takes half of these.
+        Self { lines: FxHashMap::with_capacity_and_hasher(14, FxBuildHasher), seed, journal: None }
     }
 
     pub fn read(&self, mut address: Address, mut into: &mut [u8]) {

@@ -191,6 +191,16 @@ fn runs_can_share_it() {
 }
 
 #[test]
+fn equal_code_for_chips_with_one_instruction_set_is_judged_once() {
+    let project = project();
+    let verdicts_after = |chip: &str| {
+        project.run(&format!("verify t.ll --target {chip} --denormal ieee --isel sdag")).exits(0);
+        entries_with(&project, "inputs_useful").len()
+    };
+    assert_eq!(["gfx1030", "gfx1031", "gfx1010"].map(verdicts_after), [1, 1, 2]);
+}
+
+#[test]
 fn a_verdict_is_served_only_for_the_same_ir_code_search_and_build() {
     let project = project();
     let verify = format!("verify t.ll {ONE_CELL} --llc ./llc");

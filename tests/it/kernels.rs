@@ -142,6 +142,24 @@ fn endless_loops_wild_addresses_and_huge_objects_end_in_a_verdict() {
     }
 }
 
+#[test]
+fn a_slow_kernel_gets_the_same_launches_on_any_number_of_cores() {
+    let body = "start: / %x = call i32 @llvm.amdgcn.workitem.id.x() / br label %again / again: / \
+        %i = phi i32 [0, %start], [%next, %again] / %h = phi i32 [%x, %start], [%mixed, %again] / \
+        %product = mul i32 %h, %a / %mixed = xor i32 %product, %i / %next = add i32 %i, 1 / \
+        %is_done = icmp eq i32 %next, 2000 / br i1 %is_done, label %end, label %again / end: / \
+        %to = getelementptr i32, ptr addrspace(1) %out, i32 %x / \
+        store i32 %mixed, ptr addrspace(1) %to / ret void";
+    let project = Project::new();
+    project.write("t.ll", function("amdgpu_kernel void @f(ptr addrspace(1) %out, i32 %a)", body));
+    let [alone, shared] = [1, 3].map(|jobs| {
+        let verify = format!("verify t.ll {CELL} --no-cache --grid 1 --workgroup 256 -j{jobs}");
+        project.results(&verify).exits(0).results[0]["coverage"].clone()
+    });
+    assert!(alone["inputs_useful"].as_u64() >= Some(8), "{alone}");
+    assert_eq!(alone, shared);
+}
+
 /// Compiles the OpenCL and HIP sources to IR in the project, and gives the paths.
 pub fn vendors_kernels(project: &Project, chip: &str) -> [String; 3] {
     let opencl = format!("-x cl -cl-std=CL2.0 -target amdgcn-amd-amdhsa -mcpu={chip}");

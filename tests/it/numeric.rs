@@ -70,6 +70,53 @@ fn a_product_fused_with_the_sum_before_it_needs_contract_on_both() {
 }
 
 #[test]
+fn what_llc_may_drop_does_not_stand_in_the_way_of_a_contraction() {
+    let flags = "--target gfx900 --denormal ieee";
+    let through = |step: &str| {
+        let body = format!(
+            "%p = fmul contract float %a, %b / %q = {step} / \
+                %r = fadd contract float %q, %c / ret float %r"
+        );
+        verdict(&function("float @f(float %a, float %b, float %c)", &body), FMA, flags)
+    };
+    let steps = ["fsub nsz float %p, -0.0", "fmul float %p, 1.0", "fsub float %p, -0.0"];
+    assert_eq!(steps.map(through), ["pass", "pass", "fail"]);
+
+    let there_and_back = |[narrowing, widening]: [&str; 2]| {
+        let body = format!(
+            "%h = fptrunc {narrowing} float %a to half / \
+                %r = fpext {widening} half %h to float / ret float %r"
+        );
+        verdict(&function("float @f(float %a)", &body), "s_nop 0", flags)
+    };
+    let all = "nnan ninf contract";
+    let pairs = [["contract", all], ["", all], ["contract", "contract"]];
+    assert_eq!(pairs.map(there_and_back), ["pass", "fail", "fail"]);
+}
+
+#[test]
+fn a_computed_constant_is_an_identity_as_a_written_one_is() {
+    let times = |bits: u32| {
+        let body = format!(
+            "%i = or i32 {bits}, -2147483648 / %c = bitcast i32 %i to float / \
+                %r = fmul float %c, %a / ret float %r"
+        );
+        let (ir, code) = (function("float @f(float %a)", &body), "v_xor_b32 v0, 0x80000000, v0");
+        verdict(&ir, code, "--target gfx900 --denormal preserve-sign")
+    };
+    assert_eq!([1.0_f32, 2.0].map(f32::to_bits).map(times), ["pass", "fail"]);
+}
+
+#[test]
+fn a_bf16_that_is_only_rounded_up_to_a_normal_one_may_be_flushed() {
+    let project = Project::new();
+    let halving = "%r = fmul bfloat %a, 0.5 / ret bfloat %r";
+    project.write("t.ll", function("bfloat @f(bfloat %a)", halving));
+    let verify = "verify t.ll --target gfx900 --denormal preserve-sign --isel sdag";
+    assert_eq!(project.results(verify).exits(0).column("basis"), ["exhaustive"]);
+}
+
+#[test]
 fn the_default_search_finds_conversions_that_round_twice_or_lose_a_nan() {
     let through_f32 = "v_cvt_f32_f64 v0, v[0:1] / v_cvt_f16_f32 v0, v0";
     let to_bf16 = "v_bfe_u32 v1, v0, 16, 1 / v_add_u32 v0, v1, v0 / v_add_u32 v0, 0x7fff, v0 / \

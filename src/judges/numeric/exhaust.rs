@@ -44,11 +44,8 @@ fn counting_from(pair: &Pair, first: u64, source: &mut Source) -> Input {
             input.push_argument([cell]);
             continue;
         }
-        input.push_argument((0..input.lanes().max(2) as u64).map(|lane| {
-            let mut own = cell;
-            own.set(u128::from(first + lane) >> shift);
-            own
-        }));
+        let cells = input.push_argument(std::iter::repeat_n(cell, input.lanes().max(2)));
+        cells.iter_mut().zip(first..).for_each(|(cell, number)| cell.set((number >> shift).into()));
         shift += cell.kind.bits();
     }
     input
@@ -80,7 +77,7 @@ impl Searcher<'_> {
         // The failure in the lowest block is the one that a single thread would have found.
         let mut finished: Vec<_> = last_blocks?.into_iter().zip(searchers).collect();
         finished.sort_by_key(|&(block, _)| block);
-        finished.into_iter().for_each(|(_, searcher)| self.absorb(searcher));
+        finished.into_iter().for_each(|(_, searcher)| self.absorb(searcher.harvest()));
         Ok(())
     }
 

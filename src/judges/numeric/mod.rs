@@ -7,7 +7,8 @@
 //! | Run both sides on it, and compare                           | [`trial`]       |
 //! | Hold the code to the machine's rules on the way             | [`rules`]       |
 //! | If they differ, look for other legal executions             | [`reconcile`]   |
-//! | Go on until the inputs or the budget are used up            | [`search`]      |
+//! | Go on until the inputs or the budget are used up            | [`sampling`]    |
+//! | Keep the failure that says most, or count what passed       | [`search`]      |
 //! | Shrink a failing input, and name the likely cause           | [`witness`]     |
 //!
 //! [`contrast`] asks another question with the same parts: do two compilations agree?
@@ -24,6 +25,7 @@ mod places;
 mod reconcile;
 mod rounds;
 mod rules;
+mod sampling;
 mod search;
 mod setting;
 mod shrink;
@@ -39,6 +41,7 @@ use std::sync::Arc;
 
 pub(crate) use contrast::contrast;
 use rustc_hash::FxHashMap;
+use setting::Premises;
 use verdicts::Circumstances;
 pub(crate) use verdicts::{Archive, Verdicts};
 
@@ -59,6 +62,9 @@ pub(crate) const UNSUPPORTED_INSTRUCTION: &str = "unsupported-instruction";
 pub(crate) struct Judge<'a> {
     source: &'a Source,
     cell: &'a Cell,
+    premises: Premises,
+    /// How many may work on one slow function. No verdict depends on it.
+    threads: usize,
     /// The calling convention depends on it, and a few rules of the IR.
     llvm_major: u32,
     annotations: rules::Annotations,
@@ -85,7 +91,7 @@ struct Subject<'a> {
     listing: &'a Listing,
     image: &'a Image,
     symbol: &'a str,
-    cell: &'a Cell,
+    premises: &'a Premises,
     llvm_major: u32,
     annotations: rules::Annotations,
     pins: &'a Pins,
@@ -93,9 +99,22 @@ struct Subject<'a> {
 
 impl<'a> Judge<'a> {
     pub fn new(source: &'a Source, cell: &'a Cell, llvm_major: u32) -> Self {
-        let annotations = rules::Annotations::of(&source.text);
-        let (refusals, loaded, verdicts, last_key) = Default::default();
-        Self { source, cell, llvm_major, annotations, refusals, loaded, verdicts, last_key }
+        Self {
+            source,
+            cell,
+            premises: cell.into(),
+            threads: 1,
+            llvm_major,
+            annotations: rules::Annotations::of(&source.text),
+            refusals: Refusals::default(),
+            loaded: None,
+            verdicts: None,
+            last_key: None,
+        }
+    }
+
+    pub fn on_threads(self, threads: usize) -> Self {
+        Self { threads, ..self }
     }
 
     /// It searches only where these have no verdict yet, and adds to them.
@@ -120,10 +139,11 @@ impl<'a> Judge<'a> {
         let question = verdicts::question(function, &emitted.code().name, excused);
         let shelf = self.verdicts.map(|verdicts| (verdicts, self.key(&emitted.listing, search)));
         let recalled = shelf.and_then(|(verdicts, key)| verdicts.recall(key, &question));
+        let threads = self.threads;
         let outcome = recalled.unwrap_or_else(|| {
             let outcome = self
                 .subject(function, emitted, &search.pins)
-                .and_then(|subject| search::verify(subject, excused, search, cancellation))
+                .and_then(|subject| search::verify(subject, excused, search, threads, cancellation))
                 .unwrap_or_else(|unmodelled| Outcome::Unverified(unmodelled.to_string()));
             if let Some((verdicts, key)) = shelf.filter(|_| !cancellation.is_requested()) {
                 verdicts.keep(key, question, &outcome);
@@ -141,8 +161,9 @@ impl<'a> Judge<'a> {
     fn key(&mut self, listing: &Arc<Listing>, search: &Search) -> blake3::Hash {
         let described = format!("{search:?}");
         self.last_key.take_if(|last| !Arc::ptr_eq(&last.0, listing) || last.1 != described);
-        let (ir, cell, llvm_major) = (&self.source.text, self.cell, self.llvm_major);
-        let circumstances = Circumstances { ir, listing: &listing.text, cell, llvm_major, search };
+        let (ir, premises, llvm_major) = (&self.source.text, &self.premises, self.llvm_major);
+        let circumstances =
+            Circumstances { ir, listing: &listing.text, premises, llvm_major, search };
         self.last_key.get_or_insert_with(|| (listing.clone(), described, circumstances.key())).2
     }
 
@@ -172,18 +193,16 @@ impl<'a> Judge<'a> {
             let image = Image::load(&emitted.listing.text, &addresses);
             Loaded { listing: emitted.listing.clone(), addresses, image }
         });
-        let (symbol, cell, llvm_major) = (&emitted.code().name, self.cell, self.llvm_major);
-        let annotations = self.annotations;
         Ok(Subject {
             module,
             function,
             addresses,
             listing: &emitted.listing,
             image,
-            symbol,
-            cell,
-            llvm_major,
-            annotations,
+            symbol: &emitted.code().name,
+            premises: &self.premises,
+            llvm_major: self.llvm_major,
+            annotations: self.annotations,
             pins,
         })
     }

@@ -10,6 +10,7 @@ use super::trial::Pair;
 use crate::semantics::bits::ones;
 use crate::semantics::launch::{Launch, WaveId};
 
+#[derive(Clone)]
 struct Arm {
     /// A function's caller gets a launch afresh each time.
     launch: Option<Launch>,
@@ -29,6 +30,7 @@ enum Crowd {
     One,
 }
 
+#[derive(Clone)]
 pub(super) struct Rounds<'r> {
     pair: &'r Pair<'r>,
     arms: Vec<Arm>,
@@ -85,14 +87,19 @@ impl<'r> Rounds<'r> {
             && !arguments.any(|(it, cell)| it.is_uniform && cell.is_number())
     }
 
-    /// A fresh input of at most `wanted` lanes, and the number of its kind.
-    pub fn next(&mut self, wanted: usize, source: &mut Source) -> (usize, Input) {
+    /// The number of the kind whose turn it is.
+    pub fn next_arm(&self) -> usize {
         let cost = |arm: &Arm| {
             // Tame values reach far into the code, and wild ones find more once they get there.
             let weight = if arm.temper == Temper::Tame { 2 } else { 1 };
             u128::from(weight * arm.work) * (arm.tried as u128 + 1) / (arm.useful as u128 + 1)
         };
-        let index = (0..self.arms.len()).min_by_key(|&index| cost(&self.arms[index])).unwrap_or(0);
+        (0..self.arms.len()).min_by_key(|&index| cost(&self.arms[index])).unwrap_or(0)
+    }
+
+    /// A fresh input of at most `wanted` lanes, and the number of its kind.
+    pub fn next(&self, wanted: usize, source: &mut Source) -> (usize, Input) {
+        let index = self.next_arm();
         let Arm { launch, crowd, temper, .. } = self.arms[index];
         if let Some(launch) = launch {
             let alone = (crowd == Crowd::One).then(|| caller(launch, crowd, 1, &mut source.rng));
@@ -127,8 +134,8 @@ impl<'r> Rounds<'r> {
         }
     }
 
-    pub fn account(&mut self, arm: usize, input: &Input, work: u64, [tried, useful]: [usize; 2]) {
-        self.lanes += input.lanes() as u64;
+    pub fn account(&mut self, arm: usize, lanes: usize, work: u64, [tried, useful]: [usize; 2]) {
+        self.lanes += lanes as u64;
         let arm = &mut self.arms[arm];
         (arm.work, arm.tried, arm.useful) =
             (arm.work + work, arm.tried + tried, arm.useful + useful);

@@ -2,21 +2,44 @@
 
 use super::Subject;
 use crate::languages::ir::Function;
-use crate::model::{Cell, Flushing};
+use crate::model::{Cell, Denormal, Flushing, Selector};
 use crate::semantics::Unmodelled;
 use crate::semantics::chip::Chip;
 use crate::semantics::scalar::Mode;
 
+/// All that the judge sees of a cell. Chips with one instruction set give equal premises.
+#[derive(Clone, Debug)]
+pub(super) struct Premises {
+    chip: Result<Chip, Unmodelled>,
+    features: Vec<String>,
+    pub denormal: Denormal,
+    pub selector: Selector,
+}
+
+impl From<&Cell> for Premises {
+    fn from(cell: &Cell) -> Self {
+        Self {
+            chip: chip_named(&cell.target.mcpu),
+            features: cell.tuning.features().map(str::to_owned).collect(),
+            denormal: cell.denormal,
+            selector: cell.selector,
+        }
+    }
+}
+
+fn chip_named(mcpu: &str) -> Result<Chip, Unmodelled> {
+    Chip::named(mcpu).ok_or_else(|| Unmodelled::new(format!("the chip `{mcpu}`")))
+}
+
 impl Subject<'_> {
     pub(super) fn chip(&self) -> Result<Chip, Unmodelled> {
         let own = self.function.attributes.text("target-cpu").filter(|name| !name.is_empty());
-        let mcpu = own.unwrap_or(&self.cell.target.mcpu);
-        Chip::named(mcpu).ok_or_else(|| Unmodelled::new(format!("the chip `{mcpu}`")))
+        own.map_or_else(|| self.premises.chip.clone(), chip_named)
     }
 
     pub(super) fn has_feature(&self, feature: &str) -> bool {
         let features = self.function.attributes.text("target-features").unwrap_or_default();
-        let all = features.split(',').chain(self.cell.tuning.features());
+        let all = features.split(',').chain(self.premises.features.iter().map(String::as_str));
         let last = all.filter(|written| written.get(1..) == Some(feature)).last();
         last.is_some_and(|written| written.starts_with('+'))
     }
@@ -29,13 +52,13 @@ impl Subject<'_> {
 
 /// As in llc, each of the cell's flags applies only if the function lacks that attribute. A
 /// function that is `dynamic` works in any mode, so also in the cell's.
-pub(super) fn mode(function: &Function, cell: &Cell) -> Result<Mode, Unmodelled> {
+pub(super) fn mode(function: &Function, denormal: Denormal) -> Result<Mode, Unmodelled> {
     let attributes = &function.attributes;
     if let Some(name) = ["denormal_fpenv", "naked"].into_iter().find(|name| attributes.has(name)) {
         return Err(Unmodelled::new(format!("the attribute `{name}`")));
     }
     let own = |name| attributes.text(name).filter(|value| !value.starts_with("dynamic"));
-    let [of_all, of_f32] = cell.denormal.attributes().map(|(name, flag)| own(name).or(flag));
+    let [of_all, of_f32] = denormal.attributes().map(|(name, flag)| own(name).or(flag));
     let flushing = |value| {
         Flushing::parse(value)
             .map_err(|word| Unmodelled::new(format!("the denormal mode `{word}`")))

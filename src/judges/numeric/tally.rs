@@ -2,8 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use itertools::Itertools;
-
 use super::inputs::Input;
 use super::trial::{Finding, Trial};
 use crate::model::{Basis, Coverage, NumericPass, Outcome, Values};
@@ -67,13 +65,11 @@ impl Tally {
                 self.wrote_local_variable |= trial.interpreter.wrote_local_variable();
             }
             Finding::Agreed | Finding::Wrong(_) => {
-                let fixed = outputs.iter().filter(|output| output.permitted != Permitted::Anything);
-                let useful = fixed
-                    .map(|output| output.work_item)
-                    .sorted_unstable()
-                    .dedup()
-                    .count()
-                    .min(count);
+                let fixed =
+                    outputs.iter().filter(|it| !matches!(it.permitted, Permitted::Anything));
+                // Several inputs are the lanes of one wave.
+                let lanes = fixed.fold(0_u64, |lanes, output| lanes | 1 << (output.work_item % 64));
+                let useful = count.min(lanes.count_ones() as usize);
                 self.constraining += useful;
                 self.unconstrained += count - useful;
                 self.has_bounds |= trial.interpreter.has_bounds();

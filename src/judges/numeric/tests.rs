@@ -5,7 +5,7 @@ use fastrand::Rng;
 use super::inputs::{Plan, Settled};
 use super::setting::mode;
 use crate::languages::ir::Module;
-use crate::model::{Cell, Denormal, Selector, Target};
+use crate::model::Denormal;
 use crate::semantics::chip::Chip;
 use crate::semantics::float::Format;
 use crate::semantics::interpreter::{
@@ -28,11 +28,10 @@ fn for_draws(
 ) {
     let text = format!("define T @f(T %a, T %b, T %c) {{\n{body}\nret T %r }}").replace('T', ty);
     let module = Module::parse(&text);
-    let target = Target::without_facts("gfx900").into();
     let setting = Setting {
         chip: Chip::named("gfx900").unwrap(),
         wave_size: 64,
-        mode: mode(&module.functions[0], &Cell::new(target, denormal, Selector::Sdag)).unwrap(),
+        mode: mode(&module.functions[0], denormal).unwrap(),
         llvm_major: 22,
         leniency: Leniency::empty(),
         addresses: &Default::default(),

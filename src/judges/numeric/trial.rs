@@ -43,9 +43,9 @@ pub(super) struct Pair<'a> {
 
 impl<'a> Pair<'a> {
     pub fn new(subject: Subject<'a>) -> Result<Self, Unmodelled> {
-        let Subject { module, function, addresses, image, symbol, cell, llvm_major, .. } = subject;
+        let Subject { module, function, addresses, image, symbol, llvm_major, .. } = subject;
         function.blocks.as_ref().map_err(|unreadable| Unmodelled::new(&unreadable.what))?;
-        let (chip, mode) = (subject.chip()?, setting::mode(function, cell)?);
+        let (chip, mode) = (subject.chip()?, setting::mode(function, subject.premises.denormal)?);
         let mut wave_size = subject.wave_size(chip);
         let mut code = emulator::Program::decode(image, symbol, chip, wave_size, None)?;
         if let Some(declared) =
@@ -295,36 +295,47 @@ impl<'t> Trial<'t> {
     }
 
     /// What the machine has in an output's place.
+    #[inline(always)]
     pub fn got(&self, input: &Input, end: &End, output: &Output) -> Option<u128> {
         match output.place {
             Place::Memory(address) => Some(end.memory.number(address, output.kind.bytes())),
-            Place::Overwritten { address, turn } => {
-                let size = output.kind.bytes();
-                let initial = self.initial.number(address, size);
-                let history = end.memory.journal.as_ref()?.history(address, size, initial);
-                let mut all = history.iter().map(|held| held.bits).chain([initial]);
-                let in_turn = history.iter().filter(|held| held.is_complete).take(turn + 1).last();
-                all.find(|&bits| output.permitted.admits(bits))
-                    .or(Some(in_turn.map_or(initial, |held| held.bits)))
-            }
+            Place::Overwritten { address, turn } => self.held(end, output, address, turn),
             Place::Result { part, lane } => {
                 let lane = Lane { wave: input.caller?, number: lane, work_item: output.work_item };
                 let got = self.pair.interface.result(part, lane, (&end.finish, &end.memory))?;
                 // A half that is returned as an f32 cannot stay a signalling NaN.
                 let signalling = got & !self.pair.interface.forced_quiet_bit(part, got);
-                Some(if output.permitted.admits(signalling) { signalling } else { got })
+                let is_meant = signalling != got && output.permitted.admits(signalling);
+                Some(if is_meant { signalling } else { got })
             }
         }
     }
 
+    /// What the machine had there for a while: a permitted value, or else the one of that turn.
+    fn held(&self, end: &End, output: &Output, address: Address, turn: usize) -> Option<u128> {
+        let size = output.kind.bytes();
+        let initial = self.initial.number(address, size);
+        let history = end.memory.journal.as_ref()?.history(address, size, initial);
+        let mut all = history.iter().map(|held| held.bits).chain([initial]);
+        let in_turn = history.iter().filter(|held| held.is_complete).take(turn + 1).last();
+        all.find(|&bits| output.permitted.admits(bits))
+            .or(Some(in_turn.map_or(initial, |held| held.bits)))
+    }
+
     /// Between the machine and the interpreter's last run.
     pub fn differences(&self, input: &Input, end: &End) -> Vec<Difference> {
-        let wrong_value = |output: &Output| {
-            let got = self.got(input, end, output).filter(|&got| !output.permitted.admits(got))?;
-            Some(Difference::Value { output: *output, got, alternatives: Vec::new() })
-        };
-        let outputs = self.interpreter.outputs().iter().chain(self.interpreter.overwritten());
-        let values = outputs.filter_map(wrong_value);
+        let mut differences = Vec::new();
+        for output in self.interpreter.outputs().iter().chain(self.interpreter.overwritten()) {
+            if let Some(got) = self.got(input, end, output)
+                && !output.permitted.admits(got)
+            {
+                differences.push(Difference::Value {
+                    output: *output,
+                    got,
+                    alternatives: Vec::new(),
+                });
+            }
+        }
         // llc updates a byte atomically by exchanging its whole word, with the neighbours
         // unchanged.
         let may_rewrite = self.pair.program.survey.has_atomics;
@@ -334,8 +345,7 @@ impl<'t> Trial<'t> {
                 && !(may_rewrite && self.initial.number(address, 1) == byte.into())
         };
         let stray = end.memory.written().filter(is_stray).min();
-        values
-            .chain(stray.map(|(address, byte)| Difference::StrayStore { address, byte }))
-            .collect()
+        differences.extend(stray.map(|(address, byte)| Difference::StrayStore { address, byte }));
+        differences
     }
 }

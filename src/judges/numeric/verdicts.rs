@@ -5,8 +5,10 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use serde::{Deserialize, Serialize};
 
+use super::setting::Premises;
 use crate::model::suite::Fault;
-use crate::model::{Cell, Failure, NumericPass, Outcome, Search, WrongValue};
+use crate::model::{Failure, NumericPass, Outcome, Search, WrongValue};
+use crate::support::text::static_regex;
 
 /// Keeps bytes for later runs of this very build of gfxcheck, and shows them to no other.
 pub(crate) trait Archive: Sync {
@@ -19,15 +21,20 @@ pub(crate) trait Archive: Sync {
 pub(super) struct Circumstances<'a> {
     pub ir: &'a str,
     pub listing: &'a str,
-    pub cell: &'a Cell,
+    pub premises: &'a Premises,
     pub llvm_major: u32,
     pub search: &'a Search,
 }
 
 impl Circumstances<'_> {
     pub fn key(self) -> blake3::Hash {
-        let Self { ir, listing, cell, llvm_major, search } = self;
-        let settings = format!("{:?}", (cell, llvm_major, search, ir.len(), listing.len()));
+        let Self { ir, listing, premises, llvm_major, search } = self;
+        // The chip counts by its premises, so that equal code for two alike is judged once.
+        let named = static_regex!(
+            r"((?:\.amdgcn_target|\.amd_amdgpu_isa|amdhsa\.target:)\s+\S*?-)gfx[0-9a-f]+"
+        );
+        let listing = named.replace_all(listing, "$1");
+        let settings = format!("{:?}", (premises, llvm_major, search, ir.len(), listing.len()));
         let mut key = blake3::Hasher::new();
         key.update(settings.as_bytes()).update(ir.as_bytes()).update(listing.as_bytes()).finalize()
     }
@@ -109,7 +116,7 @@ mod tests {
     use itertools::Itertools;
 
     use super::*;
-    use crate::model::{Denormal, Pins, Replay, Selector, Target, Tuning};
+    use crate::model::{Cell, Denormal, Pins, Replay, Selector, Target, Tuning};
 
     #[test]
     fn each_part_of_the_key_matters() {
@@ -118,9 +125,11 @@ mod tests {
         let (cell, search) = (on("gfx900"), Search::default());
         let cells = [
             on("gfx906"),
+            Cell { selector: Selector::Gisel, ..cell.clone() },
             Cell { denormal: Denormal::PreserveSign, ..cell.clone() },
             Cell { tuning: Tuning { wave: Some(64), ..Tuning::default() }, ..cell.clone() },
         ];
+        let (premises, cells) = (&(&cell).into(), cells.each_ref().map(Premises::from));
         let searches = [
             Search { samples: 1, ..search.clone() },
             Search { seed: 1, ..search.clone() },
@@ -128,15 +137,17 @@ mod tests {
             Search { pins: Pins { grid: Some([1; 3]), ..Pins::default() }, ..search.clone() },
         ];
         let base =
-            Circumstances { ir: "ab", listing: "c", cell: &cell, llvm_major: 22, search: &search };
+            Circumstances { ir: "ab", listing: "c", premises, llvm_major: 22, search: &search };
         let others = [
             base,
             Circumstances { ir: "ax", ..base },
             Circumstances { listing: "x", ..base },
+            Circumstances { listing: ".amdgcn_target amdgcn-amd-amdhsa--gfx900", ..base },
+            Circumstances { listing: ".amdgcn_target amdgcn-amd-amdpal--gfx900", ..base },
             Circumstances { ir: "a", listing: "bc", ..base },
             Circumstances { llvm_major: 21, ..base },
         ];
-        let cells = cells.iter().map(|cell| Circumstances { cell, ..base });
+        let cells = cells.iter().map(|premises| Circumstances { premises, ..base });
         let searches = searches.iter().map(|search| Circumstances { search, ..base });
         assert!(cells.chain(searches).chain(others).map(Circumstances::key).all_unique());
         assert_ne!(question("f", "f", &[]), question("f", "f", &[Fault::Fused]));

@@ -148,10 +148,12 @@ impl Registers {
         self.vectors.len() as u16
     }
 
+    #[inline]
     fn vector_or_garbage(&self, index: u16) -> &[u32; 64] {
-        self.vectors.get(usize::from(index)).unwrap_or(&self.unnamed[usize::from(index)])
+        self.vectors.get(usize::from(index)).unwrap_or_else(|| &self.unnamed[usize::from(index)])
     }
 
+    #[inline]
     pub fn word_or_garbage(&self, place: Place, lane: usize) -> u32 {
         match place {
             Place::Vector(index) => self.vector_or_garbage(index)[lane],

@@ -46,7 +46,7 @@ enum Owner {
     Wave(u32),
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy)]
 enum Value {
     Half(u16),
     Word(u32),
@@ -63,8 +63,9 @@ pub(crate) struct Comparison {
 pub(crate) struct Trace {
     is_sliceable: bool,
     values: Vec<(Owner, Value)>,
-    /// The values, with the halves of each word. Most runs are never asked for one.
-    index: OnceLock<FxHashSet<(Owner, Value)>>,
+    /// The values by size. Most runs are never asked for one.
+    words: OnceLock<FxHashSet<(Owner, u32)>>,
+    halves: OnceLock<FxHashSet<(Owner, u16)>>,
     comparisons: IndexSet<Comparison, FxBuildHasher>,
     current: Step,
     pub(super) wave_size: u32,
@@ -88,15 +89,19 @@ impl Trace {
     /// whether it stored them. The halves of 64 bits may have come separately.
     pub fn computed(&self, work_item: u32, bits: u64, width: u32) -> bool {
         let wave = work_item - work_item % self.wave_size.max(1);
-        let index = self.index.get_or_init(|| self.values.iter().flat_map(with_halves).collect());
-        let has = |value| {
-            let owners = [Owner::WorkItem(work_item), Owner::Wave(wave)];
-            owners.into_iter().any(|owner| index.contains(&(owner, value)))
+        let owners = [Owner::WorkItem(work_item), Owner::Wave(wave)];
+        let has_half = |half| {
+            let halves = self.halves.get_or_init(|| self.values.iter().flat_map(halves).collect());
+            owners.iter().any(|&owner| halves.contains(&(owner, half)))
+        };
+        let has_word = |bits| {
+            let words = self.words.get_or_init(|| self.values.iter().filter_map(word).collect());
+            owners.iter().any(|&owner| words.contains(&(owner, bits)))
         };
         match width {
-            ..=16 => has(Value::Half(bits as u16)),
-            17..=32 => has(Value::Word(bits as u32)),
-            _ => has(Value::Word(bits as u32)) && has(Value::Word((bits >> 32) as u32)),
+            ..=16 => has_half(bits as u16),
+            17..=32 => has_word(bits as u32),
+            _ => has_word(bits as u32) && has_word((bits >> 32) as u32),
         }
     }
 
@@ -124,7 +129,7 @@ impl Trace {
     pub(super) fn restart(&mut self, texts: &Arc<[Box<str>]>, wave_size: u32) {
         (self.texts, self.wave_size) = (Arc::clone(texts), wave_size);
         self.values.clear();
-        self.index.take();
+        (self.words, self.halves) = Default::default();
         self.comparisons.clear();
         self.steps.clear();
         self.accesses.clear();
@@ -186,10 +191,16 @@ impl Trace {
     }
 }
 
-fn with_halves(&(owner, value): &(Owner, Value)) -> [(Owner, Value); 3] {
-    let halves = match value {
-        Value::Word(word) => [word as u16, (word >> 16) as u16],
-        Value::Half(half) => [half; 2],
-    };
-    [value, Value::Half(halves[0]), Value::Half(halves[1])].map(|value| (owner, value))
+fn word(&(owner, value): &(Owner, Value)) -> Option<(Owner, u32)> {
+    match value {
+        Value::Word(word) => Some((owner, word)),
+        Value::Half(_) => None,
+    }
+}
+
+fn halves(&(owner, value): &(Owner, Value)) -> [(Owner, u16); 2] {
+    match value {
+        Value::Word(word) => [(owner, word as u16), (owner, (word >> 16) as u16)],
+        Value::Half(half) => [(owner, half); 2],
+    }
 }

@@ -26,6 +26,7 @@ macro_rules! for_constant {
 /// Which numbers are usual besides the normal ones. A NaN never is.
 #[derive(Clone, Copy)]
 pub(crate) struct Usual {
+    /// With the least normal number, which may be a denormal one rounded up.
     pub denormals: bool,
     pub zeros_and_infinities: bool,
 }
@@ -34,7 +35,8 @@ pub(crate) struct Usual {
 #[multiversion(targets("x86_64+avx512f+avx512dq+avx512vl", "x86_64+avx2+fma"))]
 pub(crate) fn unusual(format: Format, usual: Usual, values: &[f64]) -> u64 {
     // Magnitudes are ordered as their bits are, with the NaNs above infinity.
-    let lowest = if usual.denormals { 1 } else { power_of_two(format.min_exponent()).to_bits() };
+    let least_normal = power_of_two(format.min_exponent()).to_bits();
+    let lowest = if usual.denormals { 1 } else { least_normal + 1 };
     let highest = if usual.zeros_and_infinities { f64::INFINITY } else { f64::MAX }.to_bits();
     let spared = if usual.zeros_and_infinities { 0 } else { lowest };
     let mut lanes = 0;

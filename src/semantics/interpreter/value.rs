@@ -143,6 +143,7 @@ pub(crate) enum Permitted {
 }
 
 impl Permitted {
+    #[inline(always)]
     pub fn admits(self, got: u128) -> bool {
         match self {
             Self::Anything => true,
@@ -250,11 +251,15 @@ impl Doubts {
         Value::doubted(0, Doubt::Expression(push(&mut self.expressions, expression)))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn permitted(&self, value: Value, kind: Kind) -> Permitted {
-        if value.is_exact() {
-            return Permitted::Bits { bits: value.bits, unknown: 0 };
+        match value.is_exact() {
+            true => Permitted::Bits { bits: value.bits, unknown: 0 },
+            false => self.permitted_by_doubt(value, kind),
         }
+    }
+
+    fn permitted_by_doubt(&self, value: Value, kind: Kind) -> Permitted {
         if let Some(Interval { format, ends }) = self.interval(value) {
             return Permitted::Between(Interval {
                 format,

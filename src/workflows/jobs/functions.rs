@@ -50,7 +50,7 @@ pub(in crate::workflows) struct FunctionsJob {
     cell: Cell,
     /// The indices of those to judge.
     functions: Vec<usize>,
-    /// How many of them are judged at once.
+    /// How many of them are judged at once, or how many launches of a slow one.
     threads: usize,
 }
 
@@ -205,6 +205,7 @@ impl CompiledJob {
                 let mut judge =
                     numeric::Judge::new(module, &job.cell, job.plan.session.llvm_major())
                         .refusing(refusals.clone())
+                        .on_threads(job.threads)
                         .remembering(verdicts.as_ref());
                 move |&index: &usize| {
                     let function = &job.plan.unit.source.functions()[index];

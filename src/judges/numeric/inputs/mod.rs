@@ -67,9 +67,12 @@ impl Cell {
 
     #[inline]
     pub fn set(&mut self, bits: u128) {
-        let format = self.kind.format().filter(|_| self.quiet_bit != 0);
-        let is_nan = format.is_some_and(|format| format.decode(bits as u64).is_nan());
-        self.bits = bits & mask(self.kind.bits()) | if is_nan { self.quiet_bit } else { 0 };
+        self.bits = bits & mask(self.kind.bits());
+        if self.quiet_bit != 0
+            && self.kind.format().is_some_and(|it| it.decode(bits as u64).is_nan())
+        {
+            self.bits |= self.quiet_bit;
+        }
     }
 }
 
@@ -81,10 +84,16 @@ impl Input {
     }
 
     /// Adds the next scalar of the parameters.
-    pub fn push_argument(&mut self, cells: impl IntoIterator<Item = Cell>) {
+    pub fn push_argument(&mut self, cells: impl IntoIterator<Item = Cell>) -> &mut [Cell] {
         let start = self.cells.len();
         self.cells.extend(cells);
         self.arguments.push(start..self.cells.len());
+        &mut self.cells[start..]
+    }
+
+    /// One for all lanes, or one for each.
+    pub fn argument_cells(&self, scalar: usize) -> &[Cell] {
+        &self.cells[self.arguments[scalar].clone()]
     }
 
     pub fn argument_cell(&self, scalar: usize, lane: usize) -> usize {

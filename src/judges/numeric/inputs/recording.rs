@@ -58,7 +58,9 @@ impl Input {
                 cell
             };
             match (&values[..], caller) {
-                (&[shared], _) => input.push_argument([filled(shared)]),
+                (&[shared], _) => {
+                    input.push_argument([filled(shared)]);
+                }
                 (_, Some(wave)) if values.len() == input.lanes() && !scalar.is_uniform => {
                     let mut cells = vec![cell; 64];
                     ones(wave.exec)

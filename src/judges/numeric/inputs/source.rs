@@ -117,19 +117,21 @@ impl<'s> Source<'s> {
                 || pin.is_some()
                 || (may_be_shared && (shares_all || self.rng.u8(..4) == 0));
             match (scalar.fixed, caller.filter(|_| !is_shared)) {
-                (Some(address), _) => input.push_argument([Cell { bits: address.into(), ..cell }]),
+                (Some(address), _) => {
+                    input.push_argument([Cell { bits: address.into(), ..cell }]);
+                }
                 (None, None) => {
                     cell.set(self.draw(&cell, window, None));
                     input.push_argument([cell]);
                 }
                 (None, Some(wave)) => {
-                    let mut cells = vec![cell; (64 - wave.exec.leading_zeros()).max(2) as usize];
+                    let lanes = (64 - wave.exec.leading_zeros()).max(2) as usize;
+                    let cells = input.push_argument(std::iter::repeat_n(cell, lanes));
                     for lane in ones(wave.exec) {
                         let cell = &mut cells[lane];
                         cell.work_item = Some(launch.work_item(wave, lane));
                         cell.set(self.draw(cell, window, Some(lane)));
                     }
-                    input.push_argument(cells);
                 }
             }
             if let (Some(Fixed::Buffer(contents)), Some(pointer)) = (pin, input.cells.last()) {

@@ -4,6 +4,8 @@
 
 use std::ops::Range;
 
+use itertools::izip;
+
 use super::passing::{Carrier, Coding, Cutter, Field, Word, leaves};
 use super::{Lane, Scalar, in_memory};
 use crate::judges::numeric::Subject;
@@ -69,7 +71,7 @@ impl Convention {
         let function = subject.function;
         let cutter = Cutter {
             has_16_bit_math: chip.generation >= 8,
-            widens_halves: chip.generation < 8 && subject.cell.selector == Selector::Sdag,
+            widens_halves: chip.generation < 8 && subject.premises.selector == Selector::Sdag,
         };
         let mut free = free_words(subject, chip)?;
         let in_registers = results_in_registers(function, cutter)?;
@@ -129,8 +131,12 @@ impl Convention {
             let Some(carrier) = carrier else { continue };
             for (number, field) in carrier.fields.iter().enumerate() {
                 let (bits, mut lanes) = (field.place(u32::MAX), [0; 64]);
-                for lane in ones(wave.exec) {
-                    lanes[lane] = carrier.encode(input.argument(index, lane), number);
+                let encode = carrier.encoder(number);
+                match input.argument_cells(index) {
+                    [shared] => lanes.fill(encode(shared.bits)),
+                    cells => {
+                        izip!(&mut lanes, cells).for_each(|(to, cell)| *to = encode(cell.bits))
+                    }
                 }
                 match field.word {
                     Word::Register(register) => registers.push(Argument { register, bits, lanes }),
@@ -147,6 +153,7 @@ impl Convention {
     }
 
     /// An SGPR holds the result of the first active lane.
+    #[inline(always)]
     pub fn result(
         &self,
         part: usize,
@@ -165,6 +172,7 @@ impl Convention {
     }
 
     /// The format of a result that travels as an f32.
+    #[inline]
     pub fn widened_result(&self, part: usize) -> Option<Format> {
         if let Coding::AsF32(format) = self.results.get(part)?.coding { Some(format) } else { None }
     }

@@ -3,6 +3,8 @@
 
 use std::ops::Range;
 
+use smallvec::SmallVec;
+
 use crate::semantics::launch::{DISPATCH_ADDRESS, Launch, QUEUE_ADDRESS};
 use crate::semantics::memory::{Address, LOCAL_APERTURE, Memory, PRIVATE_APERTURE};
 
@@ -22,7 +24,8 @@ pub(super) fn write(launch: Launch, implicit: u64, memory: &mut Memory) -> Vec<R
         (implicit + 192, &[&private, &local, &QUEUE_ADDRESS.to_le_bytes()]),
     ];
     let written = fields.into_iter().map(|(start, pieces)| {
-        let bytes = pieces.concat();
+        let mut bytes = SmallVec::<[u8; 128]>::new();
+        pieces.iter().for_each(|piece| bytes.extend_from_slice(piece));
         memory.preset(Address::global(start), &bytes);
         start..start + bytes.len() as u64
     });

@@ -154,12 +154,14 @@ impl Interface {
     }
 
     /// One scalar of what a function returned to a lane. `None` if that lane gets none of its own.
+    #[inline(always)]
     pub fn result(&self, part: usize, lane: Lane, end: (&Finish, &Memory)) -> Option<u128> {
         let Boundary::Call(convention) = &self.boundary else { return None };
         convention.result(part, lane, end)
     }
 
     /// The bit of a result that the ABI sets if it is a NaN, or zero.
+    #[inline]
     pub fn forced_quiet_bit(&self, part: usize, result: u128) -> u128 {
         let Boundary::Call(convention) = &self.boundary else { return 0 };
         let is_nan =

@@ -119,22 +119,27 @@ impl Field {
 }
 
 impl Carrier {
-    /// The bits of one of its fields, in their place in the word.
-    #[inline]
-    pub fn encode(&self, bits: u128, field: usize) -> u32 {
-        let coded = match self.coding {
-            Coding::Bits | Coding::ZeroExtended => bits,
-            Coding::SignExtended => sign_extend(bits, self.kind.bits()).cast_unsigned(),
-            Coding::AsF32(format) => widen(format, bits as u64).into(),
-        };
-        self.fields[field].place((coded >> (32 * field)) as u32)
+    /// Gives the bits of one of its fields, in their place in the word.
+    #[inline(always)]
+    pub fn encoder(&self, number: usize) -> impl Fn(u128) -> u32 {
+        let (coding, width, field) = (self.coding, self.kind.bits(), self.fields[number]);
+        move |bits| {
+            let coded = match coding {
+                Coding::Bits | Coding::ZeroExtended => bits,
+                Coding::SignExtended => sign_extend(bits, width).cast_unsigned(),
+                Coding::AsF32(format) => widen(format, bits as u64).into(),
+            };
+            field.place((coded >> (32 * number)) as u32)
+        }
     }
 
     /// A result that was to be extended but is not keeps its stray upper bits.
+    #[inline(always)]
     pub fn decode(&self, read: impl Fn(Word) -> u32) -> u128 {
-        let raw = self.fields.iter().rev().fold(0, |high: u128, field| {
-            high << 32 | u128::from((read(field.word) & field.place(u32::MAX)) >> field.shift)
-        });
+        let mut raw = 0;
+        for field in self.fields.iter().rev() {
+            raw = raw << 32 | u128::from((read(field.word) & field.place(u32::MAX)) >> field.shift);
+        }
         let width = self.kind.bits();
         match self.coding {
             Coding::Bits | Coding::ZeroExtended => raw,

@@ -271,3 +271,50 @@ fn scaled(alu: &mut Alu, format: Format, value: f64, factor: f64) -> f64 {
     let result = format.flush(alu.round(format, value * factor + 0.0));
     alu.either(Assumption::OmodUnderflowIsPositive, result + 0.0, result)
 }
+
+#[cfg(test)]
+mod tests {
+    use std::array::from_fn;
+
+    use itertools::iproduct;
+
+    use super::*;
+    use crate::semantics::chip::Chip;
+    use crate::semantics::emulator::mode::ModeRegister;
+    use crate::semantics::emulator::tests::sequences::hard_float;
+
+    #[test]
+    fn a_wave_at_once_gives_what_each_lane_gives_by_the_exact_path() {
+        use Denormals::*;
+        let (chip, mut rng) = (Chip::named("gfx900").unwrap(), fastrand::Rng::with_seed(1));
+        let formats = [Format::Bf16, Format::F16, Format::F32, Format::F64];
+        let rules = [ByMode, Flushed, KeptInSources, OfSelection, OfMadMix, OfFmaMix];
+        let functions: [FloatFunction; 2] = [|_, _, [a, ..]| a, |_, _, [a, b, ..]| a * b];
+        for (from, to, denormals, function, _) in
+            iproduct!(formats, formats, rules, functions, 0..32)
+        {
+            let formula = Formula {
+                function: Function::Float(function),
+                inputs: [Type::Float(from), Type::Float(from), Type::Flag, Type::Flag],
+                output: Type::Float(to),
+                width: 64,
+                flag: Flag::None,
+                denormals,
+                clamps: false,
+                scale: None,
+            };
+            // Only rounding to nearest is done for all lanes at once.
+            let mut alu = Alu::new(chip, ModeRegister(rng.u32(..16) << 4), None);
+            let [a, b]: [[u64; 64]; 2] = from_fn(|_| from_fn(|_| hard_float(&mut rng, from)));
+            let (active, mut results) = (rng.u64(..) >> rng.u32(..40), [0; 64]);
+            formula.apply(&mut alu, active, &[a, b, [0; 64], [0; 64]], &mut results);
+            for lane in ones(active) {
+                let bits = [a[lane], b[lane]];
+                let [x, y] = bits.map(|bits| formula.number(&mut alu, Type::Float(from), bits));
+                let value = function(&mut alu, to, [x, y, 0.0, 0.0]);
+                let exact = formula.encode(&mut alu, to, value, &[x, y, 0.0, 0.0]);
+                assert_eq!(results[lane], exact, "{formula:?} in {:?} of {bits:x?}", alu.mode);
+            }
+        }
+    }
+}

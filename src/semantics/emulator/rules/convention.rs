@@ -48,8 +48,9 @@ pub(super) fn check_return(step: &Step, callers: &Registers, pipeline: &Pipeline
         let conduct = format!("returns with {} changed{detail}", place.low(32));
         step.breaks(Rule::CalleeSavedRegisterChanged, pipeline.writer(place), conduct)
     };
-    let numbered = (0..SGPRS).filter(|index| preserved.sgprs >> index & 1 == 1).map(Place::Scalar);
-    let mut scalars = numbered
+    let mut scalars = (0..SGPRS)
+        .filter(|&index| changed(Place::Scalar(index), 0) && preserved.sgprs >> index & 1 == 1)
+        .map(Place::Scalar)
         .chain([Place::FLAT_SCRATCH, Place::FLAT_SCRATCH.plus(1)])
         .chain(preserved.mode.then_some(Place::MODE));
     if let Some(place) = scalars.find(|&place| changed(place, 0)) {

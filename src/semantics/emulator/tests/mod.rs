@@ -8,7 +8,7 @@ mod lanes;
 mod memory;
 mod oracle;
 mod refusals;
-mod sequences;
+pub(super) mod sequences;
 mod traces;
 
 use std::io::{Seek, Write};

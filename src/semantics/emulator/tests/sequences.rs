@@ -7,7 +7,7 @@ use crate::semantics::bits::narrow::mask;
 use crate::semantics::float::Format;
 
 /// Any sign and exponent, with a fraction that is random or nearly empty or nearly full.
-pub(super) fn hard_float(rng: &mut Rng, format: Format) -> u64 {
+pub(crate) fn hard_float(rng: &mut Rng, format: Format) -> u64 {
     let fraction_bits = format.precision() - 1;
     let largest = mask(format.bits() - format.precision());
     let near = [0, largest / 2, largest][rng.usize(..3)];

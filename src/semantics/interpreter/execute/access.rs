@@ -66,7 +66,7 @@ impl Run<'_> {
         let (address, origin) = match addressing {
             Addressing::Pointer(space) => {
                 let start = self.address(operands[0], space, item)?;
-                if !start.offset.is_multiple_of(align) {
+                if start.offset.trailing_zeros() < align.trailing_zeros() {
                     return Err(Discard::Misaligned);
                 }
                 (Some(start.plus(offset)), operands[0].origin)

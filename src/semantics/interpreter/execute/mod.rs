@@ -211,6 +211,15 @@ impl<'p> Interpreter<'p> {
         self.state.reached.iter().filter(|&&is_reached| is_reached).count()
     }
 
+    pub fn into_reached(self) -> Vec<bool> {
+        self.state.reached
+    }
+
+    /// Counts those blocks too, which another interpreter of the program has reached.
+    pub fn add_reached(&mut self, reached: &[bool]) {
+        self.state.reached.iter_mut().zip(reached).for_each(|(own, other)| *own |= other);
+    }
+
     /// What an output depends on. Without one, what decided where the launch wrote.
     pub fn basis(&self, output: Option<&Output>) -> Basis {
         let is_on_its_own = !self.program.survey.is_cooperative;

@@ -9,7 +9,7 @@ use super::{Discarded, Event, Output, Place, Run};
 use crate::semantics::bits::{mask, ones};
 use crate::semantics::interpreter::Discard;
 use crate::semantics::interpreter::program::{Edge, Exit, Note, Rank, Routine, Slot, Step};
-use crate::semantics::interpreter::value::Value;
+use crate::semantics::interpreter::value::{Permitted, Value};
 use crate::semantics::launch::WaveId;
 
 const MAX_CALL_DEPTH: usize = 64;
@@ -67,6 +67,10 @@ impl Wave {
 
     pub fn active(&self) -> u64 {
         self.frame.lanes & self.alive
+    }
+
+    fn work_item(&self, lane: usize) -> u32 {
+        self.first_work_item + lane as u32
     }
 
     /// Counts one operation of a lane.
@@ -132,8 +136,7 @@ impl Run<'_> {
     }
 
     pub(super) fn item(&self, wave: &Wave, lane: usize) -> Item {
-        let work_item = wave.first_work_item + lane as u32;
-        Item { wave: wave.id, lane, work_item, tick: wave.ticks[lane] }
+        Item { wave: wave.id, lane, work_item: wave.work_item(lane), tick: wave.ticks[lane] }
     }
 
     /// A kernel's launch ends here. A function's other lanes go on, so that one run finds all the
@@ -276,13 +279,13 @@ impl Run<'_> {
                     let register = wave.frame.results.start + part as u32;
                     wave.registers[caller.index(register, lane)] = value;
                 }
-                None => self.state.outputs.push(Output {
-                    place: Place::Result { part, lane },
-                    kind,
-                    permitted: self.state.doubts.permitted(value, kind),
-                    work_item: wave.first_work_item + lane as u32,
-                    why: value.why,
-                }),
+                None => {
+                    let (place, work_item) = (Place::Result { part, lane }, wave.work_item(lane));
+                    let (permitted, why) = (Permitted::Anything, value.why);
+                    let output = Output { place, kind, permitted, work_item, why };
+                    self.state.outputs.push_mut(output).permitted =
+                        self.state.doubts.permitted(value, kind);
+                }
             }
         }
     }

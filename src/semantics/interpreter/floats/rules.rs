@@ -88,5 +88,13 @@ impl Rules {
         if format.bits() == 16 && self.leniency.contains(Leniency::HALF_ROUNDING_SKIPPED) {
             add(Format::F32, compute(Format::F32));
         }
+        // IEEE 754, 7.5: a result may count as tiny although it rounds to the least normal number.
+        // That shows where a 16-bit one is computed as an f32, and flushed as one.
+        if format.bits() == 16 && self.may_flush(format) {
+            let wide = compute(Format::F32);
+            if format.is_denormal(wide) {
+                into.push(format.flush(wide));
+            }
+        }
     }
 }

@@ -13,7 +13,7 @@ use crate::semantics::interpreter::layout::{Kind, parts};
 use crate::semantics::interpreter::program::{
     Action, Block, Edge, Exit, Note, Op, Role, Routine, Slot, Step,
 };
-use crate::semantics::interpreter::value::Value;
+use crate::semantics::interpreter::value::{Doubts, Value};
 
 pub(super) struct Body<'u, 'm> {
     pub unit: &'u mut Unit<'m>,
@@ -23,6 +23,8 @@ pub(super) struct Body<'u, 'm> {
     pub steps: Vec<Step>,
     /// For each register, the operation that writes it. Parameters, phis and calls have none.
     pub producers: Vec<Option<Op>>,
+    /// The results of integer operations on constants, which llc folds.
+    pub folded: FxHashMap<Slot, u128>,
     /// How each float was computed, so that its users may be fused with that.
     pub recipes: FxHashMap<Scalar, Recipe>,
     /// For each float that may be regrouped, the register that holds its expression.
@@ -69,6 +71,7 @@ impl<'u, 'm> Body<'u, 'm> {
             names: FxHashMap::default(),
             steps: Vec::new(),
             producers: Vec::new(),
+            folded: FxHashMap::default(),
             recipes: FxHashMap::default(),
             expressions: FxHashMap::default(),
         };
@@ -185,9 +188,20 @@ impl<'u, 'm> Body<'u, 'm> {
         let (result, scalar) = (self.producers.len(), self.register(kind));
         let operands = operands.iter().map(|operand| operand.slot).collect();
         let op = Op { action, operands, result: result as u32, kind, site: self.unit.site() };
+        if let Some(bits) = self.fold(&op) {
+            self.folded.insert(scalar.slot, bits);
+        }
         self.producers[result] = Some(op.clone());
         self.steps.push(Step::Op(op));
         scalar
+    }
+
+    fn fold(&self, op: &Op) -> Option<u128> {
+        let Action::Integer(integer) = op.action else { return None };
+        let constant = |&slot| self.folded_bits(slot).map(Value::exact);
+        let operands: Vec<_> = op.operands.iter().map(constant).collect::<Option<_>>()?;
+        let result = integer.apply(&operands, &mut Doubts::default()).ok()?;
+        result.is_exact().then_some(result.bits)
     }
 
     /// An operation that is there for what it does, and has no result.
@@ -220,11 +234,16 @@ impl<'u, 'm> Body<'u, 'm> {
         self.unit.constant(Value::UNDEF, kind)
     }
 
-    /// If it is a constant.
-    pub fn bits_of(&self, scalar: Scalar) -> Option<u128> {
-        let Slot::Constant(index) = scalar.slot else { return None };
+    /// If it is a constant, or an integer that is computed from constants.
+    pub fn folded_bits(&self, slot: Slot) -> Option<u128> {
+        let Slot::Constant(index) = slot else { return self.folded.get(&slot).copied() };
         let value = self.unit.program.constants[index as usize];
         value.is_exact().then_some(value.bits)
+    }
+
+    /// If it is a constant.
+    pub fn bits_of(&self, scalar: Scalar) -> Option<u128> {
+        self.folded_bits(scalar.slot).filter(|_| matches!(scalar.slot, Slot::Constant(_)))
     }
 
     pub fn flagged(&mut self, op: IntOp, flags: Flags, operands: &[Scalar], to: Kind) -> Scalar {

@@ -81,7 +81,7 @@ impl Body<'_, '_> {
     /// Also of what llc folds to a constant, such as `sqrt(1.0)`.
     fn constant_value(&self, tree: &Tree) -> Option<f64> {
         match tree {
-            Form::Operand(scalar) => match self.bits_of(*scalar) {
+            Form::Operand(scalar) => match self.folded_bits(scalar.slot) {
                 Some(bits) => Some(scalar.kind.format()?.decode(bits as u64)),
                 None => self.recipes.get(scalar)?.constant,
             },
@@ -275,7 +275,17 @@ impl Body<'_, '_> {
             Form::Abs(inner) => return Some(changed(self.product(inner)?, Form::Abs, 2)),
             _ => return None,
         };
-        let Recipe { plain, flags, .. } = self.recipes.get(&scalar)?.clone();
+        let Recipe { plain, forms, flags, .. } = self.recipes.get(&scalar)?.clone();
+        // Once `x * 1.0` or its like is dropped, the product in `x` meets the next operation.
+        if let [
+            ..,
+            Form::Apply(Function::Convert, kept),
+            Form::Apply(Function::Add | Function::Mul, _),
+        ] = &forms[..]
+            && let Some(product) = self.product(&kept[0])
+        {
+            return Some(product);
+        }
         let Form::Apply(function, arguments) = &plain else { return self.product(&plain) };
         match (function, &arguments[..]) {
             (Function::Mul, [a, b]) => Some(Product { factors: [a.clone(), b.clone()], flags }),
@@ -385,12 +395,28 @@ impl Body<'_, '_> {
                 ));
             }
         }
+        forms.extend(self.before_narrowing(from, to, flags));
         forms.push(plain.clone());
         let result = self.rounded(forms, format, with);
         if format.bits() > source.bits() {
             self.pass_expression_on(&Form::Operand(from), result);
         }
         Ok(result)
+    }
+
+    /// LLVM counts it as a contraction to drop an `fptrunc` and the `fpext` that undoes it, if the
+    /// latter rules out that it overflowed. DAGCombiner's `eliminateFPCastPair`.
+    fn before_narrowing(&self, narrow: Scalar, wide: Kind, flags: Flags) -> Option<Tree> {
+        let Recipe { plain: Form::Apply(Function::Convert, from), flags: own, .. } =
+            self.recipes.get(&narrow)?
+        else {
+            return None;
+        };
+        let is_dropped = from[0].first_operand().kind == wide
+            && wide.bits() > narrow.kind.bits()
+            && own.contains(Flags::CONTRACT)
+            && flags.contains(Flags::CONTRACT | Flags::NNAN | Flags::NINF);
+        is_dropped.then(|| Form::apply(Function::Convert, from.clone()))
     }
 
     /// `whole` gives the integer as a float.
