@@ -26,7 +26,8 @@ pub fn install(root: &Path) {
     fs::set_permissions(root.join("llc"), fs::Permissions::from_mode(0o755)).unwrap();
 }
 
-/// The seconds that the recorded commands take, two at a time, with no shell, other tool or reader of output.
+/// The seconds that the recorded commands take, two at a time, with no shell, other tool or reader
+/// of output.
 pub fn replay(root: &Path, environment: &[(&str, &str)]) -> f64 {
     let mut calls: Vec<_> =
         root.join("calls").read_dir().unwrap().map(|call| call.unwrap().path()).collect();

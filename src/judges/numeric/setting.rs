@@ -39,8 +39,8 @@ impl Subject<'_> {
 
     pub(super) fn has_feature(&self, feature: &str) -> bool {
         let features = self.function.attributes.text("target-features").unwrap_or_default();
-        let all = features.split(',').chain(self.premises.features.iter().map(String::as_str));
-        let last = all.filter(|written| written.get(1..) == Some(feature)).last();
+        let mut all = features.split(',').chain(self.premises.features.iter().map(String::as_str));
+        let last = all.rfind(|written| written.get(1..) == Some(feature));
         last.is_some_and(|written| written.starts_with('+'))
     }
 

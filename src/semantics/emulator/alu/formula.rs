@@ -114,8 +114,8 @@ impl Formula {
         flags
     }
 
-    /// Converts all lanes at once, and then mends those that need more: NaNs, and denormals that may
-    /// be flushed.
+    /// Converts all lanes at once, and then mends those that need more: NaNs, and denormals that
+    /// may be flushed.
     fn on_floats<const LANES: usize>(
         &self,
         function: FloatFunction,
