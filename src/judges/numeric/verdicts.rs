@@ -6,9 +6,9 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use serde::{Deserialize, Serialize};
 
 use super::setting::Premises;
+use crate::languages::assembly::without_chip;
 use crate::model::suite::Fault;
 use crate::model::{Failure, NumericPass, Outcome, Search, WrongValue};
-use crate::support::text::static_regex;
 
 /// Keeps bytes for later runs of this very build of gfxcheck, and shows them to no other.
 pub(crate) trait Archive: Sync {
@@ -30,10 +30,7 @@ impl Circumstances<'_> {
     pub fn key(self) -> blake3::Hash {
         let Self { ir, listing, premises, llvm_major, search } = self;
         // The chip counts by its premises, so that equal code for two alike is judged once.
-        let named = static_regex!(
-            r"((?:\.amdgcn_target|\.amd_amdgpu_isa|amdhsa\.target:)\s+\S*?-)gfx[0-9a-f]+"
-        );
-        let listing = named.replace_all(listing, "$1");
+        let listing = without_chip(listing);
         let settings = format!("{:?}", (premises, llvm_major, search, ir.len(), listing.len()));
         let mut key = blake3::Hasher::new();
         key.update(settings.as_bytes()).update(ir.as_bytes()).update(listing.as_bytes()).finalize()

@@ -1,8 +1,10 @@
 //! Splits llc's output, which is assembly or MIR, into functions.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
+use regex::Regex;
 
 use crate::languages::{assembly, mir};
 use crate::support::text::static_regex;
@@ -36,12 +38,21 @@ impl Listing {
 
     /// The chip that its directives name.
     pub fn chip(&self) -> Option<&str> {
-        let directive = static_regex!(
-            r#"(?mx) ^\s* (?: \.amdgcn_target | \.amd_amdgpu_isa | amdhsa\.target: ) \s+
-                     \S*? - (gfx[0-9a-f]+ (?: (?:-[0-9]+)? -generic )? )"#
-        );
-        Some(directive.captures(&self.text)?.get(1)?.as_str())
+        Some(target_directive().captures(&self.text)?.name("chip")?.as_str())
     }
+}
+
+/// The listing, with the chip's number left out of the directives that name it.
+pub(crate) fn without_chip(text: &str) -> Cow<'_, str> {
+    target_directive().replace_all(text, "${triple}${generic}")
+}
+
+fn target_directive() -> &'static Regex {
+    static_regex!(
+        r#"(?mx) (?<triple> ^\s* (?: \.amdgcn_target | \.amd_amdgpu_isa | amdhsa\.target: )
+                            \s+ \S*? - )
+                 (?<chip> gfx[0-9a-f]+ (?<generic> (?:-[0-9]+)? -generic )? )"#
+    )
 }
 
 /// One function's code, and the listing that it is part of.

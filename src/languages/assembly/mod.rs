@@ -5,7 +5,7 @@ pub(crate) mod items;
 mod listing;
 pub(crate) mod operand;
 
-pub(crate) use listing::{Code, Emitted, Language, Listing, split_functions};
+pub(crate) use listing::{Code, Emitted, Language, Listing, split_functions, without_chip};
 use operand::Operand;
 
 use crate::support::text::{split_outside_brackets, static_regex};

@@ -9,7 +9,7 @@ use super::{Discarded, Event, Output, Place, Run};
 use crate::semantics::bits::{mask, ones};
 use crate::semantics::interpreter::Discard;
 use crate::semantics::interpreter::program::{Edge, Exit, Note, Rank, Routine, Slot, Step};
-use crate::semantics::interpreter::value::{Permitted, Value};
+use crate::semantics::interpreter::value::Value;
 use crate::semantics::launch::WaveId;
 
 const MAX_CALL_DEPTH: usize = 64;
@@ -279,13 +279,13 @@ impl Run<'_> {
                     let register = wave.frame.results.start + part as u32;
                     wave.registers[caller.index(register, lane)] = value;
                 }
-                None => {
-                    let (place, work_item) = (Place::Result { part, lane }, wave.work_item(lane));
-                    let (permitted, why) = (Permitted::Anything, value.why);
-                    let output = Output { place, kind, permitted, work_item, why };
-                    self.state.outputs.push_mut(output).permitted =
-                        self.state.doubts.permitted(value, kind);
-                }
+                None => self.state.outputs.push(Output {
+                    place: Place::Result { part, lane },
+                    kind,
+                    permitted: self.state.doubts.permitted(value, kind),
+                    work_item: wave.work_item(lane),
+                    why: value.why,
+                }),
             }
         }
     }

@@ -186,20 +186,20 @@ impl<'u, 'm> Body<'u, 'm> {
 
     pub fn emit(&mut self, action: Action, operands: &[Scalar], kind: Kind) -> Scalar {
         let (result, scalar) = (self.producers.len(), self.register(kind));
-        let operands = operands.iter().map(|operand| operand.slot).collect();
-        let op = Op { action, operands, result: result as u32, kind, site: self.unit.site() };
-        if let Some(bits) = self.fold(&op) {
+        if let Some(bits) = self.fold(&action, operands) {
             self.folded.insert(scalar.slot, bits);
         }
+        let operands = operands.iter().map(|operand| operand.slot).collect();
+        let op = Op { action, operands, result: result as u32, kind, site: self.unit.site() };
         self.producers[result] = Some(op.clone());
         self.steps.push(Step::Op(op));
         scalar
     }
 
-    fn fold(&self, op: &Op) -> Option<u128> {
-        let Action::Integer(integer) = op.action else { return None };
-        let constant = |&slot| self.folded_bits(slot).map(Value::exact);
-        let operands: Vec<_> = op.operands.iter().map(constant).collect::<Option<_>>()?;
+    fn fold(&self, action: &Action, operands: &[Scalar]) -> Option<u128> {
+        let Action::Integer(integer) = action else { return None };
+        let constant = |&operand| self.folded_bits(operand).map(Value::exact);
+        let operands: Vec<_> = operands.iter().map(constant).collect::<Option<_>>()?;
         let result = integer.apply(&operands, &mut Doubts::default()).ok()?;
         result.is_exact().then_some(result.bits)
     }
@@ -234,16 +234,16 @@ impl<'u, 'm> Body<'u, 'm> {
         self.unit.constant(Value::UNDEF, kind)
     }
 
-    /// If it is a constant, or an integer that is computed from constants.
-    pub fn folded_bits(&self, slot: Slot) -> Option<u128> {
-        let Slot::Constant(index) = slot else { return self.folded.get(&slot).copied() };
+    /// If it is a constant.
+    pub fn bits_of(&self, scalar: Scalar) -> Option<u128> {
+        let Slot::Constant(index) = scalar.slot else { return None };
         let value = self.unit.program.constants[index as usize];
         value.is_exact().then_some(value.bits)
     }
 
-    /// If it is a constant.
-    pub fn bits_of(&self, scalar: Scalar) -> Option<u128> {
-        self.folded_bits(scalar.slot).filter(|_| matches!(scalar.slot, Slot::Constant(_)))
+    /// If it is a constant, or an integer that is computed from constants.
+    pub fn folded_bits(&self, scalar: Scalar) -> Option<u128> {
+        self.bits_of(scalar).or_else(|| self.folded.get(&scalar.slot).copied())
     }
 
     pub fn flagged(&mut self, op: IntOp, flags: Flags, operands: &[Scalar], to: Kind) -> Scalar {

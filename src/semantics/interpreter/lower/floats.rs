@@ -81,7 +81,7 @@ impl Body<'_, '_> {
     /// Also of what llc folds to a constant, such as `sqrt(1.0)`.
     fn constant_value(&self, tree: &Tree) -> Option<f64> {
         match tree {
-            Form::Operand(scalar) => match self.folded_bits(scalar.slot) {
+            Form::Operand(scalar) => match self.folded_bits(*scalar) {
                 Some(bits) => Some(scalar.kind.format()?.decode(bits as u64)),
                 None => self.recipes.get(scalar)?.constant,
             },
