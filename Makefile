@@ -42,8 +42,8 @@ planted:
 
 # TESTS names a folder of lit files, such as LLVM's llvm/test/CodeGen/AMDGPU.
 bench:
-	@scripts/install-tools $(RUN_TOOLS) FileCheck-22 lit-22
-	cargo bench --locked --bench $(or $(BENCH),'*') -- $(TESTS)
+	@scripts/install-tools $(RUN_TOOLS) FileCheck-22 lit-22 clang-22
+	cargo bench --locked --features benchmarks --bench $(or $(BENCH),'*') -- $(TESTS)
 
 goldens:
 	@scripts/install-tools llc-22 llc-19

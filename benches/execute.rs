@@ -1,13 +1,11 @@
-//! How fast code is executed: against the host, by its trip count, and over all inputs.
+//! How fast code is judged: by its trip count, and over all inputs.
 
 mod support;
 
-use std::hint::black_box;
 use std::path::Path;
 use std::process::Command;
-use std::time::Instant;
 
-use support::{gfxcheck, in_turns, median, shared, time_and_memory};
+use support::{gfxcheck, in_turns, shared, time_and_memory};
 
 /// The product has this many rows and columns, which is four workgroups.
 const SIDE: usize = 32;
@@ -38,33 +36,14 @@ fn launches(results: &Path) -> f64 {
     results["results"][0]["coverage"]["inputs_useful"].as_f64().expect("the kernel passes")
 }
 
-/// The kernel's loop as scalar code: a sum of floats may not be regrouped, so it is not vectorised.
-fn native_multiply_adds_per_second() -> f64 {
-    const DEEP: usize = 10 * DEPTH;
-    let (a, b) = black_box((vec![1.5_f32; SIDE * DEEP], vec![0.5_f32; DEEP * SIDE]));
-    median((0..101).map(|_| {
-        let start = Instant::now();
-        for (row, column) in (0..SIDE * SIDE).map(|index| (index / SIDE, index % SIDE)) {
-            black_box((0..DEEP).map(|k| a[row * DEEP + k] * b[k * SIDE + column]).sum::<f32>());
-        }
-        (SIDE * SIDE * DEEP) as f64 / start.elapsed().as_secs_f64()
-    }))
-}
-
 fn main() {
     let scratch = tempfile::tempdir().unwrap();
     let results = [0, 1, 10].map(|times| (times * DEPTH, scratch.path().join(times.to_string())));
     let mut commands = results.each_ref().map(|(depth, path)| matrix_multiply(*depth, path));
     let [idle, once, tenfold] = in_turns(5, commands.each_mut());
     let launch = (tenfold.cpu - idle.cpu) / launches(&results[2].1);
-    let (judged, native) =
-        ((SIDE * SIDE * 10 * DEPTH) as f64 / launch, native_multiply_adds_per_second());
-    println!(
-        "million multiply-adds a second: {:.1} interpreted and emulated, {:.0} native, 1/{:.0}",
-        judged / 1e6,
-        native / 1e6,
-        native / judged
-    );
+    let judged = (SIDE * SIDE * 10 * DEPTH) as f64 / launch / 1e6;
+    println!("million multiply-adds a second, interpreted and emulated: {judged:.1}");
     let growth = (tenfold.wall / launches(&results[2].1)) / (once.wall / launches(&results[1].1));
     let (_, megabytes) = time_and_memory(&mut commands[2]);
     println!("ten times the trip count: {growth:.1} times the time, in {megabytes} MB");

@@ -16,6 +16,12 @@ mod workflows;
 pub use cli::main;
 pub use languages::filecheck;
 
+/// What `make bench` times in process, which is no part of the API.
+#[cfg(feature = "benchmarks")]
+pub mod benchmarks {
+    pub use crate::semantics::emulator::bench::Kernel;
+}
+
 /// Entry points for `cargo fuzz`, which are no part of the API.
 #[cfg(fuzzing)]
 pub mod fuzzing {

@@ -22,6 +22,7 @@ pub(crate) enum Exit {
 
 impl Exit {
     pub const SUCCESS: Self = Self::Code(0);
+    pub const OUT_OF_CPU_TIME: Self = Self::Signal(rustix::process::Signal::XCPU.as_raw());
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -50,6 +51,14 @@ impl Breakdown {
             }
             Self::BadOutput(_) => None,
         }
+    }
+
+    pub fn blamed_function(&self) -> Option<&str> {
+        self.diagnosis()?.function.as_deref()
+    }
+
+    pub fn is_runaway(&self) -> bool {
+        self.diagnosis().is_some_and(|diagnosis| diagnosis.exit == Exit::OUT_OF_CPU_TIME)
     }
 }
 

@@ -187,6 +187,34 @@ impl Memory {
     }
 }
 
+/// Reads for one lane after another. It keeps the last line, which the next mostly wants too.
+pub(crate) struct Reader<'m> {
+    memory: &'m Memory,
+    space: Space,
+    start: Option<u64>,
+    /// With the start of the next line, if a word has needed it.
+    bytes: [u8; LINE_BYTES + 4],
+}
+
+impl<'m> Reader<'m> {
+    pub fn new(memory: &'m Memory, space: Space) -> Self {
+        Self { memory, space, start: None, bytes: [0; LINE_BYTES + 4] }
+    }
+
+    /// Of up to four bytes.
+    #[inline(always)]
+    pub fn word(&mut self, offset: u64, size: u32) -> u32 {
+        let (start, within) = Address { space: self.space, offset }.split();
+        let end = within + size as usize;
+        if self.start != Some(start.offset) || end > LINE_BYTES {
+            self.memory.read(start, &mut self.bytes[..end.max(LINE_BYTES)]);
+            self.start = Some(start.offset);
+        }
+        let word = self.bytes[within..].first_chunk().expect("there are four spare bytes");
+        u32::from_le_bytes(*word) & u32::MAX >> (32 - 8 * size)
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -51,7 +51,7 @@ impl Compilation<'_> {
             Err(breakdown) => breakdown,
         };
         let is_a_functions_fault = is_divisible(&all, &breakdown)
-            && (blamed_function(&breakdown).is_some() || self.batch(&[]).await.is_ok());
+            && (breakdown.blamed_function().is_some() || self.batch(&[]).await.is_ok());
         if is_a_functions_fault {
             Ok(self.isolate(all, breakdown).await)
         } else {
@@ -61,7 +61,7 @@ impl Compilation<'_> {
 
     /// Splits a batch that failed until the culprits stand alone.
     async fn isolate(&self, batch: Vec<usize>, breakdown: Breakdown) -> Vec<Compiled> {
-        let is_blamed = |&index: &usize| Some(self.name_of(index)) == blamed_function(&breakdown);
+        let is_blamed = |&index: &usize| Some(self.name_of(index)) == breakdown.blamed_function();
         let blamed = batch.iter().position(is_blamed);
         // llc got through those before a blamed one, so they need not wait for further culprits.
         let (start, end) = blamed.map_or((0, batch.len() / 2), |position| (position, position + 1));
@@ -71,8 +71,8 @@ impl Compilation<'_> {
                 compiled.extend(self.part(part.to_vec()).await);
             }
         }
-        // If no part fails alone, the failure must not be lost.
-        if compiled.iter().all(Result::is_ok) {
+        // If no part fails alone, the failure must not be lost, unless the batch was only too long.
+        if compiled.iter().all(Result::is_ok) && !breakdown.is_runaway() {
             vec![Err(breakdown); batch.len()]
         } else {
             compiled
@@ -112,10 +112,6 @@ impl Compilation<'_> {
     fn name_of(&self, index: usize) -> &str {
         &self.source.functions()[index].name
     }
-}
-
-fn blamed_function(breakdown: &Breakdown) -> Option<&str> {
-    breakdown.diagnosis()?.function.as_deref()
 }
 
 /// Searching for the cause of a hang or a flood would repeat it many times over.

@@ -14,6 +14,7 @@ pub(super) fn classify(tool: &str, exit: &Exit, diagnostics: &str) -> Breakdown 
         tool: tool.to_owned(),
         exit: exit.clone(),
         reason: reason(diagnostics)
+            .or((*exit == Exit::OUT_OF_CPU_TIME).then_some("it used up its CPU time"))
             .map(|line| line.trim().chars().take(MAX_REASON_CHARS).collect()),
         pass: running.as_ref().map(|found| found[1].to_owned()),
         function: running
@@ -22,6 +23,10 @@ pub(super) fn classify(tool: &str, exit: &Exit, diagnostics: &str) -> Breakdown 
     });
     match (exit, &diagnosis.reason) {
         (Exit::TimedOut(_), _) => Breakdown::Timeout(diagnosis),
+        (&Exit::OUT_OF_CPU_TIME, _) => {
+            let pass = diagnosis.pass.as_deref().unwrap_or("a pass");
+            Breakdown::Crash { signature: format!("{tool} does not finish {pass}"), diagnosis }
+        }
         (_, Some(reason)) if blames_input(reason) => Breakdown::Refusal(diagnosis),
         (_, Some(reason)) => Breakdown::Crash { signature: signature(reason), diagnosis },
         (_, None) => Breakdown::Crash { signature: format!("{tool} {exit}"), diagnosis },

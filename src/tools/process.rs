@@ -64,6 +64,14 @@ impl Invocation {
         Self { stdin: stdin.into(), ..self }
     }
 
+    /// It ends with [`Exit::OUT_OF_CPU_TIME`] at the limit, however busy the machine is.
+    pub fn within_cpu_time(&self, limit: Duration) -> Self {
+        let script = format!(r#"ulimit -St {}; exec "$0" "$@""#, limit.as_secs().max(1));
+        let shell = ["-c".into(), script.into(), self.program.clone().into()];
+        let arguments = [&shell[..], &self.arguments].concat();
+        Self { program: "/bin/sh".into(), arguments, ..self.clone() }
+    }
+
     /// Dropping the future kills the process and all that it started.
     pub async fn run(&self, time_limit: Duration) -> Output {
         match tokio::time::timeout(time_limit, self.run_to_end()).await {

@@ -12,18 +12,19 @@ use crate::judges::numeric::Verdicts;
 pub(crate) struct Session {
     pub toolchain: Toolchain,
     pub time_limit: Duration,
+    /// For llc and opt. Past it they crash and say where they were, unlike at the time limit.
+    pub cpu_limit: Option<Duration>,
     pub cache: Option<Arc<Cache>>,
 }
 
 impl Session {
     pub async fn run(&self, invocation: &Invocation) -> Output {
-        match self
-            .cache
-            .as_ref()
-            .and_then(|cache| Some((cache, self.tool_at(&invocation.program)?)))
-        {
-            Some((cache, tool)) => cache.run(tool, invocation, self.time_limit).await,
-            None => invocation.run(self.time_limit).await,
+        match (self.tool_at(&invocation.program), self.cpu_limit, &self.cache) {
+            (Some(Tool::Llc | Tool::Opt), Some(limit), _) => {
+                invocation.within_cpu_time(limit).run(self.time_limit).await
+            }
+            (Some(tool), _, Some(cache)) => cache.run(tool, invocation, self.time_limit).await,
+            _ => invocation.run(self.time_limit).await,
         }
     }
 

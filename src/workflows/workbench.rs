@@ -50,6 +50,7 @@ impl Setup {
         Session {
             toolchain,
             time_limit: self.time_limit.unwrap_or(default),
+            cpu_limit: None,
             cache: self.cache.clone(),
         }
     }

@@ -31,7 +31,7 @@ deviations:
       between the multiply and the add, so the product is never rounded to half.
     signs:
       causes: [half-rounding-skipped, half-not-flushed, zero-sign-lost, fused]
-      ir: '(?s)(f(add|sub|mul|div)|fma|sqrt).*half.*(f(add|sub|mul|div|cmp|pext|pto)|llvm)'
+      ir: '(?s)(f(add|sub|mul|div)|fma|sqrt).*half.*(f(add|sub|mul|div|cmp|pext|pto)|llvm)|half.* 0x[3B][EF]'
       code: 'v_cvt_f16_f32\S* (v\d+), v\d+(?s:.*)v_cvt_f32_f16'
       generations: [6, 7]
     seen:

@@ -51,14 +51,6 @@ define float @fmed3_negation_with_nan(float %a, float %b, float %c) {
   ret float %r
 }
 
-define float @median_does_not_order_zeros(float %a, float %b) {
-  %low = call float @llvm.minimumnum.f32(float -0.0, float %b)
-  %high = call float @llvm.maximumnum.f32(float -0.0, float %b)
-  %bounded = call float @llvm.minimumnum.f32(float %high, float %a)
-  %r = call float @llvm.maximumnum.f32(float %low, float %bounded)
-  ret float %r
-}
-
 define float @three_way_extremum_and_snan(float %a, float %b, float %c) {
   %first = call float @llvm.maximumnum.f32(float %a, float %b)
   %r = call float @llvm.maximumnum.f32(float %first, float %c)
@@ -268,6 +260,63 @@ define <2 x i16> @sdwa_extends_past_its_half(<2 x i16> %a) {
   ret <2 x i16> %r
 }
 
+define float @median_pattern_ignores_nan(float %a, float %b) {
+  %lower = call float @llvm.minnum.f32(float %a, float 255.0)
+  %upper = call float @llvm.maxnum.f32(float %a, float 255.0)
+  %capped = call float @llvm.minnum.f32(float %upper, float %b)
+  %r = call float @llvm.maxnum.f32(float %lower, float %capped)
+  ret float %r
+}
+
+define <2 x i16> @gisel_bitop3_drops_upper_half(<2 x i16> %a, <2 x i16> %b, <2 x i16> %c) {
+  %two = xor <2 x i16> %a, %b
+  %three = xor <2 x i16> %two, %c
+  %r = or <2 x i16> %three, %two
+  ret <2 x i16> %r
+}
+
+define amdgpu_kernel void @spill_precedes_exec_restore(ptr addrspace(1) %flag, ptr addrspace(1) %in, ptr addrspace(1) %out) {
+  %a = load i16, ptr addrspace(1) %in
+  %old = atomicrmw or ptr addrspace(1) %flag, i16 %a acquire
+  %upper = lshr i16 %a, 8
+  %r = uitofp i16 %upper to float
+  store float %r, ptr addrspace(1) %out
+  ret void
+}
+
+define amdgpu_kernel void @gisel_scalar_extension_drops_upper_word(ptr addrspace(1) %out, i64 %a) {
+  %narrow = trunc i64 %a to i48
+  %r = sext i48 %narrow to i64
+  store i64 %r, ptr addrspace(1) %out
+  ret void
+}
+
+define double @gisel_gfx6_floor_is_zero(double %a) {
+  %r = call double @llvm.floor.f64(double %a)
+  ret double %r
+}
+
+define half @gfx6_flushes_moved_halves(<8 x half> %a, i32 %index) {
+  %r = extractelement <8 x half> %a, i32 %index
+  ret half %r
+}
+
+define float @derived_identity_skips_flushing(float %a, float %b) {
+  %zero = fsub nnan float %a, %a
+  %r = fadd nsz float %zero, %b
+  ret float %r
+}
+
+define i32 @saturating_add_loses_its_clamp(i32 %a) {
+  %r = call i32 @llvm.uadd.sat.i32(i32 %a, i32 65280)
+  ret i32 %r
+}
+
+define <2 x half> @gisel_true16_shuffle_reads_low_half(<4 x half> %a) {
+  %r = shufflevector <4 x half> <half 1.0, half 1.0, half 4.0, half 1.0>, <4 x half> %a, <2 x i32> <i32 7, i32 1>
+  ret <2 x half> %r
+}
+
 declare float @llvm.amdgcn.fmed3.f32(float, float, float)
 declare float @llvm.amdgcn.fmul.legacy(float, float)
 declare i32 @llvm.amdgcn.wave.reduce.xor.i32(i32, i32)
@@ -286,3 +335,4 @@ declare float @llvm.minimumnum.f32(float, float)
 declare float @llvm.minnum.f32(float, float)
 declare double @llvm.rint.f64(double)
 declare float @llvm.sqrt.f32(float)
+declare i32 @llvm.uadd.sat.i32(i32, i32)

@@ -155,7 +155,7 @@ deviations:
       Wrong code. fsub 0.0, x becomes a negation, which turns +0 into -0. So does -x + 0.0.
     signs:
       causes: zero-sign-lost
-      ir: 'fsub [^,]*(0\.0+(e\+00)?|0xH0000|zeroinitializer),|fneg (?s:.*)fadd .* 0\.0+(e\+00)?\b'
+      ir: 'fsub [^,]*(0\.0+(e\+00)?|0xH0000|zeroinitializer),|fneg \w+ -0\.0(?s:.*)fsub|fneg (?s:.*)fadd .* 0\.0+(e\+00)?\b'
     seen:
       - llvm: 17+
         cases: subtraction_from_zero_negates
@@ -177,9 +177,9 @@ deviations:
     reason: >-
       Wrong code. x one C ? y : C becomes x one C ? y : x, so a NaN comes out for C.
     signs:
-      causes: [wrong-value-from-*, signalling-nan]
+      causes: [wrong-value*, signalling-nan]
       ir: ['fcmp (\w+ )*(one|ueq)', select]
-      code: '_cmp_n?lg'
+      code: '_cmp_n?lg|\A(\s*s_wait.*\n)*\s*s_setpc'
     seen:
       - llvm: 22+
         cases: select_folds_unordered_compare
@@ -337,6 +337,7 @@ deviations:
     reason: >-
       Wrong code. A negation moves into the operands of v_med3, which with a NaN gives the minimum
       of the others. -med3(0, NaN, -1) gives -0 for 1.
+    report: https://github.com/llvm/llvm-project/pull/203827
     signs:
       causes: [wrong-value-from-*, signalling-nan, zero-sign-lost]
       ir: ['amdgcn\.fmed3', 'fneg|fsub']
@@ -345,19 +346,6 @@ deviations:
       - llvm: 13+
         cases: fmed3_negation_with_nan
         where: gfx900 and sdag and not f32_flushed and not unoptimised
-
-  - id: median-does-not-order-zeros
-    reason: >-
-      Wrong code. Minima and maxima that have to order the zeros become v_med3, which by the
-      manual's pseudocode does not.
-    signs:
-      causes: zero-sign-lost
-      ir: 'llvm\.m(in|ax)'
-      code: v_med3
-    seen:
-      - llvm: 20+
-        cases: median_does_not_order_zeros
-        where: gfx1010 and sdag and not f32_flushed and not unoptimised
 
   - id: three-way-extremum-and-snan
     reason: >-
@@ -389,7 +377,7 @@ deviations:
     reason: >-
       Wrong code. frem returns a denormal dividend as it is, although the mode reads it as zero.
     signs:
-      causes: wrong-value-from-*
+      causes: [half-not-flushed, wrong-value-from-*]
       ir: frem
       code: '(?s)v_cmp_\w+.*v_cndmask'
     seen:
@@ -401,12 +389,27 @@ deviations:
     reason: >-
       Wrong code. A call with a denormal constant is folded as if the mode kept denormals.
     signs:
-      causes: 'wrong-value-from-[sv]_mov'
-      ir: 'llvm\.(sqrt|log|exp|ceil|floor)\S*\(\w+ 0x(H[08]0[0-3]|[3B][678])'
+      causes: [half-not-flushed, 'wrong-value-from-[sv]_mov']
+      ir: 'llvm\.(sqrt|log|exp|ceil|floor)\S*\(\w+ 0x(H[08]0[0-3]|[3B][678EF])'
     seen:
       - llvm: 13+
         cases: constant_call_ignores_flushing
         where: gfx900 and gisel and f32_flushed and not unoptimised
+
+  - id: gisel-gfx6-floor-is-zero
+    reason: >-
+      Wrong code. gfx6's f64 floor has its check for a NaN the wrong way round, and gives x - x.
+      floor(2.5) is 0.
+    signs:
+      causes: [zero-sign-lost, wrong-value-from-*]
+      ir: 'llvm\.floor\.\w*f64'
+      code: v_cmp_o_f64
+      isel: gisel
+      generations: [6]
+    seen:
+      - llvm: 13+
+        cases: gisel_gfx6_floor_is_zero
+        where: gfx6 and gisel and not f32_flushed and not unoptimised
 
   - id: gfx6-floor-is-not-whole
     reason: >-
@@ -420,7 +423,7 @@ deviations:
     seen:
       - llvm: 13+
         cases: gfx6_floor_is_not_whole
-        where: gfx6 and gisel and not f32_flushed and not unoptimised
+        where: gfx6 and sdag and not f32_flushed and not unoptimised
 
   - id: gfx6-f64-rounding-loses-zero-sign
     reason: >-
@@ -461,14 +464,27 @@ deviations:
         cases: gisel_or_drops_upper_ones
         where: gfx900 and gisel and not f32_flushed and not unoptimised
 
+  - id: gisel-scalar-extension-drops-upper-word
+    reason: >-
+      Wrong code. A uniform value of 33 to 63 bits is sign-extended by s_bfe_i64 from a pair whose
+      upper word was never set.
+    signs:
+      causes: wrong-value-from-*
+      code: 's_bfe_i64 .*0x(2[1-9a-f]|3[0-9a-f])0000'
+      isel: gisel
+    seen:
+      - llvm: 13+
+        cases: gisel_scalar_extension_drops_upper_word
+        where: gfx900 and gisel and not f32_flushed and unoptimised
+
   - id: gisel-sign-extends-from-low-word
     reason: >-
       Wrong code. The upper half of an i64 shl and ashr by less than 32 is taken from the lower
       register, so 22 becomes 22 × (2³² + 1).
     signs:
       causes: wrong-value-from-*
-      ir: 'i(3[3-9]|[4-6]\d)\b'
-      code: v_bfe_i32
+      ir: 'i(3[3-9]|[4-6]\d)\b|s(div|rem) .*i(1[7-9]|2\d|3[01]) %\S+ -?\d'
+      code: 'v_bfe_i32|v_ashrrev_i32_sdwa .*sext\('
       isel: gisel
     seen:
       - llvm: 13+
@@ -564,8 +580,8 @@ deviations:
       Wrong code. A negation moves into an operand of v_mul_legacy_f32, whose zero is always +0.
     signs:
       causes: [zero-sign-lost, 'wrong-value-from-v_mul_[ld]*']
-      ir: 'amdgcn\.fmul\.legacy'
-      code: 'v_mul_(legacy|dx9_zero)\S* .*, -'
+      ir: ['amdgcn\.fmul\.legacy', 'fneg|fsub']
+      code: 'v_mul_(legacy|dx9_zero)'
     seen:
       - llvm: 13+
         cases: negated_legacy_product_loses_zero_sign
@@ -576,7 +592,7 @@ deviations:
       Wrong code. A bf16 maximumnum is a compare, which flushes, and a select, which does not. So it
       can return the smaller of two denormals.
     signs:
-      causes: wrong-value-from-*
+      causes: [zero-sign-lost, wrong-value-from-*]
       ir: 'llvm\.m(in|ax)imumnum\.\w*bf16'
       code: v_cndmask
     seen:
@@ -615,7 +631,7 @@ deviations:
     signs:
       causes: [zero-sign-lost, wrong-value-from-*]
       ir: 'fneg (?s:.*)(bitcast (half|float) |llvm\.copysign\.f16)'
-      code: 'v_(mul_lo_u32|add_nc_u16|and_b16) '
+      code: 'v_(mul_lo_u32|add_nc_u16|(and|x?or)_b16) '
       isel: gisel
     seen:
       - llvm: 15+
@@ -677,7 +693,7 @@ deviations:
       Wrong code. With f32 flushed, (x ± 1) * y becomes a mad of x*y ± y although neither has
       contract.
     signs:
-      causes: [fused, zero-sign-lost]
+      causes: [fused, sum-regrouped, zero-sign-lost]
       ir: ['f(add|sub) .*ninf.*1\.0', fmul]
       code: 'v_ma[cd]'
     seen:
@@ -711,14 +727,92 @@ deviations:
         cases: sdwa_extends_past_its_half
         where: gfx803 and sdag and not f32_flushed and not unoptimised
 
+  - id: median-pattern-ignores-nan
+    reason: >-
+      Wrong code. max(min(x, C), min(max(x, C), y)) becomes v_med3 although x or y may be a NaN.
+    signs:
+      causes: wrong-value-from-v_med3*
+      ir: ['llvm\.min(imum)?num', 'llvm\.max(imum)?num']
+    seen:
+      - llvm: 18+
+        cases: median_pattern_ignores_nan
+        where: gfx1201 and sdag and not f32_flushed and not unoptimised
+
+  - id: gisel-bitop3-drops-upper-half
+    reason: >-
+      Wrong code. Logic on pairs of i16 becomes v_bitop3_b16, which computes only the lower one.
+    report: https://github.com/llvm/llvm-project/pull/217048
+    signs:
+      causes: wrong-value-from-*
+      ir: 'x i16>'
+      code: v_bitop3_b16
+      isel: gisel
+    seen:
+      - llvm: 20+
+        cases: gisel_bitop3_drops_upper_half
+        where: gfx950 and gisel and not f32_flushed and not unoptimised
+
+  - id: spill-precedes-exec-restore
+    reason: >-
+      Wrong code. At -O0, a value is reloaded and spilled after a loop before EXEC is restored, so
+      no lane stores it.
+    signs:
+      causes: wrong-value-from-*
+      listing: 'scratch_store_b16 .*\n\s*s_or_b\d+ exec'
+    seen:
+      - llvm: 22+
+        cases: spill_precedes_exec_restore
+        where: gfx1100 and gisel and not f32_flushed and unoptimised
+
+  - id: gfx6-flushes-moved-halves
+    reason: >-
+      Wrong code. On gfx6, with halves flushed, a select or an extractelement flushes them too,
+      since they go through f32.
+    signs:
+      causes: wrong-value-from-*
+      ir: '(select|extractelement|insertelement|shufflevector|phi) .*half'
+      code: 'v_cvt_f16_f32\S* .*= 0x0000[08]000'
+      isel: sdag
+      generations: [6, 7]
+    seen:
+      - llvm: 13+
+        cases: gfx6_flushes_moved_halves
+        where: gfx6 and sdag and f16_flushed and not unoptimised
+
+  - id: derived-identity-skips-flushing
+    reason: >-
+      Wrong code. llc works out that an operand is 0 or 1 and drops the operation, which had to read
+      a denormal as zero.
+    signs:
+      causes: denormal-passed-on
+      ir: 'f(add|sub|mul|div) |ldexp|fma|fmuladd'
+    seen:
+      - llvm: 13+
+        cases: derived_identity_skips_flushing
+        where: gfx900 and gisel and f32_flushed and not f16_flushed and not unoptimised
+
+  - id: saturating-add-loses-its-clamp
+    reason: >-
+      Wrong code. On gfx803, a saturating add with a large constant is shrunk to an encoding that
+      has no clamp.
+    signs:
+      causes: [wrong-value-from-v_add, wrong-value-from-v_sub*]
+      ir: 'llvm\.u(add|sub)\.sat'
+      code: 'v_(add|sub|subrev)_u32_e32 v\d+, vcc, (0x|s)'
+      generations: [8]
+    seen:
+      - llvm: 13+
+        cases: saturating_add_loses_its_clamp
+        where: gfx803 and sdag and not f32_flushed and not unoptimised
+
   - id: select-becomes-min-without-nsz
     reason: >-
       Wrong code. A compare and a select become a minimum or maximum, which picks the other zero, or
       flushes what a select has to pass on.
     signs:
-      causes: [zero-sign-lost, 'wrong-value-from-v_*m[ia][nx]*']
+      causes: [zero-sign-lost, nan-bits-changed, 'wrong-value-from-v_*m[ia][nx]*']
       ir: [fcmp, select]
-      code: '_m(in|ax)(_num)?_f(16|32|64)'
+      code: '_m(in|ax)(_num|imum)?_f(16|32|64)'
     seen:
       - llvm: 13+
         cases: select_becomes_min_without_nsz
@@ -742,7 +836,7 @@ deviations:
     reason: >-
       Wrong code. On gfx6, a conversion to bf16 drops the lower bits where it should round.
     signs:
-      causes: wrong-value-from-*
+      causes: [sum-regrouped, wrong-value-from-*]
       ir: bfloat
       code: '0xffff0000|v_alignbit_b32|v_lshrrev_b32\S* v\d+, 16|v_mul_f32\S* v\d+, (1\.0|v)'
       generations: [6, 7]
@@ -758,7 +852,7 @@ deviations:
     signs:
       causes: '*'
       ir: 'x (half|i16)>'
-      code: 'v_\w+ v\d+\.[lh], .*\bs\d+'
+      code: 'v_\w+ v\d+\.[lh], .*\bs\d+|\bs_\w+_f16 |v_cmp\w+16\S* \S+, .*\bs\d+'
       isel: gisel
       generations: [11, 12]
     seen:
@@ -766,12 +860,27 @@ deviations:
         cases: gisel_true16_reads_low_half_of_sgpr
         where: gfx1100 and gisel and not f32_flushed and not unoptimised
 
+  - id: gisel-true16-shuffle-reads-low-half
+    reason: >-
+      Wrong code. With 16-bit registers, a shufflevector takes the lower half of a register for the
+      upper.
+    signs:
+      causes: '*'
+      ir: 'shufflevector <\d+ x (half|i16|bfloat)>'
+      code: 'v_and_b32\S* v\d+, 0xffff, v|v_(dual_)?mov_b32\S* v\d+, s\d+'
+      isel: gisel
+      generations: [11, 12]
+    seen:
+      - llvm: 21+
+        cases: gisel_true16_shuffle_reads_low_half
+        where: gfx1100 and gisel and not f32_flushed and not unoptimised
+
   - id: gisel-keeps-divergent-phi-scalar
     reason: >-
       Wrong code. A phi of uniform values behind a divergent branch stays in a scalar register, so
       all lanes get one of them.
     signs:
-      causes: wrong-value-from-*
+      causes: [zero-sign-lost, wrong-value-from-*]
       ir: [phi, 'br i1|switch']
       code: '^s_|\ns_'
       isel: gisel

@@ -80,3 +80,14 @@ fn a_crash_is_a_finding_and_an_interrupt_keeps_it() {
     project.interrupted(&hunt).exits(130).says("FOUND crash");
     assert_eq!(findings(&project, "out").iter().filter(|it| it["status"] == "crash").count(), 1);
 }
+
+#[test]
+fn a_compiler_that_never_ends_is_stopped_and_is_a_finding() {
+    let project = Project::new();
+    project.write("t.ll", MULTIPLY_ADD).fake_llc("while :; do :; done");
+    let hunt = format!("hunt t.ll --programs 1 --timeout 40 --llc ./llc {ONE_CELL} --out out");
+    project.run(&hunt).exits(1).says("FOUND crash: llc does not finish");
+    let script =
+        format!("out/{}/repro.sh", findings(&project, "out")[0]["folder"].as_str().unwrap());
+    assert!(project.read(&script).contains("ulimit"));
+}

@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use crate::support::{MULTIPLY_ADD, Outcome, Project, shared};
+use crate::support::{MULTIPLY_ADD, ONE_CELL, Outcome, Project, shared};
 
 /// Checks assembly that is written here, with ` / ` between its lines.
 pub fn verify_assembly(ir: &str, assembly: &str, flags: &str) -> Outcome {
@@ -512,4 +512,19 @@ fn most_of_llvms_own_multiply_add_tests_are_decided() {
     let files = files.map(|file| shared(&format!("upstream/AMDGPU/fma/{file}")));
     let outcome = Project::new().results(&format!("verify {}", files.join(" ")));
     assert!((outcome.count("pass") + outcome.count("fail")) * 100 >= outcome.results.len() * 90);
+}
+
+/// llc 19 passes the same SGPRs as llc 18 does at `-O0`.
+#[test]
+fn an_unoptimised_kernel_of_llc_18_gets_all_its_inputs() {
+    let project = Project::new();
+    let kernel = "define amdgpu_kernel void @k(ptr addrspace(1) %p) {
+      store i32 1, ptr addrspace(1) %p
+      ret void
+    }";
+    let as_18 = "[ \"$1\" = --version ] || exec llc-19 \"$@\"
+        llc-19 --version | sed 's/version 19/version 18/'";
+    project.write("k.ll", kernel).script("llc", as_18);
+    let verify = format!("verify k.ll --llc ./llc --opt-level 0 {ONE_CELL}");
+    project.run(&verify).exits(0).says("llc 18").says("1 pass");
 }

@@ -45,12 +45,28 @@ pub(super) fn of_value(
         "nan-bits-changed".to_owned()
     } else if has_signalling && is_cured(trial, &quieted, Leniency::empty())? {
         "signalling-nan".to_owned()
+    } else if is_denormal_passed_on(input, (output, got), steps) {
+        "denormal-passed-on".to_owned()
     } else if let Some(fault) = explaining_fault(trial, input)? {
         fault.to_string()
     } else {
         let named = |name: String| WrongValue::CAUSE_BY_INSTRUCTION.to_owned() + &name;
         suspect(steps).map_or("wrong-value".to_owned(), named)
     })
+}
+
+/// A denormal input is only moved to where a zero belongs.
+fn is_denormal_passed_on(
+    input: &Input,
+    (output, got): (&Output, u128),
+    steps: &[SliceStep],
+) -> bool {
+    let Some(format) = output.kind.format() else { return false };
+    let is_zero = |bits: u128| format.decode(bits as u64) == 0.0;
+    format.is_denormal(format.decode(got as u64))
+        && output.permitted.examples().into_iter().all(is_zero)
+        && input.cells.iter().any(|cell| cell.bits == got)
+        && steps.iter().all(SliceStep::is_move)
 }
 
 /// The first fault that would make the value right, if the IR permitted it.

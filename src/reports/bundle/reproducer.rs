@@ -2,10 +2,12 @@
 
 use super::{NO_LONE_COMPILE, reduced_name};
 use crate::judges::golden::Block;
-use crate::model::Report;
+use crate::model::{Outcome, Report};
 use crate::support::shell;
 use crate::support::text::short_digest;
 use crate::workflows::triage::{Findings, Problem, Symptom};
+
+const STOP_A_RUNAWAY: &str = "# It may never end, and take all memory.\nulimit -St 3\n";
 
 /// The command that compiles `input`, which is a redirection.
 pub(super) fn pipeline(problem: &Problem, [opt, llc]: [&str; 2], input: &str) -> String {
@@ -48,9 +50,11 @@ pub(super) fn script(findings: &Findings, report: &Report) -> String {
         _ => format!("< \"$(dirname \"$0\")/{}\"", reduced_name(findings)),
     };
     let opt = r#""${OPT:-$(dirname "$(realpath "$(command -v "${LLC:-$tested}")")")/opt}""#;
+    let is_runaway = matches!(&findings.failure.outcome, Outcome::Broken(it) if it.is_runaway());
+    let limit = if is_runaway { STOP_A_RUNAWAY } else { "" };
     format!(
         "#!/bin/sh\n# Prints the faulty code, or the crash. Set LLC to try another compiler.\n\
-         tested={}\n[ -x \"$tested\" ] || tested=llc\n{}\n",
+         tested={}\n[ -x \"$tested\" ] || tested=llc\n{limit}{}\n",
         shell::word(&report.toolchain.llc),
         pipeline(problem, [opt, "exec \"${LLC:-$tested}\""], &input),
     )

@@ -29,6 +29,8 @@ pub(crate) enum Assumption {
         to_string = "gfx11's atomic f32 add keeps denormals, as LLVM says and the manual denies"
     )]
     AtomicAddKeepsDenormals,
+    #[strum(to_string = "v_med3 puts -0 below +0, as LLVM says and the manual denies")]
+    MedianOrdersZeros,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -115,7 +115,7 @@ pub(crate) struct Descriptor {
     pub(super) registers: RegisterCounts,
     pub(super) mode_register: ModeRegister,
     pub(super) user_sgprs: Option<UserSgprs>,
-    pub(super) user_sgpr_count: Option<u32>,
+    pub user_sgpr_count: Option<u32>,
     pub(super) system: SystemValues,
 }
 

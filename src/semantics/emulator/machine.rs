@@ -83,7 +83,7 @@ pub(super) struct Touch {
 }
 
 impl Touch {
-    fn new(address: Address, size: u32, by: Option<usize>, is_store: bool) -> Self {
+    pub fn new(address: Address, size: u32, by: Option<usize>, is_store: bool) -> Self {
         Self { address, size: size as u8, lane: by.unwrap_or(0) as u8, is_store }
     }
 

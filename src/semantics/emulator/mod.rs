@@ -12,6 +12,8 @@
 mod alu;
 mod arithmetic;
 mod assumption;
+#[cfg(feature = "benchmarks")]
+pub(crate) mod bench;
 mod control;
 mod cross_lane;
 mod descriptor;

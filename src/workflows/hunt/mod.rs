@@ -22,6 +22,10 @@ use super::triage::{Findings, Lineup};
 use super::{Error, Request, Setup, Workbench};
 use crate::model::Shard;
 use crate::tools::session::Session;
+use crate::tools::toolchain::Toolchain;
+
+/// A pass that never ends may take a gigabyte a second, so it is stopped after three by default.
+const CPU_LIMITS_IN_A_TIME_LIMIT: u32 = 40;
 
 pub(crate) struct Campaign {
     /// Its files are those to mutate, and its search has the seed.
@@ -65,7 +69,13 @@ pub(crate) async fn hunt(
     campaign: &Campaign,
     journal: &mut impl Journal,
 ) -> Result<(), Error> {
-    let bench = setup.workbench_with(lineup.suspects[0].clone())?;
+    let session = |toolchain: &Toolchain| {
+        let session = setup.session(toolchain.clone());
+        Session { cpu_limit: Some(session.time_limit / CPU_LIMITS_IN_A_TIME_LIMIT), ..session }
+    };
+    let suspect = &lineup.suspects[0];
+    let bench =
+        Workbench { session: session(suspect).into(), ..setup.workbench_with(suspect.clone())? };
     if campaign.optimises {
         bench.toolchain().require("opt").map_err(|it| Error::Request(it.to_string()))?;
     }
@@ -74,7 +84,7 @@ pub(crate) async fn hunt(
         Limit::Time(time) => start.checked_add(time),
         Limit::Programs(_) => None,
     };
-    let versions: Arc<[Session]> = lineup.all.iter().map(|it| setup.session(it.clone())).collect();
+    let versions: Arc<[Session]> = lineup.all.iter().map(session).collect();
     let mut steering = Steering::new(&bench, campaign).await?;
     let (mut ledger, mut totals) = (Ledger::new(&bench, versions, deadline), Totals::default());
     loop {

@@ -35,8 +35,8 @@ impl Assignment {
         let Self { toolchain, time_limit, problem, hazards } = self;
         let is_defined =
             matches!(problem.symptom, Symptom::Crash(_)) || hazards_in(candidate) <= hazards;
-        is_defined
-            && problem.is_kept_by(&Session { toolchain, time_limit, cache: None }, candidate).await
+        let session = Session { toolchain, time_limit, cpu_limit: None, cache: None };
+        is_defined && problem.is_kept_by(&session, candidate).await
     }
 }
 

@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use super::{Problem, Reduction, Symptom};
 use crate::languages::ir::{Function, Module};
-use crate::model::DEFAULT_SAMPLES;
+use crate::model::{Breakdown, DEFAULT_SAMPLES};
 use crate::tools::session::Session;
 
 const CANDIDATES_AT_ONCE: usize = 24;
@@ -67,7 +67,7 @@ fn candidates(function: &Function) -> std::vec::IntoIter<Function> {
     smaller.map(|(_, function)| function).collect_vec().into_iter()
 }
 
-/// A batch that llc does not get through is halved.
+/// A batch that llc does not get through is halved, unless llc names the one with the crash.
 async fn first_that_keeps(
     session: &Session,
     problem: &Problem,
@@ -78,7 +78,13 @@ async fn first_that_keeps(
     let renamed =
         batch.iter().zip(&names).map(|(it, name)| Function { name: name.clone(), ..it.clone() });
     let text = module.around(renamed).to_string();
-    match (problem.compile(session, &text, &[]).await.into_text("llc"), batch) {
+    let compiled = problem.compile(session, &text, &[]).await.into_text("llc");
+    let crash = compiled.as_ref().err().filter(|breakdown| problem.is_this_crash(breakdown));
+    let blamed = crash.and_then(Breakdown::blamed_function);
+    if let Some(index) = names.iter().position(|name| Some(name.as_str()) == blamed) {
+        return Some(index);
+    }
+    match (compiled, batch) {
         (Ok(_), _) if matches!(problem.symptom, Symptom::Crash(_)) => None,
         (Ok(output), _) => {
             problem.first_wrong_among(session, (&text, &output), names, SAMPLES).await

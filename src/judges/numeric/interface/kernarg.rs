@@ -55,7 +55,7 @@ impl Kernarg {
             has_header: header != 0,
             offsets,
             implicit_arguments: KERNARG_ADDRESS + header + implicit,
-            inputs: unnamed_inputs(subject),
+            inputs: unnamed_inputs(subject, code.descriptor().and_then(|it| it.user_sgpr_count)),
         })
     }
 
@@ -86,22 +86,30 @@ impl Kernarg {
     }
 }
 
-/// The user SGPRs of a kernel whose listing does not name them. Until LLVM 18, llc worked out which
-/// ones a kernel can do without. Since then it is told by attributes.
-fn unnamed_inputs(subject: &Subject) -> KernelInputs {
-    let function = subject.function;
-    let wants = |name: &str| {
-        let is_inferred = subject.llvm_major <= 18;
-        let is_used = subject
-            .module
-            .mentions
-            .contains_key(&format!("llvm.amdgcn.{}", name.replace('-', ".")));
-        !function.attributes.has(&format!("amdgpu-no-{name}")) && (is_used || !is_inferred)
+/// The user SGPRs of a kernel whose listing does not name them. Attributes say which ones it can
+/// do without. Until LLVM 18, llc also worked that out, but in 17 and 18 not at `-O0`.
+fn unnamed_inputs(subject: &Subject, declared_words: Option<u32>) -> KernelInputs {
+    let Subject { function, module, llvm_major, .. } = *subject;
+    let is_used = |name: &str| {
+        module.mentions.contains_key(&format!("llvm.amdgcn.{}", name.replace('-', ".")))
     };
-    KernelInputs {
-        dispatch: wants("dispatch-ptr"),
-        queue: wants("queue-ptr") && subject.llvm_major != 19,
-        kernarg: !function.parameters.is_empty() || wants("implicitarg-ptr"),
-        dispatch_id: wants("dispatch-id"),
+    let inputs = |is_inferred: bool| {
+        let wants = |name: &str| {
+            !function.attributes.has(&format!("amdgpu-no-{name}"))
+                && (is_used(name) || !is_inferred)
+        };
+        KernelInputs {
+            dispatch: wants("dispatch-ptr"),
+            queue: wants("queue-ptr") && (is_inferred || !matches!(llvm_major, 18 | 19)),
+            kernarg: !function.parameters.is_empty() || wants("implicitarg-ptr"),
+            dispatch_id: wants("dispatch-id"),
+        }
+    };
+    let told @ KernelInputs { dispatch, queue, kernarg, dispatch_id } = inputs(false);
+    let words = 2 * [dispatch, queue, kernarg, dispatch_id].map(u32::from).iter().sum::<u32>();
+    match llvm_major {
+        19.. => told,
+        17.. if declared_words == Some(words) => told,
+        _ => inputs(true),
     }
 }

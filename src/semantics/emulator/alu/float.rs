@@ -146,13 +146,17 @@ impl Alu {
         }
     }
 
-    pub fn median(&self, a: f64, b: f64, c: f64) -> f64 {
-        match self.max(self.max(a, b), c) {
-            _ if a.is_nan() || b.is_nan() || c.is_nan() => self.min(self.min(a, b), c),
+    pub fn median(&mut self, a: f64, b: f64, c: f64) -> f64 {
+        if a.is_nan() || b.is_nan() || c.is_nan() {
+            return self.min(self.min(a, b), c);
+        }
+        let by_pseudocode = match self.max(self.max(a, b), c) {
             largest if largest == a => self.max(b, c),
             largest if largest == b => self.max(a, c),
             _ => self.max(a, b),
-        }
+        };
+        let ordered = max_number(min_number(a, b), min_number(max_number(a, b), c));
+        self.either(Assumption::MedianOrdersZeros, ordered, by_pseudocode)
     }
 
     /// It stays below 1.

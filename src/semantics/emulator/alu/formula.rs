@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use itertools::izip;
 
-use super::{Alu, Type, nan};
+use super::{Alu, Basic, Type, nan};
 use crate::model::Flushing;
 use crate::semantics::bits::narrow::mask;
 use crate::semantics::bits::ones;
@@ -24,6 +24,8 @@ pub enum Function {
     Integer(IntegerFunction),
     /// A NaN that it gives stands for that of the first source which is one, quieted.
     Float(FloatFunction),
+    /// The same, with a quicker way.
+    Basic(Basic),
     /// It picks among its sources, and says itself which NaN comes out.
     Selection(FloatFunction),
     /// One bit for each outcome that makes it true: less, equal, greater and unordered.
@@ -99,6 +101,9 @@ impl Formula {
             Function::Float(function) | Function::Selection(function) => {
                 flags = self.on_floats(function, alu, active, [a, b, c, d], results);
             }
+            Function::Basic(basic) => {
+                flags = self.on_floats(basic.exact(), alu, active, [a, b, c, d], results);
+            }
             Function::Comparison(outcomes) => {
                 for lane in ones(active) {
                     let outcome = match self.order(alu, a[lane], b[lane]) {
@@ -141,19 +146,24 @@ impl Formula {
         }
         let [a, b, c] = &numbers;
         let of_lane = |lane: usize| [a[lane], b[lane], c[lane], f64::from(sources[3][lane] as u32)];
-        let mut values = [0.0; LANES];
-        ones(active).for_each(|lane| values[lane] = function(alu, format, of_lane(lane)));
         let is_plain = !self.clamps
             && self.scale.is_none()
             && self.output.format().is_some()
             && alu.mode.rounding(format) == Rounding::NearestEven;
         let mut rest = active;
         if is_plain {
+            let mut values = [0.0; LANES];
+            match self.function {
+                Function::Basic(basic) => values = basic.at_once(format, &numbers, width),
+                _ => ones(active)
+                    .for_each(|lane| values[lane] = function(alu, format, of_lane(lane))),
+            }
             lanes::encode(format, &values[..width], results);
             rest &= lanes::unusual(format, self.usual(alu, format), &values[..width]);
         }
         for lane in ones(rest) {
-            results[lane] = self.encode(alu, format, values[lane], &of_lane(lane));
+            let value = function(alu, format, of_lane(lane));
+            results[lane] = self.encode(alu, format, value, &of_lane(lane));
         }
         let Flag::OfFloats(test) = self.flag else { return 0 };
         ones(active).fold(0, |flags, lane| flags | u64::from(test(format, of_lane(lane))) << lane)
@@ -169,7 +179,7 @@ impl Formula {
     /// Only narrower results are computed with the spare bits that directed rounding needs.
     pub fn supports_mode(&self, alu: &Alu) -> bool {
         self.output != Type::Float(Format::F64)
-            || !matches!(self.function, Function::Float(_))
+            || !matches!(self.function, Function::Float(_) | Function::Basic(_))
             || alu.mode.rounding(Format::F64) == Rounding::NearestEven
     }
 
@@ -198,7 +208,7 @@ impl Formula {
     }
 
     fn encode(&self, alu: &mut Alu, format: Format, mut value: f64, sources: &[f64; 4]) -> u64 {
-        if value.is_nan() && matches!(self.function, Function::Float(_)) {
+        if value.is_nan() && matches!(self.function, Function::Float(_) | Function::Basic(_)) {
             value = nan::propagated(sources);
         }
         match self.output {
@@ -289,13 +299,14 @@ mod tests {
         let (chip, mut rng) = (Chip::named("gfx900").unwrap(), fastrand::Rng::with_seed(1));
         let formats = [Format::Bf16, Format::F16, Format::F32, Format::F64];
         let rules = [ByMode, Flushed, KeptInSources, OfSelection, OfMadMix, OfFmaMix];
-        let functions: [FloatFunction; 2] = [|_, _, [a, ..]| a, |_, _, [a, b, ..]| a * b];
-        for (from, to, denormals, function, _) in
-            iproduct!(formats, formats, rules, functions, 0..32)
+        let functions = [Basic::Convert, Basic::Add, Basic::Sub, Basic::Mul, Basic::Fma];
+        for (from, to, denormals, basic, round) in
+            iproduct!(formats, formats, rules, functions, 0..16)
         {
+            let function = basic.exact();
             let formula = Formula {
-                function: Function::Float(function),
-                inputs: [Type::Float(from), Type::Float(from), Type::Flag, Type::Flag],
+                function: [Function::Basic(basic), Function::Float(function)][round % 2],
+                inputs: [Type::Float(from), Type::Float(from), Type::Float(from), Type::Flag],
                 output: Type::Float(to),
                 width: 64,
                 flag: Flag::None,
@@ -303,16 +314,20 @@ mod tests {
                 clamps: false,
                 scale: None,
             };
+            // Only a conversion changes the format.
+            if from != to && basic != Basic::Convert {
+                continue;
+            }
             // Only rounding to nearest is done for all lanes at once.
             let mut alu = Alu::new(chip, ModeRegister(rng.u32(..16) << 4), None);
-            let [a, b]: [[u64; 64]; 2] = from_fn(|_| from_fn(|_| hard_float(&mut rng, from)));
+            let [a, b, c]: [[u64; 64]; 3] = from_fn(|_| from_fn(|_| hard_float(&mut rng, from)));
             let (active, mut results) = (rng.u64(..) >> rng.u32(..40), [0; 64]);
-            formula.apply(&mut alu, active, &[a, b, [0; 64], [0; 64]], &mut results);
+            formula.apply(&mut alu, active, &[a, b, c, [0; 64]], &mut results);
             for lane in ones(active) {
-                let bits = [a[lane], b[lane]];
-                let [x, y] = bits.map(|bits| formula.number(&mut alu, Type::Float(from), bits));
-                let value = function(&mut alu, to, [x, y, 0.0, 0.0]);
-                let exact = formula.encode(&mut alu, to, value, &[x, y, 0.0, 0.0]);
+                let bits = [a[lane], b[lane], c[lane]];
+                let [x, y, z] = bits.map(|bits| formula.number(&mut alu, Type::Float(from), bits));
+                let value = function(&mut alu, to, [x, y, z, 0.0]);
+                let exact = formula.encode(&mut alu, to, value, &[x, y, z, 0.0]);
                 assert_eq!(results[lane], exact, "{formula:?} in {:?} of {bits:x?}", alu.mode);
             }
         }

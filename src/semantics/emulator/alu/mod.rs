@@ -7,12 +7,14 @@
 //!
 //! A [`Formula`] does the rest: carries, saturation, rounding, flushing and output modifiers.
 
+mod basic;
 pub(super) mod division;
 pub(super) mod float;
 mod formula;
 pub(super) mod integer;
 pub(super) mod nan;
 
+pub(super) use basic::Basic;
 pub(super) use formula::{Denormals, Flag, FloatFunction, Formula, Function, IntegerFunction};
 
 use super::mode::ModeRegister;

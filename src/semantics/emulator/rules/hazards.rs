@@ -32,7 +32,7 @@ bitflags::bitflags! {
 struct Need {
     registers: Use,
     after: Producer,
-    states: u64,
+    states: u32,
 }
 
 /// An instruction's part in the hazards.
@@ -67,7 +67,7 @@ impl Spacing {
         spacing
     }
 
-    fn need(&mut self, registers: impl IntoIterator<Item = Use>, after: Producer, states: u64) {
+    fn need(&mut self, registers: impl IntoIterator<Item = Use>, after: Producer, states: u32) {
         self.needs.extend(registers.into_iter().map(|registers| Need { registers, after, states }));
     }
 
@@ -137,14 +137,14 @@ fn vector_sources(uses: &[Use]) -> impl Iterator<Item = Use> {
 /// An instruction's index, and the wait states that had passed when it had been issued.
 #[derive(Clone, Copy)]
 struct Issue {
-    index: usize,
-    time: u64,
+    index: u32,
+    time: u32,
 }
 
-#[derive(Default)]
 pub(super) struct Pipeline {
-    now: u64,
-    /// For each scalar register, and then for the vector registers up to the last written.
+    /// It wraps around.
+    now: u32,
+    /// For each scalar register, and then for the vector registers.
     writers: Vec<Option<Issue>>,
     /// The last stores that read their data late.
     wide_stores: [Option<(Issue, Use)>; 2],
@@ -158,9 +158,14 @@ fn slot(place: Place) -> usize {
 }
 
 impl Pipeline {
+    pub fn new(vector_count: u16) -> Self {
+        let writers = vec![None; slot(Place::Vector(vector_count))];
+        Self { now: 0, writers, wide_stores: [None; 2] }
+    }
+
     /// The index of the instruction that wrote a register last.
     pub fn writer(&self, place: Place) -> Option<usize> {
-        Some(self.issue(place)?.index)
+        Some(self.issue(place)?.index as usize)
     }
 
     fn issue(&self, place: Place) -> Option<Issue> {
@@ -172,7 +177,7 @@ impl Pipeline {
         for Need { registers, after, states } in &spacing.needs {
             for place in registers.places() {
                 let is_producer = |first: &Issue| {
-                    step.program.footprints[first.index].spacing.is.intersects(*after)
+                    step.program.footprints[first.index as usize].spacing.is.intersects(*after)
                 };
                 if let Some(first) = self.issue(place).filter(is_producer) {
                     self.check(step, first, *states, "uses", place)?;
@@ -188,16 +193,18 @@ impl Pipeline {
                 }
             }
         }
-        self.now += match step.instruction {
+        self.now = self.now.wrapping_add(match step.instruction {
             Instruction::Control(Control::Idle(states)) => (*states).into(),
             _ => 1,
-        };
-        let issue = Issue { index: step.index, time: self.now };
-        for slot in written.flat_map(Use::places).map(slot) {
-            if slot >= self.writers.len() {
-                self.writers.resize(slot + 16, None);
+        });
+        let issue = Issue { index: step.index as u32, time: self.now };
+        for used in written {
+            let slots = slot(used.place)..slot(used.place) + usize::from(used.words);
+            // M0 can pick a register that no instruction names.
+            if slots.end > self.writers.len() {
+                self.writers.resize(slots.end, None);
             }
-            self.writers[slot] = Some(issue);
+            self.writers[slots].fill(Some(issue));
         }
         if let (Instruction::Transfer(transfer), 9) = (step.instruction, chip.generation)
             && let Some(data) = transfer.data_read_late()
@@ -207,13 +214,13 @@ impl Pipeline {
         Ok(())
     }
 
-    fn check(&self, step: &Step, first: Issue, needed: u64, verb: &str, place: Place) -> Checked {
-        let passed = self.now - first.time;
+    fn check(&self, step: &Step, first: Issue, needed: u32, verb: &str, place: Place) -> Checked {
+        let passed = self.now.wrapping_sub(first.time);
         if passed >= needed {
             return Ok(());
         }
         let (register, passed) = (place.low(32), counted(passed as usize, "wait state"));
         let conduct = format!("{verb} {register} after {passed} instead of {needed}");
-        step.breaks(Rule::MissingWaitStates, Some(first.index), conduct)
+        step.breaks(Rule::MissingWaitStates, Some(first.index as usize), conduct)
     }
 }

@@ -184,7 +184,7 @@ impl<'a> Monitor<'a> {
             counters: Counters::new(program.chip),
             claims: Claims::default(),
             in_flight: InFlight::default(),
-            pipeline: Pipeline::default(),
+            pipeline: Pipeline::new(program.vector_count),
             callers_registers: is_called.then(|| wave.registers.clone()),
         };
         // AMDGPUUsage has the caller wait, but llc leaves that to the callee. So only a listing

@@ -2,17 +2,14 @@
 
 use super::*;
 use crate::semantics::chip::sets::*;
+use crate::semantics::emulator::alu::Basic::*;
 use crate::semantics::emulator::alu::float::*;
-use crate::semantics::emulator::alu::{Denormals, Flag, division};
+use crate::semantics::emulator::alu::{Basic, Denormals, Flag, division};
 use crate::semantics::emulator::arithmetic::{Extra, Shape};
 use crate::semantics::float::{maximum, minimum};
 
-/// The destination's type does the converting.
-const CONVERT: FloatFunction = |_, _, [a, ..]| a;
-const ADD: FloatFunction = |alu, f, [a, b, ..]| alu.add(f, a, b);
-const SUB: FloatFunction = |alu, f, [a, b, ..]| alu.add(f, a, -b);
-const MUL: FloatFunction = |_, _, [a, b, ..]| a * b;
-const FMA: FloatFunction = |alu, f, [a, b, c, _]| alu.fma(f, a, b, c);
+const CONVERT: FloatFunction = Convert.exact();
+const FMA: FloatFunction = Fma.exact();
 const MAD: FloatFunction = |alu, f, [a, b, c, _]| alu.mad(f, a * b, c);
 const MIN: FloatFunction = |alu, _, [a, b, ..]| alu.min(a, b);
 const MAX: FloatFunction = |alu, _, [a, b, ..]| alu.max(a, b);
@@ -34,6 +31,12 @@ fn binary(kind: Type, function: FloatFunction) -> arithmetic::Operation {
 
 fn ternary(kind: Type, function: FloatFunction) -> arithmetic::Operation {
     float(kind, &[kind; 3], function).keeping_half_on_gfx9()
+}
+
+fn basic(kind: Type, function: Basic) -> arithmetic::Operation {
+    let of =
+        |sources: &[Type]| arithmetic::Operation::new(kind, sources, Function::Basic(function));
+    if function == Fma { of(&[kind; 3]).keeping_half_on_gfx9() } else { of(&[kind; 2]) }
 }
 
 /// Adds rows whose mnemonics end in one type, for the chips that have that type.
@@ -68,9 +71,9 @@ fn basics(t: &mut Typed, kind: Type) {
         t.row(&format!("s_{name}"), narrow & HAS_SCALAR_FLOATS, operation.scalar());
     };
     let rounding = narrow | since(GFX7);
-    on_both_units("add",   ALL,      binary(kind, ADD));
-    on_both_units("sub",   narrow,   binary(kind, SUB));
-    on_both_units("mul",   ALL,      binary(kind, MUL));
+    on_both_units("add",   ALL,      basic(kind, Add));
+    on_both_units("sub",   narrow,   basic(kind, Sub));
+    on_both_units("mul",   ALL,      basic(kind, Mul));
     on_both_units("floor", rounding, unary(kind, |_, _, [a, ..]| a.floor()));
     on_both_units("ceil",  rounding, unary(kind, |_, _, [a, ..]| a.ceil()));
     on_both_units("trunc", rounding, unary(kind, |_, _, [a, ..]| a.trunc()));
@@ -78,7 +81,7 @@ fn basics(t: &mut Typed, kind: Type) {
 
     let power = if kind == F16 { I16 } else { I32 };
     t.row("v_subrev", narrow, binary(kind, |alu, f, [a, b, ..]| alu.add(f, b, -a)));
-    t.row("v_fma",    ALL, ternary(kind, FMA));
+    t.row("v_fma",    ALL, basic(kind, Fma));
     t.row("v_fract",  ALL, unary(kind, |alu, f, [a, ..]| alu.fraction(f, a)));
     t.row("v_ldexp",  ALL, float(kind, &[kind, power], |_, f, [a, b, ..]| ldexp(f, a, b as i32)));
     t.row("v_frexp_mant", ALL, unary(kind, |_, _, [a, ..]| frexp(a).0));
@@ -159,18 +162,18 @@ fn approximations(t: &mut Typed, kind: Type) {
 /// The literal of an `ak` or `mk` form stands where it is used.
 #[rustfmt::skip]
 fn multiply_adds(t: &mut Table) {
-    let fmac = |kind| ternary(kind, FMA).shape(Shape::Accumulating);
+    let fmac = |kind| basic(kind, Fma).shape(Shape::Accumulating);
     t.section("RDNA3 16.7");
     t.row("v_fmac_f16",  since(GFX10),  fmac(F16));
     t.row("v_fmac_f32",  since(GFX906), fmac(F32));
-    t.row("v_fmaak_f16", since(GFX10),  ternary(F16, FMA)).alias("v_fmamk_f16", since(GFX10));
-    t.row("v_fmaak_f32", since(GFX942), ternary(F32, FMA)).alias("v_fmamk_f32", since(GFX942));
+    t.row("v_fmaak_f16", since(GFX10),  basic(F16, Fma)).alias("v_fmamk_f16", since(GFX10));
+    t.row("v_fmaak_f32", since(GFX942), basic(F32, Fma)).alias("v_fmamk_f32", since(GFX942));
     t.section("CDNA4 12.7");
     t.row("v_fmac_f64",  GFX90A | GFX94X, fmac(F64));
     t.section("RDNA4 16.1");
     t.row("s_fmac_f16",  HAS_SCALAR_FLOATS, fmac(F16).scalar());
     t.row("s_fmac_f32",  HAS_SCALAR_FLOATS, fmac(F32).scalar());
-    t.row("s_fmaak_f32", HAS_SCALAR_FLOATS, ternary(F32, FMA).scalar())
+    t.row("s_fmaak_f32", HAS_SCALAR_FLOATS, basic(F32, Fma).scalar())
         .alias("s_fmamk_f32", HAS_SCALAR_FLOATS);
 
     t.section("Vega 12.7 and 12.12");
@@ -208,9 +211,9 @@ fn packed(t: &mut Table) {
         t.row(name, chips, operation.shape(Shape::Packed));
     };
     let picking = |operation: arithmetic::Operation| operation.denormals(Denormals::OfSelection);
-    row("RDNA3 16.10", "v_pk_add_f16",      since(GFX9),     binary(F16, ADD));
-    row("RDNA3 16.10", "v_pk_mul_f16",      since(GFX9),     binary(F16, MUL));
-    row("RDNA3 16.10", "v_pk_fma_f16",      since(GFX9),     ternary(F16, FMA));
+    row("RDNA3 16.10", "v_pk_add_f16",      since(GFX9),     basic(F16, Add));
+    row("RDNA3 16.10", "v_pk_mul_f16",      since(GFX9),     basic(F16, Mul));
+    row("RDNA3 16.10", "v_pk_fma_f16",      since(GFX9),     basic(F16, Fma));
     row("RDNA3 16.10", "v_pk_min_f16",      since(GFX9),     selection(F16, 2, MIN));
     row("RDNA3 16.10", "v_pk_max_f16",      since(GFX9),     selection(F16, 2, MAX));
     row("RDNA4 16.10", "v_pk_min_num_f16",  GFX12,           selection(F16, 2, MIN));
@@ -219,11 +222,11 @@ fn packed(t: &mut Table) {
     row("RDNA4 16.10", "v_pk_maximum_f16",  GFX12,           picking(binary(F16, MAXIMUM)));
     row("CDNA4 12.10", "v_pk_minimum3_f16", GFX950,          picking(ternary(F16, MINIMUM3)));
     row("CDNA4 12.10", "v_pk_maximum3_f16", GFX950,          picking(ternary(F16, MAXIMUM3)));
-    row("CDNA4 12.10", "v_pk_add_f32",      GFX90A | GFX94X, binary(F32, ADD));
-    row("CDNA4 12.10", "v_pk_mul_f32",      GFX90A | GFX94X, binary(F32, MUL));
-    row("CDNA4 12.10", "v_pk_fma_f32",      GFX90A | GFX94X, ternary(F32, FMA));
+    row("CDNA4 12.10", "v_pk_add_f32",      GFX90A | GFX94X, basic(F32, Add));
+    row("CDNA4 12.10", "v_pk_mul_f32",      GFX90A | GFX94X, basic(F32, Mul));
+    row("CDNA4 12.10", "v_pk_fma_f32",      GFX90A | GFX94X, basic(F32, Fma));
     t.section("RDNA3 16.7");
-    t.row("v_pk_fmac_f16", since(GFX908), ternary(F16, FMA).shape(Shape::PackedAccumulating));
+    t.row("v_pk_fmac_f16", since(GFX908), basic(F16, Fma).shape(Shape::PackedAccumulating));
 }
 
 #[rustfmt::skip]
@@ -236,7 +239,7 @@ fn conversions(t: &mut Table) {
     for (first, second, chips) in pairs {
         for (to, from) in [(first, second), (second, first)] {
             let name = format!("cvt_{}_{}", suffix(to), suffix(from));
-            let conversion = float(to, &[from], CONVERT);
+            let conversion = arithmetic::Operation::new(to, &[from], Function::Basic(Convert));
             t.row(&format!("v_{name}"), chips, conversion);
             if first == F32 {
                 t.row(&format!("s_{name}"), HAS_SCALAR_FLOATS, conversion.scalar());

@@ -138,3 +138,12 @@ fn an_assumption_is_reported_where_it_decides_and_can_be_doubted() {
     let mut exact = Call::new("gfx900", "v_rcp_f32 v0, 4.0 / v_mad_f32 v0, v0, v0, v0");
     assert_eq!((exact.result(), exact.observer.assumptions), (0x3ea0_0000, Assumptions::default()));
 }
+
+#[test]
+fn a_median_orders_the_zeros_unless_that_is_doubted() {
+    let median = |doubted| {
+        let call = Call::new("gfx900", "v_med3_f32 v0, v0, v0, 0");
+        Call { doubted, ..call }.vgprs(&[0x8000_0000]).result()
+    };
+    assert_eq!([None, Some(Assumption::MedianOrdersZeros)].map(median), [0x8000_0000, 0]);
+}

@@ -106,3 +106,28 @@ fn both_kinds_of_stack_give_each_lane_its_own_bytes() {
     let unscaled = Call::new("gfx900", "buffer_store_dword v0, off, s[0:3], 4").run().err();
     assert!(matches!(unscaled, Some(Stop::Fault { what: Fault::ForeignScratch, .. })));
 }
+
+#[test]
+fn a_load_for_all_lanes_at_once_gives_what_it_gives_lane_by_lane() {
+    let mut rng = fastrand::Rng::with_seed(1);
+    let loads = [
+        "global_load_sshort v0, v[2:3], off offset:-3",
+        "global_load_dwordx3 v[1:3], v[2:3], off offset:57",
+        "global_load_sbyte_d16_hi v0, v2, s[0:1]",
+        "ds_read_u16 v2, v2 offset:65535",
+        "ds_read2_b64 v[0:3], v2 offset0:1 offset1:9",
+    ];
+    for (code, _) in itertools::iproduct!(loads, 0..16) {
+        let (exec, start, spread) =
+            (rng.u64(..), [0, u32::MAX - 70][rng.usize(..2)], rng.u32(1..200));
+        let offsets: [u32; 64] = std::array::from_fn(|_| start.wrapping_add(rng.u32(..spread)));
+        let [at_once, lane_by_lane] = [None, Some(Trace::sliceable())].map(|trace| {
+            let mut call = Call { exec, ..call("gfx900", code).vgpr(2, |lane| offsets[lane]) };
+            call.observer.trace = trace;
+            let finish = call.run().unwrap();
+            let lanes = itertools::iproduct!(0..4, 0..64);
+            lanes.map(|(index, lane)| finish.read(Register::Vgpr(index), lane)).collect::<Vec<_>>()
+        });
+        assert_eq!(at_once, lane_by_lane, "{code}");
+    }
+}

@@ -3,9 +3,11 @@
 mod address;
 mod atomic;
 mod decode;
+mod gather;
 
 use address::{Addressing, Target};
 pub(super) use atomic::Update;
+use gather::Gather;
 
 use super::Fault;
 use super::alu::Type;
@@ -160,6 +162,10 @@ impl Transfer {
         match self.action {
             Action::Load if self.result.is_some_and(|it| !it.is_vector()) => {
                 self.load(machine, None)
+            }
+            Action::Load if let Some(gather) = Gather::of(self, machine) => {
+                gather.load(machine);
+                Ok(())
             }
             Action::Load => lanes.try_for_each(|lane| self.load(machine, Some(lane))),
             Action::LoadIntoLds => lanes.try_for_each(|lane| self.load_into_lds(machine, lane)),

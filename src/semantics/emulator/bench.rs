@@ -1,0 +1,52 @@
+//! The entry point for timing the emulator without the interpreter.
+
+use super::{Entry, Image, KernelInputs, Observer, Program, Start};
+use crate::model::Flushing;
+use crate::semantics::chip::Chip;
+use crate::semantics::launch::{KERNARG_ADDRESS, Launch};
+use crate::semantics::memory::{Address, Memory};
+use crate::semantics::scalar::Mode;
+
+/// A decoded kernel, and the global memory that it runs on.
+pub struct Kernel {
+    program: Program,
+    memory: Memory,
+}
+
+impl Kernel {
+    /// Panics unless the listing has such a kernel, with a descriptor.
+    pub fn new(listing: &str, symbol: &str, mcpu: &str, arguments: &[u8]) -> Self {
+        let (image, chip) = (Image::load(listing, &Default::default()), Chip::named(mcpu).unwrap());
+        let program =
+            Program::decode(&image, symbol, chip, chip.default_wave_size(), None).unwrap();
+        let mut memory = Memory::new(1);
+        memory.preset(Address::global(KERNARG_ADDRESS), arguments);
+        Self { program, memory }
+    }
+
+    /// Fills global memory.
+    pub fn write(&mut self, address: u64, bytes: &[u8]) {
+        self.memory.preset(Address::global(address), bytes);
+    }
+
+    /// Reads global memory.
+    pub fn read(&self, address: u64, into: &mut [u8]) {
+        self.memory.read(Address::global(address), into);
+    }
+
+    /// Runs all waves to their end, without the machine's rules.
+    pub fn launch(&mut self, groups: [u32; 3], group_size: [u32; 3]) {
+        let kept = Flushing::NONE;
+        let inputs = KernelInputs { dispatch: true, queue: true, kernarg: true, dispatch_id: true };
+        let start = Start {
+            launch: Launch { groups, group_size, wave_size: self.program.wave_size },
+            seed: 1,
+            step_limit: u64::MAX,
+            mode: Mode { f32: kept, others: kept, ieee_bit: true, clamps_nan: true },
+            entry: Entry::Kernel { inputs, only: None },
+            arguments: &[],
+            reference: None,
+        };
+        assert!(self.program.run(&start, &mut self.memory, &mut Observer::default()).is_ok());
+    }
+}

@@ -1,0 +1,84 @@
+//! The common case of a load: many lanes, whose addresses are sums of registers, in one space and
+//! without a range check. It goes a word at a time for all lanes.
+
+use super::address::Addressing;
+use super::{Element, Transfer};
+use crate::semantics::bits::narrow::{mask, sign_extend};
+use crate::semantics::bits::ones;
+use crate::semantics::emulator::alu::Type;
+use crate::semantics::emulator::machine::{Input, Machine, Touch};
+use crate::semantics::emulator::registers::Place;
+use crate::semantics::memory::{Address, Reader, Space};
+
+/// Fewer lanes are quicker one by one.
+const FEWEST_LANES: u32 = 4;
+
+pub(super) struct Gather {
+    space: Space,
+    /// Each lane's address is their sum, cut to this many bits.
+    terms: [Input; 2],
+    address_bits: u32,
+    offsets: [Option<i64>; 2],
+    element: Element,
+    result: Place,
+}
+
+impl Gather {
+    /// A slice needs each lane's reads on record, which only the long way does.
+    pub fn of(transfer: &Transfer, machine: &Machine) -> Option<Self> {
+        let is_sliced = machine.trace.as_ref().is_some_and(|trace| trace.is_whole());
+        let (space, terms, address_bits) = match transfer.addressing {
+            _ if is_sliced || machine.exec().count_ones() < FEWEST_LANES => return None,
+            Addressing::Global { base, offset } => (Space::Global, [base, offset], 64),
+            Addressing::Local { offset } if machine.alu.chip.generation >= 9 => {
+                (machine.local(0).space, [offset, Input::Constant(0)], 32)
+            }
+            _ => return None,
+        };
+        let Transfer { offsets, element, result, .. } = *transfer;
+        Some(Self { space, terms, address_bits, offsets, element, result: result? })
+    }
+
+    pub fn load(&self, machine: &mut Machine) {
+        let (exec, starts) = (machine.exec(), self.starts(machine));
+        let (mut place, mut values) = (self.result, [0; 64]);
+        for &offset in self.offsets.iter().flatten() {
+            for word in 0..self.element.words() {
+                self.fetch(machine, &starts, offset + i64::from(4 * word), &mut values);
+                let field = self.element.field(place);
+                machine.write_lanes(field, exec, &values, Type::Bits(field.bits.into()));
+                place = place.plus(1);
+            }
+        }
+    }
+
+    fn starts(&self, machine: &Machine) -> [u64; 64] {
+        let [base, offset] = self.terms.map(|term| {
+            let mut values = [0; 64];
+            match term {
+                Input::Field(field) => machine.wave.registers.read_lanes(field, &mut values),
+                Input::Constant(constant) => values.fill(constant),
+            }
+            values
+        });
+        std::array::from_fn(|lane| base[lane].wrapping_add(offset[lane]))
+    }
+
+    /// A lane that has the address of the one before it shares its value, and its touch.
+    fn fetch(&self, machine: &mut Machine, starts: &[u64; 64], further: i64, into: &mut [u64; 64]) {
+        let (exec, size, kept) = (machine.exec(), self.element.piece(), mask(self.address_bits));
+        let (mut reader, mut last, mut value) = (Reader::new(machine.memory, self.space), None, 0);
+        for lane in ones(exec) {
+            let offset = starts[lane].wrapping_add_signed(further) & kept;
+            if last.replace(offset) != Some(offset) {
+                let address = Address { space: self.space, offset };
+                machine.touches.push(Touch::new(address, size, Some(lane), false));
+                value = reader.word(offset, size);
+            }
+            into[lane] = value.into();
+        }
+        if self.element.is_signed {
+            into.iter_mut().for_each(|it| *it = sign_extend(*it, 8 * size).cast_unsigned());
+        }
+    }
+}
