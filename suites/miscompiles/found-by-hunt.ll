@@ -317,6 +317,35 @@ define <2 x half> @gisel_true16_shuffle_reads_low_half(<4 x half> %a) {
   ret <2 x half> %r
 }
 
+define float @fma_mix_regroups_without_reassoc(half %a, half %b, half %c, half %d, float %e) {
+  %product = fmul contract half %a, %b
+  %sum = call half @llvm.fma.f16(half %c, half %d, half %product)
+  %wide = fpext half %sum to float
+  %r = fadd contract float %wide, %e
+  ret float %r
+}
+
+define double @chain_fuses_product_without_contract(double %a, double %b, double %c, double %d, double %e) {
+  %product = fmul double %a, %b
+  %sum = call reassoc double @llvm.fma.f64(double %c, double %d, double %product)
+  %r = fsub contract reassoc double %sum, %e
+  ret double %r
+}
+
+define float @sum_cancels_without_inner_reassoc(float %a, float %b) {
+  %difference = fsub float %a, %b
+  %r = fadd nsz reassoc float %b, %difference
+  ret float %r
+}
+
+define float @negation_lends_its_contract(float %a, float %b) {
+  %square = fmul contract float %a, %a
+  %negative = fneg float %square
+  %sum = fadd float %negative, %b
+  %r = fneg nsz contract float %sum
+  ret float %r
+}
+
 declare float @llvm.amdgcn.fmed3.f32(float, float, float)
 declare float @llvm.amdgcn.fmul.legacy(float, float)
 declare i32 @llvm.amdgcn.wave.reduce.xor.i32(i32, i32)
@@ -326,6 +355,8 @@ declare <4 x i8> @llvm.ctlz.v4i8(<4 x i8>, i1)
 declare double @llvm.floor.f64(double)
 declare <2 x half> @llvm.floor.v2f16(<2 x half>)
 declare bfloat @llvm.fma.bf16(bfloat, bfloat, bfloat)
+declare half @llvm.fma.f16(half, half, half)
+declare double @llvm.fma.f64(double, double, double)
 declare <2 x float> @llvm.fma.v2f32(<2 x float>, <2 x float>, <2 x float>)
 declare float @llvm.maximum.f32(float, float)
 declare bfloat @llvm.maximumnum.bf16(bfloat, bfloat)

@@ -805,6 +805,59 @@ deviations:
         cases: saturating_add_loses_its_clamp
         where: gfx803 and sdag and not f32_flushed and not unoptimised
 
+  - id: fma-mix-regroups-without-reassoc
+    reason: >-
+      Wrong code. With f32 flushed, a mixed-precision (c*d + a*b) + e becomes c*d + (a*b + e)
+      although the outer sum has no reassoc.
+    signs:
+      causes: [sum-regrouped, half-rounding-skipped]
+      ir: ['llvm\.fma', fpext, fmul]
+      code: v_fma_mix_f32
+      isel: sdag
+    seen:
+      - llvm: 13+
+        cases: fma_mix_regroups_without_reassoc
+        where: gfx1030 and sdag and f32_flushed and not f16_flushed and not unoptimised
+
+  - id: chain-fuses-product-without-contract
+    reason: >-
+      Wrong code. When fma(c, d, a*b) - e is regrouped, the product is fused although it has no
+      contract.
+    signs:
+      causes: fused
+      ir: ['reassoc .*llvm\.fma', 'f(add|sub) .*reassoc', fmul]
+      code: '(?s)v_fma.*v_fma'
+    seen:
+      - llvm: 13+
+        cases: chain_fuses_product_without_contract
+        where: gfx900 and sdag and not f32_flushed and not unoptimised
+
+  - id: sum-cancels-without-inner-reassoc
+    reason: >-
+      Wrong code. b + (a - b) becomes a although only the sum has reassoc.
+    signs:
+      causes: [sum-regrouped, wrong-value, wrong-value-from-v_mov]
+      ir: [fsub, 'f(add|sub) .*reassoc']
+      code: '\A(\s*(s_wait|v_mov_|s_setpc).*\n?)*\z'
+    seen:
+      - llvm: 13+
+        cases: sum_cancels_without_inner_reassoc
+        where: gfx900 and sdag and not f32_flushed and not unoptimised
+
+  - id: negation-lends-its-contract
+    reason: >-
+      Wrong code. When an fneg nsz contract moves into a sum, that sum is fused although it has no
+      contract.
+    signs:
+      causes: fused
+      ir: ['fneg .*contract', fmul]
+      code: '_fma'
+      isel: sdag
+    seen:
+      - llvm: 14+
+        cases: negation_lends_its_contract
+        where: gfx1030 and sdag and not f32_flushed and not unoptimised
+
   - id: select-becomes-min-without-nsz
     reason: >-
       Wrong code. A compare and a select become a minimum or maximum, which picks the other zero, or

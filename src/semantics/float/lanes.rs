@@ -1,9 +1,11 @@
 //! The floats of up to 64 lanes at once.
 //!
 //! Once the format is fixed, no loop here has a branch, so the compiler vectorises them. Each is
-//! built for several widths of vector, and the host's widest is picked at run time.
+//! built for several widths of vector, and the host's widest is picked at run time. They are
+//! `for` loops, since a closure would be a call for each lane.
 
-use itertools::izip;
+use std::iter::zip;
+
 use multiversion::multiversion;
 
 use super::{Format, power_of_two};
@@ -50,21 +52,41 @@ pub(crate) fn unusual(format: Format, usual: Usual, values: &[f64]) -> u64 {
 
 #[multiversion(targets("x86_64+avx512f+avx512dq+avx512vl", "x86_64+avx2+fma"))]
 pub(crate) fn decode(format: Format, bits: &[u64], values: &mut [f64]) {
-    for_constant!(format, izip!(values, bits).for_each(|(to, &bits)| *to = format.decode(bits)));
+    for_constant!(
+        format,
+        for (to, &bits) in zip(values, bits) {
+            *to = format.decode(bits)
+        }
+    );
 }
 
 #[multiversion(targets("x86_64+avx512f+avx512dq+avx512vl", "x86_64+avx2+fma"))]
 pub(crate) fn encode(format: Format, values: &[f64], bits: &mut [u64]) {
-    for_constant!(format, izip!(bits, values).for_each(|(to, &value)| *to = format.encode(value)));
+    for_constant!(
+        format,
+        for (to, &value) in zip(bits, values) {
+            *to = format.encode(value)
+        }
+    );
 }
 
 #[multiversion(targets("x86_64+avx512f+avx512dq+avx512vl", "x86_64+avx2+fma"))]
 pub(crate) fn round(format: Format, values: &mut [f64]) {
-    for_constant!(format, values.iter_mut().for_each(|value| *value = format.round(*value)));
+    for_constant!(
+        format,
+        for value in values {
+            *value = format.round(*value)
+        }
+    );
 }
 
 /// Adds the products of `a` and `b` to `sums`, and rounds once.
 #[multiversion(targets("x86_64+avx512f+avx512dq+avx512vl", "x86_64+avx2+fma"))]
 pub(crate) fn fma(format: Format, a: &[f64], b: &[f64], sums: &mut [f64]) {
-    for_constant!(format, izip!(a, b, sums).for_each(|(&a, &b, c)| *c = format.fma(a, b, *c)));
+    for_constant!(
+        format,
+        for ((&a, &b), c) in zip(zip(a, b), sums) {
+            *c = format.fma(a, b, *c)
+        }
+    );
 }
