@@ -275,15 +275,6 @@ define <2 x i16> @gisel_bitop3_drops_upper_half(<2 x i16> %a, <2 x i16> %b, <2 x
   ret <2 x i16> %r
 }
 
-define amdgpu_kernel void @spill_precedes_exec_restore(ptr addrspace(1) %flag, ptr addrspace(1) %in, ptr addrspace(1) %out) {
-  %a = load i16, ptr addrspace(1) %in
-  %old = atomicrmw or ptr addrspace(1) %flag, i16 %a acquire
-  %upper = lshr i16 %a, 8
-  %r = uitofp i16 %upper to float
-  store float %r, ptr addrspace(1) %out
-  ret void
-}
-
 define amdgpu_kernel void @gisel_scalar_extension_drops_upper_word(ptr addrspace(1) %out, i64 %a) {
   %narrow = trunc i64 %a to i48
   %r = sext i48 %narrow to i64
@@ -346,9 +337,75 @@ define float @negation_lends_its_contract(float %a, float %b) {
   ret float %r
 }
 
+define i64 @spill_precedes_exec_restore(i64 %a, i64 %b, float %c) {
+entry:
+  br label %loop
+
+loop:
+  %last = phi i64 [ %a, %entry ], [ %b, %loop ]
+  %again = fcmp uno float %c, %c
+  br i1 %again, label %loop, label %exit
+
+exit:
+  %picked = select i1 %again, i64 %last, i64 %b
+  %r = xor i64 %picked, %last
+  ret i64 %r
+}
+
+define amdgpu_kernel void @indexed_write_is_not_bounded(ptr addrspace(1) %in, ptr addrspace(1) %out, <4 x float> %a, i32 %index, float %b) {
+  %id = call i32 @llvm.amdgcn.workitem.id.x()
+  %beyond = add i32 %id, 3
+  %spoilt = insertelement <4 x float> %a, float %b, i32 %beyond
+  %c = load float, ptr addrspace(1) %in
+  %r = insertelement <4 x float> %spoilt, float %c, i32 %index
+  store <4 x float> %r, ptr addrspace(1) %out
+  ret void
+}
+
+define <2 x i64> @absolute_difference_is_negated(<2 x i64> %a) {
+  %low = and <2 x i64> %a, <i64 4294967295, i64 4294967295>
+  %larger = call <2 x i64> @llvm.umax.v2i64(<2 x i64> %low, <2 x i64> <i64 32766, i64 -8388608>)
+  %smaller = call <2 x i64> @llvm.umin.v2i64(<2 x i64> %low, <2 x i64> <i64 32766, i64 -8388608>)
+  %r = sub <2 x i64> %larger, %smaller
+  ret <2 x i64> %r
+}
+
+define i32 @gisel_bitop3_misreads_shared_operand(i32 %a, i32 %b, i32 %c) {
+  %not = xor i32 -1, %a
+  %either = or i32 %b, %c
+  %any = or i32 %not, %either
+  %r = xor i32 %any, %any
+  ret i32 %r
+}
+
+define float @legacy_extremum_is_taken_as_quiet(float %a, float %b, float %c) {
+  %is_less = fcmp ult float %b, %c
+  %larger = select i1 %is_less, float %c, float %b
+  %r = call float @llvm.maximumnum.f32(float %a, float %larger)
+  ret float %r
+}
+
+define i32 @dpp_compare_gets_scalar_operand(i32 inreg %a, i32 %b) {
+  %shifted = call i32 @llvm.amdgcn.update.dpp.i32(i32 0, i32 %b, i32 258, i32 15, i32 15, i1 true)
+  %is_above = icmp ugt i32 %a, %shifted
+  %flag = zext i1 %is_above to i32
+  %exceeds = icmp ugt i32 %flag, %b
+  %r = zext i1 %exceeds to i32
+  ret i32 %r
+}
+
+define amdgpu_kernel void @gisel_wide_index_is_not_scaled(<8 x double> %a, double %b, i32 %index, ptr addrspace(1) %out) {
+  %changed = insertelement <8 x double> %a, double %b, i32 %index
+  %r = extractelement <8 x double> %changed, i32 0
+  store double %r, ptr addrspace(1) %out
+  ret void
+}
+
 declare float @llvm.amdgcn.fmed3.f32(float, float, float)
 declare float @llvm.amdgcn.fmul.legacy(float, float)
+declare i32 @llvm.amdgcn.update.dpp.i32(i32, i32, i32, i32, i32, i1)
 declare i32 @llvm.amdgcn.wave.reduce.xor.i32(i32, i32)
+declare i32 @llvm.amdgcn.workitem.id.x()
 declare <4 x half> @llvm.canonicalize.v4f16(<4 x half>)
 declare i8 @llvm.ctlz.i8(i8, i1)
 declare <4 x i8> @llvm.ctlz.v4i8(<4 x i8>, i1)
@@ -367,3 +424,5 @@ declare float @llvm.minnum.f32(float, float)
 declare double @llvm.rint.f64(double)
 declare float @llvm.sqrt.f32(float)
 declare i32 @llvm.uadd.sat.i32(i32, i32)
+declare <2 x i64> @llvm.umax.v2i64(<2 x i64>, <2 x i64>)
+declare <2 x i64> @llvm.umin.v2i64(<2 x i64>, <2 x i64>)

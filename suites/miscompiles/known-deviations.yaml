@@ -299,12 +299,12 @@ deviations:
 
   - id: poison-lane-spoils-its-neighbour
     reason: >-
-      Wrong code. The lanes of a ctlz of bytes are packed without a mask, so the -1 of a poison lane
-      spills into the next lane.
+      Wrong code. The bytes that a ctlz or an fptoui gives are packed without a mask, so a poison
+      lane spills into the next one.
     signs:
       causes: wrong-value-from-*
-      ir: 'llvm\.c[lt][lt]?z\.v\d+i8\(.*i1 true'
-      code: 'v_ffb[hl]|v_c[lt]z'
+      ir: 'llvm\.c[lt][lt]?z\.v\d+i8\(.*i1 (true|-1)|fpto[su]i .* x i8>'
+      code: ['v_ffb[hl]|v_c[lt]z|v_cvt_[ui]32_f', '_or_b32']
     seen:
       - llvm: 18+
         cases: poison_lane_spoils_its_neighbour
@@ -482,7 +482,7 @@ deviations:
       Wrong code. The upper half of an i64 shl and ashr by less than 32 is taken from the lower
       register, so 22 becomes 22 × (2³² + 1).
     signs:
-      causes: wrong-value-from-*
+      causes: [zero-sign-lost, endless-loop, wrong-value-from-*]
       ir: 'i(3[3-9]|[4-6]\d)\b|s(div|rem) .*i(1[7-9]|2\d|3[01]) %\S+ -?\d'
       code: 'v_bfe_i32|v_ashrrev_i32_sdwa .*sext\('
       isel: gisel
@@ -498,7 +498,7 @@ deviations:
     signs:
       causes: [wrong-value-from-*, signalling-nan]
       ir: 'llvm\.m(ax|in)imum\.'
-      code: '_m(ax|in)3?_f'
+      code: '_m(ax|in)(3|min|max)?_f'
       isel: gisel
     seen:
       - llvm: 22+
@@ -627,10 +627,11 @@ deviations:
 
   - id: gisel-integer-use-drops-negation
     reason: >-
-      Wrong code. An integer instruction that reads the bits of an fneg gets those of its operand.
+      Wrong code. An integer instruction that reads the bits of an fneg or an fabs gets those of
+      its operand.
     signs:
       causes: [zero-sign-lost, wrong-value-from-*]
-      ir: 'fneg (?s:.*)(bitcast (half|float) |llvm\.copysign\.f16)'
+      ir: '(fneg |llvm\.fabs)(?s:.*)(bitcast (half|float) |llvm\.(copysign|round)\.f16)'
       code: 'v_(mul_lo_u32|add_nc_u16|(and|x?or)_b16) '
       isel: gisel
     seen:
@@ -731,7 +732,8 @@ deviations:
     reason: >-
       Wrong code. max(min(x, C), min(max(x, C), y)) becomes v_med3 although x or y may be a NaN.
     signs:
-      causes: wrong-value-from-v_med3*
+      causes: [zero-sign-lost, wrong-value-from-v_med3*]
+      code: v_med3
       ir: ['llvm\.min(imum)?num', 'llvm\.max(imum)?num']
     seen:
       - llvm: 18+
@@ -751,18 +753,6 @@ deviations:
       - llvm: 20+
         cases: gisel_bitop3_drops_upper_half
         where: gfx950 and gisel and not f32_flushed and not unoptimised
-
-  - id: spill-precedes-exec-restore
-    reason: >-
-      Wrong code. At -O0, a value is reloaded and spilled after a loop before EXEC is restored, so
-      no lane stores it.
-    signs:
-      causes: wrong-value-from-*
-      listing: 'scratch_store_b16 .*\n\s*s_or_b\d+ exec'
-    seen:
-      - llvm: 22+
-        cases: spill_precedes_exec_restore
-        where: gfx1100 and gisel and not f32_flushed and unoptimised
 
   - id: gfx6-flushes-moved-halves
     reason: >-
@@ -858,6 +848,81 @@ deviations:
         cases: negation_lends_its_contract
         where: gfx1030 and sdag and not f32_flushed and not unoptimised
 
+  - id: indexed-write-is-not-bounded
+    reason: >-
+      Wrong code. An insertelement past the end, which is only poison, overwrites another register.
+      At -O0 that can hold a pointer.
+    signs:
+      causes: [missing-store, stray-store]
+      ir: 'insertelement .*i32 %'
+      listing: v_movreld
+    seen:
+      - llvm: 20+
+        cases: indexed_write_is_not_bounded
+        where: gfx1030 and sdag and not f32_flushed and unoptimised
+
+  - id: absolute-difference-is-negated
+    reason: >-
+      Wrong code. umax(x, C) - umin(x, C) on a vector becomes x - C in a lane whose constant is the
+      larger.
+    signs:
+      causes: wrong-value-from-*
+      ir: ['llvm\.umax\.v', 'llvm\.umin\.v', sub]
+      isel: sdag
+    seen:
+      - llvm: 20+
+        cases: absolute_difference_is_negated
+        where: gfx1100 and sdag and not f32_flushed and not unoptimised
+
+  - id: gisel-bitop3-misreads-shared-operand
+    reason: >-
+      Wrong code. Logic that uses one value twice gets a wrong truth table, so x ^ x can give -1.
+    report: https://github.com/llvm/llvm-project/pull/198373
+    signs:
+      causes: wrong-value-from-v_bitop3
+      isel: gisel
+    seen:
+      - llvm: 20+
+        cases: gisel_bitop3_misreads_shared_operand
+        where: gfx950 and gisel and not f32_flushed and unoptimised
+
+  - id: legacy-extremum-is-taken-as-quiet
+    reason: >-
+      Wrong code. On gfx6, the result of v_max_legacy is not quieted before a maximumnum, which then
+      gives a NaN.
+    signs:
+      causes: signalling-nan
+      ir: [select, 'llvm\.m(in|ax)']
+      code: 'v_m(in|ax)_legacy'
+    seen:
+      - llvm: 20+
+        cases: legacy_extremum_is_taken_as_quiet
+        where: gfx6 and sdag and not f32_flushed and not unoptimised
+
+  - id: dpp-compare-gets-scalar-operand
+    reason: >-
+      Wrong code. A DPP move is folded into a compare with an SGPR, which gfx1100 cannot encode.
+    signs:
+      causes: unsupported-instruction
+      listing: 'v_cmp\w+_dpp \S+, v\d+, s\d+'
+    seen:
+      - llvm: 22+
+        cases: dpp_compare_gets_scalar_operand
+        where: gfx1100 and sdag and not f32_flushed and not unoptimised
+
+  - id: gisel-wide-index-is-not-scaled
+    reason: >-
+      Wrong code. A uniform index into a vector of 64-bit values goes to M0 as it is, although M0
+      counts words.
+    signs:
+      causes: wrong-value-from-*
+      code: 's_movrel[sd]_b64'
+      isel: gisel
+    seen:
+      - llvm: 14+
+        cases: gisel_wide_index_is_not_scaled
+        where: gfx1010 and gisel and not f32_flushed and not unoptimised
+
   - id: select-becomes-min-without-nsz
     reason: >-
       Wrong code. A compare and a select become a minimum or maximum, which picks the other zero, or
@@ -904,8 +969,8 @@ deviations:
       half.
     signs:
       causes: '*'
-      ir: 'x (half|i16)>'
-      code: 'v_\w+ v\d+\.[lh], .*\bs\d+|\bs_\w+_f16 |v_cmp\w+16\S* \S+, .*\bs\d+'
+      ir: 'x (half|i16|i8)>'
+      code: 'v_\w+ v\d+\.[lh], .*\bs\d+|\bs_\w+_f16 |s_pack_(ll|hh)|s_and_b32 .*0xffff\b|v_cmp\w+16\S* \S+, .*\bs\d+'
       isel: gisel
       generations: [11, 12]
     seen:
@@ -927,6 +992,19 @@ deviations:
       - llvm: 21+
         cases: gisel_true16_shuffle_reads_low_half
         where: gfx1100 and gisel and not f32_flushed and not unoptimised
+
+  - id: spill-precedes-exec-restore
+    reason: >-
+      Wrong code. At -O0, a value that leaves a loop is spilled before EXEC is restored, so no lane
+      stores it.
+    signs:
+      causes: '*'
+      listing: 's_cbranch_execnz .*\n(\s.*\n){0,24}?\s+(scratch|buffer)_store.*offset.*\n(\s.*\n){0,12}?\s+s_or_b\d+ exec'
+      isel: gisel
+    seen:
+      - llvm: 19+
+        cases: spill_precedes_exec_restore
+        where: gfx1010 and gisel and not f32_flushed and unoptimised
 
   - id: gisel-keeps-divergent-phi-scalar
     reason: >-

@@ -307,7 +307,8 @@ fn each_reproducer_shows_its_bug_and_verify_names_it() {
     let listed = project.read("suites/miscompiles/known-deviations.yaml");
     let ids = listed.lines().filter_map(|line| line.strip_prefix("  - id: "));
     let mut unseen: BTreeSet<_> = ids.collect();
-    for llc in ["22 --opt-level 0,2", "19", "16", "13"] {
+    let everywhere = "22 --opt-level 0,2 --denormal ieee,preserve-sign,preserve-sign-all";
+    for llc in [everywhere, "19", "16", "13"] {
         let outcome =
             project.results(&format!("run miscompiles --target all --llc llc-{llc}")).exits(0);
         unseen.retain(|id| !outcome.column("deviation").contains(id));
