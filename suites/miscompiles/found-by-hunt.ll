@@ -370,7 +370,7 @@ define <2 x i64> @absolute_difference_is_negated(<2 x i64> %a) {
   ret <2 x i64> %r
 }
 
-define i32 @gisel_bitop3_misreads_shared_operand(i32 %a, i32 %b, i32 %c) {
+define i32 @bitop3_misreads_shared_operand(i32 %a, i32 %b, i32 %c) {
   %not = xor i32 -1, %a
   %either = or i32 %b, %c
   %any = or i32 %not, %either
@@ -401,12 +401,26 @@ define amdgpu_kernel void @gisel_wide_index_is_not_scaled(<8 x double> %a, doubl
   ret void
 }
 
+define half @true16_copysign_loses_sign_of_double(half %a, double %b) {
+  %narrow = fptrunc double %b to half
+  %r = call half @llvm.copysign.f16(half %a, half %narrow)
+  ret half %r
+}
+
+define <3 x i16> @gisel_long_shift_spoils_all_lanes(<3 x i16> %a) {
+  %bit = and <3 x i16> <i16 256, i16 256, i16 256>, %a
+  %amounts = or <3 x i16> <i16 8, i16 8, i16 8>, <i16 21, i16 0, i16 32767>
+  %r = shl <3 x i16> %bit, %amounts
+  ret <3 x i16> %r
+}
+
 declare float @llvm.amdgcn.fmed3.f32(float, float, float)
 declare float @llvm.amdgcn.fmul.legacy(float, float)
 declare i32 @llvm.amdgcn.update.dpp.i32(i32, i32, i32, i32, i32, i1)
 declare i32 @llvm.amdgcn.wave.reduce.xor.i32(i32, i32)
 declare i32 @llvm.amdgcn.workitem.id.x()
 declare <4 x half> @llvm.canonicalize.v4f16(<4 x half>)
+declare half @llvm.copysign.f16(half, half)
 declare i8 @llvm.ctlz.i8(i8, i1)
 declare <4 x i8> @llvm.ctlz.v4i8(<4 x i8>, i1)
 declare double @llvm.floor.f64(double)

@@ -387,7 +387,7 @@ deviations:
 
   - id: constant-call-ignores-flushing
     reason: >-
-      Wrong code. A call with a denormal constant is folded as if the mode kept denormals.
+      Wrong code. An operation with a denormal constant is folded as if the mode kept denormals.
     signs:
       causes: [half-not-flushed, 'wrong-value-from-[sv]_mov']
       ir: 'llvm\.(sqrt|log|exp|ceil|floor)\S*\(\w+ 0x(H[08]0[0-3]|[3B][678EF])'
@@ -632,7 +632,7 @@ deviations:
     signs:
       causes: [zero-sign-lost, wrong-value-from-*]
       ir: '(fneg |llvm\.fabs)(?s:.*)(bitcast (half|float) |llvm\.(copysign|round)\.f16)'
-      code: 'v_(mul_lo_u32|add_nc_u16|(and|x?or)_b16) '
+      code: 'v_(mul_lo_u32|(add|sub)_nc_u16|(and|x?or)_b16) '
       isel: gisel
     seen:
       - llvm: 15+
@@ -657,7 +657,7 @@ deviations:
       0.
     signs:
       causes: wrong-value-from-*
-      code: 'v_bfe_[ui]32 .*, 0, 32\b'
+      code: 'v_bfe_[ui]32 .*, 0, 32\b|(?s)= 0x00000020.*v_bfe_u32 v\d+, v\d+, v\d+, v\d+ '
       isel: gisel
     seen:
       - llvm: 14+
@@ -760,7 +760,7 @@ deviations:
       since they go through f32.
     signs:
       causes: wrong-value-from-*
-      ir: '(select|extractelement|insertelement|shufflevector|phi) .*half'
+      ir: '(bitcast|select|extractelement|insertelement|shufflevector|phi) .*half'
       code: 'v_cvt_f16_f32\S* .*= 0x0000[08]000'
       isel: sdag
       generations: [6, 7]
@@ -874,16 +874,15 @@ deviations:
         cases: absolute_difference_is_negated
         where: gfx1100 and sdag and not f32_flushed and not unoptimised
 
-  - id: gisel-bitop3-misreads-shared-operand
+  - id: bitop3-misreads-shared-operand
     reason: >-
       Wrong code. Logic that uses one value twice gets a wrong truth table, so x ^ x can give -1.
     report: https://github.com/llvm/llvm-project/pull/198373
     signs:
       causes: wrong-value-from-v_bitop3
-      isel: gisel
     seen:
       - llvm: 20+
-        cases: gisel_bitop3_misreads_shared_operand
+        cases: bitop3_misreads_shared_operand
         where: gfx950 and gisel and not f32_flushed and unoptimised
 
   - id: legacy-extremum-is-taken-as-quiet
@@ -922,6 +921,34 @@ deviations:
       - llvm: 14+
         cases: gisel_wide_index_is_not_scaled
         where: gfx1010 and gisel and not f32_flushed and not unoptimised
+
+  - id: true16-copysign-loses-sign-of-double
+    reason: >-
+      Wrong code. With 16-bit registers, at -O0, copysign of a half with a narrowed double copies
+      only the lower half of the word that has the sign.
+    signs:
+      causes: [zero-sign-lost, wrong-value-from-*]
+      ir: ['llvm\.copysign\.f16', 'fptrunc double']
+      code: v_mov_b16
+      isel: sdag
+    seen:
+      - llvm: 21+
+        cases: true16_copysign_loses_sign_of_double
+        where: gfx1100 and sdag and not f32_flushed and unoptimised
+
+  - id: gisel-long-shift-spoils-all-lanes
+    reason: >-
+      Wrong code. A vector shift that is too long in some lanes, which makes only those poison, is
+      dropped in all.
+    signs:
+      causes: [wrong-value, wrong-value-from-v_mov]
+      ir: '(shl|lshr|ashr) <'
+      code: '\A(\s*(s_wait|v_mov_|s_setpc).*\n?)*\z'
+      isel: gisel
+    seen:
+      - llvm: 20+
+        cases: gisel_long_shift_spoils_all_lanes
+        where: gfx900 and gisel and not f32_flushed and not unoptimised
 
   - id: select-becomes-min-without-nsz
     reason: >-

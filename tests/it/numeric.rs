@@ -528,3 +528,33 @@ fn an_unoptimised_kernel_of_llc_18_gets_all_its_inputs() {
     let verify = format!("verify k.ll --llc ./llc --opt-level 0 {ONE_CELL}");
     project.run(&verify).exits(0).says("llc 18").says("1 pass");
 }
+
+#[test]
+fn a_product_may_be_fused_through_a_merge_only_with_contract() {
+    let project = Project::new();
+    let merges = "define float @phi(float %a, float %b, float %c) {
+    entry:
+      %always = fcmp ueq float %a, %a
+      br i1 %always, label %then, label %end
+    then:
+      %product = fmul contract float %a, %b
+      br label %end
+    end:
+      %merged = phi float [ %c, %entry ], [ %product, %then ]
+      %r = fsub contract float %merged, %c
+      ret float %r
+    }
+    define float @select(float %a, float %b, float %c) {
+      %always = fcmp ueq float %a, %a
+      %product = fmul contract float %a, %b
+      %merged = select i1 %always, float %product, float %c
+      %r = fsub contract float %merged, %c
+      ret float %r
+    }";
+    let fused = "v_fma_f32 v0, v0, v1, -v2\ns_setpc_b64 s[30:31]";
+    project.write("t.s", &format!("phi:\n{fused}\nselect:\n{fused}\n"));
+    let verify = format!("verify t.ll --asm t.s {ONE_CELL}");
+    project.write("t.ll", merges).run(&verify).exits(0).says("2 pass");
+    project.write("t.ll", &merges.replace("fmul contract", "fmul"));
+    project.run(&verify).exits(1).says("2 fail");
+}

@@ -27,6 +27,8 @@ pub(super) struct Body<'u, 'm> {
     pub folded: FxHashMap<Slot, u128>,
     /// How each float was computed, so that its users may be fused with that.
     pub recipes: FxHashMap<Scalar, Recipe>,
+    /// For each phi that may get a product, the registers that get its factors.
+    pub merged_factors: FxHashMap<Scalar, [Scalar; 2]>,
     /// For each float that may be regrouped, the register that holds its expression.
     pub expressions: FxHashMap<Scalar, Scalar>,
     /// What the function's attributes add to every float operation.
@@ -73,11 +75,18 @@ impl<'u, 'm> Body<'u, 'm> {
             producers: Vec::new(),
             folded: FxHashMap::default(),
             recipes: FxHashMap::default(),
+            merged_factors: FxHashMap::default(),
             expressions: FxHashMap::default(),
         };
         let parameters = body.parameters()?;
-        for (name, ty, _) in graph.order.blocks.iter().flat_map(|&n| phis(&graph.blocks[n])) {
+        let products = body.contractible_products();
+        let is_product = |(value, _): &(ir::Value, String)| matches!(value, ir::Value::Local(name) if products.contains(name.as_str()));
+        for (name, ty, incoming) in graph.order.blocks.iter().flat_map(|&n| phis(&graph.blocks[n]))
+        {
             let registers = body.registers(ty)?;
+            if incoming.iter().any(is_product) {
+                registers.iter().for_each(|&phi| body.merge_factors(phi));
+            }
             body.names.insert(name, registers);
         }
         let blocks = graph.order.blocks.iter().map(|&index| body.block(&graph, index));
@@ -134,11 +143,18 @@ impl<'u, 'm> Body<'u, 'm> {
         for (name, ty, incoming) in phis(&graph.blocks[to]) {
             let own = incoming.iter().find(|(_, label)| *label == graph.blocks[from].label);
             let values = self.value(ty, &own.ok_or_else(malformed)?.0)?;
-            for (target, value) in self.names[name].iter().zip(values) {
-                let Slot::Register(register) = target.slot else { return Err(malformed()) };
-                moves.push((register, value.slot));
+            for (target, value) in self.names[name].clone().into_iter().zip(values) {
+                moves.push((target, value));
+                if let Some(&factors) = self.merged_factors.get(&target) {
+                    moves.extend(factors.into_iter().zip(self.as_factors(value)?));
+                }
             }
         }
+        let moves = moves.into_iter().map(|(target, value)| match target.slot {
+            Slot::Register(register) => Ok((register, value.slot)),
+            Slot::Constant(_) => Err(malformed()),
+        });
+        let moves = moves.collect::<Lowered<_>>()?;
         self.unit.survey().has_loops |= graph.order.index[to] <= graph.order.index[from];
         Ok(Edge { target: graph.order.index[to], rank: graph.order.rank(from, to), moves })
     }

@@ -125,11 +125,15 @@ impl Body<'_, '_> {
         let kinds = operands.iter().map(|operand| operand.kind).collect();
         let op = FloatOp::new(kinds, numbered, flags, outcome);
         let result = self.emit(Action::Float(Arc::new(op)), &operands, kind);
+        self.remember(forms, flags, result);
+        result
+    }
+
+    pub fn remember(&mut self, forms: Vec<Tree>, flags: Flags, result: Scalar) {
         if let Some(plain) = forms.last().cloned() {
             let recipe = self.recipe(plain, forms, flags, result);
             self.recipes.insert(result, recipe);
         }
-        result
     }
 
     /// Correctly rounded, unless `!fpmath` says otherwise.
@@ -275,7 +279,9 @@ impl Body<'_, '_> {
             Form::Abs(inner) => return Some(changed(self.product(inner)?, Form::Abs, 2)),
             _ => return None,
         };
-        let Recipe { plain, forms, flags, .. } = self.recipes.get(&scalar)?.clone();
+        let Some(Recipe { plain, forms, flags, .. }) = self.recipes.get(&scalar).cloned() else {
+            return self.selected_product(scalar);
+        };
         // Once `x * 1.0` or its like is dropped, the product in `x` meets the next operation.
         if let [
             ..,

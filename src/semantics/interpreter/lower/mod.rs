@@ -14,6 +14,7 @@ mod instructions;
 mod intrinsics;
 mod lanes;
 mod memory;
+mod merges;
 mod operands;
 mod order;
 mod regrouping;
