@@ -401,7 +401,7 @@ define amdgpu_kernel void @gisel_wide_index_is_not_scaled(<8 x double> %a, doubl
   ret void
 }
 
-define half @true16_copysign_loses_sign_of_double(half %a, double %b) {
+define half @true16_copies_half_a_word(half %a, double %b) {
   %narrow = fptrunc double %b to half
   %r = call half @llvm.copysign.f16(half %a, half %narrow)
   ret half %r
@@ -414,6 +414,51 @@ define <3 x i16> @gisel_long_shift_spoils_all_lanes(<3 x i16> %a) {
   ret <3 x i16> %r
 }
 
+define float @magnitude_of_root_keeps_negative_zero(float %a) {
+  %root = call nnan nsz float @llvm.sqrt.f32(float %a)
+  %r = call float @llvm.fabs.f32(float %root)
+  ret float %r
+}
+
+define amdgpu_kernel void @dpp_swaps_subtraction(i32 %a, i32 %b, ptr addrspace(1) %out) {
+  %x = call i32 @llvm.amdgcn.update.dpp.i32(i32 0, i32 %a, i32 50, i32 15, i32 15, i1 true)
+  %y = call i32 @llvm.amdgcn.update.dpp.i32(i32 1, i32 %b, i32 286, i32 15, i32 15, i1 false)
+  %r = call i32 @llvm.usub.sat.i32(i32 %x, i32 %y)
+  store i32 %r, ptr addrspace(1) %out
+  ret void
+}
+
+define i64 @carry_comes_from_inactive_lanes(i64 inreg %a, i64 inreg %b, i64 inreg %c) {
+  %differ = icmp ne i64 %a, %b
+  %is_within = icmp ule i64 %a, %c
+  %either = xor i1 %differ, %is_within
+  %carry = zext i1 %either to i64
+  %r = add i64 37, %carry
+  ret i64 %r
+}
+
+define i128 @wide_count_of_zeros_wraps(i128 inreg %a, i32 inreg %rounds) {
+entry:
+  br label %loop
+
+loop:
+  %last = phi i128 [ %a, %entry ], [ %sum, %loop ]
+  %round = phi i32 [ 0, %entry ], [ %next, %loop ]
+  %sum = add i128 %last, %a
+  %next = add i32 %round, 1
+  %again = icmp ult i32 %round, %rounds
+  br i1 %again, label %loop, label %exit
+
+exit:
+  %r = call i128 @llvm.ctlz.i128(i128 %sum, i1 false)
+  ret i128 %r
+}
+
+define <2 x i32> @or_with_ones_is_dropped(<2 x i32> %a) {
+  %r = or <2 x i32> %a, <i32 64, i32 -1>
+  ret <2 x i32> %r
+}
+
 declare float @llvm.amdgcn.fmed3.f32(float, float, float)
 declare float @llvm.amdgcn.fmul.legacy(float, float)
 declare i32 @llvm.amdgcn.update.dpp.i32(i32, i32, i32, i32, i32, i1)
@@ -422,7 +467,9 @@ declare i32 @llvm.amdgcn.workitem.id.x()
 declare <4 x half> @llvm.canonicalize.v4f16(<4 x half>)
 declare half @llvm.copysign.f16(half, half)
 declare i8 @llvm.ctlz.i8(i8, i1)
+declare i128 @llvm.ctlz.i128(i128, i1)
 declare <4 x i8> @llvm.ctlz.v4i8(<4 x i8>, i1)
+declare float @llvm.fabs.f32(float)
 declare double @llvm.floor.f64(double)
 declare <2 x half> @llvm.floor.v2f16(<2 x half>)
 declare bfloat @llvm.fma.bf16(bfloat, bfloat, bfloat)
@@ -440,3 +487,4 @@ declare float @llvm.sqrt.f32(float)
 declare i32 @llvm.uadd.sat.i32(i32, i32)
 declare <2 x i64> @llvm.umax.v2i64(<2 x i64>, <2 x i64>)
 declare <2 x i64> @llvm.umin.v2i64(<2 x i64>, <2 x i64>)
+declare i32 @llvm.usub.sat.i32(i32, i32)

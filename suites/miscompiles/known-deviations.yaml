@@ -922,20 +922,6 @@ deviations:
         cases: gisel_wide_index_is_not_scaled
         where: gfx1010 and gisel and not f32_flushed and not unoptimised
 
-  - id: true16-copysign-loses-sign-of-double
-    reason: >-
-      Wrong code. With 16-bit registers, at -O0, copysign of a half with a narrowed double copies
-      only the lower half of the word that has the sign.
-    signs:
-      causes: [zero-sign-lost, wrong-value-from-*]
-      ir: ['llvm\.copysign\.f16', 'fptrunc double']
-      code: v_mov_b16
-      isel: sdag
-    seen:
-      - llvm: 21+
-        cases: true16_copysign_loses_sign_of_double
-        where: gfx1100 and sdag and not f32_flushed and unoptimised
-
   - id: gisel-long-shift-spoils-all-lanes
     reason: >-
       Wrong code. A vector shift that is too long in some lanes, which makes only those poison, is
@@ -949,6 +935,85 @@ deviations:
       - llvm: 20+
         cases: gisel_long_shift_spoils_all_lanes
         where: gfx900 and gisel and not f32_flushed and not unoptimised
+
+  - id: true16-copies-half-a-word
+    reason: >-
+      Wrong code. With 16-bit registers, at -O0, a word of a 64-bit value is copied by v_mov_b16,
+      for copysign or bswap.
+    signs:
+      causes: [zero-sign-lost, wrong-value-from-*]
+      ir: 'llvm\.bswap\.i64|fptrunc double(?s:.*)llvm\.copysign\.f16'
+      code: v_mov_b16
+      isel: sdag
+    seen:
+      - llvm: 21+
+        cases: true16_copies_half_a_word
+        where: gfx1100 and sdag and not f32_flushed and unoptimised
+
+  - id: magnitude-of-root-keeps-negative-zero
+    reason: >-
+      Wrong code. fabs of a sqrt nnan nsz is dropped, although the root of -0 stays -0.
+    signs:
+      causes: [zero-sign-lost, wrong-value-from-v_sqrt]
+      ir: 'nnan .*nsz .*llvm\.sqrt(?s:.*)llvm\.fabs'
+    seen:
+      - llvm: 13+
+        cases: magnitude_of_root_keeps_negative_zero
+        where: gfx900 and sdag and not f32_flushed and not unoptimised
+
+  - id: dpp-swaps-subtraction
+    reason: >-
+      Wrong code. When a DPP move of a uniform value is folded into a subtraction, its operands
+      change places.
+    signs:
+      causes: wrong-value-from-*
+      code: 'v_sub\w+_dpp v\d+, v\d+, s\d+'
+    seen:
+      - llvm: 18+
+        cases: dpp_swaps_subtraction
+        where: gfx1151 and sdag and not f32_flushed and not unoptimised
+
+  - id: carry-comes-from-inactive-lanes
+    reason: >-
+      Wrong code. The SCC of logic on lane masks becomes a carry, although the bits of inactive
+      lanes can set it.
+    signs:
+      causes: wrong-value-from-*
+      code: 's_(xor|or|xnor|orn2|or_not1)_b\d+ .*\n(s_cmp_lg.*\n)?(s_addc|s_subb|s_add_co_ci|s_sub_co_ci)_u32'
+      isel: sdag
+    seen:
+      - llvm: 21+
+        cases: carry_comes_from_inactive_lanes
+        where: gfx1010 and sdag and not f32_flushed and not unoptimised
+
+  - id: wide-count-of-zeros-wraps
+    reason: >-
+      Wrong code. Before gfx9, a 64-bit ctlz or cttz that moves to the vector unit adds 32 without
+      saturating, so 0 gives 31.
+    report: https://github.com/llvm/llvm-project/pull/216707
+    signs:
+      causes: wrong-value-from-*
+      ir: 'llvm\.ct[lt]z\.i(64|128)'
+      code: ['v_ffb[hl]', 'v_add_[ui]32_e32 v\d+, vcc, 32']
+      generations: [6, 7, 8]
+    seen:
+      - llvm: 18+
+        cases: wide_count_of_zeros_wraps
+        where: gfx803 and sdag and not f32_flushed and not unoptimised
+
+  - id: or-with-ones-is-dropped
+    reason: >-
+      Wrong code. x or -1 gives x, if the constant shows only after selection, as in one lane of a
+      vector.
+    report: https://github.com/llvm/llvm-project/pull/189655
+    signs:
+      causes: wrong-value-from-*
+      ir: '\bor (disjoint )?(<\d+ x )?i32.*-1\b'
+      listing: 'v_(dual_)?mov_b32\S* v\d+, v'
+    seen:
+      - llvm: 22+
+        cases: or_with_ones_is_dropped
+        where: gfx900 and sdag and not f32_flushed and not unoptimised
 
   - id: select-becomes-min-without-nsz
     reason: >-

@@ -91,3 +91,18 @@ fn a_compiler_that_never_ends_is_stopped_and_is_a_finding() {
         format!("out/{}/repro.sh", findings(&project, "out")[0]["folder"].as_str().unwrap());
     assert!(project.read(&script).contains("ulimit"));
 }
+
+#[test]
+fn bugs_that_leave_no_instruction_are_told_apart_by_their_operation() {
+    let project = Project::new();
+    let function = |name| {
+        format!("define i32 @{name}(i32 %a, i32 %b) {{\n%r = {name} i32 %a, %b\nret i32 %r\n}}\n")
+    };
+    project.write("t.ll", ["xor", "mul"].map(function).concat());
+    project.miscompiling_llc("/v_xor_b32|v_mul_lo_u32/d");
+    project.run(&format!("hunt t.ll --programs 32 --llc ./llc {ONE_CELL} --out out")).exits(1);
+    let findings = findings(&project, "out");
+    for cause in ["wrong-value for xor", "wrong-value for mul"] {
+        assert!(findings.iter().any(|it| it["cause"] == cause), "{findings:#?}");
+    }
+}

@@ -552,9 +552,9 @@ fn a_product_may_be_fused_through_a_merge_only_with_contract() {
       ret float %r
     }";
     let fused = "v_fma_f32 v0, v0, v1, -v2\ns_setpc_b64 s[30:31]";
-    project.write("t.s", &format!("phi:\n{fused}\nselect:\n{fused}\n"));
+    project.write("t.s", format!("phi:\n{fused}\nselect:\n{fused}\n"));
     let verify = format!("verify t.ll --asm t.s {ONE_CELL}");
     project.write("t.ll", merges).run(&verify).exits(0).says("2 pass");
-    project.write("t.ll", &merges.replace("fmul contract", "fmul"));
+    project.write("t.ll", merges.replace("fmul contract", "fmul"));
     project.run(&verify).exits(1).says("2 fail");
 }

@@ -10,10 +10,11 @@ use std::time::Instant;
 use itertools::Itertools;
 
 use super::batch::Failed;
+use super::cause::{cause_of, folder_for};
 use super::{Journal, in_order, is_past};
 use crate::languages::ir::{Module, Operation};
 use crate::model::{Judgement, Outcome};
-use crate::support::text::{short_digest, static_regex};
+use crate::support::text::static_regex;
 use crate::tools::session::Session;
 use crate::workflows::schedule::Task;
 use crate::workflows::triage::{
@@ -84,26 +85,6 @@ impl Marks {
             && self.operations.is_subset(&other.operations)
             && self.instructions.is_subset(&other.instructions)
     }
-}
-
-/// A named cause such as `zero-sign-lost` is shared by many bugs, so its last operation is added.
-fn cause_of(problem: &Problem, result: &Judgement) -> String {
-    let stage = if problem.opt_arguments.is_empty() { "" } else { "opt: " };
-    let cause = match (&problem.symptom, result.outcome.wrong_value()) {
-        // What follows `::` describes a memory operand.
-        (Symptom::Crash(signature), _) => {
-            format!("crash: {}", signature.split(" :: ").next().unwrap_or_default())
-        }
-        (_, Some(wrong)) if wrong.last_instruction().is_none() && !wrong.trace.is_empty() => {
-            let computing = static_regex!(r"^[sv]_[a-z]+[0-9]?");
-            let mut stems = wrong.trace.iter().rev().filter_map(|line| computing.find(line));
-            let last =
-                stems.find(|it| !it.as_str().ends_with("mov")).map_or("a move", |it| it.as_str());
-            format!("{} in {last}", wrong.cause.as_deref().unwrap_or_default())
-        }
-        (_, wrong) => wrong.and_then(|it| it.cause.clone()).unwrap_or_default(),
-    };
-    format!("{stage}{cause}")
 }
 
 pub(super) struct Ledger<'b> {
@@ -228,14 +209,6 @@ impl<'b> Ledger<'b> {
         let reduced = Reduced { problem, result, reduction };
         Some(Bundling { index, session: self.bench.session.clone(), versions, reduced })
     }
-}
-
-/// It is the same in every campaign, so that those of several shards can be compared.
-fn folder_for(cause: &str) -> String {
-    let words =
-        cause.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').filter(|it| !it.is_empty());
-    let name: String = words.take(6).join("-").to_lowercase().chars().take(48).collect();
-    format!("{name}-{}", &short_digest(cause)[..6])
 }
 
 struct Reducing(Arc<Session>, Failed);

@@ -4,6 +4,7 @@
 //! are taken in in their order. So what is learnt does not depend on which batch ends first.
 
 mod batch;
+mod cause;
 mod ledger;
 mod seeds;
 mod steering;

@@ -1,0 +1,67 @@
+//! Names a finding so that the failures of one bug get one name, and those of two bugs two.
+
+use itertools::Itertools;
+
+use crate::languages::ir::Module;
+use crate::model::{Judgement, WrongValue};
+use crate::support::text::{short_digest, static_regex};
+use crate::workflows::triage::{Problem, Symptom};
+
+/// A named cause such as `zero-sign-lost` is shared by many bugs, so its last operation is added.
+pub(super) fn cause_of(problem: &Problem, result: &Judgement) -> String {
+    let stage = if problem.opt_arguments.is_empty() { "" } else { "opt: " };
+    let cause = match (&problem.symptom, result.outcome.wrong_value()) {
+        (Symptom::Crash(signature), _) => format!("crash: {}", without_operands(signature)),
+        (_, Some(wrong)) if wrong.last_instruction().is_none() && !wrong.trace.is_empty() => {
+            let computing = static_regex!(r"^[sv]_[a-z]+[0-9]?");
+            let mut stems = wrong.trace.iter().rev().filter_map(|line| computing.find(line));
+            let last =
+                stems.find(|it| !it.as_str().ends_with("mov")).map_or("a move", |it| it.as_str());
+            format!("{} in {last}", wrong.cause.as_deref().unwrap_or_default())
+        }
+        (_, Some(wrong)) if is_only_moved(wrong) => {
+            let cause = wrong.cause.as_deref().unwrap_or_default();
+            format!("{cause} for {}", last_operation(result).as_deref().unwrap_or("nothing"))
+        }
+        (_, wrong) => wrong.and_then(|it| it.cause.clone()).unwrap_or_default(),
+    };
+    format!("{stage}{cause}")
+}
+
+/// All bugs that fold an operation away look like this, so the IR has to tell them apart.
+fn is_only_moved(wrong: &WrongValue) -> bool {
+    let is_move = |mnemonic: &str| mnemonic.ends_with("_mov");
+    wrong.cause.as_deref() == Some("wrong-value") || wrong.last_instruction().is_some_and(is_move)
+}
+
+fn last_operation(result: &Judgement) -> Option<String> {
+    let module = Module::parse(result.exhibits.source.as_deref()?);
+    let named = module.definitions().next()?.0.instructions().filter(|it| it.name.is_some());
+    Some(named.last()?.operation.stem())
+}
+
+/// llc describes the operands of what it cannot select, and they differ from program to program.
+fn without_operands(signature: &str) -> &str {
+    static_regex!(r" (::|#|,|%bb\.)").split(signature).next().unwrap_or_default()
+}
+
+/// It is the same in every campaign, so that those of several shards can be compared.
+pub(super) fn folder_for(cause: &str) -> String {
+    let words =
+        cause.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').filter(|it| !it.is_empty());
+    let name: String = words.take(6).join("-").to_lowercase().chars().take(48).collect();
+    format!("{name}-{}", &short_digest(cause)[..6])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn one_crash_has_one_cause_whatever_its_operands() {
+        let operands = [" # D:1 ,", " , ConstantFP:bf16<APFloat(0)>", " %bb.2", " :: (load)", ""];
+        for signature in operands.map(|it| format!("Cannot select: : bf16 = fminnum{it}")) {
+            assert_eq!(without_operands(&signature), "Cannot select: : bf16 = fminnum");
+        }
+    }
+}
