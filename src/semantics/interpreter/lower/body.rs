@@ -80,9 +80,12 @@ impl<'u, 'm> Body<'u, 'm> {
         };
         let parameters = body.parameters()?;
         let products = body.contractible_products();
-        let is_product = |(value, _): &(ir::Value, String)| matches!(value, ir::Value::Local(name) if products.contains(name.as_str()));
-        for (name, ty, incoming) in graph.order.blocks.iter().flat_map(|&n| phis(&graph.blocks[n]))
-        {
+        let is_product = |(value, _): &(ir::Value, String)| match value {
+            ir::Value::Local(name) => products.contains(name.as_str()),
+            _ => false,
+        };
+        let all_phis = graph.order.blocks.iter().flat_map(|&n| phis(&graph.blocks[n]));
+        for (name, ty, incoming) in all_phis {
             let registers = body.registers(ty)?;
             if incoming.iter().any(is_product) {
                 registers.iter().for_each(|&phi| body.merge_factors(phi));
