@@ -558,3 +558,16 @@ fn a_product_may_be_fused_through_a_merge_only_with_contract() {
     project.write("t.ll", merges.replace("fmul contract", "fmul"));
     project.run(&verify).exits(1).says("2 fail");
 }
+
+#[test]
+fn a_moved_denormal_is_blamed_on_the_mode_only_if_that_flushes() {
+    let project = Project::new();
+    let product = "define float @f(float %a, float %b) {\n%r = fmul float %a, %b\nret float %r\n}";
+    project.write("t.ll", product).write("t.s", "f:\nv_mov_b32 v0, v1\ns_setpc_b64 s[30:31]\n");
+    let verify = "verify t.ll --asm t.s --target gfx900 --isel sdag --inputs 0x0,0x1 --denormal";
+    for (mode, cause) in
+        [("ieee", "wrong-value-from-v_mov"), ("preserve-sign", "denormal-passed-on")]
+    {
+        assert_eq!(project.results(&format!("{verify} {mode}")).column("cause"), [cause]);
+    }
+}

@@ -10,6 +10,7 @@ use crate::semantics::Unmodelled;
 use crate::semantics::emulator::{self, SliceStep};
 use crate::semantics::float::Format;
 use crate::semantics::interpreter::{Leniency, Output, Permitted};
+use crate::semantics::scalar::Mode;
 use crate::support::text::static_regex;
 
 pub(super) fn leniency_of(fault: &Fault) -> Leniency {
@@ -45,7 +46,7 @@ pub(super) fn of_value(
         "nan-bits-changed".to_owned()
     } else if has_signalling && is_cured(trial, &quieted, Leniency::empty())? {
         "signalling-nan".to_owned()
-    } else if is_denormal_passed_on(input, (output, got), steps) {
+    } else if is_denormal_passed_on(trial.pair.setting.mode, input, (output, got), steps) {
         "denormal-passed-on".to_owned()
     } else if let Some(fault) = explaining_fault(trial, input)? {
         fault.to_string()
@@ -55,15 +56,17 @@ pub(super) fn of_value(
     })
 }
 
-/// A denormal input is only moved to where a zero belongs.
+/// A denormal input is only moved, although the mode reads it as zero.
 fn is_denormal_passed_on(
+    mode: Mode,
     input: &Input,
     (output, got): (&Output, u128),
     steps: &[SliceStep],
 ) -> bool {
     let Some(format) = output.kind.format() else { return false };
     let is_zero = |bits: u128| format.decode(bits as u64) == 0.0;
-    format.is_denormal(format.decode(got as u64))
+    mode.flushing(format).inputs
+        && format.is_denormal(format.decode(got as u64))
         && output.permitted.examples().into_iter().all(is_zero)
         && input.cells.iter().any(|cell| cell.bits == got)
         && steps.iter().all(SliceStep::is_move)
