@@ -301,11 +301,13 @@ mod tests {
         let rules = [ByMode, Flushed, KeptInSources, OfSelection, OfMadMix, OfFmaMix];
         let functions = [Basic::Convert, Basic::Add, Basic::Sub, Basic::Mul, Basic::Fma];
         for (from, to, denormals, basic, round) in
-            iproduct!(formats, formats, rules, functions, 0..16)
+            iproduct!(formats, formats, rules, functions, 0..64)
         {
             let function = basic.exact();
+            // Of the basic rows, only a conversion changes the format.
+            let is_basic = round % 2 == 0 && (from == to || basic == Basic::Convert);
             let formula = Formula {
-                function: [Function::Basic(basic), Function::Float(function)][round % 2],
+                function: if is_basic { Function::Basic(basic) } else { Function::Float(function) },
                 inputs: [Type::Float(from), Type::Float(from), Type::Float(from), Type::Flag],
                 output: Type::Float(to),
                 width: 64,
@@ -314,10 +316,6 @@ mod tests {
                 clamps: false,
                 scale: None,
             };
-            // Only a conversion changes the format.
-            if from != to && basic != Basic::Convert {
-                continue;
-            }
             // Only rounding to nearest is done for all lanes at once.
             let mut alu = Alu::new(chip, ModeRegister(rng.u32(..16) << 4), None);
             let [a, b, c]: [[u64; 64]; 3] = from_fn(|_| from_fn(|_| hard_float(&mut rng, from)));

@@ -45,7 +45,7 @@ impl<'m> Body<'_, 'm> {
         }
     }
 
-    /// It looks only one `select` deep, since a chain of them can be long.
+    /// It does not look into an arm that is itself a `select`, since such a chain can be long.
     pub fn selected_product(&mut self, value: Scalar) -> Option<Product> {
         let select = self.producer(value.slot).filter(|op| matches!(op.action, Action::Select))?;
         let condition = Scalar { slot: select.operands[0], kind: Kind::BOOL };
