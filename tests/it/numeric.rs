@@ -550,13 +550,38 @@ fn a_product_may_be_fused_through_a_merge_only_with_contract() {
       %merged = select i1 %always, float %product, float %c
       %r = fsub contract float %merged, %c
       ret float %r
+    }
+    define float @element(float %a, float %b, float %c) {
+      %always = fcmp ueq float %a, %a
+      %index = zext i1 %always to i32
+      %product = fmul contract float %a, %b
+      %pair = insertelement <2 x float> zeroinitializer, float %product, i32 %index
+      %merged = extractelement <2 x float> %pair, i32 %index
+      %r = fsub contract float %merged, %c
+      ret float %r
+    }
+    define float @chain(float %a, float %b, float %c) {
+    entry:
+      %always = fcmp ueq float %a, %a
+      %product = fmul contract float %a, %b
+      %negated = fneg float %product
+      %inner = select i1 %always, float %negated, float %c
+      %outer = select nsz i1 %always, float %inner, float %a
+      br i1 %always, label %then, label %end
+    then:
+      %restored = fneg float %outer
+      br label %end
+    end:
+      %merged = phi float [ %c, %entry ], [ %restored, %then ]
+      %r = fsub contract float %merged, %c
+      ret float %r
     }";
-    let fused = "v_fma_f32 v0, v0, v1, -v2\ns_setpc_b64 s[30:31]";
-    project.write("t.s", format!("phi:\n{fused}\nselect:\n{fused}\n"));
+    let fused = |name| format!("{name}:\nv_fma_f32 v0, v0, v1, -v2\ns_setpc_b64 s[30:31]\n");
+    project.write("t.s", ["phi", "select", "element", "chain"].map(fused).concat());
     let verify = format!("verify t.ll --asm t.s {ONE_CELL}");
-    project.write("t.ll", merges).run(&verify).exits(0).says("2 pass");
+    project.write("t.ll", merges).run(&verify).exits(0).says("4 pass");
     project.write("t.ll", merges.replace("fmul contract", "fmul"));
-    project.run(&verify).exits(1).says("2 fail");
+    project.run(&verify).exits(1).says("4 fail");
 }
 
 #[test]

@@ -79,7 +79,7 @@ impl<'u, 'm> Body<'u, 'm> {
             expressions: FxHashMap::default(),
         };
         let parameters = body.parameters()?;
-        let products = body.contractible_products();
+        let products = body.possible_products();
         let is_product = |(value, _): &(ir::Value, String)| match value {
             ir::Value::Local(name) => products.contains(name.as_str()),
             _ => false,
@@ -88,7 +88,7 @@ impl<'u, 'm> Body<'u, 'm> {
         for (name, ty, incoming) in all_phis {
             let registers = body.registers(ty)?;
             if incoming.iter().any(is_product) {
-                registers.iter().for_each(|&phi| body.merge_factors(phi));
+                registers.iter().for_each(|&phi| body.give_factors_to(phi));
             }
             body.names.insert(name, registers);
         }
@@ -149,7 +149,9 @@ impl<'u, 'm> Body<'u, 'm> {
             for (target, value) in self.names[name].clone().into_iter().zip(values) {
                 moves.push((target, value));
                 if let Some(&factors) = self.merged_factors.get(&target) {
-                    moves.extend(factors.into_iter().zip(self.as_factors(value)?));
+                    moves.extend(
+                        factors.into_iter().zip(self.as_factors(value).ok_or_else(malformed)?),
+                    );
                 }
             }
         }

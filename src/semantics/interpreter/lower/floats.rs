@@ -279,9 +279,7 @@ impl Body<'_, '_> {
             Form::Abs(inner) => return Some(changed(self.product(inner)?, Form::Abs, 2)),
             _ => return None,
         };
-        let Some(Recipe { plain, forms, flags, .. }) = self.recipes.get(&scalar).cloned() else {
-            return self.selected_product(scalar);
-        };
+        let Recipe { plain, forms, flags, .. } = self.recipes.get(&scalar).cloned()?;
         // Once `x * 1.0` or its like is dropped, the product in `x` meets the next operation.
         if let [
             ..,

@@ -164,8 +164,10 @@ impl Body<'_, '_> {
         let rows = itertools::izip!(conditions, then, otherwise);
         let selected = rows.map(|(condition, then, otherwise)| {
             let condition = self.poisoned_by_arms(condition, [then, otherwise], flags);
-            let selected = self.select(condition, then, otherwise);
-            self.restrict_by_flags(selected, flags)
+            let selected = self.merge_two(condition, [then, otherwise]);
+            let restricted = self.restrict_by_flags(selected, flags);
+            self.recipes.extend(self.recipes.get(&selected).map(|it| (restricted, it.clone())));
+            restricted
         });
         Ok(selected.collect())
     }
@@ -195,9 +197,10 @@ impl Body<'_, '_> {
         }
         self.prefer_below(index, elements.len() as u64);
         let picks = (0..elements.first().map_or(0, Vec::len)).map(|part| {
-            let candidates = elements.iter().map(|element| element[part]);
-            let operands: Vec<_> = std::iter::once(index).chain(candidates).collect();
-            self.emit(Action::Pick, &operands, operands[1].kind)
+            let candidates: Vec<_> = elements.iter().map(|element| element[part]).collect();
+            self.merge(&candidates, |body, arms| {
+                body.emit(Action::Pick, &[&[index], arms].concat(), arms[0].kind)
+            })
         });
         Ok(picks.collect())
     }
@@ -218,7 +221,7 @@ impl Body<'_, '_> {
             let pair = [wide, self.number(position, wide.kind)];
             let equal = IntOp::Compare(IntPredicate::Eq);
             let is_here = self.flagged(equal, Flags::empty(), &pair, Kind::BOOL);
-            scalars.extend(new.iter().zip(element).map(|(&a, b)| self.select(is_here, a, b)));
+            scalars.extend(new.iter().zip(element).map(|(&a, b)| self.merge_two(is_here, [a, b])));
         }
         Ok(scalars)
     }

@@ -1,62 +1,119 @@
-//! Products that reach their sum through a phi or a `select`.
+//! Products that reach their sum through a phi, a `select` or an element with a variable index.
 //!
 //! Once llc knows which way the merge goes, it may fuse the two. So the factors are merged beside
 //! the value. Whatever else arrives counts as itself times one, which fusing does not change.
 
+use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
-use super::floats::{Product, applied, format_of};
-use super::{Body, Lowered, Scalar};
-use crate::languages::ir::{BinaryOp, Flags, Instruction, Operation};
-use crate::semantics::interpreter::floats::{Form, Function};
-use crate::semantics::interpreter::layout::Kind;
-use crate::semantics::interpreter::program::Action;
+use super::floats::{Tree, applied};
+use super::{Body, Scalar};
+use crate::languages::ir::{self, BinaryOp, Flags, Instruction, Operation};
+use crate::semantics::float::Format;
+use crate::semantics::interpreter::floats::{Form, Function, Outcome};
+use crate::semantics::interpreter::program::{Action, SignChange};
 
 impl<'m> Body<'_, 'm> {
-    /// The names of the multiplies that have `contract`.
-    pub fn contractible_products(&self) -> FxHashSet<&'m str> {
-        let is_one = |it: &&Instruction| {
+    /// The names of the multiplies that have `contract`, and of what may pass their values on.
+    pub fn possible_products(&self) -> FxHashSet<&'m str> {
+        let named =
+            || self.function.instructions().filter_map(|it| Some((it.name.as_deref()?, it)));
+        let is_product = |it: &Instruction| {
             matches!(it.operation, Operation::Binary(BinaryOp::FMul, _))
                 && (it.flags | self.implied_flags).contains(Flags::CONTRACT)
         };
-        self.function.instructions().filter(is_one).filter_map(|it| it.name.as_deref()).collect()
+        let mut pending =
+            named().filter(|(_, it)| is_product(it)).map(|(name, _)| name).collect_vec();
+        if pending.is_empty() {
+            return FxHashSet::default();
+        }
+        let uses = named().flat_map(|(user, it)| passed_on(it).map(move |used| (used, user)));
+        let (users, mut products) = (uses.into_group_map(), FxHashSet::default());
+        while let Some(name) = pending.pop() {
+            if products.insert(name) {
+                pending.extend(users.get(name).into_iter().flatten());
+            }
+        }
+        products
     }
 
     /// Gives a phi two more registers, which each edge has to fill with [`Self::as_factors`].
-    pub fn merge_factors(&mut self, phi: Scalar) {
-        let factors = [(); 2].map(|()| self.register(phi.kind));
-        self.merged_factors.insert(phi, factors);
-        self.remember(vec![applied(Function::Mul, &factors)], Flags::CONTRACT, phi);
-    }
-
-    pub fn as_factors(&mut self, value: Scalar) -> Lowered<[Scalar; 2]> {
-        let one = self.float_constant(1.0, format_of(value)?);
-        Ok(self.contractible_factors(value).unwrap_or([value, one]))
-    }
-
-    fn contractible_factors(&mut self, value: Scalar) -> Option<[Scalar; 2]> {
-        match self.product(&Form::Operand(value))? {
-            Product { factors: [Form::Operand(a), Form::Operand(b)], flags }
-                if flags.contains(Flags::CONTRACT) && [a.kind, b.kind] == [value.kind; 2] =>
-            {
-                Some([a, b])
-            }
-            _ => None,
+    pub fn give_factors_to(&mut self, phi: Scalar) {
+        if phi.kind.format().is_some() {
+            let factors = [(); 2].map(|()| self.register(phi.kind));
+            self.merged_factors.insert(phi, factors);
+            self.remember(vec![applied(Function::Mul, &factors)], Flags::CONTRACT, phi);
         }
     }
 
-    /// It does not look into an arm that is itself a `select`, since such a chain can be long.
-    pub fn selected_product(&mut self, value: Scalar) -> Option<Product> {
-        let select = self.producer(value.slot).filter(|op| matches!(op.action, Action::Select))?;
-        let condition = Scalar { slot: select.operands[0], kind: Kind::BOOL };
-        let arms = [1, 2].map(|arm| Scalar { slot: select.operands[arm], ..value });
-        let products = arms.map(|arm| {
-            self.recipes.contains_key(&arm).then(|| self.contractible_factors(arm)).flatten()
-        });
-        products.iter().flatten().next()?;
-        let one = self.float_constant(1.0, value.kind.format()?);
-        let [then, otherwise] = [0, 1].map(|arm| products[arm].unwrap_or([arms[arm], one]));
-        let factors = [0, 1].map(|n| Form::Operand(self.select(condition, then[n], otherwise[n])));
-        Some(Product { factors, flags: Flags::CONTRACT })
+    /// Lowers a choice among `arms`, and the same choice among their factors if any has some.
+    pub fn merge(
+        &mut self,
+        arms: &[Scalar],
+        choose: impl Fn(&mut Self, &[Scalar]) -> Scalar,
+    ) -> Scalar {
+        let merged = choose(self, arms);
+        if arms.iter().any(|&arm| self.contractible_factors(arm).is_some()) {
+            let pairs = arms.iter().filter_map(|&arm| self.as_factors(arm)).collect_vec();
+            let factors = [0, 1].map(|n| choose(self, &pairs.iter().map(|it| it[n]).collect_vec()));
+            self.remember(vec![applied(Function::Mul, &factors)], Flags::CONTRACT, merged);
+        }
+        merged
     }
+
+    pub fn merge_two(&mut self, condition: Scalar, arms: [Scalar; 2]) -> Scalar {
+        self.merge(&arms, |body, arms| body.select(condition, arms[0], arms[1]))
+    }
+
+    /// `None` if it is no float.
+    pub fn as_factors(&mut self, value: Scalar) -> Option<[Scalar; 2]> {
+        let format = value.kind.format()?;
+        Some(match self.contractible_factors(value) {
+            Some(factors) => factors.map(|factor| self.computed(&factor, format)),
+            None => [value, self.float_constant(1.0, format)],
+        })
+    }
+
+    fn contractible_factors(&mut self, value: Scalar) -> Option<[Tree; 2]> {
+        let product = self.product(&Form::Operand(value))?;
+        product.flags.contains(Flags::CONTRACT).then_some(product.factors)
+    }
+
+    /// A factor is a scalar under some signs, and may be narrower than its product.
+    fn computed(&mut self, factor: &Tree, format: Format) -> Scalar {
+        let (change, inner) = match factor {
+            Form::Neg(inner) => (SignChange::Negate, inner),
+            Form::Abs(inner) => (SignChange::Clear, inner),
+            Form::Operand(scalar) if scalar.kind.format() == Some(format) => return *scalar,
+            narrow => {
+                let widened = vec![Form::apply(Function::Convert, [narrow.clone()])];
+                return self.emit_forms(widened, Flags::empty(), Outcome::Rounded(format));
+            }
+        };
+        let inner = self.computed(inner, format);
+        self.emit(Action::Sign(change), &[inner], inner.kind)
+    }
+}
+
+/// The values that an instruction may give back, but for their sign and width.
+fn passed_on(instruction: &Instruction) -> impl Iterator<Item = &str> {
+    let operation = &instruction.operation;
+    let passes = operation.callee().is_some_and(|name| name.starts_with("llvm.fabs."))
+        || matches!(
+            operation,
+            Operation::FNeg(_)
+                | Operation::Cast(ir::CastOp::FpExt, ..)
+                | Operation::Phi(..)
+                | Operation::Select(_)
+                | Operation::ExtractElement(_)
+                | Operation::InsertElement(_)
+                | Operation::ShuffleVector(_)
+                | Operation::ExtractValue(..)
+                | Operation::InsertValue(..)
+        );
+    let operands = if passes { operation.operands() } else { Vec::new() };
+    operands.into_iter().filter_map(|operand| match operand {
+        ir::Value::Local(name) => Some(name.as_str()),
+        _ => None,
+    })
 }
