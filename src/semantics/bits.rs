@@ -1,5 +1,7 @@
 //! Fields and masks of integers.
 
+use std::ops::Range;
+
 /// The lowest `bits` bits, of 0 to 128.
 pub(crate) fn mask(bits: u32) -> u128 {
     u128::MAX.checked_shr(128 - bits).unwrap_or(0)
@@ -19,7 +21,14 @@ pub(crate) fn ones(mut mask: u64) -> impl Iterator<Item = usize> + Clone {
     })
 }
 
-/// The same for numbers of 1 to 64 bits, as the machine has them. These take one instruction.
+/// From the lowest set bit to the highest.
+#[inline]
+pub(crate) fn span(mask: u64) -> Range<usize> {
+    let end = 64 - mask.leading_zeros() as usize;
+    (mask.trailing_zeros() as usize).min(end)..end
+}
+
+/// For numbers of 1 to 64 bits, as the machine has them. These take one instruction.
 pub(crate) mod narrow {
     pub(crate) fn mask(bits: u32) -> u64 {
         u64::MAX >> (64 - bits)

@@ -42,6 +42,11 @@ impl Launch {
         self.group_size.iter().product()
     }
 
+    /// How many work-items there are along x, y and z.
+    pub fn grid_size(&self) -> [u32; 3] {
+        [0, 1, 2].map(|axis| self.groups[axis] * self.group_size[axis])
+    }
+
     /// The last one is partial unless the wave size divides the workgroup's.
     pub fn waves(&self, workgroup: u32) -> impl Iterator<Item = WaveId> + use<> {
         let (items, size) = (self.items_per_group(), self.wave_size);
@@ -79,7 +84,8 @@ impl Launch {
 }
 
 fn coordinates(index: u32, [x, y, _]: [u32; 3]) -> [u32; 3] {
-    [index % x, index / x % y, index / (x * y)]
+    // The first case spares most launches three divisions.
+    if index < x { [index, 0, 0] } else { [index % x, index / x % y, index / (x * y)] }
 }
 
 #[cfg(test)]

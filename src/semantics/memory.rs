@@ -7,8 +7,10 @@
 use std::fmt;
 use std::hash::{Hash, Hasher};
 
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxHashMap;
 
+use super::bits::mask;
+use super::dispatch::Dispatch;
 use super::journal::Journal;
 
 /// Flat addresses with this upper half are in the workgroup's local memory.
@@ -19,6 +21,8 @@ pub(crate) const PRIVATE_APERTURE: u32 = 0x2000_0000;
 pub(crate) const MAX_BYTES: usize = 16 << 20;
 
 const LINE_BYTES: usize = 64;
+/// Most launches that set any need no more.
+const FIRST_LINES: usize = 14;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Space {
@@ -100,26 +104,37 @@ struct Line {
     written: u64,
 }
 
-impl Line {
-    fn garbage(seed: u64, start: Address) -> Self {
+/// What there is before anything is set.
+#[derive(Clone, Copy, Default)]
+struct Background {
+    seed: u64,
+    /// Few launches read it, so it is not written out for each.
+    dispatch: Option<Dispatch>,
+}
+
+impl Background {
+    #[inline(never)]
+    fn line(&self, start: Address) -> Line {
         let mut bytes = [0; LINE_BYTES];
-        fastrand::Rng::with_seed(seed ^ start.mixed()).fill(&mut bytes);
-        Self { bytes, written: 0 }
+        fastrand::Rng::with_seed(self.seed ^ start.mixed()).fill(&mut bytes);
+        if let (Some(dispatch), Space::Global) = (&self.dispatch, start.space) {
+            dispatch.fill(start.offset, &mut bytes);
+        }
+        Line { bytes, written: 0 }
     }
 }
 
 #[derive(Clone, Default)]
 pub(crate) struct Memory {
     lines: FxHashMap<Address, Line>,
-    seed: u64,
+    background: Background,
     /// Set it to have the stores recorded.
     pub journal: Option<Journal>,
 }
 
 impl Memory {
-    pub fn new(seed: u64) -> Self {
-        // The dispatch alone takes half of these.
-        Self { lines: FxHashMap::with_capacity_and_hasher(14, FxBuildHasher), seed, journal: None }
+    pub fn new(seed: u64, dispatch: Option<Dispatch>) -> Self {
+        Self { background: Background { seed, dispatch }, ..Self::default() }
     }
 
     pub fn read(&self, mut address: Address, mut into: &mut [u8]) {
@@ -129,19 +144,20 @@ impl Memory {
             let range = within..within + part.len();
             match self.lines.get(&start) {
                 Some(line) => part.copy_from_slice(&line.bytes[range]),
-                None => part.copy_from_slice(&Line::garbage(self.seed, start).bytes[range]),
+                None => part.copy_from_slice(&self.background.line(start).bytes[range]),
             }
             (address, into) = (address.plus(part.len() as u64), rest);
         }
     }
 
-    /// A little-endian number of up to 16 bytes. Reading all 16 is faster, where a line has them.
+    /// A little-endian number of up to 16 bytes. Reading all 16 is faster.
     #[inline(always)]
     pub fn number(&self, address: Address, size: usize) -> u128 {
         let (start, within) = address.split();
-        if let Some(bytes) = self.lines.get(&start).and_then(|it| it.bytes[within..].first_chunk())
-        {
-            return u128::from_le_bytes(*bytes) & super::bits::mask(8 * size as u32);
+        if let Some(line) = self.lines.get(&start).filter(|_| within + size <= LINE_BYTES) {
+            let first = within.min(LINE_BYTES - 16);
+            let bytes = line.bytes[first..].first_chunk().expect("16 bytes follow");
+            return u128::from_le_bytes(*bytes) >> (8 * (within - first)) & mask(8 * size as u32);
         }
         let mut bytes = [0; 16];
         self.read(address, &mut bytes[..size]);
@@ -167,19 +183,24 @@ impl Memory {
         while !bytes.is_empty() {
             let (start, within) = address.split();
             let (part, rest) = bytes.split_at(bytes.len().min(LINE_BYTES - within));
-            let line = self.lines.entry(start).or_insert_with(|| Line::garbage(self.seed, start));
-            line.bytes[within..within + part.len()].copy_from_slice(part);
+            if self.lines.is_empty() {
+                self.lines.reserve(FIRST_LINES);
+            }
+            let line = self.lines.entry(start).or_insert_with(|| self.background.line(start));
+            match part {
+                // Of a known length, it is one instruction instead of a call.
+                [_, _, _, _] => line.bytes[within..][..4].copy_from_slice(part),
+                _ => line.bytes[within..][..part.len()].copy_from_slice(part),
+            }
             line.written |= written >> (LINE_BYTES - part.len()) << within;
             (address, bytes) = (address.plus(part.len() as u64), rest);
         }
     }
 
-    /// Each byte that was written, with its value, in no particular order.
-    pub fn written(&self) -> impl Iterator<Item = (Address, u8)> {
-        self.lines.iter().flat_map(|(start, line)| {
-            let places = super::bits::ones(line.written);
-            places.map(|within| (start.plus(within as u64), line.bytes[within]))
-        })
+    /// Some addresses, each with a bit for those of the 64 bytes from there on that were written.
+    pub fn written(&self) -> impl Iterator<Item = (Address, u64)> {
+        let lines = self.lines.iter().filter(|(_, line)| line.written != 0);
+        lines.map(|(&start, line)| (start, line.written))
     }
 
     pub fn is_exhausted(&self) -> bool {
@@ -221,19 +242,19 @@ mod tests {
 
     #[test]
     fn only_stores_count_as_written_also_across_lines() {
-        let mut memory = Memory::new(1);
+        let mut memory = Memory::new(1, None);
         memory.preset(Address::global(60), &[9; 8]);
         memory.write(Address::global(63), &[1, 2]);
-        let mut written: Vec<_> = memory.written().map(|(at, byte)| (at.offset, byte)).collect();
+        let mut written: Vec<_> = memory.written().map(|(at, bytes)| (at.offset, bytes)).collect();
         written.sort_unstable();
-        assert_eq!(written, [(63, 1), (64, 2)]);
+        assert_eq!(written, [(0, 1 << 63), (64, 1)]);
         assert_eq!(memory.number(Address::global(62), 4), 0x0902_0109);
     }
 
     #[test]
     fn garbage_stays_when_a_neighbour_is_written_and_differs_between_work_items() {
         let private = |work_item| Address { space: Space::Private { work_item }, offset: 8 };
-        let mut memory = Memory::new(1);
+        let mut memory = Memory::new(1, None);
         let before = memory.number(private(0), 8);
         memory.write(private(0).plus(8), &[0]);
         assert_eq!(memory.number(private(0), 8), before);

@@ -3,6 +3,7 @@
 pub(crate) mod bits;
 pub(crate) mod buffer;
 pub(crate) mod chip;
+pub(crate) mod dispatch;
 pub(crate) mod dpp;
 pub(crate) mod emulator;
 pub(crate) mod float;

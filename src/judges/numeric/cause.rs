@@ -8,7 +8,6 @@ use crate::model::WrongValue;
 use crate::model::suite::Fault;
 use crate::semantics::Unmodelled;
 use crate::semantics::emulator::{self, SliceStep};
-use crate::semantics::float::Format;
 use crate::semantics::interpreter::{Leniency, Output, Permitted};
 use crate::semantics::scalar::Mode;
 use crate::support::text::static_regex;
@@ -37,7 +36,7 @@ pub(super) fn of_value(
         |bits: u128| output.kind.format().is_some_and(|it| it.decode(bits as u64).is_nan());
     let mut quieted = input.clone();
     for cell in &mut quieted.cells {
-        cell.quiet_bit = cell.kind.format().map_or(0, Format::quiet_bit);
+        cell.is_quiet = true;
         cell.set(cell.bits);
     }
     let has_signalling =

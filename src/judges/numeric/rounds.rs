@@ -4,6 +4,7 @@
 //! does nothing but race, as when all its work-items write one place, they run one to an input.
 
 use fastrand::Rng;
+use smallvec::SmallVec;
 
 use super::inputs::{Input, Source, Temper};
 use super::trial::Pair;
@@ -38,14 +39,17 @@ pub(super) struct Rounds<'r> {
     work_of_a_round: u64,
     /// Of all calls so far.
     lanes: u64,
+    are_lanes_inputs: bool,
 }
 
 impl<'r> Rounds<'r> {
     pub fn new(pair: &'r Pair<'r>, budget: u64) -> Self {
-        let (mut rounds, survey) = (
-            Self { pair, arms: Vec::new(), work_of_a_round: budget / 8, lanes: 0 },
-            &pair.program.survey,
-        );
+        let mut arguments = pair.interface.scalars.iter().zip(pair.argument_cells());
+        let are_lanes_inputs = !pair.interface.is_kernel()
+            && !arguments.any(|(it, cell)| it.is_uniform && cell.is_number());
+        let (survey, work_of_a_round) = (&pair.program.survey, budget / 8);
+        let mut rounds =
+            Self { pair, arms: Vec::new(), work_of_a_round, lanes: 0, are_lanes_inputs };
         let is_varying = pair.interface.scalars.iter().any(|scalar| !scalar.is_uniform);
         let crowds = match (rounds.are_lanes_inputs(), survey.is_cooperative) {
             (_, true) => vec![Crowd::Most, Crowd::Few, Crowd::One],
@@ -82,9 +86,7 @@ impl<'r> Rounds<'r> {
 
     /// No number is shared by the lanes of a call, so each lane is an input of its own.
     pub fn are_lanes_inputs(&self) -> bool {
-        let mut arguments = self.pair.interface.scalars.iter().zip(self.pair.argument_cells());
-        !self.pair.interface.is_kernel()
-            && !arguments.any(|(it, cell)| it.is_uniform && cell.is_number())
+        self.are_lanes_inputs
     }
 
     /// The number of the kind whose turn it is.
@@ -144,7 +146,7 @@ impl<'r> Rounds<'r> {
 
 /// Any wave of the launch, with some of its lanes inactive.
 fn caller(launch: Launch, crowd: Crowd, most: usize, rng: &mut Rng) -> WaveId {
-    let waves: Vec<_> = launch.waves(rng.u32(..launch.workgroups())).collect();
+    let waves: SmallVec<[_; 4]> = launch.waves(rng.u32(..launch.workgroups())).collect();
     let wave = waves[rng.usize(..waves.len())];
     let size = wave.exec.count_ones();
     let mut any_lane = || 1 << rng.u32(..size);
@@ -155,7 +157,7 @@ fn caller(launch: Launch, crowd: Crowd, most: usize, rng: &mut Rng) -> WaveId {
             any_lane() | [u64::MAX, rng.u64(..) | rng.u64(..) | rng.u64(..)][rng.usize(..2)]
         }
     };
-    let mut chosen: Vec<_> = ones(lanes & wave.exec).collect();
+    let mut chosen: SmallVec<[_; 64]> = ones(lanes & wave.exec).map(|lane| lane as u8).collect();
     rng.shuffle(&mut chosen);
     WaveId { exec: chosen.iter().take(most).fold(0, |exec, lane| exec | 1 << lane), ..wave }
 }

@@ -71,7 +71,7 @@ impl<'s> Searcher<'s> {
             progress.aimed.take().unwrap_or_else(|| self.rounds.next(wanted, &mut self.source));
         let is_traced = is_fresh && progress.round % 6 == 2;
         self.trial.takes_notes = true;
-        self.trial.observer.trace = is_traced.then(Trace::of_values);
+        self.trial.observer.trace = is_traced.then(Trace::of_comparisons);
         let (tried, lanes) = (self.tally.tried, input.caller);
         let races = self.tally.discards_for(Discard::Race);
         let useful = self.attempt(&mut input, Drawing::On)?;

@@ -2,14 +2,14 @@
 
 use fastrand::Rng;
 
-use super::inputs::{Plan, Settled};
+use super::inputs::{Cell, Input, Plan, Settled};
 use super::setting::mode;
 use crate::languages::ir::Module;
 use crate::model::Denormal;
 use crate::semantics::chip::Chip;
 use crate::semantics::float::Format;
 use crate::semantics::interpreter::{
-    Given, Interpreter, Leniency, Program, Request, Setting, Strategy, Windows,
+    Interpreter, Kind, Leniency, Program, Request, Role, Setting, Strategy, Windows,
 };
 use crate::semantics::launch::Launch;
 use crate::semantics::memory::Memory;
@@ -42,23 +42,28 @@ fn for_draws(
     let launch = Launch { groups: [1; 3], group_size: [64, 1, 1], wave_size: 64 };
     for _ in 0..WAVES {
         let plan = Plan::draw(&mut rng, format);
-        let mut draw = || Given { bits: plan.bits(&mut rng, format, format), input: None };
-        let arguments = [(); 3].map(|()| Vec::from([(); 64].map(|()| draw())));
+        let mut input = Input::new(launch, launch.waves(0).next(), 0);
+        for _ in 0..3 {
+            let cells =
+                input.push_argument([Cell::new(Kind::Float(format), Role::Number, None); 64]);
+            cells.iter_mut().for_each(|cell| cell.set(plan.bits(&mut rng, format, format)));
+        }
         let request = Request {
             launch,
-            caller: launch.waves(0).next(),
-            arguments: &arguments,
+            caller: input.caller,
             windows: &Windows { local: 0..0, private: 0..0, stack_arguments: 0..0, shares: 1 },
             strategy: Strategy { encloses: true, ..Strategy::default() },
             step_limit: 100,
             takes_notes: false,
         };
-        interpreter.run(&request, &mut Settled(&Memory::default())).unwrap();
+        interpreter
+            .run(&request, &mut Settled { input: &input, memory: &Memory::default() })
+            .unwrap();
         for (lane, output) in interpreter.outputs().iter().enumerate() {
             let mut permitted: Vec<_> =
                 output.permitted.examples().iter().map(|&it| it as u64).collect();
             permitted.sort_unstable();
-            check([0, 1, 2].map(|n| arguments[n][lane].bits as u64), permitted);
+            check([0, 1, 2].map(|n| input.argument(n, lane) as u64), permitted);
         }
     }
 }

@@ -1,7 +1,5 @@
 //! Runs both sides of a function on one input, and compares all that either leaves behind.
 
-use std::ops::Range;
-
 use itertools::izip;
 
 use super::inputs::pinned::{self, Fixed};
@@ -10,8 +8,8 @@ use super::interface::{Interface, Lane, Shapes};
 use super::rules::{LastRun, Rules};
 use super::{Subject, setting};
 use crate::semantics::Unmodelled;
+use crate::semantics::bits::ones;
 use crate::semantics::emulator::{self, Assumption, Finish, Observer, Start, Stop, Violation};
-use crate::semantics::float::Format;
 use crate::semantics::interpreter::{
     Discard, Discarded, Interpreter, Leniency, Output, Place, Program, Request, Setting, Strategy,
     Windows,
@@ -89,9 +87,8 @@ impl<'a> Pair<'a> {
     pub fn argument_cells(&self) -> impl Iterator<Item = Cell> {
         let scalars = izip!(&self.interface.scalars, &self.program.parameter_roles, &self.pinned);
         scalars.map(|(scalar, &role, pin)| {
-            let format = scalar.kind.format().filter(|_| scalar.is_widened);
-            let quiet_bit = format.map_or(0, Format::quiet_bit);
-            let mut cell = Cell { quiet_bit, ..Cell::new(scalar.kind, role, None) };
+            let mut cell =
+                Cell { is_quiet: scalar.is_widened, ..Cell::new(scalar.kind, role, None) };
             if let &Some(Fixed::Number(bits)) = pin {
                 cell.is_pinned = true;
                 cell.set(bits);
@@ -229,19 +226,15 @@ impl<'t> Trial<'t> {
         mut source: Option<&mut Source>,
     ) -> Result<(), Discard> {
         self.dropped.clear();
-        let arguments = input.given_arguments();
         loop {
-            self.initial = Memory::new(input.garbage);
+            self.initial = self.pair.interface.fresh_memory(input);
             self.code.preset(&mut self.initial);
-            let fixed: Vec<Range<u64>> =
-                self.pair.interface.describe_launch(input, &mut self.initial);
             self.read.clear();
-            let request =
-                Request { arguments: &arguments, ..self.request(input, Strategy::default()) };
+            let (request, fixed) =
+                (self.request(input, Strategy::default()), &self.pair.interface.fixed);
             let (source, memory, read) = (source.as_deref_mut(), &mut self.initial, &mut self.read);
-            let outcome = self
-                .interpreter
-                .run(&request, &mut Filler { input, source, memory, fixed: &fixed, read });
+            let outcome =
+                self.interpreter.run(&request, &mut Filler { input, source, memory, fixed, read });
             self.work += self.interpreter.operations();
             let Err(Discarded { reason, lanes }) = outcome else { return Ok(()) };
             let may_retry =
@@ -259,7 +252,6 @@ impl<'t> Trial<'t> {
         Request {
             launch: input.launch,
             caller: input.caller,
-            arguments: &[],
             windows: &self.pair.windows,
             strategy,
             step_limit: self.step_limit,
@@ -269,9 +261,8 @@ impl<'t> Trial<'t> {
 
     /// Another execution of the same input.
     pub fn interpret_again(&mut self, input: &Input, strategy: Strategy) -> Result<(), Discard> {
-        let request =
-            Request { arguments: &input.given_arguments(), ..self.request(input, strategy) };
-        let outcome = self.interpreter.run(&request, &mut Settled(&self.initial));
+        let request = self.request(input, strategy);
+        let outcome = self.interpreter.run(&request, &mut Settled { input, memory: &self.initial });
         self.work += self.interpreter.operations();
         outcome.map_err(|discarded| discarded.reason)
     }
@@ -336,16 +327,27 @@ impl<'t> Trial<'t> {
                 });
             }
         }
-        // llc updates a byte atomically by exchanging its whole word, with the neighbours
-        // unchanged.
-        let may_rewrite = self.pair.program.survey.has_atomics;
-        let is_stray = |&(address, byte): &(Address, u8)| {
-            self.pair.windows.is_observable(address)
-                && !self.interpreter.has_written(address)
-                && !(may_rewrite && self.initial.number(address, 1) == byte.into())
-        };
-        let stray = end.memory.written().filter(is_stray).min();
+        let stray = self.first_stray_store(&end.memory);
         differences.extend(stray.map(|(address, byte)| Difference::StrayStore { address, byte }));
         differences
+    }
+
+    fn first_stray_store(&self, memory: &Memory) -> Option<(Address, u8)> {
+        // llc updates a byte atomically by exchanging its whole word, with the neighbours
+        // unchanged.
+        let (may_rewrite, windows) = (self.pair.program.survey.has_atomics, &self.pair.windows);
+        // No window is so small that it could lie between the two ends.
+        let may_be_seen = |&(start, _): &(Address, u64)| {
+            windows.is_observable(start) || windows.is_observable(start.plus(63))
+        };
+        let unasked = memory.written().filter(may_be_seen).flat_map(|(start, written)| {
+            let bytes = ones(self.interpreter.unwritten(start, written));
+            bytes.map(move |byte| start.plus(byte as u64))
+        });
+        let is_stray = |&(address, byte): &(Address, u8)| {
+            windows.is_observable(address)
+                && !(may_rewrite && self.initial.number(address, 1) == byte.into())
+        };
+        unasked.map(|address| (address, memory.number(address, 1) as u8)).filter(is_stray).min()
     }
 }

@@ -83,9 +83,10 @@ impl Setup<'_> {
     }
 
     /// Fills the next SGPRs, if the value is enabled.
+    #[inline(always)]
     fn push(&mut self, is_enabled: bool, words: u32, value: impl Into<u128>) {
         let value = value.into();
-        for word in (0..words).filter(|_| is_enabled) {
+        for word in 0..if is_enabled { words } else { 0 } {
             if self.next_sgpr < SGPRS.into() {
                 self.set(Place::Scalar(0).plus(self.next_sgpr), (value >> (32 * word)) as u32);
             }
@@ -234,9 +235,9 @@ impl Setup<'_> {
     }
 
     fn argument(&mut self, argument: &Argument) {
-        let lanes = if matches!(argument.register, Register::Sgpr(_)) { 1 } else { 64 };
-        for lane in ones(self.wave.id.exec).take(lanes) {
-            let word = self.wave.registers.word_mut(argument.register.into(), lane);
+        let (place, exec) = (Place::from(argument.register), self.wave.id.exec);
+        for lane in ones(if place.is_vector() { exec } else { exec & exec.wrapping_neg() }) {
+            let word = self.wave.registers.word_mut(place, lane);
             *word = *word & !argument.bits | argument.lanes[lane] & argument.bits;
         }
     }

@@ -69,6 +69,8 @@ pub(super) struct Footprint {
     pub uses: Vec<Use>,
     pub counter: Option<Counter>,
     pub spacing: Spacing,
+    /// How it goes beyond the registers that the kernel declares.
+    pub undeclared: Option<Box<str>>,
 }
 
 /// How many vector registers there must be for these instructions.

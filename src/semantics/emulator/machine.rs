@@ -9,7 +9,7 @@ use super::registers::{Field, Place, Registers};
 use super::trace::{Location, Trace};
 use crate::semantics::Unmodelled;
 use crate::semantics::bits::narrow::mask;
-use crate::semantics::bits::ones;
+use crate::semantics::bits::{ones, span};
 use crate::semantics::launch::WaveId;
 use crate::semantics::memory::{Address, Memory, Space};
 
@@ -98,22 +98,23 @@ pub(super) struct Machine<'a> {
     pub alu: Alu,
     pub trace: Option<&'a mut Trace>,
     /// Those of the current instruction.
-    pub touches: Vec<Touch>,
+    pub touches: &'a mut Vec<Touch>,
 }
 
 impl Machine<'_> {
     /// The active lanes. Reading them is control flow, which a slice leaves out.
+    #[inline(always)]
     pub fn exec(&self) -> u64 {
-        self.wave.registers.read(Place::EXEC.low(self.wave.size), 0)
+        self.wave.registers.exec(self.wave.size)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn read(&mut self, field: Field, lane: usize) -> u64 {
         self.read_across(field, lane, Some(lane))
     }
 
     /// Reads lane `from` for the sake of lane `by`, or of the whole wave.
-    #[inline]
+    #[inline(always)]
     pub fn read_across(&mut self, field: Field, from: usize, by: Option<usize>) -> u64 {
         if let Some(trace) = &mut self.trace {
             trace.read(Location::Register(field, from as u8), by);
@@ -125,7 +126,7 @@ impl Machine<'_> {
         self.read_across(field, 0, None)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn input(&mut self, input: Input, by: Option<usize>) -> u64 {
         match input {
             Input::Field(field) => self.read_across(field, by.unwrap_or(0), by),
@@ -137,7 +138,7 @@ impl Machine<'_> {
         self.input(input, None)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn read_lanes<const LANES: usize>(
         &mut self,
         field: Field,
@@ -149,10 +150,10 @@ impl Machine<'_> {
                 trace.read(Location::Register(field, lane as u8), acting_lane::<LANES>(lane));
             }
         }
-        self.wave.registers.read_lanes(field, values);
+        self.wave.registers.read_lanes(field, active, values);
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn write_lanes<const LANES: usize>(
         &mut self,
         field: Field,
@@ -161,7 +162,7 @@ impl Machine<'_> {
         kind: Type,
     ) {
         self.wave.registers.write_lanes(field, active, values);
-        if let Some(trace) = &mut self.trace {
+        if let Some(trace) = self.trace.as_mut().filter(|trace| trace.has_values()) {
             let kept = mask(field.bits.into());
             for lane in ones(active) {
                 let location = Location::Register(field, lane as u8);
@@ -178,15 +179,15 @@ impl Machine<'_> {
             }
         }
         let bits = self.wave.registers.read(place.low(self.wave.size), 0);
-        values.iter_mut().zip(0..).for_each(|(value, lane)| *value = bits >> lane & 1);
+        span(active).for_each(|lane| values[lane] = bits >> lane & 1);
     }
 
     /// `by` is the lane that writes, or `None` for the scalar unit.
-    #[inline]
+    #[inline(always)]
     pub fn write(&mut self, field: Field, by: Option<usize>, value: u64, kind: Type) {
         let lane = by.unwrap_or(0);
         self.wave.registers.write(field, lane, value);
-        if let Some(trace) = &mut self.trace {
+        if let Some(trace) = self.trace.as_mut().filter(|trace| trace.has_values()) {
             let value = self.wave.registers.read(field, lane);
             trace.wrote(Location::Register(field, lane as u8), by, value, kind);
         }
@@ -196,7 +197,7 @@ impl Machine<'_> {
     pub fn write_lane_mask(&mut self, place: Place, active: u64, bits: u64) {
         let whole = place.low(self.wave.size);
         self.wave.registers.write(whole, 0, bits);
-        if let Some(trace) = &mut self.trace {
+        if let Some(trace) = self.trace.as_mut().filter(|trace| trace.has_values()) {
             trace.wrote(Location::Register(whole, 0), None, bits, Type::Bits(self.wave.size));
             for lane in ones(if trace.is_whole() { active } else { 0 }) {
                 let bit = Location::Register(place.field(lane as u32, 1), 0);
@@ -237,7 +238,7 @@ impl Machine<'_> {
     pub fn store(&mut self, address: Address, size: u32, by: Option<usize>, value: u64) {
         self.touches.push(Touch::new(address, size, by, true));
         self.memory.write(address, &value.to_le_bytes()[..size as usize]);
-        if let Some(trace) = &mut self.trace {
+        if let Some(trace) = self.trace.as_mut().filter(|trace| trace.has_values()) {
             let value = self.memory.number(address, size as usize) as u64;
             trace.wrote(Location::Memory(address, size as u8), by, value, Type::Bits(8 * size));
         }

@@ -144,6 +144,7 @@ pub(crate) struct Observer {
     pub trace: Option<Trace>,
     /// The first rule that the last run broke. The run went on.
     pub violation: Option<Box<Violation>>,
+    room: Box<schedule::Room>,
 }
 
 impl Observer {

@@ -12,7 +12,7 @@ use super::footprint::{self, Counter, Footprint};
 use super::image::{Content, Image, Line, Symbol};
 use super::link::Linker;
 use super::operands::{Decoder, Operands};
-use super::rules::Spacing;
+use super::rules::{Spacing, undeclared_register};
 use super::table::{self, Operation};
 use super::transfer::Transfer;
 use crate::languages::assembly::{self, Statement};
@@ -86,7 +86,7 @@ impl Program {
                     .unwrap_or_else(|unmodelled| (Instruction::Unmodelled(unmodelled), None));
                 instructions.push(instruction);
                 let (uses, spacing) = (take(&mut decoder.uses), take(&mut decoder.spacing));
-                footprints.push(Footprint { uses, counter, spacing });
+                footprints.push(Footprint { uses, counter, spacing, undeclared: None });
                 lines.push(line);
             }
             decoder.linker.load_objects()?;
@@ -98,6 +98,10 @@ impl Program {
             }
             _ => None,
         };
+        for footprint in &mut footprints {
+            footprint.undeclared =
+                descriptor.as_ref().and_then(|it| undeclared_register(&footprint.uses, it));
+        }
         let Decoder { linker, mut literals, .. } = decoder;
         let addresses: Vec<_> = lines.iter().map(|line| line.address).collect();
         let mut jump_targets = linker.entries;

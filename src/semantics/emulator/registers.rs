@@ -3,11 +3,14 @@
 //! The special registers follow the SGPRs in one array, and the AGPRs follow the VGPRs in another.
 
 use std::fmt;
+use std::iter::zip;
 use std::sync::LazyLock;
+
+use multiversion::multiversion;
 
 use super::Register;
 use crate::semantics::bits::narrow::mask;
-use crate::semantics::bits::ones;
+use crate::semantics::bits::{ones, span};
 
 pub(super) const SGPRS: u16 = 106;
 pub(super) const VGPRS: u16 = 256;
@@ -129,7 +132,7 @@ const GARBAGE_STARTS: usize = 4093;
 
 #[derive(Clone)]
 pub(super) struct Registers {
-    scalars: [u32; SCALAR_WORDS],
+    scalars: Box<[u32; SCALAR_WORDS]>,
     /// Only as many as the program names.
     vectors: Vec<[u32; 64]>,
     /// What each of the others would hold.
@@ -141,7 +144,7 @@ impl Registers {
         let start = fastrand::Rng::with_seed(seed).usize(..GARBAGE_STARTS);
         let (scalars, rest) = GARBAGE[start..].split_first_chunk().expect("there is enough");
         let unnamed = rest.as_chunks().0;
-        Self { scalars: *scalars, vectors: unnamed[..vectors.into()].to_vec(), unnamed }
+        Self { scalars: Box::new(*scalars), vectors: unnamed[..vectors.into()].to_vec(), unnamed }
     }
 
     pub fn vector_count(&self) -> u16 {
@@ -184,35 +187,35 @@ impl Registers {
         Some(field.place.plus(offset))
     }
 
-    /// Reads the first lanes, be they active or not.
-    #[inline]
-    pub fn read_lanes(&self, field: Field, values: &mut [u64]) {
-        let Place::Vector(index) = field.place else { return values.fill(self.read(field, 0)) };
-        let (index, kept) = (usize::from(index), mask(field.bits.into()));
-        for (value, &word) in values.iter_mut().zip(&self.vectors[index]) {
-            *value = u64::from(word >> field.shift) & kept;
-        }
-        if field.bits == 64 {
-            for (value, &word) in values.iter_mut().zip(&self.vectors[index + 1]) {
-                *value |= u64::from(word) << 32;
+    /// The values of inactive lanes may change too.
+    #[inline(always)]
+    pub fn read_lanes(&self, field: Field, active: u64, values: &mut [u64]) {
+        let lanes = span(active);
+        match (field.place, &mut values[lanes.clone()]) {
+            (_, [only]) => *only = self.read(field, lanes.start),
+            (Place::Scalar(_), values) => values.fill(self.read(field, 0)),
+            (Place::Vector(index), values) => {
+                extract(&self.vectors[index.into()..], field, lanes.start, values);
             }
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn write_lanes(&mut self, field: Field, active: u64, values: &[u64]) {
-        let Place::Vector(index) = field.place else {
-            return ones(active).for_each(|lane| self.write(field, lane, values[lane]));
-        };
-        let index = usize::from(index);
-        let changed = (mask(field.bits.into()) << field.shift) as u32;
-        blend(&mut self.vectors[index], active, changed, values, |it| (it as u32) << field.shift);
-        if field.bits == 64 {
-            blend(&mut self.vectors[index + 1], active, u32::MAX, values, |it| (it >> 32) as u32);
+        match field.place {
+            Place::Vector(index) if !active.is_power_of_two() => {
+                deposit(&mut self.vectors[index.into()..], field, active, values);
+            }
+            _ => ones(active).for_each(|lane| self.write(field, lane, values[lane])),
         }
     }
 
-    #[inline]
+    #[inline(always)]
+    pub fn exec(&self, wave_size: u32) -> u64 {
+        self.read(Place::EXEC.low(64), 0) & mask(wave_size)
+    }
+
+    #[inline(always)]
     fn word(&self, place: Place, lane: usize) -> u32 {
         match place {
             Place::Scalar(index) => self.scalars[usize::from(index)],
@@ -220,7 +223,7 @@ impl Registers {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn word_mut(&mut self, place: Place, lane: usize) -> &mut u32 {
         match place {
             Place::Scalar(index) => &mut self.scalars[usize::from(index)],
@@ -228,7 +231,7 @@ impl Registers {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn read(&self, field: Field, lane: usize) -> u64 {
         let low = u64::from(self.word(field.place, lane));
         match field.bits {
@@ -237,7 +240,7 @@ impl Registers {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn write(&mut self, field: Field, lane: usize, value: u64) {
         if field.bits == 64 {
             *self.word_mut(field.place.plus(1), lane) = (value >> 32) as u32;
@@ -248,15 +251,31 @@ impl Registers {
     }
 }
 
-/// Sets the `changed` bits of the active lanes. Mostly those are the first, as a vector loop needs.
-#[inline]
-fn blend(words: &mut [u32], active: u64, changed: u32, values: &[u64], part: impl Fn(u64) -> u32) {
-    let set = |word: &mut u32, value| *word = *word & !changed | part(value) & changed;
-    if active & active.wrapping_add(1) == 0 {
-        let first = &values[..active.trailing_ones() as usize];
-        words.iter_mut().zip(first).for_each(|(word, &value)| set(word, value));
+/// A field that starts in the first of `vectors`, from one lane on.
+#[multiversion(targets("x86_64+avx512f+avx512dq+avx512vl", "x86_64+avx2+fma"))]
+fn extract(vectors: &[[u32; 64]], field: Field, first_lane: usize, values: &mut [u64]) {
+    let (lower, kept) = (&vectors[0][first_lane..], mask(field.bits.into()) as u32);
+    if field.bits == 64 {
+        for (value, (&low, &high)) in zip(values, zip(lower, &vectors[1][first_lane..])) {
+            *value = u64::from(high) << 32 | u64::from(low);
+        }
     } else {
-        ones(active).for_each(|lane| set(&mut words[lane], values[lane]));
+        for (value, &word) in zip(values, lower) {
+            *value = u64::from(word >> field.shift & kept);
+        }
+    }
+}
+
+/// The inverse, for the active lanes. It has no branch for the others, so it is vectorised.
+#[multiversion(targets("x86_64+avx512f+avx512dq+avx512vl", "x86_64+avx2+fma"))]
+fn deposit(vectors: &mut [[u32; 64]], field: Field, active: u64, values: &[u64]) {
+    let (lanes, bits) = (span(active), mask(field.bits.into()) << field.shift);
+    for (vector, lowest) in zip(&mut vectors[..field.bits.div_ceil(32).into()], [0, 32]) {
+        let (words, values) = (&mut vector[lanes.clone()], &values[lanes.clone()]);
+        for (lane, (word, &value)) in zip(lanes.clone(), zip(words, values)) {
+            let changed = (bits >> lowest & (active >> lane & 1).wrapping_neg()) as u32;
+            *word = *word & !changed | (value << field.shift >> lowest) as u32 & changed;
+        }
     }
 }
 

@@ -4,9 +4,10 @@
 //! end, round and round. Within an instruction, lanes ascend.
 
 use super::alu::Alu;
+use super::arithmetic::Sheets;
 use super::control::Flow;
 use super::entry::{RETURN_ADDRESS, start_wave};
-use super::machine::{Halt, Machine, Wave};
+use super::machine::{Halt, Machine, Touch, Wave};
 use super::program::Instruction;
 use super::registers::Registers;
 use super::rules::Monitor;
@@ -25,6 +26,13 @@ enum Pause {
 
 /// A wave, and what follows it until some wave has broken a rule.
 type Followed<'a> = (Wave, Option<Monitor<'a>>);
+
+/// What an instruction works in. All runs share it, so that none allocates or clears it.
+#[derive(Default)]
+pub(super) struct Room {
+    sheets: Sheets,
+    touches: Vec<Touch>,
+}
 
 struct Run<'a> {
     program: &'a Program,
@@ -84,6 +92,7 @@ impl<'a> Run<'a> {
         Ok(())
     }
 
+    #[inline(always)]
     fn resume(
         &mut self,
         mut wave: Followed<'a>,
@@ -98,9 +107,9 @@ impl<'a> Run<'a> {
 
     fn run_until_pause(&mut self, (wave, monitor): &mut Followed) -> Result<Pause, Stop> {
         let program = self.program;
-        let Observer { executed, assumptions, trace, violation } = self.observer;
+        let Observer { executed, assumptions, trace, violation, room } = self.observer;
         let alu = Alu::new(program.chip, wave.mode(), program.doubted);
-        let (trace, touches) = (trace.as_mut(), Vec::new());
+        let (trace, Room { sheets, touches }) = (trace.as_mut(), &mut **room);
         let mut machine = Machine { wave, memory: self.memory, alu, trace, touches };
         let outcome = loop {
             if self.steps_left == 0 {
@@ -111,10 +120,12 @@ impl<'a> Run<'a> {
             executed[index] = !matches!(program.instructions[index], Instruction::End);
             let can_store = program.footprints[index].counter.is_some();
             let exec = machine.exec();
-            let stepped = step(program, &mut machine, self.start.entry);
+            let stepped = step(program, &mut machine, sheets, &self.start.entry);
             if let (Some(monitor), Ok(pause), None) = (&mut *monitor, &stepped, &violation) {
                 let is_last = *pause == Some(Pause::Ended);
-                *violation = monitor.follow(index, exec, &mut machine, is_last).err();
+                if let Err(broken) = monitor.follow(index, exec, &mut machine, is_last) {
+                    *violation = Some(broken);
+                }
             }
             match stepped {
                 Ok(_) if can_store && machine.memory.is_exhausted() => {
@@ -134,7 +145,13 @@ impl<'a> Run<'a> {
     }
 }
 
-fn step(program: &Program, machine: &mut Machine, entry: Entry) -> Result<Option<Pause>, Halt> {
+#[inline(always)]
+fn step(
+    program: &Program,
+    machine: &mut Machine,
+    sheets: &mut Sheets,
+    entry: &Entry,
+) -> Result<Option<Pause>, Halt> {
     let index = machine.wave.next;
     machine.wave.next += 1;
     machine.touches.clear();
@@ -142,7 +159,7 @@ fn step(program: &Program, machine: &mut Machine, entry: Entry) -> Result<Option
         trace.begin(index, machine.wave.first_work_item);
     }
     let flow = match &program.instructions[index] {
-        Instruction::Arithmetic(it) => it.execute(machine).map(|()| Flow::Next)?,
+        Instruction::Arithmetic(it) => it.execute(machine, sheets).map(|()| Flow::Next)?,
         Instruction::Transfer(it) => it.execute(machine).map(|()| Flow::Next)?,
         Instruction::CrossLane(it) => it.execute(machine).map(|()| Flow::Next)?,
         Instruction::Control(it) => it.execute(machine, program.addresses[index + 1])?,

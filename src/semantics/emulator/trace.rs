@@ -59,9 +59,18 @@ pub(crate) struct Comparison {
     pub operands: [u64; 2],
 }
 
+/// How much is recorded. Each includes those before it, and is slower.
+#[derive(Clone, Copy, Default, PartialEq, PartialOrd)]
+enum Detail {
+    #[default]
+    Comparisons,
+    Values,
+    Accesses,
+}
+
 #[derive(Default)]
 pub(crate) struct Trace {
-    is_sliceable: bool,
+    detail: Detail,
     values: Vec<(Owner, Value)>,
     /// The values by size. Most runs are never asked for one.
     words: OnceLock<FxHashSet<(Owner, u32)>>,
@@ -75,14 +84,18 @@ pub(crate) struct Trace {
 }
 
 impl Trace {
-    /// Records values and comparisons.
-    pub fn of_values() -> Self {
+    pub fn of_comparisons() -> Self {
         Self::default()
     }
 
-    /// Also records what [`Self::slice`] needs, which is slower.
+    /// Also records what [`Self::computed`] needs.
+    pub fn of_values() -> Self {
+        Self { detail: Detail::Values, ..Self::default() }
+    }
+
+    /// Also records what [`Self::slice`] needs.
     pub fn sliceable() -> Self {
-        Self { is_sliceable: true, ..Self::default() }
+        Self { detail: Detail::Accesses, ..Self::default() }
     }
 
     /// Whether the work-item's lane, or an SGPR of its wave, was given these 16, 32 or 64 bits, or
@@ -135,10 +148,15 @@ impl Trace {
         self.accesses.clear();
     }
 
+    #[inline]
+    pub(super) fn has_values(&self) -> bool {
+        self.detail >= Detail::Values
+    }
+
     /// Whether every access so far is on record.
     #[inline]
     pub(super) fn is_whole(&self) -> bool {
-        self.is_sliceable && self.accesses.len() < MAX_ACCESSES
+        self.detail == Detail::Accesses && self.accesses.len() < MAX_ACCESSES
     }
 
     pub(super) fn begin(&mut self, instruction: usize, first_work_item: u32) {

@@ -101,11 +101,13 @@ impl Choices {
         }
     }
 
+    #[inline(never)]
     fn push(&mut self, node: Node) -> Why {
         self.nodes.push(node);
         Why((Why::FIRST_NODE + self.nodes.len() - 1) as u32)
     }
 
+    #[inline(always)]
     pub fn union(&mut self, a: Why, b: Why) -> Why {
         match (a, b) {
             (Why::NONE, only) | (only, Why::NONE) => only,
@@ -114,12 +116,17 @@ impl Choices {
         }
     }
 
+    #[inline(always)]
     pub fn steer(&mut self, work_item: u32, why: Why) {
         if why != Why::NONE {
-            let before = self.steering.get(&work_item).copied().unwrap_or_default();
-            let after = self.union(before, why);
-            self.steering.insert(work_item, after);
+            self.add_steering(work_item, why);
         }
+    }
+
+    fn add_steering(&mut self, work_item: u32, why: Why) {
+        let before = self.steering.get(&work_item).copied().unwrap_or_default();
+        let after = self.union(before, why);
+        self.steering.insert(work_item, after);
     }
 
     /// The index of the candidate to go on with. They differ, and are `width` bits wide.

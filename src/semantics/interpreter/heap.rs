@@ -29,6 +29,8 @@ pub(super) struct Content {
     /// `None` for what was there from the start.
     pub writer: Option<u32>,
     pub is_volatile: bool,
+    /// How many of its bytes nothing has replaced.
+    bytes_left: u8,
 }
 
 /// What is known of some bytes of one line, which every access so far has taken together.
@@ -150,6 +152,7 @@ impl Heap {
         })
     }
 
+    #[inline(always)]
     pub fn note_volatility(&mut self, span: Span, starts_volatile: bool) {
         let own = Volatility::From(span.address.offset as u8);
         for &index in &self.span {
@@ -164,11 +167,25 @@ impl Heap {
         self.record_at(address).is_some_and(|record| record.volatility == own)
     }
 
-    fn add(&mut self, content: Content) -> u32 {
-        self.contents.push(content);
-        self.contents.len() as u32
+    /// Puts a scalar into the span's bytes.
+    #[inline(always)]
+    fn put(&mut self, span: Span, value: Value, writer: Option<u32>, is_volatile: bool) {
+        let (Span { address, kind }, bytes_left) = (span, span.kind.bytes() as u8);
+        self.contents.push(Content { address, kind, value, writer, is_volatile, bytes_left });
+        self.replace_contents(self.contents.len() as u32);
     }
 
+    #[inline(always)]
+    fn replace_contents(&mut self, content: u32) {
+        for &index in &self.span {
+            let record = &mut self.records[index as usize];
+            if let Some(old) = std::mem::replace(&mut record.content, content).checked_sub(1) {
+                self.contents[old as usize].bytes_left -= record.bytes;
+            }
+        }
+    }
+
+    #[inline(always)]
     pub fn has_gaps(&self) -> bool {
         self.span.iter().any(|&index| self.records[index as usize].content == 0)
     }
@@ -186,12 +203,10 @@ impl Heap {
 
     /// Sets what was in one of a span's gaps from the start.
     pub fn fill(&mut self, span: Span, gap: Span, value: Value) {
-        let Span { address, kind } = gap;
-        let content = self.add(Content { address, kind, value, writer: None, is_volatile: false });
         if gap != span {
-            self.focus(address, kind.bytes());
+            self.focus(gap.address, gap.kind.bytes());
         }
-        self.span.iter().for_each(|&index| self.records[index as usize].content = content);
+        self.put(gap, value, None, false);
         if gap != span {
             self.focus(span.address, span.kind.bytes());
         }
@@ -265,13 +280,11 @@ impl Heap {
             (old.value.bits, old.value.doubt, old.value.why) == (value.bits, value.doubt, value.why)
         };
         let repeats = self.whole(span).is_some_and(is_same);
-        let (Span { address, kind }, writer) = (span, Some(accessor.work_item));
-        let content = self.add(Content { address, kind, value, writer, is_volatile });
         for &index in &self.span {
-            let record = &mut self.records[index as usize];
-            self.contention = self.contention.max(record.history.write(accessor, repeats)?);
-            record.content = content;
+            let history = &mut self.records[index as usize].history;
+            self.contention = self.contention.max(history.write(accessor, repeats)?);
         }
+        self.put(span, value, Some(accessor.work_item), is_volatile);
         Ok(())
     }
 
@@ -296,8 +309,17 @@ impl Heap {
         (0..size).all(|byte| !self.is_reached(start.plus(byte)))
     }
 
-    pub fn is_written(&self, address: Address) -> bool {
-        self.record_at(address).is_some_and(|record| record.history.is_written())
+    /// Of 64 bytes from the start of a line on, those among `asked` that were not written.
+    pub fn unwritten(&self, start: Address, asked: u64) -> u64 {
+        let mut unwritten = asked;
+        for first in (0..64).step_by(LINE_BYTES as usize).filter(|it| asked >> it & 0xffff != 0) {
+            let Some(&index) = self.lines.get(&start.plus(first)) else { continue };
+            for (byte, &record) in (first..).zip(&self.bytes[index..][..LINE_BYTES as usize]) {
+                unwritten &=
+                    !(u64::from(self.records[record as usize].history.is_written()) << byte);
+            }
+        }
+        unwritten
     }
 
     pub fn is_written_only_atomically(&self, address: Address) -> bool {
@@ -319,25 +341,24 @@ impl Heap {
             }
             (address, size) = (address.plus(in_line), size - in_line);
         }
-        self.span.iter().for_each(|&index| self.records[index as usize].content = 0);
+        self.replace_contents(0);
     }
 
     /// Each store, in order, with a bit for each of its bytes that is left.
     pub fn stores(&self) -> impl Iterator<Item = (&Content, u64)> {
-        let mut left = vec![0_u64; self.contents.len()];
-        for (line, &start) in &self.lines {
-            let mut address = line.offset;
-            for alike in self.bytes[start..][..LINE_BYTES as usize].chunk_by(|a, b| a == b) {
-                let content = self.records[alike[0] as usize].content as usize;
-                if let Some(index) = content.checked_sub(1) {
-                    let first = address.wrapping_sub(self.contents[index].address.offset);
-                    left[index] |= ((1 << alike.len()) - 1) << first;
-                }
-                address = address.wrapping_add(alike.len() as u64);
-            }
-        }
-        let all = self.contents.iter().zip(left);
-        all.filter(|(content, _)| content.writer.is_some())
+        let stores = self.contents.iter().zip(1..).filter(|(content, _)| content.writer.is_some());
+        stores.map(|(content, number)| {
+            let size = content.kind.bytes() as u64;
+            let is_left = |&byte: &u64| {
+                self.record_at(content.address.plus(byte)).is_some_and(|it| it.content == number)
+            };
+            let left = match u64::from(content.bytes_left) {
+                0 => 0,
+                all if all == size => (1 << size) - 1,
+                _ => (0..size).filter(is_left).map(|byte| 1 << byte).sum(),
+            };
+            (content, left)
+        })
     }
 }
 

@@ -85,8 +85,10 @@ impl Arithmetic {
     }
 }
 
+#[inline(always)]
 pub(super) fn compare(predicate: IntPredicate, a: u128, b: u128, width: u32) -> bool {
-    let (x, y) = (sign_extend(a, width), sign_extend(b, width));
+    // With their signs flipped, signed numbers are ordered as unsigned ones.
+    let (x, y) = (a ^ 1 << (width - 1), b ^ 1 << (width - 1));
     match predicate {
         IntPredicate::Eq => a == b,
         IntPredicate::Ne => a != b,
@@ -102,25 +104,32 @@ pub(super) fn compare(predicate: IntPredicate, a: u128, b: u128, width: u32) -> 
 }
 
 impl Integer {
-    pub fn apply(self, operands: &[Value], doubts: &mut Doubts) -> Result<Value, Discard> {
-        const ABSENT: Value = Value::exact(0);
-        let all: [&Value; 3] = std::array::from_fn(|n| operands.get(n).unwrap_or(&ABSENT));
+    /// It takes up to three operands.
+    #[inline(always)]
+    pub fn apply(self, operands: &[&Value], doubts: &mut Doubts) -> Result<Value, Discard> {
+        const ABSENT: &Value = &Value::exact(0);
+        let all: [&Value; 3] = std::array::from_fn(|n| operands.get(n).copied().unwrap_or(ABSENT));
         if let IntOp::Div(sign) | IntOp::Rem(sign) = self.op {
             self.check_division(sign, *all[0], *all[1])?;
         }
-        if all.iter().all(|operand| operand.is_exact()) {
-            return Ok(self.of_exact(all.map(|operand| operand.bits)));
-        }
+        Ok(match operands.iter().all(|operand| operand.is_exact()) {
+            true => self.of_exact(all.map(|operand| operand.bits)),
+            false => self.of_doubted(all, doubts),
+        })
+    }
+
+    #[inline(never)]
+    fn of_doubted(self, all: [&Value; 3], doubts: &mut Doubts) -> Value {
         let [a, b, _] = all.map(|&operand| doubts.known(operand, self.width));
         if all.iter().any(|operand| operand.is_poison()) || self.may_be_poison(b) {
-            return Ok(Value::POISON);
+            return Value::POISON;
         }
-        Ok(doubts.of_known(self.compute_known(a, b), self.result_width))
+        doubts.of_known(self.compute_known(a, b), self.result_width)
     }
 
     /// A division has to be defined.
     #[inline(always)]
-    pub fn of_exact(self, operands: [u128; 3]) -> Value {
+    fn of_exact(self, operands: [u128; 3]) -> Value {
         match self.is_poison(operands) {
             true => Value::POISON,
             false => Value::exact(self.compute(operands) & mask(self.result_width)),
@@ -143,26 +152,26 @@ impl Integer {
     #[inline(always)]
     fn is_poison(self, [a, b, _]: [u128; 3]) -> bool {
         let Self { flags, width, result_width, .. } = self;
-        let (x, y) = (sign_extend(a, width), sign_extend(b, width));
-        let breaks = |flag, is_broken: bool| flags.contains(flag) && is_broken;
+        let (x, y) = (|| sign_extend(a, width), || sign_extend(b, width));
+        let has = |flag| flags.contains(flag);
         match self.op {
             _ if self.shifts() && b >= width.into() => true,
             IntOp::Abs => b != 0 && a == 1 << (width - 1),
             IntOp::LeadingZeros | IntOp::TrailingZeros => b != 0 && a == 0,
             _ if flags.is_empty() => false,
             IntOp::Wrapping(op) => {
-                breaks(Flags::NUW, op.overflows(Sign::Unsigned, a, b, width))
-                    || breaks(Flags::NSW, op.overflows(Sign::Signed, a, b, width))
+                (has(Flags::NUW) && op.overflows(Sign::Unsigned, a, b, width))
+                    || (has(Flags::NSW) && op.overflows(Sign::Signed, a, b, width))
             }
-            IntOp::Div(Sign::Unsigned) => flags.contains(Flags::EXACT) && a % b != 0,
-            IntOp::Div(Sign::Signed) => flags.contains(Flags::EXACT) && x % y != 0,
-            IntOp::Shr(_) => breaks(Flags::EXACT, a & mask(b as u32) != 0),
-            IntOp::Or => breaks(Flags::DISJOINT, a & b != 0),
-            IntOp::Compare(_) => breaks(Flags::SAMESIGN, (x < 0) != (y < 0)),
+            IntOp::Div(Sign::Unsigned) => has(Flags::EXACT) && a % b != 0,
+            IntOp::Div(Sign::Signed) => has(Flags::EXACT) && x() % y() != 0,
+            IntOp::Shr(_) => has(Flags::EXACT) && a & mask(b as u32) != 0,
+            IntOp::Or => has(Flags::DISJOINT) && a & b != 0,
+            IntOp::Compare(_) => has(Flags::SAMESIGN) && (x() < 0) != (y() < 0),
             IntOp::Resize(_) => {
-                breaks(Flags::NNEG, x < 0)
-                    || breaks(Flags::NUW, a > mask(result_width))
-                    || breaks(Flags::NSW, sign_extend(a, result_width) != x)
+                (has(Flags::NNEG) && x() < 0)
+                    || (has(Flags::NUW) && a > mask(result_width))
+                    || (has(Flags::NSW) && sign_extend(a, result_width) != x())
             }
             _ => false,
         }
@@ -182,8 +191,8 @@ impl Integer {
     #[inline(always)]
     pub fn compute(self, [a, b, c]: [u128; 3]) -> u128 {
         let width = self.width;
-        let (x, y) = (sign_extend(a, width), sign_extend(b, width));
-        let order = |sign| if sign == Sign::Signed { x.cmp(&y) } else { a.cmp(&b) };
+        let (x, y) = (|| sign_extend(a, width), || sign_extend(b, width));
+        let order = |sign| if sign == Sign::Signed { x().cmp(&y()) } else { a.cmp(&b) };
         let rotation = || (c % u128::from(width)) as u32;
         match self.op {
             IntOp::Wrapping(op) => op.wrapping(a, b),
@@ -191,13 +200,13 @@ impl Integer {
             IntOp::Saturating(op, sign) if !op.overflows(sign, a, b, width) => op.wrapping(a, b),
             IntOp::Saturating(Arithmetic::Sub, Sign::Unsigned) => 0,
             IntOp::Saturating(_, Sign::Unsigned) => u128::MAX,
-            IntOp::Saturating(_, Sign::Signed) => mask(width - 1) + u128::from(x < 0),
+            IntOp::Saturating(_, Sign::Signed) => mask(width - 1) + u128::from(x() < 0),
             IntOp::Div(Sign::Unsigned) => a / b,
             IntOp::Rem(Sign::Unsigned) => a % b,
-            IntOp::Div(Sign::Signed) => (x / y).cast_unsigned(),
-            IntOp::Rem(Sign::Signed) => (x % y).cast_unsigned(),
+            IntOp::Div(Sign::Signed) => (x() / y()).cast_unsigned(),
+            IntOp::Rem(Sign::Signed) => (x() % y()).cast_unsigned(),
             IntOp::Shr(Sign::Unsigned) => a >> b,
-            IntOp::Shr(Sign::Signed) => (x >> b).cast_unsigned(),
+            IntOp::Shr(Sign::Signed) => (x() >> b).cast_unsigned(),
             IntOp::And => a & b,
             IntOp::Or => a | b,
             IntOp::Xor => a ^ b,
@@ -205,7 +214,7 @@ impl Integer {
             IntOp::Max(sign) => [b, a][usize::from(order(sign).is_ge())],
             IntOp::Compare(predicate) => compare(predicate, a, b, width).into(),
             IntOp::ThreeWay(sign) => (order(sign) as i128).cast_unsigned(),
-            IntOp::Abs => x.unsigned_abs(),
+            IntOp::Abs => x().unsigned_abs(),
             IntOp::LeadingZeros => (a.leading_zeros() - (128 - width)).into(),
             IntOp::TrailingZeros => a.trailing_zeros().min(width).into(),
             IntOp::Ones => a.count_ones().into(),
@@ -214,7 +223,7 @@ impl Integer {
             IntOp::FunnelLeft => a << rotation() | b.unbounded_shr(width - rotation()),
             IntOp::FunnelRight => a.unbounded_shl(width - rotation()) | b >> rotation(),
             IntOp::Resize(Sign::Unsigned) => a,
-            IntOp::Resize(Sign::Signed) => x.cast_unsigned(),
+            IntOp::Resize(Sign::Signed) => x().cast_unsigned(),
         }
     }
 
@@ -259,7 +268,7 @@ mod tests {
     #[test]
     fn nsw_makes_only_an_overflow_poison() {
         let add = on_bytes(IntOp::Wrapping(Arithmetic::Add), Flags::NSW);
-        let sum = |a, b| add.apply(&[Value::exact(a), Value::exact(b)], &mut Doubts::default());
+        let sum = |a, b| add.apply(&[&Value::exact(a), &Value::exact(b)], &mut Doubts::default());
         assert_eq!([sum(127, 1), sum(255, 1)], [Ok(Value::POISON), Ok(Value::exact(0))]);
     }
 
@@ -267,7 +276,10 @@ mod tests {
     fn the_lowest_number_over_minus_one_is_undefined() {
         let divide = on_bytes(IntOp::Div(Sign::Signed), Flags::empty());
         let operands = [Value::exact(128), Value::exact(255)];
-        assert_eq!(divide.apply(&operands, &mut Doubts::default()), Err(Discard::Division));
+        assert_eq!(
+            divide.apply(&operands.each_ref(), &mut Doubts::default()),
+            Err(Discard::Division)
+        );
     }
 
     #[test]
@@ -281,7 +293,7 @@ mod tests {
             let actual = [rng.u128(..256), rng.u128(..8)];
             let masks = [rng.u128(..256) & rng.u128(..256), rng.u128(..8) & rng.u128(..8)];
             let partial = [0, 1].map(|n| doubts.of_known(Known::new(actual[n], masks[n]), 8));
-            let result = integer.apply(&partial, &mut doubts).unwrap();
+            let result = integer.apply(&partial.each_ref(), &mut doubts).unwrap();
             assert_ne!(result.doubt, Doubt::Poison);
             let Known { bits, unknown } = doubts.known(result, 8);
             assert_eq!(

@@ -33,8 +33,12 @@ pub(crate) use windows::{Window, Windows};
 
 use super::memory::Address;
 
-/// What a launch finds in memory. It is asked once for each byte that the IR reads before writing.
+/// What a launch is given.
 pub(crate) trait World {
+    /// One scalar of the parameters.
+    fn argument(&self, scalar: usize, lane: usize) -> Given;
+
+    /// It is asked once for each byte of memory that the IR reads before writing.
     fn content(&mut self, address: Address, kind: Kind, role: Role, work_item: u32) -> Given;
 }
 

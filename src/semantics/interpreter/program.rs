@@ -144,6 +144,8 @@ pub(super) struct Edge {
     pub rank: Rank,
     /// What each phi's register takes. All are read before any is written.
     pub moves: Vec<(u32, Slot)>,
+    /// Some move reads what an earlier one writes.
+    pub is_entangled: bool,
 }
 
 pub(super) enum Step {

@@ -68,12 +68,14 @@ impl Value {
         Self::doubted(format.encode(f64::NAN).into(), Doubt::Nan { format, may_signal })
     }
 
+    #[inline(always)]
     pub fn is_exact(self) -> bool {
-        self.doubt == Doubt::None
+        matches!(self.doubt, Doubt::None)
     }
 
+    #[inline(always)]
     pub fn is_poison(self) -> bool {
-        self.doubt == Doubt::Poison
+        matches!(self.doubt, Doubt::Poison)
     }
 
     pub fn given(self) -> Given {
@@ -195,7 +197,12 @@ impl Doubts {
         self.has_bounds = false;
     }
 
+    #[inline(always)]
     pub fn known(&self, value: Value, width: u32) -> Known {
+        if value.is_exact() { Known::new(value.bits, 0) } else { self.known_by_doubt(value, width) }
+    }
+
+    fn known_by_doubt(&self, value: Value, width: u32) -> Known {
         let unknown = match value.doubt {
             Doubt::None => 0,
             Doubt::Sign(format) => sign_bit(format),
@@ -211,6 +218,7 @@ impl Doubts {
         Known::new(value.bits, unknown & mask(width))
     }
 
+    #[inline(always)]
     pub fn of_known(&mut self, known: Known, width: u32) -> Value {
         let Known { bits, unknown } = known.map(|bits| bits & mask(width));
         match unknown {

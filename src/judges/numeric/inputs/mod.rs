@@ -24,6 +24,9 @@ use crate::semantics::interpreter::{Given, Kind, Role, World};
 use crate::semantics::launch::{Launch, WaveId};
 use crate::semantics::memory::{Address, Memory, Space};
 
+/// Room for so many spares most inputs from growing.
+const USUAL_CELLS: usize = 112;
+
 #[derive(Clone)]
 pub(super) struct Input {
     pub launch: Launch,
@@ -47,15 +50,15 @@ pub(super) struct Cell {
     pub work_item: Option<u32>,
     /// An argument has none.
     pub address: Option<Address>,
-    /// The bits that stay set if it is a NaN.
-    pub quiet_bit: u128,
+    /// It is never a signalling NaN.
+    pub is_quiet: bool,
     /// The user chose it.
     pub is_pinned: bool,
 }
 
 impl Cell {
     pub fn new(kind: Kind, role: Role, work_item: Option<u32>) -> Self {
-        Self { kind, role, bits: 0, work_item, address: None, quiet_bit: 0, is_pinned: false }
+        Self { kind, role, bits: 0, work_item, address: None, is_quiet: false, is_pinned: false }
     }
 
     /// Any value is as good as another, unlike for a pointer, a descriptor or a pinned one.
@@ -68,10 +71,10 @@ impl Cell {
     #[inline]
     pub fn set(&mut self, bits: u128) {
         self.bits = bits & mask(self.kind.bits());
-        if self.quiet_bit != 0
-            && self.kind.format().is_some_and(|it| it.decode(bits as u64).is_nan())
+        if let Some(format) = self.kind.format().filter(|_| self.is_quiet)
+            && format.decode(bits as u64).is_nan()
         {
-            self.bits |= self.quiet_bit;
+            self.bits |= format.quiet_bit();
         }
     }
 }
@@ -79,8 +82,15 @@ impl Cell {
 impl Input {
     /// With no arguments yet.
     pub fn new(launch: Launch, caller: Option<WaveId>, garbage: u64) -> Self {
-        let (cells, arguments, in_memory) = Default::default();
-        Self { launch, caller, garbage, cells, arguments, in_memory }
+        let (arguments, in_memory) = Default::default();
+        Self {
+            launch,
+            caller,
+            garbage,
+            cells: Vec::with_capacity(USUAL_CELLS),
+            arguments,
+            in_memory,
+        }
     }
 
     /// Adds the next scalar of the parameters.
@@ -105,10 +115,9 @@ impl Input {
         self.cells[self.argument_cell(scalar, lane)].bits
     }
 
-    pub fn given_arguments(&self) -> Vec<Vec<Given>> {
-        let given =
-            |index: usize| Given { bits: self.cells[index].bits, input: Some(index as u32) };
-        self.arguments.iter().map(|cells| cells.clone().map(given).collect()).collect()
+    fn given(&self, scalar: usize, lane: usize) -> Given {
+        let index = self.argument_cell(scalar, lane);
+        Given { bits: self.cells[index].bits, input: Some(index as u32) }
     }
 
     /// How many lanes call the function. A kernel's launch counts as one.
@@ -132,6 +141,9 @@ impl Input {
 
     fn push_in_memory(&mut self, cell: Cell, address: Address) -> u32 {
         self.cells.push(Cell { address: Some(address), ..cell });
+        if self.in_memory.is_empty() {
+            self.in_memory.reserve(USUAL_CELLS);
+        }
         self.in_memory.insert(address, self.cells.len() as u32 - 1);
         self.cells.len() as u32 - 1
     }
@@ -150,11 +162,16 @@ pub(super) struct Filler<'f, 's> {
 }
 
 impl World for Filler<'_, '_> {
+    fn argument(&self, scalar: usize, lane: usize) -> Given {
+        self.input.given(scalar, lane)
+    }
+
     fn content(&mut self, address: Address, kind: Kind, role: Role, work_item: u32) -> Given {
         let end = address.offset.saturating_add(kind.bytes() as u64);
         let overlaps = |range: &Range<u64>| range.start < end && address.offset < range.end;
         if address.space == Space::Global && self.fixed.iter().any(overlaps) {
-            return Settled(self.memory).content(address, kind, role, work_item);
+            return Settled { input: self.input, memory: self.memory }
+                .content(address, kind, role, work_item);
         }
         let index = self.input.in_memory.get(&address).copied().unwrap_or_else(|| {
             let mut cell =
@@ -173,11 +190,18 @@ impl World for Filler<'_, '_> {
     }
 }
 
-/// The memory that the machine has already started from.
-pub(super) struct Settled<'m>(pub &'m Memory);
+/// An input, with the memory that the machine has already started from.
+pub(super) struct Settled<'s> {
+    pub input: &'s Input,
+    pub memory: &'s Memory,
+}
 
 impl World for Settled<'_> {
+    fn argument(&self, scalar: usize, lane: usize) -> Given {
+        self.input.given(scalar, lane)
+    }
+
     fn content(&mut self, address: Address, kind: Kind, _: Role, _: u32) -> Given {
-        Given { bits: self.0.number(address, kind.bytes()) & mask(kind.bits()), input: None }
+        Given { bits: self.memory.number(address, kind.bytes()) & mask(kind.bits()), input: None }
     }
 }

@@ -126,7 +126,9 @@ impl Convention {
     pub fn pass(&self, input: &Input, wave: WaveId, memory: &mut Memory) -> Vec<Argument> {
         let slot =
             Argument { register: Register::Vgpr(0), bits: u32::MAX, lanes: [RETURN_SLOT; 64] };
-        let mut registers = Vec::from_iter(self.returns_in_memory.then_some(slot));
+        let words = self.arguments.iter().flatten().map(|carrier| carrier.fields.len());
+        let mut registers = Vec::with_capacity(words.sum());
+        registers.extend(self.returns_in_memory.then_some(slot));
         for (index, carrier) in self.arguments.iter().enumerate() {
             let Some(carrier) = carrier else { continue };
             for (number, field) in carrier.fields.iter().enumerate() {

@@ -2,7 +2,6 @@
 
 use std::ops::Range;
 
-use super::dispatch::grid_size;
 use super::{Scalar, in_memory};
 use crate::judges::numeric::Subject;
 use crate::judges::numeric::inputs::Input;
@@ -59,30 +58,33 @@ impl Kernarg {
         })
     }
 
-    /// Gives the addresses that it wrote.
-    pub fn write(&self, scalars: &[Scalar], input: &Input, memory: &mut Memory) -> Vec<Range<u64>> {
-        let mut written = Vec::new();
+    /// The addresses that [`Self::write`] sets.
+    pub fn extents(&self, scalars: &[Scalar]) -> Vec<Range<u64>> {
+        let header = self.has_header.then_some(KERNARG_ADDRESS..KERNARG_ADDRESS + LEGACY_HEADER);
+        header.into_iter().chain(self.stored(scalars).map(|(_, extent, _)| extent)).collect()
+    }
+
+    /// The index of each scalar that is stored, its addresses, and its lowest bit in the first.
+    fn stored(&self, scalars: &[Scalar]) -> impl Iterator<Item = (usize, Range<u64>, u32)> {
+        scalars.iter().zip(&self.offsets).enumerate().filter_map(|(index, (scalar, &offset))| {
+            let (start, shift) = (KERNARG_ADDRESS + offset? / 8, (offset? % 8) as u32);
+            let length = (scalar.kind.bits() + shift).div_ceil(8).min(16);
+            Some((index, start..start + u64::from(length), shift))
+        })
+    }
+
+    pub fn write(&self, scalars: &[Scalar], input: &Input, memory: &mut Memory) {
         if self.has_header {
-            let words = [input.launch.groups, grid_size(input.launch), input.launch.group_size];
-            let bytes: Vec<_> =
-                words.as_flattened().iter().flat_map(|word| word.to_le_bytes()).collect();
-            memory.preset(Address::global(KERNARG_ADDRESS), &bytes);
-            written.push(KERNARG_ADDRESS..KERNARG_ADDRESS + LEGACY_HEADER);
+            let words = [input.launch.groups, input.launch.grid_size(), input.launch.group_size];
+            let bytes = words.map(|words| words.map(u32::to_le_bytes));
+            memory.preset(Address::global(KERNARG_ADDRESS), bytes.as_flattened().as_flattened());
         }
-        for (index, (scalar, offset)) in scalars.iter().zip(&self.offsets).enumerate() {
-            let Some(offset) = offset else { continue };
+        for (index, Range { start, end }, shift) in self.stored(scalars) {
             // Only the elements of a vector such as `<4 x i1>` share a byte.
-            let (start, shift) =
-                (Address::global(KERNARG_ADDRESS + offset / 8), (offset % 8) as u32);
-            let lower = if shift == 0 { 0 } else { memory.number(start, 1) };
-            let length = (scalar.kind.bits() + shift).div_ceil(8).min(16) as usize;
-            memory.preset(
-                start,
-                &(input.argument(index, 0) << shift | lower).to_le_bytes()[..length],
-            );
-            written.push(start.offset..start.offset + length as u64);
+            let lower = if shift == 0 { 0 } else { memory.number(Address::global(start), 1) };
+            let bytes = (input.argument(index, 0) << shift | lower).to_le_bytes();
+            memory.preset(Address::global(start), &bytes[..(end - start) as usize]);
         }
-        written
     }
 }
 

@@ -1,7 +1,6 @@
 //! How the world outside starts a function: as a kernel, or by a call.
 
 mod convention;
-mod dispatch;
 mod kernarg;
 mod passing;
 mod shapes;
@@ -18,6 +17,7 @@ use super::inputs::Input;
 use crate::languages::ir::{self, Passing};
 use crate::semantics::Unmodelled;
 use crate::semantics::chip::Chip;
+use crate::semantics::dispatch::Dispatch;
 use crate::semantics::emulator::{self, Argument, Entry, Finish, Observed, STACK_POINTER};
 use crate::semantics::float::Format;
 use crate::semantics::interpreter::AddressSpace::{Flat, Local, Private};
@@ -54,6 +54,8 @@ pub(super) struct Interface {
     pub chip: Chip,
     pub wave_size: u32,
     pub scalars: Vec<Scalar>,
+    /// The global addresses whose contents the launch fixes.
+    pub fixed: Vec<Range<u64>>,
     boundary: Boundary,
 }
 
@@ -85,7 +87,13 @@ impl Interface {
             true => Boundary::Kernel(Kernarg::new(subject, code, &mut scalars)?),
             false => Boundary::Call(Convention::new(subject, chip, &mut scalars)?),
         };
-        Ok(Self { chip, wave_size, scalars, boundary })
+        let fixed = match &boundary {
+            Boundary::Kernel(kernarg) => kernarg.extents(&scalars),
+            Boundary::Call(_) => Vec::new(),
+        };
+        let mut interface = Self { chip, wave_size, scalars, fixed, boundary };
+        interface.fixed.extend(Dispatch::extents(interface.implicit_arguments()));
+        Ok(interface)
     }
 
     pub fn is_kernel(&self) -> bool {
@@ -125,13 +133,14 @@ impl Interface {
         }
     }
 
-    /// Writes what the runtime tells every launch, and lists the addresses that this fixes.
-    pub fn describe_launch(&self, input: &Input, memory: &mut Memory) -> Vec<Range<u64>> {
-        let mut known = dispatch::write(input.launch, self.implicit_arguments(), memory);
+    /// It holds what the runtime tells a launch.
+    pub fn fresh_memory(&self, input: &Input) -> Memory {
+        let (launch, implicit_arguments) = (input.launch, self.implicit_arguments());
+        let mut memory = Memory::new(input.garbage, Some(Dispatch { launch, implicit_arguments }));
         if let Boundary::Kernel(kernarg) = &self.boundary {
-            known.extend(kernarg.write(&self.scalars, input, memory));
+            kernarg.write(&self.scalars, input, &mut memory);
         }
-        known
+        memory
     }
 
     pub fn hand_over(&self, input: &Input, memory: &mut Memory) -> Handover {

@@ -25,22 +25,20 @@ impl Basic {
         }
     }
 
-    /// For the first `width` lanes, if the mode rounds to nearest.
-    pub fn at_once<const LANES: usize>(
-        self,
-        format: Format,
-        [a, b, c]: &[[f64; LANES]; 3],
-        width: usize,
-    ) -> [f64; LANES] {
-        let (factors, mut sums) = match self {
-            Self::Convert => return *a,
-            Self::Add => ([b, &[1.0; LANES]], *a),
-            Self::Sub => ([b, &[-1.0; LANES]], *a),
-            // Adding -0 changes nothing, not even the sign of a zero.
-            Self::Mul => ([a, b], [-0.0; LANES]),
-            Self::Fma => ([a, b], *c),
+    /// For many lanes, if the mode rounds to nearest. The results replace one of the sources.
+    pub fn at_once(self, format: Format, [a, b, c]: [&mut [f64]; 3]) -> &[f64] {
+        let ([first, second], sums): ([&[f64]; 2], _) = match self {
+            Self::Convert => return a,
+            Self::Add => ([b, &[1.0; 64]], a),
+            Self::Sub => ([b, &[-1.0; 64]], a),
+            Self::Mul => {
+                // Adding -0 changes nothing, not even the sign of a zero.
+                c.fill(-0.0);
+                ([a, b], c)
+            }
+            Self::Fma => ([a, b], c),
         };
-        lanes::fma(format, factors[0], factors[1], &mut sums[..width]);
+        lanes::fma(format, first, second, sums);
         sums
     }
 }

@@ -4,10 +4,10 @@ use std::cmp::Ordering;
 
 use itertools::izip;
 
-use super::{Alu, Basic, Type, nan};
+use super::{Alu, Basic, Sheet, Type, nan};
 use crate::model::Flushing;
 use crate::semantics::bits::narrow::mask;
-use crate::semantics::bits::ones;
+use crate::semantics::bits::{ones, span};
 use crate::semantics::emulator::Assumption;
 use crate::semantics::emulator::mode::Rounding;
 use crate::semantics::float::Format;
@@ -74,13 +74,14 @@ pub struct Formula {
 
 impl Formula {
     /// Gives the flags of the active lanes. Each source has no more bits than its type.
+    #[inline(always)]
     pub fn apply<const LANES: usize>(
         &self,
         alu: &mut Alu,
         active: u64,
-        [a, b, c, d]: &[[u64; LANES]; 4],
-        results: &mut [u64; LANES],
+        sheet: &mut Sheet<LANES>,
     ) -> u64 {
+        let Sheet { sources: [a, b, c, d], results, .. } = sheet;
         let [first, second, third, _] = self.inputs.map(Type::extension);
         let integers =
             |lane: usize| [first(a[lane]), second(b[lane]), third(c[lane]), d[lane].into()];
@@ -99,10 +100,10 @@ impl Formula {
                 }
             }
             Function::Float(function) | Function::Selection(function) => {
-                flags = self.on_floats(function, alu, active, [a, b, c, d], results);
+                flags = self.on_floats(function, alu, active, sheet);
             }
             Function::Basic(basic) => {
-                flags = self.on_floats(basic.exact(), alu, active, [a, b, c, d], results);
+                flags = self.on_floats(basic.exact(), alu, active, sheet);
             }
             Function::Comparison(outcomes) => {
                 for lane in ones(active) {
@@ -119,54 +120,76 @@ impl Formula {
         flags
     }
 
-    /// Converts all lanes at once, and then mends those that need more: NaNs, and denormals that
-    /// may be flushed.
     fn on_floats<const LANES: usize>(
         &self,
         function: FloatFunction,
         alu: &mut Alu,
         active: u64,
-        sources: [&[u64; LANES]; 4],
-        results: &mut [u64; LANES],
+        sheet: &mut Sheet<LANES>,
     ) -> u64 {
         let format = self.output.format().or(self.inputs[0].format()).unwrap_or(Format::F32);
-        let width = LANES.min(64 - active.leading_zeros() as usize);
-        let mut numbers = [[0.0; LANES]; 3];
-        for (kind, bits, numbers) in izip!(self.inputs, sources, &mut numbers) {
-            let unusual = match kind {
-                Type::Flag => 0,
-                Type::Float(format) => {
-                    lanes::decode(format, bits, &mut numbers[..width]);
-                    lanes::unusual(format, self.usual(alu, format), &numbers[..width])
-                }
-                _ => u64::MAX,
-            };
-            ones(active & unusual)
-                .for_each(|lane| numbers[lane] = self.number(alu, kind, bits[lane]));
-        }
-        let [a, b, c] = &numbers;
-        let of_lane = |lane: usize| [a[lane], b[lane], c[lane], f64::from(sources[3][lane] as u32)];
-        let is_plain = !self.clamps
-            && self.scale.is_none()
-            && self.output.format().is_some()
-            && alu.mode.rounding(format) == Rounding::NearestEven;
-        let mut rest = active;
-        if is_plain {
-            let mut values = [0.0; LANES];
-            match self.function {
-                Function::Basic(basic) => values = basic.at_once(format, &numbers, width),
-                _ => ones(active)
-                    .for_each(|lane| values[lane] = function(alu, format, of_lane(lane))),
-            }
-            lanes::encode(format, &values[..width], results);
-            rest &= lanes::unusual(format, self.usual(alu, format), &values[..width]);
-        }
+        let is_plain = || {
+            !self.clamps
+                && self.scale.is_none()
+                && !matches!(self.flag, Flag::OfFloats(_))
+                && self.output.format().is_some()
+                && self.inputs.iter().all(|kind| matches!(kind, Type::Float(_) | Type::Flag))
+                && alu.mode.rounding(format) == Rounding::NearestEven
+        };
+        let rest = match span(active).len() > 1 && is_plain() {
+            true => self.at_once(function, alu, format, active, sheet),
+            false => active,
+        };
+        let mut flags = 0;
         for lane in ones(rest) {
-            let value = function(alu, format, of_lane(lane));
-            results[lane] = self.encode(alu, format, value, &of_lane(lane));
+            let mut numbers = [0.0, 0.0, 0.0, f64::from(sheet.sources[3][lane] as u32)];
+            for (number, &kind, bits) in izip!(&mut numbers[..3], &self.inputs, &sheet.sources) {
+                if kind != Type::Flag {
+                    *number = self.number(alu, kind, bits[lane]);
+                }
+            }
+            let value = function(alu, format, numbers);
+            sheet.results[lane] = self.encode(alu, format, value, &numbers);
+            if let Flag::OfFloats(test) = self.flag {
+                flags |= u64::from(test(format, numbers)) << lane;
+            }
         }
-        let Flag::OfFloats(test) = self.flag else { return 0 };
-        ones(active).fold(0, |flags, lane| flags | u64::from(test(format, of_lane(lane))) << lane)
+        flags
+    }
+
+    /// Gives the lanes that need more: those with NaNs, or with denormals that may be flushed.
+    fn at_once<const LANES: usize>(
+        &self,
+        function: FloatFunction,
+        alu: &mut Alu,
+        format: Format,
+        active: u64,
+        Sheet { sources, numbers, results, .. }: &mut Sheet<LANES>,
+    ) -> u64 {
+        let (lanes, mut unusual) = (span(active), 0);
+        let mut numbers = numbers.each_mut().map(|numbers| &mut numbers[lanes.clone()]);
+        for (kind, bits, numbers) in izip!(&self.inputs, &*sources, &mut numbers) {
+            if let &Type::Float(format) = kind {
+                lanes::decode(format, &bits[lanes.clone()], numbers);
+                unusual |= lanes::unusual(format, self.usual(alu, format), numbers);
+            }
+        }
+        let values = match (self.function, numbers) {
+            (Function::Basic(basic), numbers) => basic.at_once(format, numbers),
+            (_, [a, b, c]) => {
+                let [_, has_b, has_c, _] = self.inputs.map(|kind| kind != Type::Flag);
+                for index in ones(active >> lanes.start & !unusual) {
+                    let or_zero = |has, numbers: &[f64]| if has { numbers[index] } else { 0.0 };
+                    let extra = f64::from(sources[3][lanes.start + index] as u32);
+                    let numbers = [a[index], or_zero(has_b, b), or_zero(has_c, c), extra];
+                    a[index] = function(alu, format, numbers);
+                }
+                a
+            }
+        };
+        lanes::encode(format, values, &mut results[lanes.clone()]);
+        unusual |= lanes::unusual(format, self.usual(alu, format), values);
+        active & unusual << lanes.start
     }
 
     /// The numbers that need no more than converting.
@@ -177,8 +200,9 @@ impl Formula {
     }
 
     /// Only narrower results are computed with the spare bits that directed rounding needs.
+    #[inline(always)]
     pub fn supports_mode(&self, alu: &Alu) -> bool {
-        self.output != Type::Float(Format::F64)
+        !matches!(self.output, Type::Float(Format::F64))
             || !matches!(self.function, Function::Float(_) | Function::Basic(_))
             || alu.mode.rounding(Format::F64) == Rounding::NearestEven
     }
@@ -297,6 +321,7 @@ mod tests {
     fn a_wave_at_once_gives_what_each_lane_gives_by_the_exact_path() {
         use Denormals::*;
         let (chip, mut rng) = (Chip::named("gfx900").unwrap(), fastrand::Rng::with_seed(1));
+        let mut sheet = Sheet::default();
         let formats = [Format::Bf16, Format::F16, Format::F32, Format::F64];
         let rules = [ByMode, Flushed, KeptInSources, OfSelection, OfMadMix, OfFmaMix];
         let functions = [Basic::Convert, Basic::Add, Basic::Sub, Basic::Mul, Basic::Fma];
@@ -319,14 +344,16 @@ mod tests {
             // Only rounding to nearest is done for all lanes at once.
             let mut alu = Alu::new(chip, ModeRegister(rng.u32(..16) << 4), None);
             let [a, b, c]: [[u64; 64]; 3] = from_fn(|_| from_fn(|_| hard_float(&mut rng, from)));
-            let (active, mut results) = (rng.u64(..) >> rng.u32(..40), [0; 64]);
-            formula.apply(&mut alu, active, &[a, b, c, [0; 64]], &mut results);
+            let active = rng.u64(..) >> rng.u32(..40) << rng.u32(..24);
+            sheet.sources[..3].copy_from_slice(&[a, b, c]);
+            formula.apply(&mut alu, active, &mut sheet);
             for lane in ones(active) {
                 let bits = [a[lane], b[lane], c[lane]];
                 let [x, y, z] = bits.map(|bits| formula.number(&mut alu, Type::Float(from), bits));
                 let value = function(&mut alu, to, [x, y, z, 0.0]);
                 let exact = formula.encode(&mut alu, to, value, &[x, y, z, 0.0]);
-                assert_eq!(results[lane], exact, "{formula:?} in {:?} of {bits:x?}", alu.mode);
+                let got = sheet.results[lane];
+                assert_eq!(got, exact, "{formula:?} in {:?} of {bits:x?}", alu.mode);
             }
         }
     }

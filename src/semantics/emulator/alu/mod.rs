@@ -13,9 +13,11 @@ pub(super) mod float;
 mod formula;
 pub(super) mod integer;
 pub(super) mod nan;
+mod sheet;
 
 pub(super) use basic::Basic;
 pub(super) use formula::{Denormals, Flag, FloatFunction, Formula, Function, IntegerFunction};
+pub(super) use sheet::Sheet;
 
 use super::mode::ModeRegister;
 use super::{Assumption, Assumptions};

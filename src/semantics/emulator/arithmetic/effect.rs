@@ -5,9 +5,9 @@
 use super::Shuffle;
 use crate::semantics::Unmodelled;
 use crate::semantics::bits::narrow::{mask, sign_extend};
-use crate::semantics::bits::ones;
+use crate::semantics::bits::{ones, span};
 use crate::semantics::emulator::Assumption;
-use crate::semantics::emulator::alu::{Formula, Function, Type};
+use crate::semantics::emulator::alu::{Formula, Function, Sheet, Type};
 use crate::semantics::emulator::machine::{Halt, Input, Machine};
 use crate::semantics::emulator::registers::{Field, Place};
 
@@ -56,64 +56,64 @@ pub(super) struct Effect {
     pub flags: [Option<Place>; 2],
 }
 
-pub(super) struct Outcome<const LANES: usize> {
-    values: [u64; LANES],
-    flags: u64,
-}
-
 impl Effect {
+    /// Leaves the results on the sheet, and gives the flags.
+    #[inline(always)]
     pub fn compute<const LANES: usize>(
         &self,
         machine: &mut Machine,
         active: u64,
         shuffle: Option<&Shuffle>,
-    ) -> Result<Outcome<LANES>, Halt> {
+        sheet: &mut Sheet<LANES>,
+    ) -> Result<u64, Halt> {
         if !self.formula.supports_mode(&machine.alu) {
             return Err(Unmodelled::new("directed rounding to f64").into());
         }
-        let mut sources = [[0; LANES]; 4];
-        for (position, values) in sources.iter_mut().enumerate() {
-            if let Some(source) = &self.sources[position] {
-                source.read(machine, active, shuffle.filter(|_| position == 0), values);
-                source.modify(machine, self.formula.inputs[position], values);
+        for (position, source) in self.sources.iter().enumerate() {
+            let Some(source) = source else {
+                sheet.clear_source(position);
+                continue;
+            };
+            let values = sheet.source_mut(position);
+            source.read(machine, active, shuffle.filter(|_| position == 0), values);
+            if source.sext || source.abs || source.neg {
+                source.modify(machine, self.formula.inputs[position], &mut values[span(active)]);
             }
         }
-        let mut outcome = Outcome { values: [0; LANES], flags: 0 };
-        outcome.flags = self.formula.apply(&mut machine.alu, active, &sources, &mut outcome.values);
         if let (Function::Comparison(_), Some(trace)) = (self.formula.function, &mut machine.trace)
         {
-            ones(active)
-                .for_each(|lane| trace.compared(lane, [sources[0][lane], sources[1][lane]]));
+            let [a, b, ..] = sheet.sources();
+            ones(active).for_each(|lane| trace.compared(lane, [a[lane], b[lane]]));
         }
-        Ok(outcome)
+        Ok(self.formula.apply(&mut machine.alu, active, sheet))
     }
 
+    #[inline(always)]
     pub fn write<const LANES: usize>(
         &self,
         machine: &mut Machine,
         active: u64,
-        outcome: &Outcome<LANES>,
+        results: &mut [u64; LANES],
+        flags: u64,
     ) {
-        let kind = self.formula.output;
-        match self.destination {
-            None => {}
-            Some((field, Rest::Kept)) => machine.write_lanes(field, active, &outcome.values, kind),
-            Some((field, rest)) => {
-                let mut words = outcome.values;
-                for word in &mut words {
+        if let Some((mut field, rest)) = self.destination {
+            let mut kind = self.formula.output;
+            if rest != Rest::Kept {
+                for word in &mut results[span(active)] {
                     *word = match rest {
                         Rest::SignExtended => sign_extend(*word, field.bits.into()).cast_unsigned(),
                         _ => *word & mask(field.bits.into()),
                     } << field.shift;
                 }
-                let kind = if field.shift == 0 { kind } else { Type::Bits(32) };
-                machine.write_lanes(field.place.low(32), active, &words, kind);
+                kind = if field.shift == 0 { kind } else { Type::Bits(32) };
+                field = field.place.low(32);
             }
+            machine.write_lanes(field, active, results, kind);
         }
         for &place in self.flags.iter().flatten() {
             match place {
-                Place::SCC => machine.write(place.low(1), None, outcome.flags, Type::Flag),
-                _ => machine.write_lane_mask(place, active, outcome.flags),
+                Place::SCC => machine.write(place.low(1), None, flags, Type::Flag),
+                _ => machine.write_lane_mask(place, active, flags),
             }
         }
     }
@@ -139,6 +139,7 @@ impl Effect {
 }
 
 impl Source {
+    #[inline(always)]
     fn read<const LANES: usize>(
         &self,
         machine: &mut Machine,
@@ -151,7 +152,7 @@ impl Source {
                 ones(active).for_each(|lane| values[lane] = shuffle.read(machine, field, lane));
             }
             (Origin::Input(Input::Field(field)), None) => machine.read_lanes(field, active, values),
-            (Origin::Input(Input::Constant(constant)), _) => values.fill(constant),
+            (Origin::Input(Input::Constant(constant)), _) => values[span(active)].fill(constant),
             (Origin::LaneMask(place), _) => machine.read_lane_mask(place, active, values),
             (Origin::LaneNumber, _) => *values = std::array::from_fn(|lane| lane as u64),
         }

@@ -4,7 +4,7 @@ use super::{Operation, Shape};
 use crate::semantics::Unmodelled;
 use crate::semantics::bits::narrow::mask;
 use crate::semantics::chip::Chip;
-use crate::semantics::emulator::alu::Alu;
+use crate::semantics::emulator::alu::{Alu, Sheet};
 use crate::semantics::emulator::mode::ModeRegister;
 use crate::semantics::emulator::table;
 use crate::semantics::scalar::Mode;
@@ -48,10 +48,13 @@ impl LaneFunction {
         let formula = &self.operation.formula;
         let mut alu = Alu::new(self.chip, self.mode, None);
         let mut apply = |sources: [u64; 3]| {
-            let [a, b, c] = [0, 1, 2].map(|at| [sources[at] & mask(formula.inputs[at].bits())]);
-            let (extra, mut result) = ([self.immediate | u64::from(carry)], [0]);
-            let flags = formula.apply(&mut alu, 1, &[a, b, c, extra], &mut result);
-            (result[0], flags == 1)
+            let mut sheet = Sheet::default();
+            for (position, source) in sources.into_iter().enumerate() {
+                *sheet.source_mut(position) = [source & mask(formula.inputs[position].bits())];
+            }
+            *sheet.source_mut(3) = [self.immediate | u64::from(carry)];
+            let flags = formula.apply(&mut alu, 1, &mut sheet);
+            (sheet.results[0], flags == 1)
         };
         if self.operation.shape != Shape::Pair {
             return apply(sources);

@@ -12,7 +12,7 @@ use effect::{Effect, Origin, Rest};
 pub(crate) use lane::{LaneFunction, lane_function};
 use shuffle::Shuffle;
 
-use super::alu::{Denormals, Flag, Formula, Function, Type};
+use super::alu::{Denormals, Flag, Formula, Function, Sheet, Type};
 use super::footprint::{Role, Use};
 use super::machine::{Halt, Input, Machine};
 use super::registers::Place;
@@ -148,6 +148,9 @@ impl Operation {
     }
 }
 
+/// One for each effect of a vector instruction.
+pub(super) type Sheets = [Sheet<64>; 2];
+
 pub(super) struct Arithmetic {
     first: Effect,
     second: Option<Box<Effect>>,
@@ -207,19 +210,21 @@ impl Arithmetic {
         Some(uses)
     }
 
-    pub fn execute(&self, machine: &mut Machine) -> Result<(), Halt> {
+    #[inline]
+    pub fn execute(&self, machine: &mut Machine, sheets: &mut Sheets) -> Result<(), Halt> {
         let second = self.second.as_deref();
         match self.register_offsets(machine) {
-            None => self.run(&self.first, second, machine),
+            None => self.run(&self.first, second, machine, sheets),
             Some(offsets) => {
                 let first = self.first.indexed(offsets, machine);
                 let second = second.map(|effect| effect.indexed(offsets, machine));
-                self.run(&first, second.as_ref(), machine)
+                self.run(&first, second.as_ref(), machine, sheets)
             }
         }
     }
 
     /// For the three sources and the destination. RDNA3 7.4, and Vega 6.6.
+    #[inline(always)]
     fn register_offsets(&self, machine: &mut Machine) -> Option<[u32; 4]> {
         let is_indexed = !self.is_scalar && machine.alu.mode.indexes_vgprs(machine.alu.chip);
         if !is_indexed && self.relative.is_none() {
@@ -235,16 +240,17 @@ impl Arithmetic {
         })
     }
 
+    #[inline(always)]
     fn run(
         &self,
         first: &Effect,
         second: Option<&Effect>,
         machine: &mut Machine,
+        sheets: &mut Sheets,
     ) -> Result<(), Halt> {
-        match (self.is_scalar, machine.wave.size) {
-            (true, _) => self.run_on::<1>(first, second, machine),
-            (false, 32) => self.run_on::<32>(first, second, machine),
-            (false, _) => self.run_on::<64>(first, second, machine),
+        match self.is_scalar {
+            true => self.run_on::<1>(first, second, machine, &mut Default::default()),
+            false => self.run_on(first, second, machine, sheets),
         }
     }
 
@@ -253,18 +259,19 @@ impl Arithmetic {
         first: &Effect,
         second: Option<&Effect>,
         machine: &mut Machine,
+        [sheet, other_sheet]: &mut [Sheet<LANES>; 2],
     ) -> Result<(), Halt> {
-        let exec = if self.is_scalar { 1 } else { machine.exec() };
-        let shuffle = self.shuffle.as_ref();
+        let shuffle = self.shuffle.as_ref().filter(|_| LANES > 1);
+        let exec = if LANES == 1 { 1 } else { machine.exec() };
         let active = shuffle.map_or(exec, |shuffle| shuffle.writing_lanes(machine));
-        let outcome = first.compute::<LANES>(machine, active, shuffle)?;
-        match second {
-            None => first.write(machine, active, &outcome),
-            Some(second) => {
-                let other_outcome = second.compute::<LANES>(machine, active, shuffle)?;
-                first.write(machine, active, &outcome);
-                second.write(machine, active, &other_outcome);
-            }
+        let flags = first.compute(machine, active, shuffle, sheet)?;
+        let Some(second) = second else {
+            first.write(machine, active, &mut sheet.results, flags);
+            return Ok(());
+        };
+        let other_flags = second.compute(machine, active, shuffle, other_sheet)?;
+        for (effect, sheet, flags) in [(first, sheet, flags), (second, other_sheet, other_flags)] {
+            effect.write(machine, active, &mut sheet.results, flags);
         }
         Ok(())
     }

@@ -52,7 +52,8 @@ impl Claims {
         self.0.retain(|claim| claim.is_open(counters));
     }
 
-    pub fn follow(&mut self, step: &Step, parts: &[Part], counters: &Counters) -> Checked {
+    #[inline(always)]
+    pub fn check(&self, step: &Step, parts: &[Part], counters: &Counters) -> Checked {
         for claim in &self.0 {
             for used in step.uses {
                 if let Some(place) = claim.registers.conflict_with(used)
@@ -64,14 +65,13 @@ impl Claims {
                 }
             }
         }
-        if !parts.is_empty() {
-            self.release(counters);
-            self.add(step, parts);
-        }
         Ok(())
     }
 
-    fn add(&mut self, step: &Step, parts: &[Part]) {
+    pub fn add(&mut self, step: &Step, parts: &[Part], counters: &Counters) {
+        if !parts.is_empty() {
+            self.release(counters);
+        }
         let is_result = |it: &&Use| it.role == Role::Written && it.place != Place::NULL;
         for &Part { ticket, lanes } in parts.iter().filter(|part| part.lanes != 0) {
             let registers = match step.instruction {

@@ -10,7 +10,7 @@ use crate::semantics::emulator::control::Control;
 use crate::semantics::emulator::cross_lane::CrossLane;
 use crate::semantics::emulator::footprint::{Role, Use};
 use crate::semantics::emulator::machine::Input;
-use crate::semantics::emulator::program::Instruction;
+use crate::semantics::emulator::program::{Instruction, Program};
 use crate::semantics::emulator::registers::{Place, SCALAR_WORDS, VGPRS};
 use crate::semantics::emulator::transfer::Transfer;
 use crate::support::text::{counted, static_regex};
@@ -142,6 +142,7 @@ struct Issue {
 }
 
 pub(super) struct Pipeline {
+    is_needed: bool,
     /// It wraps around.
     now: u32,
     /// For each scalar register, and then for the vector registers.
@@ -158,9 +159,11 @@ fn slot(place: Place) -> usize {
 }
 
 impl Pipeline {
-    pub fn new(vector_count: u16) -> Self {
-        let writers = vec![None; slot(Place::Vector(vector_count))];
-        Self { now: 0, writers, wide_stores: [None; 2] }
+    /// Without hazards, it only says who changed a register that the caller has lent.
+    pub fn new(program: &Program, is_kernel: bool) -> Self {
+        let is_needed = program.chip.generation == 9 || !is_kernel;
+        let slots = if is_needed { slot(Place::Vector(program.vector_count)) } else { 0 };
+        Self { is_needed, now: 0, writers: vec![None; slots], wide_stores: [None; 2] }
     }
 
     /// The index of the instruction that wrote a register last.
@@ -172,7 +175,11 @@ impl Pipeline {
         *self.writers.get(slot(place))?
     }
 
+    #[inline(always)]
     pub fn follow(&mut self, step: &Step) -> Checked {
+        if !self.is_needed {
+            return Ok(());
+        }
         let (spacing, chip) = (&step.footprint.spacing, step.program.chip);
         for Need { registers, after, states } in &spacing.needs {
             for place in registers.places() {

@@ -22,6 +22,7 @@ use hazards::Pipeline;
 pub(super) use hazards::Spacing;
 use ordering::InFlight;
 pub(crate) use ordering::{Release, Scope, Synchronisation};
+pub(super) use resources::undeclared_register;
 
 use super::control::Control;
 use super::footprint::{Footprint, Use};
@@ -174,17 +175,19 @@ pub(super) struct Monitor<'a> {
 }
 
 impl<'a> Monitor<'a> {
+    #[inline(always)]
     pub fn new(program: &'a Program, start: &Start<'a>, wave: &Wave) -> Option<Self> {
         let is_called = matches!(start.entry, Entry::Function { .. });
+        let is_kernel = matches!(start.entry, Entry::Kernel { .. });
         let mut monitor = Self {
             program,
             reference: start.reference?,
-            is_kernel: matches!(start.entry, Entry::Kernel { .. }),
+            is_kernel,
             has_other_waves: start.launch.items_per_group() > wave.size,
             counters: Counters::new(program.chip),
             claims: Claims::default(),
             in_flight: InFlight::default(),
-            pipeline: Pipeline::new(program.vector_count),
+            pipeline: Pipeline::new(program, is_kernel),
             callers_registers: is_called.then(|| wave.registers.clone()),
         };
         // AMDGPUUsage has the caller wait, but llc leaves that to the callee. So only a listing
@@ -220,23 +223,33 @@ impl<'a> Monitor<'a> {
             footprint,
             uses: indexed.as_deref().unwrap_or(&footprint.uses),
             exec,
-            touches: &machine.touches,
+            touches: machine.touches,
             wave: machine.wave,
             has_other_waves,
         };
-        if let Instruction::Control(Control::Wait(wait)) = instruction {
+        match instruction {
+            Instruction::Arithmetic(_) => self.claims.check(step, &[], &self.counters)?,
+            _ => self.follow_queues(step)?,
+        }
+        self.pipeline.follow(step)?;
+        if !step.touches.is_empty() {
+            resources::check_accesses(step, self.is_kernel)?;
+        }
+        if let (true, Some(conduct)) = (self.is_kernel, &footprint.undeclared) {
+            return step.breaks(Rule::UndeclaredRegister, None, conduct.to_string());
+        }
+        if is_last { self.leave(step) } else { Ok(()) }
+    }
+
+    fn follow_queues(&mut self, step: &Step) -> Checked {
+        if let Instruction::Control(Control::Wait(wait)) = step.instruction {
             self.counters.wait(wait);
             self.claims.release(&self.counters);
         }
         let parts = self.counters.issue(step);
-        self.claims.follow(step, &parts, &self.counters)?;
-        self.in_flight.follow(step, &parts, &self.counters)?;
-        self.pipeline.follow(step)?;
-        resources::check_accesses(step, self.is_kernel)?;
-        if self.is_kernel {
-            resources::check_registers(step)?;
-        }
-        if is_last { self.leave(step) } else { Ok(()) }
+        self.claims.check(step, &parts, &self.counters)?;
+        self.claims.add(step, &parts, &self.counters);
+        self.in_flight.follow(step, &parts, &self.counters)
     }
 
     fn leave(&self, step: &Step) -> Checked {

@@ -3,37 +3,35 @@
 use super::{Checked, Rule, Step};
 use crate::semantics::chip::Feature;
 use crate::semantics::emulator::descriptor::{Abi, Descriptor};
-use crate::semantics::emulator::footprint::Counter;
+use crate::semantics::emulator::footprint::{Counter, Use};
 use crate::semantics::emulator::machine::Touch;
 use crate::semantics::emulator::program::Instruction;
 use crate::semantics::emulator::registers::{Place, SGPRS, VGPRS};
 use crate::semantics::memory::{Address, Space};
 use crate::support::text::counted;
 
-pub(super) fn check_registers(step: &Step) -> Checked {
-    let Some(Descriptor { registers: declared, .. }) = &step.program.descriptor else {
-        return Ok(());
-    };
-    // Only what it names counts. An index out of range is poison in the IR, and does no harm.
-    for used in step.footprint.uses.iter() {
+/// What a kernel does wrong by running an instruction that names these registers. An index out of
+/// range is poison in the IR, and does no harm.
+pub(in crate::semantics::emulator) fn undeclared_register(
+    uses: &[Use],
+    Descriptor { registers: declared, .. }: &Descriptor,
+) -> Option<Box<str>> {
+    uses.iter().find_map(|used| {
         let last = used.place.plus(u32::from(used.words) - 1);
         let (needed, declared, noun) = match last {
             Place::Vector(index @ ..VGPRS) => (index, declared.vgprs, "VGPR"),
             Place::Vector(index) => (index - VGPRS, declared.agprs, "AGPR"),
             Place::Scalar(index @ ..SGPRS) => (index, declared.sgprs, "SGPR"),
             _ if used.place == Place::VCC && !declared.has_vcc => {
-                let conduct = "uses vcc, which its descriptor does not reserve".to_owned();
-                return step.breaks(Rule::UndeclaredRegister, None, conduct);
+                return Some("uses vcc, which its descriptor does not reserve".into());
             }
-            Place::Scalar(_) => continue,
+            Place::Scalar(_) => return None,
         };
-        if u32::from(needed) >= declared {
+        (u32::from(needed) >= declared).then(|| {
             let (register, declared) = (last.low(32), counted(declared as usize, noun));
-            let conduct = format!("uses {register}, but declares {declared}");
-            return step.breaks(Rule::UndeclaredRegister, None, conduct);
-        }
-    }
-    Ok(())
+            format!("uses {register}, but declares {declared}").into()
+        })
+    })
 }
 
 pub(super) fn check_accesses(step: &Step, is_kernel: bool) -> Checked {

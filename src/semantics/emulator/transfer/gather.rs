@@ -15,7 +15,7 @@ const FEWEST_LANES: u32 = 4;
 
 pub(super) struct Gather {
     space: Space,
-    /// Each lane's address is their sum, cut to this many bits.
+    /// Each lane's address is their sum, cut to this many bits. At most one is a vector.
     terms: [Input; 2],
     address_bits: u32,
     offsets: [Option<i64>; 2],
@@ -53,15 +53,18 @@ impl Gather {
     }
 
     fn starts(&self, machine: &Machine) -> [u64; 64] {
-        let [base, offset] = self.terms.map(|term| {
-            let mut values = [0; 64];
+        let (exec, registers, mut starts) = (machine.exec(), &machine.wave.registers, [0; 64]);
+        let mut shared = 0_u64;
+        for term in self.terms {
             match term {
-                Input::Field(field) => machine.wave.registers.read_lanes(field, &mut values),
-                Input::Constant(constant) => values.fill(constant),
+                Input::Constant(constant) => shared = shared.wrapping_add(constant),
+                Input::Field(field) if term.is_vector() => {
+                    registers.read_lanes(field, exec, &mut starts);
+                }
+                Input::Field(field) => shared = shared.wrapping_add(registers.read(field, 0)),
             }
-            values
-        });
-        std::array::from_fn(|lane| base[lane].wrapping_add(offset[lane]))
+        }
+        starts.map(|start| start.wrapping_add(shared))
     }
 
     /// A lane that has the address of the one before it shares its value, and its touch.

@@ -131,11 +131,12 @@ impl Run<'_> {
     }
 
     #[inline(always)]
-    fn read(&mut self, target: Target, kind: Kind, role: Role) -> Result<Value, Discard> {
+    fn read(&mut self, target: Target, kind: Kind, site: Option<u32>) -> Result<Value, Discard> {
         let backing = self.backing(target.origin, target.address, kind.bytes() as u64)?;
         let span = self.state.heap.span(target.address, kind)?;
         self.state.heap.note_volatility(span, target.starts_volatile);
         if self.state.heap.has_gaps() {
+            let role = site.map_or(Role::Number, |site| self.program.role(site));
             self.fill_gaps(span, backing, role, target.item.work_item);
         }
         let (accessor, state) = (self.accessor(target), &mut *self.state);
@@ -187,7 +188,7 @@ impl Run<'_> {
         item: Item,
     ) -> Result<Value, Discard> {
         match self.target(access, operands, op.kind, item)? {
-            Some(target) => self.read(target, op.kind, self.program.role(op.site)),
+            Some(target) => self.read(target, op.kind, Some(op.site)),
             // llc merges a wave's atomics, and hands each lane its share even of a dropped one.
             None if access.atomicity != Atomicity::Plain => Ok(Value::UNDEF),
             None => Ok(Value::exact(0)),
@@ -199,11 +200,12 @@ impl Run<'_> {
         &mut self,
         access: Access,
         operands: &[Value],
+        value: &Value,
         kind: Kind,
         item: Item,
     ) -> Result<Value, Discard> {
         if let Some(target) = self.target(access, operands, kind, item)? {
-            self.write(target, kind, operands[operands.len() - 1])?;
+            self.write(target, kind, *value)?;
         }
         Ok(Value::UNDEF)
     }
@@ -253,7 +255,7 @@ impl Run<'_> {
             let fits =
                 |kind: &Kind| kind.bits().is_multiple_of(8) && offset + kind.bytes() as u64 <= size;
             let kind = whole.filter(fits).unwrap_or(Kind::Int(8));
-            pieces.push((offset, kind, self.read(source, kind, Role::Number)?));
+            pieces.push((offset, kind, self.read(source, kind, None)?));
             offset += kind.bytes() as u64;
         }
         for (offset, kind, value) in pieces {

@@ -30,8 +30,6 @@ pub(crate) struct Request<'r> {
     pub launch: Launch,
     /// The one wave that runs. Without one, all of a kernel's do.
     pub caller: Option<WaveId>,
-    /// For each scalar of the parameters, one value for all lanes or one for each.
-    pub arguments: &'r [Vec<Given>],
     pub windows: &'r Windows,
     pub strategy: Strategy<'r>,
     /// How many operations one work-item may run.
@@ -105,7 +103,7 @@ struct State {
     reached: Vec<bool>,
     operations: u64,
     spare_registers: Vec<Vec<Value>>,
-    /// These two spare each step an allocation. The first is empty between steps.
+    /// These two spare each step an allocation.
     operands: Vec<Value>,
     sheet: Sheet,
 }
@@ -177,8 +175,9 @@ impl<'p> Interpreter<'p> {
         &self.state.events
     }
 
-    pub fn has_written(&self, address: Address) -> bool {
-        self.state.heap.is_written(address)
+    /// Of 64 aligned bytes, those among `asked` that it has not written.
+    pub fn unwritten(&self, start: Address, asked: u64) -> u64 {
+        self.state.heap.unwritten(start, asked)
     }
 
     pub fn has_written_only_atomically(&self, address: Address) -> bool {
@@ -258,6 +257,7 @@ impl Run<'_> {
         Ok(())
     }
 
+    #[inline(always)]
     fn resume(&mut self, mut wave: Wave, waiting: &mut Vec<Wave>) -> Result<(), Discarded> {
         match self.advance(&mut wave)? {
             Progress::AtBarrier => waiting.push(wave),

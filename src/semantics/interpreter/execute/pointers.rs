@@ -5,7 +5,7 @@ use super::step::Item;
 use crate::languages::ir::{Flags, IntPredicate};
 use crate::semantics::bits::{mask, sign_extend};
 use crate::semantics::interpreter::Discard;
-use crate::semantics::interpreter::integer::{Arithmetic, IntOp, Integer, compare};
+use crate::semantics::interpreter::integer::compare;
 use crate::semantics::interpreter::layout::{AddressSpace, Kind};
 use crate::semantics::interpreter::value::{Doubt, Given, Origin, Value};
 use crate::semantics::interpreter::windows::Window;
@@ -115,9 +115,10 @@ impl Run<'_> {
 
     /// LangRef, "getelementptr": `nusw` and `nuw` forbid wrapping, and `inbounds` leaving the
     /// object.
+    #[inline(always)]
     pub(super) fn offset(
-        &mut self,
-        [pointer, index]: [Value; 2],
+        &self,
+        [&pointer, &index]: [&Value; 2],
         kind: Kind,
         index_width: u32,
         scale: u64,
@@ -130,17 +131,16 @@ impl Run<'_> {
         let width = kind.bits().min(64);
         let (signed, scale) = (sign_extend(index.bits, index_width), i128::from(scale));
         let resized = signed.cast_unsigned() & mask(width);
-        let wrapping = |op| Integer { op: IntOp::Wrapping(op), flags, width, result_width: width };
-        let distance = wrapping(Arithmetic::Mul).compute([resized, scale.cast_unsigned(), 0]);
-        let bits = wrapping(Arithmetic::Add).compute([pointer.bits, distance, 0]) & mask(width);
+        let distance = u128::from((resized as u64).wrapping_mul(scale as u64));
+        let bits = pointer.bits.wrapping_add(distance) & mask(width);
         let ends_up_there = |index: i128| {
             let exact =
                 index.checked_mul(scale).and_then(|by| by.checked_add(pointer.bits as i128));
             exact == Some(bits.cast_signed())
         };
-        let is_signed_distance = signed.checked_mul(scale) == Some(sign_extend(distance, width));
+        let is_signed_distance = || signed.checked_mul(scale) == Some(sign_extend(distance, width));
         let wraps = (flags.intersects(Flags::NUSW | Flags::INBOUNDS)
-            && !(is_signed_distance && ends_up_there(signed)))
+            && !(is_signed_distance() && ends_up_there(signed)))
             || (flags.contains(Flags::NUW) && !ends_up_there(resized.cast_signed()));
         let strays = flags.contains(Flags::INBOUNDS)
             && bits != pointer.bits
@@ -150,6 +150,7 @@ impl Run<'_> {
     }
 
     /// One past the end counts.
+    #[inline(always)]
     fn is_in_bounds(&self, pointer: Value, kind: Kind) -> bool {
         let Some(space) = kind.space() else { return true };
         let extent = match pointer.origin {

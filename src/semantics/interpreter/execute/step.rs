@@ -1,13 +1,13 @@
 //! One operation, for each of a wave's work-items.
 
 use super::wave::Wave;
-use super::{Discarded, Run};
+use super::{Discarded, Run, State};
 use crate::semantics::bits::{mask, ones};
 use crate::semantics::emulator::LaneFunction;
 use crate::semantics::interpreter::Discard;
-use crate::semantics::interpreter::choices::{Moment, Why};
+use crate::semantics::interpreter::choices::{Choices, Moment, Strategy, Why};
 use crate::semantics::interpreter::floats::{Answer, Floats, Shortcut};
-use crate::semantics::interpreter::integer::{IntOp, Integer};
+use crate::semantics::interpreter::integer::Integer;
 use crate::semantics::interpreter::layout::Kind;
 use crate::semantics::interpreter::program::{Action, DispatchValue, Field, Op, Restriction};
 use crate::semantics::interpreter::value::{Doubt, Known, Origin, Value};
@@ -22,6 +22,12 @@ pub(super) struct Item {
     pub tick: u32,
 }
 
+impl Item {
+    fn moment<'s>(self, op: &Op, strategy: Strategy<'s>) -> Moment<'s> {
+        Moment { work_item: self.work_item, tick: self.tick, site: op.site, strategy }
+    }
+}
+
 impl Run<'_> {
     pub(super) fn for_lanes(
         &mut self,
@@ -30,95 +36,127 @@ impl Run<'_> {
         lanes: u64,
     ) -> Result<(), Discarded> {
         self.state.operations += u64::from(lanes.count_ones());
-        let rest = match op.action {
-            Action::Across(across) => return self.across(wave, op, across, lanes),
-            Action::Integer(Integer { op: IntOp::Div(_) | IntOp::Rem(_), .. }) => lanes,
-            Action::Integer(integer) => self.on_exact_integers(wave, op, integer, lanes),
-            Action::Float(ref float) => Shortcut::of(float, &self.program.rules)
-                .map_or(lanes, |shortcut| self.on_exact_floats(wave, op, shortcut, lanes)),
-            _ => lanes,
-        };
         // The commonest actions get loops of their own, into which they are inlined.
-        match op.action {
-            Action::Load(access) => self
-                .each(wave, op, rest, |run, operands, item| run.load(access, operands, op, item)),
-            Action::Store(access, stored) => self.each(wave, op, rest, |run, operands, item| {
-                run.store(access, operands, stored, item)
+        match (&op.action, op.operands.len()) {
+            (&Action::Across(across), _) => self.across(wave, op, across, lanes),
+            (&Action::Integer(integer), 1) => self.on_integers::<1>(wave, op, integer, lanes),
+            (&Action::Integer(integer), 2) => self.on_integers::<2>(wave, op, integer, lanes),
+            (&Action::Integer(integer), _) => self.on_integers::<3>(wave, op, integer, lanes),
+            (&Action::Load(access), 1) => self.each(wave, op, lanes, |run, [pointer], item| {
+                run.load(access, std::slice::from_ref(pointer), op, item)
             }),
-            _ => self.each(wave, op, rest, |run, operands, item| run.compute(op, operands, item)),
+            (&Action::Store(access, kind), 2) => {
+                self.each(wave, op, lanes, |run, [pointer, value], item| {
+                    run.store(access, std::slice::from_ref(pointer), value, kind, item)
+                })
+            }
+            (&Action::Offset { index_width, scale, flags }, _) => {
+                self.each(wave, op, lanes, |run, operands, _| {
+                    Ok(run.offset(operands, op.kind, index_width, scale, flags))
+                })
+            }
+            (Action::Select, _) => {
+                self.each(wave, op, lanes, |run, operands, item| Ok(run.select(op, operands, item)))
+            }
+            (Action::Gather(fields), 1) => self.each(wave, op, lanes, |run, [operand], _| {
+                Ok(run.gather(fields, std::slice::from_ref(operand), op.kind))
+            }),
+            (&Action::Dispatch(which), 0) => self.each(wave, op, lanes, |run, [], item| {
+                Ok(Value::exact(run.dispatch_value(which, item).into()))
+            }),
+            (Action::Float(float), _)
+                if let Some(shortcut) = Shortcut::of(float, &self.program.rules) =>
+            {
+                let rest = self.on_exact_floats(wave, op, shortcut, lanes);
+                if rest == 0 { Ok(()) } else { self.in_general(wave, op, rest) }
+            }
+            _ => self.in_general(wave, op, lanes),
         }
     }
 
+    /// For an operation with `N` operands, which stay where they are.
     #[inline(never)]
-    fn each(
+    fn each<const N: usize>(
         &mut self,
         wave: &mut Wave,
         op: &Op,
         lanes: u64,
-        compute: impl Fn(&mut Self, &[Value], Item) -> Result<Value, Discard>,
+        compute: impl Fn(&mut Self, [&Value; N], Item) -> Result<Value, Discard>,
     ) -> Result<(), Discarded> {
+        let (constants, slots) = (&self.program.constants, &op.operands[..N]);
+        for lane in ones(lanes) {
+            wave.tick(lane);
+            let operands = std::array::from_fn(|n| wave.value(constants, slots[n], lane));
+            let heritage = Heritage::of(operands, op, lane, &mut self.state.choices);
+            let result = compute(self, operands, wave.item(lane));
+            self.conclude(wave, op, lane, heritage, result)?;
+        }
+        Ok(())
+    }
+
+    fn on_integers<const N: usize>(
+        &mut self,
+        wave: &mut Wave,
+        op: &Op,
+        integer: Integer,
+        lanes: u64,
+    ) -> Result<(), Discarded> {
+        self.each::<N>(wave, op, lanes, |run, operands, _| {
+            integer.apply(&operands, &mut run.state.doubts)
+        })
+    }
+
+    #[inline(never)]
+    fn in_general(&mut self, wave: &mut Wave, op: &Op, lanes: u64) -> Result<(), Discarded> {
         let mut operands = std::mem::take(&mut self.state.operands);
         operands.resize(op.operands.len(), Value::UNDEF);
         for lane in ones(lanes) {
             wave.tick(lane);
-            let (mut why, mut origin) = (Why::NONE, Origin::None);
             for (operand, &slot) in operands.iter_mut().zip(&op.operands) {
-                let value = self.get(wave, slot, lane);
-                why = self.state.choices.union(why, value.why);
-                (*operand, origin) = (value, named_input(origin, value.origin, op, lane));
+                *operand = self.get(wave, slot, lane);
             }
-            match compute(self, &operands, self.item(wave, lane)) {
-                Ok(result) => {
-                    let why = self.state.choices.union(result.why, why);
-                    let origin = if result.origin == Origin::None { origin } else { result.origin };
-                    wave.set(op.result, lane, Value { why, origin, ..result });
-                }
-                Err(reason) => self.discard(wave, 1 << lane, reason)?,
-            }
+            let heritage = Heritage::of(&operands, op, lane, &mut self.state.choices);
+            let result = self.compute(op, &operands, wave.item(lane));
+            self.conclude(wave, op, lane, heritage, result)?;
         }
-        operands.clear();
         self.state.operands = operands;
         Ok(())
     }
 
-    /// The commonest step of all: no operand has a doubt or rests on a choice. Gives the lanes for
-    /// which that is not so.
-    fn on_exact_integers(&self, wave: &mut Wave, op: &Op, integer: Integer, lanes: u64) -> u64 {
-        let mut rest = 0;
-        for lane in ones(lanes) {
-            let (mut bits, mut origin, mut is_settled) = ([0; 3], Origin::None, true);
-            for (bits, &slot) in bits.iter_mut().zip(&op.operands) {
-                let operand = self.get(wave, slot, lane);
-                is_settled &= operand.is_exact() && operand.why == Why::NONE;
-                (*bits, origin) = (operand.bits, named_input(origin, operand.origin, op, lane));
+    #[inline(always)]
+    fn conclude(
+        &mut self,
+        wave: &mut Wave,
+        op: &Op,
+        lane: usize,
+        heritage: Heritage,
+        result: Result<Value, Discard>,
+    ) -> Result<(), Discarded> {
+        match result {
+            Ok(result) => {
+                wave.set(op.result, lane, heritage.bestow(result, &mut self.state.choices));
+                Ok(())
             }
-            if is_settled {
-                wave.tick(lane);
-                wave.set(op.result, lane, Value { origin, ..integer.of_exact(bits) });
-            } else {
-                rest |= 1 << lane;
-            }
+            Err(reason) => self.discard(wave, 1 << lane, reason),
         }
-        rest
     }
 
     /// Gives the lanes for which the shortcut does not hold.
     fn on_exact_floats(&mut self, wave: &mut Wave, op: &Op, shortcut: Shortcut, lanes: u64) -> u64 {
-        let (mut sheet, columns) =
-            (std::mem::take(&mut self.state.sheet), lanes.count_ones() as usize);
-        let (rows, mut rest) = (sheet.start(op.operands.len(), columns), 0);
+        let (State { sheet, doubts, choices, .. }, program) = (&mut *self.state, self.program);
+        let (slots, columns) = (&op.operands[..], lanes.count_ones() as usize);
+        let (rows, mut rest) = (sheet.start(slots.len(), columns), 0);
         for (column, lane) in ones(lanes).enumerate() {
-            let mut result = Value::exact(0);
-            for (row, &slot) in op.operands.iter().enumerate() {
-                let operand = self.get(wave, slot, lane);
+            let operands = slots.iter().enumerate().map(|(row, &slot)| {
+                let operand = wave.value(&program.constants, slot, lane);
                 rows[row * columns + column] = operand.bits as u64;
                 rest |= u64::from(!operand.is_exact()) << lane;
-                result.why = self.state.choices.union(result.why, operand.why);
-                result.origin = named_input(result.origin, operand.origin, op, lane);
-            }
-            wave.set(op.result, lane, result);
+                operand
+            });
+            let Heritage { why, origin } = Heritage::of(operands, op, lane, choices);
+            wave.set(op.result, lane, Value { why, origin, ..Value::exact(0) });
         }
-        shortcut.apply(&mut sheet);
+        shortcut.apply(sheet);
         for (column, lane) in ones(lanes).enumerate() {
             match sheet.answer(column) {
                 _ if rest >> lane & 1 == 1 => {}
@@ -129,22 +167,22 @@ impl Run<'_> {
                 }
                 Answer::Disputed => {
                     wave.tick(lane);
-                    let mut floats = self.floats(op, self.item(wave, lane));
+                    let at = wave.item(lane).moment(op, self.request.strategy);
+                    let mut floats = Floats { rules: &program.rules, doubts, choices, at };
                     let chosen = floats.choose_form(&shortcut, sheet.results(column));
                     let result = wave.register(op.result, lane);
-                    let why = self.state.choices.union(chosen.why, result.why);
+                    let why = choices.union(chosen.why, result.why);
                     *result = Value { why, origin: result.origin, ..chosen };
                 }
             }
         }
-        self.state.sheet = sheet;
         rest
     }
 
+    #[inline(always)]
     fn compute(&mut self, op: &Op, operands: &[Value], item: Item) -> Result<Value, Discard> {
         let (first, kind) = (operands.first().unwrap_or(&Value::UNDEF), op.kind);
         Ok(match (&op.action, kind.format()) {
-            (Action::Integer(integer), _) => integer.apply(operands, &mut self.state.doubts)?,
             (Action::Float(float), _) => self.floats(op, item).apply(float, operands),
             (&Action::Regroup(step), _) => self.floats(op, item).regroup(step, operands, kind),
             (&Action::FromInt(sign, width), Some(to)) => {
@@ -159,7 +197,6 @@ impl Run<'_> {
             (&Action::Sign(change), Some(format)) => {
                 self.floats(op, item).change_sign(change, format, operands)
             }
-            (Action::Select, _) => self.select(op, operands, item),
             (Action::Pick, _) if !first.is_exact() => Value::POISON,
             (Action::Pick, _) => {
                 let picked = usize::try_from(first.bits).ok().and_then(|n| operands[1..].get(n));
@@ -175,8 +212,9 @@ impl Run<'_> {
                 }
             }
             (Action::Restrict(restriction), _) => self.restrict(restriction, op, *first, item)?,
-            (&Action::Offset { index_width, scale, flags }, _) => {
-                self.offset([*first, operands[1]], kind, index_width, scale, flags)
+            (&Action::Load(access), _) => self.load(access, operands, op, item)?,
+            (&Action::Store(access, stored), _) => {
+                self.store(access, operands, &operands[operands.len() - 1], stored, item)?
             }
             (&Action::ComparePointers(predicate, space), _) => {
                 Self::compare_pointers(predicate, space, [*first, operands[1]])
@@ -196,39 +234,44 @@ impl Run<'_> {
             (&Action::Dispatch(which), _) => Value::exact(self.dispatch_value(which, item).into()),
             (Action::Instruction(function), _) => instruction(function, operands, kind),
             (Action::FromInt(..) | Action::Sign(_), None) => Value::UNDEF,
-            (Action::Across(_) | Action::Load(_) | Action::Store(..), _) => {
+            (
+                Action::Across(_) | Action::Integer(_) | Action::Offset { .. } | Action::Select,
+                _,
+            ) => {
                 unreachable!("these have loops of their own")
             }
         })
     }
 
     fn floats(&mut self, op: &Op, item: Item) -> Floats<'_> {
-        let Item { work_item, tick, .. } = item;
         Floats {
             rules: &self.program.rules,
             doubts: &mut self.state.doubts,
             choices: &mut self.state.choices,
-            at: Moment { work_item, tick, site: op.site, strategy: self.request.strategy },
+            at: item.moment(op, self.request.strategy),
         }
     }
 
     /// A value that decides a branch or an address has to be known, and all that follows rests on
     /// it.
+    #[inline(always)]
     pub(super) fn steer(&mut self, item: Item, value: Value) -> Result<(), Discard> {
         self.state.choices.steer(item.work_item, value.why);
         if value.is_exact() { Ok(()) } else { Err(Discard::UndefinedUse) }
     }
 
-    fn select(&mut self, op: &Op, operands: &[Value], item: Item) -> Value {
-        let (condition, arms) = (operands[0], [operands[1], operands[2]]);
+    #[inline(always)]
+    fn select(&mut self, op: &Op, operands: [&Value; 3], item: Item) -> Value {
+        let [condition, then, otherwise] = operands;
         match condition.doubt {
-            Doubt::None => arms[usize::from(condition.bits == 0)],
+            Doubt::None => *if condition.bits == 0 { otherwise } else { then },
             _ if operands.iter().any(|operand| operand.is_poison()) => Value::POISON,
-            _ if arms[0] == arms[1] => arms[0],
-            _ => self.floats(op, item).either(arms, op.kind),
+            _ if then == otherwise => *then,
+            _ => self.floats(op, item).either([*then, *otherwise], op.kind),
         }
     }
 
+    #[inline(always)]
     fn gather(&mut self, fields: &[Field], operands: &[Value], kind: Kind) -> Value {
         if operands.iter().any(|operand| operand.is_poison()) {
             return Value::POISON;
@@ -285,12 +328,42 @@ impl Run<'_> {
     }
 }
 
-/// Which of its operands' inputs a number names. Lanes take turns between the first and the last,
-/// so that the search aims through each.
-#[inline]
-fn named_input(so_far: Origin, next: Origin, op: &Op, lane: usize) -> Origin {
-    let is_candidate = matches!(next, Origin::Input(_)) && op.kind.space().is_none();
-    if is_candidate && (so_far == Origin::None || lane % 4 == 3) { next } else { so_far }
+/// What a result takes over from its operands.
+#[derive(Clone, Copy)]
+struct Heritage {
+    why: Why,
+    origin: Origin,
+}
+
+impl Heritage {
+    /// A number names one of its operands' inputs. Lanes take turns between the first and the
+    /// last, so that the search aims through each.
+    #[inline(always)]
+    fn of<'v>(
+        operands: impl IntoIterator<Item = &'v Value>,
+        op: &Op,
+        lane: usize,
+        choices: &mut Choices,
+    ) -> Self {
+        let (mut why, mut input) = (Why::NONE, None);
+        for operand in operands {
+            why = choices.union(why, operand.why);
+            if let Origin::Input(own) = operand.origin
+                && (input.is_none() || lane % 4 == 3)
+            {
+                input = Some(own);
+            }
+        }
+        let input = input.filter(|_| op.kind.space().is_none());
+        Self { why, origin: input.map_or(Origin::None, Origin::Input) }
+    }
+
+    #[inline(always)]
+    fn bestow(self, result: Value, choices: &mut Choices) -> Value {
+        let origin =
+            if matches!(result.origin, Origin::None) { self.origin } else { result.origin };
+        Value { why: choices.union(result.why, self.why), origin, ..result }
+    }
 }
 
 /// A fourth operand is the carry. A NaN that comes out may be any, since llc folds these too.

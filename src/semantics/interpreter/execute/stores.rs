@@ -20,14 +20,14 @@ impl Interpreter<'_> {
         let mut turns = FxHashMap::<Address, usize>::default();
         self.wrote_unobservably = false;
         for (content, left) in heap.stores() {
-            let &Content { address, kind, value, writer, is_volatile } = content;
+            let &Content { address, kind, value, writer, is_volatile, .. } = content;
             let (work_item, why) = (writer.unwrap_or_default(), value.why);
             let output = |place, kind, permitted| Output { place, kind, permitted, work_item, why };
             if !windows.is_observable(address) {
                 self.wrote_unobservably |= matches!(address.space, Space::Local { .. });
                 continue;
             }
-            if left.count_ones() * 8 == kind.bits() {
+            if left.trailing_ones() * 8 == kind.bits() {
                 outputs.push(output(Place::Memory(address), kind, doubts.permitted(value, kind)));
                 continue;
             }

@@ -73,7 +73,21 @@ impl Wave {
         self.first_work_item + lane as u32
     }
 
+    #[inline(always)]
+    pub fn value<'v>(&'v self, constants: &'v [Value], slot: Slot, lane: usize) -> &'v Value {
+        match slot {
+            Slot::Register(register) => &self.registers[self.frame.index(register, lane)],
+            Slot::Constant(index) => &constants[index as usize],
+        }
+    }
+
+    #[inline(always)]
+    pub fn item(&self, lane: usize) -> Item {
+        Item { wave: self.id, lane, work_item: self.work_item(lane), tick: self.ticks[lane] }
+    }
+
     /// Counts one operation of a lane.
+    #[inline(always)]
     pub fn tick(&mut self, lane: usize) {
         self.ticks[lane] += 1;
     }
@@ -100,6 +114,7 @@ impl Wave {
 }
 
 impl Run<'_> {
+    #[inline(always)]
     pub(super) fn start(&mut self, id: WaveId) -> Result<Wave, Discarded> {
         let routine = &self.program.routines[0];
         let width = match self.program.survey.is_cooperative {
@@ -116,27 +131,18 @@ impl Run<'_> {
             alive: id.exec,
         };
         wave.make_room(routine).map_err(|reason| Discarded { reason, lanes: id.exec })?;
-        for (register, (argument, &kind)) in
-            (0..).zip(self.request.arguments.iter().zip(&routine.parameters))
-        {
+        for (register, &kind) in (0..).zip(&routine.parameters) {
             for lane in ones(id.exec) {
-                let given = argument[if argument.len() == 1 { 0 } else { lane }];
+                let given = self.world.argument(register as usize, lane);
                 wave.set(register, lane, self.admit(given, kind));
             }
         }
         Ok(wave)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn get(&self, wave: &Wave, slot: Slot, lane: usize) -> Value {
-        match slot {
-            Slot::Register(register) => wave.registers[wave.frame.index(register, lane)],
-            Slot::Constant(index) => self.program.constants[index as usize],
-        }
-    }
-
-    pub(super) fn item(&self, wave: &Wave, lane: usize) -> Item {
-        Item { wave: wave.id, lane, work_item: wave.work_item(lane), tick: wave.ticks[lane] }
+        *wave.value(&self.program.constants, slot, lane)
     }
 
     /// A kernel's launch ends here. A function's other lanes go on, so that one run finds all the
@@ -163,6 +169,15 @@ impl Run<'_> {
             }
             let block = &self.program.routines[wave.frame.routine].blocks[wave.frame.block];
             self.state.reached[block.number] = true;
+            while let Some(Step::Op(op)) = block.steps.get(wave.frame.step)
+                && wave.active() != 0
+            {
+                wave.frame.step += 1;
+                self.for_lanes(wave, op, wave.active())?;
+            }
+            if wave.active() == 0 {
+                continue;
+            }
             let Some(step) = block.steps.get(wave.frame.step) else {
                 self.leave_block(wave, &block.exit)?;
                 continue;
@@ -222,7 +237,7 @@ impl Run<'_> {
             for lane in ones(wave.active()) {
                 let given = |n| slots.get(n).map(|&slot| self.get(wave, slot, lane).given());
                 let operands = std::array::from_fn(|n| given(n).unwrap_or_default());
-                let work_item = self.item(wave, lane).work_item;
+                let work_item = wave.work_item(lane);
                 self.state.events.push(Event { note, work_item, operands });
             }
         }
@@ -245,7 +260,7 @@ impl Run<'_> {
                 }
                 Exit::Branch { value, cases, edges } => {
                     let value = self.get(wave, *value, lane);
-                    self.steer(self.item(wave, lane), value).map(|()| {
+                    self.steer(wave.item(lane), value).map(|()| {
                         let case = cases.iter().position(|&case| case == value.bits);
                         self.follow(wave, lane, &edges[case.unwrap_or(cases.len())]);
                     })
@@ -256,13 +271,20 @@ impl Run<'_> {
         Ok(())
     }
 
+    #[inline(always)]
     fn follow(&mut self, wave: &mut Wave, lane: usize, edge: &Edge) {
-        let mut values = std::mem::take(&mut self.state.operands);
-        values.extend(edge.moves.iter().map(|&(_, slot)| self.get(wave, slot, lane)));
-        for (&(register, _), value) in edge.moves.iter().zip(values.drain(..)) {
-            wave.set(register, lane, value);
+        if edge.is_entangled {
+            let (constants, values) = (&self.program.constants, &mut self.state.operands);
+            values.clear();
+            values.extend(edge.moves.iter().map(|&(_, slot)| wave.value(constants, slot, lane)));
+            for (&(register, _), &value) in edge.moves.iter().zip(&*values) {
+                wave.set(register, lane, value);
+            }
+        } else {
+            for &(register, slot) in &edge.moves {
+                wave.set(register, lane, self.get(wave, slot, lane));
+            }
         }
-        self.state.operands = values;
         let waiting = &mut wave.frame.waiting;
         match waiting.iter_mut().find(|(rank, ..)| *rank == edge.rank) {
             Some((.., lanes)) => *lanes |= 1 << lane,
@@ -306,7 +328,7 @@ impl Run<'_> {
         let lanes = sharing.fold(0, |lanes, lane| lanes | 1 << lane);
         for lane in ones(lanes) {
             let why = self.get(wave, callee, lane).why;
-            self.state.choices.steer(self.item(wave, lane).work_item, why);
+            self.state.choices.steer(wave.work_item(lane), why);
         }
         wave.frame.uncalled = callers & !lanes;
         wave.frame.step -= usize::from(wave.frame.uncalled != 0);

@@ -101,6 +101,7 @@ impl Sheet {
 }
 
 impl<'o> Shortcut<'o> {
+    #[inline]
     pub fn of(op: &'o FloatOp, rules: &Rules) -> Option<Self> {
         let Outcome::Rounded(format) = op.outcome else { return None };
         let takes_extremes = !op.flags.intersects(Flags::NSZ | Flags::NINF);

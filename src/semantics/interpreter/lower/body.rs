@@ -1,6 +1,6 @@
 //! Lowers one function block by block, and emits operations for the other files here.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::floats::{Recipe, implied_flags};
 use super::order::Order;
@@ -159,9 +159,16 @@ impl<'u, 'm> Body<'u, 'm> {
             Slot::Register(register) => Ok((register, value.slot)),
             Slot::Constant(_) => Err(malformed()),
         });
-        let moves = moves.collect::<Lowered<_>>()?;
+        let moves: Vec<_> = moves.collect::<Lowered<_>>()?;
+        let mut written = FxHashSet::default();
+        let is_entangled = moves.iter().any(|&(register, source)| {
+            let was_written = written.contains(&source);
+            written.insert(Slot::Register(register));
+            was_written
+        });
         self.unit.survey().has_loops |= graph.order.index[to] <= graph.order.index[from];
-        Ok(Edge { target: graph.order.index[to], rank: graph.order.rank(from, to), moves })
+        let (target, rank) = (graph.order.index[to], graph.order.rank(from, to));
+        Ok(Edge { target, rank, moves, is_entangled })
     }
 
     fn exit(&mut self, terminator: &Operation, mut edges: Vec<Edge>) -> Lowered<Exit> {
@@ -221,7 +228,7 @@ impl<'u, 'm> Body<'u, 'm> {
         let Action::Integer(integer) = action else { return None };
         let constant = |&operand| self.folded_bits(operand).map(Value::exact);
         let operands: Vec<_> = operands.iter().map(constant).collect::<Option<_>>()?;
-        let result = integer.apply(&operands, &mut Doubts::default()).ok()?;
+        let result = integer.apply(&Vec::from_iter(&operands), &mut Doubts::default()).ok()?;
         result.is_exact().then_some(result.bits)
     }
 
