@@ -37,7 +37,7 @@ impl Dispatch {
         }
     }
 
-    /// Of each extent. No workgroup is partial and the grid has no offset, so those fields are zero.
+    /// Of each extent. No workgroup is partial and the grid has no offset, so those are zero.
     fn contents(&self) -> [[u8; 66]; 4] {
         let Launch { groups, group_size, .. } = self.launch;
         let (groups, grid) = (groups.map(u32::to_le_bytes), self.launch.grid_size());
@@ -62,4 +62,25 @@ fn joined<const N: usize>(pieces: [&[u8]; N]) -> [u8; 66] {
         length += piece.len();
     }
     bytes
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::semantics::launch::KERNARG_ADDRESS;
+    use crate::semantics::memory::{Address, Memory};
+
+    #[test]
+    fn memory_holds_it_across_lines_and_beside_what_is_set_later() {
+        let launch = Launch { groups: [2, 3, 1], group_size: [5, 4, 1], wave_size: 64 };
+        let implicit_arguments = KERNARG_ADDRESS + 56;
+        let mut memory = Memory::new(1, Some(Dispatch { launch, implicit_arguments }));
+        memory.preset(Address::global(KERNARG_ADDRESS), &[7; 56]);
+        let at = |address, size| memory.number(Address::global(address), size);
+        assert_eq!(at(implicit_arguments, 16), 0x0004_0005_0000_0001_0000_0003_0000_0002);
+        assert_eq!(at(implicit_arguments + 62, 4), 0x0002_0000);
+        assert_eq!(at(implicit_arguments + 200, 8), QUEUE_ADDRESS.into());
+        assert_eq!(at(DISPATCH_ADDRESS + 12, 12), 0x0000_0001_0000_000c_0000_000a);
+        assert_eq!(at(QUEUE_ADDRESS + 68, 4), PRIVATE_APERTURE.into());
+    }
 }

@@ -212,27 +212,27 @@ impl Memory {
 pub(crate) struct Reader<'m> {
     memory: &'m Memory,
     space: Space,
-    start: Option<u64>,
-    /// With the start of the next line, if a word has needed it.
-    bytes: [u8; LINE_BYTES + 4],
+    /// With its start.
+    line: Option<(u64, &'m [u8; LINE_BYTES])>,
 }
 
 impl<'m> Reader<'m> {
     pub fn new(memory: &'m Memory, space: Space) -> Self {
-        Self { memory, space, start: None, bytes: [0; LINE_BYTES + 4] }
+        Self { memory, space, line: None }
     }
 
     /// Of up to four bytes.
     #[inline(always)]
     pub fn word(&mut self, offset: u64, size: u32) -> u32 {
-        let (start, within) = Address { space: self.space, offset }.split();
-        let end = within + size as usize;
-        if self.start != Some(start.offset) || end > LINE_BYTES {
-            self.memory.read(start, &mut self.bytes[..end.max(LINE_BYTES)]);
-            self.start = Some(start.offset);
+        let address = Address { space: self.space, offset };
+        let (start, within) = address.split();
+        if self.line.is_none_or(|(own, _)| own != start.offset) {
+            self.line = self.memory.lines.get(&start).map(|line| (start.offset, &line.bytes));
         }
-        let word = self.bytes[within..].first_chunk().expect("there are four spare bytes");
-        u32::from_le_bytes(*word) & u32::MAX >> (32 - 8 * size)
+        match self.line.and_then(|(_, bytes)| bytes[within..].first_chunk()) {
+            Some(&word) => u32::from_le_bytes(word) & u32::MAX >> (32 - 8 * size),
+            None => self.memory.number(address, size as usize) as u32,
+        }
     }
 }
 

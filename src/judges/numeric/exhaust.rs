@@ -44,8 +44,12 @@ fn counting_from(pair: &Pair, first: u64, source: &mut Source) -> Input {
             input.push_argument([cell]);
             continue;
         }
-        let cells = input.push_argument(std::iter::repeat_n(cell, input.lanes().max(2)));
-        cells.iter_mut().zip(first..).for_each(|(cell, number)| cell.set((number >> shift).into()));
+        let numbered = |lane: usize| {
+            let mut cell = cell;
+            cell.set(((first + lane as u64) >> shift).into());
+            cell
+        };
+        input.push_argument((0..input.lanes().max(2)).map(numbered));
         shift += cell.kind.bits();
     }
     input

@@ -97,8 +97,8 @@ pub(super) struct Machine<'a> {
     pub memory: &'a mut Memory,
     pub alu: Alu,
     pub trace: Option<&'a mut Trace>,
-    /// Those of the current instruction.
-    pub touches: &'a mut Vec<Touch>,
+    /// Those of the current instruction, if a monitor wants them.
+    pub touches: Option<&'a mut Vec<Touch>>,
 }
 
 impl Machine<'_> {
@@ -230,13 +230,17 @@ impl Machine<'_> {
         if let Some(trace) = &mut self.trace {
             trace.read(Location::Memory(address, size as u8), by);
         }
-        self.touches.push(Touch::new(address, size, by, false));
+        if let Some(touches) = &mut self.touches {
+            touches.push(Touch::new(address, size, by, false));
+        }
         self.memory.number(address, size as usize) as u64
     }
 
     #[inline(always)]
     pub fn store(&mut self, address: Address, size: u32, by: Option<usize>, value: u64) {
-        self.touches.push(Touch::new(address, size, by, true));
+        if let Some(touches) = &mut self.touches {
+            touches.push(Touch::new(address, size, by, true));
+        }
         self.memory.write(address, &value.to_le_bytes()[..size as usize]);
         if let Some(trace) = self.trace.as_mut().filter(|trace| trace.has_values()) {
             let value = self.memory.number(address, size as usize) as u64;

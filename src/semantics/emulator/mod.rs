@@ -100,7 +100,7 @@ pub(crate) struct Argument {
 pub(crate) struct Finish(registers::Registers);
 
 impl Finish {
-    #[inline]
+    #[inline(always)]
     pub fn read(&self, register: Register, lane: usize) -> u32 {
         self.0.word_or_garbage(register.into(), lane)
     }

@@ -156,12 +156,18 @@ impl Registers {
         self.vectors.get(usize::from(index)).unwrap_or_else(|| &self.unnamed[usize::from(index)])
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn word_or_garbage(&self, place: Place, lane: usize) -> u32 {
         match place {
             Place::Vector(index) => self.vector_or_garbage(index)[lane],
             Place::Scalar(_) => self.word(place, lane),
         }
+    }
+
+    /// The SGPRs that differ.
+    pub fn sgprs_unlike(&self, other: &Self) -> impl Iterator<Item = u16> {
+        let pairs = zip(&self.scalars[..SGPRS.into()], &other.scalars[..]);
+        zip(0.., pairs).filter(|(_, (own, other))| own != other).map(|(index, _)| index)
     }
 
     /// The mask of the lanes in which a vector register differs.
@@ -289,6 +295,22 @@ mod tests {
         registers.write(Place::Vector(0).low(64), 3, 0x1111_2222_3333_4444);
         registers.write(Place::Vector(0).field(48, 16), 3, 0xf_abcd);
         assert_eq!(registers.read(Place::Vector(0).low(64), 3), 0xabcd_2222_3333_4444);
+    }
+
+    #[test]
+    fn many_lanes_are_read_and_written_as_each_would_be() {
+        let (mut rng, first) = (fastrand::Rng::with_seed(1), Place::Vector(0));
+        let fields = [first.low(64), first.low(32), first.field(16, 16), first.field(40, 8)];
+        for field in fields.into_iter().cycle().take(400) {
+            let active = rng.u64(..) >> rng.u32(..64) << rng.u32(..64);
+            let (values, mut read) = ([(); 64].map(|()| rng.u64(..)), [0; 64]);
+            let [mut at_once, mut one_by_one] = [1, 1].map(|seed| Registers::garbage(seed, 3));
+            at_once.write_lanes(field, active, &values);
+            ones(active).for_each(|lane| one_by_one.write(field, lane, values[lane]));
+            assert_eq!(at_once.vectors, one_by_one.vectors, "{field} in {active:x}");
+            at_once.read_lanes(field, active, &mut read);
+            assert!(ones(active).all(|lane| read[lane] == one_by_one.read(field, lane)));
+        }
     }
 
     #[test]

@@ -110,6 +110,7 @@ impl<'a> Run<'a> {
         let Observer { executed, assumptions, trace, violation, room } = self.observer;
         let alu = Alu::new(program.chip, wave.mode(), program.doubted);
         let (trace, Room { sheets, touches }) = (trace.as_mut(), &mut **room);
+        let touches = monitor.is_some().then_some(touches);
         let mut machine = Machine { wave, memory: self.memory, alu, trace, touches };
         let outcome = loop {
             if self.steps_left == 0 {
@@ -154,7 +155,9 @@ fn step(
 ) -> Result<Option<Pause>, Halt> {
     let index = machine.wave.next;
     machine.wave.next += 1;
-    machine.touches.clear();
+    if let Some(touches) = &mut machine.touches {
+        touches.clear();
+    }
     if let Some(trace) = &mut machine.trace {
         trace.begin(index, machine.wave.first_work_item);
     }

@@ -35,8 +35,8 @@ use super::memory::Address;
 
 /// What a launch is given.
 pub(crate) trait World {
-    /// One scalar of the parameters.
-    fn argument(&self, scalar: usize, lane: usize) -> Given;
+    /// Sets what each of these lanes gets for one scalar of the parameters.
+    fn argument(&self, scalar: usize, lanes: u64, by_lane: &mut [Given]);
 
     /// It is asked once for each byte of memory that the IR reads before writing.
     fn content(&mut self, address: Address, kind: Kind, role: Role, work_item: u32) -> Given;

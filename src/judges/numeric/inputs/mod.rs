@@ -19,7 +19,7 @@ pub(super) use floats::Plan;
 use rustc_hash::FxHashMap;
 pub(super) use source::{Source, Temper};
 
-use crate::semantics::bits::mask;
+use crate::semantics::bits::{mask, ones};
 use crate::semantics::interpreter::{Given, Kind, Role, World};
 use crate::semantics::launch::{Launch, WaveId};
 use crate::semantics::memory::{Address, Memory, Space};
@@ -68,7 +68,7 @@ impl Cell {
             && !matches!(self.role, Role::Address(_) | Role::Descriptor { .. })
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn set(&mut self, bits: u128) {
         self.bits = bits & mask(self.kind.bits());
         if let Some(format) = self.kind.format().filter(|_| self.is_quiet)
@@ -115,9 +115,11 @@ impl Input {
         self.cells[self.argument_cell(scalar, lane)].bits
     }
 
-    fn given(&self, scalar: usize, lane: usize) -> Given {
-        let index = self.argument_cell(scalar, lane);
-        Given { bits: self.cells[index].bits, input: Some(index as u32) }
+    fn give(&self, scalar: usize, lanes: u64, by_lane: &mut [Given]) {
+        for lane in ones(lanes) {
+            let index = self.argument_cell(scalar, lane);
+            by_lane[lane] = Given { bits: self.cells[index].bits, input: Some(index as u32) };
+        }
     }
 
     /// How many lanes call the function. A kernel's launch counts as one.
@@ -162,8 +164,8 @@ pub(super) struct Filler<'f, 's> {
 }
 
 impl World for Filler<'_, '_> {
-    fn argument(&self, scalar: usize, lane: usize) -> Given {
-        self.input.given(scalar, lane)
+    fn argument(&self, scalar: usize, lanes: u64, by_lane: &mut [Given]) {
+        self.input.give(scalar, lanes, by_lane);
     }
 
     fn content(&mut self, address: Address, kind: Kind, role: Role, work_item: u32) -> Given {
@@ -197,8 +199,8 @@ pub(super) struct Settled<'s> {
 }
 
 impl World for Settled<'_> {
-    fn argument(&self, scalar: usize, lane: usize) -> Given {
-        self.input.given(scalar, lane)
+    fn argument(&self, scalar: usize, lanes: u64, by_lane: &mut [Given]) {
+        self.input.give(scalar, lanes, by_lane);
     }
 
     fn content(&mut self, address: Address, kind: Kind, _: Role, _: u32) -> Given {

@@ -165,12 +165,13 @@ impl Convention {
         let carrier = self.results.get(part)?;
         let is_shared = matches!(carrier.fields[0].word, Word::Register(Register::Sgpr(_)));
         let is_first = lane.number == lane.wave.exec.trailing_zeros() as usize;
-        (is_first || !is_shared).then(|| {
-            carrier.decode(|word| match word {
-                Word::Register(register) => finish.read(register, lane.number),
-                Word::Memory(offset) => memory.number(lane.private(offset), 4) as u32,
-            })
-        })
+        if is_shared && !is_first {
+            return None;
+        }
+        Some(carrier.decode(|word| match word {
+            Word::Register(register) => finish.read(register, lane.number),
+            Word::Memory(offset) => stacked_word(memory, lane.private(offset)),
+        }))
     }
 
     /// The format of a result that travels as an f32.
@@ -190,6 +191,11 @@ impl Convention {
         });
         observed.collect()
     }
+}
+
+#[cold]
+fn stacked_word(memory: &Memory, address: Address) -> u32 {
+    memory.number(address, 4) as u32
 }
 
 fn free_words(subject: &Subject, chip: Chip) -> Result<Free, Unmodelled> {

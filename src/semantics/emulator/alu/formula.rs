@@ -216,7 +216,7 @@ impl Formula {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn on_integers(&self, function: IntegerFunction, sources: [i128; 4]) -> (u64, bool) {
         let exact = function(sources, self.width);
         let result = if self.clamps { self.output.saturate(exact) } else { exact };

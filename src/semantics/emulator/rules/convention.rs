@@ -5,7 +5,7 @@ use super::{Checked, Rule, Step};
 use crate::semantics::bits::narrow::mask;
 use crate::semantics::bits::ones;
 use crate::semantics::chip::sets::*;
-use crate::semantics::emulator::registers::{Place, Registers, SGPRS, VGPRS};
+use crate::semantics::emulator::registers::{Place, Registers, VGPRS};
 
 /// What the function's convention preserves besides FLAT_SCRATCH.
 #[derive(Clone, Copy, Debug)]
@@ -48,8 +48,9 @@ pub(super) fn check_return(step: &Step, callers: &Registers, pipeline: &Pipeline
         let conduct = format!("returns with {} changed{detail}", place.low(32));
         step.breaks(Rule::CalleeSavedRegisterChanged, pipeline.writer(place), conduct)
     };
-    let mut scalars = (0..SGPRS)
-        .filter(|&index| changed(Place::Scalar(index), 0) && preserved.sgprs >> index & 1 == 1)
+    let mut scalars = callers
+        .sgprs_unlike(&wave.registers)
+        .filter(|&index| preserved.sgprs >> index & 1 == 1)
         .map(Place::Scalar)
         .chain([Place::FLAT_SCRATCH, Place::FLAT_SCRATCH.plus(1)])
         .chain(preserved.mode.then_some(Place::MODE));

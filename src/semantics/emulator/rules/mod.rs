@@ -223,7 +223,7 @@ impl<'a> Monitor<'a> {
             footprint,
             uses: indexed.as_deref().unwrap_or(&footprint.uses),
             exec,
-            touches: machine.touches,
+            touches: machine.touches.as_deref().map_or(&[], Vec::as_slice),
             wave: machine.wave,
             has_other_waves,
         };

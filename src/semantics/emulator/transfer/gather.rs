@@ -68,14 +68,17 @@ impl Gather {
     }
 
     /// A lane that has the address of the one before it shares its value, and its touch.
+    #[inline(never)]
     fn fetch(&self, machine: &mut Machine, starts: &[u64; 64], further: i64, into: &mut [u64; 64]) {
         let (exec, size, kept) = (machine.exec(), self.element.piece(), mask(self.address_bits));
         let (mut reader, mut last, mut value) = (Reader::new(machine.memory, self.space), None, 0);
         for lane in ones(exec) {
             let offset = starts[lane].wrapping_add_signed(further) & kept;
             if last.replace(offset) != Some(offset) {
-                let address = Address { space: self.space, offset };
-                machine.touches.push(Touch::new(address, size, Some(lane), false));
+                if let Some(touches) = &mut machine.touches {
+                    let address = Address { space: self.space, offset };
+                    touches.push(Touch::new(address, size, Some(lane), false));
+                }
                 value = reader.word(offset, size);
             }
             into[lane] = value.into();

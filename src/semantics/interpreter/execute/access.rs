@@ -1,8 +1,8 @@
 //! Loads and stores, through pointers and through buffer descriptors.
 
 use super::Run;
+use super::actions::Item;
 use super::pointers::Backing;
-use super::step::Item;
 use crate::semantics::bits::mask;
 use crate::semantics::buffer::Resource;
 use crate::semantics::interpreter::Discard;

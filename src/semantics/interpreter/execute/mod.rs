@@ -4,6 +4,7 @@
 //! does. The emulator keeps the same order, so that atomics mostly agree without a search.
 
 mod access;
+mod actions;
 mod lanes;
 mod pointers;
 mod step;
@@ -103,7 +104,8 @@ struct State {
     reached: Vec<bool>,
     operations: u64,
     spare_registers: Vec<Vec<Value>>,
-    /// These two spare each step an allocation.
+    /// These spare each step an allocation.
+    arguments: Vec<Given>,
     operands: Vec<Value>,
     sheet: Sheet,
 }
@@ -126,7 +128,8 @@ pub(crate) struct Interpreter<'p> {
 
 impl<'p> Interpreter<'p> {
     pub fn new(program: &'p Program) -> Self {
-        let state = State { reached: vec![false; program.survey.blocks], ..State::default() };
+        let (reached, arguments) = (vec![false; program.survey.blocks], vec![Given::default(); 64]);
+        let state = State { reached, arguments, ..State::default() };
         Self { program, state, wrote_unobservably: false }
     }
 

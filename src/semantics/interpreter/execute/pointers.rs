@@ -1,7 +1,7 @@
 //! Making pointers, moving them, and checking where they point.
 
 use super::Run;
-use super::step::Item;
+use super::actions::Item;
 use crate::languages::ir::{Flags, IntPredicate};
 use crate::semantics::bits::{mask, sign_extend};
 use crate::semantics::interpreter::Discard;

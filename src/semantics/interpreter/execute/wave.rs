@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 
-use super::step::Item;
+use super::actions::Item;
 use super::{Discarded, Event, Output, Place, Run};
 use crate::semantics::bits::{mask, ones};
 use crate::semantics::interpreter::Discard;
@@ -57,6 +57,15 @@ struct Frame {
 impl Frame {
     fn index(&self, register: u32, lane: usize) -> usize {
         self.first_register + register as usize * self.width + lane
+    }
+
+    /// Has some lanes wait at the end of an edge.
+    fn queue(&mut self, party: Option<(&Edge, u64)>) {
+        let Some((edge, lanes)) = party else { return };
+        match self.waiting.iter_mut().find(|(rank, ..)| *rank == edge.rank) {
+            Some((.., earlier)) => *earlier |= lanes,
+            None => self.waiting.push((edge.rank, edge.target, lanes)),
+        }
     }
 }
 
@@ -132,8 +141,9 @@ impl Run<'_> {
         };
         wave.make_room(routine).map_err(|reason| Discarded { reason, lanes: id.exec })?;
         for (register, &kind) in (0..).zip(&routine.parameters) {
+            self.world.argument(register as usize, id.exec, &mut self.state.arguments);
             for lane in ones(id.exec) {
-                let given = self.world.argument(register as usize, lane);
+                let given = self.state.arguments[lane];
                 wave.set(register, lane, self.admit(given, kind));
             }
         }
@@ -160,7 +170,7 @@ impl Run<'_> {
     }
 
     pub(super) fn advance(&mut self, wave: &mut Wave) -> Result<Progress, Discarded> {
-        loop {
+        'blocks: loop {
             if wave.active() == 0 {
                 if !Self::reconverge(wave) {
                     return Ok(Progress::Finished);
@@ -169,36 +179,34 @@ impl Run<'_> {
             }
             let block = &self.program.routines[wave.frame.routine].blocks[wave.frame.block];
             self.state.reached[block.number] = true;
-            while let Some(Step::Op(op)) = block.steps.get(wave.frame.step)
-                && wave.active() != 0
-            {
+            for step in &block.steps[wave.frame.step..] {
                 wave.frame.step += 1;
-                self.for_lanes(wave, op, wave.active())?;
-            }
-            if wave.active() == 0 {
-                continue;
-            }
-            let Some(step) = block.steps.get(wave.frame.step) else {
-                self.leave_block(wave, &block.exit)?;
-                continue;
-            };
-            wave.frame.step += 1;
-            match step {
-                Step::Op(op) => self.for_lanes(wave, op, wave.active())?,
-                Step::Serial(ops) => ones(wave.active()).try_for_each(|lane| {
-                    ops.iter().try_for_each(|op| self.for_lanes(wave, op, wave.alive & 1 << lane))
-                })?,
-                Step::WholeWave(ops) => {
-                    let all = mask(self.request.launch.wave_size) as u64;
-                    ops.iter().try_for_each(|op| self.for_lanes(wave, op, all))?;
+                match step {
+                    Step::Op(op) => self.for_lanes(wave, op, wave.active())?,
+                    Step::Serial(ops) => ones(wave.active()).try_for_each(|lane| {
+                        ops.iter()
+                            .try_for_each(|op| self.for_lanes(wave, op, wave.alive & 1 << lane))
+                    })?,
+                    Step::WholeWave(ops) => {
+                        let all = mask(self.request.launch.wave_size) as u64;
+                        ops.iter().try_for_each(|op| self.for_lanes(wave, op, all))?;
+                    }
+                    Step::Note(note, operands) => self.take_note(wave, *note, operands),
+                    Step::Call { callee, arguments, results } => {
+                        self.call(wave, *callee, arguments, results.clone())?;
+                        continue 'blocks;
+                    }
+                    Step::Barrier if wave.active() == wave.alive => return Ok(Progress::AtBarrier),
+                    Step::Barrier => {
+                        self.barrier_without_all(wave)?;
+                        continue 'blocks;
+                    }
                 }
-                Step::Call { callee, arguments, results } => {
-                    self.call(wave, *callee, arguments, results.clone())?;
+                if wave.active() == 0 {
+                    continue 'blocks;
                 }
-                Step::Barrier if wave.active() == wave.alive => return Ok(Progress::AtBarrier),
-                Step::Barrier => self.barrier_without_all(wave)?,
-                Step::Note(note, operands) => self.take_note(wave, *note, operands),
             }
+            self.leave_block(wave, &block.exit)?;
         }
     }
 
@@ -247,6 +255,8 @@ impl Run<'_> {
         let lanes = wave.active();
         wave.frame.lanes = 0;
         self.state.operations += u64::from(lanes.count_ones());
+        // Lanes that take the same edge one after another queue up together.
+        let mut party: Option<(&Edge, u64)> = None;
         for lane in ones(lanes) {
             wave.tick(lane);
             let is_overdue = wave.ticks[lane] > self.request.step_limit
@@ -262,17 +272,29 @@ impl Run<'_> {
                     let value = self.get(wave, *value, lane);
                     self.steer(wave.item(lane), value).map(|()| {
                         let case = cases.iter().position(|&case| case == value.bits);
-                        self.follow(wave, lane, &edges[case.unwrap_or(cases.len())]);
+                        let edge = &edges[case.unwrap_or(cases.len())];
+                        self.make_moves(wave, lane, edge);
+                        match &mut party {
+                            Some((own, lanes)) if own.rank == edge.rank => *lanes |= 1 << lane,
+                            _ => wave.frame.queue(party.replace((edge, 1 << lane))),
+                        }
                     })
                 }
             };
             left.or_else(|reason| self.discard(wave, 1 << lane, reason))?;
         }
+        let frame = &mut wave.frame;
+        match party {
+            Some((edge, lanes)) if frame.waiting.is_empty() => {
+                (frame.block, frame.step, frame.lanes) = (edge.target, 0, lanes);
+            }
+            _ => frame.queue(party),
+        }
         Ok(())
     }
 
     #[inline(always)]
-    fn follow(&mut self, wave: &mut Wave, lane: usize, edge: &Edge) {
+    fn make_moves(&mut self, wave: &mut Wave, lane: usize, edge: &Edge) {
         if edge.is_entangled {
             let (constants, values) = (&self.program.constants, &mut self.state.operands);
             values.clear();
@@ -284,11 +306,6 @@ impl Run<'_> {
             for &(register, slot) in &edge.moves {
                 wave.set(register, lane, self.get(wave, slot, lane));
             }
-        }
-        let waiting = &mut wave.frame.waiting;
-        match waiting.iter_mut().find(|(rank, ..)| *rank == edge.rank) {
-            Some((.., lanes)) => *lanes |= 1 << lane,
-            None => waiting.push((edge.rank, edge.target, 1 << lane)),
         }
     }
 
