@@ -459,6 +459,11 @@ define <2 x i32> @or_with_ones_is_dropped(<2 x i32> %a) {
   ret <2 x i32> %r
 }
 
+define void @narrow_atomic_spreads_poison(ptr addrspace(1) %p) {
+  %old = atomicrmw add ptr addrspace(1) %p, i16 poison monotonic, align 4
+  ret void
+}
+
 declare float @llvm.amdgcn.fmed3.f32(float, float, float)
 declare float @llvm.amdgcn.fmul.legacy(float, float)
 declare i32 @llvm.amdgcn.update.dpp.i32(i32, i32, i32, i32, i32, i1)

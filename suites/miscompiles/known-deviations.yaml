@@ -1125,3 +1125,16 @@ deviations:
       - llvm: 19+
         cases: lane_mask_merged_before_its_compare
         where: gfx1030 and sdag and not f32_flushed and unoptimised
+
+  - id: narrow-atomic-spreads-poison
+    reason: >-
+      Wrong code. A narrow atomic exchanges its whole word, which a poison operand makes undefined,
+      so the neighbouring bytes are overwritten.
+    signs:
+      causes: stray-store
+      ir: 'atomicrmw .*, (i8|i16|half|bfloat) poison'
+      code: 'cmpswap|cmpst'
+    seen:
+      - llvm: 16+
+        cases: narrow_atomic_spreads_poison
+        where: gfx1030 and sdag and not f32_flushed and not unoptimised
