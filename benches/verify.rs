@@ -5,7 +5,7 @@ mod support;
 use std::path::Path;
 use std::process::Command;
 
-use support::{copy, gfxcheck, in_turns, recorder, shared, time, time_and_memory};
+use support::{copy, gfxcheck, in_turns, median, recorder, shared, time, time_and_memory};
 
 const CHIPS: &str = "gfx900,gfx1030,gfx1100";
 
@@ -25,9 +25,18 @@ fn main() {
         &corpus,
         &["--target", CHIPS, "--llc", "../llc", "--samples=1", "--no-cache"],
     ));
-    let bare = recorder::replay(root, &[]);
-    let (cold, megabytes) = time_and_memory(&mut verify(&corpus, &["--target", CHIPS]));
-    println!("bare llc {bare:.1} s; cold: {:.2} of that, in {megabytes} MB", cold / bare);
+    let round = |number: usize| {
+        let _missing_at_first = std::fs::remove_dir_all(root.join("cache"));
+        // Which side goes first alternates, since the machine's speed drifts.
+        let bare = number.is_multiple_of(2).then(|| recorder::replay(root, &[]));
+        let (cold, megabytes) = time_and_memory(&mut verify(&corpus, &["--target", CHIPS]));
+        let bare = bare.unwrap_or_else(|| recorder::replay(root, &[]));
+        println!("bare llc {bare:.1} s; cold {cold:.1} s, in {megabytes} MB");
+        [bare, cold / bare]
+    };
+    let rounds = [0, 1, 2].map(round);
+    let [bare, cold] = [0, 1].map(|figure| median(rounds.map(|round| round[figure])));
+    println!("cold: {cold:.2} of the bare commands' time");
     let [repeat] = in_turns(5, [&mut verify(&corpus, &["--target", CHIPS])]);
     println!(
         "repeat: {:.2} s, 1/{:.1} of the bare commands' time",

@@ -74,7 +74,8 @@ mod tests {
     fn memory_holds_it_across_lines_and_beside_what_is_set_later() {
         let launch = Launch { groups: [2, 3, 1], group_size: [5, 4, 1], wave_size: 64 };
         let implicit_arguments = KERNARG_ADDRESS + 56;
-        let mut memory = Memory::new(1, Some(Dispatch { launch, implicit_arguments }));
+        let mut memory = Memory::default();
+        memory.reset(1, Dispatch { launch, implicit_arguments });
         memory.preset(Address::global(KERNARG_ADDRESS), &[7; 56]);
         let at = |address, size| memory.number(Address::global(address), size);
         assert_eq!(at(implicit_arguments, 16), 0x0004_0005_0000_0001_0000_0003_0000_0002);

@@ -21,8 +21,8 @@ pub(crate) const PRIVATE_APERTURE: u32 = 0x2000_0000;
 pub(crate) const MAX_BYTES: usize = 16 << 20;
 
 const LINE_BYTES: usize = 64;
-/// Most launches that set any need no more.
-const FIRST_LINES: usize = 14;
+/// Most launches need no more.
+const USUAL_LINES: usize = 28;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Space {
@@ -133,8 +133,12 @@ pub(crate) struct Memory {
 }
 
 impl Memory {
-    pub fn new(seed: u64, dispatch: Option<Dispatch>) -> Self {
-        Self { background: Background { seed, dispatch }, ..Self::default() }
+    /// Forgets all that was set, but keeps the room for it.
+    pub fn reset(&mut self, seed: u64, dispatch: Dispatch) {
+        self.lines.clear();
+        // Each copy is as large as the room.
+        self.lines.shrink_to(USUAL_LINES);
+        (self.background, self.journal) = (Background { seed, dispatch: Some(dispatch) }, None);
     }
 
     pub fn read(&self, mut address: Address, mut into: &mut [u8]) {
@@ -183,9 +187,6 @@ impl Memory {
         while !bytes.is_empty() {
             let (start, within) = address.split();
             let (part, rest) = bytes.split_at(bytes.len().min(LINE_BYTES - within));
-            if self.lines.is_empty() {
-                self.lines.reserve(FIRST_LINES);
-            }
             let line = self.lines.entry(start).or_insert_with(|| self.background.line(start));
             match part {
                 // Of a known length, it is one instruction instead of a call.
@@ -242,7 +243,7 @@ mod tests {
 
     #[test]
     fn only_stores_count_as_written_also_across_lines() {
-        let mut memory = Memory::new(1, None);
+        let mut memory = Memory::default();
         memory.preset(Address::global(60), &[9; 8]);
         memory.write(Address::global(63), &[1, 2]);
         let mut written: Vec<_> = memory.written().map(|(at, bytes)| (at.offset, bytes)).collect();
@@ -254,7 +255,7 @@ mod tests {
     #[test]
     fn garbage_stays_when_a_neighbour_is_written_and_differs_between_work_items() {
         let private = |work_item| Address { space: Space::Private { work_item }, offset: 8 };
-        let mut memory = Memory::new(1, None);
+        let mut memory = Memory::default();
         let before = memory.number(private(0), 8);
         memory.write(private(0).plus(8), &[0]);
         assert_eq!(memory.number(private(0), 8), before);

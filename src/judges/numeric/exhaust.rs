@@ -38,7 +38,7 @@ pub(super) fn input_count(searcher: &Searcher, search: &Search) -> Option<u64> {
 /// A full wave, whose lanes have the numbers from `first` on.
 fn counting_from(pair: &Pair, first: u64, source: &mut Source) -> Input {
     let (launch, caller) = pair.plainest_start();
-    let (mut input, mut shift) = (Input::new(launch, caller, source.rng.u64(..)), 0);
+    let (mut input, mut shift) = (source.blank_input(launch, caller), 0);
     for cell in pair.argument_cells() {
         if cell.is_pinned {
             input.push_argument([cell]);
@@ -90,6 +90,7 @@ impl Searcher<'_> {
             let mut input = counting_from(self.trial.pair, next, &mut self.source);
             next += input.lanes() as u64;
             self.attempt(&mut input, Drawing::On)?;
+            self.source.spent = Some(input);
         }
         Ok(())
     }

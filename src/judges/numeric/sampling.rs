@@ -85,8 +85,10 @@ impl<'s> Searcher<'s> {
         progress.has_inputs |= input.cells.iter().any(|cell| cell.is_number());
         progress.slow_work = (useful > 0 && work >= WORK_OF_A_SLOW_ROUND).then_some(work);
         let is_promising = is_fresh || self.trial.interpreter.blocks_reached() > reached;
-        if is_promising && self.has_room_for(&input) {
-            progress.aimed = self.aim(input).map(|input| (arm, input));
+        if is_promising && self.has_room_for(&input) && self.aim(&mut input) {
+            progress.aimed = Some((arm, input));
+        } else {
+            self.source.spent = Some(input);
         }
         progress.round += 1;
         Ok(())
@@ -135,16 +137,17 @@ impl<'s> Searcher<'s> {
         !self.rounds.are_lanes_inputs() || self.tally.tried + input.lanes() <= self.search.samples
     }
 
-    fn aim(&mut self, mut input: Input) -> Option<Input> {
+    /// Gives whether the last run left anything to aim at.
+    fn aim(&mut self, input: &mut Input) -> bool {
         let trace = self.trial.observer.trace.take().filter(|it| it.comparisons().next().is_some());
         let (events, mut aim) =
-            (self.trial.interpreter.events(), Aim { input: &mut input, source: &mut self.source });
+            (self.trial.interpreter.events(), Aim { input, source: &mut self.source });
         match trace {
             Some(trace) => aim.at_comparisons(trace.comparisons()),
-            None if events.is_empty() => return None,
+            None if events.is_empty() => return false,
             None => aim.at_events(events),
         }
-        Some(input)
+        true
     }
 
     /// Changes what most inputs have come to grief on. A wild bound would make a loop run for ever,

@@ -227,7 +227,7 @@ impl<'t> Trial<'t> {
     ) -> Result<(), Discard> {
         self.dropped.clear();
         loop {
-            self.initial = self.pair.interface.fresh_memory(input);
+            self.pair.interface.describe_launch(input, &mut self.initial);
             self.code.preset(&mut self.initial);
             self.read.clear();
             let (request, fixed) =

@@ -53,8 +53,9 @@ pub(crate) fn statements(body: &str) -> impl Iterator<Item = Statement<'_>> {
 }
 
 fn without_comment(line: &str) -> &str {
-    let code = line.split(';').next().unwrap_or_default();
-    code.split("//").next().unwrap_or_default()
+    let bytes = line.as_bytes();
+    let starts_comment = |&at: &usize| bytes[at] == b';' || bytes.get(at + 1) == Some(&b'/');
+    &line[..memchr::memchr2_iter(b';', b'/', bytes).find(starts_comment).unwrap_or(line.len())]
 }
 
 pub(crate) fn label(line: &str) -> Option<&str> {

@@ -19,7 +19,7 @@ impl Kernel {
         let (image, chip) = (Image::load(listing, &Default::default()), Chip::named(mcpu).unwrap());
         let program =
             Program::decode(&image, symbol, chip, chip.default_wave_size(), None).unwrap();
-        let mut memory = Memory::new(1, None);
+        let mut memory = Memory::default();
         memory.preset(Address::global(KERNARG_ADDRESS), arguments);
         Self { program, memory }
     }

@@ -27,7 +27,7 @@ pub fn assembly(listing: &str) {
             arguments: &[],
             reference: None,
         };
-        let mut memory = Memory::new(1, None);
+        let mut memory = Memory::default();
         program.preset(&mut memory);
         let mut observer = Observer { trace: Some(Trace::sliceable()), ..Observer::default() };
         drop(program.run(&start, &mut memory, &mut observer));

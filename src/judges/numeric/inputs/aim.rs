@@ -55,15 +55,17 @@ impl Aim<'_, '_> {
 
     /// The machine does not say where its operands came from, so any input of the lane may do.
     pub fn at_comparisons(&mut self, comparisons: impl Iterator<Item = Comparison>) {
-        let by_item = comparisons.into_group_map_by(|comparison| comparison.work_item);
-        for (work_item, own) in by_item.into_iter().sorted_by_key(|&(work_item, _)| work_item) {
+        let (all, mut cells) = (comparisons.sorted_by_key(|it| it.work_item), Vec::new());
+        for own in all.as_slice().chunk_by(|a, b| a.work_item == b.work_item) {
+            let work_item = own[0].work_item;
             let mut operands = own[self.source.rng.usize(..own.len())].operands.map(u128::from);
             self.source.rng.shuffle(&mut operands);
             let is_own = |index: &usize| {
                 let cell = &self.input.cells[*index];
-                cell.is_number() && cell.work_item.is_none_or(|owner| owner == work_item)
+                cell.work_item.is_none_or(|owner| owner == work_item) && cell.is_number()
             };
-            let cells: Vec<_> = (0..self.input.cells.len()).filter(is_own).collect();
+            cells.clear();
+            cells.extend((0..self.input.cells.len()).filter(is_own));
             let holds = |operand: u128| {
                 cells.iter().find(|&&index| self.input.cells[index].bits == operand)
             };

@@ -24,9 +24,6 @@ use crate::semantics::interpreter::{Given, Kind, Role, World};
 use crate::semantics::launch::{Launch, WaveId};
 use crate::semantics::memory::{Address, Memory, Space};
 
-/// Room for so many spares most inputs from growing.
-const USUAL_CELLS: usize = 112;
-
 #[derive(Clone)]
 pub(super) struct Input {
     pub launch: Launch,
@@ -82,15 +79,8 @@ impl Cell {
 impl Input {
     /// With no arguments yet.
     pub fn new(launch: Launch, caller: Option<WaveId>, garbage: u64) -> Self {
-        let (arguments, in_memory) = Default::default();
-        Self {
-            launch,
-            caller,
-            garbage,
-            cells: Vec::with_capacity(USUAL_CELLS),
-            arguments,
-            in_memory,
-        }
+        let (cells, arguments, in_memory) = Default::default();
+        Self { launch, caller, garbage, cells, arguments, in_memory }
     }
 
     /// Adds the next scalar of the parameters.
@@ -143,9 +133,6 @@ impl Input {
 
     fn push_in_memory(&mut self, cell: Cell, address: Address) -> u32 {
         self.cells.push(Cell { address: Some(address), ..cell });
-        if self.in_memory.is_empty() {
-            self.in_memory.reserve(USUAL_CELLS);
-        }
         self.in_memory.insert(address, self.cells.len() as u32 - 1);
         self.cells.len() as u32 - 1
     }

@@ -43,6 +43,8 @@ pub(in crate::judges::numeric) struct Source<'s> {
     pub misfit: Option<Unmodelled>,
     /// If there is one, memory is taken from it and not drawn.
     pub backing: Option<Memory>,
+    /// An input that has been tried. The next takes over its room.
+    pub spent: Option<Input>,
 }
 
 /// What holds for all values of one input.
@@ -76,6 +78,7 @@ impl<'s> Source<'s> {
             buffers: Vec::new(),
             misfit: None,
             backing: None,
+            spent: None,
             round: Round {
                 temper: Temper::Wild,
                 seed,
@@ -86,9 +89,21 @@ impl<'s> Source<'s> {
         }
     }
 
+    /// With no arguments yet.
+    pub fn blank_input(&mut self, launch: Launch, caller: Option<WaveId>) -> Input {
+        let mut input = Input::new(launch, caller, self.rng.u64(..));
+        if let Some(Input { mut cells, mut arguments, mut in_memory, .. }) = self.spent.take() {
+            cells.clear();
+            arguments.clear();
+            in_memory.clear();
+            (input.cells, input.arguments, input.in_memory) = (cells, arguments, in_memory);
+        }
+        input
+    }
+
     /// Draws the arguments. Memory follows as it is read.
     pub fn input(&mut self, launch: Launch, caller: Option<WaveId>, temper: Temper) -> Input {
-        let (pair, mut input) = (self.pair, Input::new(launch, caller, self.rng.u64(..)));
+        let (pair, mut input) = (self.pair, self.blank_input(launch, caller));
         let (scalars, survey) = (&pair.interface.scalars, &pair.program.survey);
         let work_items = match caller.filter(|_| !pair.interface.is_kernel()) {
             Some(wave) => wave.exec.count_ones(),

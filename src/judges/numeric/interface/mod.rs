@@ -133,14 +133,13 @@ impl Interface {
         }
     }
 
-    /// It holds what the runtime tells a launch.
-    pub fn fresh_memory(&self, input: &Input) -> Memory {
+    /// Leaves nothing in memory but what the runtime tells a launch.
+    pub fn describe_launch(&self, input: &Input, memory: &mut Memory) {
         let (launch, implicit_arguments) = (input.launch, self.implicit_arguments());
-        let mut memory = Memory::new(input.garbage, Some(Dispatch { launch, implicit_arguments }));
+        memory.reset(input.garbage, Dispatch { launch, implicit_arguments });
         if let Boundary::Kernel(kernarg) = &self.boundary {
-            kernarg.write(&self.scalars, input, &mut memory);
+            kernarg.write(&self.scalars, input, memory);
         }
-        memory
     }
 
     pub fn hand_over(&self, input: &Input, memory: &mut Memory) -> Handover {

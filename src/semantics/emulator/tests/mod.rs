@@ -52,7 +52,7 @@ impl Call {
             doubted: None,
             exec: u64::MAX,
             arguments: Vec::new(),
-            memory: Memory::new(1, None),
+            memory: Memory::default(),
             observer: Observer::default(),
         }
     }

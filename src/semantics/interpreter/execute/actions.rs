@@ -125,12 +125,17 @@ impl Run<'_> {
     }
 
     #[inline(always)]
-    pub(super) fn gather(&mut self, fields: &[Field], operands: &[Value], kind: Kind) -> Value {
-        if operands.iter().any(|operand| operand.is_poison()) {
-            return Value::POISON;
-        }
+    pub(super) fn gather<'v>(
+        &mut self,
+        fields: &[Field],
+        operands: impl IntoIterator<Item = &'v Value>,
+        kind: Kind,
+    ) -> Value {
         let mut all = Known::new(0, 0);
         for (field, &operand) in fields.iter().zip(operands) {
+            if operand.is_poison() {
+                return Value::POISON;
+            }
             let known = self.state.doubts.known(operand, field.operand_width);
             let placed = known.map(|bits| (bits >> field.from & mask(field.width)) << field.to);
             all = Known::new(all.bits | placed.bits, all.unknown | placed.unknown);

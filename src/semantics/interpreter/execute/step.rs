@@ -42,7 +42,10 @@ impl Run<'_> {
                 self.each(wave, op, lanes, |run, operands, item| Ok(run.select(op, operands, item)))
             }
             (Action::Gather(fields), 1) => self.each(wave, op, lanes, |run, [operand], _| {
-                Ok(run.gather(fields, std::slice::from_ref(operand), op.kind))
+                Ok(run.gather(fields, [operand], op.kind))
+            }),
+            (Action::Gather(fields), 2) => self.each(wave, op, lanes, |run, [low, high], _| {
+                Ok(run.gather(fields, [low, high], op.kind))
             }),
             (&Action::Dispatch(which), 0) => self.each(wave, op, lanes, |run, [], item| {
                 Ok(Value::exact(run.dispatch_value(which, item).into()))
