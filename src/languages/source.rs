@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::ir::{Function, Module};
+use super::ir::{Extent, Function, Module};
 use super::mir;
 use super::unnamed::with_numbers_as_names;
 use crate::model::Cell;
@@ -56,9 +56,13 @@ pub(crate) struct SourceFunction {
 
 impl Source {
     pub fn new(kind: SourceKind, text: String) -> Self {
+        Self::read_to(Extent::Whole, kind, text)
+    }
+
+    pub fn read_to(extent: Extent, kind: SourceKind, text: String) -> Self {
         let (functions, module) = match kind {
             SourceKind::Ir => {
-                let module = Module::parse(&text);
+                let module = Module::parse_to(extent, &text);
                 (ir_functions(&text, &module), module)
             }
             SourceKind::Mir => (mir_functions(&text), Module::default()),

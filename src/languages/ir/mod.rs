@@ -21,5 +21,5 @@ pub(crate) use instruction::{
     MemoryAccess, Metadata, Operand, Operation, Value,
 };
 pub(crate) use module::{Block, Convention, Function, Global, Module, Parameter, Place};
-pub(crate) use parse::Unreadable;
+pub(crate) use parse::{Extent, Unreadable};
 pub(crate) use types::Type;

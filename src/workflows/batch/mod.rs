@@ -2,13 +2,14 @@
 
 mod baseline;
 mod failing;
+mod finished;
 mod shard;
 
-use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 
 pub(crate) use baseline::Baseline;
 use failing::FailingJobs;
+use finished::Finished;
 
 use super::coverage::unselected_names;
 use super::discover::Inputs;
@@ -50,7 +51,7 @@ impl Batch {
         let (places, jobs): (Vec<_>, Vec<_>) = self.choose(jobs, &failing)?.into_iter().unzip();
 
         let names: Vec<_> = jobs.iter().map(|job| (job.label(), job.numbering())).collect();
-        let mut finished = BTreeMap::new();
+        let mut finished = Finished::with_room(jobs.iter().map(|job| job.subjects().len()).sum());
         let convoys = match self.stops_at_first_failure {
             true => Convoy::none(jobs),
             false => Convoy::form(jobs, bench.scheduler.workers),
@@ -61,7 +62,7 @@ impl Batch {
                 let has_failure = results.iter().any(|result| result.status().is_failure());
                 let (label, numbering) = &names[index];
                 failing.update(label, numbering.as_ref(), has_failure);
-                finished.insert(places[index], results);
+                finished.add(places[index], results);
                 if has_failure && self.stops_at_first_failure {
                     return ControlFlow::Break(());
                 }
@@ -72,9 +73,7 @@ impl Batch {
         failing.save();
         bench.toolchain().ensure_untouched()?;
 
-        let jobs: Vec<_> =
-            finished.iter().map(|(place, results)| (*place, results.len())).collect();
-        let results = finished.into_values().flatten().collect();
+        let (jobs, results) = finished.in_order();
         let mut report = Report { unselected, ..Report::new(bench.toolchain().info(), results) };
         report.incomplete = jobs.len() < places.len();
         report.obstacle = was_interrupted.then_some(Obstacle::Interrupted);

@@ -8,6 +8,7 @@ use super::{Match, Side, remedy};
 use crate::judges::numeric::{Judge, contrast};
 use crate::languages::assembly::Emitted;
 use crate::languages::assembly::items::instructions;
+use crate::languages::ir::Extent;
 use crate::languages::retarget::Imposed;
 use crate::languages::source::Source;
 use crate::model::{
@@ -51,6 +52,7 @@ impl Match {
             path: self.path.clone(),
             cell: cell.clone(),
             imposes_mode,
+            extent: Extent::Whole,
             clang_flags: self
                 .request
                 .clang_flags

@@ -10,6 +10,7 @@ pub(super) use files::{FileKind, expand, files_in};
 
 use super::schedule::Task;
 use super::{Request, Selection, Workbench};
+use crate::languages::ir::Extent;
 use crate::languages::lit::saving_hazard;
 use crate::languages::source::{Source, SourceFunction, SourceKind};
 use crate::languages::spelling::up_to_22;
@@ -36,6 +37,7 @@ pub(super) struct Intake {
     pub clang_flags: Vec<String>,
     /// The code is the user's, and was not made of this very IR.
     pub is_for_given_code: bool,
+    pub extent: Extent,
 }
 
 /// A file as IR.
@@ -60,6 +62,7 @@ impl Intake {
             imposes_mode: request.selection.imposed().mode,
             clang_flags: request.clang_flags.clone(),
             is_for_given_code: false,
+            extent: Extent::Whole,
         }
     }
 }
@@ -107,7 +110,7 @@ impl Task for Intake {
                 (built.ir, Some(built.command))
             }
         };
-        let source = Source::new(SourceKind::Ir, up_to_22(text));
+        let source = Source::read_to(self.extent, SourceKind::Ir, up_to_22(text));
         let declared = source.module.functions.iter().filter(|it| it.place.is_none());
         let mut undefined =
             declared.map(|it| it.name.clone()).filter(|it| !it.starts_with("llvm."));

@@ -34,6 +34,7 @@ use crate::workflows::{Error, Request, Workbench};
 /// What is to be checked of one file, in any cell.
 struct FilePlan {
     session: Arc<Session>,
+    /// In outline.
     unit: Arc<Unit>,
     /// For each of its functions, the line in the user's file.
     lines: Vec<Option<usize>>,
@@ -181,24 +182,23 @@ impl Task for FunctionsJob {
 /// A job whose code is there.
 struct CompiledJob {
     job: FunctionsJob,
-    retargeted: Option<Source>,
+    /// Read whole, and as it was compiled.
+    module: Source,
     compiled: Result<Vec<Compiled>, Skip>,
 }
 
 impl CompiledJob {
     async fn of(job: FunctionsJob) -> Self {
-        let retargeted = job.plan.unit.source.retargeted(&job.cell, job.plan.imposed);
-        let compiled = job.compile(retargeted.as_ref().unwrap_or(&job.plan.unit.source)).await;
-        Self { job, retargeted, compiled }
-    }
-
-    fn module(&self) -> &Source {
-        self.retargeted.as_ref().unwrap_or(&self.job.plan.unit.source)
+        let outline = &job.plan.unit.source;
+        let module = outline.retargeted(&job.cell, job.plan.imposed);
+        let module = module.unwrap_or_else(|| Source::new(outline.kind, outline.text.clone()));
+        let compiled = job.compile(&module).await;
+        Self { job, module, compiled }
     }
 
     async fn judge(self, refusals: Result<Refusals, NotAssembled>) -> Vec<Judgement> {
         off_workers(move |cancellation| {
-            let (job, module, compiled) = (&self.job, self.module(), &self.compiled);
+            let Self { job, module, compiled } = &self;
             let lack = refusals.as_ref().err().copied();
             let (refusals, verdicts) = (refusals.unwrap_or_default(), job.plan.session.verdicts());
             let results = shared_out(job.threads, &job.functions, || {
@@ -238,7 +238,7 @@ impl FunctionsJob {
             compiled.push(CompiledJob::of(job).await);
         }
         let Some(CompiledJob { job: first, .. }) = compiled.first() else { return Vec::new() };
-        let code = compiled.iter().map(|it| (it.module(), it.compiled.as_deref().unwrap_or(&[])));
+        let code = compiled.iter().map(|it| (&it.module, it.compiled.as_deref().unwrap_or(&[])));
         let refusals = refusals_of_each(&first.plan.session, &first.cell, code.collect()).await;
         let mut results = Vec::new();
         for (job, refusals) in compiled.into_iter().zip(refusals) {

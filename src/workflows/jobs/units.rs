@@ -8,6 +8,7 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 
 use super::given::GivenAssembly;
+use crate::languages::ir::Extent;
 use crate::model::{Cell, Denormal, Outcome, Selector, Target};
 use crate::support::error::FileError;
 use crate::workflows::intake::{FileKind, Intake, Unit};
@@ -15,6 +16,7 @@ use crate::workflows::{Error, Request, Workbench};
 
 /// One reading of a file, and where it holds.
 pub(super) struct Reading {
+    /// In outline, since all of a run's files wait in memory for their turn.
     pub unit: Arc<Unit>,
     pub cells: Vec<Cell>,
     /// The file cannot be compiled for these cells. The unit is another's, and names the functions.
@@ -90,6 +92,7 @@ impl Reader<'_> {
         Intake {
             imposes_mode: self.imposes_mode(),
             is_for_given_code: self.given.is_some(),
+            extent: Extent::Outline,
             ..Intake::new(self.bench, self.request, path, &cell)
         }
     }

@@ -1,7 +1,7 @@
 //! Reads a function's header and its blocks.
 
 use super::cursor::name_of;
-use super::{Cursor, Parsed};
+use super::{Cursor, Extent, Parsed};
 use crate::languages::ir::lexer::Token;
 use crate::languages::ir::{
     Attributes, Block, Convention, Function, Instruction, Metadata, Parameter, Place, Type,
@@ -32,7 +32,7 @@ fn body_braces(tokens: &[Token]) -> Option<[usize; 2]> {
 
 impl Cursor<'_> {
     /// `None` if it lacks a name, or if it is a definition without a body.
-    pub fn function(&mut self) -> Option<Function> {
+    pub fn function(&mut self, extent: Extent) -> Option<Function> {
         let all = self.tokens;
         let name = all.iter().find(|token| token.text.starts_with('@'))?;
         let mut function = Function {
@@ -60,7 +60,10 @@ impl Cursor<'_> {
         let mut numbering = Numbering::default();
         function.blocks = self.header(&mut function, &mut numbering).and_then(|()| {
             self.tokens = body;
-            self.blocks(&mut numbering)
+            match extent {
+                Extent::Whole => self.blocks(&mut numbering),
+                Extent::Outline => Err(self.error("an outline")),
+            }
         });
         Some(function)
     }
@@ -81,6 +84,7 @@ impl Cursor<'_> {
         })?;
         let is_variadic = parameters.iter().any(Option::is_none);
         function.parameters = parameters.into_iter().flatten().collect();
+        function.parameters.shrink_to_fit();
         while !self.is_at_end() {
             match self.peek() {
                 "personality" | "prefix" | "prologue" => {

@@ -28,8 +28,20 @@ type Parsed<T> = Result<T, Unreadable>;
 /// stand after their uses.
 type Definitions<'t> = HashMap<&'t str, &'t [Token<'t>]>;
 
+/// How much of a module is read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Extent {
+    Whole,
+    /// Every function's blocks are `Unreadable`. As a tree, they take ten times their text.
+    Outline,
+}
+
 impl Module {
     pub fn parse(text: &str) -> Self {
+        Self::parse_to(Extent::Whole, text)
+    }
+
+    pub fn parse_to(extent: Extent, text: &str) -> Self {
         let tokens = tokens(text);
         let mut module = Self::default();
         for token in &tokens {
@@ -43,7 +55,9 @@ impl Module {
         for entity in entities {
             let mut cursor = Cursor::new(entity, &definitions);
             match cursor.peek() {
-                "define" | "declare" => module.functions.extend(cursor.function().map(Into::into)),
+                "define" | "declare" => {
+                    module.functions.extend(cursor.function(extent).map(Into::into));
+                }
                 "target" if cursor.peek_at(1) == "triple" => {
                     module.triple = Some(name_of(cursor.peek_at(3)));
                 }

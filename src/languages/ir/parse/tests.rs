@@ -1,6 +1,6 @@
 //! The parser, mostly by way of the printer.
 
-use crate::languages::ir::{Function, Module};
+use crate::languages::ir::{Extent, Function, Module};
 
 fn only_function(text: &str) -> Function {
     Function::clone(&Module::parse(text).functions[0])
@@ -83,4 +83,14 @@ fn an_unreadable_body_names_its_line_and_spares_the_other_functions() {
 fn a_type_that_holds_itself_is_refused() {
     let function = only_function("%t = type { %t, %t }\ndefine void @f(%t %a) { ret void }");
     assert!(function.blocks.unwrap_err().what.contains("nesting"));
+}
+
+#[test]
+fn an_outline_has_headers_and_no_blocks_that_could_pass_for_empty() {
+    let text = "define i8 @f(i8 %a) #0 {\n  ret i8 %a\n}\nattributes #0 = { \"key\"=\"value\" }";
+    let outline = Module::parse_to(Extent::Outline, text);
+    let (function, place) = outline.definitions().next().unwrap();
+    assert_eq!((&*function.parameters[0].name, place.last_line), ("a", 3));
+    assert_eq!(function.attributes.text("key"), Some("value"));
+    assert!(function.blocks.is_err());
 }
