@@ -530,6 +530,36 @@ fn an_unoptimised_kernel_of_llc_18_gets_all_its_inputs() {
 }
 
 #[test]
+fn a_product_may_be_fused_through_an_operation_only_where_a_select_makes_it_an_identity() {
+    let project = Project::new();
+    project.write("t.s", "f:\nv_fma_f32 v0, v0, v1, -v2\ns_setpc_b64 s[30:31]\n");
+    for (product, arms, operation, exit) in [
+        ("fmul contract", "1.0, float 4.0", "fmul float %product, %k", 0),
+        ("fmul contract", "1.0, float -1.0", "fmul contract float %k, %product", 0),
+        ("fmul contract", "1.0, float 4.0", "fdiv float %product, %k", 0),
+        ("fmul contract", "0.0, float 4.0", "fsub float %product, %k", 0),
+        ("fmul", "1.0, float 4.0", "fmul float %product, %k", 1),
+        ("fmul contract", "4.0, float 1.0", "fmul float %product, %k", 1),
+        ("fmul contract", "1.0, float 4.0", "fdiv float %k, %product", 1),
+    ] {
+        let function = format!(
+            "define float @f(float %a, float %b, float %c) {{
+              %always = fcmp ueq float %a, %a
+              %k = select i1 %always, float {arms}
+              %product = {product} float %a, %b
+              %passed = {operation}
+              %r = fsub contract float %passed, %c
+              ret float %r
+            }}"
+        );
+        project
+            .write("t.ll", function)
+            .run(&format!("verify t.ll --asm t.s {ONE_CELL}"))
+            .exits(exit);
+    }
+}
+
+#[test]
 fn a_product_may_be_fused_through_a_merge_only_with_contract() {
     let project = Project::new();
     let merges = "define float @phi(float %a, float %b, float %c) {

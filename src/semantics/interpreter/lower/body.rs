@@ -29,6 +29,8 @@ pub(super) struct Body<'u, 'm> {
     pub recipes: FxHashMap<Scalar, Recipe>,
     /// For each phi that may get a product, the registers that get its factors.
     pub merged_factors: FxHashMap<Scalar, [Scalar; 2]>,
+    /// For each result that may be a product unchanged, its factors either way.
+    pub passed_factors: FxHashMap<Scalar, [Scalar; 2]>,
     /// For each float that may be regrouped, the register that holds its expression.
     pub expressions: FxHashMap<Scalar, Scalar>,
     /// What the function's attributes add to every float operation.
@@ -76,6 +78,7 @@ impl<'u, 'm> Body<'u, 'm> {
             folded: FxHashMap::default(),
             recipes: FxHashMap::default(),
             merged_factors: FxHashMap::default(),
+            passed_factors: FxHashMap::default(),
             expressions: FxHashMap::default(),
         };
         let parameters = body.parameters()?;

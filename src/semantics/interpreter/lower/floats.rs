@@ -200,13 +200,21 @@ impl Body<'_, '_> {
         let pair = [Form::Operand(a), Form::Operand(b).negated_if(op == BinaryOp::FSub)];
         let (function, mut forms) = match op {
             BinaryOp::FMul => (Function::Mul, self.fused_products(&pair, flags)),
-            BinaryOp::FDiv => return self.divide([a, b], with),
+            BinaryOp::FDiv => {
+                let result = self.divide([a, b], with)?;
+                self.pass_product_on(Function::Mul, pair.each_ref(), flags, result);
+                return Ok(result);
+            }
             BinaryOp::FRem => return self.function(Function::Rem, &[a, b], with),
             _ => (Function::Add, self.fused_sums(&pair, format, flags)),
         };
         forms.extend(self.folded(function, &pair, flags));
-        forms.push(Form::apply(function, pair));
-        Ok(self.regrouped_or(forms, format, with, Self::rounded))
+        forms.push(Form::apply(function, pair.clone()));
+        let result = self.regrouped_or(forms, format, with, Self::rounded);
+        for [kept, other] in [[&pair[0], &pair[1]], [&pair[1], &pair[0]]] {
+            self.pass_product_on(function, [kept, other], flags, result);
+        }
+        Ok(result)
     }
 
     /// LangRef, "llvm.fmuladd", and "llvm.fma", which only `reassoc` lets llc split.
@@ -245,7 +253,7 @@ impl Body<'_, '_> {
     }
 
     /// llc drops `x * 1.0`, `x + -0.0` and `|x| + 0.0`, and with them the flush of a denormal `x`.
-    fn folded(&self, function: Function, [a, b]: &[Tree; 2], flags: Flags) -> Option<Tree> {
+    pub fn folded(&self, function: Function, [a, b]: &[Tree; 2], flags: Flags) -> Option<Tree> {
         [[a, b], [b, a]].into_iter().find_map(|[kept, constant]| {
             let constant = self.constant_value(constant)?;
             let is_neutral = match function {
@@ -279,6 +287,9 @@ impl Body<'_, '_> {
             Form::Abs(inner) => return Some(changed(self.product(inner)?, Form::Abs, 2)),
             _ => return None,
         };
+        if let Some(factors) = self.passed_factors.get(&scalar) {
+            return Some(Product { factors: factors.map(Form::Operand), flags: Flags::CONTRACT });
+        }
         let Recipe { plain, forms, flags, .. } = self.recipes.get(&scalar).cloned()?;
         // Once `x * 1.0` or its like is dropped, the product in `x` meets the next operation.
         if let [

@@ -11,7 +11,8 @@ use super::{Body, Scalar};
 use crate::languages::ir::{self, BinaryOp, Flags, Instruction, Operation};
 use crate::semantics::float::Format;
 use crate::semantics::interpreter::floats::{Form, Function, Outcome};
-use crate::semantics::interpreter::program::{Action, SignChange};
+use crate::semantics::interpreter::layout::Kind;
+use crate::semantics::interpreter::program::{Action, Op, SignChange};
 
 impl<'m> Body<'_, 'm> {
     /// The names of the multiplies that have `contract`, and of what may pass their values on.
@@ -53,7 +54,7 @@ impl<'m> Body<'_, 'm> {
         choose: impl Fn(&mut Self, &[Scalar]) -> Scalar,
     ) -> Scalar {
         let merged = choose(self, arms);
-        if arms.iter().any(|&arm| self.contractible_factors(arm).is_some()) {
+        if arms.iter().any(|&arm| self.contractible_factors(&Form::Operand(arm)).is_some()) {
             let pairs = arms.iter().filter_map(|&arm| self.as_factors(arm)).collect_vec();
             let factors = [0, 1].map(|n| choose(self, &pairs.iter().map(|it| it[n]).collect_vec()));
             self.remember(vec![applied(Function::Mul, &factors)], Flags::CONTRACT, merged);
@@ -65,17 +66,47 @@ impl<'m> Body<'_, 'm> {
         self.merge(&arms, |body, arms| body.select(condition, arms[0], arms[1]))
     }
 
+    /// Where a `select` gives `other` a constant that makes the operation an identity, `result` is
+    /// the product in `kept`.
+    pub fn pass_product_on(
+        &mut self,
+        function: Function,
+        [kept, other]: [&Tree; 2],
+        flags: Flags,
+        result: Scalar,
+    ) {
+        let selected = *other.first_operand();
+        let Some(Op { action: Action::Select, operands, .. }) = self.producer(selected.slot) else {
+            return;
+        };
+        let condition = Scalar { slot: operands[0], kind: Kind::BOOL };
+        for (side, slot) in [operands[1], operands[2]].into_iter().enumerate() {
+            let arm = other.clone().map(&mut |_| Scalar { slot, ..selected });
+            if let Some(Form::Apply(_, passed)) = self.folded(function, &[kept.clone(), arm], flags)
+                && let Some(factors) = self.contractible_factors(&passed[0])
+                && let Some((format, own)) = result.kind.format().zip(self.as_factors(result))
+            {
+                let merged = [0, 1].map(|n| {
+                    let mut arms = [own[n]; 2];
+                    arms[side] = self.computed(&factors[n], format);
+                    self.select(condition, arms[0], arms[1])
+                });
+                self.passed_factors.insert(result, merged);
+            }
+        }
+    }
+
     /// `None` if it is no float.
     pub fn as_factors(&mut self, value: Scalar) -> Option<[Scalar; 2]> {
         let format = value.kind.format()?;
-        Some(match self.contractible_factors(value) {
+        Some(match self.contractible_factors(&Form::Operand(value)) {
             Some(factors) => factors.map(|factor| self.computed(&factor, format)),
             None => [value, self.float_constant(1.0, format)],
         })
     }
 
-    fn contractible_factors(&mut self, value: Scalar) -> Option<[Tree; 2]> {
-        let product = self.product(&Form::Operand(value))?;
+    fn contractible_factors(&mut self, value: &Tree) -> Option<[Tree; 2]> {
+        let product = self.product(value)?;
         product.flags.contains(Flags::CONTRACT).then_some(product.factors)
     }
 
