@@ -464,6 +464,21 @@ define void @narrow_atomic_spreads_poison(ptr addrspace(1) %p) {
   ret void
 }
 
+define float @round_fuses_its_product(float %a, float %b) {
+  %product = fmul contract float %a, %b
+  %r = call contract float @llvm.round.f32(float %product)
+  ret float %r
+}
+
+define i128 @borrow_is_never_set(i128 inreg %a, i128 inreg %b, i128 inreg %c, i128 inreg %d) {
+  %masked = and i128 2, %b
+  %is_greater = icmp sgt i128 %masked, %c
+  %bit = zext i1 %is_greater to i128
+  %difference = sub i128 %bit, %d
+  %r = add i128 %a, %difference
+  ret i128 %r
+}
+
 declare float @llvm.amdgcn.fmed3.f32(float, float, float)
 declare float @llvm.amdgcn.fmul.legacy(float, float)
 declare i32 @llvm.amdgcn.update.dpp.i32(i32, i32, i32, i32, i32, i1)
@@ -488,6 +503,7 @@ declare float @llvm.maxnum.f32(float, float)
 declare float @llvm.minimumnum.f32(float, float)
 declare float @llvm.minnum.f32(float, float)
 declare double @llvm.rint.f64(double)
+declare float @llvm.round.f32(float)
 declare float @llvm.sqrt.f32(float)
 declare i32 @llvm.uadd.sat.i32(i32, i32)
 declare <2 x i64> @llvm.umax.v2i64(<2 x i64>, <2 x i64>)

@@ -1126,6 +1126,33 @@ deviations:
         cases: lane_mask_merged_before_its_compare
         where: gfx1030 and sdag and not f32_flushed and unoptimised
 
+  - id: round-fuses-its-product
+    reason: >-
+      Wrong code. `round` subtracts the whole part of a rounded product from the exact one, which
+      can move its result by one.
+    signs:
+      causes: [sum-regrouped, wrong-value-from-*]
+      ir: ['fmul .*(contract|fast)', 'call .*(contract|fast).* @llvm\.round\.']
+      code: 'v_trunc_f(.*\n)+.*v_fma'
+    seen:
+      - llvm: 18+
+        cases: round_fuses_its_product
+        where: gfx900 and gisel and not f32_flushed and not unoptimised
+
+  - id: borrow-is-never-set
+    reason: >-
+      Wrong code. The upper words of an i128 difference take their borrow from VCC, although the
+      lower words are subtracted on the scalar unit, which leaves it in SCC.
+    signs:
+      causes: wrong-value-from-*
+      ir: 'sub .*i128'
+      code: 'v_(subb|sub_co_ci).*vcc.*\n(.*\n)*.*s_(subb|sub_co_ci)_u32'
+      isel: sdag
+    seen:
+      - llvm: 20+
+        cases: borrow_is_never_set
+        where: gfx1030 and sdag and not f32_flushed and not unoptimised
+
   - id: narrow-atomic-spreads-poison
     reason: >-
       Wrong code. A narrow atomic exchanges its whole word, which a poison operand makes undefined,
