@@ -560,6 +560,32 @@ fn a_product_may_be_fused_through_an_operation_only_where_a_select_makes_it_an_i
 }
 
 #[test]
+fn the_power_of_exp2_may_stay_unrounded_only_with_contract_on_both() {
+    let project = Project::new();
+    let function = "define float @f(float %a, float %b) {
+      %power = fmul contract float %a, %b
+      %r = call contract float @llvm.exp2.f32(float %power)
+      ret float %r
+    }
+    declare float @llvm.exp2.f32(float)";
+    project.write(
+        "t.s",
+        "f:
+        v_fma_f32 v0, v0, v1, 0x42800000
+        v_exp_f32 v0, v0
+        v_ldexp_f32 v0, v0, 0xffffffc0
+        s_setpc_b64 s[30:31]",
+    );
+    // The product is -128.98, so the result is a denormal.
+    let verify = "verify t.ll --asm t.s --inputs 0x44073a39,0xbe742c89 --target gfx1030";
+    project.write("t.ll", function).run(verify).exits(0);
+    for operation in ["fmul", "call"] {
+        project.write("t.ll", function.replace(&format!("{operation} contract"), operation));
+        project.run(verify).exits(1).says("does not permit");
+    }
+}
+
+#[test]
 fn a_product_may_be_fused_through_a_merge_only_with_contract() {
     let project = Project::new();
     let merges = "define float @phi(float %a, float %b, float %c) {

@@ -19,6 +19,9 @@ pub(in crate::semantics::interpreter) struct Accuracy {
     /// It is a sine or a cosine whose error is absolute. These intrinsics are OpenCL's
     /// `native_sin` and `native_cos`, for which no document states a relative one.
     pub is_periodic: bool,
+    /// It is `exp2` of a product that need not be rounded first. llc fuses that with the sum by
+    /// which it scales a denormal result.
+    pub has_fused_power: bool,
 }
 
 impl Accuracy {
@@ -107,6 +110,7 @@ impl Accuracy {
         for &value in &exact.values {
             let ends = match self.is_periodic && !value.is_nan() {
                 true => self.around_periodic(value, operands[0].values[0], format)?,
+                false if self.has_fused_power => self.around_fused_power(value, format),
                 false => self.around(value, format),
             };
             loosened.is_interval |= ends[0] < ends[1];
@@ -136,6 +140,15 @@ impl Accuracy {
         let high = if overflows { f64::INFINITY } else { format.round_toward_zero(high) };
         let [low, high] = [low.min(nearest), high.max(nearest)];
         if exact < 0.0 { [-high, -low] } else { [low, high] }
+    }
+
+    /// The exact product lies within half an ulp of the rounded one.
+    fn around_fused_power(self, exact: f64, format: Format) -> [f64; 2] {
+        let factor = match exact.log2() {
+            power if power.is_normal() => (format.ulp(power.abs()) / 2.0).exp2(),
+            _ => 1.0,
+        };
+        [self.around(exact / factor, format)[0], self.around(exact * factor, format)[1]]
     }
 
     /// Dividing the angle by 2π errs in proportion to it, and the result errs by as much.

@@ -157,9 +157,12 @@ impl Body<'_, '_> {
             // llc multiplies by a rounded quotient then, which is arbitrarily far off.
             Function::Rem if is_approximate => return Ok(self.poison(of[0].kind)),
             Function::Sqrt if is_approximate => Accuracy::approximate(format),
-            Function::Elementary(function) => {
-                Accuracy::of_elementary(function, format, is_approximate, with.ulps())
-            }
+            Function::Elementary(function) => Accuracy {
+                has_fused_power: function == Elementary::Exp2
+                    && flags.contains(Flags::CONTRACT)
+                    && self.contractible_factors(&Form::Operand(of[0])).is_some(),
+                ..Accuracy::of_elementary(function, format, is_approximate, with.ulps())
+            },
             Function::Min(_) | Function::Max(_) => {
                 self.note(Note::Compare(of[0].kind), of);
                 return Ok(self.rounded(vec![applied(which, of)], format, with));

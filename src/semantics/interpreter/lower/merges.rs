@@ -105,7 +105,7 @@ impl<'m> Body<'_, 'm> {
         })
     }
 
-    fn contractible_factors(&mut self, value: &Tree) -> Option<[Tree; 2]> {
+    pub fn contractible_factors(&mut self, value: &Tree) -> Option<[Tree; 2]> {
         let product = self.product(value)?;
         product.flags.contains(Flags::CONTRACT).then_some(product.factors)
     }
