@@ -1141,12 +1141,12 @@ deviations:
 
   - id: borrow-is-never-set
     reason: >-
-      Wrong code. The upper words of an i128 difference take their borrow from VCC, although the
-      lower words are subtracted on the scalar unit, which leaves it in SCC.
+      Wrong code. The upper words of an i128 sum or difference take their carry from VCC, although
+      the scalar unit computes the lower words and leaves it in SCC.
     signs:
       causes: wrong-value-from-*
-      ir: 'sub .*i128'
-      code: 'v_(subb|sub_co_ci).*vcc.*\n(.*\n)*.*s_(subb|sub_co_ci)_u32'
+      ir: '(add|sub) .*i128'
+      code: 'v_(addc|subb|(add|sub)_co_ci).*vcc.*\n(.*\n)*.*s_(addc|subb|(add|sub)_co_ci)_u32'
       isel: sdag
     seen:
       - llvm: 20+
