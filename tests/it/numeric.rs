@@ -586,6 +586,38 @@ fn the_power_of_exp2_may_stay_unrounded_only_with_contract_on_both() {
 }
 
 #[test]
+fn an_approximation_that_ends_in_a_multiply_may_be_fused_only_with_contract() {
+    let project = Project::new();
+    for (operation, code, inputs) in [
+        (
+            "call contract half @llvm.log.f16(half %a)",
+            "v_log_f16 v0, v0\nv_fma_f16 v0, v0, 0x398c, -v1",
+            "0x3d00,0x3880,0x0000",
+        ),
+        // Only the rounded quotient overflows.
+        (
+            "fdiv afn contract half %a, %c",
+            "v_rcp_f16 v2, v2\nv_fma_f16 v0, v0, v2, -v1",
+            "0x7663,0x7b53,0x3552",
+        ),
+    ] {
+        let function = format!(
+            "define half @f(half %a, half %b, half %c) {{
+              %near = {operation}
+              %r = fsub contract half %near, %b
+              ret half %r
+            }}
+            declare half @llvm.log.f16(half)"
+        );
+        project.write("t.s", format!("f:\n{code}\ns_setpc_b64 s[30:31]\n"));
+        let verify = format!("verify t.ll --asm t.s --inputs {inputs} --target gfx1030");
+        project.write("t.ll", &function).run(&verify).exits(0);
+        project.write("t.ll", function.replacen("contract ", "", 1));
+        project.run(&verify).exits(1).says("does not permit");
+    }
+}
+
+#[test]
 fn a_product_may_be_fused_through_a_merge_only_with_contract() {
     let project = Project::new();
     let merges = "define float @phi(float %a, float %b, float %c) {

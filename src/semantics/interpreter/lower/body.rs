@@ -29,7 +29,7 @@ pub(super) struct Body<'u, 'm> {
     pub recipes: FxHashMap<Scalar, Recipe>,
     /// For each phi that may get a product, the registers that get its factors.
     pub merged_factors: FxHashMap<Scalar, [Scalar; 2]>,
-    /// For each result that may be a product unchanged, its factors either way.
+    /// The factors of results that are no multiplies, but may be fused like one.
     pub passed_factors: FxHashMap<Scalar, [Scalar; 2]>,
     /// For each float that may be regrouped, the register that holds its expression.
     pub expressions: FxHashMap<Scalar, Scalar>,

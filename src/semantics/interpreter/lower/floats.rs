@@ -169,7 +169,29 @@ impl Body<'_, '_> {
             }
             _ => return Ok(self.rounded(vec![applied(which, of)], format, with)),
         };
-        Ok(self.emit_forms(vec![applied(which, of)], flags, Outcome::Approximate(format, accuracy)))
+        let outcome = Outcome::Approximate(format, accuracy);
+        let result = self.emit_forms(vec![applied(which, of)], flags, outcome);
+        if let (Function::Elementary(Elementary::Log | Elementary::Log10), Format::F16) =
+            (which, format)
+        {
+            self.count_as_product(result, applied(which, of), accuracy, flags);
+        }
+        Ok(result)
+    }
+
+    /// llc ends this approximation with a multiply, so `contract` lets it reach a sum unrounded.
+    fn count_as_product(&mut self, result: Scalar, plain: Tree, accuracy: Accuracy, flags: Flags) {
+        let (format, wide) = match result.kind.format() {
+            _ if !flags.contains(Flags::CONTRACT) => return,
+            Some(Format::F16) => (Format::F16, Format::F32),
+            Some(Format::F32) => (Format::F32, Format::F64),
+            _ => return,
+        };
+        let ulps = accuracy.ulps * format.ulp(1.0) / wide.ulp(1.0);
+        let outcome = Outcome::Approximate(wide, Accuracy { ulps, ..accuracy });
+        let unrounded = self.emit_forms(vec![plain], flags, outcome);
+        let one = self.float_constant(1.0, format);
+        self.passed_factors.insert(result, [unrounded, one]);
     }
 
     pub fn change_sign(
@@ -375,10 +397,12 @@ impl Body<'_, '_> {
             ulps if is_root && format == Format::F64 => Accuracy::within(ulps.max(3.0)),
             _ => return Ok(self.rounded(forms, format, with)),
         };
-        let outcome = Outcome::Approximate(format, Accuracy { takes_reciprocal: true, ..accuracy });
-        Ok(self.regrouped_or(forms, format, with, |body, forms, _, _| {
-            body.emit_forms(forms, flags, outcome)
-        }))
+        let accuracy = Accuracy { takes_reciprocal: true, ..accuracy };
+        let result = self.regrouped_or(forms, format, with, |body, forms, _, _| {
+            body.emit_forms(forms, flags, Outcome::Approximate(format, accuracy))
+        });
+        self.count_as_product(result, applied(Function::Div, &[a, b]), accuracy, flags);
+        Ok(result)
     }
 
     /// With `contract` on both, `±1 / sqrt(x)` may round once.
