@@ -10,6 +10,7 @@ mod buffers;
 mod calls;
 mod casts;
 mod floats;
+mod fusing;
 mod instructions;
 mod intrinsics;
 mod lanes;
