@@ -108,6 +108,11 @@ fn halves(register: Register) -> impl Iterator<Item = Location<'static>> {
     })
 }
 
+/// Most code has no float arithmetic, which is quicker seen than parsed.
+pub(super) fn may_multiply_or_add(assembly: &str) -> bool {
+    static_regex!(r"(?-u)_(fma|ma[cd]|mul|add|sub)\w*f(16|32|64)").is_match(assembly)
+}
+
 fn role_of(mnemonic: &str) -> Role {
     let width = |bits: &str| bits.parse().ok();
     if let Some(parts) =
@@ -222,6 +227,20 @@ fn role_of_opcode(opcode: &str) -> Role {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_quick_look_misses_no_multiply_and_no_add() {
+        let stems = "fma fmac fmaak fmamk mad madak madmk mac mul add sub subrev".split(' ');
+        let infixes = ["", "_legacy", "_dx9_zero", "_mix", "_mixlo", "_mixhi"];
+        for (unit, stem, infix, ty) in
+            itertools::iproduct!(["v", "v_pk", "s"], stems, infixes, ["f16", "bf16", "f32", "f64"])
+        {
+            let mnemonic = format!("{unit}_{stem}{infix}_{ty}");
+            assert_ne!(role_of(&mnemonic), Role::Other, "{mnemonic}");
+            assert!(may_multiply_or_add(&mnemonic), "{mnemonic}");
+        }
+        assert!(!may_multiply_or_add("v_mad_u32_u24 v0, v0, v1, v2\nv_max_f32 v0, v0, v1"));
+    }
 
     #[test]
     fn constant_operands_give_a_borrowed_instruction_away() {
