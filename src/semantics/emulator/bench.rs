@@ -1,11 +1,9 @@
 //! The entry point for timing the emulator without the interpreter.
 
-use super::{Entry, Image, KernelInputs, Observer, Program, Start};
-use crate::model::Flushing;
+use super::{Image, Observer, Program, Start};
 use crate::semantics::chip::Chip;
 use crate::semantics::launch::{KERNARG_ADDRESS, Launch};
 use crate::semantics::memory::{Address, Memory};
-use crate::semantics::scalar::Mode;
 
 /// A decoded kernel, and the global memory that it runs on.
 pub struct Kernel {
@@ -36,17 +34,8 @@ impl Kernel {
 
     /// Runs all waves to their end, without the machine's rules.
     pub fn launch(&mut self, groups: [u32; 3], group_size: [u32; 3]) {
-        let kept = Flushing::NONE;
-        let inputs = KernelInputs { dispatch: true, queue: true, kernarg: true, dispatch_id: true };
-        let start = Start {
-            launch: Launch { groups, group_size, wave_size: self.program.wave_size },
-            seed: 1,
-            step_limit: u64::MAX,
-            mode: Mode { f32: kept, others: kept, ieee_bit: true, clamps_nan: true },
-            entry: Entry::Kernel { inputs, only: None },
-            arguments: &[],
-            reference: None,
-        };
+        let launch = Launch { groups, group_size, wave_size: self.program.wave_size };
+        let start = Start::of_kernel(launch, u64::MAX);
         assert!(self.program.run(&start, &mut self.memory, &mut Observer::default()).is_ok());
     }
 }
