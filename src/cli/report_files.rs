@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use crate::model::{Obstacle, Report};
 use crate::reports::{Format, github, print_verbatim};
 use crate::support::error::FileError;
-use crate::support::files::{ensure_writable, is_same_file, read_bytes, write_atomically};
+use crate::support::files::{ensure_writable, is_same_file, read_bytes, stream_atomically};
 use crate::support::text::{lossy, split_once};
 
 /// Those of tests, suites, targets and goldens.
@@ -99,8 +99,7 @@ impl ReportFiles {
 }
 
 fn write(format: Format, path: &Path, report: &Report) -> Result<(), FileError> {
-    let text = format.render(report).map_err(|error| FileError::new(path, error))?;
-    write_atomically(path, text.as_bytes())
+    stream_atomically(path, |file| format.write(report, file))
 }
 
 /// A test counts even if it is not named: it may lie in a named folder, or the report's own name

@@ -3,11 +3,12 @@
 //! This flat record is a promise to scripts. Fields may be added, and none changes its meaning.
 
 use std::collections::BTreeMap;
+use std::io::{self, Write};
 use std::path::Path;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 
 use crate::model::{
     Basis, Bits, Change, ChangeKind, Check, Conclusion, Coverage, Exhibits, Form, FormsShown,
@@ -16,14 +17,16 @@ use crate::model::{
     Trend, Values, Witness, WrongValue, Wrongdoing,
 };
 use crate::support::error::FileError;
-use crate::support::files::read_text;
+use crate::support::files::{decode, read_at_most};
 use crate::support::text::short_digest;
 
 const SCHEMA: u32 = 1;
+/// A run writes far more than it reads: about 1.6 kB for each result.
+const MAX_BYTES: u64 = 2 << 30;
 
 #[serde_with::skip_serializing_none]
 #[derive(Serialize, Deserialize)]
-pub(super) struct Document {
+pub(super) struct Document<Results> {
     schema: u32,
     toolchain: ToolchainInfo,
     /// Release 0.1.0 wrote none of the next four.
@@ -37,9 +40,21 @@ pub(super) struct Document {
     shard: Option<ShardRecord>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     unselected: Vec<String>,
-    results: Vec<Record>,
+    results: Results,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    pub listings: Listings,
+    listings: Listings,
+}
+
+/// Makes each record as it is written, so that a large report is not in memory twice.
+pub(super) struct Records<'a>(&'a Report);
+
+impl Serialize for Records<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let Self(report) = self;
+        let record =
+            |result| Record { blocking: report.is_blocking(result), ..Record::new(result) };
+        serializer.collect_seq(report.results.iter().map(record))
+    }
 }
 
 /// Source and assembly, each text once, by its digest.
@@ -105,8 +120,9 @@ struct ValuesRecord {
     results: IndexMap<String, String>,
 }
 
-pub(super) fn render(report: &Report) -> serde_json::Result<String> {
-    Ok(serde_json::to_string_pretty(&Document::new(report))? + "\n")
+pub(super) fn write(report: &Report, to: &mut impl Write) -> io::Result<()> {
+    serde_json::to_writer_pretty(&mut *to, &Document::new(report))?;
+    writeln!(to)
 }
 
 pub(crate) fn read(path: &Path) -> Result<Report, FileError> {
@@ -114,7 +130,7 @@ pub(crate) fn read(path: &Path) -> Result<Report, FileError> {
     struct Versioned {
         schema: u32,
     }
-    let text = read_text(path)?;
+    let text = decode(path, &read_at_most(path, MAX_BYTES)?)?;
     let malformed = |error: serde_json::Error| {
         FileError::at(path, error.line(), format!("these are not gfxcheck's results: {error}"))
     };
@@ -126,14 +142,10 @@ pub(crate) fn read(path: &Path) -> Result<Report, FileError> {
     serde_json::from_str(&text).map(Document::into_report).map_err(malformed)
 }
 
-impl Document {
-    pub fn new(report: &Report) -> Self {
-        let (mut listings, verdict, gates) = (Listings::new(), report.verdict(), report.gates);
-        let record = |result| Record {
-            blocking: report.is_blocking(result),
-            ..Record::new(result, &mut listings)
-        };
-        Self {
+impl<'a> Document<Records<'a>> {
+    pub fn new(report: &'a Report) -> Self {
+        let (verdict, gates) = (report.verdict(), report.gates);
+        let mut document = Self {
             schema: SCHEMA,
             toolchain: report.toolchain.clone(),
             conclusion: Some(verdict.conclusion()),
@@ -144,11 +156,25 @@ impl Document {
             baseline: report.baseline.clone(),
             shard: report.shard.clone().map(|shard| ShardRecord { strict: gates.strict, ..shard }),
             unselected: report.unselected.clone(),
-            results: report.results.iter().map(record).collect(),
-            listings,
-        }
+            results: Records(report),
+            listings: Listings::new(),
+        };
+        report.results.iter().for_each(|result| document.add_listings_of(result));
+        document
     }
 
+    /// The texts that its record refers to.
+    pub fn add_listings_of(&mut self, Judgement { exhibits, .. }: &Judgement) {
+        let texts = exhibits.source.iter().chain(&exhibits.assembly);
+        self.listings.extend(texts.map(|text| (key_of(text), text.clone())));
+    }
+}
+
+fn key_of(listing: &Arc<str>) -> String {
+    short_digest(listing.as_bytes())
+}
+
+impl Document<Vec<Record>> {
     /// The verdict is worked out again. What was interrupted is merely incomplete by now.
     fn into_report(self) -> Report {
         let Self { toolchain, incomplete, baseline, shard, unselected, results, listings, .. } =
@@ -165,14 +191,8 @@ impl Document {
 }
 
 impl Record {
-    /// Adds the texts that it refers to to `listings`.
-    pub fn new(result: &Judgement, listings: &mut Listings) -> Self {
+    pub fn new(result: &Judgement) -> Self {
         let Judgement { subject, outcome, exhibits, since_baseline, .. } = result;
-        let mut key_of = |text: &Arc<str>| {
-            let key = short_digest(text.as_bytes());
-            listings.insert(key.clone(), text.clone());
-            key
-        };
         Self {
             suite: subject.suite.clone(),
             file: subject.file.clone(),
@@ -206,8 +226,8 @@ impl Record {
             previous: since_baseline.as_ref().and_then(|since| since.previous),
             trend: result.trend(),
             rewritten: exhibits.rewritten.clone(),
-            source: exhibits.source.as_ref().map(&mut key_of),
-            assembly: exhibits.assembly.as_ref().map(&mut key_of),
+            source: exhibits.source.as_ref().map(key_of),
+            assembly: exhibits.assembly.as_ref().map(key_of),
             message: Some(result.message()).filter(|message| !message.is_empty()),
             ran: exhibits.ran.clone(),
             command: exhibits.rerun.clone(),

@@ -17,6 +17,8 @@ mod style;
 mod table;
 pub(crate) mod terminal;
 
+use std::io::{self, Write};
+
 pub(crate) use style::{BOLD, DIM, print, print_error, print_verbatim, status_style};
 
 use crate::model::Report;
@@ -38,12 +40,13 @@ impl Format {
         starts.iter().any(|start| contents.starts_with(start))
     }
 
-    pub fn render(self, report: &Report) -> Result<String, Box<dyn std::error::Error>> {
-        Ok(match self {
-            Self::Json => json::render(report)?,
+    pub fn write(self, report: &Report, to: &mut impl Write) -> io::Result<()> {
+        let text = match self {
+            Self::Json => return json::write(report, to),
             Self::Html => html::render(report)?,
-            Self::Junit => junit::render(report)?,
+            Self::Junit => junit::render(report).map_err(io::Error::other)?,
             Self::Markdown => markdown::summary(report),
-        })
+        };
+        to.write_all(text.as_bytes())
     }
 }

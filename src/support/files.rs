@@ -1,7 +1,7 @@
 //! Reading and writing users' files.
 
 use std::fs::{self, File, Permissions};
-use std::io::{self, Read, Write};
+use std::io::{self, BufWriter, Read, Write};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::Path;
 
@@ -14,18 +14,23 @@ const MAX_FILE_BYTES: u64 = 128 << 20;
 pub(crate) const BYTE_ORDER_MARK: &str = "\u{feff}";
 
 pub(crate) fn read_bytes(path: &Path) -> Result<Vec<u8>, FileError> {
+    read_at_most(path, MAX_FILE_BYTES)
+}
+
+/// A longer file is an error.
+pub(crate) fn read_at_most(path: &Path, limit: u64) -> Result<Vec<u8>, FileError> {
     let read = || {
         let file = File::open(path)?;
         let size = file.metadata()?.len();
         let mut bytes = Vec::new();
-        if size <= MAX_FILE_BYTES {
+        if size <= limit {
             bytes.reserve_exact(size as usize + 1);
-            file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
+            file.take(limit + 1).read_to_end(&mut bytes)?;
         }
-        if size.max(bytes.len() as u64) > MAX_FILE_BYTES {
+        if size.max(bytes.len() as u64) > limit {
             return Err(io::Error::other(format!(
                 "it is larger than the limit of {} MiB",
-                MAX_FILE_BYTES >> 20
+                limit >> 20
             )));
         }
         Ok(bytes)
@@ -57,21 +62,33 @@ pub(crate) fn decode(path: &Path, bytes: &[u8]) -> Result<String, FileError> {
 /// Replaces the file in one step, so that a kill or a full disk leaves the old one whole.
 /// Its permissions are kept, and a link to it stays a link.
 pub(crate) fn write_atomically(path: &Path, contents: &[u8]) -> Result<(), FileError> {
+    stream_atomically(path, |file| file.write_all(contents))
+}
+
+/// As [`write_atomically`], for contents that are never in memory at once.
+pub(crate) fn stream_atomically(
+    path: &Path,
+    produce: impl FnOnce(&mut BufWriter<&File>) -> io::Result<()>,
+) -> Result<(), FileError> {
+    let fill = |file: &File| {
+        let mut buffered = BufWriter::new(file);
+        produce(&mut buffered).and_then(|()| buffered.flush())
+    };
     let write = || {
         let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
         let existing = fs::metadata(&target).ok();
         if existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
             // Such as /dev/stdout, which cannot be replaced.
-            return fs::write(path, contents);
+            return fill(&File::create(path)?);
         }
         let folder = parent_folder(&target);
         fs::create_dir_all(folder)?;
         let mut builder = tempfile::Builder::new();
-        let mut staged = builder
+        let staged = builder
             .prefix(".gfxcheck")
             .permissions(Permissions::from_mode(0o666))
             .tempfile_in(folder)?;
-        staged.write_all(contents)?;
+        fill(staged.as_file())?;
         if let Some(metadata) = existing {
             staged.as_file().set_permissions(metadata.permissions())?;
         }

@@ -39,6 +39,15 @@ fn results_come_back_whole() {
 }
 
 #[test]
+fn results_may_be_larger_than_any_input() {
+    let project = project_of("0.1.0");
+    project.write("large.json", project.read("run.json") + &" ".repeat(129 << 20));
+    project.run("report large.json").exits(1).says("RUN line 2");
+    std::fs::File::create(project.path("huge.json")).unwrap().set_len(1 << 32).unwrap();
+    project.run("report huge.json").exits(2).says("larger than the limit of 2048 MiB");
+}
+
+#[test]
 fn the_results_of_diff_keep_what_changed() {
     let project = project_of("0.1.0");
     project.run("report diff.json --json again.json").exits(1);

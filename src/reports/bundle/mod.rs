@@ -9,7 +9,7 @@ use std::path::Path;
 
 use serde::Serialize;
 
-use super::json::{Document, Record};
+use super::json::{Document, Record, Records};
 use crate::model::Report;
 use crate::support::error::FileError;
 use crate::support::files::{ensure_writable, is_same_file, read_text, write_atomically};
@@ -90,7 +90,7 @@ fn json(findings: &Findings, report: &Report) -> serde_json::Result<String> {
     #[derive(Serialize)]
     struct Results<'a> {
         #[serde(flatten)]
-        document: Document,
+        document: Document<Records<'a>>,
         triage: Triage<'a>,
     }
     #[derive(Serialize)]
@@ -107,7 +107,8 @@ fn json(findings: &Findings, report: &Report) -> serde_json::Result<String> {
     let Findings { problem, failure, at_o0, history, stage, reduced, reduction, output, .. } =
         findings;
     let mut document = Document::new(report);
-    let failure = Record::new(failure, &mut document.listings);
+    document.add_listings_of(failure);
+    let failure = Record::new(failure);
     let triage = Triage { problem, failure, at_o0, history, stage, reduced, reduction, output };
     Ok(serde_json::to_string_pretty(&Results { document, triage })? + "\n")
 }
