@@ -172,8 +172,7 @@ impl Registers {
 
     /// The mask of the lanes in which a vector register differs.
     pub fn lanes_unlike(&self, other: &Self, index: u16) -> u64 {
-        let pairs = self.vector_or_garbage(index).iter().zip(other.vector_or_garbage(index));
-        pairs.rfold(0, |lanes, (own, other)| lanes << 1 | u64::from(own != other))
+        unlike(self.vector_or_garbage(index), other.vector_or_garbage(index))
     }
 
     /// Where a field lies `offset` registers further on, if there are that many.
@@ -255,6 +254,11 @@ impl Registers {
         let word = self.word_mut(field.place, lane);
         *word = *word & !changed | (value as u32) << field.shift & changed;
     }
+}
+
+#[multiversion(targets("x86_64+avx512f+avx512dq+avx512vl", "x86_64+avx2+fma"))]
+fn unlike(own: &[u32; 64], other: &[u32; 64]) -> u64 {
+    (0..64).fold(0, |lanes, lane| lanes | u64::from(own[lane] != other[lane]) << lane)
 }
 
 /// A field that starts in the first of `vectors`, from one lane on.

@@ -221,10 +221,10 @@ impl Heap {
     fn whole(&self, span: Span) -> Option<&Content> {
         let mut records = self.span.iter().map(|&index| &self.records[index as usize]);
         let first = records.next()?;
-        self.content_of(first).filter(|content| {
-            (content.address, content.kind.bits()) == (span.address, span.kind.bits())
-                && records.all(|record| record.content == first.content)
-        })
+        let content = self.content_of(first)?;
+        let is_whole = (content.address, content.kind.bits()) == (span.address, span.kind.bits())
+            && records.all(|record| record.content == first.content);
+        is_whole.then_some(content)
     }
 
     /// The span must have no [gaps](Self::gaps).

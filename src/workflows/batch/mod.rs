@@ -51,7 +51,7 @@ impl Batch {
         let (places, jobs): (Vec<_>, Vec<_>) = self.choose(jobs, &failing)?.into_iter().unzip();
 
         let names: Vec<_> = jobs.iter().map(|job| (job.label(), job.numbering())).collect();
-        let mut finished = Finished::with_room(jobs.iter().map(|job| job.subjects().len()).sum());
+        let mut finished = Finished::with_room(jobs.iter().map(Job::result_count).sum());
         let convoys = match self.stops_at_first_failure {
             true => Convoy::none(jobs),
             false => Convoy::form(jobs, bench.scheduler.workers),

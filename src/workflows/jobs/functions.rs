@@ -247,6 +247,10 @@ impl FunctionsJob {
         results
     }
 
+    pub fn function_count(&self) -> usize {
+        self.functions.len()
+    }
+
     pub fn subjects(&self) -> Vec<Subject> {
         let functions = self.plan.unit.source.functions();
         self.functions.iter().map(|&index| self.subject(&functions[index])).collect()

@@ -47,6 +47,13 @@ impl Job {
         }
     }
 
+    pub fn result_count(&self) -> usize {
+        match self {
+            Self::Functions(job) => job.function_count(),
+            _ => self.subjects().len(),
+        }
+    }
+
     /// For a job whose label holds the number of a RUN line.
     pub fn numbering(&self) -> Option<Numbering> {
         match self {

@@ -22,6 +22,12 @@ impl Numbers {
         Self { format, values: values.into_iter().collect(), is_interval: false, may_signal: false }
     }
 
+    #[inline(always)]
+    fn exactly(format: Format, value: f64) -> Self {
+        let values = SmallVec::from_buf_and_len([value; 4], 1);
+        Self { format, values, is_interval: false, may_signal: false }
+    }
+
     pub fn between(format: Format, ends: [f64; 2]) -> Self {
         Self { is_interval: ends[0] != ends[1], ..Self::listing(format, ends) }
     }
@@ -30,13 +36,13 @@ impl Numbers {
     pub fn of(value: Value, kind: Kind, doubts: &Doubts) -> Option<Self> {
         let Some(format) = kind.format() else {
             let integer = sign_extend(value.bits, kind.bits()) as f64;
-            return value.is_exact().then(|| Self::listing(Format::F64, [integer]));
+            return value.is_exact().then(|| Self::exactly(Format::F64, integer));
         };
         let decode = |bits: u128| format.decode(bits as u64);
-        let nan = |may_signal| Self { may_signal, ..Self::listing(format, [f64::NAN]) };
+        let nan = |may_signal| Self { may_signal, ..Self::exactly(format, f64::NAN) };
         match (value.doubt, doubts.interval(value)) {
             (Doubt::None, _) if !decode(value.bits).is_nan() => {
-                return Some(Self::listing(format, [decode(value.bits)]));
+                return Some(Self::exactly(format, decode(value.bits)));
             }
             (Doubt::Nan { format: own, may_signal }, _) if own == format => {
                 return Some(nan(may_signal));
