@@ -5,7 +5,9 @@ mod support;
 use std::path::Path;
 use std::process::Command;
 
-use support::{copy, gfxcheck, in_turns, median, recorder, shared, time, time_and_memory};
+use support::{
+    copy, cpu_seconds_at_once, gfxcheck, in_turns, median, recorder, shared, time, time_and_memory,
+};
 
 const CHIPS: &str = "gfx900,gfx1030,gfx1100";
 
@@ -25,8 +27,12 @@ fn main() {
         &corpus,
         &["--target", CHIPS, "--llc", "../llc", "--samples=1", "--no-cache"],
     ));
+    let [cold, bare] = cpu_seconds_at_once(&mut verify(&corpus, &["--target", CHIPS]), || {
+        recorder::replay(root, &[]);
+    });
+    println!("both at once: cold takes {:.2} of the bare commands' CPU time", cold / bare);
     let round = |number: usize| {
-        let _missing_at_first = std::fs::remove_dir_all(root.join("cache"));
+        std::fs::remove_dir_all(root.join("cache")).unwrap();
         // Which side goes first alternates, since the machine's speed drifts.
         let bare = number.is_multiple_of(2).then(|| recorder::replay(root, &[]));
         let (cold, megabytes) = time_and_memory(&mut verify(&corpus, &["--target", CHIPS]));

@@ -55,6 +55,18 @@ pub fn time(command: &mut Command) -> Seconds {
     Seconds { wall: start.elapsed().as_secs_f64(), cpu: cpu_seconds_of_children() - cpu_before }
 }
 
+/// The CPU time of the command, and that of what `peer` starts meanwhile. A drift in the machine's
+/// speed, which can be a fifth from one minute to the next, then touches both.
+pub fn cpu_seconds_at_once(command: &mut Command, peer: impl FnOnce()) -> [f64; 2] {
+    let before = cpu_seconds_of_children();
+    let mut child = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+    peer();
+    // A child's time counts only once it has been waited for.
+    let with_peer = cpu_seconds_of_children();
+    assert!(matches!(child.wait().unwrap().code(), Some(0 | 1)), "{command:?}");
+    [cpu_seconds_of_children() - with_peer, with_peer - before]
+}
+
 pub fn median(values: impl IntoIterator<Item = f64>) -> f64 {
     let mut values: Vec<_> = values.into_iter().collect();
     values.sort_by(f64::total_cmp);
