@@ -6,7 +6,7 @@ pub mod recorder;
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
 pub const GFXCHECK: &str = env!("CARGO_BIN_EXE_gfxcheck");
@@ -46,12 +46,19 @@ fn cpu_seconds_of_children() -> f64 {
         / TICKS_PER_SECOND
 }
 
-/// The command has to end with a verdict: exit code 0 or 1.
+fn start_quietly(command: &mut Command) -> Child {
+    command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().expect("the command starts")
+}
+
+/// A command that gives up early would look fast, so it has to end with exit code 0 or 1.
+fn wait_for_verdict(mut child: Child, command: &Command) {
+    let status = child.wait().unwrap();
+    assert!(matches!(status.code(), Some(0 | 1)), "{command:?}: {status}");
+}
+
 pub fn time(command: &mut Command) -> Seconds {
     let (start, cpu_before) = (Instant::now(), cpu_seconds_of_children());
-    let status =
-        command.stdout(Stdio::null()).stderr(Stdio::null()).status().expect("the command starts");
-    assert!(matches!(status.code(), Some(0 | 1)), "{command:?}: {status}");
+    wait_for_verdict(start_quietly(command), command);
     Seconds { wall: start.elapsed().as_secs_f64(), cpu: cpu_seconds_of_children() - cpu_before }
 }
 
@@ -59,11 +66,11 @@ pub fn time(command: &mut Command) -> Seconds {
 /// speed, which can be a fifth from one minute to the next, then touches both.
 pub fn cpu_seconds_at_once(command: &mut Command, peer: impl FnOnce()) -> [f64; 2] {
     let before = cpu_seconds_of_children();
-    let mut child = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+    let child = start_quietly(command);
     peer();
     // A child's time counts only once it has been waited for.
     let with_peer = cpu_seconds_of_children();
-    assert!(matches!(child.wait().unwrap().code(), Some(0 | 1)), "{command:?}");
+    wait_for_verdict(child, command);
     [cpu_seconds_of_children() - with_peer, with_peer - before]
 }
 
@@ -98,12 +105,13 @@ pub fn copy(from: &Path, to: &Path) {
 /// The wall time, and the program's own peak memory in MB.
 pub fn time_and_memory(command: &mut Command) -> (f64, u64) {
     let (start, mut peak) = (Instant::now(), 0);
-    let mut child = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+    let mut child = start_quietly(command);
     while child.try_wait().unwrap().is_none() {
         let status = fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap_or_default();
         let kilobytes = status.split_whitespace().skip_while(|word| *word != "VmHWM:").nth(1);
         peak = kilobytes.map_or(peak, |kilobytes| kilobytes.parse().unwrap());
         std::thread::sleep(Duration::from_millis(50));
     }
+    wait_for_verdict(child, command);
     (start.elapsed().as_secs_f64(), peak / 1000)
 }
