@@ -4,19 +4,13 @@
 //! on the seed and the address, so a stray load gives a wrong value, and gives it again in a
 //! replay.
 
-use std::fmt;
-use std::hash::{Hash, Hasher};
-
 use rustc_hash::FxHashMap;
 
+pub(crate) use super::address::{Address, LOCAL_APERTURE, PRIVATE_APERTURE, Space};
 use super::bits::mask;
 use super::dispatch::Dispatch;
 use super::journal::Journal;
 
-/// Flat addresses with this upper half are in the workgroup's local memory.
-pub(crate) const LOCAL_APERTURE: u32 = 0x1000_0000;
-/// Flat addresses with this upper half are in the work-item's private memory.
-pub(crate) const PRIVATE_APERTURE: u32 = 0x2000_0000;
 /// The most that one launch may touch.
 pub(crate) const MAX_BYTES: usize = 16 << 20;
 
@@ -24,77 +18,11 @@ const LINE_BYTES: usize = 64;
 /// Most launches need no more.
 const USUAL_LINES: usize = 28;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) enum Space {
-    Global,
-    /// LDS.
-    Local {
-        workgroup: u32,
-    },
-    /// Scratch, as one work-item sees it: without the interleaving of lanes.
-    Private {
-        work_item: u32,
-    },
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Address {
-    pub space: Space,
-    pub offset: u64,
-}
-
-impl Address {
-    pub fn global(offset: u64) -> Self {
-        Self { space: Space::Global, offset }
-    }
-
-    /// What a flat pointer means to a work-item.
-    pub fn flat(pointer: u64, workgroup: u32, work_item: u32) -> Self {
-        let offset = u64::from(pointer as u32);
-        match (pointer >> 32) as u32 {
-            LOCAL_APERTURE => Self { space: Space::Local { workgroup }, offset },
-            PRIVATE_APERTURE => Self { space: Space::Private { work_item }, offset },
-            _ => Self::global(pointer),
-        }
-    }
-
-    pub fn plus(self, bytes: u64) -> Self {
-        Self { offset: self.offset.wrapping_add(bytes), ..self }
-    }
-
-    /// A number that hardly any other address in use has.
-    fn mixed(self) -> u64 {
-        let owner = match self.space {
-            Space::Global => 0,
-            Space::Local { workgroup } => 1 << 62 | u64::from(workgroup) << 32,
-            Space::Private { work_item } => 1 << 63 | u64::from(work_item) << 32,
-        };
-        owner ^ self.offset
-    }
-
-    /// The start of its line, and its place in that line.
-    fn split(self) -> (Self, usize) {
-        let within = self.offset % LINE_BYTES as u64;
-        (Self { offset: self.offset - within, ..self }, within as usize)
-    }
-}
-
-impl Hash for Address {
-    /// In one round, since each access looks its line up.
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        state.write_u64(self.mixed());
-    }
-}
-
-impl fmt::Display for Address {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let space = match self.space {
-            Space::Global => "global",
-            Space::Local { .. } => "local",
-            Space::Private { .. } => "private",
-        };
-        write!(f, "{space} {:#x}", self.offset)
-    }
+/// The start of an address's line, and its place in that line.
+#[inline(always)]
+fn split(address: Address) -> (Address, usize) {
+    let within = address.offset % LINE_BYTES as u64;
+    (address.at(address.offset - within), within as usize)
 }
 
 #[derive(Clone)]
@@ -117,7 +45,7 @@ impl Background {
     fn line(&self, start: Address) -> Line {
         let mut bytes = [0; LINE_BYTES];
         fastrand::Rng::with_seed(self.seed ^ start.mixed()).fill(&mut bytes);
-        if let (Some(dispatch), Space::Global) = (&self.dispatch, start.space) {
+        if let (Some(dispatch), Space::Global) = (&self.dispatch, start.space()) {
             dispatch.fill(start.offset, &mut bytes);
         }
         Line { bytes, written: 0 }
@@ -143,7 +71,7 @@ impl Memory {
 
     pub fn read(&self, mut address: Address, mut into: &mut [u8]) {
         while !into.is_empty() {
-            let (start, within) = address.split();
+            let (start, within) = split(address);
             let (part, rest) = into.split_at_mut(into.len().min(LINE_BYTES - within));
             let range = within..within + part.len();
             match self.lines.get(&start) {
@@ -157,7 +85,7 @@ impl Memory {
     /// A little-endian number of up to 16 bytes. Reading all 16 is faster.
     #[inline(always)]
     pub fn number(&self, address: Address, size: usize) -> u128 {
-        let (start, within) = address.split();
+        let (start, within) = split(address);
         if let Some(line) = self.lines.get(&start).filter(|_| within + size <= LINE_BYTES) {
             let first = within.min(LINE_BYTES - 16);
             let bytes = line.bytes[first..].first_chunk().expect("16 bytes follow");
@@ -185,9 +113,12 @@ impl Memory {
     #[inline(always)]
     fn set(&mut self, mut address: Address, mut bytes: &[u8], written: u64) {
         while !bytes.is_empty() {
-            let (start, within) = address.split();
+            let (start, within) = split(address);
             let (part, rest) = bytes.split_at(bytes.len().min(LINE_BYTES - within));
-            let line = self.lines.entry(start).or_insert_with(|| self.background.line(start));
+            let line = match self.lines.get_mut(&start) {
+                Some(line) => line,
+                None => self.add_line(start),
+            };
             match part {
                 // Of a known length, it is one instruction instead of a call.
                 [_, _, _, _] => line.bytes[within..][..4].copy_from_slice(part),
@@ -196,6 +127,11 @@ impl Memory {
             line.written |= written >> (LINE_BYTES - part.len()) << within;
             (address, bytes) = (address.plus(part.len() as u64), rest);
         }
+    }
+
+    #[inline(never)]
+    fn add_line(&mut self, start: Address) -> &mut Line {
+        self.lines.entry(start).or_insert_with(|| self.background.line(start))
     }
 
     /// Some addresses, each with a bit for those of the 64 bytes from there on that were written.
@@ -225,8 +161,8 @@ impl<'m> Reader<'m> {
     /// Of up to four bytes.
     #[inline(always)]
     pub fn word(&mut self, offset: u64, size: u32) -> u32 {
-        let address = Address { space: self.space, offset };
-        let (start, within) = address.split();
+        let address = Address::new(self.space, offset);
+        let (start, within) = split(address);
         if self.line.is_none_or(|(own, _)| own != start.offset) {
             self.line = self.memory.lines.get(&start).map(|line| (start.offset, &line.bytes));
         }
@@ -254,7 +190,7 @@ mod tests {
 
     #[test]
     fn garbage_stays_when_a_neighbour_is_written_and_differs_between_work_items() {
-        let private = |work_item| Address { space: Space::Private { work_item }, offset: 8 };
+        let private = |work_item| Address::new(Space::Private { work_item }, 8);
         let mut memory = Memory::default();
         let before = memory.number(private(0), 8);
         memory.write(private(0).plus(8), &[0]);

@@ -1,5 +1,6 @@
 //! What values and operations mean, in the IR and on the machine.
 
+mod address;
 pub(crate) mod bits;
 pub(crate) mod buffer;
 pub(crate) mod chip;

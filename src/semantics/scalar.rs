@@ -13,6 +13,11 @@ pub(crate) struct Mode {
 }
 
 impl Mode {
+    /// With denormals kept.
+    #[cfg(any(test, fuzzing, feature = "benchmarks"))]
+    pub const IEEE: Self =
+        Self { f32: Flushing::NONE, others: Flushing::NONE, ieee_bit: true, clamps_nan: true };
+
     pub fn flushing(self, format: Format) -> Flushing {
         if format == Format::F32 { self.f32 } else { self.others }
     }

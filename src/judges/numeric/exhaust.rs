@@ -25,7 +25,7 @@ pub(super) fn input_count(searcher: &Searcher, search: &Search) -> Option<u64> {
     let reads_more = survey.touches_memory
         || survey.is_cooperative
         || [survey.reads_item_id, survey.reads_group_id].as_flattened().contains(&true);
-    let free = pair.argument_cells().filter(|cell| !cell.is_pinned);
+    let free = pair.argument_cells.iter().copied().filter(|cell| !cell.is_pinned);
     let bits: u32 = free.map(|cell| cell.kind.bits()).sum();
     let is_short = survey.blocks == 1 || (!survey.has_loops && !survey.has_calls);
     let is_wanted = match search.exhaustion {
@@ -39,7 +39,7 @@ pub(super) fn input_count(searcher: &Searcher, search: &Search) -> Option<u64> {
 fn counting_from(pair: &Pair, first: u64, source: &mut Source) -> Input {
     let (launch, caller) = pair.plainest_start();
     let (mut input, mut shift) = (source.blank_input(launch, caller), 0);
-    for cell in pair.argument_cells() {
+    for cell in pair.argument_cells.iter().copied() {
         if cell.is_pinned {
             input.push_argument([cell]);
             continue;

@@ -119,7 +119,7 @@ impl Places<'_> {
                     (Kind::Pointer(space), _) | (_, Role::Address(space)) => space,
                     _ => return None,
                 };
-                let offset = match (space, address.space) {
+                let offset = match (space, address.space()) {
                     (AddressSpace::Resource, Space::Global) => cell.bits as u64 & (u64::MAX >> 16),
                     (
                         AddressSpace::Flat | AddressSpace::Global | AddressSpace::Low,
@@ -132,7 +132,7 @@ impl Places<'_> {
                     _ => return None,
                 };
                 let name = &self.pair.subject.function.parameters[scalar.parameter].name;
-                (self.pair.windows.of(Address { offset, ..address }) == Some(window))
+                (self.pair.windows.of(address.at(offset)) == Some(window))
                     .then(|| (format!("%{name}"), offset))
             });
         candidates.min_by_key(|&(_, base)| base.abs_diff(address.offset))
@@ -146,7 +146,7 @@ impl Places<'_> {
             .subject
             .addresses
             .iter()
-            .filter(|&(_, &start)| address.space == Space::Global && is_near(start));
+            .filter(|&(_, &start)| address.space() == Space::Global && is_near(start));
         all.max_by_key(|&(_, start)| start).map(|(name, &start)| (format!("@{name}"), start))
     }
 }

@@ -44,7 +44,7 @@ pub(super) struct Rounds<'r> {
 
 impl<'r> Rounds<'r> {
     pub fn new(pair: &'r Pair<'r>, budget: u64) -> Self {
-        let mut arguments = pair.interface.scalars.iter().zip(pair.argument_cells());
+        let mut arguments = pair.interface.scalars.iter().zip(pair.argument_cells.iter().copied());
         let are_lanes_inputs = !pair.interface.is_kernel()
             && !arguments.any(|(it, cell)| it.is_uniform && cell.is_number());
         let (survey, work_of_a_round) = (&pair.program.survey, budget / 8);

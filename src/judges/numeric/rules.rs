@@ -299,7 +299,7 @@ impl<'r> LastRun<'r> {
 
     fn is_in_variable(&self, address: Address) -> bool {
         let Subject { module, addresses, .. } = self.pair.subject;
-        address.space == Space::Global
+        address.space() == Space::Global
             && module.globals.iter().any(|global| {
                 let size = layout::size(&global.ty).checked_next_multiple_of(WIDEST_LOAD);
                 let offset = addresses.get(&global.name).map(|it| address.offset.wrapping_sub(*it));
@@ -314,12 +314,12 @@ impl Reference for LastRun<'_> {
     }
 
     fn may_reach(&self, address: Address) -> bool {
-        let is_global = address.space == Space::Global;
+        let is_global = address.space() == Space::Global;
         let widening = match self.pair.rules.widening {
             None if is_global => return true,
             widening => widening.unwrap_or(WIDEST_LOAD),
         };
-        let block = Address { offset: address.offset & !(widening - 1), ..address };
+        let block = address.at(address.offset & !(widening - 1));
         let has_choices = || {
             let basis = self.interpreter.basis(None);
             basis.includes_order || !basis.choices.is_empty()

@@ -80,5 +80,5 @@ fn target(cell: &Cell) -> Option<Address> {
         AddressSpace::Flat | AddressSpace::Global => Space::Global,
         _ => Space::Local { workgroup: 0 },
     };
-    Some(Address { space, offset: cell.bits as u64 })
+    Some(Address::new(space, cell.bits as u64))
 }

@@ -37,6 +37,8 @@ pub(super) struct Pair<'a> {
     pub rules: Rules,
     /// One for each scalar of the parameters.
     pub pinned: Vec<Option<Fixed<'a>>>,
+    /// Likewise. Each is zero unless it is pinned.
+    pub argument_cells: Vec<Cell>,
 }
 
 impl<'a> Pair<'a> {
@@ -64,7 +66,21 @@ impl<'a> Pair<'a> {
         );
         let rules = Rules::new(&subject, chip, &code, &program.survey);
         let pinned = pinned::resolve(&subject, &interface.scalars)?;
-        Ok(Self { subject, setting, program, code, interface, windows, shapes, rules, pinned })
+        let scalars = izip!(&interface.scalars, &program.parameter_roles, &pinned);
+        let argument_cells =
+            scalars.map(|(scalar, &role, &pin)| Cell::of_argument(scalar, role, pin)).collect();
+        Ok(Self {
+            subject,
+            setting,
+            program,
+            code,
+            interface,
+            windows,
+            shapes,
+            rules,
+            pinned,
+            argument_cells,
+        })
     }
 
     /// The IR with more freedom than it has.
@@ -81,20 +97,6 @@ impl<'a> Pair<'a> {
         let (Subject { image, symbol, .. }, Setting { chip, wave_size, .. }) =
             (self.subject, self.setting);
         emulator::Program::decode(image, symbol, chip, wave_size, Some(assumption))
-    }
-
-    /// One for each scalar of the parameters. It is zero unless it is pinned.
-    pub fn argument_cells(&self) -> impl Iterator<Item = Cell> {
-        let scalars = izip!(&self.interface.scalars, &self.program.parameter_roles, &self.pinned);
-        scalars.map(|(scalar, &role, pin)| {
-            let mut cell =
-                Cell { is_quiet: scalar.is_widened, ..Cell::new(scalar.kind, role, None) };
-            if let &Some(Fixed::Number(bits)) = pin {
-                cell.is_pinned = true;
-                cell.set(bits);
-            }
-            cell
-        })
     }
 
     /// A kernel's smallest launch, or a call by all lanes of the first wave.
@@ -212,7 +214,7 @@ impl<'t> Trial<'t> {
             }
             // The pointers' windows start where the declared LDS and scratch end.
             (Ok(Finding::Wrong(Difference::StrayStore { address, .. })), Some(violation))
-                if address.space != Space::Global =>
+                if address.space() != Space::Global =>
             {
                 Ok(Finding::Wrong(Difference::Broken(violation)))
             }

@@ -216,12 +216,12 @@ impl Machine<'_> {
     }
 
     pub fn local(&self, offset: u32) -> Address {
-        Address { space: Space::Local { workgroup: self.wave.id.workgroup }, offset: offset.into() }
+        Address::new(Space::Local { workgroup: self.wave.id.workgroup }, offset.into())
     }
 
     pub fn private(&self, lane: usize, offset: u32) -> Address {
         let work_item = self.wave.first_work_item + lane as u32;
-        Address { space: Space::Private { work_item }, offset: offset.into() }
+        Address::new(Space::Private { work_item }, offset.into())
     }
 
     /// Up to eight bytes.

@@ -74,10 +74,8 @@ pub(crate) struct Start<'a> {
 impl Start<'_> {
     /// All waves of a kernel, with denormals kept and without the machine's rules.
     fn of_kernel(launch: Launch, step_limit: u64) -> Self {
-        let kept = crate::model::Flushing::NONE;
-        let mode = Mode { f32: kept, others: kept, ieee_bit: true, clamps_nan: true };
         let inputs = KernelInputs { dispatch: true, queue: true, kernarg: true, dispatch_id: true };
-        let entry = Entry::Kernel { inputs, only: None };
+        let (mode, entry) = (Mode::IEEE, Entry::Kernel { inputs, only: None });
         Self { launch, seed: 1, step_limit, mode, entry, arguments: &[], reference: None }
     }
 }

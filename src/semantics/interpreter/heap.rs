@@ -13,7 +13,7 @@ use super::choices::Choices;
 use super::layout::Kind;
 use super::races::{Accessor, Contention, History};
 use super::value::{Doubts, Known, Origin, Value};
-use crate::semantics::bits::mask;
+use crate::semantics::bits::{mask, ones};
 use crate::semantics::memory::Address;
 
 const LINE_BYTES: u64 = 16;
@@ -70,14 +70,14 @@ pub(super) struct Heap {
 }
 
 /// Where a scalar lies. A method that takes one needs it to be the last from [`Heap::span`].
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy)]
 pub(super) struct Span {
     pub address: Address,
     pub kind: Kind,
 }
 
 fn line_of(address: Address) -> Address {
-    Address { offset: address.offset & !(LINE_BYTES - 1), ..address }
+    address.at(address.offset & !(LINE_BYTES - 1))
 }
 
 impl Heap {
@@ -190,26 +190,29 @@ impl Heap {
         self.span.iter().any(|&index| self.records[index as usize].content == 0)
     }
 
-    /// What is still unknown of a span: the whole scalar if it can be, or else single bytes.
-    pub fn gaps(&self, span: Span) -> SmallVec<[Span; 2]> {
-        if self.records_of(span).all(|(_, record)| record.content == 0) {
-            return SmallVec::from_slice(&[span]);
-        }
-        let unknown = self.records_of(span).filter(|(_, record)| record.content == 0);
-        let bytes =
-            unknown.flat_map(|(start, it)| (0..it.bytes).map(move |n| start.plus(n.into())));
-        bytes.map(|address| Span { address, kind: Kind::Int(8) }).collect()
+    /// Nothing is known of any of the span's bytes.
+    #[inline(always)]
+    pub fn is_blank(&self) -> bool {
+        self.span.iter().all(|&index| self.records[index as usize].content == 0)
     }
 
-    /// Sets what was in one of a span's gaps from the start.
-    pub fn fill(&mut self, span: Span, gap: Span, value: Value) {
-        if gap != span {
-            self.focus(gap.address, gap.kind.bytes());
-        }
-        self.put(gap, value, None, false);
-        if gap != span {
-            self.focus(span.address, span.kind.bytes());
-        }
+    /// The bytes of a span that are still unknown.
+    pub fn gaps(&self, span: Span) -> SmallVec<[Address; LINE_BYTES as usize]> {
+        let unknown = self.records_of(span).filter(|(_, record)| record.content == 0);
+        unknown.flat_map(|(start, it)| (0..it.bytes).map(move |n| start.plus(n.into()))).collect()
+    }
+
+    /// Sets what was in a blank span from the start.
+    #[inline(always)]
+    pub fn fill(&mut self, span: Span, value: Value) {
+        self.put(span, value, None, false);
+    }
+
+    /// The same for one of its gaps.
+    pub fn fill_gap(&mut self, span: Span, gap: Address, byte: Value) {
+        self.focus(gap, 1);
+        self.fill(Span { address: gap, kind: Kind::Int(8) }, byte);
+        self.focus(span.address, span.kind.bytes());
     }
 
     fn content_of(&self, record: &Record) -> Option<&Content> {
@@ -314,9 +317,9 @@ impl Heap {
         let mut unwritten = asked;
         for first in (0..64).step_by(LINE_BYTES as usize).filter(|it| asked >> it & 0xffff != 0) {
             let Some(&index) = self.lines.get(&start.plus(first)) else { continue };
-            for (byte, &record) in (first..).zip(&self.bytes[index..][..LINE_BYTES as usize]) {
-                unwritten &=
-                    !(u64::from(self.records[record as usize].history.is_written()) << byte);
+            for byte in ones(asked >> first & 0xffff) {
+                let record = &self.records[self.bytes[index + byte] as usize];
+                unwritten ^= u64::from(record.history.is_written()) << byte << first;
             }
         }
         unwritten

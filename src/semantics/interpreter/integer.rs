@@ -105,42 +105,37 @@ pub(super) fn compare(predicate: IntPredicate, a: u128, b: u128, width: u32) -> 
 
 impl Integer {
     /// It takes up to three operands.
-    #[inline(always)]
-    pub fn apply(self, operands: &[&Value], doubts: &mut Doubts) -> Result<Value, Discard> {
-        const ABSENT: &Value = &Value::exact(0);
-        let all: [&Value; 3] = std::array::from_fn(|n| operands.get(n).copied().unwrap_or(ABSENT));
-        if let IntOp::Div(sign) | IntOp::Rem(sign) = self.op {
-            self.check_division(sign, *all[0], *all[1])?;
+    pub fn apply(self, operands: &[Value], doubts: &mut Doubts) -> Result<Value, Discard> {
+        let all = std::array::from_fn(|n| operands.get(n).copied().unwrap_or(Value::exact(0)));
+        if !self.is_defined(all[0], all[1]) {
+            return Err(Discard::Division);
         }
-        Ok(match operands.iter().all(|operand| operand.is_exact()) {
-            true => self.of_exact(all.map(|operand| operand.bits)),
-            false => self.of_doubted(all, doubts),
-        })
-    }
-
-    #[inline(never)]
-    fn of_doubted(self, all: [&Value; 3], doubts: &mut Doubts) -> Value {
-        let [a, b, _] = all.map(|&operand| doubts.known(operand, self.width));
+        if all.iter().all(|operand| operand.is_exact()) {
+            return Ok(self.of_exact(all.map(|it| it.bits)).map_or(Value::POISON, Value::exact));
+        }
+        let [a, b, _] = all.map(|operand| doubts.known(operand, self.width));
         if all.iter().any(|operand| operand.is_poison()) || self.may_be_poison(b) {
-            return Value::POISON;
+            return Ok(Value::POISON);
         }
-        doubts.of_known(self.compute_known(a, b), self.result_width)
+        Ok(doubts.of_known(self.compute_known(a, b), self.result_width))
     }
 
-    /// A division has to be defined.
+    /// `None` if the result is poison, or the operation undefined.
     #[inline(always)]
-    fn of_exact(self, operands: [u128; 3]) -> Value {
-        match self.is_poison(operands) {
-            true => Value::POISON,
-            false => Value::exact(self.compute(operands) & mask(self.result_width)),
+    pub fn of_exact(self, operands @ [a, b, _]: [u128; 3]) -> Option<u128> {
+        if !self.is_defined(Value::exact(a), Value::exact(b)) || self.is_poison(operands) {
+            return None;
         }
+        Some(self.compute(operands) & mask(self.result_width))
     }
 
-    fn check_division(self, sign: Sign, dividend: Value, divisor: Value) -> Result<(), Discard> {
+    /// Only a division can fail to be.
+    #[inline(always)]
+    fn is_defined(self, dividend: Value, divisor: Value) -> bool {
+        let (IntOp::Div(sign) | IntOp::Rem(sign)) = self.op else { return true };
         let may_be_lowest = !dividend.is_exact() || dividend.bits == 1 << (self.width - 1);
         let overflows = sign == Sign::Signed && may_be_lowest && divisor.bits == mask(self.width);
-        let is_defined = divisor.is_exact() && divisor.bits != 0 && !overflows;
-        if is_defined { Ok(()) } else { Err(Discard::Division) }
+        divisor.is_exact() && divisor.bits != 0 && !overflows
     }
 
     fn shifts(self) -> bool {
@@ -268,7 +263,7 @@ mod tests {
     #[test]
     fn nsw_makes_only_an_overflow_poison() {
         let add = on_bytes(IntOp::Wrapping(Arithmetic::Add), Flags::NSW);
-        let sum = |a, b| add.apply(&[&Value::exact(a), &Value::exact(b)], &mut Doubts::default());
+        let sum = |a, b| add.apply(&[Value::exact(a), Value::exact(b)], &mut Doubts::default());
         assert_eq!([sum(127, 1), sum(255, 1)], [Ok(Value::POISON), Ok(Value::exact(0))]);
     }
 
@@ -276,10 +271,7 @@ mod tests {
     fn the_lowest_number_over_minus_one_is_undefined() {
         let divide = on_bytes(IntOp::Div(Sign::Signed), Flags::empty());
         let operands = [Value::exact(128), Value::exact(255)];
-        assert_eq!(
-            divide.apply(&operands.each_ref(), &mut Doubts::default()),
-            Err(Discard::Division)
-        );
+        assert_eq!(divide.apply(&operands, &mut Doubts::default()), Err(Discard::Division));
     }
 
     #[test]
@@ -293,7 +285,7 @@ mod tests {
             let actual = [rng.u128(..256), rng.u128(..8)];
             let masks = [rng.u128(..256) & rng.u128(..256), rng.u128(..8) & rng.u128(..8)];
             let partial = [0, 1].map(|n| doubts.of_known(Known::new(actual[n], masks[n]), 8));
-            let result = integer.apply(&partial.each_ref(), &mut doubts).unwrap();
+            let result = integer.apply(&partial, &mut doubts).unwrap();
             assert_ne!(result.doubt, Doubt::Poison);
             let Known { bits, unknown } = doubts.known(result, 8);
             assert_eq!(

@@ -12,6 +12,7 @@ use super::layout::{AddressSpace, Kind};
 use super::races::Atomicity;
 use super::value::Value;
 use crate::languages::ir::{Flags, FloatClasses, FloatPredicate, IntPredicate};
+use crate::semantics::bits::mask;
 use crate::semantics::chip::Chip;
 use crate::semantics::dpp::Dpp;
 use crate::semantics::emulator::LaneFunction;
@@ -277,6 +278,14 @@ pub(super) struct Field {
     pub from: u32,
     pub width: u32,
     pub to: u32,
+}
+
+impl Field {
+    /// Moves it from an operand's bits to its place in the result.
+    #[inline(always)]
+    pub fn place(self, bits: u128) -> u128 {
+        (bits >> self.from & mask(self.width)) << self.to
+    }
 }
 
 /// What a value has to be, lest it be poison or the behaviour undefined.

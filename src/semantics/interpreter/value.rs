@@ -259,15 +259,7 @@ impl Doubts {
         Value::doubted(0, Doubt::Expression(push(&mut self.expressions, expression)))
     }
 
-    #[inline(always)]
     pub fn permitted(&self, value: Value, kind: Kind) -> Permitted {
-        match value.is_exact() {
-            true => Permitted::Bits { bits: value.bits, unknown: 0 },
-            false => self.permitted_by_doubt(value, kind),
-        }
-    }
-
-    fn permitted_by_doubt(&self, value: Value, kind: Kind) -> Permitted {
         if let Some(Interval { format, ends }) = self.interval(value) {
             return Permitted::Between(Interval {
                 format,

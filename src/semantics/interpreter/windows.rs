@@ -46,7 +46,7 @@ pub(crate) struct Windows {
 impl Windows {
     #[inline(always)]
     pub fn of(&self, address: Address) -> Option<Window> {
-        let Address { space, offset } = address;
+        let (space, offset) = (address.space(), address.offset);
         let numbered = |shift: u32, all: Range<u64>| {
             all.contains(&(offset >> shift)).then(|| ((offset >> shift) - all.start) as u16)
         };
@@ -92,7 +92,7 @@ impl Windows {
 
     /// Whether anyone can see afterwards what was written there.
     pub fn is_observable(&self, address: Address) -> bool {
-        address.space == Space::Global
+        address.space() == Space::Global
             || self.of(address).is_some_and(|window| window != Window::StackArguments)
     }
 }
@@ -112,7 +112,7 @@ mod tests {
             (Window::Local(2), local),
         ] {
             let Range { start, end } = windows.extent(window);
-            let is_inside = |offset| windows.of(Address { space, offset }) == Some(window);
+            let is_inside = |offset| windows.of(Address::new(space, offset)) == Some(window);
             assert_eq!([start - 1, start, end - 1, end].map(is_inside), [false, true, true, false]);
         }
     }

@@ -16,9 +16,11 @@ use std::ops::Range;
 pub(super) use aim::Aim;
 #[cfg(test)]
 pub(super) use floats::Plan;
+use pinned::Fixed;
 use rustc_hash::FxHashMap;
 pub(super) use source::{Source, Temper};
 
+use super::interface::Scalar;
 use crate::semantics::bits::{mask, ones};
 use crate::semantics::interpreter::{Given, Kind, Role, World};
 use crate::semantics::launch::{Launch, WaveId};
@@ -56,6 +58,15 @@ pub(super) struct Cell {
 impl Cell {
     pub fn new(kind: Kind, role: Role, work_item: Option<u32>) -> Self {
         Self { kind, role, bits: 0, work_item, address: None, is_quiet: false, is_pinned: false }
+    }
+
+    pub fn of_argument(scalar: &Scalar, role: Role, pin: Option<Fixed>) -> Self {
+        let mut cell = Self { is_quiet: scalar.is_widened, ..Self::new(scalar.kind, role, None) };
+        if let Some(Fixed::Number(bits)) = pin {
+            cell.is_pinned = true;
+            cell.set(bits);
+        }
+        cell
     }
 
     /// Any value is as good as another, unlike for a pointer, a descriptor or a pinned one.
@@ -131,10 +142,9 @@ impl Input {
         })
     }
 
-    fn push_in_memory(&mut self, cell: Cell, address: Address) -> u32 {
+    fn push_in_memory(&mut self, cell: Cell, address: Address) {
         self.cells.push(Cell { address: Some(address), ..cell });
         self.in_memory.insert(address, self.cells.len() as u32 - 1);
-        self.cells.len() as u32 - 1
     }
 }
 
@@ -158,19 +168,22 @@ impl World for Filler<'_, '_> {
     fn content(&mut self, address: Address, kind: Kind, role: Role, work_item: u32) -> Given {
         let end = address.offset.saturating_add(kind.bytes() as u64);
         let overlaps = |range: &Range<u64>| range.start < end && address.offset < range.end;
-        if address.space == Space::Global && self.fixed.iter().any(overlaps) {
+        if address.space() == Space::Global && self.fixed.iter().any(overlaps) {
             return Settled { input: self.input, memory: self.memory }
                 .content(address, kind, role, work_item);
         }
-        let index = self.input.in_memory.get(&address).copied().unwrap_or_else(|| {
-            let mut cell =
-                Cell { address: Some(address), ..Cell::new(kind, role, Some(work_item)) };
+        let Input { cells, in_memory, .. } = &mut *self.input;
+        let index = *in_memory.entry(address).or_insert_with(|| {
+            let cell = cells.push_mut(Cell {
+                address: Some(address),
+                ..Cell::new(kind, role, Some(work_item))
+            });
             if let Some(source) = &mut self.source {
-                source.fill(&mut cell);
+                source.fill(cell);
             }
-            self.input.push_in_memory(cell, address)
+            cells.len() as u32 - 1
         });
-        let cell = &mut self.input.cells[index as usize];
+        let cell = &mut cells[index as usize];
         (cell.kind, cell.role, cell.work_item) = (kind, role, Some(work_item));
         cell.set(cell.bits);
         self.memory.preset(address, &cell.bits.to_le_bytes()[..kind.bytes()]);

@@ -14,7 +14,7 @@ impl Input {
     pub fn of_arguments(pair: &Pair, values: impl IntoIterator<Item = u128>) -> Self {
         let (launch, caller) = pair.plainest_start();
         let mut input = Self::new(launch, caller, 0);
-        for (mut cell, bits) in pair.argument_cells().zip(values) {
+        for (mut cell, bits) in pair.argument_cells.iter().copied().zip(values) {
             cell.set(bits);
             input.push_argument([cell]);
         }
@@ -50,7 +50,7 @@ impl Input {
             && pair.shapes.allows(launch)
             && recording.arguments.len() == pair.interface.scalars.len();
         let mut input = Self::new(launch, caller, recording.garbage.0 as u64);
-        let described = pair.argument_cells().zip(&pair.interface.scalars);
+        let described = pair.argument_cells.iter().copied().zip(&pair.interface.scalars);
         for ((cell, scalar), values) in described.zip(&recording.arguments) {
             let filled = |Hex(bits)| {
                 let mut cell = cell;
@@ -79,7 +79,7 @@ impl Input {
             };
             // The load that reads it gives it its type.
             let cell = Cell { bits, ..Cell::new(Kind::Int(128), Role::Number, None) };
-            input.push_in_memory(cell, Address { space, offset: offset as u64 });
+            input.push_in_memory(cell, Address::new(space, offset as u64));
         }
         suits.then_some(input)
     }
@@ -102,7 +102,7 @@ impl Input {
         let cells =
             read.iter().map(|&index| self.cells[index as usize]).filter(|cell| cell.bits != 0);
         recording.memory.extend(cells.filter_map(|cell| {
-            let Address { space, offset } = cell.address?;
+            let (space, offset) = cell.address.map(|it| (it.space(), it.offset))?;
             let region = match space {
                 Space::Global => Region::Global,
                 Space::Local { workgroup } => Region::Local(workgroup),

@@ -118,7 +118,7 @@ impl<'s> Source<'s> {
         let shares_all = survey.has_atomics && self.rng.u8(..6) == 0;
         let mut windows = Vec::new();
         self.buffers.clear();
-        for (scalar, mut cell, &pin) in izip!(scalars, pair.argument_cells(), &pair.pinned) {
+        for (scalar, &cell, &pin) in izip!(scalars, &pair.argument_cells, &pair.pinned) {
             if cell.is_pinned {
                 input.push_argument([cell]);
                 continue;
@@ -136,15 +136,16 @@ impl<'s> Source<'s> {
                     input.push_argument([Cell { bits: address.into(), ..cell }]);
                 }
                 (None, None) => {
-                    cell.set(self.draw(&cell, window, None));
-                    input.push_argument([cell]);
+                    let cell = &mut input.push_argument([cell])[0];
+                    cell.set(self.draw(cell, window, None));
                 }
                 (None, Some(wave)) => {
                     let lanes = (64 - wave.exec.leading_zeros()).max(2) as usize;
                     let cells = input.push_argument(std::iter::repeat_n(cell, lanes));
+                    let first_work_item = launch.work_item(wave, 0);
                     for lane in ones(wave.exec) {
                         let cell = &mut cells[lane];
-                        cell.work_item = Some(launch.work_item(wave, lane));
+                        cell.work_item = Some(first_work_item + lane as u32);
                         cell.set(self.draw(cell, window, Some(lane)));
                     }
                 }
@@ -173,7 +174,7 @@ impl<'s> Source<'s> {
         if let Some((memory, address)) = self.backing.as_ref().zip(cell.address) {
             return cell.set(memory.number(address, cell.kind.bytes()));
         }
-        let global = cell.address.filter(|address| address.space == Space::Global);
+        let global = cell.address.filter(|address| address.space() == Space::Global);
         let pinned = self.buffers.iter().find_map(|&(start, contents)| {
             element(contents, global?.offset.checked_sub(start)?, cell.kind)
         });

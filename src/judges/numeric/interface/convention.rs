@@ -184,10 +184,9 @@ impl Convention {
         let fields = self.results.get(part).into_iter().flat_map(|carrier| &carrier.fields);
         let observed = fields.map(|field| match field.word {
             Word::Register(register) => Observed::Register { work_item, register },
-            Word::Memory(offset) => Observed::Byte(Address {
-                space: Space::Private { work_item },
-                offset: offset.into(),
-            }),
+            Word::Memory(offset) => {
+                Observed::Byte(Address::new(Space::Private { work_item }, offset.into()))
+            }
         });
         observed.collect()
     }

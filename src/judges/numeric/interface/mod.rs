@@ -195,7 +195,7 @@ pub(super) struct Lane {
 impl Lane {
     fn private(self, offset: u32) -> Address {
         let space = Space::Private { work_item: self.work_item };
-        Address { space, offset: offset.into() }
+        Address::new(space, offset.into())
     }
 }
 

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use itertools::izip;
 
-use super::{Alu, Basic, Sheet, Type, nan};
+use super::{Alu, Basic, Sheet, Simple, Type, nan};
 use crate::model::Flushing;
 use crate::semantics::bits::narrow::mask;
 use crate::semantics::bits::{ones, span};
@@ -22,6 +22,8 @@ pub type FloatFunction = fn(&mut Alu, Format, [f64; 4]) -> f64;
 pub enum Function {
     /// A float operand comes as its bits.
     Integer(IntegerFunction),
+    /// The same, with a quicker way.
+    Simple(Simple),
     /// A NaN that it gives stands for that of the first source which is one, quieted.
     Float(FloatFunction),
     /// The same, with a quicker way.
@@ -81,31 +83,25 @@ impl Formula {
         active: u64,
         sheet: &mut Sheet<LANES>,
     ) -> u64 {
-        let Sheet { sources: [a, b, c, d], results, .. } = sheet;
-        let [first, second, third, _] = self.inputs.map(Type::extension);
-        let integers =
-            |lane: usize| [first(a[lane]), second(b[lane]), third(c[lane]), d[lane].into()];
-        let mut flags = 0;
         match self.function {
-            Function::Integer(function) if !self.clamps && matches!(self.flag, Flag::None) => {
-                let kept = mask(self.output.bits());
-                for lane in ones(active) {
-                    results[lane] = function(integers(lane), self.width) as u64 & kept;
+            Function::Simple(simple) if span(active).len() > 1 && !self.clamps => {
+                match (self.flag, self.output.bits()) {
+                    (Flag::None, _) => {
+                        simple.at_once(self, span(active), sheet);
+                        0
+                    }
+                    (Flag::Carry, ..64) => active & simple.at_once(self, span(active), sheet),
+                    _ => self.on_integers(simple.exact(), active, sheet),
                 }
             }
-            Function::Integer(function) => {
-                for lane in ones(active) {
-                    let (result, flag) = self.on_integers(function, integers(lane));
-                    (results[lane], flags) = (result, flags | u64::from(flag) << lane);
-                }
-            }
+            Function::Simple(simple) => self.on_integers(simple.exact(), active, sheet),
+            Function::Integer(function) => self.on_integers(function, active, sheet),
             Function::Float(function) | Function::Selection(function) => {
-                flags = self.on_floats(function, alu, active, sheet);
+                self.on_floats(function, alu, active, sheet)
             }
-            Function::Basic(basic) => {
-                flags = self.on_floats(basic.exact(), alu, active, sheet);
-            }
+            Function::Basic(basic) => self.on_floats(basic.exact(), alu, active, sheet),
             Function::Comparison(outcomes) => {
+                let ([a, b, ..], mut flags) = (&sheet.sources, 0);
                 for lane in ones(active) {
                     let outcome = match self.order(alu, a[lane], b[lane]) {
                         Some(Ordering::Less) => 0,
@@ -115,7 +111,33 @@ impl Formula {
                     };
                     flags |= u64::from(outcomes >> outcome & 1) << lane;
                 }
+                flags
             }
+        }
+    }
+
+    #[inline(always)]
+    fn on_integers<const LANES: usize>(
+        &self,
+        function: IntegerFunction,
+        active: u64,
+        Sheet { sources: [a, b, c, d], results, .. }: &mut Sheet<LANES>,
+    ) -> u64 {
+        let [first, second, third, _] = self.inputs.map(Type::extension);
+        let (kept, mut flags) = (mask(self.output.bits()), 0);
+        for lane in ones(active) {
+            let sources = || [first(a[lane]), second(b[lane]), third(c[lane]), d[lane].into()];
+            let exact = function(sources(), self.width);
+            results[lane] =
+                if self.clamps { self.output.saturate(exact) } else { exact } as u64 & kept;
+            let flag = match self.flag {
+                Flag::None | Flag::OfFloats(_) => continue,
+                Flag::NonZero => results[lane] != 0,
+                Flag::Carry => exact >> self.output.bits() & 1 == 1,
+                Flag::Overflow => exact != self.output.saturate(exact),
+                Flag::OfIntegers(test) => test(sources()),
+            };
+            flags |= u64::from(flag) << lane;
         }
         flags
     }
@@ -214,21 +236,6 @@ impl Formula {
             Type::Float(_) => self.number(alu, first, a).partial_cmp(&self.number(alu, second, b)),
             _ => Some(first.extension()(a).cmp(&second.extension()(b))),
         }
-    }
-
-    #[inline(always)]
-    fn on_integers(&self, function: IntegerFunction, sources: [i128; 4]) -> (u64, bool) {
-        let exact = function(sources, self.width);
-        let result = if self.clamps { self.output.saturate(exact) } else { exact };
-        let result = result as u64 & mask(self.output.bits());
-        let flag = match self.flag {
-            Flag::None | Flag::OfFloats(_) => false,
-            Flag::NonZero => result != 0,
-            Flag::Carry => exact >> self.output.bits() & 1 == 1,
-            Flag::Overflow => exact != self.output.saturate(exact),
-            Flag::OfIntegers(test) => test(sources),
-        };
-        (result, flag)
     }
 
     fn encode(&self, alu: &mut Alu, format: Format, mut value: f64, sources: &[f64; 4]) -> u64 {

@@ -14,10 +14,12 @@ mod formula;
 pub(super) mod integer;
 pub(super) mod nan;
 mod sheet;
+mod simple;
 
 pub(super) use basic::Basic;
 pub(super) use formula::{Denormals, Flag, FloatFunction, Formula, Function, IntegerFunction};
 pub(super) use sheet::Sheet;
+pub(super) use simple::Simple;
 
 use super::mode::ModeRegister;
 use super::{Assumption, Assumptions};
@@ -51,10 +53,16 @@ impl Type {
         if let Self::Float(format) = self { Some(format) } else { None }
     }
 
+    /// Zero unless it is a signed integer.
+    #[inline]
+    fn sign_bit(self) -> u64 {
+        if let Self::Signed(bits) = self { 1 << (bits - 1) } else { 0 }
+    }
+
     /// From its bits to their value. It has no branch, so it is cheap to apply to each lane.
     #[inline]
     pub fn extension(self) -> impl Fn(u64) -> i128 {
-        let sign = if let Self::Signed(bits) = self { 1_u64 << (bits - 1) } else { 0 };
+        let sign = self.sign_bit();
         move |bits| i128::from(bits ^ sign) - i128::from(sign)
     }
 

@@ -66,8 +66,8 @@ fn with_output_modifiers(
     if !operands.has_modifiers() {
         return Ok(formula);
     }
-    let is_float =
-        formula.output.format().is_some() && !matches!(formula.function, Function::Integer(_));
+    let is_float = formula.output.format().is_some()
+        && !matches!(formula.function, Function::Integer(_) | Function::Simple(_));
     let saturates = operation.can_saturate && operands.chip.generation >= 8;
     formula.clamps = (is_float || saturates) && operands.has("clamp");
     if is_float && matches!(operation.shape, Shape::Plain | Shape::Accumulating) {

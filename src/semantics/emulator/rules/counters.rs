@@ -219,7 +219,7 @@ impl Counters {
             }
             (Instruction::Transfer(it), Some(Counter::Flat)) => {
                 let touches = step.touches.iter();
-                let in_lds = touches.filter(|it| matches!(it.address.space, Space::Local { .. }));
+                let in_lds = touches.filter(|it| matches!(it.address.space(), Space::Local { .. }));
                 let local = in_lds.fold(0, |lanes, touch| lanes | 1 << touch.lane);
                 // Before gfx10, a half without lanes completes at once, ahead of its queue.
                 if generation >= 10 || local == 0 || local != step.exec {

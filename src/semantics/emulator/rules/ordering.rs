@@ -77,11 +77,11 @@ impl Moment<'_> {
 }
 
 fn is_local(touch: &Touch) -> bool {
-    matches!(touch.address.space, Space::Local { .. })
+    matches!(touch.address.space(), Space::Local { .. })
 }
 
 fn is_global(touch: &Touch) -> bool {
-    touch.address.space == Space::Global
+    touch.address.space() == Space::Global
 }
 
 impl InFlight {

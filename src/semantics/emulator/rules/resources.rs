@@ -7,7 +7,7 @@ use crate::semantics::emulator::footprint::{Counter, Use};
 use crate::semantics::emulator::machine::Touch;
 use crate::semantics::emulator::program::Instruction;
 use crate::semantics::emulator::registers::{Place, SGPRS, VGPRS};
-use crate::semantics::memory::{Address, Space};
+use crate::semantics::memory::Space;
 use crate::support::text::counted;
 
 /// What a kernel does wrong by running an instruction that names these registers. An index out of
@@ -38,7 +38,7 @@ pub(super) fn check_accesses(step: &Step, is_kernel: bool) -> Checked {
     let mut last_reached = None;
     let mut may_reach = |touch: &Touch| {
         // Neighbouring lanes often share a word.
-        let word = Address { offset: touch.address.offset & !3, ..touch.address };
+        let word = touch.address.at(touch.address.offset & !3);
         last_reached.replace(word) == Some(word) || step.reference.may_reach(touch.address)
     };
     let contract = step.reference.contract();
@@ -51,7 +51,7 @@ pub(super) fn check_accesses(step: &Step, is_kernel: bool) -> Checked {
             let (address, declared) = (touch.address, counted(declared as usize, "byte"));
             step.breaks(rule, None, format!("reaches {address}, but declares {declared} there"))
         };
-        match (touch.address.space, descriptor) {
+        match (touch.address.space(), descriptor) {
             (Space::Global, _) if !touch.is_store && !may_reach(touch) => {
                 let conduct = format!("loads from {}, which the IR does not", touch.address);
                 return step.breaks(Rule::StrayLoad, None, conduct);

@@ -2,22 +2,18 @@
 
 use super::*;
 use crate::semantics::chip::sets::*;
-use crate::semantics::emulator::alu::Flag;
+use crate::semantics::emulator::alu::Simple::*;
 use crate::semantics::emulator::alu::integer::*;
+use crate::semantics::emulator::alu::{Flag, Simple};
 use crate::semantics::emulator::arithmetic::{Extra, Relative, Shape};
 
-const COPY: IntegerFunction = |[a, ..], _| a;
-/// The fourth source is a carry, or zero.
-const ADD: IntegerFunction = |[a, b, _, carry], _| a + b + carry;
-const SUB: IntegerFunction = |[a, b, _, borrow], _| a - b - borrow;
-const SUB_REVERSED: IntegerFunction = |[a, b, _, borrow], _| b - a - borrow;
-const MUL: IntegerFunction = |[a, b, ..], _| a * b;
 const MUL_HIGH: IntegerFunction = |[a, b, ..], _| (a * b) >> 32;
-const MAD: IntegerFunction = |[a, b, c, _], _| a * b + c;
 const MIN: IntegerFunction = |[a, b, ..], _| a.min(b);
 const MAX: IntegerFunction = |[a, b, ..], _| a.max(b);
-const LEFT_REVERSED: IntegerFunction = |[a, b, ..], n| b << count(a, n);
-const RIGHT_REVERSED: IntegerFunction = |[a, b, ..], n| b >> count(a, n);
+
+fn simple(output: Type, sources: &[Type], function: Simple) -> arithmetic::Operation {
+    arithmetic::Operation::new(output, sources, Function::Simple(function))
+}
 
 fn binary(kind: Type, function: IntegerFunction) -> arithmetic::Operation {
     int(kind, &[kind; 2], function)
@@ -39,30 +35,27 @@ pub(super) fn fill(t: &mut Table) {
 
 #[rustfmt::skip]
 fn moves(t: &mut Table) {
-    let copy = int(U32, &[U32], COPY);
+    let copy = simple(U32, &[U32], Move);
     // The sources are typed as floats, since they take `neg` and `abs`.
-    let select = |output, kind| {
-        let function: IntegerFunction = |[a, b, _, is_set], _| if is_set == 1 { b } else { a };
-        int(output, &[kind; 2], function).extra(Extra::LaneMask)
-    };
+    let select = |output, kind| simple(output, &[kind; 2], Select).extra(Extra::LaneMask);
     t.section("RDNA3 16.8");
     t.row("v_mov_b32",        ALL,          copy);
-    t.row("v_mov_b16",        since(GFX11), int(U16, &[U16], COPY));
+    t.row("v_mov_b16",        since(GFX11), simple(U16, &[U16], Move));
     t.row("v_swap_b32",       since(GFX9),  copy.shape(Shape::Swap));
-    t.row("v_swap_b16",       since(GFX11), int(U16, &[U16], COPY).shape(Shape::Swap));
+    t.row("v_swap_b16",       since(GFX11), simple(U16, &[U16], Move).shape(Shape::Swap));
     t.row("v_movrels_b32",    ALL - GFX9,   copy.relative(Relative::Source));
     t.row("v_movreld_b32",    ALL - GFX9,   copy.relative(Relative::Destination));
     t.row("v_movrelsd_b32",   ALL - GFX9,   copy.relative(Relative::Both));
     t.row("v_movrelsd_2_b32", since(GFX10), copy.relative(Relative::Separately));
-    t.row("v_cvt_i32_i16",    since(GFX11), int(I32, &[I16], COPY));
-    t.row("v_cvt_u32_u16",    since(GFX11), int(U32, &[U16], COPY));
+    t.row("v_cvt_i32_i16",    since(GFX11), simple(I32, &[I16], Move));
+    t.row("v_cvt_u32_u16",    since(GFX11), simple(U32, &[U16], Move));
 
     t.section("RDNA3 16.12");
     t.row("v_cndmask_b32", ALL,          select(U32, F32));
     t.row("v_cndmask_b16", since(GFX11), select(U16, F16));
 
     t.section("CDNA4 12.8 and 12.10");
-    t.row("v_mov_b64",           GFX94X,            int(U64, &[U64], COPY));
+    t.row("v_mov_b64",           GFX94X,            simple(U64, &[U64], Move));
     t.row("v_pk_mov_b32",        GFX90A | GFX94X,   copy.shape(Shape::PackedMove));
     t.row("v_accvgpr_mov_b32",   GFX90A | GFX94X,   copy);
     t.row("v_accvgpr_read_b32",  GFX908.to(GFX950), copy);
@@ -72,9 +65,9 @@ fn moves(t: &mut Table) {
 /// `v_add_u32` has a carry on gfx8 and none on gfx9. `v_add_i32` has one only on gfx6 and gfx7.
 #[rustfmt::skip]
 fn sums(t: &mut Table) {
-    let sums = [("add", "addc", ADD), ("sub", "subb", SUB), ("subrev", "subbrev", SUB_REVERSED)];
+    let sums = [("add", "addc", Add), ("sub", "subb", Sub), ("subrev", "subbrev", SubReversed)];
     for (name, name_with_carry, function) in sums {
-        let sum = |kind| binary(kind, function).saturable();
+        let sum = |kind| simple(kind, &[kind; 2], function).saturable();
         let carrying = sum(U32).flag(Flag::Carry);
         t.section("Vega 12.7, and RDNA3 16.12");
         t.row(&format!("v_{name}_u32"), GFX9, sum(U32))
@@ -113,33 +106,36 @@ fn sums(t: &mut Table) {
 
 #[rustfmt::skip]
 fn products(t: &mut Table) {
+    let mad = |kind| simple(kind, &[kind; 3], Mad).keeping_half_on_gfx9().saturable();
     t.section("RDNA3 16.12");
-    t.row("v_mul_lo_u16",     since(GFX8), binary(U16, MUL));
-    t.row("v_mul_lo_u32",     ALL, binary(U32, MUL)).alias("v_mul_lo_i32", until(GFX101X));
+    t.row("v_mul_lo_u16",     since(GFX8), simple(U16, &[U16; 2], Mul));
+    t.row("v_mul_lo_u32",     ALL, simple(U32, &[U32; 2], Mul))
+        .alias("v_mul_lo_i32", until(GFX101X));
     t.row("v_mul_hi_u32",     ALL, binary(U32, MUL_HIGH));
     t.row("v_mul_hi_i32",     ALL, binary(I32, MUL_HIGH));
-    t.row("v_mul_u32_u24",    ALL, int(U32, &[U24; 2], MUL).saturable());
-    t.row("v_mul_i32_i24",    ALL, int(I32, &[I24; 2], MUL).saturable());
+    t.row("v_mul_u32_u24",    ALL, simple(U32, &[U24; 2], Mul).saturable());
+    t.row("v_mul_i32_i24",    ALL, simple(I32, &[I24; 2], Mul).saturable());
     t.row("v_mul_hi_u32_u24", ALL, int(U32, &[U24; 2], MUL_HIGH));
     t.row("v_mul_hi_i32_i24", ALL, int(I32, &[I24; 2], MUL_HIGH));
-    t.row("v_mad_u32_u24",    ALL, int(U32, &[U24, U24, U32], MAD).saturable());
-    t.row("v_mad_i32_i24",    ALL, int(I32, &[I24, I24, I32], MAD).saturable());
-    t.row("v_mad_u16",        since(GFX8), ternary(U16, MAD).saturable());
-    t.row("v_mad_i16",        since(GFX8), ternary(I16, MAD).saturable());
-    t.row("v_mad_u32_u16",    since(GFX9), int(U32, &[U16, U16, U32], MAD).saturable());
-    t.row("v_mad_i32_i16",    since(GFX9), int(I32, &[I16, I16, I32], MAD).saturable());
-    let wide = |narrow, wide| int(wide, &[narrow, narrow, wide], MAD).flag(Flag::Carry).saturable();
+    t.row("v_mad_u32_u24",    ALL, simple(U32, &[U24, U24, U32], Mad).saturable());
+    t.row("v_mad_i32_i24",    ALL, simple(I32, &[I24, I24, I32], Mad).saturable());
+    t.row("v_mad_u16",        since(GFX8), mad(U16));
+    t.row("v_mad_i16",        since(GFX8), mad(I16));
+    t.row("v_mad_u32_u16",    since(GFX9), simple(U32, &[U16, U16, U32], Mad).saturable());
+    t.row("v_mad_i32_i16",    since(GFX9), simple(I32, &[I16, I16, I32], Mad).saturable());
+    let wide =
+        |narrow, wide| simple(wide, &[narrow, narrow, wide], Mad).flag(Flag::Carry).saturable();
     t.row("v_mad_u64_u32", since(GFX7), wide(U32, U64)).alias("v_mad_co_u64_u32", GFX12);
     t.row("v_mad_i64_i32", since(GFX7), wide(I32, I64)).alias("v_mad_co_i64_i32", GFX12);
 
     t.section("Vega 12.12");
-    t.row("v_mad_legacy_u16", GFX9, int(U16, &[U16; 3], MAD).saturable());
-    t.row("v_mad_legacy_i16", GFX9, int(I16, &[I16; 3], MAD).saturable());
+    t.row("v_mad_legacy_u16", GFX9, simple(U16, &[U16; 3], Mad).saturable());
+    t.row("v_mad_legacy_i16", GFX9, simple(I16, &[I16; 3], Mad).saturable());
 
     t.section("RDNA3 16.10");
-    t.row("v_pk_mul_lo_u16", since(GFX9), binary(U16, MUL).shape(Shape::Packed));
-    t.row("v_pk_mad_u16",    since(GFX9), ternary(U16, MAD).saturable().shape(Shape::Packed));
-    t.row("v_pk_mad_i16",    since(GFX9), ternary(I16, MAD).saturable().shape(Shape::Packed));
+    t.row("v_pk_mul_lo_u16", since(GFX9), simple(U16, &[U16; 2], Mul).shape(Shape::Packed));
+    t.row("v_pk_mad_u16",    since(GFX9), mad(U16).shape(Shape::Packed));
+    t.row("v_pk_mad_i16",    since(GFX9), mad(I16).shape(Shape::Packed));
 
     let dots = GFX906.to(GFX950) | since(GFX1011);
     let of = |addend, function| int(addend, &[U32, U32, addend], function).saturable();
@@ -188,25 +184,25 @@ fn extremes(t: &mut Table) {
 #[rustfmt::skip]
 fn shifts(t: &mut Table) {
     t.section("RDNA3 16.12");
-    t.row("v_lshlrev_b16", since(GFX8), int(U16, &[U16, U16], LEFT_REVERSED));
-    t.row("v_lshrrev_b16", since(GFX8), int(U16, &[U16, U16], RIGHT_REVERSED));
-    t.row("v_ashrrev_i16", since(GFX8), int(I16, &[U16, I16], RIGHT_REVERSED));
-    t.row("v_lshlrev_b32", ALL,         int(U32, &[U32, U32], LEFT_REVERSED));
-    t.row("v_lshrrev_b32", ALL,         int(U32, &[U32, U32], RIGHT_REVERSED));
-    t.row("v_ashrrev_i32", ALL,         int(I32, &[U32, I32], RIGHT_REVERSED));
-    t.row("v_lshlrev_b64", since(GFX8), int(U64, &[U32, U64], LEFT_REVERSED));
-    t.row("v_lshrrev_b64", since(GFX8), int(U64, &[U32, U64], RIGHT_REVERSED));
-    t.row("v_ashrrev_i64", since(GFX8), int(I64, &[U32, I64], RIGHT_REVERSED));
+    t.row("v_lshlrev_b16", since(GFX8), simple(U16, &[U16, U16], LeftReversed));
+    t.row("v_lshrrev_b16", since(GFX8), simple(U16, &[U16, U16], RightReversed));
+    t.row("v_ashrrev_i16", since(GFX8), simple(I16, &[U16, I16], RightReversed));
+    t.row("v_lshlrev_b32", ALL,         simple(U32, &[U32, U32], LeftReversed));
+    t.row("v_lshrrev_b32", ALL,         simple(U32, &[U32, U32], RightReversed));
+    t.row("v_ashrrev_i32", ALL,         simple(I32, &[U32, I32], RightReversed));
+    t.row("v_lshlrev_b64", since(GFX8), simple(U64, &[U32, U64], LeftReversed));
+    t.row("v_lshrrev_b64", since(GFX8), simple(U64, &[U32, U64], RightReversed));
+    t.row("v_ashrrev_i64", since(GFX8), simple(I64, &[U32, I64], RightReversed));
     t.row("v_lshl_or_b32", since(GFX9), ternary(U32, |[a, b, c, _], n| a << count(b, n) | c));
     let align = |function| int(U32, &[U32, U32, U16], function);
     t.row("v_alignbit_b32",  ALL, align(|[a, b, c, _], n| (a << 32 | b) >> count(c, n)));
     t.row("v_alignbyte_b32", ALL, align(|[a, b, c, _], _| (a << 32 | b) >> (8 * (c & 3))));
 
     t.section("RDNA3 16.10");
-    let packed = |kind, function| int(kind, &[U16, kind], function).shape(Shape::Packed);
-    t.row("v_pk_lshlrev_b16", since(GFX9), packed(U16, LEFT_REVERSED));
-    t.row("v_pk_lshrrev_b16", since(GFX9), packed(U16, RIGHT_REVERSED));
-    t.row("v_pk_ashrrev_i16", since(GFX9), packed(I16, RIGHT_REVERSED));
+    let packed = |kind, function| simple(kind, &[U16, kind], function).shape(Shape::Packed);
+    t.row("v_pk_lshlrev_b16", since(GFX9), packed(U16, LeftReversed));
+    t.row("v_pk_lshrrev_b16", since(GFX9), packed(U16, RightReversed));
+    t.row("v_pk_ashrrev_i16", since(GFX9), packed(I16, RightReversed));
 
     t.section("VOP2Instructions.td and VOP3Instructions.td");
     for (bits, u, i) in [(32, U32, I32), (64, U64, I64)] {
@@ -224,9 +220,9 @@ fn logic(t: &mut Table) {
     t.section("RDNA3 16.12");
     for (bits, kind, chips) in [(16, U16, since(GFX11)), (32, U32, ALL)] {
         t.row(&format!("v_not_b{bits}"), chips, int(kind, &[kind], |[a, ..], _| !a));
-        t.row(&format!("v_and_b{bits}"), chips, binary(kind, |[a, b, ..], _| a & b));
-        t.row(&format!("v_or_b{bits}"),  chips, binary(kind, |[a, b, ..], _| a | b));
-        t.row(&format!("v_xor_b{bits}"), chips, binary(kind, |[a, b, ..], _| a ^ b));
+        t.row(&format!("v_and_b{bits}"), chips, simple(kind, &[kind; 2], And));
+        t.row(&format!("v_or_b{bits}"),  chips, simple(kind, &[kind; 2], Or));
+        t.row(&format!("v_xor_b{bits}"), chips, simple(kind, &[kind; 2], Xor));
     }
     t.row("v_xnor_b32",   since(GFX906), binary(U32, |[a, b, ..], _| !(a ^ b)));
     t.row("v_or3_b32",    since(GFX9),   ternary(U32, |[a, b, c, _], _| a | b | c));

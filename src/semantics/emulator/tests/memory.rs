@@ -100,7 +100,7 @@ fn both_kinds_of_stack_give_each_lane_its_own_bytes() {
     ] {
         let mut call = Call::new(mcpu, code).vgpr(0, |lane| lane as u32);
         call.run().unwrap();
-        let slot = Address { space: Space::Private { work_item: 5 }, offset: STACK_POINTER.into() };
+        let slot = Address::new(Space::Private { work_item: 5 }, STACK_POINTER.into());
         assert_eq!(call.memory.number(slot.plus(8), 4), 5, "{mcpu}");
     }
     let unscaled = Call::new("gfx900", "buffer_store_dword v0, off, s[0:3], 4").run().err();

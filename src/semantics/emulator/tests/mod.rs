@@ -19,8 +19,7 @@ use crate::model::Flushing;
 use crate::semantics::chip::Chip;
 use crate::semantics::memory::Memory;
 
-const IEEE: Mode =
-    Mode { f32: Flushing::NONE, others: Flushing::NONE, ieee_bit: true, clamps_nan: true };
+const IEEE: Mode = Mode::IEEE;
 
 /// The start of a function `f`, with all lanes active and the lane's number in `v31`.
 struct Call {

@@ -147,8 +147,8 @@ impl Target {
     ) -> Result<Option<Address>, Unmodelled> {
         let chip = machine.alu.chip;
         let moved = |address: Address| {
-            let kept = if address.space == Space::Global { u64::MAX } else { u32::MAX.into() };
-            Address { offset: address.offset.wrapping_add_signed(further) & kept, ..address }
+            let kept = if address.space() == Space::Global { u64::MAX } else { u32::MAX.into() };
+            address.at(address.offset.wrapping_add_signed(further) & kept)
         };
         Ok(match *self {
             Self::At(address) => Some(moved(address)),

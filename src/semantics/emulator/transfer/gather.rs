@@ -31,7 +31,7 @@ impl Gather {
             _ if is_sliced || machine.exec().count_ones() < FEWEST_LANES => return None,
             Addressing::Global { base, offset } => (Space::Global, [base, offset], 64),
             Addressing::Local { offset } if machine.alu.chip.generation >= 9 => {
-                (machine.local(0).space, [offset, Input::Constant(0)], 32)
+                (machine.local(0).space(), [offset, Input::Constant(0)], 32)
             }
             _ => return None,
         };
@@ -76,7 +76,7 @@ impl Gather {
             let offset = starts[lane].wrapping_add_signed(further) & kept;
             if last.replace(offset) != Some(offset) {
                 if let Some(touches) = &mut machine.touches {
-                    let address = Address { space: self.space, offset };
+                    let address = Address::new(self.space, offset);
                     touches.push(Touch::new(address, size, Some(lane), false));
                 }
                 value = reader.word(offset, size);

@@ -275,7 +275,7 @@ impl Transfer {
             return Err(Fault::MisalignedAtomic.into());
         }
         let old = machine.load(address, size, Some(lane));
-        let new = update.apply(&mut machine.alu, address.space, 8 * size, old, data);
+        let new = update.apply(&mut machine.alu, address.space(), 8 * size, old, data);
         machine.store(address, size, Some(lane), new);
         Ok(old)
     }

@@ -144,23 +144,31 @@ impl Run<'_> {
     }
 
     /// Finds out what nobody has read or written yet.
+    #[inline(never)]
     fn fill_gaps(&mut self, span: Span, backing: Backing, role: Role, work_item: u32) {
-        for gap @ Span { address, kind } in self.state.heap.gaps(span) {
-            let own = match backing {
-                Backing::Nothing => Some(Value::UNDEF),
-                Backing::World | Backing::Dispatch => None,
-                Backing::Variable(index) => self.program.variables[index].initial_value(
-                    address,
-                    kind,
-                    &mut self.state.doubts,
-                ),
-            };
-            let value = own.unwrap_or_else(|| {
-                let given = self.world.content(address, kind, role, work_item);
-                self.admit(given, kind)
-            });
-            self.state.heap.fill(span, gap, value);
+        if self.state.heap.is_blank() {
+            let value = self.initial(span, backing, role, work_item);
+            return self.state.heap.fill(span, value);
         }
+        for address in self.state.heap.gaps(span) {
+            let byte = self.initial(Span { address, kind: Kind::Int(8) }, backing, role, work_item);
+            self.state.heap.fill_gap(span, address, byte);
+        }
+    }
+
+    #[inline(always)]
+    fn initial(&mut self, span: Span, backing: Backing, role: Role, work_item: u32) -> Value {
+        let (Span { address, kind }, doubts) = (span, &mut self.state.doubts);
+        let own = match backing {
+            Backing::Nothing => Some(Value::UNDEF),
+            Backing::World | Backing::Dispatch => None,
+            Backing::Variable(n) => self.program.variables[n].initial_value(address, kind, doubts),
+        };
+        if let Some(value) = own {
+            return value;
+        }
+        let given = self.world.content(address, kind, role, work_item);
+        self.admit(given, kind)
     }
 
     #[inline(always)]

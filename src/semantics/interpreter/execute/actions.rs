@@ -36,6 +36,7 @@ impl Run<'_> {
     ) -> Result<Value, Discard> {
         let (first, kind) = (operands.first().unwrap_or(&Value::UNDEF), op.kind);
         Ok(match (&op.action, kind.format()) {
+            (Action::Integer(integer), _) => integer.apply(operands, &mut self.state.doubts)?,
             (Action::Float(float), _) => self.floats(op, item).apply(float, operands),
             (&Action::Regroup(step), _) => self.floats(op, item).regroup(step, operands, kind),
             (&Action::FromInt(sign, width), Some(to)) => {
@@ -87,10 +88,7 @@ impl Run<'_> {
             (&Action::Dispatch(which), _) => Value::exact(self.dispatch_value(which, item).into()),
             (Action::Instruction(function), _) => instruction(function, operands, kind),
             (Action::FromInt(..) | Action::Sign(_), None) => Value::UNDEF,
-            (
-                Action::Across(_) | Action::Integer(_) | Action::Offset { .. } | Action::Select,
-                _,
-            ) => {
+            (Action::Across(_) | Action::Offset { .. } | Action::Select, _) => {
                 unreachable!("these have loops of their own")
             }
         })
@@ -124,20 +122,14 @@ impl Run<'_> {
         }
     }
 
-    #[inline(always)]
-    pub(super) fn gather<'v>(
-        &mut self,
-        fields: &[Field],
-        operands: impl IntoIterator<Item = &'v Value>,
-        kind: Kind,
-    ) -> Value {
+    fn gather(&mut self, fields: &[Field], operands: &[Value], kind: Kind) -> Value {
         let mut all = Known::new(0, 0);
         for (field, &operand) in fields.iter().zip(operands) {
             if operand.is_poison() {
                 return Value::POISON;
             }
             let known = self.state.doubts.known(operand, field.operand_width);
-            let placed = known.map(|bits| (bits >> field.from & mask(field.width)) << field.to);
+            let placed = known.map(|bits| field.place(bits));
             all = Known::new(all.bits | placed.bits, all.unknown | placed.unknown);
         }
         self.state.doubts.of_known(all, kind.bits())
@@ -176,7 +168,7 @@ impl Run<'_> {
         Ok(if is_kept { value } else { Value::POISON })
     }
 
-    pub(super) fn dispatch_value(&self, which: DispatchValue, item: Item) -> u32 {
+    fn dispatch_value(&self, which: DispatchValue, item: Item) -> u32 {
         let launch = self.request.launch;
         match which {
             DispatchValue::ItemId(axis) => launch.local_id(item.wave, item.lane)[axis],

@@ -81,7 +81,7 @@ impl Run<'_> {
         let combined = if let LaneOp::Reduce(op) = across {
             let integer = Integer { op, flags: Flags::empty(), width, result_width: width };
             let all = values.iter().map(|&(_, value)| value);
-            all.reduce(|a, b| integer.apply(&[&a, &b], doubts).unwrap_or(Value::UNDEF))
+            all.reduce(|a, b| integer.apply(&[a, b], doubts).unwrap_or(Value::UNDEF))
                 .unwrap_or_default()
         } else if values.iter().any(|(_, value)| value.is_poison()) {
             Value::POISON

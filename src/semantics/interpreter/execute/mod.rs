@@ -5,6 +5,7 @@
 
 mod access;
 mod actions;
+mod exact;
 mod lanes;
 mod pointers;
 mod step;
@@ -86,6 +87,24 @@ pub(crate) struct Output {
     pub permitted: Permitted,
     pub work_item: u32,
     pub why: Why,
+}
+
+impl Output {
+    /// Adds one to a list. It is built in place, since a copy would have to wait for its parts.
+    #[inline(always)]
+    fn list(
+        into: &mut Vec<Self>,
+        (place, kind): (Place, Kind),
+        value: &Value,
+        work_item: u32,
+        doubts: &Doubts,
+    ) {
+        let permitted = Permitted::Bits { bits: value.bits, unknown: 0 };
+        let output = into.push_mut(Self { place, kind, permitted, work_item, why: value.why });
+        if !value.is_exact() {
+            output.permitted = doubts.permitted(*value, kind);
+        }
+    }
 }
 
 /// What a run builds up. Its memory is reused by the next.

@@ -33,8 +33,8 @@ fn resolve(bits: u128, space: AddressSpace, workgroup: u32, work_item: u32) -> A
     let offset = bits as u64;
     match space {
         AddressSpace::Flat => Address::flat(offset, workgroup, work_item),
-        AddressSpace::Local => Address { space: Space::Local { workgroup }, offset },
-        AddressSpace::Private => Address { space: Space::Private { work_item }, offset },
+        AddressSpace::Local => Address::new(Space::Local { workgroup }, offset),
+        AddressSpace::Private => Address::new(Space::Private { work_item }, offset),
         _ => Address::global(offset),
     }
 }
@@ -100,13 +100,14 @@ impl Run<'_> {
         if let Origin::Object(object) = origin {
             return Some(object as usize).filter(holds).map(of_object).ok_or(Discard::OutOfBounds);
         }
-        let window = windows.of(at).filter(|&first| windows.of(at.plus(size - 1)) == Some(first));
+        let (first, last) = (windows.of(at), windows.of(at.plus(size - 1)));
+        let window = if first == last { first } else { None };
         let backing = match (origin, window) {
             (Origin::Window(own), _) if window != Some(own) => None,
             (Origin::Function, _) => None,
             (_, Some(Window::Dispatch)) => Some(Backing::Dispatch),
             (_, Some(_)) => Some(Backing::World),
-            _ if at.space != Space::Global => None,
+            _ if at.space() != Space::Global => None,
             _ if at.offset < CONSTANT_ADDRESSES => Some(Backing::World),
             _ => (0..variables).find(holds).map(of_object),
         };
@@ -245,9 +246,7 @@ impl Run<'_> {
         {
             let space = Space::Private { work_item: item.work_item };
             self.state.operations += (extent.end - extent.start) / 4;
-            self.state
-                .heap
-                .forget(Address { space, offset: extent.start }, extent.end - extent.start);
+            self.state.heap.forget(Address::new(space, extent.start), extent.end - extent.start);
         }
         Value::UNDEF
     }

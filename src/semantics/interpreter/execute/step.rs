@@ -2,12 +2,10 @@
 
 use super::actions::Item;
 use super::wave::Wave;
-use super::{Discarded, Run, State};
+use super::{Discarded, Run};
 use crate::semantics::bits::ones;
 use crate::semantics::interpreter::Discard;
 use crate::semantics::interpreter::choices::{Choices, Why};
-use crate::semantics::interpreter::floats::{Answer, Floats, Shortcut};
-use crate::semantics::interpreter::integer::Integer;
 use crate::semantics::interpreter::program::{Action, Op};
 use crate::semantics::interpreter::value::{Origin, Value};
 
@@ -19,12 +17,9 @@ impl Run<'_> {
         lanes: u64,
     ) -> Result<(), Discarded> {
         self.state.operations += u64::from(lanes.count_ones());
-        // The commonest actions get loops of their own, into which they are inlined.
+        // The commonest actions that need more than bits get loops of their own.
         match (&op.action, op.operands.len()) {
             (&Action::Across(across), _) => self.across(wave, op, across, lanes),
-            (&Action::Integer(integer), 1) => self.on_integers::<1>(wave, op, integer, lanes),
-            (&Action::Integer(integer), 2) => self.on_integers::<2>(wave, op, integer, lanes),
-            (&Action::Integer(integer), _) => self.on_integers::<3>(wave, op, integer, lanes),
             (&Action::Load(access), 1) => self.each(wave, op, lanes, |run, [pointer], item| {
                 run.load(access, std::slice::from_ref(pointer), op, item)
             }),
@@ -41,22 +36,10 @@ impl Run<'_> {
             (Action::Select, _) => {
                 self.each(wave, op, lanes, |run, operands, item| Ok(run.select(op, operands, item)))
             }
-            (Action::Gather(fields), 1) => self.each(wave, op, lanes, |run, [operand], _| {
-                Ok(run.gather(fields, [operand], op.kind))
-            }),
-            (Action::Gather(fields), 2) => self.each(wave, op, lanes, |run, [low, high], _| {
-                Ok(run.gather(fields, [low, high], op.kind))
-            }),
-            (&Action::Dispatch(which), 0) => self.each(wave, op, lanes, |run, [], item| {
-                Ok(Value::exact(run.dispatch_value(which, item).into()))
-            }),
-            (Action::Float(float), _)
-                if let Some(shortcut) = Shortcut::of(float, &self.program.rules) =>
-            {
-                let rest = self.on_exact_floats(wave, op, shortcut, lanes);
-                if rest == 0 { Ok(()) } else { self.in_general(wave, op, rest) }
-            }
-            _ => self.in_general(wave, op, lanes),
+            _ => match self.on_exact_operands(wave, op, lanes) {
+                0 => Ok(()),
+                rest => self.in_general(wave, op, rest),
+            },
         }
     }
 
@@ -78,18 +61,6 @@ impl Run<'_> {
             self.conclude(wave, op, lane, heritage, result)?;
         }
         Ok(())
-    }
-
-    fn on_integers<const N: usize>(
-        &mut self,
-        wave: &mut Wave,
-        op: &Op,
-        integer: Integer,
-        lanes: u64,
-    ) -> Result<(), Discarded> {
-        self.each::<N>(wave, op, lanes, |run, operands, _| {
-            integer.apply(&operands, &mut run.state.doubts)
-        })
     }
 
     #[inline(never)]
@@ -126,58 +97,20 @@ impl Run<'_> {
             Err(reason) => self.discard(wave, 1 << lane, reason),
         }
     }
-
-    /// Gives the lanes for which the shortcut does not hold.
-    fn on_exact_floats(&mut self, wave: &mut Wave, op: &Op, shortcut: Shortcut, lanes: u64) -> u64 {
-        let (State { sheet, doubts, choices, .. }, program) = (&mut *self.state, self.program);
-        let (slots, columns) = (&op.operands[..], lanes.count_ones() as usize);
-        let (rows, mut rest) = (sheet.start(slots.len(), columns), 0);
-        for (column, lane) in ones(lanes).enumerate() {
-            let operands = slots.iter().enumerate().map(|(row, &slot)| {
-                let operand = wave.value(&program.constants, slot, lane);
-                rows[row * columns + column] = operand.bits as u64;
-                rest |= u64::from(!operand.is_exact()) << lane;
-                operand
-            });
-            let Heritage { why, origin } = Heritage::of(operands, op, lane, choices);
-            wave.set(op.result, lane, Value { why, origin, ..Value::exact(0) });
-        }
-        shortcut.apply(sheet);
-        for (column, lane) in ones(lanes).enumerate() {
-            match sheet.answer(column) {
-                _ if rest >> lane & 1 == 1 => {}
-                Answer::Unusual => rest |= 1 << lane,
-                Answer::Agreed(bits) => {
-                    wave.tick(lane);
-                    wave.register(op.result, lane).bits = bits.into();
-                }
-                Answer::Disputed => {
-                    wave.tick(lane);
-                    let at = wave.item(lane).moment(op, self.request.strategy);
-                    let mut floats = Floats { rules: &program.rules, doubts, choices, at };
-                    let chosen = floats.choose_form(&shortcut, sheet.results(column));
-                    let result = wave.register(op.result, lane);
-                    let why = choices.union(chosen.why, result.why);
-                    *result = Value { why, origin: result.origin, ..chosen };
-                }
-            }
-        }
-        rest
-    }
 }
 
 /// What a result takes over from its operands.
 #[derive(Clone, Copy)]
-struct Heritage {
-    why: Why,
-    origin: Origin,
+pub(super) struct Heritage {
+    pub why: Why,
+    pub origin: Origin,
 }
 
 impl Heritage {
     /// A number names one of its operands' inputs. Lanes take turns between the first and the
     /// last, so that the search aims through each.
     #[inline(always)]
-    fn of<'v>(
+    pub fn of<'v>(
         operands: impl IntoIterator<Item = &'v Value>,
         op: &Op,
         lane: usize,

@@ -20,15 +20,14 @@ impl Interpreter<'_> {
         let mut turns = FxHashMap::<Address, usize>::default();
         self.wrote_unobservably = false;
         for (content, left) in heap.stores() {
-            let &Content { address, kind, value, writer, is_volatile, .. } = content;
+            let &Content { address, kind, ref value, writer, is_volatile, .. } = content;
             let (work_item, why) = (writer.unwrap_or_default(), value.why);
-            let output = |place, kind, permitted| Output { place, kind, permitted, work_item, why };
             if !windows.is_observable(address) {
-                self.wrote_unobservably |= matches!(address.space, Space::Local { .. });
+                self.wrote_unobservably |= matches!(address.space(), Space::Local { .. });
                 continue;
             }
             if left.trailing_ones() * 8 == kind.bits() {
-                outputs.push(output(Place::Memory(address), kind, doubts.permitted(value, kind)));
+                Output::list(outputs, (Place::Memory(address), kind), value, work_item, doubts);
                 continue;
             }
             outputs.extend(ones(left).map(|byte| address.plus(byte as u64)).map(|address| {
@@ -36,16 +35,22 @@ impl Interpreter<'_> {
                     Known { unknown: 0xff, .. } => Permitted::Anything,
                     Known { bits, unknown } => Permitted::Bits { bits, unknown },
                 };
-                output(Place::Memory(address), Kind::Int(8), permitted)
+                Output {
+                    place: Place::Memory(address),
+                    kind: Kind::Int(8),
+                    permitted,
+                    work_item,
+                    why,
+                }
             }));
             // llc merges the atomics of a wave, so their sums on the way are never stored.
             let is_seen = is_volatile
                 && heap.contention == Contention::None
-                && !matches!(address.space, Space::Private { .. });
+                && !matches!(address.space(), Space::Private { .. });
             if is_seen && kind.bits().is_multiple_of(8) && overwritten.len() < MAX_OVERWRITTEN {
                 let turn = *turns.entry(address).and_modify(|turn| *turn += 1).or_default();
                 let place = Place::Overwritten { address, turn };
-                overwritten.push(output(place, kind, doubts.permitted(value, kind)));
+                Output::list(overwritten, (place, kind), value, work_item, doubts);
             }
         }
     }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use smallvec::SmallVec;
 
 use super::actions::Item;
-use super::{Discarded, Event, Output, Place, Run};
+use super::{Discarded, Event, Output, Place, Run, State};
 use crate::semantics::bits::{mask, ones};
 use crate::semantics::interpreter::Discard;
 use crate::semantics::interpreter::program::{Edge, Exit, Note, Rank, Routine, Slot, Step};
@@ -312,19 +312,17 @@ impl Run<'_> {
     fn give_back(&mut self, wave: &mut Wave, lane: usize, slots: &[Slot]) {
         let kinds = &self.program.routines[wave.frame.routine].results;
         for (part, (&slot, &kind)) in slots.iter().zip(kinds).enumerate() {
-            let value = self.get(wave, slot, lane);
+            let value = wave.value(&self.program.constants, slot, lane);
             match wave.callers.last() {
                 Some(caller) => {
-                    let register = wave.frame.results.start + part as u32;
-                    wave.registers[caller.index(register, lane)] = value;
+                    let index = caller.index(wave.frame.results.start + part as u32, lane);
+                    wave.registers[index] = *value;
                 }
-                None => self.state.outputs.push(Output {
-                    place: Place::Result { part, lane },
-                    kind,
-                    permitted: self.state.doubts.permitted(value, kind),
-                    work_item: wave.work_item(lane),
-                    why: value.why,
-                }),
+                None => {
+                    let State { outputs, doubts, .. } = &mut *self.state;
+                    let (place, work_item) = (Place::Result { part, lane }, wave.work_item(lane));
+                    Output::list(outputs, (place, kind), value, work_item, doubts);
+                }
             }
         }
     }

@@ -19,6 +19,7 @@ pub(super) use accuracy::Accuracy;
 pub(super) use form::Form;
 pub(super) use function::{Elementary, Extremum, Function};
 use numbers::Numbers;
+pub(super) use predicates::class_of_bits;
 pub(super) use regroup::{Expression, Regrouping};
 pub(crate) use rules::Leniency;
 pub(super) use rules::Rules;

@@ -22,6 +22,7 @@ impl Numbers {
         Self { format, values: values.into_iter().collect(), is_interval: false, may_signal: false }
     }
 
+    /// A listing of one value. Most are, and collecting one costs more than filling the buffer.
     #[inline(always)]
     fn exactly(format: Format, value: f64) -> Self {
         let values = SmallVec::from_buf_and_len([value; 4], 1);

@@ -37,6 +37,15 @@ fn class_of(value: f64, format: Format) -> FloatClasses {
     if value.is_sign_negative() { negative } else { positive }
 }
 
+/// Unlike a number, bits tell a signalling NaN from a quiet one.
+#[inline(always)]
+pub(in crate::semantics::interpreter) fn class_of_bits(bits: u128, format: Format) -> FloatClasses {
+    match class_of(format.decode(bits as u64), format) {
+        FloatClasses::QNAN if bits & format.quiet_bit() == 0 => FloatClasses::SNAN,
+        class => class,
+    }
+}
+
 impl Numbers {
     /// Its values as intervals: one for each, or one for all.
     fn intervals(&self) -> SmallVec<[[f64; 2]; 2]> {
@@ -79,15 +88,17 @@ impl Floats<'_> {
 
     /// The classes that a value may be in. The denormal mode plays no part.
     pub fn classes(&self, value: Value, format: Format) -> FloatClasses {
+        if value.is_exact() {
+            return class_of_bits(value.bits, format);
+        }
         let Some(numbers) = Numbers::of(value, Kind::Float(format), self.doubts) else {
             return FloatClasses::ALL;
         };
         let classes = numbers.values.iter().map(|&value| class_of(value, format)).collect();
-        match (numbers.may_signal, value.is_exact()) {
-            (true, true) => FloatClasses::SNAN,
-            (true, false) => FloatClasses::NAN,
+        match numbers {
+            Numbers { may_signal: true, .. } => FloatClasses::NAN,
             // The classes' bits are in the order of their values.
-            _ if numbers.is_interval => {
+            Numbers { is_interval: true, .. } => {
                 let bits = FloatClasses::bits(&classes);
                 let (lowest, above_highest) = (1 << bits.trailing_zeros(), 2 << bits.ilog2());
                 FloatClasses::from_bits_truncate(above_highest - lowest)

@@ -231,7 +231,7 @@ impl<'u, 'm> Body<'u, 'm> {
         let Action::Integer(integer) = action else { return None };
         let constant = |&operand| self.folded_bits(operand).map(Value::exact);
         let operands: Vec<_> = operands.iter().map(constant).collect::<Option<_>>()?;
-        let result = integer.apply(&Vec::from_iter(&operands), &mut Doubts::default()).ok()?;
+        let result = integer.apply(&operands, &mut Doubts::default()).ok()?;
         result.is_exact().then_some(result.bits)
     }
 

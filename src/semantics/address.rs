@@ -1,0 +1,125 @@
+//! Where a byte lies: in which memory, and at which offset.
+
+use std::fmt;
+use std::hash::{Hash, Hasher};
+
+/// Flat addresses with this upper half are in the workgroup's local memory.
+pub(crate) const LOCAL_APERTURE: u32 = 0x1000_0000;
+/// Flat addresses with this upper half are in the work-item's private memory.
+pub(crate) const PRIVATE_APERTURE: u32 = 0x2000_0000;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Space {
+    Global,
+    /// LDS.
+    Local {
+        workgroup: u32,
+    },
+    /// Scratch, as one work-item sees it: without the interleaving of lanes.
+    Private {
+        work_item: u32,
+    },
+}
+
+/// Two plain words, which stay in registers and compare without a branch. Each access copies one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Address {
+    /// The variant's number above its owner's.
+    space: u64,
+    pub offset: u64,
+}
+
+impl Address {
+    #[inline(always)]
+    pub fn new(space: Space, offset: u64) -> Self {
+        let space = match space {
+            Space::Global => 0,
+            Space::Local { workgroup } => 1 << 32 | u64::from(workgroup),
+            Space::Private { work_item } => 2 << 32 | u64::from(work_item),
+        };
+        Self { space, offset }
+    }
+
+    #[inline(always)]
+    pub fn space(self) -> Space {
+        match (self.space >> 32, self.space as u32) {
+            (0, _) => Space::Global,
+            (1, workgroup) => Space::Local { workgroup },
+            (_, work_item) => Space::Private { work_item },
+        }
+    }
+
+    pub fn global(offset: u64) -> Self {
+        Self::new(Space::Global, offset)
+    }
+
+    /// What a flat pointer means to a work-item.
+    pub fn flat(pointer: u64, workgroup: u32, work_item: u32) -> Self {
+        let offset = u64::from(pointer as u32);
+        match (pointer >> 32) as u32 {
+            LOCAL_APERTURE => Self::new(Space::Local { workgroup }, offset),
+            PRIVATE_APERTURE => Self::new(Space::Private { work_item }, offset),
+            _ => Self::global(pointer),
+        }
+    }
+
+    /// Another place in the same memory.
+    pub fn at(self, offset: u64) -> Self {
+        Self { offset, ..self }
+    }
+
+    pub fn plus(self, bytes: u64) -> Self {
+        self.at(self.offset.wrapping_add(bytes))
+    }
+
+    /// A number that hardly any other address in use has. It seeds garbage, so stored replays
+    /// depend on it.
+    pub(super) fn mixed(self) -> u64 {
+        let (variant, owner) = (self.space >> 32, self.space & 0xffff_ffff);
+        (variant << 62 | owner << 32) ^ self.offset
+    }
+}
+
+impl Hash for Address {
+    /// In one round, since each access looks its line up.
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write_u64(self.mixed());
+    }
+}
+
+impl fmt::Display for Address {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let space = match self.space() {
+            Space::Global => "global",
+            Space::Local { .. } => "local",
+            Space::Private { .. } => "private",
+        };
+        write!(f, "{space} {:#x}", self.offset)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_address_keeps_its_space_and_is_ordered_by_it_first() {
+        let spaces = [
+            Space::Global,
+            Space::Local { workgroup: 0 },
+            Space::Local { workgroup: u32::MAX },
+            Space::Private { work_item: 0 },
+            Space::Private { work_item: u32::MAX },
+        ];
+        assert_eq!(spaces.map(|space| Address::new(space, 7).plus(u64::MAX).space()), spaces);
+        assert!(spaces.is_sorted_by(|&a, &b| Address::new(a, u64::MAX) < Address::new(b, 0)));
+    }
+
+    #[test]
+    fn the_seeds_of_garbage_stay_as_replays_have_them() {
+        let spaces =
+            [Space::Global, Space::Local { workgroup: 3 }, Space::Private { work_item: 5 }];
+        let seeds = [0x40, 0x4000_0003_0000_0040, 0x8000_0005_0000_0040];
+        assert_eq!(spaces.map(|space| Address::new(space, 0x40).mixed()), seeds);
+    }
+}
