@@ -148,28 +148,40 @@ impl Memory {
 /// Reads for one lane after another. It keeps the last line, which the next mostly wants too.
 pub(crate) struct Reader<'m> {
     memory: &'m Memory,
-    space: Space,
-    /// With its start.
-    line: Option<(u64, &'m [u8; LINE_BYTES])>,
+    start: Address,
+    /// With room for a whole word from the line's last byte on.
+    line: [u8; LINE_BYTES + 3],
 }
 
 impl<'m> Reader<'m> {
-    pub fn new(memory: &'m Memory, space: Space) -> Self {
-        Self { memory, space, line: None }
+    /// For the space of the address that it will read first.
+    #[inline(always)]
+    pub fn new(memory: &'m Memory, first: Address) -> Self {
+        let mut reader = Self { memory, start: first, line: [0; _] };
+        reader.turn_to(first);
+        reader
     }
 
     /// Of up to four bytes.
     #[inline(always)]
     pub fn word(&mut self, offset: u64, size: u32) -> u32 {
-        let address = Address::new(self.space, offset);
-        let (start, within) = split(address);
-        if self.line.is_none_or(|(own, _)| own != start.offset) {
-            self.line = self.memory.lines.get(&start).map(|line| (start.offset, &line.bytes));
+        let last_start = LINE_BYTES as u64 - u64::from(size);
+        if offset.wrapping_sub(self.start.offset) > last_start {
+            if offset % LINE_BYTES as u64 > last_start {
+                return self.memory.number(self.start.at(offset), size as usize) as u32;
+            }
+            self.turn_to(self.start.at(offset));
         }
-        match self.line.and_then(|(_, bytes)| bytes[within..].first_chunk()) {
-            Some(&word) => u32::from_le_bytes(word) & u32::MAX >> (32 - 8 * size),
-            None => self.memory.number(address, size as usize) as u32,
-        }
+        let word = self.line[offset as usize % LINE_BYTES..].first_chunk().expect("there is room");
+        u32::from_le_bytes(*word) & u32::MAX >> (32 - 8 * size)
+    }
+
+    fn turn_to(&mut self, address: Address) {
+        (self.start, _) = split(address);
+        self.line[..LINE_BYTES].copy_from_slice(&match self.memory.lines.get(&self.start) {
+            Some(line) => line.bytes,
+            None => self.memory.background.line(self.start).bytes,
+        });
     }
 }
 
@@ -186,6 +198,18 @@ mod tests {
         written.sort_unstable();
         assert_eq!(written, [(0, 1 << 63), (64, 1)]);
         assert_eq!(memory.number(Address::global(62), 4), 0x0902_0109);
+    }
+
+    #[test]
+    fn a_reader_gives_what_the_memory_holds_in_set_lines_in_others_and_across_them() {
+        let (mut memory, mut rng) = (Memory::default(), fastrand::Rng::with_seed(1));
+        memory.preset(Address::global(40), &std::array::from_fn::<_, 50, _>(|n| n as u8));
+        let mut reader = Reader::new(&memory, Address::global(70));
+        for _ in 0..5000 {
+            let (offset, size) = (rng.i64(-70..200).cast_unsigned(), 1 << rng.u32(..3));
+            let held = memory.number(Address::global(offset), size as usize);
+            assert_eq!(u128::from(reader.word(offset, size)), held, "{size} at {offset:#x}");
+        }
     }
 
     #[test]

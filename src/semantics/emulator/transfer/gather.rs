@@ -1,6 +1,8 @@
 //! The common case of a load: many lanes, whose addresses are sums of registers, in one space and
 //! without a range check. It goes a word at a time for all lanes.
 
+use itertools::Itertools;
+
 use super::address::Addressing;
 use super::{Element, Transfer};
 use crate::semantics::bits::narrow::{mask, sign_extend};
@@ -40,11 +42,22 @@ impl Gather {
     }
 
     pub fn load(&self, machine: &mut Machine) {
-        let (exec, starts) = (machine.exec(), self.starts(machine));
+        let (exec, mut own, mut shared) = (machine.exec(), [0; 64], 0_u64);
+        let registers = &machine.wave.registers;
+        for term in self.terms {
+            match term {
+                Input::Constant(constant) => shared = shared.wrapping_add(constant),
+                Input::Field(field) if term.is_vector() => {
+                    registers.read_lanes(field, exec, &mut own)
+                }
+                Input::Field(field) => shared = shared.wrapping_add(registers.read(field, 0)),
+            }
+        }
         let (mut place, mut values) = (self.result, [0; 64]);
         for &offset in self.offsets.iter().flatten() {
             for word in 0..self.element.words() {
-                self.fetch(machine, &starts, offset + i64::from(4 * word), &mut values);
+                let shared = shared.wrapping_add_signed(offset + i64::from(4 * word));
+                self.fetch(machine, &own, shared, &mut values);
                 let field = self.element.field(place);
                 machine.write_lanes(field, exec, &values, Type::Bits(field.bits.into()));
                 place = place.plus(1);
@@ -52,39 +65,22 @@ impl Gather {
         }
     }
 
-    fn starts(&self, machine: &Machine) -> [u64; 64] {
-        let (exec, registers, mut starts) = (machine.exec(), &machine.wave.registers, [0; 64]);
-        let mut shared = 0_u64;
-        for term in self.terms {
-            match term {
-                Input::Constant(constant) => shared = shared.wrapping_add(constant),
-                Input::Field(field) if term.is_vector() => {
-                    registers.read_lanes(field, exec, &mut starts);
-                }
-                Input::Field(field) => shared = shared.wrapping_add(registers.read(field, 0)),
-            }
-        }
-        starts.map(|start| start.wrapping_add(shared))
-    }
-
-    /// A lane that has the address of the one before it shares its value, and its touch.
+    /// A lane's address is the sum of its `own` term and the `shared` one.
     #[inline(never)]
-    fn fetch(&self, machine: &mut Machine, starts: &[u64; 64], further: i64, into: &mut [u64; 64]) {
+    fn fetch(&self, machine: &mut Machine, own: &[u64; 64], shared: u64, into: &mut [u64; 64]) {
         let (exec, size, kept) = (machine.exec(), self.element.piece(), mask(self.address_bits));
-        let (mut reader, mut last, mut value) = (Reader::new(machine.memory, self.space), None, 0);
+        let address = |lane: usize| Address::new(self.space, own[lane].wrapping_add(shared) & kept);
+        let mut reader = Reader::new(machine.memory, address(exec.trailing_zeros() as usize));
         for lane in ones(exec) {
-            let offset = starts[lane].wrapping_add_signed(further) & kept;
-            if last.replace(offset) != Some(offset) {
-                if let Some(touches) = &mut machine.touches {
-                    let address = Address::new(self.space, offset);
-                    touches.push(Touch::new(address, size, Some(lane), false));
-                }
-                value = reader.word(offset, size);
-            }
-            into[lane] = value.into();
+            into[lane] = reader.word(address(lane).offset, size).into();
         }
         if self.element.is_signed {
             into.iter_mut().for_each(|it| *it = sign_extend(*it, 8 * size).cast_unsigned());
+        }
+        if let Some(touches) = &mut machine.touches {
+            // A lane that has the address of the one before it shares its touch.
+            let lanes = ones(exec).dedup_by(|&a, &b| address(a) == address(b));
+            touches.extend(lanes.map(|lane| Touch::new(address(lane), size, Some(lane), false)));
         }
     }
 }
