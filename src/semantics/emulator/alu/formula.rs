@@ -193,7 +193,11 @@ impl Formula {
         for (kind, bits, numbers) in izip!(&self.inputs, &*sources, &mut numbers) {
             if let &Type::Float(format) = kind {
                 lanes::decode(format, &bits[lanes.clone()], numbers);
-                unusual |= lanes::unusual(format, self.usual(alu, format), numbers);
+                let usual = self.usual(alu, format);
+                // A NaN shows in a basic function's result anyway.
+                if !(usual.denormals && matches!(self.function, Function::Basic(_))) {
+                    unusual |= lanes::unusual(format, usual, numbers);
+                }
             }
         }
         let values = match (self.function, numbers) {
