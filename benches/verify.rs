@@ -7,6 +7,7 @@ use std::process::Command;
 
 use support::{
     copy, cpu_seconds_at_once, gfxcheck, in_turns, median, recorder, shared, time, time_and_memory,
+    timed,
 };
 
 const CHIPS: &str = "gfx900,gfx1030,gfx1100";
@@ -34,15 +35,20 @@ fn main() {
     let round = |number: usize| {
         std::fs::remove_dir_all(root.join("cache")).unwrap();
         // Which side goes first alternates, since the machine's speed drifts.
-        let bare = number.is_multiple_of(2).then(|| recorder::replay(root, &[]));
-        let (cold, megabytes) = time_and_memory(&mut verify(&corpus, &["--target", CHIPS]));
-        let bare = bare.unwrap_or_else(|| recorder::replay(root, &[]));
-        println!("bare llc {bare:.1} s; cold {cold:.1} s, in {megabytes} MB");
-        [bare, cold / bare]
+        let replay = || timed(|| recorder::replay(root, &[])).0;
+        let bare = number.is_multiple_of(2).then(replay);
+        let (cold, (_, megabytes)) =
+            timed(|| time_and_memory(&mut verify(&corpus, &["--target", CHIPS])));
+        let bare = bare.unwrap_or_else(replay);
+        println!("bare llc {:.1} s; cold {:.1} s, in {megabytes} MB", bare.wall, cold.wall);
+        let [bare_busy, cold_busy] = [bare, cold].map(|side| 100.0 * side.cpu / (2.0 * side.wall));
+        [bare.wall, cold.wall / bare.wall, bare_busy, cold_busy]
     };
-    let rounds = [0, 1, 2].map(round);
-    let [bare, cold] = [0, 1].map(|figure| median(rounds.map(|round| round[figure])));
+    let rounds = [0, 1, 2, 3, 4].map(round);
+    let [bare, cold, bare_busy, cold_busy] =
+        std::array::from_fn(|figure| median(rounds.map(|round| round[figure])));
     println!("cold: {cold:.2} of the bare commands' time");
+    println!("the cores are busy for {cold_busy:.1}% of it, and for {bare_busy:.1}% of theirs");
     let [repeat] = in_turns(5, [&mut verify(&corpus, &["--target", CHIPS])]);
     println!(
         "repeat: {:.2} s, 1/{:.1} of the bare commands' time",

@@ -56,10 +56,16 @@ fn wait_for_verdict(mut child: Child, command: &Command) {
     assert!(matches!(status.code(), Some(0 | 1)), "{command:?}: {status}");
 }
 
-pub fn time(command: &mut Command) -> Seconds {
+/// The CPU time is that of the commands which `work` starts.
+pub fn timed<T>(work: impl FnOnce() -> T) -> (Seconds, T) {
     let (start, cpu_before) = (Instant::now(), cpu_seconds_of_children());
-    wait_for_verdict(start_quietly(command), command);
-    Seconds { wall: start.elapsed().as_secs_f64(), cpu: cpu_seconds_of_children() - cpu_before }
+    let result = work();
+    let (wall, cpu) = (start.elapsed().as_secs_f64(), cpu_seconds_of_children() - cpu_before);
+    (Seconds { wall, cpu }, result)
+}
+
+pub fn time(command: &mut Command) -> Seconds {
+    timed(|| wait_for_verdict(start_quietly(command), command)).0
 }
 
 /// The CPU time of the command, and that of what `peer` starts meanwhile. A drift in the machine's
