@@ -35,11 +35,11 @@ fn main() {
     copy(&tests_folder(), &bench.tests);
     fs::write(bench.root.join("lit.cfg.py"), LIT_CONFIGURATION).unwrap();
     let run_lines = bench.record_llc_calls();
-    let (lit, cold) = bench.cold();
+    let lit = bench.cold();
     bench.repeat(lit, run_lines.keys().min_by_key(|file| file.metadata().unwrap().len()).unwrap());
     bench.single_files(&run_lines);
     if std::env::var_os("TENFOLD").is_some() {
-        bench.tenfold(cold);
+        bench.tenfold();
     }
 }
 
@@ -69,8 +69,8 @@ impl Bench {
         run_lines
     }
 
-    /// Returns lit's time and ours, and leaves the cache filled.
-    fn cold(&self) -> (f64, f64) {
+    /// Returns lit's time, and leaves the cache filled.
+    fn cold(&self) -> f64 {
         let tunables = fs::read_to_string(self.root.join("tunables")).unwrap();
         let rounds: [_; ROUNDS] = std::array::from_fn(|round| {
             let _absent_at_first = fs::remove_dir_all(self.root.join("cache"));
@@ -90,15 +90,15 @@ impl Bench {
                 "lit {lit_wall:.2} s, cold {cold:.2} s in {megabytes} MB, bare llc {bare:.2} s, \
                  with our allocator settings {tuned:.2} s"
             );
-            [lit_wall, cold, lit_wall / cold, cold / bare, cold / tuned]
+            [lit_wall, lit_wall / cold, cold / bare, cold / tuned]
         });
-        let [lit, cold, speed, of_bare, of_tuned] =
+        let [lit, speed, of_bare, of_tuned] =
             std::array::from_fn(|column| median(rounds.map(|round| round[column])));
         println!(
             "cold: {speed:.2} times as fast as lit, {of_bare:.3} of the bare llc commands' time, \
              {of_tuned:.3} of their time with our allocator settings"
         );
-        (lit, cold)
+        lit
     }
 
     fn repeat(&self, lit: f64, small_file: &Path) {
@@ -128,14 +128,17 @@ impl Bench {
     }
 
     /// Without the cache, which would compile only the first copy.
-    fn tenfold(&self, cold: f64) {
+    /// One copy runs five times before the ten and five times after, so that a drift touches both.
+    fn tenfold(&self) {
         let copies = self.root.join("tenfold");
         (0..10).for_each(|index| copy(&self.tests, &copies.join(index.to_string())));
+        let five_runs = || -> f64 {
+            (0..5).map(|_| time(&mut self.run(&self.tests, &["--no-cache"])).wall).sum()
+        };
+        let before = five_runs();
         let (seconds, megabytes) = time_and_memory(&mut self.run(&copies, &["--no-cache"]));
-        println!(
-            "ten times the files: {:.1} times the cold time, in {megabytes} MB",
-            seconds / cold
-        );
+        let once = (before + five_runs()) / 10.0;
+        println!("ten times the files: {:.1} times the time, in {megabytes} MB", seconds / once);
     }
 }
 
