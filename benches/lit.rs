@@ -7,7 +7,10 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use support::{copy, gfxcheck, in_turns, median, recorder, tests_folder, time, time_and_memory};
+use support::{
+    copy, gfxcheck, in_turns, median, recorder, tenfold_if_asked, tests_folder, time,
+    time_and_memory,
+};
 
 /// The margins are a few percent, and single runs differ by more.
 const ROUNDS: usize = 11;
@@ -38,9 +41,7 @@ fn main() {
     let lit = bench.cold();
     bench.repeat(lit, run_lines.keys().min_by_key(|file| file.metadata().unwrap().len()).unwrap());
     bench.single_files(&run_lines);
-    if std::env::var_os("TENFOLD").is_some() {
-        bench.tenfold();
-    }
+    tenfold_if_asked(&bench.tests, &bench.root, |files| bench.run(files, &[]));
 }
 
 impl Bench {
@@ -125,20 +126,6 @@ impl Bench {
                 theirs.wall / ours.wall
             );
         }
-    }
-
-    /// Without the cache, which would compile only the first copy.
-    /// One copy runs five times before the ten and five times after, so that a drift touches both.
-    fn tenfold(&self) {
-        let copies = self.root.join("tenfold");
-        (0..10).for_each(|index| copy(&self.tests, &copies.join(index.to_string())));
-        let five_runs = || -> f64 {
-            (0..5).map(|_| time(&mut self.run(&self.tests, &["--no-cache"])).wall).sum()
-        };
-        let before = five_runs();
-        let (seconds, megabytes) = time_and_memory(&mut self.run(&copies, &["--no-cache"]));
-        let once = (before + five_runs()) / 10.0;
-        println!("ten times the files: {:.1} times the time, in {megabytes} MB", seconds / once);
     }
 }
 

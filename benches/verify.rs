@@ -6,8 +6,8 @@ use std::path::Path;
 use std::process::Command;
 
 use support::{
-    copy, cpu_seconds_at_once, gfxcheck, in_turns, median, recorder, shared, time, time_and_memory,
-    timed,
+    cpu_seconds_at_once, gfxcheck, in_turns, median, recorder, shared, tenfold_if_asked, time,
+    time_and_memory, timed,
 };
 
 const CHIPS: &str = "gfx900,gfx1030,gfx1100";
@@ -55,11 +55,5 @@ fn main() {
         repeat.wall,
         bare / repeat.wall
     );
-    if std::env::var_os("TENFOLD").is_some() {
-        let (copies, flags) = (root.join("tenfold"), ["--target", "gfx900", "--no-cache"]);
-        (0..10).for_each(|index| copy(&corpus, &copies.join(index.to_string())));
-        let once = time(&mut verify(&corpus, &flags)).wall;
-        let (seconds, megabytes) = time_and_memory(&mut verify(&copies, &flags));
-        println!("ten times the files: {:.1} times the time, in {megabytes} MB", seconds / once);
-    }
+    tenfold_if_asked(&corpus, root, |files| verify(files, &["--target", "gfx900"]));
 }

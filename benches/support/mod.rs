@@ -121,3 +121,18 @@ pub fn time_and_memory(command: &mut Command) -> (f64, u64) {
     wait_for_verdict(child, command);
     (start.elapsed().as_secs_f64(), peak / 1000)
 }
+
+/// Ten copies of a folder against one, without the cache, which would compile only the first copy.
+/// The one runs five times before the ten and five times after, so that a drift touches both.
+pub fn tenfold_if_asked(folder: &Path, scratch: &Path, check: impl Fn(&Path) -> Command) {
+    if std::env::var_os("TENFOLD").is_none() {
+        return;
+    }
+    let copies = scratch.join("tenfold");
+    (0..10).for_each(|index| copy(folder, &copies.join(index.to_string())));
+    let five_runs = || -> f64 { (0..5).map(|_| time(check(folder).arg("--no-cache")).wall).sum() };
+    let before = five_runs();
+    let (seconds, megabytes) = time_and_memory(check(&copies).arg("--no-cache"));
+    let once = (before + five_runs()) / 10.0;
+    println!("ten times the files: {:.1} times the time, in {megabytes} MB", seconds / once);
+}
