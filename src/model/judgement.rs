@@ -31,7 +31,7 @@ pub(crate) struct Judgement {
     pub notes: Vec<Note>,
     pub exhibits: Exhibits,
     /// Only from `diff`.
-    pub since_baseline: Option<SinceBaseline>,
+    pub since_baseline: Option<Box<SinceBaseline>>,
 }
 
 /// One check of one function in one cell, or one RUN line. It is the same in every run.

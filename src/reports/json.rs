@@ -288,7 +288,7 @@ impl Record {
             outcome: Outcome::Recorded(Box::new(recorded)),
             notes: Vec::new(),
             exhibits,
-            since_baseline: is_of_diff.then_some(SinceBaseline { previous, trend, change }),
+            since_baseline: is_of_diff.then(|| Box::new(SinceBaseline { previous, trend, change })),
         }
     }
 }

@@ -86,7 +86,7 @@ fn compare(old: &[Judgement], new: &mut [Judgement]) -> Comparison {
             Some(Outcome::Broken(Breakdown::Refusal(_)) | Outcome::Error(_)) => Trend::Unreadable,
             _ => Trend::between(was, is, result.subject.check),
         };
-        result.since_baseline = Some(SinceBaseline { previous, trend, change });
+        result.since_baseline = Some(Box::new(SinceBaseline { previous, trend, change }));
         comparison.count_verdict(before, result, trend, index);
     }
     comparison

@@ -65,7 +65,8 @@ impl Cursor<'_> {
                 Extent::Outline => Err(self.error("an outline")),
             }
         });
-        Some(function)
+        // A copy has no spare room in its lists, and all of a run's outlines wait in memory.
+        Some(if extent == Extent::Outline { function.clone() } else { function })
     }
 
     fn header(&mut self, function: &mut Function, numbering: &mut Numbering) -> Parsed<()> {
@@ -84,7 +85,6 @@ impl Cursor<'_> {
         })?;
         let is_variadic = parameters.iter().any(Option::is_none);
         function.parameters = parameters.into_iter().flatten().collect();
-        function.parameters.shrink_to_fit();
         while !self.is_at_end() {
             match self.peek() {
                 "personality" | "prefix" | "prologue" => {
