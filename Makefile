@@ -4,7 +4,7 @@ export PATH := $(PATH):$(CURDIR)/.tools/bin
 RUN_TOOLS := llc-22
 MLIR_TOOLS := opt-22 mlir-opt-22 mlir-translate-22 spirv-val llvm-spirv-15
 TEST_TOOLS := $(RUN_TOOLS) $(MLIR_TOOLS) FileCheck-22 lli-22 clang-22 ld.lld-22 \
-  llc-19 llc-16 llc-14 llc-13 chromium actionlint
+  clang-offload-bundler-22 llc-19 llc-16 llc-14 llc-13 chromium actionlint
 
 .PHONY: run test test-llvm corpus mutants wait-mutants planted bench goldens image fuzz
 

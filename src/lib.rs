@@ -26,12 +26,20 @@ pub mod benchmarks {
 #[cfg(fuzzing)]
 pub mod fuzzing {
     pub use crate::judges::numeric::fuzz::ir;
-    use crate::languages::{lit, object};
-    pub use crate::semantics::emulator::fuzz::assembly;
+    use crate::languages::{assembly, lit, object};
+
+    /// Reads a listing as a user gives it, and runs its function `f`.
+    pub fn assembly(listing: &str) {
+        let listing = assembly::Listing::parse(assembly::tidied(listing));
+        listing.metadata();
+        crate::semantics::emulator::fuzz::assembly(&listing.text);
+    }
 
     /// The file also stands for its own disassembly.
     pub fn object(file: &[u8]) {
-        if let Ok(code) = object::unbundled(file, |_| true).and_then(object::CodeObject::parse) {
+        if let Ok(unbundled) = object::unbundled(file, &[&|_| true])
+            && let Ok(code) = object::CodeObject::parse(&unbundled)
+        {
             code.listing(&String::from_utf8_lossy(file));
         }
     }

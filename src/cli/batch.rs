@@ -26,7 +26,7 @@ pub(super) struct BatchFlags {
     bisect: bool,
     /// The failures in these results, from an earlier --json, count as known
     #[arg(long, value_name = "RESULTS.json")]
-    pub baseline: Option<PathBuf>,
+    baseline: Option<PathBuf>,
 }
 
 impl BatchFlags {
@@ -36,7 +36,7 @@ impl BatchFlags {
         Ok(Batch {
             part: self.shard.map_or(unsharded, Part::Shard),
             stops_at_first_failure: self.fail_fast,
-            baseline: earlier.as_ref().map(Baseline::of).unwrap_or_default(),
+            baseline: earlier.map(Baseline::of).unwrap_or_default(),
         })
     }
 

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use super::Exit;
 use super::flags::{ClangFlags, Execution, MatrixFlags, MlirFlags, Names, SearchFlags};
+use super::guard::Guard;
 use super::output::Reports;
 use crate::model::Check;
 use crate::reports::comparison;
@@ -35,7 +36,11 @@ pub(super) struct Arguments {
     reports: Reports,
 }
 
-pub(super) async fn run(arguments: Arguments, interrupt: &Interrupt) -> Result<Exit, Error> {
+pub(super) async fn run(
+    arguments: Arguments,
+    guard: &Guard,
+    interrupt: &Interrupt,
+) -> Result<Exit, Error> {
     let Arguments { llc, checks, execution, reports, .. } = arguments;
     let request = Request {
         follows_run_lines: false,
@@ -45,7 +50,6 @@ pub(super) async fn run(arguments: Arguments, interrupt: &Interrupt) -> Result<E
         mlir: arguments.mlir.into(),
         clang_flags: arguments.clang.into(),
     };
-    let inputs = [&request.names[..], &llc].concat();
     let command = async {
         let [old, new] = &llc[..] else {
             return Err(Error::Request(
@@ -58,5 +62,5 @@ pub(super) async fn run(arguments: Arguments, interrupt: &Interrupt) -> Result<E
         let old = old.toolchain().info();
         reports.deliver(report, |report| comparison::render(&compared, &old, report))
     };
-    reports.attend(&inputs, interrupt, command).await
+    reports.attend(guard, interrupt, command).await
 }

@@ -5,10 +5,12 @@ use std::path::{Path, PathBuf};
 
 use super::Exit;
 use super::flags::{ClangFlags, Execution, MatrixFlags, SearchFlags};
+use super::guard::Guard;
 use super::launch::LaunchFlags;
+use super::report_files::ReportFiles;
 use crate::reports::{explanation, print};
 use crate::support::error::FileError;
-use crate::support::files::{ensure_writable, is_same_file, write_atomically};
+use crate::support::files::write_atomically;
 use crate::workflows::explain::{Comparison, Verdict, explain};
 use crate::workflows::interrupt::Interrupt;
 use crate::workflows::{Error, Request};
@@ -36,14 +38,17 @@ pub(super) struct Arguments {
     execution: Execution,
 }
 
-pub(super) async fn run(arguments: Arguments, interrupt: &Interrupt) -> Result<Exit, Error> {
+pub(super) async fn run(
+    arguments: Arguments,
+    guard: &Guard,
+    interrupt: &Interrupt,
+) -> Result<Exit, Error> {
+    let files = ReportFiles::json(arguments.json.as_deref());
+    files.attend(guard, interrupt, compare(arguments, interrupt)).await
+}
+
+async fn compare(arguments: Arguments, interrupt: &Interrupt) -> Result<Exit, Error> {
     let Arguments { files, llc, json, selection, search, launch, clang, execution } = arguments;
-    if let Some(json) = &json {
-        if files.iter().any(|file| is_same_file(file, json)) {
-            return Err(FileError::new(json, "--json would overwrite this input").into());
-        }
-        ensure_writable(json)?;
-    }
     let request = Request {
         names: files,
         selection: selection.into(),
@@ -58,13 +63,13 @@ pub(super) async fn run(arguments: Arguments, interrupt: &Interrupt) -> Result<E
     if benches.is_empty() {
         benches.push(setup.workbench(None).await?);
     }
-    let comparisons = explain(&benches, request).await?;
+    let explained = explain(&benches, request).await?;
     if let Some(path) = &json {
-        let text = explanation::json(&comparisons).map_err(|error| FileError::new(path, error))?;
+        let text = explanation::json(&explained).map_err(|error| FileError::new(path, error))?;
         write_atomically(path, text.as_bytes())?;
     }
-    print(&explanation::render(&comparisons))?;
-    Ok(exit_of(&comparisons))
+    print(&explanation::render(&explained))?;
+    Ok(exit_of(&explained.comparisons))
 }
 
 fn exit_of(comparisons: &[Comparison]) -> Exit {

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use super::Exit;
 use super::flags::{ClangFlags, Execution, Llc, MatrixFlags, SearchFlags, parse_seconds};
+use super::guard::Guard;
 use crate::model::Shard;
 use crate::reports::hunt::HuntFolder;
 use crate::reports::print;
@@ -46,7 +47,11 @@ pub(super) struct Arguments {
     execution: Execution,
 }
 
-pub(super) async fn run(arguments: Arguments, interrupt: &Interrupt) -> Result<Exit, Error> {
+pub(super) async fn run(
+    arguments: Arguments,
+    guard: &Guard,
+    interrupt: &Interrupt,
+) -> Result<Exit, Error> {
     let Arguments { out, time, programs, shard, llc, execution, .. } = arguments;
     let request = Request {
         names: arguments.files,
@@ -57,7 +62,8 @@ pub(super) async fn run(arguments: Arguments, interrupt: &Interrupt) -> Result<E
     };
     let limit = programs.map_or(Limit::Time(time), |count| Limit::Programs(count.get()));
     let lineup = Lineup::of(llc.path().into_iter()).await?;
-    let mut folder = HuntFolder::claim(&out, lineup.suspects[0].info(), request.search.seed)?;
+    let _claim = guard.claim_folder(&out, HuntFolder::ensure_free)?;
+    let mut folder = HuntFolder::start(&out, lineup.suspects[0].info(), request.search.seed)?;
     // No program comes twice, and they would push everything else out of the cache.
     let setup = Setup { cache: None, ..execution.setup(interrupt) };
     let campaign = Campaign { request, limit, shard, optimises: arguments.opt };

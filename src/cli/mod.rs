@@ -5,12 +5,14 @@
 mod batch;
 mod bless;
 mod cache;
+mod command_line;
 mod defaults;
 mod diff;
 mod doctor;
 mod explain;
 mod filecheck;
 mod flags;
+mod guard;
 mod hunt;
 mod init;
 mod launch;
@@ -31,6 +33,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
+use self::command_line::CommandLine;
 use crate::model::Conclusion;
 use crate::reports::{print_error, print_verbatim};
 use crate::support::error::FileError;
@@ -139,7 +142,7 @@ pub fn main() -> ExitCode {
         report_files::replace_those_among(&arguments, error.to_string());
         Error::from(error)
     });
-    let exit = cli.and_then(|cli| execute(cli.command)).unwrap_or_else(|error| {
+    let exit = cli.and_then(|(cli, line)| execute(cli.command, &line)).unwrap_or_else(|error| {
         print_error(&format!("{error}\n"));
         if matches!(error, Error::Interrupted) { Exit::Interrupted } else { Exit::Unusable }
     });
@@ -147,12 +150,15 @@ pub fn main() -> ExitCode {
 }
 
 /// Ends the process if the command line is refused, or asks for help.
-fn parse(arguments: &[OsString]) -> Result<Cli, FileError> {
+fn parse(arguments: &[OsString]) -> Result<(Cli, CommandLine), FileError> {
     let program = match Project::here()? {
         Some(project) => defaults::with_defaults_of(project, Cli::command())?,
         None => Cli::command(),
     };
-    let cli = program.try_get_matches_from(arguments).and_then(|it| Cli::from_arg_matches(&it));
+    let cli = program.try_get_matches_from(arguments).and_then(|matches| {
+        let own = matches.subcommand().map(|(_, own)| own.clone()).unwrap_or_default();
+        Ok((Cli::from_arg_matches(&matches)?, CommandLine(own)))
+    });
     Ok(cli.unwrap_or_else(|error| {
         if error.use_stderr() {
             report_files::replace_those_among(arguments, error.to_string());
@@ -161,32 +167,37 @@ fn parse(arguments: &[OsString]) -> Result<Cli, FileError> {
     }))
 }
 
-fn execute(command: Command) -> Result<Exit, Error> {
+fn execute(command: Command, line: &CommandLine) -> Result<Exit, Error> {
     let cannot_start = |error| Error::Request(format!("cannot start: {error}"));
     let runtime = tokio::runtime::Runtime::new().map_err(cannot_start)?;
     let exit = runtime.block_on(async {
         let interrupt = signals::listen().map_err(cannot_start)?;
-        interrupt.guard(dispatch(command, &interrupt)).await?
+        interrupt.guard(dispatch(command, line, &interrupt)).await?
     });
     // Jobs end their processes and remove their folders as they are dropped here.
     runtime.shutdown_timeout(signals::GRACE);
     exit
 }
 
-async fn dispatch(command: Command, interrupt: &Interrupt) -> Result<Exit, Error> {
+async fn dispatch(
+    command: Command,
+    line: &CommandLine,
+    interrupt: &Interrupt,
+) -> Result<Exit, Error> {
+    let guard = &line.guard();
     match command {
-        Command::Run(arguments) => run::run(arguments, interrupt).await,
-        Command::Verify(arguments) => verify::run(arguments, interrupt).await,
-        Command::Explain(arguments) => explain::run(arguments, interrupt).await,
+        Command::Run(arguments) => run::run(arguments, guard, interrupt).await,
+        Command::Verify(arguments) => verify::run(arguments, line, interrupt).await,
+        Command::Explain(arguments) => explain::run(arguments, guard, interrupt).await,
         Command::Bless(arguments) => bless::run(arguments, interrupt).await,
         Command::Lint(arguments) => lint::run(&arguments),
         Command::Materialize(arguments) => materialize::run(arguments).await,
         Command::Generate(arguments) => materialize::generate(&arguments),
-        Command::Diff(arguments) => diff::run(arguments, interrupt).await,
-        Command::Triage(arguments) => triage::run(arguments, interrupt).await,
-        Command::Hunt(arguments) => hunt::run(arguments, interrupt).await,
+        Command::Diff(arguments) => diff::run(arguments, guard, interrupt).await,
+        Command::Triage(arguments) => triage::run(arguments, guard, interrupt).await,
+        Command::Hunt(arguments) => hunt::run(arguments, guard, interrupt).await,
         Command::SameFailure(arguments) => triage::same_failure(arguments).await,
-        Command::Report(arguments) => report::run(arguments, interrupt).await,
+        Command::Report(arguments) => report::run(arguments, guard, interrupt).await,
         Command::Cache(arguments) => cache::run(&arguments),
         Command::Completions { shell } => completions(shell),
         Command::Doctor(arguments) => doctor::run(arguments).await,

@@ -1,9 +1,8 @@
 //! Where results go. Every way in which a command with reports can end passes through here.
 
-use std::path::PathBuf;
-
+use super::guard::Guard;
 use super::{Exit, report_files};
-use crate::model::{Gates, Obstacle, Report};
+use crate::model::{Gates, Report};
 use crate::reports::terminal::{self, View};
 use crate::reports::{github, print, print_verbatim};
 use crate::workflows::Error;
@@ -32,21 +31,12 @@ impl Reports {
     /// why. `inputs` are the files that the command line names.
     pub async fn attend(
         &self,
-        inputs: &[PathBuf],
+        guard: &Guard,
         interrupt: &Interrupt,
         command: impl Future<Output = Result<Exit, Error>>,
     ) -> Result<Exit, Error> {
-        let files = self.files.files();
-        let claim = files.claim(inputs).map_err(Error::from);
-        let is_claimed = claim.is_ok();
-        let ending = interrupt.guard(async { claim.map(|()| command)?.await }).await.flatten();
-        ending.inspect_err(|error| {
-            let report = Report::stopped(match error {
-                Error::Interrupted => Obstacle::Interrupted,
-                _ => Obstacle::Error(error.to_string()),
-            });
-            files.write_where(&report, |_| is_claimed);
-            let _error_is_printed_anyway = self.annotate(&report);
+        self.files.files().attend(guard, interrupt, command).await.inspect_err(|error| {
+            let _error_is_printed_anyway = self.annotate(&report_files::stopped_by(error));
         })
     }
 

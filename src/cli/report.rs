@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use super::Exit;
+use super::guard::Guard;
 use super::output::Output;
 use crate::reports::json;
 use crate::tools::blocking::off_workers;
@@ -19,12 +20,15 @@ pub(super) struct Arguments {
     output: Output,
 }
 
-pub(super) async fn run(arguments: Arguments, interrupt: &Interrupt) -> Result<Exit, Error> {
+pub(super) async fn run(
+    arguments: Arguments,
+    guard: &Guard,
+    interrupt: &Interrupt,
+) -> Result<Exit, Error> {
     let Arguments { results, output } = arguments;
-    let paths = results.clone();
     let merged = off_workers(move |_| {
-        let reports = paths.iter().map(|path| Ok((path.as_path(), json::read(path)?)));
+        let reports = results.iter().map(|path| Ok((path.as_path(), json::read(path)?)));
         reports.collect::<Result<_, _>>().and_then(merge)
     });
-    output.reports.attend(&results, interrupt, async { output.deliver(merged.await?) }).await
+    output.reports.attend(guard, interrupt, async { output.deliver(merged.await?) }).await
 }

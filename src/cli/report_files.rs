@@ -5,15 +5,16 @@ use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
+use super::Exit;
+use super::guard::Guard;
 use crate::model::{Obstacle, Report};
 use crate::reports::{Format, github, print_verbatim};
 use crate::support::error::FileError;
-use crate::support::files::{ensure_writable, is_same_file, read_bytes, stream_atomically};
+use crate::support::files::{ensure_writable, stream_atomically};
 use crate::support::text::{lossy, split_once};
+use crate::workflows::Error;
+use crate::workflows::interrupt::Interrupt;
 
-/// Those of tests, suites, targets and goldens.
-const INPUT_EXTENSIONS: [&str; 12] =
-    ["ll", "bc", "mir", "mlir", "s", "c", "cl", "hip", "test", "yaml", "yml", "check"];
 const UNFINISHED: &str = "the run that was to write this report did not finish";
 
 #[derive(clap::Args)]
@@ -50,10 +51,26 @@ impl Flags {
 pub(super) struct ReportFiles(Vec<(Format, PathBuf)>);
 
 impl ReportFiles {
+    pub fn json(path: Option<&Path>) -> Self {
+        Self(path.map(|path| (Format::Json, path.to_owned())).into_iter().collect())
+    }
+
+    /// Performs a command that is to write them. If it ends with an error, they say so.
+    pub async fn attend(
+        &self,
+        guard: &Guard,
+        interrupt: &Interrupt,
+        command: impl Future<Output = Result<Exit, Error>>,
+    ) -> Result<Exit, Error> {
+        self.claim(guard)?;
+        let ending = interrupt.guard(command).await.flatten();
+        ending.inspect_err(|error| self.write_where(&stopped_by(error), |_| true))
+    }
+
     /// Before the work starts: refuses a path that cannot or must not be written. Earlier reports
     /// are replaced at once, so that none outlives a run that is killed.
-    pub fn claim(&self, inputs: &[PathBuf]) -> Result<(), FileError> {
-        let refusal = self.check(inputs).err();
+    fn claim(&self, guard: &Guard) -> Result<(), FileError> {
+        let refusal = self.check(guard).err();
         let is_earlier_report = |path: &Path| {
             path.symlink_metadata().is_ok_and(|file| {
                 // A link may be /dev/stdout, which is to get one report only.
@@ -62,15 +79,15 @@ impl ReportFiles {
         };
         let reason = refusal.as_ref().map_or(UNFINISHED.to_owned(), ToString::to_string);
         self.write_where(&Report::stopped(Obstacle::Error(reason)), |path| {
-            is_earlier_report(path) && !is_input(path, inputs)
+            is_earlier_report(path) && !guard.protects(path)
         });
         refusal.map_or(Ok(()), Err)
     }
 
-    fn check(&self, inputs: &[PathBuf]) -> Result<(), FileError> {
+    fn check(&self, guard: &Guard) -> Result<(), FileError> {
         let mut seen = HashSet::new();
         for (format, path) in &self.0 {
-            if is_input(path, inputs) {
+            if guard.protects(path) {
                 let message = format!("--{format} would overwrite this input; name another file");
                 return Err(FileError::new(path, message));
             }
@@ -88,7 +105,7 @@ impl ReportFiles {
     }
 
     /// For a command that ends with an error, which one more error must not hide.
-    pub fn write_where(&self, report: &Report, is_chosen: impl Fn(&Path) -> bool) {
+    fn write_where(&self, report: &Report, is_chosen: impl Fn(&Path) -> bool) {
         for (format, path) in self.0.iter().filter(|(_, path)| is_chosen(path)) {
             if write(*format, path, report).is_err() && path.is_file() && !path.is_symlink() {
                 // As on a full disk. No report is better than a stale one.
@@ -102,23 +119,16 @@ fn write(format: Format, path: &Path, report: &Report) -> Result<(), FileError> 
     stream_atomically(path, |file| format.write(report, file))
 }
 
-/// A test counts even if it is not named: it may lie in a named folder, or the report's own name
-/// was forgotten, as in `run --json a.ll b.ll`.
-fn is_input(path: &Path, named: &[PathBuf]) -> bool {
-    let has_extension = |known: &str| path.extension().is_some_and(|extension| extension == known);
-    let is_source = || {
-        let is_text = has_extension("txt");
-        (is_text || INPUT_EXTENSIONS.into_iter().any(has_extension)) && {
-            let contents = lossy(&read_bytes(path).unwrap_or_default());
-            !Format::has_written(&contents) && (!is_text || contents.contains("RUN:"))
-        }
-    };
-    path.is_file() && (named.iter().any(|input| is_same_file(input, path)) || is_source())
+pub(super) fn stopped_by(error: &Error) -> Report {
+    Report::stopped(match error {
+        Error::Interrupted => Obstacle::Interrupted,
+        _ => Obstacle::Error(error.to_string()),
+    })
 }
 
 /// For a command line that clap refused. Any word that names no report may be an input.
 pub(super) fn replace_those_among(arguments: &[OsString], error: String) {
-    let commands = ["run", "verify", "diff", "report"];
+    let commands = ["run", "verify", "diff", "report", "explain"];
     if !arguments.get(1).is_some_and(|word| commands.iter().any(|command| word == command)) {
         return;
     }
@@ -132,11 +142,15 @@ pub(super) fn replace_those_among(arguments: &[OsString], error: String) {
                 let value = attached.or_else(|| words.next_if(|next| !next.starts_with(b"-")));
                 files.extend(value.map(|value| (format, path(value))));
             }
-            None => others.extend([Some(word), attached].into_iter().flatten().map(path)),
+            None => {
+                let after_at = split_once(word, b'@').map(|(_, file)| file);
+                others.extend([Some(word), attached, after_at].into_iter().flatten().map(path));
+            }
         }
     }
     let report = Report::stopped(Obstacle::Error(error.trim_end().to_owned()));
-    ReportFiles(files).write_where(&report, |path| !is_input(path, &others));
+    let guard = Guard::of(others);
+    ReportFiles(files).write_where(&report, |path| !guard.protects(path));
     if arguments.iter().any(|word| word == "--github") {
         let _error_is_printed_anyway = print_verbatim(&github::annotations(&report));
     }

@@ -3,6 +3,7 @@
 use super::Exit;
 use super::batch::BatchFlags;
 use super::flags::{Execution, Llc, MatrixFlags, MlirFlags, Names, SearchFlags};
+use super::guard::Guard;
 use super::output::Output;
 use crate::model::Check;
 use crate::workflows::interrupt::Interrupt;
@@ -34,7 +35,11 @@ pub(super) struct Arguments {
     output: Output,
 }
 
-pub(super) async fn run(arguments: Arguments, interrupt: &Interrupt) -> Result<Exit, Error> {
+pub(super) async fn run(
+    arguments: Arguments,
+    guard: &Guard,
+    interrupt: &Interrupt,
+) -> Result<Exit, Error> {
     let Arguments { checks, run_line: run_lines, llc, execution, batch, output, .. } = arguments;
     let request = Request {
         names: arguments.names.names,
@@ -43,12 +48,10 @@ pub(super) async fn run(arguments: Arguments, interrupt: &Interrupt) -> Result<E
         mlir: arguments.mlir.into(),
         ..Request::default()
     };
-    let llc_path = llc.path().map(Into::into);
-    let inputs = [&request.names[..], batch.baseline.as_slice(), llc_path.as_slice()].concat();
     let command = async {
         let bench = execution.setup(interrupt).workbench(llc.path()).await;
         let run = async |bench: &_, batch: &_| workflows::run::run(bench, &request, batch).await;
         batch.conclude(bench, &output, run).await
     };
-    output.reports.attend(&inputs, interrupt, command).await
+    output.reports.attend(guard, interrupt, command).await
 }

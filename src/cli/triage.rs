@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use super::Exit;
 use super::flags::{ClangFlags, Execution, MatrixFlags, SearchFlags, parse_seconds};
+use super::guard::Guard;
 use super::launch::LaunchFlags;
 use crate::model::{Judgement, Status};
 use crate::reports::{bundle, print, print_error};
@@ -40,13 +41,17 @@ pub(super) struct Arguments {
     execution: Execution,
 }
 
-pub(super) async fn run(arguments: Arguments, interrupt: &Interrupt) -> Result<Exit, Error> {
+pub(super) async fn run(
+    arguments: Arguments,
+    guard: &Guard,
+    interrupt: &Interrupt,
+) -> Result<Exit, Error> {
     let Arguments { file, out, llc, reduce_timeout, selection, search, launch, clang, execution } =
         arguments;
     if !file.exists() {
         return Err(FileError::new(&file, "triage needs one file or folder").into());
     }
-    bundle::ensure_free(&out, &file)?;
+    let _claim = guard.claim_folder(&out, bundle::ensure_free)?;
     let (selection, search, clang_flags) =
         (selection.into(), launch.directing(search.into())?, clang.into());
     let request =
@@ -75,8 +80,7 @@ fn explain_no_finding(results: &[Judgement]) -> Result<Exit, Error> {
     ))?;
     let worst = results.iter().rev().max_by_key(|result| result.status());
     if let Some(result) = worst.filter(|result| result.status() != Status::Pass) {
-        let status = if result.outcome.is_refusal() { Status::Error } else { result.status() };
-        print(&format!("{status}: {}: {}\n", result.subject, result.message()))?;
+        print(&format!("{}: {}: {}\n", result.status(), result.subject, result.message()))?;
     }
     let is_all_well = passed > 0 && !results.iter().any(|result| result.status().is_failure());
     Ok(if is_all_well { Exit::AsExpected } else { Exit::Unusable })

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use super::Exit;
 use super::batch::BatchFlags;
+use super::command_line::CommandLine;
 use super::flags::{ClangFlags, Execution, Llc, MatrixFlags, SearchFlags};
 use super::launch::LaunchFlags;
 use super::output::Output;
@@ -11,7 +12,7 @@ use crate::model::{Exhaustion, Search};
 use crate::reports::progress::input_meter;
 use crate::workflows::interrupt::Interrupt;
 use crate::workflows::verify::verify;
-use crate::workflows::{Error, Request};
+use crate::workflows::{Error, Request, Selection};
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -45,18 +46,21 @@ pub(super) struct Arguments {
     output: Output,
 }
 
-pub(super) async fn run(arguments: Arguments, interrupt: &Interrupt) -> Result<Exit, Error> {
+pub(super) async fn run(
+    arguments: Arguments,
+    line: &CommandLine,
+    interrupt: &Interrupt,
+) -> Result<Exit, Error> {
     let Arguments { files, asm, llc, execution, batch, output, .. } = arguments;
-    let llc_path = llc.path().map(Into::into);
-    let inputs =
-        [&files[..], asm.as_slice(), batch.baseline.as_slice(), llc_path.as_slice()].concat();
+    let selection = arguments.selection.into();
+    let selection = if asm.is_some() { for_given_code(selection, line) } else { selection };
     let command = async {
         let setup = execution.setup(interrupt);
         let exhaustion = Exhaustion { threads: setup.scheduler.workers, meter: input_meter };
         let exhaustion = arguments.exhaustive.then_some(exhaustion);
         let request = Request {
             names: files,
-            selection: arguments.selection.into(),
+            selection,
             search: arguments.launch.directing(Search { exhaustion, ..arguments.search.into() })?,
             clang_flags: arguments.clang.into(),
             follows_run_lines: arguments.run_lines,
@@ -66,5 +70,23 @@ pub(super) async fn run(arguments: Arguments, interrupt: &Interrupt) -> Result<E
             async |bench: &_, batch: &_| verify(bench, request, asm.as_deref(), batch).await;
         batch.conclude(setup.workbench(llc.path()).await, &output, verify).await
     };
-    output.reports.attend(&inputs, interrupt, command).await
+    output.reports.attend(&line.guard(), interrupt, command).await
+}
+
+/// It was made for one cell, so a project's matrix does not apply to it.
+fn for_given_code(mut selection: Selection, line: &CommandLine) -> Selection {
+    fn drop_matrix<T>(values: &mut Vec<T>, is_typed: bool) {
+        if values.len() > 1 && !is_typed {
+            values.clear();
+        }
+    }
+    if !line.has_typed("target") {
+        selection.projects_targets = std::mem::take(&mut selection.targets);
+    }
+    drop_matrix(&mut selection.denormals, line.has_typed("denormal"));
+    drop_matrix(&mut selection.selectors, line.has_typed("isel"));
+    drop_matrix(&mut selection.opt_levels, line.has_typed("opt_level"));
+    drop_matrix(&mut selection.waves, line.has_typed("wave"));
+    drop_matrix(&mut selection.feature_lists, line.has_typed("mattr"));
+    selection
 }

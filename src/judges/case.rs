@@ -7,7 +7,7 @@ use super::golden::Golden;
 use super::{numeric, shape};
 use crate::languages::assembly::Emitted;
 use crate::model::suite::{Case, Scene, Sighting, Symptom};
-use crate::model::{Breakdown, Cancellation, Cell, Failure, Forms, Outcome, Search};
+use crate::model::{Breakdown, Cancellation, Cell, Forms, Outcome, Search, WrongValue};
 
 pub(crate) struct CaseInCell<'a> {
     pub function: &'a str,
@@ -52,31 +52,36 @@ impl CaseInCell<'_> {
         cancellation: &Cancellation,
     ) -> Outcome {
         let outcome = judge.judge(self.function, emitted, &[], search, cancellation);
-        if let Some(sighting) = outcome.wrong_value().and_then(|wrong| {
-            let (assembly, selector) = (&emitted.code().body, Some(self.cell.selector));
-            let generation = crate::model::generation(&self.cell.target.mcpu);
-            let mut by_signs = self.listed.iter().filter(|it| matches!(it.symptom, Symptom::Signs));
-            by_signs.find(|it| it.has_signs_in(Scene { wrong, ir, assembly, selector, generation }))
-        }) {
-            return outcome.known(sighting.excuse());
-        }
-        let sighting = self.listed.iter().find(|sighting| !sighting.faults().is_empty());
-        self.despite_listed_crash(match (&outcome, sighting) {
-            // A narrower search may miss what the default one finds.
-            (Outcome::NumericPass(_), Some(sighting)) if search.covers_default() => {
-                self.fixed(outcome, sighting)
-            }
-            (Outcome::Fail(Failure::WrongValue(_)), Some(sighting)) => {
-                let faults = self.listed.iter().flat_map(|sighting| sighting.faults());
-                let excused: Vec<_> = faults.copied().collect();
-                match judge.judge(self.function, emitted, &excused, search, cancellation) {
-                    Outcome::NumericPass(_) => outcome.known(sighting.excuse()),
-                    unexplained @ Outcome::Fail(_) => unexplained,
-                    _ => outcome,
+        let by_faults = self.listed.iter().copied().find(|it| !it.faults().is_empty());
+        let by_signs = |wrong: &WrongValue| {
+            let (assembly, habitat) = (&emitted.code().body, self.cell.into());
+            let mut all = self.listed.iter().filter(|it| matches!(it.symptom, Symptom::Signs));
+            all.find(|it| it.has_signs_in(Scene { wrong, ir, assembly, habitat })).copied()
+        };
+        let Some(wrong) = outcome.wrong_value() else {
+            return self.despite_listed_crash(match (&outcome, by_faults) {
+                // A narrower search may miss what the default one finds.
+                (Outcome::NumericPass(_), Some(sighting)) if search.covers_default() => {
+                    self.fixed(outcome, sighting)
                 }
-            }
-            _ => outcome,
-        })
+                _ => outcome,
+            });
+        };
+        let Some(sighting) = wrong.causes().find_map(by_signs).or(by_faults) else {
+            return outcome;
+        };
+        let faults: Vec<_> = self.listed.iter().flat_map(|it| it.faults()).copied().collect();
+        let rest = match by_faults {
+            Some(_) => judge.judge(self.function, emitted, &faults, search, cancellation),
+            None => outcome.clone(),
+        };
+        let causes = rest.wrong_value().into_iter().flat_map(WrongValue::causes);
+        let unexplained = causes.filter(|it| by_signs(it).is_none()).map(WrongValue::alone);
+        match WrongValue::of_causes(unexplained.collect()) {
+            Some(unexplained) => Outcome::wrong(unexplained),
+            None if rest.status().was_checked() => outcome.known(sighting.excuse()),
+            None => outcome,
+        }
     }
 
     /// An entry that names a rule speaks of a kind of multiply-add, not of every function that has

@@ -6,8 +6,9 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::suite::Deviation;
-use super::{Change, Form, Forms, Outcome, PartialCell, Shape, SinceBaseline, Skip, Status, Trend};
+use super::{
+    Change, Form, Forms, Lookalike, Outcome, PartialCell, Shape, SinceBaseline, Skip, Status, Trend,
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[derive(Serialize, Deserialize, strum::Display)]
@@ -66,8 +67,10 @@ pub(crate) enum Note {
     /// The outcome is that of an earlier RUN line, whose file this one reads.
     FromEarlierLine,
     NotAssembled(super::NotAssembled),
-    /// The failure has all the signs of a built-in known deviation. It is a failure even so.
-    Resembles(Arc<Deviation>),
+    /// The crash is that of a known deviation. It is a failure even so.
+    Resembles(Lookalike),
+    /// The baseline has a failure of this function, but not these causes.
+    NotInBaseline(Vec<String>),
 }
 
 /// What reports show beside an outcome.
@@ -121,11 +124,12 @@ impl Judgement {
 
     /// The `id` of the known deviation that it is, or looks like.
     pub fn deviation(&self) -> Option<&str> {
-        let resembled = self.notes.iter().find_map(|note| match note {
-            Note::Resembles(deviation) => Some(deviation.id.as_str()),
+        let of_crash = self.notes.iter().find_map(|note| match note {
+            Note::Resembles(lookalike) => Some(lookalike),
             _ => None,
         });
-        self.outcome.deviation().or(resembled)
+        let lookalike = of_crash.or_else(|| self.outcome.wrong_value()?.looks_like.as_ref());
+        self.outcome.deviation().or(lookalike.map(|it| it.id.as_str()))
     }
 
     /// Only from `diff`.
@@ -146,9 +150,9 @@ impl Judgement {
             Note::NotAssembled(why) => {
                 format!("{message}; not checked that the chip has the instructions: {why}")
             }
-            Note::Resembles(deviation) => {
-                let Deviation { id, reason, .. } = &**deviation;
-                format!("{message}\nThis looks like the known deviation `{id}`. {reason}")
+            Note::Resembles(lookalike) => format!("{message}\n{lookalike}"),
+            Note::NotInBaseline(causes) => {
+                format!("{message}\nNew or changed since the baseline: {}.", causes.join(", "))
             }
         })
     }

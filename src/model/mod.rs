@@ -22,6 +22,7 @@ mod trend;
 pub(crate) mod triple;
 mod tuning;
 mod verdict;
+mod wrong_value;
 
 pub(crate) use breakdown::{BadOutput, Breakdown, Diagnosis, Exit, MAX_OUTPUT_BYTES};
 pub(crate) use cancellation::Cancellation;
@@ -33,8 +34,7 @@ pub(crate) use denormal::{Denormal, Flushing};
 pub(crate) use form::{FAST_MATH_FLAGS, Form, Forms, Found, Item, Shape, Tally};
 pub(crate) use judgement::{Check, Exhibits, FormsShown, Judgement, Note, Scope, Subject};
 pub(crate) use numeric::{
-    Basis, Bits, Coverage, NotAssembled, NumericPass, Occasion, Recurrence, Refusals, Values,
-    Witness, WrongValue, Wrongdoing,
+    Basis, Bits, Coverage, NotAssembled, NumericPass, Occasion, Refusals, Values,
 };
 pub(crate) use outcome::{Excuse, Failure, Outcome, Recorded, Skip, Status};
 pub(crate) use pins::{Literal, Pin, Pinned, Pins};
@@ -46,3 +46,4 @@ pub(crate) use target::{Fact, Target, Targets};
 pub(crate) use trend::{SinceBaseline, Trend};
 pub(crate) use tuning::Tuning;
 pub(crate) use verdict::{Conclusion, Gates, Obstacle, Verdict};
+pub(crate) use wrong_value::{Certainty, Lookalike, Recurrence, Witness, WrongValue, Wrongdoing};

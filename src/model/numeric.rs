@@ -1,14 +1,12 @@
-//! The numeric check's evidence for a pass and for a wrong value.
+//! The numeric check's evidence for a pass, and the values that it shows.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Recording, Replay, Staging};
-use crate::support::text::{abridged, counted, static_regex};
+use crate::support::text::{abridged, counted};
 
-const VALUES_NAMED: usize = 6;
 const MEMORY_NAMED: usize = 8;
 
 /// The instructions that the assembler refuses for a chip, each with its reason.
@@ -21,6 +19,8 @@ pub(crate) enum NotAssembled {
     NoAssembler,
     #[error("llvm-mc gave no answer")]
     Failed,
+    #[error("llvm-mc refuses some, but is older than the compiler that made them")]
+    Outdated,
 }
 
 /// No input showed a difference.
@@ -78,7 +78,7 @@ fn assignments(values: &[(String, Bits)], most: usize) -> String {
 }
 
 /// Each that has a text goes on a line of its own.
-fn labelled(
+pub(super) fn labelled(
     f: &mut fmt::Formatter,
     lines: impl IntoIterator<Item = (&'static str, String)>,
 ) -> fmt::Result {
@@ -128,126 +128,6 @@ impl fmt::Display for NumericPass {
         let Some(values) = &self.values else { return Ok(()) };
         labelled(f, values.occasion.lines())?;
         labelled(f, [("got", assignments(&values.results, MEMORY_NAMED))])
-    }
-}
-
-/// The code does something that the IR does not permit.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct WrongValue {
-    pub wrongdoing: Wrongdoing,
-    pub witness: Witness,
-    /// The instructions that the value depends on, each with what it wrote.
-    pub trace: Vec<String>,
-    /// Unconfirmed hardware facts. Without any one of them, the value would be permitted.
-    pub assumptions: Vec<String>,
-    /// A short name that failures with one likely cause share.
-    pub cause: Option<String>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error, Serialize, Deserialize)]
-pub(crate) enum Wrongdoing {
-    #[error("computes a value that the IR does not permit")]
-    Value,
-    #[error("does not store what the IR stores")]
-    MissingStore,
-    #[error("stores where the IR does not")]
-    StrayStore,
-    /// Such as a trap, as a sentence about the code.
-    #[error("{0}")]
-    Conduct(String),
-}
-
-impl WrongValue {
-    pub const CAUSE_BY_INSTRUCTION: &str = "wrong-value-from-";
-
-    /// What is wrong with the code whatever its input.
-    pub fn of_any_input(cause: &str, conduct: String) -> Self {
-        Self {
-            wrongdoing: Wrongdoing::Conduct(conduct),
-            witness: Witness { recurrence: Recurrence::Search, ..Witness::default() },
-            trace: Vec::new(),
-            assumptions: Vec::new(),
-            cause: Some(cause.to_owned()),
-        }
-    }
-
-    /// Without its types, if nothing more is known of the cause.
-    pub fn last_instruction(&self) -> Option<&str> {
-        self.cause.as_ref()?.strip_prefix(Self::CAUSE_BY_INSTRUCTION)
-    }
-
-    /// The mnemonics of the multiply-adds that ran: the likely culprits.
-    pub fn multiply_adds(&self) -> BTreeSet<String> {
-        let mnemonic = static_regex!(r"v_(pk_)?(fma|ma[cd])\w*?_f[0-9]+");
-        self.trace.iter().filter_map(|line| Some(mnemonic.find(line)?.as_str().into())).collect()
-    }
-}
-
-impl fmt::Display for WrongValue {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let Witness { occasion, place, got, allowed, .. } = &self.witness;
-        let lines = [
-            ("at", place.clone().unwrap_or_default()),
-            ("got", got.to_string()),
-            (
-                "permitted",
-                match &allowed[..] {
-                    [low, high] if self.witness.is_range => format!("from {low} to {high}"),
-                    _ => abridged(allowed, VALUES_NAMED),
-                },
-            ),
-        ];
-        write!(f, "{}", self.wrongdoing)?;
-        labelled(f, occasion.lines().into_iter().chain(lines))?;
-        for assumption in &self.assumptions {
-            write!(f, "\nthis rests on an assumed hardware fact: {assumption}")?;
-        }
-        Ok(())
-    }
-}
-
-/// Inputs on which the code is wrong.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Witness {
-    pub occasion: Occasion,
-    /// Where the first difference is, and whose it is, unless it is simply the result.
-    pub place: Option<String>,
-    /// Empty if the code gave no value.
-    pub got: Bits,
-    pub allowed: Vec<Bits>,
-    /// `allowed` holds two ends, and all between them is permitted too.
-    pub is_range: bool,
-    pub recurrence: Recurrence,
-    /// For a kernel whose wrong value a host program could bring about. Results do not hold it.
-    pub staging: Option<Staging>,
-}
-
-/// How the failure is brought about again.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(crate) enum Recurrence {
-    /// By `--inputs`.
-    #[default]
-    Arguments,
-    /// By `--replay`.
-    Launch(Recording),
-    /// Only by the same search, since no input matters or the launch is too large to write down.
-    Search,
-}
-
-impl Witness {
-    pub fn replay(&self) -> Option<Replay> {
-        match &self.recurrence {
-            Recurrence::Launch(recording) => Some(Replay::Launch(recording.clone())),
-            Recurrence::Search => None,
-            Recurrence::Arguments => {
-                let literals = self.occasion.inputs.iter().map(|(_, it)| it.hex.parse().ok());
-                literals.collect::<Option<_>>().map(Replay::Arguments)
-            }
-        }
-    }
-
-    pub fn allowed_in_hex(&self) -> Vec<String> {
-        self.allowed.iter().map(|value| value.hex.clone()).collect()
     }
 }
 

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::suite::Deviation;
-use super::{Breakdown, Change, NumericPass, Tally, Version, WrongValue};
+use super::{Breakdown, Certainty, Change, NumericPass, Tally, Version, WrongValue};
 
 /// The kind of an outcome, from best to worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -132,6 +132,9 @@ pub(crate) enum Skip {
     /// With why `verify --run-lines` cannot hold a RUN line's code to the file's IR.
     #[error("{0}")]
     NoValues(&'static str),
+    /// With why a whole file is.
+    #[error("{0}")]
+    LeftOut(String),
     #[error("lit.local.cfg was not read at `{0}`")]
     UnreadConfiguration(String),
     #[error("the RUN line is empty")]
@@ -164,6 +167,17 @@ pub(crate) struct Recorded {
 }
 
 impl Outcome {
+    pub fn wrong(wrong: WrongValue) -> Self {
+        Self::Fail(Failure::WrongValue(Box::new(wrong)))
+    }
+
+    /// The outcome of a numeric check, with more that is wrong with the same function.
+    pub fn with_causes(self, more: impl IntoIterator<Item = WrongValue>) -> Self {
+        let own =
+            self.wrong_value().into_iter().flat_map(WrongValue::causes).map(WrongValue::alone);
+        WrongValue::of_causes(own.chain(more).collect()).map_or(self, Self::wrong)
+    }
+
     pub fn known(self, excuse: Excuse) -> Self {
         Self::Known { outcome: Box::new(self), excuse }
     }
@@ -180,7 +194,7 @@ impl Outcome {
             Self::Known { .. } => Status::Known,
             Self::Fixed { .. } => Status::Fixed,
             Self::Fail(_) => Status::Fail,
-            Self::Error(_) => Status::Error,
+            Self::Error(_) | Self::Broken(Breakdown::Refusal(_)) => Status::Error,
             Self::Broken(Breakdown::Timeout(_)) => Status::Timeout,
             Self::Broken(_) => Status::Crash,
             Self::Recorded(recorded) => recorded.status,
@@ -228,6 +242,11 @@ impl Outcome {
             Self::Recorded(recorded) => recorded.wrong_value.as_ref(),
             _ => None,
         }
+    }
+
+    /// Only a wrong value can be less than certain.
+    pub fn certainty(&self) -> Certainty {
+        self.wrong_value().and_then(|wrong| wrong.certainty).unwrap_or_default()
     }
 
     /// The unconfirmed hardware facts on which a numeric verdict rests.

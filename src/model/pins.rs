@@ -45,6 +45,11 @@ pub(crate) enum Pinned {
 }
 
 impl Pin {
+    /// The one that its value was read from.
+    pub fn file(&self) -> Option<&str> {
+        self.written.split_once('=')?.1.strip_prefix('@')
+    }
+
     /// clang adds `.coerce` to the name of a HIP kernel's pointer.
     pub fn is_for(&self, position: usize, parameter: &str) -> bool {
         let name = self.name.strip_prefix('%').unwrap_or(&self.name);

@@ -39,6 +39,12 @@ pub(crate) fn with_chip(triple: &str, mcpu: &str) -> Option<String> {
     Some(format!("amdgpu{version}{}", parts(triple).1))
 }
 
+/// Whether a target ID such as `gfx90a:xnack-` has a feature on or off, if it says.
+pub(crate) fn switch_in(target_id: &str, feature: &str) -> Option<bool> {
+    let mut signs = target_id.split(':').filter_map(|setting| setting.strip_prefix(feature));
+    signs.next().map(|sign| sign == "+")
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

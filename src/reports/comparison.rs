@@ -8,7 +8,7 @@ use super::BOLD;
 use super::failures::clipped;
 use super::style::diff_lines;
 use super::terminal::conclusion;
-use crate::model::{ChangeKind, Judgement, Report, ToolchainInfo, Trend};
+use crate::model::{ChangeKind, Judgement, Report, SinceBaseline, ToolchainInfo, Trend};
 use crate::support::text::{abridged, counted};
 use crate::workflows::diff::{Comparison, Groups};
 
@@ -28,16 +28,21 @@ pub(crate) fn render(comparison: &Comparison, old: &ToolchainInfo, new: &Report)
             section(groups, &new.results)
         );
     }
-    let compared = new.results.iter().filter_map(Judgement::trend);
+    let count = |test: fn(&SinceBaseline) -> bool| {
+        new.results.iter().filter(|it| it.since_baseline.as_deref().is_some_and(test)).count()
+    };
     let total = |groups: &Groups| groups.values().map(Vec::len).sum::<usize>();
     let lesser = |kind| comparison.lesser_changes.get(&kind).unwrap_or(&0);
+    // The first two add up to the regressions of the last line.
     let _ = writeln!(
         text,
-        "{} compared: {} worse, {} otherwise changed\n\
+        "{} compared: {} with a worse verdict, {} more with changed forms, \
+         {} with another verdict\n\
          functions, in each cell: {} with changed forms, \
          {} with other instructions changed, {} cosmetic",
-        counted(compared.filter(|trend| Trend::is_compared(*trend)).count(), "result"),
-        total(&comparison.worse),
+        counted(count(|since| since.trend.is_compared()), "result"),
+        count(|since| since.trend == Trend::Worse),
+        count(|since| since.trend != Trend::Worse && since.is_regression()),
         total(&comparison.other_verdicts),
         total(&comparison.forms),
         lesser(ChangeKind::Instructions),

@@ -5,19 +5,21 @@ use std::fmt::Write;
 use itertools::Itertools;
 use serde::Serialize;
 
-use super::{BOLD, status_style};
+use super::{BOLD, left_out, status_style};
 use crate::model::{Divergence, Freedom, Recording, Status};
 use crate::support::text::{counted, join};
-use crate::workflows::explain::{Comparison, Verdict};
+use crate::workflows::explain::{Comparison, Explained, Verdict};
 
 const SCHEMA: u32 = 1;
 
-pub(crate) fn render(comparisons: &[Comparison]) -> String {
+pub(crate) fn render(explained: &Explained) -> String {
+    let (comparisons, left_out) = (&explained.comparisons, left_out(&explained.left_out));
     let counts = comparisons.iter().map(|it| it.verdict.to_string()).counts().into_iter().sorted();
     let counts = join(counts.map(|(verdict, count)| format!("{count} {verdict}")), ", ");
     let sections: String = comparisons.iter().map(section).collect();
     format!(
-        "{sections}{}: {counts}. The values come from a model of the ISA, not from a GPU.\n",
+        "{sections}{left_out}{}: {counts}. \
+         The values come from a model of the ISA, not from a GPU.\n",
         counted(comparisons.len(), "comparison")
     )
 }
@@ -118,14 +120,16 @@ struct SideRecord<'a> {
     instructions: Option<&'a [String]>,
 }
 
-pub(crate) fn json(comparisons: &[Comparison]) -> serde_json::Result<String> {
+pub(crate) fn json(Explained { comparisons, left_out }: &Explained) -> serde_json::Result<String> {
     #[derive(Serialize)]
     struct Document<'a> {
         schema: u32,
         comparisons: Vec<Record<'a>>,
+        #[serde(skip_serializing_if = "<[_]>::is_empty")]
+        left_out: &'a [String],
     }
     let comparisons = comparisons.iter().map(Record::new).collect();
-    Ok(serde_json::to_string_pretty(&Document { schema: SCHEMA, comparisons })? + "\n")
+    Ok(serde_json::to_string_pretty(&Document { schema: SCHEMA, comparisons, left_out })? + "\n")
 }
 
 impl<'a> Record<'a> {

@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use super::style::diff_lines;
 use super::{BOLD, DIM, status_style};
-use crate::model::{ChangeKind, Judgement, Report, Status, Subject, Trend};
+use crate::model::{Certainty, ChangeKind, Judgement, Report, Status, Subject, Trend};
 use crate::support::text::{abridged, counted, join};
 
 const CELLS_NAMED: usize = 6;
@@ -16,8 +16,9 @@ const LINES_SHOWN: usize = 24;
 
 /// Of the wrong values with one cause, only the first is shown, unless `shows_all`.
 pub(super) fn render<'r>(failures: impl Iterator<Item = &'r Judgement>, shows_all: bool) -> String {
-    let mut by_cause = IndexMap::<_, Vec<_>>::new();
-    for (index, group) in grouped(failures).into_iter().enumerate() {
+    let (mut by_cause, mut groups) = (IndexMap::<_, Vec<_>>::new(), grouped(failures));
+    groups.sort_by_key(|group| group[0].outcome.certainty());
+    for (index, group) in groups.into_iter().enumerate() {
         let key = cause(group[0]).filter(|_| !shows_all).map(|cause| (cause, group[0].status()));
         by_cause.entry(key.ok_or(index)).or_default().push(group);
     }
@@ -37,13 +38,17 @@ pub(super) fn render<'r>(failures: impl Iterator<Item = &'r Judgement>, shows_al
     rendered.collect()
 }
 
-/// Of a wrong value, with the known deviation that it looks like.
+/// Those of a wrong value, each with how sure it is and the known deviation that it looks like.
 pub(super) fn cause(result: &Judgement) -> Option<String> {
-    let cause = result.outcome.wrong_value()?.cause.as_deref()?;
-    Some(match result.deviation().filter(|_| result.status().is_failure()) {
-        Some(id) => format!("{cause}, as in the known deviation {id}"),
-        None => cause.to_owned(),
-    })
+    let described = result.outcome.wrong_value()?.causes().map(|wrong| {
+        let mut text = wrong.cause.clone()?;
+        let doubt = wrong.certainty.filter(|&it| it != Certainty::Certain);
+        text.extend(doubt.map(|certainty| format!(" ({certainty})")));
+        let lookalike = wrong.looks_like.as_ref().filter(|_| result.status().is_failure());
+        text.extend(lookalike.map(|it| format!(", as in the known deviation {}", it.id)));
+        Some(text)
+    });
+    Some(described.collect::<Option<Vec<_>>>()?.into_iter().unique().join("; "))
 }
 
 fn grouped<'r>(failures: impl Iterator<Item = &'r Judgement>) -> Vec<Vec<&'r Judgement>> {
@@ -59,7 +64,7 @@ fn grouped<'r>(failures: impl Iterator<Item = &'r Judgement>) -> Vec<Vec<&'r Jud
 /// The groups of results that fail the run, for a report that has room for only some.
 pub(super) fn most_important_first(report: &Report) -> Vec<Vec<&Judgement>> {
     let mut groups = grouped(report.results.iter().filter(|result| report.is_blocking(result)));
-    groups.sort_by_key(|group| Concern::of(group[0]));
+    groups.sort_by_key(|group| (group[0].outcome.certainty(), Concern::of(group[0])));
     groups
 }
 

@@ -3,10 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use indicatif::ProgressBar;
+use itertools::Itertools;
 use serde::Serialize;
 
-use super::{BOLD, Format, bundle, print, progress, status_style};
-use crate::model::{PartialCell, Report, Status, ToolchainInfo};
+use super::{BOLD, Format, bundle, left_out, print, progress, status_style};
+use crate::model::{Certainty, PartialCell, Report, Status, ToolchainInfo};
 use crate::support::error::FileError;
 use crate::support::files::{ensure_writable, read_text, write_atomically};
 use crate::support::text::{counted, shortened};
@@ -55,8 +56,9 @@ struct Entry<'a> {
     status: Status,
     /// The tool that is at fault.
     stage: &'static str,
+    certainty: Option<Certainty>,
     #[serde(flatten)]
-    cell: &'a PartialCell,
+    cell: NamedCell<'a>,
     programs: usize,
     message: String,
     other_forms: Vec<OtherForm<'a>>,
@@ -65,9 +67,23 @@ struct Entry<'a> {
 #[derive(Serialize)]
 struct OtherForm<'a> {
     #[serde(flatten)]
-    cell: &'a PartialCell,
+    cell: NamedCell<'a>,
     ir: &'a str,
     message: String,
+}
+
+/// Its name, beside its parts.
+#[derive(Serialize)]
+struct NamedCell<'a> {
+    cell: String,
+    #[serde(flatten)]
+    parts: &'a PartialCell,
+}
+
+impl<'a> From<&'a PartialCell> for NamedCell<'a> {
+    fn from(parts: &'a PartialCell) -> Self {
+        Self { cell: parts.to_string(), parts }
+    }
 }
 
 impl<'a> From<&'a Bug> for Entry<'a> {
@@ -79,12 +95,13 @@ impl<'a> From<&'a Bug> for Entry<'a> {
             deviation: bug.deviation.as_deref(),
             status: bug.result.status(),
             stage: if bug.is_opts { "opt" } else { "llc" },
-            cell: &bug.result.subject.cell,
+            certainty: bug.result.outcome.wrong_value().and_then(|wrong| wrong.certainty),
+            cell: (&bug.result.subject.cell).into(),
             programs: bug.programs,
             message: bug.result.message(),
             other_forms: others
                 .map(|it| OtherForm {
-                    cell: &it.result.subject.cell,
+                    cell: (&it.result.subject.cell).into(),
                     ir: &it.text,
                     message: it.result.message(),
                 })
@@ -94,8 +111,8 @@ impl<'a> From<&'a Bug> for Entry<'a> {
 }
 
 impl HuntFolder {
-    /// The folder has to be new or empty, or be that of a campaign which found nothing.
-    pub fn claim(folder: &Path, toolchain: ToolchainInfo, seed: u64) -> Result<Self, FileError> {
+    /// The folder has to be empty, or be that of a campaign which found nothing.
+    pub fn ensure_free(folder: &Path) -> Result<(), FileError> {
         let is_index = |path: &Path| {
             path.ends_with(INDEX) && read_text(path).is_ok_and(|it| Format::has_written(&it))
         };
@@ -108,18 +125,22 @@ impl HuntFolder {
                 format!("the folder holds other files, such as {name}"),
             ));
         }
-        ensure_writable(&folder.join(INDEX))?;
+        ensure_writable(&folder.join(INDEX))
+    }
+
+    pub fn start(folder: &Path, toolchain: ToolchainInfo, seed: u64) -> Result<Self, FileError> {
         let (folder, bar) = (folder.to_owned(), progress::bar("{elapsed} {wide_msg}", 0));
         let (kept, totals) = Default::default();
-        let claimed =
+        let started =
             Self { folder, toolchain, seed, bar, kept, totals, new: 0, known: 0, last_line: 0.0 };
-        claimed.write_index(&[]).map(|()| claimed)
+        started.write_index(&[]).map(|()| started)
     }
 
     /// An interrupt may come between finding a bug and writing its bundle.
     fn write_index(&self, bugs: &[Bug]) -> Result<(), FileError> {
         let kept = bugs.iter().filter(|bug| self.kept.contains(&bug.folder));
-        let (known, findings) = kept.map(Entry::from).partition(|entry| entry.deviation.is_some());
+        let entries = kept.map(Entry::from).sorted_by_key(|it| it.certainty.unwrap_or_default());
+        let (known, findings) = entries.partition(|entry| entry.deviation.is_some());
         let Self { toolchain, seed, totals, .. } = self;
         let (path, index) = (
             self.folder.join(INDEX),
@@ -146,10 +167,11 @@ impl HuntFolder {
         self.bar.finish_and_clear();
         let Totals { unverified, unexamined, .. } = self.totals;
         format!(
-            "\n{BOLD}{}{BOLD:#}\nWithout a verdict: {}. Not examined: {}.\nwrote {}\n",
+            "\n{BOLD}{}{BOLD:#}\nWithout a verdict: {}. Not examined: {}.\n{}wrote {}\n",
             self.standing(),
             counted(unverified, "program"),
             counted(unexamined, "failure"),
+            left_out(&self.totals.left_out),
             self.folder.join(INDEX).display()
         )
     }

@@ -11,10 +11,10 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize, Serializer};
 
 use crate::model::{
-    Basis, Bits, Change, ChangeKind, Check, Conclusion, Coverage, Exhibits, Form, FormsShown,
-    Gates, Judgement, NumericPass, Obstacle, Occasion, Outcome, PartialCell, Recorded, Recording,
-    Recurrence, Report, Scope, Shape, ShardRecord, SinceBaseline, Status, Subject, ToolchainInfo,
-    Trend, Values, Witness, WrongValue, Wrongdoing,
+    Basis, Bits, Certainty, Change, ChangeKind, Check, Conclusion, Coverage, Exhibits, Form,
+    FormsShown, Gates, Judgement, Lookalike, NumericPass, Obstacle, Occasion, Outcome, PartialCell,
+    Recorded, Recording, Recurrence, Report, Scope, Shape, ShardRecord, SinceBaseline, Status,
+    Subject, ToolchainInfo, Trend, Values, Witness, WrongValue, Wrongdoing,
 };
 use crate::support::error::FileError;
 use crate::support::files::{decode, read_at_most};
@@ -88,7 +88,11 @@ pub(super) struct Record {
     coverage: Option<Coverage>,
     assumptions: Option<Vec<String>>,
     cause: Option<String>,
+    certainty: Option<Certainty>,
+    fingerprint: Option<String>,
     deviation: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    other_causes: Vec<CauseRecord>,
     change: Option<ChangeKind>,
     diff: Option<String>,
     previous: Option<Status>,
@@ -100,6 +104,20 @@ pub(super) struct Record {
     message: Option<String>,
     ran: Option<String>,
     command: Option<String>,
+}
+
+/// A further failure of a function. The first has the same fields in the record itself.
+#[serde_with::skip_serializing_none]
+#[derive(Serialize, Deserialize)]
+struct CauseRecord {
+    cause: Option<String>,
+    certainty: Option<Certainty>,
+    fingerprint: Option<String>,
+    deviation: Option<String>,
+    message: String,
+    witness: WitnessRecord,
+    trace: Vec<String>,
+    assumptions: Vec<String>,
 }
 
 #[serde_with::skip_serializing_none]
@@ -193,6 +211,7 @@ impl Document<Vec<Record>> {
 impl Record {
     pub fn new(result: &Judgement) -> Self {
         let Judgement { subject, outcome, exhibits, since_baseline, .. } = result;
+        let wrong = outcome.wrong_value();
         Self {
             suite: subject.suite.clone(),
             file: subject.file.clone(),
@@ -212,15 +231,18 @@ impl Record {
                 .map(|it| it.mnemonics.clone())
                 .filter(|it| !it.is_empty()),
             instructions: exhibits.forms.as_ref().map(|forms| forms.instructions.clone()),
-            witness: outcome.wrong_value().map(|wrong| WitnessRecord::new(&wrong.witness)),
+            witness: wrong.map(|wrong| WitnessRecord::new(&wrong.witness)),
             values: outcome.numeric_pass().and_then(|it| it.values.as_deref()).map(Into::into),
-            trace: outcome.wrong_value().map(|wrong| wrong.trace.clone()),
+            trace: wrong.map(|wrong| wrong.trace.clone()),
             samples: outcome.numeric_pass().map(|pass| pass.samples),
             basis: outcome.numeric_pass().and_then(|pass| pass.basis),
             coverage: outcome.numeric_pass().and_then(|pass| pass.coverage),
             assumptions: outcome.assumptions().map(<[String]>::to_vec),
-            cause: outcome.wrong_value().and_then(|wrong| wrong.cause.clone()),
+            cause: wrong.and_then(|wrong| wrong.cause.clone()),
+            certainty: wrong.and_then(|wrong| wrong.certainty),
+            fingerprint: wrong.and_then(|wrong| wrong.fingerprint.clone()),
             deviation: result.deviation().map(Into::into),
+            other_causes: wrong.iter().flat_map(|wrong| &wrong.others).map(Into::into).collect(),
             change: result.change().map(|change| change.kind),
             diff: result.change().map(|change| change.diff.clone()),
             previous: since_baseline.as_ref().and_then(|since| since.previous),
@@ -250,7 +272,7 @@ impl Record {
         let recorded = Recorded {
             status: self.status,
             message: self.message,
-            deviation: self.deviation,
+            deviation: self.deviation.clone(),
             numeric_pass: self.samples.map(|samples| NumericPass {
                 samples,
                 basis: self.basis,
@@ -260,11 +282,13 @@ impl Record {
                 values: self.values.map(|values| Box::new(values.into())),
             }),
             wrong_value: self.witness.map(|witness| WrongValue {
-                witness: witness.into_witness(),
                 trace: self.trace.unwrap_or_default(),
                 assumptions,
-                cause: self.cause,
-                wrongdoing: Wrongdoing::Value,
+                certainty: self.certainty,
+                fingerprint: self.fingerprint,
+                looks_like: self.deviation.map(lookalike),
+                others: self.other_causes.into_iter().map(Into::into).collect(),
+                ..WrongValue::new(Wrongdoing::Value, witness.into_witness(), self.cause)
             }),
             change: change.clone(),
         };
@@ -291,6 +315,36 @@ impl Record {
             since_baseline: is_of_diff.then(|| Box::new(SinceBaseline { previous, trend, change })),
         }
     }
+}
+
+impl From<&WrongValue> for CauseRecord {
+    fn from(wrong: &WrongValue) -> Self {
+        Self {
+            cause: wrong.cause.clone(),
+            certainty: wrong.certainty,
+            fingerprint: wrong.fingerprint.clone(),
+            deviation: wrong.looks_like.as_ref().map(|it| it.id.clone()),
+            message: wrong.wrongdoing.to_string(),
+            witness: WitnessRecord::new(&wrong.witness),
+            trace: wrong.trace.clone(),
+            assumptions: wrong.assumptions.clone(),
+        }
+    }
+}
+
+impl From<CauseRecord> for WrongValue {
+    fn from(record: CauseRecord) -> Self {
+        let CauseRecord { cause, certainty, fingerprint, trace, assumptions, .. } = record;
+        let own =
+            Self::new(Wrongdoing::Conduct(record.message), record.witness.into_witness(), cause);
+        let looks_like = record.deviation.map(lookalike);
+        Self { certainty, fingerprint, trace, assumptions, looks_like, ..own }
+    }
+}
+
+/// The reason is stored only as part of the message.
+fn lookalike(id: String) -> Lookalike {
+    Lookalike { id, reason: String::new() }
 }
 
 impl WitnessRecord {

@@ -50,3 +50,8 @@ impl Format {
         to.write_all(text.as_bytes())
     }
 }
+
+/// A line for each file, which is named with its reason.
+fn left_out(files: &[String]) -> String {
+    files.iter().map(|file| format!("left out: {file}\n")).collect()
+}

@@ -102,7 +102,9 @@ pub(super) fn summary(results: &[&Judgement], terminal_width: usize) -> String {
             result.subject.cell.target.as_deref() == Some(target) && mode_of(result) == mode
         });
         let Some(status) = overall(here.clone()) else { return Entry::default() };
-        let text = match status {
+        let is_partly_unverified = matches!(status, Status::Pass | Status::Known)
+            && here.clone().any(|result| result.status() == Status::Unverified);
+        let mut text = match status {
             Status::Known if here.clone().any(|result| result.status() == Status::Pass) => {
                 "pass~".to_owned()
             }
@@ -111,6 +113,7 @@ pub(super) fn summary(results: &[&Judgement], terminal_width: usize) -> String {
             }
             _ => status.to_string(),
         };
+        text.extend(is_partly_unverified.then_some('?'));
         Entry { text, style: status_style(status) }
     };
     let mut rows =

@@ -162,7 +162,7 @@ fn reasons(results: &[Judgement]) -> String {
         }),
         (Status::Fail, "Wrong code, by cause", failures::cause),
         (Status::Skipped, "Skipped", message),
-        (Status::Unverified, "Unverified", message),
+        (Status::Unverified, "Unverified (?)", message),
     ];
     let mut text = String::new();
     for (status, heading, reason) in sections {

@@ -14,7 +14,7 @@
 
 use super::Unmodelled;
 use super::bits::mask;
-use super::chip::Chip;
+use super::chip::{Chip, Feature};
 
 const SWIZZLE: u128 = 1 << 63;
 const ADD_LANE: u128 = 1 << 119;
@@ -95,6 +95,8 @@ impl Resource {
         let is_in_range = match (chip.generation, self.field(124, 2)) {
             (8, _) => index * stride + offset < records,
             (..10, _) if is_structured => index < records,
+            // Measured on gfx950 (ROCm/rocm-systems, pull request 10928), against the manuals.
+            (..10, _) if chip.has(Feature::ChecksWholeAccess) => soffset + offset + size <= records,
             (..10, _) => offset < records,
             (10, 0) => index < records && offset < stride,
             (_, 0) => index < records && offset + size <= stride,
@@ -144,6 +146,18 @@ mod tests {
             assert_eq!(structured.address(chip, Some(2), 4, 0, 4), Ok(Some(0x1014)), "{name}");
             assert_eq!(structured.address(chip, Some(3), 0, 0, 4), Ok(None), "{name}");
             assert!(raw.has_plain_format(chip));
+        }
+    }
+
+    #[test]
+    fn from_cdna_on_the_scalar_offset_and_the_last_byte_count() {
+        for (name, is_checked) in [("gfx900", false), ("gfx908", true), ("gfx950", true)] {
+            let chip = Chip::named(name).unwrap();
+            let raw = Resource::new(chip, 0x1000, 0, 18, false);
+            for (offset, soffset) in [(0, 20), (16, 0)] {
+                let is_dropped = raw.address(chip, None, offset, soffset, 4) == Ok(None);
+                assert_eq!(is_dropped, is_checked, "{name}");
+            }
         }
     }
 }

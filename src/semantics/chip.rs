@@ -95,12 +95,24 @@ pub(crate) enum Feature {
     PackedWorkItemIds,
     /// AGPRs.
     Accumulators,
+    /// Registers have error-correcting codes, so a 16-bit load writes its whole register.
+    SramEcc,
+    /// A buffer's range check counts the SGPR offset, and an access has to end within the buffer.
+    ChecksWholeAccess,
+    /// The registers of a scratch instruction may hold negative offsets.
+    SignedScratchOffsets,
+    /// The register of an LDS instruction may be negative, if its own offset makes up for that.
+    NegativeLdsBase,
+    /// Likewise for a buffer instruction that reaches the stack.
+    NegativeStackBase,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Chip {
     pub generation: u32,
     instruction_set: Chips,
+    has_sram_ecc: bool,
+    has_architected_sgprs: bool,
 }
 
 impl Chip {
@@ -126,7 +138,20 @@ impl Chip {
             (_, "1200" | "1201" | "12-generic") => GFX12,
             _ => return None,
         };
-        Some(Self { generation, instruction_set })
+        // Code that does not say otherwise has to work with ECC, where the chip can have it.
+        let has_sram_ecc = !(instruction_set & GFX906.to(GFX950)).is_empty();
+        let has_architected_sgprs = instruction_set == GFX12;
+        Some(Self { generation, instruction_set, has_sram_ecc, has_architected_sgprs })
+    }
+
+    /// `switch` says whether one of llc's features is turned on or off, if it is either.
+    pub fn configured(self, switch: impl Fn(&str) -> Option<bool>) -> Self {
+        Self {
+            has_sram_ecc: self.has_sram_ecc && switch("sramecc") != Some(false),
+            has_architected_sgprs: switch("architected-sgprs")
+                .unwrap_or(self.has_architected_sgprs),
+            ..self
+        }
     }
 
     pub fn is_among(self, chips: Chips) -> bool {
@@ -136,9 +161,14 @@ impl Chip {
     pub fn has(self, feature: Feature) -> bool {
         self.is_among(match feature {
             Feature::ArchitectedFlatScratch => GFX94X | since(GFX11),
-            Feature::ArchitectedSgprs => GFX12,
+            Feature::ArchitectedSgprs => return self.has_architected_sgprs,
+            Feature::SramEcc => return self.has_sram_ecc,
             Feature::PackedWorkItemIds => GFX90A.to(GFX950) | since(GFX11),
             Feature::Accumulators => GFX908.to(GFX950),
+            Feature::ChecksWholeAccess => since(GFX908),
+            Feature::SignedScratchOffsets => GFX12,
+            Feature::NegativeLdsBase => since(GFX7),
+            Feature::NegativeStackBase => since(GFX9),
         })
     }
 

@@ -20,7 +20,7 @@ pub(crate) enum Unmodelled {
     /// Something whose meaning is not known, such as "the instruction `v_foo`".
     #[error("{0} is not modelled")]
     Thing(String),
-    /// What the user asked for does not suit the function. This is the whole sentence.
+    /// What the user or the IR asks for cannot be had. This is the whole sentence.
     #[error("{0}")]
     Request(String),
 }

@@ -103,18 +103,26 @@ impl Folder {
 
     /// The file on disk and then the built-in one, as far as they exist.
     pub fn read_layers(&self, name: &str) -> Result<Vec<TextFile>, FileError> {
-        let path = self.path.join(name);
-        let is_on_disk = self.is_on_disk && path.symlink_metadata().is_ok() && !path.is_dir();
-        let built_in = self.built_in.and_then(|dir| dir.get_file(dir.path().join(name)));
-        let texts = [
-            is_on_disk.then(|| files::read_text(&path)),
-            built_in.map(|file| files::decode(&path, file.contents())),
-        ];
-        texts
-            .into_iter()
-            .flatten()
-            .map(|it| Ok(TextFile { path: path.clone(), text: it? }))
-            .collect()
+        let mut layers = Vec::new();
+        match &self.paths_on_disk(name)[..] {
+            [] => {}
+            [path] => layers.push(TextFile { path: path.clone(), text: files::read_text(path)? }),
+            [.., other] => {
+                return Err(FileError::new(other, format!("{name} exists too; keep one of them")));
+            }
+        }
+        if let Some(file) = self.built_in.and_then(|dir| dir.get_file(dir.path().join(name))) {
+            let path = self.path.join(name);
+            layers.push(TextFile { text: files::decode(&path, file.contents())?, path });
+        }
+        Ok(layers)
+    }
+
+    /// A `.yaml` file may be spelled `.yml`.
+    pub fn paths_on_disk(&self, name: &str) -> Vec<PathBuf> {
+        let is_file = |path: &PathBuf| path.symlink_metadata().is_ok() && !path.is_dir();
+        let paths = spellings(name).map(|name| self.path.join(name));
+        paths.filter(|path| self.is_on_disk && is_file(path)).collect()
     }
 
     /// Every file at any depth.
@@ -128,6 +136,11 @@ impl Folder {
         }
         Ok(all)
     }
+}
+
+pub(crate) fn spellings(name: &str) -> impl Iterator<Item = String> {
+    let short = name.strip_suffix(".yaml").map(|stem| format!("{stem}.yml"));
+    [name.to_owned()].into_iter().chain(short)
 }
 
 #[derive(Clone, Debug)]

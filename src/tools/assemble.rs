@@ -12,7 +12,7 @@ use super::session::Session;
 use crate::languages::assembly::items::instructions;
 use crate::languages::source::Source;
 use crate::model::{Cell, Exit, NotAssembled, Refusals};
-use crate::support::text::{lossy, static_regex};
+use crate::support::text::{join, lossy, static_regex};
 
 /// Modes that change the syntax of operands, and that a listing need not declare.
 const MODES: [&str; 5] = [
@@ -32,7 +32,9 @@ pub(crate) struct InstructionSet {
 
 impl InstructionSet {
     pub fn of(cell: &Cell) -> Self {
-        Self { mcpu: cell.target.mcpu.clone(), features: cell.tuning.features().join(",") }
+        // llc takes this one for gfx700, while the assembler gives it no flat instructions.
+        let mcpu = if cell.target.mcpu == "generic-hsa" { "gfx700" } else { &cell.target.mcpu };
+        Self { mcpu: mcpu.to_owned(), features: cell.tuning.features().join(",") }
     }
 }
 
@@ -117,7 +119,10 @@ async fn refused(
     let target = [format!("-mcpu={mcpu}"), format!("-mattr={features}")];
     let arguments = ["-triple=amdgcn", "-filetype=null", &target[0], &target[1]];
     let lines = Vec::from_iter(lines);
-    let invocation = Invocation::new(assembler, arguments).reading(lines.join("\n") + "\n");
+    let shares_sources = crate::model::generation(mcpu) == Some(12);
+    let asked =
+        lines.iter().map(|&it| if shares_sources { with_sources_apart(it) } else { it.into() });
+    let invocation = Invocation::new(assembler, arguments).reading(join(asked, "\n") + "\n");
     let output = session.run(&invocation).await;
     let (error, diagnostics) =
         (static_regex!(r"(?m)^<stdin>:(\d+):\d+: error: (.*)"), lossy(&output.stderr));
@@ -136,4 +141,25 @@ async fn refused(
         Exit::Code(1) if has_answered => Ok(refusals),
         _ => Err(NotAssembled::Failed),
     }
+}
+
+/// RDNA4 7.8 lets both halves of a dual instruction read one register, which assemblers up to LLVM
+/// 22 take for a conflict of banks. So the second half is asked about with the register next to it.
+fn with_sources_apart(line: &str) -> String {
+    let Some((first, second)) = line.split_once(" :: ") else { return line.to_owned() };
+    let mut firsts = first.split(", ");
+    let operands = second.split(", ").map(|operand| {
+        let shared = firsts.next().filter(|&it| it == operand);
+        let number = shared.and_then(|it| it.strip_prefix('v')?.parse::<u32>().ok());
+        number.map_or(operand.to_owned(), |number| format!("v{}", number ^ 1))
+    });
+    format!("{first} :: {}", join(operands, ", "))
+}
+
+/// What an assembler may say of code from a newer compiler: only that the chip lacks an instruction
+/// which it knows. Gives whether it has said more.
+pub(crate) fn drop_what_may_be_outdated(refusals: &mut Refusals) -> bool {
+    let count = refusals.len();
+    refusals.retain(|_, reason| reason.starts_with("instruction not supported on this GPU"));
+    refusals.len() < count
 }

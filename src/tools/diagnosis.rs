@@ -10,10 +10,12 @@ pub(super) fn classify(tool: &str, exit: &Exit, diagnostics: &str) -> Breakdown 
     let running = static_regex!(r#"Running pass ['"](.+)['"] on function ['"]@?(.+)['"]"#);
     let running = running.captures(diagnostics);
     let blamed = || static_regex!(r"in function:? ([\w.$-]+)").captures(diagnostics);
+    // Within a pass, the verifier blames what llc itself has made of the input.
+    let rejection = verifiers_words(diagnostics).filter(|_| !diagnostics.contains("Running pass"));
     let diagnosis = Box::new(Diagnosis {
         tool: tool.to_owned(),
         exit: exit.clone(),
-        reason: reason(diagnostics)
+        reason: (rejection.as_deref().or(reason(diagnostics)))
             .or((*exit == Exit::OUT_OF_CPU_TIME).then_some("it used up its CPU time"))
             .map(|line| line.trim().chars().take(MAX_REASON_CHARS).collect()),
         pass: running.as_ref().map(|found| found[1].to_owned()),
@@ -27,10 +29,20 @@ pub(super) fn classify(tool: &str, exit: &Exit, diagnostics: &str) -> Breakdown 
             let pass = diagnosis.pass.as_deref().unwrap_or("a pass");
             Breakdown::Crash { signature: format!("{tool} does not finish {pass}"), diagnosis }
         }
-        (_, Some(reason)) if blames_input(reason) => Breakdown::Refusal(diagnosis),
+        (_, Some(reason)) if rejection.is_some() || blames_input(reason) => {
+            Breakdown::Refusal(diagnosis)
+        }
         (_, Some(reason)) => Breakdown::Crash { signature: signature(reason), diagnosis },
         (_, None) => Breakdown::Crash { signature: format!("{tool} {exit}"), diagnosis },
     }
+}
+
+/// They come before the error, which says only that the module is broken.
+fn verifiers_words(diagnostics: &str) -> Option<String> {
+    let error =
+        static_regex!("(?m)^.*(module cannot be verified|module is broken|Broken module found)");
+    let words = diagnostics[..error.find(diagnostics)?.start()].trim();
+    Some(format!("the IR is not valid: {words}"))
 }
 
 /// The first line that looks like an error, or else the first that says anything.
@@ -46,9 +58,7 @@ fn reason(diagnostics: &str) -> Option<&str> {
 /// The IR parser puts the place before `error:`, and the MIR parser after it. The back end's own
 /// errors have that second form too, but go on to name a function.
 fn blames_input(reason: &str) -> bool {
-    let of_ir_or_flags = static_regex!(
-        r":[0-9]+:[0-9]+: error: |Unknown command line argument|module cannot be verified"
-    );
+    let of_ir_or_flags = static_regex!(r":[0-9]+:[0-9]+: error: |Unknown command line argument");
     let of_mir = static_regex!(r"^error: .*:[1-9][0-9]*:[0-9]+: ");
     of_ir_or_flags.is_match(reason) || (of_mir.is_match(reason) && !reason.contains("in function"))
 }

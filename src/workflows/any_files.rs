@@ -4,8 +4,10 @@
 
 use std::path::{Path, PathBuf};
 
+use itertools::Itertools;
+
 use super::discover::{Inputs, Origin, discover};
-use super::intake::{FileKind, files_in};
+use super::intake::{Expansion, FileKind, files_in};
 use super::jobs::{self, Job};
 use super::run::{covering, plan};
 use super::{Error, Request, Workbench};
@@ -15,12 +17,12 @@ use crate::support::files::read_bytes;
 
 /// As `discover`, but a folder also stands for the source and the bitcode in it.
 pub(super) fn discover_any(bench: &Workbench, names: &[PathBuf]) -> Result<Inputs, Error> {
-    let (mut for_run, mut others) = (Vec::new(), Vec::new());
+    let (mut for_run, mut others, mut hidden) = (Vec::new(), Vec::new(), Vec::new());
     for name in names {
-        let all = if name.is_dir() { files_in(name).unwrap_or_default() } else { Vec::new() };
-        let (tests, mut foreign): (Vec<_>, Vec<_>) =
-            all.into_iter().partition(|path| SourceKind::of_file(path).is_some());
-        foreign.retain(|path| is_bare(path));
+        let found = if name.is_dir() { files_in(name)? } else { Expansion::default() };
+        let (tests, foreign): (Vec<_>, Vec<_>) =
+            found.files.into_iter().partition(|path| SourceKind::of_file(path).is_some());
+        hidden.extend(found.hidden);
         if foreign.is_empty() || !tests.is_empty() {
             for_run.push(name.clone());
         }
@@ -37,7 +39,8 @@ pub(super) fn discover_any(bench: &Workbench, names: &[PathBuf]) -> Result<Input
         }
         inputs.test_files.extend(files);
     }
-    Ok(inputs)
+    let test_files = inputs.test_files.into_iter().unique().collect();
+    Ok(Inputs { test_files, hidden, ..inputs })
 }
 
 pub(super) async fn plan_any(

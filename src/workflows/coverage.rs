@@ -64,10 +64,12 @@ impl Plan<'_> {
 }
 
 /// The names of which the selection leaves nothing. That is no error, since a shell's `*.ll` names
-/// files that nobody asked for one by one, but the report has to say it.
+/// files that nobody asked for one by one, but the report has to say it. So it has of
+/// what is hidden.
 pub(super) fn unselected_names(inputs: &Inputs, jobs: &[Job]) -> Vec<String> {
+    let hidden = inputs.hidden.iter().map(|path| path.display().to_string());
     if inputs.named.len() < 2 {
-        return Vec::new();
+        return hidden.collect();
     }
     let planned: Vec<_> = jobs.iter().flat_map(Job::subjects).collect();
     let groups: HashSet<_> =
@@ -80,5 +82,5 @@ pub(super) fn unselected_names(inputs: &Inputs, jobs: &[Job]) -> Vec<String> {
     });
     let busy: HashSet<_> = busy.collect();
     let idle = inputs.named.iter().filter(|(_, found)| !found.iter().any(|it| busy.contains(it)));
-    idle.map(|(name, _)| name.display().to_string()).collect()
+    idle.map(|(name, _)| name.display().to_string()).chain(hidden).collect()
 }

@@ -15,7 +15,7 @@ use super::{Error, Request, Workbench};
 use crate::judges::change;
 use crate::model::{
     Breakdown, Change, ChangeKind, Check, Failure, Judgement, Outcome, Report, SinceBaseline,
-    Status, Subject, Trend,
+    Status, Subject, Trend, WrongValue,
 };
 use crate::support::files::read_text;
 use crate::support::text::join;
@@ -84,12 +84,25 @@ fn compare(old: &[Judgement], new: &mut [Judgement]) -> Comparison {
         let previous = (was.of_compiler() != is.of_compiler()).then_some(was);
         let trend = match before.map(|before| &before.outcome) {
             Some(Outcome::Broken(Breakdown::Refusal(_)) | Outcome::Error(_)) => Trend::Unreadable,
+            Some(old) if is.is_failure() && new_cause(old, &result.outcome).is_some() => {
+                Trend::Worse
+            }
             _ => Trend::between(was, is, result.subject.check),
         };
         result.since_baseline = Some(Box::new(SinceBaseline { previous, trend, change }));
         comparison.count_verdict(before, result, trend, index);
     }
     comparison
+}
+
+/// Of a function that was wrong before, too. The last instruction of a wrong value does not count,
+/// since two compilers choose different ones.
+fn new_cause<'n>(old: &Outcome, new: &'n Outcome) -> Option<&'n WrongValue> {
+    fn kind(wrong: &WrongValue) -> &str {
+        if wrong.last_instruction().is_some() { "wrong-value" } else { wrong.cause_name() }
+    }
+    let old = old.wrong_value()?;
+    new.wrong_value()?.causes().find(|new| old.causes().all(|old| kind(old) != kind(new)))
 }
 
 /// A source, and the code that each toolchain made of it.
@@ -137,6 +150,11 @@ impl Comparison {
         let before = before.unwrap_or(after);
         if was.is_breakdown() && !trend.is_compared() {
             self.without_code.entry(cause(before)).or_default().push(index);
+        } else if let (Trend::Worse, Some(new)) =
+            (trend, new_cause(&before.outcome, &after.outcome))
+        {
+            let cause = format!("{was} → {is}, with a new cause: {}", new.cause_name());
+            self.worse.entry(cause).or_default().push(index);
         } else if was != is {
             let groups =
                 if trend == Trend::Worse { &mut self.worse } else { &mut self.other_verdicts };
@@ -154,7 +172,7 @@ fn cause(result: &Judgement) -> String {
     match result.outcome.without_excuse() {
         Outcome::Broken(Breakdown::Crash { signature, .. }) => signature.clone(),
         Outcome::Fail(Failure::WrongValue(wrong)) => {
-            format!("wrong value ({})", wrong.cause.as_deref().unwrap_or_default())
+            format!("wrong value ({})", wrong.cause_name())
         }
         Outcome::Fail(Failure::WrongForms { expected, found }) => {
             Failure::WrongForms { expected: expected.kinds(), found: found.kinds() }.to_string()

@@ -22,6 +22,10 @@ pub(super) struct Inputs {
     pub test_files: Vec<PathBuf>,
     /// Each name on the command line, with what it stands for.
     pub named: Vec<(PathBuf, Vec<Origin>)>,
+    /// What the numeric check leaves out of the named folders, since its name starts with a dot.
+    pub hidden: Vec<PathBuf>,
+    /// The statements of the named folders' `lit.local.cfg` that were not understood.
+    pub unread: Vec<FileError>,
 }
 
 #[derive(PartialEq, Eq, Hash)]
@@ -154,13 +158,14 @@ impl Inputs {
     fn add_file(&mut self, path: &Path, targets: &Targets) -> Result<(), Error> {
         let folder = parent_folder(path);
         let name = name_of(path);
-        if folder.join(MANIFEST).is_file() {
+        if suite::is_in(folder) {
             let suite = suite::load(Folder::on_disk(folder), targets)?;
-            if name == MANIFEST
+            let is_manifest = data::spellings(MANIFEST).any(|it| it == name);
+            if is_manifest
                 || suite.files.iter().any(|file| file.name == name)
                 || suite.mlir_files.iter().any(|file| file.name == name)
             {
-                return self.add_suite(suite, (name != MANIFEST).then_some(name));
+                return self.add_suite(suite, (!is_manifest).then_some(name));
             }
         }
         self.add_test_file(path.to_owned());
@@ -192,13 +197,14 @@ impl Inputs {
                 if entry.file_type().is_dir() {
                     entries.skip_current_dir();
                 }
-            } else if entry.file_type().is_dir() && entry.path().join(MANIFEST).is_file() {
+            } else if entry.file_type().is_dir() && suite::is_in(entry.path()) {
                 self.add_suite(suite::load(Folder::on_disk(entry.path()), targets)?, None)?;
                 entries.skip_current_dir();
             } else if entry.file_type().is_file() && around.is_test(&name) {
                 self.add_test_file(entry.into_path());
             }
         }
+        self.unread.extend(folders.unread);
         Ok(())
     }
 }

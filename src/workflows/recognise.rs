@@ -1,10 +1,10 @@
 //! Tells whether a failure in a user's file is one of the known deviations.
 
-use std::sync::{Arc, LazyLock};
+use std::sync::LazyLock;
 
 use super::suite::load_all;
-use crate::model::suite::{Deviation, Deviations, Scene};
-use crate::model::{Failure, Judgement, Note, Outcome, Targets, generation};
+use crate::model::suite::{Deviations, Habitat, Scene, Sighting};
+use crate::model::{Failure, Judgement, Lookalike, Note, Outcome, Targets, WrongValue, generation};
 use crate::support::data::{self, Folder};
 
 /// The project's own come first. Most runs have no failure, and never read them.
@@ -18,11 +18,41 @@ static KNOWN: LazyLock<Vec<Deviations>> = LazyLock::new(|| {
     suites.map(|suite| suite.deviations).collect()
 });
 
-/// Adds a note that names the deviation, if there is one. The status stays as it is.
+/// Names the deviation of which each cause has the signs. The status stays as it is.
 pub(super) fn recognised(mut result: Judgement, llvm_major: u32) -> Judgement {
-    result.notes.retain(|note| !matches!(note, Note::Resembles(_)));
-    result.notes.extend(resembled(&result, llvm_major).map(Note::Resembles));
+    let Judgement { subject, outcome, notes, exhibits, .. } = &mut result;
+    match outcome {
+        Outcome::Fail(Failure::WrongValue(wrong)) => {
+            let generation = subject.cell.target.as_deref().and_then(generation_of);
+            let habitat = Habitat { selector: subject.cell.selector, generation };
+            let recognise = |wrong: &mut WrongValue| {
+                let texts = exhibits.source.as_deref().zip(exhibits.assembly.as_deref());
+                let scene = texts.map(|(ir, assembly)| Scene { wrong, ir, assembly, habitat });
+                wrong.looks_like = scene.and_then(|scene| lookalike_in(scene, llvm_major));
+            };
+            recognise(wrong);
+            wrong.others.iter_mut().for_each(recognise);
+        }
+        Outcome::Broken(breakdown) => {
+            notes.retain(|note| !matches!(note, Note::Resembles(_)));
+            notes.extend(find(llvm_major, |it| it.describes(breakdown)).map(Note::Resembles));
+        }
+        _ => {}
+    }
     result
+}
+
+pub(super) fn lookalike_in(scene: Scene, llvm_major: u32) -> Option<Lookalike> {
+    find(llvm_major, |sighting| sighting.has_signs_in(scene))
+}
+
+/// Whether this version of LLVM is listed as having the deviation, and its signs allow the cell.
+pub(super) fn extends_to(id: &str, llvm_major: u32, habitat: Habitat) -> bool {
+    find(llvm_major, |sighting| sighting.extends_to(id, habitat)).is_some()
+}
+
+fn find(llvm_major: u32, test: impl Fn(&Sighting) -> bool) -> Option<Lookalike> {
+    KNOWN.iter().find_map(|deviations| deviations.find(llvm_major, &test))
 }
 
 /// A cell has the name of a target, or else of a chip.
@@ -31,22 +61,4 @@ fn generation_of(name: &str) -> Option<u32> {
         LazyLock::new(|| Targets::load(&data::TARGETS.or_project()).ok());
     let target = TARGETS.iter().flat_map(Targets::all).find(|target| target.name == name);
     generation(target.map_or(name, |target| &target.mcpu))
-}
-
-fn resembled(result: &Judgement, llvm_major: u32) -> Option<Arc<Deviation>> {
-    let find = |test: &dyn Fn(&_) -> bool| KNOWN.iter().find_map(|it| it.find(llvm_major, test));
-    match &result.outcome {
-        Outcome::Fail(Failure::WrongValue(wrong)) => {
-            let scene = Scene {
-                wrong,
-                ir: result.exhibits.source.as_deref()?,
-                assembly: result.exhibits.assembly.as_deref()?,
-                selector: result.subject.cell.selector,
-                generation: result.subject.cell.target.as_deref().and_then(generation_of),
-            };
-            find(&|sighting| sighting.has_signs_in(scene))
-        }
-        Outcome::Broken(breakdown) => find(&|sighting| sighting.describes(breakdown)),
-        _ => None,
-    }
 }

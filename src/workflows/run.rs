@@ -27,7 +27,7 @@ pub(super) fn plan(
     inputs: &Inputs,
 ) -> Result<Vec<Job>, Error> {
     let mut jobs = jobs::cases::plan(bench, request, &inputs.suites)?;
-    jobs.extend(jobs::run_lines::plan(bench, &request.selection, &inputs.test_files)?);
+    jobs.extend(jobs::run_lines::plan(bench, &request.selection, inputs)?);
     Ok(jobs)
 }
 

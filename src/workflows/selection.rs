@@ -18,6 +18,8 @@ pub(super) const ALL: &str = "all";
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Selection {
     pub targets: Vec<String>,
+    /// For given code, in place of `targets`: they count only if it does not settle its chip.
+    pub projects_targets: Vec<String>,
     pub denormals: Vec<Denormal>,
     pub selectors: Vec<Selector>,
     pub opt_levels: Vec<u8>,

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::batch::Batch;
 use super::discover::Inputs;
-use super::intake::{FileKind, expand};
+use super::intake::{Expansion, expand};
 use super::jobs::functions;
 use super::jobs::given::GivenAssembly;
 use super::{Error, Request, Workbench};
@@ -17,10 +17,9 @@ pub(crate) async fn verify(
     assembly: Option<&Path>,
     batch: &Batch,
 ) -> Result<Report, Error> {
-    let mut files = expand(&request.names)?;
-    files.retain(|path| !request.follows_run_lines || FileKind::of(path) == FileKind::Ir);
+    let Expansion { files, hidden } = expand(&request.names)?;
     let test_files = files.iter().cloned().chain(assembly.map(Into::into)).collect();
-    let inputs = Inputs { test_files, ..Inputs::default() };
+    let inputs = Inputs { test_files, hidden, ..Inputs::default() };
     let given = match assembly {
         Some(path) => Some(GivenAssembly::read(bench, &request.selection, path).await?),
         None => None,

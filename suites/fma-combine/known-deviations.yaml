@@ -3,6 +3,7 @@ version: 1
 
 deviations:
   - id: gfx6-half-product-not-rounded
+    certainty: certain
     reason: >-
       Wrong code. Without 16-bit math, SelectionDAG computes halves as f32 and drops the conversion
       between the multiply and the add, so the product is never rounded to half.
@@ -19,6 +20,7 @@ deviations:
         explained_by: [half-not-flushed]
 
   - id: gfx6-half-fma-rounds-twice
+    certainty: certain
     reason: Wrong code. Without 16-bit math, a half fma is rounded to f32 and then to half.
     report: https://github.com/llvm/llvm-project/issues/98389
     seen:
@@ -26,6 +28,7 @@ deviations:
       - { llvm: 13+, cases: chain_kept_f16, where: gisel and not f16_math, explained_by: [half-rounded-twice] }
 
   - id: gfx6-halves-not-fused
+    certainty: certain
     reason: >-
       A missed fold. Without 16-bit math, GlobalISel never fuses halves, and SelectionDAG splits
       fmuladd before it widens it.
@@ -45,6 +48,7 @@ deviations:
       - { llvm: 13-18, cases: add_v4f16, where: sdag and gfx6 and not f32_flushed, finds: 4 mul_add }
 
   - id: flushed-halves-not-fused
+    certainty: certain
     reason: >-
       A missed fold. When halves are flushed, LLVM counts on v_mad_f16 and passes over fma, even for
       packed halves and on chips that have no v_mad_f16.
@@ -66,6 +70,7 @@ deviations:
       - { llvm: 14, cases: sub_commuted_twice_f16, where: gisel and f16_mad_is_legal, finds: 2 mul_add }
 
   - id: gisel-keeps-subtracted-chains
+    certainty: certain
     reason: A missed fold. GlobalISel regroups a chain that ends in an add, but not one that ends in a subtract.
     seen:
       - { llvm: 15+, cases: chain_sub*_f16, where: gisel and (f16_math or f32_fusing_pays), finds: fma + mul + add }
@@ -78,6 +83,7 @@ deviations:
       - { llvm: 13+, cases: chain_sub_commuted_f64, where: gisel, finds: fma + mul + add }
 
   - id: gisel-lacks-packed-f32
+    certainty: certain
     reason: A missed fold. Before LLVM 18, GlobalISel computes pairs of f32 one lane at a time.
     seen:
       - { llvm: 14-17, cases: [fma_v2f32, add_v2f32], where: gisel and packed_f32, finds: 2 fma }
@@ -85,6 +91,7 @@ deviations:
       - { llvm: 14-17, cases: split_v2f32, where: gisel and packed_f32, finds: 2 split_f32 }
 
   - id: gisel-gfx6-f64-store-crash
+    certainty: certain
     reason: A crash. Before LLVM 18, GlobalISel cannot select this kernel's f64 store on the first GCN chips.
     seen:
       - { llvm: 14-17, cases: axpy_f64, where: gisel and (gfx6 or verde), crash: "cannot select: G_STORE" }

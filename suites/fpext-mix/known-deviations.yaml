@@ -7,6 +7,7 @@ conditions:
 
 deviations:
   - id: gisel-true16-mix-crash
+    certainty: certain
     reason: >-
       A crash. With 16-bit registers, GlobalISel cannot select the operands of v_fma_mix.
     seen:
@@ -26,13 +27,14 @@ deviations:
         crash: *cannot_select
 
   - id: gfx6-half-product-not-rounded
+    certainty: certain
     reason: >-
       Wrong code. Without 16-bit math, SelectionDAG computes halves as f32 and drops the conversion
       between the multiply and the add, so the product is never rounded to half.
     signs:
       causes: [half-rounding-skipped, half-not-flushed, zero-sign-lost, fused]
-      ir: '(?s)(f(add|sub|mul|div)|fma|sqrt).*half.*(f(add|sub|mul|div|cmp|pext|pto)|llvm)|half.* 0x[3B][EF]'
-      code: 'v_cvt_f16_f32\S* (v\d+), v\d+(?s:.*)v_cvt_f32_f16'
+      ir: '(?s)(f(add|sub|mul|div)|fma|sqrt|ldexp).*half.*(f(add|sub|mul|div|cmp|pext|pto)|llvm)|half.* 0x[3B][EF]'
+      code: 'v_cvt_f32_f16'
       generations: [6, 7]
     seen:
       - llvm: 13+
@@ -46,6 +48,7 @@ deviations:
       - { llvm: 13+, cases: inner_*_strict, where: sdag and not f16_math and f16_flushed, explained_by: [half-not-flushed] }
 
   - id: gfx6-half-fma-rounds-twice
+    certainty: certain
     reason: Wrong code. Without 16-bit math, a half fma is rounded to f32 and then to half.
     report: https://github.com/llvm/llvm-project/issues/98389
     signs:
@@ -57,6 +60,7 @@ deviations:
       - { llvm: 13+, cases: inner_fma_*_strict, where: gisel and not f16_math, explained_by: [half-rounded-twice] }
 
   - id: mad-mix-skips-half-rounding
+    certainty: certain
     reason: >-
       Wrong code. A widened product of halves becomes v_mad_mix although no flag allows fusing, and
       v_mad_mix rounds the product to f32, not to half.
@@ -70,6 +74,7 @@ deviations:
         explained_by: [half-rounding-skipped, half-flushed]
 
   - id: mad-mix-flushes-halves
+    certainty: assumed
     reason: >-
       Wrong code, if v_mad_mix flushes f16 denormals as assumed. LLVM selects it when f32 is flushed,
       even though halves are not.
@@ -92,6 +97,7 @@ deviations:
         explained_by: [half-flushed]
 
   - id: fma-mix-skips-float-rounding
+    certainty: certain
     reason: >-
       Wrong code. An f32 fma and the fptrunc of its result become v_fma_mixlo_f16 or v_fma_mixhi_f16,
       which round once, straight to half.
@@ -105,6 +111,7 @@ deviations:
       - { llvm: 16+, cases: *narrowed, where: gisel and fma_mix, explained_by: [float-rounding-skipped] }
 
   - id: negated-mix-loses-zero-sign
+    certainty: certain
     reason: >-
       Wrong code. SelectionDAG turns -(a*b) - c into -(a*b + c) without nsz, so an exact cancellation
       gives -0 where +0 is due.
@@ -120,6 +127,7 @@ deviations:
         explained_by: [zero-sign-lost]
 
   - id: gisel-widens-subtracted-products
+    certainty: certain
     reason: >-
       GlobalISel moves a product of halves into a subtract without asking whether the chip mixes
       types. With contract that is permitted. Without, it is wrong code: the product is never rounded to half.
@@ -150,6 +158,7 @@ deviations:
         finds: fma_mix
 
   - id: mad-mix-regroups-without-reassoc
+    certainty: certain
     reason: >-
       Wrong code. Where v_mad_mix is legal, a chain is regrouped although no flag allows it, and
       SelectionDAG even turns its llvm.fma into a mad.
@@ -181,6 +190,7 @@ deviations:
         explained_by: [sum-regrouped, half-flushed]
 
   - id: gfx6-chain-keeps-its-fma
+    certainty: certain
     reason: Harmless. Without 16-bit math, SelectionDAG regroups the chain and leaves its llvm.fma fused.
     seen:
       - llvm: 16+
@@ -189,6 +199,7 @@ deviations:
         finds: fma + mad
 
   - id: gfx6-halves-not-fused
+    certainty: certain
     reason: >-
       A missed fold. Without 16-bit math, GlobalISel almost never fuses halves, and SelectionDAG splits
       fmuladd before it widens it.
@@ -210,6 +221,7 @@ deviations:
       - { llvm: 13+, cases: inner_fmuladd_*_strict, where: sdag and gfx6 and not f32_flushed, finds: mul_add + mul + add }
 
   - id: flushed-halves-not-fused
+    certainty: certain
     reason: >-
       A missed fold. When halves are flushed, LLVM counts on v_mad_f16 and passes over fma, even on
       chips that have no v_mad_f16.
@@ -217,6 +229,7 @@ deviations:
       - { llvm: 13+, cases: inner_fmuladd_*, where: f16_flushed and f16_math and not mad_f16, finds: mul_add + mul + add }
 
   - id: chain-not-regrouped
+    certainty: certain
     reason: >-
       A missed fold. A chain whose multiply-add is not of the kind that the fold would create stays as
       it is, and so does, in GlobalISel, one that ends in a subtract.
@@ -239,6 +252,7 @@ deviations:
         finds: fma + mul + add
 
   - id: gisel-lacks-mix
+    certainty: certain
     reason: A missed fold. Before LLVM 16, GlobalISel converts the halves and uses the plain f32 instruction.
     seen:
       - { llvm: 14-15, cases: [unnarrowed_fma, low_fma, high_fma], where: gisel and fma_mix, finds: fma }

@@ -479,6 +479,51 @@ define i128 @borrow_is_never_set(i128 inreg %a, i128 inreg %b, i128 inreg %c, i1
   ret i128 %r
 }
 
+define i32 @takes_a_bit_on_the_stack([31 x i32] %filler, i1 %bit) noinline {
+  %r = zext i1 %bit to i32
+  ret i32 %r
+}
+
+define i32 @stack_argument_is_not_masked(i32 %x) {
+  %bit = trunc i32 %x to i1
+  %same = call i32 @takes_a_bit_on_the_stack([31 x i32] zeroinitializer, i1 %bit)
+  %r = add i32 %same, 7
+  ret i32 %r
+}
+
+define void @release_in_loop_loses_its_wait(ptr addrspace(1) %data, ptr addrspace(1) %flag) {
+entry:
+  br label %loop
+loop:
+  %i = phi i32 [ 0, %entry ], [ %next, %loop ]
+  %old = atomicrmw add ptr addrspace(1) %flag, i32 1 syncscope("agent") release
+  store i32 %i, ptr addrspace(1) %data
+  %next = add i32 %i, 1
+  %again = icmp ult i32 %next, 3
+  br i1 %again, label %loop, label %exit
+exit:
+  ret void
+}
+
+define amdgpu_kernel void @packed_argument_is_read_as_words(ptr addrspace(1) %out, <4 x i24> inreg %v) {
+  %lane = extractelement <4 x i24> %v, i32 2
+  %r = zext i24 %lane to i32
+  store i32 %r, ptr addrspace(1) %out
+  ret void
+}
+
+define i32 @gisel_bitcast_drops_bits(<3 x i16> %a) {
+  %lanes = bitcast <3 x i16> %a to <2 x i24>
+  %first = extractelement <2 x i24> %lanes, i32 0
+  %r = zext i24 %first to i32
+  ret i32 %r
+}
+
+define bfloat @conversion_skips_flushing(float %a) {
+  %r = fptrunc float %a to bfloat
+  ret bfloat %r
+}
+
 declare float @llvm.amdgcn.fmed3.f32(float, float, float)
 declare float @llvm.amdgcn.fmul.legacy(float, float)
 declare i32 @llvm.amdgcn.update.dpp.i32(i32, i32, i32, i32, i32, i1)
@@ -486,8 +531,8 @@ declare i32 @llvm.amdgcn.wave.reduce.xor.i32(i32, i32)
 declare i32 @llvm.amdgcn.workitem.id.x()
 declare <4 x half> @llvm.canonicalize.v4f16(<4 x half>)
 declare half @llvm.copysign.f16(half, half)
-declare i8 @llvm.ctlz.i8(i8, i1)
 declare i128 @llvm.ctlz.i128(i128, i1)
+declare i8 @llvm.ctlz.i8(i8, i1)
 declare <4 x i8> @llvm.ctlz.v4i8(<4 x i8>, i1)
 declare float @llvm.fabs.f32(float)
 declare double @llvm.floor.f64(double)

@@ -55,10 +55,83 @@ define i32 @ubfe_sign_extends() {
   ret i32 %r
 }
 
+define amdgpu_kernel void @promoted_index_does_not_wrap(ptr addrspace(1) %out, i1 %is.far) {
+  %table = alloca [4 x i32], addrspace(5)
+  store <4 x i32> <i32 10, i32 20, i32 30, i32 40>, ptr addrspace(5) %table, align 4
+  %index = select i1 %is.far, i32 1073741825, i32 2
+  %entry = getelementptr i32, ptr addrspace(5) %table, i32 %index
+  %value = load i32, ptr addrspace(5) %entry
+  store i32 %value, ptr addrspace(1) %out
+  ret void
+}
+
+define float @pow_of_negative_is_nan(float %a, float %b) {
+  %r = call float @llvm.pow.f32(float %a, float %b)
+  ret float %r
+}
+
+define float @gisel_index_goes_negative(<8 x float> inreg %v, i32 inreg %i) {
+  %j = add i32 %i, 2
+  %r = extractelement <8 x float> %v, i32 %j
+  ret float %r
+}
+
+define float @gisel_log_is_not_scaled(float %a) {
+  %r = call afn float @llvm.log.f32(float %a)
+  ret float %r
+}
+
+define float @early_extremum_keeps_denormal_input(float %a) {
+  %r = call nnan float @llvm.minnum.f32(float %a, float 1.0)
+  ret float %r
+}
+
+define half @negated_sine_loses_zero_sign(half %a) {
+  %s = call half @llvm.amdgcn.sin.f16(half %a)
+  %r = fneg half %s
+  ret half %r
+}
+
+define i32 @negated_ballot_asks_all_lanes(i32 %a, i32 %b) {
+  %low = icmp ult i32 %a, 5
+  %high = icmp ugt i32 %b, 9
+  %both = and i1 %low, %high
+  %lacking = call i64 @llvm.amdgcn.icmp.i64.i1(i1 %both, i1 false, i32 32)
+  %any = icmp ne i64 %lacking, 0
+  br i1 %any, label %some, label %none
+some:
+  ret i32 1
+none:
+  ret i32 2
+}
+
+define i64 @wave_sum_gets_scalar_high_product(i64 inreg %a) {
+  %r = call i64 @llvm.amdgcn.wave.reduce.add.i64(i64 %a, i32 1)
+  ret i64 %r
+}
+
+define float @atomic_add_flushes_denormals(ptr addrspace(1) %p, float %a) {
+  %r = atomicrmw fadd ptr addrspace(1) %p, float %a syncscope("agent") monotonic, !amdgpu.no.fine.grained.memory !{}
+  ret float %r
+}
+
+define float @reciprocal_of_product_is_split(float %a, float %b, float %c) {
+  %root = call contract float @llvm.sqrt.f32(float %a)
+  %divisor = fmul contract float %root, %b
+  %r = fdiv arcp afn contract float %c, %divisor
+  ret float %r
+}
+
 declare i64 @llvm.amdgcn.fcmp.i64.f32(float, float, i32)
+declare i64 @llvm.amdgcn.icmp.i64.i1(i1, i1, i32)
+declare half @llvm.amdgcn.sin.f16(half)
 declare i32 @llvm.amdgcn.ubfe.i32(i32, i32, i32)
+declare i64 @llvm.amdgcn.wave.reduce.add.i64(i64, i32)
 declare <2 x half> @llvm.copysign.v2f16(<2 x half>, <2 x half>)
 declare float @llvm.floor.f32(float)
+declare float @llvm.log.f32(float)
 declare float @llvm.minnum.f32(float, float)
+declare float @llvm.pow.f32(float, float)
 declare float @llvm.powi.f32.i32(float, i32)
 declare half @llvm.sqrt.f16(half)
+declare float @llvm.sqrt.f32(float)

@@ -5,6 +5,7 @@ version: 1
 
 deviations:
   - id: narrowed-product-loses-zero-sign
+    certainty: certain
     reason: >-
       Wrong code. fptrunc(a*b) to half becomes v_fma_mixlo_f16 a, b, 0 or its mad form, so -3 × 0
       gives +0.
@@ -19,6 +20,7 @@ deviations:
         where: gfx1030 and sdag and not f32_flushed and not unoptimised
 
   - id: gisel-packed-negation
+    certainty: assumed
     reason: >-
       Wrong code. fneg of two halves becomes neg_lo and neg_hi on an integer instruction, which is
       assumed to ignore them.
@@ -34,6 +36,7 @@ deviations:
         where: gfx900 and gisel and not f32_flushed and not unoptimised
 
   - id: legacy-min-picks-wrong-zero
+    certainty: certain
     reason: >-
       Wrong code. A compare and a select become v_min_legacy or v_max_legacy, which picks the other
       of two equal zeros.
@@ -48,6 +51,7 @@ deviations:
         where: gfx6 and sdag and not f32_flushed and not unoptimised
 
   - id: narrow-sdiv-wraps-quotient
+    certainty: certain
     reason: >-
       Wrong code. A division of narrow signed values keeps its quotient in their width, so -128 / -1
       gives -128.
@@ -62,6 +66,7 @@ deviations:
         where: gfx900 and sdag and not f32_flushed and not unoptimised
 
   - id: udiv24-overshoots
+    certainty: assumed
     reason: >-
       Wrong code. A division of up to 24 bits goes through floats, and 0xfffffe / 3 is one too high
       if v_rcp gives the nearest float.
@@ -76,13 +81,14 @@ deviations:
         where: gfx900 and sdag and not f32_flushed and not unoptimised
 
   - id: mad24-loses-masks
+    certainty: certain
     reason: >-
       Wrong code. A 64-bit multiply-add of values that are masked to 24 bits becomes v_mad_u64_u32
       of the unmasked ones.
     report: https://github.com/llvm/llvm-project/issues/198729
     signs:
       causes: wrong-value-from-*
-      ir: 'mul (\w+ )*(<\d+ x )?i(3[3-9]|[4-6]\d)'
+      ir: ['mul (\w+ )*(<\d+ x )?i(3[3-9]|[4-6]\d|128)', '\b(and|[zs]ext|[al]shr|urem) ']
       code: 'v_mad_(co_)?[ui]64_[ui]32'
     seen:
       - llvm: 18+
@@ -90,6 +96,7 @@ deviations:
         where: gfx900 and sdag and not f32_flushed and not unoptimised
 
   - id: mulhi24-is-zero
+    certainty: certain
     reason: >-
       Wrong code. The upper word of a product of 24-bit values is taken to be zero.
     report: https://github.com/ROCm/ROCm/issues/1764
@@ -102,6 +109,7 @@ deviations:
         where: gfx900 and sdag and not f32_flushed and not unoptimised
 
   - id: round-loses-negative-zero
+    certainty: certain
     reason: >-
       Wrong code. round(-0.25) gives +0.
     report: https://github.com/llvm/llvm-project/issues/65761
@@ -114,6 +122,7 @@ deviations:
         where: gfx900 and sdag and not f32_flushed and not unoptimised
 
   - id: remainder-loses-zero-sign
+    certainty: certain
     reason: >-
       Wrong code. frem is computed as x - trunc(x / y) * y, which loses the sign of a zero, and is
       inexact for large quotients.
@@ -128,6 +137,7 @@ deviations:
         where: gfx900 and sdag and not f32_flushed and not unoptimised
 
   - id: half-exp10-computes-exp
+    certainty: certain
     reason: >-
       Wrong code. exp10 of a half computes exp.
     report: https://github.com/llvm/llvm-project/issues/170582
@@ -140,6 +150,7 @@ deviations:
         where: gfx900 and sdag and not f32_flushed and not unoptimised
 
   - id: lds-load-is-not-awaited
+    certainty: certain
     reason: >-
       Wrong code. LDS is read without a wait for the load that fills it.
     report: https://github.com/llvm/llvm-project/issues/75245
@@ -150,11 +161,268 @@ deviations:
         cases: lds_load_is_not_awaited
         where: gfx1030 and sdag and not f32_flushed and not unoptimised
 
+  - id: dpp-permutes-other-operand
+    certainty: certain
+    reason: >-
+      Wrong code. A DPP move is folded into a reversed subtraction or shift, of which the hardware
+      permutes the other operand.
+    report: https://github.com/llvm/llvm-project/pull/216835
+    signs:
+      causes: '*'
+      listing: 'v_(subrev|subbrev|lshlrev|lshrrev|ashrrev)\w*_[iub](16|32)\w*_dpp'
+    seen:
+      - llvm: 13+
+        cases: dpp_permutes_other_operand
+        where: gfx900 and sdag and not f32_flushed and not unoptimised
+
+  - id: gfx950-declares-too-little-lds
+    certainty: certain
+    reason: >-
+      Wrong code. Under the bare triple, the LDS of a gfx950 kernel is counted in blocks of 2048
+      bytes, and the hardware takes them for 1280.
+    report: https://github.com/llvm/llvm-project/pull/208046
+    signs:
+      causes: undeclared-lds
+      generations: [9]
+    seen:
+      - llvm: 20+
+        cases: gfx950_declares_too_little_lds
+        where: gfx950 and sdag and not f32_flushed and not unoptimised
+
+  - id: hoisted-else-value-is-lost
+    certainty: certain
+    reason: >-
+      Wrong code. The structurizer hoists a free instruction out of a block, and then drops its
+      value on one of the paths to that block.
+    report: https://github.com/llvm/llvm-project/pull/183792
+    signs:
+      causes: 'wrong-value*'
+      ir: '(?s)br i1.*br i1.*\n[\w.]+:[^\n]*\n\s*%\S+ = (extract(element|value)|bitcast|trunc)[^\n]*\n\s*br label.*phi'
+    seen:
+      - llvm: 22+
+        cases: hoisted_else_value_is_lost
+        where: gfx900 and sdag and not f32_flushed and not unoptimised
+
+  - id: stack-argument-is-not-masked
+    certainty: certain
+    reason: >-
+      Wrong code. An i1 that is passed on the stack is stored with its upper bits, and loaded
+      without a mask.
+    signs:
+      causes: wrong-value-from-*
+      ir: '\bi1 %\S+[,)]'
+      code: '_load_(ubyte|u8) .*\bs32\b'
+    seen:
+      - llvm: 14+
+        cases: [stack_argument_is_not_masked, takes_a_bit_on_the_stack]
+        where: gfx900 and sdag and not f32_flushed and not unoptimised
+
+  - id: release-in-loop-loses-its-wait
+    certainty: certain
+    reason: >-
+      Wrong code. Before gfx10, a release at the top of a loop does not wait for a store of the
+      round before.
+    signs:
+      causes: missing-wait-at-release
+      ir: [phi, atomic|cmpxchg|fence]
+      generations: [6, 7, 8, 9]
+    seen:
+      - llvm: 18+
+        cases: release_in_loop_loses_its_wait
+        where: gfx90a and gisel and not f32_flushed and not unoptimised
+
+  - id: packed-argument-is-read-as-words
+    certainty: certain
+    reason: >-
+      Wrong code. A kernel argument such as <4 x i24> is read as if each lane had a word of its own:
+      by SelectionDAG if it is inreg, and by GlobalISel unless that crashes.
+    signs:
+      causes: wrong-value-from-*
+      ir: 'amdgpu_kernel .*<\d+ x i(1[7-9]|2\d|3[01])>'
+    seen:
+      - llvm: 21+
+        cases: packed_argument_is_read_as_words
+        where: gfx900 and sdag and not f32_flushed and not unoptimised
+
+  - id: pow-of-negative-is-nan
+    certainty: certain
+    reason: >-
+      Wrong code. pow goes through v_log, so pow(-2, 2) is a NaN, and a denormal base counts as
+      zero.
+    signs:
+      causes: [wrong-value-from-*, zero-sign-lost]
+      ir: 'llvm\.pow\.'
+      code: v_log
+    seen:
+      - llvm: 13+
+        cases: pow_of_negative_is_nan
+        where: gfx900 and sdag and not f32_flushed and not unoptimised
+
+  - id: gisel-index-goes-negative
+    certainty: certain
+    reason: >-
+      Wrong code. The constant of an index i + C is added to the first register, and i goes to M0,
+      which is unsigned. So a negative i picks no element.
+    signs:
+      causes: wrong-value-from-*
+      ir: ['(add|sub) .*i32', '(extract|insert)element']
+      code: '(?s)(m0|s\d+) = 0xffff.*(_movrel|s_set_gpr_idx)'
+      isel: gisel
+    seen:
+      - llvm: 18+
+        cases: gisel_index_goes_negative
+        where: gfx1030 and gisel and not f32_flushed and not unoptimised
+
+  - id: gisel-log-is-not-scaled
+    certainty: certain
+    reason: >-
+      Wrong code. An afn log or log10 corrects for a scaling of denormals that it never applies, so
+      they give minus infinity.
+    signs:
+      causes: wrong-value-from-*
+      ir: '(afn|fast) .*llvm\.log(10)?\.'
+      code: 'v_log_f32.*\(-inf\)|v_log_f32.*NaN'
+      isel: gisel
+    seen:
+      - llvm: 13+
+        cases: gisel_log_is_not_scaled
+        where: gfx900 and gisel and not f32_flushed and not unoptimised
+
+  - id: early-extremum-keeps-denormal-input
+    certainty: disputed
+    reason: >-
+      Wrong code. Before gfx9, v_min and v_max do not flush, so they return a denormal that the mode
+      reads as zero.
+    signs:
+      causes: [denormal-passed-on, half-not-flushed]
+      ir: 'llvm\..*m(in|ax)'
+      code: 'v_m(in|ax|ed)'
+      generations: [6, 7, 8]
+    seen:
+      - llvm: 13+
+        cases: early_extremum_keeps_denormal_input
+        where: gfx803 and sdag and f32_flushed and not unoptimised
+
+  - id: conversion-skips-flushing
+    certainty: disputed
+    reason: >-
+      Wrong code. A conversion that is done on the bits, such as one to bf16, or that is dropped with
+      its reverse, passes on a denormal that the mode reads as zero.
+    signs:
+      causes: [denormal-passed-on, half-not-flushed]
+      ir: 'fptrunc|fpext'
+    seen:
+      - llvm: 19+
+        cases: conversion_skips_flushing
+        where: gfx900 and sdag and f32_flushed and not unoptimised
+
+  - id: negated-sine-loses-zero-sign
+    certainty: certain
+    reason: >-
+      Wrong code. A negation moves into the operand of v_sin, which gives +0 for a whole number of
+      turns of either sign.
+    signs:
+      causes: zero-sign-lost
+      ir: ['\.sin\.', 'fneg|fsub']
+      code: 'v_sin|v_fract'
+    seen:
+      - llvm: 13+
+        cases: negated_sine_loses_zero_sign
+        where: gfx900 and sdag and not f32_flushed and not unoptimised
+
+  - id: negated-ballot-asks-all-lanes
+    certainty: certain
+    reason: >-
+      Wrong code. A branch on whether some lane lacks a condition becomes one on whether all lanes
+      lack it, or the reverse.
+    signs:
+      causes: 'wrong-value*'
+      ir: ['amdgcn\.icmp.*\(i1 .*i32 32\)', 'br i1']
+      isel: sdag
+    seen:
+      - llvm: 18+
+        cases: negated_ballot_asks_all_lanes
+        where: gfx900 and sdag and not f32_flushed and not unoptimised
+
+  - id: wave-sum-gets-scalar-high-product
+    certainty: certain
+    reason: >-
+      Wrong code. A wave's 64-bit sum of a uniform value uses s_mul_hi_u32, which chips before gfx9
+      lack.
+    signs:
+      causes: unsupported-instruction
+      ir: 'wave\.reduce'
+      listing: s_mul_hi_u32
+      generations: [6, 7, 8]
+    seen:
+      - llvm: 22+
+        cases: wave_sum_gets_scalar_high_product
+        where: gfx803 and sdag and not f32_flushed and not unoptimised
+
+  - id: atomic-add-flushes-denormals
+    certainty: assumed
+    reason: >-
+      Wrong code. On gfx942, gfx950 and gfx11, an atomic f32 add becomes one instruction although
+      the mode keeps denormals, and the manuals say that it flushes them.
+    signs:
+      causes: wrong-value-from-*
+      ir: 'atomicrmw.* fadd|atomic.fadd'
+      listing: '_atomic_add_f32'
+      generations: [9, 11]
+    seen:
+      - llvm: 20+
+        cases: atomic_add_flushes_denormals
+        where: gfx1100 and sdag and not f32_flushed and not unoptimised
+
+  - id: reciprocal-of-product-is-split
+    certainty: certain
+    reason: >-
+      Wrong code. With arcp, c / (sqrt(a) * b) becomes c * rsq(a) * rcp(b), which is a NaN where one
+      factor overflows and the other underflows.
+    signs:
+      causes: [wrong-value-from-*, zero-sign-lost]
+      ir: ['llvm\.sqrt', fmul, 'fdiv .*(arcp|fast)']
+      code: [v_rsq, v_rcp]
+      isel: sdag
+    seen:
+      - llvm: 17+
+        cases: reciprocal_of_product_is_split
+        where: gfx900 and sdag and not f32_flushed and not unoptimised
+
+  - id: promoted-index-does-not-wrap
+    certainty: certain
+    reason: >-
+      Wrong code. An alloca becomes a vector although its getelementptr lacks inbounds, so an index
+      whose offset wraps back into it picks another element.
+    signs:
+      causes: wrong-value-from-*
+      ir: [alloca, 'getelementptr (i\d+|half|float|double|\[|<).*i32 %']
+      code: '_cmp_(eq|lg|ne)_u32(?s:.*)(cselect|cndmask)'
+    seen:
+      - llvm: 15+
+        cases: promoted_index_does_not_wrap
+        where: gfx6 and sdag and not f32_flushed and not unoptimised
+
+  - id: gisel-bitcast-drops-bits
+    certainty: certain
+    reason: >-
+      Wrong code. A bitcast to a vector such as <2 x i24> gives each lane the bits of only one lane
+      of its source.
+    signs:
+      causes: 'wrong-value*'
+      ir: 'bitcast <\d+ x \w+> .* to <\d+ x i(1[7-9]|2\d|3[01])>'
+      isel: gisel
+    seen:
+      - llvm: 16+
+        cases: gisel_bitcast_drops_bits
+        where: gfx900 and gisel and not f32_flushed and not unoptimised
+
   - id: subtraction-from-zero-negates
+    certainty: certain
     reason: >-
       Wrong code. fsub 0.0, x becomes a negation, which turns +0 into -0. So does -x + 0.0.
     signs:
-      causes: zero-sign-lost
+      causes: [zero-sign-lost, signalling-nan]
       ir: 'fsub [^,]*(0\.0+(e\+00)?|0xH0000|zeroinitializer),|fneg \w+ -0\.0(?s:.*)fsub|fneg (?s:.*)fadd .* 0\.0+(e\+00)?\b'
     seen:
       - llvm: 17+
@@ -162,6 +430,7 @@ deviations:
         where: gfx900 and sdag and not f32_flushed and not unoptimised
 
   - id: copysign-reads-low-word
+    certainty: certain
     reason: >-
       Wrong code. copysign of two halves with the signs of two narrowed doubles takes a sign from a
       double's low word.
@@ -174,6 +443,7 @@ deviations:
         where: gfx900 and sdag and not f32_flushed and not unoptimised
 
   - id: select-folds-unordered-compare
+    certainty: certain
     reason: >-
       Wrong code. x one C ? y : C becomes x one C ? y : x, so a NaN comes out for C.
     signs:
@@ -186,6 +456,7 @@ deviations:
         where: gfx900 and sdag and not f32_flushed and not unoptimised
 
   - id: fcmp-one-is-unordered
+    certainty: certain
     reason: >-
       Wrong code. llvm.amdgcn.fcmp with one becomes v_cmp_neq, which is true for a NaN.
     signs:
@@ -198,6 +469,7 @@ deviations:
         where: gfx900 and gisel and not f32_flushed and not unoptimised
 
   - id: fract-mishandles-specials
+    certainty: certain
     reason: >-
       Wrong code. min(x - floor(x), 1 - ulp) becomes v_fract, which gives a NaN for infinity and
       quiets a NaN that a select passes on.
@@ -211,6 +483,7 @@ deviations:
         where: gfx900 and sdag and not f32_flushed and not unoptimised
 
   - id: sqrt-check-dropped
+    certainty: certain
     reason: >-
       Wrong code. x < 0 ? NaN : sqrt(x) becomes sqrt(x), whose NaN has another sign than the
       constant.
@@ -224,6 +497,7 @@ deviations:
         where: gfx900 and sdag and not f32_flushed and not unoptimised
 
   - id: powi-of-negative-is-nan
+    certainty: certain
     reason: >-
       Wrong code. powi with a variable power goes through v_log, so powi(-2, 2) is a NaN.
     signs:
@@ -236,6 +510,7 @@ deviations:
         where: gfx900 and sdag and not f32_flushed and not unoptimised
 
   - id: fptosi-to-i1-compares
+    certainty: certain
     reason: >-
       Wrong code. fptosi to i1 becomes x == -1.0, which is false for -1.5.
     signs:
@@ -248,6 +523,7 @@ deviations:
         where: gfx900 and sdag and not f32_flushed and not unoptimised
 
   - id: ubfe-sign-extends
+    certainty: certain
     reason: >-
       Wrong code. llvm.amdgcn.ubfe(-1, 0, 1) gives -1 for 1.
     signs:
@@ -259,6 +535,7 @@ deviations:
         where: gfx900 and sdag and not f32_flushed and not unoptimised
 
   - id: release-does-not-wait-for-write-back
+    certainty: certain
     reason: >-
       Wrong code. On gfx90a and gfx942, a release does not wait for its buffer_wbl2 before the
       atomic.
@@ -272,19 +549,21 @@ deviations:
         where: gfx942 and sdag and not f32_flushed and not unoptimised
 
   - id: ctlz-select-counts-32-bits
+    certainty: certain
     reason: >-
       Wrong code. x != 0 ? ctlz(x) : -1 on a narrow type becomes a bare v_ffbh_u32, which also
       counts the zeros above that type.
     signs:
       causes: wrong-value-from-*
       ir: ['llvm\.ctlz\.(v\d+)?i(\d|[12]\d)\(', select]
-      code: 'v_ffbh_u32|v_clz_i32'
+      code: 'v_ffbh_u32|[sv]_clz_i32|s_flbit_i32_b32'
     seen:
       - llvm: 13+
         cases: ctlz_select_counts_32_bits
         where: gfx900 and sdag and not f32_flushed and not unoptimised
 
   - id: perm-drops-sign-bytes
+    certainty: certain
     reason: >-
       Wrong code. Bytes that are combined into v_perm_b32 lose those that are copies of a sign.
     report: https://github.com/llvm/llvm-project/pull/198708
@@ -298,12 +577,13 @@ deviations:
         where: gfx900 and sdag and not f32_flushed and not unoptimised
 
   - id: poison-lane-spoils-its-neighbour
+    certainty: certain
     reason: >-
       Wrong code. The bytes that a ctlz or an fptoui gives are packed without a mask, so a poison
       lane spills into the next one.
     signs:
       causes: wrong-value-from-*
-      ir: 'llvm\.c[lt][lt]?z\.v\d+i8\(.*i1 (true|-1)|fpto[su]i .* x i8>'
+      ir: 'llvm\.c[lt][lt]?z\.v\d+i8\(.*i1 (true|-1)|fpto[su]i .* x i(8|16)>'
       code: ['v_ffb[hl]|v_c[lt]z|v_cvt_[ui]32_f', '_or_b32']
     seen:
       - llvm: 18+
@@ -311,6 +591,7 @@ deviations:
         where: gfx942 and sdag and not f32_flushed and not unoptimised
 
   - id: integer-to-bf16-rounds-twice
+    certainty: certain
     reason: >-
       Wrong code. An integer becomes a bf16 by way of f32. 2²⁴ + 2¹⁶ + 1 gives 2²⁴ for 2²⁴ + 2¹⁷.
     signs:
@@ -323,6 +604,7 @@ deviations:
         where: gfx1100 and sdag and not f32_flushed and not unoptimised
 
   - id: bf16-fma-rounds-twice
+    certainty: certain
     reason: >-
       Wrong code. A bf16 fma is rounded to f32 first. 23.5 × -36 + 2⁻⁴⁵ gives -848 for -844.
     signs:
@@ -334,6 +616,7 @@ deviations:
         where: gfx900 and sdag and not f32_flushed and not unoptimised
 
   - id: fmed3-negation-with-nan
+    certainty: certain
     reason: >-
       Wrong code. A negation moves into the operands of v_med3, which with a NaN gives the minimum
       of the others. -med3(0, NaN, -1) gives -0 for 1.
@@ -348,6 +631,7 @@ deviations:
         where: gfx900 and sdag and not f32_flushed and not unoptimised
 
   - id: three-way-extremum-and-snan
+    certainty: certain
     reason: >-
       Wrong code. Two minima or maxima become one instruction without quieting a signalling NaN.
       maximumnum(0, 0, sNaN) gives a NaN.
@@ -361,6 +645,7 @@ deviations:
         where: gfx900 and sdag and not f32_flushed and not unoptimised
 
   - id: distribution-without-contract
+    certainty: certain
     reason: >-
       Wrong code. (x + 1) * y becomes x*y + y although only the multiply has contract. With both -0,
       it gives +0.
@@ -374,10 +659,11 @@ deviations:
         where: gfx1010 and sdag and not f32_flushed and not unoptimised
 
   - id: frem-keeps-denormal-input
+    certainty: disputed
     reason: >-
       Wrong code. frem returns a denormal dividend as it is, although the mode reads it as zero.
     signs:
-      causes: [half-not-flushed, wrong-value-from-*]
+      causes: [denormal-passed-on, half-not-flushed]
       ir: frem
       code: '(?s)v_cmp_\w+.*v_cndmask'
     seen:
@@ -386,17 +672,19 @@ deviations:
         where: gfx900 and sdag and f32_flushed and not unoptimised
 
   - id: constant-call-ignores-flushing
+    certainty: disputed
     reason: >-
       Wrong code. An operation with a denormal constant is folded as if the mode kept denormals.
     signs:
-      causes: [half-not-flushed, 'wrong-value-from-[sv]_mov']
-      ir: 'llvm\.(sqrt|log|exp|ceil|floor)\S*\(\w+ 0x(H[08]0[0-3]|[3B][678EF])'
+      causes: [denormal-passed-on, half-not-flushed]
+      ir: 'llvm\.\S*\(.*\b0x(H[08]0[0-3]|[3B][678EF])'
     seen:
       - llvm: 13+
         cases: constant_call_ignores_flushing
         where: gfx900 and gisel and f32_flushed and not unoptimised
 
   - id: gisel-gfx6-floor-is-zero
+    certainty: certain
     reason: >-
       Wrong code. gfx6's f64 floor has its check for a NaN the wrong way round, and gives x - x.
       floor(2.5) is 0.
@@ -412,6 +700,7 @@ deviations:
         where: gfx6 and gisel and not f32_flushed and not unoptimised
 
   - id: gfx6-floor-is-not-whole
+    certainty: certain
     reason: >-
       Wrong code. gfx6's f64 floor subtracts a v_fract that is held below 1, so floor(-1e-30) is not
       whole.
@@ -426,12 +715,12 @@ deviations:
         where: gfx6 and sdag and not f32_flushed and not unoptimised
 
   - id: gfx6-f64-rounding-loses-zero-sign
+    certainty: certain
     reason: >-
       Wrong code. gfx6's f64 ceil(-0.5) and rint(-0.25) give +0.
     signs:
       causes: zero-sign-lost
       ir: 'llvm\.(ceil|floor|rint|nearbyint|roundeven)\.\w*f64'
-      code: v_add_f64
       generations: [6]
     seen:
       - llvm: 13+
@@ -439,6 +728,7 @@ deviations:
         where: gfx6 and sdag and not f32_flushed and not unoptimised
 
   - id: gisel-gfx6-canonicalize-is-dropped
+    certainty: certain
     reason: >-
       Wrong code. On gfx6, canonicalize of a vector of halves is dropped, so a signalling NaN stays
       one.
@@ -453,11 +743,12 @@ deviations:
         where: gfx6 and gisel and not f32_flushed and not unoptimised
 
   - id: gisel-or-drops-upper-ones
+    certainty: certain
     reason: >-
       Wrong code. An i64 or with a small negative constant leaves the upper word as it was.
     signs:
       causes: wrong-value-from-*
-      ir: 'or (disjoint )?(i64|<\d+ x i64>) .*-\d'
+      ir: 'or (disjoint |ptr .*, )?(<\d+ x )?i(3[3-9]|[4-6]\d)\b.*-\d'
       isel: gisel
     seen:
       - llvm: 13+
@@ -465,6 +756,7 @@ deviations:
         where: gfx900 and gisel and not f32_flushed and not unoptimised
 
   - id: gisel-scalar-extension-drops-upper-word
+    certainty: certain
     reason: >-
       Wrong code. A uniform value of 33 to 63 bits is sign-extended by s_bfe_i64 from a pair whose
       upper word was never set.
@@ -478,6 +770,7 @@ deviations:
         where: gfx900 and gisel and not f32_flushed and unoptimised
 
   - id: gisel-sign-extends-from-low-word
+    certainty: certain
     reason: >-
       Wrong code. The upper half of an i64 shl and ashr by less than 32 is taken from the lower
       register, so 22 becomes 22 × (2³² + 1).
@@ -492,6 +785,7 @@ deviations:
         where: gfx900 and gisel and not f32_flushed and not unoptimised
 
   - id: gisel-maximum-loses-nan
+    certainty: certain
     reason: >-
       Wrong code. maximum or minimum drops its check for a NaN although only one operand cannot be
       one.
@@ -506,6 +800,7 @@ deviations:
         where: gfx900 and gisel and not f32_flushed and not unoptimised
 
   - id: gisel-clamp-loses-nan-case
+    certainty: certain
     reason: >-
       Wrong code. maxnum(minnum(x, 1), 0) becomes clamp although only the outer one has nnan, so a
       NaN gives 0 for 1.
@@ -520,6 +815,7 @@ deviations:
         where: gfx900 and gisel and not f32_flushed and not unoptimised
 
   - id: gisel-true16-mix-reads-low-half
+    certainty: certain
     reason: >-
       Wrong code. With 16-bit registers, v_fma_mix lacks the op_sel that picks the upper half of a
       pair.
@@ -535,6 +831,7 @@ deviations:
         where: gfx1100 and gisel and not f32_flushed and not unoptimised
 
   - id: gisel-true16-shift-skips-negation
+    certainty: certain
     reason: >-
       Wrong code. With 16-bit registers, a shift reads a half from before its fneg.
     signs:
@@ -549,6 +846,7 @@ deviations:
         where: gfx1100 and gisel and not f32_flushed and not unoptimised
 
   - id: frame-address-clobbers-scc
+    certainty: certain
     reason: >-
       Wrong code. The s_lshr_b32 that scales the stack pointer lands between a compare and its
       s_cselect, and overwrites SCC.
@@ -563,6 +861,7 @@ deviations:
         where: gfx90a and sdag and not f32_flushed and not unoptimised
 
   - id: packed-negation-is-an-add
+    certainty: certain
     reason: >-
       Wrong code. fneg of two floats becomes v_pk_add_f32, which quiets a signalling NaN and
       flushes.
@@ -576,6 +875,7 @@ deviations:
         where: gfx942 and sdag and not f32_flushed and not unoptimised
 
   - id: negated-legacy-product-loses-zero-sign
+    certainty: certain
     reason: >-
       Wrong code. A negation moves into an operand of v_mul_legacy_f32, whose zero is always +0.
     signs:
@@ -588,11 +888,12 @@ deviations:
         where: gfx900 and sdag and not f32_flushed and not unoptimised
 
   - id: bf16-extremum-keeps-denormal-input
+    certainty: certain
     reason: >-
       Wrong code. A bf16 maximumnum is a compare, which flushes, and a select, which does not. So it
       can return the smaller of two denormals.
     signs:
-      causes: [zero-sign-lost, wrong-value-from-*]
+      causes: [denormal-passed-on, zero-sign-lost, wrong-value-from-*]
       ir: 'llvm\.m(in|ax)imumnum\.\w*bf16'
       code: v_cndmask
     seen:
@@ -601,6 +902,7 @@ deviations:
         where: gfx1031 and sdag and f32_flushed and not unoptimised
 
   - id: whole-wave-spill-clobbers-agpr
+    certainty: certain
     reason: >-
       Wrong code. At -O0, a register with spilled SGPRs is copied to an AGPR in all lanes, and the
       inactive lanes of that AGPR are not saved.
@@ -613,12 +915,12 @@ deviations:
         where: gfx942 and sdag and not f32_flushed and unoptimised
 
   - id: aperture-read-from-null
+    certainty: certain
     reason: >-
       Wrong code. Before gfx9, under the bare triple, a function reads the apertures from a fixed
       address near zero.
     signs:
-      causes: stray-load
-      ir: '\bptr [%@]|addrspacecast'
+      causes: [stray-load, stray-store, missing-store, wrong-value-from-*]
       code: 's_mov_b64 s\[\d+:\d+\], 0x[c-e][0-9a-f]\b'
     seen:
       - llvm: 20+
@@ -626,6 +928,7 @@ deviations:
         where: gfx803 and sdag and not f32_flushed and unoptimised
 
   - id: gisel-integer-use-drops-negation
+    certainty: certain
     reason: >-
       Wrong code. An integer instruction that reads the bits of an fneg or an fabs gets those of
       its operand.
@@ -640,6 +943,7 @@ deviations:
         where: gfx900 and gisel and not f32_flushed and not unoptimised
 
   - id: merged-store-loses-negative-zero
+    certainty: certain
     reason: >-
       Wrong code. The store of a half -0 is merged with that of its lower neighbour, and becomes +0.
     signs:
@@ -652,6 +956,7 @@ deviations:
         where: gfx900 and sdag and not f32_flushed and not unoptimised
 
   - id: gisel-extracts-no-bits-for-32
+    certainty: certain
     reason: >-
       Wrong code. A field of 32 bits of an i64 is extracted by v_bfe, which reads a width of 32 as
       0.
@@ -665,6 +970,7 @@ deviations:
         where: gfx900 and gisel and not f32_flushed and not unoptimised
 
   - id: gisel-merges-overwritten-store
+    certainty: certain
     reason: >-
       Wrong code. Of three narrow stores, two to one address, the wrong two are merged into a word.
     signs:
@@ -678,6 +984,7 @@ deviations:
         where: gfx900 and gisel and not f32_flushed and not unoptimised
 
   - id: dot4-misreads-its-sum
+    certainty: certain
     reason: >-
       Wrong code. A sum with products of bytes becomes v_dot4 although a term is no such product, or
       occurs twice. p + (p >> 8) gives p + 8.
@@ -690,12 +997,13 @@ deviations:
         where: gfx906 and sdag and not f32_flushed and not unoptimised
 
   - id: mad-distributes-without-contract
+    certainty: certain
     reason: >-
       Wrong code. With f32 flushed, (x ± 1) * y becomes a mad of x*y ± y although neither has
       contract.
     signs:
       causes: [fused, sum-regrouped, zero-sign-lost]
-      ir: ['f(add|sub) .*ninf.*1\.0', fmul]
+      ir: ['f(add|sub) .*1\.0', fmul, 'ninf|fast']
       code: 'v_ma[cd]'
     seen:
       - llvm: 21+
@@ -703,6 +1011,7 @@ deviations:
         where: gfx900 and sdag and f32_flushed and not unoptimised
 
   - id: wave-reduction-of-constant-is-folded
+    certainty: certain
     reason: >-
       Wrong code. A wave's sum or xor of a constant is folded to that constant, however many lanes
       are active.
@@ -716,6 +1025,7 @@ deviations:
         where: gfx900 and sdag and not f32_flushed and not unoptimised
 
   - id: sdwa-extends-past-its-half
+    certainty: certain
     reason: >-
       Wrong code. On gfx803, a 16-bit ashr by 8 becomes a byte that is sign-extended to 32 bits, and
       its ones spoil the upper half of a pair.
@@ -729,6 +1039,7 @@ deviations:
         where: gfx803 and sdag and not f32_flushed and not unoptimised
 
   - id: median-pattern-ignores-nan
+    certainty: certain
     reason: >-
       Wrong code. max(min(x, C), min(max(x, C), y)) becomes v_med3 although x or y may be a NaN.
     signs:
@@ -741,6 +1052,7 @@ deviations:
         where: gfx1201 and sdag and not f32_flushed and not unoptimised
 
   - id: gisel-bitop3-drops-upper-half
+    certainty: certain
     reason: >-
       Wrong code. Logic on pairs of i16 becomes v_bitop3_b16, which computes only the lower one.
     report: https://github.com/llvm/llvm-project/pull/217048
@@ -755,6 +1067,7 @@ deviations:
         where: gfx950 and gisel and not f32_flushed and not unoptimised
 
   - id: gfx6-flushes-moved-halves
+    certainty: certain
     reason: >-
       Wrong code. On gfx6, with halves flushed, a select or an extractelement flushes them too,
       since they go through f32.
@@ -770,18 +1083,20 @@ deviations:
         where: gfx6 and sdag and f16_flushed and not unoptimised
 
   - id: derived-identity-skips-flushing
+    certainty: disputed
     reason: >-
       Wrong code. llc works out that an operand is 0 or 1 and drops the operation, which had to read
       a denormal as zero.
     signs:
-      causes: denormal-passed-on
-      ir: 'f(add|sub|mul|div) |ldexp|fma|fmuladd'
+      causes: [denormal-passed-on, half-not-flushed]
+      ir: 'f(add|sub|mul|div) |ldexp|fma\.|fmuladd'
     seen:
       - llvm: 13+
         cases: derived_identity_skips_flushing
         where: gfx900 and gisel and f32_flushed and not f16_flushed and not unoptimised
 
   - id: saturating-add-loses-its-clamp
+    certainty: certain
     reason: >-
       Wrong code. On gfx803, a saturating add with a large constant is shrunk to an encoding that
       has no clamp.
@@ -796,6 +1111,7 @@ deviations:
         where: gfx803 and sdag and not f32_flushed and not unoptimised
 
   - id: fma-mix-regroups-without-reassoc
+    certainty: certain
     reason: >-
       Wrong code. With f32 flushed, a mixed-precision (c*d + a*b) + e becomes c*d + (a*b + e)
       although the outer sum has no reassoc.
@@ -810,6 +1126,7 @@ deviations:
         where: gfx1030 and sdag and f32_flushed and not f16_flushed and not unoptimised
 
   - id: chain-fuses-product-without-contract
+    certainty: certain
     reason: >-
       Wrong code. When fma(c, d, a*b) - e is regrouped, the product is fused although it has no
       contract.
@@ -823,6 +1140,7 @@ deviations:
         where: gfx900 and sdag and not f32_flushed and not unoptimised
 
   - id: sum-cancels-without-inner-reassoc
+    certainty: certain
     reason: >-
       Wrong code. b + (a - b) becomes a although only the sum has reassoc.
     signs:
@@ -835,11 +1153,12 @@ deviations:
         where: gfx900 and sdag and not f32_flushed and not unoptimised
 
   - id: negation-lends-its-contract
+    certainty: certain
     reason: >-
       Wrong code. When an fneg nsz contract moves into a sum, that sum is fused although it has no
       contract.
     signs:
-      causes: fused
+      causes: [fused, half-rounding-skipped]
       ir: ['fneg .*contract', fmul]
       code: '_fma'
       isel: sdag
@@ -849,6 +1168,7 @@ deviations:
         where: gfx1030 and sdag and not f32_flushed and not unoptimised
 
   - id: indexed-write-is-not-bounded
+    certainty: certain
     reason: >-
       Wrong code. An insertelement past the end, which is only poison, overwrites another register.
       At -O0 that can hold a pointer.
@@ -862,6 +1182,7 @@ deviations:
         where: gfx1030 and sdag and not f32_flushed and unoptimised
 
   - id: absolute-difference-is-negated
+    certainty: certain
     reason: >-
       Wrong code. umax(x, C) - umin(x, C) on a vector becomes x - C in a lane whose constant is the
       larger.
@@ -875,6 +1196,7 @@ deviations:
         where: gfx1100 and sdag and not f32_flushed and not unoptimised
 
   - id: bitop3-misreads-shared-operand
+    certainty: certain
     reason: >-
       Wrong code. Logic that uses one value twice gets a wrong truth table, so x ^ x can give -1.
     report: https://github.com/llvm/llvm-project/pull/198373
@@ -886,6 +1208,7 @@ deviations:
         where: gfx950 and gisel and not f32_flushed and unoptimised
 
   - id: legacy-extremum-is-taken-as-quiet
+    certainty: certain
     reason: >-
       Wrong code. On gfx6, the result of v_max_legacy is not quieted before a maximumnum, which then
       gives a NaN.
@@ -899,17 +1222,20 @@ deviations:
         where: gfx6 and sdag and not f32_flushed and not unoptimised
 
   - id: dpp-compare-gets-scalar-operand
+    certainty: certain
     reason: >-
-      Wrong code. A DPP move is folded into a compare with an SGPR, which gfx1100 cannot encode.
+      Wrong code. A DPP move is folded into a compare or an add with an SGPR, which gfx1100 cannot
+      encode.
     signs:
       causes: unsupported-instruction
-      listing: 'v_cmp\w+_dpp \S+, v\d+, s\d+'
+      listing: 'v_(cmp\w+_dpp \S+|\w+_e64_dpp \S+( \S+)?), v\d+, s\d+'
     seen:
       - llvm: 22+
         cases: dpp_compare_gets_scalar_operand
         where: gfx1100 and sdag and not f32_flushed and not unoptimised
 
   - id: gisel-wide-index-is-not-scaled
+    certainty: certain
     reason: >-
       Wrong code. A uniform index into a vector of 64-bit values goes to M0 as it is, although M0
       counts words.
@@ -923,6 +1249,7 @@ deviations:
         where: gfx1010 and gisel and not f32_flushed and not unoptimised
 
   - id: gisel-long-shift-spoils-all-lanes
+    certainty: certain
     reason: >-
       Wrong code. A vector shift that is too long in some lanes, which makes only those poison, is
       dropped in all.
@@ -937,6 +1264,7 @@ deviations:
         where: gfx900 and gisel and not f32_flushed and not unoptimised
 
   - id: true16-copies-half-a-word
+    certainty: certain
     reason: >-
       Wrong code. With 16-bit registers, at -O0, a word of a 64-bit value is copied by v_mov_b16,
       for copysign or bswap.
@@ -951,6 +1279,7 @@ deviations:
         where: gfx1100 and sdag and not f32_flushed and unoptimised
 
   - id: magnitude-of-root-keeps-negative-zero
+    certainty: certain
     reason: >-
       Wrong code. fabs of a sqrt nnan nsz is dropped, although the root of -0 stays -0.
     signs:
@@ -962,6 +1291,7 @@ deviations:
         where: gfx900 and sdag and not f32_flushed and not unoptimised
 
   - id: dpp-swaps-subtraction
+    certainty: certain
     reason: >-
       Wrong code. When a DPP move of a uniform value is folded into a subtraction, its operands
       change places.
@@ -974,6 +1304,7 @@ deviations:
         where: gfx1151 and sdag and not f32_flushed and not unoptimised
 
   - id: carry-comes-from-inactive-lanes
+    certainty: certain
     reason: >-
       Wrong code. The SCC of logic on lane masks becomes a carry, although the bits of inactive
       lanes can set it.
@@ -987,6 +1318,7 @@ deviations:
         where: gfx1010 and sdag and not f32_flushed and not unoptimised
 
   - id: wide-count-of-zeros-wraps
+    certainty: certain
     reason: >-
       Wrong code. Before gfx9, a 64-bit ctlz or cttz that moves to the vector unit adds 32 without
       saturating, so 0 gives 31.
@@ -1002,6 +1334,7 @@ deviations:
         where: gfx803 and sdag and not f32_flushed and not unoptimised
 
   - id: or-with-ones-is-dropped
+    certainty: certain
     reason: >-
       Wrong code. x or -1 gives x, if the constant shows only after selection, as in one lane of a
       vector.
@@ -1016,6 +1349,7 @@ deviations:
         where: gfx900 and sdag and not f32_flushed and not unoptimised
 
   - id: select-becomes-min-without-nsz
+    certainty: certain
     reason: >-
       Wrong code. A compare and a select become a minimum or maximum, which picks the other zero, or
       flushes what a select has to pass on.
@@ -1029,11 +1363,12 @@ deviations:
         where: gfx1030 and sdag and f32_flushed and not unoptimised
 
   - id: gfx6-quiets-halves
+    certainty: certain
     reason: >-
       Wrong code. On gfx6, halves that are only moved go through f32, so the bits 0x7c80 become
       0x7e80.
     signs:
-      causes: [nan-bits-changed, signalling-nan]
+      causes: [nan-bits-changed, signalling-nan, endless-loop]
       ir: 'half|bfloat'
       code: 'v_cvt_f(16_f32|32_f16)|v_mul_f32\S* v\d+, 1\.0'
       generations: [6, 7]
@@ -1043,6 +1378,7 @@ deviations:
         where: gfx6 and sdag and not f32_flushed and not unoptimised
 
   - id: gfx6-truncates-to-bf16
+    certainty: certain
     reason: >-
       Wrong code. On gfx6, a conversion to bf16 drops the lower bits where it should round.
     signs:
@@ -1056,13 +1392,14 @@ deviations:
         where: gfx6 and sdag and not f32_flushed and not unoptimised
 
   - id: gisel-true16-reads-low-half-of-sgpr
+    certainty: certain
     reason: >-
       Wrong code. With 16-bit registers, the upper half of a scalar register is read as its lower
       half.
     signs:
       causes: '*'
       ir: 'x (half|i16|i8)>'
-      code: 'v_\w+ v\d+\.[lh], .*\bs\d+|\bs_\w+_f16 |s_pack_(ll|hh)|s_and_b32 .*0xffff\b|v_cmp\w+16\S* \S+, .*\bs\d+'
+      code: 'v_\w+ v\d+\.[lh], .*\bs\d+|\bs_\w+_f16 |s_pack_(ll|hh)|s_and_b32 .*0xffff\b|v_cmp\w+16\S* \S+, .*\bs\d+|v_(cvt_f32_f16|cndmask_b32)\S* .*\bs\d+'
       isel: gisel
       generations: [11, 12]
     seen:
@@ -1071,6 +1408,7 @@ deviations:
         where: gfx1100 and gisel and not f32_flushed and not unoptimised
 
   - id: gisel-true16-shuffle-reads-low-half
+    certainty: certain
     reason: >-
       Wrong code. With 16-bit registers, a shufflevector takes the lower half of a register for the
       upper.
@@ -1086,6 +1424,7 @@ deviations:
         where: gfx1100 and gisel and not f32_flushed and not unoptimised
 
   - id: spill-precedes-exec-restore
+    certainty: certain
     reason: >-
       Wrong code. At -O0, a value that leaves a loop is spilled before EXEC is restored, so no lane
       stores it.
@@ -1099,13 +1438,14 @@ deviations:
         where: gfx1010 and gisel and not f32_flushed and unoptimised
 
   - id: gisel-keeps-divergent-phi-scalar
+    certainty: certain
     reason: >-
       Wrong code. A phi of uniform values behind a divergent branch stays in a scalar register, so
       all lanes get one of them.
     signs:
-      causes: [zero-sign-lost, wrong-value-from-*]
+      causes: [zero-sign-lost, 'wrong-value*']
       ir: [phi, 'br i1|switch']
-      code: '^s_|\ns_'
+      code: '(?m)^\s*s_(mov|add|sub|mul|and|x?or|lsh|ashr|cselect|load)'
       isel: gisel
       listing: 'saveexec|v_cmpx|exec(_lo)?, exec'
     seen:
@@ -1114,6 +1454,7 @@ deviations:
         where: gfx900 and gisel and not f32_flushed and not unoptimised
 
   - id: lane-mask-merged-before-its-compare
+    certainty: certain
     reason: >-
       Wrong code. At -O0, a condition that leaves a loop is merged into its lane mask before the
       compare has computed it.
@@ -1127,6 +1468,7 @@ deviations:
         where: gfx1030 and sdag and not f32_flushed and unoptimised
 
   - id: round-fuses-its-product
+    certainty: certain
     reason: >-
       Wrong code. `round` subtracts the whole part of a rounded product from the exact one, which
       can move its result by one.
@@ -1140,6 +1482,7 @@ deviations:
         where: gfx900 and gisel and not f32_flushed and not unoptimised
 
   - id: borrow-is-never-set
+    certainty: certain
     reason: >-
       Wrong code. The upper words of an i128 sum or difference take their carry from VCC, although
       the scalar unit computes the lower words and leaves it in SCC.
@@ -1154,6 +1497,7 @@ deviations:
         where: gfx1030 and sdag and not f32_flushed and not unoptimised
 
   - id: narrow-atomic-spreads-poison
+    certainty: certain
     reason: >-
       Wrong code. A narrow atomic exchanges its whole word, which a poison operand makes undefined,
       so the neighbouring bytes are overwritten.

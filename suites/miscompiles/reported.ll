@@ -73,6 +73,44 @@ define amdgpu_kernel void @lds_load_is_not_awaited(<4 x i32> %buffer, ptr addrsp
   ret void
 }
 
+define i32 @dpp_permutes_other_operand(i32 %a, i32 %b) {
+  %neighbour = call i32 @llvm.amdgcn.update.dpp.i32(i32 0, i32 %a, i32 273, i32 15, i32 15, i1 true)
+  %r = sub i32 %b, %neighbour
+  ret i32 %r
+}
+
+@tile = internal addrspace(3) global [512 x i32] undef
+
+define amdgpu_kernel void @gfx950_declares_too_little_lds(ptr addrspace(1) %out, i32 %a) {
+  %last = getelementptr i32, ptr addrspace(3) @tile, i32 511
+  store volatile i32 %a, ptr addrspace(3) %last
+  %v = load volatile i32, ptr addrspace(3) %last
+  store i32 %v, ptr addrspace(1) %out
+  ret void
+}
+
+define i32 @hoisted_else_value_is_lost(<4 x i32> %v, i32 %x, ptr addrspace(1) %log) {
+entry:
+  %low = and i32 %x, 1
+  %even = icmp eq i32 %low, 0
+  br i1 %even, label %check, label %take
+check:
+  store i32 1, ptr addrspace(1) %log
+  %next = and i32 %x, 2
+  %clear = icmp eq i32 %next, 0
+  br i1 %clear, label %note, label %join
+note:
+  store i32 3, ptr addrspace(1) %log
+  br label %take
+take:
+  %element = extractelement <4 x i32> %v, i32 1
+  br label %join
+join:
+  %r = phi i32 [ 7, %check ], [ %element, %take ]
+  ret i32 %r
+}
+
 declare void @llvm.amdgcn.raw.buffer.load.lds(<4 x i32>, ptr addrspace(3), i32, i32, i32, i32, i32)
+declare i32 @llvm.amdgcn.update.dpp.i32(i32, i32, i32, i32, i32, i1)
 declare half @llvm.exp10.f16(half)
 declare float @llvm.round.f32(float)

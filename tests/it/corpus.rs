@@ -83,9 +83,11 @@ fn most_results_are_decided_and_every_failure_is_explained() {
         for result in outcome.results.iter().filter(|result| result["status"] == "fail") {
             let text =
                 |field: &Value| field.as_str().unwrap().trim_start_matches(&folder).to_owned();
-            let key = (text(&result["file"]), text(&result["cause"]));
-            if !explained.contains_key(&key) {
-                unexplained.insert(format!("{} {} ({cell})", key.0, key.1));
+            for failure in result["other_causes"].as_array().into_iter().flatten().chain([result]) {
+                let key = (text(&result["file"]), text(&failure["cause"]));
+                if !explained.contains_key(&key) {
+                    unexplained.insert(format!("{} {} ({cell})", key.0, key.1));
+                }
             }
         }
     }

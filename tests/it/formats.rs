@@ -69,3 +69,55 @@ fn a_suite_with_its_target_deviations_and_golden_gets_the_stored_verdicts() {
     }
     project.run("bless sample --target old --isel sdag --check").exits(0);
 }
+
+#[test]
+fn results_with_replays_come_back_whole_and_serve_as_a_baseline() {
+    let project = project_of("586d0cf");
+    project.run("report verify.json --json again.json").exits(1);
+    assert!(holds_all_of(&project.json("again.json"), &project.json("verify.json")));
+    project.run("report triage.json").exits(1).says("mad24-loses-masks");
+    // The project file chooses the cells.
+    let now = project.results("verify kernels.ll --baseline verify.json");
+    assert_eq!(now.column("target"), project.results("report verify.json").column("target"));
+    let is_listed =
+        |result: &&Value| result["status"] != "pass" && result["other_causes"].is_null();
+    let listed: Vec<_> = now.results.iter().filter(is_listed).map(|it| &it["status"]).collect();
+    assert!(!listed.is_empty() && listed.iter().all(|status| *status == "known"));
+}
+
+#[test]
+fn a_stored_replay_gives_the_stored_value() {
+    let project = project_of("586d0cf");
+    let stored = project.results("report verify.json").results;
+    let witness = &stored.iter().find(|it| it["witness"]["replay"].is_object()).unwrap()["witness"];
+    let flags = format!("--function narrow --target gfx1030 --replay '{}'", witness["replay"]);
+    let replayed = project.results(&format!("verify kernels.ll {flags}")).exits(1);
+    assert_eq!(replayed.results[0]["witness"]["got"], witness["got"]);
+}
+
+/// Only scripts read these two, so what is written today has to have all of their fields.
+#[test]
+fn explanations_and_findings_keep_their_fields() {
+    fn has_fields_of(now: &Value, then: &Value) -> bool {
+        match (now, then) {
+            (Value::Object(_), Value::Object(fields)) => {
+                fields.iter().all(|(name, value)| has_fields_of(&now[name], value))
+            }
+            (Value::Array(_), Value::Array(items)) => {
+                items.first().is_none_or(|first| has_fields_of(&now[0], first))
+            }
+            _ => std::mem::discriminant(now) == std::mem::discriminant(then),
+        }
+    }
+    let project = project_of("586d0cf");
+    project.run("explain kernels.ll --function contracted --target gfx803,gfx1030 --json now.json");
+    assert!(has_fields_of(&project.json("now.json"), &project.json("explain.json")));
+    let replay = &project.json("explain.json")["comparisons"][0]["replay"];
+    project
+        .run(&format!(
+            "verify kernels.ll --function contracted --replay '{replay}' --target gfx803"
+        ))
+        .exits(0);
+    project.run("hunt kernels.ll --function masked --target gfx900 --programs 32 --out out");
+    assert!(has_fields_of(&project.json("out/findings.json"), &project.json("findings.json")));
+}

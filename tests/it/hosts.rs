@@ -22,7 +22,7 @@ fn ten_annotations_show_the_worst_first_and_count_the_rest() {
     let commands = commands_in(&outcome.text);
     let [errors @ .., rest] = &commands[..] else { panic!("there are some") };
     assert_eq!((errors.len(), *rest), (10, "::notice title=gfxcheck::5 more failures not shown"));
-    assert!(errors[0].contains("title=crash%3A t.ll%3A15"), "{}", errors[0]);
+    assert!(errors[0].contains("title=error%3A t.ll%3A15"), "{}", errors[0]);
 }
 
 #[test]

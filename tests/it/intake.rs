@@ -93,3 +93,31 @@ fn a_known_bug_is_named_and_a_baseline_excuses_only_what_it_lists() {
     assert_eq!(outcome.statuses(), ["known", "fail"]);
     assert!(outcome.results[1]["deviation"].is_null());
 }
+
+#[test]
+fn hip_may_be_in_a_cu_file() {
+    let project = Project::new();
+    project.write("k/a.cu", HIP);
+    let outcome = project.results("verify k --target gfx900 --denormal ieee --isel sdag");
+    assert_eq!(outcome.statuses(), ["pass"]);
+}
+
+#[test]
+fn a_buffer_is_filled_by_its_own_type_however_it_is_loaded() {
+    let source = "kernel void bits(global int *o, global float *a) { o[0] = as_int(a[0]); }
+                  kernel void pair(global float2 *o, global float2 *a) { o[0] = a[0]; }
+                  kernel void word(global int *o, global uchar4 *a) { o[0] = as_int(a[0]); }
+                  typedef struct { float x, y; } P;
+                  kernel void copy(global P *o, global P *a) { o[0] = a[0]; }\n";
+    let project = Project::new();
+    let run = |function: &str, values: &str| {
+        project.write("k.cl", source).run(&format!(
+            "verify k.cl --target gfx900 --denormal ieee --isel sdag --grid 1 --workgroup 1 \
+             --function {function} --arg a={values}"
+        ))
+    };
+    run("bits", "3").exits(0).says("%o[0] = 0x40400000");
+    run("pair", "1.0,2.0").exits(0).says("0x40000000");
+    run("word", "1,2,3,4").exits(0).says("%o[0] = 0x04030201");
+    run("copy", "1.0,2.0").exits(2).says("does not tell their type");
+}

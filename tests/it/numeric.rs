@@ -167,25 +167,24 @@ fn conversions_in_software_pass() {
     ];
     Project::new()
         .write("t.ll", functions.concat())
-        .run("verify t.ll --target gfx900,gfx1030 --isel sdag --strict")
+        .run("verify t.ll --target gfx900,gfx1030 --isel sdag --denormal ieee --strict")
         .exits(0);
 }
 
 #[test]
-fn a_minimum_may_pick_either_of_two_denormals_that_read_the_same() {
+fn a_minimum_that_picks_one_of_two_denormals_that_read_the_same_is_only_disputed() {
     let minimum = function(
         "float @f(float %a, float %b)",
         "%r = call float @llvm.minimumnum.f32(float %a, float %b) / ret float %r",
     );
-    let verdicts = [("preserve-sign", "c,12"), ("preserve-sign", "8000000c,12"), ("ieee", "c,12")]
-        .map(|(mode, inputs)| {
-            verdict(
-                &minimum,
-                "v_mov_b32 v0, v1",
-                &format!("--target gfx900 --denormal {mode} --inputs {inputs}"),
-            )
-        });
-    assert_eq!(verdicts, ["pass", "fail", "fail"]);
+    let project = Project::new();
+    project.write("t.ll", minimum).write("t.s", "f:\nv_mov_b32 v0, v1\ns_setpc_b64 s[30:31]\n");
+    let cases = [("preserve-sign", "c,12"), ("preserve-sign", "8000000c,12"), ("ieee", "c,12")];
+    let certainties = cases.map(|(mode, inputs)| {
+        let flags = format!("--target gfx900 --denormal {mode} --inputs {inputs}");
+        project.results(&format!("verify t.ll --asm t.s {flags}")).column("certainty").concat()
+    });
+    assert_eq!(certainties, ["disputed", "certain", "certain"]);
 }
 
 #[test]
@@ -485,7 +484,7 @@ fn known_miscompiles_are_found_and_their_controls_pass() {
         for flags in ["--llc llc-19", "--seed 0", "--seed 1", "--seed 2", "--seed 3"] {
             let outcome = verify(file, &format!("{cell} {flags}")).exits(1);
             assert_eq!(
-                outcome.text.contains("rests on an assumed"),
+                outcome.column("certainty") == ["assumed"],
                 control.is_none(),
                 "{}",
                 outcome.text
@@ -673,14 +672,13 @@ fn a_product_may_be_fused_through_a_merge_only_with_contract() {
 }
 
 #[test]
-fn a_moved_denormal_is_blamed_on_the_mode_only_if_that_flushes() {
+fn a_moved_denormal_is_blamed_on_the_mode_only_if_it_would_be_right_without() {
     let project = Project::new();
     let product = "define float @f(float %a, float %b) {\n%r = fmul float %a, %b\nret float %r\n}";
     project.write("t.ll", product).write("t.s", "f:\nv_mov_b32 v0, v1\ns_setpc_b64 s[30:31]\n");
-    let verify = "verify t.ll --asm t.s --target gfx900 --isel sdag --inputs 0x0,0x1 --denormal";
-    for (mode, cause) in
-        [("ieee", "wrong-value-from-v_mov"), ("preserve-sign", "denormal-passed-on")]
-    {
-        assert_eq!(project.results(&format!("{verify} {mode}")).column("cause"), [cause]);
+    let verify = "verify t.ll --asm t.s --target gfx900 --isel sdag --denormal preserve-sign";
+    for (factor, cause) in [("0.0", "wrong-value-from-v_mov"), ("1.0", "denormal-passed-on")] {
+        let outcome = project.results(&format!("{verify} --inputs {factor},0x1"));
+        assert_eq!(outcome.column("cause"), [cause]);
     }
 }

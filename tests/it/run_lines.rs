@@ -85,8 +85,10 @@ fn crashes_mismatches_and_unusable_files_are_told_apart() {
         RUN: LLC < %s | FileCheck %s --check-prefix=UNUSED
         RUN: no-such-program
         RUN: llvm-objdunp
+        RUN: LLC -start-after=no-such-pass < %s
         CHECK: absent";
-    assert_eq!(run(header, "").exits(1).statuses(), ["crash", "fail", "error", "error", "error"]);
+    let statuses = ["error", "fail", "error", "error", "error", "crash"];
+    assert_eq!(run(header, "").exits(1).statuses(), statuses);
 }
 
 #[test]

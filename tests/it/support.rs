@@ -22,6 +22,18 @@ define float @f(float %a, float %b, float %c) {
 }
 ";
 
+/// Right code of llc's, and wrong code.
+pub const INCREMENT: &str = "define i32 @f(i32 %a) {\n  %r = add i32 %a, 1\n  ret i32 %r\n}\n";
+pub const MASKED_PRODUCT: &str = "\
+define i64 @f(i64 %a, i64 %b, i64 %c) {
+  %x = and i64 %a, 16777215
+  %y = and i64 %b, 16777215
+  %p = mul i64 %x, %y
+  %r = add i64 %p, %c
+  ret i64 %r
+}
+";
+
 /// The flags that select one cell.
 pub const ONE_CELL: &str = "--target gfx900 --denormal ieee --isel sdag";
 
@@ -72,6 +84,19 @@ impl Project {
         let text = self.read(name);
         assert!(text.contains(from), "{name} lacks {from}");
         self.write(name, text.replace(from, to))
+    }
+
+    /// Writes `f.ll`, and what llc 22 makes of it for HSA as `f.s`.
+    pub fn compiled(&self, ir: &str, chip: &str) -> &Self {
+        let arguments = ["-mtriple=amdgcn-amd-amdhsa", &format!("-mcpu={chip}")];
+        self.write("f.ll", ir).write("f.s", tool_output("llc-22", &arguments, ir))
+    }
+
+    /// Another program, which has to succeed.
+    pub fn tool(&self, line: &str) -> &Self {
+        let words = shlex::split(line).unwrap();
+        Outcome::of(Command::new(&words[0]).args(&words[1..]).current_dir(self.0.path())).exits(0);
+        self
     }
 
     /// A shell script. Another process writes it, since a file that any thread of this one holds

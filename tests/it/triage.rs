@@ -264,3 +264,12 @@ fn a_report_is_not_written_over_its_own_input() {
     project.run(&format!("triage t.ll {flags}")).exits(0).says("wrote");
     project.run(&format!("triage out/reduced.ll {flags}")).exits(2).says("would overwrite");
 }
+
+#[test]
+fn the_reproducer_of_a_function_with_a_quote_in_its_name_fails() {
+    let project = Project::new();
+    project.write("f.ll", crate::support::MASKED_PRODUCT.replace("@f", r#"@"a\22b""#));
+    project.run("triage f.ll --target gfx900 --denormal ieee --isel sdag --out out").exits(0);
+    assert_eq!(project.results("run out/reduced.ll").statuses(), ["fail"]);
+    assert_eq!(project.results("run out/reduced.ll --llc llc-16").statuses(), ["pass"]);
+}

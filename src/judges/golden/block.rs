@@ -1,6 +1,6 @@
 //! The check lines of one function in a golden.
 
-use crate::languages::assembly::{Code, Language};
+use crate::languages::assembly::{Code, Language, quoted};
 use crate::languages::filecheck::{CheckFile, Options, SyntaxError};
 use crate::support::text::{join, static_regex};
 
@@ -31,6 +31,15 @@ impl Block {
         }));
         directives.push(format!("-NEXT: {end}"));
         Self(directives)
+    }
+
+    /// For FileCheck on llc's own output, which has escapes in a quoted name.
+    pub fn for_listing(code: &Code) -> Self {
+        let mut block = Self::recording(code);
+        if code.language == Language::Assembly {
+            block.0[0] = format!("-LABEL: {}:", escaped(&quoted(&code.name)));
+        }
+        block
     }
 
     pub(super) fn function(&self) -> Option<&str> {

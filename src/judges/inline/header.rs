@@ -39,7 +39,8 @@ pub(crate) enum HeaderError {
 #[derive(Clone, Debug)]
 pub(crate) struct Generator {
     pub script: UpdateScript,
-    pub(super) note: String,
+    /// The NOTE lines of all scripts that the file is headed by.
+    pub(super) notes: Vec<String>,
     pub(super) comment: char,
     pub(super) options: Options,
 }
@@ -64,12 +65,18 @@ impl Generator {
         let note =
             format!("{comment} {ADVERT}utils/{script} {OPTIONS_KEY} --version {FRESH_VERSION}");
         let options = Options { version: FRESH_VERSION, ..Options::default() };
-        Self { script, note, comment, options }
+        Self { script, notes: vec![note], comment, options }
     }
 
-    /// `None` if the file has no NOTE line.
-    pub fn of(text: &str) -> Result<Option<Self>, HeaderError> {
-        let Some(maker) = generated_by(text) else { return Ok(None) };
+    /// One for each of the NOTE lines at the top of the file.
+    pub fn all_of(text: &str) -> Result<Vec<Self>, HeaderError> {
+        let notes = text.lines().take_while(|line| generated_by(line).is_some());
+        let notes: Vec<_> = notes.map(|line| line.trim_end().to_owned()).collect();
+        (0..notes.len()).map(|index| Self::of(text, &notes, index)).collect()
+    }
+
+    fn of(text: &str, notes: &[String], index: usize) -> Result<Self, HeaderError> {
+        let maker = generated_by(&notes[index]).unwrap_or_default();
         let script = [UpdateScript::Llc, UpdateScript::Mir, UpdateScript::Ir]
             .into_iter()
             .find(|script| maker.ends_with(&script.to_string()));
@@ -78,13 +85,20 @@ impl Generator {
         for found in memchr::memmem::find_iter(text.as_bytes(), OPTIONS_KEY) {
             let line = line_number(text.as_bytes(), found);
             let written = text[found + OPTIONS_KEY.len()..].lines().next().unwrap_or_default();
-            let place = if line == 1 { Place::Header } else { Place::Below };
+            let place = match line {
+                _ if line == index + 1 => Place::Header,
+                _ if line <= notes.len() => continue,
+                _ => Place::Below,
+            };
             let unsupported = |option| HeaderError::Unsupported { line, option, script };
             options.apply(script, written, place).map_err(unsupported)?;
         }
-        let note = text.lines().next().unwrap_or_default().trim_end().to_owned();
-        let comment = if note.starts_with('#') { '#' } else { ';' };
-        Ok(Some(Self { script, note, comment, options }))
+        let comment = if notes[index].starts_with('#') { '#' } else { ';' };
+        Ok(Self { script, notes: notes.to_vec(), comment, options })
+    }
+
+    pub fn follow_llvm(&mut self, major: u32) {
+        self.options.llvm_major = major;
     }
 
     /// Whether the output of this program is recorded.
@@ -108,7 +122,7 @@ mod tests {
     use super::*;
 
     fn header(script: &str) -> Result<Option<Generator>, HeaderError> {
-        Generator::of(&format!("; {ADVERT}utils/{script}\n"))
+        Generator::all_of(&format!("; {ADVERT}utils/{script}\n")).map(|mut all| all.pop())
     }
 
     #[test]

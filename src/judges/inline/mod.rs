@@ -127,19 +127,21 @@ impl Generator {
         if self.script == UpdateScript::Mir {
             mir::prefer_shared_prefixes(runs);
         }
-        let lines = text.lines().map(str::trim_end).take_while(|line| !line.contains(UNUSED_NOTE));
+        let mut all_lines = text.lines().map(str::trim_end);
+        let lines = all_lines.by_ref().take_while(|line| !line.contains(UNUSED_NOTE));
         let lines: Vec<_> = lines.filter(|line| !self.is_note(line)).collect();
         let only = self.options.only_function.as_deref();
         let is_chosen = |name: &str| is_selected(name) && only.is_none_or(|only| only == name);
         let mut writer = Writer::new(runs, &is_chosen);
-        writer.keep(&self.note);
+        self.notes.iter().for_each(|note| writer.keep(note));
         match self.script {
             UpdateScript::Llc => assembly::rewrite(&lines, self, &mut writer),
             UpdateScript::Mir => mir::rewrite(&lines, &self.options, &mut writer),
             UpdateScript::Ir => ir::rewrite(&lines, &self.options, &mut writer),
         }
         if self.script != UpdateScript::Mir && !self.options.omits_unused_prefixes {
-            writer.list_unused_prefixes(self.comment);
+            let of_others = all_lines.filter(|_| self.notes.len() > 1);
+            writer.list_unused_prefixes(self.comment, of_others);
         }
         writer.finish()
     }

@@ -11,6 +11,8 @@ const NEWEST_VERSION: u32 = 7;
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Options {
+    /// Of the toolchain, whose own script is followed where they differ.
+    pub llvm_major: u32,
     pub version: u32,
     /// The program whose output is recorded, if it is not the script's usual one.
     pub tool: Option<String>,

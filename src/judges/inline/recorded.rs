@@ -60,9 +60,11 @@ pub(crate) fn greatest_change(
     prefixes: &[&str],
     output: &str,
 ) -> Option<(String, Change)> {
-    let generator = Generator::of(text).ok()??;
+    let mut generators = Generator::all_of(text).ok()?.into_iter();
+    let (generator, bodies) = generators.find_map(|generator| {
+        generator.machine_functions(output).ok().map(|bodies| (generator, bodies))
+    })?;
     let language = generator.script.machine_language()?;
-    let bodies = generator.machine_functions(output).ok()?;
     let definitions = change::definitions_in(text);
     let changes =
         recorded_functions(text, prefixes).into_iter().filter_map(|(function, before)| {

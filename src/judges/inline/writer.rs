@@ -147,10 +147,17 @@ impl<'r> Writer<'r> {
         }
     }
 
-    /// FileCheck refuses a prefix that no directive uses.
-    pub fn list_unused_prefixes(&mut self, comment: char) {
+    /// FileCheck refuses a prefix that no directive uses. `old_list` may have another script's.
+    pub fn list_unused_prefixes<'l>(
+        &mut self,
+        comment: char,
+        old_list: impl Iterator<Item = &'l str>,
+    ) {
         let prefixes = self.agreed.keys().copied();
-        let unused: BTreeSet<_> = prefixes.filter(|it| !self.used_prefixes.contains(it)).collect();
+        let mut unused: BTreeSet<_> =
+            prefixes.filter(|it| !self.used_prefixes.contains(it)).collect();
+        let listed = old_list.filter_map(split_check_line).map(|(prefix, ..)| prefix);
+        unused.extend(listed.filter(|prefix| !self.agreed.contains_key(prefix)));
         if !unused.is_empty() {
             self.keep(&format!("{comment}{comment} {UNUSED_NOTE}"));
         }

@@ -2,15 +2,32 @@
 
 use strum::VariantArray;
 
+use super::exemptions::{Exemption, Site, is_another_nan};
 use super::inputs::Input;
 use super::trial::{Finding, Trial};
 use crate::model::WrongValue;
 use crate::model::suite::Fault;
 use crate::semantics::Unmodelled;
-use crate::semantics::emulator::{self, SliceStep};
+use crate::semantics::emulator::{self, SliceStep, Stop};
 use crate::semantics::interpreter::{Leniency, Output, Permitted};
-use crate::semantics::scalar::Mode;
 use crate::support::text::static_regex;
+
+pub(super) struct Cause {
+    pub name: String,
+    /// It makes a search overlook this failure, and as little else as possible.
+    pub exemption: Exemption,
+    pub is_disputed: bool,
+}
+
+impl Cause {
+    pub fn new(name: impl ToString, exemption: Exemption) -> Self {
+        Self { name: name.to_string(), exemption, is_disputed: false }
+    }
+
+    pub fn of_stop(stop: &Stop) -> Self {
+        Self::new(name_of(stop), Exemption::Stop(name_of(stop)))
+    }
+}
 
 pub(super) fn leniency_of(fault: &Fault) -> Leniency {
     match fault {
@@ -20,6 +37,7 @@ pub(super) fn leniency_of(fault: &Fault) -> Leniency {
         Fault::HalfRoundingSkipped => Leniency::HALF_ROUNDING_SKIPPED,
         Fault::HalfFlushed => Leniency::HALF_FLUSHED,
         Fault::HalfNotFlushed => Leniency::HALF_NOT_FLUSHED,
+        Fault::DenormalPassedOn => Leniency::INPUTS_NOT_FLUSHED,
         Fault::Fused => Leniency::FUSED,
         Fault::SumRegrouped => Leniency::SUM_REGROUPED,
     }
@@ -31,50 +49,42 @@ pub(super) fn of_value(
     input: &Input,
     (output, got): (&Output, u128),
     steps: &[SliceStep],
-) -> Result<String, Unmodelled> {
-    let is_nan =
-        |bits: u128| output.kind.format().is_some_and(|it| it.decode(bits as u64).is_nan());
+) -> Result<Cause, Unmodelled> {
+    let quieted = quieted(input);
+    let has_signalling =
+        quieted.cells.iter().zip(&input.cells).any(|(new, old)| new.bits != old.bits);
+    Ok(if is_another_nan(output, got) {
+        Cause::new("nan-bits-changed", Exemption::NanBits)
+    } else if has_signalling && is_cured(trial, &quieted, output, Leniency::empty())? {
+        Cause::new("signalling-nan", Exemption::SignallingNans)
+    } else if let Some(fault) = explaining_fault(trial, input, output)? {
+        let exemption = Exemption::Lenient(leniency_of(&fault));
+        Cause { is_disputed: fault.is_disputed(), ..Cause::new(fault, exemption) }
+    } else {
+        let named = |name: String| WrongValue::CAUSE_BY_INSTRUCTION.to_owned() + &name;
+        let name = suspect(steps).map_or("wrong-value".to_owned(), named);
+        Cause::new(name, Exemption::ValuesAt(Site::of(trial.pair, input, output)))
+    })
+}
+
+/// With a quiet NaN for each signalling one.
+pub(super) fn quieted(input: &Input) -> Input {
     let mut quieted = input.clone();
     for cell in &mut quieted.cells {
         cell.is_quiet = true;
         cell.set(cell.bits);
     }
-    let has_signalling =
-        quieted.cells.iter().zip(&input.cells).any(|(new, old)| new.bits != old.bits);
-    Ok(if is_nan(got) && output.permitted.examples().into_iter().any(is_nan) {
-        "nan-bits-changed".to_owned()
-    } else if has_signalling && is_cured(trial, &quieted, Leniency::empty())? {
-        "signalling-nan".to_owned()
-    } else if is_denormal_passed_on(trial.pair.setting.mode, input, (output, got), steps) {
-        "denormal-passed-on".to_owned()
-    } else if let Some(fault) = explaining_fault(trial, input)? {
-        fault.to_string()
-    } else {
-        let named = |name: String| WrongValue::CAUSE_BY_INSTRUCTION.to_owned() + &name;
-        suspect(steps).map_or("wrong-value".to_owned(), named)
-    })
-}
-
-/// A denormal input is only moved, although the mode reads it as zero.
-fn is_denormal_passed_on(
-    mode: Mode,
-    input: &Input,
-    (output, got): (&Output, u128),
-    steps: &[SliceStep],
-) -> bool {
-    let Some(format) = output.kind.format() else { return false };
-    let is_zero = |bits: u128| format.decode(bits as u64) == 0.0;
-    mode.flushing(format).inputs
-        && format.is_denormal(format.decode(got as u64))
-        && output.permitted.examples().into_iter().all(is_zero)
-        && input.cells.iter().any(|cell| cell.bits == got)
-        && steps.iter().all(SliceStep::is_move)
+    quieted
 }
 
 /// The first fault that would make the value right, if the IR permitted it.
-fn explaining_fault(trial: &Trial, input: &Input) -> Result<Option<Fault>, Unmodelled> {
+fn explaining_fault(
+    trial: &Trial,
+    input: &Input,
+    output: &Output,
+) -> Result<Option<Fault>, Unmodelled> {
     for fault in Fault::VARIANTS {
-        if is_cured(trial, input, leniency_of(fault))? {
+        if is_cured(trial, input, output, leniency_of(fault))? {
             return Ok(Some(*fault));
         }
     }
@@ -82,12 +92,17 @@ fn explaining_fault(trial: &Trial, input: &Input) -> Result<Option<Fault>, Unmod
 }
 
 /// It does not count if the IR only stops saying anything about the result.
-fn is_cured(trial: &Trial, input: &Input, leniency: Leniency) -> Result<bool, Unmodelled> {
+fn is_cured(
+    trial: &Trial,
+    input: &Input,
+    output: &Output,
+    leniency: Leniency,
+) -> Result<bool, Unmodelled> {
     let fixed = |trial: &Trial| {
         trial.interpreter.outputs().iter().filter(|it| it.permitted != Permitted::Anything).count()
     };
     let program = trial.pair.lenient(trial.interpreter.leniency() | leniency)?;
-    let mut lenient = Trial::new(trial.pair, &program, trial.code);
+    let mut lenient = trial.with(&program, trial.code).only_at(Some(output.place));
     let finding = lenient.run(&mut input.clone(), None)?;
     Ok(matches!(finding, Finding::Agreed) && fixed(&lenient) >= fixed(trial))
 }
@@ -103,9 +118,10 @@ fn suspect(steps: &[SliceStep]) -> Option<String> {
     found.map(|mnemonic| encoding.replace(mnemonic, "").into_owned())
 }
 
-pub(super) fn conduct(fault: emulator::Fault) -> &'static str {
+pub(super) fn name_of(stop: &Stop) -> &'static str {
     use emulator::Fault::*;
-    match fault {
+    let Stop::Fault { what, .. } = stop else { return "endless-loop" };
+    match what {
         Trap => "trap",
         WildJump | RunsOffEnd | NoReturn => "lost-control-flow",
         MisalignedAtomic => "misaligned-atomic",

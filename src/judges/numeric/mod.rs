@@ -10,18 +10,22 @@
 //! | Go on until the inputs or the budget are used up            | [`sampling`]    |
 //! | Keep the failure that says most, or count what passed       | [`search`]      |
 //! | Shrink a failing input, and name the likely cause           | [`witness`]     |
+//! | Search again, for failures with other causes                | [`passes`]      |
 //!
 //! [`contrast`] asks another question with the same parts: do two compilations agree?
 
 mod cause;
 mod contrast;
+mod exemptions;
 mod exhaust;
 #[cfg(fuzzing)]
 pub(crate) mod fuzz;
 mod inputs;
 mod interface;
 mod parting;
+mod passes;
 mod places;
+mod preconditions;
 mod reconcile;
 mod rounds;
 mod rules;
@@ -50,7 +54,7 @@ use crate::languages::assembly::{Emitted, Listing};
 use crate::languages::ir::{Function, Module};
 use crate::languages::source::Source;
 use crate::model::suite::Fault;
-use crate::model::{Cancellation, Cell, Failure, Outcome, Pins, Refusals, Search, WrongValue};
+use crate::model::{Cancellation, Cell, Outcome, Pins, Refusals, Search, WrongValue};
 use crate::semantics::Unmodelled;
 use crate::semantics::emulator::Image;
 use crate::semantics::interpreter::variable_addresses;
@@ -117,6 +121,12 @@ impl<'a> Judge<'a> {
         Self { threads, ..self }
     }
 
+    /// GlobalISel may have left any function to SelectionDAG.
+    pub fn with_fallback(mut self, may_fall_back: bool) -> Self {
+        self.premises.may_fall_back = may_fall_back;
+        self
+    }
+
     /// It searches only where these have no verdict yet, and adds to them.
     pub fn remembering(self, verdicts: Option<&'a Verdicts<'a>>) -> Self {
         Self { verdicts, ..self }
@@ -143,19 +153,14 @@ impl<'a> Judge<'a> {
         let outcome = recalled.unwrap_or_else(|| {
             let outcome = self
                 .subject(function, emitted, &search.pins)
-                .and_then(|subject| search::verify(subject, excused, search, threads, cancellation))
+                .and_then(|subject| passes::verify(subject, excused, search, threads, cancellation))
                 .unwrap_or_else(|unmodelled| Outcome::Unverified(unmodelled.to_string()));
             if let Some((verdicts, key)) = shelf.filter(|_| !cancellation.is_requested()) {
                 verdicts.keep(key, question, &outcome);
             }
             outcome
         });
-        match self.refused_instruction(emitted) {
-            Some(wrong) if !matches!(outcome, Outcome::Fail(_)) => {
-                Outcome::Fail(Failure::WrongValue(Box::new(wrong)))
-            }
-            _ => outcome,
-        }
+        self.with_refusals(outcome, function, emitted)
     }
 
     fn key(&mut self, listing: &Arc<Listing>, search: &Search) -> blake3::Hash {
@@ -167,15 +172,25 @@ impl<'a> Judge<'a> {
         self.last_key.get_or_insert_with(|| (listing.clone(), described, circumstances.key())).2
     }
 
-    fn refused_instruction(&self, emitted: &Emitted) -> Option<WrongValue> {
+    fn with_refusals(&self, outcome: Outcome, function: &str, emitted: &Emitted) -> Outcome {
         if self.refusals.is_empty() {
-            return None;
+            return outcome;
         }
-        let mut own = instructions(&emitted.code().body);
-        let (instruction, reason) = own.find_map(|it| self.refusals.get_key_value(it))?;
         let chip = &self.cell.target.mcpu;
-        let conduct = format!("has `{instruction}`, which llvm-mc refuses for {chip}: {reason}");
-        Some(WrongValue::of_any_input(UNSUPPORTED_INSTRUCTION, conduct))
+        let refused =
+            instructions(&emitted.code().body).filter_map(|it| self.refusals.get_key_value(it));
+        let (asked_for, chosen): (Vec<_>, Vec<_>) =
+            refused.partition(|(line, _)| preconditions::asks_for(self.source, function, line));
+        let described = |(instruction, reason): &(&String, &String)| {
+            format!("`{instruction}`, which llvm-mc refuses for {chip}: {reason}")
+        };
+        let wrong = |it| WrongValue::of_any_input(UNSUPPORTED_INSTRUCTION, format!("has {it}"));
+        match (outcome.with_causes(chosen.first().map(described).map(wrong)), asked_for.first()) {
+            (outcome @ Outcome::Fail(_), _) | (outcome, None) => outcome,
+            (_, Some(first)) => {
+                Outcome::Unverified(format!("the IR asks for {}", described(first)))
+            }
+        }
     }
 
     fn subject<'s>(

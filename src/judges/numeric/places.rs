@@ -96,17 +96,20 @@ impl Places<'_> {
     }
 
     pub fn name(&self, address: Address, kind: Kind) -> String {
-        let Some((name, base)) =
-            self.argument_near(address).or_else(|| self.variable_before(address))
-        else {
+        let Some((name, distance)) = self.base_and_distance(address) else {
             return format!("[{address}]");
         };
-        let (distance, size) =
-            (address.offset.wrapping_sub(base).cast_signed(), kind.bytes() as i64);
+        let size = kind.bytes() as i64;
         match distance % size {
             0 => format!("{name}[{}]", distance / size),
             _ => format!("[{name} + {distance} bytes]"),
         }
+    }
+
+    /// The name of the argument or variable that leads there, and how many bytes further it is.
+    pub fn base_and_distance(&self, address: Address) -> Option<(String, i64)> {
+        let (name, base) = self.argument_near(address).or_else(|| self.variable_before(address))?;
+        Some((name, address.offset.wrapping_sub(base).cast_signed()))
     }
 
     /// The argument that points into the same window.

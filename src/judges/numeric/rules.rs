@@ -9,7 +9,9 @@ use super::Subject;
 use super::inputs::Input;
 use super::interface::RETURN_SLOT;
 use super::trial::Pair;
-use crate::languages::ir::{Attribute, Convention, Function, Instruction, Operation, Value};
+use crate::languages::ir::{
+    Attribute, Convention, Function, Instruction, Module, Operation, Value,
+};
 use crate::model::WrongValue;
 use crate::semantics::bits::ones;
 use crate::semantics::chip::Chip;
@@ -56,7 +58,7 @@ pub(super) struct Rules {
 
 impl Rules {
     pub fn new(subject: &Subject, chip: Chip, code: &emulator::Program, survey: &Survey) -> Self {
-        let functions = reachable(subject);
+        let functions = reachable(subject.module, subject.function);
         let operations = || instructions(&functions).map(|it| &it.operation);
         let calls = |part: &str| operations().filter_map(callee).any(|name| name.contains(part));
         let is_on_two_units = code.descriptor().and_then(|it| it.spans_compute_units);
@@ -106,8 +108,8 @@ pub(super) fn wrong_wave_size(pair: &Pair) -> Option<WrongValue> {
 }
 
 /// The function first, and then all that it names, and that those name.
-fn reachable<'a>(subject: &Subject<'a>) -> Vec<&'a Function> {
-    let (mut found, mut next) = (vec![subject.function], 0);
+pub(super) fn reachable<'a>(module: &'a Module, root: &'a Function) -> Vec<&'a Function> {
+    let (mut found, mut next) = (vec![root], 0);
     while let Some(&function) = found.get(next) {
         for instruction in instructions(&[function]) {
             let Operation::Call(call) = &instruction.operation else { continue };
@@ -118,7 +120,7 @@ fn reachable<'a>(subject: &Subject<'a>) -> Vec<&'a Function> {
             if callee(&instruction.operation).is_some_and(|name| name.starts_with("llvm.")) {
                 continue;
             }
-            for target in subject.module.functions.iter().map(AsRef::as_ref).filter(is_target) {
+            for target in module.functions.iter().map(AsRef::as_ref).filter(is_target) {
                 if !found.iter().any(|known| known.name == target.name) {
                     found.push(target);
                 }
@@ -129,12 +131,14 @@ fn reachable<'a>(subject: &Subject<'a>) -> Vec<&'a Function> {
     found
 }
 
-fn instructions<'a>(functions: &[&'a Function]) -> impl Iterator<Item = &'a Instruction> {
+pub(super) fn instructions<'a>(
+    functions: &[&'a Function],
+) -> impl Iterator<Item = &'a Instruction> {
     let blocks = functions.iter().flat_map(|function| function.blocks.iter().flatten());
     blocks.flat_map(|block| &block.instructions)
 }
 
-fn callee(operation: &Operation) -> Option<&str> {
+pub(super) fn callee(operation: &Operation) -> Option<&str> {
     match operation {
         Operation::Call(call) => match &call.callee {
             Value::Global(name) => Some(name),

@@ -1,16 +1,16 @@
 //! Tries inputs until the code does something that the IR does not permit.
 
-use super::cause::leniency_of;
+use super::cause::{Cause, quieted};
+use super::exemptions::{Exemption, Exemptions};
+use super::exhaust;
 use super::inputs::{Input, Source};
 use super::rounds::Rounds;
 use super::tally::{ENOUGH_USEFUL, Tally};
 use super::trial::{Difference, Finding, Pair, Trial};
 use super::witness::{self, Mismatch};
-use super::{Subject, exhaust, rules};
-use crate::model::suite::Fault;
-use crate::model::{Cancellation, DEFAULT_SAMPLES, Failure, Outcome, Replay, Search};
+use crate::model::{Cancellation, DEFAULT_SAMPLES, Outcome, Replay, Search, WrongValue};
 use crate::semantics::Unmodelled;
-use crate::semantics::emulator::Observer;
+use crate::semantics::emulator::{Observer, Stop};
 use crate::semantics::interpreter::Program;
 use crate::support::text::counted;
 
@@ -19,44 +19,50 @@ use crate::support::text::counted;
 const BUDGET: [u64; 2] = [30_000, 600];
 /// How many failures that rest on an assumption are passed over in the hope of one that does not.
 const MAX_DOUBTFUL: usize = 16;
+/// How often an endless loop that is already reported may be waited for again.
+const MAX_ENDLESS_RUNS: usize = 3;
 
-pub(super) fn verify(
-    subject: Subject,
-    excused: &[Fault],
+pub(super) enum Ending {
+    /// With what makes the next pass overlook it.
+    Wrong(Box<WrongValue>, Exemption),
+    /// A pass, or unverified.
+    Other(Outcome),
+}
+
+/// It ends at the first failure that is not exempted.
+pub(super) fn pass(
+    pair: &Pair,
+    exemptions: Exemptions,
     search: &Search,
     threads: usize,
     cancellation: &Cancellation,
-) -> Result<Outcome, Unmodelled> {
-    let pair = Pair::new(subject)?;
-    if let Some(wrong) = rules::wrong_wave_size(&pair) {
-        return Ok(Outcome::Fail(Failure::WrongValue(Box::new(wrong))));
-    }
-    let lenient =
-        (!excused.is_empty()).then(|| pair.lenient(excused.iter().map(leniency_of).collect()));
-    let lenient = lenient.transpose()?;
-    let mut searcher = Searcher::new(&pair, lenient.as_ref(), search, cancellation);
+) -> Result<Ending, Unmodelled> {
+    let leniency = exemptions.leniency();
+    let is_lenient = !leniency.is_empty() || exemptions.has(&Exemption::SignallingNans);
+    let lenient = is_lenient.then(|| pair.lenient(leniency)).transpose()?;
+    let mut searcher = Searcher::new(pair, lenient.as_ref(), exemptions, search, cancellation);
     let all_inputs = exhaust::input_count(&searcher, search).filter(|_| search.replay.is_none());
     let needed = match (&search.replay, all_inputs) {
         (Some(replay), _) => {
-            searcher.attempt(&mut replayed(&pair, replay)?, Drawing::Off).map(|_| 1)?
+            searcher.attempt(&mut replayed(pair, replay)?, Drawing::Off).map(|_| 1)?
         }
         (None, Some(count)) => searcher.exhaust(count, search.exhaustion).map(|()| 1)?,
         (None, None) => searcher.sample(threads).map(|()| ENOUGH_USEFUL.min(search.samples))?,
     };
-    Ok(match searcher.found {
+    Ok(Ending::Other(match searcher.found {
         _ if cancellation.is_requested() => {
             Outcome::Unverified("the search was cancelled".to_owned())
         }
         Some(mismatch) => {
             let trial = searcher.excusing.as_mut().unwrap_or(&mut searcher.trial);
-            let wrong = witness::describe(trial, mismatch, search.replay.is_none())?;
-            Outcome::Fail(Failure::WrongValue(Box::new(wrong)))
+            let (wrong, exemption) = witness::describe(trial, mismatch, search.replay.is_none())?;
+            return Ok(Ending::Wrong(Box::new(wrong), exemption));
         }
         None if search.exhaustion.is_some() && all_inputs.is_none() => {
             Outcome::Unverified(exhaust::OUT_OF_REACH.to_owned())
         }
         None => searcher.tally.outcome(&searcher.trial, needed, all_inputs.is_some()),
-    })
+    }))
 }
 
 pub(super) fn replayed(pair: &Pair, replay: &Replay) -> Result<Input, Unmodelled> {
@@ -112,10 +118,15 @@ impl<'s> Searcher<'s> {
     fn new(
         pair: &'s Pair,
         lenient: Option<&'s Program>,
+        exemptions: Exemptions<'s>,
         search: &'s Search,
         cancellation: &'s Cancellation,
     ) -> Self {
-        let trial = |program| Trial { checks_rules: true, ..Trial::new(pair, program, &pair.code) };
+        let trial = |program| Trial {
+            checks_rules: true,
+            exemptions,
+            ..Trial::new(pair, program, &pair.code)
+        };
         let budget = budget(pair, search);
         Self {
             search,
@@ -134,7 +145,7 @@ impl<'s> Searcher<'s> {
     /// One that has tried nothing yet, for another thread.
     pub fn twin(&self) -> Self {
         let lenient = self.excusing.as_ref().map(|trial| trial.interpreter.program());
-        Self::new(self.trial.pair, lenient, self.search, self.cancellation)
+        Self::new(self.trial.pair, lenient, self.trial.exemptions, self.search, self.cancellation)
     }
 
     pub fn harvest(self) -> Harvest {
@@ -156,7 +167,9 @@ impl<'s> Searcher<'s> {
     /// broken rule.
     pub fn is_over(&self) -> bool {
         let is_settled = |found: &Mismatch| found.is_firm() || self.patience == 0;
-        self.found.as_ref().is_some_and(is_settled) || self.cancellation.is_requested()
+        let is_stuck = self.trial.endless_runs > MAX_ENDLESS_RUNS
+            && self.trial.exemptions.has(&Cause::of_stop(&Stop::StepLimit).exemption);
+        self.found.as_ref().is_some_and(is_settled) || is_stuck || self.cancellation.is_requested()
     }
 
     /// Gives how many inputs were useful.
@@ -181,6 +194,9 @@ impl<'s> Searcher<'s> {
 
     fn weigh(&mut self, mut input: Input, mut difference: Difference) -> Result<(), Unmodelled> {
         if let Some(excusing) = &mut self.excusing {
+            if excusing.exemptions.has(&Exemption::SignallingNans) {
+                input = quieted(&input);
+            }
             let Finding::Wrong(unexcused) = excusing.run(&mut input, None)? else { return Ok(()) };
             difference = unexcused;
         }

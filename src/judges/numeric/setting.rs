@@ -7,6 +7,9 @@ use crate::semantics::Unmodelled;
 use crate::semantics::chip::Chip;
 use crate::semantics::scalar::Mode;
 
+/// It moves what a 32-bit pointer leads to.
+const HIGH_ADDRESS_BITS: &str = "amdgpu-32bit-address-high-bits";
+
 /// All that the judge sees of a cell. Chips with one instruction set give equal premises.
 #[derive(Clone, Debug)]
 pub(super) struct Premises {
@@ -14,6 +17,7 @@ pub(super) struct Premises {
     features: Vec<String>,
     pub denormal: Denormal,
     pub selector: Selector,
+    pub may_fall_back: bool,
 }
 
 impl From<&Cell> for Premises {
@@ -23,6 +27,7 @@ impl From<&Cell> for Premises {
             features: cell.tuning.features().map(str::to_owned).collect(),
             denormal: cell.denormal,
             selector: cell.selector,
+            may_fall_back: false,
         }
     }
 }
@@ -34,14 +39,20 @@ fn chip_named(mcpu: &str) -> Result<Chip, Unmodelled> {
 impl Subject<'_> {
     pub(super) fn chip(&self) -> Result<Chip, Unmodelled> {
         let own = self.function.attributes.text("target-cpu").filter(|name| !name.is_empty());
-        own.map_or_else(|| self.premises.chip.clone(), chip_named)
+        let chip = own.map_or_else(|| self.premises.chip.clone(), chip_named)?;
+        Ok(chip.configured(|feature| self.listing.switch(feature).or(self.switch(feature))))
     }
 
     pub(super) fn has_feature(&self, feature: &str) -> bool {
+        self.switch(feature) == Some(true)
+    }
+
+    /// Whether the function or the cell turns a feature on or off, if it does either.
+    fn switch(&self, feature: &str) -> Option<bool> {
         let features = self.function.attributes.text("target-features").unwrap_or_default();
         let mut all = features.split(',').chain(self.premises.features.iter().map(String::as_str));
         let last = all.rfind(|written| written.get(1..) == Some(feature));
-        last.is_some_and(|written| written.starts_with('+'))
+        last.map(|written| written.starts_with('+'))
     }
 
     /// Unless a kernel's descriptor says otherwise.
@@ -56,6 +67,9 @@ pub(super) fn mode(function: &Function, denormal: Denormal) -> Result<Mode, Unmo
     let attributes = &function.attributes;
     if let Some(name) = ["denormal_fpenv", "naked"].into_iter().find(|name| attributes.has(name)) {
         return Err(Unmodelled::new(format!("the attribute `{name}`")));
+    }
+    if attributes.text(HIGH_ADDRESS_BITS).is_some_and(|bits| bits != "0") {
+        return Err(Unmodelled::new(format!("the attribute `{HIGH_ADDRESS_BITS}`")));
     }
     let own = |name| attributes.text(name).filter(|value| !value.starts_with("dynamic"));
     let [of_all, of_f32] = denormal.attributes().map(|(name, flag)| own(name).or(flag));

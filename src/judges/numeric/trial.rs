@@ -1,12 +1,15 @@
 //! Runs both sides of a function on one input, and compares all that either leaves behind.
 
+use std::mem::take;
+
 use itertools::izip;
 
+use super::exemptions::{Exemption, Exemptions};
 use super::inputs::pinned::{self, Fixed};
 use super::inputs::{Cell, Filler, Input, Settled, Source};
 use super::interface::{Interface, Lane, Shapes};
 use super::rules::{LastRun, Rules};
-use super::{Subject, setting};
+use super::{Subject, cause, preconditions, setting};
 use crate::semantics::Unmodelled;
 use crate::semantics::bits::ones;
 use crate::semantics::emulator::{self, Assumption, Finish, Observer, Start, Stop, Violation};
@@ -46,6 +49,7 @@ impl<'a> Pair<'a> {
         let Subject { module, function, addresses, image, symbol, llvm_major, .. } = subject;
         function.blocks.as_ref().map_err(|unreadable| Unmodelled::new(&unreadable.what))?;
         let (chip, mode) = (subject.chip()?, setting::mode(function, subject.premises.denormal)?);
+        preconditions::ensure_met(&subject, chip)?;
         let mut wave_size = subject.wave_size(chip);
         let mut code = emulator::Program::decode(image, symbol, chip, wave_size, None)?;
         if let Some(declared) =
@@ -160,6 +164,11 @@ pub(super) struct Trial<'t> {
     pub step_limit: u32,
     pub takes_notes: bool,
     pub checks_rules: bool,
+    pub exemptions: Exemptions<'t>,
+    /// If set, nothing else is compared, since other places may be wrong for other reasons.
+    pub only_place: Option<Place>,
+    /// How often the machine has used up its steps, which takes long.
+    pub endless_runs: usize,
     /// The memory at the start.
     pub initial: Memory,
     /// The input's cells in memory that the IR read.
@@ -180,11 +189,26 @@ impl<'t> Trial<'t> {
             step_limit: MAX_STEPS,
             takes_notes: false,
             checks_rules: false,
+            exemptions: Exemptions::default(),
+            only_place: None,
+            endless_runs: 0,
             initial: Memory::default(),
             read: Vec::new(),
             dropped: Vec::new(),
             work: 0,
         }
+    }
+
+    /// A new one that overlooks the same, for another reading of the IR or another machine.
+    pub fn with<'o>(&self, program: &'o Program, code: &'o emulator::Program) -> Trial<'o>
+    where
+        't: 'o,
+    {
+        Trial { exemptions: self.exemptions, ..Trial::new(self.pair, program, code) }
+    }
+
+    pub fn only_at(self, place: Option<Place>) -> Self {
+        Self { only_place: place, ..self }
     }
 
     /// Completes the input from `source`, and takes the lanes out for which it is undefined.
@@ -199,24 +223,32 @@ impl<'t> Trial<'t> {
             return Ok(Finding::Discarded(reason));
         }
         let end = self.emulate(input);
-        let violation = self.observer.violation.take();
+        self.endless_runs += usize::from(matches!(end, Err(Stop::StepLimit)));
+        let (violations, exemptions) = (take(&mut self.observer.violations), self.exemptions);
         let finding = match end {
             Ok(end) => Ok(self.reconcile(input, &end)),
             Err(Stop::Unmodelled(unmodelled)) => Err(unmodelled),
             Err(Stop::MemoryLimit) => Ok(Finding::Discarded(Discard::MemoryLimit)),
             // Another legal execution may be undefined, and the machine may have taken that one.
             Err(_) if !self.interpreter.basis(None).choices.is_empty() => Ok(Finding::Undecided),
+            Err(stop) if exemptions.has(&Exemption::Stop(cause::name_of(&stop))) => {
+                Ok(Finding::Undecided)
+            }
             Err(stop) => Ok(Finding::Wrong(Difference::Stopped(stop))),
         };
-        match (finding, violation) {
-            (Ok(Finding::Agreed | Finding::Undecided) | Err(_), Some(violation)) => {
-                Ok(Finding::Wrong(Difference::Broken(violation)))
-            }
+        let finding = match finding {
             // The pointers' windows start where the declared LDS and scratch end.
-            (Ok(Finding::Wrong(Difference::StrayStore { address, .. })), Some(violation))
-                if address.space() != Space::Global =>
+            Ok(Finding::Wrong(Difference::StrayStore { address, .. }))
+                if address.space() != Space::Global && !violations.is_empty() =>
             {
-                Ok(Finding::Wrong(Difference::Broken(violation)))
+                Ok(Finding::Undecided)
+            }
+            finding => finding,
+        };
+        let is_new = |it: &Violation| !exemptions.has(&Exemption::Violation(it.kind));
+        match (finding, violations.into_iter().find(is_new)) {
+            (Ok(Finding::Agreed | Finding::Undecided) | Err(_), Some(violation)) => {
+                Ok(Finding::Wrong(Difference::Broken(Box::new(violation))))
             }
             (finding, _) => finding,
         }
@@ -321,6 +353,8 @@ impl<'t> Trial<'t> {
         for output in self.interpreter.outputs().iter().chain(self.interpreter.overwritten()) {
             if let Some(got) = self.got(input, end, output)
                 && !output.permitted.admits(got)
+                && self.only_place.is_none_or(|place| place == output.place)
+                && !self.exemptions.cover_value(self.pair, input, (output, got))
             {
                 differences.push(Difference::Value {
                     output: *output,
@@ -329,7 +363,9 @@ impl<'t> Trial<'t> {
                 });
             }
         }
-        let stray = self.first_stray_store(&end.memory);
+        let stray = self
+            .first_stray_store(&end.memory)
+            .filter(|_| self.only_place.is_none() && !self.exemptions.has(&Exemption::StrayStores));
         differences.extend(stray.map(|(address, byte)| Difference::StrayStore { address, byte }));
         differences
     }

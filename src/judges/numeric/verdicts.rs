@@ -74,7 +74,7 @@ impl<'a> Verdicts<'a> {
         });
         Some(match entry.verdicts.get(question)?.clone() {
             Verdict::Pass(pass) => Outcome::NumericPass(pass),
-            Verdict::Wrong(wrong) => Outcome::Fail(Failure::WrongValue(wrong)),
+            Verdict::Wrong(wrong) => Outcome::wrong(*wrong),
             Verdict::Unverified(reason) => Outcome::Unverified(reason),
         })
     }

@@ -3,13 +3,14 @@
 use itertools::Itertools;
 use num_bigint::BigUint;
 
-use super::cause;
+use super::cause::{self, Cause};
+use super::exemptions::{Exemption, Site};
 use super::inputs::Input;
 use super::places::Places;
 use super::shrink::Shrinker;
 use super::staging::stage;
 use super::trial::{Difference, End, Finding, Trial};
-use crate::model::{Bits, Recurrence, Values, Witness, WrongValue, Wrongdoing};
+use crate::model::{Bits, Certainty, Recurrence, Values, Witness, WrongValue, Wrongdoing};
 use crate::semantics::Unmodelled;
 use crate::semantics::emulator::{Assumption, Observed, Slice, Stop, Trace};
 use crate::semantics::interpreter::{Kind, Output, Permitted, Place};
@@ -34,9 +35,13 @@ impl Mismatch {
     ) -> Result<Self, Unmodelled> {
         let mut rests_on = Vec::new();
         let is_of_values = !matches!(difference, Difference::Broken(_));
+        let place = match &difference {
+            Difference::Value { output, .. } => Some(output.place),
+            _ => None,
+        };
         for assumption in trial.observer.assumptions.iter().filter(|_| is_of_values) {
             let code = trial.pair.doubting(assumption)?;
-            let mut doubting = Trial::new(trial.pair, trial.interpreter.program(), &code);
+            let mut doubting = trial.with(trial.interpreter.program(), &code).only_at(place);
             // Other lanes may be wrong for other reasons, so the question is about this one.
             let mut own = input.clone();
             if let (Some(wave), Some(work_item)) = (&mut own.caller, difference.work_item())
@@ -48,7 +53,7 @@ impl Mismatch {
                 Ok(matches!(trial.run(&mut own.clone(), None)?, Finding::Wrong(_)))
             };
             if !fails(&mut doubting)?
-                && fails(&mut Trial::new(trial.pair, trial.interpreter.program(), trial.code))?
+                && fails(&mut trial.with(trial.interpreter.program(), trial.code).only_at(place))?
             {
                 rests_on.push(assumption);
             }
@@ -100,11 +105,16 @@ impl Mismatch {
     }
 }
 
+/// With what makes the next pass of the search overlook it.
 pub(super) fn describe(
     trial: &mut Trial,
     mismatch: Mismatch,
     shrinks: bool,
-) -> Result<WrongValue, Unmodelled> {
+) -> Result<(WrongValue, Exemption), Unmodelled> {
+    let first_got = match mismatch.difference {
+        Difference::Value { got, .. } => got.to_string(),
+        _ => String::new(),
+    };
     trial.checks_rules = mismatch.is_of_a_rule();
     let mut mismatch = if shrinks { mismatch.shrunk(trial)? } else { mismatch };
     let plain = mismatch.of_arguments_alone(trial)?;
@@ -140,7 +150,8 @@ pub(super) fn describe(
                 witness.place = Some(format!("{place}, in a volatile store that is overwritten"));
             }
             if witness.place.is_some() && slice.is_complete && slice.steps.is_empty() {
-                (Wrongdoing::MissingStore, "missing-store".to_owned())
+                let exemption = Exemption::ValuesAt(Site::of(trial.pair, input, output));
+                (Wrongdoing::MissingStore, Cause::new("missing-store", exemption))
             } else {
                 (Wrongdoing::Value, cause::of_value(trial, input, (output, *got), &slice.steps)?)
             }
@@ -148,32 +159,48 @@ pub(super) fn describe(
         (&Difference::StrayStore { address, byte }, _) => {
             witness.place = Some(places.describe(address, Kind::Int(8)));
             witness.got = shown(&[(Kind::Int(8), byte.into())]);
-            (Wrongdoing::StrayStore, "stray-store".to_owned())
+            (Wrongdoing::StrayStore, Cause::new("stray-store", Exemption::StrayStores))
         }
         (Difference::Broken(violation), _) => {
-            (Wrongdoing::Conduct(violation.to_string()), violation.rule.to_string())
+            let cause = Cause::new(violation.kind.rule, Exemption::Violation(violation.kind));
+            (Wrongdoing::Conduct(violation.to_string()), cause)
         }
-        (Difference::Stopped(Stop::Fault { instruction, what }), _) => {
+        (Difference::Stopped(stop @ Stop::Fault { instruction, what }), _) => {
             witness.place = Some(instruction.split_whitespace().join(" "));
-            (Wrongdoing::Conduct(what.to_string()), cause::conduct(*what).to_owned())
+            (Wrongdoing::Conduct(what.to_string()), Cause::of_stop(stop))
         }
         _ => (
             Wrongdoing::Conduct("does not end, though the IR does".to_owned()),
-            "endless-loop".to_owned(),
+            Cause::of_stop(&Stop::StepLimit),
         ),
+    };
+    let computing = slice.steps.iter().filter(|step| !step.is_move()).map(|it| it.text.as_str());
+    let evidence = match (&cause.exemption, &mismatch.difference) {
+        // The value before shrinking depends on all operands, so a second bug would change it.
+        (Exemption::ValuesAt(_) | Exemption::StrayStores, _) => {
+            computing.chain([first_got.as_str()]).collect()
+        }
+        (_, Difference::Broken(violation)) => {
+            violation.instructions.iter().map(String::as_str).collect()
+        }
+        _ => Vec::new(),
+    };
+    let certainty = match mismatch.rests_on[..] {
+        _ if cause.is_disputed => Certainty::Disputed,
+        [] => Certainty::Certain,
+        _ => Certainty::Assumed,
     };
     let omitted = slice.steps.len().saturating_sub(MAX_TRACE_LINES);
     let notice = (omitted > 0).then(|| format!("({omitted} earlier instructions are left out)"));
-    Ok(WrongValue {
-        wrongdoing,
-        witness,
-        trace: notice
-            .into_iter()
-            .chain(slice.steps[omitted..].iter().map(ToString::to_string))
-            .collect(),
+    let steps = slice.steps[omitted..].iter().map(ToString::to_string);
+    let wrong = WrongValue {
+        trace: notice.into_iter().chain(steps).collect(),
         assumptions: mismatch.rests_on.iter().map(ToString::to_string).collect(),
-        cause: Some(cause),
-    })
+        certainty: Some(certainty),
+        fingerprint: Some(WrongValue::fingerprint_of(&cause.name, evidence)),
+        ..WrongValue::new(wrongdoing, witness, Some(cause.name))
+    };
+    Ok((wrong, cause.exemption))
 }
 
 /// What the code gives for the input of the trial's last run. Of a function, one lane is shown.

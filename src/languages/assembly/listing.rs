@@ -1,12 +1,14 @@
 //! Splits llc's output, which is assembly or MIR, into functions.
 
 use std::borrow::Cow;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use indexmap::IndexMap;
 use regex::Regex;
 
+use super::metadata::{BadMetadata, Metadata};
 use crate::languages::{assembly, mir};
+use crate::model::triple::switch_in;
 use crate::support::text::static_regex;
 
 /// All that one start of llc printed.
@@ -14,12 +16,16 @@ use crate::support::text::static_regex;
 pub(crate) struct Listing {
     pub text: String,
     functions: IndexMap<String, Code>,
+    /// These two are read when they are first asked for.
+    metadata: OnceLock<Option<Result<Metadata, BadMetadata>>>,
+    features: OnceLock<String>,
 }
 
 impl Listing {
     pub fn parse(text: String) -> Self {
         let functions = split_functions(&text).into_iter().map(|code| (code.name.clone(), code));
-        Self { functions: functions.collect(), text }
+        let (metadata, features) = Default::default();
+        Self { functions: functions.collect(), text, metadata, features }
     }
 
     pub fn function(&self, name: &str) -> Option<&Code> {
@@ -40,18 +46,42 @@ impl Listing {
     pub fn chip(&self) -> Option<&str> {
         Some(target_directive().captures(&self.text)?.name("chip")?.as_str())
     }
+
+    /// Whether its target has a feature on or off, as in `gfx90a:xnack-`, if it says.
+    pub fn switch(&self, feature: &str) -> Option<bool> {
+        let features = self.features.get_or_init(|| {
+            let directive = target_directive().captures(&self.text);
+            directive.map_or(String::new(), |found| found["features"].to_owned())
+        });
+        switch_in(features, feature)
+    }
+
+    /// `None` if it has none, as code for any runtime but HSA.
+    pub fn metadata(&self) -> Option<&Result<Metadata, BadMetadata>> {
+        self.metadata.get_or_init(|| Metadata::in_listing(&self.text)).as_ref()
+    }
+
+    /// Whether it shows that it was made by a later LLVM than this one.
+    pub fn is_newer_than(&self, llvm_major: u32) -> bool {
+        let ident = static_regex!(r#"(?m)^\s*\.ident\s.*clang version (\d+)"#).captures(&self.text);
+        // After LLVM 22, a triple starts with the chip's number, as in `amdgpu9.42`.
+        let has_new_triple = static_regex!(r#"\.amdgcn_target\s+"amdgpu\d"#).is_match(&self.text);
+        let major = ident.and_then(|found| found[1].parse::<u32>().ok());
+        major.or(has_new_triple.then_some(23)).is_some_and(|own| own > llvm_major)
+    }
 }
 
 /// The listing, with the chip's number left out of the directives that name it.
 pub(crate) fn without_chip(text: &str) -> Cow<'_, str> {
-    target_directive().replace_all(text, "${triple}${generic}")
+    target_directive().replace_all(text, "${triple}${generic}${features}")
 }
 
 fn target_directive() -> &'static Regex {
     static_regex!(
         r#"(?mx) (?<triple> ^\s* (?: \.amdgcn_target | \.amd_amdgpu_isa | amdhsa\.target: )
                             \s+ \S*? - )
-                 (?<chip> gfx[0-9a-f]+ (?<generic> (?:-[0-9]+)? -generic )? )"#
+                 (?<chip> gfx[0-9a-f]+ (?<generic> (?:-[0-9]+)? -generic )? )
+                 (?<features> (?: :\w+[+-] )* )"#
     )
 }
 
@@ -122,9 +152,10 @@ fn assembly_functions(output: &str) -> Vec<Code> {
         {
             declared = Some(name.trim());
         }
-        let starts_function = |label: &str| {
+        // Only once, since PAL's metadata has each function's name before a colon too.
+        let mut starts_function = |label: &str| {
             if declares_functions {
-                declared == Some(label) && !label.ends_with("$local")
+                declared.take_if(|name| *name == label).is_some() && !label.ends_with("$local")
             } else {
                 !assembly::is_local_label(label)
             }

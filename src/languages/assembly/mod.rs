@@ -3,10 +3,13 @@
 pub(crate) mod expression;
 pub(crate) mod items;
 mod listing;
+pub(crate) mod metadata;
 pub(crate) mod operand;
+mod tidy;
 
 pub(crate) use listing::{Code, Emitted, Language, Listing, split_functions, without_chip};
 use operand::Operand;
+pub(crate) use tidy::tidied;
 
 use crate::support::text::{split_outside_brackets, static_regex};
 
@@ -77,6 +80,16 @@ pub(super) fn symbol(label: &str) -> String {
         if &escape[1] == "n" { "\n".to_owned() } else { escape[1].to_owned() }
     };
     static_regex!(r#"\\([n"\\])"#).replace_all(quoted, unescape).into_owned()
+}
+
+/// A symbol, as the assembler takes it.
+pub(crate) fn quoted(name: &str) -> String {
+    match name.chars().all(|c| c.is_ascii_alphanumeric() || "_.$".contains(c)) {
+        true => name.to_owned(),
+        false => {
+            format!("\"{}\"", name.replace('\\', r"\\").replace('"', "\\\"").replace('\n', r"\n"))
+        }
+    }
 }
 
 pub(crate) fn is_local_label(label: &str) -> bool {

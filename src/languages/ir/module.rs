@@ -155,6 +155,11 @@ impl Function {
         operands.any(|operand| matches!(operand, Value::Local(own) if own == name))
     }
 
+    /// It asks for features, so llc removes it if the chip lacks one of them.
+    pub fn may_be_incompatible(&self) -> bool {
+        self.attributes.text("target-features").is_some_and(|features| features.contains('+'))
+    }
+
     /// llc may drop such a function, or emit it under another name.
     pub fn may_be_absent(&self) -> bool {
         ["internal", "private", "available_externally", "linkonce", "linkonce_odr"]

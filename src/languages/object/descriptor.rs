@@ -15,9 +15,10 @@ const ALL: RangeInclusive<u32> = 0..=u32::MAX;
 const SINCE_GFX10: RangeInclusive<u32> = 10..=u32::MAX;
 
 /// The name, the first bit, the width, and the generations that have it.
-const FIELDS: [(&str, usize, usize, RangeInclusive<u32>); 27] = [
+const FIELDS: [(&str, usize, usize, RangeInclusive<u32>); 28] = [
     ("group_segment_fixed_size", 0, 32, ALL),
     ("private_segment_fixed_size", 32, 32, ALL),
+    ("kernarg_size", 64, 32, ALL),
     ("float_round_mode_32", RSRC1 + 12, 2, ALL),
     ("float_round_mode_16_64", RSRC1 + 14, 2, ALL),
     ("float_denorm_mode_32", RSRC1 + 16, 2, ALL),

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use object::elf::{EM_AMDGPU, FileHeader64};
-use object::read::elf::{ElfFile, FileHeader};
+use object::read::elf::{ElfFile, FileHeader, SectionHeader};
 use object::{
     LittleEndian, Object, ObjectKind, ObjectSection, ObjectSymbol, ObjectSymbolTable,
     RelocationFlags, RelocationTarget, SectionIndex, SectionKind, SymbolKind,
@@ -14,6 +14,10 @@ use object::{
 
 use super::BadObject;
 use super::descriptor::Descriptor;
+use crate::languages::assembly::metadata::Metadata;
+
+/// The offset of `KERNEL_CODE_ENTRY_BYTE_OFFSET` in a descriptor.
+const ENTRY_FIELD: u64 = 16;
 
 type Elf<'f> = ElfFile<'f, FileHeader64<LittleEndian>>;
 
@@ -23,6 +27,7 @@ pub(crate) struct CodeObject<'f> {
     pub chip: &'f str,
     /// Of the code object format.
     pub(super) version: u32,
+    pub(super) metadata: Metadata,
     pub(super) sections: Vec<Section<'f>>,
     /// Functions and variables, in the order of their addresses.
     pub(super) symbols: Vec<Symbol<'f>>,
@@ -82,7 +87,8 @@ impl<'f> CodeObject<'f> {
         let (target, chip) = notes.find_map(|it| target_in(it.bytes)).ok_or(BadObject::Nameless)?;
         let version = u32::from(elf.elf_header().e_ident.abi_version) + 2;
         let (symbols, relocations) = (symbols(&elf), relocations(&elf));
-        Ok(Self { target, chip, version, sections, symbols, relocations })
+        let metadata = metadata(&elf, file)?;
+        Ok(Self { target, chip, version, metadata, sections, symbols, relocations })
     }
 
     pub(super) fn section_at(&self, address: u64) -> Option<&Section<'f>> {
@@ -93,6 +99,29 @@ impl<'f> CodeObject<'f> {
     pub(super) fn bytes_from(&self, address: u64) -> &'f [u8] {
         let rest = |it: &Section<'f>| it.bytes.get((address - it.extent.start) as usize..);
         self.section_at(address).and_then(rest).unwrap_or_default()
+    }
+
+    /// How far from a kernel's first instruction its descriptor has it start.
+    pub(super) fn entry_displacement(&self, kernel: &str) -> i32 {
+        let start_of =
+            |name: &str| Some(self.symbols.iter().find(|it| it.name == name)?.extent.start);
+        let displacement = || {
+            let descriptor = start_of(&format!("{kernel}.kd"))?;
+            let field = descriptor.wrapping_add(ENTRY_FIELD);
+            let entry = match self.relocations.get(&field) {
+                // It counts from the field, and the hardware from the descriptor.
+                Some(&Relocation { base, addend, .. }) => match base {
+                    Base::Symbol(name) => start_of(name)?,
+                    Base::Address(address) => address,
+                }
+                .wrapping_add_signed(addend)
+                .wrapping_sub(ENTRY_FIELD),
+                None => descriptor
+                    .wrapping_add(u64::from_le_bytes(*self.bytes_from(field).first_chunk()?)),
+            };
+            i32::try_from(entry.wrapping_sub(start_of(kernel)?).cast_signed()).ok()
+        };
+        displacement().unwrap_or(i32::MAX)
     }
 
     /// Each with its kernel's name.
@@ -123,9 +152,25 @@ fn extent(start: u64, size: u64) -> Range<u64> {
     start..start.saturating_add(size)
 }
 
+/// Objects that were linked together have a note each.
+fn metadata(elf: &Elf, file: &[u8]) -> Result<Metadata, BadObject> {
+    let mut kernels = Vec::new();
+    for section in elf.elf_section_table().iter() {
+        for note in section.notes(LittleEndian, file)?.into_iter().flatten() {
+            let note = note?;
+            if note.name() == b"AMDGPU" {
+                let own = rmp_serde::from_slice::<Metadata>(note.desc());
+                kernels.extend(own.map_err(|_| BadObject::BadMetadata)?.kernels);
+            }
+        }
+    }
+    Ok(Metadata { kernels })
+}
+
 /// In MessagePack, the byte after a string is never one that a chip's name has.
 fn target_in(notes: &[u8]) -> Option<(&str, &str)> {
-    let pattern = r"amdg(?:cn|pu[0-9.]*)-[a-z0-9-]*?(gfx[0-9a-f]+(?:(?:-[0-9]+)?-generic)?)";
+    let pattern =
+        r"amdg(?:cn|pu[0-9.]*)-[a-z0-9-]*?(gfx[0-9a-f]+(?:(?:-[0-9]+)?-generic)?)(?::[a-z]+[+-])*";
     let (whole, [chip]) = regex::bytes::Regex::new(pattern).ok()?.captures(notes)?.extract();
     str::from_utf8(whole).ok().zip(str::from_utf8(chip).ok())
 }

@@ -5,6 +5,7 @@
 //! | Instructions | llvm-objdump, with labels and relocations put back | [`code`] |
 //! | `.amdhsa_kernel` | The 64 bytes of each kernel's descriptor | [`descriptor`] |
 //! | Variables and constants | The sections of data | [`data`] |
+//! | `.amdgpu_metadata` | The note for the runtime | [`elf`] |
 
 mod bundle;
 mod code;
@@ -17,6 +18,8 @@ use std::fmt::Write;
 pub(crate) use bundle::unbundled;
 pub(crate) use elf::CodeObject;
 
+use super::assembly::quoted;
+
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum BadObject {
     #[error("cannot read this ELF file: {0}")]
@@ -25,11 +28,15 @@ pub(crate) enum BadObject {
     OtherMachine,
     #[error("it does not name its chip, as code objects do from version 4 on")]
     Nameless,
-    #[error("this bundle is compressed; unpack it with clang-offload-bundler --unbundle")]
-    Compressed,
+    #[error("this bundle is damaged, or compressed in a way that is not known")]
+    BadCompression,
+    #[error("this bundle unpacks to more than {} MiB", bundle::MAX_UNPACKED_BYTES >> 20)]
+    TooLarge,
+    #[error("its metadata cannot be read")]
+    BadMetadata,
     #[error("this bundle is cut short")]
     Truncated,
-    #[error("this bundle has code for [{}]; choose one with --target", .0.join(", "))]
+    #[error("this bundle has code for [{}]; choose one with --target or --mattr", .0.join(", "))]
     Ambiguous(Vec<String>),
 }
 
@@ -45,24 +52,17 @@ impl CodeObject<'_> {
         text += &code::functions(self, disassembly);
         text += &data::objects(self);
         for (kernel, descriptor) in self.descriptors() {
-            let settings = descriptor.settings(self.chip, self.version);
+            let entry = ("entry_displacement", self.entry_displacement(kernel).cast_unsigned());
+            let settings = descriptor.settings(self.chip, self.version).chain([entry]);
             let _ = writeln!(text, "\t.amdhsa_kernel {}", quoted(kernel));
             text.extend(settings.map(|(name, value)| format!("\t\t.amdhsa_{name} {value}\n")));
             text += "\t.end_amdhsa_kernel\n";
         }
-        text
+        text + &self.metadata.directive()
     }
 
     /// The disassembler has to be told, since the instructions do not say it.
     pub fn has_wide_waves(&self) -> Option<bool> {
         self.descriptors().next().map(|(_, descriptor)| !descriptor.has_narrow_waves())
-    }
-}
-
-/// A symbol, as the assembler takes it.
-fn quoted(name: &str) -> String {
-    match name.chars().all(|c| c.is_ascii_alphanumeric() || "_.$".contains(c)) {
-        true => name.to_owned(),
-        false => format!("\"{}\"", name.replace('\\', r"\\").replace('"', "\\\"")),
     }
 }

@@ -10,9 +10,9 @@ use indexmap::IndexMap;
 use serde::Deserialize;
 
 use super::rule::{Trait, Vocabulary};
-use super::signs::{Scene, Signs, WrittenSigns};
+use super::signs::{Habitat, Scene, Signs, WrittenSigns};
 use super::{Case, Rule};
-use crate::model::{Breakdown, Cell, Excuse};
+use crate::model::{Breakdown, Cell, Certainty, Excuse, Lookalike};
 use crate::support::condition::Condition;
 use crate::support::data::{Folder, TextFile};
 use crate::support::error::FileError;
@@ -40,6 +40,8 @@ struct Entry {
     id: Spanned<String>,
     reason: String,
     report: Option<String>,
+    #[serde(default)]
+    certainty: Certainty,
     signs: Option<WrittenSigns>,
     seen: Vec<Spanned<WrittenSighting>>,
 }
@@ -61,7 +63,14 @@ pub(crate) struct Deviation {
     pub id: String,
     /// With the public report, if there is one.
     pub reason: String,
+    certainty: Certainty,
     signs: Option<Signs>,
+}
+
+impl From<&Deviation> for Lookalike {
+    fn from(Deviation { id, reason, .. }: &Deviation) -> Self {
+        Self { id: id.clone(), reason: reason.clone() }
+    }
 }
 
 #[derive(Debug)]
@@ -82,6 +91,10 @@ pub(crate) enum Symptom {
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 pub(crate) enum Fault {
+    /// Half denormals are kept although the mode flushes them.
+    HalfNotFlushed,
+    /// The same for any type.
+    DenormalPassedOn,
     ZeroSignLost,
     /// A half operation is rounded to f32, and then to half.
     HalfRoundedTwice,
@@ -91,12 +104,18 @@ pub(crate) enum Fault {
     HalfRoundingSkipped,
     /// Half denormals are flushed although the mode keeps them.
     HalfFlushed,
-    /// Half denormals are kept although the mode flushes them.
-    HalfNotFlushed,
     /// As if every operation had `contract`.
     Fused,
     /// As if every operation had `reassoc` and `contract`.
     SumRegrouped,
+}
+
+impl Fault {
+    /// LangRef has an operation read a denormal as zero if the mode says so. llc's folds treat
+    /// that as optional, and its maintainers defend them.
+    pub fn is_disputed(self) -> bool {
+        matches!(self, Self::HalfNotFlushed | Self::DenormalPassedOn)
+    }
 }
 
 /// Where a deviation shows, and how.
@@ -123,9 +142,16 @@ impl Sighting {
         matches!(&self.symptom, Symptom::Crash(text) if breakdown.to_string().contains(text))
     }
 
-    /// Whether this is the wrong value that it lists.
+    /// Whether this is the wrong value that it lists. A doubtful bug explains no certain failure.
     pub fn has_signs_in(&self, scene: Scene) -> bool {
-        self.deviation.signs.as_ref().is_some_and(|signs| signs.are_in(scene))
+        scene.wrong.certainty.unwrap_or_default() >= self.deviation.certainty
+            && self.deviation.signs.as_ref().is_some_and(|signs| signs.are_in(scene))
+    }
+
+    /// Whether it is of this deviation, and that can occur in such a cell.
+    pub fn extends_to(&self, id: &str, habitat: Habitat) -> bool {
+        let Deviation { id: own, signs, .. } = &*self.deviation;
+        own == id && signs.as_ref().is_none_or(|signs| signs.allow(habitat))
     }
 
     /// What the shape check finds instead, if that is the symptom.
@@ -174,14 +200,14 @@ impl Deviations {
         let reader = Reader { file, vocabulary, functions };
         let mut ids = BTreeSet::new();
         let mut sightings = Vec::new();
-        for Entry { id, reason, report, signs, seen } in listing.deviations {
+        for Entry { id, reason, report, certainty, signs, seen } in listing.deviations {
             if !ids.insert(id.value.clone()) {
                 return Err(file.error_at(&id, format!("duplicate deviation `{}`", id.value)));
             }
             let report = report.map(|report| format!(" See {report}")).unwrap_or_default();
             let signs = signs.map(|written| Signs::read(&written, file)).transpose()?;
             let reason = format!("{}{report}", reason.trim());
-            let deviation = Arc::new(Deviation { id: id.value, reason, signs });
+            let deviation = Arc::new(Deviation { id: id.value, reason, certainty, signs });
             for written in &seen {
                 sightings.push(reader.sighting(written, deviation.clone())?);
             }
@@ -214,13 +240,9 @@ impl Deviations {
     }
 
     /// The first that this version of LLVM has, in whichever case and cell, and that passes `test`.
-    pub fn find(
-        &self,
-        llvm_major: u32,
-        test: impl Fn(&Sighting) -> bool,
-    ) -> Option<Arc<Deviation>> {
+    pub fn find(&self, llvm_major: u32, test: impl Fn(&Sighting) -> bool) -> Option<Lookalike> {
         let mut sightings = self.0.iter().filter(|it| it.llvm_majors.contains(&llvm_major));
-        sightings.find(|it| test(it)).map(|sighting| sighting.deviation.clone())
+        sightings.find(|it| test(it)).map(|sighting| Lookalike::from(&*sighting.deviation))
     }
 }
 

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 pub(crate) use deviation::{Deviation, Deviations, Fault, Sighting, Symptom};
 pub(crate) use rule::{Rule, Vocabulary};
-pub(crate) use signs::Scene;
+pub(crate) use signs::{Habitat, Scene};
 
 use super::{Cell, Shape};
 

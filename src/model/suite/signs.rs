@@ -3,7 +3,7 @@
 use regex::Regex;
 use serde::Deserialize;
 
-use crate::model::{Selector, WrongValue};
+use crate::model::{Cell, Selector, WrongValue, generation};
 use crate::support::data::TextFile;
 use crate::support::error::FileError;
 use crate::support::yaml::{Lines, Spanned};
@@ -39,8 +39,20 @@ pub(crate) struct Scene<'a> {
     pub wrong: &'a WrongValue,
     pub ir: &'a str,
     pub assembly: &'a str,
+    pub habitat: Habitat,
+}
+
+/// As much of a cell as signs speak of.
+#[derive(Clone, Copy)]
+pub(crate) struct Habitat {
     pub selector: Option<Selector>,
     pub generation: Option<u32>,
+}
+
+impl From<&Cell> for Habitat {
+    fn from(cell: &Cell) -> Self {
+        Self { selector: Some(cell.selector), generation: generation(&cell.target.mcpu) }
+    }
 }
 
 impl Signs {
@@ -65,17 +77,18 @@ impl Signs {
         })
     }
 
-    pub fn are_in(&self, Scene { wrong, ir, assembly, selector, generation }: Scene) -> bool {
-        let cause = wrong.cause.as_deref().unwrap_or_default();
+    pub fn allow(&self, Habitat { selector, generation }: Habitat) -> bool {
+        let has_it = |own: &Vec<u32>| generation.is_some_and(|it| own.contains(&it));
+        self.selector.is_none_or(|own| Some(own) == selector)
+            && self.generations.as_ref().is_none_or(has_it)
+    }
+
+    pub fn are_in(&self, Scene { wrong, ir, assembly, habitat }: Scene) -> bool {
         // A broken rule has no trace, and a trace does not follow branches.
         let trace = wrong.trace.join("\n");
         let code = if wrong.trace.len() > 1 { &trace } else { assembly };
-        self.causes.iter().any(|pattern| pattern.matches(cause))
-            && self.selector.is_none_or(|own| Some(own) == selector)
-            && self
-                .generations
-                .as_ref()
-                .is_none_or(|own| generation.is_some_and(|it| own.contains(&it)))
+        self.causes.iter().any(|pattern| pattern.matches(wrong.cause_name()))
+            && self.allow(habitat)
             && self.listing.iter().all(|sign| sign.is_match(assembly))
             && self.ir.iter().all(|sign| sign.is_match(ir))
             && self.code.iter().all(|sign| sign.is_match(code))

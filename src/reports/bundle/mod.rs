@@ -12,7 +12,7 @@ use serde::Serialize;
 use super::json::{Document, Record, Records};
 use crate::model::Report;
 use crate::support::error::FileError;
-use crate::support::files::{ensure_writable, is_same_file, read_text, write_atomically};
+use crate::support::files::{ensure_writable, read_text, write_atomically};
 use crate::workflows::triage::{Findings, History, Probe, Problem, Stage};
 
 const RESULTS: &str = "results.json";
@@ -26,18 +26,10 @@ const OWN_FILES: [&str; 7] =
 pub(crate) const NO_LONE_COMPILE: &str =
     "the RUN line has no llc that needs only one text as its input";
 
-/// The folder has to be new, empty, or an earlier bundle of which `input` is no part.
-pub(crate) fn ensure_free(folder: &Path, input: &Path) -> Result<(), FileError> {
-    let entries = match folder.read_dir() {
-        Ok(entries) => entries.flatten().map(|entry| entry.file_name()),
-        Err(_) if folder.exists() => return Err(FileError::new(folder, "this is no folder")),
-        Err(_) => return ensure_writable(folder),
-    };
+/// The folder has to be empty, or an earlier bundle.
+pub(crate) fn ensure_free(folder: &Path) -> Result<(), FileError> {
     let is_bundle = read_text(&folder.join(RESULTS)).is_ok_and(|json| json.contains("\"triage\":"));
-    for name in entries {
-        if is_bundle && is_same_file(&folder.join(&name), input) {
-            return Err(FileError::new(input, "--out would overwrite this input"));
-        }
+    for name in folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.file_name()) {
         if !is_bundle || !OWN_FILES.iter().any(|own| name == *own) {
             let message = format!("the folder holds other files, such as {}", name.display());
             return Err(FileError::new(folder, message));

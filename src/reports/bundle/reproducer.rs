@@ -31,7 +31,7 @@ pub(super) fn lit_test(Findings { problem, reduced, output, .. }: &Findings) -> 
         (_, Some(code)) => format!(
             "{run} | not FileCheck --match-full-lines %s\n\
              {comment} This fails while llc emits the faulty code below.\n{}\n{reduced}",
-            Block::recording(&code).lines(&format!("{comment} CHECK"))
+            Block::for_listing(&code).lines(&format!("{comment} CHECK"))
         ),
     }
 }

@@ -115,7 +115,10 @@ function drawFailures(results) {
   if (failures.length === 0) return;
   add(byId("map"), "h2", "Failures, by cause");
   const weightOf = ([, group]) => group.length + (group[0].cause ? failures.length : 0);
-  const causes = [...groupBy(failures, causeOf)].sort((a, b) => weightOf(b) - weightOf(a));
+  const doubtOf = ([, group]) =>
+    Math.min(...new Set(group.map(result => ({ assumed: 1, disputed: 2 })[result.certainty] ?? 0)));
+  const causes = [...groupBy(failures, causeOf)]
+    .sort((a, b) => doubtOf(a) - doubtOf(b) || weightOf(b) - weightOf(a));
   for (const [index, [cause, group]] of causes.slice(0, ROWS_AT_ONCE).entries()) {
     const entry = Object.assign(add(byId("map"), "details", "", "cause"), { open: index < 3 });
     add(entry, "summary", `${cause} (${group.length})`);

@@ -25,10 +25,8 @@ pub(crate) enum Assumption {
         to_string = "v_rcp, v_rsq, v_sqrt, v_exp, v_log, v_sin and v_cos give the nearest float"
     )]
     ApproximationsAreNearest,
-    #[strum(
-        to_string = "gfx11's atomic f32 add keeps denormals, as LLVM says and the manual denies"
-    )]
-    AtomicAddKeepsDenormals,
+    #[strum(to_string = "an atomic f32 add flushes its inputs, as the manual says and LLVM denies")]
+    AtomicAddFlushesInputs,
     #[strum(to_string = "v_med3 puts -0 below +0, as LLVM says and the manual denies")]
     MedianOrdersZeros,
 }

@@ -108,6 +108,10 @@ pub(crate) struct Descriptor {
     pub lds_bytes: u32,
     /// For each work-item.
     pub scratch_bytes: u32,
+    /// Of the kernel's arguments, unless it leaves that to the metadata.
+    pub kernarg_bytes: Option<u32>,
+    /// How far from the kernel's first instruction a code object has it start.
+    pub entry_displacement: i32,
     pub wave_size: Option<u32>,
     /// Whether a workgroup has a whole workgroup processor.
     pub spans_compute_units: Option<bool>,
@@ -182,6 +186,8 @@ impl<'i> Reader<'i> {
             abi,
             lds_bytes: 0,
             scratch_bytes: 0,
+            kernarg_bytes: None,
+            entry_displacement: 0,
             wave_size: None,
             spans_compute_units: None,
             has_dynamic_stack: None,
@@ -247,6 +253,8 @@ impl<'i> Reader<'i> {
         Descriptor {
             lds_bytes: self.number("group_segment_fixed_size"),
             scratch_bytes: self.number("private_segment_fixed_size"),
+            kernarg_bytes: self.get("kernarg_size").filter(|&bytes| bytes != 0),
+            entry_displacement: self.number("entry_displacement").cast_signed(),
             wave_size: self.get("wavefront_size32").map(|is_32| if is_32 == 0 { 64 } else { 32 }),
             spans_compute_units: self.get("workgroup_processor_mode").map(|it| it != 0),
             has_dynamic_stack: self.get("uses_dynamic_stack").map(|it| it != 0),
@@ -305,7 +313,7 @@ impl<'i> Reader<'i> {
         // The registers hold the sizes rounded up to these units. Scratch is counted for a wave.
         let lds_unit = match self.chip.generation {
             6 => 256,
-            _ if self.chip.is_among(GFX950) => 2048,
+            _ if self.chip.is_among(GFX950) => 1280,
             _ => 512,
         };
         let scratch_unit = if self.chip.generation >= 11 { 256 } else { 1024 };

@@ -53,7 +53,7 @@ pub(crate) struct Image {
     pub(super) functions: Vec<Function>,
     pub(super) objects: Vec<Object>,
     pub(super) symbols: FxHashMap<String, Symbol>,
-    pub(super) abi: Abi,
+    pub abi: Abi,
     /// It names its target, or sets the hardware's registers.
     pub(super) is_compiled: bool,
 }

@@ -39,12 +39,12 @@ mod transfer;
 
 pub(crate) use arithmetic::{LaneFunction, lane_function};
 pub(crate) use assumption::{Assumption, Assumptions};
-pub(crate) use descriptor::{Abi, KernelInputs};
+pub(crate) use descriptor::{Abi, Descriptor, KernelInputs};
 pub(crate) use entry::STACK_POINTER;
 pub(crate) use image::Image;
 pub(crate) use program::Program;
 pub(crate) use rules::{
-    Contract, Preserved, Reference, Release, Scope, Synchronisation, Violation,
+    Contract, Preserved, Reference, Release, Scope, Synchronisation, Violation, ViolationKind,
 };
 pub(crate) use slice::{Observed, Slice, SliceStep};
 pub(crate) use trace::{Comparison, Trace};
@@ -152,8 +152,8 @@ pub(crate) struct Observer {
     pub assumptions: Assumptions,
     /// Set it to record a run. Each run starts it afresh.
     pub trace: Option<Trace>,
-    /// The first rule that the last run broke. The run went on.
-    pub violation: Option<Box<Violation>>,
+    /// The first of each kind that the last run had, in their order. The run went on.
+    pub violations: Vec<Violation>,
     room: Box<schedule::Room>,
 }
 

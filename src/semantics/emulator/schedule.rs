@@ -55,7 +55,7 @@ impl Program {
             return Err(Stop::Unmodelled(Unmodelled::new("a launch with another wave size")));
         }
         observer.executed.resize(self.instructions.len(), false);
-        observer.violation = None;
+        observer.violations.clear();
         if let Some(trace) = &mut observer.trace {
             trace.restart(&self.texts, self.wave_size);
         }
@@ -107,7 +107,7 @@ impl<'a> Run<'a> {
 
     fn run_until_pause(&mut self, (wave, monitor): &mut Followed) -> Result<Pause, Stop> {
         let program = self.program;
-        let Observer { executed, assumptions, trace, violation, room } = self.observer;
+        let Observer { executed, assumptions, trace, violations, room } = self.observer;
         let alu = Alu::new(program.chip, wave.mode(), program.doubted);
         let (trace, Room { sheets, touches }) = (trace.as_mut(), &mut **room);
         let touches = monitor.is_some().then_some(touches);
@@ -122,10 +122,12 @@ impl<'a> Run<'a> {
             let can_store = program.footprints[index].counter.is_some();
             let exec = machine.exec();
             let stepped = step(program, &mut machine, sheets, &self.start.entry);
-            if let (Some(monitor), Ok(pause), None) = (&mut *monitor, &stepped, &violation) {
+            if let (Some(monitor), Ok(pause)) = (&mut *monitor, &stepped) {
                 let is_last = *pause == Some(Pause::Ended);
-                if let Err(broken) = monitor.follow(index, exec, &mut machine, is_last) {
-                    *violation = Some(broken);
+                if let Err(broken) = monitor.follow(index, exec, &mut machine, is_last)
+                    && violations.iter().all(|known| known.kind != broken.kind)
+                {
+                    violations.push(*broken);
                 }
             }
             match stepped {

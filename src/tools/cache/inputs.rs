@@ -8,7 +8,7 @@ use regex::bytes::Regex;
 
 use crate::languages::arguments::Arguments;
 use crate::support::files::read_bytes;
-use crate::support::text::static_regex;
+use crate::support::text::{join, static_regex};
 use crate::tools::cache::identity::Stamp;
 use crate::tools::process::Invocation;
 
@@ -105,8 +105,13 @@ pub(super) fn file_digest(path: &Path) -> Option<blake3::Hash> {
 
 /// `None` if inline assembly may bring in another file. In bitcode, that cannot be seen.
 fn source_digest(source: &[u8]) -> Option<blake3::Hash> {
-    static INCLUDE: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"(?i-u)\.inc(bin|lude)").expect("the regex is valid"));
+    static INCLUDE: LazyLock<Regex> = LazyLock::new(|| {
+        // In a string of the IR, `\2E` is a dot too.
+        let in_any_spelling =
+            |c: u8| format!(r"(?:[{}]|\\{c:02x}|\\{:02x})", char::from(c), c.to_ascii_uppercase());
+        let words = [".incbin", ".include"].map(|it| join(it.bytes().map(in_any_spelling), ""));
+        Regex::new(&format!("(?i-u){}", words.join("|"))).expect("the regex is valid")
+    });
     let is_bitcode = BITCODE_MAGICS.iter().any(|magic| source.starts_with(magic));
     (!is_bitcode && !INCLUDE.is_match(source)).then(|| blake3::hash(source))
 }
@@ -119,6 +124,12 @@ fn files_in(folder: Option<&Path>) -> BTreeMap<PathBuf, Option<Stamp>> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn an_include_is_seen_through_escapes() {
+        let sources = [r"\2Einclude", r".\49nc\62in", r"atomic.inc"];
+        assert_eq!(sources.map(|it| source_digest(it.as_bytes()).is_some()), [false, false, true]);
+    }
 
     #[test]
     fn only_commands_that_just_print_are_keyed() {

@@ -55,6 +55,13 @@ impl Compile {
         }
     }
 
+    /// The index of the one that records it. Of two for llc, that is the one for what it prints.
+    pub fn generator_among(&self, generators: &[Generator]) -> Option<usize> {
+        let indices =
+            (0..generators.len()).filter(|&it| generators[it].records(self.tool().program));
+        indices.min_by_key(|&it| Some(generators[it].script) != self.script())
+    }
+
     /// Output that lacks a function would delete its check lines, or leave it without any.
     pub fn ensure_whole(
         &self,

@@ -69,7 +69,9 @@ struct TestFile {
     path: PathBuf,
     digest: blake3::Hash,
     size: u64,
-    generator: Generator,
+    /// One for each script that the file is headed by.
+    generators: Vec<Generator>,
+    /// Those of each generator stand together.
     compiles: Vec<Compile>,
     expects_failure: bool,
     /// Filled only if `--function` is given.
@@ -99,7 +101,8 @@ impl Task for CompileTask {
     }
 
     async fn perform(self) -> Self::Output {
-        let TestFile { session, path, generator, compiles, .. } = &*self.file;
+        let TestFile { session, path, compiles, .. } = &*self.file;
+        let generator = self.file.generator_of(&compiles[self.index]);
         let mut shell = Shell::new(session, path)?;
         let output = shell.pipeline(&compiles[self.index].commands).await??;
         if let Some(warning) = shell.take_generic_code_warning() {
@@ -119,7 +122,7 @@ impl TestFile {
     ) -> Result<Self, Action> {
         let bytes = read_bytes(path).map_err(Action::Unusable)?;
         let text = lossy(&bytes);
-        let header = Generator::of(&text).map_err(|error| match error {
+        let mut generators = Generator::all_of(&text).map_err(|error| match error {
             HeaderError::OtherScript(_) => Action::LeaveAlone(error.to_string()),
             HeaderError::Unsupported { line, .. } => {
                 Action::Unusable(FileError::at(path, line, error))
@@ -130,12 +133,13 @@ impl TestFile {
         let mut compiles: Vec<_> =
             script.run_lines.iter().filter_map(|line| Compile::of(line, bench)).collect();
         let kind = SourceKind::of_file(path).unwrap_or(SourceKind::Ir);
-        let generator = match header {
-            Some(generator) => generator,
-            None => first_generator(&text, &script, &compiles, kind)
-                .map_err(|reason| Action::LeaveAlone(reason.to_owned()))?,
-        };
-        compiles.retain(|compile| generator.records(compile.tool().program));
+        if generators.is_empty() {
+            let first = first_generator(&text, &script, &compiles, kind);
+            generators.push(first.map_err(|reason| Action::LeaveAlone(reason.to_owned()))?);
+        }
+        generators.iter_mut().for_each(|it| it.follow_llvm(bench.session.llvm_major()));
+        compiles.retain(|compile| compile.generator_among(&generators).is_some());
+        compiles.sort_by_key(|compile| compile.generator_among(&generators));
         if let Some(reason) = script.unsupported {
             return Err(Action::LeaveAlone(format!("it does not apply to this llc ({reason})")));
         }
@@ -151,7 +155,7 @@ impl TestFile {
             path: path.to_owned(),
             digest: blake3::hash(&bytes),
             size: bytes.len() as u64,
-            generator,
+            generators,
             compiles,
             expects_failure: script.expects_failure,
             functions: source.iter().flat_map(Source::names).map(Into::into).collect(),
@@ -182,21 +186,34 @@ impl TestFile {
             return Proposal::new(&self.path, Action::Refuse(failures));
         }
         let (before, is_selected) = (&source.text, |name: &str| selection.has_function(name));
-        let rewritten = self.generator.rewrite(before, &mut runs, &is_selected);
-        let is_stale = rewritten.text != *before;
-        if is_stale && !options.is_forced && !self.expects_failure {
-            let faults = self.faults(&rewritten, &runs);
-            if !faults.is_empty() {
-                return Proposal::new(&self.path, Action::Refuse(faults));
+        let (mut text, mut faults, mut unchecked) = (before.clone(), Vec::new(), Vec::new());
+        let mut first = 0;
+        let index_of = |compile: &Compile| compile.generator_among(&self.generators);
+        for compiles in self.compiles.chunk_by(|a, b| index_of(a) == index_of(b)) {
+            let runs = &mut runs[first..][..compiles.len()];
+            let rewritten = self.generator_of(&compiles[0]).rewrite(&text, runs, &is_selected);
+            if rewritten.text != text && !options.is_forced && !self.expects_failure {
+                faults.extend(self.faults(&rewritten, compiles, runs));
             }
+            unchecked
+                .extend(rewritten.unchecked.into_iter().map(|(run, name)| (first + run, name)));
+            (text, first) = (rewritten.text, first + compiles.len());
+        }
+        let is_stale = text != *before;
+        if is_stale && !faults.is_empty() {
+            return Proposal::new(&self.path, Action::Refuse(faults));
         }
         let mut proposal = Proposal::new(&self.path, Action::UpToDate);
-        proposal.warnings = self.conflicts(rewritten.unchecked);
+        proposal.warnings = self.conflicts(unchecked);
         if is_stale {
-            proposal.changes = self.changes(before, &rewritten.text);
-            proposal.action = Action::replace(&bytes, rewritten.text);
+            proposal.changes = self.changes(before, &text);
+            proposal.action = Action::replace(&bytes, text);
         }
         proposal
+    }
+
+    fn generator_of(&self, compile: &Compile) -> &Generator {
+        &self.generators[compile.generator_among(&self.generators).unwrap_or_default()]
     }
 
     fn result_of(&self, compile: &Compile, outcome: Outcome) -> Judgement {
@@ -204,9 +221,9 @@ impl TestFile {
     }
 
     /// The RUN lines that the new check lines would fail.
-    fn faults(&self, rewritten: &Rewritten, runs: &[Run]) -> Vec<Judgement> {
+    fn faults(&self, rewritten: &Rewritten, compiles: &[Compile], runs: &[Run]) -> Vec<Judgement> {
         let path = self.path.to_string_lossy();
-        let faults = self.compiles.iter().zip(runs).filter_map(|(compile, run)| {
+        let faults = compiles.iter().zip(runs).filter_map(|(compile, run)| {
             let explanation = rewritten.fault(run, &compile.filecheck, &path)?;
             Some(self.result_of(compile, Outcome::Fail(Failure::CheckLines(explanation))))
         });
@@ -237,7 +254,8 @@ impl TestFile {
                     Some(old) if old == new => {}
                     Some(old) => {
                         let definition = definitions.get(&*function).unwrap_or(&"");
-                        let difference = match self.generator.script.machine_language() {
+                        let difference = match self.generator_of(compile).script.machine_language()
+                        {
                             Some(language) => classifier.changed(language, definition, [old, new]),
                             None => Difference::Changed(between_ir(&old, &new)),
                         };

@@ -13,12 +13,15 @@ use std::sync::Arc;
 
 use build::Build;
 use indexmap::IndexMap;
+use itertools::Itertools;
 use sides::Side;
 
-use super::intake::expand;
+use super::intake::{Intake, Unit, expand};
 use super::schedule::Task;
 use super::{Error, Request, Workbench};
+use crate::languages::ir::Extent;
 use crate::model::{Contrast, Divergence, Freedom, Judgement, Outcome, Replay, Status};
+use crate::support::error::FileError;
 
 pub(crate) struct Comparison {
     pub file: PathBuf,
@@ -60,41 +63,85 @@ impl Comparison {
     }
 }
 
+pub(crate) struct Explained {
+    pub comparisons: Vec<Comparison>,
+    /// The files that give nothing to compare, each with the reason.
+    pub left_out: Vec<String>,
+}
+
 /// `benches` has one for each llc. Unless chips are named, each function gets one comparison.
-pub(crate) async fn explain(
-    benches: &[Workbench],
-    request: Request,
-) -> Result<Vec<Comparison>, Error> {
+pub(crate) async fn explain(benches: &[Workbench], request: Request) -> Result<Explained, Error> {
     let (request, mut tasks) = (Arc::new(request), Vec::new());
-    let pairs = sides::pairs(benches, &request.selection)?;
-    for (path, sides) in itertools::iproduct!(expand(&request.names)?, pairs) {
-        tasks.push(Match { request: request.clone(), path, sides });
+    let (pairs, bench) = (sides::pairs(benches, &request.selection)?, &benches[0]);
+    let (units, left_out) = outlines(bench, &request, &pairs[0][0]).await?;
+    for unit in units {
+        let functions = unit.functions_for(&request.selection).into_iter();
+        let own_chips =
+            functions.map(|it| pairs[0][0].own_chip(&unit, &unit.source.functions()[it]));
+        for own_chip in own_chips.unique() {
+            let target = own_chip.as_ref().map(|chip| bench.targets.find_or_bare(chip));
+            let pairs = target.map_or_else(|| pairs.clone(), |it| sides::moved_to(&it, &pairs));
+            tasks.extend(pairs.into_iter().map(|sides| Match {
+                request: request.clone(),
+                path: unit.path.clone(),
+                own_chip: own_chip.clone(),
+                sides,
+            }));
+        }
     }
     let mut outputs: Vec<_> = tasks.iter().map(|_| Ok(Vec::new())).collect();
     let keep = |index: usize, output| {
         outputs[index] = output;
         ControlFlow::Continue(())
     };
-    benches[0].scheduler.perform(tasks, keep).await?;
+    bench.scheduler.perform(tasks, keep).await?;
     let mut by_function = IndexMap::<_, Vec<Comparison>>::new();
     for comparison in outputs.into_iter().collect::<Result<Vec<_>, _>>()?.into_iter().flatten() {
         let key = (comparison.file.clone(), comparison.function.clone());
         by_function.entry(key).or_default().push(comparison);
     }
-    request.selection.ensure_functions_among(by_function.keys().map(|(_, name)| name.as_str()))?;
     if request.selection.targets.is_empty() {
         for comparisons in by_function.values_mut() {
             comparisons.sort_by_key(|comparison| std::cmp::Reverse(comparison.interest()));
             comparisons.truncate(1);
         }
     }
-    Ok(by_function.into_values().flatten().collect())
+    let left_out = left_out.iter().map(ToString::to_string).collect();
+    Ok(Explained { comparisons: by_function.into_values().flatten().collect(), left_out })
+}
+
+/// Of the files that have functions, as one side sees them, and why the others are left out.
+async fn outlines(
+    bench: &Workbench,
+    request: &Request,
+    side: &Side,
+) -> Result<(Vec<Arc<Unit>>, Vec<FileError>), Error> {
+    let expansion = expand(&request.names)?;
+    let intake = |path: &PathBuf| Intake {
+        extent: Extent::Outline,
+        ..Intake::new(bench, request, path, &side.cell)
+    };
+    let (mut read, intakes) = (Vec::new(), expansion.files.iter().map(intake).collect());
+    bench.scheduler.perform_groups(vec![intakes], |_, outputs| read = outputs).await?;
+    let (mut units, mut left_out) = (Vec::new(), expansion.omissions());
+    for unit in read {
+        let unit = unit?;
+        match unit.omission(request)? {
+            Some(reason) => left_out.push(reason),
+            None => units.push(unit),
+        }
+    }
+    request.selection.ensure_functions_among(units.iter().flat_map(|it| it.source.names()))?;
+    request.ensure_pins_among(units.iter().map(|it| &it.source))?;
+    Ok((units, left_out))
 }
 
 /// Two sides, on one file.
 struct Match {
     request: Arc<Request>,
     path: PathBuf,
+    /// It compares the functions that name this chip, or else those that name none.
+    own_chip: Option<String>,
     sides: [Side; 2],
 }
 
@@ -112,18 +159,13 @@ impl Task for Match {
     async fn perform(self) -> Self::Output {
         let builds = self.builds(&[]).await?;
         let unit = &builds[0].unit;
-        match unit.emptiness() {
-            Some(error) if self.request.names.contains(&self.path) => return Err(error.into()),
-            Some(_) => return Ok(Vec::new()),
-            None => {}
-        }
-        if self.request.names == [self.path.clone()] {
-            self.request.selection.ensure_functions_among(unit.source.names())?;
-            self.request.ensure_pins_among([&unit.source].into_iter())?;
-        }
         let mut comparisons = Vec::new();
         for index in unit.functions_for(&self.request.selection) {
-            let function = unit.source.functions()[index].name.clone();
+            let function = &unit.source.functions()[index];
+            if self.sides[0].own_chip(unit, function) != self.own_chip {
+                continue;
+            }
+            let function = function.name.clone();
             let (verdict, divergence) = self.compare(&builds, &function).await;
             let (file, sides) = (self.path.clone(), self.sides.clone().map(|side| side.name));
             comparisons.push(Comparison { file, function, sides, verdict, divergence });

@@ -4,8 +4,10 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use crate::model::{Cell, Denormal, PartialCell, Selector};
+use crate::languages::source::SourceFunction;
+use crate::model::{Cell, Denormal, PartialCell, Selector, Target};
 use crate::tools::session::Session;
+use crate::workflows::intake::{FileKind, Unit};
 use crate::workflows::{Error, Selection, Workbench};
 
 #[derive(Clone)]
@@ -15,6 +17,21 @@ pub(super) struct Side {
     /// Otherwise a function that names its own chip is compiled for that.
     pub imposes_chip: bool,
     pub name: String,
+}
+
+impl Side {
+    /// The chip that a function gets in place of the cell's. Source names none of its own.
+    pub fn own_chip(&self, unit: &Unit, function: &SourceFunction) -> Option<String> {
+        let is_source = matches!(unit.kind, FileKind::Source(_));
+        unit.own_chip(function).filter(|_| !self.imposes_chip && !is_source)
+    }
+}
+
+/// The same comparisons, each once, on one chip.
+pub(super) fn moved_to(target: &Arc<Target>, pairs: &[[Side; 2]]) -> Vec<[Side; 2]> {
+    let moved = |side: Side| Side { cell: Cell { target: target.clone(), ..side.cell }, ..side };
+    let pairs = pairs.iter().map(|sides| named(sides.clone().map(moved)));
+    pairs.unique_by(|sides| sides.clone().map(|side| side.name)).collect()
 }
 
 /// The first side against each of the others. If only the chip is left open, that goes for each

@@ -78,9 +78,10 @@ impl Task for Batch {
             judged
                 .programs
                 .push(((result.status() == Status::Pass).then(|| program.clone()), features));
-            let failure = self.failed(program, result.clone(), &source.module, false);
-            judged.unverified += usize::from(failure.is_none() && result.status() != Status::Pass);
-            judged.failures.extend(failure);
+            let failures = self.failures(program, result, &source.module, false);
+            judged.unverified +=
+                usize::from(failures.is_empty() && result.status() != Status::Pass);
+            judged.failures.extend(failures);
         }
         if self.optimises {
             judged.failures.extend(self.failures_after_opt(&source, &self.programs).await);
@@ -139,7 +140,22 @@ impl Batch {
         .await
     }
 
-    /// `module` has the program as the tool at fault got it.
+    /// One for each cause. `module` has the program as the tool at fault got it.
+    fn failures(
+        &self,
+        program: &Program,
+        result: &Judgement,
+        module: &Module,
+        is_opts: bool,
+    ) -> Vec<Failed> {
+        let outcomes = match result.outcome.wrong_value() {
+            Some(wrong) => wrong.causes().map(|it| Outcome::wrong(it.alone())).collect(),
+            None => vec![result.outcome.clone()],
+        };
+        let results = outcomes.into_iter().map(|outcome| Judgement { outcome, ..result.clone() });
+        results.filter_map(|result| self.failed(program, result, module, is_opts)).collect()
+    }
+
     fn failed(
         &self,
         program: &Program,
@@ -193,7 +209,7 @@ impl Batch {
                     Subject::of_function(Path::new("reduced.ll"), &names[0], (&self.cell).into());
                 let result =
                     Judgement::new(subject, Outcome::Broken(breakdown), Exhibits::default());
-                return Vec::from_iter(self.failed(program, result, &source.module, true));
+                return self.failures(program, &result, &source.module, true);
             }
             (Err(_), _) => {
                 let mut failures = Vec::new();
@@ -214,8 +230,8 @@ impl Batch {
             let of_llc =
                 self.judge(&own, &own, vec![program.function.name.clone()]).await.remove(0);
             failures.extend(match of_llc.status() {
-                Status::Pass => self.failed(program, result, &source.module, true),
-                _ => self.failed(program, of_llc, &own.module, false),
+                Status::Pass => self.failures(program, &result, &source.module, true),
+                _ => self.failures(program, &of_llc, &own.module, false),
             });
         }
         failures

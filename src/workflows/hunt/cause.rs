@@ -17,10 +17,10 @@ pub(super) fn cause_of(problem: &Problem, result: &Judgement) -> String {
             let mut stems = wrong.trace.iter().rev().filter_map(|line| computing.find(line));
             let last =
                 stems.find(|it| !it.as_str().ends_with("mov")).map_or("a move", |it| it.as_str());
-            format!("{} in {last}", wrong.cause.as_deref().unwrap_or_default())
+            format!("{} in {last}", wrong.cause_name())
         }
         (_, Some(wrong)) if is_only_moved(wrong) => {
-            let cause = wrong.cause.as_deref().unwrap_or_default();
+            let cause = wrong.cause_name();
             format!("{cause} for {}", last_operation(result).as_deref().unwrap_or("nothing"))
         }
         (_, wrong) => wrong.and_then(|it| it.cause.clone()).unwrap_or_default(),

@@ -1,7 +1,8 @@
 //! Keeps one entry for each bug, and tells which failures are repeats of one.
 //!
 //! A failure is a repeat if it holds all the operations and instructions of a reduced one. Any
-//! other is reduced itself, and is a repeat even so if it then has the same cause.
+//! other is reduced itself, and is a repeat even so if it then has the same cause. The signs of a
+//! known deviation count only in a reduced program, since a large one has the signs of many.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -24,7 +25,7 @@ use crate::workflows::{Error, Workbench};
 
 /// How many failures are reduced side by side.
 const REDUCED_AT_ONCE: usize = 6;
-/// In one generation. Known deviations get a bundle too, but must not hold up the search.
+/// In one generation of a timed campaign, where what looks known must not hold up the search.
 const KNOWN_AT_ONCE: usize = 2;
 
 pub(crate) struct Bug {
@@ -93,14 +94,12 @@ pub(super) struct Ledger<'b> {
     versions: Arc<[Session]>,
     deadline: Option<Instant>,
     bugs: Vec<Bug>,
-    /// Failures with a bug's signs, for which that bug has no entry yet.
-    uncounted: Vec<String>,
     unexamined: usize,
 }
 
 impl<'b> Ledger<'b> {
     pub fn new(bench: &'b Workbench, versions: Arc<[Session]>, deadline: Option<Instant>) -> Self {
-        Self { bench, versions, deadline, bugs: Vec::new(), uncounted: Vec::new(), unexamined: 0 }
+        Self { bench, versions, deadline, bugs: Vec::new(), unexamined: 0 }
     }
 
     pub fn bugs(&self) -> &[Bug] {
@@ -108,7 +107,7 @@ impl<'b> Ledger<'b> {
     }
 
     pub fn unexamined(&self) -> usize {
-        self.unexamined + self.uncounted.len()
+        self.unexamined
     }
 
     pub async fn examine(
@@ -121,7 +120,7 @@ impl<'b> Ledger<'b> {
         let mut waiting = failures.into_iter().map(marked).collect_vec();
         // The shortest are the quickest to reduce, and the likeliest to hold only one bug.
         waiting.sort_by_key(|(_, it)| (it.result.deviation().is_some(), it.problem.text.len()));
-        let mut known_left = KNOWN_AT_ONCE;
+        let mut known_left = if self.deadline.is_some() { KNOWN_AT_ONCE } else { usize::MAX };
         loop {
             for (_, repeat) in
                 waiting.extract_if(.., |(marks, it)| self.count_repeat(marks, &it.result))
@@ -150,12 +149,14 @@ impl<'b> Ledger<'b> {
             let session = &self.bench.session;
             let reductions = waiting
                 .extract_if(.., is_next)
-                .map(|(_, it)| Reducing(session.clone(), it))
+                .map(|(_, it)| Reducing {
+                    session: session.clone(),
+                    versions: self.versions.clone(),
+                    failed: it,
+                })
                 .collect_vec();
             if reductions.is_empty() {
-                self.uncounted.extend(
-                    waiting.iter().filter_map(|(_, it)| it.result.deviation()).map(Into::into),
-                );
+                self.unexamined += waiting.len();
                 return Ok(());
             }
             let reduced = in_order(self.bench, reductions, None).await?;
@@ -167,9 +168,9 @@ impl<'b> Ledger<'b> {
     }
 
     fn count_repeat(&mut self, marks: &Marks, result: &Judgement) -> bool {
-        let is_its = |bug: &&mut Bug| match result.deviation() {
-            Some(id) => bug.deviation.as_deref() == Some(id),
-            None => bug.forms.iter().any(|form| form.marks.are_within(marks)),
+        let is_its = |bug: &&mut Bug| {
+            bug.deviation.as_deref().is_none_or(|id| Some(id) == result.deviation())
+                && bug.forms.iter().any(|form| form.marks.are_within(marks))
         };
         self.bugs.iter_mut().find(is_its).map(|bug| bug.programs += 1).is_some()
     }
@@ -191,7 +192,6 @@ impl<'b> Ledger<'b> {
             bug.forms.push(form);
             return None;
         }
-        let earlier = self.uncounted.extract_if(.., |id| Some(&*id) == deviation.as_ref()).count();
         let (folder, versions) = match &deviation {
             Some(id) => (format!("known-{id}"), None),
             None => (folder_for(&cause), Some(self.versions.clone())),
@@ -203,7 +203,7 @@ impl<'b> Ledger<'b> {
             deviation,
             is_opts: !problem.opt_arguments.is_empty(),
             result: result.clone(),
-            programs: 1 + earlier,
+            programs: 1,
             forms,
         });
         let reduced = Reduced { problem, result, reduction };
@@ -211,7 +211,11 @@ impl<'b> Ledger<'b> {
     }
 }
 
-struct Reducing(Arc<Session>, Failed);
+struct Reducing {
+    session: Arc<Session>,
+    versions: Arc<[Session]>,
+    failed: Failed,
+}
 
 struct Reduced {
     problem: Problem,
@@ -223,22 +227,22 @@ impl Task for Reducing {
     type Output = Reduced;
 
     fn label(&self) -> String {
-        self.1.result.subject.to_string()
+        self.failed.result.subject.to_string()
     }
 
     fn weight(&self) -> u64 {
-        self.1.problem.text.len() as u64
+        self.failed.problem.text.len() as u64
     }
 
     async fn perform(self) -> Reduced {
-        let Self(session, Failed { problem, result, .. }) = self;
+        let Self { session, versions, failed: Failed { problem, result, .. } } = self;
         let reduction = simplify(&session, &problem, None).await.unwrap_or_else(|| Reduction {
             text: problem.text.clone(),
             account: "Not reduced: the failure did not show a second time.".to_owned(),
         });
         let result = match result.outcome {
             Outcome::Broken(_) => result,
-            _ => rejudged(&session, &problem, &reduction.text, result).await,
+            _ => rejudged(&session, &versions, &problem, &reduction.text, result).await,
         };
         Reduced { problem, result, reduction }
     }

@@ -54,6 +54,9 @@ pub(crate) struct Totals {
     /// The distinct mnemonics that llc emitted.
     pub instructions: usize,
     pub seconds: f64,
+    /// The files that give nothing to mutate, each with the reason.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub left_out: Vec<String>,
 }
 
 /// Told how the campaign stands: after each generation, and with each bundle.
@@ -86,8 +89,10 @@ pub(crate) async fn hunt(
         Limit::Programs(_) => None,
     };
     let versions: Arc<[Session]> = lineup.all.iter().map(session).collect();
-    let mut steering = Steering::new(&bench, campaign).await?;
-    let (mut ledger, mut totals) = (Ledger::new(&bench, versions, deadline), Totals::default());
+    let (mut steering, left_out) = Steering::new(&bench, campaign).await?;
+    let left_out = left_out.iter().map(ToString::to_string).collect();
+    let mut totals = Totals { left_out, ..Totals::default() };
+    let mut ledger = Ledger::new(&bench, versions, deadline);
     loop {
         let batches = if is_past(deadline) { Vec::new() } else { steering.next_generation() };
         if batches.is_empty() {

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use crate::languages::ir::{Function, Module};
 use crate::model::Cell;
+use crate::support::error::FileError;
 use crate::workflows::intake::{Intake, expand};
 use crate::workflows::{Error, Request, Workbench};
 
@@ -14,17 +15,21 @@ pub(super) struct SeedFile {
     pub triple: String,
 }
 
-/// Source is compiled once, for `cell`.
+/// With the files that are left out, and why. Source is compiled once, for `cell`.
 pub(super) async fn read(
     bench: &Workbench,
     request: &Request,
     cell: &Cell,
-) -> Result<Vec<SeedFile>, Error> {
-    let paths = expand(&request.names)?;
+) -> Result<(Vec<SeedFile>, Vec<FileError>), Error> {
+    let expansion = expand(&request.names)?;
+    let (paths, mut left_out) = (&expansion.files, expansion.omissions());
     let intakes = paths.iter().map(|path| Intake::new(bench, request, path, cell)).collect();
     let units =
         super::in_order(bench, intakes, None).await?.into_iter().collect::<Result<Vec<_>, _>>()?;
     request.selection.ensure_functions_among(units.iter().flat_map(|it| it.source.names()))?;
+    for unit in &units {
+        left_out.extend(unit.omission(request)?);
+    }
     let files = units.iter().map(|unit| {
         let chosen = unit.functions_for(&request.selection).into_iter();
         let functions = chosen.filter_map(|index| unit.source.functions()[index].ir.as_deref());
@@ -38,5 +43,5 @@ pub(super) async fn read(
     if files.is_empty() && !paths.is_empty() {
         return Err(Error::Request("found no function to mutate".to_owned()));
     }
-    Ok(files)
+    Ok((files, left_out))
 }

@@ -12,6 +12,7 @@ use crate::languages::ir::Module;
 use crate::languages::programs::{self, Dialect, Program, Taste, generate, mutated};
 use crate::model::{Cell, Selector, Target};
 use crate::semantics::chip::Chip;
+use crate::support::error::FileError;
 use crate::tools::session::Session;
 use crate::workflows::{Error, Workbench};
 
@@ -48,7 +49,11 @@ struct Ground {
 }
 
 impl<'c> Steering<'c> {
-    pub async fn new(bench: &Workbench, campaign: &'c Campaign) -> Result<Self, Error> {
+    /// With the campaign's files that are left out, and why.
+    pub async fn new(
+        bench: &Workbench,
+        campaign: &'c Campaign,
+    ) -> Result<(Self, Vec<FileError>), Error> {
         let (selection, llvm_major) = (&campaign.request.selection, bench.session.llvm_major());
         let mut grounds = Vec::new();
         for cell in selection.cells(&bench.targets, |name| bench.is_chip(name))? {
@@ -72,10 +77,10 @@ impl<'c> Steering<'c> {
         }
         let first =
             grounds.first().ok_or(Error::Request("this llc knows none of the chips".to_owned()))?;
-        let seeds = seeds::read(bench, &campaign.request, &first.cell).await?;
+        let (seeds, left_out) = seeds::read(bench, &campaign.request, &first.cell).await?;
         // A short campaign should not spend itself on the first chips.
         Rng::with_seed(campaign.request.search.seed).shuffle(&mut grounds);
-        Ok(Self {
+        let steering = Self {
             campaign,
             session: bench.session.clone(),
             grounds,
@@ -83,7 +88,8 @@ impl<'c> Steering<'c> {
             surroundings: Arc::new(programs::surroundings()),
             next: 0,
             mnemonics: HashSet::new(),
-        })
+        };
+        Ok((steering, left_out))
     }
 
     /// Empty once all programs have been planned.

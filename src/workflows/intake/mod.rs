@@ -6,7 +6,7 @@ mod triton;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-pub(super) use files::{FileKind, expand, files_in};
+pub(super) use files::{Expansion, FileKind, expand, files_in};
 
 use super::schedule::Task;
 use super::{Request, Selection, Workbench};
@@ -82,8 +82,11 @@ impl Task for Intake {
         let Self { session, path, cell, is_for_given_code, .. } = &self;
         let (kind, mut lacks_libraries) = (FileKind::of(path), false);
         let (text, made_by) = match kind {
-            FileKind::Mir => {
-                return Err(FileError::new(path, "the numeric check needs LLVM IR, not MIR"));
+            // It is not read, and `Unit::emptiness` says why.
+            FileKind::Mir => (read_bytes(path).map(|_| String::new())?, None),
+            FileKind::Ir if files::is_code(path) => {
+                let advice = "this is machine code; give it with --asm, and name its IR or source";
+                return Err(FileError::new(path, advice));
             }
             FileKind::Ir => (triton::as_it_is_compiled(path, read_text(path)?), None),
             FileKind::Bitcode => {
@@ -121,8 +124,22 @@ impl Task for Intake {
 }
 
 impl Unit {
+    /// Why it is left out, if it is. That is an error for a file that was asked for by name, while
+    /// a folder may also hold headers, and the host's bitcode.
+    pub fn omission(&self, request: &Request) -> Result<Option<FileError>, FileError> {
+        match self.emptiness() {
+            Some(error) if request.names.contains(&self.path) && !request.follows_run_lines => {
+                Err(error)
+            }
+            reason => Ok(reason),
+        }
+    }
+
     /// Why there is nothing in it to check, if that is so.
-    pub fn emptiness(&self) -> Option<FileError> {
+    fn emptiness(&self) -> Option<FileError> {
+        if self.kind == FileKind::Mir {
+            return Some(FileError::new(&self.path, "the numeric check needs LLVM IR, not MIR"));
+        }
         let triple =
             self.source.module.triple.as_deref().filter(|_| self.kind == FileKind::Bitcode);
         if let Some(host) = triple.filter(|it| !it.starts_with("amdg") && !it.is_empty()) {

@@ -65,7 +65,7 @@ pub(super) fn of_test(
     (distinct.filter(|it| selection.admits(&bench.targets, &(&it.cell).into())).collect(), others)
 }
 
-fn not_checked(file: &Path, scope: Scope, line: Option<usize>, skip: Skip) -> Job {
+pub(super) fn not_checked(file: &Path, scope: Scope, line: Option<usize>, skip: Skip) -> Job {
     let (file, cell) = (file.to_string_lossy().into_owned(), PartialCell::default());
     let subject = Subject { suite: None, file, line, scope, cell, check: Check::Numeric };
     let label = subject.to_string();
@@ -81,7 +81,11 @@ fn configuration(
     let arguments = call.llvm_arguments();
     ensure_checkable(call, &arguments)?;
     let own_triple = unit.source.module.triple.as_deref();
-    let triple = arguments.triple().or(arguments.value("march")).or(own_triple);
+    // `-march` replaces only the first part of the module's triple, or else of the host's.
+    let system =
+        own_triple.and_then(|it| it.split_once('-')).map_or("unknown-linux-gnu", |it| it.1);
+    let by_march = arguments.value("march").map(|architecture| format!("{architecture}-{system}"));
+    let triple = arguments.triple().or(by_march.as_deref()).or(own_triple);
     let triple = triple.filter(|it| is_of_amd_gpu(it)).ok_or("the triple is not amdgcn")?;
     let PartialCell { target, denormal, selector, .. } = arguments.cell();
     let by_default = if triple.contains("amdhsa") { "generic-hsa" } else { "generic" };

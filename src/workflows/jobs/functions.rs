@@ -14,14 +14,17 @@ use super::given::GivenAssembly;
 use super::units::{self, Reading};
 use crate::judges::forms::forms_of;
 use crate::judges::numeric;
+use crate::languages::arguments::Arguments;
 use crate::languages::retarget::Imposed;
 use crate::languages::source::{Source, SourceFunction};
 use crate::model::{
     BadOutput, Breakdown, Cancellation, Cell, Denormal, Exhibits, Judgement, NotAssembled, Outcome,
-    PartialCell, Recurrence, Refusals, Search, Skip, Status, Subject, Target, Targets,
+    PartialCell, Recurrence, Refusals, Scope, Search, Selector, Skip, Status, Subject, Target,
+    Targets,
 };
+use crate::support::error::FileError;
 use crate::support::threads::shared_out;
-use crate::tools::assemble::{InstructionSet, refusals_of_each};
+use crate::tools::assemble::{InstructionSet, drop_what_may_be_outdated, refusals_of_each};
 use crate::tools::blocking::off_workers;
 use crate::tools::compile::{Compilation, Compiled};
 use crate::tools::session::Session;
@@ -62,7 +65,7 @@ pub(in crate::workflows) async fn plan(
     given: Option<&GivenAssembly>,
 ) -> Result<Vec<Job>, Error> {
     let selection = &request.selection;
-    let readings = units::read(bench, request, paths, given).await?;
+    let (readings, left_out) = units::read(bench, request, paths, given).await?;
     selection.ensure_functions_among(readings.iter().flat_map(|it| it.unit.source.names()))?;
     request.ensure_pins_among(readings.iter().map(|it| &it.unit.source))?;
     // Given code was not compiled here, so a function's own mode is the one that it has to keep.
@@ -97,6 +100,10 @@ pub(in crate::workflows) async fn plan(
             Some(outcome) => job.settled(outcome),
             None => Job::Functions(job),
         }));
+    }
+    for FileError { path, message, .. } in left_out {
+        let job = || configurations::not_checked(&path, Scope::File, None, Skip::LeftOut(message));
+        jobs.extend(selection.functions.is_empty().then(job));
     }
     if request.search.exhaustion.is_none() {
         share_threads(&mut jobs, bench.scheduler.workers);
@@ -199,14 +206,20 @@ impl CompiledJob {
     async fn judge(self, refusals: Result<Refusals, NotAssembled>) -> Vec<Judgement> {
         off_workers(move |cancellation| {
             let Self { job, module, compiled } = &self;
-            let lack = refusals.as_ref().err().copied();
-            let (refusals, verdicts) = (refusals.unwrap_or_default(), job.plan.session.verdicts());
+            let FilePlan { session, given, .. } = &*job.plan;
+            let mut lack = refusals.as_ref().err().copied();
+            let (mut refusals, verdicts) = (refusals.unwrap_or_default(), session.verdicts());
+            if given.as_ref().is_some_and(|it| it.listing.is_newer_than(session.llvm_major()))
+                && drop_what_may_be_outdated(&mut refusals)
+            {
+                lack = Some(NotAssembled::Outdated);
+            }
             let results = shared_out(job.threads, &job.functions, || {
-                let mut judge =
-                    numeric::Judge::new(module, &job.cell, job.plan.session.llvm_major())
-                        .refusing(refusals.clone())
-                        .on_threads(job.threads)
-                        .remembering(verdicts.as_ref());
+                let mut judge = numeric::Judge::new(module, &job.cell, session.llvm_major())
+                    .refusing(refusals.clone())
+                    .on_threads(job.threads)
+                    .with_fallback(job.may_fall_back())
+                    .remembering(verdicts.as_ref());
                 move |&index: &usize| {
                     let function = &job.plan.unit.source.functions()[index];
                     (!cancellation.is_requested()).then(|| match compiled {
@@ -245,6 +258,12 @@ impl FunctionsJob {
             results.push(job.judge(refusals).await);
         }
         results
+    }
+
+    fn may_fall_back(&self) -> bool {
+        let flags = Arguments::parse(self.plan.of_run_line.iter().flatten().map(String::as_str));
+        self.cell.selector == Selector::Gisel
+            && matches!(flags.value("global-isel-abort"), Some("0" | "2"))
     }
 
     pub fn function_count(&self) -> usize {
@@ -336,6 +355,12 @@ impl FunctionsJob {
             }
             (None, Breakdown::BadOutput(absence @ BadOutput::Lacks(_))) if may_be_absent => {
                 Outcome::Unverified(absence.to_string())
+            }
+            (None, Breakdown::BadOutput(BadOutput::Lacks(_)))
+                if function.ir.as_ref().is_some_and(|ir| ir.may_be_incompatible()) =>
+            {
+                let reason = "llc removed it, as it does if the chip lacks one of its features";
+                Outcome::Unverified(reason.to_owned())
             }
             (None, _) => Outcome::Broken(breakdown.clone()),
         }

@@ -3,10 +3,13 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::languages::assembly::Listing;
+use itertools::Itertools;
+
+use crate::languages::assembly::{Listing, tidied};
 use crate::languages::object::{is_binary, unbundled};
 use crate::languages::source::Source;
 use crate::languages::unnamed::with_numbered_symbols;
+use crate::model::triple::switch_in;
 use crate::model::{Cell, Denormal, Selector, canonical_name};
 use crate::support::error::FileError;
 use crate::support::files::{decode, read_bytes};
@@ -27,15 +30,20 @@ impl GivenAssembly {
     ) -> Result<Self, FileError> {
         let bytes = read_bytes(path)?;
         let text = if is_binary(&bytes) {
-            let is_wanted = |chip: &str| {
-                let is_chip = |name: &String| canonical_name(bench.targets.mcpu_of(name)) == chip;
-                selection.targets.is_empty() || selection.targets.iter().any(is_chip)
+            let is_among = |names: &[String], target_id: &str| {
+                let chip = target_id.split(':').next();
+                let is_chip =
+                    |name: &String| Some(canonical_name(bench.targets.mcpu_of(name))) == chip;
+                (names.is_empty() || names.iter().any(is_chip)) && suits(target_id, selection)
             };
-            let object = unbundled(&bytes, is_wanted).map_err(|it| FileError::new(path, it))?;
-            let text = disassemble(&bench.session, object, selection.waves == [64]).await;
+            let is_wanted = |id: &str| is_among(&selection.targets, id);
+            let is_usual = |id: &str| is_wanted(id) && is_among(&selection.projects_targets, id);
+            let object = unbundled(&bytes, &[&is_wanted, &is_usual]);
+            let object = object.map_err(|error| FileError::new(path, error))?;
+            let text = disassemble(&bench.session, &object, selection.waves == [64]).await;
             text.map_err(|error| FileError::new(path, error))?
         } else {
-            decode(path, &bytes)?
+            tidied(&decode(path, &bytes)?)
         };
         Ok(Self { path: path.to_owned(), listing: Arc::new(Listing::parse(text)) })
     }
@@ -77,7 +85,9 @@ impl GivenAssembly {
         if selection.targets.is_empty() {
             let nameless =
                 || FileError::new(&self.path, "it does not name its chip; give --target");
-            selection.targets.push(stated.map(Into::into).or(of_functions).ok_or_else(nameless)?);
+            let usual = selection.projects_targets.iter().exactly_one().ok().cloned();
+            let chip = stated.map(Into::into).or(of_functions).or(usual);
+            selection.targets.push(chip.ok_or_else(nameless)?);
         }
         if selection.denormals.is_empty() {
             selection.denormals.push(Denormal::Ieee);
@@ -94,4 +104,13 @@ impl GivenAssembly {
         }
         Ok(cells)
     }
+}
+
+/// Whether no feature of `--mattr` contradicts a target ID.
+fn suits(target_id: &str, selection: &Selection) -> bool {
+    let mut features = selection.feature_lists.iter().flat_map(|list| list.split(','));
+    features.all(|signed| match signed.split_at_checked(1) {
+        Some((sign, feature)) => switch_in(target_id, feature).is_none_or(|on| on == (sign == "+")),
+        None => true,
+    })
 }

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::Job;
@@ -21,6 +22,7 @@ use crate::tools::cache::PassKey;
 use crate::tools::session::Session;
 use crate::tools::shell::{CommandError, Shell, dependencies_of};
 use crate::tools::toolchain::Toolchain;
+use crate::workflows::discover::Inputs;
 use crate::workflows::lit_folders::LitFolders;
 use crate::workflows::rerun::Rerun;
 use crate::workflows::schedule::Task;
@@ -61,7 +63,7 @@ impl Numbering {
 pub(in crate::workflows) fn plan(
     bench: &Workbench,
     selection: &Selection,
-    paths: &[PathBuf],
+    Inputs { test_files: paths, unread, .. }: &Inputs,
 ) -> Result<Vec<Job>, Error> {
     if paths.is_empty() || !selection.has_check(Check::Run) {
         return Ok(Vec::new());
@@ -91,7 +93,8 @@ pub(in crate::workflows) fn plan(
             }
         }
     }
-    jobs.extend(folders.unread.into_iter().map(|FileError { path, line, message }| {
+    let unread = folders.unread.into_iter().chain(unread.iter().cloned());
+    jobs.extend(unread.unique_by(ToString::to_string).map(|FileError { path, line, message }| {
         whole_file(bench, &path, line, Outcome::Skipped(Skip::UnreadConfiguration(message)))
     }));
     Ok(jobs)

@@ -23,15 +23,23 @@ pub(super) struct Reading {
     pub obstacle: Option<Outcome>,
 }
 
+/// With the files that are left out, and why.
 pub(super) async fn read(
     bench: &Workbench,
     request: &Request,
     paths: &[PathBuf],
     given: Option<&GivenAssembly>,
-) -> Result<Vec<Reading>, Error> {
+) -> Result<(Vec<Reading>, Vec<FileError>), Error> {
     let reader = Reader { bench, request, given };
-    let mut groups = Vec::new();
-    for path in paths {
+    let (mut groups, mut left_out) = (Vec::new(), Vec::new());
+    let mut paths = paths.to_vec();
+    let is_foreign = |path: &mut PathBuf| {
+        request.follows_run_lines && !matches!(FileKind::of(path), FileKind::Ir | FileKind::Mir)
+    };
+    for path in paths.extract_if(.., is_foreign) {
+        left_out.push(FileError::new(&path, "--run-lines reads only tests in LLVM IR"));
+    }
+    for path in &paths {
         groups.push(reader.groups_of_cells(path)?);
     }
     let intakes = |(path, groups): (&PathBuf, &Vec<Vec<Cell>>)| {
@@ -42,12 +50,20 @@ pub(super) async fn read(
     bench.scheduler.perform_groups(tasks, |file, outputs| units[file] = outputs).await?;
     let mut readings = Vec::new();
     for (groups, units) in groups.into_iter().zip(units) {
-        readings.extend(reader.readings(groups, units)?);
+        // That a file fails for some chips does not keep it from being checked on the others.
+        let Some(first) = units.iter().find(|unit| unit.is_ok()).or(units.first()) else {
+            continue;
+        };
+        let first = first.clone()?;
+        match first.omission(request)? {
+            Some(reason) => left_out.push(reason),
+            None => readings.extend(reader.readings(&first, groups, units)?),
+        }
     }
-    if readings.is_empty() {
+    if readings.is_empty() && left_out.is_empty() {
         return Err(Error::Request("nothing to check: found no function in any cell".to_owned()));
     }
-    Ok(readings)
+    Ok((readings, left_out))
 }
 
 struct Reader<'a> {
@@ -97,25 +113,16 @@ impl Reader<'_> {
         }
     }
 
-    /// Of one file. That it fails for some chips does not keep it from being checked on the others.
+    /// Of one file. `first` is the first of its units that could be made.
     fn readings(
         &self,
+        first: &Arc<Unit>,
         groups: Vec<Vec<Cell>>,
         units: Vec<Result<Arc<Unit>, FileError>>,
     ) -> Result<Vec<Reading>, Error> {
-        let Some(first) = units.iter().find(|unit| unit.is_ok()).or(units.first()) else {
-            return Ok(Vec::new());
-        };
-        let first = first.clone()?;
-        match first.emptiness() {
-            Some(error) if self.request.names.contains(&first.path) => return Err(error.into()),
-            // A folder may also hold headers, and the host's bitcode.
-            Some(_) => return Ok(Vec::new()),
-            None => {}
-        }
         let readings = groups.into_iter().zip(units).map(|(mut cells, unit)| {
             if cells.is_empty() {
-                cells = self.cells_of_ir(&first)?;
+                cells = self.cells_of_ir(first)?;
             }
             let obstacle = unit.as_ref().err().map(|error| {
                 let lack = cells.first().and_then(|cell| self.bench.toolchain().lack_for(cell));

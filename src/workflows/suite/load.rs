@@ -17,6 +17,11 @@ use crate::support::text::suggestion;
 use crate::support::yaml::{Lines, Spanned};
 
 pub(in crate::workflows) const MANIFEST: &str = "suite.yaml";
+
+/// Whether the folder is a suite's.
+pub(in crate::workflows) fn is_in(folder: &std::path::Path) -> bool {
+    !Folder::on_disk(folder).paths_on_disk(MANIFEST).is_empty()
+}
 const FORMAT_VERSION: u32 = 1;
 
 #[derive(Deserialize)]

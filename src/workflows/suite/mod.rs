@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 pub(super) use goldens::GoldenStore;
-pub(super) use load::{MANIFEST, load, load_all};
+pub(super) use load::{MANIFEST, is_in, load, load_all};
 use serde::Deserialize;
 
 use super::rerun::Rerun;

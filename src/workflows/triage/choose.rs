@@ -1,5 +1,6 @@
 //! Picks the failure to examine, and makes a problem of it that can be tried again.
 
+use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 
 use super::run_line::{LoneCompile, replay};
@@ -15,21 +16,15 @@ use crate::workflows::intake::Intake;
 use crate::workflows::schedule::Task;
 use crate::workflows::{Error, Request, Workbench};
 
-/// The worst, and of those the first that rests on no assumption.
+/// The worst, and of those the first of the most certain.
 pub(super) fn failure_among(results: &[Judgement]) -> Option<&Judgement> {
     let is_candidate = |result: &&Judgement| {
         matches!(result.status(), Status::Fail | Status::Crash | Status::Known)
             && result.subject.check != Check::Golden
             && !result.outcome.without_excuse().is_refusal()
     };
-    let is_certain = |result: &Judgement| {
-        result.outcome.wrong_value().is_none_or(|wrong| wrong.assumptions.is_empty())
-    };
-    results
-        .iter()
-        .rev()
-        .filter(is_candidate)
-        .max_by_key(|result| (result.status(), is_certain(result)))
+    let candidates = results.iter().rev().filter(is_candidate);
+    candidates.max_by_key(|result| (result.status(), Reverse(result.outcome.certainty())))
 }
 
 pub(super) async fn problem_of(

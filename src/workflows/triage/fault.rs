@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::WrongValue;
+use crate::model::{Outcome, WrongValue};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Fault {
@@ -33,7 +33,12 @@ impl Fault {
         }
     }
 
-    pub(super) fn is_in(&self, wrong: &WrongValue) -> bool {
+    /// The one of the outcome's causes that it is.
+    pub(super) fn among<'o>(&self, outcome: &'o Outcome) -> Option<&'o WrongValue> {
+        outcome.wrong_value()?.causes().find(|wrong| self.is(wrong))
+    }
+
+    fn is(&self, wrong: &WrongValue) -> bool {
         // A kernel's scalar instruction may become the vector one of a function.
         let was_there = |mnemonic: &str| {
             let operation = mnemonic.split_once('_').map_or(mnemonic, |(_, it)| it);

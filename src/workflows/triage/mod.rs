@@ -1,6 +1,7 @@
 //! `gfxcheck triage`: finds a failure in one file, and all that a bug report should say of it.
 
 mod choose;
+mod confirm;
 mod fault;
 mod on_gpu;
 mod problem;
@@ -74,7 +75,7 @@ pub(crate) async fn triage(
         let sessions: Vec<_> =
             lineup.all.iter().map(|other| setup.session(other.clone())).collect();
         let reduction = reduce::reduce(&bench.session, &problem, reduce_time_limit).await;
-        let failure = rejudged(&bench.session, &problem, &reduction.text, failure).await;
+        let failure = rejudged(&bench.session, &sessions, &problem, &reduction.text, failure).await;
         let findings = investigate(&bench.session, &sessions, problem, failure, reduction).await;
         return Ok(Triaged { report, findings: Some(findings) });
     }
@@ -99,24 +100,28 @@ async fn search_for_failures(
             return Ok(report);
         }
     }
-    perform_all(bench, functions::plan(bench, request, &expand(&request.names)?, None).await?).await
+    perform_all(bench, functions::plan(bench, request, &expand(&request.names)?.files, None).await?)
+        .await
 }
 
-/// The failure, with the witness and the code of its reduced form.
+/// The failure, with the witness and the code of its reduced form. `sessions` are all toolchains.
 pub(super) async fn rejudged(
     session: &Session,
+    sessions: &[Session],
     problem: &Problem,
     reduced: &str,
     mut failure: Judgement,
 ) -> Judgement {
     let output = problem.output(session, reduced).await;
-    if let Some(outcome @ Outcome::Fail(_)) = problem.judge_values(session, reduced, &output).await
-    {
-        failure.outcome = outcome;
+    let outcome = problem.judge_values(session, reduced, &output).await;
+    let own = outcome.as_ref().and_then(|it| problem.fault.among(it).or(it.wrong_value()));
+    if let Some(wrong) = own {
+        failure.outcome = Outcome::wrong(wrong.alone());
         failure.exhibits.source = Some(reduced.into());
         failure.exhibits.assembly = problem.code_in(&output).map(|code| code.body.into());
     }
-    recognised(failure, session.llvm_major())
+    let failure = recognised(failure, session.llvm_major());
+    confirm::confirmed(session, sessions, problem, reduced, failure).await
 }
 
 /// `sessions` are the toolchains to try, `session` among them.

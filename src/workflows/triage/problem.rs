@@ -141,8 +141,7 @@ impl Problem {
         samples: usize,
     ) -> Option<usize> {
         let fault = self.fault.clone();
-        let has_it =
-            move |outcome: &Outcome| outcome.wrong_value().is_some_and(|it| fault.is_in(it));
+        let has_it = move |outcome: &Outcome| fault.among(outcome).is_some();
         Some(self.judge_until(session, compiled, names, samples, has_it).await?.0)
     }
 

@@ -45,8 +45,15 @@ impl<'a> Recorder<'a> {
     }
 
     pub fn naming(&self, prefix: &str, context: Context) -> Naming<'_> {
-        let clash_prefix = &self.options.ir.clash_prefix;
-        Naming { context, clash_prefix, tags: &self.tags[prefix], old_patterns: &[] }
+        let (clash_prefix, is_after_llvm_22) =
+            (&self.options.ir.clash_prefix, self.options.llvm_major > 22);
+        Naming {
+            context,
+            clash_prefix,
+            tags: &self.tags[prefix],
+            is_after_llvm_22,
+            old_patterns: &[],
+        }
     }
 
     pub fn write(&mut self, block: Block, writer: &mut Writer) {

@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet};
 use super::reuse::{Outline, reused_names};
 use super::tbaa::Tags;
 use super::tokens::{Context, Namespace, Token, is_number};
+use crate::support::text::static_regex;
 
 pub(super) type Key = (Namespace, String);
 
@@ -24,6 +25,7 @@ pub(super) struct Naming<'a> {
     pub context: Context,
     pub clash_prefix: &'a str,
     pub tags: &'a Tags,
+    pub is_after_llvm_22: bool,
     /// The patterns that these lines replace.
     pub old_patterns: &'a [&'a str],
 }
@@ -31,8 +33,12 @@ pub(super) struct Naming<'a> {
 impl Naming<'_> {
     /// The patterns for these lines. Their new variables are added to `defined`.
     pub fn generalise(&self, lines: &[String], defined: &mut Defined) -> Vec<String> {
-        // `.` cannot start a variable's name.
-        let lines: Vec<_> = lines.iter().map(|line| line.replace("%.", "%dot")).collect();
+        let parts_labels = self.parts_dotted_labels();
+        let as_before = |line: &String| match line.strip_prefix('.').filter(|_| parts_labels) {
+            Some(label) => format!("_{label}"),
+            None => line.clone(),
+        };
+        let lines: Vec<_> = lines.iter().map(as_before).collect();
         let lines: Vec<_> = lines.iter().map(|line| self.context.cut(line)).collect();
         let mut fresh = HashSet::new();
         for token in lines.iter().flat_map(|line| &line.tokens) {
@@ -62,8 +68,20 @@ impl Naming<'_> {
         patterns.collect()
     }
 
+    /// Up to LLVM 22, the script gave a block such as `.lr.ph` another variable than its uses. Old
+    /// checks show which script a function is kept with.
+    fn parts_dotted_labels(&self) -> bool {
+        let label = static_regex!(r"^\[\[(?:(_\w*:\.\*:\]\])|DOT\w*(?::\.\*:?)?\]\]:?$)");
+        let found = self.old_patterns.iter().find_map(|pattern| label.captures(pattern));
+        found.map_or(!self.is_after_llvm_22, |found| found.get(1).is_some())
+    }
+
     fn variable_for(&self, token: &Token) -> Variable {
-        let written = token.name.trim_start_matches('!').replace(['.', '-', '$'], "_");
+        let written = match (token.namespace, token.name.strip_prefix('.')) {
+            (Namespace::Local, Some(rest)) => format!("dot{rest}"),
+            _ => token.name.trim_start_matches('!').to_owned(),
+        };
+        let written = written.replace(['.', '-', '$'], "_");
         let clashes = written.to_uppercase().strip_prefix(token.stem).is_some_and(is_number);
         let start = match (token.is_numbered(), clashes) {
             (true, _) => token.stem,
@@ -109,7 +127,7 @@ mod tests {
     fn generalised(lines: &[&str], old_patterns: &[&str]) -> Vec<String> {
         let (context, tags) = (Context::CodeWithBlocks, &Tags::default());
         let lines: Vec<_> = lines.iter().map(|&line| line.to_owned()).collect();
-        Naming { context, clash_prefix: "", tags, old_patterns }
+        Naming { context, clash_prefix: "", tags, is_after_llvm_22: true, old_patterns }
             .generalise(&lines, &mut Defined::new())
     }
 
@@ -124,6 +142,17 @@ mod tests {
                 "[[DOTX:%.*]] = call i8 @f() #[[ATTR2:[0-9]+]]"
             ]
         );
+    }
+
+    #[test]
+    fn a_block_with_a_leading_dot_has_one_variable_unless_the_old_checks_have_two() {
+        let lines = ["br label %.lr.ph", ".lr.ph:", r#"call void asm "%.x;"()"#];
+        assert_eq!(
+            generalised(&lines, &[]),
+            ["br label %[[DOTLR_PH:.*]]", "[[DOTLR_PH]]:", lines[2]]
+        );
+        let old = ["br [[DOTLR_PH:label %.*]]", "[[_LR_PH:.*:]]"];
+        assert_eq!(generalised(&lines[..2], &old), old);
     }
 
     #[test]

@@ -3,7 +3,7 @@
 use num_bigint::BigUint;
 
 use crate::judges::numeric::Subject;
-use crate::judges::numeric::interface::Scalar;
+use crate::judges::numeric::interface::{Runtime, Scalar};
 use crate::model::{Literal, Pinned};
 use crate::semantics::Unmodelled;
 use crate::semantics::bits::mask;
@@ -15,7 +15,14 @@ use crate::semantics::interpreter::{AddressSpace, Kind};
 pub(in crate::judges::numeric) enum Fixed<'a> {
     Number(u128),
     /// What the pointer leads to.
-    Buffer(&'a Pinned),
+    Buffer(Buffer<'a>),
+}
+
+#[derive(Clone, Copy)]
+pub(in crate::judges::numeric) struct Buffer<'a> {
+    contents: &'a Pinned,
+    /// The type of its elements in the source. The optimiser may load them as any other.
+    declared: Option<Kind>,
 }
 
 /// One for each scalar.
@@ -34,7 +41,9 @@ pub(in crate::judges::numeric) fn resolve<'a>(
         let kinds: Vec<_> = own.iter().map(|scalar| scalar.kind).collect();
         let numbers = match (&kinds[..], &pin.value) {
             ([Kind::Pointer(AddressSpace::Flat | AddressSpace::Global | AddressSpace::Low)], _) => {
-                fixed.push(Some(Fixed::Buffer(&pin.value)));
+                let argument = Runtime::of(subject)?.argument(position);
+                let declared = argument.and_then(|it| element_type(it.type_name.as_deref()?));
+                fixed.push(Some(Fixed::Buffer(Buffer { contents: &pin.value, declared })));
                 continue;
             }
             ([Kind::Pointer(_)], _) | (_, Pinned::Bytes(_)) => None,
@@ -45,6 +54,21 @@ pub(in crate::judges::numeric) fn resolve<'a>(
         fixed.extend(numbers.ok_or_else(misfit)?.into_iter().map(|it| Some(Fixed::Number(it))));
     }
     Ok(fixed)
+}
+
+/// From the name of an OpenCL pointer, such as `uchar*` or `float4*`.
+fn element_type(pointer: &str) -> Option<Kind> {
+    let scalar = pointer.strip_suffix('*')?.trim_end_matches(|c: char| c.is_ascii_digit());
+    Some(match scalar.trim_start_matches('u') {
+        "char" => Kind::Int(8),
+        "short" => Kind::Int(16),
+        "int" => Kind::Int(32),
+        "long" => Kind::Int(64),
+        "half" => Kind::Float(Format::F16),
+        "float" => Kind::Float(Format::F32),
+        "double" => Kind::Float(Format::F64),
+        _ => return None,
+    })
 }
 
 /// The scalars of one parameter. Lone bits hold them all, and a lone decimal goes to each.
@@ -90,28 +114,46 @@ fn typed(literal: &Literal, kind: Kind) -> Option<u128> {
     }
 }
 
-/// What a load finds this far into a buffer. `None` beyond what the user gave.
-pub(super) fn element(
-    buffer: &Pinned,
-    offset: u64,
-    kind: Kind,
-) -> Option<Result<u128, Unmodelled>> {
-    let (start, size) = (usize::try_from(offset).ok()?, kind.bytes());
-    match buffer {
-        Pinned::Bytes(bytes) => {
-            let own = bytes.get(start..start.checked_add(size)?)?;
-            Some(Ok(own.iter().rev().fold(0, |high, &byte| high << 8 | u128::from(byte))))
-        }
-        Pinned::Numbers(literals) => {
-            let literal = literals.get(start / size)?;
-            let misfit = || {
-                Unmodelled::Request(format!(
-                    "--arg gives {literal} where the IR loads another type"
-                ))
-            };
-            Some(typed(literal, kind).ok_or_else(misfit))
-        }
+impl Buffer<'_> {
+    /// What a load finds this far into it. `None` beyond what the user gave.
+    pub(super) fn load(self, offset: u64, kind: Kind) -> Option<Result<u128, Unmodelled>> {
+        let start = usize::try_from(offset).ok()?;
+        let positions = start..start.checked_add(kind.bytes())?;
+        let literals = match self.contents {
+            Pinned::Bytes(bytes) => {
+                let own = bytes.get(positions)?.iter();
+                return Some(Ok(own.rfold(0, |high, &byte| high << 8 | u128::from(byte))));
+            }
+            Pinned::Numbers(literals) => literals,
+        };
+        let has_floats = literals.iter().any(is_float);
+        let element = match (self.declared, kind) {
+            (Some(declared), _) => declared,
+            (None, Kind::Int(32)) if has_floats => Kind::Float(Format::F32),
+            (None, Kind::Int(bits)) if has_floats => {
+                return Some(Err(Unmodelled::Request(format!(
+                    "--arg gives floats where the IR loads an i{bits}, which does not tell their \
+                     type; give bits in hex, or a file"
+                ))));
+            }
+            (None, _) => kind,
+        };
+        let size = element.bytes();
+        literals.get(start / size)?;
+        // A wide load may reach past the last number.
+        let byte = |position: usize| {
+            let Some(literal) = literals.get(position / size) else { return Ok(0) };
+            let misfit = || format!("--arg gives {literal} where the IR loads another type");
+            let bits = typed(literal, element).ok_or_else(|| Unmodelled::Request(misfit()))?;
+            Ok(bits >> (8 * (position % size)) & 0xff)
+        };
+        Some(positions.rev().try_fold(0, |high, position| byte(position).map(|it| high << 8 | it)))
     }
+}
+
+/// Such as `3.0`, `1e3` or `inf`, and unlike `3`.
+fn is_float(literal: &Literal) -> bool {
+    matches!(literal, Literal::Decimal(text) if text.parse::<i128>().is_err())
 }
 
 #[cfg(test)]

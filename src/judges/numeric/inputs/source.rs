@@ -4,11 +4,10 @@ use fastrand::Rng;
 use itertools::izip;
 
 use super::floats::Plan;
-use super::pinned::{Fixed, element};
+use super::pinned::{Buffer, Fixed};
 use super::pointers::{Pointers, Wanted};
 use super::{Cell, Input, integers};
 use crate::judges::numeric::trial::Pair;
-use crate::model::Pinned;
 use crate::semantics::Unmodelled;
 use crate::semantics::bits::{mask, ones, sign_extend};
 use crate::semantics::float::Format;
@@ -38,7 +37,7 @@ pub(in crate::judges::numeric) struct Source<'s> {
     pub skews_pointers: bool,
     round: Round,
     /// The addresses of this input's pinned buffers.
-    buffers: Vec<(u64, &'s Pinned)>,
+    buffers: Vec<(u64, Buffer<'s>)>,
     /// A pinned element did not suit the load that read it.
     pub misfit: Option<Unmodelled>,
     /// If there is one, memory is taken from it and not drawn.
@@ -176,7 +175,7 @@ impl<'s> Source<'s> {
         }
         let global = cell.address.filter(|address| address.space() == Space::Global);
         let pinned = self.buffers.iter().find_map(|&(start, contents)| {
-            element(contents, global?.offset.checked_sub(start)?, cell.kind)
+            contents.load(global?.offset.checked_sub(start)?, cell.kind)
         });
         cell.is_pinned = pinned.is_some();
         match pinned {

@@ -15,7 +15,7 @@ use crate::model::Selector;
 use crate::semantics::Unmodelled;
 use crate::semantics::bits::ones;
 use crate::semantics::chip::{Chip, Feature};
-use crate::semantics::emulator::{Argument, Finish, Observed, Register, STACK_POINTER};
+use crate::semantics::emulator::{Abi, Argument, Finish, Observed, Register, STACK_POINTER};
 use crate::semantics::float::Format;
 use crate::semantics::interpreter::layout::{parts, size};
 use crate::semantics::launch::WaveId;
@@ -108,6 +108,15 @@ impl Convention {
         if subject.llvm_major > 22 && arguments.iter().flatten().chain(&results).any(is_widened) {
             return Err(Unmodelled::new(
                 "how LLVM after 22 passes 16-bit floats on chips without 16-bit math",
+            ));
+        }
+        let is_16_bit_float = |it: &Carrier| it.kind.format().is_some_and(|it| it.bits() == 16);
+        if subject.premises.may_fall_back
+            && !cutter.has_16_bit_math
+            && arguments.iter().flatten().chain(&results).any(is_16_bit_float)
+        {
+            return Err(Unmodelled::new(
+                "how 16-bit floats are passed where GlobalISel may fall back to SelectionDAG",
             ));
         }
         let (is_shader, stack_bytes) = (function.convention.is_shader(), free.stack_bytes);
@@ -203,11 +212,23 @@ fn free_words(subject: &Subject, chip: Chip) -> Result<Free, Unmodelled> {
             return Err(Unmodelled::new(format!("the calling convention `{name}`")));
         }
         ir::Convention::Gfx => (0..32, Some((4..30).collect()), false),
-        shader if shader.is_shader() => (0..136, Some((0..106).collect()), false),
+        shader if shader.is_shader() => {
+            (0..136, Some((first_sgpr_of_shader(subject, chip)..106).collect()), false)
+        }
         // v31 holds the work-item IDs.
         _ => (0..31, inreg_sgprs(subject, chip)?, true),
     };
     Ok(Free { vgprs, sgprs: sgprs.map(Vec::into_iter), spills_to_vgprs, stack_bytes: 0 })
+}
+
+/// Mesa's pointer to the scratch resource comes before the arguments, and then the base of a flat
+/// stack. PAL has both in a table.
+fn first_sgpr_of_shader(subject: &Subject, chip: Chip) -> u16 {
+    let abi = subject.image.abi;
+    let gets_flat_stack = abi != Abi::Pal
+        && subject.has_feature("enable-flat-scratch")
+        && !chip.has(Feature::ArchitectedFlatScratch);
+    2 * u16::from(abi == Abi::Mesa) + 2 * u16::from(gets_flat_stack)
 }
 
 /// The SGPRs that the default convention's own inputs leave free.
@@ -274,7 +295,13 @@ fn results_in_registers(
     parts(&function.result)?;
     let leaves = leaves(&function.result).into_iter();
     let carriers = leaves.map(|leaf| cutter.cut(leaf, &function.qualifiers, &mut next));
-    Ok(carriers.collect::<Result<Option<Vec<_>>, _>>()?.map(|carriers| carriers.concat()))
+    let carriers = carriers.collect::<Result<Option<Vec<_>>, _>>()?;
+    // llc also returns it in memory if the function may not have that many VGPRs.
+    let limit = function.attributes.text("amdgpu-num-vgpr").and_then(|it| it.parse().ok());
+    if carriers.is_some() && !is_shader && vgprs.start > limit.unwrap_or(u16::MAX).min(64) {
+        return Err(Unmodelled::new("a result that may take more VGPRs than the function has"));
+    }
+    Ok(carriers.map(|carriers| carriers.concat()))
 }
 
 fn results_in_memory(function: &ir::Function) -> Result<Vec<Carrier>, Unmodelled> {

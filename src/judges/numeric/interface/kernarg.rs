@@ -2,10 +2,12 @@
 
 use std::ops::Range;
 
+use super::runtime::{Runtime, Slot};
 use super::{Scalar, in_memory};
 use crate::judges::numeric::Subject;
 use crate::judges::numeric::inputs::Input;
 use crate::languages::ir::Passing;
+use crate::model::WrongValue;
 use crate::semantics::Unmodelled;
 use crate::semantics::emulator::{self, Abi, KernelInputs};
 use crate::semantics::interpreter::layout::{align, parts, size};
@@ -22,6 +24,8 @@ pub(super) struct Kernarg {
     offsets: Vec<Option<u64>>,
     pub implicit_arguments: u64,
     pub inputs: KernelInputs,
+    /// What is wrong with how the kernel is described to the runtime.
+    pub faults: Vec<WrongValue>,
 }
 
 impl Kernarg {
@@ -32,15 +36,21 @@ impl Kernarg {
     ) -> Result<Self, Unmodelled> {
         let abi = code.descriptor().map_or(Abi::Bare, |descriptor| descriptor.abi);
         let header = if abi == Abi::Bare { LEGACY_HEADER } else { 0 };
-        let (mut end, mut offsets) = (0_u64, Vec::new());
-        for parameter in &subject.function.parameters {
+        let (mut end, mut offsets, mut slots) = (0_u64, Vec::new(), Vec::new());
+        let runtime = Runtime::of(subject)?;
+        for (position, parameter) in subject.function.parameters.iter().enumerate() {
             let by_reference = in_memory(parameter, Passing::ByRef);
             let (ty, alignment) = by_reference.unwrap_or((&parameter.ty, align(&parameter.ty)));
-            let start = end.next_multiple_of(alignment);
-            end = start.saturating_add(size(ty));
-            if end > MAX_BYTES {
+            let offset = end.next_multiple_of(alignment);
+            end = offset.saturating_add(size(ty));
+            let start = runtime.argument(position).map_or(offset, |argument| argument.offset);
+            if end.max(start) > MAX_BYTES {
                 return Err(Unmodelled::new("a kernel with more than 256 KiB of arguments"));
             }
+            let ends =
+                parts(&parameter.ty)?.into_iter().map(|it| it.offset + u64::from(it.kind.bits()));
+            let bytes = by_reference.map_or(ends.max().unwrap_or(0).div_ceil(8), |_| size(ty));
+            slots.push(Slot { parameter, offset, bytes });
             if by_reference.is_some() {
                 scalars[offsets.len()..].iter_mut().take(1).for_each(|pointer| {
                     pointer.fixed = Some(KERNARG_ADDRESS + header + start);
@@ -55,6 +65,7 @@ impl Kernarg {
             offsets,
             implicit_arguments: KERNARG_ADDRESS + header + implicit,
             inputs: unnamed_inputs(subject, code.descriptor().and_then(|it| it.user_sgpr_count)),
+            faults: runtime.faults(code.descriptor(), &slots, implicit),
         })
     }
 

@@ -3,6 +3,7 @@
 mod convention;
 mod kernarg;
 mod passing;
+mod runtime;
 mod shapes;
 
 use std::ops::Range;
@@ -10,11 +11,13 @@ use std::ops::Range;
 use convention::Convention;
 pub(super) use convention::RETURN_SLOT;
 use kernarg::Kernarg;
+pub(super) use runtime::Runtime;
 pub(super) use shapes::Shapes;
 
 use super::Subject;
 use super::inputs::Input;
 use crate::languages::ir::{self, Passing};
+use crate::model::WrongValue;
 use crate::semantics::Unmodelled;
 use crate::semantics::chip::Chip;
 use crate::semantics::dispatch::Dispatch;
@@ -98,6 +101,11 @@ impl Interface {
 
     pub fn is_kernel(&self) -> bool {
         matches!(self.boundary, Boundary::Kernel(_))
+    }
+
+    /// Those that no input is needed to show.
+    pub fn faults(&self) -> &[WrongValue] {
+        if let Boundary::Kernel(kernarg) = &self.boundary { &kernarg.faults } else { &[] }
     }
 
     pub fn implicit_arguments(&self) -> u64 {

@@ -26,6 +26,12 @@ fn literal(word: &str) -> Option<Value> {
     if let Some(digits) = word.strip_prefix("u0x") {
         return u128::from_str_radix(digits, 16).ok().map(|bits| Value::Int(bits.cast_signed()));
     }
+    if let Some(digits) = word.strip_prefix("s0x") {
+        // LangRef, "Simple Constants": its highest set bit is the sign, so `s0x1` is -1.
+        let bits = u128::from_str_radix(digits, 16).ok()?;
+        let unused = bits.leading_zeros() % u128::BITS;
+        return Some(Value::Int((bits << unused).cast_signed() >> unused));
+    }
     match word {
         "+qnan" => Some(Value::Double(f64::NAN)),
         "-qnan" => Some(Value::Double(-f64::NAN)),

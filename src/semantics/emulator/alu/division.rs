@@ -83,6 +83,12 @@ pub fn scales_quotient(format: Format, [_, denominator, numerator, _]: [f64; 4])
     denominator == 0.0 || numerator == 0.0 || of_denominator != of_numerator
 }
 
+/// gfx6 does not set the flag usably for an f64 (LLVM's `hasUsableDivScaleConditionOutput`). What
+/// it holds is not known, so it is garbage, as is all else that code must not rely on.
+pub fn unusable_flag(_: Format, [_, denominator, numerator, _]: [f64; 4]) -> bool {
+    (denominator.to_bits() ^ numerator.to_bits()).count_ones() % 2 == 1
+}
+
 /// The manual gives one factor. On hardware, a large addend is scaled up and a small one down.
 pub fn fmas(alu: &mut Alu, format: Format, [a, b, c, is_scaled]: [f64; 4]) -> f64 {
     let sum = alu.fma(format, a, b, c);

@@ -216,9 +216,15 @@ pub fn unsigned_norm(a: f64) -> f64 {
     (a.clamp(0.0, 1.0) * f64::from(u16::MAX)).round_ties_even()
 }
 
-/// Converts `value` to a byte, and puts it into byte `place` of `word`.
-pub fn insert_byte([value, place, word, _]: [f64; 4]) -> f64 {
+/// Converts `value` to a byte, and puts it into byte `place` of `word`. Unlike other conversions to
+/// integers, it rounds by the mode (Mesa's README-ISA.md).
+pub fn insert_byte(alu: &mut Alu, _: Format, [value, place, word, _]: [f64; 4]) -> f64 {
+    let whole = match alu.mode.rounding(Format::F32) {
+        Rounding::NearestEven => value.round_ties_even(),
+        Rounding::Up => value.ceil(),
+        Rounding::Down | Rounding::TowardZero => value.floor(),
+    };
     let mut bytes = (word as u32).to_le_bytes();
-    bytes[place as usize % 4] = value as u8;
+    bytes[place as usize % 4] = whole as u8;
     u32::from_le_bytes(bytes).into()
 }

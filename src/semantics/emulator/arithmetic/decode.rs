@@ -30,7 +30,8 @@ impl Arithmetic {
         let has_sdwa = is_unpacked && !is_scalar && matches!(operands.chip.generation, 8..=10);
         let is_sdwa = has_sdwa && operands.take_encoding(Encoding::Sdwa);
         let is_dpp = !is_scalar && operands.take_encoding(Encoding::Dpp);
-        let shuffle = is_dpp.then(|| Shuffle::decode(operands)).transpose()?;
+        let permuted = operation.permuted_source(operands.chip);
+        let shuffle = is_dpp.then(|| Shuffle::decode(permuted, operands)).transpose()?;
         let has_op_sel = operands.chip.generation >= 9 && !is_scalar && !is_sdwa;
         let op_sel = if has_op_sel { operands.list("op_sel", 1)? } else { None };
         if relative.is_some() {

@@ -75,7 +75,7 @@ impl Effect {
                 continue;
             };
             let values = sheet.source_mut(position);
-            source.read(machine, active, shuffle.filter(|_| position == 0), values);
+            source.read(machine, active, shuffle.filter(|it| it.source == position), values);
             if source.sext || source.abs || source.neg {
                 source.modify(machine, self.formula.inputs[position], &mut values[span(active)]);
             }

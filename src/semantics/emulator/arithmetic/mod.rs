@@ -12,10 +12,12 @@ use effect::{Effect, Origin, Rest};
 pub(crate) use lane::{LaneFunction, lane_function};
 use shuffle::Shuffle;
 
-use super::alu::{Denormals, Flag, Formula, Function, Sheet, Type};
+use super::alu::{Denormals, Flag, Formula, Function, Sheet, Simple, Type};
 use super::footprint::{Role, Use};
 use super::machine::{Halt, Input, Machine};
 use super::registers::Place;
+use crate::semantics::chip::Chip;
+use crate::semantics::chip::sets::{GFX10, until};
 
 /// How the operands feed the formula.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -145,6 +147,18 @@ impl Operation {
     /// LLVM's `GCNSubtarget::zeroesHigh16BitsOfDest`.
     pub fn keeping_half_on_gfx9(self) -> Self {
         Self { keeps_half_since: 9, ..self }
+    }
+
+    /// The hardware swaps the sources of a reversed integer instruction before DPP sees them. The
+    /// manuals do not say so; it was measured for llvm-project's pull request 216835.
+    fn permuted_source(&self, chip: Chip) -> usize {
+        usize::from(match self.formula.function {
+            Function::Simple(Simple::SubReversed) => true,
+            Function::Simple(Simple::LeftReversed | Simple::RightReversed) => {
+                chip.is_among(until(GFX10))
+            }
+            _ => false,
+        })
     }
 }
 

@@ -1,4 +1,4 @@
-//! DPP: the first source comes from another lane. RDNA3 7.7.
+//! DPP: one source comes from another lane. RDNA3 7.7.
 
 use crate::semantics::Unmodelled;
 use crate::semantics::bits::ones;
@@ -28,6 +28,8 @@ const CONTROLS: [(&str, Chips, i64, i64, u32); 12] = [
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Shuffle {
+    /// The position of the source that it permutes.
+    pub source: usize,
     pattern: Dpp,
     /// The lanes that `row_mask` and `bank_mask` let write.
     enabled: u64,
@@ -37,7 +39,7 @@ pub(super) struct Shuffle {
 }
 
 impl Shuffle {
-    pub fn decode(operands: &mut Operands) -> Result<Self, Unmodelled> {
+    pub fn decode(source: usize, operands: &mut Operands) -> Result<Self, Unmodelled> {
         let generation = operands.chip.generation;
         operands.require(generation >= 8)?;
         let fetches_inactive = generation >= 10 && operands.number("fi")? == Some(1);
@@ -45,13 +47,20 @@ impl Shuffle {
             && let Some(selects) = operands.list("dpp8", 3)?
         {
             let pattern = Dpp::Eight(selects.packed);
-            return Ok(Self { pattern, enabled: u64::MAX, reads_zero: true, fetches_inactive });
+            return Ok(Self {
+                source,
+                pattern,
+                enabled: u64::MAX,
+                reads_zero: true,
+                fetches_inactive,
+            });
         }
         let pattern = control(operands)?.and_then(Dpp::from_control);
         let rows = operands.number("row_mask")?.unwrap_or(15);
         let banks = operands.number("bank_mask")?.unwrap_or(15);
         let enabled = (0..64).filter(|lane| rows >> (lane / 16) & banks >> (lane / 4 % 4) & 1 == 1);
         Ok(Self {
+            source,
             pattern: pattern.ok_or_else(|| operands.unknown_form())?,
             enabled: enabled.map(|lane| 1 << lane).sum(),
             // Older versions of LLVM print the set bit as `bound_ctrl:0`.

@@ -180,6 +180,13 @@ impl Pipeline {
         if !self.is_needed {
             return Ok(());
         }
+        let checked = self.check_spacing(step);
+        self.record(step);
+        checked
+    }
+
+    #[inline(always)]
+    fn check_spacing(&self, step: &Step) -> Checked {
         let (spacing, chip) = (&step.footprint.spacing, step.program.chip);
         for Need { registers, after, states } in &spacing.needs {
             for place in registers.places() {
@@ -200,12 +207,17 @@ impl Pipeline {
                 }
             }
         }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn record(&mut self, step: &Step) {
         self.now = self.now.wrapping_add(match step.instruction {
             Instruction::Control(Control::Idle(states)) => (*states).into(),
             _ => 1,
         });
         let issue = Issue { index: step.index as u32, time: self.now };
-        for used in written {
+        for used in step.uses.iter().filter(|it| it.role == Role::Written) {
             let slots = slot(used.place)..slot(used.place) + usize::from(used.words);
             // M0 can pick a register that no instruction names.
             if slots.end > self.writers.len() {
@@ -213,12 +225,12 @@ impl Pipeline {
             }
             self.writers[slots].fill(Some(issue));
         }
-        if let (Instruction::Transfer(transfer), 9) = (step.instruction, chip.generation)
+        if let (Instruction::Transfer(transfer), 9) =
+            (step.instruction, step.program.chip.generation)
             && let Some(data) = transfer.data_read_late()
         {
             self.wide_stores = [Some((issue, data)), self.wide_stores[0]];
         }
-        Ok(())
     }
 
     fn check(&self, step: &Step, first: Issue, needed: u32, verb: &str, place: Place) -> Checked {

@@ -1,7 +1,7 @@
 //! The rules that code has to keep on a real chip, although it gives right values here without.
 //!
 //! The emulator completes each instruction before the next. A [`Monitor`] follows one wave, and
-//! notes the first instruction that could only have counted on that. `docs/machine-rules.md` lists
+//! notes each instruction that could only have counted on that. `docs/machine-rules.md` lists
 //! the rules.
 
 mod claims;
@@ -90,13 +90,21 @@ impl Rule {
     }
 }
 
+/// One missing wait makes many instructions break its rule, and all of those are of one kind.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct ViolationKind {
+    pub rule: Rule,
+    /// The index of the instruction that was not waited for, or that changed a register.
+    earlier: Option<usize>,
+}
+
 #[derive(Clone, Debug)]
 pub(crate) struct Violation {
-    pub rule: Rule,
+    pub kind: ViolationKind,
     /// A sentence about the code.
     conduct: String,
     /// The one that breaks the rule is the last.
-    instructions: Vec<String>,
+    pub instructions: Vec<String>,
     source: &'static str,
 }
 
@@ -157,7 +165,12 @@ impl Step<'_> {
         let text = |index: usize| join(self.program.texts[index].split_whitespace(), " ");
         let instructions = earlier.into_iter().chain([self.index]).map(text).collect();
         let source = rule.source(self.program.chip);
-        Err(Box::new(Violation { rule, conduct, instructions, source }))
+        Err(Box::new(Violation {
+            kind: ViolationKind { rule, earlier },
+            conduct,
+            instructions,
+            source,
+        }))
     }
 }
 
@@ -227,11 +240,12 @@ impl<'a> Monitor<'a> {
             wave: machine.wave,
             has_other_waves,
         };
-        match instruction {
-            Instruction::Arithmetic(_) => self.claims.check(step, &[], &self.counters)?,
-            _ => self.follow_queues(step)?,
-        }
-        self.pipeline.follow(step)?;
+        // Each of these has to see the instruction, whatever the other makes of it.
+        let awaited = match instruction {
+            Instruction::Arithmetic(_) => self.claims.check(step, &[], &self.counters),
+            _ => self.follow_queues(step),
+        };
+        awaited.and(self.pipeline.follow(step))?;
         if !step.touches.is_empty() {
             resources::check_accesses(step, self.is_kernel)?;
         }
@@ -247,9 +261,9 @@ impl<'a> Monitor<'a> {
             self.claims.release(&self.counters);
         }
         let parts = self.counters.issue(step);
-        self.claims.check(step, &parts, &self.counters)?;
+        let awaited = self.claims.check(step, &parts, &self.counters);
         self.claims.add(step, &parts, &self.counters);
-        self.in_flight.follow(step, &parts, &self.counters)
+        awaited.and(self.in_flight.follow(step, &parts, &self.counters))
     }
 
     fn leave(&self, step: &Step) -> Checked {

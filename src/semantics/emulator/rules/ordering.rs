@@ -104,11 +104,11 @@ impl InFlight {
                 now.needs(&acquired, Rule::MissingWaitAtAcquire, "invalidates a cache")
             }
             Instruction::Transfer(transfer) if parts[0].ticket.queue != Queue::Scalar => {
-                self.check_arrivals(transfer, &now)?;
-                self.check_order(transfer, &now)?;
-                self.follow_volatile(parts, &now)?;
+                let checked = (self.check_arrivals(transfer, &now))
+                    .and(self.check_order(transfer, &now))
+                    .and(self.follow_volatile(parts, &now));
                 self.record(transfer, step, parts);
-                Ok(())
+                checked
             }
             _ => Ok(()),
         }

@@ -95,7 +95,9 @@ fn basics(t: &mut Typed, kind: Type) {
     }
     let scale = ternary(kind, division::scale).flag(Flag::OfFloats(division::scales_quotient));
     let fmas = ternary(kind, division::fmas).extra(Extra::Vcc);
-    t.row("v_div_scale",  ALL, scale);
+    let broken = if kind == F64 { GFX6 } else { NONE };
+    t.row("v_div_scale",  ALL - broken, scale);
+    t.row("v_div_scale",  broken, scale.flag(Flag::OfFloats(division::unusable_flag)));
     t.row("v_div_fmas",   ALL, fmas.denormals(Denormals::KeptInSources));
     t.row("v_trig_preop", ALL - narrow, float(kind, &[kind, U32], division::two_over_pi));
 }
@@ -275,7 +277,7 @@ fn packing_conversions(t: &mut Table) {
     t.row("v_pack_b32_f16",      since(GFX9),  pair(F16, F16, CONVERT));
     t.row("v_cvt_pk_i16_f32",    since(GFX11), pair(I16, F32, CONVERT));
     t.row("v_cvt_pk_u16_f32",    since(GFX11), pair(U16, F32, CONVERT));
-    t.row("v_cvt_pk_u8_f32",     ALL, float(U32, &[F32, U32, U32], |_, _, s| insert_byte(s)));
+    t.row("v_cvt_pk_u8_f32",     ALL, float(U32, &[F32, U32, U32], insert_byte));
     t.row("v_cvt_pkrtz_f16_f32", ALL, toward_zero).alias("v_cvt_pk_rtz_f16_f32", since(GFX11));
     for (from, chips) in [(F16, since(GFX9)), (F32, ALL)] {
         let mut row = |to, function| {

@@ -84,8 +84,10 @@ fn whether_an_atomic_add_keeps_a_denormal_depends_on_the_chip() {
         call.run().unwrap();
         call.memory.number(Address::global(BASE.into()), 4)
     };
-    assert_eq!(["gfx90a", "gfx942", "gfx1100"].map(|mcpu| sum(mcpu, None)), [0, 64, 32]);
-    assert_eq!(sum("gfx1100", Some(Assumption::AtomicAddKeepsDenormals)), 0);
+    let chips = ["gfx90a", "gfx942", "gfx1100", "gfx1201"];
+    assert_eq!(chips.map(|mcpu| sum(mcpu, None)), [0, 0, 0, 32]);
+    let as_llvm_says = Some(Assumption::AtomicAddFlushesInputs);
+    assert_eq!(chips.map(|mcpu| sum(mcpu, as_llvm_says)), [0, 64, 32, 32]);
 }
 
 #[test]

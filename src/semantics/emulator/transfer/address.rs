@@ -3,6 +3,7 @@
 use crate::semantics::Unmodelled;
 use crate::semantics::bits::narrow::mask;
 use crate::semantics::buffer::Resource;
+use crate::semantics::chip::Feature;
 use crate::semantics::emulator::Fault;
 use crate::semantics::emulator::machine::{Halt, Input, Machine};
 use crate::semantics::emulator::registers::Place;
@@ -43,6 +44,11 @@ pub(super) enum Target {
         address: Address,
         limit: u64,
     },
+    /// Its registers count as unsigned, so a negative one leads out of range and does not wrap.
+    Unsigned {
+        address: Address,
+        registers: u64,
+    },
     InBuffer {
         resource: Resource,
         index: Option<u32>,
@@ -64,8 +70,12 @@ impl Addressing {
             Self::Scalar { base, offset } => Target::Aligned(sum(base, offset)),
             Self::Global { base, offset } => Target::At(Address::global(sum(base, offset))),
             Self::Scratch { base, offset } => {
-                let offset = sum(base, offset) as u32;
-                Target::At(machine.private(lane, offset))
+                let registers = sum(base, offset);
+                let address = machine.private(lane, registers as u32);
+                match machine.alu.chip.has(Feature::SignedScratchOffsets) {
+                    true => Target::At(address),
+                    false => Target::Unsigned { address, registers },
+                }
             }
             Self::ScalarBuffer { resource, offset } => Target::InScalarBuffer {
                 resource: read_resource(machine, resource),
@@ -129,7 +139,11 @@ impl Buffer {
             (resource.base() + soffset).checked_sub(own_base).and_then(|it| u32::try_from(it).ok());
         match frame {
             Some(frame) if lanes == machine.wave.size && frame.is_multiple_of(4 * lanes) => {
-                Ok(Target::At(machine.private(lane, offset.wrapping_add(frame / lanes))))
+                let address = machine.private(lane, offset.wrapping_add(frame / lanes));
+                Ok(match machine.alu.chip.has(Feature::NegativeStackBase) {
+                    true => Target::At(address),
+                    false => Target::Unsigned { address, registers: offset.into() },
+                })
             }
             _ => Err(Fault::ForeignScratch.into()),
         }
@@ -150,12 +164,17 @@ impl Target {
             let kept = if address.space() == Space::Global { u64::MAX } else { u32::MAX.into() };
             address.at(address.offset.wrapping_add_signed(further) & kept)
         };
+        let wraps = |base: u64| base.saturating_add_signed(further) > u32::MAX.into();
         Ok(match *self {
             Self::At(address) => Some(moved(address)),
             Self::Aligned(address) => {
                 Some(Address::global(address.wrapping_add_signed(further) & !u64::from(size - 1)))
             }
-            Self::Below { address, limit } => Some(moved(address)).filter(|it| it.offset < limit),
+            Self::Below { address, limit } => {
+                let is_reached = chip.has(Feature::NegativeLdsBase) || !wraps(address.offset);
+                Some(moved(address)).filter(|it| is_reached && it.offset < limit)
+            }
+            Self::Unsigned { address, registers } => (!wraps(registers)).then(|| moved(address)),
             Self::InBuffer { resource, index, offset, soffset } => {
                 let offset = offset.wrapping_add(further as u32);
                 resource.address(chip, index, offset, soffset, size)?.map(Address::global)

@@ -1,11 +1,11 @@
-//! What an atomic leaves in memory. RDNA3 13, 16.15 and 16.16.
+//! What an atomic leaves in memory. RDNA3 13, 16.15 and 16.16; CDNA3 9.2; RDNA4 13.2.
 
+use crate::model::Flushing;
 use crate::semantics::bits::narrow::{mask, sign_extend};
-use crate::semantics::chip::sets::{GFX11, GFX90A, GFX908};
+use crate::semantics::chip::sets::{GFX11, GFX12, GFX90A, GFX94X, GFX908};
 use crate::semantics::emulator::Assumption;
 use crate::semantics::emulator::alu::{Alu, nan};
 use crate::semantics::float::{Format, max_number, min_number};
-use crate::semantics::memory::Space;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Update {
@@ -40,6 +40,14 @@ pub enum Update {
     FloatMax,
 }
 
+/// Where an atomic is performed. Each has its own treatment of denormals.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Unit {
+    Lds,
+    LdsByFlat,
+    Cache,
+}
+
 impl Update {
     pub(super) fn has_two_operands(self) -> bool {
         matches!(self, Self::CompareSwap { .. } | Self::Wrap | Self::MaskedOr)
@@ -49,7 +57,7 @@ impl Update {
     pub(super) fn apply(
         self,
         alu: &mut Alu,
-        space: Space,
+        unit: Unit,
         bits: u32,
         old: u64,
         [a, b]: [u64; 2],
@@ -60,11 +68,15 @@ impl Update {
             Self::Swap => a,
             Self::CompareSwap { is_float, expects_first } => {
                 let (expected, new) = if expects_first { (a, b) } else { (b, a) };
+                let read = |bits| match is_float {
+                    true => flushed(format, bits, unit.flushes_compared(alu, format)),
+                    false => bits,
+                };
                 let is_equal = match is_float {
-                    true => compared(alu, format, old) == compared(alu, format, expected),
+                    true => nan::widen(format, read(old)) == nan::widen(format, read(expected)),
                     false => old == expected,
                 };
-                if is_equal { new } else { old }
+                read(if is_equal { new } else { old })
             }
             Self::Add => old.wrapping_add(a),
             Self::Sub => old.wrapping_sub(a),
@@ -84,26 +96,39 @@ impl Update {
             Self::Or => old | a,
             Self::Xor => old ^ a,
             Self::MaskedOr => old & !a | b,
-            Self::FloatAdd if format == Format::F32 => add_f32(alu, space, old, a),
-            Self::FloatAdd => add(format, old, a),
+            Self::FloatAdd => add(alu, unit, format, [old, a]),
             Self::PackedAdd(half) => {
-                let sum = |lowest: u32| add(half, old >> lowest & mask(16), a >> lowest & mask(16));
-                sum(16) << 16 | sum(0)
+                let halves = |lowest: u32| [old, a].map(|word| word >> lowest & mask(16));
+                add(alu, unit, half, halves(16)) << 16 | add(alu, unit, half, halves(0))
             }
-            Self::FloatMin => select(alu, format, old, a, min_number),
-            Self::FloatMax => select(alu, format, old, a, max_number),
+            Self::FloatMin => select(alu, unit, format, [old, a], min_number),
+            Self::FloatMax => select(alu, unit, format, [old, a], max_number),
         }
     }
 }
 
-fn compared(alu: &Alu, format: Format, bits: u64) -> f64 {
-    let value = nan::widen(format, bits);
-    if alu.mode.flushing(format).inputs { format.flush(value) } else { value }
+impl Unit {
+    fn follows_mode(self, alu: &Alu) -> bool {
+        self == Self::Lds || (self == Self::LdsByFlat && !alu.chip.is_among(GFX12))
+    }
+
+    /// For a minimum, a maximum or a compare-and-swap.
+    fn flushes_compared(self, alu: &Alu, format: Format) -> bool {
+        let cache_sees_mode = !alu.chip.is_among(GFX90A | GFX94X | GFX12);
+        (self.follows_mode(alu) || cache_sees_mode) && alu.mode.flushing(format).inputs
+    }
 }
 
-/// The mode flushes what is compared, and not what is stored.
-fn select(alu: &Alu, format: Format, old: u64, new: u64, pick: fn(f64, f64) -> f64) -> u64 {
-    let [a, b] = [old, new].map(|bits| compared(alu, format, bits));
+fn flushed(format: Format, bits: u64, flushes: bool) -> u64 {
+    let value = nan::widen(format, bits);
+    if flushes && format.is_denormal(value) { format.encode(format.flush(value)) } else { bits }
+}
+
+/// Before gfx12, only what is compared is flushed, and not what is stored.
+fn select(alu: &Alu, unit: Unit, format: Format, pair: [u64; 2], pick: fn(f64, f64) -> f64) -> u64 {
+    let compared = pair.map(|bits| flushed(format, bits, unit.flushes_compared(alu, format)));
+    let [a, b] = compared.map(|bits| nan::widen(format, bits));
+    let [old, new] = if alu.chip.is_among(GFX12) { compared } else { pair };
     match [a, b].into_iter().find(|&value| nan::is_signalling(value)) {
         Some(signalling) if alu.chip.generation < 12 || (a.is_nan() && b.is_nan()) => {
             nan::narrow(format, nan::quiet(signalling))
@@ -113,28 +138,24 @@ fn select(alu: &Alu, format: Format, old: u64, new: u64, pick: fn(f64, f64) -> f
     }
 }
 
-/// It rounds to nearest, whatever the mode.
-fn add(format: Format, old: u64, addend: u64) -> u64 {
-    let [a, b] = [old, addend].map(|bits| nan::widen(format, bits));
-    let sum = format.add(a, b);
-    nan::narrow(format, if sum.is_nan() { nan::propagated(&[a, b]) } else { sum })
-}
-
-/// LDS follows the mode. Whether other memory flushes is fixed for each chip.
-fn add_f32(alu: &mut Alu, space: Space, old: u64, addend: u64) -> u64 {
-    const FORMAT: Format = Format::F32;
-    let flush = |bits, flushes| {
-        if flushes { nan::narrow(FORMAT, FORMAT.flush(nan::widen(FORMAT, bits))) } else { bits }
+/// It rounds to nearest, whatever the mode. An f64 is never flushed.
+fn add(alu: &mut Alu, unit: Unit, format: Format, terms: [u64; 2]) -> u64 {
+    let sum = |Flushing { inputs, outputs }| {
+        let [a, b] = terms.map(|bits| nan::widen(format, flushed(format, bits, inputs)));
+        let sum = format.add(a, b);
+        let sum = if sum.is_nan() { nan::propagated(&[a, b]) } else { sum };
+        flushed(format, nan::narrow(format, sum), outputs)
     };
-    let sum =
-        |inputs, outputs| flush(add(FORMAT, flush(old, inputs), flush(addend, inputs)), outputs);
-    if matches!(space, Space::Local { .. }) {
-        let flushing = alu.mode.flushing(FORMAT);
-        return sum(flushing.inputs, flushing.outputs);
+    let (kept, of_inputs) = (sum(Flushing::NONE), Flushing { inputs: true, outputs: false });
+    match format {
+        Format::F64 => kept,
+        _ if unit.follows_mode(alu) => sum(alu.mode.flushing(format)),
+        Format::F32 if sum(of_inputs) != kept => {
+            let flushes = alu.chip.is_among(GFX908 | GFX90A)
+                || (alu.chip.is_among(GFX94X | GFX11)
+                    && alu.assumes(Assumption::AtomicAddFlushesInputs));
+            if flushes { sum(of_inputs) } else { kept }
+        }
+        _ => kept,
     }
-    let (kept, flushed) = (sum(false, false), sum(true, true));
-    let is_unsettled = alu.chip.is_among(GFX11) && kept != flushed;
-    let flushes = alu.chip.is_among(GFX908 | GFX90A)
-        || (is_unsettled && !alu.assumes(Assumption::AtomicAddKeepsDenormals));
-    if flushes { flushed } else { kept }
 }

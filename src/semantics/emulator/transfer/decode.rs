@@ -81,7 +81,7 @@ impl Transfer {
     fn take_result(&mut self, operands: &mut Operands, elements: u32) -> Result<(), Unmodelled> {
         if self.has_result() {
             let first = operands.vector(elements * self.element.words(), Role::Written)?;
-            operands.narrow(self.element.field(first));
+            operands.narrow(self.element.loaded_field(first, operands.chip).0);
             self.result = Some(first);
         }
         Ok(())

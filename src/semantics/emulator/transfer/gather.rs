@@ -1,10 +1,10 @@
 //! The common case of a load: many lanes, whose addresses are sums of registers, in one space and
-//! without a range check. It goes a word at a time for all lanes.
+//! without a range check. It fills a whole register at a time for all lanes.
 
 use itertools::Itertools;
 
 use super::address::Addressing;
-use super::{Element, Transfer};
+use super::{Element, Part, Transfer};
 use crate::semantics::bits::narrow::{mask, sign_extend};
 use crate::semantics::bits::ones;
 use crate::semantics::emulator::alu::Type;
@@ -30,6 +30,7 @@ impl Gather {
     pub fn of(transfer: &Transfer, machine: &Machine) -> Option<Self> {
         let is_sliced = machine.trace.as_ref().is_some_and(|trace| trace.is_whole());
         let (space, terms, address_bits) = match transfer.addressing {
+            _ if transfer.element.part != Part::Whole => return None,
             _ if is_sliced || machine.exec().count_ones() < FEWEST_LANES => return None,
             Addressing::Global { base, offset } => (Space::Global, [base, offset], 64),
             Addressing::Local { offset } if machine.alu.chip.generation >= 9 => {
@@ -58,8 +59,7 @@ impl Gather {
             for word in 0..self.element.words() {
                 let shared = shared.wrapping_add_signed(offset + i64::from(4 * word));
                 self.fetch(machine, &own, shared, &mut values);
-                let field = self.element.field(place);
-                machine.write_lanes(field, exec, &values, Type::Bits(field.bits.into()));
+                machine.write_lanes(place.low(32), exec, &values, Type::Bits(32));
                 place = place.plus(1);
             }
         }

@@ -6,6 +6,7 @@ mod decode;
 mod gather;
 
 use address::{Addressing, Target};
+use atomic::Unit;
 pub(super) use atomic::Update;
 use gather::Gather;
 
@@ -14,10 +15,11 @@ use super::alu::Type;
 use super::footprint::{Role, Use};
 use super::machine::{Halt, Input, Machine};
 use super::registers::{Field, Place};
-use crate::semantics::bits::narrow::sign_extend;
+use crate::semantics::bits::narrow::{mask, sign_extend};
 use crate::semantics::bits::ones;
 use crate::semantics::chip::sets::GFX950;
-use crate::semantics::memory::Address;
+use crate::semantics::chip::{Chip, Feature};
+use crate::semantics::memory::{Address, Space};
 
 /// How an instruction names its address.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -92,6 +94,12 @@ pub(super) struct Transfer {
 impl Element {
     fn words(self) -> u32 {
         self.bytes.div_ceil(4)
+    }
+
+    /// The bits that a load writes, and how far up in them its value goes. CDNA3 9.1.6.
+    fn loaded_field(self, place: Place, chip: Chip) -> (Field, u32) {
+        let own = self.field(place);
+        if chip.has(Feature::SramEcc) { (place.low(32), own.shift.into()) } else { (own, 0) }
     }
 
     /// How many bytes move at a time. Each piece is checked against the range by itself.
@@ -185,7 +193,8 @@ impl Transfer {
         for &offset in self.offsets.iter().flatten() {
             for word in 0..self.element.words() {
                 let value = self.fetch(machine, &base, offset + i64::from(4 * word), by)?;
-                let field = self.element.field(place);
+                let (field, shift) = self.element.loaded_field(place, machine.alu.chip);
+                let value = (value & mask(self.element.field(place).bits.into())) << shift;
                 machine.write(field, by, value, Type::Bits(field.bits.into()));
                 place = place.plus(1);
             }
@@ -275,7 +284,12 @@ impl Transfer {
             return Err(Fault::MisalignedAtomic.into());
         }
         let old = machine.load(address, size, Some(lane));
-        let new = update.apply(&mut machine.alu, address.space(), 8 * size, old, data);
+        let unit = match (address.space(), self.addressing) {
+            (Space::Local { .. }, Addressing::Flat { .. }) => Unit::LdsByFlat,
+            (Space::Local { .. }, _) => Unit::Lds,
+            _ => Unit::Cache,
+        };
+        let new = update.apply(&mut machine.alu, unit, 8 * size, old, data);
         machine.store(address, size, Some(lane), new);
         Ok(old)
     }

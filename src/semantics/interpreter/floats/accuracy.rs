@@ -5,11 +5,21 @@ use super::numbers::Numbers;
 use super::rules::Rules;
 use crate::semantics::float::{Format, exponent, power_of_two};
 
+/// What an approximation may make of denormals in any mode.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(in crate::semantics::interpreter) enum Underflow {
+    #[default]
+    ByMode,
+    /// It may be computed by instructions that flush them.
+    MayFlush,
+    /// An operand that is one may give any result.
+    Unspecified,
+}
+
 #[derive(Clone, Copy, Debug, Default)]
 pub(in crate::semantics::interpreter) struct Accuracy {
     pub ulps: f64,
-    /// It may be computed by instructions that flush denormals in every mode.
-    pub ignores_denormals: bool,
+    pub underflow: Underflow,
     /// It is a quotient that may be computed through the divisor's reciprocal.
     pub takes_reciprocal: bool,
     /// It is a quotient that may be refined by Newton's method, which fails at zero and infinity.
@@ -31,7 +41,7 @@ impl Accuracy {
 
     /// Correctly rounded, wherever no denormal is involved.
     pub fn apart_from_denormals() -> Self {
-        Self { ignores_denormals: true, ..Self::default() }
+        Self { underflow: Underflow::Unspecified, ..Self::default() }
     }
 
     /// `!fpmath` and `afn` can only loosen what is stated.
@@ -41,7 +51,12 @@ impl Accuracy {
         is_approximate: bool,
         ulps: Option<f64>,
     ) -> Self {
-        let base = if is_approximate { Self::approximate(format) } else { Self::default() };
+        use Elementary::{Log, Log2, Log10};
+        let mut base = if is_approximate { Self::approximate(format) } else { Self::default() };
+        // The logarithm of zero is infinite, which approximates no finite result.
+        if matches!(function, Log | Log2 | Log10) {
+            base.underflow = Underflow::ByMode;
+        }
         Self {
             ulps: base.ulps.max(Self::stated(function, format).ulps).max(ulps.unwrap_or(0.0)),
             is_periodic: matches!(function, Elementary::Sin | Elementary::Cos),
@@ -70,7 +85,7 @@ impl Accuracy {
     pub fn approximate(format: Format) -> Self {
         let right_bits = (format.precision() / 2).min(22);
         let ulps = power_of_two((format.precision() - right_bits) as i32);
-        Self { ulps, ignores_denormals: true, ..Self::default() }
+        Self { ulps, underflow: Underflow::MayFlush, ..Self::default() }
     }
 
     /// `exact` was computed in f64. `None` if the result may be any float.
@@ -89,12 +104,12 @@ impl Accuracy {
         };
         // The dividend and the divisor are one operand if they are the same value.
         let divisor = operands.get(1).or(operands.first());
-        if (self.ignores_denormals && operands.iter().flat_map(|o| &o.values).any(is_denormal))
+        let all = || operands.iter().flat_map(|operand| &operand.values);
+        if (self.underflow == Underflow::Unspecified && all().any(is_denormal))
             || (self.takes_reciprocal && divisor.is_some_and(has_extreme_reciprocal))
         {
             return None;
         }
-        let all = || operands.iter().flat_map(|operand| &operand.values);
         let has_pole = all().any(|value| value.is_infinite())
             || operands.iter().any(Numbers::may_be_zero)
             || !exact.values.iter().all(|value| value.is_normal() || value.is_nan());
@@ -116,7 +131,7 @@ impl Accuracy {
             loosened.is_interval |= ends[0] < ends[1];
             for end in ends {
                 loosened.push(end);
-                if self.ignores_denormals || rules.may_flush(format) {
+                if self.underflow != Underflow::ByMode || rules.may_flush(format) {
                     loosened.push(format.flush(end));
                 }
             }

@@ -92,7 +92,8 @@ impl Form<usize> {
                 let mut arguments = SmallVec::<[Numbers; 3]>::new();
                 for form in forms {
                     let numbers = form.evaluate(operands, rules, format)?;
-                    arguments.push(rules.read(numbers, function.reading()));
+                    let reading = function.reading(numbers.format, format);
+                    arguments.push(rules.read(numbers, reading));
                 }
                 apply(*function, &arguments, rules, format)
             }

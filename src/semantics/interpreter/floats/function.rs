@@ -82,11 +82,8 @@ impl Function {
         matches!(self, Self::Add | Self::Mul | Self::Fma | Self::Div | Self::Sqrt | Self::Convert)
     }
 
-    pub(super) fn reading(self) -> Reading {
-        match self {
-            Self::Convert | Self::Min(_) | Self::Max(_) => Reading::Loose,
-            _ => Reading::Arithmetic,
-        }
+    pub(super) fn reading(self, from: Format, to: Format) -> Reading {
+        if matches!(self, Self::Convert) && from == to { Reading::Loose } else { Reading::ByMode }
     }
 
     /// Whether its values at the ends of intervals enclose those between. A divisor must not be 0.

@@ -15,7 +15,7 @@ mod shortcut;
 #[cfg(test)]
 mod tests;
 
-pub(super) use accuracy::Accuracy;
+pub(super) use accuracy::{Accuracy, Underflow};
 pub(super) use form::Form;
 pub(super) use function::{Elementary, Extremum, Function};
 use numbers::Numbers;
@@ -126,6 +126,10 @@ impl Floats<'_> {
                 Ok(numbers) => read.push(numbers),
                 Err(result) => return result,
             }
+        }
+        if let Outcome::Approximate(_, Accuracy { underflow: Underflow::MayFlush, .. }) = op.outcome
+        {
+            read.iter_mut().for_each(Numbers::add_flushed);
         }
         let format = match op.outcome {
             Outcome::Rounded(format) => format,

@@ -71,6 +71,13 @@ impl Numbers {
         }
     }
 
+    /// A zero for each denormal.
+    pub fn add_flushed(&mut self) {
+        for value in self.values.clone() {
+            self.push(self.format.flush(value));
+        }
+    }
+
     /// The lowest and the highest, unless there is a NaN.
     pub fn ends(&self) -> Option<[f64; 2]> {
         let values = self.values.iter().copied();

@@ -66,7 +66,7 @@ impl Floats<'_> {
     ) -> Value {
         let read = |operand| {
             let numbers = self.read(operand, Kind::Float(format), flags)?;
-            Ok(self.rules.read(numbers, Reading::Loose))
+            Ok(self.rules.read(numbers, Reading::ByMode))
         };
         let (a, b): (Numbers, Numbers) = match (read(operands[0]), read(operands[1])) {
             (Ok(a), Ok(b)) => (a, b),

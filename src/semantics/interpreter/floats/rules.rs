@@ -7,7 +7,7 @@ use crate::semantics::scalar::Mode;
 bitflags::bitflags! {
     /// Freedoms that the IR does not give. They are for naming a failure that is already certain.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-    pub(crate) struct Leniency: u8 {
+    pub(crate) struct Leniency: u16 {
         /// A half operation's result may keep f32's precision.
         const HALF_ROUNDING_SKIPPED = 1;
         /// A half operation may be rounded to f32, and then to half.
@@ -22,14 +22,16 @@ bitflags::bitflags! {
         const FLOAT_ROUNDING_SKIPPED = 1 << 6;
         /// As if every operation had `contract`.
         const FUSED = 1 << 7;
+        /// An operation may read a denormal as it is, although the mode flushes inputs.
+        const INPUTS_NOT_FLUSHED = 1 << 8;
     }
 }
 
 /// Whether the mode obliges an operation to read a denormal as zero, or only permits that.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Reading {
-    Arithmetic,
-    /// Conversions, compares, and what llc may fold away, such as `x * 1.0`.
+    ByMode,
+    /// An identity such as `x * 1.0`, which LangRef lets llc drop ("llvm.canonicalize").
     Loose,
 }
 
@@ -40,7 +42,7 @@ pub(in crate::semantics::interpreter) struct Rules {
 }
 
 impl Rules {
-    /// LangRef, "denormal-fp-math": if the mode flushes inputs, arithmetic must read them as zero.
+    /// LangRef, "denormal-fp-math": if the mode flushes inputs, operations must read them as zero.
     pub(super) fn read(&self, mut numbers: Numbers, reading: Reading) -> Numbers {
         let format = numbers.format;
         if numbers.values.iter().all(|&value| format.flush(value) == value) {
@@ -49,6 +51,7 @@ impl Rules {
         let flushes = self.mode.flushing(format).inputs;
         let is_either = match format {
             _ if flushes && reading == Reading::Loose => true,
+            _ if flushes && self.leniency.contains(Leniency::INPUTS_NOT_FLUSHED) => true,
             Format::F16 if flushes => self.leniency.contains(Leniency::HALF_NOT_FLUSHED),
             Format::F16 => self.leniency.contains(Leniency::HALF_FLUSHED),
             // bf16 is computed as f32, and no rule says which of the two modes it follows.

@@ -9,7 +9,7 @@ use crate::languages::ir::{AtomicOp, Flags, IntPredicate};
 use crate::semantics::Unmodelled;
 use crate::semantics::emulator::{LaneFunction, lane_function};
 use crate::semantics::float::Format;
-use crate::semantics::interpreter::floats::{Accuracy, Elementary, Function, Outcome};
+use crate::semantics::interpreter::floats::{Accuracy, Elementary, Function, Outcome, Underflow};
 use crate::semantics::interpreter::integer::Sign;
 use crate::semantics::interpreter::layout::{self, AddressSpace, Kind, parts};
 use crate::semantics::interpreter::program::{Action, Addressing, DispatchValue, Step};
@@ -238,7 +238,7 @@ impl Body<'_, '_> {
             let accuracy = match format {
                 _ if flags.contains(Flags::AFN) => Accuracy::approximate(format),
                 Format::F64 => Accuracy::approximate(format),
-                Format::F32 => Accuracy { ignores_denormals: true, ..Accuracy::within(1.0) },
+                Format::F32 => Accuracy { underflow: Underflow::MayFlush, ..Accuracy::within(1.0) },
                 Format::F16 | Format::Bf16 => Accuracy::within(1.0),
             };
             Ok(body.emit_forms(vec![form], flags, Outcome::Approximate(format, accuracy)))

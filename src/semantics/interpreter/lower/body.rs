@@ -69,7 +69,7 @@ impl<'u, 'm> Body<'u, 'm> {
     pub fn lower(unit: &'u mut Unit<'m>, function: &'m Function) -> Lowered<Routine> {
         let graph = Graph::of(function)?;
         let mut body = Self {
-            implied_flags: implied_flags(function, unit.setting.leniency),
+            implied_flags: implied_flags(function, &unit.setting),
             unit,
             function,
             names: FxHashMap::default(),

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::instructions::Qualifiers;
-use super::{Body, Lowered, Scalar, malformed};
+use super::{Body, Lowered, Scalar, Setting, malformed};
 use crate::languages::ir::{self, BinaryOp, Flags};
 use crate::semantics::float::Format;
 use crate::semantics::interpreter::floats::{
@@ -26,21 +26,24 @@ pub(super) struct Recipe {
     constant: Option<f64>,
 }
 
-pub(super) fn implied_flags(function: &ir::Function, leniency: Leniency) -> Flags {
+pub(super) fn implied_flags(function: &ir::Function, setting: &Setting) -> Flags {
+    let Setting { leniency, llvm_major, .. } = *setting;
+    // Each with the last version of LLVM that knows it.
     let by_attribute = [
-        ("unsafe-fp-math", Flags::FAST - Flags::NNAN - Flags::NINF),
-        ("no-nans-fp-math", Flags::NNAN),
-        ("no-infs-fp-math", Flags::NINF),
-        ("no-signed-zeros-fp-math", Flags::NSZ),
-        ("approx-func-fp-math", Flags::AFN),
+        ("unsafe-fp-math", 21, Flags::FAST - Flags::NNAN - Flags::NINF),
+        ("approx-func-fp-math", 21, Flags::AFN),
+        ("no-nans-fp-math", 22, Flags::NNAN),
+        ("no-infs-fp-math", 22, Flags::NINF),
+        ("no-signed-zeros-fp-math", u32::MAX, Flags::NSZ),
     ];
     let by_leniency = [
         (Leniency::ZERO_SIGN_LOST, Flags::NSZ),
         (Leniency::SUM_REGROUPED, Flags::REASSOC | Flags::CONTRACT),
         (Leniency::FUSED, Flags::CONTRACT),
     ];
-    let set =
-        by_attribute.map(|(name, flags)| (function.attributes.text(name) == Some("true"), flags));
+    let set = by_attribute.map(|(name, last, flags)| {
+        (llvm_major <= last && function.attributes.text(name) == Some("true"), flags)
+    });
     let granted = by_leniency.map(|(freedom, flags)| (leniency.contains(freedom), flags));
     set.into_iter().chain(granted).filter(|(holds, _)| *holds).map(|(_, flags)| flags).collect()
 }
@@ -163,6 +166,8 @@ impl Body<'_, '_> {
             }
             _ => return Ok(self.rounded(vec![applied(which, of)], format, with)),
         };
+        let angle = accuracy.is_periodic.then(|| [self.regrouped_angle(of[0], flags)]);
+        let of = angle.as_ref().map_or(of, |angle| angle);
         let outcome = Outcome::Approximate(format, accuracy);
         let result = self.emit_forms(vec![applied(which, of)], flags, outcome);
         if let (Function::Elementary(Elementary::Log | Elementary::Log10), Format::F16) =

@@ -40,6 +40,14 @@ impl Body<'_, '_> {
         result
     }
 
+    /// An angle is divided by 2π first, and `reassoc` lets that factor join those of the angle.
+    pub fn regrouped_angle(&mut self, angle: Scalar, flags: Flags) -> Scalar {
+        match self.expressions.get(&angle).filter(|_| flags.contains(Flags::REASSOC)) {
+            Some(&it) => self.emit(Action::Regroup(Regrouping::Bound(flags)), &[it], angle.kind),
+            None => angle,
+        }
+    }
+
     /// A negation or a widening does not round, so it needs no flag to be looked through.
     pub fn pass_expression_on(&mut self, tree: &Tree, result: Scalar) {
         if !matches!(tree, Form::Abs(_)) && self.expressions.contains_key(tree.first_operand()) {

@@ -1,0 +1,97 @@
+//! What a search overlooks because it is already reported, so that one failure hides no other.
+//!
+//! A failure with a named cause is exempted by granting the code just that freedom. Of any other
+//! wrong value nothing is known but its place, so that place is not compared again.
+
+use super::inputs::Input;
+use super::places::Places;
+use super::trial::Pair;
+use crate::semantics::emulator::ViolationKind;
+use crate::semantics::interpreter::{Leniency, Output, Place};
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Exemption {
+    Lenient(Leniency),
+    /// Whatever happens only if an input is a signalling NaN.
+    SignallingNans,
+    /// One NaN in place of another.
+    NanBits,
+    ValuesAt(Site),
+    AllValues,
+    StrayStores,
+    /// By the name of its cause.
+    Stop(&'static str),
+    Violation(ViolationKind),
+}
+
+/// A place, in terms that hold for every input.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Site {
+    pub region: Region,
+    /// A scalar of the result, or a byte offset. `None` stands for the whole region.
+    pub position: Option<i64>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Region {
+    Result,
+    /// What this argument or variable points into.
+    Buffer(String),
+    OtherMemory,
+}
+
+impl Site {
+    pub fn of(pair: &Pair, input: &Input, output: &Output) -> Self {
+        let address = match output.place {
+            Place::Result { part, .. } => {
+                return Self { region: Region::Result, position: Some(part as i64) };
+            }
+            Place::Memory(address) | Place::Overwritten { address, .. } => address,
+        };
+        let places = Places { pair, input, read: &[], work_item: Some(output.work_item) };
+        match places.base_and_distance(address) {
+            Some((name, distance)) => {
+                Self { region: Region::Buffer(name), position: Some(distance) }
+            }
+            None => Self { region: Region::OtherMemory, position: None },
+        }
+    }
+
+    fn covers(&self, other: &Self) -> bool {
+        self.region == other.region && self.position.is_none_or(|it| Some(it) == other.position)
+    }
+}
+
+/// All that the earlier passes of a search have found.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Exemptions<'e>(pub &'e [Exemption]);
+
+impl Exemptions<'_> {
+    pub fn has(self, exemption: &Exemption) -> bool {
+        self.0.contains(exemption)
+    }
+
+    pub fn leniency(self) -> Leniency {
+        let granted = self.0.iter().filter_map(|exemption| match exemption {
+            Exemption::Lenient(leniency) => Some(*leniency),
+            _ => None,
+        });
+        granted.collect()
+    }
+
+    /// `got` is what the machine has there, and is not permitted.
+    pub fn cover_value(self, pair: &Pair, input: &Input, (output, got): (&Output, u128)) -> bool {
+        self.0.iter().any(|exemption| match exemption {
+            Exemption::NanBits => is_another_nan(output, got),
+            Exemption::ValuesAt(site) => site.covers(&Site::of(pair, input, output)),
+            Exemption::AllValues => true,
+            _ => false,
+        })
+    }
+}
+
+pub(super) fn is_another_nan(output: &Output, got: u128) -> bool {
+    let is_nan =
+        |bits: u128| output.kind.format().is_some_and(|it| it.decode(bits as u64).is_nan());
+    is_nan(got) && output.permitted.examples().into_iter().any(is_nan)
+}

@@ -1,0 +1,92 @@
+//! Searches again after each failure, with that failure exempted, until a pass finds none.
+
+use super::cause::leniency_of;
+use super::exemptions::{Exemption, Exemptions, Site};
+use super::search::{self, Ending};
+use super::trial::Pair;
+use super::{Subject, rules};
+use crate::model::suite::Fault;
+use crate::model::{Cancellation, Outcome, Search, WrongValue};
+use crate::semantics::Unmodelled;
+
+/// After these, one more looks only at the machine's rules.
+const MAX_PASSES: usize = 8;
+
+pub(super) fn verify(
+    subject: Subject,
+    excused: &[Fault],
+    search: &Search,
+    threads: usize,
+    cancellation: &Cancellation,
+) -> Result<Outcome, Unmodelled> {
+    let pair = Pair::new(subject)?;
+    if let Some(wrong) = rules::wrong_wave_size(&pair) {
+        return Ok(Outcome::wrong(wrong));
+    }
+    let outcome = all_passes(&pair, excused, search, threads, cancellation)
+        .unwrap_or_else(|unmodelled| Outcome::Unverified(unmodelled.to_string()));
+    Ok(outcome.with_causes(pair.interface.faults().iter().cloned()))
+}
+
+fn all_passes(
+    pair: &Pair,
+    excused: &[Fault],
+    search: &Search,
+    threads: usize,
+    cancellation: &Cancellation,
+) -> Result<Outcome, Unmodelled> {
+    let pass = |search: &Search, found: &Found| {
+        search::pass(pair, Exemptions(&found.exemptions), search, threads, cancellation)
+    };
+    let exemptions = excused.iter().map(|fault| Exemption::Lenient(leniency_of(fault))).collect();
+    let mut found = Found { exemptions, causes: Vec::new() };
+    match pass(search, &found)? {
+        Ending::Wrong(wrong, exemption) => found.add(*wrong, exemption),
+        Ending::Other(outcome) => return Ok(outcome),
+    }
+    // To try all inputs takes minutes, and the verdict stands already.
+    let search = &Search { exhaustion: None, ..search.clone() };
+    for number in 1..=MAX_PASSES {
+        if number == MAX_PASSES {
+            found.give_up_on_values();
+        }
+        let Ok(Ending::Wrong(wrong, exemption)) = pass(search, &found) else { break };
+        found.add(*wrong, exemption);
+    }
+    Ok(Outcome::Pass.with_causes(found.causes.into_iter().map(|(wrong, _)| wrong)))
+}
+
+struct Found {
+    exemptions: Vec<Exemption>,
+    /// Each with its site, if that is all that is known of it.
+    causes: Vec<(WrongValue, Option<Site>)>,
+}
+
+impl Found {
+    fn add(&mut self, wrong: WrongValue, exemption: Exemption) {
+        let site = match &exemption {
+            Exemption::ValuesAt(site) => Some(site.clone()),
+            _ => None,
+        };
+        let is_repeat = self.causes.iter().any(|known| match (known, &site) {
+            ((known, Some(earlier)), Some(site)) => {
+                known.cause == wrong.cause && earlier.region == site.region
+            }
+            ((known, _), _) => known.fingerprint == wrong.fingerprint,
+        });
+        self.exemptions.push(match &site {
+            // One bug spoils many elements of a buffer, or many lanes of a vector.
+            Some(site) if is_repeat => Exemption::ValuesAt(Site { position: None, ..site.clone() }),
+            _ => exemption,
+        });
+        if !is_repeat {
+            self.causes.push((wrong, site));
+        }
+    }
+
+    /// There may be more, so a baseline must not recognise these in any other code.
+    fn give_up_on_values(&mut self) {
+        self.exemptions.extend([Exemption::AllValues, Exemption::StrayStores]);
+        self.causes.iter_mut().for_each(|(wrong, _)| wrong.fingerprint = None);
+    }
+}

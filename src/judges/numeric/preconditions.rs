@@ -1,0 +1,89 @@
+//! IR that llc is not bound to compile rightly: it asks for what its chip or its calling convention
+//! lacks, or breaks its own promise. Whatever code comes of it gets no verdict.
+
+use super::Subject;
+use super::rules::{callee, instructions, reachable};
+use crate::languages::ir::{CastOp, Convention, Function, Operation, Type};
+use crate::languages::source::Source;
+use crate::semantics::Unmodelled;
+use crate::semantics::chip::{Chip, Feature};
+use crate::support::text::static_regex;
+
+pub(super) fn ensure_met(subject: &Subject, chip: Chip) -> Result<(), Unmodelled> {
+    let functions = reachable(subject.module, subject.function);
+    let reason = missing_input(subject.function, &functions, chip)
+        .or_else(|| functions.iter().find_map(|function| broken_promise(subject, function)))
+        .or_else(|| functions[1..].iter().find_map(|function| removed_callee(subject, function)))
+        .or_else(|| unsignalled_wait(&functions));
+    reason.map_or(Ok(()), |reason| Err(Unmodelled::Request(reason)))
+}
+
+/// The names of those that are called, without `llvm.amdgcn.`.
+fn intrinsics<'f>(functions: &[&'f Function]) -> impl Iterator<Item = &'f str> {
+    instructions(functions).filter_map(|it| callee(&it.operation)?.strip_prefix("llvm.amdgcn."))
+}
+
+/// AMDGPUUsage, "Initial Kernel Execution State": only a kernel is started with these.
+fn missing_input(root: &Function, functions: &[&Function], chip: Chip) -> Option<String> {
+    let convention = &root.convention;
+    let is_compute = matches!(convention, Convention::ComputeShader | Convention::Gfx);
+    let of_kernels =
+        static_regex!(r"^(workitem\.id|dispatch|queue|implicitarg|kernarg\.segment)\.");
+    let is_lacking = |name: &&str| match name.starts_with("workgroup.id.") {
+        true => !(is_compute && chip.has(Feature::ArchitectedSgprs)),
+        false => of_kernels.is_match(name),
+    };
+    let is_graphics = convention.is_shader() || *convention == Convention::Gfx;
+    let name = intrinsics(functions).find(is_lacking).filter(|_| is_graphics)?;
+    Some(format!("the IR calls `llvm.amdgcn.{name}`, which `{convention}` is not given"))
+}
+
+/// AMDGPUUsage, "LLVM IR Attributes": the behaviour is undefined then.
+fn broken_promise(subject: &Subject, function: &Function) -> Option<String> {
+    let functions = reachable(subject.module, function);
+    let exposes_stack = instructions(&functions).any(|it| {
+        matches!(&it.operation, Operation::Cast(CastOp::AddrSpaceCast, from, _)
+            if from.ty == Type::Pointer(5))
+    });
+    // A kernel always gets the IDs along x, and clang's kernels all say that they need none.
+    let is_optional =
+        |name: &&str| function.convention != Convention::Kernel || !name.ends_with(".x");
+    let inputs = intrinsics(&functions).filter(is_optional).map(|name| name.replace('.', "-"));
+    let needs = inputs.chain(exposes_stack.then(|| "flat-scratch-init".to_owned()));
+    let mut promises = needs.map(|input| format!("amdgpu-no-{input}"));
+    let broken = promises.find(|promise| function.attributes.has(promise))?;
+    Some(format!("`{}` breaks its own promise `{broken}`", function.name))
+}
+
+/// llc removes a function that needs a feature which the chip lacks, and its calls with it.
+fn removed_callee(subject: &Subject, function: &Function) -> Option<String> {
+    let is_absent =
+        function.place.is_some() && subject.listing.function(function.symbol()).is_none();
+    // One that names its chip too comes from clang, and may just have been inlined and dropped.
+    (is_absent && function.may_be_incompatible() && !function.attributes.has("target-cpu"))
+        .then(|| format!("it calls `{}`, which needs a feature that the chip lacks", function.name))
+}
+
+fn unsignalled_wait(functions: &[&Function]) -> Option<String> {
+    let calls = |start: &str| intrinsics(functions).any(|name| name.starts_with(start));
+    (calls("s.barrier.wait") && !calls("s.barrier.signal"))
+        .then(|| "the IR waits at a barrier that it never signals".to_owned())
+}
+
+/// Whether the IR itself asks for an instruction, by inline assembly or by an intrinsic of its
+/// name. If the assembler refuses that, llc has only done as it was told.
+pub(super) fn asks_for(source: &Source, function: &str, instruction: &str) -> bool {
+    let mnemonic = instruction.split_whitespace().next().unwrap_or_default();
+    let words = mnemonic.split('_').filter(|word| !["s", "v"].contains(word));
+    let name = match &words.take(2).collect::<Vec<_>>().join(".")[..] {
+        // A pixel shader ends with one, even if it only kills lanes.
+        "exp" | "export" => return true,
+        name => format!(".{name}"),
+    };
+    let assembly = static_regex!(r#"\basm\s+(sideeffect|alignstack|inteldialect|unwind|")"#);
+    let intrinsic = static_regex!(r"@llvm\.amdgcn\.[\w.]+");
+    source.with_callees(function).into_iter().any(|index| {
+        let text = &source.functions()[index].text;
+        assembly.is_match(text) || intrinsic.find_iter(text).any(|it| it.as_str().contains(&name))
+    })
+}

@@ -1,0 +1,218 @@
+//! The numeric check's evidence for a failure: its causes, each with a witness.
+
+use std::collections::BTreeSet;
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use super::numeric::labelled;
+use super::{Bits, Occasion, Recording, Replay, Staging};
+use crate::support::text::{abridged, short_digest, static_regex};
+
+const VALUES_NAMED: usize = 6;
+
+/// The code does something that the IR does not permit.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct WrongValue {
+    pub wrongdoing: Wrongdoing,
+    pub witness: Witness,
+    /// The instructions that the value depends on, each with what it wrote.
+    pub trace: Vec<String>,
+    /// Unconfirmed hardware facts. Without any one of them, the value would be permitted.
+    pub assumptions: Vec<String>,
+    /// A short name that failures with one likely cause share.
+    pub cause: Option<String>,
+    /// It is missing only from results that an earlier release stored.
+    pub certainty: Option<Certainty>,
+    /// It stays the same for as long as the failure does, while the code around it changes.
+    pub fingerprint: Option<String>,
+    /// The known deviation of which it has all the signs. It is a failure even so.
+    pub looks_like: Option<Lookalike>,
+    /// The function's further failures. These have no others of their own.
+    pub others: Vec<WrongValue>,
+}
+
+/// How sure it is that the code is wrong, from the most to the least.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub(crate) enum Certainty {
+    #[default]
+    Certain,
+    /// It rests on an unconfirmed hardware fact.
+    Assumed,
+    /// It breaks the letter of a rule that LLVM's maintainers contest.
+    Disputed,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Lookalike {
+    pub id: String,
+    pub reason: String,
+}
+
+impl fmt::Display for Lookalike {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "This looks like the known deviation `{}`. {}", self.id, self.reason)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error, Serialize, Deserialize)]
+pub(crate) enum Wrongdoing {
+    #[error("computes a value that the IR does not permit")]
+    Value,
+    #[error("does not store what the IR stores")]
+    MissingStore,
+    #[error("stores where the IR does not")]
+    StrayStore,
+    /// Such as a trap, as a sentence about the code.
+    #[error("{0}")]
+    Conduct(String),
+}
+
+impl WrongValue {
+    pub const CAUSE_BY_INSTRUCTION: &str = "wrong-value-from-";
+
+    pub fn new(wrongdoing: Wrongdoing, witness: Witness, cause: Option<String>) -> Self {
+        Self {
+            wrongdoing,
+            witness,
+            trace: Vec::new(),
+            assumptions: Vec::new(),
+            cause,
+            certainty: None,
+            fingerprint: None,
+            looks_like: None,
+            others: Vec::new(),
+        }
+    }
+
+    /// What is wrong with the code whatever its input.
+    pub fn of_any_input(cause: &str, conduct: String) -> Self {
+        let witness = Witness { recurrence: Recurrence::Search, ..Witness::default() };
+        Self {
+            certainty: Some(Certainty::Certain),
+            fingerprint: Some(Self::fingerprint_of(cause, [conduct.as_str()])),
+            ..Self::new(Wrongdoing::Conduct(conduct), witness, Some(cause.to_owned()))
+        }
+    }
+
+    /// The order of the `evidence` does not count, and nor do its registers and labels.
+    pub fn fingerprint_of<'e>(cause: &str, evidence: impl IntoIterator<Item = &'e str>) -> String {
+        let numbered = static_regex!(r"\b([vsa])(?:\d+|\[[\d:]+\])|(BB)\d+_\d+|\s");
+        let lines = evidence.into_iter().map(|line| numbered.replace_all(line, "$1$2"));
+        short_digest(
+            lines.collect::<BTreeSet<_>>().iter().fold(cause.to_owned(), |all, it| all + it),
+        )
+    }
+
+    /// One failure with all these causes, of which the most certain come first.
+    pub fn of_causes(mut causes: Vec<Self>) -> Option<Self> {
+        causes.sort_by_key(|cause| cause.certainty);
+        let mut causes = causes.into_iter();
+        causes.next().map(|first| Self { others: causes.collect(), ..first })
+    }
+
+    /// Itself, and then the others.
+    pub fn causes(&self) -> impl Iterator<Item = &Self> {
+        std::iter::once(self).chain(&self.others)
+    }
+
+    /// Without the others.
+    pub fn alone(&self) -> Self {
+        Self { others: Vec::new(), ..self.clone() }
+    }
+
+    pub fn cause_name(&self) -> &str {
+        self.cause.as_deref().unwrap_or_default()
+    }
+
+    /// Without its types, if nothing more is known of the cause.
+    pub fn last_instruction(&self) -> Option<&str> {
+        self.cause.as_ref()?.strip_prefix(Self::CAUSE_BY_INSTRUCTION)
+    }
+
+    /// The mnemonics of the multiply-adds that ran: the likely culprits.
+    pub fn multiply_adds(&self) -> BTreeSet<String> {
+        let mnemonic = static_regex!(r"v_(pk_)?(fma|ma[cd])\w*?_f[0-9]+");
+        self.trace.iter().filter_map(|line| Some(mnemonic.find(line)?.as_str().into())).collect()
+    }
+}
+
+impl fmt::Display for WrongValue {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let Witness { occasion, place, got, allowed, .. } = &self.witness;
+        let lines = [
+            ("at", place.clone().unwrap_or_default()),
+            ("got", got.to_string()),
+            (
+                "permitted",
+                match &allowed[..] {
+                    [low, high] if self.witness.is_range => format!("from {low} to {high}"),
+                    _ => abridged(allowed, VALUES_NAMED),
+                },
+            ),
+        ];
+        write!(f, "{}", self.wrongdoing)?;
+        labelled(f, occasion.lines().into_iter().chain(lines))?;
+        for assumption in &self.assumptions {
+            write!(f, "\nthis rests on an assumed hardware fact: {assumption}")?;
+        }
+        if self.certainty == Some(Certainty::Disputed) {
+            write!(
+                f,
+                "\nthis rests on a disputed rule: that a mode which flushes inputs must do so"
+            )?;
+        }
+        self.looks_like.iter().try_for_each(|lookalike| write!(f, "\n{lookalike}"))?;
+        self.others
+            .iter()
+            .try_for_each(|it| write!(f, "\nA further cause, {}: it {it}", it.cause_name()))
+    }
+}
+
+/// Inputs on which the code is wrong.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Witness {
+    pub occasion: Occasion,
+    /// Where the first difference is, and whose it is, unless it is simply the result.
+    pub place: Option<String>,
+    /// Empty if the code gave no value.
+    pub got: Bits,
+    pub allowed: Vec<Bits>,
+    /// `allowed` holds two ends, and all between them is permitted too.
+    pub is_range: bool,
+    pub recurrence: Recurrence,
+    /// For a kernel whose wrong value a host program could bring about. Results do not hold it.
+    pub staging: Option<Staging>,
+}
+
+/// How the failure is brought about again.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) enum Recurrence {
+    /// By `--inputs`.
+    #[default]
+    Arguments,
+    /// By `--replay`.
+    Launch(Recording),
+    /// Only by the same search, since no input matters or the launch is too large to write down.
+    Search,
+}
+
+impl Witness {
+    pub fn replay(&self) -> Option<Replay> {
+        match &self.recurrence {
+            Recurrence::Launch(recording) => Some(Replay::Launch(recording.clone())),
+            Recurrence::Search => None,
+            Recurrence::Arguments => {
+                let literals = self.occasion.inputs.iter().map(|(_, it)| it.hex.parse().ok());
+                literals.collect::<Option<_>>().map(Replay::Arguments)
+            }
+        }
+    }
+
+    pub fn allowed_in_hex(&self) -> Vec<String> {
+        self.allowed.iter().map(|value| value.hex.clone()).collect()
+    }
+}
