@@ -45,7 +45,11 @@ deviations:
         cases: [add_strict, add_commuted_strict, add_f16_to_f64_strict, sub*_strict, neg_*_strict, outer_*_strict, inner_*_strict]
         where: sdag and not f16_math
         explained_by: [half-rounding-skipped]
-      - { llvm: 13+, cases: inner_*_strict, where: sdag and not f16_math and f16_flushed, explained_by: [half-not-flushed] }
+      - llvm: 13+
+        cases: [unnarrowed_*, low_*, high_*, add_strict, add_commuted_strict, add_f16_to_f64_strict, sub*_strict,
+                neg_*_strict, outer_*_strict, inner_*_strict]
+        where: sdag and not f16_math and f16_flushed
+        explained_by: [half-not-flushed]
 
   - id: gfx6-half-fma-rounds-twice
     certainty: certain
@@ -72,6 +76,11 @@ deviations:
         cases: [add_strict, add_commuted_strict, sub*_strict, neg_*_strict]
         where: mad_mix_is_legal
         explained_by: [half-rounding-skipped, half-flushed]
+      # A product that is not rounded to half is not flushed as one either.
+      - llvm: 13+
+        cases: [add_strict, add_commuted_strict, sub*_strict, neg_*_strict]
+        where: mad_mix_is_legal and f16_flushed
+        explained_by: [half-not-flushed]
 
   - id: mad-mix-flushes-halves
     certainty: assumed
@@ -144,6 +153,10 @@ deviations:
         cases: [sub_strict, sub_commuted_strict, neg_*_strict]
         where: gisel and f16_math and f32_mad_is_legal and not mad_mix
         explained_by: [half-rounding-skipped]
+      - llvm: 14+
+        cases: [sub_strict, sub_commuted_strict, neg_*_strict]
+        where: gisel and f16_math and f32_mad_is_legal and not mad_mix and f16_flushed
+        explained_by: [half-not-flushed]
       - llvm: 16+
         cases: [sub, sub_commuted, neg_inside_sub, neg_outside_sub]
         where: gisel and f16_math and f32_fusing_pays and not halves_multiply_in_mix and not gfx11

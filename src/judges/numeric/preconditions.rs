@@ -40,6 +40,9 @@ fn missing_input(root: &Function, functions: &[&Function], chip: Chip) -> Option
 
 /// AMDGPUUsage, "LLVM IR Attributes": the behaviour is undefined then.
 fn broken_promise(subject: &Subject, function: &Function) -> Option<String> {
+    if !function.attributes.gives_up_inputs() {
+        return None;
+    }
     let functions = reachable(subject.module, function);
     let exposes_stack = instructions(&functions).any(|it| {
         matches!(&it.operation, Operation::Cast(CastOp::AddrSpaceCast, from, _)

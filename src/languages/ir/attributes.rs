@@ -90,6 +90,14 @@ impl Attributes {
         })
     }
 
+    /// Whether there is one such as `"amdgpu-no-dispatch-ptr"`.
+    pub fn gives_up_inputs(&self) -> bool {
+        self.0.iter().any(|attribute| match attribute {
+            Attribute::Text { key, .. } => key.starts_with("amdgpu-no-"),
+            _ => false,
+        })
+    }
+
     pub fn align(&self) -> Option<u64> {
         self.0.iter().find_map(|attribute| match attribute {
             Attribute::Align(bytes) => Some(*bytes),

@@ -33,7 +33,8 @@ pub(super) struct Naming<'a> {
 impl Naming<'_> {
     /// The patterns for these lines. Their new variables are added to `defined`.
     pub fn generalise(&self, lines: &[String], defined: &mut Defined) -> Vec<String> {
-        let parts_labels = self.parts_dotted_labels();
+        let parts_labels =
+            matches!(self.context, Context::CodeWithBlocks) && self.parts_dotted_labels();
         let as_before = |line: &String| match line.strip_prefix('.').filter(|_| parts_labels) {
             Some(label) => format!("_{label}"),
             None => line.clone(),

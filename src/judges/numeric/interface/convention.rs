@@ -235,15 +235,9 @@ fn first_sgpr_of_shader(subject: &Subject, chip: Chip) -> u16 {
 fn inreg_sgprs(subject: &Subject, chip: Chip) -> Result<Option<Vec<u16>>, Unmodelled> {
     let attributes = &subject.function.attributes;
     let is_inreg = |parameter: &Parameter| parameter.attributes.has("inreg");
-    let moves_them = |attribute: &ir::Attribute| match attribute {
-        ir::Attribute::Text { key, .. } => key.starts_with("amdgpu-no-"),
-        _ => false,
-    };
     let reserved = match subject.llvm_major {
         ..=17 => return Ok(None),
-        _ if subject.function.parameters.iter().any(is_inreg)
-            && attributes.0.iter().any(moves_them) =>
-        {
+        _ if subject.function.parameters.iter().any(is_inreg) && attributes.gives_up_inputs() => {
             return Err(Unmodelled::new("`inreg` together with attributes that move it"));
         }
         18 => [0..0, 0..0],
