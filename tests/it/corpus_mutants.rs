@@ -105,6 +105,8 @@ fn mutate_file(file: &str, chip: &str, mutations: &[Mutation], rng: &mut Rng, ta
     }
     let listing = project.read("t.s");
     let lines: Vec<_> = listing.lines().map(str::trim).collect();
+    // The metadata is YAML, which needs its indentation.
+    let whole: Vec<_> = listing.lines().collect();
     let mut tried = BTreeSet::new();
     for _ in 0..MUTANTS_OF_A_FILE {
         let name = functions[rng.usize(..functions.len())]["function"].as_str().unwrap();
@@ -128,7 +130,7 @@ fn mutate_file(file: &str, chip: &str, mutations: &[Mutation], rng: &mut Rng, ta
             continue;
         }
         project
-            .write("m.s", [&lines[..index], &[&changed], &lines[index + 1..]].concat().join("\n"));
+            .write("m.s", [&whole[..index], &[&changed], &whole[index + 1..]].concat().join("\n"));
         let outcome = project.results(&format!("verify {file} --function {name} --asm m.s {cell}"));
         let [caught, count] = tally.entry(mutation.kind).or_default();
         (*caught, *count) = (*caught + outcome.count("fail"), *count + 1);

@@ -51,6 +51,14 @@ fn a_kernel_is_held_to_its_metadata_and_descriptor() {
 }
 
 #[test]
+fn with_unreadable_metadata_a_kernel_can_fail_but_not_pass() {
+    let project = Project::new();
+    project.compiled(DIFFERENCE, "gfx942").edit("f.s", ".offset:         8", ".offset: [");
+    assert_eq!(project.results(GIVEN).statuses(), ["unverified"]);
+    assert_eq!(project.edit("f.s", "s_sub_i32", "s_add_i32").results(GIVEN).statuses(), ["fail"]);
+}
+
+#[test]
 fn a_descriptor_has_to_lead_to_its_kernel() {
     use object::{Object, ObjectSection};
     let project = Project::new();

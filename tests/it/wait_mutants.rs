@@ -48,11 +48,13 @@ fn mutate_file(file: &str, chip: &str, rng: &mut Rng) -> Vec<String> {
         let body = body.take_while(|&index| !lines[index].starts_with(".Lfunc_end"));
         waits.extend(body.filter(|&index| is_wait.is_match(lines[index])).map(|it| (name, it)));
     }
+    // The metadata is YAML, which needs its indentation.
+    let whole: Vec<_> = listing.lines().collect();
     let mut causes = Vec::new();
     for (name, index) in rng.choose_multiple(waits, MUTANTS_OF_A_FILE) {
         let with = |line: &str| {
             project
-                .write("m.s", [&lines[..index], &[line], &lines[index + 1..]].concat().join("\n"));
+                .write("m.s", [&whole[..index], &[line], &whole[index + 1..]].concat().join("\n"));
             project.results(&format!("verify {file} --function {name} --asm m.s {cell}"))
         };
         let changed = mutated(lines[index], rng);

@@ -25,6 +25,12 @@ pub(super) fn verify(
     }
     let outcome = all_passes(&pair, excused, search, threads, cancellation)
         .unwrap_or_else(|unmodelled| Outcome::Unverified(unmodelled.to_string()));
+    // The kernel got its arguments where the IR has them, and the runtime might differ.
+    if pair.interface.is_kernel()
+        && let (Outcome::NumericPass(_), Some(Err(error))) = (&outcome, subject.listing.metadata())
+    {
+        return Ok(Outcome::Unverified(error.to_string()));
+    }
     Ok(outcome.with_causes(pair.interface.faults().iter().cloned()))
 }
 

@@ -38,7 +38,7 @@ pub(crate) struct Argument {
 }
 
 #[derive(Debug, thiserror::Error)]
-#[error("metadata that cannot be read")]
+#[error("the listing's metadata cannot be read")]
 pub(crate) struct BadMetadata;
 
 impl Metadata {

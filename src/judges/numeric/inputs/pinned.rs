@@ -41,7 +41,7 @@ pub(in crate::judges::numeric) fn resolve<'a>(
         let kinds: Vec<_> = own.iter().map(|scalar| scalar.kind).collect();
         let numbers = match (&kinds[..], &pin.value) {
             ([Kind::Pointer(AddressSpace::Flat | AddressSpace::Global | AddressSpace::Low)], _) => {
-                let argument = Runtime::of(subject)?.argument(position);
+                let argument = Runtime::of(subject).argument(position);
                 let declared = argument.and_then(|it| element_type(it.type_name.as_deref()?));
                 fixed.push(Some(Fixed::Buffer(Buffer { contents: &pin.value, declared })));
                 continue;

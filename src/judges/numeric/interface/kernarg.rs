@@ -37,7 +37,7 @@ impl Kernarg {
         let abi = code.descriptor().map_or(Abi::Bare, |descriptor| descriptor.abi);
         let header = if abi == Abi::Bare { LEGACY_HEADER } else { 0 };
         let (mut end, mut offsets, mut slots) = (0_u64, Vec::new(), Vec::new());
-        let runtime = Runtime::of(subject)?;
+        let runtime = Runtime::of(subject);
         for (position, parameter) in subject.function.parameters.iter().enumerate() {
             let by_reference = in_memory(parameter, Passing::ByRef);
             let (ty, alignment) = by_reference.unwrap_or((&parameter.ty, align(&parameter.ty)));

@@ -7,7 +7,6 @@ use crate::judges::numeric::Subject;
 use crate::languages::assembly::metadata::{Argument, Kernel};
 use crate::languages::ir::Parameter;
 use crate::model::WrongValue;
-use crate::semantics::Unmodelled;
 use crate::semantics::emulator::Descriptor;
 
 /// Where the code looks for those that the launch fills in, from the first hidden argument on.
@@ -36,20 +35,19 @@ pub(super) struct Slot<'a> {
 }
 
 pub(in crate::judges::numeric) struct Runtime<'a> {
-    /// `None` if the listing has no metadata at all.
+    /// `None` if the listing has no metadata that can be read.
     kernel: Option<Result<&'a Kernel, String>>,
 }
 
 impl<'a> Runtime<'a> {
-    pub fn of(subject: &Subject<'a>) -> Result<Self, Unmodelled> {
-        let metadata = subject.listing.metadata().map(Result::as_ref).transpose();
-        let metadata = metadata.map_err(|error| Unmodelled::new(error.to_string()))?;
+    pub fn of(subject: &Subject<'a>) -> Self {
+        let metadata = subject.listing.metadata().and_then(|metadata| metadata.as_ref().ok());
         let kernel = metadata.map(|metadata| {
             let descriptor = format!("{}.kd", subject.symbol);
             let own = metadata.kernels.iter().find(|kernel| kernel.symbol == descriptor);
             own.ok_or_else(|| format!("has no entry for `{descriptor}` in its metadata"))
         });
-        Ok(Self { kernel })
+        Self { kernel }
     }
 
     /// That of the parameter in this position.
