@@ -519,6 +519,12 @@ define i32 @gisel_bitcast_drops_bits(<3 x i16> %a) {
   ret i32 %r
 }
 
+define i64 @udiv24_by_constant_overshoots(i64 %a) {
+  %narrow = and i64 %a, 16777215
+  %r = urem i64 %narrow, 15
+  ret i64 %r
+}
+
 define bfloat @conversion_skips_flushing(float %a) {
   %r = fptrunc float %a to bfloat
   ret bfloat %r

@@ -80,6 +80,20 @@ deviations:
         cases: udiv24_overshoots
         where: gfx900 and sdag and not f32_flushed and not unoptimised
 
+  - id: udiv24-by-constant-overshoots
+    certainty: certain
+    reason: >-
+      Wrong code. A division of up to 24 bits by a constant multiplies by its rounded reciprocal, so
+      0xfffffe % 15 gives 0xffffff.
+    signs:
+      causes: wrong-value-from-*
+      ir: '[su](div|rem) .*, -?\d'
+      code: ['_cvt_f32_[ui]32', 'v_mul_f32\S* v\d+, 0x', _trunc_f32]
+    seen:
+      - llvm: 13+
+        cases: udiv24_by_constant_overshoots
+        where: gfx803 and sdag and not f32_flushed and not unoptimised
+
   - id: mad24-loses-masks
     certainty: certain
     reason: >-
