@@ -7,7 +7,8 @@ use std::collections::HashSet;
 use regex::Captures;
 
 use super::source::{Source, SourceFunction};
-use crate::model::{Cell, Denormal, canonical_name};
+use crate::isa::canonical_name;
+use crate::model::{Cell, Denormal};
 use crate::support::text::static_regex;
 
 const CHIP: &str = "target-cpu";

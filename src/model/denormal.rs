@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::isa::Flushing;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[derive(Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "kebab-case")]
@@ -47,30 +49,6 @@ impl Denormal {
     }
 }
 
-/// Which denormals of a type are flushed.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Flushing {
-    pub inputs: bool,
-    pub outputs: bool,
-}
-
-impl Flushing {
-    pub const NONE: Self = Self { inputs: false, outputs: false };
-    pub const BOTH: Self = Self { inputs: true, outputs: true };
-
-    /// Reads `OUTPUTS,INPUTS`, or one word for both (LangRef, "denormal-fp-math").
-    /// The error is the word that AMD GPUs have no setting for.
-    pub fn parse(value: &str) -> Result<Self, &str> {
-        let (outputs, inputs) = value.split_once(',').unwrap_or((value, value));
-        let [inputs, outputs] = [inputs, outputs].map(|word| match word.trim() {
-            "ieee" | "" => Ok(false),
-            "preserve-sign" => Ok(true),
-            other => Err(other),
-        });
-        Ok(Self { inputs: inputs?, outputs: outputs? })
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -92,12 +70,5 @@ mod tests {
         ] {
             assert_eq!(Denormal::from_attributes(values), None, "{values:?}");
         }
-    }
-
-    #[test]
-    fn the_mode_of_outputs_comes_first() {
-        let flushing = Flushing::parse("preserve-sign,ieee");
-        assert_eq!(flushing, Ok(Flushing { inputs: false, outputs: true }));
-        assert_eq!(Flushing::parse("ieee,positive-zero"), Err("positive-zero"));
     }
 }

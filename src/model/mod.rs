@@ -4,7 +4,6 @@ mod breakdown;
 mod cancellation;
 mod cell;
 mod change;
-mod chip;
 mod contrast;
 mod denormal;
 mod form;
@@ -28,9 +27,8 @@ pub(crate) use breakdown::{BadOutput, Breakdown, Diagnosis, Exit, MAX_OUTPUT_BYT
 pub(crate) use cancellation::Cancellation;
 pub(crate) use cell::{Cell, PartialCell, Selector, Spelling};
 pub(crate) use change::{Change, ChangeKind};
-pub(crate) use chip::{canonical_name, generation};
 pub(crate) use contrast::{Contrast, Divergence, Freedom, Remedy};
-pub(crate) use denormal::{Denormal, Flushing};
+pub(crate) use denormal::Denormal;
 pub(crate) use form::{FAST_MATH_FLAGS, Form, Forms, Found, Item, Shape, Tally};
 pub(crate) use judgement::{Check, Exhibits, FormsShown, Judgement, Note, Scope, Subject};
 pub(crate) use numeric::{

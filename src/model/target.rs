@@ -5,7 +5,8 @@ use std::sync::Arc;
 use serde::Deserialize;
 
 use super::triple::is_of_amd_gpu;
-use super::{Cell, PartialCell, canonical_name, generation};
+use super::{Cell, PartialCell};
+use crate::isa::{canonical_name, generation};
 use crate::support::data::{Folder, TextFile};
 use crate::support::error::FileError;
 use crate::support::yaml::Spanned;

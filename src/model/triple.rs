@@ -1,6 +1,6 @@
 //! Target triples. After LLVM 22 the chip is part of them: `amdgpu9.00-amd-amdhsa` is for gfx900.
 
-use super::canonical_name;
+use crate::isa::canonical_name;
 use crate::support::text::static_regex;
 
 /// The architecture, and the rest with its dash.

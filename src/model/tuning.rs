@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::generation;
+use crate::isa::generation;
 use crate::support::text::join;
 
 const DEFAULT_LEVEL: u8 = 2;

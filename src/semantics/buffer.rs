@@ -13,8 +13,8 @@
 //! | 125:124 | from gfx10 on, the kind of range check          |
 
 use super::Unmodelled;
-use super::bits::mask;
-use super::chip::{Chip, Feature};
+use crate::isa::chip::{Chip, Feature};
+use crate::support::bits::mask;
 
 const SWIZZLE: u128 = 1 << 63;
 const ADD_LANE: u128 = 1 << 119;

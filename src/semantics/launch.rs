@@ -1,6 +1,6 @@
 //! Which work-items run, how they are numbered, and where the dispatch keeps what they may read.
 
-use super::bits::mask;
+use crate::support::bits::mask;
 
 /// The HSA dispatch packet.
 pub(crate) const DISPATCH_ADDRESS: u64 = 0x1_2340_0000;

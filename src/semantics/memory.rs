@@ -7,9 +7,9 @@
 use rustc_hash::FxHashMap;
 
 pub(crate) use super::address::{Address, LOCAL_APERTURE, PRIVATE_APERTURE, Space};
-use super::bits::mask;
 use super::dispatch::Dispatch;
 use super::journal::Journal;
+use crate::support::bits::mask;
 
 /// The most that one launch may touch.
 pub(crate) const MAX_BYTES: usize = 16 << 20;

@@ -1,18 +1,14 @@
 //! What values and operations mean, in the IR and on the machine.
 
 mod address;
-pub(crate) mod bits;
 pub(crate) mod buffer;
-pub(crate) mod chip;
 pub(crate) mod dispatch;
 pub(crate) mod dpp;
 pub(crate) mod emulator;
-pub(crate) mod float;
 pub(crate) mod interpreter;
 pub(crate) mod journal;
 pub(crate) mod launch;
 pub(crate) mod memory;
-pub(crate) mod scalar;
 
 /// Why code cannot be executed.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

@@ -1,5 +1,6 @@
 //! Plumbing that knows nothing of GPUs or compilers.
 
+pub(crate) mod bits;
 pub(crate) mod condition;
 pub(crate) mod data;
 pub(crate) mod error;

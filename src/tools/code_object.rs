@@ -3,8 +3,9 @@
 use super::process::Invocation;
 use super::session::Session;
 use super::toolchain::MissingTool;
+use crate::isa::generation;
 use crate::languages::object::{BadObject, CodeObject};
-use crate::model::{Breakdown, Skip, generation};
+use crate::model::{Breakdown, Skip};
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum ObjectError {

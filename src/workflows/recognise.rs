@@ -3,8 +3,9 @@
 use std::sync::LazyLock;
 
 use super::suite::load_all;
+use crate::isa::generation;
 use crate::model::suite::{Deviations, Habitat, Scene, Sighting};
-use crate::model::{Failure, Judgement, Lookalike, Note, Outcome, Targets, WrongValue, generation};
+use crate::model::{Failure, Judgement, Lookalike, Note, Outcome, Targets, WrongValue};
 use crate::support::data::{self, Folder};
 
 /// The project's own come first. Most runs have no failure, and never read them.

@@ -6,7 +6,8 @@ use std::time::Duration;
 
 use super::Error;
 use super::schedule::Scheduler;
-use crate::model::{Targets, generation};
+use crate::isa::generation;
+use crate::model::Targets;
 use crate::support::data;
 use crate::tools::cache::Cache;
 use crate::tools::session::Session;

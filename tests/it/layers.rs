@@ -7,7 +7,7 @@ use regex::Regex;
 use crate::support::{files_below, repository};
 
 /// From the top down. Since imports point only down, no cycle can form among them.
-const LAYERS: [&str; 9] = [
+const LAYERS: [&str; 10] = [
     "cli",
     "reports",
     "workflows",
@@ -16,6 +16,7 @@ const LAYERS: [&str; 9] = [
     "semantics",
     "languages",
     "model",
+    "isa",
     "support",
 ];
 

@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::Block;
-use crate::model::generation;
+use crate::isa::generation;
 use crate::support::text::join;
 
 /// Such as `gfx900/ieee/sdag`. It need not name a target that exists today.

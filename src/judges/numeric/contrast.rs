@@ -234,7 +234,7 @@ fn ulps(kind: Kind, values: [u64; 2]) -> Option<u64> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::semantics::float::Format;
+    use crate::isa::float::Format;
 
     #[test]
     fn ulps_are_counted_across_zero_and_not_for_nans() {

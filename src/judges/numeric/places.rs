@@ -6,10 +6,10 @@ use super::inputs::Input;
 use super::trial::Pair;
 use super::witness::shown;
 use crate::model::{Bits, Occasion};
-use crate::semantics::bits::ones;
 use crate::semantics::interpreter::{AddressSpace, Kind, Role};
 use crate::semantics::launch::WaveId;
 use crate::semantics::memory::{Address, Space};
+use crate::support::bits::ones;
 use crate::support::text::counted;
 
 /// How far into a variable an address may lie and still be named after it.

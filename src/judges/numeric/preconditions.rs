@@ -3,10 +3,10 @@
 
 use super::Subject;
 use super::rules::{callee, instructions, reachable};
+use crate::isa::chip::{Chip, Feature};
 use crate::languages::ir::{CastOp, Convention, Function, Operation, Type};
 use crate::languages::source::Source;
 use crate::semantics::Unmodelled;
-use crate::semantics::chip::{Chip, Feature};
 use crate::support::text::static_regex;
 
 pub(super) fn ensure_met(subject: &Subject, chip: Chip) -> Result<(), Unmodelled> {

@@ -8,8 +8,8 @@ use smallvec::SmallVec;
 
 use super::inputs::{Input, Source, Temper};
 use super::trial::Pair;
-use crate::semantics::bits::ones;
 use crate::semantics::launch::{Launch, WaveId};
+use crate::support::bits::ones;
 
 #[derive(Clone)]
 struct Arm {

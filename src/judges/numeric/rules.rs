@@ -9,18 +9,18 @@ use super::Subject;
 use super::inputs::Input;
 use super::interface::RETURN_SLOT;
 use super::trial::Pair;
+use crate::isa::chip::Chip;
 use crate::languages::ir::{
     Attribute, Convention, Function, Instruction, Module, Operation, Value,
 };
 use crate::model::WrongValue;
-use crate::semantics::bits::ones;
-use crate::semantics::chip::Chip;
 use crate::semantics::emulator::{
     self, Contract, Preserved, Reference, Release, STACK_POINTER, Scope, Synchronisation,
 };
 use crate::semantics::interpreter::{AddressSpace, Interpreter, Kind, Survey, layout};
 use crate::semantics::launch::{DISPATCH_ADDRESS, IMAGE_ADDRESS};
 use crate::semantics::memory::{Address, Space};
+use crate::support::bits::ones;
 use crate::support::text::static_regex;
 
 /// The dispatch, the kernel's arguments, the code and its constant pools.

@@ -1,11 +1,12 @@
 //! The chip, the wave size and the float mode under which a function runs.
 
 use super::Subject;
+use crate::isa::FloatMode;
+use crate::isa::Flushing;
+use crate::isa::chip::Chip;
 use crate::languages::ir::Function;
-use crate::model::{Cell, Denormal, Flushing, Selector};
+use crate::model::{Cell, Denormal, Selector};
 use crate::semantics::Unmodelled;
-use crate::semantics::chip::Chip;
-use crate::semantics::scalar::Mode;
 
 /// It moves what a 32-bit pointer leads to.
 const HIGH_ADDRESS_BITS: &str = "amdgpu-32bit-address-high-bits";
@@ -63,7 +64,7 @@ impl Subject<'_> {
 
 /// As in llc, each of the cell's flags applies only if the function lacks that attribute. A
 /// function that is `dynamic` works in any mode, so also in the cell's.
-pub(super) fn mode(function: &Function, denormal: Denormal) -> Result<Mode, Unmodelled> {
+pub(super) fn mode(function: &Function, denormal: Denormal) -> Result<FloatMode, Unmodelled> {
     let attributes = &function.attributes;
     if let Some(name) = ["denormal_fpenv", "naked"].into_iter().find(|name| attributes.has(name)) {
         return Err(Unmodelled::new(format!("the attribute `{name}`")));
@@ -79,7 +80,7 @@ pub(super) fn mode(function: &Function, denormal: Denormal) -> Result<Mode, Unmo
     };
     let others = of_all.map_or(Ok(Flushing::NONE), flushing)?;
     let switch = |name| attributes.text(name).map(|value| value == "true");
-    Ok(Mode {
+    Ok(FloatMode {
         f32: of_f32.map_or(Ok(others), flushing)?,
         others,
         ieee_bit: switch("amdgpu-ieee").unwrap_or(!function.convention.is_shader()),

@@ -4,10 +4,10 @@ use fastrand::Rng;
 
 use super::inputs::{Cell, Input, Plan, Settled};
 use super::setting::mode;
+use crate::isa::chip::Chip;
+use crate::isa::float::Format;
 use crate::languages::ir::Module;
 use crate::model::Denormal;
-use crate::semantics::chip::Chip;
-use crate::semantics::float::Format;
 use crate::semantics::interpreter::{
     Interpreter, Kind, Leniency, Program, Request, Role, Setting, Strategy, Windows,
 };

@@ -11,7 +11,6 @@ use super::interface::{Interface, Lane, Shapes};
 use super::rules::{LastRun, Rules};
 use super::{Subject, cause, preconditions, setting};
 use crate::semantics::Unmodelled;
-use crate::semantics::bits::ones;
 use crate::semantics::emulator::{self, Assumption, Finish, Observer, Start, Stop, Violation};
 use crate::semantics::interpreter::{
     Discard, Discarded, Interpreter, Leniency, Output, Place, Program, Request, Setting, Strategy,
@@ -20,6 +19,7 @@ use crate::semantics::interpreter::{
 use crate::semantics::journal::Journal;
 use crate::semantics::launch::{Launch, WaveId};
 use crate::semantics::memory::{Address, Memory, Space};
+use crate::support::bits::ones;
 
 /// How often a call is repeated without the lanes for which it is undefined.
 const MAX_RETRIES: usize = 4;

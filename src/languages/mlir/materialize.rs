@@ -4,7 +4,8 @@ use std::collections::HashMap;
 use std::fmt::Write;
 
 use super::generic::{extent, operation_name, symbol_name};
-use crate::model::{Flushing, Shape};
+use crate::isa::Flushing;
+use crate::model::Shape;
 use crate::support::text::{join, static_regex};
 
 const FAST: &str = "reassoc, nnan, ninf, nsz, arcp, contract, afn";

@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use crate::model::generation;
+use crate::isa::generation;
 
 /// The bit at which each of these starts.
 const RSRC3: usize = 352;

@@ -3,7 +3,8 @@
 use regex::Regex;
 use serde::Deserialize;
 
-use crate::model::{Cell, Selector, WrongValue, generation};
+use crate::isa::generation;
+use crate::model::{Cell, Selector, WrongValue};
 use crate::support::data::TextFile;
 use crate::support::error::FileError;
 use crate::support::yaml::{Lines, Spanned};

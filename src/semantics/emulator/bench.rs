@@ -1,7 +1,7 @@
 //! The entry point for timing the emulator without the interpreter.
 
 use super::{Image, Observer, Program, Start};
-use crate::semantics::chip::Chip;
+use crate::isa::chip::Chip;
 use crate::semantics::launch::{KERNARG_ADDRESS, Launch};
 use crate::semantics::memory::{Address, Memory};
 

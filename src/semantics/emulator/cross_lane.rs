@@ -8,8 +8,8 @@ use super::registers::Field;
 use crate::languages::assembly::expression;
 use crate::languages::assembly::operand::arguments;
 use crate::semantics::Unmodelled;
-use crate::semantics::bits::ones;
 use crate::semantics::dpp::swizzle_source;
+use crate::support::bits::ones;
 
 const WORD: Type = Type::Bits(32);
 

@@ -10,9 +10,9 @@
 use super::image::{Image, Symbol};
 use super::link::Linker;
 use super::mode::ModeRegister;
+use crate::isa::chip::Chip;
+use crate::isa::chip::sets::{GFX90A, GFX94X, GFX950};
 use crate::semantics::Unmodelled;
-use crate::semantics::chip::Chip;
-use crate::semantics::chip::sets::{GFX90A, GFX94X, GFX950};
 
 const COMPUTE_PGM_RSRC1: u64 = 0xb848;
 const COMPUTE_PGM_RSRC2: u64 = 0xb84c;

@@ -6,14 +6,14 @@ use super::machine::Wave;
 use super::mode::ModeRegister;
 use super::registers::{Place, Registers, SGPRS};
 use super::{Argument, Entry, Program, Register, Start};
+use crate::isa::chip::Feature;
 use crate::semantics::Unmodelled;
-use crate::semantics::bits::ones;
 use crate::semantics::buffer::Resource;
-use crate::semantics::chip::Feature;
 use crate::semantics::launch::{
     DISPATCH_ADDRESS, DISPATCH_ID, IMAGE_ADDRESS, KERNARG_ADDRESS, QUEUE_ADDRESS, WaveId,
 };
 use crate::semantics::memory::{Address, Memory};
+use crate::support::bits::ones;
 
 /// The private offset at which a called function's stack starts.
 pub(crate) const STACK_POINTER: u32 = 0x1_0000;

@@ -1,7 +1,7 @@
 //! The entry point for fuzzing the loader, the decoder and a run.
 
 use super::{Image, Observer, Program, Start, Trace};
-use crate::semantics::chip::Chip;
+use crate::isa::chip::Chip;
 use crate::semantics::launch::Launch;
 use crate::semantics::memory::Memory;
 

@@ -8,10 +8,10 @@ use super::mode::ModeRegister;
 use super::registers::{Field, Place, Registers};
 use super::trace::{Location, Trace};
 use crate::semantics::Unmodelled;
-use crate::semantics::bits::narrow::mask;
-use crate::semantics::bits::{ones, span};
 use crate::semantics::launch::WaveId;
 use crate::semantics::memory::{Address, Memory, Space};
+use crate::support::bits::narrow::mask;
+use crate::support::bits::{ones, span};
 
 /// Why an instruction could not complete.
 #[derive(Debug)]

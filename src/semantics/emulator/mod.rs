@@ -51,7 +51,7 @@ pub(crate) use trace::{Comparison, Trace};
 
 use super::Unmodelled;
 use super::launch::{Launch, WaveId};
-use super::scalar::Mode;
+use crate::isa::FloatMode;
 
 /// How a run begins.
 #[derive(Clone, Copy)]
@@ -62,7 +62,7 @@ pub(crate) struct Start<'a> {
     /// How many instructions all waves together may execute.
     pub step_limit: u64,
     /// A kernel that has a descriptor runs under the descriptor's mode instead.
-    pub mode: Mode,
+    pub mode: FloatMode,
     pub entry: Entry,
     /// They are placed after the convention's own state.
     pub arguments: &'a [Argument],
@@ -75,7 +75,7 @@ impl Start<'_> {
     /// All waves of a kernel, with denormals kept and without the machine's rules.
     fn of_kernel(launch: Launch, step_limit: u64) -> Self {
         let inputs = KernelInputs { dispatch: true, queue: true, kernarg: true, dispatch_id: true };
-        let (mode, entry) = (Mode::IEEE, Entry::Kernel { inputs, only: None });
+        let (mode, entry) = (FloatMode::IEEE, Entry::Kernel { inputs, only: None });
         Self { launch, seed: 1, step_limit, mode, entry, arguments: &[], reference: None }
     }
 }

@@ -11,10 +11,10 @@
 //! | 23   | f16 overflows to the largest number                    |
 //! | 27   | VGPRs are indexed; gfx8 and gfx9                       |
 
-use crate::model::Flushing;
-use crate::semantics::chip::Chip;
-use crate::semantics::float::Format;
-use crate::semantics::scalar::Mode;
+use crate::isa::FloatMode;
+use crate::isa::Flushing;
+use crate::isa::chip::Chip;
+use crate::isa::float::Format;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Rounding {
@@ -30,7 +30,7 @@ pub(super) struct ModeRegister(pub u32);
 impl ModeRegister {
     pub const INDEXING_BIT: u32 = 27;
 
-    pub fn new(mode: Mode, chip: Chip) -> Self {
+    pub fn new(mode: FloatMode, chip: Chip) -> Self {
         let kept =
             |flushing: Flushing| u32::from(!flushing.inputs) | u32::from(!flushing.outputs) << 1;
         let float_mode = kept(mode.f32) << 4 | kept(mode.others) << 6;

@@ -8,13 +8,13 @@ use super::link::Linker;
 use super::machine::Input;
 use super::registers::{Field, Place, SGPRS, TRAP_TEMPORARIES, VGPRS};
 use super::rules::Spacing;
+use crate::isa::chip::{Chip, Feature};
+use crate::isa::float::Format;
 use crate::languages::assembly::operand::{Bank, Operand, Register, Value};
 use crate::languages::assembly::{Encoding, Instruction, expression};
 use crate::semantics::Unmodelled;
-use crate::semantics::bits::narrow::mask;
-use crate::semantics::chip::{Chip, Feature};
-use crate::semantics::float::Format;
 use crate::semantics::memory::{LOCAL_APERTURE, PRIVATE_APERTURE};
+use crate::support::bits::narrow::mask;
 
 /// What the instructions of one program share while they are decoded.
 pub(super) struct Decoder<'i> {

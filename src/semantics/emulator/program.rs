@@ -15,9 +15,9 @@ use super::operands::{Decoder, Operands};
 use super::rules::{Spacing, undeclared_register};
 use super::table::{self, Operation};
 use super::transfer::Transfer;
+use crate::isa::chip::{Chip, Feature};
 use crate::languages::assembly::{self, Statement};
 use crate::semantics::Unmodelled;
-use crate::semantics::chip::{Chip, Feature};
 use crate::semantics::memory::{Address, Memory};
 use crate::support::text::join;
 

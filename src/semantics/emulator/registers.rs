@@ -9,8 +9,8 @@ use std::sync::LazyLock;
 use multiversion::multiversion;
 
 use super::Register;
-use crate::semantics::bits::narrow::mask;
-use crate::semantics::bits::{ones, span};
+use crate::support::bits::narrow::mask;
+use crate::support::bits::{ones, span};
 
 pub(super) const SGPRS: u16 = 106;
 pub(super) const VGPRS: u16 = 256;

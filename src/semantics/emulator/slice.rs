@@ -8,7 +8,7 @@ use super::Register;
 use super::alu::Type;
 use super::registers::Place;
 use super::trace::{Access, Location, Trace};
-use crate::semantics::float::Format;
+use crate::isa::float::Format;
 use crate::semantics::memory::Address;
 use crate::support::text::{join, static_regex};
 

@@ -13,8 +13,8 @@ use super::choices::Choices;
 use super::layout::Kind;
 use super::races::{Accessor, Contention, History};
 use super::value::{Doubts, Known, Origin, Value};
-use crate::semantics::bits::{mask, ones};
 use crate::semantics::memory::Address;
+use crate::support::bits::{mask, ones};
 
 const LINE_BYTES: u64 = 16;
 /// With up to 500 bytes of bookkeeping for each, this comes to 65 MB.

@@ -3,7 +3,7 @@
 use super::Discard;
 use super::value::{Doubts, Known, Value};
 use crate::languages::ir::{Flags, IntPredicate};
-use crate::semantics::bits::{mask, sign_extend};
+use crate::support::bits::{mask, sign_extend};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Sign {

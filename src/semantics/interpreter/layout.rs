@@ -1,8 +1,8 @@
 //! The scalars that a type is made of, and where AMDGPU's data layout puts them.
 
+use crate::isa::float::Format;
 use crate::languages::ir::Type;
 use crate::semantics::Unmodelled;
-use crate::semantics::float::Format;
 
 /// The most scalars that one value may have.
 const MAX_PARTS: usize = 4096;

@@ -11,12 +11,12 @@ use super::integer::{IntOp, Integer, Sign};
 use super::layout::{AddressSpace, Kind};
 use super::races::Atomicity;
 use super::value::Value;
+use crate::isa::chip::Chip;
+use crate::isa::float::Format;
 use crate::languages::ir::{Flags, FloatClasses, FloatPredicate, IntPredicate};
-use crate::semantics::bits::mask;
-use crate::semantics::chip::Chip;
 use crate::semantics::dpp::Dpp;
 use crate::semantics::emulator::LaneFunction;
-use crate::semantics::float::Format;
+use crate::support::bits::mask;
 
 pub(crate) struct Program {
     /// The first is the one that is launched or called.

@@ -4,8 +4,8 @@ use super::choices::Why;
 use super::floats::Expression;
 use super::layout::Kind;
 use super::windows::Window;
-use crate::semantics::bits::mask;
-use crate::semantics::float::Format;
+use crate::isa::float::Format;
+use crate::support::bits::mask;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(super) struct Value {

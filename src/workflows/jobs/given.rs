@@ -5,12 +5,13 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
+use crate::isa::canonical_name;
 use crate::languages::assembly::{Listing, tidied};
 use crate::languages::object::{is_binary, unbundled};
 use crate::languages::source::Source;
 use crate::languages::unnamed::with_numbered_symbols;
 use crate::model::triple::switch_in;
-use crate::model::{Cell, Denormal, Selector, canonical_name};
+use crate::model::{Cell, Denormal, Selector};
 use crate::support::error::FileError;
 use crate::support::files::{decode, read_bytes};
 use crate::tools::code_object::disassemble;

@@ -8,10 +8,10 @@ use itertools::Itertools;
 
 use super::floats::signed;
 use super::{Input, Source};
-use crate::semantics::bits::mask;
+use crate::isa::float::{Format, exponent, power_of_two};
 use crate::semantics::emulator::Comparison;
-use crate::semantics::float::{Format, exponent, power_of_two};
 use crate::semantics::interpreter::{Event, Given, Kind, Note};
+use crate::support::bits::mask;
 
 pub(in crate::judges::numeric) struct Aim<'a, 's> {
     pub input: &'a mut Input,

@@ -3,8 +3,8 @@
 
 use fastrand::Rng;
 
-use crate::semantics::bits::mask;
-use crate::semantics::float::{Format, power_of_two};
+use crate::isa::float::{Format, power_of_two};
+use crate::support::bits::mask;
 
 /// How the floats of one work-item are chosen.
 #[derive(Clone, Copy, Debug)]

@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 
-use crate::semantics::bits::mask;
+use crate::support::bits::mask;
 
 /// Those of the hardware's operations, whether or not the code has such a type.
 const NATIVE_WIDTHS: [u32; 5] = [8, 16, 24, 32, 64];

@@ -21,10 +21,10 @@ use rustc_hash::FxHashMap;
 pub(super) use source::{Source, Temper};
 
 use super::interface::Scalar;
-use crate::semantics::bits::{mask, ones};
 use crate::semantics::interpreter::{Given, Kind, Role, World};
 use crate::semantics::launch::{Launch, WaveId};
 use crate::semantics::memory::{Address, Memory, Space};
+use crate::support::bits::{mask, ones};
 
 #[derive(Clone)]
 pub(super) struct Input {

@@ -2,13 +2,13 @@
 
 use num_bigint::BigUint;
 
+use crate::isa::float::Format;
 use crate::judges::numeric::Subject;
 use crate::judges::numeric::interface::{Runtime, Scalar};
 use crate::model::{Literal, Pinned};
 use crate::semantics::Unmodelled;
-use crate::semantics::bits::mask;
-use crate::semantics::float::Format;
 use crate::semantics::interpreter::{AddressSpace, Kind};
+use crate::support::bits::mask;
 
 /// What `--arg` says of one scalar of the parameters.
 #[derive(Clone, Copy)]

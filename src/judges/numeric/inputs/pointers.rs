@@ -2,11 +2,11 @@
 
 use fastrand::Rng;
 
-use crate::semantics::bits::mask;
+use crate::isa::chip::Chip;
 use crate::semantics::buffer::Resource;
-use crate::semantics::chip::Chip;
 use crate::semantics::interpreter::{AddressSpace, Survey, Window, Windows};
 use crate::semantics::memory::{LOCAL_APERTURE, PRIVATE_APERTURE};
+use crate::support::bits::mask;
 
 /// How far apart the global buffers of two lanes start.
 const LANE_SPACING: u64 = 1 << 16;

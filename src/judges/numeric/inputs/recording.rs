@@ -4,10 +4,10 @@ use super::pinned::spread;
 use super::{Cell, Input};
 use crate::judges::numeric::trial::Pair;
 use crate::model::{Caller, Hex, Literal, Recording, Region};
-use crate::semantics::bits::ones;
 use crate::semantics::interpreter::{Kind, Role};
 use crate::semantics::launch::Launch;
 use crate::semantics::memory::{Address, Space};
+use crate::support::bits::ones;
 
 impl Input {
     /// All lanes of a wave get the same arguments. A kernel gets its smallest launch.

@@ -7,13 +7,13 @@ use super::floats::Plan;
 use super::pinned::{Buffer, Fixed};
 use super::pointers::{Pointers, Wanted};
 use super::{Cell, Input, integers};
+use crate::isa::float::Format;
 use crate::judges::numeric::trial::Pair;
 use crate::semantics::Unmodelled;
-use crate::semantics::bits::{mask, ones, sign_extend};
-use crate::semantics::float::Format;
 use crate::semantics::interpreter::{AddressSpace, Kind, Role};
 use crate::semantics::launch::{Launch, WaveId};
 use crate::semantics::memory::{Memory, Space};
+use crate::support::bits::{mask, ones, sign_extend};
 
 /// How bold the values are. One bad index makes a whole launch undefined.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

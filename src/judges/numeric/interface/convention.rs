@@ -8,18 +8,18 @@ use itertools::izip;
 
 use super::passing::{Carrier, Coding, Cutter, Field, Word, leaves};
 use super::{Lane, Scalar, in_memory};
+use crate::isa::chip::{Chip, Feature};
+use crate::isa::float::Format;
 use crate::judges::numeric::Subject;
 use crate::judges::numeric::inputs::Input;
 use crate::languages::ir::{self, Parameter, Passing};
 use crate::model::Selector;
 use crate::semantics::Unmodelled;
-use crate::semantics::bits::ones;
-use crate::semantics::chip::{Chip, Feature};
 use crate::semantics::emulator::{Abi, Argument, Finish, Observed, Register, STACK_POINTER};
-use crate::semantics::float::Format;
 use crate::semantics::interpreter::layout::{parts, size};
 use crate::semantics::launch::WaveId;
 use crate::semantics::memory::{Address, Memory, Space};
+use crate::support::bits::ones;
 
 /// Where the caller takes a result that does not fit the registers.
 pub(in crate::judges::numeric) const RETURN_SLOT: u32 = STACK_POINTER - 0x8000;

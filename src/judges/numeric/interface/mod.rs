@@ -16,13 +16,13 @@ pub(super) use shapes::Shapes;
 
 use super::Subject;
 use super::inputs::Input;
+use crate::isa::chip::Chip;
+use crate::isa::float::Format;
 use crate::languages::ir::{self, Passing};
 use crate::model::WrongValue;
 use crate::semantics::Unmodelled;
-use crate::semantics::chip::Chip;
 use crate::semantics::dispatch::Dispatch;
 use crate::semantics::emulator::{self, Argument, Entry, Finish, Observed, STACK_POINTER};
-use crate::semantics::float::Format;
 use crate::semantics::interpreter::AddressSpace::{Flat, Local, Private};
 use crate::semantics::interpreter::layout::{align, parts};
 use crate::semantics::interpreter::{Kind, Survey, Windows};

@@ -4,13 +4,13 @@
 
 use smallvec::SmallVec;
 
+use crate::isa::float::Format;
 use crate::languages::ir::{Attributes, Type};
 use crate::semantics::Unmodelled;
-use crate::semantics::bits::{mask, sign_extend};
 use crate::semantics::emulator::Register;
-use crate::semantics::float::Format;
 use crate::semantics::interpreter::Kind;
 use crate::semantics::interpreter::layout::{Part, members, parts};
+use crate::support::bits::{mask, sign_extend};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Word {

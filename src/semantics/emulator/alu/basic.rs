@@ -1,7 +1,7 @@
 //! The commonest float functions, which the host computes for a whole wave at once.
 
 use super::FloatFunction;
-use crate::semantics::float::{Format, lanes};
+use crate::isa::float::{Format, lanes};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Basic {

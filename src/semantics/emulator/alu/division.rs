@@ -5,7 +5,7 @@
 
 use super::float::{frexp, ldexp};
 use super::{Alu, nan};
-use crate::semantics::float::{Format, exponent, power_of_two};
+use crate::isa::float::{Format, exponent, power_of_two};
 
 /// The first 1201 bits of 2/π.
 const TWO_OVER_PI: [u64; 19] = [

@@ -6,10 +6,10 @@
 use std::f64::consts::TAU;
 
 use super::{Alu, nan};
-use crate::semantics::chip::sets::{GFX1030, GFX1100};
+use crate::isa::chip::sets::{GFX1030, GFX1100};
+use crate::isa::float::{Format, exponent, max_number, min_number, power_of_two, sum_to_odd};
 use crate::semantics::emulator::Assumption;
 use crate::semantics::emulator::mode::Rounding;
-use crate::semantics::float::{Format, exponent, max_number, min_number, power_of_two, sum_to_odd};
 
 impl Alu {
     /// In the direction that the mode sets.

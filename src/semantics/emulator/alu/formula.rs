@@ -5,13 +5,13 @@ use std::cmp::Ordering;
 use itertools::izip;
 
 use super::{Alu, Basic, Sheet, Simple, Type, nan};
-use crate::model::Flushing;
-use crate::semantics::bits::narrow::mask;
-use crate::semantics::bits::{ones, span};
+use crate::isa::Flushing;
+use crate::isa::float::Format;
+use crate::isa::float::lanes::{self, Usual};
 use crate::semantics::emulator::Assumption;
 use crate::semantics::emulator::mode::Rounding;
-use crate::semantics::float::Format;
-use crate::semantics::float::lanes::{self, Usual};
+use crate::support::bits::narrow::mask;
+use crate::support::bits::{ones, span};
 
 /// Also gets the width of the widest operand. The fourth source is a carry or the like.
 pub type IntegerFunction = fn([i128; 4], u32) -> i128;
@@ -324,7 +324,7 @@ mod tests {
     use itertools::iproduct;
 
     use super::*;
-    use crate::semantics::chip::Chip;
+    use crate::isa::chip::Chip;
     use crate::semantics::emulator::mode::ModeRegister;
     use crate::semantics::emulator::tests::sequences::hard_float;
 

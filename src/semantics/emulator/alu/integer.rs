@@ -1,8 +1,8 @@
 //! The integer functions that take more than a line. RDNA3 16.1, 16.3 and 16.12.
 
 use super::nan;
-use crate::semantics::bits::{mask, sign_extend};
-use crate::semantics::float::Format;
+use crate::isa::float::Format;
+use crate::support::bits::{mask, sign_extend};
 
 /// Shifts use only the low bits of their count.
 #[inline]

@@ -23,9 +23,9 @@ pub(super) use simple::Simple;
 
 use super::mode::ModeRegister;
 use super::{Assumption, Assumptions};
-use crate::semantics::bits::narrow::mask;
-use crate::semantics::chip::Chip;
-use crate::semantics::float::Format;
+use crate::isa::chip::Chip;
+use crate::isa::float::Format;
+use crate::support::bits::narrow::mask;
 
 /// How an operand's bits are understood.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

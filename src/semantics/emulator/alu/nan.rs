@@ -1,7 +1,7 @@
 //! Carries floats to and from `f64` with all their bits. A host conversion would quiet a NaN.
 
-use crate::semantics::bits::narrow::mask;
-use crate::semantics::float::Format;
+use crate::isa::float::Format;
+use crate::support::bits::narrow::mask;
 
 const QUIET_BIT: u64 = 1 << 51;
 const FRACTION_BITS: u32 = 52;

@@ -8,7 +8,7 @@ use multiversion::multiversion;
 
 use super::integer::count;
 use super::{Formula, IntegerFunction, Sheet, Type};
-use crate::semantics::bits::narrow::mask;
+use crate::support::bits::narrow::mask;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::VariantArray)]
 pub enum Simple {
@@ -109,10 +109,10 @@ mod tests {
     use strum::VariantArray;
 
     use super::*;
-    use crate::semantics::bits::ones;
-    use crate::semantics::chip::Chip;
+    use crate::isa::chip::Chip;
     use crate::semantics::emulator::alu::{Alu, Denormals, Flag, Function};
     use crate::semantics::emulator::mode::ModeRegister;
+    use crate::support::bits::ones;
 
     #[test]
     fn a_wave_at_once_gives_what_each_lane_gives_by_the_exact_path() {

@@ -9,16 +9,16 @@
 
 use super::effect::{Effect, Origin, Rest, Source};
 use super::{Arithmetic, Extra, Operation, Shape, Shuffle};
+use crate::isa::float::Format;
 use crate::languages::assembly::Encoding;
 use crate::languages::assembly::operand::{Half, Operand, Value};
 use crate::semantics::Unmodelled;
-use crate::semantics::bits::narrow::{mask, sign_extend};
 use crate::semantics::emulator::alu::{Flag, Formula, Function, Type};
 use crate::semantics::emulator::footprint::Role;
 use crate::semantics::emulator::machine::Input;
 use crate::semantics::emulator::operands::{List, Operands};
 use crate::semantics::emulator::registers::{Field, Place};
-use crate::semantics::float::Format;
+use crate::support::bits::narrow::{mask, sign_extend};
 
 type Effects = (Effect, Option<Effect>);
 

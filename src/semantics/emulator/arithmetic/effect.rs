@@ -4,12 +4,12 @@
 
 use super::Shuffle;
 use crate::semantics::Unmodelled;
-use crate::semantics::bits::narrow::{mask, sign_extend};
-use crate::semantics::bits::{ones, span};
 use crate::semantics::emulator::Assumption;
 use crate::semantics::emulator::alu::{Formula, Function, Sheet, Type};
 use crate::semantics::emulator::machine::{Halt, Input, Machine};
 use crate::semantics::emulator::registers::{Field, Place};
+use crate::support::bits::narrow::{mask, sign_extend};
+use crate::support::bits::{ones, span};
 
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Origin {

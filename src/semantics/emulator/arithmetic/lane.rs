@@ -1,13 +1,13 @@
 //! One lane of one instruction, for the intrinsics that are defined as that instruction.
 
 use super::{Operation, Shape};
+use crate::isa::FloatMode;
+use crate::isa::chip::Chip;
 use crate::semantics::Unmodelled;
-use crate::semantics::bits::narrow::mask;
-use crate::semantics::chip::Chip;
 use crate::semantics::emulator::alu::{Alu, Sheet};
 use crate::semantics::emulator::mode::ModeRegister;
 use crate::semantics::emulator::table;
-use crate::semantics::scalar::Mode;
+use crate::support::bits::narrow::mask;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct LaneFunction {
@@ -20,7 +20,7 @@ pub(crate) struct LaneFunction {
 pub(crate) fn lane_function(
     mnemonic: &str,
     chip: Chip,
-    mode: Mode,
+    mode: FloatMode,
 ) -> Result<LaneFunction, Unmodelled> {
     match table::find(mnemonic, chip)?.operation {
         table::Operation::Arithmetic(operation)

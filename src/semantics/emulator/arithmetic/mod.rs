@@ -16,8 +16,8 @@ use super::alu::{Denormals, Flag, Formula, Function, Sheet, Simple, Type};
 use super::footprint::{Role, Use};
 use super::machine::{Halt, Input, Machine};
 use super::registers::Place;
-use crate::semantics::chip::Chip;
-use crate::semantics::chip::sets::{GFX10, until};
+use crate::isa::chip::Chip;
+use crate::isa::chip::sets::{GFX10, until};
 
 /// How the operands feed the formula.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

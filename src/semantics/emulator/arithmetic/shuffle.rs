@@ -1,13 +1,13 @@
 //! DPP: one source comes from another lane. RDNA3 7.7.
 
+use crate::isa::chip::Chips;
+use crate::isa::chip::sets::*;
 use crate::semantics::Unmodelled;
-use crate::semantics::bits::ones;
-use crate::semantics::chip::Chips;
-use crate::semantics::chip::sets::*;
 use crate::semantics::dpp::Dpp;
 use crate::semantics::emulator::machine::Machine;
 use crate::semantics::emulator::operands::Operands;
 use crate::semantics::emulator::registers::Field;
+use crate::support::bits::ones;
 
 /// The modifiers that take a number: their chips, their least and greatest number, and the value
 /// of `dpp_ctrl` for the least.

@@ -2,10 +2,10 @@
 
 use super::hazards::Pipeline;
 use super::{Checked, Rule, Step};
-use crate::semantics::bits::narrow::mask;
-use crate::semantics::bits::ones;
-use crate::semantics::chip::sets::*;
+use crate::isa::chip::sets::*;
 use crate::semantics::emulator::registers::{Place, Registers, VGPRS};
+use crate::support::bits::narrow::mask;
+use crate::support::bits::ones;
 
 /// What the function's convention preserves besides FLAT_SCRATCH.
 #[derive(Clone, Copy, Debug)]

@@ -17,10 +17,10 @@ use smallvec::SmallVec;
 use strum::{EnumCount, VariantArray};
 
 use super::Step;
+use crate::isa::chip::Chip;
+use crate::isa::chip::sets::*;
 use crate::languages::assembly::expression;
 use crate::semantics::Unmodelled;
-use crate::semantics::chip::Chip;
-use crate::semantics::chip::sets::*;
 use crate::semantics::emulator::control::{Cache, Control};
 use crate::semantics::emulator::footprint::Counter;
 use crate::semantics::emulator::operands::Operands;

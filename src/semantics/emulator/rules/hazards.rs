@@ -3,8 +3,8 @@
 //! Each instruction between the two is one wait state, and `s_nop n` is `n + 1`.
 
 use super::{Checked, Rule, Step};
-use crate::semantics::chip::Chip;
-use crate::semantics::chip::sets::*;
+use crate::isa::chip::Chip;
+use crate::isa::chip::sets::*;
 use crate::semantics::emulator::arithmetic::Arithmetic;
 use crate::semantics::emulator::control::Control;
 use crate::semantics::emulator::cross_lane::CrossLane;

@@ -30,8 +30,8 @@ use super::machine::{Machine, Touch, Wave};
 use super::program::Instruction;
 use super::registers::Registers;
 use super::{Entry, Program, Start};
-use crate::semantics::chip::Chip;
-use crate::semantics::chip::sets::*;
+use crate::isa::chip::Chip;
+use crate::isa::chip::sets::*;
 use crate::semantics::memory::Address;
 use crate::support::text::join;
 

@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use super::counters::{Counters, Part, Queue, Ticket};
 use super::{Checked, Rule, Step};
-use crate::semantics::chip::sets::*;
+use crate::isa::chip::sets::*;
 use crate::semantics::emulator::control::{Cache, Control};
 use crate::semantics::emulator::machine::Touch;
 use crate::semantics::emulator::program::Instruction;

@@ -1,7 +1,7 @@
 //! Keeps code within the registers and the memory that are its own.
 
 use super::{Checked, Rule, Step};
-use crate::semantics::chip::Feature;
+use crate::isa::chip::Feature;
 use crate::semantics::emulator::descriptor::{Abi, Descriptor};
 use crate::semantics::emulator::footprint::{Counter, Use};
 use crate::semantics::emulator::machine::Touch;

@@ -1,7 +1,7 @@
 //! The comparisons of both units.
 
 use super::*;
-use crate::semantics::chip::sets::*;
+use crate::isa::chip::sets::*;
 use crate::semantics::emulator::alu::integer::is_in_class;
 use crate::semantics::emulator::arithmetic::Shape;
 

@@ -1,7 +1,7 @@
 //! The instructions that steer a wave, wait, or move words between its lanes.
 
 use super::*;
-use crate::semantics::chip::sets::*;
+use crate::isa::chip::sets::*;
 use crate::semantics::emulator::registers::Place;
 
 pub(super) fn fill(t: &mut Table) {

@@ -1,12 +1,12 @@
 //! The float instructions of both units.
 
 use super::*;
-use crate::semantics::chip::sets::*;
+use crate::isa::chip::sets::*;
+use crate::isa::float::{maximum, minimum};
 use crate::semantics::emulator::alu::Basic::*;
 use crate::semantics::emulator::alu::float::*;
 use crate::semantics::emulator::alu::{Basic, Denormals, Flag, division};
 use crate::semantics::emulator::arithmetic::{Extra, Shape};
-use crate::semantics::float::{maximum, minimum};
 
 const CONVERT: FloatFunction = Convert.exact();
 const FMA: FloatFunction = Fma.exact();

@@ -1,7 +1,7 @@
 //! The vector ALU's integer instructions.
 
 use super::*;
-use crate::semantics::chip::sets::*;
+use crate::isa::chip::sets::*;
 use crate::semantics::emulator::alu::Simple::*;
 use crate::semantics::emulator::alu::integer::*;
 use crate::semantics::emulator::alu::{Flag, Simple};

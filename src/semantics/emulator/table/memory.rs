@@ -1,7 +1,7 @@
 //! Loads, stores and atomics. gfx11 renamed nearly all of them, so most entries have two names.
 
 use super::*;
-use crate::semantics::chip::sets::*;
+use crate::isa::chip::sets::*;
 use crate::semantics::emulator::transfer::{Action, Element, Family, Part, Update};
 
 const OLDER: Chips = until(GFX10);

@@ -18,9 +18,9 @@ use rustc_hash::FxHashMap;
 use super::alu::{FloatFunction, Function, IntegerFunction, Type};
 use super::footprint::Counter;
 use super::{arithmetic, cross_lane, transfer};
+use crate::isa::chip::{Chip, Chips};
+use crate::isa::float::Format;
 use crate::semantics::Unmodelled;
-use crate::semantics::chip::{Chip, Chips};
-use crate::semantics::float::Format;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Operation {

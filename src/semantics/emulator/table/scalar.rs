@@ -1,7 +1,7 @@
 //! The scalar ALU's integer instructions. A flag goes to SCC.
 
 use super::*;
-use crate::semantics::chip::sets::*;
+use crate::isa::chip::sets::*;
 use crate::semantics::emulator::alu::Flag;
 use crate::semantics::emulator::alu::integer::*;
 use crate::semantics::emulator::arithmetic::{Extra, Relative, Shape};

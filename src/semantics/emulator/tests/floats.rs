@@ -2,8 +2,8 @@
 
 use super::*;
 
-const FLUSHED: Mode = Mode { f32: Flushing::BOTH, ..IEEE };
-const GRAPHICS: Mode = Mode { ieee_bit: false, ..FLUSHED };
+const FLUSHED: FloatMode = FloatMode { f32: Flushing::BOTH, ..IEEE };
+const GRAPHICS: FloatMode = FloatMode { ieee_bit: false, ..FLUSHED };
 const ONE: u32 = 0x3f80_0000;
 const SMALLEST_NORMAL: u32 = 0x0080_0000;
 const SIGNALLING: u32 = 0x7f80_0001;
@@ -109,7 +109,7 @@ fn a_mixed_fma_rounds_once_to_f16_where_that_was_measured() {
 #[rustfmt::skip]
 fn an_assumption_is_reported_where_it_decides_and_can_be_doubted() {
     use Assumption::*;
-    let cases: [(Assumption, Mode, Case, u32); 8] = [
+    let cases: [(Assumption, FloatMode, Case, u32); 8] = [
         (MadFlushesProduct, IEEE,
             ("gfx900", "v_mad_f32 v0, v0, 0.5, v0", &[SMALLEST_NORMAL], SMALLEST_NORMAL),
             0xc0_0000),

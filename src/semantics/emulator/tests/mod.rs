@@ -15,18 +15,18 @@ use std::io::{Seek, Write};
 use std::process::{Command, Output};
 
 use super::*;
-use crate::model::Flushing;
-use crate::semantics::chip::Chip;
+use crate::isa::Flushing;
+use crate::isa::chip::Chip;
 use crate::semantics::memory::Memory;
 
-const IEEE: Mode = Mode::IEEE;
+const IEEE: FloatMode = FloatMode::IEEE;
 
 /// The start of a function `f`, with all lanes active and the lane's number in `v31`.
 struct Call {
     chip: Chip,
     wave_size: u32,
     listing: String,
-    mode: Mode,
+    mode: FloatMode,
     doubted: Option<Assumption>,
     exec: u64,
     arguments: Vec<Argument>,
@@ -103,7 +103,7 @@ impl Call {
 type Case = (&'static str, &'static str, &'static [u32], u32);
 
 #[track_caller]
-fn assert_cases(mode: Mode, cases: &[Case]) {
+fn assert_cases(mode: FloatMode, cases: &[Case]) {
     let wrong = cases.iter().filter_map(|&(mcpu, code, words, expected)| {
         let found = Call { mode, ..Call::new(mcpu, code) }.vgprs(words).result();
         (found != expected).then(|| format!("{mcpu} {code} {words:x?}: {found:#x}"))

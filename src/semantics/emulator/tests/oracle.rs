@@ -6,10 +6,10 @@ use rustc_apfloat::{Float, FloatConvert, Round};
 
 use super::sequences::hard_float;
 use super::*;
+use crate::isa::float::Format;
 use crate::semantics::emulator::alu::float::ldexp;
 use crate::semantics::emulator::alu::{Alu, nan};
 use crate::semantics::emulator::mode::ModeRegister;
-use crate::semantics::float::Format;
 
 const DRAWS: usize = 20_000;
 /// In the order of MODE's field.

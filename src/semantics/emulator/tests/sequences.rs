@@ -3,8 +3,8 @@
 use fastrand::Rng;
 
 use super::*;
-use crate::semantics::bits::narrow::mask;
-use crate::semantics::float::Format;
+use crate::isa::float::Format;
+use crate::support::bits::narrow::mask;
 
 /// Any sign and exponent, with a fraction that is random or nearly empty or nearly full.
 pub(crate) fn hard_float(rng: &mut Rng, format: Format) -> u64 {

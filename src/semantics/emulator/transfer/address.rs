@@ -1,13 +1,13 @@
 //! From the registers of a memory instruction to an address. RDNA3 8.1, 9.4, 11.2 and 12.5.
 
+use crate::isa::chip::Feature;
 use crate::semantics::Unmodelled;
-use crate::semantics::bits::narrow::mask;
 use crate::semantics::buffer::Resource;
-use crate::semantics::chip::Feature;
 use crate::semantics::emulator::Fault;
 use crate::semantics::emulator::machine::{Halt, Input, Machine};
 use crate::semantics::emulator::registers::Place;
 use crate::semantics::memory::{Address, Space};
+use crate::support::bits::narrow::mask;
 
 /// An absent part is the constant zero.
 #[derive(Clone, Copy, Debug)]

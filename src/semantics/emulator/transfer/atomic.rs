@@ -1,11 +1,11 @@
 //! What an atomic leaves in memory. RDNA3 13, 16.15 and 16.16; CDNA3 9.2; RDNA4 13.2.
 
-use crate::model::Flushing;
-use crate::semantics::bits::narrow::{mask, sign_extend};
-use crate::semantics::chip::sets::{GFX11, GFX12, GFX90A, GFX94X, GFX908};
+use crate::isa::Flushing;
+use crate::isa::chip::sets::{GFX11, GFX12, GFX90A, GFX94X, GFX908};
+use crate::isa::float::{Format, max_number, min_number};
 use crate::semantics::emulator::Assumption;
 use crate::semantics::emulator::alu::{Alu, nan};
-use crate::semantics::float::{Format, max_number, min_number};
+use crate::support::bits::narrow::{mask, sign_extend};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Update {

@@ -9,9 +9,9 @@
 
 use super::address::{Addressing, Buffer};
 use super::{Action, Family, Operation, Part, Transfer};
+use crate::isa::chip::sets::*;
 use crate::languages::assembly::operand::Value;
 use crate::semantics::Unmodelled;
-use crate::semantics::chip::sets::*;
 use crate::semantics::emulator::footprint::Role;
 use crate::semantics::emulator::machine::Input;
 use crate::semantics::emulator::operands::Operands;

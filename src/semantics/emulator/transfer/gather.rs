@@ -5,12 +5,12 @@ use itertools::Itertools;
 
 use super::address::Addressing;
 use super::{Element, Part, Transfer};
-use crate::semantics::bits::narrow::{mask, sign_extend};
-use crate::semantics::bits::ones;
 use crate::semantics::emulator::alu::Type;
 use crate::semantics::emulator::machine::{Input, Machine, Touch};
 use crate::semantics::emulator::registers::Place;
 use crate::semantics::memory::{Address, Reader, Space};
+use crate::support::bits::narrow::{mask, sign_extend};
+use crate::support::bits::ones;
 
 /// Fewer lanes are quicker one by one.
 const FEWEST_LANES: u32 = 4;

@@ -15,11 +15,11 @@ use super::alu::Type;
 use super::footprint::{Role, Use};
 use super::machine::{Halt, Input, Machine};
 use super::registers::{Field, Place};
-use crate::semantics::bits::narrow::{mask, sign_extend};
-use crate::semantics::bits::ones;
-use crate::semantics::chip::sets::GFX950;
-use crate::semantics::chip::{Chip, Feature};
+use crate::isa::chip::sets::GFX950;
+use crate::isa::chip::{Chip, Feature};
 use crate::semantics::memory::{Address, Space};
+use crate::support::bits::narrow::{mask, sign_extend};
+use crate::support::bits::ones;
 
 /// How an instruction names its address.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -3,7 +3,6 @@
 use super::Run;
 use super::actions::Item;
 use super::pointers::Backing;
-use crate::semantics::bits::mask;
 use crate::semantics::buffer::Resource;
 use crate::semantics::interpreter::Discard;
 use crate::semantics::interpreter::heap::Span;
@@ -12,6 +11,7 @@ use crate::semantics::interpreter::program::{Access, Addressing, Initial, Op, Ro
 use crate::semantics::interpreter::races::{Accessor, Atomicity};
 use crate::semantics::interpreter::value::{Doubts, Known, Origin, Value};
 use crate::semantics::memory::Address;
+use crate::support::bits::mask;
 
 /// The most that one `memcpy` or `memset` moves.
 const MAX_BLOCK: u128 = 1 << 14;

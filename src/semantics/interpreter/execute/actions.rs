@@ -1,7 +1,6 @@
 //! What an operation computes for one work-item.
 
 use super::Run;
-use crate::semantics::bits::mask;
 use crate::semantics::emulator::LaneFunction;
 use crate::semantics::interpreter::Discard;
 use crate::semantics::interpreter::choices::{Moment, Strategy, Why};
@@ -10,6 +9,7 @@ use crate::semantics::interpreter::layout::Kind;
 use crate::semantics::interpreter::program::{Action, DispatchValue, Field, Op, Restriction};
 use crate::semantics::interpreter::value::{Doubt, Known, Value};
 use crate::semantics::launch::WaveId;
+use crate::support::bits::mask;
 
 /// A work-item, at some point of its run.
 #[derive(Clone, Copy)]

@@ -5,11 +5,11 @@
 use super::step::Heritage;
 use super::wave::Wave;
 use super::{Run, State};
-use crate::semantics::bits::ones;
 use crate::semantics::interpreter::floats::{Answer, Floats, Shortcut, class_of_bits};
 use crate::semantics::interpreter::integer::Integer;
 use crate::semantics::interpreter::program::{Action, Op};
 use crate::semantics::interpreter::value::Value;
+use crate::support::bits::ones;
 
 impl Run<'_> {
     #[inline(always)]

@@ -3,12 +3,12 @@
 use super::wave::Wave;
 use super::{Discarded, Run};
 use crate::languages::ir::Flags;
-use crate::semantics::bits::{mask, ones};
 use crate::semantics::dpp::swizzle_source;
 use crate::semantics::interpreter::Discard;
 use crate::semantics::interpreter::integer::Integer;
 use crate::semantics::interpreter::program::{LaneOp, Op};
 use crate::semantics::interpreter::value::{Known, Value};
+use crate::support::bits::{mask, ones};
 
 /// A lane's number that no wave has.
 const NO_LANE: usize = 64;

@@ -3,13 +3,13 @@
 use super::Run;
 use super::actions::Item;
 use crate::languages::ir::{Flags, IntPredicate};
-use crate::semantics::bits::{mask, sign_extend};
 use crate::semantics::interpreter::Discard;
 use crate::semantics::interpreter::integer::compare;
 use crate::semantics::interpreter::layout::{AddressSpace, Kind};
 use crate::semantics::interpreter::value::{Doubt, Given, Origin, Value};
 use crate::semantics::interpreter::windows::Window;
 use crate::semantics::memory::{Address, LOCAL_APERTURE, PRIVATE_APERTURE, Space};
+use crate::support::bits::{mask, sign_extend};
 
 /// Where the made-up addresses of `alloca`s start, far from any real one.
 const FIRST_HIDDEN_ADDRESS: u64 = 0x6000_0000;

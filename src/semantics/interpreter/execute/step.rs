@@ -3,11 +3,11 @@
 use super::actions::Item;
 use super::wave::Wave;
 use super::{Discarded, Run};
-use crate::semantics::bits::ones;
 use crate::semantics::interpreter::Discard;
 use crate::semantics::interpreter::choices::{Choices, Why};
 use crate::semantics::interpreter::program::{Action, Op};
 use crate::semantics::interpreter::value::{Origin, Value};
+use crate::support::bits::ones;
 
 impl Run<'_> {
     pub(super) fn for_lanes(

@@ -3,13 +3,13 @@
 use rustc_hash::FxHashMap;
 
 use super::{Interpreter, Output, Place, State};
-use crate::semantics::bits::ones;
 use crate::semantics::interpreter::heap::Content;
 use crate::semantics::interpreter::layout::Kind;
 use crate::semantics::interpreter::races::Contention;
 use crate::semantics::interpreter::value::{Known, Permitted};
 use crate::semantics::interpreter::windows::Windows;
 use crate::semantics::memory::{Address, Space};
+use crate::support::bits::ones;
 
 /// Of one run. Each is looked for among all the machine's stores to its address.
 const MAX_OVERWRITTEN: usize = 256;

@@ -6,11 +6,11 @@ use smallvec::SmallVec;
 
 use super::actions::Item;
 use super::{Discarded, Event, Output, Place, Run, State};
-use crate::semantics::bits::{mask, ones};
 use crate::semantics::interpreter::Discard;
 use crate::semantics::interpreter::program::{Edge, Exit, Note, Rank, Routine, Slot, Step};
 use crate::semantics::interpreter::value::Value;
 use crate::semantics::launch::WaveId;
+use crate::support::bits::{mask, ones};
 
 const MAX_CALL_DEPTH: usize = 64;
 /// Of one wave, so that the sixteen of a workgroup stay within 200 MB.

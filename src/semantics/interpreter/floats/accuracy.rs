@@ -3,7 +3,7 @@
 use super::function::Elementary;
 use super::numbers::Numbers;
 use super::rules::Rules;
-use crate::semantics::float::{Format, exponent, power_of_two};
+use crate::isa::float::{Format, exponent, power_of_two};
 
 /// What an approximation may make of denormals in any mode.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::function::{Extremum, Function};
 use super::numbers::Numbers;
 use super::rules::Rules;
-use crate::semantics::float::Format;
+use crate::isa::float::Format;
 
 #[derive(Clone, Debug)]
 pub(in crate::semantics::interpreter) enum Form<Leaf> {

@@ -1,7 +1,7 @@
 //! The functions that float operations compute, on single values.
 
 use super::rules::Reading;
-use crate::semantics::float::{self, Format, exponent, power_of_two};
+use crate::isa::float::{self, Format, exponent, power_of_two};
 
 #[derive(Clone, Copy, Debug)]
 pub(in crate::semantics::interpreter) enum Function {

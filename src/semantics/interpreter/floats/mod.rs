@@ -30,9 +30,9 @@ use super::choices::{Candidate, Choices, Moment};
 use super::integer::Sign;
 use super::layout::Kind;
 use super::value::{Doubt, Doubts, Interval, Known, Value, sign_bit};
+use crate::isa::float::{Format, power_of_two};
 use crate::languages::ir::Flags;
-use crate::semantics::bits::{mask, sign_extend};
-use crate::semantics::float::{Format, power_of_two};
+use crate::support::bits::{mask, sign_extend};
 
 #[derive(Debug)]
 pub(super) struct FloatOp {

@@ -2,10 +2,10 @@
 
 use smallvec::SmallVec;
 
-use crate::semantics::bits::sign_extend;
-use crate::semantics::float::Format;
+use crate::isa::float::Format;
 use crate::semantics::interpreter::layout::Kind;
 use crate::semantics::interpreter::value::{Doubt, Doubts, Known, Value, sign_bit};
+use crate::support::bits::sign_extend;
 
 #[derive(Clone, Debug)]
 pub(super) struct Numbers {

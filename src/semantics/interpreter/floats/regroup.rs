@@ -7,8 +7,8 @@
 
 use super::numbers::Numbers;
 use super::{Floats, anything};
+use crate::isa::float::{Format, exponent, power_of_two};
 use crate::languages::ir::Flags;
-use crate::semantics::float::{Format, exponent, power_of_two};
 use crate::semantics::interpreter::layout::Kind;
 use crate::semantics::interpreter::value::{Interval, Value};
 

@@ -1,8 +1,8 @@
 //! How floats are read and rounded in a denormal mode.
 
 use super::numbers::Numbers;
-use crate::semantics::float::Format;
-use crate::semantics::scalar::Mode;
+use crate::isa::FloatMode;
+use crate::isa::float::Format;
 
 bitflags::bitflags! {
     /// Freedoms that the IR does not give. They are for naming a failure that is already certain.
@@ -37,7 +37,7 @@ pub(super) enum Reading {
 
 #[derive(Clone, Copy, Debug)]
 pub(in crate::semantics::interpreter) struct Rules {
-    pub mode: Mode,
+    pub mode: FloatMode,
     pub leniency: Leniency,
 }
 

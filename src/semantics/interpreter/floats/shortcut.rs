@@ -10,18 +10,18 @@ use super::form::Form;
 use super::function::Function;
 use super::rules::Rules;
 use super::{FloatOp, Outcome};
+use crate::isa::FloatMode;
+use crate::isa::Flushing;
+use crate::isa::float::Format;
+use crate::isa::float::lanes::{self, Usual};
 use crate::languages::ir::Flags;
-use crate::model::Flushing;
-use crate::semantics::float::Format;
-use crate::semantics::float::lanes::{self, Usual};
-use crate::semantics::scalar::Mode;
 
 /// Computes on single numbers instead of sets of them.
 #[derive(Clone, Copy)]
 pub(in crate::semantics::interpreter) struct Shortcut<'o> {
     pub op: &'o FloatOp,
     pub format: Format,
-    mode: Mode,
+    mode: FloatMode,
     /// No flag says anything about zeros and infinities.
     takes_extremes: bool,
 }

@@ -3,9 +3,9 @@
 use fastrand::Rng;
 
 use super::*;
-use crate::model::Flushing;
+use crate::isa::FloatMode;
+use crate::isa::Flushing;
 use crate::semantics::interpreter::choices::Strategy;
-use crate::semantics::scalar::Mode;
 
 const FORMATS: [Format; 4] = [Format::Bf16, Format::F16, Format::F32, Format::F64];
 
@@ -30,7 +30,7 @@ fn any_number(rng: &mut Rng, format: Format) -> u64 {
 
 fn any_operation(rng: &mut Rng, format: Format) -> (FloatOp, Rules) {
     let mut flushing = || Flushing { inputs: rng.u8(..4) == 0, outputs: rng.u8(..4) == 0 };
-    let mode = Mode { f32: flushing(), others: flushing(), ieee_bit: true, clamps_nan: true };
+    let mode = FloatMode { f32: flushing(), others: flushing(), ieee_bit: true, clamps_nan: true };
     let forms = (0..rng.u8(1..3)).map(|_| any_form(rng, 2)).collect();
     let flags = [Flags::empty(), Flags::NSZ, Flags::NINF, Flags::NNAN][rng.usize(..4)];
     let op = FloatOp::new(vec![Kind::Float(format); 3], forms, flags, Outcome::Rounded(format));

@@ -7,13 +7,13 @@ use super::order::Order;
 use super::{Lowered, Scalar, Unit, malformed};
 use crate::languages::ir::{self, Flags, Function, Operation, Type};
 use crate::semantics::Unmodelled;
-use crate::semantics::bits::mask;
 use crate::semantics::interpreter::integer::{IntOp, Integer, Sign};
 use crate::semantics::interpreter::layout::{Kind, parts};
 use crate::semantics::interpreter::program::{
     Action, Block, Edge, Exit, Note, Op, Role, Routine, Slot, Step,
 };
 use crate::semantics::interpreter::value::{Doubts, Value};
+use crate::support::bits::mask;
 
 pub(super) struct Body<'u, 'm> {
     pub unit: &'u mut Unit<'m>,

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use super::instructions::Qualifiers;
 use super::{Body, Lowered, Scalar, Setting, malformed};
+use crate::isa::float::Format;
 use crate::languages::ir::{self, BinaryOp, Flags};
-use crate::semantics::float::Format;
 use crate::semantics::interpreter::floats::{
     Accuracy, Elementary, FloatOp, Form, Function, Leniency, Outcome,
 };

@@ -2,8 +2,8 @@
 
 use super::floats::{Recipe, Tree};
 use super::{Body, Scalar};
+use crate::isa::float::Format;
 use crate::languages::ir::Flags;
-use crate::semantics::float::Format;
 use crate::semantics::interpreter::floats::{Accuracy, Elementary, Form, Function, Outcome};
 use crate::semantics::interpreter::layout::Kind;
 use crate::semantics::interpreter::program::Note;

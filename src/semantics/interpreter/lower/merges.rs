@@ -8,8 +8,8 @@ use rustc_hash::FxHashSet;
 
 use super::floats::{Tree, applied};
 use super::{Body, Scalar};
+use crate::isa::float::Format;
 use crate::languages::ir::{self, BinaryOp, Flags, Instruction, Operation};
-use crate::semantics::float::Format;
 use crate::semantics::interpreter::floats::{Form, Function, Outcome};
 use crate::semantics::interpreter::layout::Kind;
 use crate::semantics::interpreter::program::{Action, Op, SignChange};

@@ -32,11 +32,11 @@ use super::floats::{Leniency, Rules};
 use super::layout::Kind;
 use super::program::{Exit, Program, Slot, Survey};
 use super::value::{Doubt, Value};
+use crate::isa::FloatMode;
+use crate::isa::chip::Chip;
 use crate::languages::ir::{Function, Module};
 use crate::model::Denormal;
 use crate::semantics::Unmodelled;
-use crate::semantics::chip::Chip;
-use crate::semantics::scalar::Mode;
 
 const MAX_OPERATIONS: usize = 1 << 18;
 
@@ -45,7 +45,7 @@ const MAX_OPERATIONS: usize = 1 << 18;
 pub(crate) struct Setting<'s> {
     pub chip: Chip,
     pub wave_size: u32,
-    pub mode: Mode,
+    pub mode: FloatMode,
     pub llvm_major: u32,
     pub leniency: Leniency,
     /// From [`variable_addresses`].

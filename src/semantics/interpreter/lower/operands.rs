@@ -2,11 +2,11 @@
 
 use super::instructions::Qualifiers;
 use super::{Body, Lowered, Scalar, malformed};
+use crate::isa::float::Format;
 use crate::languages::ir::{self, Operand, Type};
-use crate::semantics::bits::mask;
-use crate::semantics::float::Format;
 use crate::semantics::interpreter::layout::{Kind, parts};
 use crate::semantics::interpreter::value::Value;
+use crate::support::bits::mask;
 
 /// So that a table of constants does not drown the few that the code compares with.
 const MAX_SURVEYED_CONSTANTS: usize = 256;

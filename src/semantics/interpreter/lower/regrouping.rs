@@ -6,8 +6,8 @@
 use super::floats::Tree;
 use super::instructions::Qualifiers;
 use super::{Body, Scalar};
+use crate::isa::float::Format;
 use crate::languages::ir::Flags;
-use crate::semantics::float::Format;
 use crate::semantics::interpreter::floats::{Form, Function, Regrouping};
 use crate::semantics::interpreter::layout::Kind;
 use crate::semantics::interpreter::program::Action;

@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use super::{Body, Scalar};
 use crate::languages::ir::{Attribute, Attributes, Flags, FloatClasses, Metadata};
-use crate::semantics::bits::mask;
 use crate::semantics::interpreter::integer::{Arithmetic, IntOp};
 use crate::semantics::interpreter::layout::AddressSpace;
 use crate::semantics::interpreter::program::{Action, LaneOp, Restriction, Role, Slot};
+use crate::support::bits::mask;
 
 /// How many operations may lie between an input and the use that gives it a role.
 const MAX_DISTANCE: u32 = 8;

@@ -118,7 +118,7 @@ pub(crate) struct Chip {
 impl Chip {
     /// `None` outside gfx6 to gfx12.0.
     pub fn named(mcpu: &str) -> Option<Self> {
-        let generation = crate::model::generation(mcpu)?;
+        let generation = crate::isa::generation(mcpu)?;
         let instruction_set = match (generation, mcpu.trim_start_matches("gfx")) {
             (6, _) => GFX6,
             (7, _) => GFX7,
