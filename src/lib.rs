@@ -4,6 +4,7 @@
 //! As a library it offers [`filecheck`], LLVM's FileCheck without a process.
 
 mod cli;
+mod generators;
 mod isa;
 mod judges;
 mod languages;

@@ -12,7 +12,7 @@ use crate::reports::hunt::HuntFolder;
 use crate::reports::print;
 use crate::workflows::hunt::{Campaign, Limit, hunt};
 use crate::workflows::interrupt::Interrupt;
-use crate::workflows::triage::Lineup;
+use crate::workflows::triage::ToolchainSet;
 use crate::workflows::{Error, Request, Setup};
 
 #[derive(clap::Args)]
@@ -61,13 +61,13 @@ pub(super) async fn run(
         ..Request::default()
     };
     let limit = programs.map_or(Limit::Time(time), |count| Limit::Programs(count.get()));
-    let lineup = Lineup::of(llc.path().into_iter()).await?;
+    let toolchains = ToolchainSet::of(llc.path().into_iter()).await?;
     let _claim = guard.claim_folder(&out, HuntFolder::ensure_free)?;
-    let mut folder = HuntFolder::start(&out, lineup.suspects[0].info(), request.search.seed)?;
+    let mut folder = HuntFolder::start(&out, toolchains.suspects[0].info(), request.search.seed)?;
     // No program comes twice, and they would push everything else out of the cache.
     let setup = Setup { cache: None, ..execution.setup(interrupt) };
     let campaign = Campaign { request, limit, shard, optimises: arguments.opt };
-    let ending = hunt(&setup, &lineup, &campaign, &mut folder).await;
+    let ending = hunt(&setup, &toolchains, &campaign, &mut folder).await;
     if matches!(ending, Ok(()) | Err(Error::Interrupted)) {
         print(&folder.summary())?;
     }

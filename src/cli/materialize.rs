@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::Exit;
 use super::flags::parse_seconds;
-use crate::languages::mlir;
+use crate::generators::mlir;
 use crate::languages::mlir::Choice;
 use crate::reports::{print_error, print_verbatim};
 use crate::support::files::read_text;

@@ -13,7 +13,7 @@ use crate::reports::{bundle, print, print_error};
 use crate::support::error::FileError;
 use crate::support::files::read_text;
 use crate::workflows::interrupt::Interrupt;
-use crate::workflows::triage::{Assignment, Lineup, Triaged, triage};
+use crate::workflows::triage::{InterestingnessTest, ToolchainSet, Triaged, triage};
 use crate::workflows::{Error, Request};
 
 #[derive(clap::Args)]
@@ -56,9 +56,10 @@ pub(super) async fn run(
         (selection.into(), launch.directing(search.into())?, clang.into());
     let request =
         Request { names: vec![file], selection, search, clang_flags, ..Request::default() };
-    let lineup = Lineup::of(llc.iter().filter(|llc| !llc.is_empty()).map(Path::new)).await?;
+    let toolchains =
+        ToolchainSet::of(llc.iter().filter(|llc| !llc.is_empty()).map(Path::new)).await?;
     let Triaged { report, findings } =
-        triage(&execution.setup(interrupt), &lineup, &request, reduce_timeout).await?;
+        triage(&execution.setup(interrupt), &toolchains, &request, reduce_timeout).await?;
     let Some(findings) = findings else { return explain_no_finding(&report.results) };
     bundle::write(&out, &findings, &report)?;
     print(&bundle::summary(&out, &findings))?;
@@ -88,13 +89,14 @@ fn explain_no_finding(results: &[Judgement]) -> Result<Exit, Error> {
 
 #[derive(clap::Args)]
 pub(super) struct SameFailureArguments {
-    assignment: PathBuf,
+    #[arg(value_name = "ASSIGNMENT")]
+    test: PathBuf,
     candidate: PathBuf,
 }
 
 pub(super) async fn same_failure(arguments: SameFailureArguments) -> Result<Exit, Error> {
-    let assignment: Assignment = serde_json::from_str(&read_text(&arguments.assignment)?)
-        .map_err(|error| FileError::new(&arguments.assignment, error))?;
-    let is_kept = assignment.accepts(&read_text(&arguments.candidate)?).await;
+    let test: InterestingnessTest = serde_json::from_str(&read_text(&arguments.test)?)
+        .map_err(|error| FileError::new(&arguments.test, error))?;
+    let is_kept = test.accepts(&read_text(&arguments.candidate)?).await;
     Ok(if is_kept { Exit::AsExpected } else { Exit::CheckFailed })
 }

@@ -4,7 +4,6 @@ pub(crate) mod case;
 pub(crate) mod change;
 pub(crate) mod forms;
 pub(crate) mod golden;
-pub(crate) mod inline;
 pub(crate) mod lint;
 pub(crate) mod numeric;
 mod shape;

@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use crate::judges::inline;
+use crate::generators::check_lines;
 use crate::languages::filecheck::CheckFile;
 use crate::languages::filecheck::dump::LEGEND;
 use crate::languages::filecheck::flags::{Action, Flags, USAGE};
@@ -151,7 +151,7 @@ impl FileCheckTool {
         }
         let prefixes = flags.options.effective_check_prefixes();
         let change = (self.caller == Caller::RunLine)
-            .then(|| inline::greatest_change(&lossy(&text), &prefixes, &lossy(&raw_input)));
+            .then(|| check_lines::greatest_change(&lossy(&text), &prefixes, &lossy(&raw_input)));
         Ok(Finished {
             change: change.flatten().map(|(function, change)| (function, Box::new(change))),
             ..Finished::new(Ending::Mismatch, stderr)

@@ -7,11 +7,12 @@ use regex::Regex;
 use crate::support::{files_below, repository};
 
 /// From the top down. Since imports point only down, no cycle can form among them.
-const LAYERS: [&str; 10] = [
+const LAYERS: [&str; 11] = [
     "cli",
     "reports",
     "workflows",
     "tools",
+    "generators",
     "judges",
     "semantics",
     "languages",

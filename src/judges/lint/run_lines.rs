@@ -5,11 +5,11 @@ use std::collections::HashSet;
 use indexmap::IndexMap;
 
 use super::{Finding, Lint, directives};
-use crate::judges::inline::generated_by;
 use crate::languages::filecheck::directive::Kind;
 use crate::languages::filecheck::flags::Flags;
 use crate::languages::lit::{RunLine, Script, independent_groups};
 use crate::languages::source::{Source, SourceFunction, SourceKind};
+use crate::languages::update_note::generated_by;
 use crate::support::text::{abridged, join, static_regex};
 
 pub(super) fn duplicates(script: &Script) -> Vec<Finding> {

@@ -1,11 +1,9 @@
-//! MLIR as text: generating modules, resolving `fmuladd`, and preparing them for llc.
+//! MLIR as text: resolving `fmuladd`, and preparing modules for llc.
 
-mod generate;
 pub(crate) mod generic;
 pub(crate) mod ir_text;
 pub(crate) mod materialize;
 
-pub(crate) use generate::generate;
 pub(crate) use materialize::Choice;
 
 use crate::support::text::static_regex;

@@ -13,7 +13,7 @@ use super::json::{Document, Record, Records};
 use crate::model::Report;
 use crate::support::error::FileError;
 use crate::support::files::{ensure_writable, read_text, write_atomically};
-use crate::workflows::triage::{Findings, History, Probe, Problem, Stage};
+use crate::workflows::triage::{Findings, Probe, Problem, Stage, VersionHistory};
 
 const RESULTS: &str = "results.json";
 const PAGE: &str = "report.md";
@@ -90,7 +90,7 @@ fn json(findings: &Findings, report: &Report) -> serde_json::Result<String> {
         problem: &'a Problem,
         failure: Record,
         at_o0: &'a Probe,
-        history: &'a History,
+        history: &'a VersionHistory,
         stage: &'a Result<Stage, String>,
         reduced: &'a str,
         reduction: &'a str,

@@ -8,7 +8,7 @@ use crate::model::{PartialCell, Report, Status, Subject};
 use crate::reports::failures::clipped;
 use crate::reports::markdown::{escaped, fenced, table};
 use crate::support::text::join;
-use crate::workflows::triage::{Findings, Method, Stage, Symptom};
+use crate::workflows::triage::{FailureMode, Findings, Method, Stage};
 
 pub(super) fn render(findings: &Findings, report: &Report) -> String {
     let sections = [
@@ -27,10 +27,12 @@ pub(super) fn render(findings: &Findings, report: &Report) -> String {
 
 fn summary(Findings { problem, failure, .. }: &Findings, report: &Report) -> String {
     let what = escaped(&match &problem.symptom {
-        Symptom::Crash(signature) => format!("llc crashes: {signature}"),
-        Symptom::WrongValue(_) => "Wrong value".to_owned(),
-        Symptom::WrongForms(_) | Symptom::WrongFlags(_) => "Wrong multiply-add form".to_owned(),
-        Symptom::RunLine { number, .. } => format!("RUN line {number} fails"),
+        FailureMode::Crash(signature) => format!("llc crashes: {signature}"),
+        FailureMode::WrongValue(_) => "Wrong value".to_owned(),
+        FailureMode::WrongForms(_) | FailureMode::WrongFlags(_) => {
+            "Wrong multiply-add form".to_owned()
+        }
+        FailureMode::RunLine { number, .. } => format!("RUN line {number} fails"),
     });
     let Subject { file, cell, .. } = &failure.subject;
     let place = escaped(&format!("{} on {cell}", problem.function.as_ref().unwrap_or(file)));

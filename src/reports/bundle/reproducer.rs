@@ -5,7 +5,7 @@ use crate::judges::golden::Block;
 use crate::model::{Outcome, Report};
 use crate::support::shell;
 use crate::support::text::short_digest;
-use crate::workflows::triage::{Findings, Problem, Symptom};
+use crate::workflows::triage::{FailureMode, Findings, Problem};
 
 const STOP_A_RUNAWAY: &str = "# It may never end, and take all memory.\nulimit -St 3\n";
 
@@ -25,8 +25,8 @@ pub(super) fn lit_test(Findings { problem, reduced, output, .. }: &Findings) -> 
         pipeline(problem, ["opt", "llc"], "<").replace('%', "%%").replacen(" <", " < %s", 1);
     let run = format!("{comment} RUN: {command}");
     match (&problem.symptom, problem.code_in(output)) {
-        (Symptom::RunLine { test, .. }, _) => test.clone(),
-        (Symptom::Crash(_), _) | (_, None) => format!("{run}\n\n{reduced}"),
+        (FailureMode::RunLine { test, .. }, _) => test.clone(),
+        (FailureMode::Crash(_), _) | (_, None) => format!("{run}\n\n{reduced}"),
         // Any one of its instructions may be part of correct code too.
         (_, Some(code)) => format!(
             "{run} | not FileCheck --match-full-lines %s\n\
@@ -43,7 +43,7 @@ pub(super) fn script(findings: &Findings, report: &Report) -> String {
     }
     let input = match &problem.symptom {
         // llc reads another file, or what another tool made of the test.
-        Symptom::RunLine { test, .. } if test != reduced => {
+        FailureMode::RunLine { test, .. } if test != reduced => {
             let end = format!("END_{}", short_digest(reduced));
             format!("<<'{end}'\n{}\n{end}", reduced.trim_end())
         }

@@ -2,7 +2,7 @@
 
 use std::cell::LazyCell;
 
-use crate::judges::inline::{Generator, Output, UpdateScript, recorded_functions};
+use crate::generators::check_lines::{Generator, Output, UpdateScript, recorded_functions};
 use crate::languages::filecheck::{self, directive};
 use crate::languages::lit::{Call, Command, RunLine, Script};
 use crate::languages::source::{Source, SourceFunction, SourceKind};

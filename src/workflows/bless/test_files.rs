@@ -7,12 +7,13 @@ use std::sync::Arc;
 use super::Options;
 use super::compile::{Compile, NO_COMPILE, first_generator, unused_prefix};
 use super::proposal::{Action, Classifier, Difference, EDITED, FunctionChange, Proposal};
-use crate::judges::change::{between_ir, definitions_in};
-use crate::judges::inline::{
-    Generator, HeaderError, Output, Rewritten, Run, generated_by, recorded_functions,
+use crate::generators::check_lines::{
+    Generator, HeaderError, Output, Rewritten, Run, recorded_functions,
 };
+use crate::judges::change::{between_ir, definitions_in};
 use crate::languages::lit::{Features, Script, saving_hazard};
 use crate::languages::source::{Source, SourceKind};
+use crate::languages::update_note::generated_by;
 use crate::model::{Failure, Judgement, Outcome};
 use crate::support::error::FileError;
 use crate::support::files::{decode, read_bytes};

@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 
+use crate::generators::programs::GeneratedFunction;
 use crate::judges::numeric::Judge;
 use crate::languages::assembly::{Statement, statements};
 use crate::languages::ir::{Function, Module};
-use crate::languages::programs::Program;
 use crate::languages::retarget::Imposed;
 use crate::languages::source::{Source, SourceKind};
 use crate::model::{Breakdown, Cell, Exhibits, Judgement, Outcome, Search, Status, Subject};
@@ -18,7 +18,7 @@ use crate::tools::process::Invocation;
 use crate::tools::session::Session;
 use crate::workflows::recognise::recognised;
 use crate::workflows::schedule::Task;
-use crate::workflows::triage::{Fault, Problem, Symptom};
+use crate::workflows::triage::{FailureMode, Fingerprint, Problem};
 
 pub(super) struct Batch {
     pub number: usize,
@@ -28,7 +28,7 @@ pub(super) struct Batch {
     pub cell: Cell,
     /// What the programs may refer to.
     pub surroundings: Arc<Module>,
-    pub programs: Vec<Program>,
+    pub programs: Vec<GeneratedFunction>,
     pub optimises: bool,
     pub search: Search,
 }
@@ -36,7 +36,7 @@ pub(super) struct Batch {
 pub(super) struct Judged {
     pub ground: usize,
     /// Each with the mnemonics and modifiers of its code. Only one that passed is given back.
-    pub programs: Vec<(Option<Program>, BTreeSet<String>)>,
+    pub programs: Vec<(Option<GeneratedFunction>, BTreeSet<String>)>,
     pub unverified: usize,
     pub failures: Vec<Failed>,
 }
@@ -143,7 +143,7 @@ impl Batch {
     /// One for each cause. `module` has the program as the tool at fault got it.
     fn failures(
         &self,
-        program: &Program,
+        program: &GeneratedFunction,
         result: &Judgement,
         module: &Module,
         is_opts: bool,
@@ -158,18 +158,18 @@ impl Batch {
 
     fn failed(
         &self,
-        program: &Program,
+        program: &GeneratedFunction,
         result: Judgement,
         module: &Module,
         is_opts: bool,
     ) -> Option<Failed> {
         let assembly = result.exhibits.assembly.as_deref().unwrap_or_default();
-        let (symptom, fault) = match (&result.outcome, result.outcome.wrong_value()) {
+        let (symptom, fingerprint) = match (&result.outcome, result.outcome.wrong_value()) {
             (_, Some(wrong)) => {
-                (Symptom::WrongValue(self.cell.clone()), Fault::new(wrong, assembly))
+                (FailureMode::WrongValue(self.cell.clone()), Fingerprint::new(wrong, assembly))
             }
             (Outcome::Broken(Breakdown::Crash { signature, .. }), _) => {
-                (Symptom::Crash(signature.clone()), Fault::default())
+                (FailureMode::Crash(signature.clone()), Fingerprint::default())
             }
             _ => return None,
         };
@@ -182,7 +182,7 @@ impl Batch {
             llc_arguments: self.compilation(&alone).arguments(),
             opt_arguments: if is_opts { self.opt_arguments(&alone) } else { Vec::new() },
             is_mir: false,
-            fault,
+            fingerprint,
             search: self.search.clone(),
             text: alone.text,
         };
@@ -198,7 +198,11 @@ impl Batch {
     }
 
     /// If the code is right for opt's output and wrong for the original, the fault is opt's.
-    async fn failures_after_opt(&self, source: &Arc<Source>, programs: &[Program]) -> Vec<Failed> {
+    async fn failures_after_opt(
+        &self,
+        source: &Arc<Source>,
+        programs: &[GeneratedFunction],
+    ) -> Vec<Failed> {
         let names: Vec<_> = programs.iter().map(|it| it.function.name.clone()).collect();
         let opt = self.session.toolchain.tool("opt").unwrap_or_default();
         let invocation = Invocation::new(opt, self.opt_arguments(source)).reading(&*source.text);

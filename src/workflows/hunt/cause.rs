@@ -5,13 +5,13 @@ use itertools::Itertools;
 use crate::languages::ir::Module;
 use crate::model::{Judgement, WrongValue};
 use crate::support::text::{short_digest, static_regex};
-use crate::workflows::triage::{Problem, Symptom};
+use crate::workflows::triage::{FailureMode, Problem};
 
 /// A named cause such as `zero-sign-lost` is shared by many bugs, so its last operation is added.
 pub(super) fn cause_of(problem: &Problem, result: &Judgement) -> String {
     let stage = if problem.opt_arguments.is_empty() { "" } else { "opt: " };
     let cause = match (&problem.symptom, result.outcome.wrong_value()) {
-        (Symptom::Crash(signature), _) => format!("crash: {}", without_operands(signature)),
+        (FailureMode::Crash(signature), _) => format!("crash: {}", without_operands(signature)),
         (_, Some(wrong)) if wrong.last_instruction().is_none() && !wrong.trace.is_empty() => {
             let computing = static_regex!(r"^[sv]_[a-z]+[0-9]?");
             let mut stems = wrong.trace.iter().rev().filter_map(|line| computing.find(line));

@@ -19,7 +19,7 @@ use crate::support::text::static_regex;
 use crate::tools::session::Session;
 use crate::workflows::schedule::Task;
 use crate::workflows::triage::{
-    Findings, Problem, Reduction, Symptom, investigate, rejudged, simplify,
+    FailureMode, Findings, Problem, Reduction, investigate, rejudged, simplify,
 };
 use crate::workflows::{Error, Workbench};
 
@@ -60,7 +60,7 @@ struct Marks {
 impl Marks {
     fn of(problem: &Problem, text: &str, result: &Judgement) -> Self {
         let (operations, instructions) = Default::default();
-        let (Symptom::WrongValue(_), Some(wrong)) =
+        let (FailureMode::WrongValue(_), Some(wrong)) =
             (&problem.symptom, result.outcome.wrong_value())
         else {
             return Self { kind: Some(cause_of(problem, result)), operations, instructions };

@@ -19,7 +19,7 @@ use serde::Serialize;
 use steering::Steering;
 
 use super::schedule::{Scheduler, Task};
-use super::triage::{Findings, Lineup};
+use super::triage::{Findings, ToolchainSet};
 use super::{Error, Request, Setup, Workbench};
 use crate::model::Shard;
 use crate::tools::session::Session;
@@ -69,7 +69,7 @@ pub(crate) trait Journal {
 /// After an interrupt, the journal has all that was found.
 pub(crate) async fn hunt(
     setup: &Setup,
-    lineup: &Lineup,
+    toolchains: &ToolchainSet,
     campaign: &Campaign,
     journal: &mut impl Journal,
 ) -> Result<(), Error> {
@@ -77,7 +77,7 @@ pub(crate) async fn hunt(
         let session = setup.session(toolchain.clone());
         Session { cpu_limit: Some(session.time_limit / CPU_LIMITS_IN_A_TIME_LIMIT), ..session }
     };
-    let suspect = &lineup.suspects[0];
+    let suspect = &toolchains.suspects[0];
     let bench =
         Workbench { session: session(suspect).into(), ..setup.workbench_with(suspect.clone())? };
     if campaign.optimises {
@@ -88,7 +88,7 @@ pub(crate) async fn hunt(
         Limit::Time(time) => start.checked_add(time),
         Limit::Programs(_) => None,
     };
-    let versions: Arc<[Session]> = lineup.all.iter().map(session).collect();
+    let versions: Arc<[Session]> = toolchains.all.iter().map(session).collect();
     let (mut steering, left_out) = Steering::new(&bench, campaign).await?;
     let left_out = left_out.iter().map(ToString::to_string).collect();
     let mut totals = Totals { left_out, ..Totals::default() };

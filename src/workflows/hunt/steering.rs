@@ -8,9 +8,11 @@ use fastrand::Rng;
 use super::batch::{Batch, Failed, Judged};
 use super::seeds::{self, SeedFile};
 use super::{Campaign, Limit};
+use crate::generators::programs::{
+    self, Dialect, GeneratedFunction, IdiomWeights, generate, mutated,
+};
 use crate::isa::chip::Chip;
 use crate::languages::ir::Module;
-use crate::languages::programs::{self, Dialect, Program, Taste, generate, mutated};
 use crate::model::{Cell, Selector, Target};
 use crate::support::error::FileError;
 use crate::tools::session::Session;
@@ -41,11 +43,11 @@ pub(super) struct Steering<'c> {
 struct Ground {
     cell: Cell,
     dialect: Dialect,
-    taste: Taste,
+    weights: IdiomWeights,
     /// Each mnemonic that llc has emitted here, alone and with each of its modifiers.
     seen: HashSet<String>,
     /// The programs that added to it.
-    pool: Vec<Program>,
+    pool: Vec<GeneratedFunction>,
 }
 
 impl<'c> Steering<'c> {
@@ -72,8 +74,8 @@ impl<'c> Steering<'c> {
                 wave_size: cell.tuning.wave.unwrap_or(chip.default_wave_size()),
                 is_global_isel: cell.selector == Selector::Gisel,
             };
-            let (taste, seen, pool) = Default::default();
-            grounds.push(Ground { cell, dialect, taste, seen, pool });
+            let (weights, seen, pool) = Default::default();
+            grounds.push(Ground { cell, dialect, weights, seen, pool });
         }
         let first =
             grounds.first().ok_or(Error::Request("this llc knows none of the chips".to_owned()))?;
@@ -113,8 +115,8 @@ impl<'c> Steering<'c> {
         );
         // The turn shifts with each round, so that every shard comes to every cell.
         let ground = (number + number / self.grounds.len()) % self.grounds.len();
-        let Ground { cell, dialect, taste, pool, .. } = &self.grounds[ground];
-        let (taste, file) = (taste.narrowed(&mut rng), rng.choice(&self.seeds));
+        let Ground { cell, dialect, weights, pool, .. } = &self.grounds[ground];
+        let (weights, file) = (weights.narrowed(&mut rng), rng.choice(&self.seeds));
         let programs = (0..size).map(|_| {
             let parent = match file {
                 Some(file) => rng.choice(&file.functions).map(|it| (it, BTreeSet::new())),
@@ -124,8 +126,10 @@ impl<'c> Steering<'c> {
                 None => None,
             };
             match parent {
-                Some((parent, idioms)) => Program { function: mutated(&mut rng, parent), idioms },
-                None => generate(&mut rng, *dialect, &taste),
+                Some((parent, idioms)) => {
+                    GeneratedFunction { function: mutated(&mut rng, parent), idioms }
+                }
+                None => generate(&mut rng, *dialect, &weights),
             }
         });
         let triple = file.map_or(TRIPLE, |file| &file.triple).to_owned();
@@ -146,13 +150,13 @@ impl<'c> Steering<'c> {
 
     /// Gives the batch's failures.
     pub fn learn(&mut self, Judged { ground, programs, failures, .. }: Judged) -> Vec<Failed> {
-        let Ground { taste, seen, pool, .. } = &mut self.grounds[ground];
+        let Ground { weights, seen, pool, .. } = &mut self.grounds[ground];
         for (program, features) in programs {
             let (before, is_right) = (seen.len(), program.is_some());
             self.mnemonics.extend(features.iter().filter(|it| !it.contains(' ')).cloned());
             seen.extend(features.into_iter().filter(|_| is_right));
             if let Some(program) = program.filter(|_| seen.len() > before) {
-                taste.scale(&program.idioms, REWARD);
+                weights.scale(&program.idioms, REWARD);
                 pool.push(program);
             }
         }
@@ -160,7 +164,7 @@ impl<'c> Steering<'c> {
     }
 
     pub fn avoid(&mut self, repeat: &Failed) {
-        self.grounds[repeat.ground].taste.scale(&repeat.idioms, PENALTY);
+        self.grounds[repeat.ground].weights.scale(&repeat.idioms, PENALTY);
     }
 
     pub fn instructions_seen(&self) -> usize {

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 
 use super::run_line::{LoneCompile, replay};
-use super::{Fault, Problem, Symptom};
+use super::{FailureMode, Fingerprint, Problem};
 use crate::languages::source::{Source, SourceKind};
 use crate::model::{
     Breakdown, Cell, Check, Denormal, Failure, Judgement, Outcome, PartialCell, Status, Subject,
@@ -63,7 +63,8 @@ pub(super) async fn problem_of(
         }
         _ => {
             let (number, test) = (subject.run_line().unwrap_or(1), read_text(path)?);
-            let mismatch = Symptom::RunLine { file: path.to_owned(), number, test: test.clone() };
+            let mismatch =
+                FailureMode::RunLine { file: path.to_owned(), number, test: test.clone() };
             match replay(&bench.session, path, number).await.1 {
                 Some(LoneCompile { arguments, input }) => {
                     (crash_of_llc(outcome).unwrap_or(mismatch), arguments, input)
@@ -79,7 +80,10 @@ pub(super) async fn problem_of(
         llc_arguments,
         is_mir: kind == SourceKind::Mir,
         opt_arguments: Vec::new(),
-        fault: outcome.wrong_value().map(|wrong| Fault::new(wrong, assembly)).unwrap_or_default(),
+        fingerprint: outcome
+            .wrong_value()
+            .map(|wrong| Fingerprint::new(wrong, assembly))
+            .unwrap_or_default(),
         search: request.search.clone(),
         text,
     })
@@ -93,20 +97,20 @@ fn file_of(bench: &Workbench, request: &Request, subject: &Subject) -> Result<Pa
     Ok(folder.unwrap_or(Path::new("")).join(&subject.file))
 }
 
-fn symptom_of_function(outcome: &Outcome, cell: &Cell) -> Symptom {
+fn symptom_of_function(outcome: &Outcome, cell: &Cell) -> FailureMode {
     match outcome {
-        Outcome::Fail(Failure::WrongForms { found, .. }) => Symptom::WrongForms(found.clone()),
+        Outcome::Fail(Failure::WrongForms { found, .. }) => FailureMode::WrongForms(found.clone()),
         Outcome::Fail(Failure::WrongFlags { found, .. }) => {
-            Symptom::WrongFlags(format!("[{}]", found.join(" ")))
+            FailureMode::WrongFlags(format!("[{}]", found.join(" ")))
         }
-        _ => crash_of_llc(outcome).unwrap_or_else(|| Symptom::WrongValue(cell.clone())),
+        _ => crash_of_llc(outcome).unwrap_or_else(|| FailureMode::WrongValue(cell.clone())),
     }
 }
 
-fn crash_of_llc(outcome: &Outcome) -> Option<Symptom> {
+fn crash_of_llc(outcome: &Outcome) -> Option<FailureMode> {
     match outcome {
         Outcome::Broken(Breakdown::Crash { diagnosis, signature }) if diagnosis.tool == "llc" => {
-            Some(Symptom::Crash(signature.clone()))
+            Some(FailureMode::Crash(signature.clone()))
         }
         _ => None,
     }

@@ -3,7 +3,7 @@
 //! Signs are a few patterns, which a new bug may match too. The same bug also fails in the same
 //! versions of LLVM, and in the same kinds of cell.
 
-use super::{Probe, Problem, Symptom};
+use super::{FailureMode, Probe, Problem};
 use crate::languages::source::{Source, SourceKind};
 use crate::model::suite::Scene;
 use crate::model::{Cell, Failure, Judgement, Outcome, Selector, Target};
@@ -24,12 +24,12 @@ pub(super) async fn confirmed(
     reduced: &str,
     mut failure: Judgement,
 ) -> Judgement {
-    if let (Outcome::Fail(Failure::WrongValue(wrong)), Symptom::WrongValue(cell)) =
+    if let (Outcome::Fail(Failure::WrongValue(wrong)), FailureMode::WrongValue(cell)) =
         (&mut failure.outcome, &problem.symptom)
         && let Some(lookalike) = &wrong.looks_like
     {
-        let claim = Claim { id: &lookalike.id, problem, reduced, cell };
-        if claim.is_refuted(session, sessions).await {
+        let attribution = Attribution { id: &lookalike.id, problem, reduced, cell };
+        if attribution.is_refuted(session, sessions).await {
             wrong.looks_like = None;
         }
     }
@@ -37,14 +37,14 @@ pub(super) async fn confirmed(
 }
 
 /// That the reduced code fails in the cell by the deviation with this `id`.
-struct Claim<'c> {
+struct Attribution<'c> {
     id: &'c str,
     problem: &'c Problem,
     reduced: &'c str,
     cell: &'c Cell,
 }
 
-impl Claim<'_> {
+impl Attribution<'_> {
     async fn is_refuted(&self, session: &Session, sessions: &[Session]) -> bool {
         let others = sessions.iter().filter(|it| !it.toolchain.is_same_program(&session.toolchain));
         for other in others {
@@ -84,20 +84,20 @@ impl Claim<'_> {
         cells.filter(|cell| !extends_to(self.id, llvm_major, cell.into())).collect()
     }
 
-    /// With the same fault, and without the signs of any deviation that can occur there.
+    /// With the same fingerprint, and without the signs of any deviation that can occur there.
     async fn fails_unexplained(&self, session: &Session, cell: &Cell) -> bool {
         if session.toolchain.lack_for(cell).is_some() {
             return false;
         }
         let source = &Source::new(SourceKind::Ir, self.reduced.to_owned());
         let problem = Problem {
-            symptom: Symptom::WrongValue(cell.clone()),
+            symptom: FailureMode::WrongValue(cell.clone()),
             llc_arguments: Compilation { session, source, cell, extra_arguments: &[] }.arguments(),
             ..self.problem.clone()
         };
         let output = problem.output(session, self.reduced).await;
         let outcome = problem.judge_values(session, self.reduced, &output).await;
-        let wrong = outcome.as_ref().and_then(|outcome| problem.fault.among(outcome));
+        let wrong = outcome.as_ref().and_then(|outcome| problem.fingerprint.among(outcome));
         wrong.zip(problem.code_in(&output)).is_some_and(|(wrong, code)| {
             let scene =
                 Scene { wrong, ir: self.reduced, assembly: &code.body, habitat: cell.into() };

@@ -2,10 +2,12 @@
 
 mod choose;
 mod confirm;
-mod fault;
+mod fingerprint;
 mod on_gpu;
+mod probe;
 mod problem;
 mod reduce;
+mod reduction;
 mod run_line;
 mod simplify;
 mod stage;
@@ -14,13 +16,15 @@ mod versions;
 use std::path::Path;
 use std::time::Duration;
 
-pub(crate) use fault::Fault;
+pub(crate) use fingerprint::Fingerprint;
 pub(crate) use on_gpu::GpuWitness;
-pub(crate) use problem::{Probe, Problem, Symptom};
-pub(crate) use reduce::{Assignment, Reduction};
+pub(crate) use probe::Probe;
+pub(crate) use problem::{FailureMode, Problem};
+pub(crate) use reduce::InterestingnessTest;
+pub(crate) use reduction::Reduction;
 pub(super) use simplify::simplify;
 pub(crate) use stage::{Method, Stage};
-pub(crate) use versions::{History, Lineup};
+pub(crate) use versions::{ToolchainSet, VersionHistory};
 
 use super::any_files::{discover_any, plan_any};
 use super::batch::perform_all;
@@ -43,7 +47,7 @@ pub(crate) struct Findings {
     /// The result that is examined. Its witness is that of the reduced code.
     pub failure: Judgement,
     pub at_o0: Probe,
-    pub history: History,
+    pub history: VersionHistory,
     /// Or why it cannot be told.
     pub stage: Result<Stage, String>,
     pub reduced: String,
@@ -58,13 +62,13 @@ pub(crate) struct Findings {
 /// `request` names one file or folder.
 pub(crate) async fn triage(
     setup: &Setup,
-    lineup: &Lineup,
+    toolchains: &ToolchainSet,
     request: &Request,
     reduce_time_limit: Duration,
 ) -> Result<Triaged, Error> {
     let file = &request.names[0];
     let mut triaged = Err(Error::Request("there is no llc to examine".to_owned()));
-    for suspect in &lineup.suspects {
+    for suspect in &toolchains.suspects {
         let bench = setup.workbench_with(suspect.clone())?;
         let report = search_for_failures(&bench, request, file).await?;
         let Some(failure) = choose::failure_among(&report.results).cloned() else {
@@ -73,7 +77,7 @@ pub(crate) async fn triage(
         };
         let problem = choose::problem_of(&bench, request, &failure).await?;
         let sessions: Vec<_> =
-            lineup.all.iter().map(|other| setup.session(other.clone())).collect();
+            toolchains.all.iter().map(|other| setup.session(other.clone())).collect();
         let reduction = reduce::reduce(&bench.session, &problem, reduce_time_limit).await;
         let failure = rejudged(&bench.session, &sessions, &problem, &reduction.text, failure).await;
         let findings = investigate(&bench.session, &sessions, problem, failure, reduction).await;
@@ -114,7 +118,7 @@ pub(super) async fn rejudged(
 ) -> Judgement {
     let output = problem.output(session, reduced).await;
     let outcome = problem.judge_values(session, reduced, &output).await;
-    let own = outcome.as_ref().and_then(|it| problem.fault.among(it).or(it.wrong_value()));
+    let own = outcome.as_ref().and_then(|it| problem.fingerprint.among(it).or(it.wrong_value()));
     if let Some(wrong) = own {
         failure.outcome = Outcome::wrong(wrong.alone());
         failure.exhibits.source = Some(reduced.into());

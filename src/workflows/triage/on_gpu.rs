@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Problem, Symptom};
+use super::{FailureMode, Problem};
 use crate::languages::hip::Launcher;
 use crate::languages::ir::{
     Block, Convention, Function, Instruction, MemoryAccess, Module, Operation, Parameter, Type,
@@ -31,7 +31,7 @@ pub(super) async fn prepare(
 ) -> Result<GpuWitness, &'static str> {
     let mut module = Module::parse(reduced);
     let function = problem.function.as_deref().and_then(|name| module.function(name)).cloned();
-    let (Symptom::WrongValue(cell), Some(function)) = (&problem.symptom, function) else {
+    let (FailureMode::WrongValue(cell), Some(function)) = (&problem.symptom, function) else {
         return Err("the failure is no wrong value");
     };
     let (mut kernel, mut search) = (function.name.clone(), problem.search.clone());
@@ -48,7 +48,7 @@ pub(super) async fn prepare(
     llc_arguments.retain(|it| !it.starts_with("-mtriple="));
     llc_arguments.insert(0, format!("-mtriple={TRIPLE}"));
     let (symptom, function) =
-        (Symptom::WrongValue(Cell { target, ..cell.clone() }), Some(kernel.clone()));
+        (FailureMode::WrongValue(Cell { target, ..cell.clone() }), Some(kernel.clone()));
     let launchable = Problem { symptom, function, llc_arguments, search, ..problem.clone() };
     let ir = module.to_string();
     let outcome =

@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::Fault;
+use super::Fingerprint;
+use super::probe::Probe;
 use super::run_line::replay;
 use crate::judges::forms::forms_of;
 use crate::judges::numeric;
@@ -26,7 +27,7 @@ const SAMPLES: usize = 8 * DEFAULT_SAMPLES;
 /// Only what llvm-reduce works on, a crash or a wrong value, is ever read back.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(crate) enum Symptom {
+pub(crate) enum FailureMode {
     /// llc dies, with this signature.
     Crash(String),
     WrongValue(Cell),
@@ -47,7 +48,7 @@ pub(crate) enum Symptom {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Problem {
-    pub symptom: Symptom,
+    pub symptom: FailureMode,
     pub function: Option<String>,
     /// With these, llc reads the code from standard input. Empty if the RUN line has no such llc.
     pub llc_arguments: Vec<String>,
@@ -56,25 +57,13 @@ pub(crate) struct Problem {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub opt_arguments: Vec<String>,
     #[serde(flatten)]
-    pub fault: Fault,
+    pub fingerprint: Fingerprint,
     /// Where the user had to say how to find the witness.
     #[serde(skip)]
     pub search: Search,
     /// The code, without the other functions if it is known which one fails.
     #[serde(skip)]
     pub text: String,
-}
-
-/// Whether some code and toolchain show the problem, in the words of `git bisect`.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, strum::Display)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum Probe {
-    #[strum(to_string = "good")]
-    Good,
-    #[strum(to_string = "bad")]
-    Bad,
-    #[strum(to_string = "not applicable: {0}")]
-    NotApplicable(String),
 }
 
 impl Problem {
@@ -132,7 +121,7 @@ impl Problem {
         Some(self.judge_until(session, (text, output), names, SAMPLES, |_| true).await?.1)
     }
 
-    /// The index of the first of these functions that has this very fault.
+    /// The index of the first of these functions that has this fingerprint.
     pub(super) async fn first_wrong_among(
         &self,
         session: &Session,
@@ -140,8 +129,8 @@ impl Problem {
         names: Vec<String>,
         samples: usize,
     ) -> Option<usize> {
-        let fault = self.fault.clone();
-        let has_it = move |outcome: &Outcome| fault.among(outcome).is_some();
+        let fingerprint = self.fingerprint.clone();
+        let has_it = move |outcome: &Outcome| fingerprint.among(outcome).is_some();
         Some(self.judge_until(session, compiled, names, samples, has_it).await?.0)
     }
 
@@ -153,12 +142,13 @@ impl Problem {
         samples: usize,
         is_wanted: impl Fn(&Outcome) -> bool + Send + 'static,
     ) -> Option<(usize, Outcome)> {
-        let Symptom::WrongValue(cell) = self.symptom.clone() else { return None };
+        let FailureMode::WrongValue(cell) = self.symptom.clone() else { return None };
         let (module, llvm_major) =
             (Source::new(SourceKind::Ir, text.to_owned()), session.llvm_major());
         let listing = Arc::new(Listing::parse(output.to_owned()));
         let code: Vec<_> = names.iter().filter_map(|name| listing.emitted(name)).map(Ok).collect();
-        let needs_assembler = self.fault.cause.as_deref() == Some(numeric::UNSUPPORTED_INSTRUCTION);
+        let needs_assembler =
+            self.fingerprint.cause.as_deref() == Some(numeric::UNSUPPORTED_INSTRUCTION);
         let refusals =
             refusals(session, &module, &cell, if needs_assembler { &code } else { &[] }).await;
         let mut searches = vec![Search { samples, ..Search::default() }];
@@ -183,12 +173,12 @@ impl Problem {
 
     pub(super) fn is_this_crash(&self, breakdown: &Breakdown) -> bool {
         matches!((breakdown, &self.symptom),
-            (Breakdown::Crash { signature, .. }, Symptom::Crash(own)) if signature == own)
+            (Breakdown::Crash { signature, .. }, FailureMode::Crash(own)) if signature == own)
     }
 
     /// Whether a reduction may go on from `text`.
     pub async fn is_kept_by(&self, session: &Session, text: &str) -> bool {
-        let (Symptom::WrongValue(_), Some(function)) = (&self.symptom, &self.function) else {
+        let (FailureMode::WrongValue(_), Some(function)) = (&self.symptom, &self.function) else {
             return self.probe(session, text, &[]).await == Probe::Bad;
         };
         let (output, names) = (self.output(session, text).await, vec![function.clone()]);
@@ -207,7 +197,7 @@ impl Problem {
         if let Some(lack) = chip.and_then(|chip| session.toolchain.lack_of_chip(chip)) {
             return Probe::NotApplicable(lack.to_string());
         }
-        if let Symptom::RunLine { file, number, .. } = &self.symptom {
+        if let FailureMode::RunLine { file, number, .. } = &self.symptom {
             return match more_arguments {
                 [] => replay(session, file, *number).await.0,
                 _ => Probe::NotApplicable("the check lines are for one set of flags".to_owned()),
@@ -224,20 +214,20 @@ impl Problem {
 
     async fn probe_code(&self, session: &Session, text: &str, output: &str) -> Option<Probe> {
         Some(match &self.symptom {
-            Symptom::Crash(_) => Probe::Good,
-            Symptom::WrongValue(_) => match self.judge_values(session, text, output).await? {
+            FailureMode::Crash(_) => Probe::Good,
+            FailureMode::WrongValue(_) => match self.judge_values(session, text, output).await? {
                 Outcome::NumericPass(_) => Probe::Good,
                 Outcome::Fail(_) => Probe::Bad,
                 undecided => Probe::NotApplicable(undecided.headline()),
             },
-            Symptom::WrongForms(found) => {
+            FailureMode::WrongForms(found) => {
                 if forms_of(&self.code_in(output)?).tally() == *found {
                     Probe::Bad
                 } else {
                     Probe::Good
                 }
             }
-            Symptom::WrongFlags(_) | Symptom::RunLine { .. } => return None,
+            FailureMode::WrongFlags(_) | FailureMode::RunLine { .. } => return None,
         })
     }
 }

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use serde::{Deserialize, Serialize};
 
 use super::simplify::simplify;
-use super::{Problem, Symptom};
+use super::{FailureMode, Problem, Reduction};
 use crate::model::Exit;
 use crate::support::text::static_regex;
 use crate::tools::process::Invocation;
@@ -16,7 +16,7 @@ use crate::tools::toolchain::Toolchain;
 
 /// What `gfxcheck same-failure`, which llvm-reduce starts for each candidate, has to know.
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Assignment {
+pub(crate) struct InterestingnessTest {
     toolchain: Toolchain,
     time_limit: Duration,
     problem: Problem,
@@ -29,22 +29,15 @@ fn hazards_in(text: &str) -> usize {
     static_regex!(r"(?m)^[^;\n]*\b(undef|poison|null|unreachable)\b").find_iter(text).count()
 }
 
-impl Assignment {
+impl InterestingnessTest {
     /// No candidate comes twice, so there is no cache.
     pub async fn accepts(self, candidate: &str) -> bool {
         let Self { toolchain, time_limit, problem, hazards } = self;
         let is_defined =
-            matches!(problem.symptom, Symptom::Crash(_)) || hazards_in(candidate) <= hazards;
+            matches!(problem.symptom, FailureMode::Crash(_)) || hazards_in(candidate) <= hazards;
         let session = Session { toolchain, time_limit, cpu_limit: None, cache: None };
         is_defined && problem.is_kept_by(&session, candidate).await
     }
-}
-
-pub(crate) struct Reduction {
-    /// The smallest code that still fails.
-    pub text: String,
-    /// A sentence on how far it got.
-    pub account: String,
 }
 
 pub(super) async fn reduce(
@@ -52,7 +45,7 @@ pub(super) async fn reduce(
     problem: &Problem,
     time_limit: Duration,
 ) -> Reduction {
-    if matches!(problem.symptom, Symptom::WrongValue(_))
+    if matches!(problem.symptom, FailureMode::WrongValue(_))
         && let Some(reduction) =
             simplify(session, problem, Instant::now().checked_add(time_limit)).await
     {
@@ -75,13 +68,13 @@ async fn with_llvm_reduce(
     let unreduced =
         |reason: &str| (tidy(&problem.text), format!("llvm-reduce was not used: {reason}."));
     let tool = match (&problem.symptom, session.toolchain.tool("llvm-reduce")) {
-        (Symptom::RunLine { .. }, _) => {
+        (FailureMode::RunLine { .. }, _) => {
             return (
                 problem.text.clone(),
                 "Not reduced: the check lines describe this very code.".to_owned(),
             );
         }
-        (Symptom::WrongForms(_) | Symptom::WrongFlags(_), _) => {
+        (FailureMode::WrongForms(_) | FailureMode::WrongFlags(_), _) => {
             return unreduced("the rule describes this very function");
         }
         _ if problem.is_mir => return unreduced("the input is MIR"),
@@ -129,13 +122,13 @@ async fn drive(
     time_limit: Duration,
 ) -> io::Result<(Exit, Option<String>)> {
     let folder = tempfile::Builder::new().prefix("gfxcheck-").tempdir()?;
-    let assignment = Assignment {
+    let interestingness = InterestingnessTest {
         toolchain: session.toolchain.clone(),
         time_limit: session.time_limit,
         problem: problem.clone(),
         hazards: hazards_in(&problem.text),
     };
-    std::fs::write(folder.path().join("assignment.json"), serde_json::to_vec(&assignment)?)?;
+    std::fs::write(folder.path().join("assignment.json"), serde_json::to_vec(&interestingness)?)?;
     std::fs::write(folder.path().join("input.ll"), &problem.text)?;
     let test = format!("--test={}", std::env::current_exe()?.display());
     let arguments =

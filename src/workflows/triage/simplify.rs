@@ -1,11 +1,14 @@
-//! Reduces one function on its syntax tree. Many candidates share a start of llc.
+//! Reduces one function on its syntax tree, by greedy test-case reduction as in C-Reduce.
+//!
+//! The first smaller candidate that still fails replaces the function, until none does. Many
+//! candidates share a start of llc.
 
 use std::collections::HashSet;
 use std::time::Instant;
 
 use itertools::Itertools;
 
-use super::{Problem, Reduction, Symptom};
+use super::{FailureMode, Problem, Reduction};
 use crate::languages::ir::{Function, Module};
 use crate::model::{Breakdown, DEFAULT_SAMPLES};
 use crate::tools::session::Session;
@@ -85,7 +88,7 @@ async fn first_that_keeps(
         return Some(index);
     }
     match (compiled, batch) {
-        (Ok(_), _) if matches!(problem.symptom, Symptom::Crash(_)) => None,
+        (Ok(_), _) if matches!(problem.symptom, FailureMode::Crash(_)) => None,
         (Ok(output), _) => {
             problem.first_wrong_among(session, (&text, &output), names, SAMPLES).await
         }

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{Probe, Problem, Symptom};
+use super::{FailureMode, Probe, Problem};
 use crate::judges::forms::{forms_of, multiply_adds};
 use crate::languages::assembly::{Code, Language};
 use crate::model::{Form, Item, Shape, Tally};
@@ -60,7 +60,7 @@ pub(super) async fn locate(
     text: &str,
     is_of_a_value: bool,
 ) -> Result<Stage, String> {
-    if matches!(problem.symptom, Symptom::RunLine { .. }) {
+    if matches!(problem.symptom, FailureMode::RunLine { .. }) {
         return Err("a mismatch of check lines belongs to no single pass".to_owned());
     }
     let log = lossy(&problem.compile(session, text, &["-print-before-all"]).await.stderr);
@@ -84,7 +84,7 @@ pub(super) async fn locate(
             dumps[index].code = dumps[index - 1].code;
         }
     }
-    if matches!(problem.symptom, Symptom::Crash(_)) {
+    if matches!(problem.symptom, FailureMode::Crash(_)) {
         let last = dumps.last().ok_or("llc dies before its first pass")?;
         let before = static_regex!(r"(?m)^(LLVM ERROR|PLEASE submit|Stack dump)")
             .split(last.code)
@@ -99,9 +99,10 @@ pub(super) async fn locate(
         });
     }
     // A cause with a name of its own is about rounding or fusing.
-    let is_of_forms = problem.fault.cause.is_some() && !problem.fault.suspects.is_empty();
+    let is_of_forms =
+        problem.fingerprint.cause.is_some() && !problem.fingerprint.suspects.is_empty();
     match by_forms(&dumps) {
-        stage if !matches!(problem.symptom, Symptom::WrongValue(_)) => return stage,
+        stage if !matches!(problem.symptom, FailureMode::WrongValue(_)) => return stage,
         Ok(stage) if is_of_forms && problem.opt_arguments.is_empty() => return Ok(stage),
         _ => {}
     }

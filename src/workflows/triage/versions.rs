@@ -10,15 +10,15 @@ use crate::model::ToolchainInfo;
 use crate::tools::session::Session;
 use crate::tools::toolchain::{self, Toolchain, ToolchainError};
 
-pub(crate) struct Lineup {
+pub(crate) struct ToolchainSet {
     /// Those in which to look for a failure, newest first.
     pub suspects: Vec<Toolchain>,
     /// Those to try it on.
     pub all: Vec<Toolchain>,
 }
 
-impl Lineup {
-    /// Several named toolchains are the whole lineup. One or none is joined by all installed ones.
+impl ToolchainSet {
+    /// Several named toolchains are the whole set. One or none is joined by all installed ones.
     pub async fn of(named: impl Iterator<Item = &Path>) -> Result<Self, ToolchainError> {
         let mut suspects = Vec::new();
         for llc in named {
@@ -39,7 +39,7 @@ impl Lineup {
 }
 
 #[derive(Serialize)]
-pub(crate) struct History {
+pub(crate) struct VersionHistory {
     /// Oldest first.
     pub toolchains: Vec<(ToolchainInfo, Probe)>,
     /// Around the start of the latest run of bad versions.
@@ -48,7 +48,11 @@ pub(crate) struct History {
 }
 
 /// An old llc that cannot read the original may still read `reduced`.
-pub(super) async fn history(sessions: &[Session], problem: &Problem, reduced: &str) -> History {
+pub(super) async fn history(
+    sessions: &[Session],
+    problem: &Problem,
+    reduced: &str,
+) -> VersionHistory {
     let mut sessions: Vec<_> = sessions.iter().collect();
     sessions.sort_by_key(|session| session.toolchain.version);
     let mut toolchains = Vec::new();
@@ -74,5 +78,5 @@ pub(super) async fn history(sessions: &[Session], problem: &Problem, reduced: &s
     let until_good = from_newest_bad.clone().take_while(|(_, probe)| *probe != Probe::Good);
     let first_bad = until_good.filter(|(_, probe)| *probe == Probe::Bad).last().map(name);
     let last_good = from_newest_bad.clone().find(|(_, probe)| *probe == Probe::Good).map(name);
-    History { toolchains, last_good, first_bad }
+    VersionHistory { toolchains, last_good, first_bad }
 }

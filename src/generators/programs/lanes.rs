@@ -1,8 +1,7 @@
 //! The idioms in which lanes see each other.
 
-use super::builder::{Builder, I1, I32};
+use super::builder::{Builder, I1, I32, Idiom, idiom};
 use super::constants::integer;
-use super::{Idiom, idiom};
 use crate::languages::ir::BinaryOp::*;
 use crate::languages::ir::{CastOp, Operand, Type};
 

@@ -1,8 +1,7 @@
 //! The idioms for a value of any type: vectors, control flow and memory.
 
-use super::builder::{Builder, I1, I32, I64};
+use super::builder::{Builder, I1, I32, I64, Idiom, idiom};
 use super::constants::{bits_of, integer};
-use super::{Idiom, idiom};
 use crate::languages::ir::BinaryOp::*;
 use crate::languages::ir::{
     AtomicOp, Block, CastOp, Flags, Instruction, IntPredicate, MemoryAccess, Operand, Operation,

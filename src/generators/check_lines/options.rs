@@ -59,7 +59,12 @@ impl Options {
     }
 
     /// The error is the first option that is not implemented.
-    pub fn apply(&mut self, script: UpdateScript, text: &str, place: Place) -> Result<(), String> {
+    pub fn apply(
+        &mut self,
+        script: UpdateScript,
+        text: &str,
+        place: ArgsLocation,
+    ) -> Result<(), String> {
         let words = shlex::split(text).ok_or_else(|| text.trim().to_owned())?;
         for option in words.chunk_by(|_, next| !next.starts_with('-')) {
             let (name, attached) = option[0].split_once('=').unzip();
@@ -67,9 +72,9 @@ impl Options {
             let values: Vec<_> = attached.into_iter().chain(following).collect();
             let name = name.unwrap_or(&option[0]);
             let is_applied = match (name, script, place) {
-                (_, UpdateScript::Mir, Place::Below) => None,
-                ("--enable" | "--disable", _, Place::Below) => Some(()),
-                ("--include-generated-funcs", ..) | (_, _, Place::Header) => {
+                (_, UpdateScript::Mir, ArgsLocation::Below) => None,
+                ("--enable" | "--disable", _, ArgsLocation::Below) => Some(()),
+                ("--include-generated-funcs", ..) | (_, _, ArgsLocation::Header) => {
                     self.set(script, name, &values)
                 }
                 _ => None,
@@ -127,7 +132,7 @@ impl IrOptions {
 
 /// Where `UTC_ARGS:` stands in the file.
 #[derive(Clone, Copy)]
-pub(super) enum Place {
+pub(super) enum ArgsLocation {
     Header,
     Below,
 }

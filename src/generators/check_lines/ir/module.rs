@@ -9,7 +9,7 @@ use crate::support::text::{join, static_regex};
 
 /// A function's `define`, as far as the options ask for it.
 #[derive(PartialEq, Eq)]
-pub(in crate::judges::inline) struct Define {
+pub(in crate::generators::check_lines) struct Define {
     /// From the comment `Function Attrs:` above it.
     pub(super) attributes: Option<String>,
     /// What stands between `define` and the name.
@@ -18,7 +18,7 @@ pub(in crate::judges::inline) struct Define {
     pub(super) signature: String,
 }
 
-pub(in crate::judges::inline) fn functions(
+pub(in crate::generators::check_lines) fn functions(
     text: &str,
     options: &Options,
 ) -> Result<IndexMap<String, Body>, BadOutput> {
@@ -85,7 +85,7 @@ pub(super) fn without_comment(line: &str) -> &str {
 }
 
 /// A function without what makes no difference to its checks: comments, and parameters' names.
-pub(in crate::judges::inline) fn essence(body: &Body) -> Option<String> {
+pub(in crate::generators::check_lines) fn essence(body: &Body) -> Option<String> {
     let Head::Define(Define { attributes, result, signature }) = &body.head else { return None };
     let value = static_regex!(r"%[\w$.-]+");
     let parameters: Vec<_> = value.find_iter(signature).map(|name| name.as_str()).collect();

@@ -22,16 +22,16 @@ const ENVELOPES: [&str; 3] = [
 
 /// `prefix` starts each function's name, so that modules can be put together.
 pub(crate) fn generate(seed: u64, prefix: &str) -> String {
-    let mut generator = Generator { rng: Rng::with_seed(seed), prefix };
+    let mut generator = ModuleGenerator { rng: Rng::with_seed(seed), prefix };
     (0..generator.rng.u32(1..=4)).map(|index| generator.parent(index)).collect()
 }
 
-struct Generator<'a> {
+struct ModuleGenerator<'a> {
     rng: Rng,
     prefix: &'a str,
 }
 
-struct Function<'a> {
+struct DrawnFunction<'a> {
     dialect: &'a str,
     name: String,
     ty: &'a str,
@@ -42,7 +42,7 @@ struct Function<'a> {
     result: String,
 }
 
-impl<'a> Function<'a> {
+impl<'a> DrawnFunction<'a> {
     fn new(name: String, ty: &'a str) -> Self {
         let parameters = format!("%x: {ty}, %y: {ty}, %z: {ty}");
         Self {
@@ -90,7 +90,7 @@ impl<'a> Function<'a> {
     }
 }
 
-impl Generator<'_> {
+impl ModuleGenerator<'_> {
     fn pick(&mut self, choices: &[&'static str]) -> &'static str {
         choices[self.rng.u32(..choices.len() as u32) as usize]
     }
@@ -101,17 +101,17 @@ impl Generator<'_> {
         let (scalar, flags, short, long) =
             (self.pick(&SCALARS), self.pick(&FLAG_SETS), self.rng.u32(1..=2), self.rng.u32(1..=3));
         let function = match self.rng.u32(..7) {
-            0 => Function::new(name("plain"), "f32").chain(long, ""),
-            1 => Function::new(name("typed"), self.pick(&ALL_TYPES)).chain(long, flags),
+            0 => DrawnFunction::new(name("plain"), "f32").chain(long, ""),
+            1 => DrawnFunction::new(name("typed"), self.pick(&ALL_TYPES)).chain(long, flags),
             2 => {
                 let attributes = format!("\n    attributes {{{}}}", self.pick(&ENVELOPES));
-                Function {
+                DrawnFunction {
                     attributes,
-                    ..Function::new(name("envelope"), scalar).chain(short, flags)
+                    ..DrawnFunction::new(name("envelope"), scalar).chain(short, flags)
                 }
             }
             3 => {
-                let mut mixed = Function::new(name("mixed"), scalar);
+                let mut mixed = DrawnFunction::new(name("mixed"), scalar);
                 mixed.parameters.push_str(", %i: i32");
                 mixed.body = format!(
                     "  %scaled = llvm.fmul %x, %y : {scalar}\n  %counted = llvm.add %i, %i : i32\n"
@@ -120,37 +120,39 @@ impl Generator<'_> {
                     .chain(short, "")
                     .compute("%blended", &format!("llvm.fadd %r{}, %scaled", short - 1))
             }
-            4 => Function {
+            4 => DrawnFunction {
                 dialect: "func",
-                ..Function::new(name("native"), scalar).chain(short, "")
+                ..DrawnFunction::new(name("native"), scalar).chain(short, "")
             },
             5 => {
-                let inner = Function::new(format!("{prefix}inner_nested_{index}"), "f32")
+                let inner = DrawnFunction::new(format!("{prefix}inner_nested_{index}"), "f32")
                     .chain(short, "")
                     .text();
                 let inner: String =
                     inner.trim_end().lines().map(|line| format!("    {line}\n")).collect();
                 let (parameters, body) =
                     ("%a: f32".to_owned(), format!("  builtin.module {{\n{inner}  }}\n"));
-                Function {
+                DrawnFunction {
                     dialect: "func",
                     parameters,
                     body,
                     result: "%a".to_owned(),
-                    ..Function::new(name("nested"), "f32")
+                    ..DrawnFunction::new(name("nested"), "f32")
                 }
             }
             _ => match self.rng.u32(..4) {
                 0 => {
                     let parameters = format!("%x: {scalar}, %y: {scalar}");
-                    Function {
+                    DrawnFunction {
                         parameters,
-                        ..Function::new(name("ordinary"), scalar)
+                        ..DrawnFunction::new(name("ordinary"), scalar)
                             .compute("%sum", "llvm.fadd %x, %y")
                     }
                 }
-                1 => Function::new(name("fused"), scalar).compute("%fma", "math.fma %x, %y, %z"),
-                2 => Function::new(name("split"), scalar)
+                1 => {
+                    DrawnFunction::new(name("fused"), scalar).compute("%fma", "math.fma %x, %y, %z")
+                }
+                2 => DrawnFunction::new(name("split"), scalar)
                     .compute("%prod", "arith.mulf %x, %y")
                     .compute("%sum", "arith.addf %prod, %z"),
                 _ => return String::new(),

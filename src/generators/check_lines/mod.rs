@@ -7,13 +7,15 @@ mod ir;
 mod mir;
 mod options;
 mod recorded;
+mod script;
 mod writer;
 
 use std::borrow::Cow;
 
-pub(crate) use header::{Generator, HeaderError, UpdateScript, generated_by};
+pub(crate) use header::{Generator, HeaderError};
 use indexmap::IndexMap;
 pub(crate) use recorded::{greatest_change, recorded_functions};
+pub(crate) use script::UpdateScript;
 use writer::{UNUSED_NOTE, Writer};
 
 use crate::languages::assembly::{Language, split_functions};

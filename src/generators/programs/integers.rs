@@ -1,8 +1,7 @@
 //! The integer idioms that the back end has instructions for.
 
-use super::builder::{Builder, I1, I32};
+use super::builder::{Builder, I1, I32, Idiom, idiom};
 use super::constants::{bits_of, integer, mask};
-use super::{Idiom, idiom};
 use crate::languages::ir::BinaryOp::*;
 use crate::languages::ir::{CastOp, IntPredicate, Operand, Type};
 

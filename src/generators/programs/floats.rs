@@ -1,8 +1,7 @@
 //! The float idioms that the back end has instructions or modifiers for.
 
-use super::builder::{Builder, I32};
+use super::builder::{Builder, I32, Idiom, idiom};
 use super::constants::{bits_of, float, integer, mask};
-use super::{Idiom, idiom};
 use crate::languages::ir::BinaryOp::*;
 use crate::languages::ir::{CastOp, Operand, Type};
 

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use fastrand::Rng;
 
-use super::{Dialect, Program, Taste, constants, floats, idioms, integers};
+use super::{Dialect, GeneratedFunction, constants};
 use crate::languages::ir::{
     Attribute, Block, Convention, Flags, Function, Instruction, MemoryAccess, Operand, Operation,
     Parameter, Type, Value,
@@ -16,10 +16,49 @@ pub(super) const I64: Type = Type::Int(64);
 /// Beyond this many, a value is used again if its type allows.
 const USUAL_INPUTS: usize = 5;
 
+/// Builds a value of the type, unless the idiom has none of that type.
+type BuildIdiom = fn(&mut Builder, &Type) -> Option<Operand>;
+
+/// A shape of IR that the back end looks for.
+pub(super) struct Idiom {
+    pub build: BuildIdiom,
+    /// How often it is chosen, while nothing is known.
+    pub weight: u32,
+}
+
+pub(super) const fn idiom(weight: u32, build: BuildIdiom) -> Idiom {
+    Idiom { build, weight }
+}
+
+/// The types that an idiom may be asked for.
+#[derive(Clone, Copy)]
+pub(super) enum ResultTypes {
+    Integers,
+    Floats,
+    Any,
+}
+
+impl ResultTypes {
+    fn include(self, ty: &Type) -> bool {
+        match self {
+            Self::Integers => !ty.is_float(),
+            Self::Floats => ty.is_float(),
+            Self::Any => true,
+        }
+    }
+}
+
+/// An idiom, with the weight that it has in one program.
+pub(super) struct WeightedIdiom {
+    pub build: BuildIdiom,
+    pub types: ResultTypes,
+    pub weight: f64,
+}
+
 pub(super) struct Builder<'t> {
     pub rng: Rng,
     pub dialect: Dialect,
-    taste: &'t Taste,
+    choices: &'t [WeightedIdiom],
     pub is_kernel: bool,
     /// The share of the inputs that all lanes have in common, in percent.
     uniformity: u8,
@@ -37,7 +76,7 @@ pub(super) struct Builder<'t> {
 }
 
 impl<'t> Builder<'t> {
-    pub fn new(mut rng: Rng, dialect: Dialect, taste: &'t Taste) -> Self {
+    pub fn new(mut rng: Rng, dialect: Dialect, choices: &'t [WeightedIdiom]) -> Self {
         let fast_math = match rng.u8(..10) {
             0..4 => Flags::empty(),
             4..6 => Flags::CONTRACT,
@@ -58,11 +97,11 @@ impl<'t> Builder<'t> {
             fast_math,
             rng,
             dialect,
-            taste,
+            choices,
         }
     }
 
-    pub fn finish(mut self) -> Program {
+    pub fn finish(mut self) -> GeneratedFunction {
         let ty = self.any_type();
         let mut results = vec![self.idiom(&ty)];
         // Many combines are right only if nothing else uses a value on the way.
@@ -77,7 +116,7 @@ impl<'t> Builder<'t> {
             function.convention = Convention::Kernel;
         }
         function.tidy();
-        Program { function, idioms: self.idioms }
+        GeneratedFunction { function, idioms: self.idioms }
     }
 
     fn store_all(&mut self, results: Vec<Operand>) -> Option<Operand> {
@@ -188,15 +227,12 @@ impl<'t> Builder<'t> {
     }
 
     pub fn idiom(&mut self, ty: &Type) -> Operand {
-        let (integers, floats) = (integers::IDIOMS.len(), floats::IDIOMS.len());
-        let foreign = if ty.is_float() { 0..integers } else { integers..integers + floats };
-        let weights = idioms().zip(&self.taste.0).enumerate().map(|(index, (idiom, liking))| {
-            if foreign.contains(&index) { 0.0 } else { f64::from(idiom.weight) * liking }
-        });
+        let choices = self.choices;
+        let weights = choices.iter().map(|it| if it.types.include(ty) { it.weight } else { 0.0 });
         let weights: Vec<_> = weights.collect();
         for _ in 0..8 {
             let mut rest = self.rng.f64() * weights.iter().sum::<f64>();
-            let chosen = idioms().zip(&weights).enumerate().find(|(_, (_, weight))| {
+            let chosen = choices.iter().zip(&weights).enumerate().find(|(_, (_, weight))| {
                 rest -= *weight;
                 rest < 0.0
             });
