@@ -3,35 +3,19 @@
 //! A deviation excuses only the failure that it describes. Any other failure of the same case
 //! stands, and a deviation that does not occur is reported as `fixed`.
 
+use super::expectation::CaseInCell;
 use super::golden::Golden;
 use super::{numeric, shape};
 use crate::languages::assembly::Emitted;
-use crate::model::suite::{Case, Scene, Sighting, Symptom};
-use crate::model::{Breakdown, Cancellation, Cell, Forms, Outcome, Search, WrongValue};
-
-pub(crate) struct CaseInCell<'a> {
-    pub function: &'a str,
-    pub case: &'a Case,
-    /// The cell that llc was asked for.
-    pub cell: &'a Cell,
-    /// With the denormal mode in which the function really runs, if that is one of the matrix's.
-    pub effective_cell: Option<Cell>,
-    pub llvm_major: u32,
-    /// The known deviations for this case, cell and LLVM version.
-    pub listed: Vec<&'a Sighting>,
-}
+use crate::model::suite::{Scene, Symptom};
+use crate::model::{Breakdown, Cancellation, Forms, Outcome, Search, WrongValue};
 
 impl CaseInCell<'_> {
-    /// The lines of the case's rules that apply.
-    pub fn rule(&self) -> Option<String> {
-        self.case.reasoning_in(self.effective_cell.as_ref()?)
-    }
-
     /// The outcome of every check if llc gave no code.
     pub fn judge_breakdown(&self, breakdown: &Breakdown) -> Outcome {
         let outcome = Outcome::Broken(breakdown.clone());
-        match self.listed.iter().find(|sighting| sighting.describes(breakdown)) {
-            Some(sighting) => outcome.known(sighting.excuse()),
+        match self.listed.iter().copied().find(|sighting| sighting.describes(breakdown)) {
+            Some(sighting) => outcome.known(sighting.into()),
             None => outcome,
         }
     }
@@ -79,15 +63,9 @@ impl CaseInCell<'_> {
         let unexplained = causes.filter(|it| by_signs(it).is_none()).map(WrongValue::alone);
         match WrongValue::of_causes(unexplained.collect()) {
             Some(unexplained) => Outcome::wrong(unexplained),
-            None if rest.status().was_checked() => outcome.known(sighting.excuse()),
+            None if rest.status().was_checked() => outcome.known(sighting.into()),
             None => outcome,
         }
-    }
-
-    /// An entry that names a rule speaks of a kind of multiply-add, not of every function that has
-    /// one. So only an entry that names the function can turn out to be fixed.
-    pub(super) fn fixed(&self, outcome: Outcome, sighting: &Sighting) -> Outcome {
-        if sighting.names(self.function) { outcome.fixed(sighting.excuse()) } else { outcome }
     }
 
     /// llc gave code, so a crash that is listed here did not happen.

@@ -1,7 +1,8 @@
 //! Synchronous functions from code to an outcome. They start no process and read no file.
 
-pub(crate) mod case;
+mod case;
 pub(crate) mod change;
+pub(crate) mod expectation;
 pub(crate) mod forms;
 pub(crate) mod golden;
 pub(crate) mod lint;

@@ -1,6 +1,6 @@
 //! The shape check: did the multiply-adds become the forms that the rule calls for?
 
-use super::case::CaseInCell;
+use super::expectation::CaseInCell;
 use crate::model::suite::{Part, Rule, Sighting};
 use crate::model::{Cell, Failure, Forms, Item, Outcome, Skip, Tally};
 
@@ -31,7 +31,7 @@ fn judge_forms(subject: &CaseInCell, forms: &Forms) -> Outcome {
             None => Outcome::Pass,
         },
         Some(failure) => match listed.find(|sighting| departure(Some(sighting)).is_none()) {
-            Some(sighting) => Outcome::Fail(failure).known(sighting.excuse()),
+            Some(sighting) => Outcome::Fail(failure).known(sighting.into()),
             None => Outcome::Fail(failure),
         },
     }

@@ -1,5 +1,6 @@
 //! An IR or MIR file to compile, whole or with only some of its functions.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::ops::Range;
 use std::path::Path;
@@ -7,7 +8,6 @@ use std::sync::Arc;
 
 use super::ir::{Extent, Function, Module};
 use super::mir;
-use super::unnamed::with_numbers_as_names;
 use crate::model::Cell;
 use crate::support::text::static_regex;
 
@@ -189,6 +189,19 @@ fn mir_functions(text: &str) -> Vec<SourceFunction> {
         }
     });
     functions.collect()
+}
+
+impl SourceFunction {
+    pub fn is_numbered(&self) -> bool {
+        self.name.parse::<u32>().is_ok()
+    }
+}
+
+/// Makes `@"0"` of `@0`, which llc then emits under that name. Strings and comments stay.
+fn with_numbers_as_names(ir: &str) -> Cow<'_, str> {
+    static_regex!(r#""[^"]*"|;.*|@([0-9]+)\b"#).replace_all(ir, |found: &regex::Captures| {
+        found.get(1).map_or(found[0].to_owned(), |number| format!("@\"{}\"", number.as_str()))
+    })
 }
 
 #[cfg(test)]

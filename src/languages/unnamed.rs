@@ -2,24 +2,9 @@
 //!
 //! llc calls them `__unnamed_1` and so on, in the order in which it first meets each global.
 
-use std::borrow::Cow;
-
 use super::assembly::split_functions;
-use super::source::{Source, SourceFunction};
+use super::source::Source;
 use crate::support::text::static_regex;
-
-impl SourceFunction {
-    pub fn is_numbered(&self) -> bool {
-        self.name.parse::<u32>().is_ok()
-    }
-}
-
-/// Makes `@"0"` of `@0`, which llc then emits under that name. Strings and comments stay.
-pub(super) fn with_numbers_as_names(ir: &str) -> Cow<'_, str> {
-    static_regex!(r#""[^"]*"|;.*|@([0-9]+)\b"#).replace_all(ir, |found: &regex::Captures| {
-        found.get(1).map_or(found[0].to_owned(), |number| format!("@\"{}\"", number.as_str()))
-    })
-}
 
 /// Gives the functions of a listing from elsewhere their numbers, if it is certain which is which.
 pub(crate) fn with_numbered_symbols(listing: &str, source: &Source) -> Option<String> {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::triple::{with_chip, without_chip};
-use super::{Denormal, Target, Tuning};
+use super::{Denormal, Target, Targets, Tuning};
 use crate::support::text::join;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -30,7 +30,7 @@ pub(crate) enum Spelling {
 /// When it is stored, only the name of the chip is kept of its target.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Cell {
-    #[serde(rename = "mcpu", with = "super::target::as_mcpu")]
+    #[serde(rename = "mcpu", with = "as_mcpu")]
     pub target: Arc<Target>,
     pub denormal: Denormal,
     pub selector: Selector,
@@ -111,5 +111,36 @@ impl fmt::Display for PartialCell {
             Some(self.tuning.to_string()).filter(|tuning| !tuning.is_empty()),
         ];
         f.write_str(&join(parts.into_iter().flatten(), "/"))
+    }
+}
+
+impl Targets {
+    /// `None` if a part is missing.
+    pub fn cell(&self, names: &PartialCell) -> Option<Cell> {
+        let target = self.find_or_bare(names.target.as_ref()?);
+        let cell = Cell::new(target, names.denormal?, names.selector?);
+        Some(Cell { tuning: names.tuning.clone(), ..cell })
+    }
+
+    /// The cell with its chip under the name that results use.
+    pub fn named(&self, cell: PartialCell) -> PartialCell {
+        PartialCell { target: cell.target.map(|chip| self.name_of(&chip).to_owned()), ..cell }
+    }
+}
+
+/// Stores a target as the name of its chip.
+mod as_mcpu {
+    use std::sync::Arc;
+
+    use serde::{Deserialize, Deserializer, Serializer};
+
+    use super::Target;
+
+    pub fn serialize<S: Serializer>(target: &Target, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(&target.mcpu)
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<Arc<Target>, D::Error> {
+        Ok(Arc::new(Target::without_facts(&String::deserialize(from)?)))
     }
 }

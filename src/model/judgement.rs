@@ -4,26 +4,10 @@ use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
-
 use super::{
-    Change, Form, Forms, Lookalike, Outcome, PartialCell, Shape, SinceBaseline, Skip, Status, Trend,
+    Change, Check, Form, Forms, Lookalike, Outcome, PartialCell, Shape, SinceBaseline, Skip,
+    Status, Trend,
 };
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[derive(Serialize, Deserialize, strum::Display)]
-#[serde(rename_all = "lowercase")]
-#[strum(serialize_all = "lowercase")]
-pub(crate) enum Check {
-    /// The multiply-adds became the forms that the rules call for.
-    Shape,
-    /// The text is what `bless` recorded.
-    Golden,
-    /// The emitted code computes a value that the IR permits.
-    Numeric,
-    /// A RUN line succeeds.
-    Run,
-}
 
 #[derive(Clone, Debug)]
 pub(crate) struct Judgement {

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::suite::Deviation;
+use super::suite::{Deviation, Sighting};
 use super::{Breakdown, Certainty, Change, NumericPass, Tally, Version, WrongValue};
 
 /// The kind of an outcome, from best to worst.
@@ -153,6 +153,12 @@ pub(crate) enum Excuse {
     Xfail,
     /// The results that `--baseline` names have the same failure.
     Baseline,
+}
+
+impl From<&Sighting> for Excuse {
+    fn from(sighting: &Sighting) -> Self {
+        Self::Deviation(sighting.deviation.clone())
+    }
 }
 
 /// As much of an outcome as the JSON keeps: enough to show it, not to reason about its cause.

@@ -6,7 +6,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Gates, Judgement, Obstacle};
+use super::Judgement;
 
 const MAX_SHARDS: usize = 10_000;
 
@@ -43,18 +43,35 @@ impl Report {
     }
 }
 
-/// Of LLVM.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub(crate) struct Version {
-    pub major: u32,
-    pub minor: u32,
-    pub patch: u32,
+/// What a run has to reach, beyond having no failure.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Gates {
+    /// Every result passes.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub strict: bool,
+    /// This percentage of the results gets a verdict.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub min_decided: Option<f64>,
 }
 
-impl fmt::Display for Version {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{}.{}.{}", self.major, self.minor, self.patch)
+impl Gates {
+    /// Whatever either demands.
+    pub fn and(self, other: Self) -> Self {
+        let min_decided = self.min_decided.into_iter().chain(other.min_decided).reduce(f64::max);
+        Self { strict: self.strict || other.strict, min_decided }
     }
+}
+
+/// What ended a run, and counts for more than any of its results.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub(crate) enum Obstacle {
+    #[error("the run was interrupted")]
+    Interrupted,
+    /// For `git bisect`, with the reason.
+    #[error("{0}")]
+    NotApplicable(String),
+    #[error("{0}")]
+    Error(String),
 }
 
 /// The llc that results came from. It is empty for a run that ended without any.

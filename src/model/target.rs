@@ -5,10 +5,9 @@ use std::sync::Arc;
 use serde::Deserialize;
 
 use super::triple::is_of_amd_gpu;
-use super::{Cell, PartialCell};
 use crate::isa::{canonical_name, generation};
-use crate::support::data::{Folder, TextFile};
 use crate::support::error::FileError;
+use crate::support::folder::{Folder, TextFile};
 use crate::support::yaml::Spanned;
 
 const FORMAT_VERSION: u32 = 1;
@@ -139,37 +138,8 @@ impl Targets {
         self.find(name).map_or(name, |target| &target.mcpu)
     }
 
-    /// `None` if a part is missing.
-    pub fn cell(&self, names: &PartialCell) -> Option<Cell> {
-        let target = self.find_or_bare(names.target.as_ref()?);
-        let cell = Cell::new(target, names.denormal?, names.selector?);
-        Some(Cell { tuning: names.tuning.clone(), ..cell })
-    }
-
-    /// The cell with its chip under the name that results use.
-    pub fn named(&self, cell: PartialCell) -> PartialCell {
-        PartialCell { target: cell.target.map(|chip| self.name_of(&chip).to_owned()), ..cell }
-    }
-
     /// The name that results use for a chip.
     pub fn name_of<'a>(&'a self, mcpu: &'a str) -> &'a str {
         self.find(mcpu).map_or(mcpu, |target| &target.name)
-    }
-}
-
-/// Stores a target as the name of its chip.
-pub(super) mod as_mcpu {
-    use std::sync::Arc;
-
-    use serde::{Deserialize, Deserializer, Serializer};
-
-    use super::Target;
-
-    pub fn serialize<S: Serializer>(target: &Target, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(&target.mcpu)
-    }
-
-    pub fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<Arc<Target>, D::Error> {
-        Ok(Arc::new(Target::without_facts(&String::deserialize(from)?)))
     }
 }

@@ -5,41 +5,10 @@ use std::fmt;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use super::{Judgement, Report, Status, Trend};
+use super::{Judgement, Obstacle, Report, Status, Trend};
 use crate::support::text::abridged;
 
 const FILES_NAMED: usize = 10;
-
-/// What a run has to reach, beyond having no failure.
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Gates {
-    /// Every result passes.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub strict: bool,
-    /// This percentage of the results gets a verdict.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub min_decided: Option<f64>,
-}
-
-impl Gates {
-    /// Whatever either demands.
-    pub fn and(self, other: Self) -> Self {
-        let min_decided = self.min_decided.into_iter().chain(other.min_decided).reduce(f64::max);
-        Self { strict: self.strict || other.strict, min_decided }
-    }
-}
-
-/// What ended a run, and counts for more than any of its results.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub(crate) enum Obstacle {
-    #[error("the run was interrupted")]
-    Interrupted,
-    /// For `git bisect`, with the reason.
-    #[error("{0}")]
-    NotApplicable(String),
-    #[error("{0}")]
-    Error(String),
-}
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Verdict {

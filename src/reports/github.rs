@@ -1,13 +1,8 @@
-//! Annotations for GitHub Actions, and keeping all other output from being read as one.
-//!
-//! The runner (`ActionCommand.cs` in actions/runner) takes two things for a command: a line that
-//! starts with `::` after any white space, and `##[` anywhere in a line.
-
-use std::borrow::Cow;
+//! Annotations for GitHub Actions.
 
 use super::failures::{cells_of, clipped, explanation, label, most_important_first};
 use crate::model::{Judgement, Report};
-use crate::support::text::{counted, shortened, static_regex};
+use crate::support::text::{counted, shortened};
 
 /// GitHub shows no more errors than this for a step, and does not say that it dropped any.
 const ERRORS_SHOWN: usize = 10;
@@ -44,23 +39,4 @@ fn command(name: &str, properties: &[(&str, &str)], message: &str) -> String {
     let properties: Vec<_> = properties.iter().map(property).collect();
     let message = data(&shortened(message, MAX_MESSAGE_CHARS));
     format!("::{name} {}::{message}\n", properties.join(","))
-}
-
-/// Puts a space into whatever the runner would take for a command.
-pub(super) fn defused(text: &str) -> Cow<'_, str> {
-    if !text.contains("::") && !text.contains("##[") {
-        return text.into();
-    }
-    static_regex!(r"((?:^|[\r\n])\s*:)(:)|(##)(\[)").replace_all(text, "$1$3 $2$4")
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn only_what_would_be_a_command_is_defused() {
-        assert_eq!(defused("a\n  ::error::x\r::add-mask::y"), "a\n  : :error::x\r: :add-mask::y");
-        assert_eq!(defused("v_dual_a :: v_dual_b ##[error]"), "v_dual_a :: v_dual_b ## [error]");
-    }
 }

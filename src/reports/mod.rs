@@ -16,6 +16,7 @@ pub(crate) mod review;
 mod style;
 mod table;
 pub(crate) mod terminal;
+mod workflow_commands;
 
 use std::io::{self, Write};
 

@@ -6,7 +6,7 @@ use std::path::Path;
 use anstream::{AutoStream, ColorChoice};
 use anstyle::{AnsiColor, Style};
 
-use super::github::defused;
+use super::workflow_commands::defused;
 use crate::model::Status;
 use crate::support::error::FileError;
 

@@ -5,6 +5,7 @@ pub(crate) mod condition;
 pub(crate) mod data;
 pub(crate) mod error;
 pub(crate) mod files;
+pub(crate) mod folder;
 pub(crate) mod project;
 pub(crate) mod shell;
 pub(crate) mod text;

@@ -6,8 +6,8 @@ use std::sync::LazyLock;
 use serde::Deserialize;
 use serde::de::{Deserializer, IgnoredAny, MapAccess, Visitor};
 
-use super::data::{Folder, TextFile};
 use super::error::FileError;
+use super::folder::{Folder, TextFile};
 use super::yaml::{Lines, Spanned};
 
 pub(crate) const FILE_NAME: &str = "gfxcheck.yaml";

@@ -9,8 +9,8 @@ use serde::de::{self, DeserializeOwned, Deserializer, SeqAccess, Visitor};
 pub(crate) use serde_saphyr::Spanned;
 use serde_saphyr::{Location, MessageFormatter, UserMessageFormatter};
 
-use super::data::TextFile;
 use super::error::FileError;
+use super::folder::TextFile;
 use super::text::line_number;
 
 impl TextFile {

@@ -144,7 +144,7 @@ impl FileCheckTool {
         }
         // Only a RUN line looks at its input again.
         let raw_input = if self.caller == Caller::RunLine { input.clone() } else { Cow::default() };
-        let verdict = checks.check_owned(input.into_owned(), &flags.dump);
+        let verdict = checks.check_owned(input.into_owned(), flags.dump.verbose);
         stderr.extend([verdict.explain(&check_name, &input_name), verdict.dump(&flags.dump)]);
         if verdict.passed() {
             return Ok(Finished::new(Ending::Success, stderr));

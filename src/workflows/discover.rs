@@ -10,9 +10,10 @@ use super::Error;
 use super::lit_folders::LitFolders;
 use super::suite::{self, MANIFEST, Suite, SuiteFile};
 use crate::model::{Judgement, Targets};
-use crate::support::data::{self, Folder};
+use crate::support::data;
 use crate::support::error::FileError;
 use crate::support::files::parent_folder;
+use crate::support::folder::{Folder, spellings};
 use crate::support::text::suggestion;
 
 #[derive(Default)]
@@ -160,7 +161,7 @@ impl Inputs {
         let name = name_of(path);
         if suite::is_in(folder) {
             let suite = suite::load(Folder::on_disk(folder), targets)?;
-            let is_manifest = data::spellings(MANIFEST).any(|it| it == name);
+            let is_manifest = spellings(MANIFEST).any(|it| it == name);
             if is_manifest
                 || suite.files.iter().any(|file| file.name == name)
                 || suite.mlir_files.iter().any(|file| file.name == name)

@@ -6,7 +6,8 @@ use super::suite::load_all;
 use crate::isa::generation;
 use crate::model::suite::{Deviations, Habitat, Scene, Sighting};
 use crate::model::{Failure, Judgement, Lookalike, Note, Outcome, Targets, WrongValue};
-use crate::support::data::{self, Folder};
+use crate::support::data;
+use crate::support::folder::Folder;
 
 /// The project's own come first. Most runs have no failure, and never read them.
 static KNOWN: LazyLock<Vec<Deviations>> = LazyLock::new(|| {

@@ -9,8 +9,8 @@ use itertools::Itertools;
 use super::Block;
 use super::groups::{Blocks, CellKey, Groups};
 use crate::model::Cell;
-use crate::support::data::TextFile;
 use crate::support::error::FileError;
+use crate::support::folder::TextFile;
 use crate::support::text::join;
 use crate::support::yaml::unknown_version;
 

@@ -3,14 +3,13 @@
 use std::borrow::Cow;
 
 use super::directive::{Directive, Form, Kind};
-use super::dump::DumpOptions;
-use super::explain::Excerpt;
+use super::excerpt::Excerpt;
 use super::expression::NumericParser;
 use super::pattern::Pattern;
 use super::pattern_parser::PatternParser;
 use super::syntax_error::Fault;
 use super::variables::{Declarations, Values, eat_name, is_pseudo};
-use super::{Options, SyntaxError, Verdict, directive, matcher, whitespace};
+use super::{Options, SyntaxError, directive, whitespace};
 use crate::support::text::{join, skip_blanks, split_once, trim_blanks_end};
 
 /// The directives of one check file, ready to be matched against any number of inputs.
@@ -59,20 +58,6 @@ impl<'t> CheckFile<'t> {
         file.add_implicit_nots(&mut declarations);
         file.add_directives(&mut declarations)?;
         Ok(file)
-    }
-
-    /// Matches the directives against `input`.
-    pub fn check(&self, input: &[u8]) -> Verdict<'_> {
-        self.check_owned(input.to_vec(), &DumpOptions::default())
-    }
-
-    /// Saves a copy of the input, and notes the matches if `dump` will show them.
-    pub(crate) fn check_owned(&self, input: Vec<u8>, dump: &DumpOptions) -> Verdict<'_> {
-        matcher::run(
-            self,
-            whitespace::canonical_input(input, &self.options),
-            dump.verbose.then(Vec::new),
-        )
     }
 
     /// Mistakes that FileCheck reports without failing.

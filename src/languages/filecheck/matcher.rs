@@ -2,12 +2,12 @@
 
 use std::ops::Range;
 
-use super::CheckFile;
 use super::check_file::{Check, Origin};
 use super::directive::Kind;
 use super::pattern::SearchError;
 use super::regex::Case;
 use super::variables::Values;
+use super::{CheckFile, whitespace};
 use crate::support::text::lossy;
 
 type Matches<'c> = Vec<(&'c Check<'c>, Range<usize>)>;
@@ -56,15 +56,21 @@ struct Matcher<'c> {
     values: Values,
 }
 
-pub(super) fn run<'c>(
-    file: &'c CheckFile<'c>,
-    input: Vec<u8>,
-    matches: Option<Matches<'c>>,
-) -> Verdict<'c> {
-    let verdict = Verdict { file, input, matches, mismatches: Vec::new() };
-    let mut matcher = Matcher { verdict, values: file.defined.clone() };
-    let _stopped = matcher.all_blocks();
-    matcher.verdict
+impl CheckFile<'_> {
+    /// Matches the directives against `input`.
+    pub fn check(&self, input: &[u8]) -> Verdict<'_> {
+        self.check_owned(input.to_vec(), false)
+    }
+
+    /// Saves a copy of the input. Only a verbose dump has a use for the matches.
+    pub(crate) fn check_owned(&self, input: Vec<u8>, keeps_matches: bool) -> Verdict<'_> {
+        let input = whitespace::canonical_input(input, &self.options);
+        let matches = keeps_matches.then(Vec::new);
+        let verdict = Verdict { file: self, input, matches, mismatches: Vec::new() };
+        let mut matcher = Matcher { verdict, values: self.defined.clone() };
+        let _stopped = matcher.all_blocks();
+        matcher.verdict
+    }
 }
 
 impl<'c> Matcher<'c> {

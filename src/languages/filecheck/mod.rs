@@ -13,6 +13,7 @@
 mod check_file;
 pub(crate) mod directive;
 pub(crate) mod dump;
+mod excerpt;
 mod explain;
 mod expression;
 pub(crate) mod flags;

@@ -1,6 +1,6 @@
 //! Why a check file cannot be used.
 
-use super::explain::Excerpt;
+use super::excerpt::Excerpt;
 
 /// A check file, prefix or definition that FileCheck refuses.
 #[derive(Clone, Debug, thiserror::Error)]

@@ -12,10 +12,10 @@ use serde::Deserialize;
 use super::rule::{Trait, Vocabulary};
 use super::signs::{Habitat, Scene, Signs, WrittenSigns};
 use super::{Case, Rule};
-use crate::model::{Breakdown, Cell, Certainty, Excuse, Lookalike};
+use crate::model::{Breakdown, Cell, Certainty, Lookalike};
 use crate::support::condition::Condition;
-use crate::support::data::{Folder, TextFile};
 use crate::support::error::FileError;
+use crate::support::folder::{Folder, TextFile};
 use crate::support::text::suggestion;
 use crate::support::yaml::{Lines, Spanned};
 
@@ -121,7 +121,7 @@ impl Fault {
 /// Where a deviation shows, and how.
 #[derive(Debug)]
 pub(crate) struct Sighting {
-    deviation: Arc<Deviation>,
+    pub deviation: Arc<Deviation>,
     pub symptom: Symptom,
     llvm_majors: RangeInclusive<u32>,
     cases: BTreeSet<String>,
@@ -131,10 +131,6 @@ pub(crate) struct Sighting {
 impl Sighting {
     pub fn names(&self, case: &str) -> bool {
         self.cases.contains(case)
-    }
-
-    pub fn excuse(&self) -> Excuse {
-        Excuse::Deviation(self.deviation.clone())
     }
 
     /// Whether this is the crash that it lists. The file format quotes a crash by its wording.

@@ -8,8 +8,8 @@ use strum::VariantNames;
 
 use crate::model::{Cell, Fact, Form, Item, Selector, Tally, Targets};
 use crate::support::condition::{Condition, Operators};
-use crate::support::data::TextFile;
 use crate::support::error::FileError;
+use crate::support::folder::TextFile;
 use crate::support::text::{static_regex, suggestion};
 use crate::support::yaml::{Lines, Spanned};
 

@@ -5,8 +5,8 @@ use serde::Deserialize;
 
 use crate::isa::generation;
 use crate::model::{Cell, Selector, WrongValue};
-use crate::support::data::TextFile;
 use crate::support::error::FileError;
+use crate::support::folder::TextFile;
 use crate::support::yaml::{Lines, Spanned};
 
 #[derive(Deserialize)]

@@ -3,8 +3,9 @@
 use std::cmp::Reverse;
 
 use crate::model::Shard;
-use crate::support::data::{self, Folder};
+use crate::support::data;
 use crate::support::files::read_bytes;
+use crate::support::folder::Folder;
 use crate::support::text::short_digest;
 use crate::workflows::discover::Inputs;
 use crate::workflows::jobs::Job;

@@ -5,6 +5,7 @@
 
 mod build;
 mod remedy;
+mod remedy_search;
 mod sides;
 
 use std::ops::ControlFlow;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use super::Job;
-use crate::judges::case::CaseInCell;
+use crate::judges::expectation::CaseInCell;
 use crate::judges::forms::forms_of;
 use crate::judges::golden::Golden;
 use crate::judges::numeric;

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use crate::judges::golden::Golden;
 use crate::support::data;
-use crate::support::data::{Folder, TextFile};
 use crate::support::error::FileError;
+use crate::support::folder::{Folder, TextFile};
 
 const EXTENSION: &str = ".check";
 

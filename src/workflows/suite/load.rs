@@ -11,8 +11,9 @@ use crate::languages::mlir::function_names;
 use crate::languages::source::{Source, SourceKind};
 use crate::model::suite::{Case, Deviations, Part, Rule, Vocabulary};
 use crate::model::{FAST_MATH_FLAGS, Shape, Targets};
-use crate::support::data::{self, Folder, TextFile};
+use crate::support::data;
 use crate::support::error::FileError;
+use crate::support::folder::{Folder, TextFile};
 use crate::support::text::suggestion;
 use crate::support::yaml::{Lines, Spanned};
 

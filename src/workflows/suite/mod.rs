@@ -16,7 +16,7 @@ use crate::languages::mlir::Choice;
 use crate::languages::source::{Source, SourceKind};
 use crate::model::suite::{Case, Deviations, Rule};
 use crate::model::{Cell, Check};
-use crate::support::data::Folder;
+use crate::support::folder::Folder;
 
 #[derive(Debug)]
 pub(super) struct Suite {

@@ -5,7 +5,6 @@
 //! second word anchor either, and no more line anchors than were written, however many copies a
 //! count or a back-reference makes.
 
-use super::program::Step;
 use super::syntax::{Anchor, Node, Syntax};
 
 /// LLVM keeps the states of a regex up to this size in one word, and advances them differently.
@@ -47,9 +46,8 @@ pub(super) enum Limits {
     Large,
 }
 
-/// `None` if they can make no difference to this regex.
-pub(super) fn limits(syntax: &Syntax, steps: &[Step]) -> Option<Limits> {
-    let copies = steps.iter().filter(|step| matches!(step, Step::Anchor(_))).count();
+/// `None` if they can make no difference to this regex, whose NFA has `copies` anchors.
+pub(super) fn limits(syntax: &Syntax, copies: usize) -> Option<Limits> {
     if copies < 2 {
         return None;
     }

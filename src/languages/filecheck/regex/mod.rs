@@ -6,14 +6,15 @@
 mod anchors;
 mod backtrack;
 mod bracket;
+mod error;
 mod program;
 mod search;
 mod syntax;
 
 use std::ops::Range;
 
+pub(super) use error::RegexError;
 use program::Program;
-pub(super) use syntax::RegexError;
 
 /// Whether letters match in either case.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

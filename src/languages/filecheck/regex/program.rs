@@ -45,7 +45,8 @@ impl Program {
         let mut program =
             Self { steps, parts, groups: syntax.groups, forks: 0, anchor_limits: None, case };
         program.sequence(&syntax.nodes, syntax)?;
-        program.anchor_limits = anchors::limits(syntax, &program.steps);
+        let copies = program.steps.iter().filter(|step| matches!(step, Step::Anchor(_))).count();
+        program.anchor_limits = anchors::limits(syntax, copies);
         Ok(program)
     }
 
