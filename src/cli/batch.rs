@@ -2,12 +2,12 @@
 
 use std::path::PathBuf;
 
-use super::Exit;
-use super::output::Output;
-use crate::model::{Obstacle, Report, Shard};
+use super::CommandExit;
+use super::output::OutputFlags;
+use crate::model::{Report, Shard, StopReason};
 use crate::reports::json;
-use crate::workflows::batch::{Baseline, Batch, Part, says_good_or_bad};
-use crate::workflows::{Error, Workbench};
+use crate::workflows::batch::{Baseline, Batch, JobSubset, says_good_or_bad};
+use crate::workflows::{Error, WorkflowContext};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Execution")]
@@ -31,10 +31,10 @@ pub(super) struct BatchFlags {
 
 impl BatchFlags {
     fn batch(&self) -> Result<Batch, Error> {
-        let unsharded = if self.failed { Part::FailedLastTime } else { Part::All };
+        let unsharded = if self.failed { JobSubset::FailedLastTime } else { JobSubset::All };
         let earlier = self.baseline.as_deref().map(json::read).transpose()?;
         Ok(Batch {
-            part: self.shard.map_or(unsharded, Part::Shard),
+            part: self.shard.map_or(unsharded, JobSubset::Shard),
             stops_at_first_failure: self.fail_fast,
             baseline: earlier.map(Baseline::of).unwrap_or_default(),
         })
@@ -43,21 +43,22 @@ impl BatchFlags {
     /// Performs `workflow` with the workbench, and delivers its report.
     pub async fn conclude(
         &self,
-        bench: Result<Workbench, Error>,
-        output: &Output,
-        workflow: impl AsyncFnOnce(&Workbench, &Batch) -> Result<Report, Error>,
-    ) -> Result<Exit, Error> {
-        let bench = match bench {
+        context: Result<WorkflowContext, Error>,
+        output: &OutputFlags,
+        workflow: impl AsyncFnOnce(&WorkflowContext, &Batch) -> Result<Report, Error>,
+    ) -> Result<CommandExit, Error> {
+        let context = match context {
             // A toolchain that is missing or broken is a commit to skip.
             Err(error @ Error::Toolchain(_)) if self.bisect => {
-                return output.deliver(Report::stopped(Obstacle::NotApplicable(error.to_string())));
+                return output
+                    .deliver(Report::stopped(StopReason::NotApplicable(error.to_string())));
             }
-            bench => bench?,
+            context => context?,
         };
-        let mut report = workflow(&bench, &self.batch()?).await?;
-        if self.bisect && !says_good_or_bad(&bench, &report.results) {
+        let mut report = workflow(&context, &self.batch()?).await?;
+        if self.bisect && !says_good_or_bad(&context, &report.results) {
             let reason = "this llc cannot read the input, lacks a chip, or gets no verdict";
-            report.obstacle.get_or_insert(Obstacle::NotApplicable(reason.to_owned()));
+            report.stop_reason.get_or_insert(StopReason::NotApplicable(reason.to_owned()));
         }
         output.deliver(report)
     }

@@ -1,12 +1,12 @@
 //! The flags and the exit code of `gfxcheck bless`.
 
-use super::Exit;
+use super::CommandExit;
 use super::flags::{Execution, Llc, Names, SelectionFlags};
 use crate::reports::print;
 use crate::reports::review::{self, ReviewOptions};
-use crate::workflows::bless::{Action, Options, Proposal, bless};
+use crate::workflows::bless::{BlessOptions, FileAction, Proposal, bless};
 use crate::workflows::interrupt::Interrupt;
-use crate::workflows::{Error, Request};
+use crate::workflows::{CheckRequest, Error};
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -29,25 +29,28 @@ pub(super) struct Arguments {
     execution: Execution,
 }
 
-pub(super) async fn run(arguments: Arguments, interrupt: &Interrupt) -> Result<Exit, Error> {
+pub(super) async fn run(arguments: Arguments, interrupt: &Interrupt) -> Result<CommandExit, Error> {
     let Arguments { names, check: is_dry_run, force, verbose, selection, llc, execution } =
         arguments;
-    let request = Request { names: names.names, selection: selection.into(), ..Request::default() };
-    let bench = execution.setup(interrupt).workbench(llc.path()).await?;
-    let proposals = bless(&bench, &request, Options { is_dry_run, is_forced: force }).await?;
+    let request =
+        CheckRequest { names: names.names, selection: selection.into(), ..CheckRequest::default() };
+    let context = execution.setup(interrupt).context(llc.path()).await?;
+    let proposals =
+        bless(&context, &request, BlessOptions { is_dry_run, is_forced: force }).await?;
     print(&review::render(&proposals, ReviewOptions { is_dry_run, shows_every_diff: verbose }))?;
     Ok(exit_code(&proposals, is_dry_run))
 }
 
-fn exit_code(proposals: &[Proposal], is_dry_run: bool) -> Exit {
-    let any = |test: fn(&Action) -> bool| proposals.iter().any(|proposal| test(&proposal.action));
-    let checked_nothing = is_dry_run && !any(|action| !matches!(action, Action::LeaveAlone(_)));
+fn exit_code(proposals: &[Proposal], is_dry_run: bool) -> CommandExit {
+    let any =
+        |test: fn(&FileAction) -> bool| proposals.iter().any(|proposal| test(&proposal.action));
+    let checked_nothing = is_dry_run && !any(|action| !matches!(action, FileAction::LeaveAlone(_)));
     let found_stale = is_dry_run && proposals.iter().any(Proposal::is_stale);
-    if checked_nothing || any(|action| matches!(action, Action::Unusable(_))) {
-        Exit::Unusable
-    } else if found_stale || any(|action| matches!(action, Action::Refuse(_))) {
-        Exit::CheckFailed
+    if checked_nothing || any(|action| matches!(action, FileAction::Unusable(_))) {
+        CommandExit::Unusable
+    } else if found_stale || any(|action| matches!(action, FileAction::Refuse(_))) {
+        CommandExit::CheckFailed
     } else {
-        Exit::AsExpected
+        CommandExit::AsExpected
     }
 }

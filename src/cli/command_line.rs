@@ -8,7 +8,7 @@ use clap::parser::ValueSource;
 
 use super::guard::Guard;
 use crate::model::Pin;
-use crate::reports::Format;
+use crate::reports::ReportFormat;
 
 pub(super) struct CommandLine(pub ArgMatches);
 
@@ -20,7 +20,7 @@ impl CommandLine {
 
     /// Every path that is no output is an input, so a new flag is protected without being listed.
     pub fn guard(&self) -> Guard {
-        let is_output = |flag: &str| flag == "out" || flag.parse::<Format>().is_ok();
+        let is_output = |flag: &str| flag == "out" || flag.parse::<ReportFormat>().is_ok();
         let mut inputs = Vec::new();
         for flag in self.0.ids().map(|id| id.as_str()).filter(|flag| !is_output(flag)) {
             inputs.extend(self.values::<PathBuf>(flag).cloned());

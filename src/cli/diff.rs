@@ -2,15 +2,15 @@
 
 use std::path::PathBuf;
 
-use super::Exit;
+use super::CommandExit;
 use super::flags::{ClangFlags, Execution, MatrixFlags, MlirFlags, Names, SearchFlags};
 use super::guard::Guard;
-use super::output::Reports;
+use super::output::ReportFlags;
 use crate::model::Check;
 use crate::reports::comparison;
 use crate::workflows::diff::diff;
 use crate::workflows::interrupt::Interrupt;
-use crate::workflows::{Error, Request, Selection};
+use crate::workflows::{CheckRequest, Error, Selection};
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -33,16 +33,16 @@ pub(super) struct Arguments {
     #[command(flatten)]
     execution: Execution,
     #[command(flatten)]
-    reports: Reports,
+    reports: ReportFlags,
 }
 
 pub(super) async fn run(
     arguments: Arguments,
     guard: &Guard,
     interrupt: &Interrupt,
-) -> Result<Exit, Error> {
+) -> Result<CommandExit, Error> {
     let Arguments { llc, checks, execution, reports, .. } = arguments;
-    let request = Request {
+    let request = CheckRequest {
         follows_run_lines: false,
         names: arguments.names.names,
         selection: Selection { checks, ..arguments.selection.into() },
@@ -57,7 +57,7 @@ pub(super) async fn run(
             ));
         };
         let setup = execution.setup(interrupt);
-        let (old, new) = (setup.workbench(Some(old)).await?, setup.workbench(Some(new)).await?);
+        let (old, new) = (setup.context(Some(old)).await?, setup.context(Some(new)).await?);
         let (report, compared) = diff(&old, &new, request).await?;
         let old = old.toolchain().info();
         reports.deliver(report, |report| comparison::render(&compared, &old, report))

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use super::Exit;
+use super::CommandExit;
 use super::flags::Llc;
 use crate::model::Targets;
 use crate::reports::{BOLD, DIM, print};
@@ -21,7 +21,7 @@ pub(super) struct Arguments {
     llc: Llc,
 }
 
-pub(super) async fn run(arguments: Arguments) -> Result<Exit, Error> {
+pub(super) async fn run(arguments: Arguments) -> Result<CommandExit, Error> {
     let targets = Targets::load(&data::TARGETS.or_project())?;
     let used = toolchain::choose(arguments.llc.path()).await?;
     let (mut toolchains, unusable) = toolchain::survey().await;
@@ -52,7 +52,7 @@ pub(super) async fn run(arguments: Arguments) -> Result<Exit, Error> {
         }
     }
     print(&text)?;
-    Ok(Exit::AsExpected)
+    Ok(CommandExit::AsExpected)
 }
 
 fn describe(toolchain: &Toolchain, is_used: bool, targets: &Targets) -> String {

@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use super::Exit;
+use super::CommandExit;
 use super::flags::{ClangFlags, Execution, MatrixFlags, SearchFlags};
 use super::guard::Guard;
 use super::launch::LaunchFlags;
@@ -11,9 +11,9 @@ use super::report_files::ReportFiles;
 use crate::reports::{explanation, print};
 use crate::support::error::FileError;
 use crate::support::files::write_atomically;
-use crate::workflows::explain::{Comparison, Verdict, explain};
+use crate::workflows::explain::{ComparisonVerdict, FunctionComparison, explain};
 use crate::workflows::interrupt::Interrupt;
-use crate::workflows::{Error, Request};
+use crate::workflows::{CheckRequest, Error};
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -42,28 +42,28 @@ pub(super) async fn run(
     arguments: Arguments,
     guard: &Guard,
     interrupt: &Interrupt,
-) -> Result<Exit, Error> {
+) -> Result<CommandExit, Error> {
     let files = ReportFiles::json(arguments.json.as_deref());
     files.attend(guard, interrupt, compare(arguments, interrupt)).await
 }
 
-async fn compare(arguments: Arguments, interrupt: &Interrupt) -> Result<Exit, Error> {
+async fn compare(arguments: Arguments, interrupt: &Interrupt) -> Result<CommandExit, Error> {
     let Arguments { files, llc, json, selection, search, launch, clang, execution } = arguments;
-    let request = Request {
+    let request = CheckRequest {
         names: files,
         selection: selection.into(),
         search: launch.directing(search.into())?,
         clang_flags: clang.into(),
-        ..Request::default()
+        ..CheckRequest::default()
     };
-    let (setup, mut benches) = (execution.setup(interrupt), Vec::new());
+    let (setup, mut contexts) = (execution.setup(interrupt), Vec::new());
     for llc in llc.iter().filter(|llc| !llc.is_empty()) {
-        benches.push(setup.workbench(Some(Path::new(llc))).await?);
+        contexts.push(setup.context(Some(Path::new(llc))).await?);
     }
-    if benches.is_empty() {
-        benches.push(setup.workbench(None).await?);
+    if contexts.is_empty() {
+        contexts.push(setup.context(None).await?);
     }
-    let explained = explain(&benches, request).await?;
+    let explained = explain(&contexts, request).await?;
     if let Some(path) = &json {
         let text = explanation::json(&explained).map_err(|error| FileError::new(path, error))?;
         write_atomically(path, text.as_bytes())?;
@@ -72,13 +72,13 @@ async fn compare(arguments: Arguments, interrupt: &Interrupt) -> Result<Exit, Er
     Ok(exit_of(&explained.comparisons))
 }
 
-fn exit_of(comparisons: &[Comparison]) -> Exit {
+fn exit_of(comparisons: &[FunctionComparison]) -> CommandExit {
     let verdicts = || comparisons.iter().map(|comparison| &comparison.verdict);
-    if verdicts().any(|verdict| matches!(verdict, Verdict::Wrong { .. })) {
-        Exit::CheckFailed
-    } else if verdicts().all(|verdict| matches!(verdict, Verdict::Unverified(_))) {
-        Exit::Unusable
+    if verdicts().any(|verdict| matches!(verdict, ComparisonVerdict::Wrong { .. })) {
+        CommandExit::CheckFailed
+    } else if verdicts().all(|verdict| matches!(verdict, ComparisonVerdict::Unverified(_))) {
+        CommandExit::Unusable
     } else {
-        Exit::AsExpected
+        CommandExit::AsExpected
     }
 }

@@ -6,11 +6,15 @@ use std::io::{Read, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use crate::tools::filecheck::{Caller, FileCheckTool};
+use crate::tools::filecheck::{FileCheckCaller, FileCheckTool};
 
 pub(super) fn run(arguments: &[OsString]) -> ExitCode {
     let extra_options = std::env::var_os("FILECHECK_OPTS");
-    let tool = FileCheckTool { caller: Caller::CommandLine, folder: PathBuf::new(), extra_options };
+    let tool = FileCheckTool {
+        caller: FileCheckCaller::CommandLine,
+        folder: PathBuf::new(),
+        extra_options,
+    };
     let finished = tool.run(arguments, || {
         let mut input = Vec::new();
         std::io::stdin().read_to_end(&mut input)?;

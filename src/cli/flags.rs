@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use clap::builder::RangedU64ValueParser;
 
-use crate::languages::mlir::Choice;
+use crate::languages::mlir::FmuladdChoice;
 use crate::model::{DEFAULT_SAMPLES, Denormal, Search, Selector};
 use crate::reports::print_error;
 use crate::reports::progress::progress_bar;
@@ -17,7 +17,7 @@ use crate::support::text::static_regex;
 use crate::tools::cache::Cache;
 use crate::workflows::interrupt::Interrupt;
 use crate::workflows::schedule::Scheduler;
-use crate::workflows::{MlirOptions, Selection, Setup};
+use crate::workflows::{MlirOptions, Selection, ToolSetup};
 
 #[derive(clap::Args)]
 pub(super) struct Names {
@@ -150,19 +150,19 @@ impl From<ClangFlags> for Vec<String> {
 pub(super) struct MlirFlags {
     /// What each llvm.intr.fmuladd becomes. Needed for a .mlir file [default for suites: both]
     #[arg(long, value_delimiter = ',')]
-    shape: Vec<Choice>,
+    shape: Vec<FmuladdChoice>,
     /// How many random modules fmuladd-shapes adds to its fixed cases, from --seed on
     #[arg(long, value_name = "COUNT", default_value_t = 8)]
     generate: usize,
     /// A command to test in place of `materialize`, such as 'my-opt --shape={shape} {file}'
     #[arg(long, value_name = "COMMAND", value_parser = parse_command)]
-    materializer: Option<Words>,
+    materializer: Option<WordList>,
 }
 
 /// Under this name, clap takes the list for one value.
-type Words = Vec<String>;
+type WordList = Vec<String>;
 
-fn parse_command(text: &str) -> Result<Words, &'static str> {
+fn parse_command(text: &str) -> Result<WordList, &'static str> {
     shlex::split(text)
         .filter(|words| words.iter().any(|word| word.contains("{file}")))
         .ok_or("expected a command that holds {file}")
@@ -212,14 +212,14 @@ pub(super) fn parse_seconds(text: &str) -> Result<Duration, &'static str> {
 }
 
 impl Execution {
-    pub fn setup(&self, interrupt: &Interrupt) -> Setup {
+    pub fn setup(&self, interrupt: &Interrupt) -> ToolSetup {
         if let Some(project) = data::overlooked_project() {
             let advice = format!("run from {} to use that project's", project.display());
             print_error(&format!("note: using the built-in suites; {advice}\n"));
         }
         let jobs = self.jobs.or_else(|| std::thread::available_parallelism().ok());
         let workers = jobs.map_or(1, NonZeroUsize::get);
-        Setup {
+        ToolSetup {
             scheduler: Scheduler { workers, interrupt: interrupt.clone(), observer: progress_bar },
             time_limit: self.timeout,
             cache: self.cache.clone().filter(|_| !self.no_cache),

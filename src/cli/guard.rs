@@ -3,7 +3,7 @@
 use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
 
-use crate::reports::Format;
+use crate::reports::ReportFormat;
 use crate::support::error::FileError;
 use crate::support::files::{is_same_file, read_bytes};
 use crate::support::text::lossy;
@@ -67,7 +67,7 @@ fn looks_like_input(path: &Path) -> bool {
         "json" => path.with_extension("llir").is_file(),
         _ => INPUT_EXTENSIONS.split(' ').any(|known| known == extension),
     };
-    has_input_name && !Format::has_written(&contents())
+    has_input_name && !ReportFormat::has_written(&contents())
 }
 
 /// No other gfxcheck gets the folder while this lives.

@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use super::Exit;
+use super::CommandExit;
 use super::flags::{ClangFlags, Execution, Llc, MatrixFlags, SearchFlags, parse_seconds};
 use super::guard::Guard;
 use crate::model::Shard;
@@ -13,7 +13,7 @@ use crate::reports::print;
 use crate::workflows::hunt::{Campaign, Limit, hunt};
 use crate::workflows::interrupt::Interrupt;
 use crate::workflows::triage::ToolchainSet;
-use crate::workflows::{Error, Request, Setup};
+use crate::workflows::{CheckRequest, Error, ToolSetup};
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -51,29 +51,29 @@ pub(super) async fn run(
     arguments: Arguments,
     guard: &Guard,
     interrupt: &Interrupt,
-) -> Result<Exit, Error> {
+) -> Result<CommandExit, Error> {
     let Arguments { out, time, programs, shard, llc, execution, .. } = arguments;
-    let request = Request {
+    let request = CheckRequest {
         names: arguments.files,
         selection: arguments.selection.into(),
         search: arguments.search.into(),
         clang_flags: arguments.clang.into(),
-        ..Request::default()
+        ..CheckRequest::default()
     };
     let limit = programs.map_or(Limit::Time(time), |count| Limit::Programs(count.get()));
     let toolchains = ToolchainSet::of(llc.path().into_iter()).await?;
     let _claim = guard.claim_folder(&out, HuntFolder::ensure_free)?;
     let mut folder = HuntFolder::start(&out, toolchains.suspects[0].info(), request.search.seed)?;
     // No program comes twice, and they would push everything else out of the cache.
-    let setup = Setup { cache: None, ..execution.setup(interrupt) };
+    let setup = ToolSetup { cache: None, ..execution.setup(interrupt) };
     let campaign = Campaign { request, limit, shard, optimises: arguments.opt };
     let ending = hunt(&setup, &toolchains, &campaign, &mut folder).await;
     if matches!(ending, Ok(()) | Err(Error::Interrupted)) {
         print(&folder.summary())?;
     }
     ending.map(|()| match folder.new {
-        0 if folder.totals.unverified == folder.totals.programs => Exit::Unusable,
-        0 => Exit::AsExpected,
-        _ => Exit::CheckFailed,
+        0 if folder.totals.unverified == folder.totals.programs => CommandExit::Unusable,
+        0 => CommandExit::AsExpected,
+        _ => CommandExit::CheckFailed,
     })
 }

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::Exit;
+use super::CommandExit;
 use crate::reports::print;
 use crate::support::data;
 use crate::support::files::write_atomically;
@@ -16,7 +16,7 @@ pub(super) struct Arguments {
     folder: PathBuf,
 }
 
-pub(super) fn run(arguments: &Arguments) -> Result<Exit, Error> {
+pub(super) fn run(arguments: &Arguments) -> Result<CommandExit, Error> {
     for built_in in [&data::SUITES, &data::TARGETS, &data::GOLDEN] {
         let files = built_in
             .folder()
@@ -39,5 +39,5 @@ pub(super) fn run(arguments: &Arguments) -> Result<Exit, Error> {
             counted(missing.len(), "file")
         ))?;
     }
-    Ok(Exit::AsExpected)
+    Ok(CommandExit::AsExpected)
 }

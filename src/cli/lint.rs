@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use super::Exit;
-use crate::judges::lint::Finding;
+use super::CommandExit;
+use crate::judges::lint::LintFinding;
 use crate::reports::{BOLD, DIM, print};
 use crate::support::text::counted;
 use crate::workflows::{Error, lint};
@@ -15,11 +15,11 @@ pub(super) struct Arguments {
     paths: Vec<PathBuf>,
 }
 
-pub(super) fn run(arguments: &Arguments) -> Result<Exit, Error> {
+pub(super) fn run(arguments: &Arguments) -> Result<CommandExit, Error> {
     let files = lint::test_files(&arguments.paths)?;
     let mut total = 0;
     for path in &files {
-        for Finding { line, lint, message } in lint::findings_in(path)? {
+        for LintFinding { line, lint, message } in lint::findings_in(path)? {
             print(&format!(
                 "{BOLD}{}:{line}:{BOLD:#} warning: {message} {DIM}[{lint}]{DIM:#}\n",
                 path.display()
@@ -28,5 +28,5 @@ pub(super) fn run(arguments: &Arguments) -> Result<Exit, Error> {
         }
     }
     print(&format!("{} in {}\n", counted(total, "finding"), counted(files.len(), "file")))?;
-    Ok(if total == 0 { Exit::AsExpected } else { Exit::CheckFailed })
+    Ok(if total == 0 { CommandExit::AsExpected } else { CommandExit::CheckFailed })
 }

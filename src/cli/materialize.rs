@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use super::Exit;
+use super::CommandExit;
 use super::flags::parse_seconds;
 use crate::generators::mlir;
-use crate::languages::mlir::Choice;
+use crate::languages::mlir::FmuladdChoice;
 use crate::reports::{print_error, print_verbatim};
 use crate::support::files::read_text;
 use crate::tools::mlir::{LoweringError, Tools};
@@ -16,7 +16,7 @@ use crate::workflows::Error;
 pub(super) struct Arguments {
     /// What every llvm.intr.fmuladd becomes
     #[arg(long)]
-    shape: Choice,
+    shape: FmuladdChoice,
     /// An MLIR module, or - for standard input
     file: PathBuf,
     /// The time limit of mlir-opt
@@ -24,7 +24,7 @@ pub(super) struct Arguments {
     timeout: Duration,
 }
 
-pub(super) async fn run(arguments: Arguments) -> Result<Exit, Error> {
+pub(super) async fn run(arguments: Arguments) -> Result<CommandExit, Error> {
     let file = arguments.file.to_string_lossy();
     let text = read_text(if file == "-" { "/dev/stdin".as_ref() } else { &arguments.file })?;
     match (Tools { toolchain: None, time_limit: arguments.timeout, file: &file })
@@ -37,11 +37,11 @@ pub(super) async fn run(arguments: Arguments) -> Result<Exit, Error> {
                 .iter()
                 .for_each(|note| print_error(&format!("{file}: note: {note}\n")));
             print_verbatim(&materialized.text)?;
-            Ok(Exit::AsExpected)
+            Ok(CommandExit::AsExpected)
         }
         Err(LoweringError::Refused(message)) => {
             print_error(&(message + "\n"));
-            Ok(Exit::Unusable)
+            Ok(CommandExit::Unusable)
         }
         Err(error) => Err(Error::Request(error.to_string())),
     }
@@ -54,7 +54,7 @@ pub(super) struct GenerateArguments {
     seed: u64,
 }
 
-pub(super) fn generate(arguments: &GenerateArguments) -> Result<Exit, Error> {
+pub(super) fn generate(arguments: &GenerateArguments) -> Result<CommandExit, Error> {
     print_verbatim(&mlir::generate(arguments.seed, ""))?;
-    Ok(Exit::AsExpected)
+    Ok(CommandExit::AsExpected)
 }

@@ -47,11 +47,11 @@ use crate::workflows::interrupt::Interrupt;
 #[command(name = "gfxcheck", version, after_help = EXIT_CODES)]
 struct Cli {
     #[command(subcommand)]
-    command: Command,
+    command: CliCommand,
 }
 
 #[derive(Subcommand)]
-enum Command {
+enum CliCommand {
     /// Run suites over the target matrix, and files by their RUN lines
     Run(run::Arguments),
     /// Execute the code that llc emits for any IR file, and compare it with what the IR permits
@@ -102,7 +102,7 @@ Exit codes:
   130  interrupted";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Exit {
+enum CommandExit {
     AsExpected = 0,
     CheckFailed = 1,
     Unusable = 2,
@@ -110,7 +110,7 @@ enum Exit {
     Interrupted = 130,
 }
 
-impl From<Conclusion> for Exit {
+impl From<Conclusion> for CommandExit {
     fn from(conclusion: Conclusion) -> Self {
         match conclusion {
             Conclusion::Ok => Self::AsExpected,
@@ -144,7 +144,11 @@ pub fn main() -> ExitCode {
     });
     let exit = cli.and_then(|(cli, line)| execute(cli.command, &line)).unwrap_or_else(|error| {
         print_error(&format!("{error}\n"));
-        if matches!(error, Error::Interrupted) { Exit::Interrupted } else { Exit::Unusable }
+        if matches!(error, Error::Interrupted) {
+            CommandExit::Interrupted
+        } else {
+            CommandExit::Unusable
+        }
     });
     ExitCode::from(exit as u8)
 }
@@ -167,7 +171,7 @@ fn parse(arguments: &[OsString]) -> Result<(Cli, CommandLine), FileError> {
     }))
 }
 
-fn execute(command: Command, line: &CommandLine) -> Result<Exit, Error> {
+fn execute(command: CliCommand, line: &CommandLine) -> Result<CommandExit, Error> {
     let cannot_start = |error| Error::Request(format!("cannot start: {error}"));
     let runtime = tokio::runtime::Runtime::new().map_err(cannot_start)?;
     let exit = runtime.block_on(async {
@@ -180,37 +184,37 @@ fn execute(command: Command, line: &CommandLine) -> Result<Exit, Error> {
 }
 
 async fn dispatch(
-    command: Command,
+    command: CliCommand,
     line: &CommandLine,
     interrupt: &Interrupt,
-) -> Result<Exit, Error> {
+) -> Result<CommandExit, Error> {
     let guard = &line.guard();
     match command {
-        Command::Run(arguments) => run::run(arguments, guard, interrupt).await,
-        Command::Verify(arguments) => verify::run(arguments, line, interrupt).await,
-        Command::Explain(arguments) => explain::run(arguments, guard, interrupt).await,
-        Command::Bless(arguments) => bless::run(arguments, interrupt).await,
-        Command::Lint(arguments) => lint::run(&arguments),
-        Command::Materialize(arguments) => materialize::run(arguments).await,
-        Command::Generate(arguments) => materialize::generate(&arguments),
-        Command::Diff(arguments) => diff::run(arguments, guard, interrupt).await,
-        Command::Triage(arguments) => triage::run(arguments, guard, interrupt).await,
-        Command::Hunt(arguments) => hunt::run(arguments, guard, interrupt).await,
-        Command::SameFailure(arguments) => triage::same_failure(arguments).await,
-        Command::Report(arguments) => report::run(arguments, guard, interrupt).await,
-        Command::Cache(arguments) => cache::run(&arguments),
-        Command::Completions { shell } => completions(shell),
-        Command::Doctor(arguments) => doctor::run(arguments).await,
-        Command::Init(arguments) => init::run(&arguments),
-        Command::Filecheck { .. } => {
+        CliCommand::Run(arguments) => run::run(arguments, guard, interrupt).await,
+        CliCommand::Verify(arguments) => verify::run(arguments, line, interrupt).await,
+        CliCommand::Explain(arguments) => explain::run(arguments, guard, interrupt).await,
+        CliCommand::Bless(arguments) => bless::run(arguments, interrupt).await,
+        CliCommand::Lint(arguments) => lint::run(&arguments),
+        CliCommand::Materialize(arguments) => materialize::run(arguments).await,
+        CliCommand::Generate(arguments) => materialize::generate(&arguments),
+        CliCommand::Diff(arguments) => diff::run(arguments, guard, interrupt).await,
+        CliCommand::Triage(arguments) => triage::run(arguments, guard, interrupt).await,
+        CliCommand::Hunt(arguments) => hunt::run(arguments, guard, interrupt).await,
+        CliCommand::SameFailure(arguments) => triage::same_failure(arguments).await,
+        CliCommand::Report(arguments) => report::run(arguments, guard, interrupt).await,
+        CliCommand::Cache(arguments) => cache::run(&arguments),
+        CliCommand::Completions { shell } => completions(shell),
+        CliCommand::Doctor(arguments) => doctor::run(arguments).await,
+        CliCommand::Init(arguments) => init::run(&arguments),
+        CliCommand::Filecheck { .. } => {
             Err(Error::Request("`filecheck` has to be the first argument".to_owned()))
         }
     }
 }
 
-fn completions(shell: clap_complete::Shell) -> Result<Exit, Error> {
+fn completions(shell: clap_complete::Shell) -> Result<CommandExit, Error> {
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut Cli::command(), "gfxcheck", &mut script);
     print_verbatim(&lossy(&script))?;
-    Ok(Exit::AsExpected)
+    Ok(CommandExit::AsExpected)
 }

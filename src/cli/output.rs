@@ -1,7 +1,7 @@
 //! Where results go. Every way in which a command with reports can end passes through here.
 
 use super::guard::Guard;
-use super::{Exit, report_files};
+use super::{CommandExit, report_files};
 use crate::model::{Gates, Report};
 use crate::reports::terminal::{self, View};
 use crate::reports::{github, print, print_verbatim};
@@ -10,12 +10,12 @@ use crate::workflows::interrupt::Interrupt;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Output")]
-pub(super) struct Reports {
+pub(super) struct ReportFlags {
     /// Fail if fewer of the results than this get a verdict
     #[arg(long, value_name = "PERCENT", value_parser = parse_percent)]
     min_decided: Option<f64>,
     #[command(flatten)]
-    files: report_files::Flags,
+    files: report_files::ReportFileFlags,
     /// Also print failures as annotations for GitHub Actions
     #[arg(long)]
     github: bool,
@@ -26,15 +26,15 @@ fn parse_percent(text: &str) -> Result<f64, &'static str> {
     percent.filter(|percent| (0.0..=100.0).contains(percent)).ok_or("expected 0 to 100")
 }
 
-impl Reports {
+impl ReportFlags {
     /// Runs a command that ends by calling `deliver`. If it does not get there, each report says
     /// why. `inputs` are the files that the command line names.
     pub async fn attend(
         &self,
         guard: &Guard,
         interrupt: &Interrupt,
-        command: impl Future<Output = Result<Exit, Error>>,
-    ) -> Result<Exit, Error> {
+        command: impl Future<Output = Result<CommandExit, Error>>,
+    ) -> Result<CommandExit, Error> {
         self.files.files().attend(guard, interrupt, command).await.inspect_err(|error| {
             let _error_is_printed_anyway = self.annotate(&report_files::stopped_by(error));
         })
@@ -44,7 +44,7 @@ impl Reports {
         &self,
         mut report: Report,
         for_terminal: impl FnOnce(&Report) -> String,
-    ) -> Result<Exit, Error> {
+    ) -> Result<CommandExit, Error> {
         report.gates = report.gates.and(Gates { strict: false, min_decided: self.min_decided });
         self.files.files().write(&report)?;
         self.annotate(&report)?;
@@ -63,7 +63,7 @@ impl Reports {
 /// For the commands that show results as they are, and not against others.
 #[derive(clap::Args)]
 #[command(next_help_heading = "Output")]
-pub(super) struct Output {
+pub(super) struct OutputFlags {
     /// Show every case in every cell, and every RUN line
     #[arg(long)]
     table: bool,
@@ -74,11 +74,11 @@ pub(super) struct Output {
     #[arg(long)]
     strict: bool,
     #[command(flatten)]
-    pub reports: Reports,
+    pub reports: ReportFlags,
 }
 
-impl Output {
-    pub fn deliver(&self, mut report: Report) -> Result<Exit, Error> {
+impl OutputFlags {
+    pub fn deliver(&self, mut report: Report) -> Result<CommandExit, Error> {
         report.gates.strict |= self.strict;
         let view = View { table: self.table, verbose: self.verbose };
         self.reports.deliver(report, |report| terminal::render(report, view))

@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use super::Exit;
+use super::CommandExit;
 use super::guard::Guard;
-use super::output::Output;
+use super::output::OutputFlags;
 use crate::reports::json;
 use crate::tools::blocking::off_workers;
 use crate::workflows::Error;
@@ -17,14 +17,14 @@ pub(super) struct Arguments {
     #[arg(required = true, value_name = "RESULTS.json")]
     results: Vec<PathBuf>,
     #[command(flatten)]
-    output: Output,
+    output: OutputFlags,
 }
 
 pub(super) async fn run(
     arguments: Arguments,
     guard: &Guard,
     interrupt: &Interrupt,
-) -> Result<Exit, Error> {
+) -> Result<CommandExit, Error> {
     let Arguments { results, output } = arguments;
     let merged = off_workers(move |_| {
         let reports = results.iter().map(|path| Ok((path.as_path(), json::read(path)?)));

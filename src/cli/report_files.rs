@@ -5,10 +5,10 @@ use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use super::Exit;
+use super::CommandExit;
 use super::guard::Guard;
-use crate::model::{Obstacle, Report};
-use crate::reports::{Format, github, print_verbatim};
+use crate::model::{Report, StopReason};
+use crate::reports::{ReportFormat, github, print_verbatim};
 use crate::support::error::FileError;
 use crate::support::files::{ensure_writable, stream_atomically};
 use crate::support::text::{lossy, split_once};
@@ -19,7 +19,7 @@ const UNFINISHED: &str = "the run that was to write this report did not finish";
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Output")]
-pub(super) struct Flags {
+pub(super) struct ReportFileFlags {
     /// Write the results as JSON
     #[arg(long, value_name = "FILE")]
     json: Option<PathBuf>,
@@ -34,13 +34,13 @@ pub(super) struct Flags {
     markdown: Option<PathBuf>,
 }
 
-impl Flags {
+impl ReportFileFlags {
     pub fn files(&self) -> ReportFiles {
         let requested = [
-            (Format::Json, &self.json),
-            (Format::Html, &self.html),
-            (Format::Junit, &self.junit),
-            (Format::Markdown, &self.markdown),
+            (ReportFormat::Json, &self.json),
+            (ReportFormat::Html, &self.html),
+            (ReportFormat::Junit, &self.junit),
+            (ReportFormat::Markdown, &self.markdown),
         ];
         let given =
             requested.into_iter().filter_map(|(format, path)| Some((format, path.clone()?)));
@@ -48,11 +48,11 @@ impl Flags {
     }
 }
 
-pub(super) struct ReportFiles(Vec<(Format, PathBuf)>);
+pub(super) struct ReportFiles(Vec<(ReportFormat, PathBuf)>);
 
 impl ReportFiles {
     pub fn json(path: Option<&Path>) -> Self {
-        Self(path.map(|path| (Format::Json, path.to_owned())).into_iter().collect())
+        Self(path.map(|path| (ReportFormat::Json, path.to_owned())).into_iter().collect())
     }
 
     /// Performs a command that is to write them. If it ends with an error, they say so.
@@ -60,8 +60,8 @@ impl ReportFiles {
         &self,
         guard: &Guard,
         interrupt: &Interrupt,
-        command: impl Future<Output = Result<Exit, Error>>,
-    ) -> Result<Exit, Error> {
+        command: impl Future<Output = Result<CommandExit, Error>>,
+    ) -> Result<CommandExit, Error> {
         self.claim(guard)?;
         let ending = interrupt.guard(command).await.flatten();
         ending.inspect_err(|error| self.write_where(&stopped_by(error), |_| true))
@@ -78,7 +78,7 @@ impl ReportFiles {
             })
         };
         let reason = refusal.as_ref().map_or(UNFINISHED.to_owned(), ToString::to_string);
-        self.write_where(&Report::stopped(Obstacle::Error(reason)), |path| {
+        self.write_where(&Report::stopped(StopReason::Error(reason)), |path| {
             is_earlier_report(path) && !guard.protects(path)
         });
         refusal.map_or(Ok(()), Err)
@@ -115,14 +115,14 @@ impl ReportFiles {
     }
 }
 
-fn write(format: Format, path: &Path, report: &Report) -> Result<(), FileError> {
+fn write(format: ReportFormat, path: &Path, report: &Report) -> Result<(), FileError> {
     stream_atomically(path, |file| format.write(report, file))
 }
 
 pub(super) fn stopped_by(error: &Error) -> Report {
     Report::stopped(match error {
-        Error::Interrupted => Obstacle::Interrupted,
-        _ => Obstacle::Error(error.to_string()),
+        Error::Interrupted => StopReason::Interrupted,
+        _ => StopReason::Error(error.to_string()),
     })
 }
 
@@ -137,7 +137,7 @@ pub(super) fn replace_those_among(arguments: &[OsString], error: String) {
     let path = |word: &[u8]| PathBuf::from(OsStr::from_bytes(word));
     while let Some(word) = words.next() {
         let (flag, attached) = split_once(word, b'=').map_or((word, None), |(a, b)| (a, Some(b)));
-        match lossy(flag).strip_prefix("--").and_then(|name| name.parse::<Format>().ok()) {
+        match lossy(flag).strip_prefix("--").and_then(|name| name.parse::<ReportFormat>().ok()) {
             Some(format) => {
                 let value = attached.or_else(|| words.next_if(|next| !next.starts_with(b"-")));
                 files.extend(value.map(|value| (format, path(value))));
@@ -148,7 +148,7 @@ pub(super) fn replace_those_among(arguments: &[OsString], error: String) {
             }
         }
     }
-    let report = Report::stopped(Obstacle::Error(error.trim_end().to_owned()));
+    let report = Report::stopped(StopReason::Error(error.trim_end().to_owned()));
     let guard = Guard::of(others);
     ReportFiles(files).write_where(&report, |path| !guard.protects(path));
     if arguments.iter().any(|word| word == "--github") {

@@ -1,13 +1,13 @@
 //! The flags of `gfxcheck run`.
 
-use super::Exit;
+use super::CommandExit;
 use super::batch::BatchFlags;
 use super::flags::{Execution, Llc, MatrixFlags, MlirFlags, Names, SearchFlags};
 use super::guard::Guard;
-use super::output::Output;
+use super::output::OutputFlags;
 use crate::model::Check;
 use crate::workflows::interrupt::Interrupt;
-use crate::workflows::{self, Error, Request, Selection};
+use crate::workflows::{self, CheckRequest, Error, Selection};
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -32,26 +32,27 @@ pub(super) struct Arguments {
     #[command(flatten)]
     batch: BatchFlags,
     #[command(flatten)]
-    output: Output,
+    output: OutputFlags,
 }
 
 pub(super) async fn run(
     arguments: Arguments,
     guard: &Guard,
     interrupt: &Interrupt,
-) -> Result<Exit, Error> {
+) -> Result<CommandExit, Error> {
     let Arguments { checks, run_line: run_lines, llc, execution, batch, output, .. } = arguments;
-    let request = Request {
+    let request = CheckRequest {
         names: arguments.names.names,
         selection: Selection { checks, run_lines, ..arguments.selection.into() },
         search: arguments.search.into(),
         mlir: arguments.mlir.into(),
-        ..Request::default()
+        ..CheckRequest::default()
     };
     let command = async {
-        let bench = execution.setup(interrupt).workbench(llc.path()).await;
-        let run = async |bench: &_, batch: &_| workflows::run::run(bench, &request, batch).await;
-        batch.conclude(bench, &output, run).await
+        let context = execution.setup(interrupt).context(llc.path()).await;
+        let run =
+            async |context: &_, batch: &_| workflows::run::run(context, &request, batch).await;
+        batch.conclude(context, &output, run).await
     };
     output.reports.attend(guard, interrupt, command).await
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use tokio::signal::unix::{SignalKind, signal};
 
-use super::Exit;
+use super::CommandExit;
 use crate::workflows::interrupt::Interrupt;
 
 /// How long work that does not notice an interrupt, such as a read from a pipe, may go on.
@@ -20,7 +20,7 @@ pub(super) fn listen() -> io::Result<Interrupt> {
                 interrupt.raise();
                 tokio::time::sleep(GRACE).await;
                 if !interrupt.was_heeded() {
-                    std::process::exit(Exit::Interrupted as i32);
+                    std::process::exit(CommandExit::Interrupted as i32);
                 }
             }
         });

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::Exit;
+use super::CommandExit;
 use super::flags::{ClangFlags, Execution, MatrixFlags, SearchFlags, parse_seconds};
 use super::guard::Guard;
 use super::launch::LaunchFlags;
@@ -14,7 +14,7 @@ use crate::support::error::FileError;
 use crate::support::files::read_text;
 use crate::workflows::interrupt::Interrupt;
 use crate::workflows::triage::{InterestingnessTest, ToolchainSet, Triaged, triage};
-use crate::workflows::{Error, Request};
+use crate::workflows::{CheckRequest, Error};
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -45,7 +45,7 @@ pub(super) async fn run(
     arguments: Arguments,
     guard: &Guard,
     interrupt: &Interrupt,
-) -> Result<Exit, Error> {
+) -> Result<CommandExit, Error> {
     let Arguments { file, out, llc, reduce_timeout, selection, search, launch, clang, execution } =
         arguments;
     if !file.exists() {
@@ -54,8 +54,13 @@ pub(super) async fn run(
     let _claim = guard.claim_folder(&out, bundle::ensure_free)?;
     let (selection, search, clang_flags) =
         (selection.into(), launch.directing(search.into())?, clang.into());
-    let request =
-        Request { names: vec![file], selection, search, clang_flags, ..Request::default() };
+    let request = CheckRequest {
+        names: vec![file],
+        selection,
+        search,
+        clang_flags,
+        ..CheckRequest::default()
+    };
     let toolchains =
         ToolchainSet::of(llc.iter().filter(|llc| !llc.is_empty()).map(Path::new)).await?;
     let Triaged { report, findings } =
@@ -69,10 +74,10 @@ pub(super) async fn run(
             bundle::NO_LONE_COMPILE
         ));
     }
-    Ok(Exit::AsExpected)
+    Ok(CommandExit::AsExpected)
 }
 
-fn explain_no_finding(results: &[Judgement]) -> Result<Exit, Error> {
+fn explain_no_finding(results: &[Judgement]) -> Result<CommandExit, Error> {
     let passed = results.iter().filter(|result| result.status() == Status::Pass).count();
     print(&format!(
         "nothing to triage: {passed} of {} results pass, \
@@ -84,7 +89,7 @@ fn explain_no_finding(results: &[Judgement]) -> Result<Exit, Error> {
         print(&format!("{}: {}: {}\n", result.status(), result.subject, result.message()))?;
     }
     let is_all_well = passed > 0 && !results.iter().any(|result| result.status().is_failure());
-    Ok(if is_all_well { Exit::AsExpected } else { Exit::Unusable })
+    Ok(if is_all_well { CommandExit::AsExpected } else { CommandExit::Unusable })
 }
 
 #[derive(clap::Args)]
@@ -94,9 +99,9 @@ pub(super) struct SameFailureArguments {
     candidate: PathBuf,
 }
 
-pub(super) async fn same_failure(arguments: SameFailureArguments) -> Result<Exit, Error> {
+pub(super) async fn same_failure(arguments: SameFailureArguments) -> Result<CommandExit, Error> {
     let test: InterestingnessTest = serde_json::from_str(&read_text(&arguments.test)?)
         .map_err(|error| FileError::new(&arguments.test, error))?;
     let is_kept = test.accepts(&read_text(&arguments.candidate)?).await;
-    Ok(if is_kept { Exit::AsExpected } else { Exit::CheckFailed })
+    Ok(if is_kept { CommandExit::AsExpected } else { CommandExit::CheckFailed })
 }

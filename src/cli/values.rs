@@ -2,7 +2,7 @@
 
 use clap::builder::PossibleValue;
 
-use crate::languages::mlir::Choice;
+use crate::languages::mlir::FmuladdChoice;
 use crate::model::{Check, Denormal, Selector};
 
 /// What `#[derive(ValueEnum)]` would do, for types that know nothing of clap.
@@ -40,7 +40,7 @@ value_enum!(Selector {
     Gisel = "gisel": "GlobalISel",
 });
 
-value_enum!(Choice {
+value_enum!(FmuladdChoice {
     Fused = "fused": "One math.fma",
     Split = "split": "arith.mulf and arith.addf, which nothing may fuse again",
 });

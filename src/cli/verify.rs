@@ -2,17 +2,17 @@
 
 use std::path::PathBuf;
 
-use super::Exit;
+use super::CommandExit;
 use super::batch::BatchFlags;
 use super::command_line::CommandLine;
 use super::flags::{ClangFlags, Execution, Llc, MatrixFlags, SearchFlags};
 use super::launch::LaunchFlags;
-use super::output::Output;
+use super::output::OutputFlags;
 use crate::model::{Exhaustion, Search};
 use crate::reports::progress::input_meter;
 use crate::workflows::interrupt::Interrupt;
 use crate::workflows::verify::verify;
-use crate::workflows::{Error, Request, Selection};
+use crate::workflows::{CheckRequest, Error, Selection};
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -43,14 +43,14 @@ pub(super) struct Arguments {
     #[command(flatten)]
     batch: BatchFlags,
     #[command(flatten)]
-    output: Output,
+    output: OutputFlags,
 }
 
 pub(super) async fn run(
     arguments: Arguments,
     line: &CommandLine,
     interrupt: &Interrupt,
-) -> Result<Exit, Error> {
+) -> Result<CommandExit, Error> {
     let Arguments { files, asm, llc, execution, batch, output, .. } = arguments;
     let selection = arguments.selection.into();
     let selection = if asm.is_some() { for_given_code(selection, line) } else { selection };
@@ -58,17 +58,17 @@ pub(super) async fn run(
         let setup = execution.setup(interrupt);
         let exhaustion = Exhaustion { threads: setup.scheduler.workers, meter: input_meter };
         let exhaustion = arguments.exhaustive.then_some(exhaustion);
-        let request = Request {
+        let request = CheckRequest {
             names: files,
             selection,
             search: arguments.launch.directing(Search { exhaustion, ..arguments.search.into() })?,
             clang_flags: arguments.clang.into(),
             follows_run_lines: arguments.run_lines,
-            ..Request::default()
+            ..CheckRequest::default()
         };
         let verify =
-            async |bench: &_, batch: &_| verify(bench, request, asm.as_deref(), batch).await;
-        batch.conclude(setup.workbench(llc.path()).await, &output, verify).await
+            async |context: &_, batch: &_| verify(context, request, asm.as_deref(), batch).await;
+        batch.conclude(setup.context(llc.path()).await, &output, verify).await
     };
     output.reports.attend(&line.guard(), interrupt, command).await
 }

@@ -7,15 +7,15 @@ use super::expectation::CaseInCell;
 use super::golden::Golden;
 use super::{numeric, shape};
 use crate::languages::assembly::Emitted;
-use crate::model::suite::{Scene, Symptom};
-use crate::model::{Breakdown, Cancellation, Forms, Outcome, Search, WrongValue};
+use crate::model::suite::{FailureContext, Symptom};
+use crate::model::{Cancellation, Forms, Outcome, Search, ToolFailure, WrongValue};
 
 impl CaseInCell<'_> {
     /// The outcome of every check if llc gave no code.
-    pub fn judge_breakdown(&self, breakdown: &Breakdown) -> Outcome {
-        let outcome = Outcome::Broken(breakdown.clone());
-        match self.listed.iter().copied().find(|sighting| sighting.describes(breakdown)) {
-            Some(sighting) => outcome.known(sighting.into()),
+    pub fn judge_tool_failure(&self, tool_failure: &ToolFailure) -> Outcome {
+        let outcome = Outcome::Broken(tool_failure.clone());
+        match self.listed.iter().copied().find(|occurrence| occurrence.describes(tool_failure)) {
+            Some(occurrence) => outcome.known(occurrence.into()),
             None => outcome,
         }
     }
@@ -38,20 +38,21 @@ impl CaseInCell<'_> {
         let outcome = judge.judge(self.function, emitted, &[], search, cancellation);
         let by_faults = self.listed.iter().copied().find(|it| !it.faults().is_empty());
         let by_signs = |wrong: &WrongValue| {
-            let (assembly, habitat) = (&emitted.code().body, self.cell.into());
+            let (assembly, cell_kind) = (&emitted.code().body, self.cell.into());
             let mut all = self.listed.iter().filter(|it| matches!(it.symptom, Symptom::Signs));
-            all.find(|it| it.has_signs_in(Scene { wrong, ir, assembly, habitat })).copied()
+            all.find(|it| it.has_signs_in(FailureContext { wrong, ir, assembly, cell_kind }))
+                .copied()
         };
         let Some(wrong) = outcome.wrong_value() else {
             return self.despite_listed_crash(match (&outcome, by_faults) {
                 // A narrower search may miss what the default one finds.
-                (Outcome::NumericPass(_), Some(sighting)) if search.covers_default() => {
-                    self.fixed(outcome, sighting)
+                (Outcome::NumericPass(_), Some(occurrence)) if search.covers_default() => {
+                    self.fixed(outcome, occurrence)
                 }
                 _ => outcome,
             });
         };
-        let Some(sighting) = wrong.causes().find_map(by_signs).or(by_faults) else {
+        let Some(occurrence) = wrong.causes().find_map(by_signs).or(by_faults) else {
             return outcome;
         };
         let faults: Vec<_> = self.listed.iter().flat_map(|it| it.faults()).copied().collect();
@@ -63,15 +64,16 @@ impl CaseInCell<'_> {
         let unexplained = causes.filter(|it| by_signs(it).is_none()).map(WrongValue::alone);
         match WrongValue::of_causes(unexplained.collect()) {
             Some(unexplained) => Outcome::wrong(unexplained),
-            None if rest.status().was_checked() => outcome.known(sighting.into()),
+            None if rest.status().was_checked() => outcome.known(occurrence.into()),
             None => outcome,
         }
     }
 
     /// llc gave code, so a crash that is listed here did not happen.
     fn despite_listed_crash(&self, outcome: Outcome) -> Outcome {
-        match self.listed.iter().find(|sighting| matches!(sighting.symptom, Symptom::Crash(_))) {
-            Some(sighting) if !outcome.status().is_failure() => self.fixed(outcome, sighting),
+        match self.listed.iter().find(|occurrence| matches!(occurrence.symptom, Symptom::Crash(_)))
+        {
+            Some(occurrence) if !outcome.status().is_failure() => self.fixed(outcome, occurrence),
             _ => outcome,
         }
     }

@@ -1,6 +1,6 @@
 //! All that a suite expects of one function in one cell.
 
-use crate::model::suite::{Case, Sighting};
+use crate::model::suite::{Case, Occurrence};
 use crate::model::{Cell, Outcome};
 
 pub(crate) struct CaseInCell<'a> {
@@ -12,7 +12,7 @@ pub(crate) struct CaseInCell<'a> {
     pub effective_cell: Option<Cell>,
     pub llvm_major: u32,
     /// The known deviations for this case, cell and LLVM version.
-    pub listed: Vec<&'a Sighting>,
+    pub listed: Vec<&'a Occurrence>,
 }
 
 impl CaseInCell<'_> {
@@ -23,7 +23,7 @@ impl CaseInCell<'_> {
 
     /// An entry that names a rule speaks of a kind of multiply-add, not of every function that has
     /// one. So only an entry that names the function can turn out to be fixed.
-    pub(super) fn fixed(&self, outcome: Outcome, sighting: &Sighting) -> Outcome {
-        if sighting.names(self.function) { outcome.fixed(sighting.into()) } else { outcome }
+    pub(super) fn fixed(&self, outcome: Outcome, occurrence: &Occurrence) -> Outcome {
+        if occurrence.names(self.function) { outcome.fixed(occurrence.into()) } else { outcome }
     }
 }

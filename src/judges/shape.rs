@@ -1,7 +1,7 @@
 //! The shape check: did the multiply-adds become the forms that the rule calls for?
 
 use super::expectation::CaseInCell;
-use crate::model::suite::{Part, Rule, Sighting};
+use crate::model::suite::{Occurrence, Part, Rule};
 use crate::model::{Cell, Failure, Forms, Item, Outcome, Skip, Tally};
 
 pub(super) fn judge(subject: &CaseInCell, forms: &Forms) -> Outcome {
@@ -23,26 +23,28 @@ fn judge_forms(subject: &CaseInCell, forms: &Forms) -> Outcome {
             return Outcome::Skipped(Skip::NoRule(reason.to_owned()));
         }
     };
-    let departure = |sighting| compare(forms, expected(parts, cell, sighting), &subject.case.flags);
-    let mut listed = subject.listed.iter().copied().filter(|sighting| sighting.forms().is_some());
+    let departure =
+        |occurrence| compare(forms, expected(parts, cell, occurrence), &subject.case.flags);
+    let mut listed =
+        subject.listed.iter().copied().filter(|occurrence| occurrence.forms().is_some());
     match departure(None) {
         None => match listed.next() {
-            Some(sighting) => subject.fixed(Outcome::Pass, sighting),
+            Some(occurrence) => subject.fixed(Outcome::Pass, occurrence),
             None => Outcome::Pass,
         },
-        Some(failure) => match listed.find(|sighting| departure(Some(sighting)).is_none()) {
-            Some(sighting) => Outcome::Fail(failure).known(sighting.into()),
+        Some(failure) => match listed.find(|occurrence| departure(Some(occurrence)).is_none()) {
+            Some(occurrence) => Outcome::Fail(failure).known(occurrence.into()),
             None => Outcome::Fail(failure),
         },
     }
 }
 
 /// What the parts add up to. Those that `sighting` names follow it instead of their rule.
-fn expected(parts: &[Part], cell: &Cell, sighting: Option<&Sighting>) -> Tally {
+fn expected(parts: &[Part], cell: &Cell, occurrence: Option<&Occurrence>) -> Tally {
     let mut counts = Vec::new();
     for part in parts {
-        let instead = sighting.filter(|sighting| sighting.names(&part.name));
-        let rule: &Rule = instead.and_then(Sighting::forms).unwrap_or(&part.rule);
+        let instead = occurrence.filter(|occurrence| occurrence.names(&part.name));
+        let rule: &Rule = instead.and_then(Occurrence::forms).unwrap_or(&part.rule);
         counts
             .extend(rule.expected_in(cell).iter().map(|(item, count)| (item, count * part.times)));
     }

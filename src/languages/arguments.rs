@@ -3,7 +3,7 @@
 use crate::model::triple::chip_in;
 use crate::model::{Denormal, PartialCell, Selector};
 
-pub(crate) struct Arguments<'a> {
+pub(crate) struct ToolArguments<'a> {
     /// The value of each `-o`.
     pub outputs: Vec<&'a str>,
     pub others: Vec<&'a str>,
@@ -11,14 +11,14 @@ pub(crate) struct Arguments<'a> {
 
 /// `-name` or `-name=value`.
 #[derive(Clone, Copy)]
-pub(crate) struct Flag<'a> {
+pub(crate) struct ToolFlag<'a> {
     /// Without its dashes.
     pub name: &'a str,
     pub attached: Option<&'a str>,
     following: Option<&'a str>,
 }
 
-impl<'a> Flag<'a> {
+impl<'a> ToolFlag<'a> {
     fn parse(word: &'a str, following: Option<&'a str>) -> Option<Self> {
         let text = word.strip_prefix('-')?.trim_start_matches('-');
         let (name, attached) =
@@ -38,13 +38,13 @@ impl<'a> Flag<'a> {
     }
 }
 
-impl<'a> Arguments<'a> {
+impl<'a> ToolArguments<'a> {
     pub fn parse(words: impl IntoIterator<Item = &'a str>) -> Self {
         let (mut outputs, mut others) = (Vec::new(), Vec::new());
         let mut words = words.into_iter();
         while let Some(word) = words.next() {
-            match Flag::parse(word, None) {
-                Some(Flag { name: "o", attached, .. }) => {
+            match ToolFlag::parse(word, None) {
+                Some(ToolFlag { name: "o", attached, .. }) => {
                     outputs.push(attached.or_else(|| words.next()).unwrap_or_default());
                 }
                 _ => others.push(word),
@@ -54,9 +54,9 @@ impl<'a> Arguments<'a> {
     }
 
     /// All but `-o`.
-    pub fn flags(&self) -> impl DoubleEndedIterator<Item = Flag<'a>> {
+    pub fn flags(&self) -> impl DoubleEndedIterator<Item = ToolFlag<'a>> {
         let words = self.others.iter().enumerate();
-        words.filter_map(|(index, word)| Flag::parse(word, self.others.get(index + 1).copied()))
+        words.filter_map(|(index, word)| ToolFlag::parse(word, self.others.get(index + 1).copied()))
     }
 
     pub fn has_any(&self, names: &[&str]) -> bool {
@@ -107,8 +107,8 @@ impl<'a> Arguments<'a> {
 mod tests {
     use super::*;
 
-    fn parse(line: &str) -> Arguments<'_> {
-        Arguments::parse(line.split(' '))
+    fn parse(line: &str) -> ToolArguments<'_> {
+        ToolArguments::parse(line.split(' '))
     }
 
     #[test]

@@ -16,7 +16,7 @@ const FEATURES: &str = "target-features";
 
 /// The parts of a cell that hold whatever a function says. Of the others, its own choice stands.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Imposed {
+pub(crate) struct Overrides {
     pub chip: bool,
     pub mode: bool,
 }
@@ -40,12 +40,12 @@ impl SourceFunction {
     }
 
     /// The attributes that keep it from being compiled for what is imposed.
-    pub fn conflicts(&self, cell: &Cell, imposed: Imposed) -> Vec<&'static str> {
+    pub fn conflicts(&self, cell: &Cell, overrides: Overrides) -> Vec<&'static str> {
         let mut names = Vec::new();
-        if imposed.chip && self.own_chip().is_some_and(|own| !is_chip_of(cell, &own)) {
+        if overrides.chip && self.own_chip().is_some_and(|own| !is_chip_of(cell, &own)) {
             names.extend([CHIP, FEATURES]);
         }
-        if imposed.mode && self.mode_given(cell.denormal) != Some(cell.denormal) {
+        if overrides.mode && self.mode_given(cell.denormal) != Some(cell.denormal) {
             names.extend(Denormal::ATTRIBUTES);
         }
         names.retain(|name| self.attribute(name).is_some());
@@ -59,8 +59,8 @@ fn is_chip_of(cell: &Cell, chip: &str) -> bool {
 
 impl Source {
     /// The module with all that is imposed written into it. `None` if it is fine as it is.
-    pub fn retargeted(&self, cell: &Cell, imposed: Imposed) -> Option<Self> {
-        let conflicts = |function: &SourceFunction| function.conflicts(cell, imposed);
+    pub fn retargeted(&self, cell: &Cell, overrides: Overrides) -> Option<Self> {
+        let conflicts = |function: &SourceFunction| function.conflicts(cell, overrides);
         if self.functions().iter().all(|function| conflicts(function).is_empty()) {
             return None;
         }
@@ -74,7 +74,7 @@ impl Source {
                 |found: Captures| &found[1] == CHIP && is_chip_of(cell, &found[2]);
             attribute.replace_all(line, |found: &Captures| {
                 let value = match (&found[1], &found[2]) {
-                    (CHIP, _) if imposed.chip => &cell.target.mcpu,
+                    (CHIP, _) if overrides.chip => &cell.target.mcpu,
                     (FEATURES, own)
                         if foreign_features.contains(own)
                             && !attribute.captures_iter(line).any(names_this_chip) =>
@@ -82,7 +82,7 @@ impl Source {
                         ""
                     }
                     (name, own) => {
-                        value_in(cell.denormal, name).filter(|_| imposed.mode).unwrap_or(own)
+                        value_in(cell.denormal, name).filter(|_| overrides.mode).unwrap_or(own)
                     }
                 };
                 format!(r#""{}"="{value}""#, &found[1])
@@ -117,7 +117,7 @@ mod tests {
         let target = Target::without_facts("gfx803").into();
         let cell = Cell::new(target, Denormal::Ieee, Selector::Sdag);
         let source = Source::new(SourceKind::Ir, text.concat());
-        let module = source.retargeted(&cell, Imposed { chip: true, mode: false }).unwrap();
+        let module = source.retargeted(&cell, Overrides { chip: true, mode: false }).unwrap();
         let features = module.functions().iter().map(|it| it.attribute(FEATURES).unwrap());
         assert_eq!(Vec::from_iter(features), ["", "+dpp", "+xnack"]);
         assert!(module.text.contains("dynamic") && !module.text.contains("gfx1030"));

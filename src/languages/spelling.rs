@@ -11,7 +11,7 @@
 use itertools::Itertools;
 use regex::Captures;
 
-use super::arguments::Arguments;
+use super::arguments::ToolArguments;
 use super::ir::lexer::tokens;
 use crate::model::{Denormal, Spelling};
 use crate::support::text::static_regex;
@@ -97,7 +97,7 @@ pub(crate) fn for_llc(text: String, spelling: Spelling, arguments: &[String]) ->
     if spelling == Spelling::UpTo22 {
         return text;
     }
-    let arguments = Arguments::parse(arguments.iter().map(String::as_str));
+    let arguments = ToolArguments::parse(arguments.iter().map(String::as_str));
     let attribute = static_regex!(r#""(denormal-fp-math(?:-f32)?)"[ \t]*=[ \t]*"([^"]*)""#);
     let respell = |line: &str| {
         let [of_all, of_f32] = Denormal::ATTRIBUTES.map(|name| {

@@ -14,7 +14,7 @@ pub(crate) struct Judgement {
     pub subject: Subject,
     pub outcome: Outcome,
     pub notes: Vec<Note>,
-    pub exhibits: Exhibits,
+    pub attachments: Attachments,
     /// Only from `diff`.
     pub since_baseline: Option<Box<SinceBaseline>>,
 }
@@ -59,7 +59,7 @@ pub(crate) enum Note {
 
 /// What reports show beside an outcome.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Exhibits {
+pub(crate) struct Attachments {
     pub source: Option<Arc<str>>,
     pub assembly: Option<Arc<str>>,
     /// What llc states about the function outside its code. It is not stored.
@@ -91,8 +91,8 @@ impl From<&Forms> for FormsShown {
 }
 
 impl Judgement {
-    pub fn new(subject: Subject, outcome: Outcome, exhibits: Exhibits) -> Self {
-        Self { subject, outcome, notes: Vec::new(), exhibits, since_baseline: None }
+    pub fn new(subject: Subject, outcome: Outcome, attachments: Attachments) -> Self {
+        Self { subject, outcome, notes: Vec::new(), attachments, since_baseline: None }
     }
 
     pub fn status(&self) -> Status {

@@ -1,6 +1,5 @@
 //! The plain data that all layers speak of: targets, cells, suites, outcomes and reports.
 
-mod breakdown;
 mod cancellation;
 mod cell;
 mod change;
@@ -18,6 +17,7 @@ mod search;
 mod staging;
 pub(crate) mod suite;
 mod target;
+mod tool_failure;
 mod trend;
 pub(crate) mod triple;
 mod tuning;
@@ -25,7 +25,6 @@ mod verdict;
 mod version;
 mod wrong_value;
 
-pub(crate) use breakdown::{BadOutput, Breakdown, Diagnosis, Exit, MAX_OUTPUT_BYTES};
 pub(crate) use cancellation::Cancellation;
 pub(crate) use cell::{Cell, PartialCell, Selector, Spelling};
 pub(crate) use change::{Change, ChangeKind};
@@ -33,17 +32,18 @@ pub(crate) use check::Check;
 pub(crate) use contrast::{Contrast, Divergence, Freedom, Remedy};
 pub(crate) use denormal::Denormal;
 pub(crate) use form::{FAST_MATH_FLAGS, Form, Forms, Found, Item, Shape, Tally};
-pub(crate) use judgement::{Exhibits, FormsShown, Judgement, Note, Scope, Subject};
+pub(crate) use judgement::{Attachments, FormsShown, Judgement, Note, Scope, Subject};
 pub(crate) use numeric::{
     Basis, Bits, Coverage, NotAssembled, NumericPass, Occasion, Refusals, Values,
 };
 pub(crate) use outcome::{Excuse, Failure, Outcome, Recorded, Skip, Status};
 pub(crate) use pins::{Literal, Pin, Pinned, Pins};
 pub(crate) use recording::{Caller, Hex, Recording, Region};
-pub(crate) use report::{Gates, Obstacle, Report, Shard, ShardRecord, ToolchainInfo};
-pub(crate) use search::{DEFAULT_SAMPLES, Exhaustion, Meter, Replay, Search};
+pub(crate) use report::{Gates, Report, Shard, ShardRecord, StopReason, ToolchainInfo};
+pub(crate) use search::{DEFAULT_SAMPLES, Exhaustion, ProgressMeter, Replay, Search};
 pub(crate) use staging::{Datum, Spot, Staging};
 pub(crate) use target::{Fact, Target, Targets};
+pub(crate) use tool_failure::{BadOutput, Diagnosis, Exit, MAX_OUTPUT_BYTES, ToolFailure};
 pub(crate) use trend::{SinceBaseline, Trend};
 pub(crate) use tuning::Tuning;
 pub(crate) use verdict::{Conclusion, Verdict};

@@ -7,8 +7,8 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::suite::{Deviation, Sighting};
-use super::{Breakdown, Certainty, Change, NumericPass, Tally, Version, WrongValue};
+use super::suite::{Deviation, Occurrence};
+use super::{Certainty, Change, NumericPass, Tally, ToolFailure, Version, WrongValue};
 
 /// The kind of an outcome, from best to worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -33,7 +33,7 @@ impl Status {
     }
 
     /// There is no code to judge.
-    pub fn is_breakdown(self) -> bool {
+    pub fn is_tool_failure(self) -> bool {
         self >= Self::Error
     }
 
@@ -69,7 +69,7 @@ pub(crate) enum Outcome {
     /// The test itself is unusable, for this reason.
     Error(String),
     /// A tool gave no code to judge.
-    Broken(Breakdown),
+    Broken(ToolFailure),
     /// Read from a file of results.
     Recorded(Box<Recorded>),
 }
@@ -155,9 +155,9 @@ pub(crate) enum Excuse {
     Baseline,
 }
 
-impl From<&Sighting> for Excuse {
-    fn from(sighting: &Sighting) -> Self {
-        Self::Deviation(sighting.deviation.clone())
+impl From<&Occurrence> for Excuse {
+    fn from(occurrence: &Occurrence) -> Self {
+        Self::Deviation(occurrence.deviation.clone())
     }
 }
 
@@ -200,8 +200,8 @@ impl Outcome {
             Self::Known { .. } => Status::Known,
             Self::Fixed { .. } => Status::Fixed,
             Self::Fail(_) => Status::Fail,
-            Self::Error(_) | Self::Broken(Breakdown::Refusal(_)) => Status::Error,
-            Self::Broken(Breakdown::Timeout(_)) => Status::Timeout,
+            Self::Error(_) | Self::Broken(ToolFailure::Refusal(_)) => Status::Error,
+            Self::Broken(ToolFailure::Timeout(_)) => Status::Timeout,
             Self::Broken(_) => Status::Crash,
             Self::Recorded(recorded) => recorded.status,
         }
@@ -221,7 +221,7 @@ impl Outcome {
     }
 
     pub fn is_refusal(&self) -> bool {
-        matches!(self, Self::Broken(Breakdown::Refusal(_)))
+        matches!(self, Self::Broken(ToolFailure::Refusal(_)))
     }
 
     /// The `id` of the known deviation.
@@ -295,7 +295,7 @@ impl fmt::Display for Outcome {
             ),
             Self::Fixed { .. } => f.write_str("the file is marked XFAIL, but passes"),
             Self::Fail(failure) => failure.fmt(f),
-            Self::Broken(breakdown) => breakdown.fmt(f),
+            Self::Broken(tool_failure) => tool_failure.fmt(f),
             Self::Recorded(recorded) => {
                 f.write_str(recorded.message.as_deref().unwrap_or_default())
             }

@@ -15,7 +15,7 @@ pub(crate) struct Report {
     pub toolchain: ToolchainInfo,
     /// The run was stopped, so some results are missing.
     pub incomplete: bool,
-    pub obstacle: Option<Obstacle>,
+    pub stop_reason: Option<StopReason>,
     pub gates: Gates,
     /// From `diff`: the older toolchain.
     pub baseline: Option<ToolchainInfo>,
@@ -38,8 +38,8 @@ impl Report {
     }
 
     /// For a run that has no results to show.
-    pub fn stopped(obstacle: Obstacle) -> Self {
-        Self { incomplete: true, obstacle: Some(obstacle), ..Self::default() }
+    pub fn stopped(stop_reason: StopReason) -> Self {
+        Self { incomplete: true, stop_reason: Some(stop_reason), ..Self::default() }
     }
 }
 
@@ -64,7 +64,7 @@ impl Gates {
 
 /// What ended a run, and counts for more than any of its results.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub(crate) enum Obstacle {
+pub(crate) enum StopReason {
     #[error("the run was interrupted")]
     Interrupted,
     /// For `git bisect`, with the reason.

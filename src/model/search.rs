@@ -28,11 +28,11 @@ pub(crate) enum Replay {
 pub(crate) struct Exhaustion {
     pub threads: usize,
     /// Makes the meter for a function that has this many inputs.
-    pub meter: fn(&str, u64) -> Box<dyn Meter>,
+    pub meter: fn(&str, u64) -> Box<dyn ProgressMeter>,
 }
 
 /// Follows a long search, and is dropped at its end.
-pub(crate) trait Meter: Sync {
+pub(crate) trait ProgressMeter: Sync {
     fn advance(&self, inputs: u64);
 }
 

@@ -40,11 +40,11 @@ impl Trend {
     pub fn between(was: Status, is: Status, check: Check) -> Self {
         use Status::{Fail, Pass, Skipped, Unverified};
         match (was.of_compiler(), is.of_compiler()) {
-            (was, is) if was.is_breakdown() && is.is_breakdown() => Self::NotCompared,
+            (was, is) if was.is_tool_failure() && is.is_tool_failure() => Self::NotCompared,
             (was, is) if was == is && was != Skipped => Self::Same,
             (Pass, _) => Self::Worse,
             (was, is) if is.is_failure() && !was.is_failure() => Self::Worse,
-            (Fail, is) if is.is_breakdown() => Self::Worse,
+            (Fail, is) if is.is_tool_failure() => Self::Worse,
             // A crash at least showed itself.
             (_, Fail) if check == Check::Numeric => Self::Worse,
             (Skipped, _) | (_, Skipped | Unverified) => Self::NotCompared,

@@ -5,7 +5,7 @@ use std::fmt;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use super::{Judgement, Obstacle, Report, Status, Trend};
+use super::{Judgement, Report, Status, StopReason, Trend};
 use crate::support::text::abridged;
 
 const FILES_NAMED: usize = 10;
@@ -23,7 +23,7 @@ pub(crate) enum Verdict {
     Incomplete,
     /// From `diff`: the files of which nothing was compared, as the older llc cannot read them.
     Unreadable(Vec<String>),
-    Stopped(Obstacle),
+    Stopped(StopReason),
 }
 
 /// The kind of a verdict, which is what scripts read.
@@ -46,9 +46,9 @@ impl Verdict {
             Self::Failed | Self::TooFewDecided { .. } => Conclusion::Failed,
             Self::NothingChecked => Conclusion::NothingChecked,
             Self::Incomplete | Self::Unreadable(_) => Conclusion::Incomplete,
-            Self::Stopped(Obstacle::Interrupted) => Conclusion::Interrupted,
-            Self::Stopped(Obstacle::NotApplicable(_)) => Conclusion::NotApplicable,
-            Self::Stopped(Obstacle::Error(_)) => Conclusion::Error,
+            Self::Stopped(StopReason::Interrupted) => Conclusion::Interrupted,
+            Self::Stopped(StopReason::NotApplicable(_)) => Conclusion::NotApplicable,
+            Self::Stopped(StopReason::Error(_)) => Conclusion::Error,
         }
     }
 
@@ -65,7 +65,7 @@ impl Verdict {
                 "nothing was compared of what the older llc cannot read: {}",
                 abridged(files, FILES_NAMED)
             ),
-            Self::Stopped(obstacle) => obstacle.to_string(),
+            Self::Stopped(stop_reason) => stop_reason.to_string(),
         })
     }
 }
@@ -95,8 +95,8 @@ impl fmt::Display for Share {
 impl Report {
     pub fn verdict(&self) -> Verdict {
         let mut blocking = self.results.iter().filter(|result| self.is_blocking(result));
-        if let Some(obstacle) = &self.obstacle {
-            Verdict::Stopped(obstacle.clone())
+        if let Some(stop_reason) = &self.stop_reason {
+            Verdict::Stopped(stop_reason.clone())
         } else if blocking.any(|result| !self.incomplete || result.status().is_failure()) {
             Verdict::Failed
         } else if self.incomplete {

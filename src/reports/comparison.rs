@@ -10,9 +10,13 @@ use super::style::diff_lines;
 use super::terminal::conclusion;
 use crate::model::{ChangeKind, Judgement, Report, SinceBaseline, ToolchainInfo, Trend};
 use crate::support::text::{abridged, counted};
-use crate::workflows::diff::{Comparison, Groups};
+use crate::workflows::diff::{CauseGroups, ToolchainComparison};
 
-pub(crate) fn render(comparison: &Comparison, old: &ToolchainInfo, new: &Report) -> String {
+pub(crate) fn render(
+    comparison: &ToolchainComparison,
+    old: &ToolchainInfo,
+    new: &Report,
+) -> String {
     let mut text = format!("llc {} → llc {}\n\n", old.version, new.toolchain.version);
     let sections = [
         ("Verdicts that got worse", &comparison.worse),
@@ -31,7 +35,7 @@ pub(crate) fn render(comparison: &Comparison, old: &ToolchainInfo, new: &Report)
     let count = |test: fn(&SinceBaseline) -> bool| {
         new.results.iter().filter(|it| it.since_baseline.as_deref().is_some_and(test)).count()
     };
-    let total = |groups: &Groups| groups.values().map(Vec::len).sum::<usize>();
+    let total = |groups: &CauseGroups| groups.values().map(Vec::len).sum::<usize>();
     let lesser = |kind| comparison.lesser_changes.get(&kind).unwrap_or(&0);
     // The first two add up to the regressions of the last line.
     let _ = writeln!(
@@ -51,7 +55,7 @@ pub(crate) fn render(comparison: &Comparison, old: &ToolchainInfo, new: &Report)
     text + &conclusion(new)
 }
 
-fn section(groups: &Groups, results: &[Judgement]) -> String {
+fn section(groups: &CauseGroups, results: &[Judgement]) -> String {
     let mut text = String::new();
     for (cause, members) in groups {
         let distinct = |label: fn(&Judgement) -> String| {
@@ -81,7 +85,9 @@ fn section(groups: &Groups, results: &[Judgement]) -> String {
             &clipped(example.change().map_or("", |change| &change.diff)),
             "      ",
         ));
-        text.extend(example.exhibits.rerun.iter().map(|command| format!("    rerun: {command}\n")));
+        text.extend(
+            example.attachments.rerun.iter().map(|command| format!("    rerun: {command}\n")),
+        );
     }
     text
 }

@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::{BOLD, left_out, status_style};
 use crate::model::{Divergence, Freedom, Recording, Status};
 use crate::support::text::{counted, join};
-use crate::workflows::explain::{Comparison, Explained, Verdict};
+use crate::workflows::explain::{ComparisonVerdict, Explained, FunctionComparison};
 
 const SCHEMA: u32 = 1;
 
@@ -24,13 +24,14 @@ pub(crate) fn render(explained: &Explained) -> String {
     )
 }
 
-fn section(comparison: &Comparison) -> String {
-    let Comparison { file, function, sides: [first, second], verdict, divergence } = comparison;
+fn section(comparison: &FunctionComparison) -> String {
+    let FunctionComparison { file, function, sides: [first, second], verdict, divergence } =
+        comparison;
     let style = status_style(match verdict {
-        Verdict::Same(_) => Status::Pass,
-        Verdict::Permitted { .. } => Status::Known,
-        Verdict::Wrong { .. } => Status::Fail,
-        Verdict::Unverified(_) => Status::Unverified,
+        ComparisonVerdict::Same(_) => Status::Pass,
+        ComparisonVerdict::Permitted { .. } => Status::Known,
+        ComparisonVerdict::Wrong { .. } => Status::Fail,
+        ComparisonVerdict::Unverified(_) => Status::Unverified,
     });
     let mut text = format!(
         "{BOLD}{function}{BOLD:#} in {}, {first} against {second}: {style}{verdict}{style:#}\n",
@@ -41,7 +42,7 @@ fn section(comparison: &Comparison) -> String {
         lines.extend(evidence(divergence, &comparison.sides));
     }
     lines.push(("why", reason(comparison)));
-    if let Verdict::Permitted { remedies, .. } = verdict {
+    if let ComparisonVerdict::Permitted { remedies, .. } = verdict {
         let tried = match &remedies[..] {
             [] => "no change that was tried makes them agree".to_owned(),
             _ => format!("{} (tried)", remedies.join(" (tried)\nor ")),
@@ -71,12 +72,14 @@ fn evidence<'a>(divergence: &Divergence, sides: &'a [String; 2]) -> Vec<(&'a str
     lines
 }
 
-fn reason(Comparison { sides, verdict, divergence, .. }: &Comparison) -> String {
+fn reason(FunctionComparison { sides, verdict, divergence, .. }: &FunctionComparison) -> String {
     match verdict {
-        Verdict::Same(tried) => format!("they agree on the {} tried", counted(*tried, "input")),
-        Verdict::Permitted { freedom, .. } => freedom.to_string(),
-        Verdict::Unverified(reason) => reason.clone(),
-        Verdict::Wrong { faults } => {
+        ComparisonVerdict::Same(tried) => {
+            format!("they agree on the {} tried", counted(*tried, "input"))
+        }
+        ComparisonVerdict::Permitted { freedom, .. } => freedom.to_string(),
+        ComparisonVerdict::Unverified(reason) => reason.clone(),
+        ComparisonVerdict::Wrong { faults } => {
             let faults = sides.iter().zip(faults).filter_map(|(side, fault)| {
                 // The evidence has the input already.
                 let is_repeated = |line: &&str| {
@@ -95,7 +98,7 @@ fn reason(Comparison { sides, verdict, divergence, .. }: &Comparison) -> String 
 /// docs/triage.md explains each field.
 #[serde_with::skip_serializing_none]
 #[derive(Serialize)]
-struct Record<'a> {
+struct ComparisonRecord<'a> {
     file: String,
     function: &'a str,
     verdict: String,
@@ -124,19 +127,21 @@ pub(crate) fn json(Explained { comparisons, left_out }: &Explained) -> serde_jso
     #[derive(Serialize)]
     struct Document<'a> {
         schema: u32,
-        comparisons: Vec<Record<'a>>,
+        comparisons: Vec<ComparisonRecord<'a>>,
         #[serde(skip_serializing_if = "<[_]>::is_empty")]
         left_out: &'a [String],
     }
-    let comparisons = comparisons.iter().map(Record::new).collect();
+    let comparisons = comparisons.iter().map(ComparisonRecord::new).collect();
     Ok(serde_json::to_string_pretty(&Document { schema: SCHEMA, comparisons, left_out })? + "\n")
 }
 
-impl<'a> Record<'a> {
-    fn new(comparison: &'a Comparison) -> Self {
+impl<'a> ComparisonRecord<'a> {
+    fn new(comparison: &'a FunctionComparison) -> Self {
         let (verdict, divergence) = (&comparison.verdict, comparison.divergence.as_ref());
         let (freedom, remedies) = match verdict {
-            Verdict::Permitted { freedom, remedies } => (Some(*freedom), Some(&remedies[..])),
+            ComparisonVerdict::Permitted { freedom, remedies } => {
+                (Some(*freedom), Some(&remedies[..]))
+            }
             _ => (None, None),
         };
         Self {
@@ -152,7 +157,7 @@ impl<'a> Record<'a> {
             line: divergence.and_then(|it| it.line.as_deref()),
             sides: [0, 1].map(|side| SideRecord {
                 name: &comparison.sides[side],
-                wrong: matches!(verdict, Verdict::Wrong { faults } if faults[side].is_some()),
+                wrong: matches!(verdict, ComparisonVerdict::Wrong { faults } if faults[side].is_some()),
                 value: divergence.map(|it| it.values[side].hex.as_str()),
                 decimal: divergence.map(|it| &it.values[side].decimal[..]),
                 instructions: divergence.map(|it| &it.instructions[side][..]),

@@ -64,13 +64,13 @@ fn grouped<'r>(failures: impl Iterator<Item = &'r Judgement>) -> Vec<Vec<&'r Jud
 /// The groups of results that fail the run, for a report that has room for only some.
 pub(super) fn most_important_first(report: &Report) -> Vec<Vec<&Judgement>> {
     let mut groups = grouped(report.results.iter().filter(|result| report.is_blocking(result)));
-    groups.sort_by_key(|group| (group[0].outcome.certainty(), Concern::of(group[0])));
+    groups.sort_by_key(|group| (group[0].outcome.certainty(), Severity::of(group[0])));
     groups
 }
 
 /// From the most important to the least.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-enum Concern {
+enum Severity {
     WrongValue,
     NoCode,
     ChangedForms,
@@ -79,11 +79,11 @@ enum Concern {
     NoFailure,
 }
 
-impl Concern {
+impl Severity {
     fn of(result: &Judgement) -> Self {
         match (result.status(), result.change().map(|change| change.kind)) {
             (Status::Fail, _) if result.outcome.wrong_value().is_some() => Self::WrongValue,
-            (status, _) if status.is_breakdown() => Self::NoCode,
+            (status, _) if status.is_tool_failure() => Self::NoCode,
             (_, Some(ChangeKind::Forms)) => Self::ChangedForms,
             (Status::Fail, Some(ChangeKind::Cosmetic)) => Self::Cosmetic,
             (Status::Fail, _) => Self::OtherFailure,
@@ -134,14 +134,14 @@ fn render_group(group: &[&Judgement], also: &Option<String>) -> String {
     text.extend(clipped(&explanation(first)).lines().map(|line| format!("{indent}{line}\n")));
     let (label, lines) = match first.outcome.wrong_value() {
         Some(wrong) => ("trace", Some(&wrong.trace)),
-        None => ("found", first.exhibits.forms.as_ref().map(|forms| &forms.instructions)),
+        None => ("found", first.attachments.forms.as_ref().map(|forms| &forms.instructions)),
     };
     let instructions = lines.map(|lines| lines.join("\n")).filter(|lines| !lines.is_empty());
     let details = [
-        ("rule", &first.exhibits.rule),
+        ("rule", &first.attachments.rule),
         (label, &instructions),
         ("also", also),
-        ("ran", &first.exhibits.ran),
+        ("ran", &first.attachments.ran),
     ];
     text.push_str(&diff_lines(&clipped(first.change().map_or("", |change| &change.diff)), "    "));
     for (label, value) in details {
@@ -154,7 +154,9 @@ fn render_group(group: &[&Judgement], also: &Option<String>) -> String {
         }
     }
     // A command is for pasting, so it stays as it is.
-    text.extend(first.exhibits.rerun.iter().map(|line| format!("  {DIM}rerun:{DIM:#} {line}\n")));
+    text.extend(
+        first.attachments.rerun.iter().map(|line| format!("  {DIM}rerun:{DIM:#} {line}\n")),
+    );
     text
 }
 

@@ -6,13 +6,13 @@ use indicatif::ProgressBar;
 use itertools::Itertools;
 use serde::Serialize;
 
-use super::{BOLD, Format, bundle, left_out, print, progress, status_style};
+use super::{BOLD, ReportFormat, bundle, left_out, print, progress, status_style};
 use crate::model::{Certainty, PartialCell, Report, Status, ToolchainInfo};
 use crate::support::error::FileError;
 use crate::support::files::{ensure_writable, read_text, write_atomically};
 use crate::support::text::{counted, shortened};
 use crate::workflows::Error;
-use crate::workflows::hunt::{Bug, Journal, Totals};
+use crate::workflows::hunt::{Bug, CampaignLog, Totals};
 use crate::workflows::triage::Findings;
 
 const INDEX: &str = "findings.json";
@@ -36,20 +36,20 @@ pub(crate) struct HuntFolder {
 }
 
 #[derive(Serialize)]
-struct Index<'a> {
+struct HuntIndex<'a> {
     schema: u32,
     toolchain: &'a ToolchainInfo,
     seed: u64,
     #[serde(flatten)]
     totals: &'a Totals,
-    findings: Vec<Entry<'a>>,
-    known: Vec<Entry<'a>>,
+    findings: Vec<BugRecord<'a>>,
+    known: Vec<BugRecord<'a>>,
 }
 
 /// docs/hunt.md explains each field.
 #[serde_with::skip_serializing_none]
 #[derive(Serialize)]
-struct Entry<'a> {
+struct BugRecord<'a> {
     folder: &'a str,
     cause: &'a str,
     deviation: Option<&'a str>,
@@ -86,7 +86,7 @@ impl<'a> From<&'a PartialCell> for NamedCell<'a> {
     }
 }
 
-impl<'a> From<&'a Bug> for Entry<'a> {
+impl<'a> From<&'a Bug> for BugRecord<'a> {
     fn from(bug: &'a Bug) -> Self {
         let others = bug.forms.iter().skip(1).take(FORMS_LISTED);
         Self {
@@ -114,7 +114,7 @@ impl HuntFolder {
     /// The folder has to be empty, or be that of a campaign which found nothing.
     pub fn ensure_free(folder: &Path) -> Result<(), FileError> {
         let is_index = |path: &Path| {
-            path.ends_with(INDEX) && read_text(path).is_ok_and(|it| Format::has_written(&it))
+            path.ends_with(INDEX) && read_text(path).is_ok_and(|it| ReportFormat::has_written(&it))
         };
         let mut entries =
             folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
@@ -139,12 +139,13 @@ impl HuntFolder {
     /// An interrupt may come between finding a bug and writing its bundle.
     fn write_index(&self, bugs: &[Bug]) -> Result<(), FileError> {
         let kept = bugs.iter().filter(|bug| self.kept.contains(&bug.folder));
-        let entries = kept.map(Entry::from).sorted_by_key(|it| it.certainty.unwrap_or_default());
+        let entries =
+            kept.map(BugRecord::from).sorted_by_key(|it| it.certainty.unwrap_or_default());
         let (known, findings) = entries.partition(|entry| entry.deviation.is_some());
         let Self { toolchain, seed, totals, .. } = self;
         let (path, index) = (
             self.folder.join(INDEX),
-            Index { schema: SCHEMA, toolchain, seed: *seed, totals, findings, known },
+            HuntIndex { schema: SCHEMA, toolchain, seed: *seed, totals, findings, known },
         );
         let text = serde_json::to_string_pretty(&index).map_err(|it| FileError::new(&path, it))?;
         write_atomically(&path, (text + "\n").as_bytes())
@@ -177,7 +178,7 @@ impl HuntFolder {
     }
 }
 
-impl Journal for HuntFolder {
+impl CampaignLog for HuntFolder {
     fn note(&mut self, totals: &Totals, bugs: &[Bug]) -> Result<(), Error> {
         self.totals = totals.clone();
         self.bar.set_message(self.standing());

@@ -11,9 +11,9 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize, Serializer};
 
 use crate::model::{
-    Basis, Bits, Certainty, Change, ChangeKind, Check, Conclusion, Coverage, Exhibits, Form,
-    FormsShown, Gates, Judgement, Lookalike, NumericPass, Obstacle, Occasion, Outcome, PartialCell,
-    Recorded, Recording, Recurrence, Report, Scope, Shape, ShardRecord, SinceBaseline, Status,
+    Attachments, Basis, Bits, Certainty, Change, ChangeKind, Check, Conclusion, Coverage, Form,
+    FormsShown, Gates, Judgement, Lookalike, NumericPass, Occasion, Outcome, PartialCell, Recorded,
+    Recording, Recurrence, Report, Scope, Shape, ShardRecord, SinceBaseline, Status, StopReason,
     Subject, ToolchainInfo, Trend, Values, Witness, WrongValue, Wrongdoing,
 };
 use crate::support::error::FileError;
@@ -26,7 +26,7 @@ const MAX_BYTES: u64 = 2 << 30;
 
 #[serde_with::skip_serializing_none]
 #[derive(Serialize, Deserialize)]
-pub(super) struct Document<Results> {
+pub(super) struct ResultsFile<Results> {
     schema: u32,
     toolchain: ToolchainInfo,
     /// Release 0.1.0 wrote none of the next four.
@@ -139,7 +139,7 @@ struct ValuesRecord {
 }
 
 pub(super) fn write(report: &Report, to: &mut impl Write) -> io::Result<()> {
-    serde_json::to_writer_pretty(&mut *to, &Document::new(report))?;
+    serde_json::to_writer_pretty(&mut *to, &ResultsFile::new(report))?;
     writeln!(to)
 }
 
@@ -157,10 +157,10 @@ pub(crate) fn read(path: &Path) -> Result<Report, FileError> {
         let message = format!("schema {schema} is unknown; this gfxcheck reads up to {SCHEMA}");
         return Err(FileError::new(path, message));
     }
-    serde_json::from_str(&text).map(Document::into_report).map_err(malformed)
+    serde_json::from_str(&text).map(ResultsFile::into_report).map_err(malformed)
 }
 
-impl<'a> Document<Records<'a>> {
+impl<'a> ResultsFile<Records<'a>> {
     pub fn new(report: &'a Report) -> Self {
         let (verdict, gates) = (report.verdict(), report.gates);
         let mut document = Self {
@@ -182,8 +182,8 @@ impl<'a> Document<Records<'a>> {
     }
 
     /// The texts that its record refers to.
-    pub fn add_listings_of(&mut self, Judgement { exhibits, .. }: &Judgement) {
-        let texts = exhibits.source.iter().chain(&exhibits.assembly);
+    pub fn add_listings_of(&mut self, Judgement { attachments, .. }: &Judgement) {
+        let texts = attachments.source.iter().chain(&attachments.assembly);
         self.listings.extend(texts.map(|text| (key_of(text), text.clone())));
     }
 }
@@ -192,25 +192,26 @@ fn key_of(listing: &Arc<str>) -> String {
     short_digest(listing.as_bytes())
 }
 
-impl Document<Vec<Record>> {
+impl ResultsFile<Vec<Record>> {
     /// The verdict is worked out again. What was interrupted is merely incomplete by now.
     fn into_report(self) -> Report {
         let Self { toolchain, incomplete, baseline, shard, unselected, results, listings, .. } =
             self;
         let has_no_verdict =
             matches!(self.conclusion, Some(Conclusion::Error | Conclusion::NotApplicable));
-        let obstacle = has_no_verdict.then(|| Obstacle::Error(self.reason.unwrap_or_default()));
+        let stop_reason =
+            has_no_verdict.then(|| StopReason::Error(self.reason.unwrap_or_default()));
         let mut gates = self.gates.unwrap_or_default();
         gates.strict |= shard.as_ref().is_some_and(|shard| shard.strict);
         let judgement = |record: Record| record.into_judgement(&listings, baseline.is_some());
         let results = results.into_iter().map(judgement).collect();
-        Report { toolchain, incomplete, obstacle, gates, baseline, shard, unselected, results }
+        Report { toolchain, incomplete, stop_reason, gates, baseline, shard, unselected, results }
     }
 }
 
 impl Record {
     pub fn new(result: &Judgement) -> Self {
-        let Judgement { subject, outcome, exhibits, since_baseline, .. } = result;
+        let Judgement { subject, outcome, attachments, since_baseline, .. } = result;
         let wrong = outcome.wrong_value();
         Self {
             suite: subject.suite.clone(),
@@ -223,14 +224,14 @@ impl Record {
             status: outcome.status(),
             blocking: false,
             shape: subject.shape(),
-            rule: exhibits.rule.clone(),
-            forms: exhibits.forms.as_ref().map(|forms| forms.names.clone()),
-            mnemonics: exhibits
+            rule: attachments.rule.clone(),
+            forms: attachments.forms.as_ref().map(|forms| forms.names.clone()),
+            mnemonics: attachments
                 .forms
                 .as_ref()
                 .map(|it| it.mnemonics.clone())
                 .filter(|it| !it.is_empty()),
-            instructions: exhibits.forms.as_ref().map(|forms| forms.instructions.clone()),
+            instructions: attachments.forms.as_ref().map(|forms| forms.instructions.clone()),
             witness: wrong.map(|wrong| WitnessRecord::new(&wrong.witness)),
             values: outcome.numeric_pass().and_then(|it| it.values.as_deref()).map(Into::into),
             trace: wrong.map(|wrong| wrong.trace.clone()),
@@ -247,12 +248,12 @@ impl Record {
             diff: result.change().map(|change| change.diff.clone()),
             previous: since_baseline.as_ref().and_then(|since| since.previous),
             trend: result.trend(),
-            rewritten: exhibits.rewritten.clone(),
-            source: exhibits.source.as_ref().map(key_of),
-            assembly: exhibits.assembly.as_ref().map(key_of),
+            rewritten: attachments.rewritten.clone(),
+            source: attachments.source.as_ref().map(key_of),
+            assembly: attachments.assembly.as_ref().map(key_of),
             message: Some(result.message()).filter(|message| !message.is_empty()),
-            ran: exhibits.ran.clone(),
-            command: exhibits.rerun.clone(),
+            ran: attachments.ran.clone(),
+            command: attachments.rerun.clone(),
         }
     }
 
@@ -294,7 +295,7 @@ impl Record {
         };
         let [mnemonics, instructions] =
             [self.mnemonics, self.instructions].map(Option::unwrap_or_default);
-        let exhibits = Exhibits {
+        let attachments = Attachments {
             source: self.source.and_then(|key| listings.get(&key).cloned()),
             assembly: self.assembly.and_then(|key| listings.get(&key).cloned()),
             configuration: None,
@@ -311,7 +312,7 @@ impl Record {
             subject: Subject { suite, file, line, scope, cell, check },
             outcome: Outcome::Recorded(Box::new(recorded)),
             notes: Vec::new(),
-            exhibits,
+            attachments,
             since_baseline: is_of_diff.then(|| Box::new(SinceBaseline { previous, trend, change })),
         }
     }

@@ -34,7 +34,7 @@ fn case_of_run(report: &Report) -> Option<TestCase> {
 
 fn test_case(report: &Report, result: &Judgement) -> TestCase {
     let mut status = match (report.is_blocking(result), result.status()) {
-        (true, status) if status.is_breakdown() => {
+        (true, status) if status.is_tool_failure() => {
             TestCaseStatus::non_success(NonSuccessKind::Error)
         }
         (true, _) => TestCaseStatus::non_success(NonSuccessKind::Failure),
@@ -43,7 +43,7 @@ fn test_case(report: &Report, result: &Judgement) -> TestCase {
     };
     let (message, diff) = (explanation(result), result.change().map(|change| &change.diff));
     let details =
-        [Some(&message).filter(|text| !text.is_empty()), diff, result.exhibits.rerun.as_ref()];
+        [Some(&message).filter(|text| !text.is_empty()), diff, result.attachments.rerun.as_ref()];
     status
         .set_type(result.status().to_string())
         .set_description(join(details.into_iter().flatten(), "\n"));

@@ -131,6 +131,6 @@ fn failure(group: &[&Judgement]) -> String {
     let (subject, cells) = (name(&first.subject.to_string()), name(&cells_of(group, 6)));
     let mut text = format!("### {}: {subject}\n\n{cells}\n\n", label(first));
     text.push_str(&message(&explanation(first)));
-    text.extend(first.exhibits.rerun.iter().map(|command| fenced("sh", command)));
+    text.extend(first.attachments.rerun.iter().map(|command| fenced("sh", command)));
     text
 }

@@ -27,14 +27,14 @@ use crate::model::Report;
 /// The kinds of file that a report can be written as, each named as its flag is.
 #[derive(Clone, Copy, strum::Display, strum::EnumString)]
 #[strum(serialize_all = "lowercase")]
-pub(crate) enum Format {
+pub(crate) enum ReportFormat {
     Json,
     Html,
     Junit,
     Markdown,
 }
 
-impl Format {
+impl ReportFormat {
     /// Whether a file starts as a report in one of the formats does.
     pub fn has_written(contents: &str) -> bool {
         let starts = ["{\n  \"schema\":", "<!doctype html>", "<?xml", "## gfxcheck"];

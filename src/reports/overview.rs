@@ -25,10 +25,10 @@ pub(super) const LEGEND: &str = "\
 const LEAST_NAME_WIDTH: usize = 22;
 
 /// One entry for each chip.
-type Row = Vec<String>;
+type OverviewRow = Vec<String>;
 
 /// A case's rows, each under what sets it apart from the first.
-type Rows = Vec<(String, Row)>;
+type OverviewRows = Vec<(String, OverviewRow)>;
 
 /// `results` are those of the shape check.
 pub(super) fn render(results: &[&Judgement], width: usize) -> String {
@@ -36,7 +36,7 @@ pub(super) fn render(results: &[&Judgement], width: usize) -> String {
     let chips = chips.collect_vec();
     let (mut panels, mut rest) = (Vec::new(), &chips[..]);
     while !rest.is_empty() {
-        let table = |count| Table::of(results, &rest[..count]);
+        let table = |count| OverviewTable::of(results, &rest[..count]);
         let fits = |&count: &usize| table(count).columns_width() + LEAST_NAME_WIDTH <= width;
         let count = (2..=rest.len()).take_while(fits).last().unwrap_or(1);
         panels.push(table(count).render(width));
@@ -45,16 +45,16 @@ pub(super) fn render(results: &[&Judgement], width: usize) -> String {
     panels.join("\n")
 }
 
-struct Table {
-    chips: Row,
-    cases: IndexMap<Rows, Vec<String>>,
+struct OverviewTable {
+    chips: OverviewRow,
+    cases: IndexMap<OverviewRows, Vec<String>>,
     /// With the space that follows each.
     widths: Vec<usize>,
 }
 
-impl Table {
+impl OverviewTable {
     fn of(results: &[&Judgement], chips: &[&str]) -> Self {
-        let mut by_case = IndexMap::<String, IndexMap<PartialCell, Row>>::new();
+        let mut by_case = IndexMap::<String, IndexMap<PartialCell, OverviewRow>>::new();
         for result in results {
             let cell = &result.subject.cell;
             let Some(column) = chips.iter().position(|&it| Some(it) == cell.target.as_deref())
@@ -97,7 +97,7 @@ impl Table {
         text
     }
 
-    fn line(&self, row: &Row) -> String {
+    fn line(&self, row: &OverviewRow) -> String {
         let spans = spans(row).map(|(text, columns)| {
             let width = self.widths[columns.clone()].iter().sum::<usize>() - 1;
             match width.saturating_sub(text.len() + 1) {
@@ -112,7 +112,7 @@ impl Table {
 }
 
 /// Each run of equal entries, with its columns.
-fn spans(row: &Row) -> impl Iterator<Item = (&String, std::ops::Range<usize>)> {
+fn spans(row: &OverviewRow) -> impl Iterator<Item = (&String, std::ops::Range<usize>)> {
     row.iter().dedup_with_count().scan(0, |start, (count, text)| {
         *start += count;
         Some((text, *start - count..*start))
@@ -120,7 +120,7 @@ fn spans(row: &Row) -> impl Iterator<Item = (&String, std::ops::Range<usize>)> {
 }
 
 /// A span has to leave a mark under each of its chips but the first.
-fn widths<'r>(rows: impl Iterator<Item = &'r Row>) -> Vec<usize> {
+fn widths<'r>(rows: impl Iterator<Item = &'r OverviewRow>) -> Vec<usize> {
     let spans = rows.flat_map(spans).sorted_by_key(|(_, columns)| columns.len()).collect_vec();
     let mut widths = vec![0; spans.iter().map(|(_, columns)| columns.end).max().unwrap_or(0)];
     for (text, columns) in spans {
@@ -139,7 +139,7 @@ fn name_of(result: &Judgement) -> String {
 /// The most particular of its instructions.
 fn entry(result: &Judgement) -> String {
     const RANKS: [Form; 3] = [Form::MadMix, Form::FmaMix, Form::PkFma];
-    let Some(FormsShown { names, mnemonics, .. }) = &result.exhibits.forms else {
+    let Some(FormsShown { names, mnemonics, .. }) = &result.attachments.forms else {
         return result.outcome.without_excuse().status().to_string();
     };
     let chosen = names.iter().position_min_by_key(|form| (!RANKS.contains(form), *form));
@@ -150,7 +150,7 @@ fn entry(result: &Judgement) -> String {
 }
 
 /// A row is named by just the axes that its settings have in common, if no other row has those.
-fn distinct(rows: &IndexMap<PartialCell, Row>) -> Rows {
+fn distinct(rows: &IndexMap<PartialCell, OverviewRow>) -> OverviewRows {
     let all: IndexSet<_> = rows.values().collect();
     let named = all.into_iter().map(|row| {
         let settings = || rows.keys().filter(|&setting| rows[setting] == *row);

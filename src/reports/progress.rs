@@ -4,8 +4,8 @@ use std::sync::LazyLock;
 
 use indicatif::{MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
 
-use crate::model::Meter;
-use crate::workflows::schedule::{Event, Observer};
+use crate::model::ProgressMeter;
+use crate::workflows::schedule::{TaskEvent, TaskObserver};
 
 /// An exhaustive search shows its bar below that of the jobs.
 static BARS: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
@@ -16,25 +16,25 @@ pub(super) fn bar(template: &str, length: u64) -> ProgressBar {
     BARS.add(ProgressBar::new(length).with_style(style).with_finish(ProgressFinish::AndClear))
 }
 
-pub(crate) fn progress_bar(tasks: usize) -> Box<dyn Observer> {
+pub(crate) fn progress_bar(tasks: usize) -> Box<dyn TaskObserver> {
     Box::new(bar("{bar:30} {pos}/{len} {elapsed} {wide_msg}", tasks as u64))
 }
 
-pub(crate) fn input_meter(function: &str, inputs: u64) -> Box<dyn Meter> {
+pub(crate) fn input_meter(function: &str, inputs: u64) -> Box<dyn ProgressMeter> {
     let bar = bar("{bar:30} {percent}% of {human_len} inputs, {eta} left {wide_msg}", inputs);
     Box::new(bar.with_message(function.to_owned()))
 }
 
-impl Observer for ProgressBar {
-    fn observe(&self, event: Event) {
+impl TaskObserver for ProgressBar {
+    fn observe(&self, event: TaskEvent) {
         match event {
-            Event::Started { label } => self.set_message(label),
-            Event::Finished => self.inc(1),
+            TaskEvent::Started { label } => self.set_message(label),
+            TaskEvent::Finished => self.inc(1),
         }
     }
 }
 
-impl Meter for ProgressBar {
+impl ProgressMeter for ProgressBar {
     fn advance(&self, inputs: u64) {
         self.inc(inputs);
     }

@@ -11,7 +11,7 @@ use super::style::diff_lines;
 use super::{BOLD, DIM, failures, status_style};
 use crate::model::{Change, ChangeKind, Failure, Outcome, Status};
 use crate::support::text::{abridged, counted, join};
-use crate::workflows::bless::{Action, Difference, Proposal};
+use crate::workflows::bless::{BodyDifference, FileAction, Proposal};
 
 const CELLS_NAMED: usize = 8;
 /// Of the kind "other instructions changed". Changed forms are always all shown.
@@ -57,7 +57,7 @@ fn diffs(proposals: &[Proposal], options: ReviewOptions) -> String {
         .iter()
         .flat_map(|proposal| proposal.changes.iter().map(move |changed| (proposal, changed)))
     {
-        if let Difference::Changed(change) = &changed.difference {
+        if let BodyDifference::Changed(change) = &changed.difference {
             let place = format!("{} {}", proposal.path.display(), changed.function);
             let group = groups.entry((place.clone(), change.to_string())).or_insert(Reviewed {
                 place,
@@ -89,18 +89,20 @@ fn file_notes(proposal: &Proposal, options: ReviewOptions) -> String {
         proposal.warnings.iter().map(|warning| format!("{path}: warning: {warning}\n")).collect();
     let red = status_style(Status::Fail);
     let _ = match &proposal.action {
-        Action::UpToDate => Ok(()),
-        Action::Write { .. } => {
+        FileAction::UpToDate => Ok(()),
+        FileAction::Write { .. } => {
             writeln!(text, "{path}: {}", if options.is_dry_run { "stale" } else { "written" })
         }
-        Action::Remove => writeln!(
+        FileAction::Remove => writeln!(
             text,
             "{path}: {}, as its source is gone",
             if options.is_dry_run { "stale" } else { "removed" }
         ),
-        Action::LeaveAlone(reason) => writeln!(text, "{DIM}{path}: left alone: {reason}{DIM:#}"),
-        Action::Unusable(error) => writeln!(text, "{red}{error}{red:#}"),
-        Action::Refuse(failures) => {
+        FileAction::LeaveAlone(reason) => {
+            writeln!(text, "{DIM}{path}: left alone: {reason}{DIM:#}")
+        }
+        FileAction::Unusable(error) => writeln!(text, "{red}{error}{red:#}"),
+        FileAction::Refuse(failures) => {
             let is_forceable = failures.iter().all(|result| {
                 let is_case = result.subject.function().is_some();
                 matches!(result.outcome, Outcome::Fail(Failure::CheckLines(_)))
@@ -127,8 +129,8 @@ fn function_counts(proposals: &[Proposal]) -> String {
     for proposal in proposals {
         for changed in &proposal.changes {
             let rank = match &changed.difference {
-                Difference::Changed(change) => (Some(change.kind), false),
-                difference => (None, *difference == Difference::Removed),
+                BodyDifference::Changed(change) => (Some(change.kind), false),
+                difference => (None, *difference == BodyDifference::Removed),
             };
             let so_far = greatest.entry((&proposal.path, &changed.function)).or_insert(rank);
             *so_far = rank.max(*so_far);
@@ -159,13 +161,13 @@ fn file_counts(proposals: &[Proposal], options: ReviewOptions) -> String {
     let mut counts = IndexMap::<_, usize>::new();
     for proposal in proposals {
         let label = match proposal.action {
-            Action::UpToDate => "up to date",
-            Action::Write { .. } | Action::Remove if options.is_dry_run => "stale",
-            Action::Write { .. } => "written",
-            Action::Remove => "removed",
-            Action::LeaveAlone(_) => "left alone",
-            Action::Refuse(_) => "refused",
-            Action::Unusable(_) => "unusable",
+            FileAction::UpToDate => "up to date",
+            FileAction::Write { .. } | FileAction::Remove if options.is_dry_run => "stale",
+            FileAction::Write { .. } => "written",
+            FileAction::Remove => "removed",
+            FileAction::LeaveAlone(_) => "left alone",
+            FileAction::Refuse(_) => "refused",
+            FileAction::Unusable(_) => "unusable",
         };
         *counts.entry(label).or_default() += 1;
     }

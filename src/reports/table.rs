@@ -17,12 +17,12 @@ const GAP: usize = 2;
 const OWN_MODE: &str = "own";
 
 #[derive(Clone, Default, PartialEq)]
-struct Entry {
+struct TableEntry {
     text: String,
     style: Style,
 }
 
-impl Entry {
+impl TableEntry {
     fn plain(text: impl Into<String>) -> Self {
         Self { text: text.into(), style: Style::new() }
     }
@@ -33,7 +33,7 @@ impl Entry {
 }
 
 /// Rows whose first entry is their name. Columns that do not fit go on in a further panel.
-fn layout(rows: &[Vec<Entry>], terminal_width: usize) -> String {
+fn layout(rows: &[Vec<TableEntry>], terminal_width: usize) -> String {
     let columns = rows.first().map_or(0, Vec::len);
     let width_of = |column: usize| {
         rows.iter().map(|row| row[column].text.chars().count() + GAP).max().unwrap_or(0)
@@ -52,7 +52,7 @@ fn layout(rows: &[Vec<Entry>], terminal_width: usize) -> String {
         for row in rows {
             let mut line = INDENT.to_owned();
             for column in [0].into_iter().chain(first..end) {
-                let Entry { text, style } = &row[column];
+                let TableEntry { text, style } = &row[column];
                 let _ = write!(
                     line,
                     "{style}{text}{style:#}{}",
@@ -76,16 +76,16 @@ fn overall<'r>(results: impl IntoIterator<Item = &'r &'r Judgement>) -> Option<S
 }
 
 /// A cell without its target and its selector.
-type Mode<'r> = (Option<Denormal>, &'r Tuning);
+type ModeColumn<'r> = (Option<Denormal>, &'r Tuning);
 
-fn mode_of(result: &Judgement) -> Mode<'_> {
+fn mode_of(result: &Judgement) -> ModeColumn<'_> {
     (result.subject.cell.denormal, &result.subject.cell.tuning)
 }
 
 /// Level, wave size and features are named only if they vary among `all`.
 fn mode_label<'r>(
-    (denormal, tuning): Mode,
-    all: impl Iterator<Item = &'r Mode<'r>> + Clone,
+    (denormal, tuning): ModeColumn,
+    all: impl Iterator<Item = &'r ModeColumn<'r>> + Clone,
 ) -> String {
     let varying = tuning.among(all.map(|&(_, tuning)| tuning));
     format!("{} {varying}", denormal.map_or(OWN_MODE.to_owned(), |it| it.to_string()))
@@ -97,11 +97,11 @@ pub(super) fn summary(results: &[&Judgement], terminal_width: usize) -> String {
     let targets: IndexSet<_> =
         results.iter().filter_map(|result| result.subject.cell.target.as_deref()).collect();
     let modes: IndexSet<_> = results.iter().map(|result| mode_of(result)).collect();
-    let entry = |target: &str, mode: Mode| {
+    let entry = |target: &str, mode: ModeColumn| {
         let here = results.iter().filter(|result| {
             result.subject.cell.target.as_deref() == Some(target) && mode_of(result) == mode
         });
-        let Some(status) = overall(here.clone()) else { return Entry::default() };
+        let Some(status) = overall(here.clone()) else { return TableEntry::default() };
         let is_partly_unverified = matches!(status, Status::Pass | Status::Known)
             && here.clone().any(|result| result.status() == Status::Unverified);
         let mut text = match status {
@@ -114,13 +114,14 @@ pub(super) fn summary(results: &[&Judgement], terminal_width: usize) -> String {
             _ => status.to_string(),
         };
         text.extend(is_partly_unverified.then_some('?'));
-        Entry { text, style: status_style(status) }
+        TableEntry { text, style: status_style(status) }
     };
-    let mut rows =
-        vec![[""].iter().chain(&targets).map(|name| Entry::heading(*name)).collect::<Vec<_>>()];
+    let mut rows = vec![
+        [""].iter().chain(&targets).map(|name| TableEntry::heading(*name)).collect::<Vec<_>>(),
+    ];
     for &mode in &modes {
         rows.push(
-            [Entry::plain(mode_label(mode, modes.iter()))]
+            [TableEntry::plain(mode_label(mode, modes.iter()))]
                 .into_iter()
                 .chain(targets.iter().map(|target| entry(target, mode)))
                 .collect(),
@@ -135,7 +136,7 @@ pub(super) fn cases(
     terminal_width: usize,
     is_shown: impl Fn(&Judgement) -> bool,
 ) -> String {
-    type Column<'r> = (&'r str, Mode<'r>);
+    type Column<'r> = (&'r str, ModeColumn<'r>);
     let mut columns = IndexSet::<Column>::new();
     let mut cases = IndexMap::<
         (&str, Option<Shape>),
@@ -163,7 +164,10 @@ pub(super) fn cases(
         }
     }
     let heading = |text: &dyn Fn(&Column) -> String| {
-        [Entry::default()].into_iter().chain(columns.iter().map(text).map(Entry::heading)).collect()
+        [TableEntry::default()]
+            .into_iter()
+            .chain(columns.iter().map(text).map(TableEntry::heading))
+            .collect()
     };
     let mut rows: Vec<Vec<_>> = vec![
         heading(&|(target, _)| (*target).to_owned()),
@@ -195,25 +199,26 @@ pub(super) fn cases(
                 .map(|selector| format!(" ({selector})"))
                 .unwrap_or_default();
             rows.push(
-                [Entry::plain(format!("{function}{suffix}"))].into_iter().chain(row).collect(),
+                [TableEntry::plain(format!("{function}{suffix}"))].into_iter().chain(row).collect(),
             );
         }
     }
     layout(&rows, terminal_width)
 }
 
-fn case_entry(results: &[&Judgement]) -> Entry {
+fn case_entry(results: &[&Judgement]) -> TableEntry {
     let status = overall(results).unwrap_or(Status::Skipped);
     let mark = match status {
         Status::Known => "~",
         _ if status.is_failure() => "!",
         _ => "",
     };
-    let forms = results.iter().find_map(|result| Some(&result.exhibits.forms.as_ref()?.names[..]));
+    let forms =
+        results.iter().find_map(|result| Some(&result.attachments.forms.as_ref()?.names[..]));
     // Code without a multiply-add is news only where one was looked for.
     let is_of_shape = results.iter().any(|result| result.subject.check == Check::Shape);
     let forms = forms.filter(|forms| is_of_shape || !forms.is_empty());
-    Entry {
+    TableEntry {
         text: format!("{}{mark}", forms.map_or_else(|| status.to_string(), forms_label)),
         style: status_style(status),
     }

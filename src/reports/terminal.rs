@@ -22,7 +22,7 @@ pub(crate) struct View {
 }
 
 pub(crate) fn render(report: &Report, view: View) -> String {
-    if report.obstacle.is_some() && report.results.is_empty() {
+    if report.stop_reason.is_some() && report.results.is_empty() {
         return conclusion(report);
     }
     let mut text = format!(
@@ -65,7 +65,7 @@ fn overviews(matrices: &IndexMap<&str, Vec<&Judgement>>) -> String {
     let mut text = String::new();
     for (name, results) in matrices {
         let shapes = results.iter().copied().filter(|it| it.subject.check == Check::Shape);
-        if shapes.clone().any(|result| result.exhibits.forms.is_some()) {
+        if shapes.clone().any(|result| result.attachments.forms.is_some()) {
             let table = overview::render(&shapes.collect_vec(), terminal_width());
             let _ = writeln!(text, "{BOLD}{name}{BOLD:#}: the instructions\n{table}");
         }
@@ -225,9 +225,9 @@ pub(super) fn conclusion_word(report: &Report) -> &'static str {
 
 /// Says so if functions were not compiled as they are written.
 pub(super) fn rewriting(report: &Report) -> Option<String> {
-    let rewritten = report.results.iter().filter(|result| !result.exhibits.rewritten.is_empty());
+    let rewritten = report.results.iter().filter(|result| !result.attachments.rewritten.is_empty());
     let attributes: IndexSet<_> =
-        rewritten.clone().flat_map(|result| &result.exhibits.rewritten).collect();
+        rewritten.clone().flat_map(|result| &result.attachments.rewritten).collect();
     let functions: HashSet<_> =
         rewritten.map(|result| (&result.subject.file, result.subject.function())).collect();
     (!functions.is_empty()).then(|| {

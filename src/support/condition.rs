@@ -42,7 +42,7 @@ impl<Atom> Condition<Atom> {
         operators: &Operators,
         resolve: &dyn Fn(&str) -> Result<Self, String>,
     ) -> Result<Self, ConditionError> {
-        let mut parser = Parser { tokens, operators, resolve };
+        let mut parser = ConditionParser { tokens, operators, resolve };
         let condition = parser.any(0)?;
         match parser.tokens {
             [] => Ok(condition),
@@ -60,13 +60,13 @@ impl<Atom> Condition<Atom> {
     }
 }
 
-struct Parser<'a, Atom> {
+struct ConditionParser<'a, Atom> {
     tokens: &'a [&'a str],
     operators: &'a Operators,
     resolve: &'a dyn Fn(&str) -> Result<Condition<Atom>, String>,
 }
 
-impl<Atom> Parser<'_, Atom> {
+impl<Atom> ConditionParser<'_, Atom> {
     fn eat(&mut self, token: &str) -> bool {
         self.tokens.first() == Some(&token) && self.tokens.split_off_first().is_some()
     }

@@ -16,11 +16,11 @@ pub(crate) const OWN_KEYS: [&str; 2] = ["version", "extend_built_in"];
 
 pub(crate) struct Project {
     pub file: TextFile,
-    pub settings: Settings,
+    pub settings: ProjectSettings,
 }
 
 #[derive(Default)]
-pub(crate) struct Settings {
+pub(crate) struct ProjectSettings {
     /// Local suites, targets and goldens add to the built-in ones, and do not replace them.
     pub extends_built_in: bool,
     /// Every other key. The command line knows which of them name a flag.
@@ -39,13 +39,13 @@ impl Project {
 }
 
 /// Not derived, which would lose the places of the keys.
-impl<'de> Deserialize<'de> for Settings {
+impl<'de> Deserialize<'de> for ProjectSettings {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         deserializer.deserialize_map(Self::default())
     }
 }
 
-impl<'de> Visitor<'de> for Settings {
+impl<'de> Visitor<'de> for ProjectSettings {
     type Value = Self;
 
     fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {

@@ -3,7 +3,7 @@
 use super::process::Invocation;
 use super::session::Session;
 use super::toolchain::MissingTool;
-use crate::model::Breakdown;
+use crate::model::ToolFailure;
 
 /// They change no value. An optimiser fuses across calls and variables, and these passes take both
 /// away, so that the IR shows which operations may be fused.
@@ -15,7 +15,7 @@ pub(crate) enum BitcodeError {
     #[error(transparent)]
     MissingTool(#[from] MissingTool),
     #[error("{0}\nBitcode needs an LLVM that is no older than the one that wrote it")]
-    Unreadable(#[from] Breakdown),
+    Unreadable(#[from] ToolFailure),
 }
 
 pub(crate) async fn text(session: &Session, bitcode: Vec<u8>) -> Result<String, BitcodeError> {

@@ -19,15 +19,15 @@ pub(crate) const LIBRARIES: &str = "ROCm's device libraries, which clang did not
     install rocm-device-libs, or set ROCM_PATH";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Language {
+pub(crate) enum SourceLanguage {
     OpenCl,
     Hip,
 }
 
 /// One source file, for one chip.
-pub(crate) struct Build<'a> {
+pub(crate) struct ClangJob<'a> {
     pub path: &'a Path,
-    pub language: Language,
+    pub language: SourceLanguage,
     pub mcpu: &'a str,
     pub tuning: &'a Tuning,
     /// `None` leaves it to clang, which flushes f32 in OpenCL for chips before gfx9.
@@ -54,7 +54,7 @@ pub(crate) enum ClangError {
     Failed { exit: Exit, diagnostics: String, advice: Option<&'static str> },
 }
 
-impl Build<'_> {
+impl ClangJob<'_> {
     pub async fn run(&self, session: &Session) -> Result<Built, ClangError> {
         let (clang, mut without) = (session.toolchain.require("clang")?, Vec::new());
         loop {
@@ -82,10 +82,10 @@ impl Build<'_> {
     fn arguments(&self, without: &[&str]) -> Vec<OsString> {
         let Self { mcpu, tuning, .. } = self;
         let words = match self.language {
-            Language::OpenCl => {
+            SourceLanguage::OpenCl => {
                 format!("-x cl -cl-std=CL2.0 -target amdgcn-amd-amdhsa -mcpu={mcpu}")
             }
-            Language::Hip => format!("-x hip --cuda-device-only --offload-arch={mcpu}"),
+            SourceLanguage::Hip => format!("-x hip --cuda-device-only --offload-arch={mcpu}"),
         };
         let words = format!(
             "{words} -O{} -gline-tables-only -fno-discard-value-names -S -emit-llvm -o -",

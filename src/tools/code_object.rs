@@ -5,7 +5,7 @@ use super::session::Session;
 use super::toolchain::MissingTool;
 use crate::isa::generation;
 use crate::languages::object::{BadObject, CodeObject};
-use crate::model::{Breakdown, Skip};
+use crate::model::{Skip, ToolFailure};
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum ObjectError {
@@ -18,7 +18,7 @@ pub(crate) enum ObjectError {
     #[error("LLVM has no disassembler for {0}; give a listing, such as that of -save-temps")]
     TooOld(String),
     #[error(transparent)]
-    Broken(#[from] Breakdown),
+    Broken(#[from] ToolFailure),
 }
 
 /// `has_wide_waves` counts for an object without kernels, which does not say.

@@ -8,10 +8,10 @@ use super::session::Session;
 use crate::languages::assembly::{Emitted, Listing};
 use crate::languages::source::Source;
 use crate::languages::spelling;
-use crate::model::{BadOutput, Breakdown, Cell, Exit, Skip};
+use crate::model::{BadOutput, Cell, Exit, Skip, ToolFailure};
 use crate::support::shell;
 
-pub(crate) type Compiled = Result<Emitted, Breakdown>;
+pub(crate) type Compiled = Result<Emitted, ToolFailure>;
 
 pub(crate) struct Compilation<'a> {
     pub session: &'a Session,
@@ -46,22 +46,23 @@ impl Compilation<'_> {
             return Err(lack);
         }
         let all: Vec<_> = (0..self.source.functions().len()).collect();
-        let breakdown = match self.batch(&all).await {
+        let tool_failure = match self.batch(&all).await {
             Ok(compiled) => return Ok(compiled),
-            Err(breakdown) => breakdown,
+            Err(tool_failure) => tool_failure,
         };
-        let is_a_functions_fault = is_divisible(&all, &breakdown)
-            && (breakdown.blamed_function().is_some() || self.batch(&[]).await.is_ok());
+        let is_a_functions_fault = is_divisible(&all, &tool_failure)
+            && (tool_failure.blamed_function().is_some() || self.batch(&[]).await.is_ok());
         if is_a_functions_fault {
-            Ok(self.isolate(all, breakdown).await)
+            Ok(self.isolate(all, tool_failure).await)
         } else {
-            Ok(vec![Err(breakdown); all.len()])
+            Ok(vec![Err(tool_failure); all.len()])
         }
     }
 
     /// Splits a batch that failed until the culprits stand alone.
-    async fn isolate(&self, batch: Vec<usize>, breakdown: Breakdown) -> Vec<Compiled> {
-        let is_blamed = |&index: &usize| Some(self.name_of(index)) == breakdown.blamed_function();
+    async fn isolate(&self, batch: Vec<usize>, tool_failure: ToolFailure) -> Vec<Compiled> {
+        let is_blamed =
+            |&index: &usize| Some(self.name_of(index)) == tool_failure.blamed_function();
         let blamed = batch.iter().position(is_blamed);
         // llc got through those before a blamed one, so they need not wait for further culprits.
         let (start, end) = blamed.map_or((0, batch.len() / 2), |position| (position, position + 1));
@@ -72,8 +73,8 @@ impl Compilation<'_> {
             }
         }
         // If no part fails alone, the failure must not be lost, unless the batch was only too long.
-        if compiled.iter().all(Result::is_ok) && !breakdown.is_runaway() {
-            vec![Err(breakdown); batch.len()]
+        if compiled.iter().all(Result::is_ok) && !tool_failure.is_runaway() {
+            vec![Err(tool_failure); batch.len()]
         } else {
             compiled
         }
@@ -82,15 +83,15 @@ impl Compilation<'_> {
     async fn part(&self, batch: Vec<usize>) -> Vec<Compiled> {
         match self.batch(&batch).await {
             Ok(compiled) => compiled,
-            Err(breakdown) if is_divisible(&batch, &breakdown) => {
-                Box::pin(self.isolate(batch, breakdown)).await
+            Err(tool_failure) if is_divisible(&batch, &tool_failure) => {
+                Box::pin(self.isolate(batch, tool_failure)).await
             }
-            Err(breakdown) => vec![Err(breakdown); batch.len()],
+            Err(tool_failure) => vec![Err(tool_failure); batch.len()],
         }
     }
 
     /// Starts llc once, on the functions with these indices.
-    async fn batch(&self, kept: &[usize]) -> Result<Vec<Compiled>, Breakdown> {
+    async fn batch(&self, kept: &[usize]) -> Result<Vec<Compiled>, ToolFailure> {
         let (toolchain, arguments) = (&self.session.toolchain, self.arguments());
         let text = self.source.text_for(self.cell, kept);
         let text = spelling::for_llc(text, toolchain.spelling(), &arguments);
@@ -115,7 +116,7 @@ impl Compilation<'_> {
 }
 
 /// Searching for the cause of a hang or a flood would repeat it many times over.
-fn is_divisible(batch: &[usize], breakdown: &Breakdown) -> bool {
-    let exit = breakdown.diagnosis().map(|diagnosis| &diagnosis.exit);
+fn is_divisible(batch: &[usize], tool_failure: &ToolFailure) -> bool {
+    let exit = tool_failure.diagnosis().map(|diagnosis| &diagnosis.exit);
     batch.len() > 1 && matches!(exit, Some(Exit::Code(_) | Exit::Signal(_)))
 }

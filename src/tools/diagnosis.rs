@@ -1,12 +1,12 @@
 //! Classifies what a failed tool printed. No other code reads a compiler's error messages.
 
-use super::process::Output;
-use crate::model::{Breakdown, Diagnosis, Exit};
+use super::process::ProcessOutput;
+use crate::model::{Diagnosis, Exit, ToolFailure};
 use crate::support::text::{join, lossy, static_regex};
 
 const MAX_REASON_CHARS: usize = 400;
 
-pub(super) fn classify(tool: &str, exit: &Exit, diagnostics: &str) -> Breakdown {
+pub(super) fn classify(tool: &str, exit: &Exit, diagnostics: &str) -> ToolFailure {
     let running = static_regex!(r#"Running pass ['"](.+)['"] on function ['"]@?(.+)['"]"#);
     let running = running.captures(diagnostics);
     let blamed = || static_regex!(r"in function:? ([\w.$-]+)").captures(diagnostics);
@@ -24,16 +24,16 @@ pub(super) fn classify(tool: &str, exit: &Exit, diagnostics: &str) -> Breakdown 
             .or_else(|| Some(blamed()?[1].to_owned())),
     });
     match (exit, &diagnosis.reason) {
-        (Exit::TimedOut(_), _) => Breakdown::Timeout(diagnosis),
+        (Exit::TimedOut(_), _) => ToolFailure::Timeout(diagnosis),
         (&Exit::OUT_OF_CPU_TIME, _) => {
             let pass = diagnosis.pass.as_deref().unwrap_or("a pass");
-            Breakdown::Crash { signature: format!("{tool} does not finish {pass}"), diagnosis }
+            ToolFailure::Crash { signature: format!("{tool} does not finish {pass}"), diagnosis }
         }
         (_, Some(reason)) if rejection.is_some() || blames_input(reason) => {
-            Breakdown::Refusal(diagnosis)
+            ToolFailure::Refusal(diagnosis)
         }
-        (_, Some(reason)) => Breakdown::Crash { signature: signature(reason), diagnosis },
-        (_, None) => Breakdown::Crash { signature: format!("{tool} {exit}"), diagnosis },
+        (_, Some(reason)) => ToolFailure::Crash { signature: signature(reason), diagnosis },
+        (_, None) => ToolFailure::Crash { signature: format!("{tool} {exit}"), diagnosis },
     }
 }
 
@@ -87,9 +87,9 @@ pub(super) fn flags_to_do_without_rocm(diagnostics: &str) -> Vec<&'static str> {
     parts.into_iter().filter(|(part, _)| is_lacking(part)).map(|(_, flag)| flag).collect()
 }
 
-impl Output {
+impl ProcessOutput {
     /// The standard output of a tool that has to succeed.
-    pub fn into_text(self, tool: &str) -> Result<String, Breakdown> {
+    pub fn into_text(self, tool: &str) -> Result<String, ToolFailure> {
         if self.exit != Exit::SUCCESS {
             return Err(classify(tool, &self.exit, &lossy(&self.stderr)));
         }
@@ -127,8 +127,8 @@ mod tests {
             ("error: <unknown>:0:0: in function f void (): unsupported call", false),
             ("LLVM ERROR: Cannot select: t5: f32 = fma", false),
         ] {
-            let breakdown = classify("llc", &Exit::Code(1), stderr);
-            assert_eq!(matches!(breakdown, Breakdown::Refusal(_)), is_refusal, "{stderr}");
+            let tool_failure = classify("llc", &Exit::Code(1), stderr);
+            assert_eq!(matches!(tool_failure, ToolFailure::Refusal(_)), is_refusal, "{stderr}");
         }
     }
 
@@ -136,7 +136,7 @@ mod tests {
     fn a_crash_has_a_signature_a_pass_and_a_function() {
         let stderr = "LLVM ERROR: cannot select: %5:vgpr(s16) = G_TRUNC %4 (in function: f)\n\
                       Stack dump:\n2.\tRunning pass 'InstructionSelect' on function '@f'";
-        let Breakdown::Crash { diagnosis, signature } = classify("llc", &Exit::Signal(6), stderr)
+        let ToolFailure::Crash { diagnosis, signature } = classify("llc", &Exit::Signal(6), stderr)
         else {
             panic!("it is a crash");
         };
@@ -156,7 +156,7 @@ mod tests {
             (Exit::Code(127), "error while loading shared libraries", false),
             (Exit::TimedOut(Duration::from_secs(1)), "", false),
         ] {
-            let output = Output { stderr: stderr.into(), ..Output::silent(exit) };
+            let output = ProcessOutput { stderr: stderr.into(), ..ProcessOutput::silent(exit) };
             assert_eq!(output.would_happen_again(), is_repeatable, "{output:?}");
         }
     }

@@ -8,20 +8,20 @@ use std::path::{Path, PathBuf};
 use crate::generators::check_lines;
 use crate::languages::filecheck::CheckFile;
 use crate::languages::filecheck::dump::LEGEND;
-use crate::languages::filecheck::flags::{Action, Flags, USAGE};
+use crate::languages::filecheck::flags::{FileCheckAction, FileCheckFlags, USAGE};
 use crate::model::Change;
 use crate::support::files::read_bytes;
 use crate::support::text::lossy;
 
 /// Who is asking. `run` forgives how a file was saved; the command is exactly LLVM's.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Caller {
+pub(crate) enum FileCheckCaller {
     CommandLine,
     RunLine,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Ending {
+pub(crate) enum FileCheckStatus {
     Success,
     Mismatch,
     EmptyInput,
@@ -30,7 +30,7 @@ pub(crate) enum Ending {
     UnusableFile(u8),
 }
 
-impl Ending {
+impl FileCheckStatus {
     pub fn exit_code(self) -> u8 {
         match self {
             Self::Success => 0,
@@ -41,30 +41,30 @@ impl Ending {
     }
 }
 
-pub(crate) struct Finished {
-    pub ending: Ending,
+pub(crate) struct FileCheckResult {
+    pub ending: FileCheckStatus,
     pub stdout: String,
     pub stderr: String,
     /// For a mismatch with generated check lines: the function that changed most.
     pub change: Option<(String, Box<Change>)>,
 }
 
-impl Finished {
-    fn new(ending: Ending, stderr: String) -> Self {
+impl FileCheckResult {
+    fn new(ending: FileCheckStatus, stderr: String) -> Self {
         Self { ending, stdout: String::new(), stderr, change: None }
     }
 
     fn printing(stdout: &str) -> Self {
-        Self { stdout: stdout.to_owned(), ..Self::new(Ending::Success, String::new()) }
+        Self { stdout: stdout.to_owned(), ..Self::new(FileCheckStatus::Success, String::new()) }
     }
 
     fn unusable(error: impl std::fmt::Display) -> Self {
-        Self::new(Ending::UnusableFile(2), format!("{error}\n"))
+        Self::new(FileCheckStatus::UnusableFile(2), format!("{error}\n"))
     }
 }
 
 pub(crate) struct FileCheckTool {
-    pub caller: Caller,
+    pub caller: FileCheckCaller,
     /// Relative paths start here.
     pub folder: PathBuf,
     /// The value of `FILECHECK_OPTS`.
@@ -76,24 +76,33 @@ impl FileCheckTool {
         &self,
         arguments: &[OsString],
         stdin: impl FnMut() -> io::Result<Cow<'i, [u8]>>,
-    ) -> Finished {
+    ) -> FileCheckResult {
         let extra = self
             .extra_options
             .as_ref()
             .and_then(|options| shlex::split(&options.to_string_lossy()))
             .unwrap_or_default();
         let arguments = extra.into_iter().map(OsString::from).chain(arguments.iter().cloned());
-        match Flags::parse(arguments.flat_map(|argument| self.expand_response_file(argument))) {
-            Err(error) => Finished::new(Ending::BadFlag, format!("error: {error}; try --help\n")),
+        match FileCheckFlags::parse(
+            arguments.flat_map(|argument| self.expand_response_file(argument)),
+        ) {
+            Err(error) => FileCheckResult::new(
+                FileCheckStatus::BadFlag,
+                format!("error: {error}; try --help\n"),
+            ),
             Ok(flags) => match flags.action {
-                Action::Help => Finished::printing(USAGE),
-                Action::Version => Finished::printing(concat!(
+                FileCheckAction::Help => FileCheckResult::printing(USAGE),
+                FileCheckAction::Version => FileCheckResult::printing(concat!(
                     "gfxcheck ",
                     env!("CARGO_PKG_VERSION"),
                     ", as FileCheck of LLVM version 22\n"
                 )),
-                Action::Check if flags.asks_for_dump_legend() => Finished::printing(LEGEND),
-                Action::Check => self.check(&flags, stdin).unwrap_or_else(|finished| finished),
+                FileCheckAction::Check if flags.asks_for_dump_legend() => {
+                    FileCheckResult::printing(LEGEND)
+                }
+                FileCheckAction::Check => {
+                    self.check(&flags, stdin).unwrap_or_else(|finished| finished)
+                }
             },
         }
     }
@@ -108,28 +117,31 @@ impl FileCheckTool {
 
     fn check<'i>(
         &self,
-        flags: &Flags,
+        flags: &FileCheckFlags,
         mut stdin: impl FnMut() -> io::Result<Cow<'i, [u8]>>,
-    ) -> Result<Finished, Finished> {
+    ) -> Result<FileCheckResult, FileCheckResult> {
         let mut read = |path: Option<&Path>| match path.filter(|path| *path != Path::new("-")) {
-            Some(path) => {
-                read_bytes(&self.folder.join(path)).map(Cow::Owned).map_err(Finished::unusable)
-            }
+            Some(path) => read_bytes(&self.folder.join(path))
+                .map(Cow::Owned)
+                .map_err(FileCheckResult::unusable),
             None => stdin().map_err(|error| {
-                Finished::unusable(format!("error: cannot read standard input: {error}"))
+                FileCheckResult::unusable(format!("error: cannot read standard input: {error}"))
             }),
         };
         let check_path = flags
             .check_file
             .as_deref()
-            .ok_or_else(|| Finished::unusable("error: no check file was given"))?;
+            .ok_or_else(|| FileCheckResult::unusable("error: no check file was given"))?;
         let check_name = check_path.to_string_lossy();
         let mut text = read(Some(check_path))?;
-        if self.caller == Caller::RunLine && !text.ends_with(b"\n") {
+        if self.caller == FileCheckCaller::RunLine && !text.ends_with(b"\n") {
             text.to_mut().push(b'\n');
         }
         let checks = CheckFile::parse(&text, &flags.options).map_err(|error| {
-            Finished::new(Ending::UnusableFile(error.exit_code()), error.explain(&check_name))
+            FileCheckResult::new(
+                FileCheckStatus::UnusableFile(error.exit_code()),
+                error.explain(&check_name),
+            )
         })?;
         let mut stderr: String =
             checks.warnings().iter().map(|warning| warning.explain(&check_name)).collect();
@@ -137,24 +149,25 @@ impl FileCheckTool {
             flags.input_file.as_ref().map_or("<stdin>".into(), |path| path.to_string_lossy());
         let input = read(flags.input_file.as_deref())?;
         if input.is_empty() && !flags.allow_empty {
-            return Ok(Finished::new(
-                Ending::EmptyInput,
+            return Ok(FileCheckResult::new(
+                FileCheckStatus::EmptyInput,
                 format!("{check_name}: error: the input, {input_name}, is empty\n"),
             ));
         }
         // Only a RUN line looks at its input again.
-        let raw_input = if self.caller == Caller::RunLine { input.clone() } else { Cow::default() };
+        let raw_input =
+            if self.caller == FileCheckCaller::RunLine { input.clone() } else { Cow::default() };
         let verdict = checks.check_owned(input.into_owned(), flags.dump.verbose);
         stderr.extend([verdict.explain(&check_name, &input_name), verdict.dump(&flags.dump)]);
         if verdict.passed() {
-            return Ok(Finished::new(Ending::Success, stderr));
+            return Ok(FileCheckResult::new(FileCheckStatus::Success, stderr));
         }
         let prefixes = flags.options.effective_check_prefixes();
-        let change = (self.caller == Caller::RunLine)
+        let change = (self.caller == FileCheckCaller::RunLine)
             .then(|| check_lines::greatest_change(&lossy(&text), &prefixes, &lossy(&raw_input)));
-        Ok(Finished {
+        Ok(FileCheckResult {
             change: change.flatten().map(|(function, change)| (function, Box::new(change))),
-            ..Finished::new(Ending::Mismatch, stderr)
+            ..FileCheckResult::new(FileCheckStatus::Mismatch, stderr)
         })
     }
 }

@@ -10,8 +10,8 @@ use super::diagnosis::classify;
 use super::process::Invocation;
 use super::toolchain::{Toolchain, find_on_path};
 use crate::languages::mlir::materialize::{Materialized, materialize, with_old_denormal_spelling};
-use crate::languages::mlir::{Choice, generic, ir_text};
-use crate::model::{Breakdown, Exit, Outcome, Skip};
+use crate::languages::mlir::{FmuladdChoice, generic, ir_text};
+use crate::model::{Exit, Outcome, Skip, ToolFailure};
 use crate::support::text::{counted, lossy};
 
 /// The suites need MLIR 22. The versions after it are tried last, as they change spellings.
@@ -26,7 +26,7 @@ pub(crate) enum LoweringError {
     #[error("{0}")]
     Refused(String),
     #[error(transparent)]
-    Died(Breakdown),
+    Died(ToolFailure),
 }
 
 impl From<LoweringError> for Outcome {
@@ -34,7 +34,7 @@ impl From<LoweringError> for Outcome {
         match error {
             LoweringError::Missing { .. } => Self::Skipped(Skip::MissingTool(error.to_string())),
             LoweringError::Refused(diagnostic) => Self::Error(diagnostic),
-            LoweringError::Died(breakdown) => Self::Broken(breakdown),
+            LoweringError::Died(tool_failure) => Self::Broken(tool_failure),
         }
     }
 }
@@ -92,7 +92,7 @@ impl Tools<'_> {
     pub async fn materialize(
         &self,
         text: &str,
-        choice: Choice,
+        choice: FmuladdChoice,
     ) -> Result<Materialized, LoweringError> {
         let Materialized { text, notes } =
             materialize(&self.mlir_opt(&[GENERIC], text).await?, choice);
@@ -104,7 +104,7 @@ impl Tools<'_> {
         &self,
         command: &[String],
         text: &str,
-        choice: Choice,
+        choice: FmuladdChoice,
     ) -> Result<String, LoweringError> {
         let file = temporary_file(".mlir", self.mlir_opt(&[], text).await?.as_bytes())?;
         let mut words = command.iter().map(|word| {

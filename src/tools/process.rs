@@ -39,13 +39,13 @@ pub(crate) struct Invocation {
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct Output {
+pub(crate) struct ProcessOutput {
     pub exit: Exit,
     pub stdout: Vec<u8>,
     pub stderr: Vec<u8>,
 }
 
-impl Output {
+impl ProcessOutput {
     pub fn silent(exit: Exit) -> Self {
         Self { exit, stdout: Vec::new(), stderr: Vec::new() }
     }
@@ -73,18 +73,18 @@ impl Invocation {
     }
 
     /// Dropping the future kills the process and all that it started.
-    pub async fn run(&self, time_limit: Duration) -> Output {
+    pub async fn run(&self, time_limit: Duration) -> ProcessOutput {
         match tokio::time::timeout(time_limit, self.run_to_end()).await {
             Ok(Ok(output)) => output,
             Ok(Err(error)) if error.kind() == io::ErrorKind::FileTooLarge => {
-                Output::silent(Exit::Flooded)
+                ProcessOutput::silent(Exit::Flooded)
             }
-            Ok(Err(error)) => Output::silent(Exit::NotRun(error.to_string())),
-            Err(_) => Output::silent(Exit::TimedOut(time_limit)),
+            Ok(Err(error)) => ProcessOutput::silent(Exit::NotRun(error.to_string())),
+            Err(_) => ProcessOutput::silent(Exit::TimedOut(time_limit)),
         }
     }
 
-    async fn run_to_end(&self) -> io::Result<Output> {
+    async fn run_to_end(&self) -> io::Result<ProcessOutput> {
         let (stdout, stdout_writer) = io::pipe()?;
         let (stderr, stderr_writer) = io::pipe()?;
         let stderr_writer = self
@@ -107,7 +107,7 @@ impl Invocation {
         let exit = status
             .code()
             .map_or_else(|| Exit::Signal(status.signal().unwrap_or_default()), Exit::Code);
-        Ok(Output { exit, stdout, stderr })
+        Ok(ProcessOutput { exit, stdout, stderr })
     }
 
     fn command(&self) -> tokio::process::Command {

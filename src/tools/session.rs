@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::cache::{Cache, Tool};
-use super::process::{Invocation, Output};
+use super::process::{Invocation, ProcessOutput};
 use super::toolchain::Toolchain;
 use crate::judges::numeric::Verdicts;
 
@@ -18,7 +18,7 @@ pub(crate) struct Session {
 }
 
 impl Session {
-    pub async fn run(&self, invocation: &Invocation) -> Output {
+    pub async fn run(&self, invocation: &Invocation) -> ProcessOutput {
         match (self.tool_at(&invocation.program), self.cpu_limit, &self.cache) {
             (Some(Tool::Llc | Tool::Opt), Some(limit), _) => {
                 invocation.within_cpu_time(limit).run(self.time_limit).await

@@ -6,17 +6,20 @@ use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 
-use super::discover::{Inputs, Origin, discover};
+use super::discover::{DiscoveredFiles, InputKey, discover};
 use super::intake::{Expansion, FileKind, files_in};
 use super::jobs::{self, Job};
 use super::run::{covering, plan};
-use super::{Error, Request, Workbench};
+use super::{CheckRequest, Error, WorkflowContext};
 use crate::languages::source::SourceKind;
 use crate::model::Check;
 use crate::support::files::read_bytes;
 
 /// As `discover`, but a folder also stands for the source and the bitcode in it.
-pub(super) fn discover_any(bench: &Workbench, names: &[PathBuf]) -> Result<Inputs, Error> {
+pub(super) fn discover_any(
+    context: &WorkflowContext,
+    names: &[PathBuf],
+) -> Result<DiscoveredFiles, Error> {
     let (mut for_run, mut others, mut hidden) = (Vec::new(), Vec::new(), Vec::new());
     for name in names {
         let found = if name.is_dir() { files_in(name)? } else { Expansion::default() };
@@ -29,10 +32,13 @@ pub(super) fn discover_any(bench: &Workbench, names: &[PathBuf]) -> Result<Input
         others.push((name, foreign));
     }
     let has_only_others = for_run.is_empty() && !names.is_empty();
-    let mut inputs =
-        if has_only_others { Inputs::default() } else { discover(&for_run, &bench.targets)? };
+    let mut inputs = if has_only_others {
+        DiscoveredFiles::default()
+    } else {
+        discover(&for_run, &context.targets)?
+    };
     for (name, files) in others {
-        let origins = files.iter().map(|path| Origin::of_file(path));
+        let origins = files.iter().map(|path| InputKey::of_file(path));
         match inputs.named.iter_mut().find(|(named, _)| named == name) {
             Some((_, found)) => found.extend(origins),
             None => inputs.named.push((name.clone(), origins.collect())),
@@ -40,23 +46,23 @@ pub(super) fn discover_any(bench: &Workbench, names: &[PathBuf]) -> Result<Input
         inputs.test_files.extend(files);
     }
     let test_files = inputs.test_files.into_iter().unique().collect();
-    Ok(Inputs { test_files, hidden, ..inputs })
+    Ok(DiscoveredFiles { test_files, hidden, ..inputs })
 }
 
 pub(super) async fn plan_any(
-    bench: &Workbench,
-    request: &Request,
-    inputs: &mut Inputs,
+    context: &WorkflowContext,
+    request: &CheckRequest,
+    inputs: &mut DiscoveredFiles,
 ) -> Result<Vec<Job>, Error> {
     let wants_values = request.selection.has_check(Check::Numeric);
     let bare: Vec<_> =
         inputs.test_files.extract_if(.., |path| wants_values && is_bare(path)).collect();
     let mut jobs = Vec::new();
     if !bare.is_empty() {
-        jobs = jobs::functions::plan(bench, request, &bare, None).await?;
+        jobs = jobs::functions::plan(context, request, &bare, None).await?;
     }
-    jobs.extend(plan(bench, request, inputs)?);
-    covering(bench, request, inputs, jobs)
+    jobs.extend(plan(context, request, inputs)?);
+    covering(context, request, inputs, jobs)
 }
 
 /// It holds functions, and no RUN lines.

@@ -3,17 +3,17 @@
 use std::collections::HashSet;
 use std::fmt::Display;
 
-use super::discover::{Inputs, Origin};
+use super::discover::{DiscoveredFiles, InputKey};
 use super::jobs::Job;
 use super::selection::ALL;
-use super::{Error, Request, Selection};
+use super::{CheckRequest, Error, Selection};
 use crate::model::{Scope, Shape, Subject, Targets};
 
 /// `planned` is what the jobs are going to check.
 pub(super) fn ensure_covered(
-    request: &Request,
+    request: &CheckRequest,
     targets: &Targets,
-    inputs: &Inputs,
+    inputs: &DiscoveredFiles,
     planned: &[Subject],
 ) -> Result<(), Error> {
     // A file that cannot be read fails the run, and might have matched anything.
@@ -23,7 +23,7 @@ pub(super) fn ensure_covered(
     let Selection { targets: names, denormals, selectors, functions, checks, run_lines, .. } =
         &request.selection;
     let names: Vec<_> = names.iter().filter(|name| *name != ALL).collect();
-    let plan = Plan(planned);
+    let plan = PlannedWork(planned);
     let unmatched = [
         plan.lacks("--target", &names, |name, subject| {
             subject.cell.target.as_deref() == Some(targets.name_of(name))
@@ -47,9 +47,9 @@ pub(super) fn ensure_covered(
     }
 }
 
-struct Plan<'a>(&'a [Subject]);
+struct PlannedWork<'a>(&'a [Subject]);
 
-impl Plan<'_> {
+impl PlannedWork<'_> {
     /// The values of a flag that no subject has.
     fn lacks<T: Display>(
         &self,
@@ -66,7 +66,7 @@ impl Plan<'_> {
 /// The names of which the selection leaves nothing. That is no error, since a shell's `*.ll` names
 /// files that nobody asked for one by one, but the report has to say it. So it has of
 /// what is hidden.
-pub(super) fn unselected_names(inputs: &Inputs, jobs: &[Job]) -> Vec<String> {
+pub(super) fn unselected_names(inputs: &DiscoveredFiles, jobs: &[Job]) -> Vec<String> {
     let hidden = inputs.hidden.iter().map(|path| path.display().to_string());
     if inputs.named.len() < 2 {
         return hidden.collect();
@@ -76,9 +76,9 @@ pub(super) fn unselected_names(inputs: &Inputs, jobs: &[Job]) -> Vec<String> {
         planned.iter().map(|subject| (&subject.suite, &subject.file)).collect();
     let busy = groups.into_iter().flat_map(|(suite, file)| match suite.clone() {
         Some(suite) => {
-            vec![Origin::Suite(suite.clone(), None), Origin::Suite(suite, Some(file.clone()))]
+            vec![InputKey::Suite(suite.clone(), None), InputKey::Suite(suite, Some(file.clone()))]
         }
-        None => vec![Origin::of_file(file.as_ref())],
+        None => vec![InputKey::of_file(file.as_ref())],
     });
     let busy: HashSet<_> = busy.collect();
     let idle = inputs.named.iter().filter(|(_, found)| !found.iter().any(|it| busy.contains(it)));

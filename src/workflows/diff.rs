@@ -11,36 +11,36 @@ use super::batch::perform_all;
 use super::coverage::unselected_names;
 use super::jobs::Job;
 use super::lowering::lower;
-use super::{Error, Request, Workbench};
+use super::{CheckRequest, Error, WorkflowContext};
 use crate::judges::change;
 use crate::model::{
-    Breakdown, Change, ChangeKind, Check, Failure, Judgement, Outcome, Report, SinceBaseline,
-    Status, Subject, Trend, WrongValue,
+    Change, ChangeKind, Check, Failure, Judgement, Outcome, Report, SinceBaseline, Status, Subject,
+    ToolFailure, Trend, WrongValue,
 };
 use crate::support::files::read_text;
 use crate::support::text::join;
 
 /// Results that share a cause, as indices into the newer report.
-pub(crate) type Groups = IndexMap<String, Vec<usize>>;
+pub(crate) type CauseGroups = IndexMap<String, Vec<usize>>;
 
 #[derive(Default)]
-pub(crate) struct Comparison {
-    pub worse: Groups,
+pub(crate) struct ToolchainComparison {
+    pub worse: CauseGroups,
     /// Verdicts that got better, or changed in another way.
-    pub other_verdicts: Groups,
-    pub forms: Groups,
+    pub other_verdicts: CauseGroups,
+    pub forms: CauseGroups,
     /// Functions, each counted once in each cell.
     pub lesser_changes: HashMap<ChangeKind, usize>,
     /// Results for which the older llc gave no code, and nothing can be said.
-    pub without_code: Groups,
+    pub without_code: CauseGroups,
 }
 
 /// The report is that of the newer toolchain, with each result marked by what it was before.
 pub(crate) async fn diff(
-    old: &Workbench,
-    new: &Workbench,
-    mut request: Request,
-) -> Result<(Report, Comparison), Error> {
+    old: &WorkflowContext,
+    new: &WorkflowContext,
+    mut request: CheckRequest,
+) -> Result<(Report, ToolchainComparison), Error> {
     // Goldens belong to one version. The two outputs are compared directly instead.
     request.selection.omits_goldens = true;
     let (before, mut report) = (check(old, &request).await?, check(new, &request).await?);
@@ -49,22 +49,22 @@ pub(crate) async fn diff(
     Ok((report, comparison))
 }
 
-async fn check(bench: &Workbench, request: &Request) -> Result<Report, Error> {
-    let mut inputs = discover_any(bench, &request.names)?;
-    lower(bench, request, &mut inputs).await?;
-    let mut jobs = plan_any(bench, request, &mut inputs).await?;
+async fn check(context: &WorkflowContext, request: &CheckRequest) -> Result<Report, Error> {
+    let mut inputs = discover_any(context, &request.names)?;
+    lower(context, request, &mut inputs).await?;
+    let mut jobs = plan_any(context, request, &mut inputs).await?;
     for job in &mut jobs {
         if let Job::RunLines(job) = job {
             job.keeps_output_of_llc = true;
         }
     }
     let unselected = unselected_names(&inputs, &jobs);
-    Ok(Report { unselected, ..perform_all(bench, jobs).await? })
+    Ok(Report { unselected, ..perform_all(context, jobs).await? })
 }
 
-fn compare(old: &[Judgement], new: &mut [Judgement]) -> Comparison {
+fn compare(old: &[Judgement], new: &mut [Judgement]) -> ToolchainComparison {
     let earlier: HashMap<_, _> = old.iter().map(|result| (&result.subject, result)).collect();
-    let mut comparison = Comparison::default();
+    let mut comparison = ToolchainComparison::default();
     // Most cells share their code with others.
     let mut classified = HashMap::<Versions, Vec<Change>>::new();
     let mut counted = HashSet::new();
@@ -83,7 +83,7 @@ fn compare(old: &[Judgement], new: &mut [Judgement]) -> Comparison {
         let (was, is) = (before.map_or(Status::Skipped, Judgement::status), result.status());
         let previous = (was.of_compiler() != is.of_compiler()).then_some(was);
         let trend = match before.map(|before| &before.outcome) {
-            Some(Outcome::Broken(Breakdown::Refusal(_)) | Outcome::Error(_)) => Trend::Unreadable,
+            Some(Outcome::Broken(ToolFailure::Refusal(_)) | Outcome::Error(_)) => Trend::Unreadable,
             Some(old) if is.is_failure() && new_cause(old, &result.outcome).is_some() => {
                 Trend::Worse
             }
@@ -108,9 +108,9 @@ fn new_cause<'n>(old: &Outcome, new: &'n Outcome) -> Option<&'n WrongValue> {
 /// A source, and the code that each toolchain made of it.
 type Versions = (Arc<str>, Arc<str>, Arc<str>);
 
-fn code_of(Judgement { exhibits, .. }: &Judgement) -> Option<Arc<str>> {
-    let assembly = exhibits.assembly.clone()?;
-    Some(match exhibits.configuration.as_deref() {
+fn code_of(Judgement { attachments, .. }: &Judgement) -> Option<Arc<str>> {
+    let assembly = attachments.assembly.clone()?;
+    Some(match attachments.configuration.as_deref() {
         None | Some("") => assembly,
         Some(configuration) => format!("{assembly}{configuration}").into(),
     })
@@ -118,13 +118,13 @@ fn code_of(Judgement { exhibits, .. }: &Judgement) -> Option<Arc<str>> {
 
 /// The function's or, for a RUN line, the definitions in its test.
 fn source_of(result: &Judgement) -> Arc<str> {
-    result.exhibits.source.clone().unwrap_or_else(|| {
+    result.attachments.source.clone().unwrap_or_else(|| {
         let test = read_text(Path::new(&result.subject.file)).unwrap_or_default();
         join(change::definitions_in(&test).values(), "\n").into()
     })
 }
 
-impl Comparison {
+impl ToolchainComparison {
     fn count_changes(&mut self, changes: &[Change], index: usize) {
         for change in changes {
             match (change.kind, &change.forms) {
@@ -148,7 +148,7 @@ impl Comparison {
         let was = before.map_or(Status::Skipped, Judgement::status).of_compiler();
         let is = after.status().of_compiler();
         let before = before.unwrap_or(after);
-        if was.is_breakdown() && !trend.is_compared() {
+        if was.is_tool_failure() && !trend.is_compared() {
             self.without_code.entry(cause(before)).or_default().push(index);
         } else if let (Trend::Worse, Some(new)) =
             (trend, new_cause(&before.outcome, &after.outcome))
@@ -170,7 +170,7 @@ fn cause(result: &Judgement) -> String {
         return format!("known deviation {id}");
     }
     match result.outcome.without_excuse() {
-        Outcome::Broken(Breakdown::Crash { signature, .. }) => signature.clone(),
+        Outcome::Broken(ToolFailure::Crash { signature, .. }) => signature.clone(),
         Outcome::Fail(Failure::WrongValue(wrong)) => {
             format!("wrong value ({})", wrong.cause_name())
         }

@@ -17,12 +17,12 @@ use crate::support::folder::{Folder, spellings};
 use crate::support::text::suggestion;
 
 #[derive(Default)]
-pub(super) struct Inputs {
+pub(super) struct DiscoveredFiles {
     pub suites: Vec<ChosenSuite>,
     /// Files that run by their own RUN lines.
     pub test_files: Vec<PathBuf>,
     /// Each name on the command line, with what it stands for.
-    pub named: Vec<(PathBuf, Vec<Origin>)>,
+    pub named: Vec<(PathBuf, Vec<InputKey>)>,
     /// What the numeric check leaves out of the named folders, since its name starts with a dot.
     pub hidden: Vec<PathBuf>,
     /// The statements of the named folders' `lit.local.cfg` that were not understood.
@@ -30,14 +30,14 @@ pub(super) struct Inputs {
 }
 
 #[derive(PartialEq, Eq, Hash)]
-pub(super) enum Origin {
+pub(super) enum InputKey {
     /// By its name, and that of one of its files if only this is meant.
     Suite(String, Option<String>),
     /// By its absolute path, spelled as results spell it.
     File(String),
 }
 
-impl Origin {
+impl InputKey {
     pub fn of_file(path: &Path) -> Self {
         Self::File(std::path::absolute(path).unwrap_or_default().to_string_lossy().into_owned())
     }
@@ -78,9 +78,9 @@ impl ChosenSuite {
 }
 
 /// No names means every suite.
-pub(super) fn discover(names: &[PathBuf], targets: &Targets) -> Result<Inputs, Error> {
+pub(super) fn discover(names: &[PathBuf], targets: &Targets) -> Result<DiscoveredFiles, Error> {
     let suites_folder = data::SUITES.or_project();
-    let mut inputs = Inputs::default();
+    let mut inputs = DiscoveredFiles::default();
     if names.is_empty() {
         suite::load_all(&suites_folder, targets)?
             .into_iter()
@@ -118,24 +118,24 @@ pub(super) fn discover(names: &[PathBuf], targets: &Targets) -> Result<Inputs, E
     Ok(inputs)
 }
 
-impl Inputs {
+impl DiscoveredFiles {
     pub fn is_empty(&self) -> bool {
         self.suites.is_empty() && self.test_files.is_empty()
     }
 
-    fn note(&mut self, origin: Origin) {
+    fn note(&mut self, origin: InputKey) {
         if let Some((_, found)) = self.named.last_mut() {
             found.push(origin);
         }
     }
 
     fn add_test_file(&mut self, path: PathBuf) {
-        self.note(Origin::of_file(&path));
+        self.note(InputKey::of_file(&path));
         self.test_files.push(path);
     }
 
     fn add_suite(&mut self, suite: Suite, only_file: Option<String>) -> Result<(), Error> {
-        self.note(Origin::Suite(suite.name.clone(), only_file.clone()));
+        self.note(InputKey::Suite(suite.name.clone(), only_file.clone()));
         let real_path = |suite: &Suite| suite.folder.path().canonicalize().ok();
         match self.suites.iter_mut().find(|chosen| chosen.suite.name == suite.name) {
             None => self.suites.push(ChosenSuite {

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::Error;
 use super::discover::discover;
-use crate::judges::lint::{self, Finding};
+use crate::judges::lint::{self, LintFinding};
 use crate::languages::source::SourceKind;
 use crate::model::Targets;
 use crate::support::data;
@@ -19,7 +19,7 @@ pub(crate) fn test_files(names: &[PathBuf]) -> Result<Vec<PathBuf>, Error> {
     Ok(files)
 }
 
-pub(crate) fn findings_in(path: &Path) -> Result<Vec<Finding>, Error> {
+pub(crate) fn findings_in(path: &Path) -> Result<Vec<LintFinding>, Error> {
     let text = lossy(&read_bytes(path)?);
     Ok(lint::lint(text.strip_prefix(BYTE_ORDER_MARK).unwrap_or(&text), SourceKind::of_file(path)))
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use crate::languages::lit::Features;
-use crate::languages::lit::local_config::{Setting, settings};
+use crate::languages::lit::local_config::{ConfigSetting, settings};
 use crate::support::error::FileError;
 use crate::support::files::{parent_folder, read_text};
 
@@ -78,10 +78,10 @@ impl LitFolders {
         let mut own = LitFolder::clone(&inherited);
         for setting in settings(&read_text(&path)?) {
             match setting {
-                Setting::Suffixes(update) => update.apply(&mut own.suffixes),
-                Setting::Excludes(update) => update.apply(&mut own.excludes),
-                Setting::Requires(condition) => own.requirements.push(condition),
-                Setting::Unread { line, text } => {
+                ConfigSetting::Suffixes(update) => update.apply(&mut own.suffixes),
+                ConfigSetting::Excludes(update) => update.apply(&mut own.excludes),
+                ConfigSetting::Requires(condition) => own.requirements.push(condition),
+                ConfigSetting::Unread { line, text } => {
                     self.unread.push(FileError::at(&path, line, text))
                 }
             }

@@ -11,8 +11,11 @@ use crate::support::error::FileError;
 /// Shards have to be all there, once each, and of one run. `reports` is not empty.
 pub(crate) fn merge(reports: Vec<(&Path, Report)>) -> Result<Report, FileError> {
     for (path, report) in &reports {
-        if let Some(obstacle) = &report.obstacle {
-            return Err(FileError::new(path, format!("this run came to no verdict: {obstacle}")));
+        if let Some(stop_reason) = &report.stop_reason {
+            return Err(FileError::new(
+                path,
+                format!("this run came to no verdict: {stop_reason}"),
+            ));
         }
     }
     ensure_one_run(&reports)?;

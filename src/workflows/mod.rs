@@ -6,6 +6,7 @@
 mod any_files;
 pub(crate) mod batch;
 pub(crate) mod bless;
+mod context;
 mod coverage;
 pub(crate) mod diff;
 mod discover;
@@ -27,11 +28,10 @@ mod selection;
 mod suite;
 pub(crate) mod triage;
 pub(crate) mod verify;
-mod workbench;
 
-pub(crate) use request::{MlirOptions, Request};
+pub(crate) use context::{ToolSetup, WorkflowContext};
+pub(crate) use request::{CheckRequest, MlirOptions};
 pub(crate) use selection::Selection;
-pub(crate) use workbench::{Setup, Workbench};
 
 use crate::support::error::FileError;
 use crate::tools::toolchain::ToolchainError;

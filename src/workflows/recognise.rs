@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use super::suite::load_all;
 use crate::isa::generation;
-use crate::model::suite::{Deviations, Habitat, Scene, Sighting};
+use crate::model::suite::{CellKind, Deviations, FailureContext, Occurrence};
 use crate::model::{Failure, Judgement, Lookalike, Note, Outcome, Targets, WrongValue};
 use crate::support::data;
 use crate::support::folder::Folder;
@@ -22,38 +22,39 @@ static KNOWN: LazyLock<Vec<Deviations>> = LazyLock::new(|| {
 
 /// Names the deviation of which each cause has the signs. The status stays as it is.
 pub(super) fn recognised(mut result: Judgement, llvm_major: u32) -> Judgement {
-    let Judgement { subject, outcome, notes, exhibits, .. } = &mut result;
+    let Judgement { subject, outcome, notes, attachments, .. } = &mut result;
     match outcome {
         Outcome::Fail(Failure::WrongValue(wrong)) => {
             let generation = subject.cell.target.as_deref().and_then(generation_of);
-            let habitat = Habitat { selector: subject.cell.selector, generation };
+            let cell_kind = CellKind { selector: subject.cell.selector, generation };
             let recognise = |wrong: &mut WrongValue| {
-                let texts = exhibits.source.as_deref().zip(exhibits.assembly.as_deref());
-                let scene = texts.map(|(ir, assembly)| Scene { wrong, ir, assembly, habitat });
-                wrong.looks_like = scene.and_then(|scene| lookalike_in(scene, llvm_major));
+                let texts = attachments.source.as_deref().zip(attachments.assembly.as_deref());
+                let context =
+                    texts.map(|(ir, assembly)| FailureContext { wrong, ir, assembly, cell_kind });
+                wrong.looks_like = context.and_then(|context| lookalike_in(context, llvm_major));
             };
             recognise(wrong);
             wrong.others.iter_mut().for_each(recognise);
         }
-        Outcome::Broken(breakdown) => {
+        Outcome::Broken(tool_failure) => {
             notes.retain(|note| !matches!(note, Note::Resembles(_)));
-            notes.extend(find(llvm_major, |it| it.describes(breakdown)).map(Note::Resembles));
+            notes.extend(find(llvm_major, |it| it.describes(tool_failure)).map(Note::Resembles));
         }
         _ => {}
     }
     result
 }
 
-pub(super) fn lookalike_in(scene: Scene, llvm_major: u32) -> Option<Lookalike> {
-    find(llvm_major, |sighting| sighting.has_signs_in(scene))
+pub(super) fn lookalike_in(context: FailureContext, llvm_major: u32) -> Option<Lookalike> {
+    find(llvm_major, |occurrence| occurrence.has_signs_in(context))
 }
 
 /// Whether this version of LLVM is listed as having the deviation, and its signs allow the cell.
-pub(super) fn extends_to(id: &str, llvm_major: u32, habitat: Habitat) -> bool {
-    find(llvm_major, |sighting| sighting.extends_to(id, habitat)).is_some()
+pub(super) fn extends_to(id: &str, llvm_major: u32, cell_kind: CellKind) -> bool {
+    find(llvm_major, |occurrence| occurrence.extends_to(id, cell_kind)).is_some()
 }
 
-fn find(llvm_major: u32, test: impl Fn(&Sighting) -> bool) -> Option<Lookalike> {
+fn find(llvm_major: u32, test: impl Fn(&Occurrence) -> bool) -> Option<Lookalike> {
     KNOWN.iter().find_map(|deviations| deviations.find(llvm_major, &test))
 }
 

@@ -5,13 +5,13 @@ use std::path::PathBuf;
 use itertools::Itertools;
 
 use super::{Error, Selection};
-use crate::languages::mlir::Choice;
+use crate::languages::mlir::FmuladdChoice;
 use crate::languages::source::Source;
 use crate::model::Search;
 use crate::support::text::suggestion;
 
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Request {
+pub(crate) struct CheckRequest {
     /// Suites by name or folder, files, or folders of them. None means every suite.
     pub names: Vec<PathBuf>,
     pub selection: Selection,
@@ -23,7 +23,7 @@ pub(crate) struct Request {
     pub follows_run_lines: bool,
 }
 
-impl Request {
+impl CheckRequest {
     /// Each `--arg` has to name a parameter, so that a typo cannot leave it to the search.
     pub(super) fn ensure_pins_among<'a>(
         &self,
@@ -46,7 +46,7 @@ impl Request {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct MlirOptions {
     /// None means both, for suites.
-    pub shapes: Vec<Choice>,
+    pub shapes: Vec<FmuladdChoice>,
     /// How many random modules to add to the fixed cases.
     pub generate: usize,
     /// The words of a command to test in place of our own materializer.

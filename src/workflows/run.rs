@@ -2,41 +2,41 @@
 
 use super::batch::Batch;
 use super::coverage::ensure_covered;
-use super::discover::{Inputs, discover};
+use super::discover::{DiscoveredFiles, discover};
 use super::jobs::{self, Job};
 use super::lowering::lower;
-use super::{Error, Request, Workbench};
+use super::{CheckRequest, Error, WorkflowContext};
 use crate::model::Report;
 
 pub(crate) async fn run(
-    bench: &Workbench,
-    request: &Request,
+    context: &WorkflowContext,
+    request: &CheckRequest,
     batch: &Batch,
 ) -> Result<Report, Error> {
-    let mut inputs = discover(&request.names, &bench.targets)?;
-    lower(bench, request, &mut inputs).await?;
-    let jobs = plan(bench, request, &inputs)?;
-    let jobs = covering(bench, request, &inputs, jobs)?;
-    batch.perform(bench, request, &inputs, jobs).await
+    let mut inputs = discover(&request.names, &context.targets)?;
+    lower(context, request, &mut inputs).await?;
+    let jobs = plan(context, request, &inputs)?;
+    let jobs = covering(context, request, &inputs, jobs)?;
+    batch.perform(context, request, &inputs, jobs).await
 }
 
 /// The jobs in the order of their results.
 pub(super) fn plan(
-    bench: &Workbench,
-    request: &Request,
-    inputs: &Inputs,
+    context: &WorkflowContext,
+    request: &CheckRequest,
+    inputs: &DiscoveredFiles,
 ) -> Result<Vec<Job>, Error> {
-    let mut jobs = jobs::cases::plan(bench, request, &inputs.suites)?;
-    jobs.extend(jobs::run_lines::plan(bench, &request.selection, inputs)?);
+    let mut jobs = jobs::cases::plan(context, request, &inputs.suites)?;
+    jobs.extend(jobs::run_lines::plan(context, &request.selection, inputs)?);
     Ok(jobs)
 }
 
 pub(super) fn covering(
-    bench: &Workbench,
-    request: &Request,
-    inputs: &Inputs,
+    context: &WorkflowContext,
+    request: &CheckRequest,
+    inputs: &DiscoveredFiles,
     jobs: Vec<Job>,
 ) -> Result<Vec<Job>, Error> {
     let planned: Vec<_> = jobs.iter().flat_map(Job::subjects).collect();
-    ensure_covered(request, &bench.targets, inputs, &planned).map(|()| jobs)
+    ensure_covered(request, &context.targets, inputs, &planned).map(|()| jobs)
 }

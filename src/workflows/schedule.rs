@@ -22,18 +22,18 @@ pub(super) trait Task: Send + 'static {
     fn perform(self) -> impl Future<Output = Self::Output> + Send;
 }
 
-pub(crate) enum Event {
+pub(crate) enum TaskEvent {
     Started { label: String },
     Finished,
 }
 
 /// Follows one list of tasks, and is dropped at its end.
-pub(crate) trait Observer {
-    fn observe(&self, event: Event);
+pub(crate) trait TaskObserver {
+    fn observe(&self, event: TaskEvent);
 }
 
-impl Observer for () {
-    fn observe(&self, _: Event) {}
+impl TaskObserver for () {
+    fn observe(&self, _: TaskEvent) {}
 }
 
 #[derive(Clone)]
@@ -41,7 +41,7 @@ pub(crate) struct Scheduler {
     pub workers: usize,
     pub interrupt: Interrupt,
     /// Makes the observer for this many tasks.
-    pub observer: fn(usize) -> Box<dyn Observer>,
+    pub observer: fn(usize) -> Box<dyn TaskObserver>,
 }
 
 impl Scheduler {
@@ -60,7 +60,7 @@ impl Scheduler {
             while running.len() < self.workers
                 && let Some((index, task)) = waiting.pop()
             {
-                observer.observe(Event::Started { label: task.label() });
+                observer.observe(TaskEvent::Started { label: task.label() });
                 running.spawn(async move { (index, task.perform().await) });
             }
             let (index, output) = match self.interrupt.guard(running.join_next()).await? {
@@ -68,7 +68,7 @@ impl Scheduler {
                 Some(Err(error)) => std::panic::resume_unwind(error.into_panic()),
                 None => return Ok(()),
             };
-            observer.observe(Event::Finished);
+            observer.observe(TaskEvent::Finished);
             if on_output(index, output).is_break() {
                 return Ok(());
             }

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use itertools::{Itertools, iproduct};
 
 use super::Error;
-use super::discover::Inputs;
-use crate::languages::retarget::Imposed;
+use super::discover::DiscoveredFiles;
+use crate::languages::retarget::Overrides;
 use crate::languages::source::Source;
 use crate::model::{Cell, Check, Denormal, PartialCell, Selector, Target, Targets, Tuning};
 use crate::support::text::suggestion;
@@ -63,8 +63,8 @@ impl Selection {
     }
 
     /// A chip or a mode that is asked for by name counts for more than a function's own.
-    pub(super) fn imposed(&self) -> Imposed {
-        Imposed { chip: !self.targets.is_empty(), mode: !self.denormals.is_empty() }
+    pub(super) fn overrides(&self) -> Overrides {
+        Overrides { chip: !self.targets.is_empty(), mode: !self.denormals.is_empty() }
     }
 
     pub(super) fn has_run_line(&self, number: usize) -> bool {
@@ -159,7 +159,7 @@ impl Selection {
         }
     }
 
-    pub(super) fn nothing_matches(&self, inputs: &Inputs) -> Error {
+    pub(super) fn nothing_matches(&self, inputs: &DiscoveredFiles) -> Error {
         let hint = if inputs.is_empty() { ": found no test file" } else { "" };
         Error::Request(format!("the selection matches nothing{hint}"))
     }

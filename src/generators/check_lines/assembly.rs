@@ -1,8 +1,10 @@
 //! Check lines for assembly, which stand at the top of each IR function.
 
 use super::filter::Filters;
-use super::writer::Block;
-use super::{Generator, Writer, defined_function, ir, keep_all_but_checks, literal, with_switches};
+use super::writer::CheckBlock;
+use super::{
+    CheckGenerator, Writer, defined_function, ir, keep_all_but_checks, literal, with_switches,
+};
 use crate::languages::assembly::Code;
 
 pub(super) fn body(code: &Code, filters: &Filters) -> Vec<String> {
@@ -29,29 +31,30 @@ fn scrubbed(line: &str) -> String {
     text
 }
 
-enum Position<'l> {
+enum AssemblyPosition<'l> {
     Outside,
     /// After `define`. The checks go below any comments here.
     FunctionStart(&'l str),
     Inside,
 }
 
-pub(super) fn rewrite(lines: &[&str], generator: &Generator, writer: &mut Writer) {
+pub(super) fn rewrite(lines: &[&str], generator: &CheckGenerator, writer: &mut Writer) {
     // In a MIR file, the IR is an indented part of a YAML document.
     let comment = if generator.comment == '#' { "  ;" } else { ";" };
     let next = generator.options.filters.next_suffix();
-    let mut write = |writer: &mut Writer, block: Block| write_block(block, comment, next, writer);
+    let mut write =
+        |writer: &mut Writer, block: CheckBlock| write_block(block, comment, next, writer);
     if generator.options.includes_generated_functions {
         keep_all_but_checks(lines, writer);
         return writer.write_by_prefix(comment, &mut write);
     }
-    let mut position = Position::Outside;
+    let mut position = AssemblyPosition::Outside;
     for (line, is_enabled) in with_switches(lines) {
         if !is_enabled {
             writer.keep(line);
             continue;
         }
-        if let Position::FunctionStart(function) = position {
+        if let AssemblyPosition::FunctionStart(function) = position {
             if writer.keep_above_checks(line) {
                 continue;
             }
@@ -61,28 +64,28 @@ pub(super) fn rewrite(lines: &[&str], generator: &Generator, writer: &mut Writer
                 }
                 write(writer, block);
             }
-            position = Position::Inside;
+            position = AssemblyPosition::Inside;
         }
-        if let Position::Inside = position {
+        if let AssemblyPosition::Inside = position {
             if line.trim() != ir::SEPARATOR {
                 writer.keep_unless_generated(line);
             }
             if line.trim() == "}" {
-                position = Position::Outside;
+                position = AssemblyPosition::Outside;
             }
         } else {
             writer.keep(line);
             if let Some(function) =
                 defined_function(line).filter(|function| (writer.is_chosen)(function))
             {
-                position = Position::FunctionStart(function);
+                position = AssemblyPosition::FunctionStart(function);
             }
         }
     }
 }
 
-fn write_block(block: Block, comment: &str, next: &str, writer: &mut Writer) {
-    let Block { function, prefix, body, .. } = block;
+fn write_block(block: CheckBlock, comment: &str, next: &str, writer: &mut Writer) {
+    let CheckBlock { function, prefix, body, .. } = block;
     writer.generate(&format!("{comment} {prefix}-LABEL: {function}:"));
     for (index, line) in body.lines.iter().enumerate() {
         writer.generate(&match (index, line.as_str()) {

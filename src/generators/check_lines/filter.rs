@@ -3,7 +3,7 @@
 use regex::Regex;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Effect {
+pub(super) enum FilterEffect {
     /// Once there is such a filter, a line has to match one.
     Keep,
     Drop,
@@ -13,10 +13,10 @@ pub(super) enum Effect {
 
 /// The first one that matches a line decides.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Filters(Vec<(Regex, Effect)>);
+pub(super) struct Filters(Vec<(Regex, FilterEffect)>);
 
 impl Filters {
-    pub fn add(&mut self, regex: &str, effect: Effect) -> Option<()> {
+    pub fn add(&mut self, regex: &str, effect: FilterEffect) -> Option<()> {
         Regex::new(regex).ok().map(|regex| self.0.push((regex, effect)))
     }
 
@@ -29,12 +29,12 @@ impl Filters {
         let effects_on = |line: &'l str| {
             self.0.iter().filter(|(regex, _)| regex.is_match(line)).map(|(_, effect)| *effect)
         };
-        let last = lines.iter().position(|line| effects_on(line).any(|it| it == Effect::End));
+        let last = lines.iter().position(|line| effects_on(line).any(|it| it == FilterEffect::End));
         lines.truncate(last.map_or(usize::MAX, |last| last + 1));
-        let keeps_by_default = self.0.iter().all(|(_, effect)| *effect != Effect::Keep);
+        let keeps_by_default = self.0.iter().all(|(_, effect)| *effect != FilterEffect::Keep);
         lines.retain(|line| {
-            let effect = effects_on(line).find(|effect| *effect != Effect::End);
-            effect.map_or(keeps_by_default, |effect| effect == Effect::Keep)
+            let effect = effects_on(line).find(|effect| *effect != FilterEffect::End);
+            effect.map_or(keeps_by_default, |effect| effect == FilterEffect::Keep)
         });
         // The scripts record only the last line of a function named like llvm-stress's.
         let skipped =

@@ -1,6 +1,6 @@
 //! The NOTE line that says which script generated a file's checks, and with which options.
 
-use super::options::{ArgsLocation, FRESH_VERSION, Options};
+use super::options::{ArgsLocation, FRESH_VERSION, ScriptOptions};
 use super::script::UpdateScript;
 use crate::languages::update_note::{ADVERT, generated_by};
 use crate::support::text::line_number;
@@ -16,12 +16,12 @@ pub(crate) enum HeaderError {
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct Generator {
+pub(crate) struct CheckGenerator {
     pub script: UpdateScript,
     /// The NOTE lines of all scripts that the file is headed by.
     pub(super) notes: Vec<String>,
     pub(super) comment: char,
-    pub(super) options: Options,
+    pub(super) options: ScriptOptions,
 }
 
 /// Whether a line turns generation on or off from there on.
@@ -33,12 +33,12 @@ pub(super) fn switch_in(line: &str) -> Option<bool> {
     })
 }
 
-impl Generator {
+impl CheckGenerator {
     /// For a file that has no checks yet.
     pub fn fresh(script: UpdateScript, comment: char) -> Self {
         let note =
             format!("{comment} {ADVERT}utils/{script} {OPTIONS_KEY} --version {FRESH_VERSION}");
-        let options = Options { version: FRESH_VERSION, ..Options::default() };
+        let options = ScriptOptions { version: FRESH_VERSION, ..ScriptOptions::default() };
         Self { script, notes: vec![note], comment, options }
     }
 
@@ -55,7 +55,7 @@ impl Generator {
             .into_iter()
             .find(|script| maker.ends_with(&script.to_string()));
         let script = script.ok_or_else(|| HeaderError::OtherScript(maker.to_owned()))?;
-        let mut options = Options { version: 1, ..Options::default() };
+        let mut options = ScriptOptions { version: 1, ..ScriptOptions::default() };
         for found in memchr::memmem::find_iter(text.as_bytes(), OPTIONS_KEY) {
             let line = line_number(text.as_bytes(), found);
             let written = text[found + OPTIONS_KEY.len()..].lines().next().unwrap_or_default();
@@ -95,15 +95,15 @@ impl Generator {
 mod tests {
     use super::*;
 
-    fn header(script: &str) -> Result<Option<Generator>, HeaderError> {
-        Generator::all_of(&format!("; {ADVERT}utils/{script}\n")).map(|mut all| all.pop())
+    fn header(script: &str) -> Result<Option<CheckGenerator>, HeaderError> {
+        CheckGenerator::all_of(&format!("; {ADVERT}utils/{script}\n")).map(|mut all| all.pop())
     }
 
     #[test]
     fn options_are_applied_or_refused() {
         let generator =
             header("update_llc_test_checks.py UTC_ARGS: --filter-out 's_wait' --version 5");
-        let Options { version, filters, .. } = generator.unwrap().unwrap().options;
+        let ScriptOptions { version, filters, .. } = generator.unwrap().unwrap().options;
         assert_eq!((version, filters.apply("f", vec!["s_waitcnt", "v_nop"])), (5, vec!["v_nop"]));
         let too_new = header("update_mir_test_checks.py UTC_ARGS: --version 99");
         assert!(matches!(too_new, Err(HeaderError::Unsupported { line: 1, .. })));

@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 
-use super::options::Options;
-use super::writer::Block;
-use super::{Head, Run, Writer, defined_function, literal};
+use super::options::ScriptOptions;
+use super::writer::CheckBlock;
+use super::{Head, RecordedRun, Writer, defined_function, literal};
 use crate::languages::assembly::Code;
 use crate::languages::mir;
 use crate::support::text::static_regex;
@@ -39,7 +39,7 @@ pub(super) fn fixed_stacks(output: &str) -> HashMap<String, Vec<String>> {
     stacks.collect()
 }
 
-pub(super) fn prefer_shared_prefixes(runs: &mut [Run]) {
+pub(super) fn prefer_shared_prefixes(runs: &mut [RecordedRun]) {
     let uses: Vec<_> = runs.iter().flat_map(|run| run.prefixes.clone()).collect();
     for run in runs {
         run.prefixes.sort_by_key(|prefix| {
@@ -105,7 +105,7 @@ fn stem(opcode: &str) -> String {
 }
 
 #[derive(Clone, Copy)]
-enum Position<'l> {
+enum MirPosition<'l> {
     TopLevel,
     Document,
     Properties(&'l str),
@@ -118,56 +118,58 @@ enum Position<'l> {
     Untouched(&'static str),
 }
 
-pub(super) fn rewrite(lines: &[&str], options: &Options, writer: &mut Writer) {
-    let mut position = Position::TopLevel;
+pub(super) fn rewrite(lines: &[&str], options: &ScriptOptions, writer: &mut Writer) {
+    let mut position = MirPosition::TopLevel;
     for (index, &line) in lines.iter().enumerate() {
         match position {
-            Position::BlockStart(function)
+            MirPosition::BlockStart(function)
                 if !static_regex!(r"^ *(;|bb.[0-9].*: *$|[a-z]+:( |$)|$)").is_match(line) =>
             {
                 write_checks(function, 1, options, writer);
-                position = Position::Inside("...");
+                position = MirPosition::Inside("...");
             }
-            Position::IrStart(function)
+            MirPosition::IrStart(function)
                 if !line.is_empty() && !line.trim_start_matches(' ').starts_with(';') =>
             {
                 write_checks(function, 0, options, writer);
-                position = Position::Inside("}");
+                position = MirPosition::Inside("}");
             }
             _ => {}
         }
         match position {
-            Position::TopLevel | Position::Untouched(_) => writer.keep(line),
+            MirPosition::TopLevel | MirPosition::Untouched(_) => writer.keep(line),
             _ => writer.keep_unless_generated(line),
         }
         position = match position {
-            Position::TopLevel if line.trim_end_matches(['|', ' ']) == "---" => Position::Document,
-            Position::TopLevel => match defined_function(line) {
-                Some(function) if (writer.is_chosen)(function) => Position::IrStart(function),
+            MirPosition::TopLevel if line.trim_end_matches(['|', ' ']) == "---" => {
+                MirPosition::Document
+            }
+            MirPosition::TopLevel => match defined_function(line) {
+                Some(function) if (writer.is_chosen)(function) => MirPosition::IrStart(function),
                 _ => position,
             },
-            Position::Document if line.trim() == "..." => Position::TopLevel,
-            Position::Document => match function_name(line) {
-                Some(function) if (writer.is_chosen)(function) => Position::Properties(function),
-                Some(_) => Position::Untouched("..."),
+            MirPosition::Document if line.trim() == "..." => MirPosition::TopLevel,
+            MirPosition::Document => match function_name(line) {
+                Some(function) if (writer.is_chosen)(function) => MirPosition::Properties(function),
+                Some(_) => MirPosition::Untouched("..."),
                 None => position,
             },
-            Position::Properties(function) if static_regex!(r"^ *body: *\|").is_match(line) => {
+            MirPosition::Properties(function) if static_regex!(r"^ *body: *\|").is_match(line) => {
                 if has_one_block(&lines[index..]) {
-                    Position::BlockStart(function)
+                    MirPosition::BlockStart(function)
                 } else {
                     write_checks(function, 0, options, writer);
-                    Position::Inside("...")
+                    MirPosition::Inside("...")
                 }
             }
-            Position::Inside(end) | Position::Untouched(end) if line.trim() == end => {
-                Position::TopLevel
+            MirPosition::Inside(end) | MirPosition::Untouched(end) if line.trim() == end => {
+                MirPosition::TopLevel
             }
             // YAML lets the next document end this one, which the script overlooks.
-            Position::Inside("...") | Position::Untouched(_)
+            MirPosition::Inside("...") | MirPosition::Untouched(_)
                 if line.trim_end_matches(['|', ' ']) == "---" =>
             {
-                Position::Document
+                MirPosition::Document
             }
             _ => position,
         };
@@ -187,9 +189,15 @@ fn has_one_block(lines: &[&str]) -> bool {
         == 1
 }
 
-fn write_checks(function: &str, skipped_lines: usize, options: &Options, writer: &mut Writer) {
+fn write_checks(
+    function: &str,
+    skipped_lines: usize,
+    options: &ScriptOptions,
+    writer: &mut Writer,
+) {
     let indent_of = |line: &str| line.len() - line.trim_start_matches(' ').len();
-    for (index, Block { prefix, body, .. }) in writer.blocks(function).into_iter().enumerate() {
+    for (index, CheckBlock { prefix, body, .. }) in writer.blocks(function).into_iter().enumerate()
+    {
         if index > 0 {
             let above = indent_of(writer.last_line());
             writer.generate(&format!("{:above$};", ""));

@@ -12,7 +12,7 @@ mod writer;
 
 use std::borrow::Cow;
 
-pub(crate) use header::{Generator, HeaderError};
+pub(crate) use header::{CheckGenerator, HeaderError};
 use indexmap::IndexMap;
 pub(crate) use recorded::{greatest_change, recorded_functions};
 pub(crate) use script::UpdateScript;
@@ -24,19 +24,19 @@ use crate::model::BadOutput;
 use crate::support::text::static_regex;
 
 /// What one RUN line printed, and the prefixes under which that may be recorded, best first.
-pub(crate) struct Run {
+pub(crate) struct RecordedRun {
     pub prefixes: Vec<String>,
-    pub output: Output,
+    pub output: ToolOutput,
 }
 
-pub(crate) struct Output {
+pub(crate) struct ToolOutput {
     text: String,
-    functions: IndexMap<String, Body>,
+    functions: IndexMap<String, RecordedBody>,
 }
 
 /// What is recorded of one function.
 #[derive(PartialEq, Eq)]
-struct Body {
+struct RecordedBody {
     head: Head,
     lines: Vec<String>,
 }
@@ -49,7 +49,7 @@ enum Head {
     Define(ir::Define),
 }
 
-impl Body {
+impl RecordedBody {
     /// Whether the same check lines serve both.
     fn agrees(&self, other: &Self) -> bool {
         self == other || ir::essence(self).is_some_and(|it| Some(it) == ir::essence(other))
@@ -64,7 +64,7 @@ pub(crate) struct Rewritten {
     pub unchecked: Vec<(usize, String)>,
 }
 
-impl Output {
+impl ToolOutput {
     pub fn has_function(&self, name: &str) -> bool {
         self.functions.contains_key(name)
     }
@@ -72,7 +72,12 @@ impl Output {
 
 impl Rewritten {
     /// FileCheck's explanation, if the generated lines fail on the output that they were made from.
-    pub fn fault(&self, run: &Run, options: &filecheck::Options, path: &str) -> Option<String> {
+    pub fn fault(
+        &self,
+        run: &RecordedRun,
+        options: &filecheck::Options,
+        path: &str,
+    ) -> Option<String> {
         let (checks, mut options) = (self.generated.as_bytes(), options.clone());
         directive::scan(checks, &options.effective_check_prefixes(), &[]).next()?;
         options.allow_unused_prefixes = true;
@@ -87,16 +92,16 @@ impl Rewritten {
     }
 }
 
-impl Generator {
-    pub fn read(&self, text: String) -> Result<Output, BadOutput> {
+impl CheckGenerator {
+    pub fn read(&self, text: String) -> Result<ToolOutput, BadOutput> {
         let functions = match self.script {
             UpdateScript::Ir => ir::functions(&text, &self.options)?,
             UpdateScript::Llc | UpdateScript::Mir => self.machine_functions(&text)?,
         };
-        Ok(Output { text, functions })
+        Ok(ToolOutput { text, functions })
     }
 
-    fn machine_functions(&self, text: &str) -> Result<IndexMap<String, Body>, BadOutput> {
+    fn machine_functions(&self, text: &str) -> Result<IndexMap<String, RecordedBody>, BadOutput> {
         let functions = split_functions(text);
         if functions.is_empty() {
             return Err(BadOutput::NoFunction);
@@ -114,7 +119,7 @@ impl Generator {
                 }
                 _ => return Err(BadOutput::OtherLanguage { script: self.script.to_string() }),
             };
-            Ok((code.name, Body { head, lines }))
+            Ok((code.name, RecordedBody { head, lines }))
         });
         bodies.collect()
     }
@@ -123,7 +128,7 @@ impl Generator {
     pub fn rewrite(
         &self,
         text: &str,
-        runs: &mut [Run],
+        runs: &mut [RecordedRun],
         is_selected: &dyn Fn(&str) -> bool,
     ) -> Rewritten {
         if self.script == UpdateScript::Mir {

@@ -3,14 +3,14 @@
 use regex::Regex;
 
 use super::UpdateScript;
-use super::filter::{Effect, Filters};
+use super::filter::{FilterEffect, Filters};
 
 /// What LLVM 22's scripts give a new file. Only `update_test_checks.py` has a use for versions.
 pub(super) const FRESH_VERSION: u32 = 6;
 const NEWEST_VERSION: u32 = 7;
 
 #[derive(Clone, Debug, Default)]
-pub(super) struct Options {
+pub(super) struct ScriptOptions {
     /// Of the toolchain, whose own script is followed where they differ.
     pub llvm_major: u32,
     pub version: u32,
@@ -48,7 +48,7 @@ pub(super) enum CheckedGlobals {
     All,
 }
 
-impl Options {
+impl ScriptOptions {
     pub fn checks_signature(&self) -> bool {
         self.ir.checks_signature || self.version >= 2
     }
@@ -95,9 +95,11 @@ impl Options {
             ("--print-fixed-stack", [], Mir) => self.prints_fixed_stack = true,
             ("--include-generated-funcs", [], Llc | Ir) => self.includes_generated_functions = true,
             ("--tool", [tool], Llc | Ir) => self.tool = Some((*tool).to_owned()),
-            ("--filter", [regex], Llc | Ir) => self.filters.add(regex, Effect::Keep)?,
-            ("--filter-out", [regex], Llc | Ir) => self.filters.add(regex, Effect::Drop)?,
-            ("--filter-out-after", [regex], Llc | Ir) => self.filters.add(regex, Effect::End)?,
+            ("--filter", [regex], Llc | Ir) => self.filters.add(regex, FilterEffect::Keep)?,
+            ("--filter-out", [regex], Llc | Ir) => self.filters.add(regex, FilterEffect::Drop)?,
+            ("--filter-out-after", [regex], Llc | Ir) => {
+                self.filters.add(regex, FilterEffect::End)?
+            }
             // These change nothing in AMDGPU assembly.
             ("--force-update", [], _)
             | ("--extra_scrub" | "--function-signature", [], Llc)

@@ -2,10 +2,10 @@
 
 use indexmap::IndexMap;
 
-use super::Generator;
+use super::CheckGenerator;
 use crate::judges::change;
 use crate::languages::filecheck::directive;
-use crate::languages::filecheck::directive::Kind;
+use crate::languages::filecheck::directive::DirectiveKind;
 use crate::model::Change;
 use crate::support::text::{join, static_regex};
 
@@ -16,15 +16,16 @@ pub(crate) fn recorded_functions(text: &str, prefixes: &[&str]) -> IndexMap<Stri
     for directive in directive::scan(text.as_bytes(), prefixes, &["COM", "RUN"]) {
         let pattern = text.get(directive.pattern).unwrap_or_default().trim();
         match (directive.form.map(|form| form.kind), current) {
-            (Ok(Kind::Label), _) => {
+            (Ok(DirectiveKind::Label), _) => {
                 let entry = functions.entry(labelled_function(pattern).to_owned());
                 current = Some(entry.index());
                 entry.or_default();
             }
-            (Ok(Kind::Plain(_)), _) if is_outside_functions(pattern) => current = None,
-            (Ok(Kind::Plain(_) | Kind::Next | Kind::Same), Some(index)) => {
-                functions[index].push_str(&as_code(pattern))
-            }
+            (Ok(DirectiveKind::Plain(_)), _) if is_outside_functions(pattern) => current = None,
+            (
+                Ok(DirectiveKind::Plain(_) | DirectiveKind::Next | DirectiveKind::Same),
+                Some(index),
+            ) => functions[index].push_str(&as_code(pattern)),
             _ => {}
         }
     }
@@ -60,7 +61,7 @@ pub(crate) fn greatest_change(
     prefixes: &[&str],
     output: &str,
 ) -> Option<(String, Change)> {
-    let mut generators = Generator::all_of(text).ok()?.into_iter();
+    let mut generators = CheckGenerator::all_of(text).ok()?.into_iter();
     let (generator, bodies) = generators.find_map(|generator| {
         generator.machine_functions(output).ok().map(|bodies| (generator, bodies))
     })?;

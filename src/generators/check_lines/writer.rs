@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use super::{Body, Rewritten, Run};
+use super::{RecordedBody, RecordedRun, Rewritten};
 use crate::languages::filecheck::directive::SUFFIXES;
 
 pub(super) const UNUSED_NOTE: &str = "NOTE: These prefixes are unused and the list is \
@@ -10,30 +10,30 @@ pub(super) const UNUSED_NOTE: &str = "NOTE: These prefixes are unused and the li
 
 /// A function's code, to be recorded under one prefix.
 #[derive(Clone, Copy)]
-pub(super) struct Block<'r> {
+pub(super) struct CheckBlock<'r> {
     pub function: &'r str,
     pub prefix: &'r str,
     /// Those that its RUN line names before it. Their variables are defined for this one too.
     pub outer_prefixes: &'r [String],
-    pub body: &'r Body,
+    pub body: &'r RecordedBody,
 }
 
 pub(super) struct Writer<'r> {
-    pub runs: &'r [Run],
+    pub runs: &'r [RecordedRun],
     /// Whether a function gets new check lines.
     pub is_chosen: &'r dyn Fn(&str) -> bool,
     text: String,
     /// The same lines, but empty where they are not generated.
     generated: String,
     /// For each prefix, the functions on whose code all its runs agree.
-    agreed: HashMap<&'r str, HashMap<&'r str, &'r Body>>,
+    agreed: HashMap<&'r str, HashMap<&'r str, &'r RecordedBody>>,
     used_prefixes: HashSet<&'r str>,
     unchecked: Vec<(usize, String)>,
 }
 
 impl<'r> Writer<'r> {
-    pub fn new(runs: &'r [Run], is_chosen: &'r dyn Fn(&str) -> bool) -> Self {
-        let mut agreed = HashMap::<_, HashMap<_, &Body>>::new();
+    pub fn new(runs: &'r [RecordedRun], is_chosen: &'r dyn Fn(&str) -> bool) -> Self {
+        let mut agreed = HashMap::<_, HashMap<_, &RecordedBody>>::new();
         for (prefix, run) in prefixes_of(runs) {
             let functions = run.output.functions.iter();
             let mut functions: HashMap<_, _> =
@@ -96,12 +96,12 @@ impl<'r> Writer<'r> {
     }
 
     /// Each run takes its first prefix that has no conflict. Runs that take the same share a block.
-    pub fn blocks(&mut self, function: &str) -> Vec<Block<'r>> {
-        let mut blocks: Vec<Block> = Vec::new();
-        for (index, Run { prefixes, output }) in self.runs.iter().enumerate() {
+    pub fn blocks(&mut self, function: &str) -> Vec<CheckBlock<'r>> {
+        let mut blocks: Vec<CheckBlock> = Vec::new();
+        for (index, RecordedRun { prefixes, output }) in self.runs.iter().enumerate() {
             let found = prefixes.iter().enumerate().find_map(|(position, prefix)| {
                 let block = self.block(function, prefix)?;
-                Some(Block { outer_prefixes: &prefixes[..position], ..block })
+                Some(CheckBlock { outer_prefixes: &prefixes[..position], ..block })
             });
             match found {
                 Some(block) if blocks.iter().any(|other| other.prefix == block.prefix) => {}
@@ -116,13 +116,17 @@ impl<'r> Writer<'r> {
         blocks
     }
 
-    fn block(&self, function: &str, prefix: &'r str) -> Option<Block<'r>> {
+    fn block(&self, function: &str, prefix: &'r str) -> Option<CheckBlock<'r>> {
         let (function, body) = self.agreed[prefix].get_key_value(function)?;
-        Some(Block { function, prefix, outer_prefixes: &[], body })
+        Some(CheckBlock { function, prefix, outer_prefixes: &[], body })
     }
 
     /// For `--include-generated-funcs`: all functions of one prefix, then those of the next.
-    pub fn write_by_prefix(&mut self, comment: &str, write: &mut dyn FnMut(&mut Self, Block<'r>)) {
+    pub fn write_by_prefix(
+        &mut self,
+        comment: &str,
+        write: &mut dyn FnMut(&mut Self, CheckBlock<'r>),
+    ) {
         let (mut first_runs, mut written) = (HashMap::new(), HashSet::new());
         for (prefix, run) in prefixes_of(self.runs) {
             for function in first_runs.entry(prefix).or_insert(run).output.functions.keys() {
@@ -172,7 +176,7 @@ impl<'r> Writer<'r> {
 }
 
 /// Each prefix of each run.
-pub(super) fn prefixes_of(runs: &[Run]) -> impl Iterator<Item = (&str, &Run)> {
+pub(super) fn prefixes_of(runs: &[RecordedRun]) -> impl Iterator<Item = (&str, &RecordedRun)> {
     runs.iter().flat_map(|run| run.prefixes.iter().map(move |prefix| (prefix.as_str(), run)))
 }
 

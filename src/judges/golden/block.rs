@@ -13,9 +13,9 @@ const ASSEMBLY_END: &str = ".Lfunc_end{{[0-9]+}}:";
 /// Directives without their prefix, such as `-NEXT: v_add_f32 v0, v0, v1`. They pin every line
 /// from the function's name to its end, so nothing can be added to a line or between two.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Block(pub(super) Vec<String>);
+pub(crate) struct GoldenBlock(pub(super) Vec<String>);
 
-impl Block {
+impl GoldenBlock {
     pub fn recording(code: &Code) -> Self {
         let name = escaped(&code.name);
         let (mut directives, end) = match code.language {
@@ -108,7 +108,7 @@ mod tests {
 
     #[test]
     fn a_block_pins_every_line_but_not_the_functions_position() {
-        let block = Block::recording(&code("\ts_branch .LBB3_1\n\t; [[x]] {{y}}\n"));
+        let block = GoldenBlock::recording(&code("\ts_branch .LBB3_1\n\t; [[x]] {{y}}\n"));
         assert!(block.matches(&code("s_branch .LBB7_1\n; [[x]] {{y}}\n")).unwrap());
         for other in
             ["s_branch .LBB3_2\n; [[x]] {{y}}\n", "s_branch .LBB3_1\n; [[x]] {{y}}\nv_nop\n"]

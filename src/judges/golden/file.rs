@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::Block;
-use super::groups::{Blocks, CellKey, Groups};
+use super::GoldenBlock;
+use super::groups::{CellKey, GoldenBlocks, PrefixGroups};
 use crate::model::Cell;
 use crate::support::error::FileError;
 use crate::support::folder::TextFile;
@@ -20,8 +20,8 @@ const GROUP: &str = "; group ";
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Golden {
-    groups: Groups,
-    functions: BTreeMap<String, Blocks>,
+    groups: PrefixGroups,
+    functions: BTreeMap<String, GoldenBlocks>,
 }
 
 impl Golden {
@@ -40,7 +40,7 @@ impl Golden {
             }
         }
         let mut golden = Self::default();
-        let mut blocks: Vec<(usize, &str, Block)> = Vec::new();
+        let mut blocks: Vec<(usize, &str, GoldenBlock)> = Vec::new();
         for (index, line) in file.text.lines().enumerate() {
             if let Some((prefix, cells)) =
                 line.strip_prefix(GROUP).and_then(|group| group.split_once(" = "))
@@ -50,7 +50,7 @@ impl Golden {
             } else if let Some((prefix, _)) =
                 line.split_once("-LABEL:").filter(|_| !line.starts_with(';'))
             {
-                blocks.push((index, prefix, Block(vec![line[prefix.len()..].to_owned()])));
+                blocks.push((index, prefix, GoldenBlock(vec![line[prefix.len()..].to_owned()])));
             } else if !line.starts_with(';') && !line.trim().is_empty() {
                 let continued = blocks
                     .last_mut()
@@ -76,21 +76,21 @@ impl Golden {
         Ok(golden)
     }
 
-    pub fn block(&self, function: &str, cell: &Cell) -> Option<&Block> {
+    pub fn block(&self, function: &str, cell: &Cell) -> Option<&GoldenBlock> {
         self.find(function, &CellKey::new(cell.to_string()))
     }
 
-    fn find(&self, function: &str, cell: &CellKey) -> Option<&Block> {
-        let Blocks { placed, loose } = self.functions.get(function)?;
+    fn find(&self, function: &str, cell: &CellKey) -> Option<&GoldenBlock> {
+        let GoldenBlocks { placed, loose } = self.functions.get(function)?;
         let in_group = placed.iter().find(|(prefix, _)| self.groups.0[prefix].contains(cell));
         in_group.map(|(_, block)| block).or_else(|| loose.get(cell)).map(Arc::as_ref)
     }
 
     /// `None` forgets what was recorded.
-    pub fn record(&mut self, function: &str, cell: &Cell, block: Option<Block>) {
+    pub fn record(&mut self, function: &str, cell: &Cell, block: Option<GoldenBlock>) {
         let cell = CellKey::new(cell.to_string());
         let is_change = self.find(function, &cell).is_some();
-        let Blocks { placed, loose } = self.functions.entry(function.to_owned()).or_default();
+        let GoldenBlocks { placed, loose } = self.functions.entry(function.to_owned()).or_default();
         // The cells of a function whose code changes are grouped anew.
         for (prefix, block) in placed.extract_if(.., |_| is_change) {
             loose.extend(self.groups.0[&prefix].iter().map(|cell| (cell.clone(), block.clone())));
@@ -143,7 +143,7 @@ mod tests {
         let code = |body| Code::new(Language::Assembly, "f", body);
         let mut golden = Golden::default();
         for chip in ["gfx1030", "gfx900"] {
-            golden.record("f", &cell(chip), Some(Block::recording(&code("v_nop\n"))));
+            golden.record("f", &cell(chip), Some(GoldenBlock::recording(&code("v_nop\n"))));
         }
         let text = golden.render(["f"].into_iter());
         assert!(text.contains(" = gfx900/ieee/sdag gfx1030/ieee/sdag\n"), "{text}");

@@ -7,7 +7,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use super::Block;
+use super::GoldenBlock;
 use crate::isa::generation;
 use crate::support::text::join;
 
@@ -29,24 +29,24 @@ pub(super) type Cells = BTreeSet<CellKey>;
 
 /// The blocks of one function.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Blocks {
+pub(super) struct GoldenBlocks {
     /// Each with its prefix, in the order of the file.
-    pub placed: Vec<(String, Arc<Block>)>,
+    pub placed: Vec<(String, Arc<GoldenBlock>)>,
     /// Those of the cells that are in none of these groups.
-    pub loose: BTreeMap<CellKey, Arc<Block>>,
+    pub loose: BTreeMap<CellKey, Arc<GoldenBlock>>,
 }
 
 /// The cells of each prefix.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Groups(pub BTreeMap<String, Cells>);
+pub(super) struct PrefixGroups(pub BTreeMap<String, Cells>);
 
-impl Groups {
+impl PrefixGroups {
     /// Leaves no cell loose, and no group unused.
-    pub fn place(&mut self, functions: &mut [Blocks]) {
+    pub fn place(&mut self, functions: &mut [GoldenBlocks]) {
         for (prefix, cells) in &mut self.0 {
             cells.extend(take_agreeing(prefix, functions));
         }
-        for Blocks { placed, loose } in functions.iter_mut() {
+        for GoldenBlocks { placed, loose } in functions.iter_mut() {
             let shared = by_block(std::mem::take(loose)).into_iter();
             placed.extend(shared.map(|(block, cells)| (self.prefix_of(cells), block)));
         }
@@ -74,10 +74,10 @@ impl Groups {
 }
 
 /// Removes the loose cells that have this prefix's block in every function that uses it.
-fn take_agreeing(prefix: &str, functions: &mut [Blocks]) -> Cells {
+fn take_agreeing(prefix: &str, functions: &mut [GoldenBlocks]) -> Cells {
     let mut users: Vec<_> = functions
         .iter_mut()
-        .filter_map(|Blocks { placed, loose }| {
+        .filter_map(|GoldenBlocks { placed, loose }| {
             Some((&placed.iter().find(|(used, _)| used == prefix)?.1, loose))
         })
         .collect();
@@ -92,7 +92,7 @@ fn take_agreeing(prefix: &str, functions: &mut [Blocks]) -> Cells {
     agreeing
 }
 
-fn by_block(by_cell: BTreeMap<CellKey, Arc<Block>>) -> Vec<(Arc<Block>, Cells)> {
+fn by_block(by_cell: BTreeMap<CellKey, Arc<GoldenBlock>>) -> Vec<(Arc<GoldenBlock>, Cells)> {
     let mut shared: Vec<(_, Cells)> = Vec::new();
     for (cell, block) in by_cell {
         match shared.iter_mut().find(|(other, _)| *other == block) {

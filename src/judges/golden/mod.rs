@@ -4,7 +4,7 @@ mod block;
 mod file;
 mod groups;
 
-pub(crate) use block::Block;
+pub(crate) use block::GoldenBlock;
 pub(crate) use file::Golden;
 
 use super::change;
@@ -20,7 +20,7 @@ impl Golden {
         match block.matches(code) {
             Ok(true) => Outcome::Pass,
             Ok(false) => {
-                let (before, after) = (block.body(), Block::recording(code).body());
+                let (before, after) = (block.body(), GoldenBlock::recording(code).body());
                 Outcome::Fail(Failure::GoldenDiffers(change::between(
                     code.language,
                     source,

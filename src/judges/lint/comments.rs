@@ -4,10 +4,10 @@ use std::collections::{BTreeSet, HashSet};
 
 use indexmap::IndexMap;
 
-use super::{Finding, Lint};
+use super::{Lint, LintFinding};
 use crate::languages::filecheck::directive;
 use crate::languages::filecheck::directive::{SUFFIXES, is_word_byte};
-use crate::languages::filecheck::flags::Flags;
+use crate::languages::filecheck::flags::FileCheckFlags;
 use crate::support::text::{counted, static_regex};
 
 /// A comment's first word, and what follows it.
@@ -37,12 +37,12 @@ impl<'t> Comment<'t> {
             .is_match(self.rest)
     }
 
-    fn finding(&self, message: String) -> Finding {
-        Finding { line: self.line, lint: Lint::MistypedDirective, message }
+    fn finding(&self, message: String) -> LintFinding {
+        LintFinding { line: self.line, lint: Lint::MistypedDirective, message }
     }
 }
 
-pub(super) fn lint(text: &str, calls: &[Flags]) -> Vec<Finding> {
+pub(super) fn lint(text: &str, calls: &[FileCheckFlags]) -> Vec<LintFinding> {
     let enabled: BTreeSet<_> =
         calls.iter().flat_map(|flags| flags.options.effective_check_prefixes()).collect();
     let comment_prefixes: BTreeSet<_> =
@@ -54,7 +54,7 @@ pub(super) fn lint(text: &str, calls: &[Flags]) -> Vec<Finding> {
         for found in directive::scan(text.as_bytes(), &[prefix], &["COM", "RUN"]) {
             has_directive.insert(found.line);
             let malformed = found.form.err().map(|malformed| malformed.to_string());
-            findings.extend(malformed.map(|message| Finding {
+            findings.extend(malformed.map(|message| LintFinding {
                 line: found.line,
                 lint: Lint::MistypedDirective,
                 message,
@@ -94,7 +94,7 @@ pub(super) fn lint(text: &str, calls: &[Flags]) -> Vec<Finding> {
     let strays = by_stray_prefix
         .iter()
         .filter(|(prefix, comments)| is_forgotten(prefix, comments, text, &prefixes));
-    findings.extend(strays.map(|(prefix, comments)| Finding {
+    findings.extend(strays.map(|(prefix, comments)| LintFinding {
         line: comments[0].line,
         lint: Lint::UnusedPrefix,
         message: format!(

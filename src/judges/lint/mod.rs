@@ -5,7 +5,7 @@ mod run_lines;
 
 use crate::languages::filecheck::directive;
 use crate::languages::filecheck::directive::Directive;
-use crate::languages::filecheck::flags::Flags;
+use crate::languages::filecheck::flags::FileCheckFlags;
 use crate::languages::lit::{Features, RunLine, Script};
 use crate::languages::source::SourceKind;
 
@@ -20,19 +20,19 @@ pub(crate) enum Lint {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Finding {
+pub(crate) struct LintFinding {
     pub line: usize,
     pub lint: Lint,
     pub message: String,
 }
 
 /// In line order.
-pub(crate) fn lint(text: &str, kind: Option<SourceKind>) -> Vec<Finding> {
+pub(crate) fn lint(text: &str, kind: Option<SourceKind>) -> Vec<LintFinding> {
     let parse = |features| Script::parse(text.as_bytes(), &features);
     let script = match parse(Features::default()) {
         Ok(script) => script,
         Err(error) => {
-            return vec![Finding {
+            return vec![LintFinding {
                 line: error.line,
                 lint: Lint::UnusableFile,
                 message: error.message,
@@ -53,7 +53,7 @@ pub(crate) fn lint(text: &str, kind: Option<SourceKind>) -> Vec<Finding> {
     findings
 }
 
-fn directives(text: &str, flags: &Flags) -> Vec<Directive> {
+fn directives(text: &str, flags: &FileCheckFlags) -> Vec<Directive> {
     directive::scan(
         text.as_bytes(),
         &flags.options.effective_check_prefixes(),

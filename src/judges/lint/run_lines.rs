@@ -4,15 +4,15 @@ use std::collections::HashSet;
 
 use indexmap::IndexMap;
 
-use super::{Finding, Lint, directives};
-use crate::languages::filecheck::directive::Kind;
-use crate::languages::filecheck::flags::Flags;
+use super::{Lint, LintFinding, directives};
+use crate::languages::filecheck::directive::DirectiveKind;
+use crate::languages::filecheck::flags::FileCheckFlags;
 use crate::languages::lit::{RunLine, Script, independent_groups};
 use crate::languages::source::{Source, SourceFunction, SourceKind};
 use crate::languages::update_note::generated_by;
 use crate::support::text::{abridged, join, static_regex};
 
-pub(super) fn duplicates(script: &Script) -> Vec<Finding> {
+pub(super) fn duplicates(script: &Script) -> Vec<LintFinding> {
     let lines = &script.run_lines;
     // A line that reads `%t` may see other contents each time, unless nothing ran in between.
     let groups = independent_groups(lines);
@@ -25,7 +25,7 @@ pub(super) fn duplicates(script: &Script) -> Vec<Finding> {
                         && (stands_alone(index) || earlier.number == index)
                 };
                 let earlier = lines[..index].iter().find(is_repeated)?;
-                Some(Finding {
+                Some(LintFinding {
                     line: line.line,
                     lint: Lint::DuplicateRunLine,
                     message: format!("this RUN line repeats line {}", earlier.line),
@@ -35,9 +35,13 @@ pub(super) fn duplicates(script: &Script) -> Vec<Finding> {
     findings.collect()
 }
 
-pub(super) fn unchecked_functions(text: &str, kind: SourceKind, script: &Script) -> Vec<Finding> {
+pub(super) fn unchecked_functions(
+    text: &str,
+    kind: SourceKind,
+    script: &Script,
+) -> Vec<LintFinding> {
     let source = Source::new(kind, text.to_owned());
-    let coverage = Coverage {
+    let coverage = CheckedFunctions {
         text,
         functions: source.functions(),
         is_generated: generated_by(text).is_some(),
@@ -52,7 +56,7 @@ pub(super) fn unchecked_functions(text: &str, kind: SourceKind, script: &Script)
             source.functions().len(),
             abridged(&unchecked, 20),
         );
-        (!unchecked.is_empty()).then_some(Finding {
+        (!unchecked.is_empty()).then_some(LintFinding {
             line: line.line,
             lint: Lint::UncheckedFunction,
             message,
@@ -62,7 +66,7 @@ pub(super) fn unchecked_functions(text: &str, kind: SourceKind, script: &Script)
 }
 
 /// FileCheck's flags, if the line checks llc's code for this file rather than its messages.
-fn checks_compiled_code(line: &RunLine) -> Option<Flags> {
+fn checks_compiled_code(line: &RunLine) -> Option<FileCheckFlags> {
     let calls: Vec<_> = line.calls().collect();
     let [.., llc, filecheck] = &calls[..] else { return None };
     let arguments = llc.llvm_arguments();
@@ -74,21 +78,21 @@ fn checks_compiled_code(line: &RunLine) -> Option<Flags> {
         .filter(|flags| is_compile && flags.options.implicit_check_not.is_empty())
 }
 
-struct Coverage<'a> {
+struct CheckedFunctions<'a> {
     text: &'a str,
     functions: &'a [SourceFunction],
     is_generated: bool,
 }
 
-impl<'a> Coverage<'a> {
+impl<'a> CheckedFunctions<'a> {
     /// A function is checked if a directive names it, or stands in it or just above it.
-    fn unchecked_by(&self, flags: &Flags) -> Vec<&'a str> {
+    fn unchecked_by(&self, flags: &FileCheckFlags) -> Vec<&'a str> {
         let mut is_checked: IndexMap<_, _> =
             self.functions.iter().map(|function| (function.name.as_str(), false)).collect();
         let mut named = HashSet::new();
         for directive in directives(self.text, flags) {
             let pattern = self.text.get(directive.pattern).unwrap_or_default();
-            let is_label = directive.form.is_ok_and(|form| form.kind == Kind::Label);
+            let is_label = directive.form.is_ok_and(|form| form.kind == DirectiveKind::Label);
             if is_label || !self.is_generated {
                 let words = static_regex!(r"[\w.$-]+").find_iter(pattern).map(|word| word.as_str());
                 named.extend(words.filter(|word| is_checked.contains_key(word)));

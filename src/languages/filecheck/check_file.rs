@@ -2,13 +2,13 @@
 
 use std::borrow::Cow;
 
-use super::directive::{Directive, Form, Kind};
+use super::directive::{Directive, DirectiveForm, DirectiveKind};
 use super::excerpt::Excerpt;
 use super::expression::NumericParser;
 use super::pattern::Pattern;
 use super::pattern_parser::PatternParser;
-use super::syntax_error::Fault;
-use super::variables::{Declarations, Values, eat_name, is_pseudo};
+use super::syntax_error::PatternError;
+use super::variables::{VariableDeclarations, VariableValues, eat_name, is_pseudo};
 use super::{Options, SyntaxError, directive, whitespace};
 use crate::support::text::{join, skip_blanks, split_once, trim_blanks_end};
 
@@ -16,19 +16,19 @@ use crate::support::text::{join, skip_blanks, split_once, trim_blanks_end};
 pub struct CheckFile<'t> {
     pub(super) text: &'t [u8],
     pub(super) options: Options,
-    pub(super) checks: Vec<Check<'t>>,
-    pub(super) implicit_nots: Vec<Check<'t>>,
-    pub(super) defined: Values,
+    pub(super) checks: Vec<CheckDirective<'t>>,
+    pub(super) implicit_nots: Vec<CheckDirective<'t>>,
+    pub(super) defined: VariableValues,
     warnings: Vec<SyntaxError>,
 }
 
-pub(super) struct Check<'t> {
-    pub kind: Kind,
+pub(super) struct CheckDirective<'t> {
+    pub kind: DirectiveKind,
     pub pattern: Pattern<'t>,
-    pub origin: Origin,
+    pub origin: DirectiveOrigin,
 }
 
-pub(super) enum Origin {
+pub(super) enum DirectiveOrigin {
     /// With the offsets at which its name and its pattern start.
     File { line: usize, name: usize, pattern: usize },
     /// An index into the `--implicit-check-not` patterns.
@@ -47,13 +47,13 @@ impl<'t> CheckFile<'t> {
             options: options.clone(),
             checks: Vec::new(),
             implicit_nots: Vec::new(),
-            defined: Values::default(),
+            defined: VariableValues::default(),
             warnings: Vec::new(),
         };
-        let mut declarations = Declarations::default();
+        let mut declarations = VariableDeclarations::default();
         for definition in &options.definitions {
             define(definition, &mut declarations, &mut file.defined)
-                .map_err(|fault| SyntaxError::at(Excerpt::of_flag("-D", definition), fault))?;
+                .map_err(|error| SyntaxError::at(Excerpt::of_flag("-D", definition), error))?;
         }
         file.add_implicit_nots(&mut declarations);
         file.add_directives(&mut declarations)?;
@@ -66,28 +66,31 @@ impl<'t> CheckFile<'t> {
     }
 
     /// As in LLVM, a malformed pattern is reported and its well-formed start still applies.
-    fn add_implicit_nots(&mut self, declarations: &mut Declarations) {
+    fn add_implicit_nots(&mut self, declarations: &mut VariableDeclarations) {
         for (index, written) in self.options.implicit_check_not.iter().enumerate() {
             let text =
                 if self.options.keeps_outer_blanks() { written } else { trim_blanks_end(written) };
             let mut parser = PatternParser::new(&self.options, declarations, None);
-            let form = Form { kind: Kind::Not, literal: false };
-            let pattern = parser.parse(Cow::Owned(text.to_vec()), form).unwrap_or_else(|fault| {
+            let form = DirectiveForm { kind: DirectiveKind::Not, literal: false };
+            let pattern = parser.parse(Cow::Owned(text.to_vec()), form).unwrap_or_else(|error| {
                 self.warnings.push(SyntaxError::at(
                     Excerpt::of_flag("--implicit-check-not=", written),
-                    fault,
+                    error,
                 ));
                 parser.parsed_so_far()
             });
-            self.implicit_nots.push(Check {
-                kind: Kind::Not,
+            self.implicit_nots.push(CheckDirective {
+                kind: DirectiveKind::Not,
                 pattern,
-                origin: Origin::CommandLine(index),
+                origin: DirectiveOrigin::CommandLine(index),
             });
         }
     }
 
-    fn add_directives(&mut self, declarations: &mut Declarations) -> Result<(), SyntaxError> {
+    fn add_directives(
+        &mut self,
+        declarations: &mut VariableDeclarations,
+    ) -> Result<(), SyntaxError> {
         let prefixes = self.options.effective_check_prefixes();
         let directives =
             directive::scan(self.text, &prefixes, &self.options.effective_comment_prefixes());
@@ -96,7 +99,7 @@ impl<'t> CheckFile<'t> {
         for directive in directives {
             used[directive.prefix] = true;
             let check = self.parse_check(directive, declarations, follows_a_match)?;
-            follows_a_match |= !matches!(check.kind, Kind::Dag | Kind::Not);
+            follows_a_match |= !matches!(check.kind, DirectiveKind::Dag | DirectiveKind::Not);
             self.checks.push(check);
         }
         let unused: Vec<_> = prefixes
@@ -121,11 +124,11 @@ impl<'t> CheckFile<'t> {
     fn parse_check(
         &self,
         mut directive: Directive,
-        declarations: &mut Declarations,
+        declarations: &mut VariableDeclarations,
         follows_a_match: bool,
-    ) -> Result<Check<'t>, SyntaxError> {
-        let error_at = |offset, fault| SyntaxError::at(Excerpt::of_file(self.text, offset), fault);
-        let misplaced = |message: &str| error_at(directive.name.start, Fault::new(message));
+    ) -> Result<CheckDirective<'t>, SyntaxError> {
+        let error_at = |offset, error| SyntaxError::at(Excerpt::of_file(self.text, offset), error);
+        let misplaced = |message: &str| error_at(directive.name.start, PatternError::new(message));
         let form = directive.form.map_err(|malformed| misplaced(&malformed.to_string()))?;
         let mut written = &self.text[directive.pattern.clone()];
         if !self.options.keeps_outer_blanks() {
@@ -135,24 +138,26 @@ impl<'t> CheckFile<'t> {
         }
         let pattern = PatternParser::new(&self.options, declarations, Some(directive.line))
             .parse(whitespace::canonical_pattern(written, &self.options), form)
-            .map_err(|fault| {
+            .map_err(|error| {
                 error_at(
                     directive.pattern.start
-                        + whitespace::written_offset(written, fault.offset, &self.options),
-                    fault,
+                        + whitespace::written_offset(written, error.offset, &self.options),
+                    error,
                 )
             })?;
         match form.kind {
-            Kind::Label if !pattern.suits_a_label() => {
+            DirectiveKind::Label if !pattern.suits_a_label() => {
                 Err(misplaced("a LABEL cannot define or use a variable"))
             }
-            Kind::Next | Kind::Same | Kind::Empty if !follows_a_match => {
+            DirectiveKind::Next | DirectiveKind::Same | DirectiveKind::Empty
+                if !follows_a_match =>
+            {
                 Err(misplaced("this directive needs an earlier one to follow"))
             }
-            kind => Ok(Check {
+            kind => Ok(CheckDirective {
                 kind,
                 pattern,
-                origin: Origin::File {
+                origin: DirectiveOrigin::File {
                     line: directive.line,
                     name: directive.name.start,
                     pattern: directive.pattern.start,
@@ -164,24 +169,25 @@ impl<'t> CheckFile<'t> {
 
 fn define(
     definition: &[u8],
-    declarations: &mut Declarations,
-    values: &mut Values,
-) -> Result<(), Fault> {
-    let (mut target, value) =
-        split_once(definition, b'=').ok_or_else(|| Fault::new("the definition has no '='"))?;
+    declarations: &mut VariableDeclarations,
+    values: &mut VariableValues,
+) -> Result<(), PatternError> {
+    let (mut target, value) = split_once(definition, b'=')
+        .ok_or_else(|| PatternError::new("the definition has no '='"))?;
     if let Some(target) = target.strip_prefix(b"#") {
         let block =
             NumericParser::new(&[target, b":", value].concat(), declarations, None).block()?;
         let (name, expression) = block
             .defines
             .zip(block.expression)
-            .ok_or_else(|| Fault::new("the definition has no value"))?;
-        let value = expression.evaluate(values).map_err(|error| Fault::new(error.to_string()))?;
+            .ok_or_else(|| PatternError::new("the definition has no value"))?;
+        let value =
+            expression.evaluate(values).map_err(|error| PatternError::new(error.to_string()))?;
         values.numbers.insert(name, value);
     } else {
         let name = eat_name(&mut target)
             .filter(|name| target.is_empty() && !is_pseudo(name))
-            .ok_or_else(|| Fault::new("invalid variable name"))?;
+            .ok_or_else(|| PatternError::new("invalid variable name"))?;
         declarations.declare_string(&name)?;
         // In LLVM the first definition of a string wins.
         values.strings.entry(name).or_insert_with(|| value.to_vec());

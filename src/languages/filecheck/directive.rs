@@ -7,7 +7,7 @@ use aho_corasick::{AhoCorasick, Input, MatchKind};
 use crate::support::text::{eat, eat_while, parse_ascii};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Kind {
+pub(crate) enum DirectiveKind {
     /// Matches this many times in a row: once, unless written with `-COUNT-n`.
     Plain(u32),
     Next,
@@ -18,13 +18,13 @@ pub(crate) enum Kind {
     Empty,
 }
 
-pub(crate) const SUFFIXES: [(&str, Kind); 6] = [
-    ("NEXT", Kind::Next),
-    ("SAME", Kind::Same),
-    ("NOT", Kind::Not),
-    ("DAG", Kind::Dag),
-    ("LABEL", Kind::Label),
-    ("EMPTY", Kind::Empty),
+pub(crate) const SUFFIXES: [(&str, DirectiveKind); 6] = [
+    ("NEXT", DirectiveKind::Next),
+    ("SAME", DirectiveKind::Same),
+    ("NOT", DirectiveKind::Not),
+    ("DAG", DirectiveKind::Dag),
+    ("LABEL", DirectiveKind::Label),
+    ("EMPTY", DirectiveKind::Empty),
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -38,8 +38,8 @@ pub(crate) enum Malformed {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Form {
-    pub kind: Kind,
+pub(crate) struct DirectiveForm {
+    pub kind: DirectiveKind,
     /// Written with `{LITERAL}`.
     pub literal: bool,
 }
@@ -48,7 +48,7 @@ pub(crate) struct Form {
 pub(crate) struct Directive {
     /// An index into the check prefixes.
     pub prefix: usize,
-    pub form: Result<Form, Malformed>,
+    pub form: Result<DirectiveForm, Malformed>,
     pub line: usize,
     /// The directive up to its colon, such as `CHECK-NEXT`.
     pub name: Range<usize>,
@@ -109,22 +109,22 @@ fn end_of_line(text: &[u8], from: usize) -> usize {
 }
 
 /// Reads from the end of a prefix through the colon. `None` if this is no directive.
-pub(crate) fn suffix(rest: &mut &[u8]) -> Option<Result<Form, Malformed>> {
+pub(crate) fn suffix(rest: &mut &[u8]) -> Option<Result<DirectiveForm, Malformed>> {
     if eat(rest, b"_") {
         named_suffix(rest).map(|_| Err(Malformed::Underscore))
     } else if eat(rest, b"-") {
         named_suffix(rest)
     } else {
-        modifiers(rest, Kind::Plain(1)).map(Ok)
+        modifiers(rest, DirectiveKind::Plain(1)).map(Ok)
     }
 }
 
-fn named_suffix(rest: &mut &[u8]) -> Option<Result<Form, Malformed>> {
+fn named_suffix(rest: &mut &[u8]) -> Option<Result<DirectiveForm, Malformed>> {
     if eat(rest, b"COUNT-") {
         let count = parse_ascii::<i32>(eat_while(rest, |byte| byte.is_ascii_digit()));
         return match (count, *rest) {
             (Some(count @ 1..), [b':' | b'{', ..]) => {
-                modifiers(rest, Kind::Plain(count.unsigned_abs())).map(Ok)
+                modifiers(rest, DirectiveKind::Plain(count.unsigned_abs())).map(Ok)
             }
             _ => Some(Err(Malformed::Count)),
         };
@@ -132,26 +132,27 @@ fn named_suffix(rest: &mut &[u8]) -> Option<Result<Form, Malformed>> {
     let kind = eat_kind(rest)?;
     if eat(rest, b"-") {
         let pair = [kind, eat_kind(rest)?];
-        let combines_not =
-            pair.contains(&Kind::Not) && pair[0] != pair[1] && !pair.contains(&Kind::Label);
+        let combines_not = pair.contains(&DirectiveKind::Not)
+            && pair[0] != pair[1]
+            && !pair.contains(&DirectiveKind::Label);
         return (combines_not && eat(rest, b":")).then_some(Err(Malformed::CombinedNot));
     }
     modifiers(rest, kind).map(Ok)
 }
 
-fn eat_kind(rest: &mut &[u8]) -> Option<Kind> {
+fn eat_kind(rest: &mut &[u8]) -> Option<DirectiveKind> {
     SUFFIXES.iter().find(|(name, _)| eat(rest, name.as_bytes())).map(|(_, kind)| *kind)
 }
 
-fn modifiers(rest: &mut &[u8], kind: Kind) -> Option<Form> {
+fn modifiers(rest: &mut &[u8], kind: DirectiveKind) -> Option<DirectiveForm> {
     if eat(rest, b":") {
-        return Some(Form { kind, literal: false });
+        return Some(DirectiveForm { kind, literal: false });
     }
     let mut separator = b"{";
     while eat(rest, separator) {
         *rest = rest.trim_ascii_start().strip_prefix(b"LITERAL")?.trim_ascii_start();
         if eat(rest, b"}:") {
-            return Some(Form { kind, literal: true });
+            return Some(DirectiveForm { kind, literal: true });
         }
         separator = b",";
     }
@@ -162,7 +163,7 @@ fn modifiers(rest: &mut &[u8], kind: Kind) -> Option<Form> {
 mod tests {
     use super::*;
 
-    fn forms(text: &str) -> Vec<Result<Kind, Malformed>> {
+    fn forms(text: &str) -> Vec<Result<DirectiveKind, Malformed>> {
         let directives = scan(text.as_bytes(), &["A"], &["COM"]);
         directives.map(|directive| directive.form.map(|form| form.kind)).collect()
     }
@@ -170,7 +171,10 @@ mod tests {
     #[test]
     fn a_prefix_counts_at_the_start_of_a_word_outside_comments() {
         let text = "A: x\nXA: x\nCOM: A: x\nA-COUNT-3: x\nA-NEXT{LITERAL}: x\nA-OTHER: x\n";
-        assert_eq!(forms(text), [Ok(Kind::Plain(1)), Ok(Kind::Plain(3)), Ok(Kind::Next)]);
+        assert_eq!(
+            forms(text),
+            [Ok(DirectiveKind::Plain(1)), Ok(DirectiveKind::Plain(3)), Ok(DirectiveKind::Next)]
+        );
     }
 
     #[test]

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt::Write;
 
 use super::Verdict;
-use super::check_file::Check;
+use super::check_file::CheckDirective;
 use crate::support::text::lossy;
 
 pub(crate) const LEGEND: &str = "\
@@ -18,7 +18,7 @@ annotation|error which lines, and --dump-input-context=N how many lines around t
 /// In rising order: of several flags, the highest wins.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::EnumString)]
 #[strum(serialize_all = "kebab-case")]
-pub(crate) enum When {
+pub(crate) enum DumpWhen {
     Never,
     Fail,
     Always,
@@ -38,7 +38,7 @@ pub(crate) enum Filter {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct DumpOptions {
     /// Unlike LLVM's, our messages show the actual line themselves, so the default is never.
-    pub when: Option<When>,
+    pub when: Option<DumpWhen>,
     pub filter: Option<Filter>,
     pub context: Option<usize>,
     pub verbose: bool,
@@ -46,7 +46,7 @@ pub(crate) struct DumpOptions {
 
 const DEFAULT_CONTEXT: usize = 5;
 
-struct Note {
+struct Annotation {
     is_error: bool,
     text: String,
 }
@@ -55,16 +55,17 @@ impl Verdict<'_> {
     /// Empty unless the options ask for a dump of this outcome.
     pub(crate) fn dump(&self, options: &DumpOptions) -> String {
         let default_filter = match options.when {
-            Some(When::Always) => Filter::All,
-            Some(When::Fail) if !self.passed() => Filter::Error,
+            Some(DumpWhen::Always) => Filter::All,
+            Some(DumpWhen::Fail) if !self.passed() => Filter::Error,
             None if options.verbose && !self.passed() => Filter::Error,
             _ => return String::new(),
         };
         let filter = options.filter.unwrap_or(default_filter);
         let context = options.context.unwrap_or(DEFAULT_CONTEXT);
         let notes = self.notes_by_line();
-        let selects =
-            |notes: &Vec<Note>| filter != Filter::Error || notes.iter().any(|note| note.is_error);
+        let selects = |notes: &Vec<Annotation>| {
+            filter != Filter::Error || notes.iter().any(|note| note.is_error)
+        };
         let is_shown = |index: usize| {
             let mut nearby =
                 notes.range(index.saturating_sub(context)..=index.saturating_add(context));
@@ -87,7 +88,7 @@ impl Verdict<'_> {
         dump
     }
 
-    fn notes_by_line(&self) -> BTreeMap<usize, Vec<Note>> {
+    fn notes_by_line(&self) -> BTreeMap<usize, Vec<Annotation>> {
         let newlines: Vec<_> = memchr::memchr_iter(b'\n', &self.input).collect();
         let matches = self.matches.iter().flatten().map(|(check, span)| (*check, span, None));
         let mismatches = self
@@ -107,12 +108,12 @@ impl Verdict<'_> {
             );
             let reason = error.as_ref().map(|error| format!(": {error}")).unwrap_or_default();
             let text = format!("{marker} {}{reason}", self.label_of(check));
-            notes.entry(index).or_default().push(Note { is_error: error.is_some(), text });
+            notes.entry(index).or_default().push(Annotation { is_error: error.is_some(), text });
         }
         notes
     }
 
-    fn label_of(&self, check: &Check) -> String {
+    fn label_of(&self, check: &CheckDirective) -> String {
         match check.line() {
             Some(line) => format!("{} (line {line})", self.name_of(check)),
             None => self.name_of(check),

@@ -4,10 +4,10 @@ use std::fmt::Write;
 use std::ops::Range;
 
 use super::Verdict;
-use super::check_file::{Check, Origin};
-use super::directive::Kind;
+use super::check_file::{CheckDirective, DirectiveOrigin};
+use super::directive::DirectiveKind;
 use super::excerpt::{Excerpt, line_around};
-use super::matcher::{Mismatch, Problem};
+use super::matcher::{CheckMismatch, MismatchReason};
 use crate::support::text::{counted, line_number, lossy};
 
 /// How far the search for the closest line goes, and how much of each line it compares.
@@ -24,19 +24,19 @@ impl Verdict<'_> {
             .collect()
     }
 
-    pub(super) fn name_of(&self, check: &Check) -> String {
+    pub(super) fn name_of(&self, check: &CheckDirective) -> String {
         match &check.origin {
-            Origin::File { name, .. } => lossy(
+            DirectiveOrigin::File { name, .. } => lossy(
                 self.file.text[*name..].split(|&byte| byte == b':').next().unwrap_or_default(),
             ),
-            Origin::CommandLine(_) => "IMPLICIT-CHECK-NOT".to_owned(),
+            DirectiveOrigin::CommandLine(_) => "IMPLICIT-CHECK-NOT".to_owned(),
         }
     }
 
-    fn excerpt_of(&self, check: &Check) -> Excerpt {
+    fn excerpt_of(&self, check: &CheckDirective) -> Excerpt {
         match &check.origin {
-            Origin::File { pattern, .. } => Excerpt::of_file(self.file.text, *pattern),
-            Origin::CommandLine(index) => Excerpt::of_flag(
+            DirectiveOrigin::File { pattern, .. } => Excerpt::of_file(self.file.text, *pattern),
+            DirectiveOrigin::CommandLine(index) => Excerpt::of_flag(
                 "--implicit-check-not=",
                 &self.file.options.implicit_check_not[*index],
             ),
@@ -45,14 +45,14 @@ impl Verdict<'_> {
 
     fn explain_mismatch(
         &self,
-        mismatch: &Mismatch,
+        mismatch: &CheckMismatch,
         check_file_name: &str,
         input_name: &str,
     ) -> String {
         let excerpt = self.excerpt_of(mismatch.check);
         let summary = format!("{}: {}", self.name_of(mismatch.check), mismatch.summary());
         let mut message = excerpt.heading(check_file_name, "error", &summary);
-        let role = if mismatch.check.kind == Kind::Not { "excluded" } else { "expected" };
+        let role = if mismatch.check.kind == DirectiveKind::Not { "excluded" } else { "expected" };
         let _ = writeln!(message, "  {role}: {}", excerpt.after);
         for (label, offset) in self.actual_lines(mismatch, &excerpt.after) {
             let line = lossy(self.input[line_around(&self.input, offset)].trim_ascii());
@@ -69,26 +69,29 @@ impl Verdict<'_> {
     }
 
     /// The input lines worth showing, as labels and offsets.
-    fn actual_lines(&self, mismatch: &Mismatch, expected: &str) -> Vec<(&'static str, usize)> {
+    fn actual_lines(&self, mismatch: &CheckMismatch, expected: &str) -> Vec<(&'static str, usize)> {
         let span = mismatch.span.clone();
         match (&mismatch.problem, mismatch.check.kind) {
-            (Problem::Unsearchable(_), _) => Vec::new(),
-            (Problem::Excluded, _) => vec![("found", span.start)],
-            (Problem::WrongLine(lines @ 2..), Kind::Next | Kind::Empty) => {
+            (MismatchReason::Unsearchable(_), _) => Vec::new(),
+            (MismatchReason::Excluded, _) => vec![("found", span.start)],
+            (
+                MismatchReason::WrongLine(lines @ 2..),
+                DirectiveKind::Next | DirectiveKind::Empty,
+            ) => {
                 let mut line_starts = memchr::memrchr_iter(b'\n', &self.input[..span.start]);
                 let next_line = line_starts.nth(lines - 1).map(|newline| ("actual", newline + 1));
                 next_line.into_iter().chain([("found", span.start)]).collect()
             }
-            (Problem::WrongLine(_), _) => vec![("found", span.start)],
-            (Problem::NotFound { .. }, Kind::Same) => vec![("actual", span.start)],
-            (Problem::NotFound { .. }, Kind::Next | Kind::Empty) => {
+            (MismatchReason::WrongLine(_), _) => vec![("found", span.start)],
+            (MismatchReason::NotFound { .. }, DirectiveKind::Same) => vec![("actual", span.start)],
+            (MismatchReason::NotFound { .. }, DirectiveKind::Next | DirectiveKind::Empty) => {
                 let next_line = line_around(&self.input, span.start).end + 1;
                 (next_line < self.input.len())
                     .then_some(("actual", next_line))
                     .into_iter()
                     .collect()
             }
-            (Problem::NotFound { .. }, _) => self
+            (MismatchReason::NotFound { .. }, _) => self
                 .closest_line(span, expected)
                 .map(|offset| ("closest", offset))
                 .into_iter()
@@ -114,28 +117,30 @@ impl Verdict<'_> {
     }
 }
 
-impl Check<'_> {
+impl CheckDirective<'_> {
     pub(super) fn line(&self) -> Option<usize> {
         match &self.origin {
-            Origin::File { line, .. } => Some(*line),
-            Origin::CommandLine(_) => None,
+            DirectiveOrigin::File { line, .. } => Some(*line),
+            DirectiveOrigin::CommandLine(_) => None,
         }
     }
 }
 
-impl Mismatch<'_> {
+impl CheckMismatch<'_> {
     pub(super) fn summary(&self) -> String {
         match (&self.problem, self.check.kind) {
-            (Problem::NotFound { earlier_matches }, Kind::Plain(count @ 2..)) => {
+            (MismatchReason::NotFound { earlier_matches }, DirectiveKind::Plain(count @ 2..)) => {
                 format!("expected string not found in input ({earlier_matches} of {count} matched)")
             }
-            (Problem::NotFound { .. }, _) => "expected string not found in input".to_owned(),
-            (Problem::WrongLine(0), _) => "is on the same line as the previous match".to_owned(),
-            (Problem::WrongLine(lines), _) => {
+            (MismatchReason::NotFound { .. }, _) => "expected string not found in input".to_owned(),
+            (MismatchReason::WrongLine(0), _) => {
+                "is on the same line as the previous match".to_owned()
+            }
+            (MismatchReason::WrongLine(lines), _) => {
                 format!("is {} after the previous match", counted(*lines, "line"))
             }
-            (Problem::Excluded, _) => "excluded string found in input".to_owned(),
-            (Problem::Unsearchable(error), _) => error.to_string(),
+            (MismatchReason::Excluded, _) => "excluded string found in input".to_owned(),
+            (MismatchReason::Unsearchable(error), _) => error.to_string(),
         }
     }
 }

@@ -2,9 +2,11 @@
 
 use num_bigint::BigInt;
 
-use super::format::{Format, Specifier};
-use super::syntax_error::Fault;
-use super::variables::{Declarations, Unsubstitutable, Values, eat_name, is_pseudo};
+use super::format::{NumericFormat, Specifier};
+use super::syntax_error::PatternError;
+use super::variables::{
+    Unsubstitutable, VariableDeclarations, VariableValues, eat_name, is_pseudo,
+};
 use crate::support::text::{eat, eat_while, lossy, skip_blanks, split_once, trim_blanks_end};
 
 /// Bounds the recursion of parsing, evaluating and dropping.
@@ -12,7 +14,7 @@ const MAX_OPERANDS: usize = 500;
 
 #[derive(Clone, Copy, strum::EnumString)]
 #[strum(serialize_all = "lowercase")]
-pub(super) enum Operator {
+pub(super) enum NumericOperator {
     Add,
     Sub,
     Mul,
@@ -21,14 +23,14 @@ pub(super) enum Operator {
     Max,
 }
 
-pub(super) enum Expression {
+pub(super) enum NumericExpression {
     Literal(BigInt),
-    Variable(String, Format),
-    Binary(Operator, Box<[Expression; 2]>),
+    Variable(String, NumericFormat),
+    Binary(NumericOperator, Box<[NumericExpression; 2]>),
 }
 
-impl Expression {
-    pub fn evaluate(&self, values: &Values) -> Result<BigInt, Unsubstitutable> {
+impl NumericExpression {
+    pub fn evaluate(&self, values: &VariableValues) -> Result<BigInt, Unsubstitutable> {
         let (operator, left, right) = match self {
             Self::Literal(value) => return Ok(value.clone()),
             Self::Variable(name, _) => {
@@ -43,22 +45,24 @@ impl Expression {
             }
         };
         Ok(match operator {
-            Operator::Add => left + right,
-            Operator::Sub => left - right,
-            Operator::Mul => left * right,
-            Operator::Div => left.checked_div(&right).ok_or(Unsubstitutable::DivisionByZero)?,
-            Operator::Min => left.min(right),
-            Operator::Max => left.max(right),
+            NumericOperator::Add => left + right,
+            NumericOperator::Sub => left - right,
+            NumericOperator::Mul => left * right,
+            NumericOperator::Div => {
+                left.checked_div(&right).ok_or(Unsubstitutable::DivisionByZero)?
+            }
+            NumericOperator::Min => left.min(right),
+            NumericOperator::Max => left.max(right),
         })
     }
 
-    fn implied_format(&self) -> Result<Option<Format>, Fault> {
+    fn implied_format(&self) -> Result<Option<NumericFormat>, PatternError> {
         match self {
             Self::Literal(_) => Ok(None),
             Self::Variable(_, format) => Ok(Some(*format)),
             Self::Binary(_, operands) => {
                 match (operands[0].implied_format()?, operands[1].implied_format()?) {
-                    (Some(left), Some(right)) if left != right => Err(Fault::new(
+                    (Some(left), Some(right)) if left != right => Err(PatternError::new(
                         "the variables have different formats; give the expression its own",
                     )),
                     (left, right) => Ok(left.or(right)),
@@ -69,26 +73,30 @@ impl Expression {
 }
 
 pub(super) struct NumericBlock {
-    pub format: Format,
+    pub format: NumericFormat,
     pub defines: Option<String>,
     /// `None` matches any number.
-    pub expression: Option<Expression>,
+    pub expression: Option<NumericExpression>,
 }
 
 pub(super) struct NumericParser<'a> {
     rest: &'a [u8],
-    declarations: &'a mut Declarations,
+    declarations: &'a mut VariableDeclarations,
     line: Option<usize>,
     operands: usize,
 }
 
 impl<'a> NumericParser<'a> {
-    pub fn new(text: &'a [u8], declarations: &'a mut Declarations, line: Option<usize>) -> Self {
+    pub fn new(
+        text: &'a [u8],
+        declarations: &'a mut VariableDeclarations,
+        line: Option<usize>,
+    ) -> Self {
         Self { rest: text, declarations, line, operands: 0 }
     }
 
     /// What follows the `#`.
-    pub fn block(mut self) -> Result<NumericBlock, Fault> {
+    pub fn block(mut self) -> Result<NumericBlock, PatternError> {
         let mut specifier = Specifier::default();
         // A comma after a parenthesis separates arguments instead.
         if let Some((format, rest)) =
@@ -113,25 +121,31 @@ impl<'a> NumericParser<'a> {
     }
 
     /// The older `[[@LINE+1]]`, which allows one decimal offset and nothing else.
-    pub fn line_offset(mut self) -> Result<NumericBlock, Fault> {
+    pub fn line_offset(mut self) -> Result<NumericBlock, PatternError> {
         let name = eat_name(&mut self.rest).unwrap_or_default();
         let mut expression = self.variable(name)?;
         if !self.at_end() {
             let operator = self.additive_operator()?;
-            expression =
-                Expression::Binary(operator, Box::new([expression, self.literal(Some(10))?]));
+            expression = NumericExpression::Binary(
+                operator,
+                Box::new([expression, self.literal(Some(10))?]),
+            );
         }
         if !self.at_end() {
             return Err(self.unexpected("the end of the expression"));
         }
-        Ok(NumericBlock { format: Format::default(), defines: None, expression: Some(expression) })
+        Ok(NumericBlock {
+            format: NumericFormat::default(),
+            defines: None,
+            expression: Some(expression),
+        })
     }
 
-    fn define(&mut self, mut text: &[u8], format: Format) -> Result<String, Fault> {
+    fn define(&mut self, mut text: &[u8], format: NumericFormat) -> Result<String, PatternError> {
         skip_blanks(&mut text);
         let name = eat_name(&mut text)
             .filter(|name| !is_pseudo(name) && trim_blanks_end(text).is_empty())
-            .ok_or_else(|| Fault::new("invalid name in numeric variable definition"))?;
+            .ok_or_else(|| PatternError::new("invalid name in numeric variable definition"))?;
         self.declarations.declare_number(&name, format, self.line)?;
         Ok(name)
     }
@@ -141,7 +155,7 @@ impl<'a> NumericParser<'a> {
         eat(&mut self.rest, token)
     }
 
-    fn expect(&mut self, token: &str) -> Result<(), Fault> {
+    fn expect(&mut self, token: &str) -> Result<(), PatternError> {
         if self.eat(token.as_bytes()) {
             Ok(())
         } else {
@@ -154,36 +168,38 @@ impl<'a> NumericParser<'a> {
         self.rest.is_empty()
     }
 
-    fn unexpected(&self, expected: &str) -> Fault {
+    fn unexpected(&self, expected: &str) -> PatternError {
         match self.rest {
-            [] => Fault::new(format!("expected {expected} before the end of the expression")),
-            rest => Fault::new(format!("expected {expected}, found '{}'", lossy(rest))),
+            [] => {
+                PatternError::new(format!("expected {expected} before the end of the expression"))
+            }
+            rest => PatternError::new(format!("expected {expected}, found '{}'", lossy(rest))),
         }
     }
 
-    fn sum(&mut self, terminators: &[u8]) -> Result<Expression, Fault> {
+    fn sum(&mut self, terminators: &[u8]) -> Result<NumericExpression, PatternError> {
         let mut sum = self.operand()?;
         while !self.at_end() && !terminators.contains(&self.rest[0]) {
             let operator = self.additive_operator()?;
-            sum = Expression::Binary(operator, Box::new([sum, self.operand()?]));
+            sum = NumericExpression::Binary(operator, Box::new([sum, self.operand()?]));
         }
         Ok(sum)
     }
 
-    fn additive_operator(&mut self) -> Result<Operator, Fault> {
+    fn additive_operator(&mut self) -> Result<NumericOperator, PatternError> {
         if self.eat(b"+") {
-            Ok(Operator::Add)
+            Ok(NumericOperator::Add)
         } else if self.eat(b"-") {
-            Ok(Operator::Sub)
+            Ok(NumericOperator::Sub)
         } else {
             Err(self.unexpected("'+' or '-'"))
         }
     }
 
-    fn operand(&mut self) -> Result<Expression, Fault> {
+    fn operand(&mut self) -> Result<NumericExpression, PatternError> {
         self.operands += 1;
         if self.operands > MAX_OPERANDS {
-            return Err(Fault::new(format!(
+            return Err(PatternError::new(format!(
                 "an expression may have at most {MAX_OPERANDS} operands"
             )));
         }
@@ -198,31 +214,32 @@ impl<'a> NumericParser<'a> {
         }
     }
 
-    fn call(&mut self, name: &str) -> Result<Expression, Fault> {
-        let operator =
-            name.parse().map_err(|_| Fault::new(format!("call to undefined function '{name}'")))?;
+    fn call(&mut self, name: &str) -> Result<NumericExpression, PatternError> {
+        let operator = name
+            .parse()
+            .map_err(|_| PatternError::new(format!("call to undefined function '{name}'")))?;
         let first = self.sum(b",)")?;
         self.expect(",")?;
         let second = self.sum(b",)")?;
         self.expect(")")?;
-        Ok(Expression::Binary(operator, Box::new([first, second])))
+        Ok(NumericExpression::Binary(operator, Box::new([first, second])))
     }
 
-    fn variable(&mut self, name: String) -> Result<Expression, Fault> {
+    fn variable(&mut self, name: String) -> Result<NumericExpression, PatternError> {
         if is_pseudo(&name) && name != "@LINE" {
-            return Err(Fault::new(format!("unknown pseudo variable '{name}'")));
+            return Err(PatternError::new(format!("unknown pseudo variable '{name}'")));
         }
         let format = self.declarations.use_number(&name, self.line)?;
-        Ok(Expression::Variable(name, format))
+        Ok(NumericExpression::Variable(name, format))
     }
 
-    fn literal(&mut self, radix: Option<u32>) -> Result<Expression, Fault> {
+    fn literal(&mut self, radix: Option<u32>) -> Result<NumericExpression, PatternError> {
         let negative = self.eat(b"-");
         let radix = radix.unwrap_or_else(|| self.radix_prefix());
         let digits = eat_while(&mut self.rest, |byte| char::from(byte).is_digit(radix));
         let value = BigInt::parse_bytes(digits, radix)
             .ok_or_else(|| self.unexpected("a number or a variable"))?;
-        Ok(Expression::Literal(if negative { -value } else { value }))
+        Ok(NumericExpression::Literal(if negative { -value } else { value }))
     }
 
     fn radix_prefix(&mut self) -> u32 {
@@ -243,9 +260,10 @@ mod tests {
     use super::*;
 
     fn value(text: &str) -> Option<String> {
-        let block =
-            NumericParser::new(text.as_bytes(), &mut Declarations::default(), None).block().ok()?;
-        block.format.write(&block.expression?.evaluate(&Values::default()).ok()?)
+        let block = NumericParser::new(text.as_bytes(), &mut VariableDeclarations::default(), None)
+            .block()
+            .ok()?;
+        block.format.write(&block.expression?.evaluate(&VariableValues::default()).ok()?)
     }
 
     #[test]

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::str::FromStr;
 
 use super::Options;
-use super::dump::{DumpOptions, When};
+use super::dump::{DumpOptions, DumpWhen};
 use crate::support::text::{lossy, parse_ascii, split_once};
 
 pub(crate) const USAGE: &str = "\
@@ -37,7 +37,7 @@ Exit codes: 0 the input matches; 1 it does not, or a flag is wrong; 2 a file is 
 ";
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) enum Action {
+pub(crate) enum FileCheckAction {
     #[default]
     Check,
     Help,
@@ -45,8 +45,8 @@ pub(crate) enum Action {
 }
 
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Flags {
-    pub action: Action,
+pub(crate) struct FileCheckFlags {
+    pub action: FileCheckAction,
     pub check_file: Option<PathBuf>,
     /// `None` is standard input.
     pub input_file: Option<PathBuf>,
@@ -67,7 +67,7 @@ pub(crate) enum FlagError {
     SecondCheckFile(String),
 }
 
-impl Flags {
+impl FileCheckFlags {
     pub fn parse(
         arguments: impl IntoIterator<Item = impl Into<OsString>>,
     ) -> Result<Self, FlagError> {
@@ -80,7 +80,7 @@ impl Flags {
                 [b'-', b'-', flag @ ..] | [b'-', flag @ ..]
                     if !options_ended && !flag.is_empty() =>
                 {
-                    flags.apply(Flag { text: flag, following: &mut arguments })?;
+                    flags.apply(RawFlag { text: flag, following: &mut arguments })?;
                 }
                 path if flags.check_file.is_some() => {
                     return Err(FlagError::SecondCheckFile(lossy(path)));
@@ -92,10 +92,10 @@ impl Flags {
     }
 
     pub fn asks_for_dump_legend(&self) -> bool {
-        self.dump.when == Some(When::Help)
+        self.dump.when == Some(DumpWhen::Help)
     }
 
-    fn apply(&mut self, mut flag: Flag) -> Result<(), FlagError> {
+    fn apply(&mut self, mut flag: RawFlag) -> Result<(), FlagError> {
         let options = &mut self.options;
         match flag.name() {
             b"input-file" => {
@@ -123,9 +123,9 @@ impl Flags {
             b"v" | b"vv" => self.dump.verbose |= flag.switch()?,
             b"color" => drop(flag.switch()?),
             b"h" | b"help" | b"help-hidden" | b"help-list" | b"help-list-hidden" => {
-                self.action = Action::Help
+                self.action = FileCheckAction::Help
             }
-            b"version" => self.action = Action::Version,
+            b"version" => self.action = FileCheckAction::Version,
             _ => match flag.text {
                 b"D" => return Err(FlagError::MissingValue(flag.written())),
                 [b'D', definition @ ..] => options.definitions.push(definition.to_vec()),
@@ -137,12 +137,12 @@ impl Flags {
 }
 
 /// One flag without its dashes, and the arguments from which it may take a value.
-struct Flag<'a> {
+struct RawFlag<'a> {
     text: &'a [u8],
     following: &'a mut dyn Iterator<Item = OsString>,
 }
 
-impl<'a> Flag<'a> {
+impl<'a> RawFlag<'a> {
     fn name(&self) -> &'a [u8] {
         split_once(self.text, b'=').map_or(self.text, |(name, _)| name)
     }
@@ -181,7 +181,8 @@ mod tests {
     #[test]
     fn flags_take_one_dash_or_two_and_a_value_either_way() {
         let flags =
-            Flags::parse(["-check-prefix", "A", "t.ll", "--check-prefixes=B,C", "-DX=1"]).unwrap();
+            FileCheckFlags::parse(["-check-prefix", "A", "t.ll", "--check-prefixes=B,C", "-DX=1"])
+                .unwrap();
         assert_eq!(flags.options.check_prefixes, ["A", "B", "C"]);
         assert_eq!(flags.options.definitions, [b"X=1"]);
         assert_eq!(flags.check_file, Some("t.ll".into()));
@@ -190,7 +191,7 @@ mod tests {
     #[test]
     fn mistakes_are_refused() {
         for arguments in [["a", "b"], ["a", "-input-file"], ["a", "-v=maybe"], ["a", "-x"]] {
-            assert!(Flags::parse(arguments).is_err(), "{arguments:?}");
+            assert!(FileCheckFlags::parse(arguments).is_err(), "{arguments:?}");
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use num_bigint::{BigInt, Sign};
 
-use super::syntax_error::Fault;
+use super::syntax_error::PatternError;
 use crate::support::text::{eat, eat_while, parse_ascii};
 
 /// Far beyond any real integer, and small enough to pad to.
@@ -18,7 +18,7 @@ enum Notation {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) struct Format {
+pub(super) struct NumericFormat {
     notation: Notation,
     /// The least number of digits.
     precision: usize,
@@ -28,13 +28,14 @@ pub(super) struct Format {
 /// A format as written, which may leave the notation to the expression's variables.
 #[derive(Default)]
 pub(super) struct Specifier {
-    pub explicit: Option<Format>,
-    pub fallback: Format,
+    pub explicit: Option<NumericFormat>,
+    pub fallback: NumericFormat,
 }
 
 impl Specifier {
-    pub fn parse(text: &[u8]) -> Result<Self, Fault> {
-        let invalid = || Fault::new("invalid format; expected something like %u, %d, %.8x or %#X");
+    pub fn parse(text: &[u8]) -> Result<Self, PatternError> {
+        let invalid =
+            || PatternError::new("invalid format; expected something like %u, %d, %.8x or %#X");
         let mut rest = text.trim_ascii().strip_prefix(b"%").ok_or_else(invalid)?;
         let hex_prefix = eat(&mut rest, b"#");
         let mut precision = 0;
@@ -51,12 +52,15 @@ impl Specifier {
             (b"X", _) => Some(Notation::UpperHex),
             _ => return Err(invalid()),
         };
-        let fallback = Format { notation: Notation::Unsigned, precision, hex_prefix };
-        Ok(Self { explicit: notation.map(|notation| Format { notation, ..fallback }), fallback })
+        let fallback = NumericFormat { notation: Notation::Unsigned, precision, hex_prefix };
+        Ok(Self {
+            explicit: notation.map(|notation| NumericFormat { notation, ..fallback }),
+            fallback,
+        })
     }
 }
 
-impl Format {
+impl NumericFormat {
     fn prefix(self) -> &'static str {
         if self.hex_prefix { "0x" } else { "" }
     }

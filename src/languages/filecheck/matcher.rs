@@ -2,15 +2,15 @@
 
 use std::ops::Range;
 
-use super::check_file::{Check, Origin};
-use super::directive::Kind;
+use super::check_file::{CheckDirective, DirectiveOrigin};
+use super::directive::DirectiveKind;
 use super::pattern::SearchError;
-use super::regex::Case;
-use super::variables::Values;
+use super::regex::CaseSensitivity;
+use super::variables::VariableValues;
 use super::{CheckFile, whitespace};
 use crate::support::text::lossy;
 
-type Matches<'c> = Vec<(&'c Check<'c>, Range<usize>)>;
+type Matches<'c> = Vec<(&'c CheckDirective<'c>, Range<usize>)>;
 
 /// The outcome of matching one input.
 pub struct Verdict<'c> {
@@ -19,7 +19,7 @@ pub struct Verdict<'c> {
     pub(super) input: Vec<u8>,
     /// `None` if nobody will look at them.
     pub(super) matches: Option<Matches<'c>>,
-    pub(super) mismatches: Vec<Mismatch<'c>>,
+    pub(super) mismatches: Vec<CheckMismatch<'c>>,
 }
 
 impl Verdict<'_> {
@@ -29,16 +29,16 @@ impl Verdict<'_> {
     }
 }
 
-pub(super) struct Mismatch<'c> {
-    pub check: &'c Check<'c>,
-    pub problem: Problem,
+pub(super) struct CheckMismatch<'c> {
+    pub check: &'c CheckDirective<'c>,
+    pub problem: MismatchReason,
     /// The offending match if there is one, else the text that was searched.
     pub span: Range<usize>,
     /// What each of the pattern's variables and expressions stood for.
     pub substitutions: Vec<(&'c str, String)>,
 }
 
-pub(super) enum Problem {
+pub(super) enum MismatchReason {
     NotFound {
         earlier_matches: u32,
     },
@@ -49,11 +49,11 @@ pub(super) enum Problem {
 }
 
 /// The mismatch is recorded, and the rest of the label's block is not tried.
-struct Stop;
+struct BlockFailed;
 
 struct Matcher<'c> {
     verdict: Verdict<'c>,
-    values: Values,
+    values: VariableValues,
 }
 
 impl CheckFile<'_> {
@@ -75,13 +75,14 @@ impl CheckFile<'_> {
 
 impl<'c> Matcher<'c> {
     /// Each label is found first, and bounds the text that the checks before it may use.
-    fn all_blocks(&mut self) -> Result<(), Stop> {
+    fn all_blocks(&mut self) -> Result<(), BlockFailed> {
         let file = self.verdict.file;
         let input_end = self.verdict.input.len();
-        let ends_with_label =
-            |checks: &'c [Check<'c>]| checks.last().filter(|check| check.kind == Kind::Label);
+        let ends_with_label = |checks: &'c [CheckDirective<'c>]| {
+            checks.last().filter(|check| check.kind == DirectiveKind::Label)
+        };
         let needs_empty_tail = file.checks.is_empty() || ends_with_label(&file.checks).is_some();
-        let blocks = file.checks.split_inclusive(|check| check.kind == Kind::Label);
+        let blocks = file.checks.split_inclusive(|check| check.kind == DirectiveKind::Label);
         let mut start = 0;
         for (index, block) in blocks.chain(needs_empty_tail.then_some(&[][..])).enumerate() {
             let label = ends_with_label(block);
@@ -98,23 +99,29 @@ impl<'c> Matcher<'c> {
         Ok(())
     }
 
-    fn block(&mut self, checks: &'c [Check<'c>], mut region: Range<usize>) -> Result<(), Stop> {
+    fn block(
+        &mut self,
+        checks: &'c [CheckDirective<'c>],
+        mut region: Range<usize>,
+    ) -> Result<(), BlockFailed> {
         let file = self.verdict.file;
         let mut nots: Vec<_> = file.implicit_nots.iter().collect();
-        for group in checks.chunk_by(|a, b| a.kind == Kind::Dag && b.kind == Kind::Dag) {
+        for group in
+            checks.chunk_by(|a, b| a.kind == DirectiveKind::Dag && b.kind == DirectiveKind::Dag)
+        {
             let matched = match group[0].kind {
-                Kind::Not => {
+                DirectiveKind::Not => {
                     nots.push(&group[0]);
                     continue;
                 }
-                Kind::Dag => self.dag_group(group, region.clone())?,
+                DirectiveKind::Dag => self.dag_group(group, region.clone())?,
                 _ => self.ordered(&group[0], region.clone())?,
             };
             self.exclude(&nots, region.start..matched.start)?;
             nots.clear();
             match group[0].kind {
-                Kind::Label => return Ok(()),
-                Kind::Dag => {}
+                DirectiveKind::Label => return Ok(()),
+                DirectiveKind::Dag => {}
                 _ => nots.extend(&file.implicit_nots),
             }
             region.start = matched.end;
@@ -124,23 +131,23 @@ impl<'c> Matcher<'c> {
 
     fn ordered(
         &mut self,
-        check: &'c Check<'c>,
+        check: &'c CheckDirective<'c>,
         region: Range<usize>,
-    ) -> Result<Range<usize>, Stop> {
+    ) -> Result<Range<usize>, BlockFailed> {
         let mut matched = self.require(check, region.clone(), 0)?;
         let lines_apart = match check.kind {
-            Kind::Next | Kind::Empty => Some(1),
-            Kind::Same => Some(0),
+            DirectiveKind::Next | DirectiveKind::Empty => Some(1),
+            DirectiveKind::Same => Some(0),
             _ => None,
         };
         if let Some(expected) = lines_apart {
             let actual = count_line_breaks(&self.verdict.input[region.start..matched.start]);
             if actual != expected {
-                return Err(self.fail(check, Problem::WrongLine(actual), matched));
+                return Err(self.fail(check, MismatchReason::WrongLine(actual), matched));
             }
         }
         self.note(check, matched.clone());
-        if let Kind::Plain(count) = check.kind {
+        if let DirectiveKind::Plain(count) = check.kind {
             for earlier_matches in 1..count {
                 let next = self.require(check, matched.end..region.end, earlier_matches)?;
                 matched.end = next.end;
@@ -155,9 +162,9 @@ impl<'c> Matcher<'c> {
     /// Returns the span from the group's first match to its last.
     fn dag_group(
         &mut self,
-        group: &'c [Check<'c>],
+        group: &'c [CheckDirective<'c>],
         region: Range<usize>,
-    ) -> Result<Range<usize>, Stop> {
+    ) -> Result<Range<usize>, BlockFailed> {
         let may_overlap = self.verdict.file.options.allow_deprecated_dag_overlap;
         // Disjoint and in input order, unless matches may overlap.
         let mut taken: Vec<Range<usize>> = Vec::new();
@@ -184,18 +191,22 @@ impl<'c> Matcher<'c> {
         Ok(whole.unwrap_or(region.start..region.start))
     }
 
-    fn note(&mut self, check: &'c Check<'c>, matched: Range<usize>) {
+    fn note(&mut self, check: &'c CheckDirective<'c>, matched: Range<usize>) {
         if let Some(matches) = &mut self.verdict.matches {
             matches.push((check, matched));
         }
     }
 
-    fn exclude(&mut self, nots: &[&'c Check<'c>], region: Range<usize>) -> Result<(), Stop> {
+    fn exclude(
+        &mut self,
+        nots: &[&'c CheckDirective<'c>],
+        region: Range<usize>,
+    ) -> Result<(), BlockFailed> {
         let mut outcome = Ok(());
         for check in nots {
             match self.search(check, region.clone()) {
                 Ok(None) => {}
-                Ok(Some(found)) => outcome = Err(self.fail(check, Problem::Excluded, found)),
+                Ok(Some(found)) => outcome = Err(self.fail(check, MismatchReason::Excluded, found)),
                 Err(stop) => outcome = Err(stop),
             }
         }
@@ -204,42 +215,52 @@ impl<'c> Matcher<'c> {
 
     fn require(
         &mut self,
-        check: &'c Check<'c>,
+        check: &'c CheckDirective<'c>,
         region: Range<usize>,
         earlier_matches: u32,
-    ) -> Result<Range<usize>, Stop> {
+    ) -> Result<Range<usize>, BlockFailed> {
         self.search(check, region.clone())?
-            .ok_or_else(|| self.fail(check, Problem::NotFound { earlier_matches }, region))
+            .ok_or_else(|| self.fail(check, MismatchReason::NotFound { earlier_matches }, region))
     }
 
     fn search(
         &mut self,
-        check: &'c Check<'c>,
+        check: &'c CheckDirective<'c>,
         region: Range<usize>,
-    ) -> Result<Option<Range<usize>>, Stop> {
-        if let (Origin::File { line, .. }, [_, ..]) = (&check.origin, check.pattern.holes()) {
+    ) -> Result<Option<Range<usize>>, BlockFailed> {
+        if let (DirectiveOrigin::File { line, .. }, [_, ..]) =
+            (&check.origin, check.pattern.holes())
+        {
             self.values.numbers.insert("@LINE".to_owned(), (*line).into());
         }
-        let case =
-            if self.verdict.file.options.ignore_case { Case::Insensitive } else { Case::Sensitive };
+        let case = if self.verdict.file.options.ignore_case {
+            CaseSensitivity::Insensitive
+        } else {
+            CaseSensitivity::Sensitive
+        };
         match check.pattern.find(&self.verdict.input[region.clone()], case, &mut self.values) {
             Ok(found) => Ok(found.map(|span| region.start + span.start..region.start + span.end)),
-            Err(error) => Err(self.fail(check, Problem::Unsearchable(error), region)),
+            Err(error) => Err(self.fail(check, MismatchReason::Unsearchable(error), region)),
         }
     }
 
-    fn fail(&mut self, check: &'c Check<'c>, problem: Problem, span: Range<usize>) -> Stop {
+    fn fail(
+        &mut self,
+        check: &'c CheckDirective<'c>,
+        problem: MismatchReason,
+        span: Range<usize>,
+    ) -> BlockFailed {
         let holes = check.pattern.holes().iter();
         let substitutions = holes.filter_map(|hole| {
             Some((hole.written.as_str(), lossy(&hole.value(&self.values).ok()?)))
         });
-        self.verdict.mismatches.push(Mismatch {
+        self.verdict.mismatches.push(CheckMismatch {
             check,
             problem,
             span,
             substitutions: substitutions.collect(),
         });
-        Stop
+        BlockFailed
     }
 }
 

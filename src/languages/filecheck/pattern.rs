@@ -3,11 +3,11 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use super::expression::Expression;
-use super::format::Format;
+use super::expression::NumericExpression;
+use super::format::NumericFormat;
 use super::regex;
-use super::regex::{Case, Regex, TooComplex};
-use super::variables::{Unsubstitutable, Values};
+use super::regex::{CaseSensitivity, Regex, TooComplex};
+use super::variables::{Unsubstitutable, VariableValues};
 
 pub(super) enum Pattern<'t> {
     Fixed(Cow<'t, [u8]>),
@@ -33,14 +33,14 @@ pub(super) struct Hole {
 pub(super) enum HoleContent {
     /// The string variable that the hole names.
     String,
-    Number(Expression, Format),
+    Number(NumericExpression, NumericFormat),
 }
 
 pub(super) struct Capture {
     pub name: String,
     pub group: usize,
     /// `None` for a string variable.
-    pub format: Option<Format>,
+    pub format: Option<NumericFormat>,
 }
 
 /// Why a search could not be made. Even a NOT directive fails then.
@@ -57,8 +57,8 @@ impl Pattern<'_> {
     pub fn find(
         &self,
         text: &[u8],
-        case: Case,
-        values: &mut Values,
+        case: CaseSensitivity,
+        values: &mut VariableValues,
     ) -> Result<Option<Range<usize>>, SearchError> {
         Ok(match self {
             Self::Fixed(needle) => {
@@ -89,10 +89,10 @@ impl Pattern<'_> {
     }
 }
 
-fn find_fixed(needle: &[u8], text: &[u8], case: Case) -> Option<usize> {
+fn find_fixed(needle: &[u8], text: &[u8], case: CaseSensitivity) -> Option<usize> {
     match case {
-        Case::Sensitive => regex::find_literal(text, needle),
-        Case::Insensitive => {
+        CaseSensitivity::Sensitive => regex::find_literal(text, needle),
+        CaseSensitivity::Insensitive => {
             text.windows(needle.len()).position(|window| window.eq_ignore_ascii_case(needle))
         }
     }
@@ -102,8 +102,8 @@ impl Template {
     fn find(
         &self,
         text: &[u8],
-        case: Case,
-        values: &mut Values,
+        case: CaseSensitivity,
+        values: &mut VariableValues,
     ) -> Result<Option<Range<usize>>, SearchError> {
         // Filling the holes can leave an empty regex, which LLVM takes to match nowhere.
         let regex = match Regex::new(&self.filled(values)?, case) {
@@ -127,7 +127,7 @@ impl Template {
         Ok(Some(found.span))
     }
 
-    fn filled(&self, values: &Values) -> Result<Vec<u8>, Unsubstitutable> {
+    fn filled(&self, values: &VariableValues) -> Result<Vec<u8>, Unsubstitutable> {
         let mut filled = Vec::with_capacity(2 * self.regex.len());
         let mut copied = 0;
         for hole in &self.holes {
@@ -141,7 +141,7 @@ impl Template {
 }
 
 impl Hole {
-    pub fn value<'v>(&self, values: &'v Values) -> Result<Cow<'v, [u8]>, Unsubstitutable> {
+    pub fn value<'v>(&self, values: &'v VariableValues) -> Result<Cow<'v, [u8]>, Unsubstitutable> {
         match &self.content {
             HoleContent::String => match values.strings.get(&self.written) {
                 Some(value) => Ok(value.into()),

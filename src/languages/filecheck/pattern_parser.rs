@@ -4,12 +4,12 @@ use std::borrow::Cow;
 
 use memchr::memmem;
 
-use super::directive::{Form, Kind};
+use super::directive::{DirectiveForm, DirectiveKind};
 use super::expression::{NumericBlock, NumericParser};
-use super::format::Format;
+use super::format::NumericFormat;
 use super::pattern::{Capture, Hole, HoleContent, Pattern, Template};
-use super::syntax_error::Fault;
-use super::variables::{Declarations, eat_name, is_pseudo};
+use super::syntax_error::PatternError;
+use super::variables::{VariableDeclarations, eat_name, is_pseudo};
 use super::{Options, regex};
 use crate::support::text::{is_blank, lossy};
 
@@ -17,7 +17,7 @@ const LAST_REFERABLE_GROUP: usize = 9;
 
 pub(super) struct PatternParser<'a> {
     options: &'a Options,
-    declarations: &'a mut Declarations,
+    declarations: &'a mut VariableDeclarations,
     line: Option<usize>,
     template: Template,
     groups: usize,
@@ -26,20 +26,26 @@ pub(super) struct PatternParser<'a> {
 impl<'a> PatternParser<'a> {
     pub fn new(
         options: &'a Options,
-        declarations: &'a mut Declarations,
+        declarations: &'a mut VariableDeclarations,
         line: Option<usize>,
     ) -> Self {
         Self { options, declarations, line, template: Template::default(), groups: 0 }
     }
 
-    pub fn parse<'t>(&mut self, text: Cow<'t, [u8]>, form: Form) -> Result<Pattern<'t>, Fault> {
+    pub fn parse<'t>(
+        &mut self,
+        text: Cow<'t, [u8]>,
+        form: DirectiveForm,
+    ) -> Result<Pattern<'t>, PatternError> {
         match (form.kind, text.is_empty()) {
-            (Kind::Empty, true) => return Ok(Pattern::EmptyLine),
-            (Kind::Empty, false) => return Err(Fault::new("an EMPTY directive takes no pattern")),
-            (_, true) => return Err(Fault::new("found empty check string")),
+            (DirectiveKind::Empty, true) => return Ok(Pattern::EmptyLine),
+            (DirectiveKind::Empty, false) => {
+                return Err(PatternError::new("an EMPTY directive takes no pattern"));
+            }
+            (_, true) => return Err(PatternError::new("found empty check string")),
             (_, false) => {}
         }
-        let whole_line = self.options.match_full_lines && form.kind != Kind::Not;
+        let whole_line = self.options.match_full_lines && form.kind != DirectiveKind::Not;
         if form.literal || (!whole_line && find_block(&text).is_none()) {
             return Ok(Pattern::Fixed(text));
         }
@@ -52,9 +58,9 @@ impl<'a> PatternParser<'a> {
         self.template.regex.extend(line_start.bytes());
         let mut offset = 0;
         while offset < text.len() {
-            offset += self.piece(&text[offset..]).map_err(|mut fault| {
-                fault.offset = offset;
-                fault
+            offset += self.piece(&text[offset..]).map_err(|mut error| {
+                error.offset = offset;
+                error
             })?;
         }
         self.template.regex.extend(line_end.bytes());
@@ -66,10 +72,10 @@ impl<'a> PatternParser<'a> {
     }
 
     /// Parses one block or one run of plain text, and returns its length.
-    fn piece(&mut self, text: &[u8]) -> Result<usize, Fault> {
+    fn piece(&mut self, text: &[u8]) -> Result<usize, PatternError> {
         if let Some(inside) = text.strip_prefix(b"{{") {
             let length = memmem::find(inside, b"}}")
-                .ok_or_else(|| Fault::new("'{{' has no closing '}}'"))?;
+                .ok_or_else(|| PatternError::new("'{{' has no closing '}}'"))?;
             // LLVM looks past the block for a '|', and group numbers depend on it.
             if text.contains(&b'|') {
                 self.group(|this| this.add_regex(&inside[..length]))?;
@@ -88,14 +94,17 @@ impl<'a> PatternParser<'a> {
         Ok(length)
     }
 
-    fn add_regex(&mut self, source: &[u8]) -> Result<(), Fault> {
+    fn add_regex(&mut self, source: &[u8]) -> Result<(), PatternError> {
         self.groups += regex::count_groups(source)
-            .map_err(|error| Fault::new(format!("invalid regex: {error}")))?;
+            .map_err(|error| PatternError::new(format!("invalid regex: {error}")))?;
         self.template.regex.extend_from_slice(source);
         Ok(())
     }
 
-    fn group(&mut self, fill: impl FnOnce(&mut Self) -> Result<(), Fault>) -> Result<usize, Fault> {
+    fn group(
+        &mut self,
+        fill: impl FnOnce(&mut Self) -> Result<(), PatternError>,
+    ) -> Result<usize, PatternError> {
         self.groups += 1;
         let number = self.groups;
         self.template.regex.push(b'(');
@@ -107,9 +116,9 @@ impl<'a> PatternParser<'a> {
     fn capture(
         &mut self,
         name: String,
-        format: Option<Format>,
-        fill: impl FnOnce(&mut Self) -> Result<(), Fault>,
-    ) -> Result<(), Fault> {
+        format: Option<NumericFormat>,
+        fill: impl FnOnce(&mut Self) -> Result<(), PatternError>,
+    ) -> Result<(), PatternError> {
         let group = self.group(fill)?;
         self.template.captures.push(Capture { name, group, format });
         Ok(())
@@ -119,16 +128,16 @@ impl<'a> PatternParser<'a> {
         self.template.holes.push(Hole { offset: self.template.regex.len(), written, content });
     }
 
-    fn variable_block(&mut self, block: &[u8]) -> Result<(), Fault> {
+    fn variable_block(&mut self, block: &[u8]) -> Result<(), PatternError> {
         if let Some(numeric) = block.strip_prefix(b"#") {
             let parsed = NumericParser::new(numeric, self.declarations, self.line).block()?;
             return self.numeric_block(parsed, numeric);
         }
         if block.iter().take_while(|&&byte| byte != b':').any(|&byte| is_blank(byte)) {
-            return Err(Fault::new("unexpected whitespace in variable name"));
+            return Err(PatternError::new("unexpected whitespace in variable name"));
         }
         let mut rest = block;
-        let invalid_name = || Fault::new("invalid variable name");
+        let invalid_name = || PatternError::new("invalid variable name");
         let name = eat_name(&mut rest).ok_or_else(invalid_name)?;
         match rest {
             _ if is_pseudo(&name) => {
@@ -147,7 +156,7 @@ impl<'a> PatternParser<'a> {
         }
     }
 
-    fn use_string(&mut self, name: String) -> Result<(), Fault> {
+    fn use_string(&mut self, name: String) -> Result<(), PatternError> {
         let mut captures = self.template.captures.iter().rev();
         match captures.find(|capture| capture.name == name && capture.format.is_none()) {
             None => self.add_hole(name, HoleContent::String),
@@ -155,7 +164,7 @@ impl<'a> PatternParser<'a> {
                 self.template.regex.extend(format!("\\{}", capture.group).bytes());
             }
             Some(_) => {
-                return Err(Fault::new(
+                return Err(PatternError::new(
                     "only the first 9 groups of a line can be used on that line",
                 ));
             }
@@ -163,7 +172,7 @@ impl<'a> PatternParser<'a> {
         Ok(())
     }
 
-    fn numeric_block(&mut self, block: NumericBlock, written: &[u8]) -> Result<(), Fault> {
+    fn numeric_block(&mut self, block: NumericBlock, written: &[u8]) -> Result<(), PatternError> {
         let NumericBlock { format, defines, expression } = block;
         let fill = |this: &mut Self| {
             let Some(expression) = expression else {
@@ -185,17 +194,17 @@ fn find_block(text: &[u8]) -> Option<usize> {
 }
 
 /// The length up to the `]]` that closes the block, past any brackets of its regex.
-fn variable_block_length(text: &[u8]) -> Result<usize, Fault> {
+fn variable_block_length(text: &[u8]) -> Result<usize, PatternError> {
     let (mut index, mut depth) = (0, 0_usize);
     while let Some(byte) = text.get(index) {
         match byte {
             b']' if depth == 0 && text[index..].starts_with(b"]]") => return Ok(index),
-            b']' => depth = depth.checked_sub(1).ok_or_else(Fault::stray_bracket)?,
+            b']' => depth = depth.checked_sub(1).ok_or_else(PatternError::stray_bracket)?,
             b'[' => depth += 1,
             b'\\' => index += 1,
             _ => {}
         }
         index += 1;
     }
-    Err(Fault::new("'[[' has no closing ']]'"))
+    Err(PatternError::new("'[[' has no closing ']]'"))
 }

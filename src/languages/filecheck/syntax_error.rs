@@ -16,8 +16,8 @@ impl SyntaxError {
         Self { message, excerpt: None, exit_code: 2 }
     }
 
-    pub(super) fn at(excerpt: Excerpt, fault: Fault) -> Self {
-        Self { message: fault.message, excerpt: Some(excerpt), exit_code: fault.exit_code }
+    pub(super) fn at(excerpt: Excerpt, error: PatternError) -> Self {
+        Self { message: error.message, excerpt: Some(excerpt), exit_code: error.exit_code }
     }
 
     /// The line of the check file, from 1, if the error is in one.
@@ -42,14 +42,14 @@ impl SyntaxError {
 
 /// A mistake in one pattern, before it is given a place in a file.
 #[derive(Debug)]
-pub(super) struct Fault {
+pub(super) struct PatternError {
     pub message: String,
     /// From the start of the pattern.
     pub offset: usize,
     exit_code: u8,
 }
 
-impl Fault {
+impl PatternError {
     pub fn new(message: impl Into<String>) -> Self {
         Self { message: message.into(), offset: 0, exit_code: 2 }
     }

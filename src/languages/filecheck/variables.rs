@@ -4,8 +4,8 @@ use std::collections::{HashMap, HashSet};
 
 use num_bigint::BigInt;
 
-use super::format::Format;
-use super::syntax_error::Fault;
+use super::format::NumericFormat;
+use super::syntax_error::PatternError;
 use crate::support::text::lossy;
 
 /// Reads a name, with its `$` (global) or `@` (pseudo variable).
@@ -24,22 +24,22 @@ pub(super) fn is_pseudo(name: &str) -> bool {
 }
 
 struct NumericDeclaration {
-    format: Format,
+    format: NumericFormat,
     /// Of the first definition; `None` on the command line, or when first seen in a use.
     line: Option<usize>,
 }
 
 /// String and numeric variables share one namespace, and a numeric one keeps its format.
 #[derive(Default)]
-pub(super) struct Declarations {
+pub(super) struct VariableDeclarations {
     strings: HashSet<String>,
     numbers: HashMap<String, NumericDeclaration>,
 }
 
-impl Declarations {
-    pub fn declare_string(&mut self, name: &str) -> Result<(), Fault> {
+impl VariableDeclarations {
+    pub fn declare_string(&mut self, name: &str) -> Result<(), PatternError> {
         if self.numbers.contains_key(name) {
-            return Err(Fault::new(format!("'{name}' is already a numeric variable")));
+            return Err(PatternError::new(format!("'{name}' is already a numeric variable")));
         }
         self.strings.insert(name.to_owned());
         Ok(())
@@ -48,25 +48,31 @@ impl Declarations {
     pub fn declare_number(
         &mut self,
         name: &str,
-        format: Format,
+        format: NumericFormat,
         line: Option<usize>,
-    ) -> Result<(), Fault> {
+    ) -> Result<(), PatternError> {
         if self.strings.contains(name) {
-            return Err(Fault::new(format!("'{name}' is already a string variable")));
+            return Err(PatternError::new(format!("'{name}' is already a string variable")));
         }
         let declared =
             self.numbers.entry(name.to_owned()).or_insert(NumericDeclaration { format, line });
         if declared.format != format {
-            return Err(Fault::new(format!("'{name}' was defined with another format before")));
+            return Err(PatternError::new(format!(
+                "'{name}' was defined with another format before"
+            )));
         }
         Ok(())
     }
 
-    pub fn use_number(&mut self, name: &str, line: Option<usize>) -> Result<Format, Fault> {
-        let undeclared = NumericDeclaration { format: Format::default(), line: None };
+    pub fn use_number(
+        &mut self,
+        name: &str,
+        line: Option<usize>,
+    ) -> Result<NumericFormat, PatternError> {
+        let undeclared = NumericDeclaration { format: NumericFormat::default(), line: None };
         let declared = self.numbers.entry(name.to_owned()).or_insert(undeclared);
         if line.is_some() && declared.line == line {
-            return Err(Fault::new(format!(
+            return Err(PatternError::new(format!(
                 "numeric variable '{name}' is used in the directive that defines it"
             )));
         }
@@ -75,12 +81,12 @@ impl Declarations {
 }
 
 #[derive(Clone, Default)]
-pub(super) struct Values {
+pub(super) struct VariableValues {
     pub strings: HashMap<String, Vec<u8>>,
     pub numbers: HashMap<String, BigInt>,
 }
 
-impl Values {
+impl VariableValues {
     pub fn forget_locals(&mut self) {
         self.strings.retain(|name, _| name.starts_with('$'));
         self.numbers.retain(|name, _| name.starts_with('$'));

@@ -2,9 +2,9 @@
 
 use super::RunLine;
 use super::paths::is_source;
-use super::shell::{Command, Redirection, Word};
-use crate::languages::arguments::Arguments;
-use crate::languages::filecheck::flags::Flags;
+use super::shell::{Command, Redirection, ShellWord};
+use crate::languages::arguments::ToolArguments;
+use crate::languages::filecheck::flags::FileCheckFlags;
 use crate::model::PartialCell;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -15,17 +15,17 @@ pub(crate) enum Not {
     Crash,
 }
 
-pub(crate) struct Call<'c> {
+pub(crate) struct ProgramCall<'c> {
     /// Outermost first.
     pub nots: Vec<Not>,
     /// `None` removes the variable.
     pub environment: Vec<(&'c str, Option<&'c str>)>,
     pub program: &'c str,
-    pub arguments: &'c [Word],
+    pub arguments: &'c [ShellWord],
     pub redirections: &'c [Redirection],
 }
 
-impl<'c> Call<'c> {
+impl<'c> ProgramCall<'c> {
     pub fn of(command: &'c Command) -> Self {
         let (mut nots, mut environment) = (Vec::new(), Vec::new());
         let mut words = &command.words[..];
@@ -72,8 +72,8 @@ impl<'c> Call<'c> {
     }
 
     /// Its arguments, as an LLVM tool reads them.
-    pub fn llvm_arguments(&self) -> Arguments<'c> {
-        Arguments::parse(self.argument_texts())
+    pub fn llvm_arguments(&self) -> ToolArguments<'c> {
+        ToolArguments::parse(self.argument_texts())
     }
 
     /// A program that has to come from the chosen toolchain.
@@ -115,25 +115,25 @@ impl<'c> Call<'c> {
     }
 
     /// Its flags, if it is FileCheck.
-    pub fn filecheck_flags(&self) -> Option<Flags> {
-        (self.program == "FileCheck").then(|| Flags::parse(self.argument_texts()))?.ok()
+    pub fn filecheck_flags(&self) -> Option<FileCheckFlags> {
+        (self.program == "FileCheck").then(|| FileCheckFlags::parse(self.argument_texts()))?.ok()
     }
 
     /// Its flags, if it is FileCheck and takes its directives from the test file.
-    pub fn filecheck_on_source(&self) -> Option<Flags> {
+    pub fn filecheck_on_source(&self) -> Option<FileCheckFlags> {
         let flags = self.filecheck_flags()?;
         is_source(flags.check_file.as_ref()?.to_str()?).then_some(flags)
     }
 }
 
 impl RunLine {
-    pub fn calls(&self) -> impl Iterator<Item = Call<'_>> {
-        self.commands.commands().map(Call::of)
+    pub fn calls(&self) -> impl Iterator<Item = ProgramCall<'_>> {
+        self.commands.commands().map(ProgramCall::of)
     }
 
     /// The cell that the line compiles for, if it runs llc or names a chip.
     pub fn cell(&self) -> Option<PartialCell> {
-        let tools: Vec<_> = self.calls().filter(Call::is_llvm_tool).collect();
+        let tools: Vec<_> = self.calls().filter(ProgramCall::is_llvm_tool).collect();
         let chip = tools.iter().find_map(|call| call.llvm_arguments().cell().target);
         match tools.iter().find(|call| call.program == "llc") {
             Some(llc) => {

@@ -1,9 +1,9 @@
 //! Whether a RUN line depends on nothing but its own file and the programs that it names.
 
-use super::footprint::Footprint;
+use super::footprint::FileAccesses;
 use super::paths::{is_source, names_source, temporary_suffixes};
-use super::shell::{Redirection, Word};
-use super::{Call, RunLine};
+use super::shell::{Redirection, ShellWord};
+use super::{ProgramCall, RunLine};
 use crate::support::text::static_regex;
 
 /// They read only what they are given, and start no other program.
@@ -13,17 +13,17 @@ const PROGRAMS: &str = "FileCheck count : cat cmp diff grep sed llc opt llvm-as 
 impl RunLine {
     /// If so, it reads only `%s` and temporary files, and writes only the latter.
     pub fn is_self_contained(&self) -> bool {
-        self.calls().all(|call| call.is_self_contained()) && !Footprint::of(self).affects_all
+        self.calls().all(|call| call.is_self_contained()) && !FileAccesses::of(self).affects_all
     }
 }
 
-impl Call<'_> {
+impl ProgramCall<'_> {
     fn is_self_contained(&self) -> bool {
         let files = self.redirections.iter().filter_map(|redirection| match redirection {
             Redirection::Read(file) | Redirection::Write { file, .. } => Some(file),
             Redirection::Join(_) => None,
         });
-        let is_harmless = |word: &Word| match self.program {
+        let is_harmless = |word: &ShellWord| match self.program {
             "sed" => is_harmless_to_sed(&word.text),
             "llvm-objdump" if shows_source(&word.text) => false,
             _ => stays_inside(word),
@@ -45,7 +45,7 @@ fn shows_source(flag: &str) -> bool {
 }
 
 /// A plain name is in the temporary folder, where the line runs.
-fn stays_inside(word: &Word) -> bool {
+fn stays_inside(word: &ShellWord) -> bool {
     let is_inside = |part: &str| {
         let is_temporary = temporary_suffixes(part).next().is_some();
         let leaves =

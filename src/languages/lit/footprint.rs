@@ -2,15 +2,15 @@
 
 use super::paths::{ANY_SUFFIX, names_source, temporary_suffixes};
 use super::shell::{Redirection, When};
-use super::{Call, RunLine};
-use crate::languages::arguments::{Arguments, Flag};
+use super::{ProgramCall, RunLine};
+use crate::languages::arguments::{ToolArguments, ToolFlag};
 use crate::support::text::static_regex;
 
 const NOT_FILES: [&str; 4] = ["-", "/dev/null", "/dev/stdout", "/dev/stderr"];
 
 /// Files are suffixes of `%t`.
 #[derive(Default)]
-pub(super) struct Footprint {
+pub(super) struct FileAccesses {
     /// What it may read, unless it has replaced the file itself by then.
     pub reads: Vec<String>,
     /// What it may make or change.
@@ -25,7 +25,7 @@ pub(super) struct Footprint {
 
 /// What a program does with the files that its arguments name.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Habit {
+enum FileEffect {
     /// Reads them. Its `-o` means something else.
     Inspects,
     /// Reads them, and replaces the file of its `-o`.
@@ -36,8 +36,8 @@ enum Habit {
     Unknown,
 }
 
-impl Habit {
-    fn of(call: &Call, arguments: &Arguments) -> Self {
+impl FileEffect {
+    fn of(call: &ProgramCall, arguments: &ToolArguments) -> Self {
         let any = |test: fn(&str) -> bool| arguments.others.iter().any(|word| test(word));
         let has_output = !arguments.outputs.is_empty();
         let discards_output = arguments.emits_nothing();
@@ -73,23 +73,23 @@ impl Habit {
     }
 }
 
-impl Footprint {
+impl FileAccesses {
     pub fn of(line: &RunLine) -> Self {
         let mut footprint = Self { compiles_nothing: line.cell().is_none(), ..Self::default() };
         for (when, pipeline) in &line.commands.0 {
-            pipeline.iter().for_each(|command| footprint.add(&Call::of(command), *when));
+            pipeline.iter().for_each(|command| footprint.add(&ProgramCall::of(command), *when));
         }
         footprint
     }
 
-    fn add(&mut self, call: &Call, when: When) {
+    fn add(&mut self, call: &ProgramCall, when: When) {
         let arguments = call.llvm_arguments();
-        let habit = Habit::of(call, &arguments);
-        let (mut inputs, mut outputs) = match habit {
-            Habit::Inspects => (call.argument_texts(), Vec::new()),
+        let effect = FileEffect::of(call, &arguments);
+        let (mut inputs, mut outputs) = match effect {
+            FileEffect::Inspects => (call.argument_texts(), Vec::new()),
             _ => (arguments.others.clone(), arguments.outputs.clone()),
         };
-        let writes_its_output = habit == Habit::Translates && call.nots.is_empty();
+        let writes_its_output = effect == FileEffect::Translates && call.nots.is_empty();
         let mut replaced = if writes_its_output { outputs.clone() } else { Vec::new() };
         if call.is_llvm_tool() {
             outputs.extend(further_outputs(&arguments));
@@ -107,12 +107,12 @@ impl Footprint {
             }
         }
         let is_plain_name = |word: &&str| !NOT_FILES.contains(word) && !names_temporary(word);
-        self.affects_all |= habit == Habit::Unknown || outputs.iter().any(is_plain_name);
+        self.affects_all |= effect == FileEffect::Unknown || outputs.iter().any(is_plain_name);
 
         self.reads
             .extend(suffixes(&inputs).into_iter().filter(|file| !self.replaces.contains(file)));
         self.writes.extend(suffixes(&outputs));
-        if matches!(habit, Habit::Edits | Habit::Unknown)
+        if matches!(effect, FileEffect::Edits | FileEffect::Unknown)
             && arguments.others.iter().any(|word| names_temporary(word))
         {
             self.writes.push(ANY_SUFFIX.to_owned());
@@ -134,12 +134,12 @@ impl Footprint {
 }
 
 /// The values of flags such as `-pass-remarks-output` and `-info-output-file`.
-fn further_outputs<'a>(arguments: &Arguments<'a>) -> impl Iterator<Item = &'a str> {
-    let names_output = |flag: &Flag| {
+fn further_outputs<'a>(arguments: &ToolArguments<'a>) -> impl Iterator<Item = &'a str> {
+    let names_output = |flag: &ToolFlag| {
         static_regex!(r"(output|output-file|\bdir|\bdirectory)$").is_match(flag.name)
             && !flag.name.ends_with("disable-output")
     };
-    arguments.flags().filter(names_output).filter_map(Flag::value)
+    arguments.flags().filter(names_output).filter_map(ToolFlag::value)
 }
 
 fn names_temporary(word: &str) -> bool {

@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::RunLine;
-use super::footprint::Footprint;
+use super::footprint::FileAccesses;
 
 /// Lines that run one after the other in one temporary folder. The indices ascend.
 pub(crate) struct Group {
-    footprints: Arc<[Footprint]>,
+    footprints: Arc<[FileAccesses]>,
     pub members: Vec<usize>,
 }
 
@@ -37,7 +37,7 @@ pub(crate) fn independent_groups(lines: &[RunLine]) -> Vec<Group> {
 impl Group {
     pub fn of_all(lines: &[RunLine]) -> Self {
         Self {
-            footprints: lines.iter().map(Footprint::of).collect(),
+            footprints: lines.iter().map(FileAccesses::of).collect(),
             members: (0..lines.len()).collect(),
         }
     }
@@ -49,7 +49,7 @@ impl Group {
 
     /// The lines whose output this one may read, in their order.
     pub fn sources(&self, index: usize) -> Vec<usize> {
-        let sources = self.since_makers(index, Footprint::may_change);
+        let sources = self.since_makers(index, FileAccesses::may_change);
         if sources.is_empty() && self.footprints[index].compiles_nothing {
             self.prerequisites(index)
         } else {
@@ -96,7 +96,7 @@ impl Group {
     fn since_makers(
         &self,
         reader: usize,
-        has_part: impl Fn(&Footprint, &str) -> bool,
+        has_part: impl Fn(&FileAccesses, &str) -> bool,
     ) -> Vec<usize> {
         let mut lines = BTreeSet::new();
         for file in &self.footprints[reader].reads {

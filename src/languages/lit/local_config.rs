@@ -10,9 +10,9 @@
 use crate::support::text::static_regex;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum Setting {
-    Suffixes(Update),
-    Excludes(Update),
+pub(crate) enum ConfigSetting {
+    Suffixes(ConfigUpdate),
+    Excludes(ConfigUpdate),
     /// The folder's tests are unsupported unless this condition holds, as in REQUIRES.
     Requires(String),
     /// A statement of any other form, by its first line.
@@ -23,12 +23,12 @@ pub(crate) enum Setting {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum Update {
+pub(crate) enum ConfigUpdate {
     Replace(Vec<String>),
     Add(Vec<String>),
 }
 
-impl Update {
+impl ConfigUpdate {
     pub fn apply(self, names: &mut Vec<String>) {
         match self {
             Self::Replace(new) => *names = new,
@@ -37,9 +37,9 @@ impl Update {
     }
 }
 
-pub(crate) fn settings(file: &str) -> Vec<Setting> {
+pub(crate) fn settings(file: &str) -> Vec<ConfigSetting> {
     let settings = statements(file).into_iter().map(|(line, text)| {
-        list(&text).or_else(|| requirement(&text)).unwrap_or(Setting::Unread { line, text })
+        list(&text).or_else(|| requirement(&text)).unwrap_or(ConfigSetting::Unread { line, text })
     });
     settings.collect()
 }
@@ -60,7 +60,7 @@ fn statements(file: &str) -> Vec<(usize, String)> {
     statements
 }
 
-fn list(statement: &str) -> Option<Setting> {
+fn list(statement: &str) -> Option<ConfigSetting> {
     let form = static_regex!(
         r#"(?x) ^ config\.(suffixes|excludes) \s* (= | \+= | \.add | \.append | \.update | \.extend)
            ((?: [\s,\[\](){}] | set | "[^"\\]*" | '[^'\\]*' )+) $"#
@@ -68,18 +68,23 @@ fn list(statement: &str) -> Option<Setting> {
     let (_, [name, operator, items]) = form.captures(statement)?.extract();
     let quoted = static_regex!(r#""([^"]*)"|'([^']*)'"#).captures_iter(items);
     let items = quoted.map(|found| found.extract::<1>().1[0].to_owned()).collect();
-    let update = if operator == "=" { Update::Replace(items) } else { Update::Add(items) };
-    Some(if name == "suffixes" { Setting::Suffixes(update) } else { Setting::Excludes(update) })
+    let update =
+        if operator == "=" { ConfigUpdate::Replace(items) } else { ConfigUpdate::Add(items) };
+    Some(if name == "suffixes" {
+        ConfigSetting::Suffixes(update)
+    } else {
+        ConfigSetting::Excludes(update)
+    })
 }
 
-fn requirement(statement: &str) -> Option<Setting> {
+fn requirement(statement: &str) -> Option<ConfigSetting> {
     let condition = statement.strip_suffix("config.unsupported = True")?.trim_end();
     let form = static_regex!(
         r#"(?x) ^ if \s+ (not\s+)? ["']([-\w]+)["'] \s+ (not\s+)? in \s+
            config\.(?:root\.)? (targets|available_features) \s* : $"#
     );
     if condition.is_empty() {
-        return Some(Setting::Requires("false".to_owned()));
+        return Some(ConfigSetting::Requires("false".to_owned()));
     }
     let found = form.captures(condition)?;
     let feature = match &found[4] {
@@ -87,7 +92,7 @@ fn requirement(statement: &str) -> Option<Setting> {
         _ => found[2].to_owned(),
     };
     let is_needed = found.get(1).is_some() != found.get(3).is_some();
-    Some(Setting::Requires(if is_needed { feature } else { format!("!{feature}") }))
+    Some(ConfigSetting::Requires(if is_needed { feature } else { format!("!{feature}") }))
 }
 
 #[cfg(test)]
@@ -108,15 +113,15 @@ mod tests {
         assert_eq!(
             read[..4],
             [
-                Setting::Suffixes(Update::Replace(names(&[".ll", ".a#b"]))),
-                Setting::Excludes(Update::Add(names(&["slow.ll"]))),
-                Setting::Requires("amdgpu-registered-target".to_owned()),
-                Setting::Requires("!asserts".to_owned()),
+                ConfigSetting::Suffixes(ConfigUpdate::Replace(names(&[".ll", ".a#b"]))),
+                ConfigSetting::Excludes(ConfigUpdate::Add(names(&["slow.ll"]))),
+                ConfigSetting::Requires("amdgpu-registered-target".to_owned()),
+                ConfigSetting::Requires("!asserts".to_owned()),
             ]
         );
         assert!(matches!(
             read[4..],
-            [Setting::Unread { line: 11, .. }, Setting::Unread { line: 15, .. }]
+            [ConfigSetting::Unread { line: 11, .. }, ConfigSetting::Unread { line: 15, .. }]
         ));
     }
 }

@@ -11,7 +11,7 @@ mod script;
 pub(crate) mod shell;
 mod substitute;
 
-pub(crate) use command::{Call, Not};
+pub(crate) use command::{Not, ProgramCall};
 pub(crate) use features::Features;
 pub(crate) use groups::{Group, independent_groups};
 pub(crate) use paths::Paths;

@@ -11,7 +11,7 @@ use crate::support::files::parent_folder;
 const FIRST_PLACEHOLDER: u32 = 0xF0000;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Subject {
+enum SubstitutedPath {
     Source,
     SourceFolder,
     Temporary,
@@ -19,7 +19,7 @@ enum Subject {
 }
 
 #[derive(Clone, Copy)]
-enum Style {
+enum PathStyle {
     Plain,
     Real,
     WithoutRoot,
@@ -27,22 +27,22 @@ enum Style {
     Replacement,
 }
 
-const SUBJECTS: [(char, Subject); 5] = [
-    ('s', Subject::Source),
-    ('S', Subject::SourceFolder),
-    ('p', Subject::SourceFolder),
-    ('t', Subject::Temporary),
-    ('T', Subject::TemporaryFolder),
+const SUBJECTS: [(char, SubstitutedPath); 5] = [
+    ('s', SubstitutedPath::Source),
+    ('S', SubstitutedPath::SourceFolder),
+    ('p', SubstitutedPath::SourceFolder),
+    ('t', SubstitutedPath::Temporary),
+    ('T', SubstitutedPath::TemporaryFolder),
 ];
 
 /// `?` is the subject's letter.
-const STYLES: [(&str, Style); 6] = [
-    ("%?", Style::Plain),
-    ("%/?", Style::Plain),
-    ("%{?:real}", Style::Real),
-    ("%{/?:real}", Style::Real),
-    ("%:?", Style::WithoutRoot),
-    ("%{/?:regex_replacement}", Style::Replacement),
+const STYLES: [(&str, PathStyle); 6] = [
+    ("%?", PathStyle::Plain),
+    ("%/?", PathStyle::Plain),
+    ("%{?:real}", PathStyle::Real),
+    ("%{/?:real}", PathStyle::Real),
+    ("%:?", PathStyle::WithoutRoot),
+    ("%{/?:regex_replacement}", PathStyle::Replacement),
 ];
 
 /// Stands for the test's file name.
@@ -63,7 +63,7 @@ pub(super) fn placeholders() -> Vec<(String, String)> {
         .collect()
 }
 
-fn decode(character: char) -> Option<(Subject, Style)> {
+fn decode(character: char) -> Option<(SubstitutedPath, PathStyle)> {
     let index = u32::from(character).checked_sub(FIRST_PLACEHOLDER)? as usize;
     Some((SUBJECTS[index % SUBJECTS.len()].1, STYLES.get(index / SUBJECTS.len())?.1))
 }
@@ -74,22 +74,25 @@ pub(super) const ANY_SUFFIX: &str = "*";
 /// What follows `%t` in a word. `%T` holds all temporary files.
 pub(super) fn temporary_suffixes(word: &str) -> impl Iterator<Item = &str> {
     word.char_indices().filter_map(|(index, character)| match decode(character)?.0 {
-        Subject::Temporary => word[index + character.len_utf8()..].split([',', ' ']).next(),
-        Subject::TemporaryFolder => Some(ANY_SUFFIX),
-        Subject::Source | Subject::SourceFolder => None,
+        SubstitutedPath::Temporary => word[index + character.len_utf8()..].split([',', ' ']).next(),
+        SubstitutedPath::TemporaryFolder => Some(ANY_SUFFIX),
+        SubstitutedPath::Source | SubstitutedPath::SourceFolder => None,
     })
 }
 
 /// Whether the word holds `%s` or its folder.
 pub(super) fn names_source(word: &str) -> bool {
-    word.chars()
-        .filter_map(decode)
-        .any(|(subject, _)| matches!(subject, Subject::Source | Subject::SourceFolder))
+    word.chars().filter_map(decode).any(|(subject, _)| {
+        matches!(subject, SubstitutedPath::Source | SubstitutedPath::SourceFolder)
+    })
 }
 
 /// Whether the word is `%s`.
 pub(crate) fn is_source(word: &str) -> bool {
-    word.parse().ok().and_then(decode).is_some_and(|(subject, _)| subject == Subject::Source)
+    word.parse()
+        .ok()
+        .and_then(decode)
+        .is_some_and(|(subject, _)| subject == SubstitutedPath::Source)
 }
 
 #[derive(Clone, Debug)]
@@ -116,10 +119,10 @@ impl Paths {
     pub fn display(line: &str, source: &Path) -> String {
         let shown = |path: &Path| crate::support::shell::word(path);
         let pieces = line.chars().map(|character| match decode(character) {
-            Some((Subject::Source, _)) => shown(source),
-            Some((Subject::SourceFolder, _)) => shown(parent_folder(source)),
-            Some((Subject::Temporary, _)) => "%t".to_owned(),
-            Some((Subject::TemporaryFolder, _)) => "%T".to_owned(),
+            Some((SubstitutedPath::Source, _)) => shown(source),
+            Some((SubstitutedPath::SourceFolder, _)) => shown(parent_folder(source)),
+            Some((SubstitutedPath::Temporary, _)) => "%t".to_owned(),
+            Some((SubstitutedPath::TemporaryFolder, _)) => "%T".to_owned(),
             None if character == FILE_NAME => "%basename_t".to_owned(),
             None => character.to_string(),
         });
@@ -130,23 +133,25 @@ impl Paths {
         self.source.file_name().unwrap_or_default()
     }
 
-    fn path_of(&self, subject: Subject) -> PathBuf {
+    fn path_of(&self, subject: SubstitutedPath) -> PathBuf {
         match subject {
-            Subject::Source => self.source.clone(),
-            Subject::SourceFolder => parent_folder(&self.source).to_owned(),
-            Subject::Temporary => self
+            SubstitutedPath::Source => self.source.clone(),
+            SubstitutedPath::SourceFolder => parent_folder(&self.source).to_owned(),
+            SubstitutedPath::Temporary => self
                 .temporary_folder
                 .join([self.file_name(), OsStr::new(".tmp")].join(OsStr::new(""))),
-            Subject::TemporaryFolder => self.temporary_folder.clone(),
+            SubstitutedPath::TemporaryFolder => self.temporary_folder.clone(),
         }
     }
 }
 
-fn styled(path: PathBuf, style: Style) -> PathBuf {
+fn styled(path: PathBuf, style: PathStyle) -> PathBuf {
     match style {
-        Style::Plain => path,
-        Style::Real => path.canonicalize().unwrap_or(path),
-        Style::WithoutRoot => path.components().skip(1).collect(),
-        Style::Replacement => path.to_string_lossy().replace('@', r"\@").replace('&', r"\&").into(),
+        PathStyle::Plain => path,
+        PathStyle::Real => path.canonicalize().unwrap_or(path),
+        PathStyle::WithoutRoot => path.components().skip(1).collect(),
+        PathStyle::Replacement => {
+            path.to_string_lossy().replace('@', r"\@").replace('&', r"\&").into()
+        }
     }
 }

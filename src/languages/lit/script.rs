@@ -58,7 +58,7 @@ pub(crate) struct Script {
 }
 
 /// A keyword's text, with its continuation lines joined.
-struct Statement {
+struct KeywordLine {
     keyword: Keyword,
     line: usize,
     text: String,
@@ -87,11 +87,11 @@ impl Script {
 
     fn add(
         &mut self,
-        statement: Statement,
+        statement: KeywordLine,
         substitutions: &mut Substitutions,
         features: &Features,
     ) -> Result<(), String> {
-        let Statement { keyword, line, text } = statement;
+        let KeywordLine { keyword, line, text } = statement;
         let expressions =
             text.split(',').map(str::trim).filter(|expression| !expression.is_empty());
         match keyword {
@@ -133,7 +133,7 @@ impl Script {
 }
 
 /// As in lit, a keyword counts wherever it stands in a line.
-fn statements(file: &[u8]) -> Result<Vec<Statement>, ScriptError> {
+fn statements(file: &[u8]) -> Result<Vec<KeywordLine>, ScriptError> {
     static KEYWORDS: LazyLock<AhoCorasick> = LazyLock::new(|| {
         let spellings = Keyword::VARIANTS.iter().map(<&str>::from);
         AhoCorasick::builder()
@@ -141,7 +141,7 @@ fn statements(file: &[u8]) -> Result<Vec<Statement>, ScriptError> {
             .build(spellings)
             .expect("the keywords are few")
     });
-    let mut statements: Vec<Statement> = Vec::new();
+    let mut statements: Vec<KeywordLine> = Vec::new();
     let mut unfinished: Option<usize> = None;
     let (mut at, mut line) = (0, 1);
     while let Some(found) = KEYWORDS.find(&file[at..]) {
@@ -168,13 +168,13 @@ fn statements(file: &[u8]) -> Result<Vec<Statement>, ScriptError> {
             }
             None => {
                 unfinished = unfinished.or(continues.then_some(statements.len()));
-                statements.push(Statement { keyword, line, text: text.to_owned() });
+                statements.push(KeywordLine { keyword, line, text: text.to_owned() });
             }
         }
     }
     match unfinished.map(|index| &statements[index]) {
         None => Ok(statements),
-        Some(Statement { keyword, line, .. }) => Err(ScriptError {
+        Some(KeywordLine { keyword, line, .. }) => Err(ScriptError {
             line: *line,
             message: format!(
                 "this ends in `\\`, but no {} line continues it",

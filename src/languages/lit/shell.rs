@@ -4,7 +4,7 @@ use std::iter::Peekable;
 use std::str::Chars;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Word {
+pub(crate) struct ShellWord {
     pub text: String,
     /// It has a `*` or `?` outside quotes.
     pub is_glob: bool,
@@ -18,10 +18,10 @@ pub(crate) enum Stream {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Redirection {
-    Read(Word),
+    Read(ShellWord),
     Write {
         stream: Stream,
-        file: Word,
+        file: ShellWord,
         appends: bool,
     },
     /// `2>&1` or `1>&2`: this stream goes where the other goes now.
@@ -31,7 +31,7 @@ pub(crate) enum Redirection {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Command {
     /// Never empty.
-    pub words: Vec<Word>,
+    pub words: Vec<ShellWord>,
     pub redirections: Vec<Redirection>,
 }
 
@@ -53,7 +53,7 @@ impl Sequence {
 }
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
-pub(super) enum SyntaxError {
+pub(super) enum ShellSyntaxError {
     #[error("a quote is not closed")]
     OpenQuote,
     #[error("a command is missing next to `{0}`")]
@@ -65,11 +65,11 @@ pub(super) enum SyntaxError {
 }
 
 enum Token {
-    Word(Word),
+    Word(ShellWord),
     Operator(String),
 }
 
-pub(super) fn parse(line: &str) -> Result<Sequence, SyntaxError> {
+pub(super) fn parse(line: &str) -> Result<Sequence, ShellSyntaxError> {
     let mut tokens = tokenize(line)?.into_iter();
     let mut sequence = Sequence::default();
     let (mut when, mut pipeline, mut command) = (When::Always, Vec::new(), Command::default());
@@ -87,17 +87,17 @@ pub(super) fn parse(line: &str) -> Result<Sequence, SyntaxError> {
             ";" => Some(When::Always),
             "&&" => Some(When::AfterSuccess),
             "||" => Some(When::AfterFailure),
-            "&" => return Err(SyntaxError::Unsupported(operator)),
+            "&" => return Err(ShellSyntaxError::Unsupported(operator)),
             _ => {
                 let Some(Token::Word(target)) = tokens.next() else {
-                    return Err(SyntaxError::MissingFile(operator));
+                    return Err(ShellSyntaxError::MissingFile(operator));
                 };
                 command.redirections.extend(redirections(&operator, target)?);
                 continue;
             }
         };
         if command.words.is_empty() {
-            return Err(SyntaxError::MissingCommand(operator));
+            return Err(ShellSyntaxError::MissingCommand(operator));
         }
         pipeline.push(std::mem::take(&mut command));
         if let Some(next_when) = next_when {
@@ -111,7 +111,7 @@ pub(super) fn parse(line: &str) -> Result<Sequence, SyntaxError> {
         pipeline.push(command);
         sequence.0.push((when, pipeline));
     } else if !command.redirections.is_empty() || !["", ";"].contains(&last_operator.as_str()) {
-        return Err(SyntaxError::MissingCommand(if last_operator.is_empty() {
+        return Err(ShellSyntaxError::MissingCommand(if last_operator.is_empty() {
             ">".to_owned()
         } else {
             last_operator
@@ -120,7 +120,7 @@ pub(super) fn parse(line: &str) -> Result<Sequence, SyntaxError> {
     Ok(sequence)
 }
 
-fn redirections(operator: &str, file: Word) -> Result<Vec<Redirection>, SyntaxError> {
+fn redirections(operator: &str, file: ShellWord) -> Result<Vec<Redirection>, ShellSyntaxError> {
     let write = |stream, appends| Redirection::Write { stream, file: file.clone(), appends };
     Ok(match (operator, file.text.as_str()) {
         ("<" | "0<", _) => vec![Redirection::Read(file)],
@@ -131,11 +131,11 @@ fn redirections(operator: &str, file: Word) -> Result<Vec<Redirection>, SyntaxEr
         ("2>&", "1") => vec![Redirection::Join(Stream::Stderr)],
         (">&" | "1>&", "2") => vec![Redirection::Join(Stream::Stdout)],
         (">&" | "&>", _) => vec![write(Stream::Stdout, false), Redirection::Join(Stream::Stderr)],
-        _ => return Err(SyntaxError::Unsupported(operator.to_owned())),
+        _ => return Err(ShellSyntaxError::Unsupported(operator.to_owned())),
     })
 }
 
-fn tokenize(line: &str) -> Result<Vec<Token>, SyntaxError> {
+fn tokenize(line: &str) -> Result<Vec<Token>, ShellSyntaxError> {
     let mut chars = line.chars().peekable();
     let mut tokens = Vec::new();
     while let Some(&next) = chars.peek() {
@@ -173,15 +173,15 @@ fn operator(chars: &mut Peekable<Chars>) -> String {
     first.into_iter().chain(second).collect()
 }
 
-fn word(chars: &mut Peekable<Chars>) -> Result<Word, SyntaxError> {
-    let mut word = Word::default();
+fn word(chars: &mut Peekable<Chars>) -> Result<ShellWord, ShellSyntaxError> {
+    let mut word = ShellWord::default();
     while let Some(character) =
         chars.next_if(|&next| !next.is_ascii_whitespace() && !is_operator(next))
     {
         match character {
             '\\' => word.text.extend(chars.next()),
             quote @ ('"' | '\'') => loop {
-                match chars.next().ok_or(SyntaxError::OpenQuote)? {
+                match chars.next().ok_or(ShellSyntaxError::OpenQuote)? {
                     closing if closing == quote => break,
                     '\\' if quote == '"' => word
                         .text

@@ -13,18 +13,18 @@ const FAST: &str = "reassoc, nnan, ninf, nsz, arcp, contract, afn";
 /// What each `llvm.intr.fmuladd` becomes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
 #[strum(serialize_all = "lowercase")]
-pub(crate) enum Choice {
+pub(crate) enum FmuladdChoice {
     /// One `math.fma`.
     Fused,
     /// `arith.mulf` and `arith.addf`, which nothing may fuse again.
     Split,
 }
 
-impl From<Choice> for Shape {
-    fn from(choice: Choice) -> Self {
+impl From<FmuladdChoice> for Shape {
+    fn from(choice: FmuladdChoice) -> Self {
         match choice {
-            Choice::Fused => Self::Fused,
-            Choice::Split => Self::Split,
+            FmuladdChoice::Fused => Self::Fused,
+            FmuladdChoice::Split => Self::Split,
         }
     }
 }
@@ -43,7 +43,7 @@ struct Enclosing {
 }
 
 /// `generic` is a module in the generic syntax, and so is the result.
-pub(crate) fn materialize(generic: &str, choice: Choice) -> Materialized {
+pub(crate) fn materialize(generic: &str, choice: FmuladdChoice) -> Materialized {
     let lines: Vec<_> = generic.lines().collect();
     let mut result = Materialized { text: String::new(), notes: Vec::new() };
     let mut functions: Vec<Enclosing> = Vec::new();
@@ -100,7 +100,7 @@ fn stated_environment(attributes: &str) -> Option<&'static str> {
 }
 
 /// `unique` makes the product's name.
-fn resolve(line: &str, choice: Choice, unique: usize) -> Option<String> {
+fn resolve(line: &str, choice: FmuladdChoice, unique: usize) -> Option<String> {
     let pattern = static_regex!(
         r#"(?x) ^\s* (%\S+) \ =\ "[\w.]+" \( (\S+),\ (\S+),\ (\S+) \)
            \ <\{fastmathFlags\ =\ \#llvm.fastmath<([^>]*)>\}> (.*)
@@ -114,7 +114,7 @@ fn resolve(line: &str, choice: Choice, unique: usize) -> Option<String> {
         let operation = format!(r#""{name}"({operands}) {properties}{attributes}"#);
         writeln!(text, "{result} = {operation} : ({types}) -> {ty}").ok()
     };
-    if choice == Choice::Fused {
+    if choice == FmuladdChoice::Fused {
         emit(result, "math.fma", &[a, b, c], flags, attributes)?;
     } else {
         let kept = join(
@@ -194,15 +194,15 @@ mod tests {
 
     #[test]
     fn a_split_loses_only_the_permission_to_contract() {
-        let text = materialize(&module(""), Choice::Split).text;
+        let text = materialize(&module(""), FmuladdChoice::Split).text;
         assert_eq!(text.matches("#arith.fastmath<nnan>").count(), 2, "{text}");
-        assert!(materialize(&module(""), Choice::Fused).text.contains("<nnan, contract>"));
+        assert!(materialize(&module(""), FmuladdChoice::Fused).text.contains("<nnan, contract>"));
     }
 
     #[test]
     fn a_function_that_flushes_keeps_its_fmuladd() {
         let flushing = module(r#", denormal_fp_math = "ieee,preserve-sign""#);
-        let Materialized { text, notes } = materialize(&flushing, Choice::Fused);
+        let Materialized { text, notes } = materialize(&flushing, FmuladdChoice::Fused);
         assert_eq!((text, notes.len()), (flushing, 1));
     }
 }

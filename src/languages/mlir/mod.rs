@@ -4,7 +4,7 @@ pub(crate) mod generic;
 pub(crate) mod ir_text;
 pub(crate) mod materialize;
 
-pub(crate) use materialize::Choice;
+pub(crate) use materialize::FmuladdChoice;
 
 use crate::support::text::static_regex;
 

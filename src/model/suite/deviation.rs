@@ -9,10 +9,10 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use serde::Deserialize;
 
-use super::rule::{Trait, Vocabulary};
-use super::signs::{Habitat, Scene, Signs, WrittenSigns};
+use super::rule::{CellPredicate, Vocabulary};
+use super::signs::{CellKind, FailureContext, Signs, WrittenSigns};
 use super::{Case, Rule};
-use crate::model::{Breakdown, Cell, Certainty, Lookalike};
+use crate::model::{Cell, Certainty, Lookalike, ToolFailure};
 use crate::support::condition::Condition;
 use crate::support::error::FileError;
 use crate::support::folder::{Folder, TextFile};
@@ -24,31 +24,31 @@ const FORMAT_VERSION: u32 = 1;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Listing {
+struct DeviationsFile {
     #[serde(rename = "version")]
     _version: u32,
     #[serde(default)]
     conditions: IndexMap<String, Spanned<String>>,
     #[serde(default)]
     rules: IndexMap<String, Lines>,
-    deviations: Vec<Entry>,
+    deviations: Vec<WrittenDeviation>,
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Entry {
+struct WrittenDeviation {
     id: Spanned<String>,
     reason: String,
     report: Option<String>,
     #[serde(default)]
     certainty: Certainty,
     signs: Option<WrittenSigns>,
-    seen: Vec<Spanned<WrittenSighting>>,
+    seen: Vec<Spanned<WrittenOccurrence>>,
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct WrittenSighting {
+struct WrittenOccurrence {
     llvm: Spanned<String>,
     cases: Lines,
     #[serde(rename = "where")]
@@ -120,34 +120,34 @@ impl Fault {
 
 /// Where a deviation shows, and how.
 #[derive(Debug)]
-pub(crate) struct Sighting {
+pub(crate) struct Occurrence {
     pub deviation: Arc<Deviation>,
     pub symptom: Symptom,
     llvm_majors: RangeInclusive<u32>,
     cases: BTreeSet<String>,
-    cells: Condition<Trait>,
+    cells: Condition<CellPredicate>,
 }
 
-impl Sighting {
+impl Occurrence {
     pub fn names(&self, case: &str) -> bool {
         self.cases.contains(case)
     }
 
     /// Whether this is the crash that it lists. The file format quotes a crash by its wording.
-    pub fn describes(&self, breakdown: &Breakdown) -> bool {
-        matches!(&self.symptom, Symptom::Crash(text) if breakdown.to_string().contains(text))
+    pub fn describes(&self, tool_failure: &ToolFailure) -> bool {
+        matches!(&self.symptom, Symptom::Crash(text) if tool_failure.to_string().contains(text))
     }
 
     /// Whether this is the wrong value that it lists. A doubtful bug explains no certain failure.
-    pub fn has_signs_in(&self, scene: Scene) -> bool {
-        scene.wrong.certainty.unwrap_or_default() >= self.deviation.certainty
-            && self.deviation.signs.as_ref().is_some_and(|signs| signs.are_in(scene))
+    pub fn has_signs_in(&self, context: FailureContext) -> bool {
+        context.wrong.certainty.unwrap_or_default() >= self.deviation.certainty
+            && self.deviation.signs.as_ref().is_some_and(|signs| signs.are_in(context))
     }
 
     /// Whether it is of this deviation, and that can occur in such a cell.
-    pub fn extends_to(&self, id: &str, habitat: Habitat) -> bool {
+    pub fn extends_to(&self, id: &str, cell_kind: CellKind) -> bool {
         let Deviation { id: own, signs, .. } = &*self.deviation;
-        own == id && signs.as_ref().is_none_or(|signs| signs.allow(habitat))
+        own == id && signs.as_ref().is_none_or(|signs| signs.allow(cell_kind))
     }
 
     /// What the shape check finds instead, if that is the symptom.
@@ -168,7 +168,7 @@ impl Sighting {
 }
 
 #[derive(Debug, Default)]
-pub(crate) struct Deviations(Vec<Sighting>);
+pub(crate) struct Deviations(Vec<Occurrence>);
 
 impl Deviations {
     /// A project's own entry replaces the built-in one that has its `id`.
@@ -177,11 +177,11 @@ impl Deviations {
         vocabulary: &Vocabulary,
         functions: &[&str],
     ) -> Result<Self, FileError> {
-        let mut all = Vec::<Sighting>::new();
+        let mut all = Vec::<Occurrence>::new();
         for file in folder.read_layers(FILE_NAME)? {
-            let mut sightings = Self::read(&file, vocabulary.clone(), functions)?;
-            sightings.retain(|new| all.iter().all(|old| old.deviation.id != new.deviation.id));
-            all.extend(sightings);
+            let mut occurrences = Self::read(&file, vocabulary.clone(), functions)?;
+            occurrences.retain(|new| all.iter().all(|old| old.deviation.id != new.deviation.id));
+            all.extend(occurrences);
         }
         Ok(Self(all))
     }
@@ -190,13 +190,13 @@ impl Deviations {
         file: &TextFile,
         mut vocabulary: Vocabulary,
         functions: &[&str],
-    ) -> Result<Vec<Sighting>, FileError> {
-        let listing: Listing = file.parse_yaml(FORMAT_VERSION)?;
+    ) -> Result<Vec<Occurrence>, FileError> {
+        let listing: DeviationsFile = file.parse_yaml(FORMAT_VERSION)?;
         vocabulary.define_all(listing.conditions, listing.rules, file)?;
-        let reader = Reader { file, vocabulary, functions };
+        let reader = OccurrenceReader { file, vocabulary, functions };
         let mut ids = BTreeSet::new();
-        let mut sightings = Vec::new();
-        for Entry { id, reason, report, certainty, signs, seen } in listing.deviations {
+        let mut occurrences = Vec::new();
+        for WrittenDeviation { id, reason, report, certainty, signs, seen } in listing.deviations {
             if !ids.insert(id.value.clone()) {
                 return Err(file.error_at(&id, format!("duplicate deviation `{}`", id.value)));
             }
@@ -205,10 +205,10 @@ impl Deviations {
             let reason = format!("{}{report}", reason.trim());
             let deviation = Arc::new(Deviation { id: id.value, reason, certainty, signs });
             for written in &seen {
-                sightings.push(reader.sighting(written, deviation.clone())?);
+                occurrences.push(reader.occurrence(written, deviation.clone())?);
             }
         }
-        Ok(sightings)
+        Ok(occurrences)
     }
 
     pub fn listed_for(
@@ -217,12 +217,12 @@ impl Deviations {
         function: &str,
         case: &Case,
         cell: &Cell,
-    ) -> Vec<&Sighting> {
-        let applies = |sighting: &&Sighting| {
-            sighting.llvm_majors.contains(&llvm_major)
-                && (sighting.names(function)
-                    || case.parts.iter().flatten().any(|part| sighting.names(&part.name)))
-                && sighting.cells.holds_in(cell)
+    ) -> Vec<&Occurrence> {
+        let applies = |occurrence: &&Occurrence| {
+            occurrence.llvm_majors.contains(&llvm_major)
+                && (occurrence.names(function)
+                    || case.parts.iter().flatten().any(|part| occurrence.names(&part.name)))
+                && occurrence.cells.holds_in(cell)
         };
         self.0.iter().filter(applies).collect()
     }
@@ -230,31 +230,32 @@ impl Deviations {
     /// Whether a reproducer is run: everywhere if no deviation names it, and otherwise in the cells
     /// where one was seen, from that version of LLVM on.
     pub fn is_due(&self, case: &str, llvm_major: u32, cell: &Cell) -> bool {
-        let mut sightings = self.0.iter().filter(|sighting| sighting.names(case)).peekable();
-        sightings.peek().is_none()
-            || sightings.any(|it| *it.llvm_majors.start() <= llvm_major && it.cells.holds_in(cell))
+        let mut occurrences = self.0.iter().filter(|occurrence| occurrence.names(case)).peekable();
+        occurrences.peek().is_none()
+            || occurrences
+                .any(|it| *it.llvm_majors.start() <= llvm_major && it.cells.holds_in(cell))
     }
 
     /// The first that this version of LLVM has, in whichever case and cell, and that passes `test`.
-    pub fn find(&self, llvm_major: u32, test: impl Fn(&Sighting) -> bool) -> Option<Lookalike> {
-        let mut sightings = self.0.iter().filter(|it| it.llvm_majors.contains(&llvm_major));
-        sightings.find(|it| test(it)).map(|sighting| Lookalike::from(&*sighting.deviation))
+    pub fn find(&self, llvm_major: u32, test: impl Fn(&Occurrence) -> bool) -> Option<Lookalike> {
+        let mut occurrences = self.0.iter().filter(|it| it.llvm_majors.contains(&llvm_major));
+        occurrences.find(|it| test(it)).map(|occurrence| Lookalike::from(&*occurrence.deviation))
     }
 }
 
-struct Reader<'a> {
+struct OccurrenceReader<'a> {
     file: &'a TextFile,
     vocabulary: Vocabulary,
     functions: &'a [&'a str],
 }
 
-impl Reader<'_> {
-    fn sighting(
+impl OccurrenceReader<'_> {
+    fn occurrence(
         &self,
-        written: &Spanned<WrittenSighting>,
+        written: &Spanned<WrittenOccurrence>,
         deviation: Arc<Deviation>,
-    ) -> Result<Sighting, FileError> {
-        let WrittenSighting { llvm, cases, cells, finds, crash, explained_by } = &written.value;
+    ) -> Result<Occurrence, FileError> {
+        let WrittenOccurrence { llvm, cases, cells, finds, crash, explained_by } = &written.value;
         let symptom = match (finds, crash, explained_by) {
             (Some(lines), None, None) => Symptom::Finds(self.vocabulary.rule(lines, self.file)?),
             (None, Some(text), None) if !text.trim().is_empty() => Symptom::Crash(text.clone()),
@@ -269,7 +270,7 @@ impl Reader<'_> {
             }
         };
         let no_versions = || self.file.error_at(llvm, "expected versions such as 22, 16-19 or 19+");
-        Ok(Sighting {
+        Ok(Occurrence {
             deviation,
             symptom,
             llvm_majors: majors(&llvm.value).ok_or_else(no_versions)?,
@@ -278,7 +279,7 @@ impl Reader<'_> {
         })
     }
 
-    fn condition(&self, text: &Spanned<String>) -> Result<Condition<Trait>, FileError> {
+    fn condition(&self, text: &Spanned<String>) -> Result<Condition<CellPredicate>, FileError> {
         self.vocabulary.condition(&text.value).map_err(|message| self.file.error_at(text, message))
     }
 

@@ -6,9 +6,9 @@ mod signs;
 
 use std::sync::Arc;
 
-pub(crate) use deviation::{Deviation, Deviations, Fault, Sighting, Symptom};
+pub(crate) use deviation::{Deviation, Deviations, Fault, Occurrence, Symptom};
 pub(crate) use rule::{Rule, Vocabulary};
-pub(crate) use signs::{Habitat, Scene};
+pub(crate) use signs::{CellKind, FailureContext};
 
 use super::{Cell, Shape};
 

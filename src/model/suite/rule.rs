@@ -19,7 +19,7 @@ const LEFTOVER_NAMES: [&str; 3] = ["mul", "add", "none"];
 
 /// Something that is true of some cells.
 #[derive(Clone, Debug)]
-pub(crate) enum Trait {
+pub(crate) enum CellPredicate {
     Fact(Fact),
     F32Flushed,
     F16Flushed,
@@ -28,33 +28,33 @@ pub(crate) enum Trait {
     Unoptimised,
 }
 
-impl Condition<Trait> {
+impl Condition<CellPredicate> {
     pub fn holds_in(&self, cell: &Cell) -> bool {
         self.holds(&|atom| match atom {
-            Trait::Fact(fact) => cell.target.facts.contains(fact),
-            Trait::F32Flushed => cell.denormal.flushes_f32(),
-            Trait::F16Flushed => cell.denormal.flushes_f16_and_f64(),
-            Trait::Selector(selector) => cell.selector == *selector,
-            Trait::Target(name) => cell.target.name == *name,
-            Trait::Unoptimised => cell.tuning.level() == 0,
+            CellPredicate::Fact(fact) => cell.target.facts.contains(fact),
+            CellPredicate::F32Flushed => cell.denormal.flushes_f32(),
+            CellPredicate::F16Flushed => cell.denormal.flushes_f16_and_f64(),
+            CellPredicate::Selector(selector) => cell.selector == *selector,
+            CellPredicate::Target(name) => cell.target.name == *name,
+            CellPredicate::Unoptimised => cell.tuning.level() == 0,
         })
     }
 }
 
 #[derive(Debug)]
 pub(crate) struct Rule {
-    conditional: Vec<(Condition<Trait>, RuleLine)>,
+    conditional: Vec<(Condition<CellPredicate>, RuleLine)>,
     otherwise: RuleLine,
 }
 
 #[derive(Debug)]
 struct RuleLine {
     text: String,
-    terms: Vec<(usize, Term)>,
+    terms: Vec<(usize, RuleTerm)>,
 }
 
 #[derive(Debug)]
-enum Term {
+enum RuleTerm {
     Item(Item),
     Rule(Arc<Rule>),
 }
@@ -67,8 +67,8 @@ impl Rule {
 
     pub fn expected_in(&self, cell: &Cell) -> Tally {
         let counts = self.line_for(cell).terms.iter().flat_map(|(times, term)| match term {
-            Term::Item(item) => vec![(*item, *times)],
-            Term::Rule(rule) => rule
+            RuleTerm::Item(item) => vec![(*item, *times)],
+            RuleTerm::Rule(rule) => rule
                 .expected_in(cell)
                 .iter()
                 .map(|(item, count)| (item, count.saturating_mul(*times)))
@@ -81,8 +81,8 @@ impl Rule {
     pub fn reasoning_in(&self, cell: &Cell) -> String {
         let line = self.line_for(cell);
         let nested = line.terms.iter().filter_map(|(_, term)| match term {
-            Term::Rule(rule) => Some(format!(" → {}", rule.reasoning_in(cell))),
-            Term::Item(_) => None,
+            RuleTerm::Rule(rule) => Some(format!(" → {}", rule.reasoning_in(cell))),
+            RuleTerm::Item(_) => None,
         });
         std::iter::once(line.text.clone()).chain(nested).collect()
     }
@@ -91,9 +91,9 @@ impl Rule {
     pub fn forms(&self) -> BTreeSet<Form> {
         let lines = self.conditional.iter().map(|(_, line)| line).chain([&self.otherwise]);
         let forms = lines.flat_map(|line| &line.terms).flat_map(|(_, term)| match term {
-            Term::Item(Item::Form(form)) => [*form].into(),
-            Term::Item(_) => BTreeSet::new(),
-            Term::Rule(rule) => rule.forms(),
+            RuleTerm::Item(Item::Form(form)) => [*form].into(),
+            RuleTerm::Item(_) => BTreeSet::new(),
+            RuleTerm::Rule(rule) => rule.forms(),
         });
         forms.collect()
     }
@@ -102,7 +102,7 @@ impl Rule {
 /// The names that rules and conditions may use. Each has to be defined before it is used.
 #[derive(Clone, Default)]
 pub(crate) struct Vocabulary {
-    conditions: BTreeMap<String, Condition<Trait>>,
+    conditions: BTreeMap<String, Condition<CellPredicate>>,
     rules: BTreeMap<String, Arc<Rule>>,
 }
 
@@ -110,12 +110,12 @@ impl Vocabulary {
     /// Only known deviations may name selectors, chips and `-O0`; rules come from facts alone.
     pub fn admit_selectors_and_targets(&mut self, targets: &Targets) {
         let selectors = [Selector::Sdag, Selector::Gisel]
-            .map(|selector| (selector.to_string(), Trait::Selector(selector)));
+            .map(|selector| (selector.to_string(), CellPredicate::Selector(selector)));
         let chips = targets
             .all()
             .iter()
-            .map(|target| (target.name.clone(), Trait::Target(target.name.clone())));
-        let level = ("unoptimised".to_owned(), Trait::Unoptimised);
+            .map(|target| (target.name.clone(), CellPredicate::Target(target.name.clone())));
+        let level = ("unoptimised".to_owned(), CellPredicate::Unoptimised);
         self.conditions.extend(
             selectors
                 .into_iter()
@@ -154,30 +154,32 @@ impl Vocabulary {
         Ok(())
     }
 
-    pub fn condition(&self, text: &str) -> Result<Condition<Trait>, String> {
+    pub fn condition(&self, text: &str) -> Result<Condition<CellPredicate>, String> {
         let tokens: Vec<_> =
             static_regex!(r"[()]|[^\s()]+").find_iter(text).map(|token| token.as_str()).collect();
         Condition::parse(&tokens, &OPERATORS, &|name| self.condition_named(name))
             .map_err(|error| error.to_string())
     }
 
-    fn condition_named(&self, name: &str) -> Result<Condition<Trait>, String> {
+    fn condition_named(&self, name: &str) -> Result<Condition<CellPredicate>, String> {
         match name {
-            "f32_flushed" => Ok(Condition::Atom(Trait::F32Flushed)),
-            "f16_flushed" => Ok(Condition::Atom(Trait::F16Flushed)),
-            _ => name.parse().map(|fact| Condition::Atom(Trait::Fact(fact))).or_else(|_| {
-                self.conditions.get(name).cloned().ok_or_else(|| {
-                    let known = Fact::VARIANTS
-                        .iter()
-                        .copied()
-                        .chain(MODE_NAMES)
-                        .chain(self.conditions.keys().map(String::as_str));
-                    format!(
-                        "`{name}` is no known fact, condition or target{}",
-                        suggestion(name, known)
-                    )
+            "f32_flushed" => Ok(Condition::Atom(CellPredicate::F32Flushed)),
+            "f16_flushed" => Ok(Condition::Atom(CellPredicate::F16Flushed)),
+            _ => {
+                name.parse().map(|fact| Condition::Atom(CellPredicate::Fact(fact))).or_else(|_| {
+                    self.conditions.get(name).cloned().ok_or_else(|| {
+                        let known = Fact::VARIANTS
+                            .iter()
+                            .copied()
+                            .chain(MODE_NAMES)
+                            .chain(self.conditions.keys().map(String::as_str));
+                        format!(
+                            "`{name}` is no known fact, condition or target{}",
+                            suggestion(name, known)
+                        )
+                    })
                 })
-            }),
+            }
         }
     }
 
@@ -204,7 +206,7 @@ impl Vocabulary {
     }
 
     /// `SUM` or `SUM where CONDITION`.
-    fn line(&self, text: &str) -> Result<(Option<Condition<Trait>>, RuleLine), String> {
+    fn line(&self, text: &str) -> Result<(Option<Condition<CellPredicate>>, RuleLine), String> {
         let (sum, condition) = text.split_once(" where ").unzip();
         let terms =
             sum.unwrap_or(text).split('+').filter_map(|term| self.counted_term(term).transpose());
@@ -212,7 +214,7 @@ impl Vocabulary {
         Ok((condition.map(|condition| self.condition(condition)).transpose()?, line))
     }
 
-    fn counted_term(&self, text: &str) -> Result<Option<(usize, Term)>, String> {
+    fn counted_term(&self, text: &str) -> Result<Option<(usize, RuleTerm)>, String> {
         let (times, name) = match text.split_whitespace().collect::<Vec<_>>()[..] {
             [name] => (Some(1), name),
             [times, name] => (times.parse().ok().filter(|&times| times > 0), name),
@@ -224,13 +226,13 @@ impl Vocabulary {
         Ok(self.term(name)?.map(|term| (times, term)))
     }
 
-    fn term(&self, name: &str) -> Result<Option<Term>, String> {
+    fn term(&self, name: &str) -> Result<Option<RuleTerm>, String> {
         let term = match (name, name.parse(), self.rules.get(name)) {
             ("none", ..) => return Ok(None),
-            ("mul", ..) => Term::Item(Item::Mul),
-            ("add", ..) => Term::Item(Item::Add),
-            (_, Ok(form), _) => Term::Item(Item::Form(form)),
-            (.., Some(rule)) => Term::Rule(rule.clone()),
+            ("mul", ..) => RuleTerm::Item(Item::Mul),
+            ("add", ..) => RuleTerm::Item(Item::Add),
+            (_, Ok(form), _) => RuleTerm::Item(Item::Form(form)),
+            (.., Some(rule)) => RuleTerm::Rule(rule.clone()),
             _ => {
                 let known = Form::VARIANTS
                     .iter()

@@ -36,21 +36,21 @@ pub(crate) struct Signs {
 
 /// A wrong value, and where it came from.
 #[derive(Clone, Copy)]
-pub(crate) struct Scene<'a> {
+pub(crate) struct FailureContext<'a> {
     pub wrong: &'a WrongValue,
     pub ir: &'a str,
     pub assembly: &'a str,
-    pub habitat: Habitat,
+    pub cell_kind: CellKind,
 }
 
 /// As much of a cell as signs speak of.
 #[derive(Clone, Copy)]
-pub(crate) struct Habitat {
+pub(crate) struct CellKind {
     pub selector: Option<Selector>,
     pub generation: Option<u32>,
 }
 
-impl From<&Cell> for Habitat {
+impl From<&Cell> for CellKind {
     fn from(cell: &Cell) -> Self {
         Self { selector: Some(cell.selector), generation: generation(&cell.target.mcpu) }
     }
@@ -78,18 +78,21 @@ impl Signs {
         })
     }
 
-    pub fn allow(&self, Habitat { selector, generation }: Habitat) -> bool {
+    pub fn allow(&self, CellKind { selector, generation }: CellKind) -> bool {
         let has_it = |own: &Vec<u32>| generation.is_some_and(|it| own.contains(&it));
         self.selector.is_none_or(|own| Some(own) == selector)
             && self.generations.as_ref().is_none_or(has_it)
     }
 
-    pub fn are_in(&self, Scene { wrong, ir, assembly, habitat }: Scene) -> bool {
+    pub fn are_in(
+        &self,
+        FailureContext { wrong, ir, assembly, cell_kind }: FailureContext,
+    ) -> bool {
         // A broken rule has no trace, and a trace does not follow branches.
         let trace = wrong.trace.join("\n");
         let code = if wrong.trace.len() > 1 { &trace } else { assembly };
         self.causes.iter().any(|pattern| pattern.matches(wrong.cause_name()))
-            && self.allow(habitat)
+            && self.allow(cell_kind)
             && self.listing.iter().all(|sign| sign.is_match(assembly))
             && self.ir.iter().all(|sign| sign.is_match(ir))
             && self.code.iter().all(|sign| sign.is_match(code))

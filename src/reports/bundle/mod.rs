@@ -9,7 +9,7 @@ use std::path::Path;
 
 use serde::Serialize;
 
-use super::json::{Document, Record, Records};
+use super::json::{Record, Records, ResultsFile};
 use crate::model::Report;
 use crate::support::error::FileError;
 use crate::support::files::{ensure_writable, read_text, write_atomically};
@@ -82,7 +82,7 @@ fn json(findings: &Findings, report: &Report) -> serde_json::Result<String> {
     #[derive(Serialize)]
     struct Results<'a> {
         #[serde(flatten)]
-        document: Document<Records<'a>>,
+        document: ResultsFile<Records<'a>>,
         triage: Triage<'a>,
     }
     #[derive(Serialize)]
@@ -98,7 +98,7 @@ fn json(findings: &Findings, report: &Report) -> serde_json::Result<String> {
     }
     let Findings { problem, failure, at_o0, history, stage, reduced, reduction, output, .. } =
         findings;
-    let mut document = Document::new(report);
+    let mut document = ResultsFile::new(report);
     document.add_listings_of(failure);
     let failure = Record::new(failure);
     let triage = Triage { problem, failure, at_o0, history, stage, reduced, reduction, output };

@@ -1,7 +1,7 @@
 //! The two ways to repeat a failure without gfxcheck: a lit test and a shell script.
 
 use super::{NO_LONE_COMPILE, reduced_name};
-use crate::judges::golden::Block;
+use crate::judges::golden::GoldenBlock;
 use crate::model::{Outcome, Report};
 use crate::support::shell;
 use crate::support::text::short_digest;
@@ -31,7 +31,7 @@ pub(super) fn lit_test(Findings { problem, reduced, output, .. }: &Findings) -> 
         (_, Some(code)) => format!(
             "{run} | not FileCheck --match-full-lines %s\n\
              {comment} This fails while llc emits the faulty code below.\n{}\n{reduced}",
-            Block::for_listing(&code).lines(&format!("{comment} CHECK"))
+            GoldenBlock::for_listing(&code).lines(&format!("{comment} CHECK"))
         ),
     }
 }

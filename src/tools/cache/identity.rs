@@ -11,14 +11,14 @@ use tokio::sync::SetOnce;
 use crate::model::Exit;
 use crate::support::text::lossy;
 use crate::tools::cache::Store;
-use crate::tools::process::{Invocation, Output, PROBE_TIME_LIMIT};
+use crate::tools::process::{Invocation, PROBE_TIME_LIMIT, ProcessOutput};
 
 /// A statically linked llc is several times this size, and a compiled wrapper is far below it.
 const SMALLEST_STATIC_LLVM: u64 = 10 << 20;
 
 /// What changes when a file is rebuilt or replaced.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(in crate::tools) struct Stamp {
+pub(in crate::tools) struct FileStamp {
     inode: (u64, u64),
     size: u64,
     modified: (i64, i64),
@@ -26,7 +26,7 @@ pub(in crate::tools) struct Stamp {
     status_changed: (i64, i64),
 }
 
-impl Stamp {
+impl FileStamp {
     pub fn of(path: &Path) -> Option<Self> {
         let file = path.metadata().ok()?;
         Some(Self {
@@ -39,7 +39,7 @@ impl Stamp {
 }
 
 pub(super) struct Identity {
-    files: Vec<(PathBuf, Stamp)>,
+    files: Vec<(PathBuf, FileStamp)>,
     digest: SetOnce<Option<blake3::Hash>>,
 }
 
@@ -53,8 +53,9 @@ impl Identity {
             return None;
         }
         let paths = std::iter::once(program.to_owned()).chain(libraries);
-        let files: Vec<_> =
-            paths.map(|path| Stamp::of(&path).map(|stamp| (path, stamp))).collect::<Option<_>>()?;
+        let files: Vec<_> = paths
+            .map(|path| FileStamp::of(&path).map(|stamp| (path, stamp)))
+            .collect::<Option<_>>()?;
         let remembered = digest_of(&files, |_, key| remembered_digest(key, store));
         let identity = Arc::new(Self { files, digest: SetOnce::new_with(remembered.map(Some)) });
         if remembered.is_none() {
@@ -75,7 +76,7 @@ impl Identity {
     }
 
     pub fn is_current(&self) -> bool {
-        self.files.iter().all(|(path, stamp)| Stamp::of(path).as_ref() == Some(stamp))
+        self.files.iter().all(|(path, stamp)| FileStamp::of(path).as_ref() == Some(stamp))
     }
 }
 
@@ -86,7 +87,7 @@ pub(super) fn own_digest(store: &Store) -> Option<blake3::Hash> {
 
 /// Without its libraries. `None` for a script, which may run anything.
 pub(super) fn program_digest(program: &Path, store: &Store) -> Option<blake3::Hash> {
-    let files = [(program.to_owned(), Stamp::of(program).filter(|_| is_elf(program))?)];
+    let files = [(program.to_owned(), FileStamp::of(program).filter(|_| is_elf(program))?)];
     digest_of(&files, |path, key| contents_digest(path, key, store))
 }
 
@@ -116,7 +117,7 @@ pub(in crate::tools) async fn libraries_of(program: &Path) -> Option<Vec<PathBuf
 
 /// `of_file` gets each path, and the key under which the store keeps its digest for this stamp.
 fn digest_of(
-    files: &[(PathBuf, Stamp)],
+    files: &[(PathBuf, FileStamp)],
     of_file: impl Fn(&Path, &blake3::Hash) -> Option<blake3::Hash>,
 ) -> Option<blake3::Hash> {
     let mut digest = blake3::Hasher::new();
@@ -137,7 +138,10 @@ fn contents_digest(path: &Path, key: &blake3::Hash, store: &Store) -> Option<bla
         let digest = blake3::Hasher::new().update_reader(File::open(path).ok()?).ok()?.finalize();
         store.write(
             key,
-            &Output { stdout: digest.as_bytes().into(), ..Output::silent(Exit::SUCCESS) },
+            &ProcessOutput {
+                stdout: digest.as_bytes().into(),
+                ..ProcessOutput::silent(Exit::SUCCESS)
+            },
         );
         Some(digest)
     })

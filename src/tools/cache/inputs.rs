@@ -6,10 +6,10 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
-use crate::languages::arguments::Arguments;
+use crate::languages::arguments::ToolArguments;
 use crate::support::files::read_bytes;
 use crate::support::text::{join, static_regex};
-use crate::tools::cache::identity::Stamp;
+use crate::tools::cache::identity::FileStamp;
 use crate::tools::process::Invocation;
 
 /// Plain, and in a wrapper.
@@ -23,20 +23,20 @@ pub(in crate::tools) enum Tool {
     Assembler,
 }
 
-pub(super) struct Inputs<'a> {
+pub(super) struct CompileInputs<'a> {
     pub digest: blake3::Hash,
     named_files: Vec<(&'a Path, blake3::Hash)>,
     folder: Option<&'a Path>,
-    files_in_folder: BTreeMap<PathBuf, Option<Stamp>>,
+    files_in_folder: BTreeMap<PathBuf, Option<FileStamp>>,
 }
 
-impl<'a> Inputs<'a> {
+impl<'a> CompileInputs<'a> {
     /// `None` if the command may do more than print, or read what its arguments do not show.
     pub fn of(tool: Tool, invocation: &'a Invocation) -> Option<Self> {
         let arguments: Vec<_> =
             invocation.arguments.iter().map(|argument| argument.to_str()).collect::<Option<_>>()?;
         let folder = invocation.folder.as_deref();
-        let parsed = Arguments::parse(arguments.iter().copied());
+        let parsed = ToolArguments::parse(arguments.iter().copied());
         let paths = named_paths(&parsed.others, folder)?;
         // Without `-o`, llc writes next to a file that it is given.
         let writes_beside_input = tool == Tool::Llc
@@ -116,9 +116,9 @@ fn source_digest(source: &[u8]) -> Option<blake3::Hash> {
     (!is_bitcode && !INCLUDE.is_match(source)).then(|| blake3::hash(source))
 }
 
-fn files_in(folder: Option<&Path>) -> BTreeMap<PathBuf, Option<Stamp>> {
+fn files_in(folder: Option<&Path>) -> BTreeMap<PathBuf, Option<FileStamp>> {
     let entries = folder.into_iter().flat_map(Path::read_dir).flatten().flatten();
-    entries.map(|entry| (entry.path(), Stamp::of(&entry.path()))).collect()
+    entries.map(|entry| (entry.path(), FileStamp::of(&entry.path()))).collect()
 }
 
 #[cfg(test)]
@@ -147,7 +147,7 @@ mod tests {
                 folder: Some(scratch.path().into()),
                 ..Invocation::new("tool", words)
             };
-            Inputs::of(tool, &invocation).is_some()
+            CompileInputs::of(tool, &invocation).is_some()
         };
         for line in [
             "-amdgpu-load-store-vectorizer=0",

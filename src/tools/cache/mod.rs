@@ -12,14 +12,14 @@ use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use identity::Identity;
-pub(super) use identity::{Stamp, libraries_of};
-use inputs::Inputs;
+pub(super) use identity::{FileStamp, libraries_of};
+use inputs::CompileInputs;
 pub(super) use inputs::Tool;
 pub(crate) use passes::{Dependencies, PassKey};
 pub(crate) use store::{FAILURES, Store, folder};
 use tokio::sync::Mutex;
 
-use super::process::{Invocation, Output};
+use super::process::{Invocation, ProcessOutput};
 use crate::judges::numeric::Archive;
 use crate::model::Exit;
 
@@ -43,8 +43,8 @@ impl Cache {
         tool: Tool,
         invocation: &Invocation,
         time_limit: Duration,
-    ) -> Output {
-        let Some(inputs) = Inputs::of(tool, invocation) else {
+    ) -> ProcessOutput {
+        let Some(inputs) = CompileInputs::of(tool, invocation) else {
             return invocation.run(time_limit).await;
         };
         let Some(compiler) = self.identify(&invocation.program).await else {
@@ -93,7 +93,10 @@ impl Archive for Cache {
 
     fn write(&self, key: &blake3::Hash, bytes: Vec<u8>) {
         if let Some(key) = self.for_this_build(key) {
-            self.store.write(&key, &Output { stdout: bytes, ..Output::silent(Exit::SUCCESS) });
+            self.store.write(
+                &key,
+                &ProcessOutput { stdout: bytes, ..ProcessOutput::silent(Exit::SUCCESS) },
+            );
         }
     }
 }

@@ -11,7 +11,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::SystemTime;
 
 use crate::model::Exit;
-use crate::tools::process::Output;
+use crate::tools::process::ProcessOutput;
 
 const ENTRIES: &str = "compiles-v1";
 pub(crate) const FAILURES: &str = "failures";
@@ -59,7 +59,7 @@ impl Store {
 
     /// An entry is its checksum, stdout, stderr, the length of stderr,
     /// and the exit code or minus the signal.
-    pub(super) fn read(&self, key: &blake3::Hash) -> Option<Output> {
+    pub(super) fn read(&self, key: &blake3::Hash) -> Option<ProcessOutput> {
         let (mut file, mut checksum, mut body) =
             (File::open(self.path(key)).ok()?, [0; 32], Vec::new());
         file.read_exact(&mut checksum).and_then(|()| file.read_to_end(&mut body)).ok()?;
@@ -78,10 +78,10 @@ impl Store {
         body.truncate(stdout_length);
         // What is used stays when the cache is trimmed.
         let _ = file.set_modified(SystemTime::now());
-        Some(Output { exit, stdout: body, stderr })
+        Some(ProcessOutput { exit, stdout: body, stderr })
     }
 
-    pub(super) fn write(&self, key: &blake3::Hash, output: &Output) {
+    pub(super) fn write(&self, key: &blake3::Hash, output: &ProcessOutput) {
         let status = match output.exit {
             Exit::Code(code) => code,
             Exit::Signal(signal) => -signal,

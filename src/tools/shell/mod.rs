@@ -16,13 +16,13 @@ use tempfile::TempDir;
 use super::blocking::off_workers;
 use super::cache::Dependencies;
 use super::diagnosis::{classify, unknown_chip};
-use super::filecheck::{self, Caller, FileCheckTool};
-use super::process::{Invocation, Output};
+use super::filecheck::{self, FileCheckCaller, FileCheckTool};
+use super::process::{Invocation, ProcessOutput};
 use super::session::Session;
 use super::toolchain::find_on_path;
-use crate::languages::lit::shell::{Command, Sequence, When, Word};
-use crate::languages::lit::{Call, Not, Paths, RunLine};
-use crate::model::{Breakdown, Exit, Failure, Outcome, Skip};
+use crate::languages::lit::shell::{Command, Sequence, ShellWord, When};
+use crate::languages::lit::{Not, Paths, ProgramCall, RunLine};
+use crate::model::{Exit, Failure, Outcome, Skip, ToolFailure};
 use crate::support::text::lossy;
 
 /// Why a command, and with it its RUN line, did not succeed.
@@ -30,7 +30,7 @@ use crate::support::text::lossy;
 pub(crate) enum CommandError {
     /// It ran, and its answer is no.
     Failed(Failure),
-    Broken(Breakdown),
+    Broken(ToolFailure),
     /// The RUN line makes no sense, or names a file that cannot be used.
     Unusable(String),
     MissingTool(String),
@@ -40,7 +40,7 @@ impl From<CommandError> for Outcome {
     fn from(error: CommandError) -> Self {
         match error {
             CommandError::Failed(failure) => Self::Fail(failure),
-            CommandError::Broken(breakdown) => Self::Broken(breakdown),
+            CommandError::Broken(tool_failure) => Self::Broken(tool_failure),
             CommandError::Unusable(reason) => Self::Error(reason),
             CommandError::MissingTool(tool) => Self::Skipped(Skip::MissingTool(tool)),
         }
@@ -68,7 +68,7 @@ pub(crate) struct Shell<'a> {
 
 /// A finished command. `not` and `||` may still make a success of its error.
 struct Ended {
-    output: Output,
+    output: ProcessOutput,
     error: Option<CommandError>,
 }
 
@@ -126,7 +126,7 @@ impl<'a> Shell<'a> {
     ) -> Result<Result<Vec<u8>, CommandError>, CommandError> {
         let (mut piped, mut first_error) = (Vec::new(), None);
         for command in commands {
-            let call = Call::of(command);
+            let call = ProgramCall::of(command);
             let mut streams = Streams::open(call.redirections, piped, |word| self.path(word))
                 .map_err(|reason| CommandError::Unusable(self.as_named(&reason)))?;
             let stdin = std::mem::take(&mut streams.stdin);
@@ -150,12 +150,12 @@ impl<'a> Shell<'a> {
         text.replace(&*self.paths.source.to_string_lossy(), &self.source_name)
     }
 
-    fn path(&self, word: &Word) -> PathBuf {
+    fn path(&self, word: &ShellWord) -> PathBuf {
         self.folder.join(self.expand(word).swap_remove(0))
     }
 
     /// At least one word: a glob that matches nothing stands for itself.
-    fn expand(&self, word: &Word) -> Vec<OsString> {
+    fn expand(&self, word: &ShellWord) -> Vec<OsString> {
         let expanded = self.paths.expand(&word.text);
         let pattern = word.is_glob.then(|| self.folder.join(&expanded));
         let matches = pattern.and_then(|pattern| glob::glob(pattern.to_str()?).ok());
@@ -165,7 +165,7 @@ impl<'a> Shell<'a> {
 
     async fn call(
         &mut self,
-        call: &Call<'_>,
+        call: &ProgramCall<'_>,
         stdin: Vec<u8>,
         merges_stderr: bool,
     ) -> Result<Ended, CommandError> {
@@ -196,7 +196,7 @@ impl<'a> Shell<'a> {
         }
     }
 
-    fn change_folder(&mut self, word: &Word) -> Result<(), String> {
+    fn change_folder(&mut self, word: &ShellWord) -> Result<(), String> {
         let folder = self.path(word);
         if !folder.is_dir() {
             return Err(format!("cd: there is no folder {}", folder.display()));
@@ -205,7 +205,7 @@ impl<'a> Shell<'a> {
         Ok(())
     }
 
-    fn export(&mut self, assignments: &[Word]) -> Result<(), String> {
+    fn export(&mut self, assignments: &[ShellWord]) -> Result<(), String> {
         for assignment in assignments {
             let (name, value) =
                 assignment.text.split_once('=').ok_or("export: expected NAME=value")?;
@@ -225,14 +225,17 @@ impl<'a> Shell<'a> {
             Some((_, set_here)) => set_here.clone(),
             None => std::env::var_os(VARIABLE),
         };
-        let tool =
-            FileCheckTool { caller: Caller::RunLine, folder: self.folder.clone(), extra_options };
+        let tool = FileCheckTool {
+            caller: FileCheckCaller::RunLine,
+            folder: self.folder.clone(),
+            extra_options,
+        };
         let finished =
             off_workers(move |_| tool.run(&arguments, || Ok(Cow::Borrowed(&stdin)))).await;
         let explanation = self.as_named(finished.stderr.trim_end());
         let error = match finished.ending {
-            filecheck::Ending::Success => None,
-            filecheck::Ending::Mismatch | filecheck::Ending::EmptyInput => {
+            filecheck::FileCheckStatus::Success => None,
+            filecheck::FileCheckStatus::Mismatch | filecheck::FileCheckStatus::EmptyInput => {
                 Some(CommandError::Failed(match finished.change {
                     Some((function, change)) => {
                         Failure::GeneratedCheckLines { explanation, function, change }
@@ -240,18 +243,18 @@ impl<'a> Shell<'a> {
                     None => Failure::CheckLines(explanation),
                 }))
             }
-            filecheck::Ending::BadFlag | filecheck::Ending::UnusableFile(_) => {
+            filecheck::FileCheckStatus::BadFlag | filecheck::FileCheckStatus::UnusableFile(_) => {
                 Some(CommandError::Unusable(explanation))
             }
         };
         let exit = Exit::Code(finished.ending.exit_code().into());
         let (stdout, stderr) = (finished.stdout.into(), finished.stderr.into());
-        Ended { output: Output { exit, stdout, stderr }, error }
+        Ended { output: ProcessOutput { exit, stdout, stderr }, error }
     }
 
     async fn external(
         &mut self,
-        call: &Call<'_>,
+        call: &ProgramCall<'_>,
         invocation: Invocation,
     ) -> Result<Ended, CommandError> {
         let output = self.session.run(&invocation).await;
@@ -265,17 +268,18 @@ impl<'a> Shell<'a> {
             return Ok(Ended { output, error: None });
         }
         let diagnostics = if says_why_on_stdout { &output.stdout } else { &output.stderr };
-        let breakdown = classify(call.program, &output.exit, &self.as_named(&lossy(diagnostics)));
+        let tool_failure =
+            classify(call.program, &output.exit, &self.as_named(&lossy(diagnostics)));
         let error = match output.exit {
-            Exit::Code(_) if !call.is_llvm_tool() => CommandError::failed(breakdown.to_string()),
-            Exit::Code(_) | Exit::Signal(_) => CommandError::Broken(breakdown),
-            Exit::TimedOut(_) | Exit::Flooded => return Err(CommandError::Broken(breakdown)),
-            Exit::NotRun(_) => return Err(CommandError::Unusable(breakdown.to_string())),
+            Exit::Code(_) if !call.is_llvm_tool() => CommandError::failed(tool_failure.to_string()),
+            Exit::Code(_) | Exit::Signal(_) => CommandError::Broken(tool_failure),
+            Exit::TimedOut(_) | Exit::Flooded => return Err(CommandError::Broken(tool_failure)),
+            Exit::NotRun(_) => return Err(CommandError::Unusable(tool_failure.to_string())),
         };
         Ok(Ended { output, error: Some(error) })
     }
 
-    fn find_program(&self, call: &Call) -> Result<PathBuf, CommandError> {
+    fn find_program(&self, call: &ProgramCall) -> Result<PathBuf, CommandError> {
         let toolchain = &self.session.toolchain;
         if call.is_llvm_tool() {
             return toolchain.tool(call.program).ok_or_else(|| {
@@ -328,7 +332,7 @@ impl Ended {
     fn built_in(ending: Result<(), String>) -> Self {
         let exit = Exit::Code(ending.is_err().into());
         let stderr = ending.clone().err().unwrap_or_default().into();
-        let output = Output { exit, stdout: Vec::new(), stderr };
+        let output = ProcessOutput { exit, stdout: Vec::new(), stderr };
         Self { output, error: ending.err().map(CommandError::failed) }
     }
 }
@@ -343,7 +347,11 @@ fn count_lines(expected: &str, input: &[u8]) -> Result<(), String> {
 }
 
 /// As with LLVM's `not`, a crash is no failure of the kind that a plain `not` expects.
-fn apply_nots(call: &Call, exit: &Exit, mut error: Option<CommandError>) -> Option<CommandError> {
+fn apply_nots(
+    call: &ProgramCall,
+    exit: &Exit,
+    mut error: Option<CommandError>,
+) -> Option<CommandError> {
     let unmet = |how: String| Some(CommandError::failed(format!("{} {how}", call.program)));
     let mut crashed = matches!(exit, Exit::Signal(_));
     for not in call.nots.iter().rev() {

@@ -4,9 +4,9 @@ use std::fs::{File, OpenOptions};
 use std::io::Write;
 use std::path::PathBuf;
 
-use crate::languages::lit::shell::{Redirection, Stream, Word};
+use crate::languages::lit::shell::{Redirection, ShellWord, Stream};
 use crate::support::files::read_bytes;
-use crate::tools::process::Output;
+use crate::tools::process::ProcessOutput;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Sink {
@@ -29,7 +29,7 @@ impl Streams {
     pub fn open(
         redirections: &[Redirection],
         piped: Vec<u8>,
-        path_of: impl Fn(&Word) -> PathBuf,
+        path_of: impl Fn(&ShellWord) -> PathBuf,
     ) -> Result<Self, String> {
         let mut streams =
             Self { stdin: piped, stdout: Sink::Pipe, stderr: Sink::Log, files: Vec::new() };
@@ -67,7 +67,7 @@ impl Streams {
     }
 
     /// Returns what goes down the pipe.
-    pub fn deliver(mut self, output: Output) -> Result<Vec<u8>, String> {
+    pub fn deliver(mut self, output: ProcessOutput) -> Result<Vec<u8>, String> {
         let mut piped = Vec::new();
         for (sink, mut bytes) in [(self.stdout, output.stdout), (self.stderr, output.stderr)] {
             match sink {

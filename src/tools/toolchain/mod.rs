@@ -2,14 +2,14 @@
 
 mod discover;
 mod features;
-mod seal;
+mod snapshot;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 pub(crate) use discover::{choose, find_on_path, survey};
 
-use super::cache::Stamp;
+use super::cache::FileStamp;
 use super::process::{Invocation, PROBE_TIME_LIMIT};
 use crate::model::{Cell, Skip, Spelling, ToolchainInfo, Version};
 use crate::support::text::{lossy, short_digest, static_regex};
@@ -65,13 +65,13 @@ pub(crate) struct Toolchain {
     attributes: BTreeSet<String>,
     /// Of the program when it was identified.
     #[serde(skip)]
-    stamp: Option<Stamp>,
+    stamp: Option<FileStamp>,
 }
 
 impl Toolchain {
     async fn identify(llc: &Path) -> Result<Self, ToolchainError> {
         let not_llc = |reason: String| ToolchainError::NotLlc(llc.to_owned(), reason);
-        let stamp = Stamp::of(llc);
+        let stamp = FileStamp::of(llc);
         let ask_version = Invocation::new(llc, ["--version"]);
         let ask_chips = Invocation {
             merges_stderr: true,
@@ -79,7 +79,8 @@ impl Toolchain {
         };
         let (about, help) =
             tokio::join!(ask_version.run(PROBE_TIME_LIMIT), ask_chips.run(PROBE_TIME_LIMIT));
-        let about = about.into_text("it").map_err(|breakdown| not_llc(breakdown.to_string()))?;
+        let about =
+            about.into_text("it").map_err(|tool_failure| not_llc(tool_failure.to_string()))?;
         let version = parse_version(&about)
             .ok_or_else(|| not_llc("--version shows no LLVM version".to_owned()))?;
         let architectures: Vec<_> = listed_names(&about).collect();

@@ -57,7 +57,7 @@ fn headline(result: &Judgement) -> String {
 /// In unchanged code the name is enough, so that another seed or release finds nothing new.
 fn has_cause(old: &Judgement, cause: &WrongValue, new: &Judgement) -> bool {
     let code = |result: &Judgement| {
-        let assembly = result.exhibits.assembly.as_deref()?;
+        let assembly = result.attachments.assembly.as_deref()?;
         Some(static_regex!(r"BB\d+_").replace_all(assembly, "").into_owned())
     };
     let is_unchanged = code(old).is_some_and(|old| Some(old) == code(new));

@@ -9,13 +9,13 @@ use crate::support::files::write_atomically;
 use crate::support::text::short_digest;
 use crate::tools::cache;
 use crate::workflows::jobs::Job;
-use crate::workflows::jobs::run_lines::Numbering;
+use crate::workflows::jobs::run_lines::RunLineNumbering;
 use crate::workflows::schedule::Task;
-use crate::workflows::{Request, Selection};
+use crate::workflows::{CheckRequest, Selection};
 
 #[derive(Default, Serialize, Deserialize)]
 struct Failing {
-    numbering: Option<Numbering>,
+    numbering: Option<RunLineNumbering>,
     /// The scopes in which it failed. A pass in another may have left out what failed.
     scopes: BTreeSet<String>,
 }
@@ -33,7 +33,7 @@ impl FailingJobs {
         Some(cache::folder()?.join(cache::FAILURES).join(here))
     }
 
-    pub fn load(Request { selection, search, .. }: &Request, jobs: &[Job]) -> Self {
+    pub fn load(CheckRequest { selection, search, .. }: &CheckRequest, jobs: &[Job]) -> Self {
         let stored =
             Self::path().and_then(|path| serde_json::from_slice(&std::fs::read(path).ok()?).ok());
         let mut failing = Self {
@@ -49,7 +49,8 @@ impl FailingJobs {
     fn follow_edits(&mut self, jobs: &[Job]) {
         let numberings = jobs.iter().filter_map(Job::numbering);
         let current: HashMap<_, _> = numberings.map(|now| (now.file.clone(), now)).collect();
-        let is_outdated = |then: &Numbering| current.get(&then.file).is_some_and(|now| now != then);
+        let is_outdated =
+            |then: &RunLineNumbering| current.get(&then.file).is_some_and(|now| now != then);
         let outdated = self
             .by_label
             .extract_if(.., |_, failing| failing.numbering.as_ref().is_some_and(is_outdated));
@@ -69,7 +70,7 @@ impl FailingJobs {
         self.by_label.contains_key(label)
     }
 
-    pub fn update(&mut self, label: &str, numbering: Option<&Numbering>, has_failure: bool) {
+    pub fn update(&mut self, label: &str, numbering: Option<&RunLineNumbering>, has_failure: bool) {
         let mut scopes = self.by_label.remove(label).unwrap_or_default().scopes;
         scopes.retain(|scope| !self.checks_whole_jobs && *scope != self.scope);
         scopes.extend(has_failure.then(|| self.scope.clone()));

@@ -4,14 +4,14 @@
 
 use std::collections::BTreeMap;
 
-pub(super) struct Finished<T> {
+pub(super) struct FinishedJobs<T> {
     /// By the job's place in the plan.
     counts: BTreeMap<usize, usize>,
     /// Each with its job's place, and its own among that job's.
     results: Vec<([usize; 2], T)>,
 }
 
-impl<T> Finished<T> {
+impl<T> FinishedJobs<T> {
     pub fn with_room(expected: usize) -> Self {
         Self { counts: BTreeMap::new(), results: Vec::with_capacity(expected) }
     }
@@ -35,7 +35,7 @@ mod tests {
 
     #[test]
     fn the_order_in_which_jobs_end_does_not_show() {
-        let mut finished = Finished::with_room(0);
+        let mut finished = FinishedJobs::with_room(0);
         finished.add(7, vec!['d', 'c']);
         finished.add(3, Vec::new());
         finished.add(0, vec!['z', 'a']);

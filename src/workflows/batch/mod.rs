@@ -9,25 +9,25 @@ use std::ops::ControlFlow;
 
 pub(crate) use baseline::Baseline;
 use failing::FailingJobs;
-use finished::Finished;
+use finished::FinishedJobs;
 
 use super::coverage::unselected_names;
-use super::discover::Inputs;
+use super::discover::DiscoveredFiles;
 use super::jobs::Job;
-use super::jobs::convoy::Convoy;
+use super::jobs::group::JobGroup;
 use super::schedule::Task;
-use super::{Error, Request, Workbench};
-use crate::model::{Judgement, Obstacle, Report, Shard, ShardRecord, Status};
+use super::{CheckRequest, Error, WorkflowContext};
+use crate::model::{Judgement, Report, Shard, ShardRecord, Status, StopReason};
 
 pub(crate) struct Batch {
-    pub part: Part,
+    pub part: JobSubset,
     pub stops_at_first_failure: bool,
     pub baseline: Baseline,
 }
 
 /// Which of the planned jobs to perform.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Part {
+pub(crate) enum JobSubset {
     All,
     Shard(Shard),
     FailedLastTime,
@@ -37,24 +37,26 @@ impl Batch {
     /// After an interrupt, the report has the results so far.
     pub(super) async fn perform(
         &self,
-        bench: &Workbench,
-        request: &Request,
-        inputs: &Inputs,
+        context: &WorkflowContext,
+        request: &CheckRequest,
+        inputs: &DiscoveredFiles,
         jobs: Vec<Job>,
     ) -> Result<Report, Error> {
         let mut failing = FailingJobs::load(request, &jobs);
         let shard = match self.part {
-            Part::Shard(shard) => Some((shard, shard::plan_digest(bench, request, inputs, &jobs))),
-            Part::All | Part::FailedLastTime => None,
+            JobSubset::Shard(shard) => {
+                Some((shard, shard::plan_digest(context, request, inputs, &jobs)))
+            }
+            JobSubset::All | JobSubset::FailedLastTime => None,
         };
         let unselected = unselected_names(inputs, &jobs);
         let (places, jobs): (Vec<_>, Vec<_>) = self.choose(jobs, &failing)?.into_iter().unzip();
 
         let names: Vec<_> = jobs.iter().map(|job| (job.label(), job.numbering())).collect();
-        let mut finished = Finished::with_room(jobs.iter().map(Job::result_count).sum());
-        let convoys = match self.stops_at_first_failure {
-            true => Convoy::none(jobs),
-            false => Convoy::form(jobs, bench.scheduler.workers),
+        let mut finished = FinishedJobs::with_room(jobs.iter().map(Job::result_count).sum());
+        let groups = match self.stops_at_first_failure {
+            true => JobGroup::none(jobs),
+            false => JobGroup::form(jobs, context.scheduler.workers),
         };
         let on_output = |_, outputs: Vec<(usize, Vec<Judgement>)>| {
             for (index, mut results) in outputs {
@@ -69,14 +71,14 @@ impl Batch {
             }
             ControlFlow::Continue(())
         };
-        let was_interrupted = bench.scheduler.perform(convoys, on_output).await.is_err();
+        let was_interrupted = context.scheduler.perform(groups, on_output).await.is_err();
         failing.save();
-        bench.toolchain().ensure_untouched()?;
+        context.toolchain().ensure_untouched()?;
 
         let (jobs, results) = finished.in_order();
-        let mut report = Report { unselected, ..Report::new(bench.toolchain().info(), results) };
+        let mut report = Report { unselected, ..Report::new(context.toolchain().info(), results) };
         report.incomplete = jobs.len() < places.len();
-        report.obstacle = was_interrupted.then_some(Obstacle::Interrupted);
+        report.stop_reason = was_interrupted.then_some(StopReason::Interrupted);
         match shard {
             // A shard keeps the order of its jobs, by which the merge tells their results apart.
             Some((shard, plan)) => {
@@ -90,13 +92,15 @@ impl Batch {
     /// Each chosen job with its place in the whole plan.
     fn choose(&self, jobs: Vec<Job>, failing: &FailingJobs) -> Result<Vec<(usize, Job)>, Error> {
         let is_chosen: Vec<_> = match self.part {
-            Part::All => vec![true; jobs.len()],
-            Part::Shard(shard) => {
+            JobSubset::All => vec![true; jobs.len()],
+            JobSubset::Shard(shard) => {
                 shard::members(shard, &Vec::from_iter(jobs.iter().map(Job::weight)))
             }
-            Part::FailedLastTime => jobs.iter().map(|job| failing.contains(&job.label())).collect(),
+            JobSubset::FailedLastTime => {
+                jobs.iter().map(|job| failing.contains(&job.label())).collect()
+            }
         };
-        if self.part == Part::FailedLastTime && !is_chosen.contains(&true) {
+        if self.part == JobSubset::FailedLastTime && !is_chosen.contains(&true) {
             return Err(Error::Request("nothing of this selection failed last time".to_owned()));
         }
         Ok(jobs.into_iter().enumerate().filter(|(place, _)| is_chosen[*place]).collect())
@@ -104,22 +108,25 @@ impl Batch {
 }
 
 /// All of the jobs, for a workflow that goes on from their results. Nothing is remembered.
-pub(super) async fn perform_all(bench: &Workbench, jobs: Vec<Job>) -> Result<Report, Error> {
-    let mut report = Report::new(bench.toolchain().info(), Vec::new());
+pub(super) async fn perform_all(
+    context: &WorkflowContext,
+    jobs: Vec<Job>,
+) -> Result<Report, Error> {
+    let mut report = Report::new(context.toolchain().info(), Vec::new());
     let keep = |_, outputs: Vec<Vec<_>>| report.results = outputs.into_iter().flatten().collect();
-    bench.scheduler.perform_groups(vec![jobs], keep).await?;
-    bench.toolchain().ensure_untouched()?;
+    context.scheduler.perform_groups(vec![jobs], keep).await?;
+    context.toolchain().ensure_untouched()?;
     report.order_run_lines();
     Ok(report)
 }
 
 /// Whether the results tell `git bisect` good from bad. Passes are not enough if this llc lacks one
 /// of the chips, since the bug may be on that chip.
-pub(crate) fn says_good_or_bad(bench: &Workbench, results: &[Judgement]) -> bool {
+pub(crate) fn says_good_or_bad(context: &WorkflowContext, results: &[Judgement]) -> bool {
     let lacks_chip = |result: &Judgement| {
-        let mcpu = result.subject.cell.target.as_deref().map(|name| bench.targets.mcpu_of(name));
+        let mcpu = result.subject.cell.target.as_deref().map(|name| context.targets.mcpu_of(name));
         result.status() != Status::Pass
-            && mcpu.is_some_and(|mcpu| !bench.toolchain().knows_chip(mcpu))
+            && mcpu.is_some_and(|mcpu| !context.toolchain().knows_chip(mcpu))
     };
     let mut telling = results.iter().filter(|result| {
         result.status().was_checked() && !result.outcome.is_refusal() && !lacks_chip(result)

@@ -7,11 +7,11 @@ use crate::support::data;
 use crate::support::files::read_bytes;
 use crate::support::folder::Folder;
 use crate::support::text::short_digest;
-use crate::workflows::discover::Inputs;
+use crate::workflows::discover::DiscoveredFiles;
 use crate::workflows::jobs::Job;
 use crate::workflows::schedule::Task;
 use crate::workflows::suite::GoldenStore;
-use crate::workflows::{Request, Workbench};
+use crate::workflows::{CheckRequest, WorkflowContext};
 
 /// Starting llc takes about as long as compiling this many bytes.
 const STARTUP_WEIGHT: u64 = 20_000;
@@ -31,19 +31,19 @@ pub(super) fn members(shard: Shard, weights: &[u64]) -> Vec<bool> {
 
 /// Covers all that decides the results besides llc, so that shards of two runs are not merged.
 pub(super) fn plan_digest(
-    bench: &Workbench,
-    request: &Request,
-    inputs: &Inputs,
+    context: &WorkflowContext,
+    request: &CheckRequest,
+    inputs: &DiscoveredFiles,
     jobs: &[Job],
 ) -> String {
     let mut digests = Vec::new();
     let mut add = |bytes: &[u8]| digests.extend(blake3::hash(bytes).as_bytes());
-    let Request { selection, search, clang_flags, .. } = request;
+    let CheckRequest { selection, search, clang_flags, .. } = request;
     clang_flags.iter().for_each(|flag| add(flag.as_bytes()));
     add(format!("{} {selection:?} {search:?}", env!("CARGO_PKG_VERSION")).as_bytes());
     jobs.iter().for_each(|job| add(format!("{} {}", job.label(), job.weight()).as_bytes()));
     inputs.test_files.iter().for_each(|path| add(&read_bytes(path).unwrap_or_default()));
-    let goldens = GoldenStore::open(bench.session.llvm_major());
+    let goldens = GoldenStore::open(context.session.llvm_major());
     let mut folders = vec![data::TARGETS.or_project()];
     for chosen in &inputs.suites {
         folders.push(chosen.suite.folder.clone());

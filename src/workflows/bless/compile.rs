@@ -2,12 +2,14 @@
 
 use std::cell::LazyCell;
 
-use crate::generators::check_lines::{Generator, Output, UpdateScript, recorded_functions};
+use crate::generators::check_lines::{
+    CheckGenerator, ToolOutput, UpdateScript, recorded_functions,
+};
 use crate::languages::filecheck::{self, directive};
-use crate::languages::lit::{Call, Command, RunLine, Script};
+use crate::languages::lit::{Command, ProgramCall, RunLine, Script};
 use crate::languages::source::{Source, SourceFunction, SourceKind};
 use crate::model::{BadOutput, Denormal, Outcome, PartialCell, Selector};
-use crate::workflows::{Selection, Workbench};
+use crate::workflows::{Selection, WorkflowContext};
 
 pub(super) const NO_COMPILE: &str = "no RUN line pipes the recorded tool into FileCheck";
 
@@ -21,21 +23,21 @@ pub(super) struct Compile {
 }
 
 impl Compile {
-    pub fn of(line: &RunLine, bench: &Workbench) -> Option<Self> {
+    pub fn of(line: &RunLine, context: &WorkflowContext) -> Option<Self> {
         let [(_, pipeline)] = &line.commands.0[..] else { return None };
         let (filecheck, commands) = pipeline.split_last()?;
-        Call::of(commands.last()?).nots.is_empty().then_some(())?;
+        ProgramCall::of(commands.last()?).nots.is_empty().then_some(())?;
         Some(Self {
             line: line.clone(),
-            cell: bench.targets.named(line.cell().unwrap_or_default()),
+            cell: context.targets.named(line.cell().unwrap_or_default()),
             commands: commands.to_vec(),
-            filecheck: Call::of(filecheck).filecheck_on_source()?.options,
+            filecheck: ProgramCall::of(filecheck).filecheck_on_source()?.options,
         })
     }
 
     /// The command whose output FileCheck reads.
-    pub fn tool(&self) -> Call<'_> {
-        Call::of(&self.commands[self.commands.len() - 1])
+    pub fn tool(&self) -> ProgramCall<'_> {
+        ProgramCall::of(&self.commands[self.commands.len() - 1])
     }
 
     pub fn prefixes(&self) -> Vec<&str> {
@@ -56,7 +58,7 @@ impl Compile {
     }
 
     /// The index of the one that records it. Of two for llc, that is the one for what it prints.
-    pub fn generator_among(&self, generators: &[Generator]) -> Option<usize> {
+    pub fn generator_among(&self, generators: &[CheckGenerator]) -> Option<usize> {
         let indices =
             (0..generators.len()).filter(|&it| generators[it].records(self.tool().program));
         indices.min_by_key(|&it| Some(generators[it].script) != self.script())
@@ -65,10 +67,10 @@ impl Compile {
     /// Output that lacks a function would delete its check lines, or leave it without any.
     pub fn ensure_whole(
         &self,
-        output: Output,
+        output: ToolOutput,
         source: &Source,
         selection: &Selection,
-    ) -> Result<Output, Outcome> {
+    ) -> Result<ToolOutput, Outcome> {
         let is_absent = |function: &&SourceFunction| {
             selection.has_function(&function.name) && !output.has_function(&function.name)
         };
@@ -94,7 +96,7 @@ pub(super) fn first_generator(
     script: &Script,
     compiles: &[Compile],
     kind: SourceKind,
-) -> Result<Generator, &'static str> {
+) -> Result<CheckGenerator, &'static str> {
     if text.lines().next().is_some_and(|line| line.contains("NOTE: Do not autogenerate")) {
         return Err("it asks not to be generated");
     }
@@ -111,7 +113,7 @@ pub(super) fn first_generator(
     }
     let scripts = compiles.iter().filter_map(Compile::script);
     let script = scripts.min_by_key(|script| *script == UpdateScript::Ir).ok_or(NO_COMPILE)?;
-    Ok(Generator::fresh(script, if kind == SourceKind::Mir { '#' } else { ';' }))
+    Ok(CheckGenerator::fresh(script, if kind == SourceKind::Mir { '#' } else { ';' }))
 }
 
 /// A name that tells the line's cell, and is not `taken`.

@@ -1,8 +1,8 @@
 //! Blesses the goldens of suites.
 
-use super::Options;
-use super::proposal::{Action, Classifier, Difference, FunctionChange, Proposal};
-use crate::judges::golden::{Block, Golden};
+use super::BlessOptions;
+use super::proposal::{BodyDifference, Classifier, FileAction, FunctionChange, Proposal};
+use crate::judges::golden::{Golden, GoldenBlock};
 use crate::languages::source::SourceFunction;
 use crate::model::{Check, Status};
 use crate::support::data;
@@ -10,49 +10,49 @@ use crate::support::error::FileError;
 use crate::support::files::write_atomically;
 use crate::tools::compile::Compiled;
 use crate::workflows::coverage::ensure_covered;
-use crate::workflows::discover::{ChosenSuite, Inputs};
-use crate::workflows::jobs::cases::{CasesJob, FilePlan, JudgedCases, plan_by_file};
+use crate::workflows::discover::{ChosenSuite, DiscoveredFiles};
+use crate::workflows::jobs::cases::{CasesJob, CasesPlan, JudgedCases, plan_by_file};
 use crate::workflows::suite::GoldenStore;
-use crate::workflows::{Error, Request, Workbench};
+use crate::workflows::{CheckRequest, Error, WorkflowContext};
 
 /// A case is recorded only if it passes these, or deviates in a known way.
 const GATES: [Check; 2] = [Check::Shape, Check::Numeric];
 
 pub(super) async fn propose_all(
-    bench: &Workbench,
-    request: &Request,
-    inputs: &Inputs,
-    options: Options,
+    context: &WorkflowContext,
+    request: &CheckRequest,
+    inputs: &DiscoveredFiles,
+    options: BlessOptions,
 ) -> Result<Vec<Proposal>, Error> {
     let mut gated = request.clone();
     gated.selection.checks = GATES.into();
-    let mut jobs = plan_by_file(bench, &gated, &inputs.suites)?;
+    let mut jobs = plan_by_file(context, &gated, &inputs.suites)?;
     jobs.retain(|cells| cells.iter().all(|job| !job.plan.suite.has_values_only));
     if inputs.test_files.is_empty() {
         let planned: Vec<_> = jobs.iter().flatten().flat_map(CasesJob::subjects).collect();
-        ensure_covered(request, &bench.targets, inputs, &planned)?;
+        ensure_covered(request, &context.targets, inputs, &planned)?;
     }
-    let store = GoldenStore::open(bench.session.llvm_major());
+    let store = GoldenStore::open(context.session.llvm_major());
     let mut proposals = orphans(&store, &inputs.suites, request.names.is_empty())?;
     let on_file = |_, cells| proposals.push(propose(cells, &store, options));
-    bench.scheduler.perform_groups(jobs, on_file).await?;
+    context.scheduler.perform_groups(jobs, on_file).await?;
     Ok(proposals)
 }
 
 /// `cells` are those of one source file. Force records code that fails a check, but never a crash.
-fn propose(cells: Vec<JudgedCases>, store: &GoldenStore, options: Options) -> Proposal {
-    let FilePlan { suite, file, .. } = &*cells[0].job.plan;
-    let mut proposal = Proposal::new(store.path(&suite.name, &file.name), Action::UpToDate);
+fn propose(cells: Vec<JudgedCases>, store: &GoldenStore, options: BlessOptions) -> Proposal {
+    let CasesPlan { suite, file, .. } = &*cells[0].job.plan;
+    let mut proposal = Proposal::new(store.path(&suite.name, &file.name), FileAction::UpToDate);
     let results = cells.iter().flat_map(|judged| &judged.results);
     let blocking = results.filter(|result| match result.status() {
         Status::Fail => !options.is_forced,
-        status => status.is_breakdown(),
+        status => status.is_tool_failure(),
     });
     let blocking: Vec<_> = blocking.cloned().collect();
     proposal.action = if blocking.is_empty() {
-        update(&cells, store, &mut proposal).unwrap_or_else(Action::Unusable)
+        update(&cells, store, &mut proposal).unwrap_or_else(FileAction::Unusable)
     } else {
-        Action::Refuse(blocking)
+        FileAction::Refuse(blocking)
     };
     proposal
 }
@@ -61,8 +61,8 @@ fn update(
     cells: &[JudgedCases],
     store: &GoldenStore,
     proposal: &mut Proposal,
-) -> Result<Action, FileError> {
-    let FilePlan { suite, file, .. } = &*cells[0].job.plan;
+) -> Result<FileAction, FileError> {
+    let CasesPlan { suite, file, .. } = &*cells[0].job.plan;
     let stored = store.read(&suite.name, &file.name)?;
     let mut golden = stored.as_ref().map(Golden::parse).transpose()?.unwrap_or_default();
     let mut classifier = Classifier::default();
@@ -84,15 +84,15 @@ fn update(
     proposal.changes.extend(gone.map(|function| FunctionChange {
         function: function.to_owned(),
         cell: String::new(),
-        difference: Difference::Removed,
+        difference: BodyDifference::Removed,
     }));
     let text = golden.render(file.source.names());
     Ok(if cells.iter().all(|judged| judged.compiled.is_err()) {
-        Action::LeaveAlone("this llc knows none of the selected targets".to_owned())
+        FileAction::LeaveAlone("this llc knows none of the selected targets".to_owned())
     } else if stored.is_some_and(|stored| stored.text == text) {
-        Action::UpToDate
+        FileAction::UpToDate
     } else {
-        Action::replace(&std::fs::read(&proposal.path).unwrap_or_default(), text)
+        FileAction::replace(&std::fs::read(&proposal.path).unwrap_or_default(), text)
     })
 }
 
@@ -108,15 +108,15 @@ fn record(
         let SourceFunction { name: function, text, .. } = &job.plan.file.source.functions()[index];
         // Only a known crash gets this far without code.
         let code = compiled[index].as_ref().ok().map(|emitted| emitted.code());
-        let block = code.map(Block::recording);
+        let block = code.map(GoldenBlock::recording);
         let difference = match (golden.block(function, &job.cell), code.zip(block.as_ref())) {
             (None, None) => continue,
             (Some(before), Some((_, after))) if before == after => continue,
             (Some(before), Some((code, after))) => {
                 classifier.changed(code.language, text, [before.body(), after.body()])
             }
-            (None, Some(_)) => Difference::Added,
-            (Some(_), None) => Difference::Removed,
+            (None, Some(_)) => BodyDifference::Added,
+            (Some(_), None) => BodyDifference::Removed,
         };
         changes.push(FunctionChange {
             function: function.clone(),
@@ -144,15 +144,15 @@ fn orphans(
         let paths =
             sources.into_iter().filter(is_gone).map(|source| store.path(&suite_name, &source));
         orphans.extend(
-            paths.filter(|path| path.is_file()).map(|path| Proposal::new(path, Action::Remove)),
+            paths.filter(|path| path.is_file()).map(|path| Proposal::new(path, FileAction::Remove)),
         );
     }
     Ok(orphans)
 }
 
 /// A new `golden/` folder replaces the built-in one, so it starts with those that still apply.
-pub(super) fn write_out_built_in(bench: &Workbench) -> Result<(), FileError> {
-    if !GoldenStore::open(bench.session.llvm_major()).would_be_replaced() {
+pub(super) fn write_out_built_in(context: &WorkflowContext) -> Result<(), FileError> {
+    if !GoldenStore::open(context.session.llvm_major()).would_be_replaced() {
         return Ok(());
     }
     let suites = data::SUITES.or_project();

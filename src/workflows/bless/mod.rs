@@ -8,13 +8,13 @@ mod goldens;
 mod proposal;
 mod test_files;
 
-pub(crate) use proposal::{Action, Difference, Proposal};
+pub(crate) use proposal::{BodyDifference, FileAction, Proposal};
 
 use super::discover::discover;
-use super::{Error, Request, Workbench};
+use super::{CheckRequest, Error, WorkflowContext};
 
 #[derive(Clone, Copy)]
-pub(crate) struct Options {
+pub(crate) struct BlessOptions {
     /// Write nothing.
     pub is_dry_run: bool,
     /// Record cases whose shape or numeric check fails, and check lines that do not pass.
@@ -23,32 +23,32 @@ pub(crate) struct Options {
 
 /// What became of each file, in the order of their paths.
 pub(crate) async fn bless(
-    bench: &Workbench,
-    request: &Request,
-    options: Options,
+    context: &WorkflowContext,
+    request: &CheckRequest,
+    options: BlessOptions,
 ) -> Result<Vec<Proposal>, Error> {
-    let inputs = discover(&request.names, &bench.targets)?;
+    let inputs = discover(&request.names, &context.targets)?;
     if !inputs.test_files.is_empty() && request.selection.narrows_cells() {
         let reason = "a file's check lines depend on all its RUN lines, \
                       so --target, --denormal and --isel apply only to suites";
         return Err(Error::Request(reason.to_owned()));
     }
-    let seal = bench.toolchain().seal().await;
-    let mut proposals = goldens::propose_all(bench, request, &inputs, options).await?;
+    let snapshot = context.toolchain().snapshot().await;
+    let mut proposals = goldens::propose_all(context, request, &inputs, options).await?;
     let creates_goldens = proposals.iter().any(Proposal::is_stale);
     proposals.extend(
-        test_files::propose_all(bench, &request.selection, &inputs.test_files, options).await?,
+        test_files::propose_all(context, &request.selection, &inputs.test_files, options).await?,
     );
     if proposals.is_empty() {
         return Err(request.selection.nothing_matches(&inputs));
     }
-    seal.ensure_intact().await?;
+    snapshot.ensure_unchanged().await?;
     if options.is_dry_run {
         proposals.iter_mut().for_each(|proposal| proposal.insist(&request.names));
     } else {
         proposals.iter_mut().for_each(Proposal::ensure_unedited);
         if creates_goldens {
-            goldens::write_out_built_in(bench)?;
+            goldens::write_out_built_in(context)?;
         }
         proposals.iter_mut().for_each(Proposal::carry_out);
     }

@@ -13,14 +13,14 @@ pub(super) const EDITED: &str = "the file changed while it was being compiled";
 
 pub(crate) struct Proposal {
     pub path: PathBuf,
-    pub action: Action,
+    pub action: FileAction,
     pub changes: Vec<FunctionChange>,
     pub warnings: Vec<String>,
     /// Why generated lines in the file could not be generated again.
     pub(super) out_of_reach: Option<String>,
 }
 
-pub(crate) enum Action {
+pub(crate) enum FileAction {
     UpToDate,
     Write {
         text: String,
@@ -36,7 +36,7 @@ pub(crate) enum Action {
     Unusable(FileError),
 }
 
-impl Action {
+impl FileAction {
     /// Writes `text`, which has LF line endings, with those of `original`.
     pub(super) fn replace(original: &[u8], text: String) -> Self {
         let first_line_end = memchr::memchr(b'\n', original);
@@ -50,11 +50,11 @@ impl Action {
 pub(crate) struct FunctionChange {
     pub function: String,
     pub cell: String,
-    pub difference: Difference,
+    pub difference: BodyDifference,
 }
 
 #[derive(Clone, PartialEq, Eq)]
-pub(crate) enum Difference {
+pub(crate) enum BodyDifference {
     Added,
     Removed,
     Changed(Change),
@@ -70,19 +70,19 @@ impl Classifier {
         language: Language,
         definition: &str,
         [before, after]: [String; 2],
-    ) -> Difference {
+    ) -> BodyDifference {
         // The name and all that follows it make no difference.
         let head = definition.split_inclusive('@').next().unwrap_or_default().to_owned();
         let classify =
             |[head, before, after]: &[String; 3]| change::between(language, head, before, after);
-        Difference::Changed(
+        BodyDifference::Changed(
             self.0.entry([head, before, after]).or_insert_with_key(classify).clone(),
         )
     }
 }
 
 impl Proposal {
-    pub(super) fn new(path: impl Into<PathBuf>, action: Action) -> Self {
+    pub(super) fn new(path: impl Into<PathBuf>, action: FileAction) -> Self {
         Self {
             path: path.into(),
             action,
@@ -93,41 +93,41 @@ impl Proposal {
     }
 
     pub fn is_stale(&self) -> bool {
-        matches!(self.action, Action::Write { .. } | Action::Remove)
+        matches!(self.action, FileAction::Write { .. } | FileAction::Remove)
     }
 
     /// For `--check`, which vouches for each file that is named or has generated lines.
     pub(super) fn insist(&mut self, names: &[PathBuf]) {
         let reason = match &self.action {
-            Action::LeaveAlone(reason) if names.contains(&self.path) => Some(reason),
-            Action::LeaveAlone(_) | Action::UpToDate => self.out_of_reach.as_ref(),
+            FileAction::LeaveAlone(reason) if names.contains(&self.path) => Some(reason),
+            FileAction::LeaveAlone(_) | FileAction::UpToDate => self.out_of_reach.as_ref(),
             _ => None,
         };
         if let Some(message) = reason.map(|reason| format!("cannot regenerate the file: {reason}"))
         {
-            self.action = Action::Unusable(FileError::new(&self.path, message));
+            self.action = FileAction::Unusable(FileError::new(&self.path, message));
         }
     }
 
     /// An edit that was made while the files were compiled must not be lost.
     pub(super) fn ensure_unedited(&mut self) {
-        if let Action::Write { digest, .. } = self.action
+        if let FileAction::Write { digest, .. } = self.action
             && blake3::hash(&read_bytes(&self.path).unwrap_or_default()) != digest
         {
-            self.action = Action::Unusable(FileError::new(&self.path, EDITED));
+            self.action = FileAction::Unusable(FileError::new(&self.path, EDITED));
         }
     }
 
     pub(super) fn carry_out(&mut self) {
         if let Err(error) = self.apply() {
-            self.action = Action::Unusable(error);
+            self.action = FileAction::Unusable(error);
         }
     }
 
     fn apply(&self) -> Result<(), FileError> {
         match &self.action {
-            Action::Write { text, .. } => write_atomically(&self.path, text.as_bytes()),
-            Action::Remove => {
+            FileAction::Write { text, .. } => write_atomically(&self.path, text.as_bytes()),
+            FileAction::Remove => {
                 let cannot =
                     |error| FileError::new(&self.path, format!("cannot remove the file: {error}"));
                 std::fs::remove_file(&self.path).map_err(cannot)?;

@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::Options;
+use super::BlessOptions;
 use super::compile::{Compile, NO_COMPILE, first_generator, unused_prefix};
-use super::proposal::{Action, Classifier, Difference, EDITED, FunctionChange, Proposal};
+use super::proposal::{BodyDifference, Classifier, EDITED, FileAction, FunctionChange, Proposal};
 use crate::generators::check_lines::{
-    Generator, HeaderError, Output, Rewritten, Run, recorded_functions,
+    CheckGenerator, HeaderError, RecordedRun, Rewritten, ToolOutput, recorded_functions,
 };
 use crate::judges::change::{between_ir, definitions_in};
 use crate::languages::lit::{Features, Script, saving_hazard};
@@ -22,20 +22,20 @@ use crate::tools::session::Session;
 use crate::tools::shell::Shell;
 use crate::workflows::jobs::run_lines::line_result;
 use crate::workflows::schedule::Task;
-use crate::workflows::{Error, Selection, Workbench};
+use crate::workflows::{Error, Selection, WorkflowContext};
 
 const FUNCTIONS_NAMED: usize = 40;
 
 pub(super) async fn propose_all(
-    bench: &Workbench,
+    context: &WorkflowContext,
     selection: &Selection,
     paths: &[PathBuf],
-    options: Options,
+    options: BlessOptions,
 ) -> Result<Vec<Proposal>, Error> {
-    let features = bench.toolchain().features();
+    let features = context.toolchain().features();
     let (mut files, mut proposals) = (Vec::new(), Vec::new());
     for path in paths {
-        match TestFile::open(bench, selection, path, &features) {
+        match BlessableFile::open(context, selection, path, &features) {
             Ok(file) => files.push(Arc::new(file)),
             Err(action) => proposals.push(without_compiling(path, action)),
         }
@@ -50,28 +50,28 @@ pub(super) async fn propose_all(
     let on_file = |index: usize, outputs| {
         proposals.push(files[index].propose(outputs, selection, options));
     };
-    bench.scheduler.perform_groups(tasks, on_file).await?;
+    context.scheduler.perform_groups(tasks, on_file).await?;
     Ok(proposals)
 }
 
-fn without_compiling(path: &Path, action: Action) -> Proposal {
+fn without_compiling(path: &Path, action: FileAction) -> Proposal {
     let is_generated =
         || read_bytes(path).is_ok_and(|bytes| generated_by(&lossy(&bytes)).is_some());
     let out_of_reach = match &action {
-        Action::LeaveAlone(reason) if is_generated() => Some(reason.clone()),
+        FileAction::LeaveAlone(reason) if is_generated() => Some(reason.clone()),
         _ => None,
     };
     Proposal { out_of_reach, ..Proposal::new(path, action) }
 }
 
 /// A file whose check lines can be regenerated. Its text is read again when it is due.
-struct TestFile {
+struct BlessableFile {
     session: Arc<Session>,
     path: PathBuf,
     digest: blake3::Hash,
     size: u64,
     /// One for each script that the file is headed by.
-    generators: Vec<Generator>,
+    generators: Vec<CheckGenerator>,
     /// Those of each generator stand together.
     compiles: Vec<Compile>,
     expects_failure: bool,
@@ -80,18 +80,18 @@ struct TestFile {
 }
 
 struct CompileTask {
-    file: Arc<TestFile>,
+    file: Arc<BlessableFile>,
     index: usize,
 }
 
 impl CompileTask {
-    fn all_of(file: &Arc<TestFile>) -> Vec<Self> {
+    fn all_of(file: &Arc<BlessableFile>) -> Vec<Self> {
         (0..file.compiles.len()).map(|index| Self { file: file.clone(), index }).collect()
     }
 }
 
 impl Task for CompileTask {
-    type Output = Result<Output, Outcome>;
+    type Output = Result<ToolOutput, Outcome>;
 
     fn label(&self) -> String {
         self.file.path.to_string_lossy().into_owned()
@@ -102,7 +102,7 @@ impl Task for CompileTask {
     }
 
     async fn perform(self) -> Self::Output {
-        let TestFile { session, path, compiles, .. } = &*self.file;
+        let BlessableFile { session, path, compiles, .. } = &*self.file;
         let generator = self.file.generator_of(&compiles[self.index]);
         let mut shell = Shell::new(session, path)?;
         let output = shell.pipeline(&compiles[self.index].commands).await??;
@@ -113,46 +113,48 @@ impl Task for CompileTask {
     }
 }
 
-impl TestFile {
+impl BlessableFile {
     /// The error says why there is nothing to compile.
     fn open(
-        bench: &Workbench,
+        context: &WorkflowContext,
         selection: &Selection,
         path: &Path,
         features: &Features,
-    ) -> Result<Self, Action> {
-        let bytes = read_bytes(path).map_err(Action::Unusable)?;
+    ) -> Result<Self, FileAction> {
+        let bytes = read_bytes(path).map_err(FileAction::Unusable)?;
         let text = lossy(&bytes);
-        let mut generators = Generator::all_of(&text).map_err(|error| match error {
-            HeaderError::OtherScript(_) => Action::LeaveAlone(error.to_string()),
+        let mut generators = CheckGenerator::all_of(&text).map_err(|error| match error {
+            HeaderError::OtherScript(_) => FileAction::LeaveAlone(error.to_string()),
             HeaderError::Unsupported { line, .. } => {
-                Action::Unusable(FileError::at(path, line, error))
+                FileAction::Unusable(FileError::at(path, line, error))
             }
         })?;
         let script = Script::parse(&bytes, features)
-            .map_err(|error| Action::Unusable(FileError::at(path, error.line, error)))?;
+            .map_err(|error| FileAction::Unusable(FileError::at(path, error.line, error)))?;
         let mut compiles: Vec<_> =
-            script.run_lines.iter().filter_map(|line| Compile::of(line, bench)).collect();
+            script.run_lines.iter().filter_map(|line| Compile::of(line, context)).collect();
         let kind = SourceKind::of_file(path).unwrap_or(SourceKind::Ir);
         if generators.is_empty() {
             let first = first_generator(&text, &script, &compiles, kind);
-            generators.push(first.map_err(|reason| Action::LeaveAlone(reason.to_owned()))?);
+            generators.push(first.map_err(|reason| FileAction::LeaveAlone(reason.to_owned()))?);
         }
-        generators.iter_mut().for_each(|it| it.follow_llvm(bench.session.llvm_major()));
+        generators.iter_mut().for_each(|it| it.follow_llvm(context.session.llvm_major()));
         compiles.retain(|compile| compile.generator_among(&generators).is_some());
         compiles.sort_by_key(|compile| compile.generator_among(&generators));
         if let Some(reason) = script.unsupported {
-            return Err(Action::LeaveAlone(format!("it does not apply to this llc ({reason})")));
+            return Err(FileAction::LeaveAlone(format!(
+                "it does not apply to this llc ({reason})"
+            )));
         }
         if compiles.is_empty() {
-            return Err(Action::LeaveAlone(NO_COMPILE.to_owned()));
+            return Err(FileAction::LeaveAlone(NO_COMPILE.to_owned()));
         }
         if let Some(hazard) = saving_hazard(&bytes).filter(|_| !text.starts_with([';', '#'])) {
-            return Err(Action::Unusable(FileError::at(path, 1, hazard)));
+            return Err(FileAction::Unusable(FileError::at(path, 1, hazard)));
         }
         let source = (!selection.functions.is_empty()).then(|| Source::new(kind, text));
         Ok(Self {
-            session: bench.session.clone(),
+            session: context.session.clone(),
             path: path.to_owned(),
             digest: blake3::hash(&bytes),
             size: bytes.len() as u64,
@@ -166,25 +168,25 @@ impl TestFile {
     /// `outputs` are those of this file's compiles.
     fn propose(
         &self,
-        outputs: Vec<Result<Output, Outcome>>,
+        outputs: Vec<Result<ToolOutput, Outcome>>,
         selection: &Selection,
-        options: Options,
+        options: BlessOptions,
     ) -> Proposal {
         let (bytes, before) = match self.read_again() {
             Ok(read) => read,
-            Err(error) => return Proposal::new(&self.path, Action::Unusable(error)),
+            Err(error) => return Proposal::new(&self.path, FileAction::Unusable(error)),
         };
         let source = Source::new(SourceKind::of_file(&self.path).unwrap_or(SourceKind::Ir), before);
         let (mut runs, mut failures) = (Vec::new(), Vec::new());
         for (compile, output) in self.compiles.iter().zip(outputs) {
             let prefixes = compile.prefixes().into_iter().map(Into::into).collect();
             match output.and_then(|output| compile.ensure_whole(output, &source, selection)) {
-                Ok(output) => runs.push(Run { prefixes, output }),
+                Ok(output) => runs.push(RecordedRun { prefixes, output }),
                 Err(outcome) => failures.push(self.result_of(compile, outcome)),
             }
         }
         if !failures.is_empty() {
-            return Proposal::new(&self.path, Action::Refuse(failures));
+            return Proposal::new(&self.path, FileAction::Refuse(failures));
         }
         let (before, is_selected) = (&source.text, |name: &str| selection.has_function(name));
         let (mut text, mut faults, mut unchecked) = (before.clone(), Vec::new(), Vec::new());
@@ -202,18 +204,18 @@ impl TestFile {
         }
         let is_stale = text != *before;
         if is_stale && !faults.is_empty() {
-            return Proposal::new(&self.path, Action::Refuse(faults));
+            return Proposal::new(&self.path, FileAction::Refuse(faults));
         }
-        let mut proposal = Proposal::new(&self.path, Action::UpToDate);
+        let mut proposal = Proposal::new(&self.path, FileAction::UpToDate);
         proposal.warnings = self.conflicts(unchecked);
         if is_stale {
             proposal.changes = self.changes(before, &text);
-            proposal.action = Action::replace(&bytes, text);
+            proposal.action = FileAction::replace(&bytes, text);
         }
         proposal
     }
 
-    fn generator_of(&self, compile: &Compile) -> &Generator {
+    fn generator_of(&self, compile: &Compile) -> &CheckGenerator {
         &self.generators[compile.generator_among(&self.generators).unwrap_or_default()]
     }
 
@@ -222,7 +224,12 @@ impl TestFile {
     }
 
     /// The RUN lines that the new check lines would fail.
-    fn faults(&self, rewritten: &Rewritten, compiles: &[Compile], runs: &[Run]) -> Vec<Judgement> {
+    fn faults(
+        &self,
+        rewritten: &Rewritten,
+        compiles: &[Compile],
+        runs: &[RecordedRun],
+    ) -> Vec<Judgement> {
         let path = self.path.to_string_lossy();
         let faults = compiles.iter().zip(runs).filter_map(|(compile, run)| {
             let explanation = rewritten.fault(run, &compile.filecheck, &path)?;
@@ -251,20 +258,20 @@ impl TestFile {
             let mut old = recorded_functions(before, &prefixes);
             for (function, new) in recorded_functions(after, &prefixes) {
                 match old.swap_remove(&function) {
-                    None => add(function, Difference::Added),
+                    None => add(function, BodyDifference::Added),
                     Some(old) if old == new => {}
                     Some(old) => {
                         let definition = definitions.get(&*function).unwrap_or(&"");
                         let difference = match self.generator_of(compile).script.machine_language()
                         {
                             Some(language) => classifier.changed(language, definition, [old, new]),
-                            None => Difference::Changed(between_ir(&old, &new)),
+                            None => BodyDifference::Changed(between_ir(&old, &new)),
                         };
                         add(function, difference)
                     }
                 }
             }
-            old.into_keys().for_each(|function| add(function, Difference::Removed));
+            old.into_keys().for_each(|function| add(function, BodyDifference::Removed));
         }
         changes
     }

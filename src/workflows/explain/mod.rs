@@ -3,7 +3,7 @@
 //! Each side is first judged against its own IR. Then both run on the same inputs. A difference
 //! that is permitted gets the remedies that make it go away, each tried by compiling again.
 
-mod build;
+mod compiled;
 mod remedy;
 mod remedy_search;
 mod sides;
@@ -12,31 +12,31 @@ use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use build::Build;
+use compiled::CompiledSide;
 use indexmap::IndexMap;
 use itertools::Itertools;
 use sides::Side;
 
-use super::intake::{Intake, Unit, expand};
+use super::intake::{Intake, TranslationUnit, expand};
 use super::schedule::Task;
-use super::{Error, Request, Workbench};
+use super::{CheckRequest, Error, WorkflowContext};
 use crate::languages::ir::Extent;
 use crate::model::{Contrast, Divergence, Freedom, Judgement, Outcome, Replay, Status};
 use crate::support::error::FileError;
 
-pub(crate) struct Comparison {
+pub(crate) struct FunctionComparison {
     pub file: PathBuf,
     pub function: String,
     /// Each named by what sets it apart.
     pub sides: [String; 2],
-    pub verdict: Verdict,
+    pub verdict: ComparisonVerdict,
     /// Two sides may also be wrong in the same way.
     pub divergence: Option<Divergence>,
 }
 
 #[derive(strum::Display)]
 #[strum(serialize_all = "lowercase")]
-pub(crate) enum Verdict {
+pub(crate) enum ComparisonVerdict {
     /// On this many inputs.
     Same(usize),
     /// Each remedy was tried, and is enough by itself.
@@ -51,38 +51,41 @@ pub(crate) enum Verdict {
     Unverified(String),
 }
 
-impl Comparison {
+impl FunctionComparison {
     /// How much it says of a function that was compared on several chips.
     fn interest(&self) -> u8 {
         match (&self.verdict, &self.divergence) {
-            (Verdict::Wrong { .. }, Some(_)) => 4,
-            (Verdict::Wrong { .. }, None) => 3,
-            (Verdict::Permitted { .. }, _) => 2,
-            (Verdict::Unverified(_), _) => 1,
-            (Verdict::Same(_), _) => 0,
+            (ComparisonVerdict::Wrong { .. }, Some(_)) => 4,
+            (ComparisonVerdict::Wrong { .. }, None) => 3,
+            (ComparisonVerdict::Permitted { .. }, _) => 2,
+            (ComparisonVerdict::Unverified(_), _) => 1,
+            (ComparisonVerdict::Same(_), _) => 0,
         }
     }
 }
 
 pub(crate) struct Explained {
-    pub comparisons: Vec<Comparison>,
+    pub comparisons: Vec<FunctionComparison>,
     /// The files that give nothing to compare, each with the reason.
     pub left_out: Vec<String>,
 }
 
 /// `benches` has one for each llc. Unless chips are named, each function gets one comparison.
-pub(crate) async fn explain(benches: &[Workbench], request: Request) -> Result<Explained, Error> {
+pub(crate) async fn explain(
+    contexts: &[WorkflowContext],
+    request: CheckRequest,
+) -> Result<Explained, Error> {
     let (request, mut tasks) = (Arc::new(request), Vec::new());
-    let (pairs, bench) = (sides::pairs(benches, &request.selection)?, &benches[0]);
-    let (units, left_out) = outlines(bench, &request, &pairs[0][0]).await?;
+    let (pairs, context) = (sides::pairs(contexts, &request.selection)?, &contexts[0]);
+    let (units, left_out) = outlines(context, &request, &pairs[0][0]).await?;
     for unit in units {
         let functions = unit.functions_for(&request.selection).into_iter();
         let own_chips =
             functions.map(|it| pairs[0][0].own_chip(&unit, &unit.source.functions()[it]));
         for own_chip in own_chips.unique() {
-            let target = own_chip.as_ref().map(|chip| bench.targets.find_or_bare(chip));
+            let target = own_chip.as_ref().map(|chip| context.targets.find_or_bare(chip));
             let pairs = target.map_or_else(|| pairs.clone(), |it| sides::moved_to(&it, &pairs));
-            tasks.extend(pairs.into_iter().map(|sides| Match {
+            tasks.extend(pairs.into_iter().map(|sides| ComparisonTask {
                 request: request.clone(),
                 path: unit.path.clone(),
                 own_chip: own_chip.clone(),
@@ -95,8 +98,8 @@ pub(crate) async fn explain(benches: &[Workbench], request: Request) -> Result<E
         outputs[index] = output;
         ControlFlow::Continue(())
     };
-    bench.scheduler.perform(tasks, keep).await?;
-    let mut by_function = IndexMap::<_, Vec<Comparison>>::new();
+    context.scheduler.perform(tasks, keep).await?;
+    let mut by_function = IndexMap::<_, Vec<FunctionComparison>>::new();
     for comparison in outputs.into_iter().collect::<Result<Vec<_>, _>>()?.into_iter().flatten() {
         let key = (comparison.file.clone(), comparison.function.clone());
         by_function.entry(key).or_default().push(comparison);
@@ -113,17 +116,17 @@ pub(crate) async fn explain(benches: &[Workbench], request: Request) -> Result<E
 
 /// Of the files that have functions, as one side sees them, and why the others are left out.
 async fn outlines(
-    bench: &Workbench,
-    request: &Request,
+    context: &WorkflowContext,
+    request: &CheckRequest,
     side: &Side,
-) -> Result<(Vec<Arc<Unit>>, Vec<FileError>), Error> {
+) -> Result<(Vec<Arc<TranslationUnit>>, Vec<FileError>), Error> {
     let expansion = expand(&request.names)?;
     let intake = |path: &PathBuf| Intake {
         extent: Extent::Outline,
-        ..Intake::new(bench, request, path, &side.cell)
+        ..Intake::new(context, request, path, &side.cell)
     };
     let (mut read, intakes) = (Vec::new(), expansion.files.iter().map(intake).collect());
-    bench.scheduler.perform_groups(vec![intakes], |_, outputs| read = outputs).await?;
+    context.scheduler.perform_groups(vec![intakes], |_, outputs| read = outputs).await?;
     let (mut units, mut left_out) = (Vec::new(), expansion.omissions());
     for unit in read {
         let unit = unit?;
@@ -138,16 +141,16 @@ async fn outlines(
 }
 
 /// Two sides, on one file.
-struct Match {
-    request: Arc<Request>,
+struct ComparisonTask {
+    request: Arc<CheckRequest>,
     path: PathBuf,
     /// It compares the functions that name this chip, or else those that name none.
     own_chip: Option<String>,
     sides: [Side; 2],
 }
 
-impl Task for Match {
-    type Output = Result<Vec<Comparison>, Error>;
+impl Task for ComparisonTask {
+    type Output = Result<Vec<FunctionComparison>, Error>;
 
     fn label(&self) -> String {
         format!("{} {} {}", self.path.display(), self.sides[0].name, self.sides[1].name)
@@ -169,26 +172,26 @@ impl Task for Match {
             let function = function.name.clone();
             let (verdict, divergence) = self.compare(&builds, &function).await;
             let (file, sides) = (self.path.clone(), self.sides.clone().map(|side| side.name));
-            comparisons.push(Comparison { file, function, sides, verdict, divergence });
+            comparisons.push(FunctionComparison { file, function, sides, verdict, divergence });
         }
         Ok(comparisons)
     }
 }
 
-impl Match {
+impl ComparisonTask {
     async fn compare(
         &self,
-        builds: &[Arc<Build>; 2],
+        builds: &[Arc<CompiledSide>; 2],
         function: &str,
-    ) -> (Verdict, Option<Divergence>) {
+    ) -> (ComparisonVerdict, Option<Divergence>) {
         let (mut search, mut leader) = (self.request.search.clone(), 0);
-        let mut results = Build::judge_both(builds, function, &search).await;
+        let mut results = CompiledSide::judge_both(builds, function, &search).await;
         if let Some((side, witness)) =
             (0..2).find_map(|side| Some((side, &results[side].outcome.wrong_value()?.witness)))
         {
             (leader, search.replay) = (side, witness.replay().or(search.replay));
         }
-        let contrast = Build::contrast(builds, function, leader, &search).await;
+        let contrast = CompiledSide::contrast(builds, function, leader, &search).await;
         let divergence = match &contrast {
             Ok(Contrast::Differs(divergence)) => Some(Divergence::clone(divergence)),
             _ => None,
@@ -198,20 +201,22 @@ impl Match {
             && results.iter().all(|result| result.status() != Status::Fail)
         {
             search.replay = Some(Replay::Launch(found.recording.clone()));
-            results = Build::judge_both(builds, function, &search).await;
+            results = CompiledSide::judge_both(builds, function, &search).await;
         }
         let faults =
             results.each_ref().map(|it| (it.status() == Status::Fail).then(|| it.message()));
         let verdict = match (self.lack_of_verdict(&results), contrast) {
-            _ if faults.iter().any(Option::is_some) => Verdict::Wrong { faults },
-            (Some(reason), _) | (None, Err(reason)) => Verdict::Unverified(reason),
-            (None, Ok(Contrast::Same(tried))) => Verdict::Same(tried),
+            _ if faults.iter().any(Option::is_some) => ComparisonVerdict::Wrong { faults },
+            (Some(reason), _) | (None, Err(reason)) => ComparisonVerdict::Unverified(reason),
+            (None, Ok(Contrast::Same(tried))) => ComparisonVerdict::Same(tried),
             (None, Ok(Contrast::Differs(found))) if found.is_wrong.contains(&true) => {
-                Verdict::Unverified("a fault showed once, and not when it was replayed".to_owned())
+                ComparisonVerdict::Unverified(
+                    "a fault showed once, and not when it was replayed".to_owned(),
+                )
             }
             (None, Ok(Contrast::Differs(found))) => {
                 let remedies = self.remedies(function, found.freedom).await;
-                Verdict::Permitted { freedom: found.freedom, remedies }
+                ComparisonVerdict::Permitted { freedom: found.freedom, remedies }
             }
         };
         (verdict, divergence)

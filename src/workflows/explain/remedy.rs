@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crate::languages::ir::{Flags, Function, Instruction};
 use crate::languages::source::Source;
 use crate::model::Remedy;
-use crate::tools::clang::Language;
+use crate::tools::clang::SourceLanguage;
 use crate::workflows::intake::FileKind;
 
 /// None for a remedy that is tried in another way.
@@ -14,8 +14,12 @@ pub(super) fn clang_flags(remedy: Remedy, kind: FileKind) -> &'static [&'static 
     match (remedy, language) {
         (Remedy::NoContraction, _) => &["-ffp-contract=off"],
         (Remedy::NoFastMath, _) => &["-fno-fast-math"],
-        (Remedy::CorrectRounding, Language::OpenCl) => &["-cl-fp32-correctly-rounded-divide-sqrt"],
-        (Remedy::CorrectRounding, Language::Hip) => &["-fhip-fp32-correctly-rounded-divide-sqrt"],
+        (Remedy::CorrectRounding, SourceLanguage::OpenCl) => {
+            &["-cl-fp32-correctly-rounded-divide-sqrt"]
+        }
+        (Remedy::CorrectRounding, SourceLanguage::Hip) => {
+            &["-fhip-fp32-correctly-rounded-divide-sqrt"]
+        }
         (Remedy::Fma | Remedy::KeptDenormals, _) => &[],
     }
 }

@@ -1,7 +1,7 @@
 //! Tries remedies, alone and then together, until two sides agree.
 
-use super::Match;
-use super::build::Build;
+use super::ComparisonTask;
+use super::compiled::CompiledSide;
 use super::remedy::clang_flags;
 use crate::model::{Contrast, Freedom, Remedy};
 use crate::support::text::join;
@@ -10,7 +10,7 @@ use crate::workflows::intake::FileKind;
 /// One change may only uncover the next difference.
 const MAX_CHANGES: usize = 3;
 
-impl Match {
+impl ComparisonTask {
     /// Each is a set of changes, in words, after which no input showed a difference.
     pub(super) async fn remedies(&self, function: &str, freedom: Freedom) -> Vec<String> {
         let mut found: Vec<Vec<Remedy>> = Vec::new();
@@ -30,7 +30,7 @@ impl Match {
         let mut changes = vec![first];
         while changes.len() <= MAX_CHANGES {
             let builds = self.builds(&changes).await.ok()?;
-            match Build::contrast(&builds, function, 0, &self.request.search).await.ok()? {
+            match CompiledSide::contrast(&builds, function, 0, &self.request.search).await.ok()? {
                 Contrast::Same(_) => return Some(changes),
                 Contrast::Differs(found) if found.freedom.remedies().contains(&first) => break,
                 Contrast::Differs(found) => {

@@ -7,23 +7,23 @@ use itertools::Itertools;
 use crate::languages::source::SourceFunction;
 use crate::model::{Cell, Denormal, PartialCell, Selector, Target};
 use crate::tools::session::Session;
-use crate::workflows::intake::{FileKind, Unit};
-use crate::workflows::{Error, Selection, Workbench};
+use crate::workflows::intake::{FileKind, TranslationUnit};
+use crate::workflows::{Error, Selection, WorkflowContext};
 
 #[derive(Clone)]
 pub(super) struct Side {
     pub session: Arc<Session>,
     pub cell: Cell,
     /// Otherwise a function that names its own chip is compiled for that.
-    pub imposes_chip: bool,
+    pub overrides_chip: bool,
     pub name: String,
 }
 
 impl Side {
     /// The chip that a function gets in place of the cell's. Source names none of its own.
-    pub fn own_chip(&self, unit: &Unit, function: &SourceFunction) -> Option<String> {
+    pub fn own_chip(&self, unit: &TranslationUnit, function: &SourceFunction) -> Option<String> {
         let is_source = matches!(unit.kind, FileKind::Source(_));
-        unit.own_chip(function).filter(|_| !self.imposes_chip && !is_source)
+        unit.own_chip(function).filter(|_| !self.overrides_chip && !is_source)
     }
 }
 
@@ -36,7 +36,10 @@ pub(super) fn moved_to(target: &Arc<Target>, pairs: &[[Side; 2]]) -> Vec<[Side; 
 
 /// The first side against each of the others. If only the chip is left open, that goes for each
 /// of the default chips by itself.
-pub(super) fn pairs(benches: &[Workbench], selection: &Selection) -> Result<Vec<[Side; 2]>, Error> {
+pub(super) fn pairs(
+    contexts: &[WorkflowContext],
+    selection: &Selection,
+) -> Result<Vec<[Side; 2]>, Error> {
     let mut selection = selection.clone();
     if selection.denormals.is_empty() {
         selection.denormals.push(Denormal::Ieee);
@@ -44,21 +47,21 @@ pub(super) fn pairs(benches: &[Workbench], selection: &Selection) -> Result<Vec<
     if selection.selectors.is_empty() {
         selection.selectors.push(Selector::Sdag);
     }
-    let is_chip = |name: &str| benches.iter().any(|bench| bench.is_chip(name));
-    let mut cells = selection.cells(&benches[0].targets, is_chip)?;
+    let is_chip = |name: &str| contexts.iter().any(|context| context.is_chip(name));
+    let mut cells = selection.cells(&contexts[0].targets, is_chip)?;
     let is_open = selection.targets.is_empty();
     let is_known =
-        |cell: &Cell| benches.iter().all(|it| it.toolchain().knows_chip(&cell.target.mcpu));
+        |cell: &Cell| contexts.iter().all(|it| it.toolchain().knows_chip(&cell.target.mcpu));
     cells.retain(|cell| !is_open || is_known(cell));
     let by_chip: Vec<_> = cells.chunk_by(|a, b| a.target.name == b.target.name).collect();
-    let varies_on_a_chip = benches.len() > 1 || by_chip.iter().any(|cells| cells.len() > 1);
-    let imposes_chip = !(is_open && varies_on_a_chip);
+    let varies_on_a_chip = contexts.len() > 1 || by_chip.iter().any(|cells| cells.len() > 1);
+    let overrides_chip = !(is_open && varies_on_a_chip);
     let mut pairs = Vec::new();
-    for cells in if imposes_chip { vec![&cells[..]] } else { by_chip } {
-        let sides = cells.iter().cartesian_product(benches).map(|(cell, bench)| Side {
-            session: bench.session.clone(),
+    for cells in if overrides_chip { vec![&cells[..]] } else { by_chip } {
+        let sides = cells.iter().cartesian_product(contexts).map(|(cell, context)| Side {
+            session: context.session.clone(),
             cell: cell.clone(),
-            imposes_chip,
+            overrides_chip,
             name: String::new(),
         });
         let sides = sides.collect_vec();

@@ -8,9 +8,9 @@ use crate::generators::programs::GeneratedFunction;
 use crate::judges::numeric::Judge;
 use crate::languages::assembly::{Statement, statements};
 use crate::languages::ir::{Function, Module};
-use crate::languages::retarget::Imposed;
+use crate::languages::retarget::Overrides;
 use crate::languages::source::{Source, SourceKind};
-use crate::model::{Breakdown, Cell, Exhibits, Judgement, Outcome, Search, Status, Subject};
+use crate::model::{Attachments, Cell, Judgement, Outcome, Search, Status, Subject, ToolFailure};
 use crate::tools::assemble::refusals;
 use crate::tools::blocking::off_workers;
 use crate::tools::compile::{Compilation, Compiled};
@@ -18,12 +18,12 @@ use crate::tools::process::Invocation;
 use crate::tools::session::Session;
 use crate::workflows::recognise::recognised;
 use crate::workflows::schedule::Task;
-use crate::workflows::triage::{FailureMode, Fingerprint, Problem};
+use crate::workflows::triage::{FailureMode, FaultSignature, Problem};
 
-pub(super) struct Batch {
+pub(super) struct ProgramBatch {
     pub number: usize,
     /// The index of its cell.
-    pub ground: usize,
+    pub cell_index: usize,
     pub session: Arc<Session>,
     pub cell: Cell,
     /// What the programs may refer to.
@@ -33,23 +33,23 @@ pub(super) struct Batch {
     pub search: Search,
 }
 
-pub(super) struct Judged {
-    pub ground: usize,
+pub(super) struct JudgedBatch {
+    pub cell_index: usize,
     /// Each with the mnemonics and modifiers of its code. Only one that passed is given back.
     pub programs: Vec<(Option<GeneratedFunction>, BTreeSet<String>)>,
     pub unverified: usize,
-    pub failures: Vec<Failed>,
+    pub failures: Vec<FailedProgram>,
 }
 
-pub(super) struct Failed {
-    pub ground: usize,
+pub(super) struct FailedProgram {
+    pub cell_index: usize,
     pub idioms: BTreeSet<usize>,
     pub result: Judgement,
     pub problem: Problem,
 }
 
-impl Task for Batch {
-    type Output = Judged;
+impl Task for ProgramBatch {
+    type Output = JudgedBatch;
 
     fn label(&self) -> String {
         self.cell.to_string()
@@ -59,7 +59,7 @@ impl Task for Batch {
         0
     }
 
-    async fn perform(mut self) -> Judged {
+    async fn perform(mut self) -> JudgedBatch {
         for (index, program) in self.programs.iter_mut().enumerate() {
             program.function.name = format!("p{}_{index}", self.number);
             // opt would drop an internal function that nothing calls.
@@ -67,14 +67,14 @@ impl Task for Batch {
         }
         let source = Arc::new(self.source_of(self.programs.iter().map(|it| &it.function)));
         let results = self.judge(&source, &source, self.names()).await;
-        let mut judged = Judged {
-            ground: self.ground,
+        let mut judged = JudgedBatch {
+            cell_index: self.cell_index,
             programs: Vec::new(),
             unverified: 0,
             failures: Vec::new(),
         };
         for (program, result) in self.programs.iter().zip(&results) {
-            let features = features_of(result.exhibits.assembly.as_deref().unwrap_or_default());
+            let features = features_of(result.attachments.assembly.as_deref().unwrap_or_default());
             judged
                 .programs
                 .push(((result.status() == Status::Pass).then(|| program.clone()), features));
@@ -90,7 +90,7 @@ impl Task for Batch {
     }
 }
 
-impl Batch {
+impl ProgramBatch {
     fn names(&self) -> Vec<String> {
         self.programs.iter().map(|program| program.function.name.clone()).collect()
     }
@@ -98,7 +98,7 @@ impl Batch {
     fn source_of<'f>(&self, functions: impl Iterator<Item = &'f Function>) -> Source {
         let source =
             Source::new(SourceKind::Ir, self.surroundings.around(functions.cloned()).to_string());
-        source.retargeted(&self.cell, Imposed { chip: true, mode: true }).unwrap_or(source)
+        source.retargeted(&self.cell, Overrides { chip: true, mode: true }).unwrap_or(source)
     }
 
     fn compilation<'a>(&'a self, source: &'a Source) -> Compilation<'a> {
@@ -123,17 +123,17 @@ impl Batch {
                 Judge::new(&reference, &cell, llvm_major).refusing(refusals.unwrap_or_default());
             let results = names.iter().zip(code).map(|(name, code)| {
                 let source = reference.function(name).map(|function| function.text.clone());
-                let mut exhibits = Exhibits { source, ..Exhibits::default() };
+                let mut attachments = Attachments { source, ..Attachments::default() };
                 let outcome = match code {
                     Some(Ok(emitted)) => {
-                        exhibits.assembly = Some(emitted.code().body.as_str().into());
+                        attachments.assembly = Some(emitted.code().body.as_str().into());
                         judge.judge(name, &emitted, &[], &search, cancellation)
                     }
-                    Some(Err(breakdown)) => Outcome::Broken(breakdown),
+                    Some(Err(tool_failure)) => Outcome::Broken(tool_failure),
                     None => Outcome::Unverified("the function was lost".to_owned()),
                 };
                 let subject = Subject::of_function(Path::new("reduced.ll"), name, (&cell).into());
-                recognised(Judgement::new(subject, outcome, exhibits), llvm_major)
+                recognised(Judgement::new(subject, outcome, attachments), llvm_major)
             });
             results.collect()
         })
@@ -147,7 +147,7 @@ impl Batch {
         result: &Judgement,
         module: &Module,
         is_opts: bool,
-    ) -> Vec<Failed> {
+    ) -> Vec<FailedProgram> {
         let outcomes = match result.outcome.wrong_value() {
             Some(wrong) => wrong.causes().map(|it| Outcome::wrong(it.alone())).collect(),
             None => vec![result.outcome.clone()],
@@ -162,14 +162,14 @@ impl Batch {
         result: Judgement,
         module: &Module,
         is_opts: bool,
-    ) -> Option<Failed> {
-        let assembly = result.exhibits.assembly.as_deref().unwrap_or_default();
-        let (symptom, fingerprint) = match (&result.outcome, result.outcome.wrong_value()) {
+    ) -> Option<FailedProgram> {
+        let assembly = result.attachments.assembly.as_deref().unwrap_or_default();
+        let (symptom, fault) = match (&result.outcome, result.outcome.wrong_value()) {
             (_, Some(wrong)) => {
-                (FailureMode::WrongValue(self.cell.clone()), Fingerprint::new(wrong, assembly))
+                (FailureMode::WrongValue(self.cell.clone()), FaultSignature::new(wrong, assembly))
             }
-            (Outcome::Broken(Breakdown::Crash { signature, .. }), _) => {
-                (FailureMode::Crash(signature.clone()), Fingerprint::default())
+            (Outcome::Broken(ToolFailure::Crash { signature, .. }), _) => {
+                (FailureMode::Crash(signature.clone()), FaultSignature::default())
             }
             _ => return None,
         };
@@ -182,11 +182,16 @@ impl Batch {
             llc_arguments: self.compilation(&alone).arguments(),
             opt_arguments: if is_opts { self.opt_arguments(&alone) } else { Vec::new() },
             is_mir: false,
-            fingerprint,
+            fault,
             search: self.search.clone(),
             text: alone.text,
         };
-        Some(Failed { ground: self.ground, idioms: program.idioms.clone(), result, problem })
+        Some(FailedProgram {
+            cell_index: self.cell_index,
+            idioms: program.idioms.clone(),
+            result,
+            problem,
+        })
     }
 
     fn opt_arguments(&self, source: &Source) -> Vec<String> {
@@ -202,17 +207,17 @@ impl Batch {
         &self,
         source: &Arc<Source>,
         programs: &[GeneratedFunction],
-    ) -> Vec<Failed> {
+    ) -> Vec<FailedProgram> {
         let names: Vec<_> = programs.iter().map(|it| it.function.name.clone()).collect();
         let opt = self.session.toolchain.tool("opt").unwrap_or_default();
         let invocation = Invocation::new(opt, self.opt_arguments(source)).reading(&*source.text);
         let optimised = match (self.session.run(&invocation).await.into_text("opt"), programs) {
             (Ok(text), _) => Arc::new(Source::new(SourceKind::Ir, text)),
-            (Err(breakdown), [program]) => {
+            (Err(tool_failure), [program]) => {
                 let subject =
                     Subject::of_function(Path::new("reduced.ll"), &names[0], (&self.cell).into());
                 let result =
-                    Judgement::new(subject, Outcome::Broken(breakdown), Exhibits::default());
+                    Judgement::new(subject, Outcome::Broken(tool_failure), Attachments::default());
                 return self.failures(program, &result, &source.module, true);
             }
             (Err(_), _) => {

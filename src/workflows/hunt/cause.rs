@@ -35,7 +35,7 @@ fn is_only_moved(wrong: &WrongValue) -> bool {
 }
 
 fn last_operation(result: &Judgement) -> Option<String> {
-    let module = Module::parse(result.exhibits.source.as_deref()?);
+    let module = Module::parse(result.attachments.source.as_deref()?);
     let named = module.definitions().next()?.0.instructions().filter(|it| it.name.is_some());
     Some(named.last()?.operation.stem())
 }

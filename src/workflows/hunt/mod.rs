@@ -4,23 +4,23 @@
 //! are taken in in their order. So what is learnt does not depend on which batch ends first.
 
 mod batch;
+mod bugs;
 mod cause;
-mod ledger;
+mod fuzzer;
 mod seeds;
-mod steering;
 
 use std::ops::ControlFlow;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-pub(crate) use ledger::Bug;
-use ledger::Ledger;
+pub(crate) use bugs::Bug;
+use bugs::FoundBugs;
+use fuzzer::Fuzzer;
 use serde::Serialize;
-use steering::Steering;
 
 use super::schedule::{Scheduler, Task};
 use super::triage::{Findings, ToolchainSet};
-use super::{Error, Request, Setup, Workbench};
+use super::{CheckRequest, Error, ToolSetup, WorkflowContext};
 use crate::model::Shard;
 use crate::tools::session::Session;
 use crate::tools::toolchain::Toolchain;
@@ -30,7 +30,7 @@ const CPU_LIMITS_IN_A_TIME_LIMIT: u32 = 40;
 
 pub(crate) struct Campaign {
     /// Its files are those to mutate, and its search has the seed.
-    pub request: Request,
+    pub request: CheckRequest,
     pub limit: Limit,
     pub shard: Shard,
     /// Each program also goes through `opt -O2`.
@@ -60,7 +60,7 @@ pub(crate) struct Totals {
 }
 
 /// Told how the campaign stands: after each generation, and with each bundle.
-pub(crate) trait Journal {
+pub(crate) trait CampaignLog {
     fn note(&mut self, totals: &Totals, bugs: &[Bug]) -> Result<(), Error>;
 
     fn keep(&mut self, bug: &Bug, findings: &Findings) -> Result<(), Error>;
@@ -68,20 +68,22 @@ pub(crate) trait Journal {
 
 /// After an interrupt, the journal has all that was found.
 pub(crate) async fn hunt(
-    setup: &Setup,
+    setup: &ToolSetup,
     toolchains: &ToolchainSet,
     campaign: &Campaign,
-    journal: &mut impl Journal,
+    log: &mut impl CampaignLog,
 ) -> Result<(), Error> {
     let session = |toolchain: &Toolchain| {
         let session = setup.session(toolchain.clone());
         Session { cpu_limit: Some(session.time_limit / CPU_LIMITS_IN_A_TIME_LIMIT), ..session }
     };
     let suspect = &toolchains.suspects[0];
-    let bench =
-        Workbench { session: session(suspect).into(), ..setup.workbench_with(suspect.clone())? };
+    let context = WorkflowContext {
+        session: session(suspect).into(),
+        ..setup.context_with(suspect.clone())?
+    };
     if campaign.optimises {
-        bench.toolchain().require("opt").map_err(|it| Error::Request(it.to_string()))?;
+        context.toolchain().require("opt").map_err(|it| Error::Request(it.to_string()))?;
     }
     let start = Instant::now();
     let deadline = match campaign.limit {
@@ -89,25 +91,25 @@ pub(crate) async fn hunt(
         Limit::Programs(_) => None,
     };
     let versions: Arc<[Session]> = toolchains.all.iter().map(session).collect();
-    let (mut steering, left_out) = Steering::new(&bench, campaign).await?;
+    let (mut fuzzer, left_out) = Fuzzer::new(&context, campaign).await?;
     let left_out = left_out.iter().map(ToString::to_string).collect();
     let mut totals = Totals { left_out, ..Totals::default() };
-    let mut ledger = Ledger::new(&bench, versions, deadline);
+    let mut found = FoundBugs::new(&context, versions, deadline);
     loop {
-        let batches = if is_past(deadline) { Vec::new() } else { steering.next_generation() };
+        let batches = if is_past(deadline) { Vec::new() } else { fuzzer.next_generation() };
         if batches.is_empty() {
-            return bench.toolchain().ensure_untouched().map_err(Into::into);
+            return context.toolchain().ensure_untouched().map_err(Into::into);
         }
-        let (mut failures, batches) = (Vec::new(), in_order(&bench, batches, deadline).await?);
+        let (mut failures, batches) = (Vec::new(), in_order(&context, batches, deadline).await?);
         for judged in batches {
             (totals.programs, totals.unverified) =
                 (totals.programs + judged.programs.len(), totals.unverified + judged.unverified);
-            failures.extend(steering.learn(judged));
+            failures.extend(fuzzer.learn(judged));
         }
-        totals.instructions = steering.instructions_seen();
-        let examined = ledger.examine(failures, journal, |it| steering.avoid(it)).await;
-        (totals.unexamined, totals.seconds) = (ledger.unexamined(), start.elapsed().as_secs_f64());
-        journal.note(&totals, ledger.bugs()).and(examined)?;
+        totals.instructions = fuzzer.instructions_seen();
+        let examined = found.examine(failures, log, |it| fuzzer.avoid(it)).await;
+        (totals.unexamined, totals.seconds) = (found.unexamined(), start.elapsed().as_secs_f64());
+        log.note(&totals, found.bugs()).and(examined)?;
     }
 }
 
@@ -117,7 +119,7 @@ fn is_past(deadline: Option<Instant>) -> bool {
 
 /// The outputs in the order of the tasks, without those that the deadline cut off.
 async fn in_order<T: Task>(
-    bench: &Workbench,
+    context: &WorkflowContext,
     tasks: Vec<T>,
     deadline: Option<Instant>,
 ) -> Result<Vec<T::Output>, Error> {
@@ -127,7 +129,7 @@ async fn in_order<T: Task>(
         if is_past(deadline) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     };
     // The campaign shows its own progress.
-    let quiet = Scheduler { observer: |_| Box::new(()), ..bench.scheduler.clone() };
+    let quiet = Scheduler { observer: |_| Box::new(()), ..context.scheduler.clone() };
     quiet.perform(tasks, keep).await?;
     Ok(outputs.into_iter().flatten().collect())
 }

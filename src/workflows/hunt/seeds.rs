@@ -6,7 +6,7 @@ use crate::languages::ir::{Function, Module};
 use crate::model::Cell;
 use crate::support::error::FileError;
 use crate::workflows::intake::{Intake, expand};
-use crate::workflows::{Error, Request, Workbench};
+use crate::workflows::{CheckRequest, Error, WorkflowContext};
 
 pub(super) struct SeedFile {
     pub module: Arc<Module>,
@@ -17,15 +17,17 @@ pub(super) struct SeedFile {
 
 /// With the files that are left out, and why. Source is compiled once, for `cell`.
 pub(super) async fn read(
-    bench: &Workbench,
-    request: &Request,
+    context: &WorkflowContext,
+    request: &CheckRequest,
     cell: &Cell,
 ) -> Result<(Vec<SeedFile>, Vec<FileError>), Error> {
     let expansion = expand(&request.names)?;
     let (paths, mut left_out) = (&expansion.files, expansion.omissions());
-    let intakes = paths.iter().map(|path| Intake::new(bench, request, path, cell)).collect();
-    let units =
-        super::in_order(bench, intakes, None).await?.into_iter().collect::<Result<Vec<_>, _>>()?;
+    let intakes = paths.iter().map(|path| Intake::new(context, request, path, cell)).collect();
+    let units = super::in_order(context, intakes, None)
+        .await?
+        .into_iter()
+        .collect::<Result<Vec<_>, _>>()?;
     request.selection.ensure_functions_among(units.iter().flat_map(|it| it.source.names()))?;
     for unit in &units {
         left_out.extend(unit.omission(request)?);

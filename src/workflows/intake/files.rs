@@ -6,7 +6,7 @@ use itertools::Itertools;
 use walkdir::WalkDir;
 
 use crate::support::error::FileError;
-use crate::tools::clang::Language;
+use crate::tools::clang::SourceLanguage;
 use crate::workflows::Error;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -14,7 +14,7 @@ pub(in crate::workflows) enum FileKind {
     Ir,
     Mir,
     Bitcode,
-    Source(Language),
+    Source(SourceLanguage),
 }
 
 impl FileKind {
@@ -23,8 +23,8 @@ impl FileKind {
             "ll" | "llir" => Self::Ir,
             "mir" => Self::Mir,
             "bc" => Self::Bitcode,
-            "cl" => Self::Source(Language::OpenCl),
-            "hip" | "cu" => Self::Source(Language::Hip),
+            "cl" => Self::Source(SourceLanguage::OpenCl),
+            "hip" | "cu" => Self::Source(SourceLanguage::Hip),
             _ => return None,
         })
     }

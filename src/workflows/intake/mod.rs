@@ -9,7 +9,7 @@ use std::sync::Arc;
 pub(super) use files::{Expansion, FileKind, expand, files_in};
 
 use super::schedule::Task;
-use super::{Request, Selection, Workbench};
+use super::{CheckRequest, Selection, WorkflowContext};
 use crate::languages::ir::Extent;
 use crate::languages::lit::saving_hazard;
 use crate::languages::source::{Source, SourceFunction, SourceKind};
@@ -20,7 +20,7 @@ use crate::support::error::FileError;
 use crate::support::files::{read_bytes, read_text};
 use crate::support::shell;
 use crate::tools::bitcode;
-use crate::tools::clang::{Build, LIBRARIES};
+use crate::tools::clang::{ClangJob, LIBRARIES};
 use crate::tools::session::Session;
 
 /// clang leaves an uncalled copy of each OpenCL kernel, under this prefix.
@@ -33,7 +33,7 @@ pub(super) struct Intake {
     pub path: PathBuf,
     pub cell: Cell,
     /// Otherwise source gets clang's own mode for the chip.
-    pub imposes_mode: bool,
+    pub overrides_mode: bool,
     pub clang_flags: Vec<String>,
     /// The code is the user's, and was not made of this very IR.
     pub is_for_given_code: bool,
@@ -41,7 +41,7 @@ pub(super) struct Intake {
 }
 
 /// A file as IR.
-pub(super) struct Unit {
+pub(super) struct TranslationUnit {
     pub path: PathBuf,
     pub kind: FileKind,
     pub source: Source,
@@ -54,12 +54,17 @@ pub(super) struct Unit {
 
 impl Intake {
     /// For code that llc is going to make of it.
-    pub fn new(bench: &Workbench, request: &Request, path: &Path, cell: &Cell) -> Self {
+    pub fn new(
+        context: &WorkflowContext,
+        request: &CheckRequest,
+        path: &Path,
+        cell: &Cell,
+    ) -> Self {
         Self {
-            session: bench.session.clone(),
+            session: context.session.clone(),
             path: path.to_owned(),
             cell: cell.clone(),
-            imposes_mode: request.selection.imposed().mode,
+            overrides_mode: request.selection.overrides().mode,
             clang_flags: request.clang_flags.clone(),
             is_for_given_code: false,
             extent: Extent::Whole,
@@ -68,7 +73,7 @@ impl Intake {
 }
 
 impl Task for Intake {
-    type Output = Result<Arc<Unit>, FileError>;
+    type Output = Result<Arc<TranslationUnit>, FileError>;
 
     fn label(&self) -> String {
         format!("{} {}", self.path.display(), self.cell.target.name)
@@ -99,12 +104,12 @@ impl Task for Intake {
             }
             FileKind::Source(language) => {
                 read_bytes(path)?;
-                let build = Build {
+                let build = ClangJob {
                     path,
                     language,
                     mcpu: &cell.target.mcpu,
                     tuning: &cell.tuning,
-                    denormal: self.imposes_mode.then_some(cell.denormal),
+                    denormal: self.overrides_mode.then_some(cell.denormal),
                     flags: &self.clang_flags,
                 };
                 let built =
@@ -119,14 +124,14 @@ impl Task for Intake {
             declared.map(|it| it.name.clone()).filter(|it| !it.starts_with("llvm."));
         let undefined = undefined.next().filter(|_| lacks_libraries);
         let (path, is_for_given_code) = (path.clone(), *is_for_given_code);
-        Ok(Arc::new(Unit { path, kind, source, made_by, undefined, is_for_given_code }))
+        Ok(Arc::new(TranslationUnit { path, kind, source, made_by, undefined, is_for_given_code }))
     }
 }
 
-impl Unit {
+impl TranslationUnit {
     /// Why it is left out, if it is. That is an error for a file that was asked for by name, while
     /// a folder may also hold headers, and the host's bitcode.
-    pub fn omission(&self, request: &Request) -> Result<Option<FileError>, FileError> {
+    pub fn omission(&self, request: &CheckRequest) -> Result<Option<FileError>, FileError> {
         match self.emptiness() {
             Some(error) if request.names.contains(&self.path) && !request.follows_run_lines => {
                 Err(error)

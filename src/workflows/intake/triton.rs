@@ -11,7 +11,7 @@ use crate::support::files::read_text;
 use crate::support::text::static_regex;
 
 #[derive(Deserialize)]
-struct Options {
+struct TritonOptions {
     enable_fp_fusion: bool,
 }
 
@@ -22,7 +22,7 @@ pub(super) fn as_it_is_compiled(path: &Path, ir: String) -> String {
     }
     let json = read_text(&path.with_extension("json")).unwrap_or_default();
     match serde_json::from_str(&json) {
-        Ok(Options { enable_fp_fusion: false }) => ir,
+        Ok(TritonOptions { enable_fp_fusion: false }) => ir,
         _ => static_regex!(r"= (fmul|fadd|fsub) ").replace_all(&ir, "= $1 contract ").into_owned(),
     }
 }

@@ -11,8 +11,8 @@ use crate::judges::golden::Golden;
 use crate::judges::numeric;
 use crate::languages::source::SourceKind;
 use crate::model::{
-    Cancellation, Cell, Check, Exhibits, Judgement, Outcome, Scope, Search, Selector, Skip, Status,
-    Subject, Tuning,
+    Attachments, Cancellation, Cell, Check, Judgement, Outcome, Scope, Search, Selector, Skip,
+    Status, Subject, Tuning,
 };
 use crate::tools::assemble::refusals;
 use crate::tools::blocking::off_workers;
@@ -22,10 +22,10 @@ use crate::workflows::discover::ChosenSuite;
 use crate::workflows::rerun::Rerun;
 use crate::workflows::schedule::Task;
 use crate::workflows::suite::{GoldenStore, Suite, SuiteFile};
-use crate::workflows::{Error, Request, Workbench};
+use crate::workflows::{CheckRequest, Error, WorkflowContext};
 
 /// What is to be checked of one file of a suite, in any cell.
-pub(in crate::workflows) struct FilePlan {
+pub(in crate::workflows) struct CasesPlan {
     pub session: Arc<Session>,
     pub suite: Arc<Suite>,
     pub file: Arc<SuiteFile>,
@@ -38,7 +38,7 @@ pub(in crate::workflows) struct FilePlan {
 }
 
 pub(in crate::workflows) struct CasesJob {
-    pub plan: Arc<FilePlan>,
+    pub plan: Arc<CasesPlan>,
     pub cell: Cell,
 }
 
@@ -50,28 +50,28 @@ pub(in crate::workflows) struct JudgedCases {
 }
 
 pub(in crate::workflows) fn plan(
-    bench: &Workbench,
-    request: &Request,
+    context: &WorkflowContext,
+    request: &CheckRequest,
     suites: &[ChosenSuite],
 ) -> Result<Vec<Job>, Error> {
     let mut jobs: Vec<_> =
-        plan_by_file(bench, request, suites)?.into_iter().flatten().map(Job::Cases).collect();
+        plan_by_file(context, request, suites)?.into_iter().flatten().map(Job::Cases).collect();
     for chosen in suites {
-        jobs.extend(stopped_cases(chosen, request, &suite_cells(bench, request)?));
+        jobs.extend(stopped_cases(chosen, request, &suite_cells(context, request)?));
     }
     Ok(jobs)
 }
 
 /// The jobs of each file that has any.
 pub(in crate::workflows) fn plan_by_file(
-    bench: &Workbench,
-    request: &Request,
+    context: &WorkflowContext,
+    request: &CheckRequest,
     suites: &[ChosenSuite],
 ) -> Result<Vec<Vec<CasesJob>>, Error> {
     if suites.is_empty() {
         return Ok(Vec::new());
     }
-    let cells = suite_cells(bench, request)?;
+    let cells = suite_cells(context, request)?;
     request
         .selection
         .ensure_functions_among(suites.iter().flat_map(ChosenSuite::function_names))?;
@@ -79,10 +79,12 @@ pub(in crate::workflows) fn plan_by_file(
     for chosen in suites {
         for file in chosen.files() {
             if chosen.suite.has_values_only {
-                jobs_by_file.push(reproducers(bench, request, &chosen.suite, file, &cells)?);
+                jobs_by_file.push(reproducers(context, request, &chosen.suite, file, &cells)?);
                 continue;
             }
-            let Some(plan) = FilePlan::new(bench, request, &chosen.suite, file)? else { continue };
+            let Some(plan) = CasesPlan::new(context, request, &chosen.suite, file)? else {
+                continue;
+            };
             // Generic MIR exists only in GlobalISel.
             let is_possible = |cell: &&Cell| {
                 file.source.kind != SourceKind::Mir || cell.selector == Selector::Gisel
@@ -98,30 +100,31 @@ pub(in crate::workflows) fn plan_by_file(
 /// The reproducer of a bug is compiled only where that bug was seen. Elsewhere it shows nothing,
 /// or llc cannot read it.
 fn reproducers(
-    bench: &Workbench,
-    request: &Request,
+    context: &WorkflowContext,
+    request: &CheckRequest,
     suite: &Arc<Suite>,
     file: &SuiteFile,
     cells: &[Cell],
 ) -> Result<Vec<CasesJob>, Error> {
     let mut jobs = Vec::new();
     for cell in cells {
-        let is_due = |name: &&str| suite.deviations.is_due(name, bench.session.llvm_major(), cell);
+        let is_due =
+            |name: &&str| suite.deviations.is_due(name, context.session.llvm_major(), cell);
         let file =
             Arc::new(file.with_only(&file.source.names().filter(is_due).collect_vec(), cell));
-        let plan = FilePlan::new(bench, request, suite, &file)?;
+        let plan = CasesPlan::new(context, request, suite, &file)?;
         jobs.extend(plan.map(|plan| CasesJob { plan, cell: cell.clone() }));
     }
     Ok(jobs)
 }
 
 /// Rules are written over the facts of a chip, so a suite runs only on targets that have a file.
-fn suite_cells(bench: &Workbench, request: &Request) -> Result<Vec<Cell>, Error> {
-    request.selection.cells(&bench.targets, |_| false)
+fn suite_cells(context: &WorkflowContext, request: &CheckRequest) -> Result<Vec<Cell>, Error> {
+    request.selection.cells(&context.targets, |_| false)
 }
 
 /// An MLIR function that never reached llc has the same result in every cell.
-fn stopped_cases(chosen: &ChosenSuite, request: &Request, cells: &[Cell]) -> Option<Job> {
+fn stopped_cases(chosen: &ChosenSuite, request: &CheckRequest, cells: &[Cell]) -> Option<Job> {
     let check =
         if request.selection.has_check(Check::Shape) { Check::Shape } else { Check::Numeric };
     let mut results = Vec::new();
@@ -137,11 +140,11 @@ fn stopped_cases(chosen: &ChosenSuite, request: &Request, cells: &[Cell]) -> Opt
     (!results.is_empty()).then_some(Job::Settled { label, numbering: None, results })
 }
 
-impl FilePlan {
+impl CasesPlan {
     /// `None` if the selection leaves nothing to check in the file.
     fn new(
-        bench: &Workbench,
-        request: &Request,
+        context: &WorkflowContext,
+        request: &CheckRequest,
         suite: &Arc<Suite>,
         file: &Arc<SuiteFile>,
     ) -> Result<Option<Arc<Self>>, Error> {
@@ -152,12 +155,12 @@ impl FilePlan {
             return Ok(None);
         }
         let golden = if checks.contains(&Check::Golden) {
-            GoldenStore::open(bench.session.llvm_major()).load(&suite.name, &file.name)?
+            GoldenStore::open(context.session.llvm_major()).load(&suite.name, &file.name)?
         } else {
             Golden::default()
         };
         Ok(Some(Arc::new(Self {
-            session: bench.session.clone(),
+            session: context.session.clone(),
             suite: suite.clone(),
             file: file.clone(),
             functions,
@@ -172,7 +175,7 @@ impl Task for CasesJob {
     type Output = JudgedCases;
 
     fn label(&self) -> String {
-        let FilePlan { suite, file, .. } = &*self.plan;
+        let CasesPlan { suite, file, .. } = &*self.plan;
         let choice = file.lowered.as_ref().and_then(|lowered| lowered.choice);
         let shape = choice.map(|choice| format!(" --shape={choice}")).unwrap_or_default();
         format!("{}/{}{shape} {}", suite.name, file.name, self.cell)
@@ -184,7 +187,7 @@ impl Task for CasesJob {
 
     async fn perform(self) -> JudgedCases {
         let compiled = self.compilation().functions().await;
-        let FilePlan { session, file, checks, .. } = &*self.plan;
+        let CasesPlan { session, file, checks, .. } = &*self.plan;
         let code = compiled.as_deref().ok().filter(|_| checks.contains(&Check::Numeric));
         let refusals = refusals(session, &file.source, &self.cell, code.unwrap_or_default()).await;
         off_workers(move |cancellation| {
@@ -209,7 +212,7 @@ impl Task for CasesJob {
 
 impl CasesJob {
     pub fn subjects(&self) -> Vec<Subject> {
-        let FilePlan { functions, checks, .. } = &*self.plan;
+        let CasesPlan { functions, checks, .. } = &*self.plan;
         let of_case = |&index| checks.iter().map(move |&check| self.subject(index, check));
         functions.iter().flat_map(of_case).collect()
     }
@@ -240,20 +243,20 @@ impl CasesJob {
         judge: &mut numeric::Judge,
         cancellation: &Cancellation,
     ) -> Vec<Judgement> {
-        let FilePlan { file, golden, search, checks, .. } = &*self.plan;
+        let CasesPlan { file, golden, search, checks, .. } = &*self.plan;
         let case = self.case(index);
         let emitted = compiled.ok().and_then(|compiled| compiled.as_ref().ok());
-        let listings = Exhibits {
+        let listings = Attachments {
             source: Some(file.source.functions()[index].text.clone()),
             assembly: emitted.map(|emitted| emitted.code().body.as_str().into()),
             configuration: emitted.map(|emitted| emitted.code().configuration.as_str().into()),
-            ..Exhibits::default()
+            ..Attachments::default()
         };
         let results = checks.iter().map(|&check| {
-            let mut exhibits = listings.clone();
+            let mut attachments = listings.clone();
             let outcome = match (compiled, check) {
                 (Err(skip), _) => Outcome::Skipped(skip.clone()),
-                (Ok(Err(breakdown)), _) => case.judge_breakdown(breakdown),
+                (Ok(Err(tool_failure)), _) => case.judge_tool_failure(tool_failure),
                 (Ok(Ok(_)), Check::Shape) if !self.is_under_rules() => {
                     Outcome::Skipped(Skip::OnlyForDefaults("rules"))
                 }
@@ -262,8 +265,8 @@ impl CasesJob {
                 }
                 (Ok(Ok(emitted)), Check::Shape) => {
                     let forms = forms_of(emitted.code());
-                    exhibits.forms = Some((&forms).into());
-                    exhibits.rule = case.rule();
+                    attachments.forms = Some((&forms).into());
+                    attachments.rule = case.rule();
                     case.judge_shape(&forms)
                 }
                 (Ok(Ok(emitted)), Check::Golden) => {
@@ -283,16 +286,17 @@ impl CasesJob {
             // A passing case has its commands once, with its shape.
             let status = outcome.status();
             if status >= Status::Known || (status, check) == (Status::Pass, Check::Shape) {
-                exhibits.ran = Some(self.compilation().describe(&file.path_in(&self.plan.suite)));
-                exhibits.rerun = Some(self.rerun(case.function, check));
+                attachments.ran =
+                    Some(self.compilation().describe(&file.path_in(&self.plan.suite)));
+                attachments.rerun = Some(self.rerun(case.function, check));
             }
-            Judgement::new(self.subject(index, check), outcome, exhibits)
+            Judgement::new(self.subject(index, check), outcome, attachments)
         });
         results.collect()
     }
 
     fn case(&self, index: usize) -> CaseInCell<'_> {
-        let FilePlan { session, suite, file, .. } = &*self.plan;
+        let CasesPlan { session, suite, file, .. } = &*self.plan;
         let (function, case, cell) =
             (&file.source.functions()[index].name, &file.cases[index], &self.cell);
         let ir = file.reference().function(function).and_then(|function| function.ir.as_ref());
@@ -305,7 +309,7 @@ impl CasesJob {
     }
 
     fn subject(&self, index: usize, check: Check) -> Subject {
-        let FilePlan { suite, file, .. } = &*self.plan;
+        let CasesPlan { suite, file, .. } = &*self.plan;
         let function = &file.source.functions()[index];
         let is_users_file = file.lowered.as_ref().is_some_and(|lowered| lowered.is_users_file);
         Subject {
@@ -319,7 +323,7 @@ impl CasesJob {
     }
 
     fn rerun(&self, function: &str, check: Check) -> String {
-        let FilePlan { session, suite, file, search, .. } = &*self.plan;
+        let CasesPlan { session, suite, file, search, .. } = &*self.plan;
         let of_file = match &file.lowered {
             Some(lowered) => lowered.rerun.clone(),
             None => Rerun::run(suite.spelling()),

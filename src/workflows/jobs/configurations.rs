@@ -6,16 +6,16 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use super::Job;
-use crate::languages::arguments::Arguments;
-use crate::languages::lit::{Call, Script};
+use crate::languages::arguments::ToolArguments;
+use crate::languages::lit::{ProgramCall, Script};
 use crate::model::triple::is_of_amd_gpu;
 use crate::model::{
-    Cell, Check, Exhibits, Judgement, Outcome, PartialCell, Scope, Skip, Subject, Target, Targets,
-    Tuning,
+    Attachments, Cell, Check, Judgement, Outcome, PartialCell, Scope, Skip, Subject, Target,
+    Targets, Tuning,
 };
 use crate::support::text::static_regex;
-use crate::workflows::intake::Unit;
-use crate::workflows::{Selection, Workbench};
+use crate::workflows::intake::TranslationUnit;
+use crate::workflows::{Selection, WorkflowContext};
 
 /// Those that the cell stands for. Each may have its value in the next word.
 const OF_THE_CELL: [&str; 7] =
@@ -29,12 +29,12 @@ pub(super) struct Configuration {
 
 /// Those that the selection admits, and a result for each call of llc that cannot be checked.
 pub(super) fn of_test(
-    bench: &Workbench,
+    context: &WorkflowContext,
     selection: &Selection,
-    unit: &Unit,
+    unit: &TranslationUnit,
 ) -> (Vec<Configuration>, Vec<Job>) {
     let skipped = |scope, line, skip| not_checked(&unit.path, scope, line, skip);
-    let script = match Script::parse(unit.source.text.as_bytes(), &bench.toolchain().features()) {
+    let script = match Script::parse(unit.source.text.as_bytes(), &context.toolchain().features()) {
         Ok(Script { unsupported: Some(unmet), .. }) => Err(Skip::Unsupported(unmet)),
         Ok(script) => Ok(script),
         Err(error) => Err(Skip::Unsupported(error.to_string())),
@@ -46,7 +46,7 @@ pub(super) fn of_test(
     let (mut configurations, mut others) = (Vec::new(), Vec::new());
     for line in &lines {
         for call in line.calls().filter(|call| call.program == "llc") {
-            match configuration(&call, unit, &bench.targets) {
+            match configuration(&call, unit, &context.targets) {
                 Ok(configuration) => configurations.push(configuration),
                 Err(reason) => {
                     let scope = Scope::RunLine(line.number);
@@ -62,20 +62,20 @@ pub(super) fn of_test(
         configurations.into_iter().unique_by(|Configuration { cell, extra_arguments }| {
             (PartialCell::from(cell), cell.target.triple.clone(), extra_arguments.clone())
         });
-    (distinct.filter(|it| selection.admits(&bench.targets, &(&it.cell).into())).collect(), others)
+    (distinct.filter(|it| selection.admits(&context.targets, &(&it.cell).into())).collect(), others)
 }
 
 pub(super) fn not_checked(file: &Path, scope: Scope, line: Option<usize>, skip: Skip) -> Job {
     let (file, cell) = (file.to_string_lossy().into_owned(), PartialCell::default());
     let subject = Subject { suite: None, file, line, scope, cell, check: Check::Numeric };
     let label = subject.to_string();
-    let results = vec![Judgement::new(subject, Outcome::Skipped(skip), Exhibits::default())];
+    let results = vec![Judgement::new(subject, Outcome::Skipped(skip), Attachments::default())];
     Job::Settled { label, numbering: None, results }
 }
 
 fn configuration(
-    call: &Call,
-    unit: &Unit,
+    call: &ProgramCall,
+    unit: &TranslationUnit,
     targets: &Targets,
 ) -> Result<Configuration, &'static str> {
     let arguments = call.llvm_arguments();
@@ -104,7 +104,7 @@ fn configuration(
     Ok(Configuration { cell, extra_arguments: others.map(|flag| flag.spelled()).collect() })
 }
 
-fn ensure_checkable(call: &Call, arguments: &Arguments) -> Result<(), &'static str> {
+fn ensure_checkable(call: &ProgramCall, arguments: &ToolArguments) -> Result<(), &'static str> {
     let relaxes = static_regex!("^enable-.*fp-math$");
     let is_relaxed = arguments.flags().any(|flag| relaxes.is_match(flag.name))
         || arguments.value("fp-contract") == Some("fast");
@@ -120,7 +120,7 @@ fn ensure_checkable(call: &Call, arguments: &Arguments) -> Result<(), &'static s
     obstacles.into_iter().find(|(applies, _)| *applies).map_or(Ok(()), |(_, reason)| Err(reason))
 }
 
-fn tuning(arguments: &Arguments) -> Tuning {
+fn tuning(arguments: &ToolArguments) -> Tuning {
     let levels = arguments.flags().filter_map(|flag| match flag.name {
         "O" => flag.value(),
         name => name.strip_prefix('O'),

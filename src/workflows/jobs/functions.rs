@@ -11,16 +11,16 @@ use indexmap::IndexMap;
 use super::Job;
 use super::configurations::{self, Configuration};
 use super::given::GivenAssembly;
-use super::units::{self, Reading};
+use super::units::{self, UnitInCells};
 use crate::judges::forms::forms_of;
 use crate::judges::numeric;
-use crate::languages::arguments::Arguments;
-use crate::languages::retarget::Imposed;
+use crate::languages::arguments::ToolArguments;
+use crate::languages::retarget::Overrides;
 use crate::languages::source::{Source, SourceFunction};
 use crate::model::{
-    BadOutput, Breakdown, Cancellation, Cell, Denormal, Exhibits, Judgement, NotAssembled, Outcome,
+    Attachments, BadOutput, Cancellation, Cell, Denormal, Judgement, NotAssembled, Outcome,
     PartialCell, Recurrence, Refusals, Scope, Search, Selector, Skip, Status, Subject, Target,
-    Targets,
+    Targets, ToolFailure,
 };
 use crate::support::error::FileError;
 use crate::support::threads::shared_out;
@@ -28,21 +28,21 @@ use crate::tools::assemble::{InstructionSet, drop_what_may_be_outdated, refusals
 use crate::tools::blocking::off_workers;
 use crate::tools::compile::{Compilation, Compiled};
 use crate::tools::session::Session;
-use crate::workflows::intake::Unit;
+use crate::workflows::intake::TranslationUnit;
 use crate::workflows::recognise::recognised;
 use crate::workflows::rerun::Rerun;
 use crate::workflows::schedule::Task;
-use crate::workflows::{Error, Request, Workbench};
+use crate::workflows::{CheckRequest, Error, WorkflowContext};
 
 /// What is to be checked of one file, in any cell.
-struct FilePlan {
+struct FunctionsPlan {
     session: Arc<Session>,
     /// In outline.
-    unit: Arc<Unit>,
+    unit: Arc<TranslationUnit>,
     /// For each of its functions, the line in the user's file.
     lines: Vec<Option<usize>>,
     given: Option<GivenAssembly>,
-    imposed: Imposed,
+    overrides: Overrides,
     search: Search,
     clang_flags: Vec<String>,
     /// `Some` for the configuration of a RUN line, with the flags that the cell does not stand for.
@@ -50,7 +50,7 @@ struct FilePlan {
 }
 
 pub(in crate::workflows) struct FunctionsJob {
-    plan: Arc<FilePlan>,
+    plan: Arc<FunctionsPlan>,
     cell: Cell,
     /// The indices of those to judge.
     functions: Vec<usize>,
@@ -59,44 +59,44 @@ pub(in crate::workflows) struct FunctionsJob {
 }
 
 pub(in crate::workflows) async fn plan(
-    bench: &Workbench,
-    request: &Request,
+    context: &WorkflowContext,
+    request: &CheckRequest,
     paths: &[PathBuf],
     given: Option<&GivenAssembly>,
 ) -> Result<Vec<Job>, Error> {
     let selection = &request.selection;
-    let (readings, left_out) = units::read(bench, request, paths, given).await?;
+    let (readings, left_out) = units::read(context, request, paths, given).await?;
     selection.ensure_functions_among(readings.iter().flat_map(|it| it.unit.source.names()))?;
     request.ensure_pins_among(readings.iter().map(|it| &it.unit.source))?;
     // Given code was not compiled here, so a function's own mode is the one that it has to keep.
-    let imposed =
-        Imposed { mode: selection.imposed().mode && given.is_none(), ..selection.imposed() };
+    let overrides =
+        Overrides { mode: selection.overrides().mode && given.is_none(), ..selection.overrides() };
     let mut jobs = Vec::new();
-    for Reading { unit, cells, obstacle } in readings {
+    for UnitInCells { unit, cells, failure } in readings {
         let functions = unit.functions_for(selection);
-        let plan = |imposed, of_run_line| {
-            Arc::new(FilePlan {
-                session: bench.session.clone(),
+        let plan = |overrides, of_run_line| {
+            Arc::new(FunctionsPlan {
+                session: context.session.clone(),
                 given: given.map(|given| given.for_source(&unit.source)),
                 lines: unit.lines(),
                 unit: unit.clone(),
-                imposed,
+                overrides,
                 search: request.search.clone(),
                 clang_flags: request.clang_flags.clone(),
                 of_run_line,
             })
         };
         if request.follows_run_lines {
-            let (configurations, not_checked) = configurations::of_test(bench, selection, &unit);
+            let (configurations, not_checked) = configurations::of_test(context, selection, &unit);
             for Configuration { cell, extra_arguments } in configurations {
-                let plan = plan(Imposed { chip: false, mode: false }, Some(extra_arguments));
-                jobs.extend(plan.jobs(&functions, &[cell], &bench.targets).map(Job::Functions));
+                let plan = plan(Overrides { chip: false, mode: false }, Some(extra_arguments));
+                jobs.extend(plan.jobs(&functions, &[cell], &context.targets).map(Job::Functions));
             }
             jobs.extend(not_checked);
             continue;
         }
-        let plan = plan(Imposed { chip: imposed.chip || obstacle.is_some(), ..imposed }, None);
-        jobs.extend(plan.jobs(&functions, &cells, &bench.targets).map(|job| match &obstacle {
+        let plan = plan(Overrides { chip: overrides.chip || failure.is_some(), ..overrides }, None);
+        jobs.extend(plan.jobs(&functions, &cells, &context.targets).map(|job| match &failure {
             Some(outcome) => job.settled(outcome),
             None => Job::Functions(job),
         }));
@@ -106,7 +106,7 @@ pub(in crate::workflows) async fn plan(
         jobs.extend(selection.functions.is_empty().then(job));
     }
     if request.search.exhaustion.is_none() {
-        share_threads(&mut jobs, bench.scheduler.workers);
+        share_threads(&mut jobs, context.scheduler.workers);
     }
     Ok(jobs)
 }
@@ -124,7 +124,7 @@ fn share_threads(jobs: &mut [Job], workers: usize) {
     }
 }
 
-impl FilePlan {
+impl FunctionsPlan {
     fn jobs(
         self: &Arc<Self>,
         functions: &[usize],
@@ -136,11 +136,11 @@ impl FilePlan {
             let function = &self.unit.source.functions()[index];
             let chip = match self.of_run_line {
                 Some(_) => function.own_chip(),
-                None => self.unit.own_chip(function).filter(|_| !self.imposed.chip),
+                None => self.unit.own_chip(function).filter(|_| !self.overrides.chip),
             };
             let own_target = chip.map(|chip| targets.find_or_bare(&chip));
             // A mode outside the matrix needs no flag of llc's, and nor does `ieee`.
-            let own_mode = (!self.imposed.mode && function.has_own_mode())
+            let own_mode = (!self.overrides.mode && function.has_own_mode())
                 .then(|| function.mode_given(Denormal::Ieee).unwrap_or(Denormal::Ieee));
             for cell in cells {
                 let target = own_target.as_ref().unwrap_or(&cell.target);
@@ -197,7 +197,7 @@ struct CompiledJob {
 impl CompiledJob {
     async fn of(job: FunctionsJob) -> Self {
         let outline = &job.plan.unit.source;
-        let module = outline.retargeted(&job.cell, job.plan.imposed);
+        let module = outline.retargeted(&job.cell, job.plan.overrides);
         let module = module.unwrap_or_else(|| Source::new(outline.kind, outline.text.clone()));
         let compiled = job.compile(&module).await;
         Self { job, module, compiled }
@@ -206,7 +206,7 @@ impl CompiledJob {
     async fn judge(self, refusals: Result<Refusals, NotAssembled>) -> Vec<Judgement> {
         off_workers(move |cancellation| {
             let Self { job, module, compiled } = &self;
-            let FilePlan { session, given, .. } = &*job.plan;
+            let FunctionsPlan { session, given, .. } = &*job.plan;
             let mut lack = refusals.as_ref().err().copied();
             let (mut refusals, verdicts) = (refusals.unwrap_or_default(), session.verdicts());
             if given.as_ref().is_some_and(|it| it.listing.is_newer_than(session.llvm_major()))
@@ -228,7 +228,7 @@ impl CompiledJob {
                         }
                         Err(skip) => {
                             let outcome = Outcome::Skipped(skip.clone());
-                            Judgement::new(job.subject(function), outcome, Exhibits::default())
+                            Judgement::new(job.subject(function), outcome, Attachments::default())
                         }
                     })
                 }
@@ -261,7 +261,8 @@ impl FunctionsJob {
     }
 
     fn may_fall_back(&self) -> bool {
-        let flags = Arguments::parse(self.plan.of_run_line.iter().flatten().map(String::as_str));
+        let flags =
+            ToolArguments::parse(self.plan.of_run_line.iter().flatten().map(String::as_str));
         self.cell.selector == Selector::Gisel
             && matches!(flags.value("global-isel-abort"), Some("0" | "2"))
     }
@@ -277,7 +278,7 @@ impl FunctionsJob {
 
     /// With the same outcome for each function.
     fn settled(&self, outcome: &Outcome) -> Job {
-        let result = |subject| Judgement::new(subject, outcome.clone(), Exhibits::default());
+        let result = |subject| Judgement::new(subject, outcome.clone(), Attachments::default());
         let results = self.subjects().into_iter().map(result).collect();
         Job::Settled { label: self.label(), numbering: None, results }
     }
@@ -306,17 +307,17 @@ impl FunctionsJob {
         judge: &mut numeric::Judge,
         cancellation: &Cancellation,
     ) -> Judgement {
-        let conflicts = function.conflicts(&self.cell, self.plan.imposed);
-        let mut exhibits = Exhibits {
+        let conflicts = function.conflicts(&self.cell, self.plan.overrides);
+        let mut attachments = Attachments {
             source: Some(function.text.clone()),
             rewritten: conflicts.iter().map(ToString::to_string).collect(),
-            ..Exhibits::default()
+            ..Attachments::default()
         };
         let outcome = match compiled {
             Ok(emitted) => {
-                exhibits.forms = Some((&forms_of(emitted.code())).into());
-                exhibits.assembly = Some(emitted.code().body.as_str().into());
-                exhibits.configuration = Some(emitted.code().configuration.as_str().into());
+                attachments.forms = Some((&forms_of(emitted.code())).into());
+                attachments.assembly = Some(emitted.code().body.as_str().into());
+                attachments.configuration = Some(emitted.code().configuration.as_str().into());
                 match judge.judge(&function.name, emitted, &[], &self.plan.search, cancellation) {
                     Outcome::Unverified(why) => {
                         Outcome::Unverified(self.plan.unit.with_advice(why))
@@ -324,7 +325,7 @@ impl FunctionsJob {
                     outcome => outcome,
                 }
             }
-            Err(breakdown) => self.without_code(function, breakdown),
+            Err(tool_failure) => self.without_code(function, tool_failure),
         };
         let subject = self.subject(function);
         if outcome.status() != Status::Unverified {
@@ -335,15 +336,15 @@ impl FunctionsJob {
             if !conflicts.is_empty() {
                 ran.push_str(&format!("  # after rewriting {}", conflicts.join(", ")));
             }
-            exhibits.ran = self.plan.given.is_none().then_some(ran);
-            exhibits.rerun = Some(self.rerun(function, &subject.cell, &outcome));
+            attachments.ran = self.plan.given.is_none().then_some(ran);
+            attachments.rerun = Some(self.rerun(function, &subject.cell, &outcome));
         }
-        recognised(Judgement::new(subject, outcome, exhibits), self.plan.session.llvm_major())
+        recognised(Judgement::new(subject, outcome, attachments), self.plan.session.llvm_major())
     }
 
-    fn without_code(&self, function: &SourceFunction, breakdown: &Breakdown) -> Outcome {
+    fn without_code(&self, function: &SourceFunction, tool_failure: &ToolFailure) -> Outcome {
         let may_be_absent = function.ir.as_ref().is_some_and(|ir| ir.may_be_absent());
-        match (&self.plan.given, breakdown) {
+        match (&self.plan.given, tool_failure) {
             (Some(given), _) => {
                 let absence =
                     format!("{} has no function `{}`", given.path.display(), function.name);
@@ -353,22 +354,22 @@ impl FunctionsJob {
                     Outcome::Error(format!("{absence}; --function selects others"))
                 }
             }
-            (None, Breakdown::BadOutput(absence @ BadOutput::Lacks(_))) if may_be_absent => {
+            (None, ToolFailure::BadOutput(absence @ BadOutput::Lacks(_))) if may_be_absent => {
                 Outcome::Unverified(absence.to_string())
             }
-            (None, Breakdown::BadOutput(BadOutput::Lacks(_)))
+            (None, ToolFailure::BadOutput(BadOutput::Lacks(_)))
                 if function.ir.as_ref().is_some_and(|ir| ir.may_be_incompatible()) =>
             {
                 let reason = "llc removed it, as it does if the chip lacks one of its features";
                 Outcome::Unverified(reason.to_owned())
             }
-            (None, _) => Outcome::Broken(breakdown.clone()),
+            (None, _) => Outcome::Broken(tool_failure.clone()),
         }
     }
 
     fn subject(&self, function: &SourceFunction) -> Subject {
         let mut cell = PartialCell::from(&self.cell);
-        if !self.plan.imposed.mode {
+        if !self.plan.overrides.mode {
             cell.denormal = function.mode_given(self.cell.denormal);
         }
         Subject {
@@ -378,10 +379,12 @@ impl FunctionsJob {
     }
 
     fn rerun(&self, function: &SourceFunction, cell: &PartialCell, outcome: &Outcome) -> String {
-        let FilePlan { session, unit, given, imposed, search, clang_flags, .. } = &*self.plan;
+        let FunctionsPlan { session, unit, given, overrides, search, clang_flags, .. } =
+            &*self.plan;
         let mut cell = cell.clone();
         // The listing's directive may name llc's default chip, and not the function's own.
-        cell.target.take_if(|_| given.is_some() && !imposed.chip && function.own_chip().is_some());
+        cell.target
+            .take_if(|_| given.is_some() && !overrides.chip && function.own_chip().is_some());
         if self.plan.of_run_line.is_some() && function.cell_override.is_some() {
             (cell.target, cell.denormal) = (None, None);
         }

@@ -15,7 +15,7 @@ use crate::model::{Cell, Denormal, Selector};
 use crate::support::error::FileError;
 use crate::support::files::{decode, read_bytes};
 use crate::tools::code_object::disassemble;
-use crate::workflows::{Error, Selection, Workbench};
+use crate::workflows::{Error, Selection, WorkflowContext};
 
 #[derive(Clone)]
 pub(in crate::workflows) struct GivenAssembly {
@@ -25,7 +25,7 @@ pub(in crate::workflows) struct GivenAssembly {
 
 impl GivenAssembly {
     pub async fn read(
-        bench: &Workbench,
+        context: &WorkflowContext,
         selection: &Selection,
         path: &Path,
     ) -> Result<Self, FileError> {
@@ -34,14 +34,14 @@ impl GivenAssembly {
             let is_among = |names: &[String], target_id: &str| {
                 let chip = target_id.split(':').next();
                 let is_chip =
-                    |name: &String| Some(canonical_name(bench.targets.mcpu_of(name))) == chip;
+                    |name: &String| Some(canonical_name(context.targets.mcpu_of(name))) == chip;
                 (names.is_empty() || names.iter().any(is_chip)) && suits(target_id, selection)
             };
             let is_wanted = |id: &str| is_among(&selection.targets, id);
             let is_usual = |id: &str| is_wanted(id) && is_among(&selection.projects_targets, id);
             let object = unbundled(&bytes, &[&is_wanted, &is_usual]);
             let object = object.map_err(|error| FileError::new(path, error))?;
-            let text = disassemble(&bench.session, &object, selection.waves == [64]).await;
+            let text = disassemble(&context.session, &object, selection.waves == [64]).await;
             text.map_err(|error| FileError::new(path, error))?
         } else {
             tidied(&decode(path, &bytes)?)
@@ -78,7 +78,7 @@ impl GivenAssembly {
     /// `of_functions` is a chip to go by if every function names its own.
     pub(super) fn cells(
         &self,
-        bench: &Workbench,
+        context: &WorkflowContext,
         selection: &Selection,
         of_functions: Option<String>,
     ) -> Result<Vec<Cell>, Error> {
@@ -96,7 +96,7 @@ impl GivenAssembly {
         if selection.selectors.is_empty() {
             selection.selectors.push(Selector::Sdag);
         }
-        let cells = selection.cells(&bench.targets, |name| bench.is_chip(name))?;
+        let cells = selection.cells(&context.targets, |name| context.is_chip(name))?;
         let is_other = |cell: &&Cell| Some(canonical_name(&cell.target.mcpu)) != stated;
         if let Some((stated, cell)) = stated.zip(cells.iter().find(is_other)) {
             let message =

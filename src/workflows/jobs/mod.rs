@@ -8,16 +8,16 @@
 
 pub(super) mod cases;
 mod configurations;
-pub(super) mod convoy;
 pub(super) mod functions;
 pub(super) mod given;
+pub(super) mod group;
+mod line_plan;
 pub(super) mod run_lines;
-mod steps;
 mod units;
 
 use cases::CasesJob;
 use functions::FunctionsJob;
-use run_lines::{Numbering, RunLinesJob};
+use run_lines::{RunLineNumbering, RunLinesJob};
 
 use super::schedule::Task;
 use crate::model::{Judgement, Subject};
@@ -29,7 +29,7 @@ pub(super) enum Job {
     /// Results that were settled while planning, such as that of a file which cannot be read.
     Settled {
         label: String,
-        numbering: Option<Numbering>,
+        numbering: Option<RunLineNumbering>,
         results: Vec<Judgement>,
     },
 }
@@ -55,7 +55,7 @@ impl Job {
     }
 
     /// For a job whose label holds the number of a RUN line.
-    pub fn numbering(&self) -> Option<Numbering> {
+    pub fn numbering(&self) -> Option<RunLineNumbering> {
         match self {
             Self::RunLines(job) => Some(job.numbering()),
             Self::Settled { numbering, .. } => numbering.clone(),

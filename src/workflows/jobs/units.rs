@@ -11,26 +11,26 @@ use super::given::GivenAssembly;
 use crate::languages::ir::Extent;
 use crate::model::{Cell, Denormal, Outcome, Selector, Target};
 use crate::support::error::FileError;
-use crate::workflows::intake::{FileKind, Intake, Unit};
-use crate::workflows::{Error, Request, Workbench};
+use crate::workflows::intake::{FileKind, Intake, TranslationUnit};
+use crate::workflows::{CheckRequest, Error, WorkflowContext};
 
 /// One reading of a file, and where it holds.
-pub(super) struct Reading {
+pub(super) struct UnitInCells {
     /// In outline, since all of a run's files wait in memory for their turn.
-    pub unit: Arc<Unit>,
+    pub unit: Arc<TranslationUnit>,
     pub cells: Vec<Cell>,
     /// The file cannot be compiled for these cells. The unit is another's, and names the functions.
-    pub obstacle: Option<Outcome>,
+    pub failure: Option<Outcome>,
 }
 
 /// With the files that are left out, and why.
 pub(super) async fn read(
-    bench: &Workbench,
-    request: &Request,
+    context: &WorkflowContext,
+    request: &CheckRequest,
     paths: &[PathBuf],
     given: Option<&GivenAssembly>,
-) -> Result<(Vec<Reading>, Vec<FileError>), Error> {
-    let reader = Reader { bench, request, given };
+) -> Result<(Vec<UnitInCells>, Vec<FileError>), Error> {
+    let reader = UnitLoader { context, request, given };
     let (mut groups, mut left_out) = (Vec::new(), Vec::new());
     let mut paths = paths.to_vec();
     let is_foreign = |path: &mut PathBuf| {
@@ -47,7 +47,7 @@ pub(super) async fn read(
     };
     let mut units = vec![Vec::new(); paths.len()];
     let tasks = paths.iter().zip(&groups).map(intakes).collect();
-    bench.scheduler.perform_groups(tasks, |file, outputs| units[file] = outputs).await?;
+    context.scheduler.perform_groups(tasks, |file, outputs| units[file] = outputs).await?;
     let mut readings = Vec::new();
     for (groups, units) in groups.into_iter().zip(units) {
         // That a file fails for some chips does not keep it from being checked on the others.
@@ -66,15 +66,15 @@ pub(super) async fn read(
     Ok((readings, left_out))
 }
 
-struct Reader<'a> {
-    bench: &'a Workbench,
-    request: &'a Request,
+struct UnitLoader<'a> {
+    context: &'a WorkflowContext,
+    request: &'a CheckRequest,
     given: Option<&'a GivenAssembly>,
 }
 
-impl Reader<'_> {
+impl UnitLoader<'_> {
     fn matrix(&self) -> Result<Vec<Cell>, Error> {
-        self.request.selection.cells(&self.bench.targets, |name| self.bench.is_chip(name))
+        self.request.selection.cells(&self.context.targets, |name| self.context.is_chip(name))
     }
 
     /// For a file that is no source, one group that is still empty.
@@ -83,13 +83,13 @@ impl Reader<'_> {
         let cells = match (FileKind::of(path), self.given) {
             (FileKind::Source(_), None) => self.matrix()?,
             (FileKind::Source(_), Some(given)) => {
-                given.cells(self.bench, &given.as_it_was_built(selection), None)?
+                given.cells(self.context, &given.as_it_was_built(selection), None)?
             }
             _ => return Ok(vec![Vec::new()]),
         };
         let mut groups = IndexMap::<_, Vec<_>>::new();
         for cell in cells {
-            let mode = self.imposes_mode().then_some(cell.denormal);
+            let mode = self.overrides_mode().then_some(cell.denormal);
             groups
                 .entry((cell.target.name.clone(), cell.tuning.clone(), mode))
                 .or_default()
@@ -98,42 +98,42 @@ impl Reader<'_> {
         Ok(groups.into_values().collect())
     }
 
-    fn imposes_mode(&self) -> bool {
-        self.request.selection.imposed().mode || self.given.is_some()
+    fn overrides_mode(&self) -> bool {
+        self.request.selection.overrides().mode || self.given.is_some()
     }
 
     fn intake(&self, path: &Path, cells: &[Cell]) -> Intake {
         let any = || Cell::new(Target::without_facts("").into(), Denormal::Ieee, Selector::Sdag);
         let cell = cells.first().cloned().unwrap_or_else(any);
         Intake {
-            imposes_mode: self.imposes_mode(),
+            overrides_mode: self.overrides_mode(),
             is_for_given_code: self.given.is_some(),
             extent: Extent::Outline,
-            ..Intake::new(self.bench, self.request, path, &cell)
+            ..Intake::new(self.context, self.request, path, &cell)
         }
     }
 
     /// Of one file. `first` is the first of its units that could be made.
     fn readings(
         &self,
-        first: &Arc<Unit>,
+        first: &Arc<TranslationUnit>,
         groups: Vec<Vec<Cell>>,
-        units: Vec<Result<Arc<Unit>, FileError>>,
-    ) -> Result<Vec<Reading>, Error> {
+        units: Vec<Result<Arc<TranslationUnit>, FileError>>,
+    ) -> Result<Vec<UnitInCells>, Error> {
         let readings = groups.into_iter().zip(units).map(|(mut cells, unit)| {
             if cells.is_empty() {
                 cells = self.cells_of_ir(first)?;
             }
-            let obstacle = unit.as_ref().err().map(|error| {
-                let lack = cells.first().and_then(|cell| self.bench.toolchain().lack_for(cell));
+            let failure = unit.as_ref().err().map(|error| {
+                let lack = cells.first().and_then(|cell| self.context.toolchain().lack_for(cell));
                 lack.map_or_else(|| Outcome::Error(error.message.clone()), Outcome::Skipped)
             });
-            Ok(Reading { unit: unit.unwrap_or_else(|_| first.clone()), cells, obstacle })
+            Ok(UnitInCells { unit: unit.unwrap_or_else(|_| first.clone()), cells, failure })
         });
         readings.collect()
     }
 
-    fn cells_of_ir(&self, unit: &Unit) -> Result<Vec<Cell>, Error> {
+    fn cells_of_ir(&self, unit: &TranslationUnit) -> Result<Vec<Cell>, Error> {
         if self.request.follows_run_lines {
             return Ok(Vec::new());
         }
@@ -141,6 +141,6 @@ impl Reader<'_> {
         let selection = &self.request.selection;
         let chosen = unit.source.functions().iter().filter(|it| selection.has_function(&it.name));
         let own: Option<Vec<_>> = chosen.map(|function| unit.own_chip(function)).collect();
-        given.cells(self.bench, selection, own.and_then(|mut chips| chips.pop()))
+        given.cells(self.context, selection, own.and_then(|mut chips| chips.pop()))
     }
 }

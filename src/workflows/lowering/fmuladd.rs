@@ -2,7 +2,7 @@
 
 use super::module::{LoweredModule, Lowering};
 use crate::judges::forms::{MultiplyAdd, departure, multiply_adds};
-use crate::languages::mlir::Choice;
+use crate::languages::mlir::FmuladdChoice;
 use crate::languages::source::{Source, SourceFunction, SourceKind};
 use crate::model::Outcome;
 use crate::model::suite::{Case, Part};
@@ -10,7 +10,7 @@ use crate::tools::mlir::LoweringError;
 use crate::workflows::suite::Suite;
 
 /// Our own materialization says what the shape permits, also when another's code is compiled.
-pub(super) async fn lower(lowering: Lowering<'_>, choice: Choice) -> LoweredModule {
+pub(super) async fn lower(lowering: Lowering<'_>, choice: FmuladdChoice) -> LoweredModule {
     let lowering = Lowering { choice: Some(choice), ..lowering };
     let (ours, theirs) = match materialize(lowering, choice).await {
         Ok(sources) => sources,
@@ -41,7 +41,7 @@ pub(super) async fn lower(lowering: Lowering<'_>, choice: Choice) -> LoweredModu
 /// The IR from our materializer, and from the one under test if there is one.
 async fn materialize(
     lowering: Lowering<'_>,
-    choice: Choice,
+    choice: FmuladdChoice,
 ) -> Result<(Source, Option<Source>), LoweringError> {
     let (tools, text) = (lowering.tools(), &lowering.file.text);
     let lower = async |mlir: String| Ok(Source::new(SourceKind::Ir, tools.lower(&mlir).await?));

@@ -10,11 +10,11 @@ use std::sync::Arc;
 use futures_util::future::join_all;
 use module::Lowering;
 
-use super::discover::{ChosenSuite, Inputs};
-use super::suite::{self, MlirFile, Origin, Route};
-use super::{Error, Request, Workbench};
+use super::discover::{ChosenSuite, DiscoveredFiles};
+use super::suite::{self, FileOrigin, MlirFile, Route};
+use super::{CheckRequest, Error, WorkflowContext};
 use crate::generators::mlir;
-use crate::languages::mlir::Choice;
+use crate::languages::mlir::FmuladdChoice;
 use crate::model::Check;
 use crate::support::data;
 use crate::support::files::read_text;
@@ -26,9 +26,9 @@ const MODULES_PER_BATCH: usize = 125;
 
 /// Fills in each suite's lowered files. With `--shape`, users' MLIR files become one more suite.
 pub(super) async fn lower(
-    bench: &Workbench,
-    request: &Request,
-    inputs: &mut Inputs,
+    context: &WorkflowContext,
+    request: &CheckRequest,
+    inputs: &mut DiscoveredFiles,
 ) -> Result<(), Error> {
     let users_files = take_users_files(request, &mut inputs.test_files)?;
     if ![Check::Shape, Check::Numeric].iter().any(|&check| request.selection.has_check(check)) {
@@ -40,11 +40,11 @@ pub(super) async fn lower(
         if chosen.suite.route == Route::Fmuladd && chosen.is_whole() {
             files.extend(generated_batches(request.search.seed, request.mlir.generate));
         }
-        lower_into(chosen, &files, bench, request).await;
+        lower_into(chosen, &files, context, request).await;
     }
     if !users_files.is_empty() {
-        let mut chosen = borrowed_suite(bench)?;
-        lower_into(&mut chosen, &users_files, bench, request).await;
+        let mut chosen = borrowed_suite(context)?;
+        lower_into(&mut chosen, &users_files, context, request).await;
         inputs.suites.push(chosen);
     }
     Ok(())
@@ -52,7 +52,7 @@ pub(super) async fn lower(
 
 /// Without `--shape`, an MLIR file is a lit test like any other.
 fn take_users_files(
-    request: &Request,
+    request: &CheckRequest,
     test_files: &mut Vec<PathBuf>,
 ) -> Result<Vec<MlirFile>, Error> {
     let is_mlir = |path: &Path| path.extension().is_some_and(|extension| extension == "mlir");
@@ -70,18 +70,18 @@ fn take_users_files(
     }
     let files = test_files.extract_if(.., |path| is_mlir(path)).map(|path| {
         let (name, text) = (path.to_string_lossy().into_owned(), read_text(&path)?);
-        Ok(MlirFile { name, text, origin: Origin::User(path) })
+        Ok(MlirFile { name, text, origin: FileOrigin::User(path) })
     });
     files.collect()
 }
 
 /// The project's version of the suite, or else the built-in one.
-fn borrowed_suite(bench: &Workbench) -> Result<ChosenSuite, Error> {
+fn borrowed_suite(context: &WorkflowContext) -> Result<ChosenSuite, Error> {
     let folders = [data::SUITES.or_project(), data::SUITES.folder()];
     let folder = folders.iter().find_map(|suites| suites.subfolder(FMULADD_SUITE));
     let folder =
         folder.ok_or_else(|| Error::Request(format!("there is no suite {FMULADD_SUITE}")))?;
-    Ok(ChosenSuite::whole(Arc::new(suite::load(folder, &bench.targets)?)))
+    Ok(ChosenSuite::whole(Arc::new(suite::load(folder, &context.targets)?)))
 }
 
 fn generated_batches(first_seed: u64, count: usize) -> Vec<MlirFile> {
@@ -89,7 +89,7 @@ fn generated_batches(first_seed: u64, count: usize) -> Vec<MlirFile> {
     let batches = seeds.chunks(MODULES_PER_BATCH).map(|seeds| MlirFile {
         name: format!("generated-{}-{}.mlir", seeds[0], seeds[seeds.len() - 1]),
         text: seeds.iter().map(|&seed| mlir::generate(seed, &format!("seed{seed}_"))).collect(),
-        origin: Origin::Generator,
+        origin: FileOrigin::Generator,
     });
     batches.filter(|batch| !batch.text.is_empty()).collect()
 }
@@ -97,18 +97,24 @@ fn generated_batches(first_seed: u64, count: usize) -> Vec<MlirFile> {
 async fn lower_into(
     chosen: &mut ChosenSuite,
     files: &[MlirFile],
-    bench: &Workbench,
-    request: &Request,
+    context: &WorkflowContext,
+    request: &CheckRequest,
 ) {
     let shapes = &request.mlir.shapes;
-    let is_chosen = |choice: &Choice| shapes.is_empty() || shapes.contains(choice);
+    let is_chosen = |choice: &FmuladdChoice| shapes.is_empty() || shapes.contains(choice);
     for file in files {
-        let lowering =
-            Lowering { session: &bench.session, request, suite: &chosen.suite, file, choice: None };
+        let lowering = Lowering {
+            session: &context.session,
+            request,
+            suite: &chosen.suite,
+            file,
+            choice: None,
+        };
         let modules = if chosen.suite.route == Route::Spirv {
             vec![spirv::lower(lowering).await]
         } else {
-            let choices = [Choice::Fused, Choice::Split].into_iter().filter(is_chosen);
+            let choices =
+                [FmuladdChoice::Fused, FmuladdChoice::Split].into_iter().filter(is_chosen);
             join_all(choices.map(|choice| fmuladd::lower(lowering, choice))).await
         };
         for module in modules {

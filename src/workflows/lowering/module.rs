@@ -2,27 +2,27 @@
 
 use std::collections::HashMap;
 
-use crate::languages::mlir::{self, Choice};
+use crate::languages::mlir::{self, FmuladdChoice};
 use crate::languages::source::Source;
 use crate::model::suite::Case;
 use crate::model::{
-    Check, Exhibits, Failure, Judgement, Outcome, PartialCell, Scope, Shape, Subject,
+    Attachments, Check, Failure, Judgement, Outcome, PartialCell, Scope, Shape, Subject,
 };
 use crate::support::shell;
 use crate::tools::mlir::Tools;
 use crate::tools::session::Session;
-use crate::workflows::Request;
+use crate::workflows::CheckRequest;
 use crate::workflows::rerun::Rerun;
-use crate::workflows::suite::{Lowered, MlirFile, Origin, Suite, SuiteFile};
+use crate::workflows::suite::{FileOrigin, LoweringInfo, MlirFile, Suite, SuiteFile};
 
 #[derive(Clone, Copy)]
 pub(super) struct Lowering<'a> {
     pub session: &'a Session,
-    pub request: &'a Request,
+    pub request: &'a CheckRequest,
     pub suite: &'a Suite,
     pub file: &'a MlirFile,
     /// `None` on the SPIR-V route, whose files have their shapes already.
-    pub choice: Option<Choice>,
+    pub choice: Option<FmuladdChoice>,
 }
 
 pub(super) struct LoweredModule {
@@ -50,7 +50,7 @@ impl<'a> Lowering<'a> {
         let stopped = stopped.collect();
         let cases: HashMap<_, _> = cases.into_iter().collect();
         source.retain_functions(|name| cases.contains_key(name));
-        let lowered = Lowered {
+        let lowered = LoweringInfo {
             choice: self.choice,
             reference,
             rerun: self.rerun(),
@@ -76,7 +76,7 @@ impl<'a> Lowering<'a> {
     }
 
     fn is_users_file(&self) -> bool {
-        matches!(self.file.origin, Origin::User(_))
+        matches!(self.file.origin, FileOrigin::User(_))
     }
 
     fn result(&self, function: &str, outcome: Outcome) -> Judgement {
@@ -92,19 +92,19 @@ impl<'a> Lowering<'a> {
         };
         let rerun = self.rerun().setting("--seed", self.request.search.seed);
         let rerun = outcome.status().is_failure().then(|| rerun.with(&self.session.toolchain));
-        Judgement::new(subject, outcome, Exhibits { rerun, ..Exhibits::default() })
+        Judgement::new(subject, outcome, Attachments { rerun, ..Attachments::default() })
     }
 
     /// Asks for this file and shape again.
     fn rerun(&self) -> Rerun {
         let options = &self.request.mlir;
         let mut rerun = match &self.file.origin {
-            Origin::User(path) => Rerun::run(path),
-            Origin::Suite | Origin::Generator => Rerun::run(self.suite.spelling()),
+            FileOrigin::User(path) => Rerun::run(path),
+            FileOrigin::Suite | FileOrigin::Generator => Rerun::run(self.suite.spelling()),
         };
         let Some(choice) = self.choice else { return rerun };
         rerun = rerun.setting("--shape", choice);
-        if self.file.origin == Origin::Generator {
+        if self.file.origin == FileOrigin::Generator {
             rerun = rerun.setting("--generate", options.generate);
         }
         match &options.materializer {

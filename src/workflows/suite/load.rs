@@ -6,7 +6,7 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use serde::Deserialize;
 
-use super::{MlirFile, Origin, Route, Suite, SuiteFile};
+use super::{FileOrigin, MlirFile, Route, Suite, SuiteFile};
 use crate::languages::mlir::function_names;
 use crate::languages::source::{Source, SourceKind};
 use crate::model::suite::{Case, Deviations, Part, Rule, Vocabulary};
@@ -233,7 +233,7 @@ fn read_mlir_files(
                 let index = text.lines().position(|line| line.contains(&definition));
                 return Err(no_rule(folder, &name, index.unwrap_or(0) + 1, function));
             }
-            _ => files.push(MlirFile { name, text, origin: Origin::Suite }),
+            _ => files.push(MlirFile { name, text, origin: FileOrigin::Suite }),
         }
     }
     Ok(files)

@@ -12,7 +12,7 @@ pub(super) use load::{MANIFEST, is_in, load, load_all};
 use serde::Deserialize;
 
 use super::rerun::Rerun;
-use crate::languages::mlir::Choice;
+use crate::languages::mlir::FmuladdChoice;
 use crate::languages::source::{Source, SourceKind};
 use crate::model::suite::{Case, Deviations, Rule};
 use crate::model::{Cell, Check};
@@ -57,11 +57,11 @@ pub(super) enum Route {
 pub(super) struct MlirFile {
     pub name: String,
     pub text: String,
-    pub origin: Origin,
+    pub origin: FileOrigin,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) enum Origin {
+pub(super) enum FileOrigin {
     Suite,
     Generator,
     /// It only borrows the suite's rules.
@@ -75,13 +75,13 @@ pub(super) struct SuiteFile {
     pub source: Source,
     /// One for each of the source's functions, in the same order.
     pub cases: Vec<Case>,
-    pub lowered: Option<Lowered>,
+    pub lowered: Option<LoweringInfo>,
 }
 
 /// The source was made from MLIR, so it has no goldens and no lines that a user would know.
 #[derive(Debug)]
-pub(super) struct Lowered {
-    pub choice: Option<Choice>,
+pub(super) struct LoweringInfo {
+    pub choice: Option<FmuladdChoice>,
     /// Our own materialization, if the source comes from another's.
     pub reference: Option<Source>,
     /// Makes it again.

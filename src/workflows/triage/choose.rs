@@ -4,17 +4,17 @@ use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 
 use super::run_line::{LoneCompile, replay};
-use super::{FailureMode, Fingerprint, Problem};
+use super::{FailureMode, FaultSignature, Problem};
 use crate::languages::source::{Source, SourceKind};
 use crate::model::{
-    Breakdown, Cell, Check, Denormal, Failure, Judgement, Outcome, PartialCell, Status, Subject,
+    Cell, Check, Denormal, Failure, Judgement, Outcome, PartialCell, Status, Subject, ToolFailure,
 };
 use crate::support::files::read_text;
 use crate::tools::compile::Compilation;
 use crate::workflows::discover::discover;
 use crate::workflows::intake::Intake;
 use crate::workflows::schedule::Task;
-use crate::workflows::{Error, Request, Workbench};
+use crate::workflows::{CheckRequest, Error, WorkflowContext};
 
 /// The worst, and of those the first of the most certain.
 pub(super) fn failure_among(results: &[Judgement]) -> Option<&Judgement> {
@@ -28,32 +28,32 @@ pub(super) fn failure_among(results: &[Judgement]) -> Option<&Judgement> {
 }
 
 pub(super) async fn problem_of(
-    bench: &Workbench,
-    request: &Request,
+    context: &WorkflowContext,
+    request: &CheckRequest,
     failure: &Judgement,
 ) -> Result<Problem, Error> {
     let (subject, outcome) = (&failure.subject, failure.outcome.without_excuse());
-    let (path, imposed) = (&file_of(bench, request, subject)?, request.selection.imposed());
+    let (path, overrides) = (&file_of(context, request, subject)?, request.selection.overrides());
     let kind = SourceKind::of_file(path).unwrap_or(SourceKind::Ir);
     // A function in a mode of its own was compiled without a flag for one.
     let denormal = subject.cell.denormal.or(Some(Denormal::Ieee));
-    let cell = bench.targets.cell(&PartialCell { denormal, ..subject.cell.clone() });
+    let cell = context.targets.cell(&PartialCell { denormal, ..subject.cell.clone() });
     let (symptom, llc_arguments, text) = match (subject.function(), cell) {
         (Some(function), Some(mut cell)) => {
             let text = if subject.suite.is_some() {
                 read_text(path)?
             } else {
-                let unit = Intake::new(bench, request, path, &cell).perform().await?;
+                let unit = Intake::new(context, request, path, &cell).perform().await?;
                 cell.target = unit.with_own_system(&cell.target);
                 unit.source.text.clone()
             };
             let source = Source::new(kind, text);
-            let source = source.retargeted(&cell, imposed).unwrap_or(source);
-            let suites = discover(&[path.to_owned()], &bench.targets)?.suites;
+            let source = source.retargeted(&cell, overrides).unwrap_or(source);
+            let suites = discover(&[path.to_owned()], &context.targets)?.suites;
             let extra_arguments =
                 suites.first().map_or(&[][..], |chosen| &chosen.suite.llc_arguments);
             let compilation = Compilation {
-                session: &bench.session,
+                session: &context.session,
                 source: &source,
                 cell: &cell,
                 extra_arguments,
@@ -65,7 +65,7 @@ pub(super) async fn problem_of(
             let (number, test) = (subject.run_line().unwrap_or(1), read_text(path)?);
             let mismatch =
                 FailureMode::RunLine { file: path.to_owned(), number, test: test.clone() };
-            match replay(&bench.session, path, number).await.1 {
+            match replay(&context.session, path, number).await.1 {
                 Some(LoneCompile { arguments, input }) => {
                     (crash_of_llc(outcome).unwrap_or(mismatch), arguments, input)
                 }
@@ -73,16 +73,16 @@ pub(super) async fn problem_of(
             }
         }
     };
-    let assembly = failure.exhibits.assembly.as_deref().unwrap_or_default();
+    let assembly = failure.attachments.assembly.as_deref().unwrap_or_default();
     Ok(Problem {
         symptom,
         function: subject.function().map(Into::into),
         llc_arguments,
         is_mir: kind == SourceKind::Mir,
         opt_arguments: Vec::new(),
-        fingerprint: outcome
+        fault: outcome
             .wrong_value()
-            .map(|wrong| Fingerprint::new(wrong, assembly))
+            .map(|wrong| FaultSignature::new(wrong, assembly))
             .unwrap_or_default(),
         search: request.search.clone(),
         text,
@@ -90,9 +90,13 @@ pub(super) async fn problem_of(
 }
 
 /// A result names a suite's file relative to the suite.
-fn file_of(bench: &Workbench, request: &Request, subject: &Subject) -> Result<PathBuf, Error> {
+fn file_of(
+    context: &WorkflowContext,
+    request: &CheckRequest,
+    subject: &Subject,
+) -> Result<PathBuf, Error> {
     let Some(name) = &subject.suite else { return Ok(subject.file.clone().into()) };
-    let suites = discover(&request.names, &bench.targets)?.suites;
+    let suites = discover(&request.names, &context.targets)?.suites;
     let folder = suites.iter().find(|it| it.suite.name == *name).map(|it| it.suite.folder.path());
     Ok(folder.unwrap_or(Path::new("")).join(&subject.file))
 }
@@ -109,7 +113,7 @@ fn symptom_of_function(outcome: &Outcome, cell: &Cell) -> FailureMode {
 
 fn crash_of_llc(outcome: &Outcome) -> Option<FailureMode> {
     match outcome {
-        Outcome::Broken(Breakdown::Crash { diagnosis, signature }) if diagnosis.tool == "llc" => {
+        Outcome::Broken(ToolFailure::Crash { diagnosis, signature }) if diagnosis.tool == "llc" => {
             Some(FailureMode::Crash(signature.clone()))
         }
         _ => None,

@@ -5,7 +5,7 @@
 
 use super::{FailureMode, Probe, Problem};
 use crate::languages::source::{Source, SourceKind};
-use crate::model::suite::Scene;
+use crate::model::suite::FailureContext;
 use crate::model::{Cell, Failure, Judgement, Outcome, Selector, Target};
 use crate::tools::compile::Compilation;
 use crate::tools::session::Session;
@@ -84,7 +84,7 @@ impl Attribution<'_> {
         cells.filter(|cell| !extends_to(self.id, llvm_major, cell.into())).collect()
     }
 
-    /// With the same fingerprint, and without the signs of any deviation that can occur there.
+    /// With the same fault, and without the signs of any deviation that can occur there.
     async fn fails_unexplained(&self, session: &Session, cell: &Cell) -> bool {
         if session.toolchain.lack_for(cell).is_some() {
             return false;
@@ -97,11 +97,15 @@ impl Attribution<'_> {
         };
         let output = problem.output(session, self.reduced).await;
         let outcome = problem.judge_values(session, self.reduced, &output).await;
-        let wrong = outcome.as_ref().and_then(|outcome| problem.fingerprint.among(outcome));
+        let wrong = outcome.as_ref().and_then(|outcome| problem.fault.among(outcome));
         wrong.zip(problem.code_in(&output)).is_some_and(|(wrong, code)| {
-            let scene =
-                Scene { wrong, ir: self.reduced, assembly: &code.body, habitat: cell.into() };
-            lookalike_in(scene, session.llvm_major()).is_none()
+            let context = FailureContext {
+                wrong,
+                ir: self.reduced,
+                assembly: &code.body,
+                cell_kind: cell.into(),
+            };
+            lookalike_in(context, session.llvm_major()).is_none()
         })
     }
 }

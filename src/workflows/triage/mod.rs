@@ -2,13 +2,13 @@
 
 mod choose;
 mod confirm;
-mod fingerprint;
 mod on_gpu;
 mod probe;
 mod problem;
 mod reduce;
 mod reduction;
 mod run_line;
+mod signature;
 mod simplify;
 mod stage;
 mod versions;
@@ -16,12 +16,12 @@ mod versions;
 use std::path::Path;
 use std::time::Duration;
 
-pub(crate) use fingerprint::Fingerprint;
 pub(crate) use on_gpu::GpuWitness;
 pub(crate) use probe::Probe;
 pub(crate) use problem::{FailureMode, Problem};
 pub(crate) use reduce::InterestingnessTest;
 pub(crate) use reduction::Reduction;
+pub(crate) use signature::FaultSignature;
 pub(super) use simplify::simplify;
 pub(crate) use stage::{Method, Stage};
 pub(crate) use versions::{ToolchainSet, VersionHistory};
@@ -31,7 +31,7 @@ use super::batch::perform_all;
 use super::intake::{FileKind, expand};
 use super::jobs::functions;
 use super::recognise::recognised;
-use super::{Error, Request, Setup, Workbench};
+use super::{CheckRequest, Error, ToolSetup, WorkflowContext};
 use crate::model::{Judgement, Outcome, Report};
 use crate::tools::session::Session;
 
@@ -61,26 +61,27 @@ pub(crate) struct Findings {
 
 /// `request` names one file or folder.
 pub(crate) async fn triage(
-    setup: &Setup,
+    setup: &ToolSetup,
     toolchains: &ToolchainSet,
-    request: &Request,
+    request: &CheckRequest,
     reduce_time_limit: Duration,
 ) -> Result<Triaged, Error> {
     let file = &request.names[0];
     let mut triaged = Err(Error::Request("there is no llc to examine".to_owned()));
     for suspect in &toolchains.suspects {
-        let bench = setup.workbench_with(suspect.clone())?;
-        let report = search_for_failures(&bench, request, file).await?;
+        let context = setup.context_with(suspect.clone())?;
+        let report = search_for_failures(&context, request, file).await?;
         let Some(failure) = choose::failure_among(&report.results).cloned() else {
             triaged = Ok(Triaged { report, findings: None });
             continue;
         };
-        let problem = choose::problem_of(&bench, request, &failure).await?;
+        let problem = choose::problem_of(&context, request, &failure).await?;
         let sessions: Vec<_> =
             toolchains.all.iter().map(|other| setup.session(other.clone())).collect();
-        let reduction = reduce::reduce(&bench.session, &problem, reduce_time_limit).await;
-        let failure = rejudged(&bench.session, &sessions, &problem, &reduction.text, failure).await;
-        let findings = investigate(&bench.session, &sessions, problem, failure, reduction).await;
+        let reduction = reduce::reduce(&context.session, &problem, reduce_time_limit).await;
+        let failure =
+            rejudged(&context.session, &sessions, &problem, &reduction.text, failure).await;
+        let findings = investigate(&context.session, &sessions, problem, failure, reduction).await;
         return Ok(Triaged { report, findings: Some(findings) });
     }
     triaged
@@ -88,15 +89,15 @@ pub(crate) async fn triage(
 
 /// A lit test whose RUN lines pass may still record wrong code, so it gets the numeric check too.
 async fn search_for_failures(
-    bench: &Workbench,
-    request: &Request,
+    context: &WorkflowContext,
+    request: &CheckRequest,
     file: &Path,
 ) -> Result<Report, Error> {
-    let mut inputs = discover_any(bench, &request.names)?;
+    let mut inputs = discover_any(context, &request.names)?;
     let is_ir = inputs.suites.is_empty()
         && (file.is_dir() || FileKind::by_extension(file).is_some_and(|it| it != FileKind::Mir));
     if !is_ir || request.selection.functions.is_empty() {
-        let report = perform_all(bench, plan_any(bench, request, &mut inputs).await?).await?;
+        let report = perform_all(context, plan_any(context, request, &mut inputs).await?).await?;
         let is_innocent_line = |result: &Judgement| {
             result.subject.run_line().is_some() && !result.status().is_failure()
         };
@@ -104,8 +105,11 @@ async fn search_for_failures(
             return Ok(report);
         }
     }
-    perform_all(bench, functions::plan(bench, request, &expand(&request.names)?.files, None).await?)
-        .await
+    perform_all(
+        context,
+        functions::plan(context, request, &expand(&request.names)?.files, None).await?,
+    )
+    .await
 }
 
 /// The failure, with the witness and the code of its reduced form. `sessions` are all toolchains.
@@ -118,11 +122,11 @@ pub(super) async fn rejudged(
 ) -> Judgement {
     let output = problem.output(session, reduced).await;
     let outcome = problem.judge_values(session, reduced, &output).await;
-    let own = outcome.as_ref().and_then(|it| problem.fingerprint.among(it).or(it.wrong_value()));
+    let own = outcome.as_ref().and_then(|it| problem.fault.among(it).or(it.wrong_value()));
     if let Some(wrong) = own {
         failure.outcome = Outcome::wrong(wrong.alone());
-        failure.exhibits.source = Some(reduced.into());
-        failure.exhibits.assembly = problem.code_in(&output).map(|code| code.body.into());
+        failure.attachments.source = Some(reduced.into());
+        failure.attachments.assembly = problem.code_in(&output).map(|code| code.body.into());
     }
     let failure = recognised(failure, session.llvm_major());
     confirm::confirmed(session, sessions, problem, reduced, failure).await

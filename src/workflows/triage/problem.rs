@@ -5,20 +5,20 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::Fingerprint;
+use super::FaultSignature;
 use super::probe::Probe;
 use super::run_line::replay;
 use crate::judges::forms::forms_of;
 use crate::judges::numeric;
-use crate::languages::arguments::Arguments;
+use crate::languages::arguments::ToolArguments;
 use crate::languages::assembly::{Code, Listing};
 use crate::languages::source::{Source, SourceKind};
 use crate::languages::spelling::for_llc;
-use crate::model::{Breakdown, Cell, DEFAULT_SAMPLES, Exit, Outcome, Search, Tally};
+use crate::model::{Cell, DEFAULT_SAMPLES, Exit, Outcome, Search, Tally, ToolFailure};
 use crate::support::text::lossy;
 use crate::tools::assemble::refusals;
 use crate::tools::blocking::off_workers;
-use crate::tools::process::{Invocation, Output};
+use crate::tools::process::{Invocation, ProcessOutput};
 use crate::tools::session::Session;
 
 /// More than usual, so that a witness is not lost when the code around it changes.
@@ -57,7 +57,7 @@ pub(crate) struct Problem {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub opt_arguments: Vec<String>,
     #[serde(flatten)]
-    pub fingerprint: Fingerprint,
+    pub fault: FaultSignature,
     /// Where the user had to say how to find the witness.
     #[serde(skip)]
     pub search: Search,
@@ -73,7 +73,7 @@ impl Problem {
         session: &Session,
         text: &str,
         more_arguments: &[&str],
-    ) -> Output {
+    ) -> ProcessOutput {
         let run = async |tool: &Path, own: &[String], more: &[&str], input: &[u8]| {
             let arguments = own.iter().map(String::as_str).chain(more.iter().copied());
             session.run(&Invocation::new(tool, arguments).reading(input)).await
@@ -85,12 +85,12 @@ impl Problem {
         }
         let optimised = match session.toolchain.require("opt") {
             Ok(opt) => run(&opt, &self.opt_arguments, more_arguments, text.as_bytes()).await,
-            Err(missing) => Output::silent(Exit::NotRun(missing.to_string())),
+            Err(missing) => ProcessOutput::silent(Exit::NotRun(missing.to_string())),
         };
         match optimised.exit {
             Exit::SUCCESS => {
                 let compiled = run(llc, &self.llc_arguments, &[], &optimised.stdout).await;
-                Output { stderr: [optimised.stderr, compiled.stderr].concat(), ..compiled }
+                ProcessOutput { stderr: [optimised.stderr, compiled.stderr].concat(), ..compiled }
             }
             _ => optimised,
         }
@@ -121,7 +121,7 @@ impl Problem {
         Some(self.judge_until(session, (text, output), names, SAMPLES, |_| true).await?.1)
     }
 
-    /// The index of the first of these functions that has this fingerprint.
+    /// The index of the first of these functions that has this very fault.
     pub(super) async fn first_wrong_among(
         &self,
         session: &Session,
@@ -129,8 +129,8 @@ impl Problem {
         names: Vec<String>,
         samples: usize,
     ) -> Option<usize> {
-        let fingerprint = self.fingerprint.clone();
-        let has_it = move |outcome: &Outcome| fingerprint.among(outcome).is_some();
+        let fault = self.fault.clone();
+        let has_it = move |outcome: &Outcome| fault.among(outcome).is_some();
         Some(self.judge_until(session, compiled, names, samples, has_it).await?.0)
     }
 
@@ -147,8 +147,7 @@ impl Problem {
             (Source::new(SourceKind::Ir, text.to_owned()), session.llvm_major());
         let listing = Arc::new(Listing::parse(output.to_owned()));
         let code: Vec<_> = names.iter().filter_map(|name| listing.emitted(name)).map(Ok).collect();
-        let needs_assembler =
-            self.fingerprint.cause.as_deref() == Some(numeric::UNSUPPORTED_INSTRUCTION);
+        let needs_assembler = self.fault.cause.as_deref() == Some(numeric::UNSUPPORTED_INSTRUCTION);
         let refusals =
             refusals(session, &module, &cell, if needs_assembler { &code } else { &[] }).await;
         let mut searches = vec![Search { samples, ..Search::default() }];
@@ -171,9 +170,9 @@ impl Problem {
         judging.await
     }
 
-    pub(super) fn is_this_crash(&self, breakdown: &Breakdown) -> bool {
-        matches!((breakdown, &self.symptom),
-            (Breakdown::Crash { signature, .. }, FailureMode::Crash(own)) if signature == own)
+    pub(super) fn is_this_crash(&self, tool_failure: &ToolFailure) -> bool {
+        matches!((tool_failure, &self.symptom),
+            (ToolFailure::Crash { signature, .. }, FailureMode::Crash(own)) if signature == own)
     }
 
     /// Whether a reduction may go on from `text`.
@@ -192,7 +191,8 @@ impl Problem {
         text: &str,
         more_arguments: &[&str],
     ) -> Probe {
-        let mcpu = Arguments::parse(self.llc_arguments.iter().map(String::as_str)).value("mcpu");
+        let mcpu =
+            ToolArguments::parse(self.llc_arguments.iter().map(String::as_str)).value("mcpu");
         let chip = mcpu.filter(|mcpu| mcpu.starts_with("gfx"));
         if let Some(lack) = chip.and_then(|chip| session.toolchain.lack_of_chip(chip)) {
             return Probe::NotApplicable(lack.to_string());
@@ -204,7 +204,7 @@ impl Problem {
             };
         }
         match self.compile(session, text, more_arguments).await.into_text("llc") {
-            Err(breakdown) if self.is_this_crash(&breakdown) => Probe::Bad,
+            Err(tool_failure) if self.is_this_crash(&tool_failure) => Probe::Bad,
             Err(other) => Probe::NotApplicable(Outcome::Broken(other).headline()),
             Ok(output) => self.probe_code(session, text, &output).await.unwrap_or_else(|| {
                 Probe::NotApplicable("the function's forms cannot be compared".to_owned())

@@ -122,13 +122,16 @@ async fn drive(
     time_limit: Duration,
 ) -> io::Result<(Exit, Option<String>)> {
     let folder = tempfile::Builder::new().prefix("gfxcheck-").tempdir()?;
-    let interestingness = InterestingnessTest {
+    let interestingness_test = InterestingnessTest {
         toolchain: session.toolchain.clone(),
         time_limit: session.time_limit,
         problem: problem.clone(),
         hazards: hazards_in(&problem.text),
     };
-    std::fs::write(folder.path().join("assignment.json"), serde_json::to_vec(&interestingness)?)?;
+    std::fs::write(
+        folder.path().join("assignment.json"),
+        serde_json::to_vec(&interestingness_test)?,
+    )?;
     std::fs::write(folder.path().join("input.ll"), &problem.text)?;
     let test = format!("--test={}", std::env::current_exe()?.display());
     let arguments =

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::Probe;
-use crate::languages::arguments::Arguments;
+use crate::languages::arguments::ToolArguments;
 use crate::languages::lit::{Script, independent_groups};
 use crate::languages::source::SourceKind;
 use crate::model::Outcome;
@@ -29,7 +29,7 @@ impl LoneCompile {
             }
         }
         let (mut arguments, mut input) = (Vec::new(), llc.stdin.clone());
-        for word in Arguments::parse(words.iter().map(String::as_str)).others {
+        for word in ToolArguments::parse(words.iter().map(String::as_str)).others {
             let path = llc.folder.as_ref()?.join(word);
             if path.is_file() {
                 input = read_bytes(&path).ok()?;

@@ -10,7 +10,7 @@ use itertools::Itertools;
 
 use super::{FailureMode, Problem, Reduction};
 use crate::languages::ir::{Function, Module};
-use crate::model::{Breakdown, DEFAULT_SAMPLES};
+use crate::model::{DEFAULT_SAMPLES, ToolFailure};
 use crate::tools::session::Session;
 
 const CANDIDATES_AT_ONCE: usize = 24;
@@ -82,8 +82,8 @@ async fn first_that_keeps(
         batch.iter().zip(&names).map(|(it, name)| Function { name: name.clone(), ..it.clone() });
     let text = module.around(renamed).to_string();
     let compiled = problem.compile(session, &text, &[]).await.into_text("llc");
-    let crash = compiled.as_ref().err().filter(|breakdown| problem.is_this_crash(breakdown));
-    let blamed = crash.and_then(Breakdown::blamed_function);
+    let crash = compiled.as_ref().err().filter(|tool_failure| problem.is_this_crash(tool_failure));
+    let blamed = crash.and_then(ToolFailure::blamed_function);
     if let Some(index) = names.iter().position(|name| Some(name.as_str()) == blamed) {
         return Some(index);
     }
@@ -92,7 +92,7 @@ async fn first_that_keeps(
         (Ok(output), _) => {
             problem.first_wrong_among(session, (&text, &output), names, SAMPLES).await
         }
-        (Err(breakdown), [_]) => problem.is_this_crash(&breakdown).then_some(0),
+        (Err(tool_failure), [_]) => problem.is_this_crash(&tool_failure).then_some(0),
         (Err(_), _) => {
             let (first, second) = batch.split_at(batch.len() / 2);
             match Box::pin(first_that_keeps(session, problem, module, first)).await {

@@ -99,8 +99,7 @@ pub(super) async fn locate(
         });
     }
     // A cause with a name of its own is about rounding or fusing.
-    let is_of_forms =
-        problem.fingerprint.cause.is_some() && !problem.fingerprint.suspects.is_empty();
+    let is_of_forms = problem.fault.cause.is_some() && !problem.fault.suspects.is_empty();
     match by_forms(&dumps) {
         stage if !matches!(problem.symptom, FailureMode::WrongValue(_)) => return stage,
         Ok(stage) if is_of_forms && problem.opt_arguments.is_empty() => return Ok(stage),

@@ -2,18 +2,18 @@
 
 use std::collections::HashMap;
 
-use super::super::options::{CheckedGlobals, Options};
-use super::super::writer::{Block, prefixes_of, split_check_line};
-use super::super::{Head, Run, Writer, literal};
+use super::super::options::{CheckedGlobals, ScriptOptions};
+use super::super::writer::{CheckBlock, prefixes_of, split_check_line};
+use super::super::{Head, RecordedRun, Writer, literal};
 use super::module::{Define, without_comment};
 use super::tbaa::Tags;
-use super::tokens::{Context, Namespace};
+use super::tokens::{Namespace, TokenContext};
 use super::variables::{Defined, Naming};
 use crate::support::text::static_regex;
 
 /// What carries over from one function of a file to the next.
 pub(super) struct Recorder<'a> {
-    pub options: &'a Options,
+    pub options: &'a ScriptOptions,
     /// By function and prefix.
     old_patterns: HashMap<(&'a str, &'a str), Vec<&'a str>>,
     tags: HashMap<String, Tags>,
@@ -22,7 +22,7 @@ pub(super) struct Recorder<'a> {
 }
 
 impl<'a> Recorder<'a> {
-    pub fn new(lines: &[&'a str], options: &'a Options, runs: &[Run]) -> Self {
+    pub fn new(lines: &[&'a str], options: &'a ScriptOptions, runs: &[RecordedRun]) -> Self {
         let mut tags = HashMap::new();
         for (prefix, run) in prefixes_of(runs) {
             let module = if options.version >= 6 { &run.output.text } else { "" };
@@ -44,7 +44,7 @@ impl<'a> Recorder<'a> {
         self.globals.entry(prefix.to_owned()).or_default().extend(defined);
     }
 
-    pub fn naming(&self, prefix: &str, context: Context) -> Naming<'_> {
+    pub fn naming(&self, prefix: &str, context: TokenContext) -> Naming<'_> {
         let (clash_prefix, is_after_llvm_22) =
             (&self.options.ir.clash_prefix, self.options.llvm_major > 22);
         Naming {
@@ -56,12 +56,12 @@ impl<'a> Recorder<'a> {
         }
     }
 
-    pub fn write(&mut self, block: Block, writer: &mut Writer) {
-        let Block { function, prefix, outer_prefixes, body } = block;
+    pub fn write(&mut self, block: CheckBlock, writer: &mut Writer) {
+        let CheckBlock { function, prefix, outer_prefixes, body } = block;
         let Head::Define(define) = &body.head else { return };
-        let Options { version, ir, includes_generated_functions, .. } = self.options;
+        let ScriptOptions { version, ir, includes_generated_functions, .. } = self.options;
         let mut defined = self.visible(outer_prefixes, prefix);
-        let context = if *version >= 5 { Context::CodeWithBlocks } else { Context::Code };
+        let context = if *version >= 5 { TokenContext::CodeWithBlocks } else { TokenContext::Code };
         let mut patterns = |lines: Vec<String>, old_patterns| {
             if ir.preserves_names && !includes_generated_functions {
                 return lines;
@@ -97,8 +97,8 @@ impl<'a> Recorder<'a> {
         literal(code).into_owned()
     }
 
-    fn write_head(&self, block: Block, define: &Define, signature: &str, writer: &mut Writer) {
-        let (Block { function, prefix, .. }, version) = (block, self.options.version);
+    fn write_head(&self, block: CheckBlock, define: &Define, signature: &str, writer: &mut Writer) {
+        let (CheckBlock { function, prefix, .. }, version) = (block, self.options.version);
         if let Some(attributes) = &define.attributes {
             writer.generate(&format!("; {prefix}: Function Attrs: {attributes}"));
         }
@@ -119,7 +119,12 @@ impl<'a> Recorder<'a> {
         }
     }
 
-    fn write_code(&self, Block { prefix, body, .. }: Block, code: &[String], writer: &mut Writer) {
+    fn write_code(
+        &self,
+        CheckBlock { prefix, body, .. }: CheckBlock,
+        code: &[String],
+        writer: &mut Writer,
+    ) {
         let mut follows_gap = false;
         for (pattern, line) in code.iter().zip(&body.lines) {
             if line.is_empty() && self.options.version >= 7 {

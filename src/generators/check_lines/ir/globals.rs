@@ -6,16 +6,16 @@ use regex::Regex;
 
 use super::super::options::CheckedGlobals;
 use super::super::writer::prefixes_of;
-use super::super::{Run, Writer, literal};
+use super::super::{RecordedRun, Writer, literal};
 use super::SEPARATOR;
 use super::function::Recorder;
 use super::module::without_comment;
-use super::tokens::{Context, GLOBAL_NAME, Namespace};
+use super::tokens::{GLOBAL_NAME, Namespace, TokenContext};
 use super::variables::Defined;
 use crate::support::text::static_regex;
 
 #[derive(Clone, Copy)]
-pub(super) enum Section {
+pub(super) enum GlobalsSection {
     /// Above the first function.
     Variables,
     /// At the end of the file.
@@ -23,7 +23,7 @@ pub(super) enum Section {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Kind {
+enum GlobalKind {
     NumberedVariable,
     NamedVariable,
     Attributes,
@@ -33,7 +33,7 @@ enum Kind {
 /// A line, with its offset in the output.
 type Placed<Text> = (usize, Text);
 
-impl Kind {
+impl GlobalKind {
     fn definitions_in(self, module: &str) -> Vec<Placed<&str>> {
         let definition = match self {
             Self::NumberedVariable => static_regex!(r"(?m)^@[0-9]+ = .+"),
@@ -46,7 +46,7 @@ impl Kind {
 
     /// Runs agree only if the lines also stand at the same offsets. A prefix on which they do not
     /// is passed over, unless it is the last that a run has.
-    fn by_prefix(self, runs: &[Run]) -> HashMap<&str, Option<Vec<Placed<&str>>>> {
+    fn by_prefix(self, runs: &[RecordedRun]) -> HashMap<&str, Option<Vec<Placed<&str>>>> {
         let mut agreed = HashMap::new();
         for (prefix, run) in prefixes_of(runs) {
             let lines = Some(self.definitions_in(&run.output.text));
@@ -81,11 +81,11 @@ fn name_and_value(definition: &str) -> (&str, &str) {
     definition.trim_start_matches('@').split_once(" = ").unwrap_or_default()
 }
 
-pub(super) fn write(section: Section, recorder: &mut Recorder, writer: &mut Writer) {
+pub(super) fn write(section: GlobalsSection, recorder: &mut Recorder, writer: &mut Writer) {
     let kinds = match section {
         _ if recorder.options.checked_globals() == CheckedGlobals::None => return,
-        Section::Variables => [Kind::NumberedVariable, Kind::NamedVariable],
-        Section::AttributesAndMetadata => [Kind::Attributes, Kind::Metadata],
+        GlobalsSection::Variables => [GlobalKind::NumberedVariable, GlobalKind::NamedVariable],
+        GlobalsSection::AttributesAndMetadata => [GlobalKind::Attributes, GlobalKind::Metadata],
     };
     let runs = writer.runs;
     let mut unwritten = HashMap::<&str, Vec<_>>::new();
@@ -93,7 +93,7 @@ pub(super) fn write(section: Section, recorder: &mut Recorder, writer: &mut Writ
         for (prefix, checks) in checks_by_prefix(kind, runs, recorder) {
             let list = unwritten.entry(prefix).or_default();
             // Named and numbered variables make one list, in the order of the module.
-            if kind != Kind::NamedVariable {
+            if kind != GlobalKind::NamedVariable {
                 write_list(prefix, list, writer);
             }
             list.extend(checks);
@@ -121,12 +121,12 @@ fn write_list(prefix: &str, list: &mut Vec<Placed<String>>, writer: &mut Writer)
 
 /// Each run takes its first prefix that has something to check.
 fn checks_by_prefix<'r>(
-    kind: Kind,
-    runs: &'r [Run],
+    kind: GlobalKind,
+    runs: &'r [RecordedRun],
     recorder: &mut Recorder,
 ) -> Vec<(&'r str, Vec<Placed<String>>)> {
     let (definitions, mut all) = (kind.by_prefix(runs), Vec::new());
-    for Run { prefixes, .. } in runs {
+    for RecordedRun { prefixes, .. } in runs {
         for (position, prefix) in prefixes.iter().map(String::as_str).enumerate() {
             if all.iter().any(|(done, _)| *done == prefix) {
                 break;
@@ -145,7 +145,7 @@ fn checks_by_prefix<'r>(
 }
 
 fn checks_of(
-    kind: Kind,
+    kind: GlobalKind,
     lines: &[Placed<&str>],
     prefix: &str,
     defined: &mut Defined,
@@ -161,7 +161,7 @@ fn checks_of(
     let (offsets, mut patterns): (Vec<usize>, Vec<_>) =
         checked.map(|(offset, line)| (offset, literal(without_comment(line)).into())).unzip();
     if !recorder.options.ir.preserves_names {
-        patterns = recorder.naming(prefix, Context::Definition).generalise(&patterns, defined);
+        patterns = recorder.naming(prefix, TokenContext::Definition).generalise(&patterns, defined);
     }
     offsets.into_iter().zip(patterns.iter().map(|pattern| portable(pattern))).collect()
 }

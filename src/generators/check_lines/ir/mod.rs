@@ -20,10 +20,10 @@ mod variables;
 use std::borrow::Cow;
 
 use function::Recorder;
-use globals::Section;
+use globals::GlobalsSection;
 pub(super) use module::{Define, essence, functions};
 
-use super::options::Options;
+use super::options::ScriptOptions;
 use super::{Writer, defined_function, keep_all_but_checks, with_switches};
 use crate::support::text::static_regex;
 
@@ -31,7 +31,7 @@ use crate::support::text::static_regex;
 pub(super) const SEPARATOR: &str = ";.";
 
 #[derive(Clone, Copy)]
-enum Position<'l> {
+enum IrPosition<'l> {
     Outside,
     /// After `define`. The checks go below any comments here.
     FunctionStart(&'l str),
@@ -40,50 +40,50 @@ enum Position<'l> {
     Untouched,
 }
 
-pub(super) fn rewrite(lines: &[&str], options: &Options, writer: &mut Writer) {
+pub(super) fn rewrite(lines: &[&str], options: &ScriptOptions, writer: &mut Writer) {
     let mut recorder = Recorder::new(lines, options, writer.runs);
     if options.includes_generated_functions {
         keep_all_but_checks(lines, writer);
-        globals::write(Section::Variables, &mut recorder, writer);
+        globals::write(GlobalsSection::Variables, &mut recorder, writer);
         writer.write_by_prefix(";", &mut |writer, block| recorder.write(block, writer));
-    } else if let Scope::SomeFunctions = write_in_place(lines, &mut recorder, writer) {
+    } else if let RewriteScope::SomeFunctions = write_in_place(lines, &mut recorder, writer) {
         return;
     }
-    globals::write(Section::AttributesAndMetadata, &mut recorder, writer);
+    globals::write(GlobalsSection::AttributesAndMetadata, &mut recorder, writer);
 }
 
 /// The checks of globals depend on all functions, so they stay as they are unless all are chosen.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Scope {
+enum RewriteScope {
     WholeFile,
     SomeFunctions,
 }
 
-fn write_in_place(lines: &[&str], recorder: &mut Recorder, writer: &mut Writer) -> Scope {
+fn write_in_place(lines: &[&str], recorder: &mut Recorder, writer: &mut Writer) -> RewriteScope {
     let is_whole = lines.iter().filter_map(|line| defined_function(line)).all(writer.is_chosen);
     let (mut position, mut follows_dropped, mut awaits_variables) =
-        (Position::Outside, false, is_whole);
+        (IrPosition::Outside, false, is_whole);
     for (line, is_enabled) in with_switches(lines) {
         if !is_enabled {
             writer.keep(line);
             continue;
         }
-        if let Position::FunctionStart(function) = position {
+        if let IrPosition::FunctionStart(function) = position {
             if writer.keep_above_checks(line) {
                 continue;
             }
             writer.blocks(function).into_iter().for_each(|block| recorder.write(block, writer));
-            position = Position::Inside;
+            position = IrPosition::Inside;
         }
         let defined = defined_function(line);
         if defined.is_some() && std::mem::take(&mut awaits_variables) {
-            globals::write(Section::Variables, recorder, writer);
+            globals::write(GlobalsSection::Variables, recorder, writer);
         }
         // Between functions, a check line without a variable or a global is hand-written.
         let is_of_global = follows_dropped || line.contains("[[") || line.contains('@');
         follows_dropped = match position {
-            Position::Inside => writer.is_generated(line) || line.trim() == SEPARATOR,
-            Position::Outside if is_whole => {
+            IrPosition::Inside => writer.is_generated(line) || line.trim() == SEPARATOR,
+            IrPosition::Outside if is_whole => {
                 line.trim() == SEPARATOR || (is_of_global && writer.own_prefix(line).is_some())
             }
             _ => false,
@@ -92,15 +92,15 @@ fn write_in_place(lines: &[&str], recorder: &mut Recorder, writer: &mut Writer) 
             writer.keep(&indented(line, recorder.options.version));
         }
         position = match (position, defined) {
-            _ if line.trim() == "}" => Position::Outside,
-            (Position::Inside, _) | (_, None) => position,
+            _ if line.trim() == "}" => IrPosition::Outside,
+            (IrPosition::Inside, _) | (_, None) => position,
             (_, Some(function)) if (writer.is_chosen)(function) => {
-                Position::FunctionStart(function)
+                IrPosition::FunctionStart(function)
             }
-            (_, Some(_)) => Position::Untouched,
+            (_, Some(_)) => IrPosition::Untouched,
         };
     }
-    if is_whole { Scope::WholeFile } else { Scope::SomeFunctions }
+    if is_whole { RewriteScope::WholeFile } else { RewriteScope::SomeFunctions }
 }
 
 /// Any indentation becomes the one that LLVM prints.

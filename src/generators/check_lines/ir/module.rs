@@ -2,8 +2,8 @@
 
 use indexmap::IndexMap;
 
-use super::super::options::Options;
-use super::super::{Body, Head};
+use super::super::options::ScriptOptions;
+use super::super::{Head, RecordedBody};
 use crate::model::BadOutput;
 use crate::support::text::{join, static_regex};
 
@@ -20,8 +20,8 @@ pub(in crate::generators::check_lines) struct Define {
 
 pub(in crate::generators::check_lines) fn functions(
     text: &str,
-    options: &Options,
-) -> Result<IndexMap<String, Body>, BadOutput> {
+    options: &ScriptOptions,
+) -> Result<IndexMap<String, RecordedBody>, BadOutput> {
     let mut functions = IndexMap::new();
     let (mut lines, mut above) = (text.lines(), "");
     while let Some(line) = lines.next() {
@@ -36,13 +36,13 @@ pub(in crate::generators::check_lines) fn functions(
         }
         let code = options.filters.apply(name, code).into_iter().enumerate();
         let lines = code.map(|(index, line)| scrubbed(line, index, options)).collect();
-        functions.insert(name.to_owned(), Body { head: Head::Define(define), lines });
+        functions.insert(name.to_owned(), RecordedBody { head: Head::Define(define), lines });
     }
     Ok(functions)
 }
 
 impl Define {
-    fn parse<'l>(comment: &str, line: &'l str, options: &Options) -> Option<(&'l str, Self)> {
+    fn parse<'l>(comment: &str, line: &'l str, options: &ScriptOptions) -> Option<(&'l str, Self)> {
         let (result, rest) = line.trim_start().strip_prefix("define ")?.split_once('@')?;
         let (name, signature) = rest.split_at(rest.find('(')?);
         let is_plain = |c: char| c.is_alphanumeric() || "_.$-".contains(c);
@@ -63,7 +63,7 @@ impl Define {
     }
 }
 
-fn scrubbed(line: &str, index: usize, options: &Options) -> String {
+fn scrubbed(line: &str, index: usize, options: &ScriptOptions) -> String {
     let line = match options.ir.scrubs_attributes {
         true => static_regex!(r"(\s|#[0-9]+)+$").replace(line, ""),
         false => line.into(),
@@ -85,7 +85,7 @@ pub(super) fn without_comment(line: &str) -> &str {
 }
 
 /// A function without what makes no difference to its checks: comments, and parameters' names.
-pub(in crate::generators::check_lines) fn essence(body: &Body) -> Option<String> {
+pub(in crate::generators::check_lines) fn essence(body: &RecordedBody) -> Option<String> {
     let Head::Define(Define { attributes, result, signature }) = &body.head else { return None };
     let value = static_regex!(r"%[\w$.-]+");
     let parameters: Vec<_> = value.find_iter(signature).map(|name| name.as_str()).collect();

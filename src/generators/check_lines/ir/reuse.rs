@@ -13,12 +13,12 @@ use itertools::Itertools;
 use crate::support::text::static_regex;
 
 /// A line with holes, and the variables that fill them.
-pub(super) struct Outline<'a> {
+pub(super) struct LineTemplate<'a> {
     text: String,
     names: Vec<&'a str>,
 }
 
-impl<'a> Outline<'a> {
+impl<'a> LineTemplate<'a> {
     pub fn new(texts: &[&str], names: Vec<&'a str>) -> Self {
         Self { text: texts.join("\n").trim_matches([' ', '\t']).to_owned(), names }
     }
@@ -31,7 +31,7 @@ impl<'a> Outline<'a> {
 }
 
 /// The index of an old line, and that of a new one.
-type Pair = (usize, usize);
+type LinePair = (usize, usize);
 
 /// Old names for new ones, each given once.
 #[derive(Default)]
@@ -53,7 +53,7 @@ impl<'a> Renaming<'a> {
     }
 
     /// What makes two lines equal, if it fits in with this renaming.
-    fn proposal(&self, old: &Outline<'a>, new: &Outline<'a>) -> Option<Self> {
+    fn proposal(&self, old: &LineTemplate<'a>, new: &LineTemplate<'a>) -> Option<Self> {
         let mut proposal = Self::default();
         for (&new, &old) in new.names.iter().zip(&old.names) {
             (self.admits(new, old) && proposal.admits(new, old)).then_some(())?;
@@ -64,10 +64,10 @@ impl<'a> Renaming<'a> {
 
     fn most_popular(
         &self,
-        pairs: Vec<Pair>,
-        [old, new]: [&[Outline<'a>]; 2],
-    ) -> Option<(Self, Vec<Pair>)> {
-        let mut parties: Vec<(Self, Vec<Pair>)> = Vec::new();
+        pairs: Vec<LinePair>,
+        [old, new]: [&[LineTemplate<'a>]; 2],
+    ) -> Option<(Self, Vec<LinePair>)> {
+        let mut parties: Vec<(Self, Vec<LinePair>)> = Vec::new();
         for pair in pairs {
             let Some(proposal) = self.proposal(&old[pair.0], &new[pair.1]) else { continue };
             let fitting = parties.iter_mut().filter(|(party, _)| {
@@ -88,13 +88,14 @@ impl<'a> Renaming<'a> {
 /// The name to write for each variable of the `new` lines. The `fixed` ones keep theirs.
 pub(super) fn reused_names<'a>(
     old_patterns: &[&'a str],
-    new: &[Outline<'a>],
+    new: &[LineTemplate<'a>],
     fixed: impl Iterator<Item = &'a str>,
 ) -> HashMap<&'a str, String> {
     if old_patterns.is_empty() {
         return HashMap::new();
     }
-    let old: Vec<_> = old_patterns.iter().map(|pattern| Outline::of_pattern(pattern)).collect();
+    let old: Vec<_> =
+        old_patterns.iter().map(|pattern| LineTemplate::of_pattern(pattern)).collect();
     let mut renaming = Renaming::default();
     renaming.extend(fixed.map(|name| (name, name)));
     let mut gaps = vec![(0..old.len(), 0..new.len())];
@@ -115,7 +116,7 @@ pub(super) fn reused_names<'a>(
 }
 
 /// A variable that got no old name keeps its own, or takes the next number if that is gone.
-fn settle<'a>(renaming: Renaming<'a>, new: &[Outline<'a>]) -> HashMap<&'a str, String> {
+fn settle<'a>(renaming: Renaming<'a>, new: &[LineTemplate<'a>]) -> HashMap<&'a str, String> {
     let Renaming { old_of, taken } = renaming;
     let names = new.iter().flat_map(|line| line.names.iter().copied()).unique();
     let (displaced, own): (Vec<_>, Vec<_>) =
@@ -133,19 +134,23 @@ fn settle<'a>(renaming: Renaming<'a>, new: &[Outline<'a>]) -> HashMap<&'a str, S
 }
 
 /// A line's text, and those of its names that are settled.
-type Key<'k> = (&'k str, Vec<Option<&'k str>>);
+type AlignmentKey<'k> = (&'k str, Vec<Option<&'k str>>);
 
 fn keys<'k>(
-    lines: &'k [Outline],
+    lines: &'k [LineTemplate],
     range: &Range<usize>,
     settled: &dyn Fn(&str) -> Option<&'k str>,
-) -> Vec<(usize, Key<'k>)> {
-    let key = |line: &'k Outline| (&*line.text, line.names.iter().map(|it| settled(it)).collect());
+) -> Vec<(usize, AlignmentKey<'k>)> {
+    let key =
+        |line: &'k LineTemplate| (&*line.text, line.names.iter().map(|it| settled(it)).collect());
     range.clone().map(|index| (index, key(&lines[index]))).collect()
 }
 
 /// Pairs of equal lines. The commonest lines are left out, so that there are not too many.
-fn candidates<'k>(old: Vec<(usize, Key<'k>)>, new: Vec<(usize, Key<'k>)>) -> Vec<Pair> {
+fn candidates<'k>(
+    old: Vec<(usize, AlignmentKey<'k>)>,
+    new: Vec<(usize, AlignmentKey<'k>)>,
+) -> Vec<LinePair> {
     let most = 2 * (old.len() + new.len());
     let mut places = IndexMap::<_, [Vec<usize>; 2]>::new();
     for (side, lines) in [old, new].into_iter().enumerate() {
@@ -162,7 +167,7 @@ fn candidates<'k>(old: Vec<(usize, Key<'k>)>, new: Vec<(usize, Key<'k>)>) -> Vec
 }
 
 /// The most pairs that do not cross: a longest increasing subsequence, by patience sorting.
-fn longest_chain(mut pairs: Vec<Pair>) -> Vec<Pair> {
+fn longest_chain(mut pairs: Vec<LinePair>) -> Vec<LinePair> {
     pairs.sort_by_key(|&(old, new)| (old, std::cmp::Reverse(new)));
     let (mut pile_tops, mut predecessors) = (Vec::<usize>::new(), Vec::new());
     for (index, &(_, new)) in pairs.iter().enumerate() {

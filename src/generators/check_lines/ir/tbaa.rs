@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::tokens::{Namespace, Token, is_number};
+use super::tokens::{NameToken, Namespace, is_number};
 use crate::support::text::static_regex;
 
 /// The name of each tag's type, by its number with the `!`.
@@ -23,7 +23,7 @@ impl Tags {
         Self(named.collect::<Option<_>>().unwrap_or_default())
     }
 
-    pub fn qualified(&self, variable: &str, token: &Token) -> String {
+    pub fn qualified(&self, variable: &str, token: &NameToken) -> String {
         let is_tag = token.namespace == Namespace::Metadata
             && variable.strip_prefix("TBAA").is_some_and(is_number);
         match self.0.get(token.name).filter(|_| is_tag) {

@@ -30,7 +30,7 @@ pub(super) enum Namespace {
 
 /// `label %exit` has the name `exit`, and `!dbg !7` the name `!7`.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Token<'l> {
+pub(super) struct NameToken<'l> {
     pub before: &'l str,
     pub name: &'l str,
     pub after: &'l str,
@@ -43,19 +43,19 @@ pub(super) struct Token<'l> {
 pub(super) struct Pieces<'l> {
     /// The text before each token, and after the last.
     pub texts: Vec<&'l str>,
-    pub tokens: Vec<Token<'l>>,
+    pub tokens: Vec<NameToken<'l>>,
 }
 
 /// Which tokens there are.
 #[derive(Clone, Copy)]
-pub(super) enum Context {
+pub(super) enum TokenContext {
     Code,
     CodeWithBlocks,
     /// The definition of a global, of attributes or of metadata.
     Definition,
 }
 
-impl Context {
+impl TokenContext {
     /// `^` also stands for the place after the delimiter of another token.
     fn regex(self) -> &'static Regex {
         macro_rules! delimited {
@@ -82,7 +82,7 @@ impl Context {
             let (whole, [token]) = found.extract();
             let start = searched + found.get_match().start();
             texts.push(&line[text_start..start]);
-            tokens.push(Token::new(token));
+            tokens.push(NameToken::new(token));
             (text_start, searched) = (start + token.len(), start + whole.len());
         }
         texts.push(&line[text_start..]);
@@ -90,7 +90,7 @@ impl Context {
     }
 }
 
-impl<'l> Token<'l> {
+impl<'l> NameToken<'l> {
     fn new(text: &'l str) -> Self {
         let Some(sigil) = text.rfind(['%', '#', '@', '!']) else {
             let name = text.trim_end_matches(':');
@@ -133,7 +133,7 @@ pub(super) fn is_number(text: &str) -> bool {
 mod tests {
     use super::*;
 
-    fn names(context: Context, line: &str) -> Vec<String> {
+    fn names(context: TokenContext, line: &str) -> Vec<String> {
         context.cut(line).tokens.iter().map(|it| format!("{} {}", it.stem, it.name)).collect()
     }
 
@@ -141,8 +141,8 @@ mod tests {
     fn a_token_is_named_after_what_stands_before_it() {
         let line = "  br i1 %c, label %2, label %x.y, !llvm.loop !3, !other !4";
         let expected = ["TMP c", "BB 2", "BB x.y", "LOOP !3", "META !4"];
-        assert_eq!(names(Context::CodeWithBlocks, line), expected);
-        assert_eq!(names(Context::Code, line)[1], "TMP 2");
-        assert_eq!(names(Context::Definition, "!0 = !{!1, ptr @g}"), ["META !0", "META !1"]);
+        assert_eq!(names(TokenContext::CodeWithBlocks, line), expected);
+        assert_eq!(names(TokenContext::Code, line)[1], "TMP 2");
+        assert_eq!(names(TokenContext::Definition, "!0 = !{!1, ptr @g}"), ["META !0", "META !1"]);
     }
 }

@@ -2,18 +2,18 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::reuse::{Outline, reused_names};
+use super::reuse::{LineTemplate, reused_names};
 use super::tbaa::Tags;
-use super::tokens::{Context, Namespace, Token, is_number};
+use super::tokens::{NameToken, Namespace, TokenContext, is_number};
 use crate::support::text::static_regex;
 
-pub(super) type Key = (Namespace, String);
+pub(super) type VariableKey = (Namespace, String);
 
 /// The variables that are defined so far, by the names in the IR.
-pub(super) type Defined = HashMap<Key, Variable>;
+pub(super) type Defined = HashMap<VariableKey, CheckVariable>;
 
 #[derive(Clone)]
-pub(super) struct Variable {
+pub(super) struct CheckVariable {
     name: String,
     /// The text that stands before a local wherever it is met, such as `%`. It is captured too.
     before: String,
@@ -22,7 +22,7 @@ pub(super) struct Variable {
 
 /// All that decides what a variable is called.
 pub(super) struct Naming<'a> {
-    pub context: Context,
+    pub context: TokenContext,
     pub clash_prefix: &'a str,
     pub tags: &'a Tags,
     pub is_after_llvm_22: bool,
@@ -34,7 +34,7 @@ impl Naming<'_> {
     /// The patterns for these lines. Their new variables are added to `defined`.
     pub fn generalise(&self, lines: &[String], defined: &mut Defined) -> Vec<String> {
         let parts_labels =
-            matches!(self.context, Context::CodeWithBlocks) && self.parts_dotted_labels();
+            matches!(self.context, TokenContext::CodeWithBlocks) && self.parts_dotted_labels();
         let as_before = |line: &String| match line.strip_prefix('.').filter(|_| parts_labels) {
             Some(label) => format!("_{label}"),
             None => line.clone(),
@@ -51,13 +51,13 @@ impl Naming<'_> {
         }
         let outlines = lines.iter().map(|line| {
             let names = line.tokens.iter().map(|token| defined[&key(token)].name.as_str());
-            Outline::new(&line.texts, names.collect())
+            LineTemplate::new(&line.texts, names.collect())
         });
         // Only the locals that these lines bring in may take an old name.
-        let is_fixed = |key: &Key| key.0 != Namespace::Local || !fresh.contains(key);
+        let is_fixed = |key: &VariableKey| key.0 != Namespace::Local || !fresh.contains(key);
         let fixed = defined.iter().filter(|(key, _)| is_fixed(key)).map(|(_, it)| &it.name[..]);
         let renamed = reused_names(self.old_patterns, &Vec::from_iter(outlines), fixed);
-        let mut pattern_of = |token: &Token| {
+        let mut pattern_of = |token: &NameToken| {
             let variable = &defined[&key(token)];
             let name = renamed.get(&variable.name[..]).unwrap_or(&variable.name);
             variable.written(token, &self.tags.qualified(name, token), fresh.remove(&key(token)))
@@ -77,7 +77,7 @@ impl Naming<'_> {
         found.map_or(!self.is_after_llvm_22, |found| found.get(1).is_some())
     }
 
-    fn variable_for(&self, token: &Token) -> Variable {
+    fn variable_for(&self, token: &NameToken) -> CheckVariable {
         let written = match (token.namespace, token.name.strip_prefix('.')) {
             (Namespace::Local, Some(rest)) => format!("dot{rest}"),
             _ => token.name.trim_start_matches('!').to_owned(),
@@ -94,16 +94,16 @@ impl Naming<'_> {
             _ => String::new(),
         };
         let name = format!("{start}{written}").to_uppercase();
-        Variable { name, before: captured(token.before), after: captured(token.after) }
+        CheckVariable { name, before: captured(token.before), after: captured(token.after) }
     }
 }
 
-fn key(token: &Token) -> Key {
+fn key(token: &NameToken) -> VariableKey {
     (token.namespace, token.name.to_owned())
 }
 
-impl Variable {
-    fn meet(&mut self, token: &Token) {
+impl CheckVariable {
+    fn meet(&mut self, token: &NameToken) {
         for (captured, here) in [(&mut self.before, token.before), (&mut self.after, token.after)] {
             if captured != here {
                 captured.clear();
@@ -111,7 +111,7 @@ impl Variable {
         }
     }
 
-    fn written(&self, token: &Token, name: &str, is_first: bool) -> String {
+    fn written(&self, token: &NameToken, name: &str, is_first: bool) -> String {
         let Self { before, after, .. } = self;
         let (lead, tail) = (&token.before[before.len()..], &token.after[after.len()..]);
         match is_first {
@@ -126,7 +126,7 @@ mod tests {
     use super::*;
 
     fn generalised(lines: &[&str], old_patterns: &[&str]) -> Vec<String> {
-        let (context, tags) = (Context::CodeWithBlocks, &Tags::default());
+        let (context, tags) = (TokenContext::CodeWithBlocks, &Tags::default());
         let lines: Vec<_> = lines.iter().map(|&line| line.to_owned()).collect();
         Naming { context, clash_prefix: "", tags, is_after_llvm_22: true, old_patterns }
             .generalise(&lines, &mut Defined::new())

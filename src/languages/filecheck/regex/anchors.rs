@@ -5,20 +5,20 @@
 //! second word anchor either, and no more line anchors than were written, however many copies a
 //! count or a back-reference makes.
 
-use super::syntax::{Anchor, Node, Syntax};
+use super::syntax::{Anchor, RegexNode, Syntax};
 
 /// LLVM keeps the states of a regex up to this size in one word, and advances them differently.
 const SMALL: usize = 64;
 
 /// The nodes at every depth.
-fn all(nodes: &[Node]) -> Vec<&Node> {
+fn all(nodes: &[RegexNode]) -> Vec<&RegexNode> {
     let with_children = nodes.iter().flat_map(|node| {
         let children = match node {
-            Node::Group(_, body) => all(body),
-            Node::Alternatives(branches) => {
+            RegexNode::Group(_, body) => all(body),
+            RegexNode::Alternatives(branches) => {
                 branches.iter().flat_map(|branch| all(branch)).collect()
             }
-            Node::Repeat { node, .. } => all(std::slice::from_ref(node)),
+            RegexNode::Repeat { node, .. } => all(std::slice::from_ref(node)),
             _ => Vec::new(),
         };
         std::iter::once(node).chain(children)
@@ -26,16 +26,16 @@ fn all(nodes: &[Node]) -> Vec<&Node> {
     with_children.collect()
 }
 
-fn group(syntax: &Syntax, number: usize) -> Option<&[Node]> {
+fn group(syntax: &Syntax, number: usize) -> Option<&[RegexNode]> {
     all(&syntax.nodes).into_iter().find_map(|node| match node {
-        Node::Group(own, body) if *own == number => Some(&body[..]),
+        RegexNode::Group(own, body) if *own == number => Some(&body[..]),
         _ => None,
     })
 }
 
-pub(super) fn anchored_group(syntax: &Syntax, number: usize) -> Option<&[Node]> {
+pub(super) fn anchored_group(syntax: &Syntax, number: usize) -> Option<&[RegexNode]> {
     group(syntax, number)
-        .filter(|body| all(body).iter().any(|node| matches!(node, Node::Anchor(_))))
+        .filter(|body| all(body).iter().any(|node| matches!(node, RegexNode::Anchor(_))))
 }
 
 /// How many anchors can be passed at one place.
@@ -55,7 +55,7 @@ pub(super) fn limits(syntax: &Syntax, copies: usize) -> Option<Limits> {
     let written = [Anchor::LineStart, Anchor::LineEnd].map(|wanted| {
         nodes
             .iter()
-            .filter(|node| matches!(node, Node::Anchor(anchor) if *anchor == wanted))
+            .filter(|node| matches!(node, RegexNode::Anchor(anchor) if *anchor == wanted))
             .count()
     });
     let line_anchors = written[0] + written[1];
@@ -65,27 +65,28 @@ pub(super) fn limits(syntax: &Syntax, copies: usize) -> Option<Limits> {
     if 2 + states(syntax, &syntax.nodes) <= SMALL {
         return Some(Limits::Small(written));
     }
-    let has_word_anchor =
-        nodes.iter().any(|node| matches!(node, Node::Anchor(Anchor::WordStart | Anchor::WordEnd)));
+    let has_word_anchor = nodes
+        .iter()
+        .any(|node| matches!(node, RegexNode::Anchor(Anchor::WordStart | Anchor::WordEnd)));
     (has_word_anchor && line_anchors > 0).then_some(Limits::Large)
 }
 
 /// As LLVM counts them, but only until it is clear that there are more than `SMALL`.
-fn states(syntax: &Syntax, nodes: &[Node]) -> usize {
+fn states(syntax: &Syntax, nodes: &[RegexNode]) -> usize {
     let mut total = 0;
     for node in nodes {
         total += match node {
             _ if total > SMALL => break,
-            Node::Literal(run) => run.len(),
-            Node::Set(_) | Node::Anchor(_) => 1,
-            Node::BackReference(number) => {
+            RegexNode::Literal(run) => run.len(),
+            RegexNode::Set(_) | RegexNode::Anchor(_) => 1,
+            RegexNode::BackReference(number) => {
                 2 + states(syntax, group(syntax, *number).unwrap_or_default())
             }
-            Node::Group(_, body) => 2 + states(syntax, body),
-            Node::Alternatives(branches) => {
+            RegexNode::Group(_, body) => 2 + states(syntax, body),
+            RegexNode::Alternatives(branches) => {
                 branches.iter().map(|branch| 2 + states(syntax, branch)).sum()
             }
-            Node::Repeat { node, min, max } => {
+            RegexNode::Repeat { node, min, max } => {
                 let (one, least) =
                     (states(syntax, std::slice::from_ref(node)), (*min).max(1) as usize);
                 let further = max.map_or(2, |max| (max as usize - least) * (one + 4));

@@ -7,9 +7,9 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 use super::anchors::Limits;
-use super::program::{Program, Step};
+use super::nfa::{Nfa, NfaState};
 use super::syntax::Anchor;
-use super::{Match, TooComplex};
+use super::{RegexMatch, TooComplex};
 
 /// Forks remembered at once. Real check lines need hundreds.
 const MAX_STATES: usize = 500_000;
@@ -17,7 +17,7 @@ const MAX_STATES: usize = 500_000;
 const AFTER_WORD_ANCHOR: usize = usize::MAX;
 
 #[derive(Clone)]
-struct Path {
+struct NfaThread {
     index: usize,
     at: usize,
     /// Passed at this very place.
@@ -26,67 +26,67 @@ struct Path {
 }
 
 #[derive(PartialEq, Eq, Hash)]
-struct State {
+struct VisitedState {
     index: usize,
     at: usize,
     anchors: usize,
     referenced: Vec<Option<Range<usize>>>,
 }
 
-pub(super) fn find(program: &Program, text: &[u8]) -> Result<Option<Match>, TooComplex> {
+pub(super) fn find(nfa: &Nfa, text: &[u8]) -> Result<Option<RegexMatch>, TooComplex> {
     let start_of_copy =
-        program.steps.iter().any(|step| matches!(step, Step::Repeated(_))).then_some(0);
-    let referenced = program.steps.iter().filter_map(Step::referenced_group).chain(start_of_copy);
-    let search = Search { program, text, referenced: referenced.collect() };
+        nfa.steps.iter().any(|step| matches!(step, NfaState::Repeated(_))).then_some(0);
+    let referenced = nfa.steps.iter().filter_map(NfaState::referenced_group).chain(start_of_copy);
+    let search = Backtracker { nfa, text, referenced: referenced.collect() };
     let mut from = 0;
-    while let Some(starts) = program.next_starts(text, from) {
+    while let Some(starts) = nfa.next_starts(text, from) {
         from = starts.end() + 1;
         for start in starts {
             if let Some(path) = search.longest_from(start)? {
                 let groups = path.groups.into_iter().map(Option::unwrap_or_default).collect();
-                return Ok(Some(Match { span: start..path.at, groups }));
+                return Ok(Some(RegexMatch { span: start..path.at, groups }));
             }
         }
     }
     Ok(None)
 }
 
-struct Search<'a> {
-    program: &'a Program,
+struct Backtracker<'a> {
+    nfa: &'a Nfa,
     text: &'a [u8],
     referenced: Vec<usize>,
 }
 
-impl Search<'_> {
-    fn longest_from(&self, start: usize) -> Result<Option<Path>, TooComplex> {
+impl Backtracker<'_> {
+    fn longest_from(&self, start: usize) -> Result<Option<NfaThread>, TooComplex> {
         let mut seen = HashSet::new();
-        let mut longest: Option<Path> = None;
-        let mut pending = vec![Path {
+        let mut longest: Option<NfaThread> = None;
+        let mut pending = vec![NfaThread {
             index: 0,
             at: start,
             anchors: 0,
-            groups: vec![None; self.program.groups + 1],
+            groups: vec![None; self.nfa.groups + 1],
         }];
         while let Some(mut path) = pending.pop() {
-            match self.program.steps.get(path.index) {
+            match self.nfa.steps.get(path.index) {
                 None if longest.as_ref().is_none_or(|best| path.at > best.at) => {
                     longest = Some(path)
                 }
                 None => {}
-                Some(Step::Fork { first, second, .. }) => {
+                Some(NfaState::Fork { first, second, .. }) => {
                     if seen.len() == MAX_STATES {
                         return Err(TooComplex);
                     }
                     if seen.insert(self.state(&path)) {
-                        pending.push(Path { index: *second, ..path.clone() });
-                        pending.push(Path { index: *first, ..path });
+                        pending.push(NfaThread { index: *second, ..path.clone() });
+                        pending.push(NfaThread { index: *first, ..path });
                     }
                 }
-                Some(Step::Jump(target)) => pending.push(Path { index: *target, ..path }),
+                Some(NfaState::Jump(target)) => pending.push(NfaThread { index: *target, ..path }),
                 Some(step) => {
                     if let Some(at) = self.advance(step, &mut path) {
                         let anchors = if at == path.at { path.anchors } else { 0 };
-                        pending.push(Path { index: path.index + 1, at, anchors, ..path });
+                        pending.push(NfaThread { index: path.index + 1, at, anchors, ..path });
                     }
                 }
             }
@@ -94,9 +94,9 @@ impl Search<'_> {
         Ok(longest)
     }
 
-    fn state(&self, path: &Path) -> State {
+    fn state(&self, path: &NfaThread) -> VisitedState {
         let referenced = self.referenced.iter().map(|&group| path.groups[group].clone());
-        State {
+        VisitedState {
             index: path.index,
             at: path.at,
             anchors: path.anchors,
@@ -104,23 +104,23 @@ impl Search<'_> {
         }
     }
 
-    fn advance(&self, step: &Step, path: &mut Path) -> Option<usize> {
+    fn advance(&self, step: &NfaState, path: &mut NfaThread) -> Option<usize> {
         match step {
-            Step::Open(group) => path.groups[*group] = Some(path.at..path.at),
-            Step::Close(group) => path.groups[*group].as_mut()?.end = path.at,
+            NfaState::Open(group) => path.groups[*group] = Some(path.at..path.at),
+            NfaState::Close(group) => path.groups[*group].as_mut()?.end = path.at,
             // LLVM compares these byte for byte, even when it ignores case elsewhere.
-            Step::BackReference(group) => {
+            NfaState::BackReference(group) => {
                 let captured = &self.text[path.groups[*group].clone()?];
                 return self.text[path.at..]
                     .starts_with(captured)
                     .then_some(path.at + captured.len());
             }
-            Step::Repeated(group) => {
+            NfaState::Repeated(group) => {
                 let (copy, captured) =
                     (path.groups[0].clone()?.start..path.at, path.groups[*group].clone()?);
                 return (self.text[copy] == self.text[captured]).then_some(path.at);
             }
-            Step::Anchor(anchor) if let Some(limits) = self.program.anchor_limits => {
+            NfaState::Anchor(anchor) if let Some(limits) = self.nfa.anchor_limits => {
                 let allowed = |anchor: Anchor, written| {
                     if anchor.holds(self.text, path.at) { written } else { 0 }
                 };
@@ -141,6 +141,6 @@ impl Search<'_> {
             }
             _ => {}
         }
-        self.program.advance(step, self.text, path.at)
+        self.nfa.advance(step, self.text, path.at)
     }
 }

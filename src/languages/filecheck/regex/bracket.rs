@@ -1,6 +1,6 @@
 //! Bracket expressions such as `[^a-f[:digit:]]`.
 
-use super::{Case, RegexError};
+use super::{CaseSensitivity, RegexError};
 use crate::support::text::{eat, eat_while};
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -33,7 +33,7 @@ impl ByteSet {
 }
 
 /// Parses from just after the `[` through the closing `]`.
-pub(super) fn parse(rest: &mut &[u8], case: Case) -> Result<ByteSet, RegexError> {
+pub(super) fn parse(rest: &mut &[u8], case: CaseSensitivity) -> Result<ByteSet, RegexError> {
     let mut set = ByteSet::default();
     let negated = eat(rest, b"^");
     if let [first @ (b']' | b'-'), tail @ ..] = *rest {
@@ -49,7 +49,7 @@ pub(super) fn parse(rest: &mut &[u8], case: Case) -> Result<ByteSet, RegexError>
     if !eat(rest, b"]") {
         return Err(RegexError::Brackets);
     }
-    if case == Case::Insensitive {
+    if case == CaseSensitivity::Insensitive {
         set.add_other_case();
     }
     Ok(if negated { set.complement_within_line() } else { set })

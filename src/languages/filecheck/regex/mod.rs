@@ -7,27 +7,27 @@ mod anchors;
 mod backtrack;
 mod bracket;
 mod error;
-mod program;
+mod nfa;
 mod search;
 mod syntax;
 
 use std::ops::Range;
 
 pub(super) use error::RegexError;
-use program::Program;
+use nfa::Nfa;
 
 /// Whether letters match in either case.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Case {
+pub(super) enum CaseSensitivity {
     Sensitive,
     Insensitive,
 }
 
 pub(super) struct Regex {
-    program: Program,
+    nfa: Nfa,
 }
 
-pub(super) struct Match {
+pub(super) struct RegexMatch {
     pub span: Range<usize>,
     /// Indexed by group number. Only groups outside any repetition or alternation are
     /// meaningful, and FileCheck's variables are always such groups.
@@ -39,23 +39,23 @@ pub(super) struct Match {
 pub(super) struct TooComplex;
 
 impl Regex {
-    pub fn new(source: &[u8], case: Case) -> Result<Self, RegexError> {
-        let program = Program::compile(&syntax::parse(source, case)?, case)?;
-        Ok(Self { program })
+    pub fn new(source: &[u8], case: CaseSensitivity) -> Result<Self, RegexError> {
+        let nfa = Nfa::compile(&syntax::parse(source, case)?, case)?;
+        Ok(Self { nfa })
     }
 
-    pub fn find(&self, text: &[u8]) -> Result<Option<Match>, TooComplex> {
-        if self.program.needs_backtracking() {
-            backtrack::find(&self.program, text)
+    pub fn find(&self, text: &[u8]) -> Result<Option<RegexMatch>, TooComplex> {
+        if self.nfa.needs_backtracking() {
+            backtrack::find(&self.nfa, text)
         } else {
-            Ok(search::find(&self.program, text))
+            Ok(search::find(&self.nfa, text))
         }
     }
 }
 
 /// Validates `source` and counts its groups.
 pub(super) fn count_groups(source: &[u8]) -> Result<usize, RegexError> {
-    syntax::parse(source, Case::Sensitive).map(|syntax| syntax.groups)
+    syntax::parse(source, CaseSensitivity::Sensitive).map(|syntax| syntax.groups)
 }
 
 /// The first place in `text` that holds `literal`.
@@ -82,7 +82,7 @@ mod tests {
     use super::*;
 
     fn captures<'t>(regex: &str, text: &'t str) -> Option<Vec<&'t str>> {
-        let regex = Regex::new(regex.as_bytes(), Case::Sensitive).unwrap();
+        let regex = Regex::new(regex.as_bytes(), CaseSensitivity::Sensitive).unwrap();
         let found = regex.find(text.as_bytes()).unwrap()?;
         let groups = found.groups.into_iter().skip(1);
         let spans = std::iter::once(found.span).chain(groups);
@@ -132,7 +132,8 @@ mod tests {
 
     #[test]
     fn hopeless_back_references_give_up() {
-        let regex = Regex::new(br"(a*)(a*)(a*)(a*)(a*)\1\2\3\4\5[bc]", Case::Sensitive).unwrap();
+        let regex =
+            Regex::new(br"(a*)(a*)(a*)(a*)(a*)\1\2\3\4\5[bc]", CaseSensitivity::Sensitive).unwrap();
         assert_eq!(regex.find(&[b'a'; 400]).err(), Some(TooComplex));
     }
 
@@ -142,7 +143,7 @@ mod tests {
         let huge = "(((a{255}){255}){255}){255}";
         for source in ["", "a|", "*", "a**", "(", "a)", "[a", "[b-a]", "a{2,1}", r"\1", &deep, huge]
         {
-            assert!(Regex::new(source.as_bytes(), Case::Sensitive).is_err(), "{source}");
+            assert!(Regex::new(source.as_bytes(), CaseSensitivity::Sensitive).is_err(), "{source}");
         }
     }
 }

@@ -4,14 +4,14 @@
 
 use std::ops::Range;
 
-use super::Match;
-use super::program::{Program, Step};
+use super::RegexMatch;
+use super::nfa::{Nfa, NfaState};
 
-pub(super) fn find(program: &Program, text: &[u8]) -> Option<Match> {
+pub(super) fn find(nfa: &Nfa, text: &[u8]) -> Option<RegexMatch> {
     let mut walker =
-        Walker { program, text, taken: Vec::new(), origin: 0, furthest: 0, pending: Vec::new() };
+        Walker { nfa, text, taken: Vec::new(), origin: 0, furthest: 0, pending: Vec::new() };
     let mut from = 0;
-    while let Some(starts) = program.next_starts(text, from) {
+    while let Some(starts) = nfa.next_starts(text, from) {
         from = starts.end() + 1;
         for start in starts {
             // Forks that led nowhere from an earlier start lead nowhere from this one either.
@@ -19,10 +19,10 @@ pub(super) fn find(program: &Program, text: &[u8]) -> Option<Match> {
                 walker.forget(start);
             }
             let mut longest = None;
-            walker.walk(0..program.steps.len(), start, |end| longest = longest.max(Some(end)));
+            walker.walk(0..nfa.steps.len(), start, |end| longest = longest.max(Some(end)));
             if let Some(end) = longest {
                 let groups = walker.share_out(start..end);
-                return Some(Match { span: start..end, groups });
+                return Some(RegexMatch { span: start..end, groups });
             }
         }
     }
@@ -30,7 +30,7 @@ pub(super) fn find(program: &Program, text: &[u8]) -> Option<Match> {
 }
 
 struct Walker<'a> {
-    program: &'a Program,
+    nfa: &'a Nfa,
     text: &'a [u8],
     /// One bit for each fork at each offset from `origin` on.
     taken: Vec<u64>,
@@ -48,7 +48,7 @@ impl Walker<'_> {
 
     fn take_fork(&mut self, id: usize, at: usize) -> bool {
         self.furthest = self.furthest.max(at);
-        let index = (at - self.origin) * self.program.forks + id;
+        let index = (at - self.origin) * self.nfa.forks + id;
         let (word, bit) = (index / 64, 1 << (index % 64));
         if word >= self.taken.len() {
             self.taken.resize(word + 1, 0);
@@ -67,16 +67,16 @@ impl Walker<'_> {
                     on_end(at);
                     break;
                 }
-                index = match &self.program.steps[index] {
-                    Step::Jump(target) => *target,
-                    Step::Fork { first, second, id } => {
+                index = match &self.nfa.steps[index] {
+                    NfaState::Jump(target) => *target,
+                    NfaState::Fork { first, second, id } => {
                         if !self.take_fork(*id, at) {
                             break;
                         }
                         self.pending.push((*second, at));
                         *first
                     }
-                    step => match self.program.advance(step, self.text, at) {
+                    step => match self.nfa.advance(step, self.text, at) {
                         Some(next) => {
                             at = next;
                             index + 1
@@ -90,17 +90,17 @@ impl Walker<'_> {
 
     /// POSIX's rule for captures: from the left, each part takes as much as the rest can spare.
     fn share_out(&mut self, span: Range<usize>) -> Vec<Range<usize>> {
-        let program = self.program;
-        let mut groups = vec![0..0; program.groups + 1];
+        let nfa = self.nfa;
+        let mut groups = vec![0..0; nfa.groups + 1];
         let last_close =
-            program.parts.iter().rposition(|&part| matches!(program.steps[part], Step::Close(_)));
+            nfa.parts.iter().rposition(|&part| matches!(nfa.steps[part], NfaState::Close(_)));
         let mut at = span.start;
         for position in 0..last_close.map_or(0, |last| last + 1) {
-            let first = program.parts[position];
-            match program.steps[first] {
-                Step::Open(group) => groups[group].start = at,
-                Step::Close(group) => groups[group].end = at,
-                _ => at = self.longest_share(first..program.parts[position + 1], at..span.end),
+            let first = nfa.parts[position];
+            match nfa.steps[first] {
+                NfaState::Open(group) => groups[group].start = at,
+                NfaState::Close(group) => groups[group].end = at,
+                _ => at = self.longest_share(first..nfa.parts[position + 1], at..span.end),
             }
         }
         groups
@@ -115,7 +115,7 @@ impl Walker<'_> {
             return only;
         }
         ends.sort_unstable();
-        let rest = part.end..self.program.steps.len();
+        let rest = part.end..self.nfa.steps.len();
         let rest_fits = |&share: &usize| {
             let mut fits = false;
             self.walk(rest.clone(), share, |end| fits |= end == span.end);

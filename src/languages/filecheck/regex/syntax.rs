@@ -1,7 +1,7 @@
 //! Parses a regex into a tree.
 
 use super::bracket::ByteSet;
-use super::{Case, RegexError, bracket};
+use super::{CaseSensitivity, RegexError, bracket};
 
 const MAX_REPEAT: u32 = 255;
 const MAX_NESTING: usize = 200;
@@ -29,18 +29,18 @@ impl Anchor {
     }
 }
 
-pub(super) enum Node {
+pub(super) enum RegexNode {
     Literal(Vec<u8>),
     Set(ByteSet),
     Anchor(Anchor),
     BackReference(usize),
-    Group(usize, Vec<Node>),
-    Alternatives(Vec<Vec<Node>>),
-    Repeat { node: Box<Node>, min: u32, max: Option<u32> },
+    Group(usize, Vec<RegexNode>),
+    Alternatives(Vec<Vec<RegexNode>>),
+    Repeat { node: Box<RegexNode>, min: u32, max: Option<u32> },
 }
 
 pub(super) struct Syntax {
-    pub nodes: Vec<Node>,
+    pub nodes: Vec<RegexNode>,
     pub groups: usize,
 }
 
@@ -63,20 +63,20 @@ pub(super) fn is_special(byte: u8) -> bool {
     )
 }
 
-pub(super) fn parse(source: &[u8], case: Case) -> Result<Syntax, RegexError> {
-    let mut parser = Parser { rest: source, case, groups: 0, open_groups: Vec::new() };
+pub(super) fn parse(source: &[u8], case: CaseSensitivity) -> Result<Syntax, RegexError> {
+    let mut parser = RegexParser { rest: source, case, groups: 0, open_groups: Vec::new() };
     let nodes = parser.alternatives()?;
     Ok(Syntax { nodes, groups: parser.groups })
 }
 
-struct Parser<'s> {
+struct RegexParser<'s> {
     rest: &'s [u8],
-    case: Case,
+    case: CaseSensitivity,
     groups: usize,
     open_groups: Vec<usize>,
 }
 
-impl<'s> Parser<'s> {
+impl<'s> RegexParser<'s> {
     fn next(&mut self) -> Option<u8> {
         self.rest.split_off_first().copied()
     }
@@ -85,7 +85,7 @@ impl<'s> Parser<'s> {
         crate::support::text::eat(&mut self.rest, expected)
     }
 
-    fn alternatives(&mut self) -> Result<Vec<Node>, RegexError> {
+    fn alternatives(&mut self) -> Result<Vec<RegexNode>, RegexError> {
         let first = self.sequence()?;
         if !self.rest.starts_with(b"|") {
             return Ok(first);
@@ -94,10 +94,10 @@ impl<'s> Parser<'s> {
         while self.eat(b"|") {
             branches.push(self.sequence()?);
         }
-        Ok(vec![Node::Alternatives(branches)])
+        Ok(vec![RegexNode::Alternatives(branches)])
     }
 
-    fn sequence(&mut self) -> Result<Vec<Node>, RegexError> {
+    fn sequence(&mut self) -> Result<Vec<RegexNode>, RegexError> {
         let mut nodes = Vec::new();
         loop {
             match self.rest {
@@ -107,8 +107,8 @@ impl<'s> Parser<'s> {
             }
             if let Some(text) = self.unrepeated_text() {
                 match nodes.last_mut() {
-                    Some(Node::Literal(run)) => run.extend_from_slice(text),
-                    _ => nodes.push(Node::Literal(text.to_vec())),
+                    Some(RegexNode::Literal(run)) => run.extend_from_slice(text),
+                    _ => nodes.push(RegexNode::Literal(text.to_vec())),
                 }
             } else {
                 let atom = self.atom()?;
@@ -133,32 +133,32 @@ impl<'s> Parser<'s> {
         self.rest.split_off(..end).map(|text| &text[start..])
     }
 
-    fn atom(&mut self) -> Result<Node, RegexError> {
+    fn atom(&mut self) -> Result<RegexNode, RegexError> {
         if starts_repetition(self.rest) {
             return Err(RegexError::Repetition);
         }
         if self.eat(b"[[:<:]]") {
-            return Ok(Node::Anchor(Anchor::WordStart));
+            return Ok(RegexNode::Anchor(Anchor::WordStart));
         }
         if self.eat(b"[[:>:]]") {
-            return Ok(Node::Anchor(Anchor::WordEnd));
+            return Ok(RegexNode::Anchor(Anchor::WordEnd));
         }
         Ok(match self.next().ok_or(RegexError::Empty)? {
             b'(' => self.group()?,
             b')' => return Err(RegexError::Parentheses),
-            b'^' => Node::Anchor(Anchor::LineStart),
-            b'$' => Node::Anchor(Anchor::LineEnd),
-            b'.' => Node::Set(ByteSet::default().complement_within_line()),
-            b'[' => Node::Set(bracket::parse(&mut self.rest, self.case)?),
+            b'^' => RegexNode::Anchor(Anchor::LineStart),
+            b'$' => RegexNode::Anchor(Anchor::LineEnd),
+            b'.' => RegexNode::Set(ByteSet::default().complement_within_line()),
+            b'[' => RegexNode::Set(bracket::parse(&mut self.rest, self.case)?),
             b'\\' => match self.next().ok_or(RegexError::Backslash)? {
                 digit @ b'1'..=b'9' => self.back_reference(usize::from(digit - b'0'))?,
-                byte => Node::Literal(vec![byte]),
+                byte => RegexNode::Literal(vec![byte]),
             },
-            byte => Node::Literal(vec![byte]),
+            byte => RegexNode::Literal(vec![byte]),
         })
     }
 
-    fn group(&mut self) -> Result<Node, RegexError> {
+    fn group(&mut self) -> Result<RegexNode, RegexError> {
         if self.rest.is_empty() {
             return Err(RegexError::Parentheses);
         }
@@ -170,22 +170,26 @@ impl<'s> Parser<'s> {
         self.open_groups.push(number);
         let body = if self.rest.starts_with(b")") { Vec::new() } else { self.alternatives()? };
         self.open_groups.pop();
-        if self.eat(b")") { Ok(Node::Group(number, body)) } else { Err(RegexError::Parentheses) }
+        if self.eat(b")") {
+            Ok(RegexNode::Group(number, body))
+        } else {
+            Err(RegexError::Parentheses)
+        }
     }
 
-    fn back_reference(&self, group: usize) -> Result<Node, RegexError> {
+    fn back_reference(&self, group: usize) -> Result<RegexNode, RegexError> {
         if group > self.groups || self.open_groups.contains(&group) {
             return Err(RegexError::BackReference);
         }
-        Ok(Node::BackReference(group))
+        Ok(RegexNode::BackReference(group))
     }
 
     /// `None` stands for `x{0}`, which LLVM drops as if it had never been written.
-    fn repetition(&mut self, atom: Node) -> Result<Option<Node>, RegexError> {
+    fn repetition(&mut self, atom: RegexNode) -> Result<Option<RegexNode>, RegexError> {
         if !starts_repetition(self.rest) {
             return Ok(Some(atom));
         }
-        if matches!(atom, Node::Anchor(Anchor::LineStart)) {
+        if matches!(atom, RegexNode::Anchor(Anchor::LineStart)) {
             return Err(RegexError::Repetition);
         }
         let (min, max) = match self.next() {
@@ -197,7 +201,7 @@ impl<'s> Parser<'s> {
         if starts_repetition(self.rest) {
             return Err(RegexError::Repetition);
         }
-        Ok((max != Some(0)).then(|| Node::Repeat { node: Box::new(atom), min, max }))
+        Ok((max != Some(0)).then(|| RegexNode::Repeat { node: Box::new(atom), min, max }))
     }
 
     fn bounds(&mut self) -> Result<(u32, Option<u32>), RegexError> {

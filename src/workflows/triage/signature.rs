@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::model::{Outcome, WrongValue};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Fingerprint {
+pub(crate) struct FaultSignature {
     /// The multiply-add instructions in the witness's trace.
     pub suspects: BTreeSet<String>,
     /// `None` where the cause only names the last instruction, which changes as the code does.
@@ -21,7 +21,7 @@ pub(crate) struct Fingerprint {
     mnemonics: BTreeSet<String>,
 }
 
-impl Fingerprint {
+impl FaultSignature {
     pub(in crate::workflows) fn new(wrong: &WrongValue, assembly: &str) -> Self {
         let words = assembly.split_whitespace().filter_map(|word| word.split_once('_'));
         let mnemonics = words.filter(|(unit, _)| unit.bytes().all(|it| it.is_ascii_lowercase()));

@@ -10,9 +10,9 @@ use std::time::Instant;
 
 use itertools::Itertools;
 
-use super::batch::Failed;
+use super::batch::FailedProgram;
 use super::cause::{cause_of, folder_for};
-use super::{Journal, in_order, is_past};
+use super::{CampaignLog, in_order, is_past};
 use crate::languages::ir::{Module, Operation};
 use crate::model::{Judgement, Outcome};
 use crate::support::text::static_regex;
@@ -21,7 +21,7 @@ use crate::workflows::schedule::Task;
 use crate::workflows::triage::{
     FailureMode, Findings, Problem, Reduction, investigate, rejudged, simplify,
 };
-use crate::workflows::{Error, Workbench};
+use crate::workflows::{Error, WorkflowContext};
 
 /// How many failures are reduced side by side.
 const REDUCED_AT_ONCE: usize = 6;
@@ -40,24 +40,24 @@ pub(crate) struct Bug {
     /// How many programs failed by it.
     pub programs: usize,
     /// Its reduced forms, of which the bundle has the first.
-    pub forms: Vec<Form>,
+    pub forms: Vec<ReducedCase>,
 }
 
-pub(crate) struct Form {
+pub(crate) struct ReducedCase {
     pub text: String,
     pub result: Judgement,
-    marks: Marks,
+    features: FailureFeatures,
 }
 
 /// What a failure is made of.
-struct Marks {
+struct FailureFeatures {
     /// What has to be equal: a crash's signature, or a cause that has a name of its own.
     kind: Option<String>,
     operations: BTreeSet<String>,
     instructions: BTreeSet<String>,
 }
 
-impl Marks {
+impl FailureFeatures {
     fn of(problem: &Problem, text: &str, result: &Judgement) -> Self {
         let (operations, instructions) = Default::default();
         let (FailureMode::WrongValue(_), Some(wrong)) =
@@ -88,8 +88,8 @@ impl Marks {
     }
 }
 
-pub(super) struct Ledger<'b> {
-    bench: &'b Workbench,
+pub(super) struct FoundBugs<'b> {
+    context: &'b WorkflowContext,
     /// The toolchains that a new bug is tried on.
     versions: Arc<[Session]>,
     deadline: Option<Instant>,
@@ -97,9 +97,13 @@ pub(super) struct Ledger<'b> {
     unexamined: usize,
 }
 
-impl<'b> Ledger<'b> {
-    pub fn new(bench: &'b Workbench, versions: Arc<[Session]>, deadline: Option<Instant>) -> Self {
-        Self { bench, versions, deadline, bugs: Vec::new(), unexamined: 0 }
+impl<'b> FoundBugs<'b> {
+    pub fn new(
+        context: &'b WorkflowContext,
+        versions: Arc<[Session]>,
+        deadline: Option<Instant>,
+    ) -> Self {
+        Self { context, versions, deadline, bugs: Vec::new(), unexamined: 0 }
     }
 
     pub fn bugs(&self) -> &[Bug] {
@@ -112,18 +116,20 @@ impl<'b> Ledger<'b> {
 
     pub async fn examine(
         &mut self,
-        failures: Vec<Failed>,
-        journal: &mut impl Journal,
-        mut on_repeat: impl FnMut(&Failed),
+        failures: Vec<FailedProgram>,
+        log: &mut impl CampaignLog,
+        mut on_repeat: impl FnMut(&FailedProgram),
     ) -> Result<(), Error> {
-        let marked = |it: Failed| (Marks::of(&it.problem, &it.problem.text, &it.result), it);
+        let marked = |it: FailedProgram| {
+            (FailureFeatures::of(&it.problem, &it.problem.text, &it.result), it)
+        };
         let mut waiting = failures.into_iter().map(marked).collect_vec();
         // The shortest are the quickest to reduce, and the likeliest to hold only one bug.
         waiting.sort_by_key(|(_, it)| (it.result.deviation().is_some(), it.problem.text.len()));
         let mut known_left = if self.deadline.is_some() { KNOWN_AT_ONCE } else { usize::MAX };
         loop {
             for (_, repeat) in
-                waiting.extract_if(.., |(marks, it)| self.count_repeat(marks, &it.result))
+                waiting.extract_if(.., |(features, it)| self.count_repeat(features, &it.result))
             {
                 on_repeat(&repeat);
             }
@@ -134,7 +140,7 @@ impl<'b> Ledger<'b> {
                     waiting.extract_if(.., |(_, it)| it.result.deviation().is_none()).count();
             }
             let mut causes = BTreeSet::new();
-            let is_next = |(_, it): &mut (_, Failed)| {
+            let is_next = |(_, it): &mut (_, FailedProgram)| {
                 let is_known = it.result.deviation().is_some();
                 let is_next = causes.len() < REDUCED_AT_ONCE
                     && (!is_known || known_left > 0)
@@ -146,10 +152,10 @@ impl<'b> Ledger<'b> {
                 known_left -= usize::from(is_next && is_known);
                 is_next
             };
-            let session = &self.bench.session;
+            let session = &self.context.session;
             let reductions = waiting
                 .extract_if(.., is_next)
-                .map(|(_, it)| Reducing {
+                .map(|(_, it)| ReduceTask {
                     session: session.clone(),
                     versions: self.versions.clone(),
                     failed: it,
@@ -159,33 +165,33 @@ impl<'b> Ledger<'b> {
                 self.unexamined += waiting.len();
                 return Ok(());
             }
-            let reduced = in_order(self.bench, reductions, None).await?;
+            let reduced = in_order(self.context, reductions, None).await?;
             let fresh = reduced.into_iter().filter_map(|it| self.enter(it)).collect();
-            for (index, findings) in in_order(self.bench, fresh, None).await? {
-                journal.keep(&self.bugs[index], &findings)?;
+            for (index, findings) in in_order(self.context, fresh, None).await? {
+                log.keep(&self.bugs[index], &findings)?;
             }
         }
     }
 
-    fn count_repeat(&mut self, marks: &Marks, result: &Judgement) -> bool {
+    fn count_repeat(&mut self, features: &FailureFeatures, result: &Judgement) -> bool {
         let is_its = |bug: &&mut Bug| {
             bug.deviation.as_deref().is_none_or(|id| Some(id) == result.deviation())
-                && bug.forms.iter().any(|form| form.marks.are_within(marks))
+                && bug.forms.iter().any(|form| form.features.are_within(features))
         };
         self.bugs.iter_mut().find(is_its).map(|bug| bug.programs += 1).is_some()
     }
 
     /// Gives the work that makes its bundle, if it is a bug without one.
-    fn enter(&mut self, Reduced { problem, result, reduction }: Reduced) -> Option<Bundling> {
+    fn enter(&mut self, Reduced { problem, result, reduction }: Reduced) -> Option<BundleTask> {
         let (cause, deviation) =
             (cause_of(&problem, &result), result.deviation().map(str::to_owned));
-        let marks = Marks::of(&problem, &reduction.text, &result);
-        let form = Form { text: reduction.text.clone(), result: result.clone(), marks };
+        let features = FailureFeatures::of(&problem, &reduction.text, &result);
+        let form = ReducedCase { text: reduction.text.clone(), result: result.clone(), features };
         let is_same = |bug: &&mut Bug| {
             bug.deviation == deviation
                 && (deviation.is_some()
                     || bug.cause == cause
-                    || bug.forms.iter().any(|it| it.marks.are_within(&form.marks)))
+                    || bug.forms.iter().any(|it| it.features.are_within(&form.features)))
         };
         if let Some(bug) = self.bugs.iter_mut().find(is_same) {
             bug.programs += 1;
@@ -207,14 +213,14 @@ impl<'b> Ledger<'b> {
             forms,
         });
         let reduced = Reduced { problem, result, reduction };
-        Some(Bundling { index, session: self.bench.session.clone(), versions, reduced })
+        Some(BundleTask { index, session: self.context.session.clone(), versions, reduced })
     }
 }
 
-struct Reducing {
+struct ReduceTask {
     session: Arc<Session>,
     versions: Arc<[Session]>,
-    failed: Failed,
+    failed: FailedProgram,
 }
 
 struct Reduced {
@@ -223,7 +229,7 @@ struct Reduced {
     reduction: Reduction,
 }
 
-impl Task for Reducing {
+impl Task for ReduceTask {
     type Output = Reduced;
 
     fn label(&self) -> String {
@@ -235,7 +241,7 @@ impl Task for Reducing {
     }
 
     async fn perform(self) -> Reduced {
-        let Self { session, versions, failed: Failed { problem, result, .. } } = self;
+        let Self { session, versions, failed: FailedProgram { problem, result, .. } } = self;
         let reduction = simplify(&session, &problem, None).await.unwrap_or_else(|| Reduction {
             text: problem.text.clone(),
             account: "Not reduced: the failure did not show a second time.".to_owned(),
@@ -248,7 +254,7 @@ impl Task for Reducing {
     }
 }
 
-struct Bundling {
+struct BundleTask {
     /// Among the bugs.
     index: usize,
     session: Arc<Session>,
@@ -257,7 +263,7 @@ struct Bundling {
     reduced: Reduced,
 }
 
-impl Task for Bundling {
+impl Task for BundleTask {
     type Output = (usize, Findings);
 
     fn label(&self) -> String {

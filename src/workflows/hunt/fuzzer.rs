@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use fastrand::Rng;
 
-use super::batch::{Batch, Failed, Judged};
+use super::batch::{FailedProgram, JudgedBatch, ProgramBatch};
 use super::seeds::{self, SeedFile};
 use super::{Campaign, Limit};
 use crate::generators::programs::{
@@ -16,7 +16,7 @@ use crate::languages::ir::Module;
 use crate::model::{Cell, Selector, Target};
 use crate::support::error::FileError;
 use crate::tools::session::Session;
-use crate::workflows::{Error, Workbench};
+use crate::workflows::{Error, WorkflowContext};
 
 /// Enough that starting llc is a small part of a batch.
 const PROGRAMS_IN_A_BATCH: usize = 64;
@@ -28,10 +28,10 @@ const REWARD: f64 = 1.01;
 const PENALTY: f64 = 0.98;
 const TRIPLE: &str = "amdgcn-amd-amdhsa";
 
-pub(super) struct Steering<'c> {
+pub(super) struct Fuzzer<'c> {
     campaign: &'c Campaign,
     session: Arc<Session>,
-    grounds: Vec<Ground>,
+    cell_states: Vec<CellState>,
     seeds: Vec<SeedFile>,
     surroundings: Arc<Module>,
     /// The number of the next batch, counted over all shards.
@@ -40,7 +40,7 @@ pub(super) struct Steering<'c> {
 }
 
 /// One cell, and what has been learnt in it.
-struct Ground {
+struct CellState {
     cell: Cell,
     dialect: Dialect,
     weights: IdiomWeights,
@@ -50,17 +50,17 @@ struct Ground {
     pool: Vec<GeneratedFunction>,
 }
 
-impl<'c> Steering<'c> {
+impl<'c> Fuzzer<'c> {
     /// With the campaign's files that are left out, and why.
     pub async fn new(
-        bench: &Workbench,
+        context: &WorkflowContext,
         campaign: &'c Campaign,
     ) -> Result<(Self, Vec<FileError>), Error> {
-        let (selection, llvm_major) = (&campaign.request.selection, bench.session.llvm_major());
-        let mut grounds = Vec::new();
-        for cell in selection.cells(&bench.targets, |name| bench.is_chip(name))? {
+        let (selection, llvm_major) = (&campaign.request.selection, context.session.llvm_major());
+        let mut cell_states = Vec::new();
+        for cell in selection.cells(&context.targets, |name| context.is_chip(name))? {
             let unmodelled = || format!("the chip `{}` is not modelled", cell.target.mcpu);
-            let lack = bench.toolchain().lack_for(&cell).map(|lack| lack.to_string());
+            let lack = context.toolchain().lack_for(&cell).map(|lack| lack.to_string());
             let chip = match lack
                 .map_or_else(|| Chip::named(&cell.target.mcpu).ok_or_else(unmodelled), Err)
             {
@@ -75,32 +75,33 @@ impl<'c> Steering<'c> {
                 is_global_isel: cell.selector == Selector::Gisel,
             };
             let (weights, seen, pool) = Default::default();
-            grounds.push(Ground { cell, dialect, weights, seen, pool });
+            cell_states.push(CellState { cell, dialect, weights, seen, pool });
         }
-        let first =
-            grounds.first().ok_or(Error::Request("this llc knows none of the chips".to_owned()))?;
-        let (seeds, left_out) = seeds::read(bench, &campaign.request, &first.cell).await?;
+        let first = cell_states
+            .first()
+            .ok_or(Error::Request("this llc knows none of the chips".to_owned()))?;
+        let (seeds, left_out) = seeds::read(context, &campaign.request, &first.cell).await?;
         // A short campaign should not spend itself on the first chips.
-        Rng::with_seed(campaign.request.search.seed).shuffle(&mut grounds);
-        let steering = Self {
+        Rng::with_seed(campaign.request.search.seed).shuffle(&mut cell_states);
+        let fuzzer = Self {
             campaign,
-            session: bench.session.clone(),
-            grounds,
+            session: context.session.clone(),
+            cell_states,
             seeds,
             surroundings: Arc::new(programs::surroundings()),
             next: 0,
             mnemonics: HashSet::new(),
         };
-        Ok((steering, left_out))
+        Ok((fuzzer, left_out))
     }
 
     /// Empty once all programs have been planned.
-    pub fn next_generation(&mut self) -> Vec<Batch> {
+    pub fn next_generation(&mut self) -> Vec<ProgramBatch> {
         let Campaign { shard, limit, .. } = *self.campaign;
         let total = if let Limit::Programs(total) = limit { total } else { usize::MAX };
         // A small campaign still visits each cell.
         let size =
-            total.div_ceil(self.grounds.len().max(shard.count)).clamp(1, PROGRAMS_IN_A_BATCH);
+            total.div_ceil(self.cell_states.len().max(shard.count)).clamp(1, PROGRAMS_IN_A_BATCH);
         let numbers = self.next..self.next + BATCHES_IN_A_GENERATION * shard.count;
         self.next = numbers.end;
         let own = numbers.filter(|number| number % shard.count == shard.index - 1);
@@ -108,14 +109,14 @@ impl<'c> Steering<'c> {
         sized.filter(|&(_, size)| size > 0).map(|(number, size)| self.batch(number, size)).collect()
     }
 
-    fn batch(&self, number: usize, size: usize) -> Batch {
+    fn batch(&self, number: usize, size: usize) -> ProgramBatch {
         let search = self.campaign.request.search.clone();
         let mut rng = Rng::with_seed(
             Rng::with_seed(search.seed).u64(..) ^ Rng::with_seed(!(number as u64)).u64(..),
         );
         // The turn shifts with each round, so that every shard comes to every cell.
-        let ground = (number + number / self.grounds.len()) % self.grounds.len();
-        let Ground { cell, dialect, weights, pool, .. } = &self.grounds[ground];
+        let cell_index = (number + number / self.cell_states.len()) % self.cell_states.len();
+        let CellState { cell, dialect, weights, pool, .. } = &self.cell_states[cell_index];
         let (weights, file) = (weights.narrowed(&mut rng), rng.choice(&self.seeds));
         let programs = (0..size).map(|_| {
             let parent = match file {
@@ -133,9 +134,9 @@ impl<'c> Steering<'c> {
             }
         });
         let triple = file.map_or(TRIPLE, |file| &file.triple).to_owned();
-        Batch {
+        ProgramBatch {
             number,
-            ground,
+            cell_index,
             session: self.session.clone(),
             cell: Cell {
                 target: Target { triple, ..Target::clone(&cell.target) }.into(),
@@ -149,8 +150,11 @@ impl<'c> Steering<'c> {
     }
 
     /// Gives the batch's failures.
-    pub fn learn(&mut self, Judged { ground, programs, failures, .. }: Judged) -> Vec<Failed> {
-        let Ground { weights, seen, pool, .. } = &mut self.grounds[ground];
+    pub fn learn(
+        &mut self,
+        JudgedBatch { cell_index, programs, failures, .. }: JudgedBatch,
+    ) -> Vec<FailedProgram> {
+        let CellState { weights, seen, pool, .. } = &mut self.cell_states[cell_index];
         for (program, features) in programs {
             let (before, is_right) = (seen.len(), program.is_some());
             self.mnemonics.extend(features.iter().filter(|it| !it.contains(' ')).cloned());
@@ -163,8 +167,8 @@ impl<'c> Steering<'c> {
         failures
     }
 
-    pub fn avoid(&mut self, repeat: &Failed) {
-        self.grounds[repeat.ground].weights.scale(&repeat.idioms, PENALTY);
+    pub fn avoid(&mut self, repeat: &FailedProgram) {
+        self.cell_states[repeat.cell_index].weights.scale(&repeat.idioms, PENALTY);
     }
 
     pub fn instructions_seen(&self) -> usize {

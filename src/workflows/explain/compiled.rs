@@ -4,26 +4,27 @@ use std::sync::Arc;
 
 use itertools::equal;
 
-use super::{Match, Side, remedy};
+use super::{ComparisonTask, Side, remedy};
 use crate::judges::numeric::{Judge, contrast};
 use crate::languages::assembly::Emitted;
 use crate::languages::assembly::items::instructions;
 use crate::languages::ir::Extent;
-use crate::languages::retarget::Imposed;
+use crate::languages::retarget::Overrides;
 use crate::languages::source::Source;
 use crate::model::{
-    Cell, Contrast, Denormal, Exhibits, Judgement, Outcome, Refusals, Remedy, Search, Skip, Subject,
+    Attachments, Cell, Contrast, Denormal, Judgement, Outcome, Refusals, Remedy, Search, Skip,
+    Subject,
 };
 use crate::tools::assemble::refusals;
 use crate::tools::blocking::off_workers;
 use crate::tools::compile::{Compilation, Compiled};
 use crate::workflows::Error;
-use crate::workflows::intake::{FileKind, Intake, Unit};
+use crate::workflows::intake::{FileKind, Intake, TranslationUnit};
 use crate::workflows::recognise::recognised;
 use crate::workflows::schedule::Task;
 
-pub(super) struct Build {
-    pub unit: Arc<Unit>,
+pub(super) struct CompiledSide {
+    pub unit: Arc<TranslationUnit>,
     /// The unit's IR for this cell, with the remedies. `None` if it is fine as it is.
     rewritten: Option<Source>,
     cell: Cell,
@@ -32,26 +33,29 @@ pub(super) struct Build {
     refusals: Refusals,
 }
 
-impl Match {
-    pub(super) async fn builds(&self, remedies: &[Remedy]) -> Result<[Arc<Build>; 2], Error> {
+impl ComparisonTask {
+    pub(super) async fn builds(
+        &self,
+        remedies: &[Remedy],
+    ) -> Result<[Arc<CompiledSide>; 2], Error> {
         let [first, second] = &self.sides;
         Ok([self.build(first, remedies).await?, self.build(second, remedies).await?].map(Arc::new))
     }
 
-    async fn build(&self, side: &Side, remedies: &[Remedy]) -> Result<Build, Error> {
+    async fn build(&self, side: &Side, remedies: &[Remedy]) -> Result<CompiledSide, Error> {
         let (session, kind, mut cell) =
             (&*side.session, FileKind::of(&self.path), side.cell.clone());
         let keeps_denormals = remedies.contains(&Remedy::KeptDenormals);
         if keeps_denormals {
             cell.denormal = Denormal::Ieee;
         }
-        let imposes_mode = self.request.selection.imposed().mode || keeps_denormals;
+        let overrides_mode = self.request.selection.overrides().mode || keeps_denormals;
         let more_flags = remedies.iter().flat_map(|&it| remedy::clang_flags(it, kind));
         let intake = Intake {
             session: side.session.clone(),
             path: self.path.clone(),
             cell: cell.clone(),
-            imposes_mode,
+            overrides_mode,
             extent: Extent::Whole,
             clang_flags: self
                 .request
@@ -64,8 +68,9 @@ impl Match {
         };
         let unit = intake.perform().await?;
         cell.target = unit.with_own_system(&cell.target);
-        let retargeted =
-            unit.source.retargeted(&cell, Imposed { chip: side.imposes_chip, mode: imposes_mode });
+        let retargeted = unit
+            .source
+            .retargeted(&cell, Overrides { chip: side.overrides_chip, mode: overrides_mode });
         let rewritten =
             remedy::rewritten(retargeted.as_ref().unwrap_or(&unit.source), remedies, kind)
                 .or(retargeted);
@@ -82,7 +87,14 @@ impl Match {
         }
         let code = compiled.as_deref().unwrap_or_default();
         let refusals = refusals(session, source, &cell, code).await.unwrap_or_default();
-        Ok(Build { unit, rewritten, cell, llvm_major: session.llvm_major(), compiled, refusals })
+        Ok(CompiledSide {
+            unit,
+            rewritten,
+            cell,
+            llvm_major: session.llvm_major(),
+            compiled,
+            refusals,
+        })
     }
 }
 
@@ -95,7 +107,7 @@ fn adopt_lines((plain, lined): (&mut Compiled, Compiled)) {
     }
 }
 
-impl Build {
+impl CompiledSide {
     fn source(&self) -> &Source {
         self.rewritten.as_ref().unwrap_or(&self.unit.source)
     }
@@ -108,7 +120,7 @@ impl Build {
         let compiled = self.compiled.as_ref().map_err(|skip| Outcome::Skipped(skip.clone()))?;
         let absent = || Outcome::Unverified("this side has no such function".to_owned());
         let index = self.source().index_of(function).ok_or_else(absent)?;
-        compiled[index].as_ref().map_err(|breakdown| Outcome::Broken(breakdown.clone()))
+        compiled[index].as_ref().map_err(|tool_failure| Outcome::Broken(tool_failure.clone()))
     }
 
     pub async fn judge_both(
@@ -119,9 +131,10 @@ impl Build {
         let (builds, function, search) = (builds.clone(), function.to_owned(), search.clone());
         off_workers(move |cancellation| {
             builds.map(|build| {
-                let (emitted, mut exhibits) = (build.emitted(&function), Exhibits::default());
-                exhibits.source = build.source().function(&function).map(|it| it.text.clone());
-                exhibits.assembly = emitted.as_ref().ok().map(|it| it.code().body.as_str().into());
+                let (emitted, mut attachments) = (build.emitted(&function), Attachments::default());
+                attachments.source = build.source().function(&function).map(|it| it.text.clone());
+                attachments.assembly =
+                    emitted.as_ref().ok().map(|it| it.code().body.as_str().into());
                 let judged = emitted
                     .map(|it| build.judge().judge(&function, it, &[], &search, cancellation));
                 let outcome = match judged {
@@ -132,7 +145,7 @@ impl Build {
                 };
                 let subject =
                     Subject::of_function(&build.unit.path, &function, (&build.cell).into());
-                recognised(Judgement::new(subject, outcome, exhibits), build.llvm_major)
+                recognised(Judgement::new(subject, outcome, attachments), build.llvm_major)
             })
         })
         .await

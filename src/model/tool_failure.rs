@@ -26,7 +26,7 @@ impl Exit {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub(crate) enum Breakdown {
+pub(crate) enum ToolFailure {
     #[error("{diagnosis}")]
     Crash {
         diagnosis: Box<Diagnosis>,
@@ -42,7 +42,7 @@ pub(crate) enum Breakdown {
     BadOutput(#[from] BadOutput),
 }
 
-impl Breakdown {
+impl ToolFailure {
     /// `None` if the tool claimed success.
     pub fn diagnosis(&self) -> Option<&Diagnosis> {
         match self {

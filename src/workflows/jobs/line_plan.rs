@@ -6,10 +6,10 @@ use indexmap::IndexSet;
 
 use crate::languages::lit::{Group, RunLine};
 use crate::model::{Note, Outcome, PartialCell, Skip};
-use crate::workflows::{Selection, Workbench};
+use crate::workflows::{Selection, WorkflowContext};
 
 /// A RUN line to execute.
-pub(super) struct Step {
+pub(super) struct PlannedLine {
     pub index: usize,
     /// `None` if it runs only for the sake of a selected line, and gets no result.
     pub selected_cell: Option<PartialCell>,
@@ -17,18 +17,18 @@ pub(super) struct Step {
     pub lacking_chip: Option<Skip>,
 }
 
-pub(super) fn steps_of(
+pub(super) fn plan_lines(
     group: &Group,
     lines: &[RunLine],
-    bench: &Workbench,
+    context: &WorkflowContext,
     selection: &Selection,
-) -> Vec<Step> {
+) -> Vec<PlannedLine> {
     let mut selected = BTreeMap::new();
     for (index, mut cells) in cells_of(group, lines) {
         if cells.is_empty() {
             cells.insert(PartialCell::default());
         }
-        let cell = cells.into_iter().find(|cell| selection.has_cell(&bench.targets, cell));
+        let cell = cells.into_iter().find(|cell| selection.has_cell(&context.targets, cell));
         if let Some(cell) = cell.filter(|_| selection.has_run_line(lines[index].number)) {
             selected.insert(index, cell);
         }
@@ -39,10 +39,10 @@ pub(super) fn steps_of(
         let chip = cell.as_ref().and_then(|cell| cell.target.as_deref());
         let named_chip =
             chip.filter(|chip| chip.starts_with("gfx") && !selection.targets.is_empty());
-        Step {
+        PlannedLine {
             index,
-            lacking_chip: named_chip.and_then(|chip| bench.toolchain().lack_of_chip(chip)),
-            selected_cell: cell.map(|cell| bench.targets.named(cell)),
+            lacking_chip: named_chip.and_then(|chip| context.toolchain().lack_of_chip(chip)),
+            selected_cell: cell.map(|cell| context.targets.named(cell)),
         }
     });
     steps.collect()
@@ -65,12 +65,12 @@ fn cells_of(group: &Group, lines: &[RunLine]) -> BTreeMap<usize, IndexSet<Partia
 }
 
 #[derive(Clone)]
-pub(super) struct LineEnding {
+pub(super) struct LineResult {
     pub outcome: Outcome,
     pub notes: Vec<Note>,
 }
 
-impl From<Outcome> for LineEnding {
+impl From<Outcome> for LineResult {
     fn from(outcome: Outcome) -> Self {
         Self { outcome, notes: Vec::new() }
     }
@@ -78,24 +78,24 @@ impl From<Outcome> for LineEnding {
 
 /// What went wrong with the lines so far, by their indices.
 #[derive(Default)]
-pub(super) struct Setbacks {
+pub(super) struct EarlierProblems {
     /// Why a line did not run.
     skips: BTreeMap<usize, Skip>,
     /// Why its output is not that of the chip which it names.
     generic_code: BTreeMap<usize, Skip>,
     /// Of lines that get no result of their own.
-    unseen_failures: BTreeMap<usize, LineEnding>,
+    unseen_failures: BTreeMap<usize, LineResult>,
 }
 
-impl Setbacks {
-    pub fn note(&mut self, step: &Step, ending: &LineEnding) {
+impl EarlierProblems {
+    pub fn note(&mut self, planned: &PlannedLine, ending: &LineResult) {
         match &ending.outcome {
             // A line that compiled generic code did run, and has left its files.
-            Outcome::Skipped(skip) if !self.generic_code.contains_key(&step.index) => {
-                self.skips.insert(step.index, skip.clone());
+            Outcome::Skipped(skip) if !self.generic_code.contains_key(&planned.index) => {
+                self.skips.insert(planned.index, skip.clone());
             }
-            outcome if outcome.status().is_failure() && step.selected_cell.is_none() => {
-                self.unseen_failures.insert(step.index, ending.clone());
+            outcome if outcome.status().is_failure() && planned.selected_cell.is_none() => {
+                self.unseen_failures.insert(planned.index, ending.clone());
             }
             _ => {}
         }
@@ -118,7 +118,7 @@ impl Setbacks {
     }
 
     /// A check such as `not grep` passes on what a failed compile leaves behind.
-    pub fn failed_input_of(&self, group: &Group, index: usize) -> Option<LineEnding> {
+    pub fn failed_input_of(&self, group: &Group, index: usize) -> Option<LineResult> {
         let mut ending = first_among(&self.unseen_failures, || group.makers(index))?;
         ending.notes.push(Note::FromEarlierLine);
         Some(ending)
@@ -127,9 +127,9 @@ impl Setbacks {
 
 /// `lines` takes time to work out, and most runs have no setback.
 fn first_among<T: Clone>(
-    setbacks: &BTreeMap<usize, T>,
+    problems: &BTreeMap<usize, T>,
     lines: impl FnOnce() -> Vec<usize>,
 ) -> Option<T> {
-    let lines = if setbacks.is_empty() { Vec::new() } else { lines() };
-    lines.iter().find_map(|line| setbacks.get(line)).cloned()
+    let lines = if problems.is_empty() { Vec::new() } else { lines() };
+    lines.iter().find_map(|line| problems.get(line)).cloned()
 }

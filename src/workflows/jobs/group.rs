@@ -17,31 +17,31 @@ const TURNS: u64 = 16;
 const MAX_WEIGHT: u64 = 1 << 20;
 
 /// Each job has its index in the list that the convoys were formed of.
-pub(in crate::workflows) enum Convoy {
+pub(in crate::workflows) enum JobGroup {
     Alone(usize, Job),
     Together(Vec<(usize, FunctionsJob)>),
 }
 
-impl Convoy {
+impl JobGroup {
     pub fn form(jobs: Vec<Job>, workers: usize) -> Vec<Self> {
         let turns = TURNS * workers as u64;
         let most_jobs = MAX_JOBS.min(jobs.len() / turns as usize);
         let most_weight = MAX_WEIGHT.min(jobs.iter().map(Job::weight).sum::<u64>() / turns);
-        let (mut convoys, mut open) = (Vec::new(), IndexMap::<_, Vec<(_, FunctionsJob)>>::new());
+        let (mut groups, mut open) = (Vec::new(), IndexMap::<_, Vec<(_, FunctionsJob)>>::new());
         for (index, job) in jobs.into_iter().enumerate() {
             match job {
                 Job::Functions(job) if most_jobs > 1 && job.weight() < most_weight => {
                     let members = open.entry(job.instruction_set()).or_default();
                     members.push((index, job));
                     if members.len() == most_jobs || weight_of(members) >= most_weight {
-                        convoys.push(Self::Together(std::mem::take(members)));
+                        groups.push(Self::Together(std::mem::take(members)));
                     }
                 }
-                job => convoys.push(Self::Alone(index, job)),
+                job => groups.push(Self::Alone(index, job)),
             }
         }
-        convoys.extend(open.into_values().filter(|it| !it.is_empty()).map(Self::Together));
-        convoys
+        groups.extend(open.into_values().filter(|it| !it.is_empty()).map(Self::Together));
+        groups
     }
 
     pub fn none(jobs: Vec<Job>) -> Vec<Self> {
@@ -53,7 +53,7 @@ fn weight_of(members: &[(usize, FunctionsJob)]) -> u64 {
     members.iter().map(|(_, job)| job.weight()).sum()
 }
 
-impl Task for Convoy {
+impl Task for JobGroup {
     type Output = Vec<(usize, Vec<Judgement>)>;
 
     fn label(&self) -> String {

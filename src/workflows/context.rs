@@ -19,27 +19,27 @@ const TIME_LIMIT_OF_DEBUG_BUILD: Duration = Duration::from_secs(1200);
 const NEWEST_GENERATION: u32 = 13;
 
 /// How tools are to run, before any toolchain is chosen.
-pub(crate) struct Setup {
+pub(crate) struct ToolSetup {
     pub scheduler: Scheduler,
     /// For each start of a tool. `None` is the default.
     pub time_limit: Option<Duration>,
     pub cache: Option<Arc<Cache>>,
 }
 
-pub(crate) struct Workbench {
+pub(crate) struct WorkflowContext {
     pub session: Arc<Session>,
     pub targets: Targets,
     pub scheduler: Scheduler,
 }
 
-impl Setup {
+impl ToolSetup {
     /// With the llc that is named, or else the newest one.
-    pub async fn workbench(&self, llc: Option<&Path>) -> Result<Workbench, Error> {
-        self.workbench_with(toolchain::choose(llc).await?)
+    pub async fn context(&self, llc: Option<&Path>) -> Result<WorkflowContext, Error> {
+        self.context_with(toolchain::choose(llc).await?)
     }
 
-    pub fn workbench_with(&self, toolchain: Toolchain) -> Result<Workbench, Error> {
-        Ok(Workbench {
+    pub fn context_with(&self, toolchain: Toolchain) -> Result<WorkflowContext, Error> {
+        Ok(WorkflowContext {
             session: Arc::new(self.session(toolchain)),
             targets: Targets::load(&data::TARGETS.or_project())?,
             scheduler: self.scheduler.clone(),
@@ -57,7 +57,7 @@ impl Setup {
     }
 }
 
-impl Workbench {
+impl WorkflowContext {
     pub fn toolchain(&self) -> &Toolchain {
         &self.session.toolchain
     }

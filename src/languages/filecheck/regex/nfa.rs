@@ -5,12 +5,12 @@ use std::ops::RangeInclusive;
 use memchr::{memchr, memrchr};
 
 use super::bracket::ByteSet;
-use super::syntax::{Anchor, Node, Syntax};
-use super::{Case, RegexError, anchors, find_literal};
+use super::syntax::{Anchor, RegexNode, Syntax};
+use super::{CaseSensitivity, RegexError, anchors, find_literal};
 
 const MAX_STEPS: usize = 100_000;
 
-pub(super) enum Step {
+pub(super) enum NfaState {
     Literal(Vec<u8>),
     Set(ByteSet),
     Anchor(Anchor),
@@ -28,26 +28,26 @@ pub(super) enum Step {
     Jump(usize),
 }
 
-pub(super) struct Program {
+pub(super) struct Nfa {
     /// Reaching the index past the last step is a match.
-    pub steps: Vec<Step>,
+    pub steps: Vec<NfaState>,
     /// The step that begins each top-level part. Parentheses do not hide the parts inside them.
     pub parts: Vec<usize>,
     pub groups: usize,
     pub forks: usize,
     pub anchor_limits: Option<anchors::Limits>,
-    case: Case,
+    case: CaseSensitivity,
 }
 
-impl Program {
-    pub fn compile(syntax: &Syntax, case: Case) -> Result<Self, RegexError> {
+impl Nfa {
+    pub fn compile(syntax: &Syntax, case: CaseSensitivity) -> Result<Self, RegexError> {
         let (steps, parts) = Default::default();
-        let mut program =
+        let mut nfa =
             Self { steps, parts, groups: syntax.groups, forks: 0, anchor_limits: None, case };
-        program.sequence(&syntax.nodes, syntax)?;
-        let copies = program.steps.iter().filter(|step| matches!(step, Step::Anchor(_))).count();
-        program.anchor_limits = anchors::limits(syntax, copies);
-        Ok(program)
+        nfa.sequence(&syntax.nodes, syntax)?;
+        let copies = nfa.steps.iter().filter(|step| matches!(step, NfaState::Anchor(_))).count();
+        nfa.anchor_limits = anchors::limits(syntax, copies);
+        Ok(nfa)
     }
 
     /// Whether what may follow depends on the path taken, and not just on the place.
@@ -57,18 +57,18 @@ impl Program {
     }
 
     /// Where the text continues after a step that needs no memory of the path taken.
-    pub fn advance(&self, step: &Step, text: &[u8], at: usize) -> Option<usize> {
+    pub fn advance(&self, step: &NfaState, text: &[u8], at: usize) -> Option<usize> {
         match step {
-            Step::Literal(literal) => {
+            NfaState::Literal(literal) => {
                 let actual = text.get(at..at + literal.len())?;
                 let equal = match self.case {
-                    Case::Sensitive => actual == literal,
-                    Case::Insensitive => actual.eq_ignore_ascii_case(literal),
+                    CaseSensitivity::Sensitive => actual == literal,
+                    CaseSensitivity::Insensitive => actual.eq_ignore_ascii_case(literal),
                 };
                 equal.then_some(at + literal.len())
             }
-            Step::Set(set) => set.contains(*text.get(at)?).then_some(at + 1),
-            Step::Anchor(anchor) => anchor.holds(text, at).then_some(at),
+            NfaState::Set(set) => set.contains(*text.get(at)?).then_some(at + 1),
+            NfaState::Anchor(anchor) => anchor.holds(text, at).then_some(at),
             _ => Some(at),
         }
     }
@@ -81,9 +81,9 @@ impl Program {
         };
         let found = from + find_literal(rest, literal)?;
         let lead_in = &self.steps[..index];
-        let first = if !lead_in.iter().any(Step::consumes_text) {
+        let first = if !lead_in.iter().any(NfaState::consumes_text) {
             found
-        } else if lead_in.iter().any(Step::may_cross_lines) {
+        } else if lead_in.iter().any(NfaState::may_cross_lines) {
             from
         } else {
             memrchr(b'\n', &text[from..found]).map_or(from, |newline| from + newline + 1)
@@ -93,47 +93,47 @@ impl Program {
 
     /// The longest literal that every match contains.
     fn required_literal(&self) -> Option<(usize, &[u8])> {
-        if self.case == Case::Insensitive {
+        if self.case == CaseSensitivity::Insensitive {
             return None;
         }
         let literals = self.parts.iter().filter_map(|&index| match &self.steps[index] {
-            Step::Literal(literal) => Some((index, literal.as_slice())),
+            NfaState::Literal(literal) => Some((index, literal.as_slice())),
             _ => None,
         });
         literals.rev().max_by_key(|(_, literal)| literal.len())
     }
 
-    fn sequence(&mut self, nodes: &[Node], syntax: &Syntax) -> Result<(), RegexError> {
+    fn sequence(&mut self, nodes: &[RegexNode], syntax: &Syntax) -> Result<(), RegexError> {
         nodes.iter().try_for_each(|node| self.node(node, syntax))
     }
 
-    fn node(&mut self, node: &Node, syntax: &Syntax) -> Result<(), RegexError> {
+    fn node(&mut self, node: &RegexNode, syntax: &Syntax) -> Result<(), RegexError> {
         let step = match node {
-            Node::Literal(literal) => Step::Literal(literal.clone()),
-            Node::Set(set) => Step::Set(*set),
-            Node::Anchor(anchor) => Step::Anchor(*anchor),
-            Node::BackReference(group) => match anchors::anchored_group(syntax, *group) {
+            RegexNode::Literal(literal) => NfaState::Literal(literal.clone()),
+            RegexNode::Set(set) => NfaState::Set(*set),
+            RegexNode::Anchor(anchor) => NfaState::Anchor(*anchor),
+            RegexNode::BackReference(group) => match anchors::anchored_group(syntax, *group) {
                 Some(body) => {
-                    self.step_as_part(Step::Open(0))?;
+                    self.step_as_part(NfaState::Open(0))?;
                     self.sequence(body, syntax)?;
-                    Step::Repeated(*group)
+                    NfaState::Repeated(*group)
                 }
-                None => Step::BackReference(*group),
+                None => NfaState::BackReference(*group),
             },
-            Node::Group(number, body) => {
-                self.step_as_part(Step::Open(*number))?;
+            RegexNode::Group(number, body) => {
+                self.step_as_part(NfaState::Open(*number))?;
                 self.sequence(body, syntax)?;
-                Step::Close(*number)
+                NfaState::Close(*number)
             }
-            Node::Alternatives(branches) => {
+            RegexNode::Alternatives(branches) => {
                 return self.part(|this| this.alternatives(branches, syntax));
             }
-            Node::Repeat { node, min, max } => return self.repeat(node, *min, *max, syntax),
+            RegexNode::Repeat { node, min, max } => return self.repeat(node, *min, *max, syntax),
         };
         self.step_as_part(step)
     }
 
-    fn step_as_part(&mut self, step: Step) -> Result<(), RegexError> {
+    fn step_as_part(&mut self, step: NfaState) -> Result<(), RegexError> {
         self.part(|this| this.push(step).map(drop))
     }
 
@@ -149,7 +149,7 @@ impl Program {
         Ok(())
     }
 
-    fn push(&mut self, step: Step) -> Result<usize, RegexError> {
+    fn push(&mut self, step: NfaState) -> Result<usize, RegexError> {
         if self.steps.len() == MAX_STEPS {
             return Err(RegexError::TooLarge);
         }
@@ -158,16 +158,20 @@ impl Program {
     }
 
     fn placeholder(&mut self) -> Result<usize, RegexError> {
-        self.push(Step::Jump(0))
+        self.push(NfaState::Jump(0))
     }
 
     /// Turns the placeholder at `index` into a choice between `first` and what is emitted next.
     fn fork(&mut self, index: usize, first: usize) {
-        self.steps[index] = Step::Fork { first, second: self.steps.len(), id: self.forks };
+        self.steps[index] = NfaState::Fork { first, second: self.steps.len(), id: self.forks };
         self.forks += 1;
     }
 
-    fn alternatives(&mut self, branches: &[Vec<Node>], syntax: &Syntax) -> Result<(), RegexError> {
+    fn alternatives(
+        &mut self,
+        branches: &[Vec<RegexNode>],
+        syntax: &Syntax,
+    ) -> Result<(), RegexError> {
         let Some((last, others)) = branches.split_last() else { return Ok(()) };
         let mut exits = Vec::new();
         for branch in others {
@@ -178,7 +182,7 @@ impl Program {
         }
         self.sequence(last, syntax)?;
         for exit in exits {
-            self.steps[exit] = Step::Jump(self.steps.len());
+            self.steps[exit] = NfaState::Jump(self.steps.len());
         }
         Ok(())
     }
@@ -198,7 +202,7 @@ impl Program {
     /// Unrolls counts in LLVM's order, which decides what each capture gets.
     fn repeat(
         &mut self,
-        node: &Node,
+        node: &RegexNode,
         min: u32,
         max: Option<u32>,
         syntax: &Syntax,
@@ -212,7 +216,7 @@ impl Program {
         let Some(max) = max else {
             return self.part(|this| {
                 // A part that begins with a literal is taken to be that literal alone.
-                let start = this.push(Step::Jump(this.steps.len() + 1))?;
+                let start = this.push(NfaState::Jump(this.steps.len() + 1))?;
                 this.node(node, syntax)?;
                 let choice = this.placeholder()?;
                 this.fork(choice, start + 1);
@@ -226,7 +230,7 @@ impl Program {
     }
 }
 
-impl Step {
+impl NfaState {
     pub fn referenced_group(&self) -> Option<usize> {
         if let Self::BackReference(group) | Self::Repeated(group) = self {
             Some(*group)
