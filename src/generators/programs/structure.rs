@@ -2,10 +2,11 @@
 
 use super::builder::{Builder, I1, I32, I64, Idiom, idiom};
 use super::constants::{bits_of, integer};
+use crate::languages::ir::AtomicOrdering::{Acquire, Monotonic, Release, SeqCst};
 use crate::languages::ir::BinaryOp::*;
 use crate::languages::ir::{
-    AtomicOp, Block, CastOp, Flags, Instruction, IntPredicate, MemoryAccess, Operand, Operation,
-    Type, Value,
+    Atomic, AtomicOp, Block, CastOp, Flags, Instruction, IntPredicate, MemoryAccess, Operand,
+    Operation, ScopeLevel, Type, Value,
 };
 
 pub(super) const IDIOMS: &[Idiom] = &[
@@ -326,20 +327,20 @@ fn atomic(b: &mut Builder, ty: &Type) -> Option<Operand> {
     };
     let op = Some(b.pick(ops)).filter(|_| b.dialect.llvm_major >= 16)?;
     let (pointer, value) = (b.buffer(&[1, 1, 3, 3, 0])?, b.value(ty));
-    let scope = b.pick(&["", "syncscope(\"agent\") ", "syncscope(\"workgroup\") "]);
-    let ordering =
-        format!("{scope}{}", b.pick(&["monotonic", "monotonic", "seq_cst", "acquire", "release"]));
+    let level = b.pick(&[ScopeLevel::System, ScopeLevel::Agent, ScopeLevel::Workgroup]);
+    let atomic = Atomic::new(level, b.pick(&[Monotonic, Monotonic, SeqCst, Acquire, Release]));
     let access =
-        |ordering| MemoryAccess { ordering: Some(ordering), ..MemoryAccess::plain(pointer, None) };
+        |atomic| MemoryAccess { atomic: Some(atomic), ..MemoryAccess::plain(pointer, None) };
     if ty.is_integer() && b.chance(15) {
-        let (expected, access) = (b.value(ty), access(ordering + " monotonic"));
+        let atomic = Atomic { failure_ordering: Some(Monotonic), ..atomic };
+        let (expected, access) = (b.value(ty), access(atomic));
         let both = b.emit(
             Operation::CmpXchg { expected, new: value, is_weak: false, access },
             Flags::empty(),
         );
         return Some(b.member(both, 0));
     }
-    let old = b.emit(Operation::AtomicRmw(op, value.clone(), access(ordering)), Flags::empty());
+    let old = b.emit(Operation::AtomicRmw(op, value.clone(), access(atomic)), Flags::empty());
     Some(if b.chance(70) { old } else { value })
 }
 
@@ -351,9 +352,9 @@ fn exchange(b: &mut Builder, ty: &Type) -> Option<Operand> {
     let own = b.own_element(shared.clone(), ty);
     b.perform(Operation::Store(value, MemoryAccess::plain(own, None)));
     let barrier = |b: &mut Builder| {
-        b.perform(Operation::Fence("syncscope(\"workgroup\") release".to_owned()));
+        b.perform(Operation::Fence(Atomic::new(ScopeLevel::Workgroup, Release)));
         b.perform(Operation::call(Type::Void, "llvm.amdgcn.s.barrier", Vec::new()));
-        b.perform(Operation::Fence("syncscope(\"workgroup\") acquire".to_owned()));
+        b.perform(Operation::Fence(Atomic::new(ScopeLevel::Workgroup, Acquire)));
     };
     barrier(b);
     let (id, distance) = (b.call(I32, "amdgcn.workitem.id.x", Vec::new()), b.pick(&[1, 2, 64]));

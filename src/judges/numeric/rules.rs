@@ -1,6 +1,6 @@
 //! Tells the machine's rules what the IR promises: its convention, its orderings and its memory.
 
-use std::cell::OnceCell;
+use std::cell::{LazyCell, OnceCell};
 use std::ops::Range;
 
 use itertools::Itertools;
@@ -11,7 +11,8 @@ use super::interface::RETURN_SLOT;
 use super::trial::Pair;
 use crate::isa::chip::Chip;
 use crate::languages::ir::{
-    Attribute, Convention, Function, Instruction, Module, Operation, Value,
+    Atomic, AtomicOrdering, Attribute, Convention, Function, Instruction, Module, Operation,
+    ScopeLevel, Value,
 };
 use crate::model::WrongValue;
 use crate::semantics::emulator::{
@@ -31,8 +32,6 @@ const WIDEST_LOAD: u64 = 64;
 /// What a module's text has that its syntax tree leaves out.
 #[derive(Clone, Copy)]
 pub(super) struct Annotations {
-    /// Some fence may order only one address space.
-    narrows_fences: bool,
     /// Some pointer that is no parameter may be declared dereferenceable.
     vouches_for_pointers: bool,
 }
@@ -42,10 +41,7 @@ impl Annotations {
         let vouches = static_regex!(
             r#"!dereferenceable|"dereferenceable"|dereferenceable\w*\(\d+\)[^%@\n]*@"#
         );
-        Self {
-            narrows_fences: text.contains("!mmra"),
-            vouches_for_pointers: vouches.is_match(text),
-        }
+        Self { vouches_for_pointers: vouches.is_match(text) }
     }
 }
 
@@ -67,7 +63,7 @@ impl Rules {
                 // Since LLVM 22, the tables have the same waits for both modes.
                 spans_compute_units: chip.generation >= 10
                     && (subject.llvm_major >= 22 || is_on_two_units == Some(true)),
-                ..synchronisation(&functions, subject.annotations)
+                ..synchronisation(&functions, subject.module)
             },
             preserved: Preserved {
                 mode: !["llvm.set.", "llvm.reset.", ".setreg"].into_iter().any(calls),
@@ -193,19 +189,15 @@ fn callers_frame(function: &Function) -> [Range<u64>; 2] {
     [0..256, end_of_result..STACK_POINTER.into()]
 }
 
-/// The scope of an ordering as the IR writes it, if other waves are in it and it has this side.
-fn ordered(text: &str, side: &str) -> Option<Release> {
-    // Of a `cmpxchg`'s two orderings, the first is that of a success.
-    let (scope, orderings) = text.rsplit_once(')').unwrap_or(("", text));
-    let ordering = orderings.split_whitespace().next()?;
-    let name = scope.split('"').nth(1).unwrap_or_default();
-    let scope = match name.trim_end_matches("one-as").trim_end_matches('-') {
-        "" | "agent" => Scope::Device,
-        "workgroup" => Scope::Workgroup,
+/// What an atomic orders, if other waves are in its scope and its ordering has this side.
+fn ordered(atomic: &Atomic, has_side: fn(AtomicOrdering) -> bool) -> Option<Release> {
+    let scope = match atomic.scope.level {
+        ScopeLevel::System | ScopeLevel::Agent => Scope::Device,
+        ScopeLevel::Workgroup => Scope::Workgroup,
         _ => return None,
     };
-    let release = Release { scope, crosses_spaces: !name.ends_with("one-as"), covers_loads: true };
-    [side, "acq_rel", "seq_cst"].contains(&ordering).then_some(release)
+    let crosses_spaces = !atomic.scope.is_one_address_space;
+    has_side(atomic.ordering).then_some(Release { scope, crosses_spaces, covers_loads: true })
 }
 
 /// What all of them guarantee.
@@ -219,26 +211,31 @@ fn weakest(releases: Vec<Option<Release>>) -> Option<Release> {
 }
 
 /// A fence counts for the operation that follows it, with no other access between.
-fn synchronisation(functions: &[&Function], annotations: Annotations) -> Synchronisation {
+fn synchronisation(functions: &[&Function], module: &Module) -> Synchronisation {
+    // With `!mmra`, a fence may order only one address space.
+    let narrows_fences = LazyCell::new(|| {
+        module.functions.iter().flat_map(|function| function.instructions()).any(|it| it.has_mmra)
+    });
+    let release = |atomic: &Atomic| ordered(atomic, AtomicOrdering::releases);
     let (mut updates, mut stores, mut barriers) = (Vec::new(), Vec::new(), Vec::new());
     let mut updates_acquire = true;
     for block in functions.iter().flat_map(|function| function.blocks.iter().flatten()) {
         let mut fence = None;
         for Instruction { operation, .. } in &block.instructions {
             match (operation, callee(operation).unwrap_or_default()) {
-                (Operation::Fence(text), _) if !annotations.narrows_fences => {
-                    let release = ordered(text, "release");
-                    fence = release.map(|it| Release { covers_loads: false, ..it }).or(fence);
+                (Operation::Fence(atomic), _) if !*narrows_fences => {
+                    fence =
+                        release(atomic).map(|it| Release { covers_loads: false, ..it }).or(fence);
                     continue;
                 }
                 (Operation::AtomicRmw(.., access) | Operation::CmpXchg { access, .. }, _) => {
-                    let text = access.ordering.as_deref().unwrap_or_default();
-                    updates.push(ordered(text, "release").or(fence));
-                    updates_acquire &= ordered(text, "acquire").is_some_and(|it| it.crosses_spaces);
+                    let atomic = access.atomic.as_ref();
+                    updates.push(atomic.and_then(release).or(fence));
+                    let acquire = atomic.and_then(|it| ordered(it, AtomicOrdering::acquires));
+                    updates_acquire &= acquire.is_some_and(|it| it.crosses_spaces);
                 }
                 (Operation::Store(_, access), _) => {
-                    let release = |text: &String| ordered(text, "release").or(fence);
-                    stores.extend(access.ordering.iter().map(release));
+                    stores.extend(access.atomic.iter().map(|it| release(it).or(fence)));
                 }
                 (_, name) if name.starts_with("llvm.amdgcn.s.barrier") => {
                     barriers.extend((!name.ends_with(".wait")).then_some(fence));

@@ -49,7 +49,7 @@ impl Operand {
 
 impl MemoryAccess {
     pub fn plain(pointer: Operand, align: Option<u64>) -> Self {
-        Self { pointer, align, is_volatile: false, ordering: None }
+        Self { pointer, align, is_volatile: false, atomic: None }
     }
 }
 
@@ -75,7 +75,14 @@ impl Operation {
 
 impl Instruction {
     pub fn new(name: Option<String>, operation: Operation) -> Self {
-        Self { name, flags: Flags::empty(), operation, metadata: Metadata::NONE, line: 0 }
+        Self {
+            name,
+            flags: Flags::empty(),
+            operation,
+            metadata: Metadata::NONE,
+            has_mmra: false,
+            line: 0,
+        }
     }
 
     /// The value that it defines.

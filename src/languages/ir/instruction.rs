@@ -2,7 +2,7 @@
 
 use strum::{Display, EnumString, FromRepr};
 
-use super::{Attributes, Convention, Type};
+use super::{Atomic, Attributes, Convention, Type};
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Operand {
@@ -171,8 +171,7 @@ pub(crate) struct MemoryAccess {
     pub pointer: Operand,
     pub align: Option<u64>,
     pub is_volatile: bool,
-    /// The scope and orderings of an atomic access, as written.
-    pub ordering: Option<String>,
+    pub atomic: Option<Atomic>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -220,8 +219,7 @@ pub(crate) enum Operation {
         is_weak: bool,
         access: MemoryAccess,
     },
-    /// With its scope and ordering, as written.
-    Fence(String),
+    Fence(Atomic),
     Call(Call),
     Ret(Option<Operand>),
     Br(String),
@@ -361,5 +359,7 @@ pub(crate) struct Instruction {
     pub flags: Flags,
     pub operation: Operation,
     pub metadata: Metadata,
+    /// It has `!mmra`, which may relax what it orders. The tags are neither kept nor printed.
+    pub has_mmra: bool,
     pub line: usize,
 }

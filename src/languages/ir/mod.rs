@@ -3,6 +3,7 @@
 //! The tree holds what has a meaning for values. Debug information, aliasing hints and the like
 //! are skipped, named types are expanded, and a typed pointer becomes an opaque one.
 
+mod atomic;
 mod attributes;
 mod build;
 mod edit;
@@ -15,6 +16,7 @@ mod smaller;
 mod tidy;
 mod types;
 
+pub(crate) use atomic::{Atomic, AtomicOrdering, ScopeLevel, SyncScope};
 pub(crate) use attributes::{Attribute, Attributes, FloatClasses, Passing};
 pub(crate) use instruction::{
     AtomicOp, BinaryOp, Call, CastOp, Flags, FloatPredicate, Instruction, IntPredicate,

@@ -5,8 +5,8 @@ use std::fmt::{Display, Formatter, Result, from_fn};
 use itertools::Itertools;
 
 use super::{
-    Attribute, Attributes, Call, Convention, Flags, Function, Global, Instruction, MemoryAccess,
-    Metadata, Module, Operand, Operation, Type, Value,
+    Atomic, Attribute, Attributes, Call, Convention, Flags, Function, Global, Instruction,
+    MemoryAccess, Metadata, Module, Operand, Operation, SyncScope, Type, Value,
 };
 use crate::support::text::static_regex;
 
@@ -134,9 +134,18 @@ fn attachments(metadata: &Metadata, separator: &str) -> impl Display {
     })
 }
 
+impl Display for Atomic {
+    fn fmt(&self, f: &mut Formatter) -> Result {
+        if self.scope != SyncScope::default() {
+            write!(f, "syncscope({}) ", quoted(self.scope.name().as_bytes()))?;
+        }
+        write!(f, "{}{}", self.ordering, optional(" ", self.failure_ordering, ""))
+    }
+}
+
 fn memory_operands(access: &MemoryAccess, operands: std::fmt::Arguments) -> String {
     let volatile = if access.is_volatile { "volatile " } else { "" };
-    let ordering = optional(" ", access.ordering.as_ref(), "");
+    let ordering = optional(" ", access.atomic.as_ref(), "");
     format!("{volatile}{operands}{ordering}{}", optional(", align ", access.align, ""))
 }
 
@@ -159,7 +168,7 @@ fn opcode_and_operands(operation: &Operation) -> (String, String) {
     let list = |operands: &[Operand]| operands.iter().join(", ");
     let pair = |[a, b]: &[Operand; 2]| format!("{a}, {}", value(&b.value, &b.ty));
     let label = |block: &String| format!("label %{}", name(block));
-    let atomic = |access: &MemoryAccess| if access.ordering.is_some() { " atomic" } else { "" };
+    let atomic = |access: &MemoryAccess| if access.atomic.is_some() { " atomic" } else { "" };
     let (opcode, operands): (&str, _) = match operation {
         Operation::FNeg(operand) => ("fneg", operand.to_string()),
         Operation::Freeze(operand) => ("freeze", operand.to_string()),
@@ -207,7 +216,7 @@ fn opcode_and_operands(operation: &Operation) -> (String, String) {
             if *is_weak { "cmpxchg weak" } else { "cmpxchg" },
             memory_operands(access, format_args!("{}, {expected}, {new}", access.pointer)),
         ),
-        Operation::Fence(ordering) => ("fence", ordering.clone()),
+        Operation::Fence(atomic) => ("fence", atomic.to_string()),
         Operation::Call(called) => ("call", call(called)),
         Operation::Ret(None) => ("ret", "void".to_owned()),
         Operation::Ret(Some(operand)) => ("ret", operand.to_string()),

@@ -1,14 +1,11 @@
 //! Reads one instruction.
 
-use itertools::Itertools;
-
 use super::cursor::name_of;
 use super::{Cursor, Parsed};
 use crate::languages::ir::{
-    Attributes, Call, Instruction, MemoryAccess, Metadata, Operand, Operation, Type, Value,
+    Atomic, AtomicOrdering, Attributes, Call, Instruction, MemoryAccess, Metadata, Operand,
+    Operation, SyncScope, Type, Value,
 };
-
-const ORDERINGS: [&str; 6] = ["unordered", "monotonic", "acquire", "release", "acq_rel", "seq_cst"];
 
 impl Cursor<'_> {
     pub fn instruction(&mut self) -> Parsed<Instruction> {
@@ -20,11 +17,12 @@ impl Cursor<'_> {
         let opcode = self.next();
         let flags = self.flags();
         let operation = self.operation(opcode)?;
-        let mut metadata = Metadata::default();
+        let (mut metadata, mut has_mmra) = (Metadata::default(), false);
         while self.eat(",") {
+            has_mmra |= self.peek() == "!mmra";
             self.attachment(&mut metadata)?;
         }
-        Ok(Instruction { name, flags, operation, metadata, line })
+        Ok(Instruction { name, flags, operation, metadata, has_mmra, line })
     }
 
     pub fn operation(&mut self, opcode: &str) -> Parsed<Operation> {
@@ -59,7 +57,7 @@ impl Cursor<'_> {
                 }
             }
             "load" | "store" | "atomicrmw" | "cmpxchg" => self.memory_operation(opcode)?,
-            "fence" => Operation::Fence(self.ordering().unwrap_or_default()),
+            "fence" => Operation::Fence(self.atomic()?),
             "call" => Operation::Call(self.call()?),
             "ret" => match self.ty()? {
                 Type::Void => Operation::Ret(None),
@@ -147,9 +145,9 @@ impl Cursor<'_> {
         self.eat("atomic");
         let (is_weak, is_volatile) = (self.eat("weak"), self.eat("volatile"));
         let access = |cursor: &mut Self, pointer| {
-            let ordering = cursor.ordering();
+            let atomic = cursor.is_at_atomic().then(|| cursor.atomic()).transpose()?;
             let align = cursor.more(Self::alignment)?.pop().flatten();
-            Ok(MemoryAccess { pointer, align, is_volatile, ordering })
+            Ok(MemoryAccess { pointer, align, is_volatile, atomic })
         };
         Ok(match opcode {
             "load" => {
@@ -173,16 +171,18 @@ impl Cursor<'_> {
         })
     }
 
-    fn ordering(&mut self) -> Option<String> {
-        let all = self.tokens;
+    fn atomic(&mut self) -> Parsed<Atomic> {
+        let mut scope = SyncScope::default();
         if self.eat("syncscope") {
-            self.skip();
+            self.expect("(")?;
+            scope = SyncScope::named(&name_of(self.next()));
+            self.expect(")")?;
         }
-        while ORDERINGS.contains(&self.peek()) {
-            self.next();
-        }
-        let taken = &all[..all.len() - self.tokens.len()];
-        (!taken.is_empty()).then(|| taken.iter().map(|token| token.text).join(" "))
+        Ok(Atomic { scope, ordering: self.word()?, failure_ordering: self.word().ok() })
+    }
+
+    fn is_at_atomic(&self) -> bool {
+        self.peek() == "syncscope" || self.peek().parse::<AtomicOrdering>().is_ok()
     }
 
     fn call(&mut self) -> Parsed<Call> {

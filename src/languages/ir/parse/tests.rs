@@ -20,8 +20,10 @@ fn instructions_come_back_as_they_were_written() {
         "%r = fcmp fast olt half %a, 0xH3C00",
         "%r = fdiv arcp float %a, %b, !fpmath !{float 2.5}",
         "%r = getelementptr inbounds [4 x i8], ptr addrspace(3) @\"a b\", i32 0, i64 -1",
-        "%r = load atomic volatile i32, ptr %p syncscope ( \"agent\" ) acquire, align 4",
+        "%r = load atomic volatile i32, ptr %p syncscope(\"agent\") acquire, align 4",
         "%r = cmpxchg weak ptr %p, i64 %a, i64 %b seq_cst monotonic",
+        "fence syncscope(\"one-as\") acq_rel",
+        "store atomic i8 0, ptr %p syncscope(\"no \\22such\\22 scope\") unordered, align 1",
         "%r = atomicrmw uinc_wrap ptr %p, i32 1 monotonic, align 4",
         "%r = alloca <{ i8, i32 }>, i32 %n, align 8, addrspace(5)",
         "%r = call nnan fastcc range(i32 0, 4) i32 @g(ptr byval(i64) %p, i8 signext 1)",
@@ -43,9 +45,23 @@ fn older_spellings_and_what_has_no_meaning_are_read_past() {
         [
             "%a = load { i8, ptr }, ptr addrspace(1) %p",
             "call void @g(metadata !\"\")",
-            "fence syncscope ( \"workgroup\" ) release"
+            "fence syncscope(\"workgroup\") release"
         ]
     );
+}
+
+#[test]
+fn an_instruction_knows_whether_it_has_mmra() {
+    let function = only_function(
+        r#"define void @f() {
+          fence release, !pcsections !1, !mmra !0
+          fence acquire ; !mmra !0
+          fence release, !mmra !{!"amdgpu-synchronize-as", !"local"}
+          ret void
+        }"#,
+    );
+    let has_mmra: Vec<_> = function.instructions().map(|it| it.has_mmra).collect();
+    assert_eq!(has_mmra, [true, false, true, false]);
 }
 
 #[test]

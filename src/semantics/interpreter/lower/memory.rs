@@ -97,11 +97,11 @@ impl Body<'_, '_> {
 
     fn locate_access(&mut self, access: &MemoryAccess, ty: &Type) -> Lowered<Location> {
         let mut location = self.locate(&access.pointer, ty, access.align)?;
-        if access.ordering.is_some() {
+        if access.atomic.is_some() {
             location.access.atomicity = Atomicity::Atomic;
             self.unit.survey().is_cooperative = true;
         }
-        location.access.is_volatile = access.is_volatile && access.ordering.is_none();
+        location.access.is_volatile = access.is_volatile && access.atomic.is_none();
         Ok(location)
     }
 
