@@ -10,7 +10,7 @@ use super::tally::ENOUGH_USEFUL;
 use super::trial::MAX_STEPS;
 use crate::semantics::Unmodelled;
 use crate::semantics::emulator::Trace;
-use crate::semantics::interpreter::Discard;
+use crate::semantics::interpreter::DiscardKind;
 use crate::support::threads::shared_out;
 
 /// What it costs to set a launch up and to compare its results.
@@ -73,12 +73,12 @@ impl<'s> Searcher<'s> {
         self.trial.takes_notes = true;
         self.trial.observer.trace = is_traced.then(Trace::of_comparisons);
         let (tried, lanes) = (self.tally.tried, input.caller);
-        let races = self.tally.discards_for(Discard::Race);
+        let races = self.tally.discards_for(DiscardKind::Race);
         let useful = self.attempt(&mut input, Drawing::On)?;
         let work = self.trial.work - work + WORK_OF_A_ROUND;
         input.caller = lanes;
         self.rounds.account(arm, input.lanes(), work, [self.tally.tried - tried, useful]);
-        if self.tally.discards_for(Discard::Race) > races {
+        if self.tally.discards_for(DiscardKind::Race) > races {
             self.rounds.note_race(arm);
         }
         self.adapt(progress.round);
@@ -157,10 +157,10 @@ impl<'s> Searcher<'s> {
             self.tally.constraining < ENOUGH_USEFUL
                 && 2 * self.tally.discards_for(reason) > self.tally.tried
         };
-        if is_stuck_at(Discard::StepLimit) && round % 2 == 1 {
+        if is_stuck_at(DiscardKind::StepLimit) && round % 2 == 1 {
             self.trial.step_limit = (self.trial.step_limit * 8).min(MAX_STEPS);
         }
-        self.source.skews_pointers |= is_stuck_at(Discard::Misaligned) && round >= 3;
+        self.source.skews_pointers |= is_stuck_at(DiscardKind::Misaligned) && round >= 3;
     }
 
     fn wants_more(&self, &Progress { round, has_inputs, .. }: &Progress) -> bool {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::inputs::Input;
 use super::trial::{Finding, Trial};
 use crate::model::{Basis, Coverage, NumericPass, Outcome, Values};
-use crate::semantics::interpreter::{Discard, Permitted};
+use crate::semantics::interpreter::{DiscardKind, Permitted};
 
 /// Fewer useful inputs than this say too little, unless no more were asked for.
 pub(super) const ENOUGH_USEFUL: usize = 4;
@@ -19,7 +19,7 @@ pub(super) struct Tally {
     silent: usize,
     /// Those whose results may all be anything.
     unconstrained: usize,
-    discarded: BTreeMap<Discard, usize>,
+    discarded: BTreeMap<DiscardKind, usize>,
     undecided: usize,
     has_bounds: bool,
     wrote_local_variable: bool,
@@ -79,7 +79,7 @@ impl Tally {
         0
     }
 
-    pub fn discards_for(&self, reason: Discard) -> usize {
+    pub fn discards_for(&self, reason: DiscardKind) -> usize {
         self.discarded.get(&reason).copied().unwrap_or(0)
     }
 

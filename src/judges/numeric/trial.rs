@@ -13,8 +13,8 @@ use super::{Subject, cause, preconditions, setting};
 use crate::semantics::Unmodelled;
 use crate::semantics::emulator::{self, Assumption, Finish, Observer, Start, Stop, Violation};
 use crate::semantics::interpreter::{
-    Discard, Discarded, Interpreter, Leniency, Output, Place, Program, Request, Setting, Strategy,
-    Windows,
+    DiscardKind, Discarded, Interpreter, Leniency, Output, Place, Program, Request, Setting,
+    Strategy, Windows,
 };
 use crate::semantics::journal::Journal;
 use crate::semantics::launch::{Launch, WaveId};
@@ -124,7 +124,7 @@ fn ensure_callees_were_compiled(subject: &Subject, program: &Program) -> Result<
 
 /// What one input has shown.
 pub(super) enum Finding {
-    Discarded(Discard),
+    Discarded(DiscardKind),
     Agreed,
     /// The machine differs from the executions that were tried, and there are others.
     Undecided,
@@ -174,7 +174,7 @@ pub(super) struct Trial<'t> {
     /// The input's cells in memory that the IR read.
     pub read: Vec<u32>,
     /// Why lanes were left out of the call, and how many.
-    pub dropped: Vec<(Discard, usize)>,
+    pub dropped: Vec<(DiscardKind, usize)>,
     /// How many operations the IR has run, on all inputs.
     pub work: u64,
 }
@@ -228,7 +228,7 @@ impl<'t> Trial<'t> {
         let finding = match end {
             Ok(end) => Ok(self.reconcile(input, &end)),
             Err(Stop::Unmodelled(unmodelled)) => Err(unmodelled),
-            Err(Stop::MemoryLimit) => Ok(Finding::Discarded(Discard::MemoryLimit)),
+            Err(Stop::MemoryLimit) => Ok(Finding::Discarded(DiscardKind::MemoryLimit)),
             // Another legal execution may be undefined, and the machine may have taken that one.
             Err(_) if !self.interpreter.basis(None).choices.is_empty() => Ok(Finding::Undecided),
             Err(stop) if exemptions.has(&Exemption::Stop(cause::name_of(&stop))) => {
@@ -258,7 +258,7 @@ impl<'t> Trial<'t> {
         &mut self,
         input: &mut Input,
         mut source: Option<&mut Source>,
-    ) -> Result<(), Discard> {
+    ) -> Result<(), DiscardKind> {
         self.dropped.clear();
         loop {
             self.pair.interface.describe_launch(input, &mut self.initial);
@@ -271,6 +271,7 @@ impl<'t> Trial<'t> {
                 self.interpreter.run(&request, &mut Filler { input, source, memory, fixed, read });
             self.work += self.interpreter.operations();
             let Err(Discarded { reason, lanes }) = outcome else { return Ok(()) };
+            let reason = reason.kind();
             let may_retry =
                 |wave: &&mut WaveId| wave.exec & !lanes != 0 && self.dropped.len() < MAX_RETRIES;
             let wave = input.caller.as_mut().filter(may_retry).ok_or(reason)?;
@@ -294,11 +295,15 @@ impl<'t> Trial<'t> {
     }
 
     /// Another execution of the same input.
-    pub fn interpret_again(&mut self, input: &Input, strategy: Strategy) -> Result<(), Discard> {
+    pub fn interpret_again(
+        &mut self,
+        input: &Input,
+        strategy: Strategy,
+    ) -> Result<(), DiscardKind> {
         let request = self.request(input, strategy);
         let outcome = self.interpreter.run(&request, &mut Settled { input, memory: &self.initial });
         self.work += self.interpreter.operations();
-        outcome.map_err(|discarded| discarded.reason)
+        outcome.map_err(|discarded| discarded.reason.kind())
     }
 
     pub fn emulate(&mut self, input: &Input) -> Result<End, Stop> {

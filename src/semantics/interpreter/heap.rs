@@ -8,10 +8,10 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::Discard;
 use super::choices::Choices;
+use super::discard::{AccessEvent, DataRace, Discard};
 use super::layout::Kind;
-use super::races::{Accessor, Contention, History};
+use super::races::{Accessor, Direction, History, RaceDetector};
 use super::value::{Doubts, Known, Origin, Value};
 use crate::semantics::memory::Address;
 use crate::support::bits::{mask, ones};
@@ -66,7 +66,7 @@ pub(super) struct Heap {
     /// The records of the scalar that is being accessed, in the order of their bytes. They are for
     /// no other bytes. Mostly there is one.
     span: Vec<u32>,
-    pub contention: Contention,
+    pub races: RaceDetector,
 }
 
 /// Where a scalar lies. A method that takes one needs it to be the last from [`Heap::span`].
@@ -87,7 +87,7 @@ impl Heap {
         self.bytes.clear();
         self.records.clear();
         self.contents.clear();
-        self.contention = Contention::None;
+        self.races.clear();
     }
 
     #[inline(always)]
@@ -241,7 +241,9 @@ impl Heap {
     ) -> Result<Value, Discard> {
         for &index in &self.span {
             let history = &mut self.records[index as usize].history;
-            self.contention = self.contention.max(history.read(accessor)?);
+            if let Err(earlier) = self.races.read(history, accessor) {
+                return Err(self.race(span, index, earlier, accessor.event(Direction::Read)));
+            }
         }
         if let Some(content) = self.whole(span) {
             let is_same_sort = content.kind.space().is_some() == span.kind.space().is_some();
@@ -285,10 +287,20 @@ impl Heap {
         let repeats = self.whole(span).is_some_and(is_same);
         for &index in &self.span {
             let history = &mut self.records[index as usize].history;
-            self.contention = self.contention.max(history.write(accessor, repeats)?);
+            if let Err(earlier) = self.races.write(history, accessor, repeats) {
+                return Err(self.race(span, index, earlier, accessor.event(Direction::Write)));
+            }
         }
         self.put(span, value, Some(accessor.work_item), is_volatile);
         Ok(())
+    }
+
+    /// A race at one of the span's records.
+    #[cold]
+    fn race(&self, span: Span, record: u32, earlier: AccessEvent, later: AccessEvent) -> Discard {
+        let before = self.span.iter().take_while(|&&index| index != record);
+        let offset = before.map(|&index| u64::from(self.records[index as usize].bytes)).sum();
+        DataRace { address: span.address.plus(offset), earlier, later }.into()
     }
 
     /// The scalar that starts at an address, if all of it is still there.

@@ -11,6 +11,7 @@
 //! | `reassoc`, `afn`, `exp` and its kin | An interval that holds every legal result | [`floats`] |
 
 mod choices;
+mod discard;
 mod execute;
 mod floats;
 mod heap;
@@ -23,6 +24,7 @@ mod value;
 mod windows;
 
 pub(crate) use choices::{Basis, Choice, ChoiceId, Strategy};
+pub(crate) use discard::{Discard, DiscardKind};
 pub(crate) use execute::{Discarded, Event, Interpreter, Output, Place, Request};
 pub(crate) use floats::Leniency;
 pub(crate) use layout::{AddressSpace, Kind};
@@ -40,31 +42,4 @@ pub(crate) trait World {
 
     /// It is asked once for each byte of memory that the IR reads before writing.
     fn content(&mut self, address: Address, kind: Kind, role: Role, work_item: u32) -> Given;
-}
-
-/// Why an input says nothing about the code.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
-pub(crate) enum Discard {
-    #[strum(to_string = "an undefined division")]
-    Division,
-    #[strum(to_string = "an access outside every allocation")]
-    OutOfBounds,
-    #[strum(to_string = "a misaligned access")]
-    Misaligned,
-    #[strum(to_string = "an address or a branch that rests on an undefined value")]
-    UndefinedUse,
-    #[strum(to_string = "`unreachable`, a trap or a false assumption")]
-    Unreachable,
-    #[strum(to_string = "a call through a pointer to no function of the module")]
-    UnknownCallee,
-    #[strum(to_string = "a data race")]
-    Race,
-    #[strum(to_string = "a value that differs between lanes where it must not")]
-    Divergence,
-    #[strum(to_string = "a buffer descriptor that is not modelled")]
-    Descriptor,
-    #[strum(to_string = "the step limit")]
-    StepLimit,
-    #[strum(to_string = "the memory limit")]
-    MemoryLimit,
 }

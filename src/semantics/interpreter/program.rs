@@ -190,6 +190,8 @@ pub(super) struct Op {
     pub kind: Kind,
     /// Numbers it within the program.
     pub site: u32,
+    /// Of the instruction that it is part of, in the text of the IR.
+    pub line: u32,
 }
 
 #[derive(Clone)]

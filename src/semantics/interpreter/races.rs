@@ -1,12 +1,14 @@
-//! Notices when the order of two work-items' accesses to a byte matters.
+//! A happens-before race detector, which also notices when the order of atomics matters.
 //!
-//! Only a barrier orders two work-items here. A program that synchronises through atomics alone
-//! looks racy, which costs inputs but never gives a wrong verdict.
+//! As in FastTrack (Flanagan and Freund, 2009), a byte remembers the epochs of its last read and
+//! its last write. Unlike there, only a barrier orders two work-items, so one counter stands in
+//! for the vector clocks. A program that synchronises through atomics alone looks racy, which
+//! costs inputs but never gives a wrong verdict.
 
 use smallvec::SmallVec;
 
-use super::Discard;
 use super::choices::Why;
+use super::discard::{AccessEvent, AccessKind};
 use super::value::Value;
 use crate::languages::ir::AtomicOp;
 
@@ -75,62 +77,74 @@ impl Clock {
     }
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Direction {
+    Read,
+    Write,
+}
+
+/// Who accesses a byte, and by which instruction.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Accessor {
     pub work_item: u32,
     pub atomicity: Atomicity,
-    pub clock: Clock,
+    pub line: u32,
+}
+
+impl Accessor {
+    pub fn event(self, direction: Direction) -> AccessEvent {
+        let kind = match (self.atomicity, direction) {
+            (Atomicity::Plain, Direction::Read) => AccessKind::Read,
+            (Atomicity::Plain, Direction::Write) => AccessKind::Write,
+            (Atomicity::Atomic, Direction::Read) => AccessKind::AtomicRead,
+            (Atomicity::Atomic, Direction::Write) => AccessKind::AtomicWrite,
+            (Atomicity::Update(_), _) => AccessKind::AtomicUpdate,
+        };
+        AccessEvent { kind, work_item: self.work_item, line: self.line }
+    }
+
+    fn is_plain(self) -> bool {
+        self.atomicity == Atomicity::Plain
+    }
 }
 
 /// The last read, or the last write, of a byte. At time zero there has been none.
 #[derive(Clone, Copy, Debug, Default)]
-struct Stamp {
+struct Epoch {
     time: u32,
     work_item: u16,
+    /// If it is shared, the weakest of all its accesses.
     atomicity: Atomicity,
     /// Others did the same at that time.
     is_shared: bool,
+    /// The line of the access or, if it is shared, an index into [`RaceDetector::sharers`].
+    source: u32,
 }
 
-impl Stamp {
-    fn is_concurrent_with(self, accessor: Accessor) -> bool {
+impl Epoch {
+    fn is_concurrent_with(self, accessor: Accessor, clock: Clock) -> bool {
         let is_by_other = self.is_shared || u32::from(self.work_item) != accessor.work_item;
         self.time != 0
-            && (self.time < accessor.clock.workgroup_start
-                || (self.time == accessor.clock.now && is_by_other))
+            && (self.time < clock.workgroup_start || (self.time == clock.now && is_by_other))
     }
 
-    fn renew(&mut self, accessor: Accessor) {
-        let Accessor { work_item, atomicity, clock } = accessor;
-        if !self.is_concurrent_with(accessor) {
-            let work_item = work_item as u16;
-            *self = Self { time: clock.now, work_item, atomicity, is_shared: false };
-            return;
-        }
-        self.is_shared = true;
-        self.atomicity = match (self.atomicity, atomicity) {
-            (earlier, later) if earlier == later => earlier,
-            (Atomicity::Plain, _) | (_, Atomicity::Plain) => Atomicity::Plain,
-            _ => Atomicity::Atomic,
-        };
-    }
-
-    fn conflict(self, accessor: Accessor) -> Result<Contention, Discard> {
+    /// `None` for a race.
+    fn contention(self, accessor: Accessor, clock: Clock) -> Option<Contention> {
         match (self.atomicity, accessor.atomicity) {
-            _ if !self.is_concurrent_with(accessor) => Ok(Contention::None),
-            (Atomicity::Plain, _) | (_, Atomicity::Plain) => Err(Discard::Race),
+            _ if !self.is_concurrent_with(accessor, clock) => Some(Contention::None),
+            (Atomicity::Plain, _) | (_, Atomicity::Plain) => None,
             (Atomicity::Update(a), Atomicity::Update(b)) if a == b => {
-                Ok(if commutes(a) { Contention::Commuting } else { Contention::OfOneKind })
+                Some(if commutes(a) { Contention::Commuting } else { Contention::OfOneKind })
             }
-            _ => Ok(Contention::Arbitrary),
+            _ => Some(Contention::Arbitrary),
         }
     }
 }
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct History {
-    read: Stamp,
-    written: Stamp,
+    read: Epoch,
+    written: Epoch,
     has_plain_write: bool,
 }
 
@@ -142,23 +156,100 @@ impl History {
     pub fn is_written_only_atomically(&self) -> bool {
         self.is_written() && !self.has_plain_write
     }
+}
+
+/// Its methods fail with the earlier access of a race.
+#[derive(Default)]
+pub(super) struct RaceDetector {
+    pub clock: Clock,
+    pub contention: Contention,
+    /// For each shared epoch, the accesses that a race may name: the first, the first by another
+    /// work-item, and the first plain one if both of those are atomic. They are kept here so that
+    /// the history of a byte stays small.
+    sharers: Vec<[Accessor; 3]>,
+}
+
+impl RaceDetector {
+    pub fn clear(&mut self) {
+        (self.clock, self.contention) = Default::default();
+        self.sharers.clear();
+    }
 
     #[inline(always)]
-    pub fn read(&mut self, accessor: Accessor) -> Result<Contention, Discard> {
-        let contention = self.written.conflict(accessor)?;
-        self.read.renew(accessor);
-        Ok(contention)
+    pub fn read(&mut self, byte: &mut History, by: Accessor) -> Result<(), AccessEvent> {
+        self.check(byte.written, Direction::Write, by)?;
+        self.renew(&mut byte.read, by);
+        Ok(())
     }
 
     /// Two work-items may store the same value, since either order leaves it there.
     #[inline(always)]
-    pub fn write(&mut self, accessor: Accessor, repeats: bool) -> Result<Contention, Discard> {
-        let with_writer =
-            if repeats { Contention::None } else { self.written.conflict(accessor)? };
-        let contention = with_writer.max(self.read.conflict(accessor)?);
-        self.has_plain_write |= accessor.atomicity == Atomicity::Plain;
-        self.written.renew(accessor);
-        Ok(contention)
+    pub fn write(
+        &mut self,
+        byte: &mut History,
+        by: Accessor,
+        repeats: bool,
+    ) -> Result<(), AccessEvent> {
+        if !repeats {
+            self.check(byte.written, Direction::Write, by)?;
+        }
+        self.check(byte.read, Direction::Read, by)?;
+        byte.has_plain_write |= by.is_plain();
+        self.renew(&mut byte.written, by);
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn check(&mut self, epoch: Epoch, of: Direction, by: Accessor) -> Result<(), AccessEvent> {
+        let contention = epoch.contention(by, self.clock);
+        let contention = contention.ok_or_else(|| self.rival(epoch, by).event(of))?;
+        self.contention = self.contention.max(contention);
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn renew(&mut self, epoch: &mut Epoch, by: Accessor) {
+        let (Accessor { work_item, atomicity, line }, time) = (by, self.clock.now);
+        debug_assert!(time != 0, "time zero stands for no access");
+        if !epoch.is_concurrent_with(by, self.clock) {
+            let work_item = work_item as u16;
+            *epoch = Epoch { time, work_item, atomicity, is_shared: false, source: line };
+            return;
+        }
+        if !epoch.is_shared || (by.is_plain() && epoch.atomicity != Atomicity::Plain) {
+            self.share(epoch, by);
+        }
+        epoch.atomicity = match (epoch.atomicity, atomicity) {
+            (earlier, later) if earlier == later => earlier,
+            (Atomicity::Plain, _) | (_, Atomicity::Plain) => Atomicity::Plain,
+            _ => Atomicity::Atomic,
+        };
+    }
+
+    /// It adds an entry, since other bytes may have copies of this epoch.
+    #[inline(never)]
+    fn share(&mut self, epoch: &mut Epoch, by: Accessor) {
+        let [first, second, _] = self.accessors(*epoch);
+        self.sharers.push([first, if epoch.is_shared { second } else { by }, by]);
+        (epoch.is_shared, epoch.source) = (true, self.sharers.len() as u32 - 1);
+    }
+
+    fn accessors(&self, epoch: Epoch) -> [Accessor; 3] {
+        let Epoch { work_item, atomicity, is_shared, source, .. } = epoch;
+        match is_shared {
+            true => self.sharers[source as usize],
+            false => [Accessor { work_item: work_item.into(), atomicity, line: source }; 3],
+        }
+    }
+
+    /// An access of the epoch by another work-item, and a plain one if `by` is atomic. If the one
+    /// plain access that is kept is that of `by` itself, it is an atomic one.
+    #[cold]
+    fn rival(&self, epoch: Epoch, by: Accessor) -> Accessor {
+        let all = self.accessors(epoch);
+        let mut others = all.into_iter().filter(|other| other.work_item != by.work_item);
+        let racing = others.clone().find(|other| other.is_plain() || by.is_plain());
+        racing.or_else(|| others.next()).unwrap_or(all[0])
     }
 }
 
@@ -166,30 +257,61 @@ impl History {
 mod tests {
     use super::*;
 
+    fn started() -> (RaceDetector, History) {
+        let mut races = RaceDetector::default();
+        races.clock.start_workgroup();
+        (races, History::default())
+    }
+
+    fn plain(work_item: u32, line: u32) -> Accessor {
+        Accessor { work_item, atomicity: Atomicity::Plain, line }
+    }
+
+    fn atomic(work_item: u32, line: u32) -> Accessor {
+        Accessor { work_item, atomicity: Atomicity::Atomic, line }
+    }
+
     #[test]
     fn a_barrier_orders_a_workgroup_but_not_two_of_them() {
-        let (mut clock, mut byte) = (Clock::default(), History::default());
-        let by = |work_item, clock| Accessor { work_item, atomicity: Atomicity::Plain, clock };
-        clock.start_workgroup();
-        assert_eq!(byte.write(by(0, clock), false), Ok(Contention::None));
-        assert_eq!(byte.read(by(0, clock)), Ok(Contention::None));
-        assert_eq!(byte.read(by(1, clock)), Err(Discard::Race));
-        clock.pass_barrier();
-        assert_eq!(byte.read(by(1, clock)), Ok(Contention::None));
-        assert_eq!(byte.write(by(0, clock), false), Err(Discard::Race));
-        clock.start_workgroup();
-        assert_eq!(byte.read(by(64, clock)), Err(Discard::Race));
+        let (mut races, mut byte) = started();
+        let write = plain(0, 1).event(Direction::Write);
+        assert_eq!(races.write(&mut byte, plain(0, 1), false), Ok(()));
+        assert_eq!(races.read(&mut byte, plain(0, 2)), Ok(()));
+        assert_eq!(races.read(&mut byte, plain(1, 2)), Err(write));
+        races.clock.pass_barrier();
+        assert_eq!(races.read(&mut byte, plain(1, 3)), Ok(()));
+        let read = plain(1, 3).event(Direction::Read);
+        assert_eq!(races.write(&mut byte, plain(0, 4), false), Err(read));
+        races.clock.start_workgroup();
+        assert_eq!(races.read(&mut byte, plain(64, 5)), Err(write));
+        assert_eq!(races.contention, Contention::None);
+    }
+
+    #[test]
+    fn of_several_readers_a_race_names_one_that_the_writer_races_with() {
+        let (mut races, mut byte) = started();
+        let readers = [atomic(0, 1), atomic(1, 2), atomic(2, 3), plain(3, 4), plain(4, 5)];
+        readers.into_iter().try_for_each(|reader| races.read(&mut byte, reader)).unwrap();
+        for (writer, rival) in [(plain(0, 9), 1), (plain(1, 9), 0), (atomic(0, 9), 3)] {
+            let expected = readers[rival].event(Direction::Read);
+            assert_eq!(races.write(&mut byte, writer, false), Err(expected));
+        }
     }
 
     #[test]
     fn only_atomics_of_one_commuting_kind_leave_a_fixed_result() {
-        let (mut clock, mut byte) = (Clock::default(), History::default());
-        clock.start_workgroup();
+        let (mut races, mut byte) = started();
         let mut update = |work_item, op| {
-            byte.write(Accessor { work_item, atomicity: Atomicity::Update(op), clock }, false)
+            let by = Accessor { work_item, atomicity: Atomicity::Update(op), line: 1 };
+            races.write(&mut byte, by, false).map(|()| races.contention)
         };
         assert_eq!(update(0, AtomicOp::Add), Ok(Contention::None));
         assert_eq!(update(1, AtomicOp::Add), Ok(Contention::Commuting));
         assert_eq!(update(1, AtomicOp::Xor), Ok(Contention::Arbitrary));
+    }
+
+    #[test]
+    fn the_evidence_keeps_what_every_access_copies_small() {
+        assert_eq!((size_of::<Epoch>(), size_of::<super::super::Discard>()), (12, 16));
     }
 }

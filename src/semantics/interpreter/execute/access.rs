@@ -2,13 +2,15 @@
 
 use super::Run;
 use super::actions::Item;
-use super::pointers::Backing;
+use super::pointers::{Backing, is_in_null_page};
 use crate::semantics::buffer::Resource;
-use crate::semantics::interpreter::Discard;
+use crate::semantics::interpreter::discard::{Discard, OutOfBounds};
 use crate::semantics::interpreter::heap::Span;
 use crate::semantics::interpreter::layout::{AddressSpace, Kind};
-use crate::semantics::interpreter::program::{Access, Addressing, Initial, Op, Role, Variable};
-use crate::semantics::interpreter::races::{Accessor, Atomicity};
+use crate::semantics::interpreter::program::{
+    Access, Action, Addressing, Initial, Op, Role, Variable,
+};
+use crate::semantics::interpreter::races::{Accessor, Atomicity, Direction};
 use crate::semantics::interpreter::value::{Doubts, Known, Origin, Value};
 use crate::semantics::memory::Address;
 use crate::support::bits::mask;
@@ -22,10 +24,35 @@ struct Target {
     address: Address,
     /// Of the pointer.
     origin: Origin,
-    atomicity: Atomicity,
+    accessor: Accessor,
     is_volatile: bool,
     starts_volatile: bool,
-    item: Item,
+}
+
+#[cold]
+fn out_of_bounds(address: Address, size: u64, by: Accessor, direction: Direction) -> Discard {
+    OutOfBounds { address, size, access: by.event(direction) }.into()
+}
+
+impl Item {
+    fn accessor(self, op: &Op, atomicity: Atomicity) -> Accessor {
+        Accessor { work_item: self.work_item, atomicity, line: op.line }
+    }
+}
+
+/// Of a load or a store.
+fn kind_and_direction(op: &Op) -> (Kind, Direction) {
+    match op.action {
+        Action::Store(_, stored) => (stored, Direction::Write),
+        _ => (op.kind, Direction::Read),
+    }
+}
+
+/// The failure of a load or a store whose address is of no use.
+#[cold]
+fn stray(address: Address, access: Access, op: &Op, item: Item) -> Discard {
+    let (kind, direction) = kind_and_direction(op);
+    out_of_bounds(address, kind.bytes() as u64, item.accessor(op, access.atomicity), direction)
 }
 
 impl Variable {
@@ -54,7 +81,7 @@ impl Run<'_> {
         &mut self,
         access: Access,
         operands: &[Value],
-        kind: Kind,
+        op: &Op,
         item: Item,
     ) -> Result<Option<Target>, Discard> {
         let Access { addressing, offset, align, atomicity, is_volatile } = access;
@@ -66,20 +93,23 @@ impl Run<'_> {
         let (address, origin) = match addressing {
             Addressing::Pointer(space) => {
                 let start = self.address(operands[0], space, item)?;
+                if is_in_null_page(operands[0], space) {
+                    return Err(stray(start.plus(offset), access, op, item));
+                }
                 if start.offset.trailing_zeros() < align.trailing_zeros() {
                     return Err(Discard::Misaligned);
                 }
                 (Some(start.plus(offset)), operands[0].origin)
             }
-            _ => (self.buffer_address(access, operands, kind, item)?, Origin::None),
+            _ => (self.buffer_address(access, operands, op, item)?, Origin::None),
         };
+        let accessor = item.accessor(op, atomicity);
         Ok(address.map(|address| Target {
             address,
             origin,
-            atomicity,
+            accessor,
             is_volatile,
             starts_volatile,
-            item,
         }))
     }
 
@@ -87,17 +117,19 @@ impl Run<'_> {
         &mut self,
         access: Access,
         operands: &[Value],
-        kind: Kind,
+        op: &Op,
         item: Item,
     ) -> Result<Option<Address>, Discard> {
         let count = if access.addressing == Addressing::ScalarBuffer { 2 } else { 4 };
         operands[..count].iter().try_for_each(|&operand| self.steer(item, operand))?;
+        let (kind, _) = kind_and_direction(op);
         let (resource, chip, size) = (Resource(operands[0].bits), self.program.chip, kind.bytes());
         let word = |n: usize| operands[n].bits as u32;
         // llc moves constants among the offsets, which is only the same while their sum is small.
         let moved = |offset: u32| {
             let sum = u64::from(offset) + access.offset;
-            if sum >> 31 == 0 { Ok(sum as u32) } else { Err(Discard::OutOfBounds) }
+            let failure = || stray(Address::global(resource.base() + sum), access, op, item);
+            if sum >> 31 == 0 { Ok(sum as u32) } else { Err(failure()) }
         };
         let address = match access.addressing {
             Addressing::Buffer { is_formatted: true, .. } if !resource.has_plain_format(chip) => {
@@ -122,24 +154,19 @@ impl Run<'_> {
         }
     }
 
-    fn accessor(&self, target: Target) -> Accessor {
-        Accessor {
-            work_item: target.item.work_item,
-            atomicity: target.atomicity,
-            clock: self.clock,
-        }
-    }
-
     #[inline(always)]
     fn read(&mut self, target: Target, kind: Kind, site: Option<u32>) -> Result<Value, Discard> {
-        let backing = self.backing(target.origin, target.address, kind.bytes() as u64)?;
-        let span = self.state.heap.span(target.address, kind)?;
+        let (Target { address, origin, accessor, .. }, size) = (target, kind.bytes() as u64);
+        let Some(backing) = self.backing(origin, address, size) else {
+            return Err(out_of_bounds(address, size, accessor, Direction::Read));
+        };
+        let span = self.state.heap.span(address, kind)?;
         self.state.heap.note_volatility(span, target.starts_volatile);
         if self.state.heap.has_gaps() {
             let role = site.map_or(Role::Number, |site| self.program.role(site));
-            self.fill_gaps(span, backing, role, target.item.work_item);
+            self.fill_gaps(span, backing, role, accessor.work_item);
         }
-        let (accessor, state) = (self.accessor(target), &mut *self.state);
+        let state = &mut *self.state;
         state.heap.load(span, accessor, &mut state.doubts, &mut state.choices)
     }
 
@@ -173,18 +200,18 @@ impl Run<'_> {
 
     #[inline(always)]
     fn write(&mut self, target: Target, kind: Kind, value: Value) -> Result<(), Discard> {
-        match self.backing(target.origin, target.address, kind.bytes() as u64)? {
-            Backing::Dispatch => Err(Discard::OutOfBounds),
-            Backing::Variable(index) if self.program.variables[index].is_constant => {
-                Err(Discard::OutOfBounds)
-            }
-            _ => {
-                let (span, accessor) =
-                    (self.state.heap.span(target.address, kind)?, self.accessor(target));
-                self.state.heap.note_volatility(span, target.starts_volatile);
-                self.state.heap.store(span, value, accessor, target.is_volatile)
-            }
+        let (Target { address, origin, accessor, .. }, size) = (target, kind.bytes() as u64);
+        let is_writable = match self.backing(origin, address, size) {
+            None | Some(Backing::Dispatch) => false,
+            Some(Backing::Variable(index)) => !self.program.variables[index].is_constant,
+            Some(Backing::Nothing | Backing::World) => true,
+        };
+        if !is_writable {
+            return Err(out_of_bounds(address, size, accessor, Direction::Write));
         }
+        let span = self.state.heap.span(address, kind)?;
+        self.state.heap.note_volatility(span, target.starts_volatile);
+        self.state.heap.store(span, value, accessor, target.is_volatile)
     }
 
     #[inline(always)]
@@ -195,7 +222,7 @@ impl Run<'_> {
         op: &Op,
         item: Item,
     ) -> Result<Value, Discard> {
-        match self.target(access, operands, op.kind, item)? {
+        match self.target(access, operands, op, item)? {
             Some(target) => self.read(target, op.kind, Some(op.site)),
             // llc merges a wave's atomics, and hands each lane its share even of a dropped one.
             None if access.atomicity != Atomicity::Plain => Ok(Value::UNDEF),
@@ -210,9 +237,10 @@ impl Run<'_> {
         operands: &[Value],
         value: &Value,
         kind: Kind,
+        op: &Op,
         item: Item,
     ) -> Result<Value, Discard> {
-        if let Some(target) = self.target(access, operands, kind, item)? {
+        if let Some(target) = self.target(access, operands, op, item)? {
             self.write(target, kind, *value)?;
         }
         Ok(Value::UNDEF)
@@ -224,6 +252,8 @@ impl Run<'_> {
         pointer: Value,
         space: AddressSpace,
         size: Value,
+        direction: Direction,
+        op: &Op,
         item: Item,
     ) -> Result<Option<Target>, Discard> {
         self.steer(item, size)?;
@@ -231,16 +261,15 @@ impl Run<'_> {
             return Err(Discard::StepLimit);
         }
         self.state.operations += size.bits as u64;
-        let address = (size.bits != 0).then(|| self.address(pointer, space, item)).transpose()?;
-        let (origin, atomicity) = (pointer.origin, Atomicity::Plain);
-        Ok(address.map(|address| Target {
-            address,
-            origin,
-            atomicity,
-            is_volatile: false,
-            starts_volatile: false,
-            item,
-        }))
+        if size.bits == 0 {
+            return Ok(None);
+        }
+        let (address, origin) = (self.address(pointer, space, item)?, pointer.origin);
+        let accessor = item.accessor(op, Atomicity::Plain);
+        if is_in_null_page(pointer, space) {
+            return Err(out_of_bounds(address, 1, accessor, direction));
+        }
+        Ok(Some(Target { address, origin, accessor, is_volatile: false, starts_volatile: false }))
     }
 
     /// Copies whole scalars where it finds them, so that they stay what they are.
@@ -248,10 +277,11 @@ impl Run<'_> {
         &mut self,
         spaces: [AddressSpace; 2],
         operands: &[Value],
+        op: &Op,
         item: Item,
     ) -> Result<Value, Discard> {
-        let to = self.block(operands[0], spaces[0], operands[2], item)?;
-        let from = self.block(operands[1], spaces[1], operands[2], item)?;
+        let to = self.block(operands[0], spaces[0], operands[2], Direction::Write, op, item)?;
+        let from = self.block(operands[1], spaces[1], operands[2], Direction::Read, op, item)?;
         let (Some(to), Some(from)) = (to, from) else { return Ok(Value::UNDEF) };
         let at = |target: Target, offset| Target { address: target.address.plus(offset), ..target };
         let (size, mut offset, mut pieces) = (operands[2].bits as u64, 0, Vec::new());
@@ -276,10 +306,11 @@ impl Run<'_> {
         &mut self,
         space: AddressSpace,
         operands: &[Value],
+        op: &Op,
         item: Item,
     ) -> Result<Value, Discard> {
         let byte = Value { bits: operands[1].bits & mask(8), ..operands[1] };
-        if let Some(to) = self.block(operands[0], space, operands[2], item)? {
+        if let Some(to) = self.block(operands[0], space, operands[2], Direction::Write, op, item)? {
             for offset in 0..operands[2].bits as u64 {
                 self.write(Target { address: to.address.plus(offset), ..to }, Kind::Int(8), byte)?;
             }

@@ -68,7 +68,7 @@ impl Run<'_> {
             (Action::Restrict(restriction), _) => self.restrict(restriction, op, *first, item)?,
             (&Action::Load(access), _) => self.load(access, operands, op, item)?,
             (&Action::Store(access, stored), _) => {
-                self.store(access, operands, &operands[operands.len() - 1], stored, item)?
+                self.store(access, operands, &operands[operands.len() - 1], stored, op, item)?
             }
             (&Action::ComparePointers(predicate, space), _) => {
                 Self::compare_pointers(predicate, space, [*first, operands[1]])
@@ -78,8 +78,8 @@ impl Run<'_> {
                 self.allocate(*first, element_size, align, kind)?
             }
             (Action::StartLifetime, _) => self.start_lifetime(*first, item),
-            (&Action::CopyBytes(spaces), _) => self.copy_bytes(spaces, operands, item)?,
-            (&Action::SetBytes(space), _) => self.set_bytes(space, operands, item)?,
+            (&Action::CopyBytes(spaces), _) => self.copy_bytes(spaces, operands, op, item)?,
+            (&Action::SetBytes(space), _) => self.set_bytes(space, operands, op, item)?,
             (Action::NoteUpdate, _) => {
                 self.state.updates.note(op.site, operands);
                 Value::UNDEF

@@ -10,6 +10,8 @@ mod lanes;
 mod pointers;
 mod step;
 mod stores;
+#[cfg(test)]
+mod tests;
 mod wave;
 
 use std::ops::Range;
@@ -21,7 +23,7 @@ use super::floats::Sheet;
 use super::heap::Heap;
 use super::layout::Kind;
 use super::program::{Note, Program};
-use super::races::{Clock, Contention, Updates};
+use super::races::{Contention, Updates};
 use super::value::{Doubts, Given, Permitted, Value};
 use super::windows::Windows;
 use super::{Discard, Leniency, World};
@@ -40,7 +42,7 @@ pub(crate) struct Request<'r> {
 }
 
 /// A run that says nothing about the code.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Discarded {
     pub reason: Discard,
     /// The lanes of a function's caller that are to blame. The others may do without them.
@@ -134,7 +136,6 @@ struct Run<'r> {
     request: &'r Request<'r>,
     world: &'r mut dyn World,
     state: &'r mut State,
-    clock: Clock,
     discarded: Option<Discarded>,
 }
 
@@ -164,8 +165,7 @@ impl<'p> Interpreter<'p> {
         state.operations = 0;
         state.objects.clear();
         state.objects.extend(program.variables.iter().map(|variable| variable.extent.clone()));
-        let mut run =
-            Run { program, request, world, state, clock: Clock::default(), discarded: None };
+        let mut run = Run { program, request, world, state, discarded: None };
         match request.caller {
             Some(wave) => run.workgroup([wave].into_iter())?,
             None => (0..request.launch.workgroups())
@@ -247,7 +247,7 @@ impl<'p> Interpreter<'p> {
         let steered = output.filter(|_| is_on_its_own).map(|output| output.work_item);
         let basis =
             self.state.choices.basis(output.map_or(Why::NONE, |output| output.why), steered);
-        let includes_order = match self.state.heap.contention {
+        let includes_order = match self.state.heap.races.contention {
             Contention::None => false,
             Contention::Commuting => basis.includes_order,
             Contention::OfOneKind => basis.includes_order || self.state.updates == Updates::Various,
@@ -264,14 +264,14 @@ impl<'p> Interpreter<'p> {
 
 impl Run<'_> {
     fn workgroup(&mut self, ids: impl Iterator<Item = WaveId>) -> Result<(), Discarded> {
-        self.clock.start_workgroup();
+        self.state.heap.races.clock.start_workgroup();
         let mut waiting = Vec::new();
         for id in ids {
             let wave = self.start(id)?;
             self.resume(wave, &mut waiting)?;
         }
         while !waiting.is_empty() {
-            self.clock.pass_barrier();
+            self.state.heap.races.clock.pass_barrier();
             for wave in std::mem::take(&mut waiting) {
                 self.resume(wave, &mut waiting)?;
             }

@@ -47,6 +47,11 @@ fn aperture(space: AddressSpace) -> Option<u128> {
     }
 }
 
+/// No object lies this near to a flat null.
+pub(super) fn is_in_null_page(pointer: Value, space: AddressSpace) -> bool {
+    pointer.bits < 4096 && space == AddressSpace::Flat
+}
+
 fn has_address(pointer: Value) -> bool {
     matches!(pointer.doubt, Doubt::None | Doubt::Hidden)
 }
@@ -73,22 +78,16 @@ impl Run<'_> {
         item: Item,
     ) -> Result<Address, Discard> {
         self.state.choices.steer(item.work_item, pointer.why);
-        match pointer.bits {
-            _ if !has_address(pointer) => Err(Discard::UndefinedUse),
-            ..4096 if space == AddressSpace::Flat => Err(Discard::OutOfBounds),
-            bits => Ok(resolve(bits, space, item.wave.workgroup, item.work_item)),
+        match has_address(pointer) {
+            true => Ok(resolve(pointer.bits, space, item.wave.workgroup, item.work_item)),
+            false => Err(Discard::UndefinedUse),
         }
     }
 
     /// Checks an access against what its pointer was derived from. A pointer that was made from an
-    /// integer may reach any buffer or global variable.
+    /// integer may reach any buffer or global variable. `None` if the access is out of bounds.
     #[inline(always)]
-    pub(super) fn backing(
-        &self,
-        origin: Origin,
-        at: Address,
-        size: u64,
-    ) -> Result<Backing, Discard> {
+    pub(super) fn backing(&self, origin: Origin, at: Address, size: u64) -> Option<Backing> {
         let (windows, variables) = (self.request.windows, self.program.variables.len());
         let holds = |object: &usize| {
             let extent = self.state.objects.get(*object);
@@ -98,11 +97,11 @@ impl Run<'_> {
         };
         let of_object = |n| if n < variables { Backing::Variable(n) } else { Backing::Nothing };
         if let Origin::Object(object) = origin {
-            return Some(object as usize).filter(holds).map(of_object).ok_or(Discard::OutOfBounds);
+            return Some(object as usize).filter(holds).map(of_object);
         }
         let (first, last) = (windows.of(at), windows.of(at.plus(size - 1)));
         let window = if first == last { first } else { None };
-        let backing = match (origin, window) {
+        match (origin, window) {
             (Origin::Window(own), _) if window != Some(own) => None,
             (Origin::Function, _) => None,
             (_, Some(Window::Dispatch)) => Some(Backing::Dispatch),
@@ -110,8 +109,7 @@ impl Run<'_> {
             _ if at.space() != Space::Global => None,
             _ if at.offset < CONSTANT_ADDRESSES => Some(Backing::World),
             _ => (0..variables).find(holds).map(of_object),
-        };
-        backing.ok_or(Discard::OutOfBounds)
+        }
     }
 
     /// LangRef, "getelementptr": `nusw` and `nuw` forbid wrapping, and `inbounds` leaving the

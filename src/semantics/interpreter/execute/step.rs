@@ -25,7 +25,7 @@ impl Run<'_> {
             }),
             (&Action::Store(access, kind), 2) => {
                 self.each(wave, op, lanes, |run, [pointer, value], item| {
-                    run.store(access, std::slice::from_ref(pointer), value, kind, item)
+                    run.store(access, std::slice::from_ref(pointer), value, kind, op, item)
                 })
             }
             (&Action::Offset { index_width, scale, flags }, _) => {

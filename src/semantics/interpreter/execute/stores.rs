@@ -45,7 +45,7 @@ impl Interpreter<'_> {
             }));
             // llc merges the atomics of a wave, so their sums on the way are never stored.
             let is_seen = is_volatile
-                && heap.contention == Contention::None
+                && heap.races.contention == Contention::None
                 && !matches!(address.space(), Space::Private { .. });
             if is_seen && kind.bits().is_multiple_of(8) && overwritten.len() < MAX_OVERWRITTEN {
                 let turn = *turns.entry(address).and_modify(|turn| *turn += 1).or_default();

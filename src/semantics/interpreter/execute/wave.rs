@@ -166,7 +166,7 @@ impl Run<'_> {
         wave.alive &= !lanes;
         let discarded = self.discarded.get_or_insert(Discarded { reason, lanes });
         discarded.lanes |= lanes;
-        if self.request.caller.is_some() { Ok(()) } else { Err(*discarded) }
+        if self.request.caller.is_some() { Ok(()) } else { Err(discarded.clone()) }
     }
 
     pub(super) fn advance(&mut self, wave: &mut Wave) -> Result<Progress, Discarded> {

@@ -21,6 +21,8 @@ pub(super) struct Body<'u, 'm> {
     pub names: FxHashMap<&'m str, Vec<Scalar>>,
     /// Of the current block.
     pub steps: Vec<Step>,
+    /// Of the instruction that is being lowered. For the parameters, that of the `define`.
+    line: usize,
     /// For each register, the operation that writes it. Parameters, phis and calls have none.
     pub producers: Vec<Option<Op>>,
     /// The results of integer operations on constants, which llc folds.
@@ -74,6 +76,7 @@ impl<'u, 'm> Body<'u, 'm> {
             function,
             names: FxHashMap::default(),
             steps: Vec::new(),
+            line: function.place.as_ref().map_or(0, |place| place.first_line),
             producers: Vec::new(),
             folded: FxHashMap::default(),
             recipes: FxHashMap::default(),
@@ -128,12 +131,14 @@ impl<'u, 'm> Body<'u, 'm> {
         let block = &graph.blocks[index];
         let (last, others) = block.instructions.split_last().ok_or_else(malformed)?;
         for instruction in others.iter().skip(phis(block).count()) {
+            self.line = instruction.line;
             let scalars = self.operation(&instruction.operation, instruction.into())?;
             if let Some(name) = &instruction.name {
                 self.names.insert(name, scalars);
             }
             self.unit.ensure_within_limit()?;
         }
+        self.line = last.line;
         let edges = graph.successors[index].iter().map(|&to| self.edge(graph, index, to));
         let edges = edges.collect::<Lowered<_>>()?;
         let exit = self.exit(&last.operation, edges)?;
@@ -221,7 +226,8 @@ impl<'u, 'm> Body<'u, 'm> {
             self.folded.insert(scalar.slot, bits);
         }
         let operands = operands.iter().map(|operand| operand.slot).collect();
-        let op = Op { action, operands, result: result as u32, kind, site: self.unit.site() };
+        let (site, line) = (self.unit.site(), self.line as u32);
+        let op = Op { action, operands, result: result as u32, kind, site, line };
         self.producers[result] = Some(op.clone());
         self.steps.push(Step::Op(op));
         scalar
