@@ -1,57 +1,48 @@
 //! The numeric check: is there a legal execution of the IR that gives what the machine gave?
 //!
-//! | Step                                                        | In              |
-//! |-------------------------------------------------------------|-----------------|
-//! | Work out how the function is called or launched             | [`interface`]   |
-//! | Draw an input, or aim one at what the last run came close to | [`inputs`]      |
-//! | Run both sides on it, and compare                           | [`trial`]       |
-//! | Hold the code to the machine's rules on the way             | [`rules`]       |
-//! | If they differ, look for other legal executions             | [`reconcile`]   |
-//! | Go on until the inputs or the budget are used up            | [`sampling`]    |
-//! | Keep the failure that says most, or count what passed       | [`search`]      |
-//! | Shrink a failing input, and name the likely cause           | [`witness`]     |
-//! | Search again, for failures with other causes                | [`passes`]      |
+//! This is translation validation by testing. Each step imports only those above it.
+//!
+//! | Step                                                           | In            |
+//! |----------------------------------------------------------------|---------------|
+//! | Find the function, its code, its chip and its float mode       | [`subject`]   |
+//! | Hold the values of one launch or call                          | [`input`]     |
+//! | Work out how the function is called or launched                | [`interface`] |
+//! | Prepare both sides, and tell the machine what the IR promises  | [`pair`]      |
+//! | Draw an input, or aim one at what the last run came close to   | [`generate`]  |
+//! | Run both sides. If they differ, try the other legal executions | [`trial`]     |
+//! | Shrink a failing input, and name the likely cause              | [`witness`]   |
+//! | Go on until a failure, or until inputs or budget are used up   | [`search`]    |
+//! | Search again, for failures with other causes                   | [`passes`]    |
+//! | Keep the verdict for later runs                                | [`cache`]     |
 //!
 //! [`contrast`] asks another question with the same parts: do two compilations agree?
 
-mod cause;
+mod cache;
 mod contrast;
-mod exemptions;
-mod exhaust;
 #[cfg(fuzzing)]
 pub(crate) mod fuzz;
-mod inputs;
+mod generate;
+mod input;
 mod interface;
-mod parting;
+mod pair;
 mod passes;
-mod places;
-mod preconditions;
-mod reconcile;
-mod rounds;
-mod rules;
-mod sampling;
 mod search;
-mod setting;
-mod shrink;
-mod staging;
-mod tally;
+mod subject;
 #[cfg(test)]
 mod tests;
 mod trial;
-mod verdicts;
 mod witness;
 
 use std::sync::Arc;
 
+use cache::Circumstances;
+pub(crate) use cache::{Archive, Verdicts};
 pub(crate) use contrast::contrast;
 use rustc_hash::FxHashMap;
-use setting::Premises;
-use verdicts::Circumstances;
-pub(crate) use verdicts::{Archive, Verdicts};
+use subject::{Annotations, Premises, Subject};
 
 use crate::languages::assembly::items::instructions;
 use crate::languages::assembly::{Emitted, Listing};
-use crate::languages::ir::{Function, Module};
 use crate::languages::source::Source;
 use crate::model::suite::Fault;
 use crate::model::{Cancellation, Cell, Outcome, Pins, Refusals, Search, WrongValue};
@@ -71,7 +62,7 @@ pub(crate) struct Judge<'a> {
     threads: usize,
     /// The calling convention depends on it, and a few rules of the IR.
     llvm_major: u32,
-    annotations: rules::Annotations,
+    annotations: Annotations,
     refusals: Refusals,
     /// The last listing. Usually all the functions are in one.
     loaded: Option<Loaded>,
@@ -86,21 +77,6 @@ struct Loaded {
     image: Image,
 }
 
-/// One function, and the code that was made of it.
-#[derive(Clone, Copy)]
-struct Subject<'a> {
-    module: &'a Module,
-    function: &'a Function,
-    addresses: &'a FxHashMap<String, u64>,
-    listing: &'a Listing,
-    image: &'a Image,
-    symbol: &'a str,
-    premises: &'a Premises,
-    llvm_major: u32,
-    annotations: rules::Annotations,
-    pins: &'a Pins,
-}
-
 impl<'a> Judge<'a> {
     pub fn new(source: &'a Source, cell: &'a Cell, llvm_major: u32) -> Self {
         Self {
@@ -109,7 +85,7 @@ impl<'a> Judge<'a> {
             premises: cell.into(),
             threads: 1,
             llvm_major,
-            annotations: rules::Annotations::of(&source.text),
+            annotations: Annotations::of(&source.text),
             refusals: Refusals::default(),
             loaded: None,
             verdicts: None,
@@ -146,7 +122,7 @@ impl<'a> Judge<'a> {
         search: &Search,
         cancellation: &Cancellation,
     ) -> Outcome {
-        let question = verdicts::question(function, &emitted.code().name, excused);
+        let question = cache::question(function, &emitted.code().name, excused);
         let shelf = self.verdicts.map(|verdicts| (verdicts, self.key(&emitted.listing, search)));
         let recalled = shelf.and_then(|(verdicts, key)| verdicts.recall(key, &question));
         let threads = self.threads;
@@ -180,7 +156,7 @@ impl<'a> Judge<'a> {
         let refused =
             instructions(&emitted.code().body).filter_map(|it| self.refusals.get_key_value(it));
         let (asked_for, chosen): (Vec<_>, Vec<_>) =
-            refused.partition(|(line, _)| preconditions::asks_for(self.source, function, line));
+            refused.partition(|(line, _)| pair::asks_for(self.source, function, line));
         let described = |(instruction, reason): &(&String, &String)| {
             format!("`{instruction}`, which llvm-mc refuses for {chip}: {reason}")
         };

@@ -1,10 +1,10 @@
 //! Searches again after each failure, with that failure exempted, until a pass finds none.
 
-use super::cause::leniency_of;
-use super::exemptions::{Exemption, Exemptions, Site};
+use super::pair::{Pair, wrong_wave_size};
 use super::search::{self, Ending};
-use super::trial::Pair;
-use super::{Subject, rules};
+use super::subject::Subject;
+use super::trial::{Exemption, Exemptions, Site};
+use super::witness::leniency_of;
 use crate::model::suite::Fault;
 use crate::model::{Cancellation, Outcome, Search, WrongValue};
 use crate::semantics::Unmodelled;
@@ -20,7 +20,7 @@ pub(super) fn verify(
     cancellation: &Cancellation,
 ) -> Result<Outcome, Unmodelled> {
     let pair = Pair::new(subject)?;
-    if let Some(wrong) = rules::wrong_wave_size(&pair) {
+    if let Some(wrong) = wrong_wave_size(&pair) {
         return Ok(Outcome::wrong(wrong));
     }
     let outcome = all_passes(&pair, excused, search, threads, cancellation)

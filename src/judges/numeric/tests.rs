@@ -2,8 +2,9 @@
 
 use fastrand::Rng;
 
-use super::inputs::{Cell, Input, Plan, Settled};
-use super::setting::mode;
+use super::generate::Plan;
+use super::input::{Cell, Input, Settled};
+use super::subject::mode;
 use crate::isa::chip::Chip;
 use crate::isa::float::Format;
 use crate::languages::ir::Module;

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use super::runtime::{Runtime, Slot};
 use super::{Scalar, in_memory};
-use crate::judges::numeric::Subject;
-use crate::judges::numeric::inputs::Input;
+use crate::judges::numeric::input::Input;
+use crate::judges::numeric::subject::Subject;
 use crate::languages::ir::Passing;
 use crate::model::WrongValue;
 use crate::semantics::Unmodelled;

@@ -3,6 +3,7 @@
 mod convention;
 mod kernarg;
 mod passing;
+pub(super) mod pinned;
 mod runtime;
 mod shapes;
 
@@ -11,11 +12,10 @@ use std::ops::Range;
 use convention::Convention;
 pub(super) use convention::RETURN_SLOT;
 use kernarg::Kernarg;
-pub(super) use runtime::Runtime;
 pub(super) use shapes::Shapes;
 
-use super::Subject;
-use super::inputs::Input;
+use super::input::Input;
+use super::subject::Subject;
 use crate::isa::chip::Chip;
 use crate::isa::float::Format;
 use crate::languages::ir::{self, Passing};

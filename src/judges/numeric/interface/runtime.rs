@@ -3,7 +3,7 @@
 //! It copies each argument to where the metadata says, so the launch here does too. What no launch
 //! could show, such as a segment that is too small, is a fault whatever the input.
 
-use crate::judges::numeric::Subject;
+use crate::judges::numeric::subject::Subject;
 use crate::languages::assembly::metadata::{Argument, Kernel};
 use crate::languages::ir::Parameter;
 use crate::model::WrongValue;

@@ -1,15 +1,49 @@
-//! The chip, the wave size and the float mode under which a function runs.
+//! The function under test, with the chip, the wave size and the float mode that it runs under.
 
-use super::Subject;
-use crate::isa::FloatMode;
-use crate::isa::Flushing;
+use rustc_hash::FxHashMap;
+
 use crate::isa::chip::Chip;
-use crate::languages::ir::Function;
-use crate::model::{Cell, Denormal, Selector};
+use crate::isa::{FloatMode, Flushing};
+use crate::languages::assembly::Listing;
+use crate::languages::ir::{Function, Module};
+use crate::model::{Cell, Denormal, Pins, Selector};
 use crate::semantics::Unmodelled;
+use crate::semantics::emulator::Image;
+use crate::support::text::static_regex;
 
 /// It moves what a 32-bit pointer leads to.
 const HIGH_ADDRESS_BITS: &str = "amdgpu-32bit-address-high-bits";
+
+/// One function, and the code that was made of it.
+#[derive(Clone, Copy)]
+pub(super) struct Subject<'a> {
+    pub module: &'a Module,
+    pub function: &'a Function,
+    pub addresses: &'a FxHashMap<String, u64>,
+    pub listing: &'a Listing,
+    pub image: &'a Image,
+    pub symbol: &'a str,
+    pub premises: &'a Premises,
+    pub llvm_major: u32,
+    pub annotations: Annotations,
+    pub pins: &'a Pins,
+}
+
+/// What a module's text has that its syntax tree leaves out.
+#[derive(Clone, Copy)]
+pub(super) struct Annotations {
+    /// Some pointer that is no parameter may be declared dereferenceable.
+    pub vouches_for_pointers: bool,
+}
+
+impl Annotations {
+    pub fn of(text: &str) -> Self {
+        let vouches = static_regex!(
+            r#"!dereferenceable|"dereferenceable"|dereferenceable\w*\(\d+\)[^%@\n]*@"#
+        );
+        Self { vouches_for_pointers: vouches.is_match(text) }
+    }
+}
 
 /// All that the judge sees of a cell. Chips with one instruction set give equal premises.
 #[derive(Clone, Debug)]

@@ -1,15 +1,30 @@
-//! Inputs that are given instead of drawn, and writing one down so that it can be given again.
+//! Inputs that are given instead of drawn: by `--inputs`, by `--replay`, or as plain arguments.
 
-use super::pinned::spread;
-use super::{Cell, Input};
-use crate::judges::numeric::trial::Pair;
-use crate::model::{Caller, Hex, Literal, Recording, Region};
+use super::Pair;
+use crate::judges::numeric::input::{Cell, Input};
+use crate::judges::numeric::interface::pinned::spread;
+use crate::model::{Caller, Hex, Literal, Recording, Region, Replay};
+use crate::semantics::Unmodelled;
 use crate::semantics::interpreter::{Kind, Role};
 use crate::semantics::launch::Launch;
 use crate::semantics::memory::{Address, Space};
 use crate::support::bits::ones;
+use crate::support::text::counted;
 
 impl Input {
+    pub fn replayed(pair: &Pair, replay: &Replay) -> Result<Self, Unmodelled> {
+        let input = match replay {
+            Replay::Arguments(numbers) => Self::of_numbers(pair, numbers).ok_or_else(|| {
+                let values = counted(pair.subject.function.parameters.len(), "value");
+                format!("--inputs needs {values}, each no wider than its parameter")
+            }),
+            Replay::Launch(recording) => Self::of_recording(pair, recording).ok_or_else(|| {
+                "--replay was recorded for another function or wave size".to_owned()
+            }),
+        };
+        input.map_err(Unmodelled::Request)
+    }
+
     /// All lanes of a wave get the same arguments. A kernel gets its smallest launch.
     pub fn of_arguments(pair: &Pair, values: impl IntoIterator<Item = u128>) -> Self {
         let (launch, caller) = pair.plainest_start();
@@ -22,7 +37,7 @@ impl Input {
     }
 
     /// From `--inputs`. `None` if they do not suit the parameters.
-    pub fn of_numbers(pair: &Pair, numbers: &[Literal]) -> Option<Self> {
+    fn of_numbers(pair: &Pair, numbers: &[Literal]) -> Option<Self> {
         let mut values = Vec::new();
         for own in pair.interface.scalars.chunk_by(|a, b| a.parameter == b.parameter) {
             let kinds: Vec<_> = own.iter().map(|scalar| scalar.kind).collect();
@@ -34,7 +49,7 @@ impl Input {
     }
 
     /// From `--replay`. `None` if it was recorded for another function.
-    pub fn of_recording(pair: &Pair, recording: &Recording) -> Option<Self> {
+    fn of_recording(pair: &Pair, recording: &Recording) -> Option<Self> {
         let (groups, group_size) = (recording.workgroups, recording.workgroup);
         let launch = Launch { groups, group_size, wave_size: pair.interface.wave_size };
         let caller = match recording.caller {
@@ -82,34 +97,5 @@ impl Input {
             input.push_in_memory(cell, Address::new(space, offset as u64));
         }
         suits.then_some(input)
-    }
-
-    /// `read` lists the cells in memory that matter.
-    pub fn record(&self, read: &[u32]) -> Recording {
-        let mut recording =
-            Recording::new(self.launch.groups, self.launch.group_size, self.garbage);
-        recording.caller = self.caller.map(|wave| Caller {
-            workgroup: wave.workgroup,
-            wave: wave.index,
-            lanes: Hex(wave.exec.into()),
-        });
-        for (scalar, cells) in self.arguments.iter().enumerate() {
-            let lanes = self.caller.filter(|_| cells.len() > 1).map_or(1, |wave| wave.exec);
-            recording
-                .arguments
-                .push(ones(lanes).map(|lane| Hex(self.argument(scalar, lane))).collect());
-        }
-        let cells =
-            read.iter().map(|&index| self.cells[index as usize]).filter(|cell| cell.bits != 0);
-        recording.memory.extend(cells.filter_map(|cell| {
-            let (space, offset) = cell.address.map(|it| (it.space(), it.offset))?;
-            let region = match space {
-                Space::Global => Region::Global,
-                Space::Local { workgroup } => Region::Local(workgroup),
-                Space::Private { work_item } => Region::Private(work_item),
-            };
-            Some((region, Hex(offset.into()), Hex(cell.bits)))
-        }));
-        recording
     }
 }

@@ -4,11 +4,12 @@ use fastrand::Rng;
 use itertools::izip;
 
 use super::floats::Plan;
-use super::pinned::{Buffer, Fixed};
+use super::integers;
 use super::pointers::{Pointers, Wanted};
-use super::{Cell, Input, integers};
 use crate::isa::float::Format;
-use crate::judges::numeric::trial::Pair;
+use crate::judges::numeric::input::{Cell, Input};
+use crate::judges::numeric::interface::pinned::{Buffer, Fixed};
+use crate::judges::numeric::pair::Pair;
 use crate::semantics::Unmodelled;
 use crate::semantics::interpreter::{AddressSpace, Kind, Role};
 use crate::semantics::launch::{Launch, WaveId};
@@ -90,14 +91,11 @@ impl<'s> Source<'s> {
 
     /// With no arguments yet.
     pub fn blank_input(&mut self, launch: Launch, caller: Option<WaveId>) -> Input {
-        let mut input = Input::new(launch, caller, self.rng.u64(..));
-        if let Some(Input { mut cells, mut arguments, mut in_memory, .. }) = self.spent.take() {
-            cells.clear();
-            arguments.clear();
-            in_memory.clear();
-            (input.cells, input.arguments, input.in_memory) = (cells, arguments, in_memory);
+        let input = Input::new(launch, caller, self.rng.u64(..));
+        match self.spent.take() {
+            Some(spent) => input.reusing(spent),
+            None => input,
         }
-        input
     }
 
     /// Draws the arguments. Memory follows as it is read.

@@ -1,10 +1,10 @@
 //! Names addresses and work-items as a kernel's author thinks of them: `%out[7]`, `(3, 1, 0)`.
 
 use itertools::Itertools;
+use num_bigint::BigUint;
 
-use super::inputs::Input;
-use super::trial::Pair;
-use super::witness::shown;
+use crate::judges::numeric::input::Input;
+use crate::judges::numeric::pair::Pair;
 use crate::model::{Bits, Occasion};
 use crate::semantics::interpreter::{AddressSpace, Kind, Role};
 use crate::semantics::launch::WaveId;
@@ -15,7 +15,7 @@ use crate::support::text::counted;
 /// How far into a variable an address may lie and still be named after it.
 const VARIABLE_REACH: u64 = 1 << 26;
 
-pub(super) struct Places<'p> {
+pub(in crate::judges::numeric) struct Places<'p> {
     pub pair: &'p Pair<'p>,
     pub input: &'p Input,
     /// The cells in memory that the IR read.
@@ -152,4 +152,19 @@ impl Places<'_> {
             .filter(|&(_, &start)| address.space() == Space::Global && is_near(start));
         all.max_by_key(|&(_, start)| start).map(|(name, &start)| (format!("@{name}"), start))
     }
+}
+
+/// The first scalar is in the lowest bits.
+pub(in crate::judges::numeric) fn shown(scalars: &[(Kind, u128)]) -> Bits {
+    let packed = scalars
+        .iter()
+        .rev()
+        .fold(BigUint::ZERO, |high, &(kind, bits)| high << kind.bits() | BigUint::from(bits));
+    let digits = scalars.iter().map(|(kind, _)| kind.bits()).sum::<u32>().div_ceil(4) as usize;
+    let decimal = scalars.iter().filter_map(|&(kind, bits)| match kind {
+        Kind::Float(format) => Some(format.decimal(bits as u64)),
+        Kind::Int(_) => Some(bits.to_string()),
+        Kind::Pointer(_) => None,
+    });
+    Bits { hex: format!("0x{packed:0digits$x}"), decimal: decimal.collect() }
 }

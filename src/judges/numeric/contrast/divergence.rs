@@ -7,10 +7,8 @@ use std::collections::HashSet;
 
 use regex::Regex;
 
-use super::contrast::Differing;
-use super::inputs::Cell;
-use super::trial::Trial;
-use super::witness::location;
+use crate::judges::numeric::input::Cell;
+use crate::judges::numeric::trial::Trial;
 use crate::languages::debug_info::{SourceLine, line_at};
 use crate::languages::ir::Flags;
 use crate::model::Freedom;
@@ -21,6 +19,9 @@ use crate::support::text::static_regex;
 const STEPS_SHOWN: usize = 5;
 /// Of each way, only so many are searched for a common line.
 const STEPS_LOCATED: usize = 64;
+
+/// One place as each side's IR describes it, with what each machine left there.
+pub(super) type Differing = [(Output, u128); 2];
 
 pub(super) struct Parting {
     pub line: Option<SourceLine>,
@@ -34,7 +35,7 @@ pub(super) fn part(trials: &[Trial; 2], differing: Differing, own_inputs: &[Cell
         let (trial, (output, _)) = (&trials[side], &differing[side]);
         let trace = trial.observer.trace.as_ref();
         trace
-            .map(|it| it.slice_of_data(&location(trial, output), is_wanted).steps)
+            .map(|it| it.slice_of_data(&trial.location(output), is_wanted).steps)
             .unwrap_or_default()
     };
     let whole = [0, 1].map(|side| slice(side, &mut |_| true));

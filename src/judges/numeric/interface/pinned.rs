@@ -2,9 +2,10 @@
 
 use num_bigint::BigUint;
 
+use super::Scalar;
+use super::runtime::Runtime;
 use crate::isa::float::Format;
-use crate::judges::numeric::Subject;
-use crate::judges::numeric::interface::{Runtime, Scalar};
+use crate::judges::numeric::subject::Subject;
 use crate::model::{Literal, Pinned};
 use crate::semantics::Unmodelled;
 use crate::semantics::interpreter::{AddressSpace, Kind};
@@ -72,7 +73,10 @@ fn element_type(pointer: &str) -> Option<Kind> {
 }
 
 /// The scalars of one parameter. Lone bits hold them all, and a lone decimal goes to each.
-pub(super) fn spread(literals: &[Literal], kinds: &[Kind]) -> Option<Vec<u128>> {
+pub(in crate::judges::numeric) fn spread(
+    literals: &[Literal],
+    kinds: &[Kind],
+) -> Option<Vec<u128>> {
     match literals {
         [Literal::Bits(packed)] => {
             let mut rest = packed.clone();
@@ -116,7 +120,11 @@ fn typed(literal: &Literal, kind: Kind) -> Option<u128> {
 
 impl Buffer<'_> {
     /// What a load finds this far into it. `None` beyond what the user gave.
-    pub(super) fn load(self, offset: u64, kind: Kind) -> Option<Result<u128, Unmodelled>> {
+    pub(in crate::judges::numeric) fn load(
+        self,
+        offset: u64,
+        kind: Kind,
+    ) -> Option<Result<u128, Unmodelled>> {
         let start = usize::try_from(offset).ok()?;
         let positions = start..start.checked_add(kind.bytes())?;
         let literals = match self.contents {

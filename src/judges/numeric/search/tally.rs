@@ -2,13 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use super::inputs::Input;
-use super::trial::{Finding, Trial};
+use crate::judges::numeric::input::Input;
+use crate::judges::numeric::trial::{Finding, Trial};
 use crate::model::{Basis, Coverage, NumericPass, Outcome, Values};
 use crate::semantics::interpreter::{DiscardKind, Permitted};
 
 /// Fewer useful inputs than this say too little, unless no more were asked for.
-pub(super) const ENOUGH_USEFUL: usize = 4;
+pub(in crate::judges::numeric) const ENOUGH_USEFUL: usize = 4;
 
 #[derive(Default)]
 pub(super) struct Tally {

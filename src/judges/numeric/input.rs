@@ -1,26 +1,10 @@
 //! An input: one launch or one call, with every value that it is given.
-//!
-//! Nobody says what a kernel's buffers hold. So a value is drawn when the IR first reads it, by the
-//! type of that load, and the machine then finds it there.
-
-mod aim;
-mod floats;
-mod integers;
-pub(super) mod pinned;
-mod pointers;
-mod recording;
-mod source;
 
 use std::ops::Range;
 
-pub(super) use aim::Aim;
-#[cfg(test)]
-pub(super) use floats::Plan;
-use pinned::Fixed;
 use rustc_hash::FxHashMap;
-pub(super) use source::{Source, Temper};
 
-use super::interface::Scalar;
+use crate::model::{Caller, Hex, Recording, Region};
 use crate::semantics::interpreter::{Given, Kind, Role, World};
 use crate::semantics::launch::{Launch, WaveId};
 use crate::semantics::memory::{Address, Memory, Space};
@@ -58,15 +42,6 @@ pub(super) struct Cell {
 impl Cell {
     pub fn new(kind: Kind, role: Role, work_item: Option<u32>) -> Self {
         Self { kind, role, bits: 0, work_item, address: None, is_quiet: false, is_pinned: false }
-    }
-
-    pub fn of_argument(scalar: &Scalar, role: Role, pin: Option<Fixed>) -> Self {
-        let mut cell = Self { is_quiet: scalar.is_widened, ..Self::new(scalar.kind, role, None) };
-        if let Some(Fixed::Number(bits)) = pin {
-            cell.is_pinned = true;
-            cell.set(bits);
-        }
-        cell
     }
 
     /// Any value is as good as another, unlike for a pointer, a descriptor or a pinned one.
@@ -116,7 +91,7 @@ impl Input {
         self.cells[self.argument_cell(scalar, lane)].bits
     }
 
-    fn give(&self, scalar: usize, lanes: u64, by_lane: &mut [Given]) {
+    pub fn give(&self, scalar: usize, lanes: u64, by_lane: &mut [Given]) {
         for lane in ones(lanes) {
             let index = self.argument_cell(scalar, lane);
             by_lane[lane] = Given { bits: self.cells[index].bits, input: Some(index as u32) };
@@ -142,53 +117,55 @@ impl Input {
         })
     }
 
-    fn push_in_memory(&mut self, cell: Cell, address: Address) {
+    /// `read` lists the cells in memory that matter.
+    pub fn record(&self, read: &[u32]) -> Recording {
+        let mut recording =
+            Recording::new(self.launch.groups, self.launch.group_size, self.garbage);
+        recording.caller = self.caller.map(|wave| Caller {
+            workgroup: wave.workgroup,
+            wave: wave.index,
+            lanes: Hex(wave.exec.into()),
+        });
+        for (scalar, cells) in self.arguments.iter().enumerate() {
+            let lanes = self.caller.filter(|_| cells.len() > 1).map_or(1, |wave| wave.exec);
+            recording
+                .arguments
+                .push(ones(lanes).map(|lane| Hex(self.argument(scalar, lane))).collect());
+        }
+        let cells =
+            read.iter().map(|&index| self.cells[index as usize]).filter(|cell| cell.bits != 0);
+        recording.memory.extend(cells.filter_map(|cell| {
+            let (space, offset) = cell.address.map(|it| (it.space(), it.offset))?;
+            let region = match space {
+                Space::Global => Region::Global,
+                Space::Local { workgroup } => Region::Local(workgroup),
+                Space::Private { work_item } => Region::Private(work_item),
+            };
+            Some((region, Hex(offset.into()), Hex(cell.bits)))
+        }));
+        recording
+    }
+
+    /// It keeps what the other had allocated.
+    pub fn reusing(self, Self { mut cells, mut arguments, mut in_memory, .. }: Self) -> Self {
+        cells.clear();
+        arguments.clear();
+        in_memory.clear();
+        Self { cells, arguments, in_memory, ..self }
+    }
+
+    /// The index of the cell at an address. If there is none yet, `fill` completes `blank`.
+    #[inline]
+    pub fn cell_at(&mut self, address: Address, blank: Cell, fill: impl FnOnce(&mut Cell)) -> u32 {
+        *self.in_memory.entry(address).or_insert_with(|| {
+            fill(self.cells.push_mut(Cell { address: Some(address), ..blank }));
+            self.cells.len() as u32 - 1
+        })
+    }
+
+    pub fn push_in_memory(&mut self, cell: Cell, address: Address) {
         self.cells.push(Cell { address: Some(address), ..cell });
         self.in_memory.insert(address, self.cells.len() as u32 - 1);
-    }
-}
-
-/// Answers the interpreter's first reads, and leaves the same values in the machine's memory.
-pub(super) struct Filler<'f, 's> {
-    pub input: &'f mut Input,
-    /// Draws the values that the input does not have yet. Without one they are zero.
-    pub source: Option<&'f mut Source<'s>>,
-    pub memory: &'f mut Memory,
-    /// The global addresses whose contents the launch fixes.
-    pub fixed: &'f [Range<u64>],
-    /// The cells that this run has read.
-    pub read: &'f mut Vec<u32>,
-}
-
-impl World for Filler<'_, '_> {
-    fn argument(&self, scalar: usize, lanes: u64, by_lane: &mut [Given]) {
-        self.input.give(scalar, lanes, by_lane);
-    }
-
-    fn content(&mut self, address: Address, kind: Kind, role: Role, work_item: u32) -> Given {
-        let end = address.offset.saturating_add(kind.bytes() as u64);
-        let overlaps = |range: &Range<u64>| range.start < end && address.offset < range.end;
-        if address.space() == Space::Global && self.fixed.iter().any(overlaps) {
-            return Settled { input: self.input, memory: self.memory }
-                .content(address, kind, role, work_item);
-        }
-        let Input { cells, in_memory, .. } = &mut *self.input;
-        let index = *in_memory.entry(address).or_insert_with(|| {
-            let cell = cells.push_mut(Cell {
-                address: Some(address),
-                ..Cell::new(kind, role, Some(work_item))
-            });
-            if let Some(source) = &mut self.source {
-                source.fill(cell);
-            }
-            cells.len() as u32 - 1
-        });
-        let cell = &mut cells[index as usize];
-        (cell.kind, cell.role, cell.work_item) = (kind, role, Some(work_item));
-        cell.set(cell.bits);
-        self.memory.preset(address, &cell.bits.to_le_bytes()[..kind.bytes()]);
-        self.read.push(index);
-        Given { bits: cell.bits, input: Some(index) }
     }
 }
 

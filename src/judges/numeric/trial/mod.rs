@@ -1,23 +1,25 @@
 //! Runs both sides of a function on one input, and compares all that either leaves behind.
 
+mod exemptions;
+mod places;
+mod reconcile;
+
 use std::mem::take;
 
-use itertools::izip;
+pub(super) use exemptions::{Exemption, Exemptions, Site, is_another_nan, stop_name};
+pub(super) use places::{Places, shown};
 
-use super::exemptions::{Exemption, Exemptions};
-use super::inputs::pinned::{self, Fixed};
-use super::inputs::{Cell, Filler, Input, Settled, Source};
-use super::interface::{Interface, Lane, Shapes};
-use super::rules::{LastRun, Rules};
-use super::{Subject, cause, preconditions, setting};
+use super::generate::{Filler, Source};
+use super::input::{Input, Settled};
+use super::interface::Lane;
+use super::pair::{LastRun, Pair};
 use crate::semantics::Unmodelled;
-use crate::semantics::emulator::{self, Assumption, Finish, Observer, Start, Stop, Violation};
+use crate::semantics::emulator::{self, Finish, Observed, Observer, Start, Stop, Violation};
 use crate::semantics::interpreter::{
-    DiscardKind, Discarded, Interpreter, Leniency, Output, Place, Program, Request, Setting,
-    Strategy, Windows,
+    DiscardKind, Discarded, Interpreter, Output, Place, Program, Request, Strategy,
 };
 use crate::semantics::journal::Journal;
-use crate::semantics::launch::{Launch, WaveId};
+use crate::semantics::launch::WaveId;
 use crate::semantics::memory::{Address, Memory, Space};
 use crate::support::bits::ones;
 
@@ -27,100 +29,6 @@ const MAX_RETRIES: usize = 4;
 pub(super) const MAX_STEPS: u32 = 1 << 20;
 /// The machine may run this many instructions, and so many more for each of the IR's operations.
 const MACHINE_STEPS: [u64; 2] = [1 << 20, 256];
-
-/// A function's two sides.
-pub(super) struct Pair<'a> {
-    pub subject: Subject<'a>,
-    pub setting: Setting<'a>,
-    pub program: Program,
-    pub code: emulator::Program,
-    pub interface: Interface,
-    pub windows: Windows,
-    pub shapes: Shapes,
-    pub rules: Rules,
-    /// One for each scalar of the parameters.
-    pub pinned: Vec<Option<Fixed<'a>>>,
-    /// Likewise. Each is zero unless it is pinned.
-    pub argument_cells: Vec<Cell>,
-}
-
-impl<'a> Pair<'a> {
-    pub fn new(subject: Subject<'a>) -> Result<Self, Unmodelled> {
-        let Subject { module, function, addresses, image, symbol, llvm_major, .. } = subject;
-        function.blocks.as_ref().map_err(|unreadable| Unmodelled::new(&unreadable.what))?;
-        let (chip, mode) = (subject.chip()?, setting::mode(function, subject.premises.denormal)?);
-        preconditions::ensure_met(&subject, chip)?;
-        let mut wave_size = subject.wave_size(chip);
-        let mut code = emulator::Program::decode(image, symbol, chip, wave_size, None)?;
-        if let Some(declared) =
-            code.descriptor().and_then(|it| it.wave_size).filter(|&it| it != wave_size)
-        {
-            wave_size = declared;
-            code = emulator::Program::decode(image, symbol, chip, wave_size, None)?;
-        }
-        let interface = Interface::new(&subject, &code, wave_size)?;
-        let (leniency, implicit_arguments) = (Leniency::empty(), interface.implicit_arguments());
-        let setting =
-            Setting { chip, wave_size, mode, llvm_major, leniency, addresses, implicit_arguments };
-        let program = Program::lower(module, function, setting)?;
-        ensure_callees_were_compiled(&subject, &program)?;
-        let (windows, shapes) = (
-            interface.windows(&code, &program.survey),
-            Shapes::new(function, wave_size).pinned(subject.pins)?,
-        );
-        let rules = Rules::new(&subject, chip, &code, &program.survey);
-        let pinned = pinned::resolve(&subject, &interface.scalars)?;
-        let scalars = izip!(&interface.scalars, &program.parameter_roles, &pinned);
-        let argument_cells =
-            scalars.map(|(scalar, &role, &pin)| Cell::of_argument(scalar, role, pin)).collect();
-        Ok(Self {
-            subject,
-            setting,
-            program,
-            code,
-            interface,
-            windows,
-            shapes,
-            rules,
-            pinned,
-            argument_cells,
-        })
-    }
-
-    /// The IR with more freedom than it has.
-    pub fn lenient(&self, leniency: Leniency) -> Result<Program, Unmodelled> {
-        Program::lower(
-            self.subject.module,
-            self.subject.function,
-            Setting { leniency, ..self.setting },
-        )
-    }
-
-    /// The code on hardware for which an assumption is false.
-    pub fn doubting(&self, assumption: Assumption) -> Result<emulator::Program, Unmodelled> {
-        let (Subject { image, symbol, .. }, Setting { chip, wave_size, .. }) =
-            (self.subject, self.setting);
-        emulator::Program::decode(image, symbol, chip, wave_size, Some(assumption))
-    }
-
-    /// A kernel's smallest launch, or a call by all lanes of the first wave.
-    pub fn plainest_start(&self) -> (Launch, Option<WaveId>) {
-        if self.interface.is_kernel() {
-            return (self.shapes.smallest(), None);
-        }
-        let launch = self.shapes.one_wave();
-        (launch, launch.waves(0).next())
-    }
-}
-
-/// If llc crashes on a module, each function is compiled with the others' bodies left out.
-fn ensure_callees_were_compiled(subject: &Subject, program: &Program) -> Result<(), Unmodelled> {
-    let mut callees = program.survey.callees.iter().filter_map(|it| subject.listing.function(it));
-    match callees.any(|code| !code.body.contains("s_setpc")) {
-        true => Err(Unmodelled::new("a call to a function that was compiled apart")),
-        false => Ok(()),
-    }
-}
 
 /// What one input has shown.
 pub(super) enum Finding {
@@ -146,6 +54,12 @@ pub(super) enum Difference {
     Stopped(Stop),
     /// One of the machine's rules, though no value shows it.
     Broken(Box<Violation>),
+}
+
+impl Difference {
+    pub fn work_item(&self) -> Option<u32> {
+        if let Self::Value { output, .. } = self { Some(output.work_item) } else { None }
+    }
 }
 
 /// How the machine ended.
@@ -231,7 +145,7 @@ impl<'t> Trial<'t> {
             Err(Stop::MemoryLimit) => Ok(Finding::Discarded(DiscardKind::MemoryLimit)),
             // Another legal execution may be undefined, and the machine may have taken that one.
             Err(_) if !self.interpreter.basis(None).choices.is_empty() => Ok(Finding::Undecided),
-            Err(stop) if exemptions.has(&Exemption::Stop(cause::name_of(&stop))) => {
+            Err(stop) if exemptions.has(&Exemption::Stop(stop_name(&stop))) => {
                 Ok(Finding::Undecided)
             }
             Err(stop) => Ok(Finding::Wrong(Difference::Stopped(stop))),
@@ -322,6 +236,20 @@ impl<'t> Trial<'t> {
         };
         let finish = self.code.run(&start, &mut memory, &mut self.observer)?;
         Ok(End { finish, memory })
+    }
+
+    /// Where the machine leaves an output.
+    pub fn location(&self, output: &Output) -> Vec<Observed> {
+        match output.place {
+            Place::Result { part, .. } => {
+                self.pair.interface.result_location(part, output.work_item)
+            }
+            Place::Memory(start) | Place::Overwritten { address: start, .. } => {
+                (0..output.kind.bytes() as u64)
+                    .map(|byte| Observed::Byte(start.plus(byte)))
+                    .collect()
+            }
+        }
     }
 
     /// What the machine has in an output's place.

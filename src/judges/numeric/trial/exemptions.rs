@@ -3,14 +3,14 @@
 //! A failure with a named cause is exempted by granting the code just that freedom. Of any other
 //! wrong value nothing is known but its place, so that place is not compared again.
 
-use super::inputs::Input;
 use super::places::Places;
-use super::trial::Pair;
-use crate::semantics::emulator::ViolationKind;
+use crate::judges::numeric::input::Input;
+use crate::judges::numeric::pair::Pair;
+use crate::semantics::emulator::{self, Stop, ViolationKind};
 use crate::semantics::interpreter::{Leniency, Output, Place};
 
 #[derive(Clone, Debug, PartialEq)]
-pub(super) enum Exemption {
+pub(in crate::judges::numeric) enum Exemption {
     Lenient(Leniency),
     /// Whatever happens only if an input is a signalling NaN.
     SignallingNans,
@@ -26,14 +26,14 @@ pub(super) enum Exemption {
 
 /// A place, in terms that hold for every input.
 #[derive(Clone, Debug, PartialEq)]
-pub(super) struct Site {
+pub(in crate::judges::numeric) struct Site {
     pub region: Region,
     /// A scalar of the result, or a byte offset. `None` stands for the whole region.
     pub position: Option<i64>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub(super) enum Region {
+pub(in crate::judges::numeric) enum Region {
     Result,
     /// What this argument or variable points into.
     Buffer(String),
@@ -64,7 +64,7 @@ impl Site {
 
 /// All that the earlier passes of a search have found.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Exemptions<'e>(pub &'e [Exemption]);
+pub(in crate::judges::numeric) struct Exemptions<'e>(pub &'e [Exemption]);
 
 impl Exemptions<'_> {
     pub fn has(self, exemption: &Exemption) -> bool {
@@ -90,8 +90,20 @@ impl Exemptions<'_> {
     }
 }
 
-pub(super) fn is_another_nan(output: &Output, got: u128) -> bool {
+pub(in crate::judges::numeric) fn is_another_nan(output: &Output, got: u128) -> bool {
     let is_nan =
         |bits: u128| output.kind.format().is_some_and(|it| it.decode(bits as u64).is_nan());
     is_nan(got) && output.permitted.examples().into_iter().any(is_nan)
+}
+
+pub(in crate::judges::numeric) fn stop_name(stop: &Stop) -> &'static str {
+    use emulator::Fault::*;
+    let Stop::Fault { what, .. } = stop else { return "endless-loop" };
+    match what {
+        Trap => "trap",
+        WildJump | RunsOffEnd | NoReturn => "lost-control-flow",
+        MisalignedAtomic => "misaligned-atomic",
+        ForeignScratch => "foreign-scratch",
+        UnsignalledBarrier => "unsignalled-barrier",
+    }
 }

@@ -1,7 +1,7 @@
 //! Shrinks a failing input: fewer work-items, and zeros for what does not matter.
 
-use super::inputs::Input;
-use super::trial::{Difference, Finding, Trial};
+use crate::judges::numeric::input::Input;
+use crate::judges::numeric::trial::{Difference, Finding, Trial};
 use crate::semantics::Unmodelled;
 use crate::semantics::emulator::Stop;
 use crate::semantics::launch::Launch;
@@ -17,12 +17,6 @@ pub(super) struct Shrinker<'s, 't> {
     read: Vec<u32>,
     attempts: usize,
     end_of_work: u64,
-}
-
-impl Difference {
-    pub fn work_item(&self) -> Option<u32> {
-        if let Self::Value { output, .. } = self { Some(output.work_item) } else { None }
-    }
 }
 
 impl<'s, 't> Shrinker<'s, 't> {

@@ -2,17 +2,16 @@
 
 use strum::VariantArray;
 
-use super::exemptions::{Exemption, Site, is_another_nan};
-use super::inputs::Input;
-use super::trial::{Finding, Trial};
+use crate::judges::numeric::input::Input;
+use crate::judges::numeric::trial::{Exemption, Finding, Site, Trial, is_another_nan, stop_name};
 use crate::model::WrongValue;
 use crate::model::suite::Fault;
 use crate::semantics::Unmodelled;
-use crate::semantics::emulator::{self, SliceStep, Stop};
+use crate::semantics::emulator::{SliceStep, Stop};
 use crate::semantics::interpreter::{Leniency, Output, Permitted};
 use crate::support::text::static_regex;
 
-pub(super) struct Cause {
+pub(in crate::judges::numeric) struct Cause {
     pub name: String,
     /// It makes a search overlook this failure, and as little else as possible.
     pub exemption: Exemption,
@@ -25,11 +24,11 @@ impl Cause {
     }
 
     pub fn of_stop(stop: &Stop) -> Self {
-        Self::new(name_of(stop), Exemption::Stop(name_of(stop)))
+        Self::new(stop_name(stop), Exemption::Stop(stop_name(stop)))
     }
 }
 
-pub(super) fn leniency_of(fault: &Fault) -> Leniency {
+pub(in crate::judges::numeric) fn leniency_of(fault: &Fault) -> Leniency {
     match fault {
         Fault::ZeroSignLost => Leniency::ZERO_SIGN_LOST,
         Fault::HalfRoundedTwice => Leniency::HALF_ROUNDED_TWICE,
@@ -68,7 +67,7 @@ pub(super) fn of_value(
 }
 
 /// With a quiet NaN for each signalling one.
-pub(super) fn quieted(input: &Input) -> Input {
+pub(in crate::judges::numeric) fn quieted(input: &Input) -> Input {
     let mut quieted = input.clone();
     for cell in &mut quieted.cells {
         cell.is_quiet = true;
@@ -116,16 +115,4 @@ fn suspect(steps: &[SliceStep]) -> Option<String> {
     let found = computing().find(|it| !packs.is_match(it)).or_else(|| computing().next());
     let found = found.or_else(|| steps.last().map(|step| &step.mnemonic));
     found.map(|mnemonic| encoding.replace(mnemonic, "").into_owned())
-}
-
-pub(super) fn name_of(stop: &Stop) -> &'static str {
-    use emulator::Fault::*;
-    let Stop::Fault { what, .. } = stop else { return "endless-loop" };
-    match what {
-        Trap => "trap",
-        WildJump | RunsOffEnd | NoReturn => "lost-control-flow",
-        MisalignedAtomic => "misaligned-atomic",
-        ForeignScratch => "foreign-scratch",
-        UnsignalledBarrier => "unsignalled-barrier",
-    }
 }

@@ -3,17 +3,18 @@
 //! One side leads: the input is drawn for it, and the other finds the same arguments and memory.
 //! Ordinary values and small launches come first, since a person is going to read them.
 
+mod divergence;
+
+use divergence::{Differing, part};
 use itertools::iproduct;
 use rustc_hash::FxHashMap;
 
 use super::Judge;
-use super::inputs::{Input, Source, Temper};
-use super::parting::part;
-use super::places::Places;
-use super::search::{budget, replayed};
-use super::tally::ENOUGH_USEFUL;
-use super::trial::{End, Finding, Pair, Trial};
-use super::witness::shown;
+use super::generate::{Source, Temper};
+use super::input::Input;
+use super::pair::Pair;
+use super::search::{ENOUGH_USEFUL, budget};
+use super::trial::{End, Finding, Places, Trial, shown};
 use crate::languages::assembly::Emitted;
 use crate::model::{Cancellation, Contrast, Divergence, Search};
 use crate::semantics::Unmodelled;
@@ -52,7 +53,7 @@ pub(crate) fn contrast(
         compared: 0,
     };
     let (found, needed) = match &search.replay {
-        Some(replay) => (duel.compare(replayed(&pairs[leader], replay)?, false)?, 1),
+        Some(replay) => (duel.compare(Input::replayed(&pairs[leader], replay)?, false)?, 1),
         None => (duel.sample(search, cancellation)?, ENOUGH_USEFUL.min(search.samples)),
     };
     match found {
@@ -78,9 +79,6 @@ struct Run {
     end: End,
     is_wrong: bool,
 }
-
-/// One place as each side's IR describes it, with what each machine left there.
-pub(super) type Differing = [(Output, u128); 2];
 
 impl Duel<'_> {
     fn sample(

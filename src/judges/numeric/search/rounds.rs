@@ -6,8 +6,9 @@
 use fastrand::Rng;
 use smallvec::SmallVec;
 
-use super::inputs::{Input, Source, Temper};
-use super::trial::Pair;
+use crate::judges::numeric::generate::{Source, Temper};
+use crate::judges::numeric::input::Input;
+use crate::judges::numeric::pair::Pair;
 use crate::semantics::launch::{Launch, WaveId};
 use crate::support::bits::ones;
 

@@ -1,18 +1,23 @@
 //! Tries inputs until the code does something that the IR does not permit.
 
-use super::cause::{Cause, quieted};
-use super::exemptions::{Exemption, Exemptions};
-use super::exhaust;
-use super::inputs::{Input, Source};
-use super::rounds::Rounds;
-use super::tally::{ENOUGH_USEFUL, Tally};
-use super::trial::{Difference, Finding, Pair, Trial};
-use super::witness::{self, Mismatch};
-use crate::model::{Cancellation, DEFAULT_SAMPLES, Outcome, Replay, Search, WrongValue};
+mod exhaust;
+mod rounds;
+mod sampling;
+mod tally;
+
+use rounds::Rounds;
+pub(super) use tally::ENOUGH_USEFUL;
+use tally::Tally;
+
+use super::generate::Source;
+use super::input::Input;
+use super::pair::Pair;
+use super::trial::{Difference, Exemption, Exemptions, Finding, Trial};
+use super::witness::{self, Cause, Mismatch, quieted};
+use crate::model::{Cancellation, DEFAULT_SAMPLES, Outcome, Search, WrongValue};
 use crate::semantics::Unmodelled;
 use crate::semantics::emulator::{Observer, Stop};
 use crate::semantics::interpreter::Program;
-use crate::support::text::counted;
 
 /// The work that a function gets with the default number of samples: some for each, and some for
 /// each of its instructions. The unit is about one operation of one work-item.
@@ -44,7 +49,7 @@ pub(super) fn pass(
     let all_inputs = exhaust::input_count(&searcher, search).filter(|_| search.replay.is_none());
     let needed = match (&search.replay, all_inputs) {
         (Some(replay), _) => {
-            searcher.attempt(&mut replayed(pair, replay)?, Drawing::Off).map(|_| 1)?
+            searcher.attempt(&mut Input::replayed(pair, replay)?, Drawing::Off).map(|_| 1)?
         }
         (None, Some(count)) => searcher.exhaust(count, search.exhaustion).map(|()| 1)?,
         (None, None) => searcher.sample(threads).map(|()| ENOUGH_USEFUL.min(search.samples))?,
@@ -65,18 +70,6 @@ pub(super) fn pass(
     }))
 }
 
-pub(super) fn replayed(pair: &Pair, replay: &Replay) -> Result<Input, Unmodelled> {
-    let input = match replay {
-        Replay::Arguments(numbers) => Input::of_numbers(pair, numbers).ok_or_else(|| {
-            let values = counted(pair.subject.function.parameters.len(), "value");
-            format!("--inputs needs {values}, each no wider than its parameter")
-        }),
-        Replay::Launch(recording) => Input::of_recording(pair, recording)
-            .ok_or_else(|| "--replay was recorded for another function or wave size".to_owned()),
-    };
-    input.map_err(Unmodelled::Request)
-}
-
 /// The work that the search may do on a function.
 pub(super) fn budget(pair: &Pair, search: &Search) -> u64 {
     let budget = BUDGET[0] + BUDGET[1] * pair.code.instruction_count() as u64;
@@ -85,12 +78,12 @@ pub(super) fn budget(pair: &Pair, search: &Search) -> u64 {
 
 /// Whether memory that the input lacks is drawn, or is zero.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Drawing {
+enum Drawing {
     On,
     Off,
 }
 
-pub(super) struct Searcher<'s> {
+struct Searcher<'s> {
     pub search: &'s Search,
     pub trial: Trial<'s>,
     /// It sees only the inputs that fail, so that excusing a fault cannot hide another.
@@ -106,7 +99,7 @@ pub(super) struct Searcher<'s> {
 }
 
 /// What a twin has found, without the memory that it took.
-pub(super) struct Harvest {
+struct Harvest {
     observer: Observer,
     reached: Vec<bool>,
     work: u64,

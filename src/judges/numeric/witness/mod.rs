@@ -1,16 +1,17 @@
 //! Turns an input on which the code is wrong into evidence that a person can check.
 
-use itertools::Itertools;
-use num_bigint::BigUint;
+mod cause;
+mod shrink;
+mod staging;
 
-use super::cause::{self, Cause};
-use super::exemptions::{Exemption, Site};
-use super::inputs::Input;
-use super::places::Places;
-use super::shrink::Shrinker;
-use super::staging::stage;
-use super::trial::{Difference, End, Finding, Trial};
-use crate::model::{Bits, Certainty, Recurrence, Values, Witness, WrongValue, Wrongdoing};
+pub(super) use cause::{Cause, leniency_of, quieted};
+use itertools::Itertools;
+use shrink::Shrinker;
+use staging::stage;
+
+use super::input::Input;
+use super::trial::{Difference, End, Exemption, Finding, Places, Site, Trial, shown};
+use crate::model::{Certainty, Recurrence, Values, Witness, WrongValue, Wrongdoing};
 use crate::semantics::Unmodelled;
 use crate::semantics::emulator::{Assumption, Observed, Slice, Stop, Trace};
 use crate::semantics::interpreter::{Kind, Output, Permitted, Place};
@@ -224,19 +225,9 @@ pub(super) fn values(trial: &mut Trial, input: &Input) -> Option<Values> {
     Some(Values { occasion: places.occasion(), results })
 }
 
-/// Where the machine leaves an output.
-pub(super) fn location(trial: &Trial, output: &Output) -> Vec<Observed> {
-    match output.place {
-        Place::Result { part, .. } => trial.pair.interface.result_location(part, output.work_item),
-        Place::Memory(start) | Place::Overwritten { address: start, .. } => {
-            (0..output.kind.bytes() as u64).map(|byte| Observed::Byte(start.plus(byte))).collect()
-        }
-    }
-}
-
 fn slice_of(trial: &mut Trial, difference: &Difference) -> Slice {
     let observed = match *difference {
-        Difference::Value { ref output, .. } => location(trial, output),
+        Difference::Value { ref output, .. } => trial.location(output),
         Difference::StrayStore { address, .. } => vec![Observed::Byte(address)],
         Difference::Stopped(_) | Difference::Broken(_) => Vec::new(),
     };
@@ -281,19 +272,4 @@ fn compare(
     witness.got = with(got, false);
     witness.allowed = examples.unique().map(|value| with(value, true)).collect();
     witness.is_range = matches!(output.permitted, Permitted::Between(_));
-}
-
-/// The first scalar is in the lowest bits.
-pub(super) fn shown(scalars: &[(Kind, u128)]) -> Bits {
-    let packed = scalars
-        .iter()
-        .rev()
-        .fold(BigUint::ZERO, |high, &(kind, bits)| high << kind.bits() | BigUint::from(bits));
-    let digits = scalars.iter().map(|(kind, _)| kind.bits()).sum::<u32>().div_ceil(4) as usize;
-    let decimal = scalars.iter().filter_map(|&(kind, bits)| match kind {
-        Kind::Float(format) => Some(format.decimal(bits as u64)),
-        Kind::Int(_) => Some(bits.to_string()),
-        Kind::Pointer(_) => None,
-    });
-    Bits { hex: format!("0x{packed:0digits$x}"), decimal: decimal.collect() }
 }

@@ -1,9 +1,9 @@
 //! IR that llc is not bound to compile rightly: it asks for what its chip or its calling convention
 //! lacks, or breaks its own promise. Whatever code comes of it gets no verdict.
 
-use super::Subject;
-use super::rules::{callee, instructions, reachable};
+use super::call_graph::{callee, instructions, reachable};
 use crate::isa::chip::{Chip, Feature};
+use crate::judges::numeric::subject::Subject;
 use crate::languages::ir::{CastOp, Convention, Function, Operation, Type};
 use crate::languages::source::Source;
 use crate::semantics::Unmodelled;
@@ -75,7 +75,11 @@ fn unsignalled_wait(functions: &[&Function]) -> Option<String> {
 
 /// Whether the IR itself asks for an instruction, by inline assembly or by an intrinsic of its
 /// name. If the assembler refuses that, llc has only done as it was told.
-pub(super) fn asks_for(source: &Source, function: &str, instruction: &str) -> bool {
+pub(in crate::judges::numeric) fn asks_for(
+    source: &Source,
+    function: &str,
+    instruction: &str,
+) -> bool {
     let mnemonic = instruction.split_whitespace().next().unwrap_or_default();
     let words = mnemonic.split('_').filter(|word| !["s", "v"].contains(word));
     let name = match &words.take(2).collect::<Vec<_>>().join(".")[..] {

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use super::inputs::{Cell, Input};
-use super::trial::Trial;
+use crate::judges::numeric::input::{Cell, Input};
+use crate::judges::numeric::trial::Trial;
 use crate::model::{Datum, Spot, Staging};
 use crate::semantics::interpreter::layout::{parts, size};
 use crate::semantics::interpreter::{AddressSpace, Kind, Window};

@@ -3,11 +3,12 @@
 //! Fresh inputs take turns with those that are aimed from the last run. Slow rounds are handed to
 //! twins of the searcher, a fixed number at a time, so that no verdict depends on the threads.
 
-use super::inputs::{Aim, Input};
 use super::rounds::Rounds;
-use super::search::{Drawing, Harvest, Searcher};
 use super::tally::ENOUGH_USEFUL;
-use super::trial::MAX_STEPS;
+use super::{Drawing, Harvest, Searcher};
+use crate::judges::numeric::generate::Aim;
+use crate::judges::numeric::input::Input;
+use crate::judges::numeric::trial::MAX_STEPS;
 use crate::semantics::Unmodelled;
 use crate::semantics::emulator::Trace;
 use crate::semantics::interpreter::DiscardKind;

@@ -5,7 +5,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use serde::{Deserialize, Serialize};
 
-use super::setting::Premises;
+use super::subject::Premises;
 use crate::languages::assembly::without_chip;
 use crate::model::suite::Fault;
 use crate::model::{Failure, NumericPass, Outcome, Search, WrongValue};

@@ -5,11 +5,12 @@ use std::ops::Range;
 
 use itertools::Itertools;
 
-use super::Subject;
-use super::inputs::Input;
-use super::interface::RETURN_SLOT;
-use super::trial::Pair;
+use super::Pair;
+use super::call_graph::{callee, instructions, reachable};
 use crate::isa::chip::Chip;
+use crate::judges::numeric::input::Input;
+use crate::judges::numeric::interface::RETURN_SLOT;
+use crate::judges::numeric::subject::Subject;
 use crate::languages::ir::{
     Atomic, AtomicOrdering, Attribute, Convention, Function, Instruction, Module, Operation,
     ScopeLevel, Value,
@@ -22,28 +23,11 @@ use crate::semantics::interpreter::{AddressSpace, Interpreter, Kind, Survey, lay
 use crate::semantics::launch::{DISPATCH_ADDRESS, IMAGE_ADDRESS};
 use crate::semantics::memory::{Address, Space};
 use crate::support::bits::ones;
-use crate::support::text::static_regex;
 
 /// The dispatch, the kernel's arguments, the code and its constant pools.
 const ALWAYS_READABLE: Range<u64> = DISPATCH_ADDRESS..IMAGE_ADDRESS + (1 << 32);
 /// llc may raise a variable's alignment, and then widen a load as far as the widest goes.
 const WIDEST_LOAD: u64 = 64;
-
-/// What a module's text has that its syntax tree leaves out.
-#[derive(Clone, Copy)]
-pub(super) struct Annotations {
-    /// Some pointer that is no parameter may be declared dereferenceable.
-    vouches_for_pointers: bool,
-}
-
-impl Annotations {
-    pub fn of(text: &str) -> Self {
-        let vouches = static_regex!(
-            r#"!dereferenceable|"dereferenceable"|dereferenceable\w*\(\d+\)[^%@\n]*@"#
-        );
-        Self { vouches_for_pointers: vouches.is_match(text) }
-    }
-}
 
 pub(super) struct Rules {
     contract: Contract,
@@ -90,7 +74,7 @@ impl Rules {
 }
 
 /// Code that has lane masks of another width than the waves that its descriptor asks for.
-pub(super) fn wrong_wave_size(pair: &Pair) -> Option<WrongValue> {
+pub(in crate::judges::numeric) fn wrong_wave_size(pair: &Pair) -> Option<WrongValue> {
     let (Subject { image, symbol, .. }, chip) = (pair.subject, pair.setting.chip);
     let (declared, expected) = (pair.setting.wave_size, pair.subject.wave_size(chip));
     let other = (declared != expected)
@@ -101,47 +85,6 @@ pub(super) fn wrong_wave_size(pair: &Pair) -> Option<WrongValue> {
          (AMDGPUUsage, Kernel Descriptor)"
     );
     Some(WrongValue::of_any_input("undeclared-wave-size", conduct))
-}
-
-/// The function first, and then all that it names, and that those name.
-pub(super) fn reachable<'a>(module: &'a Module, root: &'a Function) -> Vec<&'a Function> {
-    let (mut found, mut next) = (vec![root], 0);
-    while let Some(&function) = found.get(next) {
-        for instruction in instructions(&[function]) {
-            let Operation::Call(call) = &instruction.operation else { continue };
-            let is_target = |other: &&Function| match &call.callee {
-                Value::Global(name) => *name == other.name,
-                _ => true,
-            };
-            if callee(&instruction.operation).is_some_and(|name| name.starts_with("llvm.")) {
-                continue;
-            }
-            for target in module.functions.iter().map(AsRef::as_ref).filter(is_target) {
-                if !found.iter().any(|known| known.name == target.name) {
-                    found.push(target);
-                }
-            }
-        }
-        next += 1;
-    }
-    found
-}
-
-pub(super) fn instructions<'a>(
-    functions: &[&'a Function],
-) -> impl Iterator<Item = &'a Instruction> {
-    let blocks = functions.iter().flat_map(|function| function.blocks.iter().flatten());
-    blocks.flat_map(|block| &block.instructions)
-}
-
-pub(super) fn callee(operation: &Operation) -> Option<&str> {
-    match operation {
-        Operation::Call(call) => match &call.callee {
-            Value::Global(name) => Some(name),
-            _ => None,
-        },
-        _ => None,
-    }
 }
 
 fn has_dynamic_alloca(function: &Function) -> bool {
@@ -274,7 +217,7 @@ fn dereferenceable(attributes: &[Attribute]) -> u64 {
 }
 
 /// The interpreter's last run, as the rules ask about it.
-pub(super) struct LastRun<'r> {
+pub(in crate::judges::numeric) struct LastRun<'r> {
     pair: &'r Pair<'r>,
     interpreter: &'r Interpreter<'r>,
     input: &'r Input,

@@ -7,8 +7,9 @@
 use itertools::Itertools;
 
 use super::floats::signed;
-use super::{Input, Source};
+use super::generator::Source;
 use crate::isa::float::{Format, exponent, power_of_two};
+use crate::judges::numeric::input::Input;
 use crate::semantics::emulator::Comparison;
 use crate::semantics::interpreter::{Event, Given, Kind, Note};
 use crate::support::bits::mask;

@@ -5,8 +5,8 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::inputs::Input;
-use super::trial::{Difference, End, Finding, Trial};
+use super::{Difference, End, Finding, Trial};
+use crate::judges::numeric::input::Input;
 use crate::semantics::emulator::Trace;
 use crate::semantics::interpreter::{Basis, Choice, ChoiceId, Strategy};
 

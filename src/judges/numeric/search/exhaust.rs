@@ -4,9 +4,10 @@
 
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
-use super::inputs::{Input, Source};
-use super::search::{Drawing, Searcher};
-use super::trial::Pair;
+use super::{Drawing, Searcher};
+use crate::judges::numeric::generate::Source;
+use crate::judges::numeric::input::Input;
+use crate::judges::numeric::pair::Pair;
 use crate::model::{DEFAULT_SAMPLES, Exhaustion, Search};
 use crate::semantics::Unmodelled;
 use crate::support::threads::side_by_side;

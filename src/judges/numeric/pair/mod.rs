@@ -1,0 +1,123 @@
+//! Prepares a function's two sides to be run: the IR lowered, and the code decoded.
+
+mod call_graph;
+mod preconditions;
+mod replay;
+mod rules;
+
+use itertools::izip;
+pub(super) use preconditions::asks_for;
+use rules::Rules;
+pub(super) use rules::{LastRun, wrong_wave_size};
+
+use super::input::Cell;
+use super::interface::pinned::{self, Fixed};
+use super::interface::{Interface, Scalar, Shapes};
+use super::subject::{Subject, mode};
+use crate::semantics::Unmodelled;
+use crate::semantics::emulator::{self, Assumption};
+use crate::semantics::interpreter::{Leniency, Program, Role, Setting, Windows};
+use crate::semantics::launch::{Launch, WaveId};
+
+/// A function's two sides.
+pub(super) struct Pair<'a> {
+    pub subject: Subject<'a>,
+    pub setting: Setting<'a>,
+    pub program: Program,
+    pub code: emulator::Program,
+    pub interface: Interface,
+    pub windows: Windows,
+    pub shapes: Shapes,
+    rules: Rules,
+    /// One for each scalar of the parameters.
+    pub pinned: Vec<Option<Fixed<'a>>>,
+    /// Likewise. Each is zero unless it is pinned.
+    pub argument_cells: Vec<Cell>,
+}
+
+impl<'a> Pair<'a> {
+    pub fn new(subject: Subject<'a>) -> Result<Self, Unmodelled> {
+        let Subject { module, function, addresses, image, symbol, llvm_major, .. } = subject;
+        function.blocks.as_ref().map_err(|unreadable| Unmodelled::new(&unreadable.what))?;
+        let (chip, mode) = (subject.chip()?, mode(function, subject.premises.denormal)?);
+        preconditions::ensure_met(&subject, chip)?;
+        let mut wave_size = subject.wave_size(chip);
+        let mut code = emulator::Program::decode(image, symbol, chip, wave_size, None)?;
+        if let Some(declared) =
+            code.descriptor().and_then(|it| it.wave_size).filter(|&it| it != wave_size)
+        {
+            wave_size = declared;
+            code = emulator::Program::decode(image, symbol, chip, wave_size, None)?;
+        }
+        let interface = Interface::new(&subject, &code, wave_size)?;
+        let (leniency, implicit_arguments) = (Leniency::empty(), interface.implicit_arguments());
+        let setting =
+            Setting { chip, wave_size, mode, llvm_major, leniency, addresses, implicit_arguments };
+        let program = Program::lower(module, function, setting)?;
+        ensure_callees_were_compiled(&subject, &program)?;
+        let (windows, shapes) = (
+            interface.windows(&code, &program.survey),
+            Shapes::new(function, wave_size).pinned(subject.pins)?,
+        );
+        let rules = Rules::new(&subject, chip, &code, &program.survey);
+        let pinned = pinned::resolve(&subject, &interface.scalars)?;
+        let scalars = izip!(&interface.scalars, &program.parameter_roles, &pinned);
+        let argument_cells =
+            scalars.map(|(scalar, &role, &pin)| argument_cell(scalar, role, pin)).collect();
+        Ok(Self {
+            subject,
+            setting,
+            program,
+            code,
+            interface,
+            windows,
+            shapes,
+            rules,
+            pinned,
+            argument_cells,
+        })
+    }
+
+    /// The IR with more freedom than it has.
+    pub fn lenient(&self, leniency: Leniency) -> Result<Program, Unmodelled> {
+        Program::lower(
+            self.subject.module,
+            self.subject.function,
+            Setting { leniency, ..self.setting },
+        )
+    }
+
+    /// The code on hardware for which an assumption is false.
+    pub fn doubting(&self, assumption: Assumption) -> Result<emulator::Program, Unmodelled> {
+        let (Subject { image, symbol, .. }, Setting { chip, wave_size, .. }) =
+            (self.subject, self.setting);
+        emulator::Program::decode(image, symbol, chip, wave_size, Some(assumption))
+    }
+
+    /// A kernel's smallest launch, or a call by all lanes of the first wave.
+    pub fn plainest_start(&self) -> (Launch, Option<WaveId>) {
+        if self.interface.is_kernel() {
+            return (self.shapes.smallest(), None);
+        }
+        let launch = self.shapes.one_wave();
+        (launch, launch.waves(0).next())
+    }
+}
+
+/// If llc crashes on a module, each function is compiled with the others' bodies left out.
+fn ensure_callees_were_compiled(subject: &Subject, program: &Program) -> Result<(), Unmodelled> {
+    let mut callees = program.survey.callees.iter().filter_map(|it| subject.listing.function(it));
+    match callees.any(|code| !code.body.contains("s_setpc")) {
+        true => Err(Unmodelled::new("a call to a function that was compiled apart")),
+        false => Ok(()),
+    }
+}
+
+fn argument_cell(scalar: &Scalar, role: Role, pin: Option<Fixed>) -> Cell {
+    let mut cell = Cell { is_quiet: scalar.is_widened, ..Cell::new(scalar.kind, role, None) };
+    if let Some(Fixed::Number(bits)) = pin {
+        cell.is_pinned = true;
+        cell.set(bits);
+    }
+    cell
+}
