@@ -1,5 +1,8 @@
 //! The rules of the source tree, which docs/architecture.md explains.
 
+mod modules;
+mod structure;
+
 use std::path::Path;
 
 use regex::Regex;
