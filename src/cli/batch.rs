@@ -40,7 +40,7 @@ impl BatchFlags {
         })
     }
 
-    /// Performs `workflow` with the workbench, and delivers its report.
+    /// Performs `workflow` in the context, and delivers its report.
     pub async fn conclude(
         &self,
         context: Result<WorkflowContext, Error>,

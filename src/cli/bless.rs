@@ -9,7 +9,7 @@ use crate::workflows::interrupt::Interrupt;
 use crate::workflows::{CheckRequest, Error};
 
 #[derive(clap::Args)]
-pub(super) struct Arguments {
+pub(super) struct BlessArguments {
     #[command(flatten)]
     names: Names,
     /// Write nothing, and exit 1 if anything is stale
@@ -29,8 +29,11 @@ pub(super) struct Arguments {
     execution: Execution,
 }
 
-pub(super) async fn run(arguments: Arguments, interrupt: &Interrupt) -> Result<CommandExit, Error> {
-    let Arguments { names, check: is_dry_run, force, verbose, selection, llc, execution } =
+pub(super) async fn run(
+    arguments: BlessArguments,
+    interrupt: &Interrupt,
+) -> Result<CommandExit, Error> {
+    let BlessArguments { names, check: is_dry_run, force, verbose, selection, llc, execution } =
         arguments;
     let request =
         CheckRequest { names: names.names, selection: selection.into(), ..CheckRequest::default() };

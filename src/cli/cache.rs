@@ -9,7 +9,7 @@ use crate::tools::cache::Store;
 use crate::workflows::Error;
 
 #[derive(clap::Args)]
-pub(super) struct Arguments {
+pub(super) struct CacheArguments {
     #[arg(default_value = "show")]
     action: CacheCommand,
 }
@@ -22,7 +22,7 @@ enum CacheCommand {
     Clear,
 }
 
-pub(super) fn run(arguments: &Arguments) -> Result<CommandExit, Error> {
+pub(super) fn run(arguments: &CacheArguments) -> Result<CommandExit, Error> {
     let (folder, cache) = cache::folder()
         .zip(Store::open())
         .ok_or_else(|| Error::Request("there is no cache; set GFXCHECK_CACHE_DIR".to_owned()))?;

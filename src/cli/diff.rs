@@ -13,7 +13,7 @@ use crate::workflows::interrupt::Interrupt;
 use crate::workflows::{CheckRequest, Error, Selection};
 
 #[derive(clap::Args)]
-pub(super) struct Arguments {
+pub(super) struct DiffArguments {
     /// Give it twice: the older llc, then the newer
     #[arg(long, value_name = "PATH", required = true)]
     llc: Vec<PathBuf>,
@@ -37,11 +37,11 @@ pub(super) struct Arguments {
 }
 
 pub(super) async fn run(
-    arguments: Arguments,
+    arguments: DiffArguments,
     guard: &Guard,
     interrupt: &Interrupt,
 ) -> Result<CommandExit, Error> {
-    let Arguments { llc, checks, execution, reports, .. } = arguments;
+    let DiffArguments { llc, checks, execution, reports, .. } = arguments;
     let request = CheckRequest {
         follows_run_lines: false,
         names: arguments.names.names,

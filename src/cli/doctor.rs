@@ -16,12 +16,12 @@ use crate::workflows::Error;
 const COMPANIONS: [&str; 4] = ["opt", "llvm-reduce", "mlir-opt", "mlir-translate"];
 
 #[derive(clap::Args)]
-pub(super) struct Arguments {
+pub(super) struct DoctorArguments {
     #[command(flatten)]
     llc: Llc,
 }
 
-pub(super) async fn run(arguments: Arguments) -> Result<CommandExit, Error> {
+pub(super) async fn run(arguments: DoctorArguments) -> Result<CommandExit, Error> {
     let targets = Targets::load(&data::TARGETS.or_project())?;
     let used = toolchain::choose(arguments.llc.path()).await?;
     let (mut toolchains, unusable) = toolchain::survey().await;

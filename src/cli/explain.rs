@@ -16,7 +16,7 @@ use crate::workflows::interrupt::Interrupt;
 use crate::workflows::{CheckRequest, Error};
 
 #[derive(clap::Args)]
-pub(super) struct Arguments {
+pub(super) struct ExplainArguments {
     /// LLVM IR, bitcode, OpenCL or HIP files, or folders of them
     #[arg(required = true, value_name = "PATH")]
     files: Vec<PathBuf>,
@@ -39,7 +39,7 @@ pub(super) struct Arguments {
 }
 
 pub(super) async fn run(
-    arguments: Arguments,
+    arguments: ExplainArguments,
     guard: &Guard,
     interrupt: &Interrupt,
 ) -> Result<CommandExit, Error> {
@@ -47,8 +47,9 @@ pub(super) async fn run(
     files.attend(guard, interrupt, compare(arguments, interrupt)).await
 }
 
-async fn compare(arguments: Arguments, interrupt: &Interrupt) -> Result<CommandExit, Error> {
-    let Arguments { files, llc, json, selection, search, launch, clang, execution } = arguments;
+async fn compare(arguments: ExplainArguments, interrupt: &Interrupt) -> Result<CommandExit, Error> {
+    let ExplainArguments { files, llc, json, selection, search, launch, clang, execution } =
+        arguments;
     let request = CheckRequest {
         names: files,
         selection: selection.into(),

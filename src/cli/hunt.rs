@@ -16,7 +16,7 @@ use crate::workflows::triage::ToolchainSet;
 use crate::workflows::{CheckRequest, Error, ToolSetup};
 
 #[derive(clap::Args)]
-pub(super) struct Arguments {
+pub(super) struct HuntArguments {
     /// Mutate the functions of these files and folders [default: generate programs]
     #[arg(value_name = "PATH")]
     files: Vec<PathBuf>,
@@ -48,11 +48,11 @@ pub(super) struct Arguments {
 }
 
 pub(super) async fn run(
-    arguments: Arguments,
+    arguments: HuntArguments,
     guard: &Guard,
     interrupt: &Interrupt,
 ) -> Result<CommandExit, Error> {
-    let Arguments { out, time, programs, shard, llc, execution, .. } = arguments;
+    let HuntArguments { out, time, programs, shard, llc, execution, .. } = arguments;
     let request = CheckRequest {
         names: arguments.files,
         selection: arguments.selection.into(),

@@ -10,13 +10,13 @@ use crate::support::text::counted;
 use crate::workflows::Error;
 
 #[derive(clap::Args)]
-pub(super) struct Arguments {
+pub(super) struct InitArguments {
     /// Where to write suites/, targets/ and golden/. Files that exist are kept
     #[arg(default_value = ".")]
     folder: PathBuf,
 }
 
-pub(super) fn run(arguments: &Arguments) -> Result<CommandExit, Error> {
+pub(super) fn run(arguments: &InitArguments) -> Result<CommandExit, Error> {
     for built_in in [&data::SUITES, &data::TARGETS, &data::GOLDEN] {
         let files = built_in
             .folder()

@@ -9,13 +9,13 @@ use crate::support::text::counted;
 use crate::workflows::{Error, lint};
 
 #[derive(clap::Args)]
-pub(super) struct Arguments {
+pub(super) struct LintArguments {
     /// Test files, or folders of them
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
 }
 
-pub(super) fn run(arguments: &Arguments) -> Result<CommandExit, Error> {
+pub(super) fn run(arguments: &LintArguments) -> Result<CommandExit, Error> {
     let files = lint::test_files(&arguments.paths)?;
     let mut total = 0;
     for path in &files {

@@ -13,7 +13,7 @@ use crate::tools::mlir::{LoweringError, Tools};
 use crate::workflows::Error;
 
 #[derive(clap::Args)]
-pub(super) struct Arguments {
+pub(super) struct MaterializeArguments {
     /// What every llvm.intr.fmuladd becomes
     #[arg(long)]
     shape: FmuladdChoice,
@@ -24,7 +24,7 @@ pub(super) struct Arguments {
     timeout: Duration,
 }
 
-pub(super) async fn run(arguments: Arguments) -> Result<CommandExit, Error> {
+pub(super) async fn run(arguments: MaterializeArguments) -> Result<CommandExit, Error> {
     let file = arguments.file.to_string_lossy();
     let text = read_text(if file == "-" { "/dev/stdin".as_ref() } else { &arguments.file })?;
     match (Tools { toolchain: None, time_limit: arguments.timeout, file: &file })

@@ -53,23 +53,23 @@ struct Cli {
 #[derive(Subcommand)]
 enum CliCommand {
     /// Run suites over the target matrix, and files by their RUN lines
-    Run(run::Arguments),
+    Run(run::RunArguments),
     /// Execute the code that llc emits for any IR file, and compare it with what the IR permits
-    Verify(verify::Arguments),
+    Verify(verify::VerifyArguments),
     /// Say why two chips or compilers give different numbers, and whether both may
-    Explain(explain::Arguments),
+    Explain(explain::ExplainArguments),
     /// Regenerate goldens, or a file's own check lines, and say what changed
-    Bless(bless::Arguments),
+    Bless(bless::BlessArguments),
     /// Show what changed between two toolchains
-    Diff(diff::Arguments),
+    Diff(diff::DiffArguments),
     /// Turn a failing file into a bug report
-    Triage(triage::Arguments),
+    Triage(triage::TriageArguments),
     /// Generate programs, and look for wrong code
-    Hunt(hunt::Arguments),
+    Hunt(hunt::HuntArguments),
     /// Merge and render saved results
-    Report(report::Arguments),
+    Report(report::ReportArguments),
     /// Find checks that check nothing
-    Lint(lint::Arguments),
+    Lint(lint::LintArguments),
     /// Act as LLVM's FileCheck
     #[command(disable_help_flag = true)]
     Filecheck {
@@ -77,15 +77,15 @@ enum CliCommand {
         arguments: Vec<OsString>,
     },
     /// Resolve each llvm.intr.fmuladd of an MLIR module, and print the module
-    Materialize(materialize::Arguments),
+    Materialize(materialize::MaterializeArguments),
     /// Print a random MLIR module with multiply-adds
     Generate(materialize::GenerateArguments),
     /// List the toolchains on this machine and what they support
-    Doctor(doctor::Arguments),
+    Doctor(doctor::DoctorArguments),
     /// Write the built-in suites, targets and goldens out for editing
-    Init(init::Arguments),
+    Init(init::InitArguments),
     /// Show or clear the cache of compiles
-    Cache(cache::Arguments),
+    Cache(cache::CacheArguments),
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
     /// The test that `triage` gives to llvm-reduce

@@ -12,7 +12,7 @@ use crate::workflows::interrupt::Interrupt;
 use crate::workflows::merge::merge;
 
 #[derive(clap::Args)]
-pub(super) struct Arguments {
+pub(super) struct ReportArguments {
     /// Files written by --json: one run, or all the shards of one
     #[arg(required = true, value_name = "RESULTS.json")]
     results: Vec<PathBuf>,
@@ -21,11 +21,11 @@ pub(super) struct Arguments {
 }
 
 pub(super) async fn run(
-    arguments: Arguments,
+    arguments: ReportArguments,
     guard: &Guard,
     interrupt: &Interrupt,
 ) -> Result<CommandExit, Error> {
-    let Arguments { results, output } = arguments;
+    let ReportArguments { results, output } = arguments;
     let merged = off_workers(move |_| {
         let reports = results.iter().map(|path| Ok((path.as_path(), json::read(path)?)));
         reports.collect::<Result<_, _>>().and_then(merge)

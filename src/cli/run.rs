@@ -10,7 +10,7 @@ use crate::workflows::interrupt::Interrupt;
 use crate::workflows::{self, CheckRequest, Error, Selection};
 
 #[derive(clap::Args)]
-pub(super) struct Arguments {
+pub(super) struct RunArguments {
     #[command(flatten)]
     names: Names,
     #[command(flatten)]
@@ -36,11 +36,11 @@ pub(super) struct Arguments {
 }
 
 pub(super) async fn run(
-    arguments: Arguments,
+    arguments: RunArguments,
     guard: &Guard,
     interrupt: &Interrupt,
 ) -> Result<CommandExit, Error> {
-    let Arguments { checks, run_line: run_lines, llc, execution, batch, output, .. } = arguments;
+    let RunArguments { checks, run_line: run_lines, llc, execution, batch, output, .. } = arguments;
     let request = CheckRequest {
         names: arguments.names.names,
         selection: Selection { checks, run_lines, ..arguments.selection.into() },

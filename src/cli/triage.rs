@@ -17,7 +17,7 @@ use crate::workflows::triage::{InterestingnessTest, ToolchainSet, Triaged, triag
 use crate::workflows::{CheckRequest, Error};
 
 #[derive(clap::Args)]
-pub(super) struct Arguments {
+pub(super) struct TriageArguments {
     /// IR, bitcode, OpenCL or HIP, a lit test, a file of a suite, or a folder
     file: PathBuf,
     /// The folder for the report. It has to be new, empty, or an earlier report
@@ -42,12 +42,21 @@ pub(super) struct Arguments {
 }
 
 pub(super) async fn run(
-    arguments: Arguments,
+    arguments: TriageArguments,
     guard: &Guard,
     interrupt: &Interrupt,
 ) -> Result<CommandExit, Error> {
-    let Arguments { file, out, llc, reduce_timeout, selection, search, launch, clang, execution } =
-        arguments;
+    let TriageArguments {
+        file,
+        out,
+        llc,
+        reduce_timeout,
+        selection,
+        search,
+        launch,
+        clang,
+        execution,
+    } = arguments;
     if !file.exists() {
         return Err(FileError::new(&file, "triage needs one file or folder").into());
     }

@@ -15,7 +15,7 @@ use crate::workflows::verify::verify;
 use crate::workflows::{CheckRequest, Error, Selection};
 
 #[derive(clap::Args)]
-pub(super) struct Arguments {
+pub(super) struct VerifyArguments {
     /// LLVM IR, bitcode, OpenCL or HIP files, or folders of them
     #[arg(required = true, value_name = "PATH")]
     files: Vec<PathBuf>,
@@ -47,11 +47,11 @@ pub(super) struct Arguments {
 }
 
 pub(super) async fn run(
-    arguments: Arguments,
+    arguments: VerifyArguments,
     line: &CommandLine,
     interrupt: &Interrupt,
 ) -> Result<CommandExit, Error> {
-    let Arguments { files, asm, llc, execution, batch, output, .. } = arguments;
+    let VerifyArguments { files, asm, llc, execution, batch, output, .. } = arguments;
     let selection = arguments.selection.into();
     let selection = if asm.is_some() { for_given_code(selection, line) } else { selection };
     let command = async {

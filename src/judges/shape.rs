@@ -39,7 +39,7 @@ fn judge_forms(subject: &CaseInCell, forms: &Forms) -> Outcome {
     }
 }
 
-/// What the parts add up to. Those that `sighting` names follow it instead of their rule.
+/// What the parts add up to. Those that `occurrence` names follow it instead of their rule.
 fn expected(parts: &[Part], cell: &Cell, occurrence: Option<&Occurrence>) -> Tally {
     let mut counts = Vec::new();
     for part in parts {

@@ -7,7 +7,7 @@ use std::fmt::{self, Display, Formatter};
 
 use itertools::Itertools;
 
-use crate::model::{Datum, Spot, Staging, Witness};
+use crate::model::{BufferPosition, HostLaunch, HostValue, Witness};
 use crate::support::shell;
 
 const PRELUDE: &str = include_str!("hip/prelude.hip");
@@ -17,7 +17,7 @@ pub(crate) struct Launcher<'a> {
     /// Empty unless the code goes through opt first.
     pub opt_arguments: &'a [String],
     pub llc_arguments: &'a [String],
-    pub staging: &'a Staging,
+    pub host_launch: &'a HostLaunch,
     pub witness: &'a Witness,
 }
 
@@ -32,15 +32,15 @@ fn quoted(text: &str) -> String {
     format!("\"{}\"", escaped.format(""))
 }
 
-fn address(Spot { buffer, offset }: Spot) -> String {
+fn address(BufferPosition { buffer, offset }: BufferPosition) -> String {
     format!("buffer{buffer} + {offset}")
 }
 
 /// The definition of a variable that holds it.
-fn variable(name: &str, datum: &Datum) -> String {
+fn variable(name: &str, datum: &HostValue) -> String {
     match datum {
-        Datum::Pointer(spot) => format!("char *{name} = {};", address(*spot)),
-        Datum::Bytes(bytes) => {
+        HostValue::Pointer(spot) => format!("char *{name} = {};", address(*spot)),
+        HostValue::Bytes(bytes) => {
             let bytes = bytes.iter().map(|byte| format!("{byte:#04x}"));
             format!("unsigned char {name}[] = {{{}}};", bytes.format(", "))
         }
@@ -49,7 +49,8 @@ fn variable(name: &str, datum: &Datum) -> String {
 
 impl Display for Launcher<'_> {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
-        let Staging { grid, workgroup, buffers, contents, arguments, checked } = self.staging;
+        let HostLaunch { grid, workgroup, buffers, contents, arguments, checked } =
+            self.host_launch;
         let llc = format!("llc {} -filetype=obj -o witness.o", shell::line(self.llc_arguments));
         let build = match self.opt_arguments {
             [] => format!("{llc} witness.ll"),

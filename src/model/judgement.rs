@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::{
-    Change, Check, Form, Forms, Lookalike, Outcome, PartialCell, Shape, SinceBaseline, Skip,
+    Change, Check, Form, Forms, Outcome, PartialCell, Shape, SimilarDeviation, SinceBaseline, Skip,
     Status, Trend,
 };
 
@@ -52,7 +52,7 @@ pub(crate) enum Note {
     FromEarlierLine,
     NotAssembled(super::NotAssembled),
     /// The crash is that of a known deviation. It is a failure even so.
-    Resembles(Lookalike),
+    Resembles(SimilarDeviation),
     /// The baseline has a failure of this function, but not these causes.
     NotInBaseline(Vec<String>),
 }
@@ -109,11 +109,11 @@ impl Judgement {
     /// The `id` of the known deviation that it is, or looks like.
     pub fn deviation(&self) -> Option<&str> {
         let of_crash = self.notes.iter().find_map(|note| match note {
-            Note::Resembles(lookalike) => Some(lookalike),
+            Note::Resembles(similar) => Some(similar),
             _ => None,
         });
-        let lookalike = of_crash.or_else(|| self.outcome.wrong_value()?.looks_like.as_ref());
-        self.outcome.deviation().or(lookalike.map(|it| it.id.as_str()))
+        let similar = of_crash.or_else(|| self.outcome.wrong_value()?.looks_like.as_ref());
+        self.outcome.deviation().or(similar.map(|it| it.id.as_str()))
     }
 
     /// Only from `diff`.
@@ -134,7 +134,7 @@ impl Judgement {
             Note::NotAssembled(why) => {
                 format!("{message}; not checked that the chip has the instructions: {why}")
             }
-            Note::Resembles(lookalike) => format!("{message}\n{lookalike}"),
+            Note::Resembles(similar) => format!("{message}\n{similar}"),
             Note::NotInBaseline(causes) => {
                 format!("{message}\nNew or changed since the baseline: {}.", causes.join(", "))
             }

@@ -4,9 +4,10 @@ mod cancellation;
 mod cell;
 mod change;
 mod check;
-mod contrast;
 mod denormal;
+mod differential;
 mod form;
+mod host_launch;
 mod judgement;
 mod numeric;
 mod outcome;
@@ -14,7 +15,6 @@ mod pins;
 mod recording;
 mod report;
 mod search;
-mod staging;
 pub(crate) mod suite;
 mod target;
 mod tool_failure;
@@ -29,23 +29,25 @@ pub(crate) use cancellation::Cancellation;
 pub(crate) use cell::{Cell, PartialCell, Selector, Spelling};
 pub(crate) use change::{Change, ChangeKind};
 pub(crate) use check::Check;
-pub(crate) use contrast::{Contrast, Divergence, Freedom, Remedy};
 pub(crate) use denormal::Denormal;
+pub(crate) use differential::{DifferentialResult, Divergence, Freedom, Remedy};
 pub(crate) use form::{FAST_MATH_FLAGS, Form, Forms, Found, Item, Shape, Tally};
+pub(crate) use host_launch::{BufferPosition, HostLaunch, HostValue};
 pub(crate) use judgement::{Attachments, FormsShown, Judgement, Note, Scope, Subject};
 pub(crate) use numeric::{
-    Basis, Bits, Coverage, NotAssembled, NumericPass, Occasion, Refusals, Values,
+    Basis, Bits, Coverage, NotAssembled, NumericPass, Refusals, ShownInput, Values,
 };
 pub(crate) use outcome::{Excuse, Failure, Outcome, Recorded, Skip, Status};
 pub(crate) use pins::{Literal, Pin, Pinned, Pins};
 pub(crate) use recording::{Caller, Hex, Recording, Region};
 pub(crate) use report::{Gates, Report, Shard, ShardRecord, StopReason, ToolchainInfo};
 pub(crate) use search::{DEFAULT_SAMPLES, Exhaustion, ProgressMeter, Replay, Search};
-pub(crate) use staging::{Datum, Spot, Staging};
 pub(crate) use target::{Fact, Target, Targets};
 pub(crate) use tool_failure::{BadOutput, Diagnosis, Exit, MAX_OUTPUT_BYTES, ToolFailure};
 pub(crate) use trend::{SinceBaseline, Trend};
 pub(crate) use tuning::Tuning;
-pub(crate) use verdict::{Conclusion, Verdict};
+pub(crate) use verdict::{Conclusion, RunVerdict};
 pub(crate) use version::Version;
-pub(crate) use wrong_value::{Certainty, Lookalike, Recurrence, Witness, WrongValue, Wrongdoing};
+pub(crate) use wrong_value::{
+    Certainty, Reproduction, SimilarDeviation, Witness, WrongBehaviour, WrongValue,
+};

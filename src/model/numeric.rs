@@ -42,14 +42,14 @@ pub(crate) struct NumericPass {
 /// What one input was, and what the code gave for it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Values {
-    pub occasion: Occasion,
+    pub shown_input: ShownInput,
     /// The result, and the first elements that were stored, each with its place.
     pub results: Vec<(String, Bits)>,
 }
 
 /// An input, as a reader needs to see it.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Occasion {
+pub(crate) struct ShownInput {
     /// Each parameter's name and value.
     pub inputs: Vec<(String, Bits)>,
     /// What the work-item read, such as `%in[3]`, unless it is zero.
@@ -58,7 +58,7 @@ pub(crate) struct Occasion {
     pub launch: Option<String>,
 }
 
-impl Occasion {
+impl ShownInput {
     pub fn inputs_in_hex(&self) -> Vec<String> {
         self.inputs.iter().map(|(_, value)| value.hex.clone()).collect()
     }
@@ -126,7 +126,7 @@ impl fmt::Display for NumericPass {
             write!(f, "; only {executed} of {present} instructions ran")?;
         }
         let Some(values) = &self.values else { return Ok(()) };
-        labelled(f, values.occasion.lines())?;
+        labelled(f, values.shown_input.lines())?;
         labelled(f, [("got", assignments(&values.results, MEMORY_NAMED))])
     }
 }

@@ -11,7 +11,7 @@ use crate::support::text::abridged;
 const FILES_NAMED: usize = 10;
 
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) enum Verdict {
+pub(crate) enum RunVerdict {
     AsExpected,
     /// Some results are blocking.
     Failed,
@@ -39,7 +39,7 @@ pub(crate) enum Conclusion {
     Error,
 }
 
-impl Verdict {
+impl RunVerdict {
     pub fn conclusion(&self) -> Conclusion {
         match self {
             Self::AsExpected => Conclusion::Ok,
@@ -93,23 +93,23 @@ impl fmt::Display for Share {
 }
 
 impl Report {
-    pub fn verdict(&self) -> Verdict {
+    pub fn verdict(&self) -> RunVerdict {
         let mut blocking = self.results.iter().filter(|result| self.is_blocking(result));
         if let Some(stop_reason) = &self.stop_reason {
-            Verdict::Stopped(stop_reason.clone())
+            RunVerdict::Stopped(stop_reason.clone())
         } else if blocking.any(|result| !self.incomplete || result.status().is_failure()) {
-            Verdict::Failed
+            RunVerdict::Failed
         } else if self.incomplete {
-            Verdict::Incomplete
+            RunVerdict::Incomplete
         } else if self.shard.is_some() {
             // Other shards may have had all that can be checked. `report` judges the whole.
-            Verdict::AsExpected
+            RunVerdict::AsExpected
         } else {
             self.verdict_on_coverage()
         }
     }
 
-    fn verdict_on_coverage(&self) -> Verdict {
+    fn verdict_on_coverage(&self) -> RunVerdict {
         // `diff` compares code, also where the numeric check cannot tell.
         let was_examined = |result: &Judgement| {
             result.trend().map_or(result.status().was_checked(), Trend::is_compared)
@@ -120,10 +120,10 @@ impl Report {
         });
         let share = self.share();
         match self.gates.min_decided {
-            _ if !self.results.iter().any(was_examined) => Verdict::NothingChecked,
-            _ if !unreadable.is_empty() => Verdict::Unreadable(unreadable),
-            Some(wanted) if !share.reaches(wanted) => Verdict::TooFewDecided { share, wanted },
-            _ => Verdict::AsExpected,
+            _ if !self.results.iter().any(was_examined) => RunVerdict::NothingChecked,
+            _ if !unreadable.is_empty() => RunVerdict::Unreadable(unreadable),
+            Some(wanted) if !share.reaches(wanted) => RunVerdict::TooFewDecided { share, wanted },
+            _ => RunVerdict::AsExpected,
         }
     }
 

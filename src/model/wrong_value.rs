@@ -6,7 +6,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::numeric::labelled;
-use super::{Bits, Occasion, Recording, Replay, Staging};
+use super::{Bits, HostLaunch, Recording, Replay, ShownInput};
 use crate::support::text::{abridged, short_digest, static_regex};
 
 const VALUES_NAMED: usize = 6;
@@ -14,7 +14,7 @@ const VALUES_NAMED: usize = 6;
 /// The code does something that the IR does not permit.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct WrongValue {
-    pub wrongdoing: Wrongdoing,
+    pub behaviour: WrongBehaviour,
     pub witness: Witness,
     /// The instructions that the value depends on, each with what it wrote.
     pub trace: Vec<String>,
@@ -27,7 +27,7 @@ pub(crate) struct WrongValue {
     /// It stays the same for as long as the failure does, while the code around it changes.
     pub fingerprint: Option<String>,
     /// The known deviation of which it has all the signs. It is a failure even so.
-    pub looks_like: Option<Lookalike>,
+    pub looks_like: Option<SimilarDeviation>,
     /// The function's further failures. These have no others of their own.
     pub others: Vec<WrongValue>,
 }
@@ -47,19 +47,19 @@ pub(crate) enum Certainty {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Lookalike {
+pub(crate) struct SimilarDeviation {
     pub id: String,
     pub reason: String,
 }
 
-impl fmt::Display for Lookalike {
+impl fmt::Display for SimilarDeviation {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "This looks like the known deviation `{}`. {}", self.id, self.reason)
     }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error, Serialize, Deserialize)]
-pub(crate) enum Wrongdoing {
+pub(crate) enum WrongBehaviour {
     #[error("computes a value that the IR does not permit")]
     Value,
     #[error("does not store what the IR stores")]
@@ -68,15 +68,15 @@ pub(crate) enum Wrongdoing {
     StrayStore,
     /// Such as a trap, as a sentence about the code.
     #[error("{0}")]
-    Conduct(String),
+    Other(String),
 }
 
 impl WrongValue {
     pub const CAUSE_BY_INSTRUCTION: &str = "wrong-value-from-";
 
-    pub fn new(wrongdoing: Wrongdoing, witness: Witness, cause: Option<String>) -> Self {
+    pub fn new(behaviour: WrongBehaviour, witness: Witness, cause: Option<String>) -> Self {
         Self {
-            wrongdoing,
+            behaviour,
             witness,
             trace: Vec::new(),
             assumptions: Vec::new(),
@@ -89,12 +89,12 @@ impl WrongValue {
     }
 
     /// What is wrong with the code whatever its input.
-    pub fn of_any_input(cause: &str, conduct: String) -> Self {
-        let witness = Witness { recurrence: Recurrence::Search, ..Witness::default() };
+    pub fn of_any_input(cause: &str, description: String) -> Self {
+        let witness = Witness { reproduction: Reproduction::Search, ..Witness::default() };
         Self {
             certainty: Some(Certainty::Certain),
-            fingerprint: Some(Self::fingerprint_of(cause, [conduct.as_str()])),
-            ..Self::new(Wrongdoing::Conduct(conduct), witness, Some(cause.to_owned()))
+            fingerprint: Some(Self::fingerprint_of(cause, [description.as_str()])),
+            ..Self::new(WrongBehaviour::Other(description), witness, Some(cause.to_owned()))
         }
     }
 
@@ -142,7 +142,7 @@ impl WrongValue {
 
 impl fmt::Display for WrongValue {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let Witness { occasion, place, got, allowed, .. } = &self.witness;
+        let Witness { shown_input, place, got, allowed, .. } = &self.witness;
         let lines = [
             ("at", place.clone().unwrap_or_default()),
             ("got", got.to_string()),
@@ -154,8 +154,8 @@ impl fmt::Display for WrongValue {
                 },
             ),
         ];
-        write!(f, "{}", self.wrongdoing)?;
-        labelled(f, occasion.lines().into_iter().chain(lines))?;
+        write!(f, "{}", self.behaviour)?;
+        labelled(f, shown_input.lines().into_iter().chain(lines))?;
         for assumption in &self.assumptions {
             write!(f, "\nthis rests on an assumed hardware fact: {assumption}")?;
         }
@@ -165,7 +165,7 @@ impl fmt::Display for WrongValue {
                 "\nthis rests on a disputed rule: that a mode which flushes inputs must do so"
             )?;
         }
-        self.looks_like.iter().try_for_each(|lookalike| write!(f, "\n{lookalike}"))?;
+        self.looks_like.iter().try_for_each(|similar| write!(f, "\n{similar}"))?;
         self.others
             .iter()
             .try_for_each(|it| write!(f, "\nA further cause, {}: it {it}", it.cause_name()))
@@ -175,7 +175,7 @@ impl fmt::Display for WrongValue {
 /// Inputs on which the code is wrong.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Witness {
-    pub occasion: Occasion,
+    pub shown_input: ShownInput,
     /// Where the first difference is, and whose it is, unless it is simply the result.
     pub place: Option<String>,
     /// Empty if the code gave no value.
@@ -183,14 +183,14 @@ pub(crate) struct Witness {
     pub allowed: Vec<Bits>,
     /// `allowed` holds two ends, and all between them is permitted too.
     pub is_range: bool,
-    pub recurrence: Recurrence,
+    pub reproduction: Reproduction,
     /// For a kernel whose wrong value a host program could bring about. Results do not hold it.
-    pub staging: Option<Staging>,
+    pub host_launch: Option<HostLaunch>,
 }
 
 /// How the failure is brought about again.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(crate) enum Recurrence {
+pub(crate) enum Reproduction {
     /// By `--inputs`.
     #[default]
     Arguments,
@@ -202,11 +202,11 @@ pub(crate) enum Recurrence {
 
 impl Witness {
     pub fn replay(&self) -> Option<Replay> {
-        match &self.recurrence {
-            Recurrence::Launch(recording) => Some(Replay::Launch(recording.clone())),
-            Recurrence::Search => None,
-            Recurrence::Arguments => {
-                let literals = self.occasion.inputs.iter().map(|(_, it)| it.hex.parse().ok());
+        match &self.reproduction {
+            Reproduction::Launch(recording) => Some(Replay::Launch(recording.clone())),
+            Reproduction::Search => None,
+            Reproduction::Arguments => {
+                let literals = self.shown_input.inputs.iter().map(|(_, it)| it.hex.parse().ok());
                 literals.collect::<Option<_>>().map(Replay::Arguments)
             }
         }

@@ -59,9 +59,9 @@ fn section(comparison: &FunctionComparison) -> String {
 }
 
 fn evidence<'a>(divergence: &Divergence, sides: &'a [String; 2]) -> Vec<(&'a str, String)> {
-    let Divergence { occasion, place, values, ulps, line, instructions, .. } = divergence;
+    let Divergence { shown_input, place, values, ulps, line, instructions, .. } = divergence;
     let distance = ulps.map(|ulps| format!(", {} apart", counted(ulps as usize, "ulp")));
-    let mut lines = Vec::from(occasion.lines());
+    let mut lines = Vec::from(shown_input.lines());
     lines.extend([
         ("at", place.clone().unwrap_or_default()),
         (&sides[0], values[0].to_string()),
@@ -125,14 +125,15 @@ struct SideRecord<'a> {
 
 pub(crate) fn json(Explained { comparisons, left_out }: &Explained) -> serde_json::Result<String> {
     #[derive(Serialize)]
-    struct Document<'a> {
+    struct ComparisonsFile<'a> {
         schema: u32,
         comparisons: Vec<ComparisonRecord<'a>>,
         #[serde(skip_serializing_if = "<[_]>::is_empty")]
         left_out: &'a [String],
     }
     let comparisons = comparisons.iter().map(ComparisonRecord::new).collect();
-    Ok(serde_json::to_string_pretty(&Document { schema: SCHEMA, comparisons, left_out })? + "\n")
+    Ok(serde_json::to_string_pretty(&ComparisonsFile { schema: SCHEMA, comparisons, left_out })?
+        + "\n")
 }
 
 impl<'a> ComparisonRecord<'a> {
@@ -151,13 +152,16 @@ impl<'a> ComparisonRecord<'a> {
             reason: reason(comparison),
             freedom,
             remedies,
-            inputs: divergence.map(|it| it.occasion.inputs_in_hex()),
+            inputs: divergence.map(|it| it.shown_input.inputs_in_hex()),
             place: divergence.and_then(|it| it.place.as_deref()),
             ulps: divergence.and_then(|it| it.ulps),
             line: divergence.and_then(|it| it.line.as_deref()),
             sides: [0, 1].map(|side| SideRecord {
                 name: &comparison.sides[side],
-                wrong: matches!(verdict, ComparisonVerdict::Wrong { faults } if faults[side].is_some()),
+                wrong: match verdict {
+                    ComparisonVerdict::Wrong { faults } => faults[side].is_some(),
+                    _ => false,
+                },
                 value: divergence.map(|it| it.values[side].hex.as_str()),
                 decimal: divergence.map(|it| &it.values[side].decimal[..]),
                 instructions: divergence.map(|it| &it.instructions[side][..]),

@@ -44,8 +44,8 @@ pub(super) fn cause(result: &Judgement) -> Option<String> {
         let mut text = wrong.cause.clone()?;
         let doubt = wrong.certainty.filter(|&it| it != Certainty::Certain);
         text.extend(doubt.map(|certainty| format!(" ({certainty})")));
-        let lookalike = wrong.looks_like.as_ref().filter(|_| result.status().is_failure());
-        text.extend(lookalike.map(|it| format!(", as in the known deviation {}", it.id)));
+        let similar = wrong.looks_like.as_ref().filter(|_| result.status().is_failure());
+        text.extend(similar.map(|it| format!(", as in the known deviation {}", it.id)));
         Some(text)
     });
     Some(described.collect::<Option<Vec<_>>>()?.into_iter().unique().join("; "))

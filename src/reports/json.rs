@@ -12,9 +12,9 @@ use serde::{Deserialize, Serialize, Serializer};
 
 use crate::model::{
     Attachments, Basis, Bits, Certainty, Change, ChangeKind, Check, Conclusion, Coverage, Form,
-    FormsShown, Gates, Judgement, Lookalike, NumericPass, Occasion, Outcome, PartialCell, Recorded,
-    Recording, Recurrence, Report, Scope, Shape, ShardRecord, SinceBaseline, Status, StopReason,
-    Subject, ToolchainInfo, Trend, Values, Witness, WrongValue, Wrongdoing,
+    FormsShown, Gates, Judgement, NumericPass, Outcome, PartialCell, Recorded, Recording, Report,
+    Reproduction, Scope, Shape, ShardRecord, ShownInput, SimilarDeviation, SinceBaseline, Status,
+    StopReason, Subject, ToolchainInfo, Trend, Values, Witness, WrongBehaviour, WrongValue,
 };
 use crate::support::error::FileError;
 use crate::support::files::{decode, read_at_most};
@@ -145,14 +145,14 @@ pub(super) fn write(report: &Report, to: &mut impl Write) -> io::Result<()> {
 
 pub(crate) fn read(path: &Path) -> Result<Report, FileError> {
     #[derive(Deserialize)]
-    struct Versioned {
+    struct SchemaOnly {
         schema: u32,
     }
     let text = decode(path, &read_at_most(path, MAX_BYTES)?)?;
     let malformed = |error: serde_json::Error| {
         FileError::at(path, error.line(), format!("these are not gfxcheck's results: {error}"))
     };
-    let Versioned { schema } = serde_json::from_str(&text).map_err(malformed)?;
+    let SchemaOnly { schema } = serde_json::from_str(&text).map_err(malformed)?;
     if schema != SCHEMA {
         let message = format!("schema {schema} is unknown; this gfxcheck reads up to {SCHEMA}");
         return Err(FileError::new(path, message));
@@ -287,9 +287,9 @@ impl Record {
                 assumptions,
                 certainty: self.certainty,
                 fingerprint: self.fingerprint,
-                looks_like: self.deviation.map(lookalike),
+                looks_like: self.deviation.map(similar_deviation),
                 others: self.other_causes.into_iter().map(Into::into).collect(),
-                ..WrongValue::new(Wrongdoing::Value, witness.into_witness(), self.cause)
+                ..WrongValue::new(WrongBehaviour::Value, witness.into_witness(), self.cause)
             }),
             change: change.clone(),
         };
@@ -325,7 +325,7 @@ impl From<&WrongValue> for CauseRecord {
             certainty: wrong.certainty,
             fingerprint: wrong.fingerprint.clone(),
             deviation: wrong.looks_like.as_ref().map(|it| it.id.clone()),
-            message: wrong.wrongdoing.to_string(),
+            message: wrong.behaviour.to_string(),
             witness: WitnessRecord::new(&wrong.witness),
             trace: wrong.trace.clone(),
             assumptions: wrong.assumptions.clone(),
@@ -337,55 +337,55 @@ impl From<CauseRecord> for WrongValue {
     fn from(record: CauseRecord) -> Self {
         let CauseRecord { cause, certainty, fingerprint, trace, assumptions, .. } = record;
         let own =
-            Self::new(Wrongdoing::Conduct(record.message), record.witness.into_witness(), cause);
-        let looks_like = record.deviation.map(lookalike);
+            Self::new(WrongBehaviour::Other(record.message), record.witness.into_witness(), cause);
+        let looks_like = record.deviation.map(similar_deviation);
         Self { certainty, fingerprint, trace, assumptions, looks_like, ..own }
     }
 }
 
 /// The reason is stored only as part of the message.
-fn lookalike(id: String) -> Lookalike {
-    Lookalike { id, reason: String::new() }
+fn similar_deviation(id: String) -> SimilarDeviation {
+    SimilarDeviation { id, reason: String::new() }
 }
 
 impl WitnessRecord {
     fn new(witness: &Witness) -> Self {
         Self {
-            inputs: witness.occasion.inputs_in_hex(),
+            inputs: witness.shown_input.inputs_in_hex(),
             got: witness.got.hex.clone(),
             allowed: witness.allowed_in_hex(),
-            launch: witness.occasion.launch.clone(),
+            launch: witness.shown_input.launch.clone(),
             place: witness.place.clone(),
-            replay: match &witness.recurrence {
-                Recurrence::Launch(recording) => Some(recording.clone()),
-                Recurrence::Arguments | Recurrence::Search => None,
+            replay: match &witness.reproduction {
+                Reproduction::Launch(recording) => Some(recording.clone()),
+                Reproduction::Arguments | Reproduction::Search => None,
             },
         }
     }
 
     fn into_witness(self) -> Witness {
         Witness {
-            occasion: occasion(self.inputs, self.launch),
+            shown_input: shown_input(self.inputs, self.launch),
             got: bits(self.got),
             allowed: self.allowed.into_iter().map(bits).collect(),
             place: self.place,
-            recurrence: self.replay.map(Recurrence::Launch).unwrap_or_default(),
+            reproduction: self.replay.map(Reproduction::Launch).unwrap_or_default(),
             ..Witness::default()
         }
     }
 }
 
 impl From<&Values> for ValuesRecord {
-    fn from(Values { occasion, results }: &Values) -> Self {
+    fn from(Values { shown_input, results }: &Values) -> Self {
         let results = results.iter().map(|(place, value)| (place.clone(), value.hex.clone()));
-        Self { inputs: occasion.inputs_in_hex(), results: results.collect() }
+        Self { inputs: shown_input.inputs_in_hex(), results: results.collect() }
     }
 }
 
 impl From<ValuesRecord> for Values {
     fn from(ValuesRecord { inputs, results }: ValuesRecord) -> Self {
         let results = results.into_iter().map(|(place, hex)| (place, bits(hex))).collect();
-        Self { occasion: occasion(inputs, None), results }
+        Self { shown_input: shown_input(inputs, None), results }
     }
 }
 
@@ -394,7 +394,7 @@ fn bits(hex: String) -> Bits {
     Bits { hex, decimal: Vec::new() }
 }
 
-fn occasion(inputs: Vec<String>, launch: Option<String>) -> Occasion {
+fn shown_input(inputs: Vec<String>, launch: Option<String>) -> ShownInput {
     let inputs = inputs.into_iter().map(|hex| (String::new(), bits(hex))).collect();
-    Occasion { inputs, memory: Vec::new(), launch }
+    ShownInput { inputs, memory: Vec::new(), launch }
 }

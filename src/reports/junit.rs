@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 
 use super::failures::explanation;
-use crate::model::{Conclusion, Judgement, Report, Status, Verdict};
+use crate::model::{Conclusion, Judgement, Report, RunVerdict, Status};
 use crate::support::text::join;
 
 pub(super) fn render(report: &Report) -> Result<String, quick_junit::SerializeError> {
@@ -20,7 +20,7 @@ pub(super) fn render(report: &Report) -> Result<String, quick_junit::SerializeEr
 /// Without this, a viewer would show a run that was cut short, or checked too little, as green.
 fn case_of_run(report: &Report) -> Option<TestCase> {
     let verdict = match report.verdict() {
-        Verdict::Failed if report.incomplete => Verdict::Incomplete,
+        RunVerdict::Failed if report.incomplete => RunVerdict::Incomplete,
         verdict => verdict,
     };
     let reason = verdict.reason()?;

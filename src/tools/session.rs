@@ -7,7 +7,7 @@ use std::time::Duration;
 use super::cache::{Cache, Tool};
 use super::process::{Invocation, ProcessOutput};
 use super::toolchain::Toolchain;
-use crate::judges::numeric::Verdicts;
+use crate::judges::numeric::VerdictCache;
 
 pub(crate) struct Session {
     pub toolchain: Toolchain,
@@ -37,8 +37,8 @@ impl Session {
     }
 
     /// Those of the numeric check that the cache holds.
-    pub fn verdicts(&self) -> Option<Verdicts<'_>> {
-        self.cache.as_deref().map(|cache| Verdicts::new(cache))
+    pub fn verdicts(&self) -> Option<VerdictCache<'_>> {
+        self.cache.as_deref().map(|cache| VerdictCache::new(cache))
     }
 
     pub fn llvm_major(&self) -> u32 {

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use super::suite::load_all;
 use crate::isa::generation;
 use crate::model::suite::{CellKind, Deviations, FailureContext, Occurrence};
-use crate::model::{Failure, Judgement, Lookalike, Note, Outcome, Targets, WrongValue};
+use crate::model::{Failure, Judgement, Note, Outcome, SimilarDeviation, Targets, WrongValue};
 use crate::support::data;
 use crate::support::folder::Folder;
 
@@ -45,7 +45,7 @@ pub(super) fn recognised(mut result: Judgement, llvm_major: u32) -> Judgement {
     result
 }
 
-pub(super) fn lookalike_in(context: FailureContext, llvm_major: u32) -> Option<Lookalike> {
+pub(super) fn lookalike_in(context: FailureContext, llvm_major: u32) -> Option<SimilarDeviation> {
     find(llvm_major, |occurrence| occurrence.has_signs_in(context))
 }
 
@@ -54,7 +54,7 @@ pub(super) fn extends_to(id: &str, llvm_major: u32, cell_kind: CellKind) -> bool
     find(llvm_major, |occurrence| occurrence.extends_to(id, cell_kind)).is_some()
 }
 
-fn find(llvm_major: u32, test: impl Fn(&Occurrence) -> bool) -> Option<Lookalike> {
+fn find(llvm_major: u32, test: impl Fn(&Occurrence) -> bool) -> Option<SimilarDeviation> {
     KNOWN.iter().find_map(|deviations| deviations.find(llvm_major, &test))
 }
 

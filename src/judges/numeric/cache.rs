@@ -5,85 +5,85 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use serde::{Deserialize, Serialize};
 
-use super::subject::Premises;
+use super::subject::TargetConfig;
 use crate::languages::assembly::without_chip;
 use crate::model::suite::Fault;
 use crate::model::{Failure, NumericPass, Outcome, Search, WrongValue};
 
 /// Keeps bytes for later runs of this very build of gfxcheck, and shows them to no other.
-pub(crate) trait Archive: Sync {
+pub(crate) trait VerdictStore: Sync {
     fn read(&self, key: &blake3::Hash) -> Option<Vec<u8>>;
     fn write(&self, key: &blake3::Hash, bytes: Vec<u8>);
 }
 
 /// All that the verdicts on a listing depend on.
 #[derive(Clone, Copy)]
-pub(super) struct Circumstances<'a> {
+pub(super) struct KeyParts<'a> {
     pub ir: &'a str,
     pub listing: &'a str,
-    pub premises: &'a Premises,
+    pub config: &'a TargetConfig,
     pub llvm_major: u32,
     pub search: &'a Search,
 }
 
-impl Circumstances<'_> {
+impl KeyParts<'_> {
     pub fn key(self) -> blake3::Hash {
-        let Self { ir, listing, premises, llvm_major, search } = self;
-        // The chip counts by its premises, so that equal code for two alike is judged once.
+        let Self { ir, listing, config, llvm_major, search } = self;
+        // The chip counts by its configuration, so that equal code for two alike is judged once.
         let listing = without_chip(listing);
-        let settings = format!("{:?}", (premises, llvm_major, search, ir.len(), listing.len()));
+        let settings = format!("{:?}", (config, llvm_major, search, ir.len(), listing.len()));
         let mut key = blake3::Hasher::new();
         key.update(settings.as_bytes()).update(ir.as_bytes()).update(listing.as_bytes()).finalize()
     }
 }
 
 #[derive(Clone, Serialize, Deserialize)]
-enum Verdict {
+enum CachedVerdict {
     Pass(NumericPass),
     Wrong(Box<WrongValue>),
     Unverified(String),
 }
 
 #[derive(Default)]
-struct Entry {
+struct ListingVerdicts {
     /// By the function, and the faults that were excused.
-    verdicts: BTreeMap<String, Verdict>,
+    verdicts: BTreeMap<String, CachedVerdict>,
     has_grown: bool,
 }
 
 /// What is new is archived when this is dropped.
-pub(crate) struct Verdicts<'a> {
-    archive: &'a dyn Archive,
-    entries: Mutex<HashMap<blake3::Hash, Entry>>,
+pub(crate) struct VerdictCache<'a> {
+    store: &'a dyn VerdictStore,
+    entries: Mutex<HashMap<blake3::Hash, ListingVerdicts>>,
 }
 
-impl<'a> Verdicts<'a> {
-    pub fn new(archive: &'a dyn Archive) -> Self {
-        Self { archive, entries: Mutex::default() }
+impl<'a> VerdictCache<'a> {
+    pub fn new(store: &'a dyn VerdictStore) -> Self {
+        Self { store, entries: Mutex::default() }
     }
 
-    fn entries(&self) -> MutexGuard<'_, HashMap<blake3::Hash, Entry>> {
+    fn entries(&self) -> MutexGuard<'_, HashMap<blake3::Hash, ListingVerdicts>> {
         self.entries.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub(super) fn recall(&self, key: blake3::Hash, question: &str) -> Option<Outcome> {
+    pub(super) fn get(&self, key: blake3::Hash, question: &str) -> Option<Outcome> {
         let mut entries = self.entries();
         let entry = entries.entry(key).or_insert_with(|| {
-            let kept = self.archive.read(&key).and_then(|it| serde_json::from_slice(&it).ok());
-            Entry { verdicts: kept.unwrap_or_default(), has_grown: false }
+            let kept = self.store.read(&key).and_then(|it| serde_json::from_slice(&it).ok());
+            ListingVerdicts { verdicts: kept.unwrap_or_default(), has_grown: false }
         });
         Some(match entry.verdicts.get(question)?.clone() {
-            Verdict::Pass(pass) => Outcome::NumericPass(pass),
-            Verdict::Wrong(wrong) => Outcome::wrong(*wrong),
-            Verdict::Unverified(reason) => Outcome::Unverified(reason),
+            CachedVerdict::Pass(pass) => Outcome::NumericPass(pass),
+            CachedVerdict::Wrong(wrong) => Outcome::wrong(*wrong),
+            CachedVerdict::Unverified(reason) => Outcome::Unverified(reason),
         })
     }
 
     pub(super) fn keep(&self, key: blake3::Hash, question: String, outcome: &Outcome) {
         let verdict = match outcome.clone() {
-            Outcome::NumericPass(pass) => Verdict::Pass(pass),
-            Outcome::Fail(Failure::WrongValue(wrong)) => Verdict::Wrong(wrong),
-            Outcome::Unverified(reason) => Verdict::Unverified(reason),
+            Outcome::NumericPass(pass) => CachedVerdict::Pass(pass),
+            Outcome::Fail(Failure::WrongValue(wrong)) => CachedVerdict::Wrong(wrong),
+            Outcome::Unverified(reason) => CachedVerdict::Unverified(reason),
             _ => return,
         };
         let mut entries = self.entries();
@@ -98,11 +98,11 @@ pub(super) fn question(function: &str, symbol: &str, excused: &[Fault]) -> Strin
     format!("{function:?} {symbol:?} {excused:?}")
 }
 
-impl Drop for Verdicts<'_> {
+impl Drop for VerdictCache<'_> {
     fn drop(&mut self) {
         for (key, entry) in self.entries().iter().filter(|(_, entry)| entry.has_grown) {
             if let Ok(bytes) = serde_json::to_vec(&entry.verdicts) {
-                self.archive.write(key, bytes);
+                self.store.write(key, bytes);
             }
         }
     }
@@ -126,27 +126,26 @@ mod tests {
             Cell { denormal: Denormal::PreserveSign, ..cell.clone() },
             Cell { tuning: Tuning { wave: Some(64), ..Tuning::default() }, ..cell.clone() },
         ];
-        let (premises, cells) = (&(&cell).into(), cells.each_ref().map(Premises::from));
+        let (config, cells) = (&(&cell).into(), cells.each_ref().map(TargetConfig::from));
         let searches = [
             Search { samples: 1, ..search.clone() },
             Search { seed: 1, ..search.clone() },
             Search { replay: Some(Replay::Arguments(Vec::new())), ..search.clone() },
             Search { pins: Pins { grid: Some([1; 3]), ..Pins::default() }, ..search.clone() },
         ];
-        let base =
-            Circumstances { ir: "ab", listing: "c", premises, llvm_major: 22, search: &search };
+        let base = KeyParts { ir: "ab", listing: "c", config, llvm_major: 22, search: &search };
         let others = [
             base,
-            Circumstances { ir: "ax", ..base },
-            Circumstances { listing: "x", ..base },
-            Circumstances { listing: ".amdgcn_target amdgcn-amd-amdhsa--gfx900", ..base },
-            Circumstances { listing: ".amdgcn_target amdgcn-amd-amdpal--gfx900", ..base },
-            Circumstances { ir: "a", listing: "bc", ..base },
-            Circumstances { llvm_major: 21, ..base },
+            KeyParts { ir: "ax", ..base },
+            KeyParts { listing: "x", ..base },
+            KeyParts { listing: ".amdgcn_target amdgcn-amd-amdhsa--gfx900", ..base },
+            KeyParts { listing: ".amdgcn_target amdgcn-amd-amdpal--gfx900", ..base },
+            KeyParts { ir: "a", listing: "bc", ..base },
+            KeyParts { llvm_major: 21, ..base },
         ];
-        let cells = cells.iter().map(|premises| Circumstances { premises, ..base });
-        let searches = searches.iter().map(|search| Circumstances { search, ..base });
-        assert!(cells.chain(searches).chain(others).map(Circumstances::key).all_unique());
+        let cells = cells.iter().map(|config| KeyParts { config, ..base });
+        let searches = searches.iter().map(|search| KeyParts { search, ..base });
+        assert!(cells.chain(searches).chain(others).map(KeyParts::key).all_unique());
         assert_ne!(question("f", "f", &[]), question("f", "f", &[Fault::Fused]));
     }
 }

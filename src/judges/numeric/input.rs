@@ -17,7 +17,7 @@ pub(super) struct Input {
     pub caller: Option<WaveId>,
     /// Decides the garbage in whatever is undefined.
     pub garbage: u64,
-    pub cells: Vec<Cell>,
+    pub cells: Vec<InputCell>,
     /// For each scalar of the parameters, its cells: one for all lanes, or one for each.
     arguments: Vec<Range<usize>>,
     in_memory: FxHashMap<Address, u32>,
@@ -25,7 +25,7 @@ pub(super) struct Input {
 
 /// One value of an input.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Cell {
+pub(super) struct InputCell {
     pub kind: Kind,
     pub role: Role,
     pub bits: u128,
@@ -39,7 +39,7 @@ pub(super) struct Cell {
     pub is_pinned: bool,
 }
 
-impl Cell {
+impl InputCell {
     pub fn new(kind: Kind, role: Role, work_item: Option<u32>) -> Self {
         Self { kind, role, bits: 0, work_item, address: None, is_quiet: false, is_pinned: false }
     }
@@ -70,7 +70,10 @@ impl Input {
     }
 
     /// Adds the next scalar of the parameters.
-    pub fn push_argument(&mut self, cells: impl IntoIterator<Item = Cell>) -> &mut [Cell] {
+    pub fn push_argument(
+        &mut self,
+        cells: impl IntoIterator<Item = InputCell>,
+    ) -> &mut [InputCell] {
         let start = self.cells.len();
         self.cells.extend(cells);
         self.arguments.push(start..self.cells.len());
@@ -78,7 +81,7 @@ impl Input {
     }
 
     /// One for all lanes, or one for each.
-    pub fn argument_cells(&self, scalar: usize) -> &[Cell] {
+    pub fn argument_cells(&self, scalar: usize) -> &[InputCell] {
         &self.cells[self.arguments[scalar].clone()]
     }
 
@@ -156,26 +159,31 @@ impl Input {
 
     /// The index of the cell at an address. If there is none yet, `fill` completes `blank`.
     #[inline]
-    pub fn cell_at(&mut self, address: Address, blank: Cell, fill: impl FnOnce(&mut Cell)) -> u32 {
+    pub fn cell_at(
+        &mut self,
+        address: Address,
+        blank: InputCell,
+        fill: impl FnOnce(&mut InputCell),
+    ) -> u32 {
         *self.in_memory.entry(address).or_insert_with(|| {
-            fill(self.cells.push_mut(Cell { address: Some(address), ..blank }));
+            fill(self.cells.push_mut(InputCell { address: Some(address), ..blank }));
             self.cells.len() as u32 - 1
         })
     }
 
-    pub fn push_in_memory(&mut self, cell: Cell, address: Address) {
-        self.cells.push(Cell { address: Some(address), ..cell });
+    pub fn push_in_memory(&mut self, cell: InputCell, address: Address) {
+        self.cells.push(InputCell { address: Some(address), ..cell });
         self.in_memory.insert(address, self.cells.len() as u32 - 1);
     }
 }
 
 /// An input, with the memory that the machine has already started from.
-pub(super) struct Settled<'s> {
+pub(super) struct FixedInput<'s> {
     pub input: &'s Input,
     pub memory: &'s Memory,
 }
 
-impl World for Settled<'_> {
+impl World for FixedInput<'_> {
     fn argument(&self, scalar: usize, lanes: u64, by_lane: &mut [Given]) {
         self.input.give(scalar, lanes, by_lane);
     }

@@ -15,10 +15,10 @@
 //! | Search again, for failures with other causes                   | [`passes`]    |
 //! | Keep the verdict for later runs                                | [`cache`]     |
 //!
-//! [`contrast`] asks another question with the same parts: do two compilations agree?
+//! [`differential`] asks another question with the same parts: do two compilations agree?
 
 mod cache;
-mod contrast;
+mod differential;
 #[cfg(fuzzing)]
 pub(crate) mod fuzz;
 mod generate;
@@ -35,11 +35,11 @@ mod witness;
 
 use std::sync::Arc;
 
-use cache::Circumstances;
-pub(crate) use cache::{Archive, Verdicts};
-pub(crate) use contrast::contrast;
+use cache::KeyParts;
+pub(crate) use cache::{VerdictCache, VerdictStore};
+pub(crate) use differential::compare_sides;
 use rustc_hash::FxHashMap;
-use subject::{Annotations, Premises, Subject};
+use subject::{Annotations, TargetConfig, TestedFunction};
 
 use crate::languages::assembly::items::instructions;
 use crate::languages::assembly::{Emitted, Listing};
@@ -57,7 +57,7 @@ pub(crate) const UNSUPPORTED_INSTRUCTION: &str = "unsupported-instruction";
 pub(crate) struct Judge<'a> {
     source: &'a Source,
     cell: &'a Cell,
-    premises: Premises,
+    config: TargetConfig,
     /// How many may work on one slow function. No verdict depends on it.
     threads: usize,
     /// The calling convention depends on it, and a few rules of the IR.
@@ -66,7 +66,7 @@ pub(crate) struct Judge<'a> {
     refusals: Refusals,
     /// The last listing. Usually all the functions are in one.
     loaded: Option<Loaded>,
-    verdicts: Option<&'a Verdicts<'a>>,
+    verdicts: Option<&'a VerdictCache<'a>>,
     /// The key of the last listing, for the search that this text describes.
     last_key: Option<(Arc<Listing>, String, blake3::Hash)>,
 }
@@ -82,7 +82,7 @@ impl<'a> Judge<'a> {
         Self {
             source,
             cell,
-            premises: cell.into(),
+            config: cell.into(),
             threads: 1,
             llvm_major,
             annotations: Annotations::of(&source.text),
@@ -99,12 +99,12 @@ impl<'a> Judge<'a> {
 
     /// GlobalISel may have left any function to SelectionDAG.
     pub fn with_fallback(mut self, may_fall_back: bool) -> Self {
-        self.premises.may_fall_back = may_fall_back;
+        self.config.may_fall_back = may_fall_back;
         self
     }
 
     /// It searches only where these have no verdict yet, and adds to them.
-    pub fn remembering(self, verdicts: Option<&'a Verdicts<'a>>) -> Self {
+    pub fn with_cache(self, verdicts: Option<&'a VerdictCache<'a>>) -> Self {
         Self { verdicts, ..self }
     }
 
@@ -123,15 +123,15 @@ impl<'a> Judge<'a> {
         cancellation: &Cancellation,
     ) -> Outcome {
         let question = cache::question(function, &emitted.code().name, excused);
-        let shelf = self.verdicts.map(|verdicts| (verdicts, self.key(&emitted.listing, search)));
-        let recalled = shelf.and_then(|(verdicts, key)| verdicts.recall(key, &question));
+        let cached = self.verdicts.map(|verdicts| (verdicts, self.key(&emitted.listing, search)));
+        let hit = cached.and_then(|(verdicts, key)| verdicts.get(key, &question));
         let threads = self.threads;
-        let outcome = recalled.unwrap_or_else(|| {
+        let outcome = hit.unwrap_or_else(|| {
             let outcome = self
                 .subject(function, emitted, &search.pins)
                 .and_then(|subject| passes::verify(subject, excused, search, threads, cancellation))
                 .unwrap_or_else(|unmodelled| Outcome::Unverified(unmodelled.to_string()));
-            if let Some((verdicts, key)) = shelf.filter(|_| !cancellation.is_requested()) {
+            if let Some((verdicts, key)) = cached.filter(|_| !cancellation.is_requested()) {
                 verdicts.keep(key, question, &outcome);
             }
             outcome
@@ -142,10 +142,9 @@ impl<'a> Judge<'a> {
     fn key(&mut self, listing: &Arc<Listing>, search: &Search) -> blake3::Hash {
         let described = format!("{search:?}");
         self.last_key.take_if(|last| !Arc::ptr_eq(&last.0, listing) || last.1 != described);
-        let (ir, premises, llvm_major) = (&self.source.text, &self.premises, self.llvm_major);
-        let circumstances =
-            Circumstances { ir, listing: &listing.text, premises, llvm_major, search };
-        self.last_key.get_or_insert_with(|| (listing.clone(), described, circumstances.key())).2
+        let (ir, config, llvm_major) = (&self.source.text, &self.config, self.llvm_major);
+        let parts = KeyParts { ir, listing: &listing.text, config, llvm_major, search };
+        self.last_key.get_or_insert_with(|| (listing.clone(), described, parts.key())).2
     }
 
     fn with_refusals(&self, outcome: Outcome, function: &str, emitted: &Emitted) -> Outcome {
@@ -174,7 +173,7 @@ impl<'a> Judge<'a> {
         name: &str,
         emitted: &'s Emitted,
         pins: &'s Pins,
-    ) -> Result<Subject<'s>, Unmodelled> {
+    ) -> Result<TestedFunction<'s>, Unmodelled> {
         let function = self.source.function(name).and_then(|found| found.ir.as_deref());
         let function = function.ok_or_else(|| Unmodelled::new("a function without IR"))?;
         let module = &self.source.module;
@@ -184,14 +183,14 @@ impl<'a> Judge<'a> {
             let image = Image::load(&emitted.listing.text, &addresses);
             Loaded { listing: emitted.listing.clone(), addresses, image }
         });
-        Ok(Subject {
+        Ok(TestedFunction {
             module,
             function,
             addresses,
             listing: &emitted.listing,
             image,
             symbol: &emitted.code().name,
-            premises: &self.premises,
+            config: &self.config,
             llvm_major: self.llvm_major,
             annotations: self.annotations,
             pins,

@@ -1,8 +1,8 @@
 //! Searches again after each failure, with that failure exempted, until a pass finds none.
 
 use super::pair::{Pair, wrong_wave_size};
-use super::search::{self, Ending};
-use super::subject::Subject;
+use super::search::{self, PassResult};
+use super::subject::TestedFunction;
 use super::trial::{Exemption, Exemptions, Site};
 use super::witness::leniency_of;
 use crate::model::suite::Fault;
@@ -13,7 +13,7 @@ use crate::semantics::Unmodelled;
 const MAX_PASSES: usize = 8;
 
 pub(super) fn verify(
-    subject: Subject,
+    subject: TestedFunction,
     excused: &[Fault],
     search: &Search,
     threads: usize,
@@ -41,14 +41,14 @@ fn all_passes(
     threads: usize,
     cancellation: &Cancellation,
 ) -> Result<Outcome, Unmodelled> {
-    let pass = |search: &Search, found: &Found| {
+    let pass = |search: &Search, found: &FoundCauses| {
         search::pass(pair, Exemptions(&found.exemptions), search, threads, cancellation)
     };
     let exemptions = excused.iter().map(|fault| Exemption::Lenient(leniency_of(fault))).collect();
-    let mut found = Found { exemptions, causes: Vec::new() };
+    let mut found = FoundCauses { exemptions, causes: Vec::new() };
     match pass(search, &found)? {
-        Ending::Wrong(wrong, exemption) => found.add(*wrong, exemption),
-        Ending::Other(outcome) => return Ok(outcome),
+        PassResult::Wrong(wrong, exemption) => found.add(*wrong, exemption),
+        PassResult::Other(outcome) => return Ok(outcome),
     }
     // To try all inputs takes minutes, and the verdict stands already.
     let search = &Search { exhaustion: None, ..search.clone() };
@@ -56,19 +56,19 @@ fn all_passes(
         if number == MAX_PASSES {
             found.give_up_on_values();
         }
-        let Ok(Ending::Wrong(wrong, exemption)) = pass(search, &found) else { break };
+        let Ok(PassResult::Wrong(wrong, exemption)) = pass(search, &found) else { break };
         found.add(*wrong, exemption);
     }
     Ok(Outcome::Pass.with_causes(found.causes.into_iter().map(|(wrong, _)| wrong)))
 }
 
-struct Found {
+struct FoundCauses {
     exemptions: Vec<Exemption>,
     /// Each with its site, if that is all that is known of it.
     causes: Vec<(WrongValue, Option<Site>)>,
 }
 
-impl Found {
+impl FoundCauses {
     fn add(&mut self, wrong: WrongValue, exemption: Exemption) {
         let site = match &exemption {
             Exemption::ValuesAt(site) => Some(site.clone()),

@@ -16,14 +16,14 @@ const HIGH_ADDRESS_BITS: &str = "amdgpu-32bit-address-high-bits";
 
 /// One function, and the code that was made of it.
 #[derive(Clone, Copy)]
-pub(super) struct Subject<'a> {
+pub(super) struct TestedFunction<'a> {
     pub module: &'a Module,
     pub function: &'a Function,
     pub addresses: &'a FxHashMap<String, u64>,
     pub listing: &'a Listing,
     pub image: &'a Image,
     pub symbol: &'a str,
-    pub premises: &'a Premises,
+    pub config: &'a TargetConfig,
     pub llvm_major: u32,
     pub annotations: Annotations,
     pub pins: &'a Pins,
@@ -45,9 +45,9 @@ impl Annotations {
     }
 }
 
-/// All that the judge sees of a cell. Chips with one instruction set give equal premises.
+/// All that the judge sees of a cell. Chips with one instruction set give equal configurations.
 #[derive(Clone, Debug)]
-pub(super) struct Premises {
+pub(super) struct TargetConfig {
     chip: Result<Chip, Unmodelled>,
     features: Vec<String>,
     pub denormal: Denormal,
@@ -55,7 +55,7 @@ pub(super) struct Premises {
     pub may_fall_back: bool,
 }
 
-impl From<&Cell> for Premises {
+impl From<&Cell> for TargetConfig {
     fn from(cell: &Cell) -> Self {
         Self {
             chip: chip_named(&cell.target.mcpu),
@@ -71,10 +71,10 @@ fn chip_named(mcpu: &str) -> Result<Chip, Unmodelled> {
     Chip::named(mcpu).ok_or_else(|| Unmodelled::new(format!("the chip `{mcpu}`")))
 }
 
-impl Subject<'_> {
+impl TestedFunction<'_> {
     pub(super) fn chip(&self) -> Result<Chip, Unmodelled> {
         let own = self.function.attributes.text("target-cpu").filter(|name| !name.is_empty());
-        let chip = own.map_or_else(|| self.premises.chip.clone(), chip_named)?;
+        let chip = own.map_or_else(|| self.config.chip.clone(), chip_named)?;
         Ok(chip.configured(|feature| self.listing.switch(feature).or(self.switch(feature))))
     }
 
@@ -85,7 +85,7 @@ impl Subject<'_> {
     /// Whether the function or the cell turns a feature on or off, if it does either.
     fn switch(&self, feature: &str) -> Option<bool> {
         let features = self.function.attributes.text("target-features").unwrap_or_default();
-        let mut all = features.split(',').chain(self.premises.features.iter().map(String::as_str));
+        let mut all = features.split(',').chain(self.config.features.iter().map(String::as_str));
         let last = all.rfind(|written| written.get(1..) == Some(feature));
         last.map(|written| written.starts_with('+'))
     }

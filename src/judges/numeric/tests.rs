@@ -2,8 +2,8 @@
 
 use fastrand::Rng;
 
-use super::generate::Plan;
-use super::input::{Cell, Input, Settled};
+use super::generate::FloatStrategy;
+use super::input::{FixedInput, Input, InputCell};
 use super::subject::mode;
 use crate::isa::chip::Chip;
 use crate::isa::float::Format;
@@ -42,11 +42,11 @@ fn for_draws(
     let (mut interpreter, mut rng) = (Interpreter::new(&program), Rng::with_seed(1));
     let launch = Launch { groups: [1; 3], group_size: [64, 1, 1], wave_size: 64 };
     for _ in 0..WAVES {
-        let plan = Plan::draw(&mut rng, format);
+        let plan = FloatStrategy::draw(&mut rng, format);
         let mut input = Input::new(launch, launch.waves(0).next(), 0);
         for _ in 0..3 {
             let cells =
-                input.push_argument([Cell::new(Kind::Float(format), Role::Number, None); 64]);
+                input.push_argument([InputCell::new(Kind::Float(format), Role::Number, None); 64]);
             cells.iter_mut().for_each(|cell| cell.set(plan.bits(&mut rng, format, format)));
         }
         let request = Request {
@@ -58,7 +58,7 @@ fn for_draws(
             takes_notes: false,
         };
         interpreter
-            .run(&request, &mut Settled { input: &input, memory: &Memory::default() })
+            .run(&request, &mut FixedInput { input: &input, memory: &Memory::default() })
             .unwrap();
         for (lane, output) in interpreter.outputs().iter().enumerate() {
             let mut permitted: Vec<_> =

@@ -64,7 +64,7 @@ pub(super) enum ShellSyntaxError {
     Unsupported(String),
 }
 
-enum Token {
+enum ShellToken {
     Word(ShellWord),
     Operator(String),
 }
@@ -76,11 +76,11 @@ pub(super) fn parse(line: &str) -> Result<Sequence, ShellSyntaxError> {
     let mut last_operator = String::new();
     while let Some(token) = tokens.next() {
         let operator = match token {
-            Token::Word(word) => {
+            ShellToken::Word(word) => {
                 command.words.push(word);
                 continue;
             }
-            Token::Operator(operator) => operator,
+            ShellToken::Operator(operator) => operator,
         };
         let next_when = match operator.as_str() {
             "|" => None,
@@ -89,7 +89,7 @@ pub(super) fn parse(line: &str) -> Result<Sequence, ShellSyntaxError> {
             "||" => Some(When::AfterFailure),
             "&" => return Err(ShellSyntaxError::Unsupported(operator)),
             _ => {
-                let Some(Token::Word(target)) = tokens.next() else {
+                let Some(ShellToken::Word(target)) = tokens.next() else {
                     return Err(ShellSyntaxError::MissingFile(operator));
                 };
                 command.redirections.extend(redirections(&operator, target)?);
@@ -135,23 +135,23 @@ fn redirections(operator: &str, file: ShellWord) -> Result<Vec<Redirection>, She
     })
 }
 
-fn tokenize(line: &str) -> Result<Vec<Token>, ShellSyntaxError> {
+fn tokenize(line: &str) -> Result<Vec<ShellToken>, ShellSyntaxError> {
     let mut chars = line.chars().peekable();
     let mut tokens = Vec::new();
     while let Some(&next) = chars.peek() {
         if next.is_ascii_whitespace() {
             chars.next();
         } else if is_operator(next) {
-            tokens.push(Token::Operator(operator(&mut chars)));
+            tokens.push(ShellToken::Operator(operator(&mut chars)));
         } else {
             let word = word(&mut chars)?;
             let is_descriptor =
                 next.is_ascii_digit() && word.text.bytes().all(|byte| byte.is_ascii_digit());
             tokens.push(match chars.peek() {
                 Some('<' | '>') if is_descriptor => {
-                    Token::Operator(word.text + &operator(&mut chars))
+                    ShellToken::Operator(word.text + &operator(&mut chars))
                 }
-                _ => Token::Word(word),
+                _ => ShellToken::Word(word),
             });
         }
     }

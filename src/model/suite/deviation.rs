@@ -12,7 +12,7 @@ use serde::Deserialize;
 use super::rule::{CellPredicate, Vocabulary};
 use super::signs::{CellKind, FailureContext, Signs, WrittenSigns};
 use super::{Case, Rule};
-use crate::model::{Cell, Certainty, Lookalike, ToolFailure};
+use crate::model::{Cell, Certainty, SimilarDeviation, ToolFailure};
 use crate::support::condition::Condition;
 use crate::support::error::FileError;
 use crate::support::folder::{Folder, TextFile};
@@ -67,7 +67,7 @@ pub(crate) struct Deviation {
     signs: Option<Signs>,
 }
 
-impl From<&Deviation> for Lookalike {
+impl From<&Deviation> for SimilarDeviation {
     fn from(Deviation { id, reason, .. }: &Deviation) -> Self {
         Self { id: id.clone(), reason: reason.clone() }
     }
@@ -237,9 +237,15 @@ impl Deviations {
     }
 
     /// The first that this version of LLVM has, in whichever case and cell, and that passes `test`.
-    pub fn find(&self, llvm_major: u32, test: impl Fn(&Occurrence) -> bool) -> Option<Lookalike> {
+    pub fn find(
+        &self,
+        llvm_major: u32,
+        test: impl Fn(&Occurrence) -> bool,
+    ) -> Option<SimilarDeviation> {
         let mut occurrences = self.0.iter().filter(|it| it.llvm_majors.contains(&llvm_major));
-        occurrences.find(|it| test(it)).map(|occurrence| Lookalike::from(&*occurrence.deviation))
+        occurrences
+            .find(|it| test(it))
+            .map(|occurrence| SimilarDeviation::from(&*occurrence.deviation))
     }
 }
 

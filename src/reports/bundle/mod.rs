@@ -80,7 +80,7 @@ fn reduced_name(findings: &Findings) -> &'static str {
 /// The usual results, with the findings under `triage`.
 fn json(findings: &Findings, report: &Report) -> serde_json::Result<String> {
     #[derive(Serialize)]
-    struct Results<'a> {
+    struct BundleResults<'a> {
         #[serde(flatten)]
         document: ResultsFile<Records<'a>>,
         triage: Triage<'a>,
@@ -102,5 +102,5 @@ fn json(findings: &Findings, report: &Report) -> serde_json::Result<String> {
     document.add_listings_of(failure);
     let failure = Record::new(failure);
     let triage = Triage { problem, failure, at_o0, history, stage, reduced, reduction, output };
-    Ok(serde_json::to_string_pretty(&Results { document, triage })? + "\n")
+    Ok(serde_json::to_string_pretty(&BundleResults { document, triage })? + "\n")
 }

@@ -128,7 +128,7 @@ fn witness(findings: &Findings) -> String {
     let Some(wrong) = findings.failure.outcome.wrong_value() else { return String::new() };
     let witness = &wrong.witness;
     let row = [
-        witness.occasion.inputs_in_hex().join(", "),
+        witness.shown_input.inputs_in_hex().join(", "),
         witness.got.hex.clone(),
         witness.allowed_in_hex().join(", "),
     ];

@@ -20,7 +20,7 @@ pub(crate) use store::{FAILURES, Store, folder};
 use tokio::sync::Mutex;
 
 use super::process::{Invocation, ProcessOutput};
-use crate::judges::numeric::Archive;
+use crate::judges::numeric::VerdictStore;
 use crate::model::Exit;
 
 pub(crate) struct Cache {
@@ -86,7 +86,7 @@ impl Cache {
     }
 }
 
-impl Archive for Cache {
+impl VerdictStore for Cache {
     fn read(&self, key: &blake3::Hash) -> Option<Vec<u8>> {
         Some(self.store.read(&self.for_this_build(key)?)?.stdout)
     }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::Cache;
 use super::inputs::file_digest;
-use crate::judges::numeric::Archive;
+use crate::judges::numeric::VerdictStore;
 
 /// Those that change what FileCheck, sed, grep and diff do.
 const VARIABLES: [&str; 6] =

@@ -5,15 +5,15 @@ use std::sync::Arc;
 use itertools::equal;
 
 use super::{ComparisonTask, Side, remedy};
-use crate::judges::numeric::{Judge, contrast};
+use crate::judges::numeric::{Judge, compare_sides};
 use crate::languages::assembly::Emitted;
 use crate::languages::assembly::items::instructions;
 use crate::languages::ir::Extent;
 use crate::languages::retarget::Overrides;
 use crate::languages::source::Source;
 use crate::model::{
-    Attachments, Cell, Contrast, Denormal, Judgement, Outcome, Refusals, Remedy, Search, Skip,
-    Subject,
+    Attachments, Cell, Denormal, DifferentialResult, Judgement, Outcome, Refusals, Remedy, Search,
+    Skip, Subject,
 };
 use crate::tools::assemble::refusals;
 use crate::tools::blocking::off_workers;
@@ -152,18 +152,19 @@ impl CompiledSide {
     }
 
     /// The error is why they cannot be compared.
-    pub async fn contrast(
+    pub async fn compare_sides(
         builds: &[Arc<Self>; 2],
         function: &str,
         leader: usize,
         search: &Search,
-    ) -> Result<Contrast, String> {
+    ) -> Result<DifferentialResult, String> {
         let (builds, function, search) = (builds.clone(), function.to_owned(), search.clone());
         off_workers(move |cancellation| {
             let [first, second] =
                 builds.each_ref().map(|it| it.emitted(&function).map_err(|it| it.headline()));
             let sides = [(&mut builds[0].judge(), first?), (&mut builds[1].judge(), second?)];
-            contrast(&function, sides, leader, &search, cancellation).map_err(|it| it.to_string())
+            compare_sides(&function, sides, leader, &search, cancellation)
+                .map_err(|it| it.to_string())
         })
         .await
     }

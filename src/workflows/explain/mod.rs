@@ -21,7 +21,7 @@ use super::intake::{Intake, TranslationUnit, expand};
 use super::schedule::Task;
 use super::{CheckRequest, Error, WorkflowContext};
 use crate::languages::ir::Extent;
-use crate::model::{Contrast, Divergence, Freedom, Judgement, Outcome, Replay, Status};
+use crate::model::{DifferentialResult, Divergence, Freedom, Judgement, Outcome, Replay, Status};
 use crate::support::error::FileError;
 
 pub(crate) struct FunctionComparison {
@@ -191,9 +191,9 @@ impl ComparisonTask {
         {
             (leader, search.replay) = (side, witness.replay().or(search.replay));
         }
-        let contrast = CompiledSide::contrast(builds, function, leader, &search).await;
-        let divergence = match &contrast {
-            Ok(Contrast::Differs(divergence)) => Some(Divergence::clone(divergence)),
+        let result = CompiledSide::compare_sides(builds, function, leader, &search).await;
+        let divergence = match &result {
+            Ok(DifferentialResult::Differs(divergence)) => Some(Divergence::clone(divergence)),
             _ => None,
         };
         // The contrast tries other inputs than the judges did, and may be the first to see a fault.
@@ -205,16 +205,16 @@ impl ComparisonTask {
         }
         let faults =
             results.each_ref().map(|it| (it.status() == Status::Fail).then(|| it.message()));
-        let verdict = match (self.lack_of_verdict(&results), contrast) {
+        let verdict = match (self.lack_of_verdict(&results), result) {
             _ if faults.iter().any(Option::is_some) => ComparisonVerdict::Wrong { faults },
             (Some(reason), _) | (None, Err(reason)) => ComparisonVerdict::Unverified(reason),
-            (None, Ok(Contrast::Same(tried))) => ComparisonVerdict::Same(tried),
-            (None, Ok(Contrast::Differs(found))) if found.is_wrong.contains(&true) => {
+            (None, Ok(DifferentialResult::Same(tried))) => ComparisonVerdict::Same(tried),
+            (None, Ok(DifferentialResult::Differs(found))) if found.is_wrong.contains(&true) => {
                 ComparisonVerdict::Unverified(
                     "a fault showed once, and not when it was replayed".to_owned(),
                 )
             }
-            (None, Ok(Contrast::Differs(found))) => {
+            (None, Ok(DifferentialResult::Differs(found))) => {
                 let remedies = self.remedies(function, found.freedom).await;
                 ComparisonVerdict::Permitted { freedom: found.freedom, remedies }
             }

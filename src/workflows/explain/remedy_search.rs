@@ -3,7 +3,7 @@
 use super::ComparisonTask;
 use super::compiled::CompiledSide;
 use super::remedy::clang_flags;
-use crate::model::{Contrast, Freedom, Remedy};
+use crate::model::{DifferentialResult, Freedom, Remedy};
 use crate::support::text::join;
 use crate::workflows::intake::FileKind;
 
@@ -30,10 +30,15 @@ impl ComparisonTask {
         let mut changes = vec![first];
         while changes.len() <= MAX_CHANGES {
             let builds = self.builds(&changes).await.ok()?;
-            match CompiledSide::contrast(&builds, function, 0, &self.request.search).await.ok()? {
-                Contrast::Same(_) => return Some(changes),
-                Contrast::Differs(found) if found.freedom.remedies().contains(&first) => break,
-                Contrast::Differs(found) => {
+            match CompiledSide::compare_sides(&builds, function, 0, &self.request.search)
+                .await
+                .ok()?
+            {
+                DifferentialResult::Same(_) => return Some(changes),
+                DifferentialResult::Differs(found) if found.freedom.remedies().contains(&first) => {
+                    break;
+                }
+                DifferentialResult::Differs(found) => {
                     changes
                         .push(*found.freedom.remedies().iter().find(|it| !changes.contains(it))?);
                 }

@@ -66,7 +66,7 @@ pub(crate) trait CampaignLog {
     fn keep(&mut self, bug: &Bug, findings: &Findings) -> Result<(), Error>;
 }
 
-/// After an interrupt, the journal has all that was found.
+/// After an interrupt, the log has all that was found.
 pub(crate) async fn hunt(
     setup: &ToolSetup,
     toolchains: &ToolchainSet,

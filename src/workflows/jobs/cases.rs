@@ -198,7 +198,7 @@ impl Task for CasesJob {
             let verdicts = session.verdicts();
             let mut judge = numeric::Judge::new(source, &self.cell, llvm_major)
                 .refusing(refusals.unwrap_or_default())
-                .remembering(verdicts.as_ref());
+                .with_cache(verdicts.as_ref());
             for &index in &self.plan.functions {
                 let code = compiled.as_ref().map(|compiled| &compiled[index]);
                 let judged = self.judge_case(index, code, &mut judge, cancellation);

@@ -108,7 +108,7 @@ fn ensure_checkable(call: &ProgramCall, arguments: &ToolArguments) -> Result<(),
     let relaxes = static_regex!("^enable-.*fp-math$");
     let is_relaxed = arguments.flags().any(|flag| relaxes.is_match(flag.name))
         || arguments.value("fp-contract") == Some("fast");
-    let obstacles = [
+    let objections = [
         (!call.nots.is_empty(), "llc is expected to fail"),
         (!call.reads_source(), "llc reads another tool's output"),
         (
@@ -117,7 +117,7 @@ fn ensure_checkable(call: &ProgramCall, arguments: &ToolArguments) -> Result<(),
         ),
         (is_relaxed, "a flag of llc's permits more than the IR does"),
     ];
-    obstacles.into_iter().find(|(applies, _)| *applies).map_or(Ok(()), |(_, reason)| Err(reason))
+    objections.into_iter().find(|(applies, _)| *applies).map_or(Ok(()), |(_, reason)| Err(reason))
 }
 
 fn tuning(arguments: &ToolArguments) -> Tuning {

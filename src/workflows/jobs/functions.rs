@@ -19,7 +19,7 @@ use crate::languages::retarget::Overrides;
 use crate::languages::source::{Source, SourceFunction};
 use crate::model::{
     Attachments, BadOutput, Cancellation, Cell, Denormal, Judgement, NotAssembled, Outcome,
-    PartialCell, Recurrence, Refusals, Scope, Search, Selector, Skip, Status, Subject, Target,
+    PartialCell, Refusals, Reproduction, Scope, Search, Selector, Skip, Status, Subject, Target,
     Targets, ToolFailure,
 };
 use crate::support::error::FileError;
@@ -219,7 +219,7 @@ impl CompiledJob {
                     .refusing(refusals.clone())
                     .on_threads(job.threads)
                     .with_fallback(job.may_fall_back())
-                    .remembering(verdicts.as_ref());
+                    .with_cache(verdicts.as_ref());
                 move |&index: &usize| {
                     let function = &job.plan.unit.source.functions()[index];
                     (!cancellation.is_requested()).then(|| match compiled {
@@ -396,12 +396,16 @@ impl FunctionsJob {
         if let Some(given) = given {
             rerun = rerun.flag("--asm", &given.path);
         }
-        rerun = match outcome.wrong_value().map(|wrong| (&wrong.witness, &wrong.witness.recurrence))
+        rerun = match outcome
+            .wrong_value()
+            .map(|wrong| (&wrong.witness, &wrong.witness.reproduction))
         {
-            Some((witness, Recurrence::Arguments)) if !witness.occasion.inputs.is_empty() => rerun
-                .flag("--inputs", witness.occasion.inputs_in_hex().join(","))
-                .launch(&search.pins),
-            Some((_, Recurrence::Launch(recording))) => {
+            Some((witness, Reproduction::Arguments)) if !witness.shown_input.inputs.is_empty() => {
+                rerun
+                    .flag("--inputs", witness.shown_input.inputs_in_hex().join(","))
+                    .launch(&search.pins)
+            }
+            Some((_, Reproduction::Launch(recording))) => {
                 rerun.flag("--replay", recording.to_string())
             }
             _ => rerun.search(search),

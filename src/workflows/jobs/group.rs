@@ -13,10 +13,10 @@ use crate::workflows::schedule::Task;
 const MAX_JOBS: usize = 24;
 /// Each worker gets at least so many turns, lest one be left to run alone at the end.
 const TURNS: u64 = 16;
-/// All of a convoy's code is in memory at once.
+/// All of a group's code is in memory at once.
 const MAX_WEIGHT: u64 = 1 << 20;
 
-/// Each job has its index in the list that the convoys were formed of.
+/// Each job has its index in the list that the groups were formed of.
 pub(in crate::workflows) enum JobGroup {
     Alone(usize, Job),
     Together(Vec<(usize, FunctionsJob)>),

@@ -1,4 +1,4 @@
-//! Which RUN lines of a group a selection runs, and what one's setback means for the next.
+//! Which RUN lines of a group a selection runs, and what one's failure means for the next.
 
 use std::collections::BTreeMap;
 
@@ -125,7 +125,7 @@ impl EarlierProblems {
     }
 }
 
-/// `lines` takes time to work out, and most runs have no setback.
+/// `lines` takes time to work out, and most runs have no failure.
 fn first_among<T: Clone>(
     problems: &BTreeMap<usize, T>,
     lines: impl FnOnce() -> Vec<usize>,

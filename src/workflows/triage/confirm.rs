@@ -26,9 +26,9 @@ pub(super) async fn confirmed(
 ) -> Judgement {
     if let (Outcome::Fail(Failure::WrongValue(wrong)), FailureMode::WrongValue(cell)) =
         (&mut failure.outcome, &problem.symptom)
-        && let Some(lookalike) = &wrong.looks_like
+        && let Some(similar) = &wrong.looks_like
     {
-        let attribution = Attribution { id: &lookalike.id, problem, reduced, cell };
+        let attribution = Attribution { id: &similar.id, problem, reduced, cell };
         if attribution.is_refuted(session, sessions).await {
             wrong.looks_like = None;
         }

@@ -55,13 +55,13 @@ pub(super) async fn prepare(
         launchable.judge_values(session, &ir, &launchable.output(session, &ir).await).await;
     let wrong = outcome.as_ref().and_then(|it| it.wrong_value());
     let witness = &wrong.ok_or("the failure does not show in a kernel for HSA")?.witness;
-    let staging = witness
-        .staging
+    let host_launch = witness
+        .host_launch
         .as_ref()
         .ok_or("it takes more than buffers and a wrong value to show this")?;
     let (opt_arguments, llc_arguments) = (&launchable.opt_arguments, &launchable.llc_arguments);
-    let program =
-        Launcher { kernel: &kernel, opt_arguments, llc_arguments, staging, witness }.to_string();
+    let program = Launcher { kernel: &kernel, opt_arguments, llc_arguments, host_launch, witness }
+        .to_string();
     Ok(GpuWitness { ir, compiled_by: compile(session, &program).await, program })
 }
 
@@ -97,7 +97,7 @@ fn kernel_around(function: &Function) -> Function {
 /// The witness's numbers. Pointers are left to the search, and so is what they point to.
 fn pins_of(witness: &Witness) -> Pins {
     let numbers =
-        witness.occasion.inputs.iter().enumerate().filter(|(_, it)| !it.1.decimal.is_empty());
+        witness.shown_input.inputs.iter().enumerate().filter(|(_, it)| !it.1.decimal.is_empty());
     let arguments = numbers.filter_map(|(position, (_, value))| {
         let value = Pinned::Numbers(vec![value.hex.parse().ok()?]);
         Some(Pin { name: position.to_string(), value, written: String::new() })

@@ -7,7 +7,7 @@
 use itertools::Itertools;
 
 use super::floats::signed;
-use super::generator::Source;
+use super::generator::InputGenerator;
 use crate::isa::float::{Format, exponent, power_of_two};
 use crate::judges::numeric::input::Input;
 use crate::semantics::emulator::Comparison;
@@ -16,7 +16,7 @@ use crate::support::bits::mask;
 
 pub(in crate::judges::numeric) struct Aim<'a, 's> {
     pub input: &'a mut Input,
-    pub source: &'a mut Source<'s>,
+    pub generator: &'a mut InputGenerator<'s>,
 }
 
 impl Aim<'_, '_> {
@@ -25,9 +25,9 @@ impl Aim<'_, '_> {
         let mut events = self.mostly_of_own_inputs(events);
         events.sort_by_key(|event| event.work_item);
         for own in events.chunk_by(|a, b| a.work_item == b.work_item) {
-            let chosen = &own[self.source.rng.usize(..own.len())];
+            let chosen = &own[self.generator.rng.usize(..own.len())];
             let is_multiply_add = |event: &Event| matches!(event.note, Note::MultiplyAdd(_));
-            if is_multiply_add(chosen) && self.source.rng.bool() {
+            if is_multiply_add(chosen) && self.generator.rng.bool() {
                 own.iter().filter(|event| is_multiply_add(event)).for_each(|event| self.at(event));
             } else {
                 self.at(chosen);
@@ -51,7 +51,7 @@ impl Aim<'_, '_> {
             operands.iter().any(|it| it.input.is_some()).then_some(Event { operands, ..*event })
         };
         let own: Vec<_> = events.iter().filter_map(of_own_inputs).collect();
-        if own.is_empty() || self.source.rng.u8(..3) == 0 { events.to_vec() } else { own }
+        if own.is_empty() || self.generator.rng.u8(..3) == 0 { events.to_vec() } else { own }
     }
 
     /// The machine does not say where its operands came from, so any input of the lane may do.
@@ -59,8 +59,8 @@ impl Aim<'_, '_> {
         let (all, mut cells) = (comparisons.sorted_by_key(|it| it.work_item), Vec::new());
         for own in all.as_slice().chunk_by(|a, b| a.work_item == b.work_item) {
             let work_item = own[0].work_item;
-            let mut operands = own[self.source.rng.usize(..own.len())].operands.map(u128::from);
-            self.source.rng.shuffle(&mut operands);
+            let mut operands = own[self.generator.rng.usize(..own.len())].operands.map(u128::from);
+            self.generator.rng.shuffle(&mut operands);
             let is_own = |index: &usize| {
                 let cell = &self.input.cells[*index];
                 cell.work_item.is_none_or(|owner| owner == work_item) && cell.is_number()
@@ -73,7 +73,7 @@ impl Aim<'_, '_> {
             if holds(operands[1]).is_some() {
                 operands.reverse();
             }
-            let cell = holds(operands[0]).or_else(|| self.source.rng.choice(&cells));
+            let cell = holds(operands[0]).or_else(|| self.generator.rng.choice(&cells));
             let given = Given { bits: operands[0], input: cell.map(|&index| index as u32) };
             self.steer_integer(
                 given,
@@ -94,13 +94,15 @@ impl Aim<'_, '_> {
     }
 
     fn at_equality(&mut self, kind: Kind, a: Given, b: Given) {
-        let swaps = a.input.is_none() || (b.input.is_some() && self.source.rng.bool());
+        let swaps = a.input.is_none() || (b.input.is_some() && self.generator.rng.bool());
         let (moved, other) = if swaps { (b, a) } else { (a, b) };
-        let target = other.bits.wrapping_add_signed([-1, 0, 0, 0, 1][self.source.rng.usize(..5)]);
+        let target =
+            other.bits.wrapping_add_signed([-1, 0, 0, 0, 1][self.generator.rng.usize(..5)]);
         match kind.format() {
             Some(format) if !format.decode(target as u64).is_nan() => {
                 let value = format.decode(target as u64);
-                let value = if value == 0.0 { signed(&mut self.source.rng, value) } else { value };
+                let value =
+                    if value == 0.0 { signed(&mut self.generator.rng, value) } else { value };
                 self.steer_float(moved, format, value);
             }
             _ => self.steer_integer(moved, kind.bits(), target),
@@ -110,8 +112,8 @@ impl Aim<'_, '_> {
     /// Chooses an addend that brings out how its product was rounded.
     fn at_product_rounding(&mut self, formats: [Format; 3], operands: [Given; 3]) {
         let factor = |n: usize| formats[n].decode(operands[n].bits as u64);
-        let (product, format) = (factor(0) * factor(1), self.source.any_format());
-        let addend = match self.source.rng.u8(..4) {
+        let (product, format) = (factor(0) * factor(1), self.generator.any_format());
+        let addend = match self.generator.rng.u8(..4) {
             // Cancels all but the product's rounding error.
             0 => format.round(product),
             // Moves the sum next to a tie.
@@ -119,14 +121,14 @@ impl Aim<'_, '_> {
             // Breaks a tie, but is lost in a rounding to a wider format.
             _ => {
                 let power = self.make_product_a_tie(formats, operands, format)
-                    - self.source.rng.i32(25..60);
+                    - self.generator.rng.i32(25..60);
                 // It may have been widened from an input that would flush so small a number.
                 let own =
                     self.cell_of(operands[2]).and_then(|it| self.input.cells[it].kind.format());
                 power_of_two(power.max(own.unwrap_or(formats[2]).min_exponent()))
             }
         };
-        let addend = signed(&mut self.source.rng, addend);
+        let addend = signed(&mut self.generator.rng, addend);
         self.steer_float(operands[2], formats[2], addend);
     }
 
@@ -137,15 +139,15 @@ impl Aim<'_, '_> {
         operands: [Given; 3],
         format: Format,
     ) -> i32 {
-        let (rng, precision) = (&mut self.source.rng, format.precision());
+        let (rng, precision) = (&mut self.generator.rng, format.precision());
         let first_bits = rng.u32(3..precision - 1);
         let first = rng.u64(1 << (first_bits - 1)..1 << first_bits) | 1;
         let second =
             rng.u64((1_u64 << precision).div_ceil(first)..(1 << (precision + 1)) / first) | 1;
         let mut exponents = 0;
         for (n, odd) in [first as f64, second as f64].into_iter().enumerate() {
-            let scale = self.source.rng.i32(4..8);
-            let value = signed(&mut self.source.rng, odd * power_of_two(scale - exponent(odd)));
+            let scale = self.generator.rng.i32(4..8);
+            let value = signed(&mut self.generator.rng, odd * power_of_two(scale - exponent(odd)));
             self.steer_float(operands[n], formats[n], value);
             exponents += scale;
         }
@@ -155,7 +157,7 @@ impl Aim<'_, '_> {
     /// Puts a conversion's operand on a tie, or off it by so little that a rounding on the way
     /// loses that.
     fn at_tie(&mut self, operand: Given, from: Kind, to: Format) {
-        let (rng, precision) = (&mut self.source.rng, to.precision());
+        let (rng, precision) = (&mut self.generator.rng, to.precision());
         let (tie, step) = (rng.u128(1 << precision..1 << (precision + 1)) | 1, rng.i8(-1..=1));
         if let Some(format) = from.format() {
             let tie = tie as f64 * power_of_two(rng.i32(-3..3) - precision as i32);
@@ -171,7 +173,7 @@ impl Aim<'_, '_> {
 
     /// An estimate of a quotient errs most where that is large and almost whole.
     fn at_whole_quotient(&mut self, dividend: Given, divisor: Given, width: u32) {
-        let rng = &mut self.source.rng;
+        let rng = &mut self.generator.rng;
         let used = 128 - dividend.bits.leading_zeros();
         let reach = [width, width - 1, 24, 23, used, used][rng.usize(..6)].clamp(1, width);
         let divisor_bits = [2, 4, 8, reach][rng.usize(..4)].min(reach);
@@ -205,7 +207,7 @@ impl Aim<'_, '_> {
         let Some(index) = self.cell_of(given) else { return };
         if !self.replace_field(index, given, width, target) {
             let (cell, distance) = (&mut self.input.cells[index], target.wrapping_sub(given.bits));
-            cell.set(match self.source.rng.u8(..6) {
+            cell.set(match self.generator.rng.u8(..6) {
                 0..3 => cell.bits.wrapping_add(distance),
                 3 => cell.bits.wrapping_sub(distance),
                 4 => cell.bits ^ target ^ given.bits,
@@ -222,7 +224,7 @@ impl Aim<'_, '_> {
             return;
         };
         let (held, seen) = (own.decode(cell.bits as u64), format.decode(given.bits as u64));
-        let value = match self.source.rng.bool() {
+        let value = match self.generator.rng.bool() {
             _ if held == seen || !(held / seen).is_normal() => target,
             _ if held == -seen => -target,
             true => held * (target / seen),

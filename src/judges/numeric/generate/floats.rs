@@ -8,7 +8,7 @@ use crate::support::bits::mask;
 
 /// How the floats of one work-item are chosen.
 #[derive(Clone, Copy, Debug)]
-pub(in crate::judges::numeric) enum Plan {
+pub(in crate::judges::numeric) enum FloatStrategy {
     Special,
     RandomBits,
     /// Of like size, so that every bit of every operand matters.
@@ -23,7 +23,7 @@ pub(in crate::judges::numeric) enum Plan {
     Whole,
 }
 
-impl Plan {
+impl FloatStrategy {
     pub fn draw(rng: &mut Rng, format: Format) -> Self {
         match rng.u8(..18) {
             0..3 => Self::Special,

@@ -3,12 +3,12 @@
 use fastrand::Rng;
 use itertools::izip;
 
-use super::floats::Plan;
+use super::floats::FloatStrategy;
 use super::integers;
-use super::pointers::{Pointers, Wanted};
+use super::pointers::{PointerRequest, Pointers};
 use crate::isa::float::Format;
-use crate::judges::numeric::input::{Cell, Input};
-use crate::judges::numeric::interface::pinned::{Buffer, Fixed};
+use crate::judges::numeric::input::{Input, InputCell};
+use crate::judges::numeric::interface::pinned::{PinnedBuffer, PinnedValue};
 use crate::judges::numeric::pair::Pair;
 use crate::semantics::Unmodelled;
 use crate::semantics::interpreter::{AddressSpace, Kind, Role};
@@ -16,17 +16,17 @@ use crate::semantics::launch::{Launch, WaveId};
 use crate::semantics::memory::{Memory, Space};
 use crate::support::bits::{mask, ones, sign_extend};
 
-/// How bold the values are. One bad index makes a whole launch undefined.
+/// How extreme the values are. One bad index makes a whole launch undefined.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(in crate::judges::numeric) enum Temper {
+pub(in crate::judges::numeric) enum Distribution {
     /// Small integers and ordinary floats.
-    Tame,
-    /// Tame where all lanes share a value, as they do a size. The data is wild.
+    Ordinary,
+    /// Ordinary where all lanes share a value, as they do a size. The data is extreme.
     Mixed,
-    Wild,
+    Extreme,
 }
 
-pub(in crate::judges::numeric) struct Source<'s> {
+pub(in crate::judges::numeric) struct InputGenerator<'s> {
     pair: &'s Pair<'s>,
     pointers: Pointers<'s>,
     /// All that occur, since a result may be rounded to any of them.
@@ -38,7 +38,7 @@ pub(in crate::judges::numeric) struct Source<'s> {
     pub skews_pointers: bool,
     round: Round,
     /// The addresses of this input's pinned buffers.
-    buffers: Vec<(u64, Buffer<'s>)>,
+    buffers: Vec<(u64, PinnedBuffer<'s>)>,
     /// A pinned element did not suit the load that read it.
     pub misfit: Option<Unmodelled>,
     /// If there is one, memory is taken from it and not drawn.
@@ -50,7 +50,7 @@ pub(in crate::judges::numeric) struct Source<'s> {
 /// What holds for all values of one input.
 #[derive(Clone, Copy)]
 struct Round {
-    temper: Temper,
+    distribution: Distribution,
     /// From it and its number, each work-item gets its plan.
     seed: u64,
     work_items: u32,
@@ -59,7 +59,7 @@ struct Round {
     next_window: u16,
 }
 
-impl<'s> Source<'s> {
+impl<'s> InputGenerator<'s> {
     pub fn new(pair: &'s Pair<'s>, seed: u64) -> Self {
         let survey = &pair.program.survey;
         let literals = pair.code.literals().iter().map(|&bits| (Kind::Int(32), bits.into()));
@@ -80,7 +80,7 @@ impl<'s> Source<'s> {
             backing: None,
             spent: None,
             round: Round {
-                temper: Temper::Wild,
+                distribution: Distribution::Extreme,
                 seed,
                 work_items: 1,
                 is_contended: false,
@@ -99,7 +99,12 @@ impl<'s> Source<'s> {
     }
 
     /// Draws the arguments. Memory follows as it is read.
-    pub fn input(&mut self, launch: Launch, caller: Option<WaveId>, temper: Temper) -> Input {
+    pub fn input(
+        &mut self,
+        launch: Launch,
+        caller: Option<WaveId>,
+        distribution: Distribution,
+    ) -> Input {
         let (pair, mut input) = (self.pair, self.blank_input(launch, caller));
         let (scalars, survey) = (&pair.interface.scalars, &pair.program.survey);
         let work_items = match caller.filter(|_| !pair.interface.is_kernel()) {
@@ -108,7 +113,7 @@ impl<'s> Source<'s> {
         };
         let is_contended = survey.has_atomics && work_items > 1;
         self.round =
-            Round { temper, seed: input.garbage, work_items, is_contended, next_window: 0 };
+            Round { distribution, seed: input.garbage, work_items, is_contended, next_window: 0 };
         self.pointers.skew =
             if self.skews_pointers { self.rng.u64(..survey.alignment.clamp(1, 16)) } else { 0 };
         // Lanes that make the same atomic update leave one value, whatever their order.
@@ -130,7 +135,7 @@ impl<'s> Source<'s> {
                 || (may_be_shared && (shares_all || self.rng.u8(..4) == 0));
             match (scalar.fixed, caller.filter(|_| !is_shared)) {
                 (Some(address), _) => {
-                    input.push_argument([Cell { bits: address.into(), ..cell }]);
+                    input.push_argument([InputCell { bits: address.into(), ..cell }]);
                 }
                 (None, None) => {
                     let cell = &mut input.push_argument([cell])[0];
@@ -147,7 +152,8 @@ impl<'s> Source<'s> {
                     }
                 }
             }
-            if let (Some(Fixed::Buffer(contents)), Some(pointer)) = (pin, input.cells.last()) {
+            if let (Some(PinnedValue::Buffer(contents)), Some(pointer)) = (pin, input.cells.last())
+            {
                 self.buffers.push((pointer.bits as u64, contents));
             }
         }
@@ -155,7 +161,7 @@ impl<'s> Source<'s> {
     }
 
     /// Local and private windows are few, so each space counts its own.
-    fn window_for(&mut self, cell: &Cell, earlier: &mut Vec<Kind>) -> u16 {
+    fn window_for(&mut self, cell: &InputCell, earlier: &mut Vec<Kind>) -> u16 {
         self.round.next_window += u16::from(!cell.is_number());
         let is_narrow =
             |kind: Kind| matches!(kind.space(), Some(AddressSpace::Local | AddressSpace::Private));
@@ -167,7 +173,7 @@ impl<'s> Source<'s> {
     }
 
     /// For a cell in memory that the IR reads for the first time.
-    pub(super) fn fill(&mut self, cell: &mut Cell) {
+    pub(super) fn fill(&mut self, cell: &mut InputCell) {
         if let Some((memory, address)) = self.backing.as_ref().zip(cell.address) {
             return cell.set(memory.number(address, cell.kind.bytes()));
         }
@@ -187,14 +193,14 @@ impl<'s> Source<'s> {
         }
     }
 
-    fn draw(&mut self, cell: &Cell, window: u16, lane: Option<usize>) -> u128 {
-        let is_tame = match self.round.temper {
-            Temper::Tame => true,
-            Temper::Mixed => cell.work_item.is_none() && cell.kind.format().is_none(),
-            Temper::Wild => false,
+    fn draw(&mut self, cell: &InputCell, window: u16, lane: Option<usize>) -> u128 {
+        let is_ordinary = match self.round.distribution {
+            Distribution::Ordinary => true,
+            Distribution::Mixed => cell.work_item.is_none() && cell.kind.format().is_none(),
+            Distribution::Extreme => false,
         };
         let may_be_anywhere = !self.pair.interface.is_kernel() && cell.address.is_none();
-        let wanted = Wanted { window, lane, may_be_anywhere, may_be_odd: !is_tame };
+        let wanted = PointerRequest { window, lane, may_be_anywhere, may_be_odd: !is_ordinary };
         let (rng, width) = (&mut self.rng, cell.kind.bits());
         match (cell.kind, cell.role) {
             (Kind::Pointer(AddressSpace::Flat), Role::Address(space)) if may_be_anywhere => {
@@ -205,9 +211,9 @@ impl<'s> Source<'s> {
                 self.pointers.draw(rng, AddressSpace::Resource, wanted).unbounded_shr(offset)
             }
             (_, Role::Address(space)) if width >= space.bits() || rng.bool() => {
-                self.pointers.draw(rng, space, Wanted { may_be_anywhere: false, ..wanted })
+                self.pointers.draw(rng, space, PointerRequest { may_be_anywhere: false, ..wanted })
             }
-            (_, Role::Within { start, end }) if is_tame || rng.u8(..8) != 0 => {
+            (_, Role::Within { start, end }) if is_ordinary || rng.u8(..8) != 0 => {
                 integers::within(rng, [start, end], width)
             }
             (_, Role::BufferOffset | Role::Address(_)) => {
@@ -215,19 +221,21 @@ impl<'s> Source<'s> {
                 [rng.u128(..8) * 4, rng.u128(..24) * 16, rng.u128(..1 << 16) * 16][rng.usize(..3)]
                     + spread
             }
-            (Kind::Int(_), _) if is_tame => {
+            (Kind::Int(_), _) if is_ordinary => {
                 let scale = if self.round.seed.is_multiple_of(4) {
                     self.pair.program.survey.alignment
                 } else {
                     1
                 };
-                integers::tame(rng, self.round.work_items) * u128::from(scale.clamp(1, 16))
+                integers::ordinary(rng, self.round.work_items) * u128::from(scale.clamp(1, 16))
             }
             (Kind::Float(format), _) if self.round.is_contended => {
-                Plan::Whole.bits(rng, format, format)
+                FloatStrategy::Whole.bits(rng, format, format)
             }
-            (Kind::Float(format), _) if is_tame => Plan::Ordinary.bits(rng, format, format),
-            _ => self.near_constant(cell.kind).unwrap_or_else(|| self.wild(cell)),
+            (Kind::Float(format), _) if is_ordinary => {
+                FloatStrategy::Ordinary.bits(rng, format, format)
+            }
+            _ => self.near_constant(cell.kind).unwrap_or_else(|| self.extreme(cell)),
         }
     }
 
@@ -246,18 +254,18 @@ impl<'s> Source<'s> {
         self.rng.choice(&self.formats).copied().unwrap_or(Format::F32)
     }
 
-    fn wild(&mut self, cell: &Cell) -> u128 {
+    fn extreme(&mut self, cell: &InputCell) -> u128 {
         // A value that all lanes share goes with the first one's.
         let mut own = Rng::with_seed(self.round.seed ^ u64::from(cell.work_item.unwrap_or(0)));
         let aimed = own.choice(&self.formats).copied();
-        let plan = Plan::draw(&mut own, aimed.unwrap_or(Format::F32));
+        let plan = FloatStrategy::draw(&mut own, aimed.unwrap_or(Format::F32));
         let (width, other) = (cell.kind.bits(), self.any_format());
         // An integer may hold floats that a bitcast reveals.
         let hidden = aimed.filter(|format| width.is_multiple_of(format.bits()) && own.bool());
         let Some(format) = cell.kind.format().or(hidden) else {
             let other =
                 self.rng.choice(&self.pair.program.survey.kinds).map_or(width, |kind| kind.bits());
-            return integers::wild(&mut self.rng, width, other) & mask(width);
+            return integers::extreme(&mut self.rng, width, other) & mask(width);
         };
         let shifts = (0..width).step_by(format.bits() as usize);
         shifts.fold(0, |packed, shift| packed | plan.bits(&mut self.rng, format, other) << shift)

@@ -8,7 +8,7 @@ use crate::support::bits::mask;
 const NATIVE_WIDTHS: [u32; 5] = [8, 16, 24, 32, 64];
 
 /// Only the lowest `width` bits count. `other` is the width of any type that occurs.
-pub(super) fn wild(rng: &mut Rng, width: u32, other: u32) -> u128 {
+pub(super) fn extreme(rng: &mut Rng, width: u32, other: u32) -> u128 {
     let narrow = match rng.u8(..3) {
         0 => width,
         1 => other.min(width),
@@ -23,7 +23,7 @@ pub(super) fn wild(rng: &mut Rng, width: u32, other: u32) -> u128 {
         12 => rng.u128(..) & mask(narrow),
         // Each part at a boundary of its own, for packed operations and for carries between words.
         13 if narrow < width => {
-            let part = |rng: &mut Rng| wild(rng, narrow, narrow) & mask(narrow);
+            let part = |rng: &mut Rng| extreme(rng, narrow, narrow) & mask(narrow);
             return (0..width).step_by(narrow as usize).fold(0, |all, low| all | part(rng) << low);
         }
         _ => rng.u128(..) & mask(rng.u32(1..=width)),
@@ -32,7 +32,7 @@ pub(super) fn wild(rng: &mut Rng, width: u32, other: u32) -> u128 {
 }
 
 /// Fit to be a size, a count or an index, in a launch of this many work-items.
-pub(super) fn tame(rng: &mut Rng, work_items: u32) -> u128 {
+pub(super) fn ordinary(rng: &mut Rng, work_items: u32) -> u128 {
     let work_items = u128::from(work_items);
     match rng.u8(..12) {
         0 => 0,

@@ -13,18 +13,18 @@ use std::ops::Range;
 
 pub(super) use aim::Aim;
 #[cfg(test)]
-pub(super) use floats::Plan;
-pub(super) use generator::{Source, Temper};
+pub(super) use floats::FloatStrategy;
+pub(super) use generator::{Distribution, InputGenerator};
 
-use super::input::{Cell, Input, Settled};
+use super::input::{FixedInput, Input, InputCell};
 use crate::semantics::interpreter::{Given, Kind, Role, World};
 use crate::semantics::memory::{Address, Memory, Space};
 
 /// Answers the interpreter's first reads, and leaves the same values in the machine's memory.
-pub(super) struct Filler<'f, 's> {
+pub(super) struct LazyInput<'f, 's> {
     pub input: &'f mut Input,
     /// Draws the values that the input does not have yet. Without one they are zero.
-    pub source: Option<&'f mut Source<'s>>,
+    pub generator: Option<&'f mut InputGenerator<'s>>,
     pub memory: &'f mut Memory,
     /// The global addresses whose contents the launch fixes.
     pub fixed: &'f [Range<u64>],
@@ -32,7 +32,7 @@ pub(super) struct Filler<'f, 's> {
     pub read: &'f mut Vec<u32>,
 }
 
-impl World for Filler<'_, '_> {
+impl World for LazyInput<'_, '_> {
     fn argument(&self, scalar: usize, lanes: u64, by_lane: &mut [Given]) {
         self.input.give(scalar, lanes, by_lane);
     }
@@ -41,14 +41,15 @@ impl World for Filler<'_, '_> {
         let end = address.offset.saturating_add(kind.bytes() as u64);
         let overlaps = |range: &Range<u64>| range.start < end && address.offset < range.end;
         if address.space() == Space::Global && self.fixed.iter().any(overlaps) {
-            return Settled { input: self.input, memory: self.memory }
+            return FixedInput { input: self.input, memory: self.memory }
                 .content(address, kind, role, work_item);
         }
-        let index = self.input.cell_at(address, Cell::new(kind, role, Some(work_item)), |cell| {
-            if let Some(source) = &mut self.source {
-                source.fill(cell);
-            }
-        });
+        let index =
+            self.input.cell_at(address, InputCell::new(kind, role, Some(work_item)), |cell| {
+                if let Some(generator) = &mut self.generator {
+                    generator.fill(cell);
+                }
+            });
         let cell = &mut self.input.cells[index as usize];
         (cell.kind, cell.role, cell.work_item) = (kind, role, Some(work_item));
         cell.set(cell.bits);

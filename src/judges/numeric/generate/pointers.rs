@@ -16,7 +16,7 @@ const MANY_RECORDS: u32 = 1 << 29;
 
 /// Which pointer is wanted.
 #[derive(Clone, Copy)]
-pub(super) struct Wanted {
+pub(super) struct PointerRequest {
     /// The same in all lanes of one argument.
     pub window: u16,
     /// `None` if the pointer is the only one into its window.
@@ -36,7 +36,7 @@ pub(super) struct Pointers<'p> {
 }
 
 impl Pointers<'_> {
-    pub fn draw(&self, rng: &mut Rng, space: AddressSpace, wanted: Wanted) -> u128 {
+    pub fn draw(&self, rng: &mut Rng, space: AddressSpace, wanted: PointerRequest) -> u128 {
         let is_narrow = matches!(space, AddressSpace::Local | AddressSpace::Private);
         if self.survey.inspects_pointers && wanted.may_be_odd && rng.u8(..6) == 0 {
             return if is_narrow && rng.bool() { mask(32) } else { 0 };
@@ -56,7 +56,7 @@ impl Pointers<'_> {
         }
     }
 
-    pub fn flat_into(&self, rng: &mut Rng, space: AddressSpace, wanted: Wanted) -> u128 {
+    pub fn flat_into(&self, rng: &mut Rng, space: AddressSpace, wanted: PointerRequest) -> u128 {
         let aperture = match space {
             AddressSpace::Local => LOCAL_APERTURE,
             AddressSpace::Private => PRIVATE_APERTURE,
@@ -65,7 +65,7 @@ impl Pointers<'_> {
         if self.survey.inspects_pointers && wanted.may_be_odd && rng.u8(..6) == 0 {
             return 0;
         }
-        let plain = Wanted { may_be_odd: false, may_be_anywhere: false, ..wanted };
+        let plain = PointerRequest { may_be_odd: false, may_be_anywhere: false, ..wanted };
         u128::from(aperture) << 32 | self.draw(rng, space, plain)
     }
 
@@ -96,7 +96,7 @@ impl Pointers<'_> {
         ((extent.start + offset).next_multiple_of(self.alignment(rng)) + self.skew).into()
     }
 
-    fn descriptor(&self, rng: &mut Rng, wanted: Wanted) -> u128 {
+    fn descriptor(&self, rng: &mut Rng, wanted: PointerRequest) -> u128 {
         let base = self.in_global(rng, Window::Global(wanted.window), wanted.lane) as u64 & !15;
         let is_structured = self.survey.indexes_buffers;
         let stride = if is_structured { 64 << rng.u32(..3) } else { 0 };

@@ -6,12 +6,12 @@ use std::ops::Range;
 
 use itertools::izip;
 
-use super::passing::{Carrier, Coding, Cutter, Field, Word, leaves};
-use super::{Lane, Scalar, in_memory};
+use super::passing::{Coding, Placement, Splitter, Word, WordField, leaves};
+use super::{Lane, ParameterScalar, in_memory};
 use crate::isa::chip::{Chip, Feature};
 use crate::isa::float::Format;
 use crate::judges::numeric::input::Input;
-use crate::judges::numeric::subject::Subject;
+use crate::judges::numeric::subject::TestedFunction;
 use crate::languages::ir::{self, Parameter, Passing};
 use crate::model::Selector;
 use crate::semantics::Unmodelled;
@@ -27,14 +27,14 @@ pub(in crate::judges::numeric) const RETURN_SLOT: u32 = STACK_POINTER - 0x8000;
 const SPI_PS_INPUT_ADDR: u64 = 0x286d0;
 const PIXEL_INPUTS: usize = 16;
 
-pub(super) struct Convention {
+pub(super) struct CallLayout {
     /// A shader runs on into its epilogue instead of returning.
     pub is_shader: bool,
     pub is_compute_shader: bool,
     pub stack_bytes: u64,
     /// For each scalar. A `byval` pointer has none, nor does an input that is switched off.
-    arguments: Vec<Option<Carrier>>,
-    results: Vec<Carrier>,
+    arguments: Vec<Option<Placement>>,
+    results: Vec<Placement>,
     /// `v0` holds the address of [`RETURN_SLOT`].
     returns_in_memory: bool,
 }
@@ -66,15 +66,19 @@ impl Free {
     }
 }
 
-impl Convention {
-    pub fn new(subject: &Subject, chip: Chip, scalars: &mut [Scalar]) -> Result<Self, Unmodelled> {
+impl CallLayout {
+    pub fn new(
+        subject: &TestedFunction,
+        chip: Chip,
+        scalars: &mut [ParameterScalar],
+    ) -> Result<Self, Unmodelled> {
         let function = subject.function;
-        let cutter = Cutter {
+        let splitter = Splitter {
             has_16_bit_math: chip.generation >= 8,
-            widens_halves: chip.generation < 8 && subject.premises.selector == Selector::Sdag,
+            widens_halves: chip.generation < 8 && subject.config.selector == Selector::Sdag,
         };
         let mut free = free_words(subject, chip)?;
-        let in_registers = results_in_registers(function, cutter)?;
+        let in_registers = results_in_registers(function, splitter)?;
         let returns_in_memory = in_registers.is_none();
         free.vgprs.start += u16::from(returns_in_memory);
         let mut has_register = pixel_inputs(subject, &mut free)?.into_iter();
@@ -92,27 +96,27 @@ impl Convention {
             let is_inreg = parameter.attributes.has("inreg");
             for leaf in leaves(&parameter.ty) {
                 if is_inreg || has_register.next() != Some(false) {
-                    let carriers = cutter
+                    let placements = splitter
                         .cut(leaf, &parameter.attributes, &mut |_| Some(free.take(is_inreg)))?;
-                    arguments.extend(carriers.into_iter().flatten().map(Some));
+                    arguments.extend(placements.into_iter().flatten().map(Some));
                 } else {
                     arguments.extend(parts(leaf)?.iter().map(|_| None));
                 }
             }
         }
         let results = in_registers.map_or_else(|| results_in_memory(function), Ok)?;
-        let is_widened = |carrier: &Carrier| matches!(carrier.coding, Coding::AsF32(_));
-        for (scalar, carrier) in scalars.iter_mut().zip(&arguments) {
-            scalar.is_widened = carrier.as_ref().is_some_and(is_widened);
+        let is_widened = |placement: &Placement| matches!(placement.coding, Coding::AsF32(_));
+        for (scalar, placement) in scalars.iter_mut().zip(&arguments) {
+            scalar.is_widened = placement.as_ref().is_some_and(is_widened);
         }
         if subject.llvm_major > 22 && arguments.iter().flatten().chain(&results).any(is_widened) {
             return Err(Unmodelled::new(
                 "how LLVM after 22 passes 16-bit floats on chips without 16-bit math",
             ));
         }
-        let is_16_bit_float = |it: &Carrier| it.kind.format().is_some_and(|it| it.bits() == 16);
-        if subject.premises.may_fall_back
-            && !cutter.has_16_bit_math
+        let is_16_bit_float = |it: &Placement| it.kind.format().is_some_and(|it| it.bits() == 16);
+        if subject.config.may_fall_back
+            && !splitter.has_16_bit_math
             && arguments.iter().flatten().chain(&results).any(is_16_bit_float)
         {
             return Err(Unmodelled::new(
@@ -135,14 +139,14 @@ impl Convention {
     pub fn pass(&self, input: &Input, wave: WaveId, memory: &mut Memory) -> Vec<Argument> {
         let slot =
             Argument { register: Register::Vgpr(0), bits: u32::MAX, lanes: [RETURN_SLOT; 64] };
-        let words = self.arguments.iter().flatten().map(|carrier| carrier.fields.len());
+        let words = self.arguments.iter().flatten().map(|placement| placement.fields.len());
         let mut registers = Vec::with_capacity(words.sum());
         registers.extend(self.returns_in_memory.then_some(slot));
-        for (index, carrier) in self.arguments.iter().enumerate() {
-            let Some(carrier) = carrier else { continue };
-            for (number, field) in carrier.fields.iter().enumerate() {
+        for (index, placement) in self.arguments.iter().enumerate() {
+            let Some(placement) = placement else { continue };
+            for (number, field) in placement.fields.iter().enumerate() {
                 let (bits, mut lanes) = (field.place(u32::MAX), [0; 64]);
-                let encode = carrier.encoder(number);
+                let encode = placement.encoder(number);
                 match input.argument_cells(index) {
                     [shared] => lanes.fill(encode(shared.bits)),
                     cells => {
@@ -171,13 +175,13 @@ impl Convention {
         lane: Lane,
         (finish, memory): (&Finish, &Memory),
     ) -> Option<u128> {
-        let carrier = self.results.get(part)?;
-        let is_shared = matches!(carrier.fields[0].word, Word::Register(Register::Sgpr(_)));
+        let placement = self.results.get(part)?;
+        let is_shared = matches!(placement.fields[0].word, Word::Register(Register::Sgpr(_)));
         let is_first = lane.number == lane.wave.exec.trailing_zeros() as usize;
         if is_shared && !is_first {
             return None;
         }
-        Some(carrier.decode(|word| match word {
+        Some(placement.decode(|word| match word {
             Word::Register(register) => finish.read(register, lane.number),
             Word::Memory(offset) => stacked_word(memory, lane.private(offset)),
         }))
@@ -190,7 +194,7 @@ impl Convention {
     }
 
     pub fn result_location(&self, part: usize, work_item: u32) -> Vec<Observed> {
-        let fields = self.results.get(part).into_iter().flat_map(|carrier| &carrier.fields);
+        let fields = self.results.get(part).into_iter().flat_map(|placement| &placement.fields);
         let observed = fields.map(|field| match field.word {
             Word::Register(register) => Observed::Register { work_item, register },
             Word::Memory(offset) => {
@@ -206,7 +210,7 @@ fn stacked_word(memory: &Memory, address: Address) -> u32 {
     memory.number(address, 4) as u32
 }
 
-fn free_words(subject: &Subject, chip: Chip) -> Result<Free, Unmodelled> {
+fn free_words(subject: &TestedFunction, chip: Chip) -> Result<Free, Unmodelled> {
     let (vgprs, sgprs, spills_to_vgprs) = match &subject.function.convention {
         ir::Convention::Other(name) => {
             return Err(Unmodelled::new(format!("the calling convention `{name}`")));
@@ -223,7 +227,7 @@ fn free_words(subject: &Subject, chip: Chip) -> Result<Free, Unmodelled> {
 
 /// Mesa's pointer to the scratch resource comes before the arguments, and then the base of a flat
 /// stack. PAL has both in a table.
-fn first_sgpr_of_shader(subject: &Subject, chip: Chip) -> u16 {
+fn first_sgpr_of_shader(subject: &TestedFunction, chip: Chip) -> u16 {
     let abi = subject.image.abi;
     let gets_flat_stack = abi != Abi::Pal
         && subject.has_feature("enable-flat-scratch")
@@ -232,7 +236,7 @@ fn first_sgpr_of_shader(subject: &Subject, chip: Chip) -> u16 {
 }
 
 /// The SGPRs that the default convention's own inputs leave free.
-fn inreg_sgprs(subject: &Subject, chip: Chip) -> Result<Option<Vec<u16>>, Unmodelled> {
+fn inreg_sgprs(subject: &TestedFunction, chip: Chip) -> Result<Option<Vec<u16>>, Unmodelled> {
     let attributes = &subject.function.attributes;
     let is_inreg = |parameter: &Parameter| parameter.attributes.has("inreg");
     let reserved = match subject.llvm_major {
@@ -252,7 +256,7 @@ fn inreg_sgprs(subject: &Subject, chip: Chip) -> Result<Option<Vec<u16>>, Unmode
 
 /// For each of a pixel shader's first inputs, whether it has registers. One of the first seven has
 /// to be switched on, so llc spends two VGPRs on the first if the shader uses none of them.
-fn pixel_inputs(subject: &Subject, free: &mut Free) -> Result<Vec<bool>, Unmodelled> {
+fn pixel_inputs(subject: &TestedFunction, free: &mut Free) -> Result<Vec<bool>, Unmodelled> {
     let function = subject.function;
     if function.convention != ir::Convention::PixelShader {
         return Ok(Vec::new());
@@ -276,8 +280,8 @@ fn pixel_inputs(subject: &Subject, free: &mut Free) -> Result<Vec<bool>, Unmodel
 /// `None` if they do not fit. A shader returns integers in SGPRs.
 fn results_in_registers(
     function: &ir::Function,
-    cutter: Cutter,
-) -> Result<Option<Vec<Carrier>>, Unmodelled> {
+    splitter: Splitter,
+) -> Result<Option<Vec<Placement>>, Unmodelled> {
     let is_shader = function.convention.is_shader();
     let is_graphics = is_shader || function.convention == ir::Convention::Gfx;
     let (mut vgprs, mut sgprs) = (0..if is_graphics { 136 } else { 32 }, 0..106);
@@ -288,30 +292,30 @@ fn results_in_registers(
     // Refuses a type of too many scalars before it is taken apart.
     parts(&function.result)?;
     let leaves = leaves(&function.result).into_iter();
-    let carriers = leaves.map(|leaf| cutter.cut(leaf, &function.qualifiers, &mut next));
-    let carriers = carriers.collect::<Result<Option<Vec<_>>, _>>()?;
+    let placements = leaves.map(|leaf| splitter.cut(leaf, &function.qualifiers, &mut next));
+    let placements = placements.collect::<Result<Option<Vec<_>>, _>>()?;
     // llc also returns it in memory if the function may not have that many VGPRs.
     let limit = function.attributes.text("amdgpu-num-vgpr").and_then(|it| it.parse().ok());
-    if carriers.is_some() && !is_shader && vgprs.start > limit.unwrap_or(u16::MAX).min(64) {
+    if placements.is_some() && !is_shader && vgprs.start > limit.unwrap_or(u16::MAX).min(64) {
         return Err(Unmodelled::new("a result that may take more VGPRs than the function has"));
     }
-    Ok(carriers.map(|carriers| carriers.concat()))
+    Ok(placements.map(|placements| placements.concat()))
 }
 
-fn results_in_memory(function: &ir::Function) -> Result<Vec<Carrier>, Unmodelled> {
-    let carriers = parts(&function.result)?.into_iter().map(|part| {
+fn results_in_memory(function: &ir::Function) -> Result<Vec<Placement>, Unmodelled> {
+    let placements = parts(&function.result)?.into_iter().map(|part| {
         let (start, shift, width) =
             (RETURN_SLOT + (part.offset / 8) as u32, (part.offset % 8) as u32, part.kind.bits());
-        let field = |low: u32| Field {
+        let field = |low: u32| WordField {
             word: Word::Memory(start + low / 8),
             shift,
             bits: (width - low).min(32),
         };
-        Carrier {
+        Placement {
             kind: part.kind,
             coding: Coding::Bits,
             fields: (0..width).step_by(32).map(field).collect(),
         }
     });
-    Ok(carriers.collect())
+    Ok(placements.collect())
 }

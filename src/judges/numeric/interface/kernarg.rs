@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use super::runtime::{Runtime, Slot};
-use super::{Scalar, in_memory};
+use super::runtime::{KernargSlot, Runtime};
+use super::{ParameterScalar, in_memory};
 use crate::judges::numeric::input::Input;
-use crate::judges::numeric::subject::Subject;
+use crate::judges::numeric::subject::TestedFunction;
 use crate::languages::ir::Passing;
 use crate::model::WrongValue;
 use crate::semantics::Unmodelled;
@@ -30,9 +30,9 @@ pub(super) struct Kernarg {
 
 impl Kernarg {
     pub fn new(
-        subject: &Subject,
+        subject: &TestedFunction,
         code: &emulator::Program,
-        scalars: &mut [Scalar],
+        scalars: &mut [ParameterScalar],
     ) -> Result<Self, Unmodelled> {
         let abi = code.descriptor().map_or(Abi::Bare, |descriptor| descriptor.abi);
         let header = if abi == Abi::Bare { LEGACY_HEADER } else { 0 };
@@ -50,7 +50,7 @@ impl Kernarg {
             let ends =
                 parts(&parameter.ty)?.into_iter().map(|it| it.offset + u64::from(it.kind.bits()));
             let bytes = by_reference.map_or(ends.max().unwrap_or(0).div_ceil(8), |_| size(ty));
-            slots.push(Slot { parameter, offset, bytes });
+            slots.push(KernargSlot { parameter, offset, bytes });
             if by_reference.is_some() {
                 scalars[offsets.len()..].iter_mut().take(1).for_each(|pointer| {
                     pointer.fixed = Some(KERNARG_ADDRESS + header + start);
@@ -70,13 +70,16 @@ impl Kernarg {
     }
 
     /// The addresses that [`Self::write`] sets.
-    pub fn extents(&self, scalars: &[Scalar]) -> Vec<Range<u64>> {
+    pub fn extents(&self, scalars: &[ParameterScalar]) -> Vec<Range<u64>> {
         let header = self.has_header.then_some(KERNARG_ADDRESS..KERNARG_ADDRESS + LEGACY_HEADER);
         header.into_iter().chain(self.stored(scalars).map(|(_, extent, _)| extent)).collect()
     }
 
     /// The index of each scalar that is stored, its addresses, and its lowest bit in the first.
-    fn stored(&self, scalars: &[Scalar]) -> impl Iterator<Item = (usize, Range<u64>, u32)> {
+    fn stored(
+        &self,
+        scalars: &[ParameterScalar],
+    ) -> impl Iterator<Item = (usize, Range<u64>, u32)> {
         scalars.iter().zip(&self.offsets).enumerate().filter_map(|(index, (scalar, &offset))| {
             let (start, shift) = (KERNARG_ADDRESS + offset? / 8, (offset? % 8) as u32);
             let length = (scalar.kind.bits() + shift).div_ceil(8).min(16);
@@ -84,7 +87,7 @@ impl Kernarg {
         })
     }
 
-    pub fn write(&self, scalars: &[Scalar], input: &Input, memory: &mut Memory) {
+    pub fn write(&self, scalars: &[ParameterScalar], input: &Input, memory: &mut Memory) {
         if self.has_header {
             let words = [input.launch.groups, input.launch.grid_size(), input.launch.group_size];
             let bytes = words.map(|words| words.map(u32::to_le_bytes));
@@ -101,8 +104,8 @@ impl Kernarg {
 
 /// The user SGPRs of a kernel whose listing does not name them. Attributes say which ones it can
 /// do without. Until LLVM 18, llc also worked that out, but in 17 and 18 not at `-O0`.
-fn unnamed_inputs(subject: &Subject, declared_words: Option<u32>) -> KernelInputs {
-    let Subject { function, module, llvm_major, .. } = *subject;
+fn unnamed_inputs(subject: &TestedFunction, declared_words: Option<u32>) -> KernelInputs {
+    let TestedFunction { function, module, llvm_major, .. } = *subject;
     let is_used = |name: &str| {
         module.mentions.contains_key(&format!("llvm.amdgcn.{}", name.replace('-', ".")))
     };

@@ -9,13 +9,13 @@ mod shapes;
 
 use std::ops::Range;
 
-use convention::Convention;
+use convention::CallLayout;
 pub(super) use convention::RETURN_SLOT;
 use kernarg::Kernarg;
 pub(super) use shapes::Shapes;
 
 use super::input::Input;
-use super::subject::Subject;
+use super::subject::TestedFunction;
 use crate::isa::chip::Chip;
 use crate::isa::float::Format;
 use crate::languages::ir::{self, Passing};
@@ -36,7 +36,7 @@ const DYNAMIC_LOCAL_BYTES: u64 = 1 << 14;
 
 /// One scalar of the parameters.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Scalar {
+pub(super) struct ParameterScalar {
     pub kind: Kind,
     /// The index of its parameter.
     pub parameter: usize,
@@ -50,27 +50,27 @@ pub(super) struct Scalar {
 
 enum Boundary {
     Kernel(Kernarg),
-    Call(Convention),
+    Call(CallLayout),
 }
 
 pub(super) struct Interface {
     pub chip: Chip,
     pub wave_size: u32,
-    pub scalars: Vec<Scalar>,
+    pub scalars: Vec<ParameterScalar>,
     /// The global addresses whose contents the launch fixes.
     pub fixed: Vec<Range<u64>>,
     boundary: Boundary,
 }
 
 /// What the machine is started with, besides its memory.
-pub(super) struct Handover {
+pub(super) struct EntryState {
     pub entry: Entry,
     pub registers: Vec<Argument>,
 }
 
 impl Interface {
     pub fn new(
-        subject: &Subject,
+        subject: &TestedFunction,
         code: &emulator::Program,
         wave_size: u32,
     ) -> Result<Self, Unmodelled> {
@@ -78,7 +78,7 @@ impl Interface {
         let is_kernel = function.convention == ir::Convention::Kernel;
         let mut scalars = Vec::new();
         for (index, parameter) in function.parameters.iter().enumerate() {
-            scalars.extend(parts(&parameter.ty)?.iter().map(|part| Scalar {
+            scalars.extend(parts(&parameter.ty)?.iter().map(|part| ParameterScalar {
                 kind: part.kind,
                 parameter: index,
                 is_uniform: is_kernel || parameter.attributes.has("inreg"),
@@ -88,7 +88,7 @@ impl Interface {
         }
         let boundary = match is_kernel {
             true => Boundary::Kernel(Kernarg::new(subject, code, &mut scalars)?),
-            false => Boundary::Call(Convention::new(subject, chip, &mut scalars)?),
+            false => Boundary::Call(CallLayout::new(subject, chip, &mut scalars)?),
         };
         let fixed = match &boundary {
             Boundary::Kernel(kernarg) => kernarg.extents(&scalars),
@@ -150,9 +150,9 @@ impl Interface {
         }
     }
 
-    pub fn hand_over(&self, input: &Input, memory: &mut Memory) -> Handover {
+    pub fn entry_state(&self, input: &Input, memory: &mut Memory) -> EntryState {
         match (&self.boundary, input.caller) {
-            (Boundary::Call(convention), Some(wave)) => Handover {
+            (Boundary::Call(convention), Some(wave)) => EntryState {
                 entry: match convention.is_shader {
                     true => Entry::Shader { wave, is_compute: convention.is_compute_shader },
                     false => {
@@ -161,7 +161,7 @@ impl Interface {
                 },
                 registers: convention.pass(input, wave, memory),
             },
-            (Boundary::Kernel(kernarg), only) => Handover {
+            (Boundary::Kernel(kernarg), only) => EntryState {
                 entry: Entry::Kernel { inputs: kernarg.inputs, only },
                 registers: Vec::new(),
             },

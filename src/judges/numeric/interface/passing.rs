@@ -21,7 +21,7 @@ pub(super) enum Word {
 
 /// Some bits of a word.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Field {
+pub(super) struct WordField {
     pub word: Word,
     pub shift: u32,
     pub bits: u32,
@@ -38,15 +38,15 @@ pub(super) enum Coding {
 
 /// Where one scalar travels.
 #[derive(Clone, Debug)]
-pub(super) struct Carrier {
+pub(super) struct Placement {
     pub kind: Kind,
     pub coding: Coding,
     /// From the lowest bits up. All but the last are whole words.
-    pub fields: SmallVec<[Field; 2]>,
+    pub fields: SmallVec<[WordField; 2]>,
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Cutter {
+pub(super) struct Splitter {
     pub has_16_bit_math: bool,
     pub widens_halves: bool,
 }
@@ -64,20 +64,20 @@ pub(super) fn leaves(ty: &Type) -> Vec<&Type> {
     }
 }
 
-impl Cutter {
+impl Splitter {
     /// `None` if the words run out.
     pub fn cut(
         self,
         leaf: &Type,
         attributes: &Attributes,
         next: Words,
-    ) -> Result<Option<Vec<Carrier>>, Unmodelled> {
+    ) -> Result<Option<Vec<Placement>>, Unmodelled> {
         let is_vector = matches!(leaf, Type::Vector(2.., _));
         // llc packs the bits of such lanes together, in a way that no document describes.
         if is_vector && matches!(leaf.element(), Type::Int(bits @ 33..) if bits % 32 != 0) {
             return Err(Unmodelled::new(format!("passing `{leaf}`")));
         }
-        let (mut carriers, mut half_used) = (Vec::new(), None);
+        let (mut placements, mut half_used) = (Vec::new(), None);
         for Part { kind, .. } in parts(leaf)? {
             let is_packed = is_vector && kind.bits() == 16 && self.has_16_bit_math;
             let coding = match kind {
@@ -94,31 +94,35 @@ impl Cutter {
             };
             let width = if coding == Coding::Bits { kind.bits() } else { 32 };
             let fields: Option<SmallVec<_>> = match half_used.take() {
-                Some(word) => Some([Field { word, shift: 16, bits: 16 }].into_iter().collect()),
+                Some(word) => Some([WordField { word, shift: 16, bits: 16 }].into_iter().collect()),
                 None => (0..width)
                     .step_by(32)
                     .map(|low| {
-                        Some(Field { word: next(is_float)?, shift: 0, bits: (width - low).min(32) })
+                        Some(WordField {
+                            word: next(is_float)?,
+                            shift: 0,
+                            bits: (width - low).min(32),
+                        })
                     })
                     .collect(),
             };
-            let Some(fields): Option<SmallVec<[Field; 2]>> = fields else { return Ok(None) };
+            let Some(fields): Option<SmallVec<[WordField; 2]>> = fields else { return Ok(None) };
             half_used = (is_packed && fields[0].shift == 0).then_some(fields[0].word);
-            carriers.push(Carrier { kind, coding, fields });
+            placements.push(Placement { kind, coding, fields });
         }
 
-        Ok(Some(carriers))
+        Ok(Some(placements))
     }
 }
 
-impl Field {
+impl WordField {
     /// Moves the lowest of these bits into it.
     pub fn place(self, bits: u32) -> u32 {
         (bits & u32::MAX >> (32 - self.bits)) << self.shift
     }
 }
 
-impl Carrier {
+impl Placement {
     /// Gives the bits of one of its fields, in their place in the word.
     #[inline(always)]
     pub fn encoder(&self, number: usize) -> impl Fn(u128) -> u32 {

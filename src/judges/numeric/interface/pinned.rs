@@ -2,10 +2,10 @@
 
 use num_bigint::BigUint;
 
-use super::Scalar;
+use super::ParameterScalar;
 use super::runtime::Runtime;
 use crate::isa::float::Format;
-use crate::judges::numeric::subject::Subject;
+use crate::judges::numeric::subject::TestedFunction;
 use crate::model::{Literal, Pinned};
 use crate::semantics::Unmodelled;
 use crate::semantics::interpreter::{AddressSpace, Kind};
@@ -13,14 +13,14 @@ use crate::support::bits::mask;
 
 /// What `--arg` says of one scalar of the parameters.
 #[derive(Clone, Copy)]
-pub(in crate::judges::numeric) enum Fixed<'a> {
+pub(in crate::judges::numeric) enum PinnedValue<'a> {
     Number(u128),
     /// What the pointer leads to.
-    Buffer(Buffer<'a>),
+    Buffer(PinnedBuffer<'a>),
 }
 
 #[derive(Clone, Copy)]
-pub(in crate::judges::numeric) struct Buffer<'a> {
+pub(in crate::judges::numeric) struct PinnedBuffer<'a> {
     contents: &'a Pinned,
     /// The type of its elements in the source. The optimiser may load them as any other.
     declared: Option<Kind>,
@@ -28,9 +28,9 @@ pub(in crate::judges::numeric) struct Buffer<'a> {
 
 /// One for each scalar.
 pub(in crate::judges::numeric) fn resolve<'a>(
-    subject: &Subject<'a>,
-    scalars: &[Scalar],
-) -> Result<Vec<Option<Fixed<'a>>>, Unmodelled> {
+    subject: &TestedFunction<'a>,
+    scalars: &[ParameterScalar],
+) -> Result<Vec<Option<PinnedValue<'a>>>, Unmodelled> {
     let mut fixed = Vec::new();
     for own in scalars.chunk_by(|a, b| a.parameter == b.parameter) {
         let (position, mut pins) = (own[0].parameter, subject.pins.arguments.iter());
@@ -44,7 +44,10 @@ pub(in crate::judges::numeric) fn resolve<'a>(
             ([Kind::Pointer(AddressSpace::Flat | AddressSpace::Global | AddressSpace::Low)], _) => {
                 let argument = Runtime::of(subject).argument(position);
                 let declared = argument.and_then(|it| element_type(it.type_name.as_deref()?));
-                fixed.push(Some(Fixed::Buffer(Buffer { contents: &pin.value, declared })));
+                fixed.push(Some(PinnedValue::Buffer(PinnedBuffer {
+                    contents: &pin.value,
+                    declared,
+                })));
                 continue;
             }
             ([Kind::Pointer(_)], _) | (_, Pinned::Bytes(_)) => None,
@@ -52,7 +55,9 @@ pub(in crate::judges::numeric) fn resolve<'a>(
         };
         let misfit =
             || Unmodelled::Request(format!("--arg {} does not suit {}", pin.written, parameter.ty));
-        fixed.extend(numbers.ok_or_else(misfit)?.into_iter().map(|it| Some(Fixed::Number(it))));
+        fixed.extend(
+            numbers.ok_or_else(misfit)?.into_iter().map(|it| Some(PinnedValue::Number(it))),
+        );
     }
     Ok(fixed)
 }
@@ -118,7 +123,7 @@ fn typed(literal: &Literal, kind: Kind) -> Option<u128> {
     }
 }
 
-impl Buffer<'_> {
+impl PinnedBuffer<'_> {
     /// What a load finds this far into it. `None` beyond what the user gave.
     pub(in crate::judges::numeric) fn load(
         self,

@@ -3,7 +3,7 @@
 //! It copies each argument to where the metadata says, so the launch here does too. What no launch
 //! could show, such as a segment that is too small, is a fault whatever the input.
 
-use crate::judges::numeric::subject::Subject;
+use crate::judges::numeric::subject::TestedFunction;
 use crate::languages::assembly::metadata::{Argument, Kernel};
 use crate::languages::ir::Parameter;
 use crate::model::WrongValue;
@@ -27,7 +27,7 @@ const HIDDEN_OFFSETS: [(&str, u64); 13] = [
 ];
 
 /// A parameter, where the IR's own layout has it.
-pub(super) struct Slot<'a> {
+pub(super) struct KernargSlot<'a> {
     pub parameter: &'a Parameter,
     pub offset: u64,
     /// Without padding.
@@ -40,7 +40,7 @@ pub(in crate::judges::numeric) struct Runtime<'a> {
 }
 
 impl<'a> Runtime<'a> {
-    pub fn of(subject: &Subject<'a>) -> Self {
+    pub fn of(subject: &TestedFunction<'a>) -> Self {
         let metadata = subject.listing.metadata().and_then(|metadata| metadata.as_ref().ok());
         let kernel = metadata.map(|metadata| {
             let descriptor = format!("{}.kd", subject.symbol);
@@ -59,11 +59,12 @@ impl<'a> Runtime<'a> {
     pub(super) fn faults(
         &self,
         descriptor: Option<&Descriptor>,
-        slots: &[Slot],
+        slots: &[KernargSlot],
         hidden_start: u64,
     ) -> Vec<WrongValue> {
         // The preloading pass makes parameters of hidden arguments.
-        let is_explicit = |slot: &&Slot| !slot.parameter.attributes.has("amdgpu-hidden-argument");
+        let is_explicit =
+            |slot: &&KernargSlot| !slot.parameter.attributes.has("amdgpu-hidden-argument");
         let explicit: Vec<_> = slots.iter().filter(is_explicit).collect();
         let of_metadata = match &self.kernel {
             Some(Ok(kernel)) => misdescription(kernel, &explicit, hidden_start),
@@ -83,14 +84,17 @@ impl<'a> Runtime<'a> {
             ("undeclared-arguments", of_size, "Kernel Descriptor"),
             ("wrong-entry-point", of_entry, "Kernel Descriptor"),
         ];
-        let found = faults.into_iter().filter_map(|(cause, conduct, section)| {
-            Some(WrongValue::of_any_input(cause, format!("{} (AMDGPUUsage, {section})", conduct?)))
+        let found = faults.into_iter().filter_map(|(cause, description, section)| {
+            Some(WrongValue::of_any_input(
+                cause,
+                format!("{} (AMDGPUUsage, {section})", description?),
+            ))
         });
         found.collect()
     }
 }
 
-fn misdescription(kernel: &Kernel, explicit: &[&Slot], hidden_start: u64) -> Option<String> {
+fn misdescription(kernel: &Kernel, explicit: &[&KernargSlot], hidden_start: u64) -> Option<String> {
     let (listed, size) = (kernel.explicit_arguments().count(), kernel.kernarg_bytes);
     if listed != explicit.len() {
         return Some(format!("lists {listed} of its {} arguments in its metadata", explicit.len()));

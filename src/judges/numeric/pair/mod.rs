@@ -7,13 +7,13 @@ mod rules;
 
 use itertools::izip;
 pub(super) use preconditions::asks_for;
-use rules::Rules;
+use rules::IrGuarantees;
 pub(super) use rules::{LastRun, wrong_wave_size};
 
-use super::input::Cell;
-use super::interface::pinned::{self, Fixed};
-use super::interface::{Interface, Scalar, Shapes};
-use super::subject::{Subject, mode};
+use super::input::InputCell;
+use super::interface::pinned::{self, PinnedValue};
+use super::interface::{Interface, ParameterScalar, Shapes};
+use super::subject::{TestedFunction, mode};
 use crate::semantics::Unmodelled;
 use crate::semantics::emulator::{self, Assumption};
 use crate::semantics::interpreter::{Leniency, Program, Role, Setting, Windows};
@@ -21,25 +21,25 @@ use crate::semantics::launch::{Launch, WaveId};
 
 /// A function's two sides.
 pub(super) struct Pair<'a> {
-    pub subject: Subject<'a>,
+    pub subject: TestedFunction<'a>,
     pub setting: Setting<'a>,
     pub program: Program,
     pub code: emulator::Program,
     pub interface: Interface,
     pub windows: Windows,
     pub shapes: Shapes,
-    rules: Rules,
+    rules: IrGuarantees,
     /// One for each scalar of the parameters.
-    pub pinned: Vec<Option<Fixed<'a>>>,
+    pub pinned: Vec<Option<PinnedValue<'a>>>,
     /// Likewise. Each is zero unless it is pinned.
-    pub argument_cells: Vec<Cell>,
+    pub argument_cells: Vec<InputCell>,
 }
 
 impl<'a> Pair<'a> {
-    pub fn new(subject: Subject<'a>) -> Result<Self, Unmodelled> {
-        let Subject { module, function, addresses, image, symbol, llvm_major, .. } = subject;
+    pub fn new(subject: TestedFunction<'a>) -> Result<Self, Unmodelled> {
+        let TestedFunction { module, function, addresses, image, symbol, llvm_major, .. } = subject;
         function.blocks.as_ref().map_err(|unreadable| Unmodelled::new(&unreadable.what))?;
-        let (chip, mode) = (subject.chip()?, mode(function, subject.premises.denormal)?);
+        let (chip, mode) = (subject.chip()?, mode(function, subject.config.denormal)?);
         preconditions::ensure_met(&subject, chip)?;
         let mut wave_size = subject.wave_size(chip);
         let mut code = emulator::Program::decode(image, symbol, chip, wave_size, None)?;
@@ -59,7 +59,7 @@ impl<'a> Pair<'a> {
             interface.windows(&code, &program.survey),
             Shapes::new(function, wave_size).pinned(subject.pins)?,
         );
-        let rules = Rules::new(&subject, chip, &code, &program.survey);
+        let rules = IrGuarantees::new(&subject, chip, &code, &program.survey);
         let pinned = pinned::resolve(&subject, &interface.scalars)?;
         let scalars = izip!(&interface.scalars, &program.parameter_roles, &pinned);
         let argument_cells =
@@ -88,8 +88,11 @@ impl<'a> Pair<'a> {
     }
 
     /// The code on hardware for which an assumption is false.
-    pub fn doubting(&self, assumption: Assumption) -> Result<emulator::Program, Unmodelled> {
-        let (Subject { image, symbol, .. }, Setting { chip, wave_size, .. }) =
+    pub fn without_assumption(
+        &self,
+        assumption: Assumption,
+    ) -> Result<emulator::Program, Unmodelled> {
+        let (TestedFunction { image, symbol, .. }, Setting { chip, wave_size, .. }) =
             (self.subject, self.setting);
         emulator::Program::decode(image, symbol, chip, wave_size, Some(assumption))
     }
@@ -105,7 +108,10 @@ impl<'a> Pair<'a> {
 }
 
 /// If llc crashes on a module, each function is compiled with the others' bodies left out.
-fn ensure_callees_were_compiled(subject: &Subject, program: &Program) -> Result<(), Unmodelled> {
+fn ensure_callees_were_compiled(
+    subject: &TestedFunction,
+    program: &Program,
+) -> Result<(), Unmodelled> {
     let mut callees = program.survey.callees.iter().filter_map(|it| subject.listing.function(it));
     match callees.any(|code| !code.body.contains("s_setpc")) {
         true => Err(Unmodelled::new("a call to a function that was compiled apart")),
@@ -113,9 +119,10 @@ fn ensure_callees_were_compiled(subject: &Subject, program: &Program) -> Result<
     }
 }
 
-fn argument_cell(scalar: &Scalar, role: Role, pin: Option<Fixed>) -> Cell {
-    let mut cell = Cell { is_quiet: scalar.is_widened, ..Cell::new(scalar.kind, role, None) };
-    if let Some(Fixed::Number(bits)) = pin {
+fn argument_cell(scalar: &ParameterScalar, role: Role, pin: Option<PinnedValue>) -> InputCell {
+    let mut cell =
+        InputCell { is_quiet: scalar.is_widened, ..InputCell::new(scalar.kind, role, None) };
+    if let Some(PinnedValue::Number(bits)) = pin {
         cell.is_pinned = true;
         cell.set(bits);
     }

@@ -3,13 +3,13 @@
 
 use super::call_graph::{callee, instructions, reachable};
 use crate::isa::chip::{Chip, Feature};
-use crate::judges::numeric::subject::Subject;
+use crate::judges::numeric::subject::TestedFunction;
 use crate::languages::ir::{CastOp, Convention, Function, Operation, Type};
 use crate::languages::source::Source;
 use crate::semantics::Unmodelled;
 use crate::support::text::static_regex;
 
-pub(super) fn ensure_met(subject: &Subject, chip: Chip) -> Result<(), Unmodelled> {
+pub(super) fn ensure_met(subject: &TestedFunction, chip: Chip) -> Result<(), Unmodelled> {
     let functions = reachable(subject.module, subject.function);
     let reason = missing_input(subject.function, &functions, chip)
         .or_else(|| functions.iter().find_map(|function| broken_promise(subject, function)))
@@ -39,7 +39,7 @@ fn missing_input(root: &Function, functions: &[&Function], chip: Chip) -> Option
 }
 
 /// AMDGPUUsage, "LLVM IR Attributes": the behaviour is undefined then.
-fn broken_promise(subject: &Subject, function: &Function) -> Option<String> {
+fn broken_promise(subject: &TestedFunction, function: &Function) -> Option<String> {
     if !function.attributes.gives_up_inputs() {
         return None;
     }
@@ -59,7 +59,7 @@ fn broken_promise(subject: &Subject, function: &Function) -> Option<String> {
 }
 
 /// llc removes a function that needs a feature which the chip lacks, and its calls with it.
-fn removed_callee(subject: &Subject, function: &Function) -> Option<String> {
+fn removed_callee(subject: &TestedFunction, function: &Function) -> Option<String> {
     let is_absent =
         function.place.is_some() && subject.listing.function(function.symbol()).is_none();
     // One that names its chip too comes from clang, and may just have been inlined and dropped.

@@ -1,7 +1,7 @@
 //! Inputs that are given instead of drawn: by `--inputs`, by `--replay`, or as plain arguments.
 
 use super::Pair;
-use crate::judges::numeric::input::{Cell, Input};
+use crate::judges::numeric::input::{Input, InputCell};
 use crate::judges::numeric::interface::pinned::spread;
 use crate::model::{Caller, Hex, Literal, Recording, Region, Replay};
 use crate::semantics::Unmodelled;
@@ -93,7 +93,7 @@ impl Input {
                 Region::Private(work_item) => Space::Private { work_item },
             };
             // The load that reads it gives it its type.
-            let cell = Cell { bits, ..Cell::new(Kind::Int(128), Role::Number, None) };
+            let cell = InputCell { bits, ..InputCell::new(Kind::Int(128), Role::Number, None) };
             input.push_in_memory(cell, Address::new(space, offset as u64));
         }
         suits.then_some(input)

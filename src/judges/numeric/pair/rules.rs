@@ -10,7 +10,7 @@ use super::call_graph::{callee, instructions, reachable};
 use crate::isa::chip::Chip;
 use crate::judges::numeric::input::Input;
 use crate::judges::numeric::interface::RETURN_SLOT;
-use crate::judges::numeric::subject::Subject;
+use crate::judges::numeric::subject::TestedFunction;
 use crate::languages::ir::{
     Atomic, AtomicOrdering, Attribute, Convention, Function, Instruction, Module, Operation,
     ScopeLevel, Value,
@@ -29,15 +29,20 @@ const ALWAYS_READABLE: Range<u64> = DISPATCH_ADDRESS..IMAGE_ADDRESS + (1 << 32);
 /// llc may raise a variable's alignment, and then widen a load as far as the widest goes.
 const WIDEST_LOAD: u64 = 64;
 
-pub(super) struct Rules {
+pub(super) struct IrGuarantees {
     contract: Contract,
     /// A load may cover the aligned block of this size around a byte that the IR reads.
     /// `None` if it is not known how far the code may read.
     widening: Option<u64>,
 }
 
-impl Rules {
-    pub fn new(subject: &Subject, chip: Chip, code: &emulator::Program, survey: &Survey) -> Self {
+impl IrGuarantees {
+    pub fn new(
+        subject: &TestedFunction,
+        chip: Chip,
+        code: &emulator::Program,
+        survey: &Survey,
+    ) -> Self {
         let functions = reachable(subject.module, subject.function);
         let operations = || instructions(&functions).map(|it| &it.operation);
         let calls = |part: &str| operations().filter_map(callee).any(|name| name.contains(part));
@@ -75,16 +80,16 @@ impl Rules {
 
 /// Code that has lane masks of another width than the waves that its descriptor asks for.
 pub(in crate::judges::numeric) fn wrong_wave_size(pair: &Pair) -> Option<WrongValue> {
-    let (Subject { image, symbol, .. }, chip) = (pair.subject, pair.setting.chip);
+    let (TestedFunction { image, symbol, .. }, chip) = (pair.subject, pair.setting.chip);
     let (declared, expected) = (pair.setting.wave_size, pair.subject.wave_size(chip));
     let other = (declared != expected)
         .then(|| emulator::Program::decode(image, symbol, chip, expected, None));
     let instruction = pair.code.misfit(&other?.ok()?)?;
-    let conduct = format!(
+    let description = format!(
         "declares waves of {declared} lanes, but `{instruction}` is for {expected} \
          (AMDGPUUsage, Kernel Descriptor)"
     );
-    Some(WrongValue::of_any_input("undeclared-wave-size", conduct))
+    Some(WrongValue::of_any_input("undeclared-wave-size", description))
 }
 
 fn has_dynamic_alloca(function: &Function) -> bool {
@@ -99,7 +104,7 @@ fn has_dynamic_alloca(function: &Function) -> bool {
 }
 
 /// LLVM's `AMDGPUCallingConv.td`, with the stack and frame pointers, and less the return address.
-fn preserved(subject: &Subject) -> Preserved {
+fn preserved(subject: &TestedFunction) -> Preserved {
     let function = subject.function;
     // llc saves nothing in a function whose callers it all knows, and tells them so.
     let is_local = ["internal", "private"].iter().any(|linkage| function.qualifiers.has(linkage));
@@ -242,7 +247,7 @@ impl<'r> LastRun<'r> {
     }
 
     fn is_in_variable(&self, address: Address) -> bool {
-        let Subject { module, addresses, .. } = self.pair.subject;
+        let TestedFunction { module, addresses, .. } = self.pair.subject;
         address.space() == Space::Global
             && module.globals.iter().any(|global| {
                 let size = layout::size(&global.ty).checked_next_multiple_of(WIDEST_LOAD);

@@ -5,7 +5,7 @@
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 use super::{Drawing, Searcher};
-use crate::judges::numeric::generate::Source;
+use crate::judges::numeric::generate::InputGenerator;
 use crate::judges::numeric::input::Input;
 use crate::judges::numeric::pair::Pair;
 use crate::model::{DEFAULT_SAMPLES, Exhaustion, Search};
@@ -37,9 +37,9 @@ pub(super) fn input_count(searcher: &Searcher, search: &Search) -> Option<u64> {
 }
 
 /// A full wave, whose lanes have the numbers from `first` on.
-fn counting_from(pair: &Pair, first: u64, source: &mut Source) -> Input {
+fn counting_from(pair: &Pair, first: u64, generator: &mut InputGenerator) -> Input {
     let (launch, caller) = pair.plainest_start();
-    let (mut input, mut shift) = (source.blank_input(launch, caller), 0);
+    let (mut input, mut shift) = (generator.blank_input(launch, caller), 0);
     for cell in pair.argument_cells.iter().copied() {
         if cell.is_pinned {
             input.push_argument([cell]);
@@ -76,22 +76,22 @@ impl Searcher<'_> {
             }
             Ok(start)
         };
-        let mut searchers: Vec<_> = (0..how.threads).map(|_| self.twin()).collect();
+        let mut searchers: Vec<_> = (0..how.threads).map(|_| self.fork()).collect();
         let last_blocks: Result<Vec<u64>, Unmodelled> =
             side_by_side(&mut searchers, share).into_iter().collect();
         // The failure in the lowest block is the one that a single thread would have found.
         let mut finished: Vec<_> = last_blocks?.into_iter().zip(searchers).collect();
         finished.sort_by_key(|&(block, _)| block);
-        finished.into_iter().for_each(|(_, searcher)| self.absorb(searcher.harvest()));
+        finished.into_iter().for_each(|(_, searcher)| self.absorb(searcher.into_result()));
         Ok(())
     }
 
     fn count_through(&mut self, mut next: u64, end: u64) -> Result<(), Unmodelled> {
         while next < end && !self.is_over() {
-            let mut input = counting_from(self.trial.pair, next, &mut self.source);
+            let mut input = counting_from(self.trial.pair, next, &mut self.generator);
             next += input.lanes() as u64;
             self.attempt(&mut input, Drawing::On)?;
-            self.source.spent = Some(input);
+            self.generator.spent = Some(input);
         }
         Ok(())
     }

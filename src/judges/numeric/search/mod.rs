@@ -1,19 +1,19 @@
 //! Tries inputs until the code does something that the IR does not permit.
 
+mod counts;
 mod exhaust;
 mod rounds;
 mod sampling;
-mod tally;
 
+pub(super) use counts::ENOUGH_USEFUL;
+use counts::InputCounts;
 use rounds::Rounds;
-pub(super) use tally::ENOUGH_USEFUL;
-use tally::Tally;
 
-use super::generate::Source;
+use super::generate::InputGenerator;
 use super::input::Input;
 use super::pair::Pair;
 use super::trial::{Difference, Exemption, Exemptions, Finding, Trial};
-use super::witness::{self, Cause, Mismatch, quieted};
+use super::witness::{self, DiagnosedCause, Mismatch, quieted};
 use crate::model::{Cancellation, DEFAULT_SAMPLES, Outcome, Search, WrongValue};
 use crate::semantics::Unmodelled;
 use crate::semantics::emulator::{Observer, Stop};
@@ -23,11 +23,11 @@ use crate::semantics::interpreter::Program;
 /// each of its instructions. The unit is about one operation of one work-item.
 const BUDGET: [u64; 2] = [30_000, 600];
 /// How many failures that rest on an assumption are passed over in the hope of one that does not.
-const MAX_DOUBTFUL: usize = 16;
+const MAX_ASSUMED: usize = 16;
 /// How often an endless loop that is already reported may be waited for again.
 const MAX_ENDLESS_RUNS: usize = 3;
 
-pub(super) enum Ending {
+pub(super) enum PassResult {
     /// With what makes the next pass overlook it.
     Wrong(Box<WrongValue>, Exemption),
     /// A pass, or unverified.
@@ -41,7 +41,7 @@ pub(super) fn pass(
     search: &Search,
     threads: usize,
     cancellation: &Cancellation,
-) -> Result<Ending, Unmodelled> {
+) -> Result<PassResult, Unmodelled> {
     let leniency = exemptions.leniency();
     let is_lenient = !leniency.is_empty() || exemptions.has(&Exemption::SignallingNans);
     let lenient = is_lenient.then(|| pair.lenient(leniency)).transpose()?;
@@ -54,19 +54,19 @@ pub(super) fn pass(
         (None, Some(count)) => searcher.exhaust(count, search.exhaustion).map(|()| 1)?,
         (None, None) => searcher.sample(threads).map(|()| ENOUGH_USEFUL.min(search.samples))?,
     };
-    Ok(Ending::Other(match searcher.found {
+    Ok(PassResult::Other(match searcher.found {
         _ if cancellation.is_requested() => {
             Outcome::Unverified("the search was cancelled".to_owned())
         }
         Some(mismatch) => {
             let trial = searcher.excusing.as_mut().unwrap_or(&mut searcher.trial);
             let (wrong, exemption) = witness::describe(trial, mismatch, search.replay.is_none())?;
-            return Ok(Ending::Wrong(Box::new(wrong), exemption));
+            return Ok(PassResult::Wrong(Box::new(wrong), exemption));
         }
         None if search.exhaustion.is_some() && all_inputs.is_none() => {
             Outcome::Unverified(exhaust::OUT_OF_REACH.to_owned())
         }
-        None => searcher.tally.outcome(&searcher.trial, needed, all_inputs.is_some()),
+        None => searcher.counts.outcome(&searcher.trial, needed, all_inputs.is_some()),
     }))
 }
 
@@ -88,22 +88,22 @@ struct Searcher<'s> {
     pub trial: Trial<'s>,
     /// It sees only the inputs that fail, so that excusing a fault cannot hide another.
     excusing: Option<Trial<'s>>,
-    pub source: Source<'s>,
+    pub generator: InputGenerator<'s>,
     pub rounds: Rounds<'s>,
     pub budget: u64,
-    pub tally: Tally,
+    pub counts: InputCounts,
     found: Option<Mismatch>,
     /// How many more failures may be passed over.
-    patience: usize,
+    skips_left: usize,
     cancellation: &'s Cancellation,
 }
 
-/// What a twin has found, without the memory that it took.
-struct Harvest {
+/// What a worker has found, without the memory that it took.
+struct WorkerResult {
     observer: Observer,
     reached: Vec<bool>,
     work: u64,
-    pub tally: Tally,
+    pub counts: InputCounts,
     found: Option<Mismatch>,
 }
 
@@ -125,33 +125,33 @@ impl<'s> Searcher<'s> {
             search,
             trial: trial(&pair.program),
             excusing: lenient.map(trial),
-            source: Source::new(pair, search.seed),
+            generator: InputGenerator::new(pair, search.seed),
             rounds: Rounds::new(pair, budget),
             budget,
-            tally: Tally::default(),
+            counts: InputCounts::default(),
             found: None,
-            patience: MAX_DOUBTFUL,
+            skips_left: MAX_ASSUMED,
             cancellation,
         }
     }
 
     /// One that has tried nothing yet, for another thread.
-    pub fn twin(&self) -> Self {
+    pub fn fork(&self) -> Self {
         let lenient = self.excusing.as_ref().map(|trial| trial.interpreter.program());
         Self::new(self.trial.pair, lenient, self.trial.exemptions, self.search, self.cancellation)
     }
 
-    pub fn harvest(self) -> Harvest {
-        let Self { trial: Trial { observer, interpreter, work, .. }, tally, found, .. } = self;
-        Harvest { observer, reached: interpreter.into_reached(), work, tally, found }
+    pub fn into_result(self) -> WorkerResult {
+        let Self { trial: Trial { observer, interpreter, work, .. }, counts, found, .. } = self;
+        WorkerResult { observer, reached: interpreter.into_reached(), work, counts, found }
     }
 
-    pub fn absorb(&mut self, harvest: Harvest) {
-        self.trial.observer.absorb(&harvest.observer);
-        self.trial.interpreter.add_reached(&harvest.reached);
-        self.trial.work += harvest.work;
-        self.tally.absorb(harvest.tally);
-        if let Some(mismatch) = harvest.found {
+    pub fn absorb(&mut self, result: WorkerResult) {
+        self.trial.observer.absorb(&result.observer);
+        self.trial.interpreter.add_reached(&result.reached);
+        self.trial.work += result.work;
+        self.counts.absorb(result.counts);
+        if let Some(mismatch) = result.found {
             self.keep_if_best(mismatch);
         }
     }
@@ -159,33 +159,37 @@ impl<'s> Searcher<'s> {
     /// A failure that rests on an assumption is reported only if no other turns up, and so is a
     /// broken rule.
     pub fn is_over(&self) -> bool {
-        let is_settled = |found: &Mismatch| found.is_firm() || self.patience == 0;
+        let is_settled = |found: &Mismatch| found.is_conclusive() || self.skips_left == 0;
         let is_stuck = self.trial.endless_runs > MAX_ENDLESS_RUNS
-            && self.trial.exemptions.has(&Cause::of_stop(&Stop::StepLimit).exemption);
+            && self.trial.exemptions.has(&DiagnosedCause::of_stop(&Stop::StepLimit).exemption);
         self.found.as_ref().is_some_and(is_settled) || is_stuck || self.cancellation.is_requested()
     }
 
     /// Gives how many inputs were useful.
     pub fn attempt(&mut self, input: &mut Input, drawing: Drawing) -> Result<usize, Unmodelled> {
-        let source = (drawing == Drawing::On).then_some(&mut self.source);
-        let finding = match self.trial.run(input, source) {
+        let generator = (drawing == Drawing::On).then_some(&mut self.generator);
+        let finding = match self.trial.run(input, generator) {
             Err(_) if self.found.is_some() => {
-                self.patience = 0;
+                self.skips_left = 0;
                 return Ok(0);
             }
             finding => finding?,
         };
         let are_lanes_inputs = drawing == Drawing::On && self.rounds.are_lanes_inputs();
-        let useful = self.tally.count(&self.trial, input, &finding, are_lanes_inputs);
+        let useful = self.counts.count(&self.trial, input, &finding, are_lanes_inputs);
         if let Finding::Wrong(difference) = finding {
-            self.weigh(input.clone(), difference)?;
-        } else if useful > 0 && self.search.is_directed() && self.tally.values.is_none() {
-            self.tally.values = witness::values(&mut self.trial, input).map(Box::new);
+            self.consider_failure(input.clone(), difference)?;
+        } else if useful > 0 && self.search.is_directed() && self.counts.values.is_none() {
+            self.counts.values = witness::values(&mut self.trial, input).map(Box::new);
         }
         Ok(useful)
     }
 
-    fn weigh(&mut self, mut input: Input, mut difference: Difference) -> Result<(), Unmodelled> {
+    fn consider_failure(
+        &mut self,
+        mut input: Input,
+        mut difference: Difference,
+    ) -> Result<(), Unmodelled> {
         if let Some(excusing) = &mut self.excusing {
             if excusing.exemptions.has(&Exemption::SignallingNans) {
                 input = quieted(&input);
@@ -200,8 +204,13 @@ impl<'s> Searcher<'s> {
     }
 
     fn keep_if_best(&mut self, mismatch: Mismatch) {
-        self.patience = self.patience.saturating_sub(usize::from(!mismatch.rests_on.is_empty()));
-        if self.found.as_ref().is_none_or(|found| !found.is_firm() && mismatch.outranks(found)) {
+        self.skips_left =
+            self.skips_left.saturating_sub(usize::from(!mismatch.rests_on.is_empty()));
+        if self
+            .found
+            .as_ref()
+            .is_none_or(|found| !found.is_conclusive() && mismatch.outranks(found))
+        {
             self.found = Some(mismatch);
         }
     }

@@ -1,12 +1,13 @@
-//! Decides what kind of input comes next: which launch or which lanes, and how bold its values are.
+//! Decides what kind of input comes next: which launch or lanes, and how extreme its values are.
 //!
-//! Each kind gets a share of the work that grows with how often it has been useful. If a launch
-//! does nothing but race, as when all its work-items write one place, they run one to an input.
+//! This is a multi-armed bandit with a deterministic policy: each kind is an arm, whose share of
+//! the work grows with how often it has been useful. If a launch does nothing but race, as when all
+//! its work-items write one place, they run one to an input.
 
 use fastrand::Rng;
 use smallvec::SmallVec;
 
-use crate::judges::numeric::generate::{Source, Temper};
+use crate::judges::numeric::generate::{Distribution, InputGenerator};
 use crate::judges::numeric::input::Input;
 use crate::judges::numeric::pair::Pair;
 use crate::semantics::launch::{Launch, WaveId};
@@ -16,8 +17,8 @@ use crate::support::bits::ones;
 struct Arm {
     /// A function's caller gets a launch afresh each time.
     launch: Option<Launch>,
-    crowd: Crowd,
-    temper: Temper,
+    active: ActiveLanes,
+    distribution: Distribution,
     work: u64,
     tried: usize,
     useful: usize,
@@ -25,7 +26,7 @@ struct Arm {
 
 /// How many lanes call a function, or how much of a kernel's launch runs.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Crowd {
+enum ActiveLanes {
     Most,
     /// For when a call is one input, or its lanes would get in each other's way.
     Few,
@@ -52,26 +53,26 @@ impl<'r> Rounds<'r> {
         let mut rounds =
             Self { pair, arms: Vec::new(), work_of_a_round, lanes: 0, are_lanes_inputs };
         let is_varying = pair.interface.scalars.iter().any(|scalar| !scalar.is_uniform);
-        let crowds = match (rounds.are_lanes_inputs(), survey.is_cooperative) {
-            (_, true) => vec![Crowd::Most, Crowd::Few, Crowd::One],
-            (true, false) => vec![Crowd::Most],
-            (false, false) => vec![if is_varying { Crowd::Few } else { Crowd::One }],
+        let lane_counts = match (rounds.are_lanes_inputs(), survey.is_cooperative) {
+            (_, true) => vec![ActiveLanes::Most, ActiveLanes::Few, ActiveLanes::One],
+            (true, false) => vec![ActiveLanes::Most],
+            (false, false) => vec![if is_varying { ActiveLanes::Few } else { ActiveLanes::One }],
         };
         let starts: Vec<_> = match pair.interface.is_kernel() {
             true => pair
                 .shapes
                 .of_kernel(survey)
                 .into_iter()
-                .map(|it| (Some(it), Crowd::Most))
+                .map(|it| (Some(it), ActiveLanes::Most))
                 .collect(),
-            false => crowds.into_iter().map(|crowd| (None, crowd)).collect(),
+            false => lane_counts.into_iter().map(|active| (None, active)).collect(),
         };
-        let tempers = match (survey.blocks, survey.computes_addresses) {
-            (1, false) => &[Temper::Wild][..],
-            _ => &[Temper::Tame, Temper::Mixed, Temper::Wild],
+        let distributions = match (survey.blocks, survey.computes_addresses) {
+            (1, false) => &[Distribution::Extreme][..],
+            _ => &[Distribution::Ordinary, Distribution::Mixed, Distribution::Extreme],
         };
-        for (&temper, (launch, crowd)) in itertools::iproduct!(tempers, starts) {
-            rounds.arms.push(Arm { launch, crowd, temper, work: 0, tried: 0, useful: 0 });
+        for (&distribution, (launch, active)) in itertools::iproduct!(distributions, starts) {
+            rounds.arms.push(Arm { launch, active, distribution, work: 0, tried: 0, useful: 0 });
         }
         rounds
     }
@@ -93,26 +94,27 @@ impl<'r> Rounds<'r> {
     /// The number of the kind whose turn it is.
     pub fn next_arm(&self) -> usize {
         let cost = |arm: &Arm| {
-            // Tame values reach far into the code, and wild ones find more once they get there.
-            let weight = if arm.temper == Temper::Tame { 2 } else { 1 };
+            // Ordinary values reach far into the code, and extreme ones find more once there.
+            let weight = if arm.distribution == Distribution::Ordinary { 2 } else { 1 };
             u128::from(weight * arm.work) * (arm.tried as u128 + 1) / (arm.useful as u128 + 1)
         };
         (0..self.arms.len()).min_by_key(|&index| cost(&self.arms[index])).unwrap_or(0)
     }
 
     /// A fresh input of at most `wanted` lanes, and the number of its kind.
-    pub fn next(&self, wanted: usize, source: &mut Source) -> (usize, Input) {
+    pub fn next(&self, wanted: usize, generator: &mut InputGenerator) -> (usize, Input) {
         let index = self.next_arm();
-        let Arm { launch, crowd, temper, .. } = self.arms[index];
+        let Arm { launch, active, distribution, .. } = self.arms[index];
         if let Some(launch) = launch {
-            let alone = (crowd == Crowd::One).then(|| caller(launch, crowd, 1, &mut source.rng));
-            return (index, source.input(launch, alone, temper));
+            let alone =
+                (active == ActiveLanes::One).then(|| caller(launch, active, 1, &mut generator.rng));
+            return (index, generator.input(launch, alone, distribution));
         }
-        let launch = self.pair.shapes.of_caller(&self.pair.program.survey, &mut source.rng);
+        let launch = self.pair.shapes.of_caller(&self.pair.program.survey, &mut generator.rng);
         let most = if self.are_lanes_inputs() { wanted.max(1) } else { usize::MAX };
         let most = most.min(self.affordable_lanes());
-        let wave = caller(launch, crowd, most, &mut source.rng);
-        (index, source.input(launch, Some(wave), temper))
+        let wave = caller(launch, active, most, &mut generator.rng);
+        (index, generator.input(launch, Some(wave), distribution))
     }
 
     /// Costly code gets narrow waves, so that it still gets many rounds. A loop's cost is unknown
@@ -133,7 +135,7 @@ impl<'r> Rounds<'r> {
         let (arm, survey) = (&mut self.arms[arm], &self.pair.program.survey);
         let has_ids = [survey.reads_item_id, survey.reads_group_id].as_flattened().contains(&true);
         if arm.launch.is_some() && 4 * arm.useful < arm.tried && has_ids && !survey.is_cooperative {
-            (arm.crowd, arm.work, arm.tried) = (Crowd::One, 0, 0);
+            (arm.active, arm.work, arm.tried) = (ActiveLanes::One, 0, 0);
         }
     }
 
@@ -146,15 +148,15 @@ impl<'r> Rounds<'r> {
 }
 
 /// Any wave of the launch, with some of its lanes inactive.
-fn caller(launch: Launch, crowd: Crowd, most: usize, rng: &mut Rng) -> WaveId {
+fn caller(launch: Launch, active: ActiveLanes, most: usize, rng: &mut Rng) -> WaveId {
     let waves: SmallVec<[_; 4]> = launch.waves(rng.u32(..launch.workgroups())).collect();
     let wave = waves[rng.usize(..waves.len())];
     let size = wave.exec.count_ones();
     let mut any_lane = || 1 << rng.u32(..size);
-    let lanes = match crowd {
-        Crowd::One => any_lane(),
-        Crowd::Few => any_lane() | any_lane() | any_lane(),
-        Crowd::Most => {
+    let lanes = match active {
+        ActiveLanes::One => any_lane(),
+        ActiveLanes::Few => any_lane() | any_lane() | any_lane(),
+        ActiveLanes::Most => {
             any_lane() | [u64::MAX, rng.u64(..) | rng.u64(..) | rng.u64(..)][rng.usize(..2)]
         }
     };

@@ -27,13 +27,13 @@ pub(in crate::judges::numeric) enum Exemption {
 /// A place, in terms that hold for every input.
 #[derive(Clone, Debug, PartialEq)]
 pub(in crate::judges::numeric) struct Site {
-    pub region: Region,
+    pub region: SiteRegion,
     /// A scalar of the result, or a byte offset. `None` stands for the whole region.
     pub position: Option<i64>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub(in crate::judges::numeric) enum Region {
+pub(in crate::judges::numeric) enum SiteRegion {
     Result,
     /// What this argument or variable points into.
     Buffer(String),
@@ -44,16 +44,16 @@ impl Site {
     pub fn of(pair: &Pair, input: &Input, output: &Output) -> Self {
         let address = match output.place {
             Place::Result { part, .. } => {
-                return Self { region: Region::Result, position: Some(part as i64) };
+                return Self { region: SiteRegion::Result, position: Some(part as i64) };
             }
             Place::Memory(address) | Place::Overwritten { address, .. } => address,
         };
         let places = Places { pair, input, read: &[], work_item: Some(output.work_item) };
         match places.base_and_distance(address) {
             Some((name, distance)) => {
-                Self { region: Region::Buffer(name), position: Some(distance) }
+                Self { region: SiteRegion::Buffer(name), position: Some(distance) }
             }
-            None => Self { region: Region::OtherMemory, position: None },
+            None => Self { region: SiteRegion::OtherMemory, position: None },
         }
     }
 

@@ -9,8 +9,8 @@ use std::mem::take;
 pub(super) use exemptions::{Exemption, Exemptions, Site, is_another_nan, stop_name};
 pub(super) use places::{Places, shown};
 
-use super::generate::{Filler, Source};
-use super::input::{Input, Settled};
+use super::generate::{InputGenerator, LazyInput};
+use super::input::{FixedInput, Input};
 use super::interface::Lane;
 use super::pair::{LastRun, Pair};
 use crate::semantics::Unmodelled;
@@ -129,10 +129,10 @@ impl<'t> Trial<'t> {
     pub fn run(
         &mut self,
         input: &mut Input,
-        mut source: Option<&mut Source>,
+        mut generator: Option<&mut InputGenerator>,
     ) -> Result<Finding, Unmodelled> {
-        let interpreted = self.interpret_first(input, source.as_deref_mut());
-        source.and_then(|source| source.misfit.take()).map_or(Ok(()), Err)?;
+        let interpreted = self.interpret_first(input, generator.as_deref_mut());
+        generator.and_then(|generator| generator.misfit.take()).map_or(Ok(()), Err)?;
         if let Err(reason) = interpreted {
             return Ok(Finding::Discarded(reason));
         }
@@ -171,7 +171,7 @@ impl<'t> Trial<'t> {
     fn interpret_first(
         &mut self,
         input: &mut Input,
-        mut source: Option<&mut Source>,
+        mut generator: Option<&mut InputGenerator>,
     ) -> Result<(), DiscardKind> {
         self.dropped.clear();
         loop {
@@ -180,9 +180,11 @@ impl<'t> Trial<'t> {
             self.read.clear();
             let (request, fixed) =
                 (self.request(input, Strategy::default()), &self.pair.interface.fixed);
-            let (source, memory, read) = (source.as_deref_mut(), &mut self.initial, &mut self.read);
-            let outcome =
-                self.interpreter.run(&request, &mut Filler { input, source, memory, fixed, read });
+            let (generator, memory, read) =
+                (generator.as_deref_mut(), &mut self.initial, &mut self.read);
+            let outcome = self
+                .interpreter
+                .run(&request, &mut LazyInput { input, generator, memory, fixed, read });
             self.work += self.interpreter.operations();
             let Err(Discarded { reason, lanes }) = outcome else { return Ok(()) };
             let reason = reason.kind();
@@ -215,7 +217,8 @@ impl<'t> Trial<'t> {
         strategy: Strategy,
     ) -> Result<(), DiscardKind> {
         let request = self.request(input, strategy);
-        let outcome = self.interpreter.run(&request, &mut Settled { input, memory: &self.initial });
+        let outcome =
+            self.interpreter.run(&request, &mut FixedInput { input, memory: &self.initial });
         self.work += self.interpreter.operations();
         outcome.map_err(|discarded| discarded.reason.kind())
     }
@@ -223,15 +226,15 @@ impl<'t> Trial<'t> {
     pub fn emulate(&mut self, input: &Input) -> Result<End, Stop> {
         let mut memory = self.initial.clone();
         memory.journal = (!self.interpreter.overwritten().is_empty()).then(Journal::default);
-        let handover = self.pair.interface.hand_over(input, &mut memory);
+        let entry_state = self.pair.interface.entry_state(input, &mut memory);
         let last_run = LastRun::new(self.pair, &self.interpreter, input);
         let start = Start {
             launch: input.launch,
             seed: input.garbage,
             step_limit: MACHINE_STEPS[0] + MACHINE_STEPS[1] * self.interpreter.operations(),
             mode: self.pair.setting.mode,
-            entry: handover.entry,
-            arguments: &handover.registers,
+            entry: entry_state.entry,
+            arguments: &entry_state.registers,
             reference: self.checks_rules.then_some(&last_run),
         };
         let finish = self.code.run(&start, &mut memory, &mut self.observer)?;

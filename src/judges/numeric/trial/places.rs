@@ -5,7 +5,7 @@ use num_bigint::BigUint;
 
 use crate::judges::numeric::input::Input;
 use crate::judges::numeric::pair::Pair;
-use crate::model::{Bits, Occasion};
+use crate::model::{Bits, ShownInput};
 use crate::semantics::interpreter::{AddressSpace, Kind, Role};
 use crate::semantics::launch::WaveId;
 use crate::semantics::memory::{Address, Space};
@@ -25,10 +25,10 @@ pub(in crate::judges::numeric) struct Places<'p> {
 }
 
 impl Places<'_> {
-    pub fn occasion(&self) -> Occasion {
+    pub fn shown_input(&self) -> ShownInput {
         let is_plain = self.input.caller == self.pair.plainest_start().1 && self.lane() == 0;
         let launch = (self.pair.interface.is_kernel() || !is_plain).then(|| self.launch());
-        Occasion { inputs: self.arguments(), memory: self.contents(), launch }
+        ShownInput { inputs: self.arguments(), memory: self.contents(), launch }
     }
 
     fn arguments(&self) -> Vec<(String, Bits)> {

@@ -1,7 +1,12 @@
-//! Looks for an execution of the IR that agrees with the machine, or for proof that none does.
+//! A conflict-driven search for an execution of the IR that agrees with the machine.
 //!
-//! A difference depends on some of the run's choices, so no execution that makes all of those can
-//! agree. The next run avoids every such set so far. If that cannot be done, the code is wrong.
+//! As in a lazy SMT solver, the IR's choices are Boolean variables, and a run of the interpreter is
+//! the theory check. A difference depends on some of the run's choices, so no execution that makes
+//! all of those can agree: that set is learnt as a conflict clause. The next run satisfies every
+//! clause so far. If none can, the code is wrong.
+//!
+//! Unlike in CDCL, the clauses are solved afresh for each run, by plain backtracking without unit
+//! propagation, and the search is bounded. Past the bound, one run on intervals may still decide.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -47,13 +52,13 @@ impl Trial<'_> {
                 break;
             }
             // The first attempt only lets the machine guide it, which mostly settles all choices.
-            match trace.is_some().then(|| avoid(&conflicts, &mut answers)) {
+            match trace.is_some().then(|| solve(&conflicts, &mut answers)) {
                 None => trace = Some(self.trace(input)),
-                Some(Avoidance::Found) => {}
-                Some(Avoidance::Impossible(last)) => {
+                Some(Solution::Found) => {}
+                Some(Solution::Impossible(last)) => {
                     return Finding::Wrong(with_alternatives(&conflicts, last));
                 }
-                Some(Avoidance::TooHard) => break,
+                Some(Solution::TooHard) => break,
             }
             let guide = |work_item, bits, width| {
                 trace.as_ref().is_some_and(|trace| trace.computed(work_item, bits, width))
@@ -110,7 +115,7 @@ fn with_alternatives(conflicts: &[Conflict], chosen: usize) -> Difference {
 }
 
 #[derive(Debug, PartialEq, Eq)]
-enum Avoidance {
+enum Solution {
     Found,
     /// With the index of the first of the conflicts that leave no way out.
     Impossible(usize),
@@ -119,7 +124,7 @@ enum Avoidance {
 
 /// Finds answers that break each conflict. Conflicts that share no choice, as those of two
 /// work-items mostly do, are solved apart.
-fn avoid(conflicts: &[Conflict], answers: &mut Answers) -> Avoidance {
+fn solve(conflicts: &[Conflict], answers: &mut Answers) -> Solution {
     let mut by_choice = FxHashMap::<ChoiceId, Vec<usize>>::default();
     for (index, conflict) in conflicts.iter().enumerate() {
         conflict
@@ -127,8 +132,7 @@ fn avoid(conflicts: &[Conflict], answers: &mut Answers) -> Avoidance {
             .iter()
             .for_each(|choice| by_choice.entry(choice.id).or_default().push(index));
     }
-    let (mut seen, mut guesses, mut outcome) =
-        (FxHashSet::default(), MAX_GUESSES, Avoidance::Found);
+    let (mut seen, mut guesses, mut outcome) = (FxHashSet::default(), MAX_GUESSES, Solution::Found);
     answers.clear();
     for first in 0..conflicts.len() {
         let (mut pending, mut linked) = (vec![first], Vec::new());
@@ -143,8 +147,8 @@ fn avoid(conflicts: &[Conflict], answers: &mut Answers) -> Avoidance {
         }
         match break_all(&linked, answers, &mut guesses) {
             Some(true) => {}
-            Some(false) => return Avoidance::Impossible(first),
-            None => outcome = Avoidance::TooHard,
+            Some(false) => return Solution::Impossible(first),
+            None => outcome = Solution::TooHard,
         }
     }
     outcome

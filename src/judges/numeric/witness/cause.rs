@@ -11,14 +11,14 @@ use crate::semantics::emulator::{SliceStep, Stop};
 use crate::semantics::interpreter::{Leniency, Output, Permitted};
 use crate::support::text::static_regex;
 
-pub(in crate::judges::numeric) struct Cause {
+pub(in crate::judges::numeric) struct DiagnosedCause {
     pub name: String,
     /// It makes a search overlook this failure, and as little else as possible.
     pub exemption: Exemption,
     pub is_disputed: bool,
 }
 
-impl Cause {
+impl DiagnosedCause {
     pub fn new(name: impl ToString, exemption: Exemption) -> Self {
         Self { name: name.to_string(), exemption, is_disputed: false }
     }
@@ -48,21 +48,21 @@ pub(super) fn of_value(
     input: &Input,
     (output, got): (&Output, u128),
     steps: &[SliceStep],
-) -> Result<Cause, Unmodelled> {
+) -> Result<DiagnosedCause, Unmodelled> {
     let quieted = quieted(input);
     let has_signalling =
         quieted.cells.iter().zip(&input.cells).any(|(new, old)| new.bits != old.bits);
     Ok(if is_another_nan(output, got) {
-        Cause::new("nan-bits-changed", Exemption::NanBits)
+        DiagnosedCause::new("nan-bits-changed", Exemption::NanBits)
     } else if has_signalling && is_cured(trial, &quieted, output, Leniency::empty())? {
-        Cause::new("signalling-nan", Exemption::SignallingNans)
+        DiagnosedCause::new("signalling-nan", Exemption::SignallingNans)
     } else if let Some(fault) = explaining_fault(trial, input, output)? {
         let exemption = Exemption::Lenient(leniency_of(&fault));
-        Cause { is_disputed: fault.is_disputed(), ..Cause::new(fault, exemption) }
+        DiagnosedCause { is_disputed: fault.is_disputed(), ..DiagnosedCause::new(fault, exemption) }
     } else {
         let named = |name: String| WrongValue::CAUSE_BY_INSTRUCTION.to_owned() + &name;
         let name = suspect(steps).map_or("wrong-value".to_owned(), named);
-        Cause::new(name, Exemption::ValuesAt(Site::of(trial.pair, input, output)))
+        DiagnosedCause::new(name, Exemption::ValuesAt(Site::of(trial.pair, input, output)))
     })
 }
 

@@ -1,17 +1,17 @@
 //! Turns an input on which the code is wrong into evidence that a person can check.
 
 mod cause;
+mod host_launch;
 mod shrink;
-mod staging;
 
-pub(super) use cause::{Cause, leniency_of, quieted};
+pub(super) use cause::{DiagnosedCause, leniency_of, quieted};
+use host_launch::host_launch;
 use itertools::Itertools;
 use shrink::Shrinker;
-use staging::stage;
 
 use super::input::Input;
 use super::trial::{Difference, End, Exemption, Finding, Places, Site, Trial, shown};
-use crate::model::{Certainty, Recurrence, Values, Witness, WrongValue, Wrongdoing};
+use crate::model::{Certainty, Reproduction, Values, Witness, WrongBehaviour, WrongValue};
 use crate::semantics::Unmodelled;
 use crate::semantics::emulator::{Assumption, Observed, Slice, Stop, Trace};
 use crate::semantics::interpreter::{Kind, Output, Permitted, Place};
@@ -41,8 +41,9 @@ impl Mismatch {
             _ => None,
         };
         for assumption in trial.observer.assumptions.iter().filter(|_| is_of_values) {
-            let code = trial.pair.doubting(assumption)?;
-            let mut doubting = trial.with(trial.interpreter.program(), &code).only_at(place);
+            let code = trial.pair.without_assumption(assumption)?;
+            let mut without_assumption =
+                trial.with(trial.interpreter.program(), &code).only_at(place);
             // Other lanes may be wrong for other reasons, so the question is about this one.
             let mut own = input.clone();
             if let (Some(wave), Some(work_item)) = (&mut own.caller, difference.work_item())
@@ -53,7 +54,7 @@ impl Mismatch {
             let fails = |trial: &mut Trial| {
                 Ok(matches!(trial.run(&mut own.clone(), None)?, Finding::Wrong(_)))
             };
-            if !fails(&mut doubting)?
+            if !fails(&mut without_assumption)?
                 && fails(&mut trial.with(trial.interpreter.program(), trial.code).only_at(place))?
             {
                 rests_on.push(assumption);
@@ -67,13 +68,13 @@ impl Mismatch {
     }
 
     /// No other failure would say more.
-    pub fn is_firm(&self) -> bool {
+    pub fn is_conclusive(&self) -> bool {
         self.rests_on.is_empty() && !self.is_of_a_rule()
     }
 
     /// A broken rule is certain, which a value that rests on an assumption is not.
     pub fn outranks(&self, other: &Self) -> bool {
-        self.is_firm() || (self.is_of_a_rule() && !other.rests_on.is_empty())
+        self.is_conclusive() || (self.is_of_a_rule() && !other.rests_on.is_empty())
     }
 
     /// Unless the smaller input would rest on more.
@@ -132,47 +133,51 @@ pub(super) fn describe(
     let places = Places { pair: trial.pair, input, read: &read, work_item };
     let recording = input.record(&read);
     let mut witness = Witness {
-        occasion: places.occasion(),
-        recurrence: match recording {
-            _ if is_plain => Recurrence::Arguments,
-            _ if recording.to_string().len() > MAX_REPLAY_BYTES => Recurrence::Search,
-            recording => Recurrence::Launch(recording),
+        shown_input: places.shown_input(),
+        reproduction: match recording {
+            _ if is_plain => Reproduction::Arguments,
+            _ if recording.to_string().len() > MAX_REPLAY_BYTES => Reproduction::Search,
+            recording => Reproduction::Launch(recording),
         },
         ..Witness::default()
     };
-    let (wrongdoing, cause) = match (&mismatch.difference, &end) {
+    let (behaviour, cause) = match (&mismatch.difference, &end) {
         (Difference::Value { output, got, alternatives }, Some(end)) => {
             compare(trial, input, end, (output, *got, alternatives), &mut witness);
             if let Place::Memory(address) = output.place {
                 witness.place = Some(places.describe(address, output.kind));
-                witness.staging = stage(trial, input, &read, (address, output.kind));
+                witness.host_launch = host_launch(trial, input, &read, (address, output.kind));
             } else if let Place::Overwritten { address, .. } = output.place {
                 let place = places.describe(address, output.kind);
                 witness.place = Some(format!("{place}, in a volatile store that is overwritten"));
             }
             if witness.place.is_some() && slice.is_complete && slice.steps.is_empty() {
                 let exemption = Exemption::ValuesAt(Site::of(trial.pair, input, output));
-                (Wrongdoing::MissingStore, Cause::new("missing-store", exemption))
+                (WrongBehaviour::MissingStore, DiagnosedCause::new("missing-store", exemption))
             } else {
-                (Wrongdoing::Value, cause::of_value(trial, input, (output, *got), &slice.steps)?)
+                (
+                    WrongBehaviour::Value,
+                    cause::of_value(trial, input, (output, *got), &slice.steps)?,
+                )
             }
         }
         (&Difference::StrayStore { address, byte }, _) => {
             witness.place = Some(places.describe(address, Kind::Int(8)));
             witness.got = shown(&[(Kind::Int(8), byte.into())]);
-            (Wrongdoing::StrayStore, Cause::new("stray-store", Exemption::StrayStores))
+            (WrongBehaviour::StrayStore, DiagnosedCause::new("stray-store", Exemption::StrayStores))
         }
         (Difference::Broken(violation), _) => {
-            let cause = Cause::new(violation.kind.rule, Exemption::Violation(violation.kind));
-            (Wrongdoing::Conduct(violation.to_string()), cause)
+            let cause =
+                DiagnosedCause::new(violation.kind.rule, Exemption::Violation(violation.kind));
+            (WrongBehaviour::Other(violation.to_string()), cause)
         }
         (Difference::Stopped(stop @ Stop::Fault { instruction, what }), _) => {
             witness.place = Some(instruction.split_whitespace().join(" "));
-            (Wrongdoing::Conduct(what.to_string()), Cause::of_stop(stop))
+            (WrongBehaviour::Other(what.to_string()), DiagnosedCause::of_stop(stop))
         }
         _ => (
-            Wrongdoing::Conduct("does not end, though the IR does".to_owned()),
-            Cause::of_stop(&Stop::StepLimit),
+            WrongBehaviour::Other("does not end, though the IR does".to_owned()),
+            DiagnosedCause::of_stop(&Stop::StepLimit),
         ),
     };
     let computing = slice.steps.iter().filter(|step| !step.is_move()).map(|it| it.text.as_str());
@@ -199,7 +204,7 @@ pub(super) fn describe(
         assumptions: mismatch.rests_on.iter().map(ToString::to_string).collect(),
         certainty: Some(certainty),
         fingerprint: Some(WrongValue::fingerprint_of(&cause.name, evidence)),
-        ..WrongValue::new(wrongdoing, witness, Some(cause.name))
+        ..WrongValue::new(behaviour, witness, Some(cause.name))
     };
     Ok((wrong, cause.exemption))
 }
@@ -222,7 +227,7 @@ pub(super) fn values(trial: &mut Trial, input: &Input) -> Option<Values> {
     if !returned.is_empty() {
         results.insert(0, ("result".to_owned(), shown(&returned)));
     }
-    Some(Values { occasion: places.occasion(), results })
+    Some(Values { shown_input: places.shown_input(), results })
 }
 
 fn slice_of(trial: &mut Trial, difference: &Difference) -> Slice {

@@ -1,4 +1,7 @@
 //! Shrinks a failing input: fewer work-items, and zeros for what does not matter.
+//!
+//! This is delta debugging by bisection. Unlike ddmin it makes one pass, within a budget, so the
+//! result need not be minimal.
 
 use crate::judges::numeric::input::Input;
 use crate::judges::numeric::trial::{Difference, Finding, Trial};

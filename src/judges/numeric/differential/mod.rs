@@ -1,22 +1,22 @@
-//! Looks for an input on which two compilations of a function give different values.
+//! Differential testing: looks for an input on which two compilations of a function disagree.
 //!
 //! One side leads: the input is drawn for it, and the other finds the same arguments and memory.
 //! Ordinary values and small launches come first, since a person is going to read them.
 
 mod divergence;
 
-use divergence::{Differing, part};
+use divergence::{OutputPair, find_divergence};
 use itertools::iproduct;
 use rustc_hash::FxHashMap;
 
 use super::Judge;
-use super::generate::{Source, Temper};
+use super::generate::{Distribution, InputGenerator};
 use super::input::Input;
 use super::pair::Pair;
 use super::search::{ENOUGH_USEFUL, budget};
 use super::trial::{End, Finding, Places, Trial, shown};
 use crate::languages::assembly::Emitted;
-use crate::model::{Cancellation, Contrast, Divergence, Search};
+use crate::model::{Cancellation, DifferentialResult, Divergence, Search};
 use crate::semantics::Unmodelled;
 use crate::semantics::emulator::Trace;
 use crate::semantics::interpreter::{Kind, Output, Permitted, Place};
@@ -27,13 +27,13 @@ const EFFORT: u64 = 16;
 const STEP_LIMIT: u32 = 1 << 16;
 
 /// A replay is read as an input of the side `leader`.
-pub(crate) fn contrast(
+pub(crate) fn compare_sides(
     function: &str,
     [first, second]: [(&mut Judge, &Emitted); 2],
     leader: usize,
     search: &Search,
     cancellation: &Cancellation,
-) -> Result<Contrast, Unmodelled> {
+) -> Result<DifferentialResult, Unmodelled> {
     let pairs = [
         Pair::new(first.0.subject(function, first.1, &search.pins)?)?,
         Pair::new(second.0.subject(function, second.1, &search.pins)?)?,
@@ -46,41 +46,41 @@ pub(crate) fn contrast(
     }
     // All lanes of the narrower wave exist in the wider.
     let narrower = usize::from(pairs[1].interface.wave_size < pairs[0].interface.wave_size);
-    let mut duel = Duel {
+    let mut test = DifferentialTest {
         trials: pairs.each_ref().map(|pair| Trial::new(pair, &pair.program, &pair.code)),
-        sources: pairs.each_ref().map(|pair| Source::new(pair, search.seed)),
+        generators: pairs.each_ref().map(|pair| InputGenerator::new(pair, search.seed)),
         leader: if search.replay.is_some() { leader } else { narrower },
         compared: 0,
     };
     let (found, needed) = match &search.replay {
-        Some(replay) => (duel.compare(Input::replayed(&pairs[leader], replay)?, false)?, 1),
-        None => (duel.sample(search, cancellation)?, ENOUGH_USEFUL.min(search.samples)),
+        Some(replay) => (test.compare(Input::replayed(&pairs[leader], replay)?, false)?, 1),
+        None => (test.sample(search, cancellation)?, ENOUGH_USEFUL.min(search.samples)),
     };
     match found {
-        Some(divergence) => Ok(Contrast::Differs(Box::new(divergence))),
-        None if duel.compared >= needed => Ok(Contrast::Same(duel.compared)),
+        Some(divergence) => Ok(DifferentialResult::Differs(Box::new(divergence))),
+        None if test.compared >= needed => Ok(DifferentialResult::Same(test.compared)),
         None => Err(Unmodelled::Request(
             "too few inputs give a defined result on both sides".to_owned(),
         )),
     }
 }
 
-struct Duel<'d> {
+struct DifferentialTest<'d> {
     trials: [Trial<'d>; 2],
-    sources: [Source<'d>; 2],
+    generators: [InputGenerator<'d>; 2],
     leader: usize,
     /// How many inputs gave both sides a value to compare.
     compared: usize,
 }
 
 /// How one side ended on an input.
-struct Run {
+struct SideRun {
     input: Input,
     end: End,
     is_wrong: bool,
 }
 
-impl Duel<'_> {
+impl DifferentialTest<'_> {
     fn sample(
         &mut self,
         search: &Search,
@@ -96,17 +96,17 @@ impl Duel<'_> {
                 pair.shapes.of_kernel(&pair.program.survey).into_iter().map(|it| (it, None)),
             ),
         }
-        let tempers = [Temper::Tame, Temper::Mixed, Temper::Wild];
-        let stages = tempers.len() * starts.len();
+        let distributions = [Distribution::Ordinary, Distribution::Mixed, Distribution::Extreme];
+        let stages = distributions.len() * starts.len();
         let (rounds, work) =
             (search.samples.div_ceil(stages), EFFORT * budget(pair, search) / stages as u64);
-        for (temper, (launch, caller)) in iproduct!(tempers, starts) {
+        for (distribution, (launch, caller)) in iproduct!(distributions, starts) {
             let end_of_work = self.trials[self.leader].work + work;
             for _ in 0..rounds {
                 if self.trials[self.leader].work > end_of_work || cancellation.is_requested() {
                     break;
                 }
-                let input = self.sources[self.leader].input(launch, caller, temper);
+                let input = self.generators[self.leader].input(launch, caller, distribution);
                 if let Some(divergence) = self.compare(input, true)? {
                     return Ok(Some(divergence));
                 }
@@ -120,12 +120,12 @@ impl Duel<'_> {
         let Some(led) = self.run(leader, input, draws)? else { return Ok(None) };
         let wave_size = self.trials[follower].pair.interface.wave_size;
         let Some(input) = led.input.for_wave_size(wave_size) else { return Ok(None) };
-        self.sources[follower].backing = Some(self.trials[leader].initial.clone());
+        self.generators[follower].backing = Some(self.trials[leader].initial.clone());
         let Some(followed) = self.run(follower, input, true)? else { return Ok(None) };
         let runs = if leader == 0 { [led, followed] } else { [followed, led] };
         let values = self.values(&runs);
         self.compared += usize::from(!values.is_empty());
-        let is_forbidden = |differing: &Differing| {
+        let is_forbidden = |differing: &OutputPair| {
             differing.iter().any(|(output, got)| !output.permitted.admits(*got))
         };
         let differing = values.into_iter().filter(differs).min_by_key(|it| !is_forbidden(it));
@@ -138,17 +138,17 @@ impl Duel<'_> {
         side: usize,
         mut input: Input,
         draws: bool,
-    ) -> Result<Option<Run>, Unmodelled> {
+    ) -> Result<Option<SideRun>, Unmodelled> {
         let trial = &mut self.trials[side];
-        let is_wrong = match trial.run(&mut input, draws.then_some(&mut self.sources[side]))? {
+        let is_wrong = match trial.run(&mut input, draws.then_some(&mut self.generators[side]))? {
             Finding::Discarded(_) => return Ok(None),
             finding => matches!(finding, Finding::Wrong(_)),
         };
-        Ok(trial.emulate(&input).ok().map(|end| Run { input, end, is_wrong }))
+        Ok(trial.emulate(&input).ok().map(|end| SideRun { input, end, is_wrong }))
     }
 
     /// Every place that either side's IR gives a value, and that neither leaves undefined.
-    fn values(&self, runs: &[Run; 2]) -> Vec<Differing> {
+    fn values(&self, runs: &[SideRun; 2]) -> Vec<OutputPair> {
         let outputs = self.trials.each_ref().map(|trial| trial.interpreter.outputs());
         let by_place: [FxHashMap<_, _>; 2] =
             outputs.map(|all| all.iter().map(|output| (output.place, *output)).collect());
@@ -166,7 +166,7 @@ impl Duel<'_> {
         values.collect()
     }
 
-    fn describe(&mut self, runs: &[Run; 2], differing: Differing) -> Divergence {
+    fn describe(&mut self, runs: &[SideRun; 2], differing: OutputPair) -> Divergence {
         for (trial, run) in self.trials.iter_mut().zip(runs) {
             trial.observer.trace = Some(Trace::sliceable());
             let _ends_as_before = trial.emulate(&run.input);
@@ -177,15 +177,15 @@ impl Duel<'_> {
         let own: Vec<_> = trial.read.iter().copied().filter(is_own).collect();
         let mut cells = input.cells.clone();
         cells.retain(|cell| cell.work_item.is_none_or(|owner| owner == output.work_item));
-        let parting = part(&self.trials, differing, &cells);
+        let point = find_divergence(&self.trials, differing, &cells);
         let places =
             Places { pair: trial.pair, input, read: &own, work_item: Some(output.work_item) };
-        let mut occasion = places.occasion();
+        let mut shown_input = places.shown_input();
         // The addresses are of our own choosing.
-        occasion.inputs.retain(|(_, value)| !value.decimal.is_empty());
-        occasion.launch.take_if(|_| input.caller.is_some_and(|wave| wave.exec == 1));
+        shown_input.inputs.retain(|(_, value)| !value.decimal.is_empty());
+        shown_input.launch.take_if(|_| input.caller.is_some_and(|wave| wave.exec == 1));
         Divergence {
-            occasion,
+            shown_input,
             place: match output.place {
                 Place::Memory(address) | Place::Overwritten { address, .. } => {
                     Some(places.describe(address, output.kind))
@@ -195,9 +195,9 @@ impl Duel<'_> {
             },
             values: differing.map(|(output, got)| shown(&[(output.kind, got)])),
             ulps: ulps(output.kind, differing.map(|(_, got)| got as u64)),
-            line: parting.line.map(|line| line.to_string()),
-            instructions: parting.instructions,
-            freedom: parting.freedom,
+            line: point.line.map(|line| line.to_string()),
+            instructions: point.instructions,
+            freedom: point.freedom,
             is_wrong: runs.each_ref().map(|run| run.is_wrong),
             recording: input.record(&trial.read),
         }
@@ -205,7 +205,7 @@ impl Duel<'_> {
 }
 
 /// Two NaNs count as the same unless an IR fixes their bits, and undefined bits do not count.
-fn differs(&[(first, a), (second, b)]: &Differing) -> bool {
+fn differs(&[(first, a), (second, b)]: &OutputPair) -> bool {
     let unknown = |output: Output| match output.permitted {
         Permitted::Bits { unknown, .. }
             if !unknown.is_power_of_two() || output.kind.format().is_none() =>

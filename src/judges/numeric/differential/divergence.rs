@@ -1,13 +1,14 @@
-//! Finds the operation at which two sides part, and the freedom that let them.
+//! Finds the operation at which two sides diverge, and the freedom that let them.
 //!
-//! From the value that differs, each side's data is followed back until it reaches values that the
-//! other side has too. What lies between is that side's own way. The two ways begin at the parting.
+//! This is a backward dynamic slice of each side from the value that differs, cut off at values
+//! that the other side has too. What remains is that side's own path, and both paths begin where
+//! the sides diverge.
 
 use std::collections::HashSet;
 
 use regex::Regex;
 
-use crate::judges::numeric::input::Cell;
+use crate::judges::numeric::input::InputCell;
 use crate::judges::numeric::trial::Trial;
 use crate::languages::debug_info::{SourceLine, line_at};
 use crate::languages::ir::Flags;
@@ -21,16 +22,20 @@ const STEPS_SHOWN: usize = 5;
 const STEPS_LOCATED: usize = 64;
 
 /// One place as each side's IR describes it, with what each machine left there.
-pub(super) type Differing = [(Output, u128); 2];
+pub(super) type OutputPair = [(Output, u128); 2];
 
-pub(super) struct Parting {
+pub(super) struct DivergencePoint {
     pub line: Option<SourceLine>,
     pub instructions: [Vec<String>; 2],
     pub freedom: Freedom,
 }
 
 /// Each trial has the trace of its last run.
-pub(super) fn part(trials: &[Trial; 2], differing: Differing, own_inputs: &[Cell]) -> Parting {
+pub(super) fn find_divergence(
+    trials: &[Trial; 2],
+    differing: OutputPair,
+    own_inputs: &[InputCell],
+) -> DivergencePoint {
     let slice = |side: usize, is_wanted: &mut dyn FnMut(&SliceStep) -> bool| {
         let (trial, (output, _)) = (&trials[side], &differing[side]);
         let trace = trial.observer.trace.as_ref();
@@ -39,23 +44,23 @@ pub(super) fn part(trials: &[Trial; 2], differing: Differing, own_inputs: &[Cell
             .unwrap_or_default()
     };
     let whole = [0, 1].map(|side| slice(side, &mut |_| true));
-    let mut ways = [0, 1].map(|side| {
+    let mut paths = [0, 1].map(|side| {
         let others: HashSet<_> =
             whole[1 - side].iter().flat_map(|it| &it.values).map(|it| it.0).collect();
         let mut has_computed = false;
-        let mut way = slice(side, &mut |step| {
+        let mut path = slice(side, &mut |step| {
             let is_shared = step.values.first().is_some_and(|(bits, _)| others.contains(bits));
             let is_wanted = !(is_shared && has_computed);
             has_computed |= !step.is_move();
             is_wanted
         });
-        if way.iter().any(|step| !step.is_move()) {
-            way.retain(|step| !step.is_move());
+        if path.iter().any(|step| !step.is_move()) {
+            path.retain(|step| !step.is_move());
         }
-        way
+        path
     });
     let lines = [0, 1].map(|side| {
-        let (pair, steps) = (trials[side].pair, ways[side].iter().take(STEPS_LOCATED));
+        let (pair, steps) = (trials[side].pair, paths[side].iter().take(STEPS_LOCATED));
         let line = |step: &SliceStep| {
             line_at(&pair.subject.listing.text, pair.code.offsets[step.instruction])
         };
@@ -65,37 +70,39 @@ pub(super) fn part(trials: &[Trial; 2], differing: Differing, own_inputs: &[Cell
     let is_common = |line: &&Option<SourceLine>| line.is_some() && lines[1].contains(line);
     let line = lines[0].iter().find(is_common).or(lines.iter().flatten().find(|it| it.is_some()));
     let line = line.cloned().flatten();
-    for (way, lines) in ways.iter_mut().zip(&lines) {
+    for (path, lines) in paths.iter_mut().zip(&lines) {
         let first = lines.iter().position(|own| *own == line).unwrap_or(0);
-        way.truncate(first + lines[first..].iter().take_while(|own| **own == line).count().max(1));
+        path.truncate(first + lines[first..].iter().take_while(|own| **own == line).count().max(1));
     }
-    Parting {
+    DivergencePoint {
         line,
-        freedom: freedom(trials, differing, &ways, has_denormal(own_inputs, &whole)),
-        instructions: ways.map(|way| {
-            let more =
-                way.len().checked_sub(STEPS_SHOWN + 1).map(|more| format!("and {} more", more + 1));
-            way.iter().take(STEPS_SHOWN).map(ToString::to_string).chain(more).collect()
+        freedom: freedom(trials, differing, &paths, has_denormal(own_inputs, &whole)),
+        instructions: paths.map(|path| {
+            let more = path
+                .len()
+                .checked_sub(STEPS_SHOWN + 1)
+                .map(|more| format!("and {} more", more + 1));
+            path.iter().take(STEPS_SHOWN).map(ToString::to_string).chain(more).collect()
         }),
     }
 }
 
-fn has_denormal(inputs: &[Cell], steps: &[Vec<SliceStep>; 2]) -> bool {
+fn has_denormal(inputs: &[InputCell], steps: &[Vec<SliceStep>; 2]) -> bool {
     let given = inputs.iter().map(|cell| (cell.bits as u64, cell.kind.format()));
     let mut values = given.chain(steps.iter().flatten().flat_map(|step| step.values.clone()));
     values.any(|(bits, format)| format.is_some_and(|it| it.is_denormal(it.decode(bits))))
 }
 
-/// `ways` are the steps at the parting.
+/// `ways` are the steps at the divergence.
 fn freedom(
     trials: &[Trial; 2],
-    differing: Differing,
-    ways: &[Vec<SliceStep>; 2],
+    differing: OutputPair,
+    paths: &[Vec<SliceStep>; 2],
     has_denormal: bool,
 ) -> Freedom {
     let pairs = trials.each_ref().map(|trial| trial.pair);
     let count = |kind: &Regex| {
-        ways.each_ref().map(|way| way.iter().filter(|it| kind.is_match(&it.mnemonic)).count())
+        paths.each_ref().map(|path| path.iter().filter(|it| kind.is_match(&it.mnemonic)).count())
     };
     let [fused, unfused, approximate] = [
         static_regex!(r"_fma"),

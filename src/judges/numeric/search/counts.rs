@@ -11,7 +11,7 @@ use crate::semantics::interpreter::{DiscardKind, Permitted};
 pub(in crate::judges::numeric) const ENOUGH_USEFUL: usize = 4;
 
 #[derive(Default)]
-pub(super) struct Tally {
+pub(super) struct InputCounts {
     pub tried: usize,
     /// Those for which the IR fixes something about a result.
     pub constraining: usize,
@@ -27,7 +27,7 @@ pub(super) struct Tally {
     pub values: Option<Box<Values>>,
 }
 
-impl Tally {
+impl InputCounts {
     pub fn absorb(&mut self, other: Self) {
         self.tried += other.tried;
         self.constraining += other.constraining;

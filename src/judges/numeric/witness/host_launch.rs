@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use crate::judges::numeric::input::{Cell, Input};
+use crate::judges::numeric::input::{Input, InputCell};
 use crate::judges::numeric::trial::Trial;
-use crate::model::{Datum, Spot, Staging};
+use crate::model::{BufferPosition, HostLaunch, HostValue};
 use crate::semantics::interpreter::layout::{parts, size};
 use crate::semantics::interpreter::{AddressSpace, Kind, Window};
 use crate::semantics::memory::{Address, Space};
@@ -15,12 +15,12 @@ const MAX_BUFFER_BYTES: u64 = 1 << 28;
 const ALIGNMENT: u64 = 256;
 
 /// `None` if the launch needs what a host cannot set, such as a pointer into local memory.
-pub(super) fn stage(
+pub(super) fn host_launch(
     trial: &Trial,
     input: &Input,
     read: &[u32],
     (wrong, kind): (Address, Kind),
-) -> Option<Staging> {
+) -> Option<HostLaunch> {
     let pair = trial.pair;
     if input.caller.is_some() || pair.interface.scalars.iter().any(|it| it.fixed.is_some()) {
         return None;
@@ -39,28 +39,31 @@ pub(super) fn stage(
     }
     let spot = |address: Address| {
         let buffer = extents.values().position(|extent| extent.contains(&address.offset))?;
-        Some(Spot { buffer, offset: address.offset - extents.values().nth(buffer)?.start })
+        Some(BufferPosition {
+            buffer,
+            offset: address.offset - extents.values().nth(buffer)?.start,
+        })
     };
-    let datum = |cell: &Cell| match target(cell) {
-        Some(address) => spot(address).map(Datum::Pointer),
-        None => Some(Datum::Bytes(cell.bits.to_le_bytes()[..cell.kind.bytes()].to_vec())),
+    let datum = |cell: &InputCell| match target(cell) {
+        Some(address) => spot(address).map(HostValue::Pointer),
+        None => Some(HostValue::Bytes(cell.bits.to_le_bytes()[..cell.kind.bytes()].to_vec())),
     };
     let mut cells = arguments.iter();
     let argument = |ty| {
         let (parts, mut bytes) = (parts(ty).ok()?, vec![0; size(ty) as usize]);
         for (part, cell) in parts.iter().zip(&mut cells) {
             match datum(cell)? {
-                Datum::Bytes(own) if part.offset.is_multiple_of(8) => {
+                HostValue::Bytes(own) if part.offset.is_multiple_of(8) => {
                     bytes[part.offset as usize / 8..][..own.len()].copy_from_slice(&own);
                 }
                 pointer => return (parts.len() == 1).then_some(pointer),
             }
         }
-        Some(Datum::Bytes(bytes))
+        Some(HostValue::Bytes(bytes))
     };
     let parameters = pair.subject.function.parameters.iter();
     let nonzero = contents.iter().filter(|cell| cell.bits != 0);
-    let staging = Staging {
+    let host_launch = HostLaunch {
         grid: input.launch.groups,
         workgroup: input.launch.group_size,
         buffers: extents.values().map(|extent| extent.end - extent.start).collect(),
@@ -71,11 +74,11 @@ pub(super) fn stage(
             .collect::<Option<_>>()?,
         checked: (spot(wrong)?, kind.bytes()),
     };
-    staging.buffers.iter().all(|&bytes| bytes <= MAX_BUFFER_BYTES).then_some(staging)
+    host_launch.buffers.iter().all(|&bytes| bytes <= MAX_BUFFER_BYTES).then_some(host_launch)
 }
 
 /// What a pointer other than null points to.
-fn target(cell: &Cell) -> Option<Address> {
+fn target(cell: &InputCell) -> Option<Address> {
     let space = match cell.kind.space().filter(|_| cell.bits != 0)? {
         AddressSpace::Flat | AddressSpace::Global => Space::Global,
         _ => Space::Local { workgroup: 0 },

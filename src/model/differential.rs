@@ -2,10 +2,10 @@
 
 use serde::Serialize;
 
-use super::{Bits, Occasion, Recording};
+use super::{Bits, Recording, ShownInput};
 
 #[derive(Clone, Debug)]
-pub(crate) enum Contrast {
+pub(crate) enum DifferentialResult {
     /// On this many inputs.
     Same(usize),
     Differs(Box<Divergence>),
@@ -14,7 +14,7 @@ pub(crate) enum Contrast {
 /// An input on which the sides differ. Each pair is in the order of the sides.
 #[derive(Clone, Debug)]
 pub(crate) struct Divergence {
-    pub occasion: Occasion,
+    pub shown_input: ShownInput,
     /// Unless it is simply the result.
     pub place: Option<String>,
     pub values: [Bits; 2],
