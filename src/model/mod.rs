@@ -1,6 +1,7 @@
 //! The plain data that all layers speak of: targets, cells, suites, outcomes and reports.
 
 mod cancellation;
+mod cause;
 mod cell;
 mod change;
 mod check;
@@ -18,6 +19,7 @@ mod search;
 pub(crate) mod suite;
 mod target;
 mod tool_failure;
+mod trace;
 mod trend;
 pub(crate) mod triple;
 mod tuning;
@@ -26,6 +28,7 @@ mod version;
 mod wrong_value;
 
 pub(crate) use cancellation::Cancellation;
+pub(crate) use cause::{Cause, Defect, Fault, MachineRule};
 pub(crate) use cell::{Cell, PartialCell, Selector, Spelling};
 pub(crate) use change::{Change, ChangeKind};
 pub(crate) use check::Check;
@@ -44,6 +47,7 @@ pub(crate) use report::{Gates, Report, Shard, ShardRecord, StopReason, Toolchain
 pub(crate) use search::{DEFAULT_SAMPLES, Exhaustion, ProgressMeter, Replay, Search};
 pub(crate) use target::{Fact, Target, Targets};
 pub(crate) use tool_failure::{BadOutput, Diagnosis, Exit, MAX_OUTPUT_BYTES, ToolFailure};
+pub(crate) use trace::{TraceStep, TraceWrite, WitnessTrace, WrittenKind};
 pub(crate) use trend::{SinceBaseline, Trend};
 pub(crate) use tuning::Tuning;
 pub(crate) use verdict::{Conclusion, RunVerdict};

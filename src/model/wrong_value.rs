@@ -6,7 +6,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::numeric::labelled;
-use super::{Bits, HostLaunch, Recording, Replay, ShownInput};
+use super::{Bits, Cause, Defect, HostLaunch, Recording, Replay, ShownInput, WitnessTrace};
 use crate::support::text::{abridged, short_digest, static_regex};
 
 const VALUES_NAMED: usize = 6;
@@ -16,13 +16,11 @@ const VALUES_NAMED: usize = 6;
 pub(crate) struct WrongValue {
     pub behaviour: WrongBehaviour,
     pub witness: Witness,
-    /// The instructions that the value depends on, each with what it wrote.
-    pub trace: Vec<String>,
+    pub trace: WitnessTrace,
     /// Unconfirmed hardware facts. Without any one of them, the value would be permitted.
     pub assumptions: Vec<String>,
-    /// A short name that failures with one likely cause share.
-    pub cause: Option<String>,
-    /// It is missing only from results that an earlier release stored.
+    pub cause: Option<Cause>,
+    /// This and the cause are missing only from results that an earlier release stored.
     pub certainty: Option<Certainty>,
     /// It stays the same for as long as the failure does, while the code around it changes.
     pub fingerprint: Option<String>,
@@ -72,13 +70,11 @@ pub(crate) enum WrongBehaviour {
 }
 
 impl WrongValue {
-    pub const CAUSE_BY_INSTRUCTION: &str = "wrong-value-from-";
-
-    pub fn new(behaviour: WrongBehaviour, witness: Witness, cause: Option<String>) -> Self {
+    pub fn new(behaviour: WrongBehaviour, witness: Witness, cause: Option<Cause>) -> Self {
         Self {
             behaviour,
             witness,
-            trace: Vec::new(),
+            trace: WitnessTrace::default(),
             assumptions: Vec::new(),
             cause,
             certainty: None,
@@ -89,12 +85,13 @@ impl WrongValue {
     }
 
     /// What is wrong with the code whatever its input.
-    pub fn of_any_input(cause: &str, description: String) -> Self {
+    pub fn of_any_input(defect: Defect, description: String) -> Self {
+        let cause = Cause::Defect(defect);
         let witness = Witness { reproduction: Reproduction::Search, ..Witness::default() };
         Self {
             certainty: Some(Certainty::Certain),
-            fingerprint: Some(Self::fingerprint_of(cause, [description.as_str()])),
-            ..Self::new(WrongBehaviour::Other(description), witness, Some(cause.to_owned()))
+            fingerprint: Some(Self::fingerprint_of(&cause.to_string(), [description.as_str()])),
+            ..Self::new(WrongBehaviour::Other(description), witness, Some(cause))
         }
     }
 
@@ -109,6 +106,7 @@ impl WrongValue {
 
     /// One failure with all these causes, of which the most certain come first.
     pub fn of_causes(mut causes: Vec<Self>) -> Option<Self> {
+        debug_assert!(causes.iter().all(|cause| cause.others.is_empty()), "causes do not nest");
         causes.sort_by_key(|cause| cause.certainty);
         let mut causes = causes.into_iter();
         causes.next().map(|first| Self { others: causes.collect(), ..first })
@@ -124,19 +122,24 @@ impl WrongValue {
         Self { others: Vec::new(), ..self.clone() }
     }
 
-    pub fn cause_name(&self) -> &str {
-        self.cause.as_deref().unwrap_or_default()
+    pub fn cause_name(&self) -> String {
+        self.cause.as_ref().map(Cause::to_string).unwrap_or_default()
     }
 
     /// Without its types, if nothing more is known of the cause.
     pub fn last_instruction(&self) -> Option<&str> {
-        self.cause.as_ref()?.strip_prefix(Self::CAUSE_BY_INSTRUCTION)
+        self.cause.as_ref()?.last_instruction()
+    }
+
+    /// `None` where it only names the last instruction, which changes as the code does.
+    pub fn stable_cause(&self) -> Option<&Cause> {
+        self.cause.as_ref().filter(|cause| cause.last_instruction().is_none())
     }
 
     /// The mnemonics of the multiply-adds that ran: the likely culprits.
     pub fn multiply_adds(&self) -> BTreeSet<String> {
         let mnemonic = static_regex!(r"v_(pk_)?(fma|ma[cd])\w*?_f[0-9]+");
-        self.trace.iter().filter_map(|line| Some(mnemonic.find(line)?.as_str().into())).collect()
+        self.trace.mnemonics().filter_map(|it| Some(mnemonic.find(it)?.as_str().into())).collect()
     }
 }
 

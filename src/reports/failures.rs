@@ -41,7 +41,7 @@ pub(super) fn render<'r>(failures: impl Iterator<Item = &'r Judgement>, shows_al
 /// Those of a wrong value, each with how sure it is and the known deviation that it looks like.
 pub(super) fn cause(result: &Judgement) -> Option<String> {
     let described = result.outcome.wrong_value()?.causes().map(|wrong| {
-        let mut text = wrong.cause.clone()?;
+        let mut text = wrong.cause.as_ref()?.to_string();
         let doubt = wrong.certainty.filter(|&it| it != Certainty::Certain);
         text.extend(doubt.map(|certainty| format!(" ({certainty})")));
         let similar = wrong.looks_like.as_ref().filter(|_| result.status().is_failure());
@@ -133,10 +133,12 @@ fn render_group(group: &[&Judgement], also: &Option<String>) -> String {
     let indent = if first.subject.function().is_some() { "  " } else { "" };
     text.extend(clipped(&explanation(first)).lines().map(|line| format!("{indent}{line}\n")));
     let (label, lines) = match first.outcome.wrong_value() {
-        Some(wrong) => ("trace", Some(&wrong.trace)),
-        None => ("found", first.attachments.forms.as_ref().map(|forms| &forms.instructions)),
+        Some(wrong) => ("trace", Some(wrong.trace.to_string())),
+        None => {
+            ("found", first.attachments.forms.as_ref().map(|forms| forms.instructions.join("\n")))
+        }
     };
-    let instructions = lines.map(|lines| lines.join("\n")).filter(|lines| !lines.is_empty());
+    let instructions = lines.filter(|lines| !lines.is_empty());
     let details = [
         ("rule", &first.attachments.rule),
         (label, &instructions),

@@ -11,10 +11,11 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize, Serializer};
 
 use crate::model::{
-    Attachments, Basis, Bits, Certainty, Change, ChangeKind, Check, Conclusion, Coverage, Form,
-    FormsShown, Gates, Judgement, NumericPass, Outcome, PartialCell, Recorded, Recording, Report,
-    Reproduction, Scope, Shape, ShardRecord, ShownInput, SimilarDeviation, SinceBaseline, Status,
-    StopReason, Subject, ToolchainInfo, Trend, Values, Witness, WrongBehaviour, WrongValue,
+    Attachments, Basis, Bits, Cause, Certainty, Change, ChangeKind, Check, Conclusion, Coverage,
+    Form, FormsShown, Gates, Judgement, NumericPass, Outcome, PartialCell, Recorded, Recording,
+    Report, Reproduction, Scope, Shape, ShardRecord, ShownInput, SimilarDeviation, SinceBaseline,
+    Status, StopReason, Subject, ToolchainInfo, Trend, Values, Witness, WitnessTrace,
+    WrongBehaviour, WrongValue,
 };
 use crate::support::error::FileError;
 use crate::support::files::{decode, read_at_most};
@@ -87,7 +88,7 @@ pub(super) struct Record {
     basis: Option<Basis>,
     coverage: Option<Coverage>,
     assumptions: Option<Vec<String>>,
-    cause: Option<String>,
+    cause: Option<Cause>,
     certainty: Option<Certainty>,
     fingerprint: Option<String>,
     deviation: Option<String>,
@@ -110,7 +111,7 @@ pub(super) struct Record {
 #[serde_with::skip_serializing_none]
 #[derive(Serialize, Deserialize)]
 struct CauseRecord {
-    cause: Option<String>,
+    cause: Option<Cause>,
     certainty: Option<Certainty>,
     fingerprint: Option<String>,
     deviation: Option<String>,
@@ -234,7 +235,7 @@ impl Record {
             instructions: attachments.forms.as_ref().map(|forms| forms.instructions.clone()),
             witness: wrong.map(|wrong| WitnessRecord::new(&wrong.witness)),
             values: outcome.numeric_pass().and_then(|it| it.values.as_deref()).map(Into::into),
-            trace: wrong.map(|wrong| wrong.trace.clone()),
+            trace: wrong.map(|wrong| wrong.trace.lines()),
             samples: outcome.numeric_pass().map(|pass| pass.samples),
             basis: outcome.numeric_pass().and_then(|pass| pass.basis),
             coverage: outcome.numeric_pass().and_then(|pass| pass.coverage),
@@ -283,7 +284,7 @@ impl Record {
                 values: self.values.map(|values| Box::new(values.into())),
             }),
             wrong_value: self.witness.map(|witness| WrongValue {
-                trace: self.trace.unwrap_or_default(),
+                trace: WitnessTrace::Recorded(self.trace.unwrap_or_default()),
                 assumptions,
                 certainty: self.certainty,
                 fingerprint: self.fingerprint,
@@ -327,7 +328,7 @@ impl From<&WrongValue> for CauseRecord {
             deviation: wrong.looks_like.as_ref().map(|it| it.id.clone()),
             message: wrong.behaviour.to_string(),
             witness: WitnessRecord::new(&wrong.witness),
-            trace: wrong.trace.clone(),
+            trace: wrong.trace.lines(),
             assumptions: wrong.assumptions.clone(),
         }
     }
@@ -339,6 +340,7 @@ impl From<CauseRecord> for WrongValue {
         let own =
             Self::new(WrongBehaviour::Other(record.message), record.witness.into_witness(), cause);
         let looks_like = record.deviation.map(similar_deviation);
+        let trace = WitnessTrace::Recorded(trace);
         Self { certainty, fingerprint, trace, assumptions, looks_like, ..own }
     }
 }

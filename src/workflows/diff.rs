@@ -14,8 +14,8 @@ use super::lowering::lower;
 use super::{CheckRequest, Error, WorkflowContext};
 use crate::judges::change;
 use crate::model::{
-    Change, ChangeKind, Check, Failure, Judgement, Outcome, Report, SinceBaseline, Status, Subject,
-    ToolFailure, Trend, WrongValue,
+    Cause, Change, ChangeKind, Check, Failure, Judgement, Outcome, Report, SinceBaseline, Status,
+    Subject, ToolFailure, Trend, WrongValue,
 };
 use crate::support::files::read_text;
 use crate::support::text::join;
@@ -98,8 +98,8 @@ fn compare(old: &[Judgement], new: &mut [Judgement]) -> ToolchainComparison {
 /// Of a function that was wrong before, too. The last instruction of a wrong value does not count,
 /// since two compilers choose different ones.
 fn new_cause<'n>(old: &Outcome, new: &'n Outcome) -> Option<&'n WrongValue> {
-    fn kind(wrong: &WrongValue) -> &str {
-        if wrong.last_instruction().is_some() { "wrong-value" } else { wrong.cause_name() }
+    fn kind(wrong: &WrongValue) -> Option<&Cause> {
+        wrong.cause.as_ref().filter(|cause| !matches!(cause, Cause::Unexplained(_)))
     }
     let old = old.wrong_value()?;
     new.wrong_value()?.causes().find(|new| old.causes().all(|old| kind(old) != kind(new)))

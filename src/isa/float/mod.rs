@@ -14,6 +14,7 @@ const HALF_BINADE: u64 = 0x400;
 const HALF_INFINITY: u64 = 0x7c00;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(serde::Serialize, serde::Deserialize)]
 pub(crate) enum Format {
     Bf16,
     F16,

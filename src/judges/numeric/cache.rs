@@ -7,8 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::subject::TargetConfig;
 use crate::languages::assembly::without_chip;
-use crate::model::suite::Fault;
-use crate::model::{Failure, NumericPass, Outcome, Search, WrongValue};
+use crate::model::{Failure, Fault, NumericPass, Outcome, Search, WrongValue};
 
 /// Keeps bytes for later runs of this very build of gfxcheck, and shows them to no other.
 pub(crate) trait VerdictStore: Sync {

@@ -44,14 +44,12 @@ use subject::{Annotations, TargetConfig, TestedFunction};
 use crate::languages::assembly::items::instructions;
 use crate::languages::assembly::{Emitted, Listing};
 use crate::languages::source::Source;
-use crate::model::suite::Fault;
-use crate::model::{Cancellation, Cell, Outcome, Pins, Refusals, Search, WrongValue};
+use crate::model::{
+    Cancellation, Cell, Defect, Fault, Outcome, Pins, Refusals, Search, WrongValue,
+};
 use crate::semantics::Unmodelled;
 use crate::semantics::emulator::Image;
 use crate::semantics::interpreter::variable_addresses;
-
-/// The one cause that takes the assembler to find.
-pub(crate) const UNSUPPORTED_INSTRUCTION: &str = "unsupported-instruction";
 
 /// Judges the functions of one module, as one version of LLVM compiled them in one cell.
 pub(crate) struct Judge<'a> {
@@ -159,7 +157,8 @@ impl<'a> Judge<'a> {
         let described = |(instruction, reason): &(&String, &String)| {
             format!("`{instruction}`, which llvm-mc refuses for {chip}: {reason}")
         };
-        let wrong = |it| WrongValue::of_any_input(UNSUPPORTED_INSTRUCTION, format!("has {it}"));
+        let wrong =
+            |it| WrongValue::of_any_input(Defect::UnsupportedInstruction, format!("has {it}"));
         match (outcome.with_causes(chosen.first().map(described).map(wrong)), asked_for.first()) {
             (outcome @ Outcome::Fail(_), _) | (outcome, None) => outcome,
             (_, Some(first)) => {

@@ -5,8 +5,7 @@ use super::search::{self, PassResult};
 use super::subject::TestedFunction;
 use super::trial::{Exemption, Exemptions, Site};
 use super::witness::leniency_of;
-use crate::model::suite::Fault;
-use crate::model::{Cancellation, Outcome, Search, WrongValue};
+use crate::model::{Cancellation, Fault, Outcome, Search, WrongValue};
 use crate::semantics::Unmodelled;
 
 /// After these, one more looks only at the machine's rules.

@@ -12,7 +12,7 @@ use serde::Deserialize;
 use super::rule::{CellPredicate, Vocabulary};
 use super::signs::{CellKind, FailureContext, Signs, WrittenSigns};
 use super::{Case, Rule};
-use crate::model::{Cell, Certainty, SimilarDeviation, ToolFailure};
+use crate::model::{Cell, Certainty, Fault, SimilarDeviation, ToolFailure};
 use crate::support::condition::Condition;
 use crate::support::error::FileError;
 use crate::support::folder::{Folder, TextFile};
@@ -83,39 +83,6 @@ pub(crate) enum Symptom {
     ExplainedBy(Vec<Fault>),
     /// If the numeric check fails, it does so with the deviation's signs. It need not fail.
     Signs,
-}
-
-/// A way in which code is wrong, from the narrowest to the widest. Excusing one widens what is
-/// permitted by just that much.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, strum::Display, strum::VariantArray)]
-#[serde(rename_all = "kebab-case")]
-#[strum(serialize_all = "kebab-case")]
-pub(crate) enum Fault {
-    /// Half denormals are kept although the mode flushes them.
-    HalfNotFlushed,
-    /// The same for any type.
-    DenormalPassedOn,
-    ZeroSignLost,
-    /// A half operation is rounded to f32, and then to half.
-    HalfRoundedTwice,
-    /// An operation and the `fptrunc` of its result round only once.
-    FloatRoundingSkipped,
-    /// A half operation's result keeps f32's precision.
-    HalfRoundingSkipped,
-    /// Half denormals are flushed although the mode keeps them.
-    HalfFlushed,
-    /// As if every operation had `contract`.
-    Fused,
-    /// As if every operation had `reassoc` and `contract`.
-    SumRegrouped,
-}
-
-impl Fault {
-    /// LangRef has an operation read a denormal as zero if the mode says so. llc's folds treat
-    /// that as optional, and its maintainers defend them.
-    pub fn is_disputed(self) -> bool {
-        matches!(self, Self::HalfNotFlushed | Self::DenormalPassedOn)
-    }
 }
 
 /// Where a deviation shows, and how.

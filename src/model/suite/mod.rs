@@ -6,7 +6,7 @@ mod signs;
 
 use std::sync::Arc;
 
-pub(crate) use deviation::{Deviation, Deviations, Fault, Occurrence, Symptom};
+pub(crate) use deviation::{Deviation, Deviations, Occurrence, Symptom};
 pub(crate) use rule::{Rule, Vocabulary};
 pub(crate) use signs::{CellKind, FailureContext};
 

@@ -89,9 +89,9 @@ impl Signs {
         FailureContext { wrong, ir, assembly, cell_kind }: FailureContext,
     ) -> bool {
         // A broken rule has no trace, and a trace does not follow branches.
-        let trace = wrong.trace.join("\n");
-        let code = if wrong.trace.len() > 1 { &trace } else { assembly };
-        self.causes.iter().any(|pattern| pattern.matches(wrong.cause_name()))
+        let trace = wrong.trace.to_string();
+        let code = if wrong.trace.steps().len() > 1 { &trace } else { assembly };
+        self.causes.iter().any(|pattern| pattern.matches(&wrong.cause_name()))
             && self.allow(cell_kind)
             && self.listing.iter().all(|sign| sign.is_match(assembly))
             && self.ir.iter().all(|sign| sign.is_match(ir))

@@ -135,7 +135,7 @@ fn witness(findings: &Findings) -> String {
     format!(
         "## Witness\n\n{}\n{}The values come from a model of the ISA, not from a GPU.\n",
         table(["Inputs", "Got", "Permitted"], [row]),
-        fenced("text", &wrong.trace.join("\n")),
+        fenced("text", &wrong.trace.to_string()),
     )
 }
 

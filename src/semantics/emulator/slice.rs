@@ -9,6 +9,7 @@ use super::alu::Type;
 use super::registers::Place;
 use super::trace::{Access, Location, Trace};
 use crate::isa::float::Format;
+use crate::model::{TraceStep, TraceWrite, WrittenKind};
 use crate::semantics::memory::Address;
 use crate::support::text::{join, static_regex};
 
@@ -35,8 +36,7 @@ pub(crate) struct SliceStep {
     pub text: String,
     /// As written, with any encoding suffix.
     pub mnemonic: String,
-    /// Such as `v0.l = 0x3c00 (1.0)`.
-    written: Vec<String>,
+    written: Vec<TraceWrite>,
     /// The same, without the flags.
     pub values: Vec<(u64, Option<Format>)>,
     /// Its index in the program.
@@ -50,9 +50,16 @@ impl SliceStep {
     }
 }
 
+impl From<&SliceStep> for TraceStep {
+    fn from(step: &SliceStep) -> Self {
+        let operands = step.text[step.mnemonic.len()..].trim_start().to_owned();
+        Self { mnemonic: step.mnemonic.clone(), operands, writes: step.written.clone() }
+    }
+}
+
 impl fmt::Display for SliceStep {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{:<52} ; {}", self.text, self.written.join(", "))
+        TraceStep::from(self).fmt(f)
     }
 }
 
@@ -172,7 +179,7 @@ impl Trace {
             let step = SliceStep {
                 text: join(words(), " "),
                 mnemonic: words().take(1).collect(),
-                written: own.clone().flat_map(render).collect(),
+                written: own.clone().flat_map(write_of).collect(),
                 values: own.flat_map(value).collect(),
                 instruction: step.instruction,
             };
@@ -202,17 +209,17 @@ fn value(access: &Access) -> Option<(u64, Option<Format>)> {
     }
 }
 
-fn render(access: &Access) -> Option<String> {
+fn write_of(access: &Access) -> Option<TraceWrite> {
     let (bits, kind) = access.written?;
     let (name, width) = match access.location {
         Location::Register(field, _) if field.place == Place::NULL => return None,
         Location::Register(field, _) => (field.to_string(), u32::from(field.bits)),
         Location::Memory(address, size) => (format!("[{address}]"), 8 * u32::from(size)),
     };
-    let digits = width.div_ceil(4) as usize;
-    Some(match kind {
-        Type::Flag => format!("{name} = {bits}"),
-        Type::Float(format) => format!("{name} = 0x{bits:0digits$x} ({})", format.decimal(bits)),
-        _ => format!("{name} = 0x{bits:0digits$x}"),
-    })
+    let kind = match kind {
+        Type::Flag => WrittenKind::Flag,
+        Type::Float(format) => WrittenKind::Float(format),
+        _ => WrittenKind::Integer,
+    };
+    Some(TraceWrite { destination: name, bits, width, kind })
 }

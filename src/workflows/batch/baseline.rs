@@ -29,8 +29,7 @@ impl Baseline {
         let Some(accepted) = self.0.get(&key_of(&result.subject)) else { return };
         if let Some(wrong) = result.outcome.wrong_value() {
             let is_new = |it: &&WrongValue| !accepted.iter().any(|old| has_cause(old, it, result));
-            let new: Vec<_> =
-                wrong.causes().filter(is_new).map(|it| it.cause_name().into()).collect();
+            let new: Vec<_> = wrong.causes().filter(is_new).map(WrongValue::cause_name).collect();
             if !new.is_empty() {
                 return result.notes.push(Note::NotInBaseline(new));
             }
@@ -63,7 +62,7 @@ fn has_cause(old: &Judgement, cause: &WrongValue, new: &Judgement) -> bool {
     let is_unchanged = code(old).is_some_and(|old| Some(old) == code(new));
     let mut accepted = old.outcome.wrong_value().into_iter().flat_map(WrongValue::causes);
     accepted.any(|it| {
-        let by_name_alone = || WrongValue::fingerprint_of(it.cause_name(), []);
+        let by_name_alone = || WrongValue::fingerprint_of(&it.cause_name(), []);
         let fingerprint = it.fingerprint.clone().unwrap_or_else(by_name_alone);
         Some(fingerprint) == cause.fingerprint || (is_unchanged && it.cause == cause.cause)
     })

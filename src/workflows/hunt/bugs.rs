@@ -14,7 +14,7 @@ use super::batch::FailedProgram;
 use super::cause::{cause_of, folder_for};
 use super::{CampaignLog, in_order, is_past};
 use crate::languages::ir::{Module, Operation};
-use crate::model::{Judgement, Outcome};
+use crate::model::{Cause, Judgement, Outcome};
 use crate::support::text::static_regex;
 use crate::tools::session::Session;
 use crate::workflows::schedule::Task;
@@ -51,10 +51,17 @@ pub(crate) struct ReducedCase {
 
 /// What a failure is made of.
 struct FailureFeatures {
-    /// What has to be equal: a crash's signature, or a cause that has a name of its own.
-    kind: Option<String>,
+    /// It has to be equal. A wrong value that is only known by its last instruction has none.
+    kind: Option<FailureKind>,
     operations: BTreeSet<String>,
     instructions: BTreeSet<String>,
+}
+
+#[derive(PartialEq)]
+enum FailureKind {
+    /// With its signature.
+    Crash(String),
+    Cause(Cause),
 }
 
 impl FailureFeatures {
@@ -63,16 +70,20 @@ impl FailureFeatures {
         let (FailureMode::WrongValue(_), Some(wrong)) =
             (&problem.symptom, result.outcome.wrong_value())
         else {
-            return Self { kind: Some(cause_of(problem, result)), operations, instructions };
+            return Self {
+                kind: Some(FailureKind::Crash(cause_of(problem, result))),
+                operations,
+                instructions,
+            };
         };
         let module = Module::parse(text);
         let function = problem.function.as_deref().and_then(|name| module.function(name));
         let all = function.into_iter().flat_map(|it| it.instructions()).map(|it| &it.operation);
         let stem = static_regex!(r"^[a-z]+_[a-z0-9]+(_[a-z]+\b)?");
         let mnemonics =
-            wrong.trace.iter().filter_map(|line| stem.find(line)).map(|it| it.as_str().to_owned());
+            wrong.trace.mnemonics().filter_map(|it| stem.find(it)).map(|it| it.as_str().to_owned());
         Self {
-            kind: wrong.cause.clone().filter(|_| wrong.last_instruction().is_none()),
+            kind: wrong.stable_cause().cloned().map(FailureKind::Cause),
             operations: all
                 .filter(|it| !matches!(it, Operation::Ret(_)))
                 .map(Operation::stem)

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use crate::languages::ir::Module;
-use crate::model::{Judgement, WrongValue};
+use crate::model::{Cause, Judgement, WrongValue};
 use crate::support::text::{short_digest, static_regex};
 use crate::workflows::triage::{FailureMode, Problem};
 
@@ -12,9 +12,11 @@ pub(super) fn cause_of(problem: &Problem, result: &Judgement) -> String {
     let stage = if problem.opt_arguments.is_empty() { "" } else { "opt: " };
     let cause = match (&problem.symptom, result.outcome.wrong_value()) {
         (FailureMode::Crash(signature), _) => format!("crash: {}", without_operands(signature)),
-        (_, Some(wrong)) if wrong.last_instruction().is_none() && !wrong.trace.is_empty() => {
+        (_, Some(wrong))
+            if wrong.last_instruction().is_none() && !wrong.trace.steps().is_empty() =>
+        {
             let computing = static_regex!(r"^[sv]_[a-z]+[0-9]?");
-            let mut stems = wrong.trace.iter().rev().filter_map(|line| computing.find(line));
+            let mut stems = wrong.trace.mnemonics().rev().filter_map(|it| computing.find(it));
             let last =
                 stems.find(|it| !it.as_str().ends_with("mov")).map_or("a move", |it| it.as_str());
             format!("{} in {last}", wrong.cause_name())
@@ -23,7 +25,7 @@ pub(super) fn cause_of(problem: &Problem, result: &Judgement) -> String {
             let cause = wrong.cause_name();
             format!("{cause} for {}", last_operation(result).as_deref().unwrap_or("nothing"))
         }
-        (_, wrong) => wrong.and_then(|it| it.cause.clone()).unwrap_or_default(),
+        (_, wrong) => wrong.map(WrongValue::cause_name).unwrap_or_default(),
     };
     format!("{stage}{cause}")
 }
@@ -31,7 +33,7 @@ pub(super) fn cause_of(problem: &Problem, result: &Judgement) -> String {
 /// All bugs that fold an operation away look like this, so the IR has to tell them apart.
 fn is_only_moved(wrong: &WrongValue) -> bool {
     let is_move = |mnemonic: &str| mnemonic.ends_with("_mov");
-    wrong.cause.as_deref() == Some("wrong-value") || wrong.last_instruction().is_some_and(is_move)
+    matches!(&wrong.cause, Some(Cause::Unexplained(last)) if last.as_deref().is_none_or(is_move))
 }
 
 fn last_operation(result: &Judgement) -> Option<String> {

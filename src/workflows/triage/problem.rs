@@ -14,7 +14,9 @@ use crate::languages::arguments::ToolArguments;
 use crate::languages::assembly::{Code, Listing};
 use crate::languages::source::{Source, SourceKind};
 use crate::languages::spelling::for_llc;
-use crate::model::{Cell, DEFAULT_SAMPLES, Exit, Outcome, Search, Tally, ToolFailure};
+use crate::model::{
+    Cause, Cell, DEFAULT_SAMPLES, Defect, Exit, Outcome, Search, Tally, ToolFailure,
+};
 use crate::support::text::lossy;
 use crate::tools::assemble::refusals;
 use crate::tools::blocking::off_workers;
@@ -147,7 +149,8 @@ impl Problem {
             (Source::new(SourceKind::Ir, text.to_owned()), session.llvm_major());
         let listing = Arc::new(Listing::parse(output.to_owned()));
         let code: Vec<_> = names.iter().filter_map(|name| listing.emitted(name)).map(Ok).collect();
-        let needs_assembler = self.fault.cause.as_deref() == Some(numeric::UNSUPPORTED_INSTRUCTION);
+        let needs_assembler =
+            self.fault.cause == Some(Cause::Defect(Defect::UnsupportedInstruction));
         let refusals =
             refusals(session, &module, &cell, if needs_assembler { &code } else { &[] }).await;
         let mut searches = vec![Search { samples, ..Search::default() }];

@@ -6,14 +6,14 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Outcome, WrongValue};
+use crate::model::{Cause, Outcome, WrongValue};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct FaultSignature {
     /// The multiply-add instructions in the witness's trace.
     pub suspects: BTreeSet<String>,
     /// `None` where the cause only names the last instruction, which changes as the code does.
-    pub cause: Option<String>,
+    pub cause: Option<Cause>,
     #[serde(default)]
     assumptions: Vec<String>,
     /// The code that failed, for its mnemonics.
@@ -27,7 +27,7 @@ impl FaultSignature {
         let mnemonics = words.filter(|(unit, _)| unit.bytes().all(|it| it.is_ascii_lowercase()));
         Self {
             suspects: wrong.multiply_adds(),
-            cause: wrong.cause.clone().filter(|_| wrong.last_instruction().is_none()),
+            cause: wrong.stable_cause().cloned(),
             assumptions: wrong.assumptions.clone(),
             mnemonics: mnemonics.map(|(_, operation)| operation.to_owned()).collect(),
         }

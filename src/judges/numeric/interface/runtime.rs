@@ -6,7 +6,7 @@
 use crate::judges::numeric::subject::TestedFunction;
 use crate::languages::assembly::metadata::{Argument, Kernel};
 use crate::languages::ir::Parameter;
-use crate::model::WrongValue;
+use crate::model::{Defect, WrongValue};
 use crate::semantics::emulator::Descriptor;
 
 /// Where the code looks for those that the launch fills in, from the first hidden argument on.
@@ -80,15 +80,13 @@ impl<'a> Runtime<'a> {
         let of_entry = (displacement != 0)
             .then(|| "has a descriptor that does not lead to its first instruction".to_owned());
         let faults = [
-            ("wrong-metadata", of_metadata, "Code Object V3 Metadata"),
-            ("undeclared-arguments", of_size, "Kernel Descriptor"),
-            ("wrong-entry-point", of_entry, "Kernel Descriptor"),
+            (Defect::WrongMetadata, of_metadata, "Code Object V3 Metadata"),
+            (Defect::UndeclaredArguments, of_size, "Kernel Descriptor"),
+            (Defect::WrongEntryPoint, of_entry, "Kernel Descriptor"),
         ];
-        let found = faults.into_iter().filter_map(|(cause, description, section)| {
-            Some(WrongValue::of_any_input(
-                cause,
-                format!("{} (AMDGPUUsage, {section})", description?),
-            ))
+        let found = faults.into_iter().filter_map(|(defect, description, section)| {
+            let description = format!("{} (AMDGPUUsage, {section})", description?);
+            Some(WrongValue::of_any_input(defect, description))
         });
         found.collect()
     }

@@ -15,7 +15,7 @@ use crate::languages::ir::{
     Atomic, AtomicOrdering, Attribute, Convention, Function, Instruction, Module, Operation,
     ScopeLevel, Value,
 };
-use crate::model::WrongValue;
+use crate::model::{Defect, WrongValue};
 use crate::semantics::emulator::{
     self, Contract, Preserved, Reference, Release, STACK_POINTER, Scope, Synchronisation,
 };
@@ -89,7 +89,7 @@ pub(in crate::judges::numeric) fn wrong_wave_size(pair: &Pair) -> Option<WrongVa
         "declares waves of {declared} lanes, but `{instruction}` is for {expected} \
          (AMDGPUUsage, Kernel Descriptor)"
     );
-    Some(WrongValue::of_any_input("undeclared-wave-size", description))
+    Some(WrongValue::of_any_input(Defect::UndeclaredWaveSize, description))
 }
 
 fn has_dynamic_alloca(function: &Function) -> bool {

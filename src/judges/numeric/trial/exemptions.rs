@@ -6,6 +6,7 @@
 use super::places::Places;
 use crate::judges::numeric::input::Input;
 use crate::judges::numeric::pair::Pair;
+use crate::model::Defect;
 use crate::semantics::emulator::{self, Stop, ViolationKind};
 use crate::semantics::interpreter::{Leniency, Output, Place};
 
@@ -19,8 +20,7 @@ pub(in crate::judges::numeric) enum Exemption {
     ValuesAt(Site),
     AllValues,
     StrayStores,
-    /// By the name of its cause.
-    Stop(&'static str),
+    Stop(Defect),
     Violation(ViolationKind),
 }
 
@@ -96,14 +96,14 @@ pub(in crate::judges::numeric) fn is_another_nan(output: &Output, got: u128) -> 
     is_nan(got) && output.permitted.examples().into_iter().any(is_nan)
 }
 
-pub(in crate::judges::numeric) fn stop_name(stop: &Stop) -> &'static str {
+pub(in crate::judges::numeric) fn defect_of(stop: &Stop) -> Defect {
     use emulator::Fault::*;
-    let Stop::Fault { what, .. } = stop else { return "endless-loop" };
+    let Stop::Fault { what, .. } = stop else { return Defect::EndlessLoop };
     match what {
-        Trap => "trap",
-        WildJump | RunsOffEnd | NoReturn => "lost-control-flow",
-        MisalignedAtomic => "misaligned-atomic",
-        ForeignScratch => "foreign-scratch",
-        UnsignalledBarrier => "unsignalled-barrier",
+        Trap => Defect::Trap,
+        WildJump | RunsOffEnd | NoReturn => Defect::LostControlFlow,
+        MisalignedAtomic => Defect::MisalignedAtomic,
+        ForeignScratch => Defect::ForeignScratch,
+        UnsignalledBarrier => Defect::UnsignalledBarrier,
     }
 }

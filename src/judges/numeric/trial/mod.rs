@@ -6,7 +6,7 @@ mod reconcile;
 
 use std::mem::take;
 
-pub(super) use exemptions::{Exemption, Exemptions, Site, is_another_nan, stop_name};
+pub(super) use exemptions::{Exemption, Exemptions, Site, defect_of, is_another_nan};
 pub(super) use places::{Places, shown};
 
 use super::generate::{InputGenerator, LazyInput};
@@ -145,7 +145,7 @@ impl<'t> Trial<'t> {
             Err(Stop::MemoryLimit) => Ok(Finding::Discarded(DiscardKind::MemoryLimit)),
             // Another legal execution may be undefined, and the machine may have taken that one.
             Err(_) if !self.interpreter.basis(None).choices.is_empty() => Ok(Finding::Undecided),
-            Err(stop) if exemptions.has(&Exemption::Stop(stop_name(&stop))) => {
+            Err(stop) if exemptions.has(&Exemption::Stop(defect_of(&stop))) => {
                 Ok(Finding::Undecided)
             }
             Err(stop) => Ok(Finding::Wrong(Difference::Stopped(stop))),

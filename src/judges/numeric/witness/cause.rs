@@ -3,28 +3,30 @@
 use strum::VariantArray;
 
 use crate::judges::numeric::input::Input;
-use crate::judges::numeric::trial::{Exemption, Finding, Site, Trial, is_another_nan, stop_name};
-use crate::model::WrongValue;
-use crate::model::suite::Fault;
+use crate::judges::numeric::trial::{Exemption, Finding, Site, Trial, defect_of, is_another_nan};
+use crate::model::{Cause, Defect, Fault};
 use crate::semantics::Unmodelled;
 use crate::semantics::emulator::{SliceStep, Stop};
 use crate::semantics::interpreter::{Leniency, Output, Permitted};
 use crate::support::text::static_regex;
 
 pub(in crate::judges::numeric) struct DiagnosedCause {
-    pub name: String,
+    pub cause: Cause,
     /// It makes a search overlook this failure, and as little else as possible.
     pub exemption: Exemption,
-    pub is_disputed: bool,
 }
 
 impl DiagnosedCause {
-    pub fn new(name: impl ToString, exemption: Exemption) -> Self {
-        Self { name: name.to_string(), exemption, is_disputed: false }
+    pub fn new(cause: Cause, exemption: Exemption) -> Self {
+        Self { cause, exemption }
+    }
+
+    pub fn of_defect(defect: Defect, exemption: Exemption) -> Self {
+        Self::new(Cause::Defect(defect), exemption)
     }
 
     pub fn of_stop(stop: &Stop) -> Self {
-        Self::new(stop_name(stop), Exemption::Stop(stop_name(stop)))
+        Self::of_defect(defect_of(stop), Exemption::Stop(defect_of(stop)))
     }
 }
 
@@ -53,16 +55,14 @@ pub(super) fn of_value(
     let has_signalling =
         quieted.cells.iter().zip(&input.cells).any(|(new, old)| new.bits != old.bits);
     Ok(if is_another_nan(output, got) {
-        DiagnosedCause::new("nan-bits-changed", Exemption::NanBits)
+        DiagnosedCause::of_defect(Defect::NanBitsChanged, Exemption::NanBits)
     } else if has_signalling && is_cured(trial, &quieted, output, Leniency::empty())? {
-        DiagnosedCause::new("signalling-nan", Exemption::SignallingNans)
+        DiagnosedCause::of_defect(Defect::SignallingNan, Exemption::SignallingNans)
     } else if let Some(fault) = explaining_fault(trial, input, output)? {
-        let exemption = Exemption::Lenient(leniency_of(&fault));
-        DiagnosedCause { is_disputed: fault.is_disputed(), ..DiagnosedCause::new(fault, exemption) }
+        DiagnosedCause::new(Cause::Fault(fault), Exemption::Lenient(leniency_of(&fault)))
     } else {
-        let named = |name: String| WrongValue::CAUSE_BY_INSTRUCTION.to_owned() + &name;
-        let name = suspect(steps).map_or("wrong-value".to_owned(), named);
-        DiagnosedCause::new(name, Exemption::ValuesAt(Site::of(trial.pair, input, output)))
+        let exemption = Exemption::ValuesAt(Site::of(trial.pair, input, output));
+        DiagnosedCause::new(Cause::Unexplained(suspect(steps)), exemption)
     })
 }
 

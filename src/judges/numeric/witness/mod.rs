@@ -11,14 +11,16 @@ use shrink::Shrinker;
 
 use super::input::Input;
 use super::trial::{Difference, End, Exemption, Finding, Places, Site, Trial, shown};
-use crate::model::{Certainty, Reproduction, Values, Witness, WrongBehaviour, WrongValue};
+use crate::model::{
+    Cause, Certainty, Defect, Reproduction, TraceStep, Values, Witness, WitnessTrace,
+    WrongBehaviour, WrongValue,
+};
 use crate::semantics::Unmodelled;
 use crate::semantics::emulator::{Assumption, Observed, Slice, Stop, Trace};
 use crate::semantics::interpreter::{Kind, Output, Permitted, Place};
 
 /// Linux takes 128 KiB in one argument.
 const MAX_REPLAY_BYTES: usize = 100_000;
-const MAX_TRACE_LINES: usize = 200;
 const MAX_VALUES: usize = 1 << 16;
 
 pub(super) struct Mismatch {
@@ -141,7 +143,7 @@ pub(super) fn describe(
         },
         ..Witness::default()
     };
-    let (behaviour, cause) = match (&mismatch.difference, &end) {
+    let (behaviour, DiagnosedCause { cause, exemption }) = match (&mismatch.difference, &end) {
         (Difference::Value { output, got, alternatives }, Some(end)) => {
             compare(trial, input, end, (output, *got, alternatives), &mut witness);
             if let Place::Memory(address) = output.place {
@@ -153,7 +155,10 @@ pub(super) fn describe(
             }
             if witness.place.is_some() && slice.is_complete && slice.steps.is_empty() {
                 let exemption = Exemption::ValuesAt(Site::of(trial.pair, input, output));
-                (WrongBehaviour::MissingStore, DiagnosedCause::new("missing-store", exemption))
+                (
+                    WrongBehaviour::MissingStore,
+                    DiagnosedCause::of_defect(Defect::MissingStore, exemption),
+                )
             } else {
                 (
                     WrongBehaviour::Value,
@@ -164,11 +169,16 @@ pub(super) fn describe(
         (&Difference::StrayStore { address, byte }, _) => {
             witness.place = Some(places.describe(address, Kind::Int(8)));
             witness.got = shown(&[(Kind::Int(8), byte.into())]);
-            (WrongBehaviour::StrayStore, DiagnosedCause::new("stray-store", Exemption::StrayStores))
+            (
+                WrongBehaviour::StrayStore,
+                DiagnosedCause::of_defect(Defect::StrayStore, Exemption::StrayStores),
+            )
         }
         (Difference::Broken(violation), _) => {
-            let cause =
-                DiagnosedCause::new(violation.kind.rule, Exemption::Violation(violation.kind));
+            let cause = DiagnosedCause::new(
+                Cause::Rule(violation.kind.rule),
+                Exemption::Violation(violation.kind),
+            );
             (WrongBehaviour::Other(violation.to_string()), cause)
         }
         (Difference::Stopped(stop @ Stop::Fault { instruction, what }), _) => {
@@ -181,7 +191,7 @@ pub(super) fn describe(
         ),
     };
     let computing = slice.steps.iter().filter(|step| !step.is_move()).map(|it| it.text.as_str());
-    let evidence = match (&cause.exemption, &mismatch.difference) {
+    let evidence = match (&exemption, &mismatch.difference) {
         // The value before shrinking depends on all operands, so a second bug would change it.
         (Exemption::ValuesAt(_) | Exemption::StrayStores, _) => {
             computing.chain([first_got.as_str()]).collect()
@@ -192,21 +202,18 @@ pub(super) fn describe(
         _ => Vec::new(),
     };
     let certainty = match mismatch.rests_on[..] {
-        _ if cause.is_disputed => Certainty::Disputed,
+        _ if matches!(cause, Cause::Fault(fault) if fault.is_disputed()) => Certainty::Disputed,
         [] => Certainty::Certain,
         _ => Certainty::Assumed,
     };
-    let omitted = slice.steps.len().saturating_sub(MAX_TRACE_LINES);
-    let notice = (omitted > 0).then(|| format!("({omitted} earlier instructions are left out)"));
-    let steps = slice.steps[omitted..].iter().map(ToString::to_string);
     let wrong = WrongValue {
-        trace: notice.into_iter().chain(steps).collect(),
+        trace: WitnessTrace::new(slice.steps.iter().map(TraceStep::from)),
         assumptions: mismatch.rests_on.iter().map(ToString::to_string).collect(),
         certainty: Some(certainty),
-        fingerprint: Some(WrongValue::fingerprint_of(&cause.name, evidence)),
-        ..WrongValue::new(behaviour, witness, Some(cause.name))
+        fingerprint: Some(WrongValue::fingerprint_of(&cause.to_string(), evidence)),
+        ..WrongValue::new(behaviour, witness, Some(cause))
     };
-    Ok((wrong, cause.exemption))
+    Ok((wrong, exemption))
 }
 
 /// What the code gives for the input of the trial's last run. Of a function, one lane is shown.

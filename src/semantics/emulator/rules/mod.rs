@@ -32,31 +32,9 @@ use super::registers::Registers;
 use super::{Entry, Program, Start};
 use crate::isa::chip::Chip;
 use crate::isa::chip::sets::*;
+use crate::model::MachineRule as Rule;
 use crate::semantics::memory::Address;
 use crate::support::text::join;
-
-/// Its name is a failure's `cause`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
-#[strum(serialize_all = "kebab-case")]
-pub(crate) enum Rule {
-    MissingWait,
-    MissingWaitForLdsLoad,
-    MissingWaitOnEntry,
-    MissingWaitOnReturn,
-    MissingWaitAtBarrier,
-    MissingWaitAtRelease,
-    MissingWaitForWriteBack,
-    MissingWaitAtAcquire,
-    MissingWaitBetweenVolatiles,
-    MissingWaitStates,
-    CalleeSavedRegisterChanged,
-    CallersFrameChanged,
-    UndeclaredRegister,
-    UndeclaredLds,
-    UndeclaredScratch,
-    FlatScratchNotSet,
-    StrayLoad,
-}
 
 impl Rule {
     fn source(self, chip: Chip) -> &'static str {
