@@ -7,7 +7,8 @@ ARG RUNTIME_BASE=debian:bookworm-slim
 FROM ${BUILD_BASE} AS build
 WORKDIR /source
 COPY . .
-RUN cargo install --locked --path . --root /installed
+# The profile `dist` is the slowest to build and the fastest to run.
+RUN cargo install --locked --profile dist --path . --root /installed
 
 FROM ${RUNTIME_BASE}
 ARG LLVM_VERSION=22
