@@ -24,7 +24,22 @@ jobs:
       - name: Run gfxcheck's own tests
         run: .ci/run
 
+  build:
+    runs-on: ubuntu-latest
+    # The jobs that run the program use the same image, so that they have its C library.
+    container: rust:1.95-bookworm
+    steps:
+      - uses: actions/checkout@v4
+      - name: Build gfxcheck
+        run: cargo build --locked --release
+      - uses: actions/upload-artifact@v4
+        with:
+          name: gfxcheck
+          path: target/release/gfxcheck
+          if-no-files-found: error
+
   shard:
+    needs: build
     runs-on: ubuntu-latest
     container: rust:1.95-bookworm
     strategy:
@@ -45,8 +60,12 @@ jobs:
           restore-keys: gfxcheck-${{ matrix.llvm }}-${{ matrix.shard }}-
       - name: Install LLVM
         run: scripts/install-tools "llc-$LLVM" opt-22 mlir-opt-22 mlir-translate-22 spirv-val llvm-spirv-15
+      - uses: actions/download-artifact@v4
+        with:
+          name: gfxcheck
+      # An artifact does not keep its executable bit.
       - name: Install gfxcheck
-        run: cargo install --locked --path .
+        run: install -m 755 gfxcheck /usr/local/bin/
       - name: Run this shard
         run: gfxcheck run --llc "llc-$LLVM" --shard "$SHARD/3" --json "shard-$SHARD.json"
       - uses: actions/upload-artifact@v4
@@ -56,9 +75,9 @@ jobs:
           path: shard-*.json
 
   merge:
-    needs: shard
+    needs: [build, shard]
     # Also after a failed shard: the merge says what failed, or which shard is missing.
-    if: ${{ !cancelled() }}
+    if: ${{ !cancelled() && needs.build.result == 'success' }}
     runs-on: ubuntu-latest
     container: rust:1.95-bookworm
     strategy:
@@ -71,8 +90,12 @@ jobs:
         with:
           pattern: shard-${{ matrix.llvm }}-*
           merge-multiple: true
+      - uses: actions/download-artifact@v4
+        with:
+          name: gfxcheck
+      # An artifact does not keep its executable bit.
       - name: Install gfxcheck
-        run: cargo install --locked --path .
+        run: install -m 755 gfxcheck /usr/local/bin/
       - name: Merge the shards
         run: gfxcheck report shard-*.json --github --markdown "$GITHUB_STEP_SUMMARY" --junit junit.xml --html report.html
       - uses: actions/upload-artifact@v4

@@ -2,8 +2,11 @@
 
 use std::process::Command;
 
+use serde_json::Value;
+
 use crate::support::{GFXCHECK, MULTIPLY_ADD, Outcome, Project, repository, tool_output};
 
+const WORKFLOW: &str = ".github/workflows/matrix.yml";
 const SELECTION: &str = "run g-fmad fpext-mix t.ll --target gfx900,gfx1030";
 
 fn sharded() -> Project {
@@ -140,19 +143,36 @@ fn completions_name_the_commands() {
     Project::new().run("completions bash").exits(0).says("materialize");
 }
 
+fn workflow() -> Value {
+    serde_saphyr::from_str(&std::fs::read_to_string(repository(WORKFLOW)).unwrap()).unwrap()
+}
+
+/// The texts that the steps of a job have at this JSON pointer.
+fn of_steps<'a>(job: &'a Value, pointer: &str) -> Vec<&'a str> {
+    let steps = job["steps"].as_array().unwrap();
+    steps.iter().filter_map(|step| step.pointer(pointer)?.as_str()).collect()
+}
+
+#[test]
+fn the_workflow_builds_once_and_hands_the_program_on() {
+    let jobs = &workflow()["jobs"];
+    let builds = |job: &Value| of_steps(job, "/run").iter().any(|run| run.contains("cargo "));
+    let build = &jobs["build"];
+    assert!(builds(build) && of_steps(build, "/with/name") == ["gfxcheck"]);
+    for job in [&jobs["shard"], &jobs["merge"]] {
+        assert!(!builds(job) && job["needs"].to_string().contains("\"build\""), "{job}");
+        assert_eq!(job["container"], build["container"]);
+        assert!(of_steps(job, "/with/name").contains(&"gfxcheck"), "{job}");
+        assert!(of_steps(job, "/run").iter().any(|run| run.starts_with("install -m 755 gfxcheck")));
+    }
+}
+
 #[test]
 fn the_workflow_is_valid_and_its_commands_work() {
-    let path = repository(".github/workflows/matrix.yml");
-    tool_output("actionlint", &[path.to_str().unwrap()], "");
-    let workflow: serde_json::Value =
-        serde_saphyr::from_str(&std::fs::read_to_string(path).unwrap()).unwrap();
-    let project = Project::new();
-    let run_job = |job: &str, shard: &serde_json::Value| {
-        let commands = workflow["jobs"][job]["steps"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .filter_map(|step| step["run"].as_str());
+    tool_output("actionlint", &[repository(WORKFLOW).to_str().unwrap()], "");
+    let (workflow, project) = (workflow(), Project::new());
+    let run_job = |job: &str, shard: &Value| {
+        let commands = of_steps(&workflow["jobs"][job], "/run").into_iter();
         let [command] =
             commands.filter(|command| command.starts_with("gfxcheck ")).collect::<Vec<_>>()[..]
         else {
@@ -169,7 +189,7 @@ fn the_workflow_is_valid_and_its_commands_work() {
     for shard in workflow["jobs"]["shard"]["strategy"]["matrix"]["shard"].as_array().unwrap() {
         run_job("shard", shard);
     }
-    run_job("merge", &serde_json::Value::Null);
+    run_job("merge", &Value::Null);
     assert!(
         project.read("summary.md").contains(": OK\n")
             && project.read("junit.xml").contains("failures=\"0\"")
