@@ -6,7 +6,7 @@ MLIR_TOOLS := opt-22 mlir-opt-22 mlir-translate-22 spirv-val llvm-spirv-15
 TEST_TOOLS := $(RUN_TOOLS) $(MLIR_TOOLS) FileCheck-22 lli-22 clang-22 ld.lld-22 \
   clang-offload-bundler-22 llc-19 llc-16 llc-14 llc-13 chromium actionlint
 
-.PHONY: run test test-llvm corpus mutants wait-mutants planted bench goldens image fuzz
+.PHONY: run test test-llvm corpus mutants wait-mutants planted bench goldens docs image fuzz
 
 run:
 	@scripts/install-tools $(RUN_TOOLS)
@@ -22,10 +22,10 @@ test-llvm:
 	@scripts/install-tools $(TEST_TOOLS) lit-22
 	cargo test --locked --test it -- --ignored upstream::
 
-# These three take ../shared/corpus whole, of which the tests take a sample.
+# These three measure on the corpus: the files of measurements/corpus.txt, from that checkout.
 corpus:
 	@scripts/install-tools $(RUN_TOOLS)
-	GFXCHECK_WHOLE_CORPUS=1 cargo test --locked --release --test it -- --ignored --nocapture corpus::
+	GFXCHECK_WHOLE_CORPUS=1 cargo test --locked --release --test it -- --ignored --nocapture corpus::most_results
 
 mutants:
 	@scripts/install-tools $(RUN_TOOLS) clang-22
@@ -36,11 +36,13 @@ wait-mutants:
 	GFXCHECK_MUTANTS=1000 cargo test --locked --release --test it -- --ignored --nocapture wait_mutants::
 
 # Plants each fault of tests/fixtures/planted-faults.txt in llc, and hunts it for a minute.
+# What a hunt finds in that time depends on its speed, so this takes the benchmarks' profile.
 planted:
 	@scripts/install-tools $(RUN_TOOLS)
-	GFXCHECK_ALL_FAULTS=1 cargo test --locked --release --test it -- --nocapture planted_faults
+	GFXCHECK_ALL_FAULTS=1 cargo test --locked --profile dist --test it -- --nocapture planted_faults
 
-# TESTS names a folder of lit files, such as LLVM's llvm/test/CodeGen/AMDGPU.
+# The benchmarks take the corpus and the files of measurements/sample.txt from that checkout too.
+# TESTS names another folder of lit files. All are built with the settings of the profile `dist`.
 bench:
 	@scripts/install-tools $(RUN_TOOLS) FileCheck-22 lit-22 clang-22
 	cargo bench --locked --features benchmarks --bench $(or $(BENCH),'*') -- $(TESTS)
@@ -49,6 +51,10 @@ goldens:
 	@scripts/install-tools llc-22 llc-19
 	cargo run --locked --release -- bless --llc llc-22
 	cargo run --locked --release -- bless --llc llc-19
+
+# Rewrites docs/known-deviations.md from the suites' known-deviations.yaml.
+docs:
+	INSTA_UPDATE=always cargo test --locked --test it known_deviations::
 
 # Builds docker/Dockerfile and runs the suites in it, without a container engine.
 image:

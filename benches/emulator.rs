@@ -7,7 +7,8 @@ use std::process::Command;
 use std::time::Instant;
 
 use gfxcheck::benchmarks::Kernel;
-use support::{median, shared};
+use support::inputs::measurement_input;
+use support::median;
 
 /// The product has this many rows and columns, which is four workgroups.
 const SIDE: usize = 32;
@@ -19,7 +20,8 @@ const ELEMENTS: [(u16, f32); 4] = [(0x3800, 0.5), (0x3c00, 1.0), (0x3e00, 1.5), 
 
 fn listing() -> String {
     let flags = "-target amdgcn-amd-amdhsa -mcpu=gfx900 -nogpulib -O2 -S -o -".split(' ');
-    let output = Command::new("clang-22").args(flags).arg(shared("kernels/blas.cl")).output();
+    let source = measurement_input("kernels/blas.cl");
+    let output = Command::new("clang-22").args(flags).arg(source).output();
     String::from_utf8(output.expect("clang-22 is installed").stdout).unwrap()
 }
 

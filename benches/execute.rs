@@ -5,7 +5,8 @@ mod support;
 use std::path::Path;
 use std::process::Command;
 
-use support::{gfxcheck, in_turns, shared, time_and_memory};
+use support::inputs::measurement_input;
+use support::{gfxcheck, in_turns, time_and_memory};
 
 /// The product has this many rows and columns, which is four workgroups.
 const SIDE: usize = 32;
@@ -25,7 +26,8 @@ fn verify(file: &Path, flags: &str) -> Command {
 /// Has to run before [`launches`] can read its results.
 fn matrix_multiply(depth: usize, results: &Path) -> Command {
     let sizes = format!("--arg=m={SIDE} --arg=n={SIDE} --arg=k={depth} --grid=2,2");
-    let mut verify = verify(&shared("kernels/blas.cl"), &format!("--function=hgemm_tile {sizes}"));
+    let source = measurement_input("kernels/blas.cl");
+    let mut verify = verify(&source, &format!("--function=hgemm_tile {sizes}"));
     verify.arg("--json").arg(results);
     verify
 }

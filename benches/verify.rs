@@ -1,4 +1,4 @@
-//! `verify` on the corpus in `../shared`, against its bare llc commands, with two workers each.
+//! `verify` on the corpus, against its bare llc commands, with two workers each.
 
 mod support;
 
@@ -6,7 +6,7 @@ use std::path::Path;
 use std::process::Command;
 
 use support::{
-    cpu_seconds_at_once, gfxcheck, in_turns, median, recorder, shared, tenfold_if_asked, time,
+    cpu_seconds_at_once, gfxcheck, in_turns, inputs, median, recorder, tenfold_if_asked, time,
     time_and_memory, timed,
 };
 
@@ -14,7 +14,7 @@ const CHIPS: &str = "gfx900,gfx1030,gfx1100";
 
 fn main() {
     let scratch = tempfile::tempdir().unwrap();
-    let (root, corpus) = (scratch.path(), shared("corpus"));
+    let (root, corpus) = (scratch.path(), inputs::corpus());
     // The recorder copies the working folder for each call.
     std::fs::create_dir(root.join("empty")).unwrap();
     let verify = |files: &Path, flags: &[&str]| -> Command {
@@ -24,11 +24,8 @@ fn main() {
         verify
     };
     recorder::install(root);
-    time(&mut verify(
-        &corpus,
-        &["--target", CHIPS, "--llc", "../llc", "--samples=1", "--no-cache"],
-    ));
-    let [cold, bare] = cpu_seconds_at_once(&mut verify(&corpus, &["--target", CHIPS]), || {
+    time(&mut verify(corpus, &["--target", CHIPS, "--llc", "../llc", "--samples=1", "--no-cache"]));
+    let [cold, bare] = cpu_seconds_at_once(&mut verify(corpus, &["--target", CHIPS]), || {
         recorder::replay(root, &[]);
     });
     println!("both at once: cold takes {:.2} of the bare commands' CPU time", cold / bare);
@@ -38,7 +35,7 @@ fn main() {
         let replay = || timed(|| recorder::replay(root, &[])).0;
         let bare = number.is_multiple_of(2).then(replay);
         let (cold, (_, megabytes)) =
-            timed(|| time_and_memory(&mut verify(&corpus, &["--target", CHIPS])));
+            timed(|| time_and_memory(&mut verify(corpus, &["--target", CHIPS])));
         let bare = bare.unwrap_or_else(replay);
         println!("bare llc {:.1} s; cold {:.1} s, in {megabytes} MB", bare.wall, cold.wall);
         let [bare_busy, cold_busy] = [bare, cold].map(|side| 100.0 * side.cpu / (2.0 * side.wall));
@@ -49,11 +46,11 @@ fn main() {
         std::array::from_fn(|figure| median(rounds.map(|round| round[figure])));
     println!("cold: {cold:.2} of the bare commands' time");
     println!("the cores are busy for {cold_busy:.1}% of it, and for {bare_busy:.1}% of theirs");
-    let [repeat] = in_turns(5, [&mut verify(&corpus, &["--target", CHIPS])]);
+    let [repeat] = in_turns(5, [&mut verify(corpus, &["--target", CHIPS])]);
     println!(
         "repeat: {:.2} s, 1/{:.1} of the bare commands' time",
         repeat.wall,
         bare / repeat.wall
     );
-    tenfold_if_asked(&corpus, root, |files| verify(files, &["--target", "gfx900"]));
+    tenfold_if_asked(corpus, root, |files| verify(files, &["--target", "gfx900"]));
 }

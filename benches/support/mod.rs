@@ -2,6 +2,8 @@
 
 #![allow(dead_code, reason = "each benchmark uses its own part")]
 
+#[path = "../../tests/it/inputs.rs"]
+pub mod inputs;
 pub mod recorder;
 
 use std::fs;
@@ -11,18 +13,11 @@ use std::time::{Duration, Instant};
 
 pub const GFXCHECK: &str = env!("CARGO_BIN_EXE_gfxcheck");
 
-/// The folder of lit files that is named on the command line.
+/// The folder of lit files that is named on the command line, or else the sample.
 pub fn tests_folder() -> PathBuf {
     let folder = std::env::args().skip(1).find(|argument| !argument.starts_with('-'));
-    Path::new(&folder.expect("name a folder of lit files: make bench TESTS=..."))
-        .canonicalize()
-        .expect("the folder exists")
-}
-
-/// A file or folder of the test data that lies beside the repository.
-pub fn shared(name: &str) -> PathBuf {
-    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared").join(name);
-    path.canonicalize().expect("this benchmark needs ../shared")
+    let named = |folder: String| Path::new(&folder).canonicalize().expect("the folder exists");
+    folder.map_or_else(inputs::sample, named)
 }
 
 pub fn gfxcheck(arguments: &[&str]) -> Command {
@@ -69,7 +64,7 @@ pub fn time(command: &mut Command) -> Seconds {
 }
 
 /// The CPU time of the command, and that of what `peer` starts meanwhile. A drift in the machine's
-/// speed, which can be a fifth from one minute to the next, then touches both.
+/// speed then touches both.
 pub fn cpu_seconds_at_once(command: &mut Command, peer: impl FnOnce()) -> [f64; 2] {
     let before = cpu_seconds_of_children();
     let child = start_quietly(command);

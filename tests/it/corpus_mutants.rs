@@ -146,7 +146,7 @@ fn mutate_file(file: &str, chip: &str, mutations: &[Mutation], rng: &mut Rng, ta
 }
 
 #[test]
-#[ignore = "needs ../shared"]
+#[ignore = "needs the corpus"]
 fn nearly_all_mutants_of_real_code_are_caught() {
     let wanted = std::env::var("GFXCHECK_MUTANTS").map_or(60, |count| count.parse().unwrap());
     let mutations = MUTATIONS.map(|(kind, pattern, replacement)| Mutation {

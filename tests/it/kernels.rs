@@ -4,6 +4,7 @@ use std::process::Command;
 
 use serde_json::Value;
 
+use crate::inputs::measurement_input;
 use crate::numeric::{function, verify_assembly};
 use crate::support::{Outcome, Project, shared, tool_output};
 
@@ -166,8 +167,8 @@ pub fn vendors_kernels(project: &Project, chip: &str) -> [String; 3] {
     let hip =
         format!("-x hip --cuda-device-only --offload-arch={chip} --no-gpu-bundle-output -nogpuinc");
     [("blas.cl", &opencl), ("differs.cl", &opencl), ("layers.hip", &hip)].map(|(file, flags)| {
-        let (source, name) = (shared(&format!("kernels/{file}")), format!("{chip}/{file}.ll"));
-        let common = ["-nogpulib", "-O2", "-S", "-emit-llvm", "-o-", &source];
+        let (source, name) = (measurement_input("kernels").join(file), format!("{chip}/{file}.ll"));
+        let common = ["-nogpulib", "-O2", "-S", "-emit-llvm", "-o-", source.to_str().unwrap()];
         let arguments: Vec<_> = flags.split(' ').chain(common).collect();
         project.write(&name, tool_output("clang-22", &arguments, ""));
         project.path(&name).to_str().unwrap().to_owned()

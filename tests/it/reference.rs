@@ -1,6 +1,8 @@
-//! The LLVM files from which the suites were derived, in the versions that `../shared` keeps.
+//! LLVM's files in the versions that `../shared` keeps, such as those from which the suites came.
 
-use crate::support::{Outcome, Project, shared};
+use std::path::PathBuf;
+
+use crate::support::{Outcome, Project, files_below, shared};
 use crate::upstream::lit_verdicts;
 
 #[test]
@@ -37,4 +39,19 @@ fn an_outdated_test_passes_under_lit_once_blessed() {
     let Outcome { text, .. } = project.run("bless t.ll").exits(0).says("cosmetic");
     assert!(!text.contains("forms changed"), "{text}");
     assert_eq!(under_lit(), "PASS");
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn check_lines_of_ir_are_found_current() {
+    let heads_ir_checks = |path: &PathBuf| {
+        let text = std::fs::read_to_string(path).unwrap_or_default();
+        text.lines().next().is_some_and(|line| line.contains("update_test_checks.py"))
+    };
+    let mut files = files_below(shared("upstream/AMDGPU"));
+    files.retain(heads_ir_checks);
+    let paths = shlex::try_join(files.iter().map(|path| path.to_str().unwrap())).unwrap();
+    // One file names a value that opt 22 numbers otherwise, so the script would change it too.
+    let review = Project::new().run(&format!("bless --check {paths}")).exits(1);
+    review.says("promote-alloca-loadstores.ll: stale").says("6 up to date, 1 stale");
 }

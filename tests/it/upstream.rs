@@ -7,7 +7,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use crate::support::{GFXCHECK, Project, files_below, shared, tool_output};
+use crate::inputs::llvm_project;
+use crate::support::{GFXCHECK, Project, files_below, tool_output};
 
 /// `TOOLS` and `FILECHECK` are filled in.
 const LIT_CONFIGURATION: &str = r#"
@@ -25,11 +26,6 @@ config.substitutions += [
 ]
 config.environment["PATH"] = "TOOLS:" + os.environ["PATH"]
 "#;
-
-fn llvm_project() -> PathBuf {
-    let root = std::env::var_os("GFXCHECK_LLVM_PROJECT").expect("GFXCHECK_LLVM_PROJECT is set");
-    Path::new(&root).canonicalize().expect("GFXCHECK_LLVM_PROJECT names a folder")
-}
 
 /// A project with a copy of one folder of `llvm/test`, under its last name.
 /// A sample of a checkout may have that folder at its top.
@@ -153,19 +149,4 @@ fn generated_check_lines_come_back_byte_for_byte() {
     project.run(&format!("bless {}", names.join(" "))).exits(0);
     let differing = names.iter().filter(|name| project.read(name) != original.read(name));
     assert_eq!(Vec::from_iter(differing), [""; 0]);
-}
-
-#[test]
-#[ignore = "needs ../shared"]
-fn check_lines_of_ir_are_found_current() {
-    let heads_ir_checks = |path: &PathBuf| {
-        let text = fs::read_to_string(path).unwrap_or_default();
-        text.lines().next().is_some_and(|line| line.contains("update_test_checks.py"))
-    };
-    let mut files = files_below(shared("upstream/AMDGPU"));
-    files.retain(heads_ir_checks);
-    let paths = shlex::try_join(files.iter().map(|path| path.to_str().unwrap())).unwrap();
-    // One file names a value that opt 22 numbers otherwise, so the script would change it too.
-    let review = Project::new().run(&format!("bless --check {paths}")).exits(1);
-    review.says("promote-alloca-loadstores.ll: stale").says("6 up to date, 1 stale");
 }

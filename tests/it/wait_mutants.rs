@@ -73,7 +73,7 @@ fn mutate_file(file: &str, chip: &str, rng: &mut Rng) -> Vec<String> {
 }
 
 #[test]
-#[ignore = "needs ../shared"]
+#[ignore = "needs the corpus"]
 fn nearly_all_weakened_waits_are_caught() {
     let wanted = std::env::var("GFXCHECK_MUTANTS").map_or(30, |count| count.parse().unwrap());
     let (mut files, mut rng, mut causes) = (corpus_files(), Rng::with_seed(0), Vec::new());
