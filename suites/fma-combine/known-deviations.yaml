@@ -1,4 +1,5 @@
-# Where released LLVM departs from this suite. docs/known-deviations.md explains each entry.
+# Where released LLVM departs from this suite.
+# `make docs` writes each entry, with the comment directly above it, to docs/known-deviations.md.
 version: 1
 
 deviations:
@@ -82,6 +83,7 @@ deviations:
       - { llvm: 13+, cases: chain_sub*_f32, where: gisel and f32_fusing_pays, finds: fma + mul + add }
       - { llvm: 13+, cases: chain_sub_commuted_f64, where: gisel, finds: fma + mul + add }
 
+  # It does not use `v_pk_fma_f32`.
   - id: gisel-lacks-packed-f32
     certainty: certain
     reason: A missed fold. Before LLVM 18, GlobalISel computes pairs of f32 one lane at a time.
@@ -90,6 +92,7 @@ deviations:
       - { llvm: 14-17, cases: [fma_v4f32, add_v4f32], where: gisel and packed_f32, finds: 4 fma }
       - { llvm: 14-17, cases: split_v2f32, where: gisel and packed_f32, finds: 2 split_f32 }
 
+  # The case is `axpy_f64` of the suite `fma-combine`, on gfx6 and verde.
   - id: gisel-gfx6-f64-store-crash
     certainty: certain
     reason: A crash. Before LLVM 18, GlobalISel cannot select this kernel's f64 store on the first GCN chips.

@@ -1,4 +1,5 @@
-# Where released LLVM departs from this suite. docs/known-deviations.md explains each entry.
+# Where released LLVM departs from this suite.
+# `make docs` writes each entry, with the comment directly above it, to docs/known-deviations.md.
 # Functions may be generated, so `cases` names rules: the entry is about each multiply-add of that kind.
 version: 1
 

@@ -1,4 +1,5 @@
-# Where released LLVM departs from this suite. docs/known-deviations.md explains each entry.
+# Where released LLVM departs from this suite.
+# `make docs` writes each entry, with the comment directly above it, to docs/known-deviations.md.
 version: 1
 
 conditions:
@@ -6,6 +7,7 @@ conditions:
   mad_mix_flushes_halves: mad_mix_is_legal and not f16_flushed
 
 deviations:
+  # This happens on gfx1100 and gfx1151.
   - id: gisel-true16-mix-crash
     certainty: certain
     reason: >-
@@ -26,6 +28,8 @@ deviations:
         where: gisel and gfx11 and f32_flushed and not f16_flushed
         crash: *cannot_select
 
+  # This happens on gfx6, between any two operations on halves. Their results are not flushed as
+  # halves either.
   - id: gfx6-half-product-not-rounded
     certainty: certain
     reason: >-
@@ -51,6 +55,7 @@ deviations:
         where: sdag and not f16_math and f16_flushed
         explained_by: [half-not-flushed]
 
+  # On gfx6, 28.375 × 208 - 2⁻¹⁴ gives 5904 for 5900.
   - id: gfx6-half-fma-rounds-twice
     certainty: certain
     reason: Wrong code. Without 16-bit math, a half fma is rounded to f32 and then to half.
@@ -63,6 +68,8 @@ deviations:
     seen:
       - { llvm: 13+, cases: inner_fma_*_strict, where: gisel and not f16_math, explained_by: [half-rounded-twice] }
 
+  # This happens on gfx900 with f32 flushed. With a = b = 1 + 2⁻¹⁰ and c = -1, `fpext(a*b) + c`
+  # gives 2⁻⁹ + 2⁻²⁰ for 2⁻⁹.
   - id: mad-mix-skips-half-rounding
     certainty: certain
     reason: >-
@@ -82,6 +89,7 @@ deviations:
         where: mad_mix_is_legal and f16_flushed
         explained_by: [half-not-flushed]
 
+  # This happens on gfx900.
   - id: mad-mix-flushes-halves
     certainty: assumed
     reason: >-
@@ -105,6 +113,9 @@ deviations:
         where: sdag and mad_mix_flushes_halves
         explained_by: [half-flushed]
 
+  # This happens on gfx906 and later, and to a plain product too. An fma of 1 + 2⁻¹¹, 1 and 2⁻³⁰
+  # gives 1 + 2⁻¹⁰ for 1. The single rounding was measured on gfx1036 and gfx1100, though [LLVM
+  # counts on two](https://github.com/llvm/llvm-project/pull/219723).
   - id: fma-mix-skips-float-rounding
     certainty: certain
     reason: >-
@@ -119,6 +130,8 @@ deviations:
       - { llvm: 13+, cases: &narrowed [low_fma, high_fma, low_fmuladd, high_fmuladd], where: sdag and fma_mix, explained_by: [float-rounding-skipped] }
       - { llvm: 16+, cases: *narrowed, where: gisel and fma_mix, explained_by: [float-rounding-skipped] }
 
+  # This happens on gfx906 and later with f32 flushed, for example with a = 32, b = -12.5 and c =
+  # 400.
   - id: negated-mix-loses-zero-sign
     certainty: certain
     reason: >-
@@ -135,6 +148,7 @@ deviations:
         where: sdag and fma_mix and f32_flushed
         explained_by: [zero-sign-lost]
 
+  # So on chips with 16-bit math, `fpext(a*b) - c` is multiplied in f32.
   - id: gisel-widens-subtracted-products
     certainty: certain
     reason: >-
@@ -170,6 +184,7 @@ deviations:
         where: gisel and gfx11 and not f32_flushed
         finds: fma_mix
 
+  # On gfx900 with f32 flushed, `(c*d + fpext(a*b)) + e` becomes `c*d + (a*b + e)`.
   - id: mad-mix-regroups-without-reassoc
     certainty: certain
     reason: >-
@@ -202,6 +217,7 @@ deviations:
         where: mad_mix_is_legal and (sdag and not f16_flushed or gisel and f16_flushed)
         explained_by: [sum-regrouped, half-flushed]
 
+  # A mad would do there.
   - id: gfx6-chain-keeps-its-fma
     certainty: certain
     reason: Harmless. Without 16-bit math, SelectionDAG regroups the chain and leaves its llvm.fma fused.
@@ -241,6 +257,7 @@ deviations:
     seen:
       - { llvm: 13+, cases: inner_fmuladd_*, where: f16_flushed and f16_math and not mad_f16, finds: mul_add + mul + add }
 
+  # So some mixed-precision chains keep their separate multiply and add.
   - id: chain-not-regrouped
     certainty: certain
     reason: >-
@@ -264,6 +281,7 @@ deviations:
         where: gisel and mad_mix_is_legal
         finds: fma + mul + add
 
+  # It does not use the mix instructions.
   - id: gisel-lacks-mix
     certainty: certain
     reason: A missed fold. Before LLVM 16, GlobalISel converts the halves and uses the plain f32 instruction.

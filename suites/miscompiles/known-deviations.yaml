@@ -1,6 +1,7 @@
 # Wrong code in released LLVM. Each entry has the reproducer of the same name, in one cell that
 # shows it. Its signs tell the bug in any other function and cell. The first entry that fits
 # counts, so those with broad signs come last.
+# `make docs` writes each entry, with the comment directly above it, to docs/known-deviations.md.
 version: 1
 
 deviations:
@@ -1376,6 +1377,7 @@ deviations:
         cases: select_becomes_min_without_nsz
         where: gfx1030 and sdag and f32_flushed and not unoptimised
 
+  # A loop around `cmpxchg` on such a half never ends.
   - id: gfx6-quiets-halves
     certainty: certain
     reason: >-
@@ -1481,6 +1483,7 @@ deviations:
         cases: lane_mask_merged_before_its_compare
         where: gfx1030 and sdag and not f32_flushed and unoptimised
 
+  # With `contract`, `round(1.5 * -11088373)` gives -16632561 for -16632560.
   - id: round-fuses-its-product
     certainty: certain
     reason: >-
@@ -1510,6 +1513,7 @@ deviations:
         cases: borrow_is_never_set
         where: gfx1030 and sdag and not f32_flushed and not unoptimised
 
+  # This concerns an `atomicrmw` on one or two bytes.
   - id: narrow-atomic-spreads-poison
     certainty: certain
     reason: >-

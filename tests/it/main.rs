@@ -23,6 +23,7 @@ mod hunt;
 mod inputs;
 mod intake;
 mod kernels;
+mod known_deviations;
 mod layers;
 mod left_out;
 mod lint;
