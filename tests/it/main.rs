@@ -31,6 +31,7 @@ mod lit_folders;
 mod lli;
 mod llvm_main;
 mod machine_rules;
+mod manual;
 mod measurements;
 mod mlir;
 mod mutation;
