@@ -79,8 +79,10 @@ fn what_llc_may_drop_does_not_stand_in_the_way_of_a_contraction() {
         );
         verdict(&function("float @f(float %a, float %b, float %c)", &body), FMA, flags)
     };
-    let steps = ["fsub nsz float %p, -0.0", "fmul float %p, 1.0", "fsub float %p, -0.0"];
-    assert_eq!(steps.map(through), ["pass", "pass", "fail"]);
+    let steps = ["fsub nsz float %p, -0.0", "fmul float %p, 1.0", "fdiv float %p, 1.0"];
+    assert_eq!(steps.map(through), ["pass"; 3]);
+    // Adding +0 changes the sign of a zero, so it stays, and it rounds its operand.
+    assert_eq!(["fsub float %p, -0.0", "fadd float 0.0, %p"].map(through), ["fail"; 2]);
 
     let there_and_back = |[narrowing, widening]: [&str; 2]| {
         let body = format!(
@@ -585,13 +587,34 @@ fn the_power_of_exp2_may_stay_unrounded_only_with_contract_on_both() {
 }
 
 #[test]
-fn an_approximation_that_ends_in_a_multiply_may_be_fused_only_with_contract() {
+fn an_exact_product_leaves_an_approximate_function_no_freedom() {
+    let ir = "define float @f(float %a, float %b) {
+      %power = fmul contract float %a, %b
+      %r = call contract float @llvm.exp2.f32(float %power)
+      ret float %r
+    }
+    declare float @llvm.exp2.f32(float)";
+    // 10 * 10 is exact, so the result has to be within an ulp of 2^100.
+    let giving = |bits: u32| {
+        verdict(ir, &format!("v_mov_b32 v0, {bits}"), "--target gfx900 --inputs 10.0,10.0")
+    };
+    assert_eq!([0x7180_0001, 0x7180_0004].map(giving), ["pass", "fail"]);
+}
+
+#[test]
+fn an_approximation_may_reach_a_sum_unrounded_only_with_contract() {
     let project = Project::new();
     for (operation, code, inputs) in [
         (
             "call contract half @llvm.log.f16(half %a)",
             "v_log_f16 v0, v0\nv_fma_f16 v0, v0, 0x398c, -v1",
             "0x3d00,0x3880,0x0000",
+        ),
+        // 2^16 overflows only if it is rounded.
+        (
+            "call contract half @llvm.exp2.f16(half %a)",
+            "v_mov_b32 v0, 0x7800",
+            "0x4c00,0x7800,0x0000",
         ),
         // Only the rounded quotient overflows.
         (
@@ -606,7 +629,8 @@ fn an_approximation_that_ends_in_a_multiply_may_be_fused_only_with_contract() {
               %r = fsub contract half %near, %b
               ret half %r
             }}
-            declare half @llvm.log.f16(half)"
+            declare half @llvm.log.f16(half)
+            declare half @llvm.exp2.f16(half)"
         );
         project.write("t.s", format!("f:\n{code}\ns_setpc_b64 s[30:31]\n"));
         let verify = format!("verify t.ll --asm t.s --inputs {inputs} --target gfx1030");

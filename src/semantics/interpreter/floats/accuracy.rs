@@ -29,9 +29,8 @@ pub(in crate::semantics::interpreter) struct Accuracy {
     /// It is a sine or a cosine whose error is absolute. These intrinsics are OpenCL's
     /// `native_sin` and `native_cos`, for which no document states a relative one.
     pub is_periodic: bool,
-    /// It is `exp2` of a product that need not be rounded first. llc fuses that with the sum by
-    /// which it scales a denormal result.
-    pub has_fused_power: bool,
+    /// In place of `ulps`: it errs by no more than rounding to this narrower format would.
+    pub as_good_as: Option<Format>,
 }
 
 impl Accuracy {
@@ -125,7 +124,6 @@ impl Accuracy {
         for &value in &exact.values {
             let ends = match self.is_periodic && !value.is_nan() {
                 true => self.around_periodic(value, operands[0].values[0], format)?,
-                false if self.has_fused_power => self.around_fused_power(value, format),
                 false => self.around(value, format),
             };
             loosened.is_interval |= ends[0] < ends[1];
@@ -144,6 +142,13 @@ impl Accuracy {
         if !exact.is_finite() || exact == 0.0 {
             return [exact; 2];
         }
+        if let Some(narrow) = self.as_good_as {
+            let rounded = narrow.round(exact);
+            // An overflow or an underflow is no small error.
+            let is_in_range = rounded.is_normal() && !narrow.is_denormal(rounded);
+            let opposite = if is_in_range { format.round(2.0 * exact - rounded) } else { rounded };
+            return [rounded.min(opposite), rounded.max(opposite)];
+        }
         let (magnitude, nearest) = (exact.abs(), format.round(exact.abs()));
         let slack = self.ulps * format.ulp(magnitude);
         let (low, high) = ((magnitude - slack).max(0.0), magnitude + slack);
@@ -155,15 +160,6 @@ impl Accuracy {
         let high = if overflows { f64::INFINITY } else { format.round_toward_zero(high) };
         let [low, high] = [low.min(nearest), high.max(nearest)];
         if exact < 0.0 { [-high, -low] } else { [low, high] }
-    }
-
-    /// The exact product lies within half an ulp of the rounded one.
-    fn around_fused_power(self, exact: f64, format: Format) -> [f64; 2] {
-        let factor = match exact.log2() {
-            power if power.is_normal() => (format.ulp(power.abs()) / 2.0).exp2(),
-            _ => 1.0,
-        };
-        [self.around(exact / factor, format)[0], self.around(exact * factor, format)[1]]
     }
 
     /// Dividing the angle by 2π errs in proportion to it, and the result errs by as much.
@@ -186,5 +182,12 @@ mod tests {
         assert_eq!(ends(2.0, 1e-9), [0.0, power_of_two(-23)]);
         assert_eq!(ends(2.0, 65500.0), [65440.0, f64::INFINITY]);
         assert_eq!(ends(2.0, 1e6), [f64::INFINITY; 2]);
+    }
+
+    #[test]
+    fn a_value_as_good_as_a_rounded_one_errs_by_no_more_on_either_side() {
+        let accuracy = Accuracy { as_good_as: Some(Format::F16), ..Accuracy::default() };
+        let ends = [1500.25, -1500.75, 1500.0, 1e6].map(|it| accuracy.around(it, Format::F32));
+        assert_eq!(ends, [[1500.0, 1500.5], [-1501.0, -1500.5], [1500.0; 2], [f64::INFINITY; 2]]);
     }
 }

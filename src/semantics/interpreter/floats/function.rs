@@ -87,7 +87,7 @@ impl Function {
     }
 
     /// Whether its values at the ends of intervals enclose those between. A divisor must not be 0.
-    pub(super) fn is_monotonic(self) -> bool {
+    pub fn is_monotonic(self) -> bool {
         use Elementary::{Cos, Pow, Powi, Sin};
         !matches!(
             self,

@@ -2,6 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::contraction::Unrounded;
 use super::floats::{Recipe, implied_flags};
 use super::order::Order;
 use super::{Lowered, Scalar, Unit, malformed};
@@ -31,8 +32,8 @@ pub(super) struct Body<'u, 'm> {
     pub recipes: FxHashMap<Scalar, Recipe>,
     /// For each phi that may get a product, the registers that get its factors.
     pub merged_factors: FxHashMap<Scalar, [Scalar; 2]>,
-    /// The factors of results that are no multiplies, but may be fused like one.
-    pub passed_factors: FxHashMap<Scalar, [Scalar; 2]>,
+    /// What each float was before it was rounded, where that is known.
+    pub unrounded: FxHashMap<Scalar, Unrounded>,
     /// For each float that may be regrouped, the register that holds its expression.
     pub expressions: FxHashMap<Scalar, Scalar>,
     /// What the function's attributes add to every float operation.
@@ -81,7 +82,7 @@ impl<'u, 'm> Body<'u, 'm> {
             folded: FxHashMap::default(),
             recipes: FxHashMap::default(),
             merged_factors: FxHashMap::default(),
-            passed_factors: FxHashMap::default(),
+            unrounded: FxHashMap::default(),
             expressions: FxHashMap::default(),
         };
         let parameters = body.parameters()?;

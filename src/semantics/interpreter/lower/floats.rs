@@ -2,13 +2,12 @@
 
 use std::sync::Arc;
 
+use super::contraction::contracts;
 use super::instructions::Qualifiers;
 use super::{Body, Lowered, Scalar, Setting, malformed};
 use crate::isa::float::Format;
 use crate::languages::ir::{self, BinaryOp, Flags};
-use crate::semantics::interpreter::floats::{
-    Accuracy, Elementary, FloatOp, Form, Function, Leniency, Outcome,
-};
+use crate::semantics::interpreter::floats::{Accuracy, FloatOp, Form, Function, Leniency, Outcome};
 use crate::semantics::interpreter::integer::Sign;
 use crate::semantics::interpreter::layout::Kind;
 use crate::semantics::interpreter::program::{Action, Note, SignChange};
@@ -88,7 +87,7 @@ impl Body<'_, '_> {
         }
     }
 
-    fn recipe(&self, plain: Tree, forms: Vec<Tree>, flags: Flags, result: Scalar) -> Recipe {
+    fn define(&mut self, plain: Tree, forms: Vec<Tree>, flags: Flags, result: Scalar) {
         let folded = |function: &Function, operands: &[Tree]| {
             let (mut values, format) = ([0.0; 3], result.kind.format()?);
             for (value, operand) in values.iter_mut().zip(operands) {
@@ -100,7 +99,9 @@ impl Body<'_, '_> {
             Form::Apply(function, operands) => folded(function, operands),
             _ => self.constant_value(&plain),
         };
-        Recipe { plain, forms, flags, constant }
+        let recipe = Recipe { plain, forms, flags, constant };
+        self.keep_unrounded(result, &recipe);
+        self.recipes.insert(result, recipe);
     }
 
     /// The last form is the operation as it is written.
@@ -128,18 +129,29 @@ impl Body<'_, '_> {
 
     pub fn remember(&mut self, forms: Vec<Tree>, flags: Flags, result: Scalar) {
         if let Some(plain) = forms.last().cloned() {
-            let recipe = self.recipe(plain, forms, flags, result);
-            self.recipes.insert(result, recipe);
+            self.define(plain, forms, flags, result);
         }
     }
 
     /// Correctly rounded, unless `!fpmath` says otherwise.
     pub fn rounded(&mut self, forms: Vec<Tree>, format: Format, with: Qualifiers) -> Scalar {
-        let outcome = match with.ulps() {
-            Some(ulps) => Outcome::Approximate(format, Accuracy::within(ulps)),
-            None => Outcome::Rounded(format),
-        };
-        self.emit_forms(forms, self.flags_of(with), outcome)
+        let flags = self.flags_of(with);
+        match with.ulps() {
+            Some(ulps) => self.approximate(forms, format, Accuracy::within(ulps), flags),
+            None => self.emit_forms(forms, flags, Outcome::Rounded(format)),
+        }
+    }
+
+    fn approximate(
+        &mut self,
+        forms: Vec<Tree>,
+        to: Format,
+        accuracy: Accuracy,
+        flags: Flags,
+    ) -> Scalar {
+        let result = self.emit_forms(forms.clone(), flags, Outcome::Approximate(to, accuracy));
+        self.keep_unrounded_approximation(result, forms, accuracy, flags);
+        result
     }
 
     pub fn function(
@@ -154,12 +166,9 @@ impl Body<'_, '_> {
             // llc multiplies by a rounded quotient then, which is arbitrarily far off.
             Function::Rem if is_approximate => return Ok(self.poison(of[0].kind)),
             Function::Sqrt if is_approximate => Accuracy::approximate(format),
-            Function::Elementary(function) => Accuracy {
-                has_fused_power: function == Elementary::Exp2
-                    && flags.contains(Flags::CONTRACT)
-                    && self.contractible_factors(&Form::Operand(of[0])).is_some(),
-                ..Accuracy::of_elementary(function, format, is_approximate, with.ulps())
-            },
+            Function::Elementary(function) => {
+                Accuracy::of_elementary(function, format, is_approximate, with.ulps())
+            }
             Function::Min(_) | Function::Max(_) => {
                 self.note(Note::Compare(of[0].kind), of);
                 return Ok(self.rounded(vec![applied(which, of)], format, with));
@@ -168,14 +177,9 @@ impl Body<'_, '_> {
         };
         let angle = accuracy.is_periodic.then(|| [self.regrouped_angle(of[0], flags)]);
         let of = angle.as_ref().map_or(of, |angle| angle);
-        let outcome = Outcome::Approximate(format, accuracy);
-        let result = self.emit_forms(vec![applied(which, of)], flags, outcome);
-        if let (Function::Elementary(Elementary::Log | Elementary::Log10), Format::F16) =
-            (which, format)
-        {
-            self.count_as_product(result, applied(which, of), accuracy, flags);
-        }
-        Ok(result)
+        let fused = self.fused_function(which, of[0], flags);
+        let forms = fused.into_iter().chain([applied(which, of)]).collect();
+        Ok(self.approximate(forms, format, accuracy, flags))
     }
 
     pub fn change_sign(
@@ -194,8 +198,7 @@ impl Body<'_, '_> {
             SignChange::Copy => return Ok(result),
         };
         self.pass_expression_on(&plain, result);
-        let recipe = self.recipe(plain, Vec::new(), flags, result);
-        self.recipes.insert(result, recipe);
+        self.define(plain, Vec::new(), flags, result);
         Ok(result)
     }
 
@@ -211,7 +214,7 @@ impl Body<'_, '_> {
             BinaryOp::FMul => (Function::Mul, self.fused_products(&pair, flags)),
             BinaryOp::FDiv => {
                 let result = self.divide([a, b], with)?;
-                self.pass_product_on(Function::Mul, pair.each_ref(), flags, result);
+                self.hand_on_by_select(Function::Mul, pair.each_ref(), flags, result);
                 return Ok(result);
             }
             BinaryOp::FRem => return self.function(Function::Rem, &[a, b], with),
@@ -221,7 +224,7 @@ impl Body<'_, '_> {
         forms.push(Form::apply(function, pair.clone()));
         let result = self.regrouped_or(forms, format, with, Self::rounded);
         for [kept, other] in [[&pair[0], &pair[1]], [&pair[1], &pair[0]]] {
-            self.pass_product_on(function, [kept, other], flags, result);
+            self.hand_on_by_select(function, [kept, other], flags, result);
         }
         Ok(result)
     }
@@ -262,10 +265,10 @@ impl Body<'_, '_> {
             _ => return Ok(self.rounded(forms, format, with)),
         };
         let accuracy = Accuracy { takes_reciprocal: true, ..accuracy };
-        let result = self.regrouped_or(forms, format, with, |body, forms, _, _| {
+        let result = self.regrouped_or(forms.clone(), format, with, |body, forms, _, _| {
             body.emit_forms(forms, flags, Outcome::Approximate(format, accuracy))
         });
-        self.count_as_product(result, applied(Function::Div, &[a, b]), accuracy, flags);
+        self.keep_unrounded_approximation(result, forms, accuracy, flags);
         Ok(result)
     }
 
@@ -276,8 +279,7 @@ impl Body<'_, '_> {
         if format.bits() < source.bits() {
             self.note(Note::Rounding { from: from.kind, to: format }, &[from]);
             let is_skipped = self.unit.setting.leniency.contains(Leniency::FLOAT_ROUNDING_SKIPPED);
-            let is_fused =
-                |wide: &&Recipe| is_skipped || (flags & wide.flags).contains(Flags::CONTRACT);
+            let is_fused = |wide: &&Recipe| is_skipped || contracts(wide.flags, flags);
             let wide = self.recipes.get(&from).filter(is_fused);
             forms.extend(
                 wide.into_iter().flat_map(|wide| &wide.forms).map(|form| form.last_step_of(source)),

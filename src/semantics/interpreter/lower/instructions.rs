@@ -167,6 +167,7 @@ impl Body<'_, '_> {
             let selected = self.merge_two(condition, [then, otherwise]);
             let restricted = self.restrict_by_flags(selected, flags);
             self.recipes.extend(self.recipes.get(&selected).map(|it| (restricted, it.clone())));
+            self.unrounded.extend(self.unrounded.get(&selected).map(|it| (restricted, it.clone())));
             restricted
         });
         Ok(selected.collect())

@@ -1,11 +1,12 @@
-//! Products that reach their sum through a phi, a `select` or an element with a variable index.
+//! Hands unrounded values through a phi, a `select` or an element with a variable index.
 //!
-//! Once llc knows which way the merge goes, it may fuse the two. So the factors are merged beside
-//! the value. Whatever else arrives counts as itself times one, which fusing does not change.
+//! A merge does not round, and a compiler may move the next operation into its arms. So the factors
+//! are merged beside the value. Whatever else arrives counts as itself times one.
 
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
+use super::contraction::Unrounded;
 use super::floats::{Tree, applied};
 use super::{Body, Scalar};
 use crate::isa::float::Format;
@@ -66,9 +67,9 @@ impl<'m> Body<'_, 'm> {
         self.merge(&arms, |body, arms| body.select(condition, arms[0], arms[1]))
     }
 
-    /// Where a `select` gives `other` a constant that makes the operation an identity, `result` is
-    /// the product in `kept`.
-    pub fn pass_product_on(
+    /// Where a `select` gives `other` a constant that makes the operation an identity, that arm hands
+    /// on the unrounded value of `kept`.
+    pub fn hand_on_by_select(
         &mut self,
         function: Function,
         [kept, other]: [&Tree; 2],
@@ -91,7 +92,8 @@ impl<'m> Body<'_, 'm> {
                     arms[side] = self.computed(&factors[n], format);
                     self.select(condition, arms[0], arms[1])
                 });
-                self.passed_factors.insert(result, merged);
+                let merged = Unrounded::product(merged.map(Form::Operand), Flags::CONTRACT);
+                self.unrounded.insert(result, merged);
             }
         }
     }
@@ -105,9 +107,8 @@ impl<'m> Body<'_, 'm> {
         })
     }
 
-    pub fn contractible_factors(&mut self, value: &Tree) -> Option<[Tree; 2]> {
-        let product = self.product(value)?;
-        product.flags.contains(Flags::CONTRACT).then_some(product.factors)
+    fn contractible_factors(&self, value: &Tree) -> Option<[Tree; 2]> {
+        self.unrounded(value)?.read_with(Flags::CONTRACT)
     }
 
     /// A factor is a scalar under some signs, and may be narrower than its product.

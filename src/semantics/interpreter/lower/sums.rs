@@ -35,7 +35,7 @@ impl Term {
 
 impl Body<'_, '_> {
     /// `None` unless it is a short sum whose terms share no operand, so that none can be factored.
-    pub fn groupings(&mut self, sum: &Tree, flags: Flags) -> Option<Vec<Tree>> {
+    pub fn groupings(&self, sum: &Tree, flags: Flags) -> Option<Vec<Tree>> {
         let mut terms = Vec::new();
         self.add_terms(sum, flags, &mut terms)?;
         let leaves = terms.iter().flat_map(|term| self.leaves(&term.rounded[0])).collect_vec();
@@ -49,13 +49,15 @@ impl Body<'_, '_> {
         (terms.len() > 1 && is_plain).then(|| orders.collect())
     }
 
-    /// The operands of a term, seen through the product that it may be.
-    fn leaves(&mut self, term: &Tree) -> Vec<Scalar> {
-        let trees = self.product(term).map_or(vec![term.clone()], |product| product.factors.into());
+    /// The operands of a term, seen through the product or the quotient that it may be.
+    fn leaves(&self, term: &Tree) -> Vec<Scalar> {
+        let may_be_factored = self.expressions.contains_key(term.first_operand());
+        let product = self.unrounded(term).filter(|it| may_be_factored || !it.is_approximation);
+        let trees = product.map_or(vec![term.clone()], |product| product.factors.into());
         trees.iter().flat_map(Form::operands).copied().collect()
     }
 
-    fn add_terms(&mut self, tree: &Tree, flags: Flags, terms: &mut Vec<Term>) -> Option<()> {
+    fn add_terms(&self, tree: &Tree, flags: Flags, terms: &mut Vec<Term>) -> Option<()> {
         match tree {
             _ if terms.len() >= LISTED_TERMS => return None,
             Form::Neg(inner) => {
@@ -71,14 +73,12 @@ impl Body<'_, '_> {
                 terms.push(Term { rounded, factors: Some([0, 1].map(|n| arguments[n].clone())) });
                 self.add_terms(&arguments[2], flags, terms)?;
             }
-            Form::Operand(scalar) => match self.product(tree) {
+            Form::Operand(scalar) => match self.unrounded(tree) {
                 None if self.expressions.contains_key(scalar) => {
-                    self.add_terms(&self.recipes.get(scalar)?.plain.clone(), flags, terms)?;
+                    self.add_terms(&self.recipes.get(scalar)?.plain, flags, terms)?;
                 }
-                product => {
-                    let factors = product
-                        .filter(|it| (it.flags & flags).contains(Flags::CONTRACT))
-                        .map(|it| it.factors);
+                unrounded => {
+                    let factors = unrounded.and_then(|it| it.read_with(flags));
                     // A product of halves is exact in a wider sum.
                     let widened =
                         factors.clone().map(|factors| Form::apply(Function::Mul, factors));

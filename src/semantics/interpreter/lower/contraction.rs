@@ -1,0 +1,193 @@
+//! Contraction: LangRef, "Fast-Math Flags", on `contract` and on the flags that permit rewrites.
+//!
+//! There is one rule. If an operation and the one that makes its operand both have `contract`, the
+//! operand need not be rounded to its type in between. Nothing is regrouped.
+//!
+//! So each result keeps its [unrounded value](Unrounded), and what does not round hands that on:
+//! a change of sign, a widening, an [identity](super::identities) and a [merge](super::merges). An
+//! operation gets one more form for each operand that it may read unrounded.
+//!
+//! The rule is applied only where that form can be evaluated:
+//!
+//! | The operand is | It is read by |
+//! |---|---|
+//! | A product, an approximation below f64 | A sum, a monotonic approximate function below f64 |
+//! | Any result | An `fptrunc` |
+//! | `x ± 1`, a square root, an `fptrunc` | A product, a reciprocal, the `fpext` that undoes it |
+//!
+//! Elsewhere the interpreter is stricter than LangRef. That can fail right code, but it cannot
+//! pass wrong code.
+
+use super::floats::{Recipe, Tree};
+use super::{Body, Scalar};
+use crate::isa::float::Format;
+use crate::languages::ir::Flags;
+use crate::semantics::interpreter::floats::{Accuracy, Elementary, Form, Function, Outcome};
+use crate::semantics::interpreter::layout::Kind;
+use crate::semantics::interpreter::program::Note;
+
+/// What a float was before it was rounded to its type: the exact product of two factors.
+#[derive(Clone)]
+pub(super) struct Unrounded {
+    /// Each is a scalar under some signs. For an approximation, they are its value in a wider
+    /// format, and one.
+    pub factors: [Tree; 2],
+    /// Of the operation that rounds it.
+    pub flags: Flags,
+    pub is_approximation: bool,
+}
+
+impl Unrounded {
+    pub fn product(factors: [Tree; 2], flags: Flags) -> Self {
+        Self { factors, flags, is_approximation: false }
+    }
+
+    /// Its factors, if an operation with these flags may read it.
+    pub fn read_with(self, flags: Flags) -> Option<[Tree; 2]> {
+        contracts(self.flags, flags).then_some(self.factors)
+    }
+}
+
+/// The rule, for the flags of the operation that makes a value and of one that reads it.
+pub(super) fn contracts(producer: Flags, user: Flags) -> bool {
+    (producer & user).contains(Flags::CONTRACT)
+}
+
+/// A format with more than twice the precision, and a wider range.
+fn wider(format: Format) -> Option<Format> {
+    match format {
+        Format::F16 => Some(Format::F32),
+        Format::Bf16 | Format::F32 => Some(Format::F64),
+        Format::F64 => None,
+    }
+}
+
+impl Body<'_, '_> {
+    /// Of a scalar under some signs.
+    pub fn unrounded(&self, tree: &Tree) -> Option<Unrounded> {
+        let (inner, change, count): (_, fn(Box<Tree>) -> Tree, _) = match tree {
+            Form::Operand(scalar) => return self.unrounded.get(scalar).cloned(),
+            Form::Neg(inner) => (inner, Form::Neg, 1),
+            Form::Abs(inner) => (inner, Form::Abs, 2),
+            Form::Apply(..) | Form::In(..) => return None,
+        };
+        let mut unrounded = self.unrounded(inner)?;
+        for factor in &mut unrounded.factors[..count] {
+            *factor = change(factor.clone().into());
+        }
+        Some(unrounded)
+    }
+
+    /// Keeps the unrounded value of a product, or of an operation that may hand an operand on.
+    pub fn keep_unrounded(&mut self, result: Scalar, recipe: &Recipe) {
+        let handed_on = recipe.forms.iter().find_map(|form| match form {
+            Form::Apply(Function::Convert, kept)
+                if kept[0].first_operand().kind.bits() <= result.kind.bits() =>
+            {
+                self.unrounded(&kept[0])
+            }
+            _ => None,
+        });
+        let own = match &recipe.plain {
+            Form::Apply(function, arguments) => match (function, &arguments[..]) {
+                (Function::Mul, [a, b]) => Some([a.clone(), b.clone()]),
+                (Function::Add, [Form::Operand(a), Form::Operand(b)]) if a == b => {
+                    let two = a.kind.format().map(|format| self.float_constant(2.0, format));
+                    two.map(|two| [*a, two].map(Form::Operand))
+                }
+                _ => None,
+            }
+            .map(|factors| Unrounded::product(factors, recipe.flags)),
+            signed => self.unrounded(signed),
+        };
+        self.unrounded.extend(handed_on.or(own).map(|unrounded| (result, unrounded)));
+    }
+
+    /// An approximation is as near to the exact value before it is rounded as it has to be after.
+    pub fn keep_unrounded_approximation(
+        &mut self,
+        result: Scalar,
+        forms: Vec<Tree>,
+        accuracy: Accuracy,
+        flags: Flags,
+    ) {
+        if flags.contains(Flags::CONTRACT)
+            && !self.unrounded.contains_key(&result)
+            && let Some(format) = result.kind.format()
+            && let Some(wide) = wider(format)
+        {
+            let ulps = accuracy.ulps * format.ulp(1.0) / wide.ulp(1.0);
+            let outcome = Outcome::Approximate(wide, Accuracy { ulps, ..accuracy });
+            let value = self.emit_forms(forms, flags, outcome);
+            let factors = [value, self.float_constant(1.0, format)].map(Form::Operand);
+            self.unrounded.insert(result, Unrounded { factors, flags, is_approximation: true });
+        }
+    }
+
+    /// A sum that reads one of its terms unrounded is a fused multiply-add.
+    pub fn fused_sums(&mut self, [a, b]: &[Tree; 2], format: Format, flags: Flags) -> Vec<Tree> {
+        let mut forms = Vec::new();
+        for [term, addend] in [[a, b], [b, a]] {
+            let Some(unrounded) = self.unrounded(term) else { continue };
+            let [x, y] = &unrounded.factors;
+            let leaves = [x, y, addend].map(|tree| *tree.first_operand());
+            let formats = leaves.map(|leaf| leaf.kind.format().unwrap_or(format));
+            self.note(Note::MultiplyAdd(formats), &leaves);
+            if let Some([x, y]) = unrounded.read_with(flags) {
+                forms.push(Form::apply(Function::Fma, [x, y, addend.clone()]));
+            }
+        }
+        forms
+    }
+
+    /// An approximate function is several steps, and the first may read the operand unrounded and
+    /// round in its own way. So the operand may be anything as near to its unrounded value as the
+    /// rounded one is.
+    pub fn fused_function(&mut self, which: Function, of: Scalar, flags: Flags) -> Option<Tree> {
+        let format = of.kind.format().filter(|_| which.is_monotonic())?;
+        let (wide, unrounded) = (wider(format)?, self.unrounded(&Form::Operand(of))?);
+        let exact = Form::apply(Function::Mul, unrounded.read_with(flags)?);
+        let accuracy = Accuracy { as_good_as: Some(format), ..Accuracy::default() };
+        let range =
+            self.emit_forms(vec![exact], Flags::empty(), Outcome::Approximate(wide, accuracy));
+        Some(Form::apply(which, [Form::Operand(range)]))
+    }
+
+    /// `(x ± 1) * y` rounds once if it is computed as `fma(x, y, ±y)`.
+    pub fn fused_products(&self, [a, b]: &[Tree; 2], flags: Flags) -> Vec<Tree> {
+        let fused = |[sum, y]: [&Tree; 2]| {
+            let recipe = self.recipes.get(sum.first_operand())?;
+            let Form::Apply(Function::Add, terms) = &recipe.plain else { return None };
+            let is_unit =
+                |n: &usize| self.constant_value(&terms[*n]).is_some_and(|c| c.abs() == 1.0);
+            let unit = (0..2).find(is_unit).filter(|_| contracts(recipe.flags, flags))?;
+            let addend = y.clone().negated_if(self.constant_value(&terms[unit])? < 0.0);
+            Some(Form::apply(Function::Fma, [terms[1 - unit].clone(), y.clone(), addend]))
+        };
+        [[a, b], [b, a]].into_iter().filter_map(fused).collect()
+    }
+
+    /// With `contract` on both, `±1 / sqrt(x)` may round once.
+    pub fn reciprocal_root(&self, dividend: Scalar, divisor: Scalar, flags: Flags) -> Option<Tree> {
+        let unit = self.constant_value(&Form::Operand(dividend)).filter(|c| c.abs() == 1.0)?;
+        let root = self.recipes.get(&divisor).filter(|root| contracts(root.flags, flags))?;
+        let Form::Apply(Function::Sqrt, radicand) = &root.plain else { return None };
+        let rsq = Form::apply(Function::Elementary(Elementary::Rsq), radicand.clone());
+        Some(rsq.negated_if(unit < 0.0))
+    }
+
+    /// An `fpext` that reads an `fptrunc` unrounded undoes it. That is granted only if it rules out
+    /// that the `fptrunc` overflowed.
+    pub fn before_narrowing(&self, narrow: Scalar, wide: Kind, flags: Flags) -> Option<Tree> {
+        let Recipe { plain: Form::Apply(Function::Convert, from), flags: own, .. } =
+            self.recipes.get(&narrow)?
+        else {
+            return None;
+        };
+        let is_dropped = from[0].first_operand().kind == wide
+            && wide.bits() > narrow.kind.bits()
+            && contracts(*own, flags)
+            && flags.contains(Flags::NNAN | Flags::NINF);
+        is_dropped.then(|| Form::apply(Function::Convert, from.clone()))
+    }
+}
