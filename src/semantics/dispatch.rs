@@ -3,8 +3,8 @@
 
 use std::ops::Range;
 
+use super::address::{LOCAL_APERTURE, PRIVATE_APERTURE};
 use super::launch::{DISPATCH_ADDRESS, Launch, QUEUE_ADDRESS};
-use super::memory::{LOCAL_APERTURE, PRIVATE_APERTURE};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Dispatch {

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::memory::Address;
+use super::address::Address;
 
 #[derive(Clone, Default)]
 pub(crate) struct Journal {

@@ -6,6 +6,7 @@
 mod atomic;
 mod attributes;
 mod build;
+mod convention;
 mod edit;
 mod instruction;
 pub(crate) mod lexer;
@@ -18,10 +19,11 @@ mod types;
 
 pub(crate) use atomic::{Atomic, AtomicOrdering, ScopeLevel, SyncScope};
 pub(crate) use attributes::{Attribute, Attributes, FloatClasses, Passing};
+pub(crate) use convention::Convention;
 pub(crate) use instruction::{
     AtomicOp, BinaryOp, Call, CastOp, Flags, FloatPredicate, Instruction, IntPredicate,
     MemoryAccess, Metadata, Operand, Operation, Value,
 };
-pub(crate) use module::{Block, Convention, Function, Global, Module, Parameter, Place};
-pub(crate) use parse::{Extent, Unreadable};
+pub(crate) use module::{Block, Function, Global, Module, Parameter, Place, Unreadable};
+pub(crate) use parse::Extent;
 pub(crate) use types::Type;

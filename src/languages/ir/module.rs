@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::{Attribute, Attributes, Instruction, Metadata, Type, Unreadable, Value};
+use super::{Attribute, Attributes, Convention, Instruction, Metadata, Type, Value};
 use crate::model::Denormal;
 
 #[derive(Clone, Debug, Default)]
@@ -43,46 +43,6 @@ pub(crate) struct Global {
     pub align: Option<u64>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, strum::EnumString, strum::Display)]
-pub(crate) enum Convention {
-    #[default]
-    #[strum(to_string = "ccc", serialize = "spir_func")]
-    C,
-    #[strum(to_string = "fastcc")]
-    Fast,
-    #[strum(to_string = "coldcc")]
-    Cold,
-    #[strum(to_string = "amdgpu_kernel", serialize = "spir_kernel")]
-    Kernel,
-    #[strum(to_string = "amdgpu_gfx")]
-    Gfx,
-    #[strum(to_string = "amdgpu_cs")]
-    ComputeShader,
-    #[strum(to_string = "amdgpu_ps")]
-    PixelShader,
-    #[strum(to_string = "amdgpu_vs")]
-    VertexShader,
-    #[strum(to_string = "amdgpu_gs")]
-    GeometryShader,
-    #[strum(to_string = "amdgpu_hs")]
-    HullShader,
-    #[strum(to_string = "amdgpu_es")]
-    ExportShader,
-    #[strum(to_string = "amdgpu_ls")]
-    LocalShader,
-    #[strum(default)]
-    Other(String),
-}
-
-impl Convention {
-    pub fn is_shader(&self) -> bool {
-        !matches!(
-            self,
-            Self::C | Self::Fast | Self::Cold | Self::Kernel | Self::Gfx | Self::Other(_)
-        )
-    }
-}
-
 #[derive(Clone, Debug)]
 pub(crate) struct Parameter {
     pub name: String,
@@ -111,6 +71,14 @@ pub(crate) struct Function {
     pub blocks: Result<Vec<Block>, Unreadable>,
     /// Where a definition stands in the text.
     pub place: Option<Place>,
+}
+
+/// Text that is wrong, or that is IR which the tree cannot hold.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{what} on line {line}")]
+pub(crate) struct Unreadable {
+    pub what: String,
+    pub line: usize,
 }
 
 #[derive(Clone, Debug)]

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::floats::{FloatOp, Regrouping, Rules};
+use super::floats::{FloatOp, Regrouping, Rules, SignChange};
 use super::integer::{IntOp, Integer, Sign};
 use super::layout::{AddressSpace, Kind};
 use super::races::Atomicity;
@@ -264,14 +264,6 @@ impl Action {
             _ => true,
         }
     }
-}
-
-#[derive(Clone, Copy, Debug)]
-pub(super) enum SignChange {
-    Negate,
-    Clear,
-    /// From the second operand.
-    Copy,
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -1,7 +1,6 @@
 //! A scalar at run time: its bits, and how far the IR vouches for them.
 
 use super::choices::Why;
-use super::floats::Expression;
 use super::layout::Kind;
 use super::windows::Window;
 use crate::isa::float::Format;
@@ -129,6 +128,19 @@ impl Interval {
         let varying = if across_zero == 0 { low ^ high } else { (low | high) & !sign };
         Known::new(low, across_zero | mask(128 - varying.leading_zeros()))
     }
+}
+
+/// What bounds the error of an expression, however it is regrouped.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Expression {
+    /// Of its value in real numbers.
+    pub ends: [f64; 2],
+    pub magnitude: f64,
+    pub roundings: u32,
+    /// No partial product has an exponent farther from zero.
+    pub swing: u32,
+    /// The narrowest that occurs.
+    pub format: Format,
 }
 
 pub(super) fn sign_bit(format: Format) -> u128 {

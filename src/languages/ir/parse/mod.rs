@@ -12,15 +12,7 @@ use std::collections::HashMap;
 use cursor::{Cursor, name_of};
 
 use super::lexer::{Token, tokens};
-use super::{Attributes, Global, Module};
-
-/// Text that is wrong, or that is IR which the tree cannot hold.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{what} on line {line}")]
-pub(crate) struct Unreadable {
-    pub what: String,
-    pub line: usize,
-}
+use super::{Attributes, Global, Module, Unreadable};
 
 type Parsed<T> = Result<T, Unreadable>;
 

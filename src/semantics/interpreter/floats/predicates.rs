@@ -8,7 +8,6 @@ use super::rules::Reading;
 use crate::isa::float::Format;
 use crate::languages::ir::{Flags, FloatClasses, FloatPredicate};
 use crate::semantics::interpreter::layout::Kind;
-use crate::semantics::interpreter::program::SignChange;
 use crate::semantics::interpreter::value::{Doubt, Interval, Known, Value, sign_bit};
 
 /// The outcomes of a comparison, as the bits of a predicate's number.
@@ -16,6 +15,14 @@ const EQUAL: u8 = 1;
 const GREATER: u8 = 2;
 const LESS: u8 = 4;
 const UNORDERED: u8 = 8;
+
+#[derive(Clone, Copy, Debug)]
+pub(in crate::semantics::interpreter) enum SignChange {
+    Negate,
+    Clear,
+    /// From the second operand.
+    Copy,
+}
 
 /// The outcomes that two intervals can give.
 fn outcomes([a_low, a_high]: [f64; 2], [b_low, b_high]: [f64; 2]) -> u8 {

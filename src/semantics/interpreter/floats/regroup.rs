@@ -10,7 +10,7 @@ use super::{Floats, anything};
 use crate::isa::float::{Format, exponent, power_of_two};
 use crate::languages::ir::Flags;
 use crate::semantics::interpreter::layout::Kind;
-use crate::semantics::interpreter::value::{Interval, Value};
+use crate::semantics::interpreter::value::{Expression, Interval, Value};
 
 /// A step in working out a bound.
 #[derive(Clone, Copy, Debug)]
@@ -23,18 +23,6 @@ pub(in crate::semantics::interpreter) enum Regrouping {
     Reciprocal,
     /// Back to a value of the program.
     Bound(Flags),
-}
-
-#[derive(Clone, Copy, Debug)]
-pub(in crate::semantics::interpreter) struct Expression {
-    /// Of its value in real numbers.
-    ends: [f64; 2],
-    magnitude: f64,
-    roundings: u32,
-    /// No partial product has an exponent farther from zero.
-    swing: u32,
-    /// The narrowest that occurs.
-    format: Format,
 }
 
 impl Expression {

@@ -4,7 +4,7 @@ use super::atomics::Denormals;
 use super::calls::Intrinsic;
 use super::floats::{applied, format_of};
 use super::memory::Location;
-use super::{Body, Lowered, Scalar, malformed};
+use super::{Body, IntrinsicResults, Lowered, Scalar, malformed};
 use crate::isa::float::Format;
 use crate::languages::ir::{AtomicOp, Flags, IntPredicate};
 use crate::semantics::Unmodelled;
@@ -17,8 +17,6 @@ use crate::semantics::interpreter::value::{Origin, Value};
 use crate::semantics::interpreter::windows::Window;
 use crate::semantics::launch::{DISPATCH_ADDRESS, DISPATCH_ID, KERNARG_ADDRESS, QUEUE_ADDRESS};
 use crate::semantics::memory::{LOCAL_APERTURE, PRIVATE_APERTURE};
-
-type Found = Lowered<Option<Vec<Scalar>>>;
 
 /// They change when things happen, and no value.
 const TIMING: [&str; 22] = [
@@ -124,7 +122,7 @@ fn configured(function: LaneFunction, name: &str, call: &Intrinsic) -> Lowered<L
 
 impl Body<'_, '_> {
     /// `None` if there is none of that name.
-    pub fn amdgcn_intrinsic(&mut self, name: &str, call: &Intrinsic) -> Found {
+    pub fn amdgcn_intrinsic(&mut self, name: &str, call: &Intrinsic) -> IntrinsicResults {
         let families = [
             Self::dispatch_intrinsic,
             Self::approximation,
@@ -141,7 +139,7 @@ impl Body<'_, '_> {
         Ok(None)
     }
 
-    fn dispatch_intrinsic(&mut self, name: &str, call: &Intrinsic) -> Found {
+    fn dispatch_intrinsic(&mut self, name: &str, call: &Intrinsic) -> IntrinsicResults {
         let (setting, word) = (self.unit.setting, Kind::Int(32));
         let mut pointer = |address: u64| {
             let origin = Origin::Window(Window::Dispatch);
@@ -199,7 +197,7 @@ impl Body<'_, '_> {
     }
 
     /// What R600 kernels read of their launch. It lies before the arguments, under the bare triple.
-    pub fn legacy_header(&mut self, field: &str, call: &Intrinsic) -> Found {
+    pub fn legacy_header(&mut self, field: &str, call: &Intrinsic) -> IntrinsicResults {
         let mut rows = ["ngroups.", "global.size.", "local.size."].into_iter().enumerate();
         let Some(word) = rows.find_map(|(row, prefix)| Some(3 * row + axis(field, prefix)?)) else {
             return Ok(None);
@@ -221,7 +219,7 @@ impl Body<'_, '_> {
     }
 
     /// The instructions that the manuals specify to an ulp. The f32 ones flush denormals.
-    fn approximation(&mut self, name: &str, call: &Intrinsic) -> Found {
+    fn approximation(&mut self, name: &str, call: &Intrinsic) -> IntrinsicResults {
         let function = match name {
             "rcp" => Function::Div,
             "sqrt" => Function::Sqrt,
@@ -246,7 +244,7 @@ impl Body<'_, '_> {
         results.map(Some)
     }
 
-    fn instruction_intrinsic(&mut self, name: &str, call: &Intrinsic) -> Found {
+    fn instruction_intrinsic(&mut self, name: &str, call: &Intrinsic) -> IntrinsicResults {
         let Some(&(_, mnemonics, count)) = INSTRUCTIONS.iter().find(|(own, ..)| *own == name)
         else {
             return Ok(None);
@@ -296,7 +294,7 @@ impl Body<'_, '_> {
     }
 
     /// Those that later versions of LLVM upgrade to `atomicrmw`.
-    fn old_atomic(&mut self, name: &str, call: &Intrinsic) -> Found {
+    fn old_atomic(&mut self, name: &str, call: &Intrinsic) -> IntrinsicResults {
         let op = match name {
             "atomic.inc" => AtomicOp::UincWrap,
             "atomic.dec" => AtomicOp::UdecWrap,

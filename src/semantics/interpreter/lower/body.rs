@@ -2,10 +2,9 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::contraction::Unrounded;
-use super::floats::{Recipe, implied_flags};
+use super::floats::implied_flags;
 use super::order::Order;
-use super::{Lowered, Scalar, Unit, malformed};
+use super::{Body, Lowered, Scalar, Unit, malformed};
 use crate::languages::ir::{self, Flags, Function, Operation, Type};
 use crate::semantics::Unmodelled;
 use crate::semantics::interpreter::integer::{IntOp, Integer, Sign};
@@ -15,30 +14,6 @@ use crate::semantics::interpreter::program::{
 };
 use crate::semantics::interpreter::value::{Doubts, Value};
 use crate::support::bits::mask;
-
-pub(super) struct Body<'u, 'm> {
-    pub unit: &'u mut Unit<'m>,
-    pub function: &'m Function,
-    pub names: FxHashMap<&'m str, Vec<Scalar>>,
-    /// Of the current block.
-    pub steps: Vec<Step>,
-    /// Of the instruction that is being lowered. For the parameters, that of the `define`.
-    line: usize,
-    /// For each register, the operation that writes it. Parameters, phis and calls have none.
-    pub producers: Vec<Option<Op>>,
-    /// The results of integer operations on constants, which llc folds.
-    pub folded: FxHashMap<Slot, u128>,
-    /// How each float was computed, so that its users may be fused with that.
-    pub recipes: FxHashMap<Scalar, Recipe>,
-    /// For each phi that may get a product, the registers that get its factors.
-    pub merged_factors: FxHashMap<Scalar, [Scalar; 2]>,
-    /// What each float was before it was rounded, where that is known.
-    pub unrounded: FxHashMap<Scalar, Unrounded>,
-    /// For each float that may be regrouped, the register that holds its expression.
-    pub expressions: FxHashMap<Scalar, Scalar>,
-    /// What the function's attributes add to every float operation.
-    pub implied_flags: Flags,
-}
 
 /// A function's blocks, and where its branches lead.
 struct Graph<'m> {

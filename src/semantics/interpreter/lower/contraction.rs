@@ -18,7 +18,7 @@
 //! Elsewhere the interpreter is stricter than LangRef. That can fail right code, but it cannot
 //! pass wrong code.
 
-use super::floats::{Recipe, Tree};
+use super::definition::{Recipe, Tree};
 use super::{Body, Scalar};
 use crate::isa::float::Format;
 use crate::languages::ir::Flags;

@@ -3,27 +3,17 @@
 use std::sync::Arc;
 
 use super::contraction::contracts;
+use super::definition::{Recipe, Tree};
 use super::instructions::Qualifiers;
 use super::{Body, Lowered, Scalar, Setting, malformed};
 use crate::isa::float::Format;
 use crate::languages::ir::{self, BinaryOp, Flags};
-use crate::semantics::interpreter::floats::{Accuracy, FloatOp, Form, Function, Leniency, Outcome};
+use crate::semantics::interpreter::floats::{
+    Accuracy, FloatOp, Form, Function, Leniency, Outcome, SignChange,
+};
 use crate::semantics::interpreter::integer::Sign;
 use crate::semantics::interpreter::layout::Kind;
-use crate::semantics::interpreter::program::{Action, Note, SignChange};
-
-pub(super) type Tree = Form<Scalar>;
-
-/// How a float was computed.
-#[derive(Clone)]
-pub(super) struct Recipe {
-    /// As it is written.
-    pub plain: Tree,
-    pub forms: Vec<Tree>,
-    pub flags: Flags,
-    /// Its value, if all its operands are constant.
-    constant: Option<f64>,
-}
+use crate::semantics::interpreter::program::{Action, Note};
 
 pub(super) fn implied_flags(function: &ir::Function, setting: &Setting) -> Flags {
     let Setting { leniency, llvm_major, .. } = *setting;

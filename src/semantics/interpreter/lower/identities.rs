@@ -3,7 +3,7 @@
 //! LangRef, "llvm.canonicalize": `x * 1.0` and its kin may be dropped, although they could flush
 //! or quiet `x`. That needs no flag.
 
-use super::floats::{Recipe, Tree};
+use super::definition::{Recipe, Tree};
 use super::{Body, Scalar};
 use crate::isa::float::Format;
 use crate::languages::ir::Flags;

@@ -8,9 +8,10 @@ use crate::languages::ir::{
     Type,
 };
 use crate::semantics::Unmodelled;
+use crate::semantics::interpreter::floats::SignChange;
 use crate::semantics::interpreter::integer::{Arithmetic, IntOp, Sign, compare};
 use crate::semantics::interpreter::layout::{self, AddressSpace, FAT_POINTER, Kind, parts};
-use crate::semantics::interpreter::program::{Action, Field, Note, Restriction, SignChange};
+use crate::semantics::interpreter::program::{Action, Field, Note, Restriction};
 use crate::semantics::interpreter::value::Value;
 
 /// What an instruction has besides its operation.

@@ -3,16 +3,14 @@
 use super::calls::Intrinsic;
 use super::instructions::elementwise;
 use super::memory::space_of;
-use super::{Body, Lowered, Scalar, malformed};
+use super::{Body, IntrinsicResults, Lowered, Scalar, malformed};
 use crate::isa::float::Format;
 use crate::languages::ir::{self, BinaryOp, CastOp, Flags, FloatClasses, Operand, Operation, Type};
 use crate::semantics::Unmodelled;
-use crate::semantics::interpreter::floats::{Extremum, Function};
+use crate::semantics::interpreter::floats::{Extremum, Function, SignChange};
 use crate::semantics::interpreter::integer::{Arithmetic, IntOp, Sign};
 use crate::semantics::interpreter::layout::{FAT_POINTER, Kind};
-use crate::semantics::interpreter::program::{Action, Restriction, SignChange};
-
-type Found = Lowered<Option<Vec<Scalar>>>;
+use crate::semantics::interpreter::program::{Action, Restriction};
 
 const WITHOUT_EFFECT: [&str; 14] = [
     "dbg.value",
@@ -101,7 +99,7 @@ fn whole(name: &str) -> Option<Function> {
 
 impl Body<'_, '_> {
     /// `None` if there is none of that name.
-    pub fn generic_intrinsic(&mut self, name: &str, call: &Intrinsic) -> Found {
+    pub fn generic_intrinsic(&mut self, name: &str, call: &Intrinsic) -> IntrinsicResults {
         if let Some(plain) = name.strip_prefix("experimental.constrained.") {
             return self.constrained(plain, call);
         }
@@ -132,7 +130,7 @@ impl Body<'_, '_> {
         elementwise(&operands).map(|row| lower(self, &row)).collect()
     }
 
-    fn integer_intrinsic(&mut self, name: &str, call: &Intrinsic) -> Found {
+    fn integer_intrinsic(&mut self, name: &str, call: &Intrinsic) -> IntrinsicResults {
         let none = Flags::empty();
         if let Some((op, count)) = integer_function(name) {
             let to = Kind::of(call.result.element())?;
@@ -173,7 +171,7 @@ impl Body<'_, '_> {
         })
     }
 
-    fn float_intrinsic(&mut self, name: &str, call: &Intrinsic) -> Found {
+    fn float_intrinsic(&mut self, name: &str, call: &Intrinsic) -> IntrinsicResults {
         let (with, flags) = (call.with, call.with.flags);
         let mut to_integers = |whole, sign, saturates| {
             let to = Kind::of(call.result.element())?;
@@ -234,7 +232,7 @@ impl Body<'_, '_> {
         Ok([fractions, exponents].concat())
     }
 
-    fn other_intrinsic(&mut self, name: &str, call: &Intrinsic) -> Found {
+    fn other_intrinsic(&mut self, name: &str, call: &Intrinsic) -> IntrinsicResults {
         match name {
             _ if WITHOUT_EFFECT.contains(&name) => {}
             _ if COPIES.contains(&name) => return self.operand(call.first::<1>()?[0]).map(Some),
@@ -299,7 +297,7 @@ impl Body<'_, '_> {
     }
 
     /// Without `reassoc`, a sum or a product of floats goes in order, from its start value.
-    fn reduce(&mut self, name: &str, call: &Intrinsic) -> Found {
+    fn reduce(&mut self, name: &str, call: &Intrinsic) -> IntrinsicResults {
         let extremum = |name: &str| match name {
             "min" | "max" => self.float_function(&format!("{name}num")),
             _ => self.float_function(name),
@@ -321,7 +319,7 @@ impl Body<'_, '_> {
     }
 
     /// The mode is left at its default, so "dynamic" rounding is to nearest as well.
-    fn constrained(&mut self, name: &str, call: &Intrinsic) -> Found {
+    fn constrained(&mut self, name: &str, call: &Intrinsic) -> IntrinsicResults {
         let text = |argument: &&Operand| match &argument.value {
             ir::Value::Metadata(text) => Some(text.clone()),
             _ => None,

@@ -7,13 +7,14 @@ use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 use super::contraction::Unrounded;
-use super::floats::{Tree, applied};
+use super::definition::Tree;
+use super::floats::applied;
 use super::{Body, Scalar};
 use crate::isa::float::Format;
 use crate::languages::ir::{self, BinaryOp, Flags, Instruction, Operation};
-use crate::semantics::interpreter::floats::{Form, Function, Outcome};
+use crate::semantics::interpreter::floats::{Form, Function, Outcome, SignChange};
 use crate::semantics::interpreter::layout::Kind;
-use crate::semantics::interpreter::program::{Action, Op, SignChange};
+use crate::semantics::interpreter::program::{Action, Op};
 
 impl<'m> Body<'_, 'm> {
     /// The names of the multiplies that have `contract`, and of what may pass their values on.

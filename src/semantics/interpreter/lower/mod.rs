@@ -10,6 +10,7 @@ mod buffers;
 mod calls;
 mod casts;
 mod contraction;
+mod definition;
 mod floats;
 mod identities;
 mod instructions;
@@ -24,18 +25,19 @@ mod roles;
 mod sums;
 mod variables;
 
-use body::Body;
+use contraction::Unrounded;
+use definition::Recipe;
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 pub(crate) use variables::variable_addresses;
 
 use super::floats::{Leniency, Rules};
 use super::layout::Kind;
-use super::program::{Exit, Program, Slot, Survey};
+use super::program::{Exit, Op, Program, Slot, Step, Survey};
 use super::value::{Doubt, Value};
 use crate::isa::FloatMode;
 use crate::isa::chip::Chip;
-use crate::languages::ir::{Function, Module};
+use crate::languages::ir::{Flags, Function, Module};
 use crate::model::Denormal;
 use crate::semantics::Unmodelled;
 
@@ -70,6 +72,9 @@ impl Scalar {
 
 type Lowered<T> = Result<T, Unmodelled>;
 
+/// The results of an intrinsic, or `None` if the name is not among those that were looked at.
+type IntrinsicResults = Lowered<Option<Vec<Scalar>>>;
+
 /// What the routines of a program share while they are being lowered.
 struct Unit<'m> {
     module: &'m Module,
@@ -80,6 +85,31 @@ struct Unit<'m> {
     /// A pointer to each variable that is in use.
     variables: FxHashMap<&'m str, Value>,
     constants: FxHashMap<(u128, Doubt), Slot>,
+}
+
+/// The state of lowering one function.
+struct Body<'u, 'm> {
+    unit: &'u mut Unit<'m>,
+    function: &'m Function,
+    names: FxHashMap<&'m str, Vec<Scalar>>,
+    /// Of the current block.
+    steps: Vec<Step>,
+    /// Of the instruction that is being lowered. For the parameters, that of the `define`.
+    line: usize,
+    /// For each register, the operation that writes it. Parameters, phis and calls have none.
+    producers: Vec<Option<Op>>,
+    /// The results of integer operations on constants, which llc folds.
+    folded: FxHashMap<Slot, u128>,
+    /// How each float was computed, so that its users may be fused with that.
+    recipes: FxHashMap<Scalar, Recipe>,
+    /// For each phi that may get a product, the registers that get its factors.
+    merged_factors: FxHashMap<Scalar, [Scalar; 2]>,
+    /// What each float was before it was rounded, where that is known.
+    unrounded: FxHashMap<Scalar, Unrounded>,
+    /// For each float that may be regrouped, the register that holds its expression.
+    expressions: FxHashMap<Scalar, Scalar>,
+    /// What the function's attributes add to every float operation.
+    implied_flags: Flags,
 }
 
 impl Program {

@@ -3,7 +3,7 @@
 //! Each such operation also computes its expression, in a register of its own. One that uses
 //! another's expression takes its value from the bound, unless it is a [short sum](super::sums).
 
-use super::floats::Tree;
+use super::definition::Tree;
 use super::instructions::Qualifiers;
 use super::{Body, Scalar};
 use crate::isa::float::Format;

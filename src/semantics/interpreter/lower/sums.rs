@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::floats::Tree;
+use super::definition::Tree;
 use super::{Body, Scalar};
 use crate::languages::ir::Flags;
 use crate::semantics::interpreter::floats::{Form, Function};
