@@ -14,7 +14,7 @@ pub(crate) struct Journal {
 
 /// What a scalar held after one store to some of its bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Held {
+pub(crate) struct Snapshot {
     pub bits: u128,
     /// The store wrote the last byte, and so has most likely completed the scalar.
     pub is_complete: bool,
@@ -29,18 +29,18 @@ impl Journal {
     }
 
     /// Of a scalar that held `initial` at first.
-    pub fn history(&self, address: Address, size: usize, initial: u128) -> Vec<Held> {
+    pub fn history(&self, address: Address, size: usize, initial: u128) -> Vec<Snapshot> {
         let stores_to = |offset: usize| {
             let stores = self.bytes.get(&address.plus(offset as u64)).into_iter().flatten();
             stores.map(move |&(store, byte)| (store, offset, byte))
         };
         let (written, mut bytes) = ((0..size).map(stores_to).kmerge(), initial.to_le_bytes());
-        let held = |store: &[(u32, usize, u8)]| {
+        let snapshot = |store: &[(u32, usize, u8)]| {
             store.iter().for_each(|&(_, offset, byte)| bytes[offset] = byte);
             let is_complete = store.iter().any(|&(_, offset, _)| offset + 1 == size);
-            Held { bits: u128::from_le_bytes(bytes), is_complete }
+            Snapshot { bits: u128::from_le_bytes(bytes), is_complete }
         };
-        written.collect_vec().chunk_by(|a, b| a.0 == b.0).map(held).collect()
+        written.collect_vec().chunk_by(|a, b| a.0 == b.0).map(snapshot).collect()
     }
 }
 
@@ -55,7 +55,7 @@ mod tests {
         journal.note(Address::global(12), &[3]);
         journal.note(Address::global(9), &[4, 5]);
         let history = journal.history(Address::global(8), 2, 0xaabb);
-        let held = |bits, is_complete| Held { bits, is_complete };
-        assert_eq!(history, [held(0xaa02, false), held(0x0402, true)]);
+        let snapshot = |bits, is_complete| Snapshot { bits, is_complete };
+        assert_eq!(history, [snapshot(0xaa02, false), snapshot(0x0402, true)]);
     }
 }

@@ -26,7 +26,7 @@ fn split(address: Address) -> (Address, usize) {
 }
 
 #[derive(Clone)]
-struct Line {
+struct MemoryLine {
     bytes: [u8; LINE_BYTES],
     /// One bit for each byte.
     written: u64,
@@ -42,19 +42,19 @@ struct Background {
 
 impl Background {
     #[inline(never)]
-    fn line(&self, start: Address) -> Line {
+    fn line(&self, start: Address) -> MemoryLine {
         let mut bytes = [0; LINE_BYTES];
         fastrand::Rng::with_seed(self.seed ^ start.mixed()).fill(&mut bytes);
         if let (Some(dispatch), Space::Global) = (&self.dispatch, start.space()) {
             dispatch.fill(start.offset, &mut bytes);
         }
-        Line { bytes, written: 0 }
+        MemoryLine { bytes, written: 0 }
     }
 }
 
 #[derive(Clone, Default)]
 pub(crate) struct Memory {
-    lines: FxHashMap<Address, Line>,
+    lines: FxHashMap<Address, MemoryLine>,
     background: Background,
     /// Set it to have the stores recorded.
     pub journal: Option<Journal>,
@@ -130,7 +130,7 @@ impl Memory {
     }
 
     #[inline(never)]
-    fn add_line(&mut self, start: Address) -> &mut Line {
+    fn add_line(&mut self, start: Address) -> &mut MemoryLine {
         self.lines.entry(start).or_insert_with(|| self.background.line(start))
     }
 
@@ -146,14 +146,14 @@ impl Memory {
 }
 
 /// Reads for one lane after another. It keeps the last line, which the next mostly wants too.
-pub(crate) struct Reader<'m> {
+pub(crate) struct CachedReader<'m> {
     memory: &'m Memory,
     start: Address,
     /// With room for a whole word from the line's last byte on.
     line: [u8; LINE_BYTES + 3],
 }
 
-impl<'m> Reader<'m> {
+impl<'m> CachedReader<'m> {
     /// For the space of the address that it will read first.
     #[inline(always)]
     pub fn new(memory: &'m Memory, first: Address) -> Self {
@@ -204,7 +204,7 @@ mod tests {
     fn a_reader_gives_what_the_memory_holds_in_set_lines_in_others_and_across_them() {
         let (mut memory, mut rng) = (Memory::default(), fastrand::Rng::with_seed(1));
         memory.preset(Address::global(40), &std::array::from_fn::<_, 50, _>(|n| n as u8));
-        let mut reader = Reader::new(&memory, Address::global(70));
+        let mut reader = CachedReader::new(&memory, Address::global(70));
         for _ in 0..5000 {
             let (offset, size) = (rng.i64(-70..200).cast_unsigned(), 1 << rng.u32(..3));
             let held = memory.number(Address::global(offset), size as usize);

@@ -5,7 +5,7 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 
 use crate::model::{Caller, Hex, Recording, Region};
-use crate::semantics::interpreter::{Given, Kind, Role, World};
+use crate::semantics::interpreter::{InputRole, Kind, TaggedBits, World};
 use crate::semantics::launch::{Launch, WaveId};
 use crate::semantics::memory::{Address, Memory, Space};
 use crate::support::bits::{mask, ones};
@@ -27,7 +27,7 @@ pub(super) struct Input {
 #[derive(Clone, Copy, Debug)]
 pub(super) struct InputCell {
     pub kind: Kind,
-    pub role: Role,
+    pub role: InputRole,
     pub bits: u128,
     /// Who got it first, unless all lanes get it.
     pub work_item: Option<u32>,
@@ -40,7 +40,7 @@ pub(super) struct InputCell {
 }
 
 impl InputCell {
-    pub fn new(kind: Kind, role: Role, work_item: Option<u32>) -> Self {
+    pub fn new(kind: Kind, role: InputRole, work_item: Option<u32>) -> Self {
         Self { kind, role, bits: 0, work_item, address: None, is_quiet: false, is_pinned: false }
     }
 
@@ -48,7 +48,7 @@ impl InputCell {
     pub fn is_number(&self) -> bool {
         !self.is_pinned
             && self.kind.space().is_none()
-            && !matches!(self.role, Role::Address(_) | Role::Descriptor { .. })
+            && !matches!(self.role, InputRole::Address(_) | InputRole::Descriptor { .. })
     }
 
     #[inline(always)]
@@ -94,10 +94,10 @@ impl Input {
         self.cells[self.argument_cell(scalar, lane)].bits
     }
 
-    pub fn give(&self, scalar: usize, lanes: u64, by_lane: &mut [Given]) {
+    pub fn give(&self, scalar: usize, lanes: u64, by_lane: &mut [TaggedBits]) {
         for lane in ones(lanes) {
             let index = self.argument_cell(scalar, lane);
-            by_lane[lane] = Given { bits: self.cells[index].bits, input: Some(index as u32) };
+            by_lane[lane] = TaggedBits { bits: self.cells[index].bits, input: Some(index as u32) };
         }
     }
 
@@ -184,11 +184,14 @@ pub(super) struct FixedInput<'s> {
 }
 
 impl World for FixedInput<'_> {
-    fn argument(&self, scalar: usize, lanes: u64, by_lane: &mut [Given]) {
+    fn argument(&self, scalar: usize, lanes: u64, by_lane: &mut [TaggedBits]) {
         self.input.give(scalar, lanes, by_lane);
     }
 
-    fn content(&mut self, address: Address, kind: Kind, _: Role, _: u32) -> Given {
-        Given { bits: self.memory.number(address, kind.bytes()) & mask(kind.bits()), input: None }
+    fn content(&mut self, address: Address, kind: Kind, _: InputRole, _: u32) -> TaggedBits {
+        TaggedBits {
+            bits: self.memory.number(address, kind.bytes()) & mask(kind.bits()),
+            input: None,
+        }
     }
 }

@@ -10,7 +10,7 @@ use crate::isa::float::Format;
 use crate::languages::ir::Module;
 use crate::model::Denormal;
 use crate::semantics::interpreter::{
-    Interpreter, Kind, Leniency, Program, Request, Role, Setting, Strategy, Windows,
+    InputRole, Interpreter, Kind, Leniency, LoweredProgram, Request, Setting, Strategy, Windows,
 };
 use crate::semantics::launch::Launch;
 use crate::semantics::memory::Memory;
@@ -38,15 +38,15 @@ fn for_draws(
         addresses: &Default::default(),
         implicit_arguments: 0,
     };
-    let program = Program::lower(&module, &module.functions[0], setting).unwrap();
+    let program = LoweredProgram::lower(&module, &module.functions[0], setting).unwrap();
     let (mut interpreter, mut rng) = (Interpreter::new(&program), Rng::with_seed(1));
     let launch = Launch { groups: [1; 3], group_size: [64, 1, 1], wave_size: 64 };
     for _ in 0..WAVES {
         let plan = FloatStrategy::draw(&mut rng, format);
         let mut input = Input::new(launch, launch.waves(0).next(), 0);
         for _ in 0..3 {
-            let cells =
-                input.push_argument([InputCell::new(Kind::Float(format), Role::Number, None); 64]);
+            let cells = input
+                .push_argument([InputCell::new(Kind::Float(format), InputRole::Number, None); 64]);
             cells.iter_mut().for_each(|cell| cell.set(plan.bits(&mut rng, format, format)));
         }
         let request = Request {
@@ -55,7 +55,7 @@ fn for_draws(
             windows: &Windows { local: 0..0, private: 0..0, stack_arguments: 0..0, shares: 1 },
             strategy: Strategy { encloses: true, ..Strategy::default() },
             step_limit: 100,
-            takes_notes: false,
+            records_probes: false,
         };
         interpreter
             .run(&request, &mut FixedInput { input: &input, memory: &Memory::default() })

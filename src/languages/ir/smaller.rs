@@ -115,14 +115,14 @@ impl Function {
             result.result().filter(|it| is_arithmetic(result) && can_be_passed(&it.ty))?;
         let by_name: HashMap<_, _> =
             self.instructions().filter_map(|it| Some((it.name.as_deref()?, it))).collect();
-        let mut slice = Slice {
+        let mut slice = BackwardSlice {
             by_name,
             is_arithmetic: &is_arithmetic,
             parameters: Vec::new(),
             instructions: Vec::new(),
         };
         slice.add(&returned, depth);
-        let Slice { parameters, mut instructions, .. } = slice;
+        let BackwardSlice { parameters, mut instructions, .. } = slice;
         let ty = returned.ty.clone();
         instructions.push(Instruction::new(None, Operation::Ret(Some(returned))));
         let label = self.blocks.iter().flatten().next()?.label.clone();
@@ -165,14 +165,14 @@ fn can_be_passed(ty: &Type) -> bool {
 }
 
 /// The instructions that a value is computed by, each after its operands.
-struct Slice<'f> {
+struct BackwardSlice<'f> {
     by_name: HashMap<&'f str, &'f Instruction>,
     is_arithmetic: &'f dyn Fn(&Instruction) -> bool,
     parameters: Vec<Parameter>,
     instructions: Vec<Instruction>,
 }
 
-impl Slice<'_> {
+impl BackwardSlice<'_> {
     fn add(&mut self, operand: &Operand, depth: usize) {
         let Value::Local(name) = &operand.value else { return };
         if self.parameters.iter().any(|it| it.name == *name)

@@ -1,7 +1,8 @@
-//! Choice points: where the IR permits a few results, and a run has to take one.
+//! Nondeterministic choice: where the IR permits a few results, and a run has to take one.
 //!
-//! A choice among n results is asked as up to n - 1 questions, "take this one?". Each value
-//! remembers the answers that it depends on, so a wrong result tells which ones to revisit.
+//! A choice among n results is asked as up to n - 1 questions, "take this one?". By dynamic taint
+//! tracking, each value carries the answers that it depends on, so a wrong result tells which ones
+//! to revisit. As with phase saving in a SAT solver, a choice starts from what worked before.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -22,9 +23,9 @@ pub(crate) struct Choice {
 
 /// A set of choices: a node of a graph that grows with the run.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub(crate) struct Why(u32);
+pub(crate) struct Taint(u32);
 
-impl Why {
+impl Taint {
     pub const NONE: Self = Self(0);
     /// The order in which work-items reach an atomic, whose alternatives cannot be listed.
     pub(super) const ORDER: Self = Self(1);
@@ -33,12 +34,12 @@ impl Why {
 
 enum Node {
     Made(Choice),
-    Both([Why; 2]),
+    Both([Taint; 2]),
 }
 
 /// What a result depends on.
 #[derive(Debug, Default)]
-pub(crate) struct Basis {
+pub(crate) struct ChoiceDependencies {
     /// Every run that makes these choices gives the same result.
     pub choices: Vec<Choice>,
     pub includes_order: bool,
@@ -59,7 +60,7 @@ pub(crate) struct Strategy<'s> {
 
 /// Where a run is.
 #[derive(Clone, Copy)]
-pub(super) struct Moment<'s> {
+pub(super) struct ChoicePoint<'s> {
     pub work_item: u32,
     pub tick: u32,
     /// Numbers the operation within the program.
@@ -78,10 +79,10 @@ pub(super) struct Candidate {
 pub(super) struct Choices {
     nodes: Vec<Node>,
     /// For each work-item, the choices on which its branches and addresses have depended.
-    steering: FxHashMap<u32, Why>,
+    control_taint: FxHashMap<u32, Taint>,
     /// For each site, the forms that agreed with the machine so far. A compiler decides once for
     /// all inputs whether it fuses, so later runs are mostly right at the first attempt.
-    habits: FxHashMap<u32, u32>,
+    saved_phases: FxHashMap<u32, u32>,
     /// The sites of this run's choices, and the forms of what was taken.
     taken: Vec<(u32, u32)>,
 }
@@ -89,98 +90,104 @@ pub(super) struct Choices {
 impl Choices {
     pub fn clear(&mut self) {
         self.nodes.clear();
-        self.steering.clear();
+        self.control_taint.clear();
         self.taken.clear();
     }
 
-    /// Takes this run's choices as the habit.
-    pub fn learn(&mut self) {
+    /// Has later runs try this run's choices first.
+    pub fn save_phases(&mut self) {
         for (site, forms) in self.taken.drain(..) {
-            let habit = self.habits.entry(site).or_insert(forms);
-            *habit = if *habit & forms == 0 { forms } else { *habit & forms };
+            let saved = self.saved_phases.entry(site).or_insert(forms);
+            *saved = if *saved & forms == 0 { forms } else { *saved & forms };
         }
     }
 
     #[inline(never)]
-    fn push(&mut self, node: Node) -> Why {
+    fn push(&mut self, node: Node) -> Taint {
         self.nodes.push(node);
-        Why((Why::FIRST_NODE + self.nodes.len() - 1) as u32)
+        Taint((Taint::FIRST_NODE + self.nodes.len() - 1) as u32)
     }
 
     #[inline(always)]
-    pub fn union(&mut self, a: Why, b: Why) -> Why {
+    pub fn union(&mut self, a: Taint, b: Taint) -> Taint {
         match (a, b) {
-            (Why::NONE, only) | (only, Why::NONE) => only,
+            (Taint::NONE, only) | (only, Taint::NONE) => only,
             _ if a == b => a,
             _ => self.push(Node::Both([a, b])),
         }
     }
 
     #[inline(always)]
-    pub fn steer(&mut self, work_item: u32, why: Why) {
-        if why != Why::NONE {
-            self.add_steering(work_item, why);
+    pub fn taint_control(&mut self, work_item: u32, taint: Taint) {
+        if taint != Taint::NONE {
+            self.add_control_taint(work_item, taint);
         }
     }
 
-    fn add_steering(&mut self, work_item: u32, why: Why) {
-        let before = self.steering.get(&work_item).copied().unwrap_or_default();
-        let after = self.union(before, why);
-        self.steering.insert(work_item, after);
+    fn add_control_taint(&mut self, work_item: u32, taint: Taint) {
+        let before = self.control_taint.get(&work_item).copied().unwrap_or_default();
+        let after = self.union(before, taint);
+        self.control_taint.insert(work_item, after);
     }
 
     /// The index of the candidate to go on with. They differ, and are `width` bits wide.
-    pub fn choose(&mut self, at: Moment, candidates: &[Candidate], width: u32) -> (usize, Why) {
-        let favourite = self.favourite(at, candidates, width);
-        let (mut index, mut why) = (0, Why::NONE);
+    pub fn choose(
+        &mut self,
+        at: ChoicePoint,
+        candidates: &[Candidate],
+        width: u32,
+    ) -> (usize, Taint) {
+        let preferred = self.preferred(at, candidates, width);
+        let (mut index, mut taint) = (0, Taint::NONE);
         while index + 1 < candidates.len() {
             let id = ChoiceId { work_item: at.work_item, tick: at.tick, candidate: index as u8 };
             let decided = at.strategy.decided.and_then(|decided| decided.get(&id).copied());
-            let is_taken = decided.unwrap_or(index >= favourite);
+            let is_taken = decided.unwrap_or(index >= preferred);
             let made = self.push(Node::Made(Choice { id, is_taken }));
-            why = self.union(why, made);
+            taint = self.union(taint, made);
             if is_taken {
                 break;
             }
             index += 1;
         }
         self.taken.push((at.site, candidates[index].forms));
-        (index, why)
+        (index, taint)
     }
 
-    fn favourite(&self, at: Moment, candidates: &[Candidate], width: u32) -> usize {
-        let habit = self.habits.get(&at.site).copied().unwrap_or(u32::MAX);
+    fn preferred(&self, at: ChoicePoint, candidates: &[Candidate], width: u32) -> usize {
+        let saved = self.saved_phases.get(&at.site).copied().unwrap_or(u32::MAX);
         let guide = at.strategy.guide.filter(|_| width >= 16);
-        let merit = |candidate: &Candidate| {
+        let score = |candidate: &Candidate| {
             // The compiler may have moved a negation. A zero turns up everywhere, so says little.
             let magnitude = candidate.bits & !(1 << (width - 1));
             let signs = [magnitude, magnitude | 1 << (width - 1)];
             let is_seen = guide
                 .is_some_and(|guide| signs.iter().any(|&bits| guide(at.work_item, bits, width)));
-            (is_seen && magnitude != 0, candidate.forms & habit != 0)
+            (is_seen && magnitude != 0, candidate.forms & saved != 0)
         };
-        (0..candidates.len()).rev().max_by_key(|&index| merit(&candidates[index])).unwrap_or(0)
+        (0..candidates.len()).rev().max_by_key(|&index| score(&candidates[index])).unwrap_or(0)
     }
 
-    /// With the steering of one work-item, or of all.
-    pub fn basis(&self, why: Why, steered: Option<u32>) -> Basis {
-        let mut pending = vec![why];
-        match steered {
-            Some(work_item) => pending.extend(self.steering.get(&work_item)),
-            None => pending.extend(self.steering.values()),
+    /// With the control dependences of one work-item, or of all.
+    pub fn dependencies(&self, taint: Taint, controlled: Option<u32>) -> ChoiceDependencies {
+        let mut pending = vec![taint];
+        match controlled {
+            Some(work_item) => pending.extend(self.control_taint.get(&work_item)),
+            None => pending.extend(self.control_taint.values()),
         }
-        let (mut basis, mut seen) = (Basis::default(), FxHashSet::default());
-        while let Some(why) = pending.pop() {
-            basis.includes_order |= why == Why::ORDER;
-            let index = (why.0 as usize).checked_sub(Why::FIRST_NODE).filter(|_| seen.insert(why));
+        let (mut dependencies, mut seen) = (ChoiceDependencies::default(), FxHashSet::default());
+        while let Some(taint) = pending.pop() {
+            dependencies.includes_order |= taint == Taint::ORDER;
+            let index =
+                (taint.0 as usize).checked_sub(Taint::FIRST_NODE).filter(|_| seen.insert(taint));
             match index.and_then(|index| self.nodes.get(index)) {
-                Some(Node::Made(choice)) => basis.choices.push(*choice),
+                Some(Node::Made(choice)) => dependencies.choices.push(*choice),
                 Some(Node::Both(both)) => pending.extend(both),
                 None => {}
             }
         }
-        basis.choices.sort_unstable();
-        basis
+        dependencies.choices.sort_unstable();
+        dependencies
     }
 }
 
@@ -191,28 +198,29 @@ mod tests {
     const FUSED_OR_SPLIT: [Candidate; 2] =
         [Candidate { bits: 0x3c01, forms: 1 }, Candidate { bits: 0x3c02, forms: 2 }];
 
-    fn moment(tick: u32, strategy: Strategy) -> Moment {
-        Moment { work_item: 0, tick, site: 7, strategy }
+    fn choice_point(tick: u32, strategy: Strategy) -> ChoicePoint {
+        ChoicePoint { work_item: 0, tick, site: 7, strategy }
     }
 
     #[test]
-    fn a_choice_follows_the_machine_and_then_becomes_a_habit() {
+    fn a_choice_follows_the_machine_and_is_then_saved() {
         let mut choices = Choices::default();
         let guided = Strategy { guide: Some(&|_, bits, _| bits == 0xbc02), ..Strategy::default() };
-        assert_eq!(choices.choose(moment(0, Strategy::default()), &FUSED_OR_SPLIT, 16).0, 0);
+        assert_eq!(choices.choose(choice_point(0, Strategy::default()), &FUSED_OR_SPLIT, 16).0, 0);
         choices.clear();
-        assert_eq!(choices.choose(moment(0, guided), &FUSED_OR_SPLIT, 16).0, 1);
-        choices.learn();
-        assert_eq!(choices.choose(moment(9, Strategy::default()), &FUSED_OR_SPLIT, 16).0, 1);
+        assert_eq!(choices.choose(choice_point(0, guided), &FUSED_OR_SPLIT, 16).0, 1);
+        choices.save_phases();
+        assert_eq!(choices.choose(choice_point(9, Strategy::default()), &FUSED_OR_SPLIT, 16).0, 1);
     }
 
     #[test]
-    fn a_result_depends_on_its_own_choices_and_on_those_that_steered_its_work_item() {
+    fn a_result_depends_on_its_own_choices_and_on_those_that_control_its_work_item() {
         let mut choices = Choices::default();
-        let [own, branch, _unrelated] = [0, 1, 2]
-            .map(|tick| choices.choose(moment(tick, Strategy::default()), &FUSED_OR_SPLIT, 16).1);
-        choices.steer(0, branch);
-        let count = |steered| choices.basis(own, steered).choices.len();
+        let [own, branch, _unrelated] = [0, 1, 2].map(|tick| {
+            choices.choose(choice_point(tick, Strategy::default()), &FUSED_OR_SPLIT, 16).1
+        });
+        choices.taint_control(0, branch);
+        let count = |controlled| choices.dependencies(own, controlled).choices.len();
         assert_eq!([Some(0), Some(1), None].map(count), [2, 1, 2]);
     }
 }

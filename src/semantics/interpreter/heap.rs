@@ -1,4 +1,4 @@
-//! The interpreter's memory.
+//! The interpreter's memory, with the shadow memory of the race detector.
 //!
 //! A byte is kept as "byte n of that value". A load that matches a store thus gets the value back
 //! whole, with its interval or its provenance. Any other load is put together from known bits.
@@ -12,7 +12,7 @@ use super::choices::Choices;
 use super::discard::{AccessEvent, DataRace, Discard};
 use super::layout::Kind;
 use super::races::{Accessor, Direction, History, RaceDetector};
-use super::value::{Doubts, Known, Origin, Value};
+use super::value::{KnownBits, NondetTables, Provenance, StateValue};
 use crate::semantics::memory::Address;
 use crate::support::bits::{mask, ones};
 
@@ -22,10 +22,10 @@ const MAX_LINES: usize = 1 << 17;
 
 /// A scalar that was stored, or that was there from the start.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Content {
+pub(super) struct StoredScalar {
     pub address: Address,
     pub kind: Kind,
-    pub value: Value,
+    pub value: StateValue,
     /// `None` for what was there from the start.
     pub writer: Option<u32>,
     pub is_volatile: bool,
@@ -35,7 +35,7 @@ pub(super) struct Content {
 
 /// What is known of some bytes of one line, which every access so far has taken together.
 #[derive(Clone, Copy, Debug, Default)]
-struct Record {
+struct ShadowCell {
     /// An index into the contents, plus one. Zero if the bytes are still unknown.
     content: u32,
     history: History,
@@ -61,8 +61,8 @@ pub(super) struct Heap {
     recent: Option<(Address, usize)>,
     /// For each byte, the index of its record.
     bytes: Vec<u32>,
-    records: Vec<Record>,
-    contents: Vec<Content>,
+    records: Vec<ShadowCell>,
+    contents: Vec<StoredScalar>,
     /// The records of the scalar that is being accessed, in the order of their bytes. They are for
     /// no other bytes. Mostly there is one.
     span: Vec<u32>,
@@ -97,7 +97,7 @@ impl Heap {
         }
         let start = *self.lines.entry(line).or_insert_with(|| {
             self.bytes.extend_from_slice(&[self.records.len() as u32; LINE_BYTES as usize]);
-            self.records.push(Record { bytes: LINE_BYTES as u8, ..Record::default() });
+            self.records.push(ShadowCell { bytes: LINE_BYTES as u8, ..ShadowCell::default() });
             self.bytes.len() - LINE_BYTES as usize
         });
         self.recent = Some((line, start));
@@ -134,7 +134,7 @@ impl Heap {
             let (record, bytes) = (&mut self.records[alike[0] as usize], alike.len() as u8);
             if record.bytes != bytes {
                 record.bytes -= bytes;
-                let own = Record { bytes, ..*record };
+                let own = ShadowCell { bytes, ..*record };
                 alike.fill(self.records.len() as u32);
                 self.records.push(own);
             }
@@ -143,7 +143,7 @@ impl Heap {
     }
 
     /// The span's records, each with the address of its first byte.
-    fn records_of(&self, span: Span) -> impl Iterator<Item = (Address, &Record)> {
+    fn records_of(&self, span: Span) -> impl Iterator<Item = (Address, &ShadowCell)> {
         let mut next = span.address;
         self.span.iter().map(move |&index| {
             let (record, address) = (&self.records[index as usize], next);
@@ -169,9 +169,9 @@ impl Heap {
 
     /// Puts a scalar into the span's bytes.
     #[inline(always)]
-    fn put(&mut self, span: Span, value: Value, writer: Option<u32>, is_volatile: bool) {
+    fn put(&mut self, span: Span, value: StateValue, writer: Option<u32>, is_volatile: bool) {
         let (Span { address, kind }, bytes_left) = (span, span.kind.bytes() as u8);
-        self.contents.push(Content { address, kind, value, writer, is_volatile, bytes_left });
+        self.contents.push(StoredScalar { address, kind, value, writer, is_volatile, bytes_left });
         self.replace_contents(self.contents.len() as u32);
     }
 
@@ -204,24 +204,24 @@ impl Heap {
 
     /// Sets what was in a blank span from the start.
     #[inline(always)]
-    pub fn fill(&mut self, span: Span, value: Value) {
+    pub fn fill(&mut self, span: Span, value: StateValue) {
         self.put(span, value, None, false);
     }
 
     /// The same for one of its gaps.
-    pub fn fill_gap(&mut self, span: Span, gap: Address, byte: Value) {
+    pub fn fill_gap(&mut self, span: Span, gap: Address, byte: StateValue) {
         self.focus(gap, 1);
         self.fill(Span { address: gap, kind: Kind::Int(8) }, byte);
         self.focus(span.address, span.kind.bytes());
     }
 
-    fn content_of(&self, record: &Record) -> Option<&Content> {
+    fn content_of(&self, record: &ShadowCell) -> Option<&StoredScalar> {
         self.contents.get((record.content as usize).checked_sub(1)?)
     }
 
     /// The one scalar that the span holds, if it has the span's place and width.
     #[inline(always)]
-    fn whole(&self, span: Span) -> Option<&Content> {
+    fn whole(&self, span: Span) -> Option<&StoredScalar> {
         let mut records = self.span.iter().map(|&index| &self.records[index as usize]);
         let first = records.next()?;
         let content = self.content_of(first)?;
@@ -236,9 +236,9 @@ impl Heap {
         &mut self,
         span: Span,
         accessor: Accessor,
-        doubts: &mut Doubts,
+        nondets: &mut NondetTables,
         choices: &mut Choices,
-    ) -> Result<Value, Discard> {
+    ) -> Result<StateValue, Discard> {
         for &index in &self.span {
             let history = &mut self.records[index as usize].history;
             if let Err(earlier) = self.races.read(history, accessor) {
@@ -247,42 +247,49 @@ impl Heap {
         }
         if let Some(content) = self.whole(span) {
             let is_same_sort = content.kind.space().is_some() == span.kind.space().is_some();
-            let origin = if is_same_sort { content.value.origin } else { Origin::None };
-            return Ok(Value { origin, ..content.value });
+            let provenance = if is_same_sort { content.value.provenance } else { Provenance::None };
+            return Ok(StateValue { provenance, ..content.value });
         }
-        Ok(self.put_together(span, doubts, choices))
+        Ok(self.put_together(span, nondets, choices))
     }
 
-    fn put_together(&self, span: Span, doubts: &mut Doubts, choices: &mut Choices) -> Value {
-        let (mut all, mut result) = (Known::new(0, 0), Value::exact(0));
+    fn put_together(
+        &self,
+        span: Span,
+        nondets: &mut NondetTables,
+        choices: &mut Choices,
+    ) -> StateValue {
+        let (mut all, mut result) = (KnownBits::new(0, 0), StateValue::exact(0));
         for (start, record) in self.records_of(span) {
-            let Some(content) = self.content_of(record) else { return Value::UNDEF };
+            let Some(content) = self.content_of(record) else { return StateValue::UNDEF };
             let shift = 8 * start.offset.wrapping_sub(span.address.offset);
-            let known = content.bytes(start, record.bytes.into(), doubts).map(|bits| bits << shift);
-            all = Known::new(all.bits | known.bits, all.unknown | known.unknown);
-            result.why = choices.union(result.why, content.value.why);
+            let known =
+                content.bytes(start, record.bytes.into(), nondets).map(|bits| bits << shift);
+            all = KnownBits::new(all.bits | known.bits, all.unknown | known.unknown);
+            result.taint = choices.union(result.taint, content.value.taint);
             if content.value.is_poison() {
-                result.doubt = content.value.doubt;
+                result.nondet = content.value.nondet;
             }
         }
         // LangRef, "load": a type such as i20 is undefined unless it was stored as that type.
         let has_stray_bits = (all.bits | all.unknown) & !mask(span.kind.bits()) != 0;
         if result.is_poison() || has_stray_bits {
-            return Value { why: result.why, ..Value::POISON };
+            return StateValue { taint: result.taint, ..StateValue::POISON };
         }
-        Value { why: result.why, ..doubts.of_known(all, span.kind.bits()) }
+        StateValue { taint: result.taint, ..nondets.of_known(all, span.kind.bits()) }
     }
 
     #[inline(always)]
     pub fn store(
         &mut self,
         span: Span,
-        value: Value,
+        value: StateValue,
         accessor: Accessor,
         is_volatile: bool,
     ) -> Result<(), Discard> {
-        let is_same = |old: &Content| {
-            (old.value.bits, old.value.doubt, old.value.why) == (value.bits, value.doubt, value.why)
+        let is_same = |old: &StoredScalar| {
+            (old.value.bits, old.value.nondet, old.value.taint)
+                == (value.bits, value.nondet, value.taint)
         };
         let repeats = self.whole(span).is_some_and(is_same);
         for &index in &self.span {
@@ -304,7 +311,7 @@ impl Heap {
     }
 
     /// The scalar that starts at an address, if all of it is still there.
-    pub fn whole_at(&self, address: Address) -> Option<&Content> {
+    pub fn whole_at(&self, address: Address) -> Option<&StoredScalar> {
         let at = |byte: u64| self.content_of(self.record_at(address.plus(byte))?);
         at(0).filter(|&first| {
             let is_first = |byte| at(byte).is_some_and(|content| std::ptr::eq(content, first));
@@ -316,7 +323,7 @@ impl Heap {
         Some(self.lines.get(&line_of(address))? + (address.offset % LINE_BYTES) as usize)
     }
 
-    fn record_at(&self, address: Address) -> Option<&Record> {
+    fn record_at(&self, address: Address) -> Option<&ShadowCell> {
         self.index_of(address).map(|index| &self.records[self.bytes[index] as usize])
     }
 
@@ -360,7 +367,7 @@ impl Heap {
     }
 
     /// Each store, in order, with a bit for each of its bytes that is left.
-    pub fn stores(&self) -> impl Iterator<Item = (&Content, u64)> {
+    pub fn stores(&self) -> impl Iterator<Item = (&StoredScalar, u64)> {
         let stores = self.contents.iter().zip(1..).filter(|(content, _)| content.writer.is_some());
         stores.map(|(content, number)| {
             let size = content.kind.bytes() as u64;
@@ -377,12 +384,12 @@ impl Heap {
     }
 }
 
-impl Content {
+impl StoredScalar {
     /// LangRef, "store": what lies between a type's width and the next byte is unspecified.
-    pub fn bytes(&self, address: Address, count: u32, doubts: &Doubts) -> Known {
-        let Known { bits, unknown } = doubts.known(self.value, self.kind.bits());
+    pub fn bytes(&self, address: Address, count: u32, nondets: &NondetTables) -> KnownBits {
+        let KnownBits { bits, unknown } = nondets.known(self.value, self.kind.bits());
         let padding = if self.writer.is_some() { !mask(self.kind.bits()) } else { 0 };
         let shift = 8 * address.offset.wrapping_sub(self.address.offset);
-        Known::new(bits, unknown | padding).map(|bits| bits >> shift & mask(8 * count))
+        KnownBits::new(bits, unknown | padding).map(|bits| bits >> shift & mask(8 * count))
     }
 }

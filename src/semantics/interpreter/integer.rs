@@ -1,7 +1,7 @@
 //! Integer operations of up to 128 bits, with their poison and their undefined behaviour.
 
 use super::Discard;
-use super::value::{Doubts, Known, Value};
+use super::value::{KnownBits, NondetTables, StateValue};
 use crate::languages::ir::{Flags, IntPredicate};
 use crate::support::bits::{mask, sign_extend};
 
@@ -13,7 +13,7 @@ pub(super) enum Sign {
 
 /// The operations that can overflow.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Arithmetic {
+pub(super) enum OverflowingOp {
     Add,
     Sub,
     Mul,
@@ -22,9 +22,9 @@ pub(super) enum Arithmetic {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum IntOp {
-    Wrapping(Arithmetic),
-    Saturating(Arithmetic, Sign),
-    Overflows(Arithmetic, Sign),
+    Wrapping(OverflowingOp),
+    Saturating(OverflowingOp, Sign),
+    Overflows(OverflowingOp, Sign),
     Div(Sign),
     Rem(Sign),
     Shr(Sign),
@@ -58,7 +58,7 @@ pub(super) struct Integer {
     pub result_width: u32,
 }
 
-impl Arithmetic {
+impl OverflowingOp {
     fn wrapping(self, a: u128, b: u128) -> u128 {
         match self {
             Self::Add => a.wrapping_add(b),
@@ -105,25 +105,32 @@ pub(super) fn compare(predicate: IntPredicate, a: u128, b: u128, width: u32) -> 
 
 impl Integer {
     /// It takes up to three operands.
-    pub fn apply(self, operands: &[Value], doubts: &mut Doubts) -> Result<Value, Discard> {
-        let all = std::array::from_fn(|n| operands.get(n).copied().unwrap_or(Value::exact(0)));
+    pub fn apply(
+        self,
+        operands: &[StateValue],
+        nondets: &mut NondetTables,
+    ) -> Result<StateValue, Discard> {
+        let all = std::array::from_fn(|n| operands.get(n).copied().unwrap_or(StateValue::exact(0)));
         if !self.is_defined(all[0], all[1]) {
             return Err(Discard::Division);
         }
         if all.iter().all(|operand| operand.is_exact()) {
-            return Ok(self.of_exact(all.map(|it| it.bits)).map_or(Value::POISON, Value::exact));
+            return Ok(self
+                .of_exact(all.map(|it| it.bits))
+                .map_or(StateValue::POISON, StateValue::exact));
         }
-        let [a, b, _] = all.map(|operand| doubts.known(operand, self.width));
+        let [a, b, _] = all.map(|operand| nondets.known(operand, self.width));
         if all.iter().any(|operand| operand.is_poison()) || self.may_be_poison(b) {
-            return Ok(Value::POISON);
+            return Ok(StateValue::POISON);
         }
-        Ok(doubts.of_known(self.compute_known(a, b), self.result_width))
+        Ok(nondets.of_known(self.compute_known(a, b), self.result_width))
     }
 
     /// `None` if the result is poison, or the operation undefined.
     #[inline(always)]
     pub fn of_exact(self, operands @ [a, b, _]: [u128; 3]) -> Option<u128> {
-        if !self.is_defined(Value::exact(a), Value::exact(b)) || self.is_poison(operands) {
+        if !self.is_defined(StateValue::exact(a), StateValue::exact(b)) || self.is_poison(operands)
+        {
             return None;
         }
         Some(self.compute(operands) & mask(self.result_width))
@@ -131,7 +138,7 @@ impl Integer {
 
     /// Only a division can fail to be.
     #[inline(always)]
-    fn is_defined(self, dividend: Value, divisor: Value) -> bool {
+    fn is_defined(self, dividend: StateValue, divisor: StateValue) -> bool {
         let (IntOp::Div(sign) | IntOp::Rem(sign)) = self.op else { return true };
         let may_be_lowest = !dividend.is_exact() || dividend.bits == 1 << (self.width - 1);
         let overflows = sign == Sign::Signed && may_be_lowest && divisor.bits == mask(self.width);
@@ -139,7 +146,7 @@ impl Integer {
     }
 
     fn shifts(self) -> bool {
-        use {Arithmetic::Shl, IntOp::*};
+        use {IntOp::*, OverflowingOp::Shl};
         matches!(self.op, Wrapping(Shl) | Saturating(Shl, _) | Shr(_))
     }
 
@@ -173,7 +180,7 @@ impl Integer {
     }
 
     /// Where an operand has unknown bits, some value of them may make the result poison.
-    fn may_be_poison(self, second: Known) -> bool {
+    fn may_be_poison(self, second: KnownBits) -> bool {
         let largest = second.bits | second.unknown;
         match self.op {
             _ if !self.flags.is_empty() => true,
@@ -193,7 +200,7 @@ impl Integer {
             IntOp::Wrapping(op) => op.wrapping(a, b),
             IntOp::Overflows(op, sign) => op.overflows(sign, a, b, width).into(),
             IntOp::Saturating(op, sign) if !op.overflows(sign, a, b, width) => op.wrapping(a, b),
-            IntOp::Saturating(Arithmetic::Sub, Sign::Unsigned) => 0,
+            IntOp::Saturating(OverflowingOp::Sub, Sign::Unsigned) => 0,
             IntOp::Saturating(_, Sign::Unsigned) => u128::MAX,
             IntOp::Saturating(_, Sign::Signed) => mask(width - 1) + u128::from(x() < 0),
             IntOp::Div(Sign::Unsigned) => a / b,
@@ -223,21 +230,21 @@ impl Integer {
     }
 
     /// The bits of the result that are the same for all values of the unknown ones.
-    fn compute_known(self, a: Known, b: Known) -> Known {
+    fn compute_known(self, a: KnownBits, b: KnownBits) -> KnownBits {
         let (either, may_be_one) =
-            (a.unknown | b.unknown, |known: Known| known.bits | known.unknown);
+            (a.unknown | b.unknown, |known: KnownBits| known.bits | known.unknown);
         let unknown = match self.op {
             IntOp::Resize(_) | IntOp::ReverseBits | IntOp::ReverseBytes => {
                 return a.map(|bits| self.compute([bits, 0, 0]));
             }
-            IntOp::Wrapping(Arithmetic::Shl) | IntOp::Shr(_) if b.unknown == 0 => {
+            IntOp::Wrapping(OverflowingOp::Shl) | IntOp::Shr(_) if b.unknown == 0 => {
                 return a.map(|bits| self.compute([bits, b.bits, 0]));
             }
             IntOp::And => either & may_be_one(a) & may_be_one(b),
             IntOp::Or => either & !(a.bits | b.bits),
             IntOp::Xor => either,
             // A carry reaches every bit above the lowest unknown one.
-            IntOp::Wrapping(Arithmetic::Add | Arithmetic::Sub | Arithmetic::Mul) => {
+            IntOp::Wrapping(OverflowingOp::Add | OverflowingOp::Sub | OverflowingOp::Mul) => {
                 !mask(either.trailing_zeros())
             }
             IntOp::Compare(IntPredicate::Eq | IntPredicate::Ne)
@@ -245,16 +252,16 @@ impl Integer {
             {
                 0
             }
-            _ => return Known::new(0, u128::MAX),
+            _ => return KnownBits::new(0, u128::MAX),
         };
-        Known::new(self.compute([a.bits, b.bits, 0]), unknown)
+        KnownBits::new(self.compute([a.bits, b.bits, 0]), unknown)
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::semantics::interpreter::value::Doubt;
+    use crate::semantics::interpreter::value::Nondet;
 
     fn on_bytes(op: IntOp, flags: Flags) -> Integer {
         Integer { op, flags, width: 8, result_width: 8 }
@@ -262,32 +269,34 @@ mod tests {
 
     #[test]
     fn nsw_makes_only_an_overflow_poison() {
-        let add = on_bytes(IntOp::Wrapping(Arithmetic::Add), Flags::NSW);
-        let sum = |a, b| add.apply(&[Value::exact(a), Value::exact(b)], &mut Doubts::default());
-        assert_eq!([sum(127, 1), sum(255, 1)], [Ok(Value::POISON), Ok(Value::exact(0))]);
+        let add = on_bytes(IntOp::Wrapping(OverflowingOp::Add), Flags::NSW);
+        let sum = |a, b| {
+            add.apply(&[StateValue::exact(a), StateValue::exact(b)], &mut NondetTables::default())
+        };
+        assert_eq!([sum(127, 1), sum(255, 1)], [Ok(StateValue::POISON), Ok(StateValue::exact(0))]);
     }
 
     #[test]
     fn the_lowest_number_over_minus_one_is_undefined() {
         let divide = on_bytes(IntOp::Div(Sign::Signed), Flags::empty());
-        let operands = [Value::exact(128), Value::exact(255)];
-        assert_eq!(divide.apply(&operands, &mut Doubts::default()), Err(Discard::Division));
+        let operands = [StateValue::exact(128), StateValue::exact(255)];
+        assert_eq!(divide.apply(&operands, &mut NondetTables::default()), Err(Discard::Division));
     }
 
     #[test]
     fn known_bits_hold_for_every_value_of_the_unknown_ones() {
-        use {Arithmetic::*, IntOp::*};
+        use {IntOp::*, OverflowingOp::*};
         let mut rng = fastrand::Rng::with_seed(0);
         let ops = [And, Or, Xor, Wrapping(Add), Wrapping(Sub), Wrapping(Mul), Wrapping(Shl)];
         let more = [Shr(Sign::Signed), Compare(IntPredicate::Ne), ReverseBits, Min(Sign::Signed)];
         for op in ops.into_iter().chain(more).cycle().take(5000) {
-            let (integer, mut doubts) = (on_bytes(op, Flags::empty()), Doubts::default());
+            let (integer, mut nondets) = (on_bytes(op, Flags::empty()), NondetTables::default());
             let actual = [rng.u128(..256), rng.u128(..8)];
             let masks = [rng.u128(..256) & rng.u128(..256), rng.u128(..8) & rng.u128(..8)];
-            let partial = [0, 1].map(|n| doubts.of_known(Known::new(actual[n], masks[n]), 8));
-            let result = integer.apply(&partial, &mut doubts).unwrap();
-            assert_ne!(result.doubt, Doubt::Poison);
-            let Known { bits, unknown } = doubts.known(result, 8);
+            let partial = [0, 1].map(|n| nondets.of_known(KnownBits::new(actual[n], masks[n]), 8));
+            let result = integer.apply(&partial, &mut nondets).unwrap();
+            assert_ne!(result.nondet, Nondet::Poison);
+            let KnownBits { bits, unknown } = nondets.known(result, 8);
             assert_eq!(
                 integer.compute([actual[0], actual[1], 0]) & 0xff & !unknown,
                 bits,

@@ -92,20 +92,20 @@ impl Kind {
 
 /// One scalar of a value in memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Part {
+pub(crate) struct ScalarPart {
     pub kind: Kind,
     /// In bits, since a vector packs its elements.
     pub offset: u64,
 }
 
 /// The scalars of a type, in the order of its members.
-pub(crate) fn parts(ty: &Type) -> Result<Vec<Part>, Unmodelled> {
+pub(crate) fn parts(ty: &Type) -> Result<Vec<ScalarPart>, Unmodelled> {
     let mut parts = Vec::new();
     add_parts(ty, 0, &mut parts)?;
     Ok(parts)
 }
 
-fn add_parts(ty: &Type, offset: u64, parts: &mut Vec<Part>) -> Result<(), Unmodelled> {
+fn add_parts(ty: &Type, offset: u64, parts: &mut Vec<ScalarPart>) -> Result<(), Unmodelled> {
     match ty {
         _ if parts.len() > MAX_PARTS || member_count(ty) > MAX_PARTS as u64 => {
             return Err(Unmodelled::new(format!("a value of more than {MAX_PARTS} scalars")));
@@ -119,10 +119,10 @@ fn add_parts(ty: &Type, offset: u64, parts: &mut Vec<Part>) -> Result<(), Unmode
             }
         }
         _ if *ty == FAT_POINTER => parts.extend([
-            Part { kind: Kind::Pointer(AddressSpace::Resource), offset: offset + 32 },
-            Part { kind: Kind::Int(32), offset },
+            ScalarPart { kind: Kind::Pointer(AddressSpace::Resource), offset: offset + 32 },
+            ScalarPart { kind: Kind::Int(32), offset },
         ]),
-        _ => parts.push(Part { kind: Kind::of(ty)?, offset }),
+        _ => parts.push(ScalarPart { kind: Kind::of(ty)?, offset }),
     }
     Ok(())
 }

@@ -23,14 +23,14 @@ mod races;
 mod value;
 mod windows;
 
-pub(crate) use choices::{Basis, Choice, ChoiceId, Strategy};
+pub(crate) use choices::{Choice, ChoiceDependencies, ChoiceId, Strategy};
 pub(crate) use discard::{Discard, DiscardKind};
-pub(crate) use execute::{Discarded, Event, Interpreter, Output, Place, Request};
+pub(crate) use execute::{Discarded, Event, Interpreter, Output, OutputPlace, Request};
 pub(crate) use floats::Leniency;
 pub(crate) use layout::{AddressSpace, Kind};
 pub(crate) use lower::{Setting, variable_addresses};
-pub(crate) use program::{Note, Program, Role, Survey};
-pub(crate) use value::{Given, Permitted};
+pub(crate) use program::{InputRole, LoweredProgram, Survey, ValueProbe};
+pub(crate) use value::{Permitted, TaggedBits};
 pub(crate) use windows::{Window, Windows};
 
 use super::memory::Address;
@@ -38,8 +38,14 @@ use super::memory::Address;
 /// What a launch is given.
 pub(crate) trait World {
     /// Sets what each of these lanes gets for one scalar of the parameters.
-    fn argument(&self, scalar: usize, lanes: u64, by_lane: &mut [Given]);
+    fn argument(&self, scalar: usize, lanes: u64, by_lane: &mut [TaggedBits]);
 
     /// It is asked once for each byte of memory that the IR reads before writing.
-    fn content(&mut self, address: Address, kind: Kind, role: Role, work_item: u32) -> Given;
+    fn content(
+        &mut self,
+        address: Address,
+        kind: Kind,
+        role: InputRole,
+        work_item: u32,
+    ) -> TaggedBits;
 }

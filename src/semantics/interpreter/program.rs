@@ -6,11 +6,11 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::floats::{FloatOp, Regrouping, Rules, SignChange};
+use super::floats::{FloatOp, FloatRules, Regrouping, SignChange};
 use super::integer::{IntOp, Integer, Sign};
 use super::layout::{AddressSpace, Kind};
 use super::races::Atomicity;
-use super::value::Value;
+use super::value::StateValue;
 use crate::isa::chip::Chip;
 use crate::isa::float::Format;
 use crate::languages::ir::{Flags, FloatClasses, FloatPredicate, IntPredicate};
@@ -18,22 +18,22 @@ use crate::semantics::dpp::Dpp;
 use crate::semantics::emulator::LaneFunction;
 use crate::support::bits::mask;
 
-pub(crate) struct Program {
+pub(crate) struct LoweredProgram {
     /// The first is the one that is launched or called.
     pub(super) routines: Vec<Routine>,
-    pub(super) constants: Vec<Value>,
+    pub(super) constants: Vec<StateValue>,
     pub(super) variables: Vec<Variable>,
-    pub(super) rules: Rules,
+    pub(super) rules: FloatRules,
     pub(super) chip: Chip,
     /// Of each scalar of the first routine's parameters.
-    pub parameter_roles: Vec<Role>,
+    pub parameter_roles: Vec<InputRole>,
     /// Of the loads that have one, by site.
-    pub(super) load_roles: FxHashMap<u32, Role>,
+    pub(super) load_roles: FxHashMap<u32, InputRole>,
     pub survey: Survey,
 }
 
-impl Program {
-    pub(super) fn role(&self, site: u32) -> Role {
+impl LoweredProgram {
+    pub(super) fn role(&self, site: u32) -> InputRole {
         self.load_roles.get(&site).copied().unwrap_or_default()
     }
 }
@@ -75,7 +75,7 @@ pub(crate) struct Survey {
 
 /// What an input is used as, where most values would be of no use.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) enum Role {
+pub(crate) enum InputRole {
     #[default]
     Number,
     /// It is turned into a pointer.
@@ -110,27 +110,27 @@ pub(super) struct Routine {
     pub parameters: Vec<Kind>,
     pub results: Vec<Kind>,
     pub registers: u32,
-    pub blocks: Vec<Block>,
+    pub blocks: Vec<LoweredBlock>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Slot {
+pub(super) enum ValueSlot {
     Register(u32),
     Constant(u32),
 }
 
-pub(super) struct Block {
+pub(super) struct LoweredBlock {
     /// Numbers it within the program.
     pub number: usize,
-    pub steps: Vec<Step>,
-    pub exit: Exit,
+    pub steps: Vec<BlockStep>,
+    pub exit: Terminator,
 }
 
-pub(super) enum Exit {
-    Return(Vec<Slot>),
+pub(super) enum Terminator {
+    Return(Vec<ValueSlot>),
     /// To the edge of the case that equals the value, or else to the last edge.
     Branch {
-        value: Slot,
+        value: ValueSlot,
         cases: Vec<u128>,
         edges: Vec<Edge>,
     },
@@ -144,12 +144,12 @@ pub(super) struct Edge {
     pub target: usize,
     pub rank: Rank,
     /// What each phi's register takes. All are read before any is written.
-    pub moves: Vec<(u32, Slot)>,
+    pub moves: Vec<(u32, ValueSlot)>,
     /// Some move reads what an earlier one writes.
-    pub is_entangled: bool,
+    pub needs_temporaries: bool,
 }
 
-pub(super) enum Step {
+pub(super) enum BlockStep {
     /// For each active lane.
     Op(Op),
     /// All of them for one lane, and then for the next: an atomic update.
@@ -157,18 +157,18 @@ pub(super) enum Step {
     /// For the inactive lanes too.
     WholeWave(Vec<Op>),
     Call {
-        callee: Slot,
-        arguments: Vec<Slot>,
+        callee: ValueSlot,
+        arguments: Vec<ValueSlot>,
         results: Range<u32>,
     },
     Barrier,
     /// Tells the search for inputs what these values are. It has no effect on the run.
-    Note(Note, Vec<Slot>),
+    Probe(ValueProbe, Vec<ValueSlot>),
 }
 
 /// A place where only a few inputs out of billions are interesting.
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Note {
+pub(crate) enum ValueProbe {
     Compare(Kind),
     /// Two factors and an addend, whether they may be fused or not.
     MultiplyAdd([Format; 3]),
@@ -183,8 +183,8 @@ pub(crate) enum Note {
 
 #[derive(Clone)]
 pub(super) struct Op {
-    pub action: Action,
-    pub operands: SmallVec<[Slot; 4]>,
+    pub primitive: Primitive,
+    pub operands: SmallVec<[ValueSlot; 4]>,
     /// The register that it writes, and its type.
     pub result: u32,
     pub kind: Kind,
@@ -195,7 +195,7 @@ pub(super) struct Op {
 }
 
 #[derive(Clone)]
-pub(super) enum Action {
+pub(super) enum Primitive {
     Integer(Integer),
     Float(Arc<FloatOp>),
     Regroup(Regrouping),
@@ -208,7 +208,7 @@ pub(super) enum Action {
     /// The operand that the first one counts to, or poison.
     Pick,
     /// Puts a field of each operand into the result.
-    Gather(Arc<[Field]>),
+    Gather(Arc<[BitField]>),
     Freeze,
     Restrict(Restriction),
     /// One step of `getelementptr`: a pointer plus an index times a size.
@@ -227,9 +227,9 @@ pub(super) enum Action {
         align: u64,
     },
     StartLifetime,
-    Load(Access),
+    Load(AccessMode),
     /// The value is the last operand.
-    Store(Access, Kind),
+    Store(AccessMode, Kind),
     /// Destination, source, size.
     CopyBytes([AddressSpace; 2]),
     /// Destination, byte, size.
@@ -244,7 +244,7 @@ pub(super) enum Action {
     Instruction(LaneFunction),
 }
 
-impl Action {
+impl Primitive {
     /// It reads only its operands, and cannot be undefined, so an inactive lane may run it.
     pub fn is_pure(&self) -> bool {
         match self {
@@ -267,14 +267,14 @@ impl Action {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Field {
+pub(super) struct BitField {
     pub operand_width: u32,
     pub from: u32,
     pub width: u32,
     pub to: u32,
 }
 
-impl Field {
+impl BitField {
     /// Moves it from an operand's bits to its place in the result.
     #[inline(always)]
     pub fn place(self, bits: u128) -> u128 {
@@ -296,8 +296,8 @@ pub(super) enum Restriction {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Access {
-    pub addressing: Addressing,
+pub(super) struct AccessMode {
+    pub addressing: AddressForm,
     /// Added to the address, after its alignment was checked.
     pub offset: u64,
     pub align: u64,
@@ -306,7 +306,7 @@ pub(super) struct Access {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Addressing {
+pub(super) enum AddressForm {
     Pointer(AddressSpace),
     /// The operands are a descriptor, an index, an offset and a scalar offset.
     Buffer {

@@ -7,9 +7,9 @@
 
 use smallvec::SmallVec;
 
-use super::choices::Why;
+use super::choices::Taint;
 use super::discard::{AccessEvent, AccessKind};
-use super::value::Value;
+use super::value::StateValue;
 use crate::languages::ir::AtomicOp;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -46,8 +46,8 @@ pub(super) enum Updates {
 }
 
 impl Updates {
-    pub fn note(&mut self, site: u32, operands: &[Value]) {
-        let is_settled = operands.iter().all(|it| it.is_exact() && it.why == Why::NONE);
+    pub fn note(&mut self, site: u32, operands: &[StateValue]) {
+        let is_settled = operands.iter().all(|it| it.is_exact() && it.taint == Taint::NONE);
         let own = Self::Alike { site, operands: operands.iter().map(|it| it.bits).collect() };
         let is_alike = is_settled && (*self == Self::None || *self == own);
         *self = if is_alike { own } else { Self::Various };

@@ -1,31 +1,35 @@
-//! A scalar at run time: its bits, and how far the IR vouches for them.
+//! A scalar at run time: its bits, and what the IR leaves nondeterministic about them.
+//!
+//! As Alive2's `StateValue` does, it pairs a value with whether that is poison. Here the bits are
+//! concrete, and a set of values is covered by known bits or by an interval. The code refines the
+//! IR if each of its results is [permitted](Permitted).
 
-use super::choices::Why;
+use super::choices::Taint;
 use super::layout::Kind;
 use super::windows::Window;
 use crate::isa::float::Format;
 use crate::support::bits::mask;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(super) struct Value {
+pub(super) struct StateValue {
     /// Zero above the width of its type.
     pub bits: u128,
-    pub doubt: Doubt,
+    pub nondet: Nondet,
     /// The choices that it depends on.
-    pub why: Why,
-    pub origin: Origin,
+    pub taint: Taint,
+    pub provenance: Provenance,
 }
 
-/// What is open about a value. An index points into [`Doubts`].
+/// What is nondeterministic about a value. An index points into [`NondetTables`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub(super) enum Doubt {
+pub(super) enum Nondet {
     #[default]
     None,
     Poison,
     /// Any value of its type.
     Undef,
     /// The address of something that the compiler places. The interpreter's own is made up.
-    Hidden,
+    OpaqueAddress,
     /// This float, or its negation.
     Sign(Format),
     Nan {
@@ -39,7 +43,7 @@ pub(super) enum Doubt {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) enum Origin {
+pub(super) enum Provenance {
     #[default]
     None,
     /// A number that was computed from this input, among others.
@@ -51,41 +55,41 @@ pub(super) enum Origin {
     Function,
 }
 
-impl Value {
-    pub const POISON: Self = Self::doubted(0, Doubt::Poison);
-    pub const UNDEF: Self = Self::doubted(0, Doubt::Undef);
+impl StateValue {
+    pub const POISON: Self = Self::with_nondet(0, Nondet::Poison);
+    pub const UNDEF: Self = Self::with_nondet(0, Nondet::Undef);
 
     pub const fn exact(bits: u128) -> Self {
-        Self::doubted(bits, Doubt::None)
+        Self::with_nondet(bits, Nondet::None)
     }
 
-    pub const fn doubted(bits: u128, doubt: Doubt) -> Self {
-        Self { bits, doubt, why: Why::NONE, origin: Origin::None }
+    pub const fn with_nondet(bits: u128, nondet: Nondet) -> Self {
+        Self { bits, nondet, taint: Taint::NONE, provenance: Provenance::None }
     }
 
     pub fn nan(format: Format, may_signal: bool) -> Self {
-        Self::doubted(format.encode(f64::NAN).into(), Doubt::Nan { format, may_signal })
+        Self::with_nondet(format.encode(f64::NAN).into(), Nondet::Nan { format, may_signal })
     }
 
     #[inline(always)]
     pub fn is_exact(self) -> bool {
-        matches!(self.doubt, Doubt::None)
+        matches!(self.nondet, Nondet::None)
     }
 
     #[inline(always)]
     pub fn is_poison(self) -> bool {
-        matches!(self.doubt, Doubt::Poison)
+        matches!(self.nondet, Nondet::Poison)
     }
 
-    pub fn given(self) -> Given {
-        let input = if let Origin::Input(input) = self.origin { Some(input) } else { None };
-        Given { bits: self.bits, input }
+    pub fn given(self) -> TaggedBits {
+        let input = if let Provenance::Input(input) = self.provenance { Some(input) } else { None };
+        TaggedBits { bits: self.bits, input }
     }
 }
 
 /// Bits that pass between the interpreter and its caller.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Given {
+pub(crate) struct TaggedBits {
     pub bits: u128,
     /// The caller's number for the input that they are, or that they were computed from.
     pub input: Option<u32>,
@@ -93,12 +97,12 @@ pub(crate) struct Given {
 
 /// Bits of which some may be anything. Those are zero in `bits`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Known {
+pub(super) struct KnownBits {
     pub bits: u128,
     pub unknown: u128,
 }
 
-impl Known {
+impl KnownBits {
     pub fn new(bits: u128, unknown: u128) -> Self {
         Self { bits: bits & !unknown, unknown }
     }
@@ -121,12 +125,12 @@ pub(crate) struct Interval {
 }
 
 impl Interval {
-    fn known(self) -> Known {
+    fn known(self) -> KnownBits {
         let [low, high] = self.ends.map(|end| u128::from(self.format.encode(end)));
         let sign = sign_bit(self.format);
         let across_zero = (low ^ high) & sign;
         let varying = if across_zero == 0 { low ^ high } else { (low | high) & !sign };
-        Known::new(low, across_zero | mask(128 - varying.leading_zeros()))
+        KnownBits::new(low, across_zero | mask(128 - varying.leading_zeros()))
     }
 }
 
@@ -138,7 +142,7 @@ pub(super) struct Expression {
     pub magnitude: f64,
     pub roundings: u32,
     /// No partial product has an exponent farther from zero.
-    pub swing: u32,
+    pub exponent_reach: u32,
     /// The narrowest that occurs.
     pub format: Format,
 }
@@ -186,9 +190,9 @@ impl Permitted {
     }
 }
 
-/// The details of one run's doubts, which are kept apart so that a value stays small.
+/// The masks and bounds of one run's values, which are kept apart so that a value stays small.
 #[derive(Default)]
-pub(super) struct Doubts {
+pub(super) struct NondetTables {
     masks: Vec<u128>,
     intervals: Vec<Interval>,
     expressions: Vec<Expression>,
@@ -201,7 +205,7 @@ fn push<T>(table: &mut Vec<T>, entry: T) -> u32 {
     table.len() as u32 - 1
 }
 
-impl Doubts {
+impl NondetTables {
     pub fn clear(&mut self) {
         self.masks.clear();
         self.intervals.clear();
@@ -210,78 +214,82 @@ impl Doubts {
     }
 
     #[inline(always)]
-    pub fn known(&self, value: Value, width: u32) -> Known {
-        if value.is_exact() { Known::new(value.bits, 0) } else { self.known_by_doubt(value, width) }
+    pub fn known(&self, value: StateValue, width: u32) -> KnownBits {
+        if value.is_exact() {
+            KnownBits::new(value.bits, 0)
+        } else {
+            self.known_if_inexact(value, width)
+        }
     }
 
-    fn known_by_doubt(&self, value: Value, width: u32) -> Known {
-        let unknown = match value.doubt {
-            Doubt::None => 0,
-            Doubt::Sign(format) => sign_bit(format),
-            Doubt::Nan { format, may_signal } => {
+    fn known_if_inexact(&self, value: StateValue, width: u32) -> KnownBits {
+        let unknown = match value.nondet {
+            Nondet::None => 0,
+            Nondet::Sign(format) => sign_bit(format),
+            Nondet::Nan { format, may_signal } => {
                 sign_bit(format) | mask(format.precision() - 2 + u32::from(may_signal))
             }
-            Doubt::Bits(index) => self.masks.get(index as usize).copied().unwrap_or(u128::MAX),
+            Nondet::Bits(index) => self.masks.get(index as usize).copied().unwrap_or(u128::MAX),
             _ => match self.interval(value) {
                 Some(interval) => return interval.known(),
                 None => u128::MAX,
             },
         };
-        Known::new(value.bits, unknown & mask(width))
+        KnownBits::new(value.bits, unknown & mask(width))
     }
 
     #[inline(always)]
-    pub fn of_known(&mut self, known: Known, width: u32) -> Value {
-        let Known { bits, unknown } = known.map(|bits| bits & mask(width));
+    pub fn of_known(&mut self, known: KnownBits, width: u32) -> StateValue {
+        let KnownBits { bits, unknown } = known.map(|bits| bits & mask(width));
         match unknown {
-            0 => Value::exact(bits),
-            _ if unknown == mask(width) => Value::UNDEF,
-            _ => Value::doubted(bits, Doubt::Bits(push(&mut self.masks, unknown))),
+            0 => StateValue::exact(bits),
+            _ if unknown == mask(width) => StateValue::UNDEF,
+            _ => StateValue::with_nondet(bits, Nondet::Bits(push(&mut self.masks, unknown))),
         }
     }
 
-    pub fn interval(&self, value: Value) -> Option<Interval> {
-        let Doubt::Interval(index) = value.doubt else { return None };
+    pub fn interval(&self, value: StateValue) -> Option<Interval> {
+        let Nondet::Interval(index) = value.nondet else { return None };
         self.intervals.get(index as usize).copied()
     }
 
-    pub fn of_interval(&mut self, interval: Interval) -> Value {
+    pub fn of_interval(&mut self, interval: Interval) -> StateValue {
         let Interval { format, ends: [low, high] } = interval;
         let bits = format.encode(low).into();
         if (low, high) == (f64::NEG_INFINITY, f64::INFINITY) {
-            return Value::UNDEF;
+            return StateValue::UNDEF;
         }
         if low == high && format.round(low) == low {
             let is_one_value = low.to_bits() == high.to_bits();
-            return Value::doubted(
+            return StateValue::with_nondet(
                 bits,
-                if is_one_value { Doubt::None } else { Doubt::Sign(format) },
+                if is_one_value { Nondet::None } else { Nondet::Sign(format) },
             );
         }
         self.has_bounds |= low != high;
-        Value::doubted(bits, Doubt::Interval(push(&mut self.intervals, interval)))
+        StateValue::with_nondet(bits, Nondet::Interval(push(&mut self.intervals, interval)))
     }
 
-    pub fn expression(&self, value: Value) -> Option<Expression> {
-        let Doubt::Expression(index) = value.doubt else { return None };
+    pub fn expression(&self, value: StateValue) -> Option<Expression> {
+        let Nondet::Expression(index) = value.nondet else { return None };
         self.expressions.get(index as usize).copied()
     }
 
-    pub fn of_expression(&mut self, expression: Expression) -> Value {
-        Value::doubted(0, Doubt::Expression(push(&mut self.expressions, expression)))
+    pub fn of_expression(&mut self, expression: Expression) -> StateValue {
+        StateValue::with_nondet(0, Nondet::Expression(push(&mut self.expressions, expression)))
     }
 
-    pub fn permitted(&self, value: Value, kind: Kind) -> Permitted {
+    pub fn permitted(&self, value: StateValue, kind: Kind) -> Permitted {
         if let Some(Interval { format, ends }) = self.interval(value) {
             return Permitted::Between(Interval {
                 format,
                 ends: ends.map(|end| format.round(end)),
             });
         }
-        match (value.doubt, self.known(value, kind.bits())) {
-            (Doubt::Nan { format, may_signal }, _) => Permitted::Nan { format, may_signal },
-            (_, Known { unknown, .. }) if unknown == mask(kind.bits()) => Permitted::Anything,
-            (_, Known { bits, unknown }) => Permitted::Bits { bits, unknown },
+        match (value.nondet, self.known(value, kind.bits())) {
+            (Nondet::Nan { format, may_signal }, _) => Permitted::Nan { format, may_signal },
+            (_, KnownBits { unknown, .. }) if unknown == mask(kind.bits()) => Permitted::Anything,
+            (_, KnownBits { bits, unknown }) => Permitted::Bits { bits, unknown },
         }
     }
 }
@@ -295,7 +303,7 @@ mod tests {
         let format = Format::F16;
         for ends in [[1.0, 1.5], [-3.0, -0.25], [-0.0, 0.0], [-0.001, 2.0], [0.999, 1.001]] {
             let interval = Interval { format, ends: ends.map(|end| format.round(end)) };
-            let Known { bits, unknown } = interval.known();
+            let KnownBits { bits, unknown } = interval.known();
             let inside = (0..=0xffff).filter(|&half| Permitted::Between(interval).admits(half));
             assert!(inside.clone().count() >= 2);
             assert!(inside.into_iter().all(|half| half & !unknown == bits), "{ends:?}");

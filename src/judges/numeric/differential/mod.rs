@@ -19,7 +19,7 @@ use crate::languages::assembly::Emitted;
 use crate::model::{Cancellation, DifferentialResult, Divergence, Search};
 use crate::semantics::Unmodelled;
 use crate::semantics::emulator::Trace;
-use crate::semantics::interpreter::{Kind, Output, Permitted, Place};
+use crate::semantics::interpreter::{Kind, Output, OutputPlace, Permitted};
 use crate::semantics::launch::WaveId;
 
 /// How many times the budget of one side's check it gets.
@@ -155,7 +155,7 @@ impl DifferentialTest<'_> {
         let only_second = outputs[1].iter().filter(|it| !by_place[0].contains_key(&it.place));
         let values = outputs[0].iter().chain(only_second).filter_map(|output| {
             let [first, second] = [0, 1].map(|side| {
-                let is_stored = matches!(output.place, Place::Memory(_));
+                let is_stored = matches!(output.place, OutputPlace::Memory(_));
                 let own = by_place[side].get(&output.place).or(is_stored.then_some(output))?;
                 let own = Output { kind: output.kind, ..*own };
                 let got = self.trials[side].got(&runs[side].input, &runs[side].end, &own)?;
@@ -187,11 +187,11 @@ impl DifferentialTest<'_> {
         Divergence {
             shown_input,
             place: match output.place {
-                Place::Memory(address) | Place::Overwritten { address, .. } => {
+                OutputPlace::Memory(address) | OutputPlace::Overwritten { address, .. } => {
                     Some(places.describe(address, output.kind))
                 }
-                Place::Result { part: 0, .. } => None,
-                Place::Result { part, .. } => Some(format!("element {part} of the result")),
+                OutputPlace::Result { part: 0, .. } => None,
+                OutputPlace::Result { part, .. } => Some(format!("element {part} of the result")),
             },
             values: differing.map(|(output, got)| shown(&[(output.kind, got)])),
             ulps: ulps(output.kind, differing.map(|(_, got)| got as u64)),

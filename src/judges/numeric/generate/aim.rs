@@ -11,7 +11,7 @@ use super::generator::InputGenerator;
 use crate::isa::float::{Format, exponent, power_of_two};
 use crate::judges::numeric::input::Input;
 use crate::semantics::emulator::Comparison;
-use crate::semantics::interpreter::{Event, Given, Kind, Note};
+use crate::semantics::interpreter::{Event, Kind, TaggedBits, ValueProbe};
 use crate::support::bits::mask;
 
 pub(in crate::judges::numeric) struct Aim<'a, 's> {
@@ -26,7 +26,7 @@ impl Aim<'_, '_> {
         events.sort_by_key(|event| event.work_item);
         for own in events.chunk_by(|a, b| a.work_item == b.work_item) {
             let chosen = &own[self.generator.rng.usize(..own.len())];
-            let is_multiply_add = |event: &Event| matches!(event.note, Note::MultiplyAdd(_));
+            let is_multiply_add = |event: &Event| matches!(event.probe, ValueProbe::MultiplyAdd(_));
             if is_multiply_add(chosen) && self.generator.rng.bool() {
                 own.iter().filter(|event| is_multiply_add(event)).for_each(|event| self.at(event));
             } else {
@@ -38,7 +38,7 @@ impl Aim<'_, '_> {
     /// To move a value that the work-items share, such as a size, spoils the aims of all others.
     /// So that is left alone most of the time, if they have values of their own.
     fn mostly_of_own_inputs(&mut self, events: &[Event]) -> Vec<Event> {
-        let is_shared = |given: &Given| {
+        let is_shared = |given: &TaggedBits| {
             self.cell_of(*given).is_some_and(|index| self.input.cells[index].work_item.is_none())
         };
         if !events.iter().flat_map(|event| &event.operands).any(is_shared) {
@@ -47,7 +47,7 @@ impl Aim<'_, '_> {
         let of_own_inputs = |event: &Event| {
             let operands = event
                 .operands
-                .map(|it| if is_shared(&it) { Given { input: None, ..it } } else { it });
+                .map(|it| if is_shared(&it) { TaggedBits { input: None, ..it } } else { it });
             operands.iter().any(|it| it.input.is_some()).then_some(Event { operands, ..*event })
         };
         let own: Vec<_> = events.iter().filter_map(of_own_inputs).collect();
@@ -74,7 +74,7 @@ impl Aim<'_, '_> {
                 operands.reverse();
             }
             let cell = holds(operands[0]).or_else(|| self.generator.rng.choice(&cells));
-            let given = Given { bits: operands[0], input: cell.map(|&index| index as u32) };
+            let given = TaggedBits { bits: operands[0], input: cell.map(|&index| index as u32) };
             self.steer_integer(
                 given,
                 if operands[0] | operands[1] > mask(32) { 64 } else { 32 },
@@ -85,15 +85,15 @@ impl Aim<'_, '_> {
 
     fn at(&mut self, event: &Event) {
         let [a, b, c] = event.operands;
-        match event.note {
-            Note::Compare(kind) => self.at_equality(kind, a, b),
-            Note::MultiplyAdd(formats) => self.at_product_rounding(formats, [a, b, c]),
-            Note::Rounding { from, to } => self.at_tie(a, from, to),
-            Note::Division { width } => self.at_whole_quotient(a, b, width),
+        match event.probe {
+            ValueProbe::Compare(kind) => self.at_equality(kind, a, b),
+            ValueProbe::MultiplyAdd(formats) => self.at_product_rounding(formats, [a, b, c]),
+            ValueProbe::Rounding { from, to } => self.at_tie(a, from, to),
+            ValueProbe::Division { width } => self.at_whole_quotient(a, b, width),
         }
     }
 
-    fn at_equality(&mut self, kind: Kind, a: Given, b: Given) {
+    fn at_equality(&mut self, kind: Kind, a: TaggedBits, b: TaggedBits) {
         let swaps = a.input.is_none() || (b.input.is_some() && self.generator.rng.bool());
         let (moved, other) = if swaps { (b, a) } else { (a, b) };
         let target =
@@ -110,7 +110,7 @@ impl Aim<'_, '_> {
     }
 
     /// Chooses an addend that brings out how its product was rounded.
-    fn at_product_rounding(&mut self, formats: [Format; 3], operands: [Given; 3]) {
+    fn at_product_rounding(&mut self, formats: [Format; 3], operands: [TaggedBits; 3]) {
         let factor = |n: usize| formats[n].decode(operands[n].bits as u64);
         let (product, format) = (factor(0) * factor(1), self.generator.any_format());
         let addend = match self.generator.rng.u8(..4) {
@@ -136,7 +136,7 @@ impl Aim<'_, '_> {
     fn make_product_a_tie(
         &mut self,
         formats: [Format; 3],
-        operands: [Given; 3],
+        operands: [TaggedBits; 3],
         format: Format,
     ) -> i32 {
         let (rng, precision) = (&mut self.generator.rng, format.precision());
@@ -156,7 +156,7 @@ impl Aim<'_, '_> {
 
     /// Puts a conversion's operand on a tie, or off it by so little that a rounding on the way
     /// loses that.
-    fn at_tie(&mut self, operand: Given, from: Kind, to: Format) {
+    fn at_tie(&mut self, operand: TaggedBits, from: Kind, to: Format) {
         let (rng, precision) = (&mut self.generator.rng, to.precision());
         let (tie, step) = (rng.u128(1 << precision..1 << (precision + 1)) | 1, rng.i8(-1..=1));
         if let Some(format) = from.format() {
@@ -172,7 +172,7 @@ impl Aim<'_, '_> {
     }
 
     /// An estimate of a quotient errs most where that is large and almost whole.
-    fn at_whole_quotient(&mut self, dividend: Given, divisor: Given, width: u32) {
+    fn at_whole_quotient(&mut self, dividend: TaggedBits, divisor: TaggedBits, width: u32) {
         let rng = &mut self.generator.rng;
         let used = 128 - dividend.bits.leading_zeros();
         let reach = [width, width - 1, 24, 23, used, used][rng.usize(..6)].clamp(1, width);
@@ -187,13 +187,13 @@ impl Aim<'_, '_> {
         self.steer_integer(dividend, width, near);
     }
 
-    fn cell_of(&self, given: Given) -> Option<usize> {
+    fn cell_of(&self, given: TaggedBits) -> Option<usize> {
         let index = given.input? as usize;
         self.input.cells.get(index).filter(|cell| cell.is_number()).map(|_| index)
     }
 
     /// Replaces the field of the cell that holds these bits, if there is one.
-    fn replace_field(&mut self, index: usize, given: Given, width: u32, new: u128) -> bool {
+    fn replace_field(&mut self, index: usize, given: TaggedBits, width: u32, new: u128) -> bool {
         let cell = &mut self.input.cells[index];
         let mut shifts = (0..cell.kind.bits()).step_by(8);
         let shift = shifts.find(|shift| cell.bits >> shift & mask(width) == given.bits);
@@ -203,7 +203,7 @@ impl Aim<'_, '_> {
         shift.is_some()
     }
 
-    fn steer_integer(&mut self, given: Given, width: u32, target: u128) {
+    fn steer_integer(&mut self, given: TaggedBits, width: u32, target: u128) {
         let Some(index) = self.cell_of(given) else { return };
         if !self.replace_field(index, given, width, target) {
             let (cell, distance) = (&mut self.input.cells[index], target.wrapping_sub(given.bits));
@@ -216,7 +216,7 @@ impl Aim<'_, '_> {
         }
     }
 
-    fn steer_float(&mut self, given: Given, format: Format, target: f64) {
+    fn steer_float(&mut self, given: TaggedBits, format: Format, target: f64) {
         let Some(index) = self.cell_of(given) else { return };
         let cell = &mut self.input.cells[index];
         let Some(own) = cell.kind.format() else {

@@ -11,7 +11,7 @@ use crate::judges::numeric::input::{Input, InputCell};
 use crate::judges::numeric::interface::pinned::{PinnedBuffer, PinnedValue};
 use crate::judges::numeric::pair::Pair;
 use crate::semantics::Unmodelled;
-use crate::semantics::interpreter::{AddressSpace, Kind, Role};
+use crate::semantics::interpreter::{AddressSpace, InputRole, Kind};
 use crate::semantics::launch::{Launch, WaveId};
 use crate::semantics::memory::{Memory, Space};
 use crate::support::bits::{mask, ones, sign_extend};
@@ -203,20 +203,20 @@ impl<'s> InputGenerator<'s> {
         let wanted = PointerRequest { window, lane, may_be_anywhere, may_be_odd: !is_ordinary };
         let (rng, width) = (&mut self.rng, cell.kind.bits());
         match (cell.kind, cell.role) {
-            (Kind::Pointer(AddressSpace::Flat), Role::Address(space)) if may_be_anywhere => {
+            (Kind::Pointer(AddressSpace::Flat), InputRole::Address(space)) if may_be_anywhere => {
                 self.pointers.flat_into(rng, space, wanted)
             }
             (Kind::Pointer(space), _) => self.pointers.draw(rng, space, wanted),
-            (_, Role::Descriptor { offset }) => {
+            (_, InputRole::Descriptor { offset }) => {
                 self.pointers.draw(rng, AddressSpace::Resource, wanted).unbounded_shr(offset)
             }
-            (_, Role::Address(space)) if width >= space.bits() || rng.bool() => {
+            (_, InputRole::Address(space)) if width >= space.bits() || rng.bool() => {
                 self.pointers.draw(rng, space, PointerRequest { may_be_anywhere: false, ..wanted })
             }
-            (_, Role::Within { start, end }) if is_ordinary || rng.u8(..8) != 0 => {
+            (_, InputRole::Within { start, end }) if is_ordinary || rng.u8(..8) != 0 => {
                 integers::within(rng, [start, end], width)
             }
-            (_, Role::BufferOffset | Role::Address(_)) => {
+            (_, InputRole::BufferOffset | InputRole::Address(_)) => {
                 let spread = 256 * lane.unwrap_or(0) as u128;
                 [rng.u128(..8) * 4, rng.u128(..24) * 16, rng.u128(..1 << 16) * 16][rng.usize(..3)]
                     + spread

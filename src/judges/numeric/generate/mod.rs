@@ -17,7 +17,7 @@ pub(super) use floats::FloatStrategy;
 pub(super) use generator::{Distribution, InputGenerator};
 
 use super::input::{FixedInput, Input, InputCell};
-use crate::semantics::interpreter::{Given, Kind, Role, World};
+use crate::semantics::interpreter::{InputRole, Kind, TaggedBits, World};
 use crate::semantics::memory::{Address, Memory, Space};
 
 /// Answers the interpreter's first reads, and leaves the same values in the machine's memory.
@@ -33,11 +33,17 @@ pub(super) struct LazyInput<'f, 's> {
 }
 
 impl World for LazyInput<'_, '_> {
-    fn argument(&self, scalar: usize, lanes: u64, by_lane: &mut [Given]) {
+    fn argument(&self, scalar: usize, lanes: u64, by_lane: &mut [TaggedBits]) {
         self.input.give(scalar, lanes, by_lane);
     }
 
-    fn content(&mut self, address: Address, kind: Kind, role: Role, work_item: u32) -> Given {
+    fn content(
+        &mut self,
+        address: Address,
+        kind: Kind,
+        role: InputRole,
+        work_item: u32,
+    ) -> TaggedBits {
         let end = address.offset.saturating_add(kind.bytes() as u64);
         let overlaps = |range: &Range<u64>| range.start < end && address.offset < range.end;
         if address.space() == Space::Global && self.fixed.iter().any(overlaps) {
@@ -55,6 +61,6 @@ impl World for LazyInput<'_, '_> {
         cell.set(cell.bits);
         self.memory.preset(address, &cell.bits.to_le_bytes()[..kind.bytes()]);
         self.read.push(index);
-        Given { bits: cell.bits, input: Some(index) }
+        TaggedBits { bits: cell.bits, input: Some(index) }
     }
 }

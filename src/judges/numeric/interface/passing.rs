@@ -9,7 +9,7 @@ use crate::languages::ir::{Attributes, Type};
 use crate::semantics::Unmodelled;
 use crate::semantics::emulator::Register;
 use crate::semantics::interpreter::Kind;
-use crate::semantics::interpreter::layout::{Part, members, parts};
+use crate::semantics::interpreter::layout::{ScalarPart, members, parts};
 use crate::support::bits::{mask, sign_extend};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -78,7 +78,7 @@ impl Splitter {
             return Err(Unmodelled::new(format!("passing `{leaf}`")));
         }
         let (mut placements, mut half_used) = (Vec::new(), None);
-        for Part { kind, .. } in parts(leaf)? {
+        for ScalarPart { kind, .. } in parts(leaf)? {
             let is_packed = is_vector && kind.bits() == 16 && self.has_16_bit_math;
             let coding = match kind {
                 Kind::Float(format) if format.bits() == 16 && self.widens_halves => {

@@ -16,14 +16,14 @@ use super::interface::{Interface, ParameterScalar, Shapes};
 use super::subject::{TestedFunction, mode};
 use crate::semantics::Unmodelled;
 use crate::semantics::emulator::{self, Assumption};
-use crate::semantics::interpreter::{Leniency, Program, Role, Setting, Windows};
+use crate::semantics::interpreter::{InputRole, Leniency, LoweredProgram, Setting, Windows};
 use crate::semantics::launch::{Launch, WaveId};
 
 /// A function's two sides.
 pub(super) struct Pair<'a> {
     pub subject: TestedFunction<'a>,
     pub setting: Setting<'a>,
-    pub program: Program,
+    pub program: LoweredProgram,
     pub code: emulator::Program,
     pub interface: Interface,
     pub windows: Windows,
@@ -53,7 +53,7 @@ impl<'a> Pair<'a> {
         let (leniency, implicit_arguments) = (Leniency::empty(), interface.implicit_arguments());
         let setting =
             Setting { chip, wave_size, mode, llvm_major, leniency, addresses, implicit_arguments };
-        let program = Program::lower(module, function, setting)?;
+        let program = LoweredProgram::lower(module, function, setting)?;
         ensure_callees_were_compiled(&subject, &program)?;
         let (windows, shapes) = (
             interface.windows(&code, &program.survey),
@@ -79,8 +79,8 @@ impl<'a> Pair<'a> {
     }
 
     /// The IR with more freedom than it has.
-    pub fn lenient(&self, leniency: Leniency) -> Result<Program, Unmodelled> {
-        Program::lower(
+    pub fn lenient(&self, leniency: Leniency) -> Result<LoweredProgram, Unmodelled> {
+        LoweredProgram::lower(
             self.subject.module,
             self.subject.function,
             Setting { leniency, ..self.setting },
@@ -110,7 +110,7 @@ impl<'a> Pair<'a> {
 /// If llc crashes on a module, each function is compiled with the others' bodies left out.
 fn ensure_callees_were_compiled(
     subject: &TestedFunction,
-    program: &Program,
+    program: &LoweredProgram,
 ) -> Result<(), Unmodelled> {
     let mut callees = program.survey.callees.iter().filter_map(|it| subject.listing.function(it));
     match callees.any(|code| !code.body.contains("s_setpc")) {
@@ -119,7 +119,7 @@ fn ensure_callees_were_compiled(
     }
 }
 
-fn argument_cell(scalar: &ParameterScalar, role: Role, pin: Option<PinnedValue>) -> InputCell {
+fn argument_cell(scalar: &ParameterScalar, role: InputRole, pin: Option<PinnedValue>) -> InputCell {
     let mut cell =
         InputCell { is_quiet: scalar.is_widened, ..InputCell::new(scalar.kind, role, None) };
     if let Some(PinnedValue::Number(bits)) = pin {

@@ -5,7 +5,7 @@ use crate::judges::numeric::input::{Input, InputCell};
 use crate::judges::numeric::interface::pinned::spread;
 use crate::model::{Caller, Hex, Literal, Recording, Region, Replay};
 use crate::semantics::Unmodelled;
-use crate::semantics::interpreter::{Kind, Role};
+use crate::semantics::interpreter::{InputRole, Kind};
 use crate::semantics::launch::Launch;
 use crate::semantics::memory::{Address, Space};
 use crate::support::bits::ones;
@@ -93,7 +93,8 @@ impl Input {
                 Region::Private(work_item) => Space::Private { work_item },
             };
             // The load that reads it gives it its type.
-            let cell = InputCell { bits, ..InputCell::new(Kind::Int(128), Role::Number, None) };
+            let cell =
+                InputCell { bits, ..InputCell::new(Kind::Int(128), InputRole::Number, None) };
             input.push_in_memory(cell, Address::new(space, offset as u64));
         }
         suits.then_some(input)

@@ -270,7 +270,7 @@ impl Reference for LastRun<'_> {
         };
         let block = address.at(address.offset & !(widening - 1));
         let has_choices = || {
-            let basis = self.interpreter.basis(None);
+            let basis = self.interpreter.dependencies(None);
             basis.includes_order || !basis.choices.is_empty()
         };
         (is_global && ALWAYS_READABLE.contains(&address.offset))

@@ -17,7 +17,7 @@ use super::witness::{self, DiagnosedCause, Mismatch, quieted};
 use crate::model::{Cancellation, DEFAULT_SAMPLES, Outcome, Search, WrongValue};
 use crate::semantics::Unmodelled;
 use crate::semantics::emulator::{Observer, Stop};
-use crate::semantics::interpreter::Program;
+use crate::semantics::interpreter::LoweredProgram;
 
 /// The work that a function gets with the default number of samples: some for each, and some for
 /// each of its instructions. The unit is about one operation of one work-item.
@@ -110,7 +110,7 @@ struct WorkerResult {
 impl<'s> Searcher<'s> {
     fn new(
         pair: &'s Pair,
-        lenient: Option<&'s Program>,
+        lenient: Option<&'s LoweredProgram>,
         exemptions: Exemptions<'s>,
         search: &'s Search,
         cancellation: &'s Cancellation,

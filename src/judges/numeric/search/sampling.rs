@@ -71,7 +71,7 @@ impl<'s> Searcher<'s> {
         let (arm, mut input) =
             progress.aimed.take().unwrap_or_else(|| self.rounds.next(wanted, &mut self.generator));
         let is_traced = is_fresh && progress.round % 6 == 2;
-        self.trial.takes_notes = true;
+        self.trial.records_probes = true;
         self.trial.observer.trace = is_traced.then(Trace::of_comparisons);
         let (tried, lanes) = (self.counts.tried, input.caller);
         let races = self.counts.discards_for(DiscardKind::Race);

@@ -8,7 +8,7 @@ use crate::judges::numeric::input::Input;
 use crate::judges::numeric::pair::Pair;
 use crate::model::Defect;
 use crate::semantics::emulator::{self, Stop, ViolationKind};
-use crate::semantics::interpreter::{Leniency, Output, Place};
+use crate::semantics::interpreter::{Leniency, Output, OutputPlace};
 
 #[derive(Clone, Debug, PartialEq)]
 pub(in crate::judges::numeric) enum Exemption {
@@ -43,10 +43,10 @@ pub(in crate::judges::numeric) enum SiteRegion {
 impl Site {
     pub fn of(pair: &Pair, input: &Input, output: &Output) -> Self {
         let address = match output.place {
-            Place::Result { part, .. } => {
+            OutputPlace::Result { part, .. } => {
                 return Self { region: SiteRegion::Result, position: Some(part as i64) };
             }
-            Place::Memory(address) | Place::Overwritten { address, .. } => address,
+            OutputPlace::Memory(address) | OutputPlace::Overwritten { address, .. } => address,
         };
         let places = Places { pair, input, read: &[], work_item: Some(output.work_item) };
         match places.base_and_distance(address) {

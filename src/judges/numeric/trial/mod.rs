@@ -16,7 +16,7 @@ use super::pair::{LastRun, Pair};
 use crate::semantics::Unmodelled;
 use crate::semantics::emulator::{self, Finish, Observed, Observer, Start, Stop, Violation};
 use crate::semantics::interpreter::{
-    DiscardKind, Discarded, Interpreter, Output, Place, Program, Request, Strategy,
+    DiscardKind, Discarded, Interpreter, LoweredProgram, Output, OutputPlace, Request, Strategy,
 };
 use crate::semantics::journal::Journal;
 use crate::semantics::launch::WaveId;
@@ -76,11 +76,11 @@ pub(super) struct Trial<'t> {
     pub observer: Observer,
     /// For each work-item.
     pub step_limit: u32,
-    pub takes_notes: bool,
+    pub records_probes: bool,
     pub checks_rules: bool,
     pub exemptions: Exemptions<'t>,
     /// If set, nothing else is compared, since other places may be wrong for other reasons.
-    pub only_place: Option<Place>,
+    pub only_place: Option<OutputPlace>,
     /// How often the machine has used up its steps, which takes long.
     pub endless_runs: usize,
     /// The memory at the start.
@@ -94,14 +94,18 @@ pub(super) struct Trial<'t> {
 }
 
 impl<'t> Trial<'t> {
-    pub fn new(pair: &'t Pair<'t>, program: &'t Program, code: &'t emulator::Program) -> Self {
+    pub fn new(
+        pair: &'t Pair<'t>,
+        program: &'t LoweredProgram,
+        code: &'t emulator::Program,
+    ) -> Self {
         Self {
             pair,
             code,
             interpreter: Interpreter::new(program),
             observer: Observer::default(),
             step_limit: MAX_STEPS,
-            takes_notes: false,
+            records_probes: false,
             checks_rules: false,
             exemptions: Exemptions::default(),
             only_place: None,
@@ -114,14 +118,14 @@ impl<'t> Trial<'t> {
     }
 
     /// A new one that overlooks the same, for another reading of the IR or another machine.
-    pub fn with<'o>(&self, program: &'o Program, code: &'o emulator::Program) -> Trial<'o>
+    pub fn with<'o>(&self, program: &'o LoweredProgram, code: &'o emulator::Program) -> Trial<'o>
     where
         't: 'o,
     {
         Trial { exemptions: self.exemptions, ..Trial::new(self.pair, program, code) }
     }
 
-    pub fn only_at(self, place: Option<Place>) -> Self {
+    pub fn only_at(self, place: Option<OutputPlace>) -> Self {
         Self { only_place: place, ..self }
     }
 
@@ -144,7 +148,9 @@ impl<'t> Trial<'t> {
             Err(Stop::Unmodelled(unmodelled)) => Err(unmodelled),
             Err(Stop::MemoryLimit) => Ok(Finding::Discarded(DiscardKind::MemoryLimit)),
             // Another legal execution may be undefined, and the machine may have taken that one.
-            Err(_) if !self.interpreter.basis(None).choices.is_empty() => Ok(Finding::Undecided),
+            Err(_) if !self.interpreter.dependencies(None).choices.is_empty() => {
+                Ok(Finding::Undecided)
+            }
             Err(stop) if exemptions.has(&Exemption::Stop(defect_of(&stop))) => {
                 Ok(Finding::Undecided)
             }
@@ -206,7 +212,7 @@ impl<'t> Trial<'t> {
             windows: &self.pair.windows,
             strategy,
             step_limit: self.step_limit,
-            takes_notes: self.takes_notes,
+            records_probes: self.records_probes,
         }
     }
 
@@ -244,14 +250,13 @@ impl<'t> Trial<'t> {
     /// Where the machine leaves an output.
     pub fn location(&self, output: &Output) -> Vec<Observed> {
         match output.place {
-            Place::Result { part, .. } => {
+            OutputPlace::Result { part, .. } => {
                 self.pair.interface.result_location(part, output.work_item)
             }
-            Place::Memory(start) | Place::Overwritten { address: start, .. } => {
-                (0..output.kind.bytes() as u64)
-                    .map(|byte| Observed::Byte(start.plus(byte)))
-                    .collect()
-            }
+            OutputPlace::Memory(start) | OutputPlace::Overwritten { address: start, .. } => (0
+                ..output.kind.bytes() as u64)
+                .map(|byte| Observed::Byte(start.plus(byte)))
+                .collect(),
         }
     }
 
@@ -259,9 +264,9 @@ impl<'t> Trial<'t> {
     #[inline(always)]
     pub fn got(&self, input: &Input, end: &End, output: &Output) -> Option<u128> {
         match output.place {
-            Place::Memory(address) => Some(end.memory.number(address, output.kind.bytes())),
-            Place::Overwritten { address, turn } => self.held(end, output, address, turn),
-            Place::Result { part, lane } => {
+            OutputPlace::Memory(address) => Some(end.memory.number(address, output.kind.bytes())),
+            OutputPlace::Overwritten { address, turn } => self.held(end, output, address, turn),
+            OutputPlace::Result { part, lane } => {
                 let lane = Lane { wave: input.caller?, number: lane, work_item: output.work_item };
                 let got = self.pair.interface.result(part, lane, (&end.finish, &end.memory))?;
                 // A half that is returned as an f32 cannot stay a signalling NaN.

@@ -6,7 +6,7 @@ use num_bigint::BigUint;
 use crate::judges::numeric::input::Input;
 use crate::judges::numeric::pair::Pair;
 use crate::model::{Bits, ShownInput};
-use crate::semantics::interpreter::{AddressSpace, Kind, Role};
+use crate::semantics::interpreter::{AddressSpace, InputRole, Kind};
 use crate::semantics::launch::WaveId;
 use crate::semantics::memory::{Address, Space};
 use crate::support::bits::ones;
@@ -119,7 +119,7 @@ impl Places<'_> {
             self.pair.interface.scalars.iter().enumerate().filter_map(|(index, scalar)| {
                 let cell = self.input.cells[self.input.argument_cell(index, self.lane())];
                 let space = match (cell.kind, cell.role) {
-                    (Kind::Pointer(space), _) | (_, Role::Address(space)) => space,
+                    (Kind::Pointer(space), _) | (_, InputRole::Address(space)) => space,
                     _ => return None,
                 };
                 let offset = match (space, address.space()) {

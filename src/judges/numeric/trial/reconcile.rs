@@ -13,7 +13,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::{Difference, End, Finding, Trial};
 use crate::judges::numeric::input::Input;
 use crate::semantics::emulator::Trace;
-use crate::semantics::interpreter::{Basis, Choice, ChoiceId, Strategy};
+use crate::semantics::interpreter::{Choice, ChoiceDependencies, ChoiceId, Strategy};
 
 const MAX_RUNS: usize = 24;
 /// How many answers the search for a way round the failed choices may try, for one run.
@@ -35,17 +35,19 @@ impl Trial<'_> {
         for _ in 0..MAX_RUNS {
             let differences = self.differences(input, end);
             if differences.is_empty() {
-                self.interpreter.keep_habits();
+                self.interpreter.save_phases();
                 return Finding::Agreed;
             }
             let known = conflicts.len();
             for difference in differences {
-                match self.basis(&difference) {
-                    Basis { includes_order: true, .. } => depends_on_order = true,
-                    Basis { choices, .. } if choices.is_empty() => {
+                match self.dependencies(&difference) {
+                    ChoiceDependencies { includes_order: true, .. } => depends_on_order = true,
+                    ChoiceDependencies { choices, .. } if choices.is_empty() => {
                         return Finding::Wrong(difference);
                     }
-                    Basis { choices, .. } => conflicts.push(Conflict { choices, difference }),
+                    ChoiceDependencies { choices, .. } => {
+                        conflicts.push(Conflict { choices, difference })
+                    }
                 }
             }
             if conflicts.len() == known && trace.is_some() {
@@ -72,10 +74,10 @@ impl Trial<'_> {
         if depends_on_order { Finding::Undecided } else { self.enclose(input, end) }
     }
 
-    fn basis(&self, difference: &Difference) -> Basis {
+    fn dependencies(&self, difference: &Difference) -> ChoiceDependencies {
         match difference {
-            Difference::Value { output, .. } => self.interpreter.basis(Some(output)),
-            _ => self.interpreter.basis(None),
+            Difference::Value { output, .. } => self.interpreter.dependencies(Some(output)),
+            _ => self.interpreter.dependencies(None),
         }
     }
 
@@ -90,8 +92,9 @@ impl Trial<'_> {
     fn enclose(&mut self, input: &Input, end: &End) -> Finding {
         let covers_all =
             self.interpret_again(input, Strategy { encloses: true, ..Strategy::default() });
-        let is_proof =
-            |difference: &Difference| covers_all.is_ok() && !self.basis(difference).includes_order;
+        let is_proof = |difference: &Difference| {
+            covers_all.is_ok() && !self.dependencies(difference).includes_order
+        };
         self.differences(input, end)
             .into_iter()
             .find(is_proof)

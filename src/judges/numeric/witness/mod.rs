@@ -17,7 +17,7 @@ use crate::model::{
 };
 use crate::semantics::Unmodelled;
 use crate::semantics::emulator::{Assumption, Observed, Slice, Stop, Trace};
-use crate::semantics::interpreter::{Kind, Output, Permitted, Place};
+use crate::semantics::interpreter::{Kind, Output, OutputPlace, Permitted};
 
 /// Linux takes 128 KiB in one argument.
 const MAX_REPLAY_BYTES: usize = 100_000;
@@ -146,10 +146,10 @@ pub(super) fn describe(
     let (behaviour, DiagnosedCause { cause, exemption }) = match (&mismatch.difference, &end) {
         (Difference::Value { output, got, alternatives }, Some(end)) => {
             compare(trial, input, end, (output, *got, alternatives), &mut witness);
-            if let Place::Memory(address) = output.place {
+            if let OutputPlace::Memory(address) = output.place {
                 witness.place = Some(places.describe(address, output.kind));
                 witness.host_launch = host_launch(trial, input, &read, (address, output.kind));
-            } else if let Place::Overwritten { address, .. } = output.place {
+            } else if let OutputPlace::Overwritten { address, .. } = output.place {
                 let place = places.describe(address, output.kind);
                 witness.place = Some(format!("{place}, in a volatile store that is overwritten"));
             }
@@ -245,7 +245,7 @@ fn slice_of(trial: &mut Trial, difference: &Difference) -> Slice {
     };
     let mut trace = trial.observer.trace.take().unwrap_or_default();
     if let Difference::Value { output, .. } = difference
-        && let Place::Overwritten { address, turn } = output.place
+        && let OutputPlace::Overwritten { address, turn } = output.place
     {
         trace.end_with_store(address.plus(output.kind.bytes() as u64 - 1), turn);
     }
@@ -262,7 +262,7 @@ fn compare(
 ) {
     let (output, got, alternatives) = wrong;
     let is_beside = |other: &&Output| match (other.place, output.place) {
-        (Place::Result { lane, .. }, Place::Result { lane: own, .. }) => lane == own,
+        (OutputPlace::Result { lane, .. }, OutputPlace::Result { lane: own, .. }) => lane == own,
         (place, own) => place == own,
     };
     let whole: Vec<_> = trial.interpreter.outputs().iter().filter(is_beside).collect();

@@ -9,9 +9,9 @@ use crate::languages::ir::{
 
 /// Hands out the numbers of the values and blocks that have no name.
 #[derive(Default)]
-struct Numbering(u64);
+struct SlotNumbering(u64);
 
-impl Numbering {
+impl SlotNumbering {
     fn name(&mut self, written: Option<String>) -> String {
         let name = written.unwrap_or_else(|| self.0.to_string());
         self.0 = name.parse().map_or(self.0, |number: u64| number.saturating_add(1));
@@ -57,7 +57,7 @@ impl Cursor<'_> {
             });
             (self.tokens, body) = (&all[..open], &all[open + 1..close]);
         }
-        let mut numbering = Numbering::default();
+        let mut numbering = SlotNumbering::default();
         function.blocks = self.header(&mut function, &mut numbering).and_then(|()| {
             self.tokens = body;
             match extent {
@@ -69,7 +69,7 @@ impl Cursor<'_> {
         Some(if extent == Extent::Outline { function.clone() } else { function })
     }
 
-    fn header(&mut self, function: &mut Function, numbering: &mut Numbering) -> Parsed<()> {
+    fn header(&mut self, function: &mut Function, numbering: &mut SlotNumbering) -> Parsed<()> {
         self.next();
         (function.convention, function.qualifiers) = self.qualifiers()?;
         function.result = self.ty()?;
@@ -99,7 +99,7 @@ impl Cursor<'_> {
         if is_variadic { Err(self.error("a variadic function")) } else { Ok(()) }
     }
 
-    fn blocks(&mut self, numbering: &mut Numbering) -> Parsed<Vec<Block>> {
+    fn blocks(&mut self, numbering: &mut SlotNumbering) -> Parsed<Vec<Block>> {
         let mut blocks = Vec::new();
         while !["", "uselistorder"].contains(&self.peek()) {
             let written = (self.peek_at(1) == ":").then(|| name_of([self.next(), self.next()][0]));

@@ -8,7 +8,7 @@ use super::{Element, Part, Transfer};
 use crate::semantics::emulator::alu::Type;
 use crate::semantics::emulator::machine::{Input, Machine, Touch};
 use crate::semantics::emulator::registers::Place;
-use crate::semantics::memory::{Address, Reader, Space};
+use crate::semantics::memory::{Address, CachedReader, Space};
 use crate::support::bits::narrow::{mask, sign_extend};
 use crate::support::bits::ones;
 
@@ -70,7 +70,7 @@ impl Gather {
     fn fetch(&self, machine: &mut Machine, own: &[u64; 64], shared: u64, into: &mut [u64; 64]) {
         let (exec, size, kept) = (machine.exec(), self.element.piece(), mask(self.address_bits));
         let address = |lane: usize| Address::new(self.space, own[lane].wrapping_add(shared) & kept);
-        let mut reader = Reader::new(machine.memory, address(exec.trailing_zeros() as usize));
+        let mut reader = CachedReader::new(machine.memory, address(exec.trailing_zeros() as usize));
         for lane in ones(exec) {
             into[lane] = reader.word(address(lane).offset, size).into();
         }

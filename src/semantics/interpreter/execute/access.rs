@@ -1,17 +1,17 @@
 //! Loads and stores, through pointers and through buffer descriptors.
 
-use super::Run;
-use super::actions::Item;
+use super::Executor;
 use super::pointers::{Backing, is_in_null_page};
+use super::primitives::WorkItem;
 use crate::semantics::buffer::Resource;
 use crate::semantics::interpreter::discard::{Discard, OutOfBounds};
 use crate::semantics::interpreter::heap::Span;
 use crate::semantics::interpreter::layout::{AddressSpace, Kind};
 use crate::semantics::interpreter::program::{
-    Access, Action, Addressing, Initial, Op, Role, Variable,
+    AccessMode, AddressForm, Initial, InputRole, Op, Primitive, Variable,
 };
 use crate::semantics::interpreter::races::{Accessor, Atomicity, Direction};
-use crate::semantics::interpreter::value::{Doubts, Known, Origin, Value};
+use crate::semantics::interpreter::value::{KnownBits, NondetTables, Provenance, StateValue};
 use crate::semantics::memory::Address;
 use crate::support::bits::mask;
 
@@ -20,10 +20,10 @@ const MAX_BLOCK: u128 = 1 << 14;
 
 /// A scalar's place in memory, and who wants it.
 #[derive(Clone, Copy)]
-struct Target {
+struct ResolvedAccess {
     address: Address,
     /// Of the pointer.
-    origin: Origin,
+    provenance: Provenance,
     accessor: Accessor,
     is_volatile: bool,
     starts_volatile: bool,
@@ -34,7 +34,7 @@ fn out_of_bounds(address: Address, size: u64, by: Accessor, direction: Direction
     OutOfBounds { address, size, access: by.event(direction) }.into()
 }
 
-impl Item {
+impl WorkItem {
     fn accessor(self, op: &Op, atomicity: Atomicity) -> Accessor {
         Accessor { work_item: self.work_item, atomicity, line: op.line }
     }
@@ -42,56 +42,65 @@ impl Item {
 
 /// Of a load or a store.
 fn kind_and_direction(op: &Op) -> (Kind, Direction) {
-    match op.action {
-        Action::Store(_, stored) => (stored, Direction::Write),
+    match op.primitive {
+        Primitive::Store(_, stored) => (stored, Direction::Write),
         _ => (op.kind, Direction::Read),
     }
 }
 
 /// The failure of a load or a store whose address is of no use.
 #[cold]
-fn stray(address: Address, access: Access, op: &Op, item: Item) -> Discard {
+fn stray(address: Address, access: AccessMode, op: &Op, item: WorkItem) -> Discard {
     let (kind, direction) = kind_and_direction(op);
     out_of_bounds(address, kind.bytes() as u64, item.accessor(op, access.atomicity), direction)
 }
 
 impl Variable {
-    fn initial_value(&self, address: Address, kind: Kind, doubts: &mut Doubts) -> Option<Value> {
+    fn initial_value(
+        &self,
+        address: Address,
+        kind: Kind,
+        nondets: &mut NondetTables,
+    ) -> Option<StateValue> {
         let bytes = match &self.initial {
             Initial::Input => return None,
-            Initial::Undef => return Some(Value::UNDEF),
+            Initial::Undef => return Some(StateValue::UNDEF),
             Initial::Bytes(bytes) => bytes,
         };
         let start = (address.offset - self.extent.start) as usize;
-        let known = (start..start + kind.bytes()).rev().fold(Known::new(0, 0), |high, index| {
-            let Known { bits, unknown } = high.map(|bits| bits << 8);
-            match bytes.get(index).copied().unwrap_or(Some(0)) {
-                Some(byte) => Known::new(bits | u128::from(byte), unknown),
-                None => Known::new(bits, unknown | 0xff),
-            }
-        });
-        Some(doubts.of_known(known, kind.bits()))
+        let known =
+            (start..start + kind.bytes()).rev().fold(KnownBits::new(0, 0), |high, index| {
+                let KnownBits { bits, unknown } = high.map(|bits| bits << 8);
+                match bytes.get(index).copied().unwrap_or(Some(0)) {
+                    Some(byte) => KnownBits::new(bits | u128::from(byte), unknown),
+                    None => KnownBits::new(bits, unknown | 0xff),
+                }
+            });
+        Some(nondets.of_known(known, kind.bits()))
     }
 }
 
-impl Run<'_> {
+impl Executor<'_> {
     /// `None` if a buffer's range check drops the access.
     #[inline(always)]
     fn target(
         &mut self,
-        access: Access,
-        operands: &[Value],
+        access: AccessMode,
+        operands: &[StateValue],
         op: &Op,
-        item: Item,
-    ) -> Result<Option<Target>, Discard> {
-        let Access { addressing, offset, align, atomicity, is_volatile } = access;
+        item: WorkItem,
+    ) -> Result<Option<ResolvedAccess>, Discard> {
+        let AccessMode { addressing, offset, align, atomicity, is_volatile } = access;
         // AMDGPUUsage, "Memory Model", orders only those through global and flat pointers.
         let starts_volatile = is_volatile
             && offset == 0
             && !matches!(atomicity, Atomicity::Update(_))
-            && matches!(addressing, Addressing::Pointer(AddressSpace::Global | AddressSpace::Flat));
-        let (address, origin) = match addressing {
-            Addressing::Pointer(space) => {
+            && matches!(
+                addressing,
+                AddressForm::Pointer(AddressSpace::Global | AddressSpace::Flat)
+            );
+        let (address, provenance) = match addressing {
+            AddressForm::Pointer(space) => {
                 let start = self.address(operands[0], space, item)?;
                 if is_in_null_page(operands[0], space) {
                     return Err(stray(start.plus(offset), access, op, item));
@@ -99,14 +108,14 @@ impl Run<'_> {
                 if start.offset.trailing_zeros() < align.trailing_zeros() {
                     return Err(Discard::Misaligned);
                 }
-                (Some(start.plus(offset)), operands[0].origin)
+                (Some(start.plus(offset)), operands[0].provenance)
             }
-            _ => (self.buffer_address(access, operands, op, item)?, Origin::None),
+            _ => (self.buffer_address(access, operands, op, item)?, Provenance::None),
         };
         let accessor = item.accessor(op, atomicity);
-        Ok(address.map(|address| Target {
+        Ok(address.map(|address| ResolvedAccess {
             address,
-            origin,
+            provenance,
             accessor,
             is_volatile,
             starts_volatile,
@@ -115,13 +124,13 @@ impl Run<'_> {
 
     fn buffer_address(
         &mut self,
-        access: Access,
-        operands: &[Value],
+        access: AccessMode,
+        operands: &[StateValue],
         op: &Op,
-        item: Item,
+        item: WorkItem,
     ) -> Result<Option<Address>, Discard> {
-        let count = if access.addressing == Addressing::ScalarBuffer { 2 } else { 4 };
-        operands[..count].iter().try_for_each(|&operand| self.steer(item, operand))?;
+        let count = if access.addressing == AddressForm::ScalarBuffer { 2 } else { 4 };
+        operands[..count].iter().try_for_each(|&operand| self.taint_control(item, operand))?;
         let (kind, _) = kind_and_direction(op);
         let (resource, chip, size) = (Resource(operands[0].bits), self.program.chip, kind.bytes());
         let word = |n: usize| operands[n].bits as u32;
@@ -132,10 +141,10 @@ impl Run<'_> {
             if sum >> 31 == 0 { Ok(sum as u32) } else { Err(failure()) }
         };
         let address = match access.addressing {
-            Addressing::Buffer { is_formatted: true, .. } if !resource.has_plain_format(chip) => {
+            AddressForm::Buffer { is_formatted: true, .. } if !resource.has_plain_format(chip) => {
                 return Err(Discard::Descriptor);
             }
-            Addressing::Buffer { is_indexed, .. } => {
+            AddressForm::Buffer { is_indexed, .. } => {
                 let (index, offset) = (is_indexed.then(|| word(1)), moved(word(2))?);
                 moved(word(3))?;
                 let address = resource.address(chip, index, offset, word(3), size as u32);
@@ -155,24 +164,30 @@ impl Run<'_> {
     }
 
     #[inline(always)]
-    fn read(&mut self, target: Target, kind: Kind, site: Option<u32>) -> Result<Value, Discard> {
-        let (Target { address, origin, accessor, .. }, size) = (target, kind.bytes() as u64);
-        let Some(backing) = self.backing(origin, address, size) else {
+    fn read(
+        &mut self,
+        target: ResolvedAccess,
+        kind: Kind,
+        site: Option<u32>,
+    ) -> Result<StateValue, Discard> {
+        let (ResolvedAccess { address, provenance, accessor, .. }, size) =
+            (target, kind.bytes() as u64);
+        let Some(backing) = self.backing(provenance, address, size) else {
             return Err(out_of_bounds(address, size, accessor, Direction::Read));
         };
         let span = self.state.heap.span(address, kind)?;
         self.state.heap.note_volatility(span, target.starts_volatile);
         if self.state.heap.has_gaps() {
-            let role = site.map_or(Role::Number, |site| self.program.role(site));
+            let role = site.map_or(InputRole::Number, |site| self.program.role(site));
             self.fill_gaps(span, backing, role, accessor.work_item);
         }
         let state = &mut *self.state;
-        state.heap.load(span, accessor, &mut state.doubts, &mut state.choices)
+        state.heap.load(span, accessor, &mut state.nondets, &mut state.choices)
     }
 
     /// Finds out what nobody has read or written yet.
     #[inline(never)]
-    fn fill_gaps(&mut self, span: Span, backing: Backing, role: Role, work_item: u32) {
+    fn fill_gaps(&mut self, span: Span, backing: Backing, role: InputRole, work_item: u32) {
         if self.state.heap.is_blank() {
             let value = self.initial(span, backing, role, work_item);
             return self.state.heap.fill(span, value);
@@ -184,12 +199,18 @@ impl Run<'_> {
     }
 
     #[inline(always)]
-    fn initial(&mut self, span: Span, backing: Backing, role: Role, work_item: u32) -> Value {
-        let (Span { address, kind }, doubts) = (span, &mut self.state.doubts);
+    fn initial(
+        &mut self,
+        span: Span,
+        backing: Backing,
+        role: InputRole,
+        work_item: u32,
+    ) -> StateValue {
+        let (Span { address, kind }, nondets) = (span, &mut self.state.nondets);
         let own = match backing {
-            Backing::Nothing => Some(Value::UNDEF),
+            Backing::Nothing => Some(StateValue::UNDEF),
             Backing::World | Backing::Dispatch => None,
-            Backing::Variable(n) => self.program.variables[n].initial_value(address, kind, doubts),
+            Backing::Variable(n) => self.program.variables[n].initial_value(address, kind, nondets),
         };
         if let Some(value) = own {
             return value;
@@ -199,9 +220,15 @@ impl Run<'_> {
     }
 
     #[inline(always)]
-    fn write(&mut self, target: Target, kind: Kind, value: Value) -> Result<(), Discard> {
-        let (Target { address, origin, accessor, .. }, size) = (target, kind.bytes() as u64);
-        let is_writable = match self.backing(origin, address, size) {
+    fn write(
+        &mut self,
+        target: ResolvedAccess,
+        kind: Kind,
+        value: StateValue,
+    ) -> Result<(), Discard> {
+        let (ResolvedAccess { address, provenance, accessor, .. }, size) =
+            (target, kind.bytes() as u64);
+        let is_writable = match self.backing(provenance, address, size) {
             None | Some(Backing::Dispatch) => false,
             Some(Backing::Variable(index)) => !self.program.variables[index].is_constant,
             Some(Backing::Nothing | Backing::World) => true,
@@ -217,46 +244,46 @@ impl Run<'_> {
     #[inline(always)]
     pub(super) fn load(
         &mut self,
-        access: Access,
-        operands: &[Value],
+        access: AccessMode,
+        operands: &[StateValue],
         op: &Op,
-        item: Item,
-    ) -> Result<Value, Discard> {
+        item: WorkItem,
+    ) -> Result<StateValue, Discard> {
         match self.target(access, operands, op, item)? {
             Some(target) => self.read(target, op.kind, Some(op.site)),
             // llc merges a wave's atomics, and hands each lane its share even of a dropped one.
-            None if access.atomicity != Atomicity::Plain => Ok(Value::UNDEF),
-            None => Ok(Value::exact(0)),
+            None if access.atomicity != Atomicity::Plain => Ok(StateValue::UNDEF),
+            None => Ok(StateValue::exact(0)),
         }
     }
 
     #[inline(always)]
     pub(super) fn store(
         &mut self,
-        access: Access,
-        operands: &[Value],
-        value: &Value,
+        access: AccessMode,
+        operands: &[StateValue],
+        value: &StateValue,
         kind: Kind,
         op: &Op,
-        item: Item,
-    ) -> Result<Value, Discard> {
+        item: WorkItem,
+    ) -> Result<StateValue, Discard> {
         if let Some(target) = self.target(access, operands, op, item)? {
             self.write(target, kind, *value)?;
         }
-        Ok(Value::UNDEF)
+        Ok(StateValue::UNDEF)
     }
 
     /// `None` for an empty block, whose pointers may be anything.
     fn block(
         &mut self,
-        pointer: Value,
+        pointer: StateValue,
         space: AddressSpace,
-        size: Value,
+        size: StateValue,
         direction: Direction,
         op: &Op,
-        item: Item,
-    ) -> Result<Option<Target>, Discard> {
-        self.steer(item, size)?;
+        item: WorkItem,
+    ) -> Result<Option<ResolvedAccess>, Discard> {
+        self.taint_control(item, size)?;
         if size.bits > MAX_BLOCK {
             return Err(Discard::StepLimit);
         }
@@ -264,26 +291,35 @@ impl Run<'_> {
         if size.bits == 0 {
             return Ok(None);
         }
-        let (address, origin) = (self.address(pointer, space, item)?, pointer.origin);
+        let (address, provenance) = (self.address(pointer, space, item)?, pointer.provenance);
         let accessor = item.accessor(op, Atomicity::Plain);
         if is_in_null_page(pointer, space) {
             return Err(out_of_bounds(address, 1, accessor, direction));
         }
-        Ok(Some(Target { address, origin, accessor, is_volatile: false, starts_volatile: false }))
+        Ok(Some(ResolvedAccess {
+            address,
+            provenance,
+            accessor,
+            is_volatile: false,
+            starts_volatile: false,
+        }))
     }
 
     /// Copies whole scalars where it finds them, so that they stay what they are.
     pub(super) fn copy_bytes(
         &mut self,
         spaces: [AddressSpace; 2],
-        operands: &[Value],
+        operands: &[StateValue],
         op: &Op,
-        item: Item,
-    ) -> Result<Value, Discard> {
+        item: WorkItem,
+    ) -> Result<StateValue, Discard> {
         let to = self.block(operands[0], spaces[0], operands[2], Direction::Write, op, item)?;
         let from = self.block(operands[1], spaces[1], operands[2], Direction::Read, op, item)?;
-        let (Some(to), Some(from)) = (to, from) else { return Ok(Value::UNDEF) };
-        let at = |target: Target, offset| Target { address: target.address.plus(offset), ..target };
+        let (Some(to), Some(from)) = (to, from) else { return Ok(StateValue::UNDEF) };
+        let at = |target: ResolvedAccess, offset| ResolvedAccess {
+            address: target.address.plus(offset),
+            ..target
+        };
         let (size, mut offset, mut pieces) = (operands[2].bits as u64, 0, Vec::new());
         while offset < size {
             let source = at(from, offset);
@@ -299,22 +335,26 @@ impl Run<'_> {
         for (offset, kind, value) in pieces {
             self.write(at(to, offset), kind, value)?;
         }
-        Ok(Value::UNDEF)
+        Ok(StateValue::UNDEF)
     }
 
     pub(super) fn set_bytes(
         &mut self,
         space: AddressSpace,
-        operands: &[Value],
+        operands: &[StateValue],
         op: &Op,
-        item: Item,
-    ) -> Result<Value, Discard> {
-        let byte = Value { bits: operands[1].bits & mask(8), ..operands[1] };
+        item: WorkItem,
+    ) -> Result<StateValue, Discard> {
+        let byte = StateValue { bits: operands[1].bits & mask(8), ..operands[1] };
         if let Some(to) = self.block(operands[0], space, operands[2], Direction::Write, op, item)? {
             for offset in 0..operands[2].bits as u64 {
-                self.write(Target { address: to.address.plus(offset), ..to }, Kind::Int(8), byte)?;
+                self.write(
+                    ResolvedAccess { address: to.address.plus(offset), ..to },
+                    Kind::Int(8),
+                    byte,
+                )?;
             }
         }
-        Ok(Value::UNDEF)
+        Ok(StateValue::UNDEF)
     }
 }

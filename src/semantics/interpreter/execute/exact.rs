@@ -2,35 +2,35 @@
 //!
 //! Each method here gives the lanes that it has left to the general way.
 
-use super::step::Heritage;
-use super::wave::Wave;
-use super::{Run, State};
-use crate::semantics::interpreter::floats::{Answer, Floats, Shortcut, class_of_bits};
+use super::step::Propagated;
+use super::wave::IrWave;
+use super::{Executor, State};
+use crate::semantics::interpreter::floats::{FastPath, FastResult, Floats, class_of_bits};
 use crate::semantics::interpreter::integer::Integer;
-use crate::semantics::interpreter::program::{Action, Op};
-use crate::semantics::interpreter::value::Value;
+use crate::semantics::interpreter::program::{Op, Primitive};
+use crate::semantics::interpreter::value::StateValue;
 use crate::support::bits::ones;
 
-impl Run<'_> {
+impl Executor<'_> {
     #[inline(always)]
-    pub(super) fn on_exact_operands(&mut self, wave: &mut Wave, op: &Op, lanes: u64) -> u64 {
-        match (&op.action, op.operands.len()) {
-            (&Action::Integer(integer), 1) => self.on_integers::<1>(wave, op, integer, lanes),
-            (&Action::Integer(integer), 2) => self.on_integers::<2>(wave, op, integer, lanes),
-            (&Action::Integer(integer), 3) => self.on_integers::<3>(wave, op, integer, lanes),
-            (Action::Gather(fields), 1) => {
+    pub(super) fn on_exact_operands(&mut self, wave: &mut IrWave, op: &Op, lanes: u64) -> u64 {
+        match (&op.primitive, op.operands.len()) {
+            (&Primitive::Integer(integer), 1) => self.on_integers::<1>(wave, op, integer, lanes),
+            (&Primitive::Integer(integer), 2) => self.on_integers::<2>(wave, op, integer, lanes),
+            (&Primitive::Integer(integer), 3) => self.on_integers::<3>(wave, op, integer, lanes),
+            (Primitive::Gather(fields), 1) => {
                 self.on_bits(wave, op, lanes, |[bits]| Some(fields[0].place(bits)))
             }
-            (Action::Gather(fields), 2) => self.on_bits(wave, op, lanes, |[low, high]| {
+            (Primitive::Gather(fields), 2) => self.on_bits(wave, op, lanes, |[low, high]| {
                 Some(fields[0].place(low) | fields[1].place(high))
             }),
-            (&Action::IsClass(format, wanted), 1) => self.on_bits(wave, op, lanes, |[bits]| {
+            (&Primitive::IsClass(format, wanted), 1) => self.on_bits(wave, op, lanes, |[bits]| {
                 Some(wanted.contains(class_of_bits(bits, format)).into())
             }),
-            (Action::Float(float), _)
-                if let Some(shortcut) = Shortcut::of(float, &self.program.rules) =>
+            (Primitive::Float(float), _)
+                if let Some(fast_path) = FastPath::of(float, &self.program.rules) =>
             {
-                self.on_floats(wave, op, shortcut, lanes)
+                self.on_floats(wave, op, fast_path, lanes)
             }
             _ => lanes,
         }
@@ -39,7 +39,7 @@ impl Run<'_> {
     #[inline(always)]
     fn on_integers<const N: usize>(
         &mut self,
-        wave: &mut Wave,
+        wave: &mut IrWave,
         op: &Op,
         integer: Integer,
         lanes: u64,
@@ -53,7 +53,7 @@ impl Run<'_> {
     #[inline(never)]
     fn on_bits<const N: usize>(
         &mut self,
-        wave: &mut Wave,
+        wave: &mut IrWave,
         op: &Op,
         lanes: u64,
         compute: impl Fn([u128; N]) -> Option<u128>,
@@ -64,10 +64,14 @@ impl Run<'_> {
             if operands.iter().all(|operand| operand.is_exact())
                 && let Some(bits) = compute(std::array::from_fn(|n| operands[n].bits))
             {
-                let Heritage { why, origin } =
-                    Heritage::of(operands, op, lane, &mut self.state.choices);
+                let Propagated { taint, provenance } =
+                    Propagated::of(operands, op, lane, &mut self.state.choices);
                 wave.tick(lane);
-                wave.set(op.result, lane, Value { why, origin, ..Value::exact(bits) });
+                wave.set(
+                    op.result,
+                    lane,
+                    StateValue { taint, provenance, ..StateValue::exact(bits) },
+                );
                 rest ^= 1 << lane;
             }
         }
@@ -75,10 +79,10 @@ impl Run<'_> {
     }
 
     #[inline(never)]
-    fn on_floats(&mut self, wave: &mut Wave, op: &Op, shortcut: Shortcut, lanes: u64) -> u64 {
-        let (State { sheet, doubts, choices, .. }, program) = (&mut *self.state, self.program);
+    fn on_floats(&mut self, wave: &mut IrWave, op: &Op, fast_path: FastPath, lanes: u64) -> u64 {
+        let (State { buffer, nondets, choices, .. }, program) = (&mut *self.state, self.program);
         let (slots, columns) = (&op.operands[..], lanes.count_ones() as usize);
-        let (rows, mut rest) = (sheet.start(slots.len(), columns), 0);
+        let (rows, mut rest) = (buffer.start(slots.len(), columns), 0);
         for (column, lane) in ones(lanes).enumerate() {
             let operands = slots.iter().enumerate().map(|(row, &slot)| {
                 let operand = wave.value(&program.constants, slot, lane);
@@ -86,26 +90,26 @@ impl Run<'_> {
                 rest |= u64::from(!operand.is_exact()) << lane;
                 operand
             });
-            let Heritage { why, origin } = Heritage::of(operands, op, lane, choices);
-            wave.set(op.result, lane, Value { why, origin, ..Value::exact(0) });
+            let Propagated { taint, provenance } = Propagated::of(operands, op, lane, choices);
+            wave.set(op.result, lane, StateValue { taint, provenance, ..StateValue::exact(0) });
         }
-        shortcut.apply(sheet);
+        fast_path.apply(buffer);
         for (column, lane) in ones(lanes).enumerate() {
-            match sheet.answer(column) {
+            match buffer.answer(column) {
                 _ if rest >> lane & 1 == 1 => {}
-                Answer::Unusual => rest |= 1 << lane,
-                Answer::Agreed(bits) => {
+                FastResult::Unusual => rest |= 1 << lane,
+                FastResult::Unique(bits) => {
                     wave.tick(lane);
                     wave.register(op.result, lane).bits = bits.into();
                 }
-                Answer::Disputed => {
+                FastResult::Ambiguous => {
                     wave.tick(lane);
-                    let at = wave.item(lane).moment(op, self.request.strategy);
-                    let mut floats = Floats { rules: &program.rules, doubts, choices, at };
-                    let chosen = floats.choose_form(&shortcut, sheet.results(column));
+                    let at = wave.item(lane).choice_point(op, self.request.strategy);
+                    let mut floats = Floats { rules: &program.rules, nondets, choices, at };
+                    let chosen = floats.choose_form(&fast_path, buffer.results(column));
                     let result = wave.register(op.result, lane);
-                    let why = choices.union(chosen.why, result.why);
-                    *result = Value { why, origin: result.origin, ..chosen };
+                    let taint = choices.union(chosen.taint, result.taint);
+                    *result = StateValue { taint, provenance: result.provenance, ..chosen };
                 }
             }
         }

@@ -1,22 +1,22 @@
 //! Operations in which the lanes of a wave see each other.
 
-use super::wave::Wave;
-use super::{Discarded, Run};
+use super::wave::IrWave;
+use super::{Discarded, Executor};
 use crate::languages::ir::Flags;
 use crate::semantics::dpp::swizzle_source;
 use crate::semantics::interpreter::Discard;
 use crate::semantics::interpreter::integer::Integer;
 use crate::semantics::interpreter::program::{LaneOp, Op};
-use crate::semantics::interpreter::value::{Known, Value};
+use crate::semantics::interpreter::value::{KnownBits, StateValue};
 use crate::support::bits::{mask, ones};
 
 /// A lane's number that no wave has.
 const NO_LANE: usize = 64;
 
-impl Run<'_> {
+impl Executor<'_> {
     pub(super) fn across(
         &mut self,
-        wave: &mut Wave,
+        wave: &mut IrWave,
         op: &Op,
         across: LaneOp,
         lanes: u64,
@@ -31,27 +31,31 @@ impl Run<'_> {
                 self.combine(across, values, op.kind.bits())
             }
             LaneOp::First | LaneOp::Uniform => operand(self, 0, first_lane),
-            _ => Value::UNDEF,
+            _ => StateValue::UNDEF,
         };
         let (mut results, mut divergent) = (Vec::new(), 0);
         for lane in ones(lanes) {
-            let number = |source: Option<usize>| Value::exact(source.unwrap_or(NO_LANE) as u128);
+            let number =
+                |source: Option<usize>| StateValue::exact(source.unwrap_or(NO_LANE) as u128);
             let result = match across {
                 LaneOp::Ballot | LaneOp::Reduce(_) | LaneOp::First => shared,
                 LaneOp::Uniform => {
                     let own = operand(self, 0, lane);
                     divergent |=
-                        u64::from((own.bits, own.doubt) != (shared.bits, shared.doubt)) << lane;
+                        u64::from((own.bits, own.nondet) != (shared.bits, shared.nondet)) << lane;
                     own
                 }
                 LaneOp::Read => {
                     let source = operand(self, 1, lane);
                     let value = match source.bits {
-                        _ if !source.is_exact() => Value::UNDEF,
+                        _ if !source.is_exact() => StateValue::UNDEF,
                         bits @ ..64 if lanes >> bits & 1 == 1 => operand(self, 0, bits as usize),
                         _ => operand(self, 2, lane),
                     };
-                    Value { why: self.state.choices.union(value.why, source.why), ..value }
+                    StateValue {
+                        taint: self.state.choices.union(value.taint, source.taint),
+                        ..value
+                    }
                 }
                 // Of several senders the highest wins, but only the hardware says so.
                 LaneOp::Send => {
@@ -61,7 +65,7 @@ impl Run<'_> {
                     };
                     match ones(lanes).filter(may_send).collect::<Vec<_>>()[..] {
                         [sender] if operand(self, 1, sender).is_exact() => operand(self, 0, sender),
-                        _ => Value::UNDEF,
+                        _ => StateValue::UNDEF,
                     }
                 }
                 LaneOp::SetInactive if wave.active() >> lane & 1 == 1 => operand(self, 0, lane),
@@ -76,24 +80,29 @@ impl Run<'_> {
     }
 
     /// One value from those of all active lanes.
-    fn combine(&mut self, across: LaneOp, values: Vec<(usize, Value)>, width: u32) -> Value {
-        let doubts = &mut self.state.doubts;
+    fn combine(
+        &mut self,
+        across: LaneOp,
+        values: Vec<(usize, StateValue)>,
+        width: u32,
+    ) -> StateValue {
+        let nondets = &mut self.state.nondets;
         let combined = if let LaneOp::Reduce(op) = across {
             let integer = Integer { op, flags: Flags::empty(), width, result_width: width };
             let all = values.iter().map(|&(_, value)| value);
-            all.reduce(|a, b| integer.apply(&[a, b], doubts).unwrap_or(Value::UNDEF))
+            all.reduce(|a, b| integer.apply(&[a, b], nondets).unwrap_or(StateValue::UNDEF))
                 .unwrap_or_default()
         } else if values.iter().any(|(_, value)| value.is_poison()) {
-            Value::POISON
+            StateValue::POISON
         } else {
-            let votes = values.iter().fold(Known::new(0, 0), |all, &(lane, value)| {
-                let vote = doubts.known(value, 1).map(|bit| bit << lane & mask(width));
-                Known::new(all.bits | vote.bits, all.unknown | vote.unknown)
+            let votes = values.iter().fold(KnownBits::new(0, 0), |all, &(lane, value)| {
+                let vote = nondets.known(value, 1).map(|bit| bit << lane & mask(width));
+                KnownBits::new(all.bits | vote.bits, all.unknown | vote.unknown)
             });
-            doubts.of_known(votes, width)
+            nondets.of_known(votes, width)
         };
-        let whys = values.iter().map(|(_, value)| value.why);
-        let why = whys.reduce(|a, b| self.state.choices.union(a, b)).unwrap_or_default();
-        Value { why, ..combined }
+        let taints = values.iter().map(|(_, value)| value.taint);
+        let taint = taints.reduce(|a, b| self.state.choices.union(a, b)).unwrap_or_default();
+        StateValue { taint, ..combined }
     }
 }

@@ -4,10 +4,10 @@
 //! does. The emulator keeps the same order, so that atomics mostly agree without a search.
 
 mod access;
-mod actions;
 mod exact;
 mod lanes;
 mod pointers;
+mod primitives;
 mod step;
 mod stores;
 #[cfg(test)]
@@ -16,15 +16,15 @@ mod wave;
 
 use std::ops::Range;
 
-use wave::{Progress, Wave};
+use wave::{IrWave, WaveStatus};
 
-use super::choices::{Basis, Choices, Strategy, Why};
-use super::floats::Sheet;
+use super::choices::{ChoiceDependencies, Choices, Strategy, Taint};
+use super::floats::FastPathBuffer;
 use super::heap::Heap;
 use super::layout::Kind;
-use super::program::{Note, Program};
+use super::program::{LoweredProgram, ValueProbe};
 use super::races::{Contention, Updates};
-use super::value::{Doubts, Given, Permitted, Value};
+use super::value::{NondetTables, Permitted, StateValue, TaggedBits};
 use super::windows::Windows;
 use super::{Discard, Leniency, World};
 use crate::semantics::launch::{Launch, WaveId};
@@ -38,7 +38,7 @@ pub(crate) struct Request<'r> {
     pub strategy: Strategy<'r>,
     /// How many operations one work-item may run.
     pub step_limit: u32,
-    pub takes_notes: bool,
+    pub records_probes: bool,
 }
 
 /// A run that says nothing about the code.
@@ -49,16 +49,16 @@ pub(crate) struct Discarded {
     pub lanes: u64,
 }
 
-/// The values that a work-item had at a [`Note`].
+/// The values that a work-item had at a [`ValueProbe`].
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Event {
-    pub note: Note,
+    pub probe: ValueProbe,
     pub work_item: u32,
-    pub operands: [Given; 3],
+    pub operands: [TaggedBits; 3],
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Place {
+pub(crate) enum OutputPlace {
     /// One scalar of what the function returns.
     Result {
         part: usize,
@@ -72,7 +72,7 @@ pub(crate) enum Place {
     },
 }
 
-impl Place {
+impl OutputPlace {
     pub fn address(self) -> Option<Address> {
         match self {
             Self::Result { .. } => None,
@@ -84,11 +84,11 @@ impl Place {
 /// A scalar that the code has to get right.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Output {
-    pub place: Place,
+    pub place: OutputPlace,
     pub kind: Kind,
     pub permitted: Permitted,
     pub work_item: u32,
-    pub why: Why,
+    pub taint: Taint,
 }
 
 impl Output {
@@ -96,15 +96,15 @@ impl Output {
     #[inline(always)]
     fn list(
         into: &mut Vec<Self>,
-        (place, kind): (Place, Kind),
-        value: &Value,
+        (place, kind): (OutputPlace, Kind),
+        value: &StateValue,
         work_item: u32,
-        doubts: &Doubts,
+        nondets: &NondetTables,
     ) {
         let permitted = Permitted::Bits { bits: value.bits, unknown: 0 };
-        let output = into.push_mut(Self { place, kind, permitted, work_item, why: value.why });
+        let output = into.push_mut(Self { place, kind, permitted, work_item, taint: value.taint });
         if !value.is_exact() {
-            output.permitted = doubts.permitted(*value, kind);
+            output.permitted = nondets.permitted(*value, kind);
         }
     }
 }
@@ -113,7 +113,7 @@ impl Output {
 #[derive(Default)]
 struct State {
     heap: Heap,
-    doubts: Doubts,
+    nondets: NondetTables,
     choices: Choices,
     /// The addresses of the variables, and then of each `alloca`.
     objects: Vec<Range<u64>>,
@@ -124,15 +124,15 @@ struct State {
     /// For each block of the program, whether any run has entered it.
     reached: Vec<bool>,
     operations: u64,
-    spare_registers: Vec<Vec<Value>>,
+    spare_registers: Vec<Vec<StateValue>>,
     /// These spare each step an allocation.
-    arguments: Vec<Given>,
-    operands: Vec<Value>,
-    sheet: Sheet,
+    arguments: Vec<TaggedBits>,
+    operands: Vec<StateValue>,
+    buffer: FastPathBuffer,
 }
 
-struct Run<'r> {
-    program: &'r Program,
+struct Executor<'r> {
+    program: &'r LoweredProgram,
     request: &'r Request<'r>,
     world: &'r mut dyn World,
     state: &'r mut State,
@@ -141,14 +141,15 @@ struct Run<'r> {
 
 /// Runs one program again and again. Its methods tell of the last run.
 pub(crate) struct Interpreter<'p> {
-    program: &'p Program,
+    program: &'p LoweredProgram,
     state: State,
     wrote_unobservably: bool,
 }
 
 impl<'p> Interpreter<'p> {
-    pub fn new(program: &'p Program) -> Self {
-        let (reached, arguments) = (vec![false; program.survey.blocks], vec![Given::default(); 64]);
+    pub fn new(program: &'p LoweredProgram) -> Self {
+        let (reached, arguments) =
+            (vec![false; program.survey.blocks], vec![TaggedBits::default(); 64]);
         let state = State { reached, arguments, ..State::default() };
         Self { program, state, wrote_unobservably: false }
     }
@@ -156,7 +157,7 @@ impl<'p> Interpreter<'p> {
     pub fn run(&mut self, request: &Request, world: &mut dyn World) -> Result<(), Discarded> {
         let (program, state) = (self.program, &mut self.state);
         state.heap.clear();
-        state.doubts.clear();
+        state.nondets.clear();
         state.choices.clear();
         state.outputs.clear();
         state.overwritten.clear();
@@ -165,7 +166,7 @@ impl<'p> Interpreter<'p> {
         state.operations = 0;
         state.objects.clear();
         state.objects.extend(program.variables.iter().map(|variable| variable.extent.clone()));
-        let mut run = Run { program, request, world, state, discarded: None };
+        let mut run = Executor { program, request, world, state, discarded: None };
         match request.caller {
             Some(wave) => run.workgroup([wave].into_iter())?,
             None => (0..request.launch.workgroups())
@@ -176,7 +177,7 @@ impl<'p> Interpreter<'p> {
         Ok(())
     }
 
-    pub fn program(&self) -> &'p Program {
+    pub fn program(&self) -> &'p LoweredProgram {
         self.program
     }
 
@@ -220,7 +221,7 @@ impl<'p> Interpreter<'p> {
     }
 
     pub fn has_bounds(&self) -> bool {
-        self.state.doubts.has_bounds
+        self.state.nondets.has_bounds
     }
 
     pub fn operations(&self) -> u64 {
@@ -242,27 +243,31 @@ impl<'p> Interpreter<'p> {
     }
 
     /// What an output depends on. Without one, what decided where the launch wrote.
-    pub fn basis(&self, output: Option<&Output>) -> Basis {
+    pub fn dependencies(&self, output: Option<&Output>) -> ChoiceDependencies {
         let is_on_its_own = !self.program.survey.is_cooperative;
-        let steered = output.filter(|_| is_on_its_own).map(|output| output.work_item);
-        let basis =
-            self.state.choices.basis(output.map_or(Why::NONE, |output| output.why), steered);
+        let controlled = output.filter(|_| is_on_its_own).map(|output| output.work_item);
+        let dependencies = self
+            .state
+            .choices
+            .dependencies(output.map_or(Taint::NONE, |output| output.taint), controlled);
         let includes_order = match self.state.heap.races.contention {
             Contention::None => false,
-            Contention::Commuting => basis.includes_order,
-            Contention::OfOneKind => basis.includes_order || self.state.updates == Updates::Various,
+            Contention::Commuting => dependencies.includes_order,
+            Contention::OfOneKind => {
+                dependencies.includes_order || self.state.updates == Updates::Various
+            }
             Contention::Arbitrary => true,
         };
-        Basis { includes_order, ..basis }
+        ChoiceDependencies { includes_order, ..dependencies }
     }
 
     /// The run agreed with the machine, so later ones should choose as it did.
-    pub fn keep_habits(&mut self) {
-        self.state.choices.learn();
+    pub fn save_phases(&mut self) {
+        self.state.choices.save_phases();
     }
 }
 
-impl Run<'_> {
+impl Executor<'_> {
     fn workgroup(&mut self, ids: impl Iterator<Item = WaveId>) -> Result<(), Discarded> {
         self.state.heap.races.clock.start_workgroup();
         let mut waiting = Vec::new();
@@ -280,10 +285,10 @@ impl Run<'_> {
     }
 
     #[inline(always)]
-    fn resume(&mut self, mut wave: Wave, waiting: &mut Vec<Wave>) -> Result<(), Discarded> {
+    fn resume(&mut self, mut wave: IrWave, waiting: &mut Vec<IrWave>) -> Result<(), Discarded> {
         match self.advance(&mut wave)? {
-            Progress::AtBarrier => waiting.push(wave),
-            Progress::Finished => self.state.spare_registers.push(wave.into_registers()),
+            WaveStatus::AtBarrier => waiting.push(wave),
+            WaveStatus::Finished => self.state.spare_registers.push(wave.into_registers()),
         }
         Ok(())
     }

@@ -1,18 +1,18 @@
 //! Making pointers, moving them, and checking where they point.
 
-use super::Run;
-use super::actions::Item;
+use super::Executor;
+use super::primitives::WorkItem;
 use crate::languages::ir::{Flags, IntPredicate};
 use crate::semantics::interpreter::Discard;
 use crate::semantics::interpreter::integer::compare;
 use crate::semantics::interpreter::layout::{AddressSpace, Kind};
-use crate::semantics::interpreter::value::{Doubt, Given, Origin, Value};
+use crate::semantics::interpreter::value::{Nondet, Provenance, StateValue, TaggedBits};
 use crate::semantics::interpreter::windows::Window;
 use crate::semantics::memory::{Address, LOCAL_APERTURE, PRIVATE_APERTURE, Space};
 use crate::support::bits::{mask, sign_extend};
 
 /// Where the made-up addresses of `alloca`s start, far from any real one.
-const FIRST_HIDDEN_ADDRESS: u64 = 0x6000_0000;
+const FIRST_OPAQUE_ADDRESS: u64 = 0x6000_0000;
 const MAX_FRAME_OBJECT: u64 = 1 << 17;
 /// A count that an input gave, which the machine's stack has to hold too.
 const MAX_DYNAMIC_COUNT: u128 = 256;
@@ -48,36 +48,36 @@ fn aperture(space: AddressSpace) -> Option<u128> {
 }
 
 /// No object lies this near to a flat null.
-pub(super) fn is_in_null_page(pointer: Value, space: AddressSpace) -> bool {
+pub(super) fn is_in_null_page(pointer: StateValue, space: AddressSpace) -> bool {
     pointer.bits < 4096 && space == AddressSpace::Flat
 }
 
-fn has_address(pointer: Value) -> bool {
-    matches!(pointer.doubt, Doubt::None | Doubt::Hidden)
+fn has_address(pointer: StateValue) -> bool {
+    matches!(pointer.nondet, Nondet::None | Nondet::OpaqueAddress)
 }
 
-impl Run<'_> {
+impl Executor<'_> {
     /// An input as a value. A pointer is tied to the window that it points into.
     #[inline(always)]
-    pub(super) fn admit(&self, given: Given, kind: Kind) -> Value {
-        let origin = match kind.space() {
+    pub(super) fn admit(&self, given: TaggedBits, kind: Kind) -> StateValue {
+        let provenance = match kind.space() {
             Some(AddressSpace::Resource) => None,
             Some(space) => {
-                self.request.windows.of(resolve(given.bits, space, 0, 0)).map(Origin::Window)
+                self.request.windows.of(resolve(given.bits, space, 0, 0)).map(Provenance::Window)
             }
-            None => given.input.map(Origin::Input),
+            None => given.input.map(Provenance::Input),
         };
-        Value { origin: origin.unwrap_or_default(), ..Value::exact(given.bits) }
+        StateValue { provenance: provenance.unwrap_or_default(), ..StateValue::exact(given.bits) }
     }
 
     #[inline(always)]
     pub(super) fn address(
         &mut self,
-        pointer: Value,
+        pointer: StateValue,
         space: AddressSpace,
-        item: Item,
+        item: WorkItem,
     ) -> Result<Address, Discard> {
-        self.state.choices.steer(item.work_item, pointer.why);
+        self.state.choices.taint_control(item.work_item, pointer.taint);
         match has_address(pointer) {
             true => Ok(resolve(pointer.bits, space, item.wave.workgroup, item.work_item)),
             false => Err(Discard::UndefinedUse),
@@ -87,7 +87,12 @@ impl Run<'_> {
     /// Checks an access against what its pointer was derived from. A pointer that was made from an
     /// integer may reach any buffer or global variable. `None` if the access is out of bounds.
     #[inline(always)]
-    pub(super) fn backing(&self, origin: Origin, at: Address, size: u64) -> Option<Backing> {
+    pub(super) fn backing(
+        &self,
+        provenance: Provenance,
+        at: Address,
+        size: u64,
+    ) -> Option<Backing> {
         let (windows, variables) = (self.request.windows, self.program.variables.len());
         let holds = |object: &usize| {
             let extent = self.state.objects.get(*object);
@@ -96,14 +101,14 @@ impl Run<'_> {
             })
         };
         let of_object = |n| if n < variables { Backing::Variable(n) } else { Backing::Nothing };
-        if let Origin::Object(object) = origin {
+        if let Provenance::Object(object) = provenance {
             return Some(object as usize).filter(holds).map(of_object);
         }
         let (first, last) = (windows.of(at), windows.of(at.plus(size - 1)));
         let window = if first == last { first } else { None };
-        match (origin, window) {
-            (Origin::Window(own), _) if window != Some(own) => None,
-            (Origin::Function, _) => None,
+        match (provenance, window) {
+            (Provenance::Window(own), _) if window != Some(own) => None,
+            (Provenance::Function, _) => None,
             (_, Some(Window::Dispatch)) => Some(Backing::Dispatch),
             (_, Some(_)) => Some(Backing::World),
             _ if at.space() != Space::Global => None,
@@ -117,15 +122,15 @@ impl Run<'_> {
     #[inline(always)]
     pub(super) fn offset(
         &self,
-        [&pointer, &index]: [&Value; 2],
+        [&pointer, &index]: [&StateValue; 2],
         kind: Kind,
         index_width: u32,
         scale: u64,
         flags: Flags,
-    ) -> Value {
+    ) -> StateValue {
         if !has_address(pointer) || !index.is_exact() {
             let may_be_poison = pointer.is_poison() || index.is_poison() || !flags.is_empty();
-            return if may_be_poison { Value::POISON } else { Value::UNDEF };
+            return if may_be_poison { StateValue::POISON } else { StateValue::UNDEF };
         }
         let width = kind.bits().min(64);
         let (signed, scale) = (sign_extend(index.bits, index_width), i128::from(scale));
@@ -144,17 +149,17 @@ impl Run<'_> {
         let strays = flags.contains(Flags::INBOUNDS)
             && bits != pointer.bits
             && !(self.is_in_bounds(pointer, kind)
-                && self.is_in_bounds(Value { bits, ..pointer }, kind));
-        if wraps || strays { Value::POISON } else { Value { bits, ..pointer } }
+                && self.is_in_bounds(StateValue { bits, ..pointer }, kind));
+        if wraps || strays { StateValue::POISON } else { StateValue { bits, ..pointer } }
     }
 
     /// One past the end counts.
     #[inline(always)]
-    fn is_in_bounds(&self, pointer: Value, kind: Kind) -> bool {
+    fn is_in_bounds(&self, pointer: StateValue, kind: Kind) -> bool {
         let Some(space) = kind.space() else { return true };
-        let extent = match pointer.origin {
-            Origin::Object(object) => self.state.objects.get(object as usize).cloned(),
-            Origin::Window(window) => Some(self.request.windows.extent(window)),
+        let extent = match pointer.provenance {
+            Provenance::Object(object) => self.state.objects.get(object as usize).cloned(),
+            Provenance::Window(window) => Some(self.request.windows.extent(window)),
             _ => return space != AddressSpace::Flat || pointer.bits != 0,
         };
         let offset = resolve(pointer.bits, space, 0, 0).offset;
@@ -164,34 +169,36 @@ impl Run<'_> {
     pub(super) fn compare_pointers(
         predicate: IntPredicate,
         space: AddressSpace,
-        [a, b]: [Value; 2],
-    ) -> Value {
+        [a, b]: [StateValue; 2],
+    ) -> StateValue {
         let is_equality = matches!(predicate, IntPredicate::Eq | IntPredicate::Ne);
         // Only a flat null differs from every object: local and private memory start at zero.
-        let is_apart = |pointer: Value| {
-            matches!(pointer.origin, Origin::Object(_) | Origin::Function | Origin::Window(_))
-                || (space.bits() == 64 && pointer == Value::exact(0))
+        let is_apart = |pointer: StateValue| {
+            matches!(
+                pointer.provenance,
+                Provenance::Object(_) | Provenance::Function | Provenance::Window(_)
+            ) || (space.bits() == 64 && pointer == StateValue::exact(0))
         };
         let is_decided = has_address(a)
             && has_address(b)
             && ((a.is_exact() && b.is_exact())
-                || a.origin == b.origin
+                || a.provenance == b.provenance
                 || (is_equality && is_apart(a) && is_apart(b)));
         match is_decided {
-            true => Value::exact(compare(predicate, a.bits, b.bits, space.bits()).into()),
-            false if a.is_poison() || b.is_poison() => Value::POISON,
-            false => Value::UNDEF,
+            true => StateValue::exact(compare(predicate, a.bits, b.bits, space.bits()).into()),
+            false if a.is_poison() || b.is_poison() => StateValue::POISON,
+            false => StateValue::UNDEF,
         }
     }
 
     /// AMDGPUUsage, "Address Spaces": null is all ones in local and private memory, and else zero.
-    pub(super) fn cast_pointer(&mut self, value: Value, from: Kind, to: Kind) -> Value {
+    pub(super) fn cast_pointer(&mut self, value: StateValue, from: Kind, to: Kind) -> StateValue {
         let (Some(source), Some(target)) = (from.space(), to.space()) else {
-            let known = self.state.doubts.known(value, from.bits());
+            let known = self.state.nondets.known(value, from.bits());
             return if value.is_poison() {
                 value
             } else {
-                self.state.doubts.of_known(known, to.bits())
+                self.state.nondets.of_known(known, to.bits())
             };
         };
         let high = value.bits & !mask(32);
@@ -199,25 +206,25 @@ impl Run<'_> {
             [AddressSpace::Local, AddressSpace::Private].map(aperture).contains(&Some(high));
         let bits = match (aperture(source), aperture(target)) {
             _ if !has_address(value) => {
-                return if value.is_poison() { value } else { Value::UNDEF };
+                return if value.is_poison() { value } else { StateValue::UNDEF };
             }
             (Some(_), None) if value.bits == mask(32) => 0,
             (Some(base), None) if target == AddressSpace::Flat => base | value.bits,
             (None, Some(_)) if value.bits == 0 => mask(32),
             (None, Some(base)) if base == high => value.bits & mask(32),
             (None, None) if !is_in_aperture && value.bits <= mask(to.bits()) => value.bits,
-            _ => return Value::UNDEF,
+            _ => return StateValue::UNDEF,
         };
-        Value { bits, ..value }
+        StateValue { bits, ..value }
     }
 
     pub(super) fn allocate(
         &mut self,
-        count: Value,
+        count: StateValue,
         element_size: u64,
         align: u64,
         kind: Kind,
-    ) -> Result<Value, Discard> {
+    ) -> Result<StateValue, Discard> {
         if !count.is_exact() {
             return Err(Discard::UndefinedUse);
         }
@@ -225,7 +232,7 @@ impl Run<'_> {
         let earlier = objects[self.program.variables.len()..].last();
         // The gap keeps one past the end from being the next object's start.
         let start =
-            earlier.map_or(FIRST_HIDDEN_ADDRESS, |last| last.end + 1).next_multiple_of(align);
+            earlier.map_or(FIRST_OPAQUE_ADDRESS, |last| last.end + 1).next_multiple_of(align);
         let size = element_size.saturating_mul(count.bits as u64);
         if count.bits > MAX_DYNAMIC_COUNT || size > MAX_FRAME_OBJECT || (start + size) >> 31 != 0 {
             return Err(Discard::MemoryLimit);
@@ -233,12 +240,15 @@ impl Run<'_> {
         objects.push(start..start + size);
         let is_flat = kind.space() == Some(AddressSpace::Flat);
         let base = aperture(AddressSpace::Private).filter(|_| is_flat).unwrap_or(0);
-        let origin = Origin::Object(objects.len() as u32 - 1);
-        Ok(Value { origin, ..Value::doubted(base | u128::from(start), Doubt::Hidden) })
+        let provenance = Provenance::Object(objects.len() as u32 - 1);
+        Ok(StateValue {
+            provenance,
+            ..StateValue::with_nondet(base | u128::from(start), Nondet::OpaqueAddress)
+        })
     }
 
-    pub(super) fn start_lifetime(&mut self, pointer: Value, item: Item) -> Value {
-        if let Origin::Object(object) = pointer.origin
+    pub(super) fn start_lifetime(&mut self, pointer: StateValue, item: WorkItem) -> StateValue {
+        if let Provenance::Object(object) = pointer.provenance
             && object as usize >= self.program.variables.len()
             && let Some(extent) = self.state.objects.get(object as usize)
         {
@@ -246,6 +256,6 @@ impl Run<'_> {
             self.state.operations += (extent.end - extent.start) / 4;
             self.state.heap.forget(Address::new(space, extent.start), extent.end - extent.start);
         }
-        Value::UNDEF
+        StateValue::UNDEF
     }
 }

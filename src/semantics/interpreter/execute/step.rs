@@ -1,39 +1,39 @@
 //! Takes one operation through a wave's work-items.
 
-use super::actions::Item;
-use super::wave::Wave;
-use super::{Discarded, Run};
+use super::primitives::WorkItem;
+use super::wave::IrWave;
+use super::{Discarded, Executor};
 use crate::semantics::interpreter::Discard;
-use crate::semantics::interpreter::choices::{Choices, Why};
-use crate::semantics::interpreter::program::{Action, Op};
-use crate::semantics::interpreter::value::{Origin, Value};
+use crate::semantics::interpreter::choices::{Choices, Taint};
+use crate::semantics::interpreter::program::{Op, Primitive};
+use crate::semantics::interpreter::value::{Provenance, StateValue};
 use crate::support::bits::ones;
 
-impl Run<'_> {
+impl Executor<'_> {
     pub(super) fn for_lanes(
         &mut self,
-        wave: &mut Wave,
+        wave: &mut IrWave,
         op: &Op,
         lanes: u64,
     ) -> Result<(), Discarded> {
         self.state.operations += u64::from(lanes.count_ones());
         // The commonest actions that need more than bits get loops of their own.
-        match (&op.action, op.operands.len()) {
-            (&Action::Across(across), _) => self.across(wave, op, across, lanes),
-            (&Action::Load(access), 1) => self.each(wave, op, lanes, |run, [pointer], item| {
+        match (&op.primitive, op.operands.len()) {
+            (&Primitive::Across(across), _) => self.across(wave, op, across, lanes),
+            (&Primitive::Load(access), 1) => self.each(wave, op, lanes, |run, [pointer], item| {
                 run.load(access, std::slice::from_ref(pointer), op, item)
             }),
-            (&Action::Store(access, kind), 2) => {
+            (&Primitive::Store(access, kind), 2) => {
                 self.each(wave, op, lanes, |run, [pointer, value], item| {
                     run.store(access, std::slice::from_ref(pointer), value, kind, op, item)
                 })
             }
-            (&Action::Offset { index_width, scale, flags }, _) => {
+            (&Primitive::Offset { index_width, scale, flags }, _) => {
                 self.each(wave, op, lanes, |run, operands, _| {
                     Ok(run.offset(operands, op.kind, index_width, scale, flags))
                 })
             }
-            (Action::Select, _) => {
+            (Primitive::Select, _) => {
                 self.each(wave, op, lanes, |run, operands, item| Ok(run.select(op, operands, item)))
             }
             _ => match self.on_exact_operands(wave, op, lanes) {
@@ -47,34 +47,34 @@ impl Run<'_> {
     #[inline(never)]
     fn each<const N: usize>(
         &mut self,
-        wave: &mut Wave,
+        wave: &mut IrWave,
         op: &Op,
         lanes: u64,
-        compute: impl Fn(&mut Self, [&Value; N], Item) -> Result<Value, Discard>,
+        compute: impl Fn(&mut Self, [&StateValue; N], WorkItem) -> Result<StateValue, Discard>,
     ) -> Result<(), Discarded> {
         let (constants, slots) = (&self.program.constants, &op.operands[..N]);
         for lane in ones(lanes) {
             wave.tick(lane);
             let operands = std::array::from_fn(|n| wave.value(constants, slots[n], lane));
-            let heritage = Heritage::of(operands, op, lane, &mut self.state.choices);
+            let propagated = Propagated::of(operands, op, lane, &mut self.state.choices);
             let result = compute(self, operands, wave.item(lane));
-            self.conclude(wave, op, lane, heritage, result)?;
+            self.conclude(wave, op, lane, propagated, result)?;
         }
         Ok(())
     }
 
     #[inline(never)]
-    fn in_general(&mut self, wave: &mut Wave, op: &Op, lanes: u64) -> Result<(), Discarded> {
+    fn in_general(&mut self, wave: &mut IrWave, op: &Op, lanes: u64) -> Result<(), Discarded> {
         let mut operands = std::mem::take(&mut self.state.operands);
-        operands.resize(op.operands.len(), Value::UNDEF);
+        operands.resize(op.operands.len(), StateValue::UNDEF);
         for lane in ones(lanes) {
             wave.tick(lane);
             for (operand, &slot) in operands.iter_mut().zip(&op.operands) {
                 *operand = self.get(wave, slot, lane);
             }
-            let heritage = Heritage::of(&operands, op, lane, &mut self.state.choices);
+            let propagated = Propagated::of(&operands, op, lane, &mut self.state.choices);
             let result = self.compute(op, &operands, wave.item(lane));
-            self.conclude(wave, op, lane, heritage, result)?;
+            self.conclude(wave, op, lane, propagated, result)?;
         }
         self.state.operands = operands;
         Ok(())
@@ -83,15 +83,15 @@ impl Run<'_> {
     #[inline(always)]
     fn conclude(
         &mut self,
-        wave: &mut Wave,
+        wave: &mut IrWave,
         op: &Op,
         lane: usize,
-        heritage: Heritage,
-        result: Result<Value, Discard>,
+        propagated: Propagated,
+        result: Result<StateValue, Discard>,
     ) -> Result<(), Discarded> {
         match result {
             Ok(result) => {
-                wave.set(op.result, lane, heritage.bestow(result, &mut self.state.choices));
+                wave.set(op.result, lane, propagated.apply_to(result, &mut self.state.choices));
                 Ok(())
             }
             Err(reason) => self.discard(wave, 1 << lane, reason),
@@ -101,38 +101,41 @@ impl Run<'_> {
 
 /// What a result takes over from its operands.
 #[derive(Clone, Copy)]
-pub(super) struct Heritage {
-    pub why: Why,
-    pub origin: Origin,
+pub(super) struct Propagated {
+    pub taint: Taint,
+    pub provenance: Provenance,
 }
 
-impl Heritage {
+impl Propagated {
     /// A number names one of its operands' inputs. Lanes take turns between the first and the
     /// last, so that the search aims through each.
     #[inline(always)]
     pub fn of<'v>(
-        operands: impl IntoIterator<Item = &'v Value>,
+        operands: impl IntoIterator<Item = &'v StateValue>,
         op: &Op,
         lane: usize,
         choices: &mut Choices,
     ) -> Self {
-        let (mut why, mut input) = (Why::NONE, None);
+        let (mut taint, mut input) = (Taint::NONE, None);
         for operand in operands {
-            why = choices.union(why, operand.why);
-            if let Origin::Input(own) = operand.origin
+            taint = choices.union(taint, operand.taint);
+            if let Provenance::Input(own) = operand.provenance
                 && (input.is_none() || lane % 4 == 3)
             {
                 input = Some(own);
             }
         }
         let input = input.filter(|_| op.kind.space().is_none());
-        Self { why, origin: input.map_or(Origin::None, Origin::Input) }
+        Self { taint, provenance: input.map_or(Provenance::None, Provenance::Input) }
     }
 
     #[inline(always)]
-    fn bestow(self, result: Value, choices: &mut Choices) -> Value {
-        let origin =
-            if matches!(result.origin, Origin::None) { self.origin } else { result.origin };
-        Value { why: choices.union(result.why, self.why), origin, ..result }
+    fn apply_to(self, result: StateValue, choices: &mut Choices) -> StateValue {
+        let provenance = if matches!(result.provenance, Provenance::None) {
+            self.provenance
+        } else {
+            result.provenance
+        };
+        StateValue { taint: choices.union(result.taint, self.taint), provenance, ..result }
     }
 }

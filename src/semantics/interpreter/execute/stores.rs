@@ -2,11 +2,11 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Interpreter, Output, Place, State};
-use crate::semantics::interpreter::heap::Content;
+use super::{Interpreter, Output, OutputPlace, State};
+use crate::semantics::interpreter::heap::StoredScalar;
 use crate::semantics::interpreter::layout::Kind;
 use crate::semantics::interpreter::races::Contention;
-use crate::semantics::interpreter::value::{Known, Permitted};
+use crate::semantics::interpreter::value::{KnownBits, Permitted};
 use crate::semantics::interpreter::windows::Windows;
 use crate::semantics::memory::{Address, Space};
 use crate::support::bits::ones;
@@ -16,31 +16,37 @@ const MAX_OVERWRITTEN: usize = 256;
 
 impl Interpreter<'_> {
     pub(super) fn list_stores(&mut self, windows: &Windows) {
-        let State { heap, doubts, outputs, overwritten, .. } = &mut self.state;
+        let State { heap, nondets, outputs, overwritten, .. } = &mut self.state;
         let mut turns = FxHashMap::<Address, usize>::default();
         self.wrote_unobservably = false;
         for (content, left) in heap.stores() {
-            let &Content { address, kind, ref value, writer, is_volatile, .. } = content;
-            let (work_item, why) = (writer.unwrap_or_default(), value.why);
+            let &StoredScalar { address, kind, ref value, writer, is_volatile, .. } = content;
+            let (work_item, taint) = (writer.unwrap_or_default(), value.taint);
             if !windows.is_observable(address) {
                 self.wrote_unobservably |= matches!(address.space(), Space::Local { .. });
                 continue;
             }
             if left.trailing_ones() * 8 == kind.bits() {
-                Output::list(outputs, (Place::Memory(address), kind), value, work_item, doubts);
+                Output::list(
+                    outputs,
+                    (OutputPlace::Memory(address), kind),
+                    value,
+                    work_item,
+                    nondets,
+                );
                 continue;
             }
             outputs.extend(ones(left).map(|byte| address.plus(byte as u64)).map(|address| {
-                let permitted = match content.bytes(address, 1, doubts) {
-                    Known { unknown: 0xff, .. } => Permitted::Anything,
-                    Known { bits, unknown } => Permitted::Bits { bits, unknown },
+                let permitted = match content.bytes(address, 1, nondets) {
+                    KnownBits { unknown: 0xff, .. } => Permitted::Anything,
+                    KnownBits { bits, unknown } => Permitted::Bits { bits, unknown },
                 };
                 Output {
-                    place: Place::Memory(address),
+                    place: OutputPlace::Memory(address),
                     kind: Kind::Int(8),
                     permitted,
                     work_item,
-                    why,
+                    taint,
                 }
             }));
             // llc merges the atomics of a wave, so their sums on the way are never stored.
@@ -49,8 +55,8 @@ impl Interpreter<'_> {
                 && !matches!(address.space(), Space::Private { .. });
             if is_seen && kind.bits().is_multiple_of(8) && overwritten.len() < MAX_OVERWRITTEN {
                 let turn = *turns.entry(address).and_modify(|turn| *turn += 1).or_default();
-                let place = Place::Overwritten { address, turn };
-                Output::list(overwritten, (place, kind), value, work_item, doubts);
+                let place = OutputPlace::Overwritten { address, turn };
+                Output::list(overwritten, (place, kind), value, work_item, nondets);
             }
         }
     }

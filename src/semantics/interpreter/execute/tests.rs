@@ -4,7 +4,7 @@ use super::*;
 use crate::isa::chip::Chip;
 use crate::isa::{FloatMode, Flushing};
 use crate::languages::ir::Module;
-use crate::semantics::interpreter::{Role, Setting};
+use crate::semantics::interpreter::{InputRole, Setting};
 
 /// The kernel's one argument.
 const BUFFER: u64 = 0x10_0000_0000;
@@ -12,12 +12,12 @@ const BUFFER: u64 = 0x10_0000_0000;
 struct Zeros;
 
 impl World for Zeros {
-    fn argument(&self, _: usize, _: u64, by_lane: &mut [Given]) {
-        by_lane.fill(Given { bits: BUFFER.into(), input: None });
+    fn argument(&self, _: usize, _: u64, by_lane: &mut [TaggedBits]) {
+        by_lane.fill(TaggedBits { bits: BUFFER.into(), input: None });
     }
 
-    fn content(&mut self, _: Address, _: Kind, _: Role, _: u32) -> Given {
-        Given::default()
+    fn content(&mut self, _: Address, _: Kind, _: InputRole, _: u32) -> TaggedBits {
+        TaggedBits::default()
     }
 }
 
@@ -40,14 +40,14 @@ fn failure(body: &str, callees: &str) -> String {
         addresses: &[("g".to_owned(), 0x3_0000_0000)].into_iter().collect(),
         implicit_arguments: 0,
     };
-    let program = Program::lower(&module, &module.functions[0], setting).unwrap();
+    let program = LoweredProgram::lower(&module, &module.functions[0], setting).unwrap();
     let request = Request {
         launch: Launch { groups: [1; 3], group_size: [4, 1, 1], wave_size: 64 },
         caller: None,
         windows: &Windows { local: 0..0, private: 0..0, stack_arguments: 0..0, shares: 1 },
         strategy: Strategy::default(),
         step_limit: 100,
-        takes_notes: false,
+        records_probes: false,
     };
     Interpreter::new(&program).run(&request, &mut Zeros).unwrap_err().reason.to_string()
 }

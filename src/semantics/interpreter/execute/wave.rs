@@ -1,14 +1,19 @@
 //! Control flow. A wave's work-items run each step together, part at a branch and meet again.
+//!
+//! They reconverge by the minimum-PC rule: of the lanes that wait, those at the earliest block run
+//! first. The blocks are ranked so that each loop is contiguous.
 
 use std::ops::Range;
 
 use smallvec::SmallVec;
 
-use super::actions::Item;
-use super::{Discarded, Event, Output, Place, Run, State};
+use super::primitives::WorkItem;
+use super::{Discarded, Event, Executor, Output, OutputPlace, State};
 use crate::semantics::interpreter::Discard;
-use crate::semantics::interpreter::program::{Edge, Exit, Note, Rank, Routine, Slot, Step};
-use crate::semantics::interpreter::value::Value;
+use crate::semantics::interpreter::program::{
+    BlockStep, Edge, Rank, Routine, Terminator, ValueProbe, ValueSlot,
+};
+use crate::semantics::interpreter::value::StateValue;
 use crate::semantics::launch::WaveId;
 use crate::support::bits::{mask, ones};
 
@@ -19,16 +24,16 @@ const MAX_REGISTERS: usize = 1 << 18;
 const MAX_OPERATIONS: u64 = 1 << 23;
 const MAX_EVENTS: usize = 4096;
 
-pub(super) enum Progress {
+pub(super) enum WaveStatus {
     AtBarrier,
     Finished,
 }
 
-pub(super) struct Wave {
+pub(super) struct IrWave {
     pub id: WaveId,
     first_work_item: u32,
     /// For each frame, all lanes of register 0, then those of register 1, and so on.
-    registers: Vec<Value>,
+    registers: Vec<StateValue>,
     frame: Frame,
     callers: Vec<Frame>,
     ticks: [u32; 64],
@@ -60,8 +65,8 @@ impl Frame {
     }
 
     /// Has some lanes wait at the end of an edge.
-    fn queue(&mut self, party: Option<(&Edge, u64)>) {
-        let Some((edge, lanes)) = party else { return };
+    fn queue(&mut self, group: Option<(&Edge, u64)>) {
+        let Some((edge, lanes)) = group else { return };
         match self.waiting.iter_mut().find(|(rank, ..)| *rank == edge.rank) {
             Some((.., earlier)) => *earlier |= lanes,
             None => self.waiting.push((edge.rank, edge.target, lanes)),
@@ -69,8 +74,8 @@ impl Frame {
     }
 }
 
-impl Wave {
-    pub fn into_registers(self) -> Vec<Value> {
+impl IrWave {
+    pub fn into_registers(self) -> Vec<StateValue> {
         self.registers
     }
 
@@ -83,16 +88,21 @@ impl Wave {
     }
 
     #[inline(always)]
-    pub fn value<'v>(&'v self, constants: &'v [Value], slot: Slot, lane: usize) -> &'v Value {
+    pub fn value<'v>(
+        &'v self,
+        constants: &'v [StateValue],
+        slot: ValueSlot,
+        lane: usize,
+    ) -> &'v StateValue {
         match slot {
-            Slot::Register(register) => &self.registers[self.frame.index(register, lane)],
-            Slot::Constant(index) => &constants[index as usize],
+            ValueSlot::Register(register) => &self.registers[self.frame.index(register, lane)],
+            ValueSlot::Constant(index) => &constants[index as usize],
         }
     }
 
     #[inline(always)]
-    pub fn item(&self, lane: usize) -> Item {
-        Item { wave: self.id, lane, work_item: self.work_item(lane), tick: self.ticks[lane] }
+    pub fn item(&self, lane: usize) -> WorkItem {
+        WorkItem { wave: self.id, lane, work_item: self.work_item(lane), tick: self.ticks[lane] }
     }
 
     /// Counts one operation of a lane.
@@ -102,12 +112,12 @@ impl Wave {
     }
 
     #[inline]
-    pub fn set(&mut self, register: u32, lane: usize, value: Value) {
+    pub fn set(&mut self, register: u32, lane: usize, value: StateValue) {
         *self.register(register, lane) = value;
     }
 
     #[inline]
-    pub fn register(&mut self, register: u32, lane: usize) -> &mut Value {
+    pub fn register(&mut self, register: u32, lane: usize) -> &mut StateValue {
         &mut self.registers[self.frame.index(register, lane)]
     }
 
@@ -117,20 +127,20 @@ impl Wave {
         if end > MAX_REGISTERS || self.callers.len() > MAX_CALL_DEPTH {
             return Err(Discard::MemoryLimit);
         }
-        self.registers.resize(end.max(self.registers.len()), Value::UNDEF);
+        self.registers.resize(end.max(self.registers.len()), StateValue::UNDEF);
         Ok(())
     }
 }
 
-impl Run<'_> {
+impl Executor<'_> {
     #[inline(always)]
-    pub(super) fn start(&mut self, id: WaveId) -> Result<Wave, Discarded> {
+    pub(super) fn start(&mut self, id: WaveId) -> Result<IrWave, Discarded> {
         let routine = &self.program.routines[0];
         let width = match self.program.survey.is_cooperative {
             true => self.request.launch.wave_size,
             false => 64 - id.exec.leading_zeros(),
         };
-        let mut wave = Wave {
+        let mut wave = IrWave {
             id,
             first_work_item: self.request.launch.work_item(id, 0),
             registers: self.state.spare_registers.pop().unwrap_or_default(),
@@ -151,7 +161,7 @@ impl Run<'_> {
     }
 
     #[inline(always)]
-    pub(super) fn get(&self, wave: &Wave, slot: Slot, lane: usize) -> Value {
+    pub(super) fn get(&self, wave: &IrWave, slot: ValueSlot, lane: usize) -> StateValue {
         *wave.value(&self.program.constants, slot, lane)
     }
 
@@ -159,7 +169,7 @@ impl Run<'_> {
     /// lanes that have to be left out.
     pub(super) fn discard(
         &mut self,
-        wave: &mut Wave,
+        wave: &mut IrWave,
         lanes: u64,
         reason: Discard,
     ) -> Result<(), Discarded> {
@@ -169,11 +179,11 @@ impl Run<'_> {
         if self.request.caller.is_some() { Ok(()) } else { Err(discarded.clone()) }
     }
 
-    pub(super) fn advance(&mut self, wave: &mut Wave) -> Result<Progress, Discarded> {
+    pub(super) fn advance(&mut self, wave: &mut IrWave) -> Result<WaveStatus, Discarded> {
         'blocks: loop {
             if wave.active() == 0 {
                 if !Self::reconverge(wave) {
-                    return Ok(Progress::Finished);
+                    return Ok(WaveStatus::Finished);
                 }
                 continue;
             }
@@ -182,22 +192,24 @@ impl Run<'_> {
             for step in &block.steps[wave.frame.step..] {
                 wave.frame.step += 1;
                 match step {
-                    Step::Op(op) => self.for_lanes(wave, op, wave.active())?,
-                    Step::Serial(ops) => ones(wave.active()).try_for_each(|lane| {
+                    BlockStep::Op(op) => self.for_lanes(wave, op, wave.active())?,
+                    BlockStep::Serial(ops) => ones(wave.active()).try_for_each(|lane| {
                         ops.iter()
                             .try_for_each(|op| self.for_lanes(wave, op, wave.alive & 1 << lane))
                     })?,
-                    Step::WholeWave(ops) => {
+                    BlockStep::WholeWave(ops) => {
                         let all = mask(self.request.launch.wave_size) as u64;
                         ops.iter().try_for_each(|op| self.for_lanes(wave, op, all))?;
                     }
-                    Step::Note(note, operands) => self.take_note(wave, *note, operands),
-                    Step::Call { callee, arguments, results } => {
+                    BlockStep::Probe(probe, operands) => self.record_probe(wave, *probe, operands),
+                    BlockStep::Call { callee, arguments, results } => {
                         self.call(wave, *callee, arguments, results.clone())?;
                         continue 'blocks;
                     }
-                    Step::Barrier if wave.active() == wave.alive => return Ok(Progress::AtBarrier),
-                    Step::Barrier => {
+                    BlockStep::Barrier if wave.active() == wave.alive => {
+                        return Ok(WaveStatus::AtBarrier);
+                    }
+                    BlockStep::Barrier => {
                         self.barrier_without_all(wave)?;
                         continue 'blocks;
                     }
@@ -211,11 +223,11 @@ impl Run<'_> {
     }
 
     /// Lanes that have returned from the kernel hold nobody up. Any others make it undefined.
-    fn barrier_without_all(&mut self, wave: &mut Wave) -> Result<(), Discarded> {
+    fn barrier_without_all(&mut self, wave: &mut IrWave) -> Result<(), Discarded> {
         let frames = || wave.callers.iter().chain([&wave.frame]);
         let is_ending = |routine: usize, block: usize| {
             let block = &self.program.routines[routine].blocks[block];
-            routine == 0 && block.steps.is_empty() && matches!(block.exit, Exit::Return(_))
+            routine == 0 && block.steps.is_empty() && matches!(block.exit, Terminator::Return(_))
         };
         let are_others_done = self.request.caller.is_none()
             && frames().all(|frame| {
@@ -230,7 +242,7 @@ impl Run<'_> {
     }
 
     /// Goes on with the lanes that wait at the lowest rank, or with the caller.
-    fn reconverge(wave: &mut Wave) -> bool {
+    fn reconverge(wave: &mut IrWave) -> bool {
         let frame = &mut wave.frame;
         if let Some(first) = (0..frame.waiting.len()).min_by_key(|&index| frame.waiting[index].0) {
             (_, frame.block, frame.lanes) = frame.waiting.swap_remove(first);
@@ -240,43 +252,43 @@ impl Run<'_> {
         wave.callers.pop().map(|caller| wave.frame = caller).is_some()
     }
 
-    fn take_note(&mut self, wave: &Wave, note: Note, slots: &[Slot]) {
-        if self.request.takes_notes && self.state.events.len() < MAX_EVENTS {
+    fn record_probe(&mut self, wave: &IrWave, probe: ValueProbe, slots: &[ValueSlot]) {
+        if self.request.records_probes && self.state.events.len() < MAX_EVENTS {
             for lane in ones(wave.active()) {
                 let given = |n| slots.get(n).map(|&slot| self.get(wave, slot, lane).given());
                 let operands = std::array::from_fn(|n| given(n).unwrap_or_default());
                 let work_item = wave.work_item(lane);
-                self.state.events.push(Event { note, work_item, operands });
+                self.state.events.push(Event { probe, work_item, operands });
             }
         }
     }
 
-    fn leave_block(&mut self, wave: &mut Wave, exit: &Exit) -> Result<(), Discarded> {
+    fn leave_block(&mut self, wave: &mut IrWave, exit: &Terminator) -> Result<(), Discarded> {
         let lanes = wave.active();
         wave.frame.lanes = 0;
         self.state.operations += u64::from(lanes.count_ones());
         // Lanes that take the same edge one after another queue up together.
-        let mut party: Option<(&Edge, u64)> = None;
+        let mut group: Option<(&Edge, u64)> = None;
         for lane in ones(lanes) {
             wave.tick(lane);
             let is_overdue = wave.ticks[lane] > self.request.step_limit
                 || self.state.operations > MAX_OPERATIONS;
             let left = match exit {
                 _ if is_overdue => Err(Discard::StepLimit),
-                Exit::Unreachable => Err(Discard::Unreachable),
-                Exit::Return(slots) => {
+                Terminator::Unreachable => Err(Discard::Unreachable),
+                Terminator::Return(slots) => {
                     self.give_back(wave, lane, slots);
                     Ok(())
                 }
-                Exit::Branch { value, cases, edges } => {
+                Terminator::Branch { value, cases, edges } => {
                     let value = self.get(wave, *value, lane);
-                    self.steer(wave.item(lane), value).map(|()| {
+                    self.taint_control(wave.item(lane), value).map(|()| {
                         let case = cases.iter().position(|&case| case == value.bits);
                         let edge = &edges[case.unwrap_or(cases.len())];
                         self.make_moves(wave, lane, edge);
-                        match &mut party {
+                        match &mut group {
                             Some((own, lanes)) if own.rank == edge.rank => *lanes |= 1 << lane,
-                            _ => wave.frame.queue(party.replace((edge, 1 << lane))),
+                            _ => wave.frame.queue(group.replace((edge, 1 << lane))),
                         }
                     })
                 }
@@ -284,18 +296,18 @@ impl Run<'_> {
             left.or_else(|reason| self.discard(wave, 1 << lane, reason))?;
         }
         let frame = &mut wave.frame;
-        match party {
+        match group {
             Some((edge, lanes)) if frame.waiting.is_empty() => {
                 (frame.block, frame.step, frame.lanes) = (edge.target, 0, lanes);
             }
-            _ => frame.queue(party),
+            _ => frame.queue(group),
         }
         Ok(())
     }
 
     #[inline(always)]
-    fn make_moves(&mut self, wave: &mut Wave, lane: usize, edge: &Edge) {
-        if edge.is_entangled {
+    fn make_moves(&mut self, wave: &mut IrWave, lane: usize, edge: &Edge) {
+        if edge.needs_temporaries {
             let (constants, values) = (&self.program.constants, &mut self.state.operands);
             values.clear();
             values.extend(edge.moves.iter().map(|&(_, slot)| wave.value(constants, slot, lane)));
@@ -309,7 +321,7 @@ impl Run<'_> {
         }
     }
 
-    fn give_back(&mut self, wave: &mut Wave, lane: usize, slots: &[Slot]) {
+    fn give_back(&mut self, wave: &mut IrWave, lane: usize, slots: &[ValueSlot]) {
         let kinds = &self.program.routines[wave.frame.routine].results;
         for (part, (&slot, &kind)) in slots.iter().zip(kinds).enumerate() {
             let value = wave.value(&self.program.constants, slot, lane);
@@ -319,9 +331,10 @@ impl Run<'_> {
                     wave.registers[index] = *value;
                 }
                 None => {
-                    let State { outputs, doubts, .. } = &mut *self.state;
-                    let (place, work_item) = (Place::Result { part, lane }, wave.work_item(lane));
-                    Output::list(outputs, (place, kind), value, work_item, doubts);
+                    let State { outputs, nondets, .. } = &mut *self.state;
+                    let (place, work_item) =
+                        (OutputPlace::Result { part, lane }, wave.work_item(lane));
+                    Output::list(outputs, (place, kind), value, work_item, nondets);
                 }
             }
         }
@@ -330,9 +343,9 @@ impl Run<'_> {
     /// Calls the first lane's callee, with all lanes that share it. The step repeats for the rest.
     fn call(
         &mut self,
-        wave: &mut Wave,
-        callee: Slot,
-        arguments: &[Slot],
+        wave: &mut IrWave,
+        callee: ValueSlot,
+        arguments: &[ValueSlot],
         results: Range<u32>,
     ) -> Result<(), Discarded> {
         let still_to_call = wave.frame.uncalled & wave.alive;
@@ -342,8 +355,8 @@ impl Run<'_> {
         let sharing = ones(callers).filter(|&lane| target(lane).bits == first.bits);
         let lanes = sharing.fold(0, |lanes, lane| lanes | 1 << lane);
         for lane in ones(lanes) {
-            let why = self.get(wave, callee, lane).why;
-            self.state.choices.steer(wave.work_item(lane), why);
+            let taint = self.get(wave, callee, lane).taint;
+            self.state.choices.taint_control(wave.work_item(lane), taint);
         }
         wave.frame.uncalled = callers & !lanes;
         wave.frame.step -= usize::from(wave.frame.uncalled != 0);

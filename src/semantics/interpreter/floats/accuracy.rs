@@ -1,8 +1,8 @@
 //! How far an approximate result may lie from the exact one.
 
 use super::function::Elementary;
-use super::numbers::Numbers;
-use super::rules::Rules;
+use super::rules::FloatRules;
+use super::set::FloatSet;
 use crate::isa::float::{Format, exponent, power_of_two};
 
 /// What an approximation may make of denormals in any mode.
@@ -90,13 +90,13 @@ impl Accuracy {
     /// `exact` was computed in f64. `None` if the result may be any float.
     pub(super) fn loosen(
         mut self,
-        exact: &Numbers,
-        operands: &[Numbers],
-        rules: &Rules,
+        exact: &FloatSet,
+        operands: &[FloatSet],
+        rules: &FloatRules,
         format: Format,
-    ) -> Option<Numbers> {
+    ) -> Option<FloatSet> {
         let is_denormal = |value: &f64| value.is_finite() && format.flush(*value) != *value;
-        let has_extreme_reciprocal = |divisor: &Numbers| {
+        let has_extreme_reciprocal = |divisor: &FloatSet| {
             let mut ordinary = divisor.values.iter().filter(|value| value.is_normal());
             ordinary.any(|&value| exponent(value).abs() >= format.max_exponent() - 1)
                 || divisor.values.iter().any(is_denormal)
@@ -110,7 +110,7 @@ impl Accuracy {
             return None;
         }
         let has_pole = all().any(|value| value.is_infinite())
-            || operands.iter().any(Numbers::may_be_zero)
+            || operands.iter().any(FloatSet::may_be_zero)
             || !exact.values.iter().all(|value| value.is_normal() || value.is_nan());
         if (self.is_iterated && has_pole)
             || (self.is_repeated_product && has_extreme_reciprocal(exact))
@@ -120,7 +120,7 @@ impl Accuracy {
         if self.is_repeated_product {
             self.ulps += divisor.map_or(0.0, |power| power.values[0].abs());
         }
-        let mut loosened = Numbers { format, values: Default::default(), ..*exact };
+        let mut loosened = FloatSet { format, values: Default::default(), ..*exact };
         for &value in &exact.values {
             let ends = match self.is_periodic && !value.is_nan() {
                 true => self.around_periodic(value, operands[0].values[0], format)?,

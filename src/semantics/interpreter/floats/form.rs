@@ -2,24 +2,24 @@
 
 use smallvec::SmallVec;
 
-use super::function::{Extremum, Function};
-use super::numbers::Numbers;
-use super::rules::Rules;
+use super::function::{Extremum, MathFunction};
+use super::rules::FloatRules;
+use super::set::FloatSet;
 use crate::isa::float::Format;
 
 #[derive(Clone, Debug)]
-pub(in crate::semantics::interpreter) enum Form<Leaf> {
+pub(in crate::semantics::interpreter) enum FloatForm<Leaf> {
     Operand(Leaf),
     Neg(Box<Self>),
     Abs(Box<Self>),
     /// Rounded to the format of the operation.
-    Apply(Function, Vec<Self>),
+    Apply(MathFunction, Vec<Self>),
     /// Evaluated in another format.
     In(Format, Box<Self>),
 }
 
-impl<Leaf> Form<Leaf> {
-    pub fn apply(function: Function, arguments: impl Into<Vec<Self>>) -> Self {
+impl<Leaf> FloatForm<Leaf> {
+    pub fn apply(function: MathFunction, arguments: impl Into<Vec<Self>>) -> Self {
         Self::Apply(function, arguments.into())
     }
 
@@ -50,20 +50,21 @@ impl<Leaf> Form<Leaf> {
         Self::Apply(*function, kept.collect())
     }
 
-    pub fn map<Other>(self, convert: &mut impl FnMut(Leaf) -> Other) -> Form<Other> {
+    pub fn map<Other>(self, convert: &mut impl FnMut(Leaf) -> Other) -> FloatForm<Other> {
         match self {
-            Self::Operand(leaf) => Form::Operand(convert(leaf)),
-            Self::Neg(inner) => Form::Neg(Box::new(inner.map(convert))),
-            Self::Abs(inner) => Form::Abs(Box::new(inner.map(convert))),
-            Self::In(format, inner) => Form::In(format, Box::new(inner.map(convert))),
-            Self::Apply(function, arguments) => {
-                Form::Apply(function, arguments.into_iter().map(|form| form.map(convert)).collect())
-            }
+            Self::Operand(leaf) => FloatForm::Operand(convert(leaf)),
+            Self::Neg(inner) => FloatForm::Neg(Box::new(inner.map(convert))),
+            Self::Abs(inner) => FloatForm::Abs(Box::new(inner.map(convert))),
+            Self::In(format, inner) => FloatForm::In(format, Box::new(inner.map(convert))),
+            Self::Apply(function, arguments) => FloatForm::Apply(
+                function,
+                arguments.into_iter().map(|form| form.map(convert)).collect(),
+            ),
         }
     }
 }
 
-impl Form<usize> {
+impl FloatForm<usize> {
     /// A bit for each operand that it reads. `None` unless a NaN in any of them makes it a NaN.
     pub(super) fn nan_sources(&self) -> Option<u32> {
         match self {
@@ -79,17 +80,17 @@ impl Form<usize> {
     /// `None` if the result may be any float.
     pub(super) fn evaluate(
         &self,
-        operands: &[Numbers],
-        rules: &Rules,
+        operands: &[FloatSet],
+        rules: &FloatRules,
         format: Format,
-    ) -> Option<Numbers> {
+    ) -> Option<FloatSet> {
         match self {
             Self::Operand(index) => Some(operands[*index].clone()),
-            Self::Neg(inner) => inner.evaluate(operands, rules, format).map(Numbers::negated),
-            Self::Abs(inner) => inner.evaluate(operands, rules, format).map(Numbers::magnitudes),
+            Self::Neg(inner) => inner.evaluate(operands, rules, format).map(FloatSet::negated),
+            Self::Abs(inner) => inner.evaluate(operands, rules, format).map(FloatSet::magnitudes),
             Self::In(format, inner) => inner.evaluate(operands, rules, *format),
             Self::Apply(function, forms) => {
-                let mut arguments = SmallVec::<[Numbers; 3]>::new();
+                let mut arguments = SmallVec::<[FloatSet; 3]>::new();
                 for form in forms {
                     let numbers = form.evaluate(operands, rules, format)?;
                     let reading = function.reading(numbers.format, format);
@@ -101,12 +102,18 @@ impl Form<usize> {
     }
 }
 
-fn apply(function: Function, arguments: &[Numbers], rules: &Rules, to: Format) -> Option<Numbers> {
-    let mut results = Numbers::listing(to, []);
+fn apply(
+    function: MathFunction,
+    arguments: &[FloatSet],
+    rules: &FloatRules,
+    to: Format,
+) -> Option<FloatSet> {
+    let mut results = FloatSet::listing(to, []);
     results.is_interval = arguments.iter().any(|argument| argument.is_interval);
     results.may_signal = arguments.iter().any(|argument| argument.may_signal);
-    let has_pole =
-        matches!(function, Function::Div) && arguments[1].is_interval && arguments[1].may_be_zero();
+    let has_pole = matches!(function, MathFunction::Div)
+        && arguments[1].is_interval
+        && arguments[1].may_be_zero();
     if has_pole || (results.is_interval && !function.is_monotonic()) {
         return None;
     }
@@ -116,12 +123,12 @@ fn apply(function: Function, arguments: &[Numbers], rules: &Rules, to: Format) -
             for &c in values(2) {
                 rules.write(&mut results, |format| function.compute(format, [a, b, c]));
             }
-            if let Function::Min(family) | Function::Max(family) = function {
+            if let MathFunction::Min(family) | MathFunction::Max(family) = function {
                 add_other_extrema(family, [a, b], arguments[0].format, rules, &mut results);
             }
         }
     }
-    results.may_signal &= !matches!(function, Function::Canonicalize);
+    results.may_signal &= !matches!(function, MathFunction::Canonicalize);
     Some(results)
 }
 
@@ -130,8 +137,8 @@ fn add_other_extrema(
     family: Extremum,
     [a, b]: [f64; 2],
     format: Format,
-    rules: &Rules,
-    results: &mut Numbers,
+    rules: &FloatRules,
+    results: &mut FloatSet,
 ) {
     // LangRef, "llvm.minnum": a signalling NaN gives a NaN, unless it is treated as a quiet one.
     if matches!(family, Extremum::Num { .. }) && results.may_signal && (a.is_nan() || b.is_nan()) {

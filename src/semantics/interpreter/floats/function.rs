@@ -4,7 +4,7 @@ use super::rules::Reading;
 use crate::isa::float::{self, Format, exponent, power_of_two};
 
 #[derive(Clone, Copy, Debug)]
-pub(in crate::semantics::interpreter) enum Function {
+pub(in crate::semantics::interpreter) enum MathFunction {
     Add,
     Mul,
     Fma,
@@ -52,7 +52,7 @@ pub(in crate::semantics::interpreter) enum Elementary {
     Rsq,
 }
 
-impl Function {
+impl MathFunction {
     /// f64 has more than twice the bits of the other formats, so a quotient or a root that is
     /// rounded to it first still rounds correctly.
     pub fn compute(self, to: Format, [a, b, c]: [f64; 3]) -> f64 {

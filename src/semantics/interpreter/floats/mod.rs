@@ -1,35 +1,37 @@
 //! Floating-point operations, and the freedoms that the IR gives them.
 //!
-//! An operation has one or more [forms](Form), such as fused and split. Each is evaluated for every
-//! way in which its operands may be read. If that gives several results, one is chosen. If an
-//! operand was only known to lie in an interval, its ends are evaluated, and give an interval.
+//! An operation has one or more [forms](FloatForm), such as fused and split. Each is evaluated for
+//! every way in which its operands may be read. If that gives several results, one is chosen.
+//!
+//! For an operand that is only known to lie in an interval, this is interval arithmetic: its ends
+//! are evaluated, which encloses the results of a monotonic function. Any other may give anything.
 
 mod accuracy;
+mod fast_path;
 mod form;
 mod function;
-mod numbers;
 mod predicates;
 mod regroup;
 mod rules;
-mod shortcut;
+mod set;
 #[cfg(test)]
 mod tests;
 
 pub(super) use accuracy::{Accuracy, Underflow};
-pub(super) use form::Form;
-pub(super) use function::{Elementary, Extremum, Function};
-use numbers::Numbers;
+pub(super) use fast_path::{FastPath, FastPathBuffer, FastResult};
+pub(super) use form::FloatForm;
+pub(super) use function::{Elementary, Extremum, MathFunction};
 pub(super) use predicates::{SignChange, class_of_bits};
 pub(super) use regroup::Regrouping;
+pub(super) use rules::FloatRules;
 pub(crate) use rules::Leniency;
-pub(super) use rules::Rules;
-pub(super) use shortcut::{Answer, Sheet, Shortcut};
+use set::FloatSet;
 use smallvec::SmallVec;
 
-use super::choices::{Candidate, Choices, Moment};
+use super::choices::{Candidate, ChoicePoint, Choices};
 use super::integer::Sign;
 use super::layout::Kind;
-use super::value::{Doubt, Doubts, Interval, Known, Value, sign_bit};
+use super::value::{Interval, KnownBits, Nondet, NondetTables, StateValue, sign_bit};
 use crate::isa::float::{Format, power_of_two};
 use crate::languages::ir::Flags;
 use crate::support::bits::{mask, sign_extend};
@@ -38,9 +40,9 @@ use crate::support::bits::{mask, sign_extend};
 pub(super) struct FloatOp {
     operands: Vec<Kind>,
     /// The likeliest first.
-    forms: Vec<Form<usize>>,
+    forms: Vec<FloatForm<usize>>,
     flags: Flags,
-    outcome: Outcome,
+    outcome: ResultKind,
     /// A bit for each operand that makes every form a NaN if it is one.
     nan_sources: u32,
 }
@@ -48,9 +50,9 @@ pub(super) struct FloatOp {
 impl FloatOp {
     pub fn new(
         operands: Vec<Kind>,
-        forms: Vec<Form<usize>>,
+        forms: Vec<FloatForm<usize>>,
         flags: Flags,
-        outcome: Outcome,
+        outcome: ResultKind,
     ) -> Self {
         let of_forms = forms.iter().map(|form| form.nan_sources().unwrap_or(0));
         let nan_sources = match flags.intersects(Flags::NNAN | Flags::NINF) {
@@ -60,27 +62,27 @@ impl FloatOp {
         Self { operands, forms, flags, outcome, nan_sources }
     }
 
-    /// A shortcut for operands that are exact or NaNs, if those make the result a NaN.
-    fn spread_nan(&self, operands: &[Value]) -> Option<Value> {
-        let Outcome::Rounded(format) = self.outcome else { return None };
+    /// A fast path for operands that are exact or NaNs, if those make the result a NaN.
+    fn spread_nan(&self, operands: &[StateValue]) -> Option<StateValue> {
+        let ResultKind::Rounded(format) = self.outcome else { return None };
         let mut may_signal = None;
         for (index, (operand, kind)) in (0..).zip(operands.iter().zip(&self.operands)) {
             let own = kind.format()?;
-            let signals = match operand.doubt {
-                Doubt::None if !own.decode(operand.bits as u64).is_nan() => continue,
+            let signals = match operand.nondet {
+                Nondet::None if !own.decode(operand.bits as u64).is_nan() => continue,
                 _ if self.nan_sources.unbounded_shr(index) & 1 == 0 => return None,
-                Doubt::None => operand.bits & own.quiet_bit() == 0,
-                Doubt::Nan { format, may_signal } if format == own => may_signal,
+                Nondet::None => operand.bits & own.quiet_bit() == 0,
+                Nondet::Nan { format, may_signal } if format == own => may_signal,
                 _ => return None,
             };
             *may_signal.get_or_insert(false) |= signals;
         }
-        may_signal.map(|may_signal| Value::nan(format, may_signal))
+        may_signal.map(|may_signal| StateValue::nan(format, may_signal))
     }
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Outcome {
+pub(super) enum ResultKind {
     Rounded(Format),
     Approximate(Format, Accuracy),
     /// Out of range, it saturates or is poison.
@@ -93,25 +95,29 @@ pub(super) enum Outcome {
 
 /// What an operation needs of the run that it is part of.
 pub(super) struct Floats<'f> {
-    pub rules: &'f Rules,
-    pub doubts: &'f mut Doubts,
+    pub rules: &'f FloatRules,
+    pub nondets: &'f mut NondetTables,
     pub choices: &'f mut Choices,
-    pub at: Moment<'f>,
+    pub at: ChoicePoint<'f>,
 }
 
 /// A result, with a bit for each form that gives it.
-type Results = SmallVec<[(f64, u32); 4]>;
+type FormResults = SmallVec<[(f64, u32); 4]>;
 
 impl Floats<'_> {
-    pub fn apply(&mut self, op: &FloatOp, operands: &[Value]) -> Value {
+    pub fn apply(&mut self, op: &FloatOp, operands: &[StateValue]) -> StateValue {
         op.spread_nan(operands).unwrap_or_else(|| self.with_freedoms(op, operands))
     }
 
-    /// Where the shortcut has found one result for each form.
-    pub fn choose_form(&mut self, shortcut: &Shortcut, values: impl Iterator<Item = f64>) -> Value {
-        let mut results = Results::new();
+    /// Where the fast path has found one result for each form.
+    pub fn choose_form(
+        &mut self,
+        fast_path: &FastPath,
+        values: impl Iterator<Item = f64>,
+    ) -> StateValue {
+        let mut results = FormResults::new();
         values.enumerate().for_each(|(form, value)| add_result(&mut results, value, form));
-        let (format, flags) = (shortcut.format, shortcut.op.flags);
+        let (format, flags) = (fast_path.format, fast_path.op.flags);
         let frees_sign = flags.contains(Flags::NSZ);
         self.settle(
             results,
@@ -119,27 +125,28 @@ impl Floats<'_> {
         )
     }
 
-    fn with_freedoms(&mut self, op: &FloatOp, operands: &[Value]) -> Value {
-        let mut read = SmallVec::<[Numbers; 3]>::new();
+    fn with_freedoms(&mut self, op: &FloatOp, operands: &[StateValue]) -> StateValue {
+        let mut read = SmallVec::<[FloatSet; 3]>::new();
         for (&operand, &kind) in operands.iter().zip(&op.operands) {
             match self.read(operand, kind, op.flags) {
                 Ok(numbers) => read.push(numbers),
                 Err(result) => return result,
             }
         }
-        if let Outcome::Approximate(_, Accuracy { underflow: Underflow::MayFlush, .. }) = op.outcome
+        if let ResultKind::Approximate(_, Accuracy { underflow: Underflow::MayFlush, .. }) =
+            op.outcome
         {
-            read.iter_mut().for_each(Numbers::add_flushed);
+            read.iter_mut().for_each(FloatSet::add_flushed);
         }
         let format = match op.outcome {
-            Outcome::Rounded(format) => format,
-            Outcome::Approximate(..) | Outcome::Integer { .. } => Format::F64,
+            ResultKind::Rounded(format) => format,
+            ResultKind::Approximate(..) | ResultKind::Integer { .. } => Format::F64,
         };
-        let (mut results, mut is_interval, mut may_signal) = (Results::new(), false, false);
+        let (mut results, mut is_interval, mut may_signal) = (FormResults::new(), false, false);
         for (index, form) in op.forms.iter().enumerate() {
             let numbers = form.evaluate(&read, self.rules, format);
             let numbers = match (numbers, op.outcome) {
-                (Some(exact), Outcome::Approximate(format, accuracy)) => {
+                (Some(exact), ResultKind::Approximate(format, accuracy)) => {
                     accuracy.loosen(&exact, &read, self.rules, format)
                 }
                 (numbers, _) => numbers,
@@ -150,18 +157,20 @@ impl Floats<'_> {
             numbers.values.iter().for_each(|&value| add_result(&mut results, value, index));
         }
         match op.outcome {
-            _ if results.iter().any(|&(value, _)| is_ruled_out(value, op.flags)) => Value::POISON,
-            Outcome::Integer { sign, width, saturates } => {
+            _ if results.iter().any(|&(value, _)| is_ruled_out(value, op.flags)) => {
+                StateValue::POISON
+            }
+            ResultKind::Integer { sign, width, saturates } => {
                 let convert = |value| to_integer(value, sign, width, saturates);
                 let integers = results.iter().map(|&(value, _)| convert(value));
                 let Some(integers) = integers.collect::<Option<SmallVec<[_; 4]>>>() else {
-                    return Value::POISON;
+                    return StateValue::POISON;
                 };
                 self.settle_integer(&integers, width, is_interval)
             }
-            Outcome::Rounded(format) | Outcome::Approximate(format, _) => {
+            ResultKind::Rounded(format) | ResultKind::Approximate(format, _) => {
                 let frees_sign = op.flags.contains(Flags::NSZ)
-                    || operands.iter().any(|operand| matches!(operand.doubt, Doubt::Sign(_)));
+                    || operands.iter().any(|operand| matches!(operand.nondet, Nondet::Sign(_)));
                 let traits =
                     Traits { format, flags: op.flags, is_interval, may_signal, frees_sign };
                 self.settle(results, traits)
@@ -170,14 +179,14 @@ impl Floats<'_> {
     }
 
     /// The error is what the operation gives for such an operand, whatever it does.
-    fn read(&self, operand: Value, kind: Kind, flags: Flags) -> Result<Numbers, Value> {
+    fn read(&self, operand: StateValue, kind: Kind, flags: Flags) -> Result<FloatSet, StateValue> {
         if operand.is_poison() {
-            return Err(Value::POISON);
+            return Err(StateValue::POISON);
         }
-        let mut numbers = Numbers::of(operand, kind, self.doubts).ok_or(anything(flags))?;
+        let mut numbers = FloatSet::of(operand, kind, self.nondets).ok_or(anything(flags))?;
         if kind.format().is_some() {
             if numbers.values.iter().any(|&value| is_ruled_out(value, flags)) {
-                return Err(Value::POISON);
+                return Err(StateValue::POISON);
             }
             // LangRef, "Fast-Math Flags": nsz covers a zero argument as well as a zero result.
             if flags.contains(Flags::NSZ) {
@@ -187,57 +196,63 @@ impl Floats<'_> {
         Ok(numbers)
     }
 
-    fn settle(&mut self, mut results: Results, traits: Traits) -> Value {
+    fn settle(&mut self, mut results: FormResults, traits: Traits) -> StateValue {
         let Traits { format, may_signal, .. } = traits;
         if let [(a, _), (b, _)] = results[..]
             && a == -b
             && traits.frees_sign
             && (a == 0.0 || !traits.is_interval)
         {
-            return Value::doubted(format.encode(a).into(), Doubt::Sign(format));
+            return StateValue::with_nondet(format.encode(a).into(), Nondet::Sign(format));
         }
-        let mut why = Default::default();
+        let mut taint = Default::default();
         if results.len() > 1 && !traits.is_interval && !self.at.strategy.encloses {
             let candidates: SmallVec<[_; 4]> = (results.iter())
                 .map(|&(value, forms)| Candidate { bits: format.encode(value), forms })
                 .collect();
             let (index, choice) = self.choices.choose(self.at, &candidates, format.bits());
-            (results, why) = (Results::from_slice(&results[index..=index]), choice);
+            (results, taint) = (FormResults::from_slice(&results[index..=index]), choice);
         }
-        let mut numbers = Numbers::listing(format, results.iter().map(|&(value, _)| value));
+        let mut numbers = FloatSet::listing(format, results.iter().map(|&(value, _)| value));
         if traits.flags.contains(Flags::NSZ) {
             numbers.free_zero_sign();
         }
         let value = match (numbers.ends(), &numbers.values[..]) {
-            (Some(ends), _) => self.doubts.of_interval(Interval { format, ends }),
-            (None, [_]) => Value::nan(format, may_signal),
-            (None, _) => Value::UNDEF,
+            (Some(ends), _) => self.nondets.of_interval(Interval { format, ends }),
+            (None, [_]) => StateValue::nan(format, may_signal),
+            (None, _) => StateValue::UNDEF,
         };
-        Value { why, ..value }
+        StateValue { taint, ..value }
     }
 
-    fn settle_integer(&mut self, results: &[u128], width: u32, is_interval: bool) -> Value {
+    fn settle_integer(&mut self, results: &[u128], width: u32, is_interval: bool) -> StateValue {
         let mut distinct = SmallVec::<[u128; 4]>::from_slice(results);
         distinct.dedup();
         if let [only] = distinct[..] {
-            return Value::exact(only);
+            return StateValue::exact(only);
         }
         if is_interval || self.at.strategy.encloses {
             let varying = distinct.iter().fold(0, |varying, other| varying | other ^ distinct[0]);
             let unknown = mask(128 - varying.leading_zeros());
-            self.doubts.has_bounds = true;
-            return self.doubts.of_known(Known::new(distinct[0], unknown), width);
+            self.nondets.has_bounds = true;
+            return self.nondets.of_known(KnownBits::new(distinct[0], unknown), width);
         }
         let candidates: SmallVec<[_; 4]> = (distinct.iter().enumerate())
             .map(|(index, &bits)| Candidate { bits: bits as u64, forms: 1 << index })
             .collect();
-        let (index, why) = self.choices.choose(self.at, &candidates, width.min(64));
-        Value { why, ..Value::exact(distinct[index]) }
+        let (index, taint) = self.choices.choose(self.at, &candidates, width.min(64));
+        StateValue { taint, ..StateValue::exact(distinct[index]) }
     }
 
-    pub fn of_integer(&mut self, operand: Value, sign: Sign, width: u32, to: Format) -> Value {
+    pub fn of_integer(
+        &mut self,
+        operand: StateValue,
+        sign: Sign,
+        width: u32,
+        to: Format,
+    ) -> StateValue {
         if !operand.is_exact() {
-            return if operand.is_poison() { Value::POISON } else { Value::UNDEF };
+            return if operand.is_poison() { StateValue::POISON } else { StateValue::UNDEF };
         }
         let signed = sign_extend(operand.bits, width);
         let is_negative = sign == Sign::Signed && signed < 0;
@@ -249,7 +264,7 @@ impl Floats<'_> {
         };
         let rounded = to.round(to.round_integer(fitting.cast_signed()) * scale);
         let sign = if is_negative { sign_bit(to) } else { 0 };
-        Value::exact(u128::from(to.encode(rounded)) | sign)
+        StateValue::exact(u128::from(to.encode(rounded)) | sign)
     }
 }
 
@@ -264,7 +279,7 @@ struct Traits {
     frees_sign: bool,
 }
 
-fn add_result(results: &mut Results, value: f64, form: usize) {
+fn add_result(results: &mut FormResults, value: f64, form: usize) {
     let form = 1 << (form % 32);
     let is_same =
         |other: f64| other.to_bits() == value.to_bits() || other.is_nan() && value.is_nan();
@@ -281,8 +296,8 @@ fn is_ruled_out(value: f64, flags: Flags) -> bool {
 }
 
 /// A value that may be any float, so also one that the flags rule out.
-fn anything(flags: Flags) -> Value {
-    if flags.intersects(Flags::NNAN | Flags::NINF) { Value::POISON } else { Value::UNDEF }
+fn anything(flags: Flags) -> StateValue {
+    if flags.intersects(Flags::NNAN | Flags::NINF) { StateValue::POISON } else { StateValue::UNDEF }
 }
 
 /// `value` is whole. `None` is poison.

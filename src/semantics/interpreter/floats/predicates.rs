@@ -3,12 +3,12 @@
 use smallvec::SmallVec;
 
 use super::Floats;
-use super::numbers::Numbers;
 use super::rules::Reading;
+use super::set::FloatSet;
 use crate::isa::float::Format;
 use crate::languages::ir::{Flags, FloatClasses, FloatPredicate};
 use crate::semantics::interpreter::layout::Kind;
-use crate::semantics::interpreter::value::{Doubt, Interval, Known, Value, sign_bit};
+use crate::semantics::interpreter::value::{Interval, KnownBits, Nondet, StateValue, sign_bit};
 
 /// The outcomes of a comparison, as the bits of a predicate's number.
 const EQUAL: u8 = 1;
@@ -53,7 +53,7 @@ pub(in crate::semantics::interpreter) fn class_of_bits(bits: u128, format: Forma
     }
 }
 
-impl Numbers {
+impl FloatSet {
     /// Its values as intervals: one for each, or one for all.
     fn intervals(&self) -> SmallVec<[[f64; 2]; 2]> {
         match self.ends().filter(|_| self.is_interval) {
@@ -69,15 +69,15 @@ impl Floats<'_> {
         predicate: FloatPredicate,
         format: Format,
         flags: Flags,
-        operands: &[Value],
-    ) -> Value {
+        operands: &[StateValue],
+    ) -> StateValue {
         let read = |operand| {
             let numbers = self.read(operand, Kind::Float(format), flags)?;
             Ok(self.rules.read(numbers, Reading::ByMode))
         };
-        let (a, b): (Numbers, Numbers) = match (read(operands[0]), read(operands[1])) {
+        let (a, b): (FloatSet, FloatSet) = match (read(operands[0]), read(operands[1])) {
             (Ok(a), Ok(b)) => (a, b),
-            (_, Err(Value::POISON)) => return Value::POISON,
+            (_, Err(StateValue::POISON)) => return StateValue::POISON,
             (Err(result), _) | (_, Err(result)) => return result,
         };
         let mut truths = SmallVec::<[u128; 4]>::new();
@@ -94,18 +94,18 @@ impl Floats<'_> {
     }
 
     /// The classes that a value may be in. The denormal mode plays no part.
-    pub fn classes(&self, value: Value, format: Format) -> FloatClasses {
+    pub fn classes(&self, value: StateValue, format: Format) -> FloatClasses {
         if value.is_exact() {
             return class_of_bits(value.bits, format);
         }
-        let Some(numbers) = Numbers::of(value, Kind::Float(format), self.doubts) else {
+        let Some(numbers) = FloatSet::of(value, Kind::Float(format), self.nondets) else {
             return FloatClasses::ALL;
         };
         let classes = numbers.values.iter().map(|&value| class_of(value, format)).collect();
         match numbers {
-            Numbers { may_signal: true, .. } => FloatClasses::NAN,
+            FloatSet { may_signal: true, .. } => FloatClasses::NAN,
             // The classes' bits are in the order of their values.
-            Numbers { is_interval: true, .. } => {
+            FloatSet { is_interval: true, .. } => {
                 let bits = FloatClasses::bits(&classes);
                 let (lowest, above_highest) = (1 << bits.trailing_zeros(), 2 << bits.ilog2());
                 FloatClasses::from_bits_truncate(above_highest - lowest)
@@ -114,72 +114,77 @@ impl Floats<'_> {
         }
     }
 
-    pub fn is_class(&self, value: Value, format: Format, wanted: FloatClasses) -> Value {
+    pub fn is_class(&self, value: StateValue, format: Format, wanted: FloatClasses) -> StateValue {
         match self.classes(value, format) {
-            _ if value.is_poison() => Value::POISON,
-            possible if wanted.contains(possible) => Value::exact(1),
-            possible if wanted.intersects(possible) => Value::UNDEF,
-            _ => Value::exact(0),
+            _ if value.is_poison() => StateValue::POISON,
+            possible if wanted.contains(possible) => StateValue::exact(1),
+            possible if wanted.intersects(possible) => StateValue::UNDEF,
+            _ => StateValue::exact(0),
         }
     }
 
-    pub fn free_zero_sign(&mut self, value: Value, format: Format) -> Value {
+    pub fn free_zero_sign(&mut self, value: StateValue, format: Format) -> StateValue {
         if value.is_exact() && value.bits & !sign_bit(format) == 0 {
-            return Value { doubt: Doubt::Sign(format), ..value };
+            return StateValue { nondet: Nondet::Sign(format), ..value };
         }
-        let Some(Interval { ends: [low, high], .. }) = self.doubts.interval(value) else {
+        let Some(Interval { ends: [low, high], .. }) = self.nondets.interval(value) else {
             return value;
         };
         let ends = [if low == 0.0 { -0.0 } else { low }, if high == 0.0 { 0.0 } else { high }];
-        self.doubts.of_interval(Interval { format, ends })
+        self.nondets.of_interval(Interval { format, ends })
     }
 
     /// LangRef, "Behavior of Floating-Point NaN values": these keep all other bits, also a NaN's.
-    pub fn change_sign(&mut self, change: SignChange, format: Format, operands: &[Value]) -> Value {
+    pub fn change_sign(
+        &mut self,
+        change: SignChange,
+        format: Format,
+        operands: &[StateValue],
+    ) -> StateValue {
         let (value, sign) = (operands[0], sign_bit(format));
         if operands.iter().any(|operand| operand.is_poison()) {
-            return Value::POISON;
+            return StateValue::POISON;
         }
-        let known = self.doubts.known(value, format.bits());
+        let known = self.nondets.known(value, format.bits());
         let new_sign = match change {
-            SignChange::Negate => Known::new(!known.bits, known.unknown),
-            SignChange::Clear => Known::new(0, 0),
-            SignChange::Copy => self.doubts.known(operands[1], format.bits()),
+            SignChange::Negate => KnownBits::new(!known.bits, known.unknown),
+            SignChange::Clear => KnownBits::new(0, 0),
+            SignChange::Copy => self.nondets.known(operands[1], format.bits()),
         }
         .map(|bits| bits & sign);
-        if let Some(interval) = self.doubts.interval(value).filter(|own| own.format == format) {
-            let numbers = Numbers::between(format, interval.ends);
+        if let Some(interval) = self.nondets.interval(value).filter(|own| own.format == format) {
+            let numbers = FloatSet::between(format, interval.ends);
             let changed = match (change, new_sign) {
                 (SignChange::Negate, _) => numbers.negated(),
-                (_, Known { unknown: 1.., .. }) => {
+                (_, KnownBits { unknown: 1.., .. }) => {
                     let all = interval.ends.into_iter().flat_map(|end| [end, -end]);
-                    Numbers::listing(format, all)
+                    FloatSet::listing(format, all)
                 }
-                (_, Known { bits: 0, .. }) => numbers.magnitudes(),
+                (_, KnownBits { bits: 0, .. }) => numbers.magnitudes(),
                 _ => numbers.magnitudes().negated(),
             };
             let ends = changed.ends().unwrap_or(interval.ends);
-            return self.doubts.of_interval(Interval { format, ends });
+            return self.nondets.of_interval(Interval { format, ends });
         }
-        let Known { bits, unknown } = known.map(|bits| bits & !sign);
-        match (value.doubt, Known::new(bits | new_sign.bits, unknown | new_sign.unknown)) {
-            (Doubt::Nan { format: own, .. }, _) if own == format => value,
-            (_, Known { bits, unknown }) if unknown == sign => {
-                Value::doubted(bits, Doubt::Sign(format))
+        let KnownBits { bits, unknown } = known.map(|bits| bits & !sign);
+        match (value.nondet, KnownBits::new(bits | new_sign.bits, unknown | new_sign.unknown)) {
+            (Nondet::Nan { format: own, .. }, _) if own == format => value,
+            (_, KnownBits { bits, unknown }) if unknown == sign => {
+                StateValue::with_nondet(bits, Nondet::Sign(format))
             }
-            (_, changed) => self.doubts.of_known(changed, format.bits()),
+            (_, changed) => self.nondets.of_known(changed, format.bits()),
         }
     }
 
     /// A value that covers both, for a `select` whose condition is not known.
-    pub fn either(&mut self, arms: [Value; 2], kind: Kind) -> Value {
-        let ends = arms.map(|arm| Numbers::of(arm, kind, self.doubts)?.ends());
+    pub fn either(&mut self, arms: [StateValue; 2], kind: Kind) -> StateValue {
+        let ends = arms.map(|arm| FloatSet::of(arm, kind, self.nondets)?.ends());
         if let (Some(format), [Some(a), Some(b)]) = (kind.format(), ends)
-            && let Some(ends) = Numbers::listing(format, a.into_iter().chain(b)).ends()
+            && let Some(ends) = FloatSet::listing(format, a.into_iter().chain(b)).ends()
         {
-            return self.doubts.of_interval(Interval { format, ends });
+            return self.nondets.of_interval(Interval { format, ends });
         }
-        let [a, b] = arms.map(|arm| self.doubts.known(arm, kind.bits()));
-        self.doubts.of_known(a.either(b), kind.bits())
+        let [a, b] = arms.map(|arm| self.nondets.known(arm, kind.bits()));
+        self.nondets.of_known(a.either(b), kind.bits())
     }
 }

@@ -1,6 +1,6 @@
 //! How floats are read and rounded in a denormal mode.
 
-use super::numbers::Numbers;
+use super::set::FloatSet;
 use crate::isa::FloatMode;
 use crate::isa::float::Format;
 
@@ -36,14 +36,14 @@ pub(super) enum Reading {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(in crate::semantics::interpreter) struct Rules {
+pub(in crate::semantics::interpreter) struct FloatRules {
     pub mode: FloatMode,
     pub leniency: Leniency,
 }
 
-impl Rules {
+impl FloatRules {
     /// LangRef, "denormal-fp-math": if the mode flushes inputs, operations must read them as zero.
-    pub(super) fn read(&self, mut numbers: Numbers, reading: Reading) -> Numbers {
+    pub(super) fn read(&self, mut numbers: FloatSet, reading: Reading) -> FloatSet {
         let format = numbers.format;
         if numbers.values.iter().all(|&value| format.flush(value) == value) {
             return numbers;
@@ -75,7 +75,7 @@ impl Rules {
     }
 
     /// Adds the results of an operation, which `compute` rounds to the format that it is given.
-    pub(super) fn write(&self, into: &mut Numbers, compute: impl Fn(Format) -> f64) {
+    pub(super) fn write(&self, into: &mut FloatSet, compute: impl Fn(Format) -> f64) {
         let format = into.format;
         let mut add = |format: Format, result: f64| {
             // Hardware does flush where it may, so that comes first.

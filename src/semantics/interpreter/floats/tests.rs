@@ -1,4 +1,4 @@
-//! The shortcuts against the long way, on random operations.
+//! The fast paths against the general one, on random operations.
 
 use fastrand::Rng;
 
@@ -9,15 +9,15 @@ use crate::semantics::interpreter::choices::Strategy;
 
 const FORMATS: [Format; 4] = [Format::Bf16, Format::F16, Format::F32, Format::F64];
 
-fn any_form(rng: &mut Rng, depth: u32) -> Form<usize> {
-    use Function::*;
+fn any_form(rng: &mut Rng, depth: u32) -> FloatForm<usize> {
+    use MathFunction::*;
     let number = Extremum::Num { orders_zeros: false };
     let functions = [(Add, 2), (Mul, 2), (Fma, 3), (Div, 2), (Sqrt, 1), (Convert, 1)];
     let functions = [&functions[..], &[(Min(number), 2), (Whole(f64::floor), 1)]].concat();
     let (function, count) = functions[rng.usize(..functions.len())];
     match rng.u32(..3 * depth + 1) {
-        0 => Form::Operand(rng.usize(..3)).negated_if(rng.bool()),
-        _ => Form::Apply(function, (0..count).map(|_| any_form(rng, depth - 1)).collect()),
+        0 => FloatForm::Operand(rng.usize(..3)).negated_if(rng.bool()),
+        _ => FloatForm::Apply(function, (0..count).map(|_| any_form(rng, depth - 1)).collect()),
     }
 }
 
@@ -28,42 +28,44 @@ fn any_number(rng: &mut Rng, format: Format) -> u64 {
     if rng.bool() { special } else { rng.u64(..) >> (64 - format.bits()) }
 }
 
-fn any_operation(rng: &mut Rng, format: Format) -> (FloatOp, Rules) {
+fn any_operation(rng: &mut Rng, format: Format) -> (FloatOp, FloatRules) {
     let mut flushing = || Flushing { inputs: rng.u8(..4) == 0, outputs: rng.u8(..4) == 0 };
     let mode = FloatMode { f32: flushing(), others: flushing(), ieee_bit: true, clamps_nan: true };
     let forms = (0..rng.u8(1..3)).map(|_| any_form(rng, 2)).collect();
     let flags = [Flags::empty(), Flags::NSZ, Flags::NINF, Flags::NNAN][rng.usize(..4)];
-    let op = FloatOp::new(vec![Kind::Float(format); 3], forms, flags, Outcome::Rounded(format));
-    (op, Rules { mode, leniency: Leniency::empty() })
+    let op = FloatOp::new(vec![Kind::Float(format); 3], forms, flags, ResultKind::Rounded(format));
+    (op, FloatRules { mode, leniency: Leniency::empty() })
 }
 
 /// As the first step of a run.
-fn with_floats(rules: &Rules, step: impl FnOnce(&mut Floats) -> Value) -> Value {
-    let at = Moment { work_item: 0, tick: 0, site: 0, strategy: Strategy::default() };
-    let (doubts, choices) = (&mut Default::default(), &mut Default::default());
-    step(&mut Floats { rules, doubts, choices, at })
+fn with_floats(rules: &FloatRules, step: impl FnOnce(&mut Floats) -> StateValue) -> StateValue {
+    let at = ChoicePoint { work_item: 0, tick: 0, site: 0, strategy: Strategy::default() };
+    let (nondets, choices) = (&mut Default::default(), &mut Default::default());
+    step(&mut Floats { rules, nondets, choices, at })
 }
 
 #[test]
-fn the_shortcuts_give_what_the_long_way_does() {
-    let (mut rng, mut sheet, mut taken) = (Rng::with_seed(0), Sheet::default(), [0; 3]);
+fn the_fast_paths_give_what_the_general_one_does() {
+    let (mut rng, mut buffer, mut taken) = (Rng::with_seed(0), FastPathBuffer::default(), [0; 3]);
     for _ in 0..4000 {
         let (format, columns) = (FORMATS[rng.usize(..4)], rng.usize(1..=64));
         let (op, rules) = any_operation(&mut rng, format);
-        let rows = sheet.start(3, columns);
+        let rows = buffer.start(3, columns);
         rows.fill_with(|| any_number(&mut rng, format));
         let bits = rows.to_vec();
-        let shortcut = Shortcut::of(&op, &rules).unwrap();
-        shortcut.apply(&mut sheet);
+        let fast_path = FastPath::of(&op, &rules).unwrap();
+        fast_path.apply(&mut buffer);
         for column in 0..columns {
-            let operands = [0, 1, 2].map(|row| Value::exact(bits[row * columns + column].into()));
-            let (kind, quick) = match (sheet.answer(column), op.spread_nan(&operands)) {
-                (Answer::Agreed(bits), _) => (0, Value::exact(bits.into())),
-                (Answer::Disputed, _) => {
-                    (1, with_floats(&rules, |it| it.choose_form(&shortcut, sheet.results(column))))
-                }
-                (Answer::Unusual, Some(nan)) => (2, nan),
-                (Answer::Unusual, None) => continue,
+            let operands =
+                [0, 1, 2].map(|row| StateValue::exact(bits[row * columns + column].into()));
+            let (kind, quick) = match (buffer.answer(column), op.spread_nan(&operands)) {
+                (FastResult::Unique(bits), _) => (0, StateValue::exact(bits.into())),
+                (FastResult::Ambiguous, _) => (
+                    1,
+                    with_floats(&rules, |it| it.choose_form(&fast_path, buffer.results(column))),
+                ),
+                (FastResult::Unusual, Some(nan)) => (2, nan),
+                (FastResult::Unusual, None) => continue,
             };
             let slow = with_floats(&rules, |floats| floats.with_freedoms(&op, &operands));
             assert_eq!(slow, quick, "{op:?} {rules:?} {operands:x?}");

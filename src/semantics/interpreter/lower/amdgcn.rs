@@ -1,19 +1,21 @@
 //! The `llvm.amdgcn` intrinsics of one work-item. AMDGPUUsage, "LLVM IR Intrinsics".
 
-use super::atomics::Denormals;
+use super::atomics::AtomicDenormals;
 use super::calls::Intrinsic;
 use super::floats::{applied, format_of};
-use super::memory::Location;
-use super::{Body, IntrinsicResults, Lowered, Scalar, malformed};
+use super::memory::MemoryOperand;
+use super::{Body, IntrinsicResults, Lowered, ScalarRef, malformed};
 use crate::isa::float::Format;
 use crate::languages::ir::{AtomicOp, Flags, IntPredicate};
 use crate::semantics::Unmodelled;
 use crate::semantics::emulator::{LaneFunction, lane_function};
-use crate::semantics::interpreter::floats::{Accuracy, Elementary, Function, Outcome, Underflow};
+use crate::semantics::interpreter::floats::{
+    Accuracy, Elementary, MathFunction, ResultKind, Underflow,
+};
 use crate::semantics::interpreter::integer::Sign;
 use crate::semantics::interpreter::layout::{self, AddressSpace, Kind, parts};
-use crate::semantics::interpreter::program::{Action, Addressing, DispatchValue, Step};
-use crate::semantics::interpreter::value::{Origin, Value};
+use crate::semantics::interpreter::program::{AddressForm, BlockStep, DispatchValue, Primitive};
+use crate::semantics::interpreter::value::{Provenance, StateValue};
 use crate::semantics::interpreter::windows::Window;
 use crate::semantics::launch::{DISPATCH_ADDRESS, DISPATCH_ID, KERNARG_ADDRESS, QUEUE_ADDRESS};
 use crate::semantics::memory::{LOCAL_APERTURE, PRIVATE_APERTURE};
@@ -140,11 +142,11 @@ impl Body<'_, '_> {
     }
 
     fn dispatch_intrinsic(&mut self, name: &str, call: &Intrinsic) -> IntrinsicResults {
-        let (setting, word) = (self.unit.setting, Kind::Int(32));
+        let (setting, word) = (self.builder.setting, Kind::Int(32));
         let mut pointer = |address: u64| {
-            let origin = Origin::Window(Window::Dispatch);
-            let value = Value { origin, ..Value::exact(address.into()) };
-            self.unit.constant(value, Kind::Pointer(AddressSpace::Global))
+            let provenance = Provenance::Window(Window::Dispatch);
+            let value = StateValue { provenance, ..StateValue::exact(address.into()) };
+            self.builder.constant(value, Kind::Pointer(AddressSpace::Global))
         };
         let result = match (name, axis(name, "workitem.id."), axis(name, "workgroup.id.")) {
             ("dispatch.ptr", ..) => pointer(DISPATCH_ADDRESS),
@@ -154,12 +156,12 @@ impl Body<'_, '_> {
             ("dispatch.id", ..) => self.number(DISPATCH_ID.into(), Kind::Int(64)),
             ("wavefrontsize", ..) => self.number(setting.wave_size.into(), word),
             (_, Some(axis), _) => {
-                self.unit.survey().reads_item_id[axis] = true;
-                self.emit(Action::Dispatch(DispatchValue::ItemId(axis)), &[], word)
+                self.builder.survey().reads_item_id[axis] = true;
+                self.emit(Primitive::Dispatch(DispatchValue::ItemId(axis)), &[], word)
             }
             (.., Some(axis)) => {
-                self.unit.survey().reads_group_id[axis] = true;
-                self.emit(Action::Dispatch(DispatchValue::GroupId(axis)), &[], word)
+                self.builder.survey().reads_group_id[axis] = true;
+                self.emit(Primitive::Dispatch(DispatchValue::GroupId(axis)), &[], word)
             }
             ("is.shared" | "is.private", ..) => {
                 let aperture = if name == "is.shared" { LOCAL_APERTURE } else { PRIVATE_APERTURE };
@@ -186,9 +188,9 @@ impl Body<'_, '_> {
                 if call.immediate(0).is_ok_and(|barrier| barrier as u16 != u16::MAX) {
                     return Err(Unmodelled::new("a named barrier"));
                 }
-                let survey = self.unit.survey();
+                let survey = self.builder.survey();
                 (survey.is_cooperative, survey.has_barriers) = (true, true);
-                self.steps.push(Step::Barrier);
+                self.steps.push(BlockStep::Barrier);
                 return Ok(Some(Vec::new()));
             }
             _ => return Ok(TIMING.contains(&name).then(Vec::new)),
@@ -206,11 +208,12 @@ impl Body<'_, '_> {
             (KERNARG_ADDRESS + 4 * word as u64).into(),
             Kind::Pointer(AddressSpace::Global),
         );
-        let location = Location::new(Addressing::Pointer(AddressSpace::Global), vec![address], 4);
+        let location =
+            MemoryOperand::new(AddressForm::Pointer(AddressSpace::Global), vec![address], 4);
         self.load_from(&location, call.result).map(Some)
     }
 
-    fn cast_pointer_unless_null(&mut self, pointer: Scalar, to: Kind) -> Scalar {
+    fn cast_pointer_unless_null(&mut self, pointer: ScalarRef, to: Kind) -> ScalarRef {
         let null = if pointer.kind.bits() == 32 { u128::MAX } else { 0 };
         let pair = [pointer, self.number(null, pointer.kind)];
         let is_null = self.compare(IntPredicate::Eq, Flags::empty(), pair);
@@ -221,11 +224,11 @@ impl Body<'_, '_> {
     /// The instructions that the manuals specify to an ulp. The f32 ones flush denormals.
     fn approximation(&mut self, name: &str, call: &Intrinsic) -> IntrinsicResults {
         let function = match name {
-            "rcp" => Function::Div,
-            "sqrt" => Function::Sqrt,
-            "rsq" => Function::Elementary(Elementary::Rsq),
-            "log" => Function::Elementary(Elementary::Log2),
-            "exp2" => Function::Elementary(Elementary::Exp2),
+            "rcp" => MathFunction::Div,
+            "sqrt" => MathFunction::Sqrt,
+            "rsq" => MathFunction::Elementary(Elementary::Rsq),
+            "log" => MathFunction::Elementary(Elementary::Log2),
+            "exp2" => MathFunction::Elementary(Elementary::Exp2),
             _ => return Ok(None),
         };
         let results = self.map(call.first()?, |body, [operand]| {
@@ -239,7 +242,7 @@ impl Body<'_, '_> {
                 Format::F32 => Accuracy { underflow: Underflow::MayFlush, ..Accuracy::within(1.0) },
                 Format::F16 | Format::Bf16 => Accuracy::within(1.0),
             };
-            Ok(body.emit_forms(vec![form], flags, Outcome::Approximate(format, accuracy)))
+            Ok(body.emit_forms(vec![form], flags, ResultKind::Approximate(format, accuracy)))
         });
         results.map(Some)
     }
@@ -271,7 +274,7 @@ impl Body<'_, '_> {
             // The scalar and the vector instruction differ in a field of 32 bits or more.
             operands[2] = self.restrict_to_ranges(operands[2], &[0, 32]);
         }
-        let (setting, width) = (self.unit.setting, operands[0].kind.bits().to_string());
+        let (setting, width) = (self.builder.setting, operands[0].kind.bits().to_string());
         let mut known = mnemonics.iter().map(|name| name.replace('*', &width));
         let Some(function) =
             known.find_map(|name| lane_function(&name, setting.chip, setting.mode).ok())
@@ -285,7 +288,7 @@ impl Body<'_, '_> {
             [single] => single,
             _ => Kind::Int(32),
         };
-        let result = self.emit(Action::Instruction(function), &operands, kind);
+        let result = self.emit(Primitive::Instruction(function), &operands, kind);
         Ok(Some(match kinds[..] {
             [single @ Kind::Int(_)] => vec![self.resize(result, Sign::Unsigned, single)],
             [_] => vec![self.restrict_by_flags(result, call.with.flags)],
@@ -309,6 +312,6 @@ impl Body<'_, '_> {
             return Err(Unmodelled::new("a float atomic on integers"));
         }
         let location = self.locate(pointer, &value.ty, None)?;
-        self.update(location, op, value, Denormals::Unspecified).map(Some)
+        self.update(location, op, value, AtomicDenormals::Unspecified).map(Some)
     }
 }

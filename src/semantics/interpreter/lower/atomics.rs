@@ -2,21 +2,23 @@
 
 use super::floats::{applied, format_of};
 use super::instructions::Qualifiers;
-use super::memory::Location;
-use super::{Body, Lowered, Scalar, malformed};
+use super::memory::MemoryOperand;
+use super::{Body, Lowered, ScalarRef, malformed};
 use crate::languages::ir::{AtomicOp, Flags, IntPredicate, MemoryAccess, Operand, Type};
-use crate::semantics::interpreter::floats::{Accuracy, Extremum, Form, Function, Outcome};
-use crate::semantics::interpreter::integer::{Arithmetic, IntOp, Sign};
+use crate::semantics::interpreter::floats::{
+    Accuracy, Extremum, FloatForm, MathFunction, ResultKind,
+};
+use crate::semantics::interpreter::integer::{IntOp, OverflowingOp, Sign};
 use crate::semantics::interpreter::layout;
-use crate::semantics::interpreter::program::{Action, Note, Step};
+use crate::semantics::interpreter::program::{BlockStep, Primitive, ValueProbe};
 use crate::semantics::interpreter::races::Atomicity;
 
-const ADD: IntOp = IntOp::Wrapping(Arithmetic::Add);
-const SUB: IntOp = IntOp::Wrapping(Arithmetic::Sub);
+const ADD: IntOp = IntOp::Wrapping(OverflowingOp::Add);
+const SUB: IntOp = IntOp::Wrapping(OverflowingOp::Sub);
 
 /// Whether a float atomic has to treat denormals as the function's mode says.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Denormals {
+pub(super) enum AtomicDenormals {
     FollowMode,
     Unspecified,
 }
@@ -28,12 +30,12 @@ impl Body<'_, '_> {
         value: &Operand,
         access: &MemoryAccess,
         with: Qualifiers,
-    ) -> Lowered<Vec<Scalar>> {
+    ) -> Lowered<Vec<ScalarRef>> {
         let mut location = self.locate(&access.pointer, &value.ty, access.align)?;
         location.access.is_volatile = access.is_volatile;
         let denormals = match with.metadata.get("amdgpu.ignore.denormal.mode") {
-            Some(_) => Denormals::Unspecified,
-            None => Denormals::FollowMode,
+            Some(_) => AtomicDenormals::Unspecified,
+            None => AtomicDenormals::FollowMode,
         };
         self.update(location, op, value, denormals)
     }
@@ -41,20 +43,20 @@ impl Body<'_, '_> {
     /// Gives the old value.
     pub fn update(
         &mut self,
-        mut location: Location,
+        mut location: MemoryOperand,
         op: AtomicOp,
         value: &Operand,
-        denormals: Denormals,
-    ) -> Lowered<Vec<Scalar>> {
+        denormals: AtomicDenormals,
+    ) -> Lowered<Vec<ScalarRef>> {
         let operands = self.operand(value)?;
         let kind = if op == AtomicOp::Sub { AtomicOp::Add } else { op };
         location.access.atomicity = Atomicity::Update(kind);
-        self.perform(Action::NoteUpdate, &operands);
+        self.perform(Primitive::NoteUpdate, &operands);
         let old = self.serially(location, &value.ty, |body, old| {
             old.iter().zip(&operands).map(|(&a, &b)| body.updated(op, [a, b], denormals)).collect()
         })?;
         for (&old, &operand) in old.iter().zip(&operands) {
-            self.note(Note::Compare(old.kind), &[old, operand]);
+            self.probe(ValueProbe::Compare(old.kind), &[old, operand]);
         }
         Ok(old)
     }
@@ -65,17 +67,17 @@ impl Body<'_, '_> {
         expected: &Operand,
         new: &Operand,
         access: &MemoryAccess,
-    ) -> Lowered<Vec<Scalar>> {
+    ) -> Lowered<Vec<ScalarRef>> {
         let location = self.locate(&access.pointer, &new.ty, access.align)?;
         self.exchange_if_equal(location, expected, new)
     }
 
     pub fn exchange_if_equal(
         &mut self,
-        mut location: Location,
+        mut location: MemoryOperand,
         expected: &Operand,
         new: &Operand,
-    ) -> Lowered<Vec<Scalar>> {
+    ) -> Lowered<Vec<ScalarRef>> {
         let (expected, replacement) = (self.single(expected)?, self.single(new)?);
         location.access.atomicity = Atomicity::Atomic;
         let old = self.serially(location, &new.ty, |body, old| {
@@ -87,29 +89,29 @@ impl Body<'_, '_> {
 
     fn serially(
         &mut self,
-        mut location: Location,
+        mut location: MemoryOperand,
         ty: &Type,
-        compute: impl FnOnce(&mut Self, &[Scalar]) -> Lowered<Vec<Scalar>>,
-    ) -> Lowered<Vec<Scalar>> {
+        compute: impl FnOnce(&mut Self, &[ScalarRef]) -> Lowered<Vec<ScalarRef>>,
+    ) -> Lowered<Vec<ScalarRef>> {
         location.access.align = location.access.align.max(layout::size(ty));
-        let (location, survey) = (&location, self.unit.survey());
+        let (location, survey) = (&location, self.builder.survey());
         (survey.is_cooperative, survey.has_atomics) = (true, true);
         let (old, ops) = self.capture(|body| {
             let old = body.load_from(location, ty)?;
             let new = compute(body, &old)?;
             body.store_to(location, ty, &new).map(|()| old)
         });
-        self.steps.push(Step::Serial(ops));
-        Ok(old?.iter().map(|&old| self.emit(Action::DependOnOrder, &[old], old.kind)).collect())
+        self.steps.push(BlockStep::Serial(ops));
+        Ok(old?.iter().map(|&old| self.emit(Primitive::DependOnOrder, &[old], old.kind)).collect())
     }
 
     /// LangRef, "atomicrmw".
     fn updated(
         &mut self,
         op: AtomicOp,
-        pair: [Scalar; 2],
-        denormals: Denormals,
-    ) -> Lowered<Scalar> {
+        pair: [ScalarRef; 2],
+        denormals: AtomicDenormals,
+    ) -> Lowered<ScalarRef> {
         let [old, operand] = pair;
         let zero = self.number(0, old.kind);
         let holds =
@@ -126,7 +128,7 @@ impl Body<'_, '_> {
             AtomicOp::Umax => self.integer(IntOp::Max(Sign::Unsigned), &pair),
             AtomicOp::Umin => self.integer(IntOp::Min(Sign::Unsigned), &pair),
             AtomicOp::UsubSat => {
-                self.integer(IntOp::Saturating(Arithmetic::Sub, Sign::Unsigned), &pair)
+                self.integer(IntOp::Saturating(OverflowingOp::Sub, Sign::Unsigned), &pair)
             }
             AtomicOp::Nand => {
                 let both = self.integer(IntOp::And, &pair);
@@ -154,24 +156,24 @@ impl Body<'_, '_> {
     fn updated_float(
         &mut self,
         op: AtomicOp,
-        pair: [Scalar; 2],
-        denormals: Denormals,
-    ) -> Lowered<Scalar> {
-        let (format, [old, operand]) = (format_of(pair[0])?, pair.map(Form::Operand));
+        pair: [ScalarRef; 2],
+        denormals: AtomicDenormals,
+    ) -> Lowered<ScalarRef> {
+        let (format, [old, operand]) = (format_of(pair[0])?, pair.map(FloatForm::Operand));
         let number = Extremum::Num { orders_zeros: false };
         let form = match op {
-            AtomicOp::Fadd => applied(Function::Add, &pair),
-            AtomicOp::Fsub => Form::apply(Function::Add, [old, operand.negated_if(true)]),
-            AtomicOp::Fmax => applied(Function::Max(number), &pair),
-            AtomicOp::Fmin => applied(Function::Min(number), &pair),
-            AtomicOp::Fmaximum => applied(Function::Max(Extremum::Propagating), &pair),
-            AtomicOp::Fminimum => applied(Function::Min(Extremum::Propagating), &pair),
+            AtomicOp::Fadd => applied(MathFunction::Add, &pair),
+            AtomicOp::Fsub => FloatForm::apply(MathFunction::Add, [old, operand.negated_if(true)]),
+            AtomicOp::Fmax => applied(MathFunction::Max(number), &pair),
+            AtomicOp::Fmin => applied(MathFunction::Min(number), &pair),
+            AtomicOp::Fmaximum => applied(MathFunction::Max(Extremum::Propagating), &pair),
+            AtomicOp::Fminimum => applied(MathFunction::Min(Extremum::Propagating), &pair),
             _ => return Err(malformed()),
         };
-        let flushes = self.unit.setting.mode.flushing(format).inputs;
-        let outcome = match denormals == Denormals::Unspecified || flushes {
-            true => Outcome::Approximate(format, Accuracy::apart_from_denormals()),
-            false => Outcome::Rounded(format),
+        let flushes = self.builder.setting.mode.flushing(format).inputs;
+        let outcome = match denormals == AtomicDenormals::Unspecified || flushes {
+            true => ResultKind::Approximate(format, Accuracy::apart_from_denormals()),
+            false => ResultKind::Rounded(format),
         };
         Ok(self.emit_forms(vec![form], self.flags_of(Qualifiers::flags(Flags::empty())), outcome))
     }

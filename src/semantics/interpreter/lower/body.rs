@@ -4,15 +4,16 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::floats::implied_flags;
 use super::order::Order;
-use super::{Body, Lowered, Scalar, Unit, malformed};
+use super::{Body, Lowered, ProgramBuilder, ScalarRef, malformed};
 use crate::languages::ir::{self, Flags, Function, Operation, Type};
 use crate::semantics::Unmodelled;
 use crate::semantics::interpreter::integer::{IntOp, Integer, Sign};
 use crate::semantics::interpreter::layout::{Kind, parts};
 use crate::semantics::interpreter::program::{
-    Action, Block, Edge, Exit, Note, Op, Role, Routine, Slot, Step,
+    BlockStep, Edge, InputRole, LoweredBlock, Op, Primitive, Routine, Terminator, ValueProbe,
+    ValueSlot,
 };
-use crate::semantics::interpreter::value::{Doubts, Value};
+use crate::semantics::interpreter::value::{NondetTables, StateValue};
 use crate::support::bits::mask;
 
 /// A function's blocks, and where its branches lead.
@@ -44,18 +45,18 @@ fn phis(block: &ir::Block) -> impl Iterator<Item = (&str, &Type, &[(ir::Value, S
 }
 
 impl<'u, 'm> Body<'u, 'm> {
-    pub fn lower(unit: &'u mut Unit<'m>, function: &'m Function) -> Lowered<Routine> {
+    pub fn lower(builder: &'u mut ProgramBuilder<'m>, function: &'m Function) -> Lowered<Routine> {
         let graph = Graph::of(function)?;
         let mut body = Self {
-            implied_flags: implied_flags(function, &unit.setting),
-            unit,
+            implied_flags: implied_flags(function, &builder.setting),
+            builder,
             function,
             names: FxHashMap::default(),
             steps: Vec::new(),
             line: function.place.as_ref().map_or(0, |place| place.first_line),
             producers: Vec::new(),
             folded: FxHashMap::default(),
-            recipes: FxHashMap::default(),
+            definitions: FxHashMap::default(),
             merged_factors: FxHashMap::default(),
             unrounded: FxHashMap::default(),
             expressions: FxHashMap::default(),
@@ -77,7 +78,7 @@ impl<'u, 'm> Body<'u, 'm> {
         let blocks = graph.order.blocks.iter().map(|&index| body.block(&graph, index));
         Ok(Routine {
             blocks: blocks.collect::<Lowered<_>>()?,
-            address: body.unit.setting.addresses.get(function.symbol()).copied(),
+            address: body.builder.setting.addresses.get(function.symbol()).copied(),
             parameters,
             results: parts(&function.result)?.iter().map(|part| part.kind).collect(),
             registers: body.producers.len() as u32,
@@ -85,7 +86,7 @@ impl<'u, 'm> Body<'u, 'm> {
     }
 
     pub fn is_entry(&self) -> bool {
-        self.unit.program.routines.is_empty()
+        self.builder.program.routines.is_empty()
     }
 
     fn parameters(&mut self) -> Lowered<Vec<Kind>> {
@@ -94,7 +95,7 @@ impl<'u, 'm> Body<'u, 'm> {
         let passed = passed.collect::<Lowered<Vec<_>>>()?;
         let kinds: Vec<_> = passed.iter().flatten().map(|scalar| scalar.kind).collect();
         if self.is_entry() {
-            self.unit.program.parameter_roles = vec![Role::Number; kinds.len()];
+            self.builder.program.parameter_roles = vec![InputRole::Number; kinds.len()];
         }
         for (parameter, scalars) in parameters.iter().zip(passed) {
             let restricted = self.restrict_by_attributes(scalars, &parameter.attributes);
@@ -103,7 +104,7 @@ impl<'u, 'm> Body<'u, 'm> {
         Ok(kinds)
     }
 
-    fn block(&mut self, graph: &Graph<'m>, index: usize) -> Lowered<Block> {
+    fn block(&mut self, graph: &Graph<'m>, index: usize) -> Lowered<LoweredBlock> {
         let block = &graph.blocks[index];
         let (last, others) = block.instructions.split_last().ok_or_else(malformed)?;
         for instruction in others.iter().skip(phis(block).count()) {
@@ -112,17 +113,17 @@ impl<'u, 'm> Body<'u, 'm> {
             if let Some(name) = &instruction.name {
                 self.names.insert(name, scalars);
             }
-            self.unit.ensure_within_limit()?;
+            self.builder.ensure_within_limit()?;
         }
         self.line = last.line;
         let edges = graph.successors[index].iter().map(|&to| self.edge(graph, index, to));
         let edges = edges.collect::<Lowered<_>>()?;
         let exit = self.exit(&last.operation, edges)?;
-        let number = self.unit.program.survey.blocks;
-        let survey = self.unit.survey();
+        let number = self.builder.program.survey.blocks;
+        let survey = self.builder.survey();
         survey.blocks += 1;
-        survey.dead_ends += usize::from(matches!(exit, Exit::Unreachable));
-        Ok(Block { number, steps: std::mem::take(&mut self.steps), exit })
+        survey.dead_ends += usize::from(matches!(exit, Terminator::Unreachable));
+        Ok(LoweredBlock { number, steps: std::mem::take(&mut self.steps), exit })
     }
 
     fn edge(&mut self, graph: &Graph<'m>, from: usize, to: usize) -> Lowered<Edge> {
@@ -140,149 +141,163 @@ impl<'u, 'm> Body<'u, 'm> {
             }
         }
         let moves = moves.into_iter().map(|(target, value)| match target.slot {
-            Slot::Register(register) => Ok((register, value.slot)),
-            Slot::Constant(_) => Err(malformed()),
+            ValueSlot::Register(register) => Ok((register, value.slot)),
+            ValueSlot::Constant(_) => Err(malformed()),
         });
         let moves: Vec<_> = moves.collect::<Lowered<_>>()?;
         let mut written = FxHashSet::default();
-        let is_entangled = moves.iter().any(|&(register, source)| {
+        let needs_temporaries = moves.iter().any(|&(register, source)| {
             let was_written = written.contains(&source);
-            written.insert(Slot::Register(register));
+            written.insert(ValueSlot::Register(register));
             was_written
         });
-        self.unit.survey().has_loops |= graph.order.index[to] <= graph.order.index[from];
+        self.builder.survey().has_loops |= graph.order.index[to] <= graph.order.index[from];
         let (target, rank) = (graph.order.index[to], graph.order.rank(from, to));
-        Ok(Edge { target, rank, moves, is_entangled })
+        Ok(Edge { target, rank, moves, needs_temporaries })
     }
 
-    fn exit(&mut self, terminator: &Operation, mut edges: Vec<Edge>) -> Lowered<Exit> {
+    fn exit(&mut self, terminator: &Operation, mut edges: Vec<Edge>) -> Lowered<Terminator> {
         Ok(match terminator {
-            Operation::Ret(None) => Exit::Return(Vec::new()),
+            Operation::Ret(None) => Terminator::Return(Vec::new()),
             Operation::Ret(Some(result)) => {
                 let scalars = self.value(&self.function.result, &result.value)?;
                 let scalars = self.restrict_by_attributes(scalars, &self.function.qualifiers);
-                Exit::Return(scalars.iter().map(|scalar| scalar.slot).collect())
+                Terminator::Return(scalars.iter().map(|scalar| scalar.slot).collect())
             }
-            Operation::Br(_) => {
-                Exit::Branch { value: self.number(0, Kind::BOOL).slot, cases: Vec::new(), edges }
-            }
+            Operation::Br(_) => Terminator::Branch {
+                value: self.number(0, Kind::BOOL).slot,
+                cases: Vec::new(),
+                edges,
+            },
             Operation::CondBr(condition, _) => {
-                Exit::Branch { value: self.single(condition)?.slot, cases: vec![1], edges }
+                Terminator::Branch { value: self.single(condition)?.slot, cases: vec![1], edges }
             }
             Operation::Switch { value, cases, .. } => {
                 let (value, mut numbers) = (self.single(value)?, Vec::new());
                 for (case, _) in cases {
                     let case = self.single(case)?;
-                    self.note(Note::Compare(value.kind), &[value, case]);
+                    self.probe(ValueProbe::Compare(value.kind), &[value, case]);
                     numbers.push(self.bits_of(case).ok_or_else(malformed)?);
                 }
                 edges.rotate_left(1);
-                Exit::Branch { value: value.slot, cases: numbers, edges }
+                Terminator::Branch { value: value.slot, cases: numbers, edges }
             }
-            _ => Exit::Unreachable,
+            _ => Terminator::Unreachable,
         })
     }
 
-    pub fn register(&mut self, kind: Kind) -> Scalar {
-        let kinds = &mut self.unit.survey().kinds;
+    pub fn register(&mut self, kind: Kind) -> ScalarRef {
+        let kinds = &mut self.builder.survey().kinds;
         if !kinds.contains(&kind) {
             kinds.push(kind);
         }
         self.producers.push(None);
-        Scalar { slot: Slot::Register(self.producers.len() as u32 - 1), kind }
+        ScalarRef { slot: ValueSlot::Register(self.producers.len() as u32 - 1), kind }
     }
 
-    pub fn registers(&mut self, ty: &Type) -> Lowered<Vec<Scalar>> {
+    pub fn registers(&mut self, ty: &Type) -> Lowered<Vec<ScalarRef>> {
         Ok(parts(ty)?.iter().map(|part| self.register(part.kind)).collect())
     }
 
-    pub fn emit(&mut self, action: Action, operands: &[Scalar], kind: Kind) -> Scalar {
+    pub fn emit(&mut self, primitive: Primitive, operands: &[ScalarRef], kind: Kind) -> ScalarRef {
         let (result, scalar) = (self.producers.len(), self.register(kind));
-        if let Some(bits) = self.fold(&action, operands) {
+        if let Some(bits) = self.fold(&primitive, operands) {
             self.folded.insert(scalar.slot, bits);
         }
         let operands = operands.iter().map(|operand| operand.slot).collect();
-        let (site, line) = (self.unit.site(), self.line as u32);
-        let op = Op { action, operands, result: result as u32, kind, site, line };
+        let (site, line) = (self.builder.site(), self.line as u32);
+        let op = Op { primitive, operands, result: result as u32, kind, site, line };
         self.producers[result] = Some(op.clone());
-        self.steps.push(Step::Op(op));
+        self.steps.push(BlockStep::Op(op));
         scalar
     }
 
-    fn fold(&self, action: &Action, operands: &[Scalar]) -> Option<u128> {
-        let Action::Integer(integer) = action else { return None };
-        let constant = |&operand| self.folded_bits(operand).map(Value::exact);
+    fn fold(&self, primitive: &Primitive, operands: &[ScalarRef]) -> Option<u128> {
+        let Primitive::Integer(integer) = primitive else { return None };
+        let constant = |&operand| self.folded_bits(operand).map(StateValue::exact);
         let operands: Vec<_> = operands.iter().map(constant).collect::<Option<_>>()?;
-        let result = integer.apply(&operands, &mut Doubts::default()).ok()?;
+        let result = integer.apply(&operands, &mut NondetTables::default()).ok()?;
         result.is_exact().then_some(result.bits)
     }
 
     /// An operation that is there for what it does, and has no result.
-    pub fn perform(&mut self, action: Action, operands: &[Scalar]) {
-        self.emit(action, operands, Kind::BOOL);
+    pub fn perform(&mut self, primitive: Primitive, operands: &[ScalarRef]) {
+        self.emit(primitive, operands, Kind::BOOL);
     }
 
     /// Takes the operations that `lower` emits out of the block.
     pub fn capture<T>(&mut self, lower: impl FnOnce(&mut Self) -> T) -> (T, Vec<Op>) {
         let start = self.steps.len();
         let result = lower(self);
-        let op = |step| if let Step::Op(op) = step { Some(op) } else { None };
+        let op = |step| if let BlockStep::Op(op) = step { Some(op) } else { None };
         (result, self.steps.drain(start..).filter_map(op).collect())
     }
 
-    pub fn note(&mut self, note: Note, operands: &[Scalar]) {
-        self.steps.push(Step::Note(note, operands.iter().map(|operand| operand.slot).collect()));
+    pub fn probe(&mut self, probe: ValueProbe, operands: &[ScalarRef]) {
+        self.steps
+            .push(BlockStep::Probe(probe, operands.iter().map(|operand| operand.slot).collect()));
     }
 
-    pub fn producer(&self, slot: Slot) -> Option<&Op> {
-        let Slot::Register(register) = slot else { return None };
+    pub fn producer(&self, slot: ValueSlot) -> Option<&Op> {
+        let ValueSlot::Register(register) = slot else { return None };
         self.producers[register as usize].as_ref()
     }
 
-    pub fn number(&mut self, bits: u128, kind: Kind) -> Scalar {
-        self.unit.constant(Value::exact(bits & mask(kind.bits())), kind)
+    pub fn number(&mut self, bits: u128, kind: Kind) -> ScalarRef {
+        self.builder.constant(StateValue::exact(bits & mask(kind.bits())), kind)
     }
 
-    pub fn undef(&mut self, kind: Kind) -> Scalar {
-        self.unit.constant(Value::UNDEF, kind)
+    pub fn undef(&mut self, kind: Kind) -> ScalarRef {
+        self.builder.constant(StateValue::UNDEF, kind)
     }
 
     /// If it is a constant.
-    pub fn bits_of(&self, scalar: Scalar) -> Option<u128> {
-        let Slot::Constant(index) = scalar.slot else { return None };
-        let value = self.unit.program.constants[index as usize];
+    pub fn bits_of(&self, scalar: ScalarRef) -> Option<u128> {
+        let ValueSlot::Constant(index) = scalar.slot else { return None };
+        let value = self.builder.program.constants[index as usize];
         value.is_exact().then_some(value.bits)
     }
 
     /// If it is a constant, or an integer that is computed from constants.
-    pub fn folded_bits(&self, scalar: Scalar) -> Option<u128> {
+    pub fn folded_bits(&self, scalar: ScalarRef) -> Option<u128> {
         self.bits_of(scalar).or_else(|| self.folded.get(&scalar.slot).copied())
     }
 
-    pub fn flagged(&mut self, op: IntOp, flags: Flags, operands: &[Scalar], to: Kind) -> Scalar {
+    pub fn flagged(
+        &mut self,
+        op: IntOp,
+        flags: Flags,
+        operands: &[ScalarRef],
+        to: Kind,
+    ) -> ScalarRef {
         let integer =
             Integer { op, flags, width: operands[0].kind.bits(), result_width: to.bits() };
-        self.emit(Action::Integer(integer), operands, to)
+        self.emit(Primitive::Integer(integer), operands, to)
     }
 
     /// With a result of the first operand's type.
-    pub fn integer(&mut self, op: IntOp, operands: &[Scalar]) -> Scalar {
+    pub fn integer(&mut self, op: IntOp, operands: &[ScalarRef]) -> ScalarRef {
         self.flagged(op, Flags::empty(), operands, operands[0].kind)
     }
 
-    pub fn with_number(&mut self, op: IntOp, operand: Scalar, number: u128) -> Scalar {
+    pub fn with_number(&mut self, op: IntOp, operand: ScalarRef, number: u128) -> ScalarRef {
         let number = self.number(number, operand.kind);
         self.integer(op, &[operand, number])
     }
 
-    pub fn resize(&mut self, operand: Scalar, sign: Sign, to: Kind) -> Scalar {
+    pub fn resize(&mut self, operand: ScalarRef, sign: Sign, to: Kind) -> ScalarRef {
         if operand.kind.bits() == to.bits() {
             return operand.retyped(to);
         }
         self.flagged(IntOp::Resize(sign), Flags::empty(), &[operand], to)
     }
 
-    pub fn select(&mut self, condition: Scalar, then: Scalar, otherwise: Scalar) -> Scalar {
-        self.emit(Action::Select, &[condition, then, otherwise], then.kind)
+    pub fn select(
+        &mut self,
+        condition: ScalarRef,
+        then: ScalarRef,
+        otherwise: ScalarRef,
+    ) -> ScalarRef {
+        self.emit(Primitive::Select, &[condition, then, otherwise], then.kind)
     }
 }

@@ -1,14 +1,14 @@
 //! The intrinsics that go through a buffer descriptor. AMDGPUUsage, "Buffer Resource".
 
-use super::atomics::Denormals;
+use super::atomics::AtomicDenormals;
 use super::calls::Intrinsic;
-use super::memory::Location;
-use super::{Body, Lowered, Scalar, malformed};
+use super::memory::MemoryOperand;
+use super::{Body, Lowered, ScalarRef, malformed};
 use crate::languages::ir::{AtomicOp, Flags, Operand, Type};
 use crate::semantics::Unmodelled;
 use crate::semantics::interpreter::integer::Sign;
 use crate::semantics::interpreter::layout::{self, AddressSpace, FAT_POINTER, Kind};
-use crate::semantics::interpreter::program::{Action, Addressing, Role};
+use crate::semantics::interpreter::program::{AddressForm, InputRole, Primitive};
 
 const RESOURCE: Kind = Kind::Pointer(AddressSpace::Resource);
 
@@ -27,10 +27,10 @@ fn atomic_op(name: &str) -> Option<AtomicOp> {
 
 impl Body<'_, '_> {
     /// From a `ptr addrspace(8)` or a `<4 x i32>`.
-    pub fn descriptor(&mut self, scalars: &[Scalar]) -> Lowered<Scalar> {
+    pub fn descriptor(&mut self, scalars: &[ScalarRef]) -> Lowered<ScalarRef> {
         let descriptor = self.joined(scalars, RESOURCE)?;
-        self.unit.survey().computes_addresses = true;
-        self.mark(descriptor, Role::Descriptor { offset: 0 });
+        self.builder.survey().computes_addresses = true;
+        self.mark(descriptor, InputRole::Descriptor { offset: 0 });
         Ok(descriptor)
     }
 
@@ -38,14 +38,15 @@ impl Body<'_, '_> {
         &mut self,
         name: &str,
         call: &Intrinsic,
-    ) -> Lowered<Option<Vec<Scalar>>> {
+    ) -> Lowered<Option<Vec<ScalarRef>>> {
         let (arguments, result) = (&call.arguments[..], call.result);
         match (name, arguments) {
             ("make.buffer.rsrc", _) => return self.make_descriptor(call).map(Some),
             ("s.buffer.load", [descriptor, offset, ..]) => {
                 let descriptor = self.descriptor_of(descriptor)?;
                 let operands = vec![self.uniform(descriptor), self.buffer_number(offset)?];
-                let location = Location::new(Addressing::ScalarBuffer, operands, alignment(result));
+                let location =
+                    MemoryOperand::new(AddressForm::ScalarBuffer, operands, alignment(result));
                 return self.load_from(&location, result).map(Some);
             }
             _ => {}
@@ -56,12 +57,12 @@ impl Body<'_, '_> {
             "struct" => true,
             _ => return Ok(None),
         };
-        self.unit.survey().indexes_buffers |= is_indexed;
+        self.builder.survey().indexes_buffers |= is_indexed;
         if operation == "load.lds" {
             return self.buffer_to_local(call, is_indexed).map(|()| Some(Vec::new()));
         }
         let is_formatted = operation.ends_with(".format");
-        let addressing = Addressing::Buffer { is_indexed, is_formatted };
+        let addressing = AddressForm::Buffer { is_indexed, is_formatted };
         let atomic = operation.strip_prefix("atomic.").and_then(atomic_op);
         Ok(Some(match (operation, arguments, atomic) {
             ("load" | "load.format", _, _) => {
@@ -79,7 +80,7 @@ impl Body<'_, '_> {
             }
             (_, [value, rest @ ..], Some(op)) => {
                 let location = self.locate_in_buffer(addressing, rest, &value.ty)?;
-                self.update(location, op, value, Denormals::Unspecified)?
+                self.update(location, op, value, AtomicDenormals::Unspecified)?
             }
             _ => return Ok(None),
         }))
@@ -90,7 +91,7 @@ impl Body<'_, '_> {
             return Err(malformed());
         };
         let arguments = [&[*descriptor], rest, &[*policy]].concat();
-        let addressing = Addressing::Buffer { is_indexed, is_formatted: false };
+        let addressing = AddressForm::Buffer { is_indexed, is_formatted: false };
         let offset = call.immediate(call.arguments.len() - 2)?;
         self.copy_to_local(call, offset, |body, ty| {
             body.locate_in_buffer(addressing, &arguments, ty)
@@ -103,7 +104,7 @@ impl Body<'_, '_> {
         &mut self,
         call: &Intrinsic,
         offset: u64,
-        locate: impl FnOnce(&mut Self, &Type) -> Lowered<Location>,
+        locate: impl FnOnce(&mut Self, &Type) -> Lowered<MemoryOperand>,
     ) -> Lowered<()> {
         let (loaded, spacing) = match call.immediate(2)? {
             size @ (1 | 2 | 4) => (Type::Int(8 * size as u32), 4),
@@ -121,31 +122,32 @@ impl Body<'_, '_> {
         let base = self.single(call.arguments[1])?;
         let (base, lane) = (self.uniform(base), self.lane(word));
         let own = self.offset(base, lane, spacing, Flags::empty());
-        let mut target = Location::new(Addressing::Pointer(AddressSpace::Local), vec![own], 4);
+        let mut target =
+            MemoryOperand::new(AddressForm::Pointer(AddressSpace::Local), vec![own], 4);
         target.access.offset = offset;
         self.claim_alignment(spacing);
         self.store_to(&target, &Type::vector(words.len() as u64, Type::Int(32)), &words)
     }
 
-    fn descriptor_of(&mut self, operand: &Operand) -> Lowered<Scalar> {
+    fn descriptor_of(&mut self, operand: &Operand) -> Lowered<ScalarRef> {
         let scalars = self.operand(operand)?;
         self.descriptor(&scalars)
     }
 
     /// An index or an offset.
-    fn buffer_number(&mut self, operand: &Operand) -> Lowered<Scalar> {
+    fn buffer_number(&mut self, operand: &Operand) -> Lowered<ScalarRef> {
         let number = self.single(operand)?;
-        self.mark(number, Role::BufferOffset);
+        self.mark(number, InputRole::BufferOffset);
         Ok(number)
     }
 
     fn locate_in_buffer(
         &mut self,
-        addressing: Addressing,
+        addressing: AddressForm,
         arguments: &[&Operand],
         ty: &Type,
-    ) -> Lowered<Location> {
-        let is_formatted = matches!(addressing, Addressing::Buffer { is_formatted: true, .. });
+    ) -> Lowered<MemoryOperand> {
+        let is_formatted = matches!(addressing, AddressForm::Buffer { is_formatted: true, .. });
         if matches!(ty, Type::Struct { .. }) {
             return Err(Unmodelled::new("a buffer load that reports a texture fault"));
         }
@@ -153,7 +155,7 @@ impl Body<'_, '_> {
             return Err(Unmodelled::new("a buffer access that converts its format"));
         }
         let (descriptor, index, offset, scalar_offset) = match (addressing, arguments) {
-            (Addressing::Buffer { is_indexed: true, .. }, [descriptor, index, a, b, _]) => {
+            (AddressForm::Buffer { is_indexed: true, .. }, [descriptor, index, a, b, _]) => {
                 (descriptor, self.buffer_number(index)?, a, b)
             }
             (_, [descriptor, a, b, _]) => (descriptor, self.number(0, Kind::Int(32)), a, b),
@@ -161,18 +163,18 @@ impl Body<'_, '_> {
         };
         let descriptor = self.descriptor_of(descriptor)?;
         let offsets = [self.buffer_number(offset)?, self.buffer_number(scalar_offset)?];
-        Ok(Location::new(addressing, [[descriptor, index], offsets].concat(), alignment(ty)))
+        Ok(MemoryOperand::new(addressing, [[descriptor, index], offsets].concat(), alignment(ty)))
     }
 
     /// The base has 48 bits. The count of records became an `i64` in LLVM 22.
-    fn make_descriptor(&mut self, call: &Intrinsic) -> Lowered<Vec<Scalar>> {
+    fn make_descriptor(&mut self, call: &Intrinsic) -> Lowered<Vec<ScalarRef>> {
         let [base, stride, records, flags] = call.arguments[..] else { return Err(malformed()) };
         let (base, records) = (self.single(base)?, self.single(records)?);
         let (stride, flags) = (self.single(stride)?, self.single(flags)?);
         for (field, offset) in [(stride, 48), (records, 64), (flags, 96)] {
-            self.mark(field, Role::Descriptor { offset });
+            self.mark(field, InputRole::Descriptor { offset });
         }
-        let base = self.emit(Action::CastPointer { from: base.kind }, &[base], Kind::Int(48));
+        let base = self.emit(Primitive::CastPointer { from: base.kind }, &[base], Kind::Int(48));
         let records = self.resize(records, Sign::Unsigned, Kind::Int(32));
         let mut scalars = vec![self.joined(&[base, stride, records, flags], RESOURCE)?];
         if *call.result == FAT_POINTER {

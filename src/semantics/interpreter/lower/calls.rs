@@ -1,10 +1,10 @@
 //! Calls: to the module's functions, and to intrinsics by name.
 
 use super::instructions::Qualifiers;
-use super::{Body, Lowered, Scalar, malformed};
+use super::{Body, Lowered, ScalarRef, malformed};
 use crate::languages::ir::{self, Call, Convention, Operand, Passing, Type};
 use crate::semantics::Unmodelled;
-use crate::semantics::interpreter::program::Step;
+use crate::semantics::interpreter::program::BlockStep;
 use crate::support::text::static_regex;
 
 /// A call to an intrinsic.
@@ -37,7 +37,7 @@ fn without_last_type(name: &str) -> Option<&str> {
 }
 
 impl Body<'_, '_> {
-    pub fn call(&mut self, call: &Call, with: Qualifiers) -> Lowered<Vec<Scalar>> {
+    pub fn call(&mut self, call: &Call, with: Qualifiers) -> Lowered<Vec<ScalarRef>> {
         let results = match &call.callee {
             ir::Value::Global(name) if name.starts_with("llvm.") => {
                 let arguments = call.arguments.iter().map(|(operand, _)| operand).collect();
@@ -52,7 +52,7 @@ impl Body<'_, '_> {
         Ok(self.restrict_by_metadata(results, with.metadata))
     }
 
-    fn intrinsic(&mut self, full_name: &str, call: &Intrinsic) -> Lowered<Vec<Scalar>> {
+    fn intrinsic(&mut self, full_name: &str, call: &Intrinsic) -> Lowered<Vec<ScalarRef>> {
         let mut name = &full_name["llvm.".len()..];
         loop {
             let results = match name.strip_prefix("amdgcn.") {
@@ -69,7 +69,7 @@ impl Body<'_, '_> {
         }
     }
 
-    fn call_function(&mut self, call: &Call) -> Lowered<Vec<Scalar>> {
+    fn call_function(&mut self, call: &Call) -> Lowered<Vec<ScalarRef>> {
         if let ir::Value::Global(name) = &call.callee {
             self.ensure_callable(name, call)?;
         }
@@ -87,10 +87,10 @@ impl Body<'_, '_> {
                 arguments.push(scalar.slot);
             }
         }
-        self.unit.survey().has_calls = true;
+        self.builder.survey().has_calls = true;
         let first = self.producers.len() as u32;
         let results = self.registers(&call.result)?;
-        self.steps.push(Step::Call {
+        self.steps.push(BlockStep::Call {
             callee,
             arguments,
             results: first..self.producers.len() as u32,
@@ -100,7 +100,8 @@ impl Body<'_, '_> {
 
     /// LangRef, "call": if a call and its callee disagree, the behaviour is undefined.
     fn ensure_callable(&self, name: &str, call: &Call) -> Lowered<()> {
-        let Some(callee) = self.unit.module.function(name).filter(|it| it.place.is_some()) else {
+        let Some(callee) = self.builder.module.function(name).filter(|it| it.place.is_some())
+        else {
             return Err(Unmodelled::new("a call to a function outside the module"));
         };
         let passed = call.arguments.iter().map(|(operand, attributes)| (&operand.ty, attributes));

@@ -1,13 +1,13 @@
 //! Conversions between types.
 
 use super::instructions::Qualifiers;
-use super::{Body, Lowered, Scalar, malformed};
+use super::{Body, Lowered, ScalarRef, malformed};
 use crate::languages::ir::{CastOp, Operand, Type};
 use crate::semantics::Unmodelled;
-use crate::semantics::interpreter::floats::Function;
+use crate::semantics::interpreter::floats::MathFunction;
 use crate::semantics::interpreter::integer::{IntOp, Sign};
 use crate::semantics::interpreter::layout::{AddressSpace, FAT_POINTER, Kind, parts};
-use crate::semantics::interpreter::program::{Action, Field, Note, Role};
+use crate::semantics::interpreter::program::{BitField, InputRole, Primitive, ValueProbe};
 
 impl Body<'_, '_> {
     pub fn cast(
@@ -16,7 +16,7 @@ impl Body<'_, '_> {
         operand: &Operand,
         to: &Type,
         with: Qualifiers,
-    ) -> Lowered<Vec<Scalar>> {
+    ) -> Lowered<Vec<ScalarRef>> {
         if op == CastOp::BitCast {
             let (scalars, parts) = (self.operand(operand)?, parts(to)?);
             return self.reinterpret(&scalars, parts.iter().map(|part| part.kind));
@@ -28,7 +28,13 @@ impl Body<'_, '_> {
         self.map([operand], |body, [from]| body.convert(op, from, to, with))
     }
 
-    fn convert(&mut self, op: CastOp, from: Scalar, to: Kind, with: Qualifiers) -> Lowered<Scalar> {
+    fn convert(
+        &mut self,
+        op: CastOp,
+        from: ScalarRef,
+        to: Kind,
+        with: Qualifiers,
+    ) -> Lowered<ScalarRef> {
         let is_signed = matches!(op, CastOp::SExt | CastOp::FpToSi | CastOp::SiToFp);
         let sign = if is_signed { Sign::Signed } else { Sign::Unsigned };
         match op {
@@ -37,16 +43,16 @@ impl Body<'_, '_> {
             }
             CastOp::FpTrunc | CastOp::FpExt => self.convert_float(from, to, with),
             CastOp::FpToUi | CastOp::FpToSi => {
-                self.float_to_integer(Function::Whole(f64::trunc), from, sign, to, false)
+                self.float_to_integer(MathFunction::Whole(f64::trunc), from, sign, to, false)
             }
             CastOp::UiToFp | CastOp::SiToFp => {
                 let format = to.format().ok_or_else(malformed)?;
-                self.note(Note::Rounding { from: from.kind, to: format }, &[from]);
+                self.probe(ValueProbe::Rounding { from: from.kind, to: format }, &[from]);
                 let checked = match with.flags.is_empty() {
                     true => from,
                     false => self.flagged(IntOp::Resize(sign), with.flags, &[from], from.kind),
                 };
-                Ok(self.emit(Action::FromInt(sign, from.kind.bits()), &[checked], to))
+                Ok(self.emit(Primitive::FromInt(sign, from.kind.bits()), &[checked], to))
             }
             CastOp::PtrToInt | CastOp::PtrToAddr | CastOp::IntToPtr | CastOp::AddrSpaceCast => {
                 Ok(self.cast_pointer(from, to))
@@ -54,20 +60,27 @@ impl Body<'_, '_> {
         }
     }
 
-    pub fn cast_pointer(&mut self, from: Scalar, to: Kind) -> Scalar {
+    pub fn cast_pointer(&mut self, from: ScalarRef, to: Kind) -> ScalarRef {
         match (from.kind.space(), to.space()) {
-            (None, Some(AddressSpace::Resource)) => self.mark(from, Role::Descriptor { offset: 0 }),
-            (None, Some(space)) => self.mark(from, Role::Address(space)),
-            (Some(AddressSpace::Flat), Some(space)) => self.mark(from, Role::Address(space)),
+            (None, Some(AddressSpace::Resource)) => {
+                self.mark(from, InputRole::Descriptor { offset: 0 })
+            }
+            (None, Some(space)) => self.mark(from, InputRole::Address(space)),
+            (Some(AddressSpace::Flat), Some(space)) => self.mark(from, InputRole::Address(space)),
             _ => {}
         }
-        self.unit.survey().computes_addresses |= from.kind.space().is_none();
-        self.unit.survey().inspects_pointers |= from.kind.space().is_some();
-        self.emit(Action::CastPointer { from: from.kind }, &[from], to)
+        self.builder.survey().computes_addresses |= from.kind.space().is_none();
+        self.builder.survey().inspects_pointers |= from.kind.space().is_some();
+        self.emit(Primitive::CastPointer { from: from.kind }, &[from], to)
     }
 
     /// AMDGPUUsage, "Buffer Fat Pointer": a resource becomes one with an offset of zero.
-    fn cast_fat_pointer(&mut self, op: CastOp, from: &Operand, to: &Type) -> Lowered<Vec<Scalar>> {
+    fn cast_fat_pointer(
+        &mut self,
+        op: CastOp,
+        from: &Operand,
+        to: &Type,
+    ) -> Lowered<Vec<ScalarRef>> {
         if (op, from.ty.element()) != (CastOp::AddrSpaceCast, &Type::Pointer(8)) {
             return Err(Unmodelled::new(format!("`{op}` from `{}` to `{to}`", from.ty)));
         }
@@ -78,9 +91,9 @@ impl Body<'_, '_> {
     /// The same bits, lowest first, cut into scalars of other widths.
     pub fn reinterpret(
         &mut self,
-        scalars: &[Scalar],
+        scalars: &[ScalarRef],
         kinds: impl IntoIterator<Item = Kind>,
-    ) -> Lowered<Vec<Scalar>> {
+    ) -> Lowered<Vec<ScalarRef>> {
         let (mut next, mut from, mut results) = (0, 0, Vec::new());
         for kind in kinds {
             let (mut operands, mut fields, mut to) = (Vec::new(), Vec::new(), 0);
@@ -89,20 +102,20 @@ impl Body<'_, '_> {
                 let operand_width = operand.kind.bits();
                 let width = (operand_width - from).min(kind.bits() - to);
                 operands.push(operand);
-                fields.push(Field { operand_width, from, width, to });
+                fields.push(BitField { operand_width, from, width, to });
                 (to, from) = (to + width, (from + width) % operand_width);
                 next += usize::from(from == 0);
             }
             results.push(match operands[..] {
                 [whole] if whole.kind.bits() == kind.bits() => whole.retyped(kind),
-                _ => self.emit(Action::Gather(fields.into()), &operands, kind),
+                _ => self.emit(Primitive::Gather(fields.into()), &operands, kind),
             });
         }
         Ok(results)
     }
 
     /// All the bits as one scalar.
-    pub fn joined(&mut self, scalars: &[Scalar], kind: Kind) -> Lowered<Scalar> {
+    pub fn joined(&mut self, scalars: &[ScalarRef], kind: Kind) -> Lowered<ScalarRef> {
         Ok(self.reinterpret(scalars, [kind])?[0])
     }
 }

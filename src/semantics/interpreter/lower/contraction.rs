@@ -18,13 +18,15 @@
 //! Elsewhere the interpreter is stricter than LangRef. That can fail right code, but it cannot
 //! pass wrong code.
 
-use super::definition::{Recipe, Tree};
-use super::{Body, Scalar};
+use super::definition::{FloatDefinition, Tree};
+use super::{Body, ScalarRef};
 use crate::isa::float::Format;
 use crate::languages::ir::Flags;
-use crate::semantics::interpreter::floats::{Accuracy, Elementary, Form, Function, Outcome};
+use crate::semantics::interpreter::floats::{
+    Accuracy, Elementary, FloatForm, MathFunction, ResultKind,
+};
 use crate::semantics::interpreter::layout::Kind;
-use crate::semantics::interpreter::program::Note;
+use crate::semantics::interpreter::program::ValueProbe;
 
 /// What a float was before it was rounded to its type: the exact product of two factors.
 #[derive(Clone)]
@@ -66,10 +68,10 @@ impl Body<'_, '_> {
     /// Of a scalar under some signs.
     pub fn unrounded(&self, tree: &Tree) -> Option<Unrounded> {
         let (inner, change, count): (_, fn(Box<Tree>) -> Tree, _) = match tree {
-            Form::Operand(scalar) => return self.unrounded.get(scalar).cloned(),
-            Form::Neg(inner) => (inner, Form::Neg, 1),
-            Form::Abs(inner) => (inner, Form::Abs, 2),
-            Form::Apply(..) | Form::In(..) => return None,
+            FloatForm::Operand(scalar) => return self.unrounded.get(scalar).cloned(),
+            FloatForm::Neg(inner) => (inner, FloatForm::Neg, 1),
+            FloatForm::Abs(inner) => (inner, FloatForm::Abs, 2),
+            FloatForm::Apply(..) | FloatForm::In(..) => return None,
         };
         let mut unrounded = self.unrounded(inner)?;
         for factor in &mut unrounded.factors[..count] {
@@ -79,25 +81,25 @@ impl Body<'_, '_> {
     }
 
     /// Keeps the unrounded value of a product, or of an operation that may hand an operand on.
-    pub fn keep_unrounded(&mut self, result: Scalar, recipe: &Recipe) {
-        let handed_on = recipe.forms.iter().find_map(|form| match form {
-            Form::Apply(Function::Convert, kept)
+    pub fn keep_unrounded(&mut self, result: ScalarRef, definition: &FloatDefinition) {
+        let handed_on = definition.forms.iter().find_map(|form| match form {
+            FloatForm::Apply(MathFunction::Convert, kept)
                 if kept[0].first_operand().kind.bits() <= result.kind.bits() =>
             {
                 self.unrounded(&kept[0])
             }
             _ => None,
         });
-        let own = match &recipe.plain {
-            Form::Apply(function, arguments) => match (function, &arguments[..]) {
-                (Function::Mul, [a, b]) => Some([a.clone(), b.clone()]),
-                (Function::Add, [Form::Operand(a), Form::Operand(b)]) if a == b => {
+        let own = match &definition.plain {
+            FloatForm::Apply(function, arguments) => match (function, &arguments[..]) {
+                (MathFunction::Mul, [a, b]) => Some([a.clone(), b.clone()]),
+                (MathFunction::Add, [FloatForm::Operand(a), FloatForm::Operand(b)]) if a == b => {
                     let two = a.kind.format().map(|format| self.float_constant(2.0, format));
-                    two.map(|two| [*a, two].map(Form::Operand))
+                    two.map(|two| [*a, two].map(FloatForm::Operand))
                 }
                 _ => None,
             }
-            .map(|factors| Unrounded::product(factors, recipe.flags)),
+            .map(|factors| Unrounded::product(factors, definition.flags)),
             signed => self.unrounded(signed),
         };
         self.unrounded.extend(handed_on.or(own).map(|unrounded| (result, unrounded)));
@@ -106,7 +108,7 @@ impl Body<'_, '_> {
     /// An approximation is as near to the exact value before it is rounded as it has to be after.
     pub fn keep_unrounded_approximation(
         &mut self,
-        result: Scalar,
+        result: ScalarRef,
         forms: Vec<Tree>,
         accuracy: Accuracy,
         flags: Flags,
@@ -117,9 +119,9 @@ impl Body<'_, '_> {
             && let Some(wide) = wider(format)
         {
             let ulps = accuracy.ulps * format.ulp(1.0) / wide.ulp(1.0);
-            let outcome = Outcome::Approximate(wide, Accuracy { ulps, ..accuracy });
+            let outcome = ResultKind::Approximate(wide, Accuracy { ulps, ..accuracy });
             let value = self.emit_forms(forms, flags, outcome);
-            let factors = [value, self.float_constant(1.0, format)].map(Form::Operand);
+            let factors = [value, self.float_constant(1.0, format)].map(FloatForm::Operand);
             self.unrounded.insert(result, Unrounded { factors, flags, is_approximation: true });
         }
     }
@@ -132,9 +134,9 @@ impl Body<'_, '_> {
             let [x, y] = &unrounded.factors;
             let leaves = [x, y, addend].map(|tree| *tree.first_operand());
             let formats = leaves.map(|leaf| leaf.kind.format().unwrap_or(format));
-            self.note(Note::MultiplyAdd(formats), &leaves);
+            self.probe(ValueProbe::MultiplyAdd(formats), &leaves);
             if let Some([x, y]) = unrounded.read_with(flags) {
-                forms.push(Form::apply(Function::Fma, [x, y, addend.clone()]));
+                forms.push(FloatForm::apply(MathFunction::Fma, [x, y, addend.clone()]));
             }
         }
         forms
@@ -143,44 +145,59 @@ impl Body<'_, '_> {
     /// An approximate function is several steps, and the first may read the operand unrounded and
     /// round in its own way. So the operand may be anything as near to its unrounded value as the
     /// rounded one is.
-    pub fn fused_function(&mut self, which: Function, of: Scalar, flags: Flags) -> Option<Tree> {
+    pub fn fused_function(
+        &mut self,
+        which: MathFunction,
+        of: ScalarRef,
+        flags: Flags,
+    ) -> Option<Tree> {
         let format = of.kind.format().filter(|_| which.is_monotonic())?;
-        let (wide, unrounded) = (wider(format)?, self.unrounded(&Form::Operand(of))?);
-        let exact = Form::apply(Function::Mul, unrounded.read_with(flags)?);
+        let (wide, unrounded) = (wider(format)?, self.unrounded(&FloatForm::Operand(of))?);
+        let exact = FloatForm::apply(MathFunction::Mul, unrounded.read_with(flags)?);
         let accuracy = Accuracy { as_good_as: Some(format), ..Accuracy::default() };
         let range =
-            self.emit_forms(vec![exact], Flags::empty(), Outcome::Approximate(wide, accuracy));
-        Some(Form::apply(which, [Form::Operand(range)]))
+            self.emit_forms(vec![exact], Flags::empty(), ResultKind::Approximate(wide, accuracy));
+        Some(FloatForm::apply(which, [FloatForm::Operand(range)]))
     }
 
     /// `(x ± 1) * y` rounds once if it is computed as `fma(x, y, ±y)`.
     pub fn fused_products(&self, [a, b]: &[Tree; 2], flags: Flags) -> Vec<Tree> {
         let fused = |[sum, y]: [&Tree; 2]| {
-            let recipe = self.recipes.get(sum.first_operand())?;
-            let Form::Apply(Function::Add, terms) = &recipe.plain else { return None };
+            let definition = self.definitions.get(sum.first_operand())?;
+            let FloatForm::Apply(MathFunction::Add, terms) = &definition.plain else {
+                return None;
+            };
             let is_unit =
                 |n: &usize| self.constant_value(&terms[*n]).is_some_and(|c| c.abs() == 1.0);
-            let unit = (0..2).find(is_unit).filter(|_| contracts(recipe.flags, flags))?;
+            let unit = (0..2).find(is_unit).filter(|_| contracts(definition.flags, flags))?;
             let addend = y.clone().negated_if(self.constant_value(&terms[unit])? < 0.0);
-            Some(Form::apply(Function::Fma, [terms[1 - unit].clone(), y.clone(), addend]))
+            Some(FloatForm::apply(MathFunction::Fma, [terms[1 - unit].clone(), y.clone(), addend]))
         };
         [[a, b], [b, a]].into_iter().filter_map(fused).collect()
     }
 
     /// With `contract` on both, `±1 / sqrt(x)` may round once.
-    pub fn reciprocal_root(&self, dividend: Scalar, divisor: Scalar, flags: Flags) -> Option<Tree> {
-        let unit = self.constant_value(&Form::Operand(dividend)).filter(|c| c.abs() == 1.0)?;
-        let root = self.recipes.get(&divisor).filter(|root| contracts(root.flags, flags))?;
-        let Form::Apply(Function::Sqrt, radicand) = &root.plain else { return None };
-        let rsq = Form::apply(Function::Elementary(Elementary::Rsq), radicand.clone());
+    pub fn reciprocal_root(
+        &self,
+        dividend: ScalarRef,
+        divisor: ScalarRef,
+        flags: Flags,
+    ) -> Option<Tree> {
+        let unit = self.constant_value(&FloatForm::Operand(dividend)).filter(|c| c.abs() == 1.0)?;
+        let root = self.definitions.get(&divisor).filter(|root| contracts(root.flags, flags))?;
+        let FloatForm::Apply(MathFunction::Sqrt, radicand) = &root.plain else { return None };
+        let rsq = FloatForm::apply(MathFunction::Elementary(Elementary::Rsq), radicand.clone());
         Some(rsq.negated_if(unit < 0.0))
     }
 
     /// An `fpext` that reads an `fptrunc` unrounded undoes it. That is granted only if it rules out
     /// that the `fptrunc` overflowed.
-    pub fn before_narrowing(&self, narrow: Scalar, wide: Kind, flags: Flags) -> Option<Tree> {
-        let Recipe { plain: Form::Apply(Function::Convert, from), flags: own, .. } =
-            self.recipes.get(&narrow)?
+    pub fn before_narrowing(&self, narrow: ScalarRef, wide: Kind, flags: Flags) -> Option<Tree> {
+        let FloatDefinition {
+            plain: FloatForm::Apply(MathFunction::Convert, from),
+            flags: own,
+            ..
+        } = self.definitions.get(&narrow)?
         else {
             return None;
         };
@@ -188,6 +205,6 @@ impl Body<'_, '_> {
             && wide.bits() > narrow.kind.bits()
             && contracts(*own, flags)
             && flags.contains(Flags::NNAN | Flags::NINF);
-        is_dropped.then(|| Form::apply(Function::Convert, from.clone()))
+        is_dropped.then(|| FloatForm::apply(MathFunction::Convert, from.clone()))
     }
 }

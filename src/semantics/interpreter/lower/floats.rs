@@ -3,17 +3,17 @@
 use std::sync::Arc;
 
 use super::contraction::contracts;
-use super::definition::{Recipe, Tree};
+use super::definition::{FloatDefinition, Tree};
 use super::instructions::Qualifiers;
-use super::{Body, Lowered, Scalar, Setting, malformed};
+use super::{Body, Lowered, ScalarRef, Setting, malformed};
 use crate::isa::float::Format;
 use crate::languages::ir::{self, BinaryOp, Flags};
 use crate::semantics::interpreter::floats::{
-    Accuracy, FloatOp, Form, Function, Leniency, Outcome, SignChange,
+    Accuracy, FloatForm, FloatOp, Leniency, MathFunction, ResultKind, SignChange,
 };
 use crate::semantics::interpreter::integer::Sign;
 use crate::semantics::interpreter::layout::Kind;
-use crate::semantics::interpreter::program::{Action, Note};
+use crate::semantics::interpreter::program::{Primitive, ValueProbe};
 
 pub(super) fn implied_flags(function: &ir::Function, setting: &Setting) -> Flags {
     let Setting { leniency, llvm_major, .. } = *setting;
@@ -37,11 +37,11 @@ pub(super) fn implied_flags(function: &ir::Function, setting: &Setting) -> Flags
     set.into_iter().chain(granted).filter(|(holds, _)| *holds).map(|(_, flags)| flags).collect()
 }
 
-pub(super) fn applied(function: Function, operands: &[Scalar]) -> Tree {
-    Form::Apply(function, operands.iter().copied().map(Form::Operand).collect())
+pub(super) fn applied(function: MathFunction, operands: &[ScalarRef]) -> Tree {
+    FloatForm::Apply(function, operands.iter().copied().map(FloatForm::Operand).collect())
 }
 
-pub(super) fn format_of(scalar: Scalar) -> Lowered<Format> {
+pub(super) fn format_of(scalar: ScalarRef) -> Lowered<Format> {
     scalar.kind.format().ok_or_else(malformed)
 }
 
@@ -60,25 +60,25 @@ impl Body<'_, '_> {
         (with.flags | self.implied_flags) & Flags::FAST
     }
 
-    pub fn float_constant(&mut self, value: f64, format: Format) -> Scalar {
+    pub fn float_constant(&mut self, value: f64, format: Format) -> ScalarRef {
         self.number(format.encode(value).into(), Kind::Float(format))
     }
 
     /// Also of what llc folds to a constant, such as `sqrt(1.0)`.
     pub fn constant_value(&self, tree: &Tree) -> Option<f64> {
         match tree {
-            Form::Operand(scalar) => match self.folded_bits(*scalar) {
+            FloatForm::Operand(scalar) => match self.folded_bits(*scalar) {
                 Some(bits) => Some(scalar.kind.format()?.decode(bits as u64)),
-                None => self.recipes.get(scalar)?.constant,
+                None => self.definitions.get(scalar)?.constant,
             },
-            Form::Neg(inner) => self.constant_value(inner).map(|value| -value),
-            Form::Abs(inner) => self.constant_value(inner).map(f64::abs),
+            FloatForm::Neg(inner) => self.constant_value(inner).map(|value| -value),
+            FloatForm::Abs(inner) => self.constant_value(inner).map(f64::abs),
             _ => None,
         }
     }
 
-    fn define(&mut self, plain: Tree, forms: Vec<Tree>, flags: Flags, result: Scalar) {
-        let folded = |function: &Function, operands: &[Tree]| {
+    fn define(&mut self, plain: Tree, forms: Vec<Tree>, flags: Flags, result: ScalarRef) {
+        let folded = |function: &MathFunction, operands: &[Tree]| {
             let (mut values, format) = ([0.0; 3], result.kind.format()?);
             for (value, operand) in values.iter_mut().zip(operands) {
                 *value = self.constant_value(operand)?;
@@ -86,17 +86,17 @@ impl Body<'_, '_> {
             Some(function.compute(format, values))
         };
         let constant = match &plain {
-            Form::Apply(function, operands) => folded(function, operands),
+            FloatForm::Apply(function, operands) => folded(function, operands),
             _ => self.constant_value(&plain),
         };
-        let recipe = Recipe { plain, forms, flags, constant };
-        self.keep_unrounded(result, &recipe);
-        self.recipes.insert(result, recipe);
+        let definition = FloatDefinition { plain, forms, flags, constant };
+        self.keep_unrounded(result, &definition);
+        self.definitions.insert(result, definition);
     }
 
     /// The last form is the operation as it is written.
-    pub fn emit_forms(&mut self, forms: Vec<Tree>, flags: Flags, outcome: Outcome) -> Scalar {
-        let mut operands: Vec<Scalar> = Vec::new();
+    pub fn emit_forms(&mut self, forms: Vec<Tree>, flags: Flags, outcome: ResultKind) -> ScalarRef {
+        let mut operands: Vec<ScalarRef> = Vec::new();
         let mut number = |scalar| {
             operands.iter().position(|&known| known == scalar).unwrap_or_else(|| {
                 operands.push(scalar);
@@ -107,28 +107,28 @@ impl Body<'_, '_> {
         let mut numbered: Vec<_> = forms.iter().rev().map(|f| f.clone().map(&mut number)).collect();
         numbered.reverse();
         let kind = match outcome {
-            Outcome::Rounded(format) | Outcome::Approximate(format, _) => Kind::Float(format),
-            Outcome::Integer { width, .. } => Kind::Int(width),
+            ResultKind::Rounded(format) | ResultKind::Approximate(format, _) => Kind::Float(format),
+            ResultKind::Integer { width, .. } => Kind::Int(width),
         };
         let kinds = operands.iter().map(|operand| operand.kind).collect();
         let op = FloatOp::new(kinds, numbered, flags, outcome);
-        let result = self.emit(Action::Float(Arc::new(op)), &operands, kind);
+        let result = self.emit(Primitive::Float(Arc::new(op)), &operands, kind);
         self.remember(forms, flags, result);
         result
     }
 
-    pub fn remember(&mut self, forms: Vec<Tree>, flags: Flags, result: Scalar) {
+    pub fn remember(&mut self, forms: Vec<Tree>, flags: Flags, result: ScalarRef) {
         if let Some(plain) = forms.last().cloned() {
             self.define(plain, forms, flags, result);
         }
     }
 
     /// Correctly rounded, unless `!fpmath` says otherwise.
-    pub fn rounded(&mut self, forms: Vec<Tree>, format: Format, with: Qualifiers) -> Scalar {
+    pub fn rounded(&mut self, forms: Vec<Tree>, format: Format, with: Qualifiers) -> ScalarRef {
         let flags = self.flags_of(with);
         match with.ulps() {
             Some(ulps) => self.approximate(forms, format, Accuracy::within(ulps), flags),
-            None => self.emit_forms(forms, flags, Outcome::Rounded(format)),
+            None => self.emit_forms(forms, flags, ResultKind::Rounded(format)),
         }
     }
 
@@ -138,29 +138,29 @@ impl Body<'_, '_> {
         to: Format,
         accuracy: Accuracy,
         flags: Flags,
-    ) -> Scalar {
-        let result = self.emit_forms(forms.clone(), flags, Outcome::Approximate(to, accuracy));
+    ) -> ScalarRef {
+        let result = self.emit_forms(forms.clone(), flags, ResultKind::Approximate(to, accuracy));
         self.keep_unrounded_approximation(result, forms, accuracy, flags);
         result
     }
 
     pub fn function(
         &mut self,
-        which: Function,
-        of: &[Scalar],
+        which: MathFunction,
+        of: &[ScalarRef],
         with: Qualifiers,
-    ) -> Lowered<Scalar> {
+    ) -> Lowered<ScalarRef> {
         let (format, flags) = (format_of(of[0])?, self.flags_of(with));
         let is_approximate = flags.contains(Flags::AFN);
         let accuracy = match which {
             // llc multiplies by a rounded quotient then, which is arbitrarily far off.
-            Function::Rem if is_approximate => return Ok(self.poison(of[0].kind)),
-            Function::Sqrt if is_approximate => Accuracy::approximate(format),
-            Function::Elementary(function) => {
+            MathFunction::Rem if is_approximate => return Ok(self.poison(of[0].kind)),
+            MathFunction::Sqrt if is_approximate => Accuracy::approximate(format),
+            MathFunction::Elementary(function) => {
                 Accuracy::of_elementary(function, format, is_approximate, with.ulps())
             }
-            Function::Min(_) | Function::Max(_) => {
-                self.note(Note::Compare(of[0].kind), of);
+            MathFunction::Min(_) | MathFunction::Max(_) => {
+                self.probe(ValueProbe::Compare(of[0].kind), of);
                 return Ok(self.rounded(vec![applied(which, of)], format, with));
             }
             _ => return Ok(self.rounded(vec![applied(which, of)], format, with)),
@@ -175,16 +175,16 @@ impl Body<'_, '_> {
     pub fn change_sign(
         &mut self,
         change: SignChange,
-        of: &[Scalar],
+        of: &[ScalarRef],
         flags: Flags,
-    ) -> Lowered<Scalar> {
+    ) -> Lowered<ScalarRef> {
         format_of(of[0])?;
-        let changed = self.emit(Action::Sign(change), of, of[0].kind);
+        let changed = self.emit(Primitive::Sign(change), of, of[0].kind);
         let result = self.restrict_by_flags(changed, flags);
-        let operand = Box::new(Form::Operand(of[0]));
+        let operand = Box::new(FloatForm::Operand(of[0]));
         let plain = match change {
-            SignChange::Negate => Form::Neg(operand),
-            SignChange::Clear => Form::Abs(operand),
+            SignChange::Negate => FloatForm::Neg(operand),
+            SignChange::Clear => FloatForm::Abs(operand),
             SignChange::Copy => return Ok(result),
         };
         self.pass_expression_on(&plain, result);
@@ -195,23 +195,23 @@ impl Body<'_, '_> {
     pub fn float_binary(
         &mut self,
         op: BinaryOp,
-        [a, b]: [Scalar; 2],
+        [a, b]: [ScalarRef; 2],
         with: Qualifiers,
-    ) -> Lowered<Scalar> {
+    ) -> Lowered<ScalarRef> {
         let (format, flags) = (format_of(a)?, self.flags_of(with));
-        let pair = [Form::Operand(a), Form::Operand(b).negated_if(op == BinaryOp::FSub)];
+        let pair = [FloatForm::Operand(a), FloatForm::Operand(b).negated_if(op == BinaryOp::FSub)];
         let (function, mut forms) = match op {
-            BinaryOp::FMul => (Function::Mul, self.fused_products(&pair, flags)),
+            BinaryOp::FMul => (MathFunction::Mul, self.fused_products(&pair, flags)),
             BinaryOp::FDiv => {
                 let result = self.divide([a, b], with)?;
-                self.hand_on_by_select(Function::Mul, pair.each_ref(), flags, result);
+                self.hand_on_by_select(MathFunction::Mul, pair.each_ref(), flags, result);
                 return Ok(result);
             }
-            BinaryOp::FRem => return self.function(Function::Rem, &[a, b], with),
-            _ => (Function::Add, self.fused_sums(&pair, format, flags)),
+            BinaryOp::FRem => return self.function(MathFunction::Rem, &[a, b], with),
+            _ => (MathFunction::Add, self.fused_sums(&pair, format, flags)),
         };
         forms.extend(self.folded(function, &pair, flags));
-        forms.push(Form::apply(function, pair.clone()));
+        forms.push(FloatForm::apply(function, pair.clone()));
         let result = self.regrouped_or(forms, format, with, Self::rounded);
         for [kept, other] in [[&pair[0], &pair[1]], [&pair[1], &pair[0]]] {
             self.hand_on_by_select(function, [kept, other], flags, result);
@@ -222,28 +222,32 @@ impl Body<'_, '_> {
     /// LangRef, "llvm.fmuladd", and "llvm.fma", which only `reassoc` lets llc split.
     pub fn multiply_add(
         &mut self,
-        of: [Scalar; 3],
+        of: [ScalarRef; 3],
         may_split: bool,
         with: Qualifiers,
-    ) -> Lowered<Scalar> {
+    ) -> Lowered<ScalarRef> {
         let format = format_of(of[0])?;
-        self.note(Note::MultiplyAdd([format; 3]), &of);
-        let split =
-            Form::apply(Function::Add, [applied(Function::Mul, &of[..2]), Form::Operand(of[2])]);
+        self.probe(ValueProbe::MultiplyAdd([format; 3]), &of);
+        let split = FloatForm::apply(
+            MathFunction::Add,
+            [applied(MathFunction::Mul, &of[..2]), FloatForm::Operand(of[2])],
+        );
         let may_split = may_split || self.flags_of(with).contains(Flags::REASSOC);
         let mut forms = self.as_a_sum(of, format, self.flags_of(with));
-        forms.extend(may_split.then_some(split).into_iter().chain([applied(Function::Fma, &of)]));
+        forms.extend(
+            may_split.then_some(split).into_iter().chain([applied(MathFunction::Fma, &of)]),
+        );
         Ok(self.regrouped_or(forms, format, with, Self::rounded))
     }
 
-    fn divide(&mut self, [a, b]: [Scalar; 2], with: Qualifiers) -> Lowered<Scalar> {
+    fn divide(&mut self, [a, b]: [ScalarRef; 2], with: Qualifiers) -> Lowered<ScalarRef> {
         let (format, flags) = (format_of(a)?, self.flags_of(with));
         let mut forms = Vec::from_iter(self.reciprocal_root(a, b, flags));
         let is_root = !forms.is_empty();
-        if self.constant_value(&Form::Operand(b)).is_some_and(|divisor| divisor.abs() == 1.0) {
-            forms.extend(self.folded(Function::Mul, &[a, b].map(Form::Operand), flags));
+        if self.constant_value(&FloatForm::Operand(b)).is_some_and(|divisor| divisor.abs() == 1.0) {
+            forms.extend(self.folded(MathFunction::Mul, &[a, b].map(FloatForm::Operand), flags));
         }
-        forms.push(applied(Function::Div, &[a, b]));
+        forms.push(applied(MathFunction::Div, &[a, b]));
         let accuracy = match with.ulps().unwrap_or(0.5) {
             _ if flags.contains(Flags::AFN) => {
                 Accuracy { is_iterated: format == Format::F64, ..Accuracy::approximate(format) }
@@ -256,28 +260,34 @@ impl Body<'_, '_> {
         };
         let accuracy = Accuracy { takes_reciprocal: true, ..accuracy };
         let result = self.regrouped_or(forms.clone(), format, with, |body, forms, _, _| {
-            body.emit_forms(forms, flags, Outcome::Approximate(format, accuracy))
+            body.emit_forms(forms, flags, ResultKind::Approximate(format, accuracy))
         });
         self.keep_unrounded_approximation(result, forms, accuracy, flags);
         Ok(result)
     }
 
-    pub fn convert_float(&mut self, from: Scalar, to: Kind, with: Qualifiers) -> Lowered<Scalar> {
+    pub fn convert_float(
+        &mut self,
+        from: ScalarRef,
+        to: Kind,
+        with: Qualifiers,
+    ) -> Lowered<ScalarRef> {
         let (source, format) = (format_of(from)?, to.format().ok_or_else(malformed)?);
-        let (plain, flags) = (applied(Function::Convert, &[from]), self.flags_of(with));
+        let (plain, flags) = (applied(MathFunction::Convert, &[from]), self.flags_of(with));
         let mut forms = Vec::new();
         if format.bits() < source.bits() {
-            self.note(Note::Rounding { from: from.kind, to: format }, &[from]);
-            let is_skipped = self.unit.setting.leniency.contains(Leniency::FLOAT_ROUNDING_SKIPPED);
-            let is_fused = |wide: &&Recipe| is_skipped || contracts(wide.flags, flags);
-            let wide = self.recipes.get(&from).filter(is_fused);
+            self.probe(ValueProbe::Rounding { from: from.kind, to: format }, &[from]);
+            let is_skipped =
+                self.builder.setting.leniency.contains(Leniency::FLOAT_ROUNDING_SKIPPED);
+            let is_fused = |wide: &&FloatDefinition| is_skipped || contracts(wide.flags, flags);
+            let wide = self.definitions.get(&from).filter(is_fused);
             forms.extend(
                 wide.into_iter().flat_map(|wide| &wide.forms).map(|form| form.last_step_of(source)),
             );
             if source == Format::F64 && format.bits() == 16 && flags.contains(Flags::AFN) {
-                forms.push(Form::apply(
-                    Function::Convert,
-                    [Form::In(Format::F32, plain.clone().into())],
+                forms.push(FloatForm::apply(
+                    MathFunction::Convert,
+                    [FloatForm::In(Format::F32, plain.clone().into())],
                 ));
             }
         }
@@ -285,7 +295,7 @@ impl Body<'_, '_> {
         forms.push(plain.clone());
         let result = self.rounded(forms, format, with);
         if format.bits() > source.bits() {
-            self.pass_expression_on(&Form::Operand(from), result);
+            self.pass_expression_on(&FloatForm::Operand(from), result);
         }
         Ok(result)
     }
@@ -293,14 +303,14 @@ impl Body<'_, '_> {
     /// `whole` gives the integer as a float.
     pub fn float_to_integer(
         &mut self,
-        whole: Function,
-        from: Scalar,
+        whole: MathFunction,
+        from: ScalarRef,
         sign: Sign,
         to: Kind,
         saturates: bool,
-    ) -> Lowered<Scalar> {
+    ) -> Lowered<ScalarRef> {
         format_of(from)?;
-        let outcome = Outcome::Integer { sign, width: to.bits(), saturates };
+        let outcome = ResultKind::Integer { sign, width: to.bits(), saturates };
         let flags = self.implied_flags & (Flags::NNAN | Flags::NINF);
         Ok(self.emit_forms(vec![applied(whole, &[from])], flags, outcome))
     }

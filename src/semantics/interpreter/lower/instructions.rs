@@ -2,17 +2,17 @@
 
 use std::ops::Range;
 
-use super::{Body, Lowered, Scalar, malformed};
+use super::{Body, Lowered, ScalarRef, malformed};
 use crate::languages::ir::{
     self, BinaryOp, Flags, FloatPredicate, Instruction, IntPredicate, Metadata, Operand, Operation,
     Type,
 };
 use crate::semantics::Unmodelled;
 use crate::semantics::interpreter::floats::SignChange;
-use crate::semantics::interpreter::integer::{Arithmetic, IntOp, Sign, compare};
+use crate::semantics::interpreter::integer::{IntOp, OverflowingOp, Sign, compare};
 use crate::semantics::interpreter::layout::{self, AddressSpace, FAT_POINTER, Kind, parts};
-use crate::semantics::interpreter::program::{Action, Field, Note, Restriction};
-use crate::semantics::interpreter::value::Value;
+use crate::semantics::interpreter::program::{BitField, Primitive, Restriction, ValueProbe};
+use crate::semantics::interpreter::value::StateValue;
 
 /// What an instruction has besides its operation.
 #[derive(Clone, Copy)]
@@ -35,21 +35,25 @@ impl Qualifiers<'_> {
 }
 
 /// The elements at each position of several vectors. A shorter one, such as a scalar, is repeated.
-pub(super) fn elementwise(operands: &[Vec<Scalar>]) -> impl Iterator<Item = Vec<Scalar>> {
+pub(super) fn elementwise(operands: &[Vec<ScalarRef>]) -> impl Iterator<Item = Vec<ScalarRef>> {
     let lengths = || operands.iter().map(Vec::len);
     let count = if lengths().any(|length| length == 0) { 0 } else { lengths().max().unwrap_or(0) };
     (0..count).map(|index| operands.iter().map(|all| all[index % all.len()]).collect())
 }
 
 impl Body<'_, '_> {
-    pub fn operation(&mut self, operation: &Operation, with: Qualifiers) -> Lowered<Vec<Scalar>> {
+    pub fn operation(
+        &mut self,
+        operation: &Operation,
+        with: Qualifiers,
+    ) -> Lowered<Vec<ScalarRef>> {
         let flags = with.flags;
         match operation {
             Operation::FNeg(operand) => {
                 self.map([operand], |body, [a]| body.change_sign(SignChange::Negate, &[a], flags))
             }
             Operation::Freeze(operand) => {
-                self.map([operand], |body, [a]| Ok(body.emit(Action::Freeze, &[a], a.kind)))
+                self.map([operand], |body, [a]| Ok(body.emit(Primitive::Freeze, &[a], a.kind)))
             }
             Operation::Binary(op, [a, b]) => self.map([a, b], |body, pair| match integer_op(*op) {
                 Some(op) => Ok(body.binary(op, flags, pair)),
@@ -104,28 +108,30 @@ impl Body<'_, '_> {
     pub fn map<const N: usize>(
         &mut self,
         operands: [&Operand; N],
-        mut lower: impl FnMut(&mut Self, [Scalar; N]) -> Lowered<Scalar>,
-    ) -> Lowered<Vec<Scalar>> {
+        mut lower: impl FnMut(&mut Self, [ScalarRef; N]) -> Lowered<ScalarRef>,
+    ) -> Lowered<Vec<ScalarRef>> {
         let operands = operands.iter().map(|operand| self.operand(operand));
         let operands = operands.collect::<Lowered<Vec<_>>>()?;
         elementwise(&operands).map(|row| lower(self, std::array::from_fn(|n| row[n]))).collect()
     }
 
     /// LangRef, "freeze": all uses see the same value, even if it is not known which.
-    fn is_one_frozen_value(&self, [a, b]: [Scalar; 2]) -> bool {
-        a == b && self.producer(a.slot).is_some_and(|op| matches!(op.action, Action::Freeze))
+    fn is_one_frozen_value(&self, [a, b]: [ScalarRef; 2]) -> bool {
+        a == b && self.producer(a.slot).is_some_and(|op| matches!(op.primitive, Primitive::Freeze))
     }
 
-    pub fn binary(&mut self, op: IntOp, flags: Flags, [a, b]: [Scalar; 2]) -> Scalar {
+    pub fn binary(&mut self, op: IntOp, flags: Flags, [a, b]: [ScalarRef; 2]) -> ScalarRef {
         match op {
-            IntOp::Xor | IntOp::Wrapping(Arithmetic::Sub) if self.is_one_frozen_value([a, b]) => {
+            IntOp::Xor | IntOp::Wrapping(OverflowingOp::Sub)
+                if self.is_one_frozen_value([a, b]) =>
+            {
                 return self.number(0, a.kind);
             }
             IntOp::Div(_) | IntOp::Rem(_) => {
-                self.note(Note::Division { width: a.kind.bits() }, &[a, b]);
+                self.probe(ValueProbe::Division { width: a.kind.bits() }, &[a, b]);
             }
-            IntOp::Min(_) | IntOp::Max(_) => self.note(Note::Compare(a.kind), &[a, b]),
-            IntOp::Shr(_) | IntOp::Wrapping(Arithmetic::Shl) => {
+            IntOp::Min(_) | IntOp::Max(_) => self.probe(ValueProbe::Compare(a.kind), &[a, b]),
+            IntOp::Shr(_) | IntOp::Wrapping(OverflowingOp::Shl) => {
                 self.prefer_below(b, a.kind.bits().into());
             }
             _ => {}
@@ -133,15 +139,20 @@ impl Body<'_, '_> {
         self.flagged(op, flags, &[a, b], a.kind)
     }
 
-    pub fn compare(&mut self, predicate: IntPredicate, flags: Flags, pair: [Scalar; 2]) -> Scalar {
+    pub fn compare(
+        &mut self,
+        predicate: IntPredicate,
+        flags: Flags,
+        pair: [ScalarRef; 2],
+    ) -> ScalarRef {
         if self.is_one_frozen_value(pair) {
             return self.number(compare(predicate, 0, 0, 1).into(), Kind::BOOL);
         }
         if let Some(space) = pair[0].kind.space() {
-            self.unit.survey().inspects_pointers = true;
-            return self.emit(Action::ComparePointers(predicate, space), &pair, Kind::BOOL);
+            self.builder.survey().inspects_pointers = true;
+            return self.emit(Primitive::ComparePointers(predicate, space), &pair, Kind::BOOL);
         }
-        self.note(Note::Compare(pair[0].kind), &pair);
+        self.probe(ValueProbe::Compare(pair[0].kind), &pair);
         self.flagged(IntOp::Compare(predicate), flags, &pair, Kind::BOOL)
     }
 
@@ -149,15 +160,15 @@ impl Body<'_, '_> {
         &mut self,
         predicate: FloatPredicate,
         flags: Flags,
-        pair: [Scalar; 2],
-    ) -> Lowered<Scalar> {
+        pair: [ScalarRef; 2],
+    ) -> Lowered<ScalarRef> {
         let format = pair[0].kind.format().ok_or_else(malformed)?;
-        self.note(Note::Compare(pair[0].kind), &pair);
-        let action = Action::FloatCompare(predicate, format, flags | self.implied_flags);
-        Ok(self.emit(action, &pair, Kind::BOOL))
+        self.probe(ValueProbe::Compare(pair[0].kind), &pair);
+        let primitive = Primitive::FloatCompare(predicate, format, flags | self.implied_flags);
+        Ok(self.emit(primitive, &pair, Kind::BOOL))
     }
 
-    fn select_values(&mut self, operands: &[Operand; 3], flags: Flags) -> Lowered<Vec<Scalar>> {
+    fn select_values(&mut self, operands: &[Operand; 3], flags: Flags) -> Lowered<Vec<ScalarRef>> {
         let [conditions, then, otherwise] = operands.each_ref().map(|each| self.operand(each));
         let (conditions, then, otherwise) = (conditions?, then?, otherwise?);
         let per_condition = then.len().checked_div(conditions.len()).ok_or_else(malformed)?;
@@ -167,7 +178,8 @@ impl Body<'_, '_> {
             let condition = self.poisoned_by_arms(condition, [then, otherwise], flags);
             let selected = self.merge_two(condition, [then, otherwise]);
             let restricted = self.restrict_by_flags(selected, flags);
-            self.recipes.extend(self.recipes.get(&selected).map(|it| (restricted, it.clone())));
+            self.definitions
+                .extend(self.definitions.get(&selected).map(|it| (restricted, it.clone())));
             self.unrounded.extend(self.unrounded.get(&selected).map(|it| (restricted, it.clone())));
             restricted
         });
@@ -175,24 +187,29 @@ impl Body<'_, '_> {
     }
 
     /// LangRef, "Fast-Math Flags": `nnan` and `ninf` speak of every argument, selected or not.
-    fn poisoned_by_arms(&mut self, condition: Scalar, arms: [Scalar; 2], flags: Flags) -> Scalar {
+    fn poisoned_by_arms(
+        &mut self,
+        condition: ScalarRef,
+        arms: [ScalarRef; 2],
+        flags: Flags,
+    ) -> ScalarRef {
         let flags = flags & (Flags::NNAN | Flags::NINF);
         if flags.is_empty() {
             return condition;
         }
         let [then, otherwise] = arms.map(|arm| self.restrict_by_flags(arm, flags));
-        let field = |width| Field { operand_width: 1, from: 0, width, to: 0 };
-        let only_the_condition = Action::Gather([1, 0, 0].map(field).into());
+        let field = |width| BitField { operand_width: 1, from: 0, width, to: 0 };
+        let only_the_condition = Primitive::Gather([1, 0, 0].map(field).into());
         self.emit(only_the_condition, &[condition, then, otherwise], Kind::BOOL)
     }
 
     /// The elements of a vector, each of which may be several scalars.
-    fn elements(&mut self, vector: &Operand) -> Lowered<Vec<Vec<Scalar>>> {
+    fn elements(&mut self, vector: &Operand) -> Lowered<Vec<Vec<ScalarRef>>> {
         let width = parts(vector.ty.element())?.len().max(1);
-        Ok(self.operand(vector)?.chunks(width).map(<[Scalar]>::to_vec).collect())
+        Ok(self.operand(vector)?.chunks(width).map(<[ScalarRef]>::to_vec).collect())
     }
 
-    fn extract_element(&mut self, vector: &Operand, index: &Operand) -> Lowered<Vec<Scalar>> {
+    fn extract_element(&mut self, vector: &Operand, index: &Operand) -> Lowered<Vec<ScalarRef>> {
         let (elements, index) = (self.elements(vector)?, self.single(index)?);
         if let Some(number) = self.bits_of(index).filter(|&n| n < elements.len() as u128) {
             return Ok(elements[number as usize].clone());
@@ -201,13 +218,13 @@ impl Body<'_, '_> {
         let picks = (0..elements.first().map_or(0, Vec::len)).map(|part| {
             let candidates: Vec<_> = elements.iter().map(|element| element[part]).collect();
             self.merge(&candidates, |body, arms| {
-                body.emit(Action::Pick, &[&[index], arms].concat(), arms[0].kind)
+                body.emit(Primitive::Pick, &[&[index], arms].concat(), arms[0].kind)
             })
         });
         Ok(picks.collect())
     }
 
-    fn insert_element(&mut self, [vector, new, index]: &[Operand; 3]) -> Lowered<Vec<Scalar>> {
+    fn insert_element(&mut self, [vector, new, index]: &[Operand; 3]) -> Lowered<Vec<ScalarRef>> {
         let (mut elements, new) = (self.elements(vector)?, self.operand(new)?);
         let (index, count) = (self.single(index)?, elements.len() as u128);
         if let Some(number) = self.bits_of(index).filter(|&number| number < count) {
@@ -217,7 +234,7 @@ impl Body<'_, '_> {
         self.prefer_below(index, count as u64);
         let wide = self.resize(index, Sign::Unsigned, Kind::Int(128));
         let within = Restriction::Ranges([[0, count]].into());
-        let wide = self.emit(Action::Restrict(within), &[wide], wide.kind);
+        let wide = self.emit(Primitive::Restrict(within), &[wide], wide.kind);
         let mut scalars = Vec::new();
         for (position, element) in (0..).zip(elements) {
             let pair = [wide, self.number(position, wide.kind)];
@@ -228,7 +245,7 @@ impl Body<'_, '_> {
         Ok(scalars)
     }
 
-    fn shuffle(&mut self, [first, second, mask]: &[Operand; 3]) -> Lowered<Vec<Scalar>> {
+    fn shuffle(&mut self, [first, second, mask]: &[Operand; 3]) -> Lowered<Vec<ScalarRef>> {
         let elements = [self.elements(first)?, self.elements(second)?].concat();
         let poison = self.value(first.ty.element(), &ir::Value::Poison)?;
         let mask = self.operand(mask)?;
@@ -239,17 +256,17 @@ impl Body<'_, '_> {
         Ok(picked.flatten().copied().collect())
     }
 
-    pub fn poison(&mut self, kind: Kind) -> Scalar {
-        self.unit.constant(Value::POISON, kind)
+    pub fn poison(&mut self, kind: Kind) -> ScalarRef {
+        self.builder.constant(StateValue::POISON, kind)
     }
 }
 
 fn integer_op(op: BinaryOp) -> Option<IntOp> {
     Some(match op {
-        BinaryOp::Add => IntOp::Wrapping(Arithmetic::Add),
-        BinaryOp::Sub => IntOp::Wrapping(Arithmetic::Sub),
-        BinaryOp::Mul => IntOp::Wrapping(Arithmetic::Mul),
-        BinaryOp::Shl => IntOp::Wrapping(Arithmetic::Shl),
+        BinaryOp::Add => IntOp::Wrapping(OverflowingOp::Add),
+        BinaryOp::Sub => IntOp::Wrapping(OverflowingOp::Sub),
+        BinaryOp::Mul => IntOp::Wrapping(OverflowingOp::Mul),
+        BinaryOp::Shl => IntOp::Wrapping(OverflowingOp::Shl),
         BinaryOp::UDiv => IntOp::Div(Sign::Unsigned),
         BinaryOp::SDiv => IntOp::Div(Sign::Signed),
         BinaryOp::URem => IntOp::Rem(Sign::Unsigned),

@@ -3,14 +3,14 @@
 use super::calls::Intrinsic;
 use super::instructions::elementwise;
 use super::memory::space_of;
-use super::{Body, IntrinsicResults, Lowered, Scalar, malformed};
+use super::{Body, IntrinsicResults, Lowered, ScalarRef, malformed};
 use crate::isa::float::Format;
 use crate::languages::ir::{self, BinaryOp, CastOp, Flags, FloatClasses, Operand, Operation, Type};
 use crate::semantics::Unmodelled;
-use crate::semantics::interpreter::floats::{Extremum, Function, SignChange};
-use crate::semantics::interpreter::integer::{Arithmetic, IntOp, Sign};
+use crate::semantics::interpreter::floats::{Extremum, MathFunction, SignChange};
+use crate::semantics::interpreter::integer::{IntOp, OverflowingOp, Sign};
 use crate::semantics::interpreter::layout::{FAT_POINTER, Kind};
-use crate::semantics::interpreter::program::{Action, Restriction};
+use crate::semantics::interpreter::program::{Primitive, Restriction};
 
 const WITHOUT_EFFECT: [&str; 14] = [
     "dbg.value",
@@ -45,12 +45,12 @@ fn signed_name(name: &str) -> Option<(Sign, &str)> {
     signed.or_else(|| Some((Sign::Unsigned, name.strip_prefix('u')?)))
 }
 
-fn arithmetic(name: &str) -> Option<Arithmetic> {
+fn arithmetic(name: &str) -> Option<OverflowingOp> {
     Some(match name {
-        "add" => Arithmetic::Add,
-        "sub" => Arithmetic::Sub,
-        "mul" => Arithmetic::Mul,
-        "shl" => Arithmetic::Shl,
+        "add" => OverflowingOp::Add,
+        "sub" => OverflowingOp::Sub,
+        "mul" => OverflowingOp::Mul,
+        "shl" => OverflowingOp::Shl,
         _ => return None,
     })
 }
@@ -86,8 +86,8 @@ fn integer_function(name: &str) -> Option<(IntOp, usize)> {
     })
 }
 
-fn whole(name: &str) -> Option<Function> {
-    Some(Function::Whole(match name {
+fn whole(name: &str) -> Option<MathFunction> {
+    Some(MathFunction::Whole(match name {
         "floor" => f64::floor,
         "ceil" => f64::ceil,
         "trunc" => f64::trunc,
@@ -122,8 +122,8 @@ impl Body<'_, '_> {
         &mut self,
         call: &Intrinsic,
         count: usize,
-        mut lower: impl FnMut(&mut Self, &[Scalar]) -> Lowered<Scalar>,
-    ) -> Lowered<Vec<Scalar>> {
+        mut lower: impl FnMut(&mut Self, &[ScalarRef]) -> Lowered<ScalarRef>,
+    ) -> Lowered<Vec<ScalarRef>> {
         let arguments = call.arguments.get(..count).ok_or_else(malformed)?;
         let operands = arguments.iter().map(|argument| self.operand(argument));
         let operands = operands.collect::<Lowered<Vec<_>>>()?;
@@ -154,20 +154,20 @@ impl Body<'_, '_> {
     }
 
     /// With how many operands it takes.
-    fn float_function(&self, name: &str) -> Option<(Function, usize)> {
-        let number = Extremum::Num { orders_zeros: self.unit.setting.llvm_major >= 22 };
+    fn float_function(&self, name: &str) -> Option<(MathFunction, usize)> {
+        let number = Extremum::Num { orders_zeros: self.builder.setting.llvm_major >= 22 };
         Some(match name {
-            "minnum" => (Function::Min(number), 2),
-            "maxnum" => (Function::Max(number), 2),
-            "minimum" => (Function::Min(Extremum::Propagating), 2),
-            "maximum" => (Function::Max(Extremum::Propagating), 2),
-            "minimumnum" => (Function::Min(Extremum::Number), 2),
-            "maximumnum" => (Function::Max(Extremum::Number), 2),
-            "ldexp" => (Function::Ldexp, 2),
-            "sqrt" => (Function::Sqrt, 1),
-            "canonicalize" => (Function::Canonicalize, 1),
-            "pow" | "powi" => (Function::Elementary(name.parse().ok()?), 2),
-            _ => (whole(name).or_else(|| name.parse().ok().map(Function::Elementary))?, 1),
+            "minnum" => (MathFunction::Min(number), 2),
+            "maxnum" => (MathFunction::Max(number), 2),
+            "minimum" => (MathFunction::Min(Extremum::Propagating), 2),
+            "maximum" => (MathFunction::Max(Extremum::Propagating), 2),
+            "minimumnum" => (MathFunction::Min(Extremum::Number), 2),
+            "maximumnum" => (MathFunction::Max(Extremum::Number), 2),
+            "ldexp" => (MathFunction::Ldexp, 2),
+            "sqrt" => (MathFunction::Sqrt, 1),
+            "canonicalize" => (MathFunction::Canonicalize, 1),
+            "pow" | "powi" => (MathFunction::Elementary(name.parse().ok()?), 2),
+            _ => (whole(name).or_else(|| name.parse().ok().map(MathFunction::Elementary))?, 1),
         })
     }
 
@@ -181,11 +181,13 @@ impl Body<'_, '_> {
         };
         let results = match name {
             "lrint" | "llrint" => {
-                to_integers(Function::Whole(f64::round_ties_even), Sign::Signed, false)
+                to_integers(MathFunction::Whole(f64::round_ties_even), Sign::Signed, false)
             }
-            "lround" | "llround" => to_integers(Function::Whole(f64::round), Sign::Signed, false),
-            "fptosi.sat" => to_integers(Function::Whole(f64::trunc), Sign::Signed, true),
-            "fptoui.sat" => to_integers(Function::Whole(f64::trunc), Sign::Unsigned, true),
+            "lround" | "llround" => {
+                to_integers(MathFunction::Whole(f64::round), Sign::Signed, false)
+            }
+            "fptosi.sat" => to_integers(MathFunction::Whole(f64::trunc), Sign::Signed, true),
+            "fptoui.sat" => to_integers(MathFunction::Whole(f64::trunc), Sign::Unsigned, true),
             "fabs" => self.map_arguments(call, 1, |body, row| {
                 body.change_sign(SignChange::Clear, row, flags)
             }),
@@ -199,7 +201,7 @@ impl Body<'_, '_> {
                 let classes = FloatClasses::from_bits_truncate(call.immediate(1)? as u16);
                 self.map(call.first()?, |body, [a]| {
                     let format = a.kind.format().ok_or_else(malformed)?;
-                    Ok(body.emit(Action::IsClass(format, classes), &[a], Kind::BOOL))
+                    Ok(body.emit(Primitive::IsClass(format, classes), &[a], Kind::BOOL))
                 })
             }
             "convert.to.fp16" | "convert.from.fp16" => self.map(call.first()?, |body, [a]| {
@@ -220,14 +222,15 @@ impl Body<'_, '_> {
     }
 
     /// The exponent of an infinity or a NaN is unspecified, which is not quite poison.
-    fn frexp(&mut self, call: &Intrinsic) -> Lowered<Vec<Scalar>> {
+    fn frexp(&mut self, call: &Intrinsic) -> Lowered<Vec<ScalarRef>> {
         let to = Kind::of(call.result.member(1).ok_or_else(malformed)?.element())?;
         let fractions = self.map_arguments(call, 1, |body, row| {
-            body.function(Function::Fraction, row, call.with)
+            body.function(MathFunction::Fraction, row, call.with)
         })?;
         let exponents = self.map(call.first()?, |body, [a]| {
-            let exponent = body.float_to_integer(Function::Exponent, a, Sign::Signed, to, false)?;
-            Ok(body.emit(Action::Freeze, &[exponent], to))
+            let exponent =
+                body.float_to_integer(MathFunction::Exponent, a, Sign::Signed, to, false)?;
+            Ok(body.emit(Primitive::Freeze, &[exponent], to))
         })?;
         Ok([fractions, exponents].concat())
     }
@@ -240,14 +243,14 @@ impl Body<'_, '_> {
             "ptrmask" => return self.mask_pointers(call).map(Some),
             "lifetime.start" => {
                 let pointer = self.single(call.arguments.last().ok_or_else(malformed)?)?;
-                self.perform(Action::StartLifetime, &[pointer]);
+                self.perform(Primitive::StartLifetime, &[pointer]);
             }
             "assume" | "trap" | "ubsantrap" => {
                 let holds = match name {
                     "assume" => self.single(call.first::<1>()?[0])?,
                     _ => self.number(0, Kind::BOOL),
                 };
-                self.perform(Action::Restrict(Restriction::True), &[holds]);
+                self.perform(Primitive::Restrict(Restriction::True), &[holds]);
             }
             "memcpy" | "memcpy.inline" | "memmove" | "memset" | "memset.inline" => {
                 self.move_bytes(name, call)?
@@ -263,17 +266,17 @@ impl Body<'_, '_> {
             return Err(Unmodelled::new(format!("`llvm.{name}` through a fat pointer")));
         };
         self.prefer_below(size, 600);
-        let survey = self.unit.survey();
+        let survey = self.builder.survey();
         (survey.touches_memory, survey.moves_blocks) = (true, true);
-        let action = match name.starts_with("memset") {
-            true => Action::SetBytes(space_of(to)?),
-            false => Action::CopyBytes([space_of(to)?, space_of(from)?]),
+        let primitive = match name.starts_with("memset") {
+            true => Primitive::SetBytes(space_of(to)?),
+            false => Primitive::CopyBytes([space_of(to)?, space_of(from)?]),
         };
-        self.perform(action, &[to, from, size]);
+        self.perform(primitive, &[to, from, size]);
         Ok(())
     }
 
-    fn mask_pointers(&mut self, call: &Intrinsic) -> Lowered<Vec<Scalar>> {
+    fn mask_pointers(&mut self, call: &Intrinsic) -> Lowered<Vec<ScalarRef>> {
         let [pointer, mask] = call.first()?;
         if let (&FAT_POINTER, &[resource, offset]) = (&pointer.ty, &self.operand(pointer)?[..]) {
             let mask = self.single(mask)?;
@@ -283,7 +286,7 @@ impl Body<'_, '_> {
     }
 
     /// LangRef, "llvm.ptrmask": a `getelementptr` by the difference. The bits beyond the mask stay.
-    fn mask_pointer(&mut self, [pointer, mask]: [Scalar; 2]) -> Scalar {
+    fn mask_pointer(&mut self, [pointer, mask]: [ScalarRef; 2]) -> ScalarRef {
         if mask.kind.bits() < pointer.kind.bits() {
             let cleared = self.with_number(IntOp::Xor, mask, u128::MAX);
             let cleared = self.resize(cleared, Sign::Unsigned, pointer.kind);
@@ -292,7 +295,7 @@ impl Body<'_, '_> {
         }
         let address = self.cast_pointer(pointer, mask.kind);
         let masked = self.integer(IntOp::And, &[address, mask]);
-        let difference = self.integer(IntOp::Wrapping(Arithmetic::Sub), &[masked, address]);
+        let difference = self.integer(IntOp::Wrapping(OverflowingOp::Sub), &[masked, address]);
         self.offset(pointer, difference, 1, Flags::empty())
     }
 

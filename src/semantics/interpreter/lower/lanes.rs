@@ -4,65 +4,69 @@ use rustc_hash::FxHashMap;
 
 use super::calls::Intrinsic;
 use super::intrinsics::integer_pair;
-use super::{Body, Lowered, Scalar, malformed};
+use super::{Body, Lowered, ScalarRef, malformed};
 use crate::languages::ir::{Flags, FloatPredicate, IntPredicate};
 use crate::semantics::Unmodelled;
 use crate::semantics::dpp::Dpp;
-use crate::semantics::interpreter::integer::{Arithmetic, IntOp, Sign};
+use crate::semantics::interpreter::integer::{IntOp, OverflowingOp, Sign};
 use crate::semantics::interpreter::layout::Kind;
 use crate::semantics::interpreter::program::{
-    Action, DispatchValue, LaneOp, Restriction, Slot, Step,
+    BlockStep, DispatchValue, LaneOp, Primitive, Restriction, ValueSlot,
 };
 
 const WORD: Kind = Kind::Int(32);
 const MASK: Kind = Kind::Int(64);
-const SHIFT_LEFT: IntOp = IntOp::Wrapping(Arithmetic::Shl);
+const SHIFT_LEFT: IntOp = IntOp::Wrapping(OverflowingOp::Shl);
 const SHIFT_RIGHT: IntOp = IntOp::Shr(Sign::Unsigned);
 /// How deep the computation of a whole-wave value may be.
 const MAX_WHOLE_WAVE_DEPTH: u32 = 200;
 
 impl Body<'_, '_> {
-    fn across(&mut self, op: LaneOp, operands: &[Scalar], kind: Kind) -> Scalar {
-        self.unit.survey().is_cooperative = true;
-        self.emit(Action::Across(op), operands, kind)
+    fn across(&mut self, op: LaneOp, operands: &[ScalarRef], kind: Kind) -> ScalarRef {
+        self.builder.survey().is_cooperative = true;
+        self.emit(Primitive::Across(op), operands, kind)
     }
 
     /// An operand that lives in a scalar register.
-    pub fn uniform(&mut self, scalar: Scalar) -> Scalar {
+    pub fn uniform(&mut self, scalar: ScalarRef) -> ScalarRef {
         match scalar.slot {
-            Slot::Constant(_) => scalar,
-            Slot::Register(_) => self.across(LaneOp::Uniform, &[scalar], scalar.kind),
+            ValueSlot::Constant(_) => scalar,
+            ValueSlot::Register(_) => self.across(LaneOp::Uniform, &[scalar], scalar.kind),
         }
     }
 
-    pub fn lane(&mut self, kind: Kind) -> Scalar {
-        self.unit.survey().is_cooperative = true;
-        self.emit(Action::Dispatch(DispatchValue::Lane), &[], kind)
+    pub fn lane(&mut self, kind: Kind) -> ScalarRef {
+        self.builder.survey().is_cooperative = true;
+        self.emit(Primitive::Dispatch(DispatchValue::Lane), &[], kind)
     }
 
     /// Whether this lane's bit is set.
-    fn own_bit(&mut self, mask: Scalar) -> Scalar {
+    fn own_bit(&mut self, mask: ScalarRef) -> ScalarRef {
         let lane = self.lane(mask.kind);
         let shifted = self.integer(SHIFT_RIGHT, &[mask, lane]);
         self.resize(shifted, Sign::Unsigned, Kind::BOOL)
     }
 
     /// What an inactive lane holds is left open.
-    fn read_lane(&mut self, value: Scalar, source: Scalar) -> Scalar {
+    fn read_lane(&mut self, value: ScalarRef, source: ScalarRef) -> ScalarRef {
         let inactive = self.undef(value.kind);
         self.across(LaneOp::Read, &[value, source, inactive], value.kind)
     }
 
-    fn lane_number(&mut self, call: &Intrinsic, index: usize) -> Lowered<Scalar> {
+    fn lane_number(&mut self, call: &Intrinsic, index: usize) -> Lowered<ScalarRef> {
         let number = self.single(call.arguments.get(index).ok_or_else(malformed)?)?;
-        let wave_size = self.unit.setting.wave_size;
+        let wave_size = self.builder.setting.wave_size;
         self.prefer_below(number, wave_size.into());
         let (number, within) = (self.uniform(number), [[0, wave_size.into()]].into());
-        Ok(self.emit(Action::Restrict(Restriction::Ranges(within)), &[number], number.kind))
+        Ok(self.emit(Primitive::Restrict(Restriction::Ranges(within)), &[number], number.kind))
     }
 
     /// `None` if there is none of that name.
-    pub fn lane_intrinsic(&mut self, name: &str, call: &Intrinsic) -> Lowered<Option<Vec<Scalar>>> {
+    pub fn lane_intrinsic(
+        &mut self,
+        name: &str,
+        call: &Intrinsic,
+    ) -> Lowered<Option<Vec<ScalarRef>>> {
         let results = match name {
             "readfirstlane" => {
                 self.map(call.first()?, |body, [a]| Ok(body.across(LaneOp::First, &[a], a.kind)))
@@ -114,7 +118,7 @@ impl Body<'_, '_> {
         results.map(Some)
     }
 
-    fn ballot(&mut self, name: &str, call: &Intrinsic) -> Lowered<Scalar> {
+    fn ballot(&mut self, name: &str, call: &Intrinsic) -> Lowered<ScalarRef> {
         let votes = if name == "ballot" {
             self.operand(call.first::<1>()?[0])?
         } else {
@@ -136,19 +140,19 @@ impl Body<'_, '_> {
     }
 
     /// Adds to `start` how many bits of one half of a mask belong to lower lanes.
-    fn count_below(&mut self, [half, start]: [Scalar; 2], is_upper: bool) -> Lowered<Scalar> {
+    fn count_below(&mut self, [half, start]: [ScalarRef; 2], is_upper: bool) -> Lowered<ScalarRef> {
         let (one, lane) = (self.number(1, MASK), self.lane(MASK));
         let own = self.integer(SHIFT_LEFT, &[one, lane]);
-        let below = self.integer(IntOp::Wrapping(Arithmetic::Sub), &[own, one]);
+        let below = self.integer(IntOp::Wrapping(OverflowingOp::Sub), &[own, one]);
         let below = self.reinterpret(&[below], [WORD; 2])?[usize::from(is_upper)];
         let counted = self.integer(IntOp::And, &[half, below]);
         let count = self.integer(IntOp::Ones, &[counted]);
-        Ok(self.integer(IntOp::Wrapping(Arithmetic::Add), &[start, count]))
+        Ok(self.integer(IntOp::Wrapping(OverflowingOp::Add), &[start, count]))
     }
 
     /// AMDGPUUsage, "LLVM IR Intrinsics": as `v_mov_b32` with DPP, into a register that holds
     /// `old`.
-    fn dpp(&mut self, name: &str, call: &Intrinsic) -> Lowered<Vec<Scalar>> {
+    fn dpp(&mut self, name: &str, call: &Intrinsic) -> Lowered<Vec<ScalarRef>> {
         let at = usize::from(name == "update.dpp");
         let control = call.immediate(at + 1)? as u32;
         if name == "mov.dpp8" {
@@ -171,7 +175,7 @@ impl Body<'_, '_> {
         })
     }
 
-    fn permute_rows(&mut self, name: &str, call: &Intrinsic) -> Lowered<Vec<Scalar>> {
+    fn permute_rows(&mut self, name: &str, call: &Intrinsic) -> Lowered<Vec<ScalarRef>> {
         let lane = self.lane(MASK);
         if name == "permlane64" {
             let source = self.with_number(IntOp::Xor, lane, 32);
@@ -196,8 +200,8 @@ impl Body<'_, '_> {
     }
 
     /// The lane that a byte address names. On gfx10 and gfx11 each half of a wave is on its own.
-    fn lane_at(&mut self, address: Scalar) -> Scalar {
-        let setting = self.unit.setting;
+    fn lane_at(&mut self, address: ScalarRef) -> ScalarRef {
+        let setting = self.builder.setting;
         let reach = if matches!(setting.chip.generation, 10 | 11) { 32 } else { setting.wave_size };
         let (index, lane) = (self.with_number(SHIFT_RIGHT, address, 2), self.lane(address.kind));
         let within = self.with_number(IntOp::And, index, (reach - 1).into());
@@ -205,11 +209,11 @@ impl Body<'_, '_> {
         self.integer(IntOp::Or, &[half, within])
     }
 
-    fn reduce_wave(&mut self, name: &str, call: &Intrinsic) -> Lowered<Option<Vec<Scalar>>> {
+    fn reduce_wave(&mut self, name: &str, call: &Intrinsic) -> Lowered<Option<Vec<ScalarRef>>> {
         let op = match name.strip_prefix("wave.reduce.") {
             Some("min") => IntOp::Min(Sign::Signed),
             Some("max") => IntOp::Max(Sign::Signed),
-            Some("sub") => IntOp::Wrapping(Arithmetic::Add),
+            Some("sub") => IntOp::Wrapping(OverflowingOp::Add),
             other => match other.and_then(integer_pair) {
                 Some(op) => op,
                 None => return Ok(None),
@@ -219,7 +223,7 @@ impl Body<'_, '_> {
             let (zero, all) =
                 (body.number(0, value.kind), body.across(LaneOp::Reduce(op), &[value], value.kind));
             Ok(match name.ends_with("sub") {
-                true => body.integer(IntOp::Wrapping(Arithmetic::Sub), &[zero, all]),
+                true => body.integer(IntOp::Wrapping(OverflowingOp::Sub), &[zero, all]),
                 false => all,
             })
         });
@@ -227,44 +231,44 @@ impl Body<'_, '_> {
     }
 
     /// Computes the operand once more, with all lanes. Only `set.inactive` gives the others values.
-    fn whole_wave(&mut self, call: &Intrinsic) -> Lowered<Vec<Scalar>> {
+    fn whole_wave(&mut self, call: &Intrinsic) -> Lowered<Vec<ScalarRef>> {
         let (scalars, mut copies) = (self.operand(call.first::<1>()?[0])?, FxHashMap::default());
         let (results, ops) = self.capture(|body| {
-            let copy = |scalar: Scalar| {
+            let copy = |scalar: ScalarRef| {
                 let slot = body.in_all_lanes(scalar.slot, &mut copies, MAX_WHOLE_WAVE_DEPTH)?;
-                Ok(Scalar { slot, ..scalar })
+                Ok(ScalarRef { slot, ..scalar })
             };
             scalars.into_iter().map(copy).collect()
         });
-        self.steps.push(Step::WholeWave(ops));
+        self.steps.push(BlockStep::WholeWave(ops));
         results
     }
 
     fn in_all_lanes(
         &mut self,
-        slot: Slot,
-        copies: &mut FxHashMap<Slot, Slot>,
+        slot: ValueSlot,
+        copies: &mut FxHashMap<ValueSlot, ValueSlot>,
         reach: u32,
-    ) -> Lowered<Slot> {
+    ) -> Lowered<ValueSlot> {
         if let Some(&known) =
-            copies.get(&slot).or(matches!(slot, Slot::Constant(_)).then_some(&slot))
+            copies.get(&slot).or(matches!(slot, ValueSlot::Constant(_)).then_some(&slot))
         {
             return Ok(known);
         }
         let reach =
             reach.checked_sub(1).ok_or_else(|| Unmodelled::new("so deep a whole-wave value"))?;
         // The kinds of operands matter only while their operation is being built.
-        let untyped = |slot| Scalar { slot, kind: WORD };
-        let copy = match self.producer(slot).filter(|op| op.action.is_pure()).cloned() {
+        let untyped = |slot| ScalarRef { slot, kind: WORD };
+        let copy = match self.producer(slot).filter(|op| op.primitive.is_pure()).cloned() {
             Some(op) => {
-                let keeps_first = matches!(op.action, Action::Across(LaneOp::SetInactive));
+                let keeps_first = matches!(op.primitive, Primitive::Across(LaneOp::SetInactive));
                 let operands =
                     op.operands.iter().enumerate().map(|(index, &operand)| match index {
                         0 if keeps_first => Ok(untyped(operand)),
                         _ => self.in_all_lanes(operand, copies, reach).map(untyped),
                     });
                 let operands = operands.collect::<Lowered<Vec<_>>>()?;
-                self.emit(op.action, &operands, op.kind)
+                self.emit(op.primitive, &operands, op.kind)
             }
             None => {
                 let inactive = self.undef(WORD);

@@ -1,23 +1,23 @@
 //! Addresses, loads and stores.
 
 use super::instructions::elementwise;
-use super::{Body, Lowered, Scalar, malformed};
+use super::{Body, Lowered, ScalarRef, malformed};
 use crate::languages::ir::{self, Flags, MemoryAccess, Operand, Type};
 use crate::semantics::Unmodelled;
-use crate::semantics::interpreter::integer::{Arithmetic, IntOp, Sign};
+use crate::semantics::interpreter::integer::{IntOp, OverflowingOp, Sign};
 use crate::semantics::interpreter::layout::{self, AddressSpace, FAT_POINTER, Kind, parts};
-use crate::semantics::interpreter::program::{Access, Action, Addressing, Role};
+use crate::semantics::interpreter::program::{AccessMode, AddressForm, InputRole, Primitive};
 use crate::semantics::interpreter::races::Atomicity;
 
 /// Where an access goes: through a pointer, or through a buffer descriptor.
-pub(super) struct Location {
-    pub operands: Vec<Scalar>,
-    pub access: Access,
+pub(super) struct MemoryOperand {
+    pub operands: Vec<ScalarRef>,
+    pub access: AccessMode,
 }
 
-impl Location {
-    pub fn new(addressing: Addressing, operands: Vec<Scalar>, align: u64) -> Self {
-        let access = Access {
+impl MemoryOperand {
+    pub fn new(addressing: AddressForm, operands: Vec<ScalarRef>, align: u64) -> Self {
+        let access = AccessMode {
             addressing,
             offset: 0,
             align,
@@ -27,20 +27,20 @@ impl Location {
         Self { operands, access }
     }
 
-    fn at(&self, offset: u64) -> Access {
-        Access { offset: self.access.offset + offset, ..self.access }
+    fn at(&self, offset: u64) -> AccessMode {
+        AccessMode { offset: self.access.offset + offset, ..self.access }
     }
 }
 
 /// Some of a value's scalars, and the pieces of memory that hold them.
-struct Run {
+struct ScalarRun {
     scalars: Vec<Kind>,
     /// Each with its offset in bytes.
     pieces: Vec<(Kind, u64)>,
 }
 
 /// Splits a type into what is loaded or stored at once. A buffer checks the range of each word.
-fn runs(ty: &Type, offset: u64, by_words: bool, into: &mut Vec<Run>) -> Lowered<()> {
+fn runs(ty: &Type, offset: u64, by_words: bool, into: &mut Vec<ScalarRun>) -> Lowered<()> {
     let parts = parts(ty)?;
     let scalars: Vec<_> = parts.iter().map(|part| part.kind).collect();
     let (bits, element_bits) = (layout::bits(ty), layout::bits(ty.element()));
@@ -60,13 +60,13 @@ fn runs(ty: &Type, offset: u64, by_words: bool, into: &mut Vec<Run>) -> Lowered<
         }
         _ => parts.iter().map(|part| (part.kind, offset + part.offset / 8)).collect(),
     };
-    into.push(Run { scalars, pieces });
+    into.push(ScalarRun { scalars, pieces });
     Ok(())
 }
 
-fn runs_at(ty: &Type, location: &Location) -> Lowered<Vec<Run>> {
+fn runs_at(ty: &Type, location: &MemoryOperand) -> Lowered<Vec<ScalarRun>> {
     let (mut all, by_words) =
-        (Vec::new(), !matches!(location.access.addressing, Addressing::Pointer(_)));
+        (Vec::new(), !matches!(location.access.addressing, AddressForm::Pointer(_)));
     runs(ty, 0, by_words, &mut all)?;
     Ok(all)
 }
@@ -77,35 +77,35 @@ impl Body<'_, '_> {
         pointer: &Operand,
         ty: &Type,
         align: Option<u64>,
-    ) -> Lowered<Location> {
+    ) -> Lowered<MemoryOperand> {
         let align = align.unwrap_or_else(|| layout::align(ty)).max(1);
         self.claim_alignment(align);
         match self.operand(pointer)?[..] {
             [resource, offset] if pointer.ty == FAT_POINTER => {
-                self.mark(offset, Role::BufferOffset);
+                self.mark(offset, InputRole::BufferOffset);
                 let zero = self.number(0, offset.kind);
-                let addressing = Addressing::Buffer { is_indexed: false, is_formatted: false };
+                let addressing = AddressForm::Buffer { is_indexed: false, is_formatted: false };
                 let operands = vec![self.descriptor(&[resource])?, zero, offset, zero];
-                Ok(Location::new(addressing, operands, align.max(layout::size(ty).min(4))))
+                Ok(MemoryOperand::new(addressing, operands, align.max(layout::size(ty).min(4))))
             }
             [single] => {
-                Ok(Location::new(Addressing::Pointer(space_of(single)?), vec![single], align))
+                Ok(MemoryOperand::new(AddressForm::Pointer(space_of(single)?), vec![single], align))
             }
             _ => Err(malformed()),
         }
     }
 
-    fn locate_access(&mut self, access: &MemoryAccess, ty: &Type) -> Lowered<Location> {
+    fn locate_access(&mut self, access: &MemoryAccess, ty: &Type) -> Lowered<MemoryOperand> {
         let mut location = self.locate(&access.pointer, ty, access.align)?;
         if access.atomic.is_some() {
             location.access.atomicity = Atomicity::Atomic;
-            self.unit.survey().is_cooperative = true;
+            self.builder.survey().is_cooperative = true;
         }
         location.access.is_volatile = access.is_volatile && access.atomic.is_none();
         Ok(location)
     }
 
-    pub fn load(&mut self, ty: &Type, access: &MemoryAccess) -> Lowered<Vec<Scalar>> {
+    pub fn load(&mut self, ty: &Type, access: &MemoryAccess) -> Lowered<Vec<ScalarRef>> {
         let location = self.locate_access(access, ty)?;
         self.load_from(&location, ty)
     }
@@ -115,12 +115,12 @@ impl Body<'_, '_> {
         self.store_to(&location, &value.ty, &scalars)
     }
 
-    pub fn load_from(&mut self, location: &Location, ty: &Type) -> Lowered<Vec<Scalar>> {
-        self.unit.survey().touches_memory = true;
+    pub fn load_from(&mut self, location: &MemoryOperand, ty: &Type) -> Lowered<Vec<ScalarRef>> {
+        self.builder.survey().touches_memory = true;
         let mut loaded = Vec::new();
-        for Run { scalars, pieces } in runs_at(ty, location)? {
+        for ScalarRun { scalars, pieces } in runs_at(ty, location)? {
             let load = |&(kind, offset)| {
-                self.emit(Action::Load(location.at(offset)), &location.operands, kind)
+                self.emit(Primitive::Load(location.at(offset)), &location.operands, kind)
             };
             let pieces: Vec<_> = pieces.iter().map(load).collect();
             loaded.extend(self.reinterpret(&pieces, scalars)?);
@@ -130,17 +130,17 @@ impl Body<'_, '_> {
 
     pub fn store_to(
         &mut self,
-        location: &Location,
+        location: &MemoryOperand,
         ty: &Type,
-        mut value: &[Scalar],
+        mut value: &[ScalarRef],
     ) -> Lowered<()> {
-        self.unit.survey().touches_memory = true;
-        for Run { scalars, pieces } in runs_at(ty, location)? {
+        self.builder.survey().touches_memory = true;
+        for ScalarRun { scalars, pieces } in runs_at(ty, location)? {
             let own = value.split_off(..scalars.len()).ok_or_else(malformed)?;
             let stored = self.reinterpret(own, pieces.iter().map(|&(kind, _)| kind))?;
             for (piece, (kind, offset)) in stored.into_iter().zip(pieces) {
                 let operands = [&location.operands[..], &[piece]].concat();
-                self.perform(Action::Store(location.at(offset), kind), &operands);
+                self.perform(Primitive::Store(location.at(offset), kind), &operands);
             }
         }
         Ok(())
@@ -152,7 +152,7 @@ impl Body<'_, '_> {
         count: Option<&Operand>,
         align: Option<u64>,
         space: AddressSpace,
-    ) -> Lowered<Scalar> {
+    ) -> Lowered<ScalarRef> {
         if !matches!(space, AddressSpace::Private | AddressSpace::Flat) {
             return Err(Unmodelled::new("an `alloca` outside private memory"));
         }
@@ -163,8 +163,8 @@ impl Body<'_, '_> {
         self.prefer_below(count, 64);
         // llc gives an object at least the alignment of its type, and tests rely on that.
         let align = align.unwrap_or(1).max(layout::align(ty));
-        let action = Action::Allocate { element_size: layout::size(ty), align };
-        Ok(self.emit(action, &[count], Kind::Pointer(space)))
+        let primitive = Primitive::Allocate { element_size: layout::size(ty), align };
+        Ok(self.emit(primitive, &[count], Kind::Pointer(space)))
     }
 
     /// LangRef, "getelementptr": one addition for each index.
@@ -174,7 +174,7 @@ impl Body<'_, '_> {
         base: &Operand,
         indices: &[Operand],
         flags: Flags,
-    ) -> Lowered<Vec<Scalar>> {
+    ) -> Lowered<Vec<ScalarRef>> {
         let (mut pointers, mut outer) = (self.operand(base)?, None);
         for index in indices {
             let mut numbers = self.operand(index)?;
@@ -208,37 +208,43 @@ impl Body<'_, '_> {
         Ok(pointers)
     }
 
-    pub fn offset(&mut self, pointer: Scalar, index: Scalar, scale: u64, flags: Flags) -> Scalar {
+    pub fn offset(
+        &mut self,
+        pointer: ScalarRef,
+        index: ScalarRef,
+        scale: u64,
+        flags: Flags,
+    ) -> ScalarRef {
         if self.bits_of(index) == Some(0) {
             return pointer;
         }
-        self.unit.survey().computes_addresses |= self.bits_of(index).is_none();
-        let action = Action::Offset { index_width: index.kind.bits(), scale, flags };
-        self.emit(action, &[pointer, index], pointer.kind)
+        self.builder.survey().computes_addresses |= self.bits_of(index).is_none();
+        let primitive = Primitive::Offset { index_width: index.kind.bits(), scale, flags };
+        self.emit(primitive, &[pointer, index], pointer.kind)
     }
 
-    fn buffer_offset(&mut self, offset: Scalar, index: Scalar, scale: u64) -> Scalar {
-        self.unit.survey().computes_addresses |= self.bits_of(index).is_none();
+    fn buffer_offset(&mut self, offset: ScalarRef, index: ScalarRef, scale: u64) -> ScalarRef {
+        self.builder.survey().computes_addresses |= self.bits_of(index).is_none();
         let index = self.resize(index, Sign::Signed, offset.kind);
-        let distance = self.with_number(IntOp::Wrapping(Arithmetic::Mul), index, scale.into());
-        self.integer(IntOp::Wrapping(Arithmetic::Add), &[offset, distance])
+        let distance = self.with_number(IntOp::Wrapping(OverflowingOp::Mul), index, scale.into());
+        self.integer(IntOp::Wrapping(OverflowingOp::Add), &[offset, distance])
     }
 
     /// Gives a callee a copy of its own of what a `byval` argument points to.
     pub fn copy_for_callee(
         &mut self,
-        pointer: Scalar,
+        pointer: ScalarRef,
         ty: &Type,
         align: Option<u64>,
-    ) -> Lowered<Scalar> {
+    ) -> Lowered<ScalarRef> {
         let space = space_of(pointer)?;
         let copy = self.allocate(ty, None, align, space)?;
         let size = self.value(&Type::Int(64), &ir::Value::Int(layout::size(ty).into()))?;
-        self.perform(Action::CopyBytes([space; 2]), &[copy, pointer, size[0]]);
+        self.perform(Primitive::CopyBytes([space; 2]), &[copy, pointer, size[0]]);
         Ok(copy)
     }
 }
 
-pub(super) fn space_of(pointer: Scalar) -> Lowered<AddressSpace> {
+pub(super) fn space_of(pointer: ScalarRef) -> Lowered<AddressSpace> {
     pointer.kind.space().filter(|&space| space != AddressSpace::Resource).ok_or_else(malformed)
 }

@@ -9,12 +9,12 @@ use rustc_hash::FxHashSet;
 use super::contraction::Unrounded;
 use super::definition::Tree;
 use super::floats::applied;
-use super::{Body, Scalar};
+use super::{Body, ScalarRef};
 use crate::isa::float::Format;
 use crate::languages::ir::{self, BinaryOp, Flags, Instruction, Operation};
-use crate::semantics::interpreter::floats::{Form, Function, Outcome, SignChange};
+use crate::semantics::interpreter::floats::{FloatForm, MathFunction, ResultKind, SignChange};
 use crate::semantics::interpreter::layout::Kind;
-use crate::semantics::interpreter::program::{Action, Op};
+use crate::semantics::interpreter::program::{Op, Primitive};
 
 impl<'m> Body<'_, 'm> {
     /// The names of the multiplies that have `contract`, and of what may pass their values on.
@@ -41,50 +41,52 @@ impl<'m> Body<'_, 'm> {
     }
 
     /// Gives a phi two more registers, which each edge has to fill with [`Self::as_factors`].
-    pub fn give_factors_to(&mut self, phi: Scalar) {
+    pub fn give_factors_to(&mut self, phi: ScalarRef) {
         if phi.kind.format().is_some() {
             let factors = [(); 2].map(|()| self.register(phi.kind));
             self.merged_factors.insert(phi, factors);
-            self.remember(vec![applied(Function::Mul, &factors)], Flags::CONTRACT, phi);
+            self.remember(vec![applied(MathFunction::Mul, &factors)], Flags::CONTRACT, phi);
         }
     }
 
     /// Lowers a choice among `arms`, and the same choice among their factors if any has some.
     pub fn merge(
         &mut self,
-        arms: &[Scalar],
-        choose: impl Fn(&mut Self, &[Scalar]) -> Scalar,
-    ) -> Scalar {
+        arms: &[ScalarRef],
+        choose: impl Fn(&mut Self, &[ScalarRef]) -> ScalarRef,
+    ) -> ScalarRef {
         let merged = choose(self, arms);
-        if arms.iter().any(|&arm| self.contractible_factors(&Form::Operand(arm)).is_some()) {
+        if arms.iter().any(|&arm| self.contractible_factors(&FloatForm::Operand(arm)).is_some()) {
             let pairs = arms.iter().filter_map(|&arm| self.as_factors(arm)).collect_vec();
             let factors = [0, 1].map(|n| choose(self, &pairs.iter().map(|it| it[n]).collect_vec()));
-            self.remember(vec![applied(Function::Mul, &factors)], Flags::CONTRACT, merged);
+            self.remember(vec![applied(MathFunction::Mul, &factors)], Flags::CONTRACT, merged);
         }
         merged
     }
 
-    pub fn merge_two(&mut self, condition: Scalar, arms: [Scalar; 2]) -> Scalar {
+    pub fn merge_two(&mut self, condition: ScalarRef, arms: [ScalarRef; 2]) -> ScalarRef {
         self.merge(&arms, |body, arms| body.select(condition, arms[0], arms[1]))
     }
 
-    /// Where a `select` gives `other` a constant that makes the operation an identity, that arm hands
-    /// on the unrounded value of `kept`.
+    /// Where a `select` gives `other` a constant that makes the operation an identity, that arm
+    /// hands on the unrounded value of `kept`.
     pub fn hand_on_by_select(
         &mut self,
-        function: Function,
+        function: MathFunction,
         [kept, other]: [&Tree; 2],
         flags: Flags,
-        result: Scalar,
+        result: ScalarRef,
     ) {
         let selected = *other.first_operand();
-        let Some(Op { action: Action::Select, operands, .. }) = self.producer(selected.slot) else {
+        let Some(Op { primitive: Primitive::Select, operands, .. }) = self.producer(selected.slot)
+        else {
             return;
         };
-        let condition = Scalar { slot: operands[0], kind: Kind::BOOL };
+        let condition = ScalarRef { slot: operands[0], kind: Kind::BOOL };
         for (side, slot) in [operands[1], operands[2]].into_iter().enumerate() {
-            let arm = other.clone().map(&mut |_| Scalar { slot, ..selected });
-            if let Some(Form::Apply(_, passed)) = self.folded(function, &[kept.clone(), arm], flags)
+            let arm = other.clone().map(&mut |_| ScalarRef { slot, ..selected });
+            if let Some(FloatForm::Apply(_, passed)) =
+                self.folded(function, &[kept.clone(), arm], flags)
                 && let Some(factors) = self.contractible_factors(&passed[0])
                 && let Some((format, own)) = result.kind.format().zip(self.as_factors(result))
             {
@@ -93,16 +95,16 @@ impl<'m> Body<'_, 'm> {
                     arms[side] = self.computed(&factors[n], format);
                     self.select(condition, arms[0], arms[1])
                 });
-                let merged = Unrounded::product(merged.map(Form::Operand), Flags::CONTRACT);
+                let merged = Unrounded::product(merged.map(FloatForm::Operand), Flags::CONTRACT);
                 self.unrounded.insert(result, merged);
             }
         }
     }
 
     /// `None` if it is no float.
-    pub fn as_factors(&mut self, value: Scalar) -> Option<[Scalar; 2]> {
+    pub fn as_factors(&mut self, value: ScalarRef) -> Option<[ScalarRef; 2]> {
         let format = value.kind.format()?;
-        Some(match self.contractible_factors(&Form::Operand(value)) {
+        Some(match self.contractible_factors(&FloatForm::Operand(value)) {
             Some(factors) => factors.map(|factor| self.computed(&factor, format)),
             None => [value, self.float_constant(1.0, format)],
         })
@@ -113,18 +115,18 @@ impl<'m> Body<'_, 'm> {
     }
 
     /// A factor is a scalar under some signs, and may be narrower than its product.
-    fn computed(&mut self, factor: &Tree, format: Format) -> Scalar {
+    fn computed(&mut self, factor: &Tree, format: Format) -> ScalarRef {
         let (change, inner) = match factor {
-            Form::Neg(inner) => (SignChange::Negate, inner),
-            Form::Abs(inner) => (SignChange::Clear, inner),
-            Form::Operand(scalar) if scalar.kind.format() == Some(format) => return *scalar,
+            FloatForm::Neg(inner) => (SignChange::Negate, inner),
+            FloatForm::Abs(inner) => (SignChange::Clear, inner),
+            FloatForm::Operand(scalar) if scalar.kind.format() == Some(format) => return *scalar,
             narrow => {
-                let widened = vec![Form::apply(Function::Convert, [narrow.clone()])];
-                return self.emit_forms(widened, Flags::empty(), Outcome::Rounded(format));
+                let widened = vec![FloatForm::apply(MathFunction::Convert, [narrow.clone()])];
+                return self.emit_forms(widened, Flags::empty(), ResultKind::Rounded(format));
             }
         };
         let inner = self.computed(inner, format);
-        self.emit(Action::Sign(change), &[inner], inner.kind)
+        self.emit(Primitive::Sign(change), &[inner], inner.kind)
     }
 }
 

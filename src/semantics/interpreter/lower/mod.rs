@@ -1,7 +1,7 @@
-//! Turns a function, and all that it can call, into a [`Program`].
+//! Turns a function, and all that it can call, into a [`LoweredProgram`].
 //!
-//! Each SSA value becomes a list of [scalars](Scalar). What only moves elements about, such as
-//! `shufflevector`, then costs nothing at run time.
+//! This is scalarisation. Each SSA value becomes a list of [scalars](ScalarRef). What only moves
+//! elements about, such as `shufflevector`, then costs nothing at run time.
 
 mod amdgcn;
 mod atomics;
@@ -26,15 +26,15 @@ mod sums;
 mod variables;
 
 use contraction::Unrounded;
-use definition::Recipe;
+use definition::FloatDefinition;
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 pub(crate) use variables::variable_addresses;
 
-use super::floats::{Leniency, Rules};
+use super::floats::{FloatRules, Leniency};
 use super::layout::Kind;
-use super::program::{Exit, Op, Program, Slot, Step, Survey};
-use super::value::{Doubt, Value};
+use super::program::{BlockStep, LoweredProgram, Op, Survey, Terminator, ValueSlot};
+use super::value::{Nondet, StateValue};
 use crate::isa::FloatMode;
 use crate::isa::chip::Chip;
 use crate::languages::ir::{Flags, Function, Module};
@@ -58,12 +58,12 @@ pub(crate) struct Setting<'s> {
 
 /// One element of an SSA value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-struct Scalar {
-    slot: Slot,
+struct ScalarRef {
+    slot: ValueSlot,
     kind: Kind,
 }
 
-impl Scalar {
+impl ScalarRef {
     /// The same bits as another type of that width.
     fn retyped(self, kind: Kind) -> Self {
         Self { kind, ..self }
@@ -73,58 +73,58 @@ impl Scalar {
 type Lowered<T> = Result<T, Unmodelled>;
 
 /// The results of an intrinsic, or `None` if the name is not among those that were looked at.
-type IntrinsicResults = Lowered<Option<Vec<Scalar>>>;
+type IntrinsicResults = Lowered<Option<Vec<ScalarRef>>>;
 
 /// What the routines of a program share while they are being lowered.
-struct Unit<'m> {
+struct ProgramBuilder<'m> {
     module: &'m Module,
     setting: Setting<'m>,
-    program: Program,
+    program: LoweredProgram,
     /// In the order of the program's routines. Those at the end are still to be lowered.
     functions: IndexMap<&'m str, &'m Function>,
     /// A pointer to each variable that is in use.
-    variables: FxHashMap<&'m str, Value>,
-    constants: FxHashMap<(u128, Doubt), Slot>,
+    variables: FxHashMap<&'m str, StateValue>,
+    constants: FxHashMap<(u128, Nondet), ValueSlot>,
 }
 
 /// The state of lowering one function.
 struct Body<'u, 'm> {
-    unit: &'u mut Unit<'m>,
+    builder: &'u mut ProgramBuilder<'m>,
     function: &'m Function,
-    names: FxHashMap<&'m str, Vec<Scalar>>,
+    names: FxHashMap<&'m str, Vec<ScalarRef>>,
     /// Of the current block.
-    steps: Vec<Step>,
+    steps: Vec<BlockStep>,
     /// Of the instruction that is being lowered. For the parameters, that of the `define`.
     line: usize,
     /// For each register, the operation that writes it. Parameters, phis and calls have none.
     producers: Vec<Option<Op>>,
     /// The results of integer operations on constants, which llc folds.
-    folded: FxHashMap<Slot, u128>,
+    folded: FxHashMap<ValueSlot, u128>,
     /// How each float was computed, so that its users may be fused with that.
-    recipes: FxHashMap<Scalar, Recipe>,
+    definitions: FxHashMap<ScalarRef, FloatDefinition>,
     /// For each phi that may get a product, the registers that get its factors.
-    merged_factors: FxHashMap<Scalar, [Scalar; 2]>,
+    merged_factors: FxHashMap<ScalarRef, [ScalarRef; 2]>,
     /// What each float was before it was rounded, where that is known.
-    unrounded: FxHashMap<Scalar, Unrounded>,
+    unrounded: FxHashMap<ScalarRef, Unrounded>,
     /// For each float that may be regrouped, the register that holds its expression.
-    expressions: FxHashMap<Scalar, Scalar>,
+    expressions: FxHashMap<ScalarRef, ScalarRef>,
     /// What the function's attributes add to every float operation.
     implied_flags: Flags,
 }
 
-impl Program {
+impl LoweredProgram {
     pub fn lower(module: &Module, entry: &Function, setting: Setting) -> Lowered<Self> {
         let program = Self {
             routines: Vec::new(),
             constants: Vec::new(),
             variables: Vec::new(),
-            rules: Rules { mode: setting.mode, leniency: setting.leniency },
+            rules: FloatRules { mode: setting.mode, leniency: setting.leniency },
             chip: setting.chip,
             parameter_roles: Vec::new(),
             load_roles: FxHashMap::default(),
             survey: Survey::default(),
         };
-        let mut unit = Unit {
+        let mut builder = ProgramBuilder {
             module,
             setting,
             program,
@@ -132,16 +132,18 @@ impl Program {
             variables: FxHashMap::default(),
             constants: FxHashMap::default(),
         };
-        while let Some((_, &function)) = unit.functions.get_index(unit.program.routines.len()) {
+        while let Some((_, &function)) = builder.functions.get_index(builder.program.routines.len())
+        {
             ensure_same_mode(entry, function)?;
-            let routine = Body::lower(&mut unit, function)?;
-            let returns = routine.blocks.iter().any(|block| matches!(block.exit, Exit::Return(_)));
-            if returns && !unit.program.routines.is_empty() {
-                unit.survey().callees.push(function.symbol().to_owned());
+            let routine = Body::lower(&mut builder, function)?;
+            let returns =
+                routine.blocks.iter().any(|block| matches!(block.exit, Terminator::Return(_)));
+            if returns && !builder.program.routines.is_empty() {
+                builder.survey().callees.push(function.symbol().to_owned());
             }
-            unit.program.routines.push(routine);
+            builder.program.routines.push(routine);
         }
-        Ok(unit.program)
+        Ok(builder.program)
     }
 }
 
@@ -157,19 +159,19 @@ fn ensure_same_mode(entry: &Function, callee: &Function) -> Lowered<()> {
     Ok(())
 }
 
-impl<'m> Unit<'m> {
-    fn constant(&mut self, value: Value, kind: Kind) -> Scalar {
+impl<'m> ProgramBuilder<'m> {
+    fn constant(&mut self, value: StateValue, kind: Kind) -> ScalarRef {
         let constants = &mut self.program.constants;
         let mut add = || {
             constants.push(value);
-            Slot::Constant(constants.len() as u32 - 1)
+            ValueSlot::Constant(constants.len() as u32 - 1)
         };
         // A pointer has an origin besides its bits, so it is not shared with a number.
-        let slot = match value == Value::doubted(value.bits, value.doubt) {
-            true => *self.constants.entry((value.bits, value.doubt)).or_insert_with(add),
+        let slot = match value == StateValue::with_nondet(value.bits, value.nondet) {
+            true => *self.constants.entry((value.bits, value.nondet)).or_insert_with(add),
             false => add(),
         };
-        Scalar { slot, kind }
+        ScalarRef { slot, kind }
     }
 
     fn survey(&mut self) -> &mut Survey {

@@ -1,22 +1,22 @@
 //! Operands: the names of values, and constants.
 
 use super::instructions::Qualifiers;
-use super::{Body, Lowered, Scalar, malformed};
+use super::{Body, Lowered, ScalarRef, malformed};
 use crate::isa::float::Format;
 use crate::languages::ir::{self, Operand, Type};
 use crate::semantics::interpreter::layout::{Kind, parts};
-use crate::semantics::interpreter::value::Value;
+use crate::semantics::interpreter::value::StateValue;
 use crate::support::bits::mask;
 
 /// So that a table of constants does not drown the few that the code compares with.
 const MAX_SURVEYED_CONSTANTS: usize = 256;
 
 impl Body<'_, '_> {
-    pub fn operand(&mut self, operand: &Operand) -> Lowered<Vec<Scalar>> {
+    pub fn operand(&mut self, operand: &Operand) -> Lowered<Vec<ScalarRef>> {
         self.value(&operand.ty, &operand.value)
     }
 
-    pub fn single(&mut self, operand: &Operand) -> Lowered<Scalar> {
+    pub fn single(&mut self, operand: &Operand) -> Lowered<ScalarRef> {
         match self.operand(operand)?[..] {
             [scalar] => Ok(scalar),
             _ => Err(malformed()),
@@ -24,19 +24,19 @@ impl Body<'_, '_> {
     }
 
     /// One scalar for each part of the type.
-    pub fn value(&mut self, ty: &Type, value: &ir::Value) -> Lowered<Vec<Scalar>> {
+    pub fn value(&mut self, ty: &Type, value: &ir::Value) -> Lowered<Vec<ScalarRef>> {
         let kinds: Vec<_> = parts(ty)?.iter().map(|part| part.kind).collect();
         let mut filled =
-            |value| kinds.iter().map(|&kind| self.unit.constant(value, kind)).collect();
+            |value| kinds.iter().map(|&kind| self.builder.constant(value, kind)).collect();
         let scalars: Vec<_> = match value {
             _ if kinds.is_empty() => Vec::new(),
-            ir::Value::Zero => filled(Value::exact(0)),
-            ir::Value::Undef => filled(Value::UNDEF),
-            ir::Value::Poison => filled(Value::POISON),
+            ir::Value::Zero => filled(StateValue::exact(0)),
+            ir::Value::Undef => filled(StateValue::UNDEF),
+            ir::Value::Poison => filled(StateValue::POISON),
             ir::Value::Local(name) => self.names.get(name.as_str()).cloned().unwrap_or_default(),
             ir::Value::Global(name) => {
-                let pointer = self.unit.pointer_to(name)?;
-                vec![self.unit.constant(pointer, kinds[0])]
+                let pointer = self.builder.pointer_to(name)?;
+                vec![self.builder.constant(pointer, kinds[0])]
             }
             ir::Value::Members(members) => {
                 let members = members.iter().map(|member| self.operand(member));
@@ -59,9 +59,9 @@ impl Body<'_, '_> {
         Ok(scalars.into_iter().zip(kinds).map(|(scalar, kind)| scalar.retyped(kind)).collect())
     }
 
-    fn literal(&mut self, literal: &ir::Value, kind: Kind) -> Lowered<Scalar> {
+    fn literal(&mut self, literal: &ir::Value, kind: Kind) -> Lowered<ScalarRef> {
         let bits = literal_bits(literal, kind).ok_or_else(malformed)?;
-        let surveyed = &mut self.unit.survey().constants;
+        let surveyed = &mut self.builder.survey().constants;
         if surveyed.len() < MAX_SURVEYED_CONSTANTS && !surveyed.contains(&(kind, bits)) {
             surveyed.push((kind, bits));
         }

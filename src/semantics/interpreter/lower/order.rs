@@ -1,4 +1,7 @@
 //! The order of a function's blocks: for lowering them, and for lanes that have to meet again.
+//!
+//! The first is the reverse postorder. The second is a weak topological order (Bourdoncle, 1993),
+//! whose loops are found from the back edges of the first, not by strongly connected components.
 
 use crate::semantics::interpreter::program::Rank;
 

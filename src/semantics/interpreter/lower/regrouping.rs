@@ -5,12 +5,12 @@
 
 use super::definition::Tree;
 use super::instructions::Qualifiers;
-use super::{Body, Scalar};
+use super::{Body, ScalarRef};
 use crate::isa::float::Format;
 use crate::languages::ir::Flags;
-use crate::semantics::interpreter::floats::{Form, Function, Regrouping};
+use crate::semantics::interpreter::floats::{FloatForm, MathFunction, Regrouping};
 use crate::semantics::interpreter::layout::Kind;
-use crate::semantics::interpreter::program::Action;
+use crate::semantics::interpreter::program::Primitive;
 
 /// The type of an expression's register, which holds no bits.
 const EXPRESSION: Kind = Kind::BOOL;
@@ -22,8 +22,8 @@ impl Body<'_, '_> {
         forms: Vec<Tree>,
         format: Format,
         with: Qualifiers,
-        alone: impl FnOnce(&mut Self, Vec<Tree>, Format, Qualifiers) -> Scalar,
-    ) -> Scalar {
+        alone: impl FnOnce(&mut Self, Vec<Tree>, Format, Qualifiers) -> ScalarRef,
+    ) -> ScalarRef {
         let flags = self.flags_of(with);
         let Some(plain) = forms.last().filter(|_| flags.contains(Flags::REASSOC)).cloned() else {
             return alone(self, forms, format, with);
@@ -34,23 +34,28 @@ impl Body<'_, '_> {
         } else if let Some(groupings) = self.groupings(&plain, flags) {
             alone(self, [groupings, forms].concat(), format, with)
         } else {
-            self.emit(Action::Regroup(Regrouping::Bound(flags)), &[expression], Kind::Float(format))
+            self.emit(
+                Primitive::Regroup(Regrouping::Bound(flags)),
+                &[expression],
+                Kind::Float(format),
+            )
         };
         self.expressions.insert(result, expression);
         result
     }
 
     /// An angle is divided by 2π first, and `reassoc` lets that factor join those of the angle.
-    pub fn regrouped_angle(&mut self, angle: Scalar, flags: Flags) -> Scalar {
+    pub fn regrouped_angle(&mut self, angle: ScalarRef, flags: Flags) -> ScalarRef {
         match self.expressions.get(&angle).filter(|_| flags.contains(Flags::REASSOC)) {
-            Some(&it) => self.emit(Action::Regroup(Regrouping::Bound(flags)), &[it], angle.kind),
+            Some(&it) => self.emit(Primitive::Regroup(Regrouping::Bound(flags)), &[it], angle.kind),
             None => angle,
         }
     }
 
     /// A negation or a widening does not round, so it needs no flag to be looked through.
-    pub fn pass_expression_on(&mut self, tree: &Tree, result: Scalar) {
-        if !matches!(tree, Form::Abs(_)) && self.expressions.contains_key(tree.first_operand()) {
+    pub fn pass_expression_on(&mut self, tree: &Tree, result: ScalarRef) {
+        if !matches!(tree, FloatForm::Abs(_)) && self.expressions.contains_key(tree.first_operand())
+        {
             let expression = self.expression(tree);
             self.expressions.insert(result, expression);
         }
@@ -59,14 +64,14 @@ impl Body<'_, '_> {
     /// `a * b + c` has no other grouping, unless `c` is one of the factors.
     fn can_regroup(&self, plain: &Tree) -> bool {
         let operands = plain.operands();
-        let is_nested = |operand: &&Scalar| self.expressions.contains_key(operand);
+        let is_nested = |operand: &&ScalarRef| self.expressions.contains_key(operand);
         let nested: Vec<_> = operands.iter().copied().filter(is_nested).collect();
         match (plain, &nested[..]) {
-            (Form::Apply(Function::Fma, _), []) => operands[..2].contains(&operands[2]),
+            (FloatForm::Apply(MathFunction::Fma, _), []) => operands[..2].contains(&operands[2]),
             (_, []) => false,
-            (Form::Apply(Function::Add, _), [only]) => {
-                match self.recipes.get(only).map(|r| &r.plain) {
-                    Some(product @ Form::Apply(Function::Mul, _)) => {
+            (FloatForm::Apply(MathFunction::Add, _), [only]) => {
+                match self.definitions.get(only).map(|r| &r.plain) {
+                    Some(product @ FloatForm::Apply(MathFunction::Mul, _)) => {
                         product.operands().iter().any(|factor| operands.contains(factor))
                     }
                     _ => true,
@@ -76,10 +81,10 @@ impl Body<'_, '_> {
         }
     }
 
-    fn expression(&mut self, tree: &Tree) -> Scalar {
+    fn expression(&mut self, tree: &Tree) -> ScalarRef {
         let (function, arguments) = match tree {
-            Form::Apply(function, arguments) => (function, arguments),
-            Form::Neg(inner) => {
+            FloatForm::Apply(function, arguments) => (function, arguments),
+            FloatForm::Neg(inner) => {
                 let inner = self.expression(inner);
                 return self.step(Regrouping::Neg, &[inner]);
             }
@@ -92,12 +97,12 @@ impl Body<'_, '_> {
         };
         let parts: Vec<_> = arguments.iter().map(|argument| self.expression(argument)).collect();
         match function {
-            Function::Add => self.step(Regrouping::Add, &parts),
-            Function::Div => {
+            MathFunction::Add => self.step(Regrouping::Add, &parts),
+            MathFunction::Div => {
                 let reciprocal = self.step(Regrouping::Reciprocal, &parts[1..]);
                 self.step(Regrouping::Mul, &[parts[0], reciprocal])
             }
-            Function::Fma => {
+            MathFunction::Fma => {
                 let product = self.step(Regrouping::Mul, &parts[..2]);
                 self.step(Regrouping::Add, &[product, parts[2]])
             }
@@ -105,7 +110,7 @@ impl Body<'_, '_> {
         }
     }
 
-    fn step(&mut self, step: Regrouping, operands: &[Scalar]) -> Scalar {
-        self.emit(Action::Regroup(step), operands, EXPRESSION)
+    fn step(&mut self, step: Regrouping, operands: &[ScalarRef]) -> ScalarRef {
+        self.emit(Primitive::Regroup(step), operands, EXPRESSION)
     }
 }

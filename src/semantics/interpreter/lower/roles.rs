@@ -2,38 +2,40 @@
 
 use std::sync::Arc;
 
-use super::{Body, Scalar};
+use super::{Body, ScalarRef};
 use crate::languages::ir::{Attribute, Attributes, Flags, FloatClasses, Metadata};
-use crate::semantics::interpreter::integer::{Arithmetic, IntOp};
+use crate::semantics::interpreter::integer::{IntOp, OverflowingOp};
 use crate::semantics::interpreter::layout::AddressSpace;
-use crate::semantics::interpreter::program::{Action, LaneOp, Restriction, Role, Slot};
+use crate::semantics::interpreter::program::{
+    InputRole, LaneOp, Primitive, Restriction, ValueSlot,
+};
 use crate::support::bits::mask;
 
 /// How many operations may lie between an input and the use that gives it a role.
 const MAX_DISTANCE: u32 = 8;
 
 impl Body<'_, '_> {
-    fn restrict(&mut self, scalar: Scalar, restriction: Restriction) -> Scalar {
-        self.emit(Action::Restrict(restriction), &[scalar], scalar.kind)
+    fn restrict(&mut self, scalar: ScalarRef, restriction: Restriction) -> ScalarRef {
+        self.emit(Primitive::Restrict(restriction), &[scalar], scalar.kind)
     }
 
-    pub fn restrict_to_ranges(&mut self, scalar: Scalar, bounds: &[i128]) -> Scalar {
+    pub fn restrict_to_ranges(&mut self, scalar: ScalarRef, bounds: &[i128]) -> ScalarRef {
         let bits = |bound: i128| bound.cast_unsigned() & mask(scalar.kind.bits());
         let ranges: Arc<[_]> = bounds.as_chunks::<2>().0.iter().map(|r| r.map(bits)).collect();
         let Some(&[start, end]) = ranges.first() else { return scalar };
-        self.mark(scalar, Role::Within { start: start as u64, end: end as u64 });
+        self.mark(scalar, InputRole::Within { start: start as u64, end: end as u64 });
         self.restrict(scalar, Restriction::Ranges(ranges))
     }
 
-    fn restrict_to_nonnull(&mut self, pointer: Scalar) -> Scalar {
+    fn restrict_to_nonnull(&mut self, pointer: ScalarRef) -> ScalarRef {
         self.restrict(pointer, Restriction::Ranges([[1, 0]].into()))
     }
 
     pub fn restrict_by_attributes(
         &mut self,
-        mut scalars: Vec<Scalar>,
+        mut scalars: Vec<ScalarRef>,
         attributes: &Attributes,
-    ) -> Vec<Scalar> {
+    ) -> Vec<ScalarRef> {
         for scalar in &mut scalars {
             for attribute in &attributes.0 {
                 *scalar = match attribute {
@@ -62,7 +64,11 @@ impl Body<'_, '_> {
         scalars
     }
 
-    pub fn restrict_by_metadata(&mut self, mut all: Vec<Scalar>, of: &Metadata) -> Vec<Scalar> {
+    pub fn restrict_by_metadata(
+        &mut self,
+        mut all: Vec<ScalarRef>,
+        of: &Metadata,
+    ) -> Vec<ScalarRef> {
         for scalar in &mut all {
             *scalar = self.restrict_to_ranges(*scalar, &of.integers("range"));
             if of.get("nonnull").is_some() {
@@ -76,7 +82,7 @@ impl Body<'_, '_> {
     }
 
     /// The fast-math flags of an instruction that only passes a float on, such as `select`.
-    pub fn restrict_by_flags(&mut self, mut scalar: Scalar, flags: Flags) -> Scalar {
+    pub fn restrict_by_flags(&mut self, mut scalar: ScalarRef, flags: Flags) -> ScalarRef {
         if scalar.kind.format().is_none() {
             return scalar;
         }
@@ -94,61 +100,65 @@ impl Body<'_, '_> {
     }
 
     pub fn claim_alignment(&mut self, bytes: u64) {
-        let largest = &mut self.unit.survey().alignment;
+        let largest = &mut self.builder.survey().alignment;
         *largest = bytes.max(*largest);
     }
 
     /// For an index or a shift amount.
-    pub fn prefer_below(&mut self, scalar: Scalar, end: u64) {
-        self.mark(scalar, Role::Within { start: 0, end });
+    pub fn prefer_below(&mut self, scalar: ScalarRef, end: u64) {
+        self.mark(scalar, InputRole::Within { start: 0, end });
     }
 
     /// Gives a role to the parameters and loads that a scalar comes from, if they have none yet.
-    pub fn mark(&mut self, scalar: Scalar, role: Role) {
+    pub fn mark(&mut self, scalar: ScalarRef, role: InputRole) {
         self.mark_slot(scalar.slot, role, MAX_DISTANCE);
     }
 
-    fn mark_slot(&mut self, slot: Slot, role: Role, reach: u32) {
-        let (Slot::Register(register), Some(reach)) = (slot, reach.checked_sub(1)) else { return };
+    fn mark_slot(&mut self, slot: ValueSlot, role: InputRole, reach: u32) {
+        let (ValueSlot::Register(register), Some(reach)) = (slot, reach.checked_sub(1)) else {
+            return;
+        };
         let Some(op) = self.producer(slot).cloned() else {
-            let (is_entry, roles) = (self.is_entry(), &mut self.unit.program.parameter_roles);
+            let (is_entry, roles) = (self.is_entry(), &mut self.builder.program.parameter_roles);
             let own = roles.get_mut(register as usize).filter(|_| is_entry);
-            own.filter(|own| **own == Role::Number).into_iter().for_each(|own| *own = role);
+            own.filter(|own| **own == InputRole::Number).into_iter().for_each(|own| *own = role);
             return;
         };
         let mut through_first = || self.mark_slot(op.operands[0], role, reach);
-        match (&op.action, role) {
-            (Action::Load(_), _) => {
-                self.unit.program.load_roles.entry(op.site).or_insert(role);
+        match (&op.primitive, role) {
+            (Primitive::Load(_), _) => {
+                self.builder.program.load_roles.entry(op.site).or_insert(role);
             }
-            (Action::Gather(fields), Role::Descriptor { offset }) => {
+            (Primitive::Gather(fields), InputRole::Descriptor { offset }) => {
                 for (field, &operand) in fields.iter().zip(&op.operands) {
                     if let Some(offset) = (offset + field.to).checked_sub(field.from) {
-                        self.mark_slot(operand, Role::Descriptor { offset }, reach);
+                        self.mark_slot(operand, InputRole::Descriptor { offset }, reach);
                     }
                 }
             }
-            (Action::Select, _) => {
+            (Primitive::Select, _) => {
                 op.operands[1..].iter().for_each(|&arm| self.mark_slot(arm, role, reach));
             }
-            (Action::Integer(integer), _) => match (integer.op, role) {
+            (Primitive::Integer(integer), _) => match (integer.op, role) {
                 (IntOp::Resize(_), _) => through_first(),
-                (IntOp::Wrapping(Arithmetic::Add), Role::BufferOffset) => {
+                (IntOp::Wrapping(OverflowingOp::Add), InputRole::BufferOffset) => {
                     op.operands.iter().for_each(|&term| self.mark_slot(term, role, reach));
                 }
                 (
-                    IntOp::Wrapping(Arithmetic::Add) | IntOp::Or | IntOp::And,
-                    Role::Address(_) | Role::BufferOffset,
+                    IntOp::Wrapping(OverflowingOp::Add) | IntOp::Or | IntOp::And,
+                    InputRole::Address(_) | InputRole::BufferOffset,
                 ) => {
                     through_first();
                 }
                 _ => {}
             },
-            (Action::Offset { .. }, Role::Address(space)) if space != AddressSpace::Flat => {
+            (Primitive::Offset { .. }, InputRole::Address(space))
+                if space != AddressSpace::Flat =>
+            {
                 through_first();
             }
-            (Action::Freeze | Action::Restrict(_), _)
-            | (Action::Across(LaneOp::Uniform | LaneOp::First), _) => through_first(),
+            (Primitive::Freeze | Primitive::Restrict(_), _)
+            | (Primitive::Across(LaneOp::Uniform | LaneOp::First), _) => through_first(),
             _ => {}
         }
     }

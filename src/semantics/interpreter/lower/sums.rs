@@ -3,9 +3,9 @@
 use itertools::Itertools;
 
 use super::definition::Tree;
-use super::{Body, Scalar};
+use super::{Body, ScalarRef};
 use crate::languages::ir::Flags;
-use crate::semantics::interpreter::floats::{Form, Function};
+use crate::semantics::interpreter::floats::{FloatForm, MathFunction};
 
 const LISTED_TERMS: usize = 3;
 
@@ -26,9 +26,11 @@ impl Term {
     }
 
     fn added_to(&self, sum: &Tree) -> Vec<Tree> {
-        let apart = Form::apply(Function::Add, [self.rounded[0].clone(), sum.clone()]);
-        let fused =
-            self.factors.clone().map(|[a, b]| Form::apply(Function::Fma, [a, b, sum.clone()]));
+        let apart = FloatForm::apply(MathFunction::Add, [self.rounded[0].clone(), sum.clone()]);
+        let fused = self
+            .factors
+            .clone()
+            .map(|[a, b]| FloatForm::apply(MathFunction::Fma, [a, b, sum.clone()]));
         fused.into_iter().chain([apart]).collect()
     }
 }
@@ -50,38 +52,38 @@ impl Body<'_, '_> {
     }
 
     /// The operands of a term, seen through the product or the quotient that it may be.
-    fn leaves(&self, term: &Tree) -> Vec<Scalar> {
+    fn leaves(&self, term: &Tree) -> Vec<ScalarRef> {
         let may_be_factored = self.expressions.contains_key(term.first_operand());
         let product = self.unrounded(term).filter(|it| may_be_factored || !it.is_approximation);
         let trees = product.map_or(vec![term.clone()], |product| product.factors.into());
-        trees.iter().flat_map(Form::operands).copied().collect()
+        trees.iter().flat_map(FloatForm::operands).copied().collect()
     }
 
     fn add_terms(&self, tree: &Tree, flags: Flags, terms: &mut Vec<Term>) -> Option<()> {
         match tree {
             _ if terms.len() >= LISTED_TERMS => return None,
-            Form::Neg(inner) => {
+            FloatForm::Neg(inner) => {
                 let start = terms.len();
                 self.add_terms(inner, flags, terms)?;
                 terms[start..].iter_mut().for_each(Term::negate);
             }
-            Form::Apply(Function::Add | Function::Convert, arguments) => {
+            FloatForm::Apply(MathFunction::Add | MathFunction::Convert, arguments) => {
                 arguments.iter().try_for_each(|argument| self.add_terms(argument, flags, terms))?;
             }
-            Form::Apply(Function::Fma, arguments) => {
-                let rounded = vec![Form::apply(Function::Mul, &arguments[..2])];
+            FloatForm::Apply(MathFunction::Fma, arguments) => {
+                let rounded = vec![FloatForm::apply(MathFunction::Mul, &arguments[..2])];
                 terms.push(Term { rounded, factors: Some([0, 1].map(|n| arguments[n].clone())) });
                 self.add_terms(&arguments[2], flags, terms)?;
             }
-            Form::Operand(scalar) => match self.unrounded(tree) {
+            FloatForm::Operand(scalar) => match self.unrounded(tree) {
                 None if self.expressions.contains_key(scalar) => {
-                    self.add_terms(&self.recipes.get(scalar)?.plain, flags, terms)?;
+                    self.add_terms(&self.definitions.get(scalar)?.plain, flags, terms)?;
                 }
                 unrounded => {
                     let factors = unrounded.and_then(|it| it.read_with(flags));
                     // A product of halves is exact in a wider sum.
                     let widened =
-                        factors.clone().map(|factors| Form::apply(Function::Mul, factors));
+                        factors.clone().map(|factors| FloatForm::apply(MathFunction::Mul, factors));
                     terms.push(Term {
                         rounded: [tree.clone()].into_iter().chain(widened).collect(),
                         factors,

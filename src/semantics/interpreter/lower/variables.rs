@@ -3,12 +3,12 @@
 use rustc_hash::FxHashMap;
 
 use super::operands::literal_bits;
-use super::{Lowered, Unit, malformed};
+use super::{Lowered, ProgramBuilder, malformed};
 use crate::languages::ir::{self, CastOp, Convention, Global, Module, Operand, Operation, Type};
 use crate::semantics::Unmodelled;
 use crate::semantics::interpreter::layout::{self, AddressSpace, Kind};
 use crate::semantics::interpreter::program::{Initial, Variable};
-use crate::semantics::interpreter::value::{Doubt, Origin, Value};
+use crate::semantics::interpreter::value::{Nondet, Provenance, StateValue};
 use crate::semantics::launch::IMAGE_ADDRESS;
 
 const FIRST_FUNCTION: u64 = IMAGE_ADDRESS + 0xe000_0000;
@@ -45,9 +45,9 @@ fn size(global: &Global) -> u64 {
     }
 }
 
-impl<'m> Unit<'m> {
+impl<'m> ProgramBuilder<'m> {
     /// The value of `@name`. A function whose address is taken becomes part of the program.
-    pub fn pointer_to(&mut self, name: &str) -> Lowered<Value> {
+    pub fn pointer_to(&mut self, name: &str) -> Lowered<StateValue> {
         if let Some(&known) = self.variables.get(name) {
             return Ok(known);
         }
@@ -56,21 +56,24 @@ impl<'m> Unit<'m> {
             if function.place.is_some() && function.convention != Convention::Kernel {
                 self.functions.insert(&function.name, function);
             }
-            return Ok(Value { origin: Origin::Function, ..Value::exact(address.into()) });
+            return Ok(StateValue {
+                provenance: Provenance::Function,
+                ..StateValue::exact(address.into())
+            });
         }
         let global = self.module.globals.iter().find(|global| global.name == name);
         self.add_variable(global.ok_or_else(|| Unmodelled::new("an alias"))?)
     }
 
-    fn add_variable(&mut self, global: &'m Global) -> Lowered<Value> {
+    fn add_variable(&mut self, global: &'m Global) -> Lowered<StateValue> {
         let index = self.program.variables.len();
-        let (start, doubt) = match AddressSpace::numbered(global.space)? {
+        let (start, nondet) = match AddressSpace::numbered(global.space)? {
             AddressSpace::Flat | AddressSpace::Global => {
-                (*self.setting.addresses.get(&global.name).ok_or_else(malformed)?, Doubt::None)
+                (*self.setting.addresses.get(&global.name).ok_or_else(malformed)?, Nondet::None)
             }
             AddressSpace::Local => {
                 self.admit_local_variable(global)?;
-                (FIRST_LOCAL_VARIABLE + index as u64 * LOCAL_SPACING, Doubt::Hidden)
+                (FIRST_LOCAL_VARIABLE + index as u64 * LOCAL_SPACING, Nondet::OpaqueAddress)
             }
             _ => {
                 let space = global.space;
@@ -79,10 +82,10 @@ impl<'m> Unit<'m> {
         };
         let (extent, is_constant) = (start..start + size(global), global.is_constant);
         self.program.variables.push(Variable { extent, is_constant, initial: Initial::Undef });
-        let origin = Origin::Object(index as u32);
-        let pointer = Value { origin, ..Value::doubted(start.into(), doubt) };
+        let provenance = Provenance::Object(index as u32);
+        let pointer = StateValue { provenance, ..StateValue::with_nondet(start.into(), nondet) };
         self.variables.insert(&global.name, pointer);
-        if doubt == Doubt::None {
+        if nondet == Nondet::None {
             self.program.variables[index].initial = self.initial(global)?;
         }
         Ok(pointer)

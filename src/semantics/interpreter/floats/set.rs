@@ -4,11 +4,11 @@ use smallvec::SmallVec;
 
 use crate::isa::float::Format;
 use crate::semantics::interpreter::layout::Kind;
-use crate::semantics::interpreter::value::{Doubt, Doubts, Known, Value, sign_bit};
+use crate::semantics::interpreter::value::{KnownBits, Nondet, NondetTables, StateValue, sign_bit};
 use crate::support::bits::sign_extend;
 
 #[derive(Clone, Debug)]
-pub(super) struct Numbers {
+pub(super) struct FloatSet {
     pub format: Format,
     pub values: SmallVec<[f64; 4]>,
     /// All that lies between the values is possible too.
@@ -17,7 +17,7 @@ pub(super) struct Numbers {
     pub may_signal: bool,
 }
 
-impl Numbers {
+impl FloatSet {
     pub fn listing(format: Format, values: impl IntoIterator<Item = f64>) -> Self {
         Self { format, values: values.into_iter().collect(), is_interval: false, may_signal: false }
     }
@@ -34,18 +34,18 @@ impl Numbers {
     }
 
     /// `None` if it may be any float. An integer, such as an exponent, is read as its value.
-    pub fn of(value: Value, kind: Kind, doubts: &Doubts) -> Option<Self> {
+    pub fn of(value: StateValue, kind: Kind, nondets: &NondetTables) -> Option<Self> {
         let Some(format) = kind.format() else {
             let integer = sign_extend(value.bits, kind.bits()) as f64;
             return value.is_exact().then(|| Self::exactly(Format::F64, integer));
         };
         let decode = |bits: u128| format.decode(bits as u64);
         let nan = |may_signal| Self { may_signal, ..Self::exactly(format, f64::NAN) };
-        match (value.doubt, doubts.interval(value)) {
-            (Doubt::None, _) if !decode(value.bits).is_nan() => {
+        match (value.nondet, nondets.interval(value)) {
+            (Nondet::None, _) if !decode(value.bits).is_nan() => {
                 return Some(Self::exactly(format, decode(value.bits)));
             }
-            (Doubt::Nan { format: own, may_signal }, _) if own == format => {
+            (Nondet::Nan { format: own, may_signal }, _) if own == format => {
                 return Some(nan(may_signal));
             }
             (_, Some(interval)) if interval.format == format => {
@@ -53,8 +53,8 @@ impl Numbers {
             }
             _ => {}
         }
-        let (Known { bits, unknown }, sign) =
-            (doubts.known(value, format.bits()), sign_bit(format));
+        let (KnownBits { bits, unknown }, sign) =
+            (nondets.known(value, format.bits()), sign_bit(format));
         let [nearest, farthest] = [bits, bits | (unknown & !sign)].map(decode);
         match unknown {
             _ if nearest.is_nan() => Some(nan(bits & format.quiet_bit() == 0)),
