@@ -137,6 +137,7 @@ impl Choices {
         candidates: &[Candidate],
         width: u32,
     ) -> (usize, Taint) {
+        debug_assert!((2..=256).contains(&candidates.len()), "a byte numbers the candidates");
         let preferred = self.preferred(at, candidates, width);
         let (mut index, mut taint) = (0, Taint::NONE);
         while index + 1 < candidates.len() {

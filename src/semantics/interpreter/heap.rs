@@ -110,6 +110,7 @@ impl Heap {
         if self.lines.len() >= MAX_LINES {
             return Err(Discard::MemoryLimit);
         }
+        debug_assert!((1..=LINE_BYTES as usize).contains(&kind.bytes()), "{kind:?} is no scalar");
         self.focus(address, kind.bytes());
         Ok(Span { address, kind })
     }
@@ -140,6 +141,12 @@ impl Heap {
             }
             self.span.push(alike[0]);
         }
+    }
+
+    /// Whether the records in focus are for as many bytes as the span has.
+    fn is_current(&self, span: Span) -> bool {
+        let sizes = self.span.iter().map(|&index| usize::from(self.records[index as usize].bytes));
+        sizes.sum::<usize>() == span.kind.bytes()
     }
 
     /// The span's records, each with the address of its first byte.
@@ -205,6 +212,7 @@ impl Heap {
     /// Sets what was in a blank span from the start.
     #[inline(always)]
     pub fn fill(&mut self, span: Span, value: StateValue) {
+        debug_assert!(self.is_blank(), "what memory held at first replaces nothing");
         self.put(span, value, None, false);
     }
 
@@ -239,6 +247,7 @@ impl Heap {
         nondets: &mut NondetTables,
         choices: &mut Choices,
     ) -> Result<StateValue, Discard> {
+        debug_assert!(self.is_current(span) && !self.has_gaps());
         for &index in &self.span {
             let history = &mut self.records[index as usize].history;
             if let Err(earlier) = self.races.read(history, accessor) {
@@ -287,6 +296,7 @@ impl Heap {
         accessor: Accessor,
         is_volatile: bool,
     ) -> Result<(), Discard> {
+        debug_assert!(self.is_current(span));
         let is_same = |old: &StoredScalar| {
             (old.value.bits, old.value.nondet, old.value.taint)
                 == (value.bits, value.nondet, value.taint)

@@ -255,6 +255,7 @@ impl NondetTables {
 
     pub fn of_interval(&mut self, interval: Interval) -> StateValue {
         let Interval { format, ends: [low, high] } = interval;
+        debug_assert!(low <= high, "the ends of {interval:?} are in order, and no NaNs");
         let bits = format.encode(low).into();
         if (low, high) == (f64::NEG_INFINITY, f64::INFINITY) {
             return StateValue::UNDEF;

@@ -243,6 +243,7 @@ impl Executor<'_> {
 
     /// Goes on with the lanes that wait at the lowest rank, or with the caller.
     fn reconverge(wave: &mut IrWave) -> bool {
+        debug_assert!(wave.active() == 0, "no running lane is left behind");
         let frame = &mut wave.frame;
         if let Some(first) = (0..frame.waiting.len()).min_by_key(|&index| frame.waiting[index].0) {
             (_, frame.block, frame.lanes) = frame.waiting.swap_remove(first);

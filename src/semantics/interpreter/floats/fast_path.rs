@@ -54,6 +54,7 @@ pub(in crate::semantics::interpreter) enum FastResult {
 impl FastPathBuffer {
     /// Gives the operands' rows, one after the other, to be filled.
     pub fn start(&mut self, operands: usize, columns: usize) -> &mut [u64] {
+        debug_assert!(columns <= 64, "a mask has a bit for each column");
         (self.columns, self.unusual, self.ambiguous) = (columns, 0, 0);
         self.numbers.clear();
         self.forms.clear();

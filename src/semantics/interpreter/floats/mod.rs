@@ -54,6 +54,7 @@ impl FloatOp {
         flags: Flags,
         outcome: ResultKind,
     ) -> Self {
+        debug_assert!(!forms.is_empty(), "the last form is the operation as it is written");
         let of_forms = forms.iter().map(|form| form.nan_sources().unwrap_or(0));
         let nan_sources = match flags.intersects(Flags::NNAN | Flags::NINF) {
             true => 0,
