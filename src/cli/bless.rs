@@ -1,7 +1,7 @@
 //! The flags and the exit code of `gfxcheck bless`.
 
 use super::CommandExit;
-use super::flags::{Execution, Llc, Names, SelectionFlags};
+use super::flags::{Execution, LlcFlags, NameArguments, SelectionFlags};
 use crate::reports::print;
 use crate::reports::review::{self, ReviewOptions};
 use crate::workflows::bless::{BlessOptions, FileAction, Proposal, bless};
@@ -11,7 +11,7 @@ use crate::workflows::{CheckRequest, Error};
 #[derive(clap::Args)]
 pub(super) struct BlessArguments {
     #[command(flatten)]
-    names: Names,
+    names: NameArguments,
     /// Write nothing, and exit 1 if anything is stale
     #[arg(long)]
     check: bool,
@@ -24,7 +24,7 @@ pub(super) struct BlessArguments {
     #[command(flatten)]
     selection: SelectionFlags,
     #[command(flatten)]
-    llc: Llc,
+    llc: LlcFlags,
     #[command(flatten)]
     execution: Execution,
 }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::CommandExit;
-use super::flags::{ClangFlags, Execution, MatrixFlags, MlirFlags, Names, SearchFlags};
+use super::flags::{ClangFlags, Execution, MatrixFlags, MlirFlags, NameArguments, SearchFlags};
 use super::guard::Guard;
 use super::output::ReportFlags;
 use crate::model::Check;
@@ -18,7 +18,7 @@ pub(super) struct DiffArguments {
     #[arg(long, value_name = "PATH", required = true)]
     llc: Vec<PathBuf>,
     #[command(flatten)]
-    names: Names,
+    names: NameArguments,
     #[command(flatten)]
     selection: MatrixFlags,
     /// The checks to compare [default: shape,numeric,run]
@@ -62,5 +62,5 @@ pub(super) async fn run(
         let old = old.toolchain().info();
         reports.deliver(report, |report| comparison::render(&compared, &old, report))
     };
-    reports.attend(guard, interrupt, command).await
+    reports.write_around(guard, interrupt, command).await
 }

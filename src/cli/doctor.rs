@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use super::CommandExit;
-use super::flags::Llc;
+use super::flags::LlcFlags;
 use crate::model::Targets;
 use crate::reports::{BOLD, DIM, print};
 use crate::support::data;
@@ -18,7 +18,7 @@ const COMPANIONS: [&str; 4] = ["opt", "llvm-reduce", "mlir-opt", "mlir-translate
 #[derive(clap::Args)]
 pub(super) struct DoctorArguments {
     #[command(flatten)]
-    llc: Llc,
+    llc: LlcFlags,
 }
 
 pub(super) async fn run(arguments: DoctorArguments) -> Result<CommandExit, Error> {

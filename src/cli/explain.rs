@@ -44,7 +44,7 @@ pub(super) async fn run(
     interrupt: &Interrupt,
 ) -> Result<CommandExit, Error> {
     let files = ReportFiles::json(arguments.json.as_deref());
-    files.attend(guard, interrupt, compare(arguments, interrupt)).await
+    files.write_around(guard, interrupt, compare(arguments, interrupt)).await
 }
 
 async fn compare(arguments: ExplainArguments, interrupt: &Interrupt) -> Result<CommandExit, Error> {
@@ -53,7 +53,7 @@ async fn compare(arguments: ExplainArguments, interrupt: &Interrupt) -> Result<C
     let request = CheckRequest {
         names: files,
         selection: selection.into(),
-        search: launch.directing(search.into())?,
+        search: launch.applied_to(search.into())?,
         clang_flags: clang.into(),
         ..CheckRequest::default()
     };

@@ -20,7 +20,7 @@ use crate::workflows::schedule::Scheduler;
 use crate::workflows::{MlirOptions, Selection, ToolSetup};
 
 #[derive(clap::Args)]
-pub(super) struct Names {
+pub(super) struct NameArguments {
     /// Suites by name or folder, test files, or folders of them [default: every suite]
     #[arg(value_name = "SUITE|PATH")]
     pub names: Vec<PathBuf>,
@@ -176,13 +176,13 @@ impl From<MlirFlags> for MlirOptions {
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Toolchain")]
-pub(super) struct Llc {
+pub(super) struct LlcFlags {
     /// The llc to test: a path, a name on PATH or an LLVM folder [default: the newest found]
     #[arg(long, env = "GFXCHECK_LLC", value_name = "PATH")]
     llc: Option<OsString>,
 }
 
-impl Llc {
+impl LlcFlags {
     /// An empty variable, as CI systems make of an unset one, names nothing.
     pub fn path(&self) -> Option<&Path> {
         self.llc.as_ref().filter(|llc| !llc.is_empty()).map(Path::new)

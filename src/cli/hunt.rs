@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use super::CommandExit;
-use super::flags::{ClangFlags, Execution, Llc, MatrixFlags, SearchFlags, parse_seconds};
+use super::flags::{ClangFlags, Execution, LlcFlags, MatrixFlags, SearchFlags, parse_seconds};
 use super::guard::Guard;
 use crate::model::Shard;
 use crate::reports::hunt::HuntFolder;
@@ -42,7 +42,7 @@ pub(super) struct HuntArguments {
     #[command(flatten)]
     clang: ClangFlags,
     #[command(flatten)]
-    llc: Llc,
+    llc: LlcFlags,
     #[command(flatten)]
     execution: Execution,
 }

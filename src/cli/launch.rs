@@ -45,7 +45,7 @@ fn parse_sizes(text: &str) -> Result<[u32; 3], &'static str> {
 }
 
 impl LaunchFlags {
-    pub fn directing(self, search: Search) -> Result<Search, Error> {
+    pub fn applied_to(self, search: Search) -> Result<Search, Error> {
         let Self { inputs, replay, arg: arguments, grid, workgroup } = self;
         let pins = Pins { arguments, grid, workgroup };
         pins.ensure_launchable().map_err(|error| Error::Request(error.to_string()))?;

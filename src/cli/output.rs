@@ -29,13 +29,13 @@ fn parse_percent(text: &str) -> Result<f64, &'static str> {
 impl ReportFlags {
     /// Runs a command that ends by calling `deliver`. If it does not get there, each report says
     /// why. `inputs` are the files that the command line names.
-    pub async fn attend(
+    pub async fn write_around(
         &self,
         guard: &Guard,
         interrupt: &Interrupt,
         command: impl Future<Output = Result<CommandExit, Error>>,
     ) -> Result<CommandExit, Error> {
-        self.files.files().attend(guard, interrupt, command).await.inspect_err(|error| {
+        self.files.files().write_around(guard, interrupt, command).await.inspect_err(|error| {
             let _error_is_printed_anyway = self.annotate(&report_files::stopped_by(error));
         })
     }

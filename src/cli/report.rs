@@ -30,5 +30,5 @@ pub(super) async fn run(
         let reports = results.iter().map(|path| Ok((path.as_path(), json::read(path)?)));
         reports.collect::<Result<_, _>>().and_then(merge)
     });
-    output.reports.attend(guard, interrupt, async { output.deliver(merged.await?) }).await
+    output.reports.write_around(guard, interrupt, async { output.deliver(merged.await?) }).await
 }

@@ -56,7 +56,7 @@ impl ReportFiles {
     }
 
     /// Performs a command that is to write them. If it ends with an error, they say so.
-    pub async fn attend(
+    pub async fn write_around(
         &self,
         guard: &Guard,
         interrupt: &Interrupt,

@@ -2,7 +2,7 @@
 
 use super::CommandExit;
 use super::batch::BatchFlags;
-use super::flags::{Execution, Llc, MatrixFlags, MlirFlags, Names, SearchFlags};
+use super::flags::{Execution, LlcFlags, MatrixFlags, MlirFlags, NameArguments, SearchFlags};
 use super::guard::Guard;
 use super::output::OutputFlags;
 use crate::model::Check;
@@ -12,7 +12,7 @@ use crate::workflows::{self, CheckRequest, Error, Selection};
 #[derive(clap::Args)]
 pub(super) struct RunArguments {
     #[command(flatten)]
-    names: Names,
+    names: NameArguments,
     #[command(flatten)]
     selection: MatrixFlags,
     /// The checks to make [default: all]
@@ -26,7 +26,7 @@ pub(super) struct RunArguments {
     #[command(flatten)]
     mlir: MlirFlags,
     #[command(flatten)]
-    llc: Llc,
+    llc: LlcFlags,
     #[command(flatten)]
     execution: Execution,
     #[command(flatten)]
@@ -54,5 +54,5 @@ pub(super) async fn run(
             async |context: &_, batch: &_| workflows::run::run(context, &request, batch).await;
         batch.conclude(context, &output, run).await
     };
-    output.reports.attend(guard, interrupt, command).await
+    output.reports.write_around(guard, interrupt, command).await
 }

@@ -19,7 +19,7 @@ pub(super) fn listen() -> io::Result<Interrupt> {
             while signals.recv().await.is_some() {
                 interrupt.raise();
                 tokio::time::sleep(GRACE).await;
-                if !interrupt.was_heeded() {
+                if !interrupt.has_stopped_work() {
                     std::process::exit(CommandExit::Interrupted as i32);
                 }
             }

@@ -62,7 +62,7 @@ pub(super) async fn run(
     }
     let _claim = guard.claim_folder(&out, bundle::ensure_free)?;
     let (selection, search, clang_flags) =
-        (selection.into(), launch.directing(search.into())?, clang.into());
+        (selection.into(), launch.applied_to(search.into())?, clang.into());
     let request = CheckRequest {
         names: vec![file],
         selection,

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::CommandExit;
 use super::batch::BatchFlags;
 use super::command_line::CommandLine;
-use super::flags::{ClangFlags, Execution, Llc, MatrixFlags, SearchFlags};
+use super::flags::{ClangFlags, Execution, LlcFlags, MatrixFlags, SearchFlags};
 use super::launch::LaunchFlags;
 use super::output::OutputFlags;
 use crate::model::{Exhaustion, Search};
@@ -37,7 +37,7 @@ pub(super) struct VerifyArguments {
     #[command(flatten)]
     selection: MatrixFlags,
     #[command(flatten)]
-    llc: Llc,
+    llc: LlcFlags,
     #[command(flatten)]
     execution: Execution,
     #[command(flatten)]
@@ -61,7 +61,9 @@ pub(super) async fn run(
         let request = CheckRequest {
             names: files,
             selection,
-            search: arguments.launch.directing(Search { exhaustion, ..arguments.search.into() })?,
+            search: arguments
+                .launch
+                .applied_to(Search { exhaustion, ..arguments.search.into() })?,
             clang_flags: arguments.clang.into(),
             follows_run_lines: arguments.run_lines,
             ..CheckRequest::default()
@@ -70,7 +72,7 @@ pub(super) async fn run(
             async |context: &_, batch: &_| verify(context, request, asm.as_deref(), batch).await;
         batch.conclude(setup.context(llc.path()).await, &output, verify).await
     };
-    output.reports.attend(&line.guard(), interrupt, command).await
+    output.reports.write_around(&line.guard(), interrupt, command).await
 }
 
 /// It was made for one cell, so a project's matrix does not apply to it.

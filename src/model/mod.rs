@@ -40,7 +40,7 @@ pub(crate) use judgement::{Attachments, FormsShown, Judgement, Note, Scope, Subj
 pub(crate) use numeric::{
     Basis, Bits, Coverage, NotAssembled, NumericPass, Refusals, ShownInput, Values,
 };
-pub(crate) use outcome::{Excuse, Failure, Outcome, Recorded, Skip, Status};
+pub(crate) use outcome::{Failure, Outcome, Recorded, Skip, Status, XfailReason};
 pub(crate) use pins::{Literal, Pin, Pinned, Pins};
 pub(crate) use recording::{Caller, Hex, Recording, Region};
 pub(crate) use report::{Gates, Report, Shard, ShardRecord, StopReason, ToolchainInfo};

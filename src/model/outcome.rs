@@ -58,12 +58,12 @@ pub(crate) enum Outcome {
     /// A failure or a crash that was expected.
     Known {
         outcome: Box<Outcome>,
-        excuse: Excuse,
+        excuse: XfailReason,
     },
     /// A failure was expected, and this came instead.
     Fixed {
         outcome: Box<Outcome>,
-        excuse: Excuse,
+        excuse: XfailReason,
     },
     Fail(Failure),
     /// The test itself is unusable, for this reason.
@@ -148,14 +148,14 @@ pub(crate) enum Skip {
 
 /// Why a failure is expected.
 #[derive(Clone, Debug)]
-pub(crate) enum Excuse {
+pub(crate) enum XfailReason {
     Deviation(Arc<Deviation>),
     Xfail,
     /// The results that `--baseline` names have the same failure.
     Baseline,
 }
 
-impl From<&Occurrence> for Excuse {
+impl From<&Occurrence> for XfailReason {
     fn from(occurrence: &Occurrence) -> Self {
         Self::Deviation(occurrence.deviation.clone())
     }
@@ -184,11 +184,11 @@ impl Outcome {
         WrongValue::of_causes(own.chain(more).collect()).map_or(self, Self::wrong)
     }
 
-    pub fn known(self, excuse: Excuse) -> Self {
+    pub fn known(self, excuse: XfailReason) -> Self {
         Self::Known { outcome: Box::new(self), excuse }
     }
 
-    pub fn fixed(self, excuse: Excuse) -> Self {
+    pub fn fixed(self, excuse: XfailReason) -> Self {
         Self::Fixed { outcome: Box::new(self), excuse }
     }
 
@@ -227,8 +227,8 @@ impl Outcome {
     /// The `id` of the known deviation.
     pub fn deviation(&self) -> Option<&str> {
         match self {
-            Self::Known { excuse: Excuse::Deviation(deviation), .. }
-            | Self::Fixed { excuse: Excuse::Deviation(deviation), .. } => Some(&deviation.id),
+            Self::Known { excuse: XfailReason::Deviation(deviation), .. }
+            | Self::Fixed { excuse: XfailReason::Deviation(deviation), .. } => Some(&deviation.id),
             Self::Recorded(recorded) => recorded.deviation.as_deref(),
             _ => None,
         }
@@ -281,14 +281,14 @@ impl fmt::Display for Outcome {
             Self::NumericPass(pass) => pass.fmt(f),
             Self::Skipped(skip) => skip.fmt(f),
             Self::Unverified(reason) | Self::Error(reason) => f.write_str(reason),
-            Self::Known { outcome, excuse: Excuse::Deviation(deviation) } => {
+            Self::Known { outcome, excuse: XfailReason::Deviation(deviation) } => {
                 write!(f, "{outcome}\n{}", deviation.reason)
             }
-            Self::Known { outcome, excuse: Excuse::Xfail } => outcome.fmt(f),
-            Self::Known { outcome, excuse: Excuse::Baseline } => {
+            Self::Known { outcome, excuse: XfailReason::Xfail } => outcome.fmt(f),
+            Self::Known { outcome, excuse: XfailReason::Baseline } => {
                 write!(f, "{outcome}\nThe baseline has this failure.")
             }
-            Self::Fixed { excuse: Excuse::Deviation(deviation), .. } => write!(
+            Self::Fixed { excuse: XfailReason::Deviation(deviation), .. } => write!(
                 f,
                 "the known deviation `{}` does not occur here; narrow or remove its entry",
                 deviation.id

@@ -8,11 +8,11 @@ use serde::Serialize;
 use super::{BOLD, left_out, status_style};
 use crate::model::{Divergence, Freedom, Recording, Status};
 use crate::support::text::{counted, join};
-use crate::workflows::explain::{ComparisonVerdict, Explained, FunctionComparison};
+use crate::workflows::explain::{ComparisonVerdict, Explanation, FunctionComparison};
 
 const SCHEMA: u32 = 1;
 
-pub(crate) fn render(explained: &Explained) -> String {
+pub(crate) fn render(explained: &Explanation) -> String {
     let (comparisons, left_out) = (&explained.comparisons, left_out(&explained.left_out));
     let counts = comparisons.iter().map(|it| it.verdict.to_string()).counts().into_iter().sorted();
     let counts = join(counts.map(|(verdict, count)| format!("{count} {verdict}")), ", ");
@@ -123,7 +123,9 @@ struct SideRecord<'a> {
     instructions: Option<&'a [String]>,
 }
 
-pub(crate) fn json(Explained { comparisons, left_out }: &Explained) -> serde_json::Result<String> {
+pub(crate) fn json(
+    Explanation { comparisons, left_out }: &Explanation,
+) -> serde_json::Result<String> {
     #[derive(Serialize)]
     struct ComparisonsFile<'a> {
         schema: u32,

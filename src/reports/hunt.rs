@@ -151,7 +151,7 @@ impl HuntFolder {
         write_atomically(&path, (text + "\n").as_bytes())
     }
 
-    fn standing(&self) -> String {
+    fn status_line(&self) -> String {
         let Totals { programs, instructions, seconds, .. } = self.totals;
         format!(
             "{}, {:.0} a second; {} covered; {}, {}",
@@ -169,7 +169,7 @@ impl HuntFolder {
         let Totals { unverified, unexamined, .. } = self.totals;
         format!(
             "\n{BOLD}{}{BOLD:#}\nWithout a verdict: {}. Not examined: {}.\n{}wrote {}\n",
-            self.standing(),
+            self.status_line(),
             counted(unverified, "program"),
             counted(unexamined, "failure"),
             left_out(&self.totals.left_out),
@@ -181,10 +181,10 @@ impl HuntFolder {
 impl CampaignLog for HuntFolder {
     fn note(&mut self, totals: &Totals, bugs: &[Bug]) -> Result<(), Error> {
         self.totals = totals.clone();
-        self.bar.set_message(self.standing());
+        self.bar.set_message(self.status_line());
         if self.bar.is_hidden() && totals.seconds >= self.last_line + SECONDS_BETWEEN_LINES {
             self.last_line = totals.seconds;
-            print(&format!("{:.0} s: {}\n", totals.seconds, self.standing()))?;
+            print(&format!("{:.0} s: {}\n", totals.seconds, self.status_line()))?;
         }
         Ok(self.write_index(bugs)?)
     }

@@ -25,13 +25,13 @@ pub(crate) struct ReviewOptions {
 }
 
 /// A function with the cells in which it changed in the same way.
-pub(crate) struct Reviewed<'a> {
+pub(crate) struct ReviewedFunction<'a> {
     pub place: String,
     pub change: &'a Change,
     pub cells: Vec<&'a str>,
 }
 
-impl Reviewed<'_> {
+impl ReviewedFunction<'_> {
     pub fn render(&self) -> String {
         let heading = format!(
             "{BOLD}{}{BOLD:#}: {}\n  in {}\n",
@@ -52,18 +52,16 @@ pub(crate) fn render(proposals: &[Proposal], options: ReviewOptions) -> String {
 }
 
 fn diffs(proposals: &[Proposal], options: ReviewOptions) -> String {
-    let mut groups = IndexMap::<_, Reviewed>::new();
+    let mut groups = IndexMap::<_, ReviewedFunction>::new();
     for (proposal, changed) in proposals
         .iter()
         .flat_map(|proposal| proposal.changes.iter().map(move |changed| (proposal, changed)))
     {
         if let BodyDifference::Changed(change) = &changed.difference {
             let place = format!("{} {}", proposal.path.display(), changed.function);
-            let group = groups.entry((place.clone(), change.to_string())).or_insert(Reviewed {
-                place,
-                change,
-                cells: Vec::new(),
-            });
+            let group = groups
+                .entry((place.clone(), change.to_string()))
+                .or_insert(ReviewedFunction { place, change, cells: Vec::new() });
             group.cells.push(&changed.cell);
         }
     }
@@ -72,7 +70,7 @@ fn diffs(proposals: &[Proposal], options: ReviewOptions) -> String {
     let (forms, instructions) = (count(ChangeKind::Forms), count(ChangeKind::Instructions));
     let shown =
         if options.shows_every_diff { groups.len() } else { forms + instructions.min(DIFFS_SHOWN) };
-    let mut text: String = groups.values().take(shown).map(Reviewed::render).collect();
+    let mut text: String = groups.values().take(shown).map(ReviewedFunction::render).collect();
     if shown < groups.len() {
         let _ = writeln!(
             text,

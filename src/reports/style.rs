@@ -6,7 +6,7 @@ use std::path::Path;
 use anstream::{AutoStream, ColorChoice};
 use anstyle::{AnsiColor, Style};
 
-use super::workflow_commands::defused;
+use super::workflow_commands::neutralised;
 use crate::model::Status;
 use crate::support::error::FileError;
 
@@ -30,8 +30,10 @@ pub(crate) fn print(text: &str) -> Result<(), FileError> {
 /// Colours go first, since taking them out may put a command together.
 fn for_log(text: &str, colours: ColorChoice) -> String {
     match colours {
-        ColorChoice::Never => defused(&anstream::adapter::strip_str(text).to_string()).into_owned(),
-        _ => defused(text).into_owned(),
+        ColorChoice::Never => {
+            neutralised(&anstream::adapter::strip_str(text).to_string()).into_owned()
+        }
+        _ => neutralised(text).into_owned(),
     }
 }
 

@@ -7,7 +7,7 @@ use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;
 
 use super::{BOLD, DIM, failures, overview, status_style, table};
-use crate::model::{Basis, Check, Conclusion, Excuse, Judgement, Outcome, Report, Status};
+use crate::model::{Basis, Check, Conclusion, Judgement, Outcome, Report, Status, XfailReason};
 use crate::support::text::{counted, join};
 
 const WIDTH_WITHOUT_TERMINAL: usize = 100;
@@ -156,7 +156,7 @@ fn reasons(results: &[Judgement]) -> String {
         }),
         (Status::Known, "Known deviations (~)", |result| {
             let is_in_baseline =
-                matches!(result.outcome, Outcome::Known { excuse: Excuse::Baseline, .. });
+                matches!(result.outcome, Outcome::Known { excuse: XfailReason::Baseline, .. });
             let unnamed = if is_in_baseline { "in the baseline" } else { "XFAIL" };
             Some(result.deviation().unwrap_or(unnamed).to_owned())
         }),

@@ -8,7 +8,7 @@ use std::borrow::Cow;
 use crate::support::text::static_regex;
 
 /// Puts a space into whatever the runner would take for a command.
-pub(super) fn defused(text: &str) -> Cow<'_, str> {
+pub(super) fn neutralised(text: &str) -> Cow<'_, str> {
     if !text.contains("::") && !text.contains("##[") {
         return text.into();
     }
@@ -21,7 +21,13 @@ mod tests {
 
     #[test]
     fn only_what_would_be_a_command_is_defused() {
-        assert_eq!(defused("a\n  ::error::x\r::add-mask::y"), "a\n  : :error::x\r: :add-mask::y");
-        assert_eq!(defused("v_dual_a :: v_dual_b ##[error]"), "v_dual_a :: v_dual_b ## [error]");
+        assert_eq!(
+            neutralised("a\n  ::error::x\r::add-mask::y"),
+            "a\n  : :error::x\r: :add-mask::y"
+        );
+        assert_eq!(
+            neutralised("v_dual_a :: v_dual_b ##[error]"),
+            "v_dual_a :: v_dual_b ## [error]"
+        );
     }
 }

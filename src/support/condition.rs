@@ -1,4 +1,5 @@
-//! Boolean expressions, as in a suite's rules and in lit's REQUIRES lines.
+//! A recursive-descent parser for Boolean expressions, as in a suite's rules and in lit's REQUIRES
+//! lines.
 
 use std::sync::Arc;
 

@@ -36,7 +36,7 @@ pub(crate) struct ClangJob<'a> {
     pub flags: &'a [String],
 }
 
-pub(crate) struct Built {
+pub(crate) struct ClangOutput {
     pub ir: String,
     /// For people.
     pub command: String,
@@ -55,7 +55,7 @@ pub(crate) enum ClangError {
 }
 
 impl ClangJob<'_> {
-    pub async fn run(&self, session: &Session) -> Result<Built, ClangError> {
+    pub async fn run(&self, session: &Session) -> Result<ClangOutput, ClangError> {
         let (clang, mut without) = (session.toolchain.require("clang")?, Vec::new());
         loop {
             let arguments = self.arguments(&without);
@@ -63,7 +63,7 @@ impl ClangJob<'_> {
             if output.exit == Exit::SUCCESS {
                 let command = format!("{} {}", shell::word(&clang), shell::line(&arguments));
                 let lacks_libraries = arguments.iter().any(|it| it == "-nogpulib");
-                return Ok(Built { ir: lossy(&output.stdout), command, lacks_libraries });
+                return Ok(ClangOutput { ir: lossy(&output.stdout), command, lacks_libraries });
             }
             let diagnostics = lossy(&output.stderr);
             let mut lacking = super::diagnosis::flags_to_do_without_rocm(&diagnostics);

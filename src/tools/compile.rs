@@ -59,7 +59,7 @@ impl Compilation<'_> {
         }
     }
 
-    /// Splits a batch that failed until the culprits stand alone.
+    /// Bisects a batch that failed until the culprits stand alone.
     async fn isolate(&self, batch: Vec<usize>, tool_failure: ToolFailure) -> Vec<Compiled> {
         let is_blamed =
             |&index: &usize| Some(self.name_of(index)) == tool_failure.blamed_function();
@@ -72,6 +72,7 @@ impl Compilation<'_> {
                 compiled.extend(self.part(part.to_vec()).await);
             }
         }
+        debug_assert_eq!(compiled.len(), batch.len(), "each function has one result");
         // If no part fails alone, the failure must not be lost, unless the batch was only too long.
         if compiled.iter().all(Result::is_ok) && !tool_failure.is_runaway() {
             vec![Err(tool_failure); batch.len()]

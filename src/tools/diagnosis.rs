@@ -11,7 +11,8 @@ pub(super) fn classify(tool: &str, exit: &Exit, diagnostics: &str) -> ToolFailur
     let running = running.captures(diagnostics);
     let blamed = || static_regex!(r"in function:? ([\w.$-]+)").captures(diagnostics);
     // Within a pass, the verifier blames what llc itself has made of the input.
-    let rejection = verifiers_words(diagnostics).filter(|_| !diagnostics.contains("Running pass"));
+    let rejection =
+        verifier_messages(diagnostics).filter(|_| !diagnostics.contains("Running pass"));
     let diagnosis = Box::new(Diagnosis {
         tool: tool.to_owned(),
         exit: exit.clone(),
@@ -38,7 +39,7 @@ pub(super) fn classify(tool: &str, exit: &Exit, diagnostics: &str) -> ToolFailur
 }
 
 /// They come before the error, which says only that the module is broken.
-fn verifiers_words(diagnostics: &str) -> Option<String> {
+fn verifier_messages(diagnostics: &str) -> Option<String> {
     let error =
         static_regex!("(?m)^.*(module cannot be verified|module is broken|Broken module found)");
     let words = diagnostics[..error.find(diagnostics)?.start()].trim();

@@ -14,7 +14,7 @@ use super::Error;
 #[derive(Clone, Default)]
 pub(crate) struct Interrupt {
     raised: watch::Sender<bool>,
-    heeded: Arc<AtomicBool>,
+    has_stopped_work: Arc<AtomicBool>,
 }
 
 impl Interrupt {
@@ -23,8 +23,8 @@ impl Interrupt {
     }
 
     /// Whether some work has given way. Work that never waits cannot.
-    pub fn was_heeded(&self) -> bool {
-        self.heeded.load(Ordering::Relaxed)
+    pub fn has_stopped_work(&self) -> bool {
+        self.has_stopped_work.load(Ordering::Relaxed)
     }
 
     /// Drops `work` at an interrupt. The innermost guard sees it first, so results can be saved.
@@ -38,7 +38,7 @@ impl Interrupt {
             let is_interrupted = *self.raised.borrow();
             match work.poll_unpin(context) {
                 Poll::Pending if is_interrupted => {
-                    self.heeded.store(true, Ordering::Relaxed);
+                    self.has_stopped_work.store(true, Ordering::Relaxed);
                     Poll::Ready(Err(Error::Interrupted))
                 }
                 progress => progress.map(Ok),

@@ -31,7 +31,8 @@ pub(super) fn recognised(mut result: Judgement, llvm_major: u32) -> Judgement {
                 let texts = attachments.source.as_deref().zip(attachments.assembly.as_deref());
                 let context =
                     texts.map(|(ir, assembly)| FailureContext { wrong, ir, assembly, cell_kind });
-                wrong.looks_like = context.and_then(|context| lookalike_in(context, llvm_major));
+                wrong.looks_like =
+                    context.and_then(|context| similar_deviation_in(context, llvm_major));
             };
             recognise(wrong);
             wrong.others.iter_mut().for_each(recognise);
@@ -45,7 +46,10 @@ pub(super) fn recognised(mut result: Judgement, llvm_major: u32) -> Judgement {
     result
 }
 
-pub(super) fn lookalike_in(context: FailureContext, llvm_major: u32) -> Option<SimilarDeviation> {
+pub(super) fn similar_deviation_in(
+    context: FailureContext,
+    llvm_major: u32,
+) -> Option<SimilarDeviation> {
     find(llvm_major, |occurrence| occurrence.has_signs_in(context))
 }
 

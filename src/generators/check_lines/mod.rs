@@ -52,7 +52,8 @@ enum Head {
 impl RecordedBody {
     /// Whether the same check lines serve both.
     fn agrees(&self, other: &Self) -> bool {
-        self == other || ir::essence(self).is_some_and(|it| Some(it) == ir::essence(other))
+        self == other
+            || ir::normalised_body(self).is_some_and(|it| Some(it) == ir::normalised_body(other))
     }
 }
 

@@ -9,7 +9,7 @@ use crate::languages::ir::{
 };
 
 /// Intrinsics of one signature, which take any value for each operand.
-const KIN: [&[&str]; 6] = [
+const INTRINSIC_FAMILIES: [&[&str]; 6] = [
     &["smin", "smax", "umin", "umax", "uadd.sat", "usub.sat", "sadd.sat", "ssub.sat"],
     &["minnum", "maxnum", "copysign"],
     &["floor", "ceil", "trunc", "rint", "round", "fabs", "canonicalize"],
@@ -45,17 +45,19 @@ pub(crate) fn mutated(rng: &mut Rng, original: &Function) -> Function {
     function
 }
 
-/// The stem of an intrinsic that is among [`KIN`], with its family.
-fn kin(callee: &str) -> Option<(&'static str, &'static [&'static str])> {
+/// The stem of an intrinsic that is among [`INTRINSIC_FAMILIES`], with its family.
+fn family_of(callee: &str) -> Option<(&'static str, &'static [&'static str])> {
     let (stem, _) = callee.strip_prefix("llvm.")?.rsplit_once('.')?;
-    KIN.iter().find_map(|&family| Some((*family.iter().find(|&&it| it == stem)?, family)))
+    INTRINSIC_FAMILIES
+        .iter()
+        .find_map(|&family| Some((*family.iter().find(|&&it| it == stem)?, family)))
 }
 
 /// Says whether it has any to change.
 fn change_operation(rng: &mut Rng, Instruction { operation, flags, .. }: &mut Instruction) -> bool {
     use CastOp::*;
     let relative = operation.callee().and_then(|callee| {
-        let (stem, family) = kin(callee)?;
+        let (stem, family) = family_of(callee)?;
         Some(callee.replacen(stem, rng.choice(family)?, 1))
     });
     match (operation, relative) {
@@ -87,7 +89,7 @@ fn free_operands(operation: &mut Operation) -> Vec<&mut Operand> {
     let is_free = matches!(
         operation,
         Binary(..) | ICmp(..) | FCmp(..) | Select(_) | Cast(..) | FNeg(_) | Store(..) | Ret(_)
-    ) || operation.callee().and_then(kin).is_some();
+    ) || operation.callee().and_then(family_of).is_some();
     let mut operands = operation.typed_operands_mut();
     operands.retain(|it| {
         is_free && (it.ty.is_float() || it.ty.is_integer()) && constants::bits_of(&it.ty) <= 128

@@ -65,20 +65,20 @@ impl<'a> VerdictCache<'a> {
         self.entries.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub(super) fn get(&self, key: blake3::Hash, question: &str) -> Option<Outcome> {
+    pub(super) fn get(&self, key: blake3::Hash, query: &str) -> Option<Outcome> {
         let mut entries = self.entries();
         let entry = entries.entry(key).or_insert_with(|| {
             let kept = self.store.read(&key).and_then(|it| serde_json::from_slice(&it).ok());
             ListingVerdicts { verdicts: kept.unwrap_or_default(), has_grown: false }
         });
-        Some(match entry.verdicts.get(question)?.clone() {
+        Some(match entry.verdicts.get(query)?.clone() {
             CachedVerdict::Pass(pass) => Outcome::NumericPass(pass),
             CachedVerdict::Wrong(wrong) => Outcome::wrong(*wrong),
             CachedVerdict::Unverified(reason) => Outcome::Unverified(reason),
         })
     }
 
-    pub(super) fn keep(&self, key: blake3::Hash, question: String, outcome: &Outcome) {
+    pub(super) fn keep(&self, key: blake3::Hash, query: String, outcome: &Outcome) {
         let verdict = match outcome.clone() {
             Outcome::NumericPass(pass) => CachedVerdict::Pass(pass),
             Outcome::Fail(Failure::WrongValue(wrong)) => CachedVerdict::Wrong(wrong),
@@ -87,13 +87,13 @@ impl<'a> VerdictCache<'a> {
         };
         let mut entries = self.entries();
         let entry = entries.entry(key).or_default();
-        entry.verdicts.insert(question, verdict);
+        entry.verdicts.insert(query, verdict);
         entry.has_grown = true;
     }
 }
 
 /// What tells one verdict on a listing from another.
-pub(super) fn question(function: &str, symbol: &str, excused: &[Fault]) -> String {
+pub(super) fn query(function: &str, symbol: &str, excused: &[Fault]) -> String {
     format!("{function:?} {symbol:?} {excused:?}")
 }
 
@@ -145,6 +145,6 @@ mod tests {
         let cells = cells.iter().map(|config| KeyParts { config, ..base });
         let searches = searches.iter().map(|search| KeyParts { search, ..base });
         assert!(cells.chain(searches).chain(others).map(KeyParts::key).all_unique());
-        assert_ne!(question("f", "f", &[]), question("f", "f", &[Fault::Fused]));
+        assert_ne!(query("f", "f", &[]), query("f", "f", &[Fault::Fused]));
     }
 }

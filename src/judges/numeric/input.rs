@@ -74,6 +74,7 @@ impl Input {
         &mut self,
         cells: impl IntoIterator<Item = InputCell>,
     ) -> &mut [InputCell] {
+        debug_assert!(self.in_memory.is_empty(), "the arguments come before all cells in memory");
         let start = self.cells.len();
         self.cells.extend(cells);
         self.arguments.push(start..self.cells.len());

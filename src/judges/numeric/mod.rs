@@ -120,9 +120,9 @@ impl<'a> Judge<'a> {
         search: &Search,
         cancellation: &Cancellation,
     ) -> Outcome {
-        let question = cache::question(function, &emitted.code().name, excused);
+        let query = cache::query(function, &emitted.code().name, excused);
         let cached = self.verdicts.map(|verdicts| (verdicts, self.key(&emitted.listing, search)));
-        let hit = cached.and_then(|(verdicts, key)| verdicts.get(key, &question));
+        let hit = cached.and_then(|(verdicts, key)| verdicts.get(key, &query));
         let threads = self.threads;
         let outcome = hit.unwrap_or_else(|| {
             let outcome = self
@@ -130,7 +130,7 @@ impl<'a> Judge<'a> {
                 .and_then(|subject| passes::verify(subject, excused, search, threads, cancellation))
                 .unwrap_or_else(|unmodelled| Outcome::Unverified(unmodelled.to_string()));
             if let Some((verdicts, key)) = cached.filter(|_| !cancellation.is_requested()) {
-                verdicts.keep(key, question, &outcome);
+                verdicts.keep(key, query, &outcome);
             }
             outcome
         });

@@ -27,6 +27,7 @@ pub(crate) fn independent_groups(lines: &[RunLine]) -> Vec<Group> {
         merged.sort_unstable();
         groups.push(merged);
     }
+    debug_assert_eq!(groups.concat().len(), lines.len(), "each line is in one group");
     groups.sort_unstable();
     groups
         .into_iter()

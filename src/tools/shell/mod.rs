@@ -67,7 +67,7 @@ pub(crate) struct Shell<'a> {
 }
 
 /// A finished command. `not` and `||` may still make a success of its error.
-struct Ended {
+struct FinishedCommand {
     output: ProcessOutput,
     error: Option<CommandError>,
 }
@@ -130,7 +130,8 @@ impl<'a> Shell<'a> {
             let mut streams = Streams::open(call.redirections, piped, |word| self.path(word))
                 .map_err(|reason| CommandError::Unusable(self.as_named(&reason)))?;
             let stdin = std::mem::take(&mut streams.stdin);
-            let Ended { output, error } = self.call(&call, stdin, streams.merges_stderr()).await?;
+            let FinishedCommand { output, error } =
+                self.call(&call, stdin, streams.merges_stderr()).await?;
             if streams.ignores_stderr()
                 && let Some(chip) = unknown_chip(&output.stderr)
             {
@@ -168,17 +169,19 @@ impl<'a> Shell<'a> {
         call: &ProgramCall<'_>,
         stdin: Vec<u8>,
         merges_stderr: bool,
-    ) -> Result<Ended, CommandError> {
+    ) -> Result<FinishedCommand, CommandError> {
         let arguments: Vec<_> = call.arguments.iter().flat_map(|word| self.expand(word)).collect();
         let mut environment = self.environment.clone();
         for &(name, value) in &call.environment {
             environment.push((name.to_owned(), value.map(|value| self.paths.expand(value))));
         }
         match (call.program, call.arguments) {
-            (":", _) => Ok(Ended::built_in(Ok(()))),
-            ("cd", [folder]) => Ok(Ended::built_in(self.change_folder(folder))),
-            ("export", assignments) => Ok(Ended::built_in(self.export(assignments))),
-            ("count", [expected]) => Ok(Ended::built_in(count_lines(&expected.text, &stdin))),
+            (":", _) => Ok(FinishedCommand::built_in(Ok(()))),
+            ("cd", [folder]) => Ok(FinishedCommand::built_in(self.change_folder(folder))),
+            ("export", assignments) => Ok(FinishedCommand::built_in(self.export(assignments))),
+            ("count", [expected]) => {
+                Ok(FinishedCommand::built_in(count_lines(&expected.text, &stdin)))
+            }
             ("FileCheck", _) => Ok(self.filecheck(arguments, &environment, stdin).await),
             _ => {
                 let invocation = Invocation {
@@ -219,7 +222,7 @@ impl<'a> Shell<'a> {
         arguments: Vec<OsString>,
         environment: &Environment,
         stdin: Vec<u8>,
-    ) -> Ended {
+    ) -> FinishedCommand {
         const VARIABLE: &str = "FILECHECK_OPTS";
         let extra_options = match environment.iter().rfind(|(name, _)| name == VARIABLE) {
             Some((_, set_here)) => set_here.clone(),
@@ -249,14 +252,14 @@ impl<'a> Shell<'a> {
         };
         let exit = Exit::Code(finished.ending.exit_code().into());
         let (stdout, stderr) = (finished.stdout.into(), finished.stderr.into());
-        Ended { output: ProcessOutput { exit, stdout, stderr }, error }
+        FinishedCommand { output: ProcessOutput { exit, stdout, stderr }, error }
     }
 
     async fn external(
         &mut self,
         call: &ProgramCall<'_>,
         invocation: Invocation,
-    ) -> Result<Ended, CommandError> {
+    ) -> Result<FinishedCommand, CommandError> {
         let output = self.session.run(&invocation).await;
         // Programs such as `diff` explain themselves on standard output.
         let says_why_on_stdout =
@@ -265,7 +268,7 @@ impl<'a> Shell<'a> {
             self.last_llc = Some(invocation);
         }
         if output.exit == Exit::SUCCESS {
-            return Ok(Ended { output, error: None });
+            return Ok(FinishedCommand { output, error: None });
         }
         let diagnostics = if says_why_on_stdout { &output.stdout } else { &output.stderr };
         let tool_failure =
@@ -276,7 +279,7 @@ impl<'a> Shell<'a> {
             Exit::TimedOut(_) | Exit::Flooded => return Err(CommandError::Broken(tool_failure)),
             Exit::NotRun(_) => return Err(CommandError::Unusable(tool_failure.to_string())),
         };
-        Ok(Ended { output, error: Some(error) })
+        Ok(FinishedCommand { output, error: Some(error) })
     }
 
     fn find_program(&self, call: &ProgramCall) -> Result<PathBuf, CommandError> {
@@ -328,7 +331,7 @@ impl CommandError {
     }
 }
 
-impl Ended {
+impl FinishedCommand {
     fn built_in(ending: Result<(), String>) -> Self {
         let exit = Exit::Code(ending.is_err().into());
         let stderr = ending.clone().err().unwrap_or_default().into();

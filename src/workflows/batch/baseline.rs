@@ -5,7 +5,7 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use crate::model::{Excuse, Judgement, Note, Outcome, Report, Status, Subject, WrongValue};
+use crate::model::{Judgement, Note, Outcome, Report, Status, Subject, WrongValue, XfailReason};
 use crate::support::text::static_regex;
 
 /// Two RUN lines may check a function in one cell, so a subject can have several failures.
@@ -37,7 +37,7 @@ impl Baseline {
             return;
         }
         let failure = std::mem::replace(&mut result.outcome, Outcome::Pass);
-        result.outcome = failure.known(Excuse::Baseline);
+        result.outcome = failure.known(XfailReason::Baseline);
     }
 }
 

@@ -12,12 +12,13 @@ pub(super) struct FinishedJobs<T> {
 }
 
 impl<T> FinishedJobs<T> {
-    pub fn with_room(expected: usize) -> Self {
+    pub fn with_capacity(expected: usize) -> Self {
         Self { counts: BTreeMap::new(), results: Vec::with_capacity(expected) }
     }
 
     pub fn add(&mut self, place: usize, results: Vec<T>) {
-        self.counts.insert(place, results.len());
+        let earlier = self.counts.insert(place, results.len());
+        debug_assert!(earlier.is_none(), "a job ends once");
         self.results.extend((0..).map(|index| [place, index]).zip(results));
     }
 
@@ -35,7 +36,7 @@ mod tests {
 
     #[test]
     fn the_order_in_which_jobs_end_does_not_show() {
-        let mut finished = FinishedJobs::with_room(0);
+        let mut finished = FinishedJobs::with_capacity(0);
         finished.add(7, vec!['d', 'c']);
         finished.add(3, Vec::new());
         finished.add(0, vec!['z', 'a']);

@@ -53,7 +53,7 @@ impl Batch {
         let (places, jobs): (Vec<_>, Vec<_>) = self.choose(jobs, &failing)?.into_iter().unzip();
 
         let names: Vec<_> = jobs.iter().map(|job| (job.label(), job.numbering())).collect();
-        let mut finished = FinishedJobs::with_room(jobs.iter().map(Job::result_count).sum());
+        let mut finished = FinishedJobs::with_capacity(jobs.iter().map(Job::result_count).sum());
         let groups = match self.stops_at_first_failure {
             true => JobGroup::none(jobs),
             false => JobGroup::form(jobs, context.scheduler.workers),

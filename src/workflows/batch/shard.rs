@@ -1,4 +1,6 @@
 //! Splits a run into shards, in the same way on every machine.
+//!
+//! This is greedy scheduling by longest processing time first, with a job's weight for its time.
 
 use std::cmp::Reverse;
 

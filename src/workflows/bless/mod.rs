@@ -44,7 +44,7 @@ pub(crate) async fn bless(
     }
     snapshot.ensure_unchanged().await?;
     if options.is_dry_run {
-        proposals.iter_mut().for_each(|proposal| proposal.insist(&request.names));
+        proposals.iter_mut().for_each(|proposal| proposal.require_checkable(&request.names));
     } else {
         proposals.iter_mut().for_each(Proposal::ensure_unedited);
         if creates_goldens {

@@ -97,7 +97,7 @@ impl Proposal {
     }
 
     /// For `--check`, which vouches for each file that is named or has generated lines.
-    pub(super) fn insist(&mut self, names: &[PathBuf]) {
+    pub(super) fn require_checkable(&mut self, names: &[PathBuf]) {
         let reason = match &self.action {
             FileAction::LeaveAlone(reason) if names.contains(&self.path) => Some(reason),
             FileAction::LeaveAlone(_) | FileAction::UpToDate => self.out_of_reach.as_ref(),

@@ -53,7 +53,7 @@ pub(crate) enum ComparisonVerdict {
 
 impl FunctionComparison {
     /// How much it says of a function that was compared on several chips.
-    fn interest(&self) -> u8 {
+    fn rank(&self) -> u8 {
         match (&self.verdict, &self.divergence) {
             (ComparisonVerdict::Wrong { .. }, Some(_)) => 4,
             (ComparisonVerdict::Wrong { .. }, None) => 3,
@@ -64,7 +64,7 @@ impl FunctionComparison {
     }
 }
 
-pub(crate) struct Explained {
+pub(crate) struct Explanation {
     pub comparisons: Vec<FunctionComparison>,
     /// The files that give nothing to compare, each with the reason.
     pub left_out: Vec<String>,
@@ -74,7 +74,7 @@ pub(crate) struct Explained {
 pub(crate) async fn explain(
     contexts: &[WorkflowContext],
     request: CheckRequest,
-) -> Result<Explained, Error> {
+) -> Result<Explanation, Error> {
     let (request, mut tasks) = (Arc::new(request), Vec::new());
     let (pairs, context) = (sides::pairs(contexts, &request.selection)?, &contexts[0]);
     let (units, left_out) = outlines(context, &request, &pairs[0][0]).await?;
@@ -106,12 +106,12 @@ pub(crate) async fn explain(
     }
     if request.selection.targets.is_empty() {
         for comparisons in by_function.values_mut() {
-            comparisons.sort_by_key(|comparison| std::cmp::Reverse(comparison.interest()));
+            comparisons.sort_by_key(|comparison| std::cmp::Reverse(comparison.rank()));
             comparisons.truncate(1);
         }
     }
     let left_out = left_out.iter().map(ToString::to_string).collect();
-    Ok(Explained { comparisons: by_function.into_values().flatten().collect(), left_out })
+    Ok(Explanation { comparisons: by_function.into_values().flatten().collect(), left_out })
 }
 
 /// Of the files that have functions, as one side sees them, and why the others are left out.

@@ -22,7 +22,10 @@ impl ComparisonTask {
             found.extend(changes.filter(|changes| !is_superfluous(changes)));
         }
         let kind = FileKind::of(&self.path);
-        found.iter().map(|it| join(it.iter().map(|&it| wording(it, kind)), ", and ")).collect()
+        found
+            .iter()
+            .map(|it| join(it.iter().map(|&it| describe_remedy(it, kind)), ", and "))
+            .collect()
     }
 
     /// `first`, and whatever else it takes.
@@ -48,7 +51,7 @@ impl ComparisonTask {
     }
 }
 
-fn wording(remedy: Remedy, kind: FileKind) -> String {
+fn describe_remedy(remedy: Remedy, kind: FileKind) -> String {
     let words = match (remedy, clang_flags(remedy, kind), kind) {
         (_, flags @ [_, ..], _) => return format!("compile with {}", flags.join(" ")),
         (Remedy::Fma, _, FileKind::Source(_)) => "write the multiply-add as fma()",

@@ -1,4 +1,8 @@
-//! Decides what is tried next: towards code not seen yet, and away from bugs already found.
+//! Coverage-guided fuzzing: steers towards code not seen yet, and away from bugs already found.
+//!
+//! Unlike in AFL, llc is not instrumented. Coverage is the set of mnemonics and modifiers that it
+//! has emitted. A program that adds to them joins the corpus for mutation, and its idioms gain
+//! weight.
 
 use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
@@ -47,7 +51,7 @@ struct CellState {
     /// Each mnemonic that llc has emitted here, alone and with each of its modifiers.
     seen: HashSet<String>,
     /// The programs that added to it.
-    pool: Vec<GeneratedFunction>,
+    corpus: Vec<GeneratedFunction>,
 }
 
 impl<'c> Fuzzer<'c> {
@@ -74,8 +78,8 @@ impl<'c> Fuzzer<'c> {
                 wave_size: cell.tuning.wave.unwrap_or(chip.default_wave_size()),
                 is_global_isel: cell.selector == Selector::Gisel,
             };
-            let (weights, seen, pool) = Default::default();
-            cell_states.push(CellState { cell, dialect, weights, seen, pool });
+            let (weights, seen, corpus) = Default::default();
+            cell_states.push(CellState { cell, dialect, weights, seen, corpus });
         }
         let first = cell_states
             .first()
@@ -116,13 +120,13 @@ impl<'c> Fuzzer<'c> {
         );
         // The turn shifts with each round, so that every shard comes to every cell.
         let cell_index = (number + number / self.cell_states.len()) % self.cell_states.len();
-        let CellState { cell, dialect, weights, pool, .. } = &self.cell_states[cell_index];
+        let CellState { cell, dialect, weights, corpus, .. } = &self.cell_states[cell_index];
         let (weights, file) = (weights.narrowed(&mut rng), rng.choice(&self.seeds));
         let programs = (0..size).map(|_| {
             let parent = match file {
                 Some(file) => rng.choice(&file.functions).map(|it| (it, BTreeSet::new())),
                 None if rng.f64() < MUTANT_SHARE => {
-                    rng.choice(pool).map(|it| (&it.function, it.idioms.clone()))
+                    rng.choice(corpus).map(|it| (&it.function, it.idioms.clone()))
                 }
                 None => None,
             };
@@ -154,14 +158,14 @@ impl<'c> Fuzzer<'c> {
         &mut self,
         JudgedBatch { cell_index, programs, failures, .. }: JudgedBatch,
     ) -> Vec<FailedProgram> {
-        let CellState { weights, seen, pool, .. } = &mut self.cell_states[cell_index];
+        let CellState { weights, seen, corpus, .. } = &mut self.cell_states[cell_index];
         for (program, features) in programs {
             let (before, is_right) = (seen.len(), program.is_some());
             self.mnemonics.extend(features.iter().filter(|it| !it.contains(' ')).cloned());
             seen.extend(features.into_iter().filter(|_| is_right));
             if let Some(program) = program.filter(|_| seen.len() > before) {
                 weights.scale(&program.idioms, REWARD);
-                pool.push(program);
+                corpus.push(program);
             }
         }
         failures

@@ -132,7 +132,7 @@ impl TranslationUnit {
     /// Why it is left out, if it is. That is an error for a file that was asked for by name, while
     /// a folder may also hold headers, and the host's bitcode.
     pub fn omission(&self, request: &CheckRequest) -> Result<Option<FileError>, FileError> {
-        match self.emptiness() {
+        match self.error_if_empty() {
             Some(error) if request.names.contains(&self.path) && !request.follows_run_lines => {
                 Err(error)
             }
@@ -141,7 +141,7 @@ impl TranslationUnit {
     }
 
     /// Why there is nothing in it to check, if that is so.
-    fn emptiness(&self) -> Option<FileError> {
+    fn error_if_empty(&self) -> Option<FileError> {
         if self.kind == FileKind::Mir {
             return Some(FileError::new(&self.path, "the numeric check needs LLVM IR, not MIR"));
         }

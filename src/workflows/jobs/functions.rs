@@ -97,7 +97,7 @@ pub(in crate::workflows) async fn plan(
         }
         let plan = plan(Overrides { chip: overrides.chip || failure.is_some(), ..overrides }, None);
         jobs.extend(plan.jobs(&functions, &cells, &context.targets).map(|job| match &failure {
-            Some(outcome) => job.settled(outcome),
+            Some(outcome) => job.with_outcome(outcome),
             None => Job::Functions(job),
         }));
     }
@@ -277,7 +277,7 @@ impl FunctionsJob {
     }
 
     /// With the same outcome for each function.
-    fn settled(&self, outcome: &Outcome) -> Job {
+    fn with_outcome(&self, outcome: &Outcome) -> Job {
         let result = |subject| Judgement::new(subject, outcome.clone(), Attachments::default());
         let results = self.subjects().into_iter().map(result).collect();
         Job::Settled { label: self.label(), numbering: None, results }

@@ -12,8 +12,8 @@ use crate::languages::lit::{
     Features, Group, Paths, RunLine, Script, independent_groups, saving_hazard,
 };
 use crate::model::{
-    Attachments, Check, Excuse, Judgement, Note, Outcome, PartialCell, Scope, Skip, Status,
-    Subject, ToolFailure,
+    Attachments, Check, Judgement, Note, Outcome, PartialCell, Scope, Skip, Status, Subject,
+    ToolFailure, XfailReason,
 };
 use crate::support::error::FileError;
 use crate::support::files::read_bytes;
@@ -159,7 +159,7 @@ impl LitFile {
     }
 
     /// If a tool cannot read the file because of how it was saved, that is the test's fault.
-    fn blame_saving(&self, error: CommandError) -> Outcome {
+    fn blame_encoding(&self, error: CommandError) -> Outcome {
         if let CommandError::Broken(refusal @ ToolFailure::Refusal(_)) = &error
             && let Some(hazard) =
                 read_bytes(&self.path).ok().and_then(|bytes| saving_hazard(&bytes))
@@ -303,7 +303,7 @@ impl RunLinesJob {
             (Err(error), Some(generic)) => {
                 LineResult { outcome: error.into(), notes: vec![Note::OnGenericCode(generic)] }
             }
-            (Err(error), None) => self.file.blame_saving(error).into(),
+            (Err(error), None) => self.file.blame_encoding(error).into(),
         }
     }
 }
@@ -338,8 +338,10 @@ fn line_subject(path: &Path, line: &RunLine, cell: &PartialCell) -> Subject {
 fn expect_failure(results: Vec<Judgement>, line_count: usize) -> Vec<Judgement> {
     let passed = results.iter().filter(|result| result.status() == Status::Pass).count();
     let weigh = |outcome: Outcome| match outcome.status() {
-        _ if passed == line_count => outcome.fixed(Excuse::Xfail),
-        status if status.is_failure() && status != Status::Timeout => outcome.known(Excuse::Xfail),
+        _ if passed == line_count => outcome.fixed(XfailReason::Xfail),
+        status if status.is_failure() && status != Status::Timeout => {
+            outcome.known(XfailReason::Xfail)
+        }
         _ => outcome,
     };
     results

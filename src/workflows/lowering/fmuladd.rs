@@ -33,8 +33,8 @@ pub(super) async fn lower(lowering: Lowering<'_>, choice: FmuladdChoice) -> Lowe
     });
     let cases = cases.collect();
     match theirs {
-        Some(theirs) => lowering.arrived(theirs, Some(ours), cases),
-        None => lowering.arrived(ours, None, cases),
+        Some(theirs) => lowering.with_lowered_source(theirs, Some(ours), cases),
+        None => lowering.with_lowered_source(ours, None, cases),
     }
 }
 

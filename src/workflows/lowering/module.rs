@@ -39,7 +39,7 @@ impl<'a> Lowering<'a> {
     }
 
     /// The module became `source`. Each of `cases` has to be found in that.
-    pub fn arrived(
+    pub fn with_lowered_source(
         &self,
         mut source: Source,
         reference: Option<Source>,

@@ -13,7 +13,7 @@ pub(super) async fn lower(lowering: Lowering<'_>) -> LoweredModule {
     let case_of =
         |name: &str| Some((name.to_owned(), lowering.suite.declared_cases.get(name)?.clone()));
     let cases = function_names(&lowering.file.text).into_iter().filter_map(case_of);
-    lowering.arrived(source, None, cases.collect())
+    lowering.with_lowered_source(source, None, cases.collect())
 }
 
 async fn translate(lowering: Lowering<'_>) -> Result<String, Outcome> {

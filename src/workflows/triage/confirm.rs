@@ -9,7 +9,7 @@ use crate::model::suite::FailureContext;
 use crate::model::{Cell, Failure, Judgement, Outcome, Selector, Target};
 use crate::tools::compile::Compilation;
 use crate::tools::session::Session;
-use crate::workflows::recognise::{extends_to, lookalike_in};
+use crate::workflows::recognise::{extends_to, similar_deviation_in};
 
 /// The newest release on which the built-in deviations were seen.
 const NEWEST_LISTED: u32 = 22;
@@ -105,7 +105,7 @@ impl Attribution<'_> {
                 assembly: &code.body,
                 cell_kind: cell.into(),
             };
-            lookalike_in(context, session.llvm_major()).is_none()
+            similar_deviation_in(context, session.llvm_major()).is_none()
         })
     }
 }

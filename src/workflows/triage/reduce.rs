@@ -81,7 +81,7 @@ async fn with_llvm_reduce(
         (_, None) => return unreduced("this toolchain lacks it"),
         (_, Some(tool)) => tool,
     };
-    match drive(&tool, session, problem, time_limit).await {
+    match run_llvm_reduce(&tool, session, problem, time_limit).await {
         Ok((exit, Some(best))) if problem.is_kept_by(session, &best).await => {
             let how = if exit == Exit::SUCCESS {
                 "Reduced by llvm-reduce.".to_owned()
@@ -115,7 +115,7 @@ fn without_attributes_of_intrinsics(module: &str) -> String {
 }
 
 /// llvm-reduce rewrites its output after each step, so that survives the time limit.
-async fn drive(
+async fn run_llvm_reduce(
     tool: &Path,
     session: &Session,
     problem: &Problem,

@@ -58,12 +58,11 @@ impl ModuleTree {
                     self.add_module(sources, child(name), &rest[3..length - 1]);
                 }
                 ["use", next, ..] if next != "<" => length += module.add_import(&[], &rest[1..]),
-                [keyword @ ("struct" | "enum" | "trait" | "type"), name, ..] if is_word(name) => {
-                    // A `type` within braces is an associated one.
-                    if keyword != "type" || depth == 0 {
-                        module.types.push(name.to_owned());
-                        module.items.insert(name.to_owned());
-                    }
+                // An associated type is no type of its own.
+                ["type", ..] if depth > 0 => {}
+                ["struct" | "enum" | "trait" | "type", name, ..] if is_word(name) => {
+                    module.types.push(name.to_owned());
+                    module.items.insert(name.to_owned());
                 }
                 ["fn" | "const" | "static", name, ..] if depth == 0 => {
                     module.items.insert(name.to_owned());

@@ -21,7 +21,7 @@ use std::borrow::Cow;
 
 use function::Recorder;
 use globals::GlobalsSection;
-pub(super) use module::{Define, essence, functions};
+pub(super) use module::{Define, functions, normalised_body};
 
 use super::options::ScriptOptions;
 use super::{Writer, defined_function, keep_all_but_checks, with_switches};

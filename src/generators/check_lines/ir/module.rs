@@ -85,7 +85,7 @@ pub(super) fn without_comment(line: &str) -> &str {
 }
 
 /// A function without what makes no difference to its checks: comments, and parameters' names.
-pub(in crate::generators::check_lines) fn essence(body: &RecordedBody) -> Option<String> {
+pub(in crate::generators::check_lines) fn normalised_body(body: &RecordedBody) -> Option<String> {
     let Head::Define(Define { attributes, result, signature }) = &body.head else { return None };
     let value = static_regex!(r"%[\w$.-]+");
     let parameters: Vec<_> = value.find_iter(signature).map(|name| name.as_str()).collect();

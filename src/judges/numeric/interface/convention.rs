@@ -40,7 +40,7 @@ pub(super) struct CallLayout {
 }
 
 /// The words that are still free for arguments.
-struct Free {
+struct FreeWords {
     vgprs: Range<u16>,
     /// `None` if `inreg` is ignored.
     sgprs: Option<std::vec::IntoIter<u16>>,
@@ -49,7 +49,7 @@ struct Free {
     stack_bytes: u64,
 }
 
-impl Free {
+impl FreeWords {
     fn take(&mut self, is_inreg: bool) -> Word {
         let sgprs = self.sgprs.as_mut().filter(|_| is_inreg);
         let may_take_vgpr = sgprs.is_none() || self.spills_to_vgprs;
@@ -210,7 +210,7 @@ fn stacked_word(memory: &Memory, address: Address) -> u32 {
     memory.number(address, 4) as u32
 }
 
-fn free_words(subject: &TestedFunction, chip: Chip) -> Result<Free, Unmodelled> {
+fn free_words(subject: &TestedFunction, chip: Chip) -> Result<FreeWords, Unmodelled> {
     let (vgprs, sgprs, spills_to_vgprs) = match &subject.function.convention {
         ir::Convention::Other(name) => {
             return Err(Unmodelled::new(format!("the calling convention `{name}`")));
@@ -222,7 +222,7 @@ fn free_words(subject: &TestedFunction, chip: Chip) -> Result<Free, Unmodelled> 
         // v31 holds the work-item IDs.
         _ => (0..31, inreg_sgprs(subject, chip)?, true),
     };
-    Ok(Free { vgprs, sgprs: sgprs.map(Vec::into_iter), spills_to_vgprs, stack_bytes: 0 })
+    Ok(FreeWords { vgprs, sgprs: sgprs.map(Vec::into_iter), spills_to_vgprs, stack_bytes: 0 })
 }
 
 /// Mesa's pointer to the scratch resource comes before the arguments, and then the base of a flat
@@ -256,7 +256,7 @@ fn inreg_sgprs(subject: &TestedFunction, chip: Chip) -> Result<Option<Vec<u16>>,
 
 /// For each of a pixel shader's first inputs, whether it has registers. One of the first seven has
 /// to be switched on, so llc spends two VGPRs on the first if the shader uses none of them.
-fn pixel_inputs(subject: &TestedFunction, free: &mut Free) -> Result<Vec<bool>, Unmodelled> {
+fn pixel_inputs(subject: &TestedFunction, free: &mut FreeWords) -> Result<Vec<bool>, Unmodelled> {
     let function = subject.function;
     if function.convention != ir::Convention::PixelShader {
         return Ok(Vec::new());

@@ -61,6 +61,8 @@ impl<'a> Pair<'a> {
         );
         let rules = IrGuarantees::new(&subject, chip, &code, &program.survey);
         let pinned = pinned::resolve(&subject, &interface.scalars)?;
+        debug_assert_eq!(pinned.len(), interface.scalars.len());
+        debug_assert_eq!(program.parameter_roles.len(), interface.scalars.len());
         let scalars = izip!(&interface.scalars, &program.parameter_roles, &pinned);
         let argument_cells =
             scalars.map(|(scalar, &role, &pin)| argument_cell(scalar, role, pin)).collect();

@@ -94,6 +94,14 @@ impl InputCounts {
 
     /// `needed` is how many inputs have to be useful.
     pub fn outcome(&self, trial: &Trial, needed: usize, is_exhaustive: bool) -> Outcome {
+        debug_assert!(
+            self.constraining
+                + self.silent
+                + self.unconstrained
+                + self.discarded.values().sum::<usize>()
+                <= self.tried,
+            "no input is counted twice"
+        );
         if self.undecided > 0 {
             let reason =
                 "the code differs from the legal executions that were tried, and there are more";

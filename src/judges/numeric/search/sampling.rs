@@ -6,7 +6,7 @@
 use super::counts::ENOUGH_USEFUL;
 use super::rounds::Rounds;
 use super::{Drawing, Searcher, WorkerResult};
-use crate::judges::numeric::generate::Aim;
+use crate::judges::numeric::generate::Mutator;
 use crate::judges::numeric::input::Input;
 use crate::judges::numeric::trial::MAX_STEPS;
 use crate::semantics::Unmodelled;
@@ -143,12 +143,12 @@ impl<'s> Searcher<'s> {
     /// Gives whether the last run left anything to aim at.
     fn aim(&mut self, input: &mut Input) -> bool {
         let trace = self.trial.observer.trace.take().filter(|it| it.comparisons().next().is_some());
-        let (events, mut aim) =
-            (self.trial.interpreter.events(), Aim { input, generator: &mut self.generator });
+        let (events, mut mutator) =
+            (self.trial.interpreter.events(), Mutator { input, generator: &mut self.generator });
         match trace {
-            Some(trace) => aim.at_comparisons(trace.comparisons()),
+            Some(trace) => mutator.aim_at_comparisons(trace.comparisons()),
             None if events.is_empty() => return false,
-            None => aim.at_events(events),
+            None => mutator.aim_at_events(events),
         }
         true
     }

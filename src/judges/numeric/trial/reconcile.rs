@@ -149,7 +149,7 @@ fn solve(conflicts: &[Conflict], answers: &mut Answers) -> Solution {
             }
         }
         match break_all(&linked, answers, &mut guesses) {
-            Some(true) => {}
+            Some(true) => debug_assert!(linked.iter().all(|choices| is_broken(choices, answers))),
             Some(false) => return Solution::Impossible(first),
             None => outcome = Solution::TooHard,
         }
@@ -157,11 +157,14 @@ fn solve(conflicts: &[Conflict], answers: &mut Answers) -> Solution {
     outcome
 }
 
+/// Whether some choice of a conflict is now made the other way.
+fn is_broken(choices: &[Choice], answers: &Answers) -> bool {
+    choices.iter().any(|choice| answers.get(&choice.id) == Some(&!choice.is_taken))
+}
+
 /// `None` if the guesses run out.
 fn break_all(conflicts: &[&[Choice]], answers: &mut Answers, guesses: &mut u32) -> Option<bool> {
-    let is_broken =
-        |choices: &&[Choice]| choices.iter().any(|it| answers.get(&it.id) == Some(&!it.is_taken));
-    let Some(next) = conflicts.iter().position(|choices| !is_broken(choices)) else {
+    let Some(next) = conflicts.iter().position(|choices| !is_broken(choices, answers)) else {
         return Some(true);
     };
     let open: Vec<_> =

@@ -56,7 +56,7 @@ pub(super) fn of_value(
         quieted.cells.iter().zip(&input.cells).any(|(new, old)| new.bits != old.bits);
     Ok(if is_another_nan(output, got) {
         DiagnosedCause::of_defect(Defect::NanBitsChanged, Exemption::NanBits)
-    } else if has_signalling && is_cured(trial, &quieted, output, Leniency::empty())? {
+    } else if has_signalling && passes_with(trial, &quieted, output, Leniency::empty())? {
         DiagnosedCause::of_defect(Defect::SignallingNan, Exemption::SignallingNans)
     } else if let Some(fault) = explaining_fault(trial, input, output)? {
         DiagnosedCause::new(Cause::Fault(fault), Exemption::Lenient(leniency_of(&fault)))
@@ -83,7 +83,7 @@ fn explaining_fault(
     output: &Output,
 ) -> Result<Option<Fault>, Unmodelled> {
     for fault in Fault::VARIANTS {
-        if is_cured(trial, input, output, leniency_of(fault))? {
+        if passes_with(trial, input, output, leniency_of(fault))? {
             return Ok(Some(*fault));
         }
     }
@@ -91,7 +91,7 @@ fn explaining_fault(
 }
 
 /// It does not count if the IR only stops saying anything about the result.
-fn is_cured(
+fn passes_with(
     trial: &Trial,
     input: &Input,
     output: &Output,

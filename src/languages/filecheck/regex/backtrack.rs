@@ -1,7 +1,8 @@
-//! Finds the leftmost, longest match of a regex with back-references or limited anchors.
+//! Memoised backtracking: finds the leftmost, longest match of a regex with back-references or
+//! limited anchors.
 //!
-//! Among equally long matches the greediest path wins, as in LLVM. Paths that meet at a fork
-//! with the same referenced captures are followed once.
+//! Among equally long matches the greediest path wins, as in LLVM. Paths that meet at a fork with
+//! the same referenced captures are followed once.
 
 use std::collections::HashSet;
 use std::ops::Range;

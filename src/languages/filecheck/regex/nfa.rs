@@ -1,4 +1,7 @@
-//! A regex as a graph of steps, and the places in a text where a match could start.
+//! Thompson's construction of an NFA from a regex, and the places where a match could start.
+//!
+//! The states are laid out as a program of forks and jumps. Back-references are states too, which
+//! no true NFA has, and only the backtracking search follows those.
 
 use std::ops::RangeInclusive;
 
@@ -45,6 +48,12 @@ impl Nfa {
         let mut nfa =
             Self { steps, parts, groups: syntax.groups, forks: 0, anchor_limits: None, case };
         nfa.sequence(&syntax.nodes, syntax)?;
+        debug_assert!(nfa.steps.iter().all(|step| match *step {
+            NfaState::Jump(target) => target <= nfa.steps.len(),
+            NfaState::Fork { first, second, id } =>
+                first.max(second) <= nfa.steps.len() && id < nfa.forks,
+            _ => true,
+        }));
         let copies = nfa.steps.iter().filter(|step| matches!(step, NfaState::Anchor(_))).count();
         nfa.anchor_limits = anchors::limits(syntax, copies);
         Ok(nfa)

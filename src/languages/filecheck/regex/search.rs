@@ -1,6 +1,8 @@
 //! Finds the leftmost, longest match of a regex without back-references.
 //!
-//! No fork is taken twice at one offset, so a search is linear in the text.
+//! This is a depth-first simulation of the NFA with a bit for each visited state, as in RE2's
+//! BitState. No fork is taken twice at one offset, so a search is linear in the text. Captures are
+//! assigned afterwards, by POSIX's rule.
 
 use std::ops::Range;
 
@@ -8,20 +10,20 @@ use super::RegexMatch;
 use super::nfa::{Nfa, NfaState};
 
 pub(super) fn find(nfa: &Nfa, text: &[u8]) -> Option<RegexMatch> {
-    let mut walker =
-        Walker { nfa, text, taken: Vec::new(), origin: 0, furthest: 0, pending: Vec::new() };
+    let mut simulation =
+        Simulation { nfa, text, taken: Vec::new(), origin: 0, furthest: 0, pending: Vec::new() };
     let mut from = 0;
     while let Some(starts) = nfa.next_starts(text, from) {
         from = starts.end() + 1;
         for start in starts {
             // Forks that led nowhere from an earlier start lead nowhere from this one either.
-            if start > walker.furthest {
-                walker.forget(start);
+            if start > simulation.furthest {
+                simulation.forget(start);
             }
             let mut longest = None;
-            walker.walk(0..nfa.steps.len(), start, |end| longest = longest.max(Some(end)));
+            simulation.walk(0..nfa.steps.len(), start, |end| longest = longest.max(Some(end)));
             if let Some(end) = longest {
-                let groups = walker.share_out(start..end);
+                let groups = simulation.assign_captures(start..end);
                 return Some(RegexMatch { span: start..end, groups });
             }
         }
@@ -29,7 +31,7 @@ pub(super) fn find(nfa: &Nfa, text: &[u8]) -> Option<RegexMatch> {
     None
 }
 
-struct Walker<'a> {
+struct Simulation<'a> {
     nfa: &'a Nfa,
     text: &'a [u8],
     /// One bit for each fork at each offset from `origin` on.
@@ -39,7 +41,7 @@ struct Walker<'a> {
     pending: Vec<(usize, usize)>,
 }
 
-impl Walker<'_> {
+impl Simulation<'_> {
     fn forget(&mut self, origin: usize) {
         self.taken.clear();
         self.origin = origin;
@@ -89,7 +91,7 @@ impl Walker<'_> {
     }
 
     /// POSIX's rule for captures: from the left, each part takes as much as the rest can spare.
-    fn share_out(&mut self, span: Range<usize>) -> Vec<Range<usize>> {
+    fn assign_captures(&mut self, span: Range<usize>) -> Vec<Range<usize>> {
         let nfa = self.nfa;
         let mut groups = vec![0..0; nfa.groups + 1];
         let last_close =

@@ -1,8 +1,9 @@
-//! Changes an input so that its next run hits what this one came near.
+//! Comparison-guided mutation: changes an input so that its next run hits what this one came near.
 //!
-//! The interpreter says which values met at a compare, a multiply-add, a rounding or a division,
-//! and names an input that each was computed from. How it was computed is only guessed: as a copy,
-//! a field, a multiple or a sum. A wrong guess costs one input.
+//! This follows libFuzzer's tracing of comparisons and Redqueen's input-to-state replacement,
+//! without a solver. The interpreter says which values met at a compare, a multiply-add, a rounding
+//! or a division, and names an input that each was computed from. How it was computed is only
+//! guessed: as a copy, a field, a multiple or a sum. A wrong guess costs one input.
 
 use itertools::Itertools;
 
@@ -14,14 +15,14 @@ use crate::semantics::emulator::Comparison;
 use crate::semantics::interpreter::{Event, Kind, TaggedBits, ValueProbe};
 use crate::support::bits::mask;
 
-pub(in crate::judges::numeric) struct Aim<'a, 's> {
+pub(in crate::judges::numeric) struct Mutator<'a, 's> {
     pub input: &'a mut Input,
     pub generator: &'a mut InputGenerator<'s>,
 }
 
-impl Aim<'_, '_> {
+impl Mutator<'_, '_> {
     /// Each work-item aims at one of its events, or at all of its multiply-adds.
-    pub fn at_events(&mut self, events: &[Event]) {
+    pub fn aim_at_events(&mut self, events: &[Event]) {
         let mut events = self.mostly_of_own_inputs(events);
         events.sort_by_key(|event| event.work_item);
         for own in events.chunk_by(|a, b| a.work_item == b.work_item) {
@@ -55,7 +56,7 @@ impl Aim<'_, '_> {
     }
 
     /// The machine does not say where its operands came from, so any input of the lane may do.
-    pub fn at_comparisons(&mut self, comparisons: impl Iterator<Item = Comparison>) {
+    pub fn aim_at_comparisons(&mut self, comparisons: impl Iterator<Item = Comparison>) {
         let (all, mut cells) = (comparisons.sorted_by_key(|it| it.work_item), Vec::new());
         for own in all.as_slice().chunk_by(|a, b| a.work_item == b.work_item) {
             let work_item = own[0].work_item;
