@@ -1,7 +1,11 @@
-//! Checks how LLVM compiles multiply-adds for AMD GPUs.
+//! Tells whether LLVM compiled code for an AMD GPU correctly, without a GPU.
 //!
-//! gfxcheck is a command-line tool first, and its JSON results are its interface for scripts.
-//! As a library it offers [`filecheck`], LLVM's FileCheck without a process.
+//! gfxcheck runs the real `llc`, executes the emitted code in an emulator, and checks that the IR
+//! permits the result. It also checks which instructions are selected, explains why two chips give
+//! different numbers, fuzzes the back end, and stands in for lit, FileCheck and the update scripts.
+//!
+//! It is a command-line tool first, and its JSON results are its interface for scripts. As a
+//! library it offers [`filecheck`], LLVM's FileCheck without a process.
 
 mod cli;
 mod generators;
