@@ -6,7 +6,7 @@ use std::hint::black_box;
 use std::process::Command;
 use std::time::Instant;
 
-use gfxcheck::benchmarks::Kernel;
+use gfxcheck::benchmarks::BenchKernel;
 use support::inputs::measurement_input;
 use support::median;
 
@@ -41,7 +41,7 @@ fn main() {
     let sizes = [SIDE, SIDE, DEPTH].map(|size| (size as u32).to_le_bytes());
     let (pointers, scales) = (MATRICES.map(u64::to_le_bytes), [1.0, 0.0].map(f32::to_le_bytes));
     let arguments = [pointers.as_flattened(), sizes.as_flattened(), scales.as_flattened()].concat();
-    let mut kernel = Kernel::new(&listing(), "hgemm_tile", "gfx900", &arguments);
+    let mut kernel = BenchKernel::new(&listing(), "hgemm_tile", "gfx900", &arguments);
     let (mut rng, mut product) = (fastrand::Rng::with_seed(0), [[0; 4]; SIDE * SIDE]);
     kernel.write(MATRICES[0], product.as_flattened());
     let factors = [MATRICES[1], MATRICES[2]].map(|address| {

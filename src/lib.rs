@@ -25,7 +25,7 @@ pub use languages::filecheck;
 /// What `make bench` times in process, which is no part of the API.
 #[cfg(feature = "benchmarks")]
 pub mod benchmarks {
-    pub use crate::semantics::emulator::bench::Kernel;
+    pub use crate::semantics::emulator::bench::BenchKernel;
 }
 
 /// Entry points for `cargo fuzz`, which are no part of the API.

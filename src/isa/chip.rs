@@ -1,125 +1,27 @@
-//! The chips that code can run on, and sets of them.
+//! A chip: its instruction set, its features, and the few numbers in which chips differ.
 
-use std::ops::{BitAnd, BitOr, Sub};
+use strum::VariantArray;
 
-/// A set of instruction sets, one bit each, oldest first. Each is named after its first chip.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Chips(u16);
+use super::feature::Feature;
+use super::names::{canonical_name, generation};
+use super::sets::*;
 
-pub(crate) mod sets {
-    use super::Chips;
-
-    pub const GFX6: Chips = Chips(1 << 0);
-    pub const GFX7: Chips = Chips(1 << 1);
-    pub const GFX8: Chips = Chips(1 << 2);
-    pub const GFX900: Chips = Chips(1 << 3);
-    pub const GFX904: Chips = Chips(1 << 4);
-    pub const GFX906: Chips = Chips(1 << 5);
-    pub const GFX908: Chips = Chips(1 << 6);
-    pub const GFX90A: Chips = Chips(1 << 7);
-    pub const GFX942: Chips = Chips(1 << 8);
-    pub const GFX950: Chips = Chips(1 << 9);
-    pub const GFX1010: Chips = Chips(1 << 10);
-    pub const GFX1011: Chips = Chips(1 << 11);
-    pub const GFX1030: Chips = Chips(1 << 12);
-    pub const GFX1100: Chips = Chips(1 << 13);
-    pub const GFX1150: Chips = Chips(1 << 14);
-    pub const GFX12: Chips = Chips(1 << 15);
-
-    pub const GFX9: Chips = GFX900.to(GFX950);
-    pub const GFX94X: Chips = GFX942.to(GFX950);
-    pub const GFX101X: Chips = GFX1010.to(GFX1011);
-    pub const GFX10: Chips = GFX1010.to(GFX1030);
-    pub const GFX11: Chips = GFX1100.to(GFX1150);
-    pub const NONE: Chips = Chips(0);
-    pub const ALL: Chips = GFX6.to(GFX12);
-
-    pub const fn since(first: Chips) -> Chips {
-        first.to(GFX12)
-    }
-
-    pub const fn until(last: Chips) -> Chips {
-        GFX6.to(last)
-    }
-}
-
-use sets::*;
-
-impl Chips {
-    /// From the oldest of these to the newest of `last`.
-    pub const fn to(self, last: Self) -> Self {
-        Self(u16::MAX << self.0.trailing_zeros() & u16::MAX >> last.0.leading_zeros())
-    }
-
-    /// As `|`, for constants.
-    pub const fn or(self, other: Self) -> Self {
-        Self(self.0 | other.0)
-    }
-
-    pub fn is_empty(self) -> bool {
-        self.0 == 0
-    }
-}
-
-impl BitOr for Chips {
-    type Output = Self;
-
-    fn bitor(self, other: Self) -> Self {
-        self.or(other)
-    }
-}
-
-impl BitAnd for Chips {
-    type Output = Self;
-
-    fn bitand(self, other: Self) -> Self {
-        Self(self.0 & other.0)
-    }
-}
-
-impl Sub for Chips {
-    type Output = Self;
-
-    fn sub(self, other: Self) -> Self {
-        Self(self.0 & !other.0)
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Feature {
-    /// Scratch needs no setup, and the stack pointer counts one lane's bytes.
-    ArchitectedFlatScratch,
-    /// Workgroup IDs are in `ttmp7` and `ttmp9`.
-    ArchitectedSgprs,
-    /// A kernel finds all three work-item IDs in `v0`.
-    PackedWorkItemIds,
-    /// AGPRs.
-    Accumulators,
-    /// Registers have error-correcting codes, so a 16-bit load writes its whole register.
-    SramEcc,
-    /// A buffer's range check counts the SGPR offset, and an access has to end within the buffer.
-    ChecksWholeAccess,
-    /// The registers of a scratch instruction may hold negative offsets.
-    SignedScratchOffsets,
-    /// The register of an LDS instruction may be negative, if its own offset makes up for that.
-    NegativeLdsBase,
-    /// Likewise for a buffer instruction that reaches the stack.
-    NegativeStackBase,
-}
+/// The chips before gfx9 that have [`Feature::FullRateFmaF32`].
+const EARLY_WITH_FULL_RATE_FMA: [&str; 4] = ["gfx600", "gfx701", "gfx702", "gfx801"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Chip {
-    pub generation: u32,
     instruction_set: Chips,
-    has_sram_ecc: bool,
-    has_architected_sgprs: bool,
+    /// One bit for each.
+    features: u128,
 }
 
+const _: () = assert!(Feature::VARIANTS.len() <= u128::BITS as usize);
+
 impl Chip {
-    /// `None` outside gfx6 to gfx12.0.
+    /// A chip whose code can be executed, which is one of gfx6 to gfx12.0.
     pub fn named(mcpu: &str) -> Option<Self> {
-        let generation = crate::isa::generation(mcpu)?;
-        let instruction_set = match (generation, mcpu.trim_start_matches("gfx")) {
+        let instruction_set = match (generation(mcpu)?, mcpu.trim_start_matches("gfx")) {
             (6, _) => GFX6,
             (7, _) => GFX7,
             (8, _) => GFX8,
@@ -138,42 +40,101 @@ impl Chip {
             (_, "1200" | "1201" | "12-generic") => GFX12,
             _ => return None,
         };
-        // Code that does not say otherwise has to work with ECC, where the chip can have it.
-        let has_sram_ecc = !(instruction_set & GFX906.to(GFX950)).is_empty();
-        let has_architected_sgprs = instruction_set == GFX12;
-        Some(Self { generation, instruction_set, has_sram_ecc, has_architected_sgprs })
+        let chip = Self::of(instruction_set);
+        let is_fast = EARLY_WITH_FULL_RATE_FMA.contains(&canonical_name(mcpu));
+        Some(if is_fast { chip.with(Feature::FullRateFmaF32, true) } else { chip })
+    }
+
+    /// A chip that is not known stands for the newest of its generation. That is good enough to
+    /// compile and assemble for it, but not to execute its code.
+    pub fn nearest(mcpu: &str) -> Option<Self> {
+        Self::named(mcpu).or_else(|| match generation(mcpu)? {
+            ..9 => None,
+            9 => Some(Self::of(GFX950)),
+            10 => Some(Self::of(GFX1030)),
+            11 => Some(Self::of(GFX1150)),
+            _ => Some(Self::of(GFX12)),
+        })
+    }
+
+    fn of(instruction_set: Chips) -> Self {
+        Feature::VARIANTS.iter().fold(Self { instruction_set, features: 0 }, |chip, &feature| {
+            chip.with(feature, chip.is_among(feature.chips()))
+        })
+    }
+
+    fn with(self, feature: Feature, is_on: bool) -> Self {
+        let others = self.features & !(1 << feature as u32);
+        Self { features: others | u128::from(is_on) << feature as u32, ..self }
     }
 
     /// `switch` says whether one of llc's features is turned on or off, if it is either.
     pub fn configured(self, switch: impl Fn(&str) -> Option<bool>) -> Self {
-        Self {
-            has_sram_ecc: self.has_sram_ecc && switch("sramecc") != Some(false),
-            has_architected_sgprs: switch("architected-sgprs")
-                .unwrap_or(self.has_architected_sgprs),
-            ..self
-        }
+        let has_ecc = self.has(Feature::SramEcc) && switch("sramecc") != Some(false);
+        let is_architected =
+            switch("architected-sgprs").unwrap_or(self.has(Feature::ArchitectedSgprs));
+        self.with(Feature::SramEcc, has_ecc).with(Feature::ArchitectedSgprs, is_architected)
     }
 
-    pub fn is_among(self, chips: Chips) -> bool {
-        !(self.instruction_set & chips).is_empty()
-    }
-
+    #[inline]
     pub fn has(self, feature: Feature) -> bool {
-        self.is_among(match feature {
-            Feature::ArchitectedFlatScratch => GFX94X | since(GFX11),
-            Feature::ArchitectedSgprs => return self.has_architected_sgprs,
-            Feature::SramEcc => return self.has_sram_ecc,
-            Feature::PackedWorkItemIds => GFX90A.to(GFX950) | since(GFX11),
-            Feature::Accumulators => GFX908.to(GFX950),
-            Feature::ChecksWholeAccess => since(GFX908),
-            Feature::SignedScratchOffsets => GFX12,
-            Feature::NegativeLdsBase => since(GFX7),
-            Feature::NegativeStackBase => since(GFX9),
-        })
+        self.features >> feature as u32 & 1 == 1
+    }
+
+    #[inline]
+    pub(super) fn is_among(self, chips: Chips) -> bool {
+        self.instruction_set.overlaps(chips)
+    }
+
+    /// The value of the first entry that the chip is among, or else the last value.
+    #[inline]
+    pub(super) fn pick<T: Copy>(self, entries: &[(Chips, T)], otherwise: T) -> T {
+        entries.iter().find(|(chips, _)| self.is_among(*chips)).map_or(otherwise, |entry| entry.1)
     }
 
     pub fn default_wave_size(self) -> u32 {
-        if self.generation >= 10 { 32 } else { 64 }
+        if self.has(Feature::Wave32) { 32 } else { 64 }
+    }
+
+    /// How many bytes of LDS a workgroup can count on.
+    pub fn lds_bytes(self) -> u64 {
+        self.pick(&[(GFX6, 1 << 15)], 1 << 16)
+    }
+
+    /// LDS is allocated in blocks of this many bytes.
+    pub fn lds_granule(self) -> u32 {
+        self.pick(&[(GFX6, 256), (GFX950, 1280)], 512)
+    }
+
+    /// A wave's scratch memory is allocated in blocks of this many bytes.
+    pub fn scratch_granule(self) -> u32 {
+        self.pick(&[(since(GFX11), 256)], 1024)
+    }
+
+    /// A descriptor counts VGPRs in blocks of this many.
+    pub fn vgpr_granule(self, wave_size: u32) -> u32 {
+        if wave_size == 32 || self.has(Feature::UnifiedVgprFile) { 8 } else { 4 }
+    }
+
+    /// How a buffer resource spells the format `32_32_32_32_FLOAT`.
+    pub fn four_floats_format(self) -> u32 {
+        self.pick(&[(until(GFX9), 14 << 3 | 7), (GFX10, 77)], 63)
+    }
+
+    /// The section of its manual that says when code has to wait for memory.
+    pub fn section_on_waits(self) -> &'static str {
+        let sections = [
+            (GFX94X, "CDNA3 4.4"),
+            (until(GFX9), "Vega 4.4"),
+            (GFX10, "RDNA2 4.4"),
+            (GFX11, "RDNA3 5.6"),
+        ];
+        self.pick(&sections, "RDNA4 5.7")
+    }
+
+    /// The section that lists the wait states between instructions.
+    pub fn section_on_hazards(self) -> &'static str {
+        self.pick(&[(GFX950, "CDNA4 4.5"), (GFX942, "CDNA3 4.5")], "Vega 4.5")
     }
 }
 
@@ -188,6 +149,19 @@ mod tests {
         assert_eq!(set("gfx90c"), Some(GFX900));
         assert_eq!(set("gfx1036"), Some(GFX1030));
         assert_eq!(set("gfx1250"), None);
-        assert_eq!(since(GFX11) - GFX12, GFX1100 | GFX1150);
+    }
+
+    #[test]
+    fn an_unknown_chip_stands_for_the_newest_of_its_generation() {
+        assert_eq!(Chip::nearest("gfx1250"), Chip::named("gfx1201"));
+        assert_eq!(Chip::nearest("skylake"), None);
+    }
+
+    #[test]
+    fn llc_can_turn_ecc_off_but_not_on() {
+        let has_ecc =
+            |name, is_on| Chip::named(name).unwrap().configured(|_| is_on).has(Feature::SramEcc);
+        assert!(has_ecc("gfx90a", None) && !has_ecc("gfx90a", Some(false)));
+        assert!(!has_ecc("gfx900", Some(true)));
     }
 }

@@ -40,7 +40,7 @@ pub(crate) fn documents(text: &str) -> Vec<Document> {
     documents
 }
 
-pub(crate) struct Instruction<'t> {
+pub(crate) struct MirInstruction<'t> {
     pub results: Vec<&'t str>,
     /// Such as `nnan` and `contract`.
     pub flags: Vec<&'t str>,
@@ -50,7 +50,7 @@ pub(crate) struct Instruction<'t> {
     pub text: &'t str,
 }
 
-impl<'t> Instruction<'t> {
+impl<'t> MirInstruction<'t> {
     /// `None` for block headers, live-in lists and comments.
     pub fn parse(line: &'t str) -> Option<Self> {
         let text = line.split(';').next()?.trim();
@@ -98,9 +98,10 @@ mod tests {
     #[test]
     fn an_instruction_has_results_flags_and_explicit_sources() {
         let line = "%2:_(s32) = nnan nsz G_FMUL %0(s32), $vgpr1, implicit $exec :: (load)";
-        let Instruction { results, flags, opcode, sources, .. } = Instruction::parse(line).unwrap();
+        let MirInstruction { results, flags, opcode, sources, .. } =
+            MirInstruction::parse(line).unwrap();
         assert_eq!((results, flags, opcode), (vec!["%2"], vec!["nnan", "nsz"], "G_FMUL"));
         assert_eq!(sources, ["%0", "$vgpr1"]);
-        assert!(Instruction::parse("  liveins: $vgpr0").is_none());
+        assert!(MirInstruction::parse("  liveins: $vgpr0").is_none());
     }
 }

@@ -5,7 +5,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::support::text::{join, static_regex};
+use crate::support::text::join;
 
 /// The fast-math flags that MIR prints, sorted.
 pub(crate) const FAST_MATH_FLAGS: [&str; 7] =
@@ -80,6 +80,8 @@ pub(crate) enum Item {
 #[derive(Clone, Debug)]
 pub(crate) struct Found {
     pub item: Item,
+    /// The mnemonic or the opcode of its last instruction, without the encoding.
+    pub name: String,
     /// For MIR: the fast-math flags of each of its instructions, sorted.
     pub flags: Vec<Vec<String>>,
     pub lines: Vec<String>,
@@ -98,12 +100,11 @@ impl Forms {
         forms.collect()
     }
 
-    /// One for each form, without its encoding. A multiply and an add are `mul+add`.
+    /// One for each form. A multiply and an add are `mul+add`.
     pub fn mnemonics(&self) -> Vec<String> {
-        let mnemonic = static_regex!(r"\b([vs]_\w+?|G_\w+?)(?:_e32|_e64|_sdwa|_dpp)?\b");
         let names = self.0.iter().filter_map(|found| match found.item {
             Item::Form(Form::MulAdd) => Some("mul+add"),
-            Item::Form(_) => Some(mnemonic.captures(found.lines.first()?)?.extract::<1>().1[0]),
+            Item::Form(_) => Some(found.name.as_str()),
             Item::Mul | Item::Add => None,
         });
         names.map(str::to_owned).collect()

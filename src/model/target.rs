@@ -143,3 +143,38 @@ impl Targets {
         self.find(mcpu).map_or(mcpu, |target| &target.name)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use strum::VariantNames;
+
+    use super::*;
+    use crate::isa::{Chip, Feature};
+    use crate::support::data;
+
+    fn feature_of(fact: Fact) -> Feature {
+        match fact {
+            Fact::MadF32 => Feature::MadF32,
+            Fact::FullRateFmaF32 => Feature::FullRateFmaF32,
+            Fact::FmacF32 => Feature::FmacF32,
+            Fact::F16Math => Feature::F16Math,
+            Fact::MadF16 => Feature::MadF16,
+            Fact::PackedF16 => Feature::PackedF16,
+            Fact::PackedF32 => Feature::PackedF32,
+            Fact::MadMix => Feature::MadMix,
+            Fact::FmaMix => Feature::FmaMix,
+        }
+    }
+
+    #[test]
+    fn each_built_in_target_states_just_the_facts_of_its_chip() {
+        let targets = Targets::load(&data::TARGETS.folder()).unwrap();
+        for target in targets.all() {
+            let chip = Chip::named(&target.mcpu).unwrap();
+            for fact in Fact::VARIANTS.iter().map(|name| name.parse().unwrap()) {
+                let is_stated = target.facts.contains(&fact);
+                assert_eq!(is_stated, chip.has(feature_of(fact)), "{fact:?} of {}", target.name);
+            }
+        }
+    }
+}

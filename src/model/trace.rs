@@ -5,6 +5,7 @@ use std::fmt;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
+use crate::isa::Mnemonic;
 use crate::isa::float::Format;
 
 /// Older steps than these are only counted.
@@ -61,8 +62,8 @@ impl WitnessTrace {
         if let Self::Executed { steps, .. } = self { steps } else { &[] }
     }
 
-    pub fn mnemonics(&self) -> impl DoubleEndedIterator<Item = &str> {
-        self.steps().iter().map(|step| step.mnemonic.as_str())
+    pub fn mnemonics(&self) -> impl DoubleEndedIterator<Item = Mnemonic> {
+        self.steps().iter().map(|step| Mnemonic::of_line(&step.mnemonic))
     }
 
     pub fn lines(&self) -> Vec<String> {

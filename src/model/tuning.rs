@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::isa::generation;
+use crate::isa::{Chip, Feature};
 use crate::support::text::join;
 
 const DEFAULT_LEVEL: u8 = 2;
@@ -19,9 +19,8 @@ pub(crate) struct Tuning {
     pub mattr: Option<String>,
 }
 
-/// Before gfx10, every wave has 64 lanes.
 fn has_both_wave_sizes(mcpu: &str) -> bool {
-    generation(mcpu).is_none_or(|generation| generation >= 10)
+    Chip::nearest(mcpu).is_none_or(|chip| chip.has(Feature::Wave32))
 }
 
 impl Tuning {

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::numeric::labelled;
 use super::{Bits, Cause, Defect, HostLaunch, Recording, Replay, ShownInput, WitnessTrace};
+use crate::isa::{Class, Row};
 use crate::support::text::{abridged, short_digest, static_regex};
 
 const VALUES_NAMED: usize = 6;
@@ -136,10 +137,14 @@ impl WrongValue {
         self.cause.as_ref().filter(|cause| cause.last_instruction().is_none())
     }
 
-    /// The mnemonics of the multiply-adds that ran: the likely culprits.
+    /// The mnemonics of the vector multiply-adds that ran: the likely culprits.
     pub fn multiply_adds(&self) -> BTreeSet<String> {
-        let mnemonic = static_regex!(r"v_(pk_)?(fma|ma[cd])\w*?_f[0-9]+");
-        self.trace.mnemonics().filter_map(|it| Some(mnemonic.find(it)?.as_str().into())).collect()
+        let is_vector = |row: &Row| row.alu().is_some_and(|operation| !operation.is_scalar);
+        let found = self.trace.mnemonics().filter(|mnemonic| {
+            matches!(mnemonic.class(), Class::MultiplyAdd(_))
+                && mnemonic.any_row().is_some_and(is_vector)
+        });
+        found.map(|mnemonic| mnemonic.to_string()).collect()
     }
 }
 

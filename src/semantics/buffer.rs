@@ -13,7 +13,7 @@
 //! | 125:124 | from gfx10 on, the kind of range check          |
 
 use super::Unmodelled;
-use crate::isa::chip::{Chip, Feature};
+use crate::isa::{Chip, Feature};
 use crate::support::bits::mask;
 
 const SWIZZLE: u128 = 1 << 63;
@@ -28,10 +28,11 @@ impl Resource {
     /// An unswizzled buffer of four 32-bit floats to an element. `records` counts strides if it is
     /// `structured`, and bytes if not.
     pub fn new(chip: Chip, base: u64, stride: u32, records: u32, structured: bool) -> Self {
-        let counts_bytes = structured && chip.generation == 8;
+        let counts_bytes = structured && chip.has(Feature::RecordsCountBytes);
         let records = if counts_bytes { records.saturating_mul(stride.max(1)) } else { records };
-        let range_check = if chip.generation >= 10 && !structured { 3 << 124 } else { 0 };
-        let resource_level = u128::from(chip.generation == 10) << 120;
+        let range_check =
+            if chip.has(Feature::RangeCheckModes) && !structured { 3 << 124 } else { 0 };
+        let resource_level = u128::from(chip.has(Feature::ResourceLevel)) << 120;
         let extent = u128::from(records) << 64 | (u128::from(stride) & mask(14)) << 48;
         let format = plain_format(chip) << 96;
         Self(range_check | resource_level | format | extent | u128::from(base) & mask(48))
@@ -39,7 +40,7 @@ impl Resource {
 
     /// Of a structured buffer. Only from gfx10 on is there a choice.
     pub fn checking_only_index(self, chip: Chip) -> Self {
-        Self(self.0 | u128::from(chip.generation >= 10) << 124)
+        Self(self.0 | u128::from(chip.has(Feature::RangeCheckModes)) << 124)
     }
 
     /// The one through which chips without flat scratch reach the stack.
@@ -84,7 +85,8 @@ impl Resource {
         soffset: u32,
         size: u32,
     ) -> Result<Option<u64>, Unmodelled> {
-        let swizzle = if chip.generation >= 11 { SWIZZLE | SWIZZLE >> 1 } else { SWIZZLE };
+        let swizzle =
+            if chip.has(Feature::SwizzleSizes) { SWIZZLE | SWIZZLE >> 1 } else { SWIZZLE };
         if self.0 & (swizzle | ADD_LANE) != 0 {
             return Err(Unmodelled::new("a swizzled buffer"));
         }
@@ -92,16 +94,18 @@ impl Resource {
         let is_structured = index.is_some() && stride != 0;
         let [index, offset, soffset, size] =
             [index.unwrap_or(0), offset, soffset, size].map(u64::from);
-        let is_in_range = match (chip.generation, self.field(124, 2)) {
-            (8, _) => index * stride + offset < records,
-            (..10, _) if is_structured => index < records,
+        let is_in_range = match chip.has(Feature::RangeCheckModes).then(|| self.field(124, 2)) {
+            None if chip.has(Feature::RecordsCountBytes) => index * stride + offset < records,
+            None if is_structured => index < records,
             // Measured on gfx950 (ROCm/rocm-systems, pull request 10928), against the manuals.
-            (..10, _) if chip.has(Feature::ChecksWholeAccess) => soffset + offset + size <= records,
-            (..10, _) => offset < records,
-            (10, 0) => index < records && offset < stride,
-            (_, 0) => index < records && offset + size <= stride,
-            (_, 1) => index < records,
-            (_, 2) => records != 0,
+            None if chip.has(Feature::ChecksWholeAccess) => soffset + offset + size <= records,
+            None => offset < records,
+            Some(0) if chip.has(Feature::ChecksFirstByteOfRecord) => {
+                index < records && offset < stride
+            }
+            Some(0) => index < records && offset + size <= stride,
+            Some(1) => index < records,
+            Some(2) => records != 0,
             _ => soffset + offset + size <= records,
         };
         Ok(is_in_range.then(|| self.base() + soffset + index * stride + offset))
@@ -109,7 +113,7 @@ impl Resource {
 
     /// As [`Self::address`], for `s_buffer_load`, which aligns its address. RDNA3 9.4.1.4.
     pub fn scalar_address(self, chip: Chip, offset: u32, size: u32) -> Option<u64> {
-        let unit = if chip.generation == 8 { 1 } else { self.stride().max(1) };
+        let unit = if chip.has(Feature::RecordsCountBytes) { 1 } else { self.stride().max(1) };
         let address = (self.base() + u64::from(offset)) & !u64::from(size.clamp(1, 4) - 1);
         (u64::from(offset) < unit * self.records()).then_some(address)
     }
@@ -122,12 +126,7 @@ impl Resource {
 
 /// `32_32_32_32_FLOAT`, with each component in its own channel.
 fn plain_format(chip: Chip) -> u128 {
-    let format = match chip.generation {
-        ..10 => 14 << 3 | 7,
-        10 => 77,
-        _ => 63,
-    };
-    format << 12 | IDENTITY_SELECTION
+    u128::from(chip.four_floats_format()) << 12 | IDENTITY_SELECTION
 }
 
 #[cfg(test)]

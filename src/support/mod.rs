@@ -8,6 +8,8 @@ pub(crate) mod files;
 pub(crate) mod folder;
 pub(crate) mod project;
 pub(crate) mod shell;
+#[cfg(test)]
+pub(crate) mod testing;
 pub(crate) mod text;
 pub(crate) mod threads;
 pub(crate) mod yaml;

@@ -9,6 +9,7 @@ use itertools::Itertools;
 use super::compile::Compiled;
 use super::process::Invocation;
 use super::session::Session;
+use crate::isa::{Chip, Feature};
 use crate::languages::assembly::items::instructions;
 use crate::languages::source::Source;
 use crate::model::{Cell, Exit, NotAssembled, Refusals};
@@ -94,7 +95,7 @@ async fn refused_in_every_mode(
         let text = |name| function.attributes.text(name).filter(|it| !it.is_empty());
         (text("target-cpu").unwrap_or(mcpu), text("target-features").unwrap_or_default())
     });
-    let has_modes = crate::isa::generation(mcpu).is_some_and(|generation| generation >= 10);
+    let has_modes = Chip::nearest(mcpu).is_some_and(|chip| chip.has(Feature::Wave32));
     let modes = MODES.iter().filter(|_| has_modes).map(|&mode| (mcpu, mode));
     let others = own.chain(modes).unique().map(|(mcpu, features)| InstructionSet {
         mcpu: mcpu.to_owned(),
@@ -119,7 +120,8 @@ async fn refused(
     let target = [format!("-mcpu={mcpu}"), format!("-mattr={features}")];
     let arguments = ["-triple=amdgcn", "-filetype=null", &target[0], &target[1]];
     let lines = Vec::from_iter(lines);
-    let shares_sources = crate::isa::generation(mcpu) == Some(12);
+    let shares_sources =
+        Chip::nearest(mcpu).is_some_and(|it| it.has(Feature::DualIssueSharesSources));
     let asked =
         lines.iter().map(|&it| if shares_sources { with_sources_apart(it) } else { it.into() });
     let invocation = Invocation::new(assembler, arguments).reading(join(asked, "\n") + "\n");

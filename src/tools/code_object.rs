@@ -3,7 +3,7 @@
 use super::process::Invocation;
 use super::session::Session;
 use super::toolchain::MissingTool;
-use crate::isa::generation;
+use crate::isa::{Chip, Feature};
 use crate::languages::object::{BadObject, CodeObject};
 use crate::model::{Skip, ToolFailure};
 
@@ -28,7 +28,7 @@ pub(crate) async fn disassemble(
     has_wide_waves: bool,
 ) -> Result<String, ObjectError> {
     let object = CodeObject::parse(file)?;
-    if generation(object.chip).is_some_and(|generation| generation < 8) {
+    if Chip::named(object.chip).is_some_and(|chip| !chip.has(Feature::Disassembler)) {
         return Err(ObjectError::TooOld(object.chip.to_owned()));
     }
     session.toolchain.lack_of_chip(object.chip).map_or(Ok(()), Err)?;

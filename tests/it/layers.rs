@@ -1,5 +1,6 @@
 //! The rules of the source tree, which docs/architecture.md explains.
 
+mod mnemonics;
 mod modules;
 mod structure;
 
@@ -86,6 +87,19 @@ fn an_upward_import_is_found_however_it_is_spelled() {
     }
     assert_eq!(forbidden_imports("judges/shape.rs", "use crate::model::Cell;"), [""; 0]);
     assert_eq!(forbidden_imports("stray.rs", "").len(), 1);
+}
+
+/// A fault that both shared would go unseen. What they must share is in `isa` or beside them.
+#[test]
+fn the_interpreter_and_the_emulator_do_not_import_each_other() {
+    for (side, other) in [("interpreter", "emulator"), ("emulator", "interpreter")] {
+        let mut own = sources();
+        own.retain(|(path, _)| path.starts_with(&format!("semantics/{side}/")));
+        assert!(!own.is_empty());
+        for (path, text) in own {
+            assert!(!without_comments(&text).contains(&format!("{other}::")), "{path}");
+        }
+    }
 }
 
 #[test]

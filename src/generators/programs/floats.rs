@@ -2,6 +2,7 @@
 
 use super::builder::{Builder, I32, Idiom, idiom};
 use super::constants::{bits_of, float, integer, mask};
+use crate::isa::Feature;
 use crate::languages::ir::BinaryOp::*;
 use crate::languages::ir::{CastOp, Operand, Type};
 
@@ -294,7 +295,7 @@ fn of_the_target(b: &mut Builder, ty: &Type) -> Option<Operand> {
         Type::Float => {
             b.pick(&[("fmed3.f32", 3), ("fract.f32", 1), ("frexp.mant.f32", 1), ("fmul.legacy", 2)])
         }
-        Type::Half if b.dialect.generation >= 9 => ("fmed3.f16", 3),
+        Type::Half if b.dialect.chip.has(Feature::Med3F16) => ("fmed3.f16", 3),
         _ => return None,
     };
     let arguments = (0..count).map(|_| b.modified(ty)).collect();

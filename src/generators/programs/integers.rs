@@ -2,6 +2,7 @@
 
 use super::builder::{Builder, I1, I32, Idiom, idiom};
 use super::constants::{bits_of, integer, mask};
+use crate::isa::LaneFunction;
 use crate::languages::ir::BinaryOp::*;
 use crate::languages::ir::{CastOp, IntPredicate, Operand, Type};
 
@@ -409,20 +410,21 @@ fn from_float(b: &mut Builder, ty: &Type) -> Option<Operand> {
 /// The target's own intrinsics, whose operands the back end folds and narrows.
 fn of_the_target(b: &mut Builder, ty: &Type) -> Option<Operand> {
     let suffix = if b.dialect.llvm_major >= 19 { ".i32" } else { "" };
-    let (name, operands, since) = b.pick(&[
-        ("ubfe.i32", 3, 6),
-        ("sbfe.i32", 3, 6),
-        ("mul.u24", 2, 6),
-        ("mul.i24", 2, 6),
-        ("alignbyte", 3, 6),
-        ("lerp", 3, 6),
-        ("sad.u8", 3, 6),
-        ("sad.u16", 3, 6),
-        ("msad.u8", 3, 6),
-        ("sffbh.i32", 1, 6),
-        ("perm", 3, 8),
+    let (name, operands) = b.pick(&[
+        ("ubfe.i32", 3),
+        ("sbfe.i32", 3),
+        ("mul.u24", 2),
+        ("mul.i24", 2),
+        ("alignbyte", 3),
+        ("lerp", 3),
+        ("sad.u8", 3),
+        ("sad.u16", 3),
+        ("msad.u8", 3),
+        ("sffbh.i32", 1),
+        ("perm", 3),
     ]);
-    (*ty == I32 && b.dialect.generation >= since).then(|| {
+    let exists = LaneFunction::exists(name.trim_end_matches(".i32"), b.dialect.chip);
+    (*ty == I32 && exists).then(|| {
         let arguments = (0..operands).map(|position| {
             match position > 0 && name.contains("bfe") && b.chance(80) {
                 true => integer(ty, b.rng.i128(0..32)),

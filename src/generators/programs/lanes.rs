@@ -2,6 +2,7 @@
 
 use super::builder::{Builder, I1, I32, Idiom, idiom};
 use super::constants::integer;
+use crate::isa::Feature;
 use crate::languages::ir::BinaryOp::*;
 use crate::languages::ir::{CastOp, Operand, Type};
 
@@ -37,7 +38,7 @@ fn movement(b: &mut Builder, ty: &Type) -> Option<Operand> {
             "ds.swizzle".to_owned(),
             vec![bits, number(b.pick(&[0x041f, 0x401f, 0x80b1, 0x8000, 0x1c1f]))],
         ),
-        3 if dialect.generation >= 8 => {
+        3 if dialect.chip.has(Feature::DsPermute) => {
             let lane = b.index_below(32);
             ("ds.bpermute".to_owned(), vec![b.exactly(Shl, lane, 2), bits])
         }
@@ -45,7 +46,7 @@ fn movement(b: &mut Builder, ty: &Type) -> Option<Operand> {
             let name = b.pick(&["umin", "umax", "min", "max", "add", "sub", "and", "or", "xor"]);
             (format!("wave.reduce.{name}.i32"), vec![bits, number(1)])
         }
-        _ if dialect.generation >= 8 => {
+        _ if dialect.chip.has(Feature::Dpp) => {
             let shift = b.pick(&[0x100, 0x110, 0x120]) + b.rng.i128(1..16);
             let control = [b.rng.i128(0..0x100), shift, shift, 0x140, 0x141];
             let identity = number(b.pick(&[0, 0, 1, -1, i32::MAX.into(), i32::MIN.into()]));

@@ -29,14 +29,14 @@ use fastrand::Rng;
 pub(crate) use idioms::IdiomWeights;
 pub(crate) use mutate::mutated;
 
+use crate::isa::Chip;
 use crate::languages::ir::{Function, Module};
 
 /// What the llc and the chip at hand can be given.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Dialect {
     pub llvm_major: u32,
-    /// 9 for gfx900.
-    pub generation: u32,
+    pub chip: Chip,
     pub wave_size: u32,
     pub is_global_isel: bool,
 }

@@ -2,6 +2,7 @@
 
 use super::builder::{Builder, I1, I32, I64, Idiom, idiom};
 use super::constants::{bits_of, integer};
+use crate::isa::Feature;
 use crate::languages::ir::AtomicOrdering::{Acquire, Monotonic, Release, SeqCst};
 use crate::languages::ir::BinaryOp::*;
 use crate::languages::ir::{
@@ -163,7 +164,7 @@ impl Builder<'_> {
     /// Memory of this lane's own, aligned to 16 bytes.
     fn buffer(&mut self, spaces: &[u32]) -> Option<Operand> {
         let is_possible = |&space: &u32| match space {
-            0 => self.dialect.generation >= 7,
+            0 => self.dialect.chip.has(Feature::FlatAddressSpace),
             3 | 5 => !self.is_kernel,
             _ => true,
         };

@@ -227,3 +227,17 @@ pub(crate) fn minimum(a: f64, b: f64) -> f64 {
 pub(crate) fn maximum(a: f64, b: f64) -> f64 {
     -minimum(-a, -b)
 }
+
+/// Any sign and exponent, with a fraction that is random or nearly empty or nearly full.
+#[cfg(test)]
+pub(crate) fn hard_float(rng: &mut fastrand::Rng, format: Format) -> u64 {
+    use crate::support::bits::narrow::mask;
+    let fraction_bits = format.precision() - 1;
+    let largest = mask(format.bits() - format.precision());
+    let near = [0, largest / 2, largest][rng.usize(..3)];
+    let exponent = if rng.bool() { rng.u64(..) } else { (near + rng.u64(..8)).wrapping_sub(4) };
+    let sparse = rng.u64(..) & rng.u64(..) & rng.u64(..) & rng.u64(..) & rng.u64(..);
+    let fraction = [rng.u64(..), sparse, !sparse, rng.u64(..4)][rng.usize(..4)];
+    let sign = u64::from(rng.bool()) << (format.bits() - 1);
+    sign | (exponent & largest) << fraction_bits | fraction & mask(fraction_bits)
+}

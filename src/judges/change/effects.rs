@@ -1,12 +1,23 @@
-//! What the common instructions read and write. Of any other, nothing is assumed.
+//! The locations that an instruction reads and writes, and how far it may move.
+//!
+//! Both follow from its row. Of an instruction whose class is not known to be harmless, or whose
+//! operands and modifiers are unusual, nothing is assumed.
 
-use crate::languages::assembly::operand::{Bank, Half, Operand, Value};
-use crate::languages::assembly::{Encoding, Instruction};
-use crate::support::text::static_regex;
+use itertools::Itertools;
+
+use super::spelling::key_of;
+use crate::isa::alu::ValueType;
+use crate::isa::operation::{
+    AddressMode, AluOperation, ControlOperation, ExtraSource, MemoryAction, MemoryOperation,
+    OperandLayout, RegisterPart,
+};
+use crate::isa::{Class, Encoding, Meaning, Row, Signature};
+use crate::languages::assembly::AsmInstruction;
+use crate::languages::assembly::operand::{AsmOperand, AsmValue, Bank, Half};
 
 /// How much freedom an instruction leaves.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Kind {
+pub(super) enum Mobility {
     /// It may change places with any other of this kind that it shares no value with.
     Arithmetic,
     /// Nothing moves across it. It uses its registers until some later wait.
@@ -20,91 +31,81 @@ pub(super) enum Kind {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(super) enum Location {
+pub(super) enum StorageUnit {
     Half(Bank, u16, Half),
     Vcc(Half),
     Scc,
 }
 
 pub(super) struct Effects {
-    pub kind: Kind,
-    pub reads: Vec<Location>,
-    pub writes: Vec<Location>,
+    pub kind: Mobility,
+    pub reads: Vec<StorageUnit>,
+    pub writes: Vec<StorageUnit>,
     /// The half beside a 16-bit result, which some chips keep and others clear.
-    pub neighbour: Option<Location>,
+    pub neighbour: Option<StorageUnit>,
     /// The instruction without the numbers of its registers.
     pub pattern: String,
 }
 
 /// How an instruction uses its operands.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 struct Usage {
-    kind: Kind,
-    /// The first so many operands are written, and the others read.
-    results: usize,
-    also_reads_result: bool,
-    has_16_bit_result: bool,
-    has_16_bit_sources: bool,
-    reads_scc: bool,
-    writes_scc: bool,
+    kind: Mobility,
+    signature: Signature,
+    /// One bit for each operand that is half a register.
+    narrow_operands: u32,
 }
-
-const ARITHMETIC: Usage = Usage {
-    kind: Kind::Arithmetic,
-    results: 1,
-    also_reads_result: false,
-    has_16_bit_result: false,
-    has_16_bit_sources: false,
-    reads_scc: false,
-    writes_scc: false,
-};
 
 impl Effects {
     /// `None` for an instruction that may do anything.
-    pub fn of(instruction: &Instruction) -> Option<Self> {
+    pub fn of(instruction: &AsmInstruction) -> Option<Self> {
         if let Some(kind) = kind_without_data(instruction) {
-            let (reads, writes, pattern) = (Vec::new(), Vec::new(), super::key_of(instruction));
+            let (reads, writes, pattern) = (Vec::new(), Vec::new(), key_of(instruction));
             return Some(Self { kind, reads, writes, neighbour: None, pattern });
         }
         let usage = usage_of(instruction)?;
+        let Signature { reads_scc, writes_scc, .. } = usage.signature;
         let mut effects = Self {
             kind: usage.kind,
-            reads: Vec::from_iter(usage.reads_scc.then_some(Location::Scc)),
-            writes: Vec::from_iter(usage.writes_scc.then_some(Location::Scc)),
+            reads: Vec::from_iter(reads_scc.then_some(StorageUnit::Scc)),
+            writes: Vec::from_iter(writes_scc.then_some(StorageUnit::Scc)),
             neighbour: None,
             pattern: format!("{} {:?}", instruction.mnemonic, instruction.modifiers),
         };
         for (index, operand) in instruction.operands.iter().enumerate() {
-            effects.add(operand, index < usage.results, usage)?;
+            effects.add(operand, index, usage)?;
         }
         Some(effects)
     }
 
-    fn add(&mut self, operand: &Operand, is_result: bool, usage: Usage) -> Option<()> {
-        let is_16_bit = if is_result { usage.has_16_bit_result } else { usage.has_16_bit_sources };
+    fn add(&mut self, operand: &AsmOperand, index: usize, usage: Usage) -> Option<()> {
+        let is_result = index < usage.signature.results;
+        let is_16_bit = usage.narrow_operands.checked_shr(index as u32)? & 1 == 1;
         let (mut anonymous, halves) = (*operand, [Half::Low, Half::High]);
         let locations = match &mut anonymous.value {
-            Value::Register(register) if is_16_bit && register.count == 1 => {
+            AsmValue::Register(register) if is_16_bit && register.count == 1 => {
                 let (bank, number) = (register.bank, std::mem::take(&mut register.first));
                 let half = register.half.take().unwrap_or(Half::Low);
                 if is_result && half == Half::Low {
-                    self.neighbour = Some(Location::Half(bank, number, Half::High));
+                    self.neighbour = Some(StorageUnit::Half(bank, number, Half::High));
                 }
-                vec![Location::Half(bank, number, half)]
+                vec![StorageUnit::Half(bank, number, half)]
             }
-            Value::Register(register) if !is_result || register.half.is_none() => {
+            AsmValue::Register(register) if !is_result || register.half.is_none() => {
                 let (bank, first) = (register.bank, std::mem::take(&mut register.first));
-                let both = |number| halves.map(|half| Location::Half(bank, number, half));
+                let both = |number| halves.map(|half| StorageUnit::Half(bank, number, half));
                 (first..first + register.count).flat_map(both).collect()
             }
-            Value::Name("vcc") => halves.map(Location::Vcc).into(),
-            Value::Name("vcc_lo") => vec![Location::Vcc(Half::Low)],
-            Value::Name("vcc_hi") => vec![Location::Vcc(Half::High)],
-            Value::Name("off" | "null") | Value::Integer(_) | Value::Float(_) => Vec::new(),
-            Value::Name(_) | Value::Register(_) => return None,
+            AsmValue::Name("vcc") => halves.map(StorageUnit::Vcc).into(),
+            AsmValue::Name("vcc_lo") => vec![StorageUnit::Vcc(Half::Low)],
+            AsmValue::Name("vcc_hi") => vec![StorageUnit::Vcc(Half::High)],
+            AsmValue::Name("off" | "null") | AsmValue::Integer(_) | AsmValue::Float(_) => {
+                Vec::new()
+            }
+            AsmValue::Name(_) | AsmValue::Register(_) => return None,
         };
         self.pattern.push_str(&format!(" {anonymous:?}"));
-        if !is_result || usage.also_reads_result {
+        if !is_result || usage.signature.reads_results {
             self.reads.extend(&locations);
         }
         if is_result {
@@ -114,102 +115,96 @@ impl Effects {
     }
 }
 
-fn kind_without_data(instruction: &Instruction) -> Option<Kind> {
-    let mnemonic = instruction.mnemonic.as_str();
-    let destination = instruction.operands.first().map(|operand| operand.value);
-    let sets_exec = static_regex!(r"^s_[a-z2]+(_not1)?_b(32|64)$").is_match(mnemonic)
-        && matches!(destination, Some(Value::Name("exec" | "exec_lo")));
-    let is_wait = static_regex!(r"^s_(waitcnt(_vscnt)?|wait_\w*cnt|delay_alu|clause|barrier)$");
-    let is_control = static_regex!(r"^s_(branch|cbranch_\w+|\w+_saveexec_b\d+|endpgm|setpc_b64)$");
-    match mnemonic {
-        "s_nop" | "v_nop" | "s_waitcnt_depctr" | "s_wait_alu" => Some(Kind::Timed),
-        _ if is_wait.is_match(mnemonic) => Some(Kind::Wait),
-        _ if sets_exec || is_control.is_match(mnemonic) => Some(Kind::Control),
-        _ => None,
-    }
-}
-
-fn usage_of(instruction: &Instruction) -> Option<Usage> {
-    let Instruction { mnemonic, encoding, operands, modifiers, .. } = instruction;
-    let has_only = |known: &[&str]| modifiers.iter().all(|(name, _)| known.contains(name));
-    // `op_sel` picks the halves of a 16-bit operation, and `lds` or `tfe` change a load's result.
-    let is_plain = has_only(&["clamp", "mul", "div"]);
-    let is_plain_access = has_only(&["offset", "offen", "idxen", "addr64", "glc", "slc", "dlc"]);
-    match (encoding, mnemonic.split_once('_')?) {
-        (Encoding::Plain, ("v", name)) if is_plain => of_vector(name, operands.len()),
-        (Encoding::Plain, ("v", name)) => of_packed(name),
-        (Encoding::Plain, ("s", name)) if !name.starts_with("load") => of_scalar(name),
-        (Encoding::Plain, ("s" | "global" | "flat" | "scratch" | "buffer" | "ds", name)) => {
-            of_memory(name).filter(|_| is_plain_access)
+fn kind_without_data(instruction: &AsmInstruction) -> Option<Mobility> {
+    use ControlOperation::*;
+    match instruction.mnemonic.any_row()?.meaning {
+        Meaning::Control(Idle | Stall) => Some(Mobility::Timed),
+        Meaning::Control(WaitCombined | WaitFor(_) | IssueHint | Barrier) => Some(Mobility::Wait),
+        Meaning::Control(Branch | BranchIf { .. } | End | SetPc) => Some(Mobility::Control),
+        Meaning::Arithmetic(operation) if operation.is_scalar => {
+            let result = instruction.results_and_sources().0.first().map(|it| it.value);
+            let names_exec = matches!(result, Some(AsmValue::Name("exec" | "exec_lo")));
+            (names_exec || operation.layout == OperandLayout::SavingExec)
+                .then_some(Mobility::Control)
         }
         _ => None,
     }
 }
 
-fn of_vector(name: &str, operand_count: usize) -> Option<Usage> {
-    let whole = static_regex!(
-        r"(?x)^(
-          (add|sub|subrev|mul|min|max|min3|max3|med3|ldexp|floor|ceil|trunc|rndne|fract)_f(32|64)
-        | (fma|fmaak|fmamk|mad|madak|madmk)_f(32|64)
-        | (mov|not|and|or|xor|or3|xor3|and_or|lshl_or|bfi|bfrev|perm|alignbit)_b32
-        | lsh[lr](rev)?_b(32|64) | ashr(rev)?_i(32|64)
-        | (bfe|min|max|mul_lo|mul_hi)_[iu]32 | (mul|mad)_[iu]32_[iu]24
-        | (add_nc|sub_nc|subrev_nc|add3|lshl_add|add_lshl)_u32
-        | cvt_(f32|f64|i32|u32)_(f32|f64|i32|u32) )$"
-    );
-    let narrow = static_regex!(r"^((add|sub|subrev|mul|min|max|fma|mad|fmac|mac)_f16|mov_b16)$");
-    let sum = static_regex!(r"^(add|sub|subrev)(c|b)?(_co)?(_ci)?_[iu]32$");
-    let timed = static_regex!(r"^(cmp_\w+|(rcp|rsq|sqrt|exp|log|sin|cos)_f(32|64))$");
-    Some(match (name, operand_count) {
-        ("cvt_f16_f32", _) => Usage { has_16_bit_result: true, ..ARITHMETIC },
-        ("cvt_f32_f16", _) => Usage { has_16_bit_sources: true, ..ARITHMETIC },
-        // With fewer operands, these use VCC without naming it.
-        ("cndmask_b32", 4) | ("add_u32" | "sub_u32" | "subrev_u32", 3) => ARITHMETIC,
-        (_, 4..) if sum.is_match(name) => Usage { kind: Kind::Timed, results: 2, ..ARITHMETIC },
-        _ if timed.is_match(name) && (operand_count == 3 || !name.starts_with("cmp")) => {
-            Usage { kind: Kind::Timed, ..ARITHMETIC }
+/// The chip is not known, so all rows that fit the operands have to agree.
+fn usage_of(instruction: &AsmInstruction) -> Option<Usage> {
+    let fits = |row: &&Row| row.alu().is_none_or(|it| names_all_it_uses(it, row, instruction));
+    let mut usages =
+        instruction.mnemonic.rows().iter().filter(fits).map(|row| match &row.meaning {
+            _ if instruction.encoding != Encoding::Plain => None,
+            Meaning::Arithmetic(operation) => of_alu(operation, row.signature(), instruction),
+            Meaning::Transfer(operation) => of_memory(operation, row.signature(), instruction),
+            Meaning::CrossLane(_) | Meaning::Control(_) => None,
+        });
+    usages.all_equal_value().ok()?
+}
+
+/// With fewer operands, an instruction uses VCC without naming it.
+fn names_all_it_uses(operation: &AluOperation, row: &Row, instruction: &AsmInstruction) -> bool {
+    let mask = usize::from(operation.extra == ExtraSource::LaneMask);
+    instruction.operands.len() == row.signature().results + operation.named_sources() + mask
+}
+
+fn has_only(instruction: &AsmInstruction, known: &[&str]) -> bool {
+    instruction.modifiers.iter().all(|(name, _)| known.contains(name))
+}
+
+fn of_alu(
+    operation: &AluOperation,
+    signature: Signature,
+    instruction: &AsmInstruction,
+) -> Option<Usage> {
+    use OperandLayout::*;
+    let &AluOperation { formula, class, is_scalar, .. } = operation;
+    let mut registers = instruction.operands.iter().filter_map(AsmOperand::register);
+    let writes_lane_mask = operation.has_flag() && !is_scalar;
+    let kind = match class {
+        Class::Other | Class::IndexedMove => return None,
+        // Copies from and to them have hazards.
+        _ if registers.any(|register| register.bank == Bank::Accumulator) => return None,
+        _ if class == Class::Transcendental || writes_lane_mask => Mobility::Timed,
+        _ => Mobility::Arithmetic,
+    };
+    let narrow_operands = match operation.layout {
+        // `op_sel` would pick the halves of a 16-bit operation.
+        Plain | Accumulating if !has_only(instruction, &["clamp", "mul", "div"]) => return None,
+        Plain | Accumulating if is_scalar => 0,
+        Plain | Accumulating => {
+            let results = [formula.output, ValueType::Flag].into_iter().take(signature.results);
+            let types = results.chain(formula.inputs).zip(0..);
+            types.map(|(kind, index)| u32::from(kind.bits() == 16) << index).sum()
         }
-        _ if whole.is_match(name) => ARITHMETIC,
-        _ if narrow.is_match(name) => Usage {
-            also_reads_result: name.contains("mac"),
-            has_16_bit_result: true,
-            has_16_bit_sources: true,
-            ..ARITHMETIC
-        },
-        _ => return of_packed(name),
-    })
-}
-
-/// Their modifiers pick halves, so they count as using whole registers.
-fn of_packed(name: &str) -> Option<Usage> {
-    let whole = static_regex!(r"^(pk_(add|mul|fma|min|max)_f16|(fma|mad)_mix_f32|pack_b32_f16)$");
-    let merging = static_regex!(r"^(fma|mad)_mix(lo|hi)_f16$");
-    let also_reads_result = merging.is_match(name);
-    (also_reads_result || whole.is_match(name)).then_some(Usage { also_reads_result, ..ARITHMETIC })
-}
-
-fn of_scalar(name: &str) -> Option<Usage> {
-    let sets_scc = static_regex!(
-        r"^((add|sub|bfe|min|max)_[iu]32|(and|or|xor|not|lshl|lshr)_b(32|64)|ashr_i(32|64))$"
-    );
-    Some(match name {
-        "mov_b32" | "mov_b64" | "movk_i32" | "brev_b32" | "mul_i32" => ARITHMETIC,
-        "cselect_b32" | "cselect_b64" => Usage { reads_scc: true, ..ARITHMETIC },
-        "addc_u32" | "subb_u32" => Usage { reads_scc: true, writes_scc: true, ..ARITHMETIC },
-        _ if name.starts_with("cmp_") => Usage { results: 0, writes_scc: true, ..ARITHMETIC },
-        _ if sets_scc.is_match(name) => Usage { writes_scc: true, ..ARITHMETIC },
+        // Their modifiers pick halves, so they count as using whole registers.
+        Mix(_) => 0,
+        Packed | PackedAccumulating | Pair if formula.output.bits() == 16 => 0,
         _ => return None,
-    })
+    };
+    Some(Usage { kind, signature, narrow_operands })
 }
 
-/// A store of more than 64 bits is left out, since it needs a distance from the next write.
-fn of_memory(name: &str) -> Option<Usage> {
-    let load = static_regex!(r"^(load|read)_(dword(x\d+)?|[us](byte|short)|[biu]\d+)$");
-    let store = static_regex!(r"^(store|write)_(dword(x2)?|byte|short|b(8|16|32|64))$");
-    let results = usize::from(load.is_match(name));
-    (results == 1 || store.is_match(name)).then_some(Usage {
-        kind: Kind::Memory,
-        results,
-        ..ARITHMETIC
+fn of_memory(
+    &MemoryOperation { family, action, element }: &MemoryOperation,
+    signature: Signature,
+    instruction: &AsmInstruction,
+) -> Option<Usage> {
+    use AddressMode::{Buffer, Flat, Global, Local, Scalar, Scratch};
+    let is_plain = match action {
+        MemoryAction::Load => element.part == RegisterPart::Whole,
+        // A wider one needs a distance from the next write to its registers.
+        MemoryAction::Store => element.bytes <= 8 && element.part != RegisterPart::High,
+        _ => false,
+    };
+    // `lds` and `tfe`, for example, change a load's result.
+    let is_known = matches!(family, Scalar | Buffer | Flat | Global | Scratch | Local)
+        && has_only(instruction, &["offset", "offen", "idxen", "addr64", "glc", "slc", "dlc"]);
+    (is_plain && is_known).then_some(Usage {
+        kind: Mobility::Memory,
+        signature,
+        narrow_operands: 0,
     })
 }

@@ -12,7 +12,7 @@ mod spelling;
 use std::collections::HashMap;
 
 pub(crate) use definition::definitions_in;
-use spelling::{Line, key_of};
+use spelling::CanonicalLine;
 
 use super::forms::forms_of;
 use crate::languages::assembly::{Code, Language, split_functions};
@@ -46,7 +46,7 @@ fn is_same_assembly(definition: &str, bodies: [&str; 2]) -> bool {
     let names_half = |body: &&str| static_regex!(r"\bv[0-9]+\.[lh]\b").is_match(body);
     let (results, keeps_halves) =
         (definition::result_registers(definition), bodies.iter().any(names_half));
-    before.iter().map(Line::key).eq(after.iter().map(Line::key))
+    before.iter().map(CanonicalLine::key).eq(after.iter().map(CanonicalLine::key))
         || flow::is_same([&before, &after], results, keeps_halves)
 }
 

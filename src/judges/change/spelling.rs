@@ -3,18 +3,20 @@
 use std::borrow::Cow;
 use std::collections::HashMap;
 
-use crate::languages::assembly::operand::{Half, Value};
-use crate::languages::assembly::{self, Encoding, Instruction, Statement};
+use crate::isa::operation::VariantOf;
+use crate::isa::{Encoding, Row};
+use crate::languages::assembly::operand::{AsmValue, Half};
+use crate::languages::assembly::{self, AsmInstruction, Statement};
 use crate::support::text::{join, static_regex};
 
-pub(super) enum Line<'t> {
+pub(super) enum CanonicalLine<'t> {
     /// A label, or a directive with its arguments.
     Text(String),
     /// One instruction, or a dual-issue pair.
-    Issue(Vec<Instruction<'t>>),
+    Issue(Vec<AsmInstruction<'t>>),
 }
 
-impl Line<'_> {
+impl CanonicalLine<'_> {
     /// Equal for two lines exactly if they say the same.
     pub fn key(&self) -> String {
         match self {
@@ -24,8 +26,8 @@ impl Line<'_> {
     }
 }
 
-pub(super) fn key_of(instruction: &Instruction) -> String {
-    let Instruction { mnemonic, encoding, operands, modifiers, .. } = instruction;
+pub(super) fn key_of(instruction: &AsmInstruction) -> String {
+    let AsmInstruction { mnemonic, encoding, operands, modifiers, .. } = instruction;
     format!("{mnemonic} {encoding:?} {operands:?} {modifiers:?}")
 }
 
@@ -42,40 +44,40 @@ pub(super) fn with_numbered_labels(body: &str) -> Cow<'_, str> {
 }
 
 /// Without comments and blank lines.
-pub(super) fn lines(body: &str) -> Vec<Line<'_>> {
+pub(super) fn lines(body: &str) -> Vec<CanonicalLine<'_>> {
     let lines = body.lines().filter_map(|line| {
         Some(match assembly::statements(line).next()? {
-            Statement::Label(label) => Line::Text(format!("{label}:")),
-            Statement::Directive => Line::Text(join(line.split_whitespace(), " ")),
-            Statement::Issue(issued) => Line::Issue(issued.into_iter().map(plain).collect()),
+            Statement::Label(label) => CanonicalLine::Text(format!("{label}:")),
+            Statement::Directive => CanonicalLine::Text(join(line.split_whitespace(), " ")),
+            Statement::Issue(issued) => {
+                CanonicalLine::Issue(issued.into_iter().map(plain).collect())
+            }
         })
     });
     lines.collect()
 }
 
 /// The parser has dropped `_e32` and `_e64` already, and reads a number in any base.
-fn plain(mut instruction: Instruction) -> Instruction {
-    let Instruction { mnemonic, encoding, operands, modifiers, .. } = &mut instruction;
-    if mnemonic.contains("16") {
+fn plain(mut instruction: AsmInstruction) -> AsmInstruction {
+    let AsmInstruction { mnemonic, encoding, operands, modifiers, .. } = &mut instruction;
+    let formula = mnemonic.any_row().and_then(Row::alu).map(|operation| operation.formula);
+    let may_have_halves =
+        formula.is_none_or(|it| it.inputs.iter().chain([&it.output]).any(|kind| kind.bits() == 16));
+    if may_have_halves {
         // A 16-bit operand without a suffix is the low half.
         for operand in operands.iter_mut() {
-            if let Value::Register(register) = &mut operand.value {
+            if let AsmValue::Register(register) = &mut operand.value {
                 register.half.take_if(|half| *half == Half::Low);
             }
         }
     }
-    if *encoding == Encoding::Plain && modifiers.is_empty() && operands.len() == 3 {
-        // The f16 forms are left alone: they differ in what becomes of the other half.
-        match mnemonic.as_str() {
-            "v_fmac_f32" | "v_fmac_f64" | "v_mac_f32" => {
-                *mnemonic = mnemonic.replace("fmac", "fma").replace("mac", "mad");
-                operands.push(operands[0]);
-            }
-            "v_subrev_f32" => {
-                *mnemonic = "v_sub_f32".to_owned();
-                operands.swap(1, 2);
-            }
-            _ => {}
+    // The 16-bit variants are left alone: they differ in what becomes of the other half.
+    let is_plain = *encoding == Encoding::Plain && modifiers.is_empty() && operands.len() == 3;
+    if let Some((other, variant)) = mnemonic.variant_of().filter(|_| is_plain && !may_have_halves) {
+        *mnemonic = other;
+        match variant {
+            VariantOf::Tied(_) => operands.push(operands[0]),
+            VariantOf::Reversed(_) => operands.swap(1, 2),
         }
     }
     instruction

@@ -2,24 +2,24 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::operation::{Location, Operation, Role, Step, Width};
+use super::operation::{DataflowNode, FlowStep, FormRole, ValueHolder, Width};
 use crate::model::{Form, Forms, Found, Item};
 
 /// An operation's step, and its place in that step.
-type Position = (usize, usize);
+type NodePosition = (usize, usize);
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Product {
-    multiply: Position,
+struct ReachingProduct {
+    multiply: NodePosition,
     /// Conversions on the way change it.
     width: Width,
 }
 
 /// The products that each location may hold at one point of the program.
 #[derive(Clone, Default)]
-struct Holdings<'t>(BTreeMap<Location<'t>, BTreeSet<Product>>);
+struct ReachingProducts<'t>(BTreeMap<ValueHolder<'t>, BTreeSet<ReachingProduct>>);
 
-impl<'t> Holdings<'t> {
+impl<'t> ReachingProducts<'t> {
     /// Returns whether anything was added.
     fn absorb(&mut self, other: &Self) -> bool {
         let mut grew = false;
@@ -31,7 +31,7 @@ impl<'t> Holdings<'t> {
         grew
     }
 
-    fn read_by(&self, operation: &Operation<'t>, width: Width) -> BTreeSet<Product> {
+    fn read_by(&self, operation: &DataflowNode<'t>, width: Width) -> BTreeSet<ReachingProduct> {
         let products = operation.reads.iter().filter_map(|location| self.0.get(location)).flatten();
         // Bits that are read as another type are no longer the product.
         products
@@ -40,20 +40,24 @@ impl<'t> Holdings<'t> {
             .collect()
     }
 
-    fn written_by(&self, operation: &Operation<'t>, position: Position) -> BTreeSet<Product> {
+    fn written_by(
+        &self,
+        operation: &DataflowNode<'t>,
+        position: NodePosition,
+    ) -> BTreeSet<ReachingProduct> {
         match operation.role {
-            Role::Multiply(width) => [Product { multiply: position, width }].into(),
-            Role::Convert { from, to } => self
+            FormRole::Multiply(width) => [ReachingProduct { multiply: position, width }].into(),
+            FormRole::Convert { from, to } => self
                 .read_by(operation, from)
                 .into_iter()
-                .map(|product| Product { width: to, ..product })
+                .map(|product| ReachingProduct { width: to, ..product })
                 .collect(),
-            Role::Carry => self.read_by(operation, None),
-            Role::MultiplyAdd(_) | Role::Add(_) | Role::Other => BTreeSet::new(),
+            FormRole::Carry => self.read_by(operation, None),
+            FormRole::MultiplyAdd(_) | FormRole::Add(_) | FormRole::Other => BTreeSet::new(),
         }
     }
 
-    fn execute(&mut self, step: usize, operations: &[Operation<'t>]) {
+    fn execute(&mut self, step: usize, operations: &[DataflowNode<'t>]) {
         let written = operations
             .iter()
             .enumerate()
@@ -71,22 +75,24 @@ impl<'t> Holdings<'t> {
 }
 
 /// For each add, the multiplies whose product reaches it along some path.
-fn feeding_multiplies(steps: &[Step]) -> BTreeMap<Position, BTreeSet<Position>> {
+fn feeding_multiplies(steps: &[FlowStep]) -> BTreeMap<NodePosition, BTreeSet<NodePosition>> {
     let mut feeding = BTreeMap::new();
-    let mut at_labels = BTreeMap::<&str, Holdings>::new();
+    let mut at_labels = BTreeMap::<&str, ReachingProducts>::new();
     loop {
-        let mut holdings = Holdings::default();
+        let mut holdings = ReachingProducts::default();
         let mut grew = false;
         for (index, step) in steps.iter().enumerate() {
             match step {
-                Step::Label(label) => drop(holdings.absorb(at_labels.entry(label).or_default())),
-                Step::Branch(label) => {
+                FlowStep::Label(label) => {
+                    holdings.absorb(at_labels.entry(label).or_default());
+                }
+                FlowStep::Branch(label) => {
                     grew |= at_labels.entry(label).or_default().absorb(&holdings)
                 }
-                Step::Stop => holdings = Holdings::default(),
-                Step::Issue(operations) => {
+                FlowStep::Stop => holdings = ReachingProducts::default(),
+                FlowStep::Issue(operations) => {
                     for (slot, operation) in operations.iter().enumerate() {
-                        if let Role::Add(width) = operation.role {
+                        if let FormRole::Add(width) = operation.role {
                             let products = holdings.read_by(operation, width);
                             feeding.insert(
                                 (index, slot),
@@ -104,10 +110,10 @@ fn feeding_multiplies(steps: &[Step]) -> BTreeMap<Position, BTreeSet<Position>> 
     }
 }
 
-pub(super) fn find_forms(steps: &[Step]) -> Forms {
+pub(super) fn find_forms(steps: &[FlowStep]) -> Forms {
     let mut operations = BTreeMap::new();
     for (index, step) in steps.iter().enumerate() {
-        if let Step::Issue(issued) = step {
+        if let FlowStep::Issue(issued) = step {
             operations.extend(
                 issued.iter().enumerate().map(|(slot, operation)| ((index, slot), operation)),
             );
@@ -125,16 +131,19 @@ pub(super) fn find_forms(steps: &[Step]) -> Forms {
     }
     let found = operations.iter().filter_map(|(position, &operation)| {
         let (item, parts) = match (operation.role, partners.get(position)) {
-            (Role::MultiplyAdd(form), _) => (Item::Form(form), vec![operation]),
-            (Role::Add(_), Some(&multiply)) => {
+            (FormRole::MultiplyAdd(form), _) => (Item::Form(form), vec![operation]),
+            (FormRole::Add(_), Some(&multiply)) => {
                 (Item::Form(Form::MulAdd), vec![multiply, operation])
             }
-            (Role::Add(_), None) => (Item::Add, vec![operation]),
-            (Role::Multiply(_), _) if !paired.contains(position) => (Item::Mul, vec![operation]),
+            (FormRole::Add(_), None) => (Item::Add, vec![operation]),
+            (FormRole::Multiply(_), _) if !paired.contains(position) => {
+                (Item::Mul, vec![operation])
+            }
             _ => return None,
         };
         let flags = parts.iter().map(|part| part.flags.clone()).collect();
-        Some(Found { item, flags, lines: parts.iter().map(|part| part.text.to_owned()).collect() })
+        let lines = parts.iter().map(|part| part.text.to_owned()).collect();
+        Some(Found { item, name: operation.name.clone(), flags, lines })
     });
     Forms(found.collect())
 }

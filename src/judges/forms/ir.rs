@@ -19,7 +19,7 @@ pub(crate) struct MultiplyAdd {
 }
 
 #[derive(Clone, Default)]
-struct Product {
+struct IrProduct {
     flags: String,
     may_fold: bool,
 }
@@ -39,7 +39,7 @@ pub(crate) fn multiply_adds<'l>(lines: impl Iterator<Item = &'l str>) -> Vec<Mul
     let trivial_constant = static_regex!(
         r"\b([012]\.000000e\+00|0xH[08]000|0xH[3B]C00|0xH[4C]000|zeroinitializer|undef|poison)\b"
     );
-    let mut products = HashMap::<_, Product>::new();
+    let mut products = HashMap::<_, IrProduct>::new();
     let mut found = Vec::new();
     for parts in lines.filter_map(|line| instruction.captures(line)) {
         let (operation, flags, operands) = (&parts[2], &parts[3], &parts[6]);
@@ -49,14 +49,17 @@ pub(crate) fn multiply_adds<'l>(lines: impl Iterator<Item = &'l str>) -> Vec<Mul
             || (operation == "call" && operands.matches('%').count() < 2);
         let is_unresolved = operands.starts_with("@llvm.fmuladd.");
         let (shape, product) = match (operation, product) {
-            ("call", _) if is_unresolved => (Shape::Either, Product::default()),
-            ("call", _) if operands.starts_with("@llvm.fma.") => (Shape::Fused, Product::default()),
+            ("call", _) if is_unresolved => (Shape::Either, IrProduct::default()),
+            ("call", _) if operands.starts_with("@llvm.fma.") => {
+                (Shape::Fused, IrProduct::default())
+            }
             ("fadd" | "fsub", Some(product)) => {
                 let contracts = has_flag(flags, "contract") && has_flag(&product.flags, "contract");
                 (if contracts { Shape::Either } else { Shape::Split }, product)
             }
             ("fmul", _) => {
-                products.insert(parts[1].to_owned(), Product { flags: flags.to_owned(), may_fold });
+                products
+                    .insert(parts[1].to_owned(), IrProduct { flags: flags.to_owned(), may_fold });
                 continue;
             }
             ("fneg", Some(product)) => {

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::isa::chip::Chip;
+use crate::isa::Chip;
 use crate::isa::{FloatMode, Flushing};
 use crate::languages::assembly::Listing;
 use crate::languages::ir::{Function, Module};

@@ -5,7 +5,7 @@ use fastrand::Rng;
 use super::generate::FloatStrategy;
 use super::input::{FixedInput, Input, InputCell};
 use super::subject::mode;
-use crate::isa::chip::Chip;
+use crate::isa::Chip;
 use crate::isa::float::Format;
 use crate::languages::ir::Module;
 use crate::model::Denormal;

@@ -32,7 +32,7 @@ pub(crate) enum Datum<'t> {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum Item<'t> {
+pub(crate) enum ListingItem<'t> {
     Section(Section),
     Label(String),
     /// `.type`, of a function or else of an object.
@@ -72,7 +72,8 @@ pub(crate) enum Item<'t> {
 
 /// Those of a listing, or of a function's body.
 pub(crate) fn instructions(text: &str) -> impl Iterator<Item = &str> {
-    items(text).filter_map(|item| if let Item::Instruction(it) = item { Some(it) } else { None })
+    items(text)
+        .filter_map(|item| if let ListingItem::Instruction(it) = item { Some(it) } else { None })
 }
 
 /// Directives that start like this emit nothing into code or data, and remove nothing.
@@ -95,7 +96,7 @@ const DESCRIPTIVE: [&str; 16] = [
     ".no_dead_strip",
 ];
 
-pub(crate) fn items(listing: &str) -> impl Iterator<Item = Item<'_>> {
+pub(crate) fn items(listing: &str) -> impl Iterator<Item = ListingItem<'_>> {
     let mut reader = Reader { lines: listing.lines(), section: Section::Code };
     std::iter::from_fn(move || {
         loop {
@@ -113,45 +114,49 @@ struct Reader<'t> {
 }
 
 impl<'t> Reader<'t> {
-    fn item(&mut self, line: &'t str) -> Option<Item<'t>> {
+    fn item(&mut self, line: &'t str) -> Option<ListingItem<'t>> {
         if let Some(comment) = line.strip_prefix(';') {
             let remark = (self.section == Section::Remarks).then(|| comment.rsplit_once(": "));
-            return remark?.map(|(name, value)| Item::Remark(name.trim(), value));
+            return remark?.map(|(name, value)| ListingItem::Remark(name.trim(), value));
         }
         if let Some(label) = label(line) {
-            return Some(Item::Label(symbol(label)));
+            return Some(ListingItem::Label(symbol(label)));
         }
         let code = if line.starts_with(".asci") { line } else { without_comment(line).trim_end() };
         let (name, rest) = first_word(code);
         if let Some(expression) = rest.strip_prefix('=') {
-            Some(Item::Assignment { name: symbol(name), expression })
+            Some(ListingItem::Assignment { name: symbol(name), expression })
         } else if name.starts_with('.') {
             self.directive(name, rest)
         } else {
-            (!code.is_empty()).then_some(Item::Instruction(code))
+            (!code.is_empty()).then_some(ListingItem::Instruction(code))
         }
     }
 
-    fn directive(&mut self, name: &'t str, rest: &'t str) -> Option<Item<'t>> {
+    fn directive(&mut self, name: &'t str, rest: &'t str) -> Option<ListingItem<'t>> {
         match name {
             ".text" | ".data" | ".bss" | ".rodata" | ".section" => {
                 self.section = section(if name == ".section" { rest } else { name });
-                Some(Item::Section(self.section))
+                Some(ListingItem::Section(self.section))
             }
             ".amdhsa_kernel" => {
                 let lines = self.block(".end_amdhsa_kernel");
                 let settings = lines.map(|line| first_word(line.trim_start_matches(".amdhsa_")));
-                Some(Item::HsaKernel { name: symbol(rest), settings: settings.collect() })
+                Some(ListingItem::HsaKernel { name: symbol(rest), settings: settings.collect() })
             }
             ".amd_kernel_code_t" => {
                 let lines = self.block(".end_amd_kernel_code_t");
-                Some(Item::KernelCode(lines.filter_map(|line| line.split_once(" = ")).collect()))
+                Some(ListingItem::KernelCode(
+                    lines.filter_map(|line| line.split_once(" = ")).collect(),
+                ))
             }
             ".amdgpu_metadata" => self.block(".end_amdgpu_metadata").last().and(None),
             ".amdgpu_pal_metadata" => self.block(".end_amdgpu_pal_metadata").last().and(None),
-            ".amdgcn_target" | ".amd_amdgpu_isa" => Some(Item::Target(rest.trim_matches('"'))),
+            ".amdgcn_target" | ".amd_amdgpu_isa" => {
+                Some(ListingItem::Target(rest.trim_matches('"')))
+            }
             _ if DESCRIPTIVE.iter().any(|start| name.starts_with(start)) => None,
-            _ => Some(one_line_directive(name, rest).unwrap_or(Item::Unknown(name))),
+            _ => Some(one_line_directive(name, rest).unwrap_or(ListingItem::Unknown(name))),
         }
     }
 
@@ -181,39 +186,43 @@ fn section(description: &str) -> Section {
     }
 }
 
-fn one_line_directive<'t>(name: &str, rest: &'t str) -> Option<Item<'t>> {
+fn one_line_directive<'t>(name: &str, rest: &'t str) -> Option<ListingItem<'t>> {
     let arguments = || split_outside_brackets(rest, |c| c == ',');
     let count = |index| u64::try_from(constant(arguments().nth(index)?)?).ok();
     let optional = |index, default| arguments().nth(index).map_or(Some(default), constant);
     // Only one expression is taken whole, since `<<` would pass for brackets.
     let numbers = |size| {
         let expressions = if rest.contains('(') { vec![rest] } else { rest.split(',').collect() };
-        Item::Datum(Datum::Numbers { size, expressions })
+        ListingItem::Datum(Datum::Numbers { size, expressions })
     };
     Some(match name {
         ".type" => {
             let (name, kind) = rest.rsplit_once(',')?;
-            Item::Type { name: symbol(name.trim()), is_function: kind.trim() == "@function" }
+            ListingItem::Type { name: symbol(name.trim()), is_function: kind.trim() == "@function" }
         }
         ".set" | ".equ" => {
             let (name, expression) = rest.split_once(',')?;
-            Item::Assignment { name: symbol(name.trim()), expression }
+            ListingItem::Assignment { name: symbol(name.trim()), expression }
         }
-        ".comm" | ".lcomm" => Item::Common { name: symbol(arguments().next()?), size: count(1)? },
-        ".p2align" | ".p2alignl" => Item::Align(1 << count(0).filter(|&power| power < 32)?),
+        ".comm" | ".lcomm" => {
+            ListingItem::Common { name: symbol(arguments().next()?), size: count(1)? }
+        }
+        ".p2align" | ".p2alignl" => ListingItem::Align(1 << count(0).filter(|&power| power < 32)?),
         ".byte" => numbers(1),
         ".short" => numbers(2),
         ".long" => numbers(4),
         ".quad" => numbers(8),
-        ".ascii" => Item::Datum(Datum::Bytes(string(rest)?)),
-        ".asciz" => Item::Datum(Datum::Bytes([string(rest)?, vec![0]].concat())),
-        ".zero" | ".space" => {
-            Item::Datum(Datum::Repeated { count: count(0)?, size: 1, value: optional(1, 0)? })
-        }
+        ".ascii" => ListingItem::Datum(Datum::Bytes(string(rest)?)),
+        ".asciz" => ListingItem::Datum(Datum::Bytes([string(rest)?, vec![0]].concat())),
+        ".zero" | ".space" => ListingItem::Datum(Datum::Repeated {
+            count: count(0)?,
+            size: 1,
+            value: optional(1, 0)?,
+        }),
         ".fill" => {
             let size =
                 usize::try_from(optional(1, 1)?).ok().filter(|size| (1..=8).contains(size))?;
-            Item::Datum(Datum::Repeated { count: count(0)?, size, value: optional(2, 0)? })
+            ListingItem::Datum(Datum::Repeated { count: count(0)?, size, value: optional(2, 0)? })
         }
         _ => return None,
     })
@@ -247,19 +256,19 @@ mod tests {
     #[test]
     fn a_string_keeps_its_semicolon_and_escapes() {
         let found: Vec<_> = items("\t.asciz\t\"a;\\\"\\001\\n\" ; comment").collect();
-        assert_eq!(found, [Item::Datum(Datum::Bytes(b"a;\"\x01\n\0".to_vec()))]);
+        assert_eq!(found, [ListingItem::Datum(Datum::Bytes(b"a;\"\x01\n\0".to_vec()))]);
     }
 
     #[test]
     fn metadata_is_skipped() {
         let listing = ".amdgpu_metadata\namdhsa.version:\n  - 1\n  - 2\n.end_amdgpu_metadata\nf:";
         let found: Vec<_> = items(listing).collect();
-        assert_eq!(found, [Item::Label("f".to_owned())]);
+        assert_eq!(found, [ListingItem::Label("f".to_owned())]);
     }
 
     #[test]
     fn a_directive_that_could_change_the_code_is_not_skipped() {
         let found: Vec<_> = items(".globl f\n.rept 2\n.zero -1").collect();
-        assert_eq!(found, [Item::Unknown(".rept"), Item::Unknown(".zero")]);
+        assert_eq!(found, [ListingItem::Unknown(".rept"), ListingItem::Unknown(".zero")]);
     }
 }

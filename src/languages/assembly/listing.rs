@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use indexmap::IndexMap;
 use regex::Regex;
 
-use super::metadata::{BadMetadata, Metadata};
+use super::metadata::{BadMetadata, HsaMetadata};
 use crate::languages::{assembly, mir};
 use crate::model::triple::switch_in;
 use crate::support::text::static_regex;
@@ -17,7 +17,7 @@ pub(crate) struct Listing {
     pub text: String,
     functions: IndexMap<String, Code>,
     /// These two are read when they are first asked for.
-    metadata: OnceLock<Option<Result<Metadata, BadMetadata>>>,
+    metadata: OnceLock<Option<Result<HsaMetadata, BadMetadata>>>,
     features: OnceLock<String>,
 }
 
@@ -57,8 +57,8 @@ impl Listing {
     }
 
     /// `None` if it has none, as code for any runtime but HSA.
-    pub fn metadata(&self) -> Option<&Result<Metadata, BadMetadata>> {
-        self.metadata.get_or_init(|| Metadata::in_listing(&self.text)).as_ref()
+    pub fn metadata(&self) -> Option<&Result<HsaMetadata, BadMetadata>> {
+        self.metadata.get_or_init(|| HsaMetadata::in_listing(&self.text)).as_ref()
     }
 
     /// Whether it shows that it was made by a later LLVM than this one.
@@ -122,6 +122,14 @@ impl Code {
         let (name, body) = (name.to_owned(), body.to_owned());
         Self { language, name, body, configuration: String::new(), is_complete: true }
     }
+
+    fn returns(&self) -> bool {
+        // Parsing every line of a kernel would double the time that a listing takes.
+        let lines = self.body.lines().rev().filter(|line| line.contains("[30:31]"));
+        lines.flat_map(assembly::statements).any(|statement| {
+            matches!(statement, assembly::Statement::Issue(issued) if issued[0].is_return())
+        })
+    }
 }
 
 /// The language is told from the text, since llc's flags can ask for either.
@@ -183,7 +191,7 @@ fn assembly_functions(output: &str) -> Vec<Code> {
     let pal_modes = pal_modes(output);
     for function in &mut functions {
         // A function that returns runs in the mode of its caller.
-        if function.body.contains("s_setpc_b64 s[30:31]") {
+        if function.returns() {
             function.configuration.clear();
         } else {
             function.configuration.push_str(&pal_modes);

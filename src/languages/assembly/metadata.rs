@@ -8,7 +8,7 @@ const START: &str = ".amdgpu_metadata";
 const END: &str = ".end_amdgpu_metadata";
 
 #[derive(Debug, Serialize, Deserialize)]
-pub(crate) struct Metadata {
+pub(crate) struct HsaMetadata {
     #[serde(rename = "amdhsa.kernels", default)]
     pub kernels: Vec<Kernel>,
 }
@@ -41,7 +41,7 @@ pub(crate) struct Argument {
 #[error("the listing's metadata cannot be read")]
 pub(crate) struct BadMetadata;
 
-impl Metadata {
+impl HsaMetadata {
     /// `None` if the listing has none.
     pub(super) fn in_listing(listing: &str) -> Option<Result<Self, BadMetadata>> {
         let (before, _) = listing.rsplit_once(END)?;

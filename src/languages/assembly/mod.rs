@@ -8,26 +8,24 @@ pub(crate) mod operand;
 mod tidy;
 
 pub(crate) use listing::{Code, Emitted, Language, Listing, split_functions, without_chip};
-use operand::Operand;
+use operand::{AsmOperand, Bank, Register};
 pub(crate) use tidy::tidied;
 
+use smallvec::SmallVec;
+
+use crate::isa::operation::ControlOperation;
+use crate::isa::{Encoding, Mnemonic};
 use crate::support::text::{split_outside_brackets, static_regex};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Encoding {
-    /// `_e32`, `_e64` or no suffix, which all mean the same.
-    Plain,
-    Sdwa,
-    Dpp,
-}
+/// AMDGPUUsage, "Non-Kernel Functions".
+const RETURN_ADDRESS: Register = Register { bank: Bank::Scalar, first: 30, count: 2, half: None };
 
 #[derive(Clone, Debug)]
-pub(crate) struct Instruction<'t> {
-    /// Without its encoding suffix, and with `v_dual_` shortened to `v_`.
-    pub mnemonic: String,
+pub(crate) struct AsmInstruction<'t> {
+    pub mnemonic: Mnemonic,
     pub encoding: Encoding,
     /// The destination comes first.
-    pub operands: Vec<Operand<'t>>,
+    pub operands: Vec<AsmOperand<'t>>,
     /// `clamp` has an empty value; `op_sel:[1,0]` has `[1,0]`.
     pub modifiers: Vec<(&'t str, &'t str)>,
     pub text: &'t str,
@@ -38,7 +36,7 @@ pub(crate) enum Statement<'t> {
     Label(&'t str),
     Directive,
     /// One instruction, or a dual-issue pair, which reads all its sources before it writes.
-    Issue(Vec<Instruction<'t>>),
+    Issue(Vec<AsmInstruction<'t>>),
 }
 
 /// Comments are left out.
@@ -50,9 +48,18 @@ pub(crate) fn statements(body: &str) -> impl Iterator<Item = Statement<'_>> {
         let code = without_comment(line).trim();
         match code.split_whitespace().next()? {
             name if name.starts_with('.') => Some(Statement::Directive),
-            _ => Some(Statement::Issue(code.split("::").map(Instruction::parse).collect())),
+            _ => Some(Statement::Issue(code.split("::").map(AsmInstruction::parse).collect())),
         }
     })
+}
+
+/// Those of all its instructions, which is quicker than parsing their operands too.
+pub(crate) fn mnemonics(body: &str) -> impl DoubleEndedIterator<Item = Mnemonic> {
+    let code = body.lines().map(|line| without_comment(line).trim());
+    let instructions =
+        code.filter(|it| !(it.is_empty() || it.starts_with('.') || it.ends_with(':')));
+    instructions
+        .flat_map(|line| line.split("::").map(Mnemonic::of_line).collect::<SmallVec<[_; 2]>>())
 }
 
 fn without_comment(line: &str) -> &str {
@@ -100,20 +107,15 @@ pub(crate) fn is_local_label(label: &str) -> bool {
         || (label.starts_with("BB") && is_old_block())
 }
 
-impl<'t> Instruction<'t> {
-    fn parse(text: &'t str) -> Self {
+impl<'t> AsmInstruction<'t> {
+    pub fn parse(text: &'t str) -> Self {
         let text = text.trim();
         let (written, rest) = text.split_once(char::is_whitespace).unwrap_or((text, ""));
-        let (stem, encoding) = match written.rsplit_once('_') {
-            Some((stem, "sdwa")) => (stem, Encoding::Sdwa),
-            Some((stem, "dpp")) => (stem.trim_end_matches("_e64"), Encoding::Dpp),
-            Some((stem, "e32" | "e64")) => (stem, Encoding::Plain),
-            _ => (written, Encoding::Plain),
-        };
+        let (mnemonic, encoding) = Mnemonic::parse(written);
         let (mut operands, mut modifiers) = (Vec::new(), Vec::new());
         for field in split_outside_brackets(rest, |c| c == ',') {
             let mut words = split_outside_brackets(field, char::is_whitespace);
-            operands.extend(words.next().map(Operand::parse));
+            operands.extend(words.next().map(AsmOperand::parse));
             modifiers.extend(words.map(|word| word.split_once(':').unwrap_or((word, ""))));
         }
         // Some comparisons are printed without their suffix.
@@ -122,8 +124,19 @@ impl<'t> Instruction<'t> {
             "src0_sel" => Some(Encoding::Sdwa),
             _ => None,
         });
-        let encoding = implied.filter(|_| stem == written).unwrap_or(encoding);
-        Self { mnemonic: stem.replacen("v_dual_", "v_", 1), encoding, operands, modifiers, text }
+        let encoding = encoding.or(implied).unwrap_or(Encoding::Plain);
+        Self { mnemonic, encoding, operands, modifiers, text }
+    }
+
+    /// The operands that it writes, and those that it only reads.
+    pub fn results_and_sources(&self) -> (&[AsmOperand<'t>], &[AsmOperand<'t>]) {
+        self.operands.split_at(self.mnemonic.results().min(self.operands.len()))
+    }
+
+    /// Whether it jumps to the address that its caller has left for it.
+    pub fn is_return(&self) -> bool {
+        matches!(self.mnemonic.control(), Some(ControlOperation::SetPc))
+            && self.operands.first().and_then(AsmOperand::register) == Some(RETURN_ADDRESS)
     }
 }
 
@@ -131,7 +144,7 @@ impl<'t> Instruction<'t> {
 mod tests {
     use super::*;
 
-    fn issued(line: &str) -> Vec<Instruction<'_>> {
+    fn issued(line: &str) -> Vec<AsmInstruction<'_>> {
         match statements(line).next() {
             Some(Statement::Issue(instructions)) => instructions,
             other => panic!("{other:?}"),
@@ -141,16 +154,27 @@ mod tests {
     #[test]
     fn an_instruction_has_operands_and_then_modifiers() {
         let fma = &issued("\tv_fma_mix_f32 v0, -v0, v[2:3], 1.0 op_sel:[1,0] clamp ; why")[0];
-        assert_eq!((fma.mnemonic.as_str(), fma.operands.len()), ("v_fma_mix_f32", 4));
+        assert_eq!((&*fma.mnemonic.to_string(), fma.operands.len()), ("v_fma_mix_f32", 4));
         assert_eq!(fma.modifiers, [("op_sel", "[1,0]"), ("clamp", "")]);
     }
 
     #[test]
-    fn encodings_are_no_part_of_the_mnemonic() {
-        let pair = issued("v_dual_mul_f32 v0, v0, v1 :: v_dual_add_f32 v1, v0, v2");
-        assert_eq!([&pair[0].mnemonic, &pair[1].mnemonic], ["v_mul_f32", "v_add_f32"]);
-        let add = &issued("v_add_f32_e64_dpp v0, v0, v1 row_shl:1")[0];
-        assert_eq!((add.mnemonic.as_str(), add.encoding), ("v_add_f32", Encoding::Dpp));
+    fn each_half_of_a_dual_instruction_has_its_mnemonic() {
+        let body =
+            ".L1:\nv_dual_mul_f32 v0, v0, v1 :: v_dual_add_f32 v1, v0, v2 ; a :: b\n.p2align";
+        let names: Vec<_> = mnemonics(body).map(|it| it.to_string()).collect();
+        assert_eq!(names, ["v_mul_f32", "v_add_f32"]);
+    }
+
+    #[test]
+    fn a_modifier_tells_the_encoding_where_no_suffix_does() {
+        assert_eq!(issued("v_cmp_eq_u32 vcc, v0, v1 src0_sel:WORD_1")[0].encoding, Encoding::Sdwa);
+    }
+
+    #[test]
+    fn only_a_jump_to_the_return_address_returns() {
+        let lines = ["s_setpc_b64 s[30:31]", "s_setpc_b64 s[4:5]", "s_getpc_b64 s[30:31]"];
+        assert_eq!(lines.map(|line| issued(line)[0].is_return()), [true, false, false]);
     }
 
     #[test]

@@ -23,7 +23,7 @@ pub(crate) struct Register {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Value<'t> {
+pub(crate) enum AsmValue<'t> {
     Register(Register),
     Integer(i64),
     /// An inline constant written with a decimal point.
@@ -33,14 +33,14 @@ pub(crate) enum Value<'t> {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Operand<'t> {
-    pub value: Value<'t>,
+pub(crate) struct AsmOperand<'t> {
+    pub value: AsmValue<'t>,
     pub neg: bool,
     pub abs: bool,
     pub sext: bool,
 }
 
-impl<'t> Operand<'t> {
+impl<'t> AsmOperand<'t> {
     pub fn parse(mut text: &'t str) -> Self {
         let is_number =
             text.starts_with('-') && text[1..].starts_with(|c: char| c.is_ascii_digit());
@@ -48,15 +48,15 @@ impl<'t> Operand<'t> {
         let abs = unwrap(&mut text, "|", "|") || unwrap(&mut text, "abs(", ")");
         let sext = unwrap(&mut text, "sext(", ")");
         let value = register(text)
-            .map(Value::Register)
+            .map(AsmValue::Register)
             .or_else(|| number(text))
-            .unwrap_or(Value::Name(text));
+            .unwrap_or(AsmValue::Name(text));
         Self { value, neg, abs, sext }
     }
 
     pub fn register(&self) -> Option<Register> {
         match self.value {
-            Value::Register(register) => Some(register),
+            AsmValue::Register(register) => Some(register),
             _ => None,
         }
     }
@@ -98,14 +98,14 @@ fn register(text: &str) -> Option<Register> {
     Some(Register { bank, first, count: last.checked_sub(first)? + 1, half })
 }
 
-fn number(text: &str) -> Option<Value<'_>> {
+fn number(text: &str) -> Option<AsmValue<'_>> {
     if let Some(hex) = text.strip_prefix("0x") {
-        return u64::from_str_radix(hex, 16).ok().map(|bits| Value::Integer(bits.cast_signed()));
+        return u64::from_str_radix(hex, 16).ok().map(|bits| AsmValue::Integer(bits.cast_signed()));
     }
     if text.contains('.') {
-        text.parse().ok().map(Value::Float)
+        text.parse().ok().map(AsmValue::Float)
     } else {
-        text.parse().ok().map(Value::Integer)
+        text.parse().ok().map(AsmValue::Integer)
     }
 }
 
@@ -116,18 +116,18 @@ mod tests {
     #[test]
     fn registers_may_be_ranges_or_halves() {
         let pair = Register { bank: Bank::Scalar, first: 4, count: 2, half: None };
-        assert_eq!(Operand::parse("s[4:5]").register(), Some(pair));
-        assert_eq!(Operand::parse("v0.h").register().unwrap().half, Some(Half::High));
+        assert_eq!(AsmOperand::parse("s[4:5]").register(), Some(pair));
+        assert_eq!(AsmOperand::parse("v0.h").register().unwrap().half, Some(Half::High));
         for name in ["vcc", "v[5:4]", "v2000"] {
-            assert_eq!(Operand::parse(name).value, Value::Name(name));
+            assert_eq!(AsmOperand::parse(name).value, AsmValue::Name(name));
         }
     }
 
     #[test]
     fn a_minus_is_a_modifier_unless_it_starts_a_number() {
-        let Operand { neg, abs, .. } = Operand::parse("-|v1|");
+        let AsmOperand { neg, abs, .. } = AsmOperand::parse("-|v1|");
         assert!(neg && abs);
-        let Operand { neg, value, .. } = Operand::parse("-4.0");
-        assert_eq!((neg, value), (false, Value::Float(-4.0)));
+        let AsmOperand { neg, value, .. } = AsmOperand::parse("-4.0");
+        assert_eq!((neg, value), (false, AsmValue::Float(-4.0)));
     }
 }

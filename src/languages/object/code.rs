@@ -7,8 +7,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 
 use super::data::label;
-use super::elf::{Base, CodeObject, Relocation, Symbol};
+use super::elf::{Base, CodeObject, ElfSymbol, Relocation};
 use super::quoted;
+use crate::isa::alu::ValueType;
+use crate::isa::operation::ControlOperation;
+use crate::isa::{Class, Mnemonic, Row};
 use crate::support::text::static_regex;
 
 const UNRESOLVED: &str = ".unresolved_address";
@@ -19,9 +22,10 @@ const PRELOAD_ENTRY: u64 = 256;
 /// The last register that `.AMDGPU.config` has for each function.
 const SPILLED_VGPRS: u32 = 8;
 
-struct Line {
+struct DisassembledLine {
     address: u64,
     text: String,
+    control: Option<ControlOperation>,
     /// Its encoding. A literal is the second.
     words: Vec<u32>,
 }
@@ -44,7 +48,7 @@ pub(super) fn functions(object: &CodeObject, disassembly: &str) -> String {
     text
 }
 
-fn parse(object: &CodeObject, disassembly: &str) -> BTreeMap<u64, Line> {
+fn parse(object: &CodeObject, disassembly: &str) -> BTreeMap<u64, DisassembledLine> {
     let instruction = static_regex!(r"^\s+(\S.*?)\s*// ([0-9A-F]+):((?: [0-9A-F]{8})*)");
     let (mut shift, mut lines) = (0, BTreeMap::new());
     for line in disassembly.lines() {
@@ -59,7 +63,8 @@ fn parse(object: &CodeObject, disassembly: &str) -> BTreeMap<u64, Line> {
                 words.split(' ').filter_map(|it| u32::from_str_radix(it, 16).ok()).collect();
             // `lit` marks a literal whose value could have been an inline constant.
             let text = static_regex!(r"\blit\((\w+)\)").replace_all(text, "$1").into_owned();
-            lines.insert(address, Line { address, text, words });
+            let control = Mnemonic::of_line(&text).control();
+            lines.insert(address, DisassembledLine { address, text, control, words });
         }
     }
     lines
@@ -78,14 +83,14 @@ fn configs(object: &CodeObject) -> Vec<String> {
     groups.map(directives).collect()
 }
 
-fn body(object: &CodeObject, function: &Symbol, mut lines: Vec<Line>) -> String {
+fn body(object: &CodeObject, function: &ElfSymbol, mut lines: Vec<DisassembledLine>) -> String {
     let mut targets = BTreeSet::new();
     for index in 0..lines.len() {
         let line = &mut lines[index];
         if let Some(target) = line.branch_target() {
             line.set_last_operand(&label(target));
             targets.insert(target);
-        } else if line.text.starts_with("s_getpc_b64") {
+        } else if matches!(line.control, Some(ControlOperation::GetPc)) {
             match relocate(object, &mut lines[index..]) {
                 Some(target) => targets.extend(target),
                 None => lines[index].text = UNRESOLVED.to_owned(),
@@ -103,23 +108,46 @@ fn body(object: &CodeObject, function: &Symbol, mut lines: Vec<Line>) -> String 
     let entry = function.extent.start.saturating_add(PRELOAD_ENTRY);
     let entry = own.any(|(_, descriptor)| descriptor.preloads_arguments()).then_some(entry);
     let mut text = String::new();
-    for Line { address, text: instruction, .. } in lines {
+    for line in lines {
+        let (address, instruction) = (line.address, &line.text);
         text.extend((Some(address) == entry).then_some("\t.p2align 8\n"));
         text.extend(targets.contains(&address).then(|| format!("{}:\n", label(address))));
-        if !(entry.is_some_and(|entry| address < entry) && instruction == "s_nop 0") {
+        if !(entry.is_some_and(|entry| address < entry) && line.is_padding()) {
             let _ = writeln!(text, "\t{instruction}");
         }
     }
     text
 }
 
-impl Line {
+impl DisassembledLine {
     /// The operand counts words from the next instruction.
     fn branch_target(&self) -> Option<u64> {
-        let is_branch =
-            static_regex!(r"^s_(c?branch(_\w+)? |call_b64 .*, )-?[0-9]+$").is_match(&self.text);
+        use ControlOperation::{Branch, BranchIf, Call};
+        let is_branch = matches!(self.control, Some(Branch | BranchIf { .. } | Call))
+            && self.last_number().is_some();
         let words = *self.words.first().filter(|_| is_branch)? as i16;
         Some(self.address.wrapping_add_signed(4 + 4 * i64::from(words)))
+    }
+
+    fn is_padding(&self) -> bool {
+        matches!(self.control, Some(ControlOperation::Idle)) && self.last_number() == Some(0)
+    }
+
+    fn last_number(&self) -> Option<i64> {
+        self.text.rsplit(' ').next()?.parse().ok()
+    }
+
+    /// Whether it adds a literal to this SGPR, with or without the carry.
+    fn adds_to(&self, sgpr: &str, with_carry: bool) -> bool {
+        let is_sum = |row: &Row| {
+            row.class() == Class::IntegerAdd
+                && row.signature().reads_scc == with_carry
+                && row.alu().is_some_and(|it| it.formula.output == ValueType::Bits(32))
+        };
+        let operands = self.text.split_once(' ').map_or("", |(_, operands)| operands);
+        self.words.len() == 2
+            && operands.starts_with(&format!("s{sgpr}, s{sgpr}, "))
+            && Mnemonic::of_line(&self.text).any_row().is_some_and(is_sum)
     }
 
     fn relocation<'f>(&self, object: &CodeObject<'f>) -> Option<Relocation<'f>> {
@@ -147,20 +175,16 @@ fn absolute(Relocation { kind, base, addend }: Relocation) -> Option<String> {
 
 /// Rewrites the offset that is added to an `s_getpc`, which is the first of `lines`. Gives the
 /// address that they come to, if that is known yet.
-fn relocate(object: &CodeObject, lines: &mut [Line]) -> Option<Option<u64>> {
+fn relocate(object: &CodeObject, lines: &mut [DisassembledLine]) -> Option<Option<u64>> {
     let pair = static_regex!(r"s\[([0-9]+):([0-9]+)\]").captures(&lines[0].text)?.extract::<2>().1;
-    let adding = |mnemonics: [&str; 2], register: &str| {
-        let starts = mnemonics.map(|it| format!("{it} s{register}, s{register}, "));
-        let adds = |line: &Line| {
-            line.words.len() == 2 && starts.iter().any(|it| line.text.starts_with(it))
-        };
-        lines.iter().take(REACH_OF_GETPC).position(adds)
+    let adding = |sgpr, with_carry| {
+        lines.iter().take(REACH_OF_GETPC).position(|line| line.adds_to(sgpr, with_carry))
     };
-    let low = adding(["s_add_u32", "s_add_co_u32"], pair[0])?;
-    let high = adding(["s_addc_u32", "s_add_co_ci_u32"], pair[1])?;
+    let (low, high) = (adding(pair[0], false)?, adding(pair[1], true)?);
     let counter = lines[0].address.wrapping_add(4);
     // A relocation counts from its literal, and the sum from the instruction after `s_getpc`.
-    let lead = |line: &Line| line.address.wrapping_add(4).wrapping_sub(counter).cast_signed();
+    let lead =
+        |line: &DisassembledLine| line.address.wrapping_add(4).wrapping_sub(counter).cast_signed();
     let target =
         match lines[low].relocation(object) {
             Some(Relocation { base: Base::Symbol(_), .. }) => None,

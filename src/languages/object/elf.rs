@@ -13,8 +13,8 @@ use object::{
 };
 
 use super::BadObject;
-use super::descriptor::Descriptor;
-use crate::languages::assembly::metadata::Metadata;
+use super::descriptor::DescriptorBytes;
+use crate::languages::assembly::metadata::HsaMetadata;
 
 /// The offset of `KERNEL_CODE_ENTRY_BYTE_OFFSET` in a descriptor.
 const ENTRY_FIELD: u64 = 16;
@@ -27,15 +27,15 @@ pub(crate) struct CodeObject<'f> {
     pub chip: &'f str,
     /// Of the code object format.
     pub(super) version: u32,
-    pub(super) metadata: Metadata,
-    pub(super) sections: Vec<Section<'f>>,
+    pub(super) metadata: HsaMetadata,
+    pub(super) sections: Vec<ElfSection<'f>>,
     /// Functions and variables, in the order of their addresses.
-    pub(super) symbols: Vec<Symbol<'f>>,
+    pub(super) symbols: Vec<ElfSymbol<'f>>,
     /// By the address that each fills in.
     pub(super) relocations: BTreeMap<u64, Relocation<'f>>,
 }
 
-pub(super) struct Section<'f> {
+pub(super) struct ElfSection<'f> {
     pub name: &'f str,
     pub kind: SectionKind,
     pub extent: Range<u64>,
@@ -45,7 +45,7 @@ pub(super) struct Section<'f> {
     pub shift: u64,
 }
 
-pub(super) struct Symbol<'f> {
+pub(super) struct ElfSymbol<'f> {
     pub name: &'f str,
     pub extent: Range<u64>,
     pub is_function: bool,
@@ -74,7 +74,7 @@ impl<'f> CodeObject<'f> {
         let sections = elf.sections().map(|section| {
             let shift = shift(&elf, section.index());
             let extent = extent(section.address().wrapping_add(shift), section.size());
-            Ok(Section {
+            Ok(ElfSection {
                 name: section.name()?,
                 kind: section.kind(),
                 extent,
@@ -91,13 +91,14 @@ impl<'f> CodeObject<'f> {
         Ok(Self { target, chip, version, metadata, sections, symbols, relocations })
     }
 
-    pub(super) fn section_at(&self, address: u64) -> Option<&Section<'f>> {
-        let is_loaded = |section: &&Section| section.kind == SectionKind::Text || section.is_data();
+    pub(super) fn section_at(&self, address: u64) -> Option<&ElfSection<'f>> {
+        let is_loaded =
+            |section: &&ElfSection| section.kind == SectionKind::Text || section.is_data();
         self.sections.iter().filter(is_loaded).find(|section| section.extent.contains(&address))
     }
 
     pub(super) fn bytes_from(&self, address: u64) -> &'f [u8] {
-        let rest = |it: &Section<'f>| it.bytes.get((address - it.extent.start) as usize..);
+        let rest = |it: &ElfSection<'f>| it.bytes.get((address - it.extent.start) as usize..);
         self.section_at(address).and_then(rest).unwrap_or_default()
     }
 
@@ -125,15 +126,15 @@ impl<'f> CodeObject<'f> {
     }
 
     /// Each with its kernel's name.
-    pub(super) fn descriptors(&self) -> impl Iterator<Item = (&'f str, Descriptor<'f>)> {
+    pub(super) fn descriptors(&self) -> impl Iterator<Item = (&'f str, DescriptorBytes<'f>)> {
         self.symbols.iter().filter_map(|symbol| {
             let kernel = symbol.name.strip_suffix(".kd")?;
-            Some((kernel, Descriptor(self.bytes_from(symbol.extent.start).first_chunk()?)))
+            Some((kernel, DescriptorBytes(self.bytes_from(symbol.extent.start).first_chunk()?)))
         })
     }
 }
 
-impl Section<'_> {
+impl ElfSection<'_> {
     pub fn is_data(&self) -> bool {
         self.is_constant()
             || matches!(self.kind, SectionKind::Data | SectionKind::UninitializedData)
@@ -153,18 +154,18 @@ fn extent(start: u64, size: u64) -> Range<u64> {
 }
 
 /// Objects that were linked together have a note each.
-fn metadata(elf: &Elf, file: &[u8]) -> Result<Metadata, BadObject> {
+fn metadata(elf: &Elf, file: &[u8]) -> Result<HsaMetadata, BadObject> {
     let mut kernels = Vec::new();
     for section in elf.elf_section_table().iter() {
         for note in section.notes(LittleEndian, file)?.into_iter().flatten() {
             let note = note?;
             if note.name() == b"AMDGPU" {
-                let own = rmp_serde::from_slice::<Metadata>(note.desc());
+                let own = rmp_serde::from_slice::<HsaMetadata>(note.desc());
                 kernels.extend(own.map_err(|_| BadObject::BadMetadata)?.kernels);
             }
         }
     }
-    Ok(Metadata { kernels })
+    Ok(HsaMetadata { kernels })
 }
 
 /// In MessagePack, the byte after a string is never one that a chip's name has.
@@ -175,13 +176,13 @@ fn target_in(notes: &[u8]) -> Option<(&str, &str)> {
     str::from_utf8(whole).ok().zip(str::from_utf8(chip).ok())
 }
 
-fn symbols<'f>(elf: &Elf<'f>) -> Vec<Symbol<'f>> {
+fn symbols<'f>(elf: &Elf<'f>) -> Vec<ElfSymbol<'f>> {
     let all = elf.symbols().chain(elf.dynamic_symbols()).filter_map(|symbol| {
         let start = symbol.address().wrapping_add(shift(elf, symbol.section_index()?));
         let is_function = symbol.kind() == SymbolKind::Text;
         let name =
             symbol.name().ok().filter(|_| is_function || symbol.kind() == SymbolKind::Data)?;
-        Some(Symbol { name, extent: extent(start, symbol.size()), is_function })
+        Some(ElfSymbol { name, extent: extent(start, symbol.size()), is_function })
     });
     let mut symbols: Vec<_> = all.collect();
     symbols.sort_by_key(|symbol| (symbol.extent.start, symbol.name));

@@ -19,6 +19,7 @@ pub(crate) use bundle::unbundled;
 pub(crate) use elf::CodeObject;
 
 use super::assembly::quoted;
+use crate::isa::Chip;
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum BadObject {
@@ -53,7 +54,8 @@ impl CodeObject<'_> {
         text += &data::objects(self);
         for (kernel, descriptor) in self.descriptors() {
             let entry = ("entry_displacement", self.entry_displacement(kernel).cast_unsigned());
-            let settings = descriptor.settings(self.chip, self.version).chain([entry]);
+            let own = Chip::nearest(self.chip).map(|chip| descriptor.settings(chip, self.version));
+            let settings = own.into_iter().flatten().chain([entry]);
             let _ = writeln!(text, "\t.amdhsa_kernel {}", quoted(kernel));
             text.extend(settings.map(|(name, value)| format!("\t\t.amdhsa_{name} {value}\n")));
             text += "\t.end_amdhsa_kernel\n";

@@ -1,22 +1,24 @@
 //! The entry point for timing the emulator without the interpreter.
 
-use super::{Image, Observer, Program, Start};
-use crate::isa::chip::Chip;
+use super::load::image::Image;
+use super::program::MachineProgram;
+use super::{Observer, Start};
+use crate::isa::Chip;
 use crate::semantics::launch::{KERNARG_ADDRESS, Launch};
 use crate::semantics::memory::{Address, Memory};
 
 /// A decoded kernel, and the global memory that it runs on.
-pub struct Kernel {
-    program: Program,
+pub struct BenchKernel {
+    program: MachineProgram,
     memory: Memory,
 }
 
-impl Kernel {
+impl BenchKernel {
     /// Panics unless the listing has such a kernel, with a descriptor.
     pub fn new(listing: &str, symbol: &str, mcpu: &str, arguments: &[u8]) -> Self {
         let (image, chip) = (Image::load(listing, &Default::default()), Chip::named(mcpu).unwrap());
         let program =
-            Program::decode(&image, symbol, chip, chip.default_wave_size(), None).unwrap();
+            MachineProgram::decode(&image, symbol, chip, chip.default_wave_size(), None).unwrap();
         let mut memory = Memory::default();
         memory.preset(Address::global(KERNARG_ADDRESS), arguments);
         Self { program, memory }

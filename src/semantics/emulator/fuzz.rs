@@ -1,7 +1,10 @@
 //! The entry point for fuzzing the loader, the decoder and a run.
 
-use super::{Image, Observer, Program, Start, Trace};
-use crate::isa::chip::Chip;
+use super::load::image::Image;
+use super::program::MachineProgram;
+use super::state::trace::Trace;
+use super::{Observer, Start};
+use crate::isa::Chip;
 use crate::semantics::launch::Launch;
 use crate::semantics::memory::Memory;
 
@@ -10,7 +13,9 @@ pub fn assembly(listing: &str) {
     let image = Image::load(listing, &Default::default());
     for chip in ["tahiti", "gfx950", "gfx1030", "gfx1201"].into_iter().flat_map(Chip::named) {
         let wave_size = chip.default_wave_size();
-        let Ok(program) = Program::decode(&image, "f", chip, wave_size, None) else { continue };
+        let Ok(program) = MachineProgram::decode(&image, "f", chip, wave_size, None) else {
+            continue;
+        };
         let launch = Launch { groups: [1; 3], group_size: [3, 1, 1], wave_size };
         let start = Start::of_kernel(launch, 200);
         let mut memory = Memory::default();

@@ -1,57 +1,45 @@
 //! Runs a listing's code as a chip would: wave by wave, on all lanes, bit for bit.
 //!
-//! | Step                     | Once for each | Gives                                           |
-//! |--------------------------|---------------|-------------------------------------------------|
-//! | [`Image::load`]          | listing       | an address for every instruction and datum      |
-//! | [`Program::decode`]      | function      | typed instructions, from the rows of `table`    |
-//! | [`Program::run`]         | input         | the stores in memory, and the final registers   |
+//! | Step       | Once for each | Gives                                                         |
+//! |------------|---------------|---------------------------------------------------------------|
+//! | [`load`]   | listing       | an [`Image`], with an address for every instruction and datum |
+//! | [`decode`] | function      | a [`MachineProgram`] of typed instructions, from `isa`'s rows |
+//! | [`run`]    | input         | the stores in memory, and the final registers                 |
 //!
-//! Four units decode and execute the instructions: `arithmetic`, `transfer`, `cross_lane` and
-//! `control`. Section numbers are those of AMD's instruction set manual that is named with them.
+//! The [`units`] decode and execute single instructions on a wave's [`state`], and the [`rules`]
+//! watch them. Section numbers are those of AMD's instruction set manual that is named with them.
 
-mod alu;
-mod arithmetic;
-mod assumption;
 #[cfg(feature = "benchmarks")]
 pub(crate) mod bench;
-mod control;
-mod cross_lane;
-mod descriptor;
-mod entry;
-mod footprint;
+mod decode;
 #[cfg(fuzzing)]
 pub(crate) mod fuzz;
-mod image;
-mod link;
-mod machine;
-mod mode;
-mod operands;
+mod load;
 mod program;
-mod registers;
 mod rules;
-mod schedule;
-mod slice;
-mod table;
+mod run;
+mod state;
 #[cfg(test)]
 mod tests;
-mod trace;
-mod transfer;
+mod units;
 
-pub(crate) use arithmetic::{LaneFunction, lane_function};
-pub(crate) use assumption::{Assumption, Assumptions};
-pub(crate) use descriptor::{Abi, Descriptor, KernelInputs};
-pub(crate) use entry::STACK_POINTER;
-pub(crate) use image::Image;
-pub(crate) use program::Program;
+pub(crate) use load::Abi;
+pub(crate) use load::descriptor::{KernelDescriptor, KernelInputs};
+pub(crate) use load::image::Image;
+pub(crate) use program::MachineProgram;
 pub(crate) use rules::{
-    Contract, Preserved, Reference, Release, Scope, Synchronisation, Violation, ViolationKind,
+    Contract, Preserved, Reference, Release, ReleaseScope, Synchronisation, Violation,
+    ViolationKind,
 };
-pub(crate) use slice::{Observed, Slice, SliceStep};
-pub(crate) use trace::{Comparison, Trace};
+pub(crate) use run::STACK_POINTER;
+pub(crate) use state::slice::{DynamicSlice, Observed, SliceStep};
+pub(crate) use state::trace::{Comparison, Trace};
 
 use super::Unmodelled;
 use super::launch::{Launch, WaveId};
-use crate::isa::FloatMode;
+use crate::isa::{Assumptions, FloatMode};
+use run::Workspace;
+use state::registers::Registers;
 
 /// How a run begins.
 #[derive(Clone, Copy)]
@@ -63,9 +51,9 @@ pub(crate) struct Start<'a> {
     pub step_limit: u64,
     /// A kernel that has a descriptor runs under the descriptor's mode instead.
     pub mode: FloatMode,
-    pub entry: Entry,
+    pub entry: EntryPoint,
     /// They are placed after the convention's own state.
-    pub arguments: &'a [Argument],
+    pub arguments: &'a [RegisterArgument],
     /// With one, the run is held to the machine's rules.
     pub reference: Option<&'a dyn Reference>,
 }
@@ -75,13 +63,13 @@ impl Start<'_> {
     /// All waves of a kernel, with denormals kept and without the machine's rules.
     fn of_kernel(launch: Launch, step_limit: u64) -> Self {
         let inputs = KernelInputs { dispatch: true, queue: true, kernarg: true, dispatch_id: true };
-        let (mode, entry) = (FloatMode::IEEE, Entry::Kernel { inputs, only: None });
+        let (mode, entry) = (FloatMode::IEEE, EntryPoint::Kernel { inputs, only: None });
         Self { launch, seed: 1, step_limit, mode, entry, arguments: &[], reference: None }
     }
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Entry {
+pub(crate) enum EntryPoint {
     /// All waves of the launch, or `only` one, set up from the descriptor. The inputs count only
     /// where the listing does not name them: under the bare triple and PAL.
     Kernel { inputs: KernelInputs, only: Option<WaveId> },
@@ -92,14 +80,14 @@ pub(crate) enum Entry {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Register {
+pub(crate) enum Gpr {
     Vgpr(u16),
     Sgpr(u16),
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct Argument {
-    pub register: Register,
+pub(crate) struct RegisterArgument {
+    pub register: Gpr,
     /// Only these bits of the active lanes are set.
     pub bits: u32,
     /// An SGPR takes the first active lane's.
@@ -107,11 +95,11 @@ pub(crate) struct Argument {
 }
 
 /// The registers with which the last wave ended.
-pub(crate) struct Finish(registers::Registers);
+pub(crate) struct Finish(Registers);
 
 impl Finish {
     #[inline(always)]
-    pub fn read(&self, register: Register, lane: usize) -> u32 {
+    pub fn read(&self, register: Gpr, lane: usize) -> u32 {
         self.0.word_or_garbage(register.into(), lane)
     }
 }
@@ -122,12 +110,12 @@ pub(crate) enum Stop {
     Unmodelled(Unmodelled),
     StepLimit,
     MemoryLimit,
-    Fault { instruction: String, what: Fault },
+    Fault { instruction: String, what: MachineFault },
 }
 
 /// What correct code never does on an input for which the IR is defined.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
-pub(crate) enum Fault {
+pub(crate) enum MachineFault {
     #[strum(to_string = "traps")]
     Trap,
     #[strum(to_string = "jumps to an address that holds no instruction")]
@@ -154,7 +142,7 @@ pub(crate) struct Observer {
     pub trace: Option<Trace>,
     /// The first of each kind that the last run had, in their order. The run went on.
     pub violations: Vec<Violation>,
-    room: Box<schedule::Room>,
+    workspace: Box<Workspace>,
 }
 
 impl Observer {

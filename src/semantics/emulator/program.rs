@@ -1,44 +1,27 @@
 //! One entry function and all that it can reach, decoded for one chip.
 
-use std::mem::take;
 use std::sync::Arc;
 
-use super::Assumption;
-use super::arithmetic::Arithmetic;
-use super::control::Control;
-use super::cross_lane::CrossLane;
-use super::descriptor::{Abi, Descriptor};
-use super::footprint::{self, Counter, Footprint};
-use super::image::{Content, Image, Line, Symbol};
-use super::link::Linker;
-use super::operands::{Decoder, Operands};
-use super::rules::{Spacing, undeclared_register};
-use super::table::{self, Operation};
-use super::transfer::Transfer;
-use crate::isa::chip::{Chip, Feature};
-use crate::languages::assembly::{self, Statement};
+use super::decode::decode_line;
+use super::decode::footprint::{Footprint, undeclared_register, vector_count};
+use super::decode::instruction::Decoded;
+use super::load::Abi;
+use super::load::descriptor::KernelDescriptor;
+use super::load::image::{CodeLine, Image, LineContent, LoadedSymbol};
+use super::load::link::Linker;
+use super::units::operands::Decoder;
+use crate::isa::{Assumption, Chip, Feature};
 use crate::semantics::Unmodelled;
 use crate::semantics::memory::{Address, Memory};
 use crate::support::text::join;
 
-pub(super) enum Instruction {
-    Arithmetic(Arithmetic),
-    Transfer(Transfer),
-    CrossLane(CrossLane),
-    Control(Control),
-    /// It counts only when it is reached.
-    Unmodelled(Unmodelled),
-    /// What follows a function's last instruction.
-    End,
-}
-
-pub(crate) struct Program {
+pub(crate) struct MachineProgram {
     pub(super) chip: Chip,
     pub(super) wave_size: u32,
-    pub(super) doubted: Option<Assumption>,
+    pub(super) negated: Option<Assumption>,
     pub(super) abi: Abi,
-    pub(super) descriptor: Option<Descriptor>,
-    pub(super) instructions: Vec<Instruction>,
+    pub(super) descriptor: Option<KernelDescriptor>,
+    pub(super) instructions: Vec<Decoded>,
     /// One for each instruction.
     pub(super) texts: Arc<[Box<str>]>,
     /// One for each instruction.
@@ -61,15 +44,15 @@ pub(crate) struct Program {
     literals: Vec<u64>,
 }
 
-impl Program {
+impl MachineProgram {
     pub fn decode(
         image: &Image,
         symbol: &str,
         chip: Chip,
         wave_size: u32,
-        doubted: Option<Assumption>,
+        negated: Option<Assumption>,
     ) -> Result<Self, Unmodelled> {
-        if wave_size != 64 && (wave_size != 32 || chip.generation < 10) {
+        if wave_size != 64 && (wave_size != 32 || !chip.has(Feature::Wave32)) {
             return Err(Unmodelled::new(format!("a wave of {wave_size} lanes on this chip")));
         }
         let mut decoder = Decoder::new(Linker::new(image), chip, wave_size);
@@ -82,20 +65,21 @@ impl Program {
         let mut footprints = Vec::new();
         while let Some((&function, _)) = decoder.linker.functions.get_index(decoded) {
             for line in &image.functions[function].lines {
-                let (instruction, counter) = decode_line(line, &mut decoder)
-                    .unwrap_or_else(|unmodelled| (Instruction::Unmodelled(unmodelled), None));
+                let (instruction, footprint) = decode_line(line, &mut decoder);
                 instructions.push(instruction);
-                let (uses, spacing) = (take(&mut decoder.uses), take(&mut decoder.spacing));
-                footprints.push(Footprint { uses, counter, spacing, undeclared: None });
+                footprints.push(footprint);
                 lines.push(line);
             }
             decoder.linker.load_objects()?;
             decoded += 1;
         }
         let descriptor = match image.symbols.get(symbol) {
-            Some(&Symbol::Code { function, .. }) => {
-                Descriptor::read(image, &image.functions[function].declarations, chip, wave_size)?
-            }
+            Some(&LoadedSymbol::Code { function, .. }) => KernelDescriptor::read(
+                image,
+                &image.functions[function].declarations,
+                chip,
+                wave_size,
+            )?,
             _ => None,
         };
         for footprint in &mut footprints {
@@ -110,12 +94,12 @@ impl Program {
         literals.sort_unstable();
         literals.dedup();
         let uses_flat_scratch = instructions.iter().any(
-            |instruction| matches!(instruction, Instruction::Transfer(it) if it.is_flat_scratch()),
+            |instruction| matches!(instruction, Decoded::Transfer(it) if it.is_flat_scratch()),
         );
         Ok(Self {
             chip,
             wave_size,
-            doubted,
+            negated,
             abi: image.abi,
             descriptor,
             instructions,
@@ -123,7 +107,7 @@ impl Program {
             addresses,
             offsets: lines.iter().map(|line| line.offset).collect(),
             entry,
-            vector_count: footprint::vector_count(&footprints),
+            vector_count: vector_count(&footprints),
             footprints,
             has_flat_stack: uses_flat_scratch || chip.has(Feature::ArchitectedFlatScratch),
             is_compiled: image.is_compiled,
@@ -134,7 +118,7 @@ impl Program {
         })
     }
 
-    pub fn descriptor(&self) -> Option<&Descriptor> {
+    pub fn descriptor(&self) -> Option<&KernelDescriptor> {
         self.descriptor.as_ref()
     }
 
@@ -146,12 +130,12 @@ impl Program {
     }
 
     pub fn instruction_count(&self) -> usize {
-        self.instructions.iter().filter(|it| !matches!(it, Instruction::End)).count()
+        self.instructions.iter().filter(|it| !matches!(it, Decoded::End)).count()
     }
 
     /// The first instruction that only `other`, which has another wave size, could decode.
     pub fn misfit(&self, other: &Self) -> Option<String> {
-        let is_known = |it: &Instruction| !matches!(it, Instruction::Unmodelled(_));
+        let is_known = |it: &Decoded| !matches!(it, Decoded::Unmodelled(_));
         let mut pairs = self.instructions.iter().zip(&other.instructions);
         let index = pairs.position(|(own, others)| !is_known(own) && is_known(others))?;
         Some(join(self.texts[index].split_whitespace(), " "))
@@ -177,68 +161,9 @@ impl Program {
     }
 }
 
-fn text(line: &Line) -> Box<str> {
+fn text(line: &CodeLine) -> Box<str> {
     match &line.content {
-        Content::Instruction(text) | Content::Directive(text) => text.clone(),
-        Content::End => "the end of the function".into(),
+        LineContent::Instruction(text) | LineContent::Directive(text) => text.clone(),
+        LineContent::End => "the end of the function".into(),
     }
-}
-
-type Decoded = (Instruction, Option<Counter>);
-
-fn decode_line(line: &Line, decoder: &mut Decoder) -> Result<Decoded, Unmodelled> {
-    let text = match &line.content {
-        Content::Instruction(text) => text,
-        Content::Directive(name) => {
-            return Err(Unmodelled::new(format!("`{name}` among the code")));
-        }
-        Content::End => return Ok((Instruction::End, None)),
-    };
-    decoder.address = line.address;
-    let issued = match assembly::statements(text).next() {
-        Some(Statement::Issue(issued)) => issued,
-        _ => Vec::new(),
-    };
-    let is_dual = |instruction: &assembly::Instruction| instruction.text.starts_with("v_dual_");
-    let can_pair =
-        |it: &assembly::Instruction| is_dual(it) && table::DUAL_ISSUE.contains(&&*it.mnemonic);
-    let has_dual_issue = decoder.chip.generation >= 11 && decoder.wave_size == 32;
-    match &issued[..] {
-        [single] if !is_dual(single) => decode_instruction(single, decoder),
-        [x, y] if has_dual_issue && can_pair(x) && can_pair(y) => {
-            match (decode_instruction(x, decoder)?.0, decode_instruction(y, decoder)?.0) {
-                (Instruction::Arithmetic(x), Instruction::Arithmetic(y)) => x.beside(y),
-                _ => None,
-            }
-            .map(|pair| (Instruction::Arithmetic(pair), None))
-            .ok_or_else(|| Unmodelled::new(format!("`{}` beside `{}`", x.mnemonic, y.mnemonic)))
-        }
-        _ => {
-            let names = issued.iter().flat_map(|it| it.text.split_whitespace().next());
-            Err(Unmodelled::new(format!("the dual issue of `{}`", join(names, "` and `"))))
-        }
-    }
-}
-
-fn decode_instruction(
-    written: &assembly::Instruction,
-    decoder: &mut Decoder,
-) -> Result<Decoded, Unmodelled> {
-    let row = table::find(&written.mnemonic, decoder.chip)?;
-    let earlier_uses = decoder.uses.len();
-    let mut operands = Operands::new(written, row.section, decoder);
-    let instruction = match &row.operation {
-        Operation::Arithmetic(it) => {
-            Instruction::Arithmetic(Arithmetic::decode(it, &mut operands)?)
-        }
-        Operation::Transfer(it) => Instruction::Transfer(Transfer::decode(it, &mut operands)?),
-        Operation::CrossLane(it) => Instruction::CrossLane(CrossLane::decode(*it, &mut operands)?),
-        Operation::Control(it) => Instruction::Control(Control::decode(*it, &mut operands)?),
-    };
-    operands.finish()?;
-    if let Instruction::Arithmetic(arithmetic) = &instruction {
-        arithmetic.narrow(&mut decoder.uses, earlier_uses);
-    }
-    decoder.spacing = Spacing::new(&written.mnemonic, &instruction, &decoder.uses, decoder.chip);
-    Ok((instruction, row.counter))
 }

@@ -11,11 +11,10 @@ use super::integer::{IntOp, Integer, Sign};
 use super::layout::{AddressSpace, Kind};
 use super::races::Atomicity;
 use super::value::StateValue;
-use crate::isa::chip::Chip;
 use crate::isa::float::Format;
+use crate::isa::{Chip, LaneFunction};
 use crate::languages::ir::{Flags, FloatClasses, FloatPredicate, IntPredicate};
 use crate::semantics::dpp::Dpp;
-use crate::semantics::emulator::LaneFunction;
 use crate::support::bits::mask;
 
 pub(crate) struct LoweredProgram {

@@ -258,7 +258,7 @@ fn features_of(assembly: &str) -> BTreeSet<String> {
             let modifiers = instruction.modifiers.iter().map(|(name, _)| *name).chain(signs);
             features
                 .extend(modifiers.map(|modifier| format!("{} {modifier}", instruction.mnemonic)));
-            features.insert(instruction.mnemonic);
+            features.insert(instruction.mnemonic.to_string());
         }
     }
     features

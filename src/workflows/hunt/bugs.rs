@@ -13,9 +13,9 @@ use itertools::Itertools;
 use super::batch::FailedProgram;
 use super::cause::{cause_of, folder_for};
 use super::{CampaignLog, in_order, is_past};
+use crate::isa::Class;
 use crate::languages::ir::{Module, Operation};
 use crate::model::{Cause, Judgement, Outcome};
-use crate::support::text::static_regex;
 use crate::tools::session::Session;
 use crate::workflows::schedule::Task;
 use crate::workflows::triage::{
@@ -79,16 +79,14 @@ impl FailureFeatures {
         let module = Module::parse(text);
         let function = problem.function.as_deref().and_then(|name| module.function(name));
         let all = function.into_iter().flat_map(|it| it.instructions()).map(|it| &it.operation);
-        let stem = static_regex!(r"^[a-z]+_[a-z0-9]+(_[a-z]+\b)?");
-        let mnemonics =
-            wrong.trace.mnemonics().filter_map(|it| stem.find(it)).map(|it| it.as_str().to_owned());
+        let computing = wrong.trace.mnemonics().filter(|it| it.class() != Class::Move);
         Self {
             kind: wrong.stable_cause().cloned().map(FailureKind::Cause),
             operations: all
                 .filter(|it| !matches!(it, Operation::Ret(_)))
                 .map(Operation::stem)
                 .collect(),
-            instructions: mnemonics.filter(|it| !it.contains("_mov")).collect(),
+            instructions: computing.map(|it| it.without_types()).collect(),
         }
     }
 

@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use crate::isa::Class;
 use crate::languages::ir::Module;
 use crate::model::{Cause, Judgement, WrongValue};
 use crate::support::text::{short_digest, static_regex};
@@ -15,11 +16,10 @@ pub(super) fn cause_of(problem: &Problem, result: &Judgement) -> String {
         (_, Some(wrong))
             if wrong.last_instruction().is_none() && !wrong.trace.steps().is_empty() =>
         {
-            let computing = static_regex!(r"^[sv]_[a-z]+[0-9]?");
-            let mut stems = wrong.trace.mnemonics().rev().filter_map(|it| computing.find(it));
-            let last =
-                stems.find(|it| !it.as_str().ends_with("mov")).map_or("a move", |it| it.as_str());
-            format!("{} in {last}", wrong.cause_name())
+            let mut computing =
+                wrong.trace.mnemonics().rev().filter(|it| it.class() != Class::Move);
+            let last = computing.find_map(|it| it.stem().map(str::to_owned));
+            format!("{} in {}", wrong.cause_name(), last.as_deref().unwrap_or("a move"))
         }
         (_, Some(wrong)) if is_only_moved(wrong) => {
             let cause = wrong.cause_name();
@@ -32,8 +32,10 @@ pub(super) fn cause_of(problem: &Problem, result: &Judgement) -> String {
 
 /// All bugs that fold an operation away look like this, so the IR has to tell them apart.
 fn is_only_moved(wrong: &WrongValue) -> bool {
-    let is_move = |mnemonic: &str| mnemonic.ends_with("_mov");
-    matches!(&wrong.cause, Some(Cause::Unexplained(last)) if last.as_deref().is_none_or(is_move))
+    let classes = || wrong.trace.mnemonics().map(|it| it.class());
+    matches!(wrong.cause, Some(Cause::Unexplained(_)))
+        && classes().all(Class::only_moves)
+        && classes().next_back().is_none_or(|last| last == Class::Move)
 }
 
 fn last_operation(result: &Judgement) -> Option<String> {

@@ -15,7 +15,7 @@ use super::{Campaign, Limit};
 use crate::generators::programs::{
     self, Dialect, GeneratedFunction, IdiomWeights, generate, mutated,
 };
-use crate::isa::chip::Chip;
+use crate::isa::Chip;
 use crate::languages::ir::Module;
 use crate::model::{Cell, Selector, Target};
 use crate::support::error::FileError;
@@ -74,7 +74,7 @@ impl<'c> Fuzzer<'c> {
             };
             let dialect = Dialect {
                 llvm_major,
-                generation: chip.generation,
+                chip,
                 wave_size: cell.tuning.wave.unwrap_or(chip.default_wave_size()),
                 is_global_isel: cell.selector == Selector::Gisel,
             };

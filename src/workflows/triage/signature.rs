@@ -6,6 +6,8 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
+use crate::isa::Mnemonic;
+use crate::languages::assembly::mnemonics;
 use crate::model::{Cause, Outcome, WrongValue};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -23,13 +25,11 @@ pub(crate) struct FaultSignature {
 
 impl FaultSignature {
     pub(in crate::workflows) fn new(wrong: &WrongValue, assembly: &str) -> Self {
-        let words = assembly.split_whitespace().filter_map(|word| word.split_once('_'));
-        let mnemonics = words.filter(|(unit, _)| unit.bytes().all(|it| it.is_ascii_lowercase()));
         Self {
             suspects: wrong.multiply_adds(),
             cause: wrong.stable_cause().cloned(),
             assumptions: wrong.assumptions.clone(),
-            mnemonics: mnemonics.map(|(_, operation)| operation.to_owned()).collect(),
+            mnemonics: mnemonics(assembly).map(|it| it.without_unit()).collect(),
         }
     }
 
@@ -40,9 +40,9 @@ impl FaultSignature {
 
     fn is(&self, wrong: &WrongValue) -> bool {
         // A kernel's scalar instruction may become the vector one of a function.
-        let was_there = |mnemonic: &str| {
-            let operation = mnemonic.split_once('_').map_or(mnemonic, |(_, it)| it);
-            self.mnemonics.iter().any(|own| own.starts_with(operation))
+        let was_there = |name: &str| {
+            let mnemonic = Mnemonic::of_line(name);
+            self.mnemonics.iter().any(|own| mnemonic.abbreviates(own))
         };
         let is_of_cause = match &self.cause {
             Some(_) => {

@@ -6,8 +6,7 @@
 
 use std::collections::HashSet;
 
-use regex::Regex;
-
+use crate::isa::{Class, Fusion};
 use crate::judges::numeric::input::InputCell;
 use crate::judges::numeric::trial::Trial;
 use crate::languages::debug_info::{SourceLine, line_at};
@@ -15,7 +14,6 @@ use crate::languages::ir::Flags;
 use crate::model::Freedom;
 use crate::semantics::emulator::SliceStep;
 use crate::semantics::interpreter::Output;
-use crate::support::text::static_regex;
 
 const STEPS_SHOWN: usize = 5;
 /// Of each way, only so many are searched for a common line.
@@ -101,15 +99,13 @@ fn freedom(
     has_denormal: bool,
 ) -> Freedom {
     let pairs = trials.each_ref().map(|trial| trial.pair);
-    let count = |kind: &Regex| {
-        paths.each_ref().map(|path| path.iter().filter(|it| kind.is_match(&it.mnemonic)).count())
+    let count = |classes: &[Class]| {
+        let is_of = |step: &&SliceStep| classes.contains(&step.mnemonic.class());
+        paths.each_ref().map(|path| path.iter().filter(is_of).count())
     };
-    let [fused, unfused, approximate] = [
-        static_regex!(r"_fma"),
-        static_regex!(r"_(ma[cd]|mul)\w*_f\d"),
-        static_regex!(r"_(rcp|rsq|sqrt|exp|log|sin|cos)_"),
-    ]
-    .map(count);
+    let fused = count(&[Class::MultiplyAdd(Fusion::Fused)]);
+    let unfused = count(&[Class::MultiplyAdd(Fusion::Unfused), Class::FloatMultiply]);
+    let approximate = count(&[Class::Transcendental]);
     let is_zero = |&(output, got): &(Output, u128)| {
         output.kind.format().is_some_and(|format| format.decode(got as u64) == 0.0)
     };

@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 
-use crate::isa::chip::Chip;
+use crate::isa::Chip;
 use crate::semantics::buffer::Resource;
 use crate::semantics::interpreter::{AddressSpace, Survey, Window, Windows};
 use crate::semantics::memory::{LOCAL_APERTURE, PRIVATE_APERTURE};

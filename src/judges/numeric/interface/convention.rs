@@ -8,14 +8,14 @@ use itertools::izip;
 
 use super::passing::{Coding, Placement, Splitter, Word, WordField, leaves};
 use super::{Lane, ParameterScalar, in_memory};
-use crate::isa::chip::{Chip, Feature};
 use crate::isa::float::Format;
+use crate::isa::{Chip, Feature};
 use crate::judges::numeric::input::Input;
 use crate::judges::numeric::subject::TestedFunction;
 use crate::languages::ir::{self, Parameter, Passing};
 use crate::model::Selector;
 use crate::semantics::Unmodelled;
-use crate::semantics::emulator::{Abi, Argument, Finish, Observed, Register, STACK_POINTER};
+use crate::semantics::emulator::{Abi, Finish, Gpr, Observed, RegisterArgument, STACK_POINTER};
 use crate::semantics::interpreter::layout::{parts, size};
 use crate::semantics::launch::WaveId;
 use crate::semantics::memory::{Address, Memory, Space};
@@ -53,9 +53,9 @@ impl FreeWords {
     fn take(&mut self, is_inreg: bool) -> Word {
         let sgprs = self.sgprs.as_mut().filter(|_| is_inreg);
         let may_take_vgpr = sgprs.is_none() || self.spills_to_vgprs;
-        let register = sgprs.and_then(Iterator::next).map(Register::Sgpr);
+        let register = sgprs.and_then(Iterator::next).map(Gpr::Sgpr);
         let register =
-            register.or_else(|| may_take_vgpr.then(|| self.vgprs.next())?.map(Register::Vgpr));
+            register.or_else(|| may_take_vgpr.then(|| self.vgprs.next())?.map(Gpr::Vgpr));
         register.map_or_else(|| Word::Memory(self.take_stack(4, 4)), Word::Register)
     }
 
@@ -74,8 +74,8 @@ impl CallLayout {
     ) -> Result<Self, Unmodelled> {
         let function = subject.function;
         let splitter = Splitter {
-            has_16_bit_math: chip.generation >= 8,
-            widens_halves: chip.generation < 8 && subject.config.selector == Selector::Sdag,
+            has_16_bit_math: chip.has(Feature::F16Math),
+            widens_halves: !chip.has(Feature::F16Math) && subject.config.selector == Selector::Sdag,
         };
         let mut free = free_words(subject, chip)?;
         let in_registers = results_in_registers(function, splitter)?;
@@ -136,9 +136,9 @@ impl CallLayout {
     }
 
     /// Writes the arguments that go on the stack, and gives the others.
-    pub fn pass(&self, input: &Input, wave: WaveId, memory: &mut Memory) -> Vec<Argument> {
+    pub fn pass(&self, input: &Input, wave: WaveId, memory: &mut Memory) -> Vec<RegisterArgument> {
         let slot =
-            Argument { register: Register::Vgpr(0), bits: u32::MAX, lanes: [RETURN_SLOT; 64] };
+            RegisterArgument { register: Gpr::Vgpr(0), bits: u32::MAX, lanes: [RETURN_SLOT; 64] };
         let words = self.arguments.iter().flatten().map(|placement| placement.fields.len());
         let mut registers = Vec::with_capacity(words.sum());
         registers.extend(self.returns_in_memory.then_some(slot));
@@ -154,7 +154,9 @@ impl CallLayout {
                     }
                 }
                 match field.word {
-                    Word::Register(register) => registers.push(Argument { register, bits, lanes }),
+                    Word::Register(register) => {
+                        registers.push(RegisterArgument { register, bits, lanes })
+                    }
                     Word::Memory(offset) => ones(wave.exec).for_each(|number| {
                         let work_item = input.launch.work_item(wave, number);
                         let address = Lane { wave, number, work_item }.private(offset);
@@ -176,7 +178,7 @@ impl CallLayout {
         (finish, memory): (&Finish, &Memory),
     ) -> Option<u128> {
         let placement = self.results.get(part)?;
-        let is_shared = matches!(placement.fields[0].word, Word::Register(Register::Sgpr(_)));
+        let is_shared = matches!(placement.fields[0].word, Word::Register(Gpr::Sgpr(_)));
         let is_first = lane.number == lane.wave.exec.trailing_zeros() as usize;
         if is_shared && !is_first {
             return None;
@@ -286,8 +288,8 @@ fn results_in_registers(
     let is_graphics = is_shader || function.convention == ir::Convention::Gfx;
     let (mut vgprs, mut sgprs) = (0..if is_graphics { 136 } else { 32 }, 0..106);
     let mut next = |is_float: bool| match is_shader && !is_float {
-        true => sgprs.next().map(Register::Sgpr).map(Word::Register),
-        false => vgprs.next().map(Register::Vgpr).map(Word::Register),
+        true => sgprs.next().map(Gpr::Sgpr).map(Word::Register),
+        false => vgprs.next().map(Gpr::Vgpr).map(Word::Register),
     };
     // Refuses a type of too many scalars before it is taken apart.
     parts(&function.result)?;

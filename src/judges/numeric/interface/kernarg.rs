@@ -31,7 +31,7 @@ pub(super) struct Kernarg {
 impl Kernarg {
     pub fn new(
         subject: &TestedFunction,
-        code: &emulator::Program,
+        code: &emulator::MachineProgram,
         scalars: &mut [ParameterScalar],
     ) -> Result<Self, Unmodelled> {
         let abi = code.descriptor().map_or(Abi::Bare, |descriptor| descriptor.abi);

@@ -16,13 +16,15 @@ pub(super) use shapes::Shapes;
 
 use super::input::Input;
 use super::subject::TestedFunction;
-use crate::isa::chip::Chip;
+use crate::isa::Chip;
 use crate::isa::float::Format;
 use crate::languages::ir::{self, Passing};
 use crate::model::WrongValue;
 use crate::semantics::Unmodelled;
 use crate::semantics::dispatch::Dispatch;
-use crate::semantics::emulator::{self, Argument, Entry, Finish, Observed, STACK_POINTER};
+use crate::semantics::emulator::{
+    self, EntryPoint, Finish, Observed, RegisterArgument, STACK_POINTER,
+};
 use crate::semantics::interpreter::AddressSpace::{Flat, Local, Private};
 use crate::semantics::interpreter::layout::{align, parts};
 use crate::semantics::interpreter::{Kind, Survey, Windows};
@@ -64,14 +66,14 @@ pub(super) struct Interface {
 
 /// What the machine is started with, besides its memory.
 pub(super) struct EntryState {
-    pub entry: Entry,
-    pub registers: Vec<Argument>,
+    pub entry: EntryPoint,
+    pub registers: Vec<RegisterArgument>,
 }
 
 impl Interface {
     pub fn new(
         subject: &TestedFunction,
-        code: &emulator::Program,
+        code: &emulator::MachineProgram,
         wave_size: u32,
     ) -> Result<Self, Unmodelled> {
         let (function, chip) = (subject.function, subject.chip()?);
@@ -116,7 +118,7 @@ impl Interface {
     }
 
     /// The local and private memory that the compiler has not taken.
-    pub fn windows(&self, code: &emulator::Program, survey: &Survey) -> Windows {
+    pub fn windows(&self, code: &emulator::MachineProgram, survey: &Survey) -> Windows {
         let descriptor = code.descriptor().filter(|_| self.is_kernel());
         let dynamic = if survey.has_dynamic_local_memory { DYNAMIC_LOCAL_BYTES + 256 } else { 0 };
         let taken = descriptor.map_or(0, |it| u64::from(it.lds_bytes)) + dynamic;
@@ -130,11 +132,7 @@ impl Interface {
         };
         let count = |space| self.scalars.iter().filter(|it| it.kind.space() == Some(space)).count();
         Windows {
-            local: taken.next_multiple_of(256)..if self.chip.generation == 6 {
-                1 << 15
-            } else {
-                1 << 16
-            },
+            local: taken.next_multiple_of(256)..self.chip.lds_bytes(),
             private,
             stack_arguments,
             shares: (count(Local).max(count(Private)) + count(Flat)).clamp(1, 16) as u16,
@@ -154,15 +152,15 @@ impl Interface {
         match (&self.boundary, input.caller) {
             (Boundary::Call(convention), Some(wave)) => EntryState {
                 entry: match convention.is_shader {
-                    true => Entry::Shader { wave, is_compute: convention.is_compute_shader },
+                    true => EntryPoint::Shader { wave, is_compute: convention.is_compute_shader },
                     false => {
-                        Entry::Function { wave, implicit_arguments: self.implicit_arguments() }
+                        EntryPoint::Function { wave, implicit_arguments: self.implicit_arguments() }
                     }
                 },
                 registers: convention.pass(input, wave, memory),
             },
             (Boundary::Kernel(kernarg), only) => EntryState {
-                entry: Entry::Kernel { inputs: kernarg.inputs, only },
+                entry: EntryPoint::Kernel { inputs: kernarg.inputs, only },
                 registers: Vec::new(),
             },
             (Boundary::Call(_), None) => unreachable!("a function's input has a caller"),

@@ -7,14 +7,14 @@ use smallvec::SmallVec;
 use crate::isa::float::Format;
 use crate::languages::ir::{Attributes, Type};
 use crate::semantics::Unmodelled;
-use crate::semantics::emulator::Register;
+use crate::semantics::emulator::Gpr;
 use crate::semantics::interpreter::Kind;
 use crate::semantics::interpreter::layout::{ScalarPart, members, parts};
 use crate::support::bits::{mask, sign_extend};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Word {
-    Register(Register),
+    Register(Gpr),
     /// At this private address.
     Memory(u32),
 }

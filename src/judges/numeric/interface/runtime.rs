@@ -7,7 +7,7 @@ use crate::judges::numeric::subject::TestedFunction;
 use crate::languages::assembly::metadata::{Argument, Kernel};
 use crate::languages::ir::Parameter;
 use crate::model::{Defect, WrongValue};
-use crate::semantics::emulator::Descriptor;
+use crate::semantics::emulator::KernelDescriptor;
 
 /// Where the code looks for those that the launch fills in, from the first hidden argument on.
 const HIDDEN_OFFSETS: [(&str, u64); 13] = [
@@ -58,7 +58,7 @@ impl<'a> Runtime<'a> {
     /// `hidden_start` is where the code expects the hidden arguments.
     pub(super) fn faults(
         &self,
-        descriptor: Option<&Descriptor>,
+        descriptor: Option<&KernelDescriptor>,
         slots: &[KernargSlot],
         hidden_start: u64,
     ) -> Vec<WrongValue> {

@@ -14,8 +14,12 @@ use super::input::InputCell;
 use super::interface::pinned::{self, PinnedValue};
 use super::interface::{Interface, ParameterScalar, Shapes};
 use super::subject::{TestedFunction, mode};
+use crate::isa::Assumption;
+use crate::isa::Mnemonic;
+use crate::isa::operation::ControlOperation;
+use crate::languages::assembly;
 use crate::semantics::Unmodelled;
-use crate::semantics::emulator::{self, Assumption};
+use crate::semantics::emulator;
 use crate::semantics::interpreter::{InputRole, Leniency, LoweredProgram, Setting, Windows};
 use crate::semantics::launch::{Launch, WaveId};
 
@@ -24,7 +28,7 @@ pub(super) struct Pair<'a> {
     pub subject: TestedFunction<'a>,
     pub setting: Setting<'a>,
     pub program: LoweredProgram,
-    pub code: emulator::Program,
+    pub code: emulator::MachineProgram,
     pub interface: Interface,
     pub windows: Windows,
     pub shapes: Shapes,
@@ -42,12 +46,12 @@ impl<'a> Pair<'a> {
         let (chip, mode) = (subject.chip()?, mode(function, subject.config.denormal)?);
         preconditions::ensure_met(&subject, chip)?;
         let mut wave_size = subject.wave_size(chip);
-        let mut code = emulator::Program::decode(image, symbol, chip, wave_size, None)?;
+        let mut code = emulator::MachineProgram::decode(image, symbol, chip, wave_size, None)?;
         if let Some(declared) =
             code.descriptor().and_then(|it| it.wave_size).filter(|&it| it != wave_size)
         {
             wave_size = declared;
-            code = emulator::Program::decode(image, symbol, chip, wave_size, None)?;
+            code = emulator::MachineProgram::decode(image, symbol, chip, wave_size, None)?;
         }
         let interface = Interface::new(&subject, &code, wave_size)?;
         let (leniency, implicit_arguments) = (Leniency::empty(), interface.implicit_arguments());
@@ -93,10 +97,10 @@ impl<'a> Pair<'a> {
     pub fn without_assumption(
         &self,
         assumption: Assumption,
-    ) -> Result<emulator::Program, Unmodelled> {
+    ) -> Result<emulator::MachineProgram, Unmodelled> {
         let (TestedFunction { image, symbol, .. }, Setting { chip, wave_size, .. }) =
             (self.subject, self.setting);
-        emulator::Program::decode(image, symbol, chip, wave_size, Some(assumption))
+        emulator::MachineProgram::decode(image, symbol, chip, wave_size, Some(assumption))
     }
 
     /// A kernel's smallest launch, or a call by all lanes of the first wave.
@@ -115,7 +119,8 @@ fn ensure_callees_were_compiled(
     program: &LoweredProgram,
 ) -> Result<(), Unmodelled> {
     let mut callees = program.survey.callees.iter().filter_map(|it| subject.listing.function(it));
-    match callees.any(|code| !code.body.contains("s_setpc")) {
+    let jumps = |it: Mnemonic| matches!(it.control(), Some(ControlOperation::SetPc));
+    match callees.any(|code| !assembly::mnemonics(&code.body).rev().any(jumps)) {
         true => Err(Unmodelled::new("a call to a function that was compiled apart")),
         false => Ok(()),
     }

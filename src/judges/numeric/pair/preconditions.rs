@@ -2,7 +2,7 @@
 //! lacks, or breaks its own promise. Whatever code comes of it gets no verdict.
 
 use super::call_graph::{callee, instructions, reachable};
-use crate::isa::chip::{Chip, Feature};
+use crate::isa::{Chip, Feature, Mnemonic};
 use crate::judges::numeric::subject::TestedFunction;
 use crate::languages::ir::{CastOp, Convention, Function, Operation, Type};
 use crate::languages::source::Source;
@@ -80,17 +80,16 @@ pub(in crate::judges::numeric) fn asks_for(
     function: &str,
     instruction: &str,
 ) -> bool {
-    let mnemonic = instruction.split_whitespace().next().unwrap_or_default();
-    let words = mnemonic.split('_').filter(|word| !["s", "v"].contains(word));
-    let name = match &words.take(2).collect::<Vec<_>>().join(".")[..] {
-        // A pixel shader ends with one, even if it only kills lanes.
-        "exp" | "export" => return true,
-        name => format!(".{name}"),
-    };
+    let mnemonic = Mnemonic::of_line(instruction);
+    // A pixel shader ends with one, even if it only kills lanes.
+    if mnemonic.is_export() {
+        return true;
+    }
     let assembly = static_regex!(r#"\basm\s+(sideeffect|alignstack|inteldialect|unwind|")"#);
     let intrinsic = static_regex!(r"@llvm\.amdgcn\.[\w.]+");
     source.with_callees(function).into_iter().any(|index| {
         let text = &source.functions()[index].text;
-        assembly.is_match(text) || intrinsic.find_iter(text).any(|it| it.as_str().contains(&name))
+        assembly.is_match(text)
+            || intrinsic.find_iter(text).any(|it| mnemonic.is_namesake_of(it.as_str()))
     })
 }

@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use super::Pair;
 use super::call_graph::{callee, instructions, reachable};
-use crate::isa::chip::Chip;
+use crate::isa::{Chip, Feature};
 use crate::judges::numeric::input::Input;
 use crate::judges::numeric::interface::RETURN_SLOT;
 use crate::judges::numeric::subject::TestedFunction;
@@ -17,7 +17,7 @@ use crate::languages::ir::{
 };
 use crate::model::{Defect, WrongValue};
 use crate::semantics::emulator::{
-    self, Contract, Preserved, Reference, Release, STACK_POINTER, Scope, Synchronisation,
+    self, Contract, Preserved, Reference, Release, ReleaseScope, STACK_POINTER, Synchronisation,
 };
 use crate::semantics::interpreter::{AddressSpace, Interpreter, Kind, Survey, layout};
 use crate::semantics::launch::{DISPATCH_ADDRESS, IMAGE_ADDRESS};
@@ -40,7 +40,7 @@ impl IrGuarantees {
     pub fn new(
         subject: &TestedFunction,
         chip: Chip,
-        code: &emulator::Program,
+        code: &emulator::MachineProgram,
         survey: &Survey,
     ) -> Self {
         let functions = reachable(subject.module, subject.function);
@@ -50,7 +50,7 @@ impl IrGuarantees {
         let contract = Contract {
             synchronisation: Synchronisation {
                 // Since LLVM 22, the tables have the same waits for both modes.
-                spans_compute_units: chip.generation >= 10
+                spans_compute_units: chip.has(Feature::WorkgroupProcessors)
                     && (subject.llvm_major >= 22 || is_on_two_units == Some(true)),
                 ..synchronisation(&functions, subject.module)
             },
@@ -83,7 +83,7 @@ pub(in crate::judges::numeric) fn wrong_wave_size(pair: &Pair) -> Option<WrongVa
     let (TestedFunction { image, symbol, .. }, chip) = (pair.subject, pair.setting.chip);
     let (declared, expected) = (pair.setting.wave_size, pair.subject.wave_size(chip));
     let other = (declared != expected)
-        .then(|| emulator::Program::decode(image, symbol, chip, expected, None));
+        .then(|| emulator::MachineProgram::decode(image, symbol, chip, expected, None));
     let instruction = pair.code.misfit(&other?.ok()?)?;
     let description = format!(
         "declares waves of {declared} lanes, but `{instruction}` is for {expected} \
@@ -140,8 +140,8 @@ fn callers_frame(function: &Function) -> [Range<u64>; 2] {
 /// What an atomic orders, if other waves are in its scope and its ordering has this side.
 fn ordered(atomic: &Atomic, has_side: fn(AtomicOrdering) -> bool) -> Option<Release> {
     let scope = match atomic.scope.level {
-        ScopeLevel::System | ScopeLevel::Agent => Scope::Device,
-        ScopeLevel::Workgroup => Scope::Workgroup,
+        ScopeLevel::System | ScopeLevel::Agent => ReleaseScope::Device,
+        ScopeLevel::Workgroup => ReleaseScope::Workgroup,
         _ => return None,
     };
     let crosses_spaces = !atomic.scope.is_one_address_space;

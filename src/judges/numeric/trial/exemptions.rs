@@ -97,7 +97,7 @@ pub(in crate::judges::numeric) fn is_another_nan(output: &Output, got: u128) -> 
 }
 
 pub(in crate::judges::numeric) fn defect_of(stop: &Stop) -> Defect {
-    use emulator::Fault::*;
+    use emulator::MachineFault::*;
     let Stop::Fault { what, .. } = stop else { return Defect::EndlessLoop };
     match what {
         Trap => Defect::Trap,

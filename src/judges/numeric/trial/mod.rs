@@ -71,7 +71,7 @@ pub(super) struct End {
 /// One reading of the IR against one machine. It keeps the state of the last input.
 pub(super) struct Trial<'t> {
     pub pair: &'t Pair<'t>,
-    pub code: &'t emulator::Program,
+    pub code: &'t emulator::MachineProgram,
     pub interpreter: Interpreter<'t>,
     pub observer: Observer,
     /// For each work-item.
@@ -97,7 +97,7 @@ impl<'t> Trial<'t> {
     pub fn new(
         pair: &'t Pair<'t>,
         program: &'t LoweredProgram,
-        code: &'t emulator::Program,
+        code: &'t emulator::MachineProgram,
     ) -> Self {
         Self {
             pair,
@@ -118,7 +118,11 @@ impl<'t> Trial<'t> {
     }
 
     /// A new one that overlooks the same, for another reading of the IR or another machine.
-    pub fn with<'o>(&self, program: &'o LoweredProgram, code: &'o emulator::Program) -> Trial<'o>
+    pub fn with<'o>(
+        &self,
+        program: &'o LoweredProgram,
+        code: &'o emulator::MachineProgram,
+    ) -> Trial<'o>
     where
         't: 'o,
     {

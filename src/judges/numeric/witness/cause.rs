@@ -2,13 +2,13 @@
 
 use strum::VariantArray;
 
+use crate::isa::{Class, Mnemonic};
 use crate::judges::numeric::input::Input;
 use crate::judges::numeric::trial::{Exemption, Finding, Site, Trial, defect_of, is_another_nan};
 use crate::model::{Cause, Defect, Fault};
 use crate::semantics::Unmodelled;
 use crate::semantics::emulator::{SliceStep, Stop};
 use crate::semantics::interpreter::{Leniency, Output, Permitted};
-use crate::support::text::static_regex;
 
 pub(in crate::judges::numeric) struct DiagnosedCause {
     pub cause: Cause,
@@ -109,10 +109,9 @@ fn passes_with(
 /// The last instruction that computes, rather than moves or packs, on the way to the value. One bug
 /// usually shows for several types, so those are left out.
 fn suspect(steps: &[SliceStep]) -> Option<String> {
-    let packs = static_regex!(r"_(and|or|lsh[lr](rev)?|perm|pack\w*|cndmask|cselect)_b\d+");
-    let encoding = static_regex!(r"(_([fiub]|bf)\d+)*(_e32|_e64)?(_sdwa|_dpp)?$");
+    let packs = |it: &Mnemonic| matches!(it.class(), Class::Pack | Class::Select);
     let computing = || steps.iter().rev().filter(|step| !step.is_move()).map(|step| &step.mnemonic);
-    let found = computing().find(|it| !packs.is_match(it)).or_else(|| computing().next());
+    let found = computing().find(|it| !packs(it)).or_else(|| computing().next());
     let found = found.or_else(|| steps.last().map(|step| &step.mnemonic));
-    found.map(|mnemonic| encoding.replace(mnemonic, "").into_owned())
+    found.map(Mnemonic::without_types)
 }

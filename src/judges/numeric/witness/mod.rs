@@ -11,12 +11,13 @@ use shrink::Shrinker;
 
 use super::input::Input;
 use super::trial::{Difference, End, Exemption, Finding, Places, Site, Trial, shown};
+use crate::isa::Assumption;
 use crate::model::{
     Cause, Certainty, Defect, Reproduction, TraceStep, Values, Witness, WitnessTrace,
     WrongBehaviour, WrongValue,
 };
 use crate::semantics::Unmodelled;
-use crate::semantics::emulator::{Assumption, Observed, Slice, Stop, Trace};
+use crate::semantics::emulator::{DynamicSlice, Observed, Stop, Trace};
 use crate::semantics::interpreter::{Kind, Output, OutputPlace, Permitted};
 
 /// Linux takes 128 KiB in one argument.
@@ -237,7 +238,7 @@ pub(super) fn values(trial: &mut Trial, input: &Input) -> Option<Values> {
     Some(Values { shown_input: places.shown_input(), results })
 }
 
-fn slice_of(trial: &mut Trial, difference: &Difference) -> Slice {
+fn slice_of(trial: &mut Trial, difference: &Difference) -> DynamicSlice {
     let observed = match *difference {
         Difference::Value { ref output, .. } => trial.location(output),
         Difference::StrayStore { address, .. } => vec![Observed::Byte(address)],

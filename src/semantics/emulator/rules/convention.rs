@@ -1,9 +1,9 @@
 //! What a function has to leave as it found it. AMDGPUUsage, "Non-Kernel Functions".
 
 use super::hazards::Pipeline;
-use super::{Checked, Rule, Step};
-use crate::isa::chip::sets::*;
-use crate::semantics::emulator::registers::{Place, Registers, VGPRS};
+use super::{Checked, Executed, MachineRule};
+use crate::isa::Feature;
+use crate::semantics::emulator::state::registers::{PhysReg, Registers, VGPRS};
 use crate::support::bits::narrow::mask;
 use crate::support::bits::ones;
 
@@ -22,45 +22,45 @@ pub(crate) struct Preserved {
 }
 
 /// LLVM's `CSR_AMDGPU_VGPRs` and `CSR_AMDGPU_AGPRs`.
-fn is_callee_saved(index: u16, step: &Step) -> bool {
+fn is_callee_saved(index: u16, step: &Executed) -> bool {
     match index.checked_sub(VGPRS) {
         None => index >= 40 && index & 8 != 0,
-        Some(accumulator) => accumulator >= 32 && step.program.chip.is_among(GFX90A | GFX94X),
+        Some(accumulator) => accumulator >= 32 && step.program.chip.has(Feature::UnifiedVgprFile),
     }
 }
 
 /// A shader's epilogue also runs in the lanes that it finds.
-pub(super) fn check_exec(step: &Step, pipeline: &Pipeline) -> Checked {
-    let exec = step.wave.registers.read(Place::EXEC.low(step.wave.size), 0);
+pub(super) fn check_exec(step: &Executed, pipeline: &Pipeline) -> Checked {
+    let exec = step.wave.registers.read(PhysReg::EXEC.low(step.wave.size), 0);
     if exec == step.wave.id.exec || !step.reference.contract().preserved.exec {
         return Ok(());
     }
-    let conduct = format!("returns with {} changed", Place::EXEC.low(step.wave.size));
-    step.breaks(Rule::CalleeSavedRegisterChanged, pipeline.writer(Place::EXEC), conduct)
+    let conduct = format!("returns with {} changed", PhysReg::EXEC.low(step.wave.size));
+    step.breaks(MachineRule::CalleeSavedRegisterChanged, pipeline.writer(PhysReg::EXEC), conduct)
 }
 
-pub(super) fn check_return(step: &Step, callers: &Registers, pipeline: &Pipeline) -> Checked {
+pub(super) fn check_return(step: &Executed, callers: &Registers, pipeline: &Pipeline) -> Checked {
     let (preserved, wave) = (step.reference.contract().preserved, step.wave);
-    let changed = |place: Place, lane| {
+    let changed = |place: PhysReg, lane| {
         callers.word_or_garbage(place, lane) != wave.registers.word_or_garbage(place, lane)
     };
-    let fail = |place: Place, detail: String| {
+    let fail = |place: PhysReg, detail: String| {
         let conduct = format!("returns with {} changed{detail}", place.low(32));
-        step.breaks(Rule::CalleeSavedRegisterChanged, pipeline.writer(place), conduct)
+        step.breaks(MachineRule::CalleeSavedRegisterChanged, pipeline.writer(place), conduct)
     };
     let mut scalars = callers
         .sgprs_unlike(&wave.registers)
         .filter(|&index| preserved.sgprs >> index & 1 == 1)
-        .map(Place::Scalar)
-        .chain([Place::FLAT_SCRATCH, Place::FLAT_SCRATCH.plus(1)])
-        .chain(preserved.mode.then_some(Place::MODE));
+        .map(PhysReg::Scalar)
+        .chain([PhysReg::FLAT_SCRATCH, PhysReg::FLAT_SCRATCH.plus(1)])
+        .chain(preserved.mode.then_some(PhysReg::MODE));
     if let Some(place) = scalars.find(|&place| changed(place, 0)) {
         return fail(place, String::new());
     }
     let (all, active) = (mask(wave.size), wave.id.exec);
     let inactive = if preserved.inactive_lanes { all & !active } else { 0 };
     for index in 0..wave.registers.vector_count() {
-        let place = Place::Vector(index);
+        let place = PhysReg::Vector(index);
         let is_saved = index >= preserved.vectors_from && is_callee_saved(index, step);
         let kept = if is_saved { all } else { inactive };
         if kept != 0

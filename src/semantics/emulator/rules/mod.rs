@@ -4,52 +4,42 @@
 //! notes each instruction that could only have counted on that. `docs/machine-rules.md` lists
 //! the rules.
 
-mod claims;
 mod convention;
 mod counters;
 mod hazards;
 mod ordering;
 mod resources;
+mod scoreboard;
 
 use std::fmt;
 use std::ops::Range;
 
-use claims::Claims;
 pub(crate) use convention::Preserved;
 use counters::Counters;
-pub(super) use counters::{Queue, Wait};
 use hazards::Pipeline;
-pub(super) use hazards::Spacing;
 use ordering::InFlight;
-pub(crate) use ordering::{Release, Scope, Synchronisation};
-pub(super) use resources::undeclared_register;
+pub(crate) use ordering::{Release, ReleaseScope, Synchronisation};
+use scoreboard::Scoreboard;
 
-use super::control::Control;
-use super::footprint::{Footprint, Use};
-use super::machine::{Machine, Touch, Wave};
-use super::program::Instruction;
-use super::registers::Registers;
-use super::{Entry, Program, Start};
-use crate::isa::chip::Chip;
-use crate::isa::chip::sets::*;
-use crate::model::MachineRule as Rule;
+use super::decode::footprint::Footprint;
+use super::decode::instruction::Decoded;
+use super::program::MachineProgram;
+use super::state::machine::{LaneAccess, Machine, WaveState};
+use super::state::registers::Registers;
+use super::state::uses::Use;
+use super::units::control::Control;
+use super::{EntryPoint, Start};
+use crate::isa::Chip;
+use crate::model::MachineRule;
 use crate::semantics::memory::Address;
 use crate::support::text::join;
 
-impl Rule {
+impl MachineRule {
     fn source(self, chip: Chip) -> &'static str {
-        use Rule::*;
+        use MachineRule::*;
         match self {
-            MissingWait | MissingWaitForLdsLoad => match chip.generation {
-                _ if chip.is_among(GFX94X) => "CDNA3 4.4",
-                ..=9 => "Vega 4.4",
-                10 => "RDNA2 4.4",
-                11 => "RDNA3 5.6",
-                _ => "RDNA4 5.7",
-            },
-            MissingWaitStates if chip.is_among(GFX950) => "CDNA4 4.5",
-            MissingWaitStates if chip.is_among(GFX942) => "CDNA3 4.5",
-            MissingWaitStates => "Vega 4.5",
+            MissingWait | MissingWaitForLdsLoad => chip.section_on_waits(),
+            MissingWaitStates => chip.section_on_hazards(),
             MissingWaitOnEntry
             | MissingWaitOnReturn
             | CalleeSavedRegisterChanged
@@ -71,7 +61,7 @@ impl Rule {
 /// One missing wait makes many instructions break its rule, and all of those are of one kind.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct ViolationKind {
-    pub rule: Rule,
+    pub rule: MachineRule,
     /// The index of the instruction that was not waited for, or that changed a register.
     earlier: Option<usize>,
 }
@@ -123,23 +113,23 @@ pub(crate) trait Reference {
 }
 
 /// An instruction that has just been executed.
-struct Step<'a> {
-    program: &'a Program,
+struct Executed<'a> {
+    program: &'a MachineProgram,
     reference: &'a dyn Reference,
     index: usize,
-    instruction: &'a Instruction,
+    instruction: &'a Decoded,
     footprint: &'a Footprint,
     /// The footprint's, unless M0 has picked other registers.
     uses: &'a [Use],
     /// As it was before.
     exec: u64,
-    touches: &'a [Touch],
-    wave: &'a Wave,
+    accesses: &'a [LaneAccess],
+    wave: &'a WaveState,
     has_other_waves: bool,
 }
 
-impl Step<'_> {
-    fn breaks(&self, rule: Rule, earlier: Option<usize>, conduct: String) -> Checked {
+impl Executed<'_> {
+    fn breaks(&self, rule: MachineRule, earlier: Option<usize>, conduct: String) -> Checked {
         let text = |index: usize| join(self.program.texts[index].split_whitespace(), " ");
         let instructions = earlier.into_iter().chain([self.index]).map(text).collect();
         let source = rule.source(self.program.chip);
@@ -153,12 +143,12 @@ impl Step<'_> {
 }
 
 pub(super) struct Monitor<'a> {
-    program: &'a Program,
+    program: &'a MachineProgram,
     reference: &'a dyn Reference,
     is_kernel: bool,
     has_other_waves: bool,
     counters: Counters,
-    claims: Claims,
+    scoreboard: Scoreboard,
     in_flight: InFlight,
     pipeline: Pipeline,
     /// Those with which a function was called.
@@ -167,16 +157,16 @@ pub(super) struct Monitor<'a> {
 
 impl<'a> Monitor<'a> {
     #[inline(always)]
-    pub fn new(program: &'a Program, start: &Start<'a>, wave: &Wave) -> Option<Self> {
-        let is_called = matches!(start.entry, Entry::Function { .. });
-        let is_kernel = matches!(start.entry, Entry::Kernel { .. });
+    pub fn new(program: &'a MachineProgram, start: &Start<'a>, wave: &WaveState) -> Option<Self> {
+        let is_called = matches!(start.entry, EntryPoint::Function { .. });
+        let is_kernel = matches!(start.entry, EntryPoint::Kernel { .. });
         let mut monitor = Self {
             program,
             reference: start.reference?,
             is_kernel,
             has_other_waves: start.launch.items_per_group() > wave.size,
             counters: Counters::new(program.chip),
-            claims: Claims::default(),
+            scoreboard: Scoreboard::default(),
             in_flight: InFlight::default(),
             pipeline: Pipeline::new(program, is_kernel),
             callers_registers: is_called.then(|| wave.registers.clone()),
@@ -185,7 +175,7 @@ impl<'a> Monitor<'a> {
         // that a compiler wrote has to be ready for it.
         if is_called && program.is_compiled {
             for operation in monitor.counters.inherit() {
-                monitor.claims.inherit(operation);
+                monitor.scoreboard.inherit(operation);
                 monitor.in_flight.inherit(operation);
             }
         }
@@ -203,10 +193,10 @@ impl<'a> Monitor<'a> {
         let Self { program, reference, has_other_waves, .. } = *self;
         let (instruction, footprint) = (&program.instructions[index], &program.footprints[index]);
         let indexed = match instruction {
-            Instruction::Arithmetic(it) => it.indexed_uses(&footprint.uses, machine),
+            Decoded::Arithmetic(it) => it.indexed_uses(&footprint.uses, machine),
             _ => None,
         };
-        let step = &Step {
+        let step = &Executed {
             program,
             reference,
             index,
@@ -214,42 +204,42 @@ impl<'a> Monitor<'a> {
             footprint,
             uses: indexed.as_deref().unwrap_or(&footprint.uses),
             exec,
-            touches: machine.touches.as_deref().map_or(&[], Vec::as_slice),
+            accesses: machine.accesses.as_deref().map_or(&[], Vec::as_slice),
             wave: machine.wave,
             has_other_waves,
         };
         // Each of these has to see the instruction, whatever the other makes of it.
         let awaited = match instruction {
-            Instruction::Arithmetic(_) => self.claims.check(step, &[], &self.counters),
+            Decoded::Arithmetic(_) => self.scoreboard.check(step, &[], &self.counters),
             _ => self.follow_queues(step),
         };
         awaited.and(self.pipeline.follow(step))?;
-        if !step.touches.is_empty() {
+        if !step.accesses.is_empty() {
             resources::check_accesses(step, self.is_kernel)?;
         }
         if let (true, Some(conduct)) = (self.is_kernel, &footprint.undeclared) {
-            return step.breaks(Rule::UndeclaredRegister, None, conduct.to_string());
+            return step.breaks(MachineRule::UndeclaredRegister, None, conduct.to_string());
         }
         if is_last { self.leave(step) } else { Ok(()) }
     }
 
-    fn follow_queues(&mut self, step: &Step) -> Checked {
-        if let Instruction::Control(Control::Wait(wait)) = step.instruction {
+    fn follow_queues(&mut self, step: &Executed) -> Checked {
+        if let Decoded::Control(Control::Wait(wait)) = step.instruction {
             self.counters.wait(wait);
-            self.claims.release(&self.counters);
+            self.scoreboard.release(&self.counters);
         }
         let parts = self.counters.issue(step);
-        let awaited = self.claims.check(step, &parts, &self.counters);
-        self.claims.add(step, &parts, &self.counters);
+        let awaited = self.scoreboard.check(step, &parts, &self.counters);
+        self.scoreboard.add(step, &parts, &self.counters);
         awaited.and(self.in_flight.follow(step, &parts, &self.counters))
     }
 
-    fn leave(&self, step: &Step) -> Checked {
+    fn leave(&self, step: &Executed) -> Checked {
         // The hardware waits for everything at `s_endpgm`.
-        if matches!(step.instruction, Instruction::Control(Control::End)) {
+        if matches!(step.instruction, Decoded::Control(Control::End)) {
             return Ok(());
         }
-        self.claims.check_return(step, &self.counters)?;
+        self.scoreboard.check_return(step, &self.counters)?;
         convention::check_exec(step, &self.pipeline)?;
         let Some(callers) = &self.callers_registers else { return Ok(()) };
         self.in_flight.check_return(step, &self.counters)?;

@@ -6,17 +6,18 @@
 
 use std::ops::Range;
 
-use super::counters::{Counters, Part, Queue, Ticket};
-use super::{Checked, Rule, Step};
-use crate::isa::chip::sets::*;
-use crate::semantics::emulator::control::{Cache, Control};
-use crate::semantics::emulator::machine::Touch;
-use crate::semantics::emulator::program::Instruction;
-use crate::semantics::emulator::transfer::{Action, Transfer};
+use super::counters::{Counters, QueueEntry, QueuePosition};
+use super::{Checked, Executed, MachineRule};
+use crate::isa::operation::{CacheControl, MemoryAction};
+use crate::isa::{Feature, Queue};
+use crate::semantics::emulator::decode::instruction::Decoded;
+use crate::semantics::emulator::state::machine::LaneAccess;
+use crate::semantics::emulator::units::control::Control;
+use crate::semantics::emulator::units::memory::MemoryInstruction;
 use crate::semantics::memory::Space;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Scope {
+pub(crate) enum ReleaseScope {
     Workgroup,
     /// The agent or the system.
     Device,
@@ -25,7 +26,7 @@ pub(crate) enum Scope {
 /// Which earlier accesses have to be complete.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Release {
-    pub scope: Scope,
+    pub scope: ReleaseScope,
     /// Also those to the other address space: the scope is not `one-as`.
     pub crosses_spaces: bool,
     /// Also global loads. After a fence, llc may issue some that the IR does not have.
@@ -47,27 +48,32 @@ pub(crate) struct Synchronisation {
 /// The last operation of each kind. The earlier ones of its queue complete before it.
 #[derive(Default)]
 pub(super) struct InFlight {
-    local: Option<Ticket>,
-    global_load: Option<Ticket>,
+    local: Option<QueuePosition>,
+    global_load: Option<QueuePosition>,
     /// In [`Queue::Load`], and in [`Queue::Store`].
-    global_writes: [Option<Ticket>; 2],
-    write_back: Option<Ticket>,
+    global_writes: [Option<QueuePosition>; 2],
+    write_back: Option<QueuePosition>,
     /// The last access of all, if an invalidation would make it an acquire.
-    paired: Option<Ticket>,
-    local_acquire: Option<Ticket>,
+    paired: Option<QueuePosition>,
+    local_acquire: Option<QueuePosition>,
     /// The last volatile access to global memory, with what one of its lanes touched first.
-    volatile: Option<(Ticket, Touch)>,
+    volatile: Option<(QueuePosition, LaneAccess)>,
     /// Every load into LDS, with the bytes that it fills.
-    arriving: Vec<(Ticket, Range<u64>)>,
+    arriving: Vec<(QueuePosition, Range<u64>)>,
 }
 
 /// One step, and what is complete by then.
-struct Moment<'a>(&'a Step<'a>, &'a Counters);
+struct WaitCheck<'a>(&'a Executed<'a>, &'a Counters);
 
-impl Moment<'_> {
-    fn needs(&self, tickets: &[Option<Ticket>], rule: Rule, conduct: &str) -> Checked {
+impl WaitCheck<'_> {
+    fn needs(
+        &self,
+        positions: &[Option<QueuePosition>],
+        rule: MachineRule,
+        conduct: &str,
+    ) -> Checked {
         let Self(step, counters) = self;
-        let Some(open) = tickets.iter().flatten().find(|&&it| counters.is_outstanding(it)) else {
+        let Some(open) = positions.iter().flatten().find(|&&it| counters.is_outstanding(it)) else {
             return Ok(());
         };
         let counter = open.queue.counter_name(step.program.chip);
@@ -76,34 +82,39 @@ impl Moment<'_> {
     }
 }
 
-fn is_local(touch: &Touch) -> bool {
-    matches!(touch.address.space(), Space::Local { .. })
+fn is_local(access: &LaneAccess) -> bool {
+    matches!(access.address.space(), Space::Local { .. })
 }
 
-fn is_global(touch: &Touch) -> bool {
-    touch.address.space() == Space::Global
+fn is_global(access: &LaneAccess) -> bool {
+    access.address.space() == Space::Global
 }
 
 impl InFlight {
-    pub fn inherit(&mut self, ticket: Ticket) {
-        if ticket.queue == Queue::Store {
-            self.global_writes[1] = Some(ticket);
+    pub fn inherit(&mut self, position: QueuePosition) {
+        if position.queue == Queue::Store {
+            self.global_writes[1] = Some(position);
         }
     }
 
-    pub fn follow(&mut self, step: &Step, parts: &[Part], counters: &Counters) -> Checked {
-        let now = Moment(step, counters);
+    pub fn follow(
+        &mut self,
+        step: &Executed,
+        parts: &[QueueEntry],
+        counters: &Counters,
+    ) -> Checked {
+        let now = WaitCheck(step, counters);
         match step.instruction {
-            Instruction::Control(Control::Barrier | Control::SignalBarrier) => self.barrier(&now),
-            Instruction::Control(Control::Cache(Cache::WriteBack)) => {
-                self.write_back = Some(parts[0].ticket);
+            Decoded::Control(Control::Barrier | Control::SignalBarrier) => self.barrier(&now),
+            Decoded::Control(Control::Cache(CacheControl::WriteBack)) => {
+                self.write_back = Some(parts[0].position);
                 Ok(())
             }
-            Instruction::Control(Control::Cache(Cache::Invalidate)) => {
+            Decoded::Control(Control::Cache(CacheControl::Invalidate)) => {
                 let acquired = [self.paired, self.local_acquire];
-                now.needs(&acquired, Rule::MissingWaitAtAcquire, "invalidates a cache")
+                now.needs(&acquired, MachineRule::MissingWaitAtAcquire, "invalidates a cache")
             }
-            Instruction::Transfer(transfer) if parts[0].ticket.queue != Queue::Scalar => {
+            Decoded::Transfer(transfer) if parts[0].position.queue != Queue::Scalar => {
                 let checked = (self.check_arrivals(transfer, &now))
                     .and(self.check_order(transfer, &now))
                     .and(self.follow_volatile(parts, &now));
@@ -114,47 +125,51 @@ impl InFlight {
         }
     }
 
-    fn check_arrivals(&mut self, transfer: &Transfer, now: &Moment) -> Checked {
-        self.arriving.retain(|&(ticket, _)| now.1.is_outstanding(ticket));
-        if self.arriving.is_empty() || transfer.action() == Action::LoadIntoLds {
+    fn check_arrivals(&mut self, transfer: &MemoryInstruction, now: &WaitCheck) -> Checked {
+        self.arriving.retain(|&(position, _)| now.1.is_outstanding(position));
+        if self.arriving.is_empty() || transfer.action() == MemoryAction::LoadIntoLds {
             return Ok(());
         }
-        for touch in now.0.touches.iter().filter(|touch| is_local(touch)) {
-            let bytes = touch.bytes();
+        for access in now.0.accesses.iter().filter(|access| is_local(access)) {
+            let bytes = access.bytes();
             let overlaps = |own: &Range<u64>| own.start < bytes.end && bytes.start < own.end;
             let load = self.arriving.iter().find(|(_, own)| overlaps(own)).map(|it| it.0);
-            now.needs(&[load], Rule::MissingWaitForLdsLoad, "uses LDS that a load is to fill")?;
+            now.needs(
+                &[load],
+                MachineRule::MissingWaitForLdsLoad,
+                "uses LDS that a load is to fill",
+            )?;
         }
         Ok(())
     }
 
-    fn check_order(&self, transfer: &Transfer, now: &Moment) -> Checked {
-        let (step, rule) = (now.0, Rule::MissingWaitAtRelease);
-        let Some(touch) = step.touches.iter().find(|it| is_global(it) || is_local(it)) else {
+    fn check_order(&self, transfer: &MemoryInstruction, now: &WaitCheck) -> Checked {
+        let (step, rule) = (now.0, MachineRule::MissingWaitAtRelease);
+        let Some(access) = step.accesses.iter().find(|it| is_global(it) || is_local(it)) else {
             return Ok(());
         };
         let synchronisation = &step.reference.contract().synchronisation;
         let (release, may_publish) = match transfer.action() {
-            Action::Atomic { .. } => (synchronisation.updates, true),
-            Action::Store => (
-                synchronisation.atomic_stores.filter(|_| step.reference.is_flag(touch.address)),
+            MemoryAction::Atomic { .. } => (synchronisation.updates, true),
+            MemoryAction::Store => (
+                synchronisation.atomic_stores.filter(|_| step.reference.is_flag(access.address)),
                 transfer.is_coherent(),
             ),
             _ => (None, false),
         };
-        if is_global(touch) {
+        if is_global(access) {
             let conduct = "goes on from an acquire";
-            now.needs(&[self.local_acquire], Rule::MissingWaitAtAcquire, conduct)?;
+            now.needs(&[self.local_acquire], MachineRule::MissingWaitAtAcquire, conduct)?;
             let write_back = self.write_back.filter(|_| may_publish);
-            now.needs(&[write_back], Rule::MissingWaitForWriteBack, "releases")?;
+            now.needs(&[write_back], MachineRule::MissingWaitForWriteBack, "releases")?;
         }
         let Some(release) = release else { return Ok(()) };
         // Only the workgroup can see LDS, and the operations on it are in one order.
-        let (scope, orders_global, orders_local) = match is_local(touch) {
-            true => (Scope::Workgroup, release.crosses_spaces, false),
+        let (scope, orders_global, orders_local) = match is_local(access) {
+            true => (ReleaseScope::Workgroup, release.crosses_spaces, false),
             false => (release.scope, true, release.crosses_spaces),
         };
-        if scope == Scope::Workgroup && !step.has_other_waves {
+        if scope == ReleaseScope::Workgroup && !step.has_other_waves {
             return Ok(());
         }
         now.needs(&[self.local.filter(|_| orders_local)], rule, "releases")?;
@@ -163,79 +178,85 @@ impl InFlight {
     }
 
     /// The hardware may reorder one lane's accesses to different addresses.
-    fn follow_volatile(&mut self, parts: &[Part], now: &Moment) -> Checked {
+    fn follow_volatile(&mut self, parts: &[QueueEntry], now: &WaitCheck) -> Checked {
         let step = now.0;
-        let is_volatile = |touch: &&Touch| {
-            is_global(touch) && step.reference.starts_volatile_access(touch.address)
+        let is_volatile = |access: &&LaneAccess| {
+            is_global(access) && step.reference.starts_volatile_access(access.address)
         };
-        let Some(&touch) = step.touches.first().filter(is_volatile) else { return Ok(()) };
-        let earlier = self.volatile.replace((parts[0].ticket, touch));
-        let rival = earlier.filter(|(_, it)| it.lane == touch.lane && it.address != touch.address);
+        let Some(&access) = step.accesses.first().filter(is_volatile) else { return Ok(()) };
+        let earlier = self.volatile.replace((parts[0].position, access));
+        let rival =
+            earlier.filter(|(_, it)| it.lane == access.lane && it.address != access.address);
         let conduct = "goes from one volatile access to the next";
-        now.needs(&[rival.map(|it| it.0)], Rule::MissingWaitBetweenVolatiles, conduct)
+        now.needs(&[rival.map(|it| it.0)], MachineRule::MissingWaitBetweenVolatiles, conduct)
     }
 
     /// Those that a release has to wait for. Waves that share a cache see them in order anyway.
-    fn global(&self, release: Release, step: &Step) -> [Option<Ticket>; 3] {
-        let is_needed = release.scope == Scope::Device
+    fn global(&self, release: Release, step: &Executed) -> [Option<QueuePosition>; 3] {
+        let is_needed = release.scope == ReleaseScope::Device
             || step.reference.contract().synchronisation.spans_compute_units;
         let [first, second] = self.global_writes;
         let load = self.global_load.filter(|_| release.covers_loads);
-        [first, second, load].map(|ticket| ticket.filter(|_| is_needed))
+        [first, second, load].map(|position| position.filter(|_| is_needed))
     }
 
-    /// Without a fence, only chips that lack LLVM's `FeatureBackOffBarrier` have to wait.
-    fn barrier(&self, now: &Moment) -> Checked {
-        let (step, rule, conduct) = (now.0, Rule::MissingWaitAtBarrier, "reaches a barrier");
+    /// Without a fence, only chips that cannot back off have to wait.
+    fn barrier(&self, now: &WaitCheck) -> Checked {
+        let (step, rule, conduct) = (now.0, MachineRule::MissingWaitAtBarrier, "reaches a barrier");
         let release = step.reference.contract().synchronisation.barriers;
         if !step.has_other_waves {
             return Ok(());
         }
-        if release.is_some_and(|it| it.crosses_spaces) || step.program.chip.is_among(until(GFX908))
+        if release.is_some_and(|it| it.crosses_spaces)
+            || !step.program.chip.has(Feature::BackOffBarrier)
         {
             now.needs(&[self.local, self.arriving.last().map(|it| it.0)], rule, conduct)?;
         }
         let Some(release) = release else { return Ok(()) };
-        now.needs(&self.global(Release { scope: Scope::Workgroup, ..release }, step), rule, conduct)
+        now.needs(
+            &self.global(Release { scope: ReleaseScope::Workgroup, ..release }, step),
+            rule,
+            conduct,
+        )
     }
 
-    fn record(&mut self, transfer: &Transfer, step: &Step, parts: &[Part]) {
+    fn record(&mut self, transfer: &MemoryInstruction, step: &Executed, parts: &[QueueEntry]) {
         let action = transfer.action();
-        let is_atomic = matches!(action, Action::Atomic { .. });
-        let reaches_global = step.touches.iter().any(is_global);
+        let is_atomic = matches!(action, MemoryAction::Atomic { .. });
+        let reaches_global = step.accesses.iter().any(is_global);
         self.paired = None;
-        for &Part { ticket, .. } in parts.iter().filter(|part| part.lanes != 0) {
-            match ticket.queue {
+        for &QueueEntry { position, .. } in parts.iter().filter(|part| part.lanes != 0) {
+            match position.queue {
                 Queue::Local => {
-                    self.local = Some(ticket);
+                    self.local = Some(position);
                     let acquires = step.reference.contract().synchronisation.updates_acquire;
                     if is_atomic && acquires && step.has_other_waves {
-                        self.local_acquire = Some(ticket);
+                        self.local_acquire = Some(position);
                     }
                 }
                 Queue::Load | Queue::Store if reaches_global => {
-                    if is_atomic || action == Action::Store {
-                        self.global_writes[usize::from(ticket.queue == Queue::Store)] =
-                            Some(ticket);
+                    if is_atomic || action == MemoryAction::Store {
+                        self.global_writes[usize::from(position.queue == Queue::Store)] =
+                            Some(position);
                     } else {
-                        self.global_load = Some(ticket);
+                        self.global_load = Some(position);
                     }
-                    if is_atomic || (action == Action::Load && transfer.is_coherent()) {
-                        self.paired = Some(ticket);
+                    if is_atomic || (action == MemoryAction::Load && transfer.is_coherent()) {
+                        self.paired = Some(position);
                     }
                 }
                 _ => {}
             }
         }
-        if action == Action::LoadIntoLds {
-            let filled = step.touches.iter().filter(|touch| is_local(touch));
-            self.arriving.extend(filled.map(|touch| (parts[0].ticket, touch.bytes())));
+        if action == MemoryAction::LoadIntoLds {
+            let filled = step.accesses.iter().filter(|access| is_local(access));
+            self.arriving.extend(filled.map(|access| (parts[0].position, access.bytes())));
         }
     }
 
     /// The caller takes every counter but that of stores to be zero, and leaves waits out for that.
-    pub fn check_return(&self, step: &Step, counters: &Counters) -> Checked {
+    pub fn check_return(&self, step: &Executed, counters: &Counters) -> Checked {
         let open = [self.local, self.global_writes[0], self.arriving.last().map(|it| it.0)];
-        Moment(step, counters).needs(&open, Rule::MissingWaitOnReturn, "returns")
+        WaitCheck(step, counters).needs(&open, MachineRule::MissingWaitOnReturn, "returns")
     }
 }

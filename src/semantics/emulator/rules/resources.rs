@@ -1,78 +1,57 @@
 //! Keeps code within the registers and the memory that are its own.
 
-use super::{Checked, Rule, Step};
-use crate::isa::chip::Feature;
-use crate::semantics::emulator::descriptor::{Abi, Descriptor};
-use crate::semantics::emulator::footprint::{Counter, Use};
-use crate::semantics::emulator::machine::Touch;
-use crate::semantics::emulator::program::Instruction;
-use crate::semantics::emulator::registers::{Place, SGPRS, VGPRS};
+use super::{Checked, Executed, MachineRule};
+use crate::isa::{Counter, Feature};
+use crate::semantics::emulator::decode::instruction::Decoded;
+use crate::semantics::emulator::load::Abi;
+use crate::semantics::emulator::load::descriptor::KernelDescriptor;
+use crate::semantics::emulator::state::machine::LaneAccess;
+use crate::semantics::emulator::state::registers::PhysReg;
 use crate::semantics::memory::Space;
 use crate::support::text::counted;
 
-/// What a kernel does wrong by running an instruction that names these registers. An index out of
-/// range is poison in the IR, and does no harm.
-pub(in crate::semantics::emulator) fn undeclared_register(
-    uses: &[Use],
-    Descriptor { registers: declared, .. }: &Descriptor,
-) -> Option<Box<str>> {
-    uses.iter().find_map(|used| {
-        let last = used.place.plus(u32::from(used.words) - 1);
-        let (needed, declared, noun) = match last {
-            Place::Vector(index @ ..VGPRS) => (index, declared.vgprs, "VGPR"),
-            Place::Vector(index) => (index - VGPRS, declared.agprs, "AGPR"),
-            Place::Scalar(index @ ..SGPRS) => (index, declared.sgprs, "SGPR"),
-            _ if used.place == Place::VCC && !declared.has_vcc => {
-                return Some("uses vcc, which its descriptor does not reserve".into());
-            }
-            Place::Scalar(_) => return None,
-        };
-        (u32::from(needed) >= declared).then(|| {
-            let (register, declared) = (last.low(32), counted(declared as usize, noun));
-            format!("uses {register}, but declares {declared}").into()
-        })
-    })
-}
-
-pub(super) fn check_accesses(step: &Step, is_kernel: bool) -> Checked {
+pub(super) fn check_accesses(step: &Executed, is_kernel: bool) -> Checked {
     let mut last_reached = None;
-    let mut may_reach = |touch: &Touch| {
+    let mut may_reach = |access: &LaneAccess| {
         // Neighbouring lanes often share a word.
-        let word = touch.address.at(touch.address.offset & !3);
-        last_reached.replace(word) == Some(word) || step.reference.may_reach(touch.address)
+        let word = access.address.at(access.address.offset & !3);
+        last_reached.replace(word) == Some(word) || step.reference.may_reach(access.address)
     };
     let contract = step.reference.contract();
     let descriptor = step.program.descriptor.as_ref().filter(|_| is_kernel);
-    let is_callers =
-        |touch: &Touch| contract.callers_frame.iter().any(|it| it.contains(&touch.address.offset));
-    for touch in step.touches {
-        let exceeds = |declared: u32| touch.bytes().end > u64::from(declared).next_multiple_of(4);
+    let is_callers = |access: &LaneAccess| {
+        contract.callers_frame.iter().any(|it| it.contains(&access.address.offset))
+    };
+    for access in step.accesses {
+        let exceeds = |declared: u32| access.bytes().end > u64::from(declared).next_multiple_of(4);
         let undeclared = |rule, declared: u32| {
-            let (address, declared) = (touch.address, counted(declared as usize, "byte"));
+            let (address, declared) = (access.address, counted(declared as usize, "byte"));
             step.breaks(rule, None, format!("reaches {address}, but declares {declared} there"))
         };
-        match (touch.address.space(), descriptor) {
-            (Space::Global, _) if !touch.is_store && !may_reach(touch) => {
-                let conduct = format!("loads from {}, which the IR does not", touch.address);
-                return step.breaks(Rule::StrayLoad, None, conduct);
+        match (access.address.space(), descriptor) {
+            (Space::Global, _) if !access.is_store && !may_reach(access) => {
+                let conduct = format!("loads from {}, which the IR does not", access.address);
+                return step.breaks(MachineRule::StrayLoad, None, conduct);
             }
             (Space::Local { .. }, Some(it))
-                if exceeds(it.lds_bytes) && !contract.has_dynamic_lds && !may_reach(touch) =>
+                if exceeds(it.lds_bytes) && !contract.has_dynamic_lds && !may_reach(access) =>
             {
-                return undeclared(Rule::UndeclaredLds, it.lds_bytes);
+                return undeclared(MachineRule::UndeclaredLds, it.lds_bytes);
             }
             (Space::Private { .. }, Some(it)) => {
                 let declared = if it.system.scratch_offset { it.scratch_bytes } else { 0 };
                 let may_grow = it.has_dynamic_stack.unwrap_or(contract.has_calls);
                 if !exceeds(declared) {
                     check_flat_scratch(step, it)?;
-                } else if !may_grow && !contract.has_dynamic_stack && !may_reach(touch) {
-                    return undeclared(Rule::UndeclaredScratch, declared);
+                } else if !may_grow && !contract.has_dynamic_stack && !may_reach(access) {
+                    return undeclared(MachineRule::UndeclaredScratch, declared);
                 }
             }
-            (Space::Private { .. }, None) if !is_kernel && touch.is_store && is_callers(touch) => {
+            (Space::Private { .. }, None)
+                if !is_kernel && access.is_store && is_callers(access) =>
+            {
                 let conduct = "stores below its own frame, in its caller's".to_owned();
-                return step.breaks(Rule::CallersFrameChanged, None, conduct);
+                return step.breaks(MachineRule::CallersFrameChanged, None, conduct);
             }
             _ => {}
         }
@@ -82,20 +61,21 @@ pub(super) fn check_accesses(step: &Step, is_kernel: bool) -> Checked {
 
 /// A kernel's prologue has to set it for flat and scratch instructions. Only under `amdhsa` does
 /// the descriptor say from what.
-fn check_flat_scratch(step: &Step, descriptor: &Descriptor) -> Checked {
+fn check_flat_scratch(step: &Executed, descriptor: &KernelDescriptor) -> Checked {
     let chip = step.program.chip;
     let uses_it = step.footprint.counter == Some(Counter::Flat)
-        || matches!(step.instruction, Instruction::Transfer(it) if it.is_flat_scratch());
+        || matches!(step.instruction, Decoded::Transfer(it) if it.is_flat_scratch());
     let is_needed = uses_it && descriptor.abi == Abi::Hsa;
     let base = step.wave.scratch_base.filter(|_| !chip.has(Feature::ArchitectedFlatScratch));
     let Some(base) = base.filter(|_| is_needed) else { return Ok(()) };
-    let held = step.wave.registers.read(Place::FLAT_SCRATCH.low(64), 0);
-    // Before gfx9, the upper word holds an offset in units of 256 bytes.
-    let is_set =
-        if chip.generation < 9 { held >> 32 == (base & 0xffff_ffff) >> 8 } else { held == base };
+    let held = step.wave.registers.read(PhysReg::FLAT_SCRATCH.low(64), 0);
+    let is_set = match chip.has(Feature::FlatScratchIsPointer) {
+        true => held == base,
+        false => held >> 32 == (base & 0xffff_ffff) >> 8,
+    };
     if is_set {
         return Ok(());
     }
     let conduct = "reaches scratch memory, but flat_scratch does not point to its own".to_owned();
-    step.breaks(Rule::FlatScratchNotSet, None, conduct)
+    step.breaks(MachineRule::FlatScratchNotSet, None, conduct)
 }

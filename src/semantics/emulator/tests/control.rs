@@ -9,13 +9,13 @@ const ALL_INPUTS: KernelInputs =
 
 #[test]
 fn a_wave_that_goes_astray_is_stopped() {
-    let stop = |mcpu, code| Call::new(mcpu, code).run().err().unwrap();
+    let stop = |mcpu, code| TestCall::new(mcpu, code).run().err().unwrap();
     assert_eq!(stop("gfx900", ".L0: / s_branch .L0"), Stop::StepLimit);
     for (mcpu, code, fault) in [
-        ("gfx900", "s_trap 2", Fault::Trap),
-        ("gfx900", "s_endpgm", Fault::NoReturn),
-        ("gfx900", "s_mov_b32 s30, 0", Fault::WildJump),
-        ("gfx1201", "s_barrier_wait -1", Fault::UnsignalledBarrier),
+        ("gfx900", "s_trap 2", MachineFault::Trap),
+        ("gfx900", "s_endpgm", MachineFault::NoReturn),
+        ("gfx900", "s_mov_b32 s30, 0", MachineFault::WildJump),
+        ("gfx1201", "s_barrier_wait -1", MachineFault::UnsignalledBarrier),
     ] {
         assert!(matches!(stop(mcpu, code), Stop::Fault { what, .. } if what == fault), "{code}");
     }
@@ -76,12 +76,12 @@ fn a_kernel_runs_from_its_descriptor() {
     for mcpu in ["tahiti", "gfx803", "gfx900", "gfx942", "gfx1030", "gfx1100", "gfx1201"] {
         let (triple, offset) =
             if mcpu == "tahiti" { ("amdgcn", 36) } else { ("amdgcn--amdhsa", 0) };
-        let mut call = Call::of_listing(mcpu, compiled(triple, mcpu, KERNEL));
+        let mut call = TestCall::of_listing(mcpu, compiled(triple, mcpu, KERNEL));
         call.memory.preset(Address::global(KERNARG_ADDRESS + offset), &OUT.to_le_bytes());
         let launch =
             Launch { groups: [2, 1, 1], group_size: [100, 1, 1], wave_size: call.wave_size };
         assert_eq!(
-            call.start(launch, Entry::Kernel { inputs: ALL_INPUTS, only: None }).err(),
+            call.start(launch, EntryPoint::Kernel { inputs: ALL_INPUTS, only: None }).err(),
             None,
             "{mcpu}"
         );
@@ -100,7 +100,7 @@ fn the_bare_triple_declares_sizes_that_are_rounded_up() {
           ret void
         }";
     for (mcpu, lds_bytes) in [("tahiti", 5376), ("gfx1030", 5632), ("gfx1201", 5632)] {
-        let program = Call::of_listing(mcpu, compiled("amdgcn", mcpu, ir)).program();
+        let program = TestCall::of_listing(mcpu, compiled("amdgcn", mcpu, ir)).program();
         let descriptor = program.descriptor().unwrap();
         assert_eq!(descriptor.lds_bytes, lds_bytes, "{mcpu}");
         assert!((2000..2033).contains(&descriptor.scratch_bytes), "{mcpu}");

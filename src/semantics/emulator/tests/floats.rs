@@ -101,7 +101,7 @@ fn special_functions() {
 #[test]
 fn a_mixed_fma_rounds_once_to_f16_where_that_was_measured() {
     let code = "v_fma_mixlo_f16 v0, v0, v1, v2 op_sel_hi:[1,1,1]";
-    let mut call = Call::new("gfx1100", code).vgprs(&[0x3e00, 0x3c01, 0x8001]);
+    let mut call = TestCall::new("gfx1100", code).vgprs(&[0x3e00, 0x3c01, 0x8001]);
     assert_eq!((call.result(), call.observer.assumptions), (0x3e01, Assumptions::default()));
 }
 
@@ -109,7 +109,7 @@ fn a_mixed_fma_rounds_once_to_f16_where_that_was_measured() {
 #[rustfmt::skip]
 fn an_assumption_is_reported_where_it_decides_and_can_be_doubted() {
     use Assumption::*;
-    let cases: [(Assumption, FloatMode, Case, u32); 8] = [
+    let cases: [(Assumption, FloatMode, TestCase, u32); 8] = [
         (MadFlushesProduct, IEEE,
             ("gfx900", "v_mad_f32 v0, v0, 0.5, v0", &[SMALLEST_NORMAL], SMALLEST_NORMAL),
             0xc0_0000),
@@ -129,21 +129,21 @@ fn an_assumption_is_reported_where_it_decides_and_can_be_doubted() {
             ("gfx900", "v_rcp_f32 v0, v0", &[0x4040_0000], 0x3eaa_aaab), 0x3eaa_aaaa),
     ];
     for (assumption, mode, (mcpu, code, words, assumed), otherwise) in cases {
-        let call = |doubted| Call { mode, doubted, ..Call::new(mcpu, code) };
+        let call = |negated| TestCall { mode, negated, ..TestCall::new(mcpu, code) };
         let mut trusting = call(None).vgprs(words);
         assert_eq!(trusting.result(), assumed, "{code}");
         assert_eq!(trusting.observer.assumptions.iter().collect::<Vec<_>>(), [assumption]);
         assert_eq!(call(Some(assumption)).vgprs(words).result(), otherwise, "{code}");
     }
-    let mut exact = Call::new("gfx900", "v_rcp_f32 v0, 4.0 / v_mad_f32 v0, v0, v0, v0");
+    let mut exact = TestCall::new("gfx900", "v_rcp_f32 v0, 4.0 / v_mad_f32 v0, v0, v0, v0");
     assert_eq!((exact.result(), exact.observer.assumptions), (0x3ea0_0000, Assumptions::default()));
 }
 
 #[test]
 fn a_median_orders_the_zeros_unless_that_is_doubted() {
-    let median = |doubted| {
-        let call = Call::new("gfx900", "v_med3_f32 v0, v0, v0, 0");
-        Call { doubted, ..call }.vgprs(&[0x8000_0000]).result()
+    let median = |negated| {
+        let call = TestCall::new("gfx900", "v_med3_f32 v0, v0, v0, 0");
+        TestCall { negated, ..call }.vgprs(&[0x8000_0000]).result()
     };
     assert_eq!([None, Some(Assumption::MedianOrdersZeros)].map(median), [0x8000_0000, 0]);
 }

@@ -79,7 +79,7 @@ fn scalar_instructions_set_scc_by_their_own_rules() {
     ];
     for (code, scc) in cases {
         let code = format!("{code} / s_cselect_b32 s0, 1, 0 / v_mov_b32 v0, s0");
-        assert_eq!(Call::new("gfx900", &code).result(), scc, "{code}");
+        assert_eq!(TestCall::new("gfx900", &code).result(), scc, "{code}");
     }
 }
 

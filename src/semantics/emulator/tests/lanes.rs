@@ -6,7 +6,7 @@ const OLD: u32 = 999;
 
 /// `v0` starts as [`OLD`] and `v1` as the lane's number.
 fn lanes(mcpu: &str, wave_size: u32, code: &str) -> Vec<u32> {
-    let call = Call { wave_size, ..Call::new(mcpu, code) };
+    let call = TestCall { wave_size, ..TestCall::new(mcpu, code) };
     call.vgprs(&[OLD]).vgpr(1, |lane| lane as u32).lanes()
 }
 

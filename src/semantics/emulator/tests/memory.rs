@@ -7,12 +7,12 @@ use crate::semantics::memory::{Address, Space};
 const BASE: u32 = 0x1000;
 
 /// `v[2:3]` and `s[0:3]` point at eight bytes that count up from 0x80.
-fn call(mcpu: &str, code: &str) -> Call {
-    let mut call = Call::new(mcpu, code).vgprs(&[0x1111_2222, 0, BASE, 0]);
+fn call(mcpu: &str, code: &str) -> TestCall {
+    let mut call = TestCall::new(mcpu, code).vgprs(&[0x1111_2222, 0, BASE, 0]);
     call.memory.preset(Address::global(BASE.into()), &[128, 129, 130, 131, 132, 133, 134, 135]);
     let resource = Resource::new(call.chip, BASE.into(), 0, 8, false);
-    call.arguments.extend((0..4).map(|index| Argument {
-        register: Register::Sgpr(index),
+    call.arguments.extend((0..4).map(|index| RegisterArgument {
+        register: Gpr::Sgpr(index),
         bits: u32::MAX,
         lanes: [(resource.0 >> (32 * index)) as u32; 64],
     }));
@@ -61,7 +61,7 @@ fn atomics_go_up_the_lanes_and_return_only_when_asked() {
     let appended = "s_mov_b32 m0, 0 / ds_write_b32 v1, v1 / ds_append v0 / ds_consume v0";
     assert_eq!(call("gfx900", appended).lanes(), [64; 64]);
     let misaligned = call("gfx900", "ds_add_u32 v1, v1 offset:2").run().err();
-    assert!(matches!(misaligned, Some(Stop::Fault { what: Fault::MisalignedAtomic, .. })));
+    assert!(matches!(misaligned, Some(Stop::Fault { what: MachineFault::MisalignedAtomic, .. })));
 }
 
 #[test]
@@ -77,9 +77,9 @@ fn gfx11_turned_the_operands_of_a_compare_and_store_around() {
 
 #[test]
 fn whether_an_atomic_add_keeps_a_denormal_depends_on_the_chip() {
-    let sum = |mcpu, doubted| {
+    let sum = |mcpu, negated| {
         let code = "global_atomic_add_f32 v[2:3], v0, off";
-        let mut call = Call { doubted, ..Call::new(mcpu, code) }.vgprs(&[1, 0, BASE, 0]);
+        let mut call = TestCall { negated, ..TestCall::new(mcpu, code) }.vgprs(&[1, 0, BASE, 0]);
         call.memory.preset(Address::global(BASE.into()), &[0; 4]);
         call.run().unwrap();
         call.memory.number(Address::global(BASE.into()), 4)
@@ -100,13 +100,13 @@ fn both_kinds_of_stack_give_each_lane_its_own_bytes() {
         ),
         ("gfx1100", "scratch_store_b32 off, v0, s32 offset:8"),
     ] {
-        let mut call = Call::new(mcpu, code).vgpr(0, |lane| lane as u32);
+        let mut call = TestCall::new(mcpu, code).vgpr(0, |lane| lane as u32);
         call.run().unwrap();
         let slot = Address::new(Space::Private { work_item: 5 }, STACK_POINTER.into());
         assert_eq!(call.memory.number(slot.plus(8), 4), 5, "{mcpu}");
     }
-    let unscaled = Call::new("gfx900", "buffer_store_dword v0, off, s[0:3], 4").run().err();
-    assert!(matches!(unscaled, Some(Stop::Fault { what: Fault::ForeignScratch, .. })));
+    let unscaled = TestCall::new("gfx900", "buffer_store_dword v0, off, s[0:3], 4").run().err();
+    assert!(matches!(unscaled, Some(Stop::Fault { what: MachineFault::ForeignScratch, .. })));
 }
 
 #[test]
@@ -124,11 +124,11 @@ fn a_load_for_all_lanes_at_once_gives_what_it_gives_lane_by_lane() {
             (rng.u64(..), [0, u32::MAX - 70][rng.usize(..2)], rng.u32(1..200));
         let offsets: [u32; 64] = std::array::from_fn(|_| start.wrapping_add(rng.u32(..spread)));
         let [at_once, lane_by_lane] = [None, Some(Trace::sliceable())].map(|trace| {
-            let mut call = Call { exec, ..call("gfx900", code).vgpr(2, |lane| offsets[lane]) };
+            let mut call = TestCall { exec, ..call("gfx900", code).vgpr(2, |lane| offsets[lane]) };
             call.observer.trace = trace;
             let finish = call.run().unwrap();
             let lanes = itertools::iproduct!(0..4, 0..64);
-            lanes.map(|(index, lane)| finish.read(Register::Vgpr(index), lane)).collect::<Vec<_>>()
+            lanes.map(|(index, lane)| finish.read(Gpr::Vgpr(index), lane)).collect::<Vec<_>>()
         });
         assert_eq!(at_once, lane_by_lane, "{code}");
     }

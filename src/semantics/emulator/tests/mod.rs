@@ -1,40 +1,35 @@
 //! Runs short listings, and what llc makes of short functions.
 
-mod chips;
 mod control;
 mod floats;
 mod integers;
 mod lanes;
 mod memory;
-mod oracle;
 mod refusals;
-pub(super) mod sequences;
+mod sequences;
 mod traces;
 
-use std::io::{Seek, Write};
-use std::process::{Command, Output};
-
 use super::*;
-use crate::isa::Flushing;
-use crate::isa::chip::Chip;
+use crate::isa::{Assumption, Chip, Flushing};
 use crate::semantics::memory::Memory;
+use crate::support::testing::llvm;
 
 const IEEE: FloatMode = FloatMode::IEEE;
 
 /// The start of a function `f`, with all lanes active and the lane's number in `v31`.
-struct Call {
+struct TestCall {
     chip: Chip,
     wave_size: u32,
     listing: String,
     mode: FloatMode,
-    doubted: Option<Assumption>,
+    negated: Option<Assumption>,
     exec: u64,
-    arguments: Vec<Argument>,
+    arguments: Vec<RegisterArgument>,
     memory: Memory,
     observer: Observer,
 }
 
-impl Call {
+impl TestCall {
     /// `code` has ` / ` between its lines, and need not return.
     fn new(mcpu: &str, code: &str) -> Self {
         let body = code.replace(" / ", "\n");
@@ -48,7 +43,7 @@ impl Call {
             wave_size: chip.default_wave_size(),
             listing,
             mode: IEEE,
-            doubted: None,
+            negated: None,
             exec: u64::MAX,
             arguments: Vec::new(),
             memory: Memory::default(),
@@ -58,7 +53,7 @@ impl Call {
 
     fn vgpr(mut self, index: u16, of_lane: impl FnMut(usize) -> u32) -> Self {
         let lanes = std::array::from_fn(of_lane);
-        self.arguments.push(Argument { register: Register::Vgpr(index), bits: u32::MAX, lanes });
+        self.arguments.push(RegisterArgument { register: Gpr::Vgpr(index), bits: u32::MAX, lanes });
         self
     }
 
@@ -67,12 +62,12 @@ impl Call {
         (0..).zip(words).fold(self, |call, (index, &word)| call.vgpr(index, |_| word))
     }
 
-    fn program(&self) -> Program {
+    fn program(&self) -> MachineProgram {
         let image = Image::load(&self.listing, &Default::default());
-        Program::decode(&image, "f", self.chip, self.wave_size, self.doubted).unwrap()
+        MachineProgram::decode(&image, "f", self.chip, self.wave_size, self.negated).unwrap()
     }
 
-    fn start(&mut self, launch: Launch, entry: Entry) -> Result<Finish, Stop> {
+    fn start(&mut self, launch: Launch, entry: EntryPoint) -> Result<Finish, Stop> {
         let (program, mode, arguments) = (self.program(), self.mode, &self.arguments);
         program.preset(&mut self.memory);
         let start =
@@ -85,13 +80,13 @@ impl Call {
         let launch = Launch { groups: [1; 3], group_size: [wave_size, 1, 1], wave_size };
         let wave =
             WaveId { workgroup: 0, index: 0, exec: self.exec & u64::MAX >> (64 - wave_size) };
-        self.start(launch, Entry::Function { wave, implicit_arguments: 0 })
+        self.start(launch, EntryPoint::Function { wave, implicit_arguments: 0 })
     }
 
     /// What `v0` holds in the end.
     fn lanes(&mut self) -> Vec<u32> {
         let finish = self.run().unwrap_or_else(|stop| panic!("{stop:?} in {}", self.listing));
-        (0..self.wave_size as usize).map(|lane| finish.read(Register::Vgpr(0), lane)).collect()
+        (0..self.wave_size as usize).map(|lane| finish.read(Gpr::Vgpr(0), lane)).collect()
     }
 
     fn result(&mut self) -> u32 {
@@ -100,22 +95,15 @@ impl Call {
 }
 
 /// The chip, the code, the words from `v0` on, and what `v0` holds afterwards in lane 0.
-type Case = (&'static str, &'static str, &'static [u32], u32);
+type TestCase = (&'static str, &'static str, &'static [u32], u32);
 
 #[track_caller]
-fn assert_cases(mode: FloatMode, cases: &[Case]) {
+fn assert_cases(mode: FloatMode, cases: &[TestCase]) {
     let wrong = cases.iter().filter_map(|&(mcpu, code, words, expected)| {
-        let found = Call { mode, ..Call::new(mcpu, code) }.vgprs(words).result();
+        let found = TestCall { mode, ..TestCall::new(mcpu, code) }.vgprs(words).result();
         (found != expected).then(|| format!("{mcpu} {code} {words:x?}: {found:#x}"))
     });
     assert_eq!(wrong.collect::<Vec<_>>(), [""; 0]);
-}
-
-fn llvm(program: &str, flags: &[&str], input: &str) -> Output {
-    let mut file = tempfile::tempfile().unwrap();
-    file.write_all(input.as_bytes()).and_then(|()| file.rewind()).unwrap();
-    let output = Command::new(program).args(flags).stdin(file).output();
-    output.unwrap_or_else(|error| panic!("{program} is needed: {error}"))
 }
 
 fn compiled(triple: &str, mcpu: &str, ir: &str) -> String {

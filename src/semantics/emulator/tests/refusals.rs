@@ -3,7 +3,6 @@
 use fastrand::Rng;
 
 use super::*;
-use crate::semantics::emulator::table::ROWS;
 
 #[test]
 #[rustfmt::skip]
@@ -30,7 +29,7 @@ fn nothing_is_ignored() {
         ("gfx1100", "v_dual_or_b32 v0, v0, v0 :: v_dual_mov_b32 v1, 0",
             "the dual issue of `v_dual_or_b32` and `v_dual_mov_b32`"),
     ] {
-        let stop = Call::new(mcpu, code).run().err();
+        let stop = TestCall::new(mcpu, code).run().err();
         let Some(Stop::Unmodelled(Unmodelled::Thing(found))) = stop else {
             panic!("{code}: {stop:?}")
         };
@@ -40,7 +39,7 @@ fn nothing_is_ignored() {
 
 #[test]
 fn what_is_not_reached_does_not_count() {
-    let mut call = Call::new("gfx900", "s_branch .L0 / image_load v0 / .L0: / v_mov_b32 v0, 3");
+    let mut call = TestCall::new("gfx900", "s_branch .L0 / image_load v0 / .L0: / v_mov_b32 v0, 3");
     assert_eq!(call.result(), 3);
     assert_eq!((call.observer.executed_count(), call.program().instruction_count()), (3, 4));
 }
@@ -54,14 +53,14 @@ fn any_instruction_with_any_operands_ends_without_a_panic() {
     let words = |text: &'static str| text.split_whitespace().collect::<Vec<_>>();
     let (operands, modifiers, mut rng) = (words(OPERANDS), words(MODIFIERS), Rng::with_seed(1));
     let mut finished = 0;
-    for mnemonic in ROWS.keys() {
+    for mnemonic in crate::isa::mnemonics() {
         for mcpu in ["tahiti", "gfx950", "gfx1030", "gfx1201"].repeat(10) {
             let count = rng.usize(2..5);
             let chosen = (0..count).map(|at| operands[rng.usize(..[8, operands.len()][at.min(1)])]);
             let chosen = chosen.collect::<Vec<_>>().join(", ");
             let modifier = modifiers.get(rng.usize(..3 * modifiers.len())).unwrap_or(&"");
             let code = format!("{mnemonic} {chosen} {modifier}");
-            finished += usize::from(Call::new(mcpu, &code).run().is_ok());
+            finished += usize::from(TestCall::new(mcpu, &code).run().is_ok());
         }
     }
     assert!(finished > 1000, "only {finished} were well-formed");

@@ -3,20 +3,8 @@
 use fastrand::Rng;
 
 use super::*;
-use crate::isa::float::Format;
+use crate::isa::float::{Format, hard_float};
 use crate::support::bits::narrow::mask;
-
-/// Any sign and exponent, with a fraction that is random or nearly empty or nearly full.
-pub(crate) fn hard_float(rng: &mut Rng, format: Format) -> u64 {
-    let fraction_bits = format.precision() - 1;
-    let largest = mask(format.bits() - format.precision());
-    let near = [0, largest / 2, largest][rng.usize(..3)];
-    let exponent = if rng.bool() { rng.u64(..) } else { (near + rng.u64(..8)).wrapping_sub(4) };
-    let sparse = rng.u64(..) & rng.u64(..) & rng.u64(..) & rng.u64(..) & rng.u64(..);
-    let fraction = [rng.u64(..), sparse, !sparse, rng.u64(..4)][rng.usize(..4)];
-    let sign = u64::from(rng.bool()) << (format.bits() - 1);
-    sign | (exponent & largest) << fraction_bits | fraction & mask(fraction_bits)
-}
 
 const NEAREST: &[Option<Assumption>] = &[None];
 const EITHER_NEIGHBOUR: &[Option<Assumption>] = &[None, Some(Assumption::ApproximationsAreNearest)];
@@ -24,7 +12,7 @@ const EITHER_NEIGHBOUR: &[Option<Assumption>] = &[None, Some(Assumption::Approxi
 fn assert_computes(
     ty: &str,
     body: &str,
-    doubts: &[Option<Assumption>],
+    negations: &[Option<Assumption>],
     bits: u32,
     draw: impl Fn(&mut Rng) -> u64,
     is_right: impl Fn(u64, u64, u64) -> bool,
@@ -33,9 +21,9 @@ fn assert_computes(
     let (words, mut rng) = (bits.div_ceil(32) as u16, Rng::with_seed(1));
     for mcpu in ["tahiti", "gfx900", "gfx1100"] {
         let listing = compiled("amdgcn", mcpu, &ir);
-        for &doubted in doubts.iter().cycle().take(100) {
+        for &negated in negations.iter().cycle().take(100) {
             let inputs: [[u64; 64]; 2] = [(); 2].map(|()| [(); 64].map(|()| draw(&mut rng)));
-            let mut call = Call { doubted, ..Call::of_listing(mcpu, listing.clone()) };
+            let mut call = TestCall { negated, ..TestCall::of_listing(mcpu, listing.clone()) };
             for index in 0..2 * words {
                 let (input, shift) = (inputs[usize::from(index / words)], 32 * (index % words));
                 call = call.vgpr(index, |lane| (input[lane] >> shift) as u32);
@@ -44,11 +32,11 @@ fn assert_computes(
             for (lane, (a, b)) in
                 (0..call.wave_size as usize).zip(inputs[0].into_iter().zip(inputs[1]))
             {
-                let [low, high] = [0, 1].map(|it| u64::from(finish.read(Register::Vgpr(it), lane)));
+                let [low, high] = [0, 1].map(|it| u64::from(finish.read(Gpr::Vgpr(it), lane)));
                 let found = (high << 32 | low) & mask(bits);
                 assert!(
                     is_right(a, b, found),
-                    "{mcpu} {doubted:?} {body}: {a:#x} {b:#x} {found:#x}"
+                    "{mcpu} {negated:?} {body}: {a:#x} {b:#x} {found:#x}"
                 );
             }
         }
@@ -59,14 +47,14 @@ fn assert_rounds_correctly(
     ty: &str,
     format: Format,
     body: &str,
-    doubts: &[Option<Assumption>],
+    negations: &[Option<Assumption>],
     exact: fn(f64, f64) -> f64,
 ) {
     let is_right = |a, b, found| {
         let expected = exact(format.decode(a), format.decode(b));
         format.encode(expected) == format.encode(format.decode(found))
     };
-    assert_computes(ty, body, doubts, format.bits(), |rng| hard_float(rng, format), is_right);
+    assert_computes(ty, body, negations, format.bits(), |rng| hard_float(rng, format), is_right);
 }
 
 /// Where the divisor's fraction is all ones, only the nearest reciprocal converges.

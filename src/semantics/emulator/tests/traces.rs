@@ -1,10 +1,11 @@
 //! What a run tells its observer, and what a decoded instruction tells about itself.
 
 use super::*;
-use crate::semantics::emulator::footprint::{Counter, Role};
+use crate::isa::Counter;
+use crate::semantics::emulator::state::uses::UseKind;
 
 fn traced(code: &str) -> Trace {
-    let mut call = Call::new("gfx900", code).vgpr(0, |lane| lane as u32);
+    let mut call = TestCall::new("gfx900", code).vgpr(0, |lane| lane as u32);
     call.observer.trace = Some(Trace::sliceable());
     call.run().unwrap();
     call.observer.trace.unwrap()
@@ -26,7 +27,7 @@ fn a_slice_follows_a_value_through_memory_and_across_lanes() {
         "v_lshlrev_b32 v1, 2, v0 / v_mov_b32 v5, 0 / v_cvt_f32_u32 v2, v0 / ds_write_b32 v1, v2 \
         / v_mov_b32 v3, 12 / ds_read_b32 v0, v3",
     );
-    let slice = trace.slice(&[Observed::Register { work_item: 1, register: Register::Vgpr(0) }]);
+    let slice = trace.slice(&[Observed::Register { work_item: 1, register: Gpr::Vgpr(0) }]);
     let steps =
         slice.steps.iter().map(|step| step.to_string().split("; ").skip(1).collect::<String>());
     // The first three are work-item 3's.
@@ -43,22 +44,15 @@ fn a_slice_follows_a_value_through_memory_and_across_lanes() {
 #[test]
 fn an_instruction_knows_its_registers_and_its_counter() {
     let code = "global_load_dwordx2 v[0:1], v2, s[4:5] / s_addc_u32 s0, s1, 0";
-    let program = Call::new("gfx900", code).program();
+    let program = TestCall::new("gfx900", code).program();
     let described = |index: usize| {
         let footprint = &program.footprints[index];
         let names = |role| {
             let uses = footprint.uses.iter().filter(|it| it.role == role);
             uses.map(|it| it.place.low(32 * u32::from(it.words)).to_string()).collect::<Vec<_>>()
         };
-        (names(Role::Written).join(" "), names(Role::Read).join(" "), footprint.counter)
+        (names(UseKind::Written).join(" "), names(UseKind::Read).join(" "), footprint.counter)
     };
     assert_eq!(described(0), ("v[0:1]".into(), "v2 s[4:5]".into(), Some(Counter::Vector)));
     assert_eq!(described(1), ("s0 scc".into(), "s1 scc".into(), None));
-}
-
-#[test]
-fn a_lane_function_is_its_instruction() {
-    let function = |name| lane_function(name, Chip::named("gfx1100").unwrap(), IEEE).unwrap();
-    assert_eq!(function("v_cvt_pk_u16_u32").call([0x1_0000, 2, 0], false), (0x2_ffff, false));
-    assert_eq!(function("v_add_co_ci_u32").call([u64::MAX, 0, 0], true), (0, true));
 }

@@ -1,7 +1,7 @@
 //! What an operation computes for one work-item.
 
 use super::Executor;
-use crate::semantics::emulator::LaneFunction;
+use crate::isa::LaneFunction;
 use crate::semantics::interpreter::Discard;
 use crate::semantics::interpreter::choices::{ChoicePoint, Strategy, Taint};
 use crate::semantics::interpreter::floats::Floats;
@@ -199,7 +199,7 @@ fn instruction(function: &LaneFunction, operands: &[StateValue], kind: Kind) -> 
         return if has_poison { StateValue::POISON } else { StateValue::UNDEF };
     }
     let bits = |n: usize| operands.get(n).map_or(0, |operand| operand.bits as u64);
-    let (result, _) = function.call([bits(0), bits(1), bits(2)], bits(3) != 0);
+    let result = function.call([bits(0), bits(1), bits(2)], bits(3) != 0);
     let bits = u128::from(result) & mask(kind.bits());
     match kind.format().filter(|format| format.decode(result).is_nan()) {
         Some(format) => StateValue::nan(format, true),

@@ -1,7 +1,7 @@
 //! The evidence of races and of accesses out of bounds, from kernels as they are written.
 
 use super::*;
-use crate::isa::chip::Chip;
+use crate::isa::Chip;
 use crate::isa::{FloatMode, Flushing};
 use crate::languages::ir::Module;
 use crate::semantics::interpreter::{InputRole, Setting};

@@ -5,10 +5,10 @@ use super::calls::Intrinsic;
 use super::floats::{applied, format_of};
 use super::memory::MemoryOperand;
 use super::{Body, IntrinsicResults, Lowered, ScalarRef, malformed};
+use crate::isa::LaneFunction;
 use crate::isa::float::Format;
 use crate::languages::ir::{AtomicOp, Flags, IntPredicate};
 use crate::semantics::Unmodelled;
-use crate::semantics::emulator::{LaneFunction, lane_function};
 use crate::semantics::interpreter::floats::{
     Accuracy, Elementary, MathFunction, ResultKind, Underflow,
 };
@@ -44,64 +44,6 @@ const TIMING: [&str; 22] = [
     "iglp.opt",
     "wave.barrier",
     "s.barrier.signal",
-];
-
-/// The intrinsics that are defined as an instruction: its names, of which a chip has one, and how
-/// many of the arguments are its operands. `*` stands for the first argument's width.
-const INSTRUCTIONS: &[(&str, &[&str], usize)] = &[
-    ("ubfe", &["v_bfe_u32"], 3),
-    ("sbfe", &["v_bfe_i32"], 3),
-    ("mul.u24", &["v_mul_u32_u24"], 2),
-    ("mul.i24", &["v_mul_i32_i24"], 2),
-    ("mulhi.u24", &["v_mul_hi_u32_u24"], 2),
-    ("mulhi.i24", &["v_mul_hi_i32_i24"], 2),
-    ("alignbyte", &["v_alignbyte_b32"], 3),
-    ("perm", &["v_perm_b32"], 3),
-    ("lerp", &["v_lerp_u8"], 3),
-    ("sad.u8", &["v_sad_u8"], 3),
-    ("sad.hi.u8", &["v_sad_hi_u8"], 3),
-    ("sad.u16", &["v_sad_u16"], 3),
-    ("msad.u8", &["v_msad_u8"], 3),
-    ("qsad.pk.u16.u8", &["v_qsad_pk_u16_u8"], 3),
-    ("mqsad.pk.u16.u8", &["v_mqsad_pk_u16_u8"], 3),
-    ("sffbh", &["v_ffbh_i32", "v_cls_i32"], 1),
-    ("s.wqm", &["s_wqm_b*"], 1),
-    ("s.quadmask", &["s_quadmask_b*"], 1),
-    ("s.bitreplicate", &["s_bitreplicate_b64_b32"], 1),
-    ("sdot2", &["v_dot2_i32_i16"], 3),
-    ("udot2", &["v_dot2_u32_u16"], 3),
-    ("sdot4", &["v_dot4_i32_iu8", "v_dot4_i32_i8"], 3),
-    ("udot4", &["v_dot4_u32_u8"], 3),
-    ("sdot8", &["v_dot8_i32_iu4", "v_dot8_i32_i4"], 3),
-    ("udot8", &["v_dot8_u32_u4"], 3),
-    ("sudot4", &["v_dot4_i32_iu8"], 3),
-    ("sudot8", &["v_dot8_i32_iu4"], 3),
-    ("bitop3", &["v_bitop3_b*"], 3),
-    ("cvt.pk.u16", &["v_cvt_pk_u16_u32"], 2),
-    ("cvt.pk.i16", &["v_cvt_pk_i16_i32"], 2),
-    ("cvt.pk.u8.f32", &["v_cvt_pk_u8_f32"], 3),
-    ("cvt.pknorm.u16", &["v_cvt_pknorm_u16_f32", "v_cvt_pk_norm_u16_f32"], 2),
-    ("cvt.pknorm.i16", &["v_cvt_pknorm_i16_f32", "v_cvt_pk_norm_i16_f32"], 2),
-    ("cvt.pkrtz", &["v_cvt_pkrtz_f16_f32", "v_cvt_pk_rtz_f16_f32"], 2),
-    ("cvt.off.f32.i4", &["v_cvt_off_f32_i4"], 1),
-    ("class", &["v_cmp_class_f*"], 2),
-    ("fract", &["v_fract_f*"], 1),
-    ("frexp.mant", &["v_frexp_mant_f*"], 1),
-    ("frexp.exp", &["v_frexp_exp_i32_f*", "v_frexp_exp_i16_f*"], 1),
-    ("ldexp", &["v_ldexp_f*"], 2),
-    ("fmed3", &["v_med3_f*", "v_med3_num_f*"], 3),
-    ("fmul.legacy", &["v_mul_legacy_f32", "v_mul_dx9_zero_f32"], 2),
-    ("fma.legacy", &["v_fma_legacy_f32", "v_fma_dx9_zero_f32"], 3),
-    ("fmad.ftz", &["v_mad_f*"], 3),
-    ("div.fixup", &["v_div_fixup_f*"], 3),
-    ("div.fmas", &["v_div_fmas_f*"], 4),
-    ("trig.preop", &["v_trig_preop_f64"], 2),
-    ("sin", &["v_sin_f*"], 1),
-    ("cos", &["v_cos_f*"], 1),
-    ("cubeid", &["v_cubeid_f32"], 3),
-    ("cubema", &["v_cubema_f32"], 3),
-    ("cubesc", &["v_cubesc_f32"], 3),
-    ("cubetc", &["v_cubetc_f32"], 3),
 ];
 
 fn axis(name: &str, prefix: &str) -> Option<usize> {
@@ -248,10 +190,7 @@ impl Body<'_, '_> {
     }
 
     fn instruction_intrinsic(&mut self, name: &str, call: &Intrinsic) -> IntrinsicResults {
-        let Some(&(_, mnemonics, count)) = INSTRUCTIONS.iter().find(|(own, ..)| *own == name)
-        else {
-            return Ok(None);
-        };
+        let Some(count) = LaneFunction::operand_count(name) else { return Ok(None) };
         let mut operands = Vec::new();
         // These two give each vector's sign before it.
         let places: &[usize] = if name.starts_with("sudot") { &[1, 3, 4] } else { &[0, 1, 2, 3] };
@@ -274,10 +213,8 @@ impl Body<'_, '_> {
             // The scalar and the vector instruction differ in a field of 32 bits or more.
             operands[2] = self.restrict_to_ranges(operands[2], &[0, 32]);
         }
-        let (setting, width) = (self.builder.setting, operands[0].kind.bits().to_string());
-        let mut known = mnemonics.iter().map(|name| name.replace('*', &width));
-        let Some(function) =
-            known.find_map(|name| lane_function(&name, setting.chip, setting.mode).ok())
+        let (setting, bits) = (self.builder.setting, operands[0].kind.bits());
+        let Some(function) = LaneFunction::of_intrinsic(name, bits, setting.chip, setting.mode)
         else {
             return Ok(None);
         };

@@ -5,6 +5,7 @@ use rustc_hash::FxHashMap;
 use super::calls::Intrinsic;
 use super::intrinsics::integer_pair;
 use super::{Body, Lowered, ScalarRef, malformed};
+use crate::isa::Feature;
 use crate::languages::ir::{Flags, FloatPredicate, IntPredicate};
 use crate::semantics::Unmodelled;
 use crate::semantics::dpp::Dpp;
@@ -199,10 +200,10 @@ impl Body<'_, '_> {
         self.map([value], |body, [value]| Ok(body.read_lane(value, source)))
     }
 
-    /// The lane that a byte address names. On gfx10 and gfx11 each half of a wave is on its own.
+    /// The lane that a byte address names.
     fn lane_at(&mut self, address: ScalarRef) -> ScalarRef {
         let setting = self.builder.setting;
-        let reach = if matches!(setting.chip.generation, 10 | 11) { 32 } else { setting.wave_size };
+        let reach = if setting.chip.has(Feature::HalfWavePermute) { 32 } else { setting.wave_size };
         let (index, lane) = (self.with_number(SHIFT_RIGHT, address, 2), self.lane(address.kind));
         let within = self.with_number(IntOp::And, index, (reach - 1).into());
         let half = self.with_number(IntOp::And, lane, (!(reach - 1)).into());

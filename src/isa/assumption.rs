@@ -1,0 +1,53 @@
+//! The hardware facts that no manual or measurement settles.
+
+use strum::VariantArray;
+
+/// To learn whether a verdict rests on one, the code runs again with that one negated.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, strum::Display, VariantArray)]
+pub(crate) enum Assumption {
+    #[strum(to_string = "v_mad flushes a denormal product before it adds")]
+    MadFlushesProduct,
+    #[strum(to_string = "v_mad_f16 rounds twice")]
+    MadF16RoundsTwice,
+    #[strum(to_string = "v_mad_mix flushes f16 inputs and outputs in every mode")]
+    MadMixFlushesHalves,
+    #[strum(to_string = "the f16 mode, not the f32 mode, governs the f16 inputs of v_fma_mix")]
+    FmaMixFollowsHalfMode,
+    #[strum(
+        to_string = "v_fma_mixlo and v_fma_mixhi round once, as they do on gfx1036 and gfx1100"
+    )]
+    FmaMixRoundsOnce,
+    #[strum(to_string = "a negative result that underflows under an output modifier becomes +0")]
+    OmodUnderflowIsPositive,
+    #[strum(to_string = "an integer instruction ignores the neg and abs modifiers")]
+    IntegersIgnoreNegation,
+    #[strum(
+        to_string = "v_rcp, v_rsq, v_sqrt, v_exp, v_log, v_sin and v_cos give the nearest float"
+    )]
+    ApproximationsAreNearest,
+    #[strum(to_string = "an atomic f32 add flushes its inputs, as the manual says and LLVM denies")]
+    AtomicAddFlushesInputs,
+    #[strum(to_string = "v_med3 puts -0 below +0, as LLVM says and the manual denies")]
+    MedianOrdersZeros,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Assumptions(u32);
+
+impl Assumptions {
+    pub fn with(self, assumption: Assumption) -> Self {
+        Self(self.0 | 1 << assumption as u32)
+    }
+
+    pub fn contains(self, assumption: Assumption) -> bool {
+        self.with(assumption) == self
+    }
+
+    pub fn union(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+
+    pub fn iter(self) -> impl Iterator<Item = Assumption> {
+        Assumption::VARIANTS.iter().copied().filter(move |&assumption| self.contains(assumption))
+    }
+}

@@ -1,0 +1,184 @@
+//! What tells chips apart, and which chips have it.
+//!
+//! Where LLVM has a subtarget feature or a predicate for the same thing, the name follows LLVM's.
+
+use super::sets::*;
+
+/// Declares each feature together with its chips.
+macro_rules! features {
+    ($($(#[$doc:meta])* $name:ident: $chips:expr,)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::VariantArray)]
+        pub(crate) enum Feature {
+            $($(#[$doc])* $name,)*
+        }
+
+        impl Feature {
+            /// Those that have it by default.
+            pub(super) fn chips(self) -> Chips {
+                match self {
+                    $(Self::$name => $chips,)*
+                }
+            }
+        }
+    };
+}
+
+features! {
+    // Waves and registers.
+
+    /// A wave has 32 lanes, unless it asks for 64.
+    Wave32: since(GFX10),
+    /// The waves of a workgroup may run on two compute units, with a cache each.
+    WorkgroupProcessors: since(GFX10),
+    /// Every wave has all SGPRs and VCC, whatever its kernel declares.
+    FixedSgprAllocation: since(GFX10),
+    /// AGPRs.
+    Accumulators: GFX908.to(GFX950),
+    /// VGPRs and AGPRs share one register file.
+    UnifiedVgprFile: GFX90A | GFX94X,
+    /// The halves of a VGPR have names, such as `v0.h`.
+    True16: since(GFX11),
+    /// A bit of MODE has M0 added to the numbers of VGPRs.
+    VgprIndexMode: GFX8 | GFX9,
+    /// Registers have error-correcting codes, so a 16-bit load writes its whole register. Code that
+    /// does not say otherwise has to work with them, where the chip can have them.
+    SramEcc: GFX906.to(GFX950),
+    /// Workgroup IDs are in `ttmp7` and `ttmp9`.
+    ArchitectedSgprs: GFX12,
+    /// A kernel finds all three work-item IDs in `v0`.
+    PackedWorkItemIds: GFX90A.to(GFX950) | since(GFX11),
+
+    // Encodings.
+
+    /// LLVM can disassemble its code.
+    Disassembler: since(GFX8),
+    Sdwa: GFX8.to(GFX10),
+    OpSel: since(GFX9),
+    IntegerClamp: since(GFX8),
+    /// VOPD: two vector instructions on one line, in a wave of 32.
+    DualIssue: since(GFX11),
+    /// Both halves of a dual instruction may read one register. RDNA4 7.8.
+    DualIssueSharesSources: GFX12,
+    /// A comparison into EXEC also writes a destination.
+    CmpxHasDestination: until(GFX9),
+    /// A packed accumulating instruction takes an inline constant for both its halves.
+    PackedFmacRepeatsConstant: since(GFX11),
+
+    // Moving data between lanes.
+
+    Dpp: since(GFX8),
+    /// `dpp8`, and `fi`, which lets DPP read inactive lanes.
+    Dpp8: since(GFX10),
+    /// `wave_shl` and its kin, and `row_bcast`.
+    DppAcrossRows: GFX8 | GFX9,
+    /// `row_newbcast`.
+    DppNewBroadcast: GFX90A | GFX94X,
+    /// `row_share` and `row_xmask`.
+    DppRowShare: since(GFX10),
+    /// The sources of a reversed shift are swapped before DPP sees them.
+    DppSeesShiftsSwapped: until(GFX10),
+    /// Lanes can exchange words through the LDS hardware.
+    DsPermute: since(GFX8),
+    /// In such an exchange, each half of a wave of 64 keeps to itself.
+    HalfWavePermute: GFX10 | GFX11,
+
+    // Floats.
+
+    F16Math: since(GFX8),
+    PackedF16: since(GFX9),
+    PackedF32: GFX90A | GFX94X,
+    Med3F16: since(GFX9),
+    MadF16: GFX8 | GFX9,
+    MadF32: until(GFX90A) | GFX101X,
+    FmacF32: since(GFX906),
+    MadMix: GFX900,
+    FmaMix: since(GFX904),
+    /// Before gfx9 it depends on the chip and not on its instruction set, so `Chip` adds some.
+    FullRateFmaF32: since(GFX9),
+    ScalarFloats: since(GFX1150),
+    /// A mixed-precision fma was measured to round to f16 directly.
+    FmaMixRoundsOnce: GFX1030 | GFX1100,
+    /// MODE has the bits IEEE and DX10_CLAMP. Without them, `clamp` always turns a NaN into zero,
+    /// and an output modifier always applies.
+    IeeeModeBits: until(GFX11),
+    /// Minima and maxima are IEEE 754-2019's `minimumNumber` and `maximumNumber`.
+    MinimumNumber: GFX12,
+    /// Minima and maxima flush their sources as the mode says.
+    MinMaxDenormalModes: since(GFX9),
+    /// A sine or cosine takes an angle beyond 256 turns for zero.
+    TrigReducedRange: until(GFX8),
+
+    // Addressing.
+
+    FlatAddressSpace: since(GFX7),
+    /// FLAT_SCRATCH holds an address, and not an offset in units of 256 bytes.
+    FlatScratchIsPointer: since(GFX9),
+    /// Scratch needs no setup, and the stack pointer counts one lane's bytes.
+    ArchitectedFlatScratch: GFX94X | since(GFX11),
+    /// The registers of a scratch instruction may hold negative offsets.
+    SignedScratchOffsets: GFX12,
+    /// The register of an LDS instruction may be negative, if its own offset makes up for that.
+    NegativeLdsBase: since(GFX7),
+    /// Likewise for a buffer instruction that reaches the stack.
+    NegativeStackBase: since(GFX9),
+    /// M0 holds the size of LDS.
+    LdsLimitInM0: until(GFX8),
+    /// The immediate offset of a scalar load counts words.
+    ScalarOffsetsInWords: until(GFX7),
+    /// A buffer instruction can take a whole pointer.
+    Addr64: until(GFX7),
+    /// A buffer load takes the modifier `lds`.
+    BufferLoadsToLds: until(GFX10),
+    /// So do global and scratch loads.
+    GlobalLoadsToLds: GFX900.to(GFX10) - GFX94X,
+    /// A load into LDS can move 12 or 16 bytes, and M0 gives it an address of 18 bits.
+    WideLoadsToLds: GFX950,
+
+    // Buffer resources.
+
+    /// The number of records counts bytes, even in a structured buffer.
+    RecordsCountBytes: GFX8,
+    /// A buffer's range check counts the SGPR offset, and an access has to end within the buffer.
+    ChecksWholeAccess: since(GFX908),
+    /// The resource says which range check applies.
+    RangeCheckModes: since(GFX10),
+    /// A structured buffer's range check looks only at the first byte of an access.
+    ChecksFirstByteOfRecord: GFX10,
+    /// The resource has a bit RESOURCE_LEVEL, which must be set.
+    ResourceLevel: GFX10,
+    /// Swizzling takes two bits of the resource.
+    SwizzleSizes: since(GFX11),
+
+    // Float atomics.
+
+    /// One that reaches LDS by a flat address follows the mode, as an LDS instruction does.
+    FlatLdsAtomicsFollowMode: until(GFX11),
+    /// Outside LDS, a minimum, a maximum or a compare-and-swap flushes as the mode says.
+    AtomicComparesFollowMode: ALL - GFX90A - GFX94X - GFX12,
+    /// Outside LDS, an f32 add flushes its inputs.
+    AtomicAddFlushesInputs: GFX908 | GFX90A,
+    /// The manual says that it does, and LLVM that it does not.
+    AtomicAddMayFlushInputs: GFX94X | GFX11,
+
+    // Waits and hazards.
+
+    /// Vector memory instructions that return nothing have a counter of their own.
+    StoreCounter: since(GFX10),
+    ExportCounter: ALL - GFX90A - GFX94X,
+    /// Each kind of operation has its own counter and its own wait.
+    ExtendedWaitCounts: GFX12,
+    /// The invalidation of a cache counts as a load.
+    CountedInvalidation: GFX94X | GFX12,
+    /// A vector store reads its data some time later, and counts as an export until then.
+    StoresReadDataLate: GFX6,
+    /// A flat instruction keeps its place in both its counters, whichever memory it reaches.
+    FlatCountsInOrder: since(GFX10),
+    /// Vector loads write their registers in the order of their issue.
+    VmemWritesVgprsInOrder: until(GFX11),
+    /// A wave may reach a barrier while its memory operations are outstanding.
+    BackOffBarrier: since(GFX90A),
+    /// Code has to insert the wait states of Vega 4.5.
+    VegaHazards: GFX9,
+    /// It also has to insert those of CDNA3 4.5, for results that are not forwarded.
+    ForwardingHazards: GFX94X,
+}

@@ -1,0 +1,97 @@
+//! One lane of one instruction, for the intrinsics that are defined as that instruction.
+
+use super::alu::{Alu, Formula, LaneBuffer};
+use super::chip::Chip;
+use super::float_mode::FloatMode;
+use super::mode::ModeRegister;
+use super::operation::{ExtraSource, OperandLayout};
+use super::row::Row;
+use super::table::rows_of_intrinsic;
+use crate::support::bits::narrow::mask;
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct LaneFunction {
+    formula: Formula,
+    /// Each of two sources gives one half of the result.
+    is_pair: bool,
+    chip: Chip,
+    mode: ModeRegister,
+    immediate: u64,
+}
+
+impl LaneFunction {
+    /// How many operands an intrinsic gives to its instruction, if it is defined as one. It is
+    /// named without `llvm.amdgcn.` and its types.
+    pub fn operand_count(intrinsic: &str) -> Option<usize> {
+        let operation = rows_of_intrinsic(intrinsic).first()?.alu()?;
+        Some(operation.named_sources() + usize::from(operation.extra == ExtraSource::Vcc))
+    }
+
+    pub fn exists(intrinsic: &str, chip: Chip) -> bool {
+        rows_of_intrinsic(intrinsic).iter().any(|row| chip.is_among(row.chips))
+    }
+
+    /// `bits` is the width of the first operand. `None` if the chip has no such instruction.
+    pub fn of_intrinsic(intrinsic: &str, bits: u32, chip: Chip, mode: FloatMode) -> Option<Self> {
+        let rows = rows_of_intrinsic(intrinsic).iter().filter(|row| chip.is_among(row.chips));
+        let operation = rows.filter_map(Row::alu).find(|it| match it.formula.inputs[0].bits() {
+            16 => bits == 16,
+            own => bits == own.next_multiple_of(32),
+        })?;
+        let (formula, is_pair) = (operation.formula, operation.layout == OperandLayout::Pair);
+        Some(Self { formula, is_pair, chip, mode: ModeRegister::new(mode, chip), immediate: 0 })
+    }
+
+    pub fn clamped(mut self) -> Self {
+        self.formula.clamps = true;
+        self
+    }
+
+    /// The truth table of `v_bitop3`, or the signs of `v_dot4_i32_iu8`.
+    pub fn with_immediate(self, immediate: u64) -> Self {
+        Self { immediate, ..self }
+    }
+
+    pub fn call(&self, sources: [u64; 3], carry: bool) -> u64 {
+        let formula = &self.formula;
+        let mut alu = Alu::new(self.chip, self.mode, None);
+        let mut apply = |sources: [u64; 3]| {
+            let mut buffer = LaneBuffer::default();
+            for (position, source) in sources.into_iter().enumerate() {
+                *buffer.source_mut(position) = [source & mask(formula.inputs[position].bits())];
+            }
+            *buffer.source_mut(3) = [self.immediate | u64::from(carry)];
+            formula.apply(&mut alu, 1, &mut buffer);
+            buffer.results[0]
+        };
+        if !self.is_pair {
+            return apply(sources);
+        }
+        let [low, high] = [0, 1].map(|position| apply([sources[position], 0, 0]));
+        high << formula.output.bits() | low
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn on(mcpu: &str, intrinsic: &str, bits: u32) -> Option<LaneFunction> {
+        LaneFunction::of_intrinsic(intrinsic, bits, Chip::named(mcpu).unwrap(), FloatMode::IEEE)
+    }
+
+    #[test]
+    fn an_intrinsic_computes_what_its_instruction_does() {
+        let call = |intrinsic, sources| on("gfx1100", intrinsic, 32).unwrap().call(sources, false);
+        assert_eq!(call("cvt.pk.u16", [0x1_0000, 2, 0]), 0x2_ffff);
+        assert_eq!(call("mul.u24", [0x100_0003, 5, 0]), 15);
+    }
+
+    #[test]
+    fn the_chip_and_the_width_choose_the_instruction() {
+        assert!(on("gfx900", "fmed3", 16).is_some() && on("gfx803", "fmed3", 16).is_none());
+        assert_eq!(on("gfx900", "s.wqm", 64).unwrap().call([1 << 40, 0, 0], false), 0xf << 40);
+        let counts = ["sffbh", "cvt.pkrtz", "div.fmas", "rcp"].map(LaneFunction::operand_count);
+        assert_eq!(counts, [Some(1), Some(2), Some(4), None]);
+    }
+}

@@ -1,0 +1,55 @@
+//! LLVM's names for instructions, as MIR has them.
+
+use super::class::{Class, Fusion};
+use super::row::Row;
+use super::table::row_of_opcode;
+
+pub(crate) enum Opcode {
+    /// One of GlobalISel's or of the target-independent ones, or one that has no row.
+    Generic(Class),
+    Target(&'static Row),
+}
+
+impl Opcode {
+    /// A target's opcode is its mnemonic in capitals, followed by words for its encoding and its
+    /// chips, as in `V_FMA_F16_gfx9_e64`.
+    pub fn named(opcode: &str) -> Self {
+        let name = opcode.to_ascii_lowercase();
+        let mut starts = std::iter::successors(Some(&*name), |it| Some(it.rsplit_once('_')?.0));
+        let row = starts.find_map(row_of_opcode);
+        row.map_or_else(|| Self::Generic(generic_class(opcode)), Self::Target)
+    }
+}
+
+fn generic_class(opcode: &str) -> Class {
+    match opcode {
+        "G_FMA" | "G_STRICT_FMA" => Class::MultiplyAdd(Fusion::Fused),
+        "G_FMAD" => Class::MultiplyAdd(Fusion::Unfused),
+        "G_FMUL" | "G_STRICT_FMUL" => Class::FloatMultiply,
+        "G_FADD" | "G_FSUB" | "G_STRICT_FADD" | "G_STRICT_FSUB" => Class::FloatAdd,
+        "G_FPEXT" | "G_FPTRUNC" => Class::FloatResize,
+        "G_FNEG" | "G_FABS" => Class::Bitwise,
+        "COPY" | "G_BITCAST" | "G_FCANONICALIZE" => Class::Move,
+        "REG_SEQUENCE" | "G_TRUNC" | "G_ANYEXT" | "G_ZEXT" => Class::Pack,
+        "G_LSHR" | "G_SHL" | "G_OR" | "G_AND" => Class::Pack,
+        "G_BUILD_VECTOR" | "G_BUILD_VECTOR_TRUNC" | "G_CONCAT_VECTORS" => Class::Pack,
+        "G_MERGE_VALUES" | "G_UNMERGE_VALUES" => Class::Pack,
+        _ => Class::Other,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_opcode_leads_to_the_row_of_its_mnemonic() {
+        let class = |name| match Opcode::named(name) {
+            Opcode::Target(row) => Some(row.class()),
+            Opcode::Generic(_) => None,
+        };
+        assert_eq!(class("V_FMA_F16_gfx9_e64"), Some(Class::MultiplyAdd(Fusion::Fused)));
+        assert_eq!(class("V_ADD_F64_pseudo_e32"), Some(Class::FloatAdd));
+        assert_eq!(class("G_FADD"), None);
+    }
+}

@@ -1,0 +1,11 @@
+//! What a row does, for each of the four kinds of instruction.
+
+mod arithmetic;
+mod control;
+mod cross_lane;
+mod memory;
+
+pub(crate) use arithmetic::{AluOperation, ExtraSource, OperandLayout, RelativeIndex, VariantOf};
+pub(crate) use control::{BranchCondition, CacheControl, ControlOperation};
+pub(crate) use cross_lane::CrossLaneOperation;
+pub(crate) use memory::{AddressMode, MemoryAction, MemoryElement, MemoryOperation, RegisterPart};

@@ -1,0 +1,164 @@
+//! The instructions that steer a wave, wait, or move words between its lanes.
+
+use super::*;
+use crate::isa::counter::Queue;
+use crate::isa::operation::{BranchCondition, CacheControl, ControlOperation, CrossLaneOperation};
+
+pub(super) fn fill(t: &mut Table) {
+    steering(t);
+    waits(t);
+    timing(t);
+    across_lanes(t);
+}
+
+#[rustfmt::skip]
+fn steering(t: &mut Table) {
+    use BranchCondition::*;
+    use ControlOperation::*;
+
+    t.section("RDNA3 16.5");
+    t.row("s_branch",         ALL, Branch);
+    t.row("s_cbranch_scc0",   ALL, BranchIf { on: Scc, is_zero: true });
+    t.row("s_cbranch_scc1",   ALL, BranchIf { on: Scc, is_zero: false });
+    t.row("s_cbranch_vccz",   ALL, BranchIf { on: Vcc, is_zero: true });
+    t.row("s_cbranch_vccnz",  ALL, BranchIf { on: Vcc, is_zero: false });
+    t.row("s_cbranch_execz",  ALL, BranchIf { on: Exec, is_zero: true });
+    t.row("s_cbranch_execnz", ALL, BranchIf { on: Exec, is_zero: false });
+    t.row("s_endpgm",         ALL,          End);
+    t.row("s_trap",           ALL,          Trap);
+    t.row("s_sendmsg",        ALL,          Message);
+    t.row("s_barrier",        until(GFX11), Barrier);
+    t.row("s_round_mode",     since(GFX10), SetMode(0));
+    t.row("s_denorm_mode",    since(GFX10), SetMode(4));
+
+    t.section("RDNA3 16.3");
+    t.row("s_getpc_b64",  ALL, GetPc);
+    t.row("s_setpc_b64",  ALL, SetPc).alias("s_set_pc_i64", GFX1250);
+    t.row("s_swappc_b64", ALL, SwapPc);
+
+    t.section("RDNA3 16.2");
+    t.row("s_call_b64",         since(GFX9), Call);
+    t.row("s_getreg_b32",       ALL,         GetRegister);
+    t.row("s_setreg_b32",       ALL,         SetRegister);
+    t.row("s_setreg_imm32_b32", ALL,         SetRegister);
+
+    t.section("RDNA4 5.6");
+    t.row("s_barrier_signal", GFX12, SignalBarrier);
+    t.row("s_barrier_wait",   GFX12, WaitForBarrier);
+
+    t.section("Vega 6.6");
+    t.row("s_set_gpr_idx_on",   GFX8 | GFX9, IndexingOn);
+    t.row("s_set_gpr_idx_off",  GFX8 | GFX9, IndexingOff);
+    t.row("s_set_gpr_idx_idx",  GFX8 | GFX9, SetIndex);
+    t.row("s_set_gpr_idx_mode", GFX8 | GFX9, SetIndexedOperands);
+}
+
+#[rustfmt::skip]
+fn waits(t: &mut Table) {
+    use CacheControl::{Invalidate, WriteBack};
+    use ControlOperation::*;
+    use Queue::*;
+
+    t.section("RDNA3 16.5");
+    t.row("s_nop",       ALL,          Idle);
+    t.row("s_waitcnt",   ALL,          WaitCombined);
+    t.row("s_wait_idle", since(GFX10), WaitForAll);
+    t.row("s_clause",    since(GFX10), IssueHint);
+    t.row("s_delay_alu", since(GFX11), IssueHint);
+    t.row("s_waitcnt_depctr", since(GFX10), Stall);
+    t.section("RDNA3 16.8");
+    t.row("v_nop", ALL, Stall);
+
+    t.section("RDNA3 16.2");
+    t.row("s_waitcnt_vmcnt",   GFX10 | GFX11, WaitFor(&[Load]));
+    t.row("s_waitcnt_vscnt",   GFX10 | GFX11, WaitFor(&[Store]));
+    t.row("s_waitcnt_lgkmcnt", GFX10 | GFX11, WaitFor(&[Local]));
+    t.row("s_waitcnt_expcnt",  GFX10 | GFX11, WaitFor(&[Export]));
+
+    t.section("RDNA4 16.5");
+    t.row("s_wait_alu",            GFX12, Stall);
+    t.row("s_wait_loadcnt",        GFX12, WaitFor(&[Load]));
+    t.row("s_wait_storecnt",       GFX12, WaitFor(&[Store]));
+    t.row("s_wait_dscnt",          GFX12, WaitFor(&[Local]));
+    t.row("s_wait_kmcnt",          GFX12, WaitFor(&[Scalar]));
+    t.row("s_wait_expcnt",         GFX12, WaitFor(&[Export]));
+    t.row("s_wait_samplecnt",      GFX12, WaitFor(&[Sample]));
+    t.row("s_wait_bvhcnt",         GFX12, WaitFor(&[Hierarchy]));
+    t.row("s_wait_loadcnt_dscnt",  GFX12, WaitFor(&[Load, Local]));
+    t.row("s_wait_storecnt_dscnt", GFX12, WaitFor(&[Store, Local]));
+
+    t.section("Vega 12.14");
+    t.row("buffer_wbinvl1",     until(GFX90A),   Cache(Invalidate));
+    t.row("buffer_wbinvl1_vol", GFX7.to(GFX90A), Cache(Invalidate));
+    t.section("CDNA2 12.13");
+    t.row("buffer_invl2",       GFX90A,          Cache(Invalidate));
+    t.section("CDNA4 12.13");
+    t.row("buffer_inv",         GFX94X,          Cache(Invalidate));
+    t.row("buffer_wbl2",        GFX90A | GFX94X, Cache(WriteBack));
+    t.section("RDNA3 16.16");
+    t.row("buffer_gl0_inv",     GFX10 | GFX11,   Cache(Invalidate));
+    t.row("buffer_gl1_inv",     GFX10 | GFX11,   Cache(Invalidate));
+    t.section("RDNA4 16.20");
+    t.row("global_inv",         GFX12,           Cache(Invalidate));
+    t.row("global_wb",          GFX12,           Cache(WriteBack));
+    t.row("global_wbinv",       GFX12,           Cache(WriteBack));
+}
+
+#[rustfmt::skip]
+fn timing(t: &mut Table) {
+    let mut rows = |section, chips, mnemonics: &[&str]| {
+        t.section(section);
+        for mnemonic in mnemonics {
+            t.row(mnemonic, chips, ControlOperation::Timing);
+        }
+    };
+    rows("RDNA3 16.5", ALL, &["s_sleep", "s_setprio", "s_icache_inv"]);
+    rows("RDNA3 16.5", ALL, &["s_incperflevel", "s_decperflevel", "s_ttracedata"]);
+    rows("RDNA3 16.5", since(GFX8), &["s_wakeup"]);
+    rows("RDNA3 16.5", since(GFX10), &["s_ttracedata_imm"]);
+    rows("RDNA3 16.5", since(GFX11), &["s_wait_event"]);
+    rows("RDNA3 16.5", GFX11, &["s_set_inst_prefetch_distance"]);
+    rows("RDNA2 12.5", GFX10 | GFX11, &["s_inst_prefetch"]);
+    rows("RDNA3 16.15", since(GFX7), &["ds_nop"]);
+    rows("RDNA4 16.3", GFX12, &["s_sleep_var"]);
+
+    // Caches.
+    rows("RDNA3 16.6", ALL, &["s_dcache_inv"]);
+    rows("RDNA3 16.6", GFX10 | GFX11, &["s_gl1_inv"]);
+    rows("Vega 12.6", GFX7.to(GFX9), &["s_dcache_inv_vol"]);
+    rows("Vega 12.6", GFX8.to(GFX101X), &["s_dcache_wb"]);
+    rows("Vega 12.6", GFX8 | GFX9, &["s_dcache_wb_vol"]);
+    rows("BUFInstructions.td", GFX6, &["buffer_wbinvl1_sc"]);
+    rows("RDNA4 16.6", GFX12, &["s_prefetch_inst", "s_prefetch_inst_pc_rel"]);
+    rows("RDNA4 16.6", GFX12, &["s_prefetch_data", "s_prefetch_data_pc_rel"]);
+    rows("RDNA4 16.6", GFX12, &["s_buffer_prefetch_data"]);
+}
+
+#[rustfmt::skip]
+fn across_lanes(t: &mut Table) {
+    use CrossLaneOperation::*;
+
+    t.section("RDNA3 16.12");
+    t.row("v_readfirstlane_b32", ALL,          ReadFirstLane);
+    t.row("v_readlane_b32",      ALL,          ReadLane);
+    t.row("v_writelane_b32",     ALL,          WriteLane);
+    t.row("v_permlane16_b32",    since(GFX10), PermuteRow { crosses: false, is_variable: false });
+    t.row("v_permlanex16_b32",   since(GFX10), PermuteRow { crosses: true, is_variable: false });
+    t.section("RDNA3 16.8");
+    t.row("v_permlane64_b32",    since(GFX11), SwapHalves);
+
+    t.section("RDNA4 16.12");
+    t.row("v_permlane16_var_b32",  GFX12, PermuteRow { crosses: false, is_variable: true });
+    t.row("v_permlanex16_var_b32", GFX12, PermuteRow { crosses: true, is_variable: true });
+
+    t.section("CDNA4 12.8");
+    t.row("v_permlane16_swap_b32", GFX950, SwapBlocks(16));
+    t.row("v_permlane32_swap_b32", GFX950, SwapBlocks(32));
+
+    t.counted_section("RDNA4 16.15", Counter::Local);
+    let permutes = Feature::DsPermute.chips();
+    t.row("ds_swizzle_b32",     ALL,      Swizzle);
+    t.row("ds_permute_b32",     permutes, Push);
+    t.row("ds_bpermute_b32",    permutes, Pull { fetches_inactive: false });
+    t.row("ds_bpermute_fi_b32", GFX12,    Pull { fetches_inactive: true });
+}

@@ -1,0 +1,50 @@
+//! What an instruction touches, whatever values it meets.
+
+use super::hazards::Hazards;
+use crate::isa::Counter;
+use crate::semantics::emulator::load::descriptor::KernelDescriptor;
+use crate::semantics::emulator::state::registers::{PhysReg, SGPRS, VGPRS};
+use crate::semantics::emulator::state::uses::Use;
+use crate::support::text::counted;
+
+#[derive(Default)]
+pub(crate) struct Footprint {
+    pub uses: Vec<Use>,
+    pub counter: Option<Counter>,
+    pub hazards: Hazards,
+    /// How it goes beyond the registers that the kernel declares.
+    pub undeclared: Option<Box<str>>,
+}
+
+/// How many vector registers there must be for these instructions.
+pub(crate) fn vector_count(footprints: &[Footprint]) -> u16 {
+    let ends = footprints.iter().flat_map(|footprint| &footprint.uses).map(|it| match it.place {
+        PhysReg::Vector(first) => first + it.words,
+        PhysReg::Scalar(_) => 0,
+    });
+    ends.max().unwrap_or(0)
+}
+
+/// What a kernel does wrong by running an instruction that names these registers. An index out of
+/// range is poison in the IR, and does no harm.
+pub(crate) fn undeclared_register(
+    uses: &[Use],
+    KernelDescriptor { registers: declared, .. }: &KernelDescriptor,
+) -> Option<Box<str>> {
+    uses.iter().find_map(|used| {
+        let last = used.place.plus(u32::from(used.words) - 1);
+        let (needed, declared, noun) = match last {
+            PhysReg::Vector(index @ ..VGPRS) => (index, declared.vgprs, "VGPR"),
+            PhysReg::Vector(index) => (index - VGPRS, declared.agprs, "AGPR"),
+            PhysReg::Scalar(index @ ..SGPRS) => (index, declared.sgprs, "SGPR"),
+            _ if used.place == PhysReg::VCC && !declared.has_vcc => {
+                return Some("uses vcc, which its descriptor does not reserve".into());
+            }
+            PhysReg::Scalar(_) => return None,
+        };
+        (u32::from(needed) >= declared).then(|| {
+            let (register, declared) = (last.low(32), counted(declared as usize, noun));
+            format!("uses {register}, but declares {declared}").into()
+        })
+    })
+}

@@ -1,0 +1,18 @@
+//! An instruction in the form in which its unit executes it.
+
+use crate::semantics::Unmodelled;
+use crate::semantics::emulator::units::arithmetic::AluInstruction;
+use crate::semantics::emulator::units::control::Control;
+use crate::semantics::emulator::units::cross_lane::CrossLane;
+use crate::semantics::emulator::units::memory::MemoryInstruction;
+
+pub(crate) enum Decoded {
+    Arithmetic(AluInstruction),
+    Transfer(MemoryInstruction),
+    CrossLane(CrossLane),
+    Control(Control),
+    /// It counts only when it is reached.
+    Unmodelled(Unmodelled),
+    /// What follows a function's last instruction.
+    End,
+}

@@ -1,0 +1,195 @@
+//! Runs the waves of a launch, in one fixed order.
+//!
+//! Workgroups run one after another. In a workgroup, each wave in turn runs until a barrier or its
+//! end, round and round. Within an instruction, lanes ascend.
+
+use super::entry::{RETURN_ADDRESS, start_wave};
+use crate::isa::alu::Alu;
+use crate::semantics::Unmodelled;
+use crate::semantics::emulator::decode::instruction::Decoded;
+use crate::semantics::emulator::program::MachineProgram;
+use crate::semantics::emulator::rules::Monitor;
+use crate::semantics::emulator::state::machine::{Halt, LaneAccess, Machine, WaveState};
+use crate::semantics::emulator::state::registers::Registers;
+use crate::semantics::emulator::units::arithmetic::LaneBuffers;
+use crate::semantics::emulator::units::control::Flow;
+use crate::semantics::emulator::{EntryPoint, Finish, MachineFault, Observer, Start, Stop};
+use crate::semantics::launch::WaveId;
+use crate::semantics::memory::Memory;
+use crate::support::text::join;
+
+/// Why a wave gives way to the next.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Pause {
+    Barrier,
+    Ended,
+}
+
+/// A wave, and what follows it until some wave has broken a rule.
+type MonitoredWave<'a> = (WaveState, Option<Monitor<'a>>);
+
+/// What an instruction works in. All runs share it, so that none allocates or clears it.
+#[derive(Default)]
+pub(crate) struct Workspace {
+    buffers: LaneBuffers,
+    accesses: Vec<LaneAccess>,
+}
+
+struct WaveScheduler<'a> {
+    program: &'a MachineProgram,
+    start: &'a Start<'a>,
+    memory: &'a mut Memory,
+    observer: &'a mut Observer,
+    steps_left: u64,
+    /// Those of the wave that ended last.
+    registers: Option<Registers>,
+}
+
+impl MachineProgram {
+    pub fn run(
+        &self,
+        start: &Start,
+        memory: &mut Memory,
+        observer: &mut Observer,
+    ) -> Result<Finish, Stop> {
+        if start.launch.wave_size != self.wave_size {
+            return Err(Stop::Unmodelled(Unmodelled::new("a launch with another wave size")));
+        }
+        observer.executed.resize(self.instructions.len(), false);
+        observer.violations.clear();
+        if let Some(trace) = &mut observer.trace {
+            trace.restart(&self.texts, self.wave_size);
+        }
+        let steps_left = start.step_limit;
+        let mut run =
+            WaveScheduler { program: self, start, memory, observer, steps_left, registers: None };
+        match start.entry {
+            EntryPoint::Function { wave, .. }
+            | EntryPoint::Shader { wave, .. }
+            | EntryPoint::Kernel { only: Some(wave), .. } => run.workgroup([wave])?,
+            EntryPoint::Kernel { only: None, .. } => {
+                for workgroup in 0..start.launch.workgroups() {
+                    run.workgroup(start.launch.waves(workgroup))?;
+                }
+            }
+        }
+        Ok(Finish(run.registers.unwrap_or_else(|| Registers::garbage(start.seed, 0))))
+    }
+}
+
+impl<'a> WaveScheduler<'a> {
+    fn workgroup(&mut self, waves: impl IntoIterator<Item = WaveId>) -> Result<(), Stop> {
+        let mut waiting = Vec::new();
+        for id in waves {
+            let wave = start_wave(self.program, self.start, id, self.memory);
+            let wave = wave.map_err(Stop::Unmodelled)?;
+            let monitor = Monitor::new(self.program, self.start, &wave);
+            self.resume((wave, monitor), &mut waiting)?;
+        }
+        while !waiting.is_empty() {
+            for wave in std::mem::take(&mut waiting) {
+                self.resume(wave, &mut waiting)?;
+            }
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn resume(
+        &mut self,
+        mut wave: MonitoredWave<'a>,
+        waiting: &mut Vec<MonitoredWave<'a>>,
+    ) -> Result<(), Stop> {
+        match self.run_until_pause(&mut wave)? {
+            Pause::Barrier => waiting.push(wave),
+            Pause::Ended => self.registers = Some(wave.0.registers),
+        }
+        Ok(())
+    }
+
+    fn run_until_pause(&mut self, (wave, monitor): &mut MonitoredWave) -> Result<Pause, Stop> {
+        let program = self.program;
+        let Observer { executed, assumptions, trace, violations, workspace } = self.observer;
+        let alu = Alu::new(program.chip, wave.mode(), program.negated);
+        let (trace, Workspace { buffers, accesses }) = (trace.as_mut(), &mut **workspace);
+        let accesses = monitor.is_some().then_some(accesses);
+        let mut machine = Machine { wave, memory: self.memory, alu, trace, accesses };
+        let outcome = loop {
+            if self.steps_left == 0 {
+                break Err(Stop::StepLimit);
+            }
+            self.steps_left -= 1;
+            let index = machine.wave.next;
+            executed[index] = !matches!(program.instructions[index], Decoded::End);
+            let can_store = program.footprints[index].counter.is_some();
+            let exec = machine.exec();
+            let stepped = step(program, &mut machine, buffers, &self.start.entry);
+            if let (Some(monitor), Ok(pause)) = (&mut *monitor, &stepped) {
+                let is_last = *pause == Some(Pause::Ended);
+                if let Err(broken) = monitor.follow(index, exec, &mut machine, is_last)
+                    && violations.iter().all(|known| known.kind != broken.kind)
+                {
+                    violations.push(*broken);
+                }
+            }
+            match stepped {
+                Ok(_) if can_store && machine.memory.is_exhausted() => {
+                    break Err(Stop::MemoryLimit);
+                }
+                Ok(None) => {}
+                Ok(Some(pause)) => break Ok(pause),
+                Err(Halt::Unmodelled(unmodelled)) => break Err(Stop::Unmodelled(unmodelled)),
+                Err(Halt::Fault(what)) => {
+                    let instruction = join(program.texts[index].split_whitespace(), " ");
+                    break Err(Stop::Fault { instruction, what });
+                }
+            }
+        };
+        *assumptions = assumptions.union(machine.alu.relied_on());
+        outcome
+    }
+}
+
+#[inline(always)]
+fn step(
+    program: &MachineProgram,
+    machine: &mut Machine,
+    buffers: &mut LaneBuffers,
+    entry: &EntryPoint,
+) -> Result<Option<Pause>, Halt> {
+    let index = machine.wave.next;
+    machine.wave.next += 1;
+    if let Some(accesses) = &mut machine.accesses {
+        accesses.clear();
+    }
+    if let Some(trace) = &mut machine.trace {
+        trace.begin(index, machine.wave.first_work_item);
+    }
+    let flow = match &program.instructions[index] {
+        Decoded::Arithmetic(it) => it.execute(machine, buffers).map(|()| Flow::Next)?,
+        Decoded::Transfer(it) => it.execute(machine).map(|()| Flow::Next)?,
+        Decoded::CrossLane(it) => it.execute(machine).map(|()| Flow::Next)?,
+        Decoded::Control(it) => it.execute(machine, program.addresses[index + 1])?,
+        Decoded::Unmodelled(unmodelled) => return Err(unmodelled.clone().into()),
+        Decoded::End if matches!(entry, EntryPoint::Shader { .. }) => Flow::End,
+        Decoded::End => return Err(MachineFault::RunsOffEnd.into()),
+    };
+    let is_called = matches!(entry, EntryPoint::Function { .. });
+    match flow {
+        Flow::Next => {}
+        Flow::Branch(target) => machine.wave.next = target,
+        Flow::Jump(RETURN_ADDRESS) if is_called => return Ok(Some(Pause::Ended)),
+        Flow::Jump(address) => machine.wave.next = jump_target(program, address)?,
+        Flow::Barrier => return Ok(Some(Pause::Barrier)),
+        Flow::End if is_called => return Err(MachineFault::NoReturn.into()),
+        Flow::End => return Ok(Some(Pause::Ended)),
+    }
+    Ok(None)
+}
+
+fn jump_target(program: &MachineProgram, address: u64) -> Result<usize, Halt> {
+    program.instruction_at(address).ok_or_else(|| match program.external_at(address) {
+        Some(name) => Unmodelled::new(format!("a call of the external function `{name}`")).into(),
+        None => MachineFault::WildJump.into(),
+    })
+}
