@@ -3,6 +3,7 @@
 use regex::Regex;
 
 use super::{sources, without_comments};
+use crate::support::repository;
 
 /// The generator writes IR whose value names may look like anything, and fuzz targets are tests.
 fn is_exempt(path: &str) -> bool {
@@ -87,4 +88,20 @@ fn no_file_outside_isa_compares_a_generation_with_a_number() {
     for (path, text) in sources().into_iter().filter(|(path, _)| !path.starts_with("isa/")) {
         assert!(!comparison.is_match(&product_code(&text)), "{path}");
     }
+}
+
+#[test]
+fn the_row_that_the_architecture_shows_is_all_that_names_its_instruction() {
+    let page = std::fs::read_to_string(repository("docs/architecture.md")).unwrap();
+    let shown = page.split("```rust\n").nth(1).unwrap().split("```").next().unwrap();
+    let shown: Vec<_> = shown.lines().map(str::trim).collect();
+    let (mut naming, mut table) = (Vec::new(), String::new());
+    for (path, text) in sources().into_iter().filter(|(path, _)| !path.contains("/tests")) {
+        let code = product_code(&text);
+        let lines = code.lines().filter(|it| it.contains("mul_legacy") || it.contains("mul_dx9"));
+        naming.extend(lines.map(|line| line.trim().to_owned()));
+        table.extend(path.starts_with("isa/table/").then_some(code));
+    }
+    assert!(shown.iter().all(|line| table.contains(line)), "{shown:?}");
+    assert_eq!(naming, shown[2..]);
 }
