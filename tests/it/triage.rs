@@ -163,7 +163,7 @@ fn diff_groups_by_cause_and_only_counts_what_is_cosmetic() {
         .exits(0)
         .says("0 with changed forms, 0 with other instructions changed");
     let outcome = project
-        .miscompiling_llc("s/v_fma_f64/v_mad_f64/")
+        .miscompiling_llc("s/v_fma_f64/v_mad_f32/")
         .run(diff)
         .exits(1)
         .says("pass → fail: expected fma, found mad (");

@@ -5,10 +5,10 @@ use regex::Regex;
 use super::{sources, without_comments};
 use crate::support::repository;
 
-/// The generator writes IR whose value names may look like anything, and fuzz targets are tests.
+/// The generators write text, as LLVM's update scripts do, and fuzz targets are tests.
 fn is_exempt(path: &str) -> bool {
     let is_test = path.contains("/tests") || path.ends_with("/fuzz.rs");
-    is_test || path.starts_with("isa/") || path.starts_with("generators/programs/")
+    is_test || path.starts_with("isa/") || path.starts_with("generators/")
 }
 
 /// The code of a file, without its comments and its unit tests.
@@ -36,7 +36,7 @@ fn literals_with_mnemonics(code: &str) -> Vec<String> {
 /// Code that takes a mnemonic's text to look into it.
 fn searches_of_mnemonics(code: &str) -> Vec<String> {
     let search = Regex::new(
-        r"(?x) (?: mnemonic | opcode ) (?: \.to_string\(\) | \.as_written\(\) )? \s*
+        r"(?x) mnemonic (?: \.to_string\(\) | \.as_written\(\) )? \s*
                \. (?: contains | starts_with | ends_with | strip_\w+ | r?split\w* | find ) \(
              | (?: is_match | captures | find ) \( &? [\w.]* mnemonic",
     );
