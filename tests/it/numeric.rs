@@ -610,11 +610,11 @@ fn an_approximation_may_reach_a_sum_unrounded_only_with_contract() {
             "v_log_f16 v0, v0\nv_fma_f16 v0, v0, 0x398c, -v1",
             "0x3d00,0x3880,0x0000",
         ),
-        // 2^16 overflows only if it is rounded.
+        // 2^16.25 overflows only if it is rounded.
         (
             "call contract half @llvm.exp2.f16(half %a)",
-            "v_mov_b32 v0, 0x7800",
-            "0x4c00,0x7800,0x0000",
+            "v_mov_b32 v0, 0x7983",
+            "0x4c10,0x7800,0x0000",
         ),
         // Only the rounded quotient overflows.
         (
