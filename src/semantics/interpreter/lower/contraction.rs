@@ -119,11 +119,24 @@ impl Body<'_, '_> {
             && let Some(wide) = wider(format)
         {
             let ulps = accuracy.ulps * format.ulp(1.0) / wide.ulp(1.0);
-            let outcome = ResultKind::Approximate(wide, Accuracy { ulps, ..accuracy });
-            let value = self.emit_forms(forms, flags, outcome);
+            let value = self.emit_wider(forms, flags, wide, Accuracy { ulps, ..accuracy });
             let factors = [value, self.float_constant(1.0, format)].map(FloatForm::Operand);
             self.unrounded.insert(result, Unrounded { factors, flags, is_approximation: true });
         }
+    }
+
+    /// The IR does not have this format here, so no input should be drawn for its limits.
+    fn emit_wider(
+        &mut self,
+        forms: Vec<Tree>,
+        flags: Flags,
+        wide: Format,
+        accuracy: Accuracy,
+    ) -> ScalarRef {
+        let known_kinds = self.builder.survey().kinds.len();
+        let value = self.emit_forms(forms, flags, ResultKind::Approximate(wide, accuracy));
+        self.builder.survey().kinds.truncate(known_kinds);
+        value
     }
 
     /// A sum that reads one of its terms unrounded is a fused multiply-add.
@@ -155,8 +168,7 @@ impl Body<'_, '_> {
         let (wide, unrounded) = (wider(format)?, self.unrounded(&FloatForm::Operand(of))?);
         let exact = FloatForm::apply(MathFunction::Mul, unrounded.read_with(flags)?);
         let accuracy = Accuracy { as_good_as: Some(format), ..Accuracy::default() };
-        let range =
-            self.emit_forms(vec![exact], Flags::empty(), ResultKind::Approximate(wide, accuracy));
+        let range = self.emit_wider(vec![exact], Flags::empty(), wide, accuracy);
         Some(FloatForm::apply(which, [FloatForm::Operand(range)]))
     }
 
