@@ -10,6 +10,8 @@ use crate::support::text::static_regex;
 /// A call to an intrinsic.
 pub(super) struct Intrinsic<'c> {
     pub arguments: Vec<&'c Operand>,
+    /// Those of each argument.
+    pub attributes: Vec<&'c ir::Attributes>,
     pub result: &'c Type,
     pub with: Qualifiers<'c>,
 }
@@ -40,8 +42,12 @@ impl Body<'_, '_> {
     pub fn call(&mut self, call: &Call, with: Qualifiers) -> Lowered<Vec<ScalarRef>> {
         let results = match &call.callee {
             ir::Value::Global(name) if name.starts_with("llvm.") => {
-                let arguments = call.arguments.iter().map(|(operand, _)| operand).collect();
-                self.intrinsic(name, &Intrinsic { arguments, result: &call.result, with })?
+                let (arguments, attributes) =
+                    call.arguments.iter().map(|it| (&it.0, &it.1)).unzip();
+                self.intrinsic(
+                    name,
+                    &Intrinsic { arguments, attributes, result: &call.result, with },
+                )?
             }
             _ => {
                 let results = self.call_function(call)?.into_iter();

@@ -265,6 +265,9 @@ impl Body<'_, '_> {
         let [Ok(to), Ok(from), Ok(size)] = operands else {
             return Err(Unmodelled::new(format!("`llvm.{name}` through a fat pointer")));
         };
+        // The code may rely on the alignment that the call claims for its pointers.
+        let [to, from] = [(to, 0), (from, 1)]
+            .map(|(it, index)| self.restrict_by_attributes(vec![it], call.attributes[index])[0]);
         self.prefer_below(size, 600);
         let survey = self.builder.survey();
         (survey.touches_memory, survey.moves_blocks) = (true, true);
