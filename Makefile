@@ -6,7 +6,7 @@ MLIR_TOOLS := opt-22 mlir-opt-22 mlir-translate-22 spirv-val llvm-spirv-15
 TEST_TOOLS := $(RUN_TOOLS) $(MLIR_TOOLS) FileCheck-22 lli-22 clang-22 ld.lld-22 \
   clang-offload-bundler-22 llc-19 llc-16 llc-14 llc-13 chromium actionlint
 
-.PHONY: run test test-llvm corpus mutants wait-mutants planted bench goldens docs image fuzz
+.PHONY: run test test-llvm corpus mutants wait-mutants hazard-mutants planted bench goldens docs image fuzz
 
 run:
 	@scripts/install-tools $(RUN_TOOLS)
@@ -22,7 +22,7 @@ test-llvm:
 	@scripts/install-tools $(TEST_TOOLS) lit-22
 	cargo test --locked --test it -- --ignored upstream::
 
-# These three measure on the corpus: the files of measurements/corpus.txt, from that checkout.
+# These four measure on the corpus: the files of measurements/corpus.txt, from that checkout.
 corpus:
 	@scripts/install-tools $(RUN_TOOLS)
 	GFXCHECK_WHOLE_CORPUS=1 cargo test --locked --release --test it -- --ignored --nocapture corpus::most_results
@@ -34,6 +34,10 @@ mutants:
 wait-mutants:
 	@scripts/install-tools $(RUN_TOOLS)
 	GFXCHECK_MUTANTS=1000 cargo test --locked --release --test it -- --ignored --nocapture wait_mutants::
+
+hazard-mutants:
+	@scripts/install-tools $(RUN_TOOLS)
+	GFXCHECK_MUTANTS=500 cargo test --locked --release --test it -- --ignored --nocapture hazard_mutants::
 
 # Plants each fault of tests/fixtures/planted-faults.txt in llc, and hunts it for a minute.
 # What a hunt finds in that time depends on its speed, so this takes the benchmarks' profile.

@@ -8,15 +8,17 @@ use super::sets::*;
 
 /// The chips before gfx9 that have [`Feature::FullRateFmaF32`].
 const EARLY_WITH_FULL_RATE_FMA: [&str; 4] = ["gfx600", "gfx701", "gfx702", "gfx801"];
+/// Those that have [`Feature::Xnack`].
+const EARLY_WITH_XNACK: [&str; 2] = ["gfx801", "gfx810"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Chip {
     instruction_set: Chips,
     /// One bit for each.
-    features: u128,
+    features: [u64; FEATURE_WORDS],
 }
 
-const _: () = assert!(Feature::VARIANTS.len() <= u128::BITS as usize);
+const FEATURE_WORDS: usize = Feature::VARIANTS.len().div_ceil(64);
 
 impl Chip {
     /// A chip whose code can be executed, which is one of gfx6 to gfx12.0.
@@ -40,7 +42,10 @@ impl Chip {
             (_, "1200" | "1201" | "12-generic") => GFX12,
             _ => return None,
         };
-        let chip = Self::of(instruction_set);
+        let mut chip = Self::of(instruction_set);
+        if EARLY_WITH_XNACK.contains(&canonical_name(mcpu)) {
+            chip = chip.with(Feature::Xnack, true).with(Feature::VmemReplays, true);
+        }
         let is_fast = EARLY_WITH_FULL_RATE_FMA.contains(&canonical_name(mcpu));
         Some(if is_fast { chip.with(Feature::FullRateFmaF32, true) } else { chip })
     }
@@ -58,14 +63,17 @@ impl Chip {
     }
 
     fn of(instruction_set: Chips) -> Self {
-        Feature::VARIANTS.iter().fold(Self { instruction_set, features: 0 }, |chip, &feature| {
-            chip.with(feature, chip.is_among(feature.chips()))
-        })
+        Feature::VARIANTS
+            .iter()
+            .fold(Self { instruction_set, features: [0; FEATURE_WORDS] }, |chip, &feature| {
+                chip.with(feature, chip.is_among(feature.chips()))
+            })
     }
 
-    fn with(self, feature: Feature, is_on: bool) -> Self {
-        let others = self.features & !(1 << feature as u32);
-        Self { features: others | u128::from(is_on) << feature as u32, ..self }
+    fn with(mut self, feature: Feature, is_on: bool) -> Self {
+        let (word, bit) = (&mut self.features[feature as usize / 64], feature as usize % 64);
+        *word = *word & !(1 << bit) | u64::from(is_on) << bit;
+        self
     }
 
     /// `switch` says whether one of llc's features is turned on or off, if it is either.
@@ -73,12 +81,23 @@ impl Chip {
         let has_ecc = self.has(Feature::SramEcc) && switch("sramecc") != Some(false);
         let is_architected =
             switch("architected-sgprs").unwrap_or(self.has(Feature::ArchitectedSgprs));
-        self.with(Feature::SramEcc, has_ecc).with(Feature::ArchitectedSgprs, is_architected)
+        let chip = match switch("xnack") {
+            Some(true) => self.with(Feature::XnackDemanded, self.has(Feature::Xnack)),
+            Some(false) => self.with(Feature::Xnack, false).with(Feature::VmemReplays, false),
+            None => self,
+        };
+        let chip = if switch("cumode") == Some(true) { chip.in_cu_mode() } else { chip };
+        chip.with(Feature::SramEcc, has_ecc).with(Feature::ArchitectedSgprs, is_architected)
+    }
+
+    /// With each workgroup on one compute unit.
+    pub fn in_cu_mode(self) -> Self {
+        self.with(Feature::LdsMisalignedBug, false)
     }
 
     #[inline]
     pub fn has(self, feature: Feature) -> bool {
-        self.features >> feature as u32 & 1 == 1
+        self.features[feature as usize / 64] >> (feature as usize % 64) & 1 == 1
     }
 
     #[inline]
@@ -130,11 +149,6 @@ impl Chip {
             (GFX11, "RDNA3 5.6"),
         ];
         self.pick(&sections, "RDNA4 5.7")
-    }
-
-    /// The section that lists the wait states between instructions.
-    pub fn section_on_hazards(self) -> &'static str {
-        self.pick(&[(GFX950, "CDNA4 4.5"), (GFX942, "CDNA3 4.5")], "Vega 4.5")
     }
 }
 

@@ -33,6 +33,8 @@ pub(crate) enum Class {
     Comparison,
     /// An approximated function, which the transcendental unit computes. CDNA3, table 12.
     Transcendental,
+    /// On CDNA, its result is forwarded only to the addend of the same instruction.
+    DotProduct,
     /// Nothing may be assumed of it.
     Other,
 }

@@ -177,8 +177,60 @@ features! {
     VmemWritesVgprsInOrder: until(GFX11),
     /// A wave may reach a barrier while its memory operations are outstanding.
     BackOffBarrier: since(GFX90A),
-    /// Code has to insert the wait states of Vega 4.5.
-    VegaHazards: GFX9,
-    /// It also has to insert those of CDNA3 4.5, for results that are not forwarded.
+    /// A 16-bit load writes the other half of its register back.
+    D16Writes32BitVgpr: since(GFX11),
+
+    // Hazards and errata, which `hazard` describes. A `Likely` one is in doubt on its chips.
+
+    /// After a page fault, a clause of scalar loads is issued again. Code that does not say
+    /// otherwise has to allow for that. `Chip` adds the chips before gfx9.
+    Xnack: GFX9 | GFX101X,
+    /// So is a clause of vector accesses.
+    VmemReplays: GFX9,
+    /// The code says that it runs with XNACK.
+    XnackDemanded: NONE,
+    ManualWaitStates: until(GFX9),
+    SlowSetRegister: GFX8 | GFX9,
+    SmemReadSgprHazard: GFX6,
+    VmemReadSgprHazard: GFX8 | GFX9,
+    DppHazards: GFX8 | GFX9,
+    ReadM0Hazard: GFX9,
+    WideStoreHazard: GFX7.to(GFX9),
+    ReadVcczBug: until(GFX7),
+    PartialVccWriteBug: until(GFX9),
+    AccumulatorMoveHazards: GFX908,
+    DotProductHazards: GFX90A | GFX94X,
+    Shift64HighRegBug: GFX90A,
+    LikelyShift64HighRegBug: GFX94X,
     ForwardingHazards: GFX94X,
+    SgprOffsetStoreHazard: GFX950,
+    LikelySgprOffsetStoreHazard: GFX942,
+    VmemToScalarWriteHazard: GFX101X,
+    SmemToVectorWriteHazard: GFX101X,
+    VcmpxExecWarHazard: GFX101X,
+    LdsBranchVmemWarHazard: GFX101X,
+    InstFwdPrefetchBug: GFX101X,
+    VcmpxPermlaneHazard: GFX101X | since(GFX11),
+    FpAtomicToDenormModeHazard: GFX10,
+    ValuTransUseHazard: GFX1100,
+    ValuPartialForwardingHazard: GFX11,
+    ValuMaskWriteHazard: GFX11,
+    MadIntraFwdBug: GFX1100,
+    ValuReadSgprHazard: GFX12,
+
+    // Limits on addresses, which `address_limit` describes.
+
+    SignedScalarOffsets: since(GFX9),
+    AlignsEachScalarTerm: since(GFX11),
+    LikelyAlignsEachScalarTerm: GFX9 | GFX10,
+    AlignsEachScalarBufferTerm: GFX12,
+    AlignedBuffersOnly: GFX6,
+    AlignedLdsOnly: until(GFX8),
+    AlignedScratchOnly: until(GFX8),
+    NegativeScratchOffsetBug: GFX9,
+    NegativeUnalignedScratchOffsetBug: GFX101X,
+    FlatScratchSvsSwizzleBug: GFX11,
+    FlatSegmentOffsetBug: GFX101X,
+    /// Unless a workgroup keeps to one compute unit.
+    LdsMisalignedBug: GFX101X,
 }

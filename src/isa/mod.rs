@@ -7,9 +7,11 @@
 //! | `operation` | what a row does, and how its operands are laid out                          |
 //! | `alu`       | what one lane computes                                                      |
 //! | `mnemonic`  | how instructions are spelled; no other layer looks into a mnemonic's text   |
+//! | `hazard`    | which sequences of instructions a chip executes wrongly                     |
 //!
 //! Section numbers are those of AMD's instruction set manual that is named with them.
 
+pub(crate) mod address_limit;
 pub(crate) mod alu;
 mod assumption;
 mod chip;
@@ -18,6 +20,7 @@ mod counter;
 mod feature;
 pub(crate) mod float;
 mod float_mode;
+pub(crate) mod hazard;
 mod lane_function;
 mod mnemonic;
 mod mode;

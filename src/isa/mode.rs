@@ -28,6 +28,7 @@ pub(crate) enum RoundingMode {
 pub(crate) struct ModeRegister(pub u32);
 
 impl ModeRegister {
+    pub const DENORMAL_BIT: u32 = 4;
     pub const INDEXING_BIT: u32 = 27;
 
     pub fn new(mode: FloatMode, chip: Chip) -> Self {

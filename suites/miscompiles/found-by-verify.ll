@@ -122,6 +122,26 @@ define float @reciprocal_of_product_is_split(float %a, float %b, float %c) {
   ret float %r
 }
 
+define void @gfx6_wide_load_ignores_alignment(ptr addrspace(1) %p, ptr addrspace(1) %q) {
+  %odd = getelementptr i8, ptr addrspace(1) %p, i64 1
+  %words = load <24 x i32>, ptr addrspace(1) %odd, align 1
+  store <24 x i32> %words, ptr addrspace(1) %q, align 4
+  ret void
+}
+
+define void @saveexec_overtakes_access(ptr addrspace(1) %p, ptr addrspace(1) %q, i32 %a) {
+  %is_small = icmp ult i32 %a, 7
+  store i32 %a, ptr addrspace(1) %p
+  br i1 %is_small, label %small, label %end
+
+small:
+  store i32 %a, ptr addrspace(1) %q
+  br label %end
+
+end:
+  ret void
+}
+
 declare i64 @llvm.amdgcn.fcmp.i64.f32(float, float, i32)
 declare i64 @llvm.amdgcn.icmp.i64.i1(i1, i1, i32)
 declare half @llvm.amdgcn.sin.f16(half)

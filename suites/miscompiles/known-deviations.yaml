@@ -563,6 +563,106 @@ deviations:
         cases: release_does_not_wait_for_write_back
         where: gfx942 and sdag and not f32_flushed and not unoptimised
 
+  - id: gfx6-wide-load-ignores-alignment
+    certainty: certain
+    reason: >-
+      Wrong code. On gfx6, a vector of 24 words that is aligned to one byte is loaded four words at
+      a time. The chip needs aligned words, and a shorter vector is loaded by bytes.
+    signs:
+      causes: misaligned-access
+      code: 'buffer_load_dwordx4 .* addr64'
+      generations: [6]
+    seen:
+      - llvm: 14+
+        cases: gfx6_wide_load_ignores_alignment
+        where: gfx6 and sdag and not f32_flushed and not unoptimised
+
+  - id: saveexec-overtakes-access
+    certainty: certain
+    reason: >-
+      Wrong code. On gfx10.1, s_and_saveexec or its kin overwrites EXEC while a memory instruction
+      has yet to read it. llc waits only before an instruction that names EXEC.
+    signs:
+      causes: missing-wait-for-hazard
+      code: '_saveexec_b'
+      generations: [10]
+    seen:
+      - llvm: 14+
+        cases: saveexec_overtakes_access
+        where: gfx1010 and sdag and not f32_flushed and not unoptimised
+
+  - id: scalar-load-splits-aligned-address
+    certainty: certain
+    reason: >-
+      Wrong code. The aligned address of a scalar load is split into a register and an immediate
+      that are not multiples of four. The chip ignores the low bits of each.
+    report: https://github.com/llvm/llvm-project/pull/216269
+    signs:
+      causes: illegal-offset
+      code: 's_load_\w+ .*(offset:|, )0x[0-9a-f]*[1235679abdef]\b'
+    seen:
+      - llvm: 15+
+        cases: scalar_load_splits_aligned_address
+        where: gfx1100 and sdag and not f32_flushed and not unoptimised
+
+  - id: scalar-load-has-negative-offset
+    certainty: certain
+    reason: >-
+      Wrong code. A scalar load gets a negative immediate, which is illegal unless a register makes
+      up for it.
+    report: https://github.com/llvm/llvm-project/pull/89165
+    signs:
+      causes: illegal-offset
+      code: 's_load_\w+ .*-0x'
+    seen:
+      - llvm: 14-18
+        cases: scalar_load_has_negative_offset
+        where: gfx900 and sdag and not f32_flushed and not unoptimised
+
+  - id: store-data-overwritten-with-scalar-offset
+    certainty: certain
+    reason: >-
+      Wrong code. On gfx950, the data of a wide buffer store with an SGPR offset is overwritten by
+      the very next instruction.
+    report: https://github.com/llvm/llvm-project/pull/197267
+    signs:
+      causes: missing-wait-states
+      code: 'buffer_store_\w+ .*\], s\d+'
+      generations: [9]
+    seen:
+      - llvm: 20+
+        cases: store_data_overwritten_with_scalar_offset
+        where: gfx950 and sdag and not f32_flushed and not unoptimised
+
+  - id: lane-mask-rewritten-without-wait
+    certainty: certain
+    reason: >-
+      Wrong code. In a wave of 64 on gfx11, a compare overwrites a lane mask that a select has read,
+      and the next select does not wait for it.
+    report: https://github.com/llvm/llvm-project/pull/138663
+    signs:
+      causes: missing-wait-for-hazard
+      code: 'v_cmp_.*\n.*v_cndmask'
+      generations: [11]
+    seen:
+      - llvm: 15-21
+        cases: lane_mask_rewritten_without_wait
+        where: gfx1100 and sdag and not f32_flushed and not unoptimised
+
+  - id: sgpr-write-is-not-awaited
+    certainty: certain
+    reason: >-
+      Wrong code. On gfx12, an SGPR that the VALU may have read is written and then read, with no
+      s_wait_alu in between.
+    report: https://github.com/llvm/llvm-project/pull/118750
+    signs:
+      causes: missing-wait-for-hazard
+      generations: [12]
+    seen:
+      - llvm: 18-20
+        cases: sgpr_write_is_not_awaited
+        where: gfx1201 and sdag and not f32_flushed and not unoptimised
+
   - id: ctlz-select-counts-32-bits
     certainty: certain
     reason: >-

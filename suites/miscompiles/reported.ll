@@ -110,7 +110,49 @@ join:
   ret i32 %r
 }
 
+define amdgpu_kernel void @scalar_load_splits_aligned_address(ptr addrspace(4) %rows, ptr addrspace(1) %out, i32 %n) {
+  %odd = or i32 %n, 1
+  %small = and i32 %odd, 255
+  %bytes = mul i32 %small, 6
+  %wide = zext i32 %bytes to i64
+  %row = getelementptr i8, ptr addrspace(4) %rows, i64 %wide
+  %at = getelementptr i8, ptr addrspace(4) %row, i64 2
+  %v = load i32, ptr addrspace(4) %at, align 4
+  store i32 %v, ptr addrspace(1) %out
+  ret void
+}
+
+define amdgpu_kernel void @scalar_load_has_negative_offset(ptr addrspace(4) %p, ptr addrspace(1) %out) {
+  %before = getelementptr i32, ptr addrspace(4) %p, i64 -1
+  %v = load i32, ptr addrspace(4) %before
+  store i32 %v, ptr addrspace(1) %out
+  ret void
+}
+
+define <4 x float> @store_data_overwritten_with_scalar_offset(<4 x i32> inreg %buffer, i32 inreg %row, <4 x float> %v, i32 %column) {
+  call void @llvm.amdgcn.raw.buffer.store.v4f32(<4 x float> %v, <4 x i32> %buffer, i32 %column, i32 %row, i32 0)
+  %r = fmul <4 x float> %v, %v
+  ret <4 x float> %r
+}
+
+define i32 @lane_mask_rewritten_without_wait(i32 %a, i32 %b, i32 %c, i32 %d) "target-features"="+wavefrontsize64" {
+  %lt = icmp ult i32 %a, %b
+  %x = select i1 %lt, i32 %c, i32 %d
+  %gt = icmp sgt i32 %x, %a
+  %y = select i1 %gt, i32 %b, i32 %d
+  ret i32 %y
+}
+
+define i32 @sgpr_write_is_not_awaited(i32 %a, i32 %b, i32 %c) {
+  %lt = icmp ult i32 %a, %b
+  %x = select i1 %lt, i32 %c, i32 %b
+  %gt = icmp sgt i32 %x, %a
+  %y = select i1 %gt, i32 %b, i32 %c
+  ret i32 %y
+}
+
 declare void @llvm.amdgcn.raw.buffer.load.lds(<4 x i32>, ptr addrspace(3), i32, i32, i32, i32, i32)
+declare void @llvm.amdgcn.raw.buffer.store.v4f32(<4 x float>, <4 x i32>, i32, i32, i32)
 declare i32 @llvm.amdgcn.update.dpp.i32(i32, i32, i32, i32, i32, i1)
 declare half @llvm.exp10.f16(half)
 declare float @llvm.round.f32(float)

@@ -9,3 +9,19 @@ deviations:
     reason: A crash. Before LLVM 19, GlobalISel cannot select the phi of a condition that differs between lanes.
     seen:
       - { llvm: 14-18, cases: "*_switch", where: gisel, crash: "(s1) = G_PHI" }
+
+  - id: sgpr-write-is-not-awaited
+    certainty: certain
+    reason: >-
+      Wrong code. On gfx12, an SGPR that the VALU may have read is written and then read, with no
+      s_wait_alu in between.
+    report: https://github.com/llvm/llvm-project/pull/118750
+    signs:
+      causes: missing-wait-for-hazard
+      generations: [12]
+    seen:
+      - { llvm: 18-19, cases: "*", where: gfx1201 and sdag }
+      - { llvm: "19", cases: "*", where: gfx1201 and gisel }
+      - llvm: "18"
+        cases: ["*_branch_conditional", "*_loop", "*_selection", "*_unreachable"]
+        where: gfx1201 and gisel

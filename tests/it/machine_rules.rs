@@ -10,7 +10,7 @@ const CHIPS: [&str; 6] = ["tahiti", "gfx900", "gfx942", "gfx1030", "gfx1100", "g
 const WAITS: &str = r"(?:s_wait\w*cnt.*\n)+";
 
 /// What llc 22 makes of a module whose function `f` is judged.
-struct Compiled {
+pub struct Compiled {
     project: Project,
     chip: &'static str,
     /// Without indentation.
@@ -18,13 +18,13 @@ struct Compiled {
 }
 
 impl Compiled {
-    fn new(ir: &str, chip: &'static str) -> Self {
+    pub fn new(ir: &str, chip: &'static str) -> Self {
         Self::under("amdgcn-amd-amdhsa", ir, chip)
     }
 
     /// It passes as it is.
     #[track_caller]
-    fn under(triple: &str, ir: &str, chip: &'static str) -> Self {
+    pub fn under(triple: &str, ir: &str, chip: &'static str) -> Self {
         // gfx6 has no `amdhsa`.
         let triple = if chip == "tahiti" { "amdgcn" } else { triple };
         let flags = [&format!("-mtriple={triple}"), &format!("-mcpu={chip}"), "-asm-verbose=0"];
@@ -50,13 +50,13 @@ impl Compiled {
     }
 
     #[track_caller]
-    fn passes(&self, pattern: &str, replacement: &str) {
+    pub fn passes(&self, pattern: &str, replacement: &str) {
         let (outcome, context) = self.edited(pattern, replacement);
         assert_eq!(outcome.statuses(), ["pass"], "{context}");
     }
 
     #[track_caller]
-    fn fails(&self, pattern: &str, replacement: &str, cause: &str) -> Outcome {
+    pub fn fails(&self, pattern: &str, replacement: &str, cause: &str) -> Outcome {
         let (outcome, context) = self.edited(pattern, replacement);
         assert_eq!(outcome.column("cause"), [cause], "{context}");
         outcome.exits(1)
@@ -152,6 +152,16 @@ fn a_load_into_one_half_leaves_the_other_free() {
     };
     code.passes(load, &then_read("WORD_0"));
     code.fails(load, &then_read("WORD_1"), "missing-wait");
+}
+
+#[test]
+fn gfx11_writes_the_other_half_back() {
+    let code = Compiled::under("amdgcn", &squares(), "gfx1100");
+    let load = r"global_load_b32 v1(.*\n)";
+    let then = |next| format!("${{0}}global_load_d16_hi_b16 v2${{1}}{next}\n");
+    code.passes(load, &then("v_mov_b16 v3.l, v2.l"));
+    code.passes(load, &then("global_load_d16_b16 v2${1}"));
+    code.fails(load, &then("v_mov_b16 v2.l, 0"), "missing-wait");
 }
 
 #[test]
@@ -357,39 +367,6 @@ fn a_store_beyond_what_the_ir_stores_fails() {
     );
     let code = Compiled::new(&ir, "gfx900");
     code.fails("global_store_dword .*", "$0\n$0 offset:2048", "stray-store");
-}
-
-#[test]
-fn hazards_need_their_wait_states() {
-    let dpp = "v_mov_b32_dpp v3, v2 row_shr:1 row_mask:0xf bank_mask:0xf";
-    let mode = "hwreg(HW_REG_MODE, 0, 2)";
-    let (set_mode, get_mode) =
-        (format!("s_setreg_imm32_b32 {mode}, 0"), format!("s_getreg_b32 s6, {mode}"));
-    let spill = "scratch_store_dwordx4 off, v[4:7], s32";
-    let own_base = "v_mov_b32 v2, s32\ns_nop 0\nv_readfirstlane_b32 s6, v2";
-    for (chip, first, second, states) in [
-        ("gfx900", "v_mov_b32 v2, 0", dpp, 2),
-        ("gfx900", "v_cmpx_eq_u32 vcc, v0, v0", dpp, 5),
-        ("gfx900", "v_readfirstlane_b32 s6, v0", "v_readlane_b32 s7, v0, s6", 4),
-        ("gfx900", "v_cmp_eq_u32 vcc, v0, v0", "v_div_fmas_f32 v2, v0, v0, v0", 4),
-        ("gfx900", &set_mode, &get_mode, 2),
-        ("gfx900", "s_mov_b32 m0, 0", "s_movrels_b32 s6, s8", 1),
-        ("gfx900", "buffer_store_dwordx4 v[4:7], v2, s[0:3], 0 offen", "v_mov_b32 v5, 0", 1),
-        ("gfx942", spill, "v_mov_b32 v5, 0", 2),
-        ("gfx942", own_base, "scratch_store_dword off, v0, s6", 5),
-        ("gfx942", "v_readfirstlane_b32 s6, v0", "v_mov_b32 v2, s6", 2),
-        ("gfx942", "v_mov_b32 v2, 0", "v_readfirstlane_b32 s6, v2", 1),
-        ("gfx942", "v_rcp_f32 v2, v0", "v_mov_b32 v3, v2", 1),
-        ("gfx942", "v_mov_b32_sdwa v2, v0 dst_sel:WORD_1 src0_sel:WORD_0", "v_mov_b32 v3, v2", 1),
-    ] {
-        let code = Compiled::new(&sum(), chip);
-        let apart = |states: usize| {
-            let between = states.checked_sub(1).map_or(String::new(), |n| format!("s_nop {n}"));
-            format!("v_mov_b32 v2, 0x20000\ns_nop 7\n{first}\n{between}\n{second}\ns_setpc")
-        };
-        code.passes("s_setpc", &apart(states));
-        code.fails("s_setpc", &apart(states - 1), "missing-wait-states").says(second);
-    }
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! Tests of the `gfxcheck` program, with real LLVM tools. `make test` installs them.
 
+mod address_limits;
 mod bad_input;
 mod bless;
 mod cache;
@@ -17,6 +18,8 @@ mod filecheck;
 mod formats;
 mod given_code;
 mod hardware;
+mod hazard_mutants;
+mod hazards;
 mod hosts;
 mod html;
 mod hunt;
@@ -26,6 +29,7 @@ mod kernels;
 mod known_deviations;
 mod layers;
 mod left_out;
+mod line_mutants;
 mod lint;
 mod lit_folders;
 mod lli;

@@ -414,6 +414,13 @@ fn correct_code_passes_on_every_generation() {
     let project = Project::new();
     project.write("t.ll", SURROUNDINGS);
     for result in project.results("verify t.ll --target all,hawaii --llc llc-19").results {
+        // llc 19 really lacks gfx12's waits for SGPRs. Anything else would be a further cause.
+        if result["target"] == "gfx1201" && result["status"] == "fail" {
+            let mut failures =
+                result["other_causes"].as_array().into_iter().flatten().chain([&result]);
+            assert!(failures.all(|it| it["deviation"] == "sgpr-write-is-not-awaited"), "{result}");
+            continue;
+        }
         let is_unknown = result["target"] == "gfx950";
         assert_eq!(result["status"], if is_unknown { "skipped" } else { "pass" }, "{result}");
     }

@@ -53,6 +53,14 @@ impl AtomicUpdate {
         matches!(self, Self::CompareSwap { .. } | Self::Wrap | Self::MaskedOr)
     }
 
+    pub fn is_float(self) -> bool {
+        use AtomicUpdate::*;
+        matches!(
+            self,
+            FloatAdd | PackedAdd(_) | FloatMin | FloatMax | CompareSwap { is_float: true, .. }
+        )
+    }
+
     /// Only the low `bits` bits of the result count.
     pub fn apply(
         self,

@@ -23,8 +23,13 @@ pub(crate) enum ControlOperation {
     Timing,
     /// It tells the hardware how to issue the instructions that follow.
     IssueHint,
+    /// It says how far ahead instructions are fetched.
+    SetPrefetchMode,
+    /// These two pass through their unit and do nothing.
+    VectorIdle,
+    LdsIdle,
     /// It holds the next instruction back for a hazard that the hardware does not check.
-    Stall,
+    WaitForAlu,
     /// It passes as many wait states as its operand says, and one more.
     Idle,
     /// `s_waitcnt`.

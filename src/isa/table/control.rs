@@ -2,6 +2,7 @@
 
 use super::*;
 use crate::isa::counter::Queue;
+use crate::isa::mode::ModeRegister;
 use crate::isa::operation::{BranchCondition, CacheControl, ControlOperation, CrossLaneOperation};
 
 pub(super) fn fill(t: &mut Table) {
@@ -29,7 +30,7 @@ fn steering(t: &mut Table) {
     t.row("s_sendmsg",        ALL,          Message);
     t.row("s_barrier",        until(GFX11), Barrier);
     t.row("s_round_mode",     since(GFX10), SetMode(0));
-    t.row("s_denorm_mode",    since(GFX10), SetMode(4));
+    t.row("s_denorm_mode",    since(GFX10), SetMode(ModeRegister::DENORMAL_BIT));
 
     t.section("RDNA3 16.3");
     t.row("s_getpc_b64",  ALL, GetPc);
@@ -65,9 +66,13 @@ fn waits(t: &mut Table) {
     t.row("s_wait_idle", since(GFX10), WaitForAll);
     t.row("s_clause",    since(GFX10), IssueHint);
     t.row("s_delay_alu", since(GFX11), IssueHint);
-    t.row("s_waitcnt_depctr", since(GFX10), Stall);
+    t.row("s_waitcnt_depctr", since(GFX10), WaitForAlu);
+    t.section("RDNA2 12.5");
+    t.row("s_inst_prefetch", GFX10 | GFX11, SetPrefetchMode);
     t.section("RDNA3 16.8");
-    t.row("v_nop", ALL, Stall);
+    t.row("v_nop", ALL, VectorIdle);
+    t.section("RDNA3 16.15");
+    t.row("ds_nop", since(GFX7), LdsIdle);
 
     t.section("RDNA3 16.2");
     t.row("s_waitcnt_vmcnt",   GFX10 | GFX11, WaitFor(&[Load]));
@@ -76,7 +81,7 @@ fn waits(t: &mut Table) {
     t.row("s_waitcnt_expcnt",  GFX10 | GFX11, WaitFor(&[Export]));
 
     t.section("RDNA4 16.5");
-    t.row("s_wait_alu",            GFX12, Stall);
+    t.row("s_wait_alu",            GFX12, WaitForAlu);
     t.row("s_wait_loadcnt",        GFX12, WaitFor(&[Load]));
     t.row("s_wait_storecnt",       GFX12, WaitFor(&[Store]));
     t.row("s_wait_dscnt",          GFX12, WaitFor(&[Local]));
@@ -118,8 +123,6 @@ fn timing(t: &mut Table) {
     rows("RDNA3 16.5", since(GFX10), &["s_ttracedata_imm"]);
     rows("RDNA3 16.5", since(GFX11), &["s_wait_event"]);
     rows("RDNA3 16.5", GFX11, &["s_set_inst_prefetch_distance"]);
-    rows("RDNA2 12.5", GFX10 | GFX11, &["s_inst_prefetch"]);
-    rows("RDNA3 16.15", since(GFX7), &["ds_nop"]);
     rows("RDNA4 16.3", GFX12, &["s_sleep_var"]);
 
     // Caches.

@@ -145,7 +145,8 @@ fn products(t: &mut Table) {
     t.row("v_pk_mad_i16",    since(GFX9), mad(I16).layout(Packed));
 
     let dots = GFX906.to(GFX950) | since(GFX1011);
-    let of = |addend, function| int(addend, &[U32, U32, addend], function).saturable();
+    let of = |addend, function| int(addend, &[U32, U32, addend], function)
+        .saturable().class(Class::DotProduct);
     t.row("v_dot4_u32_u8",  dots,         of(U32, |s, _| dot(s, 8, 0)).intrinsics(&["udot4"]));
     t.row("v_dot8_u32_u4",  dots,         of(U32, |s, _| dot(s, 4, 0)).intrinsics(&["udot8"]));
     t.row("v_dot4_i32_iu8", since(GFX11), of(I32, |s, _| dot(s, 8, s[3]))

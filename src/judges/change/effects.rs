@@ -118,7 +118,7 @@ impl Effects {
 fn kind_without_data(instruction: &AsmInstruction) -> Option<Mobility> {
     use ControlOperation::*;
     match instruction.mnemonic.any_row()?.meaning {
-        Meaning::Control(Idle | Stall) => Some(Mobility::Timed),
+        Meaning::Control(Idle | VectorIdle | WaitForAlu) => Some(Mobility::Timed),
         Meaning::Control(WaitCombined | WaitFor(_) | IssueHint | Barrier) => Some(Mobility::Wait),
         Meaning::Control(Branch | BranchIf { .. } | End | SetPc) => Some(Mobility::Control),
         Meaning::Arithmetic(operation) if operation.is_scalar => {
@@ -164,7 +164,7 @@ fn of_alu(
     let mut registers = instruction.operands.iter().filter_map(AsmOperand::register);
     let writes_lane_mask = operation.has_flag() && !is_scalar;
     let kind = match class {
-        Class::Other | Class::IndexedMove => return None,
+        Class::Other | Class::IndexedMove | Class::DotProduct => return None,
         // Copies from and to them have hazards.
         _ if registers.any(|register| register.bank == Bank::Accumulator) => return None,
         _ if class == Class::Transcendental || writes_lane_mask => Mobility::Timed,

@@ -1,14 +1,16 @@
 //! One entry function and all that it can reach, decoded for one chip.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::decode::decode_line;
 use super::decode::footprint::{Footprint, undeclared_register, vector_count};
+use super::decode::hazards::{ControlFlow, PossibleHazards, WaveSetting};
 use super::decode::instruction::Decoded;
 use super::load::Abi;
 use super::load::descriptor::KernelDescriptor;
 use super::load::image::{CodeLine, Image, LineContent, LoadedSymbol};
 use super::load::link::Linker;
+use super::state::registers::{PhysReg, VGPRS};
 use super::units::operands::Decoder;
 use crate::isa::{Assumption, Chip, Feature};
 use crate::semantics::Unmodelled;
@@ -39,6 +41,10 @@ pub(crate) struct MachineProgram {
     pub(super) is_compiled: bool,
     /// Sorted addresses, with their instructions' indices.
     jump_targets: Vec<(u64, usize)>,
+    /// The instructions whose addresses it takes.
+    address_taken: Vec<usize>,
+    /// Without an unknown caller, and with one. Only runs that are held to the rules need them.
+    hazards: [OnceLock<PossibleHazards>; 2],
     externals: Vec<(u64, String)>,
     data: Vec<(u64, Vec<u8>)>,
     literals: Vec<u64>,
@@ -82,12 +88,16 @@ impl MachineProgram {
             )?,
             _ => None,
         };
-        for footprint in &mut footprints {
+        let is_in_cu_mode = descriptor.is_some_and(|it| it.spans_compute_units == Some(false));
+        let chip = if is_in_cu_mode { chip.in_cu_mode() } else { chip };
+        for (footprint, instruction) in footprints.iter_mut().zip(&instructions) {
+            footprint.address = footprint.limited_address(instruction, chip);
             footprint.undeclared =
                 descriptor.as_ref().and_then(|it| undeclared_register(&footprint.uses, it));
         }
         let Decoder { linker, mut literals, .. } = decoder;
         let addresses: Vec<_> = lines.iter().map(|line| line.address).collect();
+        let address_taken = linker.entries.iter().map(|&(_, index)| index).collect();
         let mut jump_targets = linker.entries;
         jump_targets.extend(addresses.iter().copied().zip(0..));
         jump_targets.sort_unstable();
@@ -112,6 +122,8 @@ impl MachineProgram {
             has_flat_stack: uses_flat_scratch || chip.has(Feature::ArchitectedFlatScratch),
             is_compiled: image.is_compiled,
             jump_targets,
+            address_taken,
+            hazards: Default::default(),
             externals: linker.externals,
             data: linker.data,
             literals,
@@ -144,6 +156,26 @@ impl MachineProgram {
     /// The constants that its instructions mention.
     pub fn literals(&self) -> &[u64] {
         &self.literals
+    }
+
+    pub(super) fn possible_hazards(&self, has_unknown_caller: bool) -> &PossibleHazards {
+        self.hazards[usize::from(has_unknown_caller)].get_or_init(|| {
+            let Self { chip, wave_size, entry, .. } = *self;
+            let (instructions, address_taken) = (&self.instructions, &self.address_taken);
+            let code = ControlFlow { instructions, entry, address_taken };
+            let setting = WaveSetting { chip, wave_size, last_vgpr: self.last_vgpr() };
+            PossibleHazards::find(&code, &self.footprints, setting, has_unknown_caller)
+        })
+    }
+
+    /// The VGPR with which the wave's allocation ends, unless AGPRs follow. A called function has
+    /// to reckon with a kernel that needs no more registers than it does itself.
+    fn last_vgpr(&self) -> Option<PhysReg> {
+        let declared = self.descriptor.map(|it| it.registers).filter(|it| it.vgprs <= VGPRS.into());
+        let count = declared.map_or(self.vector_count.into(), |it| it.vgprs);
+        let allocated = count.next_multiple_of(self.chip.vgpr_granule(self.wave_size));
+        let has_agprs = self.vector_count > VGPRS;
+        Some(PhysReg::Vector(allocated.checked_sub(1).filter(|_| !has_agprs)? as u16))
     }
 
     pub(super) fn instruction_at(&self, address: u64) -> Option<usize> {

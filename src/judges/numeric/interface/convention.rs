@@ -195,6 +195,14 @@ impl CallLayout {
         if let Coding::AsF32(format) = self.results.get(part)?.coding { Some(format) } else { None }
     }
 
+    pub fn result_sgprs(&self) -> u128 {
+        let words = self.results.iter().flat_map(|it| &it.fields).map(|field| field.word);
+        words.fold(0, |sgprs, word| match word {
+            Word::Register(Gpr::Sgpr(index)) => sgprs | 1 << index,
+            _ => sgprs,
+        })
+    }
+
     pub fn result_location(&self, part: usize, work_item: u32) -> Vec<Observed> {
         let fields = self.results.get(part).into_iter().flat_map(|placement| &placement.fields);
         let observed = fields.map(|field| match field.word {

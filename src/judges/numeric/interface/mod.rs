@@ -183,7 +183,12 @@ impl Interface {
         convention.widened_result(part).filter(is_nan).map_or(0, Format::quiet_bit)
     }
 
-    /// Where that scalar is when the function returns.
+    /// One bit for each SGPR that holds a result.
+    pub fn result_sgprs(&self) -> u128 {
+        if let Boundary::Call(convention) = &self.boundary { convention.result_sgprs() } else { 0 }
+    }
+
+    /// Where a scalar of the result is when the function returns.
     pub fn result_location(&self, part: usize, work_item: u32) -> Vec<Observed> {
         let Boundary::Call(convention) = &self.boundary else { return Vec::new() };
         convention.result_location(part, work_item)

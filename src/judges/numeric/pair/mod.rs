@@ -63,7 +63,8 @@ impl<'a> Pair<'a> {
             interface.windows(&code, &program.survey),
             Shapes::new(function, wave_size).pinned(subject.pins)?,
         );
-        let rules = IrGuarantees::new(&subject, chip, &code, &program.survey);
+        let rules =
+            IrGuarantees::new(&subject, chip, &code, &program.survey, interface.result_sgprs());
         let pinned = pinned::resolve(&subject, &interface.scalars)?;
         debug_assert_eq!(pinned.len(), interface.scalars.len());
         debug_assert_eq!(program.parameter_roles.len(), interface.scalars.len());

@@ -42,6 +42,7 @@ impl IrGuarantees {
         chip: Chip,
         code: &emulator::MachineProgram,
         survey: &Survey,
+        result_sgprs: u128,
     ) -> Self {
         let functions = reachable(subject.module, subject.function);
         let operations = || instructions(&functions).map(|it| &it.operation);
@@ -59,6 +60,7 @@ impl IrGuarantees {
                 inactive_lanes: !calls("llvm.amdgcn.writelane"),
                 ..preserved(subject)
             },
+            result_sgprs,
             callers_frame: callers_frame(subject.function),
             has_dynamic_lds: survey.has_dynamic_local_memory,
             has_dynamic_stack: functions.iter().any(|it| has_dynamic_alloca(it)),

@@ -202,14 +202,18 @@ pub(super) fn describe(
         }
         _ => Vec::new(),
     };
-    let certainty = match mismatch.rests_on[..] {
+    let mut assumptions: Vec<_> = mismatch.rests_on.iter().map(ToString::to_string).collect();
+    if let Difference::Broken(violation) = &mismatch.difference {
+        assumptions.extend(violation.assumption.map(str::to_owned));
+    }
+    let certainty = match assumptions[..] {
         _ if matches!(cause, Cause::Fault(fault) if fault.is_disputed()) => Certainty::Disputed,
         [] => Certainty::Certain,
         _ => Certainty::Assumed,
     };
     let wrong = WrongValue {
         trace: WitnessTrace::new(slice.steps.iter().map(TraceStep::from)),
-        assumptions: mismatch.rests_on.iter().map(ToString::to_string).collect(),
+        assumptions,
         certainty: Some(certainty),
         fingerprint: Some(WrongValue::fingerprint_of(&cause.to_string(), evidence)),
         ..WrongValue::new(behaviour, witness, Some(cause))

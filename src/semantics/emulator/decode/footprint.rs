@@ -1,19 +1,48 @@
 //! What an instruction touches, whatever values it meets.
 
-use super::hazards::Hazards;
-use crate::isa::Counter;
+use super::instruction::Decoded;
+use crate::isa::address_limit::{AddressLimit, AddressShape};
+use crate::isa::{Chip, Counter, Meaning, Row};
 use crate::semantics::emulator::load::descriptor::KernelDescriptor;
 use crate::semantics::emulator::state::registers::{PhysReg, SGPRS, VGPRS};
-use crate::semantics::emulator::state::uses::Use;
+use crate::semantics::emulator::state::uses::{Use, UseKind};
 use crate::support::text::counted;
 
 #[derive(Default)]
 pub(crate) struct Footprint {
     pub uses: Vec<Use>,
+    /// A dual instruction has none.
+    pub row: Option<&'static Row>,
     pub counter: Option<Counter>,
-    pub hazards: Hazards,
+    pub address: Option<Box<LimitedAddress>>,
     /// How it goes beyond the registers that the kernel declares.
     pub undeclared: Option<Box<str>>,
+}
+
+/// An address, and the limits that some values of its registers would break.
+pub(crate) struct LimitedAddress {
+    pub shape: AddressShape,
+    pub limits: Vec<&'static AddressLimit>,
+}
+
+impl Footprint {
+    /// Whether its first result overlaps a source.
+    pub fn overwrites_source(&self) -> bool {
+        let with = |role| self.uses.iter().filter(move |it| it.role == role);
+        let result = with(UseKind::Written).next();
+        let whole = result.map(|&result| Use { bits: u32::MAX, ..result });
+        whole.is_some_and(|it| with(UseKind::Read).any(|read| it.conflict_with(read).is_some()))
+    }
+
+    pub fn limited_address(&self, it: &Decoded, chip: Chip) -> Option<Box<LimitedAddress>> {
+        let (Decoded::Transfer(transfer), Meaning::Transfer(operation)) = (it, &self.row?.meaning)
+        else {
+            return None;
+        };
+        let shape = transfer.address_shape(operation.family, self.overwrites_source());
+        let limits: Vec<_> = AddressLimit::all_for(chip, shape).collect();
+        (!limits.is_empty()).then(|| Box::new(LimitedAddress { shape, limits }))
+    }
 }
 
 /// How many vector registers there must be for these instructions.

@@ -19,7 +19,6 @@ use crate::languages::assembly::{self, Statement};
 use crate::semantics::Unmodelled;
 use crate::support::text::join;
 use footprint::Footprint;
-use hazards::Hazards;
 use instruction::Decoded;
 
 pub(super) fn decode_line(line: &CodeLine, decoder: &mut Decoder) -> (Decoded, Footprint) {
@@ -31,9 +30,8 @@ pub(super) fn decode_line(line: &CodeLine, decoder: &mut Decoder) -> (Decoded, F
     };
     let (instruction, row) = decoded.unwrap_or_else(|why| (Decoded::Unmodelled(why), None));
     let uses = take(&mut decoder.uses);
-    let hazards = row.map(|row| Hazards::new(row, &instruction, &uses, decoder.chip));
-    let (counter, hazards) = (row.and_then(|row| row.counter), hazards.unwrap_or_default());
-    (instruction, Footprint { uses, counter, hazards, undeclared: None })
+    let counter = row.and_then(|row| row.counter);
+    (instruction, Footprint { uses, row, counter, ..Footprint::default() })
 }
 
 /// A single instruction comes with its row, and a dual one without.

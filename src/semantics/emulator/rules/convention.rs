@@ -1,6 +1,6 @@
 //! What a function has to leave as it found it. AMDGPUUsage, "Non-Kernel Functions".
 
-use super::hazards::Pipeline;
+use super::writers::LastWriters;
 use super::{Checked, Executed, MachineRule};
 use crate::isa::Feature;
 use crate::semantics::emulator::state::registers::{PhysReg, Registers, VGPRS};
@@ -30,23 +30,23 @@ fn is_callee_saved(index: u16, step: &Executed) -> bool {
 }
 
 /// A shader's epilogue also runs in the lanes that it finds.
-pub(super) fn check_exec(step: &Executed, pipeline: &Pipeline) -> Checked {
+pub(super) fn check_exec(step: &Executed, writers: &LastWriters) -> Checked {
     let exec = step.wave.registers.read(PhysReg::EXEC.low(step.wave.size), 0);
     if exec == step.wave.id.exec || !step.reference.contract().preserved.exec {
         return Ok(());
     }
     let conduct = format!("returns with {} changed", PhysReg::EXEC.low(step.wave.size));
-    step.breaks(MachineRule::CalleeSavedRegisterChanged, pipeline.writer(PhysReg::EXEC), conduct)
+    step.breaks(MachineRule::CalleeSavedRegisterChanged, writers.writer(PhysReg::EXEC), conduct)
 }
 
-pub(super) fn check_return(step: &Executed, callers: &Registers, pipeline: &Pipeline) -> Checked {
+pub(super) fn check_return(step: &Executed, callers: &Registers, writers: &LastWriters) -> Checked {
     let (preserved, wave) = (step.reference.contract().preserved, step.wave);
     let changed = |place: PhysReg, lane| {
         callers.word_or_garbage(place, lane) != wave.registers.word_or_garbage(place, lane)
     };
     let fail = |place: PhysReg, detail: String| {
         let conduct = format!("returns with {} changed{detail}", place.low(32));
-        step.breaks(MachineRule::CalleeSavedRegisterChanged, pipeline.writer(place), conduct)
+        step.breaks(MachineRule::CalleeSavedRegisterChanged, writers.writer(place), conduct)
     };
     let mut scalars = callers
         .sgprs_unlike(&wave.registers)
@@ -64,7 +64,7 @@ pub(super) fn check_return(step: &Executed, callers: &Registers, pipeline: &Pipe
         let is_saved = index >= preserved.vectors_from && is_callee_saved(index, step);
         let kept = if is_saved { all } else { inactive };
         if kept != 0
-            && pipeline.writer(place).is_some()
+            && writers.writer(place).is_some()
             && let Some(lane) = ones(kept & wave.registers.lanes_unlike(callers, index)).next()
         {
             let which = if active >> lane & 1 == 1 { "lane" } else { "the inactive lane" };

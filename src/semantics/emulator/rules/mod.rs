@@ -4,12 +4,14 @@
 //! notes each instruction that could only have counted on that. `docs/machine-rules.md` lists
 //! the rules.
 
+mod addressing;
 mod convention;
 mod counters;
 mod hazards;
 mod ordering;
 mod resources;
 mod scoreboard;
+mod writers;
 
 use std::fmt;
 use std::ops::Range;
@@ -20,6 +22,7 @@ use hazards::Pipeline;
 use ordering::InFlight;
 pub(crate) use ordering::{Release, ReleaseScope, Synchronisation};
 use scoreboard::Scoreboard;
+use writers::LastWriters;
 
 use super::decode::footprint::Footprint;
 use super::decode::instruction::Decoded;
@@ -30,6 +33,7 @@ use super::state::uses::Use;
 use super::units::control::Control;
 use super::{EntryPoint, Start};
 use crate::isa::Chip;
+use crate::isa::address_limit::AddressLimit;
 use crate::model::MachineRule;
 use crate::semantics::memory::Address;
 use crate::support::text::join;
@@ -39,7 +43,9 @@ impl MachineRule {
         use MachineRule::*;
         match self {
             MissingWait | MissingWaitForLdsLoad => chip.section_on_waits(),
-            MissingWaitStates => chip.section_on_hazards(),
+            // Each of their rows cites its own.
+            MissingWaitStates | MissingWaitForHazard | UnsafeReplay | HardwareErratum
+            | IllegalOffset | MisalignedAccess => "",
             MissingWaitOnEntry
             | MissingWaitOnReturn
             | CalleeSavedRegisterChanged
@@ -74,6 +80,15 @@ pub(crate) struct Violation {
     /// The one that breaks the rule is the last.
     pub instructions: Vec<String>,
     source: &'static str,
+    /// What has to be true of the hardware, if the source leaves that in doubt.
+    pub assumption: Option<&'static str>,
+}
+
+impl Violation {
+    fn citing(mut self: Box<Self>, source: &'static str, doubt: Option<&'static str>) -> Box<Self> {
+        (self.source, self.assumption) = (source, doubt);
+        self
+    }
 }
 
 impl fmt::Display for Violation {
@@ -90,6 +105,8 @@ type Checked = Result<(), Box<Violation>>;
 pub(crate) struct Contract {
     pub synchronisation: Synchronisation,
     pub preserved: Preserved,
+    /// One bit for each in which a shader hands on a result.
+    pub result_sgprs: u128,
     /// The private offsets that a called function may not write.
     pub callers_frame: [Range<u64>; 2],
     /// A kernel's descriptor cannot say how much of these it takes.
@@ -138,6 +155,7 @@ impl Executed<'_> {
             conduct,
             instructions,
             source,
+            assumption: None,
         }))
     }
 }
@@ -150,7 +168,11 @@ pub(super) struct Monitor<'a> {
     counters: Counters,
     scoreboard: Scoreboard,
     in_flight: InFlight,
-    pipeline: Pipeline,
+    pipeline: Option<Box<Pipeline<'a>>>,
+    /// What the address of the current instruction breaks.
+    broken_limit: Option<&'static AddressLimit>,
+    /// A kernel needs none.
+    writers: Option<LastWriters>,
     /// Those with which a function was called.
     callers_registers: Option<Registers>,
 }
@@ -160,26 +182,43 @@ impl<'a> Monitor<'a> {
     pub fn new(program: &'a MachineProgram, start: &Start<'a>, wave: &WaveState) -> Option<Self> {
         let is_called = matches!(start.entry, EntryPoint::Function { .. });
         let is_kernel = matches!(start.entry, EntryPoint::Kernel { .. });
+        // AMDGPUUsage has the caller wait, but llc leaves that to the callee. So only a listing
+        // that a compiler wrote has to be ready for it.
+        let has_unknown_caller = is_called && program.is_compiled;
+        let reference = start.reference?;
         let mut monitor = Self {
             program,
-            reference: start.reference?,
+            reference,
             is_kernel,
             has_other_waves: start.launch.items_per_group() > wave.size,
             counters: Counters::new(program.chip),
             scoreboard: Scoreboard::default(),
             in_flight: InFlight::default(),
-            pipeline: Pipeline::new(program, is_kernel),
+            pipeline: Pipeline::new(
+                program.possible_hazards(has_unknown_caller),
+                has_unknown_caller,
+            ),
+            broken_limit: None,
+            writers: (!is_kernel).then(|| LastWriters::new(program.vector_count)),
             callers_registers: is_called.then(|| wave.registers.clone()),
         };
-        // AMDGPUUsage has the caller wait, but llc leaves that to the callee. So only a listing
-        // that a compiler wrote has to be ready for it.
-        if is_called && program.is_compiled {
+        if has_unknown_caller {
             for operation in monitor.counters.inherit() {
                 monitor.scoreboard.inherit(operation);
                 monitor.in_flight.inherit(operation);
             }
         }
         Some(monitor)
+    }
+
+    /// Looks at a memory instruction before it runs.
+    #[inline(always)]
+    pub fn precede(&mut self, index: usize, wave: &WaveState) {
+        if let Some(address) = &self.program.footprints[index].address
+            && let Decoded::Transfer(transfer) = &self.program.instructions[index]
+        {
+            self.broken_limit = addressing::broken_limit(transfer, address, wave);
+        }
     }
 
     /// `exec` is the mask that the instruction ran under. `is_last` if it has ended the wave.
@@ -211,9 +250,16 @@ impl<'a> Monitor<'a> {
         // Each of these has to see the instruction, whatever the other makes of it.
         let awaited = match instruction {
             Decoded::Arithmetic(_) => self.scoreboard.check(step, &[], &self.counters),
-            _ => self.follow_queues(step),
+            _ => {
+                let limit = self.broken_limit.take();
+                self.follow_queues(step)
+                    .and(limit.map_or(Ok(()), |it| addressing::broken(step, it)))
+            }
         };
-        awaited.and(self.pipeline.follow(step))?;
+        if let Some(writers) = &mut self.writers {
+            writers.follow(step);
+        }
+        awaited.and(self.pipeline.as_mut().map_or(Ok(()), |pipeline| pipeline.follow(step)))?;
         if !step.accesses.is_empty() {
             resources::check_accesses(step, self.is_kernel)?;
         }
@@ -240,9 +286,11 @@ impl<'a> Monitor<'a> {
             return Ok(());
         }
         self.scoreboard.check_return(step, &self.counters)?;
-        convention::check_exec(step, &self.pipeline)?;
+        let Some(writers) = &self.writers else { return Ok(()) };
+        convention::check_exec(step, writers)?;
+        self.pipeline.as_ref().map_or(Ok(()), |pipeline| pipeline.check_return(step))?;
         let Some(callers) = &self.callers_registers else { return Ok(()) };
         self.in_flight.check_return(step, &self.counters)?;
-        convention::check_return(step, callers, &self.pipeline)
+        convention::check_return(step, callers, writers)
     }
 }

@@ -87,7 +87,12 @@ impl Scoreboard {
             };
             let ends_with =
                 if position.queue == Queue::Export { parts[0].position } else { position };
-            self.0.extend(registers.map(|it| PendingRegisters {
+            // A load that writes the other half back has in effect still to read it.
+            let other_half = registers
+                .filter(|it| it.role == UseKind::Written && it.bits != u32::MAX)
+                .filter(|_| step.program.chip.has(Feature::D16Writes32BitVgpr))
+                .map(|it| Use { bits: !it.bits, role: UseKind::Read, ..it });
+            self.0.extend(registers.into_iter().chain(other_half).map(|it| PendingRegisters {
                 position,
                 ends_with,
                 registers: it,

@@ -123,6 +123,9 @@ impl<'a> WaveScheduler<'a> {
             executed[index] = !matches!(program.instructions[index], Decoded::End);
             let can_store = program.footprints[index].counter.is_some();
             let exec = machine.exec();
+            if can_store && let Some(monitor) = monitor {
+                monitor.precede(index, machine.wave);
+            }
             let stepped = step(program, &mut machine, buffers, &self.start.entry);
             if let (Some(monitor), Ok(pause)) = (&mut *monitor, &stepped) {
                 let is_last = *pause == Some(Pause::Ended);

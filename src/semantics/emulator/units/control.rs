@@ -1,9 +1,10 @@
 //! Instructions that steer a wave or set its modes. RDNA3 16.2, 16.3 and 16.5.
 
 use super::operands::Operands;
-use super::wait::Wait;
+use super::wait::{Wait, decode_alu_wait};
 use crate::isa::ModeRegister;
 use crate::isa::alu::ValueType;
+use crate::isa::hazard::HazardTraits;
 use crate::isa::operation::{BranchCondition, CacheControl, ControlOperation};
 use crate::languages::assembly::operand::{AsmValue, arguments};
 use crate::semantics::Unmodelled;
@@ -34,6 +35,8 @@ pub(crate) enum Control {
     /// For this many wait states.
     Idle(u8),
     Wait(Wait),
+    /// Until these of its counters are zero.
+    WaitForAlu(HazardTraits),
     Cache(CacheControl),
     Branch {
         target: usize,
@@ -69,11 +72,16 @@ impl Control {
         let address =
             |operands: &mut Operands| Ok(Some(JumpTarget::Address(operands.uniform(64)?)));
         Ok(match operation {
-            ControlOperation::Timing | ControlOperation::IssueHint | ControlOperation::Stall => {
+            ControlOperation::Timing
+            | ControlOperation::IssueHint
+            | ControlOperation::SetPrefetchMode
+            | ControlOperation::VectorIdle
+            | ControlOperation::LdsIdle => {
                 operands.take_all();
                 Self::Nothing
             }
             ControlOperation::Idle => Self::Idle(1 + (operands.immediate()? & 15) as u8),
+            ControlOperation::WaitForAlu => Self::WaitForAlu(decode_alu_wait(operands)?),
             ControlOperation::WaitCombined => Self::Wait(Wait::decode_combined(operands)?),
             ControlOperation::WaitFor(queues) => Self::Wait(Wait::decode(queues, operands)?),
             ControlOperation::WaitForAll => Self::Wait(Wait::IDLE),
@@ -137,7 +145,11 @@ impl Control {
 
     pub fn execute(&self, machine: &mut Machine, next_address: u64) -> Result<Flow, Halt> {
         match *self {
-            Self::Nothing | Self::Idle(_) | Self::Wait(_) | Self::Cache(_) => {}
+            Self::Nothing
+            | Self::Idle(_)
+            | Self::Wait(_)
+            | Self::WaitForAlu(_)
+            | Self::Cache(_) => {}
             Self::Branch { target, condition } => {
                 let registers = &machine.wave.registers;
                 if condition

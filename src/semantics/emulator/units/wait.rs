@@ -3,6 +3,7 @@
 use strum::EnumCount;
 
 use super::operands::Operands;
+use crate::isa::hazard::HazardTraits;
 use crate::isa::{Chip, Feature, Queue};
 use crate::languages::assembly::expression;
 use crate::semantics::Unmodelled;
@@ -49,12 +50,30 @@ impl Wait {
             return Ok(counts.fold(Self::NONE, |wait, (it, count)| wait.with(it, count, chip)));
         }
         let with = |wait: Self, term: &str| {
-            let (name, count) = term.trim_start_matches([' ', '\t', '&', ',']).split_once('(')?;
+            let (name, count) = named_count(term)?;
             let queue = queues.into_iter().find(|queue| queue.counter_name(chip) == name)?;
-            let count = expression::constant(count).filter(|count| (0..64).contains(count))?;
             Some(wait.with(queue, count, chip))
         };
         let wait = text.split_terminator(')').try_fold(Self::NONE, with);
         wait.ok_or_else(|| operands.unknown_operand(text))
     }
+}
+
+/// The counters that `s_waitcnt_depctr` or `s_wait_alu` waits to be zero.
+pub(crate) fn decode_alu_wait(operands: &mut Operands) -> Result<HazardTraits, Unmodelled> {
+    let text = operands.take_text();
+    if let Some(bits) = expression::constant(text) {
+        return Ok(HazardTraits::of_alu_wait(bits as u16));
+    }
+    let counters = text.split_terminator(')').map(|term| {
+        let (name, count) = named_count(term)?;
+        Some(HazardTraits::of_alu_counter(name)?.when(count == 0))
+    });
+    counters.collect::<Option<_>>().ok_or_else(|| operands.unknown_operand(text))
+}
+
+/// A term such as `vmcnt(1)`, without its closing parenthesis.
+fn named_count(term: &str) -> Option<(&str, i64)> {
+    let (name, count) = term.trim_start_matches([' ', '\t', '&', ',']).split_once('(')?;
+    Some((name, expression::constant(count).filter(|count| (0..64).contains(count))?))
 }

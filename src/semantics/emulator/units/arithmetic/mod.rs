@@ -35,16 +35,30 @@ impl AluInstruction {
         can_pair.then(|| Self { second: Some(Box::new(other.first)), ..self })
     }
 
-    pub fn is_scalar(&self) -> bool {
-        self.is_scalar
-    }
-
     pub fn is_shuffled(&self) -> bool {
         self.shuffle.is_some()
     }
 
-    pub fn is_relative(&self) -> bool {
-        self.relative.is_some()
+    /// The register of its one result, if it keeps a part of that.
+    pub fn merged_result(&self) -> Option<Use> {
+        let (field, rest) = self.first.destination.filter(|_| self.second.is_none())?;
+        (field.bits < 32 && rest == UnusedBits::Kept)
+            .then(|| Use::new(field.place, 1, UseKind::Read))
+    }
+
+    /// The register of its first computation's source at this position.
+    pub fn source(&self, position: usize) -> Option<Use> {
+        match self.first.sources[position]?.origin {
+            SourceValue::Input(InputOperand::Field(it)) => Some(Use::of_field(it, UseKind::Read)),
+            _ => None,
+        }
+    }
+
+    pub fn lane_masks(&self, wave_size: u32) -> impl Iterator<Item = Use> {
+        self.computations().filter_map(move |computation| match computation.sources[3]?.origin {
+            SourceValue::LaneMask(it) => Some(Use::of_field(it.low(wave_size), UseKind::Read)),
+            _ => None,
+        })
     }
 
     /// Its one result does not start at the register's first bit.

@@ -2,6 +2,7 @@
 
 mod address;
 mod decode;
+mod terms;
 mod wave_load;
 
 use address::{AddressOperands, ResolvedAddress};
@@ -11,7 +12,7 @@ use crate::isa::alu::{AtomicUnit, AtomicUpdate, ValueType};
 use crate::isa::operation::{MemoryAction, MemoryElement, RegisterPart};
 use crate::isa::{Chip, Feature};
 use crate::semantics::emulator::MachineFault;
-use crate::semantics::emulator::state::machine::{Halt, InputOperand, Machine};
+use crate::semantics::emulator::state::machine::{Halt, Machine};
 use crate::semantics::emulator::state::registers::{PhysReg, RegisterBits};
 use crate::semantics::emulator::state::uses::{Use, UseKind};
 use crate::semantics::memory::{Address, Space};
@@ -82,15 +83,6 @@ impl MemoryInstruction {
         let words = self.data.iter().flatten().count() as u32 * self.element.words();
         let first = self.data[0].filter(|_| self.is_vector_memory())?;
         Some(Use::new(first, words as u16, UseKind::Read))
-    }
-
-    /// More than 64 bits, unless a buffer's offset is in an SGPR. Vega 4.5.
-    pub fn data_read_late(&self) -> Option<Use> {
-        let has_offset_register = match self.addressing {
-            AddressOperands::Buffer(it) => matches!(it.soffset, InputOperand::Field(_)),
-            _ => false,
-        };
-        self.data().filter(|data| data.words > 2 && !has_offset_register)
     }
 
     /// A result may overwrite any operand, so each lane resolves its address first.
