@@ -6,6 +6,11 @@ MLIR_TOOLS := opt-22 mlir-opt-22 mlir-translate-22 spirv-val llvm-spirv-15
 TEST_TOOLS := $(RUN_TOOLS) $(MLIR_TOOLS) FileCheck-22 lli-22 clang-22 ld.lld-22 \
   clang-offload-bundler-22 llc-19 llc-16 llc-14 llc-13 chromium actionlint
 
+# The release against which the benchmark `execute` measures.
+PEER := 586d0cf
+PEER_FOLDER := $(CURDIR)/target/peer/$(PEER)
+PEER_PROGRAM := $(PEER_FOLDER)/target/release/gfxcheck
+
 .PHONY: run test test-llvm corpus mutants wait-mutants hazard-mutants planted bench goldens docs image fuzz
 
 run:
@@ -47,9 +52,15 @@ planted:
 
 # The benchmarks take the corpus and the files of measurements/sample.txt from that checkout too.
 # TESTS names another folder of lit files. All are built with the settings of the profile `dist`.
-bench:
+bench: $(if $(filter execute,$(or $(BENCH),execute)),$(PEER_PROGRAM))
 	@scripts/install-tools $(RUN_TOOLS) FileCheck-22 lit-22 clang-22
-	cargo bench --locked --features benchmarks --bench $(or $(BENCH),'*') -- $(TESTS)
+	GFXCHECK_PEER=$(PEER_PROGRAM) cargo bench --locked --features benchmarks --bench $(or $(BENCH),'*') -- $(TESTS)
+
+# That release's own release profile has the settings of `dist`.
+$(PEER_PROGRAM):
+	mkdir -p $(PEER_FOLDER)
+	git archive $(PEER) | tar -x -C $(PEER_FOLDER)
+	cargo build --locked --release --manifest-path $(PEER_FOLDER)/Cargo.toml --target-dir $(PEER_FOLDER)/target
 
 goldens:
 	@scripts/install-tools llc-22 llc-19

@@ -70,7 +70,7 @@ pub(super) struct OutputFlags {
     /// Show known deviations in full, as failures are
     #[arg(long, short)]
     verbose: bool,
-    /// Also fail on known deviations, and on anything skipped or unverified
+    /// Also fail on known deviations, on gaps, and on anything skipped or unverified
     #[arg(long)]
     strict: bool,
     #[command(flatten)]

@@ -29,6 +29,8 @@ pub(crate) enum Assumption {
     AtomicAddFlushesInputs,
     #[strum(to_string = "v_med3 puts -0 below +0, as LLVM says and the manual denies")]
     MedianOrdersZeros,
+    #[strum(to_string = "v_div_fmas rounds a denormal f64 once, as AMD's emulator rocjitsu does")]
+    DivFmasRoundsOnce,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -5,8 +5,8 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::{
-    Change, Check, Form, Forms, Outcome, PartialCell, Shape, SimilarDeviation, SinceBaseline, Skip,
-    Status, Trend,
+    Change, Check, Form, Forms, Gap, Outcome, PartialCell, Shape, SimilarDeviation, SinceBaseline,
+    Skip, Status, Trend,
 };
 
 #[derive(Clone, Debug)]
@@ -121,9 +121,16 @@ impl Judgement {
         self.since_baseline.as_ref().map(|since| since.trend)
     }
 
-    /// Whether it got a verdict. In `diff`, that takes one from both toolchains.
+    /// Only a numeric pass has any.
+    pub fn gaps(&self) -> &[Gap] {
+        self.outcome.numeric_pass().map_or(&[], |pass| &pass.gaps)
+    }
+
+    /// Whether it got a verdict without gaps. In `diff`, that takes one from both toolchains.
     pub fn is_decided(&self) -> bool {
-        self.status().was_checked() && self.trend().is_none_or(Trend::is_compared)
+        self.status().was_checked()
+            && self.gaps().is_empty()
+            && self.trend().is_none_or(Trend::is_compared)
     }
 
     /// The outcome in words, with its notes. A plain pass has none.

@@ -8,6 +8,7 @@ mod check;
 mod denormal;
 mod differential;
 mod form;
+mod gap;
 mod host_launch;
 mod judgement;
 mod numeric;
@@ -35,10 +36,11 @@ pub(crate) use check::Check;
 pub(crate) use denormal::Denormal;
 pub(crate) use differential::{DifferentialResult, Divergence, Freedom, Remedy};
 pub(crate) use form::{FAST_MATH_FLAGS, Form, Forms, Found, Item, Shape, Tally};
+pub(crate) use gap::{Gap, GapKind};
 pub(crate) use host_launch::{BufferPosition, HostLaunch, HostValue};
 pub(crate) use judgement::{Attachments, FormsShown, Judgement, Note, Scope, Subject};
 pub(crate) use numeric::{
-    Basis, Bits, Coverage, NotAssembled, NumericPass, Refusals, ShownInput, Values,
+    Basis, Bits, Coverage, MEMORY_NAMED, NotAssembled, NumericPass, Refusals, ShownInput, Values,
 };
 pub(crate) use outcome::{Failure, Outcome, Recorded, Skip, Status, XfailReason};
 pub(crate) use pins::{Literal, Pin, Pinned, Pins};

@@ -5,9 +5,10 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::support::text::{abridged, counted};
+use super::Gap;
+use crate::support::text::{abridged, counted, with_more};
 
-const MEMORY_NAMED: usize = 8;
+pub(crate) const MEMORY_NAMED: usize = 8;
 
 /// The instructions that the assembler refuses for a chip, each with its reason.
 pub(crate) type Refusals = BTreeMap<String, String>;
@@ -31,6 +32,7 @@ pub(crate) struct NumericPass {
     /// These two are missing only from results that an earlier release stored.
     pub basis: Option<Basis>,
     pub coverage: Option<Coverage>,
+    pub gaps: Vec<Gap>,
     /// The unconfirmed hardware facts that decided some value.
     pub assumptions: Vec<String>,
     /// Otherwise the IR returns and stores nothing, and all that was shown is that the code agrees.
@@ -52,8 +54,10 @@ pub(crate) struct Values {
 pub(crate) struct ShownInput {
     /// Each parameter's name and value.
     pub inputs: Vec<(String, Bits)>,
-    /// What the work-item read, such as `%in[3]`, unless it is zero.
+    /// The first of what the work-item read, such as `%in[3]`, unless it is zero.
     pub memory: Vec<(String, Bits)>,
+    /// How many more there are.
+    pub memory_left_out: usize,
     /// The workgroups of a kernel, or the lanes that call a function if those matter.
     pub launch: Option<String>,
 }
@@ -67,7 +71,7 @@ impl ShownInput {
     pub fn lines(&self) -> [(&'static str, String); 3] {
         [
             ("inputs", assignments(&self.inputs, usize::MAX)),
-            ("memory", assignments(&self.memory, MEMORY_NAMED)),
+            ("memory", with_more(assignments(&self.memory, usize::MAX), self.memory_left_out)),
             ("launch", self.launch.clone().unwrap_or_default()),
         ]
     }
@@ -95,12 +99,17 @@ pub(crate) enum Basis {
     Bounded,
 }
 
+#[serde_with::skip_serializing_none]
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Coverage {
     pub instructions_executed: usize,
     pub instructions_present: usize,
     pub inputs_useful: usize,
     pub inputs_discarded: usize,
+    /// These two count the scalars that the useful inputs returned and stored. Results that an
+    /// earlier release stored lack them.
+    pub outputs_compared: Option<u64>,
+    pub outputs_unconstrained: Option<u64>,
 }
 
 impl Coverage {
@@ -110,11 +119,18 @@ impl Coverage {
     }
 }
 
+impl NumericPass {
+    /// How many inputs the verdict rests on. Those that were discarded show nothing.
+    pub fn inputs_used(&self) -> usize {
+        self.coverage.map_or(self.samples, |coverage| coverage.inputs_useful)
+    }
+}
+
 impl fmt::Display for NumericPass {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{} tried", counted(self.samples, "input"))?;
+        write!(f, "{} compared", counted(self.inputs_used(), "input"))?;
         match self.basis {
-            Some(Basis::Exhaustive) => write!(f, ", which is all of them")?,
+            Some(Basis::Exhaustive) => write!(f, ", and there are no others")?,
             Some(Basis::Bounded) => write!(f, ", within an error bound")?,
             Some(Basis::Sampled) | None => {}
         }
@@ -125,6 +141,7 @@ impl fmt::Display for NumericPass {
             let (executed, present) = (thin.instructions_executed, thin.instructions_present);
             write!(f, "; only {executed} of {present} instructions ran")?;
         }
+        labelled(f, self.gaps.iter().map(|gap| ("gap", gap.to_string())))?;
         let Some(values) = &self.values else { return Ok(()) };
         labelled(f, values.shown_input.lines())?;
         labelled(f, [("got", assignments(&values.results, MEMORY_NAMED))])

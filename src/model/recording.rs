@@ -6,7 +6,8 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 use serde_with::{DeserializeFromStr, SerializeDisplay};
 
-const VERSION: u32 = 1;
+/// The second adds `skipped`. A launch without that is still written in the first.
+const VERSIONS: [u32; 2] = [1, 2];
 const MAX_GROUP_SIZE: u64 = 1024;
 const MAX_WORK_ITEMS: u64 = 1 << 16;
 
@@ -17,6 +18,8 @@ pub(crate) struct Recording {
     #[serde(deserialize_with = "known_version")]
     version: u32,
     pub workgroups: [u32; 3],
+    /// Along each axis, so many of the first workgroups do not run.
+    pub skipped: Option<[u32; 3]>,
     pub workgroup: [u32; 3],
     /// For a function, the wave that calls it.
     pub caller: Option<Caller>,
@@ -65,7 +68,7 @@ impl FromStr for Hex {
 
 fn known_version<'de, D: serde::Deserializer<'de>>(from: D) -> Result<u32, D::Error> {
     match u32::deserialize(from)? {
-        VERSION => Ok(VERSION),
+        known if VERSIONS.contains(&known) => Ok(known),
         other => Err(serde::de::Error::custom(format!("version {other} is unknown"))),
     }
 }
@@ -74,7 +77,15 @@ impl Recording {
     /// With no arguments and no memory yet.
     pub fn new(workgroups: [u32; 3], workgroup: [u32; 3], garbage: u64) -> Self {
         let (garbage, arguments, memory) = (Hex(garbage.into()), Vec::new(), Vec::new());
-        Self { version: VERSION, workgroups, workgroup, caller: None, garbage, arguments, memory }
+        let (version, skipped, caller) = (VERSIONS[0], None, None);
+        Self { version, workgroups, skipped, workgroup, caller, garbage, arguments, memory }
+    }
+
+    pub fn skipping(self, skipped: [u32; 3]) -> Self {
+        match skipped {
+            [0, 0, 0] => self,
+            _ => Self { version: VERSIONS[1], skipped: Some(skipped), ..self },
+        }
     }
 }
 
@@ -97,7 +108,12 @@ impl FromStr for Recording {
 
     fn from_str(text: &str) -> Result<Self, BadRecording> {
         let recording: Self = serde_json::from_str(text)?;
-        ensure_launchable(recording.workgroups, recording.workgroup).map(|()| recording)
+        let (groups, skipped) = (recording.workgroups, recording.skipped.unwrap_or_default());
+        let running = [0, 1, 2].map(|axis| groups[axis].saturating_sub(skipped[axis]));
+        if (0..3).any(|axis| groups[axis].checked_mul(recording.workgroup[axis]).is_none()) {
+            return Err(BadRecording::Size);
+        }
+        ensure_launchable(running, recording.workgroup).map(|()| recording)
     }
 }
 
@@ -119,9 +135,20 @@ mod tests {
         recording.memory.push((Region::Local(1), Hex(64), Hex(u128::MAX)));
         let text = recording.to_string();
         assert_eq!(text.parse::<Recording>().unwrap(), recording);
-        for (old, new) in [("[70,", "[7000,"), ("[70,", "[0,"), ("\"version\":1", "\"version\":2")]
+        for (old, new) in [("[70,", "[7000,"), ("[70,", "[0,"), ("\"version\":1", "\"version\":3")]
         {
             assert!(text.replace(old, new).parse::<Recording>().is_err(), "{new}");
         }
+    }
+
+    #[test]
+    fn only_the_workgroups_that_run_count_towards_the_limit() {
+        let read = |groups, skipped| {
+            let recording =
+                Recording::new([groups, 1, 1], [256, 1, 1], 0).skipping([skipped, 0, 0]);
+            recording.to_string().parse::<Recording>().map(|it| it.version).ok()
+        };
+        assert_eq!([read(3, 0), read(1 << 22, (1 << 22) - 3)], [Some(1), Some(2)]);
+        assert_eq!([read(1 << 22, 3), read(3, 3), read(1 << 24, (1 << 24) - 3)], [None; 3]);
     }
 }

@@ -133,7 +133,8 @@ impl Report {
             Some(since) => since.is_regression(),
             None => result.status().is_failure(),
         };
-        is_bad || (self.gates.strict && result.status() != Status::Pass)
+        let is_whole_pass = result.status() == Status::Pass && result.gaps().is_empty();
+        is_bad || (self.gates.strict && !is_whole_pass)
     }
 
     pub fn share(&self) -> Share {
@@ -141,9 +142,10 @@ impl Report {
         Share { decided, total: self.results.len() }
     }
 
-    /// The files in which no result got a verdict.
+    /// The files in which no result got a verdict, not even one with gaps.
     pub fn undecided_files(&self) -> Vec<String> {
-        let files = self.files_where(|results| !results.iter().any(|result| result.is_decided()));
+        let has_verdict = |result: &&Judgement| result.is_decided() || !result.gaps().is_empty();
+        let files = self.files_where(|results| !results.iter().any(has_verdict));
         [files, self.unselected.clone()].concat()
     }
 

@@ -95,6 +95,7 @@ impl Severity {
 /// One word for what is wrong. In `diff`, even a pass may be.
 pub(super) fn label(result: &Judgement) -> String {
     match result.status() {
+        Status::Pass if !result.gaps().is_empty() && result.change().is_none() => "gaps".to_owned(),
         Status::Pass => "changed".to_owned(),
         status => status.to_string(),
     }

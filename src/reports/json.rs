@@ -12,10 +12,10 @@ use serde::{Deserialize, Serialize, Serializer};
 
 use crate::model::{
     Attachments, Basis, Bits, Cause, Certainty, Change, ChangeKind, Check, Conclusion, Coverage,
-    Form, FormsShown, Gates, Judgement, NumericPass, Outcome, PartialCell, Recorded, Recording,
-    Report, Reproduction, Scope, Shape, ShardRecord, ShownInput, SimilarDeviation, SinceBaseline,
-    Status, StopReason, Subject, ToolchainInfo, Trend, Values, Witness, WitnessTrace,
-    WrongBehaviour, WrongValue,
+    Form, FormsShown, Gap, Gates, Judgement, NumericPass, Outcome, PartialCell, Recorded,
+    Recording, Report, Reproduction, Scope, Shape, ShardRecord, ShownInput, SimilarDeviation,
+    SinceBaseline, Status, StopReason, Subject, ToolchainInfo, Trend, Values, Witness,
+    WitnessTrace, WrongBehaviour, WrongValue,
 };
 use crate::support::error::FileError;
 use crate::support::files::{decode, read_at_most};
@@ -87,6 +87,8 @@ pub(super) struct Record {
     samples: Option<usize>,
     basis: Option<Basis>,
     coverage: Option<Coverage>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    gaps: Vec<Gap>,
     assumptions: Option<Vec<String>>,
     cause: Option<Cause>,
     certainty: Option<Certainty>,
@@ -239,6 +241,7 @@ impl Record {
             samples: outcome.numeric_pass().map(|pass| pass.samples),
             basis: outcome.numeric_pass().and_then(|pass| pass.basis),
             coverage: outcome.numeric_pass().and_then(|pass| pass.coverage),
+            gaps: result.gaps().to_vec(),
             assumptions: outcome.assumptions().map(<[String]>::to_vec),
             cause: wrong.and_then(|wrong| wrong.cause.clone()),
             certainty: wrong.and_then(|wrong| wrong.certainty),
@@ -279,6 +282,7 @@ impl Record {
                 samples,
                 basis: self.basis,
                 coverage: self.coverage,
+                gaps: self.gaps,
                 assumptions: assumptions.clone(),
                 has_results: true,
                 values: self.values.map(|values| Box::new(values.into())),
@@ -398,5 +402,5 @@ fn bits(hex: String) -> Bits {
 
 fn shown_input(inputs: Vec<String>, launch: Option<String>) -> ShownInput {
     let inputs = inputs.into_iter().map(|hex| (String::new(), bits(hex))).collect();
-    ShownInput { inputs, memory: Vec::new(), launch }
+    ShownInput { inputs, launch, ..ShownInput::default() }
 }

@@ -5,6 +5,7 @@ use std::fmt::Write;
 use indexmap::IndexMap;
 
 use super::failures::{cells_of, clipped, explanation, label, most_important_first};
+use super::gaps;
 use super::terminal::{conclusion_word, rewriting};
 use crate::model::{Judgement, Report, Status};
 use crate::support::text::{abridged, counted, join, shortened};
@@ -66,6 +67,11 @@ pub(super) fn summary(report: &Report) -> String {
     if shown < groups.len() {
         let _ = writeln!(text, "{} not shown.", counted(groups.len() - shown, "more failure"));
     }
+    let gaps = gaps::listing(&report.results, false);
+    if !gaps.is_empty() {
+        let gaps = fenced("text", &shortened(&gaps, MAX_MESSAGE_CHARS));
+        let _ = write!(text, "### {}\n\n{gaps}", gaps::HEADING);
+    }
     text
 }
 
@@ -91,6 +97,7 @@ fn counts(report: &Report) -> String {
         let column = match result.status() {
             _ if report.is_blocking(result) => 0,
             Status::Unverified => 4,
+            _ if !result.gaps().is_empty() => 4,
             _ if !result.is_decided() => 3,
             Status::Pass => 1,
             // In `diff`, so is a failure that the older llc has too.

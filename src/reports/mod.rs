@@ -4,6 +4,7 @@ pub(crate) mod bundle;
 pub(crate) mod comparison;
 pub(crate) mod explanation;
 mod failures;
+mod gaps;
 pub(crate) mod github;
 mod html;
 pub(crate) mod hunt;

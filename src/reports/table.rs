@@ -103,7 +103,7 @@ pub(super) fn summary(results: &[&Judgement], terminal_width: usize) -> String {
         });
         let Some(status) = overall(here.clone()) else { return TableEntry::default() };
         let is_partly_unverified = matches!(status, Status::Pass | Status::Known)
-            && here.clone().any(|result| result.status() == Status::Unverified);
+            && here.clone().any(|it| it.status() == Status::Unverified || !it.gaps().is_empty());
         let mut text = match status {
             Status::Known if here.clone().any(|result| result.status() == Status::Pass) => {
                 "pass~".to_owned()

@@ -6,7 +6,7 @@ use std::fmt::Write;
 use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;
 
-use super::{BOLD, DIM, failures, overview, status_style, table};
+use super::{BOLD, DIM, failures, gaps, overview, status_style, table};
 use crate::model::{Basis, Check, Conclusion, Judgement, Outcome, Report, Status, XfailReason};
 use crate::support::text::{counted, join};
 
@@ -54,6 +54,10 @@ pub(crate) fn render(report: &Report, view: View) -> String {
     text.push_str(&failures::render(report.results.iter().filter(is_shown), view.verbose));
     text.push_str(&replayed_values(&report.results));
     text.push_str(&samples(&report.results));
+    let gaps = gaps::listing(&report.results, view.verbose);
+    if !gaps.is_empty() {
+        let _ = writeln!(text, "{BOLD}{} (?){BOLD:#}\n{gaps}", gaps::HEADING);
+    }
     text.push_str(&reasons(&report.results));
     if !run_lines.is_empty() {
         text.push_str(&file_totals(&run_lines));
@@ -91,13 +95,13 @@ fn replayed_values(results: &[Judgement]) -> String {
 
 fn samples(results: &[Judgement]) -> String {
     let passes = results.iter().filter_map(|result| result.outcome.numeric_pass());
-    let counts = passes.clone().map(|pass| pass.samples);
+    let counts = passes.clone().map(|pass| pass.inputs_used());
     let Some((fewest, most)) = counts.minmax().into_option() else { return String::new() };
-    let tried =
+    let used =
         if fewest == most { counted(most, "input") } else { format!("{fewest} to {most} inputs") };
     let is_complete = passes.clone().all(|pass| pass.basis == Some(Basis::Exhaustive));
-    let worth = if is_complete { ", which is all of them" } else { ": a test, not a proof" };
-    format!("{DIM}Each numeric pass tried {tried}{worth}.{DIM:#}\n\n")
+    let worth = if is_complete { ", and there are no others" } else { ": a test, not a proof" };
+    format!("{DIM}Each numeric pass compared {used}{worth}.{DIM:#}\n\n")
 }
 
 fn terminal_width() -> usize {
@@ -252,7 +256,9 @@ pub(super) fn conclusion(report: &Report) -> String {
     let counts = if report.baseline.is_some() {
         counted(report.results.iter().filter(|it| report.is_blocking(it)).count(), "regression")
     } else {
-        status_counts(report.results.iter().map(Judgement::status))
+        let with_gaps = report.results.iter().filter(|it| !it.gaps().is_empty()).count();
+        let gaps = if with_gaps > 0 { format!("; {with_gaps} with gaps") } else { String::new() };
+        status_counts(report.results.iter().map(Judgement::status)) + &gaps
     };
     let colon = if counts.is_empty() { "" } else { ": " };
     lines.push(format!("{style}{word}{style:#}: {results}{colon}{counts}\n"));

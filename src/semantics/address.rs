@@ -49,11 +49,13 @@ impl Address {
         }
     }
 
+    #[inline(always)]
     pub fn global(offset: u64) -> Self {
         Self::new(Space::Global, offset)
     }
 
     /// What a flat pointer means to a work-item.
+    #[inline(always)]
     pub fn flat(pointer: u64, workgroup: u32, work_item: u32) -> Self {
         let offset = u64::from(pointer as u32);
         match (pointer >> 32) as u32 {
@@ -64,20 +66,34 @@ impl Address {
     }
 
     /// Another place in the same memory.
+    #[inline(always)]
     pub fn at(self, offset: u64) -> Self {
         Self { offset, ..self }
     }
 
+    #[inline(always)]
     pub fn plus(self, bytes: u64) -> Self {
         self.at(self.offset.wrapping_add(bytes))
     }
 
     /// A number that hardly any other address in use has. It seeds garbage, so stored replays
     /// depend on it.
+    #[inline(always)]
     pub(super) fn mixed(self) -> u64 {
         let (variant, owner) = (self.space >> 32, self.space & 0xffff_ffff);
         (variant << 62 | owner << 32) ^ self.offset
     }
+}
+
+/// One of `candidates` that has the same pointer as a later lane. Only the neighbours in a tile of
+/// 16 columns are asked, since those mostly share one.
+#[inline(always)]
+pub(super) fn twin_lane(pointers: &[u64], candidates: u64, lane: usize) -> Option<usize> {
+    let at = |distance: usize| {
+        let is_candidate = candidates << distance >> lane & 1 == 1;
+        (is_candidate && pointers[lane - distance] == pointers[lane]).then(|| lane - distance)
+    };
+    at(1).or_else(|| at(16))
 }
 
 impl Hash for Address {

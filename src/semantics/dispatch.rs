@@ -72,7 +72,7 @@ mod tests {
 
     #[test]
     fn memory_holds_it_across_lines_and_beside_what_is_set_later() {
-        let launch = Launch { groups: [2, 3, 1], group_size: [5, 4, 1], wave_size: 64 };
+        let launch = Launch::whole([2, 3, 1], [5, 4, 1], 64);
         let implicit_arguments = KERNARG_ADDRESS + 56;
         let mut memory = Memory::default();
         memory.reset(1, Dispatch { launch, implicit_arguments });

@@ -16,6 +16,9 @@ pub(crate) const IMAGE_ADDRESS: u64 = 0x2_0000_0000;
 pub(crate) struct Launch {
     /// How many workgroups there are along x, y and z.
     pub groups: [u32; 3],
+    /// How many of the first ones do not run, along each axis. No workgroup may wait for another,
+    /// so the last few of a huge grid can be judged by themselves.
+    pub skipped: [u32; 3],
     /// How many work-items each has along x, y and z.
     pub group_size: [u32; 3],
     /// 32 or 64.
@@ -25,7 +28,7 @@ pub(crate) struct Launch {
 /// One wave of a launch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct WaveId {
-    /// Counted with x running fastest.
+    /// Counted among those that run, with x running fastest.
     pub workgroup: u32,
     /// Its place in the workgroup.
     pub index: u32,
@@ -34,8 +37,23 @@ pub(crate) struct WaveId {
 }
 
 impl Launch {
+    /// One in which all workgroups run.
+    pub fn whole(groups: [u32; 3], group_size: [u32; 3], wave_size: u32) -> Self {
+        Self { groups, skipped: [0; 3], group_size, wave_size }
+    }
+
+    pub fn is_whole(&self) -> bool {
+        self.skipped == [0; 3]
+    }
+
+    /// How many workgroups run along x, y and z.
+    pub fn running(&self) -> [u32; 3] {
+        [0, 1, 2].map(|axis| self.groups[axis] - self.skipped[axis])
+    }
+
+    /// How many run in all.
     pub fn workgroups(&self) -> u32 {
-        self.groups.iter().product()
+        self.running().iter().product()
     }
 
     pub fn items_per_group(&self) -> u32 {
@@ -75,7 +93,8 @@ impl Launch {
     }
 
     pub fn group_id(&self, wave: WaveId) -> [u32; 3] {
-        coordinates(wave.workgroup, self.groups)
+        let among_running = coordinates(wave.workgroup, self.running());
+        [0, 1, 2].map(|axis| self.skipped[axis] + among_running[axis])
     }
 
     pub fn local_id(&self, wave: WaveId, lane: usize) -> [u32; 3] {
@@ -94,12 +113,20 @@ mod tests {
 
     #[test]
     fn waves_cover_the_workgroup_with_x_running_fastest() {
-        let launch = Launch { groups: [1, 2, 1], group_size: [5, 4, 2], wave_size: 32 };
+        let launch = Launch::whole([1, 2, 1], [5, 4, 2], 32);
         let waves: Vec<_> = launch.waves(1).collect();
         assert_eq!(waves.iter().map(|wave| wave.exec).collect::<Vec<_>>(), [0xffff_ffff, 0xff]);
         assert_eq!(launch.local_id(waves[1], 7), [4, 3, 1]);
         assert_eq!(launch.group_id(waves[1]), [0, 1, 0]);
         let (wave, lane) = launch.locate(launch.work_item(waves[1], 7));
         assert_eq!((wave.workgroup, wave.index, lane), (1, 1, 7));
+    }
+
+    #[test]
+    fn the_workgroups_that_run_keep_their_ids() {
+        let launch = Launch { skipped: [998, 4, 0], ..Launch::whole([1000, 6, 1], [1; 3], 64) };
+        let ids = (0..launch.workgroups()).flat_map(|it| launch.waves(it));
+        let ids: Vec<_> = ids.map(|wave| launch.group_id(wave)).collect();
+        assert_eq!(ids, [[998, 4, 0], [999, 4, 0], [998, 5, 0], [999, 5, 0]]);
     }
 }

@@ -12,7 +12,7 @@ use super::journal::Journal;
 use crate::support::bits::mask;
 
 /// The most that one launch may touch.
-pub(crate) const MAX_BYTES: usize = 16 << 20;
+pub(crate) const MAX_BYTES: usize = 64 << 20;
 
 const LINE_BYTES: usize = 64;
 /// Most launches need no more.
@@ -122,6 +122,7 @@ impl Memory {
             match part {
                 // Of a known length, it is one instruction instead of a call.
                 [_, _, _, _] => line.bytes[within..][..4].copy_from_slice(part),
+                [_, _] => line.bytes[within..][..2].copy_from_slice(part),
                 _ => line.bytes[within..][..part.len()].copy_from_slice(part),
             }
             line.written |= written >> (LINE_BYTES - part.len()) << within;

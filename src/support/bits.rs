@@ -30,10 +30,12 @@ pub(crate) fn span(mask: u64) -> Range<usize> {
 
 /// For numbers of 1 to 64 bits, as the machine has them. These take one instruction.
 pub(crate) mod narrow {
+    #[inline(always)]
     pub(crate) fn mask(bits: u32) -> u64 {
         u64::MAX >> (64 - bits)
     }
 
+    #[inline(always)]
     pub(crate) fn sign_extend(value: u64, bits: u32) -> i64 {
         (value << (64 - bits)).cast_signed() >> (64 - bits)
     }

@@ -70,11 +70,12 @@ pub(crate) fn counted(count: usize, noun: &str) -> String {
 
 /// The first few items, and how many were left out.
 pub(crate) fn abridged<T: Display>(items: &[T], most: usize) -> String {
-    let shown = join(items.iter().take(most), ", ");
-    match items.len().saturating_sub(most) {
-        0 => shown,
-        more => format!("{shown} and {more} more"),
-    }
+    with_more(join(items.iter().take(most), ", "), items.len().saturating_sub(most))
+}
+
+/// A list, and how many items it leaves out.
+pub(crate) fn with_more(shown: String, more: usize) -> String {
+    if more == 0 { shown } else { format!("{shown} and {more} more") }
 }
 
 /// At most this many characters, and a mark if there were more.

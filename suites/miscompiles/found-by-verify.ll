@@ -142,6 +142,11 @@ end:
   ret void
 }
 
+define double @f64_quotient_misses_tie(double %a, double %b) {
+  %r = fdiv double %a, %b
+  ret double %r
+}
+
 declare i64 @llvm.amdgcn.fcmp.i64.f32(float, float, i32)
 declare i64 @llvm.amdgcn.icmp.i64.i1(i1, i1, i32)
 declare half @llvm.amdgcn.sin.f16(half)

@@ -81,6 +81,20 @@ deviations:
         cases: udiv24_overshoots
         where: gfx900 and sdag and not f32_flushed and not unoptimised
 
+  - id: f64-quotient-misses-tie
+    certainty: assumed
+    reason: >-
+      Wrong code. An f64 quotient that lies exactly between two denormal numbers is not rounded to
+      even, since the last correction of the division is slightly off and decides the tie.
+    signs:
+      causes: wrong-value-from-*
+      ir: 'f(div|rem) .*double'
+      code: v_div_fmas_f64
+    seen:
+      - llvm: 13+
+        cases: f64_quotient_misses_tie
+        where: gfx900 and sdag and not f32_flushed and not unoptimised
+
   - id: udiv24-by-constant-overshoots
     certainty: certain
     reason: >-

@@ -62,8 +62,8 @@ fn most_results_are_decided_and_every_failure_is_explained() {
         (corpus_files(), fastrand::Rng::with_seed(0), format!("{}/", corpus().display()));
     let (mut unexplained, mut all) = (BTreeSet::new(), [0; 2]);
     println!(
-        "{:<22}{:>8}{:>8}{:>12}{:>9}{:>9}",
-        "cell", "pass", "fail", "unverified", "refused", "decided"
+        "{:<22}{:>8}{:>8}{:>8}{:>12}{:>9}{:>9}",
+        "cell", "pass", "fail", "gaps", "unverified", "refused", "decided"
     );
     for (chip, selector, level, wanted) in CELLS {
         rng.shuffle(&mut files);
@@ -74,11 +74,13 @@ fn most_results_are_decided_and_every_failure_is_explained() {
              --opt-level {level}"
         ));
         let [pass, fail, unverified] = ["pass", "fail", "unverified"].map(|it| outcome.count(it));
-        let (decided, compiled) = (pass + fail, pass + fail + unverified);
+        let gaps = outcome.results.iter().filter(|result| result["gaps"].is_array()).count();
+        let (pass, compiled) = (pass - gaps, pass + fail + unverified);
+        let decided = pass + fail;
         let (refused, share) =
             (outcome.results.len() - compiled, 100.0 * decided as f64 / compiled as f64);
         let cell = format!("{chip} {selector} O{level}");
-        println!("{cell:<22}{pass:>8}{fail:>8}{unverified:>12}{refused:>9}{share:>8.1}%");
+        println!("{cell:<22}{pass:>8}{fail:>8}{gaps:>8}{unverified:>12}{refused:>9}{share:>8.1}%");
         assert!(!is_whole || 100 * decided >= wanted * compiled, "{cell}");
         all = [all[0] + decided, all[1] + compiled];
         for result in outcome.results.iter().filter(|result| result["status"] == "fail") {

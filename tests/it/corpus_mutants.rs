@@ -154,7 +154,8 @@ fn nearly_all_mutants_of_real_code_are_caught() {
         pattern: Regex::new(pattern).unwrap(),
         replacement,
     });
-    let (mut files, mut rng, mut tally) = (corpus_files(), Rng::with_seed(0), Tally::new());
+    let seed = std::env::var("GFXCHECK_SEED").map_or(0, |seed| seed.parse().unwrap());
+    let (mut files, mut rng, mut tally) = (corpus_files(), Rng::with_seed(seed), Tally::new());
     let total = |tally: &Tally| tally.values().fold([0, 0], |[a, b], [c, d]| [a + c, b + d]);
     let kernels = Project::new();
     for chip in CHIPS.into_iter().take(wanted / 60) {

@@ -5,7 +5,7 @@ use std::process::Command;
 use crate::support::{MULTIPLY_ADD, Project};
 
 /// The page's visible text after `script` has run in it.
-fn text_after(project: &Project, script: &str) -> String {
+pub fn text_after(project: &Project, script: &str) -> String {
     let driver = format!(
         "<script>{script}; document.body.textContent = document.body.innerText</script></body>"
     );

@@ -344,11 +344,11 @@ fn a_failure_shows_a_witness_that_replays() {
                            "got": "0x0000", "allowed": ["0x8000"]})
     );
     replayed.says("%x = 0xc0400000 (-3.0)").says("v_fma_mixlo_f16 v0, v0, v1, 0");
-    project.run(&format!("{cell} --inputs 40400000,0")).exits(0).says("tried 1 input:");
+    project.run(&format!("{cell} --inputs 40400000,0")).exits(0).says("compared 1 input:");
     project
         .run(&format!("{cell} --llc llc-16 --samples 2000 --seed 7"))
         .exits(0)
-        .says("tried 2000 inputs");
+        .says("compared 2000 inputs");
 }
 
 /// Correct code that uses what llc puts around a multiply-add.

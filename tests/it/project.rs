@@ -19,10 +19,10 @@ fn keys_are_defaults_and_flags_win() {
     let project = Project::new();
     let settings = "version: 1\ntarget: [gfx803, gfx900]\nisel: sdag\nopt_level: 1\nsamples: 7\n";
     project.write("gfxcheck.yaml", settings).write("t.ll", MULTIPLY_ADD);
-    let outcome = project.results("verify t.ll --denormal ieee").exits(0).says("tried 7 inputs");
+    let outcome = project.results("verify t.ll --denormal ieee").exits(0).says("compared 7 inputs");
     assert_eq!(outcome.column("target"), ["gfx803", "gfx900"]);
     let outcome = project.results("verify t.ll --denormal ieee --target gfx6 --samples 9");
-    assert_eq!(outcome.says("tried 9 inputs").column("target"), ["gfx6"]);
+    assert_eq!(outcome.says("compared 9 inputs").column("target"), ["gfx6"]);
     project.run("doctor").exits(0).says("target: gfx803, gfx900").says("extend_built_in: false");
 }
 

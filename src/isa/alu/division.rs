@@ -5,6 +5,7 @@
 
 use super::float::{frexp, ldexp};
 use super::{Alu, nan};
+use crate::isa::assumption::Assumption;
 use crate::isa::float::{Format, exponent, power_of_two};
 
 /// The first 1201 bits of 2/π.
@@ -100,11 +101,12 @@ pub fn fmas(alu: &mut Alu, format: Format, [a, b, c, is_scaled]: [f64; 4]) -> f6
     // An f64 that becomes denormal is rounded a second time. The first error then breaks a tie.
     let is_tie =
         format == Format::F64 && (sum - result / factor).abs() == power_of_two(step(format) - 1075);
-    match a.mul_add(b, c - sum) {
+    let rounded_once = match a.mul_add(b, c - sum) {
         error if is_tie && error > 0.0 => sum.next_up() * factor,
         error if is_tie && error < 0.0 => sum.next_down() * factor,
         _ => result,
-    }
+    };
+    alu.either(Assumption::DivFmasRoundsOnce, rounded_once, result)
 }
 
 pub fn fix_up(_: &mut Alu, format: Format, [quotient, denominator, numerator, _]: [f64; 4]) -> f64 {

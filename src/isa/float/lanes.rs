@@ -41,6 +41,15 @@ pub(crate) fn unusual(format: Format, usual: Usual, values: &[f64]) -> u64 {
     let lowest = if usual.denormals { 1 } else { least_normal + 1 };
     let highest = if usual.zeros_and_infinities { f64::INFINITY } else { f64::MAX }.to_bits();
     let spared = if usual.zeros_and_infinities { 0 } else { lowest };
+    // Mostly there is none, which takes a third of the time to find out.
+    let (least, mut any_outside) = (if (spared, lowest) == (0, 1) { 0 } else { lowest }, 0);
+    for value in values {
+        let magnitude = value.abs().to_bits();
+        any_outside |= highest.wrapping_sub(magnitude) | magnitude.wrapping_sub(least);
+    }
+    if any_outside >> 63 == 0 {
+        return 0;
+    }
     let mut lanes = 0;
     for (lane, value) in values.iter().enumerate() {
         let magnitude = value.abs().to_bits();

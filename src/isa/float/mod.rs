@@ -23,6 +23,7 @@ pub(crate) enum Format {
 }
 
 impl Format {
+    #[inline]
     pub fn bits(self) -> u32 {
         match self {
             Self::Bf16 | Self::F16 => 16,
@@ -32,6 +33,7 @@ impl Format {
     }
 
     /// Significant bits, the implicit one included.
+    #[inline]
     pub fn precision(self) -> u32 {
         match self {
             Self::Bf16 => 8,
@@ -46,15 +48,18 @@ impl Format {
         1 << (self.precision() - 2)
     }
 
+    #[inline]
     pub fn max_exponent(self) -> i32 {
         (1 << (self.bits() - self.precision() - 1)) - 1
     }
 
     /// Of the smallest normal number.
+    #[inline]
     pub fn min_exponent(self) -> i32 {
         1 - self.max_exponent()
     }
 
+    #[inline]
     pub fn largest(self) -> f64 {
         (2.0 - power_of_two(1 - self.precision() as i32)) * power_of_two(self.max_exponent())
     }

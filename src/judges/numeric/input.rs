@@ -20,7 +20,9 @@ pub(super) struct Input {
     pub cells: Vec<InputCell>,
     /// For each scalar of the parameters, its cells: one for all lanes, or one for each.
     arguments: Vec<Range<usize>>,
+    /// The cells in memory, up to the last call of [`Self::index_cells`].
     in_memory: FxHashMap<Address, u32>,
+    indexed: usize,
 }
 
 /// One value of an input.
@@ -66,7 +68,7 @@ impl Input {
     /// With no arguments yet.
     pub fn new(launch: Launch, caller: Option<WaveId>, garbage: u64) -> Self {
         let (cells, arguments, in_memory) = Default::default();
-        Self { launch, caller, garbage, cells, arguments, in_memory }
+        Self { launch, caller, garbage, cells, arguments, in_memory, indexed: 0 }
     }
 
     /// Adds the next scalar of the parameters.
@@ -74,8 +76,12 @@ impl Input {
         &mut self,
         cells: impl IntoIterator<Item = InputCell>,
     ) -> &mut [InputCell] {
-        debug_assert!(self.in_memory.is_empty(), "the arguments come before all cells in memory");
         let start = self.cells.len();
+        debug_assert_eq!(
+            start,
+            self.arguments.last().map_or(0, |it| it.end),
+            "arguments come first"
+        );
         self.cells.extend(cells);
         self.arguments.push(start..self.cells.len());
         &mut self.cells[start..]
@@ -123,8 +129,8 @@ impl Input {
 
     /// `read` lists the cells in memory that matter.
     pub fn record(&self, read: &[u32]) -> Recording {
-        let mut recording =
-            Recording::new(self.launch.groups, self.launch.group_size, self.garbage);
+        let Launch { groups, skipped, group_size, .. } = self.launch;
+        let mut recording = Recording::new(groups, group_size, self.garbage).skipping(skipped);
         recording.caller = self.caller.map(|wave| Caller {
             workgroup: wave.workgroup,
             wave: wave.index,
@@ -158,6 +164,13 @@ impl Input {
         Self { cells, arguments, in_memory, ..self }
     }
 
+    /// Before each run. A run asks for each address once, so a fresh input never needs an index.
+    pub fn index_cells(&mut self) {
+        let new = (0..).zip(&self.cells).skip(self.indexed);
+        self.in_memory.extend(new.filter_map(|(index, cell)| Some((cell.address?, index))));
+        self.indexed = self.cells.len();
+    }
+
     /// The index of the cell at an address. If there is none yet, `fill` completes `blank`.
     #[inline]
     pub fn cell_at(
@@ -166,15 +179,15 @@ impl Input {
         blank: InputCell,
         fill: impl FnOnce(&mut InputCell),
     ) -> u32 {
-        *self.in_memory.entry(address).or_insert_with(|| {
-            fill(self.cells.push_mut(InputCell { address: Some(address), ..blank }));
+        self.in_memory.get(&address).copied().unwrap_or_else(|| {
+            fill(self.push_in_memory(blank, address));
             self.cells.len() as u32 - 1
         })
     }
 
-    pub fn push_in_memory(&mut self, cell: InputCell, address: Address) {
-        self.cells.push(InputCell { address: Some(address), ..cell });
-        self.in_memory.insert(address, self.cells.len() as u32 - 1);
+    #[inline]
+    pub fn push_in_memory(&mut self, cell: InputCell, address: Address) -> &mut InputCell {
+        self.cells.push_mut(InputCell { address: Some(address), ..cell })
     }
 }
 

@@ -40,7 +40,7 @@ fn for_draws(
     };
     let program = LoweredProgram::lower(&module, &module.functions[0], setting).unwrap();
     let (mut interpreter, mut rng) = (Interpreter::new(&program), Rng::with_seed(1));
-    let launch = Launch { groups: [1; 3], group_size: [64, 1, 1], wave_size: 64 };
+    let launch = Launch::whole([1; 3], [64, 1, 1], 64);
     for _ in 0..WAVES {
         let plan = FloatStrategy::draw(&mut rng, format);
         let mut input = Input::new(launch, launch.waves(0).next(), 0);
@@ -55,7 +55,9 @@ fn for_draws(
             windows: &Windows { local: 0..0, private: 0..0, stack_arguments: 0..0, shares: 1 },
             strategy: Strategy { encloses: true, ..Strategy::default() },
             step_limit: 100,
+            work_limit: 1 << 23,
             records_probes: false,
+            records_bound_checks: false,
         };
         interpreter
             .run(&request, &mut FixedInput { input: &input, memory: &Memory::default() })

@@ -55,8 +55,8 @@ function labelOf(results) {
   const text = forms
     .map(([form, all]) => (all.length > 1 ? `${all.length}×${form}` : form))
     .join("+");
-  const unverified =
-    worst.status === "pass" && results.some(result => result.status === "unverified") ? "?" : "";
+  const isOpen = result => result.status === "unverified" || result.gaps;
+  const unverified = worst.status === "pass" && results.some(isOpen) ? "?" : "";
   const label = text || (!worst.function && worst.target) || worst.status;
   return `${MARKS[lookOf(worst)]}${unverified} ${label}`;
 }
@@ -119,9 +119,23 @@ function drawFailures(results) {
     Math.min(...new Set(group.map(result => ({ assumed: 1, disputed: 2 })[result.certainty] ?? 0)));
   const causes = [...groupBy(failures, causeOf)]
     .sort((a, b) => doubtOf(a) - doubtOf(b) || weightOf(b) - weightOf(a));
-  for (const [index, [cause, group]] of causes.slice(0, ROWS_AT_ONCE).entries()) {
-    const entry = Object.assign(add(byId("map"), "details", "", "cause"), { open: index < 3 });
-    add(entry, "summary", `${cause} (${group.length})`);
+  drawGroups(causes, "cause");
+}
+
+function drawGaps(results) {
+  const passes = results.filter(result => result.gaps);
+  if (passes.length === 0) return;
+  add(byId("map"), "h2", "Passed, with gaps");
+  const gapsOf = ({ file, gaps: [first, ...others] }) =>
+    `${file}, line ${first.line}: ${first.message}` +
+    (others.length > 0 ? `, and ${others.length} more` : "");
+  drawGroups([...groupBy(passes, gapsOf)], "cause gaps");
+}
+
+function drawGroups(groups, className) {
+  for (const [index, [title, group]] of groups.slice(0, ROWS_AT_ONCE).entries()) {
+    const entry = Object.assign(add(byId("map"), "details", "", className), { open: index < 3 });
+    add(entry, "summary", `${title} (${group.length})`);
     for (const result of group.slice(0, FAILURES_OF_A_CAUSE)) {
       const button = add(entry, "button", `${rowOf(result)} ${columnOf(result)}`);
       button.onclick = () => showDetails(button, resultsAt.get(placeOf(result)));
@@ -196,6 +210,7 @@ function draw() {
   byId("map").replaceChildren();
   const shown = report.results.filter(isShown);
   drawFailures(shown.filter(result => isChosen(result, "status")));
+  drawGaps(shown.filter(result => isChosen(result, "status")));
   for (const [name, results] of groupBy(shown, tableOf)) drawTable(name, results);
   if (!byId("map").hasChildNodes()) add(byId("map"), "p", "Nothing matches these filters.");
 }

@@ -36,7 +36,7 @@ impl BenchKernel {
 
     /// Runs all waves to their end, without the machine's rules.
     pub fn launch(&mut self, groups: [u32; 3], group_size: [u32; 3]) {
-        let launch = Launch { groups, group_size, wave_size: self.program.wave_size };
+        let launch = Launch::whole(groups, group_size, self.program.wave_size);
         let start = Start::of_kernel(launch, u64::MAX);
         assert!(self.program.run(&start, &mut self.memory, &mut Observer::default()).is_ok());
     }

@@ -16,7 +16,7 @@ pub fn assembly(listing: &str) {
         let Ok(program) = MachineProgram::decode(&image, "f", chip, wave_size, None) else {
             continue;
         };
-        let launch = Launch { groups: [1; 3], group_size: [3, 1, 1], wave_size };
+        let launch = Launch::whole([1; 3], [3, 1, 1], wave_size);
         let start = Start::of_kernel(launch, 200);
         let mut memory = Memory::default();
         program.preset(&mut memory);

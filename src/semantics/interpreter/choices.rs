@@ -10,8 +10,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct ChoiceId {
     work_item: u32,
-    /// How many operations the work-item had run.
+    /// How many operations the work-item had run when it entered the block.
     tick: u32,
+    site: u32,
     candidate: u8,
 }
 
@@ -56,6 +57,9 @@ pub(crate) struct Strategy<'s> {
     pub guide: Option<Guide<'s>>,
     /// Makes no choice, but goes on with something that covers all the candidates.
     pub encloses: bool,
+    /// Chooses as earlier runs did, and tracks nothing. That is much quicker, and it is all that a
+    /// run needs which agrees with the machine.
+    pub is_optimistic: bool,
 }
 
 /// Where a run is.
@@ -85,6 +89,8 @@ pub(super) struct Choices {
     saved_phases: FxHashMap<u32, u32>,
     /// The sites of this run's choices, and the forms of what was taken.
     taken: Vec<(u32, u32)>,
+    /// Some choice was made that no taint shows.
+    pub has_guessed: bool,
 }
 
 impl Choices {
@@ -92,6 +98,30 @@ impl Choices {
         self.nodes.clear();
         self.control_taint.clear();
         self.taken.clear();
+        self.has_guessed = false;
+    }
+
+    pub fn len(&self) -> usize {
+        self.nodes.len() + self.taken.len()
+    }
+
+    pub fn adopt_phases(&mut self, other: &Self) {
+        self.saved_phases.clone_from(&other.saved_phases);
+    }
+
+    /// The form that an optimistic run takes at a site, in all lanes.
+    #[inline]
+    pub fn guess(&mut self, site: u32, forms: usize, likeliest: usize) -> usize {
+        if forms == 1 {
+            return 0;
+        }
+        self.has_guessed = true;
+        match self.saved_phases.get(&site) {
+            Some(saved) if saved.unbounded_shr(likeliest as u32) & 1 == 0 => {
+                saved.trailing_zeros() as usize % forms
+            }
+            _ => likeliest,
+        }
     }
 
     /// Has later runs try this run's choices first.
@@ -139,9 +169,14 @@ impl Choices {
     ) -> (usize, Taint) {
         debug_assert!((2..=256).contains(&candidates.len()), "a byte numbers the candidates");
         let preferred = self.preferred(at, candidates, width);
+        if at.strategy.is_optimistic {
+            self.has_guessed = true;
+            return (preferred, Taint::NONE);
+        }
         let (mut index, mut taint) = (0, Taint::NONE);
         while index + 1 < candidates.len() {
-            let id = ChoiceId { work_item: at.work_item, tick: at.tick, candidate: index as u8 };
+            let ChoicePoint { work_item, tick, site, .. } = at;
+            let id = ChoiceId { work_item, tick, site, candidate: index as u8 };
             let decided = at.strategy.decided.and_then(|decided| decided.get(&id).copied());
             let is_taken = decided.unwrap_or(index >= preferred);
             let made = self.push(Node::Made(Choice { id, is_taken }));

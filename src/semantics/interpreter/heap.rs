@@ -13,12 +13,17 @@ use super::discard::{AccessEvent, DataRace, Discard};
 use super::layout::Kind;
 use super::races::{Accessor, Direction, History, RaceDetector};
 use super::value::{KnownBits, NondetTables, Provenance, StateValue};
+use crate::semantics::address::twin_lane;
 use crate::semantics::memory::Address;
 use crate::support::bits::{mask, ones};
 
-const LINE_BYTES: u64 = 16;
-/// With up to 500 bytes of bookkeeping for each, this comes to 65 MB.
-const MAX_LINES: usize = 1 << 17;
+const LINE_BYTES: u64 = 64;
+const RECENT_LINES: usize = 16;
+const MAX_SCALAR_BYTES: usize = 16;
+/// How many lines and scalars one run may touch. A line takes about 400 bytes of bookkeeping, on
+/// both sides together, and a scalar about 300.
+const MAX_LINES: usize = 1 << 18;
+const MAX_SCALARS: usize = 1 << 20;
 
 /// A scalar that was stored, or that was there from the start.
 #[derive(Clone, Copy, Debug)]
@@ -27,7 +32,7 @@ pub(super) struct StoredScalar {
     pub kind: Kind,
     pub value: StateValue,
     /// `None` for what was there from the start.
-    pub writer: Option<u32>,
+    pub writer: Option<Accessor>,
     pub is_volatile: bool,
     /// How many of its bytes nothing has replaced.
     bytes_left: u8,
@@ -42,6 +47,9 @@ struct ShadowCell {
     volatility: Volatility,
     /// How many bytes it is for.
     bytes: u8,
+    /// If those are one aligned number with nothing to it but its bits: its size, or else zero.
+    bare_size: u8,
+    bare_bits: u64,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -57,8 +65,8 @@ enum Volatility {
 pub(super) struct Heap {
     /// The index in `bytes` at which each line starts.
     lines: FxHashMap<Address, usize>,
-    /// The last of them that was asked for. The next lane mostly asks for it too.
-    recent: Option<(Address, usize)>,
+    /// A direct-mapped cache of those. The lanes of a wave mostly ask for the same few.
+    recent: [Option<(Address, usize)>; RECENT_LINES],
     /// For each byte, the index of its record.
     bytes: Vec<u32>,
     records: Vec<ShadowCell>,
@@ -76,6 +84,35 @@ pub(super) struct Span {
     pub kind: Kind,
 }
 
+/// One plain access by the lanes of a wave, all in one space.
+pub(super) struct WaveAccess<'a> {
+    /// Each lane adds its pointer to this.
+    pub base: Address,
+    pub pointers: &'a [u64],
+    pub kind: Kind,
+    /// Of lane 0.
+    pub first_accessor: Accessor,
+}
+
+impl WaveAccess<'_> {
+    #[inline(always)]
+    pub fn address(&self, lane: usize) -> Address {
+        self.base.plus(self.pointers[lane])
+    }
+
+    #[inline(always)]
+    pub fn accessor(&self, lane: usize) -> Accessor {
+        Accessor { work_item: self.first_accessor.work_item + lane as u32, ..self.first_accessor }
+    }
+}
+
+/// In bytes, if it is a number that a [`ShadowCell`] can hold.
+#[inline(always)]
+fn bare_size(kind: Kind) -> Option<u8> {
+    (kind.space().is_none() && matches!(kind.bits(), 8 | 16 | 32 | 64)).then(|| kind.bytes() as u8)
+}
+
+#[inline(always)]
 fn line_of(address: Address) -> Address {
     address.at(address.offset & !(LINE_BYTES - 1))
 }
@@ -83,7 +120,7 @@ fn line_of(address: Address) -> Address {
 impl Heap {
     pub fn clear(&mut self) {
         self.lines.clear();
-        self.recent = None;
+        self.recent = Default::default();
         self.bytes.clear();
         self.records.clear();
         self.contents.clear();
@@ -92,25 +129,31 @@ impl Heap {
 
     #[inline(always)]
     fn line(&mut self, line: Address) -> usize {
-        if let Some((_, start)) = self.recent.filter(|&(recent, _)| recent == line) {
-            return start;
+        let slot = (line.offset / LINE_BYTES) as usize % RECENT_LINES;
+        match self.recent[slot] {
+            Some((recent, start)) if recent == line => start,
+            _ => self.look_up(line, slot),
         }
+    }
+
+    #[inline(never)]
+    fn look_up(&mut self, line: Address, slot: usize) -> usize {
         let start = *self.lines.entry(line).or_insert_with(|| {
             self.bytes.extend_from_slice(&[self.records.len() as u32; LINE_BYTES as usize]);
             self.records.push(ShadowCell { bytes: LINE_BYTES as u8, ..ShadowCell::default() });
             self.bytes.len() - LINE_BYTES as usize
         });
-        self.recent = Some((line, start));
+        self.recent[slot] = Some((line, start));
         start
     }
 
     /// Begins an access. The scalar's up to 16 bytes may straddle two lines.
     #[inline(always)]
     pub fn span(&mut self, address: Address, kind: Kind) -> Result<Span, Discard> {
-        if self.lines.len() >= MAX_LINES {
+        if self.lines.len() >= MAX_LINES || self.contents.len() >= MAX_SCALARS {
             return Err(Discard::MemoryLimit);
         }
-        debug_assert!((1..=LINE_BYTES as usize).contains(&kind.bytes()), "{kind:?} is no scalar");
+        debug_assert!((1..=MAX_SCALAR_BYTES).contains(&kind.bytes()), "{kind:?} is no scalar");
         self.focus(address, kind.bytes());
         Ok(Span { address, kind })
     }
@@ -134,7 +177,7 @@ impl Heap {
         for alike in self.bytes[bytes].chunk_by_mut(|a, b| a == b) {
             let (record, bytes) = (&mut self.records[alike[0] as usize], alike.len() as u8);
             if record.bytes != bytes {
-                record.bytes -= bytes;
+                (record.bytes, record.bare_size) = (record.bytes - bytes, 0);
                 let own = ShadowCell { bytes, ..*record };
                 alike.fill(self.records.len() as u32);
                 self.records.push(own);
@@ -176,16 +219,33 @@ impl Heap {
 
     /// Puts a scalar into the span's bytes.
     #[inline(always)]
-    fn put(&mut self, span: Span, value: StateValue, writer: Option<u32>, is_volatile: bool) {
+    fn put(&mut self, span: Span, value: StateValue, writer: Option<Accessor>, is_volatile: bool) {
         let (Span { address, kind }, bytes_left) = (span, span.kind.bytes() as u8);
-        self.contents.push(StoredScalar { address, kind, value, writer, is_volatile, bytes_left });
-        self.replace_contents(self.contents.len() as u32);
+        let new = StoredScalar { address, kind, value, writer, is_volatile, bytes_left };
+        // A loop that stores to one place takes no more room each time round.
+        if !is_volatile && self.whole(span).is_some_and(|old| !old.is_volatile) {
+            let content = self.records[self.span[0] as usize].content;
+            self.contents[content as usize - 1] = new;
+        } else {
+            self.contents.push(new);
+            self.replace_contents(self.contents.len() as u32);
+        }
+        if let [only] = self.span[..] {
+            let is_bare = |size: &u8| {
+                address.offset.is_multiple_of((*size).into())
+                    && value == StateValue::exact(value.bits)
+            };
+            let record = &mut self.records[only as usize];
+            record.bare_size = bare_size(kind).filter(is_bare).unwrap_or(0);
+            record.bare_bits = value.bits as u64;
+        }
     }
 
     #[inline(always)]
     fn replace_contents(&mut self, content: u32) {
         for &index in &self.span {
             let record = &mut self.records[index as usize];
+            record.bare_size = 0;
             if let Some(old) = std::mem::replace(&mut record.content, content).checked_sub(1) {
                 self.contents[old as usize].bytes_left -= record.bytes;
             }
@@ -204,7 +264,7 @@ impl Heap {
     }
 
     /// The bytes of a span that are still unknown.
-    pub fn gaps(&self, span: Span) -> SmallVec<[Address; LINE_BYTES as usize]> {
+    pub fn gaps(&self, span: Span) -> SmallVec<[Address; MAX_SCALAR_BYTES]> {
         let unknown = self.records_of(span).filter(|(_, record)| record.content == 0);
         unknown.flat_map(|(start, it)| (0..it.bytes).map(move |n| start.plus(n.into()))).collect()
     }
@@ -223,6 +283,7 @@ impl Heap {
         self.focus(span.address, span.kind.bytes());
     }
 
+    #[inline(always)]
     fn content_of(&self, record: &ShadowCell) -> Option<&StoredScalar> {
         self.contents.get((record.content as usize).checked_sub(1)?)
     }
@@ -236,6 +297,34 @@ impl Heap {
         let is_whole = (content.address, content.kind.bits()) == (span.address, span.kind.bits())
             && records.all(|record| record.content == first.content);
         is_whole.then_some(content)
+    }
+
+    /// The common case of a load: a lane finds a bare number of its own size, which was written
+    /// before a barrier if at all. Gives the other lanes.
+    #[inline(never)]
+    pub fn reload(&mut self, access: &WaveAccess, lanes: u64, into: &mut [u64]) -> u64 {
+        let Some(size) = bare_size(access.kind) else { return lanes };
+        // The lanes whose read has left nothing for a further one to record.
+        let (mut rest, mut saturated) = (0, 0);
+        for lane in ones(lanes) {
+            if let Some(twin) = twin_lane(access.pointers, saturated, lane) {
+                (into[lane], saturated) = (into[twin], saturated | 1 << lane);
+                continue;
+            }
+            let address = access.address(lane);
+            let byte = self.line(line_of(address)) + (address.offset % LINE_BYTES) as usize;
+            let record = &mut self.records[self.bytes[byte] as usize];
+            if record.bare_size != size
+                || address.offset as u8 & (size - 1) != 0
+                || !self.races.read_settled(&mut record.history, || access.accessor(lane))
+            {
+                rest |= 1 << lane;
+                continue;
+            }
+            (into[lane], record.volatility) = (record.bare_bits, Volatility::Other);
+            saturated |= u64::from(record.history.has_several_readers()) << lane;
+        }
+        rest
     }
 
     /// The span must have no [gaps](Self::gaps).
@@ -308,7 +397,7 @@ impl Heap {
                 return Err(self.race(span, index, earlier, accessor.event(Direction::Write)));
             }
         }
-        self.put(span, value, Some(accessor.work_item), is_volatile);
+        self.put(span, value, Some(accessor), is_volatile);
         Ok(())
     }
 
@@ -341,17 +430,11 @@ impl Heap {
         (0..size).all(|byte| !self.is_reached(start.plus(byte)))
     }
 
-    /// Of 64 bytes from the start of a line on, those among `asked` that were not written.
+    /// Of the bytes of the line that starts there, those among `asked` that were not written.
     pub fn unwritten(&self, start: Address, asked: u64) -> u64 {
-        let mut unwritten = asked;
-        for first in (0..64).step_by(LINE_BYTES as usize).filter(|it| asked >> it & 0xffff != 0) {
-            let Some(&index) = self.lines.get(&start.plus(first)) else { continue };
-            for byte in ones(asked >> first & 0xffff) {
-                let record = &self.records[self.bytes[index + byte] as usize];
-                unwritten ^= u64::from(record.history.is_written()) << byte << first;
-            }
-        }
-        unwritten
+        let Some(&index) = self.lines.get(&start) else { return asked };
+        let history = |byte: usize| &self.records[self.bytes[index + byte] as usize].history;
+        ones(asked).fold(asked, |left, byte| left ^ u64::from(history(byte).is_written()) << byte)
     }
 
     pub fn is_written_only_atomically(&self, address: Address) -> bool {
@@ -376,7 +459,8 @@ impl Heap {
         self.replace_contents(0);
     }
 
-    /// Each store, in order, with a bit for each of its bytes that is left.
+    /// Each store that may still show, with a bit for each of its bytes that is left. The volatile
+    /// ones are in order.
     pub fn stores(&self) -> impl Iterator<Item = (&StoredScalar, u64)> {
         let stores = self.contents.iter().zip(1..).filter(|(content, _)| content.writer.is_some());
         stores.map(|(content, number)| {

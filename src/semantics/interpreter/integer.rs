@@ -1,5 +1,7 @@
 //! Integer operations of up to 128 bits, with their poison and their undefined behaviour.
 
+use itertools::{Itertools, iproduct};
+
 use super::Discard;
 use super::value::{KnownBits, NondetTables, StateValue};
 use crate::languages::ir::{Flags, IntPredicate};
@@ -120,7 +122,7 @@ impl Integer {
                 .map_or(StateValue::POISON, StateValue::exact));
         }
         let [a, b, _] = all.map(|operand| nondets.known(operand, self.width));
-        if all.iter().any(|operand| operand.is_poison()) || self.may_be_poison(b) {
+        if all.iter().any(|operand| operand.is_poison()) || self.may_be_poison(a, b) {
             return Ok(StateValue::POISON);
         }
         Ok(nondets.of_known(self.compute_known(a, b), self.result_width))
@@ -179,13 +181,19 @@ impl Integer {
         }
     }
 
-    /// Where an operand has unknown bits, some value of them may make the result poison.
-    fn may_be_poison(self, second: KnownBits) -> bool {
-        let largest = second.bits | second.unknown;
+    /// Each pair of the operands' lowest and highest values, both as signed and as unsigned.
+    fn corners(self, a: KnownBits, b: KnownBits) -> impl Iterator<Item = [u128; 3]> {
+        iproduct!(a.extremes(self.width), b.extremes(self.width)).map(|(a, b)| [a, b, 0])
+    }
+
+    /// Whether some value of the unknown bits makes the result poison. What the flags rule out lies
+    /// at the ends of a range, apart from a remainder and a zero.
+    fn may_be_poison(self, a: KnownBits, b: KnownBits) -> bool {
         match self.op {
-            _ if !self.flags.is_empty() => true,
-            IntOp::Abs | IntOp::LeadingZeros | IntOp::TrailingZeros => largest != 0,
-            _ => self.shifts() && largest >= self.width.into(),
+            IntOp::Abs | IntOp::LeadingZeros | IntOp::TrailingZeros => b.bits | b.unknown != 0,
+            IntOp::Div(_) | IntOp::Rem(_) => !self.flags.is_empty(),
+            _ if self.flags.is_empty() && !self.shifts() => false,
+            _ => self.corners(a, b).any(|operands| self.is_poison(operands)),
         }
     }
 
@@ -243,15 +251,18 @@ impl Integer {
             IntOp::And => either & may_be_one(a) & may_be_one(b),
             IntOp::Or => either & !(a.bits | b.bits),
             IntOp::Xor => either,
-            // A carry reaches every bit above the lowest unknown one.
-            IntOp::Wrapping(OverflowingOp::Add | OverflowingOp::Sub | OverflowingOp::Mul) => {
-                !mask(either.trailing_zeros())
+            IntOp::Wrapping(OverflowingOp::Add) => return a.plus(b, false),
+            IntOp::Wrapping(OverflowingOp::Sub) => {
+                return a.plus(KnownBits::new(!b.bits, b.unknown), true);
             }
-            IntOp::Compare(IntPredicate::Eq | IntPredicate::Ne)
-                if (a.bits ^ b.bits) & !either != 0 =>
-            {
-                0
+            IntOp::Wrapping(OverflowingOp::Mul) => !mask(either.trailing_zeros()),
+            IntOp::Compare(IntPredicate::Eq | IntPredicate::Ne) => {
+                u128::from((a.bits ^ b.bits) & !either == 0)
             }
+            IntOp::Compare(_) => {
+                u128::from(!self.corners(a, b).map(|operands| self.compute(operands)).all_equal())
+            }
+            IntOp::Min(_) | IntOp::Max(_) => return a.either(b),
             _ => return KnownBits::new(0, u128::MAX),
         };
         KnownBits::new(self.compute([a.bits, b.bits, 0]), unknown)
@@ -285,23 +296,48 @@ mod tests {
 
     #[test]
     fn known_bits_hold_for_every_value_of_the_unknown_ones() {
-        use {IntOp::*, OverflowingOp::*};
-        let mut rng = fastrand::Rng::with_seed(0);
-        let ops = [And, Or, Xor, Wrapping(Add), Wrapping(Sub), Wrapping(Mul), Wrapping(Shl)];
-        let more = [Shr(Sign::Signed), Compare(IntPredicate::Ne), ReverseBits, Min(Sign::Signed)];
-        for op in ops.into_iter().chain(more).cycle().take(5000) {
-            let (integer, mut nondets) = (on_bytes(op, Flags::empty()), NondetTables::default());
-            let actual = [rng.u128(..256), rng.u128(..8)];
-            let masks = [rng.u128(..256) & rng.u128(..256), rng.u128(..8) & rng.u128(..8)];
-            let partial = [0, 1].map(|n| nondets.of_known(KnownBits::new(actual[n], masks[n]), 8));
+        use {IntOp::*, IntPredicate::*, OverflowingOp::*, Sign::*};
+        let (wrapping, none) = (Flags::NUW | Flags::NSW, Flags::empty());
+        let ops = [
+            ([And, Xor, ReverseBits, Min(Signed), Max(Unsigned)].to_vec(), none),
+            ([Add, Sub, Mul, Shl].map(Wrapping).to_vec(), wrapping),
+            ([Ne, Eq, Slt, Sge, Ult, Ule].map(Compare).to_vec(), Flags::SAMESIGN),
+            (vec![Shr(Signed), Shr(Unsigned)], Flags::EXACT),
+            (vec![Or], Flags::DISJOINT),
+            (vec![Resize(Unsigned)], wrapping | Flags::NNEG),
+        ];
+        let ops = ops.iter().flat_map(|(ops, flags)| ops.iter().map(move |op| (*op, *flags)));
+        let (mut rng, mut defined) = (fastrand::Rng::with_seed(0), 0);
+        for (op, possible) in ops.cycle().take(20_000) {
+            let flags = Flags::from_bits_truncate(rng.u32(..) as _) & possible;
+            let result_width = if matches!(op, Resize(_)) { 5 } else { 8 };
+            let integer = Integer { result_width, ..on_bytes(op, flags) };
+            let mut byte = || rng.u128(..256) >> rng.u32(..7);
+            let operands = [(); 2].map(|()| KnownBits::new(byte(), byte() & byte()));
+            let mut nondets = NondetTables::default();
+            let partial = operands.map(|known| nondets.of_known(known, 8));
             let result = integer.apply(&partial, &mut nondets).unwrap();
-            assert_ne!(result.nondet, Nondet::Poison);
-            let KnownBits { bits, unknown } = nondets.known(result, 8);
-            assert_eq!(
-                integer.compute([actual[0], actual[1], 0]) & 0xff & !unknown,
-                bits,
-                "{op:?}"
-            );
+            if result.nondet == Nondet::Poison {
+                continue;
+            }
+            defined += 1;
+            let KnownBits { bits, unknown } = nondets.known(result, result_width);
+            let values = |it: KnownBits| (0..256).filter(move |n| n & !it.unknown == it.bits);
+            for (a, b) in iproduct!(values(operands[0]), values(operands[1])) {
+                let exact = integer.of_exact([a, b, 0]);
+                assert_eq!(exact.map(|it| it & !unknown), Some(bits), "{integer:?} {a} {b}");
+            }
         }
+        assert!(defined > 10_000);
+    }
+
+    #[test]
+    fn rounding_by_an_integer_add_keeps_the_upper_bits_of_an_approximation() {
+        let add = Integer { width: 32, result_width: 32, ..on_bytes(IntOp::And, Flags::NUW) };
+        let add = Integer { op: IntOp::Wrapping(OverflowingOp::Add), ..add };
+        let mut nondets = NondetTables::default();
+        let near = nondets.of_known(KnownBits::new(0x4081_9a40, 0x1f), 32);
+        let sum = add.apply(&[near, StateValue::exact(0x7fff)], &mut nondets).unwrap();
+        assert_eq!(nondets.known(sum, 32).map(|bits| bits >> 16), KnownBits::new(0x4082, 0));
     }
 }

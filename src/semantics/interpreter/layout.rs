@@ -36,6 +36,7 @@ impl AddressSpace {
         })
     }
 
+    #[inline]
     pub fn bits(self) -> u32 {
         match self {
             Self::Local | Self::Private | Self::Low => 32,
@@ -69,6 +70,7 @@ impl Kind {
         })
     }
 
+    #[inline]
     pub fn bits(self) -> u32 {
         match self {
             Self::Int(bits) => bits,
@@ -77,14 +79,17 @@ impl Kind {
         }
     }
 
+    #[inline]
     pub fn bytes(self) -> usize {
         self.bits().div_ceil(8) as usize
     }
 
+    #[inline]
     pub fn format(self) -> Option<Format> {
         if let Self::Float(format) = self { Some(format) } else { None }
     }
 
+    #[inline]
     pub fn space(self) -> Option<AddressSpace> {
         if let Self::Pointer(space) = self { Some(space) } else { None }
     }

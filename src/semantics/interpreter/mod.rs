@@ -18,6 +18,7 @@ mod heap;
 mod integer;
 pub(crate) mod layout;
 mod lower;
+mod outline;
 mod program;
 mod races;
 mod value;
@@ -25,10 +26,13 @@ mod windows;
 
 pub(crate) use choices::{Choice, ChoiceDependencies, ChoiceId, Strategy};
 pub(crate) use discard::{Discard, DiscardKind};
-pub(crate) use execute::{Discarded, Event, Interpreter, Output, OutputPlace, Request};
+pub(crate) use execute::{
+    BoundCheck, ComparedValue, Discarded, Event, Interpreter, Output, OutputPlace, Request,
+};
 pub(crate) use floats::Leniency;
 pub(crate) use layout::{AddressSpace, Kind};
 pub(crate) use lower::{Setting, variable_addresses};
+pub(crate) use outline::{Outline, Visit};
 pub(crate) use program::{InputRole, LoweredProgram, Survey, ValueProbe};
 pub(crate) use value::{Permitted, TaggedBits};
 pub(crate) use windows::{Window, Windows};

@@ -9,6 +9,7 @@ use smallvec::SmallVec;
 use super::floats::{FloatOp, FloatRules, Regrouping, SignChange};
 use super::integer::{IntOp, Integer, Sign};
 use super::layout::{AddressSpace, Kind};
+use super::outline::Outline;
 use super::races::Atomicity;
 use super::value::StateValue;
 use crate::isa::float::Format;
@@ -29,6 +30,7 @@ pub(crate) struct LoweredProgram {
     /// Of the loads that have one, by site.
     pub(super) load_roles: FxHashMap<u32, InputRole>,
     pub survey: Survey,
+    pub outline: Outline,
 }
 
 impl LoweredProgram {
@@ -47,8 +49,6 @@ pub(crate) struct Survey {
     /// The symbols of the functions that it can call and that can return.
     pub callees: Vec<String>,
     pub blocks: usize,
-    /// How many of the blocks end in `unreachable`.
-    pub dead_ends: usize,
     /// The largest alignment that an access claims.
     pub alignment: u64,
     /// Whether it reads its work-item's ID along x, y and z.
@@ -72,6 +72,13 @@ pub(crate) struct Survey {
     pub has_dynamic_local_memory: bool,
 }
 
+impl Survey {
+    /// Whether its work-items or its workgroups can tell themselves apart.
+    pub fn reads_ids(&self) -> bool {
+        [self.reads_item_id, self.reads_group_id].as_flattened().contains(&true)
+    }
+}
+
 /// What an input is used as, where most values would be of no use.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum InputRole {
@@ -85,6 +92,14 @@ pub(crate) enum InputRole {
     BufferOffset,
     /// It is poison outside of this range, which may wrap.
     Within { start: u64, end: u64 },
+    /// A loop's end or a divisor depends on it.
+    Count,
+    /// It is compared, as a size is.
+    Bound,
+    /// It only goes into addresses, as a stride or an index does.
+    Index,
+    /// An integer that holds one or more floats.
+    FloatBits(Format),
 }
 
 /// A global variable, or one in local memory.
@@ -123,6 +138,17 @@ pub(super) struct LoweredBlock {
     pub number: usize,
     pub steps: Vec<BlockStep>,
     pub exit: Terminator,
+    pub exit_line: u32,
+}
+
+impl LoweredBlock {
+    pub fn ops(&self) -> impl DoubleEndedIterator<Item = &Op> {
+        self.steps.iter().flat_map(|step| match step {
+            BlockStep::Op(op) => std::slice::from_ref(op),
+            BlockStep::Serial(ops) | BlockStep::WholeWave(ops) => ops,
+            BlockStep::Call { .. } | BlockStep::Barrier | BlockStep::Probe(..) => &[],
+        })
+    }
 }
 
 pub(super) enum Terminator {
@@ -139,13 +165,16 @@ pub(super) enum Terminator {
 /// Lanes that wait at the lowest rank run first, so they meet again as early as they can.
 pub(super) type Rank = (u32, u32);
 
+/// Whether lanes wait at this rank to go round a loop.
+pub(super) fn is_back_edge((_, within_place): Rank) -> bool {
+    within_place != 0
+}
+
 pub(super) struct Edge {
     pub target: usize,
     pub rank: Rank,
-    /// What each phi's register takes. All are read before any is written.
+    /// What each phi's register takes, one after another. None reads the register that it writes.
     pub moves: Vec<(u32, ValueSlot)>,
-    /// Some move reads what an earlier one writes.
-    pub needs_temporaries: bool,
 }
 
 pub(super) enum BlockStep {
@@ -178,6 +207,7 @@ pub(crate) enum ValueProbe {
     Division {
         width: u32,
     },
+    FloatDivision(Format),
 }
 
 #[derive(Clone)]

@@ -103,6 +103,7 @@ impl Accessor {
         AccessEvent { kind, work_item: self.work_item, line: self.line }
     }
 
+    #[inline(always)]
     fn is_plain(self) -> bool {
         self.atomicity == Atomicity::Plain
     }
@@ -122,6 +123,7 @@ struct Epoch {
 }
 
 impl Epoch {
+    #[inline(always)]
     fn is_concurrent_with(self, accessor: Accessor, clock: Clock) -> bool {
         let is_by_other = self.is_shared || u32::from(self.work_item) != accessor.work_item;
         self.time != 0
@@ -149,8 +151,14 @@ pub(super) struct History {
 }
 
 impl History {
+    #[inline(always)]
     pub fn is_written(&self) -> bool {
         self.written.time != 0
+    }
+
+    #[inline(always)]
+    pub fn has_several_readers(&self) -> bool {
+        self.read.is_shared
     }
 
     pub fn is_written_only_atomically(&self) -> bool {
@@ -180,6 +188,31 @@ impl RaceDetector {
         self.check(byte.written, Direction::Write, by)?;
         self.renew(&mut byte.read, by);
         Ok(())
+    }
+
+    /// A plain read that cannot race, since a barrier has followed the last write. Gives whether
+    /// it is one.
+    #[inline(always)]
+    pub fn read_settled(&mut self, byte: &mut History, by: impl Fn() -> Accessor) -> bool {
+        let (Clock { now, workgroup_start }, read) = (self.clock, &mut byte.read);
+        if byte.written.time != 0 && !(workgroup_start..now).contains(&byte.written.time) {
+            return false;
+        }
+        // Once two work-items have read it, a third changes nothing.
+        let is_current = read.time == now || read.time < workgroup_start;
+        if !(is_current && read.is_shared && matches!(read.atomicity, Atomicity::Plain)) {
+            self.renew_apart(read, by());
+        }
+        true
+    }
+
+    #[inline(never)]
+    fn renew_apart(&mut self, epoch: &mut Epoch, by: Accessor) {
+        self.renew(epoch, by);
+    }
+
+    pub fn side_entries(&self) -> usize {
+        self.sharers.len()
     }
 
     /// Two work-items may store the same value, since either order leaves it there.

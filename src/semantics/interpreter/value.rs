@@ -10,6 +10,10 @@ use super::windows::Window;
 use crate::isa::float::Format;
 use crate::support::bits::mask;
 
+/// The length of a narrow interval, as a share of its values or of a number near zero.
+const NARROW_SHARE: f64 = 0.25;
+const NEAR_ZERO: f64 = 1.0 / 256.0;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(super) struct StateValue {
     /// Zero above the width of its type.
@@ -112,6 +116,21 @@ impl KnownBits {
         Self::new(rearrange(self.bits), rearrange(self.unknown))
     }
 
+    /// Its lowest and highest value as an unsigned number, and then as a signed one.
+    pub fn extremes(self, width: u32) -> [u128; 4] {
+        let (low, high, sign) =
+            (self.bits, self.bits | self.unknown, self.unknown & 1 << (width - 1));
+        [low, high, low | sign, high & !sign]
+    }
+
+    /// The carry into a bit is known where the lowest and the highest sum agree on it.
+    pub fn plus(self, other: Self, carry: bool) -> Self {
+        let sum = |a: u128, b: u128| a.wrapping_add(b).wrapping_add(carry.into());
+        let lowest = sum(self.bits, other.bits);
+        let highest = sum(self.bits | self.unknown, other.bits | other.unknown);
+        Self::new(lowest, self.unknown | other.unknown | (lowest ^ highest))
+    }
+
     pub fn either(self, other: Self) -> Self {
         Self::new(self.bits, self.unknown | other.unknown | (self.bits ^ other.bits))
     }
@@ -176,6 +195,18 @@ impl Permitted {
         }
     }
 
+    /// Whether a wrong value of this width would most likely lie outside.
+    pub fn is_narrow(self, width: u32) -> bool {
+        match self {
+            Self::Anything => false,
+            Self::Bits { unknown, .. } => unknown == 0 || 2 * unknown.count_ones() <= width,
+            Self::Nan { .. } => true,
+            Self::Between(Interval { ends: [low, high], .. }) => {
+                high - low <= NARROW_SHARE * low.abs().min(high.abs()).max(NEAR_ZERO)
+            }
+        }
+    }
+
     /// A few of the values: all that a reader needs to see.
     pub fn examples(self) -> Vec<u128> {
         match self {
@@ -206,6 +237,10 @@ fn push<T>(table: &mut Vec<T>, entry: T) -> u32 {
 }
 
 impl NondetTables {
+    pub fn len(&self) -> usize {
+        self.masks.len() + self.intervals.len() + self.expressions.len()
+    }
+
     pub fn clear(&mut self) {
         self.masks.clear();
         self.intervals.clear();

@@ -87,6 +87,28 @@ pub(super) fn signed(rng: &mut Rng, magnitude: f64) -> f64 {
     if rng.bool() { magnitude } else { -magnitude }
 }
 
+/// A dividend and a divisor whose quotient lies halfway between two floats, which only a denormal
+/// one can, or else as near to that as a quotient gets.
+pub(super) fn tying_quotient(rng: &mut Rng, format: Format) -> [f64; 2] {
+    let precision = format.precision();
+    if rng.bool() {
+        let divisor_bits = rng.u32(2..precision - 1);
+        let divisor_bits = [divisor_bits, divisor_bits.min(6)][rng.usize(..2)];
+        let tie_bits = rng.u32(1..=precision - divisor_bits);
+        let [odd, tie] = [divisor_bits, tie_bits].map(|bits| (rng.u64(..1 << bits) | 1) as f64);
+        let scale = power_of_two(rng.i32(0..4));
+        return [signed(rng, odd * tie * scale * format.ulp(0.0)), 2.0 * odd * scale];
+    }
+    // The divisor times an odd number of one more bit is to be next to the dividend. So that
+    // number is the divisor's inverse modulo a power of two, which Newton's iteration finds.
+    let (divisor, modulus) = (rng.u128(1 << (precision - 1)..1 << precision) | 1, 2 << precision);
+    let step = |it: u128, _| it.wrapping_mul(2_u128.wrapping_sub(divisor.wrapping_mul(it)));
+    let inverse = (0..5).fold(divisor, step) % modulus;
+    let dividend = (divisor * inverse.max(modulus - inverse) + 1) / modulus;
+    let scale = power_of_two(rng.i32(-2..3) - precision as i32);
+    [signed(rng, dividend as f64 * scale), divisor as f64 * scale]
+}
+
 /// In [1, 2), with at most this many significant bits.
 fn significand(rng: &mut Rng, bits: u32) -> f64 {
     1.0 + (rng.u128(..) & mask(bits - 1)) as f64 * power_of_two(1 - bits as i32)
@@ -105,5 +127,24 @@ fn special(rng: &mut Rng, format: Format) -> f64 {
         11 => format.largest(),
         12 => 1.0,
         _ => 1.0 + signed(rng, format.ulp(1.0)),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_tying_quotient_lies_halfway_between_two_floats_or_nearly_so() {
+        let (mut rng, format, mut exact) = (Rng::with_seed(0), Format::F32, 0);
+        for _ in 0..200 {
+            let [dividend, divisor] = tying_quotient(&mut rng, format);
+            assert_eq!([dividend, divisor].map(|it| format.round(it)), [dividend, divisor]);
+            let quotient = (dividend / divisor).abs();
+            let distance = ((quotient / format.ulp(quotient)).fract() - 0.5).abs();
+            assert!(distance < 1e-6, "{dividend} / {divisor}");
+            exact += usize::from(distance == 0.0);
+        }
+        assert!((50..150).contains(&exact));
     }
 }

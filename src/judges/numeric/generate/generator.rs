@@ -3,9 +3,11 @@
 use fastrand::Rng;
 use itertools::izip;
 
+use super::corners::CornerRow;
 use super::floats::FloatStrategy;
 use super::integers;
 use super::pointers::{PointerRequest, Pointers};
+use super::typical::DataStyle;
 use crate::isa::float::Format;
 use crate::judges::numeric::input::{Input, InputCell};
 use crate::judges::numeric::interface::pinned::{PinnedBuffer, PinnedValue};
@@ -24,6 +26,9 @@ pub(in crate::judges::numeric) enum Distribution {
     /// Ordinary where all lanes share a value, as they do a size. The data is extreme.
     Mixed,
     Extreme,
+    /// What a deployed kernel is given.
+    Typical(DataStyle),
+    Corners(CornerRow),
 }
 
 pub(in crate::judges::numeric) struct InputGenerator<'s> {
@@ -57,6 +62,8 @@ struct Round {
     /// Work-items may add to one float atomically, in an order that is not fixed.
     is_contended: bool,
     next_window: u16,
+    /// How many numbers have been drawn.
+    numbers: u32,
 }
 
 impl<'s> InputGenerator<'s> {
@@ -85,6 +92,7 @@ impl<'s> InputGenerator<'s> {
                 work_items: 1,
                 is_contended: false,
                 next_window: 0,
+                numbers: 0,
             },
         }
     }
@@ -112,10 +120,17 @@ impl<'s> InputGenerator<'s> {
             None => launch.workgroups() * launch.items_per_group(),
         };
         let is_contended = survey.has_atomics && work_items > 1;
-        self.round =
-            Round { distribution, seed: input.garbage, work_items, is_contended, next_window: 0 };
-        self.pointers.skew =
-            if self.skews_pointers { self.rng.u64(..survey.alignment.clamp(1, 16)) } else { 0 };
+        self.round = Round {
+            distribution,
+            seed: input.garbage,
+            work_items,
+            is_contended,
+            next_window: 0,
+            numbers: 0,
+        };
+        // The sizes may be what is misaligned, and one round in four has aligned ones.
+        let skews = self.skews_pointers && !self.round.seed.is_multiple_of(4);
+        self.pointers.skew = if skews { self.rng.u64(..survey.alignment.clamp(1, 16)) } else { 0 };
         // Lanes that make the same atomic update leave one value, whatever their order.
         let shares_all = survey.has_atomics && self.rng.u8(..6) == 0;
         let mut windows = Vec::new();
@@ -195,13 +210,14 @@ impl<'s> InputGenerator<'s> {
 
     fn draw(&mut self, cell: &InputCell, window: u16, lane: Option<usize>) -> u128 {
         let is_ordinary = match self.round.distribution {
-            Distribution::Ordinary => true,
+            Distribution::Ordinary | Distribution::Typical(_) | Distribution::Corners(_) => true,
             Distribution::Mixed => cell.work_item.is_none() && cell.kind.format().is_none(),
             Distribution::Extreme => false,
         };
         let may_be_anywhere = !self.pair.interface.is_kernel() && cell.address.is_none();
         let wanted = PointerRequest { window, lane, may_be_anywhere, may_be_odd: !is_ordinary };
-        let (rng, width) = (&mut self.rng, cell.kind.bits());
+        let (rng, width, earlier) = (&mut self.rng, cell.kind.bits(), self.round.numbers);
+        self.round.numbers += u32::from(cell.is_number());
         match (cell.kind, cell.role) {
             (Kind::Pointer(AddressSpace::Flat), InputRole::Address(space)) if may_be_anywhere => {
                 self.pointers.flat_into(rng, space, wanted)
@@ -221,6 +237,15 @@ impl<'s> InputGenerator<'s> {
                 [rng.u128(..8) * 4, rng.u128(..24) * 16, rng.u128(..1 << 16) * 16][rng.usize(..3)]
                     + spread
             }
+            (Kind::Float(format), _) if self.round.is_contended => {
+                FloatStrategy::Whole.bits(rng, format, format)
+            }
+            _ if let Distribution::Typical(style) = self.round.distribution => {
+                style.draw(rng, cell, earlier)
+            }
+            _ if let Distribution::Corners(row) = self.round.distribution => {
+                row.value(earlier, cell.kind)
+            }
             (Kind::Int(_), _) if is_ordinary => {
                 let scale = if self.round.seed.is_multiple_of(4) {
                     self.pair.program.survey.alignment
@@ -228,9 +253,6 @@ impl<'s> InputGenerator<'s> {
                     1
                 };
                 integers::ordinary(rng, self.round.work_items) * u128::from(scale.clamp(1, 16))
-            }
-            (Kind::Float(format), _) if self.round.is_contended => {
-                FloatStrategy::Whole.bits(rng, format, format)
             }
             (Kind::Float(format), _) if is_ordinary => {
                 FloatStrategy::Ordinary.bits(rng, format, format)

@@ -3,18 +3,22 @@
 //! Memory is initialised lazily, as in under-constrained execution: a value is drawn when the IR
 //! first reads it, by the type of that load, and the machine then finds it there.
 
+mod corners;
 mod floats;
 mod generator;
 mod integers;
 mod mutate;
 mod pointers;
+mod typical;
 
 use std::ops::Range;
 
+pub(super) use corners::CornerRow;
 #[cfg(test)]
 pub(super) use floats::FloatStrategy;
 pub(super) use generator::{Distribution, InputGenerator};
 pub(super) use mutate::Mutator;
+pub(super) use typical::DataStyle;
 
 use super::input::{FixedInput, Input, InputCell};
 use crate::semantics::interpreter::{InputRole, Kind, TaggedBits, World};

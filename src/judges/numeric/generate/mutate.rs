@@ -7,7 +7,7 @@
 
 use itertools::Itertools;
 
-use super::floats::signed;
+use super::floats::{signed, tying_quotient};
 use super::generator::InputGenerator;
 use crate::isa::float::{Format, exponent, power_of_two};
 use crate::judges::numeric::input::Input;
@@ -91,6 +91,11 @@ impl Mutator<'_, '_> {
             ValueProbe::MultiplyAdd(formats) => self.at_product_rounding(formats, [a, b, c]),
             ValueProbe::Rounding { from, to } => self.at_tie(a, from, to),
             ValueProbe::Division { width } => self.at_whole_quotient(a, b, width),
+            ValueProbe::FloatDivision(format) => {
+                let [dividend, divisor] = tying_quotient(&mut self.generator.rng, format);
+                self.steer_float(b, format, divisor);
+                self.steer_float(a, format, dividend);
+            }
         }
     }
 

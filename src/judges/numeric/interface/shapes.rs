@@ -10,6 +10,10 @@ use crate::semantics::interpreter::Survey;
 use crate::semantics::launch::Launch;
 
 const MAX_GROUP_SIZE: u32 = 1024;
+/// Runtimes take a grid's size for a signed number.
+const MAX_GRID_SIZE: u32 = (1 << 31) - MAX_GROUP_SIZE;
+/// From gfx12 on, the IDs along y and z share one register.
+const MAX_GROUP_IDS: [u32; 3] = [u32::MAX, 0xfffe, 0xfffe];
 
 /// What a function's attributes allow, and what its code tells apart.
 pub(in crate::judges::numeric) struct Shapes {
@@ -69,17 +73,11 @@ impl Shapes {
     fn launch(&self, groups: [u32; 3], wanted: [u32; 3]) -> Launch {
         let count = wanted.iter().product::<u32>();
         let allowed = count.clamp(self.least, self.most);
-        Launch {
-            groups: self
-                .required_groups
-                .unwrap_or([0, 1, 2].map(|axis| groups[axis].min(self.most_groups[axis]).max(1))),
-            group_size: self.required.unwrap_or(if count == allowed {
-                wanted
-            } else {
-                [allowed, 1, 1]
-            }),
-            wave_size: self.wave_size,
-        }
+        let groups = [0, 1, 2].map(|axis| groups[axis].min(self.most_groups[axis]).max(1));
+        let size = if count == allowed { wanted } else { [allowed, 1, 1] };
+        let (groups, size) =
+            (self.required_groups.unwrap_or(groups), self.required.unwrap_or(size));
+        Launch::whole(groups, size, self.wave_size)
     }
 
     /// A single work-item, if that is allowed.
@@ -92,7 +90,7 @@ impl Shapes {
     }
 
     pub fn allows(&self, launch: Launch) -> bool {
-        self.launch(launch.groups, launch.group_size) == launch
+        self.launch(launch.groups, launch.group_size) == Launch { skipped: [0; 3], ..launch }
     }
 
     /// Work-items differ only along the axes whose IDs the kernel reads. Two that cannot tell
@@ -123,6 +121,40 @@ impl Shapes {
             launches.extend(tiles.map(|tile| self.launch([1; 3], tile)));
         }
         launches.into_iter().unique().collect()
+    }
+
+    /// The workgroups with which a host program would start a kernel, the likeliest first.
+    pub fn usual_workgroups(&self, survey: &Survey) -> Vec<[u32; 3]> {
+        let mut axes: Vec<_> = (0..3).filter(|&axis| survey.reads_item_id[axis]).collect();
+        axes.extend((axes.is_empty() && survey.is_cooperative).then_some(0));
+        // A limit below the default mostly states the size for which the kernel was written.
+        let likeliest = if self.most < MAX_GROUP_SIZE { self.most } else { 256 };
+        let sizes = [likeliest, self.most, 64, 128, 32, 16].map(|count| {
+            let (mut size, mut left) = ([1; 3], count.min(self.most));
+            for (&axis, axes_left) in axes.iter().zip((1..=axes.len() as u32).rev()) {
+                size[axis] =
+                    if axes_left == 1 { left } else { 1 << left.ilog2().div_ceil(axes_left) };
+                left /= size[axis];
+            }
+            self.launch([1; 3], size).group_size
+        });
+        sizes.into_iter().unique().collect()
+    }
+
+    /// Along each axis whose ID the kernel reads, `running` workgroups run. The last has the ID
+    /// `last`, or the highest that the hardware and the attributes allow.
+    pub fn ending_at(&self, survey: &Survey, size: [u32; 3], running: u32, last: u32) -> Launch {
+        let groups = [0, 1, 2].map(|axis| match survey.reads_group_id[axis] {
+            true => last.min(MAX_GROUP_IDS[axis]).min((MAX_GRID_SIZE - 1) / size[axis]) + 1,
+            false => 1,
+        });
+        let launch = self.launch(groups, size);
+        match self.required_groups {
+            Some(_) => launch,
+            None => {
+                Launch { skipped: launch.groups.map(|it| it.saturating_sub(running)), ..launch }
+            }
+        }
     }
 
     /// The launch that a function's caller is part of.

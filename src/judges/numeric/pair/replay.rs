@@ -51,7 +51,8 @@ impl Input {
     /// From `--replay`. `None` if it was recorded for another function.
     fn of_recording(pair: &Pair, recording: &Recording) -> Option<Self> {
         let (groups, group_size) = (recording.workgroups, recording.workgroup);
-        let launch = Launch { groups, group_size, wave_size: pair.interface.wave_size };
+        let skipped = recording.skipped.unwrap_or_default();
+        let launch = Launch { groups, skipped, group_size, wave_size: pair.interface.wave_size };
         let caller = match recording.caller {
             Some(Caller { workgroup, wave, lanes }) if workgroup < launch.workgroups() => {
                 let mut wave = launch.waves(workgroup).nth(wave as usize)?;

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::coverage::Covered;
 use crate::judges::numeric::input::Input;
 use crate::judges::numeric::trial::{Finding, Trial};
 use crate::model::{Basis, Coverage, NumericPass, Outcome, Values};
@@ -9,6 +10,15 @@ use crate::semantics::interpreter::{DiscardKind, Permitted};
 
 /// Fewer useful inputs than this say too little, unless no more were asked for.
 pub(in crate::judges::numeric) const ENOUGH_USEFUL: usize = 4;
+
+/// Only samples can leave a gap. One input is all that was asked about, and all inputs leave out
+/// only what cannot happen.
+#[derive(Clone, Copy)]
+pub(super) enum SearchExtent {
+    OneInput,
+    AllInputs,
+    Samples(usize),
+}
 
 #[derive(Default)]
 pub(super) struct InputCounts {
@@ -21,6 +31,7 @@ pub(super) struct InputCounts {
     unconstrained: usize,
     discarded: BTreeMap<DiscardKind, usize>,
     undecided: usize,
+    pub covered: Covered,
     has_bounds: bool,
     wrote_local_variable: bool,
     /// Of the first useful input, if the user wants to see them.
@@ -34,6 +45,7 @@ impl InputCounts {
         self.silent += other.silent;
         self.unconstrained += other.unconstrained;
         self.undecided += other.undecided;
+        self.covered.absorb(other.covered);
         self.has_bounds |= other.has_bounds;
         self.wrote_local_variable |= other.wrote_local_variable;
         self.values = self.values.take().or(other.values);
@@ -55,6 +67,9 @@ impl InputCounts {
         for &(reason, lanes) in trial.dropped.iter().filter(|_| lanes_are_inputs) {
             self.tried += lanes;
             *self.discarded.entry(reason).or_default() += lanes;
+        }
+        if matches!(finding, Finding::Agreed | Finding::Wrong(_)) {
+            self.covered.add(&trial.interpreter, input);
         }
         let outputs = trial.interpreter.outputs();
         match finding {
@@ -85,15 +100,13 @@ impl InputCounts {
 
     /// Every path was taken, and none returns or stores anything.
     pub fn is_without_results(&self, trial: &Trial) -> bool {
-        let survey = &trial.pair.program.survey;
         self.silent > 0
             && self.constraining + self.unconstrained == 0
             && !self.wrote_local_variable
-            && trial.interpreter.blocks_reached() >= survey.blocks - survey.dead_ends
+            && self.covered.has_entered_all(&trial.pair.program.outline)
     }
 
-    /// `needed` is how many inputs have to be useful.
-    pub fn outcome(&self, trial: &Trial, needed: usize, is_exhaustive: bool) -> Outcome {
+    pub fn outcome(&self, trial: &Trial, extent: SearchExtent) -> Outcome {
         debug_assert!(
             self.constraining
                 + self.silent
@@ -108,23 +121,35 @@ impl InputCounts {
             return Outcome::Unverified(reason.to_owned());
         }
         let has_results = !self.is_without_results(trial);
+        let needed = match extent {
+            SearchExtent::OneInput | SearchExtent::AllInputs => 1,
+            SearchExtent::Samples(samples) => ENOUGH_USEFUL.min(samples),
+        };
         if needed > if has_results { self.constraining } else { self.silent } {
             return Outcome::Unverified(self.reason_for_few());
+        }
+        let is_sampled = matches!(extent, SearchExtent::Samples(_));
+        if is_sampled && has_results && self.covered.outputs_compared == 0 {
+            let reason = "no input tried gives a result that a wrong one would miss";
+            return Outcome::Unverified(reason.to_owned());
         }
         let useful = self.constraining + self.silent;
         Outcome::NumericPass(NumericPass {
             samples: self.tried,
-            basis: Some(match (self.has_bounds, is_exhaustive) {
+            basis: Some(match (self.has_bounds, extent) {
                 (true, _) => Basis::Bounded,
-                (false, true) => Basis::Exhaustive,
-                (false, false) => Basis::Sampled,
+                (false, SearchExtent::AllInputs) => Basis::Exhaustive,
+                (false, _) => Basis::Sampled,
             }),
             coverage: Some(Coverage {
                 instructions_executed: trial.observer.executed_count(),
                 instructions_present: trial.code.instruction_count(),
                 inputs_useful: useful,
                 inputs_discarded: self.tried - useful,
+                outputs_compared: Some(self.covered.outputs_compared),
+                outputs_unconstrained: Some(self.covered.outputs_unconstrained),
             }),
+            gaps: if is_sampled { self.covered.gaps(trial.pair) } else { Vec::new() },
             assumptions: trial.observer.assumptions.iter().map(|it| it.to_string()).collect(),
             has_results,
             values: self.values.clone(),

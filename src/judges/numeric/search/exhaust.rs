@@ -23,9 +23,7 @@ pub(super) const OUT_OF_REACH: &str =
 /// How many inputs there are, if all are to be tried.
 pub(super) fn input_count(searcher: &Searcher, search: &Search) -> Option<u64> {
     let (pair, survey) = (searcher.trial.pair, &searcher.trial.pair.program.survey);
-    let reads_more = survey.touches_memory
-        || survey.is_cooperative
-        || [survey.reads_item_id, survey.reads_group_id].as_flattened().contains(&true);
+    let reads_more = survey.touches_memory || survey.is_cooperative || survey.reads_ids();
     let free = pair.argument_cells.iter().copied().filter(|cell| !cell.is_pinned);
     let bits: u32 = free.map(|cell| cell.kind.bits()).sum();
     let is_short = survey.blocks == 1 || (!survey.has_loops && !survey.has_calls);

@@ -1,23 +1,28 @@
 //! Tries inputs until the code does something that the IR does not permit.
 
+mod corners;
 mod counts;
+mod coverage;
 mod exhaust;
+mod explore;
+mod hosted;
+mod plan;
 mod rounds;
 mod sampling;
 
 pub(super) use counts::ENOUGH_USEFUL;
-use counts::InputCounts;
+use counts::{InputCounts, SearchExtent};
 use rounds::Rounds;
 
 use super::generate::InputGenerator;
 use super::input::Input;
 use super::pair::Pair;
-use super::trial::{Difference, Exemption, Exemptions, Finding, Trial};
+use super::trial::{Difference, Exemption, Exemptions, Finding, MAX_WORK, Trial};
 use super::witness::{self, DiagnosedCause, Mismatch, quieted};
 use crate::model::{Cancellation, DEFAULT_SAMPLES, Outcome, Search, WrongValue};
 use crate::semantics::Unmodelled;
 use crate::semantics::emulator::{Observer, Stop};
-use crate::semantics::interpreter::LoweredProgram;
+use crate::semantics::interpreter::{DiscardKind, LoweredProgram};
 
 /// The work that a function gets with the default number of samples: some for each, and some for
 /// each of its instructions. The unit is about one operation of one work-item.
@@ -47,12 +52,19 @@ pub(super) fn pass(
     let lenient = is_lenient.then(|| pair.lenient(leniency)).transpose()?;
     let mut searcher = Searcher::new(pair, lenient.as_ref(), exemptions, search, cancellation);
     let all_inputs = exhaust::input_count(&searcher, search).filter(|_| search.replay.is_none());
-    let needed = match (&search.replay, all_inputs) {
+    let extent = match (&search.replay, all_inputs) {
         (Some(replay), _) => {
-            searcher.attempt(&mut Input::replayed(pair, replay)?, Drawing::Off).map(|_| 1)?
+            searcher.attempt(&mut Input::replayed(pair, replay)?, Drawing::Off)?;
+            SearchExtent::OneInput
         }
-        (None, Some(count)) => searcher.exhaust(count, search.exhaustion).map(|()| 1)?,
-        (None, None) => searcher.sample(threads).map(|()| ENOUGH_USEFUL.min(search.samples))?,
+        (None, Some(count)) => {
+            searcher.exhaust(count, search.exhaustion)?;
+            SearchExtent::AllInputs
+        }
+        (None, None) => {
+            searcher.sample(threads)?;
+            SearchExtent::Samples(search.samples)
+        }
     };
     Ok(PassResult::Other(match searcher.found {
         _ if cancellation.is_requested() => {
@@ -66,7 +78,7 @@ pub(super) fn pass(
         None if search.exhaustion.is_some() && all_inputs.is_none() => {
             Outcome::Unverified(exhaust::OUT_OF_REACH.to_owned())
         }
-        None => searcher.counts.outcome(&searcher.trial, needed, all_inputs.is_some()),
+        None => searcher.counts.outcome(&searcher.trial, extent),
     }))
 }
 
@@ -81,6 +93,13 @@ pub(super) fn budget(pair: &Pair, search: &Search) -> u64 {
 enum Drawing {
     On,
     Off,
+}
+
+/// What came of one launch or call.
+struct Attempt {
+    /// How many of its inputs were useful.
+    useful: usize,
+    discard: Option<DiscardKind>,
 }
 
 struct Searcher<'s> {
@@ -101,7 +120,6 @@ struct Searcher<'s> {
 /// What a worker has found, without the memory that it took.
 struct WorkerResult {
     observer: Observer,
-    reached: Vec<bool>,
     work: u64,
     pub counts: InputCounts,
     found: Option<Mismatch>,
@@ -115,10 +133,10 @@ impl<'s> Searcher<'s> {
         search: &'s Search,
         cancellation: &'s Cancellation,
     ) -> Self {
-        let trial = |program| Trial {
-            checks_rules: true,
-            exemptions,
-            ..Trial::new(pair, program, &pair.code)
+        let trial = |program| {
+            let usual = Trial::new(pair, program, &pair.code);
+            let work_limit = if search.replay.is_some() { MAX_WORK } else { usual.work_limit };
+            Trial { checks_rules: true, exemptions, work_limit, ..usual }
         };
         let budget = budget(pair, search);
         Self {
@@ -138,17 +156,19 @@ impl<'s> Searcher<'s> {
     /// One that has tried nothing yet, for another thread.
     pub fn fork(&self) -> Self {
         let lenient = self.excusing.as_ref().map(|trial| trial.interpreter.program());
-        Self::new(self.trial.pair, lenient, self.trial.exemptions, self.search, self.cancellation)
+        let Trial { pair, exemptions, .. } = self.trial;
+        let mut fork = Self::new(pair, lenient, exemptions, self.search, self.cancellation);
+        fork.trial.interpreter.adopt_phases(&self.trial.interpreter);
+        fork
     }
 
     pub fn into_result(self) -> WorkerResult {
-        let Self { trial: Trial { observer, interpreter, work, .. }, counts, found, .. } = self;
-        WorkerResult { observer, reached: interpreter.into_reached(), work, counts, found }
+        let Self { trial: Trial { observer, work, .. }, counts, found, .. } = self;
+        WorkerResult { observer, work, counts, found }
     }
 
     pub fn absorb(&mut self, result: WorkerResult) {
         self.trial.observer.absorb(&result.observer);
-        self.trial.interpreter.add_reached(&result.reached);
         self.trial.work += result.work;
         self.counts.absorb(result.counts);
         if let Some(mismatch) = result.found {
@@ -165,24 +185,24 @@ impl<'s> Searcher<'s> {
         self.found.as_ref().is_some_and(is_settled) || is_stuck || self.cancellation.is_requested()
     }
 
-    /// Gives how many inputs were useful.
-    pub fn attempt(&mut self, input: &mut Input, drawing: Drawing) -> Result<usize, Unmodelled> {
+    pub fn attempt(&mut self, input: &mut Input, drawing: Drawing) -> Result<Attempt, Unmodelled> {
         let generator = (drawing == Drawing::On).then_some(&mut self.generator);
         let finding = match self.trial.run(input, generator) {
             Err(_) if self.found.is_some() => {
                 self.skips_left = 0;
-                return Ok(0);
+                return Ok(Attempt { useful: 0, discard: None });
             }
             finding => finding?,
         };
         let are_lanes_inputs = drawing == Drawing::On && self.rounds.are_lanes_inputs();
         let useful = self.counts.count(&self.trial, input, &finding, are_lanes_inputs);
+        let discard = if let Finding::Discarded(reason) = finding { Some(reason) } else { None };
         if let Finding::Wrong(difference) = finding {
             self.consider_failure(input.clone(), difference)?;
         } else if useful > 0 && self.search.is_directed() && self.counts.values.is_none() {
             self.counts.values = witness::values(&mut self.trial, input).map(Box::new);
         }
-        Ok(useful)
+        Ok(Attempt { useful, discard })
     }
 
     fn consider_failure(

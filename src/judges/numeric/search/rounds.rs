@@ -7,7 +7,7 @@
 use fastrand::Rng;
 use smallvec::SmallVec;
 
-use crate::judges::numeric::generate::{Distribution, InputGenerator};
+use crate::judges::numeric::generate::{DataStyle, Distribution, InputGenerator};
 use crate::judges::numeric::input::Input;
 use crate::judges::numeric::pair::Pair;
 use crate::semantics::launch::{Launch, WaveId};
@@ -42,6 +42,8 @@ pub(super) struct Rounds<'r> {
     /// Of all calls so far.
     lanes: u64,
     are_lanes_inputs: bool,
+    /// Some useful launch was slow, or the user's sizes make all of them long.
+    pub has_long_runs: bool,
 }
 
 impl<'r> Rounds<'r> {
@@ -50,8 +52,14 @@ impl<'r> Rounds<'r> {
         let are_lanes_inputs = !pair.interface.is_kernel()
             && !arguments.any(|(it, cell)| it.is_uniform && cell.is_number());
         let (survey, work_of_a_round) = (&pair.program.survey, budget / 8);
-        let mut rounds =
-            Self { pair, arms: Vec::new(), work_of_a_round, lanes: 0, are_lanes_inputs };
+        let mut rounds = Self {
+            pair,
+            arms: Vec::new(),
+            work_of_a_round,
+            lanes: 0,
+            are_lanes_inputs,
+            has_long_runs: false,
+        };
         let is_varying = pair.interface.scalars.iter().any(|scalar| !scalar.is_uniform);
         let lane_counts = match (rounds.are_lanes_inputs(), survey.is_cooperative) {
             (_, true) => vec![ActiveLanes::Most, ActiveLanes::Few, ActiveLanes::One],
@@ -106,8 +114,11 @@ impl<'r> Rounds<'r> {
         let index = self.next_arm();
         let Arm { launch, active, distribution, .. } = self.arms[index];
         if let Some(launch) = launch {
+            // Extreme data would leave nothing but NaNs of a long sum.
+            let style = self.has_long_runs.then(|| generator.rng.choice(DataStyle::ALL)).flatten();
+            let distribution = style.map_or(distribution, Distribution::Typical);
             let alone =
-                (active == ActiveLanes::One).then(|| caller(launch, active, 1, &mut generator.rng));
+                (active == ActiveLanes::One).then(|| lone_work_item(launch, &mut generator.rng));
             return (index, generator.input(launch, alone, distribution));
         }
         let launch = self.pair.shapes.of_caller(&self.pair.program.survey, &mut generator.rng);
@@ -133,7 +144,7 @@ impl<'r> Rounds<'r> {
     /// Work-items that cannot see each other may run in any order, so any of them may be first.
     pub fn note_race(&mut self, arm: usize) {
         let (arm, survey) = (&mut self.arms[arm], &self.pair.program.survey);
-        let has_ids = [survey.reads_item_id, survey.reads_group_id].as_flattened().contains(&true);
+        let has_ids = survey.reads_ids();
         if arm.launch.is_some() && 4 * arm.useful < arm.tried && has_ids && !survey.is_cooperative {
             (arm.active, arm.work, arm.tried) = (ActiveLanes::One, 0, 0);
         }
@@ -145,6 +156,10 @@ impl<'r> Rounds<'r> {
         (arm.work, arm.tried, arm.useful) =
             (arm.work + work, arm.tried + tried, arm.useful + useful);
     }
+}
+
+pub(super) fn lone_work_item(launch: Launch, rng: &mut Rng) -> WaveId {
+    caller(launch, ActiveLanes::One, 1, rng)
 }
 
 /// Any wave of the launch, with some of its lanes inactive.

@@ -17,15 +17,14 @@ use crate::support::threads::shared_out;
 /// What it costs to set a launch up and to compare its results.
 const WORK_OF_A_ROUND: u64 = 250;
 /// The budget is stretched by this much while nothing useful was found, and by that much while
-/// some blocks have not been reached.
+/// a gap is left.
 const BUDGET_FACTORS: [u64; 2] = [40, 4];
 /// A function without inputs runs this often, for the sake of the garbage and the lanes.
 const ROUNDS_WITHOUT_INPUTS: usize = 8;
 const FIRST_STEP_LIMIT: u32 = 2_000;
-/// A round of this much work takes about a twentieth of a second.
+/// A round of this much work takes about a fiftieth of a second.
 const WORK_OF_A_SLOW_ROUND: u64 = 1 << 20;
 const WORKERS: usize = 4;
-/// A fresh input, and one that is aimed from it.
 const ROUNDS_PER_WORKER: usize = 2;
 
 #[derive(Default)]
@@ -52,30 +51,47 @@ impl<'s> Searcher<'s> {
         // Where lanes see each other, it is an input which of them are active.
         let has_inputs = survey.is_cooperative && !self.trial.pair.interface.is_kernel();
         let mut progress = SamplingState { has_inputs, ..SamplingState::default() };
-        while !self.is_over() && self.wants_more(&progress) {
-            let room = self.search.samples.saturating_sub(self.counts.tried);
-            let has_room = !self.rounds.are_lanes_inputs() && room >= WORKERS * ROUNDS_PER_WORKER;
-            match progress.slow_work.filter(|_| has_room && progress.aimed.is_none()) {
-                Some(work) => self.run_rounds_in_parallel(&mut progress, work, threads)?,
-                None => self.run_round(&mut progress)?,
-            }
-        }
+        self.sample_while(&mut progress, threads, BUDGET_FACTORS[1])?;
+        // What these two take is no part of the budget.
+        let work = self.trial.work;
+        self.try_corners()?;
+        self.launch_as_a_host()?;
+        self.trial.work = work;
+        self.sample_while(&mut progress, threads, BUDGET_FACTORS[0])?;
         self.trial.step_limit = MAX_STEPS;
         Ok(())
     }
 
+    /// `stretch` is the factor on the budget while nothing useful was found.
+    fn sample_while(
+        &mut self,
+        progress: &mut SamplingState,
+        threads: usize,
+        stretch: u64,
+    ) -> Result<(), Unmodelled> {
+        while !self.is_over() && self.wants_more(progress, stretch) {
+            let room = self.search.samples.saturating_sub(self.counts.tried);
+            let has_room = !self.rounds.are_lanes_inputs() && room >= WORKERS * ROUNDS_PER_WORKER;
+            match progress.slow_work.filter(|_| has_room && progress.aimed.is_none()) {
+                Some(work) => self.run_rounds_in_parallel(progress, work, threads)?,
+                None => self.run_round(progress)?,
+            }
+        }
+        Ok(())
+    }
+
     fn run_round(&mut self, progress: &mut SamplingState) -> Result<(), Unmodelled> {
-        let (work, reached) = (self.trial.work, self.trial.interpreter.blocks_reached());
+        let (work, reached) = (self.trial.work, self.counts.covered.progress());
         let wanted = self.search.samples.saturating_sub(self.counts.tried);
         let is_fresh = progress.aimed.is_none();
         let (arm, mut input) =
             progress.aimed.take().unwrap_or_else(|| self.rounds.next(wanted, &mut self.generator));
-        let is_traced = is_fresh && progress.round % 6 == 2;
-        self.trial.records_probes = true;
+        let is_traced = is_fresh && progress.round % 6 == 2 && !self.rounds.has_long_runs;
+        self.trial.records_probes = !self.rounds.has_long_runs;
         self.trial.observer.trace = is_traced.then(Trace::of_comparisons);
         let (tried, lanes) = (self.counts.tried, input.caller);
         let races = self.counts.discards_for(DiscardKind::Race);
-        let useful = self.attempt(&mut input, Drawing::On)?;
+        let useful = self.attempt(&mut input, Drawing::On)?.useful;
         let work = self.trial.work - work + WORK_OF_A_ROUND;
         input.caller = lanes;
         self.rounds.account(arm, input.lanes(), work, [self.counts.tried - tried, useful]);
@@ -85,8 +101,13 @@ impl<'s> Searcher<'s> {
         self.adapt(progress.round);
         progress.has_inputs |= input.cells.iter().any(|cell| cell.is_number());
         progress.slow_work = (useful > 0 && work >= WORK_OF_A_SLOW_ROUND).then_some(work);
-        let is_promising = is_fresh || self.trial.interpreter.blocks_reached() > reached;
-        if is_promising && self.has_room_for(&input) && self.aim(&mut input) {
+        self.rounds.has_long_runs |= progress.slow_work.is_some() && input.caller.is_none();
+        let is_promising = is_fresh || self.counts.covered.progress() > reached;
+        if is_promising
+            && !self.rounds.has_long_runs
+            && self.has_room_for(&input)
+            && self.aim(&mut input)
+        {
             progress.aimed = Some((arm, input));
         } else {
             self.generator.spent = Some(input);
@@ -162,21 +183,25 @@ impl<'s> Searcher<'s> {
         };
         if is_stuck_at(DiscardKind::StepLimit) && round % 2 == 1 {
             self.trial.step_limit = (self.trial.step_limit * 8).min(MAX_STEPS);
+            self.rounds.has_long_runs |= !self.trial.pair.subject.pins.is_empty();
         }
         self.generator.skews_pointers |= is_stuck_at(DiscardKind::Misaligned) && round >= 3;
     }
 
-    fn wants_more(&self, &SamplingState { round, has_inputs, .. }: &SamplingState) -> bool {
+    fn wants_more(
+        &self,
+        &SamplingState { round, has_inputs, .. }: &SamplingState,
+        stretch: u64,
+    ) -> bool {
         let (trial, counts, samples) = (&self.trial, &self.counts, self.search.samples);
-        let survey = &trial.pair.program.survey;
         let is_starved = counts.constraining < ENOUGH_USEFUL && !counts.is_without_results(trial);
-        let is_incomplete = trial.interpreter.blocks_reached() < survey.blocks - survey.dead_ends;
+        let is_incomplete = !counts.covered.is_complete(&trial.pair.program.outline);
         if counts.tried >= samples || (round >= ROUNDS_WITHOUT_INPUTS && !has_inputs && !is_starved)
         {
             return counts.tried < samples && self.rounds.is_plain();
         }
         let factor = if is_starved {
-            BUDGET_FACTORS[0]
+            stretch
         } else if is_incomplete {
             BUDGET_FACTORS[1]
         } else {

@@ -27,8 +27,12 @@ use crate::support::bits::ones;
 const MAX_RETRIES: usize = 4;
 /// How many operations a work-item may run.
 pub(super) const MAX_STEPS: u32 = 1 << 20;
-/// The machine may run this many instructions, and so many more for each of the IR's operations.
-const MACHINE_STEPS: [u64; 2] = [1 << 20, 256];
+/// How many all work-items together may run: in a launch that the user describes, and in others.
+pub(super) const MAX_WORK: u64 = 1 << 28;
+const MAX_UNASKED_WORK: u64 = 1 << 24;
+/// The machine may run this many instructions, so many more for each operation that a wave of the
+/// IR runs, and so many for each lane of that, since some code takes the lanes one by one.
+const MACHINE_STEPS: [u64; 3] = [1 << 20, 256, 8];
 
 /// What one input has shown.
 pub(super) enum Finding {
@@ -76,7 +80,10 @@ pub(super) struct Trial<'t> {
     pub observer: Observer,
     /// For each work-item.
     pub step_limit: u32,
+    /// For all of them together.
+    pub work_limit: u64,
     pub records_probes: bool,
+    pub records_bound_checks: bool,
     pub checks_rules: bool,
     pub exemptions: Exemptions<'t>,
     /// If set, nothing else is compared, since other places may be wrong for other reasons.
@@ -105,7 +112,9 @@ impl<'t> Trial<'t> {
             interpreter: Interpreter::new(program),
             observer: Observer::default(),
             step_limit: MAX_STEPS,
+            work_limit: if pair.subject.pins.is_empty() { MAX_UNASKED_WORK } else { MAX_WORK },
             records_probes: false,
+            records_bound_checks: false,
             checks_rules: false,
             exemptions: Exemptions::default(),
             only_place: None,
@@ -126,7 +135,8 @@ impl<'t> Trial<'t> {
     where
         't: 'o,
     {
-        Trial { exemptions: self.exemptions, ..Trial::new(self.pair, program, code) }
+        let Self { exemptions, work_limit, .. } = *self;
+        Trial { exemptions, work_limit, ..Trial::new(self.pair, program, code) }
     }
 
     pub fn only_at(self, place: Option<OutputPlace>) -> Self {
@@ -139,12 +149,26 @@ impl<'t> Trial<'t> {
         input: &mut Input,
         mut generator: Option<&mut InputGenerator>,
     ) -> Result<Finding, Unmodelled> {
-        let interpreted = self.interpret_first(input, generator.as_deref_mut());
-        generator.and_then(|generator| generator.misfit.take()).map_or(Ok(()), Err)?;
-        if let Err(reason) = interpreted {
-            return Ok(Finding::Discarded(reason));
-        }
-        let end = self.emulate(input);
+        let mut strategy = Strategy { is_optimistic: true, ..Strategy::default() };
+        self.dropped.clear();
+        let end = loop {
+            let interpreted = self.interpret_first(input, generator.as_deref_mut(), strategy);
+            generator.as_mut().and_then(|it| it.misfit.take()).map_or(Ok(()), Err)?;
+            if let Err(reason) = interpreted {
+                return Ok(Finding::Discarded(reason));
+            }
+            match self.emulate(input) {
+                end if !self.interpreter.has_guessed() => break end,
+                Ok(end)
+                    if self.observer.violations.is_empty()
+                        && self.differences(input, &end).is_empty() =>
+                {
+                    return Ok(Finding::Agreed);
+                }
+                // To judge a difference or a broken rule, it takes the other executions.
+                _ => strategy.is_optimistic = false,
+            }
+        };
         self.endless_runs += usize::from(matches!(end, Err(Stop::StepLimit)));
         let (violations, exemptions) = (take(&mut self.observer.violations), self.exemptions);
         let finding = match end {
@@ -182,14 +206,14 @@ impl<'t> Trial<'t> {
         &mut self,
         input: &mut Input,
         mut generator: Option<&mut InputGenerator>,
+        strategy: Strategy,
     ) -> Result<(), DiscardKind> {
-        self.dropped.clear();
         loop {
             self.pair.interface.describe_launch(input, &mut self.initial);
             self.code.preset(&mut self.initial);
             self.read.clear();
-            let (request, fixed) =
-                (self.request(input, Strategy::default()), &self.pair.interface.fixed);
+            input.index_cells();
+            let (request, fixed) = (self.request(input, strategy), &self.pair.interface.fixed);
             let (generator, memory, read) =
                 (generator.as_deref_mut(), &mut self.initial, &mut self.read);
             let outcome = self
@@ -216,7 +240,9 @@ impl<'t> Trial<'t> {
             windows: &self.pair.windows,
             strategy,
             step_limit: self.step_limit,
+            work_limit: self.work_limit,
             records_probes: self.records_probes,
+            records_bound_checks: self.records_bound_checks,
         }
     }
 
@@ -241,7 +267,9 @@ impl<'t> Trial<'t> {
         let start = Start {
             launch: input.launch,
             seed: input.garbage,
-            step_limit: MACHINE_STEPS[0] + MACHINE_STEPS[1] * self.interpreter.operations(),
+            step_limit: MACHINE_STEPS[0]
+                + MACHINE_STEPS[1] * self.interpreter.operations_issued()
+                + MACHINE_STEPS[2] * self.interpreter.operations(),
             mode: self.pair.setting.mode,
             entry: entry_state.entry,
             arguments: &entry_state.registers,

@@ -5,7 +5,7 @@ use num_bigint::BigUint;
 
 use crate::judges::numeric::input::Input;
 use crate::judges::numeric::pair::Pair;
-use crate::model::{Bits, ShownInput};
+use crate::model::{Bits, MEMORY_NAMED, ShownInput};
 use crate::semantics::interpreter::{AddressSpace, InputRole, Kind};
 use crate::semantics::launch::WaveId;
 use crate::semantics::memory::{Address, Space};
@@ -28,7 +28,8 @@ impl Places<'_> {
     pub fn shown_input(&self) -> ShownInput {
         let is_plain = self.input.caller == self.pair.plainest_start().1 && self.lane() == 0;
         let launch = (self.pair.interface.is_kernel() || !is_plain).then(|| self.launch());
-        ShownInput { inputs: self.arguments(), memory: self.contents(), launch }
+        let (memory, memory_left_out) = self.contents();
+        ShownInput { inputs: self.arguments(), memory, memory_left_out, launch }
     }
 
     fn arguments(&self) -> Vec<(String, Bits)> {
@@ -42,18 +43,16 @@ impl Places<'_> {
         named.collect()
     }
 
-    /// The work-item's own reads come first.
-    fn contents(&self) -> Vec<(String, Bits)> {
-        let cells = self
-            .read
-            .iter()
-            .map(|&index| self.input.cells[index as usize])
-            .filter(|cell| cell.bits != 0);
-        let named =
-            cells.sorted_by_key(|cell| cell.work_item != self.work_item).filter_map(|cell| {
-                Some((self.name(cell.address?, cell.kind), shown(&[(cell.kind, cell.bits)])))
-            });
-        named.collect()
+    /// The work-item's own reads come first. It also gives how many it leaves out.
+    fn contents(&self) -> (Vec<(String, Bits)>, usize) {
+        let read = self.read.iter().map(|&index| &self.input.cells[index as usize]);
+        let cells = read.filter(|cell| cell.bits != 0);
+        let of =
+            |is_own| cells.clone().filter(move |it| (it.work_item == self.work_item) == is_own);
+        let named = of(true).chain(of(false)).take(MEMORY_NAMED).filter_map(|cell| {
+            Some((self.name(cell.address?, cell.kind), shown(&[(cell.kind, cell.bits)])))
+        });
+        (named.collect(), cells.count().saturating_sub(MEMORY_NAMED))
     }
 
     fn launch(&self) -> String {
@@ -62,7 +61,8 @@ impl Places<'_> {
         let (groups, group_size) = (sizes(launch.groups), sizes(launch.group_size));
         let whole = format!("{groups} workgroups of {group_size} work-items");
         match self.input.caller {
-            None => whole,
+            None if launch.is_whole() => whole,
+            None => format!("{whole}, of which the last {} run", sizes(launch.running())),
             Some(wave) if self.pair.interface.is_kernel() => {
                 format!("{whole}, which race, so only {} runs", self.position(wave, self.lane()))
             }

@@ -15,7 +15,10 @@ use crate::judges::numeric::input::Input;
 use crate::semantics::emulator::Trace;
 use crate::semantics::interpreter::{Choice, ChoiceDependencies, ChoiceId, Strategy};
 
-const MAX_RUNS: usize = 24;
+const MAX_RUNS: u64 = 24;
+/// A long run has so many choices that only the machine's guidance can find them. So the runs
+/// after that one share this much work.
+const MAX_WORK: u64 = 1 << 20;
 /// How many answers the search for a way round the failed choices may try, for one run.
 const MAX_GUESSES: u32 = 20_000;
 
@@ -32,7 +35,8 @@ impl Trial<'_> {
     pub fn reconcile(&mut self, input: &Input, end: &End) -> Finding {
         let mut conflicts = Vec::new();
         let (mut answers, mut trace, mut depends_on_order) = (Answers::default(), None, false);
-        for _ in 0..MAX_RUNS {
+        let runs = (MAX_WORK / self.interpreter.operations().max(1)).clamp(2, MAX_RUNS);
+        for run in 1..=runs {
             let differences = self.differences(input, end);
             if differences.is_empty() {
                 self.interpreter.save_phases();
@@ -56,17 +60,17 @@ impl Trial<'_> {
             // The first attempt only lets the machine guide it, which mostly settles all choices.
             match trace.is_some().then(|| solve(&conflicts, &mut answers)) {
                 None => trace = Some(self.trace(input)),
-                Some(Solution::Found) => {}
+                Some(Solution::Found) if run < runs => {}
                 Some(Solution::Impossible(last)) => {
                     return Finding::Wrong(with_alternatives(&conflicts, last));
                 }
-                Some(Solution::TooHard) => break,
+                Some(Solution::Found | Solution::TooHard) => break,
             }
             let guide = |work_item, bits, width| {
                 trace.as_ref().is_some_and(|trace| trace.computed(work_item, bits, width))
             };
             let strategy =
-                Strategy { decided: Some(&answers), guide: Some(&guide), encloses: false };
+                Strategy { decided: Some(&answers), guide: Some(&guide), ..Strategy::default() };
             if let Err(reason) = self.interpret_again(input, strategy) {
                 return Finding::Discarded(reason);
             }

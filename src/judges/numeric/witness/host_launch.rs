@@ -22,7 +22,10 @@ pub(super) fn host_launch(
     (wrong, kind): (Address, Kind),
 ) -> Option<HostLaunch> {
     let pair = trial.pair;
-    if input.caller.is_some() || pair.interface.scalars.iter().any(|it| it.fixed.is_some()) {
+    if input.caller.is_some()
+        || !input.launch.is_whole()
+        || pair.interface.scalars.iter().any(|it| it.fixed.is_some())
+    {
         return None;
     }
     let arguments = (0..pair.interface.scalars.len()).map(|it| input.argument_cell(it, 0));

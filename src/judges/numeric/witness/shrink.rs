@@ -11,6 +11,7 @@ use crate::semantics::launch::Launch;
 
 const MAX_ATTEMPTS: usize = 200;
 const MAX_WORK: u64 = 1 << 22;
+const MAX_TRACED_WORK: u64 = 1 << 17;
 
 pub(super) struct Shrinker<'s, 't> {
     trial: &'s mut Trial<'t>,
@@ -119,6 +120,12 @@ impl<'s, 't> Shrinker<'s, 't> {
             if self.attempt(|input| (input.launch, input.caller) = (smaller, None))? {
                 break;
             }
+        }
+        // A trace of all workgroups would be too long to keep.
+        let (launch, skipped) = (self.input.launch, launch.group_id(wave));
+        let is_long = self.trial.interpreter.operations() > MAX_TRACED_WORK;
+        if is_long && launch.groups == groups && launch.workgroups() > 1 {
+            self.attempt(|input| input.launch = Launch { skipped, ..launch })?;
         }
         Ok(())
     }

@@ -83,10 +83,12 @@ pub(crate) struct LaneAccess {
 }
 
 impl LaneAccess {
+    #[inline(always)]
     pub fn new(address: Address, size: u32, by: Option<usize>, is_store: bool) -> Self {
         Self { address, size: size as u8, lane: by.unwrap_or(0) as u8, is_store }
     }
 
+    #[inline(always)]
     pub fn bytes(&self) -> Range<u64> {
         self.address.offset..self.address.offset.saturating_add(self.size.into())
     }
@@ -220,6 +222,7 @@ impl Machine<'_> {
         Ok(())
     }
 
+    #[inline(always)]
     pub fn local(&self, offset: u32) -> Address {
         Address::new(Space::Local { workgroup: self.wave.id.workgroup }, offset.into())
     }

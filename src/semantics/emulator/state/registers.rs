@@ -282,6 +282,12 @@ fn deposit(vectors: &mut [[u32; 64]], field: RegisterBits, active: u64, values: 
     let (lanes, bits) = (span(active), mask(field.bits.into()) << field.shift);
     for (vector, lowest) in zip(&mut vectors[..field.bits.div_ceil(32).into()], [0, 32]) {
         let (words, values) = (&mut vector[lanes.clone()], &values[lanes.clone()]);
+        if field.bits >= 32 && lanes.len() == active.count_ones() as usize {
+            for (word, &value) in zip(words, values) {
+                *word = (value >> lowest) as u32;
+            }
+            continue;
+        }
         for (lane, (word, &value)) in zip(lanes.clone(), zip(words, values)) {
             let changed = (bits >> lowest & (active >> lane & 1).wrapping_neg()) as u32;
             *word = *word & !changed | (value << field.shift >> lowest) as u32 & changed;

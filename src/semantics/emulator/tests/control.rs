@@ -78,8 +78,7 @@ fn a_kernel_runs_from_its_descriptor() {
             if mcpu == "tahiti" { ("amdgcn", 36) } else { ("amdgcn--amdhsa", 0) };
         let mut call = TestCall::of_listing(mcpu, compiled(triple, mcpu, KERNEL));
         call.memory.preset(Address::global(KERNARG_ADDRESS + offset), &OUT.to_le_bytes());
-        let launch =
-            Launch { groups: [2, 1, 1], group_size: [100, 1, 1], wave_size: call.wave_size };
+        let launch = Launch::whole([2, 1, 1], [100, 1, 1], call.wave_size);
         assert_eq!(
             call.start(launch, EntryPoint::Kernel { inputs: ALL_INPUTS, only: None }).err(),
             None,

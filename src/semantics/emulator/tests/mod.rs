@@ -77,7 +77,7 @@ impl TestCall {
 
     fn run(&mut self) -> Result<Finish, Stop> {
         let wave_size = self.wave_size;
-        let launch = Launch { groups: [1; 3], group_size: [wave_size, 1, 1], wave_size };
+        let launch = Launch::whole([1; 3], [wave_size, 1, 1], wave_size);
         let wave =
             WaveId { workgroup: 0, index: 0, exec: self.exec & u64::MAX >> (64 - wave_size) };
         self.start(launch, EntryPoint::Function { wave, implicit_arguments: 0 })

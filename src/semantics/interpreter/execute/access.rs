@@ -1,26 +1,34 @@
 //! Loads and stores, through pointers and through buffer descriptors.
 
+use std::ops::Range;
+
 use super::Executor;
 use super::pointers::{Backing, is_in_null_page};
 use super::primitives::WorkItem;
 use crate::semantics::buffer::Resource;
 use crate::semantics::interpreter::discard::{Discard, OutOfBounds};
-use crate::semantics::interpreter::heap::Span;
+use crate::semantics::interpreter::heap::{Span, WaveAccess};
 use crate::semantics::interpreter::layout::{AddressSpace, Kind};
 use crate::semantics::interpreter::program::{
     AccessMode, AddressForm, Initial, InputRole, Op, Primitive, Variable,
 };
 use crate::semantics::interpreter::races::{Accessor, Atomicity, Direction};
-use crate::semantics::interpreter::value::{KnownBits, NondetTables, Provenance, StateValue};
+use crate::semantics::interpreter::value::{
+    KnownBits, NondetTables, Provenance, StateValue, TaggedBits,
+};
 use crate::semantics::memory::Address;
 use crate::support::bits::mask;
 
 /// The most that one `memcpy` or `memset` moves.
 const MAX_BLOCK: u128 = 1 << 14;
 
+/// Triton switches a lane off by such an offset. It is too far from 2³² to wrap when llc moves a
+/// constant into the instruction.
+const MASKING_OFFSETS: Range<u64> = 1 << 31..(1 << 32) - (1 << 24);
+
 /// A scalar's place in memory, and who wants it.
 #[derive(Clone, Copy)]
-struct ResolvedAccess {
+pub(super) struct ResolvedAccess {
     address: Address,
     /// Of the pointer.
     provenance: Provenance,
@@ -29,13 +37,28 @@ struct ResolvedAccess {
     starts_volatile: bool,
 }
 
+impl ResolvedAccess {
+    /// Its bounds have been checked, so it needs no provenance.
+    #[inline(always)]
+    pub fn of_lane(access: &WaveAccess, lane: usize) -> Self {
+        Self {
+            address: access.address(lane),
+            provenance: Provenance::None,
+            accessor: access.accessor(lane),
+            is_volatile: false,
+            starts_volatile: false,
+        }
+    }
+}
+
 #[cold]
 fn out_of_bounds(address: Address, size: u64, by: Accessor, direction: Direction) -> Discard {
     OutOfBounds { address, size, access: by.event(direction) }.into()
 }
 
 impl WorkItem {
-    fn accessor(self, op: &Op, atomicity: Atomicity) -> Accessor {
+    #[inline(always)]
+    pub fn accessor(self, op: &Op, atomicity: Atomicity) -> Accessor {
         Accessor { work_item: self.work_item, atomicity, line: op.line }
     }
 }
@@ -145,8 +168,14 @@ impl Executor<'_> {
                 return Err(Discard::Descriptor);
             }
             AddressForm::Buffer { is_indexed, .. } => {
-                let (index, offset) = (is_indexed.then(|| word(1)), moved(word(2))?);
                 moved(word(3))?;
+                let is_dropped =
+                    |offset| resource.address(chip, None, offset, 0, size as u32) == Ok(None);
+                let far = u64::from(word(2)) + access.offset;
+                if !is_indexed && MASKING_OFFSETS.contains(&far) && is_dropped(far as u32) {
+                    return Ok(None);
+                }
+                let (index, offset) = (is_indexed.then(|| word(1)), moved(word(2))?);
                 let address = resource.address(chip, index, offset, word(3), size as u32);
                 address.map_err(|_| Discard::Descriptor)?
             }
@@ -175,6 +204,18 @@ impl Executor<'_> {
         let Some(backing) = self.backing(provenance, address, size) else {
             return Err(out_of_bounds(address, size, accessor, Direction::Read));
         };
+        self.read_from(backing, target, kind, site)
+    }
+
+    #[inline(always)]
+    pub(super) fn read_from(
+        &mut self,
+        backing: Backing,
+        target: ResolvedAccess,
+        kind: Kind,
+        site: Option<u32>,
+    ) -> Result<StateValue, Discard> {
+        let ResolvedAccess { address, accessor, .. } = target;
         let span = self.state.heap.span(address, kind)?;
         self.state.heap.note_volatility(span, target.starts_volatile);
         if self.state.heap.has_gaps() {
@@ -216,7 +257,9 @@ impl Executor<'_> {
             return value;
         }
         let given = self.world.content(address, kind, role, work_item);
-        self.admit(given, kind)
+        // Only an argument is taken for a size.
+        let input = given.input.filter(|_| self.request.records_probes);
+        self.admit(TaggedBits { input, ..given }, kind)
     }
 
     #[inline(always)]
@@ -226,9 +269,20 @@ impl Executor<'_> {
         kind: Kind,
         value: StateValue,
     ) -> Result<(), Discard> {
-        let (ResolvedAccess { address, provenance, accessor, .. }, size) =
-            (target, kind.bytes() as u64);
-        let is_writable = match self.backing(provenance, address, size) {
+        let backing = self.backing(target.provenance, target.address, kind.bytes() as u64);
+        self.write_to(backing, target, kind, value)
+    }
+
+    #[inline(always)]
+    pub(super) fn write_to(
+        &mut self,
+        backing: Option<Backing>,
+        target: ResolvedAccess,
+        kind: Kind,
+        value: StateValue,
+    ) -> Result<(), Discard> {
+        let (ResolvedAccess { address, accessor, .. }, size) = (target, kind.bytes() as u64);
+        let is_writable = match backing {
             None | Some(Backing::Dispatch) => false,
             Some(Backing::Variable(index)) => !self.program.variables[index].is_constant,
             Some(Backing::Nothing | Backing::World) => true,
@@ -267,8 +321,9 @@ impl Executor<'_> {
         op: &Op,
         item: WorkItem,
     ) -> Result<StateValue, Discard> {
-        if let Some(target) = self.target(access, operands, op, item)? {
-            self.write(target, kind, *value)?;
+        match self.target(access, operands, op, item)? {
+            Some(target) => self.write(target, kind, *value)?,
+            None => drop(self.state.dropped_stores.insert(op.line)),
         }
         Ok(StateValue::UNDEF)
     }
@@ -288,6 +343,7 @@ impl Executor<'_> {
             return Err(Discard::StepLimit);
         }
         self.state.operations += size.bits as u64;
+        self.state.issued += size.bits as u64;
         if size.bits == 0 {
             return Ok(None);
         }

@@ -4,29 +4,35 @@
 //! does. The emulator keeps the same order, so that atomics mostly agree without a search.
 
 mod access;
-mod exact;
+mod at_once;
+mod bounds;
+mod in_bounds;
 mod lanes;
 mod pointers;
 mod primitives;
+mod register;
 mod step;
 mod stores;
 #[cfg(test)]
 mod tests;
 mod wave;
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
+pub(crate) use bounds::{BoundCheck, ComparedValue};
+use register::WaveRegister;
 use wave::{IrWave, WaveStatus};
 
 use super::choices::{ChoiceDependencies, Choices, Strategy, Taint};
 use super::floats::FastPathBuffer;
 use super::heap::Heap;
 use super::layout::Kind;
-use super::program::{LoweredProgram, ValueProbe};
+use super::program::{LoweredProgram, Survey, ValueProbe};
 use super::races::{Contention, Updates};
 use super::value::{NondetTables, Permitted, StateValue, TaggedBits};
 use super::windows::Windows;
-use super::{Discard, Leniency, World};
+use super::{Discard, Leniency, Visit, World};
 use crate::semantics::launch::{Launch, WaveId};
 use crate::semantics::memory::Address;
 
@@ -38,7 +44,22 @@ pub(crate) struct Request<'r> {
     pub strategy: Strategy<'r>,
     /// How many operations one work-item may run.
     pub step_limit: u32,
+    /// How many all of them together may run.
+    pub work_limit: u64,
     pub records_probes: bool,
+    pub records_bound_checks: bool,
+}
+
+impl Request<'_> {
+    /// How many of a wave's lanes need registers.
+    fn lanes_in_use(&self, survey: &Survey) -> usize {
+        let lanes = match self.caller {
+            _ if survey.is_cooperative => self.launch.wave_size,
+            Some(wave) => 64 - wave.exec.leading_zeros(),
+            None => self.launch.wave_size.min(self.launch.items_per_group()),
+        };
+        lanes as usize
+    }
 }
 
 /// A run that says nothing about the code.
@@ -88,6 +109,8 @@ pub(crate) struct Output {
     pub kind: Kind,
     pub permitted: Permitted,
     pub work_item: u32,
+    /// Of the store or the return.
+    pub line: u32,
     pub taint: Taint,
 }
 
@@ -98,11 +121,12 @@ impl Output {
         into: &mut Vec<Self>,
         (place, kind): (OutputPlace, Kind),
         value: &StateValue,
-        work_item: u32,
+        (work_item, line): (u32, u32),
         nondets: &NondetTables,
     ) {
         let permitted = Permitted::Bits { bits: value.bits, unknown: 0 };
-        let output = into.push_mut(Self { place, kind, permitted, work_item, taint: value.taint });
+        let output =
+            into.push_mut(Self { place, kind, permitted, work_item, line, taint: value.taint });
         if !value.is_exact() {
             output.permitted = nondets.permitted(*value, kind);
         }
@@ -121,10 +145,17 @@ struct State {
     overwritten: Vec<Output>,
     updates: Updates,
     events: Vec<Event>,
-    /// For each block of the program, whether any run has entered it.
-    reached: Vec<bool>,
+    /// By site.
+    bound_checks: BTreeMap<u32, BoundCheck>,
+    /// For each block of the program.
+    visits: Vec<Visit>,
+    /// The lines of the stores that a buffer's range check has dropped.
+    dropped_stores: BTreeSet<u32>,
+    /// One for each lane of each operation.
     operations: u64,
-    spare_registers: Vec<Vec<StateValue>>,
+    /// One for all the lanes that run an operation together.
+    issued: u64,
+    spare_registers: Vec<Vec<WaveRegister>>,
     /// These spare each step an allocation.
     arguments: Vec<TaggedBits>,
     operands: Vec<StateValue>,
@@ -133,6 +164,7 @@ struct State {
 
 struct Executor<'r> {
     program: &'r LoweredProgram,
+    constants: &'r [WaveRegister],
     request: &'r Request<'r>,
     world: &'r mut dyn World,
     state: &'r mut State,
@@ -142,16 +174,18 @@ struct Executor<'r> {
 /// Runs one program again and again. Its methods tell of the last run.
 pub(crate) struct Interpreter<'p> {
     program: &'p LoweredProgram,
+    /// In as many lanes as any run has had.
+    constants: Vec<WaveRegister>,
     state: State,
     wrote_unobservably: bool,
 }
 
 impl<'p> Interpreter<'p> {
     pub fn new(program: &'p LoweredProgram) -> Self {
-        let (reached, arguments) =
-            (vec![false; program.survey.blocks], vec![TaggedBits::default(); 64]);
-        let state = State { reached, arguments, ..State::default() };
-        Self { program, state, wrote_unobservably: false }
+        let (visits, arguments) =
+            (vec![Visit::Never; program.survey.blocks], vec![TaggedBits::default(); 64]);
+        let state = State { visits, arguments, ..State::default() };
+        Self { program, constants: Vec::new(), state, wrote_unobservably: false }
     }
 
     pub fn run(&mut self, request: &Request, world: &mut dyn World) -> Result<(), Discarded> {
@@ -163,10 +197,19 @@ impl<'p> Interpreter<'p> {
         state.overwritten.clear();
         state.updates = Updates::None;
         state.events.clear();
-        state.operations = 0;
+        state.visits.fill(Visit::Never);
+        state.dropped_stores.clear();
+        state.bound_checks.clear();
+        (state.operations, state.issued) = (0, 0);
         state.objects.clear();
         state.objects.extend(program.variables.iter().map(|variable| variable.extent.clone()));
-        let mut run = Executor { program, request, world, state, discarded: None };
+        let width = request.lanes_in_use(&program.survey);
+        if self.constants.first().is_none_or(|constant| constant.bits().len() < width) {
+            self.constants =
+                program.constants.iter().map(|&it| WaveRegister::splat(it, width)).collect();
+        }
+        let constants = &self.constants;
+        let mut run = Executor { program, constants, request, world, state, discarded: None };
         match request.caller {
             Some(wave) => run.workgroup([wave].into_iter())?,
             None => (0..request.launch.workgroups())
@@ -196,6 +239,11 @@ impl<'p> Interpreter<'p> {
 
     pub fn events(&self) -> &[Event] {
         &self.state.events
+    }
+
+    /// Each with a number that it has in every run.
+    pub fn bound_checks(&self) -> &BTreeMap<u32, BoundCheck> {
+        &self.state.bound_checks
     }
 
     /// Of 64 aligned bytes, those among `asked` that it has not written.
@@ -228,18 +276,19 @@ impl<'p> Interpreter<'p> {
         self.state.operations
     }
 
-    /// By all runs together.
-    pub fn blocks_reached(&self) -> usize {
-        self.state.reached.iter().filter(|&&is_reached| is_reached).count()
+    /// As [`Self::operations`], but what a wave's lanes run together counts once.
+    pub fn operations_issued(&self) -> u64 {
+        self.state.issued
     }
 
-    pub fn into_reached(self) -> Vec<bool> {
-        self.state.reached
+    /// For each block of the program's outline.
+    pub fn visits(&self) -> &[Visit] {
+        &self.state.visits
     }
 
-    /// Counts those blocks too, which another interpreter of the program has reached.
-    pub fn add_reached(&mut self, reached: &[bool]) {
-        self.state.reached.iter_mut().zip(reached).for_each(|(own, other)| *own |= other);
+    /// The lines of the stores that a buffer's range check dropped for some work-item.
+    pub fn dropped_stores(&self) -> &BTreeSet<u32> {
+        &self.state.dropped_stores
     }
 
     /// What an output depends on. Without one, what decided where the launch wrote.
@@ -259,6 +308,16 @@ impl<'p> Interpreter<'p> {
             Contention::Arbitrary => true,
         };
         ChoiceDependencies { includes_order, ..dependencies }
+    }
+
+    /// An [optimistic](Strategy::is_optimistic) run had a choice, so it lacks dependencies.
+    pub fn has_guessed(&self) -> bool {
+        self.state.choices.has_guessed
+    }
+
+    /// Has later runs choose as those of another interpreter of the program would.
+    pub fn adopt_phases(&mut self, other: &Self) {
+        self.state.choices.adopt_phases(&other.state.choices);
     }
 
     /// The run agreed with the machine, so later ones should choose as it did.

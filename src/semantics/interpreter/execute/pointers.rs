@@ -29,7 +29,8 @@ pub(super) enum Backing {
     Variable(usize),
 }
 
-fn resolve(bits: u128, space: AddressSpace, workgroup: u32, work_item: u32) -> Address {
+#[inline(always)]
+pub(super) fn resolve(bits: u128, space: AddressSpace, workgroup: u32, work_item: u32) -> Address {
     let offset = bits as u64;
     match space {
         AddressSpace::Flat => Address::flat(offset, workgroup, work_item),
@@ -100,7 +101,7 @@ impl Executor<'_> {
                 own.start <= at.offset && at.offset.saturating_add(size) <= own.end
             })
         };
-        let of_object = |n| if n < variables { Backing::Variable(n) } else { Backing::Nothing };
+        let of_object = |object| self.backing_of_object(object);
         if let Provenance::Object(object) = provenance {
             return Some(object as usize).filter(holds).map(of_object);
         }
@@ -115,6 +116,11 @@ impl Executor<'_> {
             _ if at.offset < CONSTANT_ADDRESSES => Some(Backing::World),
             _ => (0..variables).find(holds).map(of_object),
         }
+    }
+
+    pub(super) fn backing_of_object(&self, object: usize) -> Backing {
+        let is_variable = object < self.program.variables.len();
+        if is_variable { Backing::Variable(object) } else { Backing::Nothing }
     }
 
     /// LangRef, "getelementptr": `nusw` and `nuw` forbid wrapping, and `inbounds` leaving the

@@ -17,6 +17,7 @@ pub(super) struct WorkItem {
     pub wave: WaveId,
     pub lane: usize,
     pub work_item: u32,
+    /// How many operations it had run when it entered its block.
     pub tick: u32,
 }
 
@@ -92,9 +93,11 @@ impl Executor<'_> {
             }
             (Primitive::Instruction(function), _) => instruction(function, operands, kind),
             (Primitive::FromInt(..) | Primitive::Sign(_), None) => StateValue::UNDEF,
-            (Primitive::Across(_) | Primitive::Offset { .. } | Primitive::Select, _) => {
-                unreachable!("these have loops of their own")
+            (&Primitive::Offset { index_width, scale, flags }, _) => {
+                self.offset([first, &operands[1]], kind, index_width, scale, flags)
             }
+            (Primitive::Select, _) => self.select(op, [first, &operands[1], &operands[2]], item),
+            (Primitive::Across(_), _) => unreachable!("it takes all lanes together"),
         })
     }
 
@@ -120,12 +123,7 @@ impl Executor<'_> {
     }
 
     #[inline(always)]
-    pub(super) fn select(
-        &mut self,
-        op: &Op,
-        operands: [&StateValue; 3],
-        item: WorkItem,
-    ) -> StateValue {
+    fn select(&mut self, op: &Op, operands: [&StateValue; 3], item: WorkItem) -> StateValue {
         let [condition, then, otherwise] = operands;
         match condition.nondet {
             Nondet::None => *if condition.bits == 0 { otherwise } else { then },

@@ -1,6 +1,10 @@
 //! Takes one operation through a wave's work-items.
 
-use super::primitives::WorkItem;
+use std::mem::take;
+
+use smallvec::SmallVec;
+
+use super::register::WaveRegister;
 use super::wave::IrWave;
 use super::{Discarded, Executor};
 use crate::semantics::interpreter::Discard;
@@ -8,6 +12,16 @@ use crate::semantics::interpreter::choices::{Choices, Taint};
 use crate::semantics::interpreter::program::{Op, Primitive};
 use crate::semantics::interpreter::value::{Provenance, StateValue};
 use crate::support::bits::ones;
+
+/// An operation that a wave is about to run, with its registers.
+pub(super) struct IssuedOp<'i> {
+    pub op: &'i Op,
+    pub wave: &'i IrWave,
+    pub operands: &'i [&'i WaveRegister],
+    pub result: &'i mut WaveRegister,
+    /// The first reason for which a lane was undefined, and all lanes that were.
+    discarded: Option<Discarded>,
+}
 
 impl Executor<'_> {
     pub(super) fn for_lanes(
@@ -17,105 +31,73 @@ impl Executor<'_> {
         lanes: u64,
     ) -> Result<(), Discarded> {
         self.state.operations += u64::from(lanes.count_ones());
-        // The commonest actions that need more than bits get loops of their own.
-        match (&op.primitive, op.operands.len()) {
-            (&Primitive::Across(across), _) => self.across(wave, op, across, lanes),
-            (&Primitive::Load(access), 1) => self.each(wave, op, lanes, |run, [pointer], item| {
-                run.load(access, std::slice::from_ref(pointer), op, item)
-            }),
-            (&Primitive::Store(access, kind), 2) => {
-                self.each(wave, op, lanes, |run, [pointer, value], item| {
-                    run.store(access, std::slice::from_ref(pointer), value, kind, op, item)
-                })
-            }
-            (&Primitive::Offset { index_width, scale, flags }, _) => {
-                self.each(wave, op, lanes, |run, operands, _| {
-                    Ok(run.offset(operands, op.kind, index_width, scale, flags))
-                })
-            }
-            (Primitive::Select, _) => {
-                self.each(wave, op, lanes, |run, operands, item| Ok(run.select(op, operands, item)))
-            }
-            _ => match self.on_exact_operands(wave, op, lanes) {
-                0 => Ok(()),
-                rest => self.in_general(wave, op, rest),
-            },
+        self.state.issued += 1;
+        if let Primitive::Across(across) = op.primitive {
+            return self.across(wave, op, across, lanes);
         }
+        // No operation reads the register that it writes.
+        let mut result = take(wave.register_mut(op.result));
+        result.mark_exact(lanes);
+        let discarded = {
+            let mut operands = SmallVec::<[_; 5]>::new();
+            op.operands.iter().for_each(|&slot| operands.push(wave.register(self.constants, slot)));
+            let (operands, result) = (&operands[..], &mut result);
+            let mut issued = IssuedOp { op, wave, operands, result, discarded: None };
+            match self.at_once(&mut issued, lanes) {
+                0 => {}
+                rest => self.one_by_one(&mut issued, rest),
+            }
+            issued.discarded
+        };
+        *wave.register_mut(op.result) = result;
+        discarded.map_or(Ok(()), |it| self.discard(wave, it.lanes, it.reason))
     }
 
-    /// For an operation with `N` operands, which stay where they are.
+    /// The general way, which takes any operands.
     #[inline(never)]
-    fn each<const N: usize>(
-        &mut self,
-        wave: &mut IrWave,
-        op: &Op,
-        lanes: u64,
-        compute: impl Fn(&mut Self, [&StateValue; N], WorkItem) -> Result<StateValue, Discard>,
-    ) -> Result<(), Discarded> {
-        let (constants, slots) = (&self.program.constants, &op.operands[..N]);
+    fn one_by_one(&mut self, issued: &mut IssuedOp, lanes: u64) {
+        let (op, mut values) = (issued.op, take(&mut self.state.operands));
+        values.resize(op.operands.len(), StateValue::UNDEF);
         for lane in ones(lanes) {
-            wave.tick(lane);
-            let operands = std::array::from_fn(|n| wave.value(constants, slots[n], lane));
-            let propagated = Propagated::of(operands, op, lane, &mut self.state.choices);
-            let result = compute(self, operands, wave.item(lane));
-            self.conclude(wave, op, lane, propagated, result)?;
-        }
-        Ok(())
-    }
-
-    #[inline(never)]
-    fn in_general(&mut self, wave: &mut IrWave, op: &Op, lanes: u64) -> Result<(), Discarded> {
-        let mut operands = std::mem::take(&mut self.state.operands);
-        operands.resize(op.operands.len(), StateValue::UNDEF);
-        for lane in ones(lanes) {
-            wave.tick(lane);
-            for (operand, &slot) in operands.iter_mut().zip(&op.operands) {
-                *operand = self.get(wave, slot, lane);
+            for (value, operand) in values.iter_mut().zip(issued.operands) {
+                *value = operand.get(lane);
             }
-            let propagated = Propagated::of(&operands, op, lane, &mut self.state.choices);
-            let result = self.compute(op, &operands, wave.item(lane));
-            self.conclude(wave, op, lane, propagated, result)?;
+            let propagated = Propagated::of(&values, op, lane, &mut self.state.choices);
+            match self.compute(op, &values, issued.wave.item(lane)) {
+                Ok(result) => {
+                    issued.result.set(lane, propagated.apply_to(result, &mut self.state.choices));
+                }
+                Err(reason) => issued.discard(lane, reason),
+            }
         }
-        self.state.operands = operands;
-        Ok(())
+        self.state.operands = values;
+    }
+}
+
+impl IssuedOp<'_> {
+    #[cold]
+    pub fn discard(&mut self, lane: usize, reason: Discard) {
+        self.discarded.get_or_insert(Discarded { reason, lanes: 0 }).lanes |= 1 << lane;
     }
 
+    /// Those of `lanes` in which all operands are exact.
     #[inline(always)]
-    fn conclude(
-        &mut self,
-        wave: &mut IrWave,
-        op: &Op,
-        lane: usize,
-        propagated: Propagated,
-        result: Result<StateValue, Discard>,
-    ) -> Result<(), Discarded> {
-        match result {
-            Ok(result) => {
-                wave.set(op.result, lane, propagated.apply_to(result, &mut self.state.choices));
-                Ok(())
-            }
-            Err(reason) => self.discard(wave, 1 << lane, reason),
-        }
+    pub fn exact(&self, lanes: u64) -> u64 {
+        self.operands.iter().fold(lanes, |lanes, operand| lanes & operand.exact())
     }
 }
 
 /// What a result takes over from its operands.
 #[derive(Clone, Copy)]
-pub(super) struct Propagated {
-    pub taint: Taint,
-    pub provenance: Provenance,
+struct Propagated {
+    taint: Taint,
+    provenance: Provenance,
 }
 
 impl Propagated {
-    /// A number names one of its operands' inputs. Lanes take turns between the first and the
-    /// last, so that the search aims through each.
+    /// A number names one of its operands' inputs, as in [`WaveRegister::inherit_inputs`].
     #[inline(always)]
-    pub fn of<'v>(
-        operands: impl IntoIterator<Item = &'v StateValue>,
-        op: &Op,
-        lane: usize,
-        choices: &mut Choices,
-    ) -> Self {
+    fn of(operands: &[StateValue], op: &Op, lane: usize, choices: &mut Choices) -> Self {
         let (mut taint, mut input) = (Taint::NONE, None);
         for operand in operands {
             taint = choices.union(taint, operand.taint);

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::{Interpreter, Output, OutputPlace, State};
 use crate::semantics::interpreter::heap::StoredScalar;
 use crate::semantics::interpreter::layout::Kind;
-use crate::semantics::interpreter::races::Contention;
+use crate::semantics::interpreter::races::{Accessor, Contention};
 use crate::semantics::interpreter::value::{KnownBits, Permitted};
 use crate::semantics::interpreter::windows::Windows;
 use crate::semantics::memory::{Address, Space};
@@ -21,7 +21,7 @@ impl Interpreter<'_> {
         self.wrote_unobservably = false;
         for (content, left) in heap.stores() {
             let &StoredScalar { address, kind, ref value, writer, is_volatile, .. } = content;
-            let (work_item, taint) = (writer.unwrap_or_default(), value.taint);
+            let Some(Accessor { work_item, line, .. }) = writer else { continue };
             if !windows.is_observable(address) {
                 self.wrote_unobservably |= matches!(address.space(), Space::Local { .. });
                 continue;
@@ -31,7 +31,7 @@ impl Interpreter<'_> {
                     outputs,
                     (OutputPlace::Memory(address), kind),
                     value,
-                    work_item,
+                    (work_item, line),
                     nondets,
                 );
                 continue;
@@ -46,7 +46,8 @@ impl Interpreter<'_> {
                     kind: Kind::Int(8),
                     permitted,
                     work_item,
-                    taint,
+                    line,
+                    taint: value.taint,
                 }
             }));
             // llc merges the atomics of a wave, so their sums on the way are never stored.
@@ -56,7 +57,7 @@ impl Interpreter<'_> {
             if is_seen && kind.bits().is_multiple_of(8) && overwritten.len() < MAX_OVERWRITTEN {
                 let turn = *turns.entry(address).and_modify(|turn| *turn += 1).or_default();
                 let place = OutputPlace::Overwritten { address, turn };
-                Output::list(overwritten, (place, kind), value, work_item, nondets);
+                Output::list(overwritten, (place, kind), value, (work_item, line), nondets);
             }
         }
     }

@@ -42,12 +42,14 @@ fn failure(body: &str, callees: &str) -> String {
     };
     let program = LoweredProgram::lower(&module, &module.functions[0], setting).unwrap();
     let request = Request {
-        launch: Launch { groups: [1; 3], group_size: [4, 1, 1], wave_size: 64 },
+        launch: Launch::whole([1; 3], [4, 1, 1], 64),
         caller: None,
         windows: &Windows { local: 0..0, private: 0..0, stack_arguments: 0..0, shares: 1 },
         strategy: Strategy::default(),
         step_limit: 100,
+        work_limit: 1 << 23,
         records_probes: false,
+        records_bound_checks: false,
     };
     Interpreter::new(&program).run(&request, &mut Zeros).unwrap_err().reason.to_string()
 }

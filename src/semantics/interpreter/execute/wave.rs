@@ -5,23 +5,25 @@
 
 use std::ops::Range;
 
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::primitives::WorkItem;
+use super::register::WaveRegister;
 use super::{Discarded, Event, Executor, Output, OutputPlace, State};
-use crate::semantics::interpreter::Discard;
 use crate::semantics::interpreter::program::{
-    BlockStep, Edge, Rank, Routine, Terminator, ValueProbe, ValueSlot,
+    BlockStep, Edge, LoweredBlock, Rank, Routine, Terminator, ValueProbe, ValueSlot, is_back_edge,
 };
 use crate::semantics::interpreter::value::StateValue;
+use crate::semantics::interpreter::{Discard, Visit};
 use crate::semantics::launch::WaveId;
 use crate::support::bits::{mask, ones};
 
 const MAX_CALL_DEPTH: usize = 64;
-/// Of one wave, so that the sixteen of a workgroup stay within 200 MB.
-const MAX_REGISTERS: usize = 1 << 18;
-/// Of all work-items together.
-const MAX_OPERATIONS: u64 = 1 << 23;
+/// Of all work-items that can wait at a barrier together. Most take 8 bytes, and none over 64.
+const MAX_LIVE_VALUES: usize = 1 << 22;
+/// How many intervals, masks, choices and shared reads one run may keep, of up to 40 bytes each.
+const MAX_SIDE_ENTRIES: usize = 1 << 23;
 const MAX_EVENTS: usize = 4096;
 
 pub(super) enum WaveStatus {
@@ -32,25 +34,29 @@ pub(super) enum WaveStatus {
 pub(super) struct IrWave {
     pub id: WaveId,
     first_work_item: u32,
-    /// For each frame, all lanes of register 0, then those of register 1, and so on.
-    registers: Vec<StateValue>,
+    /// Those of each frame, one frame after another.
+    registers: Vec<WaveRegister>,
+    /// How many lanes they have.
+    width: usize,
     frame: Frame,
     callers: Vec<Frame>,
     ticks: [u32; 64],
     /// The lanes that have not been discarded.
     alive: u64,
+    /// By the number of a loop's header, the lanes that have gone round since they came to it.
+    went_round: FxHashMap<usize, u64>,
 }
 
 #[derive(Default)]
 struct Frame {
     routine: usize,
     first_register: usize,
-    /// How many lanes have registers.
-    width: usize,
     block: usize,
     step: usize,
     /// The lanes that are at that step.
     lanes: u64,
+    /// They came to the block by going round a loop.
+    came_round: bool,
     /// Where the other lanes wait: a rank, a block and a mask.
     waiting: SmallVec<[(Rank, usize, u64); 4]>,
     /// The lanes of a call through a pointer whose callee's turn is still to come.
@@ -60,13 +66,13 @@ struct Frame {
 }
 
 impl Frame {
-    fn index(&self, register: u32, lane: usize) -> usize {
-        self.first_register + register as usize * self.width + lane
+    #[inline(always)]
+    fn index(&self, register: u32) -> usize {
+        self.first_register + register as usize
     }
 
     /// Has some lanes wait at the end of an edge.
-    fn queue(&mut self, group: Option<(&Edge, u64)>) {
-        let Some((edge, lanes)) = group else { return };
+    fn queue(&mut self, edge: &Edge, lanes: u64) {
         match self.waiting.iter_mut().find(|(rank, ..)| *rank == edge.rank) {
             Some((.., earlier)) => *earlier |= lanes,
             None => self.waiting.push((edge.rank, edge.target, lanes)),
@@ -75,27 +81,28 @@ impl Frame {
 }
 
 impl IrWave {
-    pub fn into_registers(self) -> Vec<StateValue> {
+    pub fn into_registers(self) -> Vec<WaveRegister> {
         self.registers
     }
 
+    #[inline(always)]
     pub fn active(&self) -> u64 {
         self.frame.lanes & self.alive
     }
 
+    #[inline(always)]
     fn work_item(&self, lane: usize) -> u32 {
         self.first_work_item + lane as u32
     }
 
     #[inline(always)]
-    pub fn value<'v>(
+    pub fn register<'v>(
         &'v self,
-        constants: &'v [StateValue],
+        constants: &'v [WaveRegister],
         slot: ValueSlot,
-        lane: usize,
-    ) -> &'v StateValue {
+    ) -> &'v WaveRegister {
         match slot {
-            ValueSlot::Register(register) => &self.registers[self.frame.index(register, lane)],
+            ValueSlot::Register(register) => &self.registers[self.frame.index(register)],
             ValueSlot::Constant(index) => &constants[index as usize],
         }
     }
@@ -105,30 +112,29 @@ impl IrWave {
         WorkItem { wave: self.id, lane, work_item: self.work_item(lane), tick: self.ticks[lane] }
     }
 
-    /// Counts one operation of a lane.
-    #[inline(always)]
-    pub fn tick(&mut self, lane: usize) {
-        self.ticks[lane] += 1;
-    }
-
     #[inline]
     pub fn set(&mut self, register: u32, lane: usize, value: StateValue) {
-        *self.register(register, lane) = value;
+        self.register_mut(register).set(lane, value);
     }
 
-    #[inline]
-    pub fn register(&mut self, register: u32, lane: usize) -> &mut StateValue {
-        &mut self.registers[self.frame.index(register, lane)]
+    #[inline(always)]
+    pub fn register_mut(&mut self, register: u32) -> &mut WaveRegister {
+        &mut self.registers[self.frame.index(register)]
     }
 
-    /// Registers keep what an earlier frame left, since SSA writes each before it is read.
-    fn make_room(&mut self, routine: &Routine) -> Result<(), Discard> {
-        let end = self.frame.index(routine.registers, 0);
-        if end > MAX_REGISTERS || self.callers.len() > MAX_CALL_DEPTH {
-            return Err(Discard::MemoryLimit);
-        }
-        self.registers.resize(end.max(self.registers.len()), StateValue::UNDEF);
-        Ok(())
+    /// `to` is an index into all registers, and `from` is of the current frame.
+    fn copy(&mut self, to: usize, constants: &[WaveRegister], from: ValueSlot, lanes: u64) {
+        let mut target = std::mem::take(&mut self.registers[to]);
+        target.copy_from(self.register(constants, from), lanes);
+        self.registers[to] = target;
+    }
+
+    /// Gives the lanes that have run more than `limit` operations by then.
+    fn tick(&mut self, lanes: u64, operations: u32, limit: u32) -> u64 {
+        ones(lanes).fold(0, |overdue, lane| {
+            self.ticks[lane] += operations;
+            overdue | u64::from(self.ticks[lane] > limit) << lane
+        })
     }
 }
 
@@ -136,33 +142,48 @@ impl Executor<'_> {
     #[inline(always)]
     pub(super) fn start(&mut self, id: WaveId) -> Result<IrWave, Discarded> {
         let routine = &self.program.routines[0];
-        let width = match self.program.survey.is_cooperative {
-            true => self.request.launch.wave_size,
-            false => 64 - id.exec.leading_zeros(),
-        };
         let mut wave = IrWave {
             id,
             first_work_item: self.request.launch.work_item(id, 0),
             registers: self.state.spare_registers.pop().unwrap_or_default(),
-            frame: Frame { width: width as usize, lanes: id.exec, ..Frame::default() },
+            width: self.request.lanes_in_use(&self.program.survey),
+            frame: Frame { lanes: id.exec, ..Frame::default() },
             callers: Vec::new(),
             ticks: [0; 64],
             alive: id.exec,
+            went_round: FxHashMap::default(),
         };
-        wave.make_room(routine).map_err(|reason| Discarded { reason, lanes: id.exec })?;
+        let room = self.make_room(&mut wave, 0..routine.registers as usize);
+        room.map_err(|reason| Discarded { reason, lanes: id.exec })?;
+        let names_inputs = self.request.records_probes || self.request.records_bound_checks;
         for (register, &kind) in (0..).zip(&routine.parameters) {
             self.world.argument(register as usize, id.exec, &mut self.state.arguments);
             for lane in ones(id.exec) {
-                let given = self.state.arguments[lane];
+                let mut given = self.state.arguments[lane];
+                given.input = given.input.filter(|_| names_inputs);
                 wave.set(register, lane, self.admit(given, kind));
             }
         }
         Ok(wave)
     }
 
+    /// For the registers of a new frame.
+    fn make_room(&self, wave: &mut IrWave, registers: Range<usize>) -> Result<(), Discard> {
+        let together = match self.program.survey.has_barriers {
+            true => wave.width.max(self.request.launch.items_per_group() as usize),
+            false => wave.width,
+        };
+        if registers.end * together > MAX_LIVE_VALUES || wave.callers.len() >= MAX_CALL_DEPTH {
+            return Err(Discard::MemoryLimit);
+        }
+        wave.registers.resize_with(registers.end.max(wave.registers.len()), WaveRegister::default);
+        wave.registers[registers].iter_mut().for_each(|register| register.reset(wave.width));
+        Ok(())
+    }
+
     #[inline(always)]
     pub(super) fn get(&self, wave: &IrWave, slot: ValueSlot, lane: usize) -> StateValue {
-        *wave.value(&self.program.constants, slot, lane)
+        wave.register(self.constants, slot).get(lane)
     }
 
     /// A kernel's launch ends here. A function's other lanes go on, so that one run finds all the
@@ -188,11 +209,18 @@ impl Executor<'_> {
                 continue;
             }
             let block = &self.program.routines[wave.frame.routine].blocks[wave.frame.block];
-            self.state.reached[block.number] = true;
+            if wave.frame.step == 0 {
+                self.record_visit(wave, block.number);
+            }
             for step in &block.steps[wave.frame.step..] {
                 wave.frame.step += 1;
                 match step {
-                    BlockStep::Op(op) => self.for_lanes(wave, op, wave.active())?,
+                    BlockStep::Op(op) => {
+                        self.for_lanes(wave, op, wave.active())?;
+                        if self.request.records_bound_checks {
+                            self.record_bound_check(wave, op);
+                        }
+                    }
                     BlockStep::Serial(ops) => ones(wave.active()).try_for_each(|lane| {
                         ops.iter()
                             .try_for_each(|op| self.for_lanes(wave, op, wave.alive & 1 << lane))
@@ -200,6 +228,8 @@ impl Executor<'_> {
                     BlockStep::WholeWave(ops) => {
                         let all = mask(self.request.launch.wave_size) as u64;
                         ops.iter().try_for_each(|op| self.for_lanes(wave, op, all))?;
+                        // An inactive lane's next choice here has to be another one.
+                        wave.tick(all & !wave.active(), 1, u32::MAX);
                     }
                     BlockStep::Probe(probe, operands) => self.record_probe(wave, *probe, operands),
                     BlockStep::Call { callee, arguments, results } => {
@@ -218,8 +248,21 @@ impl Executor<'_> {
                     continue 'blocks;
                 }
             }
-            self.leave_block(wave, &block.exit)?;
+            self.leave_block(wave, block)?;
         }
+    }
+
+    fn record_visit(&mut self, wave: &mut IrWave, block: usize) {
+        let (lanes, so_far) = (wave.active(), &mut self.state.visits[block]);
+        let mut visit = Visit::Entered;
+        if std::mem::take(&mut wave.frame.came_round) && *so_far < Visit::RepeatedTwice {
+            let earlier = wave.went_round.entry(block).or_default();
+            visit = if *earlier & lanes == 0 { Visit::Repeated } else { Visit::RepeatedTwice };
+            *earlier |= lanes;
+        } else if *so_far == Visit::Repeated {
+            wave.went_round.entry(block).and_modify(|earlier| *earlier &= !lanes);
+        }
+        *so_far = visit.max(*so_far);
     }
 
     /// Lanes that have returned from the kernel hold nobody up. Any others make it undefined.
@@ -246,8 +289,9 @@ impl Executor<'_> {
         debug_assert!(wave.active() == 0, "no running lane is left behind");
         let frame = &mut wave.frame;
         if let Some(first) = (0..frame.waiting.len()).min_by_key(|&index| frame.waiting[index].0) {
-            (_, frame.block, frame.lanes) = frame.waiting.swap_remove(first);
-            frame.step = 0;
+            let rank;
+            (rank, frame.block, frame.lanes) = frame.waiting.swap_remove(first);
+            (frame.step, frame.came_round) = (0, is_back_edge(rank));
             return true;
         }
         wave.callers.pop().map(|caller| wave.frame = caller).is_some()
@@ -264,79 +308,78 @@ impl Executor<'_> {
         }
     }
 
-    fn leave_block(&mut self, wave: &mut IrWave, exit: &Terminator) -> Result<(), Discarded> {
+    fn leave_block(&mut self, wave: &mut IrWave, block: &LoweredBlock) -> Result<(), Discarded> {
+        let (lanes, State { operations, issued, nondets, choices, heap, .. }) =
+            (wave.active(), &mut *self.state);
+        (*operations, *issued) = (*operations + u64::from(lanes.count_ones()), *issued + 1);
+        let overdue = wave.tick(lanes, block.steps.len() as u32 + 1, self.request.step_limit);
+        if *operations > self.request.work_limit {
+            self.discard(wave, lanes, Discard::StepLimit)?;
+        } else if nondets.len() + choices.len() + heap.races.side_entries() > MAX_SIDE_ENTRIES {
+            self.discard(wave, lanes, Discard::MemoryLimit)?;
+        } else if overdue != 0 {
+            self.discard(wave, overdue, Discard::StepLimit)?;
+        }
         let lanes = wave.active();
         wave.frame.lanes = 0;
-        self.state.operations += u64::from(lanes.count_ones());
-        // Lanes that take the same edge one after another queue up together.
-        let mut group: Option<(&Edge, u64)> = None;
-        for lane in ones(lanes) {
-            wave.tick(lane);
-            let is_overdue = wave.ticks[lane] > self.request.step_limit
-                || self.state.operations > MAX_OPERATIONS;
-            let left = match exit {
-                _ if is_overdue => Err(Discard::StepLimit),
-                Terminator::Unreachable => Err(Discard::Unreachable),
-                Terminator::Return(slots) => {
-                    self.give_back(wave, lane, slots);
-                    Ok(())
-                }
-                Terminator::Branch { value, cases, edges } => {
-                    let value = self.get(wave, *value, lane);
-                    self.taint_control(wave.item(lane), value).map(|()| {
-                        let case = cases.iter().position(|&case| case == value.bits);
-                        let edge = &edges[case.unwrap_or(cases.len())];
-                        self.make_moves(wave, lane, edge);
-                        match &mut group {
-                            Some((own, lanes)) if own.rank == edge.rank => *lanes |= 1 << lane,
-                            _ => wave.frame.queue(group.replace((edge, 1 << lane))),
-                        }
-                    })
-                }
-            };
-            left.or_else(|reason| self.discard(wave, 1 << lane, reason))?;
-        }
-        let frame = &mut wave.frame;
-        match group {
-            Some((edge, lanes)) if frame.waiting.is_empty() => {
-                (frame.block, frame.step, frame.lanes) = (edge.target, 0, lanes);
+        match &block.exit {
+            _ if lanes == 0 => {}
+            Terminator::Unreachable => self.discard(wave, lanes, Discard::Unreachable)?,
+            Terminator::Return(slots) => self.give_back(wave, lanes, slots, block.exit_line),
+            Terminator::Branch { value, cases, edges } => {
+                self.branch(wave, lanes, *value, cases, edges)?;
             }
-            _ => frame.queue(group),
         }
         Ok(())
     }
 
-    #[inline(always)]
-    fn make_moves(&mut self, wave: &mut IrWave, lane: usize, edge: &Edge) {
-        if edge.needs_temporaries {
-            let (constants, values) = (&self.program.constants, &mut self.state.operands);
-            values.clear();
-            values.extend(edge.moves.iter().map(|&(_, slot)| wave.value(constants, slot, lane)));
-            for (&(register, _), &value) in edge.moves.iter().zip(&*values) {
-                wave.set(register, lane, value);
-            }
-        } else {
-            for &(register, slot) in &edge.moves {
-                wave.set(register, lane, self.get(wave, slot, lane));
+    fn branch(
+        &mut self,
+        wave: &mut IrWave,
+        lanes: u64,
+        value: ValueSlot,
+        cases: &[u128],
+        edges: &[Edge],
+    ) -> Result<(), Discarded> {
+        let unusual = lanes & !wave.register(self.constants, value).exact();
+        for lane in ones(unusual) {
+            let known = self.taint_control(wave.item(lane), self.get(wave, value, lane));
+            known.or_else(|reason| self.discard(wave, 1 << lane, reason))?;
+        }
+        // An edge's moves may overwrite the value, but only in the lanes that have left.
+        let mut left = lanes & wave.alive;
+        for (edge, case) in edges.iter().zip(cases.iter().map(Some).chain([None])) {
+            let taking = case.map_or(left, |&case| {
+                let value = wave.register(self.constants, value);
+                let others = ones(left & unusual).filter(|&lane| value.get(lane).bits == case);
+                let plain = u64::try_from(case).map_or(0, |it| value.equal_to(it, left & !unusual));
+                others.fold(plain, |lanes, lane| lanes | 1 << lane)
+            });
+            if taking != 0 {
+                for &(phi, source) in &edge.moves {
+                    wave.copy(wave.frame.index(phi), self.constants, source, taking);
+                }
+                wave.frame.queue(edge, taking);
+                left &= !taking;
             }
         }
+        Ok(())
     }
 
-    fn give_back(&mut self, wave: &mut IrWave, lane: usize, slots: &[ValueSlot]) {
-        let kinds = &self.program.routines[wave.frame.routine].results;
-        for (part, (&slot, &kind)) in slots.iter().zip(kinds).enumerate() {
-            let value = wave.value(&self.program.constants, slot, lane);
-            match wave.callers.last() {
-                Some(caller) => {
-                    let index = caller.index(wave.frame.results.start + part as u32, lane);
-                    wave.registers[index] = *value;
-                }
-                None => {
-                    let State { outputs, nondets, .. } = &mut *self.state;
-                    let (place, work_item) =
-                        (OutputPlace::Result { part, lane }, wave.work_item(lane));
-                    Output::list(outputs, (place, kind), value, work_item, nondets);
-                }
+    fn give_back(&mut self, wave: &mut IrWave, lanes: u64, slots: &[ValueSlot], line: u32) {
+        if let Some(caller) = wave.callers.last() {
+            for (to, &slot) in (caller.index(wave.frame.results.start)..).zip(slots) {
+                wave.copy(to, self.constants, slot, lanes);
+            }
+            return;
+        }
+        let (State { outputs, nondets, .. }, kinds) =
+            (&mut *self.state, &self.program.routines[0].results);
+        for lane in ones(lanes) {
+            for (part, (&slot, &kind)) in slots.iter().zip(kinds).enumerate() {
+                let value = wave.register(self.constants, slot).get(lane);
+                let (place, work_item) = (OutputPlace::Result { part, lane }, wave.work_item(lane));
+                Output::list(outputs, (place, kind), &value, (work_item, line), nondets);
             }
         }
     }
@@ -369,26 +412,16 @@ impl Executor<'_> {
         let Some(routine) = self.program.routines.iter().position(is_callee) else {
             return self.discard(wave, lanes, Discard::UnknownCallee);
         };
-        let passed =
-            ones(lanes).flat_map(|lane| (0..).zip(arguments).map(move |pair| (lane, pair)));
-        let passed: Vec<_> = passed
-            .map(|(lane, (register, &slot))| (register, lane, self.get(wave, slot, lane)))
-            .collect();
-        let frame = Frame {
-            routine,
-            first_register: wave
-                .frame
-                .index(self.program.routines[wave.frame.routine].registers, 0),
-            width: wave.frame.width,
-            lanes,
-            results,
-            ..Frame::default()
-        };
-        wave.callers.push(std::mem::replace(&mut wave.frame, frame));
-        if let Err(reason) = wave.make_room(&self.program.routines[routine]) {
+        let first_register = wave.frame.index(self.program.routines[wave.frame.routine].registers);
+        let end = first_register + self.program.routines[routine].registers as usize;
+        if let Err(reason) = self.make_room(wave, first_register..end) {
             return self.discard(wave, lanes, reason);
         }
-        passed.into_iter().for_each(|(register, lane, value)| wave.set(register, lane, value));
+        for (to, &slot) in (first_register..).zip(arguments) {
+            wave.copy(to, self.constants, slot, lanes);
+        }
+        let frame = Frame { routine, first_register, lanes, results, ..Frame::default() };
+        wave.callers.push(std::mem::replace(&mut wave.frame, frame));
         Ok(())
     }
 }

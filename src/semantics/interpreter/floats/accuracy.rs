@@ -120,10 +120,17 @@ impl Accuracy {
         if self.is_repeated_product {
             self.ulps += divisor.map_or(0.0, |power| power.values[0].abs());
         }
+        let is_ordinary = |value: &f64| value.is_finite() && *value != 0.0;
+        let may_have_underflowed = format == Format::F64 && all().all(is_ordinary);
         let mut loosened = FloatSet { format, values: Default::default(), ..*exact };
         for &value in &exact.values {
             let ends = match self.is_periodic && !value.is_nan() {
                 true => self.around_periodic(value, operands[0].values[0], format)?,
+                // The host has rounded the exact value, which may be half an ulp from zero.
+                false if value == 0.0 && may_have_underflowed => {
+                    let far = ((self.ulps + 0.5).floor() * format.ulp(0.0)).copysign(value);
+                    if value.is_sign_negative() { [far, value] } else { [value, far] }
+                }
                 false => self.around(value, format),
             };
             loosened.is_interval |= ends[0] < ends[1];

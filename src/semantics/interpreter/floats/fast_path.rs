@@ -30,45 +30,23 @@ pub(in crate::semantics::interpreter) struct FastPath<'o> {
 #[derive(Default)]
 pub(in crate::semantics::interpreter) struct FastPathBuffer {
     columns: usize,
-    /// The operands' rows. In the end, the first holds the first form's results.
-    bits: Vec<u64>,
+    /// The rows that are in use end here.
+    end: usize,
     numbers: Vec<f64>,
-    /// The row of each form's results.
+    /// The row of each form's results, and those of the first form as bits.
     forms: SmallVec<[RowRange; 4]>,
+    bits: Vec<u64>,
     /// The columns for which the fast path does not hold.
-    unusual: u64,
-    /// Those in which the forms give different results.
-    ambiguous: u64,
+    pub unusual: u64,
+    /// Those in which the forms give different results, so that one has to be chosen.
+    pub ambiguous: u64,
 }
 
 type RowRange = Range<usize>;
 
-/// What the fast path says of one work-item.
-pub(in crate::semantics::interpreter) enum FastResult {
-    Unique(u64),
-    /// One of [`FastPathBuffer::results`] has to be chosen.
-    Ambiguous,
-    Unusual,
-}
-
 impl FastPathBuffer {
-    /// Gives the operands' rows, one after the other, to be filled.
-    pub fn start(&mut self, operands: usize, columns: usize) -> &mut [u64] {
-        debug_assert!(columns <= 64, "a mask has a bit for each column");
-        (self.columns, self.unusual, self.ambiguous) = (columns, 0, 0);
-        self.numbers.clear();
-        self.forms.clear();
-        self.bits.resize(operands * columns, 0);
-        &mut self.bits
-    }
-
-    #[inline]
-    pub fn answer(&self, column: usize) -> FastResult {
-        match (self.unusual >> column & 1, self.ambiguous >> column & 1) {
-            (0, 0) => FastResult::Unique(self.bits[column]),
-            (0, _) => FastResult::Ambiguous,
-            _ => FastResult::Unusual,
-        }
+    pub fn first_results(&self) -> &[u64] {
+        &self.bits[..self.columns]
     }
 
     /// One for each form.
@@ -76,16 +54,26 @@ impl FastPathBuffer {
         self.forms.iter().map(move |row| self.numbers[row.start + column])
     }
 
+    /// It holds whatever was there before.
+    #[inline]
+    fn new_row(&mut self) -> RowRange {
+        self.end += self.columns;
+        if self.numbers.len() < self.end {
+            self.numbers.resize(self.end, 0.0);
+        }
+        self.end - self.columns..self.end
+    }
+
     fn filled(&mut self, value: f64) -> RowRange {
-        let start = self.numbers.len();
-        self.numbers.resize(start + self.columns, value);
-        start..self.numbers.len()
+        let row = self.new_row();
+        self.numbers[row.clone()].fill(value);
+        row
     }
 
     fn copy(&mut self, row: RowRange) -> RowRange {
-        let start = self.numbers.len();
-        self.numbers.extend_from_within(row);
-        start..self.numbers.len()
+        let copy = self.new_row();
+        self.numbers.copy_within(row, copy.start);
+        copy
     }
 
     fn mapped(&mut self, row: RowRange, change: impl Fn(f64) -> f64) -> RowRange {
@@ -110,14 +98,34 @@ impl<'o> FastPath<'o> {
             .then_some(Self { op, format, mode: rules.mode, takes_extremes })
     }
 
-    /// To a buffer that has been started.
-    pub fn apply(&self, buffer: &mut FastPathBuffer) {
-        for format in self.op.operands.iter().filter_map(|kind| kind.format()) {
-            let row = buffer.filled(0.0);
-            lanes::decode(format, &buffer.bits[row.clone()], &mut buffer.numbers[row.clone()]);
+    pub fn forms(&self) -> usize {
+        self.op.forms.len()
+    }
+
+    /// llc mostly fuses where it may.
+    pub fn likeliest_form(&self) -> usize {
+        let is_fused = |form: &_| matches!(form, FloatForm::Apply(MathFunction::Fma, _));
+        self.op.forms.iter().position(is_fused).unwrap_or(0)
+    }
+
+    /// To the bits of each operand, in all forms or in one.
+    pub fn apply<'b>(
+        &self,
+        buffer: &mut FastPathBuffer,
+        operands: impl Iterator<Item = &'b [u64]>,
+        only_form: Option<usize>,
+    ) {
+        (buffer.end, buffer.unusual, buffer.ambiguous) = (0, 0, 0);
+        buffer.forms.clear();
+        buffer.bits.resize(64, 0);
+        for (format, bits) in self.op.operands.iter().filter_map(|it| it.format()).zip(operands) {
+            debug_assert!(bits.len() <= 64, "a mask has a bit for each column");
+            buffer.columns = bits.len();
+            let row = buffer.new_row();
+            lanes::decode(format, bits, &mut buffer.numbers[row.clone()]);
             self.screen(buffer, row, format);
         }
-        for form in &self.op.forms {
+        for form in &self.op.forms[only_form.map_or(0..self.forms(), |it| it..it + 1)] {
             let results = self.evaluate(buffer, form, self.format);
             if !matches!(form, FloatForm::Apply(function, _) if function.is_basic()) {
                 let rounded = buffer.copy(results.clone());
@@ -203,7 +211,7 @@ fn compute_each(
     format: Format,
     rows: [RowRange; 3],
 ) -> RowRange {
-    let results = buffer.filled(0.0);
+    let results = buffer.new_row();
     for column in 0..buffer.columns {
         let argument = |index: usize| buffer.numbers[rows[index].start + column];
         let result = function.compute(format, [argument(0), argument(1), argument(2)]);

@@ -18,7 +18,7 @@ mod set;
 mod tests;
 
 pub(super) use accuracy::{Accuracy, Underflow};
-pub(super) use fast_path::{FastPath, FastPathBuffer, FastResult};
+pub(super) use fast_path::{FastPath, FastPathBuffer};
 pub(super) use form::FloatForm;
 pub(super) use function::{Elementary, Extremum, MathFunction};
 pub(super) use predicates::{SignChange, class_of_bits};
@@ -39,7 +39,7 @@ use crate::support::bits::{mask, sign_extend};
 #[derive(Debug)]
 pub(super) struct FloatOp {
     operands: Vec<Kind>,
-    /// The likeliest first.
+    /// The last is the operation as it is written.
     forms: Vec<FloatForm<usize>>,
     flags: Flags,
     outcome: ResultKind,
@@ -61,6 +61,10 @@ impl FloatOp {
             false => of_forms.fold(u32::MAX, |all, sources| all & sources),
         };
         Self { operands, forms, flags, outcome, nan_sources }
+    }
+
+    pub fn operand(&self, position: usize) -> Kind {
+        self.operands[position]
     }
 
     /// A fast path for operands that are exact or NaNs, if those make the result a NaN.

@@ -50,22 +50,23 @@ fn the_fast_paths_give_what_the_general_one_does() {
     for _ in 0..4000 {
         let (format, columns) = (FORMATS[rng.usize(..4)], rng.usize(1..=64));
         let (op, rules) = any_operation(&mut rng, format);
-        let rows = buffer.start(3, columns);
-        rows.fill_with(|| any_number(&mut rng, format));
-        let bits = rows.to_vec();
+        let bits: Vec<_> = (0..3 * columns).map(|_| any_number(&mut rng, format)).collect();
         let fast_path = FastPath::of(&op, &rules).unwrap();
-        fast_path.apply(&mut buffer);
+        fast_path.apply(&mut buffer, bits.chunks(columns), None);
         for column in 0..columns {
             let operands =
                 [0, 1, 2].map(|row| StateValue::exact(bits[row * columns + column].into()));
-            let (kind, quick) = match (buffer.answer(column), op.spread_nan(&operands)) {
-                (FastResult::Unique(bits), _) => (0, StateValue::exact(bits.into())),
-                (FastResult::Ambiguous, _) => (
+            let marks = [buffer.unusual, buffer.ambiguous].map(|it| it >> column & 1 == 1);
+            let (kind, quick) = match (marks, op.spread_nan(&operands)) {
+                ([false, false], _) => {
+                    (0, StateValue::exact(buffer.first_results()[column].into()))
+                }
+                ([false, true], _) => (
                     1,
                     with_floats(&rules, |it| it.choose_form(&fast_path, buffer.results(column))),
                 ),
-                (FastResult::Unusual, Some(nan)) => (2, nan),
-                (FastResult::Unusual, None) => continue,
+                ([true, _], Some(nan)) => (2, nan),
+                ([true, _], None) => continue,
             };
             let slow = with_floats(&rules, |floats| floats.with_freedoms(&op, &operands));
             assert_eq!(slow, quick, "{op:?} {rules:?} {operands:x?}");

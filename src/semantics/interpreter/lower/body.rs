@@ -76,8 +76,10 @@ impl<'u, 'm> Body<'u, 'm> {
             body.names.insert(name, registers);
         }
         let blocks = graph.order.blocks.iter().map(|&index| body.block(&graph, index));
+        let blocks: Vec<_> = blocks.collect::<Lowered<_>>()?;
+        body.outline(&blocks, graph.order.blocks.iter().map(|&index| &graph.blocks[index]));
         Ok(Routine {
-            blocks: blocks.collect::<Lowered<_>>()?,
+            blocks,
             address: body.builder.setting.addresses.get(function.symbol()).copied(),
             parameters,
             results: parts(&function.result)?.iter().map(|part| part.kind).collect(),
@@ -120,10 +122,9 @@ impl<'u, 'm> Body<'u, 'm> {
         let edges = edges.collect::<Lowered<_>>()?;
         let exit = self.exit(&last.operation, edges)?;
         let number = self.builder.program.survey.blocks;
-        let survey = self.builder.survey();
-        survey.blocks += 1;
-        survey.dead_ends += usize::from(matches!(exit, Terminator::Unreachable));
-        Ok(LoweredBlock { number, steps: std::mem::take(&mut self.steps), exit })
+        self.builder.survey().blocks += 1;
+        let (steps, exit_line) = (std::mem::take(&mut self.steps), last.line as u32);
+        Ok(LoweredBlock { number, steps, exit, exit_line })
     }
 
     fn edge(&mut self, graph: &Graph<'m>, from: usize, to: usize) -> Lowered<Edge> {
@@ -140,20 +141,31 @@ impl<'u, 'm> Body<'u, 'm> {
                 }
             }
         }
-        let moves = moves.into_iter().map(|(target, value)| match target.slot {
+        let moves = self.in_sequence(moves)?;
+        self.builder.survey().has_loops |= graph.order.index[to] <= graph.order.index[from];
+        let (target, rank) = (graph.order.index[to], graph.order.rank(from, to));
+        Ok(Edge { target, rank, moves })
+    }
+
+    /// Phis take their values all at once, so one that another reads is saved first.
+    fn in_sequence(
+        &mut self,
+        mut moves: Vec<(ScalarRef, ScalarRef)>,
+    ) -> Lowered<Vec<(u32, ValueSlot)>> {
+        moves.retain(|(phi, value)| phi.slot != value.slot);
+        let (mut written, mut saves) = (FxHashSet::default(), Vec::new());
+        for (phi, value) in &mut moves {
+            if written.contains(&value.slot) {
+                let saved = self.register(value.kind);
+                saves.push((saved, std::mem::replace(value, saved)));
+            }
+            written.insert(phi.slot);
+        }
+        let numbered = saves.into_iter().chain(moves).map(|(target, value)| match target.slot {
             ValueSlot::Register(register) => Ok((register, value.slot)),
             ValueSlot::Constant(_) => Err(malformed()),
         });
-        let moves: Vec<_> = moves.collect::<Lowered<_>>()?;
-        let mut written = FxHashSet::default();
-        let needs_temporaries = moves.iter().any(|&(register, source)| {
-            let was_written = written.contains(&source);
-            written.insert(ValueSlot::Register(register));
-            was_written
-        });
-        self.builder.survey().has_loops |= graph.order.index[to] <= graph.order.index[from];
-        let (target, rank) = (graph.order.index[to], graph.order.rank(from, to));
-        Ok(Edge { target, rank, moves, needs_temporaries })
+        numbered.collect()
     }
 
     fn exit(&mut self, terminator: &Operation, mut edges: Vec<Edge>) -> Lowered<Terminator> {

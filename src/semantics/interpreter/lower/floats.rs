@@ -242,6 +242,7 @@ impl Body<'_, '_> {
 
     fn divide(&mut self, [a, b]: [ScalarRef; 2], with: Qualifiers) -> Lowered<ScalarRef> {
         let (format, flags) = (format_of(a)?, self.flags_of(with));
+        self.probe(ValueProbe::FloatDivision(format), &[a, b]);
         let mut forms = Vec::from_iter(self.reciprocal_root(a, b, flags));
         let is_root = !forms.is_empty();
         if self.constant_value(&FloatForm::Operand(b)).is_some_and(|divisor| divisor.abs() == 1.0) {

@@ -3,6 +3,7 @@
 //! This is scalarisation. Each SSA value becomes a list of [scalars](ScalarRef). What only moves
 //! elements about, such as `shufflevector`, then costs nothing at run time.
 
+mod allocation;
 mod amdgcn;
 mod atomics;
 mod body;
@@ -20,9 +21,11 @@ mod memory;
 mod merges;
 mod operands;
 mod order;
+mod outline;
 mod regrouping;
 mod roles;
 mod sums;
+mod usage;
 mod variables;
 
 use contraction::Unrounded;
@@ -33,6 +36,7 @@ pub(crate) use variables::variable_addresses;
 
 use super::floats::{FloatRules, Leniency};
 use super::layout::Kind;
+use super::outline::Outline;
 use super::program::{BlockStep, LoweredProgram, Op, Survey, Terminator, ValueSlot};
 use super::value::{Nondet, StateValue};
 use crate::isa::Chip;
@@ -123,6 +127,7 @@ impl LoweredProgram {
             parameter_roles: Vec::new(),
             load_roles: FxHashMap::default(),
             survey: Survey::default(),
+            outline: Outline::default(),
         };
         let mut builder = ProgramBuilder {
             module,
@@ -143,6 +148,10 @@ impl LoweredProgram {
             }
             builder.program.routines.push(routine);
         }
+        if builder.program.survey.reads_ids() {
+            usage::assign_roles(&mut builder.program);
+        }
+        builder.program.routines.iter_mut().for_each(allocation::allocate);
         Ok(builder.program)
     }
 }

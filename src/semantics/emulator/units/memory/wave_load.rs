@@ -1,13 +1,12 @@
 //! The common case of a load: many lanes, whose addresses are sums of registers, in one space and
 //! without a range check. It fills a whole register at a time for all lanes.
 
-use itertools::Itertools;
-
 use super::MemoryInstruction;
 use super::address::AddressOperands;
 use crate::isa::Feature;
 use crate::isa::alu::ValueType;
 use crate::isa::operation::{MemoryElement, RegisterPart};
+use crate::semantics::address::twin_lane;
 use crate::semantics::emulator::state::machine::{InputOperand, LaneAccess, Machine};
 use crate::semantics::emulator::state::registers::PhysReg;
 use crate::semantics::memory::{Address, CachedReader, Space};
@@ -75,17 +74,20 @@ impl WaveLoad {
         let (exec, size, kept) = (machine.exec(), self.element.piece(), mask(self.address_bits));
         let address = |lane: usize| Address::new(self.space, own[lane].wrapping_add(shared) & kept);
         let mut reader = CachedReader::new(machine.memory, address(exec.trailing_zeros() as usize));
+        let mut accesses = machine.accesses.as_deref_mut();
         for lane in ones(exec) {
+            // Two lanes with one address make one access.
+            if let Some(twin) = twin_lane(own, exec, lane) {
+                into[lane] = into[twin];
+                continue;
+            }
             into[lane] = reader.word(address(lane).offset, size).into();
+            if let Some(accesses) = &mut accesses {
+                accesses.push(LaneAccess::new(address(lane), size, Some(lane), false));
+            }
         }
         if self.element.is_signed {
             into.iter_mut().for_each(|it| *it = sign_extend(*it, 8 * size).cast_unsigned());
-        }
-        if let Some(accesses) = &mut machine.accesses {
-            // A lane that has the address of the one before it shares its touch.
-            let lanes = ones(exec).dedup_by(|&a, &b| address(a) == address(b));
-            accesses
-                .extend(lanes.map(|lane| LaneAccess::new(address(lane), size, Some(lane), false)));
         }
     }
 }

@@ -1,0 +1,151 @@
+//! The common case of an address: a wave's pointers lie well within one buffer or variable.
+//!
+//! Each method here gives the lanes that it has left to the general way.
+
+use std::ops::Range;
+
+use super::Executor;
+use super::access::ResolvedAccess;
+use super::pointers::{Backing, resolve};
+use super::register::WaveRegister;
+use super::step::IssuedOp;
+use crate::languages::ir::Flags;
+use crate::semantics::interpreter::heap::WaveAccess;
+use crate::semantics::interpreter::layout::{AddressSpace, Kind};
+use crate::semantics::interpreter::program::{AccessMode, AddressForm};
+use crate::semantics::interpreter::races::Atomicity;
+use crate::semantics::interpreter::value::Provenance;
+use crate::semantics::interpreter::windows::Window;
+use crate::support::bits::narrow::sign_extend;
+use crate::support::bits::{ones, span};
+
+impl Executor<'_> {
+    /// What a pointer may reach, in its own bits, if that is the same for all work-items.
+    fn allocation(
+        &self,
+        pointee: Provenance,
+        space: AddressSpace,
+    ) -> Option<(Range<u64>, Backing)> {
+        use AddressSpace::*;
+        match (pointee, space) {
+            (Provenance::Window(window @ Window::Global(_)), Global | Flat)
+            | (Provenance::Window(window @ Window::Local(_)), Local) => {
+                Some((self.request.windows.extent(window), Backing::World))
+            }
+            (Provenance::Object(object), Global | Local) => {
+                let extent = self.state.objects.get(object as usize)?.clone();
+                Some((extent, self.backing_of_object(object as usize)))
+            }
+            _ => None,
+        }
+    }
+
+    /// A step that stays within its allocation breaks no flag but `nuw`, by going down.
+    #[inline(never)]
+    pub(super) fn offset_at_once(
+        &self,
+        issued: &mut IssuedOp,
+        (index_width, scale, flags): (u32, u64, Flags),
+        lanes: u64,
+    ) -> u64 {
+        let (&[pointer, index], Some(space), Ok(scale), ..=64) =
+            (issued.operands, issued.op.kind.space(), i64::try_from(scale), index_width)
+        else {
+            return lanes;
+        };
+        let (pointing, pointee) = pointer.pointing();
+        let Some((extent, _)) = self.allocation(pointee, space) else { return lanes };
+        let least = if flags.contains(Flags::NUW) { 0 } else { i64::MIN };
+        let (mut done, results) = (lanes & pointing & index.exact(), issued.result.bits_mut());
+        let (starts, indices) = (pointer.bits(), index.bits());
+        for lane in ones(done) {
+            let (from, index) = (starts[lane], sign_extend(indices[lane], index_width));
+            match index.checked_mul(scale).and_then(|by| from.checked_add_signed(by)) {
+                Some(to) if index >= least && extent.contains(&from) && extent.contains(&to) => {
+                    results[lane] = to;
+                }
+                _ => done ^= 1 << lane,
+            }
+        }
+        issued.result.copy_all_but_bits(pointer, done);
+        lanes & !done
+    }
+
+    /// For a plain access that is aligned and in bounds in all lanes.
+    #[inline(always)]
+    fn wave_access<'i>(
+        &self,
+        issued: &IssuedOp<'i>,
+        (mode, kind): (AccessMode, Kind),
+        lanes: u64,
+    ) -> Option<(WaveAccess<'i>, Backing)> {
+        let (pointer, size): (&WaveRegister, _) = (issued.operands[0], kind.bytes() as u64);
+        let (AddressForm::Pointer(space), Atomicity::Plain, false) =
+            (mode.addressing, mode.atomicity, mode.is_volatile)
+        else {
+            return None;
+        };
+        let (pointing, pointee) = pointer.pointing();
+        let (extent, backing) = self.allocation(pointee, space)?;
+        let first = extent.start.wrapping_sub(mode.offset);
+        let room = (extent.end - extent.start).checked_sub(size)?;
+        let (mut all_bits, mut is_outside) = (0, lanes & !pointing != 0);
+        let mut check = |bits: u64| {
+            all_bits |= bits;
+            is_outside |= bits.wrapping_sub(first) > room;
+        };
+        match span(lanes).len() == lanes.count_ones() as usize {
+            true => pointer.bits()[span(lanes)].iter().copied().for_each(check),
+            false => ones(lanes).for_each(|lane| check(pointer.bits()[lane])),
+        }
+        let item = issued.wave.item(0);
+        let access = WaveAccess {
+            base: resolve(mode.offset.into(), space, item.wave.workgroup, item.work_item),
+            pointers: pointer.bits(),
+            kind,
+            first_accessor: item.accessor(issued.op, Atomicity::Plain),
+        };
+        let is_aligned = all_bits.trailing_zeros() >= mode.align.trailing_zeros();
+        (is_aligned && !is_outside).then_some((access, backing))
+    }
+
+    #[inline(never)]
+    pub(super) fn load_at_once(
+        &mut self,
+        issued: &mut IssuedOp,
+        mode: AccessMode,
+        lanes: u64,
+    ) -> u64 {
+        let (kind, site) = (issued.op.kind, Some(issued.op.site));
+        let Some((access, backing)) = self.wave_access(issued, (mode, kind), lanes) else {
+            return lanes;
+        };
+        for lane in ones(self.state.heap.reload(&access, lanes, issued.result.bits_mut())) {
+            match self.read_from(backing, ResolvedAccess::of_lane(&access, lane), kind, site) {
+                Ok(value) => issued.result.set(lane, value),
+                Err(reason) => issued.discard(lane, reason),
+            }
+        }
+        0
+    }
+
+    #[inline(never)]
+    pub(super) fn store_at_once(
+        &mut self,
+        issued: &mut IssuedOp,
+        (mode, kind): (AccessMode, Kind),
+        lanes: u64,
+    ) -> u64 {
+        let Some((access, backing)) = self.wave_access(issued, (mode, kind), lanes) else {
+            return lanes;
+        };
+        for lane in ones(lanes) {
+            let (target, value) =
+                (ResolvedAccess::of_lane(&access, lane), issued.operands[1].get(lane));
+            if let Err(reason) = self.write_to(Some(backing), target, kind, value) {
+                issued.discard(lane, reason);
+            }
+        }
+        0
+    }
+}
