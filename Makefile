@@ -11,7 +11,7 @@ PEER := 586d0cf
 PEER_FOLDER := $(CURDIR)/target/peer/$(PEER)
 PEER_PROGRAM := $(PEER_FOLDER)/target/release/gfxcheck
 
-.PHONY: run test test-llvm corpus mutants wait-mutants hazard-mutants planted bench goldens docs image fuzz
+.PHONY: run test test-llvm corpus mutants wait-mutants hazard-mutants ordering-mutants planted bench goldens docs image fuzz
 
 run:
 	@scripts/install-tools $(RUN_TOOLS)
@@ -27,7 +27,7 @@ test-llvm:
 	@scripts/install-tools $(TEST_TOOLS) lit-22
 	cargo test --locked --test it -- --ignored upstream::
 
-# These four measure on the corpus: the files of measurements/corpus.txt, from that checkout.
+# These five measure on the corpus: the files of measurements/corpus.txt, from that checkout.
 corpus:
 	@scripts/install-tools $(RUN_TOOLS)
 	GFXCHECK_WHOLE_CORPUS=1 cargo test --locked --release --test it -- --ignored --nocapture corpus::most_results
@@ -43,6 +43,10 @@ wait-mutants:
 hazard-mutants:
 	@scripts/install-tools $(RUN_TOOLS)
 	GFXCHECK_MUTANTS=500 cargo test --locked --release --test it -- --ignored --nocapture hazard_mutants::
+
+ordering-mutants:
+	@scripts/install-tools $(RUN_TOOLS)
+	GFXCHECK_MUTANTS=500 cargo test --locked --release --test it -- --ignored --nocapture ordering_mutants::
 
 # Plants each fault of tests/fixtures/planted-faults.txt in llc, and hunts it for a minute.
 # What a hunt finds in that time depends on its speed, so this takes the benchmarks' profile.

@@ -86,13 +86,27 @@ impl Chip {
             Some(false) => self.with(Feature::Xnack, false).with(Feature::VmemReplays, false),
             None => self,
         };
-        let chip = if switch("cumode") == Some(true) { chip.in_cu_mode() } else { chip };
+        let is_split = match self.has(Feature::WorkgroupProcessors) {
+            true => switch("cumode") != Some(true),
+            false => switch("tgsplit") == Some(true),
+        };
+        // These say that the driver has set the chip up for misaligned accesses.
+        let allowances = [
+            ("unaligned-scratch-access", Feature::AlignedScratchOnly),
+            ("unaligned-buffer-access", Feature::AlignedBuffersOnly),
+            ("unaligned-ds-access", Feature::AlignedLdsOnly),
+        ];
+        let allowed = allowances.into_iter().filter(|(name, _)| switch(name) == Some(true));
+        let chip = allowed
+            .fold(chip.with_split_workgroups(is_split), |chip, (_, limit)| chip.with(limit, false));
         chip.with(Feature::SramEcc, has_ecc).with(Feature::ArchitectedSgprs, is_architected)
     }
 
-    /// With each workgroup on one compute unit.
-    pub fn in_cu_mode(self) -> Self {
-        self.with(Feature::LdsMisalignedBug, false)
+    /// Chips before gfx90a always keep a workgroup on one compute unit.
+    pub fn with_split_workgroups(self, is_split: bool) -> Self {
+        let has_bug = is_split && self.is_among(Feature::LdsMisalignedBug.chips());
+        self.with(Feature::SplitWorkgroups, is_split && self.is_among(since(GFX90A)))
+            .with(Feature::LdsMisalignedBug, has_bug)
     }
 
     #[inline]
@@ -169,6 +183,15 @@ mod tests {
     fn an_unknown_chip_stands_for_the_newest_of_its_generation() {
         assert_eq!(Chip::nearest("gfx1250"), Chip::named("gfx1201"));
         assert_eq!(Chip::nearest("skylake"), None);
+    }
+
+    #[test]
+    fn a_feature_lifts_the_demand_for_aligned_scratch() {
+        let is_demanded = |is_on| {
+            let switch = |name: &str| (name == "unaligned-scratch-access").then_some(is_on);
+            Chip::named("hawaii").unwrap().configured(switch).has(Feature::AlignedScratchOnly)
+        };
+        assert_eq!([false, true].map(is_demanded), [true, false]);
     }
 
     #[test]

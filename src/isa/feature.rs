@@ -28,8 +28,11 @@ features! {
 
     /// A wave has 32 lanes, unless it asks for 64.
     Wave32: since(GFX10),
-    /// The waves of a workgroup may run on two compute units, with a cache each.
+    /// Compute units come in pairs, whether a workgroup takes both or not.
     WorkgroupProcessors: since(GFX10),
+    /// The waves of a workgroup may run on several compute units, with a cache each. That is WGP
+    /// mode, or `tgsplit`.
+    SplitWorkgroups: since(GFX10),
     /// Every wave has all SGPRs and VCC, whatever its kernel declares.
     FixedSgprAllocation: since(GFX10),
     /// AGPRs.
@@ -175,6 +178,8 @@ features! {
     FlatCountsInOrder: since(GFX10),
     /// Vector loads write their registers in the order of their issue.
     VmemWritesVgprsInOrder: until(GFX11),
+    /// A clause has loads, stores or atomics, but not two of those.
+    StrictClauses: since(GFX11),
     /// A wave may reach a barrier while its memory operations are outstanding.
     BackOffBarrier: since(GFX90A),
     /// A 16-bit load writes the other half of its register back.

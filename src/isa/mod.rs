@@ -22,6 +22,7 @@ pub(crate) mod float;
 mod float_mode;
 pub(crate) mod hazard;
 mod lane_function;
+pub(crate) mod memory_model;
 mod mnemonic;
 mod mode;
 mod names;

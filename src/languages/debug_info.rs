@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::fmt::{self, Write};
+use std::iter::successors;
 use std::path::Path;
 
 use super::source::{Source, SourceFunction};
@@ -24,12 +25,7 @@ impl fmt::Display for SourceLine {
 impl Source {
     /// Where each function starts in the source from which the IR was made, as far as it says.
     pub fn origins(&self) -> Vec<Option<SourceLine>> {
-        let nodes = static_regex!(r"(?m)^(![0-9]+) = (?:distinct )?!DI(?:Subprogram|File)(.*)");
-        let nodes: HashMap<_, _> = nodes
-            .captures_iter(&self.text)
-            .map(|it| it.extract().1)
-            .map(|[id, it]| (id, it))
-            .collect();
+        let nodes = self.debug_nodes();
         let origin = |function: &SourceFunction| {
             let id = static_regex!(r"!dbg (![0-9]+)").captures(function.text.lines().next()?)?;
             let place =
@@ -38,6 +34,34 @@ impl Source {
             Some(SourceLine { file: file[1].to_owned(), line: place[2].parse().ok()? })
         };
         self.functions().iter().map(origin).collect()
+    }
+
+    /// For a line of the IR, that of the first instruction from there on that comes from this
+    /// source file. What was inlined from another file counts as its call.
+    pub fn line_in(&self, file: &Path, ir_line: usize) -> Option<usize> {
+        let nodes = self.debug_nodes();
+        let field = |node: &str, name: &str| {
+            let value = nodes.get(node)?.split_once(&format!("{name}: "))?.1;
+            value.split([',', ')']).next()
+        };
+        let own_line = |node: &str| {
+            let scope = field(node, "scope").filter(|_| field(node, "file").is_none());
+            let name = field(field(scope.unwrap_or(node), "file")?, "filename")?.trim_matches('"');
+            let line = field(node, "line")?.parse().ok().filter(|&line| line > 0);
+            line.filter(|_| Path::new(name).file_name() == file.file_name())
+        };
+        let rest = self.text.lines().skip(ir_line.checked_sub(1)?).take_while(|&it| it != "}");
+        let locations = rest.filter_map(|it| static_regex!(r"!dbg (![0-9]+)").captures(it)?.get(1));
+        let calls = locations.flat_map(|it| {
+            successors(Some(it.as_str()), |&it| field(it, "inlinedAt")).take(nodes.len())
+        });
+        calls.into_iter().find_map(own_line)
+    }
+
+    /// The fields of each node of debug information, by its name.
+    fn debug_nodes(&self) -> HashMap<&str, &str> {
+        let nodes = static_regex!(r"(?m)^(![0-9]+) = (?:distinct )?!DI\w+(.*)");
+        nodes.captures_iter(&self.text).map(|it| it.extract::<2>().1.into()).collect()
     }
 
     /// With a line table that points to the IR's own lines. `None` if it has debug information.

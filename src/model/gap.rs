@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct Gap {
     pub kind: GapKind,
-    /// In the IR. For a launch, it is the line of the `define`.
+    /// In the file that was checked. For a launch, it is the line of the `define`.
     pub line: usize,
     pub message: String,
 }
@@ -21,6 +21,7 @@ pub(crate) enum GapKind {
     NoFullWorkgroup,
     NoPartialWave,
     NoHighIds,
+    RuleNotChecked,
 }
 
 impl fmt::Display for Gap {

@@ -50,7 +50,7 @@ impl Status {
 #[derive(Clone, Debug)]
 pub(crate) enum Outcome {
     Pass,
-    NumericPass(NumericPass),
+    NumericPass(Box<NumericPass>),
     /// The check did not run.
     Skipped(Skip),
     /// The numeric check ran and cannot tell, for this reason.

@@ -85,17 +85,6 @@ impl Address {
     }
 }
 
-/// One of `candidates` that has the same pointer as a later lane. Only the neighbours in a tile of
-/// 16 columns are asked, since those mostly share one.
-#[inline(always)]
-pub(super) fn twin_lane(pointers: &[u64], candidates: u64, lane: usize) -> Option<usize> {
-    let at = |distance: usize| {
-        let is_candidate = candidates << distance >> lane & 1 == 1;
-        (is_candidate && pointers[lane - distance] == pointers[lane]).then(|| lane - distance)
-    };
-    at(1).or_else(|| at(16))
-}
-
 impl Hash for Address {
     /// In one round, since each access looks its line up.
     fn hash<H: Hasher>(&self, state: &mut H) {

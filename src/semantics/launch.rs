@@ -1,5 +1,7 @@
 //! Which work-items run, how they are numbered, and where the dispatch keeps what they may read.
 
+use std::ops::Range;
+
 use crate::support::bits::mask;
 
 /// The HSA dispatch packet.
@@ -8,6 +10,8 @@ pub(crate) const DISPATCH_ADDRESS: u64 = 0x1_2340_0000;
 pub(crate) const QUEUE_ADDRESS: u64 = 0x1_2341_0000;
 /// The start of the kernel argument segment.
 pub(crate) const KERNARG_ADDRESS: u64 = 0x1_2342_0000;
+/// Those three, which no code writes.
+pub(crate) const RUNTIME_ADDRESSES: Range<u64> = DISPATCH_ADDRESS..KERNARG_ADDRESS + (1 << 20);
 pub(crate) const DISPATCH_ID: u64 = 0x5_0000_0007;
 /// Code, and the data of a listing that the IR does not name, lie in the 4 GiB from here.
 pub(crate) const IMAGE_ADDRESS: u64 = 0x2_0000_0000;

@@ -14,13 +14,13 @@ use crate::support::bits::mask;
 /// The most that one launch may touch.
 pub(crate) const MAX_BYTES: usize = 64 << 20;
 
-const LINE_BYTES: usize = 64;
+pub(super) const LINE_BYTES: usize = 64;
 /// Most launches need no more.
 const USUAL_LINES: usize = 28;
 
 /// The start of an address's line, and its place in that line.
 #[inline(always)]
-fn split(address: Address) -> (Address, usize) {
+pub(super) fn split(address: Address) -> (Address, usize) {
     let within = address.offset % LINE_BYTES as u64;
     (address.at(address.offset - within), within as usize)
 }
@@ -103,6 +103,28 @@ impl Memory {
             journal.note(address, bytes);
         }
         self.set(address, bytes, u64::MAX);
+    }
+
+    /// The same for a number of up to eight bytes. Gives the one that was there.
+    #[inline(always)]
+    pub fn exchange(&mut self, address: Address, size: usize, value: u64) -> u64 {
+        let (start, within) = split(address);
+        if let (Some(line), None) = (self.lines.get_mut(&start), &self.journal)
+            && let Some(bytes) = line.bytes[within..].first_chunk_mut()
+        {
+            let (old, own) = (u64::from_le_bytes(*bytes), u64::MAX >> (64 - 8 * size));
+            *bytes = (old & !own | value & own).to_le_bytes();
+            line.written |= u64::MAX >> (LINE_BYTES - size) << within;
+            return old & own;
+        }
+        let old = self.number(address, size) as u64;
+        self.write(address, &value.to_le_bytes()[..size]);
+        old
+    }
+
+    /// Of the 64 aligned bytes that start there, a bit for each that was written.
+    pub fn written_in(&self, start: Address) -> u64 {
+        self.lines.get(&start).map_or(0, |line| line.written)
     }
 
     /// Sets what the launch finds there. It does not count as written.

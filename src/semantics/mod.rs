@@ -5,10 +5,13 @@ pub(crate) mod buffer;
 pub(crate) mod dispatch;
 pub(crate) mod dpp;
 pub(crate) mod emulator;
+mod happens_before;
+pub(crate) mod history;
 pub(crate) mod interpreter;
 pub(crate) mod journal;
 pub(crate) mod launch;
 pub(crate) mod memory;
+mod twins;
 
 /// Why code cannot be executed.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

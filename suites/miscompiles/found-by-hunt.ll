@@ -530,6 +530,46 @@ define bfloat @conversion_skips_flushing(float %a) {
   ret bfloat %r
 }
 
+define double @load_is_merged_across_acquire(ptr addrspace(1) %data, ptr addrspace(1) %flag) {
+  %early = load double, ptr addrspace(1) %data
+  %ready = load atomic i32, ptr addrspace(1) %flag syncscope("agent") acquire, align 4
+  %next = getelementptr double, ptr addrspace(1) %data, i32 1
+  %late = load double, ptr addrspace(1) %next
+  %r = fadd double %early, %late
+  ret double %r
+}
+
+define void @merged_flat_store_meets_lds_erratum(ptr %p, i32 %a, i32 %b) {
+  %second = getelementptr i8, ptr %p, i32 8
+  store i32 %a, ptr %second, align 4
+  %first = getelementptr i8, ptr %p, i32 4
+  store i32 %b, ptr %first, align 4
+  ret void
+}
+
+define <3 x float> @bundle_hides_lds_branch_hazard(ptr addrspace(5) %p, ptr addrspace(3) %lds, i1 %again) {
+entry:
+  %unused = load volatile i32, ptr addrspace(3) %lds
+  br label %loop
+loop:
+  br i1 %again, label %loop, label %exit
+exit:
+  %r = load <3 x float>, ptr addrspace(5) %p, align 16
+  ret <3 x float> %r
+}
+
+define <3 x i16> @true_lane_of_compare_is_lost(<3 x i16> %a, <3 x i16> %b) {
+  %c = icmp sge <3 x i16> %b, <i16 -15, i16 15, i16 -32768>
+  %mask = sext <3 x i1> %c to <3 x i16>
+  %r = or <3 x i16> %a, %mask
+  ret <3 x i16> %r
+}
+
+define amdgpu_kernel void @float_atomics_are_multiplied(ptr addrspace(1) %sum, float %a) {
+  %old = atomicrmw fadd ptr addrspace(1) %sum, float %a syncscope("workgroup") monotonic
+  ret void
+}
+
 declare float @llvm.amdgcn.fmed3.f32(float, float, float)
 declare float @llvm.amdgcn.fmul.legacy(float, float)
 declare i32 @llvm.amdgcn.update.dpp.i32(i32, i32, i32, i32, i32, i1)

@@ -1641,3 +1641,189 @@ deviations:
       - llvm: 16+
         cases: narrow_atomic_spreads_poison
         where: gfx1030 and sdag and not f32_flushed and not unoptimised
+
+  - id: scalar-load-after-acquire
+    certainty: assumed
+    reason: >-
+      Wrong code. A load after an acquire goes through the scalar cache, which the acquire does not
+      invalidate.
+    report: https://github.com/llvm/llvm-project/pull/219991
+    signs:
+      causes: stale-scalar-load
+      ir: 'acquire|acq_rel|seq_cst'
+    seen:
+      - llvm: 15+
+        cases: scalar_load_after_acquire
+        where: gfx90a and sdag and not f32_flushed and not unoptimised
+
+  - id: store-overtakes-scalar-load
+    certainty: assumed
+    reason: >-
+      Wrong code. A vector store starts while a scalar load of a word that may be the same is still
+      outstanding.
+    report: https://github.com/llvm/llvm-project/issues/203610
+    signs:
+      causes: overtaken-access
+      code: 's_load_(?s:.*)_(store|atomic)_'
+    seen:
+      - llvm: 15+
+        cases: store_overtakes_scalar_load
+        where: gfx900 and sdag and not f32_flushed and not unoptimised
+
+  - id: lds-dma-overtakes-read
+    certainty: assumed
+    reason: >-
+      Wrong code. A load into LDS starts while an earlier read of the same bytes is outstanding,
+      despite a fence between them.
+    report: https://github.com/llvm/llvm-project/pull/220288
+    signs:
+      causes: overtaken-access
+      ir: 'load\.(to\.)?lds'
+    seen:
+      - llvm: 15+
+        cases: lds_dma_overtakes_read
+        where: gfx90a and sdag and not f32_flushed and not unoptimised
+
+  - id: idempotent-update-becomes-load
+    certainty: assumed
+    reason: >-
+      Wrong code. An atomic update that changes nothing becomes a load, so the release fence before
+      it has no write to pair with.
+    report: https://github.com/llvm/llvm-project/pull/218377
+    signs:
+      causes: lost-atomicity
+      ir: [fence, 'atomicrmw .*i\d+ (0|-?\d+)\b']
+    seen:
+      - llvm: 17+
+        cases: idempotent_update_becomes_load
+        where: gfx900 and sdag and not f32_flushed and not unoptimised
+
+  - id: volatile-atomics-are-merged
+    certainty: certain
+    reason: >-
+      Wrong code. The volatile atomics of a wave become one, which changes the number of volatile
+      operations.
+    report: https://github.com/llvm/llvm-project/pull/223927
+    signs:
+      causes: volatile-count-changed
+      ir: atomicrmw volatile
+      listing: v_mbcnt_lo
+    seen:
+      - llvm: 17+
+        cases: volatile_atomics_are_merged
+        where: gfx900 and sdag and not f32_flushed and not unoptimised
+
+  - id: fat-pointer-atomic-lacks-scope
+    certainty: certain
+    reason: >-
+      Wrong code. An atomic through a buffer fat pointer gets no bits for its scope, so a load may
+      hit a stale cache line.
+    report: https://github.com/llvm/llvm-project/pull/213585
+    signs:
+      causes: missing-cache-bits
+      ir: '(atomic|cmpxchg).*addrspace\(7\)'
+    seen:
+      - llvm: 20+
+        cases: fat_pointer_atomic_lacks_scope
+        where: gfx900 and sdag and not f32_flushed and not unoptimised
+
+  - id: cu-mode-barrier-leaves-store
+    certainty: certain
+    reason: >-
+      Wrong code. In CU mode, a workgroup's release does not wait for a store. So another wave's
+      release to the agent after the barrier does not cover it.
+    report: https://github.com/llvm/llvm-project/pull/161638
+    signs:
+      causes: missing-wait-at-barrier
+      listing: '_store_(?s:.*)s_barrier'
+      ir: 'syncscope\("workgroup'
+      generations: [10, 11, 12]
+    seen:
+      - llvm: 16-21
+        cases: cu_mode_barrier_leaves_store
+        where: gfx1030 and sdag and not f32_flushed and not unoptimised
+
+  - id: inner-cache-is-invalidated-first
+    certainty: certain
+    reason: >-
+      Wrong code. On gfx10 and gfx11, an acquire invalidates GL0 before GL1, so GL0 may be refilled
+      with stale data between the two.
+    report: https://github.com/llvm/llvm-project/pull/81450
+    signs:
+      causes: missing-invalidation
+      listing: 'buffer_gl0_inv\s+buffer_gl1_inv'
+    seen:
+      - llvm: 14-18
+        cases: inner_cache_is_invalidated_first
+        where: gfx1030 and sdag and not f32_flushed and not unoptimised
+
+  - id: load-is-merged-across-acquire
+    certainty: certain
+    reason: >-
+      Wrong code. A load after an acquire is merged with its neighbour before the acquire, so it
+      may miss what the releasing thread wrote.
+    report: https://github.com/llvm/llvm-project/pull/208631
+    signs:
+      causes: reordered-access
+      ir: 'load (?s:.*)(acquire|acq_rel|seq_cst)(?s:.*)load '
+      listing: '_load_(dwordx|b(64|96|128))|ds_(read|load)'
+    seen:
+      - llvm: 14+
+        cases: load_is_merged_across_acquire
+        where: gfx900 and sdag and not f32_flushed and not unoptimised
+
+  - id: merged-flat-store-meets-lds-erratum
+    certainty: certain
+    reason: >-
+      Wrong code. On gfx10.1, two flat stores become one misaligned store of two words, which the
+      chip gets wrong in WGP mode if it reaches LDS.
+    signs:
+      causes: misaligned-access
+      code: flat_store_dwordx
+      generations: [10]
+    seen:
+      - llvm: 13+
+        cases: merged_flat_store_meets_lds_erratum
+        where: gfx1010 and gisel and not f32_flushed and not unoptimised
+
+  - id: bundle-hides-lds-branch-hazard
+    certainty: certain
+    reason: >-
+      Wrong code. On gfx10.1, llc waits for vscnt where a branch lies between LDS and vector memory,
+      but not if the vector memory accesses form a clause.
+    signs:
+      causes: missing-wait-for-hazard
+      listing: 'ds_(?s:.*)s_cbranch(?s:.*)s_clause'
+      generations: [10]
+    seen:
+      - llvm: 14+
+        cases: bundle_hides_lds_branch_hazard
+        where: gfx1010 and sdag and not f32_flushed and not unoptimised
+
+  - id: true-lane-of-compare-is-lost
+    certainty: certain
+    reason: >-
+      Wrong code. GlobalISel loses the mask of the third element of a compare of three shorts if
+      that element is always true.
+    signs:
+      causes: wrong-value-from-*
+      ir: ['icmp \w+ <3 x i16>', 'sext <3 x i1>']
+    seen:
+      - llvm: 18+
+        cases: true_lane_of_compare_is_lost
+        where: gfx900 and gisel and not f32_flushed and not unoptimised
+
+  # LLVM does this on purpose, but the IR has no flag that allows it.
+  - id: float-atomics-are-multiplied
+    certainty: certain
+    reason: >-
+      Wrong code. The float atomics of a wave become one that adds the operand times the number of
+      lanes. No order of the additions rounds like that.
+    signs:
+      causes: wrong-value-from-*
+      ir: 'atomicrmw f(add|sub)'
+      listing: 's_bcnt1_i32(?s:.*)v_cvt_f(32|64)_u'
+    seen:
+      - llvm: 18+
+        cases: float_atomics_are_multiplied
+        where: gfx900 and sdag and not f32_flushed and not unoptimised

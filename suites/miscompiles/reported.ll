@@ -151,6 +151,88 @@ define i32 @sgpr_write_is_not_awaited(i32 %a, i32 %b, i32 %c) {
   ret i32 %y
 }
 
+define amdgpu_kernel void @scalar_load_after_acquire(ptr addrspace(1) noalias %out) {
+  %early = load i32, ptr addrspace(1) @message
+  %flag = atomicrmw xchg ptr addrspace(1) @flag, i32 0 syncscope("agent") monotonic
+  fence syncscope("agent") acquire
+  %ready = icmp ne i32 %flag, 0
+  br i1 %ready, label %read, label %done
+read:
+  %next = getelementptr i32, ptr addrspace(1) @message, i64 1
+  %late = load i32, ptr addrspace(1) %next
+  %sum = add i32 %early, %late
+  store i32 %sum, ptr addrspace(1) %out
+  br label %done
+done:
+  ret void
+}
+
+define amdgpu_kernel void @store_overtakes_scalar_load(ptr addrspace(1) %table, ptr addrspace(1) noalias %out, i64 %i, i64 %j) {
+  %from = getelementptr i32, ptr addrspace(1) %table, i64 %i
+  %to = getelementptr i32, ptr addrspace(1) %table, i64 %j
+  %old = load i32, ptr addrspace(1) %from
+  store i32 0, ptr addrspace(1) %to
+  call void @llvm.amdgcn.sched.barrier(i32 0)
+  store i32 %old, ptr addrspace(1) %out
+  ret void
+}
+
+define i32 @idempotent_update_becomes_load(ptr addrspace(1) %data, ptr addrspace(1) %flag) {
+  store i32 1, ptr addrspace(1) %data
+  fence syncscope("agent") release
+  %r = atomicrmw or ptr addrspace(1) %flag, i32 0 syncscope("agent") monotonic
+  ret i32 %r
+}
+
+define amdgpu_kernel void @cu_mode_barrier_leaves_store(ptr addrspace(1) %data, ptr addrspace(1) %flag) "target-features"="+cumode" {
+  %id = call i32 @llvm.amdgcn.workitem.id.x()
+  %at = getelementptr i32, ptr addrspace(1) %data, i32 %id
+  store i32 %id, ptr addrspace(1) %at
+  fence syncscope("workgroup") release
+  call void @llvm.amdgcn.s.barrier()
+  fence syncscope("workgroup") acquire
+  store atomic i32 1, ptr addrspace(1) %flag syncscope("agent") release, align 4
+  ret void
+}
+
+define amdgpu_kernel void @lds_dma_overtakes_read(ptr addrspace(1) %in, ptr addrspace(1) noalias %out) "amdgpu-flat-work-group-size"="64,64" {
+  %id = call i32 @llvm.amdgcn.workitem.id.x()
+  %mine = getelementptr i32, ptr addrspace(3) @slots, i32 %id
+  %from = getelementptr i32, ptr addrspace(1) %in, i32 %id
+  %to = getelementptr i32, ptr addrspace(1) %out, i32 %id
+  call void @llvm.amdgcn.global.load.lds(ptr addrspace(1) %from, ptr addrspace(3) @slots, i32 4, i32 0, i32 0)
+  %old = load i32, ptr addrspace(3) %mine
+  fence syncscope("wavefront") acq_rel
+  call void @llvm.amdgcn.global.load.lds(ptr addrspace(1) %to, ptr addrspace(3) @slots, i32 4, i32 0, i32 0)
+  %new = load i32, ptr addrspace(3) %mine
+  %difference = sub i32 %old, %new
+  store i32 %difference, ptr addrspace(1) %to
+  ret void
+}
+
+define amdgpu_kernel void @volatile_atomics_are_merged(ptr addrspace(1) %counter) {
+  %old = atomicrmw volatile add ptr addrspace(1) %counter, i32 1 syncscope("agent") monotonic
+  ret void
+}
+
+define i32 @fat_pointer_atomic_lacks_scope(ptr addrspace(7) inreg %p) {
+  %v = load atomic i32, ptr addrspace(7) %p syncscope("agent") monotonic, align 4
+  ret i32 %v
+}
+
+define i32 @inner_cache_is_invalidated_first(ptr addrspace(1) %p) {
+  %v = load atomic i32, ptr addrspace(1) %p syncscope("agent") acquire, align 4
+  ret i32 %v
+}
+
+@flag = addrspace(1) global i32 0
+@message = addrspace(1) global [2 x i32] zeroinitializer
+@slots = internal addrspace(3) global [64 x i32] poison, align 4
+
+declare void @llvm.amdgcn.global.load.lds(ptr addrspace(1), ptr addrspace(3), i32, i32, i32)
+declare void @llvm.amdgcn.s.barrier()
+declare i32 @llvm.amdgcn.workitem.id.x()
+declare void @llvm.amdgcn.sched.barrier(i32)
 declare void @llvm.amdgcn.raw.buffer.load.lds(<4 x i32>, ptr addrspace(3), i32, i32, i32, i32, i32)
 declare void @llvm.amdgcn.raw.buffer.store.v4f32(<4 x float>, <4 x i32>, i32, i32, i32)
 declare i32 @llvm.amdgcn.update.dpp.i32(i32, i32, i32, i32, i32, i1)

@@ -100,3 +100,18 @@ fn a_quick_look_says_that_it_left_the_full_workgroups_out() {
     assert_eq!(kinds(&ir, "--samples 8"), ["no-full-workgroup"]);
     assert_eq!(kinds(&ir, ""), [""; 0]);
 }
+
+#[test]
+fn a_gap_in_source_has_the_line_of_that_source() {
+    let source = "#include \"store.h\"
+        kernel void k(global int *o, ulong a) {
+          ulong m = a * 6364136223846793005, x = m ^ m >> 29;
+          if (x * x + a == 1234567890123)
+            put(o + 1);
+          o[0] = 1;
+        }";
+    let project = Project::new();
+    project.write("store.h", "static void put(global int *to) { *to = 3; }").write("k.cl", source);
+    let outcome = project.results(&format!("verify k.cl {CELL}"));
+    assert_eq!(outcome.results[0]["gaps"][0]["line"], 5, "{}", outcome.text);
+}

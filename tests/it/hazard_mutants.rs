@@ -7,6 +7,9 @@ use regex::Regex;
 
 use crate::line_mutants::{LineMutant, LineMutation};
 
+const GUARDS: [&str; 5] =
+    ["s_nop", "v_nop", "s_waitcnt_depctr", "s_wait_alu", "s_mov_b64 vcc, vcc"];
+
 /// On gfx942, llc waits before a lane mask is read and after a packed instruction.
 /// `docs/machine-rules.md` says why the hardware needs neither.
 fn is_superfluous(LineMutant { chip, neighbours: [before, after], .. }: &LineMutant) -> bool {
@@ -17,10 +20,10 @@ fn is_superfluous(LineMutant { chip, neighbours: [before, after], .. }: &LineMut
 #[test]
 #[ignore = "needs the corpus"]
 fn nearly_all_deleted_guards_that_are_needed_are_caught() {
-    let guards = r"^(s_nop|v_nop|s_waitcnt_depctr|s_wait_alu|s_mov_b64 vcc, vcc)\b";
     let mutation = LineMutation {
         chips: &["gfx6", "gfx900", "gfx90a", "gfx942", "gfx1030", "gfx1100", "gfx1201"],
-        lines: Regex::new(guards).unwrap(),
+        functions: Regex::new("").unwrap(),
+        is_chosen: |lines, index| GUARDS.iter().any(|guard| lines[index].starts_with(guard)),
         mutated: |_, _| String::new(),
     };
     let mut mutants = mutation.judge_sample();

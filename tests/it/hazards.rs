@@ -1,6 +1,7 @@
 //! Each hazard fails as a short listing, and passes once the listing has what the hazard needs.
 
-use crate::machine_rules::Compiled;
+use crate::machine_rules::{Compiled, kernel};
+use crate::numeric::function;
 use crate::support::Outcome;
 
 const DPP: &str = "v_mov_b32_dpp v3, v2 row_shr:1 row_mask:0xf bank_mask:0xf";
@@ -291,4 +292,44 @@ fn a_store_with_an_sgpr_offset_was_measured_only_on_gfx950() {
         assert_eq!(outcome.column("certainty"), [certainty]);
     }
     Snippets::new("gfx90a").pass(&code.replace('?', ""));
+}
+
+#[test]
+fn a_clause_of_gfx11_holds_one_type_of_instruction() {
+    let ir =
+        function("i32 @f(ptr addrspace(1) %p)", "%r = load i32, ptr addrspace(1) %p / ret i32 %r");
+    let with_move = "s_clause 0x1\n${0}v_mov_b32 v2, 0\n";
+    Compiled::new(&ir, "gfx1100").fails(r"global_load.*\n", with_move, "illegal-clause");
+    Compiled::new(&ir, "gfx1030").passes(r"global_load.*\n", with_move);
+}
+
+#[test]
+fn a_wave_pauses_before_it_frees_its_vgprs() {
+    let code = Compiled::new(&kernel("", "store i32 %i, ptr addrspace(1) %own"), "gfx1100");
+    let message = "s_sendmsg sendmsg(MSG_DEALLOC_VGPRS)\ns_endpgm";
+    code.passes("s_endpgm", &format!("s_nop 0\n{message}"));
+    code.fails("s_endpgm", message, "missing-wait-states");
+}
+
+#[test]
+fn a_store_must_not_spoil_a_load_that_is_issued_again_with_it() {
+    let ir = function(
+        "i32 @f(ptr addrspace(1) %p, ptr addrspace(1) %q, i32 %v)",
+        "%r = load i32, ptr addrspace(1) %p / store i32 %v, ptr addrspace(1) %q / ret i32 %r",
+    );
+    let clause = "global_load_dword v5, v[0:1], off\nglobal_store_dword v[2:3], v4, off\n\
+                  s_waitcnt vmcnt(0)\nv_mov_b32 v0, v5\ns_setpc";
+    let code = Compiled::new(&ir, "gfx900");
+    code.fails("(?s)global_load.*?s_setpc", clause, "unsafe-replay");
+    code.passes("(?s)global_load.*?s_setpc", &clause.replace("\nglobal", "\ns_nop 0\nglobal"));
+}
+
+#[test]
+fn a_register_that_m0_picks_has_the_hazards_of_that_register() {
+    let code = Compiled::new(&function("i32 @f(i32 %a)", "ret i32 %a"), "gfx803");
+    let writing = |index| {
+        format!("s_mov_b32 m0, {index}\nv_movreld_b32 v1, v0\nv_mov_b32_dpp v4, v3 row_shr:1\n$0")
+    };
+    code.passes("s_setpc", &writing(1));
+    code.fails("s_setpc", &writing(2), "missing-wait-states");
 }

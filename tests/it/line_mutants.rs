@@ -17,8 +17,10 @@ const MUTANTS_OF_A_FILE: usize = 5;
 pub struct LineMutation {
     /// They take turns, one file each.
     pub chips: &'static [&'static str],
-    /// Those that may change, without their indentation.
-    pub lines: Regex,
+    /// It is found in the IR of those that may change.
+    pub functions: Regex,
+    /// Whether a line may change. The lines are without their indentation.
+    pub is_chosen: fn(&[&str], usize) -> bool,
     pub mutated: fn(&str, &mut Rng) -> String,
 }
 
@@ -72,7 +74,10 @@ impl LineMutation {
         count: usize,
         rng: &mut Rng,
     ) -> Vec<LineMutant> {
-        let project = Project::new();
+        let (project, ir) = (Project::new(), std::fs::read_to_string(file).unwrap());
+        if !self.functions.is_match(&ir) {
+            return Vec::new();
+        }
         project.fake_llc("llc-22 \"$@\" | tee t.s");
         let cell = format!("--target {chip} --denormal ieee --isel sdag --samples 64 --no-cache");
         let original = project.results(&format!("verify {file} --llc ./llc {cell}"));
@@ -84,10 +89,14 @@ impl LineMutation {
         let mut places = Vec::new();
         for result in original.results.iter().filter(|result| result["status"] == "pass") {
             let name = result["function"].as_str().unwrap();
+            let own = ir.lines().skip(result["line"].as_u64().unwrap() as usize);
+            if !own.take_while(|line| *line != "}").any(|line| self.functions.is_match(line)) {
+                continue;
+            }
             let start = lines.iter().position(|line| line.strip_suffix(':') == Some(name));
             let body = start.unwrap_or(lines.len())..lines.len();
             let body = body.take_while(|&index| !lines[index].starts_with(".Lfunc_end"));
-            places.extend(body.filter(|&it| self.lines.is_match(lines[it])).map(|it| (name, it)));
+            places.extend(body.filter(|&it| (self.is_chosen)(&lines, it)).map(|it| (name, it)));
         }
         // The metadata is YAML, which needs its indentation.
         let whole: Vec<_> = listing.lines().collect();

@@ -5,9 +5,9 @@ use regex::Regex;
 use crate::numeric::function;
 use crate::support::{Outcome, Project, shared, tool_output};
 
-const CHIPS: [&str; 6] = ["tahiti", "gfx900", "gfx942", "gfx1030", "gfx1100", "gfx1201"];
+pub const CHIPS: [&str; 6] = ["tahiti", "gfx900", "gfx942", "gfx1030", "gfx1100", "gfx1201"];
 /// Any run of waits.
-const WAITS: &str = r"(?:s_wait\w*cnt.*\n)+";
+pub const WAITS: &str = r"(?:s_wait\w*cnt.*\n)+";
 
 /// What llc 22 makes of a module whose function `f` is judged.
 pub struct Compiled {
@@ -64,13 +64,13 @@ impl Compiled {
 
     /// Without the waits that stand just before the first match.
     #[track_caller]
-    fn needs_waits_before(&self, instruction: &str, cause: &str) -> Outcome {
+    pub fn needs_waits_before(&self, instruction: &str, cause: &str) -> Outcome {
         self.fails(&format!("{WAITS}((?:s_wait_alu.*\n)?(?:{instruction}))"), "$1", cause)
     }
 }
 
 /// `%i` is the work-item's number, and `%own` its word of `%out`.
-fn kernel(parameters: &str, body: &str) -> String {
+pub fn kernel(parameters: &str, body: &str) -> String {
     let signature = format!("amdgpu_kernel void @f(ptr addrspace(1) %out{parameters})");
     let start = "%i = call i32 @llvm.amdgcn.workitem.id.x() / \
                  %own = getelementptr i32, ptr addrspace(1) %out, i32 %i";
@@ -90,7 +90,7 @@ fn sum() -> String {
 }
 
 /// Neighbours swap words through LDS.
-fn exchange() -> String {
+pub fn exchange() -> String {
     let body = r#"%to = getelementptr i32, ptr addrspace(3) @tile, i32 %i
         store i32 %i, ptr addrspace(3) %to
         fence syncscope("workgroup") release
@@ -190,49 +190,6 @@ fn a_callee_waits_on_entry_and_before_it_returns() {
     for chip in CHIPS {
         Compiled::new(&sum(), chip).fails(WAITS, "", "missing-wait-on-entry");
         Compiled::new(&load, chip).needs_waits_before("s_setpc", "missing-wait-on-return");
-    }
-}
-
-#[test]
-fn lds_traffic_is_complete_at_a_barrier() {
-    for chip in CHIPS {
-        Compiled::new(&exchange(), chip).needs_waits_before("s_barrier", "missing-wait-at-barrier");
-    }
-}
-
-#[test]
-fn a_release_waits_for_what_it_publishes() {
-    let publishing = |release: &str| {
-        let flag = "%flag = getelementptr i32, ptr addrspace(1) %flags, i32 %i";
-        let body = format!("{flag} / store i32 %i, ptr addrspace(1) %own / {release}");
-        kernel(", ptr addrspace(1) %flags", &body)
-    };
-    let store = "store atomic i32 1, ptr addrspace(1) %flag";
-    for chip in CHIPS {
-        for release in [
-            format!("{store} release, align 4"),
-            format!("fence syncscope(\"agent\") release / {store} monotonic, align 4"),
-            "atomicrmw add ptr addrspace(1) %flag, i32 1 release".to_owned(),
-        ] {
-            let code = Compiled::new(&publishing(&release), chip);
-            let last = r"\w+_(?:store|atomic)_.*\ns_(?:nop|sendmsg|endpgm)";
-            let cause = if chip == "gfx942" { "for-write-back" } else { "at-release" };
-            let cause = if chip == "gfx1201" && !release.contains("agent") {
-                "for-write-back"
-            } else {
-                cause
-            };
-            code.needs_waits_before(last, &format!("missing-wait-{cause}"));
-        }
-        Compiled::new(&publishing(&format!("{store} monotonic, align 4")), chip);
-    }
-}
-
-#[test]
-fn an_acquire_is_complete_before_its_invalidation() {
-    let ir = kernel("", "atomicrmw add ptr addrspace(1) %own, i32 1 acquire");
-    for chip in CHIPS {
-        Compiled::new(&ir, chip).needs_waits_before(r"\w+_(?:wb)?inv", "missing-wait-at-acquire");
     }
 }
 

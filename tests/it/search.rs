@@ -27,9 +27,12 @@ fn tells_apart(ir: &str, [right, wrong]: [&str; 2]) -> (Project, Outcome) {
     let (project, verify) = (Project::new(), format!("verify f.ll --asm f.s {CELL} --strict"));
     project.compiled(ir, "gfx1030").run(&verify).exits(0);
     project.compiled(&ir.replace(right, wrong), "gfx1030").write("f.ll", ir);
-    let outcomes = (0..SEEDS).map(|seed| project.results(&format!("{verify} --seed {seed}")));
-    let last = outcomes.inspect(|it| assert_eq!(it.statuses(), ["fail"], "{}", it.text)).last();
-    (project, last.unwrap())
+    let with_seed = |seed| project.results(&format!("{verify} --seed {seed}"));
+    let mut outcomes: Vec<_> = (0..SEEDS).map(with_seed).collect();
+    for outcome in &outcomes {
+        assert_eq!(outcome.statuses(), ["fail"], "{}", outcome.text);
+    }
+    (project, outcomes.pop().unwrap())
 }
 
 pub const STORE: &str =

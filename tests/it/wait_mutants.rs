@@ -8,6 +8,10 @@ use regex::Regex;
 
 use crate::line_mutants::LineMutation;
 
+pub fn is_wait(line: &str) -> bool {
+    line.split_once(' ').is_some_and(|(it, _)| it.starts_with("s_wait") && it.ends_with("cnt"))
+}
+
 /// Nothing, or the wait with one of its counts raised by one.
 fn mutated(wait: &str, rng: &mut Rng) -> String {
     let counts: Vec<_> = Regex::new(r"0x[0-9a-f]+|\b\d+").unwrap().find_iter(wait).collect();
@@ -27,7 +31,8 @@ fn mutated(wait: &str, rng: &mut Rng) -> String {
 fn nearly_all_weakened_waits_are_caught() {
     let mutation = LineMutation {
         chips: &["gfx6", "gfx900", "gfx942", "gfx1030", "gfx1100", "gfx1201"],
-        lines: Regex::new(r"^s_wait(cnt|\w+cnt) ").unwrap(),
+        functions: Regex::new("").unwrap(),
+        is_chosen: |lines, index| is_wait(lines[index]),
         mutated,
     };
     let mutants = mutation.judge_sample();

@@ -8,11 +8,12 @@
 //! |--------------|--------------------------------------------------------------|
 //! | `builder`    | One function as it grows, and where its operands come from   |
 //! | `operations` | Single operations, with their flags and their near misses    |
-//! | `integers`, `floats`, `structure`, `lanes` | The idioms                     |
+//! | `integers`, `floats`, `structure`, `lanes`, `concurrency` | The idioms      |
 //! | `idioms`     | The list of all idioms, and how often each is chosen         |
 //! | `mutate`     | Small changes to any function                                |
 
 mod builder;
+mod concurrency;
 mod constants;
 mod floats;
 mod idioms;

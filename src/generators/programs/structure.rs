@@ -3,11 +3,9 @@
 use super::builder::{Builder, I1, I32, I64, Idiom, idiom};
 use super::constants::{bits_of, integer};
 use crate::isa::Feature;
-use crate::languages::ir::AtomicOrdering::{Acquire, Monotonic, Release, SeqCst};
 use crate::languages::ir::BinaryOp::*;
 use crate::languages::ir::{
-    Atomic, AtomicOp, Block, CastOp, Flags, Instruction, IntPredicate, MemoryAccess, Operand,
-    Operation, ScopeLevel, Type, Value,
+    Block, CastOp, Flags, Instruction, IntPredicate, MemoryAccess, Operand, Operation, Type, Value,
 };
 
 pub(super) const IDIOMS: &[Idiom] = &[
@@ -20,12 +18,10 @@ pub(super) const IDIOMS: &[Idiom] = &[
     idiom(7, load),
     idiom(5, store_and_load),
     idiom(2, array),
-    idiom(4, atomic),
-    idiom(2, exchange),
     idiom(1, call),
 ];
 
-fn total_bits(ty: &Type) -> u32 {
+pub(super) fn total_bits(ty: &Type) -> u32 {
     bits_of(ty) * if let Type::Vector(count, _) = ty { *count as u32 } else { 1 }
 }
 
@@ -33,7 +29,7 @@ fn operand(b: &mut Builder, ty: &Type) -> Operand {
     if ty.is_float() { b.modified(ty) } else { b.value(ty) }
 }
 
-fn combined(b: &mut Builder, x: Operand, y: Operand) -> Operand {
+pub(super) fn combined(b: &mut Builder, x: Operand, y: Operand) -> Operand {
     let op =
         b.pick(if x.ty.is_float() { &[FAdd, FSub, FMul] } else { &[Add, Sub, Xor, Mul, And, Or] });
     b.binary(op, x, y)
@@ -143,7 +139,7 @@ impl Builder<'_> {
         self.emit(Operation::Phi(ty.clone(), incoming), Flags::empty())
     }
 
-    fn offset(&mut self, base: Operand, ty: &Type, index: Operand) -> Operand {
+    pub fn offset(&mut self, base: Operand, ty: &Type, index: Operand) -> Operand {
         let flags = if self.chance(50) { Flags::INBOUNDS } else { Flags::empty() };
         self.emit(Operation::GetElementPtr { ty: ty.clone(), base, indices: vec![index] }, flags)
     }
@@ -162,7 +158,7 @@ impl Builder<'_> {
     }
 
     /// Memory of this lane's own, aligned to 16 bytes.
-    fn buffer(&mut self, spaces: &[u32]) -> Option<Operand> {
+    pub fn buffer(&mut self, spaces: &[u32]) -> Option<Operand> {
         let is_possible = |&space: &u32| match space {
             0 => self.dialect.chip.has(Feature::FlatAddressSpace),
             3 | 5 => !self.is_kernel,
@@ -303,68 +299,6 @@ fn array(b: &mut Builder, ty: &Type) -> Option<Operand> {
     let index = b.index_below(count);
     let place = b.offset(base, ty, index);
     Some(b.emit(Operation::Load(ty.clone(), MemoryAccess::plain(place, None)), Flags::empty()))
-}
-
-fn atomic(b: &mut Builder, ty: &Type) -> Option<Operand> {
-    use AtomicOp as Op;
-    let ops: &[_] = match ty {
-        Type::Int(8 | 16 | 32 | 64) => &[
-            Op::Xchg,
-            Op::Add,
-            Op::Sub,
-            Op::And,
-            Op::Nand,
-            Op::Or,
-            Op::Xor,
-            Op::Max,
-            Op::Min,
-            Op::Umax,
-            Op::Umin,
-            Op::UincWrap,
-            Op::UdecWrap,
-        ],
-        Type::Float | Type::Double => &[Op::Fadd, Op::Fsub, Op::Fmax, Op::Fmin],
-        _ => return None,
-    };
-    let op = Some(b.pick(ops)).filter(|_| b.dialect.llvm_major >= 16)?;
-    let (pointer, value) = (b.buffer(&[1, 1, 3, 3, 0])?, b.value(ty));
-    let level = b.pick(&[ScopeLevel::System, ScopeLevel::Agent, ScopeLevel::Workgroup]);
-    let atomic = Atomic::new(level, b.pick(&[Monotonic, Monotonic, SeqCst, Acquire, Release]));
-    let access =
-        |atomic| MemoryAccess { atomic: Some(atomic), ..MemoryAccess::plain(pointer, None) };
-    if ty.is_integer() && b.chance(15) {
-        let atomic = Atomic { failure_ordering: Some(Monotonic), ..atomic };
-        let (expected, access) = (b.value(ty), access(atomic));
-        let both = b.emit(
-            Operation::CmpXchg { expected, new: value, is_weak: false, access },
-            Flags::empty(),
-        );
-        return Some(b.member(both, 0));
-    }
-    let old = b.emit(Operation::AtomicRmw(op, value.clone(), access(atomic)), Flags::empty());
-    Some(if b.chance(70) { old } else { value })
-}
-
-/// Each work-item hands a value to its neighbour, through local memory and a barrier.
-fn exchange(b: &mut Builder, ty: &Type) -> Option<Operand> {
-    let fits = bits_of(ty).is_multiple_of(8) && total_bits(ty) <= 128;
-    let value = (b.is_kernel && b.blocks.len() == 1 && fits).then(|| b.variable(ty))?;
-    let shared = Operand { ty: Type::Pointer(3), value: Value::Global("shared".to_owned()) };
-    let own = b.own_element(shared.clone(), ty);
-    b.perform(Operation::Store(value, MemoryAccess::plain(own, None)));
-    let barrier = |b: &mut Builder| {
-        b.perform(Operation::Fence(Atomic::new(ScopeLevel::Workgroup, Release)));
-        b.perform(Operation::call(Type::Void, "llvm.amdgcn.s.barrier", Vec::new()));
-        b.perform(Operation::Fence(Atomic::new(ScopeLevel::Workgroup, Acquire)));
-    };
-    barrier(b);
-    let (id, distance) = (b.call(I32, "amdgcn.workitem.id.x", Vec::new()), b.pick(&[1, 2, 64]));
-    let index = b.exactly(And, id, !distance);
-    let place = b.offset(shared, ty, index);
-    let result =
-        b.emit(Operation::Load(ty.clone(), MemoryAccess::plain(place, None)), Flags::empty());
-    barrier(b);
-    Some(result)
 }
 
 /// A value that lives across a call, or comes from a table of constants.

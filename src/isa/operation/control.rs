@@ -1,6 +1,7 @@
 //! A row that steers a wave, waits, or sets a mode.
 
 use crate::isa::counter::Queue;
+use crate::isa::memory_model::CacheControl;
 
 /// The register on which a branch depends.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -10,19 +11,16 @@ pub(crate) enum BranchCondition {
     Exec,
 }
 
-/// What the memory model does to a vector cache.
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum CacheControl {
-    Invalidate,
-    WriteBack,
-}
-
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum ControlOperation {
-    /// It changes only when things happen, or what a cache holds.
+    /// It changes only when things happen.
     Timing,
+    /// A scalar load without a result.
+    Prefetch,
     /// It tells the hardware how to issue the instructions that follow.
     IssueHint,
+    /// As many of those as its operand says, and one more, are issued together.
+    Clause,
     /// It says how far ahead instructions are fetched.
     SetPrefetchMode,
     /// These two pass through their unit and do nothing.

@@ -6,6 +6,6 @@ mod cross_lane;
 mod memory;
 
 pub(crate) use arithmetic::{AluOperation, ExtraSource, OperandLayout, RelativeIndex, VariantOf};
-pub(crate) use control::{BranchCondition, CacheControl, ControlOperation};
+pub(crate) use control::{BranchCondition, ControlOperation};
 pub(crate) use cross_lane::CrossLaneOperation;
 pub(crate) use memory::{AddressMode, MemoryAction, MemoryElement, MemoryOperation, RegisterPart};

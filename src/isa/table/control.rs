@@ -2,12 +2,14 @@
 
 use super::*;
 use crate::isa::counter::Queue;
+use crate::isa::memory_model::{CacheControl, CacheLevel};
 use crate::isa::mode::ModeRegister;
-use crate::isa::operation::{BranchCondition, CacheControl, ControlOperation, CrossLaneOperation};
+use crate::isa::operation::{BranchCondition, ControlOperation, CrossLaneOperation};
 
 pub(super) fn fill(t: &mut Table) {
     steering(t);
     waits(t);
+    caches(t);
     timing(t);
     across_lanes(t);
 }
@@ -56,7 +58,6 @@ fn steering(t: &mut Table) {
 
 #[rustfmt::skip]
 fn waits(t: &mut Table) {
-    use CacheControl::{Invalidate, WriteBack};
     use ControlOperation::*;
     use Queue::*;
 
@@ -64,7 +65,7 @@ fn waits(t: &mut Table) {
     t.row("s_nop",       ALL,          Idle);
     t.row("s_waitcnt",   ALL,          WaitCombined);
     t.row("s_wait_idle", since(GFX10), WaitForAll);
-    t.row("s_clause",    since(GFX10), IssueHint);
+    t.row("s_clause",    since(GFX10), Clause);
     t.row("s_delay_alu", since(GFX11), IssueHint);
     t.row("s_waitcnt_depctr", since(GFX10), WaitForAlu);
     t.section("RDNA2 12.5");
@@ -91,22 +92,35 @@ fn waits(t: &mut Table) {
     t.row("s_wait_bvhcnt",         GFX12, WaitFor(&[Hierarchy]));
     t.row("s_wait_loadcnt_dscnt",  GFX12, WaitFor(&[Load, Local]));
     t.row("s_wait_storecnt_dscnt", GFX12, WaitFor(&[Store, Local]));
+}
 
-    t.section("Vega 12.14");
-    t.row("buffer_wbinvl1",     until(GFX90A),   Cache(Invalidate));
-    t.row("buffer_wbinvl1_vol", GFX7.to(GFX90A), Cache(Invalidate));
-    t.section("CDNA2 12.13");
-    t.row("buffer_invl2",       GFX90A,          Cache(Invalidate));
-    t.section("CDNA4 12.13");
-    t.row("buffer_inv",         GFX94X,          Cache(Invalidate));
-    t.row("buffer_wbl2",        GFX90A | GFX94X, Cache(WriteBack));
-    t.section("RDNA3 16.16");
-    t.row("buffer_gl0_inv",     GFX10 | GFX11,   Cache(Invalidate));
-    t.row("buffer_gl1_inv",     GFX10 | GFX11,   Cache(Invalidate));
-    t.section("RDNA4 16.20");
-    t.row("global_inv",         GFX12,           Cache(Invalidate));
-    t.row("global_wb",          GFX12,           Cache(WriteBack));
-    t.row("global_wbinv",       GFX12,           Cache(WriteBack));
+#[rustfmt::skip]
+fn caches(t: &mut Table) {
+    use CacheLevel::*;
+    use CacheControl::*;
+    let mut row = |section, mnemonic, chips, control| {
+        t.section(section);
+        t.row(mnemonic, chips, ControlOperation::Cache(control));
+    };
+    row("RDNA3 16.6",  "s_dcache_inv",       ALL,             Invalidate(Scalar));
+    row("Vega 12.6",   "s_dcache_inv_vol",   GFX7.to(GFX9),   Invalidate(Scalar));
+    row("Vega 12.14",  "buffer_wbinvl1",     until(GFX90A),   Invalidate(L1));
+    row("Vega 12.14",  "buffer_wbinvl1_vol", GFX7.to(GFX90A), Invalidate(L1));
+    row("CDNA2 12.13", "buffer_invl2",       GFX90A,          Invalidate(L2));
+    row("CDNA2 12.13", "buffer_wbl2",        GFX90A,          WriteBack(L2));
+    row("CDNA4 12.13", "buffer_inv",         GFX94X,          Invalidate(ByPolicy));
+    row("CDNA4 12.13", "buffer_wbl2",        GFX94X,          WriteBack(ByPolicy));
+    row("RDNA3 16.16", "buffer_gl0_inv",     GFX10 | GFX11,   Invalidate(L0));
+    row("RDNA3 16.16", "buffer_gl1_inv",     GFX10 | GFX11,   Invalidate(L1));
+    row("RDNA4 16.20", "global_inv",         GFX12,           Invalidate(ByPolicy));
+    row("RDNA4 16.20", "global_wb",          GFX12,           WriteBack(ByPolicy));
+    row("RDNA4 16.20", "global_wbinv",       GFX12,           WriteBackAndInvalidate);
+
+    t.section("RDNA4 16.6");
+    for mnemonic in ["s_prefetch_inst", "s_prefetch_inst_pc_rel", "s_prefetch_data",
+                     "s_prefetch_data_pc_rel", "s_buffer_prefetch_data"] {
+        t.row(mnemonic, GFX12, ControlOperation::Prefetch);
+    }
 }
 
 #[rustfmt::skip]
@@ -126,15 +140,10 @@ fn timing(t: &mut Table) {
     rows("RDNA4 16.3", GFX12, &["s_sleep_var"]);
 
     // Caches.
-    rows("RDNA3 16.6", ALL, &["s_dcache_inv"]);
     rows("RDNA3 16.6", GFX10 | GFX11, &["s_gl1_inv"]);
-    rows("Vega 12.6", GFX7.to(GFX9), &["s_dcache_inv_vol"]);
     rows("Vega 12.6", GFX8.to(GFX101X), &["s_dcache_wb"]);
     rows("Vega 12.6", GFX8 | GFX9, &["s_dcache_wb_vol"]);
     rows("BUFInstructions.td", GFX6, &["buffer_wbinvl1_sc"]);
-    rows("RDNA4 16.6", GFX12, &["s_prefetch_inst", "s_prefetch_inst_pc_rel"]);
-    rows("RDNA4 16.6", GFX12, &["s_prefetch_data", "s_prefetch_data_pc_rel"]);
-    rows("RDNA4 16.6", GFX12, &["s_buffer_prefetch_data"]);
 }
 
 #[rustfmt::skip]

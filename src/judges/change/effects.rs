@@ -119,7 +119,9 @@ fn kind_without_data(instruction: &AsmInstruction) -> Option<Mobility> {
     use ControlOperation::*;
     match instruction.mnemonic.any_row()?.meaning {
         Meaning::Control(Idle | VectorIdle | WaitForAlu) => Some(Mobility::Timed),
-        Meaning::Control(WaitCombined | WaitFor(_) | IssueHint | Barrier) => Some(Mobility::Wait),
+        Meaning::Control(WaitCombined | WaitFor(_) | IssueHint | Clause | Barrier) => {
+            Some(Mobility::Wait)
+        }
         Meaning::Control(Branch | BranchIf { .. } | End | SetPc) => Some(Mobility::Control),
         Meaning::Arithmetic(operation) if operation.is_scalar => {
             let result = instruction.results_and_sources().0.first().map(|it| it.value);

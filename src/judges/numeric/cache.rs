@@ -38,7 +38,7 @@ impl KeyParts<'_> {
 
 #[derive(Clone, Serialize, Deserialize)]
 enum CachedVerdict {
-    Pass(NumericPass),
+    Pass(Box<NumericPass>),
     Wrong(Box<WrongValue>),
     Unverified(String),
 }

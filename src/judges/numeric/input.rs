@@ -92,6 +92,10 @@ impl Input {
         &self.cells[self.arguments[scalar].clone()]
     }
 
+    pub fn argument_cells_mut(&mut self, scalar: usize) -> &mut [InputCell] {
+        &mut self.cells[self.arguments[scalar].clone()]
+    }
+
     pub fn argument_cell(&self, scalar: usize, lane: usize) -> usize {
         let cells = &self.arguments[scalar];
         if cells.len() == 1 { cells.start } else { cells.start + lane }

@@ -58,6 +58,7 @@ fn for_draws(
             work_limit: 1 << 23,
             records_probes: false,
             records_bound_checks: false,
+            has_aliases: false,
         };
         interpreter
             .run(&request, &mut FixedInput { input: &input, memory: &Memory::default() })

@@ -80,7 +80,7 @@ impl Instruction {
             flags: Flags::empty(),
             operation,
             metadata: Metadata::NONE,
-            has_mmra: false,
+            hints: None,
             line: 0,
         }
     }

@@ -64,6 +64,7 @@ impl Operation {
     pub fn has_effect(&self) -> bool {
         match self {
             Self::AtomicRmw(..) | Self::CmpXchg { .. } => true,
+            Self::Load(_, access) => access.is_volatile || access.atomic.is_some(),
             Self::Call(_) if self.callee().is_none_or(|name| !name.starts_with("llvm.")) => true,
             _ => self.result_type() == super::Type::Void,
         }

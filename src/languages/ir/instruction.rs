@@ -2,7 +2,7 @@
 
 use strum::{Display, EnumString, FromRepr};
 
-use super::{Atomic, Attributes, Convention, Type};
+use super::{Atomic, Attributes, Convention, MemoryHints, Type};
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Operand {
@@ -359,7 +359,6 @@ pub(crate) struct Instruction {
     pub flags: Flags,
     pub operation: Operation,
     pub metadata: Metadata,
-    /// It has `!mmra`, which may relax what it orders. The tags are neither kept nor printed.
-    pub has_mmra: bool,
+    pub hints: Option<Box<MemoryHints>>,
     pub line: usize,
 }

@@ -28,8 +28,7 @@ pub(crate) use load::descriptor::{KernelDescriptor, KernelInputs};
 pub(crate) use load::image::Image;
 pub(crate) use program::MachineProgram;
 pub(crate) use rules::{
-    Contract, Preserved, Reference, Release, ReleaseScope, Synchronisation, Violation,
-    ViolationKind,
+    Contract, PathCertainty, Preserved, Reference, Unchecked, Violation, ViolationKind,
 };
 pub(crate) use run::STACK_POINTER;
 pub(crate) use state::slice::{DynamicSlice, Observed, SliceStep};
@@ -38,6 +37,7 @@ pub(crate) use state::trace::{Comparison, Trace};
 use super::Unmodelled;
 use super::launch::{Launch, WaveId};
 use crate::isa::{Assumptions, FloatMode};
+use rules::CheckedLines;
 use run::Workspace;
 use state::registers::Registers;
 
@@ -56,6 +56,14 @@ pub(crate) struct Start<'a> {
     pub arguments: &'a [RegisterArgument],
     /// With one, the run is held to the machine's rules.
     pub reference: Option<&'a dyn Reference>,
+}
+
+impl Start<'_> {
+    fn has_several_waves(&self) -> bool {
+        let launch = self.launch;
+        matches!(self.entry, EntryPoint::Kernel { only: None, .. })
+            && (launch.workgroups() > 1 || launch.items_per_group() > launch.wave_size)
+    }
 }
 
 #[cfg(any(fuzzing, feature = "benchmarks"))]
@@ -142,6 +150,8 @@ pub(crate) struct Observer {
     pub trace: Option<Trace>,
     /// The first of each kind that the last run had, in their order. The run went on.
     pub violations: Vec<Violation>,
+    pub checked_lines: CheckedLines,
+    pub unchecked: Unchecked,
     workspace: Box<Workspace>,
 }
 
@@ -151,6 +161,10 @@ impl Observer {
         self.executed.resize(self.executed.len().max(other.executed.len()), false);
         self.executed.iter_mut().zip(&other.executed).for_each(|(own, other)| *own |= other);
         self.assumptions = self.assumptions.union(other.assumptions);
+        self.unchecked |= other.unchecked;
+        for (&line, is_checked) in &other.checked_lines {
+            *self.checked_lines.entry(line).or_default() |= is_checked;
+        }
     }
 
     /// How many of the program's instructions some run has executed.

@@ -11,7 +11,10 @@ use super::load::descriptor::KernelDescriptor;
 use super::load::image::{CodeLine, Image, LineContent, LoadedSymbol};
 use super::load::link::Linker;
 use super::state::registers::{PhysReg, VGPRS};
+use super::units::control::Control;
+use super::units::memory::MemoryInstruction;
 use super::units::operands::Decoder;
+use crate::isa::operation::MemoryAction;
 use crate::isa::{Assumption, Chip, Feature};
 use crate::semantics::Unmodelled;
 use crate::semantics::memory::{Address, Memory};
@@ -37,6 +40,9 @@ pub(crate) struct MachineProgram {
     pub(super) vector_count: u16,
     /// The stack pointer counts the bytes of one lane, not of the wave.
     pub(super) has_flat_stack: bool,
+    pub(super) loads_into_lds: bool,
+    pub(super) invalidates_scalar_cache: bool,
+    pub(super) compares_and_swaps: bool,
     /// The listing has the directives that llc writes.
     pub(super) is_compiled: bool,
     /// Sorted addresses, with their instructions' indices.
@@ -88,8 +94,8 @@ impl MachineProgram {
             )?,
             _ => None,
         };
-        let is_in_cu_mode = descriptor.is_some_and(|it| it.spans_compute_units == Some(false));
-        let chip = if is_in_cu_mode { chip.in_cu_mode() } else { chip };
+        let is_split = descriptor.and_then(|it| it.spans_compute_units);
+        let chip = is_split.map_or(chip, |is_split| chip.with_split_workgroups(is_split));
         for (footprint, instruction) in footprints.iter_mut().zip(&instructions) {
             footprint.address = footprint.limited_address(instruction, chip);
             footprint.undeclared =
@@ -103,15 +109,23 @@ impl MachineProgram {
         jump_targets.sort_unstable();
         literals.sort_unstable();
         literals.dedup();
-        let uses_flat_scratch = instructions.iter().any(
-            |instruction| matches!(instruction, Decoded::Transfer(it) if it.is_flat_scratch()),
-        );
+        let has = |holds: fn(&MemoryInstruction) -> bool| {
+            instructions.iter().any(|it| matches!(it, Decoded::Transfer(it) if holds(it)))
+        };
+        let invalidates_scalars = |it: &Decoded| match it {
+            Decoded::Control(Control::Cache(control, _)) => !control.is_vector(),
+            _ => false,
+        };
+        let uses_flat_scratch = has(MemoryInstruction::is_flat_scratch);
         Ok(Self {
             chip,
             wave_size,
             negated,
             abi: image.abi,
             descriptor,
+            invalidates_scalar_cache: instructions.iter().any(invalidates_scalars),
+            loads_into_lds: has(|it| it.action() == MemoryAction::LoadIntoLds),
+            compares_and_swaps: has(MemoryInstruction::compares_and_swaps),
             instructions,
             texts: lines.iter().map(|line| text(line)).collect(),
             addresses,

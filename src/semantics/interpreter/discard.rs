@@ -27,6 +27,8 @@ pub(crate) enum Discard {
     UnknownCallee,
     #[strum_discriminants(strum(to_string = "a data race"))]
     Race(Box<DataRace>),
+    #[strum_discriminants(strum(to_string = "an overlap of accesses that the IR keeps apart"))]
+    Aliasing,
     #[strum_discriminants(strum(
         to_string = "a value that differs between lanes where it must not"
     ))]
@@ -58,7 +60,7 @@ impl fmt::Display for Discard {
 impl std::error::Error for Discard {}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
-pub(crate) enum AccessKind {
+pub(crate) enum ReportedAccess {
     #[strum(to_string = "a read")]
     Read,
     #[strum(to_string = "a write")]
@@ -74,7 +76,7 @@ pub(crate) enum AccessKind {
 /// One work-item's execution of an instruction that accesses memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct AccessEvent {
-    pub kind: AccessKind,
+    pub kind: ReportedAccess,
     /// As `Launch::work_item` numbers it.
     pub work_item: u32,
     /// Of the instruction, in the text of the IR.

@@ -11,10 +11,11 @@ use smallvec::SmallVec;
 use super::choices::Choices;
 use super::discard::{AccessEvent, DataRace, Discard};
 use super::layout::Kind;
-use super::races::{Accessor, Direction, History, RaceDetector};
+use super::races::{Accessor, ByteHistory, Direction, RaceDetector};
 use super::value::{KnownBits, NondetTables, Provenance, StateValue};
-use crate::semantics::address::twin_lane;
+use crate::semantics::history::LineUse;
 use crate::semantics::memory::Address;
+use crate::semantics::twins::Twins;
 use crate::support::bits::{mask, ones};
 
 const LINE_BYTES: u64 = 64;
@@ -43,22 +44,12 @@ pub(super) struct StoredScalar {
 struct ShadowCell {
     /// An index into the contents, plus one. Zero if the bytes are still unknown.
     content: u32,
-    history: History,
-    volatility: Volatility,
+    history: ByteHistory,
     /// How many bytes it is for.
     bytes: u8,
     /// If those are one aligned number with nothing to it but its bits: its size, or else zero.
     bare_size: u8,
     bare_bits: u64,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-enum Volatility {
-    #[default]
-    Untouched,
-    /// Each access was a volatile one, whose address ends in this byte.
-    From(u8),
-    Other,
 }
 
 #[derive(Default)]
@@ -202,21 +193,6 @@ impl Heap {
         })
     }
 
-    #[inline(always)]
-    pub fn note_volatility(&mut self, span: Span, starts_volatile: bool) {
-        let own = Volatility::From(span.address.offset as u8);
-        for &index in &self.span {
-            let volatility = &mut self.records[index as usize].volatility;
-            let stays = starts_volatile && [Volatility::Untouched, own].contains(volatility);
-            *volatility = if stays { own } else { Volatility::Other };
-        }
-    }
-
-    pub fn starts_volatile_access(&self, address: Address) -> bool {
-        let own = Volatility::From(address.offset as u8);
-        self.record_at(address).is_some_and(|record| record.volatility == own)
-    }
-
     /// Puts a scalar into the span's bytes.
     #[inline(always)]
     fn put(&mut self, span: Span, value: StateValue, writer: Option<Accessor>, is_volatile: bool) {
@@ -304,13 +280,30 @@ impl Heap {
     #[inline(never)]
     pub fn reload(&mut self, access: &WaveAccess, lanes: u64, into: &mut [u64]) -> u64 {
         let Some(size) = bare_size(access.kind) else { return lanes };
-        // The lanes whose read has left nothing for a further one to record.
-        let (mut rest, mut saturated) = (0, 0);
+        // Once two work-items have read a place, a third leaves nothing to record.
+        let twins = Twins::among(access.pointers, lanes);
+        let firsts = lanes & !twins.lanes();
+        let [rest, lone] = self.reload_each(access, size, firsts, into);
+        let seconds = twins.of(lone);
+        let [more, _] = self.reload_each(access, size, seconds, into);
+        if rest | more != 0 {
+            return rest | more | self.reload_each(access, size, twins.lanes() & !seconds, into)[0];
+        }
+        twins.copy(into, twins.lanes() & !seconds);
+        0
+    }
+
+    /// Gives the lanes that it has left out, and those that are the only readers so far.
+    #[inline(always)]
+    fn reload_each(
+        &mut self,
+        access: &WaveAccess,
+        size: u8,
+        lanes: u64,
+        into: &mut [u64],
+    ) -> [u64; 2] {
+        let (mut rest, mut lone) = (0, 0);
         for lane in ones(lanes) {
-            if let Some(twin) = twin_lane(access.pointers, saturated, lane) {
-                (into[lane], saturated) = (into[twin], saturated | 1 << lane);
-                continue;
-            }
             let address = access.address(lane);
             let byte = self.line(line_of(address)) + (address.offset % LINE_BYTES) as usize;
             let record = &mut self.records[self.bytes[byte] as usize];
@@ -321,10 +314,10 @@ impl Heap {
                 rest |= 1 << lane;
                 continue;
             }
-            (into[lane], record.volatility) = (record.bare_bits, Volatility::Other);
-            saturated |= u64::from(record.history.has_several_readers()) << lane;
+            into[lane] = record.bare_bits;
+            lone |= u64::from(!record.history.has_several_readers()) << lane;
         }
-        rest
+        [rest, lone]
     }
 
     /// The span must have no [gaps](Self::gaps).
@@ -339,7 +332,7 @@ impl Heap {
         debug_assert!(self.is_current(span) && !self.has_gaps());
         for &index in &self.span {
             let history = &mut self.records[index as usize].history;
-            if let Err(earlier) = self.races.read(history, accessor) {
+            if let Err(earlier) = self.races.read(history, span.address, accessor) {
                 return Err(self.race(span, index, earlier, accessor.event(Direction::Read)));
             }
         }
@@ -390,10 +383,10 @@ impl Heap {
             (old.value.bits, old.value.nondet, old.value.taint)
                 == (value.bits, value.nondet, value.taint)
         };
-        let repeats = self.whole(span).is_some_and(is_same);
+        let repeated = self.whole(span).is_some_and(is_same).then_some(&value);
         for &index in &self.span {
             let history = &mut self.records[index as usize].history;
-            if let Err(earlier) = self.races.write(history, accessor, repeats) {
+            if let Err(earlier) = self.races.write(history, (span.address, accessor), repeated) {
                 return Err(self.race(span, index, earlier, accessor.event(Direction::Write)));
             }
         }
@@ -430,15 +423,21 @@ impl Heap {
         (0..size).all(|byte| !self.is_reached(start.plus(byte)))
     }
 
-    /// Of the bytes of the line that starts there, those among `asked` that were not written.
-    pub fn unwritten(&self, start: Address, asked: u64) -> u64 {
-        let Some(&index) = self.lines.get(&start) else { return asked };
-        let history = |byte: usize| &self.records[self.bytes[index + byte] as usize].history;
-        ones(asked).fold(asked, |left, byte| left ^ u64::from(history(byte).is_written()) << byte)
-    }
-
-    pub fn is_written_only_atomically(&self, address: Address) -> bool {
-        self.record_at(address).is_some_and(|record| record.history.is_written_only_atomically())
+    /// Of the line that starts there.
+    pub fn line_use(&self, start: Address) -> LineUse {
+        let Some(&index) = self.lines.get(&start) else { return LineUse::default() };
+        let (mut uses, mut first) = (LineUse::default(), 0);
+        for alike in self.bytes[index..][..LINE_BYTES as usize].chunk_by(|a, b| a == b) {
+            let history = &self.records[alike[0] as usize].history;
+            let bytes = u64::MAX >> (64 - alike.len()) << first;
+            let when = |holds: bool| if holds { bytes } else { 0 };
+            uses.read |= when(history.is_read());
+            uses.written |= when(history.is_written());
+            uses.read_atomically |= when(history.has_atomic_read);
+            uses.written_atomically |= when(history.has_atomic_write);
+            first += alike.len();
+        }
+        uses
     }
 
     /// Whether it was read or written.

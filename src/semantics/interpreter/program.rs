@@ -14,8 +14,9 @@ use super::races::Atomicity;
 use super::value::StateValue;
 use crate::isa::float::Format;
 use crate::isa::{Chip, LaneFunction};
-use crate::languages::ir::{Flags, FloatClasses, FloatPredicate, IntPredicate};
+use crate::languages::ir::{Flags, FloatClasses, FloatPredicate, IntPredicate, MemoryHints};
 use crate::semantics::dpp::Dpp;
+use crate::semantics::history::{Access, MemoryOrder};
 use crate::support::bits::mask;
 
 pub(crate) struct LoweredProgram {
@@ -23,6 +24,8 @@ pub(crate) struct LoweredProgram {
     pub(super) routines: Vec<Routine>,
     pub(super) constants: Vec<StateValue>,
     pub(super) variables: Vec<Variable>,
+    /// Each instruction that loads, stores or updates.
+    pub(super) accesses: Vec<(Access, MemoryHints)>,
     pub(super) rules: FloatRules,
     pub(super) chip: Chip,
     /// Of each scalar of the first routine's parameters.
@@ -58,6 +61,17 @@ pub(crate) struct Survey {
     pub is_cooperative: bool,
     pub has_atomics: bool,
     pub has_barriers: bool,
+    /// Something lies between the signal of a barrier and the wait for it.
+    pub has_split_barriers: bool,
+    pub has_wave_barriers: bool,
+    /// It has a fence, an atomic or a volatile access.
+    pub orders_memory: bool,
+    /// It has a release beyond the workgroup.
+    pub publishes: bool,
+    /// Its metadata says of some accesses that they do not alias.
+    pub makes_promises: bool,
+    /// It loads something whose size is no power of two, which llc may round up.
+    pub has_odd_loads: bool,
     pub has_loops: bool,
     pub has_calls: bool,
     pub touches_memory: bool,
@@ -260,9 +274,16 @@ pub(super) enum Primitive {
     /// The value is the last operand.
     Store(AccessMode, Kind),
     /// Destination, source, size.
-    CopyBytes([AddressSpace; 2]),
+    CopyBytes {
+        spaces: [AddressSpace; 2],
+        may_overlap: bool,
+    },
     /// Destination, byte, size.
     SetBytes(AddressSpace),
+    Fence(MemoryOrder),
+    SignalBarrier,
+    /// It orders the lanes of one wave.
+    WaveBarrier,
     /// Of the operands of an `atomicrmw`.
     NoteUpdate,
     /// Marks what an atomic returns.
@@ -286,7 +307,10 @@ impl Primitive {
             | Self::StartLifetime
             | Self::Load(_)
             | Self::Store(..)
-            | Self::CopyBytes(_)
+            | Self::CopyBytes { .. }
+            | Self::Fence(_)
+            | Self::SignalBarrier
+            | Self::WaveBarrier
             | Self::SetBytes(_)
             | Self::NoteUpdate
             | Self::DependOnOrder => false,
@@ -332,6 +356,8 @@ pub(super) struct AccessMode {
     pub align: u64,
     pub atomicity: Atomicity,
     pub is_volatile: bool,
+    /// For the first piece of an instruction, its index in [`LoweredProgram::accesses`].
+    pub instruction: Option<u32>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,16 +1,18 @@
 //! A happens-before race detector, which also notices when the order of atomics matters.
 //!
 //! As in FastTrack (Flanagan and Freund, 2009), a byte remembers the epochs of its last read and
-//! its last write. Unlike there, only a barrier orders two work-items, so one counter stands in
-//! for the vector clocks. A program that synchronises through atomics alone looks racy, which
-//! costs inputs but never gives a wrong verdict.
+//! its last write. Unlike there, a shared epoch does not keep all its work-items, so only a barrier
+//! can order it. That may cost an input, but it never gives a wrong verdict.
 
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::choices::Taint;
-use super::discard::{AccessEvent, AccessKind};
+use super::discard::{AccessEvent, ReportedAccess};
 use super::value::StateValue;
 use crate::languages::ir::AtomicOp;
+use crate::semantics::happens_before::{Clock, Earlier, HappensBefore};
+use crate::semantics::memory::Address;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) enum Atomicity {
@@ -59,24 +61,6 @@ fn commutes(op: AtomicOp) -> bool {
     matches!(op, Add | And | Or | Xor | Max | Min | Umax | Umin)
 }
 
-/// Counts the barriers that a launch has passed, and the starts of its workgroups.
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Clock {
-    now: u32,
-    workgroup_start: u32,
-}
-
-impl Clock {
-    pub fn pass_barrier(&mut self) {
-        self.now += 1;
-    }
-
-    pub fn start_workgroup(&mut self) {
-        self.now += 1;
-        self.workgroup_start = self.now;
-    }
-}
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Direction {
     Read,
@@ -84,7 +68,7 @@ pub(super) enum Direction {
 }
 
 /// Who accesses a byte, and by which instruction.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Accessor {
     pub work_item: u32,
     pub atomicity: Atomicity,
@@ -94,11 +78,11 @@ pub(super) struct Accessor {
 impl Accessor {
     pub fn event(self, direction: Direction) -> AccessEvent {
         let kind = match (self.atomicity, direction) {
-            (Atomicity::Plain, Direction::Read) => AccessKind::Read,
-            (Atomicity::Plain, Direction::Write) => AccessKind::Write,
-            (Atomicity::Atomic, Direction::Read) => AccessKind::AtomicRead,
-            (Atomicity::Atomic, Direction::Write) => AccessKind::AtomicWrite,
-            (Atomicity::Update(_), _) => AccessKind::AtomicUpdate,
+            (Atomicity::Plain, Direction::Read) => ReportedAccess::Read,
+            (Atomicity::Plain, Direction::Write) => ReportedAccess::Write,
+            (Atomicity::Atomic, Direction::Read) => ReportedAccess::AtomicRead,
+            (Atomicity::Atomic, Direction::Write) => ReportedAccess::AtomicWrite,
+            (Atomicity::Update(_), _) => ReportedAccess::AtomicUpdate,
         };
         AccessEvent { kind, work_item: self.work_item, line: self.line }
     }
@@ -109,48 +93,72 @@ impl Accessor {
     }
 }
 
+/// Who else made an epoch's kind of access, with nothing to order them.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+enum Sharing {
+    #[default]
+    Nobody,
+    /// Only if there are wave barriers. The epoch has the time of the last access then.
+    InItsWave,
+    InItsPhase,
+    InOtherWorkgroups,
+}
+
 /// The last read, or the last write, of a byte. At time zero there has been none.
 #[derive(Clone, Copy, Debug, Default)]
 struct Epoch {
     time: u32,
+    /// The low bits, which are unique within a workgroup.
     work_item: u16,
     /// If it is shared, the weakest of all its accesses.
     atomicity: Atomicity,
-    /// Others did the same at that time.
-    is_shared: bool,
+    sharing: Sharing,
     /// The line of the access or, if it is shared, an index into [`RaceDetector::sharers`].
     source: u32,
 }
 
 impl Epoch {
     #[inline(always)]
-    fn is_concurrent_with(self, accessor: Accessor, clock: Clock) -> bool {
-        let is_by_other = self.is_shared || u32::from(self.work_item) != accessor.work_item;
-        self.time != 0
-            && (self.time < clock.workgroup_start || (self.time == clock.now && is_by_other))
+    fn of(Accessor { work_item, atomicity, line }: Accessor, time: u32) -> Self {
+        debug_assert!(time != 0, "time zero stands for no access");
+        Self {
+            time,
+            work_item: work_item as u16,
+            atomicity,
+            sharing: Sharing::Nobody,
+            source: line,
+        }
     }
 
-    /// `None` for a race.
-    fn contention(self, accessor: Accessor, clock: Clock) -> Option<Contention> {
-        match (self.atomicity, accessor.atomicity) {
-            _ if !self.is_concurrent_with(accessor, clock) => Some(Contention::None),
-            (Atomicity::Plain, _) | (_, Atomicity::Plain) => None,
-            (Atomicity::Update(a), Atomicity::Update(b)) if a == b => {
-                Some(if commutes(a) { Contention::Commuting } else { Contention::OfOneKind })
-            }
-            _ => Some(Contention::Arbitrary),
-        }
+    #[inline(always)]
+    fn is_shared(self) -> bool {
+        self.sharing != Sharing::Nobody
+    }
+
+    /// As far as barriers go.
+    #[inline(always)]
+    fn is_concurrent_with(self, accessor: Accessor, clock: Clock) -> bool {
+        let is_by_another = self.is_shared() || self.work_item != accessor.work_item as u16;
+        self.time != 0 && clock.is_concurrent_with(self.time, is_by_another)
     }
 }
 
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct History {
+pub(super) struct ByteHistory {
     read: Epoch,
     written: Epoch,
-    has_plain_write: bool,
+    pub has_atomic_read: bool,
+    pub has_atomic_write: bool,
+    /// An atomic write has followed a plain one, which still races with later workgroups.
+    hides_plain_write: bool,
 }
 
-impl History {
+impl ByteHistory {
+    #[inline(always)]
+    pub fn is_read(&self) -> bool {
+        self.read.time != 0
+    }
+
     #[inline(always)]
     pub fn is_written(&self) -> bool {
         self.written.time != 0
@@ -158,19 +166,21 @@ impl History {
 
     #[inline(always)]
     pub fn has_several_readers(&self) -> bool {
-        self.read.is_shared
-    }
-
-    pub fn is_written_only_atomically(&self) -> bool {
-        self.is_written() && !self.has_plain_write
+        self.read.is_shared()
     }
 }
 
 /// Its methods fail with the earlier access of a race.
 #[derive(Default)]
 pub(super) struct RaceDetector {
-    pub clock: Clock,
+    pub order: HappensBefore,
     pub contention: Contention,
+    /// It is set only if there are wave barriers.
+    pub wave_size: Option<u32>,
+    /// By a wave's first work-item: when it passed the last of those, and with which lanes.
+    wave_barriers: FxHashMap<u16, (u32, u64)>,
+    /// Work-items have stored the same undefined value to one place, in no order.
+    pub has_undefined_repeats: bool,
     /// For each shared epoch, the accesses that a race may name: the first, the first by another
     /// work-item, and the first plain one if both of those are atomic. They are kept here so that
     /// the history of a byte stays small.
@@ -179,13 +189,50 @@ pub(super) struct RaceDetector {
 
 impl RaceDetector {
     pub fn clear(&mut self) {
-        (self.clock, self.contention) = Default::default();
+        (self.contention, self.has_undefined_repeats) = Default::default();
+        self.order.clear();
         self.sharers.clear();
+        self.wave_barriers.clear();
+    }
+
+    pub fn pass_wave_barrier(&mut self, first_work_item: u32, lanes: u64) {
+        self.wave_barriers.insert(first_work_item as u16, (self.order.tick(), lanes));
+    }
+
+    /// The first work-item of the wave that made an epoch's accesses, if that is the accessor's.
+    fn common_wave(&self, epoch: Epoch, by: Accessor) -> Option<u16> {
+        let first = |work_item: u16| Some(work_item & !(self.wave_size? as u16 - 1));
+        let is_of_one_wave = matches!(epoch.sharing, Sharing::Nobody | Sharing::InItsWave)
+            && epoch.time >= self.order.clock.workgroup_start;
+        first(epoch.work_item)
+            .filter(|&it| is_of_one_wave && Some(it) == first(by.work_item as u16))
+    }
+
+    /// Of a shared epoch, only the first work-item is asked whether it has passed the barrier.
+    fn is_ordered_in_wave(&self, epoch: Epoch, by: Accessor) -> bool {
+        let Some(first) = self.common_wave(epoch, by) else { return false };
+        let passed = |work_item: u16, lanes: u64| lanes >> (work_item - first) & 1 == 1;
+        self.wave_barriers.get(&first).is_some_and(|&(time, lanes)| {
+            epoch.time < time
+                && passed(epoch.work_item, lanes)
+                && passed(by.work_item as u16, lanes)
+        })
     }
 
     #[inline(always)]
-    pub fn read(&mut self, byte: &mut History, by: Accessor) -> Result<(), AccessEvent> {
-        self.check(byte.written, Direction::Write, by)?;
+    pub fn read(
+        &mut self,
+        byte: &mut ByteHistory,
+        at: Address,
+        by: Accessor,
+    ) -> Result<(), AccessEvent> {
+        self.recall_plain_write(byte);
+        // Under a lock, one reader follows another.
+        if self.check(byte.written, Direction::Write, at, by)? && self.is_ordered(byte.read, at, by)
+        {
+            byte.read = Epoch::default();
+        }
+        byte.has_atomic_read |= !by.is_plain();
         self.renew(&mut byte.read, by);
         Ok(())
     }
@@ -193,14 +240,18 @@ impl RaceDetector {
     /// A plain read that cannot race, since a barrier has followed the last write. Gives whether
     /// it is one.
     #[inline(always)]
-    pub fn read_settled(&mut self, byte: &mut History, by: impl Fn() -> Accessor) -> bool {
-        let (Clock { now, workgroup_start }, read) = (self.clock, &mut byte.read);
-        if byte.written.time != 0 && !(workgroup_start..now).contains(&byte.written.time) {
+    pub fn read_settled(&mut self, byte: &mut ByteHistory, by: impl Fn() -> Accessor) -> bool {
+        let (Clock { phase_start, workgroup_start, .. }, read) = (self.order.clock, &mut byte.read);
+        if byte.written.time != 0 && !(workgroup_start..phase_start).contains(&byte.written.time) {
             return false;
         }
         // Once two work-items have read it, a third changes nothing.
-        let is_current = read.time == now || read.time < workgroup_start;
-        if !(is_current && read.is_shared && matches!(read.atomicity, Atomicity::Plain)) {
+        let is_saturated = match read.sharing {
+            Sharing::Nobody | Sharing::InItsWave => false,
+            Sharing::InItsPhase => read.time >= phase_start,
+            Sharing::InOtherWorkgroups => true,
+        };
+        if !(is_saturated && matches!(read.atomicity, Atomicity::Plain)) {
             self.renew_apart(read, by());
         }
         true
@@ -215,61 +266,117 @@ impl RaceDetector {
         self.sharers.len()
     }
 
-    /// Two work-items may store the same value, since either order leaves it there.
+    /// Two work-items may store the same value, since either order leaves it there. `repeated` is
+    /// that value.
     #[inline(always)]
     pub fn write(
         &mut self,
-        byte: &mut History,
-        by: Accessor,
-        repeats: bool,
+        byte: &mut ByteHistory,
+        (at, by): (Address, Accessor),
+        repeated: Option<&StateValue>,
     ) -> Result<(), AccessEvent> {
-        if !repeats {
-            self.check(byte.written, Direction::Write, by)?;
+        self.recall_plain_write(byte);
+        if let Some(value) = repeated {
+            self.has_undefined_repeats |=
+                !value.is_exact() && byte.written.is_concurrent_with(by, self.order.clock);
+        } else if self.check(byte.written, Direction::Write, at, by)? {
+            byte.written = Epoch::default();
         }
-        self.check(byte.read, Direction::Read, by)?;
-        byte.has_plain_write |= by.is_plain();
+        self.check(byte.read, Direction::Read, at, by)?;
+        byte.has_atomic_write |= by.atomicity == Atomicity::Atomic;
+        let earlier = byte.written;
         self.renew(&mut byte.written, by);
+        if !by.is_plain() && earlier.time != 0 && earlier.atomicity == Atomicity::Plain {
+            byte.hides_plain_write = true;
+            if earlier.time >= self.order.clock.phase_start {
+                byte.written.atomicity = Atomicity::Plain;
+            }
+        }
         Ok(())
     }
 
     #[inline(always)]
-    fn check(&mut self, epoch: Epoch, of: Direction, by: Accessor) -> Result<(), AccessEvent> {
-        let contention = epoch.contention(by, self.clock);
-        let contention = contention.ok_or_else(|| self.rival(epoch, by).event(of))?;
+    fn recall_plain_write(&self, byte: &mut ByteHistory) {
+        if byte.hides_plain_write && byte.written.time < self.order.clock.workgroup_start {
+            byte.written.atomicity = Atomicity::Plain;
+        }
+    }
+
+    /// Gives whether it took more than a barrier to order them.
+    #[inline(always)]
+    fn check(
+        &mut self,
+        epoch: Epoch,
+        of: Direction,
+        at: Address,
+        by: Accessor,
+    ) -> Result<bool, AccessEvent> {
+        let contention = match (epoch.atomicity, by.atomicity) {
+            _ if !epoch.is_concurrent_with(by, self.order.clock) => return Ok(false),
+            (Atomicity::Plain, _) | (_, Atomicity::Plain) => {
+                let is_ordered = self.is_ordered(epoch, at, by);
+                return if is_ordered { Ok(true) } else { Err(self.rival(epoch, by).event(of)) };
+            }
+            (Atomicity::Update(a), Atomicity::Update(b)) if a == b && commutes(a) => {
+                Contention::Commuting
+            }
+            (Atomicity::Update(a), Atomicity::Update(b)) if a == b => Contention::OfOneKind,
+            _ => Contention::Arbitrary,
+        };
         self.contention = self.contention.max(contention);
-        Ok(())
+        Ok(false)
+    }
+
+    /// By a wave barrier, or by a release and an acquire.
+    #[cold]
+    fn is_ordered(&mut self, epoch: Epoch, at: Address, by: Accessor) -> bool {
+        let earlier =
+            Earlier { time: epoch.time, agent: (!epoch.is_shared()).then_some(epoch.work_item) };
+        let (agent, is_atomic) = (by.work_item as u16, epoch.atomicity != Atomicity::Plain);
+        let is_known = epoch.time != 0 && epoch.sharing != Sharing::InOtherWorkgroups;
+        self.is_ordered_in_wave(epoch, by)
+            || (is_known && self.order.orders(earlier, agent))
+            || (is_atomic && self.order.orders_atomics_on(at, agent))
     }
 
     #[inline(always)]
     fn renew(&mut self, epoch: &mut Epoch, by: Accessor) {
-        let (Accessor { work_item, atomicity, line }, time) = (by, self.clock.now);
-        debug_assert!(time != 0, "time zero stands for no access");
-        if !epoch.is_concurrent_with(by, self.clock) {
-            let work_item = work_item as u16;
-            *epoch = Epoch { time, work_item, atomicity, is_shared: false, source: line };
+        let clock = self.order.clock;
+        if !epoch.is_concurrent_with(by, clock) {
+            *epoch = Epoch::of(by, clock.now);
             return;
         }
-        if !epoch.is_shared || (by.is_plain() && epoch.atomicity != Atomicity::Plain) {
+        let is_of_one_wave = self.wave_size.is_some() && self.common_wave(*epoch, by).is_some();
+        if !epoch.is_shared() || (by.is_plain() && epoch.atomicity != Atomicity::Plain) {
             self.share(epoch, by);
         }
-        epoch.atomicity = match (epoch.atomicity, atomicity) {
+        (epoch.sharing, epoch.time) = match epoch.time < clock.workgroup_start {
+            true => (Sharing::InOtherWorkgroups, epoch.time),
+            false if is_of_one_wave => (Sharing::InItsWave, clock.now),
+            false => (Sharing::InItsPhase, epoch.time),
+        };
+        epoch.atomicity = match (epoch.atomicity, by.atomicity) {
             (earlier, later) if earlier == later => earlier,
             (Atomicity::Plain, _) | (_, Atomicity::Plain) => Atomicity::Plain,
             _ => Atomicity::Atomic,
         };
     }
 
-    /// It adds an entry, since other bytes may have copies of this epoch.
+    /// Other bytes may have copies of this epoch, so an entry never changes. The bytes of a tile
+    /// are mostly shared by the same two, which then need only one entry.
     #[inline(never)]
     fn share(&mut self, epoch: &mut Epoch, by: Accessor) {
         let [first, second, _] = self.accessors(*epoch);
-        self.sharers.push([first, if epoch.is_shared { second } else { by }, by]);
-        (epoch.is_shared, epoch.source) = (true, self.sharers.len() as u32 - 1);
+        let entry = [first, if epoch.is_shared() { second } else { by }, by];
+        if self.sharers.last() != Some(&entry) {
+            self.sharers.push(entry);
+        }
+        epoch.source = self.sharers.len() as u32 - 1;
     }
 
     fn accessors(&self, epoch: Epoch) -> [Accessor; 3] {
-        let Epoch { work_item, atomicity, is_shared, source, .. } = epoch;
-        match is_shared {
+        let Epoch { work_item, atomicity, source, .. } = epoch;
+        match epoch.is_shared() {
             true => self.sharers[source as usize],
             false => [Accessor { work_item: work_item.into(), atomicity, line: source }; 3],
         }
@@ -290,10 +397,14 @@ impl RaceDetector {
 mod tests {
     use super::*;
 
-    fn started() -> (RaceDetector, History) {
+    fn started() -> (RaceDetector, ByteHistory) {
         let mut races = RaceDetector::default();
-        races.clock.start_workgroup();
-        (races, History::default())
+        races.order.start_workgroup();
+        (races, ByteHistory::default())
+    }
+
+    fn at() -> Address {
+        Address::global(0)
     }
 
     fn plain(work_item: u32, line: u32) -> Accessor {
@@ -308,15 +419,15 @@ mod tests {
     fn a_barrier_orders_a_workgroup_but_not_two_of_them() {
         let (mut races, mut byte) = started();
         let write = plain(0, 1).event(Direction::Write);
-        assert_eq!(races.write(&mut byte, plain(0, 1), false), Ok(()));
-        assert_eq!(races.read(&mut byte, plain(0, 2)), Ok(()));
-        assert_eq!(races.read(&mut byte, plain(1, 2)), Err(write));
-        races.clock.pass_barrier();
-        assert_eq!(races.read(&mut byte, plain(1, 3)), Ok(()));
+        assert_eq!(races.write(&mut byte, (at(), plain(0, 1)), None), Ok(()));
+        assert_eq!(races.read(&mut byte, at(), plain(0, 2)), Ok(()));
+        assert_eq!(races.read(&mut byte, at(), plain(1, 2)), Err(write));
+        races.order.pass_barrier();
+        assert_eq!(races.read(&mut byte, at(), plain(1, 3)), Ok(()));
         let read = plain(1, 3).event(Direction::Read);
-        assert_eq!(races.write(&mut byte, plain(0, 4), false), Err(read));
-        races.clock.start_workgroup();
-        assert_eq!(races.read(&mut byte, plain(64, 5)), Err(write));
+        assert_eq!(races.write(&mut byte, (at(), plain(0, 4)), None), Err(read));
+        races.order.start_workgroup();
+        assert_eq!(races.read(&mut byte, at(), plain(64, 5)), Err(write));
         assert_eq!(races.contention, Contention::None);
     }
 
@@ -324,10 +435,27 @@ mod tests {
     fn of_several_readers_a_race_names_one_that_the_writer_races_with() {
         let (mut races, mut byte) = started();
         let readers = [atomic(0, 1), atomic(1, 2), atomic(2, 3), plain(3, 4), plain(4, 5)];
-        readers.into_iter().try_for_each(|reader| races.read(&mut byte, reader)).unwrap();
+        readers.into_iter().try_for_each(|reader| races.read(&mut byte, at(), reader)).unwrap();
         for (writer, rival) in [(plain(0, 9), 1), (plain(1, 9), 0), (atomic(0, 9), 3)] {
             let expected = readers[rival].event(Direction::Read);
-            assert_eq!(races.write(&mut byte, writer, false), Err(expected));
+            assert_eq!(races.write(&mut byte, (at(), writer), None), Err(expected));
+        }
+    }
+
+    #[test]
+    fn an_atomic_does_not_hide_the_plain_write_before_it() {
+        for (has_barrier, is_in_next_workgroup) in [(false, false), (true, false), (true, true)] {
+            let (mut races, mut byte) = started();
+            races.write(&mut byte, (at(), plain(0, 1)), None).unwrap();
+            if has_barrier {
+                races.order.pass_barrier();
+            }
+            races.write(&mut byte, (at(), atomic(0, 2)), None).unwrap();
+            if is_in_next_workgroup {
+                races.order.start_workgroup();
+            }
+            let is_ordered = races.read(&mut byte, at(), atomic(64, 2)).is_ok();
+            assert_eq!(is_ordered, has_barrier && !is_in_next_workgroup);
         }
     }
 
@@ -336,7 +464,7 @@ mod tests {
         let (mut races, mut byte) = started();
         let mut update = |work_item, op| {
             let by = Accessor { work_item, atomicity: Atomicity::Update(op), line: 1 };
-            races.write(&mut byte, by, false).map(|()| races.contention)
+            races.write(&mut byte, (at(), by), None).map(|()| races.contention)
         };
         assert_eq!(update(0, AtomicOp::Add), Ok(Contention::None));
         assert_eq!(update(1, AtomicOp::Add), Ok(Contention::Commuting));

@@ -1,7 +1,7 @@
 //! Where the pointers that a launch is given may point.
 //!
 //! Nobody says how large a kernel's buffers are. So each such pointer gets a window of addresses to
-//! itself, all of which count as its buffer. No two pointers alias.
+//! itself, all of which count as its buffer. Two pointers alias if they are put into one window.
 //!
 //! | Global addresses | Hold |
 //! |---|---|
@@ -11,14 +11,13 @@
 
 use std::ops::Range;
 
-use crate::semantics::launch::{DISPATCH_ADDRESS, KERNARG_ADDRESS};
+use crate::semantics::launch::RUNTIME_ADDRESSES;
 use crate::semantics::memory::{Address, Space};
 
 const LOW_SHIFT: u32 = 24;
 const GLOBAL_SHIFT: u32 = 34;
 const LOW_WINDOWS: Range<u64> = 1..1 << (32 - LOW_SHIFT);
 const GLOBAL_WINDOWS: Range<u64> = 4..1 << (47 - GLOBAL_SHIFT);
-const DISPATCH: Range<u64> = DISPATCH_ADDRESS..KERNARG_ADDRESS + (1 << 20);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Window {
@@ -55,7 +54,7 @@ impl Windows {
             (number < self.shares.into()).then_some(number as u16)
         };
         match space {
-            Space::Global if DISPATCH.contains(&offset) => Some(Window::Dispatch),
+            Space::Global if RUNTIME_ADDRESSES.contains(&offset) => Some(Window::Dispatch),
             Space::Global if offset >> 32 == 0 => numbered(LOW_SHIFT, LOW_WINDOWS).map(Window::Low),
             Space::Global => numbered(GLOBAL_SHIFT, GLOBAL_WINDOWS).map(Window::Global),
             Space::Local { .. } => share(&self.local).map(Window::Local),
@@ -81,7 +80,7 @@ impl Windows {
             Window::Low(number) => numbered(number, LOW_SHIFT, LOW_WINDOWS),
             Window::Local(number) => share(number, &self.local),
             Window::Private(number) => share(number, &self.private),
-            Window::Dispatch => DISPATCH,
+            Window::Dispatch => RUNTIME_ADDRESSES,
             Window::StackArguments => self.stack_arguments.clone(),
         }
     }

@@ -15,7 +15,7 @@ use crate::languages::lit::saving_hazard;
 use crate::languages::source::{Source, SourceFunction, SourceKind};
 use crate::languages::spelling::up_to_22;
 use crate::model::triple::chip_in;
-use crate::model::{Cell, Target};
+use crate::model::{Cell, Gap, Target};
 use crate::support::error::FileError;
 use crate::support::files::{read_bytes, read_text};
 use crate::support::shell;
@@ -185,6 +185,16 @@ impl TranslationUnit {
         let is_own = |file: &str| Path::new(file).file_name() == self.path.file_name();
         let origins = self.source.origins().into_iter();
         origins.map(|origin| origin.filter(|it| is_own(&it.file)).map(|it| it.line)).collect()
+    }
+
+    /// Gives gaps the lines of the user's file, if that is source. `module` is its IR as judged.
+    pub fn locate(&self, gaps: &mut [Gap], module: &Source) {
+        for gap in gaps.iter_mut().filter(|_| self.kind != FileKind::Ir) {
+            match module.line_in(&self.path, gap.line) {
+                Some(line) => gap.line = line,
+                None => gap.message.push_str(" (the line is that of the IR)"),
+            }
+        }
     }
 
     /// The chip that a function names, or else the one in the module's triple.

@@ -322,6 +322,10 @@ impl FunctionsJob {
                     Outcome::Unverified(why) => {
                         Outcome::Unverified(self.plan.unit.with_advice(why))
                     }
+                    Outcome::NumericPass(mut pass) => {
+                        self.plan.unit.locate(&mut pass.gaps, module);
+                        Outcome::NumericPass(pass)
+                    }
                     outcome => outcome,
                 }
             }

@@ -1,4 +1,5 @@
-//! Draws pointers and buffer descriptors. Each points into a window of its own.
+//! Draws pointers and buffer descriptors. Each points into a window of its own, until the search
+//! moves one.
 
 use fastrand::Rng;
 

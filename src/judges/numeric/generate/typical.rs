@@ -19,12 +19,15 @@ pub(in crate::judges::numeric) enum DataStyle {
     Small,
     /// Few distinct values, so that maxima tie and keys repeat.
     Repeating,
+    /// Only four values, so that even the maxima of neighbours tie.
+    Coarse,
     /// As [`Self::Moderate`], with a few zeros, denormals, infinities and NaNs.
     Sprinkled,
 }
 
 impl DataStyle {
-    pub const ALL: [Self; 4] = [Self::Small, Self::Repeating, Self::Sprinkled, Self::Moderate];
+    pub const ALL: [Self; 5] =
+        [Self::Small, Self::Repeating, Self::Coarse, Self::Sprinkled, Self::Moderate];
 
     /// `earlier` is how many numbers the launch has already.
     pub(super) fn draw(self, rng: &mut Rng, cell: &InputCell, earlier: u32) -> u128 {
@@ -42,7 +45,7 @@ impl DataStyle {
             (None, InputRole::Count) => rng.u128(1..24),
             (None, InputRole::Bound | InputRole::Index) => match self {
                 Self::Moderate => rng.u128(..24),
-                Self::Small => rng.u128(..4),
+                Self::Small | Self::Coarse => rng.u128(..4),
                 Self::Repeating => rng.i128(-2..4).cast_unsigned(),
                 // Few work-items then store to the same place.
                 Self::Sprinkled => rng.u128(..1 << 20),
@@ -50,7 +53,8 @@ impl DataStyle {
             (None, _) => match self {
                 Self::Moderate | Self::Sprinkled => rng.u128(..),
                 Self::Small => rng.i128(-100..1000).cast_unsigned(),
-                Self::Repeating => rng.u128(..4),
+                Self::Repeating => rng.u128(..24),
+                Self::Coarse => rng.u128(..4),
             },
         }
     }
@@ -63,6 +67,7 @@ impl DataStyle {
             Self::Moderate | Self::Sprinkled => (1.0 + rng.f64()) * power_of_two(rng.i32(-2..2)),
             Self::Small => (1.0 + rng.f64()) * power_of_two(rng.i32(-10..-7)),
             Self::Repeating => f64::from(rng.u8(1..12)) / 4.0,
+            Self::Coarse => [0.75, 1.5][rng.usize(..2)],
         };
         format.encode(signed(rng, magnitude)).into()
     }

@@ -20,6 +20,8 @@ pub(in crate::judges::numeric) struct Shapes {
     /// How many work-items a workgroup may have.
     least: u32,
     most: u32,
+    /// The same, unless `!reqd_work_group_size` says fewer. No pin changes it.
+    declared_most: u32,
     required: Option<[u32; 3]>,
     required_groups: Option<[u32; 3]>,
     most_groups: [u32; 3],
@@ -45,6 +47,7 @@ impl Shapes {
         Self {
             least,
             most,
+            declared_most: required.map_or(most, |sizes: [u32; 3]| sizes.iter().product()),
             required: required
                 .filter(|sizes: &[u32; 3]| sizes.iter().product::<u32>() <= MAX_GROUP_SIZE),
             required_groups: None,
@@ -83,6 +86,10 @@ impl Shapes {
     /// A single work-item, if that is allowed.
     pub fn smallest(&self) -> Launch {
         self.launch([1; 3], [1; 3])
+    }
+
+    pub fn allows_several_waves(&self) -> bool {
+        self.declared_most > self.wave_size
     }
 
     pub fn one_wave(&self) -> Launch {

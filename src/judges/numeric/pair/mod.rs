@@ -1,10 +1,12 @@
 //! Prepares a function's two sides to be run: the IR lowered, and the code decoded.
 
+mod aliases;
 mod call_graph;
 mod preconditions;
 mod replay;
 mod rules;
 
+pub(super) use aliases::PointerArgument;
 use itertools::izip;
 pub(super) use preconditions::asks_for;
 use rules::IrGuarantees;
@@ -63,8 +65,7 @@ impl<'a> Pair<'a> {
             interface.windows(&code, &program.survey),
             Shapes::new(function, wave_size).pinned(subject.pins)?,
         );
-        let rules =
-            IrGuarantees::new(&subject, chip, &code, &program.survey, interface.result_sgprs());
+        let rules = IrGuarantees::new(&subject, &shapes, &program.survey, interface.result_sgprs());
         let pinned = pinned::resolve(&subject, &interface.scalars)?;
         debug_assert_eq!(pinned.len(), interface.scalars.len());
         debug_assert_eq!(program.parameter_roles.len(), interface.scalars.len());

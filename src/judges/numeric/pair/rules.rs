@@ -1,26 +1,21 @@
 //! Tells the machine's rules what the IR promises: its convention, its orderings and its memory.
 
-use std::cell::{LazyCell, OnceCell};
+use std::cell::OnceCell;
 use std::ops::Range;
-
-use itertools::Itertools;
 
 use super::Pair;
 use super::call_graph::{callee, instructions, reachable};
-use crate::isa::{Chip, Feature};
 use crate::judges::numeric::input::Input;
-use crate::judges::numeric::interface::RETURN_SLOT;
+use crate::judges::numeric::interface::{RETURN_SLOT, Shapes};
 use crate::judges::numeric::subject::TestedFunction;
-use crate::languages::ir::{
-    Atomic, AtomicOrdering, Attribute, Convention, Function, Instruction, Module, Operation,
-    ScopeLevel, Value,
-};
+use crate::languages::ir::{Attribute, Attributes, Convention, Function, Global, Operation, Value};
 use crate::model::{Defect, WrongValue};
 use crate::semantics::emulator::{
-    self, Contract, Preserved, Reference, Release, ReleaseScope, STACK_POINTER, Synchronisation,
+    self, Contract, PathCertainty, Preserved, Reference, STACK_POINTER,
 };
+use crate::semantics::history::{History, LineUse};
 use crate::semantics::interpreter::{AddressSpace, Interpreter, Kind, Survey, layout};
-use crate::semantics::launch::{DISPATCH_ADDRESS, IMAGE_ADDRESS};
+use crate::semantics::launch::{DISPATCH_ADDRESS, IMAGE_ADDRESS, RUNTIME_ADDRESSES};
 use crate::semantics::memory::{Address, Space};
 use crate::support::bits::ones;
 
@@ -32,29 +27,31 @@ const WIDEST_LOAD: u64 = 64;
 pub(super) struct IrGuarantees {
     contract: Contract,
     /// A load may cover the aligned block of this size around a byte that the IR reads.
-    /// `None` if it is not known how far the code may read.
-    widening: Option<u64>,
+    widening: u64,
 }
 
 impl IrGuarantees {
     pub fn new(
         subject: &TestedFunction,
-        chip: Chip,
-        code: &emulator::MachineProgram,
+        shapes: &Shapes,
         survey: &Survey,
         result_sgprs: u128,
     ) -> Self {
         let functions = reachable(subject.module, subject.function);
         let operations = || instructions(&functions).map(|it| &it.operation);
         let calls = |part: &str| operations().filter_map(callee).any(|name| name.contains(part));
-        let is_on_two_units = code.descriptor().and_then(|it| it.spans_compute_units);
+        let inner = || functions[1..].iter().flat_map(|function| &function.parameters);
         let contract = Contract {
-            synchronisation: Synchronisation {
-                // Since LLVM 22, the tables have the same waits for both modes.
-                spans_compute_units: chip.has(Feature::WorkgroupProcessors)
-                    && (subject.llvm_major >= 22 || is_on_two_units == Some(true)),
-                ..synchronisation(&functions, subject.module)
-            },
+            knows_vgpr_release_hazard: subject.llvm_major >= 17,
+            has_buffers: calls(".buffer.")
+                || survey.kinds.contains(&Kind::Pointer(AddressSpace::Resource)),
+            vouches_for_pointers: subject.annotations.vouches_for_pointers
+                || inner().any(|parameter| dereferenceable(&parameter.attributes.0) > 0),
+            has_several_waves: shapes.allows_several_waves(),
+            // Since LLVM 22, the tables have the same waits in CU mode as in WGP mode.
+            chains_releases: subject.llvm_major >= 22 || survey.publishes,
+            has_split_barriers: survey.has_split_barriers,
+            has_odd_loads: survey.has_odd_loads,
             preserved: Preserved {
                 mode: !["llvm.set.", "llvm.reset.", ".setreg"].into_iter().any(calls),
                 inactive_lanes: !calls("llvm.amdgcn.writelane"),
@@ -66,17 +63,10 @@ impl IrGuarantees {
             has_dynamic_stack: functions.iter().any(|it| has_dynamic_alloca(it)),
             has_calls: survey.has_calls,
         };
-        // The hardware checks a buffer's range, so llc widens those loads as it likes.
-        let has_buffers =
-            calls(".buffer.") || survey.kinds.contains(&Kind::Pointer(AddressSpace::Resource));
         let parameters = || functions.iter().flat_map(|function| &function.parameters);
         let alignments = parameters().filter_map(|parameter| parameter.attributes.align());
-        let inner = || functions[1..].iter().flat_map(|function| &function.parameters);
-        let is_open = has_buffers
-            || subject.annotations.vouches_for_pointers
-            || inner().any(|parameter| dereferenceable(&parameter.attributes.0) > 0);
         let widening = alignments.fold(survey.alignment, u64::max).clamp(4, 4096);
-        Self { contract, widening: (!is_open).then_some(widening) }
+        Self { contract, widening }
     }
 }
 
@@ -139,78 +129,6 @@ fn callers_frame(function: &Function) -> [Range<u64>; 2] {
     [0..256, end_of_result..STACK_POINTER.into()]
 }
 
-/// What an atomic orders, if other waves are in its scope and its ordering has this side.
-fn ordered(atomic: &Atomic, has_side: fn(AtomicOrdering) -> bool) -> Option<Release> {
-    let scope = match atomic.scope.level {
-        ScopeLevel::System | ScopeLevel::Agent => ReleaseScope::Device,
-        ScopeLevel::Workgroup => ReleaseScope::Workgroup,
-        _ => return None,
-    };
-    let crosses_spaces = !atomic.scope.is_one_address_space;
-    has_side(atomic.ordering).then_some(Release { scope, crosses_spaces, covers_loads: true })
-}
-
-/// What all of them guarantee.
-fn weakest(releases: Vec<Option<Release>>) -> Option<Release> {
-    let releases: Option<Vec<_>> = releases.into_iter().collect();
-    releases?.into_iter().reduce(|a, b| Release {
-        scope: a.scope.min(b.scope),
-        crosses_spaces: a.crosses_spaces && b.crosses_spaces,
-        covers_loads: a.covers_loads && b.covers_loads,
-    })
-}
-
-/// A fence counts for the operation that follows it, with no other access between.
-fn synchronisation(functions: &[&Function], module: &Module) -> Synchronisation {
-    // With `!mmra`, a fence may order only one address space.
-    let narrows_fences = LazyCell::new(|| {
-        module.functions.iter().flat_map(|function| function.instructions()).any(|it| it.has_mmra)
-    });
-    let release = |atomic: &Atomic| ordered(atomic, AtomicOrdering::releases);
-    let (mut updates, mut stores, mut barriers) = (Vec::new(), Vec::new(), Vec::new());
-    let mut updates_acquire = true;
-    for block in functions.iter().flat_map(|function| function.blocks.iter().flatten()) {
-        let mut fence = None;
-        for Instruction { operation, .. } in &block.instructions {
-            match (operation, callee(operation).unwrap_or_default()) {
-                (Operation::Fence(atomic), _) if !*narrows_fences => {
-                    fence =
-                        release(atomic).map(|it| Release { covers_loads: false, ..it }).or(fence);
-                    continue;
-                }
-                (Operation::AtomicRmw(.., access) | Operation::CmpXchg { access, .. }, _) => {
-                    let atomic = access.atomic.as_ref();
-                    updates.push(atomic.and_then(release).or(fence));
-                    let acquire = atomic.and_then(|it| ordered(it, AtomicOrdering::acquires));
-                    updates_acquire &= acquire.is_some_and(|it| it.crosses_spaces);
-                }
-                (Operation::Store(_, access), _) => {
-                    stores.extend(access.atomic.iter().map(|it| release(it).or(fence)));
-                }
-                (_, name) if name.starts_with("llvm.amdgcn.s.barrier") => {
-                    barriers.extend((!name.ends_with(".wait")).then_some(fence));
-                }
-                (_, name) if name.contains("atomic") || name.starts_with("llvm.amdgcn.ds.f") => {
-                    updates.push(None);
-                    updates_acquire = false;
-                }
-                (Operation::Load(..) | Operation::Call(_), _) => {}
-                _ => continue,
-            }
-            fence = None;
-        }
-    }
-    // llc makes a store of an exchange whose result is unused.
-    stores.extend(updates.iter().filter(|_| !stores.is_empty()).copied().collect_vec());
-    Synchronisation {
-        updates: weakest(updates),
-        atomic_stores: weakest(stores),
-        barriers: weakest(barriers),
-        updates_acquire,
-        spans_compute_units: false,
-    }
-}
-
 /// How many bytes the attributes of a pointer parameter vouch for.
 fn dereferenceable(attributes: &[Attribute]) -> u64 {
     let bytes = attributes.iter().map(|attribute| match attribute {
@@ -228,13 +146,12 @@ pub(in crate::judges::numeric) struct LastRun<'r> {
     pair: &'r Pair<'r>,
     interpreter: &'r Interpreter<'r>,
     input: &'r Input,
-    /// Another legal execution may reach other addresses.
-    is_one_of_several: OnceCell<bool>,
+    path: OnceCell<PathCertainty>,
 }
 
 impl<'r> LastRun<'r> {
     pub fn new(pair: &'r Pair<'r>, interpreter: &'r Interpreter<'r>, input: &'r Input) -> Self {
-        Self { pair, interpreter, input, is_one_of_several: OnceCell::new() }
+        Self { pair, interpreter, input, path: OnceCell::new() }
     }
 
     fn is_in_dereferenceable_argument(&self, address: Address) -> bool {
@@ -248,14 +165,20 @@ impl<'r> LastRun<'r> {
         })
     }
 
-    fn is_in_variable(&self, address: Address) -> bool {
+    fn variable_at(&self, address: Address) -> Option<&Global> {
         let TestedFunction { module, addresses, .. } = self.pair.subject;
-        address.space() == Space::Global
-            && module.globals.iter().any(|global| {
-                let size = layout::size(&global.ty).checked_next_multiple_of(WIDEST_LOAD);
-                let offset = addresses.get(&global.name).map(|it| address.offset.wrapping_sub(*it));
-                offset.is_some_and(|offset| offset < size.unwrap_or(u64::MAX))
-            })
+        module.globals.iter().filter(|_| address.space() == Space::Global).find(|global| {
+            let size = layout::size(&global.ty).checked_next_multiple_of(WIDEST_LOAD);
+            let offset = addresses.get(&global.name).map(|it| address.offset.wrapping_sub(*it));
+            offset.is_some_and(|offset| offset < size.unwrap_or(u64::MAX))
+        })
+    }
+
+    /// The attributes of those that point into the buffer of a global address.
+    fn arguments_around(&self, address: u64) -> impl Iterator<Item = &Attributes> {
+        let (pair, window) = (self.pair, self.pair.windows.of(Address::global(address)));
+        let own = pair.pointer_arguments(self.input).filter(move |it| Some(it.window) == window);
+        own.map(|it| pair.attributes_of(it.scalar))
     }
 }
 
@@ -266,28 +189,44 @@ impl Reference for LastRun<'_> {
 
     fn may_reach(&self, address: Address) -> bool {
         let is_global = address.space() == Space::Global;
-        let widening = match self.pair.rules.widening {
-            None if is_global => return true,
-            widening => widening.unwrap_or(WIDEST_LOAD),
-        };
+        let widening = self.pair.rules.widening;
         let block = address.at(address.offset & !(widening - 1));
-        let has_choices = || {
-            let basis = self.interpreter.dependencies(None);
-            basis.includes_order || !basis.choices.is_empty()
-        };
         (is_global && ALWAYS_READABLE.contains(&address.offset))
             || self.interpreter.has_reached(address)
             || (0..widening).any(|byte| self.interpreter.has_reached(block.plus(byte)))
-            || *self.is_one_of_several.get_or_init(has_choices)
-            || self.is_in_variable(address)
+            || self.path() != PathCertainty::Fixed
+            || self.variable_at(address).is_some()
             || self.is_in_dereferenceable_argument(address)
     }
 
-    fn starts_volatile_access(&self, address: Address) -> bool {
-        self.interpreter.starts_volatile_access(address)
+    fn history(&self) -> &History {
+        self.interpreter.history()
     }
 
-    fn is_flag(&self, address: Address) -> bool {
-        self.interpreter.has_written_only_atomically(address)
+    fn line_use(&self, start: Address) -> LineUse {
+        self.interpreter.line_use(start)
+    }
+
+    fn has_undefined_repeats(&self) -> bool {
+        self.interpreter.has_undefined_repeats()
+    }
+
+    fn path(&self) -> PathCertainty {
+        *self.path.get_or_init(|| match self.interpreter.dependencies(None) {
+            basis if !basis.choices.is_empty() => PathCertainty::DependsOnChoices,
+            basis if basis.includes_order => PathCertainty::DependsOnOrder,
+            _ => PathCertainty::Fixed,
+        })
+    }
+
+    fn is_exclusive(&self, address: u64) -> bool {
+        self.arguments_around(address).any(|attributes| attributes.has("noalias"))
+    }
+
+    fn is_unchanging(&self, address: u64) -> bool {
+        let is_constant = |it: &Attributes| it.has("noalias") && it.has("readonly");
+        RUNTIME_ADDRESSES.contains(&address)
+            || self.arguments_around(address).any(is_constant)
+            || self.variable_at(Address::global(address)).is_some_and(|it| it.is_constant)
     }
 }

@@ -134,7 +134,7 @@ impl InputCounts {
             return Outcome::Unverified(reason.to_owned());
         }
         let useful = self.constraining + self.silent;
-        Outcome::NumericPass(NumericPass {
+        Outcome::NumericPass(Box::new(NumericPass {
             samples: self.tried,
             basis: Some(match (self.has_bounds, extent) {
                 (true, _) => Basis::Bounded,
@@ -149,11 +149,15 @@ impl InputCounts {
                 outputs_compared: Some(self.covered.outputs_compared),
                 outputs_unconstrained: Some(self.covered.outputs_unconstrained),
             }),
-            gaps: if is_sampled { self.covered.gaps(trial.pair) } else { Vec::new() },
+            gaps: if is_sampled {
+                self.covered.gaps(trial.pair, &trial.observer)
+            } else {
+                Vec::new()
+            },
             assumptions: trial.observer.assumptions.iter().map(|it| it.to_string()).collect(),
             has_results,
             values: self.values.clone(),
-        })
+        }))
     }
 
     fn reason_for_few(&self) -> String {

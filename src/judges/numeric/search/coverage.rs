@@ -7,6 +7,8 @@ use itertools::izip;
 use crate::judges::numeric::input::Input;
 use crate::judges::numeric::pair::Pair;
 use crate::model::{Gap, GapKind};
+use crate::semantics::emulator::{Observer, Unchecked};
+use crate::semantics::history::LocalAtomics;
 use crate::semantics::interpreter::{DiscardKind, Interpreter, Outline, Permitted, Visit};
 
 /// The most that the outputs of one line have shown.
@@ -36,6 +38,8 @@ pub(super) struct Covered {
     pub outputs_compared: u64,
     pub outputs_unconstrained: u64,
     pub has_partial_wave: bool,
+    /// Of the runs that had barriers to lose.
+    local_atomics: LocalAtomics,
     pub no_partial_wave: Option<Obstacle>,
     pub no_full_workgroup: Option<Obstacle>,
     pub no_high_ids: Option<Obstacle>,
@@ -48,6 +52,9 @@ impl Covered {
         let (launch, survey) = (input.launch, &interpreter.program().survey);
         self.has_partial_wave |=
             input.caller.is_some() || !launch.items_per_group().is_multiple_of(launch.wave_size);
+        if survey.has_barriers {
+            self.local_atomics |= interpreter.history().local_atomics;
+        }
         let may_sum = survey.has_loops || survey.is_cooperative;
         for of_line in interpreter.outputs().chunk_by(|a, b| a.line == b.line) {
             let evidence = of_line.iter().map(|output| match output.permitted {
@@ -74,6 +81,7 @@ impl Covered {
         self.outputs_compared += other.outputs_compared;
         self.outputs_unconstrained += other.outputs_unconstrained;
         self.has_partial_wave |= other.has_partial_wave;
+        self.local_atomics |= other.local_atomics;
     }
 
     fn add_visits(&mut self, visits: &[Visit]) {
@@ -106,10 +114,11 @@ impl Covered {
             && self.output_gaps(outline).next().is_none()
     }
 
-    pub fn gaps(&self, pair: &Pair) -> Vec<Gap> {
+    pub fn gaps(&self, pair: &Pair, observer: &Observer) -> Vec<Gap> {
         let outline = &pair.program.outline;
         let mut gaps = self.launch_gaps(pair);
         gaps.extend(self.block_gaps(outline).chain(self.output_gaps(outline)));
+        gaps.extend(self.rule_gaps(pair, observer));
         gaps.sort_by_key(|gap| gap.line);
         gaps
     }
@@ -146,8 +155,44 @@ impl Covered {
         })
     }
 
+    fn rule_gaps(&self, pair: &Pair, observer: &Observer) -> Vec<Gap> {
+        let gap = |line, message: &str| Gap {
+            kind: GapKind::RuleNotChecked,
+            line,
+            message: message.to_owned(),
+        };
+        let unchecked = observer.checked_lines.iter().filter(|&(_, is_checked)| !is_checked);
+        let message =
+            "no instructions could be matched with this, to hold them to the memory model";
+        let mut gaps: Vec<_> = unchecked.map(|(&line, _)| gap(line as usize, message)).collect();
+        let whole = [
+            (
+                observer.unchecked.contains(Unchecked::RACES),
+                "a launch had too many atomics for its races to be checked",
+            ),
+            (
+                observer.unchecked.contains(Unchecked::STRAY_LOAD),
+                "the code loads what the IR does not, and an attribute may or may not allow that",
+            ),
+            (
+                observer.unchecked.contains(Unchecked::VGPR_RELEASE),
+                "the code frees its VGPRs without the wait state that LLVM 17 added for a hazard",
+            ),
+            (
+                !pair.code.disguised(self.local_atomics).is_empty(),
+                "its atomics on LDS look like plain accesses, so some races are not checked",
+            ),
+            (
+                pair.has_aliasing_pointers() && pair.has_unchecked_promises(),
+                "its pointers never overlapped, since a callee or a memcpy may forbid that",
+            ),
+        ];
+        gaps.extend(whole.into_iter().filter(|it| it.0).map(|it| gap(first_line(pair), it.1)));
+        gaps
+    }
+
     fn launch_gaps(&self, pair: &Pair) -> Vec<Gap> {
-        let line = pair.subject.function.place.as_ref().map_or(0, |place| place.first_line);
+        let line = first_line(pair);
         let kinds = [
             (self.no_full_workgroup, GapKind::NoFullWorkgroup, "of full workgroups"),
             (self.no_partial_wave, GapKind::NoPartialWave, "with a partial wave"),
@@ -165,4 +210,8 @@ impl Covered {
         };
         kinds.into_iter().filter_map(gap).collect()
     }
+}
+
+fn first_line(pair: &Pair) -> usize {
+    pair.subject.function.place.as_ref().map_or(0, |place| place.first_line)
 }

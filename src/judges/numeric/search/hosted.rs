@@ -72,6 +72,8 @@ impl<'s> Searcher<'s> {
         self.try_a_partial_wave(&usual)?;
         let _ = self.run_series(usual.with_style(DataStyle::Small).with_other_workgroup())?;
         self.vary(&usual)?;
+        let input = usual.input(&mut self.generator);
+        self.try_aliases(input)?;
         if !self.counts.covered.is_complete(&self.trial.pair.program.outline) {
             self.explore(&usual, Goal::NoGaps)?;
         }

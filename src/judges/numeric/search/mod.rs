@@ -1,5 +1,6 @@
 //! Tries inputs until the code does something that the IR does not permit.
 
+mod aliasing;
 mod corners;
 mod counts;
 mod coverage;
@@ -18,10 +19,10 @@ use super::generate::InputGenerator;
 use super::input::Input;
 use super::pair::Pair;
 use super::trial::{Difference, Exemption, Exemptions, Finding, MAX_WORK, Trial};
-use super::witness::{self, DiagnosedCause, Mismatch, quieted};
-use crate::model::{Cancellation, DEFAULT_SAMPLES, Outcome, Search, WrongValue};
+use super::witness::{self, Mismatch, quieted};
+use crate::model::{Cancellation, DEFAULT_SAMPLES, Defect, Outcome, Search, WrongValue};
 use crate::semantics::Unmodelled;
-use crate::semantics::emulator::{Observer, Stop};
+use crate::semantics::emulator::Observer;
 use crate::semantics::interpreter::{DiscardKind, LoweredProgram};
 
 /// The work that a function gets with the default number of samples: some for each, and some for
@@ -29,7 +30,7 @@ use crate::semantics::interpreter::{DiscardKind, LoweredProgram};
 const BUDGET: [u64; 2] = [30_000, 600];
 /// How many failures that rest on an assumption are passed over in the hope of one that does not.
 const MAX_ASSUMED: usize = 16;
-/// How often an endless loop that is already reported may be waited for again.
+/// How often the search may wait for an endless loop that it cannot report, or has reported.
 const MAX_ENDLESS_RUNS: usize = 3;
 
 pub(super) enum PassResult {
@@ -136,7 +137,8 @@ impl<'s> Searcher<'s> {
         let trial = |program| {
             let usual = Trial::new(pair, program, &pair.code);
             let work_limit = if search.replay.is_some() { MAX_WORK } else { usual.work_limit };
-            Trial { checks_rules: true, exemptions, work_limit, ..usual }
+            let is_hasty = exemptions.has(&Exemption::Stop(Defect::EndlessLoop));
+            Trial { checks_rules: true, is_hasty, exemptions, work_limit, ..usual }
         };
         let budget = budget(pair, search);
         Self {
@@ -180,8 +182,7 @@ impl<'s> Searcher<'s> {
     /// broken rule.
     pub fn is_over(&self) -> bool {
         let is_settled = |found: &Mismatch| found.is_conclusive() || self.skips_left == 0;
-        let is_stuck = self.trial.endless_runs > MAX_ENDLESS_RUNS
-            && self.trial.exemptions.has(&DiagnosedCause::of_stop(&Stop::StepLimit).exemption);
+        let is_stuck = self.trial.endless_runs > MAX_ENDLESS_RUNS;
         self.found.as_ref().is_some_and(is_settled) || is_stuck || self.cancellation.is_requested()
     }
 

@@ -52,9 +52,10 @@ impl<'s> Searcher<'s> {
         let has_inputs = survey.is_cooperative && !self.trial.pair.interface.is_kernel();
         let mut progress = SamplingState { has_inputs, ..SamplingState::default() };
         self.sample_while(&mut progress, threads, BUDGET_FACTORS[1])?;
-        // What these two take is no part of the budget.
+        // What these three take is no part of the budget.
         let work = self.trial.work;
         self.try_corners()?;
+        self.try_small_aliases()?;
         self.launch_as_a_host()?;
         self.trial.work = work;
         self.sample_while(&mut progress, threads, BUDGET_FACTORS[0])?;

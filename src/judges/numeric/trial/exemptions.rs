@@ -7,7 +7,7 @@ use super::places::Places;
 use crate::judges::numeric::input::Input;
 use crate::judges::numeric::pair::Pair;
 use crate::model::Defect;
-use crate::semantics::emulator::{self, Stop, ViolationKind};
+use crate::semantics::emulator::{self, Stop, Violation, ViolationKind};
 use crate::semantics::interpreter::{Leniency, Output, OutputPlace};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -42,19 +42,25 @@ pub(in crate::judges::numeric) enum SiteRegion {
 
 impl Site {
     pub fn of(pair: &Pair, input: &Input, output: &Output) -> Self {
+        Self::all_of(pair, input, output).swap_remove(0)
+    }
+
+    /// At least one, and one for each of the pointers that alias there.
+    fn all_of(pair: &Pair, input: &Input, output: &Output) -> Vec<Self> {
         let address = match output.place {
             OutputPlace::Result { part, .. } => {
-                return Self { region: SiteRegion::Result, position: Some(part as i64) };
+                return vec![Self { region: SiteRegion::Result, position: Some(part as i64) }];
             }
             OutputPlace::Memory(address) | OutputPlace::Overwritten { address, .. } => address,
         };
         let places = Places { pair, input, read: &[], work_item: Some(output.work_item) };
-        match places.base_and_distance(address) {
-            Some((name, distance)) => {
-                Self { region: SiteRegion::Buffer(name), position: Some(distance) }
-            }
-            None => Self { region: SiteRegion::OtherMemory, position: None },
+        let in_buffer =
+            |(name, distance)| Self { region: SiteRegion::Buffer(name), position: Some(distance) };
+        let mut sites: Vec<_> = places.bases_and_distances(address).map(in_buffer).collect();
+        if sites.is_empty() {
+            sites.push(Self { region: SiteRegion::OtherMemory, position: None });
         }
+        sites
     }
 
     fn covers(&self, other: &Self) -> bool {
@@ -79,11 +85,21 @@ impl Exemptions<'_> {
         granted.collect()
     }
 
+    pub fn cover_violation(self, violation: &Violation) -> bool {
+        self.0.iter().any(|exemption| match exemption {
+            Exemption::Violation(kind) => *kind == violation.kind,
+            Exemption::ValuesAt(_) | Exemption::AllValues => violation.may_follow_from_a_value,
+            _ => false,
+        })
+    }
+
     /// `got` is what the machine has there, and is not permitted.
     pub fn cover_value(self, pair: &Pair, input: &Input, (output, got): (&Output, u128)) -> bool {
         self.0.iter().any(|exemption| match exemption {
             Exemption::NanBits => is_another_nan(output, got),
-            Exemption::ValuesAt(site) => site.covers(&Site::of(pair, input, output)),
+            Exemption::ValuesAt(site) => {
+                Site::all_of(pair, input, output).iter().any(|it| site.covers(it))
+            }
             Exemption::AllValues => true,
             _ => false,
         })

@@ -13,6 +13,7 @@ use super::generate::{InputGenerator, LazyInput};
 use super::input::{FixedInput, Input};
 use super::interface::Lane;
 use super::pair::{LastRun, Pair};
+use crate::model::Defect;
 use crate::semantics::Unmodelled;
 use crate::semantics::emulator::{self, Finish, Observed, Observer, Start, Stop, Violation};
 use crate::semantics::interpreter::{
@@ -33,6 +34,8 @@ const MAX_UNASKED_WORK: u64 = 1 << 24;
 /// The machine may run this many instructions, so many more for each operation that a wave of the
 /// IR runs, and so many for each lane of that, since some code takes the lanes one by one.
 const MACHINE_STEPS: [u64; 3] = [1 << 20, 256, 8];
+/// In place of the first of those, for a run whose failure to end would be of no use.
+const HASTY_STEPS: u64 = 1 << 14;
 
 /// What one input has shown.
 pub(super) enum Finding {
@@ -88,6 +91,8 @@ pub(super) struct Trial<'t> {
     pub exemptions: Exemptions<'t>,
     /// If set, nothing else is compared, since other places may be wrong for other reasons.
     pub only_place: Option<OutputPlace>,
+    /// It gives up on the machine so early that [`Stop::StepLimit`] proves nothing.
+    pub is_hasty: bool,
     /// How often the machine has used up its steps, which takes long.
     pub endless_runs: usize,
     /// The memory at the start.
@@ -118,6 +123,7 @@ impl<'t> Trial<'t> {
             checks_rules: false,
             exemptions: Exemptions::default(),
             only_place: None,
+            is_hasty: false,
             endless_runs: 0,
             initial: Memory::default(),
             read: Vec::new(),
@@ -165,6 +171,12 @@ impl<'t> Trial<'t> {
                 {
                     return Ok(Finding::Agreed);
                 }
+                // That is known already, and another try takes long.
+                Err(Stop::StepLimit)
+                    if self.exemptions.has(&Exemption::Stop(Defect::EndlessLoop)) =>
+                {
+                    break Err(Stop::StepLimit);
+                }
                 // To judge a difference or a broken rule, it takes the other executions.
                 _ => strategy.is_optimistic = false,
             }
@@ -193,7 +205,7 @@ impl<'t> Trial<'t> {
             }
             finding => finding,
         };
-        let is_new = |it: &Violation| !exemptions.has(&Exemption::Violation(it.kind));
+        let is_new = |it: &Violation| !exemptions.cover_violation(it);
         match (finding, violations.into_iter().find(is_new)) {
             (Ok(Finding::Agreed | Finding::Undecided) | Err(_), Some(violation)) => {
                 Ok(Finding::Wrong(Difference::Broken(Box::new(violation))))
@@ -243,6 +255,7 @@ impl<'t> Trial<'t> {
             work_limit: self.work_limit,
             records_probes: self.records_probes,
             records_bound_checks: self.records_bound_checks,
+            has_aliases: self.pair.has_aliases(input),
         }
     }
 
@@ -267,7 +280,7 @@ impl<'t> Trial<'t> {
         let start = Start {
             launch: input.launch,
             seed: input.garbage,
-            step_limit: MACHINE_STEPS[0]
+            step_limit: if self.is_hasty { HASTY_STEPS } else { MACHINE_STEPS[0] }
                 + MACHINE_STEPS[1] * self.interpreter.operations_issued()
                 + MACHINE_STEPS[2] * self.interpreter.operations(),
             mode: self.pair.setting.mode,
@@ -352,7 +365,7 @@ impl<'t> Trial<'t> {
             windows.is_observable(start) || windows.is_observable(start.plus(63))
         };
         let unasked = memory.written().filter(may_be_seen).flat_map(|(start, written)| {
-            let bytes = ones(self.interpreter.unwritten(start, written));
+            let bytes = ones(written & !self.interpreter.line_use(start).written);
             bytes.map(move |byte| start.plus(byte as u64))
         });
         let is_stray = |&(address, byte): &(Address, u8)| {

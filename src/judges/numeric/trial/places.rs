@@ -108,13 +108,22 @@ impl Places<'_> {
 
     /// The name of the argument or variable that leads there, and how many bytes further it is.
     pub fn base_and_distance(&self, address: Address) -> Option<(String, i64)> {
-        let (name, base) = self.argument_near(address).or_else(|| self.variable_before(address))?;
-        Some((name, address.offset.wrapping_sub(base).cast_signed()))
+        self.bases_and_distances(address).next()
     }
 
-    /// The argument that points into the same window.
-    fn argument_near(&self, address: Address) -> Option<(String, u64)> {
-        let window = self.pair.windows.of(address)?;
+    /// There are several if arguments alias. The nearest comes first.
+    pub fn bases_and_distances(&self, address: Address) -> impl Iterator<Item = (String, i64)> {
+        let mut bases = self.arguments_near(address);
+        if bases.is_empty() {
+            bases.extend(self.variable_before(address));
+        }
+        let distance = move |base| address.offset.wrapping_sub(base).cast_signed();
+        bases.into_iter().map(move |(name, base)| (name, distance(base)))
+    }
+
+    /// The arguments that point into the same window.
+    fn arguments_near(&self, address: Address) -> Vec<(String, u64)> {
+        let Some(window) = self.pair.windows.of(address) else { return Vec::new() };
         let candidates =
             self.pair.interface.scalars.iter().enumerate().filter_map(|(index, scalar)| {
                 let cell = self.input.cells[self.input.argument_cell(index, self.lane())];
@@ -138,7 +147,7 @@ impl Places<'_> {
                 (self.pair.windows.of(address.at(offset)) == Some(window))
                     .then(|| (format!("%{name}"), offset))
             });
-        candidates.min_by_key(|&(_, base)| base.abs_diff(address.offset))
+        candidates.sorted_by_key(|&(_, base)| base.abs_diff(address.offset)).collect()
     }
 
     fn variable_before(&self, address: Address) -> Option<(String, u64)> {

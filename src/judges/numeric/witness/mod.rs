@@ -70,6 +70,10 @@ impl Mismatch {
         matches!(self.difference, Difference::Broken(_))
     }
 
+    fn is_endless(&self) -> bool {
+        matches!(self.difference, Difference::Stopped(Stop::StepLimit))
+    }
+
     /// No other failure would say more.
     pub fn is_conclusive(&self) -> bool {
         self.rests_on.is_empty() && !self.is_of_a_rule()
@@ -82,9 +86,20 @@ impl Mismatch {
 
     /// Unless the smaller input would rest on more.
     fn shrunk(self, trial: &mut Trial) -> Result<Self, Unmodelled> {
+        let was_hasty = std::mem::replace(&mut trial.is_hasty, true);
         let mut shrinker = Shrinker::new(trial, self.input.clone(), self.difference.clone());
         shrinker.run()?;
-        let Shrinker { input, difference, .. } = shrinker;
+        let Shrinker { mut input, difference, .. } = shrinker;
+        trial.is_hasty = was_hasty;
+        if matches!(difference, Difference::Stopped(Stop::StepLimit))
+            && !(self.is_endless()
+                && matches!(
+                    trial.run(&mut input, None)?,
+                    Finding::Wrong(Difference::Stopped(Stop::StepLimit))
+                ))
+        {
+            return Ok(self);
+        }
         let shrunk = Self::new(trial, input, difference)?;
         Ok(if shrunk.rests_on.len() > self.rests_on.len() { self } else { shrunk })
     }
@@ -127,6 +142,7 @@ pub(super) fn describe(
     if let Some((input, difference)) = plain {
         (mismatch.input, mismatch.difference) = (input, difference);
     }
+    trial.is_hasty |= mismatch.is_endless();
     trial.run(&mut mismatch.input, None)?;
     let (input, read) = (&mismatch.input, trial.read.clone());
     trial.observer.trace = Some(Trace::sliceable());

@@ -6,10 +6,10 @@
 use crate::judges::numeric::input::Input;
 use crate::judges::numeric::trial::{Difference, Finding, Trial};
 use crate::semantics::Unmodelled;
-use crate::semantics::emulator::Stop;
 use crate::semantics::launch::Launch;
 
 const MAX_ATTEMPTS: usize = 200;
+const MAX_ENDLESS_RUNS: usize = 8;
 const MAX_WORK: u64 = 1 << 22;
 const MAX_TRACED_WORK: u64 = 1 << 17;
 
@@ -25,16 +25,16 @@ pub(super) struct Shrinker<'s, 't> {
 
 impl<'s, 't> Shrinker<'s, 't> {
     pub fn new(trial: &'s mut Trial<'t>, input: Input, difference: Difference) -> Self {
-        // Each run of an endless loop takes all the steps that the machine may have.
-        let is_slow = matches!(difference, Difference::Stopped(Stop::StepLimit));
-        let (attempts, end_of_work) =
-            (if is_slow { 3 } else { MAX_ATTEMPTS }, trial.work + MAX_WORK);
-        Self { trial, input, difference, read: Vec::new(), attempts, end_of_work }
+        let end_of_work = trial.work + MAX_WORK;
+        trial.endless_runs = 0;
+        Self { trial, input, difference, read: Vec::new(), attempts: MAX_ATTEMPTS, end_of_work }
     }
 
     /// Keeps the change if the input still fails in the same way.
     fn attempt(&mut self, change: impl FnOnce(&mut Input)) -> Result<bool, Unmodelled> {
-        if self.attempts == 0 || self.trial.work > self.end_of_work {
+        let is_slow =
+            self.trial.work > self.end_of_work || self.trial.endless_runs > MAX_ENDLESS_RUNS;
+        if self.attempts == 0 || is_slow {
             return Ok(false);
         }
         self.attempts -= 1;

@@ -17,12 +17,13 @@ impl Cursor<'_> {
         let opcode = self.next();
         let flags = self.flags();
         let operation = self.operation(opcode)?;
-        let (mut metadata, mut has_mmra) = (Metadata::default(), false);
+        let (mut metadata, mut hints) = (Metadata::default(), None);
         while self.eat(",") {
-            has_mmra |= self.peek() == "!mmra";
-            self.attachment(&mut metadata)?;
+            if !self.hint(&mut hints)? {
+                self.attachment(&mut metadata)?;
+            }
         }
-        Ok(Instruction { name, flags, operation, metadata, has_mmra, line })
+        Ok(Instruction { name, flags, operation, metadata, hints, line })
     }
 
     pub fn operation(&mut self, opcode: &str) -> Parsed<Operation> {

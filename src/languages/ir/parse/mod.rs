@@ -3,6 +3,7 @@
 mod attributes;
 mod cursor;
 mod function;
+mod hints;
 mod instruction;
 mod types;
 mod values;

@@ -1,6 +1,6 @@
 //! The parser, mostly by way of the printer.
 
-use crate::languages::ir::{Extent, Function, Module};
+use crate::languages::ir::{Extent, Function, MemoryHints, Module};
 
 fn only_function(text: &str) -> Function {
     Function::clone(&Module::parse(text).functions[0])
@@ -50,18 +50,51 @@ fn older_spellings_and_what_has_no_meaning_are_read_past() {
     );
 }
 
+fn hints_of(text: &str) -> Vec<MemoryHints> {
+    let function = only_function(text);
+    function.instructions().map(|it| *it.hints.clone().unwrap_or_default()).collect()
+}
+
 #[test]
-fn an_instruction_knows_whether_it_has_mmra() {
-    let function = only_function(
+fn a_fence_orders_the_spaces_that_its_tags_name() {
+    let hints = hints_of(
         r#"define void @f() {
           fence release, !pcsections !1, !mmra !0
           fence acquire ; !mmra !0
           fence release, !mmra !{!"amdgpu-synchronize-as", !"local"}
-          ret void
-        }"#,
+          ret void, !mmra !{!1, !{!"other", !"local"}}
+        }
+        !0 = !{!1, !2}
+        !1 = !{!"amdgpu-as", !"global"}
+        !2 = !{!"amdgpu-as", !"local"}"#,
     );
-    let has_mmra: Vec<_> = function.instructions().map(|it| it.has_mmra).collect();
-    assert_eq!(has_mmra, [true, false, true, false]);
+    let spaces: Vec<_> = hints.iter().map(|it| [it.orders("global"), it.orders("local")]).collect();
+    assert_eq!(spaces, [[true, true], [true, true], [false, true], [true, false]]);
+}
+
+#[test]
+fn types_scopes_and_invariance_keep_an_access_from_a_write() {
+    let hints = hints_of(
+        r#"define void @f(ptr %p) {
+          store i32 0, ptr %p, !tbaa !3, !alias.scope !6
+          load i32, ptr %p, !tbaa !3
+          load i8, ptr %p, !tbaa !5
+          load float, ptr %p, !tbaa !4
+          load i32, ptr %p, !noalias !6
+          load i32, ptr %p, !invariant.load !{}
+          ret void
+        }
+        !0 = !{!"omnipotent char", !{!"root"}, i64 0}
+        !1 = !{!"int", !0, i64 0}
+        !2 = !{!"float", !0, i64 0}
+        !3 = !{!1, !1, i64 0}
+        !4 = !{!2, !2, i64 0}
+        !5 = !{!0, !0, i64 0}
+        !6 = !{!7}
+        !7 = distinct !{!7, !{}}"#,
+    );
+    let may_alias: Vec<_> = hints[1..6].iter().map(|it| it.may_alias(&hints[0])).collect();
+    assert_eq!(may_alias, [true, true, false, false, false]);
 }
 
 #[test]

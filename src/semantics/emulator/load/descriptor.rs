@@ -79,7 +79,7 @@ pub(crate) struct KernelDescriptor {
     /// How far from the kernel's first instruction a code object has it start.
     pub entry_displacement: i32,
     pub wave_size: Option<u32>,
-    /// Whether a workgroup has a whole workgroup processor.
+    /// Whether a workgroup may run on several compute units.
     pub spans_compute_units: Option<bool>,
     pub has_dynamic_stack: Option<bool>,
     pub registers: RegisterCounts,
@@ -217,13 +217,14 @@ impl<'i> DescriptorReader<'i> {
             further_item_ids: self.number("system_vgpr_workitem_id"),
         };
         let mode = ModeRegister::from_fields(float_mode, clamps_nan, ieee, self.chip);
+        let is_split = self.get("workgroup_processor_mode").or_else(|| self.get("tg_split"));
         KernelDescriptor {
             lds_bytes: self.number("group_segment_fixed_size"),
             scratch_bytes: self.number("private_segment_fixed_size"),
             kernarg_bytes: self.get("kernarg_size").filter(|&bytes| bytes != 0),
             entry_displacement: self.number("entry_displacement").cast_signed(),
             wave_size: self.get("wavefront_size32").map(|is_32| if is_32 == 0 { 64 } else { 32 }),
-            spans_compute_units: self.get("workgroup_processor_mode").map(|it| it != 0),
+            spans_compute_units: is_split.map(|it| it != 0),
             has_dynamic_stack: self.get("uses_dynamic_stack").map(|it| it != 0),
             registers: self.hsa_registers(),
             user_sgprs: Some(self.user_sgprs("user_sgpr_")),

@@ -32,5 +32,5 @@ pub(super) fn broken(step: &Executed, limit: &AddressLimit) -> Checked {
         AddressFault::Replay => MachineRule::UnsafeReplay,
     };
     let checked = step.breaks(rule, None, limit.conduct.to_owned());
-    checked.map_err(|violation| violation.citing(limit.source, limit.assumption))
+    checked.map_err(|violation| Box::new(violation.cited(limit.source, limit.assumption)))
 }

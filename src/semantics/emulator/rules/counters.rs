@@ -4,11 +4,13 @@
 //! wait for `n` completes all but its last `n`. Scalar loads overtake each other, so only a wait
 //! for zero says anything about them.
 
+use std::ops::Range;
+
 use smallvec::SmallVec;
 use strum::{EnumCount, VariantArray};
 
 use super::Executed;
-use crate::isa::operation::CacheControl;
+use crate::isa::memory_model::CacheControl;
 use crate::isa::{Chip, Counter, Feature, Queue};
 use crate::semantics::emulator::decode::instruction::Decoded;
 use crate::semantics::emulator::units::control::Control;
@@ -19,7 +21,8 @@ use crate::semantics::memory::Space;
 #[derive(Clone, Copy, Debug)]
 pub(super) struct QueuePosition {
     pub queue: Queue,
-    number: u64,
+    /// The first is number one.
+    pub number: u64,
     /// The index of its instruction, unless the caller issued it.
     pub by: Option<usize>,
 }
@@ -46,6 +49,11 @@ impl Counters {
 
     pub fn is_outstanding(&self, position: QueuePosition) -> bool {
         position.number > self.completed[position.queue as usize]
+    }
+
+    /// The numbers of a queue's outstanding operations.
+    pub fn outstanding(&self, queue: Queue) -> Range<u64> {
+        self.completed[queue as usize] + 1..self.issued[queue as usize] + 1
     }
 
     fn push(&mut self, queue: Queue, by: Option<usize>) -> QueuePosition {
@@ -85,8 +93,13 @@ impl Counters {
             parts.push(QueueEntry { position: self.push(queue, Some(step.index)), lanes })
         };
         match (step.instruction, step.footprint.counter) {
-            (Decoded::Control(Control::Cache(CacheControl::WriteBack)), _) => add(vector(false), 0),
-            (Decoded::Control(Control::Cache(_)), _) if counts_invalidation => add(Queue::Load, 0),
+            (Decoded::Control(Control::Cache(control, _)), _) if control.is_vector() => {
+                match control {
+                    CacheControl::Invalidate(_) if counts_invalidation => add(Queue::Load, 0),
+                    CacheControl::Invalidate(_) => {}
+                    _ => add(vector(false), 0),
+                }
+            }
             (_, Some(Counter::Scalar)) => add(Queue::Scalar, u64::MAX),
             (_, Some(Counter::Local)) => add(Queue::Local, step.exec),
             (Decoded::Transfer(it), Some(Counter::Vector)) => {

@@ -26,8 +26,11 @@ impl<'a> Pipeline<'a> {
         })
     }
 
-    pub fn follow(&mut self, step: &Executed) -> Checked {
-        self.matcher.follow(step.index, &self.profiles[step.index], true);
+    /// `is_indexed` if M0 has picked other registers than the instruction names.
+    pub fn follow(&mut self, step: &Executed, is_indexed: bool) -> Checked {
+        let named = &self.profiles[step.index];
+        let indexed = is_indexed.then(|| named.with_vectors(step.uses));
+        self.matcher.follow(step.index, indexed.as_ref().unwrap_or(named), true);
         let completed = self.matcher.completed.iter().map(|it| (it, self.hazard(it)));
         let gravest = completed
             .min_by_key(|(_, hazard)| (hazard.assumption.is_some(), Reverse(wait_states(hazard))));
@@ -80,5 +83,5 @@ fn broken(step: &Executed, partial: &PartialHazard, hazard: &Hazard, verb: &str)
         (None, _) => lack,
     };
     let checked = step.breaks(rule, partial.earlier, conduct);
-    checked.map_err(|violation| violation.citing(hazard.source, hazard.assumption))
+    checked.map_err(|violation| Box::new(violation.cited(hazard.source, hazard.assumption)))
 }

@@ -8,20 +8,27 @@ mod addressing;
 mod convention;
 mod counters;
 mod hazards;
-mod ordering;
+mod issue;
+mod memory_model;
+mod overtaking;
+mod races;
+mod reference;
 mod resources;
 mod scoreboard;
+mod violation;
 mod writers;
-
-use std::fmt;
-use std::ops::Range;
 
 pub(crate) use convention::Preserved;
 use counters::Counters;
 use hazards::Pipeline;
-use ordering::InFlight;
-pub(crate) use ordering::{Release, ReleaseScope, Synchronisation};
+pub(crate) use memory_model::CheckedLines;
+use memory_model::OrderMonitor;
+use overtaking::InFlight;
+pub(super) use races::WaveRaceDetector;
+pub(crate) use reference::{Contract, PathCertainty, Reference};
 use scoreboard::Scoreboard;
+use violation::Checked;
+pub(crate) use violation::{Unchecked, Violation, ViolationKind};
 use writers::LastWriters;
 
 use super::decode::footprint::Footprint;
@@ -32,101 +39,34 @@ use super::state::registers::Registers;
 use super::state::uses::Use;
 use super::units::control::Control;
 use super::{EntryPoint, Start};
-use crate::isa::Chip;
 use crate::isa::address_limit::AddressLimit;
 use crate::model::MachineRule;
-use crate::semantics::memory::Address;
-use crate::support::text::join;
+use crate::semantics::history::LocalAtomics;
+use crate::semantics::memory::Space;
 
-impl MachineRule {
-    fn source(self, chip: Chip) -> &'static str {
-        use MachineRule::*;
-        match self {
-            MissingWait | MissingWaitForLdsLoad => chip.section_on_waits(),
-            // Each of their rows cites its own.
-            MissingWaitStates | MissingWaitForHazard | UnsafeReplay | HardwareErratum
-            | IllegalOffset | MisalignedAccess => "",
-            MissingWaitOnEntry
-            | MissingWaitOnReturn
-            | CalleeSavedRegisterChanged
-            | CallersFrameChanged => "AMDGPUUsage, Non-Kernel Functions",
-            MissingWaitAtBarrier
-            | MissingWaitAtRelease
-            | MissingWaitForWriteBack
-            | MissingWaitAtAcquire
-            | MissingWaitBetweenVolatiles => "AMDGPUUsage, Memory Model",
-            UndeclaredRegister | UndeclaredLds | UndeclaredScratch => {
-                "AMDGPUUsage, Kernel Descriptor"
-            }
-            FlatScratchNotSet => "AMDGPUUsage, Flat Scratch",
-            StrayLoad => "LangRef, Pointer Aliasing Rules",
+/// What the monitors of all waves of a run add to.
+pub(super) struct RuleFindings<'f> {
+    /// The first of each kind.
+    pub violations: &'f mut Vec<Violation>,
+    pub checked_lines: &'f mut CheckedLines,
+    pub unchecked: &'f mut Unchecked,
+    /// A lone wave needs none.
+    pub races: Option<&'f mut WaveRaceDetector>,
+}
+
+impl RuleFindings<'_> {
+    fn add(&mut self, violation: Violation) {
+        if self.violations.iter().all(|known| known.kind != violation.kind) {
+            self.violations.push(violation);
         }
     }
-}
 
-/// One missing wait makes many instructions break its rule, and all of those are of one kind.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct ViolationKind {
-    pub rule: MachineRule,
-    /// The index of the instruction that was not waited for, or that changed a register.
-    earlier: Option<usize>,
-}
-
-#[derive(Clone, Debug)]
-pub(crate) struct Violation {
-    pub kind: ViolationKind,
-    /// A sentence about the code.
-    conduct: String,
-    /// The one that breaks the rule is the last.
-    pub instructions: Vec<String>,
-    source: &'static str,
-    /// What has to be true of the hardware, if the source leaves that in doubt.
-    pub assumption: Option<&'static str>,
-}
-
-impl Violation {
-    fn citing(mut self: Box<Self>, source: &'static str, doubt: Option<&'static str>) -> Box<Self> {
-        (self.source, self.assumption) = (source, doubt);
-        self
+    #[inline(always)]
+    fn note(&mut self, checked: Checked) {
+        if let Err(violation) = checked {
+            self.add(*violation);
+        }
     }
-}
-
-impl fmt::Display for Violation {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let instructions = join(&self.instructions, "`, then `");
-        write!(f, "{}: `{instructions}` ({})", self.conduct, self.source)
-    }
-}
-
-type Checked = Result<(), Box<Violation>>;
-
-/// What the rules have to know of the IR, whatever the input.
-#[derive(Clone, Debug)]
-pub(crate) struct Contract {
-    pub synchronisation: Synchronisation,
-    pub preserved: Preserved,
-    /// One bit for each in which a shader hands on a result.
-    pub result_sgprs: u128,
-    /// The private offsets that a called function may not write.
-    pub callers_frame: [Range<u64>; 2],
-    /// A kernel's descriptor cannot say how much of these it takes.
-    pub has_dynamic_lds: bool,
-    pub has_dynamic_stack: bool,
-    pub has_calls: bool,
-}
-
-/// What the rules have to know of the IR's run on the same input.
-pub(crate) trait Reference {
-    fn contract(&self) -> &Contract;
-
-    /// Whether the code may reach a byte that lies outside its own frame and local variables.
-    fn may_reach(&self, address: Address) -> bool;
-
-    /// Whether the IR reaches a byte, and only as the first of a volatile access.
-    fn starts_volatile_access(&self, address: Address) -> bool;
-
-    /// Whether the IR writes a byte, and does so only atomically.
-    fn is_flag(&self, address: Address) -> bool;
 }
 
 /// An instruction that has just been executed.
@@ -147,16 +87,23 @@ struct Executed<'a> {
 
 impl Executed<'_> {
     fn breaks(&self, rule: MachineRule, earlier: Option<usize>, conduct: String) -> Checked {
-        let text = |index: usize| join(self.program.texts[index].split_whitespace(), " ");
-        let instructions = earlier.into_iter().chain([self.index]).map(text).collect();
-        let source = rule.source(self.program.chip);
-        Err(Box::new(Violation {
-            kind: ViolationKind { rule, earlier },
-            conduct,
-            instructions,
-            source,
-            assumption: None,
-        }))
+        Err(Box::new(Violation::new(self.program, rule, (earlier, self.index), conduct)))
+    }
+
+    /// Whether an ordinary load of a word on which the IR has atomics may stand for one of them.
+    fn may_load_atomically(&self) -> bool {
+        self.program.compares_and_swaps || self.reference.history().has_global_atomic_loads
+    }
+
+    fn local_atomics(&self) -> LocalAtomics {
+        self.program.disguised(self.reference.history().local_atomics)
+    }
+}
+
+impl MachineProgram {
+    /// Those of the IR's atomics on LDS for which this code may have ordinary instructions.
+    pub fn disguised(&self, atomics: LocalAtomics) -> LocalAtomics {
+        if self.compares_and_swaps { atomics } else { atomics - LocalAtomics::UPDATES }
     }
 }
 
@@ -168,6 +115,8 @@ pub(super) struct Monitor<'a> {
     counters: Counters,
     scoreboard: Scoreboard,
     in_flight: InFlight,
+    /// Only a wave that orders memory needs one.
+    order: Option<Box<OrderMonitor<'a>>>,
     pipeline: Option<Box<Pipeline<'a>>>,
     /// What the address of the current instruction breaks.
     broken_limit: Option<&'static AddressLimit>,
@@ -194,6 +143,7 @@ impl<'a> Monitor<'a> {
             counters: Counters::new(program.chip),
             scoreboard: Scoreboard::default(),
             in_flight: InFlight::default(),
+            order: reference.history().waves.get(&wave.first_work_item).and_then(OrderMonitor::new),
             pipeline: Pipeline::new(
                 program.possible_hazards(has_unknown_caller),
                 has_unknown_caller,
@@ -205,10 +155,15 @@ impl<'a> Monitor<'a> {
         if has_unknown_caller {
             for operation in monitor.counters.inherit() {
                 monitor.scoreboard.inherit(operation);
-                monitor.in_flight.inherit(operation);
+                monitor.order.iter_mut().for_each(|order| order.inherit(operation));
             }
         }
         Some(monitor)
+    }
+
+    /// The lanes of which it wants every access.
+    pub fn followed(&self) -> u64 {
+        self.order.as_ref().map_or(0, |order| order.followed())
     }
 
     /// Looks at a memory instruction before it runs.
@@ -228,7 +183,8 @@ impl<'a> Monitor<'a> {
         exec: u64,
         machine: &mut Machine,
         is_last: bool,
-    ) -> Checked {
+        findings: &mut RuleFindings,
+    ) {
         let Self { program, reference, has_other_waves, .. } = *self;
         let (instruction, footprint) = (&program.instructions[index], &program.footprints[index]);
         let indexed = match instruction {
@@ -247,29 +203,48 @@ impl<'a> Monitor<'a> {
             wave: machine.wave,
             has_other_waves,
         };
-        // Each of these has to see the instruction, whatever the other makes of it.
-        let awaited = match instruction {
-            Decoded::Arithmetic(_) => self.scoreboard.check(step, &[], &self.counters),
-            _ => {
-                let limit = self.broken_limit.take();
-                self.follow_queues(step)
-                    .and(limit.map_or(Ok(()), |it| addressing::broken(step, it)))
+        match instruction {
+            Decoded::Arithmetic(_) => {
+                findings.note(self.scoreboard.check(step, &[], &self.counters))
             }
-        };
+            _ => self.follow_queues(step, findings),
+        }
         if let Some(writers) = &mut self.writers {
             writers.follow(step);
         }
-        awaited.and(self.pipeline.as_mut().map_or(Ok(()), |pipeline| pipeline.follow(step)))?;
-        if !step.accesses.is_empty() {
-            resources::check_accesses(step, self.is_kernel)?;
+        if let Some(pipeline) = &mut self.pipeline {
+            findings.note(pipeline.follow(step, indexed.is_some()));
+        }
+        if let (Decoded::Transfer(transfer), false) = (instruction, step.accesses.is_empty()) {
+            // A loop that has left its buffer would be described again in each round.
+            let has_strayed =
+                findings.violations.iter().any(|it| it.kind.rule == MachineRule::StrayLoad);
+            if !has_strayed || step.accesses[0].address.space() != Space::Global {
+                let reached =
+                    resources::check_accesses(step, transfer, self.is_kernel, findings.unchecked);
+                findings.note(reached);
+            }
+            findings.note(resources::check_scalar_load(step, transfer, machine.memory));
+            if let Some(races) = &mut findings.races {
+                let raced = races.follow(step, transfer);
+                if races.has_given_up {
+                    *findings.unchecked |= Unchecked::RACES;
+                }
+                findings.note(raced);
+            }
         }
         if let (true, Some(conduct)) = (self.is_kernel, &footprint.undeclared) {
-            return step.breaks(MachineRule::UndeclaredRegister, None, conduct.to_string());
+            findings.note(step.breaks(MachineRule::UndeclaredRegister, None, conduct.to_string()));
         }
-        if is_last { self.leave(step) } else { Ok(()) }
+        if is_last {
+            findings.note(self.leave(step));
+            let order = self.order.as_mut();
+            let broken = order.map(|it| it.finish(step, &self.counters, findings.checked_lines));
+            broken.into_iter().flatten().for_each(|violation| findings.add(violation));
+        }
     }
 
-    fn follow_queues(&mut self, step: &Executed) -> Checked {
+    fn follow_queues(&mut self, step: &Executed, findings: &mut RuleFindings) {
         if let Decoded::Control(Control::Wait(wait)) = step.instruction {
             self.counters.wait(wait);
             self.scoreboard.release(&self.counters);
@@ -277,7 +252,17 @@ impl<'a> Monitor<'a> {
         let parts = self.counters.issue(step);
         let awaited = self.scoreboard.check(step, &parts, &self.counters);
         self.scoreboard.add(step, &parts, &self.counters);
-        awaited.and(self.in_flight.follow(step, &parts, &self.counters))
+        findings.note(awaited.and(self.in_flight.follow(step, &parts, &self.counters)));
+        if let Some(order) = &mut self.order {
+            order.follow(step, &parts, &self.counters);
+        }
+        if let Decoded::Control(control) = step.instruction {
+            let issued = issue::check(step, control, findings.unchecked);
+            findings.note(issued);
+        }
+        if let Some(limit) = self.broken_limit.take() {
+            findings.note(addressing::broken(step, limit));
+        }
     }
 
     fn leave(&self, step: &Executed) -> Checked {

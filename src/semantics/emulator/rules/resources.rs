@@ -1,16 +1,23 @@
 //! Keeps code within the registers and the memory that are its own.
 
-use super::{Checked, Executed, MachineRule};
+use super::{Checked, Executed, MachineRule, Unchecked};
+use crate::isa::memory_model::{AccessKind, MemoryScope};
 use crate::isa::{Counter, Feature};
 use crate::semantics::emulator::decode::instruction::Decoded;
 use crate::semantics::emulator::load::Abi;
 use crate::semantics::emulator::load::descriptor::KernelDescriptor;
 use crate::semantics::emulator::state::machine::LaneAccess;
 use crate::semantics::emulator::state::registers::PhysReg;
-use crate::semantics::memory::Space;
+use crate::semantics::emulator::units::memory::MemoryInstruction;
+use crate::semantics::memory::{Memory, Space, split};
 use crate::support::text::counted;
 
-pub(super) fn check_accesses(step: &Executed, is_kernel: bool) -> Checked {
+pub(super) fn check_accesses(
+    step: &Executed,
+    transfer: &MemoryInstruction,
+    is_kernel: bool,
+    unchecked: &mut Unchecked,
+) -> Checked {
     let mut last_reached = None;
     let mut may_reach = |access: &LaneAccess| {
         // Neighbouring lanes often share a word.
@@ -18,6 +25,7 @@ pub(super) fn check_accesses(step: &Executed, is_kernel: bool) -> Checked {
         last_reached.replace(word) == Some(word) || step.reference.may_reach(access.address)
     };
     let contract = step.reference.contract();
+    let is_range_checked = contract.has_buffers && transfer.resource().is_some();
     let descriptor = step.program.descriptor.as_ref().filter(|_| is_kernel);
     let is_callers = |access: &LaneAccess| {
         contract.callers_frame.iter().any(|it| it.contains(&access.address.offset))
@@ -29,7 +37,11 @@ pub(super) fn check_accesses(step: &Executed, is_kernel: bool) -> Checked {
             step.breaks(rule, None, format!("reaches {address}, but declares {declared} there"))
         };
         match (access.address.space(), descriptor) {
-            (Space::Global, _) if !access.is_store && !may_reach(access) => {
+            (Space::Global, _) if access.is_store || is_range_checked || may_reach(access) => {}
+            (Space::Global, _) if contract.vouches_for_pointers => {
+                *unchecked |= Unchecked::STRAY_LOAD
+            }
+            (Space::Global, _) => {
                 let conduct = format!("loads from {}, which the IR does not", access.address);
                 return step.breaks(MachineRule::StrayLoad, None, conduct);
             }
@@ -57,6 +69,31 @@ pub(super) fn check_accesses(step: &Executed, is_kernel: bool) -> Checked {
         }
     }
     Ok(())
+}
+
+/// Vector stores do not reach the scalar cache, so it is only for what the launch does not change.
+pub(super) fn check_scalar_load(
+    step: &Executed,
+    transfer: &MemoryInstruction,
+    memory: &Memory,
+) -> Checked {
+    let is_stale = |access: &&LaneAccess| {
+        let (line, within) = split(access.address);
+        let written = memory.written_in(line) >> within & 0xf;
+        // A compare-and-swap corrects the stale value from which its loop starts.
+        written != 0 && {
+            let uses = step.reference.line_use(line);
+            written & uses.read >> within != 0 && uses.read_atomically >> within & 0xf == 0
+        }
+    };
+    let is_cached = transfer.is_scalar()
+        && !transfer.policy().reaches(step.program.chip, AccessKind::Load, MemoryScope::Agent)
+        && !step.program.invalidates_scalar_cache;
+    let Some(stale) = is_cached.then(|| step.accesses.iter().find(is_stale)).flatten() else {
+        return Ok(());
+    };
+    let conduct = format!("loads {} through the scalar cache after a store to it", stale.address);
+    step.breaks(MachineRule::StaleScalarLoad, None, conduct)
 }
 
 /// A kernel's prologue has to set it for flat and scratch instructions. Only under `amdhsa` does

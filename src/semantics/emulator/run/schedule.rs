@@ -8,7 +8,7 @@ use crate::isa::alu::Alu;
 use crate::semantics::Unmodelled;
 use crate::semantics::emulator::decode::instruction::Decoded;
 use crate::semantics::emulator::program::MachineProgram;
-use crate::semantics::emulator::rules::Monitor;
+use crate::semantics::emulator::rules::{Monitor, RuleFindings, WaveRaceDetector};
 use crate::semantics::emulator::state::machine::{Halt, LaneAccess, Machine, WaveState};
 use crate::semantics::emulator::state::registers::Registers;
 use crate::semantics::emulator::units::arithmetic::LaneBuffers;
@@ -25,7 +25,7 @@ enum Pause {
     Ended,
 }
 
-/// A wave, and what follows it until some wave has broken a rule.
+/// A wave, and what holds it to the rules.
 type MonitoredWave<'a> = (WaveState, Option<Monitor<'a>>);
 
 /// What an instruction works in. All runs share it, so that none allocates or clears it.
@@ -33,6 +33,7 @@ type MonitoredWave<'a> = (WaveState, Option<Monitor<'a>>);
 pub(crate) struct Workspace {
     buffers: LaneBuffers,
     accesses: Vec<LaneAccess>,
+    races: WaveRaceDetector,
 }
 
 struct WaveScheduler<'a> {
@@ -57,6 +58,7 @@ impl MachineProgram {
         }
         observer.executed.resize(self.instructions.len(), false);
         observer.violations.clear();
+        observer.workspace.races.clear();
         if let Some(trace) = &mut observer.trace {
             trace.restart(&self.texts, self.wave_size);
         }
@@ -80,6 +82,7 @@ impl MachineProgram {
 impl<'a> WaveScheduler<'a> {
     fn workgroup(&mut self, waves: impl IntoIterator<Item = WaveId>) -> Result<(), Stop> {
         let mut waiting = Vec::new();
+        self.observer.workspace.races.start_workgroup();
         for id in waves {
             let wave = start_wave(self.program, self.start, id, self.memory);
             let wave = wave.map_err(Stop::Unmodelled)?;
@@ -87,6 +90,7 @@ impl<'a> WaveScheduler<'a> {
             self.resume((wave, monitor), &mut waiting)?;
         }
         while !waiting.is_empty() {
+            self.observer.workspace.races.pass_barrier();
             for wave in std::mem::take(&mut waiting) {
                 self.resume(wave, &mut waiting)?;
             }
@@ -109,11 +113,22 @@ impl<'a> WaveScheduler<'a> {
 
     fn run_until_pause(&mut self, (wave, monitor): &mut MonitoredWave) -> Result<Pause, Stop> {
         let program = self.program;
-        let Observer { executed, assumptions, trace, violations, workspace } = self.observer;
+        let Observer {
+            executed,
+            assumptions,
+            trace,
+            violations,
+            checked_lines,
+            unchecked,
+            workspace,
+        } = self.observer;
         let alu = Alu::new(program.chip, wave.mode(), program.negated);
-        let (trace, Workspace { buffers, accesses }) = (trace.as_mut(), &mut **workspace);
+        let (trace, Workspace { buffers, accesses, races }) = (trace.as_mut(), &mut **workspace);
         let accesses = monitor.is_some().then_some(accesses);
-        let mut machine = Machine { wave, memory: self.memory, alu, trace, accesses };
+        let followed = monitor.as_ref().map_or(0, Monitor::followed);
+        let mut machine = Machine { wave, memory: self.memory, alu, trace, accesses, followed };
+        let races = self.start.has_several_waves().then_some(races);
+        let mut findings = RuleFindings { violations, checked_lines, unchecked, races };
         let outcome = loop {
             if self.steps_left == 0 {
                 break Err(Stop::StepLimit);
@@ -129,11 +144,7 @@ impl<'a> WaveScheduler<'a> {
             let stepped = step(program, &mut machine, buffers, &self.start.entry);
             if let (Some(monitor), Ok(pause)) = (&mut *monitor, &stepped) {
                 let is_last = *pause == Some(Pause::Ended);
-                if let Err(broken) = monitor.follow(index, exec, &mut machine, is_last)
-                    && violations.iter().all(|known| known.kind != broken.kind)
-                {
-                    violations.push(*broken);
-                }
+                monitor.follow(index, exec, &mut machine, is_last, &mut findings);
             }
             match stepped {
                 Ok(_) if can_store && machine.memory.is_exhausted() => {

@@ -80,12 +80,14 @@ pub(crate) struct LaneAccess {
     pub size: u8,
     pub lane: u8,
     pub is_store: bool,
+    /// A bit for each byte that a store has given another value.
+    pub changed: u8,
 }
 
 impl LaneAccess {
     #[inline(always)]
-    pub fn new(address: Address, size: u32, by: Option<usize>, is_store: bool) -> Self {
-        Self { address, size: size as u8, lane: by.unwrap_or(0) as u8, is_store }
+    pub fn load(address: Address, size: u32, by: Option<usize>) -> Self {
+        Self { address, size: size as u8, lane: by.unwrap_or(0) as u8, is_store: false, changed: 0 }
     }
 
     #[inline(always)]
@@ -101,6 +103,8 @@ pub(crate) struct Machine<'a> {
     pub trace: Option<&'a mut Trace>,
     /// Those of the current instruction, if a monitor wants them.
     pub accesses: Option<&'a mut Vec<LaneAccess>>,
+    /// The lanes of which it wants every access.
+    pub followed: u64,
 }
 
 impl Machine<'_> {
@@ -239,17 +243,23 @@ impl Machine<'_> {
             trace.read(TracedLocation::Memory(address, size as u8), by);
         }
         if let Some(accesses) = &mut self.accesses {
-            accesses.push(LaneAccess::new(address, size, by, false));
+            accesses.push(LaneAccess::load(address, size, by));
         }
         self.memory.number(address, size as usize) as u64
     }
 
     #[inline(always)]
     pub fn store(&mut self, address: Address, size: u32, by: Option<usize>, value: u64) {
+        let differences =
+            (self.memory.exchange(address, size as usize, value) ^ value).to_le_bytes();
         if let Some(accesses) = &mut self.accesses {
-            accesses.push(LaneAccess::new(address, size, by, true));
+            let changed = (0..size).map(|n| u8::from(differences[n as usize] != 0) << n).sum();
+            accesses.push(LaneAccess {
+                is_store: true,
+                changed,
+                ..LaneAccess::load(address, size, by)
+            });
         }
-        self.memory.write(address, &value.to_le_bytes()[..size as usize]);
         if let Some(trace) = self.trace.as_mut().filter(|trace| trace.has_values()) {
             let value = self.memory.number(address, size as usize) as u64;
             trace.wrote(

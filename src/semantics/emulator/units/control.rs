@@ -5,7 +5,8 @@ use super::wait::{Wait, decode_alu_wait};
 use crate::isa::ModeRegister;
 use crate::isa::alu::ValueType;
 use crate::isa::hazard::HazardTraits;
-use crate::isa::operation::{BranchCondition, CacheControl, ControlOperation};
+use crate::isa::memory_model::{CacheControl, CachePolicy};
+use crate::isa::operation::{BranchCondition, ControlOperation};
 use crate::languages::assembly::operand::{AsmValue, arguments};
 use crate::semantics::Unmodelled;
 use crate::semantics::emulator::MachineFault;
@@ -34,10 +35,14 @@ pub(crate) enum Control {
     Nothing,
     /// For this many wait states.
     Idle(u8),
+    /// Of this many instructions.
+    Clause(u8),
+    /// The message that gives a wave's VGPRs back before its stores are complete.
+    FreeVgprs,
     Wait(Wait),
     /// Until these of its counters are zero.
     WaitForAlu(HazardTraits),
-    Cache(CacheControl),
+    Cache(CacheControl, CachePolicy),
     Branch {
         target: usize,
         condition: Option<(RegisterBits, bool)>,
@@ -73,6 +78,7 @@ impl Control {
             |operands: &mut Operands| Ok(Some(JumpTarget::Address(operands.uniform(64)?)));
         Ok(match operation {
             ControlOperation::Timing
+            | ControlOperation::Prefetch
             | ControlOperation::IssueHint
             | ControlOperation::SetPrefetchMode
             | ControlOperation::VectorIdle
@@ -80,14 +86,20 @@ impl Control {
                 operands.take_all();
                 Self::Nothing
             }
+            ControlOperation::Clause => Self::Clause(1 + (operands.immediate()? & 63) as u8),
             ControlOperation::Idle => Self::Idle(1 + (operands.immediate()? & 15) as u8),
             ControlOperation::WaitForAlu => Self::WaitForAlu(decode_alu_wait(operands)?),
             ControlOperation::WaitCombined => Self::Wait(Wait::decode_combined(operands)?),
             ControlOperation::WaitFor(queues) => Self::Wait(Wait::decode(queues, operands)?),
             ControlOperation::WaitForAll => Self::Wait(Wait::IDLE),
             ControlOperation::Cache(cache) => {
-                operands.take_all();
-                Self::Cache(cache)
+                // Without an operand before them, its modifiers look like operands.
+                let words = operands.take_text().split_whitespace();
+                let modifiers = words.map(|word| word.split_once(':').unwrap_or((word, "")));
+                Self::Cache(
+                    cache,
+                    modifiers.map(|(name, it)| CachePolicy::of_modifier(name, it)).collect(),
+                )
             }
             ControlOperation::Branch => Self::Branch { target: operands.label()?, condition: None },
             ControlOperation::BranchIf { on, is_zero } => {
@@ -112,7 +124,7 @@ impl Control {
             ControlOperation::Trap if operands.immediate()? == DEBUG_TRAP => Self::Nothing,
             ControlOperation::Trap => Self::Trap,
             ControlOperation::Message => match operands.name()? {
-                "sendmsg(MSG_DEALLOC_VGPRS)" => Self::Nothing,
+                "sendmsg(MSG_DEALLOC_VGPRS)" => Self::FreeVgprs,
                 message => return Err(operands.unknown_operand(message)),
             },
             ControlOperation::Barrier => Self::Barrier,
@@ -147,9 +159,11 @@ impl Control {
         match *self {
             Self::Nothing
             | Self::Idle(_)
+            | Self::Clause(_)
+            | Self::FreeVgprs
             | Self::Wait(_)
             | Self::WaitForAlu(_)
-            | Self::Cache(_) => {}
+            | Self::Cache(..) => {}
             Self::Branch { target, condition } => {
                 let registers = &machine.wave.registers;
                 if condition

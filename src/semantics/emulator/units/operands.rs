@@ -4,6 +4,7 @@
 
 use crate::isa::alu::ValueType;
 use crate::isa::float::Format;
+use crate::isa::memory_model::CachePolicy;
 use crate::isa::{Chip, Encoding, Feature};
 use crate::languages::assembly::operand::{AsmOperand, AsmValue, Bank, Register};
 use crate::languages::assembly::{AsmInstruction, expression};
@@ -271,6 +272,13 @@ impl<'a, 'i> Operands<'a, 'i> {
         let index = modifiers.iter().take(64).position(|(written, _)| *written == name)?;
         self.taken_modifiers |= 1 << index;
         Some(modifiers[index].1)
+    }
+
+    /// Takes the modifiers that say which caches take part. They change no value here.
+    pub fn cache_policy(&mut self) -> CachePolicy {
+        let names = ["glc", "slc", "dlc", "scc", "sc0", "sc1", "nt", "th", "scope"];
+        let policy = |name| Some(CachePolicy::of_modifier(name, self.modifier(name)?));
+        names.into_iter().filter_map(policy).collect()
     }
 
     pub fn has_modifiers(&self) -> bool {

@@ -29,12 +29,11 @@ const MASKING_OFFSETS: Range<u64> = 1 << 31..(1 << 32) - (1 << 24);
 /// A scalar's place in memory, and who wants it.
 #[derive(Clone, Copy)]
 pub(super) struct ResolvedAccess {
-    address: Address,
+    pub address: Address,
     /// Of the pointer.
     provenance: Provenance,
     accessor: Accessor,
     is_volatile: bool,
-    starts_volatile: bool,
 }
 
 impl ResolvedAccess {
@@ -46,7 +45,6 @@ impl ResolvedAccess {
             provenance: Provenance::None,
             accessor: access.accessor(lane),
             is_volatile: false,
-            starts_volatile: false,
         }
     }
 }
@@ -106,22 +104,14 @@ impl Variable {
 impl Executor<'_> {
     /// `None` if a buffer's range check drops the access.
     #[inline(always)]
-    fn target(
+    pub(super) fn target(
         &mut self,
         access: AccessMode,
         operands: &[StateValue],
         op: &Op,
         item: WorkItem,
     ) -> Result<Option<ResolvedAccess>, Discard> {
-        let AccessMode { addressing, offset, align, atomicity, is_volatile } = access;
-        // AMDGPUUsage, "Memory Model", orders only those through global and flat pointers.
-        let starts_volatile = is_volatile
-            && offset == 0
-            && !matches!(atomicity, Atomicity::Update(_))
-            && matches!(
-                addressing,
-                AddressForm::Pointer(AddressSpace::Global | AddressSpace::Flat)
-            );
+        let AccessMode { addressing, offset, align, atomicity, is_volatile, .. } = access;
         let (address, provenance) = match addressing {
             AddressForm::Pointer(space) => {
                 let start = self.address(operands[0], space, item)?;
@@ -136,13 +126,7 @@ impl Executor<'_> {
             _ => (self.buffer_address(access, operands, op, item)?, Provenance::None),
         };
         let accessor = item.accessor(op, atomicity);
-        Ok(address.map(|address| ResolvedAccess {
-            address,
-            provenance,
-            accessor,
-            is_volatile,
-            starts_volatile,
-        }))
+        Ok(address.map(|address| ResolvedAccess { address, provenance, accessor, is_volatile }))
     }
 
     fn buffer_address(
@@ -217,7 +201,6 @@ impl Executor<'_> {
     ) -> Result<StateValue, Discard> {
         let ResolvedAccess { address, accessor, .. } = target;
         let span = self.state.heap.span(address, kind)?;
-        self.state.heap.note_volatility(span, target.starts_volatile);
         if self.state.heap.has_gaps() {
             let role = site.map_or(InputRole::Number, |site| self.program.role(site));
             self.fill_gaps(span, backing, role, accessor.work_item);
@@ -291,7 +274,6 @@ impl Executor<'_> {
             return Err(out_of_bounds(address, size, accessor, Direction::Write));
         }
         let span = self.state.heap.span(address, kind)?;
-        self.state.heap.note_volatility(span, target.starts_volatile);
         self.state.heap.store(span, value, accessor, target.is_volatile)
     }
 
@@ -352,19 +334,13 @@ impl Executor<'_> {
         if is_in_null_page(pointer, space) {
             return Err(out_of_bounds(address, 1, accessor, direction));
         }
-        Ok(Some(ResolvedAccess {
-            address,
-            provenance,
-            accessor,
-            is_volatile: false,
-            starts_volatile: false,
-        }))
+        Ok(Some(ResolvedAccess { address, provenance, accessor, is_volatile: false }))
     }
 
     /// Copies whole scalars where it finds them, so that they stay what they are.
     pub(super) fn copy_bytes(
         &mut self,
-        spaces: [AddressSpace; 2],
+        (spaces, may_overlap): ([AddressSpace; 2], bool),
         operands: &[StateValue],
         op: &Op,
         item: WorkItem,
@@ -372,6 +348,12 @@ impl Executor<'_> {
         let to = self.block(operands[0], spaces[0], operands[2], Direction::Write, op, item)?;
         let from = self.block(operands[1], spaces[1], operands[2], Direction::Read, op, item)?;
         let (Some(to), Some(from)) = (to, from) else { return Ok(StateValue::UNDEF) };
+        let distance = to.address.offset.abs_diff(from.address.offset);
+        let overlaps = to.address.space() == from.address.space()
+            && (1..operands[2].bits).contains(&distance.into());
+        if overlaps && !may_overlap {
+            return Err(Discard::Aliasing);
+        }
         let at = |target: ResolvedAccess, offset| ResolvedAccess {
             address: target.address.plus(offset),
             ..target

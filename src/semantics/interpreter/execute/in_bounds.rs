@@ -4,6 +4,8 @@
 
 use std::ops::Range;
 
+use multiversion::multiversion;
+
 use super::Executor;
 use super::access::ResolvedAccess;
 use super::pointers::{Backing, resolve};
@@ -18,6 +20,18 @@ use crate::semantics::interpreter::value::Provenance;
 use crate::semantics::interpreter::windows::Window;
 use crate::support::bits::narrow::sign_extend;
 use crate::support::bits::{ones, span};
+
+/// All the bits that some lane's pointer has, and how far the farthest lies beyond `first`.
+#[multiversion(targets("x86_64+avx512f+avx512dq+avx512vl", "x86_64+avx2+fma"))]
+fn survey_pointers(pointers: &[u64], lanes: u64, first: u64) -> (u64, u64) {
+    let add = |(all, farthest): (u64, u64), bits: u64| {
+        (all | bits, farthest.max(bits.wrapping_sub(first)))
+    };
+    match span(lanes).len() == lanes.count_ones() as usize {
+        true => pointers[span(lanes)].iter().copied().fold((0, 0), add),
+        false => ones(lanes).map(|lane| pointers[lane]).fold((0, 0), add),
+    }
+}
 
 impl Executor<'_> {
     /// What a pointer may reach, in its own bits, if that is the same for all work-items.
@@ -89,15 +103,8 @@ impl Executor<'_> {
         let (extent, backing) = self.allocation(pointee, space)?;
         let first = extent.start.wrapping_sub(mode.offset);
         let room = (extent.end - extent.start).checked_sub(size)?;
-        let (mut all_bits, mut is_outside) = (0, lanes & !pointing != 0);
-        let mut check = |bits: u64| {
-            all_bits |= bits;
-            is_outside |= bits.wrapping_sub(first) > room;
-        };
-        match span(lanes).len() == lanes.count_ones() as usize {
-            true => pointer.bits()[span(lanes)].iter().copied().for_each(check),
-            false => ones(lanes).for_each(|lane| check(pointer.bits()[lane])),
-        }
+        let (all_bits, farthest) = survey_pointers(pointer.bits(), lanes, first);
+        let is_outside = lanes & !pointing != 0 || farthest > room;
         let item = issued.wave.item(0);
         let access = WaveAccess {
             base: resolve(mode.offset.into(), space, item.wave.workgroup, item.work_item),

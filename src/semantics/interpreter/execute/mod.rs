@@ -8,6 +8,7 @@ mod at_once;
 mod bounds;
 mod in_bounds;
 mod lanes;
+mod ordering;
 mod pointers;
 mod primitives;
 mod register;
@@ -21,6 +22,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 pub(crate) use bounds::{BoundCheck, ComparedValue};
+use ordering::Ledger;
 use register::WaveRegister;
 use wave::{IrWave, WaveStatus};
 
@@ -33,6 +35,7 @@ use super::races::{Contention, Updates};
 use super::value::{NondetTables, Permitted, StateValue, TaggedBits};
 use super::windows::Windows;
 use super::{Discard, Leniency, Visit, World};
+use crate::semantics::history::{History, LineUse};
 use crate::semantics::launch::{Launch, WaveId};
 use crate::semantics::memory::Address;
 
@@ -48,6 +51,8 @@ pub(crate) struct Request<'r> {
     pub work_limit: u64,
     pub records_probes: bool,
     pub records_bound_checks: bool,
+    /// Two arguments point into one buffer, so the metadata on aliasing may be false.
+    pub has_aliases: bool,
 }
 
 impl Request<'_> {
@@ -144,6 +149,8 @@ struct State {
     outputs: Vec<Output>,
     overwritten: Vec<Output>,
     updates: Updates,
+    history: History,
+    ledger: Ledger,
     events: Vec<Event>,
     /// By site.
     bound_checks: BTreeMap<u32, BoundCheck>,
@@ -168,6 +175,7 @@ struct Executor<'r> {
     request: &'r Request<'r>,
     world: &'r mut dyn World,
     state: &'r mut State,
+    checks_promises: bool,
     discarded: Option<Discarded>,
 }
 
@@ -191,11 +199,15 @@ impl<'p> Interpreter<'p> {
     pub fn run(&mut self, request: &Request, world: &mut dyn World) -> Result<(), Discarded> {
         let (program, state) = (self.program, &mut self.state);
         state.heap.clear();
+        state.heap.races.wave_size =
+            program.survey.has_wave_barriers.then_some(request.launch.wave_size);
         state.nondets.clear();
         state.choices.clear();
         state.outputs.clear();
         state.overwritten.clear();
         state.updates = Updates::None;
+        state.history = History::default();
+        state.ledger.clear();
         state.events.clear();
         state.visits.fill(Visit::Never);
         state.dropped_stores.clear();
@@ -209,7 +221,16 @@ impl<'p> Interpreter<'p> {
                 program.constants.iter().map(|&it| WaveRegister::splat(it, width)).collect();
         }
         let constants = &self.constants;
-        let mut run = Executor { program, constants, request, world, state, discarded: None };
+        let checks_promises = request.has_aliases && program.survey.makes_promises;
+        let mut run = Executor {
+            program,
+            constants,
+            request,
+            world,
+            state,
+            checks_promises,
+            discarded: None,
+        };
         match request.caller {
             Some(wave) => run.workgroup([wave].into_iter())?,
             None => (0..request.launch.workgroups())
@@ -246,17 +267,18 @@ impl<'p> Interpreter<'p> {
         &self.state.bound_checks
     }
 
-    /// Of 64 aligned bytes, those among `asked` that it has not written.
-    pub fn unwritten(&self, start: Address, asked: u64) -> u64 {
-        self.state.heap.unwritten(start, asked)
+    /// Of the 64 aligned bytes that start there.
+    pub fn line_use(&self, start: Address) -> LineUse {
+        self.state.heap.line_use(start)
     }
 
-    pub fn has_written_only_atomically(&self, address: Address) -> bool {
-        self.state.heap.is_written_only_atomically(address)
+    pub fn history(&self) -> &History {
+        &self.state.history
     }
 
-    pub fn starts_volatile_access(&self, address: Address) -> bool {
-        self.state.heap.starts_volatile_access(address)
+    /// Work-items stored the same undefined value to one place, so the code's stores may differ.
+    pub fn has_undefined_repeats(&self) -> bool {
+        self.state.heap.races.has_undefined_repeats
     }
 
     pub fn has_reached(&self, address: Address) -> bool {
@@ -328,14 +350,14 @@ impl<'p> Interpreter<'p> {
 
 impl Executor<'_> {
     fn workgroup(&mut self, ids: impl Iterator<Item = WaveId>) -> Result<(), Discarded> {
-        self.state.heap.races.clock.start_workgroup();
+        self.state.heap.races.order.start_workgroup();
         let mut waiting = Vec::new();
         for id in ids {
             let wave = self.start(id)?;
             self.resume(wave, &mut waiting)?;
         }
         while !waiting.is_empty() {
-            self.state.heap.races.clock.pass_barrier();
+            self.state.heap.races.order.pass_barrier();
             for wave in std::mem::take(&mut waiting) {
                 self.resume(wave, &mut waiting)?;
             }
@@ -347,7 +369,13 @@ impl Executor<'_> {
     fn resume(&mut self, mut wave: IrWave, waiting: &mut Vec<IrWave>) -> Result<(), Discarded> {
         match self.advance(&mut wave)? {
             WaveStatus::AtBarrier => waiting.push(wave),
-            WaveStatus::Finished => self.state.spare_registers.push(wave.into_registers()),
+            WaveStatus::Finished => {
+                if self.program.survey.orders_memory {
+                    let history = std::mem::take(&mut wave.history);
+                    self.state.history.waves.insert(wave.item(0).work_item, history);
+                }
+                self.state.spare_registers.push(wave.into_registers());
+            }
         }
         Ok(())
     }

@@ -152,10 +152,13 @@ impl Executor<'_> {
         let wraps = (flags.intersects(Flags::NUSW | Flags::INBOUNDS)
             && !(is_signed_distance() && ends_up_there(signed)))
             || (flags.contains(Flags::NUW) && !ends_up_there(resized.cast_signed()));
+        // No object reaches across the edge of an aperture.
+        let memory = |bits| kind.space().map(|space| resolve(bits, space, 0, 0).space());
         let strays = flags.contains(Flags::INBOUNDS)
             && bits != pointer.bits
             && !(self.is_in_bounds(pointer, kind)
-                && self.is_in_bounds(StateValue { bits, ..pointer }, kind));
+                && self.is_in_bounds(StateValue { bits, ..pointer }, kind)
+                && (bits >> 32 == pointer.bits >> 32 || memory(bits) == memory(pointer.bits)));
         if wraps || strays { StateValue::POISON } else { StateValue { bits, ..pointer } }
     }
 

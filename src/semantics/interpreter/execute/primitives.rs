@@ -81,7 +81,9 @@ impl Executor<'_> {
                 self.allocate(*first, element_size, align, kind)?
             }
             (Primitive::StartLifetime, _) => self.start_lifetime(*first, item),
-            (&Primitive::CopyBytes(spaces), _) => self.copy_bytes(spaces, operands, op, item)?,
+            (&Primitive::CopyBytes { spaces, may_overlap }, _) => {
+                self.copy_bytes((spaces, may_overlap), operands, op, item)?
+            }
             (&Primitive::SetBytes(space), _) => self.set_bytes(space, operands, op, item)?,
             (Primitive::NoteUpdate, _) => {
                 self.state.updates.note(op.site, operands);
@@ -97,7 +99,15 @@ impl Executor<'_> {
                 self.offset([first, &operands[1]], kind, index_width, scale, flags)
             }
             (Primitive::Select, _) => self.select(op, [first, &operands[1], &operands[2]], item),
-            (Primitive::Across(_), _) => unreachable!("it takes all lanes together"),
+            (
+                Primitive::Across(_)
+                | Primitive::Fence(_)
+                | Primitive::SignalBarrier
+                | Primitive::WaveBarrier,
+                _,
+            ) => {
+                unreachable!("it takes all lanes together")
+            }
         })
     }
 

@@ -32,8 +32,17 @@ impl Executor<'_> {
     ) -> Result<(), Discarded> {
         self.state.operations += u64::from(lanes.count_ones());
         self.state.issued += 1;
-        if let Primitive::Across(across) = op.primitive {
-            return self.across(wave, op, across, lanes);
+        if self.program.survey.orders_memory || self.checks_promises {
+            self.note(wave, op, lanes)?;
+        }
+        match op.primitive {
+            Primitive::Across(across) => return self.across(wave, op, across, lanes),
+            Primitive::Fence(_) | Primitive::SignalBarrier => return Ok(()),
+            Primitive::WaveBarrier => {
+                self.state.heap.races.pass_wave_barrier(wave.item(0).work_item, lanes);
+                return Ok(());
+            }
+            _ => {}
         }
         // No operation reads the register that it writes.
         let mut result = take(wave.register_mut(op.result));

@@ -50,6 +50,7 @@ fn failure(body: &str, callees: &str) -> String {
         work_limit: 1 << 23,
         records_probes: false,
         records_bound_checks: false,
+        has_aliases: false,
     };
     Interpreter::new(&program).run(&request, &mut Zeros).unwrap_err().reason.to_string()
 }

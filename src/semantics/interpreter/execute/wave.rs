@@ -11,8 +11,10 @@ use smallvec::SmallVec;
 use super::primitives::WorkItem;
 use super::register::WaveRegister;
 use super::{Discarded, Event, Executor, Output, OutputPlace, State};
+use crate::semantics::history::{Action, BarrierHalf, WaveHistory};
 use crate::semantics::interpreter::program::{
-    BlockStep, Edge, LoweredBlock, Rank, Routine, Terminator, ValueProbe, ValueSlot, is_back_edge,
+    BlockStep, Edge, LoweredBlock, Op, Primitive, Rank, Routine, Terminator, ValueProbe, ValueSlot,
+    is_back_edge,
 };
 use crate::semantics::interpreter::value::StateValue;
 use crate::semantics::interpreter::{Discard, Visit};
@@ -45,6 +47,7 @@ pub(super) struct IrWave {
     alive: u64,
     /// By the number of a loop's header, the lanes that have gone round since they came to it.
     went_round: FxHashMap<usize, u64>,
+    pub history: WaveHistory,
 }
 
 #[derive(Default)]
@@ -152,6 +155,7 @@ impl Executor<'_> {
             ticks: [0; 64],
             alive: id.exec,
             went_round: FxHashMap::default(),
+            history: WaveHistory::default(),
         };
         let room = self.make_room(&mut wave, 0..routine.registers as usize);
         room.map_err(|reason| Discarded { reason, lanes: id.exec })?;
@@ -237,6 +241,7 @@ impl Executor<'_> {
                         continue 'blocks;
                     }
                     BlockStep::Barrier if wave.active() == wave.alive => {
+                        self.record(wave, Action::Barrier(BarrierHalf::Wait), wave.alive, 0, &[]);
                         return Ok(WaveStatus::AtBarrier);
                     }
                     BlockStep::Barrier => {
@@ -270,7 +275,12 @@ impl Executor<'_> {
         let frames = || wave.callers.iter().chain([&wave.frame]);
         let is_ending = |routine: usize, block: usize| {
             let block = &self.program.routines[routine].blocks[block];
-            routine == 0 && block.steps.is_empty() && matches!(block.exit, Terminator::Return(_))
+            let is_fence = |step: &BlockStep| {
+                matches!(step, BlockStep::Op(Op { primitive: Primitive::Fence(_), .. }))
+            };
+            routine == 0
+                && block.steps.iter().all(is_fence)
+                && matches!(block.exit, Terminator::Return(_))
         };
         let are_others_done = self.request.caller.is_none()
             && frames().all(|frame| {

@@ -9,19 +9,20 @@ use crate::isa::LaneFunction;
 use crate::isa::float::Format;
 use crate::languages::ir::{AtomicOp, Flags, IntPredicate};
 use crate::semantics::Unmodelled;
+use crate::semantics::history::BarrierHalf;
 use crate::semantics::interpreter::floats::{
     Accuracy, Elementary, MathFunction, ResultKind, Underflow,
 };
 use crate::semantics::interpreter::integer::Sign;
 use crate::semantics::interpreter::layout::{self, AddressSpace, Kind, parts};
-use crate::semantics::interpreter::program::{AddressForm, BlockStep, DispatchValue, Primitive};
+use crate::semantics::interpreter::program::{AddressForm, DispatchValue, Primitive};
 use crate::semantics::interpreter::value::{Provenance, StateValue};
 use crate::semantics::interpreter::windows::Window;
 use crate::semantics::launch::{DISPATCH_ADDRESS, DISPATCH_ID, KERNARG_ADDRESS, QUEUE_ADDRESS};
 use crate::semantics::memory::{LOCAL_APERTURE, PRIVATE_APERTURE};
 
 /// They change when things happen, and no value.
-const TIMING: [&str; 22] = [
+const TIMING: [&str; 20] = [
     "s.sleep",
     "s.sleep.var",
     "s.nop",
@@ -42,8 +43,6 @@ const TIMING: [&str; 22] = [
     "sched.barrier",
     "sched.group.barrier",
     "iglp.opt",
-    "wave.barrier",
-    "s.barrier.signal",
 ];
 
 fn axis(name: &str, prefix: &str) -> Option<usize> {
@@ -126,13 +125,22 @@ impl Body<'_, '_> {
                     .copy_to_local(call, call.immediate(3)?, locate)
                     .map(|()| Some(Vec::new()));
             }
-            ("s.barrier" | "s.barrier.wait", ..) => {
+            ("wave.barrier", ..) => {
+                let survey = self.builder.survey();
+                (survey.is_cooperative, survey.has_wave_barriers) = (true, true);
+                self.perform(Primitive::WaveBarrier, &[]);
+                return Ok(Some(Vec::new()));
+            }
+            ("s.barrier" | "s.barrier.signal" | "s.barrier.wait", ..) => {
                 if call.immediate(0).is_ok_and(|barrier| barrier as u16 != u16::MAX) {
                     return Err(Unmodelled::new("a named barrier"));
                 }
-                let survey = self.builder.survey();
-                (survey.is_cooperative, survey.has_barriers) = (true, true);
-                self.steps.push(BlockStep::Barrier);
+                if !name.ends_with("wait") {
+                    self.barrier(BarrierHalf::Signal);
+                }
+                if !name.ends_with("signal") {
+                    self.barrier(BarrierHalf::Wait);
+                }
                 return Ok(Some(Vec::new()));
             }
             _ => return Ok(TIMING.contains(&name).then(Vec::new)),

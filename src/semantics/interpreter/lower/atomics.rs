@@ -4,7 +4,9 @@ use super::floats::{applied, format_of};
 use super::instructions::Qualifiers;
 use super::memory::MemoryOperand;
 use super::{Body, Lowered, ScalarRef, malformed};
+use crate::isa::memory_model::AccessKind;
 use crate::languages::ir::{AtomicOp, Flags, IntPredicate, MemoryAccess, Operand, Type};
+use crate::semantics::history::MemoryOrder;
 use crate::semantics::interpreter::floats::{
     Accuracy, Extremum, FloatForm, MathFunction, ResultKind,
 };
@@ -12,6 +14,7 @@ use crate::semantics::interpreter::integer::{IntOp, OverflowingOp, Sign};
 use crate::semantics::interpreter::layout;
 use crate::semantics::interpreter::program::{BlockStep, Primitive, ValueProbe};
 use crate::semantics::interpreter::races::Atomicity;
+use crate::support::bits::mask;
 
 const ADD: IntOp = IntOp::Wrapping(OverflowingOp::Add);
 const SUB: IntOp = IntOp::Wrapping(OverflowingOp::Sub);
@@ -23,6 +26,18 @@ pub(super) enum AtomicDenormals {
     Unspecified,
 }
 
+/// Whether an update by this constant leaves every value as it is.
+fn is_identity(op: AtomicOp, bits: u128, width: u32) -> bool {
+    use AtomicOp::*;
+    match op {
+        Add | Sub | Or | Xor | Umax => bits == 0,
+        And | Umin => bits == mask(width),
+        Max => bits == 1 << (width - 1),
+        Min => bits == mask(width - 1),
+        _ => false,
+    }
+}
+
 impl Body<'_, '_> {
     pub fn atomic_rmw(
         &mut self,
@@ -31,7 +46,7 @@ impl Body<'_, '_> {
         access: &MemoryAccess,
         with: Qualifiers,
     ) -> Lowered<Vec<ScalarRef>> {
-        let mut location = self.locate(&access.pointer, &value.ty, access.align)?;
+        let mut location = self.locate_access(access, &value.ty)?;
         location.access.is_volatile = access.is_volatile;
         let denormals = match with.metadata.get("amdgpu.ignore.denormal.mode") {
             Some(_) => AtomicDenormals::Unspecified,
@@ -51,6 +66,10 @@ impl Body<'_, '_> {
         let operands = self.operand(value)?;
         let kind = if op == AtomicOp::Sub { AtomicOp::Add } else { op };
         location.access.atomicity = Atomicity::Update(kind);
+        let changes_nothing = |it: &ScalarRef| {
+            self.folded_bits(*it).is_some_and(|bits| is_identity(op, bits, it.kind.bits()))
+        };
+        location.model.is_idempotent = operands.iter().all(changes_nothing);
         self.perform(Primitive::NoteUpdate, &operands);
         let old = self.serially(location, &value.ty, |body, old| {
             old.iter().zip(&operands).map(|(&a, &b)| body.updated(op, [a, b], denormals)).collect()
@@ -68,7 +87,7 @@ impl Body<'_, '_> {
         new: &Operand,
         access: &MemoryAccess,
     ) -> Lowered<Vec<ScalarRef>> {
-        let location = self.locate(&access.pointer, &new.ty, access.align)?;
+        let location = self.locate_access(access, &new.ty)?;
         self.exchange_if_equal(location, expected, new)
     }
 
@@ -94,6 +113,8 @@ impl Body<'_, '_> {
         compute: impl FnOnce(&mut Self, &[ScalarRef]) -> Lowered<Vec<ScalarRef>>,
     ) -> Lowered<Vec<ScalarRef>> {
         location.access.align = location.access.align.max(layout::size(ty));
+        location.model.kind = AccessKind::Update;
+        location.model.order.get_or_insert(MemoryOrder::RELAXED);
         let (location, survey) = (&location, self.builder.survey());
         (survey.is_cooperative, survey.has_atomics) = (true, true);
         let (old, ops) = self.capture(|body| {

@@ -54,6 +54,7 @@ impl<'u, 'm> Body<'u, 'm> {
             names: FxHashMap::default(),
             steps: Vec::new(),
             line: function.place.as_ref().map_or(0, |place| place.first_line),
+            hints: None,
             producers: Vec::new(),
             folded: FxHashMap::default(),
             definitions: FxHashMap::default(),
@@ -110,7 +111,7 @@ impl<'u, 'm> Body<'u, 'm> {
         let block = &graph.blocks[index];
         let (last, others) = block.instructions.split_last().ok_or_else(malformed)?;
         for instruction in others.iter().skip(phis(block).count()) {
-            self.line = instruction.line;
+            (self.line, self.hints) = (instruction.line, instruction.hints.as_deref());
             let scalars = self.operation(&instruction.operation, instruction.into())?;
             if let Some(name) = &instruction.name {
                 self.names.insert(name, scalars);

@@ -4,13 +4,15 @@ use super::atomics::AtomicDenormals;
 use super::calls::Intrinsic;
 use super::memory::MemoryOperand;
 use super::{Body, Lowered, ScalarRef, malformed};
-use crate::languages::ir::{AtomicOp, Flags, Operand, Type};
+use crate::languages::ir::{AtomicOp, Flags, Operand, Type, Value};
 use crate::semantics::Unmodelled;
 use crate::semantics::interpreter::integer::Sign;
 use crate::semantics::interpreter::layout::{self, AddressSpace, FAT_POINTER, Kind};
 use crate::semantics::interpreter::program::{AddressForm, InputRole, Primitive};
 
 const RESOURCE: Kind = Kind::Pointer(AddressSpace::Resource);
+/// Of an intrinsic's cache policy.
+const VOLATILE_BIT: u32 = 31;
 
 fn atomic_op(name: &str) -> Option<AtomicOp> {
     Some(match name {
@@ -163,7 +165,14 @@ impl Body<'_, '_> {
         };
         let descriptor = self.descriptor_of(descriptor)?;
         let offsets = [self.buffer_number(offset)?, self.buffer_number(scalar_offset)?];
-        Ok(MemoryOperand::new(addressing, [[descriptor, index], offsets].concat(), alignment(ty)))
+        let mut location =
+            MemoryOperand::new(addressing, [[descriptor, index], offsets].concat(), alignment(ty));
+        if let Some(Operand { value: Value::Int(policy), .. }) = arguments.last() {
+            location.policy = *policy as u64;
+            location.model.is_volatile =
+                policy >> VOLATILE_BIT & 1 == 1 && self.builder.setting.llvm_major >= 18;
+        }
+        Ok(location)
     }
 
     /// The base has 48 bits. The count of records became an `i64` in LLVM 22.

@@ -97,8 +97,7 @@ impl Body<'_, '_> {
             Operation::CmpXchg { expected, new, access, .. } => {
                 self.compare_exchange(expected, new, access)
             }
-            // Both sides run in one order, so a fence has nothing to add to the values.
-            Operation::Fence(_) => Ok(Vec::new()),
+            Operation::Fence(atomic) => self.fence(atomic).map(|()| Vec::new()),
             Operation::Call(call) => self.call(call, with),
             _ => Err(malformed()),
         }

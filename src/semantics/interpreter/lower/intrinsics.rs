@@ -273,8 +273,12 @@ impl Body<'_, '_> {
         (survey.touches_memory, survey.moves_blocks) = (true, true);
         let primitive = match name.starts_with("memset") {
             true => Primitive::SetBytes(space_of(to)?),
-            false => Primitive::CopyBytes([space_of(to)?, space_of(from)?]),
+            false => Primitive::CopyBytes {
+                spaces: [space_of(to)?, space_of(from)?],
+                may_overlap: name.starts_with("memmove"),
+            },
         };
+        self.builder.survey().makes_promises |= self.hints.is_some();
         self.perform(primitive, &[to, from, size]);
         Ok(())
     }

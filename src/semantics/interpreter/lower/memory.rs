@@ -2,17 +2,25 @@
 
 use super::instructions::elementwise;
 use super::{Body, Lowered, ScalarRef, malformed};
+use crate::isa::memory_model::{AccessKind, CachePolicy};
 use crate::languages::ir::{self, Flags, MemoryAccess, Operand, Type};
 use crate::semantics::Unmodelled;
+use crate::semantics::history::Access;
 use crate::semantics::interpreter::integer::{IntOp, OverflowingOp, Sign};
 use crate::semantics::interpreter::layout::{self, AddressSpace, FAT_POINTER, Kind, parts};
 use crate::semantics::interpreter::program::{AccessMode, AddressForm, InputRole, Primitive};
 use crate::semantics::interpreter::races::Atomicity;
 
+const CONSTANT_POINTERS: [Type; 2] = [Type::Pointer(4), Type::Pointer(6)];
+
 /// Where an access goes: through a pointer, or through a buffer descriptor.
 pub(super) struct MemoryOperand {
     pub operands: Vec<ScalarRef>,
     pub access: AccessMode,
+    /// What the memory model has to know of it. Its kind and its size are filled in last.
+    pub model: Access,
+    /// The cache policy of a buffer intrinsic.
+    pub policy: u64,
 }
 
 impl MemoryOperand {
@@ -23,12 +31,19 @@ impl MemoryOperand {
             align,
             atomicity: Atomicity::Plain,
             is_volatile: false,
+            instruction: None,
         };
-        Self { operands, access }
+        let is_invariant = addressing == AddressForm::ScalarBuffer;
+        Self {
+            operands,
+            access,
+            model: Access { is_invariant, ..Access::plain(AccessKind::Load, 0) },
+            policy: 0,
+        }
     }
 
-    fn at(&self, offset: u64) -> AccessMode {
-        AccessMode { offset: self.access.offset + offset, ..self.access }
+    fn at(&self, offset: u64, instruction: Option<u32>) -> AccessMode {
+        AccessMode { offset: self.access.offset + offset, instruction, ..self.access }
     }
 }
 
@@ -95,14 +110,41 @@ impl Body<'_, '_> {
         }
     }
 
-    fn locate_access(&mut self, access: &MemoryAccess, ty: &Type) -> Lowered<MemoryOperand> {
+    /// For an instruction, as against an intrinsic.
+    pub fn locate_access(&mut self, access: &MemoryAccess, ty: &Type) -> Lowered<MemoryOperand> {
         let mut location = self.locate(&access.pointer, ty, access.align)?;
-        if access.atomic.is_some() {
-            location.access.atomicity = Atomicity::Atomic;
-            self.builder.survey().is_cooperative = true;
-        }
         location.access.is_volatile = access.is_volatile && access.atomic.is_none();
+        location.model.is_volatile = access.is_volatile;
+        location.model.is_invariant = CONSTANT_POINTERS.contains(&access.pointer.ty);
+        if let Some(atomic) = &access.atomic {
+            location.access.atomicity = Atomicity::Atomic;
+            location.model.order =
+                self.memory_order(atomic)?.filter(|_| !location.model.is_invariant);
+            let survey = self.builder.survey();
+            (survey.is_cooperative, survey.orders_memory) = (true, true);
+        }
         Ok(location)
+    }
+
+    /// An update is listed with its load.
+    fn begin_access(
+        &mut self,
+        location: &MemoryOperand,
+        kind: AccessKind,
+        ty: &Type,
+    ) -> Option<u32> {
+        self.builder.survey().touches_memory = true;
+        let kind = match (location.model.kind, kind) {
+            (AccessKind::Update, AccessKind::Store) => return None,
+            (AccessKind::Update, _) => AccessKind::Update,
+            _ => kind,
+        };
+        let bytes = match ty {
+            Type::Array(..) | Type::Struct { .. } => layout::size(ty),
+            _ => layout::bits(ty).div_ceil(8),
+        };
+        let policy = CachePolicy::of_immediate(self.builder.setting.chip, kind, location.policy);
+        Some(self.list_access(Access { kind, size: bytes as u32, policy, ..location.model }))
     }
 
     pub fn load(&mut self, ty: &Type, access: &MemoryAccess) -> Lowered<Vec<ScalarRef>> {
@@ -116,11 +158,15 @@ impl Body<'_, '_> {
     }
 
     pub fn load_from(&mut self, location: &MemoryOperand, ty: &Type) -> Lowered<Vec<ScalarRef>> {
-        self.builder.survey().touches_memory = true;
+        let mut first = self.begin_access(location, AccessKind::Load, ty);
         let mut loaded = Vec::new();
         for ScalarRun { scalars, pieces } in runs_at(ty, location)? {
             let load = |&(kind, offset)| {
-                self.emit(Primitive::Load(location.at(offset)), &location.operands, kind)
+                self.emit(
+                    Primitive::Load(location.at(offset, first.take())),
+                    &location.operands,
+                    kind,
+                )
             };
             let pieces: Vec<_> = pieces.iter().map(load).collect();
             loaded.extend(self.reinterpret(&pieces, scalars)?);
@@ -134,13 +180,13 @@ impl Body<'_, '_> {
         ty: &Type,
         mut value: &[ScalarRef],
     ) -> Lowered<()> {
-        self.builder.survey().touches_memory = true;
+        let mut first = self.begin_access(location, AccessKind::Store, ty);
         for ScalarRun { scalars, pieces } in runs_at(ty, location)? {
             let own = value.split_off(..scalars.len()).ok_or_else(malformed)?;
             let stored = self.reinterpret(own, pieces.iter().map(|&(kind, _)| kind))?;
             for (piece, (kind, offset)) in stored.into_iter().zip(pieces) {
                 let operands = [&location.operands[..], &[piece]].concat();
-                self.perform(Primitive::Store(location.at(offset), kind), &operands);
+                self.perform(Primitive::Store(location.at(offset, first.take()), kind), &operands);
             }
         }
         Ok(())
@@ -240,7 +286,10 @@ impl Body<'_, '_> {
         let space = space_of(pointer)?;
         let copy = self.allocate(ty, None, align, space)?;
         let size = self.value(&Type::Int(64), &ir::Value::Int(layout::size(ty).into()))?;
-        self.perform(Primitive::CopyBytes([space; 2]), &[copy, pointer, size[0]]);
+        self.perform(
+            Primitive::CopyBytes { spaces: [space; 2], may_overlap: false },
+            &[copy, pointer, size[0]],
+        );
         Ok(copy)
     }
 }

@@ -21,6 +21,7 @@ mod memory;
 mod merges;
 mod operands;
 mod order;
+mod ordering;
 mod outline;
 mod regrouping;
 mod roles;
@@ -41,7 +42,7 @@ use super::program::{BlockStep, LoweredProgram, Op, Survey, Terminator, ValueSlo
 use super::value::{Nondet, StateValue};
 use crate::isa::Chip;
 use crate::isa::FloatMode;
-use crate::languages::ir::{Flags, Function, Module};
+use crate::languages::ir::{Flags, Function, MemoryHints, Module};
 use crate::model::Denormal;
 use crate::semantics::Unmodelled;
 
@@ -100,6 +101,8 @@ struct Body<'u, 'm> {
     steps: Vec<BlockStep>,
     /// Of the instruction that is being lowered. For the parameters, that of the `define`.
     line: usize,
+    /// Of that instruction.
+    hints: Option<&'m MemoryHints>,
     /// For each register, the operation that writes it. Parameters, phis and calls have none.
     producers: Vec<Option<Op>>,
     /// The results of integer operations on constants, which llc folds.
@@ -122,6 +125,7 @@ impl LoweredProgram {
             routines: Vec::new(),
             constants: Vec::new(),
             variables: Vec::new(),
+            accesses: Vec::new(),
             rules: FloatRules { mode: setting.mode, leniency: setting.leniency },
             chip: setting.chip,
             parameter_roles: Vec::new(),

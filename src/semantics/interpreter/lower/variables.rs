@@ -121,7 +121,8 @@ impl<'m> ProgramBuilder<'m> {
             Some(value) => {
                 let mut bytes = vec![None; size(global) as usize];
                 self.spell(&global.ty, value, &mut bytes)?;
-                Initial::Bytes(bytes)
+                let is_zero = bytes.iter().all(|&byte| byte == Some(0));
+                if is_zero && !global.is_constant { Initial::Input } else { Initial::Bytes(bytes) }
             }
         })
     }

@@ -16,7 +16,9 @@ pub(crate) use profile::{HazardProfile, WaveSetting};
 
 use super::footprint::Footprint;
 use super::instruction::Decoded;
+use crate::isa::Meaning;
 use crate::isa::hazard::{Hazard, HazardTraits};
+use crate::isa::operation::ControlOperation;
 use crate::semantics::emulator::units::control::{Control, JumpTarget};
 
 /// The hazards that some path through a program completes.
@@ -53,10 +55,19 @@ impl PossibleHazards {
         };
         let mut hazards: Vec<_> =
             Hazard::all_on(setting.chip, setting.wave_size).filter(has_each_link).collect();
-        let mut is_possible = code.search(&profiles, &hazards, has_unknown_caller).into_iter();
-        hazards.retain(|_| is_possible.next() == Some(true));
+        // Only a run knows which registers M0 picks.
+        if !zip(code.instructions, footprints).any(may_index_registers) {
+            let mut is_possible = code.search(&profiles, &hazards, has_unknown_caller).into_iter();
+            hazards.retain(|_| is_possible.next() == Some(true));
+        }
         if hazards.is_empty() { Self::default() } else { Self { hazards, profiles } }
     }
+}
+
+fn may_index_registers((instruction, footprint): (&Decoded, &Footprint)) -> bool {
+    let meaning = footprint.row.map(|row| &row.meaning);
+    matches!(instruction, Decoded::Arithmetic(it) if it.is_relative())
+        || matches!(meaning, Some(Meaning::Control(ControlOperation::IndexingOn)))
 }
 
 impl ControlFlow<'_> {

@@ -70,6 +70,21 @@ impl HazardProfile {
         builder.profile
     }
 
+    /// The same instruction on other vector registers.
+    pub fn with_vectors(&self, uses: &[Use]) -> Self {
+        let scalars = self.operands.iter().filter(|it| !it.registers.place.is_vector()).copied();
+        let vectors = uses.iter().filter(|it| it.place.is_vector()).map(|&used| RoleOfRegisters {
+            registers: Use { bits: u32::MAX, ..used },
+            role: if used.role == UseKind::Read {
+                OperandRoles::READ
+            } else {
+                OperandRoles::WRITTEN
+            },
+            files: file_of(used.place),
+        });
+        Self { operands: scalars.chain(vectors).collect(), ..*self }
+    }
+
     pub fn with_role(
         &self,
         roles: OperandRoles,

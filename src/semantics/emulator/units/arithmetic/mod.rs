@@ -81,6 +81,14 @@ impl AluInstruction {
         uses.extend(self.computations().flat_map(uses_of).filter(|it| it.place.is_vector()));
     }
 
+    pub fn is_scalar(&self) -> bool {
+        self.is_scalar
+    }
+
+    pub fn is_relative(&self) -> bool {
+        self.relative.is_some()
+    }
+
     /// What it uses in place of the `named` registers, if M0 moves them.
     #[inline]
     pub fn indexed_uses(&self, named: &[Use], machine: &mut Machine) -> Option<Vec<Use>> {

@@ -10,6 +10,7 @@
 use super::address::{AddressOperands, BufferOperands};
 use super::{MemoryInstruction, field_of, loaded_field};
 use crate::isa::Feature;
+use crate::isa::memory_model::CachePolicy;
 use crate::isa::operation::{AddressMode, MemoryAction, MemoryOperation, RegisterPart};
 use crate::languages::assembly::operand::AsmValue;
 use crate::semantics::Unmodelled;
@@ -19,8 +20,6 @@ use crate::semantics::emulator::state::uses::UseKind;
 use crate::semantics::emulator::units::operands::Operands;
 
 const ABSENT: InputOperand = InputOperand::Constant(0);
-/// They say which caches take part. One wave at a time sees no difference.
-const CACHE_POLICIES: [&str; 9] = ["glc", "slc", "dlc", "scc", "sc0", "sc1", "nt", "th", "scope"];
 
 impl MemoryInstruction {
     pub fn decode(
@@ -43,7 +42,7 @@ impl MemoryInstruction {
             offsets: [None; 2],
             data: [None; 2],
             result: None,
-            is_coherent: !is_local && is_coherent(operands),
+            policy: if is_local { CachePolicy::empty() } else { operands.cache_policy() },
         };
         transfer.offsets = match family {
             AddressMode::LocalPair(stride) => {
@@ -224,9 +223,6 @@ fn modified(operation: &MemoryOperation, operands: &mut Operands) -> MemoryActio
     if !operands.has_modifiers() {
         return operation.action;
     }
-    for name in CACHE_POLICIES {
-        operands.modifier(name);
-    }
     let MemoryOperation { family, element, action } = *operation;
     let reaches_lds = element.part == RegisterPart::Whole
         && (element.bytes <= 4
@@ -247,12 +243,6 @@ fn modified(operation: &MemoryOperation, operands: &mut Operands) -> MemoryActio
         }
         _ => action,
     }
-}
-
-/// A streaming access has some of the same bits.
-fn is_coherent(operands: &mut Operands) -> bool {
-    let mut has_any = |names: &[&str]| names.iter().any(|name| operands.modifier(name).is_some());
-    has_any(&["glc", "sc0", "sc1", "scope"]) && !has_any(&["slc", "nt"])
 }
 
 fn offset(operands: &mut Operands, name: &str) -> Result<i64, Unmodelled> {

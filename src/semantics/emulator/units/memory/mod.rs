@@ -9,6 +9,7 @@ use address::{AddressOperands, ResolvedAddress};
 use wave_load::WaveLoad;
 
 use crate::isa::alu::{AtomicUnit, AtomicUpdate, ValueType};
+use crate::isa::memory_model::{AccessKind, CachePolicy};
 use crate::isa::operation::{MemoryAction, MemoryElement, RegisterPart};
 use crate::isa::{Chip, Feature};
 use crate::semantics::emulator::MachineFault;
@@ -28,7 +29,7 @@ pub(crate) struct MemoryInstruction {
     /// What is stored at each offset, or the operands of an atomic.
     data: [Option<PhysReg>; 2],
     result: Option<PhysReg>,
-    is_coherent: bool,
+    policy: CachePolicy,
 }
 
 /// The bits of its register that an element has.
@@ -55,9 +56,24 @@ impl MemoryInstruction {
         self.action
     }
 
-    /// It passes the nearest cache, as an atomic or volatile access does.
-    pub fn is_coherent(&self) -> bool {
-        self.is_coherent
+    pub fn kind(&self) -> AccessKind {
+        match self.action {
+            MemoryAction::Load | MemoryAction::LoadIntoLds => AccessKind::Load,
+            MemoryAction::Store => AccessKind::Store,
+            MemoryAction::Atomic { .. } | MemoryAction::Count(_) => AccessKind::Update,
+        }
+    }
+
+    pub fn policy(&self) -> CachePolicy {
+        self.policy
+    }
+
+    pub fn is_scalar(&self) -> bool {
+        self.result.is_some_and(|it| !it.is_vector())
+    }
+
+    pub fn compares_and_swaps(&self) -> bool {
+        matches!(self.action, MemoryAction::Atomic { update: AtomicUpdate::CompareSwap { .. }, .. })
     }
 
     /// Whether something comes back from memory, be it to LDS.
@@ -89,9 +105,7 @@ impl MemoryInstruction {
     pub fn execute(&self, machine: &mut Machine) -> Result<(), Halt> {
         let mut lanes = ones(machine.exec());
         match self.action {
-            MemoryAction::Load if self.result.is_some_and(|it| !it.is_vector()) => {
-                self.load(machine, None)
-            }
+            MemoryAction::Load if self.is_scalar() => self.load(machine, None),
             MemoryAction::Load if let Some(gather) = WaveLoad::of(self, machine) => {
                 gather.load(machine);
                 Ok(())

@@ -6,10 +6,10 @@ use super::address::AddressOperands;
 use crate::isa::Feature;
 use crate::isa::alu::ValueType;
 use crate::isa::operation::{MemoryElement, RegisterPart};
-use crate::semantics::address::twin_lane;
 use crate::semantics::emulator::state::machine::{InputOperand, LaneAccess, Machine};
 use crate::semantics::emulator::state::registers::PhysReg;
 use crate::semantics::memory::{Address, CachedReader, Space};
+use crate::semantics::twins::Twins;
 use crate::support::bits::narrow::{mask, sign_extend};
 use crate::support::bits::ones;
 
@@ -57,11 +57,11 @@ impl WaveLoad {
                 }
             }
         }
-        let (mut place, mut values) = (self.result, [0; 64]);
+        let (mut place, mut values, twins) = (self.result, [0; 64], Twins::among(&own, exec));
         for &offset in self.offsets.iter().flatten() {
             for word in 0..self.element.words() {
                 let shared = shared.wrapping_add_signed(offset + i64::from(4 * word));
-                self.fetch(machine, &own, shared, &mut values);
+                self.fetch(machine, (&own, twins), shared, &mut values);
                 machine.write_lanes(place.low(32), exec, &values, ValueType::Bits(32));
                 place = place.plus(1);
             }
@@ -70,22 +70,26 @@ impl WaveLoad {
 
     /// A lane's address is the sum of its `own` term and the `shared` one.
     #[inline(never)]
-    fn fetch(&self, machine: &mut Machine, own: &[u64; 64], shared: u64, into: &mut [u64; 64]) {
+    fn fetch(
+        &self,
+        machine: &mut Machine,
+        (own, twins): (&[u64; 64], Twins),
+        shared: u64,
+        into: &mut [u64; 64],
+    ) {
         let (exec, size, kept) = (machine.exec(), self.element.piece(), mask(self.address_bits));
         let address = |lane: usize| Address::new(self.space, own[lane].wrapping_add(shared) & kept);
         let mut reader = CachedReader::new(machine.memory, address(exec.trailing_zeros() as usize));
-        let mut accesses = machine.accesses.as_deref_mut();
-        for lane in ones(exec) {
-            // Two lanes with one address make one access.
-            if let Some(twin) = twin_lane(own, exec, lane) {
-                into[lane] = into[twin];
-                continue;
-            }
+        let (mut accesses, followed) = (machine.accesses.as_deref_mut(), machine.followed);
+        // Two lanes with one address make one access, unless the later one is followed.
+        let copied = twins.lanes() & !followed;
+        for lane in ones(exec & !copied) {
             into[lane] = reader.word(address(lane).offset, size).into();
             if let Some(accesses) = &mut accesses {
-                accesses.push(LaneAccess::new(address(lane), size, Some(lane), false));
+                accesses.push(LaneAccess::load(address(lane), size, Some(lane)));
             }
         }
+        twins.copy(into, copied);
         if self.element.is_signed {
             into.iter_mut().for_each(|it| *it = sign_extend(*it, 8 * size).cast_unsigned());
         }
