@@ -24,6 +24,8 @@ const ROUNDS_WITHOUT_INPUTS: usize = 8;
 const FIRST_STEP_LIMIT: u32 = 2_000;
 /// A round of this much work takes about a fiftieth of a second.
 const WORK_OF_A_SLOW_ROUND: u64 = 1 << 20;
+/// Each worker needs room of its own for an input, so a larger one gets no workers.
+const MAX_CELLS_OF_A_WORKER: usize = 1 << 17;
 const WORKERS: usize = 4;
 const ROUNDS_PER_WORKER: usize = 2;
 
@@ -33,7 +35,7 @@ struct SamplingState {
     /// The next input, and the number of its kind.
     aimed: Option<(usize, Input)>,
     has_inputs: bool,
-    /// The work of the last round, if that was useful and slow.
+    /// The work of the last round, if that was useful and slow, and workers may take the next.
     slow_work: Option<u64>,
 }
 
@@ -101,8 +103,10 @@ impl<'s> Searcher<'s> {
         }
         self.adapt(progress.round);
         progress.has_inputs |= input.cells.iter().any(|cell| cell.is_number());
-        progress.slow_work = (useful > 0 && work >= WORK_OF_A_SLOW_ROUND).then_some(work);
-        self.rounds.has_long_runs |= progress.slow_work.is_some() && input.caller.is_none();
+        let is_slow = useful > 0 && work >= WORK_OF_A_SLOW_ROUND;
+        progress.slow_work =
+            (is_slow && input.cells.len() <= MAX_CELLS_OF_A_WORKER).then_some(work);
+        self.rounds.has_long_runs |= is_slow && input.caller.is_none();
         let is_promising = is_fresh || self.counts.covered.progress() > reached;
         if is_promising
             && !self.rounds.has_long_runs

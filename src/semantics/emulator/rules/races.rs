@@ -107,6 +107,15 @@ struct LineAccess {
     changed: u64,
 }
 
+impl LineAccess {
+    #[inline(always)]
+    fn joined(self, other: Self) -> Option<Self> {
+        let (bytes, changed) = (self.bytes | other.bytes, self.changed | other.changed);
+        let is_alike = (self.start, self.is_write) == (other.start, other.is_write);
+        is_alike.then_some(Self { bytes, changed, ..self })
+    }
+}
+
 #[derive(Default)]
 pub(crate) struct WaveRaceDetector {
     order: HappensBefore,
@@ -300,15 +309,18 @@ fn history_of<'l>(
 /// Joins neighbouring accesses to one line. Scratch and the kernel's arguments cannot race.
 #[inline(always)]
 fn gather(accesses: impl Iterator<Item = LaneAccess>, into: &mut Vec<LineAccess>) {
-    for LaneAccess { address, size, is_store, changed, .. } in accesses {
+    let of_lanes = accesses.map(|LaneAccess { address, size, is_store, changed, .. }| {
         let (start, within) = split(address);
         let [bytes, changed] = [u8::MAX >> (8 - size), changed].map(|it| u64::from(it) << within);
-        match into.iter_mut().rev().take(2).find(|it| (it.start, it.is_write) == (start, is_store))
-        {
-            Some(line) => (line.bytes, line.changed) = (line.bytes | bytes, line.changed | changed),
-            None if matches!(start.space(), Space::Private { .. }) => {}
-            None if RUNTIME_ADDRESSES.contains(&start.offset) => {}
-            None => into.push(LineAccess { start, is_write: is_store, bytes, changed }),
+        LineAccess { start, is_write: is_store, bytes, changed }
+    });
+    // A run of lanes is joined in registers first, which is much faster.
+    of_lanes.coalesce(|a, b| a.joined(b).ok_or((a, b))).for_each(|access| {
+        match into.iter_mut().rev().take(2).find_map(|it| Some((it.joined(access)?, it))) {
+            Some((joined, line)) => *line = joined,
+            None if matches!(access.start.space(), Space::Private { .. }) => {}
+            None if RUNTIME_ADDRESSES.contains(&access.start.offset) => {}
+            None => into.push(access),
         }
-    }
+    });
 }
