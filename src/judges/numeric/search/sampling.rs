@@ -3,6 +3,9 @@
 //! Fresh inputs take turns with those that are aimed from the last run. Slow rounds are handed to
 //! copies of the searcher, a fixed number at a time, so that no verdict depends on the threads.
 
+use std::mem::swap;
+use std::sync::{Mutex, PoisonError};
+
 use super::counts::ENOUGH_USEFUL;
 use super::rounds::Rounds;
 use super::{Drawing, Searcher, WorkerResult};
@@ -11,7 +14,7 @@ use crate::judges::numeric::input::Input;
 use crate::judges::numeric::trial::MAX_STEPS;
 use crate::semantics::Unmodelled;
 use crate::semantics::emulator::Trace;
-use crate::semantics::interpreter::DiscardKind;
+use crate::semantics::interpreter::{DiscardKind, Interpreter};
 use crate::support::threads::shared_out;
 
 /// What it costs to set a launch up and to compare its results.
@@ -30,13 +33,27 @@ const WORKERS: usize = 4;
 const ROUNDS_PER_WORKER: usize = 2;
 
 #[derive(Default)]
-struct SamplingState {
+struct SamplingState<'s> {
     round: usize,
     /// The next input, and the number of its kind.
     aimed: Option<(usize, Input)>,
     has_inputs: bool,
     /// The work of the last round, if that was useful and slow, and workers may take the next.
     slow_work: Option<u64>,
+    spare: Mutex<Vec<WorkerMemory<'s>>>,
+}
+
+/// What a worker leaves to the next. To clear fresh memory takes a quarter as long as a round.
+struct WorkerMemory<'s> {
+    interpreter: Interpreter<'s>,
+    input: Option<Input>,
+}
+
+impl<'s> WorkerMemory<'s> {
+    fn swap_with(&mut self, worker: &mut Searcher<'s>) {
+        swap(&mut self.interpreter, &mut worker.trial.interpreter);
+        swap(&mut self.input, &mut worker.generator.spent);
+    }
 }
 
 /// Where a worker starts from.
@@ -68,7 +85,7 @@ impl<'s> Searcher<'s> {
     /// `stretch` is the factor on the budget while nothing useful was found.
     fn sample_while(
         &mut self,
-        progress: &mut SamplingState,
+        progress: &mut SamplingState<'s>,
         threads: usize,
         stretch: u64,
     ) -> Result<(), Unmodelled> {
@@ -124,7 +141,7 @@ impl<'s> Searcher<'s> {
     /// Each worker's kind of input is charged `work` in advance, so that the next gets another.
     fn run_rounds_in_parallel(
         &mut self,
-        progress: &mut SamplingState,
+        progress: &mut SamplingState<'s>,
         work: u64,
         threads: usize,
     ) -> Result<(), Unmodelled> {
@@ -133,8 +150,8 @@ impl<'s> Searcher<'s> {
             self.rounds.account(rounds.next_arm(), 0, work * ROUNDS_PER_WORKER as u64, [0, 0]);
             WorkerTask { rounds, seed, first_round: progress.round + worker * ROUNDS_PER_WORKER }
         });
-        let results =
-            shared_out(threads, &assignments, || |it: &WorkerTask<'s>| self.run_worker(it));
+        let run = |assignment: &WorkerTask<'s>| self.run_worker(assignment, &progress.spare);
+        let results = shared_out(threads, &assignments, || run);
         for (assignment, result) in assignments.iter().zip(results) {
             if self.is_over() {
                 break;
@@ -148,8 +165,20 @@ impl<'s> Searcher<'s> {
         Ok(())
     }
 
-    fn run_worker(&self, assignment: &WorkerTask<'s>) -> Result<WorkerResult, Unmodelled> {
+    fn run_worker(
+        &self,
+        assignment: &WorkerTask<'s>,
+        spare: &Mutex<Vec<WorkerMemory<'s>>>,
+    ) -> Result<WorkerResult, Unmodelled> {
+        let spare = || spare.lock().unwrap_or_else(PoisonError::into_inner);
         let mut worker = self.fork();
+        let fresh = || WorkerMemory {
+            interpreter: Interpreter::new(&self.trial.pair.program),
+            input: None,
+        };
+        let mut memory = spare().pop().unwrap_or_else(fresh);
+        memory.swap_with(&mut worker);
+        worker.trial.interpreter.adopt_phases(&self.trial.interpreter);
         worker.rounds = assignment.rounds.clone();
         worker.generator.rng.seed(assignment.seed);
         worker.generator.skews_pointers = self.generator.skews_pointers;
@@ -159,6 +188,8 @@ impl<'s> Searcher<'s> {
         while !worker.is_over() && progress.round < assignment.first_round + ROUNDS_PER_WORKER {
             worker.run_round(&mut progress)?;
         }
+        memory.swap_with(&mut worker);
+        spare().push(memory);
         Ok(worker.into_result())
     }
 
