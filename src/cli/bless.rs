@@ -15,10 +15,10 @@ pub(super) struct BlessArguments {
     /// Write nothing, and exit 1 if anything is stale
     #[arg(long)]
     check: bool,
-    /// Record cases whose shape or numeric check fails, and check lines that do not pass
+    /// Record wrong code, cases whose shape check fails, and check lines that do not pass
     #[arg(long)]
     force: bool,
-    /// Show every diff, the cosmetic ones too
+    /// Show every wrong function, and every diff
     #[arg(long, short)]
     verbose: bool,
     #[command(flatten)]
@@ -51,7 +51,9 @@ fn exit_code(proposals: &[Proposal], is_dry_run: bool) -> CommandExit {
     let found_stale = is_dry_run && proposals.iter().any(Proposal::is_stale);
     if checked_nothing || any(|action| matches!(action, FileAction::Unusable(_))) {
         CommandExit::Unusable
-    } else if found_stale || any(|action| matches!(action, FileAction::Refuse(_))) {
+    } else if found_stale
+        || any(|action| matches!(action, FileAction::Refuse(_) | FileAction::Withhold))
+    {
         CommandExit::CheckFailed
     } else {
         CommandExit::AsExpected

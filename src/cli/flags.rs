@@ -192,6 +192,9 @@ impl LlcFlags {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Execution")]
 pub(super) struct Execution {
+    /// Give llc any other flag, whenever it compiles
+    #[arg(long, value_name = "FLAG", allow_hyphen_values = true, help_heading = "Toolchain")]
+    llc_arg: Vec<String>,
     /// How many tools run at once [default: the number of cores]
     #[arg(short, long, value_name = "N")]
     jobs: Option<NonZeroUsize>,
@@ -221,6 +224,8 @@ impl Execution {
         let workers = jobs.map_or(1, NonZeroUsize::get);
         ToolSetup {
             scheduler: Scheduler { workers, interrupt: interrupt.clone(), observer: progress_bar },
+            llc_arguments: self.llc_arg.clone(),
+            wants_resources: false,
             time_limit: self.timeout,
             cache: self.cache.clone().filter(|_| !self.no_cache),
         }

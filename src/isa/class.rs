@@ -44,4 +44,9 @@ impl Class {
     pub fn only_moves(self) -> bool {
         matches!(self, Self::Load | Self::Store | Self::Move | Self::IndexedMove)
     }
+
+    /// It mostly serves to pick among values, or to put them side by side.
+    pub fn only_arranges(self) -> bool {
+        matches!(self, Self::Pack | Self::Select)
+    }
 }

@@ -147,6 +147,15 @@ impl Mnemonic {
     }
 }
 
+/// Whether a word is spelled as an instruction or as an opcode of MIR. It need not have a row.
+pub(crate) fn is_instruction(word: &str) -> bool {
+    static_regex!(
+        r"(?x) ^ ( exp(ort)? | [A-Z][A-Z0-9]* _ \w+
+                 | ([sv]|ds|t?buffer|flat|global|scratch|image|lds|tensor|cluster) _ [a-z0-9_]+ ) $"
+    )
+    .is_match(word)
+}
+
 impl fmt::Display for Mnemonic {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.write_str(&self.name)

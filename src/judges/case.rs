@@ -20,8 +20,8 @@ impl CaseInCell<'_> {
         }
     }
 
-    pub fn judge_shape(&self, forms: &Forms) -> Outcome {
-        self.despite_listed_crash(shape::judge(self, forms))
+    pub fn judge_shape(&self, emitted: &Emitted, forms: &Forms) -> Outcome {
+        self.despite_listed_crash(shape::judge(self, emitted.code(), forms))
     }
 
     pub fn judge_golden(&self, golden: &Golden, source: &str, emitted: &Emitted) -> Outcome {
@@ -38,7 +38,7 @@ impl CaseInCell<'_> {
         let outcome = judge.judge(self.function, emitted, &[], search, cancellation);
         let by_faults = self.listed.iter().copied().find(|it| !it.faults().is_empty());
         let by_signs = |wrong: &WrongValue| {
-            let (assembly, cell_kind) = (&emitted.code().body, self.cell.into());
+            let (assembly, cell_kind) = (&emitted.code().without_comments(), self.cell.into());
             let mut all = self.listed.iter().filter(|it| matches!(it.symptom, Symptom::Signs));
             all.find(|it| it.has_signs_in(FailureContext { wrong, ir, assembly, cell_kind }))
                 .copied()

@@ -7,4 +7,5 @@ pub(crate) mod forms;
 pub(crate) mod golden;
 pub(crate) mod lint;
 pub(crate) mod numeric;
+pub(crate) mod resources;
 mod shape;

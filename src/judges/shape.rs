@@ -1,11 +1,13 @@
-//! The shape check: did the multiply-adds become the forms that the rule calls for?
+//! The shape check: did the code get the forms and the instructions that the rule calls for?
 
 use super::expectation::CaseInCell;
+use crate::isa::Mnemonic;
+use crate::languages::assembly::Code;
 use crate::model::suite::{Occurrence, Part, Rule};
 use crate::model::{Cell, Failure, Forms, Item, Outcome, Skip, Tally};
 
-pub(super) fn judge(subject: &CaseInCell, forms: &Forms) -> Outcome {
-    let outcome = judge_forms(subject, forms);
+pub(super) fn judge(subject: &CaseInCell, code: &Code, forms: &Forms) -> Outcome {
+    let outcome = judge_forms(subject, code, forms);
     let Some(fault) = subject.case.misresolved.clone() else { return outcome };
     let forms = match outcome {
         Outcome::Fail(failure) => Some(Box::new(failure)),
@@ -14,7 +16,7 @@ pub(super) fn judge(subject: &CaseInCell, forms: &Forms) -> Outcome {
     Outcome::Fail(Failure::Misresolved { fault, forms })
 }
 
-fn judge_forms(subject: &CaseInCell, forms: &Forms) -> Outcome {
+fn judge_forms(subject: &CaseInCell, code: &Code, forms: &Forms) -> Outcome {
     let (parts, cell) = match (&subject.case.parts, &subject.effective_cell) {
         (Ok(parts), Some(cell)) => (parts, cell),
         (Err(reason), _) => return Outcome::Skipped(Skip::NoRule(reason.clone())),
@@ -24,7 +26,7 @@ fn judge_forms(subject: &CaseInCell, forms: &Forms) -> Outcome {
         }
     };
     let departure =
-        |occurrence| compare(forms, expected(parts, cell, occurrence), &subject.case.flags);
+        |occurrence| compare(code, forms, expected(parts, cell, occurrence), &subject.case.flags);
     let mut listed =
         subject.listed.iter().copied().filter(|occurrence| occurrence.forms().is_some());
     match departure(None) {
@@ -51,8 +53,21 @@ fn expected(parts: &[Part], cell: &Cell, occurrence: Option<&Occurrence>) -> Tal
     counts.into_iter().collect()
 }
 
-fn compare(forms: &Forms, expected: Tally, expected_flags: &[String]) -> Option<Failure> {
-    let found = forms.tally();
+/// A name without an encoding stands for every encoding.
+fn count_of(name: &str, code: &Code) -> usize {
+    let is_named = |word: &&str| *word == name || Mnemonic::parse(word).0.to_string() == name;
+    code.without_comments().split_whitespace().filter(is_named).count()
+}
+
+fn compare(
+    code: &Code,
+    forms: &Forms,
+    expected: Tally,
+    expected_flags: &[String],
+) -> Option<Failure> {
+    let named =
+        expected.instructions().map(|it| (Item::Instruction(it.clone()), count_of(it, code)));
+    let found: Tally = forms.tally().iter().chain(named).collect();
     if found.as_compared_with(&expected) != expected {
         return Some(Failure::WrongForms { expected, found });
     }
@@ -66,15 +81,15 @@ fn compare(forms: &Forms, expected: Tally, expected_flags: &[String]) -> Option<
 mod tests {
     use super::*;
     use crate::judges::forms::forms_of;
-    use crate::languages::assembly::{Code, Language};
+    use crate::languages::assembly::Language;
     use crate::model::Form;
 
     const FMA: Item = Item::Form(Form::Fma);
 
     fn departure(language: Language, body: &str, expected: &[Item]) -> Option<String> {
-        let forms = forms_of(&Code::new(language, "f", body));
-        let expected = expected.iter().map(|&item| (item, 1)).collect();
-        compare(&forms, expected, &[]).map(|failure| failure.to_string())
+        let code = Code::new(language, "f", body);
+        let expected = expected.iter().map(|item| (item.clone(), 1)).collect();
+        compare(&code, &forms_of(&code), expected, &[]).map(|failure| failure.to_string())
     }
 
     #[test]
@@ -85,6 +100,16 @@ mod tests {
             departure(Language::Assembly, body, &[FMA, Item::Add]).unwrap(),
             "expected fma + add, found fma + mul"
         );
+    }
+
+    #[test]
+    fn an_instruction_is_counted_in_the_encodings_that_its_name_covers() {
+        let body = "v_fmac_f32_e32 v0, v1, v2 ; v_and_b32\nv_or_b32_sdwa v0, v0, v3";
+        let departure =
+            |name: &str| departure(Language::Assembly, body, &[Item::Instruction(name.into())]);
+        assert_eq!(["v_or_b32", "v_or_b32_sdwa", "v_fmac_f32"].map(departure), [None, None, None]);
+        assert!(departure("v_or_b32_e32").is_some());
+        assert_eq!(departure("v_and_b32").unwrap(), "expected v_and_b32, found fma + 0 v_and_b32");
     }
 
     #[test]

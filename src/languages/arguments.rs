@@ -1,7 +1,9 @@
 //! The command line of an LLVM tool, whose flags take one dash or two.
 
+use itertools::Itertools;
+
 use crate::model::triple::chip_in;
-use crate::model::{Denormal, PartialCell, Selector};
+use crate::model::{Cell, Denormal, PartialCell, Selector, Target, Tuning};
 
 pub(crate) struct ToolArguments<'a> {
     /// The value of each `-o`.
@@ -59,6 +61,11 @@ impl<'a> ToolArguments<'a> {
         words.filter_map(|(index, word)| ToolFlag::parse(word, self.others.get(index + 1).copied()))
     }
 
+    /// For arguments that are kept as strings.
+    pub fn of(words: &'a [String]) -> Self {
+        Self::parse(words.iter().map(String::as_str))
+    }
+
     pub fn has_any(&self, names: &[&str]) -> bool {
         self.flags().any(|flag| names.contains(&flag.name))
     }
@@ -66,6 +73,12 @@ impl<'a> ToolArguments<'a> {
     /// As in LLVM, the last one counts.
     pub fn value(&self, name: &str) -> Option<&'a str> {
         self.flags().rfind(|flag| flag.name == name)?.value()
+    }
+
+    /// Of a flag that is on or off, if it is given.
+    pub fn switch(&self, name: &str) -> Option<bool> {
+        let flag = self.flags().rfind(|flag| flag.name == name)?;
+        Some(!matches!(flag.attached, Some("0" | "false")))
     }
 
     /// Whether llc emits nothing at all.
@@ -88,6 +101,42 @@ impl<'a> ToolArguments<'a> {
         }
     }
 
+    /// The level and the features that llc compiles with.
+    pub fn tuning(&self) -> Tuning {
+        let levels = self.flags().filter_map(|flag| match flag.name {
+            "O" => flag.value(),
+            name => name.strip_prefix('O'),
+        });
+        let lists = self.flags().filter(|flag| flag.name == "mattr").filter_map(|it| it.value());
+        let features = lists.flat_map(|list| list.split(',')).filter(|feature| !feature.is_empty());
+        let mut signed = features
+            .map(|it| if it.starts_with(['+', '-']) { it.to_owned() } else { format!("+{it}") });
+        Tuning {
+            opt_level: levels.filter_map(|level| level.parse().ok()).next_back(),
+            wave: None,
+            mattr: Some(signed.join(",")).filter(|list| !list.is_empty()),
+        }
+    }
+
+    /// The chip, the selector and the features that llc really compiles for, if these arguments
+    /// follow those of the cell.
+    pub fn overriding(&self, cell: &Cell) -> Cell {
+        let with_chip =
+            |mcpu: &str| Target { mcpu: mcpu.to_owned(), ..Target::clone(&cell.target) };
+        let own = self.tuning();
+        let features = cell.tuning.features().chain(own.features()).join(",");
+        Cell {
+            target: self.value("mcpu").map_or(cell.target.clone(), |it| with_chip(it).into()),
+            selector: self.switch("global-isel").map_or(cell.selector, selector_if),
+            tuning: Tuning {
+                opt_level: own.opt_level.or(cell.tuning.opt_level),
+                wave: None,
+                mattr: Some(features).filter(|list| !list.is_empty()),
+            },
+            ..*cell
+        }
+    }
+
     pub fn triple(&self) -> Option<&'a str> {
         self.value("mtriple").or_else(|| self.value("triple"))
     }
@@ -95,12 +144,12 @@ impl<'a> ToolArguments<'a> {
     /// `None` if llc runs only some passes, which need not include any selector.
     fn selector(&self) -> Option<Selector> {
         let runs_some_passes = self.has_any(&["run-pass", "passes", "start-after", "start-before"]);
-        match self.flags().rfind(|flag| flag.name == "global-isel").map(|flag| flag.attached) {
-            Some(Some("0" | "false")) => Some(Selector::Sdag),
-            Some(_) => Some(Selector::Gisel),
-            None => (!runs_some_passes).then_some(Selector::Sdag),
-        }
+        self.switch("global-isel").or((!runs_some_passes).then_some(false)).map(selector_if)
     }
+}
+
+fn selector_if(is_global: bool) -> Selector {
+    if is_global { Selector::Gisel } else { Selector::Sdag }
 }
 
 #[cfg(test)]

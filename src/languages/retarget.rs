@@ -114,7 +114,7 @@ mod tests {
             function("same", r#""target-cpu"="fiji" "target-features"="+dpp""#),
             function("any", r#""target-features"="+xnack" "denormal-fp-math"="dynamic""#),
         ];
-        let target = Target::without_facts("gfx803").into();
+        let target = Target::of_chip("gfx803").into();
         let cell = Cell::new(target, Denormal::Ieee, Selector::Sdag);
         let source = Source::new(SourceKind::Ir, text.concat());
         let module = source.retargeted(&cell, Overrides { chip: true, mode: false }).unwrap();

@@ -214,7 +214,7 @@ mod tests {
         let text = "define void @unused() {\n  ret void\n}\n\
                     define void @callee() {\n  ret void\n}\n\
                     define void @kept() {\n  call void @callee()\n  ret void\n}\n";
-        let target = Arc::new(Target::without_facts("gfx900"));
+        let target = Arc::new(Target::of_chip("gfx900"));
         let cell = Cell::new(target, Denormal::Ieee, Selector::Sdag);
         let kept = Source::new(SourceKind::Ir, text.to_owned()).text_for(&cell, &[2]);
         assert!(!kept.contains("@unused") && kept.contains("@callee() { unreachable"));

@@ -97,7 +97,7 @@ pub(crate) fn for_llc(text: String, spelling: Spelling, arguments: &[String]) ->
     if spelling == Spelling::UpTo22 {
         return text;
     }
-    let arguments = ToolArguments::parse(arguments.iter().map(String::as_str));
+    let arguments = ToolArguments::of(arguments);
     let attribute = static_regex!(r#""(denormal-fp-math(?:-f32)?)"[ \t]*=[ \t]*"([^"]*)""#);
     let respell = |line: &str| {
         let [of_all, of_f32] = Denormal::ATTRIBUTES.map(|name| {

@@ -16,8 +16,8 @@ pub(crate) enum Cause {
     Fault(Fault),
     Rule(MachineRule),
     Defect(Defect),
-    /// Nothing is known but the last instruction that computes, if there is one. Its mnemonic is
-    /// without types and encoding.
+    /// Nothing is known but where the value first went wrong, if that: a mnemonic without its types
+    /// and encoding, or an operation of the IR for which the code computes nothing.
     Unexplained(Option<String>),
     /// A name in the results of another release.
     Unknown(String),
@@ -122,8 +122,8 @@ pub(crate) enum Defect {
 
 impl Cause {
     /// If that is all that is known.
-    pub fn last_instruction(&self) -> Option<&str> {
-        if let Self::Unexplained(mnemonic) = self { mnemonic.as_deref() } else { None }
+    pub fn operation(&self) -> Option<&str> {
+        if let Self::Unexplained(name) = self { name.as_deref() } else { None }
     }
 }
 

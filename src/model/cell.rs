@@ -141,6 +141,6 @@ mod as_mcpu {
     }
 
     pub fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<Arc<Target>, D::Error> {
-        Ok(Arc::new(Target::without_facts(&String::deserialize(from)?)))
+        Ok(Arc::new(Target::of_chip(&String::deserialize(from)?)))
     }
 }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
@@ -65,7 +66,7 @@ impl Form {
 }
 
 /// Something that a rule can count.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, strum::Display)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, strum::Display)]
 #[strum(serialize_all = "snake_case")]
 pub(crate) enum Item {
     #[strum(transparent)]
@@ -74,6 +75,9 @@ pub(crate) enum Item {
     Mul,
     /// An add or subtract that is part of no form.
     Add,
+    /// Any instruction, as a rule names it.
+    #[strum(transparent)]
+    Instruction(Arc<str>),
 }
 
 /// One form, or one leftover multiply or add, in a function.
@@ -95,7 +99,7 @@ impl Forms {
     pub fn names(&self) -> Vec<Form> {
         let forms = self.0.iter().filter_map(|found| match found.item {
             Item::Form(form) => Some(form),
-            Item::Mul | Item::Add => None,
+            Item::Mul | Item::Add | Item::Instruction(_) => None,
         });
         forms.collect()
     }
@@ -105,7 +109,7 @@ impl Forms {
         let names = self.0.iter().filter_map(|found| match found.item {
             Item::Form(Form::MulAdd) => Some("mul+add"),
             Item::Form(_) => Some(found.name.as_str()),
-            Item::Mul | Item::Add => None,
+            Item::Mul | Item::Add | Item::Instruction(_) => None,
         });
         names.map(str::to_owned).collect()
     }
@@ -115,7 +119,7 @@ impl Forms {
     }
 
     pub fn tally(&self) -> Tally {
-        self.0.iter().map(|found| (found.item, 1)).collect()
+        self.0.iter().map(|found| (found.item.clone(), 1)).collect()
     }
 }
 
@@ -125,21 +129,38 @@ pub(crate) struct Tally(BTreeMap<Item, usize>);
 
 impl Tally {
     pub fn iter(&self) -> impl Iterator<Item = (Item, usize)> {
-        self.0.iter().map(|(item, count)| (*item, *count))
+        self.0.iter().map(|(item, count)| (item.clone(), *count))
     }
 
     pub fn forms_only(&self) -> Self {
         self.iter().filter(|(item, _)| matches!(item, Item::Form(_))).collect()
     }
 
-    /// The same items, each once.
+    /// The same items, each at most once.
     pub fn kinds(&self) -> Self {
-        self.iter().map(|(item, _)| (item, 1)).collect()
+        self.iter().map(|(item, count)| (item, count.min(1))).collect()
     }
 
-    /// Leftover multiplies and adds count only if the expectation names some.
+    /// The instructions that it names, even those of which it wants none.
+    pub fn instructions(&self) -> impl Iterator<Item = &Arc<str>> {
+        self.0
+            .keys()
+            .filter_map(|it| if let Item::Instruction(name) = it { Some(name) } else { None })
+    }
+
+    /// Leftover multiplies and adds count only if the expectation names some. Forms count unless it
+    /// names nothing but instructions.
     pub fn as_compared_with(&self, expected: &Self) -> Self {
-        if expected.forms_only() == *expected { self.forms_only() } else { self.clone() }
+        let names_leftovers =
+            expected.0.contains_key(&Item::Mul) || expected.0.contains_key(&Item::Add);
+        let names_forms =
+            expected.0.is_empty() || expected.instructions().count() < expected.0.len();
+        let counts = |(item, _): &(Item, usize)| match item {
+            Item::Form(_) => names_forms,
+            Item::Mul | Item::Add => names_leftovers,
+            Item::Instruction(_) => true,
+        };
+        self.iter().filter(counts).collect()
     }
 }
 

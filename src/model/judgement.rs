@@ -5,9 +5,12 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::{
-    Change, Check, Form, Forms, Gap, Outcome, PartialCell, Shape, SimilarDeviation, SinceBaseline,
-    Skip, Status, Trend,
+    Change, Check, Form, Forms, Gap, Outcome, PartialCell, Resources, Shape, SimilarDeviation,
+    SinceBaseline, Skip, Status, Trend, WrongValue,
 };
+
+/// How the names of random modules start.
+pub(crate) const GENERATED_FILES: &str = "generated-";
 
 #[derive(Clone, Debug)]
 pub(crate) struct Judgement {
@@ -53,6 +56,8 @@ pub(crate) enum Note {
     NotAssembled(super::NotAssembled),
     /// The crash is that of a known deviation. It is a failure even so.
     Resembles(SimilarDeviation),
+    /// This known deviation does not occur, in a version of LLVM for which nothing is recorded.
+    DeviationIsGone(String),
     /// The baseline has a failure of this function, but not these causes.
     NotInBaseline(Vec<String>),
 }
@@ -64,6 +69,8 @@ pub(crate) struct Attachments {
     pub assembly: Option<Arc<str>>,
     /// What llc states about the function outside its code. It is not stored.
     pub configuration: Option<Arc<str>>,
+    /// Only for `diff`, which stores the change.
+    pub resources: Option<Box<Resources>>,
     /// The line of the case's rule that applies in this cell.
     pub rule: Option<String>,
     pub forms: Option<FormsShown>,
@@ -116,6 +123,12 @@ impl Judgement {
         self.outcome.deviation().or(similar.map(|it| it.id.as_str()))
     }
 
+    /// Wrong code that nothing accounts for: a cause is no known deviation, and is not disputed.
+    pub fn is_unexplained_wrong_code(&self) -> bool {
+        let mut causes = self.outcome.wrong_value().into_iter().flat_map(WrongValue::causes);
+        self.status() == Status::Fail && causes.any(|wrong| !wrong.is_accounted_for())
+    }
+
     /// Only from `diff`.
     pub fn trend(&self) -> Option<Trend> {
         self.since_baseline.as_ref().map(|since| since.trend)
@@ -142,6 +155,9 @@ impl Judgement {
                 format!("{message}; not checked that the chip has the instructions: {why}")
             }
             Note::Resembles(similar) => format!("{message}\n{similar}"),
+            Note::DeviationIsGone(id) => {
+                format!("{message}\nThe known deviation `{id}` does not occur here.").trim().into()
+            }
             Note::NotInBaseline(causes) => {
                 format!("{message}\nNew or changed since the baseline: {}.", causes.join(", "))
             }
@@ -181,6 +197,13 @@ impl Subject {
             Scope::RunLine(number) => Some(number),
             Scope::Function { .. } | Scope::File => None,
         }
+    }
+
+    /// Whether it is of a random module, which a suite has added to its own cases.
+    pub fn is_generated(&self) -> bool {
+        self.suite.is_some()
+            && self.file.starts_with(GENERATED_FILES)
+            && self.file.ends_with(".mlir")
     }
 
     /// The file, behind its suite if it has one.

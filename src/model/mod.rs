@@ -16,6 +16,7 @@ mod outcome;
 mod pins;
 mod recording;
 mod report;
+mod resources;
 mod search;
 pub(crate) mod suite;
 mod target;
@@ -38,7 +39,9 @@ pub(crate) use differential::{DifferentialResult, Divergence, Freedom, Remedy};
 pub(crate) use form::{FAST_MATH_FLAGS, Form, Forms, Found, Item, Shape, Tally};
 pub(crate) use gap::{Gap, GapKind};
 pub(crate) use host_launch::{BufferPosition, HostLaunch, HostValue};
-pub(crate) use judgement::{Attachments, FormsShown, Judgement, Note, Scope, Subject};
+pub(crate) use judgement::{
+    Attachments, FormsShown, GENERATED_FILES, Judgement, Note, Scope, Subject,
+};
 pub(crate) use numeric::{
     Basis, Bits, Coverage, MEMORY_NAMED, NotAssembled, NumericPass, Refusals, ShownInput, Values,
 };
@@ -46,6 +49,7 @@ pub(crate) use outcome::{Failure, Outcome, Recorded, Skip, Status, XfailReason};
 pub(crate) use pins::{Literal, Pin, Pinned, Pins};
 pub(crate) use recording::{Caller, Hex, Recording, Region};
 pub(crate) use report::{Gates, Report, Shard, ShardRecord, StopReason, ToolchainInfo};
+pub(crate) use resources::{ResourceChange, ResourceKind, Resources};
 pub(crate) use search::{DEFAULT_SAMPLES, Exhaustion, ProgressMeter, Replay, Search};
 pub(crate) use target::{Fact, Target, Targets};
 pub(crate) use tool_failure::{BadOutput, Diagnosis, Exit, MAX_OUTPUT_BYTES, ToolFailure};

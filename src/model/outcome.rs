@@ -220,6 +220,11 @@ impl Outcome {
         self.to_string().lines().next().unwrap_or_default().to_owned()
     }
 
+    /// FileCheck does not find its check lines in what a tool printed.
+    pub fn is_mismatch(&self) -> bool {
+        matches!(self, Self::Fail(Failure::CheckLines(_) | Failure::GeneratedCheckLines { .. }))
+    }
+
     pub fn is_refusal(&self) -> bool {
         matches!(self, Self::Broken(ToolFailure::Refusal(_)))
     }

@@ -78,6 +78,8 @@ pub(crate) enum StopReason {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct ToolchainInfo {
     pub llc: PathBuf,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub llc_args: Vec<String>,
     pub version: String,
     pub assertions: bool,
     /// A digest of what llc says about itself, and of its size.
@@ -88,8 +90,16 @@ pub(crate) struct ToolchainInfo {
 impl ToolchainInfo {
     /// The path may differ from one machine to the next.
     pub fn is_same_build(&self, other: &Self) -> bool {
-        (&self.version, self.assertions, &self.build)
-            == (&other.version, other.assertions, &other.build)
+        (&self.version, self.assertions, &self.build, &self.llc_args)
+            == (&other.version, other.assertions, &other.build, &other.llc_args)
+    }
+}
+
+/// Such as `llc 22.1.8 -fp-contract=fast`.
+impl fmt::Display for ToolchainInfo {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "llc {}", self.version)?;
+        self.llc_args.iter().try_for_each(|argument| write!(f, " {argument}"))
     }
 }
 

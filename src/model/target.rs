@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::Deserialize;
 
 use super::triple::is_of_amd_gpu;
-use crate::isa::{canonical_name, generation};
+use crate::isa::{Chip, Feature, canonical_name, generation};
 use crate::support::error::FileError;
 use crate::support::folder::{Folder, TextFile};
 use crate::support::yaml::Spanned;
@@ -13,7 +13,8 @@ use crate::support::yaml::Spanned;
 const FORMAT_VERSION: u32 = 1;
 
 /// Something that a chip has. Rules are written over these.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, strum::EnumString, strum::VariantNames)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(strum::EnumString, strum::VariantNames, strum::VariantArray)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub(crate) enum Fact {
@@ -28,6 +29,22 @@ pub(crate) enum Fact {
     FmaMix,
 }
 
+impl Fact {
+    fn feature(self) -> Feature {
+        match self {
+            Self::MadF32 => Feature::MadF32,
+            Self::FullRateFmaF32 => Feature::FullRateFmaF32,
+            Self::FmacF32 => Feature::FmacF32,
+            Self::F16Math => Feature::F16Math,
+            Self::MadF16 => Feature::MadF16,
+            Self::PackedF16 => Feature::PackedF16,
+            Self::PackedF32 => Feature::PackedF32,
+            Self::MadMix => Feature::MadMix,
+            Self::FmaMix => Feature::FmaMix,
+        }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub(crate) struct Target {
     pub name: String,
@@ -37,6 +54,7 @@ pub(crate) struct Target {
     /// Part of the matrix when no `--target` is given.
     pub default: bool,
     pub facts: Vec<Fact>,
+    pub has_file: bool,
 }
 
 #[derive(Deserialize)]
@@ -55,15 +73,22 @@ struct WrittenTarget {
 }
 
 impl Target {
-    /// A chip that has no file, for work that needs no facts.
-    pub fn without_facts(mcpu: &str) -> Self {
+    /// A chip that has no file. Its facts are those of its features.
+    pub fn of_chip(mcpu: &str) -> Self {
+        let chip = Chip::nearest(mcpu);
+        let is_true = |fact: &Fact| chip.is_some_and(|chip| chip.has(fact.feature()));
         Self {
             name: mcpu.to_owned(),
             aliases: Vec::new(),
             mcpu: mcpu.to_owned(),
             triple: "amdgcn".to_owned(),
             default: false,
-            facts: Vec::new(),
+            facts: <Fact as strum::VariantArray>::VARIANTS
+                .iter()
+                .copied()
+                .filter(is_true)
+                .collect(),
+            has_file: false,
         }
     }
 
@@ -87,7 +112,16 @@ impl Target {
             return Err(file.error_at(&triple, "expected a triple for AMD GPUs, such as `amdgcn`"));
         }
         let aliases = aliases.into_iter().map(|alias| alias.value).collect();
-        Ok(Self { name: name.value, aliases, mcpu, triple: triple.value, default, facts })
+        let (name, triple) = (name.value, triple.value);
+        Ok(Self { name, aliases, mcpu, triple, default, facts, has_file: true })
+    }
+
+    /// Whether what is known of `other` holds for it: it is that target, or it has no file of its
+    /// own, and the same instructions and features.
+    pub fn takes_after(&self, other: &Self) -> bool {
+        self.name == other.name
+            || (!self.has_file
+                && Chip::named(&self.mcpu).is_some_and(|it| Some(it) == Chip::named(&other.mcpu)))
     }
 
     fn is_called(&self, name: &str) -> bool {
@@ -129,9 +163,9 @@ impl Targets {
         named.or_else(|| self.0.iter().find(is_its))
     }
 
-    /// The target of this name or, for a chip that has no file, one without facts.
+    /// The target of this name, or else the chip of this name.
     pub fn find_or_bare(&self, name: &str) -> Arc<Target> {
-        self.find(name).cloned().unwrap_or_else(|| Arc::new(Target::without_facts(name)))
+        self.find(name).cloned().unwrap_or_else(|| Arc::new(Target::of_chip(name)))
     }
 
     pub fn mcpu_of<'a>(&'a self, name: &'a str) -> &'a str {
@@ -146,35 +180,17 @@ impl Targets {
 
 #[cfg(test)]
 mod tests {
-    use strum::VariantNames;
-
     use super::*;
-    use crate::isa::{Chip, Feature};
     use crate::support::data;
-
-    fn feature_of(fact: Fact) -> Feature {
-        match fact {
-            Fact::MadF32 => Feature::MadF32,
-            Fact::FullRateFmaF32 => Feature::FullRateFmaF32,
-            Fact::FmacF32 => Feature::FmacF32,
-            Fact::F16Math => Feature::F16Math,
-            Fact::MadF16 => Feature::MadF16,
-            Fact::PackedF16 => Feature::PackedF16,
-            Fact::PackedF32 => Feature::PackedF32,
-            Fact::MadMix => Feature::MadMix,
-            Fact::FmaMix => Feature::FmaMix,
-        }
-    }
 
     #[test]
     fn each_built_in_target_states_just_the_facts_of_its_chip() {
         let targets = Targets::load(&data::TARGETS.folder()).unwrap();
         for target in targets.all() {
-            let chip = Chip::named(&target.mcpu).unwrap();
-            for fact in Fact::VARIANTS.iter().map(|name| name.parse().unwrap()) {
-                let is_stated = target.facts.contains(&fact);
-                assert_eq!(is_stated, chip.has(feature_of(fact)), "{fact:?} of {}", target.name);
-            }
+            assert!(Chip::named(&target.mcpu).is_some(), "{}", target.name);
+            let (stated, real) = (&target.facts, Target::of_chip(&target.mcpu).facts);
+            let is_same = stated.len() == real.len() && real.iter().all(|it| stated.contains(it));
+            assert!(is_same, "{} has {real:?}", target.name);
         }
     }
 }

@@ -1,8 +1,10 @@
 //! How a result compares with the same check by an older toolchain.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
-use super::{Change, ChangeKind, Check, Status};
+use super::{Change, ChangeKind, Check, ResourceChange, Status};
 
 /// What is different from the same check with the older toolchain.
 #[derive(Clone, Debug)]
@@ -11,6 +13,9 @@ pub(crate) struct SinceBaseline {
     pub previous: Option<Status>,
     pub trend: Trend,
     pub change: Option<Change>,
+    /// The rest is only for a function whose code has changed.
+    pub previous_assembly: Option<Arc<str>>,
+    pub resources: ResourceChange,
 }
 
 impl SinceBaseline {

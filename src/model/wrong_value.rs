@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::numeric::labelled;
 use super::{Bits, Cause, Defect, HostLaunch, Recording, Replay, ShownInput, WitnessTrace};
-use crate::isa::{Class, Row};
+use crate::isa::{Class, Mnemonic, Row};
 use crate::support::text::{abridged, short_digest, static_regex};
 
 const VALUES_NAMED: usize = 6;
@@ -127,14 +127,25 @@ impl WrongValue {
         self.cause.as_ref().map(Cause::to_string).unwrap_or_default()
     }
 
-    /// Without its types, if nothing more is known of the cause.
-    pub fn last_instruction(&self) -> Option<&str> {
-        self.cause.as_ref()?.last_instruction()
+    /// A reviewer knows of it already: it looks like a known deviation, or it is only disputed.
+    pub fn is_accounted_for(&self) -> bool {
+        self.looks_like.is_some() || self.certainty == Some(Certainty::Disputed)
     }
 
-    /// `None` where it only names the last instruction, which changes as the code does.
+    /// If no more is known of the cause: the last instruction on the way to the value that computes,
+    /// rather than moves or packs. One bug usually shows for several types, so those are left out.
+    pub fn last_instruction(&self) -> Option<String> {
+        self.cause.as_ref()?.operation()?;
+        let last = |test: fn(Class) -> bool| self.trace.mnemonics().rfind(|it| test(it.class()));
+        let found = last(|it| !it.only_moves() && !it.only_arranges())
+            .or_else(|| last(|it| !it.only_moves()))
+            .or_else(|| last(|_| true));
+        found.as_ref().map(Mnemonic::without_types)
+    }
+
+    /// `None` where it only names an operation, which changes as the code does.
     pub fn stable_cause(&self) -> Option<&Cause> {
-        self.cause.as_ref().filter(|cause| cause.last_instruction().is_none())
+        self.cause.as_ref().filter(|cause| cause.operation().is_none())
     }
 
     /// The mnemonics of the vector multiply-adds that ran: the likely culprits.
@@ -161,6 +172,7 @@ impl fmt::Display for WrongValue {
                     _ => abridged(allowed, VALUES_NAMED),
                 },
             ),
+            ("from", self.witness.origin.clone().unwrap_or_default()),
         ];
         write!(f, "{}", self.behaviour)?;
         labelled(f, shown_input.lines().into_iter().chain(lines))?;
@@ -186,6 +198,8 @@ pub(crate) struct Witness {
     pub shown_input: ShownInput,
     /// Where the first difference is, and whose it is, unless it is simply the result.
     pub place: Option<String>,
+    /// The instruction or the line of IR at which a value of no known cause first went wrong.
+    pub origin: Option<String>,
     /// Empty if the code gave no value.
     pub got: Bits,
     pub allowed: Vec<Bits>,

@@ -7,35 +7,82 @@ use itertools::Itertools;
 
 use super::style::diff_lines;
 use super::{BOLD, DIM, status_style};
-use crate::model::{Certainty, ChangeKind, Judgement, Report, Status, Subject, Trend};
+use crate::model::{
+    Certainty, ChangeKind, Failure, Judgement, Outcome, Report, Selector, Status, Subject,
+    ToolFailure, Trend,
+};
 use crate::support::text::{abridged, counted, join};
 
 const CELLS_NAMED: usize = 6;
 /// For the message and the diff. `--json` has all lines.
 const LINES_SHOWN: usize = 24;
 
-/// Of the wrong values with one cause, only the first is shown, unless `shows_all`.
-pub(super) fn render<'r>(failures: impl Iterator<Item = &'r Judgement>, shows_all: bool) -> String {
-    let (mut by_cause, mut groups) = (IndexMap::<_, Vec<_>>::new(), grouped(failures));
-    groups.sort_by_key(|group| group[0].outcome.certainty());
-    for (index, group) in groups.into_iter().enumerate() {
-        let key = cause(group[0]).filter(|_| !shows_all).map(|cause| (cause, group[0].status()));
-        by_cause.entry(key.ok_or(index)).or_default().push(group);
-    }
-    let rendered = by_cause.values().map(|groups| {
-        let first = groups[0][0].subject.function();
-        let functions = groups.iter().filter_map(|group| group[0].subject.function());
-        let others: Vec<_> = functions.unique().filter(|&name| Some(name) != first).collect();
-        let more = groups[1..].iter().map(Vec::len).sum();
-        let also = (more > 0).then(|| match others.is_empty() {
-            true => format!("in {}", counted(more, "more cell")),
-            false => {
-                format!("{}, of {}", counted(more, "more result"), abridged(&others, CELLS_NAMED))
-            }
-        });
-        render_group(&groups[0], &also) + "\n"
+const ONLY_GLOBAL_ISEL: &str = "only GlobalISel fails, which clang does not use by default";
+
+/// Of the failures with one cause, only the first is shown, unless `shows_all`. They are among `all`.
+pub(super) fn render<'r>(
+    failures: impl Iterator<Item = &'r Judgement>,
+    all: &[Judgement],
+    shows_all: bool,
+) -> String {
+    let rendered = by_cause(failures, shows_all).into_iter().map(|groups| {
+        let note =
+            fails_only_with_global_isel(&groups.concat(), all).then(|| ONLY_GLOBAL_ISEL.to_owned());
+        render_group(&groups[0], &also(&groups), &note) + "\n"
     });
     rendered.collect()
+}
+
+/// For each cause, the groups of results that read alike. The gravest cause comes first.
+pub(super) fn by_cause<'r>(
+    failures: impl Iterator<Item = &'r Judgement>,
+    keeps_apart: bool,
+) -> Vec<Vec<Vec<&'r Judgement>>> {
+    let (mut by_cause, mut groups) = (IndexMap::<_, Vec<_>>::new(), grouped(failures));
+    groups.sort_by_key(|group| Severity::with_certainty(group[0]));
+    for (index, group) in groups.into_iter().enumerate() {
+        let key = shared_cause(group[0]).filter(|_| !keeps_apart).map(|it| (it, group[0].status()));
+        by_cause.entry(key.ok_or(index)).or_default().push(group);
+    }
+    by_cause.into_values().collect()
+}
+
+/// The same words for failures that one bug probably explains.
+fn shared_cause(result: &Judgement) -> Option<String> {
+    match (result.status(), result.outcome.without_excuse()) {
+        (Status::Fixed, _) => result.deviation().map(Into::into),
+        (_, Outcome::Broken(ToolFailure::Crash { signature, .. })) => Some(signature.clone()),
+        (Status::Crash | Status::Timeout, outcome) => Some(outcome.headline()),
+        (_, Outcome::Fail(Failure::WrongForms { expected, found })) => {
+            Some(format!("{} {}", expected.kinds(), found.kinds()))
+        }
+        _ => cause(result),
+    }
+}
+
+/// What else has the cause of the first group.
+pub(super) fn also(groups: &[Vec<&Judgement>]) -> Option<String> {
+    let name = |group: &Vec<&Judgement>| {
+        let subject = &group[0].subject;
+        subject.function().map_or_else(|| subject.to_string(), Into::into)
+    };
+    let others: Vec<_> = groups.iter().map(name).unique().skip(1).collect();
+    let more = groups[1..].iter().map(Vec::len).sum();
+    (more > 0).then(|| match others.is_empty() {
+        true => format!("in {}", counted(more, "more cell")),
+        false => format!("{}, of {}", counted(more, "more result"), abridged(&others, CELLS_NAMED)),
+    })
+}
+
+/// That takes a pass with SelectionDAG, of the first function at least.
+fn fails_only_with_global_isel(failures: &[&Judgement], all: &[Judgement]) -> bool {
+    let Subject { file, scope, check, .. } = &failures[0].subject;
+    let is_counterpart = |Judgement { subject, .. }: &&Judgement| {
+        subject.cell.selector == Some(Selector::Sdag)
+            && (&subject.file, &subject.scope, &subject.check) == (file, scope, check)
+    };
+    failures.iter().all(|it| it.subject.cell.selector == Some(Selector::Gisel))
+        && all.iter().filter(is_counterpart).any(|it| it.status() == Status::Pass)
 }
 
 /// Those of a wrong value, each with how sure it is and the known deviation that it looks like.
@@ -64,7 +111,7 @@ fn grouped<'r>(failures: impl Iterator<Item = &'r Judgement>) -> Vec<Vec<&'r Jud
 /// The groups of results that fail the run, for a report that has room for only some.
 pub(super) fn most_important_first(report: &Report) -> Vec<Vec<&Judgement>> {
     let mut groups = grouped(report.results.iter().filter(|result| report.is_blocking(result)));
-    groups.sort_by_key(|group| (group[0].outcome.certainty(), Severity::of(group[0])));
+    groups.sort_by_key(|group| Severity::with_certainty(group[0]));
     groups
 }
 
@@ -72,6 +119,7 @@ pub(super) fn most_important_first(report: &Report) -> Vec<Vec<&Judgement>> {
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 enum Severity {
     WrongValue,
+    KnownWrongValue,
     NoCode,
     ChangedForms,
     OtherFailure,
@@ -80,9 +128,14 @@ enum Severity {
 }
 
 impl Severity {
+    fn with_certainty(result: &Judgement) -> (Certainty, Self) {
+        (result.outcome.certainty(), Self::of(result))
+    }
+
     fn of(result: &Judgement) -> Self {
         match (result.status(), result.change().map(|change| change.kind)) {
-            (Status::Fail, _) if result.outcome.wrong_value().is_some() => Self::WrongValue,
+            _ if result.is_unexplained_wrong_code() => Self::WrongValue,
+            (Status::Fail, _) if result.outcome.wrong_value().is_some() => Self::KnownWrongValue,
             (status, _) if status.is_tool_failure() => Self::NoCode,
             (_, Some(ChangeKind::Forms)) => Self::ChangedForms,
             (Status::Fail, Some(ChangeKind::Cosmetic)) => Self::Cosmetic,
@@ -120,7 +173,7 @@ pub(super) fn cells_of(group: &[&Judgement], most: usize) -> String {
     abridged(&Vec::from_iter(cells.filter(|cell| !cell.is_empty())), most)
 }
 
-fn render_group(group: &[&Judgement], also: &Option<String>) -> String {
+fn render_group(group: &[&Judgement], also: &Option<String>, note: &Option<String>) -> String {
     let first = group[0];
     let style = status_style(first.status());
     let mut text =
@@ -144,6 +197,7 @@ fn render_group(group: &[&Judgement], also: &Option<String>) -> String {
         ("rule", &first.attachments.rule),
         (label, &instructions),
         ("also", also),
+        ("note", note),
         ("ran", &first.attachments.ran),
     ];
     text.push_str(&diff_lines(&clipped(first.change().map_or("", |change| &change.diff)), "    "));

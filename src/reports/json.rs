@@ -13,9 +13,9 @@ use serde::{Deserialize, Serialize, Serializer};
 use crate::model::{
     Attachments, Basis, Bits, Cause, Certainty, Change, ChangeKind, Check, Conclusion, Coverage,
     Form, FormsShown, Gap, Gates, Judgement, NumericPass, Outcome, PartialCell, Recorded,
-    Recording, Report, Reproduction, Scope, Shape, ShardRecord, ShownInput, SimilarDeviation,
-    SinceBaseline, Status, StopReason, Subject, ToolchainInfo, Trend, Values, Witness,
-    WitnessTrace, WrongBehaviour, WrongValue,
+    Recording, Report, Reproduction, ResourceChange, Scope, Shape, ShardRecord, ShownInput,
+    SimilarDeviation, SinceBaseline, Status, StopReason, Subject, ToolchainInfo, Trend, Values,
+    Witness, WitnessTrace, WrongBehaviour, WrongValue,
 };
 use crate::support::error::FileError;
 use crate::support::files::{decode, read_at_most};
@@ -100,6 +100,9 @@ pub(super) struct Record {
     diff: Option<String>,
     previous: Option<Status>,
     trend: Option<Trend>,
+    #[serde(default, skip_serializing_if = "ResourceChange::is_empty")]
+    resources: ResourceChange,
+    previous_assembly: Option<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     rewritten: Vec<String>,
     source: Option<String>,
@@ -185,8 +188,9 @@ impl<'a> ResultsFile<Records<'a>> {
     }
 
     /// The texts that its record refers to.
-    pub fn add_listings_of(&mut self, Judgement { attachments, .. }: &Judgement) {
-        let texts = attachments.source.iter().chain(&attachments.assembly);
+    pub fn add_listings_of(&mut self, Judgement { attachments, since_baseline, .. }: &Judgement) {
+        let previous = since_baseline.iter().flat_map(|since| &since.previous_assembly);
+        let texts = attachments.source.iter().chain(&attachments.assembly).chain(previous);
         self.listings.extend(texts.map(|text| (key_of(text), text.clone())));
     }
 }
@@ -252,6 +256,11 @@ impl Record {
             diff: result.change().map(|change| change.diff.clone()),
             previous: since_baseline.as_ref().and_then(|since| since.previous),
             trend: result.trend(),
+            resources: since_baseline.as_ref().map(|it| it.resources.clone()).unwrap_or_default(),
+            previous_assembly: since_baseline
+                .as_ref()
+                .and_then(|it| it.previous_assembly.as_ref())
+                .map(key_of),
             rewritten: attachments.rewritten.clone(),
             source: attachments.source.as_ref().map(key_of),
             assembly: attachments.assembly.as_ref().map(key_of),
@@ -304,6 +313,7 @@ impl Record {
             source: self.source.and_then(|key| listings.get(&key).cloned()),
             assembly: self.assembly.and_then(|key| listings.get(&key).cloned()),
             configuration: None,
+            resources: None,
             rule: self.rule,
             rewritten: self.rewritten,
             forms: self.forms.map(|names| FormsShown { names, mnemonics, instructions }),
@@ -312,13 +322,19 @@ impl Record {
         };
         let Self { previous, status, .. } = self;
         let by_statuses = || Trend::between(previous.unwrap_or(status), status, check);
-        let trend = self.trend.unwrap_or_else(by_statuses);
+        let since = SinceBaseline {
+            previous,
+            trend: self.trend.unwrap_or_else(by_statuses),
+            change,
+            previous_assembly: self.previous_assembly.and_then(|key| listings.get(&key).cloned()),
+            resources: self.resources,
+        };
         Judgement {
             subject: Subject { suite, file, line, scope, cell, check },
             outcome: Outcome::Recorded(Box::new(recorded)),
             notes: Vec::new(),
             attachments,
-            since_baseline: is_of_diff.then(|| Box::new(SinceBaseline { previous, trend, change })),
+            since_baseline: is_of_diff.then(|| Box::new(since)),
         }
     }
 }

@@ -50,15 +50,15 @@ pub(super) fn table<const N: usize>(
 }
 
 pub(super) fn summary(report: &Report) -> String {
-    let mut text = heading(report);
-    text.extend(report.verdict().reason().map(|reason| message(&reason)));
+    let mut text = opening(report);
     if report.results.is_empty() {
         return text;
     }
     text.extend([counts(report), coverage(report)]);
     let groups = most_important_first(report);
     let mut shown = 0;
-    for section in groups.iter().take(FAILURES_SHOWN).map(|group| failure(group)) {
+    for (title, body) in groups.iter().take(FAILURES_SHOWN).map(|group| failure(group)) {
+        let section = format!("### {title}\n\n{body}");
         if text.len() + section.len() <= MAX_BYTES {
             text.push_str(&section);
             shown += 1;
@@ -75,7 +75,7 @@ pub(super) fn summary(report: &Report) -> String {
     text
 }
 
-fn name(text: &str) -> String {
+pub(super) fn name(text: &str) -> String {
     escaped(&shortened(text, MAX_NAME_CHARS))
 }
 
@@ -83,15 +83,17 @@ fn message(text: &str) -> String {
     fenced("text", &shortened(&clipped(text), MAX_MESSAGE_CHARS))
 }
 
-fn heading(report: &Report) -> String {
-    let versions = report.baseline.iter().chain([&report.toolchain]).map(|llc| &llc.version);
-    let known = versions.filter(|version| !version.is_empty());
-    let compilers = join(known.map(|version| format!(" llc {}", name(version))), " →");
+/// The heading, and the reason for the verdict.
+pub(super) fn opening(report: &Report) -> String {
+    let toolchains = report.baseline.iter().chain([&report.toolchain]);
+    let known = toolchains.filter(|toolchain| !toolchain.version.is_empty());
+    let compilers = join(known.map(|toolchain| format!(" {}", name(&toolchain.to_string()))), " →");
     let with = if compilers.is_empty() { "" } else { " with" };
-    format!("## gfxcheck{with}{compilers}: {}\n\n", conclusion_word(report))
+    let reason = report.verdict().reason().map(|reason| message(&reason)).unwrap_or_default();
+    format!("## gfxcheck{with}{compilers}: {}\n\n{reason}", conclusion_word(report))
 }
 
-fn counts(report: &Report) -> String {
+pub(super) fn counts(report: &Report) -> String {
     let mut suites = IndexMap::<_, [usize; 5]>::new();
     for result in &report.results {
         let column = match result.status() {
@@ -118,7 +120,7 @@ fn counts(report: &Report) -> String {
     text
 }
 
-fn coverage(report: &Report) -> String {
+pub(super) fn coverage(report: &Report) -> String {
     let mut text = format!("\nResults with a verdict: {}.\n", report.share());
     let files: Vec<_> = report.undecided_files().iter().map(|file| name(file)).collect();
     if !files.is_empty() {
@@ -133,11 +135,10 @@ fn coverage(report: &Report) -> String {
     text + "\n"
 }
 
-fn failure(group: &[&Judgement]) -> String {
+/// Its title, and the rest.
+pub(super) fn failure(group: &[&Judgement]) -> (String, String) {
     let first = group[0];
-    let (subject, cells) = (name(&first.subject.to_string()), name(&cells_of(group, 6)));
-    let mut text = format!("### {}: {subject}\n\n{cells}\n\n", label(first));
-    text.push_str(&message(&explanation(first)));
-    text.extend(first.attachments.rerun.iter().map(|command| fenced("sh", command)));
-    text
+    let mut body = format!("{}\n\n{}", name(&cells_of(group, 6)), message(&explanation(first)));
+    body.extend(first.attachments.rerun.iter().map(|command| fenced("sh", command)));
+    (format!("{}: {}", label(first), name(&first.subject.to_string())), body)
 }

@@ -1,7 +1,9 @@
 //! Shows results. Every reporter reads the same data.
 
 pub(crate) mod bundle;
+mod changed;
 pub(crate) mod comparison;
+mod costs;
 pub(crate) mod explanation;
 mod failures;
 mod gaps;
@@ -17,6 +19,7 @@ pub(crate) mod review;
 mod style;
 mod table;
 pub(crate) mod terminal;
+mod upgrade;
 mod workflow_commands;
 
 use std::io::{self, Write};
@@ -47,6 +50,9 @@ impl ReportFormat {
             Self::Json => return json::write(report, to),
             Self::Html => html::render(report)?,
             Self::Junit => junit::render(report).map_err(io::Error::other)?,
+            Self::Markdown if report.baseline.is_some() && !report.results.is_empty() => {
+                upgrade::markdown(report)
+            }
             Self::Markdown => markdown::summary(report),
         };
         to.write_all(text.as_bytes())

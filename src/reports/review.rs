@@ -1,15 +1,16 @@
-//! What `bless` changed, with the changes that matter first.
+//! What `bless` changed: what is wrong, then what is not verified, and the rest as counts.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::fmt::Write;
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 
+use super::changed::FunctionIndex;
 use super::failures::clipped;
 use super::style::diff_lines;
 use super::{BOLD, DIM, failures, status_style};
-use crate::model::{Change, ChangeKind, Failure, Outcome, Status};
+use crate::model::{Change, ChangeKind, Failure, Judgement, Outcome, Status};
 use crate::support::text::{abridged, counted, join};
 use crate::workflows::bless::{BodyDifference, FileAction, Proposal};
 
@@ -44,19 +45,120 @@ impl ReviewedFunction<'_> {
 }
 
 pub(crate) fn render(proposals: &[Proposal], options: ReviewOptions) -> String {
-    let mut text = diffs(proposals, options);
-    for proposal in proposals {
-        text.push_str(&file_notes(proposal, options));
+    let shows_all = options.shows_every_diff;
+    let verdicts = || proposals.iter().flat_map(|proposal| &proposal.verdicts);
+    let refusals = proposals.iter().flat_map(|proposal| match &proposal.action {
+        FileAction::Refuse(failures) => &failures[..],
+        _ => &[],
+    });
+    let failed = || verdicts().filter(|it| it.is_unexplained_wrong_code()).chain(refusals.clone());
+    let wrong = FunctionIndex::by_file(failed().filter(|it| it.is_unexplained_wrong_code()));
+    let known = verdicts()
+        .filter(|it| it.outcome.wrong_value().is_some() && !it.is_unexplained_wrong_code());
+    let open = proposals.iter().flat_map(|proposal| {
+        let unproven = unproven_functions(proposal);
+        let is_open = move |it: &&Judgement| {
+            is_open(it) && it.subject.function().is_some_and(|it| unproven.contains(it))
+        };
+        proposal.verdicts.iter().filter(is_open)
+    });
+    let parts = [
+        wrong.section("Wrong code", shows_all),
+        failures::render(failed(), &[], shows_all),
+        FunctionIndex::by_deviation(known).section("Wrong in a known way", shows_all),
+        FunctionIndex::by_reason(open).section("Changed, and not verified", shows_all),
+        diffs(proposals, options),
+        changed_forms(proposals),
+    ];
+    let notes = proposals.iter().map(|proposal| file_notes(proposal, options));
+    let counts =
+        [verdict_counts(proposals), function_counts(proposals), file_counts(proposals, options)];
+    parts.into_iter().chain(notes).chain(counts).collect()
+}
+
+fn is_open(verdict: &Judgement) -> bool {
+    !verdict.status().was_checked() || !verdict.gaps().is_empty()
+}
+
+/// Those that still have code, and whose change is not proved to be cosmetic.
+fn unproven_functions(proposal: &Proposal) -> HashSet<&str> {
+    let is_cosmetic = |it: &BodyDifference| matches!(it, BodyDifference::Changed(it) if it.kind == ChangeKind::Cosmetic);
+    let changes = proposal.changes.iter().filter(|change| !is_cosmetic(&change.difference));
+    changes.map(|change| change.function.as_str()).collect()
+}
+
+/// Those that the numeric check has decided wherever they changed. Nobody has to read their diffs.
+fn decided_functions(proposal: &Proposal) -> HashSet<&str> {
+    let names = |open| {
+        proposal
+            .verdicts
+            .iter()
+            .filter(move |it| is_open(it) == open)
+            .filter_map(|it| it.subject.function())
+    };
+    let open: HashSet<_> = names(true).collect();
+    names(false).filter(|name| !open.contains(name)).collect()
+}
+
+/// One line for each way in which multiply-adds have changed.
+fn changed_forms(proposals: &[Proposal]) -> String {
+    let mut ways = IndexMap::<_, IndexSet<_>>::new();
+    for changed in proposals.iter().flat_map(|proposal| &proposal.changes) {
+        if let BodyDifference::Changed(Change {
+            kind: kind @ ChangeKind::Forms,
+            forms: Some([old, new]),
+            ..
+        }) = &changed.difference
+        {
+            ways.entry(format!("{kind}: {} → {}", old.kinds(), new.kinds()))
+                .or_default()
+                .insert(&changed.function);
+        }
     }
-    text + &function_counts(proposals) + &file_counts(proposals, options)
+    let line = |(way, names): (String, IndexSet<_>)| {
+        format!("{way}, in {}\n", abridged(&Vec::from_iter(names), CELLS_NAMED))
+    };
+    ways.into_iter().map(line).collect()
+}
+
+/// Each function counts once, by its worst verdict in any cell.
+fn verdict_counts(proposals: &[Proposal]) -> String {
+    const LABELS: [&str; 4] = ["wrong", "wrong in a known way", "not verified", "verified"];
+    let mut worst = BTreeMap::new();
+    for proposal in proposals {
+        for verdict in &proposal.verdicts {
+            let tests = [
+                verdict.is_unexplained_wrong_code(),
+                verdict.outcome.wrong_value().is_some(),
+                is_open(verdict),
+            ];
+            let rank = tests.iter().position(|&holds| holds).unwrap_or(tests.len());
+            let so_far = worst.entry((&proposal.path, verdict.subject.function())).or_insert(rank);
+            *so_far = rank.min(*so_far);
+        }
+    }
+    let counts = LABELS
+        .iter()
+        .enumerate()
+        .map(|(rank, label)| (worst.values().filter(|&&it| it == rank).count(), label));
+    match join(
+        counts.filter(|&(count, _)| count > 0).map(|(count, label)| format!("{count} {label}")),
+        ", ",
+    ) {
+        parts if parts.is_empty() => parts,
+        parts => format!("{BOLD}The numeric check{BOLD:#}: {parts}\n"),
+    }
 }
 
 fn diffs(proposals: &[Proposal], options: ReviewOptions) -> String {
     let mut groups = IndexMap::<_, ReviewedFunction>::new();
-    for (proposal, changed) in proposals
-        .iter()
-        .flat_map(|proposal| proposal.changes.iter().map(move |changed| (proposal, changed)))
-    {
+    let unread = proposals.iter().flat_map(|proposal| {
+        let decided =
+            if options.shows_every_diff { HashSet::new() } else { decided_functions(proposal) };
+        let changes = proposal.changes.iter().filter(move |it| !decided.contains(&*it.function));
+        changes.map(move |changed| (proposal, changed))
+    });
+    for (proposal, changed) in unread {
         if let BodyDifference::Changed(change) = &changed.difference {
             let place = format!("{} {}", proposal.path.display(), changed.function);
             let group = groups
@@ -111,10 +213,12 @@ fn file_notes(proposal: &Proposal, options: ReviewOptions) -> String {
             } else {
                 "a compile failed"
             };
-            write!(
+            writeln!(text, "{path}: {red}refused{red:#}: {reason}")
+        }
+        FileAction::Withhold => {
+            writeln!(
                 text,
-                "{}{path}: {red}refused{red:#}: {reason}\n\n",
-                failures::render(failures.iter(), false)
+                "{path}: {red}refused{red:#}: its code is wrong; --force records it anyway"
             )
         }
     };
@@ -164,7 +268,7 @@ fn file_counts(proposals: &[Proposal], options: ReviewOptions) -> String {
             FileAction::Write { .. } => "written",
             FileAction::Remove => "removed",
             FileAction::LeaveAlone(_) => "left alone",
-            FileAction::Refuse(_) => "refused",
+            FileAction::Refuse(_) | FileAction::Withhold => "refused",
             FileAction::Unusable(_) => "unusable",
         };
         *counts.entry(label).or_default() += 1;

@@ -67,6 +67,15 @@ fn layout(rows: &[Vec<TableEntry>], terminal_width: usize) -> String {
     panels.join("\n")
 }
 
+/// The first row holds the headings.
+pub(super) fn of_text(rows: &[Vec<String>], terminal_width: usize) -> String {
+    let entries = rows.iter().enumerate().map(|(index, row)| {
+        let entry = if index == 0 { TableEntry::heading } else { TableEntry::plain };
+        row.iter().map(|text| entry(text.clone())).collect()
+    });
+    layout(&entries.collect::<Vec<_>>(), terminal_width)
+}
+
 /// The status that stands for several. Skipped stands only for results that were all skipped.
 fn overall<'r>(results: impl IntoIterator<Item = &'r &'r Judgement>) -> Option<Status> {
     results

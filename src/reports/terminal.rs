@@ -1,4 +1,4 @@
-//! The report on standard output: tables, failures, what was not checked, totals.
+//! The report on standard output: failures, tables, what was not checked, totals.
 
 use std::collections::{BTreeMap, HashSet};
 use std::fmt::Write;
@@ -7,11 +7,16 @@ use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;
 
 use super::{BOLD, DIM, failures, gaps, overview, status_style, table};
-use crate::model::{Basis, Check, Conclusion, Judgement, Outcome, Report, Status, XfailReason};
+use crate::model::{
+    Basis, Check, Conclusion, Judgement, Note, Outcome, Report, Status, XfailReason,
+};
 use crate::support::text::{counted, join};
 
 const WIDTH_WITHOUT_TERMINAL: usize = 100;
 const REASONS_NAMED: usize = 10;
+/// Of more files than this, none gets a table.
+const FILES_TABULATED: usize = 3;
+const FILES_NAMED: usize = 20;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct View {
@@ -25,17 +30,25 @@ pub(crate) fn render(report: &Report, view: View) -> String {
     if report.stop_reason.is_some() && report.results.is_empty() {
         return conclusion(report);
     }
-    let mut text = format!(
-        "{DIM}llc {} ({}){DIM:#}\n\n",
-        report.toolchain.version,
-        report.toolchain.llc.display()
-    );
+    let toolchain = &report.toolchain;
+    let mut text = format!("{DIM}{toolchain} ({}){DIM:#}\n\n", toolchain.llc.display());
+    let is_shown = |result: &&Judgement| {
+        let is_bad = result.since_baseline.as_ref().is_some_and(|since| since.is_regression());
+        is_bad || result.status().is_failure() || (view.verbose && result.status() == Status::Known)
+    };
+    let shown = report.results.iter().filter(is_shown);
+    text.push_str(&failures::render(shown, &report.results, view.verbose));
     let mut matrices = IndexMap::<&str, Vec<_>>::new();
     for result in report.results.iter().filter(|result| result.subject.function().is_some()) {
         matrices.entry(result.subject.group()).or_default().push(result);
     }
-    for (name, results) in &matrices {
+    let is_file = |results: &&Vec<&Judgement>| results[0].subject.suite.is_none();
+    let counts_files = !view.table && matrices.values().filter(is_file).count() > FILES_TABULATED;
+    for (name, results) in matrices.iter().filter(|(_, it)| !(counts_files && is_file(it))) {
         text.push_str(&matrix(name, results, view));
+    }
+    if counts_files {
+        text.push_str(&failing_files(matrices.values().filter(is_file)));
     }
     if !view.table {
         if !text.ends_with("\n\n") {
@@ -47,11 +60,6 @@ pub(crate) fn render(report: &Report, view: View) -> String {
     if view.table && !run_lines.is_empty() {
         text.extend(run_lines.iter().map(|result| run_line_row(result)).chain(["\n".to_owned()]));
     }
-    let is_shown = |result: &&Judgement| {
-        let is_bad = result.since_baseline.as_ref().is_some_and(|since| since.is_regression());
-        is_bad || result.status().is_failure() || (view.verbose && result.status() == Status::Known)
-    };
-    text.push_str(&failures::render(report.results.iter().filter(is_shown), view.verbose));
     text.push_str(&replayed_values(&report.results));
     text.push_str(&samples(&report.results));
     let gaps = gaps::listing(&report.results, view.verbose);
@@ -59,16 +67,40 @@ pub(crate) fn render(report: &Report, view: View) -> String {
         let _ = writeln!(text, "{BOLD}{} (?){BOLD:#}\n{gaps}", gaps::HEADING);
     }
     text.push_str(&reasons(&report.results));
-    if !run_lines.is_empty() {
-        text.push_str(&file_totals(&run_lines));
+    let of_files = matrices.values().filter(|it| counts_files && is_file(it)).flatten();
+    let of_files = of_files.chain(&run_lines).copied().collect_vec();
+    if !of_files.is_empty() {
+        text.push_str(&file_totals(&of_files));
     }
     text + &conclusion(report)
+}
+
+/// One line for each. The others are only counted.
+fn failing_files<'r>(files: impl Iterator<Item = &'r Vec<&'r Judgement>>) -> String {
+    let failing = files.filter(|it| it.iter().any(|result| result.status().is_failure()));
+    let lines = failing.map(|results| {
+        let counts = status_counts(results.iter().map(|result| result.status()));
+        format!("  {}: {counts}\n", results[0].subject.file)
+    });
+    let lines = lines.collect_vec();
+    let (shown, rest) = lines.split_at(lines.len().min(FILES_NAMED));
+    let more = (!rest.is_empty()).then(|| format!("  and {}\n", counted(rest.len(), "more file")));
+    match shown {
+        [] => String::new(),
+        _ => format!(
+            "{BOLD}Files with failures{BOLD:#}\n{}{}",
+            shown.concat(),
+            more.unwrap_or_default()
+        ),
+    }
 }
 
 fn overviews(matrices: &IndexMap<&str, Vec<&Judgement>>) -> String {
     let mut text = String::new();
     for (name, results) in matrices {
-        let shapes = results.iter().copied().filter(|it| it.subject.check == Check::Shape);
+        let shapes = results.iter().copied();
+        let shapes =
+            shapes.filter(|it| it.subject.check == Check::Shape && !it.subject.is_generated());
         if shapes.clone().any(|result| result.attachments.forms.is_some()) {
             let table = overview::render(&shapes.collect_vec(), terminal_width());
             let _ = writeln!(text, "{BOLD}{name}{BOLD:#}: the instructions\n{table}");
@@ -104,7 +136,7 @@ fn samples(results: &[Judgement]) -> String {
     format!("{DIM}Each numeric pass compared {used}{worth}.{DIM:#}\n\n")
 }
 
-fn terminal_width() -> usize {
+pub(super) fn terminal_width() -> usize {
     let from_environment = std::env::var("COLUMNS").ok().and_then(|columns| columns.parse().ok());
     let from_terminal =
         || terminal_size::terminal_size_of(std::io::stdout()).map(|(width, _)| width.0.into());
@@ -150,13 +182,19 @@ type Reason = fn(&Judgement) -> Option<String>;
 /// Why results did not simply pass, most frequent first.
 fn reasons(results: &[Judgement]) -> String {
     let message: Reason = |result| Some(result.message());
-    let sections: [(Status, &str, Reason); 5] = [
+    let sections: [(Status, &str, Reason); 6] = [
         (Status::Pass, "Passed, with little to check", |result| {
             let pass = result.outcome.numeric_pass()?;
             let is_thin = pass.coverage.is_some_and(|coverage| coverage.is_thin());
             let thin = is_thin.then_some("fewer than half of the instructions ran");
             let empty = (!pass.has_results).then_some("nothing is returned or stored");
             thin.or(empty).map(Into::into)
+        }),
+        (Status::Pass, "Known deviations that do not occur with this LLVM", |result| {
+            result.notes.iter().find_map(|note| match note {
+                Note::DeviationIsGone(id) => Some(id.clone()),
+                _ => None,
+            })
         }),
         (Status::Known, "Known deviations (~)", |result| {
             let is_in_baseline =
@@ -195,9 +233,9 @@ fn reasons(results: &[Judgement]) -> String {
     text
 }
 
-fn file_totals(run_lines: &[&Judgement]) -> String {
+fn file_totals(results: &[&Judgement]) -> String {
     let mut files = IndexMap::<&str, Status>::new();
-    for result in run_lines {
+    for result in results {
         let status = files.entry(&result.subject.file).or_insert(Status::Pass);
         *status = result.status().max(*status);
     }

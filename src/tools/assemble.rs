@@ -10,6 +10,7 @@ use super::compile::Compiled;
 use super::process::Invocation;
 use super::session::Session;
 use crate::isa::{Chip, Feature};
+use crate::languages::arguments::ToolArguments;
 use crate::languages::assembly::items::instructions;
 use crate::languages::source::Source;
 use crate::model::{Cell, Exit, NotAssembled, Refusals};
@@ -32,7 +33,8 @@ pub(crate) struct InstructionSet {
 }
 
 impl InstructionSet {
-    pub fn of(cell: &Cell) -> Self {
+    pub fn of(session: &Session, cell: &Cell) -> Self {
+        let cell = ToolArguments::of(&session.toolchain.llc_arguments).overriding(cell);
         // llc takes this one for gfx700, while the assembler gives it no flat instructions.
         let mcpu = if cell.target.mcpu == "generic-hsa" { "gfx700" } else { &cell.target.mcpu };
         Self { mcpu: mcpu.to_owned(), features: cell.tuning.features().join(",") }
@@ -46,7 +48,7 @@ pub(crate) async fn refusals(
     cell: &Cell,
     compiled: &[Compiled],
 ) -> Result<Refusals, NotAssembled> {
-    let usual = InstructionSet::of(cell);
+    let usual = InstructionSet::of(session, cell);
     let refusals = refused(session, &usual, lines_of(compiled).collect()).await?;
     refused_in_every_mode(session, source, &usual, refusals).await
 }
@@ -57,7 +59,7 @@ pub(crate) async fn refusals_of_each(
     cell: &Cell,
     modules: Vec<(&Source, &[Compiled])>,
 ) -> Vec<Result<Refusals, NotAssembled>> {
-    let usual = InstructionSet::of(cell);
+    let usual = InstructionSet::of(session, cell);
     let lines = modules.iter().flat_map(|(_, compiled)| lines_of(compiled)).collect();
     let (of_all, mut of_each) = (refused(session, &usual, lines).await, Vec::new());
     for &(source, compiled) in &modules {

@@ -23,9 +23,10 @@ pub(crate) struct Compilation<'a> {
 impl Compilation<'_> {
     pub fn arguments(&self) -> Vec<String> {
         let mut arguments = self.cell.llc_arguments(self.session.toolchain.spelling());
-        arguments.push("-asm-verbose=0".to_owned());
+        arguments.extend((!self.session.wants_resources).then(|| "-asm-verbose=0".to_owned()));
         arguments.extend(self.source.llc_arguments(self.session.llvm_major()).map(str::to_owned));
         arguments.extend_from_slice(self.extra_arguments);
+        arguments.extend_from_slice(&self.session.toolchain.llc_arguments);
         arguments
     }
 

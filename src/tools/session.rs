@@ -14,6 +14,8 @@ pub(crate) struct Session {
     pub time_limit: Duration,
     /// For llc and opt. Past it they crash and say where they were, unlike at the time limit.
     pub cpu_limit: Option<Duration>,
+    /// llc is asked for its remarks on what each function costs, which slow it down a little.
+    pub wants_resources: bool,
     pub cache: Option<Arc<Cache>>,
 }
 

@@ -19,8 +19,11 @@ const TIME_LIMIT_OF_DEBUG_BUILD: Duration = Duration::from_secs(1200);
 const NEWEST_GENERATION: u32 = 13;
 
 /// How tools are to run, before any toolchain is chosen.
+#[derive(Clone)]
 pub(crate) struct ToolSetup {
     pub scheduler: Scheduler,
+    pub llc_arguments: Vec<String>,
+    pub wants_resources: bool,
     /// For each start of a tool. `None` is the default.
     pub time_limit: Option<Duration>,
     pub cache: Option<Arc<Cache>>,
@@ -46,12 +49,14 @@ impl ToolSetup {
         })
     }
 
-    pub fn session(&self, toolchain: Toolchain) -> Session {
+    pub fn session(&self, mut toolchain: Toolchain) -> Session {
+        toolchain.llc_arguments.clone_from(&self.llc_arguments);
         let default = if toolchain.is_debug_build { TIME_LIMIT_OF_DEBUG_BUILD } else { TIME_LIMIT };
         Session {
             toolchain,
             time_limit: self.time_limit.unwrap_or(default),
             cpu_limit: None,
+            wants_resources: self.wants_resources,
             cache: self.cache.clone(),
         }
     }

@@ -7,7 +7,7 @@ use super::discover::{DiscoveredFiles, InputKey};
 use super::jobs::Job;
 use super::selection::ALL;
 use super::{CheckRequest, Error, Selection};
-use crate::model::{Scope, Shape, Subject, Targets};
+use crate::model::{Check, Scope, Shape, Subject, Targets};
 
 /// `planned` is what the jobs are going to check.
 pub(super) fn ensure_covered(
@@ -31,7 +31,11 @@ pub(super) fn ensure_covered(
         plan.lacks("--denormal", denormals, |mode, subject| subject.cell.denormal == Some(*mode)),
         plan.lacks("--isel", selectors, |isel, subject| subject.cell.selector == Some(*isel)),
         plan.lacks("--function", functions, |name, subject| subject.function() == Some(name)),
-        plan.lacks("--checks", checks, |check, subject| subject.check == *check),
+        plan.lacks("--checks", checks, |check, subject| {
+            let serves_values =
+                request.selection.needs_output_of_run_lines && subject.check == Check::Run;
+            subject.check == *check || (serves_values && *check == Check::Numeric)
+        }),
         plan.lacks("--run-line", run_lines, |line, subject| subject.run_line() == Some(*line)),
         plan.lacks("--shape", &request.mlir.shapes, |choice, subject| {
             subject.file.ends_with(".mlir") && subject.shape() == Some(Shape::from(*choice))

@@ -84,6 +84,9 @@ impl Rerun {
     /// The whole command, which starts this program as the user did.
     pub fn with(self, toolchain: &Toolchain) -> String {
         let program = std::env::args_os().next().unwrap_or_else(|| "gfxcheck".into());
-        shell::line([program].into_iter().chain(self.flag("--llc", &toolchain.llc).0))
+        let rerun = self.flag("--llc", &toolchain.llc);
+        let rerun =
+            toolchain.llc_arguments.iter().fold(rerun, |it, flag| it.setting("--llc-arg", flag));
+        shell::line([program].into_iter().chain(rerun.0))
     }
 }

@@ -31,6 +31,8 @@ pub(crate) struct Selection {
     pub run_lines: Vec<usize>,
     /// Unless `checks` names them.
     pub omits_goldens: bool,
+    /// The numeric check on lit tests takes their code from there, so it runs them too.
+    pub needs_output_of_run_lines: bool,
 }
 
 fn admits<T: PartialEq>(chosen: &[T], value: Option<&T>) -> bool {

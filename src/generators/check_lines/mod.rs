@@ -69,6 +69,10 @@ impl ToolOutput {
     pub fn has_function(&self, name: &str) -> bool {
         self.functions.contains_key(name)
     }
+
+    pub fn text(&self) -> &str {
+        &self.text
+    }
 }
 
 impl Rewritten {

@@ -51,12 +51,14 @@ fn is_same_assembly(definition: &str, bodies: [&str; 2]) -> bool {
 }
 
 /// A listing is one function's code, or all that a RUN line's llc printed. `ir` is its source.
-pub(crate) fn in_each_function(ir: &str, before: &str, after: &str) -> Vec<Change> {
+pub(crate) fn in_each_function(ir: &str, before: &str, after: &str) -> Vec<(String, Change)> {
     if before == after {
         return Vec::new();
     }
     let definitions = definitions_in(ir);
-    let text_of = |code: Code| (code.name, code.body + &code.configuration);
+    let text_of = |code: Code| {
+        (code.name.clone(), code.without_comments().into_owned() + &code.configuration)
+    };
     let after: HashMap<_, _> = functions_in(after).into_iter().map(text_of).collect();
     let changes = functions_in(before).into_iter().filter_map(|code| {
         let (language, (name, old)) = (code.language, text_of(code));
@@ -64,7 +66,8 @@ pub(crate) fn in_each_function(ir: &str, before: &str, after: &str) -> Vec<Chang
         let is_only_one = name.is_empty() && definitions.len() == 1;
         let definition =
             if is_only_one { definitions.values().next() } else { definitions.get(&*name) };
-        (old != new).then(|| between(language, definition.unwrap_or(&""), &old, new))
+        (old != new)
+            .then(|| (name.clone(), between(language, definition.unwrap_or(&""), &old, new)))
     });
     changes.collect()
 }

@@ -135,7 +135,7 @@ mod tests {
     #[test]
     fn cells_share_a_block_and_are_judged_by_it_when_read_back() {
         let cell = |chip| Cell {
-            target: Arc::new(Target::without_facts(chip)),
+            target: Arc::new(Target::of_chip(chip)),
             denormal: Denormal::Ieee,
             selector: Selector::Sdag,
             tuning: Default::default(),

@@ -112,12 +112,12 @@ mod tests {
     use itertools::Itertools;
 
     use super::*;
+    use crate::languages::arguments::ToolArguments;
     use crate::model::{Cell, Denormal, Pins, Replay, Selector, Target, Tuning};
 
     #[test]
     fn each_part_of_the_key_matters() {
-        let on =
-            |chip| Cell::new(Target::without_facts(chip).into(), Denormal::Ieee, Selector::Sdag);
+        let on = |chip| Cell::new(Target::of_chip(chip).into(), Denormal::Ieee, Selector::Sdag);
         let (cell, search) = (on("gfx900"), Search::default());
         let cells = [
             on("gfx906"),
@@ -125,7 +125,10 @@ mod tests {
             Cell { denormal: Denormal::PreserveSign, ..cell.clone() },
             Cell { tuning: Tuning { wave: Some(64), ..Tuning::default() }, ..cell.clone() },
         ];
-        let (config, cells) = (&(&cell).into(), cells.each_ref().map(TargetConfig::from));
+        let config_of =
+            |cell: &Cell, flags: &str| TargetConfig::new(cell, &ToolArguments::parse([flags]));
+        let relaxed = config_of(&cell, "-fp-contract=fast");
+        let (config, cells) = (&config_of(&cell, ""), cells.each_ref().map(|it| config_of(it, "")));
         let searches = [
             Search { samples: 1, ..search.clone() },
             Search { seed: 1, ..search.clone() },
@@ -141,6 +144,7 @@ mod tests {
             KeyParts { listing: ".amdgcn_target amdgcn-amd-amdpal--gfx900", ..base },
             KeyParts { ir: "a", listing: "bc", ..base },
             KeyParts { llvm_major: 21, ..base },
+            KeyParts { config: &relaxed, ..base },
         ];
         let cells = cells.iter().map(|config| KeyParts { config, ..base });
         let searches = searches.iter().map(|search| KeyParts { search, ..base });

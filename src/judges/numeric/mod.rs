@@ -41,6 +41,7 @@ pub(crate) use differential::compare_sides;
 use rustc_hash::FxHashMap;
 use subject::{Annotations, TargetConfig, TestedFunction};
 
+use crate::languages::arguments::ToolArguments;
 use crate::languages::assembly::items::instructions;
 use crate::languages::assembly::{Emitted, Listing};
 use crate::languages::source::Source;
@@ -76,11 +77,17 @@ struct Loaded {
 }
 
 impl<'a> Judge<'a> {
-    pub fn new(source: &'a Source, cell: &'a Cell, llvm_major: u32) -> Self {
+    /// `llc_arguments` may be all that llc was given, or those beyond the cell's.
+    pub fn new(
+        source: &'a Source,
+        cell: &'a Cell,
+        llvm_major: u32,
+        llc_arguments: &[String],
+    ) -> Self {
         Self {
             source,
             cell,
-            config: cell.into(),
+            config: TargetConfig::new(cell, &ToolArguments::of(llc_arguments)),
             threads: 1,
             llvm_major,
             annotations: Annotations::of(&source.text),
@@ -93,12 +100,6 @@ impl<'a> Judge<'a> {
 
     pub fn on_threads(self, threads: usize) -> Self {
         Self { threads, ..self }
-    }
-
-    /// GlobalISel may have left any function to SelectionDAG.
-    pub fn with_fallback(mut self, may_fall_back: bool) -> Self {
-        self.config.may_fall_back = may_fall_back;
-        self
     }
 
     /// It searches only where these have no verdict yet, and adds to them.

@@ -4,8 +4,9 @@ use rustc_hash::FxHashMap;
 
 use crate::isa::Chip;
 use crate::isa::{FloatMode, Flushing};
+use crate::languages::arguments::ToolArguments;
 use crate::languages::assembly::Listing;
-use crate::languages::ir::{Function, Module};
+use crate::languages::ir::{Function, Module, Relaxation};
 use crate::model::{Cell, Denormal, Pins, Selector};
 use crate::semantics::Unmodelled;
 use crate::semantics::emulator::Image;
@@ -50,20 +51,32 @@ impl Annotations {
 pub(super) struct TargetConfig {
     chip: Result<Chip, Unmodelled>,
     features: Vec<String>,
-    pub denormal: Denormal,
+    /// The values of llc's flags for [`Denormal::ATTRIBUTES`].
+    denormal_flags: [Option<String>; 2],
+    pub relaxation: Relaxation,
     pub selector: Selector,
+    /// GlobalISel may have left any function to SelectionDAG.
     pub may_fall_back: bool,
 }
 
-impl From<&Cell> for TargetConfig {
-    fn from(cell: &Cell) -> Self {
+impl TargetConfig {
+    /// llc's `arguments` count for more than the cell.
+    pub fn new(cell: &Cell, arguments: &ToolArguments) -> Self {
+        let cell = arguments.overriding(cell);
+        let flag = |(name, of_cell)| arguments.value(name).or(of_cell).map(str::to_owned);
         Self {
             chip: chip_named(&cell.target.mcpu),
             features: cell.tuning.features().map(str::to_owned).collect(),
-            denormal: cell.denormal,
+            denormal_flags: cell.denormal.attributes().map(flag),
+            relaxation: Relaxation::of(arguments),
             selector: cell.selector,
-            may_fall_back: false,
+            may_fall_back: cell.selector == Selector::Gisel
+                && matches!(arguments.value("global-isel-abort"), Some("0" | "2")),
         }
+    }
+
+    pub fn denormal_flags(&self) -> [Option<&str>; 2] {
+        self.denormal_flags.each_ref().map(Option::as_deref)
     }
 }
 
@@ -98,7 +111,7 @@ impl TestedFunction<'_> {
 
 /// As in llc, each of the cell's flags applies only if the function lacks that attribute. A
 /// function that is `dynamic` works in any mode, so also in the cell's.
-pub(super) fn mode(function: &Function, denormal: Denormal) -> Result<FloatMode, Unmodelled> {
+pub(super) fn mode(function: &Function, flags: [Option<&str>; 2]) -> Result<FloatMode, Unmodelled> {
     let attributes = &function.attributes;
     if let Some(name) = ["denormal_fpenv", "naked"].into_iter().find(|name| attributes.has(name)) {
         return Err(Unmodelled::new(format!("the attribute `{name}`")));
@@ -107,7 +120,7 @@ pub(super) fn mode(function: &Function, denormal: Denormal) -> Result<FloatMode,
         return Err(Unmodelled::new(format!("the attribute `{HIGH_ADDRESS_BITS}`")));
     }
     let own = |name| attributes.text(name).filter(|value| !value.starts_with("dynamic"));
-    let [of_all, of_f32] = denormal.attributes().map(|(name, flag)| own(name).or(flag));
+    let [of_all, of_f32] = [0, 1].map(|n| own(Denormal::ATTRIBUTES[n]).or(flags[n]));
     let flushing = |value| {
         Flushing::parse(value)
             .map_err(|word| Unmodelled::new(format!("the denormal mode `{word}`")))

@@ -32,8 +32,9 @@ fn for_draws(
     let setting = Setting {
         chip: Chip::named("gfx900").unwrap(),
         wave_size: 64,
-        mode: mode(&module.functions[0], denormal).unwrap(),
+        mode: mode(&module.functions[0], denormal.attributes().map(|(_, flag)| flag)).unwrap(),
         llvm_major: 22,
+        relaxation: Default::default(),
         leniency: Leniency::empty(),
         addresses: &Default::default(),
         implicit_arguments: 0,
@@ -58,6 +59,7 @@ fn for_draws(
             work_limit: 1 << 23,
             records_probes: false,
             records_bound_checks: false,
+            records_values: false,
             has_aliases: false,
         };
         interpreter

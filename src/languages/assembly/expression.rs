@@ -1,20 +1,23 @@
 //! Evaluates the assembler's expressions, such as `table@rel32@lo+4` or `max(4, f.num_vgpr)`.
 
+use crate::isa::{Chip, Feature, occupancy};
+
 /// How deeply parentheses and signs may nest.
 const MAX_DEPTH: usize = 64;
 
 /// Gets a symbol's name and what follows its `@`, which may be nothing.
 pub(crate) type Symbols<'s> = dyn FnMut(&str, &str) -> Option<i64> + 's;
 
-/// `None` if it is malformed, or if a symbol has no value.
-pub(crate) fn evaluate(text: &str, symbols: &mut Symbols) -> Option<i64> {
-    let mut parser = Parser { rest: text, symbols, depth: 0 };
+/// `None` if it is malformed, or if a symbol has no value. Without a chip, a count of SGPRs is that
+/// of the numbered ones.
+pub(crate) fn evaluate(text: &str, chip: Option<Chip>, symbols: &mut Symbols) -> Option<i64> {
+    let mut parser = Parser { rest: text, chip, symbols, depth: 0 };
     parser.binary(0).filter(|_| parser.rest.trim().is_empty())
 }
 
 /// An expression without symbols.
 pub(crate) fn constant(text: &str) -> Option<i64> {
-    evaluate(text, &mut |_, _| None)
+    evaluate(text, None, &mut |_, _| None)
 }
 
 type Operator = (&'static str, u8, fn(i64, i64) -> Option<i64>);
@@ -44,6 +47,7 @@ const OPERATORS: [Operator; 18] = [
 
 struct Parser<'t, 's> {
     rest: &'t str,
+    chip: Option<Chip>,
     symbols: &'t mut Symbols<'s>,
     depth: usize,
 }
@@ -126,11 +130,22 @@ impl<'t> Parser<'t, '_> {
                 let aligned = value.cast_unsigned().checked_next_multiple_of(unit.cast_unsigned());
                 aligned.map(u64::cast_signed)
             }
-            // That of a chip whose AGPRs follow its VGPRs. No other needs more.
-            ("totalnumvgprs", &[0, vgprs]) => Some(vgprs),
-            ("totalnumvgprs", &[agprs, vgprs]) => (vgprs.checked_add(3)? & !3).checked_add(agprs),
-            // They depend on the chip. Without them, a count of SGPRs is that of the numbered ones.
-            ("extrasgprs" | "occupancy", _) => Some(0),
+            ("totalnumvgprs", &[agprs, vgprs]) => {
+                match agprs > 0 && self.chip.is_none_or(|it| it.has(Feature::UnifiedVgprFile)) {
+                    true => (vgprs.checked_add(3)? & !3).checked_add(agprs),
+                    false => Some(vgprs.max(agprs)),
+                }
+            }
+            ("extrasgprs", &[vcc, flat_scratch, xnack]) => {
+                let uses = [vcc, flat_scratch, xnack].map(|it| it != 0);
+                Some(self.chip.map_or(0, |chip| occupancy::extra_sgprs(chip, uses)))
+            }
+            ("occupancy", &[most, granule, file, _, so_far, sgprs, vgprs]) => {
+                let by_sgprs = occupancy::by_sgprs(self.chip?, sgprs).unwrap_or(most);
+                let allocated =
+                    vgprs.max(1).checked_add(granule - 1)?.checked_div(granule)? * granule;
+                Some(file.checked_div(allocated)?.max(1).min(by_sgprs).min(most).min(so_far))
+            }
             _ => None,
         }
     }
@@ -161,8 +176,8 @@ mod tests {
     fn symbols_come_with_their_specifier() {
         let mut symbols =
             |name: &str, specifier: &str| ((name, specifier) == ("a b", "rel32@lo")).then_some(100);
-        assert_eq!(evaluate("\"a b\"@rel32@lo+4", &mut symbols), Some(104));
-        assert_eq!(evaluate("other+4", &mut symbols), None);
+        assert_eq!(evaluate("\"a b\"@rel32@lo+4", None, &mut symbols), Some(104));
+        assert_eq!(evaluate("other+4", None, &mut symbols), None);
     }
 
     #[test]

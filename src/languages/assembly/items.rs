@@ -116,7 +116,8 @@ struct Reader<'t> {
 impl<'t> Reader<'t> {
     fn item(&mut self, line: &'t str) -> Option<ListingItem<'t>> {
         if let Some(comment) = line.strip_prefix(';') {
-            let remark = (self.section == Section::Remarks).then(|| comment.rsplit_once(": "));
+            let remark = (self.section == Section::Remarks)
+                .then(|| comment.rsplit_once(": ").or_else(|| comment.split_once(" = ")));
             return remark?.map(|(name, value)| ListingItem::Remark(name.trim(), value));
         }
         if let Some(label) = label(line) {

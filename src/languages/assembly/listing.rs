@@ -6,6 +6,7 @@ use std::sync::{Arc, OnceLock};
 use indexmap::IndexMap;
 use regex::Regex;
 
+use super::config::{by_field, fields_of};
 use super::metadata::{BadMetadata, HsaMetadata};
 use crate::languages::{assembly, mir};
 use crate::model::triple::switch_in;
@@ -30,6 +31,10 @@ impl Listing {
 
     pub fn function(&self, name: &str) -> Option<&Code> {
         self.functions.get(name)
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.functions.keys().map(String::as_str)
     }
 
     pub fn emitted(self: &Arc<Self>, name: &str) -> Option<Emitted> {
@@ -123,6 +128,15 @@ impl Code {
         Self { language, name, body, configuration: String::new(), is_complete: true }
     }
 
+    /// The body, as llc prints it with `-asm-verbose=0`.
+    pub fn without_comments(&self) -> Cow<'_, str> {
+        if self.language == Language::Mir || !self.body.contains(';') {
+            return Cow::Borrowed(&self.body);
+        }
+        let code = self.body.lines().map(|line| assembly::without_comment(line).trim_end());
+        code.filter(|line| !line.is_empty()).flat_map(|line| [line, "\n"]).collect()
+    }
+
     fn returns(&self) -> bool {
         // Parsing every line of a kernel would double the time that a listing takes.
         let lines = self.body.lines().rev().filter(|line| line.contains("[30:31]"));
@@ -194,7 +208,7 @@ fn assembly_functions(output: &str) -> Vec<Code> {
         if function.returns() {
             function.configuration.clear();
         } else {
-            function.configuration.push_str(&pal_modes);
+            function.configuration = by_field(&function.configuration) + &pal_modes;
         }
     }
     functions
@@ -205,8 +219,9 @@ fn pal_modes(output: &str) -> String {
     let Some((_, metadata)) = output.split_once(".amdgpu_pal_metadata") else {
         return String::new();
     };
-    let modes = static_regex!(r"(?m)(float_mode|ieee_mode|PGM_RSRC1).*$").find_iter(metadata);
-    modes.flat_map(|mode| [".amdgpu_pal_metadata ", mode.as_str(), "\n"]).collect()
+    let modes = static_regex!(r"(float_mode|ieee_mode|\w*PGM_RSRC1\w*)\W+(.*)");
+    let settings = modes.captures_iter(metadata).map(|found| found.extract().1);
+    settings.map(|[name, value]| fields_of(name, value)).collect()
 }
 
 #[cfg(test)]

@@ -20,6 +20,10 @@ pub(crate) struct Kernel {
     pub symbol: String,
     #[serde(rename = ".kernarg_segment_size")]
     pub kernarg_bytes: u64,
+    #[serde(rename = ".sgpr_spill_count")]
+    pub spilled_sgprs: Option<u64>,
+    #[serde(rename = ".vgpr_spill_count")]
+    pub spilled_vgprs: Option<u64>,
     #[serde(rename = ".args", default)]
     pub arguments: Vec<Argument>,
 }

@@ -1,5 +1,6 @@
 //! Parses the lines of an assembly function.
 
+mod config;
 pub(crate) mod expression;
 pub(crate) mod items;
 mod listing;

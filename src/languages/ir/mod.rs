@@ -14,6 +14,7 @@ pub(crate) mod lexer;
 mod module;
 mod parse;
 mod print;
+mod relaxation;
 mod smaller;
 mod tidy;
 mod types;
@@ -28,4 +29,5 @@ pub(crate) use instruction::{
 };
 pub(crate) use module::{Block, Function, Global, Module, Parameter, Place, Unreadable};
 pub(crate) use parse::Extent;
+pub(crate) use relaxation::Relaxation;
 pub(crate) use types::Type;

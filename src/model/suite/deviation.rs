@@ -194,6 +194,12 @@ impl Deviations {
         self.0.iter().filter(applies).collect()
     }
 
+    /// The last version of LLVM that some entry names.
+    pub fn newest_version(&self) -> u32 {
+        let named = self.0.iter().flat_map(|it| [*it.llvm_majors.start(), *it.llvm_majors.end()]);
+        named.filter(|&major| major != u32::MAX).max().unwrap_or(0)
+    }
+
     /// Whether a reproducer is run: everywhere if no deviation names it, and otherwise in the cells
     /// where one was seen, from that version of LLVM on.
     pub fn is_due(&self, case: &str, llvm_major: u32, cell: &Cell) -> bool {

@@ -6,7 +6,8 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use strum::VariantNames;
 
-use crate::model::{Cell, Fact, Form, Item, Selector, Tally, Targets};
+use crate::isa::is_instruction;
+use crate::model::{Cell, Fact, Form, Item, Selector, Tally, Target, Targets};
 use crate::support::condition::{Condition, Operators};
 use crate::support::error::FileError;
 use crate::support::folder::TextFile;
@@ -24,7 +25,7 @@ pub(crate) enum CellPredicate {
     F32Flushed,
     F16Flushed,
     Selector(Selector),
-    Target(String),
+    Target(Arc<Target>),
     Unoptimised,
 }
 
@@ -35,7 +36,7 @@ impl Condition<CellPredicate> {
             CellPredicate::F32Flushed => cell.denormal.flushes_f32(),
             CellPredicate::F16Flushed => cell.denormal.flushes_f16_and_f64(),
             CellPredicate::Selector(selector) => cell.selector == *selector,
-            CellPredicate::Target(name) => cell.target.name == *name,
+            CellPredicate::Target(target) => cell.target.takes_after(target),
             CellPredicate::Unoptimised => cell.tuning.level() == 0,
         })
     }
@@ -67,7 +68,7 @@ impl Rule {
 
     pub fn expected_in(&self, cell: &Cell) -> Tally {
         let counts = self.line_for(cell).terms.iter().flat_map(|(times, term)| match term {
-            RuleTerm::Item(item) => vec![(*item, *times)],
+            RuleTerm::Item(item) => vec![(item.clone(), *times)],
             RuleTerm::Rule(rule) => rule
                 .expected_in(cell)
                 .iter()
@@ -114,7 +115,7 @@ impl Vocabulary {
         let chips = targets
             .all()
             .iter()
-            .map(|target| (target.name.clone(), CellPredicate::Target(target.name.clone())));
+            .map(|target| (target.name.clone(), CellPredicate::Target(target.clone())));
         let level = ("unoptimised".to_owned(), CellPredicate::Unoptimised);
         self.conditions.extend(
             selectors
@@ -146,7 +147,9 @@ impl Vocabulary {
             self.conditions.insert(name, condition);
         }
         for (name, lines) in rules {
-            if self.term(&name).is_ok() {
+            if self.rules.contains_key(&name)
+                || (!is_instruction(&name) && self.term(&name).is_ok())
+            {
                 return Err(file.error_at(&lines.0, taken(name)));
             }
             self.rules.insert(name, Arc::new(self.rule(&lines, file)?));
@@ -217,7 +220,8 @@ impl Vocabulary {
     fn counted_term(&self, text: &str) -> Result<Option<(usize, RuleTerm)>, String> {
         let (times, name) = match text.split_whitespace().collect::<Vec<_>>()[..] {
             [name] => (Some(1), name),
-            [times, name] => (times.parse().ok().filter(|&times| times > 0), name),
+            // Only an instruction can be forbidden, since any form that is not named is.
+            [times, name] => (times.parse().ok().filter(|&n| n > 0 || is_instruction(name)), name),
             _ => (None, ""),
         };
         let times = times.ok_or_else(|| {
@@ -233,6 +237,7 @@ impl Vocabulary {
             ("add", ..) => RuleTerm::Item(Item::Add),
             (_, Ok(form), _) => RuleTerm::Item(Item::Form(form)),
             (.., Some(rule)) => RuleTerm::Rule(rule.clone()),
+            _ if is_instruction(name) => RuleTerm::Item(Item::Instruction(name.into())),
             _ => {
                 let known = Form::VARIANTS
                     .iter()
@@ -240,7 +245,7 @@ impl Vocabulary {
                     .chain(LEFTOVER_NAMES)
                     .chain(self.rules.keys().map(String::as_str));
                 return Err(format!(
-                    "`{name}` is no form and no earlier rule{}",
+                    "`{name}` is no form, no instruction and no earlier rule{}",
                     suggestion(name, known)
                 ));
             }
@@ -252,7 +257,7 @@ impl Vocabulary {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::{Denormal, Target};
+    use crate::model::Denormal;
 
     fn vocabulary(rules: &str) -> Result<Vocabulary, FileError> {
         #[derive(serde::Deserialize)]
@@ -269,7 +274,7 @@ mod tests {
     fn the_first_line_that_applies_counts_and_rules_nest() {
         let rules = "{one: [mad where f32_flushed, mul_add], two: 2 one + fma}";
         let rule = vocabulary(rules).unwrap().rules()["two"].clone();
-        let target = Arc::new(Target::without_facts("gfx900"));
+        let target = Arc::new(Target::of_chip("gfx900"));
         let cell = Cell::new(target, Denormal::PreserveSign, Selector::Sdag);
         assert_eq!(rule.expected_in(&cell).to_string(), "fma + 2 mad");
         assert_eq!(rule.reasoning_in(&cell), "2 one + fma → mad where f32_flushed");

@@ -4,7 +4,7 @@ use regex::Regex;
 use serde::Deserialize;
 
 use crate::isa::generation;
-use crate::model::{Cell, Selector, WrongValue};
+use crate::model::{Cause, Cell, Selector, WrongValue};
 use crate::support::error::FileError;
 use crate::support::folder::TextFile;
 use crate::support::yaml::{Lines, Spanned};
@@ -22,7 +22,7 @@ pub(super) struct WrittenSigns {
 
 #[derive(Debug)]
 pub(crate) struct Signs {
-    /// One of these matches the failure's cause.
+    /// One of these matches the failure's cause, or the one that its last instruction would give.
     causes: Vec<glob::Pattern>,
     /// Each of these is found in the function's IR.
     ir: Vec<Regex>,
@@ -91,7 +91,9 @@ impl Signs {
         // A broken rule has no trace, and a trace does not follow branches.
         let trace = wrong.trace.to_string();
         let code = if wrong.trace.steps().len() > 1 { &trace } else { assembly };
-        self.causes.iter().any(|pattern| pattern.matches(&wrong.cause_name()))
+        let by_last = wrong.last_instruction().map(|it| Cause::Unexplained(Some(it)).to_string());
+        let names = [Some(wrong.cause_name()), by_last];
+        names.iter().flatten().any(|name| self.causes.iter().any(|it| it.matches(name)))
             && self.allow(cell_kind)
             && self.listing.iter().all(|sign| sign.is_match(assembly))
             && self.ir.iter().all(|sign| sign.is_match(ir))

@@ -61,14 +61,29 @@ function labelOf(results) {
   return `${MARKS[lookOf(worst)]}${unverified} ${label}`;
 }
 
-function addSection(parent, title, text, marked = []) {
+function addSection(parent, title, text, isMarked = () => false) {
   if (!text) return;
   add(parent, "h3", title);
   const pre = add(parent, "pre");
   for (const line of text.trimEnd().split("\n")) {
-    add(pre, marked.some(instruction => line.includes(instruction)) ? "mark" : "span", line + "\n");
+    add(pre, isMarked(line) ? "mark" : "span", line + "\n");
   }
 }
+
+// Old and new, with the lines marked that the other lacks.
+function addListings(parent, previous, current) {
+  const sides = add(parent, "div", "", "sides");
+  const linesOf = text => new Set(text.split("\n"));
+  for (const [title, text, other] of [["Before", previous, current], ["After", current, previous]]) {
+    const others = linesOf(other);
+    addSection(add(sides, "section"), title, text, line => !others.has(line));
+  }
+}
+
+const costsOf = resources =>
+  Object.entries(resources ?? {})
+    .map(([name, [was, is]]) => `${name.padEnd(10)} ${was === is ? is : `${was} → ${is}`}`)
+    .join("\n");
 
 // The verdicts and the witness, the source, and the assembly stand side by side.
 function showDetails(button, results) {
@@ -99,7 +114,11 @@ function showDetails(button, results) {
   addSection(source, "Attributes rewritten for this cell", first("rewritten")?.join("\n"));
   addSection(source, "Rule", first("rule"));
   addSection(source, "Ran", first("ran"));
-  addSection(assembly, "Assembly", report.listings?.[first("assembly")], first("instructions"));
+  addSection(source, "Resources", costsOf(first("resources")));
+  const [previous, current] = ["previous_assembly", "assembly"].map(it => report.listings?.[first(it)]);
+  const isOfForm = line => first("instructions")?.some(instruction => line.includes(instruction));
+  if (previous && current) addListings(details, previous, current);
+  else addSection(assembly, "Assembly", current, isOfForm);
   addSection(assembly, "Diff", first("diff"));
   addSection(assembly, "Trace", first("trace")?.join("\n"));
 }
@@ -217,7 +236,7 @@ function draw() {
 
 byId("toolchain").textContent = [report.baseline, report.toolchain]
   .filter(toolchain => toolchain?.version)
-  .map(toolchain => `llc ${toolchain.version}`)
+  .map(toolchain => ["llc", toolchain.version, ...(toolchain.llc_args ?? [])].join(" "))
   .join(" → ");
 byId("reason").textContent = report.reason ?? "";
 for (const field of ["status", "check", "target"]) {

@@ -170,7 +170,9 @@ impl<'a> Shell<'a> {
         stdin: Vec<u8>,
         merges_stderr: bool,
     ) -> Result<FinishedCommand, CommandError> {
-        let arguments: Vec<_> = call.arguments.iter().flat_map(|word| self.expand(word)).collect();
+        let written = call.arguments.iter().flat_map(|word| self.expand(word));
+        let added = self.session.toolchain.llc_arguments.iter().filter(|_| call.program == "llc");
+        let arguments: Vec<_> = written.chain(added.map(Into::into)).collect();
         let mut environment = self.environment.clone();
         for &(name, value) in &call.environment {
             environment.push((name.to_owned(), value.map(|value| self.paths.expand(value))));
@@ -316,7 +318,7 @@ pub(crate) fn dependencies_of<'a>(
             name => other_programs.push(tool().or_else(|| find_on_path(name))?),
         }
     }
-    let lines = lines.map(|line| &line.text).join("\n");
+    let lines = lines.map(|line| &line.text).chain(&session.toolchain.llc_arguments).join("\n");
     Some(Dependencies { file, lines, llvm_tools, other_programs })
 }
 

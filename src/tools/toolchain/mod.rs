@@ -52,6 +52,9 @@ pub(crate) struct MissingTool {
 #[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Toolchain {
     pub llc: PathBuf,
+    /// From `--llc-arg`. They follow all others, whenever llc compiles.
+    #[serde(default)]
+    pub llc_arguments: Vec<String>,
     pub version: Version,
     /// Tells builds of one version apart, as far as that is cheap.
     pub build: String,
@@ -102,6 +105,7 @@ impl Toolchain {
             about.lines().find_map(|line| line.trim().strip_prefix("Default target: "));
         Ok(Self {
             llc: llc.to_owned(),
+            llc_arguments: Vec::new(),
             version,
             build,
             has_assertions: about.contains("with assertions"),
@@ -117,6 +121,7 @@ impl Toolchain {
     pub fn info(&self) -> ToolchainInfo {
         ToolchainInfo {
             llc: self.llc.clone(),
+            llc_args: self.llc_arguments.clone(),
             version: self.version.to_string(),
             assertions: self.has_assertions,
             build: self.build.clone(),

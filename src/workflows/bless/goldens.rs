@@ -4,7 +4,7 @@ use super::BlessOptions;
 use super::proposal::{BodyDifference, Classifier, FileAction, FunctionChange, Proposal};
 use crate::judges::golden::{Golden, GoldenBlock};
 use crate::languages::source::SourceFunction;
-use crate::model::{Check, Status};
+use crate::model::{Check, Judgement, Status};
 use crate::support::data;
 use crate::support::error::FileError;
 use crate::support::files::write_atomically;
@@ -66,10 +66,16 @@ fn update(
     let stored = store.read(&suite.name, &file.name)?;
     let mut golden = stored.as_ref().map(Golden::parse).transpose()?.unwrap_or_default();
     let mut classifier = Classifier::default();
-    for JudgedCases { job, compiled, .. } in cells {
+    for JudgedCases { job, compiled, results } in cells {
         match compiled {
             Ok(compiled) => {
-                proposal.changes.extend(record(&mut golden, job, compiled, &mut classifier))
+                let changes = record(&mut golden, job, compiled, &mut classifier);
+                let verdicts = results.iter().filter(|Judgement { subject, .. }| {
+                    subject.check == Check::Numeric
+                        && changes.iter().any(|it| subject.function() == Some(&it.function))
+                });
+                proposal.verdicts.extend(verdicts.cloned());
+                proposal.changes.extend(changes);
             }
             Err(skip) => {
                 proposal.warnings.push(format!("skipped: {skip}"));

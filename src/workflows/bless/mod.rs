@@ -1,8 +1,10 @@
 //! `gfxcheck bless`: regenerates goldens and the check lines inside files.
 //!
 //! Every file is compiled and its new text worked out, as a [`Proposal`], before any is written.
-//! So a file is either replaced whole, with the output of one llc, or left as it was.
+//! So a file is either replaced whole, with the output of one llc, or left as it was. Each function
+//! whose checks change gets the numeric check, and wrong code is not recorded.
 
+mod changes;
 mod compile;
 mod goldens;
 mod proposal;
@@ -17,7 +19,7 @@ use super::{CheckRequest, Error, WorkflowContext};
 pub(crate) struct BlessOptions {
     /// Write nothing.
     pub is_dry_run: bool,
-    /// Record cases whose shape or numeric check fails, and check lines that do not pass.
+    /// Record wrong code, cases whose shape check fails, and check lines that do not pass.
     pub is_forced: bool,
 }
 
@@ -36,9 +38,7 @@ pub(crate) async fn bless(
     let snapshot = context.toolchain().snapshot().await;
     let mut proposals = goldens::propose_all(context, request, &inputs, options).await?;
     let creates_goldens = proposals.iter().any(Proposal::is_stale);
-    proposals.extend(
-        test_files::propose_all(context, &request.selection, &inputs.test_files, options).await?,
-    );
+    proposals.extend(test_files::propose_all(context, request, &inputs.test_files, options).await?);
     if proposals.is_empty() {
         return Err(request.selection.nothing_matches(&inputs));
     }

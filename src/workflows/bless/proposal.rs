@@ -15,6 +15,8 @@ pub(crate) struct Proposal {
     pub path: PathBuf,
     pub action: FileAction,
     pub changes: Vec<FunctionChange>,
+    /// The numeric check's result for each of those that still has code.
+    pub verdicts: Vec<Judgement>,
     pub warnings: Vec<String>,
     /// Why generated lines in the file could not be generated again.
     pub(super) out_of_reach: Option<String>,
@@ -33,6 +35,8 @@ pub(crate) enum FileAction {
     LeaveAlone(String),
     /// A compile or a check failed.
     Refuse(Vec<Judgement>),
+    /// Its new check lines would record wrong code.
+    Withhold,
     Unusable(FileError),
 }
 
@@ -87,6 +91,7 @@ impl Proposal {
             path: path.into(),
             action,
             changes: Vec::new(),
+            verdicts: Vec::new(),
             warnings: Vec::new(),
             out_of_reach: None,
         }

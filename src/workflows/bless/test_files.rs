@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::BlessOptions;
+use super::changes::ChangeFinder;
 use super::compile::{Compile, NO_COMPILE, first_generator, unused_prefix};
-use super::proposal::{BodyDifference, Classifier, EDITED, FileAction, FunctionChange, Proposal};
+use super::proposal::{EDITED, FileAction, Proposal};
 use crate::generators::check_lines::{
-    CheckGenerator, HeaderError, RecordedRun, Rewritten, ToolOutput, recorded_functions,
+    CheckGenerator, HeaderError, RecordedRun, Rewritten, ToolOutput,
 };
-use crate::judges::change::{between_ir, definitions_in};
 use crate::languages::lit::{Features, Script, saving_hazard};
 use crate::languages::source::{Source, SourceKind};
 use crate::languages::update_note::generated_by;
@@ -20,19 +20,20 @@ use crate::support::files::{decode, read_bytes};
 use crate::support::text::{abridged, counted, lossy};
 use crate::tools::session::Session;
 use crate::tools::shell::Shell;
+use crate::workflows::jobs::printed::{PrintedRun, judge};
 use crate::workflows::jobs::run_lines::line_result;
 use crate::workflows::schedule::Task;
-use crate::workflows::{Error, Selection, WorkflowContext};
+use crate::workflows::{CheckRequest, Error, Selection, WorkflowContext};
 
 const FUNCTIONS_NAMED: usize = 40;
 
 pub(super) async fn propose_all(
     context: &WorkflowContext,
-    selection: &Selection,
+    request: &CheckRequest,
     paths: &[PathBuf],
     options: BlessOptions,
 ) -> Result<Vec<Proposal>, Error> {
-    let features = context.toolchain().features();
+    let (selection, features) = (&request.selection, context.toolchain().features());
     let (mut files, mut proposals) = (Vec::new(), Vec::new());
     for path in paths {
         match BlessableFile::open(context, selection, path, &features) {
@@ -47,10 +48,20 @@ pub(super) async fn propose_all(
         files.retain(|file| file.functions.iter().any(|function| selection.has_function(function)));
     }
     let tasks = files.iter().map(CompileTask::all_of).collect();
+    let (mut printed, mut owners) = (Vec::new(), Vec::new());
     let on_file = |index: usize, outputs| {
-        proposals.push(files[index].propose(outputs, selection, options));
+        let proposal = files[index].propose(outputs, selection, options, &mut printed);
+        owners.resize(printed.len(), proposals.len());
+        proposals.push(proposal);
     };
     context.scheduler.perform_groups(tasks, on_file).await?;
+    for (owner, verdicts) in owners.into_iter().zip(judge(context, request, &printed).await?) {
+        let proposal = &mut proposals[owner];
+        if !options.is_forced && verdicts.iter().any(Judgement::is_unexplained_wrong_code) {
+            proposal.action = FileAction::Withhold;
+        }
+        proposal.verdicts.extend(verdicts);
+    }
     Ok(proposals)
 }
 
@@ -165,12 +176,13 @@ impl BlessableFile {
         })
     }
 
-    /// `outputs` are those of this file's compiles.
+    /// `outputs` are those of this file's compiles. What is to be judged is added to `printed`.
     fn propose(
         &self,
         outputs: Vec<Result<ToolOutput, Outcome>>,
         selection: &Selection,
         options: BlessOptions,
+        printed: &mut Vec<PrintedRun>,
     ) -> Proposal {
         let (bytes, before) = match self.read_again() {
             Ok(read) => read,
@@ -209,7 +221,23 @@ impl BlessableFile {
         let mut proposal = Proposal::new(&self.path, FileAction::UpToDate);
         proposal.warnings = self.conflicts(unchecked);
         if is_stale {
-            proposal.changes = self.changes(before, &text);
+            let mut finder = ChangeFinder::new(before, &text);
+            for (compile, RecordedRun { output, .. }) in self.compiles.iter().zip(&runs) {
+                let changes = finder.under(compile, self.generator_of(compile));
+                let names = changes.iter().map(|change| change.function.clone());
+                // One that loses its check lines to a conflict has changed too.
+                let functions: Vec<_> = names.filter(|name| output.has_function(name)).collect();
+                if !functions.is_empty() {
+                    let (path, line) = (self.path.clone(), compile.line.clone());
+                    printed.push(PrintedRun {
+                        path,
+                        line,
+                        output: output.text().into(),
+                        functions,
+                    });
+                }
+                proposal.changes.extend(changes);
+            }
             proposal.action = FileAction::replace(&bytes, text);
         }
         proposal
@@ -244,36 +272,6 @@ impl BlessableFile {
             return Err(FileError::new(&self.path, EDITED));
         }
         decode(&self.path, &bytes).map(|text| (bytes, text))
-    }
-
-    fn changes(&self, before: &str, after: &str) -> Vec<FunctionChange> {
-        let (mut classifier, mut changes) = (Classifier::default(), Vec::new());
-        let definitions = definitions_in(before);
-        for compile @ Compile { line, cell, .. } in &self.compiles {
-            let cell = format!("RUN line {} {cell}", line.number).trim_end().to_owned();
-            let mut add = |function, difference| {
-                changes.push(FunctionChange { function, cell: cell.clone(), difference })
-            };
-            let prefixes = compile.prefixes();
-            let mut old = recorded_functions(before, &prefixes);
-            for (function, new) in recorded_functions(after, &prefixes) {
-                match old.swap_remove(&function) {
-                    None => add(function, BodyDifference::Added),
-                    Some(old) if old == new => {}
-                    Some(old) => {
-                        let definition = definitions.get(&*function).unwrap_or(&"");
-                        let difference = match self.generator_of(compile).script.machine_language()
-                        {
-                            Some(language) => classifier.changed(language, definition, [old, new]),
-                            None => BodyDifference::Changed(between_ir(&old, &new)),
-                        };
-                        add(function, difference)
-                    }
-                }
-            }
-            old.into_keys().for_each(|function| add(function, BodyDifference::Removed));
-        }
-        changes
     }
 
     /// `unchecked` has the index of a compile, and a function that got no check lines for it.

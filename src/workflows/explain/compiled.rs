@@ -29,6 +29,7 @@ pub(super) struct CompiledSide {
     rewritten: Option<Source>,
     cell: Cell,
     llvm_major: u32,
+    llc_arguments: Vec<String>,
     compiled: Result<Vec<Compiled>, Skip>,
     refusals: Refusals,
 }
@@ -92,6 +93,7 @@ impl ComparisonTask {
             rewritten,
             cell,
             llvm_major: session.llvm_major(),
+            llc_arguments: session.toolchain.llc_arguments.clone(),
             compiled,
             refusals,
         })
@@ -113,7 +115,8 @@ impl CompiledSide {
     }
 
     fn judge(&self) -> Judge<'_> {
-        Judge::new(self.source(), &self.cell, self.llvm_major).refusing(self.refusals.clone())
+        Judge::new(self.source(), &self.cell, self.llvm_major, &self.llc_arguments)
+            .refusing(self.refusals.clone())
     }
 
     fn emitted(&self, function: &str) -> Result<&Emitted, Outcome> {

@@ -117,10 +117,10 @@ impl ProgramBatch {
         let code_of = |name: &String| compiled.get(source.index_of(name)?).cloned();
         let code: Vec<Option<Compiled>> = names.iter().map(code_of).collect();
         let (reference, cell, search) = (reference.clone(), self.cell.clone(), self.search.clone());
-        let llvm_major = self.session.llvm_major();
+        let (llvm_major, flags) = (self.session.llvm_major(), self.compilation(source).arguments());
         off_workers(move |cancellation| {
-            let mut judge =
-                Judge::new(&reference, &cell, llvm_major).refusing(refusals.unwrap_or_default());
+            let mut judge = Judge::new(&reference, &cell, llvm_major, &flags)
+                .refusing(refusals.unwrap_or_default());
             let results = names.iter().zip(code).map(|(name, code)| {
                 let source = reference.function(name).map(|function| function.text.clone());
                 let mut attachments = Attachments { source, ..Attachments::default() };

@@ -3,8 +3,7 @@
 use itertools::Itertools;
 
 use crate::isa::Class;
-use crate::languages::ir::Module;
-use crate::model::{Cause, Judgement, WrongValue};
+use crate::model::{Judgement, WrongValue};
 use crate::support::text::{short_digest, static_regex};
 use crate::workflows::triage::{FailureMode, Problem};
 
@@ -13,35 +12,15 @@ pub(super) fn cause_of(problem: &Problem, result: &Judgement) -> String {
     let stage = if problem.opt_arguments.is_empty() { "" } else { "opt: " };
     let cause = match (&problem.symptom, result.outcome.wrong_value()) {
         (FailureMode::Crash(signature), _) => format!("crash: {}", without_operands(signature)),
-        (_, Some(wrong))
-            if wrong.last_instruction().is_none() && !wrong.trace.steps().is_empty() =>
-        {
+        (_, Some(wrong)) if wrong.stable_cause().is_some() && !wrong.trace.steps().is_empty() => {
             let mut computing =
                 wrong.trace.mnemonics().rev().filter(|it| it.class() != Class::Move);
             let last = computing.find_map(|it| it.stem().map(str::to_owned));
             format!("{} in {}", wrong.cause_name(), last.as_deref().unwrap_or("a move"))
         }
-        (_, Some(wrong)) if is_only_moved(wrong) => {
-            let cause = wrong.cause_name();
-            format!("{cause} for {}", last_operation(result).as_deref().unwrap_or("nothing"))
-        }
         (_, wrong) => wrong.map(WrongValue::cause_name).unwrap_or_default(),
     };
     format!("{stage}{cause}")
-}
-
-/// All bugs that fold an operation away look like this, so the IR has to tell them apart.
-fn is_only_moved(wrong: &WrongValue) -> bool {
-    let classes = || wrong.trace.mnemonics().map(|it| it.class());
-    matches!(wrong.cause, Some(Cause::Unexplained(_)))
-        && classes().all(Class::only_moves)
-        && classes().next_back().is_none_or(|last| last == Class::Move)
-}
-
-fn last_operation(result: &Judgement) -> Option<String> {
-    let module = Module::parse(result.attachments.source.as_deref()?);
-    let named = module.definitions().next()?.0.instructions().filter(|it| it.name.is_some());
-    Some(named.last()?.operation.stem())
 }
 
 /// llc describes the operands of what it cannot select, and they differ from program to program.

@@ -9,10 +9,11 @@ use crate::judges::expectation::CaseInCell;
 use crate::judges::forms::forms_of;
 use crate::judges::golden::Golden;
 use crate::judges::numeric;
+use crate::judges::resources::ResourceReader;
 use crate::languages::source::SourceKind;
 use crate::model::{
-    Attachments, Cancellation, Cell, Check, Judgement, Outcome, Scope, Search, Selector, Skip,
-    Status, Subject, Tuning,
+    Attachments, Cancellation, Cell, Check, Judgement, Note, Outcome, Scope, Search, Selector,
+    Skip, Status, Subject, Tuning,
 };
 use crate::tools::assemble::refusals;
 use crate::tools::blocking::off_workers;
@@ -34,6 +35,8 @@ pub(in crate::workflows) struct CasesPlan {
     checks: Vec<Check>,
     /// Empty unless the golden check is among `checks`.
     golden: Golden,
+    /// This version is newer than any that has goldens, or that the suite's deviations name.
+    is_of_later_llvm: bool,
     search: Search,
 }
 
@@ -118,9 +121,8 @@ fn reproducers(
     Ok(jobs)
 }
 
-/// Rules are written over the facts of a chip, so a suite runs only on targets that have a file.
 fn suite_cells(context: &WorkflowContext, request: &CheckRequest) -> Result<Vec<Cell>, Error> {
-    request.selection.cells(&context.targets, |_| false)
+    request.selection.cells(&context.targets, |name| context.is_chip(name))
 }
 
 /// An MLIR function that never reached llc has the same result in every cell.
@@ -154,8 +156,10 @@ impl CasesPlan {
         if functions.is_empty() || checks.is_empty() {
             return Ok(None);
         }
+        let llvm_major = context.session.llvm_major();
+        let store = GoldenStore::open(llvm_major);
         let golden = if checks.contains(&Check::Golden) {
-            GoldenStore::open(context.session.llvm_major()).load(&suite.name, &file.name)?
+            store.load(&suite.name, &file.name)?
         } else {
             Golden::default()
         };
@@ -166,6 +170,8 @@ impl CasesPlan {
             functions,
             checks,
             golden,
+            is_of_later_llvm: store.is_past_the_newest()?
+                && suite.deviations.newest_version() < llvm_major,
             search: request.search.clone(),
         })))
     }
@@ -195,14 +201,20 @@ impl Task for CasesJob {
             let (source, llvm_major) = (self.plan.file.reference(), self.plan.session.llvm_major());
             let lack = refusals.as_ref().err().copied();
             let session = self.plan.session.clone();
-            let verdicts = session.verdicts();
-            let mut judge = numeric::Judge::new(source, &self.cell, llvm_major)
+            let (verdicts, flags) = (session.verdicts(), self.compilation().arguments());
+            let mut reader = ResourceReader::default();
+            let mut judge = numeric::Judge::new(source, &self.cell, llvm_major, &flags)
                 .refusing(refusals.unwrap_or_default())
                 .with_cache(verdicts.as_ref());
             for &index in &self.plan.functions {
                 let code = compiled.as_ref().map(|compiled| &compiled[index]);
-                let judged = self.judge_case(index, code, &mut judge, cancellation);
-                results.extend(judged.into_iter().map(|result| result.unless_assembled(lack)));
+                let emitted = code.ok().and_then(|it| it.as_ref().ok());
+                let resources =
+                    emitted.filter(|_| session.wants_resources).map(|it| reader.read(it));
+                for mut result in self.judge_case(index, code, &mut judge, cancellation) {
+                    result.attachments.resources = resources.clone().map(Box::new);
+                    results.push(result.unless_assembled(lack));
+                }
             }
             JudgedCases { job: self, compiled, results }
         })
@@ -248,7 +260,7 @@ impl CasesJob {
         let emitted = compiled.ok().and_then(|compiled| compiled.as_ref().ok());
         let listings = Attachments {
             source: Some(file.source.functions()[index].text.clone()),
-            assembly: emitted.map(|emitted| emitted.code().body.as_str().into()),
+            assembly: emitted.map(|emitted| emitted.code().without_comments().into()),
             configuration: emitted.map(|emitted| emitted.code().configuration.as_str().into()),
             ..Attachments::default()
         };
@@ -267,7 +279,7 @@ impl CasesJob {
                     let forms = forms_of(emitted.code());
                     attachments.forms = Some((&forms).into());
                     attachments.rule = case.rule();
-                    case.judge_shape(&forms)
+                    case.judge_shape(emitted, &forms)
                 }
                 (Ok(Ok(emitted)), Check::Golden) => {
                     case.judge_golden(golden, &file.source.functions()[index].text, emitted)
@@ -278,11 +290,7 @@ impl CasesJob {
                 }
                 (Ok(Ok(_)), Check::Run) => unreachable!("no suite's file has this check"),
             };
-            let outcome = match outcome {
-                // Deviations are listed for the defaults, and need not occur elsewhere.
-                Outcome::Fixed { outcome, .. } if !self.is_as_recorded() => *outcome,
-                outcome => outcome,
-            };
+            let (outcome, note) = self.unless_unrecorded(outcome);
             // A passing case has its commands once, with its shape.
             let status = outcome.status();
             if status >= Status::Known || (status, check) == (Status::Pass, Check::Shape) {
@@ -290,9 +298,27 @@ impl CasesJob {
                     Some(self.compilation().describe(&file.path_in(&self.plan.suite)));
                 attachments.rerun = Some(self.rerun(case.function, check));
             }
-            Judgement::new(self.subject(index, check), outcome, attachments)
+            let result = Judgement::new(self.subject(index, check), outcome, attachments);
+            Judgement { notes: note.into_iter().collect(), ..result }
         });
         results.collect()
+    }
+
+    /// Deviations are listed for the targets that have a file, with llc's defaults and for the
+    /// versions that were tried. Elsewhere they need not occur.
+    fn unless_unrecorded(&self, outcome: Outcome) -> (Outcome, Option<Note>) {
+        let id = outcome.deviation().map(str::to_owned);
+        match outcome {
+            Outcome::Fixed { outcome, .. }
+                if !(self.is_as_recorded() && self.cell.target.has_file) =>
+            {
+                (*outcome, None)
+            }
+            Outcome::Fixed { outcome, .. } if self.plan.is_of_later_llvm => {
+                (*outcome, id.map(Note::DeviationIsGone))
+            }
+            outcome => (outcome, None),
+        }
     }
 
     fn case(&self, index: usize) -> CaseInCell<'_> {

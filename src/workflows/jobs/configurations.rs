@@ -11,7 +11,7 @@ use crate::languages::lit::{ProgramCall, Script};
 use crate::model::triple::is_of_amd_gpu;
 use crate::model::{
     Attachments, Cell, Check, Judgement, Outcome, PartialCell, Scope, Skip, Subject, Target,
-    Targets, Tuning,
+    Targets,
 };
 use crate::support::text::static_regex;
 use crate::workflows::intake::TranslationUnit;
@@ -73,7 +73,7 @@ pub(super) fn not_checked(file: &Path, scope: Scope, line: Option<usize>, skip: 
     Job::Settled { label, numbering: None, results }
 }
 
-fn configuration(
+pub(super) fn configuration(
     call: &ProgramCall,
     unit: &TranslationUnit,
     targets: &Targets,
@@ -93,7 +93,7 @@ fn configuration(
     let target = Target { triple: triple.to_owned(), ..Target::clone(&targets.find_or_bare(chip)) };
     let (denormal, selector) =
         denormal.zip(selector).ok_or("the denormal mode is none of the matrix's")?;
-    let cell = Cell { target: Arc::new(target), denormal, selector, tuning: tuning(&arguments) };
+    let cell = Cell { target: Arc::new(target), denormal, selector, tuning: arguments.tuning() };
     let only_reports = static_regex!(
         "^(verify-|debug|print-|stats|time-|show-|asm-|pass-remarks|filetype|global-isel$\
          |O[0-3]$|$)"
@@ -105,33 +105,13 @@ fn configuration(
 }
 
 fn ensure_checkable(call: &ProgramCall, arguments: &ToolArguments) -> Result<(), &'static str> {
-    let relaxes = static_regex!("^enable-.*fp-math$");
-    let is_relaxed = arguments.flags().any(|flag| relaxes.is_match(flag.name))
-        || arguments.value("fp-contract") == Some("fast");
     let objections = [
         (!call.nots.is_empty(), "llc is expected to fail"),
-        (!call.reads_source(), "llc reads another tool's output"),
         (
             arguments.prints_mir() || arguments.has_any(&["start-after", "start-before"]),
             "llc runs only some passes",
         ),
-        (is_relaxed, "a flag of llc's permits more than the IR does"),
+        (!call.reads_source(), "llc reads another tool's output"),
     ];
     objections.into_iter().find(|(applies, _)| *applies).map_or(Ok(()), |(_, reason)| Err(reason))
-}
-
-fn tuning(arguments: &ToolArguments) -> Tuning {
-    let levels = arguments.flags().filter_map(|flag| match flag.name {
-        "O" => flag.value(),
-        name => name.strip_prefix('O'),
-    });
-    let lists = arguments.flags().filter(|flag| flag.name == "mattr").filter_map(|it| it.value());
-    let features = lists.flat_map(|list| list.split(',')).filter(|feature| !feature.is_empty());
-    let mut signed = features
-        .map(|it| if it.starts_with(['+', '-']) { it.to_owned() } else { format!("+{it}") });
-    Tuning {
-        opt_level: levels.filter_map(|level| level.parse().ok()).next_back(),
-        wave: None,
-        mattr: Some(signed.join(",")).filter(|list| !list.is_empty()),
-    }
 }

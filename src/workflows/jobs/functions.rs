@@ -14,13 +14,14 @@ use super::given::GivenAssembly;
 use super::units::{self, UnitInCells};
 use crate::judges::forms::forms_of;
 use crate::judges::numeric;
-use crate::languages::arguments::ToolArguments;
+use crate::judges::resources::ResourceReader;
+use crate::languages::assembly::Listing;
 use crate::languages::retarget::Overrides;
 use crate::languages::source::{Source, SourceFunction};
 use crate::model::{
     Attachments, BadOutput, Cancellation, Cell, Denormal, Judgement, NotAssembled, Outcome,
-    PartialCell, Refusals, Reproduction, Scope, Search, Selector, Skip, Status, Subject, Target,
-    Targets, ToolFailure,
+    PartialCell, Refusals, Reproduction, Scope, Search, Skip, Status, Subject, Target, Targets,
+    ToolFailure,
 };
 use crate::support::error::FileError;
 use crate::support::threads::shared_out;
@@ -47,6 +48,8 @@ struct FunctionsPlan {
     clang_flags: Vec<String>,
     /// `Some` for the configuration of a RUN line, with the flags that the cell does not stand for.
     of_run_line: Option<Vec<String>>,
+    /// What that line's llc has printed already.
+    printed: Option<Arc<str>>,
 }
 
 pub(in crate::workflows) struct FunctionsJob {
@@ -84,6 +87,7 @@ pub(in crate::workflows) async fn plan(
                 search: request.search.clone(),
                 clang_flags: request.clang_flags.clone(),
                 of_run_line,
+                printed: None,
             })
         };
         if request.follows_run_lines {
@@ -111,8 +115,30 @@ pub(in crate::workflows) async fn plan(
     Ok(jobs)
 }
 
+/// For the functions with these indices, in what a RUN line's llc has printed.
+pub(super) fn of_printed(
+    context: &WorkflowContext,
+    search: &Search,
+    (unit, functions): (&Arc<TranslationUnit>, &[usize]),
+    Configuration { cell, extra_arguments }: Configuration,
+    printed: Arc<str>,
+) -> impl Iterator<Item = Job> + use<> {
+    let plan = FunctionsPlan {
+        session: context.session.clone(),
+        unit: unit.clone(),
+        lines: unit.lines(),
+        given: None,
+        overrides: Overrides { chip: false, mode: false },
+        search: search.clone(),
+        clang_flags: Vec::new(),
+        of_run_line: Some(extra_arguments),
+        printed: Some(printed),
+    };
+    Arc::new(plan).jobs(functions, &[cell], &context.targets).map(Job::Functions)
+}
+
 /// Each job gets as much of the workers as it has of the work, so that one large file uses all.
-fn share_threads(jobs: &mut [Job], workers: usize) {
+pub(super) fn share_threads(jobs: &mut [Job], workers: usize) {
     let jobs = jobs.iter_mut().filter_map(|job| match job {
         Job::Functions(job) => Some(job),
         _ => None,
@@ -214,17 +240,24 @@ impl CompiledJob {
             {
                 lack = Some(NotAssembled::Outdated);
             }
+            let flags = job.compilation(module).arguments();
             let results = shared_out(job.threads, &job.functions, || {
-                let mut judge = numeric::Judge::new(module, &job.cell, session.llvm_major())
-                    .refusing(refusals.clone())
-                    .on_threads(job.threads)
-                    .with_fallback(job.may_fall_back())
-                    .with_cache(verdicts.as_ref());
+                let mut reader = ResourceReader::default();
+                let mut judge =
+                    numeric::Judge::new(module, &job.cell, session.llvm_major(), &flags)
+                        .refusing(refusals.clone())
+                        .on_threads(job.threads)
+                        .with_cache(verdicts.as_ref());
                 move |&index: &usize| {
                     let function = &job.plan.unit.source.functions()[index];
                     (!cancellation.is_requested()).then(|| match compiled {
                         Ok(compiled) => {
-                            job.judge(module, function, &compiled[index], &mut judge, cancellation)
+                            let code = &compiled[index];
+                            let mut result =
+                                job.judge(module, function, code, &mut judge, cancellation);
+                            let emitted = code.as_ref().ok().filter(|_| session.wants_resources);
+                            result.attachments.resources = emitted.map(|it| reader.read(it).into());
+                            result
                         }
                         Err(skip) => {
                             let outcome = Outcome::Skipped(skip.clone());
@@ -241,7 +274,7 @@ impl CompiledJob {
 
 impl FunctionsJob {
     pub fn instruction_set(&self) -> InstructionSet {
-        InstructionSet::of(&self.cell)
+        InstructionSet::of(&self.plan.session, &self.cell)
     }
 
     /// Jobs of one instruction set, with the results of each.
@@ -258,13 +291,6 @@ impl FunctionsJob {
             results.push(job.judge(refusals).await);
         }
         results
-    }
-
-    fn may_fall_back(&self) -> bool {
-        let flags =
-            ToolArguments::parse(self.plan.of_run_line.iter().flatten().map(String::as_str));
-        self.cell.selector == Selector::Gisel
-            && matches!(flags.value("global-isel-abort"), Some("0" | "2"))
     }
 
     pub fn function_count(&self) -> usize {
@@ -290,12 +316,14 @@ impl FunctionsJob {
 
     /// The code of each of the module's functions.
     async fn compile(&self, module: &Source) -> Result<Vec<Compiled>, Skip> {
-        let Some(given) = &self.plan.given else {
-            return self.compilation(module).functions().await;
+        let listing = match (&self.plan.given, &self.plan.printed) {
+            (Some(given), _) => given.listing.clone(),
+            (None, Some(printed)) => Arc::new(Listing::parse(printed.to_string())),
+            (None, None) => return self.compilation(module).functions().await,
         };
         let lacking = |name: &str| BadOutput::Lacks(name.to_owned()).into();
         let names = module.names();
-        Ok(names.map(|name| given.listing.emitted(name).ok_or_else(|| lacking(name))).collect())
+        Ok(names.map(|name| listing.emitted(name).ok_or_else(|| lacking(name))).collect())
     }
 
     /// `function` is as the user wrote it, and `module` as it was compiled.
@@ -316,7 +344,7 @@ impl FunctionsJob {
         let outcome = match compiled {
             Ok(emitted) => {
                 attachments.forms = Some((&forms_of(emitted.code())).into());
-                attachments.assembly = Some(emitted.code().body.as_str().into());
+                attachments.assembly = Some(emitted.code().without_comments().into());
                 attachments.configuration = Some(emitted.code().configuration.as_str().into());
                 match judge.judge(&function.name, emitted, &[], &self.plan.search, cancellation) {
                     Outcome::Unverified(why) => {

@@ -5,6 +5,8 @@
 //! | `cases`     | a suite's file in one cell               | one check of one case   |
 //! | `functions` | an IR file in one cell                   | one function's values   |
 //! | `run_lines` | the RUN lines of a file that share files | one line                |
+//!
+//! `printed` makes jobs of the second kind for code that a RUN line has printed already.
 
 pub(super) mod cases;
 mod configurations;
@@ -12,6 +14,7 @@ pub(super) mod functions;
 pub(super) mod given;
 pub(super) mod group;
 mod line_plan;
+pub(super) mod printed;
 pub(super) mod run_lines;
 mod units;
 

@@ -65,7 +65,8 @@ pub(in crate::workflows) fn plan(
     selection: &Selection,
     DiscoveredFiles { test_files: paths, unread, .. }: &DiscoveredFiles,
 ) -> Result<Vec<Job>, Error> {
-    if paths.is_empty() || !selection.has_check(Check::Run) {
+    let serves_values = selection.needs_output_of_run_lines && selection.has_check(Check::Numeric);
+    if paths.is_empty() || !(serves_values || selection.has_check(Check::Run)) {
         return Ok(Vec::new());
     }
     if !selection.functions.is_empty() {

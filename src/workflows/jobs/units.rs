@@ -103,7 +103,7 @@ impl UnitLoader<'_> {
     }
 
     fn intake(&self, path: &Path, cells: &[Cell]) -> Intake {
-        let any = || Cell::new(Target::without_facts("").into(), Denormal::Ieee, Selector::Sdag);
+        let any = || Cell::new(Target::of_chip("").into(), Denormal::Ieee, Selector::Sdag);
         let cell = cells.first().cloned().unwrap_or_else(any);
         Intake {
             overrides_mode: self.overrides_mode(),

@@ -16,6 +16,7 @@ use super::{CheckRequest, Error, WorkflowContext};
 use crate::generators::mlir;
 use crate::languages::mlir::FmuladdChoice;
 use crate::model::Check;
+use crate::model::GENERATED_FILES;
 use crate::support::data;
 use crate::support::files::read_text;
 
@@ -87,7 +88,7 @@ fn borrowed_suite(context: &WorkflowContext) -> Result<ChosenSuite, Error> {
 fn generated_batches(first_seed: u64, count: usize) -> Vec<MlirFile> {
     let seeds: Vec<_> = (0..count as u64).map(|offset| first_seed.wrapping_add(offset)).collect();
     let batches = seeds.chunks(MODULES_PER_BATCH).map(|seeds| MlirFile {
-        name: format!("generated-{}-{}.mlir", seeds[0], seeds[seeds.len() - 1]),
+        name: format!("{GENERATED_FILES}{}-{}.mlir", seeds[0], seeds[seeds.len() - 1]),
         text: seeds.iter().map(|&seed| mlir::generate(seed, &format!("seed{seed}_"))).collect(),
         origin: FileOrigin::Generator,
     });

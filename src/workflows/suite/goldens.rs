@@ -11,12 +11,17 @@ const EXTENSION: &str = ".check";
 
 pub(in crate::workflows) struct GoldenStore {
     root: Folder,
+    llvm_major: u32,
     version_folder: String,
 }
 
 impl GoldenStore {
     pub fn open(llvm_major: u32) -> Self {
-        Self { root: data::GOLDEN.or_project(), version_folder: format!("llvm-{llvm_major}") }
+        Self {
+            root: data::GOLDEN.or_project(),
+            llvm_major,
+            version_folder: format!("llvm-{llvm_major}"),
+        }
     }
 
     pub fn path(&self, suite: &str, source_file: &str) -> PathBuf {
@@ -30,6 +35,13 @@ impl GoldenStore {
     /// Whether writing would create a `golden/` folder, which then replaces the built-in one.
     pub fn would_be_replaced(&self) -> bool {
         !self.root.is_on_disk() && !data::is_extended()
+    }
+
+    /// Whether there are goldens, but only of older versions.
+    pub fn is_past_the_newest(&self) -> Result<bool, FileError> {
+        let major = |name: String| name.strip_prefix("llvm-")?.parse::<u32>().ok();
+        let newest = self.root.names()?.into_iter().filter_map(major).max();
+        Ok(newest.is_some_and(|newest| newest < self.llvm_major))
     }
 
     /// The suites that have goldens, each with the source files that they belong to.

@@ -74,10 +74,7 @@ impl Attribution<'_> {
         let with_selector = |selector| Cell { selector, ..self.cell.clone() };
         let with_chip = |chip| {
             let triple = self.cell.target.triple.clone();
-            Cell {
-                target: Target { triple, ..Target::without_facts(chip) }.into(),
-                ..self.cell.clone()
-            }
+            Cell { target: Target { triple, ..Target::of_chip(chip) }.into(), ..self.cell.clone() }
         };
         let selectors = [Selector::Sdag, Selector::Gisel].map(with_selector);
         let cells = selectors.into_iter().chain(OTHER_CHIPS.map(with_chip));

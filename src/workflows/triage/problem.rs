@@ -155,8 +155,9 @@ impl Problem {
             refusals(session, &module, &cell, if needs_assembler { &code } else { &[] }).await;
         let mut searches = vec![Search { samples, ..Search::default() }];
         searches.extend((!self.search.covers_default()).then(|| self.search.clone()));
+        let flags = self.llc_arguments.clone();
         let judging = off_workers(move |cancellation| {
-            let mut judge = numeric::Judge::new(&module, &cell, llvm_major)
+            let mut judge = numeric::Judge::new(&module, &cell, llvm_major, &flags)
                 .refusing(refusals.unwrap_or_default());
             names.iter().enumerate().find_map(|(index, name)| {
                 let emitted = listing.emitted(name)?;

@@ -35,7 +35,8 @@ impl InterestingnessTest {
         let Self { toolchain, time_limit, problem, hazards } = self;
         let is_defined =
             matches!(problem.symptom, FailureMode::Crash(_)) || hazards_in(candidate) <= hazards;
-        let session = Session { toolchain, time_limit, cpu_limit: None, cache: None };
+        let session =
+            Session { toolchain, time_limit, cpu_limit: None, wants_resources: false, cache: None };
         is_defined && problem.is_kept_by(&session, candidate).await
     }
 }

@@ -14,7 +14,7 @@ use crate::model::{Cause, Outcome, WrongValue};
 pub(crate) struct FaultSignature {
     /// The multiply-add instructions in the witness's trace.
     pub suspects: BTreeSet<String>,
-    /// `None` where the cause only names the last instruction, which changes as the code does.
+    /// `None` where the cause only names an operation, which changes as the code does.
     pub cause: Option<Cause>,
     #[serde(default)]
     assumptions: Vec<String>,
@@ -50,7 +50,7 @@ impl FaultSignature {
                 wrong.cause == self.cause
                     && (self.suspects.is_empty() || !suspects.is_disjoint(&self.suspects))
             }
-            None => wrong.last_instruction().is_none_or(was_there),
+            None => wrong.last_instruction().is_none_or(|it| was_there(&it)),
         };
         is_of_cause && wrong.assumptions.iter().all(|it| self.assumptions.contains(it))
     }

@@ -45,7 +45,7 @@ impl<'a> Pair<'a> {
     pub fn new(subject: TestedFunction<'a>) -> Result<Self, Unmodelled> {
         let TestedFunction { module, function, addresses, image, symbol, llvm_major, .. } = subject;
         function.blocks.as_ref().map_err(|unreadable| Unmodelled::new(&unreadable.what))?;
-        let (chip, mode) = (subject.chip()?, mode(function, subject.config.denormal)?);
+        let (chip, mode) = (subject.chip()?, mode(function, subject.config.denormal_flags())?);
         preconditions::ensure_met(&subject, chip)?;
         let mut wave_size = subject.wave_size(chip);
         let mut code = emulator::MachineProgram::decode(image, symbol, chip, wave_size, None)?;
@@ -57,8 +57,17 @@ impl<'a> Pair<'a> {
         }
         let interface = Interface::new(&subject, &code, wave_size)?;
         let (leniency, implicit_arguments) = (Leniency::empty(), interface.implicit_arguments());
-        let setting =
-            Setting { chip, wave_size, mode, llvm_major, leniency, addresses, implicit_arguments };
+        let relaxation = subject.config.relaxation;
+        let setting = Setting {
+            chip,
+            wave_size,
+            mode,
+            llvm_major,
+            relaxation,
+            leniency,
+            addresses,
+            implicit_arguments,
+        };
         let program = LoweredProgram::lower(module, function, setting)?;
         ensure_callees_were_compiled(&subject, &program)?;
         let (windows, shapes) = (

@@ -87,6 +87,7 @@ pub(super) struct Trial<'t> {
     pub work_limit: u64,
     pub records_probes: bool,
     pub records_bound_checks: bool,
+    pub records_values: bool,
     pub checks_rules: bool,
     pub exemptions: Exemptions<'t>,
     /// If set, nothing else is compared, since other places may be wrong for other reasons.
@@ -120,6 +121,7 @@ impl<'t> Trial<'t> {
             work_limit: if pair.subject.pins.is_empty() { MAX_UNASKED_WORK } else { MAX_WORK },
             records_probes: false,
             records_bound_checks: false,
+            records_values: false,
             checks_rules: false,
             exemptions: Exemptions::default(),
             only_place: None,
@@ -255,6 +257,7 @@ impl<'t> Trial<'t> {
             work_limit: self.work_limit,
             records_probes: self.records_probes,
             records_bound_checks: self.records_bound_checks,
+            records_values: self.records_values,
             has_aliases: self.pair.has_aliases(input),
         }
     }

@@ -2,12 +2,11 @@
 
 use strum::VariantArray;
 
-use crate::isa::{Class, Mnemonic};
 use crate::judges::numeric::input::Input;
 use crate::judges::numeric::trial::{Exemption, Finding, Site, Trial, defect_of, is_another_nan};
 use crate::model::{Cause, Defect, Fault};
 use crate::semantics::Unmodelled;
-use crate::semantics::emulator::{SliceStep, Stop};
+use crate::semantics::emulator::Stop;
 use crate::semantics::interpreter::{Leniency, Output, Permitted};
 
 pub(in crate::judges::numeric) struct DiagnosedCause {
@@ -44,12 +43,12 @@ pub(in crate::judges::numeric) fn leniency_of(fault: &Fault) -> Leniency {
     }
 }
 
-/// For a wrong value. `steps` are the instructions that it depends on.
+/// For a wrong value, which first went wrong at `operation`.
 pub(super) fn of_value(
     trial: &Trial,
     input: &Input,
     (output, got): (&Output, u128),
-    steps: &[SliceStep],
+    operation: Option<String>,
 ) -> Result<DiagnosedCause, Unmodelled> {
     let quieted = quieted(input);
     let has_signalling =
@@ -62,7 +61,7 @@ pub(super) fn of_value(
         DiagnosedCause::new(Cause::Fault(fault), Exemption::Lenient(leniency_of(&fault)))
     } else {
         let exemption = Exemption::ValuesAt(Site::of(trial.pair, input, output));
-        DiagnosedCause::new(Cause::Unexplained(suspect(steps)), exemption)
+        DiagnosedCause::new(Cause::Unexplained(operation), exemption)
     })
 }
 
@@ -104,14 +103,4 @@ fn passes_with(
     let mut lenient = trial.with(&program, trial.code).only_at(Some(output.place));
     let finding = lenient.run(&mut input.clone(), None)?;
     Ok(matches!(finding, Finding::Agreed) && fixed(&lenient) >= fixed(trial))
-}
-
-/// The last instruction that computes, rather than moves or packs, on the way to the value. One bug
-/// usually shows for several types, so those are left out.
-fn suspect(steps: &[SliceStep]) -> Option<String> {
-    let packs = |it: &Mnemonic| matches!(it.class(), Class::Pack | Class::Select);
-    let computing = || steps.iter().rev().filter(|step| !step.is_move()).map(|step| &step.mnemonic);
-    let found = computing().find(|it| !packs(it)).or_else(|| computing().next());
-    let found = found.or_else(|| steps.last().map(|step| &step.mnemonic));
-    found.map(Mnemonic::without_types)
 }

@@ -2,11 +2,13 @@
 
 mod cause;
 mod host_launch;
+mod origin;
 mod shrink;
 
 pub(super) use cause::{DiagnosedCause, leniency_of, quieted};
 use host_launch::host_launch;
 use itertools::Itertools;
+use origin::Origin;
 use shrink::Shrinker;
 
 use super::input::Input;
@@ -143,11 +145,12 @@ pub(super) fn describe(
         (mismatch.input, mismatch.difference) = (input, difference);
     }
     trial.is_hasty |= mismatch.is_endless();
+    trial.records_values = true;
     trial.run(&mut mismatch.input, None)?;
     let (input, read) = (&mismatch.input, trial.read.clone());
     trial.observer.trace = Some(Trace::sliceable());
     let end = trial.emulate(input).ok();
-    let slice = slice_of(trial, &mismatch.difference);
+    let (slice, origin) = slice_of(trial, &mismatch.difference);
     let work_item = mismatch.difference.work_item().or(slice.work_item);
     let places = Places { pair: trial.pair, input, read: &read, work_item };
     let recording = input.record(&read);
@@ -177,10 +180,11 @@ pub(super) fn describe(
                     DiagnosedCause::of_defect(Defect::MissingStore, exemption),
                 )
             } else {
-                (
-                    WrongBehaviour::Value,
-                    cause::of_value(trial, input, (output, *got), &slice.steps)?,
-                )
+                let (operation, description) =
+                    origin.map(|it| (it.operation, it.description)).unzip();
+                let diagnosed = cause::of_value(trial, input, (output, *got), operation)?;
+                witness.origin = description.filter(|_| diagnosed.cause.operation().is_some());
+                (WrongBehaviour::Value, diagnosed)
             }
         }
         (&Difference::StrayStore { address, byte }, _) => {
@@ -258,7 +262,7 @@ pub(super) fn values(trial: &mut Trial, input: &Input) -> Option<Values> {
     Some(Values { shown_input: places.shown_input(), results })
 }
 
-fn slice_of(trial: &mut Trial, difference: &Difference) -> DynamicSlice {
+fn slice_of(trial: &mut Trial, difference: &Difference) -> (DynamicSlice, Option<Origin>) {
     let observed = match *difference {
         Difference::Value { ref output, .. } => trial.location(output),
         Difference::StrayStore { address, .. } => vec![Observed::Byte(address)],
@@ -270,7 +274,11 @@ fn slice_of(trial: &mut Trial, difference: &Difference) -> DynamicSlice {
     {
         trace.end_with_store(address.plus(output.kind.bytes() as u64 - 1), turn);
     }
-    trace.slice(&observed)
+    let origin = match difference {
+        Difference::Value { output, .. } => origin::of(trial, &trace, output, &observed),
+        _ => None,
+    };
+    (trace.slice(&observed), origin)
 }
 
 /// A result is shown whole. The permitted ones differ from each other in the scalar that is wrong.

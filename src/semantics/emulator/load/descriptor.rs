@@ -313,6 +313,16 @@ impl<'i> DescriptorReader<'i> {
 }
 
 impl Image {
+    /// What llc's comments after a function give for one of its resources.
+    pub fn remark(&self, symbol: &str, name: &str, chip: Option<Chip>) -> Option<u64> {
+        let &LoadedSymbol::Code { function, .. } = self.symbols.get(symbol)? else { return None };
+        let remarks = &self.functions[function].declarations.remarks;
+        let (_, text) = remarks.iter().find(|(written, _)| **written == *name)?;
+        let mut linker = Linker::new(self);
+        linker.chip = chip;
+        linker.evaluate(text.split(" bytes").next()?, 0)
+    }
+
     /// What `.AMDGPU.config` says that a function needs in one of the hardware's registers.
     pub fn config_register(&self, symbol: &str, register: u64) -> Option<u64> {
         let &LoadedSymbol::Code { function, .. } = self.symbols.get(symbol)? else { return None };

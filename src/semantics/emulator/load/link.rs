@@ -4,6 +4,7 @@ use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::image::{DataPiece, Image, LoadedSymbol};
+use crate::isa::Chip;
 use crate::languages::assembly::expression;
 use crate::semantics::Unmodelled;
 use crate::semantics::buffer::Resource;
@@ -18,6 +19,8 @@ const MAX_DEPTH: usize = 32;
 
 pub(crate) struct Linker<'i> {
     image: &'i Image,
+    /// With one, counts of registers come out as llc's remarks give them.
+    pub chip: Option<Chip>,
     /// The functions reached so far, each with the index of its first instruction in the program.
     pub functions: IndexMap<usize, usize, FxBuildHasher>,
     instruction_count: usize,
@@ -41,6 +44,7 @@ impl<'i> Linker<'i> {
     pub fn new(image: &'i Image) -> Self {
         Self {
             image,
+            chip: None,
             functions: IndexMap::default(),
             instruction_count: 0,
             objects: IndexSet::default(),
@@ -72,7 +76,7 @@ impl<'i> Linker<'i> {
     /// Records".
     pub fn evaluate(&mut self, text: &str, place: u64) -> Option<u64> {
         let mut relocation = String::new();
-        let value = expression::evaluate(text, &mut |name, specifier| {
+        let value = expression::evaluate(text, self.chip, &mut |name, specifier| {
             relocation.push_str(specifier);
             let value = self.symbol(name)?;
             let is_indirect = specifier.starts_with("gotpcrel");

@@ -24,6 +24,7 @@ use std::ops::Range;
 pub(crate) use bounds::{BoundCheck, ComparedValue};
 use ordering::Ledger;
 use register::WaveRegister;
+use rustc_hash::FxHashSet;
 use wave::{IrWave, WaveStatus};
 
 use super::choices::{ChoiceDependencies, Choices, Strategy, Taint};
@@ -51,6 +52,7 @@ pub(crate) struct Request<'r> {
     pub work_limit: u64,
     pub records_probes: bool,
     pub records_bound_checks: bool,
+    pub records_values: bool,
     /// Two arguments point into one buffer, so the metadata on aliasing may be false.
     pub has_aliases: bool,
 }
@@ -154,6 +156,8 @@ struct State {
     events: Vec<Event>,
     /// By site.
     bound_checks: BTreeMap<u32, BoundCheck>,
+    /// The bits of what operations gave, each with its width.
+    values: FxHashSet<(u128, u32)>,
     /// For each block of the program.
     visits: Vec<Visit>,
     /// The lines of the stores that a buffer's range check has dropped.
@@ -212,6 +216,7 @@ impl<'p> Interpreter<'p> {
         state.visits.fill(Visit::Never);
         state.dropped_stores.clear();
         state.bound_checks.clear();
+        state.values.clear();
         (state.operations, state.issued) = (0, 0);
         state.objects.clear();
         state.objects.extend(program.variables.iter().map(|variable| variable.extent.clone()));
@@ -265,6 +270,11 @@ impl<'p> Interpreter<'p> {
     /// Each with a number that it has in every run.
     pub fn bound_checks(&self) -> &BTreeMap<u32, BoundCheck> {
         &self.state.bound_checks
+    }
+
+    /// The exact results of all operations, each with its width, if the request asked for them.
+    pub fn values(&self) -> impl Iterator<Item = &(u128, u32)> {
+        self.state.values.iter()
     }
 
     /// Of the 64 aligned bytes that start there.

@@ -36,6 +36,7 @@ fn failure(body: &str, callees: &str) -> String {
         wave_size: 64,
         mode: FloatMode { f32, others, ieee_bit: true, clamps_nan: true },
         llvm_major: 22,
+        relaxation: Default::default(),
         leniency: Leniency::empty(),
         addresses: &[("g".to_owned(), 0x3_0000_0000)].into_iter().collect(),
         implicit_arguments: 0,
@@ -50,6 +51,7 @@ fn failure(body: &str, callees: &str) -> String {
         work_limit: 1 << 23,
         records_probes: false,
         records_bound_checks: false,
+        records_values: false,
         has_aliases: false,
     };
     Interpreter::new(&program).run(&request, &mut Zeros).unwrap_err().reason.to_string()

@@ -17,7 +17,7 @@ use crate::semantics::interpreter::program::{
     is_back_edge,
 };
 use crate::semantics::interpreter::value::StateValue;
-use crate::semantics::interpreter::{Discard, Visit};
+use crate::semantics::interpreter::{Discard, Kind, Visit};
 use crate::semantics::launch::WaveId;
 use crate::support::bits::{mask, ones};
 
@@ -27,6 +27,7 @@ const MAX_LIVE_VALUES: usize = 1 << 22;
 /// How many intervals, masks, choices and shared reads one run may keep, of up to 40 bytes each.
 const MAX_SIDE_ENTRIES: usize = 1 << 23;
 const MAX_EVENTS: usize = 4096;
+const MAX_RECORDED_VALUES: usize = 1 << 18;
 
 pub(super) enum WaveStatus {
     AtBarrier,
@@ -224,6 +225,9 @@ impl Executor<'_> {
                         if self.request.records_bound_checks {
                             self.record_bound_check(wave, op);
                         }
+                        if self.request.records_values {
+                            self.record_values(wave, op);
+                        }
                     }
                     BlockStep::Serial(ops) => ones(wave.active()).try_for_each(|lane| {
                         ops.iter()
@@ -315,6 +319,15 @@ impl Executor<'_> {
                 let work_item = wave.work_item(lane);
                 self.state.events.push(Event { probe, work_item, operands });
             }
+        }
+    }
+
+    #[cold]
+    fn record_values(&mut self, wave: &IrWave, op: &Op) {
+        let register = wave.register(self.constants, ValueSlot::Register(op.result));
+        let exact = ones(wave.active()).map(|lane| register.get(lane)).filter(|it| it.is_exact());
+        if op.kind != Kind::BOOL && self.state.values.len() < MAX_RECORDED_VALUES {
+            self.state.values.extend(exact.map(|value| (value.bits, op.kind.bits())));
         }
     }
 

@@ -16,25 +16,14 @@ use crate::semantics::interpreter::layout::Kind;
 use crate::semantics::interpreter::program::{Primitive, ValueProbe};
 
 pub(super) fn implied_flags(function: &ir::Function, setting: &Setting) -> Flags {
-    let Setting { leniency, llvm_major, .. } = *setting;
-    // Each with the last version of LLVM that knows it.
-    let by_attribute = [
-        ("unsafe-fp-math", 21, Flags::FAST - Flags::NNAN - Flags::NINF),
-        ("approx-func-fp-math", 21, Flags::AFN),
-        ("no-nans-fp-math", 22, Flags::NNAN),
-        ("no-infs-fp-math", 22, Flags::NINF),
-        ("no-signed-zeros-fp-math", u32::MAX, Flags::NSZ),
-    ];
+    let Setting { leniency, llvm_major, relaxation, .. } = *setting;
     let by_leniency = [
         (Leniency::ZERO_SIGN_LOST, Flags::NSZ),
         (Leniency::SUM_REGROUPED, Flags::REASSOC | Flags::CONTRACT),
         (Leniency::FUSED, Flags::CONTRACT),
     ];
-    let set = by_attribute.map(|(name, last, flags)| {
-        (llvm_major <= last && function.attributes.text(name) == Some("true"), flags)
-    });
-    let granted = by_leniency.map(|(freedom, flags)| (leniency.contains(freedom), flags));
-    set.into_iter().chain(granted).filter(|(holds, _)| *holds).map(|(_, flags)| flags).collect()
+    let granted = by_leniency.into_iter().filter(|(freedom, _)| leniency.contains(*freedom));
+    granted.fold(relaxation.flags_in(function, llvm_major), |all, (_, flags)| all | flags)
 }
 
 pub(super) fn applied(function: MathFunction, operands: &[ScalarRef]) -> Tree {

@@ -42,7 +42,7 @@ use super::program::{BlockStep, LoweredProgram, Op, Survey, Terminator, ValueSlo
 use super::value::{Nondet, StateValue};
 use crate::isa::Chip;
 use crate::isa::FloatMode;
-use crate::languages::ir::{Flags, Function, MemoryHints, Module};
+use crate::languages::ir::{Flags, Function, MemoryHints, Module, Relaxation};
 use crate::model::Denormal;
 use crate::semantics::Unmodelled;
 
@@ -55,6 +55,7 @@ pub(crate) struct Setting<'s> {
     pub wave_size: u32,
     pub mode: FloatMode,
     pub llvm_major: u32,
+    pub relaxation: Relaxation,
     pub leniency: Leniency,
     /// From [`variable_addresses`].
     pub addresses: &'s FxHashMap<String, u64>,

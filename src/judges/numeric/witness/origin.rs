@@ -1,0 +1,99 @@
+//! Finds the operation at which a value first went wrong.
+//!
+//! This is a backward dynamic slice of the code from the wrong value, cut off at each value that
+//! the IR computes too. The first step that remains had right operands, and gave something else.
+//! If the IR has a wrong value by chance, a later step is named.
+
+use rustc_hash::FxHashSet;
+
+use crate::isa::Class;
+use crate::judges::numeric::trial::Trial;
+use crate::languages::ir::{Instruction, Operation, Value};
+use crate::semantics::emulator::{Observed, SliceStep, Trace};
+use crate::semantics::interpreter::Output;
+use crate::support::bits::mask;
+
+pub(super) struct Origin {
+    /// A mnemonic without its types, or the opcode of an IR instruction.
+    pub operation: String,
+    pub description: String,
+}
+
+/// The trial's last run has recorded the IR's values, and `trace` is the machine's.
+pub(super) fn of(
+    trial: &Trial,
+    trace: &Trace,
+    output: &Output,
+    observed: &[Observed],
+) -> Option<Origin> {
+    let computed = WordsOfIr::of(trial);
+    let mut has_computed = false;
+    let slice = trace.slice_of_data(observed, |step| {
+        let is_right = step.values.first().is_some_and(|&(bits, _)| computed.has(bits));
+        let is_wanted = !(is_right && has_computed);
+        has_computed |= !step.is_move();
+        is_wanted
+    });
+    let first = |test: fn(&SliceStep, Class) -> bool| {
+        slice.steps.iter().find(|step| !step.is_move() && test(step, step.mnemonic.class()))
+    };
+    let step = first(|step, class| !class.only_arranges() && !step.values.is_empty())
+        .or_else(|| first(|_, class| !class.only_arranges()))
+        .or_else(|| first(|_, _| true));
+    match step {
+        Some(step) => Some(Origin {
+            operation: step.mnemonic.without_types(),
+            description: step.text.clone(),
+        }),
+        None => folded_operation(trial, output).map(|instruction| Origin {
+            operation: instruction.operation.stem(),
+            description: format!("`{instruction}`, for which the code only moves a value"),
+        }),
+    }
+}
+
+/// The one whose result is stored or returned there, or else the store or the return itself.
+fn folded_operation<'t>(trial: &Trial<'t>, output: &Output) -> Option<&'t Instruction> {
+    let mut functions = trial.pair.subject.module.definitions().map(|(function, _)| function);
+    functions.find_map(|function| {
+        let last = function.instructions().find(|it| it.line == output.line as usize)?;
+        let name = match &last.operation {
+            Operation::Store(operand, _) | Operation::Ret(Some(operand)) => match &operand.value {
+                Value::Local(name) => Some(name),
+                _ => None,
+            },
+            _ => None,
+        };
+        let definition =
+            function.instructions().find(|it| name.is_some() && it.name.as_ref() == name);
+        definition.or(Some(last))
+    })
+}
+
+/// The IR's values, in the ways in which a register can hold them.
+struct WordsOfIr {
+    words: FxHashSet<u64>,
+    halves: FxHashSet<u64>,
+}
+
+impl WordsOfIr {
+    fn of(trial: &Trial) -> Self {
+        let (mut words, mut halves) = (FxHashSet::default(), FxHashSet::default());
+        for &(bits, width) in trial.interpreter.values() {
+            let signed = (bits << (128 - width)).cast_signed() >> (128 - width);
+            for bits in [bits, signed.cast_unsigned()] {
+                words.extend((0..width).step_by(32).map(|first| (bits >> first & mask(32)) as u64));
+            }
+            halves.extend((width == 16).then_some(bits as u64));
+        }
+        Self { words, halves }
+    }
+
+    fn has(&self, bits: u64) -> bool {
+        let has_word = |word: u64| {
+            self.words.contains(&word)
+                || [word >> 16, word & 0xffff].iter().all(|it| self.halves.contains(it))
+        };
+        has_word(bits & 0xffff_ffff) && (bits >> 32 == 0 || has_word(bits >> 32))
+    }
+}
