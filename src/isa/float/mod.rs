@@ -4,6 +4,7 @@
 //! in `f64` with rounding to odd; rounding that again equals rounding the exact result once.
 
 pub(crate) mod lanes;
+pub(crate) mod small;
 
 /// How many more bits an `f64`'s fraction has than a half's.
 const HALF_DROPPED_BITS: u32 = 52 - 10;
