@@ -11,7 +11,7 @@ PEER := 586d0cf
 PEER_FOLDER := $(CURDIR)/target/peer/$(PEER)
 PEER_PROGRAM := $(PEER_FOLDER)/target/release/gfxcheck
 
-.PHONY: run test test-llvm corpus mutants wait-mutants hazard-mutants ordering-mutants planted bench goldens docs image fuzz
+.PHONY: run test test-llvm corpus next-llvm mutants wait-mutants hazard-mutants ordering-mutants planted bench goldens docs image fuzz
 
 run:
 	@scripts/install-tools $(RUN_TOOLS)
@@ -20,6 +20,7 @@ run:
 
 test:
 	@scripts/install-tools $(TEST_TOOLS) $(if $(TEST_FLAGS),lit-22)
+	@tests/next-llvm/build
 	cargo test --locked -- $(TEST_FLAGS)
 
 # GFXCHECK_LLVM_PROJECT names a checkout of LLVM 22.
@@ -31,6 +32,11 @@ test-llvm:
 corpus:
 	@scripts/install-tools $(RUN_TOOLS)
 	GFXCHECK_WHOLE_CORPUS=1 cargo test --locked --release --test it -- --ignored --nocapture corpus::most_results
+
+# The same in four cells with LLVM 23.
+next-llvm:
+	@tests/next-llvm/build
+	GFXCHECK_WHOLE_CORPUS=1 cargo test --locked --release --test it -- --include-ignored --nocapture next_llvm::
 
 mutants:
 	@scripts/install-tools $(RUN_TOOLS) clang-22
@@ -52,7 +58,7 @@ ordering-mutants:
 # What a hunt finds in that time depends on its speed, so this takes the benchmarks' profile.
 planted:
 	@scripts/install-tools $(RUN_TOOLS)
-	GFXCHECK_ALL_FAULTS=1 cargo test --locked --profile dist --test it -- --nocapture planted_faults
+	GFXCHECK_ALL_FAULTS=1 cargo test --locked --profile dist --test it -- --include-ignored --nocapture planted_fault
 
 # The benchmarks take the corpus and the files of measurements/sample.txt from that checkout too.
 # TESTS names another folder of lit files. All are built with the settings of the profile `dist`.

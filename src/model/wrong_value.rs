@@ -143,6 +143,11 @@ impl WrongValue {
         found.as_ref().map(Mnemonic::without_types)
     }
 
+    /// The cause, named after that instruction if it names any operation.
+    pub fn cause_by_last_instruction(&self) -> Option<Cause> {
+        self.stable_cause().cloned().or_else(|| Some(Cause::Unexplained(self.last_instruction())))
+    }
+
     /// `None` where it only names an operation, which changes as the code does.
     pub fn stable_cause(&self) -> Option<&Cause> {
         self.cause.as_ref().filter(|cause| cause.operation().is_none())

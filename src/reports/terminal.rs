@@ -16,6 +16,8 @@ const WIDTH_WITHOUT_TERMINAL: usize = 100;
 const REASONS_NAMED: usize = 10;
 /// Of more files than this, none gets a table.
 const FILES_TABULATED: usize = 3;
+/// Of more failing cases than this, only `--table` shows the cells.
+const CASES_TABULATED: usize = 10;
 const FILES_NAMED: usize = 20;
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -66,6 +68,7 @@ pub(crate) fn render(report: &Report, view: View) -> String {
     if !gaps.is_empty() {
         let _ = writeln!(text, "{BOLD}{} (?){BOLD:#}\n{gaps}", gaps::HEADING);
     }
+    text.push_str(&vanished_deviations(&report.results));
     text.push_str(&reasons(&report.results));
     let of_files = matrices.values().filter(|it| counts_files && is_file(it)).flatten();
     let of_files = of_files.chain(&run_lines).copied().collect_vec();
@@ -101,7 +104,9 @@ fn overviews(matrices: &IndexMap<&str, Vec<&Judgement>>) -> String {
         let shapes = results.iter().copied();
         let shapes =
             shapes.filter(|it| it.subject.check == Check::Shape && !it.subject.is_generated());
-        if shapes.clone().any(|result| result.attachments.forms.is_some()) {
+        // After failures, those are the news.
+        let has_failed = results.iter().any(|result| result.status().is_failure());
+        if !has_failed && shapes.clone().any(|result| result.attachments.forms.is_some()) {
             let table = overview::render(&shapes.collect_vec(), terminal_width());
             let _ = writeln!(text, "{BOLD}{name}{BOLD:#}: the instructions\n{table}");
         }
@@ -157,7 +162,9 @@ fn matrix(name: &str, results: &[&Judgement], view: View) -> String {
         return text;
     }
     text.push_str(&table::summary(results, terminal_width()));
-    if view.table || results.iter().any(|result| result.status().is_failure()) {
+    let failing = results.iter().filter(|result| result.status().is_failure());
+    let failing = failing.map(|result| result.subject.function()).unique().count();
+    if view.table || (1..=CASES_TABULATED).contains(&failing) {
         let cases = table::cases(results, terminal_width(), |result| {
             view.table || result.status().is_failure()
         });
@@ -176,25 +183,32 @@ fn run_line_row(result: &Judgement) -> String {
     )
 }
 
+/// Those that no case shows any more, in a version of LLVM for which nothing is recorded.
+fn vanished_deviations(results: &[Judgement]) -> String {
+    let seen: HashSet<_> = results.iter().filter_map(Judgement::deviation).collect();
+    let absent = results.iter().flat_map(|result| &result.notes).filter_map(|note| match note {
+        Note::DeviationIsGone(id) if !seen.contains(id.as_str()) => Some(id),
+        _ => None,
+    });
+    match join(absent.unique(), ", ") {
+        ids if ids.is_empty() => ids,
+        ids => format!("{BOLD}Known deviations that this LLVM does not show{BOLD:#}\n  {ids}\n\n"),
+    }
+}
+
 /// What is worth saying about a result in the summary, if anything.
 type Reason = fn(&Judgement) -> Option<String>;
 
 /// Why results did not simply pass, most frequent first.
 fn reasons(results: &[Judgement]) -> String {
     let message: Reason = |result| Some(result.message());
-    let sections: [(Status, &str, Reason); 6] = [
+    let sections: [(Status, &str, Reason); 5] = [
         (Status::Pass, "Passed, with little to check", |result| {
             let pass = result.outcome.numeric_pass()?;
             let is_thin = pass.coverage.is_some_and(|coverage| coverage.is_thin());
             let thin = is_thin.then_some("fewer than half of the instructions ran");
             let empty = (!pass.has_results).then_some("nothing is returned or stored");
             thin.or(empty).map(Into::into)
-        }),
-        (Status::Pass, "Known deviations that do not occur with this LLVM", |result| {
-            result.notes.iter().find_map(|note| match note {
-                Note::DeviationIsGone(id) => Some(id.clone()),
-                _ => None,
-            })
         }),
         (Status::Known, "Known deviations (~)", |result| {
             let is_in_baseline =

@@ -4,7 +4,7 @@ use regex::Regex;
 use serde::Deserialize;
 
 use crate::isa::generation;
-use crate::model::{Cause, Cell, Selector, WrongValue};
+use crate::model::{Cell, Selector, WrongValue};
 use crate::support::error::FileError;
 use crate::support::folder::TextFile;
 use crate::support::yaml::{Lines, Spanned};
@@ -91,7 +91,7 @@ impl Signs {
         // A broken rule has no trace, and a trace does not follow branches.
         let trace = wrong.trace.to_string();
         let code = if wrong.trace.steps().len() > 1 { &trace } else { assembly };
-        let by_last = wrong.last_instruction().map(|it| Cause::Unexplained(Some(it)).to_string());
+        let by_last = wrong.cause_by_last_instruction().map(|cause| cause.to_string());
         let names = [Some(wrong.cause_name()), by_last];
         names.iter().flatten().any(|name| self.causes.iter().any(|it| it.matches(name)))
             && self.allow(cell_kind)

@@ -5,9 +5,7 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use crate::model::{
-    Cause, Judgement, Note, Outcome, Report, Status, Subject, WrongValue, XfailReason,
-};
+use crate::model::{Judgement, Note, Outcome, Report, Status, Subject, WrongValue, XfailReason};
 use crate::support::text::static_regex;
 
 /// Two RUN lines may check a function in one cell, so a subject can have several failures.
@@ -66,9 +64,7 @@ fn has_cause(old: &Judgement, cause: &WrongValue, new: &Judgement) -> bool {
     accepted.any(|it| {
         let by_name_alone = || WrongValue::fingerprint_of(&it.cause_name(), []);
         let fingerprint = it.fingerprint.clone().unwrap_or_else(by_name_alone);
-        let names_last = |name| cause.last_instruction().as_deref() == Some(name);
-        let is_alike = it.cause == cause.cause
-            || it.cause.as_ref().and_then(Cause::operation).is_some_and(names_last);
+        let is_alike = it.cause == cause.cause || it.cause == cause.cause_by_last_instruction();
         Some(fingerprint) == cause.fingerprint || (is_unchanged && is_alike)
     })
 }

@@ -11,6 +11,7 @@ use crate::judges::golden::Golden;
 use crate::judges::numeric;
 use crate::judges::resources::ResourceReader;
 use crate::languages::source::SourceKind;
+use crate::model::suite::Symptom;
 use crate::model::{
     Attachments, Cancellation, Cell, Check, Judgement, Note, Outcome, Scope, Search, Selector,
     Skip, Status, Subject, Tuning,
@@ -290,7 +291,7 @@ impl CasesJob {
                 }
                 (Ok(Ok(_)), Check::Run) => unreachable!("no suite's file has this check"),
             };
-            let (outcome, note) = self.unless_unrecorded(outcome);
+            let (outcome, note) = self.unless_unrecorded(&case, outcome);
             // A passing case has its commands once, with its shape.
             let status = outcome.status();
             if status >= Status::Known || (status, check) == (Status::Pass, Check::Shape) {
@@ -306,7 +307,7 @@ impl CasesJob {
 
     /// Deviations are listed for the targets that have a file, with llc's defaults and for the
     /// versions that were tried. Elsewhere they need not occur.
-    fn unless_unrecorded(&self, outcome: Outcome) -> (Outcome, Option<Note>) {
+    fn unless_unrecorded(&self, case: &CaseInCell, outcome: Outcome) -> (Outcome, Option<Note>) {
         let id = outcome.deviation().map(str::to_owned);
         match outcome {
             Outcome::Fixed { outcome, .. }
@@ -316,6 +317,10 @@ impl CasesJob {
             }
             Outcome::Fixed { outcome, .. } if self.plan.is_of_later_llvm => {
                 (*outcome, id.map(Note::DeviationIsGone))
+            }
+            Outcome::NumericPass(_) if self.plan.is_of_later_llvm => {
+                let by_signs = case.listed.iter().find(|it| matches!(it.symptom, Symptom::Signs));
+                (outcome, by_signs.map(|it| Note::DeviationIsGone(it.deviation.id.clone())))
             }
             outcome => (outcome, None),
         }

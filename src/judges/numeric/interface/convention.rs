@@ -73,10 +73,10 @@ impl CallLayout {
         scalars: &mut [ParameterScalar],
     ) -> Result<Self, Unmodelled> {
         let function = subject.function;
-        let splitter = Splitter {
-            has_16_bit_math: chip.has(Feature::F16Math),
-            widens_halves: !chip.has(Feature::F16Math) && subject.config.selector == Selector::Sdag,
-        };
+        // After LLVM 22, chips without 16-bit math pass such values as the others do.
+        let packs_halves = chip.has(Feature::F16Math) || subject.llvm_major > 22;
+        let widens_halves = !packs_halves && subject.config.selector == Selector::Sdag;
+        let splitter = Splitter { packs_halves, widens_halves };
         let mut free = free_words(subject, chip)?;
         let in_registers = results_in_registers(function, splitter)?;
         let returns_in_memory = in_registers.is_none();
@@ -109,14 +109,9 @@ impl CallLayout {
         for (scalar, placement) in scalars.iter_mut().zip(&arguments) {
             scalar.is_widened = placement.as_ref().is_some_and(is_widened);
         }
-        if subject.llvm_major > 22 && arguments.iter().flatten().chain(&results).any(is_widened) {
-            return Err(Unmodelled::new(
-                "how LLVM after 22 passes 16-bit floats on chips without 16-bit math",
-            ));
-        }
         let is_16_bit_float = |it: &Placement| it.kind.format().is_some_and(|it| it.bits() == 16);
         if subject.config.may_fall_back
-            && !splitter.has_16_bit_math
+            && !splitter.packs_halves
             && arguments.iter().flatten().chain(&results).any(is_16_bit_float)
         {
             return Err(Unmodelled::new(

@@ -47,7 +47,7 @@ pub(super) struct Placement {
 
 #[derive(Clone, Copy)]
 pub(super) struct Splitter {
-    pub has_16_bit_math: bool,
+    pub packs_halves: bool,
     pub widens_halves: bool,
 }
 
@@ -79,7 +79,7 @@ impl Splitter {
         }
         let (mut placements, mut half_used) = (Vec::new(), None);
         for ScalarPart { kind, .. } in parts(leaf)? {
-            let is_packed = is_vector && kind.bits() == 16 && self.has_16_bit_math;
+            let is_packed = is_vector && kind.bits() == 16 && self.packs_halves;
             let coding = match kind {
                 Kind::Float(format) if format.bits() == 16 && self.widens_halves => {
                     Coding::AsF32(format)
