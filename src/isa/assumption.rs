@@ -31,6 +31,18 @@ pub(crate) enum Assumption {
     MedianOrdersZeros,
     #[strum(to_string = "v_div_fmas rounds a denormal f64 once, as AMD's emulator rocjitsu does")]
     DivFmasRoundsOnce,
+    #[strum(to_string = "under FP16_OVFL, an infinity converts to the largest fp8 or bf8, as the \
+                         manual says and gfx1201 denies")]
+    InfinitiesSaturate,
+    #[strum(
+        to_string = "a NaN converts to fp8 or bf8 as on gfx1201, and to fp6, bf6 or fp4 as an \
+                         infinity does"
+    )]
+    SmallFloatNans,
+    #[strum(
+        to_string = "stochastic rounding adds the top random bits and truncates, as on gfx1201"
+    )]
+    StochasticRoundingTruncates,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -104,6 +104,13 @@ features! {
     /// MODE has the bits IEEE and DX10_CLAMP. Without them, `clamp` always turns a NaN into zero,
     /// and an output modifier always applies.
     IeeeModeBits: until(GFX11),
+    /// MODE has the bit FP16_OVFL.
+    Fp16Overflow: since(GFX9),
+    Fp8Conversions: GFX94X | GFX12,
+    /// Those with a scale, also of six and four bits.
+    ScaledConversions: GFX950,
+    /// What the conversions to fp8 and bf8 make of NaNs, infinities and random bits was measured.
+    MeasuredFp8Conversions: GFX12,
     /// Minima and maxima are IEEE 754-2019's `minimumNumber` and `maximumNumber`.
     MinimumNumber: GFX12,
     /// Minima and maxima flush their sources as the mode says.

@@ -1,11 +1,11 @@
 //! One lane of one instruction, for the intrinsics that are defined as that instruction.
 
-use super::alu::{Alu, Formula, LaneBuffer};
+use super::alu::{Alu, AluFunction, Formula, LaneBuffer, ValueType};
 use super::chip::Chip;
 use super::float_mode::FloatMode;
 use super::mode::ModeRegister;
-use super::operation::{ExtraSource, OperandLayout};
-use super::row::Row;
+use super::operation::{AluOperation, ElementLayout, ExtraSource, OperandLayout, Transposition};
+use super::row::{Meaning, Row};
 use super::table::rows_of_intrinsic;
 use crate::support::bits::narrow::mask;
 
@@ -42,12 +42,41 @@ impl LaneFunction {
         Some(Self { formula, is_pair, chip, mode: ModeRegister::new(mode, chip), immediate: 0 })
     }
 
+    /// If the intrinsic converts several elements: what it does to each, and where they are.
+    pub fn of_conversion(
+        intrinsic: &str,
+        chip: Chip,
+        mode: FloatMode,
+    ) -> Option<(Self, ElementLayout)> {
+        let row = rows_of_intrinsic(intrinsic).iter().find(|row| chip.is_among(row.chips))?;
+        let &AluOperation { formula, layout: OperandLayout::Elements(layout), .. } = row.alu()?
+        else {
+            return None;
+        };
+        let mode = ModeRegister::new(mode, chip);
+        Some((Self { formula, is_pair: false, chip, mode, immediate: 0 }, layout))
+    }
+
+    /// Those of its sources, and that of its result.
+    pub fn types(&self) -> ([ValueType; 4], ValueType) {
+        (self.formula.inputs, self.formula.output)
+    }
+
+    /// Its result never falls as a positive first source rises, and likewise for a negative one.
+    pub fn is_monotonic(&self) -> bool {
+        matches!(self.formula.function, AluFunction::Conversion(_))
+    }
+
+    pub fn in_mode(self, mode: ModeRegister) -> Self {
+        Self { mode, ..self }
+    }
+
     pub fn clamped(mut self) -> Self {
         self.formula.clamps = true;
         self
     }
 
-    /// The truth table of `v_bitop3`, or the signs of `v_dot4_i32_iu8`.
+    /// The truth table of `v_bitop3`, the signs of `v_dot4_i32_iu8`, or the index of an element.
     pub fn with_immediate(self, immediate: u64) -> Self {
         Self { immediate, ..self }
     }
@@ -69,6 +98,14 @@ impl LaneFunction {
         }
         let [low, high] = [0, 1].map(|position| apply([sources[position], 0, 0]));
         high << formula.output.bits() | low
+    }
+}
+
+impl Transposition {
+    /// If the intrinsic is a transposing load of this chip's.
+    pub fn of_intrinsic(intrinsic: &str, chip: Chip) -> Option<Self> {
+        let row = rows_of_intrinsic(intrinsic).iter().find(|row| chip.is_among(row.chips))?;
+        if let Meaning::Transfer(load) = row.meaning { load.element.transposition } else { None }
     }
 }
 

@@ -8,27 +8,23 @@
 //! | 7:6  | the same for f16 and f64                               |
 //! | 8    | `clamp` turns a NaN into zero; before gfx12            |
 //! | 9    | IEEE; before gfx12                                     |
-//! | 23   | f16 overflows to the largest number                    |
+//! | 23   | FP16_OVFL: what overflows f16 or 8 bits saturates      |
 //! | 27   | VGPRs are indexed; gfx8 and gfx9                       |
 
 use super::chip::Chip;
 use super::feature::Feature;
-use super::float::Format;
+use super::float::{Format, RoundingMode};
 use super::float_mode::{FloatMode, Flushing};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum RoundingMode {
-    NearestEven,
-    Up,
-    Down,
-    TowardZero,
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct ModeRegister(pub u32);
 
 impl ModeRegister {
     pub const DENORMAL_BIT: u32 = 4;
+    /// The bits of the rounding fields, and then all those that [`FloatMode`] stands for.
+    pub const ROUNDING: u32 = 0xf;
+    pub const FLOAT_MODE: u32 = 0x3ff;
+    pub const SATURATION: u32 = 1 << 23;
     pub const INDEXING_BIT: u32 = 27;
 
     pub fn new(mode: FloatMode, chip: Chip) -> Self {
@@ -41,6 +37,21 @@ impl ModeRegister {
     pub fn from_fields(float_mode: u32, clamps_nan: bool, ieee: bool, chip: Chip) -> Self {
         let older_bits = u32::from(clamps_nan) << 8 | u32::from(ieee) << 9;
         Self(float_mode & 0xff | if chip.has(Feature::IeeeModeBits) { older_bits } else { 0 })
+    }
+
+    /// The lower one of the format's field.
+    pub fn rounding_bit(format: Format) -> u32 {
+        field_offset(format)
+    }
+
+    pub fn with_saturation(self, is_on: bool) -> Self {
+        Self(self.0 | if is_on { Self::SATURATION } else { 0 })
+    }
+
+    /// Undoes [`Self::new`].
+    pub fn float_mode(self, chip: Chip) -> FloatMode {
+        let [f32, others] = [Format::F32, Format::F64].map(|format| self.flushing(format));
+        FloatMode { f32, others, ieee_bit: self.is_ieee(chip), clamps_nan: self.clamps_nan(chip) }
     }
 
     fn bit(self, position: u32) -> bool {
@@ -66,8 +77,9 @@ impl ModeRegister {
         chip.has(Feature::IeeeModeBits) && self.bit(9)
     }
 
-    pub fn saturates_halves(self) -> bool {
-        self.bit(23)
+    #[inline]
+    pub fn saturates(self, chip: Chip) -> bool {
+        self.0 & Self::SATURATION != 0 && chip.has(Feature::Fp16Overflow)
     }
 
     pub fn indexes_vgprs(self, chip: Chip) -> bool {

@@ -94,6 +94,7 @@ fn alu_signature(operation: &AluOperation) -> Signature {
         reads_results: match layout {
             Accumulating | PackedAccumulating | Swap => true,
             Mix(_) => formula.output.bits() < 32,
+            Elements(elements) => elements.result_bits(formula.output) < 32,
             _ => false,
         },
         reads_scc: extra == ExtraSource::Scc,

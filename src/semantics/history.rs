@@ -4,6 +4,7 @@
 use rustc_hash::FxHashMap;
 
 use super::address::Space;
+use crate::isa::ModeRegister;
 use crate::isa::memory_model::{AccessKind, CachePolicy, MemoryScope};
 
 /// What an atomic or a fence orders.
@@ -178,6 +179,8 @@ pub(crate) struct History {
     pub local_atomics: LocalAtomics,
     /// Some atomic on global memory may become an ordinary load.
     pub has_global_atomic_loads: bool,
+    /// If the function sets the mode, that in which it returns.
+    pub final_mode: Option<ModeRegister>,
 }
 
 /// What a run did to 64 aligned bytes. Each field has a bit for each byte.

@@ -20,7 +20,7 @@ impl BasicFloat {
             Self::Convert => |_, _, [a, ..]| a,
             Self::Add => |alu, f, [a, b, ..]| alu.add(f, a, b),
             Self::Sub => |alu, f, [a, b, ..]| alu.add(f, a, -b),
-            Self::Mul => |_, _, [a, b, ..]| a * b,
+            Self::Mul => |alu, f, [a, b, ..]| alu.mul(f, a, b),
             Self::Fma => |alu, f, [a, b, c, _]| alu.fma(f, a, b, c),
         }
     }

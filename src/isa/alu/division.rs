@@ -66,7 +66,7 @@ fn directions(format: Format, denominator: f64, numerator: f64) -> [i32; 2] {
     }
 }
 
-pub fn scale(_: &mut Alu, format: Format, [value, denominator, numerator, _]: [f64; 4]) -> f64 {
+pub fn scale(alu: &mut Alu, format: Format, [value, denominator, numerator, _]: [f64; 4]) -> f64 {
     if denominator == 0.0 || numerator == 0.0 {
         return f64::NAN;
     }
@@ -76,7 +76,7 @@ pub fn scale(_: &mut Alu, format: Format, [value, denominator, numerator, _]: [f
         _ if value == numerator => of_numerator,
         _ => 0,
     };
-    ldexp(format, value, direction * step(format))
+    alu.ldexp(format, value, direction * step(format))
 }
 
 pub fn scales_quotient(format: Format, [_, denominator, numerator, _]: [f64; 4]) -> bool {
@@ -97,7 +97,11 @@ pub fn fmas(alu: &mut Alu, format: Format, [a, b, c, is_scaled]: [f64; 4]) -> f6
         return sum;
     }
     let factor = power_of_two(if exponent(c) > 0 { step(format) } else { -step(format) });
-    let result = sum * factor;
+    let result = alu.mul(format, sum, factor);
+    // Rounding twice in one direction is as good as rounding once.
+    if alu.direction(format).is_some() {
+        return result;
+    }
     // An f64 that becomes denormal is rounded a second time. The first error then breaks a tie.
     let is_tie =
         format == Format::F64 && (sum - result / factor).abs() == power_of_two(step(format) - 1075);

@@ -1,42 +1,76 @@
 //! The float functions that take more than a line. RDNA3 16.7, 16.8 and 16.12.
 //!
 //! A result for a format narrower than `f64` is exact or rounded to odd, so that it can still be
-//! rounded once, in any direction.
+//! rounded once, in any direction. One for `f64` is rounded already.
 
 use std::f64::consts::TAU;
 
 use super::{Alu, nan};
 use crate::isa::assumption::Assumption;
 use crate::isa::feature::Feature;
-use crate::isa::float::{Format, exponent, max_number, min_number, power_of_two, sum_to_odd};
-use crate::isa::mode::RoundingMode;
+use crate::isa::float::{
+    Format, RoundingMode, exponent, max_number, min_number, power_of_two, sum_to_odd,
+};
 
 impl Alu {
     /// In the direction that the mode sets.
     #[inline]
     pub fn round(&self, format: Format, value: f64) -> f64 {
-        let nearest = format.round(value);
-        let rounds_away = match self.mode.rounding(format) {
-            RoundingMode::NearestEven => return nearest,
-            _ if nearest == value || value.is_nan() => return nearest,
-            RoundingMode::Up => value > 0.0,
-            RoundingMode::Down => value < 0.0,
-            RoundingMode::TowardZero => false,
-        };
-        let inner = format.round_toward_zero(value);
-        if rounds_away { format.round(inner + format.ulp(inner).copysign(value)) } else { inner }
+        self.saturated(format, self.mode.rounding(format).round(format, value), value)
+    }
+
+    /// Whether [`Self::round`] is [`Format::round`].
+    #[inline]
+    pub fn rounds_by_default(&self, format: Format) -> bool {
+        self.mode.rounding(format) == RoundingMode::NearestEven
+            && !(format == Format::F16 && self.mode.saturates(self.chip))
+    }
+
+    /// Under FP16_OVFL, only an exact infinity stays one. RDNA4 3.4.2.
+    #[inline]
+    pub fn saturated(&self, format: Format, rounded: f64, exact: f64) -> f64 {
+        if format == Format::F16 && self.mode.saturates(self.chip) && exact.is_finite() {
+            return rounded.clamp(-format.largest(), format.largest());
+        }
+        rounded
+    }
+
+    /// The direction of an f64 result, unless the host rounds that way.
+    #[inline]
+    pub(super) fn direction(&self, format: Format) -> Option<RoundingMode> {
+        let direction = self.mode.rounding(Format::F64);
+        (format == Format::F64 && direction != RoundingMode::NearestEven).then_some(direction)
     }
 
     #[inline]
     pub fn add(&self, format: Format, a: f64, b: f64) -> f64 {
+        if let Some(direction) = self.direction(format) {
+            return direction.add(format, a, b);
+        }
         let sum = if format == Format::F64 { a + b } else { sum_to_odd(a, b) };
         // IEEE 754, 6.3: what cancels gives -0 when rounding down.
         if sum == 0.0 && self.mode.rounding(format) == RoundingMode::Down { -(-a - b) } else { sum }
     }
 
     #[inline]
+    pub fn mul(&self, format: Format, a: f64, b: f64) -> f64 {
+        self.direction(format).map_or(a * b, |direction| direction.mul(format, a, b))
+    }
+
+    #[inline]
     pub fn fma(&self, format: Format, a: f64, b: f64, c: f64) -> f64 {
-        if format == Format::F64 { a.mul_add(b, c) } else { self.add(format, a * b, c) }
+        match self.direction(format) {
+            Some(direction) => direction.fma(format, a, b, c),
+            None if format == Format::F64 => a.mul_add(b, c),
+            None => self.add(format, a * b, c),
+        }
+    }
+
+    pub fn ldexp(&self, format: Format, value: f64, power: i32) -> f64 {
+        match self.direction(format) {
+            Some(direction) => direction.ldexp(format, value, power),
+            None => ldexp(format, value, power),
+        }
     }
 
     /// Rounds the product before it adds.
@@ -72,7 +106,7 @@ impl Alu {
         let nearest = format.round(value);
         let error = value - nearest + rest;
         if error == 0.0 || !error.is_finite() || nearest == 0.0 {
-            return nearest;
+            return self.saturated(format, nearest, value);
         }
         // Just inside a power of two, the gap is the smaller one.
         let towards = if error > 0.0 { nearest.next_up() } else { nearest.next_down() };
@@ -104,7 +138,9 @@ impl Alu {
     }
 
     pub fn exp2(&mut self, format: Format, a: f64) -> f64 {
-        self.approximation(format, a.exp2(), 0.0)
+        // An overflow has to stay apart from a true infinity.
+        let value = if a.is_finite() { a.exp2().min(f64::MAX) } else { a.exp2() };
+        self.approximation(format, value, 0.0)
     }
 
     pub fn log2(&mut self, format: Format, a: f64) -> f64 {
@@ -220,11 +256,7 @@ pub fn unsigned_norm(a: f64) -> f64 {
 /// Converts `value` to a byte, and puts it into byte `place` of `word`. Unlike other conversions to
 /// integers, it rounds by the mode (Mesa's README-ISA.md).
 pub fn insert_byte(alu: &mut Alu, _: Format, [value, place, word, _]: [f64; 4]) -> f64 {
-    let whole = match alu.mode.rounding(Format::F32) {
-        RoundingMode::NearestEven => value.round_ties_even(),
-        RoundingMode::Up => value.ceil(),
-        RoundingMode::Down | RoundingMode::TowardZero => value.floor(),
-    };
+    let whole = alu.mode.rounding(Format::F32).whole(value);
     let mut bytes = (word as u32).to_le_bytes();
     bytes[place as usize % 4] = whole as u8;
     u32::from_le_bytes(bytes).into()

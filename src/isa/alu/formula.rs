@@ -7,13 +7,13 @@ use itertools::izip;
 use super::basic_float::BasicFloat;
 use super::basic_integer::BasicInteger;
 use super::buffer::LaneBuffer;
+use super::conversion::{SmallConversion, nth_random};
 use super::{Alu, FloatFunction, IntegerFunction, ValueType, nan};
 use crate::isa::assumption::Assumption;
 use crate::isa::feature::Feature;
 use crate::isa::float::Format;
 use crate::isa::float::lanes::{self, Usual};
 use crate::isa::float_mode::Flushing;
-use crate::isa::mode::RoundingMode;
 use crate::support::bits::narrow::mask;
 use crate::support::bits::{ones, span};
 
@@ -31,6 +31,8 @@ pub enum AluFunction {
     Selection(FloatFunction),
     /// One bit for each outcome that makes it true: less, equal, greater and unordered.
     Comparison(u8),
+    /// Of one element. The sources are its value, a seed, a scale and its index.
+    Conversion(SmallConversion),
 }
 
 /// The one-bit result, which goes to SCC or a lane mask.
@@ -102,6 +104,10 @@ impl Formula {
                 self.on_floats(function, alu, active, buffer)
             }
             AluFunction::Basic(basic) => self.on_floats(basic.exact(), alu, active, buffer),
+            AluFunction::Conversion(conversion) => {
+                self.convert(conversion, alu, active, buffer);
+                0
+            }
             AluFunction::Comparison(outcomes) => {
                 let ([a, b, ..], mut flags) = (&buffer.sources, 0);
                 for lane in ones(active) {
@@ -161,7 +167,7 @@ impl Formula {
                     .inputs
                     .iter()
                     .all(|kind| matches!(kind, ValueType::Float(_) | ValueType::Flag))
-                && alu.mode.rounding(format) == RoundingMode::NearestEven
+                && alu.rounds_by_default(format)
         };
         let rest = match span(active).len() > 1 && is_plain() {
             true => self.at_once(function, alu, format, active, buffer),
@@ -182,6 +188,30 @@ impl Formula {
             }
         }
         flags
+    }
+
+    #[inline(never)]
+    fn convert<const LANES: usize>(
+        &self,
+        conversion: SmallConversion,
+        alu: &mut Alu,
+        active: u64,
+        LaneBuffer { sources, results, .. }: &mut LaneBuffer<LANES>,
+    ) {
+        let [from, seed, scale, _] = self.inputs;
+        for lane in ones(active) {
+            let [bits, seed_bits, scale_bits, index] = sources.each_ref().map(|it| it[lane]);
+            let value = conversion.decode(bits).unwrap_or_else(|| self.number(alu, from, bits));
+            let value = conversion.scaled(value, (scale != ValueType::Flag).then_some(scale_bits));
+            let random = (seed != ValueType::Flag).then(|| nth_random(seed_bits as u32, index));
+            results[lane] = match self.output.format() {
+                Some(format) => {
+                    let value = random.map_or(value, |it| conversion.truncated(alu, value, it));
+                    self.encode(alu, format, value, &[0.0; 4])
+                }
+                None => conversion.encode(alu, value, random),
+            };
+        }
     }
 
     /// Gives the lanes that need more: those with NaNs, or with denormals that may be flushed.
@@ -230,14 +260,6 @@ impl Formula {
         Usual { denormals, zeros_and_infinities: true }
     }
 
-    /// Only narrower results are computed with the spare bits that directed rounding needs.
-    #[inline(always)]
-    pub fn supports_mode(&self, alu: &Alu) -> bool {
-        !matches!(self.output, ValueType::Float(Format::F64))
-            || !matches!(self.function, AluFunction::Float(_) | AluFunction::Basic(_))
-            || alu.mode.rounding(Format::F64) == RoundingMode::NearestEven
-    }
-
     #[inline]
     fn order(&self, alu: &mut Alu, a: u64, b: u64) -> Option<Ordering> {
         let [first, second, ..] = self.inputs;
@@ -250,8 +272,7 @@ impl Formula {
     }
 
     fn encode(&self, alu: &mut Alu, format: Format, mut value: f64, sources: &[f64; 4]) -> u64 {
-        if value.is_nan() && matches!(self.function, AluFunction::Float(_) | AluFunction::Basic(_))
-        {
+        if value.is_nan() && !matches!(self.function, AluFunction::Selection(_)) {
             value = nan::propagated(sources);
         }
         match self.output {
@@ -323,7 +344,7 @@ fn scaled(alu: &mut Alu, format: Format, value: f64, factor: f64) -> f64 {
     if !applies {
         return value;
     }
-    let result = format.flush(alu.round(format, value * factor + 0.0));
+    let result = format.flush(alu.round(format, alu.mul(format, value, factor) + 0.0));
     alu.either(Assumption::OmodUnderflowIsPositive, result + 0.0, result)
 }
 

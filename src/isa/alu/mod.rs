@@ -11,6 +11,7 @@ mod atomic;
 mod basic_float;
 mod basic_integer;
 mod buffer;
+pub(super) mod conversion;
 pub(super) mod division;
 pub(super) mod float;
 mod formula;
@@ -23,6 +24,7 @@ pub(crate) use atomic::{AtomicUnit, AtomicUpdate};
 pub(crate) use basic_float::BasicFloat;
 pub(crate) use basic_integer::BasicInteger;
 pub(crate) use buffer::LaneBuffer;
+pub(crate) use conversion::SmallConversion;
 pub(crate) use formula::{AluFunction, DenormalRule, FlagOutput, Formula};
 
 use super::assumption::{Assumption, Assumptions};

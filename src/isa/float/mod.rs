@@ -3,8 +3,11 @@
 //! Values are held as `f64`, which is exact for every format. A narrow result is first computed
 //! in `f64` with rounding to odd; rounding that again equals rounding the exact result once.
 
+mod directed;
 pub(crate) mod lanes;
 pub(crate) mod small;
+
+pub(crate) use directed::RoundingMode;
 
 /// How many more bits an `f64`'s fraction has than a half's.
 const HALF_DROPPED_BITS: u32 = 52 - 10;

@@ -79,7 +79,7 @@ impl SmallFormat {
     }
 
     #[inline]
-    fn is_fnuz(self) -> bool {
+    pub fn is_fnuz(self) -> bool {
         matches!(self, Self::Fp8Fnuz | Self::Bf8Fnuz)
     }
 

@@ -24,6 +24,8 @@ pub(crate) enum OperandLayout {
     PackedAccumulating,
     /// Each of two sources gives one half of the destination.
     Pair,
+    /// The formula converts each of several elements.
+    Elements(ElementLayout),
     /// A pair of words, each picked by `op_sel`.
     PackedMove,
     /// `op_sel_hi` marks a source as f16. The result goes to this bit of the destination.
@@ -33,6 +35,32 @@ pub(crate) enum OperandLayout {
     SavingExec,
     /// As [`Self::SavingExec`], but the destination gets the result too.
     WritingExec,
+}
+
+/// The operands of a conversion: its result, its values, and then a seed and a scale if the formula
+/// has those. Modifiers place values and results that are narrower than a register.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct ElementLayout {
+    pub count: u8,
+    /// How many operands hold the values. Two of them take turns.
+    pub operands: u8,
+}
+
+impl ElementLayout {
+    /// The operand that holds an element, and its index there.
+    pub fn source_of(self, element: u32) -> (usize, u32) {
+        let operands = u32::from(self.operands);
+        ((element % operands) as usize, element / operands)
+    }
+
+    /// How many bits one operand has of values of this type.
+    pub fn source_bits(self, kind: ValueType) -> u32 {
+        kind.bits() * u32::from(self.count / self.operands)
+    }
+
+    pub fn result_bits(self, kind: ValueType) -> u32 {
+        kind.bits() * u32::from(self.count)
+    }
 }
 
 /// What a formula's fourth source is.
@@ -213,6 +241,10 @@ impl AluOperation {
             Plain | FromHighHalf | ComparingIntoExec | Packed | Mix(_) | Swap => self.sources,
             Accumulating | PackedAccumulating | SavingExec | WritingExec => self.sources - 1,
             Pair | PackedMove => 2,
+            Elements(elements) => {
+                let others = self.formula.inputs[1..].iter().filter(|&&it| it != ValueType::Flag);
+                usize::from(elements.operands) + others.count()
+            }
         }
     }
 }
@@ -236,6 +268,9 @@ fn class_of(function: AluFunction, output: ValueType, source: ValueType) -> Clas
         AluFunction::Simple(RightReversed) if matches!(output, ValueType::Bits(_)) => Class::Pack,
         AluFunction::Simple(Xor) => Class::Bitwise,
         AluFunction::Simple(_) => Class::Arithmetic,
-        AluFunction::Integer(_) | AluFunction::Float(_) | AluFunction::Selection(_) => Class::Other,
+        AluFunction::Integer(_)
+        | AluFunction::Float(_)
+        | AluFunction::Selection(_)
+        | AluFunction::Conversion(_) => Class::Other,
     }
 }

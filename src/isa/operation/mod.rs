@@ -5,7 +5,11 @@ mod control;
 mod cross_lane;
 mod memory;
 
-pub(crate) use arithmetic::{AluOperation, ExtraSource, OperandLayout, RelativeIndex, VariantOf};
+pub(crate) use arithmetic::{
+    AluOperation, ElementLayout, ExtraSource, OperandLayout, RelativeIndex, VariantOf,
+};
 pub(crate) use control::{BranchCondition, ControlOperation};
 pub(crate) use cross_lane::CrossLaneOperation;
-pub(crate) use memory::{AddressMode, MemoryAction, MemoryElement, MemoryOperation, RegisterPart};
+pub(crate) use memory::{
+    AddressMode, MemoryAction, MemoryElement, MemoryOperation, RegisterPart, Transposition,
+};

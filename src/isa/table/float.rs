@@ -95,8 +95,9 @@ fn basics(t: &mut Typed, kind: ValueType) {
     t.row("v_fma",    ALL, basic(kind, Fma));
     t.row("v_fract",  ALL, unary(kind, |alu, f, [a, ..]| alu.fraction(f, a))
         .class(Class::Arithmetic).intrinsics(&["fract"]));
-    t.row("v_ldexp",  ALL, float(kind, &[kind, power], |_, f, [a, b, ..]| ldexp(f, a, b as i32))
-        .class(Class::Arithmetic).intrinsics(&["ldexp"]));
+    t.row("v_ldexp",  ALL,
+        float(kind, &[kind, power], |alu, f, [a, b, ..]| alu.ldexp(f, a, b as i32))
+            .class(Class::Arithmetic).intrinsics(&["ldexp"]));
     t.row("v_frexp_mant", ALL, unary(kind, |_, _, [a, ..]| frexp(a).0).intrinsics(&["frexp.mant"]));
     t.row(&format!("v_frexp_exp_{}", power.suffix()), ALL,
         float(power, &[kind], |_, _, [a, ..]| frexp(a).1.into()).intrinsics(&["frexp.exp"]));
@@ -346,7 +347,8 @@ fn packing_conversions(t: &mut Table) {
     t.section("RDNA4 16.1");
     t.row("s_cvt_pk_rtz_f16_f32", scalar_floats(), toward_zero.scalar());
     t.section("CDNA4 12.11");
-    let nearest = |to| pair(to, F32, |_, f, [a, ..]| f.round(a)).class(Class::FloatResize);
+    let to_nearest: FloatFunction = |alu, f, [a, ..]| alu.saturated(f, f.round(a), a);
+    let nearest = |to| pair(to, F32, to_nearest).class(Class::FloatResize);
     t.row("v_cvt_pk_f16_f32",  GFX950, nearest(F16));
     t.row("v_cvt_pk_bf16_f32", GFX950, nearest(BF16));
 }

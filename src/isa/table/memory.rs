@@ -4,13 +4,15 @@ use super::*;
 use crate::isa::alu::AtomicUpdate::{self, *};
 use crate::isa::operation::MemoryAction::{Atomic, Count, Load, LoadIntoLds, Store};
 use crate::isa::operation::RegisterPart::{High, Low, Whole};
-use crate::isa::operation::{AddressMode, MemoryAction, MemoryElement, RegisterPart};
+use crate::isa::operation::{
+    AddressMode, MemoryAction, MemoryElement, RegisterPart, Transposition,
+};
 
 const OLDER: Chips = until(GFX10);
 const NEWER: Chips = since(GFX11);
 
 const fn unsigned(bytes: u32) -> MemoryElement {
-    MemoryElement { bytes, is_signed: false, part: Whole }
+    MemoryElement { bytes, is_signed: false, part: Whole, transposition: None }
 }
 
 const fn signed(bytes: u32) -> MemoryElement {
@@ -100,6 +102,7 @@ pub(super) fn fill(t: &mut Table) {
     }
     formats(t);
     into_lds(t);
+    transposing(t);
     t.counted_section("RDNA3 16.15", Counter::Local);
     local(t);
     local_atomics(t);
@@ -199,6 +202,27 @@ fn into_lds(t: &mut Table) {
     }
     for &(name, .., element) in &WORDS[2..] {
         t.row(&format!("global_load_lds_{name}"), GFX950, load(AddressMode::Global, element));
+    }
+}
+
+fn transposing(t: &mut Table) {
+    let load = |family, it: Transposition| {
+        let bytes = u32::from(it.bits) * u32::from(it.values) / 8;
+        access(family, Load, MemoryElement { transposition: Some(it), ..unsigned(bytes) })
+    };
+    t.counted_section("CDNA4 11.4", Counter::Local);
+    for (bits, values) in [(4, 16), (6, 16), (8, 8), (16, 4)] {
+        let pattern = Transposition { bits, values, group: 16, splits_columns: false };
+        let (operation, size) = (load(AddressMode::Local, pattern), bits * values);
+        t.row(&format!("ds_read_b{size}_tr_b{bits}"), GFX950, operation)
+            .intrinsic(&format!("ds.read.tr{bits}.b{size}"), GFX950);
+    }
+    t.counted_section("RDNA4 11.6", Counter::Vector);
+    for bits in [8, 16] {
+        let pattern = Transposition { bits, values: 8, group: 8, splits_columns: true };
+        let (operation, size) = (load(AddressMode::Global, pattern), 8 * bits);
+        t.row(&format!("global_load_tr_b{size}"), GFX12, operation)
+            .intrinsic(&format!("global.load.tr.b{size}"), GFX12);
     }
 }
 

@@ -10,6 +10,7 @@ mod float;
 mod integer;
 mod memory;
 mod scalar;
+mod small_float;
 #[cfg(test)]
 mod tests;
 
@@ -35,6 +36,7 @@ static TABLE: LazyLock<Table> = LazyLock::new(|| {
     integer::fill(&mut table);
     memory::fill(&mut table);
     scalar::fill(&mut table);
+    small_float::fill(&mut table);
     table
 });
 
@@ -61,7 +63,7 @@ struct Table {
     rows: FxHashMap<String, Vec<Row>>,
     /// Only the opcodes that are not named after their mnemonic.
     by_opcode: FxHashMap<&'static str, Row>,
-    by_intrinsic: FxHashMap<&'static str, Vec<Row>>,
+    by_intrinsic: FxHashMap<String, Vec<Row>>,
     section: &'static str,
     counter: Option<Counter>,
     last: Option<Meaning>,
@@ -88,11 +90,22 @@ impl Table {
             let row = self.described(meaning, chips);
             // Nearly all mnemonics have one row, and a row is large.
             self.rows.entry(mnemonic.to_owned()).or_insert_with(|| Vec::with_capacity(1)).push(row);
-            for intrinsic in row.alu().map_or(&[][..], |operation| operation.intrinsics) {
-                self.by_intrinsic.entry(intrinsic).or_default().push(row);
+            for &intrinsic in row.alu().map_or(&[][..], |operation| operation.intrinsics) {
+                self.by_intrinsic.entry(intrinsic.to_owned()).or_default().push(row);
             }
         }
         self
+    }
+
+    /// An intrinsic that is defined as the row before.
+    fn intrinsic(&mut self, name: &str, chips: Chips) {
+        let row = self.last.map(|meaning| self.described(meaning, chips));
+        self.by_intrinsic.entry(name.to_owned()).or_default().extend(row);
+    }
+
+    /// A vector instruction with an intrinsic of the same name, apart from the dots.
+    fn namesakes(&mut self, name: &str, chips: Chips, operation: AluOperation) {
+        self.row(&format!("v_{name}"), chips, operation).intrinsic(&name.replace('_', "."), chips);
     }
 
     /// The row before, under the name of a pseudo instruction that LLVM expands to it.

@@ -17,6 +17,8 @@ pub(crate) enum Value {
     Global(String),
     /// Also `true` and `false`. Only the type's width of it counts.
     Int(i128),
+    /// The decimal digits of one that may not fit, in a type of more than 128 bits.
+    LongInt(String),
     /// A float of any type, written as a double.
     Double(f64),
     /// A float written as the bits of its own type, such as `0xH3C00`.

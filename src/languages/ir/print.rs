@@ -59,6 +59,7 @@ fn value(value: &Value, ty: &Type) -> impl Display {
         (Value::Local(local), _) => write!(f, "%{}", name(local)),
         (Value::Global(global), _) => write!(f, "@{}", name(global)),
         (Value::Int(integer), _) => write!(f, "{integer}"),
+        (Value::LongInt(digits), _) => f.write_str(digits),
         // LLVM takes a decimal only if the type holds it exactly.
         (Value::Double(double), _) if (double * 64.0).fract() == 0.0 && double.abs() < 1e9 => {
             write!(f, "{double:?}")

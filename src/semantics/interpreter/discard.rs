@@ -33,6 +33,8 @@ pub(crate) enum Discard {
         to_string = "a value that differs between lanes where it must not"
     ))]
     Divergence,
+    #[strum_discriminants(strum(to_string = "inactive lanes where a whole wave is needed"))]
+    InactiveLanes,
     #[strum_discriminants(strum(to_string = "a buffer descriptor that is not modelled"))]
     Descriptor,
     #[strum_discriminants(strum(to_string = "the step limit"))]

@@ -6,6 +6,8 @@ use crate::semantics::Unmodelled;
 
 /// The most scalars that one value may have.
 const MAX_PARTS: usize = 4096;
+/// A [wide](is_wide) integer is kept as scalars of this many bits, lowest first.
+pub(crate) const LIMB_BITS: u32 = 64;
 /// `ptr addrspace(7)`: a buffer resource and a 32-bit offset, which are kept as two scalars.
 pub(crate) const FAT_POINTER: Type = Type::Pointer(7);
 
@@ -123,6 +125,12 @@ fn add_parts(ty: &Type, offset: u64, parts: &mut Vec<ScalarPart>) -> Result<(), 
                 add_parts(member, offset.saturating_add(within), parts)?;
             }
         }
+        &Type::Int(bits) if is_wide(ty) && bits / LIMB_BITS <= MAX_PARTS as u32 => {
+            parts.extend((0..bits).step_by(LIMB_BITS as usize).map(|lowest| ScalarPart {
+                kind: Kind::Int(LIMB_BITS.min(bits - lowest)),
+                offset: offset.saturating_add(lowest.into()),
+            }));
+        }
         _ if *ty == FAT_POINTER => parts.extend([
             ScalarPart { kind: Kind::Pointer(AddressSpace::Resource), offset: offset + 32 },
             ScalarPart { kind: Kind::Int(32), offset },
@@ -130,6 +138,11 @@ fn add_parts(ty: &Type, offset: u64, parts: &mut Vec<ScalarPart>) -> Result<(), 
         _ => parts.push(ScalarPart { kind: Kind::of(ty)?, offset }),
     }
     Ok(())
+}
+
+/// Whether it is an integer, or a vector of them, that no scalar can hold.
+pub(crate) fn is_wide(ty: &Type) -> bool {
+    matches!(ty.element(), Type::Int(129..))
 }
 
 pub(crate) fn member_count(ty: &Type) -> u64 {

@@ -13,7 +13,8 @@ use super::outline::Outline;
 use super::races::Atomicity;
 use super::value::StateValue;
 use crate::isa::float::Format;
-use crate::isa::{Chip, LaneFunction};
+use crate::isa::operation::Transposition;
+use crate::isa::{Chip, LaneFunction, ModeRegister};
 use crate::languages::ir::{Flags, FloatClasses, FloatPredicate, IntPredicate, MemoryHints};
 use crate::semantics::dpp::Dpp;
 use crate::semantics::history::{Access, MemoryOrder};
@@ -37,6 +38,11 @@ pub(crate) struct LoweredProgram {
 }
 
 impl LoweredProgram {
+    /// That in which a wave starts.
+    pub(super) fn first_mode(&self) -> ModeRegister {
+        ModeRegister::new(self.rules.mode, self.chip)
+    }
+
     pub(super) fn role(&self, site: u32) -> InputRole {
         self.load_roles.get(&site).copied().unwrap_or_default()
     }
@@ -64,6 +70,10 @@ pub(crate) struct Survey {
     /// Something lies between the signal of a barrier and the wait for it.
     pub has_split_barriers: bool,
     pub has_wave_barriers: bool,
+    /// It has loads into LDS that are complete only after a wait for a mark.
+    pub has_async_copies: bool,
+    /// The bits of MODE that it may write.
+    pub written_mode: u32,
     /// It has a fence, an atomic or a volatile access.
     pub orders_memory: bool,
     /// It has a release beyond the workgroup.
@@ -284,6 +294,13 @@ pub(super) enum Primitive {
     SignalBarrier,
     /// It orders the lanes of one wave.
     WaveBarrier,
+    Async(AsyncStep),
+    GetMode,
+    /// Its operand goes to this many bits of MODE.
+    SetMode {
+        lowest: u32,
+        bits: u32,
+    },
     /// Of the operands of an `atomicrmw`.
     NoteUpdate,
     /// Marks what an atomic returns.
@@ -311,6 +328,9 @@ impl Primitive {
             | Self::Fence(_)
             | Self::SignalBarrier
             | Self::WaveBarrier
+            | Self::Async(_)
+            | Self::GetMode
+            | Self::SetMode { .. }
             | Self::SetBytes(_)
             | Self::NoteUpdate
             | Self::DependOnOrder => false,
@@ -376,7 +396,22 @@ pub(super) enum AddressForm {
 pub(super) enum DispatchValue {
     ItemId(usize),
     GroupId(usize),
+    /// Within the workgroup.
+    Wave,
     Lane,
+}
+
+/// LLVM's "AMDGPU Asynchronous Operations".
+#[derive(Clone, Copy, Debug)]
+pub(super) enum AsyncStep {
+    /// A copy is under way to so many bytes of LDS, at this offset from the operand.
+    Start {
+        offset: u64,
+        bytes: u64,
+    },
+    Mark,
+    /// For all marks but so many of the last.
+    Wait(u32),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -396,4 +431,6 @@ pub(super) enum LaneOp {
     /// The number of the lane that a pattern reads, or one that is not there.
     DppSource(Dpp),
     SwizzleSource(u16),
+    /// The result of this index, from the values that a transposing load has read.
+    Transpose(Transposition, u8),
 }

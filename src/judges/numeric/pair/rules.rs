@@ -52,6 +52,7 @@ impl IrGuarantees {
             chains_releases: subject.llvm_major >= 22 || survey.publishes,
             has_split_barriers: survey.has_split_barriers,
             has_odd_loads: survey.has_odd_loads,
+            has_async_copies: survey.has_async_copies,
             preserved: Preserved {
                 mode: !["llvm.set.", "llvm.reset.", ".setreg"].into_iter().any(calls),
                 inactive_lanes: !calls("llvm.amdgcn.writelane"),

@@ -101,14 +101,14 @@ impl Cursor<'_> {
     }
 
     fn phi(&mut self) -> Parsed<Operation> {
+        let ty = self.ty()?;
         let incoming = |cursor: &mut Self| {
             cursor.expect("[")?;
-            let value = cursor.value()?;
+            let value = cursor.operand_of(ty.clone())?.value;
             cursor.expect(",")?;
             let block = name_of(cursor.next());
             cursor.expect("]").map(|()| (value, block))
         };
-        let ty = self.ty()?;
         let mut all = Vec::from_iter((self.peek() == "[").then(|| incoming(self)).transpose()?);
         all.extend(self.more(incoming)?);
         Ok(Operation::Phi(ty, all))

@@ -62,6 +62,13 @@ impl Cursor<'_> {
     }
 
     pub fn operand_of(&mut self, ty: Type) -> Parsed<Operand> {
+        let digits = self.peek().strip_prefix('-').unwrap_or(self.peek());
+        if let Type::Int(129..) = ty
+            && digits.len() > 38
+            && digits.bytes().all(|it| it.is_ascii_digit())
+        {
+            return Ok(Operand { ty, value: Value::LongInt(self.next().to_owned()) });
+        }
         Ok(Operand { ty, value: self.value()? })
     }
 

@@ -122,7 +122,7 @@ struct DescriptorReader<'i> {
     chip: Chip,
     linker: Linker<'i>,
     settings: &'i DeclaredSettings,
-    /// A setting that has no value, or one that is not modelled.
+    /// A setting that has no value.
     unknown: Option<&'i str>,
 }
 
@@ -197,9 +197,6 @@ impl<'i> DescriptorReader<'i> {
 
     /// With the defaults of AMDGPUUsage, "AMDHSA Kernel Assembler Directives".
     fn hsa(&mut self) -> KernelDescriptor {
-        if self.is_set("fp16_overflow") {
-            self.unknown = Some("fp16_overflow");
-        }
         let float_mode = self.number("float_round_mode_32")
             | self.number("float_round_mode_16_64") << 2
             | self.number("float_denorm_mode_32") << 4
@@ -216,7 +213,8 @@ impl<'i> DescriptorReader<'i> {
                 || self.is_set("enable_private_segment"),
             further_item_ids: self.number("system_vgpr_workitem_id"),
         };
-        let mode = ModeRegister::from_fields(float_mode, clamps_nan, ieee, self.chip);
+        let mode = ModeRegister::from_fields(float_mode, clamps_nan, ieee, self.chip)
+            .with_saturation(self.is_set("fp16_overflow"));
         let is_split = self.get("workgroup_processor_mode").or_else(|| self.get("tg_split"));
         KernelDescriptor {
             lds_bytes: self.number("group_segment_fixed_size"),
@@ -271,7 +269,8 @@ impl<'i> DescriptorReader<'i> {
         let ring = register("COMPUTE_TMPRING_SIZE", COMPUTE_TMPRING_SIZE).unwrap_or(0);
         let bit = |register: u32, position: u32| register >> position & 1 == 1;
         let mode =
-            ModeRegister::from_fields(first >> 12, bit(first, 21), bit(first, 23), self.chip);
+            ModeRegister::from_fields(first >> 12, bit(first, 21), bit(first, 23), self.chip)
+                .with_saturation(bit(first, 26));
         let system = SystemValues {
             workgroup_ids: [7, 8, 9].map(|position| bit(second, position)),
             workgroup_info: bit(second, 10),

@@ -57,6 +57,10 @@ pub(super) fn check_return(step: &Executed, callers: &Registers, writers: &LastW
     if let Some(place) = scalars.find(|&place| changed(place, 0)) {
         return fail(place, String::new());
     }
+    if let Some(mode) = step.reference.history().final_mode.filter(|&it| it != wave.mode()) {
+        let (own, due) = (wave.mode().0, mode.0);
+        return fail(PhysReg::MODE, format!(" to {own:#x}, where the IR leaves {due:#x}"));
+    }
     let (all, active) = (mask(wave.size), wave.id.exec);
     let inactive = if preserved.inactive_lanes { all & !active } else { 0 };
     for index in 0..wave.registers.vector_count() {

@@ -253,6 +253,13 @@ impl<'a> Monitor<'a> {
         let awaited = self.scoreboard.check(step, &parts, &self.counters);
         self.scoreboard.add(step, &parts, &self.counters);
         findings.note(awaited.and(self.in_flight.follow(step, &parts, &self.counters)));
+        if let Some(races) = &mut findings.races
+            && step.program.loads_into_lds
+            && step.reference.contract().has_async_copies
+        {
+            let arrived = races.arrivals.follow((step, &self.counters), &self.in_flight);
+            findings.note(arrived);
+        }
         if let Some(order) = &mut self.order {
             order.follow(step, &parts, &self.counters);
         }

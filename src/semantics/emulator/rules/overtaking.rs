@@ -36,6 +36,50 @@ pub(super) struct InFlight {
     replayed_loads: Pending,
 }
 
+/// The asynchronous loads into LDS that a workgroup's waves have left outstanding at a barrier.
+#[derive(Default)]
+pub(crate) struct LateArrivals {
+    /// Each wave's index, with those at the last barrier.
+    open: Vec<(u32, Pending)>,
+    /// Likewise at the barrier that some waves have reached.
+    next: Vec<(u32, Pending)>,
+}
+
+impl LateArrivals {
+    pub fn clear(&mut self) {
+        self.open.clear();
+        self.next.clear();
+    }
+
+    pub fn pass_barrier(&mut self) {
+        self.open = std::mem::take(&mut self.next);
+    }
+
+    /// Only the next barrier can tell a wave that another one's load has arrived.
+    pub(super) fn follow(
+        &mut self,
+        (step, counters): (&Executed, &Counters),
+        own: &InFlight,
+    ) -> Checked {
+        let wave = step.wave.id.index;
+        if let Decoded::Control(Control::Barrier) = step.instruction {
+            let open = own.loads_into_lds.iter().filter(|it| counters.is_outstanding(it.0));
+            self.next.push((wave, open.cloned().collect()));
+        }
+        let mut others = self.open.iter().filter(|it| it.0 != wave && !it.1.is_empty());
+        let Some(load) = others.find_map(|(_, loads)| {
+            accesses_in(step, MemoryKind::Local).find_map(|it| overlapping(loads, it))
+        }) else {
+            return Ok(());
+        };
+        let conduct = format!(
+            "uses LDS that another wave's load is to fill, without a wait for {} before the barrier",
+            load.queue.counter_name(step.program.chip)
+        );
+        step.breaks(MachineRule::MissingWaitForLdsLoad, load.by, conduct)
+    }
+}
+
 fn needs_wait(
     (step, counters): (&Executed, &Counters),
     positions: impl IntoIterator<Item = Option<QueuePosition>>,

@@ -9,6 +9,7 @@ use std::collections::hash_map::Entry;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
+use super::overtaking::LateArrivals;
 use super::{Checked, Executed, MachineRule, PathCertainty, Violation};
 use crate::isa::memory_model::{AccessKind, MemoryScope};
 use crate::semantics::emulator::state::machine::LaneAccess;
@@ -126,6 +127,7 @@ pub(crate) struct WaveRaceDetector {
     global: FxHashMap<Address, (LineUse, Option<Box<LineHistory>>)>,
     /// Those since their waves' signals, which belong to the next phase too.
     late: Vec<(Address, Role, AccessRecord)>,
+    pub(super) arrivals: LateArrivals,
     /// The room for one instruction's.
     lines: Vec<LineAccess>,
 }
@@ -145,11 +147,13 @@ impl WaveRaceDetector {
     pub fn start_workgroup(&mut self) {
         self.order.start_workgroup();
         self.late.clear();
+        self.arrivals.clear();
         self.local.iter_mut().for_each(|line| line.revise(|_| 0));
     }
 
     pub fn pass_barrier(&mut self) {
         self.order.pass_barrier();
+        self.arrivals.pass_barrier();
         let clock = self.order.clock;
         for (start, role, record) in self.late.drain(..) {
             if let Some(line) = history_of(start, clock, &mut self.local, &mut self.global) {

@@ -22,6 +22,8 @@ pub(crate) struct Contract {
     pub vouches_for_pointers: bool,
     /// llc may widen one of its loads to a power of two.
     pub has_odd_loads: bool,
+    /// Its loads into LDS may be of the kind for which no fence waits.
+    pub has_async_copies: bool,
     pub preserved: Preserved,
     /// One bit for each in which a shader hands on a result.
     pub result_sgprs: u128,

@@ -180,9 +180,15 @@ fn step(
         trace.begin(index, machine.wave.first_work_item);
     }
     let flow = match &program.instructions[index] {
-        Decoded::Arithmetic(it) => it.execute(machine, buffers).map(|()| Flow::Next)?,
+        Decoded::Arithmetic(it) => {
+            it.execute(machine, buffers);
+            Flow::Next
+        }
         Decoded::Transfer(it) => it.execute(machine).map(|()| Flow::Next)?,
-        Decoded::CrossLane(it) => it.execute(machine).map(|()| Flow::Next)?,
+        Decoded::CrossLane(it) => {
+            it.execute(machine);
+            Flow::Next
+        }
         Decoded::Control(it) => it.execute(machine, program.addresses[index + 1])?,
         Decoded::Unmodelled(unmodelled) => return Err(unmodelled.clone().into()),
         Decoded::End if matches!(entry, EntryPoint::Shader { .. }) => Flow::End,

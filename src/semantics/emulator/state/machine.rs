@@ -218,12 +218,8 @@ impl Machine<'_> {
     }
 
     /// After MODE may have been written.
-    pub fn adopt_mode(&mut self) -> Result<(), Halt> {
+    pub fn adopt_mode(&mut self) {
         self.alu.mode = self.wave.mode();
-        if self.alu.mode.saturates_halves() {
-            return Err(Unmodelled::new("the mode FP16_OVFL").into());
-        }
-        Ok(())
     }
 
     #[inline(always)]

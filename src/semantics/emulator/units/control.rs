@@ -200,7 +200,7 @@ impl Control {
                     let value = machine.uniform(from);
                     machine.write(to, None, value, ValueType::Bits(to.bits.into()));
                 }
-                machine.adopt_mode()?;
+                machine.adopt_mode();
             }
         }
         Ok(Flow::Next)

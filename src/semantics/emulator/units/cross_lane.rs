@@ -8,7 +8,7 @@ use crate::languages::assembly::expression;
 use crate::languages::assembly::operand::arguments;
 use crate::semantics::Unmodelled;
 use crate::semantics::dpp::swizzle_source;
-use crate::semantics::emulator::state::machine::{Halt, InputOperand, Machine};
+use crate::semantics::emulator::state::machine::{InputOperand, Machine};
 use crate::semantics::emulator::state::registers::RegisterBits;
 use crate::semantics::emulator::state::uses::UseKind;
 use crate::support::bits::ones;
@@ -42,6 +42,7 @@ pub(crate) enum CrossLane {
         upper: RegisterBits,
         lower: RegisterBits,
         lanes: usize,
+        inactive: Inactive,
     },
 }
 
@@ -125,7 +126,12 @@ impl CrossLane {
                 let lower = word(operands)?;
                 operands.implicit(to.place, 32, UseKind::Read);
                 operands.implicit(lower.place, 32, UseKind::Written);
-                Self::SwapBlocks { upper: to, lower, lanes }
+                let inactive = match (operands.number("fi")?, operands.number("bound_ctrl")?) {
+                    (Some(1), _) => Inactive::Value,
+                    (_, Some(_)) => Inactive::Zero,
+                    _ => Inactive::Nothing,
+                };
+                Self::SwapBlocks { upper: to, lower, lanes, inactive }
             }
             CrossLaneOperation::Swizzle => {
                 let text = operands.modifier("offset").unwrap_or("0");
@@ -145,7 +151,7 @@ impl CrossLane {
         })
     }
 
-    pub fn execute(&self, machine: &mut Machine) -> Result<(), Halt> {
+    pub fn execute(&self, machine: &mut Machine) {
         let (exec, size) = (machine.exec(), machine.wave.size as usize);
         let mut words = [0; 64];
         match *self {
@@ -180,20 +186,23 @@ impl CrossLane {
                 }
                 machine.write_lanes(to, exec, &words, WORD);
             }
-            Self::SwapBlocks { upper, lower, lanes } => {
-                if exec != u64::MAX {
-                    return Err(Unmodelled::new("a swap of rows with inactive lanes").into());
+            Self::SwapBlocks { upper, lower, lanes, inactive } => {
+                // A lane of an upper block gets a word in `upper`, and any other one in `lower`.
+                let register = |lane: usize| if lane & lanes == 0 { lower } else { upper };
+                let mut written = exec;
+                for lane in ones(exec) {
+                    let source = lane ^ lanes;
+                    if exec >> source & 1 == 1 || inactive == Inactive::Value {
+                        words[lane] = machine.read_across(register(source), source, Some(lane));
+                    } else if inactive == Inactive::Nothing {
+                        written &= !(1 << lane);
+                    }
                 }
-                for low in (0..size).filter(|lane| lane & lanes == 0) {
-                    let high = low + lanes;
-                    let descending = machine.read_across(upper, high, Some(low));
-                    let ascending = machine.read_across(lower, low, Some(high));
-                    machine.write(lower, Some(low), descending, WORD);
-                    machine.write(upper, Some(high), ascending, WORD);
+                for lane in ones(written) {
+                    machine.write(register(lane), Some(lane), words[lane], WORD);
                 }
             }
         }
-        Ok(())
     }
 }
 

@@ -295,6 +295,20 @@ impl<'a, 'i> Operands<'a, 'i> {
         expression::constant(text).map(Some).ok_or_else(|| self.unknown_modifier(name))
     }
 
+    /// The lowest bit and the width that an SDWA modifier picks.
+    pub fn sdwa_selection(&mut self, name: &str) -> Result<(u32, u32), Unmodelled> {
+        Ok(match self.modifier(name) {
+            None | Some("DWORD") => (0, 32),
+            Some("WORD_0") => (0, 16),
+            Some("WORD_1") => (16, 16),
+            Some("BYTE_0") => (0, 8),
+            Some("BYTE_1") => (8, 8),
+            Some("BYTE_2") => (16, 8),
+            Some("BYTE_3") => (24, 8),
+            Some(_) => return Err(self.unknown_modifier(name)),
+        })
+    }
+
     /// Each entry has `width` bits.
     pub fn list(&mut self, name: &str, width: u32) -> Result<Option<List>, Unmodelled> {
         let Some(text) = self.modifier(name) else { return Ok(None) };

@@ -26,7 +26,7 @@ impl Executor<'_> {
                 Some(wanted.contains(class_of_bits(bits, format)).into())
             }),
             (Primitive::Float(float), _)
-                if let Some(fast_path) = FastPath::of(float, &self.program.rules) =>
+                if let Some(fast_path) = FastPath::of(float, &self.rules) =>
             {
                 self.on_floats(issued, fast_path, lanes)
             }
@@ -73,7 +73,7 @@ impl Executor<'_> {
         issued.result.inherit_inputs(usual, issued.operands);
         for lane in ones(usual & buffer.ambiguous << first) {
             let at = issued.wave.item(lane).choice_point(op, strategy);
-            let mut floats = Floats { rules: &self.program.rules, nondets, choices, at };
+            let mut floats = Floats { rules: &self.rules, nondets, choices, at };
             let chosen = floats.choose_form(&fast_path, buffer.results(lane - first));
             let provenance = issued.result.provenance(lane);
             issued.result.set(lane, StateValue { provenance, ..chosen });

@@ -26,6 +26,9 @@ impl Executor<'_> {
             (lanes.trailing_zeros() as usize, self.request.launch.wave_size);
         let shared = match across {
             _ if lanes == 0 => return Ok(()),
+            LaneOp::Transpose(..) if lanes.count_ones() != wave_size => {
+                return self.discard(wave, lanes, Discard::InactiveLanes);
+            }
             LaneOp::Ballot | LaneOp::Reduce(_) => {
                 let values = ones(lanes).map(|lane| (lane, operand(self, 0, lane))).collect();
                 self.combine(across, values, op.kind.bits())
@@ -70,6 +73,10 @@ impl Executor<'_> {
                 }
                 LaneOp::SetInactive if wave.active() >> lane & 1 == 1 => operand(self, 0, lane),
                 LaneOp::SetInactive => operand(self, 1, lane),
+                LaneOp::Transpose(pattern, index) => {
+                    let (source, position) = pattern.source(lane, index.into(), wave_size);
+                    operand(self, position, source)
+                }
                 LaneOp::DppSource(dpp) => number(dpp.source_lane(lane, wave_size)),
                 LaneOp::SwizzleSource(pattern) => number(swizzle_source(pattern, lane)),
             };

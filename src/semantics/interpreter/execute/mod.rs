@@ -6,8 +6,10 @@
 mod access;
 mod at_once;
 mod bounds;
+mod copies;
 mod in_bounds;
 mod lanes;
+mod mode;
 mod ordering;
 mod pointers;
 mod primitives;
@@ -22,13 +24,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 pub(crate) use bounds::{BoundCheck, ComparedValue};
+use copies::OpenCopies;
 use ordering::Ledger;
 use register::WaveRegister;
 use rustc_hash::FxHashSet;
 use wave::{IrWave, WaveStatus};
 
 use super::choices::{ChoiceDependencies, Choices, Strategy, Taint};
-use super::floats::FastPathBuffer;
+use super::floats::{FastPathBuffer, FloatRules};
 use super::heap::Heap;
 use super::layout::Kind;
 use super::program::{LoweredProgram, Survey, ValueProbe};
@@ -36,6 +39,7 @@ use super::races::{Contention, Updates};
 use super::value::{NondetTables, Permitted, StateValue, TaggedBits};
 use super::windows::Windows;
 use super::{Discard, Leniency, Visit, World};
+use crate::isa::ModeRegister;
 use crate::semantics::history::{History, LineUse};
 use crate::semantics::launch::{Launch, WaveId};
 use crate::semantics::memory::Address;
@@ -153,6 +157,7 @@ struct State {
     updates: Updates,
     history: History,
     ledger: Ledger,
+    open_copies: OpenCopies,
     events: Vec<Event>,
     /// By site.
     bound_checks: BTreeMap<u32, BoundCheck>,
@@ -180,6 +185,9 @@ struct Executor<'r> {
     world: &'r mut dyn World,
     state: &'r mut State,
     checks_promises: bool,
+    /// Those of the wave that runs.
+    mode: ModeRegister,
+    rules: FloatRules,
     discarded: Option<Discarded>,
 }
 
@@ -234,6 +242,8 @@ impl<'p> Interpreter<'p> {
             world,
             state,
             checks_promises,
+            mode: program.first_mode(),
+            rules: program.rules,
             discarded: None,
         };
         match request.caller {
@@ -361,6 +371,7 @@ impl<'p> Interpreter<'p> {
 impl Executor<'_> {
     fn workgroup(&mut self, ids: impl Iterator<Item = WaveId>) -> Result<(), Discarded> {
         self.state.heap.races.order.start_workgroup();
+        self.state.open_copies.clear();
         let mut waiting = Vec::new();
         for id in ids {
             let wave = self.start(id)?;
@@ -368,6 +379,7 @@ impl Executor<'_> {
         }
         while !waiting.is_empty() {
             self.state.heap.races.order.pass_barrier();
+            self.state.open_copies.pass_barrier();
             for wave in std::mem::take(&mut waiting) {
                 self.resume(wave, &mut waiting)?;
             }
@@ -377,9 +389,17 @@ impl Executor<'_> {
 
     #[inline(always)]
     fn resume(&mut self, mut wave: IrWave, waiting: &mut Vec<IrWave>) -> Result<(), Discarded> {
+        let sets_mode = self.program.survey.written_mode != 0;
+        if sets_mode {
+            self.adopt_mode(&wave);
+        }
         match self.advance(&mut wave)? {
-            WaveStatus::AtBarrier => waiting.push(wave),
+            WaveStatus::AtBarrier => {
+                self.state.open_copies.leave_open(&wave.copies);
+                waiting.push(wave);
+            }
             WaveStatus::Finished => {
+                self.state.history.final_mode = sets_mode.then_some(self.mode);
                 if self.program.survey.orders_memory {
                     let history = std::mem::take(&mut wave.history);
                     self.state.history.waves.insert(wave.item(0).work_item, history);

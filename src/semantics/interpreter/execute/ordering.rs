@@ -9,9 +9,10 @@ use super::{Discarded, Executor};
 use crate::isa::memory_model::AccessKind;
 use crate::semantics::history::{Access, Action, BarrierHalf, LocalAtomics, MemoryKind};
 use crate::semantics::interpreter::Discard;
+use crate::semantics::interpreter::discard::DataRace;
 use crate::semantics::interpreter::layout::AddressSpace;
-use crate::semantics::interpreter::program::{AccessMode, AddressForm, Op, Primitive};
-use crate::semantics::interpreter::races::Atomicity;
+use crate::semantics::interpreter::program::{AccessMode, AddressForm, AsyncStep, Op, Primitive};
+use crate::semantics::interpreter::races::{Atomicity, Direction};
 use crate::semantics::memory::Address;
 use crate::support::bits::ones;
 
@@ -51,6 +52,9 @@ impl Executor<'_> {
             Primitive::Load(mode) | Primitive::Store(mode, _)
                 if let Some(index) = mode.instruction =>
             {
+                if self.program.survey.has_async_copies {
+                    self.check_copies(wave, op, (mode, index), lanes)?;
+                }
                 return self.note_access(wave, op, (mode, index), lanes);
             }
             Primitive::CopyBytes { .. } | Primitive::SetBytes(_) => {
@@ -66,7 +70,46 @@ impl Executor<'_> {
             Primitive::SignalBarrier => {
                 self.record(wave, Action::Barrier(BarrierHalf::Signal), lanes, op.line, &[]);
             }
+            Primitive::Async(AsyncStep::Start { offset, bytes }) => {
+                for lane in ones(lanes) {
+                    let start = self.get(wave, op.operands[0], lane).bits as u64 + offset;
+                    let by = wave.item(lane).accessor(op, Atomicity::Plain).event(Direction::Write);
+                    wave.copies.start(start..start + bytes, by, wave.id.index);
+                }
+            }
+            Primitive::Async(AsyncStep::Mark) => wave.copies.mark(),
+            Primitive::Async(AsyncStep::Wait(open_marks)) => wave.copies.wait(open_marks),
             _ => {}
+        }
+        Ok(())
+    }
+
+    /// An access must not meet an asynchronous copy.
+    #[inline(never)]
+    fn check_copies(
+        &mut self,
+        wave: &mut IrWave,
+        op: &Op,
+        (mode, index): (AccessMode, u32),
+        lanes: u64,
+    ) -> Result<(), Discarded> {
+        if region_of(mode.addressing).is_some_and(|region| region != MemoryKind::Local) {
+            return Ok(());
+        }
+        let size = u64::from(self.program.accesses[index as usize].0.size);
+        let is_load = matches!(op.primitive, Primitive::Load(_));
+        let direction = if is_load { Direction::Read } else { Direction::Write };
+        for lane in ones(lanes) {
+            let (pointer, item) = (self.get(wave, op.operands[0], lane), wave.item(lane));
+            let Ok(Some(target)) = self.target(mode, &[pointer], op, item) else { continue };
+            let (address, own) = (target.address, (wave.id.index, &wave.copies));
+            if MemoryKind::from(address.space()) == MemoryKind::Local
+                && let Some(earlier) =
+                    self.state.open_copies.racing(own, address.offset..address.offset + size)
+            {
+                let later = item.accessor(op, mode.atomicity).event(direction);
+                self.discard(wave, 1 << lane, DataRace { address, earlier, later }.into())?;
+            }
         }
         Ok(())
     }

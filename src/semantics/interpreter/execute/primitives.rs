@@ -7,7 +7,7 @@ use crate::semantics::interpreter::choices::{ChoicePoint, Strategy, Taint};
 use crate::semantics::interpreter::floats::Floats;
 use crate::semantics::interpreter::layout::Kind;
 use crate::semantics::interpreter::program::{BitField, DispatchValue, Op, Primitive, Restriction};
-use crate::semantics::interpreter::value::{KnownBits, Nondet, StateValue};
+use crate::semantics::interpreter::value::{Interval, KnownBits, Nondet, StateValue, sign_bit};
 use crate::semantics::launch::WaveId;
 use crate::support::bits::mask;
 
@@ -93,7 +93,10 @@ impl Executor<'_> {
             (&Primitive::Dispatch(which), _) => {
                 StateValue::exact(self.dispatch_value(which, item).into())
             }
-            (Primitive::Instruction(function), _) => instruction(function, operands, kind),
+            (Primitive::Instruction(function), _) => {
+                self.instruction(&function.in_mode(self.mode), operands, kind)
+            }
+            (Primitive::GetMode, _) => StateValue::exact(self.mode.0.into()),
             (Primitive::FromInt(..) | Primitive::Sign(_), None) => StateValue::UNDEF,
             (&Primitive::Offset { index_width, scale, flags }, _) => {
                 self.offset([first, &operands[1]], kind, index_width, scale, flags)
@@ -103,6 +106,8 @@ impl Executor<'_> {
                 Primitive::Across(_)
                 | Primitive::Fence(_)
                 | Primitive::SignalBarrier
+                | Primitive::Async(_)
+                | Primitive::SetMode { .. }
                 | Primitive::WaveBarrier,
                 _,
             ) => {
@@ -113,7 +118,7 @@ impl Executor<'_> {
 
     fn floats(&mut self, op: &Op, item: WorkItem) -> Floats<'_> {
         Floats {
-            rules: &self.program.rules,
+            rules: &self.rules,
             nondets: &mut self.state.nondets,
             choices: &mut self.state.choices,
             at: item.choice_point(op, self.request.strategy),
@@ -195,22 +200,49 @@ impl Executor<'_> {
         match which {
             DispatchValue::ItemId(axis) => launch.local_id(item.wave, item.lane)[axis],
             DispatchValue::GroupId(axis) => launch.group_id(item.wave)[axis],
+            DispatchValue::Wave => item.wave.index,
             DispatchValue::Lane => item.lane as u32,
         }
     }
-}
 
-/// A fourth operand is the carry. A NaN that comes out may be any, since llc folds these too.
-fn instruction(function: &LaneFunction, operands: &[StateValue], kind: Kind) -> StateValue {
-    if !operands.iter().all(|operand| operand.is_exact()) {
-        let has_poison = operands.iter().any(|operand| operand.is_poison());
-        return if has_poison { StateValue::POISON } else { StateValue::UNDEF };
-    }
-    let bits = |n: usize| operands.get(n).map_or(0, |operand| operand.bits as u64);
-    let result = function.call([bits(0), bits(1), bits(2)], bits(3) != 0);
-    let bits = u128::from(result) & mask(kind.bits());
-    match kind.format().filter(|format| format.decode(result).is_nan()) {
-        Some(format) => StateValue::nan(format, true),
-        None => StateValue::exact(bits),
+    /// A fourth operand is the carry.
+    fn instruction(
+        &mut self,
+        function: &LaneFunction,
+        operands: &[StateValue],
+        kind: Kind,
+    ) -> StateValue {
+        if operands.iter().any(|operand| operand.is_poison()) {
+            return StateValue::POISON;
+        }
+        let bits = |n: usize| operands.get(n).map_or(0, |operand| operand.bits as u64);
+        let call = |first: u128| {
+            let result = function.call([first as u64, bits(1), bits(2)], bits(3) != 0);
+            u128::from(result) & mask(kind.bits())
+        };
+        let (first, nondets) = (operands[0], &mut self.state.nondets);
+        let known = match first.nondet {
+            _ if !operands[1..].iter().all(|operand| operand.is_exact()) => {
+                return StateValue::UNDEF;
+            }
+            Nondet::None => KnownBits::new(call(first.bits), 0),
+            _ if !function.is_monotonic() => return StateValue::UNDEF,
+            Nondet::Sign(format) | Nondet::Nan { format, .. } => {
+                let [a, b] = [0, sign_bit(format)].map(|sign| call(first.bits ^ sign));
+                KnownBits::new(a, a ^ b)
+            }
+            _ => match nondets.interval(first) {
+                Some(Interval { format, ends }) if ends[0].signum() == ends[1].signum() => {
+                    let [a, b] = ends.map(|end| call(format.encode(end).into()));
+                    KnownBits::new(a, mask(128 - (a ^ b).leading_zeros()))
+                }
+                _ => return StateValue::UNDEF,
+            },
+        };
+        // A NaN that comes out may be any, since llc folds these too.
+        match kind.format().filter(|format| format.decode(known.bits as u64).is_nan()) {
+            Some(format) => StateValue::nan(format, true),
+            None => nondets.of_known(known, kind.bits()),
+        }
     }
 }

@@ -37,7 +37,10 @@ impl Executor<'_> {
         }
         match op.primitive {
             Primitive::Across(across) => return self.across(wave, op, across, lanes),
-            Primitive::Fence(_) | Primitive::SignalBarrier => return Ok(()),
+            Primitive::Fence(_) | Primitive::SignalBarrier | Primitive::Async(_) => return Ok(()),
+            Primitive::SetMode { lowest, bits } => {
+                return self.set_mode(wave, op, (lowest, bits), lanes);
+            }
             Primitive::WaveBarrier => {
                 self.state.heap.races.pass_wave_barrier(wave.item(0).work_item, lanes);
                 return Ok(());

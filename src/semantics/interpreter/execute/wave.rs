@@ -8,9 +8,11 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::copies::WaveCopies;
 use super::primitives::WorkItem;
 use super::register::WaveRegister;
 use super::{Discarded, Event, Executor, Output, OutputPlace, State};
+use crate::isa::ModeRegister;
 use crate::semantics::history::{Action, BarrierHalf, WaveHistory};
 use crate::semantics::interpreter::program::{
     BlockStep, Edge, LoweredBlock, Op, Primitive, Rank, Routine, Terminator, ValueProbe, ValueSlot,
@@ -49,6 +51,9 @@ pub(super) struct IrWave {
     /// By the number of a loop's header, the lanes that have gone round since they came to it.
     went_round: FxHashMap<usize, u64>,
     pub history: WaveHistory,
+    /// Once it has set one.
+    pub mode: Option<ModeRegister>,
+    pub copies: WaveCopies,
 }
 
 #[derive(Default)]
@@ -157,6 +162,8 @@ impl Executor<'_> {
             alive: id.exec,
             went_round: FxHashMap::default(),
             history: WaveHistory::default(),
+            mode: None,
+            copies: WaveCopies::default(),
         };
         let room = self.make_room(&mut wave, 0..routine.registers as usize);
         room.map_err(|reason| Discarded { reason, lanes: id.exec })?;
@@ -274,8 +281,8 @@ impl Executor<'_> {
         *so_far = visit.max(*so_far);
     }
 
-    /// Lanes that have returned from the kernel hold nobody up. Any others make it undefined.
-    fn barrier_without_all(&mut self, wave: &mut IrWave) -> Result<(), Discarded> {
+    /// Whether all lanes are active, but for those that only have to return from the kernel.
+    pub(super) fn has_converged(&self, wave: &IrWave) -> bool {
         let frames = || wave.callers.iter().chain([&wave.frame]);
         let is_ending = |routine: usize, block: usize| {
             let block = &self.program.routines[routine].blocks[block];
@@ -290,7 +297,12 @@ impl Executor<'_> {
             && frames().all(|frame| {
                 frame.waiting.iter().all(|&(_, block, _)| is_ending(frame.routine, block))
             });
-        if !are_others_done {
+        are_others_done || wave.active() == wave.alive
+    }
+
+    /// Lanes that have returned from the kernel hold nobody up. Any others make it undefined.
+    fn barrier_without_all(&mut self, wave: &mut IrWave) -> Result<(), Discarded> {
+        if !self.has_converged(wave) {
             return self.discard(wave, wave.alive, Discard::Divergence);
         }
         wave.alive = wave.active();

@@ -93,9 +93,12 @@ impl<'o> FastPath<'o> {
     #[inline]
     pub fn of(op: &'o FloatOp, rules: &FloatRules) -> Option<Self> {
         let ResultKind::Rounded(format) = op.outcome else { return None };
-        let takes_extremes = !op.flags.intersects(Flags::NSZ | Flags::NINF);
-        (rules.leniency.is_empty() && op.operands.iter().all(|kind| kind.format().is_some()))
-            .then_some(Self { op, format, mode: rules.mode, takes_extremes })
+        let takes_extremes = !op.flags.intersects(Flags::NSZ | Flags::NINF)
+            && !(rules.may_saturate_halves && format == Format::F16);
+        (rules.leniency.is_empty()
+            && !rules.is_directed()
+            && op.operands.iter().all(|kind| kind.format().is_some()))
+        .then_some(Self { op, format, mode: rules.mode, takes_extremes })
     }
 
     pub fn forms(&self) -> usize {

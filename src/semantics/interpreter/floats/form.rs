@@ -121,7 +121,7 @@ fn apply(
     for &a in values(0) {
         for &b in values(1) {
             for &c in values(2) {
-                rules.write(&mut results, |format| function.compute(format, [a, b, c]));
+                rules.write(&mut results, |to| function.rounded(rules.rounding(to), to, [a, b, c]));
             }
             if let MathFunction::Min(family) | MathFunction::Max(family) = function {
                 add_other_extrema(family, [a, b], arguments[0].format, rules, &mut results);

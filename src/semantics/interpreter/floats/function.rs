@@ -1,7 +1,7 @@
 //! The functions that float operations compute, on single values.
 
 use super::rules::Reading;
-use crate::isa::float::{self, Format, exponent, power_of_two};
+use crate::isa::float::{self, Format, RoundingMode, exponent, power_of_two};
 
 #[derive(Clone, Copy, Debug)]
 pub(in crate::semantics::interpreter) enum MathFunction {
@@ -14,7 +14,11 @@ pub(in crate::semantics::interpreter) enum MathFunction {
     /// To the format of the result, which may be the same.
     Convert,
     Canonicalize,
+    /// `llvm.fptrunc.round`, which has a direction of its own.
+    Narrow(RoundingMode),
     Whole(fn(f64) -> f64),
+    /// To a whole number, in the mode's direction.
+    Rint,
     Min(Extremum),
     Max(Extremum),
     Ldexp,
@@ -64,7 +68,9 @@ impl MathFunction {
             Self::Rem => a % b,
             Self::Sqrt => to.round(a.sqrt()),
             Self::Convert | Self::Canonicalize => to.round(a),
+            Self::Narrow(direction) => direction.round(to, a),
             Self::Whole(round) => round(a),
+            Self::Rint => a.round_ties_even(),
             Self::Min(Extremum::Propagating) => float::minimum(a, b),
             Self::Max(Extremum::Propagating) => float::maximum(a, b),
             Self::Min(_) => float::min_number(a, b),
@@ -74,6 +80,23 @@ impl MathFunction {
             Self::Exponent if a.is_finite() => frexp(a).1.into(),
             Self::Exponent => f64::NAN,
             Self::Elementary(function) => to.round(function.compute(a, b)),
+        }
+    }
+
+    /// As [`Self::compute`], in any direction.
+    #[inline]
+    pub(super) fn rounded(self, direction: RoundingMode, to: Format, [a, b, c]: [f64; 3]) -> f64 {
+        match self {
+            _ if direction == RoundingMode::NearestEven => self.compute(to, [a, b, c]),
+            Self::Add => direction.add(to, a, b),
+            Self::Mul => direction.mul(to, a, b),
+            Self::Fma => direction.fma(to, a, b, c),
+            Self::Div => direction.div(to, a, b),
+            Self::Sqrt => direction.sqrt(to, a),
+            Self::Convert => direction.round(to, a),
+            Self::Rint => direction.whole(a),
+            Self::Ldexp => direction.ldexp(to, a, b as i32),
+            _ => self.compute(to, [a, b, c]),
         }
     }
 

@@ -31,7 +31,7 @@ use smallvec::SmallVec;
 use super::choices::{Candidate, ChoicePoint, Choices};
 use super::integer::Sign;
 use super::layout::Kind;
-use super::value::{Interval, KnownBits, Nondet, NondetTables, StateValue, sign_bit};
+use super::value::{Interval, KnownBits, Nondet, NondetTables, StateValue};
 use crate::isa::float::{Format, power_of_two};
 use crate::languages::ir::Flags;
 use crate::support::bits::{mask, sign_extend};
@@ -151,8 +151,15 @@ impl Floats<'_> {
         for (index, form) in op.forms.iter().enumerate() {
             let numbers = form.evaluate(&read, self.rules, format);
             let numbers = match (numbers, op.outcome) {
+                // Its accuracy holds only for rounding to nearest.
+                (_, ResultKind::Approximate(..)) if self.rules.is_directed() => None,
                 (Some(exact), ResultKind::Approximate(format, accuracy)) => {
-                    accuracy.loosen(&exact, &read, self.rules, format)
+                    accuracy.loosen(&exact, &read, self.rules, format).map(|mut near| {
+                        // Even an f64 may have overflowed, so only the operands tell.
+                        let mut all = read.iter().flat_map(|operand| &operand.values);
+                        self.rules.add_saturated(&mut near, || all.all(|it| it.is_finite()));
+                        near
+                    })
                 }
                 (numbers, _) => numbers,
             };
@@ -262,14 +269,18 @@ impl Floats<'_> {
         let signed = sign_extend(operand.bits, width);
         let is_negative = sign == Sign::Signed && signed < 0;
         let magnitude = if is_negative { signed.unsigned_abs() } else { operand.bits };
-        // Halving with a sticky bit keeps the rounding, and makes the number fit an i128.
-        let (fitting, scale) = match magnitude >> 126 {
-            0 => (magnitude, 1.0),
-            _ => (magnitude >> 2 | u128::from(magnitude & 3 != 0), 4.0),
+        let rounded = match i128::try_from(magnitude) {
+            Ok(small @ ..0x1_0000_0000_0000_0000) if !self.rules.is_directed() => {
+                to.round_integer(if is_negative { -small } else { small })
+            }
+            _ => self.rules.rounding(to).round_integer(to, is_negative, magnitude),
         };
-        let rounded = to.round(to.round_integer(fitting.cast_signed()) * scale);
-        let sign = if is_negative { sign_bit(to) } else { 0 };
-        StateValue::exact(u128::from(to.encode(rounded)) | sign)
+        if rounded.is_infinite() && self.rules.may_saturate_halves && to == Format::F16 {
+            let mut ends = [rounded, to.largest().copysign(rounded)];
+            ends.sort_by(f64::total_cmp);
+            return self.nondets.of_interval(Interval { format: to, ends });
+        }
+        StateValue::exact(to.encode(rounded).into())
     }
 }
 

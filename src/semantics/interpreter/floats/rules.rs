@@ -1,8 +1,8 @@
-//! How floats are read and rounded in a denormal mode.
+//! How floats are read and rounded in a mode.
 
 use super::set::FloatSet;
-use crate::isa::FloatMode;
-use crate::isa::float::Format;
+use crate::isa::float::{Format, RoundingMode};
+use crate::isa::{Chip, FloatMode, ModeRegister};
 
 bitflags::bitflags! {
     /// Freedoms that the IR does not give. They are for naming a failure that is already certain.
@@ -39,9 +39,40 @@ pub(super) enum Reading {
 pub(in crate::semantics::interpreter) struct FloatRules {
     pub mode: FloatMode,
     pub leniency: Leniency,
+    /// The mode that the function has set, unless that rounds to nearest.
+    directed: Option<ModeRegister>,
+    /// The function may set FP16_OVFL. llc folds constants and moves operations without regard to
+    /// that bit, so a half that overflows may or may not saturate.
+    pub may_saturate_halves: bool,
 }
 
 impl FloatRules {
+    pub fn new(mode: FloatMode, leniency: Leniency) -> Self {
+        Self { mode, leniency, directed: None, may_saturate_halves: false }
+    }
+
+    pub fn in_mode(self, register: ModeRegister, chip: Chip) -> Self {
+        let directed = (register.0 & ModeRegister::ROUNDING != 0).then_some(register);
+        Self { mode: register.float_mode(chip), directed, ..self }
+    }
+
+    pub(super) fn is_directed(&self) -> bool {
+        self.directed.is_some()
+    }
+
+    pub(super) fn rounding(&self, format: Format) -> RoundingMode {
+        self.directed.map_or(RoundingMode::NearestEven, |register| register.rounding(format))
+    }
+
+    /// Adds the largest half for each infinity, if a finite number may have overflowed to that.
+    pub(super) fn add_saturated(&self, to: &mut FloatSet, is_finite: impl FnOnce() -> bool) {
+        if self.may_saturate_halves && to.format == Format::F16 && is_finite() {
+            for value in to.values.clone().into_iter().filter(|value| value.is_infinite()) {
+                to.push(Format::F16.largest().copysign(value));
+            }
+        }
+    }
+
     /// LangRef, "denormal-fp-math": if the mode flushes inputs, operations must read them as zero.
     pub(super) fn read(&self, mut numbers: FloatSet, reading: Reading) -> FloatSet {
         let format = numbers.format;
@@ -91,6 +122,7 @@ impl FloatRules {
         if format.bits() == 16 && self.leniency.contains(Leniency::HALF_ROUNDING_SKIPPED) {
             add(Format::F32, compute(Format::F32));
         }
+        self.add_saturated(into, || compute(Format::F64).is_finite());
         // IEEE 754, 7.5: a result may count as tiny although it rounds to the least normal number.
         // That shows where a 16-bit one is computed as an f32, and flushed as one.
         if format.bits() == 16 && self.may_flush(format) {

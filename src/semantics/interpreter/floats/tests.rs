@@ -34,7 +34,7 @@ fn any_operation(rng: &mut Rng, format: Format) -> (FloatOp, FloatRules) {
     let forms = (0..rng.u8(1..3)).map(|_| any_form(rng, 2)).collect();
     let flags = [Flags::empty(), Flags::NSZ, Flags::NINF, Flags::NNAN][rng.usize(..4)];
     let op = FloatOp::new(vec![Kind::Float(format); 3], forms, flags, ResultKind::Rounded(format));
-    (op, FloatRules { mode, leniency: Leniency::empty() })
+    (op, FloatRules::new(mode, Leniency::empty()))
 }
 
 /// As the first step of a run.

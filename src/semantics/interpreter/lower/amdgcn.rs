@@ -15,14 +15,14 @@ use crate::semantics::interpreter::floats::{
 };
 use crate::semantics::interpreter::integer::Sign;
 use crate::semantics::interpreter::layout::{self, AddressSpace, Kind, parts};
-use crate::semantics::interpreter::program::{AddressForm, DispatchValue, Primitive};
+use crate::semantics::interpreter::program::{AddressForm, AsyncStep, DispatchValue, Primitive};
 use crate::semantics::interpreter::value::{Provenance, StateValue};
 use crate::semantics::interpreter::windows::Window;
 use crate::semantics::launch::{DISPATCH_ADDRESS, DISPATCH_ID, KERNARG_ADDRESS, QUEUE_ADDRESS};
 use crate::semantics::memory::{LOCAL_APERTURE, PRIVATE_APERTURE};
 
 /// They change when things happen, and no value.
-const TIMING: [&str; 20] = [
+const TIMING: &[&str] = &[
     "s.sleep",
     "s.sleep.var",
     "s.nop",
@@ -35,9 +35,17 @@ const TIMING: [&str; 20] = [
     "s.wait.dscnt",
     "s.wait.kmcnt",
     "s.wait.expcnt",
+    "s.wait.samplecnt",
+    "s.wait.bvhcnt",
     "s.dcache.inv",
+    "s.dcache.inv.vol",
     "s.dcache.wb",
+    "s.dcache.wb.vol",
     "s.prefetch.data",
+    "s.buffer.prefetch.data",
+    "s.ttracedata",
+    "s.ttracedata.imm",
+    "buffer.wbinvl1.sc",
     "buffer.wbinvl1",
     "buffer.wbinvl1.vol",
     "sched.barrier",
@@ -69,10 +77,13 @@ impl Body<'_, '_> {
         let families = [
             Self::dispatch_intrinsic,
             Self::approximation,
+            Self::mode_intrinsic,
+            Self::conversion_intrinsic,
             Self::instruction_intrinsic,
             Self::old_atomic,
             Self::buffer_intrinsic,
             Self::lane_intrinsic,
+            Self::transposing_load,
         ];
         for family in families {
             if let Some(results) = family(self, name, call)? {
@@ -104,6 +115,11 @@ impl Body<'_, '_> {
                 self.builder.survey().reads_group_id[axis] = true;
                 self.emit(Primitive::Dispatch(DispatchValue::GroupId(axis)), &[], word)
             }
+            ("wave.id", ..) => {
+                let survey = self.builder.survey();
+                (survey.reads_item_id[0], survey.is_cooperative) = (true, true);
+                self.emit(Primitive::Dispatch(DispatchValue::Wave), &[], word)
+            }
             ("is.shared" | "is.private", ..) => {
                 let aperture = if name == "is.shared" { LOCAL_APERTURE } else { PRIVATE_APERTURE };
                 let pointer = self.single(call.first::<1>()?[0])?;
@@ -116,13 +132,27 @@ impl Body<'_, '_> {
                 let pointer = self.single(call.first::<1>()?[0])?;
                 self.cast_pointer_unless_null(pointer, Kind::of(call.result)?)
             }
-            ("global.load.lds" | "load.to.lds", ..) => {
+            ("asyncmark" | "wait.asyncmark", ..) => {
+                let (step, count) = match name {
+                    "asyncmark" => (AsyncStep::Mark, 0),
+                    _ => (AsyncStep::Wait((call.immediate(0)? as u16).into()), 1),
+                };
+                if call.immediate(count).is_ok_and(|omitted| omitted != 0) {
+                    return Err(Unmodelled::new("a mark for only some asynchronous operations"));
+                }
+                self.perform(Primitive::Async(step), &[]);
+                return Ok(Some(Vec::new()));
+            }
+            (
+                "global.load.lds" | "load.to.lds" | "global.load.async.lds" | "load.async.to.lds",
+                ..,
+            ) => {
                 let [source] = call.first()?;
                 let locate = |body: &mut Self, ty: &_| {
                     body.locate(source, ty, Some(layout::size(ty).min(4)))
                 };
                 return self
-                    .copy_to_local(call, call.immediate(3)?, locate)
+                    .copy_to_local(call, (call.immediate(3)?, name.contains("async")), locate)
                     .map(|()| Some(Vec::new()));
             }
             ("wave.barrier", ..) => {

@@ -8,7 +8,7 @@ use crate::languages::ir::{AtomicOp, Flags, Operand, Type, Value};
 use crate::semantics::Unmodelled;
 use crate::semantics::interpreter::integer::Sign;
 use crate::semantics::interpreter::layout::{self, AddressSpace, FAT_POINTER, Kind};
-use crate::semantics::interpreter::program::{AddressForm, InputRole, Primitive};
+use crate::semantics::interpreter::program::{AddressForm, AsyncStep, InputRole, Primitive};
 
 const RESOURCE: Kind = Kind::Pointer(AddressSpace::Resource);
 /// Of an intrinsic's cache policy.
@@ -60,8 +60,9 @@ impl Body<'_, '_> {
             _ => return Ok(None),
         };
         self.builder.survey().indexes_buffers |= is_indexed;
-        if operation == "load.lds" {
-            return self.buffer_to_local(call, is_indexed).map(|()| Some(Vec::new()));
+        if let "load.lds" | "load.async.lds" = operation {
+            let is_async = operation != "load.lds";
+            return self.buffer_to_local(call, is_indexed, is_async).map(|()| Some(Vec::new()));
         }
         let is_formatted = operation.ends_with(".format");
         let addressing = AddressForm::Buffer { is_indexed, is_formatted };
@@ -88,14 +89,19 @@ impl Body<'_, '_> {
         }))
     }
 
-    fn buffer_to_local(&mut self, call: &Intrinsic, is_indexed: bool) -> Lowered<()> {
+    fn buffer_to_local(
+        &mut self,
+        call: &Intrinsic,
+        is_indexed: bool,
+        is_async: bool,
+    ) -> Lowered<()> {
         let [descriptor, _, _, rest @ .., _, policy] = &call.arguments[..] else {
             return Err(malformed());
         };
         let arguments = [&[*descriptor], rest, &[*policy]].concat();
         let addressing = AddressForm::Buffer { is_indexed, is_formatted: false };
         let offset = call.immediate(call.arguments.len() - 2)?;
-        self.copy_to_local(call, offset, |body, ty| {
+        self.copy_to_local(call, (offset, is_async), |body, ty| {
             body.locate_in_buffer(addressing, &arguments, ty)
         })
     }
@@ -105,7 +111,7 @@ impl Body<'_, '_> {
     pub fn copy_to_local(
         &mut self,
         call: &Intrinsic,
-        offset: u64,
+        (offset, is_async): (u64, bool),
         locate: impl FnOnce(&mut Self, &Type) -> Lowered<MemoryOperand>,
     ) -> Lowered<()> {
         let (loaded, spacing) = match call.immediate(2)? {
@@ -128,7 +134,14 @@ impl Body<'_, '_> {
             MemoryOperand::new(AddressForm::Pointer(AddressSpace::Local), vec![own], 4);
         target.access.offset = offset;
         self.claim_alignment(spacing);
-        self.store_to(&target, &Type::vector(words.len() as u64, Type::Int(32)), &words)
+        let count = words.len() as u64;
+        self.store_to(&target, &Type::vector(count, Type::Int(32)), &words)?;
+        if is_async {
+            let survey = self.builder.survey();
+            (survey.has_async_copies, survey.orders_memory) = (true, true);
+            self.perform(Primitive::Async(AsyncStep::Start { offset, bytes: 4 * count }), &[own]);
+        }
+        Ok(())
     }
 
     fn descriptor_of(&mut self, operand: &Operand) -> Lowered<ScalarRef> {

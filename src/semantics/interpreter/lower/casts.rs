@@ -94,7 +94,20 @@ impl Body<'_, '_> {
         scalars: &[ScalarRef],
         kinds: impl IntoIterator<Item = Kind>,
     ) -> Lowered<Vec<ScalarRef>> {
-        let (mut next, mut from, mut results) = (0, 0, Vec::new());
+        self.slice(scalars, 0, kinds)
+    }
+
+    /// Likewise, from this bit on.
+    pub fn slice(
+        &mut self,
+        scalars: &[ScalarRef],
+        mut from: u32,
+        kinds: impl IntoIterator<Item = Kind>,
+    ) -> Lowered<Vec<ScalarRef>> {
+        let (mut next, mut results) = (0, Vec::new());
+        while let Some(skipped) = scalars.get(next).filter(|it| it.kind.bits() <= from) {
+            (next, from) = (next + 1, from - skipped.kind.bits());
+        }
         for kind in kinds {
             let (mut operands, mut fields, mut to) = (Vec::new(), Vec::new(), 0);
             while to < kind.bits() {

@@ -47,6 +47,9 @@ impl Body<'_, '_> {
         operation: &Operation,
         with: Qualifiers,
     ) -> Lowered<Vec<ScalarRef>> {
+        if let Some(limbs) = self.wide_operation(operation, with)? {
+            return Ok(limbs);
+        }
         let flags = with.flags;
         match operation {
             Operation::FNeg(operand) => {
@@ -260,7 +263,7 @@ impl Body<'_, '_> {
     }
 }
 
-fn integer_op(op: BinaryOp) -> Option<IntOp> {
+pub(super) fn integer_op(op: BinaryOp) -> Option<IntOp> {
     Some(match op {
         BinaryOp::Add => IntOp::Wrapping(OverflowingOp::Add),
         BinaryOp::Sub => IntOp::Wrapping(OverflowingOp::Sub),

@@ -5,7 +5,7 @@ use super::instructions::elementwise;
 use super::memory::space_of;
 use super::{Body, IntrinsicResults, Lowered, ScalarRef, malformed};
 use crate::isa::float::Format;
-use crate::languages::ir::{self, BinaryOp, CastOp, Flags, FloatClasses, Operand, Operation, Type};
+use crate::languages::ir::{self, BinaryOp, Flags, FloatClasses};
 use crate::semantics::Unmodelled;
 use crate::semantics::interpreter::floats::{Extremum, MathFunction, SignChange};
 use crate::semantics::interpreter::integer::{IntOp, OverflowingOp, Sign};
@@ -92,7 +92,8 @@ fn whole(name: &str) -> Option<MathFunction> {
         "ceil" => f64::ceil,
         "trunc" => f64::trunc,
         "round" => f64::round,
-        "rint" | "nearbyint" | "roundeven" => f64::round_ties_even,
+        "roundeven" => f64::round_ties_even,
+        "rint" | "nearbyint" => return Some(MathFunction::Rint),
         _ => return None,
     }))
 }
@@ -109,7 +110,13 @@ impl Body<'_, '_> {
         if let Some(field) = name.strip_prefix("r600.read.") {
             return self.legacy_header(field, call);
         }
-        for family in [Self::integer_intrinsic, Self::float_intrinsic, Self::other_intrinsic] {
+        let families = [
+            Self::integer_intrinsic,
+            Self::float_intrinsic,
+            Self::mode_intrinsic,
+            Self::other_intrinsic,
+        ];
+        for family in families {
             if let Some(results) = family(self, name, call)? {
                 return Ok(Some(results));
             }
@@ -171,7 +178,7 @@ impl Body<'_, '_> {
         })
     }
 
-    fn float_intrinsic(&mut self, name: &str, call: &Intrinsic) -> IntrinsicResults {
+    pub fn float_intrinsic(&mut self, name: &str, call: &Intrinsic) -> IntrinsicResults {
         let (with, flags) = (call.with, call.with.flags);
         let mut to_integers = |whole, sign, saturates| {
             let to = Kind::of(call.result.element())?;
@@ -180,9 +187,7 @@ impl Body<'_, '_> {
             })
         };
         let results = match name {
-            "lrint" | "llrint" => {
-                to_integers(MathFunction::Whole(f64::round_ties_even), Sign::Signed, false)
-            }
+            "lrint" | "llrint" => to_integers(MathFunction::Rint, Sign::Signed, false),
             "lround" | "llround" => {
                 to_integers(MathFunction::Whole(f64::round), Sign::Signed, false)
             }
@@ -326,34 +331,5 @@ impl Body<'_, '_> {
             };
         }
         Ok(Some(vec![result]))
-    }
-
-    /// The mode is left at its default, so "dynamic" rounding is to nearest as well.
-    fn constrained(&mut self, name: &str, call: &Intrinsic) -> IntrinsicResults {
-        let text = |argument: &&Operand| match &argument.value {
-            ir::Value::Metadata(text) => Some(text.clone()),
-            _ => None,
-        };
-        let texts: Vec<_> = call.arguments.iter().filter_map(text).collect();
-        let is_directed = |text: &&String| {
-            text.starts_with("round.")
-                && !["round.tonearest", "round.dynamic"].contains(&text.as_str())
-        };
-        if let Some(mode) = texts.iter().find(is_directed) {
-            return Err(Unmodelled::new(format!("the rounding mode `{mode}`")));
-        }
-        let pair = || call.first::<2>().map(|pair| pair.map(Operand::clone));
-        let operation = match (name.parse::<BinaryOp>(), name.parse::<CastOp>(), name) {
-            (Ok(op), ..) => Operation::Binary(op, pair()?),
-            (_, Ok(op), _) if name != "trunc" => {
-                Operation::Cast(op, call.first::<1>()?[0].clone(), Type::clone(call.result))
-            }
-            (.., "fcmp" | "fcmps") => {
-                let predicate = texts.first().and_then(|text| text.parse().ok());
-                Operation::FCmp(predicate.ok_or_else(malformed)?, pair()?)
-            }
-            _ => return self.float_intrinsic(name, call),
-        };
-        self.operation(&operation, call.with).map(Some)
     }
 }

@@ -4,13 +4,14 @@ use rustc_hash::FxHashMap;
 
 use super::calls::Intrinsic;
 use super::intrinsics::integer_pair;
-use super::{Body, Lowered, ScalarRef, malformed};
+use super::{Body, IntrinsicResults, Lowered, ScalarRef, malformed};
 use crate::isa::Feature;
-use crate::languages::ir::{Flags, FloatPredicate, IntPredicate};
+use crate::isa::operation::Transposition;
+use crate::languages::ir::{Flags, FloatPredicate, IntPredicate, Type};
 use crate::semantics::Unmodelled;
 use crate::semantics::dpp::Dpp;
 use crate::semantics::interpreter::integer::{IntOp, OverflowingOp, Sign};
-use crate::semantics::interpreter::layout::Kind;
+use crate::semantics::interpreter::layout::{self, Kind, parts};
 use crate::semantics::interpreter::program::{
     BlockStep, DispatchValue, LaneOp, Primitive, Restriction, ValueSlot,
 };
@@ -97,6 +98,8 @@ impl Body<'_, '_> {
             "permlane16" | "permlanex16" | "permlane16.var" | "permlanex16.var" | "permlane64" => {
                 self.permute_rows(name, call)
             }
+            "permlane16.swap" => self.swap_blocks(call, 16),
+            "permlane32.swap" => self.swap_blocks(call, 32),
             "ds.swizzle" => {
                 let source =
                     self.across(LaneOp::SwizzleSource(call.immediate(1)? as u16), &[], WORD);
@@ -198,6 +201,42 @@ impl Body<'_, '_> {
         let row = self.with_number(IntOp::Xor, row, if name.contains('x') { 16 } else { 0 });
         let source = self.integer(IntOp::Or, &[row, within]);
         self.map([value], |body, [value]| Ok(body.read_lane(value, source)))
+    }
+
+    /// The upper blocks of this many lanes of the first word, with the lower blocks of the second.
+    fn swap_blocks(&mut self, call: &Intrinsic, lanes: u128) -> Lowered<Vec<ScalarRef>> {
+        let [first, second] = call.first()?;
+        let (first, second, lane) = (self.single(first)?, self.single(second)?, self.lane(WORD));
+        let partner = self.with_number(IntOp::Xor, lane, lanes);
+        let is_lower = IntOp::Compare(IntPredicate::Ult);
+        let is_lower = self.flagged(is_lower, Flags::empty(), &[lane, partner], Kind::BOOL);
+        let [descending, ascending] = [first, second].map(|it| self.read_lane(it, partner));
+        Ok(vec![self.select(is_lower, first, ascending), self.select(is_lower, descending, second)])
+    }
+
+    /// Each lane loads at its own pointer, and then the values change lanes.
+    pub fn transposing_load(&mut self, name: &str, call: &Intrinsic) -> IntrinsicResults {
+        let setting = self.builder.setting;
+        let Some(pattern) = Transposition::of_intrinsic(name, setting.chip) else {
+            return Ok(None);
+        };
+        let (bits, [pointer]) = (u32::from(pattern.bits), call.first()?);
+        let element = Some(call.result.element()).filter(|it| layout::bits(it) == u64::from(bits));
+        let read = Type::vector(pattern.values.into(), element.cloned().unwrap_or(Type::Int(bits)));
+        // CDNA4 11.4 asks for an address that is aligned to all that a lane reads.
+        let align = (pointer.ty != Type::Pointer(3)).then(|| layout::size(read.element()));
+        let mut location = self.locate(pointer, &read, align)?;
+        let addressing = pattern.addressing_lanes(setting.wave_size) as u128;
+        if addressing < setting.wave_size.into() {
+            let lane = self.lane(WORD);
+            let lower = self.with_number(IntOp::And, lane, addressing - 1);
+            location.operands[0] = self.read_lane(location.operands[0], lower);
+        }
+        let values = self.load_from(&location, &read)?;
+        let result =
+            |index| self.across(LaneOp::Transpose(pattern, index), &values, values[0].kind);
+        let results: Vec<_> = (0..pattern.results(setting.wave_size) as u8).map(result).collect();
+        self.reinterpret(&results, parts(call.result)?.iter().map(|part| part.kind)).map(Some)
     }
 
     /// The lane that a byte address names.

@@ -11,6 +11,7 @@ mod buffers;
 mod calls;
 mod casts;
 mod contraction;
+mod conversions;
 mod definition;
 mod floats;
 mod identities;
@@ -19,6 +20,7 @@ mod intrinsics;
 mod lanes;
 mod memory;
 mod merges;
+mod mode;
 mod operands;
 mod order;
 mod ordering;
@@ -28,10 +30,12 @@ mod roles;
 mod sums;
 mod usage;
 mod variables;
+mod wide;
 
 use contraction::Unrounded;
 use definition::FloatDefinition;
 use indexmap::IndexMap;
+use mode::ModeUses;
 use rustc_hash::FxHashMap;
 pub(crate) use variables::variable_addresses;
 
@@ -91,6 +95,7 @@ struct ProgramBuilder<'m> {
     /// A pointer to each variable that is in use.
     variables: FxHashMap<&'m str, StateValue>,
     constants: FxHashMap<(u128, Nondet), ValueSlot>,
+    mode_uses: ModeUses,
 }
 
 /// The state of lowering one function.
@@ -127,7 +132,7 @@ impl LoweredProgram {
             constants: Vec::new(),
             variables: Vec::new(),
             accesses: Vec::new(),
-            rules: FloatRules { mode: setting.mode, leniency: setting.leniency },
+            rules: FloatRules::new(setting.mode, setting.leniency),
             chip: setting.chip,
             parameter_roles: Vec::new(),
             load_roles: FxHashMap::default(),
@@ -141,6 +146,7 @@ impl LoweredProgram {
             functions: IndexMap::from([(entry.name.as_str(), entry)]),
             variables: FxHashMap::default(),
             constants: FxHashMap::default(),
+            mode_uses: ModeUses::default(),
         };
         while let Some((_, &function)) = builder.functions.get_index(builder.program.routines.len())
         {
@@ -153,6 +159,7 @@ impl LoweredProgram {
             }
             builder.program.routines.push(routine);
         }
+        builder.settle_mode()?;
         if builder.program.survey.reads_ids() {
             usage::assign_roles(&mut builder.program);
         }

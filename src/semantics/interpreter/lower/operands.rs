@@ -4,7 +4,7 @@ use super::instructions::Qualifiers;
 use super::{Body, Lowered, ScalarRef, malformed};
 use crate::isa::float::Format;
 use crate::languages::ir::{self, Operand, Type};
-use crate::semantics::interpreter::layout::{Kind, parts};
+use crate::semantics::interpreter::layout::{Kind, LIMB_BITS, is_wide, parts};
 use crate::semantics::interpreter::value::StateValue;
 use crate::support::bits::mask;
 
@@ -51,6 +51,10 @@ impl Body<'_, '_> {
             ir::Value::Expression(flags, operation) => {
                 self.operation(operation, Qualifiers::flags(*flags))?
             }
+            literal if is_wide(ty) => {
+                let limbs = limbs_of(literal, kinds.len()).ok_or_else(malformed)?.into_iter();
+                limbs.zip(&kinds).map(|(limb, &kind)| self.number(limb.into(), kind)).collect()
+            }
             literal => vec![self.literal(literal, kinds[0])?],
         };
         if !scalars.iter().map(|scalar| scalar.kind.bits()).eq(kinds.iter().map(|k| k.bits())) {
@@ -79,6 +83,26 @@ pub(super) fn literal_bits(literal: &ir::Value, kind: Kind) -> Option<u128> {
     Some(bits & mask(kind.bits()))
 }
 
+/// In two's complement, lowest first.
+fn limbs_of(literal: &ir::Value, count: usize) -> Option<Vec<u64>> {
+    let text = match literal {
+        ir::Value::Int(number) => &number.to_string(),
+        ir::Value::LongInt(text) => text,
+        _ => return None,
+    };
+    // A negative number is built from negative digits.
+    let (sign, digits) = text.strip_prefix('-').map_or((1, &text[..]), |digits| (-1, digits));
+    let mut limbs = vec![0; count];
+    for digit in digits.chars() {
+        let mut carry = sign * i128::from(digit.to_digit(10)?);
+        for limb in &mut limbs {
+            carry += 10 * i128::from(*limb);
+            (*limb, carry) = (carry as u64, carry >> LIMB_BITS);
+        }
+    }
+    Some(limbs)
+}
+
 /// A NaN that is written as a double keeps its sign and the top of its payload.
 fn narrowed(value: f64, format: Format) -> u64 {
     if !value.is_nan() {
@@ -86,4 +110,16 @@ fn narrowed(value: f64, format: Format) -> u64 {
     }
     let fraction = (value.to_bits() & mask(52) as u64) >> (53 - format.precision());
     format.encode(f64::INFINITY.copysign(value)) | fraction
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_long_constant_is_cut_into_limbs() {
+        let limbs = |text: &str| limbs_of(&ir::Value::LongInt(text.to_owned()), 3).unwrap();
+        assert_eq!(limbs("340282366920938463463374607431768211455"), [u64::MAX, u64::MAX, 0]);
+        assert_eq!(limbs("-340282366920938463463374607431768211456"), [0, 0, u64::MAX]);
+    }
 }

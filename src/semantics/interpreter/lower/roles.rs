@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::{Body, ScalarRef};
 use crate::languages::ir::{Attribute, Attributes, Flags, FloatClasses, Metadata};
 use crate::semantics::interpreter::integer::{IntOp, OverflowingOp};
-use crate::semantics::interpreter::layout::AddressSpace;
+use crate::semantics::interpreter::layout::{AddressSpace, is_wide};
 use crate::semantics::interpreter::program::{
     InputRole, LaneOp, Primitive, Restriction, ValueSlot,
 };
@@ -39,7 +39,9 @@ impl Body<'_, '_> {
         for scalar in &mut scalars {
             for attribute in &attributes.0 {
                 *scalar = match attribute {
-                    Attribute::Range(_, bounds) => self.restrict_to_ranges(*scalar, bounds),
+                    Attribute::Range(ty, bounds) if !is_wide(ty) => {
+                        self.restrict_to_ranges(*scalar, bounds)
+                    }
                     &Attribute::NoFpClass(classes) => {
                         self.restrict(*scalar, Restriction::NotIn(classes))
                     }

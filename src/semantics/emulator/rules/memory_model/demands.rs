@@ -169,7 +169,7 @@ impl LaneCheck<'_> {
             let is_due_in = |&(region, is_ordered): &(MemoryKind, bool)| {
                 is_ordered && self.reaches(position, region) && is_earlier(position, region)
             };
-            regions.iter().any(is_due_in)
+            regions.iter().any(is_due_in) && !self.may_be_async(position)
         };
         let open = self.log.outstanding_at(end, self.lane).find(is_due)?;
         Some(match self.log.entries[end].deed {
@@ -178,6 +178,14 @@ impl LaneCheck<'_> {
             }
             _ => self.unawaited(MachineRule::MissingWaitAtRelease, open, end, "releases"),
         })
+    }
+
+    /// Only a mark tracks an asynchronous load. `overtaking` watches the bytes that it fills.
+    fn may_be_async(&self, position: LogPosition) -> bool {
+        let fills_lds =
+            matches!(self.log.entries[position].deed, Deed::Access(AccessKind::Load, _))
+                && self.log.accesses(position, self.lane, MemoryKind::Local).any(|it| it.is_store);
+        fills_lds && self.step.reference.contract().has_async_copies
     }
 
     fn is_step(&self, position: LogPosition, (wanted, _): CacheStep, scope: MemoryScope) -> bool {

@@ -5,8 +5,7 @@
 use super::dpp::DppModifiers;
 use crate::isa::Assumption;
 use crate::isa::alu::{AluFunction, Formula, LaneBuffer, ValueType};
-use crate::semantics::Unmodelled;
-use crate::semantics::emulator::state::machine::{Halt, InputOperand, Machine};
+use crate::semantics::emulator::state::machine::{InputOperand, Machine};
 use crate::semantics::emulator::state::registers::{PhysReg, RegisterBits};
 use crate::support::bits::narrow::{mask, sign_extend};
 use crate::support::bits::{ones, span};
@@ -54,6 +53,8 @@ pub(super) struct Computation {
     pub destination: Option<(RegisterBits, UnusedBits)>,
     /// SCC, or lane masks.
     pub flags: [Option<PhysReg>; 2],
+    /// Unless its first source is the instruction's second.
+    pub takes_dpp: bool,
 }
 
 impl Computation {
@@ -65,10 +66,8 @@ impl Computation {
         active: u64,
         shuffle: Option<&DppModifiers>,
         buffer: &mut LaneBuffer<LANES>,
-    ) -> Result<u64, Halt> {
-        if !self.formula.supports_mode(&machine.alu) {
-            return Err(Unmodelled::new("directed rounding to f64").into());
-        }
+    ) -> u64 {
+        let shuffle = shuffle.filter(|_| self.takes_dpp);
         for (position, source) in self.sources.iter().enumerate() {
             let Some(source) = source else {
                 buffer.clear_source(position);
@@ -86,7 +85,7 @@ impl Computation {
             let [a, b, ..] = buffer.sources();
             ones(active).for_each(|lane| trace.compared(lane, [a[lane], b[lane]]));
         }
-        Ok(self.formula.apply(&mut machine.alu, active, buffer))
+        self.formula.apply(&mut machine.alu, active, buffer)
     }
 
     #[inline(always)]

@@ -10,6 +10,7 @@
 use super::AluInstruction;
 use super::computation::{AluSource, Computation, SourceValue, UnusedBits};
 use super::dpp::DppModifiers;
+use super::elements;
 use crate::isa::alu::{AluFunction, Formula, ValueType};
 use crate::isa::float::Format;
 use crate::isa::operation::{AluOperation, ExtraSource, OperandLayout};
@@ -31,7 +32,9 @@ impl AluInstruction {
             layout,
             OperandLayout::Plain | OperandLayout::Accumulating | OperandLayout::ComparingIntoExec
         );
-        let has_sdwa = is_unpacked && !is_scalar && operands.chip.has(Feature::Sdwa);
+        let is_conversion = matches!(layout, OperandLayout::Elements(_));
+        let has_sdwa =
+            (is_unpacked || is_conversion) && !is_scalar && operands.chip.has(Feature::Sdwa);
         let is_sdwa = has_sdwa && operands.take_encoding(Encoding::Sdwa);
         let is_dpp = !is_scalar && operands.take_encoding(Encoding::Dpp);
         let permuted = operation.permuted_source(operands.chip);
@@ -56,10 +59,16 @@ impl AluInstruction {
             OperandLayout::Packed | OperandLayout::PackedAccumulating => decoder.packed()?,
             OperandLayout::Pair | OperandLayout::PackedMove => decoder.pair()?,
             OperandLayout::Mix(lowest) => (decoder.mix(lowest)?, None),
+            OperandLayout::Elements(elements) => {
+                let AluDecoder { operation, operands, op_sel, .. } = decoder;
+                let (first, others) =
+                    elements::decode(&operation, elements, (is_sdwa, op_sel), operands)?;
+                return Ok(Self { first, others, is_scalar, shuffle, relative });
+            }
             OperandLayout::Swap => decoder.swap()?,
             OperandLayout::SavingExec | OperandLayout::WritingExec => decoder.with_exec()?,
         };
-        Ok(Self { first, second: second.map(Box::new), is_scalar, shuffle, relative })
+        Ok(Self { first, others: second.into_iter().collect(), is_scalar, shuffle, relative })
     }
 }
 
@@ -72,7 +81,10 @@ fn with_output_modifiers(
         return Ok(formula);
     }
     let is_float = formula.output.format().is_some()
-        && !matches!(formula.function, AluFunction::Integer(_) | AluFunction::Simple(_));
+        && !matches!(
+            formula.function,
+            AluFunction::Integer(_) | AluFunction::Simple(_) | AluFunction::Conversion(_)
+        );
     let saturates = operation.can_saturate && operands.chip.has(Feature::IntegerClamp);
     formula.clamps = (is_float || saturates) && operands.has("clamp");
     if is_float && matches!(operation.layout, OperandLayout::Plain | OperandLayout::Accumulating) {
@@ -100,7 +112,8 @@ impl AluDecoder<'_, '_, '_> {
         destination: RegisterBits,
     ) -> Computation {
         let destination = Some((destination, UnusedBits::Kept));
-        Computation { formula: self.operation.formula, sources, destination, flags: [None; 2] }
+        let formula = self.operation.formula;
+        Computation { formula, sources, destination, flags: [None; 2], takes_dpp: true }
     }
 
     fn plain(&mut self) -> Result<Computation, Unmodelled> {
@@ -120,7 +133,7 @@ impl AluDecoder<'_, '_, '_> {
             });
         }
         sources[3] = self.extra()?.map(AluSource::from);
-        Ok(Computation { formula, sources, destination, flags })
+        Ok(Computation { formula, sources, destination, flags, takes_dpp: true })
     }
 
     fn accumulator(&mut self, field: RegisterBits) -> AluSource {
@@ -162,7 +175,7 @@ impl AluDecoder<'_, '_, '_> {
         let bits = formula.output.bits();
         let (place, half) = self.result_register(bits)?;
         if self.is_sdwa {
-            let (lowest, width) = self.selection("dst_sel")?;
+            let (lowest, width) = self.operands.sdwa_selection("dst_sel")?;
             let rest = match self.operands.modifier("dst_unused") {
                 Some("UNUSED_PAD") => UnusedBits::Zeroed,
                 Some("UNUSED_SEXT") => UnusedBits::SignExtended,
@@ -182,20 +195,6 @@ impl AluDecoder<'_, '_, '_> {
         let keeps =
             bits >= 32 || lowest != 0 || self.operation.keeps_other_half(self.operands.chip);
         Ok((place.field(lowest, bits), if keeps { UnusedBits::Kept } else { UnusedBits::Zeroed }))
-    }
-
-    /// The lowest bit and the width that an SDWA modifier picks.
-    fn selection(&mut self, name: &str) -> Result<(u32, u32), Unmodelled> {
-        Ok(match self.operands.modifier(name) {
-            None | Some("DWORD") => (0, 32),
-            Some("WORD_0") => (0, 16),
-            Some("WORD_1") => (16, 16),
-            Some("BYTE_0") => (0, 8),
-            Some("BYTE_1") => (8, 8),
-            Some("BYTE_2") => (16, 8),
-            Some("BYTE_3") => (24, 8),
-            Some(_) => return Err(self.operands.unknown_modifier(name)),
-        })
     }
 
     fn flags(&mut self) -> Result<[Option<PhysReg>; 2], Unmodelled> {
@@ -219,7 +218,9 @@ impl AluDecoder<'_, '_, '_> {
         let whole = self.operands.input(operand.value, kind)?;
         let half = self.half(operand, kind.bits())?;
         let (lowest, width) = match ["src0_sel", "src1_sel"].get(position) {
-            Some(name) if self.is_sdwa && kind.bits() <= 32 => self.selection(name)?,
+            Some(name) if self.is_sdwa && kind.bits() <= 32 => {
+                self.operands.sdwa_selection(name)?
+            }
             _ => (self.lowest_bit(half, self.op_sel.bit(position), kind.bits())?, 64),
         };
         // Generations disagree on what a float constant means to a 16-bit integer instruction.
@@ -330,7 +331,8 @@ impl AluDecoder<'_, '_, '_> {
                 _ => self.source(position, kind)?,
             };
             let field = place.field(bits * position as u32, bits);
-            Ok(self.computation([Some(source), None, None, None], field))
+            let computation = self.computation([Some(source), None, None, None], field);
+            Ok(Computation { takes_dpp: position == 0, ..computation })
         };
         Ok((half(0)?, Some(half(1)?)))
     }

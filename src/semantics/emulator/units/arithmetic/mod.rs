@@ -1,18 +1,20 @@
 //! The scalar and the vector ALU: instructions that apply a formula to registers.
 //!
-//! An instruction is one or two [`Computation`]s, which both read before either writes. Packed
-//! math, dual issue, swaps and `s_and_saveexec` have two.
+//! An instruction is some [`Computation`]s, which all read before any writes. Packed math, dual
+//! issue, swaps and `s_and_saveexec` have two, and a conversion has one for each element.
 
 mod computation;
 mod decode;
 mod dpp;
+mod elements;
 
 use computation::{Computation, SourceValue, UnusedBits};
 use dpp::DppModifiers;
+use smallvec::SmallVec;
 
 use crate::isa::alu::LaneBuffer;
 use crate::isa::operation::RelativeIndex;
-use crate::semantics::emulator::state::machine::{Halt, InputOperand, Machine};
+use crate::semantics::emulator::state::machine::{InputOperand, Machine};
 use crate::semantics::emulator::state::registers::PhysReg;
 use crate::semantics::emulator::state::uses::{Use, UseKind};
 
@@ -21,7 +23,7 @@ pub(crate) type LaneBuffers = [LaneBuffer<64>; 2];
 
 pub(crate) struct AluInstruction {
     first: Computation,
-    second: Option<Box<Computation>>,
+    others: Box<[Computation]>,
     is_scalar: bool,
     shuffle: Option<DppModifiers>,
     relative: Option<RelativeIndex>,
@@ -30,9 +32,9 @@ pub(crate) struct AluInstruction {
 impl AluInstruction {
     /// Dual issue.
     pub fn beside(self, other: Self) -> Option<Self> {
-        let is_simple = |it: &Self| it.second.is_none() && it.shuffle.is_none();
+        let is_simple = |it: &Self| it.others.is_empty() && it.shuffle.is_none();
         let can_pair = is_simple(&self) && is_simple(&other);
-        can_pair.then(|| Self { second: Some(Box::new(other.first)), ..self })
+        can_pair.then(|| Self { others: Box::new([other.first]), ..self })
     }
 
     pub fn is_shuffled(&self) -> bool {
@@ -41,9 +43,12 @@ impl AluInstruction {
 
     /// The register of its one result, if it keeps a part of that.
     pub fn merged_result(&self) -> Option<Use> {
-        let (field, rest) = self.first.destination.filter(|_| self.second.is_none())?;
-        (field.bits < 32 && rest == UnusedBits::Kept)
-            .then(|| Use::new(field.place, 1, UseKind::Read))
+        let (field, rest) = self.first.destination.filter(|_| self.written_bits() < 32)?;
+        (rest == UnusedBits::Kept).then(|| Use::new(field.place, 1, UseKind::Read))
+    }
+
+    fn written_bits(&self) -> u32 {
+        self.computations().filter_map(|it| it.destination).map(|it| u32::from(it.0.bits)).sum()
     }
 
     /// The register of its first computation's source at this position.
@@ -63,11 +68,12 @@ impl AluInstruction {
 
     /// Its one result does not start at the register's first bit.
     pub fn shifts_result(&self) -> bool {
-        self.second.is_none() && self.first.destination.is_some_and(|(field, _)| field.shift != 0)
+        self.written_bits() < 32
+            && self.first.destination.is_some_and(|(field, _)| field.shift != 0)
     }
 
     fn computations(&self) -> impl Iterator<Item = &Computation> {
-        std::iter::once(&self.first).chain(self.second.as_deref())
+        std::iter::once(&self.first).chain(&self.others)
     }
 
     /// The registers that it reads as numbers, and not as lane masks.
@@ -101,14 +107,13 @@ impl AluInstruction {
     }
 
     #[inline]
-    pub fn execute(&self, machine: &mut Machine, buffers: &mut LaneBuffers) -> Result<(), Halt> {
-        let second = self.second.as_deref();
+    pub fn execute(&self, machine: &mut Machine, buffers: &mut LaneBuffers) {
         match self.register_offsets(machine) {
-            None => self.run(&self.first, second, machine, buffers),
+            None => self.run(&self.first, &self.others, machine, buffers),
             Some(offsets) => {
-                let first = self.first.indexed(offsets, machine);
-                let second = second.map(|computation| computation.indexed(offsets, machine));
-                self.run(&first, second.as_ref(), machine, buffers)
+                let all: SmallVec<[_; 2]> =
+                    self.computations().map(|it| it.indexed(offsets, machine)).collect();
+                self.run(&all[0], &all[1..], machine, buffers);
             }
         }
     }
@@ -134,38 +139,59 @@ impl AluInstruction {
     fn run(
         &self,
         first: &Computation,
-        second: Option<&Computation>,
+        others: &[Computation],
         machine: &mut Machine,
         buffers: &mut LaneBuffers,
-    ) -> Result<(), Halt> {
+    ) {
         match self.is_scalar {
-            true => self.run_on::<1>(first, second, machine, &mut Default::default()),
-            false => self.run_on(first, second, machine, buffers),
+            true => self.run_on::<1>(first, others, machine, &mut Default::default()),
+            false => self.run_on(first, others, machine, buffers),
         }
     }
 
     fn run_on<const LANES: usize>(
         &self,
         first: &Computation,
-        second: Option<&Computation>,
+        others: &[Computation],
         machine: &mut Machine,
         [buffer, other_buffer]: &mut [LaneBuffer<LANES>; 2],
-    ) -> Result<(), Halt> {
+    ) {
         let shuffle = self.shuffle.as_ref().filter(|_| LANES > 1);
         let exec = if LANES == 1 { 1 } else { machine.exec() };
         let active = shuffle.map_or(exec, |shuffle| shuffle.writing_lanes(machine));
-        let flags = first.compute(machine, active, shuffle, buffer)?;
-        let Some(second) = second else {
-            first.write(machine, active, &mut buffer.results, flags);
-            return Ok(());
+        let flags = first.compute(machine, active, shuffle, buffer);
+        let second = match others {
+            [] => return first.write(machine, active, &mut buffer.results, flags),
+            [second] => second,
+            _ => {
+                run_elements(others, machine, (active, shuffle), other_buffer);
+                return first.write(machine, active, &mut buffer.results, flags);
+            }
         };
-        let other_flags = second.compute(machine, active, shuffle, other_buffer)?;
+        let other_flags = second.compute(machine, active, shuffle, other_buffer);
         for (computation, buffer, flags) in
             [(first, buffer, flags), (second, other_buffer, other_flags)]
         {
             computation.write(machine, active, &mut buffer.results, flags);
         }
-        Ok(())
+    }
+}
+
+/// They have no flags.
+#[cold]
+fn run_elements<const LANES: usize>(
+    elements: &[Computation],
+    machine: &mut Machine,
+    (active, shuffle): (u64, Option<&DppModifiers>),
+    buffer: &mut LaneBuffer<LANES>,
+) {
+    let compute = |element: &Computation| {
+        element.compute(machine, active, shuffle, buffer);
+        buffer.results
+    };
+    let results: Vec<_> = elements.iter().map(compute).collect();
+    for (element, mut results) in elements.iter().zip(results) {
+        element.write(machine, active, &mut results, 0);
     }
 }
 

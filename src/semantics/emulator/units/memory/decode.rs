@@ -87,7 +87,10 @@ impl MemoryInstruction {
 
     fn take_result(&mut self, operands: &mut Operands, elements: u32) -> Result<(), Unmodelled> {
         if self.has_result() {
-            let first = operands.vector(elements * self.element.words(), UseKind::Written)?;
+            let words = self.element.transposition.map_or(elements * self.element.words(), |it| {
+                it.results(operands.wave_size) as u32 * u32::from(it.bits) / 32
+            });
+            let first = operands.vector(words, UseKind::Written)?;
             operands.narrow(loaded_field(self.element, first, operands.chip).0);
             self.result = Some(first);
         }

@@ -3,6 +3,7 @@
 mod address;
 mod decode;
 mod terms;
+mod transposing;
 mod wave_load;
 
 use address::{AddressOperands, ResolvedAddress};
@@ -106,6 +107,9 @@ impl MemoryInstruction {
         let mut lanes = ones(machine.exec());
         match self.action {
             MemoryAction::Load if self.is_scalar() => self.load(machine, None),
+            MemoryAction::Load if let Some(pattern) = self.element.transposition => {
+                self.load_transposed(machine, pattern)
+            }
             MemoryAction::Load if let Some(gather) = WaveLoad::of(self, machine) => {
                 gather.load(machine);
                 Ok(())
