@@ -43,6 +43,14 @@ pub(crate) enum Assumption {
         to_string = "stochastic rounding adds the top random bits and truncates, as on gfx1201"
     )]
     StochasticRoundingTruncates,
+    #[strum(to_string = "gfx90a's MFMA adds in pairs and flushes denormals, as MMA-Sim has it")]
+    Cdna2MatricesFlush,
+    #[strum(to_string = "gfx950's MFMA and all SMFMAC round the exact sum once")]
+    UnmeasuredMatricesAreExact,
+    #[strum(
+        to_string = "a WMMA of 8-bit floats ignores neg and abs on its accumulator, as on gfx1201"
+    )]
+    Fp8WmmaIgnoresNegation,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

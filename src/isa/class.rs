@@ -35,6 +35,7 @@ pub(crate) enum Class {
     Transcendental,
     /// On CDNA, its result is forwarded only to the addend of the same instruction.
     DotProduct,
+    MatrixProduct,
     /// Nothing may be assumed of it.
     Other,
 }

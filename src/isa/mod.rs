@@ -6,6 +6,7 @@
 //! | `table`     | all that is known of each instruction, in one [`Row`]                       |
 //! | `operation` | what a row does, and how its operands are laid out                          |
 //! | `alu`       | what one lane computes                                                      |
+//! | `matrix`    | what a whole wave computes in a matrix instruction                          |
 //! | `mnemonic`  | how instructions are spelled; no other layer looks into a mnemonic's text   |
 //! | `hazard`    | which sequences of instructions a chip executes wrongly                     |
 //!
@@ -22,6 +23,7 @@ pub(crate) mod float;
 mod float_mode;
 pub(crate) mod hazard;
 mod lane_function;
+pub(crate) mod matrix;
 pub(crate) mod memory_model;
 mod mnemonic;
 mod mode;
@@ -47,3 +49,4 @@ pub(crate) use opcode::Opcode;
 pub(crate) use row::{Meaning, Row, Signature};
 #[cfg(test)]
 pub(crate) use table::mnemonics;
+pub(crate) use table::{matrix_intrinsics, matrix_of_intrinsic};

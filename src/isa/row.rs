@@ -3,6 +3,7 @@
 use super::alu::ValueType;
 use super::class::Class;
 use super::counter::Counter;
+use super::matrix::MatrixOperation;
 use super::operation::{
     AddressMode, AluOperation, ControlOperation, CrossLaneOperation, ExtraSource, MemoryAction,
     MemoryOperation, OperandLayout, RegisterPart,
@@ -14,6 +15,7 @@ pub(crate) enum Meaning {
     Arithmetic(AluOperation),
     Transfer(MemoryOperation),
     CrossLane(CrossLaneOperation),
+    Matrix(MatrixOperation),
     Control(ControlOperation),
 }
 
@@ -53,6 +55,7 @@ impl Row {
                 MemoryAction::Store => Class::Store,
                 MemoryAction::Atomic { .. } | MemoryAction::Count(_) => Class::Other,
             },
+            Meaning::Matrix(_) => Class::MatrixProduct,
             Meaning::CrossLane(ReadFirstLane) => Class::Move,
             Meaning::CrossLane(ReadLane | WriteLane) => Class::IndexedMove,
             Meaning::CrossLane(_) | Meaning::Control(_) => Class::Other,
@@ -79,6 +82,7 @@ impl Row {
             Meaning::CrossLane(_) | Meaning::Control(GetPc | SwapPc | Call | GetRegister) => {
                 writing(1, false)
             }
+            Meaning::Matrix(it) => writing(1, it.is_sparse || it.has_half_results()),
             Meaning::Control(_) => writing(0, false),
         }
     }
@@ -117,6 +121,12 @@ impl From<MemoryOperation> for Meaning {
 impl From<CrossLaneOperation> for Meaning {
     fn from(operation: CrossLaneOperation) -> Self {
         Self::CrossLane(operation)
+    }
+}
+
+impl From<MatrixOperation> for Meaning {
+    fn from(operation: MatrixOperation) -> Self {
+        Self::Matrix(operation)
     }
 }
 

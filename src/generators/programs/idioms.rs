@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use fastrand::Rng;
 
 use super::builder::{Idiom, ResultTypes, WeightedIdiom};
-use super::{concurrency, floats, integers, lanes, structure};
+use super::{concurrency, floats, integers, lanes, matrix, structure};
 
 /// An idiom is known by its index in this list.
 fn idioms() -> impl Iterator<Item = (&'static Idiom, ResultTypes)> {
@@ -15,6 +15,7 @@ fn idioms() -> impl Iterator<Item = (&'static Idiom, ResultTypes)> {
         (structure::IDIOMS, ResultTypes::Any),
         (lanes::IDIOMS, ResultTypes::Any),
         (concurrency::IDIOMS, ResultTypes::Any),
+        (matrix::IDIOMS, ResultTypes::Any),
     ];
     tables.into_iter().flat_map(|(table, types)| table.iter().map(move |idiom| (idiom, types)))
 }

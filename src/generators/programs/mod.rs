@@ -9,6 +9,7 @@
 //! | `builder`    | One function as it grows, and where its operands come from   |
 //! | `operations` | Single operations, with their flags and their near misses    |
 //! | `integers`, `floats`, `structure`, `lanes`, `concurrency` | The idioms      |
+//! | `matrix`     | Those of matrix products                                     |
 //! | `idioms`     | The list of all idioms, and how often each is chosen         |
 //! | `mutate`     | Small changes to any function                                |
 
@@ -19,6 +20,7 @@ mod floats;
 mod idioms;
 mod integers;
 mod lanes;
+mod matrix;
 mod mutate;
 mod operations;
 mod structure;

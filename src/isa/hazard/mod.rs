@@ -46,6 +46,8 @@ pub(crate) struct Link {
     pub operand: Option<OperandPattern>,
     /// Whether it is the same instruction as the link before, apart from its operands.
     pub repeats_opcode: Option<bool>,
+    /// Whether its accumulator is in exactly the registers of the result of the link before.
+    pub continues_sum: Option<bool>,
     /// The instruction of the link before may be this link too.
     pub may_coincide: bool,
     pub window: HazardWindow,

@@ -3,6 +3,7 @@
 use crate::isa::alu::{AluFunction, BasicInteger};
 use crate::isa::class::Class;
 use crate::isa::counter::Counter;
+use crate::isa::matrix::MatrixPipeline;
 use crate::isa::mode::ModeRegister;
 use crate::isa::operation::{
     AddressMode, AluOperation, ControlOperation, CrossLaneOperation, ExtraSource, MemoryAction,
@@ -92,6 +93,22 @@ bitflags::bitflags! {
         const VA_VCC = 1 << 47;
         const VM_VSRC = 1 << 48;
         const SA_SDST = 1 << 49;
+
+        // Matrix instructions.
+
+        /// Or SMFMAC. It has hazards of its own, so it does not count as `VALU`.
+        const MFMA = 1 << 50;
+        const XDL = 1 << 51;
+        const SGEMM = 1 << 52;
+        const DGEMM = 1 << 53;
+        const TWO_PASSES = 1 << 54;
+        const FOUR_PASSES = 1 << 55;
+        const EIGHT_PASSES = 1 << 56;
+        const SIXTEEN_PASSES = 1 << 57;
+        /// Or SWMMAC.
+        const WMMA = 1 << 58;
+        /// Its result has more than four registers, of which some but not all hold its addend.
+        const SHIFTS_ACCUMULATOR = 1 << 59;
     }
 
     /// What an instruction does with a register.
@@ -115,6 +132,9 @@ bitflags::bitflags! {
         const LANE_SELECT = 1 << 8;
         const STORED = 1 << 9;
         const RESOURCE = 1 << 10;
+        /// Of a matrix instruction: C, and any other source.
+        const ACCUMULATOR = 1 << 11;
+        const MATRIX_FACTOR = 1 << 12;
     }
 
     /// Where a register lies.
@@ -158,6 +178,12 @@ impl HazardTraits {
                     VALU | Self::LANE_ACCESS
                 }
                 Meaning::CrossLane(_) => VALU | Self::PERMLANE,
+                Meaning::Matrix(operation) => match operation.pipeline {
+                    Some(MatrixPipeline::Xdl) => Self::MFMA | Self::XDL,
+                    Some(MatrixPipeline::Sgemm) => Self::MFMA | Self::SGEMM,
+                    Some(MatrixPipeline::Dgemm) => Self::MFMA | Self::DGEMM,
+                    None => VALU | Self::WMMA,
+                },
                 Meaning::Control(operation) => Self::of_control(*operation),
             }
     }
@@ -170,6 +196,17 @@ impl HazardTraits {
     /// Of a wait until the ALU's counter of this name is zero.
     pub fn of_alu_counter(name: &str) -> Option<Self> {
         ALU_COUNTERS.iter().find(|counter| counter.0 == name).map(|counter| counter.2)
+    }
+
+    /// Of an MFMA that takes so many.
+    pub fn of_passes(passes: u8) -> Self {
+        match passes {
+            2 => Self::TWO_PASSES,
+            4 => Self::FOUR_PASSES,
+            8 => Self::EIGHT_PASSES,
+            16 => Self::SIXTEEN_PASSES,
+            _ => Self::empty(),
+        }
     }
 
     /// These, if the condition holds.

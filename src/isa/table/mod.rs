@@ -8,6 +8,7 @@ mod compare;
 mod control;
 mod float;
 mod integer;
+mod matrix;
 mod memory;
 mod scalar;
 mod small_float;
@@ -16,13 +17,16 @@ mod tests;
 
 use std::sync::LazyLock;
 
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::alu::{AluFunction, FloatFunction, IntegerFunction, ValueType};
+use super::chip::Chip;
 use super::class::Class;
 use super::counter::Counter;
 use super::feature::Feature;
 use super::float::Format;
+use super::matrix::MatrixOperation;
 use super::operation::OperandLayout::*;
 use super::operation::{AluOperation, MemoryOperation};
 use super::row::{Meaning, Row};
@@ -34,6 +38,7 @@ static TABLE: LazyLock<Table> = LazyLock::new(|| {
     control::fill(&mut table);
     float::fill(&mut table);
     integer::fill(&mut table);
+    matrix::fill(&mut table);
     memory::fill(&mut table);
     scalar::fill(&mut table);
     small_float::fill(&mut table);
@@ -53,6 +58,18 @@ pub(super) fn rows_of_intrinsic(intrinsic: &str) -> &'static [Row] {
     TABLE.by_intrinsic.get(intrinsic).map_or(&[], Vec::as_slice)
 }
 
+/// It is named without `llvm.amdgcn.` and its types.
+pub(crate) fn matrix_of_intrinsic(intrinsic: &str, chip: Chip) -> Option<MatrixOperation> {
+    let on_chips = TABLE.matrices.get(intrinsic)?;
+    on_chips.iter().find(|(chips, _)| chip.is_among(*chips)).map(|&(_, operation)| operation)
+}
+
+/// All that a chip has, in the order of their names.
+pub(crate) fn matrix_intrinsics(chip: Chip) -> Vec<(&'static str, MatrixOperation)> {
+    let names = TABLE.matrices.keys().map(String::as_str).sorted();
+    names.filter_map(|name| Some((name, matrix_of_intrinsic(name, chip)?))).collect()
+}
+
 #[cfg(test)]
 pub(crate) fn mnemonics() -> impl Iterator<Item = &'static str> {
     TABLE.rows.keys().map(String::as_str)
@@ -64,6 +81,8 @@ struct Table {
     /// Only the opcodes that are not named after their mnemonic.
     by_opcode: FxHashMap<&'static str, Row>,
     by_intrinsic: FxHashMap<String, Vec<Row>>,
+    /// By the name of their intrinsic.
+    matrices: FxHashMap<String, Vec<(Chips, MatrixOperation)>>,
     section: &'static str,
     counter: Option<Counter>,
     last: Option<Meaning>,

@@ -141,7 +141,7 @@ fn usage_of(instruction: &AsmInstruction) -> Option<Usage> {
             _ if instruction.encoding != Encoding::Plain => None,
             Meaning::Arithmetic(operation) => of_alu(operation, row.signature(), instruction),
             Meaning::Transfer(operation) => of_memory(operation, row.signature(), instruction),
-            Meaning::CrossLane(_) | Meaning::Control(_) => None,
+            Meaning::CrossLane(_) | Meaning::Matrix(_) | Meaning::Control(_) => None,
         });
     usages.all_equal_value().ok()?
 }
@@ -166,7 +166,9 @@ fn of_alu(
     let mut registers = instruction.operands.iter().filter_map(AsmOperand::register);
     let writes_lane_mask = operation.has_flag() && !is_scalar;
     let kind = match class {
-        Class::Other | Class::IndexedMove | Class::DotProduct => return None,
+        Class::Other | Class::IndexedMove | Class::DotProduct | Class::MatrixProduct => {
+            return None;
+        }
         // Copies from and to them have hazards.
         _ if registers.any(|register| register.bank == Bank::Accumulator) => return None,
         _ if class == Class::Transcendental || writes_lane_mask => Mobility::Timed,

@@ -13,6 +13,7 @@ use super::outline::Outline;
 use super::races::Atomicity;
 use super::value::StateValue;
 use crate::isa::float::Format;
+use crate::isa::matrix::MatrixProduct;
 use crate::isa::operation::Transposition;
 use crate::isa::{Chip, LaneFunction, ModeRegister};
 use crate::languages::ir::{Flags, FloatClasses, FloatPredicate, IntPredicate, MemoryHints};
@@ -65,6 +66,8 @@ pub(crate) struct Survey {
     pub reads_group_id: [bool; 3],
     /// Work-items can see each other: through lanes, barriers or atomics.
     pub is_cooperative: bool,
+    /// That takes all lanes of a wave.
+    pub multiplies_matrices: bool,
     pub has_atomics: bool,
     pub has_barriers: bool,
     /// Something lies between the signal of a barrier and the wait for it.
@@ -124,6 +127,10 @@ pub(crate) enum InputRole {
     Index,
     /// An integer that holds one or more floats.
     FloatBits(Format),
+    /// One that holds floats of eight bits.
+    SmallFloatBits,
+    /// Each of its bytes is the exponent of a scale.
+    Scales,
 }
 
 /// A global variable, or one in local memory.
@@ -307,6 +314,10 @@ pub(super) enum Primitive {
     DependOnOrder,
     Dispatch(DispatchValue),
     Across(LaneOp),
+    /// Its operands are the items of each input in turn. It has no result of its own.
+    Matrix(Arc<MatrixProduct>),
+    /// One item of the product that comes right before.
+    MatrixResult(u8),
     /// An intrinsic that is defined as an instruction.
     Instruction(LaneFunction),
 }
@@ -333,6 +344,8 @@ impl Primitive {
             | Self::SetMode { .. }
             | Self::SetBytes(_)
             | Self::NoteUpdate
+            | Self::Matrix(_)
+            | Self::MatrixResult(_)
             | Self::DependOnOrder => false,
             _ => true,
         }

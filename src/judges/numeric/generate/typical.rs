@@ -42,6 +42,11 @@ impl DataStyle {
                 let shifts = (0..cell.kind.bits()).step_by(format.bits() as usize);
                 shifts.fold(0, |packed, shift| packed | self.float(rng, format, rarity) << shift)
             }
+            // In each of the four encodings, these magnitudes are between 1/16 and 4.
+            (None, InputRole::SmallFloatBits) if self != Self::Sprinkled => {
+                u128::from_le_bytes([(); 16].map(|()| rng.u8(0x30..0x44) | rng.u8(..) & 0x80))
+            }
+            (None, InputRole::Scales) => u128::from_le_bytes([(); 16].map(|()| rng.u8(123..132))),
             (None, InputRole::Count) => rng.u128(1..24),
             (None, InputRole::Bound | InputRole::Index) => match self {
                 Self::Moderate => rng.u128(..24),

@@ -105,6 +105,12 @@ impl Shapes {
     pub fn of_kernel(&self, survey: &Survey) -> Vec<Launch> {
         let groups = survey.reads_group_id.map(|reads| 1 + u32::from(reads));
         let (wave, reads) = (self.wave_size, survey.reads_item_id);
+        if survey.multiplies_matrices {
+            // It is undefined in a partial wave.
+            let usual = self.usual_workgroups(survey).into_iter().take(1);
+            let launches = usual.map(|size| self.launch(groups, size)).chain([self.one_wave()]);
+            return launches.unique().collect();
+        }
         // More than one wave, of which the last is partial.
         let ragged = match reads {
             [false, false, false] if !survey.is_cooperative => [3, 1, 1],

@@ -27,6 +27,7 @@ struct Arm {
 /// How many lanes call a function, or how much of a kernel's launch runs.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum ActiveLanes {
+    All,
     Most,
     /// For when a call is one input, or its lanes would get in each other's way.
     Few,
@@ -62,6 +63,7 @@ impl<'r> Rounds<'r> {
         };
         let is_varying = pair.interface.scalars.iter().any(|scalar| !scalar.is_uniform);
         let lane_counts = match (rounds.are_lanes_inputs(), survey.is_cooperative) {
+            _ if survey.multiplies_matrices => vec![ActiveLanes::All],
             (_, true) => vec![ActiveLanes::Most, ActiveLanes::Few, ActiveLanes::One],
             (true, false) => vec![ActiveLanes::Most],
             (false, false) => vec![if is_varying { ActiveLanes::Few } else { ActiveLanes::One }],
@@ -76,6 +78,10 @@ impl<'r> Rounds<'r> {
             false => lane_counts.into_iter().map(|active| (None, active)).collect(),
         };
         let distributions = match (survey.blocks, survey.computes_addresses) {
+            // Extreme data leaves little but NaNs and infinities of a row times a column.
+            _ if survey.multiplies_matrices => {
+                &[Distribution::Typical(DataStyle::Moderate), Distribution::Mixed][..]
+            }
             (1, false) => &[Distribution::Extreme][..],
             _ => &[Distribution::Ordinary, Distribution::Mixed, Distribution::Extreme],
         };
@@ -169,6 +175,7 @@ fn caller(launch: Launch, active: ActiveLanes, most: usize, rng: &mut Rng) -> Wa
     let size = wave.exec.count_ones();
     let mut any_lane = || 1 << rng.u32(..size);
     let lanes = match active {
+        ActiveLanes::All => return wave,
         ActiveLanes::One => any_lane(),
         ActiveLanes::Few => any_lane() | any_lane() | any_lane(),
         ActiveLanes::Most => {

@@ -12,6 +12,7 @@ use super::state::uses::{Use, UseKind};
 use super::units::arithmetic::AluInstruction;
 use super::units::control::Control;
 use super::units::cross_lane::CrossLane;
+use super::units::matrix::MatrixInstruction;
 use super::units::memory::MemoryInstruction;
 use super::units::operands::{Decoder, Operands};
 use crate::isa::{Feature, Meaning, NoRow, Row, Signature};
@@ -78,6 +79,9 @@ fn decode_instruction(
         Meaning::Arithmetic(it) => Decoded::Arithmetic(AluInstruction::decode(it, &mut operands)?),
         Meaning::Transfer(it) => Decoded::Transfer(MemoryInstruction::decode(it, &mut operands)?),
         Meaning::CrossLane(it) => Decoded::CrossLane(CrossLane::decode(*it, &mut operands)?),
+        Meaning::Matrix(it) => {
+            Decoded::Matrix(MatrixInstruction::decode(*it, &mut operands)?.into())
+        }
         Meaning::Control(it) => Decoded::Control(Control::decode(*it, &mut operands)?),
     };
     operands.finish()?;

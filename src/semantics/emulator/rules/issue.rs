@@ -29,7 +29,7 @@ fn clause_type(step: &Executed, index: usize) -> Option<ClauseType> {
         }
         Decoded::Transfer(transfer) => ClauseType::Memory(counter, Some(transfer.kind())),
         Decoded::Arithmetic(it) if !it.is_scalar() => ClauseType::Arithmetic,
-        Decoded::CrossLane(_) => ClauseType::Arithmetic,
+        Decoded::CrossLane(_) | Decoded::Matrix(_) => ClauseType::Arithmetic,
         _ => ClauseType::Other,
     })
 }

@@ -125,7 +125,7 @@ fn racing_lanes(
 ) -> u64 {
     let crosses_lanes = match step.instruction {
         Decoded::Arithmetic(it) => it.is_shuffled() && used.role == UseKind::Read,
-        other => matches!(other, Decoded::CrossLane(_)),
+        other => matches!(other, Decoded::CrossLane(_) | Decoded::Matrix(_)),
     };
     if used.role == UseKind::Written && !parts.is_empty() {
         let chip = step.program.chip;

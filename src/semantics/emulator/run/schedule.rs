@@ -189,6 +189,10 @@ fn step(
             it.execute(machine);
             Flow::Next
         }
+        Decoded::Matrix(it) => {
+            it.execute(machine);
+            Flow::Next
+        }
         Decoded::Control(it) => it.execute(machine, program.addresses[index + 1])?,
         Decoded::Unmodelled(unmodelled) => return Err(unmodelled.clone().into()),
         Decoded::End if matches!(entry, EntryPoint::Shader { .. }) => Flow::End,

@@ -4,6 +4,7 @@ mod control;
 mod floats;
 mod integers;
 mod lanes;
+mod matrix;
 mod memory;
 mod refusals;
 mod sequences;

@@ -9,6 +9,7 @@ mod bounds;
 mod copies;
 mod in_bounds;
 mod lanes;
+mod matrix;
 mod mode;
 mod ordering;
 mod pointers;
@@ -172,6 +173,8 @@ struct State {
     /// One for all the lanes that run an operation together.
     issued: u64,
     spare_registers: Vec<Vec<WaveRegister>>,
+    /// Of the latest matrix product.
+    matrix_results: Vec<WaveRegister>,
     /// These spare each step an allocation.
     arguments: Vec<TaggedBits>,
     operands: Vec<StateValue>,

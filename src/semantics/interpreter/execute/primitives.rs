@@ -104,6 +104,8 @@ impl Executor<'_> {
             (Primitive::Select, _) => self.select(op, [first, &operands[1], &operands[2]], item),
             (
                 Primitive::Across(_)
+                | Primitive::Matrix(_)
+                | Primitive::MatrixResult(_)
                 | Primitive::Fence(_)
                 | Primitive::SignalBarrier
                 | Primitive::Async(_)

@@ -41,6 +41,14 @@ impl Executor<'_> {
             Primitive::SetMode { lowest, bits } => {
                 return self.set_mode(wave, op, (lowest, bits), lanes);
             }
+            Primitive::Matrix(ref product) => {
+                return self.multiply_matrices(wave, op, product, lanes);
+            }
+            Primitive::MatrixResult(item) => {
+                let computed = &self.state.matrix_results[usize::from(item)];
+                wave.register_mut(op.result).copy_from(computed, lanes);
+                return Ok(());
+            }
             Primitive::WaveBarrier => {
                 self.state.heap.races.pass_wave_barrier(wave.item(0).work_item, lanes);
                 return Ok(());

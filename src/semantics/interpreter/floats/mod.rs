@@ -284,6 +284,15 @@ impl Floats<'_> {
     }
 }
 
+/// The lowest and the highest float that a value may be, unless it may be a NaN.
+pub(super) fn ends_of(
+    value: StateValue,
+    format: Format,
+    nondets: &NondetTables,
+) -> Option<[f64; 2]> {
+    FloatSet::of(value, Kind::Float(format), nondets)?.ends()
+}
+
 /// What is known of an operation's results besides their values.
 #[derive(Clone, Copy)]
 struct Traits {

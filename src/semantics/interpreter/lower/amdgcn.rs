@@ -84,6 +84,7 @@ impl Body<'_, '_> {
             Self::buffer_intrinsic,
             Self::lane_intrinsic,
             Self::transposing_load,
+            Self::matrix_intrinsic,
         ];
         for family in families {
             if let Some(results) = family(self, name, call)? {

@@ -18,6 +18,7 @@ mod identities;
 mod instructions;
 mod intrinsics;
 mod lanes;
+mod matrix;
 mod memory;
 mod merges;
 mod mode;

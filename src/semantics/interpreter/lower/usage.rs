@@ -1,12 +1,16 @@
 //! Tells sizes, strides and data apart by what they are used for.
 //!
-//! This is a backward dataflow analysis over a routine's registers. It does not follow values
-//! through memory or calls. It only guides the choice of inputs, so a wrong guess is harmless.
+//! This is a backward dataflow analysis over a routine's registers. It follows no values through
+//! calls, and through memory only the floats that are staged in LDS. It only guides the choice of
+//! inputs, so a wrong guess is harmless.
+
+use strum::VariantArray;
 
 use crate::isa::float::Format;
+use crate::isa::matrix::{MatrixElement, MatrixInput, MatrixProduct};
 use crate::semantics::interpreter::floats::Regrouping;
 use crate::semantics::interpreter::integer::{IntOp, OverflowingOp};
-use crate::semantics::interpreter::layout::Kind;
+use crate::semantics::interpreter::layout::{AddressSpace, Kind};
 use crate::semantics::interpreter::program::{
     AddressForm, Edge, InputRole, LoweredBlock, LoweredProgram, Op, Primitive, Routine, Terminator,
     ValueSlot, is_back_edge,
@@ -26,8 +30,11 @@ bitflags::bitflags! {
         /// Or bf16, which code widens by a shift.
         const F32 = 1 << 4;
         const F64 = 1 << 5;
+        const SMALL_FLOAT = 1 << 6;
+        const SCALE = 1 << 7;
         const CONTROL = Self::COMPARED.bits() | Self::COUNT.bits();
-        const FLOAT = Self::F16.bits() | Self::F32.bits() | Self::F64.bits();
+        const FLOAT = Self::F16.bits() | Self::F32.bits() | Self::F64.bits()
+            | Self::SMALL_FLOAT.bits() | Self::SCALE.bits();
     }
 }
 
@@ -41,6 +48,22 @@ impl Purposes {
         }
     }
 
+    /// Of the operand at this position.
+    fn of_matrix(product: &MatrixProduct, mut position: usize) -> Self {
+        for &input in MatrixInput::VARIANTS {
+            if let Some(later) = position.checked_sub(product.items(input)) {
+                position = later;
+                continue;
+            }
+            return match (input, product.element(input)) {
+                (MatrixInput::ScaleOfA | MatrixInput::ScaleOfB, _) => Self::SCALE,
+                (_, MatrixElement::Small(format)) if format.bits() == 8 => Self::SMALL_FLOAT,
+                (_, element) => Self::of_float(element.format()),
+            };
+        }
+        Self::empty()
+    }
+
     fn role(self) -> Option<InputRole> {
         let is_bound = self.contains(Self::COMPARED | Self::ADDRESS);
         let by_priority = [
@@ -50,6 +73,8 @@ impl Purposes {
             (self.contains(Self::F16), InputRole::FloatBits(Format::F16)),
             (self.contains(Self::F32), InputRole::FloatBits(Format::Bf16)),
             (self.contains(Self::F64), InputRole::FloatBits(Format::F64)),
+            (self.contains(Self::SMALL_FLOAT), InputRole::SmallFloatBits),
+            (self.contains(Self::SCALE), InputRole::Scales),
         ];
         by_priority.into_iter().find_map(|(holds, role)| holds.then_some(role))
     }
@@ -90,8 +115,9 @@ fn purposes_in(routine: &Routine, constants: &[StateValue]) -> Vec<Purposes> {
         }
     };
     loop_conditions(routine).for_each(|condition| add(&mut all, condition, Purposes::COUNT));
+    let mut staged = Purposes::empty();
     loop {
-        let before = all.clone();
+        let before = (all.clone(), staged);
         for block in routine.blocks.iter().rev() {
             for &(phi, source) in edges(block).iter().flat_map(|edge| &edge.moves) {
                 let of_phi = all[phi as usize];
@@ -99,12 +125,22 @@ fn purposes_in(routine: &Routine, constants: &[StateValue]) -> Vec<Purposes> {
             }
             for op in block.ops().rev() {
                 let of_result = all[op.result as usize];
+                let local = AddressForm::Pointer(AddressSpace::Local);
+                match (&op.primitive, op.operands.last()) {
+                    (Primitive::Load(access), _) if access.addressing == local => {
+                        staged |= of_result & Purposes::FLOAT;
+                    }
+                    (Primitive::Store(access, _), Some(&value)) if access.addressing == local => {
+                        add(&mut all, value, staged);
+                    }
+                    _ => {}
+                }
                 for (position, &operand) in op.operands.iter().enumerate() {
                     add(&mut all, operand, of_operand(op, position, of_result, constants));
                 }
             }
         }
-        if all == before {
+        if all == before.0 && staged == before.1 {
             return all;
         }
     }
@@ -152,6 +188,7 @@ fn of_operand(op: &Op, position: usize, result: Purposes, constants: &[StateValu
             Purposes::ADDRESS
         }
         Primitive::Float(float) => Purposes::of_float(float.operand(position).format()),
+        Primitive::Matrix(product) => Purposes::of_matrix(product, position),
         Primitive::Regroup(Regrouping::Leaf(format))
         | Primitive::FloatCompare(_, format, _)
         | Primitive::IsClass(format, _) => Purposes::of_float(Some(*format)),

@@ -36,6 +36,8 @@ pub(super) struct MatchState {
     counts: [u8; 2],
     /// The address of the last link's row, if the next link asks about it.
     opcode: usize,
+    /// Likewise the registers of its result.
+    sum: Option<(PhysReg, u16)>,
 }
 
 /// A hazard whose first links have been seen.
@@ -121,6 +123,7 @@ impl<'a> HazardMatcher<'a> {
         if !profile.traits.contains(link.is)
             || profile.traits.intersects(link.is_not)
             || link.repeats_opcode.is_some_and(|repeats| repeats != (opcode == state.opcode))
+            || link.continues_sum.is_some_and(|wanted| wanted != (profile.sums[0] == state.sum))
         {
             return;
         }
@@ -132,6 +135,7 @@ impl<'a> HazardMatcher<'a> {
             let mut state = MatchState { links_seen: state.links_seen + 1, registers, ..state };
             state.counts = if next.window.keeps_counts { state.counts } else { [0; 2] };
             state.opcode = if next.repeats_opcode.is_some() { opcode } else { 0 };
+            state.sum = next.continues_sum.and(profile.sums[1]);
             let partial = PartialHazard { state, earlier: Some(index) };
             self.advanced.push(partial);
             if next.may_coincide {

@@ -1,6 +1,9 @@
 //! An instruction as the hazards see it: its classes, and the role of each of its registers.
 
+use strum::VariantArray;
+
 use crate::isa::hazard::{HazardTraits, OperandRoles, RegisterFiles};
+use crate::isa::matrix::MatrixInput;
 use crate::isa::operation::OperandLayout;
 use crate::isa::{Chip, Feature, Queue, Row};
 use crate::semantics::emulator::decode::footprint::Footprint;
@@ -11,6 +14,7 @@ use crate::semantics::emulator::state::uses::{Use, UseKind};
 use crate::semantics::emulator::units::arithmetic::AluInstruction;
 use crate::semantics::emulator::units::control::Control;
 use crate::semantics::emulator::units::cross_lane::CrossLane;
+use crate::semantics::emulator::units::matrix::MatrixInstruction;
 use crate::semantics::emulator::units::memory::MemoryInstruction;
 
 pub(crate) struct HazardProfile {
@@ -18,6 +22,8 @@ pub(crate) struct HazardProfile {
     /// A dual instruction has none.
     pub row: Option<&'static Row>,
     pub wait_states: u8,
+    /// Of a matrix instruction: its accumulator, unless that is a constant, and its result.
+    pub sums: [Option<(PhysReg, u16)>; 2],
     /// A register is listed once for each role.
     pub operands: Vec<RoleOfRegisters>,
 }
@@ -47,14 +53,17 @@ impl HazardProfile {
             }
             (None, _) => HazardTraits::ANY,
         };
-        let profile = Self { traits, row: footprint.row, wait_states: 1, operands: Vec::new() };
+        let (row, operands) = (footprint.row, Vec::new());
+        let profile = Self { traits, row, wait_states: 1, sums: [None; 2], operands };
         let mut builder = ProfileBuilder { profile, setting };
         for &used in &footprint.uses {
             let is_read = used.role == UseKind::Read;
             builder.add(if is_read { OperandRoles::READ } else { OperandRoles::WRITTEN }, [used]);
         }
         builder.register_traits(footprint);
-        if traits.intersects(HazardTraits::VALU | HazardTraits::VMEM | HazardTraits::LDS) {
+        let units =
+            HazardTraits::VALU | HazardTraits::MFMA | HazardTraits::VMEM | HazardTraits::LDS;
+        if traits.intersects(units) {
             let exec = PhysReg::EXEC.low(setting.wave_size);
             builder.add_input(OperandRoles::ENABLING, InputOperand::Field(exec));
         }
@@ -63,6 +72,7 @@ impl HazardProfile {
                 builder.vector_alu(it)
             }
             Decoded::CrossLane(it) => builder.cross_lane(it),
+            Decoded::Matrix(it) => builder.matrix(it),
             Decoded::Transfer(it) => builder.transfer(it, footprint),
             Decoded::Control(it) => builder.control(it),
             _ => {}
@@ -178,6 +188,20 @@ impl ProfileBuilder {
             }
             _ => {}
         }
+    }
+
+    fn matrix(&mut self, it: &MatrixInstruction) {
+        let (result, accumulator) = (it.result(), it.source(MatrixInput::C));
+        let others = MatrixInput::VARIANTS.iter().filter(|&&input| input != MatrixInput::C);
+        self.add(OperandRoles::MATRIX_FACTOR, others.filter_map(|&input| it.source(input)));
+        self.add(OperandRoles::ACCUMULATOR, accumulator);
+        self.profile.traits |= HazardTraits::of_passes(it.product.passes());
+        self.profile.sums = [accumulator, Some(result)].map(|it| Some((it?.place, it?.words)));
+        let overlaps = |source: &Use| result.conflict_with(source).is_some();
+        let factors = [MatrixInput::A, MatrixInput::B].map(|input| it.source(input));
+        self.mark(HazardTraits::OVERWRITES_FACTOR, factors.iter().flatten().any(overlaps));
+        let is_shifted = accumulator.is_some_and(|it| overlaps(&it) && it.place != result.place);
+        self.mark(HazardTraits::SHIFTS_ACCUMULATOR, is_shifted && result.words > 4);
     }
 
     fn transfer(&mut self, it: &MemoryInstruction, footprint: &Footprint) {

@@ -1,8 +1,10 @@
-//! Every hazard that is checked. Those of matrix instructions are not among them.
+//! Every hazard that is checked.
 //!
 //! A source that is no manual's section is a function of LLVM's `GCNHazardRecognizer`, unless it
 //! says otherwise. Where LLVM guards more than its own comments or a manual ask for, a row keeps to
 //! those. Where Mesa's `README-ISA.md` knows another way to end a hazard, a row accepts both.
+
+mod matrix;
 
 use std::sync::LazyLock;
 
@@ -24,6 +26,7 @@ pub(super) static HAZARDS: LazyLock<Vec<Hazard>> = LazyLock::new(|| {
     let mut t = HazardTable::default();
     gcn(&mut t);
     cdna(&mut t);
+    matrix::fill(&mut t);
     replays(&mut t);
     gfx10(&mut t);
     gfx11(&mut t);
@@ -94,7 +97,7 @@ fn cdna(t: &mut HazardTable) {
         t.apart(DotProductHazards, "CDNA3 7.5", an(T::DOT_PRODUCT).writes(VECTORS), 3, second);
     };
     after_dot(an(T::DOT_PRODUCT).uses_it(R::FIRST_SOURCE | R::SECOND_SOURCE).repeating(true));
-    after_dot(an(T::ANY).reads_it().repeating(false));
+    after_dot(an(T::ANY).but_no(T::MFMA).reads_it().repeating(false));
     after_dot(an(T::VALU).overwrites_it().repeating(false));
 
     let mut moved = |source, first, states, second| {
@@ -311,6 +314,10 @@ impl Link {
 
     fn repeating(self, repeats_opcode: bool) -> Self {
         Self { repeats_opcode: Some(repeats_opcode), ..self }
+    }
+
+    fn continuing(self, continues_sum: bool) -> Self {
+        Self { continues_sum: Some(continues_sum), ..self }
     }
 }
 
