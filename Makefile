@@ -6,19 +6,24 @@ MLIR_TOOLS := opt-22 mlir-opt-22 mlir-translate-22 spirv-val llvm-spirv-15
 TEST_TOOLS := $(RUN_TOOLS) $(MLIR_TOOLS) FileCheck-22 lli-22 clang-22 ld.lld-22 \
   clang-offload-bundler-22 llc-19 llc-16 llc-14 llc-13 chromium actionlint
 
-# The release against which the benchmark `execute` measures.
+# The release against which the benchmarks `execute` and `bless` measure.
 PEER := 586d0cf
 PEER_FOLDER := $(CURDIR)/target/peer/$(PEER)
 PEER_PROGRAM := $(PEER_FOLDER)/target/release/gfxcheck
 
-.PHONY: run test test-llvm corpus next-llvm mutants wait-mutants hazard-mutants ordering-mutants planted bench goldens docs image fuzz
+.PHONY: run device-libs test test-llvm corpus next-llvm mutants wait-mutants hazard-mutants ordering-mutants planted bench goldens docs image fuzz
 
 run:
 	@scripts/install-tools $(RUN_TOOLS)
 	@scripts/install-tools $(MLIR_TOOLS) || echo "the MLIR suites will be skipped"
 	cargo run --locked --release -- run $(ARGS)
 
-test:
+# For OpenCL and HIP, on a machine without ROCm.
+device-libs:
+	@scripts/install-tools $(RUN_TOOLS) clang-22
+	@scripts/install-device-libs
+
+test: device-libs
 	@scripts/install-tools $(TEST_TOOLS) $(if $(TEST_FLAGS),lit-22)
 	@tests/next-llvm/build
 	cargo test --locked -- $(TEST_FLAGS)
@@ -62,7 +67,7 @@ planted:
 
 # The benchmarks take the corpus and the files of measurements/sample.txt from that checkout too.
 # TESTS names another folder of lit files. All are built with the settings of the profile `dist`.
-bench: $(if $(filter execute,$(or $(BENCH),execute)),$(PEER_PROGRAM))
+bench: $(if $(filter execute bless,$(or $(BENCH),execute)),$(PEER_PROGRAM))
 	@scripts/install-tools $(RUN_TOOLS) FileCheck-22 lit-22 clang-22
 	GFXCHECK_PEER=$(PEER_PROGRAM) cargo bench --locked --features benchmarks --bench $(or $(BENCH),'*') -- $(TESTS)
 

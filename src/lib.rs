@@ -43,10 +43,12 @@ pub mod fuzzing {
 
     /// The file also stands for its own disassembly.
     pub fn object(file: &[u8]) {
-        if let Ok(unbundled) = object::unbundled(file, &[&|_| true])
-            && let Ok(code) = object::CodeObject::parse(&unbundled)
-        {
-            code.listing(&String::from_utf8_lossy(file));
+        for bundle in object::bundles_in(file) {
+            if let Ok(unbundled) = object::unbundled(bundle, &[&|_| true])
+                && let Ok(code) = object::CodeObject::parse(&unbundled)
+            {
+                code.listing(&String::from_utf8_lossy(file));
+            }
         }
     }
 

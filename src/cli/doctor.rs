@@ -9,11 +9,12 @@ use crate::reports::{BOLD, DIM, print};
 use crate::support::data;
 use crate::support::project::{self, Project};
 use crate::support::text::join;
+use crate::tools::rocm::{HOW_TO_INSTALL, RocmParts};
 use crate::tools::toolchain;
 use crate::tools::toolchain::Toolchain;
 use crate::workflows::Error;
 
-const COMPANIONS: [&str; 4] = ["opt", "llvm-reduce", "mlir-opt", "mlir-translate"];
+const COMPANIONS: [&str; 5] = ["clang", "opt", "llvm-reduce", "mlir-opt", "mlir-translate"];
 
 #[derive(clap::Args)]
 pub(super) struct DoctorArguments {
@@ -34,6 +35,7 @@ pub(super) async fn run(arguments: DoctorArguments) -> Result<CommandExit, Error
     for reason in unusable {
         let _ = writeln!(text, "{DIM}not usable: {reason}{DIM:#}\n");
     }
+    text.push_str(&describe_rocm());
     for built_in in [&data::SUITES, &data::TARGETS, &data::GOLDEN] {
         let folder = built_in.or_project();
         let origins = [
@@ -78,6 +80,19 @@ fn describe(toolchain: &Toolchain, is_used: bool, targets: &Targets) -> String {
         "  goldens  {}\n\n",
         if has_goldens { "yes" } else { "none; `gfxcheck bless` records them" }
     )
+}
+
+fn describe_rocm() -> String {
+    let RocmParts { libraries, headers } = RocmParts::find();
+    let mut text = format!("{BOLD}For OpenCL and HIP{BOLD:#}\n");
+    for (part, folder) in [("device libraries", &libraries), ("HIP headers", &headers)] {
+        let place = folder.as_ref().map_or("not found".into(), |it| it.to_string_lossy());
+        let _ = writeln!(text, "  {part:<17} {place}");
+    }
+    if libraries.is_none() || headers.is_none() {
+        let _ = writeln!(text, "  To install them, {HOW_TO_INSTALL}.");
+    }
+    text + "\n"
 }
 
 fn inventory(heading: &str, items: Vec<(&str, bool)>) -> String {

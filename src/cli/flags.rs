@@ -38,7 +38,7 @@ pub(super) struct SelectionFlags {
     /// Instruction selectors [default: both]
     #[arg(long, value_name = "SELECTORS", value_delimiter = ',')]
     isel: Vec<Selector>,
-    /// Only these functions. A comma within a name is written `\,`
+    /// Only these functions, by their symbols or their C++ names
     #[arg(long, value_name = "NAMES")]
     function: Vec<String>,
 }
@@ -88,13 +88,13 @@ impl From<MatrixFlags> for Selection {
     }
 }
 
-/// Splits at commas. A backslash before a comma or another backslash takes that literally.
+/// Splits at commas outside brackets. A backslash before a comma or another backslash takes that literally.
 fn names_in(list: &str) -> Vec<String> {
     let (mut names, mut name) = (Vec::new(), String::new());
     let mut characters = list.chars().peekable();
     while let Some(character) = characters.next() {
         match character {
-            ',' => names.push(std::mem::take(&mut name)),
+            ',' if !is_in_brackets(&name) => names.push(std::mem::take(&mut name)),
             '\\' => {
                 name.push(characters.next_if(|next| matches!(next, ',' | '\\')).unwrap_or('\\'))
             }
@@ -103,6 +103,10 @@ fn names_in(list: &str) -> Vec<String> {
     }
     names.push(name);
     names
+}
+
+fn is_in_brackets(start: &str) -> bool {
+    start.matches(['<', '(']).count() > start.matches(['>', ')']).count()
 }
 
 #[derive(clap::Args)]

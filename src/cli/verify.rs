@@ -19,7 +19,7 @@ pub(super) struct VerifyArguments {
     /// LLVM IR, bitcode, OpenCL or HIP files, or folders of them
     #[arg(required = true, value_name = "PATH")]
     files: Vec<PathBuf>,
-    /// Check this listing, object or .hsaco instead of llc's code. The cell defaults to ieee, sdag
+    /// Check this listing, code object or host program instead of llc's code
     #[arg(long, value_name = "FILE")]
     asm: Option<PathBuf>,
     /// Check each lit test in the configurations that its RUN lines name

@@ -13,7 +13,8 @@ pub(crate) const FAST_MATH_FLAGS: [&str; 7] =
     ["afn", "arcp", "contract", "ninf", "nnan", "nsz", "reassoc"];
 
 /// What the source asks for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, strum::Display)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub(crate) enum Shape {
@@ -21,6 +22,7 @@ pub(crate) enum Shape {
     Fused,
     /// Two roundings.
     Split,
+    #[default]
     Either,
 }
 

@@ -1,5 +1,6 @@
 //! One result of a run: what was checked, its outcome, and what a reader needs to follow it up.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
@@ -8,6 +9,7 @@ use super::{
     Change, Check, Form, Forms, Gap, Outcome, PartialCell, Resources, Shape, SimilarDeviation,
     SinceBaseline, Skip, Status, Trend, WrongValue,
 };
+use crate::support::demangle::source_name;
 
 /// How the names of random modules start.
 pub(crate) const GENERATED_FILES: &str = "generated-";
@@ -58,6 +60,8 @@ pub(crate) enum Note {
     Resembles(SimilarDeviation),
     /// This known deviation does not occur, in a version of LLVM for which nothing is recorded.
     DeviationIsGone(String),
+    /// In `diff`: the older code was wrong too, but not for this cause.
+    NewCause(String),
     /// The baseline has a failure of this function, but not these causes.
     NotInBaseline(Vec<String>),
 }
@@ -158,6 +162,9 @@ impl Judgement {
             Note::DeviationIsGone(id) => {
                 format!("{message}\nThe known deviation `{id}` does not occur here.").trim().into()
             }
+            Note::NewCause(cause) => {
+                format!("wrong before too, but now with a new cause: {cause}\n{message}")
+            }
             Note::NotInBaseline(causes) => {
                 format!("{message}\nNew or changed since the baseline: {}.", causes.join(", "))
             }
@@ -183,6 +190,11 @@ impl Subject {
             Scope::Function { name, .. } => Some(name),
             Scope::RunLine(_) | Scope::File => None,
         }
+    }
+
+    /// As people know it: demangled, if it is from C++.
+    pub fn function_name(&self) -> Option<Cow<'_, str>> {
+        self.function().map(source_name)
     }
 
     pub fn shape(&self) -> Option<Shape> {
@@ -225,7 +237,7 @@ impl fmt::Display for Subject {
             write!(f, ":{line}")?;
         }
         match &self.scope {
-            Scope::Function { name, .. } => write!(f, " {name}, {}", self.check),
+            Scope::Function { name, .. } => write!(f, " {}, {}", source_name(name), self.check),
             Scope::RunLine(number) => write!(f, " RUN line {number}"),
             Scope::File => Ok(()),
         }

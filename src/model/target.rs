@@ -75,7 +75,7 @@ struct WrittenTarget {
 impl Target {
     /// A chip that has no file. Its facts are those of its features.
     pub fn of_chip(mcpu: &str) -> Self {
-        let chip = Chip::nearest(mcpu);
+        let chip = Chip::named(mcpu);
         let is_true = |fact: &Fact| chip.is_some_and(|chip| chip.has(fact.feature()));
         Self {
             name: mcpu.to_owned(),
@@ -114,6 +114,10 @@ impl Target {
         let aliases = aliases.into_iter().map(|alias| alias.value).collect();
         let (name, triple) = (name.value, triple.value);
         Ok(Self { name, aliases, mcpu, triple, default, facts, has_file: true })
+    }
+
+    pub fn has_facts(&self) -> bool {
+        self.has_file || Chip::named(&self.mcpu).is_some()
     }
 
     /// Whether what is known of `other` holds for it: it is that target, or it has no file of its

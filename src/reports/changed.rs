@@ -59,7 +59,7 @@ impl<'r> FunctionIndex<'r> {
     pub fn lines(&self, shows_all: bool) -> Vec<String> {
         let mut groups = IndexMap::<_, IndexSet<_>>::new();
         for result in self.results() {
-            groups.entry((self.words)(result)).or_default().extend(result.subject.function());
+            groups.entry((self.words)(result)).or_default().extend(result.subject.function_name());
         }
         groups.sort_by(|_, a, _, b| b.len().cmp(&a.len()));
         let most = |usual| if shows_all { usize::MAX } else { usual };

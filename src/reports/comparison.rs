@@ -90,7 +90,7 @@ fn section(groups: &CauseGroups, results: &[Judgement], has_diffs: bool) -> Stri
             abridged(
                 &distinct(|result| result
                     .subject
-                    .function()
+                    .function_name()
                     .map_or_else(|| result.subject.to_string(), Into::into)),
                 6
             )

@@ -38,7 +38,7 @@ impl CostTable {
         rows.extend(costly.iter().take(most).map(|(Judgement { subject, .. }, change)| {
             let file = subject.file.rsplit('/').next().unwrap_or_default();
             let label =
-                format!("{file} {} {}", subject.function().unwrap_or_default(), subject.cell);
+                format!("{file} {} {}", subject.function_name().unwrap_or_default(), subject.cell);
             row(label, &|kind| change.0.get(&kind).copied().map(arrow).unwrap_or_default())
         }));
         (!costly.is_empty()).then(|| Self { rows, omitted: costly.len().saturating_sub(most) })

@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use super::{BOLD, left_out, status_style};
 use crate::model::{Divergence, Freedom, Recording, Status};
+use crate::support::demangle::source_name;
 use crate::support::text::{counted, join};
 use crate::workflows::explain::{ComparisonVerdict, Explanation, FunctionComparison};
 
@@ -27,6 +28,7 @@ pub(crate) fn render(explained: &Explanation) -> String {
 fn section(comparison: &FunctionComparison) -> String {
     let FunctionComparison { file, function, sides: [first, second], verdict, divergence } =
         comparison;
+    let function = source_name(function);
     let style = status_style(match verdict {
         ComparisonVerdict::Same(_) => Status::Pass,
         ComparisonVerdict::Permitted { .. } => Status::Known,

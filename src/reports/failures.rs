@@ -64,7 +64,7 @@ fn shared_cause(result: &Judgement) -> Option<String> {
 pub(super) fn also(groups: &[Vec<&Judgement>]) -> Option<String> {
     let name = |group: &Vec<&Judgement>| {
         let subject = &group[0].subject;
-        subject.function().map_or_else(|| subject.to_string(), Into::into)
+        subject.function_name().map_or_else(|| subject.to_string(), Into::into)
     };
     let others: Vec<_> = groups.iter().map(name).unique().skip(1).collect();
     let more = groups[1..].iter().map(Vec::len).sum();
@@ -161,6 +161,7 @@ pub(super) fn explanation(result: &Judgement) -> String {
         (Trend::Unreadable, _) => Some("not compared: the older llc cannot read this".to_owned()),
         (Trend::NotCompared, _) => Some("not compared".to_owned()),
         (_, Some(previous)) => Some(format!("{previous} → {}", result.status())),
+        (Trend::Worse, None) => None,
         (_, None) => result.status().is_failure().then(|| "as with the older llc".to_owned()),
     };
     let message = Some(result.message()).filter(|message| !message.is_empty());

@@ -68,6 +68,7 @@ pub(super) struct Record {
     suite: Option<String>,
     file: String,
     function: Option<String>,
+    demangled: Option<String>,
     run_line: Option<usize>,
     line: Option<usize>,
     #[serde(flatten)]
@@ -224,6 +225,10 @@ impl Record {
             suite: subject.suite.clone(),
             file: subject.file.clone(),
             function: subject.function().map(Into::into),
+            demangled: subject
+                .function_name()
+                .filter(|it| subject.function() != Some(it))
+                .map(Into::into),
             run_line: subject.run_line(),
             line: subject.line,
             cell: subject.cell.clone(),

@@ -9,6 +9,7 @@ use super::{BOLD, status_style};
 use crate::model::{
     Check, Denormal, Form, Item, Judgement, Selector, Shape, Status, Tally, Tuning,
 };
+use crate::support::demangle::source_name;
 use crate::support::text::join;
 
 const INDENT: &str = "  ";
@@ -186,9 +187,10 @@ pub(super) fn cases(
         let has_both_shapes = [Shape::Fused, Shape::Split]
             .iter()
             .all(|&shape| cases.contains_key(&(name, Some(shape))));
+        let name = source_name(name);
         let function = shape
             .filter(|_| has_both_shapes)
-            .map_or(name.to_owned(), |shape| format!("{name}, {shape}"));
+            .map_or(name.to_string(), |shape| format!("{name}, {shape}"));
         let entries = by_selector.iter().map(|(selector, by_column)| {
             (
                 selector,

@@ -3,6 +3,7 @@
 pub(crate) mod bits;
 pub(crate) mod condition;
 pub(crate) mod data;
+pub(crate) mod demangle;
 pub(crate) mod error;
 pub(crate) mod files;
 pub(crate) mod folder;

@@ -1,22 +1,23 @@
 //! Compiles OpenCL and HIP to IR with the clang beside llc.
 //!
-//! clang looks for ROCm by itself. Where it finds none, it is asked again to do without.
+//! Source that needs no part of ROCm also compiles where that part is missing.
 
 use std::ffi::OsString;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::process::Invocation;
+use super::rocm::{HOW_TO_INSTALL, RocmParts};
 use super::session::Session;
 use super::toolchain::MissingTool;
+use crate::isa::Chip;
 use crate::model::{Denormal, Exit, Tuning};
 use crate::support::shell;
-use crate::support::text::{join, lossy};
+use crate::support::text::{join, lossy, static_regex};
 
 const DIAGNOSTIC_LINES: usize = 12;
-const HEADERS: &str = "clang found no HIP headers. If the source needs them, install ROCm \
-    (Debian, Ubuntu: apt install libamdhip64-dev), or set ROCM_PATH";
-pub(crate) const LIBRARIES: &str = "ROCm's device libraries, which clang did not find; \
-    install rocm-device-libs, or set ROCM_PATH";
+const WITHOUT_HEADERS: &str = "-nogpuinc";
+/// The first clang that does not define the macros from which HIP 6 takes the wave size.
+const WITHOUT_WAVE_MACROS: u32 = 22;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum SourceLanguage {
@@ -47,18 +48,31 @@ pub(crate) struct ClangOutput {
 pub(crate) enum ClangError {
     #[error(transparent)]
     Missing(#[from] MissingTool),
-    #[error(
-        "clang {exit}:\n{diagnostics}{}",
-        .advice.map(|it| format!("\n{it}")).unwrap_or_default()
-    )]
-    Failed { exit: Exit, diagnostics: String, advice: Option<&'static str> },
+    #[error("clang {exit}:\n{diagnostics}")]
+    Failed { exit: Exit, diagnostics: String },
+    #[error("{0}\nclang found no HIP headers. To install them, {HOW_TO_INSTALL}")]
+    WithoutHeaders(Box<ClangError>),
 }
 
 impl ClangJob<'_> {
+    /// HIP source may declare for itself what the headers would, and then compiles only without.
     pub async fn run(&self, session: &Session) -> Result<ClangOutput, ClangError> {
-        let (clang, mut without) = (session.toolchain.require("clang")?, Vec::new());
+        match self.run_without(session, Vec::new()).await {
+            Err(error @ ClangError::Failed { .. }) if self.language == SourceLanguage::Hip => {
+                self.run_without(session, vec![WITHOUT_HEADERS]).await.map_err(|_| error)
+            }
+            result => result,
+        }
+    }
+
+    async fn run_without(
+        &self,
+        session: &Session,
+        mut without: Vec<&str>,
+    ) -> Result<ClangOutput, ClangError> {
+        let (clang, of_rocm) = (session.toolchain.require("clang")?, self.flags_for_rocm(session));
         loop {
-            let arguments = self.arguments(&without);
+            let arguments = self.arguments(&of_rocm, &without);
             let output = session.run(&Invocation::new(&clang, &arguments)).await;
             if output.exit == Exit::SUCCESS {
                 let command = format!("{} {}", shell::word(&clang), shell::line(&arguments));
@@ -69,17 +83,42 @@ impl ClangJob<'_> {
             let mut lacking = super::diagnosis::flags_to_do_without_rocm(&diagnostics);
             lacking.retain(|flag| !without.contains(flag));
             if lacking.is_empty() {
-                return Err(ClangError::Failed {
+                let error = ClangError::Failed {
                     exit: output.exit,
-                    diagnostics: join(diagnostics.lines().take(DIAGNOSTIC_LINES), "\n"),
-                    advice: without.contains(&"-nogpuinc").then_some(HEADERS),
+                    diagnostics: from_first_error(&diagnostics),
+                };
+                let lacks_headers = without.contains(&WITHOUT_HEADERS);
+                return Err(if lacks_headers {
+                    ClangError::WithoutHeaders(error.into())
+                } else {
+                    error
                 });
             }
             without.extend(lacking);
         }
     }
 
-    fn arguments(&self, without: &[&str]) -> Vec<OsString> {
+    /// None name a folder if the user's flags do.
+    fn flags_for_rocm(&self, session: &Session) -> Vec<OsString> {
+        let is_hip = self.language == SourceLanguage::Hip;
+        let RocmParts { libraries, headers } = RocmParts::find();
+        let names_folder = static_regex!("^--(rocm|hip)(-device-lib)?-path");
+        let is_left_to_us = !self.flags.iter().any(|flag| names_folder.is_match(flag));
+        let folders =
+            [("--rocm-device-lib-path=", libraries), ("--rocm-path=", headers.filter(|_| is_hip))];
+        let with_folder = |(flag, folder): (&str, Option<PathBuf>)| {
+            Some(OsString::from_iter([flag.as_ref(), folder?.as_os_str()]))
+                .filter(|_| is_left_to_us)
+        };
+        let lanes = self.tuning.wave.or(Chip::nearest(self.mcpu).map(Chip::default_wave_size));
+        let lanes = lanes.filter(|_| is_hip && session.llvm_major() >= WITHOUT_WAVE_MACROS);
+        let macros = lanes.into_iter().flat_map(|lanes| {
+            ["", "__"].map(|suffix| format!("-D__AMDGCN_WAVEFRONT_SIZE{suffix}={lanes}").into())
+        });
+        folders.into_iter().filter_map(with_folder).chain(macros).collect()
+    }
+
+    fn arguments(&self, of_rocm: &[OsString], without: &[&str]) -> Vec<OsString> {
         let Self { mcpu, tuning, .. } = self;
         let words = match self.language {
             SourceLanguage::OpenCl => {
@@ -102,7 +141,16 @@ impl ClangJob<'_> {
             [0, 1].map(|index| format!("-f{}={}", Denormal::ATTRIBUTES[index], values[index]))
         });
         arguments.extend(features.chain(modes).flat_map(|word| ["-Xclang".to_owned(), word]));
-        let words = arguments.iter().chain(self.flags).map(OsString::from);
-        words.chain([shell::operand(self.path)]).collect()
+        let words = arguments.iter().map(OsString::from).chain(of_rocm.iter().cloned());
+        words
+            .chain(self.flags.iter().map(OsString::from))
+            .chain([shell::operand(self.path)])
+            .collect()
     }
+}
+
+/// Warnings and the chain of includes may fill any number of lines before it.
+fn from_first_error(diagnostics: &str) -> String {
+    let first = diagnostics.lines().position(|line| line.contains("error: ")).unwrap_or(0);
+    join(diagnostics.lines().skip(first).take(DIAGNOSTIC_LINES), "\n")
 }

@@ -14,6 +14,7 @@ mod diagnosis;
 pub(crate) mod filecheck;
 pub(crate) mod mlir;
 pub(crate) mod process;
+pub(crate) mod rocm;
 pub(crate) mod session;
 pub(crate) mod shell;
 pub(crate) mod toolchain;

@@ -8,6 +8,7 @@ use super::jobs::Job;
 use super::selection::ALL;
 use super::{CheckRequest, Error, Selection};
 use crate::model::{Check, Scope, Shape, Subject, Targets};
+use crate::support::demangle::is_called;
 
 /// `planned` is what the jobs are going to check.
 pub(super) fn ensure_covered(
@@ -30,7 +31,9 @@ pub(super) fn ensure_covered(
         }),
         plan.lacks("--denormal", denormals, |mode, subject| subject.cell.denormal == Some(*mode)),
         plan.lacks("--isel", selectors, |isel, subject| subject.cell.selector == Some(*isel)),
-        plan.lacks("--function", functions, |name, subject| subject.function() == Some(name)),
+        plan.lacks("--function", functions, |name, subject| {
+            subject.function().is_some_and(|it| is_called(it, name))
+        }),
         plan.lacks("--checks", checks, |check, subject| {
             let serves_values =
                 request.selection.needs_output_of_run_lines && subject.check == Check::Run;

@@ -8,6 +8,7 @@ use crate::model::suite::{CellKind, Deviations, FailureContext, Occurrence};
 use crate::model::{Failure, Judgement, Note, Outcome, SimilarDeviation, Targets, WrongValue};
 use crate::support::data;
 use crate::support::folder::Folder;
+use crate::support::text::join;
 
 /// The project's own come first. Most runs have no failure, and never read them.
 static KNOWN: LazyLock<Vec<Deviations>> = LazyLock::new(|| {
@@ -27,8 +28,11 @@ pub(super) fn recognised(mut result: Judgement, llvm_major: u32) -> Judgement {
         Outcome::Fail(Failure::WrongValue(wrong)) => {
             let generation = subject.cell.target.as_deref().and_then(generation_of);
             let cell_kind = CellKind { selector: subject.cell.selector, generation };
+            // A test's check lines would show signs that its IR does not have.
+            let is_code = |line: &&str| !line.trim_start().starts_with(';');
+            let ir = attachments.source.as_ref().map(|it| join(it.lines().filter(is_code), "\n"));
             let recognise = |wrong: &mut WrongValue| {
-                let texts = attachments.source.as_deref().zip(attachments.assembly.as_deref());
+                let texts = ir.as_deref().zip(attachments.assembly.as_deref());
                 let context =
                     texts.map(|(ir, assembly)| FailureContext { wrong, ir, assembly, cell_kind });
                 wrong.looks_like =

@@ -10,6 +10,7 @@ use super::discover::DiscoveredFiles;
 use crate::languages::retarget::Overrides;
 use crate::languages::source::Source;
 use crate::model::{Cell, Check, Denormal, PartialCell, Selector, Target, Targets, Tuning};
+use crate::support::demangle::{is_called, source_name};
 use crate::support::text::suggestion;
 
 /// As a target's name: every target that has a file.
@@ -46,7 +47,7 @@ impl Selection {
     }
 
     pub(super) fn has_function(&self, name: &str) -> bool {
-        self.functions.is_empty() || self.functions.iter().any(|chosen| chosen == name)
+        self.functions.is_empty() || self.functions.iter().any(|chosen| is_called(name, chosen))
     }
 
     /// The indices of the selected ones.
@@ -150,9 +151,10 @@ impl Selection {
         known: impl Iterator<Item = &'a str>,
     ) -> Result<(), Error> {
         let known: Vec<_> = known.collect();
-        match self.functions.iter().find(|name| !known.contains(&name.as_str())) {
+        match self.functions.iter().find(|name| !known.iter().any(|symbol| is_called(symbol, name)))
+        {
             Some(name) => {
-                let hint = suggestion(name, known);
+                let hint = suggestion(name, known.into_iter().map(source_name));
                 Err(Error::Request(format!(
                     "nothing to check: there is no function `{name}`{hint}"
                 )))

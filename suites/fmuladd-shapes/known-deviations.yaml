@@ -10,10 +10,10 @@ deviations:
       Wrong code. Without 16-bit math, SelectionDAG computes halves as f32 and drops the conversion
       between the multiply and the add, so the product is never rounded to half.
     seen:
-      - { llvm: 13+, cases: split_f16, where: sdag and not f16_math and f32_flushed, finds: mad }
-      - { llvm: 13+, cases: split_v2f16, where: sdag and not f16_math and f32_flushed, finds: 2 mad }
-      - { llvm: 13+, cases: "*f16", where: sdag and not f16_math, explained_by: [half-rounding-skipped] }
-      - { llvm: 13+, cases: "*f16", where: sdag and not f16_math and f16_flushed, explained_by: [half-not-flushed] }
+      - { llvm: 13-22, cases: split_f16, where: sdag and not f16_math and f32_flushed, finds: mad }
+      - { llvm: 13-22, cases: split_v2f16, where: sdag and not f16_math and f32_flushed, finds: 2 mad }
+      - { llvm: 13-22, cases: "*f16", where: sdag and not f16_math, explained_by: [half-rounding-skipped] }
+      - { llvm: 13-22, cases: "*f16", where: sdag and not f16_math and f16_flushed, explained_by: [half-not-flushed] }
 
   - id: gfx6-half-fma-rounds-twice
     certainty: certain

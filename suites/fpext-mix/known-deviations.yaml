@@ -41,15 +41,15 @@ deviations:
       code: 'v_cvt_f32_f16'
       generations: [6, 7]
     seen:
-      - llvm: 13+
+      - llvm: 13-22
         cases: [add_strict, add_commuted_strict, sub_strict, sub_commuted_strict, neg_*_strict]
         where: sdag and not f16_math and f32_flushed
         finds: mad
-      - llvm: 13+
+      - llvm: 13-22
         cases: [add_strict, add_commuted_strict, add_f16_to_f64_strict, sub*_strict, neg_*_strict, outer_*_strict, inner_*_strict]
         where: sdag and not f16_math
         explained_by: [half-rounding-skipped]
-      - llvm: 13+
+      - llvm: 13-22
         cases: [unnarrowed_*, low_*, high_*, add_strict, add_commuted_strict, add_f16_to_f64_strict, sub*_strict,
                 neg_*_strict, outer_*_strict, inner_*_strict]
         where: sdag and not f16_math and f16_flushed

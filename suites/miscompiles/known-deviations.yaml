@@ -62,7 +62,7 @@ deviations:
       ir: sdiv
       code: ['v_rcp(_iflag)?_f32', '[sv]_bfe_i32|sext']
     seen:
-      - llvm: 13+
+      - llvm: 13-22
         cases: narrow_sdiv_wraps_quotient
         where: gfx900 and sdag and not f32_flushed and not unoptimised
 
@@ -77,7 +77,7 @@ deviations:
       ir: '[su](div|rem)'
       code: ['_cvt_f32_[ui]32', _trunc_f32]
     seen:
-      - llvm: 19+
+      - llvm: 19-22
         cases: udiv24_overshoots
         where: gfx900 and sdag and not f32_flushed and not unoptimised
 
@@ -105,7 +105,7 @@ deviations:
       ir: '[su](div|rem) .*, -?\d'
       code: ['_cvt_f32_[ui]32', 'v_mul_f32\S* v\d+, 0x', _trunc_f32]
     seen:
-      - llvm: 13+
+      - llvm: 13-22
         cases: udiv24_by_constant_overshoots
         where: gfx803 and sdag and not f32_flushed and not unoptimised
 
@@ -120,7 +120,7 @@ deviations:
       ir: ['mul (\w+ )*(<\d+ x )?i(3[3-9]|[4-6]\d|128)', '\b(and|[zs]ext|[al]shr|urem) ']
       code: 'v_mad_(co_)?[ui]64_[ui]32'
     seen:
-      - llvm: 18+
+      - llvm: 18-22
         cases: mad24_loses_masks
         where: gfx900 and sdag and not f32_flushed and not unoptimised
 
@@ -228,7 +228,7 @@ deviations:
       causes: 'wrong-value*'
       ir: '(?s)br i1.*br i1.*\n[\w.]+:[^\n]*\n\s*%\S+ = (extract(element|value)|bitcast|trunc)[^\n]*\n\s*br label.*phi'
     seen:
-      - llvm: 22+
+      - llvm: 22
         cases: hoisted_else_value_is_lost
         where: gfx900 and sdag and not f32_flushed and not unoptimised
 
@@ -384,7 +384,7 @@ deviations:
       listing: s_mul_hi_u32
       generations: [6, 7, 8]
     seen:
-      - llvm: 22+
+      - llvm: 22
         cases: wave_sum_gets_scalar_high_product
         where: gfx803 and sdag and not f32_flushed and not unoptimised
 
@@ -467,7 +467,7 @@ deviations:
       causes: [zero-sign-lost, wrong-value-from-*]
       ir: ['llvm\.copysign\.v', 'fptrunc .*x double>']
     seen:
-      - llvm: 21+
+      - llvm: 21-22
         cases: copysign_reads_low_word
         where: gfx900 and sdag and not f32_flushed and not unoptimised
 
@@ -573,7 +573,7 @@ deviations:
       causes: missing-wait-for-write-back
       code: buffer_wbl2
     seen:
-      - llvm: 18+
+      - llvm: 18-22
         cases: release_does_not_wait_for_write_back
         where: gfx942 and sdag and not f32_flushed and not unoptimised
 
@@ -644,7 +644,7 @@ deviations:
       code: 'buffer_store_\w+ .*\], s\d+'
       generations: [9]
     seen:
-      - llvm: 20+
+      - llvm: 20-22
         cases: store_data_overwritten_with_scalar_offset
         where: gfx950 and sdag and not f32_flushed and not unoptimised
 
@@ -701,7 +701,7 @@ deviations:
       ir: 'ashr|sext'
       code: v_perm_b32
     seen:
-      - llvm: 18+
+      - llvm: 18-22
         cases: perm_drops_sign_bytes
         where: gfx900 and sdag and not f32_flushed and not unoptimised
 
@@ -755,7 +755,7 @@ deviations:
       ir: ['amdgcn\.fmed3', 'fneg|fsub']
       code: 'v_med3_\w+ .*, -'
     seen:
-      - llvm: 13+
+      - llvm: 13-22
         cases: fmed3_negation_with_nan
         where: gfx900 and sdag and not f32_flushed and not unoptimised
 
@@ -880,7 +880,7 @@ deviations:
       ir: 'or (disjoint |ptr .*, )?(<\d+ x )?i(3[3-9]|[4-6]\d)\b.*-\d'
       isel: gisel
     seen:
-      - llvm: 13+
+      - llvm: 13-22
         cases: gisel_or_drops_upper_ones
         where: gfx900 and gisel and not f32_flushed and not unoptimised
 
@@ -909,7 +909,7 @@ deviations:
       code: 'v_bfe_i32|v_ashrrev_i32_sdwa .*sext\('
       isel: gisel
     seen:
-      - llvm: 13+
+      - llvm: 13-22
         cases: gisel_sign_extends_from_low_word
         where: gfx900 and gisel and not f32_flushed and not unoptimised
 
@@ -924,7 +924,7 @@ deviations:
       code: '_m(ax|in)(3|min|max)?_f'
       isel: gisel
     seen:
-      - llvm: 22+
+      - llvm: 22
         cases: gisel_maximum_loses_nan
         where: gfx900 and gisel and not f32_flushed and not unoptimised
 
@@ -955,7 +955,7 @@ deviations:
       isel: gisel
       generations: [11, 12]
     seen:
-      - llvm: 21+
+      - llvm: 21-22
         cases: gisel_true16_mix_reads_low_half
         where: gfx1100 and gisel and not f32_flushed and not unoptimised
 
@@ -999,7 +999,7 @@ deviations:
       ir: '(fneg|copysign).*x float>'
       code: 'v_pk_add_f32 .*, 0 neg_lo'
     seen:
-      - llvm: 17+
+      - llvm: 17-22
         cases: packed_negation_is_an_add
         where: gfx942 and sdag and not f32_flushed and not unoptimised
 
@@ -1067,7 +1067,7 @@ deviations:
       code: 'v_(mul_lo_u32|(add|sub)_nc_u16|(and|x?or)_b16) '
       isel: gisel
     seen:
-      - llvm: 15+
+      - llvm: 15-22
         cases: gisel_integer_use_drops_negation
         where: gfx900 and gisel and not f32_flushed and not unoptimised
 
@@ -1080,7 +1080,7 @@ deviations:
       ir: 'half (-0\.0|0xH8000)'
       code: '_and_b32\S* .*0xffff\b'
     seen:
-      - llvm: 13+
+      - llvm: 13-22
         cases: merged_store_loses_negative_zero
         where: gfx900 and sdag and not f32_flushed and not unoptimised
 
@@ -1108,7 +1108,7 @@ deviations:
       code: '_store_(dword|b32|short|b16)'
       isel: gisel
     seen:
-      - llvm: 20+
+      - llvm: 20-22
         cases: gisel_merges_overwritten_store
         where: gfx900 and gisel and not f32_flushed and not unoptimised
 
@@ -1149,7 +1149,7 @@ deviations:
       causes: '*'
       ir: 'wave\.reduce\.(add|sub|xor)\.\w+\(\w+ -?\d'
     seen:
-      - llvm: 22+
+      - llvm: 22
         cases: wave_reduction_of_constant_is_folded
         where: gfx900 and sdag and not f32_flushed and not unoptimised
 
@@ -1163,7 +1163,7 @@ deviations:
       ir: 'ashr|sext'
       code: 'v_or_b32_sdwa .*sext\('
     seen:
-      - llvm: 13+
+      - llvm: 13-22
         cases: sdwa_extends_past_its_half
         where: gfx803 and sdag and not f32_flushed and not unoptimised
 
@@ -1292,7 +1292,7 @@ deviations:
       code: '_fma'
       isel: sdag
     seen:
-      - llvm: 14+
+      - llvm: 14-22
         cases: negation_lends_its_contract
         where: gfx1030 and sdag and not f32_flushed and not unoptimised
 
@@ -1359,7 +1359,7 @@ deviations:
       causes: unsupported-instruction
       listing: 'v_(cmp\w+_dpp \S+|\w+_e64_dpp \S+( \S+)?), v\d+, s\d+'
     seen:
-      - llvm: 22+
+      - llvm: 22
         cases: dpp_compare_gets_scalar_operand
         where: gfx1100 and sdag and not f32_flushed and not unoptimised
 
@@ -1373,7 +1373,7 @@ deviations:
       code: 's_movrel[sd]_b64'
       isel: gisel
     seen:
-      - llvm: 14+
+      - llvm: 14-22
         cases: gisel_wide_index_is_not_scaled
         where: gfx1010 and gisel and not f32_flushed and not unoptimised
 
@@ -1473,7 +1473,7 @@ deviations:
       ir: '\bor (disjoint )?(<\d+ x )?i32.*-1\b'
       listing: 'v_(dual_)?mov_b32\S* v\d+, v'
     seen:
-      - llvm: 22+
+      - llvm: 22
         cases: or_with_ones_is_dropped
         where: gfx900 and sdag and not f32_flushed and not unoptimised
 
@@ -1503,7 +1503,7 @@ deviations:
       code: 'v_cvt_f(16_f32|32_f16)|v_mul_f32\S* v\d+, 1\.0'
       generations: [6, 7]
     seen:
-      - llvm: 14+
+      - llvm: 14-22
         cases: gfx6_quiets_halves
         where: gfx6 and sdag and not f32_flushed and not unoptimised
 
@@ -1533,7 +1533,7 @@ deviations:
       isel: gisel
       generations: [11, 12]
     seen:
-      - llvm: 21+
+      - llvm: 21-22
         cases: gisel_true16_reads_low_half_of_sgpr
         where: gfx1100 and gisel and not f32_flushed and not unoptimised
 
@@ -1549,7 +1549,7 @@ deviations:
       isel: gisel
       generations: [11, 12]
     seen:
-      - llvm: 21+
+      - llvm: 21-22
         cases: gisel_true16_shuffle_reads_low_half
         where: gfx1100 and gisel and not f32_flushed and not unoptimised
 
@@ -1579,7 +1579,7 @@ deviations:
       isel: gisel
       listing: 'saveexec|v_cmpx|exec(_lo)?, exec'
     seen:
-      - llvm: 18+
+      - llvm: 18-22
         cases: gisel_keeps_divergent_phi_scalar
         where: gfx900 and gisel and not f32_flushed and not unoptimised
 
@@ -1608,7 +1608,7 @@ deviations:
       ir: ['fmul .*(contract|fast)', 'call .*(contract|fast).* @llvm\.round\.']
       code: 'v_trunc_f(.*\n)+.*v_fma'
     seen:
-      - llvm: 18+
+      - llvm: 18-22
         cases: round_fuses_its_product
         where: gfx900 and gisel and not f32_flushed and not unoptimised
 
@@ -1623,7 +1623,7 @@ deviations:
       code: 'v_(addc|subb|(add|sub)_co_ci).*vcc.*\n(.*\n)*.*s_(addc|subb|(add|sub)_co_ci)_u32'
       isel: sdag
     seen:
-      - llvm: 20+
+      - llvm: 20-22
         cases: borrow_is_never_set
         where: gfx1030 and sdag and not f32_flushed and not unoptimised
 

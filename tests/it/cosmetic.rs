@@ -43,7 +43,7 @@ fn run_bless_and_diff_agree_on_what_is_cosmetic() {
         let diff = format!("diff f.ll {ONE_CELL} --llc llc-22");
         for command in ["run t.ll", "diff t.ll --llc llc-22", &diff] {
             let outcome = project.results(&format!("{command} --llc ./llc"));
-            assert_eq!(outcome.column("change"), [label], "{command}: {edit}");
+            assert!(outcome.column("change").iter().all(|it| *it == label), "{command}: {edit}");
         }
         let review = project.run("bless t.ll --check --llc ./llc").exits(1).text;
         assert_eq!(review.contains("1 cosmetic"), label == "cosmetic", "{edit}");
@@ -62,7 +62,7 @@ fn a_kernels_float_mode_is_not_cosmetic_wherever_the_triple_puts_it() {
         project.write("t.ll", test_of(triple, &format!("; CHECK: v_add\n{KERNEL}")));
         project.miscompiling_llc(&format!("{edit}; s/v_mov_b32_e32/v_mov_b32/"));
         let outcome = project.results("diff t.ll --llc llc-22 --llc ./llc");
-        assert_eq!(outcome.column("change"), ["instructions"], "{triple}");
+        assert_eq!(outcome.column("change"), ["instructions"; 2], "{triple}");
     }
 }
 

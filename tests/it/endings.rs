@@ -142,7 +142,7 @@ fn a_failure_that_is_not_new_fails_no_report_of_diff() {
 fn a_wrong_value_that_becomes_a_crash_is_a_regression_and_so_is_the_reverse() {
     for (old, new) in [(WRONG_VALUE, CRASH), (CRASH, WRONG_VALUE)] {
         let (project, outcome) = diff(old, new, "f.ll");
-        assert_agreement_of_files(&project, &outcome.says("Verdicts that got worse"), "failed");
+        assert_agreement_of_files(&project, &outcome.says("1 with a worse verdict"), "failed");
     }
 }
 

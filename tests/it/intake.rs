@@ -25,15 +25,13 @@ fn compiled(project: &Project, flags: &str, output: &str) {
 }
 
 #[test]
-fn source_is_compiled_for_each_chip_and_a_missing_header_is_named() {
+fn source_is_compiled_for_each_chip() {
     let project = Project::new();
     project.write("src/k.cl", AXPY).write("src/k.hip", HIP);
     let cells = "--target gfx1100 --denormal ieee --isel sdag --opt-level 0,2 --wave 64";
     let outcome = project.results(&format!("verify src -DSCALE=2 {cells} --strict")).exits(0);
     assert_eq!(outcome.says("ieee O0").column("function"), ["axpy", "axpy", "twice", "twice"]);
     project.run(&format!("verify src/k.cl {ONE_CELL}")).exits(2).says("SCALE");
-    project.write("h.hip", "#include <hip/hip_runtime.h>\n");
-    project.run(&format!("verify h.hip {ONE_CELL}")).exits(2).says("install");
 }
 
 #[test]

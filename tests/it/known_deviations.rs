@@ -18,7 +18,8 @@ use crate::support::{files_below, repository};
 
 const TEMPLATE: &str = include_str!("known_deviations.md");
 
-/// The last release on which the entries were tried, and so the end of a range such as `19+`.
+/// The last release whose llc the entries were tried on, and so the end of a range such as `19+`.
+/// A range that ends there says that the next release has fixed the bug.
 const NEWEST_LLVM: u32 = 22;
 
 /// A reason opens with one of these, which the heading of its table says already.
@@ -83,6 +84,11 @@ impl Deviation {
         } else {
             "multiply-adds".to_owned()
         }
+    }
+
+    fn is_fixed_next(&self) -> bool {
+        self.sightings().all(|sighting| !sighting.llvm.ends_with('+'))
+            && self.sightings().any(|sighting| sighting.versions().contains(&NEWEST_LLVM))
     }
 
     /// Such as `13, 16 to 22`.
@@ -169,6 +175,8 @@ fn tables() -> BTreeMap<String, Vec<String>> {
     let mut outside = vec!["| Name | What happens |\n|---|---|".to_owned()];
     let fixtures = files_below(repository("tests/fixtures/wrong-code"));
     outside.extend(fixtures.iter().map(|path| row_of_fixture(path)));
+    let fixed = deviations().into_iter().filter(Deviation::is_fixed_next);
+    tables.insert("fixed".to_owned(), fixed.map(|it| format!("- `{}`", it.0[0].id)).collect());
     tables.insert("outside-the-suites".to_owned(), outside);
     tables
 }

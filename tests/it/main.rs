@@ -44,6 +44,7 @@ mod mutation;
 mod next_llvm;
 mod numeric;
 mod ordering_mutants;
+mod ordinary_source;
 mod outputs;
 mod own_attributes;
 mod preconditions;

@@ -9,40 +9,48 @@ use serde_json::Value;
 
 use crate::support::{Project, shared, tool_output};
 
-const TESTS: usize = 30;
-const MAX_BYTES: usize = 40_000;
+const TESTS_FOR_A_FAULT: usize = 3;
+const MAX_BYTES: usize = 80_000;
 const FIRST_SCREEN: usize = 40;
-const FAULTS: [&str; 10] = [
-    "s/v_ashrrev_i32/v_lshrrev_b32/",
-    "s/s_lshl_b32/s_lshr_b32/",
-    "s/v_add_f32/v_sub_f32/",
-    "s/v_mul_f16/v_add_f16/",
-    "s/v_and_b32/v_or_b32/",
-    "s/v_cvt_f32_f16/v_cvt_f32_u32/",
-    r"s/-(v[0-9]+)/\1/",
-    r"s/\|([sv][0-9]+)\|/\1/",
-    r"/s_waitcnt vmcnt\(0\)$/d",
-    "s/ offset:4$/ offset:8/",
+/// What sed looks for, and what it puts there.
+const FAULTS: [(&str, &str); 10] = [
+    ("v_ashrrev_i32", "v_lshrrev_b32"),
+    ("s_lshl_b32", "s_lshr_b32"),
+    ("v_add_f32", "v_sub_f32"),
+    ("v_mul_f16", "v_add_f16"),
+    ("v_and_b32", "v_or_b32"),
+    ("v_cvt_f32_f16_e32", "v_cvt_f32_u32_e32"),
+    (", -(v[0-9]+)", r", \1"),
+    (r"\|([sv][0-9]+)\|", r"\1"),
+    (r"s_waitcnt vmcnt\(0\)$", ""),
+    (" offset:4$", " offset:8"),
 ];
 
-/// By their names, the texts for llc 19 and for llc 22. They are spread over LLVM's tests.
+/// By their names, the texts for llc 19 and for llc 22. Some have the instructions of each fault.
 fn tests(project: &Project) -> BTreeMap<String, [String; 2]> {
     let list = fs::read_to_string(shared("upstream/regenerates.list")).unwrap();
-    let mut names: Vec<_> = list.lines().filter(|name| name.ends_with(".ll")).collect();
-    fastrand::Rng::with_seed(0).shuffle(&mut names);
-    let tests = names.into_iter().filter_map(|path| {
-        let text = fs::read_to_string(shared(&format!("upstream/{path}"))).unwrap();
-        let name = format!("t/{}", path.replace('/', "-"));
-        if text.len() > MAX_BYTES || !text.contains("update_llc_test_checks") {
-            return None;
-        }
+    let read = |path| fs::read_to_string(shared(&format!("upstream/{path}"))).unwrap();
+    let mut unused: Vec<_> =
+        list.lines().map(|path| (path.replace('/', "-"), read(path))).collect();
+    unused.retain(|(_, text)| text.len() < MAX_BYTES && text.contains("update_llc_test_checks"));
+    fastrand::Rng::with_seed(0).shuffle(&mut unused);
+    let for_both = |(name, text): (String, String)| {
+        let name = format!("t/{name}");
         let outcome =
             project.write(&name, &text).run(&format!("bless {name} --force --llc llc-19"));
         let older = project.read(&name);
         fs::remove_file(project.path(&name)).unwrap();
         (outcome.code == 0).then_some((name, [older, text]))
-    });
-    tests.take(TESTS).collect()
+    };
+    let mut tests = BTreeMap::new();
+    for (pattern, _) in FAULTS {
+        let site = regex::Regex::new(&format!("(?m){pattern}")).unwrap();
+        let with_site = unused.extract_if(.., |(_, text)| site.is_match(text));
+        tests.extend(with_site.filter_map(for_both).take(TESTS_FOR_A_FAULT));
+    }
+    let lacking = FAULTS.len() * TESTS_FOR_A_FAULT - tests.len();
+    tests.extend(unused.into_iter().filter_map(for_both).take(lacking));
+    tests
 }
 
 fn is_newly_wrong(result: &&Value) -> bool {
@@ -56,16 +64,17 @@ fn is_newly_wrong(result: &&Value) -> bool {
 fn a_planted_fault_leads_the_review_and_is_not_written() {
     let project = Project::new();
     let tests = tests(&project);
-    assert_eq!(tests.len(), TESTS);
+    assert_eq!(tests.len(), 30);
     let go_back = || tests.iter().for_each(|(name, [older, _])| _ = project.write(name, older));
     go_back();
     project.run("bless t").exits(0);
     assert!(tests.iter().all(|(name, [_, newer])| project.read(name) == *newer));
 
     let count = if std::env::var_os("GFXCHECK_ALL_FAULTS").is_some() { FAULTS.len() } else { 1 };
-    for fault in &FAULTS[..count] {
+    for (pattern, replacement) in &FAULTS[..count] {
+        let fault = format!("s/{pattern}/{replacement}/");
         go_back();
-        project.miscompiling_llc(fault);
+        project.miscompiling_llc(&fault);
         let diff = project.results("diff t --llc llc-19 --llc ./llc").exits(1);
         let wrong = diff.results.iter().filter(is_newly_wrong);
         let wrong: BTreeSet<_> =

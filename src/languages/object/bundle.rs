@@ -5,6 +5,8 @@ use std::borrow::Cow;
 use std::io::Read;
 
 use itertools::Itertools;
+use object::read::elf::ElfFile64;
+use object::{Endianness, Object, ObjectSection};
 
 use super::BadObject;
 use crate::support::text::lossy;
@@ -12,6 +14,19 @@ use crate::support::text::lossy;
 pub(super) const MAGIC: &[u8] = b"__CLANG_OFFLOAD_BUNDLE__";
 pub(super) const COMPRESSED_MAGIC: &[u8] = b"CCOB";
 pub(super) const MAX_UNPACKED_BYTES: usize = 1 << 30;
+
+/// The section of a host program in which clang keeps one bundle for each source file.
+const SECTION: &str = ".hip_fatbin";
+const ALIGNMENT: usize = 4096;
+
+/// Those in a host program, a shared library or the host's object. Any other file is its own.
+pub(crate) fn bundles_in(file: &[u8]) -> Vec<&[u8]> {
+    let host = ElfFile64::<Endianness>::parse(file).ok();
+    let section = host.as_ref().and_then(|host| host.section_by_name(SECTION)?.data().ok());
+    let Some(section) = section else { return vec![file] };
+    let tails = (0..section.len()).step_by(ALIGNMENT).map(|start| &section[start..]);
+    tails.filter(|tail| tail.starts_with(MAGIC) || tail.starts_with(COMPRESSED_MAGIC)).collect()
+}
 
 /// The code for the one target ID, such as `gfx90a:xnack-`, that passes the first of the `tests`
 /// that leaves only one. What is no bundle comes back as it is.

@@ -15,7 +15,7 @@ mod elf;
 
 use std::fmt::Write;
 
-pub(crate) use bundle::unbundled;
+pub(crate) use bundle::{bundles_in, unbundled};
 pub(crate) use elf::CodeObject;
 
 use super::assembly::quoted;
@@ -25,7 +25,7 @@ use crate::isa::Chip;
 pub(crate) enum BadObject {
     #[error("cannot read this ELF file: {0}")]
     Malformed(#[from] object::Error),
-    #[error("this is not code for an AMD GPU; of a HIP program, give the device's object")]
+    #[error("this is not code for an AMD GPU, and no program with such code in it")]
     OtherMachine,
     #[error("it does not name its chip, as code objects do from version 4 on")]
     Nameless,

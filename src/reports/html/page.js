@@ -43,7 +43,9 @@ const rowOf = result =>
     ? result.file
     : result.file.endsWith(".mlir")
       ? `${result.function}, ${result.shape}`
-      : result.function;
+      : result.demangled
+        ? `${result.demangled}:${result.line ?? result.function}`
+        : result.function;
 // Under --strict and in a diff, a result may fail the run whatever its status is.
 const lookOf = result => (result.blocking && MARKS[result.status] !== "✗" ? "fail" : result.status);
 const rankOf = result => SEVERITY.indexOf(lookOf(result));

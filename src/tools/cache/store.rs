@@ -11,6 +11,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::SystemTime;
 
 use crate::model::Exit;
+use crate::support::files::folder_named_by;
 use crate::tools::process::ProcessOutput;
 
 const ENTRIES: &str = "compiles-v1";
@@ -18,10 +19,10 @@ pub(crate) const FAILURES: &str = "failures";
 const DEFAULT_CAP_MIB: u64 = 2048;
 
 pub(crate) fn folder() -> Option<PathBuf> {
-    let set = |name| std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
-    set("GFXCHECK_CACHE_DIR").or_else(|| {
-        Some(set("XDG_CACHE_HOME").or_else(|| Some(set("HOME")?.join(".cache")))?.join("gfxcheck"))
-    })
+    let usual = || {
+        folder_named_by("XDG_CACHE_HOME").or_else(|| Some(folder_named_by("HOME")?.join(".cache")))
+    };
+    folder_named_by("GFXCHECK_CACHE_DIR").or_else(|| Some(usual()?.join("gfxcheck")))
 }
 
 pub(crate) struct Store {

@@ -8,6 +8,7 @@ use rustix::fs::{Access, access};
 
 use super::{Toolchain, ToolchainError};
 use crate::support::text::static_regex;
+use crate::tools::rocm;
 
 /// The llc that the user named, or else the newest one that can compile for AMD GPUs.
 pub(crate) async fn choose(named: Option<&Path>) -> Result<Toolchain, ToolchainError> {
@@ -64,18 +65,12 @@ fn locate(named: &Path) -> Result<PathBuf, ToolchainError> {
 }
 
 fn candidates() -> Vec<PathBuf> {
-    let rocm_roots =
-        std::env::var_os("ROCM_PATH").map(PathBuf::from).into_iter().chain(rocm_installations());
     let rocm_folders =
-        rocm_roots.flat_map(|root| [root.join("llvm/bin"), root.join("lib/llvm/bin")]);
+        rocm::installations().flat_map(|root| [root.join("llvm/bin"), root.join("lib/llvm/bin")]);
     let mut seen = HashSet::new();
     let programs =
         path_folders().into_iter().chain(rocm_folders).flat_map(|folder| llc_programs_in(&folder));
     programs.filter(|llc| llc.canonicalize().is_ok_and(|real| seen.insert(real))).collect()
-}
-
-fn rocm_installations() -> impl Iterator<Item = PathBuf> {
-    glob::glob("/opt/rocm*").into_iter().flatten().flatten()
 }
 
 fn llc_programs_in(folder: &Path) -> Vec<PathBuf> {

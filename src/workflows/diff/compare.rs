@@ -8,8 +8,8 @@ use indexmap::IndexMap;
 
 use crate::judges::change;
 use crate::model::{
-    Cause, Change, ChangeKind, Check, Failure, Judgement, Outcome, ResourceChange, SinceBaseline,
-    Status, Subject, ToolFailure, Trend, WrongValue,
+    Cause, Change, ChangeKind, Check, Failure, Judgement, Note, Outcome, ResourceChange,
+    SinceBaseline, Status, Subject, ToolFailure, Trend, WrongValue,
 };
 use crate::support::files::read_text;
 use crate::support::text::join;
@@ -77,6 +77,9 @@ pub(super) fn compare(pairs: Vec<ResultPair>) -> (Vec<Judgement>, ToolchainCompa
         let since = pair.since_baseline();
         let (trend, ResultPair { before, mut after, .. }) = (since.trend, pair);
         after.since_baseline = Some(Box::new(since));
+        let new_cause = before.as_ref().and_then(|it| new_cause(&it.outcome, &after.outcome));
+        let note = new_cause.map(|wrong| Note::NewCause(wrong.cause_name()));
+        after.notes.extend(note);
         comparison.count_verdict(before.as_ref(), &after, trend, index);
         results.push(after);
     }

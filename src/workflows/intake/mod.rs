@@ -20,7 +20,8 @@ use crate::support::error::FileError;
 use crate::support::files::{read_bytes, read_text};
 use crate::support::shell;
 use crate::tools::bitcode;
-use crate::tools::clang::{ClangJob, LIBRARIES};
+use crate::tools::clang::ClangJob;
+use crate::tools::rocm::HOW_TO_INSTALL;
 use crate::tools::session::Session;
 
 /// clang leaves an uncalled copy of each OpenCL kernel, under this prefix.
@@ -216,7 +217,10 @@ impl TranslationUnit {
     /// Adds what to install, if that may be why a function got no verdict.
     pub fn with_advice(&self, reason: String) -> String {
         match &self.undefined {
-            Some(name) => format!("{reason}. `{name}` may be in {LIBRARIES}"),
+            Some(name) => format!(
+                "{reason}. `{name}` may be in ROCm's device libraries, which clang did not find \
+                 for this chip. To install them, {HOW_TO_INSTALL}"
+            ),
             None => reason,
         }
     }

@@ -273,6 +273,12 @@ impl CasesJob {
                 (Ok(Ok(_)), Check::Shape) if !self.is_under_rules() => {
                     Outcome::Skipped(Skip::OnlyForDefaults("rules"))
                 }
+                (Ok(Ok(_)), Check::Shape) if !self.cell.target.has_facts() => {
+                    let chip = &self.cell.target.name;
+                    Outcome::Skipped(Skip::NoRule(format!(
+                        "no file in targets/ has the facts of {chip}"
+                    )))
+                }
                 (Ok(Ok(_)), Check::Golden) if !self.is_as_recorded() => {
                     Outcome::Skipped(Skip::OnlyForDefaults("goldens"))
                 }

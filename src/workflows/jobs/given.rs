@@ -1,4 +1,5 @@
-//! Code that the user gives, to be checked in place of llc's: a listing, an object or a bundle.
+//! Code that the user gives, to be checked in place of llc's: a listing, an object or a bundle, or
+//! a host program with bundles in it.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -7,7 +8,7 @@ use itertools::Itertools;
 
 use crate::isa::canonical_name;
 use crate::languages::assembly::{Listing, tidied};
-use crate::languages::object::{is_binary, unbundled};
+use crate::languages::object::{BadObject, bundles_in, is_binary, unbundled};
 use crate::languages::source::Source;
 use crate::languages::unnamed::with_numbered_symbols;
 use crate::model::triple::switch_in;
@@ -21,6 +22,8 @@ use crate::workflows::{Error, Selection, WorkflowContext};
 pub(in crate::workflows) struct GivenAssembly {
     pub path: PathBuf,
     pub listing: Arc<Listing>,
+    /// A host program has one for each of its source files, all for the same chip.
+    others: Vec<Arc<Listing>>,
 }
 
 impl GivenAssembly {
@@ -30,7 +33,7 @@ impl GivenAssembly {
         path: &Path,
     ) -> Result<Self, FileError> {
         let bytes = read_bytes(path)?;
-        let text = if is_binary(&bytes) {
+        let texts = if is_binary(&bytes) {
             let is_among = |names: &[String], target_id: &str| {
                 let chip = target_id.split(':').next();
                 let is_chip =
@@ -39,21 +42,42 @@ impl GivenAssembly {
             };
             let is_wanted = |id: &str| is_among(&selection.targets, id);
             let is_usual = |id: &str| is_wanted(id) && is_among(&selection.projects_targets, id);
-            let object = unbundled(&bytes, &[&is_wanted, &is_usual]);
-            let object = object.map_err(|error| FileError::new(path, error))?;
-            let text = disassemble(&context.session, &object, selection.waves == [64]).await;
-            text.map_err(|error| FileError::new(path, error))?
+            let bundles = bundles_in(&bytes).into_iter();
+            let (objects, errors): (Vec<_>, Vec<_>) =
+                bundles.map(|it| unbundled(it, &[&is_wanted, &is_usual])).partition_result();
+            if objects.is_empty() {
+                let error = errors.into_iter().next().unwrap_or(BadObject::OtherMachine);
+                return Err(FileError::new(path, error));
+            }
+            let mut texts = Vec::new();
+            for object in objects {
+                let text = disassemble(&context.session, &object, selection.waves == [64]).await;
+                texts.push(text.map_err(|error| FileError::new(path, error))?);
+            }
+            texts
         } else {
-            tidied(&decode(path, &bytes)?)
+            vec![tidied(&decode(path, &bytes)?)]
         };
-        Ok(Self { path: path.to_owned(), listing: Arc::new(Listing::parse(text)) })
+        let mut others: Vec<_> = texts.into_iter().map(|it| Arc::new(Listing::parse(it))).collect();
+        let listing = others.remove(0);
+        if others.iter().any(|other| other.chip() != listing.chip()) {
+            return Err(FileError::new(
+                path,
+                "it has code for several chips; choose one with --target",
+            ));
+        }
+        Ok(Self { path: path.to_owned(), listing, others })
     }
 
-    /// With its functions under the names that `source` has for them.
+    /// The listing that has the most of the source's functions, under the names that it has for them.
     pub(super) fn for_source(&self, source: &Source) -> Self {
-        let renamed = with_numbered_symbols(&self.listing.text, source);
-        let listing = renamed.map_or(self.listing.clone(), |text| Listing::parse(text).into());
-        Self { path: self.path.clone(), listing }
+        let shared =
+            |it: &&Arc<Listing>| source.names().filter_map(|name| it.function(name)).count();
+        let best =
+            self.others.iter().chain([&self.listing]).max_by_key(shared).unwrap_or(&self.listing);
+        let renamed = with_numbered_symbols(&best.text, source);
+        let listing = renamed.map_or(best.clone(), |text| Listing::parse(text).into());
+        Self { path: self.path.clone(), listing, others: Vec::new() }
     }
 
     /// Source has to be compiled as the code was. Its descriptors fill in the request.

@@ -49,6 +49,7 @@ struct Manifest {
 #[serde(deny_unknown_fields)]
 struct CaseGroup {
     functions: Lines,
+    #[serde(default)]
     shape: Shape,
     expect: Lines,
     #[serde(default)]

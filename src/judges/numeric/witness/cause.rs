@@ -43,12 +43,11 @@ pub(in crate::judges::numeric) fn leniency_of(fault: &Fault) -> Leniency {
     }
 }
 
-/// For a wrong value, which first went wrong at `operation`.
+/// For a wrong value. If nothing explains it, the operation at fault is still to be found.
 pub(super) fn of_value(
     trial: &Trial,
     input: &Input,
     (output, got): (&Output, u128),
-    operation: Option<String>,
 ) -> Result<DiagnosedCause, Unmodelled> {
     let quieted = quieted(input);
     let has_signalling =
@@ -61,7 +60,7 @@ pub(super) fn of_value(
         DiagnosedCause::new(Cause::Fault(fault), Exemption::Lenient(leniency_of(&fault)))
     } else {
         let exemption = Exemption::ValuesAt(Site::of(trial.pair, input, output));
-        DiagnosedCause::new(Cause::Unexplained(operation), exemption)
+        DiagnosedCause::new(Cause::Unexplained(None), exemption)
     })
 }
 

@@ -8,7 +8,6 @@ mod shrink;
 pub(super) use cause::{DiagnosedCause, leniency_of, quieted};
 use host_launch::host_launch;
 use itertools::Itertools;
-use origin::Origin;
 use shrink::Shrinker;
 
 use super::input::Input;
@@ -138,6 +137,7 @@ pub(super) fn describe(
         _ => String::new(),
     };
     trial.checks_rules = mismatch.is_of_a_rule();
+    let first = (mismatch.input.clone(), mismatch.difference.clone());
     let mut mismatch = if shrinks { mismatch.shrunk(trial)? } else { mismatch };
     let plain = mismatch.of_arguments_alone(trial)?;
     let is_plain = plain.is_some();
@@ -145,12 +145,11 @@ pub(super) fn describe(
         (mismatch.input, mismatch.difference) = (input, difference);
     }
     trial.is_hasty |= mismatch.is_endless();
-    trial.records_values = true;
     trial.run(&mut mismatch.input, None)?;
     let (input, read) = (&mismatch.input, trial.read.clone());
     trial.observer.trace = Some(Trace::sliceable());
     let end = trial.emulate(input).ok();
-    let (slice, origin) = slice_of(trial, &mismatch.difference);
+    let slice = slice_of(trial, &mismatch.difference);
     let work_item = mismatch.difference.work_item().or(slice.work_item);
     let places = Places { pair: trial.pair, input, read: &read, work_item };
     let recording = input.record(&read);
@@ -180,10 +179,13 @@ pub(super) fn describe(
                     DiagnosedCause::of_defect(Defect::MissingStore, exemption),
                 )
             } else {
-                let (operation, description) =
-                    origin.map(|it| (it.operation, it.description)).unzip();
-                let diagnosed = cause::of_value(trial, input, (output, *got), operation)?;
-                witness.origin = description.filter(|_| diagnosed.cause.operation().is_some());
+                let mut diagnosed = cause::of_value(trial, input, (output, *got))?;
+                if let Cause::Unexplained(operation) = &mut diagnosed.cause {
+                    let failures = [(&first.0, &first.1), (input, &mismatch.difference)];
+                    let origin = origin::of(trial, failures)?;
+                    (*operation, witness.origin) =
+                        origin.map(|it| (it.operation, it.description)).unzip();
+                }
                 (WrongBehaviour::Value, diagnosed)
             }
         }
@@ -262,7 +264,7 @@ pub(super) fn values(trial: &mut Trial, input: &Input) -> Option<Values> {
     Some(Values { shown_input: places.shown_input(), results })
 }
 
-fn slice_of(trial: &mut Trial, difference: &Difference) -> (DynamicSlice, Option<Origin>) {
+fn slice_of(trial: &mut Trial, difference: &Difference) -> DynamicSlice {
     let observed = match *difference {
         Difference::Value { ref output, .. } => trial.location(output),
         Difference::StrayStore { address, .. } => vec![Observed::Byte(address)],
@@ -274,11 +276,7 @@ fn slice_of(trial: &mut Trial, difference: &Difference) -> (DynamicSlice, Option
     {
         trace.end_with_store(address.plus(output.kind.bytes() as u64 - 1), turn);
     }
-    let origin = match difference {
-        Difference::Value { output, .. } => origin::of(trial, &trace, output, &observed),
-        _ => None,
-    };
-    (trace.slice(&observed), origin)
+    trace.slice(&observed)
 }
 
 /// A result is shown whole. The permitted ones differ from each other in the scalar that is wrong.

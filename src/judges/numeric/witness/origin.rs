@@ -7,9 +7,11 @@
 use rustc_hash::FxHashSet;
 
 use crate::isa::Class;
-use crate::judges::numeric::trial::Trial;
+use crate::judges::numeric::input::Input;
+use crate::judges::numeric::trial::{Difference, Trial};
 use crate::languages::ir::{Instruction, Operation, Value};
-use crate::semantics::emulator::{Observed, SliceStep, Trace};
+use crate::semantics::Unmodelled;
+use crate::semantics::emulator::Trace;
 use crate::semantics::interpreter::Output;
 use crate::support::bits::mask;
 
@@ -19,27 +21,39 @@ pub(super) struct Origin {
     pub description: String,
 }
 
-/// The trial's last run has recorded the IR's values, and `trace` is the machine's.
+/// Of the first of these failures whose run is short enough to be traced. One that has not been
+/// shrunk is best, since its values are seldom equal by chance.
 pub(super) fn of(
     trial: &Trial,
-    trace: &Trace,
-    output: &Output,
-    observed: &[Observed],
-) -> Option<Origin> {
+    failures: [(&Input, &Difference); 2],
+) -> Result<Option<Origin>, Unmodelled> {
+    for (input, difference) in failures {
+        let Difference::Value { output, .. } = difference else { continue };
+        let mut trial = trial.with(trial.interpreter.program(), trial.code);
+        trial.records_values = true;
+        trial.run(&mut input.clone(), None)?;
+        trial.observer.trace = Some(Trace::sliceable());
+        let _end = trial.emulate(input);
+        if let Some(trace) = trial.observer.trace.take().filter(Trace::is_whole) {
+            return Ok(in_trace(&trial, &trace, output));
+        }
+    }
+    Ok(None)
+}
+
+fn in_trace(trial: &Trial, trace: &Trace, output: &Output) -> Option<Origin> {
     let computed = WordsOfIr::of(trial);
     let mut has_computed = false;
-    let slice = trace.slice_of_data(observed, |step| {
+    let slice = trace.slice_of_data(&trial.location(output), |step| {
         let is_right = step.values.first().is_some_and(|&(bits, _)| computed.has(bits));
         let is_wanted = !(is_right && has_computed);
         has_computed |= !step.is_move();
         is_wanted
     });
-    let first = |test: fn(&SliceStep, Class) -> bool| {
-        slice.steps.iter().find(|step| !step.is_move() && test(step, step.mnemonic.class()))
-    };
-    let step = first(|step, class| !class.only_arranges() && !step.values.is_empty())
-        .or_else(|| first(|_, class| !class.only_arranges()))
-        .or_else(|| first(|_, _| true));
+    // A comparison has no value by which to tell, and a select only passes one on.
+    let computing = slice.steps.iter().filter(|step| !step.is_move());
+    let step =
+        computing.min_by_key(|it| (it.mnemonic.class() == Class::Select, it.values.is_empty()));
     match step {
         Some(step) => Some(Origin {
             operation: step.mnemonic.without_types(),
@@ -78,7 +92,7 @@ struct WordsOfIr {
 
 impl WordsOfIr {
     fn of(trial: &Trial) -> Self {
-        let (mut words, mut halves) = (FxHashSet::default(), FxHashSet::default());
+        let (mut words, mut halves) = (FxHashSet::default(), FxHashSet::from_iter([0]));
         for &(bits, width) in trial.interpreter.values() {
             let signed = (bits << (128 - width)).cast_signed() >> (128 - width);
             for bits in [bits, signed.cast_unsigned()] {
