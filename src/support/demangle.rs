@@ -4,9 +4,13 @@ use std::borrow::Cow;
 
 use cpp_demangle::{DemangleOptions, Symbol};
 
+use super::text::static_regex;
+
 fn demangled(symbol: &str, options: DemangleOptions) -> Option<String> {
     let parsed = symbol.starts_with("_Z").then(|| Symbol::new(symbol).ok())??;
-    parsed.demangle_with_options(&options.no_return_type()).ok()
+    let name = parsed.demangle_with_options(&options.no_return_type()).ok()?;
+    // Nobody writes the type before a template's number.
+    Some(static_regex!(r"\([a-z ]+\)(-?[0-9])").replace_all(&name, "$1").into_owned())
 }
 
 /// Such as `blas::axpy<float>`. Any other symbol is its own name.
@@ -40,6 +44,7 @@ mod tests {
     fn a_name_may_leave_out_what_stands_around_it_but_no_part_of_itself() {
         let symbol = "_ZN4blas4axpyIfEEvPT_i";
         assert_eq!([symbol, "_Zebra"].map(source_name), ["blas::axpy<float>", "_Zebra"]);
+        assert_eq!(source_name("_Z4tileILj16EEvv"), "tile<16>");
         for name in [symbol, "axpy", "blas::axpy", "axpy<float>", "axpy<float>(float*,int)"] {
             assert!(is_called(symbol, name), "{name}");
         }

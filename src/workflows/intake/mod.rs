@@ -26,6 +26,8 @@ use crate::tools::session::Session;
 
 /// clang leaves an uncalled copy of each OpenCL kernel, under this prefix.
 const KERNEL_COPY: &str = "__clang_ocl_kern_imp_";
+/// How the names start of what it adds from its headers and from the device libraries.
+const ADDED_BY_CLANG: [&str; 4] = ["__cxa_", "__assert", "__ocml", "__ockl"];
 
 /// How IR is to be made of one file for one cell.
 #[derive(Clone)]
@@ -164,18 +166,18 @@ impl TranslationUnit {
     /// The indices of those to check.
     pub fn functions_for(&self, selection: &Selection) -> Vec<usize> {
         let mut functions = selection.functions_of(&self.source);
-        if selection.functions.is_empty() {
-            functions.retain(|&index| self.is_of_interest(&self.source.functions()[index]));
+        if selection.functions.is_empty() && self.kind != FileKind::Ir {
+            functions.retain(|&index| !self.is_incidental(&self.source.functions()[index]));
         }
         functions
     }
 
-    /// Whether it is checked when no function is named. Of what an optimiser may have changed the
-    /// arguments of, only the callers can be.
-    fn is_of_interest(&self, function: &SourceFunction) -> bool {
+    /// It is not checked unless it is named, because clang has added it, or because the optimiser
+    /// that made the given code may have changed its arguments. Its callers still run it.
+    fn is_incidental(&self, function: &SourceFunction) -> bool {
         let is_local = function.ir.as_ref().is_some_and(|ir| ir.may_be_absent());
-        let is_incidental = is_kernel_copy(function) || (is_local && self.is_for_given_code);
-        self.kind == FileKind::Ir || !is_incidental
+        let is_added = ADDED_BY_CLANG.iter().any(|prefix| function.name.starts_with(prefix));
+        is_kernel_copy(function) || is_added || (is_local && self.is_for_given_code)
     }
 
     /// For each function, its line in the user's file.
