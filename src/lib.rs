@@ -32,6 +32,7 @@ pub mod benchmarks {
 #[cfg(fuzzing)]
 pub mod fuzzing {
     pub use crate::judges::numeric::fuzz::ir;
+    use crate::languages::inline_assembly::{AsmConstraints, AsmTemplate};
     use crate::languages::{assembly, lit, object};
 
     /// Reads a listing as a user gives it, and runs its function `f`.
@@ -39,6 +40,16 @@ pub mod fuzzing {
         let listing = assembly::Listing::parse(assembly::tidied(listing));
         listing.metadata();
         crate::semantics::emulator::fuzz::assembly(&listing.text);
+    }
+
+    /// The first line is a list of constraints, and the rest is a template.
+    pub fn inline_assembly(text: &str) {
+        let (constraints, template) = text.split_once('\n').unwrap_or((text, text));
+        drop(AsmConstraints::parse(constraints));
+        let Ok(parsed) = AsmTemplate::parse(template) else { return };
+        let operands = parsed.operands_in(constraints).unwrap_or_default();
+        parsed.operands_in(&parsed.filled(&operands));
+        parsed.outline();
     }
 
     /// The file also stands for its own disassembly.

@@ -1,5 +1,6 @@
 //! How instructions are spelled, and the way from a spelling to its row.
 
+use std::borrow::Cow;
 use std::fmt;
 
 use super::chip::Chip;
@@ -144,6 +145,18 @@ impl Mnemonic {
 
     pub fn is_export(&self) -> bool {
         matches!(&*self.name, "exp" | "export")
+    }
+}
+
+/// An instruction that a person has written, in the spelling that means what its name says.
+///
+/// gfx11 has replaced the signed dot products by forms whose modifiers give each source's sign.
+/// The assembler still takes the old names there.
+pub(crate) fn as_its_name_says(line: &str, chip: Chip) -> Cow<'_, str> {
+    let signed = static_regex!(r"^\s*(v_dot[48]_i32_i)([48])(?:_e64)?(\s[^;]*)");
+    match Mnemonic::of_line(line).row_on(chip) {
+        Err(NoRow::OnThisChip) => signed.replace(line, "${1}u${2}${3} neg_lo:[1,1,0] "),
+        _ => line.into(),
     }
 }
 

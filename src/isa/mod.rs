@@ -42,7 +42,7 @@ pub(crate) use counter::{Counter, Queue};
 pub(crate) use feature::Feature;
 pub(crate) use float_mode::{FloatMode, Flushing};
 pub(crate) use lane_function::LaneFunction;
-pub(crate) use mnemonic::{Encoding, Mnemonic, NoRow, is_instruction};
+pub(crate) use mnemonic::{Encoding, Mnemonic, NoRow, as_its_name_says, is_instruction};
 pub(crate) use mode::ModeRegister;
 pub(crate) use names::{canonical_name, generation};
 pub(crate) use opcode::Opcode;

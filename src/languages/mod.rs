@@ -5,6 +5,7 @@ pub(crate) mod assembly;
 pub(crate) mod debug_info;
 pub mod filecheck;
 pub(crate) mod hip;
+pub(crate) mod inline_assembly;
 pub(crate) mod ir;
 pub(crate) mod lit;
 pub(crate) mod mir;

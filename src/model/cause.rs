@@ -106,6 +106,8 @@ pub(crate) enum Defect {
     SignallingNan,
     MissingStore,
     StrayStore,
+    MissingEffect,
+    StrayEffect,
     Trap,
     EndlessLoop,
     LostControlFlow,

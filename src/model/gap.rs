@@ -22,6 +22,7 @@ pub(crate) enum GapKind {
     NoPartialWave,
     NoHighIds,
     RuleNotChecked,
+    EffectNotChecked,
 }
 
 impl fmt::Display for Gap {

@@ -10,8 +10,14 @@ use crate::support::text::{abridged, counted, with_more};
 
 pub(crate) const MEMORY_NAMED: usize = 8;
 
-/// The instructions that the assembler refuses for a chip, each with its reason.
-pub(crate) type Refusals = BTreeMap<String, String>;
+/// The instructions that the assembler does not take as they are written.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Refusals {
+    /// Those that it refuses for a chip, each with its reason.
+    pub reasons: BTreeMap<String, String>,
+    /// Those of inline assembly, each with the instruction that it encodes for it.
+    pub respelled: BTreeMap<String, String>,
+}
 
 /// Why it was not checked that the chip has the instructions.
 #[derive(Clone, Copy, Debug, thiserror::Error)]

@@ -4,6 +4,7 @@ mod address;
 pub(crate) mod buffer;
 pub(crate) mod dispatch;
 pub(crate) mod dpp;
+pub(crate) mod effects;
 pub(crate) mod emulator;
 mod happens_before;
 pub(crate) mod history;

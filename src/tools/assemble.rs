@@ -2,7 +2,7 @@
 //!
 //! It gets each distinct instruction once and no directives, which is a fraction of llc's work.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 
@@ -11,7 +11,7 @@ use super::process::Invocation;
 use super::session::Session;
 use crate::isa::{Chip, Feature};
 use crate::languages::arguments::ToolArguments;
-use crate::languages::assembly::items::instructions;
+use crate::languages::assembly::items::{instructions, instructions_of_snippets};
 use crate::languages::source::Source;
 use crate::model::{Cell, Exit, NotAssembled, Refusals};
 use crate::support::text::{join, lossy, static_regex};
@@ -24,6 +24,9 @@ const MODES: [&str; 5] = [
     "+wavefrontsize64,+real-true16",
     "+wavefrontsize64,-real-true16",
 ];
+
+/// Instructions that are refused, each with the reason.
+type Reasons = BTreeMap<String, String>;
 
 /// A chip and its features, as the assembler takes them.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -50,7 +53,44 @@ pub(crate) async fn refusals(
 ) -> Result<Refusals, NotAssembled> {
     let usual = InstructionSet::of(session, cell);
     let refusals = refused(session, &usual, lines_of(compiled).collect()).await?;
-    refused_in_every_mode(session, source, &usual, refusals).await
+    completed(session, (source, compiled), &usual, refusals).await
+}
+
+/// From what the assembler refuses in its usual mode.
+async fn completed(
+    session: &Session,
+    (source, compiled): (&Source, &[Compiled]),
+    usual: &InstructionSet,
+    refused: Reasons,
+) -> Result<Refusals, NotAssembled> {
+    let reasons = refused_in_every_mode(session, source, usual, refused).await?;
+    Ok(Refusals { reasons, respelled: respelled(session, (source, compiled), usual).await })
+}
+
+/// llc prints inline assembly as the user wrote it, and the assembler may encode something else.
+async fn respelled(
+    session: &Session,
+    (source, compiled): (&Source, &[Compiled]),
+    usual: &InstructionSet,
+) -> BTreeMap<String, String> {
+    let bodies = compiled.iter().flatten().map(|emitted| &emitted.code().body);
+    let lines = bodies.flat_map(|body| instructions_of_snippets(body)).unique().collect_vec();
+    let mut chips = source.module.functions.iter().flat_map(|it| it.attributes.text("target-cpu"));
+    let is_wanted = !lines.is_empty() && chips.all(|own| own.is_empty() || own == usual.mcpu);
+    let Some(assembler) = session.toolchain.tool("llvm-mc").filter(|_| is_wanted) else {
+        return BTreeMap::new();
+    };
+    let target = [format!("-mcpu={}", usual.mcpu), format!("-mattr={}", usual.features)];
+    let arguments = ["-triple=amdgcn", "-show-encoding", &target[0], &target[1]];
+    let numbered = lines.iter().enumerate().map(|(number, line)| format!("l{number}:\n{line}\n"));
+    let output =
+        session.run(&Invocation::new(assembler, arguments).reading(join(numbered, ""))).await;
+    let (encoded, printed) =
+        (static_regex!(r"(?m)^l(\d+):\n\s*(.*?)\s*; encoding"), lossy(&output.stdout));
+    let spelling = |found: regex::Captures| {
+        Some(((*lines.get(found[1].parse::<usize>().ok()?)?).to_owned(), found[2].to_owned()))
+    };
+    encoded.captures_iter(&printed).filter_map(spelling).collect()
 }
 
 /// As [`refusals`] for each of several modules, but mostly with one start of the assembler.
@@ -67,7 +107,7 @@ pub(crate) async fn refusals_of_each(
             Ok(all) => {
                 let own = lines_of(compiled).filter_map(|line| all.get_key_value(line));
                 let own = own.map(|(line, reason)| (line.clone(), reason.clone())).collect();
-                refused_in_every_mode(session, source, &usual, own).await
+                completed(session, (source, compiled), &usual, own).await
             }
             // One module's instruction may have killed it.
             Err(_) if modules.len() > 1 => refusals(session, source, cell, compiled).await,
@@ -87,8 +127,8 @@ async fn refused_in_every_mode(
     session: &Session,
     source: &Source,
     usual: &InstructionSet,
-    mut refusals: Refusals,
-) -> Result<Refusals, NotAssembled> {
+    mut refusals: Reasons,
+) -> Result<Reasons, NotAssembled> {
     if refusals.is_empty() {
         return Ok(refusals);
     }
@@ -114,10 +154,10 @@ async fn refused(
     session: &Session,
     InstructionSet { mcpu, features }: &InstructionSet,
     lines: BTreeSet<&str>,
-) -> Result<Refusals, NotAssembled> {
+) -> Result<Reasons, NotAssembled> {
     let assembler = session.toolchain.tool("llvm-mc").ok_or(NotAssembled::NoAssembler)?;
     if lines.is_empty() {
-        return Ok(Refusals::new());
+        return Ok(Reasons::new());
     }
     let target = [format!("-mcpu={mcpu}"), format!("-mattr={features}")];
     let arguments = ["-triple=amdgcn", "-filetype=null", &target[0], &target[1]];
@@ -134,7 +174,7 @@ async fn refused(
         let line = lines.get(found[1].parse::<usize>().ok()?.checked_sub(1)?)?;
         Some(((*line).to_owned(), found[2].to_owned()))
     };
-    let mut refusals: Refusals = error.captures_iter(&diagnostics).filter_map(refusal).collect();
+    let mut refusals: Reasons = error.captures_iter(&diagnostics).filter_map(refusal).collect();
     let has_answered = !refusals.is_empty();
     // Its parser cannot read all that llc prints, which says nothing about the chip.
     let is_of_syntax = |it: &str| it.starts_with("expected ") || it == "not a valid operand.";
@@ -163,7 +203,9 @@ fn with_sources_apart(line: &str) -> String {
 /// What an assembler may say of code from a newer compiler: only that the chip lacks an instruction
 /// which it knows. Gives whether it has said more.
 pub(crate) fn drop_what_may_be_outdated(refusals: &mut Refusals) -> bool {
-    let count = refusals.len();
-    refusals.retain(|_, reason| reason.starts_with("instruction not supported on this GPU"));
-    refusals.len() < count
+    let Refusals { reasons, respelled } = refusals;
+    let count = reasons.len();
+    reasons.retain(|_, reason| reason.starts_with("instruction not supported on this GPU"));
+    respelled.clear();
+    reasons.len() < count
 }

@@ -45,7 +45,7 @@ fn the_side_that_is_wrong_is_named() {
 #[test]
 fn what_is_not_modelled_is_unverified() {
     let project = Project::new();
-    let assembly = "define i32 @f() {\n  %r = call i32 asm \"\", \"=v\"()\n  ret i32 %r\n}\n";
+    let assembly = "define void @f() {\n  call void asm \"s_endpgm\", \"\"()\n  ret void\n}\n";
     let (outcome, comparisons) =
         explained(project.write("t.ll", assembly), "t.ll --target gfx803,gfx900");
     outcome.says("inline assembly");

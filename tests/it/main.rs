@@ -11,6 +11,7 @@ mod corpus_mutants;
 mod cosmetic;
 mod coverage;
 mod differential;
+mod effects;
 mod endings;
 mod explain;
 mod faults;

@@ -297,9 +297,9 @@ fn what_is_not_modelled_is_named_and_neither_passes_nor_fails() {
         (MULTIPLY_ADD.to_owned(), "ds_read_b32 v0, v0 gds", "`gds`"),
         (MULTIPLY_ADD.to_owned(), ".long 0x7e000280 / v_fma_f32 v0, v0, v1, v2", "among the code"),
         (
-            function("void @f()", "call void asm \"s_nop 0\", \"\"() / ret void"),
+            function("void @f()", "call void asm \"s_endpgm\", \"\"() / ret void"),
             "",
-            "inline assembly",
+            "`s_endpgm` in inline assembly",
         ),
         (
             function("void @f()", "call void @llvm.amdgcn.exp.f32() / ret void"),

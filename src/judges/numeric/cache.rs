@@ -20,6 +20,7 @@ pub(crate) trait VerdictStore: Sync {
 pub(super) struct KeyParts<'a> {
     pub ir: &'a str,
     pub listing: &'a str,
+    pub respelled: &'a BTreeMap<String, String>,
     pub config: &'a TargetConfig,
     pub llvm_major: u32,
     pub search: &'a Search,
@@ -27,10 +28,11 @@ pub(super) struct KeyParts<'a> {
 
 impl KeyParts<'_> {
     pub fn key(self) -> blake3::Hash {
-        let Self { ir, listing, config, llvm_major, search } = self;
+        let Self { ir, listing, respelled, config, llvm_major, search } = self;
         // The chip counts by its configuration, so that equal code for two alike is judged once.
         let listing = without_chip(listing);
-        let settings = format!("{:?}", (config, llvm_major, search, ir.len(), listing.len()));
+        let settings =
+            format!("{:?}", (config, llvm_major, search, respelled, ir.len(), listing.len()));
         let mut key = blake3::Hasher::new();
         key.update(settings.as_bytes()).update(ir.as_bytes()).update(listing.as_bytes()).finalize()
     }
@@ -135,7 +137,9 @@ mod tests {
             Search { replay: Some(Replay::Arguments(Vec::new())), ..search.clone() },
             Search { pins: Pins { grid: Some([1; 3]), ..Pins::default() }, ..search.clone() },
         ];
-        let base = KeyParts { ir: "ab", listing: "c", config, llvm_major: 22, search: &search };
+        let [respelled, encoded] = &[BTreeMap::new(), BTreeMap::from([Default::default()])];
+        let base =
+            KeyParts { ir: "ab", listing: "c", respelled, config, llvm_major: 22, search: &search };
         let others = [
             base,
             KeyParts { ir: "ax", ..base },
@@ -143,6 +147,7 @@ mod tests {
             KeyParts { listing: ".amdgcn_target amdgcn-amd-amdhsa--gfx900", ..base },
             KeyParts { listing: ".amdgcn_target amdgcn-amd-amdpal--gfx900", ..base },
             KeyParts { ir: "a", listing: "bc", ..base },
+            KeyParts { respelled: encoded, ..base },
             KeyParts { llvm_major: 21, ..base },
             KeyParts { config: &relaxed, ..base },
         ];

@@ -142,17 +142,18 @@ impl<'a> Judge<'a> {
         let described = format!("{search:?}");
         self.last_key.take_if(|last| !Arc::ptr_eq(&last.0, listing) || last.1 != described);
         let (ir, config, llvm_major) = (&self.source.text, &self.config, self.llvm_major);
-        let parts = KeyParts { ir, listing: &listing.text, config, llvm_major, search };
+        let respelled = &self.refusals.respelled;
+        let parts = KeyParts { ir, listing: &listing.text, respelled, config, llvm_major, search };
         self.last_key.get_or_insert_with(|| (listing.clone(), described, parts.key())).2
     }
 
     fn with_refusals(&self, outcome: Outcome, function: &str, emitted: &Emitted) -> Outcome {
-        if self.refusals.is_empty() {
+        if self.refusals.reasons.is_empty() {
             return outcome;
         }
         let chip = &self.cell.target.mcpu;
-        let refused =
-            instructions(&emitted.code().body).filter_map(|it| self.refusals.get_key_value(it));
+        let refused = instructions(&emitted.code().body)
+            .filter_map(|it| self.refusals.reasons.get_key_value(it));
         let (asked_for, chosen): (Vec<_>, Vec<_>) =
             refused.partition(|(line, _)| pair::asks_for(self.source, function, line));
         let described = |(instruction, reason): &(&String, &String)| {
@@ -180,7 +181,8 @@ impl<'a> Judge<'a> {
         self.loaded.take_if(|loaded| !Arc::ptr_eq(&loaded.listing, &emitted.listing));
         let Loaded { addresses, image, .. } = self.loaded.get_or_insert_with(|| {
             let addresses = variable_addresses(module);
-            let image = Image::load(&emitted.listing.text, &addresses);
+            let mut image = Image::load(&emitted.listing.text, &addresses);
+            image.respell(&self.refusals.respelled);
             Loaded { listing: emitted.listing.clone(), addresses, image }
         });
         Ok(TestedFunction {

@@ -91,7 +91,11 @@ impl FoundCauses {
 
     /// There may be more, so a baseline must not recognise these in any other code.
     fn give_up_on_values(&mut self) {
-        self.exemptions.extend([Exemption::AllValues, Exemption::StrayStores]);
+        self.exemptions.extend([
+            Exemption::AllValues,
+            Exemption::StrayStores,
+            Exemption::StrayEffects,
+        ]);
         self.causes.iter_mut().for_each(|(wrong, _)| wrong.fingerprint = None);
     }
 }

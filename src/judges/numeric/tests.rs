@@ -39,7 +39,8 @@ fn for_draws(
         addresses: &Default::default(),
         implicit_arguments: 0,
     };
-    let program = LoweredProgram::lower(&module, &module.functions[0], setting).unwrap();
+    let program =
+        LoweredProgram::lower(&module, &module.functions[0], setting, &Default::default()).unwrap();
     let (mut interpreter, mut rng) = (Interpreter::new(&program), Rng::with_seed(1));
     let launch = Launch::whole([1; 3], [64, 1, 1], 64);
     for _ in 0..WAVES {

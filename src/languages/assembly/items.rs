@@ -2,7 +2,10 @@
 
 use super::expression::constant;
 use super::{label, symbol, without_comment};
-use crate::support::text::split_outside_brackets;
+use crate::support::text::{join, split_outside_brackets};
+
+const SNIPPET_START: &str = ";;#ASMSTART";
+const SNIPPET_END: &str = ";;#ASMEND";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Section {
@@ -55,6 +58,9 @@ pub(crate) enum ListingItem<'t> {
     Datum(Datum<'t>),
     /// One instruction, or a dual-issue pair.
     Instruction(&'t str),
+    /// llc's mark before inline assembly, with all up to the next. The items of that text follow.
+    SnippetStart(String),
+    SnippetEnd,
     /// The triple and the chip.
     Target(&'t str),
     /// The settings of an `.amdhsa_kernel`, without the `.amdhsa_` of their names.
@@ -74,6 +80,12 @@ pub(crate) enum ListingItem<'t> {
 pub(crate) fn instructions(text: &str) -> impl Iterator<Item = &str> {
     items(text)
         .filter_map(|item| if let ListingItem::Instruction(it) = item { Some(it) } else { None })
+}
+
+/// Those that stand between llc's marks for inline assembly.
+pub(crate) fn instructions_of_snippets(text: &str) -> impl Iterator<Item = &str> {
+    let after_starts = text.split(SNIPPET_START).skip(1);
+    after_starts.filter_map(|rest| rest.split(SNIPPET_END).next()).flat_map(instructions)
 }
 
 /// Directives that start like this emit nothing into code or data, and remove nothing.
@@ -115,7 +127,13 @@ struct Reader<'t> {
 
 impl<'t> Reader<'t> {
     fn item(&mut self, line: &'t str) -> Option<ListingItem<'t>> {
-        if let Some(comment) = line.strip_prefix(';') {
+        if line == SNIPPET_START {
+            let lines = self.lines.clone().map(str::trim);
+            let text = lines.take_while(|&line| line != SNIPPET_END && line != SNIPPET_START);
+            return Some(ListingItem::SnippetStart(join(text, "\n")));
+        } else if line == SNIPPET_END {
+            return Some(ListingItem::SnippetEnd);
+        } else if let Some(comment) = line.strip_prefix(';') {
             let remark = (self.section == Section::Remarks)
                 .then(|| comment.rsplit_once(": ").or_else(|| comment.split_once(" = ")));
             return remark?.map(|(name, value)| ListingItem::Remark(name.trim(), value));

@@ -11,6 +11,9 @@ const END: &str = ".end_amdgpu_metadata";
 pub(crate) struct HsaMetadata {
     #[serde(rename = "amdhsa.kernels", default)]
     pub kernels: Vec<Kernel>,
+    /// Each is a number, how many arguments there are, their sizes and a format, with colons.
+    #[serde(rename = "amdhsa.printf", default, skip_serializing_if = "Vec::is_empty")]
+    pub printf_formats: Vec<String>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]

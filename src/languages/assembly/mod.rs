@@ -119,10 +119,11 @@ impl<'t> AsmInstruction<'t> {
             operands.extend(words.next().map(AsmOperand::parse));
             modifiers.extend(words.map(|word| word.split_once(':').unwrap_or((word, ""))));
         }
-        // Some comparisons are printed without their suffix.
+        // Some comparisons are printed without their suffix, and people rarely write one.
         let implied = modifiers.iter().find_map(|(name, _)| match *name {
-            "row_mask" | "dpp8" => Some(Encoding::Dpp),
-            "src0_sel" => Some(Encoding::Sdwa),
+            "quad_perm" | "dpp8" => Some(Encoding::Dpp),
+            _ if name.starts_with("row_") || name.starts_with("wave_") => Some(Encoding::Dpp),
+            "dst_sel" | "src0_sel" | "src1_sel" => Some(Encoding::Sdwa),
             _ => None,
         });
         let encoding = encoding.or(implied).unwrap_or(Encoding::Plain);

@@ -27,6 +27,30 @@ bitflags::bitflags! {
     }
 }
 
+bitflags::bitflags! {
+    /// What a call may do to memory.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub(crate) struct MemoryEffects: u8 {
+        /// Any, be it only memory that the module cannot see.
+        const WRITES = 1;
+        const REACHES_ARGUMENTS = 1 << 1;
+        const REACHES_VARIABLES = 1 << 2;
+    }
+}
+
+impl MemoryEffects {
+    /// Such as `argmem: read`. One without a location is for all that have no entry.
+    fn of_entry(entry: &str) -> Self {
+        let reached = match entry.split_once(':').map(|(it, _)| it.trim_matches(['(', ' '])) {
+            _ if entry.contains("none") => return Self::empty(),
+            Some("argmem") => Self::REACHES_ARGUMENTS,
+            Some("inaccessiblemem") => Self::empty(),
+            _ => Self::REACHES_ARGUMENTS | Self::REACHES_VARIABLES,
+        };
+        if entry.contains("write") { reached | Self::WRITES } else { reached }
+    }
+}
+
 /// The ways in which a pointer parameter stands for a value in memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumString, strum::Display)]
 #[strum(serialize_all = "lowercase")]
@@ -96,6 +120,26 @@ impl Attributes {
             Attribute::Text { key, .. } => key.starts_with("amdgpu-no-"),
             _ => false,
         })
+    }
+
+    /// The kinds of access that `memory(...)` or its older spellings leave a function or a call.
+    pub fn memory_effects(&self) -> MemoryEffects {
+        let effects = self.0.iter().map(|attribute| match attribute {
+            Attribute::Word(word) => match word.as_str() {
+                "readnone" => MemoryEffects::empty(),
+                "readonly" => MemoryEffects::all() - MemoryEffects::WRITES,
+                "inaccessiblememonly" => MemoryEffects::WRITES,
+                "argmemonly" | "inaccessiblemem_or_argmemonly" => {
+                    MemoryEffects::all() - MemoryEffects::REACHES_VARIABLES
+                }
+                _ => MemoryEffects::all(),
+            },
+            Attribute::Applied { name, arguments } if name == "memory" => {
+                arguments.split(',').map(MemoryEffects::of_entry).collect()
+            }
+            _ => MemoryEffects::all(),
+        });
+        effects.fold(MemoryEffects::all(), MemoryEffects::intersection)
     }
 
     pub fn align(&self) -> Option<u64> {

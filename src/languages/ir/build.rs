@@ -61,6 +61,7 @@ impl Operation {
             result_attributes: Attributes::default(),
             callee: Value::Global(callee.into()),
             arguments: arguments.into_iter().map(|it| (it, Attributes::default())).collect(),
+            attributes: Attributes::default(),
         })
     }
 

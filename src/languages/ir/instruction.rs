@@ -36,6 +36,15 @@ pub(crate) enum Value {
     Expression(Flags, Box<Operation>),
     /// An argument of type `metadata`, with its text if it is a string.
     Metadata(String),
+    /// Only as a callee.
+    Assembly(Box<InlineAssembly>),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct InlineAssembly {
+    pub template: String,
+    pub constraints: String,
+    pub has_side_effects: bool,
 }
 
 bitflags::bitflags! {
@@ -183,6 +192,8 @@ pub(crate) struct Call {
     pub result_attributes: Attributes,
     pub callee: Value,
     pub arguments: Vec<(Operand, Attributes)>,
+    /// Those after its arguments, unless it calls an intrinsic.
+    pub attributes: Attributes,
 }
 
 #[derive(Clone, Debug, PartialEq)]

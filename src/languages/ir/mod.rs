@@ -20,12 +20,12 @@ mod tidy;
 mod types;
 
 pub(crate) use atomic::{Atomic, AtomicOrdering, ScopeLevel, SyncScope};
-pub(crate) use attributes::{Attribute, Attributes, FloatClasses, Passing};
+pub(crate) use attributes::{Attribute, Attributes, FloatClasses, MemoryEffects, Passing};
 pub(crate) use convention::Convention;
 pub(crate) use hints::MemoryHints;
 pub(crate) use instruction::{
-    AtomicOp, BinaryOp, Call, CastOp, Flags, FloatPredicate, Instruction, IntPredicate,
-    MemoryAccess, Metadata, Operand, Operation, Value,
+    AtomicOp, BinaryOp, Call, CastOp, Flags, FloatPredicate, InlineAssembly, Instruction,
+    IntPredicate, MemoryAccess, Metadata, Operand, Operation, Value,
 };
 pub(crate) use module::{Block, Function, Global, Module, Parameter, Place, Unreadable};
 pub(crate) use parse::Extent;

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::{Attribute, Attributes, Convention, Instruction, Metadata, Type, Value};
+use super::{Attribute, Attributes, Call, Convention, Instruction, Metadata, Passing, Type, Value};
 use crate::model::Denormal;
 
 #[derive(Clone, Debug, Default)]
@@ -121,6 +121,29 @@ impl Function {
         let mut operands =
             self.instructions().flat_map(|instruction| instruction.operation.operands());
         operands.any(|operand| matches!(operand, Value::Local(own) if own == name))
+    }
+
+    /// LangRef, "call": if a call and its callee disagree, the behaviour is undefined.
+    pub fn agrees_with(&self, call: &Call) -> bool {
+        let passed = call.arguments.iter().map(|(operand, attributes)| (&operand.ty, attributes));
+        let expected =
+            self.parameters.iter().map(|parameter| (&parameter.ty, &parameter.attributes));
+        let way = |(ty, attributes): (&Type, &Attributes)| {
+            let extension = ["signext", "zeroext"].map(|word| attributes.has(word));
+            (
+                ty.clone(),
+                extension,
+                attributes.has("inreg"),
+                attributes.passed(Passing::ByVal).cloned(),
+            )
+        };
+        let is_plain = |convention: &Convention| {
+            matches!(convention, Convention::C | Convention::Fast | Convention::Cold)
+        };
+        (call.convention == self.convention
+            || (is_plain(&call.convention) && is_plain(&self.convention)))
+            && call.result == self.result
+            && passed.map(way).eq(expected.map(way))
     }
 
     /// It asks for features, so llc removes it if the chip lacks one of them.

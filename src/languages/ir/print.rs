@@ -85,6 +85,12 @@ fn value(value: &Value, ty: &Type) -> impl Display {
         (Value::Splat(element), _) => write!(f, "splat ({element})"),
         (Value::Bytes(bytes), _) => write!(f, "c{}", quoted(bytes)),
         (Value::Metadata(text), _) => write!(f, "!{}", quoted(text.as_bytes())),
+        (Value::Assembly(assembly), _) => {
+            let [template, constraints] =
+                [&assembly.template, &assembly.constraints].map(|it| quoted(it.as_bytes()));
+            let effects = if assembly.has_side_effects { " sideeffect" } else { "" };
+            write!(f, "asm{effects} {template}, {constraints}")
+        }
         (Value::Expression(flags, operation), _) => match &**operation {
             Operation::Binary(op, [a, b]) => write!(f, "{op}{flags} ({a}, {b})"),
             Operation::ICmp(predicate, [a, b]) => write!(f, "icmp {predicate} ({a}, {b})"),
@@ -155,12 +161,14 @@ fn stated(convention: &Convention) -> impl Display {
     optional(" ", Some(convention).filter(|it| **it != Convention::C), "")
 }
 
-fn call(Call { convention, result, result_attributes, callee, arguments }: &Call) -> String {
+fn call(call: &Call) -> String {
+    let Call { convention, result, result_attributes, callee, arguments, attributes } = call;
     let arguments = arguments.iter().format_with(", ", |(operand, attributes), put| {
         put(&format_args!("{}{attributes} {}", operand.ty, value(&operand.value, &operand.ty)))
     });
     let callee = value(callee, &Type::Pointer(0));
-    let text = format!("{}{result_attributes} {result} {callee}({arguments})", stated(convention));
+    let stated = stated(convention);
+    let text = format!("{stated}{result_attributes} {result} {callee}({arguments}){attributes}");
     text.trim_start().to_owned()
 }
 

@@ -155,17 +155,19 @@ fn extent(start: u64, size: u64) -> Range<u64> {
 
 /// Objects that were linked together have a note each.
 fn metadata(elf: &Elf, file: &[u8]) -> Result<HsaMetadata, BadObject> {
-    let mut kernels = Vec::new();
+    let mut all = HsaMetadata { kernels: Vec::new(), printf_formats: Vec::new() };
     for section in elf.elf_section_table().iter() {
         for note in section.notes(LittleEndian, file)?.into_iter().flatten() {
             let note = note?;
             if note.name() == b"AMDGPU" {
                 let own = rmp_serde::from_slice::<HsaMetadata>(note.desc());
-                kernels.extend(own.map_err(|_| BadObject::BadMetadata)?.kernels);
+                let own = own.map_err(|_| BadObject::BadMetadata)?;
+                all.kernels.extend(own.kernels);
+                all.printf_formats.extend(own.printf_formats);
             }
         }
     }
-    Ok(HsaMetadata { kernels })
+    Ok(all)
 }
 
 /// In MessagePack, the byte after a string is never one that a chip's name has.

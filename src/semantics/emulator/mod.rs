@@ -11,6 +11,7 @@
 
 #[cfg(feature = "benchmarks")]
 pub(crate) mod bench;
+mod binding;
 mod decode;
 #[cfg(fuzzing)]
 pub(crate) mod fuzz;
@@ -18,11 +19,13 @@ mod load;
 mod program;
 mod rules;
 mod run;
+mod snippet;
 mod state;
 #[cfg(test)]
 mod tests;
 mod units;
 
+pub(crate) use binding::{BoundCallee, EffectBindings};
 pub(crate) use load::Abi;
 pub(crate) use load::descriptor::{KernelDescriptor, KernelInputs};
 pub(crate) use load::image::Image;
@@ -31,15 +34,20 @@ pub(crate) use rules::{
     Contract, PathCertainty, Preserved, Reference, Unchecked, Violation, ViolationKind,
 };
 pub(crate) use run::STACK_POINTER;
+pub(crate) use snippet::{SnippetProgram, SnippetRegisters};
+pub(crate) use state::records::{EffectRecord, EffectRecords};
 pub(crate) use state::slice::{DynamicSlice, Observed, SliceStep};
 pub(crate) use state::trace::{Comparison, Trace};
+pub(crate) use units::effect::{AnswerWord, EffectBinding, EffectWord};
 
 use super::Unmodelled;
+use super::effects::EffectTurns;
 use super::launch::{Launch, WaveId};
 use crate::isa::{Assumptions, FloatMode};
+use crate::languages::assembly::operand::Bank;
 use rules::CheckedLines;
 use run::Workspace;
-use state::registers::Registers;
+use state::registers::{PhysReg, Registers, SGPRS, VGPRS};
 
 /// How a run begins.
 #[derive(Clone, Copy)]
@@ -56,6 +64,8 @@ pub(crate) struct Start<'a> {
     pub arguments: &'a [RegisterArgument],
     /// With one, the run is held to the machine's rules.
     pub reference: Option<&'a dyn Reference>,
+    /// Those of the IR's effects, if the program [needs](MachineProgram::needs_turns) them.
+    pub expected_turns: Option<&'a EffectTurns>,
 }
 
 impl Start<'_> {
@@ -72,7 +82,16 @@ impl Start<'_> {
     fn of_kernel(launch: Launch, step_limit: u64) -> Self {
         let inputs = KernelInputs { dispatch: true, queue: true, kernarg: true, dispatch_id: true };
         let (mode, entry) = (FloatMode::IEEE, EntryPoint::Kernel { inputs, only: None });
-        Self { launch, seed: 1, step_limit, mode, entry, arguments: &[], reference: None }
+        Self {
+            launch,
+            seed: 1,
+            step_limit,
+            mode,
+            entry,
+            arguments: &[],
+            reference: None,
+            expected_turns: None,
+        }
     }
 }
 
@@ -87,10 +106,51 @@ pub(crate) enum EntryPoint {
     Shader { wave: WaveId, is_compute: bool },
 }
 
+/// The AGPRs follow the VGPRs, and the special registers follow the SGPRs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Gpr {
     Vgpr(u16),
     Sgpr(u16),
+}
+
+impl Gpr {
+    /// `None` beyond the end of the bank.
+    pub fn numbered(bank: Bank, index: u16) -> Option<Self> {
+        match bank {
+            Bank::Scalar => (index < SGPRS).then_some(Self::Sgpr(index)),
+            Bank::Vector => (index < VGPRS).then_some(Self::Vgpr(index)),
+            Bank::Accumulator => (index < VGPRS).then(|| Self::Vgpr(VGPRS + index)),
+        }
+    }
+
+    /// The words of the special registers that compiled code keeps values in.
+    pub fn named(name: &str) -> Option<Vec<Self>> {
+        let places: &[PhysReg] = match name {
+            "vcc" => &[PhysReg::VCC, PhysReg::VCC.plus(1)],
+            "vcc_lo" => &[PhysReg::VCC],
+            "vcc_hi" => &[PhysReg::VCC.plus(1)],
+            "m0" => &[PhysReg::M0],
+            "scc" => &[PhysReg::SCC],
+            _ => return None,
+        };
+        let register = |&place: &PhysReg| match place {
+            PhysReg::Scalar(index) => Self::Sgpr(index),
+            PhysReg::Vector(index) => Self::Vgpr(index),
+        };
+        Some(places.iter().map(register).collect())
+    }
+
+    /// Consecutive ones, as an operand names them.
+    pub fn spelled(registers: &[Self]) -> String {
+        let Some(&first) = registers.first() else { return String::new() };
+        let pair = PhysReg::from(first).low(32 * registers.len().min(2) as u32).to_string();
+        match (first, pair.split_once(':')) {
+            (Self::Vgpr(index) | Self::Sgpr(index), Some((start, _))) => {
+                format!("{start}:{}]", usize::from(index % VGPRS) + registers.len() - 1)
+            }
+            _ => pair,
+        }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -102,13 +162,16 @@ pub(crate) struct RegisterArgument {
     pub lanes: [u32; 64],
 }
 
-/// The registers with which the last wave ended.
-pub(crate) struct Finish(Registers);
+pub(crate) struct Finish {
+    /// Those with which the last wave ended.
+    registers: Registers,
+    pub effects: EffectRecords,
+}
 
 impl Finish {
     #[inline(always)]
     pub fn read(&self, register: Gpr, lane: usize) -> u32 {
-        self.0.word_or_garbage(register.into(), lane)
+        self.registers.word_or_garbage(register.into(), lane)
     }
 }
 

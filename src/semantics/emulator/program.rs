@@ -3,7 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use super::decode::decode_line;
-use super::decode::footprint::{Footprint, undeclared_register, vector_count};
+use super::decode::footprint::{Author, Footprint, undeclared_register, vector_count};
 use super::decode::hazards::{ControlFlow, PossibleHazards, WaveSetting};
 use super::decode::instruction::Decoded;
 use super::load::Abi;
@@ -19,6 +19,9 @@ use crate::isa::{Assumption, Chip, Feature};
 use crate::semantics::Unmodelled;
 use crate::semantics::memory::{Address, Memory};
 use crate::support::text::join;
+
+/// How a trace shows a mark, before the text of its snippet.
+pub(super) const SNIPPET_PREFIX: &str = "asm ";
 
 pub(crate) struct MachineProgram {
     pub(super) chip: Chip,
@@ -46,9 +49,10 @@ pub(crate) struct MachineProgram {
     /// The listing has the directives that llc writes.
     pub(super) is_compiled: bool,
     /// Sorted addresses, with their instructions' indices.
-    jump_targets: Vec<(u64, usize)>,
+    pub(super) jump_targets: Vec<(u64, usize)>,
     /// The instructions whose addresses it takes.
-    address_taken: Vec<usize>,
+    pub(super) address_taken: Vec<usize>,
+    pub(super) has_ambiguous_marks: bool,
     /// Without an unknown caller, and with one. Only runs that are held to the rules need them.
     hazards: [OnceLock<PossibleHazards>; 2],
     externals: Vec<(u64, String)>,
@@ -137,6 +141,7 @@ impl MachineProgram {
             is_compiled: image.is_compiled,
             jump_targets,
             address_taken,
+            has_ambiguous_marks: false,
             hazards: Default::default(),
             externals: linker.externals,
             data: linker.data,
@@ -156,7 +161,7 @@ impl MachineProgram {
     }
 
     pub fn instruction_count(&self) -> usize {
-        self.instructions.iter().filter(|it| !matches!(it, Decoded::End)).count()
+        self.footprints.iter().filter(|it| it.author != Author::Nobody).count()
     }
 
     /// The first instruction that only `other`, which has another wave size, could decode.
@@ -210,6 +215,7 @@ impl MachineProgram {
 fn text(line: &CodeLine) -> Box<str> {
     match &line.content {
         LineContent::Instruction(text) | LineContent::Directive(text) => text.clone(),
+        LineContent::Snippet(text) => format!("{SNIPPET_PREFIX}{text}").into(),
         LineContent::End => "the end of the function".into(),
     }
 }

@@ -37,6 +37,10 @@ pub(crate) enum Discard {
     InactiveLanes,
     #[strum_discriminants(strum(to_string = "a buffer descriptor that is not modelled"))]
     Descriptor,
+    #[strum_discriminants(strum(
+        to_string = "an interrupt of the host, whose reply is not modelled"
+    ))]
+    Host,
     #[strum_discriminants(strum(to_string = "the step limit"))]
     StepLimit,
     #[strum_discriminants(strum(to_string = "the memory limit"))]

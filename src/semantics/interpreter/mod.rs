@@ -21,6 +21,7 @@ mod lower;
 mod outline;
 mod program;
 mod races;
+mod sites;
 mod value;
 mod windows;
 
@@ -31,9 +32,12 @@ pub(crate) use execute::{
 };
 pub(crate) use floats::Leniency;
 pub(crate) use layout::{AddressSpace, Kind};
-pub(crate) use lower::{Setting, variable_addresses};
+pub(crate) use lower::{Setting, literal_bits, variable_addresses};
 pub(crate) use outline::{Outline, Visit};
 pub(crate) use program::{InputRole, LoweredProgram, Survey, ValueProbe};
+pub(crate) use sites::{
+    EffectOperand, EffectResult, EffectSite, EffectSites, OperandSource, PrintedMessage,
+};
 pub(crate) use value::{Permitted, TaggedBits};
 pub(crate) use windows::{Window, Windows};
 

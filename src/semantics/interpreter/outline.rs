@@ -20,6 +20,8 @@ pub(crate) struct Outline {
     pub blocks: Vec<BlockOutline>,
     /// The lines that store or return a constant. If that is `undef`, there is nothing to compare.
     pub constant_outputs: BTreeSet<u32>,
+    /// The line of each effect, and the number of its site.
+    pub effects: Vec<(u32, u32)>,
 }
 
 #[derive(Debug)]

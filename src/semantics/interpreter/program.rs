@@ -11,6 +11,7 @@ use super::integer::{IntOp, Integer, Sign};
 use super::layout::{AddressSpace, Kind};
 use super::outline::Outline;
 use super::races::Atomicity;
+use super::sites::EffectSite;
 use super::value::StateValue;
 use crate::isa::float::Format;
 use crate::isa::matrix::MatrixProduct;
@@ -28,6 +29,7 @@ pub(crate) struct LoweredProgram {
     pub(super) variables: Vec<Variable>,
     /// Each instruction that loads, stores or updates.
     pub(super) accesses: Vec<(Access, MemoryHints)>,
+    pub effects: Vec<Arc<EffectSite>>,
     pub(super) rules: FloatRules,
     pub(super) chip: Chip,
     /// Of each scalar of the first routine's parameters.
@@ -97,6 +99,8 @@ pub(crate) struct Survey {
     /// Whether a pointer is null, or where it points, can show in a result.
     pub inspects_pointers: bool,
     pub has_dynamic_local_memory: bool,
+    /// It uses a variable that another module may write.
+    pub shares_variables: bool,
 }
 
 impl Survey {
@@ -320,6 +324,19 @@ pub(super) enum Primitive {
     MatrixResult(u8),
     /// An intrinsic that is defined as an instruction.
     Instruction(LaneFunction),
+    /// Records the operands of the site with this number.
+    Effect(u32),
+    /// One of the made-up results of the effect that is its operand.
+    Answer {
+        byte: u32,
+        is_shared: bool,
+    },
+    /// A part of a hostcall that a device library has inlined.
+    InterruptHost,
+    /// Runs the instructions of the site with this number.
+    Snippet(u32),
+    /// The outputs of the snippet that is its operand, from this bit on.
+    SnippetResult(u32),
 }
 
 impl Primitive {
@@ -343,6 +360,11 @@ impl Primitive {
             | Self::GetMode
             | Self::SetMode { .. }
             | Self::SetBytes(_)
+            | Self::Effect(_)
+            | Self::Answer { .. }
+            | Self::InterruptHost
+            | Self::Snippet(_)
+            | Self::SnippetResult(_)
             | Self::NoteUpdate
             | Self::Matrix(_)
             | Self::MatrixResult(_)

@@ -14,7 +14,7 @@ use super::generate::{Distribution, InputGenerator};
 use super::input::Input;
 use super::pair::Pair;
 use super::search::{ENOUGH_USEFUL, budget};
-use super::trial::{End, Finding, Places, Trial, shown};
+use super::trial::{EffectOutput, End, Finding, Places, Trial, shown};
 use crate::languages::assembly::Emitted;
 use crate::model::{Cancellation, DifferentialResult, Divergence, Search};
 use crate::semantics::Unmodelled;
@@ -189,6 +189,9 @@ impl DifferentialTest<'_> {
             place: match output.place {
                 OutputPlace::Memory(address) | OutputPlace::Overwritten { address, .. } => {
                     Some(places.describe(address, output.kind))
+                }
+                OutputPlace::Effect { .. } => {
+                    EffectOutput::of(&output, &trial.interpreter).map(|effect| effect.name())
                 }
                 OutputPlace::Result { part: 0, .. } => None,
                 OutputPlace::Result { part, .. } => Some(format!("element {part} of the result")),

@@ -33,8 +33,8 @@ pub(super) struct CallLayout {
     pub is_compute_shader: bool,
     pub stack_bytes: u64,
     /// For each scalar. A `byval` pointer has none, nor does an input that is switched off.
-    arguments: Vec<Option<Placement>>,
-    results: Vec<Placement>,
+    pub arguments: Vec<Option<Placement>>,
+    pub results: Vec<Placement>,
     /// `v0` holds the address of [`RETURN_SLOT`].
     returns_in_memory: bool,
 }

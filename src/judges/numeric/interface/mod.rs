@@ -2,6 +2,7 @@
 
 mod convention;
 mod kernarg;
+mod outgoing;
 mod passing;
 pub(super) mod pinned;
 mod runtime;
@@ -12,7 +13,8 @@ use std::ops::Range;
 use convention::CallLayout;
 pub(super) use convention::RETURN_SLOT;
 use kernarg::Kernarg;
-pub(super) use shapes::Shapes;
+pub(super) use outgoing::OutgoingCall;
+pub(super) use shapes::{MAX_GROUP_SIZE, Shapes};
 
 use super::input::Input;
 use super::subject::TestedFunction;
@@ -78,16 +80,7 @@ impl Interface {
     ) -> Result<Self, Unmodelled> {
         let (function, chip) = (subject.function, subject.chip()?);
         let is_kernel = function.convention == ir::Convention::Kernel;
-        let mut scalars = Vec::new();
-        for (index, parameter) in function.parameters.iter().enumerate() {
-            scalars.extend(parts(&parameter.ty)?.iter().map(|part| ParameterScalar {
-                kind: part.kind,
-                parameter: index,
-                is_uniform: is_kernel || parameter.attributes.has("inreg"),
-                fixed: None,
-                is_widened: false,
-            }));
-        }
+        let mut scalars = parameter_scalars(function)?;
         let boundary = match is_kernel {
             true => Boundary::Kernel(Kernarg::new(subject, code, &mut scalars)?),
             false => Boundary::Call(CallLayout::new(subject, chip, &mut scalars)?),
@@ -123,11 +116,15 @@ impl Interface {
         let dynamic = if survey.has_dynamic_local_memory { DYNAMIC_LOCAL_BYTES + 256 } else { 0 };
         let taken = descriptor.map_or(0, |it| u64::from(it.lds_bytes)) + dynamic;
         let frame = descriptor.map_or(0, |it| u64::from(it.scratch_bytes));
+        let is_unbounded = descriptor.is_some_and(|it| it.has_dynamic_stack == Some(true));
+        let takes_private = self.scalars.iter().any(|it| it.kind.space() == Some(Private));
         let (private, stack_arguments) = match &self.boundary {
             Boundary::Call(convention) if !convention.is_shader => {
                 let stack = u64::from(STACK_POINTER);
                 (256..convention::RETURN_SLOT.into(), stack..stack + convention.stack_bytes)
             }
+            // A stack without a bound may grow into any window.
+            _ if survey.has_calls && !takes_private && is_unbounded => (0..0, 0..0),
             _ => ((frame + 0xc000).next_multiple_of(256)..0x1_f000, 0..0),
         };
         let count = |space| self.scalars.iter().filter(|it| it.kind.space() == Some(space)).count();
@@ -208,6 +205,21 @@ impl Lane {
         let space = Space::Private { work_item: self.work_item };
         Address::new(space, offset.into())
     }
+}
+
+fn parameter_scalars(function: &ir::Function) -> Result<Vec<ParameterScalar>, Unmodelled> {
+    let is_kernel = function.convention == ir::Convention::Kernel;
+    let mut scalars = Vec::new();
+    for (index, parameter) in function.parameters.iter().enumerate() {
+        scalars.extend(parts(&parameter.ty)?.iter().map(|part| ParameterScalar {
+            kind: part.kind,
+            parameter: index,
+            is_uniform: is_kernel || parameter.attributes.has("inreg"),
+            fixed: None,
+            is_widened: false,
+        }));
+    }
+    Ok(scalars)
 }
 
 /// The type that a `byval` or `byref` parameter stands for, and its alignment.

@@ -9,7 +9,7 @@ use crate::semantics::Unmodelled;
 use crate::semantics::interpreter::Survey;
 use crate::semantics::launch::Launch;
 
-const MAX_GROUP_SIZE: u32 = 1024;
+pub(in crate::judges::numeric) const MAX_GROUP_SIZE: u32 = 1024;
 /// Runtimes take a grid's size for a signed number.
 const MAX_GRID_SIZE: u32 = (1 << 31) - MAX_GROUP_SIZE;
 /// From gfx12 on, the IDs along y and z share one register.

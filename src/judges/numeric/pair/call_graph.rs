@@ -10,6 +10,7 @@ pub(super) fn reachable<'a>(module: &'a Module, root: &'a Function) -> Vec<&'a F
             let Operation::Call(call) = &instruction.operation else { continue };
             let is_target = |other: &&Function| match &call.callee {
                 Value::Global(name) => *name == other.name,
+                Value::Assembly(_) => false,
                 _ => true,
             };
             if callee(&instruction.operation).is_some_and(|name| name.starts_with("llvm.")) {

@@ -2,11 +2,14 @@
 
 mod aliases;
 mod call_graph;
+mod effects;
 mod preconditions;
+mod preserved;
 mod replay;
 mod rules;
 
 pub(super) use aliases::PointerArgument;
+use effects::EffectPlan;
 use itertools::izip;
 pub(super) use preconditions::asks_for;
 use rules::IrGuarantees;
@@ -35,6 +38,7 @@ pub(super) struct Pair<'a> {
     pub windows: Windows,
     pub shapes: Shapes,
     rules: IrGuarantees,
+    effects: EffectPlan,
     /// One for each scalar of the parameters.
     pub pinned: Vec<Option<PinnedValue<'a>>>,
     /// Likewise. Each is zero unless it is pinned.
@@ -55,6 +59,8 @@ impl<'a> Pair<'a> {
             wave_size = declared;
             code = emulator::MachineProgram::decode(image, symbol, chip, wave_size, None)?;
         }
+        let effects = EffectPlan::new(&subject, &code, wave_size, mode);
+        code.bind(&effects.bindings);
         let interface = Interface::new(&subject, &code, wave_size)?;
         let (leniency, implicit_arguments) = (Leniency::empty(), interface.implicit_arguments());
         let relaxation = subject.config.relaxation;
@@ -68,7 +74,7 @@ impl<'a> Pair<'a> {
             addresses,
             implicit_arguments,
         };
-        let program = LoweredProgram::lower(module, function, setting)?;
+        let program = LoweredProgram::lower(module, function, setting, &effects.sites)?;
         ensure_callees_were_compiled(&subject, &program)?;
         let (windows, shapes) = (
             interface.windows(&code, &program.survey),
@@ -90,6 +96,7 @@ impl<'a> Pair<'a> {
             windows,
             shapes,
             rules,
+            effects,
             pinned,
             argument_cells,
         })
@@ -101,6 +108,7 @@ impl<'a> Pair<'a> {
             self.subject.module,
             self.subject.function,
             Setting { leniency, ..self.setting },
+            &self.effects.sites,
         )
     }
 
@@ -111,7 +119,10 @@ impl<'a> Pair<'a> {
     ) -> Result<emulator::MachineProgram, Unmodelled> {
         let (TestedFunction { image, symbol, .. }, Setting { chip, wave_size, .. }) =
             (self.subject, self.setting);
-        emulator::MachineProgram::decode(image, symbol, chip, wave_size, Some(assumption))
+        let mut code =
+            emulator::MachineProgram::decode(image, symbol, chip, wave_size, Some(assumption))?;
+        code.bind(&self.effects.bindings);
+        Ok(code)
     }
 
     /// A kernel's smallest launch, or a call by all lanes of the first wave.

@@ -118,7 +118,7 @@ impl Covered {
         let outline = &pair.program.outline;
         let mut gaps = self.launch_gaps(pair);
         gaps.extend(self.block_gaps(outline).chain(self.output_gaps(outline)));
-        gaps.extend(self.rule_gaps(pair, observer));
+        gaps.extend(self.rule_gaps(pair, observer).into_iter().chain(effect_gaps(pair)));
         gaps.sort_by_key(|gap| gap.line);
         gaps
     }
@@ -179,6 +179,10 @@ impl Covered {
                 "the code frees its VGPRs without the wait state that LLVM 17 added for a hazard",
             ),
             (
+                observer.unchecked.contains(Unchecked::SNIPPET),
+                "an instruction of its inline assembly lacks a wait, which llc does not add there",
+            ),
+            (
                 !pair.code.disguised(self.local_atomics).is_empty(),
                 "its atomics on LDS look like plain accesses, so some races are not checked",
             ),
@@ -210,6 +214,19 @@ impl Covered {
         };
         kinds.into_iter().filter_map(gap).collect()
     }
+}
+
+fn effect_gaps(pair: &Pair) -> impl Iterator<Item = Gap> {
+    let program = &pair.program;
+    program.outline.effects.iter().filter_map(|&(line, site)| {
+        let site = &program.effects[site as usize];
+        let message = site.gap.clone().or_else(|| {
+            let call = &site.description;
+            (site.reaches_variables && program.survey.shares_variables)
+                .then(|| format!("{call} may use the module's variables, which is not compared"))
+        })?;
+        Some(Gap { kind: GapKind::EffectNotChecked, line: line as usize, message })
+    })
 }
 
 fn first_line(pair: &Pair) -> usize {

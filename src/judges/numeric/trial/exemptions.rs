@@ -20,6 +20,7 @@ pub(in crate::judges::numeric) enum Exemption {
     ValuesAt(Site),
     AllValues,
     StrayStores,
+    StrayEffects,
     Stop(Defect),
     Violation(ViolationKind),
 }
@@ -38,6 +39,10 @@ pub(in crate::judges::numeric) enum SiteRegion {
     /// What this argument or variable points into.
     Buffer(String),
     OtherMemory,
+    /// The operands of the site with this number.
+    Effect(u32),
+    /// Which effects there are. Once one is missing, all later ones are out of turn.
+    Turns,
 }
 
 impl Site {
@@ -50,6 +55,10 @@ impl Site {
         let address = match output.place {
             OutputPlace::Result { part, .. } => {
                 return vec![Self { region: SiteRegion::Result, position: Some(part as i64) }];
+            }
+            OutputPlace::Effect { site, operand, .. } => {
+                let region = operand.map_or(SiteRegion::Turns, |_| SiteRegion::Effect(site));
+                return vec![Self { region, position: operand.map(i64::from) }];
             }
             OutputPlace::Memory(address) | OutputPlace::Overwritten { address, .. } => address,
         };

@@ -1,11 +1,13 @@
 //! Runs both sides of a function on one input, and compares all that either leaves behind.
 
+mod effects;
 mod exemptions;
 mod places;
 mod reconcile;
 
 use std::mem::take;
 
+pub(super) use effects::EffectOutput;
 pub(super) use exemptions::{Exemption, Exemptions, Site, defect_of, is_another_nan};
 pub(super) use places::{Places, shown};
 
@@ -15,7 +17,7 @@ use super::interface::Lane;
 use super::pair::{LastRun, Pair};
 use crate::model::Defect;
 use crate::semantics::Unmodelled;
-use crate::semantics::emulator::{self, Finish, Observed, Observer, Start, Stop, Violation};
+use crate::semantics::emulator::{self, Finish, Observed, Observer, Start, Stop, Trace, Violation};
 use crate::semantics::interpreter::{
     DiscardKind, Discarded, Interpreter, LoweredProgram, Output, OutputPlace, Request, Strategy,
 };
@@ -58,6 +60,11 @@ pub(super) enum Difference {
         address: Address,
         byte: u8,
     },
+    /// With the index of the instruction that stands for it.
+    StrayEffect {
+        work_item: u32,
+        instruction: usize,
+    },
     Stopped(Stop),
     /// One of the machine's rules, though no value shows it.
     Broken(Box<Violation>),
@@ -65,7 +72,11 @@ pub(super) enum Difference {
 
 impl Difference {
     pub fn work_item(&self) -> Option<u32> {
-        if let Self::Value { output, .. } = self { Some(output.work_item) } else { None }
+        match *self {
+            Self::Value { output: Output { work_item, .. }, .. }
+            | Self::StrayEffect { work_item, .. } => Some(work_item),
+            _ => None,
+        }
     }
 }
 
@@ -163,7 +174,8 @@ impl<'t> Trial<'t> {
             let interpreted = self.interpret_first(input, generator.as_deref_mut(), strategy);
             generator.as_mut().and_then(|it| it.misfit.take()).map_or(Ok(()), Err)?;
             if let Err(reason) = interpreted {
-                return Ok(Finding::Discarded(reason));
+                let difference = self.difference_before_abort(input);
+                return Ok(difference.map_or(Finding::Discarded(reason), Finding::Wrong));
             }
             match self.emulate(input) {
                 end if !self.interpreter.has_guessed() => break end,
@@ -214,6 +226,36 @@ impl<'t> Trial<'t> {
             }
             (finding, _) => finding,
         }
+    }
+
+    /// A run that ends in a call such as a failed assertion's is of no use to the search. But the
+    /// code has to get to that call too, with the same effects on the way.
+    fn difference_before_abort(&mut self, input: &Input) -> Option<Difference> {
+        if !self.interpreter.has_aborted() || !self.has_fixed_path() {
+            return None;
+        }
+        let checks_rules = take(&mut self.checks_rules);
+        let end = self.emulate(input);
+        self.checks_rules = checks_rules;
+        match end {
+            Ok(end) => self.differences(input, &end).into_iter().find(|it| match it {
+                Difference::Value { output, .. } => {
+                    let basis = self.interpreter.dependencies(Some(output));
+                    basis.choices.is_empty() && !basis.includes_order
+                }
+                _ => false,
+            }),
+            Err(stop @ Stop::Fault { .. }) => Some(stop)
+                .filter(|stop| !self.exemptions.has(&Exemption::Stop(defect_of(stop))))
+                .map(Difference::Stopped),
+            Err(_) => None,
+        }
+    }
+
+    /// Whether the code has to take the branches that the interpreter's last run took.
+    fn has_fixed_path(&self) -> bool {
+        let basis = self.interpreter.dependencies(None);
+        !self.interpreter.has_guessed() && basis.choices.is_empty() && !basis.includes_order
     }
 
     fn interpret_first(
@@ -290,6 +332,8 @@ impl<'t> Trial<'t> {
             entry: entry_state.entry,
             arguments: &entry_state.registers,
             reference: self.checks_rules.then_some(&last_run),
+            expected_turns: (self.code.needs_turns() && self.has_fixed_path())
+                .then(|| self.interpreter.turns()),
         };
         let finish = self.code.run(&start, &mut memory, &mut self.observer)?;
         Ok(End { finish, memory })
@@ -301,11 +345,29 @@ impl<'t> Trial<'t> {
             OutputPlace::Result { part, .. } => {
                 self.pair.interface.result_location(part, output.work_item)
             }
+            OutputPlace::Effect { .. } => Vec::new(),
             OutputPlace::Memory(start) | OutputPlace::Overwritten { address: start, .. } => (0
                 ..output.kind.bytes() as u64)
                 .map(|byte| Observed::Byte(start.plus(byte)))
                 .collect(),
         }
+    }
+
+    /// The same in a trace. An effect's operand is there only for a while, so the trace ends then.
+    pub fn location_in(
+        &self,
+        trace: &mut Trace,
+        output: &Output,
+        end: Option<&End>,
+    ) -> Vec<Observed> {
+        let Some(effect) = EffectOutput::of(output, &self.interpreter) else {
+            return self.location(output);
+        };
+        let origin = end.and_then(|end| effect.record(&end.finish.effects)?.origin.as_ref());
+        let Some((origin, lowest)) = origin.zip(effect.position()) else { return Vec::new() };
+        trace.end_before(origin.accesses);
+        let words = origin.words.iter().take((lowest + output.kind.bits()).div_ceil(32) as usize);
+        words.skip(lowest as usize / 32).copied().collect()
     }
 
     /// What the machine has in an output's place.
@@ -314,6 +376,9 @@ impl<'t> Trial<'t> {
         match output.place {
             OutputPlace::Memory(address) => Some(end.memory.number(address, output.kind.bytes())),
             OutputPlace::Overwritten { address, turn } => self.held(end, output, address, turn),
+            OutputPlace::Effect { .. } => {
+                EffectOutput::of(output, &self.interpreter)?.got(&end.finish.effects)
+            }
             OutputPlace::Result { part, lane } => {
                 let lane = Lane { wave: input.caller?, number: lane, work_item: output.work_item };
                 let got = self.pair.interface.result(part, lane, (&end.finish, &end.memory))?;
@@ -338,8 +403,10 @@ impl<'t> Trial<'t> {
 
     /// Between the machine and the interpreter's last run.
     pub fn differences(&self, input: &Input, end: &End) -> Vec<Difference> {
-        let mut differences = Vec::new();
-        for output in self.interpreter.outputs().iter().chain(self.interpreter.overwritten()) {
+        let (mut differences, interpreter) = (Vec::new(), &self.interpreter);
+        // A wrong effect comes first, since its made-up results spoil all that follows.
+        let outputs = interpreter.uncounted().iter().chain(interpreter.outputs());
+        for output in outputs.chain(interpreter.overwritten()) {
             if let Some(got) = self.got(input, end, output)
                 && !output.permitted.admits(got)
                 && self.only_place.is_none_or(|place| place == output.place)
@@ -356,6 +423,13 @@ impl<'t> Trial<'t> {
             .first_stray_store(&end.memory)
             .filter(|_| self.only_place.is_none() && !self.exemptions.has(&Exemption::StrayStores));
         differences.extend(stray.map(|(address, byte)| Difference::StrayStore { address, byte }));
+        let stray = effects::first_stray(&end.finish.effects, interpreter).filter(|_| {
+            self.only_place.is_none() && !self.exemptions.has(&Exemption::StrayEffects)
+        });
+        differences.extend(
+            stray
+                .map(|(work_item, instruction)| Difference::StrayEffect { work_item, instruction }),
+        );
         differences
     }
 

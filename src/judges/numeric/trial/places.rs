@@ -6,6 +6,7 @@ use num_bigint::BigUint;
 use crate::judges::numeric::input::Input;
 use crate::judges::numeric::pair::Pair;
 use crate::model::{Bits, MEMORY_NAMED, ShownInput};
+use crate::semantics::effects::is_answer;
 use crate::semantics::interpreter::{AddressSpace, InputRole, Kind};
 use crate::semantics::launch::WaveId;
 use crate::semantics::memory::{Address, Space};
@@ -80,7 +81,10 @@ impl Places<'_> {
 
     /// With the work-item, in a kernel.
     pub fn describe(&self, address: Address, kind: Kind) -> String {
-        let name = self.name(address, kind);
+        self.with_work_item(self.name(address, kind))
+    }
+
+    pub fn with_work_item(&self, name: String) -> String {
         let Some(work_item) = self.work_item.filter(|_| self.pair.interface.is_kernel()) else {
             return name;
         };
@@ -96,6 +100,9 @@ impl Places<'_> {
     }
 
     pub fn name(&self, address: Address, kind: Kind) -> String {
+        if address.space() == Space::Global && is_answer(address.offset) {
+            return "a made-up result".to_owned();
+        }
         let Some((name, distance)) = self.base_and_distance(address) else {
             return format!("[{address}]");
         };

@@ -11,7 +11,7 @@ use itertools::Itertools;
 use shrink::Shrinker;
 
 use super::input::Input;
-use super::trial::{Difference, End, Exemption, Finding, Places, Site, Trial, shown};
+use super::trial::{Difference, EffectOutput, End, Exemption, Finding, Places, Site, Trial, shown};
 use crate::isa::Assumption;
 use crate::model::{
     Cause, Certainty, Defect, Reproduction, TraceStep, Values, Witness, WitnessTrace,
@@ -149,7 +149,7 @@ pub(super) fn describe(
     let (input, read) = (&mismatch.input, trial.read.clone());
     trial.observer.trace = Some(Trace::sliceable());
     let end = trial.emulate(input).ok();
-    let slice = slice_of(trial, &mismatch.difference);
+    let slice = slice_of(trial, &mismatch.difference, end.as_ref());
     let work_item = mismatch.difference.work_item().or(slice.work_item);
     let places = Places { pair: trial.pair, input, read: &read, work_item };
     let recording = input.record(&read);
@@ -163,6 +163,28 @@ pub(super) fn describe(
         ..Witness::default()
     };
     let (behaviour, DiagnosedCause { cause, exemption }) = match (&mismatch.difference, &end) {
+        (Difference::Value { output, .. }, Some(end))
+            if let Some(effect) = EffectOutput::of(output, &trial.interpreter)
+                && effect.operand.is_none() =>
+        {
+            witness.place = Some(places.with_work_item(effect.name()));
+            let conduct = match effect.record(&end.finish.effects) {
+                Some(other) => format!("has `{}` in its place", one_line(trial, other.instruction)),
+                None => "leaves it out".to_owned(),
+            };
+            let exemption = Exemption::ValuesAt(Site::of(trial.pair, input, output));
+            (
+                WrongBehaviour::Other(format!("has to have an effect of the IR, but {conduct}")),
+                DiagnosedCause::of_defect(Defect::MissingEffect, exemption),
+            )
+        }
+        (&Difference::StrayEffect { instruction, .. }, _) => {
+            witness.place = Some(places.with_work_item(one_line(trial, instruction)));
+            (
+                WrongBehaviour::Other("has an effect that the IR does not have".to_owned()),
+                DiagnosedCause::of_defect(Defect::StrayEffect, Exemption::StrayEffects),
+            )
+        }
         (Difference::Value { output, got, alternatives }, Some(end)) => {
             compare(trial, input, end, (output, *got, alternatives), &mut witness);
             if let OutputPlace::Memory(address) = output.place {
@@ -172,7 +194,10 @@ pub(super) fn describe(
                 let place = places.describe(address, output.kind);
                 witness.place = Some(format!("{place}, in a volatile store that is overwritten"));
             }
-            if witness.place.is_some() && slice.is_complete && slice.steps.is_empty() {
+            if let Some(effect) = EffectOutput::of(output, &trial.interpreter) {
+                witness.place = Some(places.with_work_item(effect.name()));
+            }
+            if output.place.address().is_some() && slice.is_complete && slice.steps.is_empty() {
                 let exemption = Exemption::ValuesAt(Site::of(trial.pair, input, output));
                 (
                     WrongBehaviour::MissingStore,
@@ -254,6 +279,9 @@ pub(super) fn values(trial: &mut Trial, input: &Input) -> Option<Values> {
     for output in own.take(MAX_VALUES) {
         let value = (output.kind, trial.got(input, &end, output)?);
         match output.place.address() {
+            None if let Some(effect) = EffectOutput::of(output, &trial.interpreter) => {
+                results.extend(effect.operand.map(|_| (effect.name(), shown(&[value]))));
+            }
             None => returned.push(value),
             Some(address) => results.push((places.name(address, output.kind), shown(&[value]))),
         }
@@ -264,13 +292,19 @@ pub(super) fn values(trial: &mut Trial, input: &Input) -> Option<Values> {
     Some(Values { shown_input: places.shown_input(), results })
 }
 
-fn slice_of(trial: &mut Trial, difference: &Difference) -> DynamicSlice {
-    let observed = match *difference {
-        Difference::Value { ref output, .. } => trial.location(output),
-        Difference::StrayStore { address, .. } => vec![Observed::Byte(address)],
-        Difference::Stopped(_) | Difference::Broken(_) => Vec::new(),
-    };
+fn one_line(trial: &Trial, instruction: usize) -> String {
+    trial.code.text_of(instruction).split_whitespace().join(" ")
+}
+
+fn slice_of(trial: &mut Trial, difference: &Difference, end: Option<&End>) -> DynamicSlice {
     let mut trace = trial.observer.trace.take().unwrap_or_default();
+    let observed = match *difference {
+        Difference::Value { ref output, .. } => trial.location_in(&mut trace, output, end),
+        Difference::StrayStore { address, .. } => vec![Observed::Byte(address)],
+        Difference::StrayEffect { .. } | Difference::Stopped(_) | Difference::Broken(_) => {
+            Vec::new()
+        }
+    };
     if let Difference::Value { output, .. } = difference
         && let OutputPlace::Overwritten { address, turn } = output.place
     {

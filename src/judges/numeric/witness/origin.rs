@@ -11,7 +11,7 @@ use crate::judges::numeric::input::Input;
 use crate::judges::numeric::trial::{Difference, Trial};
 use crate::languages::ir::{Instruction, Operation, Value};
 use crate::semantics::Unmodelled;
-use crate::semantics::emulator::Trace;
+use crate::semantics::emulator::{Observed, Trace};
 use crate::semantics::interpreter::Output;
 use crate::support::bits::mask;
 
@@ -33,18 +33,24 @@ pub(super) fn of(
         trial.records_values = true;
         trial.run(&mut input.clone(), None)?;
         trial.observer.trace = Some(Trace::sliceable());
-        let _end = trial.emulate(input);
-        if let Some(trace) = trial.observer.trace.take().filter(Trace::is_whole) {
-            return Ok(in_trace(&trial, &trace, output));
+        let end = trial.emulate(input).ok();
+        if let Some(mut trace) = trial.observer.trace.take().filter(Trace::is_whole) {
+            let observed = trial.location_in(&mut trace, output, end.as_ref());
+            return Ok(in_trace(&trial, &trace, output, &observed));
         }
     }
     Ok(None)
 }
 
-fn in_trace(trial: &Trial, trace: &Trace, output: &Output) -> Option<Origin> {
+fn in_trace(
+    trial: &Trial,
+    trace: &Trace,
+    output: &Output,
+    observed: &[Observed],
+) -> Option<Origin> {
     let computed = WordsOfIr::of(trial);
     let mut has_computed = false;
-    let slice = trace.slice_of_data(&trial.location(output), |step| {
+    let slice = trace.slice_of_data(observed, |step| {
         let is_right = step.values.first().is_some_and(|&(bits, _)| computed.has(bits));
         let is_wanted = !(is_right && has_computed);
         has_computed |= !step.is_move();

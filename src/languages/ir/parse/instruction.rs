@@ -196,12 +196,18 @@ impl Cursor<'_> {
             line = cursor.line();
             argument
         })?;
-        // The call's own attributes and operand bundles say nothing about values. They are all
-        // that can follow on its line, unless the text has several instructions to a line.
+        let is_intrinsic = matches!(&callee, Value::Global(name) if name.starts_with("llvm."));
+        let mut attributes = Attributes::default();
+        // The call's own attributes and operand bundles are all that can follow on its line, unless
+        // the text has several instructions to a line.
         while self.line() == line && self.is_at_call_attribute() {
-            self.skip();
+            if is_intrinsic || self.peek() == "[" {
+                self.skip();
+            } else {
+                self.attribute(&mut attributes)?;
+            }
         }
-        Ok(Call { convention, result, result_attributes, callee, arguments })
+        Ok(Call { convention, result, result_attributes, callee, arguments, attributes })
     }
 
     fn is_at_call_attribute(&self) -> bool {

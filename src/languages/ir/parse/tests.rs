@@ -119,12 +119,12 @@ fn groups_and_nodes_may_be_defined_after_their_use() {
 #[test]
 fn an_unreadable_body_names_its_line_and_spares_the_other_functions() {
     let module = Module::parse(
-        "define void @f() {\ncall void asm \"s_nop\", \"\"()\nret void\n}
+        "define void @f() {\ncallbr void asm \"s_nop\", \"\"()\nret void\n}
          define void @g() { ret void }",
     );
     let errors = module.functions.iter().map(|function| function.blocks.as_ref().err());
     let errors: Vec<_> = errors.map(|error| error.map(ToString::to_string)).collect();
-    assert_eq!(errors, [Some("inline assembly on line 2".to_owned()), None]);
+    assert_eq!(errors, [Some("the instruction `callbr` on line 2".to_owned()), None]);
     assert_eq!(module.definitions().count(), 2);
 }
 

@@ -2,7 +2,9 @@
 
 use super::cursor::{name_of, unescaped};
 use super::{Cursor, Parsed};
-use crate::languages::ir::{BinaryOp, CastOp, Flags, Operand, Operation, Type, Value};
+use crate::languages::ir::{
+    BinaryOp, CastOp, Flags, InlineAssembly, Operand, Operation, Type, Value,
+};
 
 fn keyword(word: &str) -> Option<Value> {
     Some(match word {
@@ -92,9 +94,25 @@ impl Cursor<'_> {
             _ if word.starts_with('%') => Ok(Value::Local(name_of(cursor.next()))),
             _ if word.starts_with('@') => Ok(Value::Global(name_of(cursor.next()))),
             _ if starts_expression(word) => cursor.expression(),
-            "asm" => Err(cursor.error("inline assembly")),
+            "asm" => cursor.inline_assembly(),
             _ => cursor.aggregate(),
         })
+    }
+
+    fn inline_assembly(&mut self) -> Parsed<Value> {
+        self.expect("asm")?;
+        let has_side_effects = self.eat("sideeffect");
+        while ["alignstack", "inteldialect", "unwind"].contains(&self.peek()) {
+            self.next();
+        }
+        let template = self.string()?;
+        self.expect(",")?;
+        let constraints = self.string()?;
+        Ok(Value::Assembly(Box::new(InlineAssembly { template, constraints, has_side_effects })))
+    }
+
+    fn string(&mut self) -> Parsed<String> {
+        if self.peek().starts_with('"') { Ok(name_of(self.next())) } else { Err(self.unexpected()) }
     }
 
     fn aggregate(&mut self) -> Parsed<Value> {

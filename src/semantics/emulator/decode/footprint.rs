@@ -17,6 +17,18 @@ pub(crate) struct Footprint {
     pub address: Option<Box<LimitedAddress>>,
     /// How it goes beyond the registers that the kernel declares.
     pub undeclared: Option<Box<str>>,
+    pub author: Author,
+}
+
+/// Who has written an instruction.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) enum Author {
+    #[default]
+    Compiler,
+    /// As inline assembly.
+    User,
+    /// The listing has none there: it is a mark, or a part of what stands for a callee.
+    Nobody,
 }
 
 /// An address, and the limits that some values of its registers would break.

@@ -4,6 +4,7 @@ use crate::semantics::Unmodelled;
 use crate::semantics::emulator::units::arithmetic::AluInstruction;
 use crate::semantics::emulator::units::control::Control;
 use crate::semantics::emulator::units::cross_lane::CrossLane;
+use crate::semantics::emulator::units::effect::EffectInstruction;
 use crate::semantics::emulator::units::matrix::MatrixInstruction;
 use crate::semantics::emulator::units::memory::MemoryInstruction;
 
@@ -13,6 +14,7 @@ pub(crate) enum Decoded {
     CrossLane(CrossLane),
     Matrix(Box<MatrixInstruction>),
     Control(Control),
+    Effect(EffectInstruction),
     /// It counts only when it is reached.
     Unmodelled(Unmodelled),
     /// What follows a function's last instruction.

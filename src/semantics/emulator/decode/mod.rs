@@ -12,6 +12,7 @@ use super::state::uses::{Use, UseKind};
 use super::units::arithmetic::AluInstruction;
 use super::units::control::Control;
 use super::units::cross_lane::CrossLane;
+use super::units::effect::EffectInstruction;
 use super::units::matrix::MatrixInstruction;
 use super::units::memory::MemoryInstruction;
 use super::units::operands::{Decoder, Operands};
@@ -19,7 +20,7 @@ use crate::isa::{Feature, Meaning, NoRow, Row, Signature};
 use crate::languages::assembly::{self, Statement};
 use crate::semantics::Unmodelled;
 use crate::support::text::join;
-use footprint::Footprint;
+use footprint::{Author, Footprint};
 use instruction::Decoded;
 
 pub(super) fn decode_line(line: &CodeLine, decoder: &mut Decoder) -> (Decoded, Footprint) {
@@ -27,12 +28,18 @@ pub(super) fn decode_line(line: &CodeLine, decoder: &mut Decoder) -> (Decoded, F
     let decoded = match &line.content {
         LineContent::Instruction(text) => decode_issue(text, decoder),
         LineContent::Directive(name) => Err(Unmodelled::new(format!("`{name}` among the code"))),
+        LineContent::Snippet(_) => Ok((Decoded::Effect(EffectInstruction::IDLE), None)),
         LineContent::End => Ok((Decoded::End, None)),
     };
     let (instruction, row) = decoded.unwrap_or_else(|why| (Decoded::Unmodelled(why), None));
     let uses = take(&mut decoder.uses);
     let counter = row.and_then(|row| row.counter);
-    (instruction, Footprint { uses, row, counter, ..Footprint::default() })
+    let author = match line.content {
+        LineContent::Snippet(_) | LineContent::End => Author::Nobody,
+        _ if line.is_in_snippet => Author::User,
+        _ => Author::Compiler,
+    };
+    (instruction, Footprint { uses, row, counter, author, ..Footprint::default() })
 }
 
 /// A single instruction comes with its row, and a dual one without.

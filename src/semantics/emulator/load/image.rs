@@ -1,5 +1,7 @@
 //! A listing as it lies in memory: the address of every instruction, datum and symbol.
 
+use std::collections::BTreeMap;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::declarations::{Abi, Declarations};
@@ -14,6 +16,8 @@ pub(crate) enum LineContent {
     Instruction(Box<str>),
     /// One that emits something else, or whose effect is not known.
     Directive(Box<str>),
+    /// The mark before inline assembly, with the text of that.
+    Snippet(Box<str>),
     /// What follows a function's last instruction.
     End,
 }
@@ -23,6 +27,7 @@ pub(crate) struct CodeLine {
     pub content: LineContent,
     /// Where the last instruction up to here starts in the listing.
     pub offset: usize,
+    pub is_in_snippet: bool,
 }
 
 #[derive(Default)]
@@ -56,6 +61,8 @@ pub(crate) struct Image {
     pub abi: Abi,
     /// It names its target, or sets the hardware's registers.
     pub is_compiled: bool,
+    /// It shows where inline assembly starts and ends.
+    pub has_marks: bool,
 }
 
 impl Image {
@@ -72,6 +79,7 @@ impl Image {
             declared_objects: FxHashSet::default(),
             config: Vec::new(),
             is_in_function: false,
+            is_in_snippet: false,
             code_address: CODE_ADDRESS,
             free_address: DATA_ADDRESS,
             datum_address: None,
@@ -86,6 +94,18 @@ impl Image {
         loader.end_function();
         loader.image
     }
+
+    /// Replaces each instruction of inline assembly for which there is another spelling.
+    pub fn respell(&mut self, spellings: &BTreeMap<String, String>) {
+        let lines = self.functions.iter_mut().flat_map(|function| &mut function.lines);
+        for line in lines.filter(|line| line.is_in_snippet) {
+            if let LineContent::Instruction(text) = &mut line.content
+                && let Some(encoded) = spellings.get(&**text)
+            {
+                *text = encoded.as_str().into();
+            }
+        }
+    }
 }
 
 struct Loader<'v> {
@@ -97,6 +117,7 @@ struct Loader<'v> {
     /// For the next function.
     config: Vec<Box<str>>,
     is_in_function: bool,
+    is_in_snippet: bool,
     code_address: u64,
     /// Where the next object goes, unless it is among the variables.
     free_address: u64,
@@ -136,6 +157,11 @@ impl Loader<'_> {
                     if text.contains('@') { 8 } else { 4 },
                 );
             }
+            ListingItem::SnippetStart(text) => {
+                self.line(LineContent::Snippet(text.into()), 4);
+                (self.is_in_snippet, self.image.has_marks) = (true, true);
+            }
+            ListingItem::SnippetEnd => self.is_in_snippet = false,
             ListingItem::Datum(Datum::Numbers { expressions, .. })
                 if self.section == Section::Config =>
             {
@@ -211,7 +237,7 @@ impl Loader<'_> {
     fn end_function(&mut self) {
         // The size keeps the next function's alignment, which was applied before its label.
         self.line(LineContent::End, 256);
-        self.is_in_function = false;
+        (self.is_in_function, self.is_in_snippet) = (false, false);
     }
 
     fn line(&mut self, content: LineContent, size: u64) {
@@ -220,6 +246,7 @@ impl Loader<'_> {
                 address: self.code_address,
                 content,
                 offset: self.offset,
+                is_in_snippet: self.is_in_snippet,
             });
             self.code_address = self.code_address.wrapping_add(size);
         }

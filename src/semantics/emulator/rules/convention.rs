@@ -2,7 +2,7 @@
 
 use super::writers::LastWriters;
 use super::{Checked, Executed, MachineRule};
-use crate::isa::Feature;
+use crate::isa::{Chip, Feature};
 use crate::semantics::emulator::state::registers::{PhysReg, Registers, VGPRS};
 use crate::support::bits::narrow::mask;
 use crate::support::bits::ones;
@@ -22,10 +22,10 @@ pub(crate) struct Preserved {
 }
 
 /// LLVM's `CSR_AMDGPU_VGPRs` and `CSR_AMDGPU_AGPRs`.
-fn is_callee_saved(index: u16, step: &Executed) -> bool {
+pub(crate) fn is_callee_saved(index: u16, chip: Chip) -> bool {
     match index.checked_sub(VGPRS) {
         None => index >= 40 && index & 8 != 0,
-        Some(accumulator) => accumulator >= 32 && step.program.chip.has(Feature::UnifiedVgprFile),
+        Some(accumulator) => accumulator >= 32 && chip.has(Feature::UnifiedVgprFile),
     }
 }
 
@@ -65,7 +65,7 @@ pub(super) fn check_return(step: &Executed, callers: &Registers, writers: &LastW
     let inactive = if preserved.inactive_lanes { all & !active } else { 0 };
     for index in 0..wave.registers.vector_count() {
         let place = PhysReg::Vector(index);
-        let is_saved = index >= preserved.vectors_from && is_callee_saved(index, step);
+        let is_saved = index >= preserved.vectors_from && is_callee_saved(index, step.program.chip);
         let kept = if is_saved { all } else { inactive };
         if kept != 0
             && writers.writer(place).is_some()

@@ -40,6 +40,11 @@ impl<'a> Pipeline<'a> {
         broken(step, partial, hazard, if is_write { "overwrites" } else { "uses" })
     }
 
+    /// A callee that is not there is taken to guard against all that its caller has begun.
+    pub fn drain(&mut self) {
+        self.matcher.open.clear();
+    }
+
     /// What comes next may at once read a result, or a register that a function has to preserve.
     pub fn check_return(&self, step: &Executed) -> Checked {
         let contract = step.reference.contract();

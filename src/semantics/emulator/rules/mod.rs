@@ -18,7 +18,7 @@ mod scoreboard;
 mod violation;
 mod writers;
 
-pub(crate) use convention::Preserved;
+pub(crate) use convention::{Preserved, is_callee_saved};
 use counters::Counters;
 use hazards::Pipeline;
 pub(crate) use memory_model::CheckedLines;
@@ -56,7 +56,9 @@ pub(super) struct RuleFindings<'f> {
 
 impl RuleFindings<'_> {
     fn add(&mut self, violation: Violation) {
-        if self.violations.iter().all(|known| known.kind != violation.kind) {
+        if violation.is_users {
+            *self.unchecked |= Unchecked::SNIPPET;
+        } else if self.violations.iter().all(|known| known.kind != violation.kind) {
             self.violations.push(violation);
         }
     }
@@ -213,7 +215,11 @@ impl<'a> Monitor<'a> {
             writers.follow(step);
         }
         if let Some(pipeline) = &mut self.pipeline {
-            findings.note(pipeline.follow(step, indexed.is_some()));
+            match instruction {
+                Decoded::Effect(it) if it.is_call() => pipeline.drain(),
+                Decoded::Effect(_) => {}
+                _ => findings.note(pipeline.follow(step, indexed.is_some())),
+            }
         }
         if let (Decoded::Transfer(transfer), false) = (instruction, step.accesses.is_empty()) {
             // A loop that has left its buffer would be described again in each round.

@@ -4,6 +4,7 @@ use std::fmt;
 
 use crate::isa::Chip;
 use crate::model::MachineRule;
+use crate::semantics::emulator::decode::footprint::Author;
 use crate::semantics::emulator::program::MachineProgram;
 use crate::support::text::join;
 
@@ -62,6 +63,8 @@ pub(crate) struct Violation {
     pub assumption: Option<&'static str>,
     /// Waves that should store one value also race if one of them has it wrong.
     pub may_follow_from_a_value: bool,
+    /// It lacks a wait for or before an instruction of inline assembly, which llc does not read.
+    pub(super) is_users: bool,
 }
 
 impl Violation {
@@ -76,7 +79,22 @@ impl Violation {
         // One lost barrier makes many pairs of instructions race.
         let kind =
             ViolationKind { rule, earlier: earlier.filter(|_| rule != MachineRule::DataRace) };
+        let is_users = |index: usize| program.footprints[index].author == Author::User;
+        let is_users = match rule {
+            // llc waits for a snippet's operands, which its mark stands for.
+            MachineRule::MissingWait | MachineRule::MissingWaitOnReturn => {
+                earlier.is_some_and(is_users)
+            }
+            MachineRule::MissingWaitStates
+            | MachineRule::MissingWaitForHazard
+            | MachineRule::MissingWaitAtBarrier
+            | MachineRule::UnsafeReplay
+            | MachineRule::IllegalClause
+            | MachineRule::HardwareErratum => earlier.into_iter().chain([later]).any(is_users),
+            _ => false,
+        };
         Self {
+            is_users,
             kind,
             conduct,
             instructions,
@@ -107,5 +125,6 @@ bitflags::bitflags! {
         const STRAY_LOAD = 1;
         const VGPR_RELEASE = 1 << 1;
         const RACES = 1 << 2;
+        const SNIPPET = 1 << 7;
     }
 }

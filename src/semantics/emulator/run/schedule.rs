@@ -6,6 +6,7 @@
 use super::entry::{RETURN_ADDRESS, start_wave};
 use crate::isa::alu::Alu;
 use crate::semantics::Unmodelled;
+use crate::semantics::emulator::decode::footprint::Author;
 use crate::semantics::emulator::decode::instruction::Decoded;
 use crate::semantics::emulator::program::MachineProgram;
 use crate::semantics::emulator::rules::{Monitor, RuleFindings, WaveRaceDetector};
@@ -13,6 +14,7 @@ use crate::semantics::emulator::state::machine::{Halt, LaneAccess, Machine, Wave
 use crate::semantics::emulator::state::registers::Registers;
 use crate::semantics::emulator::units::arithmetic::LaneBuffers;
 use crate::semantics::emulator::units::control::Flow;
+use crate::semantics::emulator::units::effect::EffectRun;
 use crate::semantics::emulator::{EntryPoint, Finish, MachineFault, Observer, Start, Stop};
 use crate::semantics::launch::WaveId;
 use crate::semantics::memory::Memory;
@@ -23,6 +25,8 @@ use crate::support::text::join;
 enum Pause {
     Barrier,
     Ended,
+    /// No wave goes on.
+    Aborted,
 }
 
 /// A wave, and what holds it to the rules.
@@ -44,6 +48,8 @@ struct WaveScheduler<'a> {
     steps_left: u64,
     /// Those of the wave that ended last.
     registers: Option<Registers>,
+    effects: EffectRun<'a>,
+    has_aborted: bool,
 }
 
 impl MachineProgram {
@@ -63,8 +69,21 @@ impl MachineProgram {
             trace.restart(&self.texts, self.wave_size);
         }
         let steps_left = start.step_limit;
-        let mut run =
-            WaveScheduler { program: self, start, memory, observer, steps_left, registers: None };
+        let effects = EffectRun {
+            records: Default::default(),
+            expected: start.expected_turns,
+            garbage: fastrand::Rng::with_seed(start.seed),
+        };
+        let mut run = WaveScheduler {
+            program: self,
+            start,
+            memory,
+            observer,
+            steps_left,
+            registers: None,
+            effects,
+            has_aborted: false,
+        };
         match start.entry {
             EntryPoint::Function { wave, .. }
             | EntryPoint::Shader { wave, .. }
@@ -75,7 +94,8 @@ impl MachineProgram {
                 }
             }
         }
-        Ok(Finish(run.registers.unwrap_or_else(|| Registers::garbage(start.seed, 0))))
+        let registers = run.registers.unwrap_or_else(|| Registers::garbage(start.seed, 0));
+        Ok(Finish { registers, effects: run.effects.records })
     }
 }
 
@@ -104,7 +124,11 @@ impl<'a> WaveScheduler<'a> {
         mut wave: MonitoredWave<'a>,
         waiting: &mut Vec<MonitoredWave<'a>>,
     ) -> Result<(), Stop> {
+        if self.has_aborted {
+            return Ok(());
+        }
         match self.run_until_pause(&mut wave)? {
+            Pause::Aborted => self.has_aborted = true,
             Pause::Barrier => waiting.push(wave),
             Pause::Ended => self.registers = Some(wave.0.registers),
         }
@@ -135,13 +159,14 @@ impl<'a> WaveScheduler<'a> {
             }
             self.steps_left -= 1;
             let index = machine.wave.next;
-            executed[index] = !matches!(program.instructions[index], Decoded::End);
+            executed[index] = program.footprints[index].author != Author::Nobody;
             let can_store = program.footprints[index].counter.is_some();
             let exec = machine.exec();
             if can_store && let Some(monitor) = monitor {
                 monitor.precede(index, machine.wave);
             }
-            let stepped = step(program, &mut machine, buffers, &self.start.entry);
+            let stepped =
+                step(program, &mut machine, buffers, &self.start.entry, &mut self.effects);
             if let (Some(monitor), Ok(pause)) = (&mut *monitor, &stepped) {
                 let is_last = *pause == Some(Pause::Ended);
                 monitor.follow(index, exec, &mut machine, is_last, &mut findings);
@@ -170,6 +195,7 @@ fn step(
     machine: &mut Machine,
     buffers: &mut LaneBuffers,
     entry: &EntryPoint,
+    effects: &mut EffectRun,
 ) -> Result<Option<Pause>, Halt> {
     let index = machine.wave.next;
     machine.wave.next += 1;
@@ -194,6 +220,7 @@ fn step(
             Flow::Next
         }
         Decoded::Control(it) => it.execute(machine, program.addresses[index + 1])?,
+        Decoded::Effect(it) => it.execute(machine, effects)?,
         Decoded::Unmodelled(unmodelled) => return Err(unmodelled.clone().into()),
         Decoded::End if matches!(entry, EntryPoint::Shader { .. }) => Flow::End,
         Decoded::End => return Err(MachineFault::RunsOffEnd.into()),
@@ -205,6 +232,7 @@ fn step(
         Flow::Jump(RETURN_ADDRESS) if is_called => return Ok(Some(Pause::Ended)),
         Flow::Jump(address) => machine.wave.next = jump_target(program, address)?,
         Flow::Barrier => return Ok(Some(Pause::Barrier)),
+        Flow::Abort => return Ok(Some(Pause::Aborted)),
         Flow::End if is_called => return Err(MachineFault::NoReturn.into()),
         Flow::End => return Ok(Some(Pause::Ended)),
     }

@@ -1,6 +1,6 @@
 //! The executed instructions on which one value depends, found by walking a trace backwards.
 
-use std::fmt;
+use std::{fmt, ptr};
 
 use rustc_hash::FxHashMap;
 
@@ -13,6 +13,9 @@ use crate::model::{TraceStep, TraceWrite, WrittenKind};
 use crate::semantics::emulator::Gpr;
 use crate::semantics::memory::Address;
 use crate::support::text::join;
+
+/// Of a step that writes more, as a call does, only what is needed is shown.
+const MAX_SHOWN_WRITES: usize = 16;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Observed {
@@ -173,12 +176,15 @@ impl Trace {
                 (step.first_work_item, earlier.split_at(step.first_access));
             let writes = accesses.iter().rev().filter(|access| access.written.is_some());
             let needed = writes.filter(|write| wanted.remove(write.location, wave));
-            let lanes: Vec<_> = needed.map(|write| write.by).collect();
+            let needed: Vec<_> = needed.collect();
+            let lanes: Vec<_> = needed.iter().map(|write| write.by).collect();
             let work_item = |lane: Option<u8>| wave + u32::from(lane.unwrap_or(0));
             let own = lanes.iter().find(|&&lane| Some(work_item(lane)) == slice.work_item);
             let Some(&shown) = own.or(lanes.first()) else { continue };
             slice.work_item.get_or_insert(work_item(shown));
             let own = accesses.iter().filter(|write| write.by == shown);
+            let is_long = own.clone().filter(|it| it.written.is_some()).count() > MAX_SHOWN_WRITES;
+            let own = own.filter(|&it| !is_long || needed.iter().any(|&own| ptr::eq(own, it)));
             let text = &self.texts[step.instruction];
             let step = SliceStep {
                 text: join(text.split_whitespace(), " "),

@@ -132,7 +132,12 @@ impl Trace {
             _ => false,
         };
         let Some(index) = self.accesses.iter().positions(is_store).nth(turn) else { return };
-        let kept = self.steps.partition_point(|step| step.first_access <= index);
+        self.end_before(index + 1);
+    }
+
+    /// Forgets the steps that began after this many accesses.
+    pub fn end_before(&mut self, accesses: usize) {
+        let kept = self.steps.partition_point(|step| step.first_access < accesses);
         if let Some(next) = self.steps.get(kept).filter(|_| self.is_whole()) {
             self.accesses.truncate(next.first_access);
             self.steps.truncate(kept);

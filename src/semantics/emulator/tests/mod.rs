@@ -71,8 +71,16 @@ impl TestCall {
     fn start(&mut self, launch: Launch, entry: EntryPoint) -> Result<Finish, Stop> {
         let (program, mode, arguments) = (self.program(), self.mode, &self.arguments);
         program.preset(&mut self.memory);
-        let start =
-            Start { launch, seed: 1, step_limit: 10_000, mode, entry, arguments, reference: None };
+        let start = Start {
+            launch,
+            seed: 1,
+            step_limit: 10_000,
+            mode,
+            entry,
+            arguments,
+            reference: None,
+            expected_turns: None,
+        };
         program.run(&start, &mut self.memory, &mut self.observer)
     }
 

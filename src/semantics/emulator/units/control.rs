@@ -29,6 +29,8 @@ pub(crate) enum Flow {
     Jump(u64),
     Barrier,
     End,
+    /// It has made a call that does not return, which ends the whole launch.
+    Abort,
 }
 
 pub(crate) enum Control {

@@ -1,8 +1,9 @@
-//! The five units, each of which decodes and executes one kind of instruction.
+//! The units, each of which decodes and executes one kind of instruction.
 
 pub(super) mod arithmetic;
 pub(super) mod control;
 pub(super) mod cross_lane;
+pub(super) mod effect;
 pub(super) mod matrix;
 pub(super) mod memory;
 pub(super) mod operands;

@@ -310,6 +310,23 @@ impl Executor<'_> {
         Ok(StateValue::UNDEF)
     }
 
+    /// The made-up result of an effect is an input, as what a load finds is.
+    #[inline(never)]
+    pub(super) fn answer(
+        &mut self,
+        at: u64,
+        op: &Op,
+        item: WorkItem,
+    ) -> Result<StateValue, Discard> {
+        let target = ResolvedAccess {
+            address: Address::global(at),
+            provenance: Provenance::None,
+            accessor: item.accessor(op, Atomicity::Plain),
+            is_volatile: false,
+        };
+        self.read_from(Backing::World, target, op.kind, Some(op.site))
+    }
+
     /// `None` for an empty block, whose pointers may be anything.
     fn block(
         &mut self,

@@ -7,7 +7,7 @@ use crate::semantics::dpp::swizzle_source;
 use crate::semantics::interpreter::Discard;
 use crate::semantics::interpreter::integer::Integer;
 use crate::semantics::interpreter::program::{LaneOp, Op};
-use crate::semantics::interpreter::value::{KnownBits, StateValue};
+use crate::semantics::interpreter::value::{KnownBits, Nondet, Provenance, StateValue};
 use crate::support::bits::{mask, ones};
 
 /// A lane's number that no wave has.
@@ -45,7 +45,7 @@ impl Executor<'_> {
                 LaneOp::Uniform => {
                     let own = operand(self, 0, lane);
                     divergent |=
-                        u64::from((own.bits, own.nondet) != (shared.bits, shared.nondet)) << lane;
+                        u64::from(self.in_any_lane(own) != self.in_any_lane(shared)) << lane;
                     own
                 }
                 LaneOp::Read => {
@@ -84,6 +84,17 @@ impl Executor<'_> {
         }
         results.into_iter().for_each(|(lane, result)| wave.set(op.result, lane, result));
         if divergent == 0 { Ok(()) } else { self.discard(wave, divergent, Discard::Divergence) }
+    }
+
+    /// Each lane's `alloca` has a made-up address of its own, but the same real one.
+    fn in_any_lane(&self, value: StateValue) -> (u128, Nondet) {
+        let start = match value.provenance {
+            Provenance::Object(object) if object as usize >= self.program.variables.len() => {
+                self.state.objects.get(object as usize).map_or(0, |extent| extent.start)
+            }
+            _ => 0,
+        };
+        (value.bits.wrapping_sub(start.into()), value.nondet)
     }
 
     /// One value from those of all active lanes.

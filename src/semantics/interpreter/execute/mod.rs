@@ -7,6 +7,7 @@ mod access;
 mod at_once;
 mod bounds;
 mod copies;
+mod effects;
 mod in_bounds;
 mod lanes;
 mod matrix;
@@ -41,6 +42,7 @@ use super::value::{NondetTables, Permitted, StateValue, TaggedBits};
 use super::windows::Windows;
 use super::{Discard, Leniency, Visit, World};
 use crate::isa::ModeRegister;
+use crate::semantics::effects::{EffectTurns, SnippetWord};
 use crate::semantics::history::{History, LineUse};
 use crate::semantics::launch::{Launch, WaveId};
 use crate::semantics::memory::Address;
@@ -103,12 +105,19 @@ pub(crate) enum OutputPlace {
         address: Address,
         turn: usize,
     },
+    /// One operand of an effect, by its index in the site. Without one, which effect it is.
+    Effect {
+        site: u32,
+        work_item: u32,
+        turn: u32,
+        operand: Option<u32>,
+    },
 }
 
 impl OutputPlace {
     pub fn address(self) -> Option<Address> {
         match self {
-            Self::Result { .. } => None,
+            Self::Result { .. } | Self::Effect { .. } => None,
             Self::Memory(address) | Self::Overwritten { address, .. } => Some(address),
         }
     }
@@ -155,6 +164,11 @@ struct State {
     objects: Vec<Range<u64>>,
     outputs: Vec<Output>,
     overwritten: Vec<Output>,
+    uncounted: Vec<Output>,
+    turns: EffectTurns,
+    has_aborted: bool,
+    /// Of the snippet that ran last.
+    snippet_outputs: Vec<SnippetWord>,
     updates: Updates,
     history: History,
     ledger: Ledger,
@@ -220,6 +234,9 @@ impl<'p> Interpreter<'p> {
         state.choices.clear();
         state.outputs.clear();
         state.overwritten.clear();
+        state.uncounted.clear();
+        state.turns.clear();
+        state.has_aborted = false;
         state.updates = Updates::None;
         state.history = History::default();
         state.ledger.clear();
@@ -274,6 +291,21 @@ impl<'p> Interpreter<'p> {
     /// The volatile stores that are not among the outputs. The code has to make them too.
     pub fn overwritten(&self) -> &[Output] {
         &self.state.overwritten
+    }
+
+    /// What the code has to get right about effects, though that says little about the rest of it.
+    pub fn uncounted(&self) -> &[Output] {
+        &self.state.uncounted
+    }
+
+    pub fn turns(&self) -> &EffectTurns {
+        &self.state.turns
+    }
+
+    /// It was discarded because a whole wave made a call that does not return. Up to there, its
+    /// effects are those that the code has to have.
+    pub fn has_aborted(&self) -> bool {
+        self.state.has_aborted
     }
 
     pub fn events(&self) -> &[Event] {

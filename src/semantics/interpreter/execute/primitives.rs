@@ -97,6 +97,15 @@ impl Executor<'_> {
                 self.instruction(&function.in_mode(self.mode), operands, kind)
             }
             (Primitive::GetMode, _) => StateValue::exact(self.mode.0.into()),
+            (Primitive::Answer { .. } | Primitive::SnippetResult(_), _) if !first.is_exact() => {
+                StateValue::UNDEF
+            }
+            (&Primitive::Answer { byte, is_shared }, _) => {
+                let answers = (first.bits >> (64 * u32::from(is_shared))) as u64;
+                self.answer(answers + u64::from(byte), op, item)?
+            }
+            (Primitive::InterruptHost, _) => return Err(Discard::Host),
+            (&Primitive::SnippetResult(lowest), _) => self.snippet_result(lowest, kind, item.lane),
             (Primitive::FromInt(..) | Primitive::Sign(_), None) => StateValue::UNDEF,
             (&Primitive::Offset { index_width, scale, flags }, _) => {
                 self.offset([first, &operands[1]], kind, index_width, scale, flags)
@@ -106,6 +115,8 @@ impl Executor<'_> {
                 Primitive::Across(_)
                 | Primitive::Matrix(_)
                 | Primitive::MatrixResult(_)
+                | Primitive::Effect(_)
+                | Primitive::Snippet(_)
                 | Primitive::Fence(_)
                 | Primitive::SignalBarrier
                 | Primitive::Async(_)

@@ -49,6 +49,11 @@ impl Executor<'_> {
                 wave.register_mut(op.result).copy_from(computed, lanes);
                 return Ok(());
             }
+            Primitive::Effect(site) => return self.perform_effect(wave, op, site, lanes),
+            Primitive::Snippet(site) => {
+                self.run_snippet(wave, op, site, lanes);
+                return Ok(());
+            }
             Primitive::WaveBarrier => {
                 self.state.heap.races.pass_wave_barrier(wave.item(0).work_item, lanes);
                 return Ok(());

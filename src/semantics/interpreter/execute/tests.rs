@@ -41,7 +41,8 @@ fn failure(body: &str, callees: &str) -> String {
         addresses: &[("g".to_owned(), 0x3_0000_0000)].into_iter().collect(),
         implicit_arguments: 0,
     };
-    let program = LoweredProgram::lower(&module, &module.functions[0], setting).unwrap();
+    let program =
+        LoweredProgram::lower(&module, &module.functions[0], setting, &Default::default()).unwrap();
     let request = Request {
         launch: Launch::whole([1; 3], [4, 1, 1], 64),
         caller: None,

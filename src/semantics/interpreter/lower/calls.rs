@@ -2,10 +2,13 @@
 
 use super::instructions::Qualifiers;
 use super::{Body, Lowered, ScalarRef, malformed};
-use crate::languages::ir::{self, Call, Convention, Operand, Passing, Type};
+use crate::languages::ir::{self, Call, Operand, Passing, Type};
 use crate::semantics::Unmodelled;
-use crate::semantics::interpreter::program::BlockStep;
+use crate::semantics::interpreter::program::{BlockStep, Primitive};
 use crate::support::text::static_regex;
+
+/// AMDGPUUsage, "Message".
+const MSG_INTERRUPT: u64 = 1;
 
 /// A call to an intrinsic.
 pub(super) struct Intrinsic<'c> {
@@ -50,8 +53,14 @@ impl Body<'_, '_> {
                 )?
             }
             _ => {
-                let results = self.call_function(call)?.into_iter();
-                results.map(|result| self.restrict_by_flags(result, with.flags)).collect()
+                let results = match self.builder.effects.of(&self.function.name, call) {
+                    Some(site) => self.effect(site?, call)?,
+                    None => self.call_function(call)?,
+                };
+                results
+                    .into_iter()
+                    .map(|result| self.restrict_by_flags(result, with.flags))
+                    .collect()
             }
         };
         let results = self.restrict_by_attributes(results, &call.result_attributes);
@@ -60,6 +69,11 @@ impl Body<'_, '_> {
 
     fn intrinsic(&mut self, full_name: &str, call: &Intrinsic) -> Lowered<Vec<ScalarRef>> {
         let mut name = &full_name["llvm.".len()..];
+        // Only the inputs that get here are lost, so a `printf` on a rare path leaves a verdict.
+        if name == "amdgcn.s.sendmsg" && call.immediate(0) == Ok(MSG_INTERRUPT) {
+            self.perform(Primitive::InterruptHost, &[]);
+            return Ok(Vec::new());
+        }
         loop {
             let results = match name.strip_prefix("amdgcn.") {
                 Some(own) => self.amdgcn_intrinsic(own, call)?,
@@ -76,8 +90,10 @@ impl Body<'_, '_> {
     }
 
     fn call_function(&mut self, call: &Call) -> Lowered<Vec<ScalarRef>> {
-        if let ir::Value::Global(name) = &call.callee {
-            self.ensure_callable(name, call)?;
+        match &call.callee {
+            ir::Value::Global(name) => self.ensure_callable(name, call)?,
+            ir::Value::Assembly(_) => return Err(Unmodelled::new("inline assembly")),
+            _ => {}
         }
         let callee = self.value(&Type::Pointer(0), &call.callee)?[0].slot;
         let mut arguments = Vec::new();
@@ -104,32 +120,17 @@ impl Body<'_, '_> {
         Ok(results)
     }
 
-    /// LangRef, "call": if a call and its callee disagree, the behaviour is undefined.
     fn ensure_callable(&self, name: &str, call: &Call) -> Lowered<()> {
-        let Some(callee) = self.builder.module.function(name).filter(|it| it.place.is_some())
-        else {
+        let callee =
+            self.builder.module.function(name).ok_or_else(|| Unmodelled::new("an alias"))?;
+        if callee.place.is_none() {
             return Err(Unmodelled::new("a call to a function outside the module"));
-        };
-        let passed = call.arguments.iter().map(|(operand, attributes)| (&operand.ty, attributes));
-        let expected =
-            callee.parameters.iter().map(|parameter| (&parameter.ty, &parameter.attributes));
-        let way = |(ty, attributes): (&Type, &ir::Attributes)| {
-            let extension = ["signext", "zeroext"].map(|word| attributes.has(word));
-            (
-                ty.clone(),
-                extension,
-                attributes.has("inreg"),
-                attributes.passed(Passing::ByVal).cloned(),
-            )
-        };
-        let is_plain = |convention: &Convention| {
-            matches!(convention, Convention::C | Convention::Fast | Convention::Cold)
-        };
-        let agrees = (call.convention == callee.convention
-            || (is_plain(&call.convention) && is_plain(&callee.convention)))
-            && call.result == callee.result
-            && passed.map(way).eq(expected.map(way));
-        if agrees { Ok(()) } else { Err(Unmodelled::new("a call that does not match its callee")) }
+        }
+        if callee.agrees_with(call) {
+            Ok(())
+        } else {
+            Err(Unmodelled::new("a call that does not match its callee"))
+        }
     }
 }
 

@@ -13,6 +13,7 @@ mod casts;
 mod contraction;
 mod conversions;
 mod definition;
+mod effects;
 mod floats;
 mod identities;
 mod instructions;
@@ -37,6 +38,7 @@ use contraction::Unrounded;
 use definition::FloatDefinition;
 use indexmap::IndexMap;
 use mode::ModeUses;
+pub(crate) use operands::literal_bits;
 use rustc_hash::FxHashMap;
 pub(crate) use variables::variable_addresses;
 
@@ -44,6 +46,7 @@ use super::floats::{FloatRules, Leniency};
 use super::layout::Kind;
 use super::outline::Outline;
 use super::program::{BlockStep, LoweredProgram, Op, Survey, Terminator, ValueSlot};
+use super::sites::EffectSites;
 use super::value::{Nondet, StateValue};
 use crate::isa::Chip;
 use crate::isa::FloatMode;
@@ -90,6 +93,7 @@ type IntrinsicResults = Lowered<Option<Vec<ScalarRef>>>;
 struct ProgramBuilder<'m> {
     module: &'m Module,
     setting: Setting<'m>,
+    effects: &'m EffectSites,
     program: LoweredProgram,
     /// In the order of the program's routines. Those at the end are still to be lowered.
     functions: IndexMap<&'m str, &'m Function>,
@@ -127,13 +131,19 @@ struct Body<'u, 'm> {
 }
 
 impl LoweredProgram {
-    pub fn lower(module: &Module, entry: &Function, setting: Setting) -> Lowered<Self> {
+    pub fn lower(
+        module: &Module,
+        entry: &Function,
+        setting: Setting,
+        effects: &EffectSites,
+    ) -> Lowered<Self> {
         let program = Self {
             routines: Vec::new(),
             constants: Vec::new(),
             variables: Vec::new(),
             accesses: Vec::new(),
             rules: FloatRules::new(setting.mode, setting.leniency),
+            effects: effects.sites.clone(),
             chip: setting.chip,
             parameter_roles: Vec::new(),
             load_roles: FxHashMap::default(),
@@ -143,6 +153,7 @@ impl LoweredProgram {
         let mut builder = ProgramBuilder {
             module,
             setting,
+            effects,
             program,
             functions: IndexMap::from([(entry.name.as_str(), entry)]),
             variables: FxHashMap::default(),

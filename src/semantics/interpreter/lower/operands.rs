@@ -73,7 +73,7 @@ impl Body<'_, '_> {
     }
 }
 
-pub(super) fn literal_bits(literal: &ir::Value, kind: Kind) -> Option<u128> {
+pub(crate) fn literal_bits(literal: &ir::Value, kind: Kind) -> Option<u128> {
     let bits = match *literal {
         ir::Value::Int(integer) => integer.cast_unsigned(),
         ir::Value::FloatBits(bits) => bits.into(),

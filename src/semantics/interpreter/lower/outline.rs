@@ -6,7 +6,7 @@
 use super::Body;
 use crate::languages::ir::{self, Operation};
 use crate::semantics::interpreter::outline::{BlockOutline, Visit};
-use crate::semantics::interpreter::program::{LoweredBlock, Terminator, ValueSlot};
+use crate::semantics::interpreter::program::{LoweredBlock, Primitive, Terminator, ValueSlot};
 
 impl Body<'_, '_> {
     /// `sources` are the blocks from which those of the routine were lowered.
@@ -15,8 +15,9 @@ impl Body<'_, '_> {
         blocks: &[LoweredBlock],
         sources: impl Iterator<Item = &'b ir::Block>,
     ) {
-        let successors: Vec<_> = blocks.iter().map(|block| self.targets(&block.exit)).collect();
-        let wanted = wanted_visits(blocks, &successors);
+        let exits: Vec<_> = blocks.iter().map(|block| self.real_exit(block)).collect();
+        let successors: Vec<_> = exits.iter().map(|exit| self.targets(exit)).collect();
+        let wanted = wanted_visits(&exits, &successors);
         let outline = &mut self.builder.program.outline;
         for (source, successors, wanted) in itertools::izip!(sources, successors, wanted) {
             let constant = source.instructions.iter().filter(is_constant_output);
@@ -28,6 +29,16 @@ impl Body<'_, '_> {
                 wanted,
             });
         }
+    }
+
+    /// No run gets past a call that does not return, whatever the IR has after it.
+    fn real_exit<'b>(&self, block: &'b LoweredBlock) -> &'b Terminator {
+        let effects = &self.builder.program.effects;
+        let ends_run = block.ops().any(|op| match op.primitive {
+            Primitive::Effect(site) => effects[site as usize].effect.iter().any(|it| it.ends_run),
+            _ => false,
+        });
+        if ends_run { &Terminator::Unreachable } else { &block.exit }
     }
 
     /// A branch on `undef` or on poison is undefined, and so leads nowhere.
@@ -56,12 +67,12 @@ fn is_constant_output(instruction: &&ir::Instruction) -> bool {
     }
 }
 
-fn wanted_visits(blocks: &[LoweredBlock], successors: &[Vec<usize>]) -> Vec<Visit> {
-    let mut predecessors = vec![Vec::new(); blocks.len()];
+fn wanted_visits(exits: &[&Terminator], successors: &[Vec<usize>]) -> Vec<Visit> {
+    let mut predecessors = vec![Vec::new(); exits.len()];
     for (from, targets) in successors.iter().enumerate() {
         targets.iter().for_each(|&to| predecessors[to].push(from));
     }
-    let returns = (0..blocks.len()).filter(|&it| matches!(blocks[it].exit, Terminator::Return(_)));
+    let returns = (0..exits.len()).filter(|&it| matches!(exits[it], Terminator::Return(_)));
     let (is_entered, can_return) =
         (reachable(vec![0], successors), reachable(returns.collect(), &predecessors));
     let wanted = |index: usize| {
@@ -74,7 +85,7 @@ fn wanted_visits(blocks: &[LoweredBlock], successors: &[Vec<usize>]) -> Vec<Visi
             Some(_) => Visit::Repeated,
         }
     };
-    (0..blocks.len()).map(wanted).collect()
+    (0..exits.len()).map(wanted).collect()
 }
 
 fn reachable(mut pending: Vec<usize>, neighbours: &[Vec<usize>]) -> Vec<bool> {

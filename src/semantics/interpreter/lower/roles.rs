@@ -128,7 +128,7 @@ impl Body<'_, '_> {
         };
         let mut through_first = || self.mark_slot(op.operands[0], role, reach);
         match (&op.primitive, role) {
-            (Primitive::Load(_), _) => {
+            (Primitive::Load(_) | Primitive::Answer { .. }, _) => {
                 self.builder.program.load_roles.entry(op.site).or_insert(role);
             }
             (Primitive::Gather(fields), InputRole::Descriptor { offset }) => {

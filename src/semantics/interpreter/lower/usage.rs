@@ -85,7 +85,8 @@ pub(super) fn assign_roles(program: &mut LoweredProgram) {
     for (number, routine) in program.routines.iter().enumerate() {
         let purposes = purposes_in(routine, &program.constants);
         for op in routine.blocks.iter().flat_map(LoweredBlock::ops) {
-            if let (Primitive::Load(_), Kind::Int(_)) = (&op.primitive, op.kind)
+            if let (Primitive::Load(_) | Primitive::Answer { .. }, Kind::Int(_)) =
+                (&op.primitive, op.kind)
                 && let Some(role) = purposes[op.result as usize].role()
             {
                 program.load_roles.entry(op.site).or_insert(role);

@@ -24,8 +24,11 @@ const MAX_INITIALIZER: u64 = 1 << 22;
 /// The address of each function and each variable in global memory, which both sides then use.
 pub(crate) fn variable_addresses(module: &Module) -> FxHashMap<String, u64> {
     let functions = module.functions.iter().filter(|function| !function.name.starts_with("llvm."));
-    let mut addresses: FxHashMap<_, _> = functions
-        .map(|function| function.symbol().to_owned())
+    // llc itself adds the calls of this one.
+    let allocator = module.function("printf").map(|_| "__printf_alloc");
+    let mut addresses: FxHashMap<_, _> = (functions.map(|function| function.symbol()))
+        .chain(allocator)
+        .map(str::to_owned)
         .zip((FIRST_FUNCTION..).step_by(256))
         .collect();
     let mut free = FIRST_VARIABLE;
@@ -86,6 +89,8 @@ impl<'m> ProgramBuilder<'m> {
         let pointer = StateValue { provenance, ..StateValue::with_nondet(start.into(), nondet) };
         self.variables.insert(&global.name, pointer);
         if nondet == Nondet::None {
+            let is_local = ["internal", "private"].iter().any(|it| global.qualifiers.has(it));
+            self.survey().shares_variables |= !is_local && !is_constant;
             self.program.variables[index].initial = self.initial(global)?;
         }
         Ok(pointer)

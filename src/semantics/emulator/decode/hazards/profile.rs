@@ -46,6 +46,16 @@ pub(crate) struct WaveSetting {
 
 impl HazardProfile {
     pub fn new(instruction: &Decoded, footprint: &Footprint, setting: WaveSetting) -> Self {
+        if let Decoded::Effect(_) = instruction {
+            let traits = HazardTraits::empty();
+            return Self {
+                traits,
+                row: None,
+                wait_states: 0,
+                operands: Vec::new(),
+                sums: Default::default(),
+            };
+        }
         let traits = match (footprint.row, instruction) {
             (Some(row), _) => HazardTraits::of_row(row),
             (None, Decoded::Arithmetic(_)) => {
