@@ -25,6 +25,9 @@ pub(crate) enum Assumption {
         to_string = "v_rcp, v_rsq, v_sqrt, v_exp, v_log, v_sin and v_cos give the nearest float"
     )]
     ApproximationsAreNearest,
+    #[strum(to_string = "v_rcp, v_rsq, v_sqrt, v_exp and v_log round as the cubics that were \
+                         fitted to gfx1100 and gfx1201 do, even where those are close to a tie")]
+    CloseCallsFollowTheCubic,
     #[strum(to_string = "an atomic f32 add flushes its inputs, as the manual says and LLVM denies")]
     AtomicAddFlushesInputs,
     #[strum(to_string = "v_med3 puts -0 below +0, as LLVM says and the manual denies")]
@@ -51,6 +54,17 @@ pub(crate) enum Assumption {
         to_string = "a WMMA of 8-bit floats ignores neg and abs on its accumulator, as on gfx1201"
     )]
     Fp8WmmaIgnoresNegation,
+    #[strum(to_string = "a float dot product rounds its exact sum once")]
+    UnmeasuredDotsRoundOnce,
+    #[strum(to_string = "v_dot2 keeps denormal factors, as LLVM says and the manual denies")]
+    DotsKeepDenormals,
+    #[strum(to_string = "neg_hi clears the sign of v_dot2's addend, as on gfx11 and gfx12")]
+    DotsClearSigns,
+    #[strum(to_string = "an inline constant fills both halves of v_dot2's source, as the manual \
+                         says and LLVM denies")]
+    DotsRepeatConstants,
+    #[strum(to_string = "v_cvt_f32_f64 rounds by the mode of f32, as on gfx1030 and later")]
+    NarrowingFollowsResult,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

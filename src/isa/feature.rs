@@ -111,6 +111,18 @@ features! {
     ScaledConversions: GFX950,
     /// What the conversions to fp8 and bf8 make of NaNs, infinities and random bits was measured.
     MeasuredFp8Conversions: GFX12,
+    /// What `v_rcp_f32` and its kin give was measured.
+    MeasuredApproximations: GFX1100 | GFX12,
+    /// That `v_cvt_f32_f64` rounds by the mode of f32 was measured, on a chip of this generation.
+    MeasuredNarrowing: since(GFX1030),
+    /// How the float dot products sum was measured, on a chip of this generation.
+    MeasuredDots: since(GFX11),
+    /// They floor their terms to a grid, and do not subtract by the ones' complement.
+    DotsFloor: GFX12,
+    /// They flush denormal factors of either format.
+    DotsFlushFactors: GFX90A,
+    /// They take an inline constant for both factors, except in `v_dot2_f32_f16`. RDNA3 7.5.1.
+    DotsRepeatConstants: since(GFX11),
     /// Minima and maxima are IEEE 754-2019's `minimumNumber` and `maximumNumber`.
     MinimumNumber: GFX12,
     /// Minima and maxima flush their sources as the mode says.

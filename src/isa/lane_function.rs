@@ -76,7 +76,7 @@ impl LaneFunction {
         self
     }
 
-    /// The truth table of `v_bitop3`, the signs of `v_dot4_i32_iu8`, or the index of an element.
+    /// The formula's fourth source, such as the truth table of `v_bitop3`.
     pub fn with_immediate(self, immediate: u64) -> Self {
         Self { immediate, ..self }
     }

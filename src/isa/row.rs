@@ -5,8 +5,8 @@ use super::class::Class;
 use super::counter::Counter;
 use super::matrix::MatrixOperation;
 use super::operation::{
-    AddressMode, AluOperation, ControlOperation, CrossLaneOperation, ExtraSource, MemoryAction,
-    MemoryOperation, OperandLayout, RegisterPart,
+    AddressMode, AluOperation, ControlOperation, CrossLaneOperation, DotLayout, ExtraSource,
+    MemoryAction, MemoryOperation, OperandLayout, RegisterPart,
 };
 use super::sets::Chips;
 
@@ -96,7 +96,7 @@ fn alu_signature(operation: &AluOperation) -> Signature {
     Signature {
         results: values + usize::from(names_mask),
         reads_results: match layout {
-            Accumulating | PackedAccumulating | Swap => true,
+            Accumulating | PackedAccumulating | Swap | Dot(DotLayout::Tied(_)) => true,
             Mix(_) => formula.output.bits() < 32,
             Elements(elements) => elements.result_bits(formula.output) < 32,
             _ => false,

@@ -67,15 +67,15 @@ deviations:
         where: gfx900 and sdag and not f32_flushed and not unoptimised
 
   - id: udiv24-overshoots
-    certainty: assumed
+    certainty: certain
     reason: >-
-      Wrong code. A division of up to 24 bits goes through floats, and 0xfffffe / 3 is one too high
-      if v_rcp gives the nearest float.
+      Wrong code. A division of up to 24 bits goes through floats, and may come out one too high.
+      With the measured v_rcp of gfx1201, 0xff4b9b / 0x7fa5ce gives 2.
     report: https://github.com/llvm/llvm-project/issues/201186
     signs:
       causes: wrong-value-from-*
       ir: '[su](div|rem)'
-      code: ['_cvt_f32_[ui]32', _trunc_f32]
+      code: ['_cvt_f32_[ui]32', '_rcp(_iflag)?_f32', _trunc_f32]
     seen:
       - llvm: 19-22
         cases: udiv24_overshoots

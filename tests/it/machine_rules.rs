@@ -62,6 +62,13 @@ impl Compiled {
         outcome.exits(1)
     }
 
+    /// It fails for whatever cause.
+    #[track_caller]
+    pub fn differs(&self, pattern: &str, replacement: &str) {
+        let (outcome, context) = self.edited(pattern, replacement);
+        assert_eq!(outcome.statuses(), ["fail"], "{context}");
+    }
+
     /// Without the waits that stand just before the first match.
     #[track_caller]
     pub fn needs_waits_before(&self, instruction: &str, cause: &str) -> Outcome {

@@ -41,6 +41,7 @@ mod manual;
 mod measurements;
 mod memory_model;
 mod mlir;
+mod modes_and_small_floats;
 mod mutation;
 mod next_llvm;
 mod numeric;

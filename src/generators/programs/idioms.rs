@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use fastrand::Rng;
 
 use super::builder::{Idiom, ResultTypes, WeightedIdiom};
-use super::{concurrency, floats, integers, lanes, matrix, structure};
+use super::{concurrency, floats, integers, lanes, matrix, small_floats, structure};
 
 /// An idiom is known by its index in this list.
 fn idioms() -> impl Iterator<Item = (&'static Idiom, ResultTypes)> {
@@ -16,6 +16,7 @@ fn idioms() -> impl Iterator<Item = (&'static Idiom, ResultTypes)> {
         (lanes::IDIOMS, ResultTypes::Any),
         (concurrency::IDIOMS, ResultTypes::Any),
         (matrix::IDIOMS, ResultTypes::Any),
+        (small_floats::IDIOMS, ResultTypes::Any),
     ];
     tables.into_iter().flat_map(|(table, types)| table.iter().map(move |idiom| (idiom, types)))
 }

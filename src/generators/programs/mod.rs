@@ -10,6 +10,7 @@
 //! | `operations` | Single operations, with their flags and their near misses    |
 //! | `integers`, `floats`, `structure`, `lanes`, `concurrency` | The idioms      |
 //! | `matrix`     | Those of matrix products                                     |
+//! | `small_floats` | Those of dot products, and of fp8 and its kin              |
 //! | `idioms`     | The list of all idioms, and how often each is chosen         |
 //! | `mutate`     | Small changes to any function                                |
 
@@ -23,6 +24,7 @@ mod lanes;
 mod matrix;
 mod mutate;
 mod operations;
+mod small_floats;
 mod structure;
 
 use std::collections::BTreeSet;

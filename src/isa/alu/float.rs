@@ -5,6 +5,7 @@
 
 use std::f64::consts::TAU;
 
+use super::measured::MeasuredFunction;
 use super::{Alu, nan};
 use crate::isa::assumption::Assumption;
 use crate::isa::feature::Feature;
@@ -115,18 +116,27 @@ impl Alu {
     }
 
     pub fn reciprocal(&mut self, format: Format, a: f64) -> f64 {
+        if let Some(measured) = self.measured(MeasuredFunction::Reciprocal, format, a) {
+            return measured;
+        }
         let value = 1.0 / a;
         let rest = if format == Format::F64 { value.mul_add(-a, 1.0) * value } else { 0.0 };
         self.approximation(format, value, rest)
     }
 
     pub fn square_root(&mut self, format: Format, a: f64) -> f64 {
+        if let Some(measured) = self.measured(MeasuredFunction::Root, format, a) {
+            return measured;
+        }
         let value = a.sqrt();
         let rest = if format == Format::F64 { value.mul_add(-value, a) / value } else { 0.0 };
         self.approximation(format, value, rest)
     }
 
     pub fn reciprocal_root(&mut self, format: Format, a: f64) -> f64 {
+        if let Some(measured) = self.measured(MeasuredFunction::ReciprocalRoot, format, a) {
+            return measured;
+        }
         let (root, estimate) = (a.sqrt(), 1.0 / a.sqrt());
         if format != Format::F64 || !estimate.is_normal() {
             return self.approximation(format, estimate, 0.0);
@@ -138,12 +148,18 @@ impl Alu {
     }
 
     pub fn exp2(&mut self, format: Format, a: f64) -> f64 {
+        if let Some(measured) = self.measured(MeasuredFunction::Exp2, format, a) {
+            return measured;
+        }
         // An overflow has to stay apart from a true infinity.
         let value = if a.is_finite() { a.exp2().min(f64::MAX) } else { a.exp2() };
         self.approximation(format, value, 0.0)
     }
 
     pub fn log2(&mut self, format: Format, a: f64) -> f64 {
+        if let Some(measured) = self.measured(MeasuredFunction::Log2, format, a) {
+            return measured;
+        }
         self.approximation(format, a.log2(), 0.0)
     }
 

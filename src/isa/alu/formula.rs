@@ -11,8 +11,8 @@ use super::conversion::{SmallConversion, nth_random};
 use super::{Alu, FloatFunction, IntegerFunction, ValueType, nan};
 use crate::isa::assumption::Assumption;
 use crate::isa::feature::Feature;
-use crate::isa::float::Format;
 use crate::isa::float::lanes::{self, Usual};
+use crate::isa::float::{Format, RoundingMode};
 use crate::isa::float_mode::Flushing;
 use crate::support::bits::narrow::mask;
 use crate::support::bits::{ones, span};
@@ -52,6 +52,7 @@ pub enum FlagOutput {
 pub enum DenormalRule {
     ByMode,
     Flushed,
+    Kept,
     /// Only the result follows the mode.
     KeptInSources,
     /// From gfx9 on, the sources follow the mode. Nothing else is flushed.
@@ -168,6 +169,7 @@ impl Formula {
                     .iter()
                     .all(|kind| matches!(kind, ValueType::Float(_) | ValueType::Flag))
                 && alu.rounds_by_default(format)
+                && self.other_direction(alu).is_none()
         };
         let rest = match span(active).len() > 1 && is_plain() {
             true => self.at_once(function, alu, format, active, buffer),
@@ -271,9 +273,22 @@ impl Formula {
         }
     }
 
+    /// That of f64, if it may be what rounds this conversion to f32, and makes a difference.
+    #[inline]
+    fn other_direction(&self, alu: &Alu) -> Option<RoundingMode> {
+        let types = [self.inputs[0], self.output];
+        let [wide, narrow] = [Format::F64, Format::F32].map(|format| alu.mode.rounding(format));
+        let is_open = wide != narrow && !alu.chip.has(Feature::MeasuredNarrowing);
+        (is_open && types == [Format::F64, Format::F32].map(ValueType::Float)).then_some(wide)
+    }
+
     fn encode(&self, alu: &mut Alu, format: Format, mut value: f64, sources: &[f64; 4]) -> u64 {
         if value.is_nan() && !matches!(self.function, AluFunction::Selection(_)) {
             value = nan::propagated(sources);
+        }
+        if let Some(direction) = self.other_direction(alu) {
+            let [own, other] = [alu.round(format, value), direction.round(format, value)];
+            value = alu.either(Assumption::NarrowingFollowsResult, own, other);
         }
         match self.output {
             ValueType::Float(_) => nan::narrow(format, self.finish(alu, format, value)),
@@ -300,7 +315,7 @@ impl Formula {
                 if alu.assumes(Assumption::FmaMixFollowsHalfMode) { by_mode } else { by_f32_mode }
             }
             (DenormalRule::Flushed | DenormalRule::OfMadMix, _) => true,
-            (DenormalRule::KeptInSources, _) => false,
+            (DenormalRule::Kept | DenormalRule::KeptInSources, _) => false,
             (DenormalRule::OfSelection, _) => by_mode && alu.chip.has(Feature::MinMaxDenormalModes),
             (DenormalRule::ByMode | DenormalRule::OfFmaMix, _) => by_mode,
         }
@@ -313,7 +328,7 @@ impl Formula {
                 by_mode || alu.assumes(Assumption::MadMixFlushesHalves)
             }
             (DenormalRule::Flushed | DenormalRule::OfMadMix, _) => true,
-            (DenormalRule::OfSelection, _) => false,
+            (DenormalRule::Kept | DenormalRule::OfSelection, _) => false,
             (DenormalRule::ByMode | DenormalRule::KeptInSources | DenormalRule::OfFmaMix, _) => {
                 by_mode
             }

@@ -11,11 +11,13 @@ mod atomic;
 mod basic_float;
 mod basic_integer;
 mod buffer;
+mod coefficients;
 pub(super) mod conversion;
 pub(super) mod division;
 pub(super) mod float;
 mod formula;
 pub(super) mod integer;
+mod measured;
 pub(crate) mod nan;
 #[cfg(test)]
 mod tests;

@@ -4,6 +4,7 @@
 //! |-------------|---------------------------------------------------------------------|
 //! | `element`   | what the matrices consist of                                        |
 //! | `summation` | how a chip adds up the products of one row and one column           |
+//! | `dot`       | what a float dot product gives, which is one such step              |
 //! | `operation` | what a row of the table knows: shape, types, summation and timing   |
 //! | `layout`    | which lane holds an element, and where among its registers          |
 //! | `product`   | what one instruction computes, with its modifiers and its wave size |
@@ -12,6 +13,7 @@
 //! The emulator and the interpreter share all of this. Each fetches the elements in its own way,
 //! from registers or from the IR's vectors.
 
+mod dot;
 mod element;
 mod enclosure;
 mod layout;
@@ -21,6 +23,8 @@ mod summation;
 #[cfg(test)]
 mod tests;
 
+pub(crate) use dot::DotModifiers;
+pub(super) use dot::float_dot;
 pub(crate) use element::MatrixElement;
 pub(crate) use enclosure::MatrixValue;
 pub(crate) use layout::MatrixSlot;

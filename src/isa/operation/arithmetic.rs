@@ -6,6 +6,7 @@ use crate::isa::alu::{
 use crate::isa::chip::Chip;
 use crate::isa::class::{Class, Fusion};
 use crate::isa::feature::Feature;
+use crate::isa::float::Format;
 use crate::isa::sets::*;
 
 /// How the operands feed the formula.
@@ -26,6 +27,8 @@ pub(crate) enum OperandLayout {
     Pair,
     /// The formula converts each of several elements.
     Elements(ElementLayout),
+    /// Two words of factors, and an addend.
+    Dot(DotLayout),
     /// A pair of words, each picked by `op_sel`.
     PackedMove,
     /// `op_sel_hi` marks a source as f16. The result goes to this bit of the destination.
@@ -61,6 +64,19 @@ impl ElementLayout {
     pub fn result_bits(self, kind: ValueType) -> u32 {
         kind.bits() * u32::from(self.count)
     }
+}
+
+/// The operands of a float dot product. The format is that of the factors.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum DotLayout {
+    /// It has the modifiers of packed math.
+    Halves(Format),
+    /// It has those of packed math for its addend.
+    Bytes,
+    /// The destination is the addend.
+    Tied(Format),
+    /// The addend and the result are halves of registers.
+    Narrow(Format),
 }
 
 /// What a formula's fourth source is.
@@ -240,7 +256,8 @@ impl AluOperation {
         match self.layout {
             Plain | FromHighHalf | ComparingIntoExec | Packed | Mix(_) | Swap => self.sources,
             Accumulating | PackedAccumulating | SavingExec | WritingExec => self.sources - 1,
-            Pair | PackedMove => 2,
+            Pair | PackedMove | Dot(DotLayout::Tied(_)) => 2,
+            Dot(_) => 3,
             Elements(elements) => {
                 let others = self.formula.inputs[1..].iter().filter(|&&it| it != ValueType::Flag);
                 usize::from(elements.operands) + others.count()

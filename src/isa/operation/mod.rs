@@ -6,7 +6,7 @@ mod cross_lane;
 mod memory;
 
 pub(crate) use arithmetic::{
-    AluOperation, ElementLayout, ExtraSource, OperandLayout, RelativeIndex, VariantOf,
+    AluOperation, DotLayout, ElementLayout, ExtraSource, OperandLayout, RelativeIndex, VariantOf,
 };
 pub(crate) use control::{BranchCondition, ControlOperation};
 pub(crate) use cross_lane::CrossLaneOperation;

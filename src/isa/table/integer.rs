@@ -262,7 +262,6 @@ fn logic(t: &mut Table) {
         |kind| ternary(kind, by_truth_table).extra(ExtraSource::TruthTable).intrinsics(&["bitop3"]);
     t.row("v_bitop3_b16", GFX950, by_table(U16));
     t.row("v_bitop3_b32", GFX950, by_table(U32));
-    t.row("v_prng_b32",   GFX950, int(U32, &[U32], |[a, ..], _| (a << 1) ^ ((a >> 31) * 197)));
 }
 
 #[rustfmt::skip]
@@ -304,7 +303,9 @@ fn parts(t: &mut Table) {
     t.section("CDNA4 12.11");
     let narrowing = |function| int(U16, &[I32, I32, U32], function).keeping_half_on_gfx9();
     t.row("v_ashr_pk_i8_i32", GFX950,
-        narrowing(|[a, b, c, _], n| saturated_bytes([a, b].map(|it| it >> count(c, n)), -128)));
+        narrowing(|[a, b, c, _], n| saturated_bytes([a, b].map(|it| it >> count(c, n)), -128)))
+        .intrinsic("ashr.pk.i8.i32", GFX950);
     t.row("v_ashr_pk_u8_i32", GFX950,
-        narrowing(|[a, b, c, _], n| saturated_bytes([a, b].map(|it| it >> count(c, n)), 0)));
+        narrowing(|[a, b, c, _], n| saturated_bytes([a, b].map(|it| it >> count(c, n)), 0)))
+        .intrinsic("ashr.pk.u8.i32", GFX950);
 }

@@ -7,6 +7,7 @@
 mod compare;
 mod control;
 mod float;
+mod float_dot;
 mod integer;
 mod matrix;
 mod memory;
@@ -37,6 +38,7 @@ static TABLE: LazyLock<Table> = LazyLock::new(|| {
     compare::fill(&mut table);
     control::fill(&mut table);
     float::fill(&mut table);
+    float_dot::fill(&mut table);
     integer::fill(&mut table);
     matrix::fill(&mut table);
     memory::fill(&mut table);
@@ -122,7 +124,7 @@ impl Table {
         self.by_intrinsic.entry(name.to_owned()).or_default().extend(row);
     }
 
-    /// A vector instruction with an intrinsic of the same name, apart from the dots.
+    /// A vector instruction with an intrinsic of the same name, but for its punctuation.
     fn namesakes(&mut self, name: &str, chips: Chips, operation: AluOperation) {
         self.row(&format!("v_{name}"), chips, operation).intrinsic(&name.replace('_', "."), chips);
     }

@@ -39,7 +39,8 @@ fn a_chip_has_a_row_where_the_assembler_knows_the_mnemonic() {
                 || (generation < 8 && mnemonic.ends_with("_co_u32"))
                 || (generation == 6 && mnemonic.ends_with("dwordx3"));
             let has_row = Mnemonic::of_line(mnemonic).row_on(chip).is_ok();
-            if has_row != is_known && (has_row || !is_lenient) {
+            let is_only_dual = mnemonic.starts_with("v_dot2acc") && generation >= 11;
+            if has_row != (is_known || is_only_dual) && (has_row || !is_lenient) {
                 wrong.push((mcpu, mnemonic, has_row));
             }
         }

@@ -38,6 +38,7 @@ fn for_draws(
         leniency: Leniency::empty(),
         addresses: &Default::default(),
         implicit_arguments: 0,
+        has_float_dots: false,
     };
     let program =
         LoweredProgram::lower(&module, &module.functions[0], setting, &Default::default()).unwrap();

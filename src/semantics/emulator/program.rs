@@ -160,6 +160,11 @@ impl MachineProgram {
         }
     }
 
+    pub fn has_float_dots(&self) -> bool {
+        let is_dot = |it: &Decoded| matches!(it, Decoded::Arithmetic(it) if it.has_float_dot());
+        self.instructions.iter().any(is_dot)
+    }
+
     pub fn instruction_count(&self) -> usize {
         self.footprints.iter().filter(|it| it.author != Author::Nobody).count()
     }

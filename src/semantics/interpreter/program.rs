@@ -68,7 +68,7 @@ pub(crate) struct Survey {
     pub reads_group_id: [bool; 3],
     /// Work-items can see each other: through lanes, barriers or atomics.
     pub is_cooperative: bool,
-    /// That takes all lanes of a wave.
+    /// Or it loads them transposed. Either takes all lanes of a wave.
     pub multiplies_matrices: bool,
     pub has_atomics: bool,
     pub has_barriers: bool,

@@ -73,6 +73,7 @@ impl<'a> Pair<'a> {
             leniency,
             addresses,
             implicit_arguments,
+            has_float_dots: code.has_float_dots(),
         };
         let program = LoweredProgram::lower(module, function, setting, &effects.sites)?;
         ensure_callees_were_compiled(&subject, &program)?;

@@ -8,6 +8,7 @@ mod matrix;
 mod memory;
 mod refusals;
 mod sequences;
+mod small_floats;
 mod traces;
 
 use super::*;

@@ -25,7 +25,6 @@ fn nothing_is_ignored() {
         ("gfx1030", "v_mov_b32_dpp v0, v0 row_bcast:15", "this form of `v_mov_b32`"),
         ("gfx900", "v_mov_b32 v0, missing", "the operand `missing` of `v_mov_b32`"),
         ("gfx900", "s_getreg_b32 s0, hwreg(HW_REG_HW_ID)", "the hardware register `HW_REG_HW_ID`"),
-        ("gfx1030", "s_round_mode 0x4 / v_add_f64 v[0:1], 0, 0", "directed rounding to f64"),
         ("gfx1100", "v_dual_or_b32 v0, v0, v0 :: v_dual_mov_b32 v1, 0",
             "the dual issue of `v_dual_or_b32` and `v_dual_mov_b32`"),
     ] {

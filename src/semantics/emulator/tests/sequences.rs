@@ -7,7 +7,8 @@ use crate::isa::float::{Format, hard_float};
 use crate::support::bits::narrow::mask;
 
 const NEAREST: &[Option<Assumption>] = &[None];
-const EITHER_NEIGHBOUR: &[Option<Assumption>] = &[None, Some(Assumption::ApproximationsAreNearest)];
+const EITHER_NEIGHBOUR: &[Option<Assumption>] =
+    &[None, Some(Assumption::ApproximationsAreNearest), Some(Assumption::CloseCallsFollowTheCubic)];
 
 fn assert_computes(
     ty: &str,

@@ -40,6 +40,7 @@ fn failure(body: &str, callees: &str) -> String {
         leniency: Leniency::empty(),
         addresses: &[("g".to_owned(), 0x3_0000_0000)].into_iter().collect(),
         implicit_arguments: 0,
+        has_float_dots: false,
     };
     let program =
         LoweredProgram::lower(&module, &module.functions[0], setting, &Default::default()).unwrap();

@@ -93,8 +93,8 @@ impl<'o> FastPath<'o> {
     #[inline]
     pub fn of(op: &'o FloatOp, rules: &FloatRules) -> Option<Self> {
         let ResultKind::Rounded(format) = op.outcome else { return None };
-        let takes_extremes = !op.flags.intersects(Flags::NSZ | Flags::NINF)
-            && !(rules.may_saturate_halves && format == Format::F16);
+        let may_saturate = rules.may_saturate_halves && format == Format::F16;
+        let takes_extremes = !op.flags.intersects(Flags::NSZ | Flags::NINF) && !may_saturate;
         (rules.leniency.is_empty()
             && !rules.is_directed()
             && op.operands.iter().all(|kind| kind.format().is_some()))

@@ -67,7 +67,8 @@ fn configured(function: LaneFunction, name: &str, call: &Intrinsic) -> Lowered<L
         "sdot4" | "sdot8" => function.with_immediate(0b11),
         _ => function,
     };
-    let clamps = name.contains("dot") && call.immediate(call.arguments.len() - 1)? != 0;
+    let has_clamp = name.contains("dot") && call.arguments.len() > 3;
+    let clamps = has_clamp && call.immediate(call.arguments.len() - 1)? != 0;
     Ok(if clamps { function.clamped() } else { function })
 }
 

@@ -15,18 +15,22 @@
 //! | Any result | An `fptrunc` |
 //! | `x ± 1`, a square root, an `fptrunc` | A product, a reciprocal, the `fpext` that undoes it |
 //!
+//! Two multiply-adds of halves may also become one `v_dot2_f32_f16`, which sums in its own way.
+//!
 //! Elsewhere the interpreter is stricter than LangRef. That can fail right code, but it cannot
 //! pass wrong code.
 
 use super::definition::{FloatDefinition, Tree};
-use super::{Body, ScalarRef};
+use super::{Body, ScalarRef, Setting};
+use crate::isa::LaneFunction;
 use crate::isa::float::Format;
+use crate::isa::matrix::DotModifiers;
 use crate::languages::ir::Flags;
 use crate::semantics::interpreter::floats::{
     Accuracy, Elementary, FloatForm, MathFunction, ResultKind,
 };
 use crate::semantics::interpreter::layout::Kind;
-use crate::semantics::interpreter::program::ValueProbe;
+use crate::semantics::interpreter::program::{Primitive, ValueProbe};
 
 /// What a float was before it was rounded to its type: the exact product of two factors.
 #[derive(Clone)]
@@ -153,6 +157,44 @@ impl Body<'_, '_> {
             }
         }
         forms
+    }
+
+    /// The sums among these forms that add two products of halves, as the chip's dot product.
+    pub fn dot_products(&mut self, forms: &[Tree], format: Format, flags: Flags) -> Vec<Tree> {
+        let Setting { chip, mode, has_float_dots, .. } = self.builder.setting;
+        let is_possible = has_float_dots && format == Format::F32;
+        let function = is_possible.then(|| LaneFunction::of_intrinsic("fdot2", 32, chip, mode));
+        let Some(function) = function.flatten() else { return Vec::new() };
+        let modifiers = DotModifiers { is_contraction: true, ..DotModifiers::default() };
+        let mut found = Vec::new();
+        for [a, b, sum] in forms.iter().filter_map(|form| self.product_of_halves(form)) {
+            let inner = self.definitions.get(&sum).filter(|inner| contracts(inner.flags, flags));
+            let inner = inner.into_iter().flat_map(|inner| &inner.forms);
+            let inner = inner.filter_map(|form| self.product_of_halves(form));
+            found.extend(inner.map(|[x, y, addend]| ([a, x], [b, y], addend)));
+        }
+        let dot = |(a, b, addend): ([_; 2], [_; 2], _)| {
+            let [a, b] = [a, b].map(|halves| self.joined(&halves, Kind::Int(32)).ok());
+            let primitive = Primitive::Instruction(function.with_immediate(modifiers.bits()));
+            Some(FloatForm::Operand(self.emit(primitive, &[a?, b?, addend], Kind::Float(format))))
+        };
+        found.into_iter().filter_map(dot).collect()
+    }
+
+    /// The factors and the addend, if this is a fused multiply-add whose factors were halves.
+    fn product_of_halves(&self, form: &Tree) -> Option<[ScalarRef; 3]> {
+        use FloatForm::{Apply, Operand};
+        let half = |scalar: &ScalarRef| {
+            let narrow = match self.definitions.get(scalar).map(|definition| &definition.plain) {
+                Some(Apply(MathFunction::Convert, from)) if scalar.kind.bits() > 16 => &from[0],
+                _ => &Operand(*scalar),
+            };
+            let &Operand(narrow) = narrow else { return None };
+            (narrow.kind == Kind::Float(Format::F16)).then_some(narrow)
+        };
+        let Apply(MathFunction::Fma, operands) = form else { return None };
+        let [Operand(a), Operand(b), Operand(addend)] = &operands[..] else { return None };
+        Some([half(a)?, half(b)?, *addend]).filter(|_| addend.kind == Kind::Float(Format::F32))
     }
 
     /// An approximate function is several steps, and the first may read the operand unrounded and

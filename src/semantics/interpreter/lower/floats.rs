@@ -199,6 +199,7 @@ impl Body<'_, '_> {
             BinaryOp::FRem => return self.function(MathFunction::Rem, &[a, b], with),
             _ => (MathFunction::Add, self.fused_sums(&pair, format, flags)),
         };
+        forms.extend(self.dot_products(&forms, format, flags));
         forms.extend(self.folded(function, &pair, flags));
         forms.push(FloatForm::apply(function, pair.clone()));
         let result = self.regrouped_or(forms, format, with, Self::rounded);
@@ -222,10 +223,10 @@ impl Body<'_, '_> {
             [applied(MathFunction::Mul, &of[..2]), FloatForm::Operand(of[2])],
         );
         let may_split = may_split || self.flags_of(with).contains(Flags::REASSOC);
-        let mut forms = self.as_a_sum(of, format, self.flags_of(with));
-        forms.extend(
-            may_split.then_some(split).into_iter().chain([applied(MathFunction::Fma, &of)]),
-        );
+        let (flags, fused) = (self.flags_of(with), [applied(MathFunction::Fma, &of)]);
+        let mut forms = self.as_a_sum(of, format, flags);
+        forms.extend(self.dot_products(&fused, format, flags));
+        forms.extend(may_split.then_some(split).into_iter().chain(fused));
         Ok(self.regrouped_or(forms, format, with, Self::rounded))
     }
 

@@ -232,6 +232,7 @@ impl Body<'_, '_> {
             let lower = self.with_number(IntOp::And, lane, addressing - 1);
             location.operands[0] = self.read_lane(location.operands[0], lower);
         }
+        self.builder.survey().multiplies_matrices = true;
         let values = self.load_from(&location, &read)?;
         let result =
             |index| self.across(LaneOp::Transpose(pattern, index), &values, values[0].kind);

@@ -68,6 +68,8 @@ pub(crate) struct Setting<'s> {
     /// From [`variable_addresses`].
     pub addresses: &'s FxHashMap<String, u64>,
     pub implicit_arguments: u64,
+    /// The code has some. Without any, it would only cost time and precision to allow for them.
+    pub has_float_dots: bool,
 }
 
 /// One element of an SSA value.

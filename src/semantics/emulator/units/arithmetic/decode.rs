@@ -13,7 +13,8 @@ use super::dpp::DppModifiers;
 use super::elements;
 use crate::isa::alu::{AluFunction, Formula, ValueType};
 use crate::isa::float::Format;
-use crate::isa::operation::{AluOperation, ExtraSource, OperandLayout};
+use crate::isa::matrix::DotModifiers;
+use crate::isa::operation::{AluOperation, DotLayout, ExtraSource, OperandLayout};
 use crate::isa::{Encoding, Feature};
 use crate::languages::assembly::operand::{AsmOperand, AsmValue, Half};
 use crate::semantics::Unmodelled;
@@ -63,8 +64,14 @@ impl AluInstruction {
                 let AluDecoder { operation, operands, op_sel, .. } = decoder;
                 let (first, others) =
                     elements::decode(&operation, elements, (is_sdwa, op_sel), operands)?;
-                return Ok(Self { first, others, is_scalar, shuffle, relative });
+                let conversion = Self { first, others, is_scalar, shuffle, relative };
+                // It takes several passes. LLVM's pull request 188809 keeps the two apart.
+                if elements.count == 32 && conversion.overwrites_source() {
+                    return Err(Unmodelled::new("a conversion of 32 elements onto its source"));
+                }
+                return Ok(conversion);
             }
+            OperandLayout::Dot(layout) => (decoder.dot(layout)?, None),
             OperandLayout::Swap => decoder.swap()?,
             OperandLayout::SavingExec | OperandLayout::WritingExec => decoder.with_exec()?,
         };
@@ -281,6 +288,10 @@ impl AluDecoder<'_, '_, '_> {
         }
     }
 
+    fn is_inline_next(&self) -> bool {
+        matches!(self.operands.peek(0), Some(AsmValue::Float(_) | AsmValue::Integer(-16..=64)))
+    }
+
     fn packed(&mut self) -> Result<Computations, Unmodelled> {
         let AluOperation { formula, layout, sources: count, .. } = self.operation;
         let bits = formula.output.bits();
@@ -293,12 +304,8 @@ impl AluDecoder<'_, '_, '_> {
         let accumulates = layout == OperandLayout::PackedAccumulating;
         for position in 0..count {
             // `v_pk_fmac_f16` has no `op_sel`. From gfx11 on, it repeats an inline constant.
-            let is_inline = matches!(
-                self.operands.peek(0),
-                Some(AsmValue::Float(_) | AsmValue::Integer(-16..=64))
-            );
             let repeats = accumulates
-                && is_inline
+                && self.is_inline_next()
                 && self.operands.chip.has(Feature::PackedFmacRepeatsConstant);
             let whole = match position + 1 == count && accumulates {
                 true => InputOperand::Field(self.operands.implicit(place, 2 * bits, UseKind::Read)),
@@ -351,6 +358,48 @@ impl AluDecoder<'_, '_, '_> {
             computation.sources[position] = Some(self.source(position, kind)?);
         }
         Ok(computation)
+    }
+
+    fn dot(&mut self, layout: DotLayout) -> Result<Computation, Unmodelled> {
+        let mut modifiers = DotModifiers::default();
+        if matches!(layout, DotLayout::Halves(_) | DotLayout::Bytes) {
+            let mut list = |name| Ok(self.operands.list(name, 1)?.map(|it| it.packed as u8));
+            modifiers.negated = [list("neg_lo")?, list("neg_hi")?].map(Option::unwrap_or_default);
+            let upper = list("op_sel_hi")?.unwrap_or(3);
+            modifiers.crossed = [std::mem::take(&mut self.op_sel).packed as u8, !upper & 3];
+        }
+        let DotModifiers { crossed, negated, .. } = modifiers;
+        let of_factors = (negated[0] | negated[1]) & 3 != 0 || crossed != [0; 2];
+        let (is_bytes, is_tied) =
+            (layout == DotLayout::Bytes, matches!(layout, DotLayout::Tied(_)));
+        self.operands.require(
+            crossed[0] < 4 && !(of_factors && is_bytes) && !(is_tied && self.op_sel.packed != 0),
+        )?;
+        let (destination, _) = self.destination()?;
+        let kind = match layout {
+            DotLayout::Halves(format) | DotLayout::Tied(format) | DotLayout::Narrow(format) => {
+                ValueType::Float(format)
+            }
+            DotLayout::Bytes => ValueType::Bits(32),
+        };
+        let repeats = self.operands.chip.has(Feature::DotsRepeatConstants)
+            && !matches!(layout, DotLayout::Halves(Format::F16) | DotLayout::Bytes);
+        let mut sources = [None; 4];
+        for (position, source) in sources[..2].iter_mut().enumerate() {
+            let is_zero = self.operands.peek(0) == Some(AsmValue::Integer(0));
+            let is_inline = self.is_inline_next() && !is_zero;
+            self.operands.require(!(is_inline && is_bytes))?;
+            modifiers.repeated |= u8::from(is_inline && repeats) << position;
+            let value = self.operands.plain()?;
+            let kind = if is_inline { kind } else { ValueType::Bits(32) };
+            *source = Some(self.operands.input(value, kind)?.into());
+        }
+        sources[2] = Some(match is_tied {
+            true => self.accumulator(destination),
+            false => self.source(2, self.operation.formula.output)?,
+        });
+        sources[3] = Some(InputOperand::Constant(modifiers.bits()).into());
+        Ok(self.computation(sources, destination))
     }
 
     fn swap(&mut self) -> Result<Computations, Unmodelled> {

@@ -12,7 +12,7 @@ use computation::{Computation, SourceValue, UnusedBits};
 use dpp::DppModifiers;
 use smallvec::SmallVec;
 
-use crate::isa::alu::LaneBuffer;
+use crate::isa::alu::{AluFunction, LaneBuffer, ValueType};
 use crate::isa::operation::RelativeIndex;
 use crate::semantics::emulator::state::machine::{InputOperand, Machine};
 use crate::semantics::emulator::state::registers::PhysReg;
@@ -37,6 +37,14 @@ impl AluInstruction {
         can_pair.then(|| Self { others: Box::new([other.first]), ..self })
     }
 
+    /// No other selection has words for its sources.
+    pub fn has_float_dot(&self) -> bool {
+        self.computations().map(|it| &it.formula).any(|formula| {
+            matches!(formula.function, AluFunction::Selection(_))
+                && formula.inputs[0] == ValueType::Bits(32)
+        })
+    }
+
     pub fn is_shuffled(&self) -> bool {
         self.shuffle.is_some()
     }
@@ -45,6 +53,12 @@ impl AluInstruction {
     pub fn merged_result(&self) -> Option<Use> {
         let (field, rest) = self.first.destination.filter(|_| self.written_bits() < 32)?;
         (rest == UnusedBits::Kept).then(|| Use::new(field.place, 1, UseKind::Read))
+    }
+
+    fn overwrites_source(&self) -> bool {
+        let uses = self.computations().flat_map(uses_of).map(|it| Use { bits: u32::MAX, ..it });
+        let (read, written): (Vec<_>, Vec<_>) = uses.partition(|it| it.role == UseKind::Read);
+        written.iter().any(|result| read.iter().any(|it| result.conflict_with(it).is_some()))
     }
 
     fn written_bits(&self) -> u32 {
