@@ -91,7 +91,7 @@ impl MachineProgram {
             for (_, binding) in &mut candidates {
                 binding.clobbers.retain(|register| !reserved.contains(register));
             }
-            self.bind_snippet(*index, EffectInstruction { candidates, stack_unit: 1 });
+            self.bind_snippet(*index, EffectInstruction { candidates, ..EffectInstruction::IDLE });
         }
         for callee in &bindings.callees {
             let words = callee.binding.results.iter().map(|it| &it.to);
@@ -116,9 +116,10 @@ impl MachineProgram {
     }
 
     /// The rules hold llc to the registers that all candidates use.
-    fn bind_snippet(&mut self, index: usize, instruction: EffectInstruction) {
+    fn bind_snippet(&mut self, index: usize, mut instruction: EffectInstruction) {
         let footprint = &mut self.footprints[index];
-        footprint.uses = instruction.uses().flatten().collect();
+        instruction.possible_uses = instruction.uses().flatten().collect();
+        footprint.uses.clone_from(&instruction.possible_uses);
         self.vector_count = self.vector_count.max(vector_count(std::slice::from_ref(footprint)));
         instruction.uses().for_each(|own| footprint.uses.retain(|it| own.contains(it)));
         // A kernel without a VGPR has its AGPRs in what the hardware adds by rounding up.
@@ -140,7 +141,11 @@ impl MachineProgram {
         let back = JumpTarget::Address(InputOperand::Field(RETURN_ADDRESS.low(64)));
         let body = [
             Decoded::Control(Control::Wait(Wait::IDLE)),
-            Decoded::Effect(EffectInstruction { candidates: vec![(0, binding)], stack_unit }),
+            Decoded::Effect(EffectInstruction {
+                candidates: vec![(0, binding)],
+                stack_unit,
+                ..EffectInstruction::IDLE
+            }),
             Decoded::Control(Control::Link { saved: None, to: Some(back) }),
             Decoded::End,
         ];

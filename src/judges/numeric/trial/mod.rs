@@ -168,7 +168,9 @@ impl<'t> Trial<'t> {
         input: &mut Input,
         mut generator: Option<&mut InputGenerator>,
     ) -> Result<Finding, Unmodelled> {
-        let mut strategy = Strategy { is_optimistic: true, ..Strategy::default() };
+        // A guess would leave in doubt which of several snippets the code has come to.
+        let is_optimistic = !self.code.needs_turns();
+        let mut strategy = Strategy { is_optimistic, ..Strategy::default() };
         self.dropped.clear();
         let end = loop {
             let interpreted = self.interpret_first(input, generator.as_deref_mut(), strategy);

@@ -1,6 +1,7 @@
 //! Remembers which instruction wrote each register last, to name who changed a caller's register.
 
 use super::Executed;
+use crate::semantics::emulator::decode::instruction::Decoded;
 use crate::semantics::emulator::state::registers::{PhysReg, SCALAR_WORDS, VGPRS};
 use crate::semantics::emulator::state::uses::UseKind;
 
@@ -25,7 +26,11 @@ impl LastWriters {
 
     #[inline(always)]
     pub fn follow(&mut self, step: &Executed) {
-        for used in step.uses.iter().filter(|it| it.role == UseKind::Written) {
+        let uses = match step.instruction {
+            Decoded::Effect(effect) => &effect.possible_uses,
+            _ => step.uses,
+        };
+        for used in uses.iter().filter(|it| it.role == UseKind::Written) {
             let slots = slot(used.place)..slot(used.place) + usize::from(used.words);
             // M0 can pick a register that no instruction names.
             if slots.end > self.0.len() {

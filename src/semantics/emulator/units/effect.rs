@@ -81,6 +81,8 @@ pub(crate) struct EffectInstruction {
     pub candidates: Vec<(u32, EffectBinding)>,
     /// What the stack pointer counts for each byte of a lane.
     pub stack_unit: u32,
+    /// Those of any candidate, for a snippet.
+    pub possible_uses: Vec<Use>,
 }
 
 /// What the effects of one run share.
@@ -93,7 +95,8 @@ pub(crate) struct EffectRun<'a> {
 
 impl EffectInstruction {
     /// A mark in the listing that nothing is bound to.
-    pub const IDLE: Self = Self { candidates: Vec::new(), stack_unit: 1 };
+    pub const IDLE: Self =
+        Self { candidates: Vec::new(), stack_unit: 1, possible_uses: Vec::new() };
 
     pub fn is_call(&self) -> bool {
         self.candidates.first().is_some_and(|(_, it)| it.stack_bytes.is_some())
