@@ -133,6 +133,12 @@ impl ClangJob<'_> {
         let mut arguments: Vec<_> =
             words.split(' ').chain(without.iter().copied()).map(String::from).collect();
         arguments.extend((tuning.wave == Some(64)).then(|| "-mwavefrontsize64".to_owned()));
+        // As calls they are effects. Inlined, they wait for the host, and no input gets past them.
+        let has_printf = self.language == SourceLanguage::Hip && !without.contains(&"-nogpulib");
+        for name in ["begin", "append_args", "append_string_n"].iter().filter(|_| has_printf) {
+            let attribute = format!("-force-attribute=__ockl_printf_{name}:noinline");
+            arguments.extend(["-mllvm".to_owned(), attribute]);
+        }
         let features = tuning.mattr.iter().flat_map(|list| list.split(','));
         let features = features.flat_map(|feature| ["-target-feature", feature].map(String::from));
         let modes = self.denormal.into_iter().flat_map(|mode| {

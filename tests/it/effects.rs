@@ -2,7 +2,7 @@
 
 use regex::Regex;
 
-use crate::support::{Outcome, Project, shared};
+use crate::support::{ONE_CELL, Outcome, Project, shared};
 
 /// The stores keep their values in registers across the calls.
 const CALLER: &str = "\
@@ -187,6 +187,20 @@ fn printf_has_to_fill_its_buffer_as_the_metadata_says() {
     mutant(&printing("abc"), &[("'1:4:", "'2:4:")]).exits(1);
     // llc 22 declares 8 bytes for this string, but stores 4 and then the next argument.
     mutant(&printing("abcd"), &[]).exits(1);
+}
+
+#[test]
+fn hip_s_printf_and_assert_leave_no_gap() {
+    let source = r#"#include <hip/hip_runtime.h>
+        __global__ void gather(float *out, const int *indices, const float *in) {
+          int index = indices[threadIdx.x];
+          assert(index >= 0);
+          if (index == 7) printf("seven at %u\n", threadIdx.x);
+          out[threadIdx.x] = in[index];
+        }"#;
+    assert_decided(
+        &Project::new().write("k.hip", source).results(&format!("verify k.hip {ONE_CELL}")),
+    );
 }
 
 #[test]
