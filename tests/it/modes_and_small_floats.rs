@@ -32,6 +32,10 @@ fn only_contract_lets_two_multiply_adds_become_a_dot_product() {
         "float @f(<2 x half> %a, <2 x half> %b, i32 %i)",
         &format!("%c = sitofp i32 %i to float / {first} / {second} / ret float %s1"),
     );
+    // llc drops the two negations.
+    let negated = "%m = fneg float %x1 / %n = fneg float %y1 / %s1 =".replace(" / ", "\n");
+    let negated = ir.replace("%s1 =", &negated).replace("%x1, float %y1", "%m, float %n");
+    Compiled::new(&negated.replace("FLAG", "contract"), "gfx1100");
     let fused = Compiled::new(&ir.replace("FLAG", "contract"), "gfx1100");
     fused.differs(r"v_dot2acc_f32_f16 (v\d), v0, v1", "v_dot2acc_f32_f16 $1, v0, v0");
     Compiled::new(&ir.replace("FLAG", ""), "gfx1100").differs(

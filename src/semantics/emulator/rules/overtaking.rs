@@ -73,7 +73,8 @@ impl LateArrivals {
             return Ok(());
         };
         let conduct = format!(
-            "uses LDS that another wave's load is to fill, without a wait for {} before the barrier",
+            "uses LDS that another wave's load is to fill, without a wait for {} before the \
+             barrier",
             load.queue.counter_name(step.program.chip)
         );
         step.breaks(MachineRule::MissingWaitForLdsLoad, load.by, conduct)

@@ -54,6 +54,14 @@ impl Unrounded {
     }
 }
 
+/// A fused multiply-add whose factors were halves, and whose addend is an f32.
+#[derive(Clone, Copy)]
+struct HalfProduct {
+    factors: [ScalarRef; 2],
+    is_negated: bool,
+    addend: ScalarRef,
+}
+
 /// The rule, for the flags of the operation that makes a value and of one that reads it.
 pub(super) fn contracts(producer: Flags, user: Flags) -> bool {
     (producer & user).contains(Flags::CONTRACT)
@@ -165,36 +173,51 @@ impl Body<'_, '_> {
         let is_possible = has_float_dots && format == Format::F32;
         let function = is_possible.then(|| LaneFunction::of_intrinsic("fdot2", 32, chip, mode));
         let Some(function) = function.flatten() else { return Vec::new() };
-        let modifiers = DotModifiers { is_contraction: true, ..DotModifiers::default() };
         let mut found = Vec::new();
-        for [a, b, sum] in forms.iter().filter_map(|form| self.product_of_halves(form)) {
-            let inner = self.definitions.get(&sum).filter(|inner| contracts(inner.flags, flags));
-            let inner = inner.into_iter().flat_map(|inner| &inner.forms);
-            let inner = inner.filter_map(|form| self.product_of_halves(form));
-            found.extend(inner.map(|[x, y, addend]| ([a, x], [b, y], addend)));
+        for outer in forms.iter().filter_map(|form| self.product_of_halves(form)) {
+            let sum = self.definitions.get(&outer.addend);
+            let sum = sum.filter(|sum| contracts(sum.flags, flags));
+            let inner = sum.into_iter().flat_map(|sum| &sum.forms);
+            found.extend(inner.filter_map(|form| Some([outer, self.product_of_halves(form)?])));
         }
-        let dot = |(a, b, addend): ([_; 2], [_; 2], _)| {
+        let dot = |products: [HalfProduct; 2]| {
+            let [a, b] = [0, 1].map(|n| products.map(|product| product.factors[n]));
             let [a, b] = [a, b].map(|halves| self.joined(&halves, Kind::Int(32)).ok());
+            let negated = products.map(|product| product.is_negated.into());
+            let modifiers = DotModifiers { negated, is_contraction: true, ..Default::default() };
             let primitive = Primitive::Instruction(function.with_immediate(modifiers.bits()));
-            Some(FloatForm::Operand(self.emit(primitive, &[a?, b?, addend], Kind::Float(format))))
+            let sum = self.emit(primitive, &[a?, b?, products[1].addend], Kind::Float(format));
+            Some(FloatForm::Operand(sum))
         };
         found.into_iter().filter_map(dot).collect()
     }
 
-    /// The factors and the addend, if this is a fused multiply-add whose factors were halves.
-    fn product_of_halves(&self, form: &Tree) -> Option<[ScalarRef; 3]> {
-        use FloatForm::{Apply, Operand};
-        let half = |scalar: &ScalarRef| {
-            let narrow = match self.definitions.get(scalar).map(|definition| &definition.plain) {
-                Some(Apply(MathFunction::Convert, from)) if scalar.kind.bits() > 16 => &from[0],
-                _ => &Operand(*scalar),
-            };
-            let &Operand(narrow) = narrow else { return None };
-            (narrow.kind == Kind::Float(Format::F16)).then_some(narrow)
-        };
-        let Apply(MathFunction::Fma, operands) = form else { return None };
-        let [Operand(a), Operand(b), Operand(addend)] = &operands[..] else { return None };
-        Some([half(a)?, half(b)?, *addend]).filter(|_| addend.kind == Kind::Float(Format::F32))
+    fn product_of_halves(&self, form: &Tree) -> Option<HalfProduct> {
+        let FloatForm::Apply(MathFunction::Fma, operands) = form else { return None };
+        let [a, b, FloatForm::Operand(addend)] = &operands[..] else { return None };
+        let [(a, negates_a), (b, negates_b)] = [self.half_factor(a)?, self.half_factor(b)?];
+        let is_negated = negates_a != negates_b;
+        (addend.kind == Kind::Float(Format::F32)).then_some(HalfProduct {
+            factors: [a, b],
+            is_negated,
+            addend: *addend,
+        })
+    }
+
+    /// The half that it is, and whether that has been negated.
+    fn half_factor(&self, tree: &Tree) -> Option<(ScalarRef, bool)> {
+        let is_half = |tree: &Tree| tree.first_operand().kind == Kind::Float(Format::F16);
+        match tree {
+            FloatForm::Operand(half) if is_half(tree) => Some((*half, false)),
+            FloatForm::Operand(wide) if wide.kind == Kind::Float(Format::F32) => {
+                self.half_factor(&self.definitions.get(wide)?.plain)
+            }
+            FloatForm::Neg(inner) => self.half_factor(inner).map(|(half, is)| (half, !is)),
+            FloatForm::Apply(MathFunction::Convert, from) if is_half(&from[0]) => {
+                self.half_factor(&from[0])
+            }
+            _ => None,
+        }
     }
 
     /// An approximate function is several steps, and the first may read the operand unrounded and
