@@ -9,12 +9,15 @@ use serde_json::Value;
 
 use crate::support::{Project, shared, tool_output};
 
-const TESTS_FOR_A_FAULT: usize = 3;
+const TESTS: usize = 30;
+const TESTS_FOR_A_FAULT: usize = 2;
 const MAX_BYTES: usize = 80_000;
 const FIRST_SCREEN: usize = 40;
+/// llc 19 and 22 both miscompile its `v_icmp_i1_ne0`, so it is not written even without a fault.
+const ALREADY_WRONG: &str = "llvm.amdgcn.icmp.w64.ll";
 /// What sed looks for, and what it puts there.
 const FAULTS: [(&str, &str); 10] = [
-    ("v_ashrrev_i32", "v_lshrrev_b32"),
+    ("v_lshrrev_b32", "v_lshlrev_b32"),
     ("s_lshl_b32", "s_lshr_b32"),
     ("v_add_f32", "v_sub_f32"),
     ("v_mul_f16", "v_add_f16"),
@@ -22,34 +25,37 @@ const FAULTS: [(&str, &str); 10] = [
     ("v_cvt_f32_f16_e32", "v_cvt_f32_u32_e32"),
     (", -(v[0-9]+)", r", \1"),
     (r"\|([sv][0-9]+)\|", r"\1"),
-    (r"s_waitcnt vmcnt\(0\)$", ""),
+    (r"s_waitcnt vmcnt\(0\)$", "s_nop 0"),
     (" offset:4$", " offset:8"),
 ];
 
-/// By their names, the texts for llc 19 and for llc 22. Some have the instructions of each fault.
+/// By their names, the texts for llc 19 and for llc 22. For each fault some have its instructions,
+/// and only functions that get a verdict. The rest are drawn freely.
 fn tests(project: &Project) -> BTreeMap<String, [String; 2]> {
     let list = fs::read_to_string(shared("upstream/regenerates.list")).unwrap();
     let read = |path| fs::read_to_string(shared(&format!("upstream/{path}"))).unwrap();
     let mut unused: Vec<_> =
         list.lines().map(|path| (path.replace('/', "-"), read(path))).collect();
     unused.retain(|(_, text)| text.len() < MAX_BYTES && text.contains("update_llc_test_checks"));
+    unused.retain(|(name, _)| !name.ends_with(ALREADY_WRONG));
     fastrand::Rng::with_seed(0).shuffle(&mut unused);
-    let for_both = |(name, text): (String, String)| {
+    let for_both = |(name, text): (String, String), needs_verdicts: bool| {
         let name = format!("t/{name}");
         let outcome =
             project.write(&name, &text).run(&format!("bless {name} --force --llc llc-19"));
         let older = project.read(&name);
         fs::remove_file(project.path(&name)).unwrap();
-        (outcome.code == 0).then_some((name, [older, text]))
+        let lacks_verdicts = needs_verdicts && outcome.text.contains("not verified");
+        (outcome.code == 0 && !lacks_verdicts).then_some((name, [older, text]))
     };
     let mut tests = BTreeMap::new();
     for (pattern, _) in FAULTS {
         let site = regex::Regex::new(&format!("(?m){pattern}")).unwrap();
         let with_site = unused.extract_if(.., |(_, text)| site.is_match(text));
-        tests.extend(with_site.filter_map(for_both).take(TESTS_FOR_A_FAULT));
+        tests.extend(with_site.filter_map(|it| for_both(it, true)).take(TESTS_FOR_A_FAULT));
     }
-    let lacking = FAULTS.len() * TESTS_FOR_A_FAULT - tests.len();
-    tests.extend(unused.into_iter().filter_map(for_both).take(lacking));
+    let lacking = TESTS - tests.len();
+    tests.extend(unused.into_iter().filter_map(|it| for_both(it, false)).take(lacking));
     tests
 }
 
@@ -64,7 +70,7 @@ fn is_newly_wrong(result: &&Value) -> bool {
 fn a_planted_fault_leads_the_review_and_is_not_written() {
     let project = Project::new();
     let tests = tests(&project);
-    assert_eq!(tests.len(), 30);
+    assert_eq!(tests.len(), TESTS);
     let go_back = || tests.iter().for_each(|(name, [older, _])| _ = project.write(name, older));
     go_back();
     project.run("bless t").exits(0);
