@@ -337,10 +337,11 @@ fn what_the_assembler_encodes_counts() {
 
 #[test]
 #[ignore = "needs ../shared"]
-fn a_deployed_kernel_with_printf_passes() {
-    let source = shared("deployed/src/irregular.cl");
-    let cells = "--target gfx942,gfx1100 --denormal ieee --isel sdag";
-    assert_decided(
-        &Project::new().results(&format!("verify {source} --function momentum_step {cells}")),
-    );
+fn deployed_kernels_with_printf_or_inline_assembly_pass() {
+    for (file, kernel) in [("irregular.cl", "momentum_step"), ("inference.hip", "key_scores")] {
+        let source = shared(&format!("deployed/src/{file}"));
+        let cells = "--target gfx942,gfx1100 --denormal ieee --isel sdag";
+        let arguments = format!("verify {source} --function {kernel} {cells}");
+        assert_decided(&Project::new().results(&arguments));
+    }
 }

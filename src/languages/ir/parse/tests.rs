@@ -44,7 +44,7 @@ fn older_spellings_and_what_has_no_meaning_are_read_past() {
         printed_body(body),
         [
             "%a = load { i8, ptr }, ptr addrspace(1) %p",
-            "call void @g(metadata !\"\")",
+            "call void @g(metadata !\"\") nounwind",
             "fence syncscope(\"workgroup\") release"
         ]
     );
