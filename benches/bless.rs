@@ -37,7 +37,8 @@ fn main() {
         });
         let [own, peer] = in_turns(3, [&mut own, &mut peer]);
         println!(
-            "bless that changes {what}: {:.1} s, which is {:.2} times the peer's, and {:.2} times its CPU time",
+            "bless that changes {what}: {:.1} s, which is {:.2} times the peer's, \
+             and {:.2} times its CPU time",
             own.wall,
             own.wall / peer.wall,
             own.cpu / peer.cpu

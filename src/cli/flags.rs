@@ -88,7 +88,8 @@ impl From<MatrixFlags> for Selection {
     }
 }
 
-/// Splits at commas outside brackets. A backslash before a comma or another backslash takes that literally.
+/// Splits at commas outside brackets. A backslash before a comma or another backslash takes that
+/// literally.
 fn names_in(list: &str) -> Vec<String> {
     let (mut names, mut name) = (Vec::new(), String::new());
     let mut characters = list.chars().peekable();

@@ -132,8 +132,9 @@ impl WrongValue {
         self.looks_like.is_some() || self.certainty == Some(Certainty::Disputed)
     }
 
-    /// If no more is known of the cause: the last instruction on the way to the value that computes,
-    /// rather than moves or packs. One bug usually shows for several types, so those are left out.
+    /// If no more is known of the cause: the last instruction on the way to the value that
+    /// computes, rather than moves or packs. One bug usually shows for several types, so those are
+    /// left out.
     pub fn last_instruction(&self) -> Option<String> {
         self.cause.as_ref()?.operation()?;
         let last = |test: fn(Class) -> bool| self.trace.mnemonics().rfind(|it| test(it.class()));

@@ -1,4 +1,4 @@
-//! What `diff` prints: wrong code first, then other verdicts, forms and costs, and the rest as counts.
+//! What `diff` prints: wrong code first, then other verdicts, forms and costs, then counts.
 
 use std::fmt::Write;
 

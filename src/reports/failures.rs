@@ -19,7 +19,8 @@ const LINES_SHOWN: usize = 24;
 
 const ONLY_GLOBAL_ISEL: &str = "only GlobalISel fails, which clang does not use by default";
 
-/// Of the failures with one cause, only the first is shown, unless `shows_all`. They are among `all`.
+/// Of the failures with one cause, only the first is shown, unless `shows_all`. They are among
+/// `all`.
 pub(super) fn render<'r>(
     failures: impl Iterator<Item = &'r Judgement>,
     all: &[Judgement],

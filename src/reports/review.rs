@@ -82,7 +82,10 @@ fn is_open(verdict: &Judgement) -> bool {
 
 /// Those that still have code, and whose change is not proved to be cosmetic.
 fn unproven_functions(proposal: &Proposal) -> HashSet<&str> {
-    let is_cosmetic = |it: &BodyDifference| matches!(it, BodyDifference::Changed(it) if it.kind == ChangeKind::Cosmetic);
+    let is_cosmetic = |difference: &BodyDifference| match difference {
+        BodyDifference::Changed(change) => change.kind == ChangeKind::Cosmetic,
+        _ => false,
+    };
     let changes = proposal.changes.iter().filter(|change| !is_cosmetic(&change.difference));
     changes.map(|change| change.function.as_str()).collect()
 }

@@ -198,7 +198,8 @@ body: |
 fn the_review_names_changed_forms_and_run_gives_the_same_label() {
     let project = blessed_file();
     let before = project.read("t.ll");
-    project.miscompiling_llc(r"s/v_fma_f32 v0, v0, v1,/v_mul_f32 v0, v0, v1\n\tv_add_f32 v0, v0,/; s/v_xor_b32_e32/s_nop 0\n\t&/");
+    let split = r"s/v_fma_f32 v0, v0, v1,/v_mul_f32 v0, v0, v1\n\tv_add_f32 v0, v0,/";
+    project.miscompiling_llc(&format!(r"{split}; s/v_xor_b32_e32/s_nop 0\n\t&/"));
     assert_eq!(
         project.results("run t.ll --llc ./llc").exits(1).column("change"),
         ["forms", "instructions"]

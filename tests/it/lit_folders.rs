@@ -29,7 +29,8 @@ fn each_configuration_of_the_run_lines_is_verified_once() {
     let lines = [
         "llc -mtriple=amdgcn -mcpu=gfx900 -verify-machineinstrs < %s | FileCheck %s",
         "llc -mtriple=amdgcn -mcpu=gfx900 < %s | FileCheck %s",
-        "llc -global-isel -mtriple amdgcn-amd-amdhsa -mcpu gfx1100 -mattr=+wavefrontsize64 -O0 %s -o -",
+        "llc -global-isel -mtriple amdgcn-amd-amdhsa -mcpu gfx1100 -mattr=+wavefrontsize64 \
+         -O0 %s -o -",
         "llc -mtriple=amdgpu6.00 -denormal-fp-math-f32=preserve-sign -enable-misched=0 < %s",
         "llc -mtriple=amdgcn -mcpu=gfx900 -fp-contract=fast < %s",
         "llc -mtriple=amdgcn -mcpu=gfx900 -stop-after=finalize-isel < %s",

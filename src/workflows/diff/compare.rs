@@ -120,7 +120,8 @@ impl ResultPair {
 }
 
 /// Of a function that was wrong before, too. The operation at which a value went wrong does not
-/// count, since two compilers choose different instructions. But a known bug excuses no unknown one.
+/// count, since two compilers choose different instructions. But a known bug excuses no unknown
+/// one.
 fn new_cause<'n>(old: &Outcome, new: &'n Outcome) -> Option<&'n WrongValue> {
     fn kind(wrong: &WrongValue) -> Option<&Cause> {
         wrong.cause.as_ref().filter(|cause| !matches!(cause, Cause::Unexplained(_)))

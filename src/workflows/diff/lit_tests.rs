@@ -13,8 +13,8 @@ use crate::support::files::read_bytes;
 use crate::workflows::jobs::printed::{PrintedRun, judge};
 use crate::workflows::{CheckRequest, Error, WorkflowContext};
 
-/// Each RUN line is followed by its functions, which take over its changes. If only the numeric check
-/// is asked for, all functions are judged, and a line stays only if llc gave no code.
+/// Each RUN line is followed by its functions, which take over its changes. If only the numeric
+/// check is asked for, all functions are judged, and a line stays only if llc gave no code.
 pub(super) async fn with_functions(
     [old, new]: [&WorkflowContext; 2],
     request: &CheckRequest,

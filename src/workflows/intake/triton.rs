@@ -105,7 +105,8 @@ mod tests {
 
     #[test]
     fn names_are_read_from_python_and_from_tritons_ir() {
-        let python = "def other(x): pass\ndef k(\n  out,  # f32, (rows)\n  n: tl.int32 = max(1, 2),\n  B: tl.constexpr,\n):";
+        let python = "def other(x): pass\ndef k(\n  out,  # f32, (rows)\n  \
+                      n: tl.int32 = max(1, 2),\n  B: tl.constexpr,\n):";
         let own =
             r#"tt.func public @k(%out: !tt.ptr<f32> {a = 1, b = 2} loc("out"(#loc)), %n: i32) {"#;
         for source in [python, own] {

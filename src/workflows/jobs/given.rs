@@ -69,7 +69,8 @@ impl GivenAssembly {
         Ok(Self { path: path.to_owned(), listing, others })
     }
 
-    /// The listing that has the most of the source's functions, under the names that it has for them.
+    /// The listing that has the most of the source's functions, under the names that it has for
+    /// them.
     pub(super) fn for_source(&self, source: &Source) -> Self {
         let shared =
             |it: &&Arc<Listing>| source.names().filter_map(|name| it.function(name)).count();
