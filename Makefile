@@ -11,7 +11,7 @@ PEER := 586d0cf
 PEER_FOLDER := $(CURDIR)/target/peer/$(PEER)
 PEER_PROGRAM := $(PEER_FOLDER)/target/release/gfxcheck
 
-.PHONY: run device-libs test test-llvm corpus next-llvm mutants wait-mutants hazard-mutants ordering-mutants planted bench goldens docs image fuzz
+.PHONY: run device-libs test test-llvm corpus next-llvm mutants wait-mutants hazard-mutants ordering-mutants matrix-mutants planted bench goldens docs image fuzz
 
 run:
 	@scripts/install-tools $(RUN_TOOLS)
@@ -58,6 +58,11 @@ hazard-mutants:
 ordering-mutants:
 	@scripts/install-tools $(RUN_TOOLS)
 	GFXCHECK_MUTANTS=500 cargo test --locked --release --test it -- --ignored --nocapture ordering_mutants::
+
+# This one mutates the GEMM and attention kernels of ../shared/deployed.
+matrix-mutants:
+	@scripts/install-tools $(RUN_TOOLS) clang-22
+	GFXCHECK_MUTANTS=300 cargo test --locked --release --test it -- --ignored --nocapture matrix_mutants::
 
 # Plants each fault of tests/fixtures/planted-faults.txt in llc, and hunts it for a minute.
 # What a hunt finds in that time depends on its speed, so this takes the benchmarks' profile.

@@ -4,4 +4,4 @@ name: gfx950
 mcpu: gfx950
 triple: amdgcn
 default: false
-facts: [full_rate_fma_f32, fmac_f32, f16_math, mad_f16, packed_f16, packed_f32, fma_mix]
+facts: [full_rate_fma_f32, fmac_f32, f16_math, mad_f16, packed_f16, packed_f32, fma_mix, mfma, mfma_fp8]

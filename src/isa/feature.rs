@@ -99,6 +99,10 @@ features! {
     /// Before gfx9 it depends on the chip and not on its instruction set, so `Chip` adds some.
     FullRateFmaF32: since(GFX9),
     ScalarFloats: since(GFX1150),
+    Mfma: GFX908.to(GFX950),
+    MfmaFp8: GFX94X,
+    Wmma: since(GFX11),
+    WmmaFp8: GFX12,
     /// A mixed-precision fma was measured to round to f16 directly.
     FmaMixRoundsOnce: GFX1030 | GFX1100,
     /// MODE has the bits IEEE and DX10_CLAMP. Without them, `clamp` always turns a NaN into zero,

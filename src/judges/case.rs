@@ -24,6 +24,11 @@ impl CaseInCell<'_> {
         self.despite_listed_crash(shape::judge(self, emitted.code(), forms))
     }
 
+    /// Those that the rule asks for by name, and that the code has.
+    pub fn named_instructions(&self, emitted: &Emitted) -> Vec<String> {
+        shape::named_instructions(self, emitted.code())
+    }
+
     pub fn judge_golden(&self, golden: &Golden, source: &str, emitted: &Emitted) -> Outcome {
         self.despite_listed_crash(golden.judge(source, emitted.code(), self.cell, self.llvm_major))
     }

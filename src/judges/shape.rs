@@ -41,6 +41,14 @@ fn judge_forms(subject: &CaseInCell, code: &Code, forms: &Forms) -> Outcome {
     }
 }
 
+pub(super) fn named_instructions(subject: &CaseInCell, code: &Code) -> Vec<String> {
+    let (Ok(parts), Some(cell)) = (&subject.case.parts, &subject.effective_cell) else {
+        return Vec::new();
+    };
+    let named = expected(parts, cell, None);
+    named.instructions().filter(|it| count_of(it, code) > 0).map(|it| it.to_string()).collect()
+}
+
 /// What the parts add up to. Those that `occurrence` names follow it instead of their rule.
 fn expected(parts: &[Part], cell: &Cell, occurrence: Option<&Occurrence>) -> Tally {
     let mut counts = Vec::new();

@@ -89,7 +89,8 @@ pub(crate) struct Attachments {
 #[derive(Clone, Debug)]
 pub(crate) struct FormsShown {
     pub names: Vec<Form>,
-    /// Empty in results that were stored without them.
+    /// Those of the forms, and then those that the rule names. Empty in results that were stored
+    /// without them.
     pub mnemonics: Vec<String>,
     /// Their instructions, and the multiplies and adds that are left over.
     pub instructions: Vec<String>,

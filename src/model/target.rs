@@ -27,6 +27,10 @@ pub(crate) enum Fact {
     PackedF32,
     MadMix,
     FmaMix,
+    Mfma,
+    MfmaFp8,
+    Wmma,
+    WmmaFp8,
 }
 
 impl Fact {
@@ -41,6 +45,10 @@ impl Fact {
             Self::PackedF32 => Feature::PackedF32,
             Self::MadMix => Feature::MadMix,
             Self::FmaMix => Feature::FmaMix,
+            Self::Mfma => Feature::Mfma,
+            Self::MfmaFp8 => Feature::MfmaFp8,
+            Self::Wmma => Feature::Wmma,
+            Self::WmmaFp8 => Feature::WmmaFp8,
         }
     }
 }

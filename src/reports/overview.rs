@@ -143,7 +143,9 @@ fn entry(result: &Judgement) -> String {
         return result.outcome.without_excuse().status().to_string();
     };
     let chosen = names.iter().position_min_by_key(|form| (!RANKS.contains(form), *form));
-    let Some(index) = chosen else { return "none".to_owned() };
+    let Some(index) = chosen else {
+        return mnemonics.first().map_or("none", String::as_str).to_owned();
+    };
     let tally: Tally = names.iter().map(|&form| (Item::Form(form), 1)).collect();
     let mark = if tally.iter().count() > 1 { "*" } else { "" };
     format!("{}{mark}", mnemonics.get(index).cloned().unwrap_or_else(|| names[index].to_string()))

@@ -224,13 +224,16 @@ fn case_entry(results: &[&Judgement]) -> TableEntry {
         _ if status.is_failure() => "!",
         _ => "",
     };
-    let forms =
-        results.iter().find_map(|result| Some(&result.attachments.forms.as_ref()?.names[..]));
+    let forms = results.iter().find_map(|result| result.attachments.forms.as_ref());
     // Code without a multiply-add is news only where one was looked for.
     let is_of_shape = results.iter().any(|result| result.subject.check == Check::Shape);
-    let forms = forms.filter(|forms| is_of_shape || !forms.is_empty());
+    let forms = forms.filter(|forms| is_of_shape || !forms.names.is_empty());
+    let label = forms.map(|forms| match (&forms.names[..], &forms.mnemonics[..]) {
+        ([], [named, ..]) => named.clone(),
+        (names, _) => forms_label(names),
+    });
     TableEntry {
-        text: format!("{}{mark}", forms.map_or_else(|| status.to_string(), forms_label)),
+        text: format!("{}{mark}", label.unwrap_or_else(|| status.to_string())),
         style: status_style(status),
     }
 }

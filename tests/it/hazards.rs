@@ -17,9 +17,18 @@ impl Snippets {
     }
 
     pub fn with_features(chip: &'static str, features: &str) -> Self {
+        Self::of(chip, features, "")
+    }
+
+    /// Its IR has a call whose result is not used.
+    pub fn with_call(chip: &'static str, call: &str) -> Self {
+        Self::of(chip, "", &format!("%unused = call {call}\n"))
+    }
+
+    fn of(chip: &'static str, features: &str, body: &str) -> Self {
         let ir = format!(
             "define void @f(ptr addrspace(1) align 64 dereferenceable(256) %p) \
-             \"target-features\"=\"{features}\" {{\n ret void\n}}\n"
+             \"target-features\"=\"{features}\" {{\n{body} ret void\n}}\n"
         );
         Self(Compiled::new(&ir, chip))
     }
@@ -43,7 +52,7 @@ impl Snippets {
 
     /// The guard goes where the code has `?`.
     #[track_caller]
-    fn need(&self, code: &str, guard: &str, cause: &str) -> Outcome {
+    pub fn need(&self, code: &str, guard: &str, cause: &str) -> Outcome {
         self.pass(&code.replace('?', guard));
         self.fail(&code.replace('?', ""), cause)
     }

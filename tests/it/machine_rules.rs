@@ -36,7 +36,7 @@ impl Compiled {
     }
 
     #[track_caller]
-    fn edited(&self, pattern: &str, replacement: &str) -> (Outcome, String) {
+    pub fn edited(&self, pattern: &str, replacement: &str) -> (Outcome, String) {
         let pattern = Regex::new(&format!("(?m){pattern}")).unwrap();
         assert!(pattern.is_match(&self.listing), "no {pattern} in {}", self.listing);
         let edited = pattern.replace(&self.listing, replacement);

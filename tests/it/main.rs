@@ -38,6 +38,8 @@ mod lli;
 mod llvm_main;
 mod machine_rules;
 mod manual;
+mod matrix;
+mod matrix_mutants;
 mod measurements;
 mod memory_model;
 mod mlir;

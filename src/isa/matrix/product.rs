@@ -121,7 +121,7 @@ impl MatrixProduct {
     }
 
     /// The lane from which an element of A comes. Where the manual leaves the fields undefined, a
-    /// made-up rotation stands for whatever they do, so that the IR and the code must agree on them.
+    /// made-up rotation stands for whatever they do, so the IR and the code must agree on them.
     fn broadcast(&self, lane: u8) -> u8 {
         let (MatrixModifiers { cbsz, abid, .. }, shape) = (self.modifiers, self.operation.shape);
         if 1 << cbsz > shape.blocks || abid >> cbsz != 0 {
@@ -258,7 +258,7 @@ impl MatrixProduct {
         self.results.iter().map(compute).collect()
     }
 
-    /// Where a sum stops instead of overflowing. FP16_OVFL applies to an MFMA's f32 too. CDNA4 7.1.2.
+    /// Where a sum saturates, if it does. FP16_OVFL applies to an MFMA's f32 too. CDNA4 7.1.2.
     fn limits(&self, alu: &Alu) -> Option<[f64; 2]> {
         let Some(format) = self.operation.sum.format() else {
             return self.modifiers.clamps.then_some([i32::MIN, i32::MAX].map(f64::from));

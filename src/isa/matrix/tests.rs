@@ -51,7 +51,7 @@ fn forms(operation: MatrixOperation) -> Vec<MatrixProduct> {
     forms
 }
 
-/// Of each element's operand, coordinates, lane and lowest bit. Of gfx11's copies, the first counts.
+/// Of each element's operand, coordinates, lane and lowest bit. On gfx11, in the first copy.
 fn checksum(product: &MatrixProduct) -> u64 {
     let size = usize::from(product.operation.shape.size);
     let lines = size * usize::from(product.operation.shape.blocks);

@@ -7,7 +7,7 @@ mod signs;
 use std::sync::Arc;
 
 pub(crate) use deviation::{Deviation, Deviations, Occurrence, Symptom};
-pub(crate) use rule::{Rule, Vocabulary};
+pub(crate) use rule::{CellPredicate, Rule, Vocabulary};
 pub(crate) use signs::{CellKind, FailureContext};
 
 use super::{Cell, Shape};

@@ -194,12 +194,13 @@ impl Choices {
         let saved = self.saved_phases.get(&at.site).copied().unwrap_or(u32::MAX);
         let guide = at.strategy.guide.filter(|_| width >= 16);
         let score = |candidate: &Candidate| {
-            // The compiler may have moved a negation. A zero turns up everywhere, so says little.
+            // The compiler may have moved a negation. A zero turns up everywhere, so it only wins
+            // over a value that the machine has not computed.
             let magnitude = candidate.bits & !(1 << (width - 1));
             let signs = [magnitude, magnitude | 1 << (width - 1)];
             let is_seen = guide
                 .is_some_and(|guide| signs.iter().any(|&bits| guide(at.work_item, bits, width)));
-            (is_seen && magnitude != 0, candidate.forms & saved != 0)
+            (is_seen && magnitude != 0, candidate.forms & saved != 0, is_seen)
         };
         (0..candidates.len()).rev().max_by_key(|&index| score(&candidates[index])).unwrap_or(0)
     }

@@ -3,7 +3,7 @@
 use itertools::{Itertools, iproduct};
 
 use super::Discard;
-use super::value::{KnownBits, NondetTables, StateValue};
+use super::value::{Interval, KnownBits, NondetTables, StateValue};
 use crate::languages::ir::{Flags, IntPredicate};
 use crate::support::bits::{mask, sign_extend};
 
@@ -125,7 +125,26 @@ impl Integer {
         if all.iter().any(|operand| operand.is_poison()) || self.may_be_poison(a, b) {
             return Ok(StateValue::POISON);
         }
+        if let Some(interval) = self.shifted_interval([all[0], all[1]], nondets) {
+            return Ok(nondets.of_interval(interval));
+        }
         Ok(nondets.of_known(self.compute_known(a, b), self.result_width))
+    }
+
+    /// Floats of one sign are ordered as their bits are, so a sum with the bits of an interval is
+    /// one too. Code rounds to bf16 by such a sum, and around 1.0 hardly a bit is known before it.
+    fn shifted_interval(self, terms: [StateValue; 2], nondets: &NondetTables) -> Option<Interval> {
+        let format = terms.iter().find_map(|&term| nondets.interval(term))?.format;
+        if !matches!(self.op, IntOp::Wrapping(OverflowingOp::Add)) || self.width != format.bits() {
+            return None;
+        }
+        let [a, b] = terms.map(|term| nondets.unsigned_range(term, self.width));
+        let [least, most] = [a[0] + b[0], a[1] + b[1]];
+        let ends = [least, most].map(|bits| format.decode(bits as u64));
+        let has_one_sign = least >> (self.width - 1) == most >> (self.width - 1);
+        let ends = if ends[0] <= ends[1] { ends } else { [ends[1], ends[0]] };
+        (has_one_sign && ends.iter().all(|end| end.is_finite()))
+            .then_some(Interval { format, ends })
     }
 
     /// `None` if the result is poison, or the operation undefined.

@@ -288,6 +288,22 @@ impl NondetTables {
         self.intervals.get(index as usize).copied()
     }
 
+    /// The least and the greatest number that its bits may be.
+    pub fn unsigned_range(&self, value: StateValue, width: u32) -> [u128; 2] {
+        match self.interval(value) {
+            Some(Interval { format, ends: [low, high] })
+                if low.is_sign_negative() == high.is_sign_negative() =>
+            {
+                let [a, b] = [low, high].map(|end| u128::from(format.encode(end)));
+                [a.min(b), a.max(b)]
+            }
+            _ => {
+                let [least, most, ..] = self.known(value, width).extremes(width);
+                [least, most]
+            }
+        }
+    }
+
     pub fn of_interval(&mut self, interval: Interval) -> StateValue {
         let Interval { format, ends: [low, high] } = interval;
         debug_assert!(low <= high, "the ends of {interval:?} are in order, and no NaNs");

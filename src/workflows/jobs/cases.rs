@@ -10,11 +10,10 @@ use crate::judges::forms::forms_of;
 use crate::judges::golden::Golden;
 use crate::judges::numeric;
 use crate::judges::resources::ResourceReader;
-use crate::languages::source::SourceKind;
 use crate::model::suite::Symptom;
 use crate::model::{
-    Attachments, Cancellation, Cell, Check, Judgement, Note, Outcome, Scope, Search, Selector,
-    Skip, Status, Subject, Tuning,
+    Attachments, Cancellation, Cell, Check, Judgement, Note, Outcome, Scope, Search, Skip, Status,
+    Subject, Tuning,
 };
 use crate::tools::assemble::refusals;
 use crate::tools::blocking::off_workers;
@@ -89,10 +88,7 @@ pub(in crate::workflows) fn plan_by_file(
             let Some(plan) = CasesPlan::new(context, request, &chosen.suite, file)? else {
                 continue;
             };
-            // Generic MIR exists only in GlobalISel.
-            let is_possible = |cell: &&Cell| {
-                file.source.kind != SourceKind::Mir || cell.selector == Selector::Gisel
-            };
+            let is_possible = |cell: &&Cell| file.applies_in(&chosen.suite, cell);
             let job = |cell: &Cell| CasesJob { plan: plan.clone(), cell: cell.clone() };
             jobs_by_file.push(Vec::from_iter(cells.iter().filter(is_possible).map(job)));
         }
@@ -284,7 +280,8 @@ impl CasesJob {
                 }
                 (Ok(Ok(emitted)), Check::Shape) => {
                     let forms = forms_of(emitted.code());
-                    attachments.forms = Some((&forms).into());
+                    let shown = attachments.forms.insert((&forms).into());
+                    shown.mnemonics.extend(case.named_instructions(emitted));
                     attachments.rule = case.rule();
                     case.judge_shape(emitted, &forms)
                 }

@@ -4,13 +4,15 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
+use itertools::iproduct;
 use serde::Deserialize;
 
 use super::{FileOrigin, MlirFile, Route, Suite, SuiteFile};
 use crate::languages::mlir::function_names;
 use crate::languages::source::{Source, SourceKind};
-use crate::model::suite::{Case, Deviations, Part, Rule, Vocabulary};
-use crate::model::{FAST_MATH_FLAGS, Shape, Targets};
+use crate::model::suite::{Case, CellPredicate, Deviations, Part, Rule, Vocabulary};
+use crate::model::{Cell, Denormal, FAST_MATH_FLAGS, Selector, Shape, Targets, Tuning};
+use crate::support::condition::Condition;
 use crate::support::data;
 use crate::support::error::FileError;
 use crate::support::folder::{Folder, TextFile};
@@ -37,6 +39,8 @@ struct Manifest {
     #[serde(default)]
     rules: IndexMap<String, Lines>,
     #[serde(default)]
+    variants: IndexMap<String, Spanned<String>>,
+    #[serde(default)]
     route: Route,
     #[serde(default)]
     values_only: bool,
@@ -57,6 +61,7 @@ struct CaseGroup {
 }
 
 type Cases = BTreeMap<String, Case>;
+type Variants = BTreeMap<String, Condition<CellPredicate>>;
 
 /// The suites in the subfolders of `folder`.
 pub(in crate::workflows) fn load_all(
@@ -76,12 +81,14 @@ pub(in crate::workflows) fn load_all(
 pub(in crate::workflows) fn load(folder: Folder, targets: &Targets) -> Result<Suite, FileError> {
     let no_manifest = || FileError::new(folder.path(), format!("a suite needs a {MANIFEST}"));
     let file = folder.read(MANIFEST)?.ok_or_else(no_manifest)?;
-    let Manifest { llc_args, conditions, rules, route, values_only, cases: groups, .. } =
-        file.parse_yaml(FORMAT_VERSION)?;
+    let Manifest {
+        llc_args, conditions, rules, variants, route, values_only, cases: groups, ..
+    } = file.parse_yaml(FORMAT_VERSION)?;
     let mut vocabulary = Vocabulary::default();
     vocabulary.define_all(conditions, rules, &file)?;
+    let variants = read_variants(variants, &vocabulary, &folder, &file)?;
     let (mut cases, sources) =
-        (declared_cases(&groups, &vocabulary, &file)?, read_sources(&folder)?);
+        (declared_cases(&groups, &vocabulary, &file)?, read_sources(&folder, &variants, targets)?);
     if values_only {
         if let Some(group) = groups.first() {
             return Err(file.error_at(&group.functions.0, "`values_only` leaves no rule to check"));
@@ -120,6 +127,7 @@ pub(in crate::workflows) fn load(folder: Folder, targets: &Targets) -> Result<Su
         llc_arguments: llc_args,
         route,
         has_values_only: values_only,
+        variants,
         mlir_files,
         declared_cases: cases,
         rules,
@@ -240,9 +248,41 @@ fn read_mlir_files(
     Ok(files)
 }
 
-fn read_sources(folder: &Folder) -> Result<Vec<(String, Source)>, FileError> {
+fn read_variants(
+    written: IndexMap<String, Spanned<String>>,
+    vocabulary: &Vocabulary,
+    folder: &Folder,
+    file: &TextFile,
+) -> Result<Variants, FileError> {
+    let names = folder.names()?;
+    let variants = written.into_iter().map(|(name, text)| {
+        if !names.contains(&name) || SourceKind::of_file(&name).is_none() {
+            return Err(file.error_at(&text, format!("this suite has no source file `{name}`")));
+        }
+        Ok((name, vocabulary.condition(&text.value).map_err(|why| file.error_at(&text, why))?))
+    });
+    variants.collect()
+}
+
+/// Whether both files are variants, and no target has both in one mode.
+fn exclude_each_other(names: [&str; 2], variants: &Variants, targets: &Targets) -> bool {
+    const MODES: [Denormal; 3] =
+        [Denormal::Ieee, Denormal::PreserveSign, Denormal::PreserveSignAll];
+    let [Some(first), Some(second)] = names.map(|name| variants.get(name)) else { return false };
+    iproduct!(targets.all(), MODES).all(|(target, denormal)| {
+        let (selector, tuning) = (Selector::Sdag, Tuning::default());
+        let cell = Cell { target: target.clone(), denormal, selector, tuning };
+        names[0] != names[1] && !(first.holds_in(&cell) && second.holds_in(&cell))
+    })
+}
+
+fn read_sources(
+    folder: &Folder,
+    variants: &Variants,
+    targets: &Targets,
+) -> Result<Vec<(String, Source)>, FileError> {
     let mut sources = Vec::new();
-    let mut defined_at = BTreeMap::new();
+    let mut defined_at = BTreeMap::<_, Vec<(String, usize)>>::new();
     for name in folder.names()? {
         if let Some(subfolder) = folder.subfolder(&name) {
             ensure_no_sources_in(&subfolder)?;
@@ -255,14 +295,17 @@ fn read_sources(folder: &Folder) -> Result<Vec<(String, Source)>, FileError> {
         }
         for function in source.functions() {
             let (case, line) = (&function.name, function.line);
-            let problem =
-                if let Some(earlier) = defined_at.insert(case.clone(), format!("{name}:{line}")) {
-                    format!("duplicate case `{case}`; it is also defined at {earlier}")
-                } else if let Some(attribute) = function.cell_override {
-                    format!("`{case}` sets {attribute}, which would override the cell")
-                } else {
-                    continue;
-                };
+            let places = defined_at.entry(case.clone()).or_default();
+            let clash =
+                places.iter().find(|it| !exclude_each_other([&it.0, &name], variants, targets));
+            let problem = if let Some((file, line)) = clash {
+                format!("duplicate case `{case}`; it is also defined at {file}:{line}")
+            } else if let Some(attribute) = function.cell_override {
+                format!("`{case}` sets {attribute}, which would override the cell")
+            } else {
+                places.push((name.clone(), line));
+                continue;
+            };
             return Err(FileError::at(&path, line, problem));
         }
         sources.push((name, source));

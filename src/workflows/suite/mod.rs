@@ -14,8 +14,9 @@ use serde::Deserialize;
 use super::rerun::Rerun;
 use crate::languages::mlir::FmuladdChoice;
 use crate::languages::source::{Source, SourceKind};
-use crate::model::suite::{Case, Deviations, Rule};
-use crate::model::{Cell, Check};
+use crate::model::suite::{Case, CellPredicate, Deviations, Rule};
+use crate::model::{Cell, Check, Selector, Tuning};
+use crate::support::condition::Condition;
 use crate::support::folder::Folder;
 
 #[derive(Debug)]
@@ -27,6 +28,8 @@ pub(super) struct Suite {
     pub route: Route,
     /// Every function is a case, and gets only the numeric check.
     pub has_values_only: bool,
+    /// The files that are written for some chips only, by name.
+    pub variants: BTreeMap<String, Condition<CellPredicate>>,
     pub mlir_files: Vec<MlirFile>,
     pub declared_cases: BTreeMap<String, Case>,
     pub rules: BTreeMap<String, Arc<Rule>>,
@@ -96,6 +99,15 @@ impl SuiteFile {
         let golden = shape.and(self.lowered.is_none().then_some(Check::Golden));
         let numeric = (self.source.kind == SourceKind::Ir).then_some(Check::Numeric);
         [shape, golden, numeric].into_iter().flatten()
+    }
+
+    /// Generic MIR exists only in GlobalISel, and a variant is written for one wave size.
+    pub fn applies_in(&self, suite: &Suite, cell: &Cell) -> bool {
+        let of_wave = Tuning { wave: cell.tuning.wave, ..Tuning::default() };
+        let fits =
+            |it: &Condition<_>| it.holds_in(cell) && of_wave.is_default_on(&cell.target.mcpu);
+        (self.source.kind != SourceKind::Mir || cell.selector == Selector::Gisel)
+            && suite.variants.get(&self.name).is_none_or(fits)
     }
 
     /// The others are taken out of the text, unless these call them.

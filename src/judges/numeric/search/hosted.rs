@@ -62,6 +62,12 @@ impl<'s> Searcher<'s> {
     }
 
     fn run_all_series(&mut self) -> Result<(), Unmodelled> {
+        if self.trial.pair.program.survey.multiplies_matrices {
+            let first = LaunchPlan::first(self.trial.pair, &mut self.generator.rng);
+            for plan in first.with_whole_tiles() {
+                let _ = self.run_repaired(plan, self.end_of_a_series())?;
+            }
+        }
         let usual = match self.usual_launch()? {
             Ok(usual) => usual,
             Err(obstacle) => return self.do_without_full_workgroups(obstacle),

@@ -17,6 +17,10 @@ const ALIGNMENT: i128 = 16;
 const FAR_WORK_ITEMS: u32 = 1 << 30;
 /// A stride has to exceed a row, but a larger one would soon leave the buffer.
 const LONGEST_ROW: i128 = 1 << 14;
+/// The usual tiles of a matrix product divide it, and a pipelined loop over them goes round.
+const WHOLE_TILES: i128 = 192;
+/// The ID of a workgroup that has some tiles before its own, as a causal kernel needs for that.
+const LATER_TILE: u32 = 4;
 const LARGEST_SIZE: i128 = i32::MAX as i128 - ALIGNMENT;
 
 #[derive(Clone)]
@@ -103,6 +107,14 @@ impl<'p> LaunchPlan<'p> {
         let width = self.workgroups[0][0].next_power_of_two();
         let far = Self { far_id: Some(FAR_WORK_ITEMS / width), ..self.clone() };
         (!far.launch().is_whole()).then_some(far)
+    }
+
+    /// The same for the first workgroup and for a later one, with sizes that leave no part of their
+    /// tiles to padding. Zeros there would hide the matrix instructions that multiply them.
+    pub fn with_whole_tiles(&self) -> [Self; 2] {
+        let mut plan = Self { running: 1, ..self.clone() };
+        plan.sizes.iter_mut().for_each(|size| size.value = WHOLE_TILES);
+        [plan.clone(), Self { far_id: Some(LATER_TILE), ..plan }]
     }
 
     /// The same with a few work-items fewer, if the kernel allows that.

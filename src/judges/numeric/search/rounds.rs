@@ -51,6 +51,7 @@ impl<'r> Rounds<'r> {
     pub fn new(pair: &'r Pair<'r>, budget: u64) -> Self {
         let mut arguments = pair.interface.scalars.iter().zip(pair.argument_cells.iter().copied());
         let are_lanes_inputs = !pair.interface.is_kernel()
+            && !pair.program.survey.multiplies_matrices
             && !arguments.any(|(it, cell)| it.is_uniform && cell.is_number());
         let (survey, work_of_a_round) = (&pair.program.survey, budget / 8);
         let mut rounds = Self {

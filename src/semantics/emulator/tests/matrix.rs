@@ -118,7 +118,8 @@ fn modifiers_and_constants_reach_every_element() {
         ("gfx908", "v_mfma_f32_4x4x4f16 a[0:3], v[0:1], v[0:1], 0.5 / v_accvgpr_read_b32 v0, a3",
          &[ONES; 2], 4.5_f32.to_bits()),
         ("gfx942", "v_mfma_i32_16x16x32_i8 v[0:3], v[0:1], v[0:1], -2", &[u32::MAX; 2], 30),
-        ("gfx942", "v_mfma_f64_4x4x4_4b_f64 v[2:3], v[0:1], v[0:1], 1.0 neg:[1,0,0] / v_mov_b32 v0, v3",
+        ("gfx942", "v_mfma_f64_4x4x4_4b_f64 v[2:3], v[0:1], v[0:1], 1.0 neg:[1,0,0] / \
+                    v_mov_b32 v0, v3",
          &[0, TWO], 0xc02e_0000),
         // Four blocks of 32 products, each 1 times 1, scaled by 2 and by 4.
         ("gfx950", "v_mfma_scale_f32_16x16x128_f8f6f4 v[0:3], v[0:3], v[0:3], 0, v4, 4.0 \

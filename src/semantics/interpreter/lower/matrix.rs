@@ -1,4 +1,4 @@
-//! The matrix intrinsics. Each means what its instruction does, on the elements of the IR's vectors.
+//! The matrix intrinsics. Each means what its instruction does, on the IR's vectors.
 
 use std::iter::repeat_n;
 use std::sync::Arc;
