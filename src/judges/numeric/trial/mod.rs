@@ -355,13 +355,17 @@ impl<'t> Trial<'t> {
         }
     }
 
-    /// The same in a trace. An effect's operand is there only for a while, so the trace ends then.
+    /// The same in a trace. That ends early for what is there only for a while: an effect's
+    /// operand, or a value that is overwritten.
     pub fn location_in(
         &self,
         trace: &mut Trace,
         output: &Output,
         end: Option<&End>,
     ) -> Vec<Observed> {
+        if let OutputPlace::Overwritten { address, turn } = output.place {
+            trace.end_with_store(address.plus(output.kind.bytes() as u64 - 1), turn);
+        }
         let Some(effect) = EffectOutput::of(output, &self.interpreter) else {
             return self.location(output);
         };

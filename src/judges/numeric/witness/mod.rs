@@ -305,11 +305,6 @@ fn slice_of(trial: &mut Trial, difference: &Difference, end: Option<&End>) -> Dy
             Vec::new()
         }
     };
-    if let Difference::Value { output, .. } = difference
-        && let OutputPlace::Overwritten { address, turn } = output.place
-    {
-        trace.end_with_store(address.plus(output.kind.bytes() as u64 - 1), turn);
-    }
     trace.slice(&observed)
 }
 
