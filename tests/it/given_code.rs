@@ -31,7 +31,7 @@ fn comments_and_blanks_that_the_assembler_takes_are_read() {
 fn a_kernel_is_held_to_its_metadata_and_descriptor() {
     let swap = [("offset:         8\n", "offset: 12\n"), ("offset:         12\n", "offset: 8\n")];
     for (edits, cause) in [
-        (&swap[..], "wrong-value-from-s_add"),
+        (&swap[..], "wrong-value-from-s_sub"),
         (&[("kernarg_size 272", "kernarg_size 12")], "undeclared-arguments"),
         (&[("segment_size: 272", "segment_size: 12")], "wrong-metadata"),
         (&[("offset:         16\n", "offset: 48\n")], "wrong-metadata"),

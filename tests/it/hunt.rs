@@ -102,7 +102,7 @@ fn bugs_that_leave_no_instruction_are_told_apart_by_their_operation() {
     project.miscompiling_llc("/v_xor_b32|v_mul_lo_u32/d");
     project.run(&format!("hunt t.ll --programs 32 --llc ./llc {ONE_CELL} --out out")).exits(1);
     let findings = findings(&project, "out");
-    for cause in ["wrong-value for xor", "wrong-value for mul"] {
+    for cause in ["wrong-value-from-xor", "wrong-value-from-mul"] {
         assert!(findings.iter().any(|it| it["cause"] == cause), "{findings:#?}");
     }
 }

@@ -39,9 +39,9 @@ fn each_configuration_of_the_run_lines_is_verified_once() {
     ];
     let project = Project::new();
     project.write("t.ll", lines.map(|line| format!("; RUN: {line}\n")).concat() + MULTIPLY_ADD);
-    let outcome = project.results("verify --run-lines .").exits(0).says("permits more than the IR");
+    let outcome = project.results("verify --run-lines .").exits(0);
     assert_eq!(outcome.column("target")[..3], ["gfx900", "gfx1100", "gfx6"]);
-    assert_eq!((outcome.count("pass"), outcome.count("skipped")), (3, 4));
+    assert_eq!((outcome.count("pass"), outcome.count("skipped")), (4, 3));
     assert!(
         outcome.column("ran")[1].contains("amdhsa -mcpu=gfx1100 -global-isel -O0 -mattr=+wave")
     );

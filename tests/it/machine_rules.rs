@@ -398,7 +398,7 @@ fn work_items_that_race_are_each_tried_alone() {
         "%a = load i32, ptr addrspace(1) %own / store i32 %a, ptr addrspace(1) %one",
     );
     let code = Compiled::new(&gather, "gfx900");
-    let outcome = code.fails("(v_lshlrev_b32_e32 v0), 2", "$1, 3", "wrong-value-from-v_lshlrev");
+    let outcome = code.fails("(v_lshlrev_b32_e32 v0), 2", "$1, 3", "wrong-value-from-load");
     let rerun = outcome.column("command")[0].split_once(' ').unwrap().1.to_owned();
     outcome.says("which race, so only work-item");
     code.project.run(&rerun).exits(1).says("which race");

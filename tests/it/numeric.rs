@@ -708,7 +708,7 @@ fn a_moved_denormal_is_blamed_on_the_mode_only_if_it_would_be_right_without() {
     let product = "define float @f(float %a, float %b) {\n%r = fmul float %a, %b\nret float %r\n}";
     project.write("t.ll", product).write("t.s", "f:\nv_mov_b32 v0, v1\ns_setpc_b64 s[30:31]\n");
     let verify = "verify t.ll --asm t.s --target gfx900 --isel sdag --denormal preserve-sign";
-    for (factor, cause) in [("0.0", "wrong-value-from-v_mov"), ("1.0", "denormal-passed-on")] {
+    for (factor, cause) in [("0.0", "wrong-value-from-fmul"), ("1.0", "denormal-passed-on")] {
         let outcome = project.results(&format!("{verify} --inputs {factor},0x1"));
         assert_eq!(outcome.column("cause"), [cause]);
     }

@@ -118,7 +118,7 @@ fn a_load_passes_a_store_only_if_the_ir_keeps_their_pointers_apart() {
     let code =
         |attribute, metadata| Compiled::new(&copy_past_a_store(attribute, metadata), "gfx900");
     for metadata in [["", ""], [", !tbaa !3", ", !tbaa !3"]] {
-        code("", metadata).fails(both, swapped, "wrong-value-from-v_mov");
+        code("", metadata).fails(both, swapped, "wrong-value-from-load");
     }
     code("noalias", ["", ""]).passes(both, swapped);
     for metadata in [

@@ -146,7 +146,8 @@ fn generated_check_lines_come_back_byte_for_byte() {
         let text: String = original.read(name).split_inclusive('\n').filter(is_kept).collect();
         project.write(name, text);
     }
-    project.run(&format!("bless {}", names.join(" "))).exits(0);
+    // llc 22 miscompiles a function of llvm.amdgcn.icmp.w64.ll.
+    project.run(&format!("bless --force {}", names.join(" "))).exits(0);
     let differing = names.iter().filter(|name| project.read(name) != original.read(name));
     assert_eq!(Vec::from_iter(differing), [""; 0]);
 }
