@@ -59,6 +59,19 @@ fn a_conversion_to_fp8_keeps_the_rest_of_its_word() {
 }
 
 #[test]
+fn nnan_on_any_intrinsic_lets_a_test_for_nan_be_folded() {
+    for call in ["cvt.f32.fp8(i32 %a, i32 3)", "readfirstlane.f32(float %b)"] {
+        let body = format!(
+            "%x = call nnan float @llvm.amdgcn.{call} / %r = fcmp uno float %x, 0.0 / ret i1 %r"
+        );
+        let ir = function("i1 @f(i32 %a, float %b)", &body);
+        let compiled = Compiled::new(&ir, "gfx1201");
+        compiled.project.write("t.ll", ir.replace("nnan", ""));
+        compiled.differs("^", "");
+    }
+}
+
+#[test]
 fn a_scaled_conversion_is_held_to_its_format_and_its_scale() {
     let ir = function(
         "<32 x half> @f(<6 x i32> %a)",

@@ -79,18 +79,34 @@ impl Body<'_, '_> {
             Self::dispatch_intrinsic,
             Self::approximation,
             Self::mode_intrinsic,
-            Self::conversion_intrinsic,
+            Self::flagless_intrinsic,
             Self::instruction_intrinsic,
-            Self::old_atomic,
-            Self::buffer_intrinsic,
-            Self::lane_intrinsic,
-            Self::transposing_load,
             Self::matrix_intrinsic,
         ];
         for family in families {
             if let Some(results) = family(self, name, call)? {
                 return Ok(Some(results));
             }
+        }
+        Ok(None)
+    }
+
+    /// Those that read no fast-math flags. Any that the call has still speak of its result.
+    fn flagless_intrinsic(&mut self, name: &str, call: &Intrinsic) -> IntrinsicResults {
+        let families = [
+            Self::conversion_intrinsic,
+            Self::old_atomic,
+            Self::buffer_intrinsic,
+            Self::lane_intrinsic,
+            Self::transposing_load,
+        ];
+        let flags = call.with.flags;
+        for family in families {
+            let Some(mut results) = family(self, name, call)? else { continue };
+            if !flags.is_empty() {
+                results.iter_mut().for_each(|it| *it = self.restrict_by_flags(*it, flags));
+            }
+            return Ok(Some(results));
         }
         Ok(None)
     }
