@@ -82,7 +82,8 @@ fn sources(path: &Path, ir: &str) -> impl Iterator<Item = PathBuf> {
 
 /// Of a kernel in Python or in Triton's IR, without those that are constants.
 fn parameters_in(source: &str, kernel: &str) -> Option<Vec<String>> {
-    let source = static_regex!(r"(?m)(^|\s)#.*").replace_all(source, "");
+    let comments_and_attributes = static_regex!(r"(?m)(^|\s)#.*|\{[^{}\n]*\}");
+    let source = comments_and_attributes.replace_all(source, "");
     let heads = [format!("def {kernel}("), format!("tt.func public @{kernel}(")];
     let start = heads.iter().find_map(|head| Some(source.find(head)? + head.len()))?;
     let mut depth = 1;
