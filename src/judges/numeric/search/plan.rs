@@ -271,14 +271,15 @@ impl<'p> LaunchPlan<'p> {
         let (size, old, own, other) =
             candidates.max_by_key(|&(_, old, own, _)| old == own.value)?;
         let (distance, ragged) = (other.value.saturating_sub(own.value), rng.i128(1..14));
-        let value = match distance {
+        let growth = match distance {
             ..0 if other.is_constant => return None,
-            ..0 => old.saturating_add(distance) - ragged,
-            _ if self.far_id.is_some() => old.saturating_add(distance) + ragged,
-            _ if own.value == old => old.saturating_add(distance.saturating_mul(2)) + ragged,
+            ..0 => distance.checked_sub(ragged)?,
+            _ if self.far_id.is_some() => distance.checked_add(ragged)?,
+            _ if own.value == old => distance.checked_mul(2)?.checked_add(ragged)?,
             // What is compared may count tiles.
-            _ => 8 * old + ragged,
+            _ => 7 * old + ragged,
         };
+        let value = old.checked_add(growth)?;
         (1..=LARGEST_SIZE).contains(&value).then_some(Adjustment { size, value })
     }
 
