@@ -11,7 +11,7 @@ pub const WAITS: &str = r"(?:s_wait\w*cnt.*\n)+";
 
 /// What llc 22 makes of a module whose function `f` is judged.
 pub struct Compiled {
-    project: Project,
+    pub project: Project,
     chip: &'static str,
     /// Without indentation.
     listing: String,
