@@ -67,7 +67,8 @@ fn nnan_on_any_intrinsic_lets_a_test_for_nan_be_folded() {
         let ir = function("i1 @f(i32 %a, float %b)", &body);
         let compiled = Compiled::new(&ir, "gfx1201");
         compiled.project.write("t.ll", ir.replace("nnan", ""));
-        compiled.differs("^", "");
+        // With the default number of samples, since one lane has to get a NaN.
+        assert_eq!(compiled.project.results("verify t.ll --asm t.s").statuses(), ["fail"]);
     }
 }
 
