@@ -115,7 +115,7 @@ static LIMITS: [AddressLimit; 14] = [
         ..SPLIT_ADDRESS
     },
     AddressLimit {
-        feature: Feature::SignedScalarOffsets,
+        feature: Feature::UnsignedScalarOffsetSum,
         concerns: |shape| shape.mode == Scalar && shape.immediate < 0,
         is_broken: |shape, terms| terms.scalar < shape.immediate.unsigned_abs(),
         fault: AddressFault::Offset,

@@ -21,7 +21,7 @@ pub(crate) struct Chip {
 const FEATURE_WORDS: usize = Feature::VARIANTS.len().div_ceil(64);
 
 impl Chip {
-    /// A chip whose code can be executed, which is one of gfx6 to gfx12.0.
+    /// A chip whose code can be executed, which is one of gfx6 to gfx12.5.
     pub fn named(mcpu: &str) -> Option<Self> {
         let instruction_set = match (generation(mcpu)?, mcpu.trim_start_matches("gfx")) {
             (6, _) => GFX6,
@@ -39,12 +39,16 @@ impl Chip {
             (10, name) if name.starts_with("103") || name == "10-3-generic" => GFX1030,
             (11, name) if name.starts_with("110") || name == "11-generic" => GFX1100,
             (11, name) if name.starts_with("115") => GFX1150,
-            (_, "1200" | "1201" | "12-generic") => GFX12,
+            (_, "1200" | "1201" | "12-generic") => GFX1200,
+            (_, "1250" | "1251" | "12-5-generic") => GFX1250,
             _ => return None,
         };
         let mut chip = Self::of(instruction_set);
         if EARLY_WITH_XNACK.contains(&canonical_name(mcpu)) {
             chip = chip.with(Feature::Xnack, true).with(Feature::VmemReplays, true);
+        }
+        if mcpu == "gfx1251" {
+            chip = chip.with(Feature::SetRegisterClobbersBanks, false);
         }
         let is_fast = EARLY_WITH_FULL_RATE_FMA.contains(&canonical_name(mcpu));
         Some(if is_fast { chip.with(Feature::FullRateFmaF32, true) } else { chip })
@@ -58,7 +62,8 @@ impl Chip {
             9 => Some(Self::of(GFX950)),
             10 => Some(Self::of(GFX1030)),
             11 => Some(Self::of(GFX1150)),
-            _ => Some(Self::of(GFX12)),
+            _ if mcpu.starts_with("gfx125") => Some(Self::of(GFX1250)),
+            _ => Some(Self::of(GFX1200)),
         })
     }
 
@@ -83,7 +88,9 @@ impl Chip {
             switch("architected-sgprs").unwrap_or(self.has(Feature::ArchitectedSgprs));
         let chip = match switch("xnack") {
             Some(true) => self.with(Feature::XnackDemanded, self.has(Feature::Xnack)),
-            Some(false) => self.with(Feature::Xnack, false).with(Feature::VmemReplays, false),
+            Some(false) => [Feature::Xnack, Feature::VmemReplays, Feature::ReplaysUntilTranslated]
+                .into_iter()
+                .fold(self, |chip, feature| chip.with(feature, false)),
             None => self,
         };
         let is_split = match self.has(Feature::WorkgroupProcessors) {
@@ -102,10 +109,10 @@ impl Chip {
         chip.with(Feature::SramEcc, has_ecc).with(Feature::ArchitectedSgprs, is_architected)
     }
 
-    /// Chips before gfx90a always keep a workgroup on one compute unit.
+    /// Chips before gfx90a, and gfx1250, always keep a workgroup on one compute unit.
     pub fn with_split_workgroups(self, is_split: bool) -> Self {
         let has_bug = is_split && self.is_among(Feature::LdsMisalignedBug.chips());
-        self.with(Feature::SplitWorkgroups, is_split && self.is_among(since(GFX90A)))
+        self.with(Feature::SplitWorkgroups, is_split && self.is_among(since(GFX90A) - GFX1250))
             .with(Feature::LdsMisalignedBug, has_bug)
     }
 
@@ -131,12 +138,12 @@ impl Chip {
 
     /// How many bytes of LDS a workgroup can count on.
     pub fn lds_bytes(self) -> u64 {
-        self.pick(&[(GFX6, 1 << 15)], 1 << 16)
+        self.pick(&[(GFX6, 1 << 15), (GFX1250, 320 << 10)], 1 << 16)
     }
 
     /// LDS is allocated in blocks of this many bytes.
     pub fn lds_granule(self) -> u32 {
-        self.pick(&[(GFX6, 256), (GFX950, 1280)], 512)
+        self.pick(&[(GFX6, 256), (GFX950, 1280), (GFX1250, 2048)], 512)
     }
 
     /// A wave's scratch memory is allocated in blocks of this many bytes.
@@ -146,7 +153,18 @@ impl Chip {
 
     /// A descriptor counts VGPRs in blocks of this many.
     pub fn vgpr_granule(self, wave_size: u32) -> u32 {
-        if wave_size == 32 || self.has(Feature::UnifiedVgprFile) { 8 } else { 4 }
+        let is_wide = wave_size == 32 || self.has(Feature::UnifiedVgprFile);
+        self.pick(&[(GFX1250, 16)], if is_wide { 8 } else { 4 })
+    }
+
+    /// How many VGPRs a wave can have.
+    pub fn most_vgprs(self) -> u16 {
+        if self.has(Feature::VgprBanks) { 1024 } else { 256 }
+    }
+
+    /// How many bits a descriptor has for the count of user SGPRs.
+    pub fn user_sgpr_count_bits(self) -> u32 {
+        self.pick(&[(GFX1250, 6)], 5)
     }
 
     /// How a buffer resource spells the format `32_32_32_32_FLOAT`.
@@ -161,6 +179,7 @@ impl Chip {
             (until(GFX9), "Vega 4.4"),
             (GFX10, "RDNA2 4.4"),
             (GFX11, "RDNA3 5.6"),
+            (GFX1250, "CDNA5 5.7"),
         ];
         self.pick(&sections, "RDNA4 5.7")
     }
@@ -176,12 +195,13 @@ mod tests {
         assert_eq!(set("tahiti"), Some(GFX6));
         assert_eq!(set("gfx90c"), Some(GFX900));
         assert_eq!(set("gfx1036"), Some(GFX1030));
-        assert_eq!(set("gfx1250"), None);
+        assert_eq!(set("gfx1251"), Some(GFX1250));
+        assert_eq!(set("gfx1310"), None);
     }
 
     #[test]
     fn an_unknown_chip_stands_for_the_newest_of_its_generation() {
-        assert_eq!(Chip::nearest("gfx1250"), Chip::named("gfx1201"));
+        assert_eq!(Chip::nearest("gfx1209"), Chip::named("gfx1201"));
         assert_eq!(Chip::nearest("skylake"), None);
     }
 

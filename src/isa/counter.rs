@@ -8,6 +8,8 @@
 //! | `Scalar`              | `lgkmcnt`    | `lgkmcnt`    | `kmcnt`                |
 //! | `Export`              | `expcnt`     | `expcnt`     | `expcnt`               |
 //! | `Sample`, `Hierarchy` | in `Load`    | in `Load`    | `samplecnt`, `bvhcnt`  |
+//!
+//! gfx1250 lacks the last two lines, and has `Async`, `Tensor` and `Translation`. CDNA5 5.7.1.
 
 use strum::{EnumCount, VariantArray};
 
@@ -38,6 +40,11 @@ pub(crate) enum Queue {
     Export,
     Sample,
     Hierarchy,
+    /// Copies between memory and LDS, which only the program itself waits for.
+    Async,
+    Tensor,
+    /// Memory instructions whose addresses are still to be translated.
+    Translation,
 }
 
 impl Queue {
@@ -56,6 +63,9 @@ impl Queue {
             (Self::Export, _) => "expcnt",
             (Self::Sample, _) => "samplecnt",
             (Self::Hierarchy, _) => "bvhcnt",
+            (Self::Async, _) => "asynccnt",
+            (Self::Tensor, _) => "tensorcnt",
+            (Self::Translation, _) => "xcnt",
         }
     }
 
@@ -70,12 +80,14 @@ impl Queue {
         }
     }
 
-    pub fn exists(self, chip: Chip) -> bool {
+    /// Whether a called function has to reckon with operations of its caller in it.
+    pub fn is_inherited(self, chip: Chip) -> bool {
         match self {
             Self::Load | Self::Local | Self::Scalar => true,
             Self::Store => chip.has(Feature::StoreCounter),
             Self::Export => chip.has(Feature::ExportCounter),
-            Self::Sample | Self::Hierarchy => chip.has(Feature::ExtendedWaitCounts),
+            Self::Sample | Self::Hierarchy => chip.has(Feature::ImageCounters),
+            Self::Async | Self::Tensor | Self::Translation => false,
         }
     }
 

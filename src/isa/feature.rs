@@ -28,11 +28,18 @@ features! {
 
     /// A wave has 32 lanes, unless it asks for 64.
     Wave32: since(GFX10),
+    Wave64: ALL - GFX1250,
+    /// Workgroups can be launched in clusters, which have a scope of their own.
+    Clusters: GFX1250,
+    /// A wave has up to four banks of 256 VGPRs. MODE says in which one each operand lies.
+    VgprBanks: GFX1250,
+    /// A kernel that has arguments preloaded starts with 256 bytes for older firmware.
+    PreloadPrologue: ALL - GFX1250,
     /// Compute units come in pairs, whether a workgroup takes both or not.
-    WorkgroupProcessors: since(GFX10),
+    WorkgroupProcessors: since(GFX10) - GFX1250,
     /// The waves of a workgroup may run on several compute units, with a cache each. That is WGP
     /// mode, or `tgsplit`.
-    SplitWorkgroups: since(GFX10),
+    SplitWorkgroups: since(GFX10) - GFX1250,
     /// Every wave has all SGPRs and VCC, whatever its kernel declares.
     FixedSgprAllocation: since(GFX10),
     /// AGPRs.
@@ -45,7 +52,7 @@ features! {
     VgprIndexMode: GFX8 | GFX9,
     /// Registers have error-correcting codes, so a 16-bit load writes its whole register. Code that
     /// does not say otherwise has to work with them, where the chip can have them.
-    SramEcc: GFX906.to(GFX950),
+    SramEcc: GFX906.to(GFX950) | GFX1250,
     /// Workgroup IDs are in `ttmp7` and `ttmp9`.
     ArchitectedSgprs: GFX12,
     /// A kernel finds all three work-item IDs in `v0`.
@@ -58,10 +65,16 @@ features! {
     Sdwa: GFX8.to(GFX10),
     OpSel: since(GFX9),
     IntegerClamp: since(GFX8),
+    /// The short encodings can have a literal of 64 bits.
+    WideLiterals: GFX1250,
+    /// An inline constant for a bf16 source is an f32, so its value is in the upper half.
+    Bf16ConstantsAreF32: GFX1250,
+    /// Packed f32 math takes the lower word of a scalar source for both its halves.
+    PackedF32RepeatsScalars: GFX1250,
     /// VOPD: two vector instructions on one line, in a wave of 32.
     DualIssue: since(GFX11),
     /// Both halves of a dual instruction may read one register. RDNA4 7.8.
-    DualIssueSharesSources: GFX12,
+    DualIssueSharesSources: GFX1200,
     /// A comparison into EXEC also writes a destination.
     CmpxHasDestination: until(GFX9),
     /// A packed accumulating instruction takes an inline constant for both its halves.
@@ -89,7 +102,7 @@ features! {
 
     F16Math: since(GFX8),
     PackedF16: since(GFX9),
-    PackedF32: GFX90A | GFX94X,
+    PackedF32: GFX90A | GFX94X | GFX1250,
     Med3F16: since(GFX9),
     MadF16: GFX8 | GFX9,
     MadF32: until(GFX90A) | GFX101X,
@@ -110,15 +123,17 @@ features! {
     IeeeModeBits: until(GFX11),
     /// MODE has the bit FP16_OVFL.
     Fp16Overflow: since(GFX9),
+    /// That bit holds for bf16 too.
+    Bf16Overflow: GFX1250,
     Fp8Conversions: GFX94X | GFX12,
     /// Those with a scale, also of six and four bits.
     ScaledConversions: GFX950,
     /// What the conversions to fp8 and bf8 make of NaNs, infinities and random bits was measured.
-    MeasuredFp8Conversions: GFX12,
+    MeasuredFp8Conversions: GFX1200,
     /// What `v_rcp_f32` and its kin give was measured.
-    MeasuredApproximations: GFX1100 | GFX12,
+    MeasuredApproximations: GFX1100 | GFX1200,
     /// That `v_cvt_f32_f64` rounds by the mode of f32 was measured, on a chip of this generation.
-    MeasuredNarrowing: since(GFX1030),
+    MeasuredNarrowing: GFX1030.to(GFX1200),
     /// How the float dot products sum was measured, on a chip of this generation.
     MeasuredDots: since(GFX11),
     /// They floor their terms to a grid, and do not subtract by the ones' complement.
@@ -143,6 +158,16 @@ features! {
     ArchitectedFlatScratch: GFX94X | since(GFX11),
     /// The registers of a scratch instruction may hold negative offsets.
     SignedScratchOffsets: GFX12,
+    /// So may the VGPR that is added to the scalar base of a global access.
+    SignedGlobalOffsets: GFX1250,
+    /// A flat access can have a scalar base too.
+    FlatScalarBase: GFX1250,
+    /// `scale_offset` multiplies the offset in a register by the size of the access.
+    ScaleOffset: GFX1250,
+    /// A flat access tells the aperture from its whole address, and not from its registers alone.
+    ApertureAfterOffset: GFX1250,
+    /// A flat pointer to scratch memory names its wave and its lane.
+    GloballyAddressableScratch: GFX1250,
     /// The register of an LDS instruction may be negative, if its own offset makes up for that.
     NegativeLdsBase: since(GFX7),
     /// Likewise for a buffer instruction that reaches the stack.
@@ -162,18 +187,20 @@ features! {
 
     // Buffer resources.
 
+    /// A resource has 57 bits for its base and 45 for its size, and no format.
+    WideResources: GFX1250,
     /// The number of records counts bytes, even in a structured buffer.
     RecordsCountBytes: GFX8,
     /// A buffer's range check counts the SGPR offset, and an access has to end within the buffer.
     ChecksWholeAccess: since(GFX908),
     /// The resource says which range check applies.
-    RangeCheckModes: since(GFX10),
+    RangeCheckModes: GFX10.to(GFX1200),
     /// A structured buffer's range check looks only at the first byte of an access.
     ChecksFirstByteOfRecord: GFX10,
     /// The resource has a bit RESOURCE_LEVEL, which must be set.
     ResourceLevel: GFX10,
     /// Swizzling takes two bits of the resource.
-    SwizzleSizes: since(GFX11),
+    SwizzleSizes: GFX11 | GFX1200,
 
     // Float atomics.
 
@@ -190,9 +217,16 @@ features! {
 
     /// Vector memory instructions that return nothing have a counter of their own.
     StoreCounter: since(GFX10),
-    ExportCounter: ALL - GFX90A - GFX94X,
+    ExportCounter: ALL - GFX90A - GFX94X - GFX1250,
     /// Each kind of operation has its own counter and its own wait.
     ExtendedWaitCounts: GFX12,
+    /// Among those are the counters of images.
+    ImageCounters: GFX1200,
+    /// A memory instruction can be issued again until its address is translated, which `xcnt`
+    /// counts.
+    ReplaysUntilTranslated: GFX1250,
+    /// The waves of a workgroup share a cache, but reach it through two queues without an order.
+    SplitRequestQueues: GFX1250,
     /// The invalidation of a cache counts as a load.
     CountedInvalidation: GFX94X | GFX12,
     /// A vector store reads its data some time later, and counts as an export until then.
@@ -201,8 +235,10 @@ features! {
     FlatCountsInOrder: since(GFX10),
     /// Vector loads write their registers in the order of their issue.
     VmemWritesVgprsInOrder: until(GFX11),
-    /// A clause has loads, stores or atomics, but not two of those.
+    /// A clause must not have instructions of two types.
     StrictClauses: since(GFX11),
+    /// Loads, stores and atomics are three types.
+    ClausesByAccessKind: GFX11 | GFX1200,
     /// A wave may reach a barrier while its memory operations are outstanding.
     BackOffBarrier: since(GFX90A),
     /// A 16-bit load writes the other half of its register back.
@@ -250,11 +286,17 @@ features! {
     ValuPartialForwardingHazard: GFX11,
     ValuMaskWriteHazard: GFX11,
     MadIntraFwdBug: GFX1100,
-    ValuReadSgprHazard: GFX12,
+    ValuReadSgprHazard: GFX1200,
+    VgprReleaseHazard: until(GFX1200),
+    CoexecutionHazards: GFX1250,
+    SetBanksHazard: GFX1250,
+    /// `s_setreg_imm32_b32` of MODE sets the VGPR banks, whichever field it names. Not on gfx1251.
+    SetRegisterClobbersBanks: GFX1250,
 
     // Limits on addresses, which `address_limit` describes.
 
     SignedScalarOffsets: since(GFX9),
+    UnsignedScalarOffsetSum: GFX9.to(GFX1200),
     AlignsEachScalarTerm: since(GFX11),
     LikelyAlignsEachScalarTerm: GFX9 | GFX10,
     AlignsEachScalarBufferTerm: GFX12,

@@ -2,6 +2,7 @@
 
 use super::alu::{Alu, AluFunction, Formula, LaneBuffer, ValueType};
 use super::chip::Chip;
+use super::float::Format;
 use super::float_mode::FloatMode;
 use super::mode::ModeRegister;
 use super::operation::{AluOperation, ElementLayout, ExtraSource, OperandLayout, Transposition};
@@ -12,8 +13,7 @@ use crate::support::bits::narrow::mask;
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct LaneFunction {
     formula: Formula,
-    /// Each of two sources gives one half of the result.
-    is_pair: bool,
+    layout: OperandLayout,
     chip: Chip,
     mode: ModeRegister,
     immediate: u64,
@@ -31,15 +31,22 @@ impl LaneFunction {
         rows_of_intrinsic(intrinsic).iter().any(|row| chip.is_among(row.chips))
     }
 
-    /// `bits` is the width of the first operand. `None` if the chip has no such instruction.
-    pub fn of_intrinsic(intrinsic: &str, bits: u32, chip: Chip, mode: FloatMode) -> Option<Self> {
+    /// `None` if the chip has no such instruction for a first operand of this type.
+    pub fn of_intrinsic(
+        intrinsic: &str,
+        first: ValueType,
+        chip: Chip,
+        mode: FloatMode,
+    ) -> Option<Self> {
+        let (bits, is_bf16) = (first.bits(), |it: ValueType| it.format() == Some(Format::Bf16));
         let rows = rows_of_intrinsic(intrinsic).iter().filter(|row| chip.is_among(row.chips));
         let operation = rows.filter_map(Row::alu).find(|it| match it.formula.inputs[0].bits() {
-            16 => bits == 16,
+            16 if it.layout == OperandLayout::Packed => bits == 32,
+            16 => bits == 16 && is_bf16(first) == is_bf16(it.formula.inputs[0]),
             own => bits == own.next_multiple_of(32),
         })?;
-        let (formula, is_pair) = (operation.formula, operation.layout == OperandLayout::Pair);
-        Some(Self { formula, is_pair, chip, mode: ModeRegister::new(mode, chip), immediate: 0 })
+        let AluOperation { formula, layout, .. } = *operation;
+        Some(Self { formula, layout, chip, mode: ModeRegister::new(mode, chip), immediate: 0 })
     }
 
     /// If the intrinsic converts several elements: what it does to each, and where they are.
@@ -54,7 +61,7 @@ impl LaneFunction {
             return None;
         };
         let mode = ModeRegister::new(mode, chip);
-        Some((Self { formula, is_pair: false, chip, mode, immediate: 0 }, layout))
+        Some((Self { formula, layout: OperandLayout::Plain, chip, mode, immediate: 0 }, layout))
     }
 
     /// Those of its sources, and that of its result.
@@ -93,10 +100,11 @@ impl LaneFunction {
             formula.apply(&mut alu, 1, &mut buffer);
             buffer.results[0]
         };
-        if !self.is_pair {
-            return apply(sources);
-        }
-        let [low, high] = [0, 1].map(|position| apply([sources[position], 0, 0]));
+        let [low, high] = match self.layout {
+            OperandLayout::Pair => [0, 1].map(|position| apply([sources[position], 0, 0])),
+            OperandLayout::Packed => [0, 16].map(|lowest| apply(sources.map(|it| it >> lowest))),
+            _ => return apply(sources),
+        };
         high << formula.output.bits() | low
     }
 }
@@ -114,7 +122,12 @@ mod tests {
     use super::*;
 
     fn on(mcpu: &str, intrinsic: &str, bits: u32) -> Option<LaneFunction> {
-        LaneFunction::of_intrinsic(intrinsic, bits, Chip::named(mcpu).unwrap(), FloatMode::IEEE)
+        LaneFunction::of_intrinsic(
+            intrinsic,
+            ValueType::Bits(bits),
+            Chip::named(mcpu).unwrap(),
+            FloatMode::IEEE,
+        )
     }
 
     #[test]

@@ -14,6 +14,7 @@ use super::sets::*;
 pub(crate) enum MemoryScope {
     Wavefront,
     Workgroup,
+    Cluster,
     Agent,
     System,
 }
@@ -118,8 +119,14 @@ impl CachePolicy {
     pub fn of_atomic(chip: Chip, kind: AccessKind, scope: MemoryScope) -> Self {
         // These chips take the scope as it is, and work out themselves which caches it spans.
         let is_needed = chip.has_caches_within(scope) || chip.is_among(GFX94X);
-        let column = (scope as usize).checked_sub(1).filter(|_| is_needed);
-        column.map_or(Self::empty(), |column| policies(chip, kind)[column])
+        let column = match scope {
+            MemoryScope::Wavefront => return Self::empty(),
+            // A cluster keeps to one shader engine, as a split workgroup does.
+            MemoryScope::Workgroup | MemoryScope::Cluster => 0,
+            MemoryScope::Agent => 1,
+            MemoryScope::System => 2,
+        };
+        if is_needed { policies(chip, kind)[column] } else { Self::empty() }
     }
 
     /// Whether it is the policy of this scope, or of a wider one.
@@ -160,6 +167,12 @@ impl Chip {
             || (scope == MemoryScope::Workgroup && self.has(Feature::SplitWorkgroups))
     }
 
+    /// Whether two waves of a scope may see a third one's outstanding accesses in another order.
+    pub fn reorders_within(self, scope: MemoryScope) -> bool {
+        self.has_caches_within(scope)
+            || (scope == MemoryScope::Workgroup && self.has(Feature::SplitRequestQueues))
+    }
+
     /// What an acquire takes, in order. An inner cache comes last, lest an outer one refill it.
     #[rustfmt::skip]
     pub fn invalidations(self, scope: MemoryScope) -> &'static [CacheStep] {
@@ -185,6 +198,7 @@ impl Chip {
         let rows = [
             (GFX90A, System, (WriteBack(L2), "buffer_wbl2")),
             (GFX94X, Agent,  (WriteBack(ByPolicy), "buffer_wbl2")),
+            (GFX1250, Agent, (WriteBack(ByPolicy), "global_wb")),
             (GFX12,  System, (WriteBack(ByPolicy), "global_wb")),
         ];
         rows.into_iter().find(|row| self.is_among(row.0) && scope >= row.1).map(|row| row.2)

@@ -5,7 +5,7 @@ use std::fmt;
 
 use super::chip::Chip;
 use super::class::Class;
-use super::operation::{AluOperation, ControlOperation, VariantOf};
+use super::operation::{ControlOperation, VariantOf};
 use super::row::{Meaning, Row};
 use super::table::rows_of;
 use crate::support::text::static_regex;
@@ -18,6 +18,14 @@ pub(crate) enum Encoding {
     Plain,
     Sdwa,
     Dpp,
+}
+
+impl Encoding {
+    /// Whether an instruction's text is that of a short encoding, which alone can have a literal
+    /// of 64 bits. CDNA5 4.1.
+    pub fn is_short(line: &str) -> bool {
+        static_regex!(r"^\s*(s_\w+|\w+_e32|v_fma[am]k_f64)\s").is_match(line)
+    }
 }
 
 /// Why an instruction cannot be executed.
@@ -94,8 +102,9 @@ impl Mnemonic {
     }
 
     /// Whether it is written as half of a dual instruction, and may be one.
-    pub fn is_valid_dual(&self) -> bool {
-        self.is_dual && self.rows().iter().filter_map(Row::alu).any(AluOperation::can_dual_issue)
+    pub fn is_valid_dual(&self, chip: Chip) -> bool {
+        let operation = self.row_on(chip).ok().and_then(Row::alu);
+        self.is_dual && operation.is_some_and(|it| it.can_dual_issue(chip))
     }
 
     /// The instruction that means the same with other operands, and how this one differs from it.
@@ -194,8 +203,14 @@ mod tests {
     }
 
     #[test]
-    fn only_some_32_bit_instructions_can_be_dual() {
-        let is_valid = |word| Mnemonic::of_line(word).is_valid_dual();
+    fn only_some_instructions_can_be_dual() {
+        let is_valid_on =
+            |word, mcpu| Mnemonic::of_line(word).is_valid_dual(Chip::named(mcpu).unwrap());
+        assert!(
+            is_valid_on("v_dual_fma_f64", "gfx1250") && !is_valid_on("v_dual_fma_f64", "gfx1201")
+        );
+        assert!(!is_valid_on("v_dual_and_b32", "gfx1250"));
+        let is_valid = |word| is_valid_on(word, "gfx1100");
         assert!(is_valid("v_dual_mul_f32") && is_valid("v_dual_add_nc_u32"));
         assert!(
             !is_valid("v_mul_f32") && !is_valid("v_dual_mul_f16") && !is_valid("v_dual_or_b32")

@@ -8,6 +8,7 @@
 //! | 7:6  | the same for f16 and f64                               |
 //! | 8    | `clamp` turns a NaN into zero; before gfx12            |
 //! | 9    | IEEE; before gfx12                                     |
+//! | 19:12| VGPR banks of a result and of three sources; gfx1250   |
 //! | 23   | FP16_OVFL: what overflows f16 or 8 bits saturates      |
 //! | 27   | VGPRs are indexed; gfx8 and gfx9                       |
 
@@ -25,6 +26,8 @@ impl ModeRegister {
     pub const ROUNDING: u32 = 0xf;
     pub const FLOAT_MODE: u32 = 0x3ff;
     pub const SATURATION: u32 = 1 << 23;
+    /// The lowest of eight.
+    pub const BANKS_BIT: u32 = 12;
     pub const INDEXING_BIT: u32 = 27;
 
     pub fn new(mode: FloatMode, chip: Chip) -> Self {
@@ -80,6 +83,14 @@ impl ModeRegister {
     #[inline]
     pub fn saturates(self, chip: Chip) -> bool {
         self.0 & Self::SATURATION != 0 && chip.has(Feature::Fp16Overflow)
+    }
+
+    /// Whether a result of this format saturates.
+    #[inline]
+    pub fn saturates_format(self, format: Format, chip: Chip) -> bool {
+        self.saturates(chip)
+            && (format == Format::F16
+                || (format == Format::Bf16 && chip.has(Feature::Bf16Overflow)))
     }
 
     pub fn indexes_vgprs(self, chip: Chip) -> bool {

@@ -21,8 +21,7 @@ pub(super) const GFX1011: Chips = Chips(1 << 11);
 pub(super) const GFX1030: Chips = Chips(1 << 12);
 pub(super) const GFX1100: Chips = Chips(1 << 13);
 pub(super) const GFX1150: Chips = Chips(1 << 14);
-pub(super) const GFX12: Chips = Chips(1 << 15);
-/// Its code is classified but not executed, so it is no part of [`ALL`].
+pub(super) const GFX1200: Chips = Chips(1 << 15);
 pub(super) const GFX1250: Chips = Chips(1 << 16);
 
 pub(super) const GFX9: Chips = GFX900.to(GFX950);
@@ -30,6 +29,9 @@ pub(super) const GFX94X: Chips = GFX942.to(GFX950);
 pub(super) const GFX101X: Chips = GFX1010.to(GFX1011);
 pub(super) const GFX10: Chips = GFX1010.to(GFX1030);
 pub(super) const GFX11: Chips = GFX1100.to(GFX1150);
+pub(super) const GFX12: Chips = GFX1200.to(GFX1250);
+/// What CDNA5 has kept of CDNA4.
+pub(super) const SINCE_CDNA4: Chips = GFX950.or(GFX1250);
 pub(super) const NONE: Chips = Chips(0);
 pub(super) const ALL: Chips = GFX6.to(GFX12);
 

@@ -84,6 +84,7 @@ pub(crate) enum MachineRule {
     MissingWaitForHazard,
     UnsafeReplay,
     IllegalClause,
+    WrongVgprBank,
     HardwareErratum,
     IllegalOffset,
     MisalignedAccess,

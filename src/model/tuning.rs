@@ -19,8 +19,8 @@ pub(crate) struct Tuning {
     pub mattr: Option<String>,
 }
 
-fn has_both_wave_sizes(mcpu: &str) -> bool {
-    Chip::nearest(mcpu).is_none_or(|chip| chip.has(Feature::Wave32))
+fn may_have(mcpu: &str, feature: Feature) -> bool {
+    Chip::nearest(mcpu).is_none_or(|chip| chip.has(feature))
 }
 
 impl Tuning {
@@ -29,12 +29,14 @@ impl Tuning {
     }
 
     pub fn is_possible_on(&self, mcpu: &str) -> bool {
-        self.wave != Some(32) || has_both_wave_sizes(mcpu)
+        self.wave.is_none_or(|lanes| {
+            may_have(mcpu, if lanes == 32 { Feature::Wave32 } else { Feature::Wave64 })
+        })
     }
 
     /// Whether llc does just what it would do unasked.
     pub fn is_default_on(&self, mcpu: &str) -> bool {
-        let is_own_wave = self.wave != Some(64) || !has_both_wave_sizes(mcpu);
+        let is_own_wave = self.wave != Some(64) || !may_have(mcpu, Feature::Wave32);
         self.level() == DEFAULT_LEVEL && is_own_wave && self.mattr.is_none()
     }
 

@@ -8,6 +8,10 @@ pub(crate) const LOCAL_APERTURE: u32 = 0x1000_0000;
 /// Flat addresses with this upper half are in the work-item's private memory.
 pub(crate) const PRIVATE_APERTURE: u32 = 0x2000_0000;
 
+/// Where scratch is globally addressable, the flat address at which that of a wave's first lane
+/// starts. CDNA5 10.2.1.
+pub(crate) const SCRATCH_BASE: u64 = 0x2400_007e_1000_0000;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Space {
     Global,

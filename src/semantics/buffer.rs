@@ -11,6 +11,18 @@
 //! | 118:117 | index stride of the swizzle                     |
 //! | 119     | add the lane's number to the index              |
 //! | 125:124 | from gfx10 on, the kind of range check          |
+//!
+//! gfx1250 has another layout. CDNA5 9.4.1 and 9.6.
+//!
+//! | Bits    | Field                                           |
+//! |---------|-------------------------------------------------|
+//! | 56:0    | base address                                    |
+//! | 101:57  | size in bytes                                   |
+//! | 121:108 | stride                                          |
+//! | 123:122 | factor of the stride                            |
+//! | 124     | swizzle                                         |
+//! | 125     | an access also has to end within its record     |
+//! | 127:126 | type, which is zero for a buffer                |
 
 use super::Unmodelled;
 use crate::isa::{Chip, Feature};
@@ -28,6 +40,17 @@ impl Resource {
     /// An unswizzled buffer of four 32-bit floats to an element. `records` counts strides if it is
     /// `structured`, and bytes if not.
     pub fn new(chip: Chip, base: u64, stride: u32, records: u32, structured: bool) -> Self {
+        if chip.has(Feature::WideResources) {
+            let bytes =
+                u128::from(records) * u128::from(if structured { stride.max(1) } else { 1 });
+            let stride = u128::from(stride) & mask(14);
+            return Self(
+                u128::from(structured) << 125
+                    | stride << 108
+                    | bytes << 57
+                    | u128::from(base) & mask(57),
+            );
+        }
         let counts_bytes = structured && chip.has(Feature::RecordsCountBytes);
         let records = if counts_bytes { records.saturating_mul(stride.max(1)) } else { records };
         let range_check =
@@ -40,6 +63,9 @@ impl Resource {
 
     /// Of a structured buffer. Only from gfx10 on is there a choice.
     pub fn checking_only_index(self, chip: Chip) -> Self {
+        if chip.has(Feature::WideResources) {
+            return Self(self.0 & !(1 << 125));
+        }
         Self(self.0 | u128::from(chip.has(Feature::RangeCheckModes)) << 124)
     }
 
@@ -85,6 +111,10 @@ impl Resource {
         soffset: u32,
         size: u32,
     ) -> Result<Option<u64>, Unmodelled> {
+        if chip.has(Feature::WideResources) {
+            let offset = u64::from(offset) + u64::from(soffset);
+            return self.wide_address(index.unwrap_or(0), offset, size);
+        }
         let swizzle =
             if chip.has(Feature::SwizzleSizes) { SWIZZLE | SWIZZLE >> 1 } else { SWIZZLE };
         if self.0 & (swizzle | ADD_LANE) != 0 {
@@ -111,11 +141,27 @@ impl Resource {
         Ok(is_in_range.then(|| self.base() + soffset + index * stride + offset))
     }
 
+    fn wide_address(self, index: u32, offset: u64, size: u32) -> Result<Option<u64>, Unmodelled> {
+        if self.field(124, 1) != 0 {
+            return Err(Unmodelled::new("a swizzled buffer"));
+        }
+        let stride = self.field(108, 14) * [1, 4, 8, 32][self.field(122, 2) as usize];
+        let total = u64::from(index) * stride + offset;
+        let is_in_range = self.field(126, 2) == 0
+            && total + u64::from(size) <= self.field(57, 45)
+            && (self.field(125, 1) == 0 || offset + u64::from(size) <= stride);
+        Ok(is_in_range.then(|| self.field(0, 57) + total))
+    }
+
     /// As [`Self::address`], for `s_buffer_load`, which aligns its address. RDNA3 9.4.1.4.
     pub fn scalar_address(self, chip: Chip, offset: u32, size: u32) -> Option<u64> {
         let unit = if chip.has(Feature::RecordsCountBytes) { 1 } else { self.stride().max(1) };
-        let address = (self.base() + u64::from(offset)) & !u64::from(size.clamp(1, 4) - 1);
-        (u64::from(offset) < unit * self.records()).then_some(address)
+        let (base, bytes) = match chip.has(Feature::WideResources) {
+            true => (self.field(0, 57), self.field(108, 14).max(1) * self.field(57, 45)),
+            false => (self.base(), unit * self.records()),
+        };
+        let address = (base + u64::from(offset)) & !u64::from(size.clamp(1, 4) - 1);
+        (u64::from(offset) < bytes).then_some(address)
     }
 
     /// Whether loads and stores with a format copy words unchanged, as after [`Self::new`].
@@ -135,7 +181,7 @@ mod tests {
 
     #[test]
     fn every_generation_drops_what_lies_past_the_last_record() {
-        for name in ["tahiti", "gfx803", "gfx900", "gfx1030", "gfx1100", "gfx1201"] {
+        for name in ["tahiti", "gfx803", "gfx900", "gfx1030", "gfx1100", "gfx1201", "gfx1250"] {
             let chip = Chip::named(name).unwrap();
             let raw = Resource::new(chip, 0x1000, 0, 16, false);
             assert_eq!(raw.address(chip, None, 12, 0, 4), Ok(Some(0x100c)), "{name}");
@@ -144,7 +190,7 @@ mod tests {
             let structured = Resource::new(chip, 0x1000, 8, 3, true);
             assert_eq!(structured.address(chip, Some(2), 4, 0, 4), Ok(Some(0x1014)), "{name}");
             assert_eq!(structured.address(chip, Some(3), 0, 0, 4), Ok(None), "{name}");
-            assert!(raw.has_plain_format(chip));
+            assert_eq!(raw.has_plain_format(chip), name != "gfx1250");
         }
     }
 

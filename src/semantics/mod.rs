@@ -2,6 +2,7 @@
 
 mod address;
 pub(crate) mod buffer;
+pub(crate) mod cluster;
 pub(crate) mod dispatch;
 pub(crate) mod dpp;
 pub(crate) mod effects;

@@ -139,8 +139,17 @@ mod tests {
             let inputs = [first, output, output, ValueType::Flag];
             let width = first.bits().max(output.bits()).next_power_of_two();
             let (function, denormals) = (AluFunction::Simple(simple), DenormalRule::ByMode);
-            let quick =
-                Formula { function, inputs, output, width, flag, denormals, clamps, scale: None };
+            let quick = Formula {
+                function,
+                inputs,
+                output,
+                width,
+                flag,
+                denormals,
+                clamps,
+                rectifies: false,
+                scale: None,
+            };
             for (source, kind) in buffer.sources.iter_mut().zip(inputs) {
                 let near_an_end = |rng: &mut fastrand::Rng| rng.i64(-2..3).cast_unsigned();
                 *source = from_fn(|_| if rng.bool() { rng.u64(..) } else { near_an_end(&mut rng) })

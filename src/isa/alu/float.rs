@@ -24,13 +24,13 @@ impl Alu {
     #[inline]
     pub fn rounds_by_default(&self, format: Format) -> bool {
         self.mode.rounding(format) == RoundingMode::NearestEven
-            && !(format == Format::F16 && self.mode.saturates(self.chip))
+            && !self.mode.saturates_format(format, self.chip)
     }
 
     /// Under FP16_OVFL, only an exact infinity stays one. RDNA4 3.4.2.
     #[inline]
     pub fn saturated(&self, format: Format, rounded: f64, exact: f64) -> f64 {
-        if format == Format::F16 && self.mode.saturates(self.chip) && exact.is_finite() {
+        if self.mode.saturates_format(format, self.chip) && exact.is_finite() {
             return rounded.clamp(-format.largest(), format.largest());
         }
         rounded
@@ -91,14 +91,14 @@ impl Alu {
         }
     }
 
-    /// `v_fma_mixlo_f16` and `v_fma_mixhi_f16`. The manuals' pseudocode rounds to f32 first.
-    pub fn fma_to_half(&mut self, a: f64, b: f64, c: f64) -> f64 {
-        let exact = self.fma(Format::F16, a, b, c);
+    /// `v_fma_mixlo` and `v_fma_mixhi`. The manuals' pseudocode rounds to f32 first.
+    pub fn fma_to_half(&mut self, format: Format, a: f64, b: f64, c: f64) -> f64 {
+        let exact = self.fma(format, a, b, c);
         if self.chip.has(Feature::FmaMixRoundsOnce) {
             return exact;
         }
         let [once, twice] =
-            [exact, self.round(Format::F32, exact)].map(|it| self.round(Format::F16, it));
+            [exact, self.round(Format::F32, exact)].map(|it| self.round(format, it));
         self.either(Assumption::FmaMixRoundsOnce, once, twice)
     }
 
@@ -173,6 +173,20 @@ impl Alu {
     pub fn cosine(&mut self, format: Format, turns: f64) -> f64 {
         let folded = 0.25 - self.part_of_turn(turns).abs();
         self.approximation(format, (TAU * folded).sin(), 0.0)
+    }
+
+    /// CDNA5 15.8 gives its ends exactly, and no accuracy in between.
+    pub fn tanh(&mut self, format: Format, a: f64) -> f64 {
+        match a.abs() {
+            magnitude if magnitude < 1.0 / 1024.0 => a,
+            8.0.. => 1_f64.copysign(a),
+            _ => self.approximation(format, a.tanh(), 0.0),
+        }
+    }
+
+    /// Packed bf16 math rounds to nearest in every mode. CDNA5 7.7.
+    pub fn to_nearest(&self, format: Format, exact: f64) -> f64 {
+        self.saturated(format, format.round(exact), exact)
     }
 
     /// From -0.5 to 0.5.

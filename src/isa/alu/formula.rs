@@ -72,6 +72,8 @@ pub struct Formula {
     pub denormals: DenormalRule,
     /// A float to [0, 1], and an integer to its type's range.
     pub clamps: bool,
+    /// An integer is clamped to zero from below, even if it is signed.
+    pub rectifies: bool,
     /// The factor of the output modifier.
     pub scale: Option<f32>,
 }
@@ -137,8 +139,12 @@ impl Formula {
         for lane in ones(active) {
             let sources = || [first(a[lane]), second(b[lane]), third(c[lane]), d[lane].into()];
             let exact = function(sources(), self.width);
-            results[lane] =
-                if self.clamps { self.output.saturate(exact) } else { exact } as u64 & kept;
+            results[lane] = match self.clamps {
+                true if self.rectifies => exact.max(0),
+                true => self.output.saturate(exact),
+                false => exact,
+            } as u64
+                & kept;
             let flag = match self.flag {
                 FlagOutput::None | FlagOutput::OfFloats(_) => continue,
                 FlagOutput::NonZero => results[lane] != 0,
@@ -410,6 +416,7 @@ mod tests {
                 flag: FlagOutput::None,
                 denormals,
                 clamps: false,
+                rectifies: false,
                 scale: None,
             };
             // Only rounding to nearest is done for all lanes at once.

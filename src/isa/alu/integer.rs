@@ -86,6 +86,14 @@ fn byte(value: i128, index: u32) -> i128 {
     value >> (8 * index) & 0xff
 }
 
+/// Each byte of a word, brought into the range of four bits.
+pub fn saturated_nibbles(word: i128, is_signed: bool) -> i128 {
+    joined(4, 4, |index| match byte(word, index) {
+        value if is_signed => i128::from(value as i8).clamp(-8, 7) & 15,
+        value => value.min(15),
+    })
+}
+
 /// The third source says for each byte whether a half rounds up.
 pub fn byte_averages([a, b, c, _]: [i128; 4], _: u32) -> i128 {
     joined(4, 8, |index| (byte(a, index) + byte(b, index) + (byte(c, index) & 1)) >> 1)

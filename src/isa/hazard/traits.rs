@@ -109,6 +109,9 @@ bitflags::bitflags! {
         const WMMA = 1 << 58;
         /// Its result has more than four registers, of which some but not all hold its addend.
         const SHIFTS_ACCUMULATOR = 1 << 59;
+
+        /// `s_set_vgpr_msb`.
+        const SET_BANKS = 1 << 60;
     }
 
     /// What an instruction does with a register.
@@ -256,8 +259,9 @@ impl HazardTraits {
             GetRegister => Self::SALU | Self::GET_REGISTER,
             SetRegister => Self::SALU | Self::SET_REGISTER,
             SetMode(lowest) => Self::SET_DENORMAL_MODE.when(lowest == ModeRegister::DENORMAL_BIT),
+            SetBanks => Self::SET_BANKS,
             Branch | BranchIf { .. } => Self::BRANCH,
-            SetPc | SwapPc | Call => Self::JUMP,
+            SetPc | AddPc | SwapPc | Call => Self::JUMP,
             WaitCombined | WaitFor(_) => Self::WAIT,
             WaitForAll => Self::WAIT | Self::of_alu_wait(0),
             Cache(control) => Self::CACHE.when(control.is_vector()),

@@ -31,7 +31,7 @@ pub(crate) enum OperandLayout {
     Dot(DotLayout),
     /// A pair of words, each picked by `op_sel`.
     PackedMove,
-    /// `op_sel_hi` marks a source as f16. The result goes to this bit of the destination.
+    /// `op_sel_hi` marks a source as 16 bits wide. The result goes to this bit of the destination.
     Mix(u32),
     Swap,
     /// The second source is EXEC, which gets the result. The destination gets the old EXEC.
@@ -130,7 +130,10 @@ pub(crate) struct AluOperation {
     pub(in crate::isa) variant_of: Option<VariantOf>,
     /// The intrinsics that are defined as this instruction, without `llvm.amdgcn.`.
     pub(in crate::isa) intrinsics: &'static [&'static str],
-    is_dual: bool,
+    /// What a source of mixed precision is, if it has 16 bits.
+    pub half_format: Format,
+    /// Where it may be half of a dual instruction.
+    dual_on: Chips,
     /// Where a 16-bit result leaves the other half of its register alone.
     keeps_half_on: Chips,
 }
@@ -155,6 +158,7 @@ impl AluOperation {
                 _ => DenormalRule::ByMode,
             },
             clamps: false,
+            rectifies: false,
             scale: None,
         };
         Self {
@@ -168,7 +172,8 @@ impl AluOperation {
             class: class_of(function, output, inputs[0]),
             variant_of: None,
             intrinsics: &[],
-            is_dual: false,
+            half_format: Format::F16,
+            dual_on: NONE,
             keeps_half_on: since(GFX10),
         }
     }
@@ -220,13 +225,27 @@ impl AluOperation {
 
     /// Its plain 32-bit vector form may be half of a dual instruction. RDNA3 16.11.
     pub(in crate::isa) fn dual(self) -> Self {
-        Self { is_dual: true, ..self }
+        self.dual_on(if self.formula.width == 32 { ALL } else { NONE })
+    }
+
+    /// Or on these chips, whatever its width. CDNA5 7.8.1.
+    pub(in crate::isa) fn dual_on(self, chips: Chips) -> Self {
+        Self { dual_on: self.dual_on | chips, ..self }
+    }
+
+    pub(in crate::isa) fn mixing(self, half_format: Format) -> Self {
+        Self { half_format, ..self }
+    }
+
+    /// `clamp` turns a negative result into zero.
+    pub(in crate::isa) fn rectifiable(self) -> Self {
+        Self { formula: Formula { rectifies: true, ..self.formula }, ..self.saturable() }
     }
 }
 
 impl AluOperation {
-    pub fn can_dual_issue(&self) -> bool {
-        self.is_dual && !self.is_scalar && self.formula.width == 32
+    pub fn can_dual_issue(&self, chip: Chip) -> bool {
+        chip.is_among(self.dual_on) && !self.is_scalar
     }
 
     pub fn keeps_other_half(&self, chip: Chip) -> bool {

@@ -42,6 +42,8 @@ pub(crate) enum ControlOperation {
     },
     GetPc,
     SetPc,
+    /// It jumps by a distance in bytes.
+    AddPc,
     SwapPc,
     Call,
     End,
@@ -54,6 +56,7 @@ pub(crate) enum ControlOperation {
     SetRegister,
     /// Sets four bits of MODE, from this one on.
     SetMode(u32),
+    SetBanks,
     IndexingOn,
     IndexingOff,
     SetIndex,

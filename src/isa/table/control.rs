@@ -35,12 +35,16 @@ fn steering(t: &mut Table) {
     t.row("s_denorm_mode",    since(GFX10), SetMode(ModeRegister::DENORMAL_BIT));
 
     t.section("RDNA3 16.3");
-    t.row("s_getpc_b64",  ALL, GetPc);
+    t.row("s_getpc_b64",  ALL, GetPc).alias("s_get_pc_i64", GFX1250);
     t.row("s_setpc_b64",  ALL, SetPc).alias("s_set_pc_i64", GFX1250);
-    t.row("s_swappc_b64", ALL, SwapPc);
+    t.row("s_swappc_b64", ALL, SwapPc).alias("s_swap_pc_i64", GFX1250);
+    t.section("SOPInstructions.td");
+    t.row("s_add_pc_i64", GFX1250, AddPc);
+    t.section("CDNA5 3.3.2.3");
+    t.row("s_set_vgpr_msb", GFX1250, SetBanks);
 
     t.section("RDNA3 16.2");
-    t.row("s_call_b64",         since(GFX9), Call);
+    t.row("s_call_b64",         since(GFX9), Call).alias("s_call_i64", GFX1250);
     t.row("s_getreg_b32",       ALL,         GetRegister);
     t.row("s_setreg_b32",       ALL,         SetRegister);
     t.row("s_setreg_imm32_b32", ALL,         SetRegister);
@@ -63,7 +67,7 @@ fn waits(t: &mut Table) {
 
     t.section("RDNA3 16.5");
     t.row("s_nop",       ALL,          Idle);
-    t.row("s_waitcnt",   ALL,          WaitCombined);
+    t.row("s_waitcnt",   ALL - GFX1250, WaitCombined);
     t.row("s_wait_idle", since(GFX10), WaitForAll);
     t.row("s_clause",    since(GFX10), Clause);
     t.row("s_delay_alu", since(GFX11), IssueHint);
@@ -87,11 +91,16 @@ fn waits(t: &mut Table) {
     t.row("s_wait_storecnt",       GFX12, WaitFor(&[Store]));
     t.row("s_wait_dscnt",          GFX12, WaitFor(&[Local]));
     t.row("s_wait_kmcnt",          GFX12, WaitFor(&[Scalar]));
-    t.row("s_wait_expcnt",         GFX12, WaitFor(&[Export]));
-    t.row("s_wait_samplecnt",      GFX12, WaitFor(&[Sample]));
-    t.row("s_wait_bvhcnt",         GFX12, WaitFor(&[Hierarchy]));
+    t.row("s_wait_expcnt",       GFX1200, WaitFor(&[Export]));
+    t.row("s_wait_samplecnt",    GFX1200, WaitFor(&[Sample]));
+    t.row("s_wait_bvhcnt",       GFX1200, WaitFor(&[Hierarchy]));
     t.row("s_wait_loadcnt_dscnt",  GFX12, WaitFor(&[Load, Local]));
     t.row("s_wait_storecnt_dscnt", GFX12, WaitFor(&[Store, Local]));
+
+    t.section("CDNA5 15.5");
+    t.row("s_wait_asynccnt",  GFX1250, WaitFor(&[Async]));
+    t.row("s_wait_tensorcnt", GFX1250, WaitFor(&[Tensor]));
+    t.row("s_wait_xcnt",      GFX1250, WaitFor(&[Translation]));
 }
 
 #[rustfmt::skip]
@@ -135,11 +144,13 @@ fn timing(t: &mut Table) {
     rows("RDNA3 16.5", ALL, &["s_incperflevel", "s_decperflevel", "s_ttracedata"]);
     rows("RDNA3 16.5", since(GFX8), &["s_wakeup"]);
     rows("RDNA3 16.5", since(GFX10), &["s_ttracedata_imm"]);
-    rows("RDNA3 16.5", since(GFX11), &["s_wait_event"]);
+    rows("RDNA3 16.5", GFX11 | GFX1200, &["s_wait_event"]);
     rows("RDNA3 16.5", GFX11, &["s_set_inst_prefetch_distance"]);
     rows("RDNA4 16.3", GFX12, &["s_sleep_var"]);
+    rows("CDNA5 15.5", GFX1250, &["s_monitor_sleep", "s_setprio_inc_wg"]);
 
     // Caches.
+    rows("CDNA5 10.5", GFX1250, &["flat_prefetch_b8", "global_prefetch_b8"]);
     rows("RDNA3 16.6", GFX10 | GFX11, &["s_gl1_inv"]);
     rows("Vega 12.6", GFX8.to(GFX101X), &["s_dcache_wb"]);
     rows("Vega 12.6", GFX8 | GFX9, &["s_dcache_wb_vol"]);
@@ -164,7 +175,7 @@ fn across_lanes(t: &mut Table) {
     t.row("v_permlanex16_var_b32", GFX12, PermuteRow { crosses: true, is_variable: true });
 
     t.section("CDNA4 12.8");
-    t.row("v_permlane16_swap_b32", GFX950, SwapBlocks(16));
+    t.row("v_permlane16_swap_b32", GFX950 | GFX1250, SwapBlocks(16));
     t.row("v_permlane32_swap_b32", GFX950, SwapBlocks(32));
 
     t.counted_section("RDNA4 16.15", Counter::Local);

@@ -5,14 +5,17 @@ use crate::isa::alu::BasicFloat::*;
 use crate::isa::alu::float::*;
 use crate::isa::alu::{BasicFloat, DenormalRule, FlagOutput, division};
 use crate::isa::class::Fusion;
-use crate::isa::float::{maximum, minimum};
+use crate::isa::float::{maximum, minimum, sum_to_odd};
 use crate::isa::operation::{ExtraSource, VariantOf};
 
 const CONVERT: FloatFunction = Convert.exact();
 const FMA: FloatFunction = Fma.exact();
+const FMA_TO_HALF: FloatFunction = |alu, f, [a, b, c, _]| alu.fma_to_half(f, a, b, c);
 const MAD: FloatFunction = |alu, f, [a, b, c, _]| alu.mad(f, a * b, c);
 const MIN: FloatFunction = |alu, _, [a, b, ..]| alu.min(a, b);
 const MAX: FloatFunction = |alu, _, [a, b, ..]| alu.max(a, b);
+const MIN3: FloatFunction = |alu, _, [a, b, c, _]| alu.min(alu.min(a, b), c);
+const MAX3: FloatFunction = |alu, _, [a, b, c, _]| alu.max(alu.max(a, b), c);
 const MINIMUM: FloatFunction = |_, _, [a, b, ..]| minimum(a, b);
 const MAXIMUM: FloatFunction = |_, _, [a, b, ..]| maximum(a, b);
 const MINIMUM3: FloatFunction = |_, _, [a, b, c, _]| minimum(minimum(a, b), c);
@@ -23,6 +26,11 @@ const UNFUSED: Class = Class::MultiplyAdd(Fusion::Unfused);
 
 fn scalar_floats() -> Chips {
     Feature::ScalarFloats.chips()
+}
+
+/// The chips whose longer dual instructions take floats of this type.
+fn with_three_sources(kind: ValueType) -> Chips {
+    if kind == F16 { NONE } else { GFX1250 }
 }
 
 fn unary(kind: ValueType, function: FloatFunction) -> AluOperation {
@@ -81,9 +89,9 @@ fn basics(t: &mut Typed, kind: ValueType) {
     };
     let rounding = narrow | since(GFX7);
     let whole = |function| unary(kind, function).class(Class::Arithmetic);
-    on_both_units("add",   ALL,      basic(kind, Add).dual());
+    on_both_units("add",   ALL,      basic(kind, Add).dual().dual_on(with_three_sources(kind)));
     on_both_units("sub",   narrow,   basic(kind, Sub).dual());
-    on_both_units("mul",   ALL,      basic(kind, Mul).dual());
+    on_both_units("mul",   ALL,      basic(kind, Mul).dual().dual_on(with_three_sources(kind)));
     on_both_units("floor", rounding, whole(|_, _, [a, ..]| a.floor()));
     on_both_units("ceil",  rounding, whole(|_, _, [a, ..]| a.ceil()));
     on_both_units("trunc", rounding, whole(|_, _, [a, ..]| a.trunc()));
@@ -92,7 +100,7 @@ fn basics(t: &mut Typed, kind: ValueType) {
     let power = if kind == F16 { I16 } else { I32 };
     t.row("v_subrev", narrow, binary(kind, |alu, f, [a, b, ..]| alu.add(f, b, -a))
         .class(Class::FloatAdd).variant_of(VariantOf::Reversed("v_sub")).dual());
-    t.row("v_fma",    ALL, basic(kind, Fma));
+    t.row("v_fma",    ALL, basic(kind, Fma).dual_on(with_three_sources(kind)));
     t.row("v_fract",  ALL, unary(kind, |alu, f, [a, ..]| alu.fraction(f, a))
         .class(Class::Arithmetic).intrinsics(&["fract"]));
     t.row("v_ldexp",  ALL,
@@ -128,16 +136,16 @@ fn extremes(t: &mut Typed, kind: ValueType) {
         t.row(start, chips, operation);
         t.row(&format!("{start}_num"), chips & GFX12, operation);
     };
-    let min = selection(kind, 2, MIN).class(Class::Arithmetic).dual();
-    let max = selection(kind, 2, MAX).class(Class::FloatMaximum).dual();
+    let of_two = |function| selection(kind, 2, function).dual().dual_on(with_three_sources(kind));
+    let (min, max) = (of_two(MIN).class(Class::Arithmetic), of_two(MAX).class(Class::FloatMaximum));
     let three =
         |function| selection(kind, 3, function).keeping_half_on_gfx9().class(Class::Arithmetic);
     renamed("v_min",  ALL,                        min);
     renamed("v_max",  ALL,                        max);
     renamed("s_min",  narrow & scalar_floats(), min.scalar());
     renamed("s_max",  narrow & scalar_floats(), max.scalar());
-    renamed("v_min3", of_three, three(|alu, _, [a, b, c, _]| alu.min(alu.min(a, b), c)));
-    renamed("v_max3", of_three, three(|alu, _, [a, b, c, _]| alu.max(alu.max(a, b), c)));
+    renamed("v_min3", of_three, three(MIN3));
+    renamed("v_max3", of_three, three(MAX3));
     renamed("v_med3", of_three,
         three(|alu, _, [a, b, c, _]| alu.median(a, b, c)).intrinsics(&["fmed3"]));
     let mixed = narrow & since(GFX11);
@@ -175,6 +183,10 @@ fn approximations(t: &mut Typed, kind: ValueType) {
     also_to_sgprs("log",  narrow, of(|alu, f, [a, ..]| alu.log2(f, a)));
     t.row("v_sin", narrow, by_mode(|alu, f, [a, ..]| alu.sine(f, a)).intrinsics(&["sin"]));
     t.row("v_cos", narrow, by_mode(|alu, f, [a, ..]| alu.cosine(f, a)).intrinsics(&["cos"]));
+    t.0.section("CDNA5 15.8");
+    t.row("v_tanh", narrow & GFX1250,
+        by_mode(|alu, f, [a, ..]| alu.tanh(f, a)).intrinsics(&["tanh"]));
+    t.0.section("RDNA4 16.8");
     t.row("v_rcp_iflag", if kind == F32 { ALL } else { NONE }, reciprocal);
     if kind != F16 {
         t.0.section("VOP1Instructions.td");
@@ -194,8 +206,8 @@ fn multiply_adds(t: &mut Table) {
     t.row("v_fmaak_f16", since(GFX10),  basic(F16, Fma)).alias("v_fmamk_f16", since(GFX10));
     t.row("v_fmaak_f32", since(GFX942), basic(F32, Fma).dual()).alias("v_fmamk_f32", since(GFX942));
     t.section("CDNA4 12.7");
-    t.row("v_fmac_f64",  GFX90A | GFX94X, vector_fmac(F64));
-    t.section("VOP2Instructions.td");
+    t.row("v_fmac_f64",  GFX90A | GFX94X | GFX1250, vector_fmac(F64));
+    t.section("CDNA5 15.7");
     t.row("v_fmaak_f64", GFX1250, basic(F64, Fma)).alias("v_fmamk_f64", GFX1250);
     t.section("RDNA4 16.1");
     t.row("s_fmac_f16",  scalar_floats(), fmac(F16).scalar());
@@ -220,7 +232,6 @@ fn multiply_adds(t: &mut Table) {
         let in_f32: FloatFunction = |alu, _, [a, b, c, _]| alu.mad(Format::F32, a * b, c);
         mix(output, in_f32, lowest).denormals(DenormalRule::OfMadMix).class(UNFUSED)
     };
-    let to_half: FloatFunction = |alu, _, [a, b, c, _]| alu.fma_to_half(a, b, c);
     let [unfused, fused] = [Feature::MadMix, Feature::FmaMix].map(Feature::chips);
     t.section("Vega 12.10");
     t.row("v_mad_mix_f32",   unfused, mad(F32, 0));
@@ -228,8 +239,8 @@ fn multiply_adds(t: &mut Table) {
     t.row("v_mad_mixhi_f16", unfused, mad(F16, 16));
     t.section("RDNA3 16.10");
     t.row("v_fma_mix_f32",   fused, fma_mix(F32, FMA, 0));
-    t.row("v_fma_mixlo_f16", fused, fma_mix(F16, to_half, 0)).pseudo("v_fma_mix_f16");
-    t.row("v_fma_mixhi_f16", fused, fma_mix(F16, to_half, 16));
+    t.row("v_fma_mixlo_f16", fused, fma_mix(F16, FMA_TO_HALF, 0)).pseudo("v_fma_mix_f16");
+    t.row("v_fma_mixhi_f16", fused, fma_mix(F16, FMA_TO_HALF, 16));
 }
 
 fn mix(output: ValueType, function: FloatFunction, lowest: u32) -> AluOperation {
@@ -259,8 +270,10 @@ fn packed(t: &mut Table) {
     row("RDNA4 16.10", "v_pk_max_num_f16",  GFX12,   max);
     row("RDNA4 16.10", "v_pk_minimum_f16",  GFX12,   picking(binary(F16, MINIMUM)));
     row("RDNA4 16.10", "v_pk_maximum_f16",  GFX12,   picking(binary(F16, MAXIMUM)));
-    row("CDNA4 12.10", "v_pk_minimum3_f16", GFX950,  picking(ternary(F16, MINIMUM3)));
-    row("CDNA4 12.10", "v_pk_maximum3_f16", GFX950,  picking(ternary(F16, MAXIMUM3)));
+    row("CDNA4 12.10", "v_pk_minimum3_f16", SINCE_CDNA4, picking(ternary(F16, MINIMUM3)));
+    row("CDNA4 12.10", "v_pk_maximum3_f16", SINCE_CDNA4, picking(ternary(F16, MAXIMUM3)));
+    row("CDNA5 15.10", "v_pk_min3_num_f16", GFX1250, selection(F16, 3, MIN3));
+    row("CDNA5 15.10", "v_pk_max3_num_f16", GFX1250, selection(F16, 3, MAX3));
     row("CDNA4 12.10", "v_pk_add_f32",      singles, basic(F32, Add));
     row("CDNA4 12.10", "v_pk_mul_f32",      singles, basic(F32, Mul));
     row("CDNA4 12.10", "v_pk_fma_f32",      singles, basic(F32, Fma));
@@ -270,16 +283,38 @@ fn packed(t: &mut Table) {
 
 #[rustfmt::skip]
 fn bfloats(t: &mut Table) {
-    let packed = |operation: AluOperation| operation.layout(Packed);
-    t.section("VOP3PInstructions.td");
-    t.row("v_pk_add_bf16",      GFX1250, packed(basic(BF16, Add)));
-    t.row("v_pk_mul_bf16",      GFX1250, packed(basic(BF16, Mul)));
-    t.row("v_pk_fma_bf16",      GFX1250, packed(basic(BF16, Fma)));
-    t.row("v_pk_max_num_bf16",  GFX1250,
-        packed(selection(BF16, 2, MAX).class(Class::FloatMaximum)));
-    t.row("v_fma_mix_f32_bf16", GFX1250, fma_mix(F32, FMA, 0));
-    t.row("v_fma_mixlo_bf16",   GFX1250, fma_mix(BF16, FMA, 0)).pseudo("v_fma_mix_bf16");
-    t.row("v_fma_mixhi_bf16",   GFX1250, fma_mix(BF16, FMA, 16));
+    t.section("CDNA5 7.7 and 15.10");
+    let mut packed = |name: &str, class, operation: AluOperation| {
+        let operation = operation.class(class).denormals(DenormalRule::Kept).layout(Packed);
+        t.row(&format!("v_pk_{name}_bf16"), GFX1250, operation);
+    };
+    packed("add", Class::FloatAdd,
+        binary(BF16, |alu, f, [a, b, ..]| alu.to_nearest(f, sum_to_odd(a, b))));
+    packed("mul", Class::FloatMultiply,
+        binary(BF16, |alu, f, [a, b, ..]| alu.to_nearest(f, a * b)));
+    packed("fma", FUSED,
+        ternary(BF16, |alu, f, [a, b, c, _]| alu.to_nearest(f, sum_to_odd(a * b, c))));
+    packed("min_num", Class::Arithmetic,   selection(BF16, 2, MIN));
+    packed("max_num", Class::FloatMaximum, selection(BF16, 2, MAX));
+
+    let mix = |output, function, lowest| fma_mix(output, function, lowest).mixing(Format::Bf16);
+    t.row("v_fma_mix_f32_bf16", GFX1250, mix(F32, FMA, 0));
+    t.row("v_fma_mixlo_bf16",   GFX1250, mix(BF16, FMA_TO_HALF, 0)).pseudo("v_fma_mix_bf16");
+    t.row("v_fma_mixhi_bf16",   GFX1250, mix(BF16, FMA_TO_HALF, 16));
+
+    t.section("CDNA5 15.8");
+    let mut approximated = |name: &str, intrinsics, function| {
+        let operation = unary(BF16, function).class(Class::Transcendental).intrinsics(intrinsics);
+        t.row(&format!("v_{name}_bf16"), GFX1250, operation);
+    };
+    approximated("rcp",  &[],       |alu, f, [a, ..]| alu.reciprocal(f, a));
+    approximated("rsq",  &[],       |alu, f, [a, ..]| alu.reciprocal_root(f, a));
+    approximated("sqrt", &[],       |alu, f, [a, ..]| alu.square_root(f, a));
+    approximated("exp",  &[],       |alu, f, [a, ..]| alu.exp2(f, a));
+    approximated("log",  &[],       |alu, f, [a, ..]| alu.log2(f, a));
+    approximated("sin",  &["sin"],  |alu, f, [a, ..]| alu.sine(f, a));
+    approximated("cos",  &["cos"],  |alu, f, [a, ..]| alu.cosine(f, a));
+    approximated("tanh", &["tanh"], |alu, f, [a, ..]| alu.tanh(f, a));
 }
 
 #[rustfmt::skip]
@@ -318,7 +353,7 @@ fn conversions(t: &mut Table) {
     t.row("v_cvt_norm_u16_f16", since(GFX9), float(U16, &[F16], |_, _, [a, ..]| unsigned_norm(a)));
 
     t.section("CDNA4 12.8");
-    t.row("v_cvt_f32_bf16", GFX950,
+    t.row("v_cvt_f32_bf16", SINCE_CDNA4,
         int(F32, &[BF16], |[a, ..], _| a << 16).class(Class::FloatResize));
 }
 
@@ -347,10 +382,10 @@ fn packing_conversions(t: &mut Table) {
     t.section("RDNA4 16.1");
     t.row("s_cvt_pk_rtz_f16_f32", scalar_floats(), toward_zero.scalar());
     t.section("CDNA4 12.11");
-    let to_nearest: FloatFunction = |alu, f, [a, ..]| alu.saturated(f, f.round(a), a);
+    let to_nearest: FloatFunction = |alu, f, [a, ..]| alu.to_nearest(f, a);
     let nearest = |to| pair(to, F32, to_nearest).class(Class::FloatResize);
-    t.row("v_cvt_pk_f16_f32",  GFX950, nearest(F16));
-    t.row("v_cvt_pk_bf16_f32", GFX950, nearest(BF16));
+    t.row("v_cvt_pk_f16_f32",  SINCE_CDNA4, nearest(F16));
+    t.row("v_cvt_pk_bf16_f32", SINCE_CDNA4, nearest(BF16));
 }
 
 #[rustfmt::skip]

@@ -9,6 +9,8 @@ use crate::isa::operation::{ExtraSource, RelativeIndex};
 const MUL_HIGH: IntegerFunction = |[a, b, ..], _| (a * b) >> 32;
 const MIN: IntegerFunction = |[a, b, ..], _| a.min(b);
 const MAX: IntegerFunction = |[a, b, ..], _| a.max(b);
+const MIN3: IntegerFunction = |[a, b, c, _], _| a.min(b).min(c);
+const MAX3: IntegerFunction = |[a, b, c, _], _| a.max(b).max(c);
 
 fn simple(output: ValueType, sources: &[ValueType], function: BasicInteger) -> AluOperation {
     AluOperation::new(output, sources, AluFunction::Simple(function))
@@ -27,6 +29,7 @@ pub(super) fn fill(t: &mut Table) {
     sums(t);
     products(t);
     extremes(t);
+    newer_extremes(t);
     shifts(t);
     logic(t);
     parts(t);
@@ -55,7 +58,7 @@ fn moves(t: &mut Table) {
     t.row("v_cndmask_b16", since(GFX11), select(U16, F16));
 
     t.section("CDNA4 12.8 and 12.10");
-    t.row("v_mov_b64",           GFX94X,            simple(U64, &[U64], Move));
+    t.row("v_mov_b64",           GFX94X | GFX1250,  simple(U64, &[U64], Move));
     t.row("v_pk_mov_b32",        GFX90A | GFX94X,   copy.layout(PackedMove));
     t.row("v_accvgpr_mov_b32",   GFX90A | GFX94X,   copy);
     t.row("v_accvgpr_read_b32",  GFX908.to(GFX950), copy);
@@ -68,7 +71,11 @@ fn sums(t: &mut Table) {
     let sums = [("add", "addc", Add), ("sub", "subb", Sub), ("subrev", "subbrev", SubReversed)];
     for (name, name_with_carry, function) in sums {
         let sum = |kind| simple(kind, &[kind; 2], function).saturable();
-        let plain = if function == Add { sum(U32).dual() } else { sum(U32) };
+        let plain = match function {
+            Add => sum(U32).dual(),
+            Sub => sum(U32).dual_on(GFX1250),
+            _ => sum(U32),
+        };
         let carrying = sum(U32).flag(FlagOutput::Carry);
         t.section("Vega 12.7, and RDNA3 16.12");
         t.row(&format!("v_{name}_u32"), GFX9, plain)
@@ -88,6 +95,8 @@ fn sums(t: &mut Table) {
             t.row(&format!("v_{name}_{}", kind.suffix()), GFX9, sum(kind).keeping_half_on_gfx9())
                 .alias(&format!("v_{name}_nc_{}", kind.suffix()), since(GFX10));
         }
+        t.section("CDNA5 15.7");
+        t.row(&format!("v_{name}_nc_u64"), GFX1250, sum(U64));
         t.section("RDNA3 16.10");
         t.row(&format!("v_pk_{name}_i16"), since(GFX9), sum(I16).layout(Packed));
         t.row(&format!("v_pk_{name}_u16"), since(GFX9), sum(U16).layout(Packed));
@@ -104,7 +113,7 @@ fn sums(t: &mut Table) {
 
     t.section("CDNA4 12.11");
     // A count above 4 is taken as zero.
-    t.row("v_lshl_add_u64", GFX94X,
+    t.row("v_lshl_add_u64", GFX94X | GFX1250,
         int(U64, &[U64, U32, U64], |[a, b, c, _], _| if b & 7 > 4 { a } else { a << (b & 7) } + c));
 }
 
@@ -134,6 +143,14 @@ fn products(t: &mut Table) {
         .flag(FlagOutput::Carry).saturable().class(Class::Other);
     t.row("v_mad_u64_u32", since(GFX7), wide(U32, U64)).alias("v_mad_co_u64_u32", GFX12);
     t.row("v_mad_i64_i32", since(GFX7), wide(I32, I64)).alias("v_mad_co_i64_i32", GFX12);
+
+    t.section("CDNA5 15.7 and 15.14");
+    let without_carry = |narrow, wide| simple(wide, &[narrow, narrow, wide], Mad).saturable();
+    t.row("v_mad_u32",        GFX1250, simple(U32, &[U32; 3], Mad));
+    t.row("v_mad_nc_u64_u32", GFX1250, without_carry(U32, U64));
+    t.row("v_mad_nc_i64_i32", GFX1250, without_carry(I32, I64));
+    t.row("v_mul_u64",        GFX1250,
+        binary(U64, |[a, b, ..], _| a.wrapping_mul(b)).class(Class::Arithmetic));
 
     t.section("Vega 12.12");
     t.row("v_mad_legacy_u16", GFX9, simple(U16, &[U16; 3], Mad).saturable());
@@ -176,10 +193,11 @@ fn extremes(t: &mut Table) {
         let mut row = |start, chips, operation: AluOperation| {
             t.row(&format!("{start}_{}", kind.suffix()), chips, operation.class(Class::Arithmetic));
         };
-        row("v_min",  of_two,   binary(kind, MIN));
-        row("v_max",  of_two,   binary(kind, MAX));
-        row("v_min3", of_three, ternary(kind, |[a, b, c, _], _| a.min(b).min(c)));
-        row("v_max3", of_three, ternary(kind, |[a, b, c, _], _| a.max(b).max(c)));
+        let dual = if kind == I32 { GFX1250 } else { NONE };
+        row("v_min",  of_two,   binary(kind, MIN).dual_on(dual));
+        row("v_max",  of_two,   binary(kind, MAX).dual_on(dual));
+        row("v_min3", of_three, ternary(kind, MIN3));
+        row("v_max3", of_three, ternary(kind, MAX3));
         row("v_med3", of_three, ternary(kind, |[a, b, c, _], _| c.clamp(a.min(b), a.max(b))));
         if is_half {
             row("v_pk_min", since(GFX9), binary(kind, MIN).layout(Packed));
@@ -192,14 +210,47 @@ fn extremes(t: &mut Table) {
 }
 
 #[rustfmt::skip]
+fn newer_extremes(t: &mut Table) {
+    t.section("CDNA5 15.10 and 15.14");
+    let mut row = |start: &str, kind: ValueType, operation: AluOperation| {
+        let name = format!("{start}_{}", kind.suffix());
+        t.namesakes(&name, GFX1250, operation.class(Class::Arithmetic));
+    };
+    for kind in [I64, U64] {
+        row("min", kind, binary(kind, MIN));
+        row("max", kind, binary(kind, MAX));
+    }
+    let of = |kind, function| ternary(kind, function).rectifiable();
+    for kind in [I16, U16] {
+        row("pk_min3", kind, of(kind, MIN3).layout(Packed));
+        row("pk_max3", kind, of(kind, MAX3).layout(Packed));
+    }
+    // The sum saturates, with `clamp` or without.
+    let signed: [IntegerFunction; 2] = [
+        |[a, b, c, _], n| ValueType::Signed(n).saturate(a + b).min(c),
+        |[a, b, c, _], n| ValueType::Signed(n).saturate(a + b).max(c),
+    ];
+    let unsigned: [IntegerFunction; 2] = [
+        |[a, b, c, _], n| ValueType::Bits(n).saturate(a + b).min(c),
+        |[a, b, c, _], n| ValueType::Bits(n).saturate(a + b).max(c),
+    ];
+    for (half, word, [min, max]) in [(I16, I32, signed), (U16, U32, unsigned)] {
+        row("add_min",    word, of(word, min));
+        row("add_max",    word, of(word, max));
+        row("pk_add_min", half, of(half, min).layout(Packed));
+        row("pk_add_max", half, of(half, max).layout(Packed));
+    }
+}
+
+#[rustfmt::skip]
 fn shifts(t: &mut Table) {
     t.section("RDNA3 16.12");
     t.row("v_lshlrev_b16", since(GFX8), simple(U16, &[U16, U16], LeftReversed));
     t.row("v_lshrrev_b16", since(GFX8), simple(U16, &[U16, U16], RightReversed));
     t.row("v_ashrrev_i16", since(GFX8), simple(I16, &[U16, I16], RightReversed));
     t.row("v_lshlrev_b32", ALL,         simple(U32, &[U32, U32], LeftReversed).dual());
-    t.row("v_lshrrev_b32", ALL,         simple(U32, &[U32, U32], RightReversed));
-    t.row("v_ashrrev_i32", ALL,         simple(I32, &[U32, I32], RightReversed));
+    t.row("v_lshrrev_b32", ALL,         simple(U32, &[U32, U32], RightReversed).dual_on(GFX1250));
+    t.row("v_ashrrev_i32", ALL,         simple(I32, &[U32, I32], RightReversed).dual_on(GFX1250));
     t.row("v_lshlrev_b64", since(GFX8), simple(U64, &[U32, U64], LeftReversed));
     t.row("v_lshrrev_b64", since(GFX8), simple(U64, &[U32, U64], RightReversed));
     t.row("v_ashrrev_i64", since(GFX8), simple(I64, &[U32, I64], RightReversed));
@@ -234,8 +285,9 @@ fn logic(t: &mut Table) {
     t.section("RDNA3 16.12");
     for (bits, kind, chips) in [(16, U16, since(GFX11)), (32, U32, ALL)] {
         let not = int(kind, &[kind], |[a, ..], _| !a).class(Class::Arithmetic);
+        let dual = if bits == 32 { ALL - GFX1250 } else { NONE };
         t.row(&format!("v_not_b{bits}"), chips, not);
-        t.row(&format!("v_and_b{bits}"), chips, simple(kind, &[kind; 2], And).dual());
+        t.row(&format!("v_and_b{bits}"), chips, simple(kind, &[kind; 2], And).dual_on(dual));
         t.row(&format!("v_or_b{bits}"),  chips, simple(kind, &[kind; 2], Or));
         t.row(&format!("v_xor_b{bits}"), chips, simple(kind, &[kind; 2], Xor));
     }
@@ -260,8 +312,12 @@ fn logic(t: &mut Table) {
     t.section("CDNA4 12.8 and 12.11");
     let by_table =
         |kind| ternary(kind, by_truth_table).extra(ExtraSource::TruthTable).intrinsics(&["bitop3"]);
-    t.row("v_bitop3_b16", GFX950, by_table(U16));
-    t.row("v_bitop3_b32", GFX950, by_table(U32));
+    t.row("v_bitop3_b16", SINCE_CDNA4, by_table(U16));
+    t.row("v_bitop3_b32", SINCE_CDNA4, by_table(U32));
+    // It is only ever half of a dual instruction, and its third source is zero.
+    t.section("CDNA5 15.13");
+    t.row("v_bitop2_b32", GFX1250,
+        binary(U32, by_truth_table).extra(ExtraSource::TruthTable).dual());
 }
 
 #[rustfmt::skip]
@@ -300,12 +356,17 @@ fn parts(t: &mut Table) {
     t.row("v_mqsad_pk_u16_u8", ALL,
         quad(&["mqsad.pk.u16.u8"], |s, _| sliding(s, masked_differences)));
 
+    t.section("CDNA5 15.8");
+    let to_nibbles = |function| int(U16, &[U32], function);
+    t.namesakes("sat_pk4_i4_i8", GFX1250, to_nibbles(|[a, ..], _| saturated_nibbles(a, true)));
+    t.namesakes("sat_pk4_u4_u8", GFX1250, to_nibbles(|[a, ..], _| saturated_nibbles(a, false)));
+
     t.section("CDNA4 12.11");
     let narrowing = |function| int(U16, &[I32, I32, U32], function).keeping_half_on_gfx9();
-    t.row("v_ashr_pk_i8_i32", GFX950,
+    t.row("v_ashr_pk_i8_i32", SINCE_CDNA4,
         narrowing(|[a, b, c, _], n| saturated_bytes([a, b].map(|it| it >> count(c, n)), -128)))
-        .intrinsic("ashr.pk.i8.i32", GFX950);
-    t.row("v_ashr_pk_u8_i32", GFX950,
+        .intrinsic("ashr.pk.i8.i32", SINCE_CDNA4);
+    t.row("v_ashr_pk_u8_i32", SINCE_CDNA4,
         narrowing(|[a, b, c, _], n| saturated_bytes([a, b].map(|it| it >> count(c, n)), 0)))
-        .intrinsic("ashr.pk.u8.i32", GFX950);
+        .intrinsic("ashr.pk.u8.i32", SINCE_CDNA4);
 }

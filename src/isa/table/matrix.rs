@@ -38,7 +38,7 @@ pub(super) fn fill(t: &mut Table) {
     t.section("RDNA3 7.9");
     wmma(t, GFX11);
     t.section("RDNA4 7.12");
-    wmma(t, GFX12);
+    wmma(t, GFX1200);
 }
 
 /// Those of gfx908 and gfx90a. gfx942 has renamed them, and takes the old names too.
@@ -175,7 +175,7 @@ fn wmma(t: &mut Table, chips: Chips) {
         ([Unsigned(8); 2], WORD, 16),
         ([Unsigned(4); 2], WORD, 16),
     ];
-    let is_rdna4 = chips == GFX12;
+    let is_rdna4 = chips == GFX1200;
     if is_rdna4 {
         types.push(([Unsigned(4); 2], WORD, 32));
         types.extend(eight_bit_pairs(chips).map(|pair| (pair, SINGLE, 16)));

@@ -10,6 +10,7 @@ use crate::isa::operation::{
 
 const OLDER: Chips = until(GFX10);
 const NEWER: Chips = since(GFX11);
+const F64_ADDS: Chips = GFX90A.or(GFX94X).or(GFX1250);
 
 const fn unsigned(bytes: u32) -> MemoryElement {
     MemoryElement { bytes, is_signed: false, part: Whole, transposition: None }
@@ -170,7 +171,9 @@ fn atomics(t: &mut Table, prefix: &str, family: AddressMode, has_family: Chips) 
     row("max_num_f32",   GFX12,           4, FloatMax);
     row("min_f64",       GFX90A | GFX94X, 8, FloatMin);
     row("max_f64",       GFX90A | GFX94X, 8, FloatMax);
-    row("add_f64",       GFX90A | GFX94X, 8, FloatAdd);
+    row("min_num_f64",   GFX1250,         8, FloatMin);
+    row("max_num_f64",   GFX1250,         8, FloatMax);
+    row("add_f64",       F64_ADDS,        8, FloatAdd);
     row("add_f32",       adds | GFX11,    4, FloatAdd);
     row("pk_add_f16",    adds,            4, PackedAdd(Format::F16));
     row("pk_add_bf16",   adds_bf16,       4, PackedAdd(Format::Bf16));
@@ -186,7 +189,7 @@ fn formats(t: &mut Table) {
         for (components, words) in ["x", "xy", "xyz", "xyzw"].into_iter().zip(1..) {
             for (verb, action) in [("load", Load), ("store", Store)] {
                 let operation = access(family, action, unsigned(4 * words));
-                t.row(&format!("{prefix}_{verb}_format_{components}"), ALL, operation);
+                t.row(&format!("{prefix}_{verb}_format_{components}"), ALL - GFX1250, operation);
             }
         }
     }
@@ -221,8 +224,8 @@ fn transposing(t: &mut Table) {
     for bits in [8, 16] {
         let pattern = Transposition { bits, values: 8, group: 8, splits_columns: true };
         let (operation, size) = (load(AddressMode::Global, pattern), 8 * bits);
-        t.row(&format!("global_load_tr_b{size}"), GFX12, operation)
-            .intrinsic(&format!("global.load.tr.b{size}"), GFX12);
+        t.row(&format!("global_load_tr_b{size}"), GFX1200, operation)
+            .intrinsic(&format!("global.load.tr.b{size}"), GFX1200);
     }
 }
 
@@ -292,7 +295,7 @@ fn local_atomics(t: &mut Table) {
         sized("max_num",  'f', GFX12, FloatMax);
     }
     both("add",       "f32",  since(GFX8),     4, FloatAdd);
-    both("add",       "f64",  GFX90A | GFX94X, 8, FloatAdd);
+    both("add",       "f64",  F64_ADDS,        8, FloatAdd);
     both("pk_add",    "f16",  GFX94X | GFX12,  4, PackedAdd(Format::F16));
     both("pk_add",    "bf16", GFX94X | GFX12,  4, PackedAdd(Format::Bf16));
     both("cond_sub",  "u32",  GFX12,           4, ConditionalSub);

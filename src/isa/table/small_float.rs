@@ -54,7 +54,11 @@ pub(super) fn fill(t: &mut Table) {
         let operation = AluOperation::new(half, &[F32, SEED], function).layout(Elements(SINGLE));
         t.namesakes(&format!("cvt_sr_{}_f32", half.suffix()), chips, operation);
     }
-    t.namesakes("prng_b32", chips, int(U32, &[U32], |[a, ..], _| next_random(a as u32).into()));
+    t.namesakes(
+        "prng_b32",
+        chips | GFX1250,
+        int(U32, &[U32], |[a, ..], _| next_random(a as u32).into()),
+    );
 }
 
 #[rustfmt::skip]

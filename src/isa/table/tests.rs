@@ -7,9 +7,9 @@ use crate::isa::names::generation;
 use crate::support::testing::llvm;
 
 /// One for each instruction set.
-const CHIPS: [&str; 16] = [
+const CHIPS: [&str; 17] = [
     "tahiti", "bonaire", "gfx803", "gfx900", "gfx904", "gfx906", "gfx908", "gfx90a", "gfx942",
-    "gfx950", "gfx1010", "gfx1011", "gfx1030", "gfx1100", "gfx1150", "gfx1201",
+    "gfx950", "gfx1010", "gfx1011", "gfx1030", "gfx1100", "gfx1150", "gfx1201", "gfx1250",
 ];
 
 /// Given a bare mnemonic, the assembler objects to the instruction or else to its operands.
@@ -39,7 +39,8 @@ fn a_chip_has_a_row_where_the_assembler_knows_the_mnemonic() {
                 || (generation < 8 && mnemonic.ends_with("_co_u32"))
                 || (generation == 6 && mnemonic.ends_with("dwordx3"));
             let has_row = Mnemonic::of_line(mnemonic).row_on(chip).is_ok();
-            let is_only_dual = mnemonic.starts_with("v_dot2acc") && generation >= 11;
+            let is_only_dual =
+                has_row && (mnemonic.starts_with("v_dot2acc") || mnemonic == "v_bitop2_b32");
             if has_row != (is_known || is_only_dual) && (has_row || !is_lenient) {
                 wrong.push((mcpu, mnemonic, has_row));
             }
@@ -56,14 +57,6 @@ fn no_chip_has_two_rows_for_one_mnemonic() {
         }
         assert!(rows.iter().all(|row| !row.section.is_empty()), "{mnemonic}");
     }
-}
-
-#[test]
-fn the_assembler_knows_the_rows_of_gfx1250() {
-    let is_its = |name: &&str| rows_of(name).iter().any(|row| row.chips.overlaps(GFX1250));
-    let own: Vec<_> = mnemonics().filter(is_its).collect();
-    assert!(!own.is_empty());
-    assert_eq!(known_to_assembler("gfx1250", &own), vec![true; own.len()], "{own:?}");
 }
 
 /// That lets a judge ask for a class without knowing the chip.

@@ -30,6 +30,7 @@ fn for_draws(
     let text = format!("define T @f(T %a, T %b, T %c) {{\n{body}\nret T %r }}").replace('T', ty);
     let module = Module::parse(&text);
     let setting = Setting {
+        clusters: crate::semantics::cluster::Clusters::Any,
         chip: Chip::named("gfx900").unwrap(),
         wave_size: 64,
         mode: mode(&module.functions[0], denormal.attributes().map(|(_, flag)| flag)).unwrap(),

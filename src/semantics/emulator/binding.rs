@@ -126,7 +126,7 @@ impl MachineProgram {
         let mut declared = footprint.uses.clone();
         declared.retain(|it| !matches!(it.place, PhysReg::Vector(VGPRS..)));
         footprint.undeclared =
-            self.descriptor.as_ref().and_then(|it| undeclared_register(&declared, it));
+            self.descriptor.as_ref().and_then(|it| undeclared_register(&declared, it, self.chip));
         self.has_ambiguous_marks |= instruction.is_ambiguous();
         self.instructions[index] = Decoded::Effect(instruction);
     }

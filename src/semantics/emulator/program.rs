@@ -17,6 +17,7 @@ use super::units::operands::Decoder;
 use crate::isa::operation::MemoryAction;
 use crate::isa::{Assumption, Chip, Feature};
 use crate::semantics::Unmodelled;
+use crate::semantics::cluster::Clusters;
 use crate::semantics::memory::{Address, Memory};
 use crate::support::text::join;
 
@@ -28,6 +29,8 @@ pub(crate) struct MachineProgram {
     pub(super) wave_size: u32,
     pub(super) negated: Option<Assumption>,
     pub(super) abi: Abi,
+    /// The clusters in which its workgroups are launched, on a chip that has them.
+    pub clusters: Clusters,
     pub(super) descriptor: Option<KernelDescriptor>,
     pub(super) instructions: Vec<Decoded>,
     /// One for each instruction.
@@ -68,7 +71,9 @@ impl MachineProgram {
         wave_size: u32,
         negated: Option<Assumption>,
     ) -> Result<Self, Unmodelled> {
-        if wave_size != 64 && (wave_size != 32 || !chip.has(Feature::Wave32)) {
+        if !matches!(wave_size, 32 | 64)
+            || !chip.has(if wave_size == 32 { Feature::Wave32 } else { Feature::Wave64 })
+        {
             return Err(Unmodelled::new(format!("a wave of {wave_size} lanes on this chip")));
         }
         let mut decoder = Decoder::new(Linker::new(image), chip, wave_size);
@@ -103,7 +108,7 @@ impl MachineProgram {
         for (footprint, instruction) in footprints.iter_mut().zip(&instructions) {
             footprint.address = footprint.limited_address(instruction, chip);
             footprint.undeclared =
-                descriptor.as_ref().and_then(|it| undeclared_register(&footprint.uses, it));
+                descriptor.as_ref().and_then(|it| undeclared_register(&footprint.uses, it, chip));
         }
         let Decoder { linker, mut literals, .. } = decoder;
         let addresses: Vec<_> = lines.iter().map(|line| line.address).collect();
@@ -126,6 +131,7 @@ impl MachineProgram {
             wave_size,
             negated,
             abi: image.abi,
+            clusters: Clusters::Any,
             descriptor,
             invalidates_scalar_cache: instructions.iter().any(invalidates_scalars),
             loads_into_lds: has(|it| it.action() == MemoryAction::LoadIntoLds),
@@ -202,6 +208,10 @@ impl MachineProgram {
         Some(PhysReg::Vector(allocated.checked_sub(1).filter(|_| !has_agprs)? as u16))
     }
 
+    pub(super) fn name_of(&self, place: PhysReg) -> String {
+        place.low(32).name(self.chip.most_vgprs())
+    }
+
     pub(super) fn instruction_at(&self, address: u64) -> Option<usize> {
         let found = self.jump_targets.binary_search_by_key(&address, |&(address, _)| address);
         Some(self.jump_targets[found.ok()?].1)
@@ -213,7 +223,8 @@ impl MachineProgram {
 
     /// Firmware that preloads arguments skips 256 bytes of code that is there for older firmware.
     pub(super) fn entry_after_preloading(&self) -> usize {
-        self.instruction_at(self.addresses[self.entry].wrapping_add(256)).unwrap_or(self.entry)
+        let skipped = if self.chip.has(Feature::PreloadPrologue) { 256 } else { 0 };
+        self.instruction_at(self.addresses[self.entry].wrapping_add(skipped)).unwrap_or(self.entry)
     }
 }
 

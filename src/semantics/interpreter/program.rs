@@ -66,6 +66,7 @@ pub(crate) struct Survey {
     /// Whether it reads its work-item's ID along x, y and z.
     pub reads_item_id: [bool; 3],
     pub reads_group_id: [bool; 3],
+    pub reads_cluster: bool,
     /// Work-items can see each other: through lanes, barriers or atomics.
     pub is_cooperative: bool,
     /// Or it loads them transposed. Either takes all lanes of a wave.

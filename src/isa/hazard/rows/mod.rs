@@ -31,6 +31,7 @@ pub(super) static HAZARDS: LazyLock<Vec<Hazard>> = LazyLock::new(|| {
     gfx10(&mut t);
     gfx11(&mut t);
     gfx12(&mut t);
+    gfx1250(&mut t);
     t.0
 });
 
@@ -216,6 +217,19 @@ fn gfx12(t: &mut HazardTable) {
             [an(T::VALU).binds(R::READ, SGPRS), write, read])
             .spans_calls = true;
     }
+}
+
+#[rustfmt::skip]
+fn gfx1250(t: &mut HazardTable) {
+    let beside = || an(T::VALU).but_no(T::TRANSCENDENTAL).unless(T::VALU);
+    t.row(CoexecutionHazards, "CDNA5 5.7.2",
+        Workaround("with no VALU instruction since the approximation that wrote it"),
+        [an(T::TRANSCENDENTAL).writes(F::VGPR), beside().reads_it()]);
+    t.row(CoexecutionHazards, "CDNA5 5.7.2",
+        Workaround("with no VALU instruction since the approximation that reads it"),
+        [an(T::TRANSCENDENTAL).binds(R::READ, F::VGPR), beside().overwrites_it()]);
+    t.row(SetBanksHazard, "CDNA5 5.7.2", WaitStates,
+        [an(T::SET_REGISTER), an(T::SET_BANKS).within(T::ANY, 1)]);
 }
 
 /// A write to an SGPR that the VALU has read, and a read that may miss it. The manual has the

@@ -24,6 +24,7 @@ use crate::isa::Mnemonic;
 use crate::isa::operation::ControlOperation;
 use crate::languages::assembly;
 use crate::semantics::Unmodelled;
+use crate::semantics::cluster::Clusters;
 use crate::semantics::emulator;
 use crate::semantics::interpreter::{InputRole, Leniency, LoweredProgram, Setting, Windows};
 use crate::semantics::launch::{Launch, WaveId};
@@ -67,6 +68,7 @@ impl<'a> Pair<'a> {
         let setting = Setting {
             chip,
             wave_size,
+            clusters: Clusters::of_attribute(function.attributes.text(Clusters::ATTRIBUTE)),
             mode,
             llvm_major,
             relaxation,
@@ -76,6 +78,11 @@ impl<'a> Pair<'a> {
             has_float_dots: code.has_float_dots(),
         };
         let program = LoweredProgram::lower(module, function, setting, &effects.sites)?;
+        code.clusters = if program.survey.reads_cluster {
+            setting.clusters.settled()
+        } else {
+            setting.clusters
+        };
         ensure_callees_were_compiled(&subject, &program)?;
         let (windows, shapes) = (
             interface.windows(&code, &program.survey),
@@ -123,6 +130,7 @@ impl<'a> Pair<'a> {
         let mut code =
             emulator::MachineProgram::decode(image, symbol, chip, wave_size, Some(assumption))?;
         code.bind(&self.effects.bindings);
+        code.clusters = self.code.clusters;
         Ok(code)
     }
 

@@ -4,6 +4,7 @@ use super::instruction::Decoded;
 use crate::isa::address_limit::{AddressLimit, AddressShape};
 use crate::isa::{Chip, Counter, Meaning, Row};
 use crate::semantics::emulator::load::descriptor::KernelDescriptor;
+use crate::semantics::emulator::state::banks::AssumedBanks;
 use crate::semantics::emulator::state::registers::{PhysReg, SGPRS, VGPRS};
 use crate::semantics::emulator::state::uses::{Use, UseKind};
 use crate::support::text::counted;
@@ -18,6 +19,8 @@ pub(crate) struct Footprint {
     /// How it goes beyond the registers that the kernel declares.
     pub undeclared: Option<Box<str>>,
     pub author: Author,
+    /// Those in which its VGPRs were taken to lie.
+    pub banks: AssumedBanks,
 }
 
 /// Who has written an instruction.
@@ -71,11 +74,12 @@ pub(crate) fn vector_count(footprints: &[Footprint]) -> u16 {
 pub(crate) fn undeclared_register(
     uses: &[Use],
     KernelDescriptor { registers: declared, .. }: &KernelDescriptor,
+    chip: Chip,
 ) -> Option<Box<str>> {
     uses.iter().find_map(|used| {
         let last = used.place.plus(u32::from(used.words) - 1);
         let (needed, declared, noun) = match last {
-            PhysReg::Vector(index @ ..VGPRS) => (index, declared.vgprs, "VGPR"),
+            PhysReg::Vector(index) if index < chip.most_vgprs() => (index, declared.vgprs, "VGPR"),
             PhysReg::Vector(index) => (index - VGPRS, declared.agprs, "AGPR"),
             PhysReg::Scalar(index @ ..SGPRS) => (index, declared.sgprs, "SGPR"),
             _ if used.place == PhysReg::VCC && !declared.has_vcc => {
@@ -84,7 +88,8 @@ pub(crate) fn undeclared_register(
             PhysReg::Scalar(_) => return None,
         };
         (u32::from(needed) >= declared).then(|| {
-            let (register, declared) = (last.low(32), counted(declared as usize, noun));
+            let (register, declared) =
+                (last.low(32).name(chip.most_vgprs()), counted(declared as usize, noun));
             format!("uses {register}, but declares {declared}").into()
         })
     })

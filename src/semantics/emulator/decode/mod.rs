@@ -4,9 +4,11 @@ pub(super) mod footprint;
 pub(super) mod hazards;
 pub(super) mod instruction;
 
+use std::borrow::Cow;
 use std::mem::take;
 
 use super::load::image::{CodeLine, LineContent};
+use super::state::banks::AssumedBanks;
 use super::state::registers::PhysReg;
 use super::state::uses::{Use, UseKind};
 use super::units::arithmetic::AluInstruction;
@@ -19,14 +21,15 @@ use super::units::operands::{Decoder, Operands};
 use crate::isa::{Feature, Meaning, NoRow, Row, Signature};
 use crate::languages::assembly::{self, Statement};
 use crate::semantics::Unmodelled;
-use crate::support::text::join;
+use crate::support::text::{join, static_regex};
 use footprint::{Author, Footprint};
 use instruction::Decoded;
 
 pub(super) fn decode_line(line: &CodeLine, decoder: &mut Decoder) -> (Decoded, Footprint) {
     decoder.address = line.address;
+    decoder.banks = AssumedBanks::new(decoder.banks.fields);
     let decoded = match &line.content {
-        LineContent::Instruction(text) => decode_issue(text, decoder),
+        LineContent::Instruction(text) => decode_issue(&without_remarks(text), decoder),
         LineContent::Directive(name) => Err(Unmodelled::new(format!("`{name}` among the code"))),
         LineContent::Snippet(_) => Ok((Decoded::Effect(EffectInstruction::IDLE), None)),
         LineContent::End => Ok((Decoded::End, None)),
@@ -39,7 +42,24 @@ pub(super) fn decode_line(line: &CodeLine, decoder: &mut Decoder) -> (Decoded, F
         _ if line.is_in_snippet => Author::User,
         _ => Author::Compiler,
     };
-    (instruction, Footprint { uses, row, counter, author, ..Footprint::default() })
+    let banks = decoder.banks;
+    decoder.banks.fields = match &instruction {
+        Decoded::Control(it) if decoder.chip.has(Feature::VgprBanks) => {
+            it.banks_of_next_line(banks.fields)
+        }
+        Decoded::End => 0,
+        _ => banks.fields,
+    };
+    (instruction, Footprint { uses, row, counter, author, banks, ..Footprint::default() })
+}
+
+/// llc remarks on a VGPR of a higher bank, as in `v2 /*v258*/`.
+fn without_remarks(text: &str) -> Cow<'_, str> {
+    if text.contains("/*") {
+        static_regex!(r"\s*/\*.*?\*/").replace_all(text, "")
+    } else {
+        text.into()
+    }
 }
 
 /// A single instruction comes with its row, and a dual one without.
@@ -52,7 +72,8 @@ fn decode_issue(
         _ => Vec::new(),
     };
     let has_dual_issue = decoder.chip.has(Feature::DualIssue) && decoder.wave_size == 32;
-    let can_pair = |it: &assembly::AsmInstruction| it.mnemonic.is_valid_dual();
+    let chip = decoder.chip;
+    let can_pair = |it: &assembly::AsmInstruction| it.mnemonic.is_valid_dual(chip);
     match &issued[..] {
         [single] if !single.mnemonic.is_dual() => {
             decode_instruction(single, decoder).map(|(instruction, row)| (instruction, Some(row)))

@@ -286,7 +286,7 @@ impl<'i> DescriptorReader<'i> {
             registers: RegisterCounts::new(Some(vectors), Some(sgprs), self.chip),
             lds_bytes: (second >> 15 & 0x1ff) * lds_unit,
             scratch_bytes: (ring >> 12) * (scratch_unit / wave_size),
-            user_sgpr_count: Some(second >> 1 & 31),
+            user_sgpr_count: Some(second >> 1 & ((1 << self.chip.user_sgpr_count_bits()) - 1)),
             ..self.descriptor(self.image.abi, mode, system)
         })
     }

@@ -88,7 +88,7 @@ impl<'i> Linker<'i> {
             "" | "abs64" => Some(value),
             "abs32@lo" => Some(value & 0xffff_ffff),
             "abs32@hi" => Some(value >> 32),
-            "rel64" => Some(relative),
+            "rel64" | "gotpcrel" => Some(relative),
             "rel32@lo" | "gotpcrel32@lo" => Some(relative & 0xffff_ffff),
             "rel32@hi" | "gotpcrel32@hi" => Some(relative >> 32),
             _ => None,

@@ -45,7 +45,7 @@ pub(super) fn check_return(step: &Executed, callers: &Registers, writers: &LastW
         callers.word_or_garbage(place, lane) != wave.registers.word_or_garbage(place, lane)
     };
     let fail = |place: PhysReg, detail: String| {
-        let conduct = format!("returns with {} changed{detail}", place.low(32));
+        let conduct = format!("returns with {} changed{detail}", step.program.name_of(place));
         step.breaks(MachineRule::CalleeSavedRegisterChanged, writers.writer(place), conduct)
     };
     let mut scalars = callers

@@ -70,7 +70,7 @@ impl Counters {
     /// What a caller may have left in each queue.
     pub fn inherit(&mut self) -> SmallVec<[QueuePosition; Queue::COUNT]> {
         let chip = self.chip;
-        let queues = Queue::VARIANTS.iter().filter(|queue| queue.exists(chip));
+        let queues = Queue::VARIANTS.iter().filter(|queue| queue.is_inherited(chip));
         queues.map(|&queue| self.push(queue, None)).collect()
     }
 

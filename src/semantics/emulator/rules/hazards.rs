@@ -29,7 +29,7 @@ impl<'a> Pipeline<'a> {
     /// `is_indexed` if M0 has picked other registers than the instruction names.
     pub fn follow(&mut self, step: &Executed, is_indexed: bool) -> Checked {
         let named = &self.profiles[step.index];
-        let indexed = is_indexed.then(|| named.with_vectors(step.uses));
+        let indexed = is_indexed.then(|| named.with_vectors(step.uses, step.program.chip));
         self.matcher.follow(step.index, indexed.as_ref().unwrap_or(named), true);
         let completed = self.matcher.completed.iter().map(|it| (it, self.hazard(it)));
         let gravest = completed
@@ -83,7 +83,7 @@ fn broken(step: &Executed, partial: &PartialHazard, hazard: &Hazard, verb: &str)
         Mitigation::Workaround(lack) => (MachineRule::HardwareErratum, lack.to_owned()),
     };
     let conduct = match (partial.register(), hazard.mitigation) {
-        (Some(place), _) => format!("{verb} {} {lack}", place.low(32)),
+        (Some(place), _) => format!("{verb} {} {lack}", step.program.name_of(place)),
         (None, Mitigation::WaitStates) => format!("goes on {lack}"),
         (None, _) => lack,
     };

@@ -2,7 +2,9 @@
 
 use super::{Checked, Executed, MachineRule, Unchecked};
 use crate::isa::memory_model::AccessKind;
-use crate::isa::{Counter, Feature};
+use crate::isa::operation::ControlOperation;
+use crate::isa::{Counter, Feature, Meaning};
+use crate::semantics::emulator::decode::footprint::Footprint;
 use crate::semantics::emulator::decode::instruction::Decoded;
 use crate::semantics::emulator::units::control::Control;
 
@@ -19,15 +21,25 @@ enum ClauseType {
 
 /// `None` for an instruction that any clause may hold.
 fn clause_type(step: &Executed, index: usize) -> Option<ClauseType> {
-    let counter = step.program.footprints[index].counter;
+    let Footprint { counter, row, .. } = step.program.footprints[index];
     Some(match &step.program.instructions[index] {
         Decoded::Control(Control::Nothing | Control::Idle(_)) | Decoded::Unmodelled(_) => {
+            return None;
+        }
+        _ if matches!(
+            row.map(|it| it.meaning),
+            Some(Meaning::Control(ControlOperation::SetBanks))
+        ) =>
+        {
             return None;
         }
         _ if matches!(counter, Some(Counter::Local | Counter::Scalar)) => {
             ClauseType::Memory(counter, None)
         }
-        Decoded::Transfer(transfer) => ClauseType::Memory(counter, Some(transfer.kind())),
+        Decoded::Transfer(transfer) => {
+            let has_kind = step.program.chip.has(Feature::ClausesByAccessKind);
+            ClauseType::Memory(counter, has_kind.then(|| transfer.kind()))
+        }
         Decoded::Arithmetic(it) if !it.is_scalar() => ClauseType::Arithmetic,
         Decoded::CrossLane(_) | Decoded::Matrix(_) => ClauseType::Arithmetic,
         _ => ClauseType::Other,
@@ -54,7 +66,7 @@ pub(super) fn check(step: &Executed, control: &Control, unchecked: &mut Unchecke
                 conduct,
             )
         }
-        Control::FreeVgprs => {
+        Control::FreeVgprs if program.chip.has(Feature::VgprReleaseHazard) => {
             let before = index.checked_sub(1).map(|it| &program.instructions[it]);
             if matches!(before, Some(Decoded::Control(Control::Idle(_)))) {
                 return Ok(());

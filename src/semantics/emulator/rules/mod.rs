@@ -15,6 +15,7 @@ mod races;
 mod reference;
 mod resources;
 mod scoreboard;
+mod translation;
 mod violation;
 mod writers;
 
@@ -27,6 +28,7 @@ use overtaking::InFlight;
 pub(super) use races::WaveRaceDetector;
 pub(crate) use reference::{Contract, PathCertainty, Reference};
 use scoreboard::Scoreboard;
+use translation::Untranslated;
 use violation::Checked;
 pub(crate) use violation::{Unchecked, Violation, ViolationKind};
 use writers::LastWriters;
@@ -39,6 +41,7 @@ use super::state::registers::Registers;
 use super::state::uses::Use;
 use super::units::control::Control;
 use super::{EntryPoint, Start};
+use crate::isa::Feature;
 use crate::isa::address_limit::AddressLimit;
 use crate::model::MachineRule;
 use crate::semantics::history::LocalAtomics;
@@ -117,6 +120,8 @@ pub(super) struct Monitor<'a> {
     counters: Counters,
     scoreboard: Scoreboard,
     in_flight: InFlight,
+    /// Only a chip that counts them needs these.
+    untranslated: Option<Untranslated>,
     /// Only a wave that orders memory needs one.
     order: Option<Box<OrderMonitor<'a>>>,
     pipeline: Option<Box<Pipeline<'a>>>,
@@ -145,6 +150,10 @@ impl<'a> Monitor<'a> {
             counters: Counters::new(program.chip),
             scoreboard: Scoreboard::default(),
             in_flight: InFlight::default(),
+            untranslated: program
+                .chip
+                .has(Feature::ReplaysUntilTranslated)
+                .then(Untranslated::default),
             order: reference.history().waves.get(&wave.first_work_item).and_then(OrderMonitor::new),
             pipeline: Pipeline::new(
                 program.possible_hazards(has_unknown_caller),
@@ -207,9 +216,16 @@ impl<'a> Monitor<'a> {
         };
         match instruction {
             Decoded::Arithmetic(_) => {
-                findings.note(self.scoreboard.check(step, &[], &self.counters))
+                findings.note(self.scoreboard.check(step, &[], &self.counters));
+                if let Some(untranslated) = &mut self.untranslated {
+                    findings.note(untranslated.follow(step, &[], &self.counters));
+                }
             }
             _ => self.follow_queues(step, findings),
+        }
+        if !footprint.banks.hold_in(machine.alu.mode) {
+            let conduct = "finds other VGPR banks than the lines before it have set".to_owned();
+            findings.note(step.breaks(MachineRule::WrongVgprBank, None, conduct));
         }
         if let Some(writers) = &mut self.writers {
             writers.follow(step);
@@ -259,6 +275,9 @@ impl<'a> Monitor<'a> {
         let awaited = self.scoreboard.check(step, &parts, &self.counters);
         self.scoreboard.add(step, &parts, &self.counters);
         findings.note(awaited.and(self.in_flight.follow(step, &parts, &self.counters)));
+        if let Some(untranslated) = &mut self.untranslated {
+            findings.note(untranslated.follow(step, &parts, &self.counters));
+        }
         if let Some(races) = &mut findings.races
             && step.program.loads_into_lds
             && step.reference.contract().has_async_copies

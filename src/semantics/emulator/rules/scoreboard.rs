@@ -4,7 +4,7 @@ use super::counters::{Counters, QueueEntry, QueuePosition};
 use super::{Checked, Executed, MachineRule};
 use crate::isa::{Chip, Feature, Queue};
 use crate::semantics::emulator::decode::instruction::Decoded;
-use crate::semantics::emulator::state::registers::{PhysReg, SGPRS, VGPRS};
+use crate::semantics::emulator::state::registers::{MOST_VECTORS, PhysReg, SGPRS, VGPRS};
 use crate::semantics::emulator::state::uses::{Use, UseKind};
 
 struct PendingRegisters {
@@ -51,7 +51,7 @@ impl Scoreboard {
                 pending(PhysReg::Scalar(0), 30, UseKind::Written);
                 pending(PhysReg::Scalar(35), SGPRS - 35, UseKind::Written);
             }
-            _ => pending(PhysReg::Vector(0), 2 * VGPRS, UseKind::Written),
+            _ => pending(PhysReg::Vector(0), MOST_VECTORS, UseKind::Written),
         }
     }
 
@@ -146,7 +146,7 @@ fn unawaited(
     place: PhysReg,
 ) -> Checked {
     let QueuePosition { queue, by, .. } = pending.position;
-    let (register, counter) = (place.low(32), queue.counter_name(step.program.chip));
+    let (register, counter) = (step.program.name_of(place), queue.counter_name(step.program.chip));
     let conduct = format!("{verb} {register} without a wait for {counter}");
     match by {
         Some(_) => step.breaks(rule, by, conduct),

@@ -38,6 +38,7 @@ impl MachineRule {
             }
             FlatScratchNotSet => "AMDGPUUsage, Flat Scratch",
             IllegalClause => "RDNA3 5.2",
+            WrongVgprBank => "CDNA5 3.3.2.3",
             StrayLoad => "LangRef, Pointer Aliasing Rules",
         }
     }

@@ -2,7 +2,7 @@
 
 use super::Executed;
 use crate::semantics::emulator::decode::instruction::Decoded;
-use crate::semantics::emulator::state::registers::{PhysReg, SCALAR_WORDS, VGPRS};
+use crate::semantics::emulator::state::registers::{MOST_VECTORS, PhysReg, SCALAR_WORDS};
 use crate::semantics::emulator::state::uses::UseKind;
 
 /// An instruction's index for each scalar register, and then for the vector registers.
@@ -11,7 +11,7 @@ pub(super) struct LastWriters(Vec<Option<u32>>);
 fn slot(place: PhysReg) -> usize {
     match place {
         PhysReg::Scalar(index) => index.into(),
-        PhysReg::Vector(index) => SCALAR_WORDS + usize::from(index.min(2 * VGPRS)),
+        PhysReg::Vector(index) => SCALAR_WORDS + usize::from(index.min(MOST_VECTORS)),
     }
 }
 

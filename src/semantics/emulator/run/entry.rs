@@ -104,11 +104,28 @@ impl WaveSetup<'_> {
         }
         // RDNA4 3.5.3.
         if self.program.chip.has(Feature::ArchitectedSgprs) {
-            let [x, y, z] = self.start.launch.group_id(id);
+            let [x, y, z] = self.cluster_id();
             self.set(PhysReg::TTMP.plus(9), x);
             self.set(PhysReg::TTMP.plus(7), z << 16 | y);
             self.wave.registers.write(PhysReg::TTMP.plus(8).field(25, 5), 0, id.index.into());
         }
+    }
+
+    /// Tells the wave its place in its cluster, and gives that cluster's place. Without clusters,
+    /// that is the workgroup's. CDNA5 2.3.1.
+    fn cluster_id(&mut self) -> [u32; 3] {
+        let group = self.start.launch.group_id(self.wave.id);
+        let size = self.program.clusters.size(self.start.seed & 1 == 1);
+        self.set(PhysReg::CLUSTER_STATUS, 0);
+        let Some(size) = size.filter(|_| self.program.chip.has(Feature::Clusters)) else {
+            return group;
+        };
+        let [x, y, z] = [0, 1, 2].map(|axis| group[axis] % size[axis]);
+        let last = [size[0], size[1], size[2], size.iter().product()].map(|count| count - 1);
+        let nibbles = [x, y, z].into_iter().chain(last);
+        self.set(PhysReg::TTMP.plus(6), nibbles.rfold(0, |all, it| all << 4 | it & 15));
+        self.set(PhysReg::CLUSTER_STATUS, (((z * size[1] + y) * size[0] + x) & 15) << 21 | 1 << 6);
+        [0, 1, 2].map(|axis| group[axis] / size[axis])
     }
 
     fn kernel(&mut self, inputs: KernelInputs) -> Result<(), Unmodelled> {

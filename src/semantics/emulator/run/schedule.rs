@@ -66,7 +66,7 @@ impl MachineProgram {
         observer.violations.clear();
         observer.workspace.races.clear();
         if let Some(trace) = &mut observer.trace {
-            trace.restart(&self.texts, self.wave_size);
+            trace.restart(&self.texts, self.wave_size, self.chip.most_vgprs());
         }
         let steps_left = start.step_limit;
         let effects = EffectRun {
@@ -204,6 +204,10 @@ fn step(
     }
     if let Some(trace) = &mut machine.trace {
         trace.begin(index, machine.wave.first_work_item);
+    }
+    // In compiled code, that breaks a rule.
+    if !program.is_compiled && !program.footprints[index].banks.hold_in(machine.alu.mode) {
+        return Err(Unmodelled::new("a choice of VGPR banks that differs from path to path").into());
     }
     let flow = match &program.instructions[index] {
         Decoded::Arithmetic(it) => {

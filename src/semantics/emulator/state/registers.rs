@@ -1,6 +1,7 @@
 //! A wave's registers, and how an instruction names parts of them.
 //!
 //! The special registers follow the SGPRs in one array, and the AGPRs follow the VGPRs in another.
+//! A chip with banks of VGPRs has no AGPRs, and has its higher banks in their place.
 
 use std::fmt;
 use std::iter::zip;
@@ -14,6 +15,8 @@ use crate::support::bits::{ones, span};
 
 pub(crate) const SGPRS: u16 = 106;
 pub(crate) const VGPRS: u16 = 256;
+/// With all banks, or with the AGPRs.
+pub(crate) const MOST_VECTORS: u16 = 1024;
 pub(crate) const TRAP_TEMPORARIES: u16 = 16;
 pub(crate) const SCALAR_WORDS: usize = 150;
 
@@ -32,6 +35,8 @@ impl PhysReg {
     pub const EXEC: Self = Self::Scalar(126);
     pub const FLAT_SCRATCH: Self = Self::Scalar(128);
     pub const MODE: Self = Self::Scalar(130);
+    /// IB_STS2.
+    pub const CLUSTER_STATUS: Self = Self::Scalar(131);
     /// Sixteen words that nothing reads.
     pub const NULL: Self = Self::Scalar(132);
 
@@ -86,6 +91,13 @@ impl RegisterBits {
 
 impl fmt::Display for RegisterBits {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&self.name(VGPRS))
+    }
+}
+
+impl RegisterBits {
+    /// On a chip whose waves can have this many VGPRs.
+    pub fn name(self, most_vgprs: u16) -> String {
         let is_pair = self.bits == 64;
         let numbered = |bank, index: u16| {
             if is_pair {
@@ -100,7 +112,7 @@ impl fmt::Display for RegisterBits {
             _ => format!("{name}_hi"),
         };
         let name = match self.place {
-            PhysReg::Vector(index @ ..VGPRS) => numbered("v", index),
+            PhysReg::Vector(index) if index < most_vgprs => numbered("v", index),
             PhysReg::Vector(index) => numbered("a", index - VGPRS),
             PhysReg::Scalar(index @ ..SGPRS) => numbered("s", index),
             PhysReg::Scalar(index @ (106 | 107)) => halved("vcc", index),
@@ -108,16 +120,17 @@ impl fmt::Display for RegisterBits {
             PhysReg::Scalar(index @ (126 | 127)) => halved("exec", index),
             PhysReg::Scalar(index @ (128 | 129)) => halved("flat_scratch", index),
             PhysReg::M0 => "m0".to_owned(),
-            PhysReg::SCC => return write!(f, "scc"),
+            PhysReg::SCC => return "scc".to_owned(),
             PhysReg::MODE => "mode".to_owned(),
-            PhysReg::Scalar(_) => return write!(f, "null"),
+            PhysReg::CLUSTER_STATUS => "ib_sts2".to_owned(),
+            PhysReg::Scalar(_) => return "null".to_owned(),
         };
         match (self.shift, self.bits) {
-            (_, 32 | 64) => write!(f, "{name}"),
-            (0, 16) => write!(f, "{name}.l"),
-            (16, 16) => write!(f, "{name}.h"),
-            (lowest, 1) => write!(f, "{name}[{lowest}]"),
-            (lowest, bits) => write!(f, "{name}[{}:{lowest}]", lowest + bits - 1),
+            (_, 32 | 64) => name,
+            (0, 16) => format!("{name}.l"),
+            (16, 16) => format!("{name}.h"),
+            (lowest, 1) => format!("{name}[{lowest}]"),
+            (lowest, bits) => format!("{name}[{}:{lowest}]", lowest + bits - 1),
         }
     }
 }
@@ -125,7 +138,7 @@ impl fmt::Display for RegisterBits {
 /// Waves copy their garbage from here, which is much faster than drawing it.
 static GARBAGE: LazyLock<Vec<u32>> = LazyLock::new(|| {
     let mut rng = fastrand::Rng::with_seed(0);
-    let words = GARBAGE_STARTS + SCALAR_WORDS + 2 * 64 * usize::from(VGPRS);
+    let words = GARBAGE_STARTS + SCALAR_WORDS + 64 * usize::from(MOST_VECTORS);
     std::iter::repeat_with(|| rng.u32(..)).take(words).collect()
 });
 const GARBAGE_STARTS: usize = 4093;
@@ -176,11 +189,16 @@ impl Registers {
     }
 
     /// Where a field lies `offset` registers further on, if there are that many.
-    pub fn indexed(&mut self, field: RegisterBits, offset: u32) -> Option<PhysReg> {
+    pub fn indexed(
+        &mut self,
+        field: RegisterBits,
+        offset: u32,
+        most_vgprs: u16,
+    ) -> Option<PhysReg> {
         let (first, limit) = match field.place {
             _ if offset == 0 => return Some(field.place),
             PhysReg::Scalar(first) => (first, SGPRS),
-            PhysReg::Vector(first) => (first, (first + 1).next_multiple_of(VGPRS)),
+            PhysReg::Vector(first) => (first, (first + 1).next_multiple_of(most_vgprs)),
         };
         let end = first as usize + offset as usize + field.bits.div_ceil(32) as usize;
         if end > limit.into() {

@@ -189,7 +189,7 @@ impl Trace {
             let step = SliceStep {
                 text: join(text.split_whitespace(), " "),
                 mnemonic: Mnemonic::of_line(text),
-                written: own.clone().flat_map(write_of).collect(),
+                written: own.clone().flat_map(|it| write_of(it, self.most_vgprs)).collect(),
                 values: own.flat_map(value).collect(),
                 instruction: step.instruction,
             };
@@ -219,11 +219,11 @@ fn value(access: &TracedAccess) -> Option<(u64, Option<Format>)> {
     }
 }
 
-fn write_of(access: &TracedAccess) -> Option<TraceWrite> {
+fn write_of(access: &TracedAccess, most_vgprs: u16) -> Option<TraceWrite> {
     let (bits, kind) = access.written?;
     let (name, width) = match access.location {
         TracedLocation::Register(field, _) if field.place == PhysReg::NULL => return None,
-        TracedLocation::Register(field, _) => (field.to_string(), u32::from(field.bits)),
+        TracedLocation::Register(field, _) => (field.name(most_vgprs), u32::from(field.bits)),
         TracedLocation::Memory(address, size) => (format!("[{address}]"), 8 * u32::from(size)),
     };
     let kind = match kind {

@@ -78,6 +78,8 @@ pub(crate) struct Trace {
     comparisons: IndexSet<Comparison, FxBuildHasher>,
     current: TracedStep,
     pub wave_size: u32,
+    /// The vector registers beyond these are AGPRs.
+    pub most_vgprs: u16,
     pub texts: Arc<[Box<str>]>,
     pub steps: Vec<TracedStep>,
     pub accesses: Vec<TracedAccess>,
@@ -144,8 +146,8 @@ impl Trace {
         }
     }
 
-    pub fn restart(&mut self, texts: &Arc<[Box<str>]>, wave_size: u32) {
-        (self.texts, self.wave_size) = (Arc::clone(texts), wave_size);
+    pub fn restart(&mut self, texts: &Arc<[Box<str>]>, wave_size: u32, most_vgprs: u16) {
+        (self.texts, self.wave_size, self.most_vgprs) = (Arc::clone(texts), wave_size, most_vgprs);
         self.values.clear();
         (self.words, self.halves) = Default::default();
         self.comparisons.clear();

@@ -2,11 +2,11 @@
 
 use super::operands::Operands;
 use super::wait::{Wait, decode_alu_wait};
-use crate::isa::ModeRegister;
 use crate::isa::alu::ValueType;
 use crate::isa::hazard::HazardTraits;
 use crate::isa::memory_model::{CacheControl, CachePolicy};
 use crate::isa::operation::{BranchCondition, ControlOperation};
+use crate::isa::{Feature, ModeRegister};
 use crate::languages::assembly::operand::{AsmValue, arguments};
 use crate::semantics::Unmodelled;
 use crate::semantics::emulator::MachineFault;
@@ -14,6 +14,7 @@ use crate::semantics::emulator::state::machine::{Halt, InputOperand, Machine};
 use crate::semantics::emulator::state::registers::{PhysReg, RegisterBits};
 use crate::semantics::emulator::state::uses::UseKind;
 use crate::semantics::memory::{LOCAL_APERTURE, PRIVATE_APERTURE};
+use crate::support::bits::narrow::mask;
 
 /// The barrier of the whole workgroup, among gfx12's.
 const WORKGROUP_BARRIER: i16 = -1;
@@ -67,6 +68,8 @@ pub(crate) enum Control {
 pub(crate) enum JumpTarget {
     Label(usize),
     Address(InputOperand),
+    /// From the next instruction.
+    Distance(InputOperand),
 }
 
 impl Control {
@@ -115,6 +118,11 @@ impl Control {
             }
             ControlOperation::GetPc => Self::Link { saved: saved(operands)?, to: None },
             ControlOperation::SetPc => Self::Link { saved: None, to: address(operands)? },
+            ControlOperation::AddPc => {
+                let distance = operands.plain()?;
+                let distance = operands.input(distance, ValueType::Signed(64))?;
+                Self::Link { saved: None, to: Some(JumpTarget::Distance(distance)) }
+            }
             ControlOperation::SwapPc => {
                 Self::Link { saved: saved(operands)?, to: address(operands)? }
             }
@@ -139,7 +147,13 @@ impl Control {
             ControlOperation::SetRegister => match hardware_register(operands)? {
                 InputOperand::Field(field) => {
                     operands.implicit(field.place, 32, UseKind::Written);
-                    Self::Copy(vec![(operands.uniform(32)?, field)])
+                    let value = operands.uniform(32)?;
+                    let sets_banks = field.place == PhysReg::MODE
+                        && matches!(value, InputOperand::Constant(_))
+                        && operands.chip.has(Feature::SetRegisterClobbersBanks);
+                    let banks =
+                        sets_banks.then(|| (value.part(ModeRegister::BANKS_BIT, 8), banks()));
+                    Self::Copy([(value, field)].into_iter().chain(banks).collect())
                 }
                 InputOperand::Constant(_) => return Err(operands.unknown_form()),
             },
@@ -148,6 +162,11 @@ impl Control {
                 let value = InputOperand::Constant(operands.immediate()?.cast_unsigned());
                 Self::Copy(vec![(value, PhysReg::MODE.field(lowest, 4))])
             }
+            ControlOperation::SetBanks => {
+                // The result's field comes last here, and first in MODE.
+                let fields = (operands.immediate()? as u8).rotate_left(2);
+                Self::Copy(vec![(InputOperand::Constant(fields.into()), banks())])
+            }
             ControlOperation::IndexingOn => {
                 Self::Copy(vec![index(operands)?, indexed_operands(operands)?, indexing(true)])
             }
@@ -155,6 +174,24 @@ impl Control {
             ControlOperation::SetIndex => Self::Copy(vec![index(operands)?]),
             ControlOperation::SetIndexedOperands => Self::Copy(vec![indexed_operands(operands)?]),
         })
+    }
+
+    /// The VGPR banks with which the next line is reached, if this one is reached with those.
+    pub fn banks_of_next_line(&self, banks: u8) -> u8 {
+        match self {
+            Self::Branch { condition: None, .. } | Self::Link { saved: None, .. } | Self::End => 0,
+            Self::Copy(copies) => {
+                let mut mode = u64::from(banks) << ModeRegister::BANKS_BIT;
+                for &(from, to) in copies.iter().filter(|it| it.1.place == PhysReg::MODE) {
+                    if let InputOperand::Constant(value) = from {
+                        let changed = mask(to.bits.into()) << to.shift;
+                        mode = mode & !changed | value << to.shift & changed;
+                    }
+                }
+                (mode >> ModeRegister::BANKS_BIT) as u8
+            }
+            _ => banks,
+        }
     }
 
     pub fn execute(&self, machine: &mut Machine, next_address: u64) -> Result<Flow, Halt> {
@@ -179,6 +216,9 @@ impl Control {
                     None => Flow::Next,
                     Some(JumpTarget::Label(target)) => Flow::Branch(target),
                     Some(JumpTarget::Address(input)) => Flow::Jump(machine.uniform(input)),
+                    Some(JumpTarget::Distance(input)) => {
+                        Flow::Jump(next_address.wrapping_add(machine.uniform(input)))
+                    }
                 };
                 if let Some(field) = saved {
                     machine.write(field, None, next_address, ValueType::Bits(64));
@@ -229,6 +269,10 @@ fn hardware_register(operands: &mut Operands) -> Result<InputOperand, Unmodelled
         "HW_REG_MODE" | "HW_REG_WAVE_MODE" => InputOperand::Field(PhysReg::MODE.low(32)),
         "HW_REG_FLAT_SCR_LO" => InputOperand::Field(PhysReg::FLAT_SCRATCH.low(32)),
         "HW_REG_FLAT_SCR_HI" => InputOperand::Field(PhysReg::FLAT_SCRATCH.plus(1).low(32)),
+        // Of its fields, only those of clusters are known.
+        "HW_REG_IB_STS2" if matches!((lowest, bits), (Some(6 | 21), Some(4))) => {
+            InputOperand::Field(PhysReg::CLUSTER_STATUS.low(32))
+        }
         "HW_REG_SH_MEM_BASES" => {
             InputOperand::Constant((LOCAL_APERTURE | PRIVATE_APERTURE >> 16).into())
         }
@@ -240,6 +284,10 @@ fn hardware_register(operands: &mut Operands) -> Result<InputOperand, Unmodelled
         }
         _ => Err(operands.unknown_operand(text)),
     }
+}
+
+fn banks() -> RegisterBits {
+    PhysReg::MODE.field(ModeRegister::BANKS_BIT, 8)
 }
 
 fn indexing(is_on: bool) -> (InputOperand, RegisterBits) {

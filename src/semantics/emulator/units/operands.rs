@@ -9,7 +9,9 @@ use crate::isa::{Chip, Encoding, Feature};
 use crate::languages::assembly::operand::{AsmOperand, AsmValue, Bank, Register};
 use crate::languages::assembly::{AsmInstruction, expression};
 use crate::semantics::Unmodelled;
+use crate::semantics::address::SCRATCH_BASE;
 use crate::semantics::emulator::load::link::Linker;
+use crate::semantics::emulator::state::banks::{AssumedBanks, BankField};
 use crate::semantics::emulator::state::machine::InputOperand;
 use crate::semantics::emulator::state::registers::{
     PhysReg, RegisterBits, SGPRS, TRAP_TEMPORARIES, VGPRS,
@@ -28,12 +30,13 @@ pub(crate) struct Decoder<'i> {
     pub literals: Vec<u64>,
     /// Those of the current instruction.
     pub uses: Vec<Use>,
+    pub banks: AssumedBanks,
 }
 
 impl<'i> Decoder<'i> {
     pub fn new(linker: Linker<'i>, chip: Chip, wave_size: u32) -> Self {
-        let (literals, uses) = Default::default();
-        Self { linker, chip, wave_size, address: 0, literals, uses }
+        let (literals, uses, banks) = Default::default();
+        Self { linker, chip, wave_size, address: 0, literals, uses, banks }
     }
 }
 
@@ -60,6 +63,10 @@ pub(crate) struct Operands<'a, 'i> {
     rest: &'a [AsmOperand<'a>],
     /// One bit for each modifier.
     taken_modifiers: u64,
+    /// How many operands come before its first source.
+    results: usize,
+    /// How many sources its encoding has before the first that it names.
+    pub absent_sources: usize,
     encoding: Encoding,
 }
 
@@ -71,7 +78,18 @@ impl<'a, 'i> Operands<'a, 'i> {
     ) -> Self {
         let (chip, wave_size, encoding) = (decoder.chip, decoder.wave_size, written.encoding);
         let rest = &written.operands[..];
-        Self { chip, wave_size, written, section, decoder, rest, taken_modifiers: 0, encoding }
+        Self {
+            chip,
+            wave_size,
+            written,
+            section,
+            decoder,
+            rest,
+            taken_modifiers: 0,
+            results: 0,
+            absent_sources: 0,
+            encoding,
+        }
     }
 
     pub fn finish(self) -> Result<(), Unmodelled> {
@@ -201,12 +219,18 @@ impl<'a, 'i> Operands<'a, 'i> {
         words: u32,
         role: UseKind,
     ) -> Result<PhysReg, Unmodelled> {
+        let position = self.taken().saturating_sub(1);
+        let is_vector = matches!(value, AsmValue::Register(it) if it.bank == Bank::Vector);
+        // The second register of a swap is encoded as a source.
+        if role == UseKind::Written && (position == 0 || !is_vector) {
+            self.results = position + 1;
+        }
         let found = match value {
             AsmValue::Name("null") if role == UseKind::Written => {
                 Some((PhysReg::NULL, words as u16))
             }
             AsmValue::Name(name) => special_register(name),
-            AsmValue::Register(register) => self.numbered_register(register),
+            AsmValue::Register(register) => self.numbered_register(register, position),
             _ => None,
         };
         match found {
@@ -217,11 +241,24 @@ impl<'a, 'i> Operands<'a, 'i> {
         }
     }
 
-    fn numbered_register(&self, register: Register) -> Option<(PhysReg, u16)> {
-        let Register { bank, first, count, .. } = register;
+    fn taken(&self) -> usize {
+        self.written.operands.len() - self.rest.len()
+    }
+
+    /// The next operand is only read, but is encoded where a result would be.
+    pub fn encoded_as_result(&mut self) {
+        self.results = self.taken() + 1;
+    }
+
+    fn numbered_register(&mut self, register: Register, position: usize) -> Option<(PhysReg, u16)> {
+        let Register { bank, mut first, count, .. } = register;
+        if bank == Bank::Vector && first < VGPRS && self.chip.has(Feature::VgprBanks) {
+            let source = position.checked_sub(self.results).map(|it| it + self.absent_sources);
+            first += self.decoder.banks.start(source.map_or(BankField::Result, BankField::Source));
+        }
         let (place, limit) = match bank {
             Bank::Scalar => (PhysReg::Scalar(first), SGPRS),
-            Bank::Vector => (PhysReg::Vector(first), VGPRS),
+            Bank::Vector => (PhysReg::Vector(first), self.chip.most_vgprs()),
             Bank::Accumulator if !self.chip.has(Feature::Accumulators) => return None,
             Bank::Accumulator => (PhysReg::Vector(VGPRS + first), VGPRS),
         };
@@ -238,27 +275,56 @@ impl<'a, 'i> Operands<'a, 'i> {
             AsmValue::Name("src_shared_limit") => aperture(LOCAL_APERTURE, u32::MAX),
             AsmValue::Name("src_private_base") => aperture(PRIVATE_APERTURE, 0),
             AsmValue::Name("src_private_limit") => aperture(PRIVATE_APERTURE, u32::MAX),
+            AsmValue::Name(name @ ("src_flat_scratch_base_lo" | "src_flat_scratch_base_hi"))
+                if self.chip.has(Feature::GloballyAddressableScratch) =>
+            {
+                SCRATCH_BASE >> if name.ends_with("hi") && words == 1 { 32 } else { 0 }
+            }
             AsmValue::Name("src_scc" | "scc") => {
                 return Ok(InputOperand::Field(self.implicit(PhysReg::SCC, 1, UseKind::Read)));
             }
             AsmValue::Name(text) if special_register(text).is_none() => {
                 // A disassembler writes `lit(1)` for a literal that could have been inline.
-                let text =
-                    text.strip_prefix("lit").filter(|it| it.starts_with('(')).unwrap_or(text);
+                let wrapped = ["lit64", "lit"].iter().find_map(|it| text.strip_prefix(it));
+                let is_narrow = text.starts_with("lit(");
+                let text = wrapped.filter(|it| it.starts_with('(')).unwrap_or(text);
                 // The literal follows the instruction's first word.
                 let value =
                     self.decoder.linker.evaluate(text, self.decoder.address.wrapping_add(4));
-                extended_literal(value.ok_or_else(|| self.unknown_operand(text))? as u32, kind)
+                let value = value.ok_or_else(|| self.unknown_operand(text))?;
+                match self.takes_wide_literal(kind) && !is_narrow {
+                    true => value,
+                    false => extended_literal(value as u32, kind),
+                }
             }
             AsmValue::Name(_) | AsmValue::Register(_) => {
                 return Ok(InputOperand::Field(
                     self.place(value, words, UseKind::Read)?.low(32 * words),
                 ));
             }
+            // What fits a word is still the upper half of an f64, to the assembler.
+            AsmValue::Integer(integer)
+                if self.takes_wide_literal(kind)
+                    && (kind.format().is_none() || integer >> 32 != 0) =>
+            {
+                self.mentioned(Some(integer.cast_unsigned()), kind)?
+            }
+            AsmValue::Float(float)
+                if kind == ValueType::Float(Format::Bf16)
+                    && self.chip.has(Feature::Bf16ConstantsAreF32) =>
+            {
+                self.mentioned(Some(Format::F32.encode(float)), kind)?
+            }
             AsmValue::Integer(integer) => self.mentioned(integer_constant(integer, kind), kind)?,
             AsmValue::Float(float) => self.mentioned(Some(float_constant(float, kind)), kind)?,
         };
         Ok(InputOperand::Constant(constant & mask(32 * words)))
+    }
+
+    fn takes_wide_literal(&self, kind: ValueType) -> bool {
+        kind.bits() == 64
+            && self.chip.has(Feature::WideLiterals)
+            && Encoding::is_short(self.written.text)
     }
 
     fn mentioned(&mut self, constant: Option<u64>, kind: ValueType) -> Result<u64, Unmodelled> {
@@ -276,7 +342,7 @@ impl<'a, 'i> Operands<'a, 'i> {
 
     /// Takes the modifiers that say which caches take part. They change no value here.
     pub fn cache_policy(&mut self) -> CachePolicy {
-        let names = ["glc", "slc", "dlc", "scc", "sc0", "sc1", "nt", "th", "scope"];
+        let names = ["glc", "slc", "dlc", "scc", "sc0", "sc1", "nt", "th", "scope", "nv"];
         let policy = |name| Some(CachePolicy::of_modifier(name, self.modifier(name)?));
         names.into_iter().filter_map(policy).collect()
     }

@@ -32,6 +32,7 @@ fn failure(body: &str, callees: &str) -> String {
     ));
     let (f32, others) = (Flushing::NONE, Flushing::NONE);
     let setting = Setting {
+        clusters: crate::semantics::cluster::Clusters::Any,
         chip: Chip::named("gfx900").unwrap(),
         wave_size: 64,
         mode: FloatMode { f32, others, ieee_bit: true, clamps_nan: true },

@@ -6,6 +6,7 @@ use super::floats::{applied, format_of};
 use super::memory::MemoryOperand;
 use super::{Body, IntrinsicResults, Lowered, ScalarRef, malformed};
 use crate::isa::LaneFunction;
+use crate::isa::alu::ValueType;
 use crate::isa::float::Format;
 use crate::languages::ir::{AtomicOp, Flags, IntPredicate};
 use crate::semantics::Unmodelled;
@@ -37,6 +38,10 @@ const TIMING: &[&str] = &[
     "s.wait.expcnt",
     "s.wait.samplecnt",
     "s.wait.bvhcnt",
+    "s.setprio.inc.wg",
+    "s.monitor.sleep",
+    "flat.prefetch",
+    "global.prefetch",
     "s.dcache.inv",
     "s.dcache.inv.vol",
     "s.dcache.wb",
@@ -53,7 +58,7 @@ const TIMING: &[&str] = &[
     "iglp.opt",
 ];
 
-fn axis(name: &str, prefix: &str) -> Option<usize> {
+pub(super) fn axis(name: &str, prefix: &str) -> Option<usize> {
     ["x", "y", "z"].into_iter().position(|axis| name.strip_prefix(prefix) == Some(axis))
 }
 
@@ -67,7 +72,7 @@ fn configured(function: LaneFunction, name: &str, call: &Intrinsic) -> Lowered<L
         "sdot4" | "sdot8" => function.with_immediate(0b11),
         _ => function,
     };
-    let has_clamp = name.contains("dot") && call.arguments.len() > 3;
+    let has_clamp = (name.contains("dot") || name.contains("add.m")) && call.arguments.len() > 3;
     let clamps = has_clamp && call.immediate(call.arguments.len() - 1)? != 0;
     Ok(if clamps { function.clamped() } else { function })
 }
@@ -77,6 +82,7 @@ impl Body<'_, '_> {
     pub fn amdgcn_intrinsic(&mut self, name: &str, call: &Intrinsic) -> IntrinsicResults {
         let families = [
             Self::dispatch_intrinsic,
+            Self::cluster_intrinsic,
             Self::approximation,
             Self::mode_intrinsic,
             Self::flagless_intrinsic,
@@ -269,8 +275,9 @@ impl Body<'_, '_> {
             // The scalar and the vector instruction differ in a field of 32 bits or more.
             operands[2] = self.restrict_to_ranges(operands[2], &[0, 32]);
         }
-        let (setting, bits) = (self.builder.setting, operands[0].kind.bits());
-        let Some(function) = LaneFunction::of_intrinsic(name, bits, setting.chip, setting.mode)
+        let (setting, first) = (self.builder.setting, operands[0].kind);
+        let first = first.format().map_or(ValueType::Bits(first.bits()), ValueType::Float);
+        let Some(function) = LaneFunction::of_intrinsic(name, first, setting.chip, setting.mode)
         else {
             return Ok(None);
         };

@@ -4,6 +4,7 @@ use super::atomics::AtomicDenormals;
 use super::calls::Intrinsic;
 use super::memory::MemoryOperand;
 use super::{Body, Lowered, ScalarRef, malformed};
+use crate::isa::Feature;
 use crate::languages::ir::{AtomicOp, Flags, Operand, Type, Value};
 use crate::semantics::Unmodelled;
 use crate::semantics::interpreter::integer::Sign;
@@ -188,17 +189,26 @@ impl Body<'_, '_> {
         Ok(location)
     }
 
-    /// The base has 48 bits. The count of records became an `i64` in LLVM 22.
+    /// The count of records became an `i64` in LLVM 22, for the 45 bits that gfx1250 has for it.
     fn make_descriptor(&mut self, call: &Intrinsic) -> Lowered<Vec<ScalarRef>> {
         let [base, stride, records, flags] = call.arguments[..] else { return Err(malformed()) };
         let (base, records) = (self.single(base)?, self.single(records)?);
         let (stride, flags) = (self.single(stride)?, self.single(flags)?);
-        for (field, offset) in [(stride, 48), (records, 64), (flags, 96)] {
-            self.mark(field, InputRole::Descriptor { offset });
-        }
-        let base = self.emit(Primitive::CastPointer { from: base.kind }, &[base], Kind::Int(48));
-        let records = self.resize(records, Sign::Unsigned, Kind::Int(32));
-        let mut scalars = vec![self.joined(&[base, stride, records, flags], RESOURCE)?];
+        let is_wide = self.builder.setting.chip.has(Feature::WideResources);
+        let base_bits = Kind::Int(if is_wide { 57 } else { 48 });
+        let base = self.emit(Primitive::CastPointer { from: base.kind }, &[base], base_bits);
+        let fields = if is_wide {
+            self.mark(stride, InputRole::Descriptor { offset: 108 });
+            self.mark(flags, InputRole::Descriptor { offset: 124 });
+            let records = self.restrict_to_ranges(records, &[0, 1 << 45]);
+            [base, self.resize(records, Sign::Unsigned, Kind::Int(51)), stride, flags]
+        } else {
+            for (field, offset) in [(stride, 48), (records, 64), (flags, 96)] {
+                self.mark(field, InputRole::Descriptor { offset });
+            }
+            [base, stride, self.resize(records, Sign::Unsigned, Kind::Int(32)), flags]
+        };
+        let mut scalars = vec![self.joined(&fields, RESOURCE)?];
         if *call.result == FAT_POINTER {
             scalars.push(self.number(0, Kind::Int(32)));
         }

@@ -23,6 +23,7 @@
 use super::definition::{FloatDefinition, Tree};
 use super::{Body, ScalarRef, Setting};
 use crate::isa::LaneFunction;
+use crate::isa::alu::ValueType;
 use crate::isa::float::Format;
 use crate::isa::matrix::DotModifiers;
 use crate::languages::ir::Flags;
@@ -171,7 +172,8 @@ impl Body<'_, '_> {
     pub fn dot_products(&mut self, forms: &[Tree], format: Format, flags: Flags) -> Vec<Tree> {
         let Setting { chip, mode, has_float_dots, .. } = self.builder.setting;
         let is_possible = has_float_dots && format == Format::F32;
-        let function = is_possible.then(|| LaneFunction::of_intrinsic("fdot2", 32, chip, mode));
+        let function = is_possible
+            .then(|| LaneFunction::of_intrinsic("fdot2", ValueType::Bits(32), chip, mode));
         let Some(function) = function.flatten() else { return Vec::new() };
         let mut found = Vec::new();
         for outer in forms.iter().filter_map(|form| self.product_of_halves(form)) {

@@ -10,6 +10,7 @@ mod body;
 mod buffers;
 mod calls;
 mod casts;
+mod clusters;
 mod contraction;
 mod conversions;
 mod definition;
@@ -53,6 +54,7 @@ use crate::isa::FloatMode;
 use crate::languages::ir::{Flags, Function, MemoryHints, Module, Relaxation};
 use crate::model::Denormal;
 use crate::semantics::Unmodelled;
+use crate::semantics::cluster::Clusters;
 
 const MAX_OPERATIONS: usize = 1 << 18;
 
@@ -61,6 +63,7 @@ const MAX_OPERATIONS: usize = 1 << 18;
 pub(crate) struct Setting<'s> {
     pub chip: Chip,
     pub wave_size: u32,
+    pub clusters: Clusters,
     pub mode: FloatMode,
     pub llvm_major: u32,
     pub relaxation: Relaxation,

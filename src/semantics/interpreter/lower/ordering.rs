@@ -1,6 +1,7 @@
 //! What fences, barriers, atomics and volatile accesses order. None of it changes a value.
 
 use super::{Body, Lowered};
+use crate::isa::Feature;
 use crate::isa::memory_model::{AccessKind, MemoryScope};
 use crate::languages::ir::{Atomic, AtomicOrdering, MemoryHints, ScopeLevel};
 use crate::semantics::Unmodelled;
@@ -12,6 +13,9 @@ impl Body<'_, '_> {
     pub fn memory_order(&mut self, atomic: &Atomic) -> Lowered<Option<MemoryOrder>> {
         let scope = match &atomic.scope.level {
             ScopeLevel::System => MemoryScope::System,
+            ScopeLevel::Cluster if self.builder.setting.chip.has(Feature::Clusters) => {
+                MemoryScope::Cluster
+            }
             // AMDGPUUsage, "Memory Scopes": a chip without clusters takes one for the agent.
             ScopeLevel::Agent | ScopeLevel::Cluster => MemoryScope::Agent,
             ScopeLevel::Workgroup => MemoryScope::Workgroup,

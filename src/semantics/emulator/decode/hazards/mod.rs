@@ -139,7 +139,7 @@ impl ControlFlow<'_> {
         let (falls_through, target) = exits(&self.instructions[index]);
         let (label, addressed) = match target {
             Some(JumpTarget::Label(target)) => (Some(target), &[][..]),
-            Some(JumpTarget::Address(_)) => (None, indirect),
+            Some(JumpTarget::Address(_) | JumpTarget::Distance(_)) => (None, indirect),
             None => (None, &[][..]),
         };
         label.into_iter().chain(addressed.iter().copied()).chain(falls_through.then_some(index + 1))

@@ -9,7 +9,7 @@ use crate::isa::{Chip, Feature, Queue, Row};
 use crate::semantics::emulator::decode::footprint::Footprint;
 use crate::semantics::emulator::decode::instruction::Decoded;
 use crate::semantics::emulator::state::machine::InputOperand;
-use crate::semantics::emulator::state::registers::{PhysReg, SGPRS, VGPRS};
+use crate::semantics::emulator::state::registers::{PhysReg, SGPRS};
 use crate::semantics::emulator::state::uses::{Use, UseKind};
 use crate::semantics::emulator::units::arithmetic::AluInstruction;
 use crate::semantics::emulator::units::control::Control;
@@ -91,7 +91,7 @@ impl HazardProfile {
     }
 
     /// The same instruction on other vector registers.
-    pub fn with_vectors(&self, uses: &[Use]) -> Self {
+    pub fn with_vectors(&self, uses: &[Use], chip: Chip) -> Self {
         let scalars = self.operands.iter().filter(|it| !it.registers.place.is_vector()).copied();
         let vectors = uses.iter().filter(|it| it.place.is_vector()).map(|&used| RoleOfRegisters {
             registers: Use { bits: u32::MAX, ..used },
@@ -100,7 +100,7 @@ impl HazardProfile {
             } else {
                 OperandRoles::WRITTEN
             },
-            files: file_of(used.place),
+            files: file_of(used.place, chip),
         });
         Self { operands: scalars.chain(vectors).collect(), ..*self }
     }
@@ -132,7 +132,7 @@ impl ProfileBuilder {
             if !self.setting.chip.has(Feature::True16) || !registers.place.is_vector() {
                 registers.bits = u32::MAX;
             }
-            let mut files = file_of(registers.place);
+            let mut files = file_of(registers.place, self.setting.chip);
             files.set(RegisterFiles::LAST_VGPR, Some(registers.place) == self.setting.last_vgpr);
             self.profile.operands.push(RoleOfRegisters { registers, role, files });
         }
@@ -245,10 +245,10 @@ impl ProfileBuilder {
     }
 }
 
-fn file_of(place: PhysReg) -> RegisterFiles {
+fn file_of(place: PhysReg, chip: Chip) -> RegisterFiles {
     let is_in_pair = |pair: PhysReg| place == pair || place == pair.plus(1);
     match place {
-        PhysReg::Vector(..VGPRS) => RegisterFiles::VGPR,
+        PhysReg::Vector(index) if index < chip.most_vgprs() => RegisterFiles::VGPR,
         PhysReg::Vector(_) => RegisterFiles::AGPR,
         PhysReg::Scalar(..SGPRS) => RegisterFiles::SGPR,
         PhysReg::M0 => RegisterFiles::M0,

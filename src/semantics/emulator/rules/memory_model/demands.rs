@@ -151,7 +151,7 @@ impl LaneCheck<'_> {
     fn orders_global_accesses(&self, order: MemoryOrder) -> bool {
         let is_chained = self.chip.has(Feature::WorkgroupProcessors)
             && self.step.reference.contract().chains_releases;
-        order.orders_global && (self.chip.has_caches_within(order.scope) || is_chained)
+        order.orders_global && (self.chip.reorders_within(order.scope) || is_chained)
     }
 
     fn check_waits(
@@ -257,7 +257,7 @@ impl LaneCheck<'_> {
             return Ok(None);
         }
         let is_awaited = |read: &&MemoryAnchor| match read.region {
-            MemoryKind::Global => self.chip.has_caches_within(order.scope),
+            MemoryKind::Global => self.chip.reorders_within(order.scope),
             _ => order.crosses_spaces && order.orders_local,
         };
         let completions = reads

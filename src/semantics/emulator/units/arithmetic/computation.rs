@@ -123,7 +123,7 @@ impl Computation {
     /// With an offset added to each source's register and to the destination's. Out of range, a
     /// source is the first register and nothing is written. RDNA3 3.3.2.2.
     pub fn indexed(mut self, offsets: [u32; 4], machine: &mut Machine) -> Self {
-        let registers = &mut machine.wave.registers;
+        let (registers, most) = (&mut machine.wave.registers, machine.alu.chip.most_vgprs());
         let is_vector = self.destination.is_none_or(|(field, _)| field.place.is_vector());
         for (source, offset) in self.sources.iter_mut().zip(&offsets[..3]) {
             if let Some(AluSource {
@@ -132,11 +132,14 @@ impl Computation {
                 && field.place.is_vector() == is_vector
             {
                 let first = if is_vector { PhysReg::Vector(0) } else { PhysReg::Scalar(0) };
-                field.place = registers.indexed(*field, *offset).unwrap_or(first);
+                field.place = registers.indexed(*field, *offset, most).unwrap_or(first);
             }
         }
         self.destination = self.destination.and_then(|(field, rest)| {
-            Some((RegisterBits { place: registers.indexed(field, offsets[3])?, ..field }, rest))
+            Some((
+                RegisterBits { place: registers.indexed(field, offsets[3], most)?, ..field },
+                rest,
+            ))
         });
         self
     }

@@ -311,6 +311,9 @@ impl AluDecoder<'_, '_, '_> {
                 true => InputOperand::Field(self.operands.implicit(place, 2 * bits, UseKind::Read)),
                 false => self.packed_source(formula.inputs[position])?,
             };
+            let is_f32_scalar = bits == 32 && !whole.is_vector();
+            let repeats = repeats
+                || (is_f32_scalar && self.operands.chip.has(Feature::PackedF32RepeatsScalars));
             for ((half, select), negation) in halves.iter_mut().zip(selects).zip(negations) {
                 let lowest = if select.bit(position) && !repeats { bits } else { 0 };
                 let neg = negation.is_some_and(|negation| negation.bit(position));
@@ -352,8 +355,11 @@ impl AluDecoder<'_, '_, '_> {
         self.op_sel.packed &= halves.packed;
         let mut computation = self.computation([None; 4], place.field(lowest, bits));
         for position in 0..3 {
-            let kind =
-                ValueType::Float(if halves.bit(position) { Format::F16 } else { Format::F32 });
+            let kind = ValueType::Float(if halves.bit(position) {
+                self.operation.half_format
+            } else {
+                Format::F32
+            });
             computation.formula.inputs[position] = kind;
             computation.sources[position] = Some(self.source(position, kind)?);
         }

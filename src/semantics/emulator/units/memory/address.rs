@@ -1,5 +1,6 @@
 //! From the registers of a memory instruction to an address. RDNA3 8.1, 9.4, 11.2 and 12.5.
 
+use super::MemoryInstruction;
 use crate::isa::Feature;
 use crate::semantics::Unmodelled;
 use crate::semantics::buffer::Resource;
@@ -9,13 +10,31 @@ use crate::semantics::emulator::state::registers::PhysReg;
 use crate::semantics::memory::{Address, Space};
 use crate::support::bits::narrow::mask;
 
+/// How the offset in a register counts. CDNA5 10.2.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct OffsetScale {
+    pub factor: u8,
+    /// It is a word with a sign, beside a base of 64 bits.
+    pub is_signed: bool,
+}
+
+impl OffsetScale {
+    pub const BYTES: Self = Self { factor: 1, is_signed: false };
+
+    #[inline(always)]
+    pub fn bytes(self, offset: u64) -> u64 {
+        let offset = if self.is_signed { i64::from(offset as i32).cast_unsigned() } else { offset };
+        offset.wrapping_mul(self.factor.into())
+    }
+}
+
 /// An absent part is the constant zero.
 #[derive(Clone, Copy, Debug)]
 pub(super) enum AddressOperands {
     Scalar { base: InputOperand, offset: InputOperand },
     ScalarBuffer { resource: PhysReg, offset: InputOperand },
     Buffer(BufferOperands),
-    Flat { pointer: InputOperand },
+    Flat { base: InputOperand, offset: InputOperand },
     Global { base: InputOperand, offset: InputOperand },
     Scratch { base: InputOperand, offset: InputOperand },
     Local { offset: InputOperand },
@@ -61,21 +80,22 @@ pub(super) enum ResolvedAddress {
     },
 }
 
-impl AddressOperands {
+impl MemoryInstruction {
     #[inline(always)]
-    pub fn resolve(
+    pub(super) fn resolve(
         &self,
         machine: &mut Machine,
         by: Option<usize>,
     ) -> Result<ResolvedAddress, Halt> {
         let lane = by.unwrap_or(0);
-        let mut sum = |a, b| machine.input(a, by).wrapping_add(machine.input(b, by));
-        Ok(match *self {
-            Self::Scalar { base, offset } => ResolvedAddress::Aligned(sum(base, offset)),
-            Self::Global { base, offset } => {
+        let mut sum =
+            |a, b| machine.input(a, by).wrapping_add(self.scale.bytes(machine.input(b, by)));
+        Ok(match self.addressing {
+            AddressOperands::Scalar { base, offset } => ResolvedAddress::Aligned(sum(base, offset)),
+            AddressOperands::Global { base, offset } => {
                 ResolvedAddress::At(Address::global(sum(base, offset)))
             }
-            Self::Scratch { base, offset } => {
+            AddressOperands::Scratch { base, offset } => {
                 let registers = sum(base, offset);
                 let address = machine.private(lane, registers as u32);
                 match machine.alu.chip.has(Feature::SignedScratchOffsets) {
@@ -83,21 +103,20 @@ impl AddressOperands {
                     false => ResolvedAddress::Unsigned { address, registers },
                 }
             }
-            Self::ScalarBuffer { resource, offset } => ResolvedAddress::InScalarBuffer {
+            AddressOperands::ScalarBuffer { resource, offset } => ResolvedAddress::InScalarBuffer {
                 resource: read_resource(machine, resource),
                 offset: machine.uniform(offset) as u32,
             },
-            Self::Buffer(buffer) => buffer.resolve(machine, lane)?,
-            // The aperture is told from the pointer alone, without the instruction's offset.
-            Self::Flat { pointer } => {
-                let work_item = machine.wave.first_work_item + lane as u32;
-                ResolvedAddress::At(Address::flat(
-                    machine.input(pointer, by),
-                    machine.wave.id.workgroup,
-                    work_item,
-                ))
+            AddressOperands::Buffer(buffer) => buffer.resolve(machine, lane)?,
+            AddressOperands::Flat { base, offset } => {
+                let pointer = sum(base, offset);
+                // Most chips tell the aperture without the instruction's offset.
+                let is_whole = machine.alu.chip.has(Feature::ApertureAfterOffset);
+                let early = self.offsets[0].filter(|_| is_whole).unwrap_or(0);
+                let address = flat_address(machine, pointer.wrapping_add_signed(early), lane)?;
+                ResolvedAddress::At(address.plus(early.wrapping_neg().cast_unsigned()))
             }
-            Self::Local { offset } => {
+            AddressOperands::Local { offset } => {
                 let offset = machine.input(offset, by) as u32;
                 let (address, m0) = (machine.local(offset), PhysReg::M0.low(32));
                 match machine.alu.chip.has(Feature::LdsLimitInM0) {
@@ -108,12 +127,17 @@ impl AddressOperands {
                     false => ResolvedAddress::At(address),
                 }
             }
-            Self::LocalByLane => {
+            AddressOperands::LocalByLane => {
                 let base = machine.read_scalar(PhysReg::M0.low(16)) as u32;
                 ResolvedAddress::At(machine.local(base + 4 * lane as u32))
             }
         })
     }
+}
+
+fn flat_address(machine: &Machine, pointer: u64, lane: usize) -> Result<Address, Halt> {
+    let work_item = machine.wave.first_work_item + lane as u32;
+    Ok(Address::flat(pointer, machine.wave.id.workgroup, work_item))
 }
 
 fn read_resource(machine: &mut Machine, place: PhysReg) -> Resource {
@@ -136,8 +160,9 @@ impl BufferOperands {
             return Ok(ResolvedAddress::At(Address::global(address)));
         }
         let index = self.index.map(|index| read(index) as u32);
-        let Some(lanes) = resource.interleaved_lanes().filter(|_| index.is_none()) else {
-            if index.is_none() && resource.is_meant_for_scratch() {
+        let may_be_stack = index.is_none() && !machine.alu.chip.has(Feature::WideResources);
+        let Some(lanes) = resource.interleaved_lanes().filter(|_| may_be_stack) else {
+            if may_be_stack && resource.is_meant_for_scratch() {
                 return Err(MachineFault::ForeignScratch.into());
             }
             return Ok(ResolvedAddress::InBuffer {

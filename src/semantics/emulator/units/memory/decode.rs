@@ -7,7 +7,7 @@
 //! | flat, global, scratch| result, address, data, SGPR base                          |
 //! | LDS                  | result, address, data, second data                        |
 
-use super::address::{AddressOperands, BufferOperands};
+use super::address::{AddressOperands, BufferOperands, OffsetScale};
 use super::{MemoryInstruction, field_of, loaded_field};
 use crate::isa::Feature;
 use crate::isa::memory_model::CachePolicy;
@@ -39,6 +39,7 @@ impl MemoryInstruction {
             action,
             element,
             addressing: AddressOperands::LocalByLane,
+            scale: OffsetScale::BYTES,
             offsets: [None; 2],
             data: [None; 2],
             result: None,
@@ -108,6 +109,12 @@ impl MemoryInstruction {
         Ok(())
     }
 
+    fn take_scale(&mut self, operands: &mut Operands) {
+        if operands.chip.has(Feature::ScaleOffset) && operands.has("scale_offset") {
+            self.scale.factor = self.element.bytes as u8;
+        }
+    }
+
     fn scalar(
         &mut self,
         family: AddressMode,
@@ -130,6 +137,7 @@ impl MemoryInstruction {
         };
         Ok(match family {
             AddressMode::Scalar => {
+                self.take_scale(operands);
                 AddressOperands::Scalar { base: InputOperand::Field(base.low(64)), offset }
             }
             _ => AddressOperands::ScalarBuffer { resource: base, offset },
@@ -144,6 +152,9 @@ impl MemoryInstruction {
         // It adds a word to the result.
         if operands.has("tfe") {
             return Err(operands.unknown_modifier("tfe"));
+        }
+        if self.action != MemoryAction::LoadIntoLds {
+            operands.encoded_as_result();
         }
         self.take_data(operands)?;
         match self.data[0] {
@@ -184,16 +195,29 @@ impl MemoryInstruction {
     ) -> Result<AddressOperands, Unmodelled> {
         self.take_result(operands, 1)?;
         let is_off = |ahead| operands.peek(ahead) == Some(AsmValue::Name("off"));
-        let has_base =
-            family != AddressMode::Flat && !is_off(operands.remaining().saturating_sub(1));
+        let last = operands.remaining().saturating_sub(1);
+        let has_base = match family {
+            AddressMode::Flat => {
+                operands.chip.has(Feature::FlatScalarBase)
+                    && last > usize::from(self.data_count() > 0)
+            }
+            _ => !is_off(last),
+        };
         let words = match family {
             AddressMode::Scratch => u32::from(!is_off(0)),
             _ => 2 - u32::from(has_base),
         };
         let offset = optional_vector(operands, words)?;
         self.take_data(operands)?;
+        if words == 1 {
+            self.take_scale(operands);
+            self.scale.is_signed = operands.chip.has(Feature::SignedGlobalOffsets);
+        }
         Ok(match family {
-            AddressMode::Flat => AddressOperands::Flat { pointer: offset },
+            AddressMode::Flat => {
+                let base = if has_base { optional_base(operands, 64)? } else { ABSENT };
+                AddressOperands::Flat { base, offset }
+            }
             AddressMode::Global => {
                 AddressOperands::Global { base: optional_base(operands, 64)?, offset }
             }
@@ -209,7 +233,10 @@ impl MemoryInstruction {
         let addresses = 1 + u32::from(self.offsets[1].is_some());
         self.take_result(operands, addresses)?;
         let addressing = match family {
-            AddressMode::LocalByLane => AddressOperands::LocalByLane,
+            AddressMode::LocalByLane => {
+                operands.absent_sources = 1;
+                AddressOperands::LocalByLane
+            }
             _ => AddressOperands::Local { offset: optional_vector(operands, 1)? },
         };
         for index in 0..(addresses * self.data_count()) as usize {

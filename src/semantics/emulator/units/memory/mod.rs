@@ -6,7 +6,7 @@ mod terms;
 mod transposing;
 mod wave_load;
 
-use address::{AddressOperands, ResolvedAddress};
+use address::{AddressOperands, OffsetScale, ResolvedAddress};
 use wave_load::WaveLoad;
 
 use crate::isa::alu::{AtomicUnit, AtomicUpdate, ValueType};
@@ -25,6 +25,7 @@ pub(crate) struct MemoryInstruction {
     action: MemoryAction,
     element: MemoryElement,
     addressing: AddressOperands,
+    scale: OffsetScale,
     /// Added to the address. A pair has two.
     offsets: [Option<i64>; 2],
     /// What is stored at each offset, or the operands of an atomic.
@@ -129,7 +130,7 @@ impl MemoryInstruction {
     /// For one lane, or for the scalar unit.
     #[inline(always)]
     fn load(&self, machine: &mut Machine, by: Option<usize>) -> Result<(), Halt> {
-        let base = self.addressing.resolve(machine, by)?;
+        let base = self.resolve(machine, by)?;
         let Some(mut place) = self.result else { return Ok(()) };
         for &offset in self.offsets.iter().flatten() {
             for word in 0..self.element.words() {
@@ -144,7 +145,7 @@ impl MemoryInstruction {
     }
 
     fn load_into_lds(&self, machine: &mut Machine, lane: usize) -> Result<(), Halt> {
-        let base = self.addressing.resolve(machine, Some(lane))?;
+        let base = self.resolve(machine, Some(lane))?;
         for word in 0..self.element.words() {
             let offset = self.offsets[0].unwrap_or(0) + i64::from(4 * word);
             let value = self.fetch(machine, &base, offset, Some(lane))?;
@@ -175,7 +176,7 @@ impl MemoryInstruction {
 
     #[inline(always)]
     fn store(&self, machine: &mut Machine, lane: usize) -> Result<(), Halt> {
-        let (base, size) = (self.addressing.resolve(machine, Some(lane))?, self.element.piece());
+        let (base, size) = (self.resolve(machine, Some(lane))?, self.element.piece());
         for (&offset, place) in self.offsets.iter().flatten().zip(self.data.iter().flatten()) {
             for word in 0..self.element.words() {
                 let value = machine.read(field_of(self.element, place.plus(word)), lane);
@@ -188,7 +189,7 @@ impl MemoryInstruction {
     }
 
     fn atomic(&self, machine: &mut Machine, update: AtomicUpdate, lane: usize) -> Result<(), Halt> {
-        let (base, element) = (self.addressing.resolve(machine, Some(lane))?, self.element);
+        let (base, element) = (self.resolve(machine, Some(lane))?, self.element);
         let bits = 8 * element.bytes;
         let data = self.data.map(|place| place.map_or(0, |it| machine.read(it.low(bits), lane)));
         for (index, &offset) in self.offsets.iter().flatten().enumerate() {

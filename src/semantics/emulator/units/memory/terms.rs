@@ -43,6 +43,10 @@ impl MemoryInstruction {
             InputOperand::Field(field) => registers.read(field, lane),
             InputOperand::Constant(constant) => constant,
         });
+        let [scalar, vector] = match self.addressing {
+            AddressOperands::Scalar { .. } => [self.scale.bytes(scalar), vector],
+            _ => [scalar, self.scale.bytes(vector)],
+        };
         let is_stack = |resource: PhysReg| {
             let upper = u128::from(registers.read(resource.plus(2).low(64), 0)) << 64;
             Resource(upper | u128::from(base)).interleaved_lanes().is_some()
@@ -51,11 +55,13 @@ impl MemoryInstruction {
             AddressOperands::Local { .. } | AddressOperands::LocalByLane => Segment::Lds,
             AddressOperands::Scratch { .. } => Segment::Scratch,
             AddressOperands::Buffer(it) if is_stack(it.resource) => Segment::Scratch,
-            AddressOperands::Flat { .. } => match Address::flat(vector, 0, 0).space() {
-                Space::Global => Segment::Global,
-                Space::Local { .. } => Segment::Lds,
-                Space::Private { .. } => Segment::Scratch,
-            },
+            AddressOperands::Flat { .. } => {
+                match Address::flat(base.wrapping_add(vector), 0, 0).space() {
+                    Space::Global => Segment::Global,
+                    Space::Local { .. } => Segment::Lds,
+                    Space::Private { .. } => Segment::Scratch,
+                }
+            }
             _ => Segment::Global,
         };
         // A stack's base and its SGPR count the bytes of all lanes, and not those of one.
@@ -72,8 +78,8 @@ impl MemoryInstruction {
             Scalar { base, offset } => [base, offset, ABSENT],
             ScalarBuffer { resource, offset } => [base_of(resource), offset, ABSENT],
             Buffer(it) => [base_of(it.resource), it.soffset, it.pointer.unwrap_or(it.offset)],
-            Flat { pointer: vector } | Local { offset: vector } => [ABSENT, ABSENT, vector],
-            Global { base, offset } => [base, ABSENT, offset],
+            Local { offset: vector } => [ABSENT, ABSENT, vector],
+            Flat { base, offset } | Global { base, offset } => [base, ABSENT, offset],
             Scratch { base, offset } => [ABSENT, base, offset],
             LocalByLane => [ABSENT; 3],
         }

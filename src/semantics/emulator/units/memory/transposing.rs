@@ -21,7 +21,7 @@ impl MemoryInstruction {
         let mut read = [0_u128; 64];
         for lane in ones(exec) {
             let addressing = lane % pattern.addressing_lanes(size);
-            let base = self.addressing.resolve(machine, Some(addressing))?;
+            let base = self.resolve(machine, Some(addressing))?;
             for word in 0..self.element.words() {
                 let offset = self.offsets[0].unwrap_or(0) + i64::from(4 * word);
                 let value = self.fetch(machine, &base, offset, Some(lane))?;

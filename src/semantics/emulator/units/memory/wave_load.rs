@@ -2,7 +2,7 @@
 //! without a range check. It fills a whole register at a time for all lanes.
 
 use super::MemoryInstruction;
-use super::address::AddressOperands;
+use super::address::{AddressOperands, OffsetScale};
 use crate::isa::Feature;
 use crate::isa::alu::ValueType;
 use crate::isa::operation::{MemoryElement, RegisterPart};
@@ -21,6 +21,8 @@ pub(super) struct WaveLoad {
     /// Each lane's address is their sum, cut to this many bits. At most one is a vector.
     terms: [InputOperand; 2],
     address_bits: u32,
+    /// Of the vector.
+    scale: OffsetScale,
     offsets: [Option<i64>; 2],
     element: MemoryElement,
     result: PhysReg,
@@ -39,8 +41,8 @@ impl WaveLoad {
             }
             _ => return None,
         };
-        let MemoryInstruction { offsets, element, result, .. } = *transfer;
-        Some(Self { space, terms, address_bits, offsets, element, result: result? })
+        let MemoryInstruction { scale, offsets, element, result, .. } = *transfer;
+        Some(Self { space, terms, address_bits, scale, offsets, element, result: result? })
     }
 
     pub fn load(&self, machine: &mut Machine) {
@@ -56,6 +58,9 @@ impl WaveLoad {
                     shared = shared.wrapping_add(registers.read(field, 0))
                 }
             }
+        }
+        if self.scale != OffsetScale::BYTES {
+            own = own.map(|offset| self.scale.bytes(offset));
         }
         let (mut place, mut values, twins) = (self.result, [0; 64], Twins::among(&own, exec));
         for &offset in self.offsets.iter().flatten() {
