@@ -23,7 +23,10 @@ pub(crate) struct Compilation<'a> {
 impl Compilation<'_> {
     pub fn arguments(&self) -> Vec<String> {
         let mut arguments = self.cell.llc_arguments(self.session.toolchain.spelling());
-        arguments.extend((!self.session.wants_resources).then(|| "-asm-verbose=0".to_owned()));
+        // For PAL, only llc's comments say with which registers each kernel is started.
+        let needs_comments =
+            self.session.wants_resources || self.cell.target.triple.contains("amdpal");
+        arguments.extend((!needs_comments).then(|| "-asm-verbose=0".to_owned()));
         arguments.extend(self.source.llc_arguments(self.session.llvm_major()).map(str::to_owned));
         arguments.extend_from_slice(self.extra_arguments);
         arguments.extend_from_slice(&self.session.toolchain.llc_arguments);

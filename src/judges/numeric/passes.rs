@@ -5,7 +5,7 @@ use super::search::{self, PassResult};
 use super::subject::TestedFunction;
 use super::trial::{Exemption, Exemptions, Site};
 use super::witness::leniency_of;
-use crate::model::{Cancellation, Fault, Outcome, Search, WrongValue};
+use crate::model::{Cancellation, Fault, MachineRule, Outcome, Search, WrongValue};
 use crate::semantics::Unmodelled;
 
 /// After these, one more looks only at the machine's rules.
@@ -43,7 +43,10 @@ fn all_passes(
     let pass = |search: &Search, found: &FoundCauses| {
         search::pass(pair, Exemptions(&found.exemptions), search, threads, cancellation)
     };
-    let exemptions = excused.iter().map(|fault| Exemption::Lenient(leniency_of(fault))).collect();
+    let waived =
+        pair.subject.config.skips_invalidations.then_some(MachineRule::MissingInvalidation);
+    let exemptions = excused.iter().map(|fault| Exemption::Lenient(leniency_of(fault)));
+    let exemptions = exemptions.chain(waived.map(Exemption::Rule)).collect();
     let mut found = FoundCauses { exemptions, causes: Vec::new() };
     match pass(search, &found)? {
         PassResult::Wrong(wrong, exemption) => found.add(*wrong, exemption),

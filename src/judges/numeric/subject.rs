@@ -57,6 +57,8 @@ pub(super) struct TargetConfig {
     pub selector: Selector,
     /// GlobalISel may have left any function to SelectionDAG.
     pub may_fall_back: bool,
+    /// llc was told that the driver keeps the caches coherent.
+    pub skips_invalidations: bool,
 }
 
 impl TargetConfig {
@@ -72,6 +74,7 @@ impl TargetConfig {
             selector: cell.selector,
             may_fall_back: cell.selector == Selector::Gisel
                 && matches!(arguments.value("global-isel-abort"), Some("0" | "2")),
+            skips_invalidations: arguments.has_any(&["amdgcn-skip-cache-invalidations"]),
         }
     }
 

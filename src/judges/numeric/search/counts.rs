@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::coverage::Covered;
+use super::intent::on_purpose;
 use crate::judges::numeric::input::Input;
 use crate::judges::numeric::trial::{Finding, Trial};
 use crate::model::{Basis, Coverage, NumericPass, Outcome, Values};
@@ -126,7 +127,7 @@ impl InputCounts {
             SearchExtent::Samples(samples) => ENOUGH_USEFUL.min(samples),
         };
         if needed > if has_results { self.constraining } else { self.silent } {
-            return Outcome::Unverified(self.reason_for_few());
+            return Outcome::Unverified(self.reason_for_few(trial));
         }
         let is_sampled = matches!(extent, SearchExtent::Samples(_));
         if is_sampled && has_results && self.covered.outputs_compared == 0 {
@@ -160,10 +161,17 @@ impl InputCounts {
         }))
     }
 
-    fn reason_for_few(&self) -> String {
+    fn reason_for_few(&self, trial: &Trial) -> String {
         let every = if self.constraining == 0 { "every" } else { "nearly every" };
         let commonest = self.discarded.iter().max_by_key(|&(_, count)| count);
-        match commonest.filter(|&(_, &count)| count > self.unconstrained + self.silent) {
+        let commonest = commonest.filter(|&(_, &count)| count > self.unconstrained + self.silent);
+        if self.constraining == 0
+            && (commonest.is_some() || self.unconstrained > 0)
+            && let Some(reason) = on_purpose(trial.pair, commonest.map(|it| *it.0))
+        {
+            return reason;
+        }
+        match commonest {
             Some((reason, _)) => format!("{every} input tried leads to {reason}"),
             None if self.unconstrained > 0 => {
                 format!("the IR permits any result for {every} input tried")

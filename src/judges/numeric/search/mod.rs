@@ -7,6 +7,7 @@ mod coverage;
 mod exhaust;
 mod explore;
 mod hosted;
+mod intent;
 mod plan;
 mod rounds;
 mod sampling;

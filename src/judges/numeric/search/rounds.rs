@@ -152,7 +152,11 @@ impl<'r> Rounds<'r> {
     pub fn note_race(&mut self, arm: usize) {
         let (arm, survey) = (&mut self.arms[arm], &self.pair.program.survey);
         let has_ids = survey.reads_ids();
-        if arm.launch.is_some() && 4 * arm.useful < arm.tried && has_ids && !survey.is_cooperative {
+        let can_run_alone = match arm.launch {
+            Some(_) => has_ids && !survey.is_cooperative,
+            None => matches!(arm.active, ActiveLanes::Most | ActiveLanes::Few),
+        };
+        if can_run_alone && 4 * arm.useful < arm.tried {
             (arm.active, arm.work, arm.tried) = (ActiveLanes::One, 0, 0);
         }
     }

@@ -6,7 +6,7 @@
 use super::places::Places;
 use crate::judges::numeric::input::Input;
 use crate::judges::numeric::pair::Pair;
-use crate::model::Defect;
+use crate::model::{Defect, MachineRule};
 use crate::semantics::emulator::{self, Stop, Violation, ViolationKind};
 use crate::semantics::interpreter::{Leniency, Output, OutputPlace};
 
@@ -23,6 +23,8 @@ pub(in crate::judges::numeric) enum Exemption {
     StrayEffects,
     Stop(Defect),
     Violation(ViolationKind),
+    /// llc was told not to keep it.
+    Rule(MachineRule),
 }
 
 /// A place, in terms that hold for every input.
@@ -97,6 +99,7 @@ impl Exemptions<'_> {
     pub fn cover_violation(self, violation: &Violation) -> bool {
         self.0.iter().any(|exemption| match exemption {
             Exemption::Violation(kind) => *kind == violation.kind,
+            Exemption::Rule(rule) => *rule == violation.kind.rule,
             Exemption::ValuesAt(_) | Exemption::AllValues => violation.may_follow_from_a_value,
             _ => false,
         })

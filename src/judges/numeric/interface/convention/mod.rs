@@ -2,9 +2,12 @@
 //!
 //! AMDGPUUsage, "Calling Conventions", and LLVM's `AMDGPUCallingConv.td`.
 
+mod pixel;
+
 use std::ops::Range;
 
 use itertools::izip;
+use pixel::PixelInputs;
 
 use super::passing::{Coding, Placement, Splitter, Word, WordField, leaves};
 use super::{Lane, ParameterScalar, in_memory};
@@ -23,9 +26,6 @@ use crate::support::bits::ones;
 
 /// Where the caller takes a result that does not fit the registers.
 pub(in crate::judges::numeric) const RETURN_SLOT: u32 = STACK_POINTER - 0x8000;
-/// Says which inputs of a pixel shader have registers.
-const SPI_PS_INPUT_ADDR: u64 = 0x286d0;
-const PIXEL_INPUTS: usize = 16;
 
 pub(super) struct CallLayout {
     /// A shader runs on into its epilogue instead of returning.
@@ -81,7 +81,9 @@ impl CallLayout {
         let in_registers = results_in_registers(function, splitter)?;
         let returns_in_memory = in_registers.is_none();
         free.vgprs.start += u16::from(returns_in_memory);
-        let mut has_register = pixel_inputs(subject, &mut free)?.into_iter();
+        let inputs = PixelInputs::of(subject)?;
+        free.vgprs.start += inputs.first_vgpr;
+        let mut has_register = inputs.has_register.into_iter();
         let mut arguments = Vec::new();
         for parameter in &function.parameters {
             if let Some((ty, align)) = in_memory(parameter, Passing::ByVal) {
@@ -257,29 +259,6 @@ fn inreg_sgprs(subject: &TestedFunction, chip: Chip) -> Result<Option<Vec<u16>>,
         chip.has(Feature::ArchitectedFlatScratch) || subject.has_feature("enable-flat-scratch");
     let is_free = |index: &u16| !reserved.iter().any(|range| range.contains(index));
     Ok(Some((if has_flat_stack { 0 } else { 4 }..30).filter(is_free).collect()))
-}
-
-/// For each of a pixel shader's first inputs, whether it has registers. One of the first seven has
-/// to be switched on, so llc spends two VGPRs on the first if the shader uses none of them.
-fn pixel_inputs(subject: &TestedFunction, free: &mut FreeWords) -> Result<Vec<bool>, Unmodelled> {
-    let function = subject.function;
-    if function.convention != ir::Convention::PixelShader {
-        return Ok(Vec::new());
-    }
-    let enabled = subject.image.config_register(subject.symbol, SPI_PS_INPUT_ADDR);
-    let enabled = enabled
-        .ok_or_else(|| Unmodelled::new("a pixel shader that does not declare its inputs"))?;
-    let mut has_register: Vec<_> =
-        (0..PIXEL_INPUTS).map(|input| enabled >> input & 1 == 1).collect();
-    let first = function.parameters.iter().find(|parameter| !parameter.attributes.has("inreg"));
-    let asked_for =
-        function.attributes.text("InitialPSInputAddr").and_then(|text| text.parse::<u32>().ok());
-    let is_wanted = first.is_some_and(|first| function.uses(&first.name))
-        || asked_for.is_some_and(|bits| bits & 1 == 1);
-    if has_register[0] && !is_wanted {
-        (has_register[0], free.vgprs.start) = (false, 2);
-    }
-    Ok(has_register)
 }
 
 /// `None` if they do not fit. A shader returns integers in SGPRs.

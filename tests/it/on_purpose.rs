@@ -1,0 +1,44 @@
+//! Tests that are undefined on purpose say so, and no others do.
+
+use crate::support::Project;
+
+const ON_PURPOSE: &str = "the IR is undefined on purpose";
+
+/// The message for a function of `%p` and `%x` with this body, which must get no verdict.
+fn reason(result: &str, body: &str) -> String {
+    let ir = format!(
+        "@lds = addrspace(3) global i32 poison\ndefine {result} @f(ptr addrspace(1) %p, i32 %x) {{\n{body}\n}}\n"
+    );
+    let command = "verify f.ll --target gfx900 --denormal ieee --isel sdag --samples 64";
+    let outcome = Project::new().write("f.ll", ir).results(command);
+    assert_eq!(outcome.statuses(), ["unverified"], "{}", outcome.text);
+    outcome.results[0]["message"].as_str().unwrap().to_owned()
+}
+
+#[test]
+fn a_placeholder_for_a_pointer_a_condition_or_a_result_is_named_with_its_line() {
+    let offset = "%q = getelementptr i32, ptr addrspace(1) poison, i32 %x\n\
+                  store i32 %x, ptr addrspace(1) %q\nret void";
+    let branch = "br i1 undef, label %a, label %b\na:\nret i32 1\nb:\nret i32 %x";
+    for (result, body, deed) in [
+        ("void", offset, "line 4 uses a pointer from `poison`"),
+        ("void", "store i32 %x, ptr null\nret void", "line 3 uses a pointer from `null`"),
+        (
+            "amdgpu_kernel void",
+            "%y = load i32, ptr addrspace(3) @lds\nstore i32 %y, ptr addrspace(1) %p\nret void",
+            "line 4 stores a value from `poison`",
+        ),
+        ("i32", branch, "line 3 branches on `undef`"),
+        ("i32", "%y = add i32 %x, poison\nret i32 %y", "line 4 returns a value from `poison`"),
+    ] {
+        assert_eq!(reason(result, body), format!("{ON_PURPOSE}: {deed}"));
+    }
+}
+
+#[test]
+fn a_vector_that_is_built_up_from_poison_is_not_to_blame() {
+    let body = "%slot = alloca i32, addrspace(5)\n\
+                %unset = load volatile i32, ptr addrspace(5) %slot\n\
+                %v = insertelement <1 x i32> poison, i32 %unset, i32 0\nret <1 x i32> %v";
+    assert_eq!(reason("<1 x i32>", body), "the IR permits any result for every input tried");
+}
