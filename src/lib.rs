@@ -63,6 +63,10 @@ pub mod fuzzing {
         }
     }
 
+    pub fn npy(file: &[u8]) {
+        drop(crate::languages::npy::read(file.to_vec()));
+    }
+
     /// Reads a `lit.local.cfg`.
     pub fn local_config(file: &str) {
         lit::local_config::settings(file);

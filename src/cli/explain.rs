@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::CommandExit;
 use super::flags::{ClangFlags, Execution, MatrixFlags, SearchFlags};
 use super::guard::Guard;
-use super::launch::LaunchFlags;
+use super::pins::PinFlags;
 use super::report_files::ReportFiles;
 use crate::reports::{explanation, print};
 use crate::support::error::FileError;
@@ -31,7 +31,7 @@ pub(super) struct ExplainArguments {
     #[command(flatten)]
     search: SearchFlags,
     #[command(flatten)]
-    launch: LaunchFlags,
+    launch: PinFlags,
     #[command(flatten)]
     clang: ClangFlags,
     #[command(flatten)]
@@ -75,7 +75,12 @@ async fn compare(arguments: ExplainArguments, interrupt: &Interrupt) -> Result<C
 
 fn exit_of(comparisons: &[FunctionComparison]) -> CommandExit {
     let verdicts = || comparisons.iter().map(|comparison| &comparison.verdict);
-    if verdicts().any(|verdict| matches!(verdict, ComparisonVerdict::Wrong { .. })) {
+    if verdicts().any(|verdict| {
+        matches!(
+            verdict,
+            ComparisonVerdict::Wrong { .. } | ComparisonVerdict::Faulty { is_pinned: true, .. }
+        )
+    }) {
         CommandExit::CheckFailed
     } else if verdicts().all(|verdict| matches!(verdict, ComparisonVerdict::Unverified(_))) {
         CommandExit::Unusable

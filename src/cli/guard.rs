@@ -28,6 +28,12 @@ impl Guard {
         path.is_file() && (self.is_named(path) || looks_like_input(path))
     }
 
+    /// For a buffer, which may replace an earlier one unless that is named.
+    pub fn protects_from_buffer(&self, path: &Path) -> bool {
+        self.protects(path)
+            && (self.is_named(path) || path.extension().is_none_or(|it| it != "npy"))
+    }
+
     fn is_named(&self, path: &Path) -> bool {
         self.inputs.iter().any(|input| is_same_file(input, path))
     }

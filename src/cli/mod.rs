@@ -19,6 +19,7 @@ mod launch;
 mod lint;
 mod materialize;
 mod output;
+mod pins;
 mod report;
 mod report_files;
 mod run;
@@ -58,6 +59,8 @@ enum CliCommand {
     Verify(verify::VerifyArguments),
     /// Say why two chips or compilers give different numbers, and whether both may
     Explain(explain::ExplainArguments),
+    /// Run one kernel on your own data, and say whether it or the compiler is at fault
+    Launch(launch::LaunchArguments),
     /// Regenerate goldens, or a file's own check lines, and say what changed
     Bless(bless::BlessArguments),
     /// Show what changed between two toolchains
@@ -193,6 +196,7 @@ async fn dispatch(
         CliCommand::Run(arguments) => run::run(arguments, guard, interrupt).await,
         CliCommand::Verify(arguments) => verify::run(arguments, line, interrupt).await,
         CliCommand::Explain(arguments) => explain::run(arguments, guard, interrupt).await,
+        CliCommand::Launch(arguments) => launch::run(arguments, line, interrupt).await,
         CliCommand::Bless(arguments) => bless::run(arguments, interrupt).await,
         CliCommand::Lint(arguments) => lint::run(&arguments),
         CliCommand::Materialize(arguments) => materialize::run(arguments).await,

@@ -128,7 +128,7 @@ pub(super) fn stopped_by(error: &Error) -> Report {
 
 /// For a command line that clap refused. Any word that names no report may be an input.
 pub(super) fn replace_those_among(arguments: &[OsString], error: String) {
-    let commands = ["run", "verify", "diff", "report", "explain"];
+    let commands = ["run", "verify", "diff", "report", "explain", "launch"];
     if !arguments.get(1).is_some_and(|word| commands.iter().any(|command| word == command)) {
         return;
     }

@@ -7,7 +7,7 @@ use std::time::Duration;
 use super::CommandExit;
 use super::flags::{ClangFlags, Execution, MatrixFlags, SearchFlags, parse_seconds};
 use super::guard::Guard;
-use super::launch::LaunchFlags;
+use super::pins::PinFlags;
 use crate::model::{Judgement, Status};
 use crate::reports::{bundle, print, print_error};
 use crate::support::error::FileError;
@@ -34,7 +34,7 @@ pub(super) struct TriageArguments {
     #[command(flatten)]
     search: SearchFlags,
     #[command(flatten)]
-    launch: LaunchFlags,
+    launch: PinFlags,
     #[command(flatten)]
     clang: ClangFlags,
     #[command(flatten)]

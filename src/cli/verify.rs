@@ -6,13 +6,13 @@ use super::CommandExit;
 use super::batch::BatchFlags;
 use super::command_line::CommandLine;
 use super::flags::{ClangFlags, Execution, LlcFlags, MatrixFlags, SearchFlags};
-use super::launch::LaunchFlags;
 use super::output::OutputFlags;
+use super::pins::PinFlags;
 use crate::model::{Exhaustion, Search};
 use crate::reports::progress::input_meter;
 use crate::workflows::interrupt::Interrupt;
 use crate::workflows::verify::verify;
-use crate::workflows::{CheckRequest, Error, Selection};
+use crate::workflows::{CheckRequest, Error};
 
 #[derive(clap::Args)]
 pub(super) struct VerifyArguments {
@@ -29,7 +29,7 @@ pub(super) struct VerifyArguments {
     #[arg(long, conflicts_with_all = ["inputs", "replay"])]
     exhaustive: bool,
     #[command(flatten)]
-    launch: LaunchFlags,
+    launch: PinFlags,
     #[command(flatten)]
     search: SearchFlags,
     #[command(flatten)]
@@ -53,7 +53,7 @@ pub(super) async fn run(
 ) -> Result<CommandExit, Error> {
     let VerifyArguments { files, asm, llc, execution, batch, output, .. } = arguments;
     let selection = arguments.selection.into();
-    let selection = if asm.is_some() { for_given_code(selection, line) } else { selection };
+    let selection = if asm.is_some() { line.for_one_cell(selection) } else { selection };
     let command = async {
         let setup = execution.setup(interrupt);
         let exhaustion = Exhaustion { threads: setup.scheduler.workers, meter: input_meter };
@@ -73,22 +73,4 @@ pub(super) async fn run(
         batch.conclude(setup.context(llc.path()).await, &output, verify).await
     };
     output.reports.write_around(&line.guard(), interrupt, command).await
-}
-
-/// It was made for one cell, so a project's matrix does not apply to it.
-fn for_given_code(mut selection: Selection, line: &CommandLine) -> Selection {
-    fn drop_matrix<T>(values: &mut Vec<T>, is_typed: bool) {
-        if values.len() > 1 && !is_typed {
-            values.clear();
-        }
-    }
-    if !line.has_typed("target") {
-        selection.projects_targets = std::mem::take(&mut selection.targets);
-    }
-    drop_matrix(&mut selection.denormals, line.has_typed("denormal"));
-    drop_matrix(&mut selection.selectors, line.has_typed("isel"));
-    drop_matrix(&mut selection.opt_levels, line.has_typed("opt_level"));
-    drop_matrix(&mut selection.waves, line.has_typed("wave"));
-    drop_matrix(&mut selection.feature_lists, line.has_typed("mattr"));
-    selection
 }

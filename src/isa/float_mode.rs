@@ -13,7 +13,6 @@ pub(crate) struct FloatMode {
 
 impl FloatMode {
     /// With denormals kept.
-    #[cfg(any(test, fuzzing, feature = "benchmarks"))]
     pub const IEEE: Self =
         Self { f32: Flushing::NONE, others: Flushing::NONE, ieee_bit: true, clamps_nan: true };
 

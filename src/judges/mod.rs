@@ -2,6 +2,7 @@
 
 mod case;
 pub(crate) mod change;
+pub(crate) mod closeness;
 pub(crate) mod expectation;
 pub(crate) mod forms;
 pub(crate) mod golden;

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::fmt::{self, Write};
 use std::iter::successors;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::source::{Source, SourceFunction};
 use crate::support::text::static_regex;
@@ -19,6 +19,48 @@ impl fmt::Display for SourceLine {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let name = Path::new(&self.file).file_name().unwrap_or_default();
         write!(f, "{}:{}", name.display(), self.line)
+    }
+}
+
+/// Leads from the lines of the IR to those of one source file.
+pub(crate) struct LineTable<'s> {
+    pub file: PathBuf,
+    nodes: HashMap<&'s str, &'s str>,
+    ir_lines: Vec<&'s str>,
+}
+
+fn attached_node(ir_line: &str) -> Option<&str> {
+    Some(static_regex!(r"!dbg (![0-9]+)").captures(ir_line)?.get(1)?.as_str())
+}
+
+impl<'s> LineTable<'s> {
+    /// What was inlined from another file counts as its call.
+    pub fn line_of(&self, ir_line: usize) -> Option<usize> {
+        let own_line = |node: &str| {
+            let scope = self.field(node, "scope").filter(|_| self.field(node, "file").is_none());
+            let file = self.path_of(self.field(scope.unwrap_or(node), "file")?)?;
+            let line = self.field(node, "line")?.parse().ok().filter(|&line| line > 0);
+            line.filter(|_| file.file_name() == self.file.file_name())
+        };
+        let location = attached_node(self.ir_lines.get(ir_line.checked_sub(1)?)?);
+        successors(location, |it| self.field(it, "inlinedAt"))
+            .take(self.nodes.len())
+            .find_map(own_line)
+    }
+
+    fn field(&self, node: &str, name: &str) -> Option<&'s str> {
+        let value = self.nodes.get(node)?.split_once(&format!("{name}: "))?.1;
+        match value.strip_prefix('"') {
+            Some(quoted) => quoted.split('"').next(),
+            None => value.split([',', ')']).next(),
+        }
+    }
+
+    fn path_of(&self, file: &str) -> Option<PathBuf> {
+        Some(
+            Path::new(self.field(file, "directory").unwrap_or(""))
+                .join(self.field(file, "filename")?),
+        )
     }
 }
 
@@ -39,23 +81,20 @@ impl Source {
     /// For a line of the IR, that of the first instruction from there on that comes from this
     /// source file. What was inlined from another file counts as its call.
     pub fn line_in(&self, file: &Path, ir_line: usize) -> Option<usize> {
-        let nodes = self.debug_nodes();
-        let field = |node: &str, name: &str| {
-            let value = nodes.get(node)?.split_once(&format!("{name}: "))?.1;
-            value.split([',', ')']).next()
-        };
-        let own_line = |node: &str| {
-            let scope = field(node, "scope").filter(|_| field(node, "file").is_none());
-            let name = field(field(scope.unwrap_or(node), "file")?, "filename")?.trim_matches('"');
-            let line = field(node, "line")?.parse().ok().filter(|&line| line > 0);
-            line.filter(|_| Path::new(name).file_name() == file.file_name())
-        };
-        let rest = self.text.lines().skip(ir_line.checked_sub(1)?).take_while(|&it| it != "}");
-        let locations = rest.filter_map(|it| static_regex!(r"!dbg (![0-9]+)").captures(it)?.get(1));
-        let calls = locations.flat_map(|it| {
-            successors(Some(it.as_str()), |&it| field(it, "inlinedAt")).take(nodes.len())
-        });
-        calls.into_iter().find_map(own_line)
+        let table = self.line_table(file.to_owned());
+        let rest = (ir_line..).zip(table.ir_lines.get(ir_line.checked_sub(1)?..)?);
+        rest.take_while(|(_, text)| **text != "}").find_map(|(line, _)| table.line_of(line))
+    }
+
+    fn line_table(&self, file: PathBuf) -> LineTable<'_> {
+        LineTable { file, nodes: self.debug_nodes(), ir_lines: self.text.lines().collect() }
+    }
+
+    /// For the file that defines a function, if the IR names one.
+    pub fn line_table_of(&self, function: &SourceFunction) -> Option<LineTable<'_>> {
+        let subprogram = attached_node(function.text.lines().next()?)?;
+        let table = self.line_table(PathBuf::new());
+        Some(LineTable { file: table.path_of(table.field(subprogram, "file")?)?, ..table })
     }
 
     /// The fields of each node of debug information, by its name.

@@ -10,6 +10,7 @@ pub(crate) mod ir;
 pub(crate) mod lit;
 pub(crate) mod mir;
 pub(crate) mod mlir;
+pub(crate) mod npy;
 pub(crate) mod object;
 pub(crate) mod retarget;
 pub(crate) mod source;

@@ -6,8 +6,8 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::{
-    Change, Check, Form, Forms, Gap, Outcome, PartialCell, Resources, Shape, SimilarDeviation,
-    SinceBaseline, Skip, Status, Trend, WrongValue,
+    Change, Check, Form, Forms, Gap, KernelFault, Outcome, PartialCell, Resources, Shape,
+    SimilarDeviation, SinceBaseline, Skip, Status, Trend, WrongValue,
 };
 use crate::support::demangle::source_name;
 
@@ -84,6 +84,8 @@ pub(crate) struct Attachments {
     pub ran: Option<String>,
     /// A shell command that repeats the check.
     pub rerun: Option<String>,
+    /// The kernel's own, for which the search has discarded launches.
+    pub faults: Vec<KernelFault>,
 }
 
 #[derive(Clone, Debug)]

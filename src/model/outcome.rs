@@ -8,7 +8,8 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::suite::{Deviation, Occurrence};
-use super::{Certainty, Change, NumericPass, Tally, ToolFailure, Version, WrongValue};
+use super::{Certainty, Change, KernelFault, NumericPass, Tally, ToolFailure, Version, WrongValue};
+use crate::support::text::join;
 
 /// The kind of an outcome, from best to worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -94,6 +95,9 @@ pub(crate) enum Failure {
     GoldenDiffers(Change),
     #[error("{0}")]
     WrongValue(Box<WrongValue>),
+    /// In a launch that the user has pinned.
+    #[error("the kernel itself is at fault\n{}", join(.0, "\n"))]
+    KernelFaults(Vec<KernelFault>),
     /// FileCheck's explanation of a mismatch.
     #[error("{0}")]
     CheckLines(String),

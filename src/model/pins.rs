@@ -50,13 +50,17 @@ impl Pin {
         self.written.split_once('=')?.1.strip_prefix('@')
     }
 
-    /// clang adds `.coerce` to the name of a HIP kernel's pointer.
     pub fn is_for(&self, position: usize, parameter: &str) -> bool {
-        let name = self.name.strip_prefix('%').unwrap_or(&self.name);
-        parameter == name
-            || parameter.strip_suffix(".coerce") == Some(name)
-            || self.name.parse() == Ok(position)
+        names_parameter(&self.name, position, parameter)
     }
+}
+
+/// clang adds `.coerce` to the name of a HIP kernel's pointer.
+pub(crate) fn names_parameter(written: &str, position: usize, parameter: &str) -> bool {
+    let name = written.strip_prefix('%').unwrap_or(written);
+    parameter == name
+        || parameter.strip_suffix(".coerce") == Some(name)
+        || written.parse() == Ok(position)
 }
 
 /// A number whose type is not known yet.

@@ -6,10 +6,12 @@ use itertools::Itertools;
 use serde::Serialize;
 
 use super::{BOLD, left_out, status_style};
-use crate::model::{Divergence, Freedom, Recording, Status};
+use crate::model::{Divergence, Freedom, KernelFault, KernelFaultKind, Recording, Status};
 use crate::support::demangle::source_name;
 use crate::support::text::{counted, join};
-use crate::workflows::explain::{ComparisonVerdict, Explanation, FunctionComparison};
+use crate::workflows::explain::{
+    ComparisonVerdict, Explanation, FaultyElement, FunctionComparison,
+};
 
 const SCHEMA: u32 = 1;
 
@@ -26,13 +28,13 @@ pub(crate) fn render(explained: &Explanation) -> String {
 }
 
 fn section(comparison: &FunctionComparison) -> String {
-    let FunctionComparison { file, function, sides: [first, second], verdict, divergence } =
+    let FunctionComparison { file, function, sides: [first, second], verdict, divergence, faults } =
         comparison;
     let function = source_name(function);
     let style = status_style(match verdict {
         ComparisonVerdict::Same(_) => Status::Pass,
         ComparisonVerdict::Permitted { .. } => Status::Known,
-        ComparisonVerdict::Wrong { .. } => Status::Fail,
+        ComparisonVerdict::Wrong { .. } | ComparisonVerdict::Faulty { .. } => Status::Fail,
         ComparisonVerdict::Unverified(_) => Status::Unverified,
     });
     let mut text = format!(
@@ -40,8 +42,16 @@ fn section(comparison: &FunctionComparison) -> String {
         file.display()
     );
     let mut lines = Vec::new();
-    if let Some(divergence) = divergence {
-        lines.extend(evidence(divergence, &comparison.sides));
+    match (verdict, divergence) {
+        (ComparisonVerdict::Faulty { element: Some(FaultyElement { place, values }), .. }, _) => {
+            lines.extend([
+                ("at", place.clone()),
+                (first, values[0].clone()),
+                (second, values[1].clone()),
+            ]);
+        }
+        (_, Some(divergence)) => lines.extend(evidence(divergence, &comparison.sides)),
+        (_, None) => {}
     }
     lines.push(("why", reason(comparison)));
     if let ComparisonVerdict::Permitted { remedies, .. } = verdict {
@@ -51,6 +61,9 @@ fn section(comparison: &FunctionComparison) -> String {
         };
         lines.push(("to agree", tried));
     }
+    let label =
+        if matches!(verdict, ComparisonVerdict::Faulty { .. }) { "fault" } else { "discarded" };
+    lines.extend(faults.iter().map(|fault| (label, fault.to_string())));
     lines.retain(|(_, text)| !text.is_empty());
     let width = lines.iter().map(|(label, _)| label.chars().count()).max().unwrap_or(0);
     for (label, line) in lines {
@@ -74,13 +87,23 @@ fn evidence<'a>(divergence: &Divergence, sides: &'a [String; 2]) -> Vec<(&'a str
     lines
 }
 
-fn reason(FunctionComparison { sides, verdict, divergence, .. }: &FunctionComparison) -> String {
+fn reason(
+    FunctionComparison { sides, verdict, divergence, faults, .. }: &FunctionComparison,
+) -> String {
     match verdict {
         ComparisonVerdict::Same(tried) => {
             format!("they agree on the {} tried", counted(*tried, "input"))
         }
         ComparisonVerdict::Permitted { freedom, .. } => freedom.to_string(),
         ComparisonVerdict::Unverified(reason) => reason.clone(),
+        ComparisonVerdict::Faulty { element, assumed_wave_size, .. } => {
+            let races = faults.first().is_some_and(|fault| fault.kind == KernelFaultKind::Race);
+            let fault = if races { "races" } else { "is at fault" };
+            let start = if element.is_some() { "they differ because" } else { "neither is wrong:" };
+            let end =
+                assumed_wave_size.map(|it| format!(", and assumes waves of {it} lanes in step"));
+            format!("{start} the kernel itself {fault}{}", end.unwrap_or_default())
+        }
         ComparisonVerdict::Wrong { faults } => {
             let faults = sides.iter().zip(faults).filter_map(|(side, fault)| {
                 // The evidence has the input already.
@@ -113,6 +136,8 @@ struct ComparisonRecord<'a> {
     line: Option<&'a str>,
     sides: [SideRecord<'a>; 2],
     replay: Option<&'a Recording>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    faults: &'a [KernelFault],
 }
 
 #[serde_with::skip_serializing_none]
@@ -171,6 +196,7 @@ impl<'a> ComparisonRecord<'a> {
                 instructions: divergence.map(|it| &it.instructions[side][..]),
             }),
             replay: divergence.map(|it| &it.recording),
+            faults: &comparison.faults,
         }
     }
 }

@@ -12,10 +12,10 @@ use serde::{Deserialize, Serialize, Serializer};
 
 use crate::model::{
     Attachments, Basis, Bits, Cause, Certainty, Change, ChangeKind, Check, Conclusion, Coverage,
-    Form, FormsShown, Gap, Gates, Judgement, NumericPass, Outcome, PartialCell, Recorded,
-    Recording, Report, Reproduction, ResourceChange, Scope, Shape, ShardRecord, ShownInput,
-    SimilarDeviation, SinceBaseline, Status, StopReason, Subject, ToolchainInfo, Trend, Values,
-    Witness, WitnessTrace, WrongBehaviour, WrongValue,
+    Form, FormsShown, Gap, Gates, Judgement, KernelFault, NumericPass, Outcome, PartialCell,
+    Recorded, Recording, Report, Reproduction, ResourceChange, Scope, Shape, ShardRecord,
+    ShownInput, SimilarDeviation, SinceBaseline, Status, StopReason, Subject, ToolchainInfo, Trend,
+    Values, Witness, WitnessTrace, WrongBehaviour, WrongValue,
 };
 use crate::support::error::FileError;
 use crate::support::files::{decode, read_at_most};
@@ -90,6 +90,8 @@ pub(super) struct Record {
     coverage: Option<Coverage>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     gaps: Vec<Gap>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    faults: Vec<KernelFault>,
     assumptions: Option<Vec<String>>,
     cause: Option<Cause>,
     certainty: Option<Certainty>,
@@ -116,7 +118,7 @@ pub(super) struct Record {
 /// A further failure of a function. The first has the same fields in the record itself.
 #[serde_with::skip_serializing_none]
 #[derive(Serialize, Deserialize)]
-struct CauseRecord {
+pub(super) struct CauseRecord {
     cause: Option<Cause>,
     certainty: Option<Certainty>,
     fingerprint: Option<String>,
@@ -251,6 +253,7 @@ impl Record {
             basis: outcome.numeric_pass().and_then(|pass| pass.basis),
             coverage: outcome.numeric_pass().and_then(|pass| pass.coverage),
             gaps: result.gaps().to_vec(),
+            faults: attachments.faults.clone(),
             assumptions: outcome.assumptions().map(<[String]>::to_vec),
             cause: wrong.and_then(|wrong| wrong.cause.clone()),
             certainty: wrong.and_then(|wrong| wrong.certainty),
@@ -324,6 +327,7 @@ impl Record {
             forms: self.forms.map(|names| FormsShown { names, mnemonics, instructions }),
             ran: self.ran,
             rerun: self.command,
+            faults: self.faults,
         };
         let Self { previous, status, .. } = self;
         let by_statuses = || Trend::between(previous.unwrap_or(status), status, check);

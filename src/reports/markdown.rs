@@ -5,8 +5,8 @@ use std::fmt::Write;
 use indexmap::IndexMap;
 
 use super::failures::{cells_of, clipped, explanation, label, most_important_first};
-use super::gaps;
 use super::terminal::{conclusion_word, rewriting};
+use super::{gaps, kernel_faults};
 use crate::model::{Judgement, Report, Status};
 use crate::support::text::{abridged, counted, join, shortened};
 
@@ -66,6 +66,12 @@ pub(super) fn summary(report: &Report) -> String {
     }
     if shown < groups.len() {
         let _ = writeln!(text, "{} not shown.", counted(groups.len() - shown, "more failure"));
+    }
+    let faults = kernel_faults::listing(&report.results, false);
+    if !faults.is_empty() {
+        let faults = fenced("text", &shortened(&faults, MAX_MESSAGE_CHARS));
+        let _ =
+            write!(text, "### {}\n\n{}\n\n{faults}", kernel_faults::HEADING, kernel_faults::CAVEAT);
     }
     let gaps = gaps::listing(&report.results, false);
     if !gaps.is_empty() {

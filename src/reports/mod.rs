@@ -12,6 +12,8 @@ mod html;
 pub(crate) mod hunt;
 pub(crate) mod json;
 mod junit;
+mod kernel_faults;
+pub(crate) mod launched;
 mod markdown;
 mod overview;
 pub(crate) mod progress;

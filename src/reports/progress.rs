@@ -25,6 +25,12 @@ pub(crate) fn input_meter(function: &str, inputs: u64) -> Box<dyn ProgressMeter>
     Box::new(bar.with_message(function.to_owned()))
 }
 
+pub(crate) fn workgroup_meter(kernel: &str, workgroups: u64) -> Box<dyn ProgressMeter> {
+    let bar =
+        bar("{bar:30} {percent}% of {human_len} workgroups, {eta} left {wide_msg}", workgroups);
+    Box::new(bar.with_message(kernel.to_owned()))
+}
+
 impl TaskObserver for ProgressBar {
     fn observe(&self, event: TaskEvent) {
         match event {

@@ -6,7 +6,7 @@ use std::fmt::Write;
 use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;
 
-use super::{BOLD, DIM, failures, gaps, overview, status_style, table};
+use super::{BOLD, DIM, failures, gaps, kernel_faults, overview, status_style, table};
 use crate::model::{
     Basis, Check, Conclusion, Judgement, Note, Outcome, Report, Status, XfailReason,
 };
@@ -67,6 +67,11 @@ pub(crate) fn render(report: &Report, view: View) -> String {
     let gaps = gaps::listing(&report.results, view.verbose);
     if !gaps.is_empty() {
         let _ = writeln!(text, "{BOLD}{} (?){BOLD:#}\n{gaps}", gaps::HEADING);
+    }
+    let faults = kernel_faults::listing(&report.results, view.verbose);
+    if !faults.is_empty() {
+        let (heading, caveat) = (kernel_faults::HEADING, kernel_faults::CAVEAT);
+        let _ = writeln!(text, "{BOLD}{heading}{BOLD:#}\n{DIM}{caveat}{DIM:#}\n{faults}");
     }
     text.push_str(&vanished_deviations(&report.results));
     text.push_str(&reasons(&report.results));

@@ -12,6 +12,9 @@ pub(crate) const PRIVATE_APERTURE: u32 = 0x2000_0000;
 /// starts. CDNA5 10.2.1.
 pub(crate) const SCRATCH_BASE: u64 = 0x2400_007e_1000_0000;
 
+/// Memory and its shadows are kept in aligned lines of this size.
+pub(crate) const LINE_BYTES: usize = 64;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Space {
     Global,
@@ -87,6 +90,13 @@ impl Address {
         let (variant, owner) = (self.space >> 32, self.space & 0xffff_ffff);
         (variant << 62 | owner << 32) ^ self.offset
     }
+}
+
+/// The start of an address's line, and its place in that line.
+#[inline(always)]
+pub(crate) fn split(address: Address) -> (Address, usize) {
+    let within = address.offset % LINE_BYTES as u64;
+    (address.at(address.offset - within), within as usize)
 }
 
 impl Hash for Address {

@@ -178,6 +178,10 @@ impl HappensBefore {
         }
     }
 
+    pub fn has_atomics(&self) -> bool {
+        self.has_atomics
+    }
+
     pub fn is_overrun(&self) -> bool {
         self.steps.len() >= MAX_BACKLOG
     }

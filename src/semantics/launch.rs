@@ -23,6 +23,8 @@ pub(crate) struct Launch {
     /// How many of the first ones do not run, along each axis. No workgroup may wait for another,
     /// so the last few of a huge grid can be judged by themselves.
     pub skipped: [u32; 3],
+    /// Only the first workgroup after those runs.
+    pub is_single: bool,
     /// How many work-items each has along x, y and z.
     pub group_size: [u32; 3],
     /// 32 or 64.
@@ -43,16 +45,22 @@ pub(crate) struct WaveId {
 impl Launch {
     /// One in which all workgroups run.
     pub fn whole(groups: [u32; 3], group_size: [u32; 3], wave_size: u32) -> Self {
-        Self { groups, skipped: [0; 3], group_size, wave_size }
+        Self { groups, skipped: [0; 3], is_single: false, group_size, wave_size }
+    }
+
+    /// Of a whole launch, the workgroup with this number by itself.
+    pub fn only(self, workgroup: u32) -> Self {
+        Self { skipped: coordinates(workgroup, self.groups), is_single: true, ..self }
     }
 
     pub fn is_whole(&self) -> bool {
-        self.skipped == [0; 3]
+        self.running() == self.groups
     }
 
     /// How many workgroups run along x, y and z.
     pub fn running(&self) -> [u32; 3] {
-        [0, 1, 2].map(|axis| self.groups[axis] - self.skipped[axis])
+        [0, 1, 2]
+            .map(|axis| if self.is_single { 1 } else { self.groups[axis] - self.skipped[axis] })
     }
 
     /// How many run in all.

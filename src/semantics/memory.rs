@@ -4,9 +4,14 @@
 //! on the seed and the address, so a stray load gives a wrong value, and gives it again in a
 //! replay.
 
+use std::sync::Arc;
+
 use rustc_hash::FxHashMap;
 
-pub(crate) use super::address::{Address, LOCAL_APERTURE, PRIVATE_APERTURE, Space};
+pub(crate) use super::address::{
+    Address, LINE_BYTES, LOCAL_APERTURE, PRIVATE_APERTURE, Space, split,
+};
+use super::device::DeviceMemory;
 use super::dispatch::Dispatch;
 use super::journal::Journal;
 use crate::support::bits::mask;
@@ -14,16 +19,11 @@ use crate::support::bits::mask;
 /// The most that one launch may touch.
 pub(crate) const MAX_BYTES: usize = 64 << 20;
 
-pub(super) const LINE_BYTES: usize = 64;
+/// The same for each workgroup of a launch that the user describes.
+const MAX_HOSTED_BYTES: usize = 512 << 20;
+
 /// Most launches need no more.
 const USUAL_LINES: usize = 28;
-
-/// The start of an address's line, and its place in that line.
-#[inline(always)]
-pub(super) fn split(address: Address) -> (Address, usize) {
-    let within = address.offset % LINE_BYTES as u64;
-    (address.at(address.offset - within), within as usize)
-}
 
 #[derive(Clone)]
 struct MemoryLine {
@@ -33,18 +33,23 @@ struct MemoryLine {
 }
 
 /// What there is before anything is set.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Default)]
 struct Background {
     seed: u64,
     /// Few launches read it, so it is not written out for each.
     dispatch: Option<Dispatch>,
+    /// With one, global memory holds no garbage.
+    device: Option<Arc<DeviceMemory>>,
 }
 
 impl Background {
     #[inline(never)]
     fn line(&self, start: Address) -> MemoryLine {
         let mut bytes = [0; LINE_BYTES];
-        fastrand::Rng::with_seed(self.seed ^ start.mixed()).fill(&mut bytes);
+        match (&self.device, start.space()) {
+            (Some(device), Space::Global) => bytes = *device.line(start.offset),
+            _ => fastrand::Rng::with_seed(self.seed ^ start.mixed()).fill(&mut bytes),
+        }
         if let (Some(dispatch), Space::Global) = (&self.dispatch, start.space()) {
             dispatch.fill(start.offset, &mut bytes);
         }
@@ -66,7 +71,13 @@ impl Memory {
         self.lines.clear();
         // Each copy is as large as the room.
         self.lines.shrink_to(USUAL_LINES);
-        (self.background, self.journal) = (Background { seed, dispatch: Some(dispatch) }, None);
+        self.background = Background { seed, dispatch: Some(dispatch), device: None };
+        self.journal = None;
+    }
+
+    /// Has it lie over the user's buffers, or no longer.
+    pub fn lay_over(&mut self, device: Option<Arc<DeviceMemory>>) {
+        self.background.device = device;
     }
 
     pub fn read(&self, mut address: Address, mut into: &mut [u8]) {
@@ -164,7 +175,8 @@ impl Memory {
     }
 
     pub fn is_exhausted(&self) -> bool {
-        self.lines.len() * LINE_BYTES > MAX_BYTES
+        let most = if self.background.device.is_some() { MAX_HOSTED_BYTES } else { MAX_BYTES };
+        self.lines.len() * LINE_BYTES > most
     }
 }
 

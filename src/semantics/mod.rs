@@ -3,10 +3,12 @@
 mod address;
 pub(crate) mod buffer;
 pub(crate) mod cluster;
+pub(crate) mod device;
 pub(crate) mod dispatch;
 pub(crate) mod dpp;
 pub(crate) mod effects;
 pub(crate) mod emulator;
+pub(crate) mod footprint;
 mod happens_before;
 pub(crate) mod history;
 pub(crate) mod interpreter;

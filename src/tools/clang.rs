@@ -5,6 +5,8 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
+use futures_util::future::OptionFuture;
+
 use super::process::Invocation;
 use super::rocm::{HOW_TO_INSTALL, RocmParts};
 use super::session::Session;
@@ -14,6 +16,8 @@ use crate::model::{Denormal, Exit, Tuning};
 use crate::support::shell;
 use crate::support::text::{join, lossy, static_regex};
 
+/// With these, clang prints the IR that it would hand to its optimiser.
+pub(crate) const WITHOUT_PASSES: [&str; 2] = ["-Xclang", "-disable-llvm-passes"];
 const DIAGNOSTIC_LINES: usize = 12;
 const WITHOUT_HEADERS: &str = "-nogpuinc";
 /// The first clang that does not define the macros from which HIP 6 takes the wave size.
@@ -77,7 +81,12 @@ impl ClangJob<'_> {
             if output.exit == Exit::SUCCESS {
                 let command = format!("{} {}", shell::word(&clang), shell::line(&arguments));
                 let lacks_libraries = arguments.iter().any(|it| it == "-nogpulib");
-                return Ok(ClangOutput { ir: lossy(&output.stdout), command, lacks_libraries });
+                let built = ClangOutput { ir: lossy(&output.stdout), command, lacks_libraries };
+                let is_linked = self.language == SourceLanguage::OpenCl && !lacks_libraries;
+                let relinked = OptionFuture::from(
+                    is_linked.then(|| relink(session, &clang, &arguments, &built.ir)),
+                );
+                return Ok(relinked.await.flatten().unwrap_or(built));
             }
             let diagnostics = lossy(&output.stderr);
             let mut lacking = super::diagnosis::flags_to_do_without_rocm(&diagnostics);
@@ -153,6 +162,48 @@ impl ClangJob<'_> {
             .chain([shell::operand(self.path)])
             .collect()
     }
+}
+
+/// The built-ins that take a generic pointer, each with the name that ROCm 6 has for it. Since
+/// clang 22, such a pointer's address space is no part of a name.
+fn former_names(ir: &str) -> Vec<(&str, String)> {
+    let declared = static_regex!(r"(?m)^declare [^@\n]*@(_Z(\d+)(\w+))\(").captures_iter(ir);
+    let renamed = declared.filter_map(|found| {
+        let [whole, length, rest] = found.extract().1;
+        let (name, parameters) = rest.split_at_checked(length.parse().ok()?)?;
+        let qualified = parameters.replace('P', "PU3AS0").replace("U3AS0U3AS", "U3AS");
+        (qualified != parameters).then(|| (whole, format!("_Z{length}{name}{qualified}")))
+    });
+    renamed.collect()
+}
+
+/// Compiles in two steps, so that the libraries are searched for the former names too. `None` if
+/// that resolves none of them.
+async fn relink(
+    session: &Session,
+    clang: &Path,
+    arguments: &[OsString],
+    ir: &str,
+) -> Option<ClangOutput> {
+    let (names, (file, flags)) = (former_names(ir), arguments.split_last()?);
+    names.first()?;
+    let first = [flags, &WITHOUT_PASSES.map(Into::into), std::slice::from_ref(file)].concat();
+    let second = [flags, &["-x", "ir", "-"].map(Into::into)].concat();
+    let (mut renamed, mut script) =
+        (lossy(&session.run(&Invocation::new(clang, &first)).await.stdout), String::new());
+    for (name, former) in &names {
+        renamed = renamed.replace(&format!("@{name}("), &format!("@{former}("));
+        script += &format!("s/@{name}(/@{former}(/;");
+    }
+    let output = session.run(&Invocation::new(clang, &second).reading(renamed)).await;
+    let ir = lossy(&output.stdout);
+    let is_declared =
+        |name: &str| ir.lines().any(|it| it.starts_with("declare") && it.contains(name));
+    let [first, second] =
+        [first, second].map(|it| format!("{} {}", shell::word(clang), shell::line(it)));
+    let command = format!("{first} | sed {} | {second}", shell::word(script));
+    (output.exit == Exit::SUCCESS && !names.iter().all(|(_, former)| is_declared(former)))
+        .then_some(ClangOutput { ir, command, lacks_libraries: false })
 }
 
 /// Warnings and the chain of includes may fill any number of lines before it.

@@ -4,6 +4,7 @@
 //! [`batch`], in which each job compiles and judges. The other workflows build on these two.
 
 mod any_files;
+pub(crate) mod array_files;
 pub(crate) mod batch;
 pub(crate) mod bless;
 mod context;
@@ -15,6 +16,8 @@ pub(crate) mod hunt;
 mod intake;
 pub(crate) mod interrupt;
 mod jobs;
+mod kernel_faults;
+pub(crate) mod launch;
 pub(crate) mod lint;
 mod lit_folders;
 mod lowering;

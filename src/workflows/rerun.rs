@@ -22,6 +22,10 @@ impl Rerun {
         Self(vec!["verify".into(), operand(file)])
     }
 
+    pub fn launch_of(file: &Path) -> Self {
+        Self(vec!["launch".into(), operand(file)])
+    }
+
     /// `--flag value`, unless the value would be taken for a flag.
     pub fn flag(mut self, flag: &str, value: impl AsRef<OsStr>) -> Self {
         let words = [OsStr::new(flag), value.as_ref()];

@@ -56,6 +56,17 @@ impl Selection {
         selected.map(|(index, _)| index).collect()
     }
 
+    /// An axis that is left open gets only llc's default, and not the whole matrix.
+    pub(super) fn in_one_mode(mut self) -> Self {
+        if self.denormals.is_empty() {
+            self.denormals.push(Denormal::Ieee);
+        }
+        if self.selectors.is_empty() {
+            self.selectors.push(Selector::Sdag);
+        }
+        self
+    }
+
     /// It takes the default ones, or all.
     pub(super) fn names_no_chip(&self) -> bool {
         self.targets.iter().all(|name| name == ALL)

@@ -29,6 +29,7 @@ mod inputs;
 mod intake;
 mod kernels;
 mod known_deviations;
+mod launch;
 mod layers;
 mod left_out;
 mod line_mutants;

@@ -102,6 +102,15 @@ impl Format {
         ((value / self.ulp(value)).trunc() * self.ulp(value)).clamp(-self.largest(), self.largest())
     }
 
+    /// How many floats apart two are, by their bits. A NaN has no such distance.
+    pub fn ulps_between(self, values: [u64; 2]) -> Option<u64> {
+        let sign = 1 << (self.bits() - 1);
+        // Floats of one sign are in the order of their bits.
+        let [a, b] =
+            values.map(|bits| (bits & !sign).cast_signed() * if bits & sign == 0 { 1 } else { -1 });
+        values.iter().all(|&bits| !self.decode(bits).is_nan()).then(|| a.abs_diff(b))
+    }
+
     #[inline]
     pub fn is_denormal(self, value: f64) -> bool {
         value != 0.0 && value.abs() < power_of_two(self.min_exponent())

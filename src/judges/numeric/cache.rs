@@ -5,6 +5,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use serde::{Deserialize, Serialize};
 
+use super::launch::SuspectedFault;
 use super::subject::TargetConfig;
 use crate::languages::assembly::without_chip;
 use crate::model::{Failure, Fault, NumericPass, Outcome, Search, WrongValue};
@@ -38,6 +39,9 @@ impl KeyParts<'_> {
     }
 }
 
+/// An outcome, and what the kernel itself does wrong in the launches that were discarded.
+pub(crate) type Diagnosed = (Outcome, Vec<SuspectedFault>);
+
 #[derive(Clone, Serialize, Deserialize)]
 enum CachedVerdict {
     Pass(Box<NumericPass>),
@@ -48,7 +52,7 @@ enum CachedVerdict {
 #[derive(Default)]
 struct ListingVerdicts {
     /// By the function, and the faults that were excused.
-    verdicts: BTreeMap<String, CachedVerdict>,
+    verdicts: BTreeMap<String, (CachedVerdict, Vec<SuspectedFault>)>,
     has_grown: bool,
 }
 
@@ -67,20 +71,22 @@ impl<'a> VerdictCache<'a> {
         self.entries.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub(super) fn get(&self, key: blake3::Hash, query: &str) -> Option<Outcome> {
+    pub(super) fn get(&self, key: blake3::Hash, query: &str) -> Option<Diagnosed> {
         let mut entries = self.entries();
         let entry = entries.entry(key).or_insert_with(|| {
             let kept = self.store.read(&key).and_then(|it| serde_json::from_slice(&it).ok());
             ListingVerdicts { verdicts: kept.unwrap_or_default(), has_grown: false }
         });
-        Some(match entry.verdicts.get(query)?.clone() {
+        let (verdict, faults) = entry.verdicts.get(query)?.clone();
+        let outcome = match verdict {
             CachedVerdict::Pass(pass) => Outcome::NumericPass(pass),
             CachedVerdict::Wrong(wrong) => Outcome::wrong(*wrong),
             CachedVerdict::Unverified(reason) => Outcome::Unverified(reason),
-        })
+        };
+        Some((outcome, faults))
     }
 
-    pub(super) fn keep(&self, key: blake3::Hash, query: String, outcome: &Outcome) {
+    pub(super) fn keep(&self, key: blake3::Hash, query: String, (outcome, faults): &Diagnosed) {
         let verdict = match outcome.clone() {
             Outcome::NumericPass(pass) => CachedVerdict::Pass(pass),
             Outcome::Fail(Failure::WrongValue(wrong)) => CachedVerdict::Wrong(wrong),
@@ -89,14 +95,14 @@ impl<'a> VerdictCache<'a> {
         };
         let mut entries = self.entries();
         let entry = entries.entry(key).or_default();
-        entry.verdicts.insert(query, verdict);
+        entry.verdicts.insert(query, (verdict, faults.clone()));
         entry.has_grown = true;
     }
 }
 
 /// What tells one verdict on a listing from another.
-pub(super) fn query(function: &str, symbol: &str, excused: &[Fault]) -> String {
-    format!("{function:?} {symbol:?} {excused:?}")
+pub(super) fn query(function: &str, symbol: &str, excused: &[Fault], diagnoses: bool) -> String {
+    format!("{function:?} {symbol:?} {excused:?} {diagnoses}")
 }
 
 impl Drop for VerdictCache<'_> {

@@ -1,10 +1,12 @@
 //! An input: one launch or one call, with every value that it is given.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
 use crate::model::{Caller, Hex, Recording, Region};
+use crate::semantics::device::DeviceMemory;
 use crate::semantics::interpreter::{InputRole, Kind, TaggedBits, World};
 use crate::semantics::launch::{Launch, WaveId};
 use crate::semantics::memory::{Address, Memory, Space};
@@ -18,6 +20,8 @@ pub(super) struct Input {
     /// Decides the garbage in whatever is undefined.
     pub garbage: u64,
     pub cells: Vec<InputCell>,
+    /// The user's buffers. With them, no cell lies in memory.
+    pub device: Option<Arc<DeviceMemory>>,
     /// For each scalar of the parameters, its cells: one for all lanes, or one for each.
     arguments: Vec<Range<usize>>,
     /// The cells in memory, up to the last call of [`Self::index_cells`].
@@ -68,7 +72,7 @@ impl Input {
     /// With no arguments yet.
     pub fn new(launch: Launch, caller: Option<WaveId>, garbage: u64) -> Self {
         let (cells, arguments, in_memory) = Default::default();
-        Self { launch, caller, garbage, cells, arguments, in_memory, indexed: 0 }
+        Self { launch, caller, garbage, cells, device: None, arguments, in_memory, indexed: 0 }
     }
 
     /// Adds the next scalar of the parameters.
@@ -210,6 +214,13 @@ impl World for FixedInput<'_> {
         TaggedBits {
             bits: self.memory.number(address, kind.bytes()) & mask(kind.bits()),
             input: None,
+        }
+    }
+
+    fn unset_bytes(&self, address: Address) -> u64 {
+        match (&self.input.device, address.space()) {
+            (Some(device), Space::Global) => device.unset_from(address.offset),
+            _ => u64::MAX,
         }
     }
 }

@@ -16,6 +16,7 @@
 //! | Keep the verdict for later runs                                | [`cache`]     |
 //!
 //! [`differential`] asks another question with the same parts: do two compilations agree?
+//! And [`launch`] runs one kernel on a user's own data.
 
 mod cache;
 mod differential;
@@ -24,6 +25,7 @@ pub(crate) mod fuzz;
 mod generate;
 mod input;
 mod interface;
+pub(crate) mod launch;
 mod pair;
 mod passes;
 mod search;
@@ -36,7 +38,7 @@ mod witness;
 use std::sync::Arc;
 
 use cache::KeyParts;
-pub(crate) use cache::{VerdictCache, VerdictStore};
+pub(crate) use cache::{Diagnosed, VerdictCache, VerdictStore};
 pub(crate) use differential::compare_sides;
 use rustc_hash::FxHashMap;
 use subject::{Annotations, TargetConfig, TestedFunction};
@@ -121,21 +123,47 @@ impl<'a> Judge<'a> {
         search: &Search,
         cancellation: &Cancellation,
     ) -> Outcome {
-        let query = cache::query(function, &emitted.code().name, excused);
+        self.search((function, emitted), excused, None, search, cancellation).0
+    }
+
+    /// The same, with the kernel's own faults for which launches were discarded.
+    pub fn judge_and_diagnose(
+        &mut self,
+        function: &str,
+        emitted: &Emitted,
+        search: &Search,
+        cancellation: &Cancellation,
+    ) -> Diagnosed {
+        self.search((function, emitted), &[], Some(self.source), search, cancellation)
+    }
+
+    fn search(
+        &mut self,
+        (function, emitted): (&str, &Emitted),
+        excused: &[Fault],
+        diagnosed: Option<&Source>,
+        search: &Search,
+        cancellation: &Cancellation,
+    ) -> Diagnosed {
+        let query = cache::query(function, &emitted.code().name, excused, diagnosed.is_some());
         let cached = self.verdicts.map(|verdicts| (verdicts, self.key(&emitted.listing, search)));
         let hit = cached.and_then(|(verdicts, key)| verdicts.get(key, &query));
         let threads = self.threads;
-        let outcome = hit.unwrap_or_else(|| {
+        let (outcome, faults) = hit.unwrap_or_else(|| {
             let outcome = self
                 .subject(function, emitted, &search.pins)
-                .and_then(|subject| passes::verify(subject, excused, search, threads, cancellation))
-                .unwrap_or_else(|unmodelled| Outcome::Unverified(unmodelled.to_string()));
+                .and_then(|subject| {
+                    passes::verify(subject, diagnosed, excused, search, threads, cancellation)
+                })
+                .unwrap_or_else(|unmodelled| {
+                    (Outcome::Unverified(unmodelled.to_string()), Vec::new())
+                });
             if let Some((verdicts, key)) = cached.filter(|_| !cancellation.is_requested()) {
                 verdicts.keep(key, query, &outcome);
             }
             outcome
         });
-        self.with_refusals(outcome, function, emitted)
+        (self.with_refusals(outcome, function, emitted), faults)
     }
 
     fn key(&mut self, listing: &Arc<Listing>, search: &Search) -> blake3::Hash {

@@ -1,36 +1,42 @@
 //! Searches again after each failure, with that failure exempted, until a pass finds none.
 
+use super::launch::{SuspectedFault, Suspects, diagnose};
 use super::pair::{Pair, wrong_wave_size};
 use super::search::{self, PassResult};
 use super::subject::TestedFunction;
 use super::trial::{Exemption, Exemptions, Site};
 use super::witness::leniency_of;
+use crate::languages::source::Source;
 use crate::model::{Cancellation, Fault, MachineRule, Outcome, Search, WrongValue};
 use crate::semantics::Unmodelled;
 
 /// After these, one more looks only at the machine's rules.
 const MAX_PASSES: usize = 8;
 
+/// With `source`, which holds the function, it also says why launches were discarded.
 pub(super) fn verify(
     subject: TestedFunction,
+    source: Option<&Source>,
     excused: &[Fault],
     search: &Search,
     threads: usize,
     cancellation: &Cancellation,
-) -> Result<Outcome, Unmodelled> {
+) -> Result<(Outcome, Vec<SuspectedFault>), Unmodelled> {
     let pair = Pair::new(subject)?;
     if let Some(wrong) = wrong_wave_size(&pair) {
-        return Ok(Outcome::wrong(wrong));
+        return Ok((Outcome::wrong(wrong), Vec::new()));
     }
-    let outcome = all_passes(&pair, excused, search, threads, cancellation)
-        .unwrap_or_else(|unmodelled| Outcome::Unverified(unmodelled.to_string()));
+    let (outcome, suspects) = all_passes(&pair, excused, search, threads, cancellation)
+        .unwrap_or_else(|it| (Outcome::Unverified(it.to_string()), Suspects::default()));
+    let suspects = (suspects, outcome.numeric_pass().is_some());
+    let faults = source.map(|it| diagnose(&pair, it, suspects, cancellation)).unwrap_or_default();
     // The kernel got its arguments where the IR has them, and the runtime might differ.
     if pair.interface.is_kernel()
         && let (Outcome::NumericPass(_), Some(Err(error))) = (&outcome, subject.listing.metadata())
     {
-        return Ok(Outcome::Unverified(error.to_string()));
+        return Ok((Outcome::Unverified(error.to_string()), faults));
     }
-    Ok(outcome.with_causes(pair.interface.faults().iter().cloned()))
+    Ok((outcome.with_causes(pair.interface.faults().iter().cloned()), faults))
 }
 
 fn all_passes(
@@ -39,7 +45,7 @@ fn all_passes(
     search: &Search,
     threads: usize,
     cancellation: &Cancellation,
-) -> Result<Outcome, Unmodelled> {
+) -> Result<(Outcome, Suspects), Unmodelled> {
     let pass = |search: &Search, found: &FoundCauses| {
         search::pass(pair, Exemptions(&found.exemptions), search, threads, cancellation)
     };
@@ -50,7 +56,7 @@ fn all_passes(
     let mut found = FoundCauses { exemptions, causes: Vec::new() };
     match pass(search, &found)? {
         PassResult::Wrong(wrong, exemption) => found.add(*wrong, exemption),
-        PassResult::Other(outcome) => return Ok(outcome),
+        PassResult::Other(outcome, suspects) => return Ok((outcome, suspects)),
     }
     // To try all inputs takes minutes, and the verdict stands already.
     let search = &Search { exhaustion: None, ..search.clone() };
@@ -61,7 +67,8 @@ fn all_passes(
         let Ok(PassResult::Wrong(wrong, exemption)) = pass(search, &found) else { break };
         found.add(*wrong, exemption);
     }
-    Ok(Outcome::Pass.with_causes(found.causes.into_iter().map(|(wrong, _)| wrong)))
+    let causes = found.causes.into_iter().map(|(wrong, _)| wrong);
+    Ok((Outcome::Pass.with_causes(causes), Suspects::default()))
 }
 
 struct FoundCauses {

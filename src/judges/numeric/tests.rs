@@ -40,6 +40,7 @@ fn for_draws(
         addresses: &Default::default(),
         implicit_arguments: 0,
         has_float_dots: false,
+        host: None,
     };
     let program =
         LoweredProgram::lower(&module, &module.functions[0], setting, &Default::default()).unwrap();
@@ -56,7 +57,13 @@ fn for_draws(
         let request = Request {
             launch,
             caller: input.caller,
-            windows: &Windows { local: 0..0, private: 0..0, stack_arguments: 0..0, shares: 1 },
+            windows: &Windows {
+                local: 0..0,
+                private: 0..0,
+                stack_arguments: 0..0,
+                shares: 1,
+                buffers: None,
+            },
             strategy: Strategy { encloses: true, ..Strategy::default() },
             step_limit: 100,
             work_limit: 1 << 23,

@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 use regex::Regex;
 
 use super::config::{by_field, fields_of};
-use super::metadata::{BadMetadata, HsaMetadata};
+use super::metadata::{BadMetadata, HsaMetadata, Kernel};
 use crate::languages::{assembly, mir};
 use crate::model::triple::switch_in;
 use crate::support::text::static_regex;
@@ -64,6 +64,12 @@ impl Listing {
     /// `None` if it has none, as code for any runtime but HSA.
     pub fn metadata(&self) -> Option<&Result<HsaMetadata, BadMetadata>> {
         self.metadata.get_or_init(|| HsaMetadata::in_listing(&self.text)).as_ref()
+    }
+
+    /// Those that its metadata describes, each with its symbol.
+    pub fn kernels(&self) -> impl Iterator<Item = (&str, &Kernel)> {
+        let kernels = self.metadata().into_iter().flatten().flat_map(|it| &it.kernels);
+        kernels.filter_map(|kernel| Some((kernel.symbol.strip_suffix(".kd")?, kernel)))
     }
 
     /// Whether it shows that it was made by a later LLVM than this one.

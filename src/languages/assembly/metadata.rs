@@ -27,12 +27,16 @@ pub(crate) struct Kernel {
     pub spilled_sgprs: Option<u64>,
     #[serde(rename = ".vgpr_spill_count")]
     pub spilled_vgprs: Option<u64>,
+    #[serde(rename = ".max_flat_workgroup_size")]
+    pub most_work_items: Option<u32>,
     #[serde(rename = ".args", default)]
     pub arguments: Vec<Argument>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Argument {
+    #[serde(rename = ".name")]
+    pub name: Option<String>,
     #[serde(rename = ".offset")]
     pub offset: u64,
     #[serde(rename = ".size")]

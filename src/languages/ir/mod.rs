@@ -14,6 +14,7 @@ pub(crate) mod lexer;
 mod module;
 mod parse;
 mod print;
+mod promote;
 mod relaxation;
 mod smaller;
 mod tidy;

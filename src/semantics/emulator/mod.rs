@@ -24,6 +24,7 @@ mod state;
 #[cfg(test)]
 mod tests;
 mod units;
+mod watch;
 
 pub(crate) use binding::{BoundCallee, EffectBindings};
 pub(crate) use load::Abi;
@@ -31,7 +32,7 @@ pub(crate) use load::descriptor::{KernelDescriptor, KernelInputs};
 pub(crate) use load::image::Image;
 pub(crate) use program::MachineProgram;
 pub(crate) use rules::{
-    Contract, PathCertainty, Preserved, Reference, Unchecked, Violation, ViolationKind,
+    Contract, NoReference, PathCertainty, Preserved, Reference, Unchecked, Violation, ViolationKind,
 };
 pub(crate) use run::STACK_POINTER;
 pub(crate) use snippet::{SnippetProgram, SnippetRegisters};
@@ -39,6 +40,7 @@ pub(crate) use state::records::{EffectRecord, EffectRecords};
 pub(crate) use state::slice::{DynamicSlice, Observed, SliceStep};
 pub(crate) use state::trace::{Comparison, Trace};
 pub(crate) use units::effect::{AnswerWord, EffectBinding, EffectWord};
+pub(crate) use watch::{AccessWatcher, WatchedAccess};
 
 use super::Unmodelled;
 use super::effects::EffectTurns;
@@ -228,6 +230,11 @@ impl Observer {
         for (&line, is_checked) in &other.checked_lines {
             *self.checked_lines.entry(line).or_default() |= is_checked;
         }
+    }
+
+    /// For each instruction, whether a run since the last call has executed it.
+    pub fn take_executed(&mut self) -> Vec<bool> {
+        std::mem::take(&mut self.executed)
     }
 
     /// How many of the program's instructions some run has executed.

@@ -166,6 +166,11 @@ impl MachineProgram {
         }
     }
 
+    /// The same, each with its address.
+    pub fn data(&self) -> &[(u64, Vec<u8>)] {
+        &self.data
+    }
+
     pub fn has_float_dots(&self) -> bool {
         let is_dot = |it: &Decoded| matches!(it, Decoded::Arithmetic(it) if it.has_float_dot());
         self.instructions.iter().any(is_dot)

@@ -31,6 +31,15 @@ impl Taint {
     /// The order in which work-items reach an atomic, whose alternatives cannot be listed.
     pub(super) const ORDER: Self = Self(1);
     const FIRST_NODE: usize = 2;
+
+    /// The sanitizer makes no choices. Its taints number the origins of undefined values.
+    pub(super) fn numbered(number: usize) -> Self {
+        Self((Self::FIRST_NODE + number) as u32)
+    }
+
+    pub(super) fn number(self) -> Option<usize> {
+        (self.0 as usize).checked_sub(Self::FIRST_NODE)
+    }
 }
 
 enum Node {
@@ -91,6 +100,8 @@ pub(super) struct Choices {
     taken: Vec<(u32, u32)>,
     /// Some choice was made that no taint shows.
     pub has_guessed: bool,
+    /// For the sanitizer: a union is just one of its two.
+    pub keeps_one_taint: bool,
 }
 
 impl Choices {
@@ -135,14 +146,14 @@ impl Choices {
     #[inline(never)]
     fn push(&mut self, node: Node) -> Taint {
         self.nodes.push(node);
-        Taint((Taint::FIRST_NODE + self.nodes.len() - 1) as u32)
+        Taint::numbered(self.nodes.len() - 1)
     }
 
     #[inline(always)]
     pub fn union(&mut self, a: Taint, b: Taint) -> Taint {
         match (a, b) {
             (Taint::NONE, only) | (only, Taint::NONE) => only,
-            _ if a == b => a,
+            _ if a == b || self.keeps_one_taint => Taint(a.0.max(b.0)),
             _ => self.push(Node::Both([a, b])),
         }
     }
@@ -215,8 +226,7 @@ impl Choices {
         let (mut dependencies, mut seen) = (ChoiceDependencies::default(), FxHashSet::default());
         while let Some(taint) = pending.pop() {
             dependencies.includes_order |= taint == Taint::ORDER;
-            let index =
-                (taint.0 as usize).checked_sub(Taint::FIRST_NODE).filter(|_| seen.insert(taint));
+            let index = taint.number().filter(|_| seen.insert(taint));
             match index.and_then(|index| self.nodes.get(index)) {
                 Some(Node::Made(choice)) => dependencies.choices.push(*choice),
                 Some(Node::Both(both)) => pending.extend(both),

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use crate::semantics::address::Address;
+use crate::semantics::footprint::ReportedAccess;
 
 /// The evidence is boxed, since every operation of every lane returns room for one of these.
 #[derive(Clone, Debug, PartialEq, Eq, strum::EnumDiscriminants)]
@@ -64,20 +65,6 @@ impl fmt::Display for Discard {
 }
 
 impl std::error::Error for Discard {}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
-pub(crate) enum ReportedAccess {
-    #[strum(to_string = "a read")]
-    Read,
-    #[strum(to_string = "a write")]
-    Write,
-    #[strum(to_string = "an atomic read")]
-    AtomicRead,
-    #[strum(to_string = "an atomic write")]
-    AtomicWrite,
-    #[strum(to_string = "an atomic update")]
-    AtomicUpdate,
-}
 
 /// One work-item's execution of an instruction that accesses memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

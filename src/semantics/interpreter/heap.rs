@@ -14,7 +14,7 @@ use super::layout::Kind;
 use super::races::{Accessor, ByteHistory, Direction, RaceDetector};
 use super::value::{KnownBits, NondetTables, Provenance, StateValue};
 use crate::semantics::history::LineUse;
-use crate::semantics::memory::Address;
+use crate::semantics::memory::{Address, Space};
 use crate::semantics::twins::Twins;
 use crate::support::bits::{mask, ones};
 
@@ -25,6 +25,8 @@ const MAX_SCALAR_BYTES: usize = 16;
 /// both sides together, and a scalar about 300.
 const MAX_LINES: usize = 1 << 18;
 const MAX_SCALARS: usize = 1 << 20;
+/// A workgroup of a launch that the user describes gets 2 to the power of this times as much.
+pub(super) const HOSTED_ROOM: u32 = 3;
 
 /// A scalar that was stored, or that was there from the start.
 #[derive(Clone, Copy, Debug)]
@@ -66,6 +68,8 @@ pub(super) struct Heap {
     /// no other bytes. Mostly there is one.
     span: Vec<u32>,
     pub races: RaceDetector,
+    /// How often its limits are doubled.
+    pub room: u32,
 }
 
 /// Where a scalar lies. A method that takes one needs it to be the last from [`Heap::span`].
@@ -75,9 +79,9 @@ pub(super) struct Span {
     pub kind: Kind,
 }
 
-/// One plain access by the lanes of a wave, all in one space.
+/// One plain access by the lanes of a wave, all in one kind of memory.
 pub(super) struct WaveAccess<'a> {
-    /// Each lane adds its pointer to this.
+    /// Each lane adds its pointer to this. In private memory it is that of lane 0.
     pub base: Address,
     pub pointers: &'a [u64],
     pub kind: Kind,
@@ -88,7 +92,14 @@ pub(super) struct WaveAccess<'a> {
 impl WaveAccess<'_> {
     #[inline(always)]
     pub fn address(&self, lane: usize) -> Address {
-        self.base.plus(self.pointers[lane])
+        let base = match self.base.space() {
+            Space::Private { work_item } => Address::new(
+                Space::Private { work_item: work_item + lane as u32 },
+                self.base.offset,
+            ),
+            _ => self.base,
+        };
+        base.plus(self.pointers[lane])
     }
 
     #[inline(always)]
@@ -141,7 +152,9 @@ impl Heap {
     /// Begins an access. The scalar's up to 16 bytes may straddle two lines.
     #[inline(always)]
     pub fn span(&mut self, address: Address, kind: Kind) -> Result<Span, Discard> {
-        if self.lines.len() >= MAX_LINES || self.contents.len() >= MAX_SCALARS {
+        if self.lines.len() >> self.room >= MAX_LINES
+            || self.contents.len() >> self.room >= MAX_SCALARS
+        {
             return Err(Discard::MemoryLimit);
         }
         debug_assert!((1..=MAX_SCALAR_BYTES).contains(&kind.bytes()), "{kind:?} is no scalar");
@@ -280,6 +293,9 @@ impl Heap {
     #[inline(never)]
     pub fn reload(&mut self, access: &WaveAccess, lanes: u64, into: &mut [u64]) -> u64 {
         let Some(size) = bare_size(access.kind) else { return lanes };
+        if let Space::Private { .. } = access.base.space() {
+            return self.reload_each(access, size, lanes, into)[0];
+        }
         // Once two work-items have read a place, a third leaves nothing to record.
         let twins = Twins::among(access.pointers, lanes);
         let firsts = lanes & !twins.lanes();
@@ -330,10 +346,10 @@ impl Heap {
         choices: &mut Choices,
     ) -> Result<StateValue, Discard> {
         debug_assert!(self.is_current(span) && !self.has_gaps());
-        for &index in &self.span {
-            let history = &mut self.records[index as usize].history;
+        for piece in 0..self.span.len() {
+            let history = &mut self.records[self.span[piece] as usize].history;
             if let Err(earlier) = self.races.read(history, span.address, accessor) {
-                return Err(self.race(span, index, earlier, accessor.event(Direction::Read)));
+                self.race(span, piece, earlier, accessor.event(Direction::Read))?;
             }
         }
         if let Some(content) = self.whole(span) {
@@ -384,22 +400,46 @@ impl Heap {
                 == (value.bits, value.nondet, value.taint)
         };
         let repeated = self.whole(span).is_some_and(is_same).then_some(&value);
-        for &index in &self.span {
-            let history = &mut self.records[index as usize].history;
+        for piece in 0..self.span.len() {
+            let history = &mut self.records[self.span[piece] as usize].history;
             if let Err(earlier) = self.races.write(history, (span.address, accessor), repeated) {
-                return Err(self.race(span, index, earlier, accessor.event(Direction::Write)));
+                self.race(span, piece, earlier, accessor.event(Direction::Write))?;
             }
         }
         self.put(span, value, Some(accessor), is_volatile);
         Ok(())
     }
 
-    /// A race at one of the span's records.
+    /// A race at one of the span's records, which ends the run unless races are logged.
     #[cold]
-    fn race(&self, span: Span, record: u32, earlier: AccessEvent, later: AccessEvent) -> Discard {
-        let before = self.span.iter().take_while(|&&index| index != record);
+    fn race(
+        &mut self,
+        span: Span,
+        piece: usize,
+        earlier: AccessEvent,
+        later: AccessEvent,
+    ) -> Result<(), Discard> {
+        let before = self.span[..piece].iter();
         let offset = before.map(|&index| u64::from(self.records[index as usize].bytes)).sum();
-        DataRace { address: span.address.plus(offset), earlier, later }.into()
+        let race = DataRace { address: span.address.plus(offset), earlier, later };
+        self.races.log.as_mut().map(|log| log.races.push(race)).ok_or_else(|| race.into())
+    }
+
+    /// Each stretch of global memory that every access has taken whole, with its size.
+    pub fn global_cells(&self) -> impl Iterator<Item = (u64, u8, &ByteHistory)> {
+        let lines = self.lines.iter().filter(|(line, _)| line.space() == Space::Global);
+        lines.flat_map(move |(line, &index)| {
+            let mut next = line.offset;
+            self.bytes[index..][..LINE_BYTES as usize].chunk_by(|a, b| a == b).map(move |alike| {
+                let (start, size) = (next, alike.len() as u8);
+                next = next.wrapping_add(size.into());
+                (start, size, &self.records[alike[0] as usize].history)
+            })
+        })
+    }
+
+    pub fn history_at(&self, address: Address) -> Option<&ByteHistory> {
+        self.record_at(address).map(|record| &record.history)
     }
 
     /// The scalar that starts at an address, if all of it is still there.

@@ -9,10 +9,14 @@
 //! | To fuse, to flush, to pick a zero | A choice, which a later run can revise | [`choices`] |
 //! | `undef`, poison, a NaN's payload | Bits that are marked as unknown | [`value`] |
 //! | `reassoc`, `afn`, `exp` and its kin | An interval that holds every legal result | [`floats`] |
+//!
+//! As a sanitizer, it takes one legal result of each operation instead, and reports the kernel's
+//! own [`faults`], for which it would otherwise discard the run.
 
 mod choices;
 mod discard;
 mod execute;
+mod faults;
 mod floats;
 mod heap;
 mod integer;
@@ -26,15 +30,18 @@ mod value;
 mod windows;
 
 pub(crate) use choices::{Choice, ChoiceDependencies, ChoiceId, Strategy};
-pub(crate) use discard::{Discard, DiscardKind};
+pub(crate) use discard::{AccessEvent, Discard, DiscardKind};
 pub(crate) use execute::{
     BoundCheck, ComparedValue, Discarded, Event, Interpreter, Output, OutputPlace, Request,
 };
+pub(crate) use faults::{BadOperands, DeclaredObject, ExecutionPoint, Pointee, SanitizerFault};
 pub(crate) use floats::Leniency;
 pub(crate) use layout::{AddressSpace, Kind};
 pub(crate) use lower::{Setting, literal_bits, variable_addresses};
 pub(crate) use outline::{Outline, Visit};
-pub(crate) use program::{InputRole, LoweredProgram, Survey, ValueProbe};
+pub(crate) use program::{
+    HostSetting, InputRole, IrForm, LoweredProgram, SanitizerIntrinsic, Survey, ValueProbe,
+};
 pub(crate) use sites::{
     EffectOperand, EffectResult, EffectSite, EffectSites, OperandSource, PrintedMessage,
 };
@@ -56,4 +63,9 @@ pub(crate) trait World {
         role: InputRole,
         work_item: u32,
     ) -> TaggedBits;
+
+    /// Of the bytes from an address on, a bit for each that nothing has set. The sanitizer asks.
+    fn unset_bytes(&self, _: Address) -> u64 {
+        0
+    }
 }

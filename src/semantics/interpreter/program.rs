@@ -6,6 +6,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::faults::{DeclaredObject, Pointee};
 use super::floats::{FloatOp, FloatRules, Regrouping, SignChange};
 use super::integer::{IntOp, Integer, Sign};
 use super::layout::{AddressSpace, Kind};
@@ -17,7 +18,9 @@ use crate::isa::float::Format;
 use crate::isa::matrix::MatrixProduct;
 use crate::isa::operation::Transposition;
 use crate::isa::{Chip, LaneFunction, ModeRegister};
-use crate::languages::ir::{Flags, FloatClasses, FloatPredicate, IntPredicate, MemoryHints};
+use crate::languages::ir::{
+    Flags, FloatClasses, FloatPredicate, IntPredicate, MemoryHints, Operand, Operation, Type,
+};
 use crate::semantics::dpp::Dpp;
 use crate::semantics::history::{Access, MemoryOrder};
 use crate::support::bits::mask;
@@ -38,12 +41,65 @@ pub(crate) struct LoweredProgram {
     pub(super) load_roles: FxHashMap<u32, InputRole>,
     pub survey: Survey,
     pub outline: Outline,
+    pub(super) host: Option<HostSetting>,
+    /// For the sanitizer, the `alloca`s by site.
+    pub(super) declarations: FxHashMap<u32, Arc<DeclaredObject>>,
+}
+
+/// What is known of a launch that the user describes.
+#[derive(Clone, Copy)]
+pub(crate) struct HostSetting {
+    /// In bytes.
+    pub dynamic_lds: u64,
+    /// It is set if the program is to be sanitized.
+    pub sanitized: Option<IrForm>,
+}
+
+/// The optimiser makes copies of padding look like those of values, and duplicates barriers.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum IrForm {
+    AsWritten,
+    Optimised,
+}
+
+/// Calls that tell the sanitizer what the source has said, and the IR has not kept.
+#[derive(Clone, Copy, Debug, strum::EnumString, strum::Display)]
+pub(crate) enum SanitizerIntrinsic {
+    /// Of a pointer that is about to be accessed, a subscript in it and the length of that array.
+    #[strum(to_string = "llvm.gfxcheck.subscript")]
+    Subscript,
+    /// The next barrier does not order global memory.
+    #[strum(to_string = "llvm.gfxcheck.unfenced.global")]
+    UnfencedGlobal,
+    #[strum(to_string = "llvm.gfxcheck.unfenced.local")]
+    UnfencedLocal,
+    /// The next call is of a function that nothing defines.
+    #[strum(to_string = "llvm.gfxcheck.missing.callee")]
+    MissingCallee,
+}
+
+impl SanitizerIntrinsic {
+    pub fn call(self, arguments: Vec<Operand>) -> Operation {
+        Operation::call(Type::Void, self.to_string(), arguments)
+    }
 }
 
 impl LoweredProgram {
     /// That in which a wave starts.
     pub(super) fn first_mode(&self) -> ModeRegister {
         ModeRegister::new(self.rules.mode, self.chip)
+    }
+
+    /// The variable in global memory that holds an address.
+    pub fn variable_at(&self, address: u64) -> Option<Pointee> {
+        let Variable { declared, extent, .. } =
+            self.variables.iter().find(|it| it.extent.contains(&address))?;
+        let (offset, size) = ((address - extent.start).cast_signed(), extent.end - extent.start);
+        Some(Pointee::Object { object: declared.clone(), offset, size })
+    }
+
+    pub(super) fn sanitized(&self) -> Option<IrForm> {
+        self.host?.sanitized
     }
 
     pub(super) fn role(&self, site: u32) -> InputRole {
@@ -140,8 +196,8 @@ pub(crate) enum InputRole {
 
 /// A global variable, or one in local memory.
 pub(super) struct Variable {
+    pub declared: Arc<DeclaredObject>,
     pub extent: Range<u64>,
-    pub is_constant: bool,
     pub initial: Initial,
 }
 
@@ -224,6 +280,7 @@ pub(super) enum BlockStep {
         callee: ValueSlot,
         arguments: Vec<ValueSlot>,
         results: Range<u32>,
+        line: u32,
     },
     Barrier,
     /// Tells the search for inputs what these values are. It has no effect on the run.
@@ -338,9 +395,23 @@ pub(super) enum Primitive {
     Snippet(u32),
     /// The outputs of the snippet that is its operand, from this bit on.
     SnippetResult(u32),
+    Sanitize(SanitizerIntrinsic),
 }
 
 impl Primitive {
+    /// The commonest of those that are there only for what they do have none.
+    pub fn has_result(&self) -> bool {
+        !matches!(
+            self,
+            Self::Store(..)
+                | Self::Fence(_)
+                | Self::SignalBarrier
+                | Self::StartLifetime
+                | Self::Sanitize(_)
+                | Self::Matrix(_)
+        )
+    }
+
     /// It reads only its operands, and cannot be undefined, so an inactive lane may run it.
     pub fn is_pure(&self) -> bool {
         match self {
@@ -366,6 +437,7 @@ impl Primitive {
             | Self::InterruptHost
             | Self::Snippet(_)
             | Self::SnippetResult(_)
+            | Self::Sanitize(_)
             | Self::NoteUpdate
             | Self::Matrix(_)
             | Self::MatrixResult(_)

@@ -8,9 +8,10 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::choices::Taint;
-use super::discard::{AccessEvent, ReportedAccess};
+use super::discard::{AccessEvent, DataRace};
 use super::value::StateValue;
 use crate::languages::ir::AtomicOp;
+use crate::semantics::footprint::ReportedAccess;
 use crate::semantics::happens_before::{Clock, Earlier, HappensBefore};
 use crate::semantics::memory::Address;
 
@@ -185,6 +186,15 @@ pub(super) struct RaceDetector {
     /// work-item, and the first plain one if both of those are atomic. They are kept here so that
     /// the history of a byte stays small.
     sharers: Vec<[Accessor; 3]>,
+    /// For the sanitizer, which goes on after a race, and must accuse no kernel that has none.
+    pub log: Option<RaceLog>,
+}
+
+#[derive(Default)]
+pub(super) struct RaceLog {
+    pub races: Vec<DataRace>,
+    /// Some accesses may have raced, but the epochs have not kept enough to be sure.
+    pub has_doubt: bool,
 }
 
 impl RaceDetector {
@@ -314,7 +324,7 @@ impl RaceDetector {
         let contention = match (epoch.atomicity, by.atomicity) {
             _ if !epoch.is_concurrent_with(by, self.order.clock) => return Ok(false),
             (Atomicity::Plain, _) | (_, Atomicity::Plain) => {
-                let is_ordered = self.is_ordered(epoch, at, by);
+                let is_ordered = self.is_ordered(epoch, at, by) || self.is_in_doubt(epoch, by);
                 return if is_ordered { Ok(true) } else { Err(self.rival(epoch, by).event(of)) };
             }
             (Atomicity::Update(a), Atomicity::Update(b)) if a == b && commutes(a) => {
@@ -337,6 +347,32 @@ impl RaceDetector {
         self.is_ordered_in_wave(epoch, by)
             || (is_known && self.order.orders(earlier, agent))
             || (is_atomic && self.order.orders_atomics_on(at, agent))
+    }
+
+    /// Whether the sanitizer has to let pass what [`Self::is_ordered`] could not show.
+    #[cold]
+    fn is_in_doubt(&mut self, epoch: Epoch, by: Accessor) -> bool {
+        if self.log.is_none() || !self.order.has_atomics() {
+            return false;
+        }
+        // A sharer came no earlier than the epoch's time.
+        let rival =
+            Earlier { time: epoch.time, agent: Some(self.rival(epoch, by).work_item as u16) };
+        let has_doubt = self.order.is_overrun()
+            || (epoch.is_shared() && self.order.orders(rival, by.work_item as u16));
+        self.log.iter_mut().for_each(|log| log.has_doubt |= has_doubt);
+        has_doubt
+    }
+
+    /// The last read and the last write of a byte, each with its time. Of a shared epoch it gives
+    /// the weakest access.
+    pub fn last_accesses(&self, byte: &ByteHistory) -> impl Iterator<Item = (AccessEvent, u32)> {
+        let epochs = [(byte.read, Direction::Read), (byte.written, Direction::Write)];
+        epochs.into_iter().filter(|(epoch, _)| epoch.time != 0).map(|(epoch, direction)| {
+            let all = self.accessors(epoch);
+            let weakest = all.into_iter().find(|it| it.is_plain()).unwrap_or(all[0]);
+            (weakest.event(direction), epoch.time)
+        })
     }
 
     #[inline(always)]

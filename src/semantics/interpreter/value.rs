@@ -248,6 +248,11 @@ impl NondetTables {
         self.has_bounds = false;
     }
 
+    /// For when no value has one any more.
+    pub fn forget_intervals(&mut self) {
+        self.intervals.clear();
+    }
+
     #[inline(always)]
     pub fn known(&self, value: StateValue, width: u32) -> KnownBits {
         if value.is_exact() {

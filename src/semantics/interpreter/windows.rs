@@ -40,9 +40,27 @@ pub(crate) struct Windows {
     pub stack_arguments: Range<u64>,
     /// Into how many windows each of those first two is split.
     pub shares: u16,
+    /// In a launch that the user describes, the addresses of each buffer. There are no others.
+    pub buffers: Option<Vec<(Window, Range<u64>)>>,
+}
+
+fn numbered(number: u16, shift: u32, all: Range<u64>) -> Range<u64> {
+    let index = all.start + u64::from(number) % (all.end - all.start);
+    index << shift..(index + 1) << shift
 }
 
 impl Windows {
+    pub fn of_buffers(buffers: Vec<(Window, Range<u64>)>) -> Self {
+        let [local, private, stack_arguments] = [const { 0..0 }; 3];
+        Self { local, private, stack_arguments, shares: 1, buffers: Some(buffers) }
+    }
+
+    /// Where a user's buffer starts. It is aligned as `hipMalloc` promises, and no further.
+    pub fn buffer_address(number: u16) -> u64 {
+        let window = numbered(number, GLOBAL_SHIFT, GLOBAL_WINDOWS);
+        window.start.midpoint(window.end) + 256
+    }
+
     #[inline(always)]
     pub fn of(&self, address: Address) -> Option<Window> {
         let (space, offset) = (address.space(), address.offset);
@@ -55,6 +73,15 @@ impl Windows {
         };
         match space {
             Space::Global if RUNTIME_ADDRESSES.contains(&offset) => Some(Window::Dispatch),
+            _ if let Some(buffers) = &self.buffers => {
+                let is_in_space = |window: &Window| match window {
+                    Window::Local(_) => matches!(space, Space::Local { .. }),
+                    _ => space == Space::Global,
+                };
+                let mut all = buffers.iter();
+                all.find(|(window, own)| own.contains(&offset) && is_in_space(window))
+                    .map(|it| it.0)
+            }
             Space::Global if offset >> 32 == 0 => numbered(LOW_SHIFT, LOW_WINDOWS).map(Window::Low),
             Space::Global => numbered(GLOBAL_SHIFT, GLOBAL_WINDOWS).map(Window::Global),
             Space::Local { .. } => share(&self.local).map(Window::Local),
@@ -67,10 +94,9 @@ impl Windows {
 
     /// Its addresses. Numbers beyond the last window start again at the first.
     pub fn extent(&self, window: Window) -> Range<u64> {
-        let numbered = |number: u16, shift: u32, all: Range<u64>| {
-            let index = all.start + u64::from(number) % (all.end - all.start);
-            index << shift..(index + 1) << shift
-        };
+        if let Some((_, own)) = self.buffers.iter().flatten().find(|it| it.0 == window) {
+            return own.clone();
+        }
         let share = |number: u16, area: &Range<u64>| {
             let start = area.start + u64::from(number % self.shares) * self.share_size(area);
             start..start + self.share_size(area)
@@ -83,6 +109,14 @@ impl Windows {
             Window::Dispatch => RUNTIME_ADDRESSES,
             Window::StackArguments => self.stack_arguments.clone(),
         }
+    }
+
+    /// That of the buffer which an address lies in, or has most likely strayed from.
+    pub fn nearest(&self, address: Address) -> Option<Window> {
+        let is_near = |start: u64| start >> GLOBAL_SHIFT == address.offset >> GLOBAL_SHIFT;
+        let mut buffers = self.buffers.iter().flatten();
+        let near = buffers.find(|it| matches!(it.0, Window::Global(_)) && is_near(it.1.start));
+        near.map(|it| it.0).or_else(|| self.of(address))
     }
 
     fn share_size(&self, area: &Range<u64>) -> u64 {
@@ -102,8 +136,12 @@ mod tests {
 
     #[test]
     fn a_window_holds_exactly_its_extent() {
-        let windows =
-            Windows { local: 512..65536, private: 0..0, stack_arguments: 0..0, shares: 3 };
+        let windows = Windows {
+            local: 512..65536,
+            shares: 3,
+            buffers: None,
+            ..Windows::of_buffers(Vec::new())
+        };
         let local = Space::Local { workgroup: 0 };
         for (window, space) in [
             (Window::Global(5), Space::Global),

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use itertools::equal;
 
 use super::{ComparisonTask, Side, remedy};
+use crate::judges::numeric::launch::SpelledLaunch;
 use crate::judges::numeric::{Judge, compare_sides};
 use crate::languages::assembly::Emitted;
 use crate::languages::assembly::items::instructions;
@@ -12,15 +13,18 @@ use crate::languages::ir::Extent;
 use crate::languages::retarget::Overrides;
 use crate::languages::source::Source;
 use crate::model::{
-    Attachments, Cell, Denormal, DifferentialResult, Judgement, Outcome, Refusals, Remedy, Search,
-    Skip, Subject,
+    Attachments, Cell, Denormal, DifferentialResult, Judgement, Outcome, PartialCell, Refusals,
+    Remedy, Search, Skip, Subject,
 };
 use crate::tools::assemble::refusals;
 use crate::tools::blocking::off_workers;
 use crate::tools::compile::{Compilation, Compiled};
+use crate::tools::session::Session;
 use crate::workflows::Error;
 use crate::workflows::intake::{FileKind, Intake, TranslationUnit};
+use crate::workflows::kernel_faults::with_faults;
 use crate::workflows::recognise::recognised;
+use crate::workflows::rerun::Rerun;
 use crate::workflows::schedule::Task;
 
 pub(super) struct CompiledSide {
@@ -28,10 +32,17 @@ pub(super) struct CompiledSide {
     /// The unit's IR for this cell, with the remedies. `None` if it is fine as it is.
     rewritten: Option<Source>,
     cell: Cell,
-    llvm_major: u32,
-    llc_arguments: Vec<String>,
+    session: Arc<Session>,
+    /// The start of a command that launches one of its kernels.
+    launch: Rerun,
     compiled: Result<Vec<Compiled>, Skip>,
     refusals: Refusals,
+}
+
+pub(super) struct SideJudgement {
+    pub result: Judgement,
+    /// For each of the kernel's own faults, the launch that shows it.
+    pub shown_by: Vec<Option<SpelledLaunch>>,
 }
 
 impl ComparisonTask {
@@ -88,12 +99,16 @@ impl ComparisonTask {
         }
         let code = compiled.as_deref().unwrap_or_default();
         let refusals = refusals(session, source, &cell, code).await.unwrap_or_default();
+        let mut stated = PartialCell::from(&cell);
+        stated.denormal.take_if(|_| !overrides_mode);
         Ok(CompiledSide {
             unit,
             rewritten,
+            launch: Rerun::launch_of(&self.path)
+                .cell(&stated)
+                .clang_flags(&self.request.clang_flags),
             cell,
-            llvm_major: session.llvm_major(),
-            llc_arguments: session.toolchain.llc_arguments.clone(),
+            session: side.session.clone(),
             compiled,
             refusals,
         })
@@ -114,12 +129,13 @@ impl CompiledSide {
         self.rewritten.as_ref().unwrap_or(&self.unit.source)
     }
 
-    fn judge(&self) -> Judge<'_> {
-        Judge::new(self.source(), &self.cell, self.llvm_major, &self.llc_arguments)
+    pub fn judge(&self) -> Judge<'_> {
+        let arguments = &self.session.toolchain.llc_arguments;
+        Judge::new(self.source(), &self.cell, self.session.llvm_major(), arguments)
             .refusing(self.refusals.clone())
     }
 
-    fn emitted(&self, function: &str) -> Result<&Emitted, Outcome> {
+    pub fn emitted(&self, function: &str) -> Result<&Emitted, Outcome> {
         let compiled = self.compiled.as_ref().map_err(|skip| Outcome::Skipped(skip.clone()))?;
         let absent = || Outcome::Unverified("this side has no such function".to_owned());
         let index = self.source().index_of(function).ok_or_else(absent)?;
@@ -130,7 +146,7 @@ impl CompiledSide {
         builds: &[Arc<Self>; 2],
         function: &str,
         search: &Search,
-    ) -> [Judgement; 2] {
+    ) -> [SideJudgement; 2] {
         let (builds, function, search) = (builds.clone(), function.to_owned(), search.clone());
         off_workers(move |cancellation| {
             builds.map(|build| {
@@ -138,8 +154,17 @@ impl CompiledSide {
                 attachments.source = build.source().function(&function).map(|it| it.text.clone());
                 attachments.assembly =
                     emitted.as_ref().ok().map(|it| it.code().body.as_str().into());
-                let judged = emitted
-                    .map(|it| build.judge().judge(&function, it, &[], &search, cancellation));
+                let mut shown_by = Vec::new();
+                let judged = emitted.map(|it| {
+                    let diagnosed =
+                        build.judge().judge_and_diagnose(&function, it, &search, cancellation);
+                    shown_by.extend(diagnosed.1.iter().map(|it| it.launch.clone()));
+                    let launch = build.launch.clone().function(&function);
+                    let outcome;
+                    (outcome, attachments.faults) =
+                        with_faults(diagnosed, &build.unit, &launch, &build.session.toolchain);
+                    outcome
+                });
                 let outcome = match judged {
                     Ok(Outcome::Unverified(why)) => {
                         Outcome::Unverified(build.unit.with_advice(why))
@@ -148,7 +173,11 @@ impl CompiledSide {
                 };
                 let subject =
                     Subject::of_function(&build.unit.path, &function, (&build.cell).into());
-                recognised(Judgement::new(subject, outcome, attachments), build.llvm_major)
+                let judgement = Judgement::new(subject, outcome, attachments);
+                SideJudgement {
+                    result: recognised(judgement, build.session.llvm_major()),
+                    shown_by,
+                }
             })
         })
         .await

@@ -4,6 +4,7 @@
 //! that is permitted gets the remedies that make it go away, each tried by compiling again.
 
 mod compiled;
+mod faulty;
 mod remedy;
 mod remedy_search;
 mod sides;
@@ -12,7 +13,8 @@ use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use compiled::CompiledSide;
+use compiled::{CompiledSide, SideJudgement};
+pub(crate) use faulty::FaultyElement;
 use indexmap::IndexMap;
 use itertools::Itertools;
 use sides::Side;
@@ -20,8 +22,12 @@ use sides::Side;
 use super::intake::{Intake, TranslationUnit, expand};
 use super::schedule::Task;
 use super::{CheckRequest, Error, WorkflowContext};
+use crate::judges::numeric::launch::SpelledLaunch;
 use crate::languages::ir::Extent;
-use crate::model::{DifferentialResult, Divergence, Freedom, Judgement, Outcome, Replay, Status};
+use crate::model::{
+    DifferentialResult, Divergence, Failure, Freedom, Judgement, KernelFault, KernelFaultKind,
+    KernelFaults, Outcome, Replay, Status,
+};
 use crate::support::error::FileError;
 
 pub(crate) struct FunctionComparison {
@@ -32,6 +38,8 @@ pub(crate) struct FunctionComparison {
     pub verdict: ComparisonVerdict,
     /// Two sides may also be wrong in the same way.
     pub divergence: Option<Divergence>,
+    /// The kernel's own, for which launches were discarded.
+    pub faults: Vec<KernelFault>,
 }
 
 #[derive(strum::Display)]
@@ -48,6 +56,15 @@ pub(crate) enum ComparisonVerdict {
     Wrong {
         faults: [Option<String>; 2],
     },
+    /// The kernel itself is at fault, by the first of its faults.
+    Faulty {
+        /// Where the sides differ in the launch that shows it.
+        element: Option<FaultyElement>,
+        /// The user has chosen that launch.
+        is_pinned: bool,
+        /// The lanes that it takes to run in step, if it races only with fewer.
+        assumed_wave_size: Option<u32>,
+    },
     Unverified(String),
 }
 
@@ -55,8 +72,9 @@ impl FunctionComparison {
     /// How much it says of a function that was compared on several chips.
     fn rank(&self) -> u8 {
         match (&self.verdict, &self.divergence) {
-            (ComparisonVerdict::Wrong { .. }, Some(_)) => 4,
-            (ComparisonVerdict::Wrong { .. }, None) => 3,
+            (ComparisonVerdict::Wrong { .. }, Some(_)) => 5,
+            (ComparisonVerdict::Wrong { .. }, None) => 4,
+            (ComparisonVerdict::Faulty { .. }, _) => 3,
             (ComparisonVerdict::Permitted { .. }, _) => 2,
             (ComparisonVerdict::Unverified(_), _) => 1,
             (ComparisonVerdict::Same(_), _) => 0,
@@ -170,9 +188,18 @@ impl Task for ComparisonTask {
                 continue;
             }
             let function = function.name.clone();
-            let (verdict, divergence) = self.compare(&builds, &function).await;
+            let judged = CompiledSide::judge_both(&builds, &function, &self.request.search).await;
+            let (verdict, divergence) = self.compare(&builds, &function, &judged).await;
+            let (verdict, faults) = self.blame_kernel(&builds, &function, &judged, verdict).await;
             let (file, sides) = (self.path.clone(), self.sides.clone().map(|side| side.name));
-            comparisons.push(FunctionComparison { file, function, sides, verdict, divergence });
+            comparisons.push(FunctionComparison {
+                file,
+                function,
+                sides,
+                verdict,
+                divergence,
+                faults,
+            });
         }
         Ok(comparisons)
     }
@@ -183,9 +210,10 @@ impl ComparisonTask {
         &self,
         builds: &[Arc<CompiledSide>; 2],
         function: &str,
+        judged: &[SideJudgement; 2],
     ) -> (ComparisonVerdict, Option<Divergence>) {
         let (mut search, mut leader) = (self.request.search.clone(), 0);
-        let mut results = CompiledSide::judge_both(builds, function, &search).await;
+        let mut results = judged.each_ref().map(|side| side.result.clone());
         if let Some((side, witness)) =
             (0..2).find_map(|side| Some((side, &results[side].outcome.wrong_value()?.witness)))
         {
@@ -201,10 +229,9 @@ impl ComparisonTask {
             && results.iter().all(|result| result.status() != Status::Fail)
         {
             search.replay = Some(Replay::Launch(found.recording.clone()));
-            results = CompiledSide::judge_both(builds, function, &search).await;
+            results = CompiledSide::judge_both(builds, function, &search).await.map(|it| it.result);
         }
-        let faults =
-            results.each_ref().map(|it| (it.status() == Status::Fail).then(|| it.message()));
+        let faults = results.each_ref().map(|it| it.outcome.wrong_value().map(|_| it.message()));
         let verdict = match (self.lack_of_verdict(&results), result) {
             _ if faults.iter().any(Option::is_some) => ComparisonVerdict::Wrong { faults },
             (Some(reason), _) | (None, Err(reason)) => ComparisonVerdict::Unverified(reason),
@@ -220,6 +247,49 @@ impl ComparisonTask {
             }
         };
         (verdict, divergence)
+    }
+
+    /// Gives the kernel's faults too. Most kernels race in their buffers for some drawn stride, so
+    /// that explains a difference only where nothing else could be compared.
+    async fn blame_kernel(
+        &self,
+        builds: &[Arc<CompiledSide>; 2],
+        function: &str,
+        judged: &[SideJudgement; 2],
+        verdict: ComparisonVerdict,
+    ) -> (ComparisonVerdict, Vec<KernelFault>) {
+        let is_certain = |side: &&SideJudgement| {
+            matches!(side.result.outcome, Outcome::Fail(Failure::KernelFaults(_)))
+        };
+        let (is_pinned, mut faults) =
+            (judged.iter().any(|it| is_certain(&it)), KernelFaults::default());
+        let is_undecided = matches!(verdict, ComparisonVerdict::Unverified(_));
+        let is_credible = |fault: &KernelFault, launch: &SpelledLaunch| {
+            let is_buffer = |name: &String| {
+                launch.arguments.iter().any(|it| it.split('=').next() == Some(name))
+            };
+            let is_of_the_kernel = fault.kind == KernelFaultKind::Race
+                && !fault.variable.as_ref().is_some_and(is_buffer);
+            is_pinned || is_undecided || is_of_the_kernel
+        };
+        let cause = match verdict {
+            ComparisonVerdict::Wrong { .. } => None,
+            _ => faulty::fault_behind_difference(builds, function, judged, is_credible).await,
+        };
+        let (cause, element) = cause.unzip();
+        let all = judged.iter().flat_map(|side| side.result.attachments.faults.iter().cloned());
+        let is_cause = |fault: &KernelFault| cause.as_ref().is_some_and(|it| it.is_same_as(fault));
+        let assumed_wave_size = all.clone().filter(is_cause).filter_map(|it| it.wave_size).max();
+        cause.into_iter().chain(all).for_each(|fault| faults.add(fault));
+        let is_blamed = element.is_some() || (is_pinned && is_undecided);
+        (
+            if is_blamed {
+                ComparisonVerdict::Faulty { element, is_pinned, assumed_wave_size }
+            } else {
+                verdict
+            },
+            faults.into_causes(),
+        )
     }
 
     fn lack_of_verdict(&self, results: &[Judgement; 2]) -> Option<String> {

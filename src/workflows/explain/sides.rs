@@ -5,7 +5,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use crate::languages::source::SourceFunction;
-use crate::model::{Cell, Denormal, PartialCell, Selector, Target};
+use crate::model::{Cell, PartialCell, Target};
 use crate::tools::session::Session;
 use crate::workflows::intake::{FileKind, TranslationUnit};
 use crate::workflows::{Error, Selection, WorkflowContext};
@@ -40,13 +40,7 @@ pub(super) fn pairs(
     contexts: &[WorkflowContext],
     selection: &Selection,
 ) -> Result<Vec<[Side; 2]>, Error> {
-    let mut selection = selection.clone();
-    if selection.denormals.is_empty() {
-        selection.denormals.push(Denormal::Ieee);
-    }
-    if selection.selectors.is_empty() {
-        selection.selectors.push(Selector::Sdag);
-    }
+    let selection = selection.clone().in_one_mode();
     let is_chip = |name: &str| contexts.iter().any(|context| context.is_chip(name));
     let mut cells = selection.cells(&contexts[0].targets, is_chip)?;
     let is_open = selection.targets.is_empty();

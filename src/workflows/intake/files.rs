@@ -5,7 +5,9 @@ use std::path::{Path, PathBuf};
 use itertools::Itertools;
 use walkdir::WalkDir;
 
+use crate::languages::object::is_binary;
 use crate::support::error::FileError;
+use crate::support::files::read_bytes;
 use crate::tools::clang::SourceLanguage;
 use crate::workflows::Error;
 
@@ -103,7 +105,11 @@ pub(in crate::workflows) fn expand(names: &[PathBuf]) -> Result<Expansion, Error
 }
 
 /// Machine code in place of the IR that it is to be held to.
-pub(super) fn is_code(path: &Path) -> bool {
+pub(in crate::workflows) fn holds_code(path: &Path) -> bool {
     let has_extension = |known| path.extension().is_some_and(|it| it.eq_ignore_ascii_case(known));
+    let is_program = || {
+        FileKind::by_extension(path).is_none() && read_bytes(path).is_ok_and(|it| is_binary(&it))
+    };
     ["s", "amdgcn", "o", "co", "hsaco"].into_iter().any(has_extension)
+        || (path.is_file() && is_program())
 }

@@ -6,7 +6,8 @@ mod triton;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-pub(super) use files::{Expansion, FileKind, expand, files_in};
+pub(super) use files::{Expansion, FileKind, expand, files_in, holds_code};
+pub(super) use triton::TritonOptions;
 
 use super::schedule::Task;
 use super::{CheckRequest, Selection, WorkflowContext};
@@ -92,7 +93,7 @@ impl Task for Intake {
         let (text, made_by) = match kind {
             // It is not read, and `Unit::emptiness` says why.
             FileKind::Mir => (read_bytes(path).map(|_| String::new())?, None),
-            FileKind::Ir if files::is_code(path) => {
+            FileKind::Ir if holds_code(path) => {
                 let advice = "this is machine code; give it with --asm, and name its IR or source";
                 return Err(FileError::new(path, advice));
             }

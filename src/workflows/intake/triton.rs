@@ -12,11 +12,27 @@ use crate::support::files::read_text;
 use crate::support::text::{split_outside_brackets, static_regex};
 
 #[derive(Default, Deserialize)]
-struct TritonOptions {
+pub(in crate::workflows) struct TritonOptions {
+    num_warps: Option<u32>,
+    warp_size: Option<u32>,
+    /// The bytes of dynamic LDS.
+    pub shared: Option<u64>,
     enable_fp_fusion: Option<bool>,
     /// For each of these that a version of Triton knows, it adds a parameter.
     global_scratch_size: Option<u64>,
     profile_scratch_size: Option<u64>,
+}
+
+impl TritonOptions {
+    /// There are none beside any other file.
+    pub fn beside(path: &Path) -> Self {
+        let json = read_text(&path.with_extension("json")).unwrap_or_default();
+        serde_json::from_str(&json).unwrap_or_default()
+    }
+
+    pub fn workgroup(&self) -> Option<[u32; 3]> {
+        Some([self.num_warps?.checked_mul(self.warp_size?)?, 1, 1])
+    }
 }
 
 /// With `contract` on each operation if it may be fused, and with named parameters. Any other IR
@@ -25,8 +41,7 @@ pub(super) fn as_it_is_compiled(path: &Path, ir: String) -> String {
     if path.extension().is_none_or(|it| it != "llir") && !ir.contains(r#"producer: "triton""#) {
         return ir;
     }
-    let json = read_text(&path.with_extension("json")).unwrap_or_default();
-    let options: TritonOptions = serde_json::from_str(&json).unwrap_or_default();
+    let options = TritonOptions::beside(path);
     let ir = with_named_parameters(path, &ir, &options).unwrap_or(ir);
     match options.enable_fp_fusion {
         Some(false) => ir,

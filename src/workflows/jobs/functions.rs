@@ -15,13 +15,13 @@ use super::units::{self, UnitInCells};
 use crate::judges::forms::forms_of;
 use crate::judges::numeric;
 use crate::judges::resources::ResourceReader;
-use crate::languages::assembly::Listing;
+use crate::languages::assembly::{Emitted, Listing};
 use crate::languages::retarget::Overrides;
 use crate::languages::source::{Source, SourceFunction};
 use crate::model::{
-    Attachments, BadOutput, Cancellation, Cell, Denormal, Judgement, NotAssembled, Outcome,
-    PartialCell, Refusals, Reproduction, Scope, Search, Skip, Status, Subject, Target, Targets,
-    ToolFailure,
+    Attachments, BadOutput, Cancellation, Cell, Denormal, Judgement, KernelFault, NotAssembled,
+    Outcome, PartialCell, Refusals, Reproduction, Scope, Search, Skip, Status, Subject, Target,
+    Targets, ToolFailure,
 };
 use crate::support::error::FileError;
 use crate::support::threads::shared_out;
@@ -30,6 +30,7 @@ use crate::tools::blocking::off_workers;
 use crate::tools::compile::{Compilation, Compiled};
 use crate::tools::session::Session;
 use crate::workflows::intake::TranslationUnit;
+use crate::workflows::kernel_faults::with_faults;
 use crate::workflows::recognise::recognised;
 use crate::workflows::rerun::Rerun;
 use crate::workflows::schedule::Task;
@@ -346,7 +347,9 @@ impl FunctionsJob {
                 attachments.forms = Some((&forms_of(emitted.code())).into());
                 attachments.assembly = Some(emitted.code().without_comments().into());
                 attachments.configuration = Some(emitted.code().configuration.as_str().into());
-                match judge.judge(&function.name, emitted, &[], &self.plan.search, cancellation) {
+                let outcome;
+                (outcome, attachments.faults) = self.search(function, emitted, judge, cancellation);
+                match outcome {
                     Outcome::Unverified(why) => {
                         Outcome::Unverified(self.plan.unit.with_advice(why))
                     }
@@ -372,6 +375,24 @@ impl FunctionsJob {
             attachments.rerun = Some(self.rerun(function, &subject.cell, &outcome));
         }
         recognised(Judgement::new(subject, outcome, attachments), self.plan.session.llvm_major())
+    }
+
+    /// `launch` cannot repeat the flags of a RUN line, and a lit test is no kernel of a user's.
+    fn search(
+        &self,
+        function: &SourceFunction,
+        emitted: &Emitted,
+        judge: &mut numeric::Judge,
+        cancellation: &Cancellation,
+    ) -> (Outcome, Vec<KernelFault>) {
+        let FunctionsPlan { session, unit, search, of_run_line, .. } = &*self.plan;
+        if of_run_line.is_some() {
+            return (judge.judge(&function.name, emitted, &[], search, cancellation), Vec::new());
+        }
+        let diagnosed = judge.judge_and_diagnose(&function.name, emitted, search, cancellation);
+        let launch =
+            self.for_code(Rerun::launch_of(&unit.path), function, &self.subject(function).cell);
+        with_faults(diagnosed, unit, &launch, &session.toolchain)
     }
 
     fn without_code(&self, function: &SourceFunction, tool_failure: &ToolFailure) -> Outcome {
@@ -410,9 +431,9 @@ impl FunctionsJob {
         }
     }
 
-    fn rerun(&self, function: &SourceFunction, cell: &PartialCell, outcome: &Outcome) -> String {
-        let FunctionsPlan { session, unit, given, overrides, search, clang_flags, .. } =
-            &*self.plan;
+    /// With the flags that lead to the same code.
+    fn for_code(&self, command: Rerun, function: &SourceFunction, cell: &PartialCell) -> Rerun {
+        let FunctionsPlan { given, overrides, clang_flags, .. } = &*self.plan;
         let mut cell = cell.clone();
         // The listing's directive may name llc's default chip, and not the function's own.
         cell.target
@@ -420,15 +441,20 @@ impl FunctionsJob {
         if self.plan.of_run_line.is_some() && function.cell_override.is_some() {
             (cell.target, cell.denormal) = (None, None);
         }
-        let mut rerun =
-            Rerun::verify(&unit.path).function(&function.name).cell(&cell).clang_flags(clang_flags);
+        let mut rerun = command.function(&function.name).cell(&cell).clang_flags(clang_flags);
         if self.plan.of_run_line.is_some() {
             rerun = rerun.switch("--run-lines");
         }
         if let Some(given) = given {
             rerun = rerun.flag("--asm", &given.path);
         }
-        rerun = match outcome
+        rerun
+    }
+
+    fn rerun(&self, function: &SourceFunction, cell: &PartialCell, outcome: &Outcome) -> String {
+        let FunctionsPlan { session, unit, search, .. } = &*self.plan;
+        let rerun = self.for_code(Rerun::verify(&unit.path), function, cell);
+        let rerun = match outcome
             .wrong_value()
             .map(|wrong| (&wrong.witness, &wrong.witness.reproduction))
         {

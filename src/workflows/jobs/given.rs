@@ -12,7 +12,7 @@ use crate::languages::object::{BadObject, bundles_in, is_binary, unbundled};
 use crate::languages::source::Source;
 use crate::languages::unnamed::with_numbered_symbols;
 use crate::model::triple::switch_in;
-use crate::model::{Cell, Denormal, Selector};
+use crate::model::{Cell, Denormal};
 use crate::support::error::FileError;
 use crate::support::files::{decode, read_bytes};
 use crate::tools::code_object::disassemble;
@@ -69,20 +69,23 @@ impl GivenAssembly {
         Ok(Self { path: path.to_owned(), listing, others })
     }
 
+    pub fn listings(&self) -> impl Iterator<Item = &Arc<Listing>> {
+        self.others.iter().chain([&self.listing])
+    }
+
     /// The listing that has the most of the source's functions, under the names that it has for
     /// them.
-    pub(super) fn for_source(&self, source: &Source) -> Self {
+    pub fn for_source(&self, source: &Source) -> Self {
         let shared =
             |it: &&Arc<Listing>| source.names().filter_map(|name| it.function(name)).count();
-        let best =
-            self.others.iter().chain([&self.listing]).max_by_key(shared).unwrap_or(&self.listing);
+        let best = self.listings().max_by_key(shared).unwrap_or(&self.listing);
         let renamed = with_numbered_symbols(&best.text, source);
         let listing = renamed.map_or(best.clone(), |text| Listing::parse(text).into());
         Self { path: self.path.clone(), listing, others: Vec::new() }
     }
 
     /// Source has to be compiled as the code was. Its descriptors fill in the request.
-    pub(super) fn as_it_was_built(&self, selection: &Selection) -> Selection {
+    pub fn as_it_was_built(&self, selection: &Selection) -> Selection {
         let (mut selection, listing) = (selection.clone(), &self.listing);
         if selection.waves.is_empty() && listing.declares("wavefront_size32", 0) {
             selection.waves.push(64);
@@ -101,25 +104,19 @@ impl GivenAssembly {
 
     /// It was made for one cell, and would raise false alarms in the others.
     /// `of_functions` is a chip to go by if every function names its own.
-    pub(super) fn cells(
+    pub fn cells(
         &self,
         context: &WorkflowContext,
         selection: &Selection,
         of_functions: Option<String>,
     ) -> Result<Vec<Cell>, Error> {
-        let (mut selection, stated) = (selection.clone(), self.listing.chip());
+        let (mut selection, stated) = (selection.clone().in_one_mode(), self.listing.chip());
         if selection.targets.is_empty() {
             let nameless =
                 || FileError::new(&self.path, "it does not name its chip; give --target");
             let usual = selection.projects_targets.iter().exactly_one().ok().cloned();
             let chip = stated.map(Into::into).or(of_functions).or(usual);
             selection.targets.push(chip.ok_or_else(nameless)?);
-        }
-        if selection.denormals.is_empty() {
-            selection.denormals.push(Denormal::Ieee);
-        }
-        if selection.selectors.is_empty() {
-            selection.selectors.push(Selector::Sdag);
         }
         let cells = selection.cells(&context.targets, |name| context.is_chip(name))?;
         let is_other = |cell: &&Cell| Some(canonical_name(&cell.target.mcpu)) != stated;

@@ -19,7 +19,7 @@ use crate::languages::assembly::Emitted;
 use crate::model::{Cancellation, DifferentialResult, Divergence, Search};
 use crate::semantics::Unmodelled;
 use crate::semantics::emulator::Trace;
-use crate::semantics::interpreter::{Kind, Output, OutputPlace, Permitted};
+use crate::semantics::interpreter::{Output, OutputPlace, Permitted};
 use crate::semantics::launch::WaveId;
 
 /// How many times the budget of one side's check it gets.
@@ -197,7 +197,10 @@ impl DifferentialTest<'_> {
                 OutputPlace::Result { part, .. } => Some(format!("element {part} of the result")),
             },
             values: differing.map(|(output, got)| shown(&[(output.kind, got)])),
-            ulps: ulps(output.kind, differing.map(|(_, got)| got as u64)),
+            ulps: output
+                .kind
+                .format()
+                .and_then(|it| it.ulps_between(differing.map(|(_, got)| got as u64))),
             line: point.line.map(|line| line.to_string()),
             instructions: point.instructions,
             freedom: point.freedom,
@@ -221,27 +224,4 @@ fn differs(&[(first, a), (second, b)]: &OutputPair) -> bool {
         matches!(output.permitted, Permitted::Nan { .. }) && output.permitted.admits(got)
     });
     (a ^ b) & !unknown(first) & !unknown(second) != 0 && !are_nans
-}
-
-fn ulps(kind: Kind, values: [u64; 2]) -> Option<u64> {
-    let format = kind.format().filter(|it| values.iter().all(|&bits| !it.decode(bits).is_nan()))?;
-    let sign = 1 << (format.bits() - 1);
-    // Floats of one sign are in the order of their bits.
-    let [a, b] =
-        values.map(|bits| (bits & !sign).cast_signed() * if bits & sign == 0 { 1 } else { -1 });
-    Some(a.abs_diff(b))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::isa::float::Format;
-
-    #[test]
-    fn ulps_are_counted_across_zero_and_not_for_nans() {
-        let of_halves = |values| ulps(Kind::Float(Format::F16), values);
-        assert_eq!(of_halves([0x3c00, 0x3bff]), Some(1));
-        assert_eq!(of_halves([0x8002, 0x0001]), Some(3));
-        assert_eq!(of_halves([0x7e00, 0x3c00]), None);
-    }
 }

@@ -14,6 +14,7 @@ use convention::CallLayout;
 pub(super) use convention::RETURN_SLOT;
 use kernarg::Kernarg;
 pub(super) use outgoing::OutgoingCall;
+pub(super) use runtime::Runtime;
 pub(super) use shapes::{MAX_GROUP_SIZE, Shapes};
 
 use super::input::Input;
@@ -36,7 +37,7 @@ use crate::semantics::memory::{Address, Memory, Space};
 /// Where a function's implicit arguments lie, among those of the kernel that called it.
 const CALLERS_IMPLICIT_ARGUMENTS: u64 = KERNARG_ADDRESS + 64;
 /// What the dispatch adds to a kernel's local memory, if that has an array without a length.
-const DYNAMIC_LOCAL_BYTES: u64 = 1 << 14;
+pub(super) const DYNAMIC_LOCAL_BYTES: u64 = 1 << 14;
 
 /// One scalar of the parameters.
 #[derive(Clone, Copy, Debug)]
@@ -133,6 +134,7 @@ impl Interface {
             private,
             stack_arguments,
             shares: (count(Local).max(count(Private)) + count(Flat)).clamp(1, 16) as u16,
+            buffers: None,
         }
     }
 
@@ -140,6 +142,7 @@ impl Interface {
     pub fn describe_launch(&self, input: &Input, memory: &mut Memory) {
         let (launch, implicit_arguments) = (input.launch, self.implicit_arguments());
         memory.reset(input.garbage, Dispatch { launch, implicit_arguments });
+        memory.lay_over(input.device.clone());
         if let Boundary::Kernel(kernarg) = &self.boundary {
             kernarg.write(&self.scalars, input, memory);
         }

@@ -6,7 +6,7 @@ use super::ParameterScalar;
 use super::runtime::Runtime;
 use crate::isa::float::Format;
 use crate::judges::numeric::subject::TestedFunction;
-use crate::model::{Literal, Pinned};
+use crate::model::{ElementType, Literal, Pinned};
 use crate::semantics::Unmodelled;
 use crate::semantics::interpreter::{AddressSpace, Kind};
 use crate::support::bits::mask;
@@ -43,7 +43,8 @@ pub(in crate::judges::numeric) fn resolve<'a>(
         let numbers = match (&kinds[..], &pin.value) {
             ([Kind::Pointer(AddressSpace::Flat | AddressSpace::Global | AddressSpace::Low)], _) => {
                 let argument = Runtime::of(subject).argument(position);
-                let declared = argument.and_then(|it| element_type(it.type_name.as_deref()?));
+                let declared = argument.and_then(|it| it.type_name.as_deref()?.strip_suffix('*'));
+                let declared = declared.and_then(opencl_element).map(kind_of);
                 fixed.push(Some(PinnedValue::Buffer(PinnedBuffer {
                     contents: &pin.value,
                     declared,
@@ -62,19 +63,27 @@ pub(in crate::judges::numeric) fn resolve<'a>(
     Ok(fixed)
 }
 
-/// From the name of an OpenCL pointer, such as `uchar*` or `float4*`.
-fn element_type(pointer: &str) -> Option<Kind> {
-    let scalar = pointer.strip_suffix('*')?.trim_end_matches(|c: char| c.is_ascii_digit());
-    Some(match scalar.trim_start_matches('u') {
-        "char" => Kind::Int(8),
-        "short" => Kind::Int(16),
-        "int" => Kind::Int(32),
-        "long" => Kind::Int(64),
-        "half" => Kind::Float(Format::F16),
-        "float" => Kind::Float(Format::F32),
-        "double" => Kind::Float(Format::F64),
+/// From the name of an OpenCL type, such as `uchar` or `float4`.
+pub(in crate::judges::numeric) fn opencl_element(name: &str) -> Option<ElementType> {
+    use ElementType::*;
+    Some(match name.trim_end_matches(|c: char| c.is_ascii_digit()) {
+        "char" => I8,
+        "uchar" => U8,
+        "short" => I16,
+        "ushort" => U16,
+        "int" => I32,
+        "uint" => U32,
+        "long" => I64,
+        "ulong" => U64,
+        "half" => F16,
+        "float" => F32,
+        "double" => F64,
         _ => return None,
     })
+}
+
+pub(in crate::judges::numeric) fn kind_of(element: ElementType) -> Kind {
+    element.format().map_or(Kind::Int(8 * element.bytes() as u32), Kind::Float)
 }
 
 /// The scalars of one parameter. Lone bits hold them all, and a lone decimal goes to each.
@@ -99,7 +108,7 @@ pub(in crate::judges::numeric) fn spread(
 }
 
 /// An integer may be signed or unsigned.
-fn typed(literal: &Literal, kind: Kind) -> Option<u128> {
+pub(in crate::judges::numeric) fn typed(literal: &Literal, kind: Kind) -> Option<u128> {
     let all = mask(kind.bits());
     match (literal, kind) {
         (Literal::Bits(bits), _) => u128::try_from(bits).ok().filter(|&bits| bits <= all),
@@ -165,7 +174,7 @@ impl PinnedBuffer<'_> {
 }
 
 /// Such as `3.0`, `1e3` or `inf`, and unlike `3`.
-fn is_float(literal: &Literal) -> bool {
+pub(in crate::judges::numeric) fn is_float(literal: &Literal) -> bool {
     matches!(literal, Literal::Decimal(text) if text.parse::<i128>().is_err())
 }
 

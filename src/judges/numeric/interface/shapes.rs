@@ -88,6 +88,11 @@ impl Shapes {
         self.launch([1; 3], [1; 3])
     }
 
+    /// There is only one launch to try.
+    pub fn is_fixed(&self) -> bool {
+        self.required.is_some() && self.required_groups.is_some()
+    }
+
     pub fn allows_several_waves(&self) -> bool {
         self.declared_most > self.wave_size
     }

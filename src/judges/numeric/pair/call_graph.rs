@@ -3,7 +3,10 @@
 use crate::languages::ir::{Function, Instruction, Module, Operation, Value};
 
 /// The function first, and then all that it names, and that those name.
-pub(super) fn reachable<'a>(module: &'a Module, root: &'a Function) -> Vec<&'a Function> {
+pub(in crate::judges::numeric) fn reachable<'a>(
+    module: &'a Module,
+    root: &'a Function,
+) -> Vec<&'a Function> {
     let (mut found, mut next) = (vec![root], 0);
     while let Some(&function) = found.get(next) {
         for instruction in instructions(&[function]) {

@@ -9,6 +9,7 @@ mod replay;
 mod rules;
 
 pub(super) use aliases::PointerArgument;
+pub(super) use call_graph::reachable;
 use effects::EffectPlan;
 use itertools::izip;
 pub(super) use preconditions::asks_for;
@@ -26,7 +27,9 @@ use crate::languages::assembly;
 use crate::semantics::Unmodelled;
 use crate::semantics::cluster::Clusters;
 use crate::semantics::emulator;
-use crate::semantics::interpreter::{InputRole, Leniency, LoweredProgram, Setting, Windows};
+use crate::semantics::interpreter::{
+    HostSetting, InputRole, Leniency, LoweredProgram, Setting, Windows,
+};
 use crate::semantics::launch::{Launch, WaveId};
 
 /// A function's two sides.
@@ -76,6 +79,7 @@ impl<'a> Pair<'a> {
             addresses,
             implicit_arguments,
             has_float_dots: code.has_float_dots(),
+            host: None,
         };
         let program = LoweredProgram::lower(module, function, setting, &effects.sites)?;
         code.clusters = if program.survey.reads_cluster {
@@ -118,6 +122,20 @@ impl<'a> Pair<'a> {
             Setting { leniency, ..self.setting },
             &self.effects.sites,
         )
+    }
+
+    /// The same kernel in another module, such as its unoptimised one, for a user's launch.
+    pub fn lower_for_host(
+        &self,
+        subject: &TestedFunction,
+        host: HostSetting,
+    ) -> Result<LoweredProgram, Unmodelled> {
+        let TestedFunction { module, function, addresses, .. } = *subject;
+        let effects =
+            EffectPlan::new(subject, &self.code, self.setting.wave_size, self.setting.mode);
+        let setting =
+            Setting { addresses, host: Some(host), has_float_dots: false, ..self.setting };
+        LoweredProgram::lower(module, function, setting, &effects.sites)
     }
 
     /// The code on hardware for which an assumption is false.

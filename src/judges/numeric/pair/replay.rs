@@ -52,7 +52,8 @@ impl Input {
     fn of_recording(pair: &Pair, recording: &Recording) -> Option<Self> {
         let (groups, group_size) = (recording.workgroups, recording.workgroup);
         let skipped = recording.skipped.unwrap_or_default();
-        let launch = Launch { groups, skipped, group_size, wave_size: pair.interface.wave_size };
+        let launch =
+            Launch { skipped, ..Launch::whole(groups, group_size, pair.interface.wave_size) };
         let caller = match recording.caller {
             Some(Caller { workgroup, wave, lanes }) if workgroup < launch.workgroups() => {
                 let mut wave = launch.waves(workgroup).nth(wave as usize)?;

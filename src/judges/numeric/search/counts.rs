@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use super::coverage::Covered;
 use super::intent::on_purpose;
 use crate::judges::numeric::input::Input;
+use crate::judges::numeric::launch::Suspects;
 use crate::judges::numeric::trial::{Finding, Trial};
 use crate::model::{Basis, Coverage, NumericPass, Outcome, Values};
 use crate::semantics::interpreter::{DiscardKind, Permitted};
@@ -37,6 +38,7 @@ pub(super) struct InputCounts {
     wrote_local_variable: bool,
     /// Of the first useful input, if the user wants to see them.
     pub values: Option<Box<Values>>,
+    pub suspects: Suspects,
 }
 
 impl InputCounts {
@@ -47,6 +49,7 @@ impl InputCounts {
         self.unconstrained += other.unconstrained;
         self.undecided += other.undecided;
         self.covered.absorb(other.covered);
+        self.suspects.absorb(other.suspects);
         self.has_bounds |= other.has_bounds;
         self.wrote_local_variable |= other.wrote_local_variable;
         self.values = self.values.take().or(other.values);

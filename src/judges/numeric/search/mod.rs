@@ -18,6 +18,7 @@ use rounds::Rounds;
 
 use super::generate::InputGenerator;
 use super::input::Input;
+use super::launch::Suspects;
 use super::pair::Pair;
 use super::trial::{Difference, Exemption, Exemptions, Finding, MAX_WORK, Trial};
 use super::witness::{self, Mismatch, quieted};
@@ -37,8 +38,8 @@ const MAX_ENDLESS_RUNS: usize = 3;
 pub(super) enum PassResult {
     /// With what makes the next pass overlook it.
     Wrong(Box<WrongValue>, Exemption),
-    /// A pass, or unverified.
-    Other(Outcome),
+    /// A pass or unverified, with the launches in which the kernel may have been at fault.
+    Other(Outcome, Suspects),
 }
 
 /// It ends at the first failure that is not exempted.
@@ -68,7 +69,7 @@ pub(super) fn pass(
             SearchExtent::Samples(search.samples)
         }
     };
-    Ok(PassResult::Other(match searcher.found {
+    let outcome = match searcher.found {
         _ if cancellation.is_requested() => {
             Outcome::Unverified("the search was cancelled".to_owned())
         }
@@ -81,7 +82,8 @@ pub(super) fn pass(
             Outcome::Unverified(exhaust::OUT_OF_REACH.to_owned())
         }
         None => searcher.counts.outcome(&searcher.trial, extent),
-    }))
+    };
+    Ok(PassResult::Other(outcome, searcher.counts.suspects))
 }
 
 /// The work that the search may do on a function.
@@ -198,6 +200,7 @@ impl<'s> Searcher<'s> {
         };
         let are_lanes_inputs = drawing == Drawing::On && self.rounds.are_lanes_inputs();
         let useful = self.counts.count(&self.trial, input, &finding, are_lanes_inputs);
+        self.counts.suspects.consider(&self.trial, input, &finding);
         let discard = if let Finding::Discarded(reason) = finding { Some(reason) } else { None };
         if let Finding::Wrong(difference) = finding {
             self.consider_failure(input.clone(), difference)?;

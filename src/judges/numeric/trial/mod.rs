@@ -39,6 +39,13 @@ const MACHINE_STEPS: [u64; 3] = [1 << 20, 256, 8];
 /// In place of the first of those, for a run whose failure to end would be of no use.
 const HASTY_STEPS: u64 = 1 << 14;
 
+/// How many instructions the machine may run for the interpreter's last run.
+pub(super) fn machine_steps(interpreter: &Interpreter) -> u64 {
+    MACHINE_STEPS[0]
+        + MACHINE_STEPS[1] * interpreter.operations_issued()
+        + MACHINE_STEPS[2] * interpreter.operations()
+}
+
 /// What one input has shown.
 pub(super) enum Finding {
     Discarded(DiscardKind),
@@ -268,8 +275,11 @@ impl<'t> Trial<'t> {
     ) -> Result<(), DiscardKind> {
         loop {
             self.pair.interface.describe_launch(input, &mut self.initial);
-            self.code.preset(&mut self.initial);
             self.read.clear();
+            if input.device.is_some() {
+                return self.interpret_again(input, strategy);
+            }
+            self.code.preset(&mut self.initial);
             input.index_cells();
             let (request, fixed) = (self.request(input, strategy), &self.pair.interface.fixed);
             let (generator, memory, read) =
@@ -327,9 +337,8 @@ impl<'t> Trial<'t> {
         let start = Start {
             launch: input.launch,
             seed: input.garbage,
-            step_limit: if self.is_hasty { HASTY_STEPS } else { MACHINE_STEPS[0] }
-                + MACHINE_STEPS[1] * self.interpreter.operations_issued()
-                + MACHINE_STEPS[2] * self.interpreter.operations(),
+            step_limit: machine_steps(&self.interpreter)
+                - if self.is_hasty { MACHINE_STEPS[0] - HASTY_STEPS } else { 0 },
             mode: self.pair.setting.mode,
             entry: entry_state.entry,
             arguments: &entry_state.registers,

@@ -110,6 +110,9 @@ impl Mismatch {
         &self,
         trial: &mut Trial,
     ) -> Result<Option<(Input, Difference)>, Unmodelled> {
+        if self.input.device.is_some() {
+            return Ok(None);
+        }
         let lane = self.lane();
         let values =
             (0..trial.pair.interface.scalars.len()).map(|it| self.input.argument(it, lane));

@@ -8,7 +8,7 @@ use crate::support::bits::narrow::mask;
 use crate::support::bits::ones;
 
 /// What the function's convention preserves besides FLAT_SCRATCH.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Preserved {
     /// One bit for each.
     pub sgprs: u128,

@@ -26,7 +26,7 @@ pub(crate) use memory_model::CheckedLines;
 use memory_model::OrderMonitor;
 use overtaking::InFlight;
 pub(super) use races::WaveRaceDetector;
-pub(crate) use reference::{Contract, PathCertainty, Reference};
+pub(crate) use reference::{Contract, NoReference, PathCertainty, Reference};
 use scoreboard::Scoreboard;
 use translation::Untranslated;
 use violation::Checked;

@@ -7,7 +7,7 @@ use crate::semantics::history::{History, LineUse};
 use crate::semantics::memory::{Address, split};
 
 /// What holds whatever the input.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Contract {
     /// Its attributes let a workgroup have more than one.
     pub has_several_waves: bool,
@@ -62,6 +62,57 @@ pub(crate) trait Reference {
     fn is_written(&self, word: u64) -> bool {
         let (line, within) = split(Address::global(word));
         self.line_use(line).written >> within & 0xf != 0
+    }
+}
+
+/// Stands for an IR that is not at hand, and that may therefore permit anything.
+pub(crate) struct NoReference(Contract, History);
+
+impl Default for NoReference {
+    fn default() -> Self {
+        let contract = Contract {
+            has_buffers: true,
+            vouches_for_pointers: true,
+            has_split_barriers: true,
+            has_dynamic_lds: true,
+            has_dynamic_stack: true,
+            ..Contract::default()
+        };
+        Self(contract, History::default())
+    }
+}
+
+impl Reference for NoReference {
+    fn contract(&self) -> &Contract {
+        &self.0
+    }
+
+    fn may_reach(&self, _: Address) -> bool {
+        true
+    }
+
+    fn history(&self) -> &History {
+        &self.1
+    }
+
+    fn line_use(&self, _: Address) -> LineUse {
+        LineUse::default()
+    }
+
+    fn has_undefined_repeats(&self) -> bool {
+        true
+    }
+
+    fn path(&self) -> PathCertainty {
+        PathCertainty::DependsOnChoices
+    }
+
+    fn is_exclusive(&self, _: u64) -> bool {
+        true
+    }
+
+    fn is_unchanging(&self, _: u64) -> bool {
+        true
     }
 }
 

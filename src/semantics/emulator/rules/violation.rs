@@ -9,6 +9,21 @@ use crate::semantics::emulator::program::MachineProgram;
 use crate::support::text::join;
 
 impl MachineRule {
+    /// Code breaks it whatever it was meant to do.
+    pub fn needs_no_ir(self) -> bool {
+        use MachineRule::*;
+        matches!(
+            self,
+            MissingWait
+                | MissingWaitStates
+                | MissingWaitForHazard
+                | UnsafeReplay
+                | HardwareErratum
+                | IllegalClause
+                | UndeclaredRegister
+        )
+    }
+
     fn source(self, chip: Chip) -> &'static str {
         use MachineRule::*;
         match self {

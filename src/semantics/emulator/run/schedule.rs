@@ -15,6 +15,7 @@ use crate::semantics::emulator::state::registers::Registers;
 use crate::semantics::emulator::units::arithmetic::LaneBuffers;
 use crate::semantics::emulator::units::control::Flow;
 use crate::semantics::emulator::units::effect::EffectRun;
+use crate::semantics::emulator::watch::{AccessWatcher, show_step};
 use crate::semantics::emulator::{EntryPoint, Finish, MachineFault, Observer, Start, Stop};
 use crate::semantics::launch::WaveId;
 use crate::semantics::memory::Memory;
@@ -50,6 +51,7 @@ struct WaveScheduler<'a> {
     registers: Option<Registers>,
     effects: EffectRun<'a>,
     has_aborted: bool,
+    watcher: Option<&'a mut dyn AccessWatcher>,
 }
 
 impl MachineProgram {
@@ -58,6 +60,17 @@ impl MachineProgram {
         start: &Start,
         memory: &mut Memory,
         observer: &mut Observer,
+    ) -> Result<Finish, Stop> {
+        self.run_watched(start, memory, observer, None)
+    }
+
+    /// Only a run that is held to the rules shows its accesses.
+    pub fn run_watched<'a>(
+        &'a self,
+        start: &'a Start,
+        memory: &'a mut Memory,
+        observer: &'a mut Observer,
+        watcher: Option<&'a mut dyn AccessWatcher>,
     ) -> Result<Finish, Stop> {
         if start.launch.wave_size != self.wave_size {
             return Err(Stop::Unmodelled(Unmodelled::new("a launch with another wave size")));
@@ -83,6 +96,7 @@ impl MachineProgram {
             registers: None,
             effects,
             has_aborted: false,
+            watcher,
         };
         match start.entry {
             EntryPoint::Function { wave, .. }
@@ -111,6 +125,7 @@ impl<'a> WaveScheduler<'a> {
         }
         while !waiting.is_empty() {
             self.observer.workspace.races.pass_barrier();
+            self.watcher.iter_mut().for_each(|watcher| watcher.pass_barrier());
             for wave in std::mem::take(&mut waiting) {
                 self.resume(wave, &mut waiting)?;
             }
@@ -170,6 +185,9 @@ impl<'a> WaveScheduler<'a> {
             if let (Some(monitor), Ok(pause)) = (&mut *monitor, &stepped) {
                 let is_last = *pause == Some(Pause::Ended);
                 monitor.follow(index, exec, &mut machine, is_last, &mut findings);
+            }
+            if let Some(watcher) = &mut self.watcher {
+                show_step(*watcher, program, index, &machine, stepped.as_ref().err());
             }
             match stepped {
                 Ok(_) if can_store && machine.memory.is_exhausted() => {

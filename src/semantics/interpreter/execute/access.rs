@@ -17,7 +17,7 @@ use crate::semantics::interpreter::value::{
     KnownBits, NondetTables, Provenance, StateValue, TaggedBits,
 };
 use crate::semantics::memory::Address;
-use crate::support::bits::mask;
+use crate::support::bits::{mask, ones};
 
 /// The most that one `memcpy` or `memset` moves.
 const MAX_BLOCK: u128 = 1 << 14;
@@ -31,8 +31,8 @@ const MASKING_OFFSETS: Range<u64> = 1 << 31..(1 << 32) - (1 << 24);
 pub(super) struct ResolvedAccess {
     pub address: Address,
     /// Of the pointer.
-    provenance: Provenance,
-    accessor: Accessor,
+    pub provenance: Provenance,
+    pub accessor: Accessor,
     is_volatile: bool,
 }
 
@@ -57,12 +57,12 @@ fn out_of_bounds(address: Address, size: u64, by: Accessor, direction: Direction
 impl WorkItem {
     #[inline(always)]
     pub fn accessor(self, op: &Op, atomicity: Atomicity) -> Accessor {
-        Accessor { work_item: self.work_item, atomicity, line: op.line }
+        Accessor { work_item: self.work_item, atomicity, line: self.line_of(op.line) }
     }
 }
 
 /// Of a load or a store.
-fn kind_and_direction(op: &Op) -> (Kind, Direction) {
+pub(super) fn kind_and_direction(op: &Op) -> (Kind, Direction) {
     match op.primitive {
         Primitive::Store(_, stored) => (stored, Direction::Write),
         _ => (op.kind, Direction::Read),
@@ -231,6 +231,10 @@ impl Executor<'_> {
         work_item: u32,
     ) -> StateValue {
         let (Span { address, kind }, nondets) = (span, &mut self.state.nondets);
+        self.state.has_read_unset |= match backing {
+            Backing::Variable(n) => matches!(self.program.variables[n].initial, Initial::Undef),
+            _ => backing == Backing::Nothing,
+        };
         let own = match backing {
             Backing::Nothing => Some(StateValue::UNDEF),
             Backing::World | Backing::Dispatch => None,
@@ -240,6 +244,15 @@ impl Executor<'_> {
             return value;
         }
         let given = self.world.content(address, kind, role, work_item);
+        if self.is_sanitizing
+            && let unset @ 1.. = self.world.unset_bytes(address)
+        {
+            let bytes = ones(unset).take_while(|&byte| byte < kind.bytes());
+            let unknown = bytes.fold(0, |unknown, byte| unknown | 0xff << (8 * byte));
+            if unknown != 0 {
+                return nondets.of_known(KnownBits::new(given.bits, unknown), kind.bits());
+            }
+        }
         // Only an argument is taken for a size.
         let input = given.input.filter(|_| self.request.records_probes);
         self.admit(TaggedBits { input, ..given }, kind)
@@ -267,7 +280,7 @@ impl Executor<'_> {
         let (ResolvedAccess { address, accessor, .. }, size) = (target, kind.bytes() as u64);
         let is_writable = match backing {
             None | Some(Backing::Dispatch) => false,
-            Some(Backing::Variable(index)) => !self.program.variables[index].is_constant,
+            Some(Backing::Variable(index)) => !self.program.variables[index].declared.is_constant,
             Some(Backing::Nothing | Backing::World) => true,
         };
         if !is_writable {
@@ -338,7 +351,7 @@ impl Executor<'_> {
         item: WorkItem,
     ) -> Result<Option<ResolvedAccess>, Discard> {
         self.taint_control(item, size)?;
-        if size.bits > MAX_BLOCK {
+        if size.bits >> self.state.heap.room > MAX_BLOCK {
             return Err(Discard::StepLimit);
         }
         self.state.operations += size.bits as u64;
@@ -388,6 +401,9 @@ impl Executor<'_> {
             offset += kind.bytes() as u64;
         }
         for (offset, kind, value) in pieces {
+            if self.is_sanitizing && !value.is_exact() {
+                self.check_copy([at(to, offset), at(from, offset)], offset == 0, value);
+            }
             self.write(at(to, offset), kind, value)?;
         }
         Ok(StateValue::UNDEF)

@@ -8,7 +8,7 @@ use multiversion::multiversion;
 
 use super::Executor;
 use super::access::ResolvedAccess;
-use super::pointers::{Backing, resolve};
+use super::pointers::{Backing, aperture, resolve};
 use super::register::WaveRegister;
 use super::step::IssuedOp;
 use crate::languages::ir::Flags;
@@ -46,9 +46,12 @@ impl Executor<'_> {
             | (Provenance::Window(window @ Window::Local(_)), Local) => {
                 Some((self.request.windows.extent(window), Backing::World))
             }
-            (Provenance::Object(object), Global | Local) => {
-                let extent = self.state.objects.get(object as usize)?.clone();
-                Some((extent, self.backing_of_object(object as usize)))
+            (Provenance::Object(object), Global | Local | Private | Flat) => {
+                let (object, is_flat) = (object as usize, space == Flat);
+                let Range { start, end } = *self.state.objects.get(object)?;
+                let base = aperture(self.space_of_object(object)).filter(|_| is_flat);
+                let base = base.unwrap_or(0) as u64;
+                Some((base + start..base + end, self.backing_of_object(object)))
             }
             _ => None,
         }
@@ -106,8 +109,9 @@ impl Executor<'_> {
         let (all_bits, farthest) = survey_pointers(pointer.bits(), lanes, first);
         let is_outside = lanes & !pointing != 0 || farthest > room;
         let item = issued.wave.item(0);
+        let start = resolve(extent.start.into(), space, item.wave.workgroup, item.work_item);
         let access = WaveAccess {
-            base: resolve(mode.offset.into(), space, item.wave.workgroup, item.work_item),
+            base: start.at(start.offset.wrapping_sub(first)),
             pointers: pointer.bits(),
             kind,
             first_accessor: item.accessor(issued.op, Atomicity::Plain),

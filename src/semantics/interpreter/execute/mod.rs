@@ -16,6 +16,7 @@ mod ordering;
 mod pointers;
 mod primitives;
 mod register;
+mod sanitizer;
 mod step;
 mod stores;
 #[cfg(test)]
@@ -30,11 +31,12 @@ use copies::OpenCopies;
 use ordering::Ledger;
 use register::WaveRegister;
 use rustc_hash::FxHashSet;
+use sanitizer::Sanitizer;
 use wave::{IrWave, WaveStatus};
 
 use super::choices::{ChoiceDependencies, Choices, Strategy, Taint};
 use super::floats::{FastPathBuffer, FloatRules};
-use super::heap::Heap;
+use super::heap::{HOSTED_ROOM, Heap};
 use super::layout::Kind;
 use super::program::{LoweredProgram, Survey, ValueProbe};
 use super::races::{Contention, Updates};
@@ -167,6 +169,8 @@ struct State {
     uncounted: Vec<Output>,
     turns: EffectTurns,
     has_aborted: bool,
+    has_read_unset: bool,
+    has_missed_barrier: bool,
     /// Of the snippet that ran last.
     snippet_outputs: Vec<SnippetWord>,
     updates: Updates,
@@ -193,6 +197,7 @@ struct State {
     arguments: Vec<TaggedBits>,
     operands: Vec<StateValue>,
     buffer: FastPathBuffer,
+    sanitizer: Sanitizer,
 }
 
 struct Executor<'r> {
@@ -202,6 +207,7 @@ struct Executor<'r> {
     world: &'r mut dyn World,
     state: &'r mut State,
     checks_promises: bool,
+    is_sanitizing: bool,
     /// Those of the wave that runs.
     mode: ModeRegister,
     rules: FloatRules,
@@ -221,7 +227,9 @@ impl<'p> Interpreter<'p> {
     pub fn new(program: &'p LoweredProgram) -> Self {
         let (visits, arguments) =
             (vec![Visit::Never; program.survey.blocks], vec![TaggedBits::default(); 64]);
-        let state = State { visits, arguments, ..State::default() };
+        let mut state = State { visits, arguments, ..State::default() };
+        state.heap.room = if program.host.is_some() { HOSTED_ROOM } else { 0 };
+        state.choices.keeps_one_taint = program.sanitized().is_some();
         Self { program, constants: Vec::new(), state, wrote_unobservably: false }
     }
 
@@ -236,7 +244,7 @@ impl<'p> Interpreter<'p> {
         state.overwritten.clear();
         state.uncounted.clear();
         state.turns.clear();
-        state.has_aborted = false;
+        (state.has_aborted, state.has_read_unset, state.has_missed_barrier) = Default::default();
         state.updates = Updates::None;
         state.history = History::default();
         state.ledger.clear();
@@ -248,6 +256,10 @@ impl<'p> Interpreter<'p> {
         (state.operations, state.issued) = (0, 0);
         state.objects.clear();
         state.objects.extend(program.variables.iter().map(|variable| variable.extent.clone()));
+        let is_sanitizing = program.sanitized().is_some();
+        if is_sanitizing {
+            state.start_sanitizing();
+        }
         let width = request.lanes_in_use(&program.survey);
         if self.constants.first().is_none_or(|constant| constant.bits().len() < width) {
             self.constants =
@@ -262,6 +274,7 @@ impl<'p> Interpreter<'p> {
             world,
             state,
             checks_promises,
+            is_sanitizing,
             mode: program.first_mode(),
             rules: program.rules,
             discarded: None,
@@ -306,6 +319,16 @@ impl<'p> Interpreter<'p> {
     /// effects are those that the code has to have.
     pub fn has_aborted(&self) -> bool {
         self.state.has_aborted
+    }
+
+    /// It read local or private memory that nothing had set.
+    pub fn has_read_unset(&self) -> bool {
+        self.state.has_read_unset
+    }
+
+    /// Some work-items had returned when others came to a barrier. The chip lets that pass.
+    pub fn has_missed_barrier(&self) -> bool {
+        self.state.has_missed_barrier
     }
 
     pub fn events(&self) -> &[Event] {
@@ -413,6 +436,11 @@ impl Executor<'_> {
             self.resume(wave, &mut waiting)?;
         }
         while !waiting.is_empty() {
+            if self.is_sanitizing {
+                self.check_arrivals(&waiting);
+            }
+            let arrived: u32 = waiting.iter().map(|wave| wave.active().count_ones()).sum();
+            self.state.has_missed_barrier |= arrived < self.request.launch.items_per_group();
             self.state.heap.races.order.pass_barrier();
             self.state.open_copies.pass_barrier();
             for wave in std::mem::take(&mut waiting) {

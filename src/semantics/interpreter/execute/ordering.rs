@@ -124,7 +124,8 @@ impl Executor<'_> {
     ) {
         let (ledger, history) = (&mut self.state.ledger, &mut wave.history);
         history.is_cut_off |= ledger.events >= MAX_EVENTS;
-        if lanes != 0 && self.program.survey.orders_memory && !history.is_cut_off {
+        let is_wanted = self.program.survey.orders_memory && !self.is_sanitizing;
+        if lanes != 0 && is_wanted && !history.is_cut_off {
             let before = history.events.len();
             history.add(action, lanes, line, addresses);
             ledger.events += history.events.len() - before;
@@ -143,6 +144,9 @@ impl Executor<'_> {
         let access = self.program.accesses[index as usize].0;
         let keeps_addresses = access.is_ordered() || self.state.ledger.addresses < MAX_ADDRESSES;
         let is_atomic = mode.atomicity != Atomicity::Plain;
+        if self.is_sanitizing && !is_atomic {
+            return Ok(());
+        }
         if let Some(region) = region_of(mode.addressing)
             && !(is_atomic
                 || self.checks_promises

@@ -1,5 +1,7 @@
 //! Making pointers, moving them, and checking where they point.
 
+use std::ops::Range;
+
 use super::Executor;
 use super::primitives::WorkItem;
 use crate::languages::ir::{Flags, IntPredicate};
@@ -40,7 +42,7 @@ pub(super) fn resolve(bits: u128, space: AddressSpace, workgroup: u32, work_item
     }
 }
 
-fn aperture(space: AddressSpace) -> Option<u128> {
+pub(super) fn aperture(space: AddressSpace) -> Option<u128> {
     match space {
         AddressSpace::Local => Some(u128::from(LOCAL_APERTURE) << 32),
         AddressSpace::Private => Some(u128::from(PRIVATE_APERTURE) << 32),
@@ -112,10 +114,33 @@ impl Executor<'_> {
             (Provenance::Function, _) => None,
             (_, Some(Window::Dispatch)) => Some(Backing::Dispatch),
             (_, Some(_)) => Some(Backing::World),
+            _ if self.is_sanitizing => self.object_at(at).filter(holds).map(of_object),
             _ if at.space() != Space::Global => None,
             _ if at.offset < CONSTANT_ADDRESSES => Some(Backing::World),
             _ => (0..variables).find(holds).map(of_object),
         }
+    }
+
+    /// The memory that an object lies in, as a pointer's type names it.
+    pub(super) fn space_of_object(&self, object: usize) -> AddressSpace {
+        match self.program.variables.get(object) {
+            None => AddressSpace::Private,
+            Some(variable) if variable.extent.start >> 32 == 0 => AddressSpace::Local,
+            Some(_) => AddressSpace::Global,
+        }
+    }
+
+    pub(super) fn object_at(&self, at: Address) -> Option<usize> {
+        let space = match at.space() {
+            Space::Global => AddressSpace::Global,
+            Space::Local { .. } => AddressSpace::Local,
+            Space::Private { .. } => AddressSpace::Private,
+        };
+        let mut objects = self.state.objects.iter().enumerate();
+        let holds = |&(object, extent): &(usize, &Range<u64>)| {
+            extent.contains(&at.offset) && self.space_of_object(object) == space
+        };
+        objects.find(holds).map(|(object, _)| object)
     }
 
     pub(super) fn backing_of_object(&self, object: usize) -> Backing {
@@ -250,10 +275,8 @@ impl Executor<'_> {
         let is_flat = kind.space() == Some(AddressSpace::Flat);
         let base = aperture(AddressSpace::Private).filter(|_| is_flat).unwrap_or(0);
         let provenance = Provenance::Object(objects.len() as u32 - 1);
-        Ok(StateValue {
-            provenance,
-            ..StateValue::with_nondet(base | u128::from(start), Nondet::OpaqueAddress)
-        })
+        let nondet = if self.is_sanitizing { Nondet::None } else { Nondet::OpaqueAddress };
+        Ok(StateValue { provenance, ..StateValue::with_nondet(base | u128::from(start), nondet) })
     }
 
     pub(super) fn start_lifetime(&mut self, pointer: StateValue, item: WorkItem) -> StateValue {

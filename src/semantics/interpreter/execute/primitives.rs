@@ -19,9 +19,17 @@ pub(super) struct WorkItem {
     pub work_item: u32,
     /// How many operations it had run when it entered its block.
     pub tick: u32,
+    /// Of the call by which it has entered the function.
+    pub call_line: u32,
 }
 
 impl WorkItem {
+    /// A library's code has no lines, and counts as its call.
+    #[inline(always)]
+    pub fn line_of(self, own: u32) -> u32 {
+        if own == 0 { self.call_line } else { own }
+    }
+
     pub fn choice_point<'s>(self, op: &Op, strategy: Strategy<'s>) -> ChoicePoint<'s> {
         ChoicePoint { work_item: self.work_item, tick: self.tick, site: op.site, strategy }
     }
@@ -120,6 +128,7 @@ impl Executor<'_> {
                 | Primitive::Fence(_)
                 | Primitive::SignalBarrier
                 | Primitive::Async(_)
+                | Primitive::Sanitize(_)
                 | Primitive::SetMode { .. }
                 | Primitive::WaveBarrier,
                 _,

@@ -24,7 +24,7 @@ pub(super) struct IssuedOp<'i> {
 }
 
 impl Executor<'_> {
-    pub(super) fn for_lanes(
+    pub(super) fn issue(
         &mut self,
         wave: &mut IrWave,
         op: &Op,
@@ -37,7 +37,10 @@ impl Executor<'_> {
         }
         match op.primitive {
             Primitive::Across(across) => return self.across(wave, op, across, lanes),
-            Primitive::Fence(_) | Primitive::SignalBarrier | Primitive::Async(_) => return Ok(()),
+            Primitive::Fence(_)
+            | Primitive::SignalBarrier
+            | Primitive::Async(_)
+            | Primitive::Sanitize(_) => return Ok(()),
             Primitive::SetMode { lowest, bits } => {
                 return self.set_mode(wave, op, (lowest, bits), lanes);
             }

@@ -42,13 +42,20 @@ fn failure(body: &str, callees: &str) -> String {
         addresses: &[("g".to_owned(), 0x3_0000_0000)].into_iter().collect(),
         implicit_arguments: 0,
         has_float_dots: false,
+        host: None,
     };
     let program =
         LoweredProgram::lower(&module, &module.functions[0], setting, &Default::default()).unwrap();
     let request = Request {
         launch: Launch::whole([1; 3], [4, 1, 1], 64),
         caller: None,
-        windows: &Windows { local: 0..0, private: 0..0, stack_arguments: 0..0, shares: 1 },
+        windows: &Windows {
+            local: 0..0,
+            private: 0..0,
+            stack_arguments: 0..0,
+            shares: 1,
+            buffers: None,
+        },
         strategy: Strategy::default(),
         step_limit: 100,
         work_limit: 1 << 23,

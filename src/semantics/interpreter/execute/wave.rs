@@ -72,6 +72,16 @@ struct Frame {
     uncalled: u64,
     /// The caller's registers for what it returns.
     results: Range<u32>,
+    call_line: u32,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct StackEntry {
+    pub routine: usize,
+    pub block: usize,
+    /// The next one.
+    pub step: usize,
+    pub call_line: u32,
 }
 
 impl Frame {
@@ -118,7 +128,28 @@ impl IrWave {
 
     #[inline(always)]
     pub fn item(&self, lane: usize) -> WorkItem {
-        WorkItem { wave: self.id, lane, work_item: self.work_item(lane), tick: self.ticks[lane] }
+        let (work_item, tick) = (self.work_item(lane), self.ticks[lane]);
+        WorkItem { wave: self.id, lane, work_item, tick, call_line: self.frame.call_line }
+    }
+
+    pub fn call_depth(&self) -> usize {
+        self.callers.len()
+    }
+
+    /// Where it stands, from the innermost frame on.
+    pub fn stack(&self) -> impl Iterator<Item = StackEntry> {
+        let frames = std::iter::once(&self.frame).chain(self.callers.iter().rev());
+        frames.map(|&Frame { routine, block, step, call_line, .. }| StackEntry {
+            routine,
+            block,
+            step,
+            call_line,
+        })
+    }
+
+    /// These lanes run no further.
+    pub fn stop(&mut self, lanes: u64) {
+        self.alive &= !lanes;
     }
 
     #[inline]
@@ -136,6 +167,16 @@ impl IrWave {
         let mut target = std::mem::take(&mut self.registers[to]);
         target.copy_from(self.register(constants, from), lanes);
         self.registers[to] = target;
+    }
+
+    pub fn assign(
+        &mut self,
+        register: u32,
+        constants: &[WaveRegister],
+        from: ValueSlot,
+        lanes: u64,
+    ) {
+        self.copy(self.frame.index(register), constants, from, lanes);
     }
 
     /// Gives the lanes that have run more than `limit` operations by then.
@@ -206,7 +247,10 @@ impl Executor<'_> {
         lanes: u64,
         reason: Discard,
     ) -> Result<(), Discarded> {
-        wave.alive &= !lanes;
+        if self.is_sanitizing {
+            return Err(Discarded { reason, lanes });
+        }
+        wave.stop(lanes);
         let discarded = self.discarded.get_or_insert(Discarded { reason, lanes });
         discarded.lanes |= lanes;
         if self.request.caller.is_some() { Ok(()) } else { Err(discarded.clone()) }
@@ -247,11 +291,11 @@ impl Executor<'_> {
                         wave.tick(all & !wave.active(), 1, u32::MAX);
                     }
                     BlockStep::Probe(probe, operands) => self.record_probe(wave, *probe, operands),
-                    BlockStep::Call { callee, arguments, results } => {
-                        self.call(wave, *callee, arguments, results.clone())?;
+                    BlockStep::Call { callee, arguments, results, line } => {
+                        self.call(wave, *callee, arguments, results.clone(), *line)?;
                         continue 'blocks;
                     }
-                    BlockStep::Barrier if wave.active() == wave.alive => {
+                    BlockStep::Barrier if wave.active() == wave.alive || self.is_sanitizing => {
                         self.record(wave, Action::Barrier(BarrierHalf::Wait), wave.alive, 0, &[]);
                         return Ok(WaveStatus::AtBarrier);
                     }
@@ -265,6 +309,15 @@ impl Executor<'_> {
                 }
             }
             self.leave_block(wave, block)?;
+        }
+    }
+
+    #[inline(always)]
+    fn for_lanes(&mut self, wave: &mut IrWave, op: &Op, lanes: u64) -> Result<(), Discarded> {
+        if self.is_sanitizing {
+            self.sanitize(wave, op, lanes)
+        } else {
+            self.issue(wave, op, lanes)
         }
     }
 
@@ -347,10 +400,14 @@ impl Executor<'_> {
         let (lanes, State { operations, issued, nondets, choices, heap, .. }) =
             (wave.active(), &mut *self.state);
         (*operations, *issued) = (*operations + u64::from(lanes.count_ones()), *issued + 1);
+        if self.is_sanitizing {
+            nondets.forget_intervals();
+        }
+        let side_entries = nondets.len() + choices.len() + heap.races.side_entries();
         let overdue = wave.tick(lanes, block.steps.len() as u32 + 1, self.request.step_limit);
         if *operations > self.request.work_limit {
             self.discard(wave, lanes, Discard::StepLimit)?;
-        } else if nondets.len() + choices.len() + heap.races.side_entries() > MAX_SIDE_ENTRIES {
+        } else if side_entries >> heap.room > MAX_SIDE_ENTRIES {
             self.discard(wave, lanes, Discard::MemoryLimit)?;
         } else if overdue != 0 {
             self.discard(wave, overdue, Discard::StepLimit)?;
@@ -359,9 +416,15 @@ impl Executor<'_> {
         wave.frame.lanes = 0;
         match &block.exit {
             _ if lanes == 0 => {}
+            Terminator::Unreachable if self.is_sanitizing => {
+                return Err(self.trap(wave, lanes, block.exit_line));
+            }
             Terminator::Unreachable => self.discard(wave, lanes, Discard::Unreachable)?,
             Terminator::Return(slots) => self.give_back(wave, lanes, slots, block.exit_line),
             Terminator::Branch { value, cases, edges } => {
+                if self.is_sanitizing {
+                    self.check_branch(wave, *value, lanes, block.exit_line);
+                }
                 self.branch(wave, lanes, *value, cases, edges)?;
             }
         }
@@ -377,7 +440,7 @@ impl Executor<'_> {
         edges: &[Edge],
     ) -> Result<(), Discarded> {
         let unusual = lanes & !wave.register(self.constants, value).exact();
-        for lane in ones(unusual) {
+        for lane in ones(if self.is_sanitizing { 0 } else { unusual }) {
             let known = self.taint_control(wave.item(lane), self.get(wave, value, lane));
             known.or_else(|reason| self.discard(wave, 1 << lane, reason))?;
         }
@@ -426,6 +489,7 @@ impl Executor<'_> {
         callee: ValueSlot,
         arguments: &[ValueSlot],
         results: Range<u32>,
+        line: u32,
     ) -> Result<(), Discarded> {
         let still_to_call = wave.frame.uncalled & wave.alive;
         let callers = if still_to_call == 0 { wave.active() } else { still_to_call };
@@ -455,7 +519,9 @@ impl Executor<'_> {
         for (to, &slot) in (first_register..).zip(arguments) {
             wave.copy(to, self.constants, slot, lanes);
         }
-        let frame = Frame { routine, first_register, lanes, results, ..Frame::default() };
+        let call_line = wave.item(0).line_of(line);
+        let frame =
+            Frame { routine, first_register, lanes, results, call_line, ..Frame::default() };
         wave.callers.push(std::mem::replace(&mut wave.frame, frame));
         Ok(())
     }

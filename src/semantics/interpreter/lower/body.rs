@@ -114,6 +114,9 @@ impl<'u, 'm> Body<'u, 'm> {
             (self.line, self.hints) = (instruction.line, instruction.hints.as_deref());
             let scalars = self.operation(&instruction.operation, instruction.into())?;
             if let Some(name) = &instruction.name {
+                if let Operation::Alloca { ty, .. } = &instruction.operation {
+                    self.declare_last_alloca(name, ty);
+                }
                 self.names.insert(name, scalars);
             }
             self.builder.ensure_within_limit()?;

@@ -74,6 +74,12 @@ impl Body<'_, '_> {
             self.perform(Primitive::InterruptHost, &[]);
             return Ok(Vec::new());
         }
+        if let Ok(own) = full_name.parse() {
+            let operands = call.arguments.iter().map(|argument| self.single(argument));
+            let operands = operands.collect::<Lowered<Vec<_>>>()?;
+            self.perform(Primitive::Sanitize(own), &operands);
+            return Ok(Vec::new());
+        }
         loop {
             let results = match name.strip_prefix("amdgcn.") {
                 Some(own) => self.amdgcn_intrinsic(own, call)?,
@@ -116,6 +122,7 @@ impl Body<'_, '_> {
             callee,
             arguments,
             results: first..self.producers.len() as u32,
+            line: self.line as u32,
         });
         Ok(results)
     }

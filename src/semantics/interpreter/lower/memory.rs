@@ -1,11 +1,14 @@
 //! Addresses, loads and stores.
 
+use std::sync::Arc;
+
 use super::instructions::elementwise;
 use super::{Body, Lowered, ScalarRef, malformed};
 use crate::isa::memory_model::{AccessKind, CachePolicy};
 use crate::languages::ir::{self, Flags, MemoryAccess, Operand, Type};
 use crate::semantics::Unmodelled;
 use crate::semantics::history::Access;
+use crate::semantics::interpreter::DeclaredObject;
 use crate::semantics::interpreter::integer::{IntOp, OverflowingOp, Sign};
 use crate::semantics::interpreter::layout::{self, AddressSpace, FAT_POINTER, Kind, parts};
 use crate::semantics::interpreter::program::{AccessMode, AddressForm, InputRole, Primitive};
@@ -213,6 +216,18 @@ impl Body<'_, '_> {
         Ok(self.emit(primitive, &[count], Kind::Pointer(space)))
     }
 
+    pub fn declare_last_alloca(&mut self, name: &str, ty: &Type) {
+        let program = &mut self.builder.program;
+        if program.sanitized().is_some() {
+            let declared = Arc::new(DeclaredObject {
+                name: name.to_owned(),
+                ty: ty.clone(),
+                is_constant: false,
+            });
+            program.declarations.insert(program.survey.operations as u32, declared);
+        }
+    }
+
     /// LangRef, "getelementptr": one addition for each index.
     pub fn element_pointer(
         &mut self,
@@ -265,6 +280,8 @@ impl Body<'_, '_> {
             return pointer;
         }
         self.builder.survey().computes_addresses |= self.bits_of(index).is_none();
+        // The sanitizer needs the address of a stray access, and a stray pointer alone is harmless.
+        let flags = if self.builder.program.sanitized().is_some() { Flags::empty() } else { flags };
         let primitive = Primitive::Offset { index_width: index.kind.bits(), scale, flags };
         self.emit(primitive, &[pointer, index], pointer.kind)
     }

@@ -46,7 +46,7 @@ pub(crate) use variables::variable_addresses;
 use super::floats::{FloatRules, Leniency};
 use super::layout::Kind;
 use super::outline::Outline;
-use super::program::{BlockStep, LoweredProgram, Op, Survey, Terminator, ValueSlot};
+use super::program::{BlockStep, HostSetting, LoweredProgram, Op, Survey, Terminator, ValueSlot};
 use super::sites::EffectSites;
 use super::value::{Nondet, StateValue};
 use crate::isa::Chip;
@@ -73,6 +73,7 @@ pub(crate) struct Setting<'s> {
     pub implicit_arguments: u64,
     /// The code has some. Without any, it would only cost time and precision to allow for them.
     pub has_float_dots: bool,
+    pub host: Option<HostSetting>,
 }
 
 /// One element of an SSA value.
@@ -104,6 +105,7 @@ struct ProgramBuilder<'m> {
     functions: IndexMap<&'m str, &'m Function>,
     /// A pointer to each variable that is in use.
     variables: FxHashMap<&'m str, StateValue>,
+    dynamic_lds: Option<StateValue>,
     constants: FxHashMap<(u128, Nondet), ValueSlot>,
     mode_uses: ModeUses,
 }
@@ -154,6 +156,8 @@ impl LoweredProgram {
             load_roles: FxHashMap::default(),
             survey: Survey::default(),
             outline: Outline::default(),
+            host: setting.host,
+            declarations: FxHashMap::default(),
         };
         let mut builder = ProgramBuilder {
             module,
@@ -162,6 +166,7 @@ impl LoweredProgram {
             program,
             functions: IndexMap::from([(entry.name.as_str(), entry)]),
             variables: FxHashMap::default(),
+            dynamic_lds: None,
             constants: FxHashMap::default(),
             mode_uses: ModeUses::default(),
         };

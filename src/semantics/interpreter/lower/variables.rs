@@ -1,11 +1,14 @@
 //! Where a module's variables and functions lie, and what the variables hold at the start.
 
+use std::sync::Arc;
+
 use rustc_hash::FxHashMap;
 
 use super::operands::literal_bits;
 use super::{Lowered, ProgramBuilder, malformed};
 use crate::languages::ir::{self, CastOp, Convention, Global, Module, Operand, Operation, Type};
 use crate::semantics::Unmodelled;
+use crate::semantics::interpreter::DeclaredObject;
 use crate::semantics::interpreter::layout::{self, AddressSpace, Kind};
 use crate::semantics::interpreter::program::{Initial, Variable};
 use crate::semantics::interpreter::value::{Nondet, Provenance, StateValue};
@@ -70,25 +73,43 @@ impl<'m> ProgramBuilder<'m> {
 
     fn add_variable(&mut self, global: &'m Global) -> Lowered<StateValue> {
         let index = self.program.variables.len();
-        let (start, nondet) = match AddressSpace::numbered(global.space)? {
+        let (space, is_open) =
+            (AddressSpace::numbered(global.space)?, layout::size(&global.ty) == 0);
+        let (start, size) = match space {
             AddressSpace::Flat | AddressSpace::Global => {
-                (*self.setting.addresses.get(&global.name).ok_or_else(malformed)?, Nondet::None)
+                (*self.setting.addresses.get(&global.name).ok_or_else(malformed)?, size(global))
+            }
+            // All arrays without a length start at one address.
+            AddressSpace::Local if let Some(first) = self.dynamic_lds.filter(|_| is_open) => {
+                return Ok(first);
             }
             AddressSpace::Local => {
                 self.admit_local_variable(global)?;
-                (FIRST_LOCAL_VARIABLE + index as u64 * LOCAL_SPACING, Nondet::OpaqueAddress)
+                let given = self.setting.host.filter(|_| is_open).map(|host| host.dynamic_lds);
+                (FIRST_LOCAL_VARIABLE + index as u64 * LOCAL_SPACING, given.unwrap_or(size(global)))
             }
             _ => {
                 let space = global.space;
                 return Err(Unmodelled::new(format!("a variable in the address space {space}")));
             }
         };
-        let (extent, is_constant) = (start..start + size(global), global.is_constant);
-        self.program.variables.push(Variable { extent, is_constant, initial: Initial::Undef });
+        let (extent, is_constant) = (start..start + size, global.is_constant);
+        let declared = Arc::new(DeclaredObject {
+            name: global.name.clone(),
+            ty: global.ty.clone(),
+            is_constant,
+        });
+        let variable = Variable { declared, extent, initial: Initial::Undef };
+        self.program.variables.push(variable);
+        // To the sanitizer, one address is as good as another.
+        let is_opaque = space == AddressSpace::Local && self.program.sanitized().is_none();
+        let nondet = if is_opaque { Nondet::OpaqueAddress } else { Nondet::None };
         let provenance = Provenance::Object(index as u32);
         let pointer = StateValue { provenance, ..StateValue::with_nondet(start.into(), nondet) };
         self.variables.insert(&global.name, pointer);
-        if nondet == Nondet::None {
+        if space == AddressSpace::Local {
+            self.dynamic_lds = self.dynamic_lds.or(is_open.then_some(pointer));
+        } else {
             let is_local = ["internal", "private"].iter().any(|it| global.qualifiers.has(it));
             self.survey().shares_variables |= !is_local && !is_constant;
             self.program.variables[index].initial = self.initial(global)?;
@@ -100,11 +121,7 @@ impl<'m> ProgramBuilder<'m> {
         if self.functions[0].convention != Convention::Kernel {
             return Err(Unmodelled::new("a variable in local memory outside a kernel"));
         }
-        let is_dynamic = layout::size(&global.ty) == 0;
-        if is_dynamic && self.program.survey.has_dynamic_local_memory {
-            return Err(Unmodelled::new("a second array in dynamic local memory"));
-        }
-        self.survey().has_dynamic_local_memory |= is_dynamic;
+        self.survey().has_dynamic_local_memory |= layout::size(&global.ty) == 0;
         Ok(())
     }
 
@@ -114,6 +131,8 @@ impl<'m> ProgramBuilder<'m> {
         let is_elsewhere = global.qualifiers.has("available_externally");
         Ok(match &global.initializer {
             None => Initial::Input,
+            // An earlier workgroup may have written it.
+            Some(_) if self.setting.host.is_some() && !global.is_constant => Initial::Input,
             Some(ir::Value::Zero | ir::Value::Undef | ir::Value::Poison) if !global.is_constant => {
                 Initial::Input
             }
