@@ -160,6 +160,6 @@ mod tests {
         let cells = cells.iter().map(|config| KeyParts { config, ..base });
         let searches = searches.iter().map(|search| KeyParts { search, ..base });
         assert!(cells.chain(searches).chain(others).map(KeyParts::key).all_unique());
-        assert_ne!(query("f", "f", &[]), query("f", "f", &[Fault::Fused]));
+        assert_ne!(query("f", "f", &[], false), query("f", "f", &[Fault::Fused], false));
     }
 }
