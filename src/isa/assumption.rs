@@ -48,7 +48,7 @@ pub(crate) enum Assumption {
     StochasticRoundingTruncates,
     #[strum(to_string = "gfx90a's MFMA adds in pairs and flushes denormals, as MMA-Sim has it")]
     Cdna2MatricesFlush,
-    #[strum(to_string = "gfx950's MFMA and all SMFMAC round the exact sum once")]
+    #[strum(to_string = "gfx950's MFMA, gfx1250's WMMA and all SMFMAC round the exact sum once")]
     UnmeasuredMatricesAreExact,
     #[strum(
         to_string = "a WMMA of 8-bit floats ignores neg and abs on its accumulator, as on gfx1201"

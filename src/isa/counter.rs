@@ -28,6 +28,8 @@ pub(crate) enum Counter {
     Vector,
     /// Both [`Self::Local`] and [`Self::Vector`].
     Flat,
+    /// `asynccnt`.
+    Async,
 }
 
 /// The operations of one kind that a wave has issued.

@@ -114,8 +114,10 @@ features! {
     ScalarFloats: since(GFX1150),
     Mfma: GFX908.to(GFX950),
     MfmaFp8: GFX94X,
+    E5m3Conversions: GFX1250,
     Wmma: since(GFX11),
     WmmaFp8: GFX12,
+    WmmaF32: GFX1250,
     /// A mixed-precision fma was measured to round to f16 directly.
     FmaMixRoundsOnce: GFX1030 | GFX1100,
     /// MODE has the bits IEEE and DX10_CLAMP. Without them, `clamp` always turns a NaN into zero,

@@ -55,8 +55,11 @@ impl LaneFunction {
         chip: Chip,
         mode: FloatMode,
     ) -> Option<(Self, ElementLayout)> {
-        let row = rows_of_intrinsic(intrinsic).iter().find(|row| chip.is_among(row.chips))?;
-        let &AluOperation { formula, layout: OperandLayout::Elements(layout), .. } = row.alu()?
+        let of_scales = intrinsic.strip_suffix(".e5m3");
+        let mut rows = rows_of_intrinsic(of_scales.unwrap_or(intrinsic)).iter();
+        let plain = *rows.find(|row| chip.is_among(row.chips))?.alu()?;
+        let operation = if of_scales.is_some() { plain.with_scale_format(chip)? } else { plain };
+        let AluOperation { formula, layout: OperandLayout::Elements(layout), .. } = operation
         else {
             return None;
         };

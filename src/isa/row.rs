@@ -5,8 +5,8 @@ use super::class::Class;
 use super::counter::Counter;
 use super::matrix::MatrixOperation;
 use super::operation::{
-    AddressMode, AluOperation, ControlOperation, CrossLaneOperation, DotLayout, ExtraSource,
-    MemoryAction, MemoryOperation, OperandLayout, RegisterPart,
+    AddressMode, AluOperation, ControlOperation, CopyDirection, CrossLaneOperation, DotLayout,
+    ExtraSource, MemoryAction, MemoryOperation, OperandLayout, RegisterPart,
 };
 use super::sets::Chips;
 
@@ -51,8 +51,10 @@ impl Row {
         match self.meaning {
             Meaning::Arithmetic(operation) => operation.class,
             Meaning::Transfer(operation) => match operation.action {
-                MemoryAction::Load | MemoryAction::LoadIntoLds => Class::Load,
-                MemoryAction::Store => Class::Store,
+                MemoryAction::Store | MemoryAction::Copy(CopyDirection::OutOfLds) => Class::Store,
+                MemoryAction::Load | MemoryAction::LoadIntoLds | MemoryAction::Copy(_) => {
+                    Class::Load
+                }
                 MemoryAction::Atomic { .. } | MemoryAction::Count(_) => Class::Other,
             },
             Meaning::Matrix(_) => Class::MatrixProduct,
@@ -69,7 +71,9 @@ impl Row {
         match self.meaning {
             Meaning::Arithmetic(operation) => alu_signature(&operation),
             Meaning::Transfer(MemoryOperation { family, action, element }) => match action {
-                MemoryAction::Store | MemoryAction::LoadIntoLds => writing(0, false),
+                MemoryAction::Store | MemoryAction::LoadIntoLds | MemoryAction::Copy(_) => {
+                    writing(0, false)
+                }
                 MemoryAction::Load => writing(1, element.part != RegisterPart::Whole),
                 MemoryAction::Atomic { returns, .. } if family.is_local() => {
                     writing(returns.into(), false)

@@ -31,6 +31,7 @@ pub(crate) enum Fact {
     MfmaFp8,
     Wmma,
     WmmaFp8,
+    WmmaF32,
 }
 
 impl Fact {
@@ -49,6 +50,7 @@ impl Fact {
             Self::MfmaFp8 => Feature::MfmaFp8,
             Self::Wmma => Feature::Wmma,
             Self::WmmaFp8 => Feature::WmmaFp8,
+            Self::WmmaF32 => Feature::WmmaF32,
         }
     }
 }

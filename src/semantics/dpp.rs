@@ -23,6 +23,8 @@ pub(crate) enum Dpp {
     RowXorMask(u8),
     /// DPP8: three bits for each lane of eight.
     Eight(u32),
+    /// All rows read this one. No control names it, but a conversion finds its scales so.
+    FromRow(u8),
 }
 
 impl Dpp {
@@ -66,6 +68,7 @@ impl Dpp {
             Self::RowBroadcast31 => (lane >= 32).then_some(31),
             Self::RowShare(from) => Some(row + usize::from(from)),
             Self::RowXorMask(mask) => Some(lane ^ usize::from(mask)),
+            Self::FromRow(from) => Some(16 * usize::from(from) + within),
             Self::Eight(selects) => Some(lane & !7 | (selects >> (3 * (lane & 7)) & 7) as usize),
         }
     }

@@ -147,6 +147,16 @@ define double @f64_quotient_misses_tie(double %a, double %b) {
   ret double %r
 }
 
+define bfloat @bf16_product_loses_zero_sign(bfloat %a, bfloat %b) {
+  %r = fmul bfloat %a, %b
+  ret bfloat %r
+}
+
+define double @wide_literal_is_printed_as_high_half(double %a) {
+  %r = fadd double %a, 0x0000000000314159
+  ret double %r
+}
+
 declare i64 @llvm.amdgcn.fcmp.i64.f32(float, float, i32)
 declare i64 @llvm.amdgcn.icmp.i64.i1(i1, i1, i32)
 declare half @llvm.amdgcn.sin.f16(half)

@@ -20,6 +20,64 @@ deviations:
         cases: narrowed_product_loses_zero_sign
         where: gfx1030 and sdag and not f32_flushed and not unoptimised
 
+  - id: unsigned-offset-is-sign-extended
+    certainty: certain
+    reason: >-
+      Wrong code. A zero-extended index becomes the 32-bit offset of a global or flat access, which
+      gfx1250 sign-extends. From 2 GiB on, the address is 4 GiB too low.
+    report: https://github.com/llvm/llvm-project/pull/217195
+    signs:
+      causes: [stray-load, stray-store, missing-store, lost-atomicity, wrong-value-from-*]
+      ir: 'zext .*i32 .* to i64'
+      listing: ['s_wait_xcnt|HW_REG_WAVE_MODE, 25|s_set_pc_i64', '(global|flat)_\w+ .*v\d+, s\[']
+      generations: [12]
+    seen:
+      - llvm: 22+
+        cases: unsigned_offset_is_sign_extended
+        where: gfx1250 and sdag and not f32_flushed and not unoptimised
+
+  - id: bf16-constant-is-read-from-low-half
+    certainty: certain
+    reason: >-
+      Wrong code. On gfx1250, an inline constant of a bf16 instruction lies in the upper half of its
+      word. llc picks the lower half, so x + 2.0 gives x.
+    report: https://github.com/llvm/llvm-project/pull/209861
+    signs:
+      causes: [zero-sign-lost, wrong-value-from-*]
+      code: 'v_(pk_\w+|rcp|rsq|sqrt|log|exp|sin|cos|tanh)_bf16\w* .*, -?\d\.\d'
+    seen:
+      - llvm: 22+
+        cases: bf16_constant_is_read_from_low_half
+        where: gfx1250 and sdag and not f32_flushed and not unoptimised
+
+  - id: bf16-product-loses-zero-sign
+    certainty: certain
+    reason: >-
+      Wrong code. A product of two bf16 values becomes v_fma_mixlo_bf16 a, b, 0, so -3 × 0 gives +0.
+    signs:
+      causes: zero-sign-lost
+      code: 'v_fma_mix(lo|hi)_bf16 .*, 0\b'
+    seen:
+      - llvm: 22+
+        cases: bf16_product_loses_zero_sign
+        where: gfx1250 and sdag and not f32_flushed and not unoptimised
+
+  # An object that llc writes itself is right.
+  - id: wide-literal-is-printed-as-high-half
+    certainty: certain
+    reason: >-
+      Wrong code. On gfx1250, an f64 constant whose upper word is zero is printed without lit64, so
+      the assembler takes its lower word for the upper one.
+    signs:
+      causes: wrong-value-from-*
+      ir: 'double .*(0x0*[0-9A-F]{1,8}\b|e-3[12]\d)'
+      code: 'v_\w+_f64\w* .*, (0x[0-9a-f]{1,8})\b'
+      generations: [12]
+    seen:
+      - llvm: 22+
+        cases: wide_literal_is_printed_as_high_half
+        where: gfx1250 and sdag and not f32_flushed and not unoptimised
+
   - id: gisel-packed-negation
     certainty: assumed
     reason: >-
@@ -478,7 +536,7 @@ deviations:
     signs:
       causes: [wrong-value*, signalling-nan]
       ir: ['fcmp (\w+ )*(one|ueq)', select]
-      code: '_cmp_n?lg|\A(\s*s_wait.*\n)*\s*s_setpc'
+      code: '_cmp_n?lg|\A(\s*s_wait.*\n)*\s*s_set_?pc'
     seen:
       - llvm: 22+
         cases: select_folds_unordered_compare

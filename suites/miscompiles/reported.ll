@@ -229,6 +229,18 @@ define i32 @inner_cache_is_invalidated_first(ptr addrspace(1) %p) {
 @message = addrspace(1) global [2 x i32] zeroinitializer
 @slots = internal addrspace(3) global [64 x i32] poison, align 4
 
+define i32 @unsigned_offset_is_sign_extended(ptr addrspace(1) inreg %p, i32 %i) {
+  %offset = zext i32 %i to i64
+  %q = getelementptr i8, ptr addrspace(1) %p, i64 %offset
+  %r = load i32, ptr addrspace(1) %q
+  ret i32 %r
+}
+
+define <2 x bfloat> @bf16_constant_is_read_from_low_half(<2 x bfloat> %a) {
+  %r = fadd <2 x bfloat> %a, <bfloat 2.0, bfloat 2.0>
+  ret <2 x bfloat> %r
+}
+
 declare void @llvm.amdgcn.global.load.lds(ptr addrspace(1), ptr addrspace(3), i32, i32, i32)
 declare void @llvm.amdgcn.s.barrier()
 declare i32 @llvm.amdgcn.workitem.id.x()

@@ -18,6 +18,7 @@ mod faults;
 mod filecheck;
 mod formats;
 mod gaps;
+mod gfx1250;
 mod given_code;
 mod hardware;
 mod hazard_mutants;

@@ -16,7 +16,7 @@ const WMMA: &str = "<8 x float> @llvm.amdgcn.wmma.f32.16x16x16.f16.v8f32.v16f16(
                     <16 x half> undef, <16 x half> undef, <8 x float> undef)";
 
 /// A function that returns an intrinsic's result. Each named argument is a parameter.
-fn product(result: &str, intrinsic: &str, arguments: &str) -> String {
+pub fn product(result: &str, intrinsic: &str, arguments: &str) -> String {
     let parameters: Vec<_> = arguments.split(", ").filter(|it| it.contains('%')).collect();
     function(
         &format!("{result} @f({})", parameters.join(", ")),
@@ -25,7 +25,7 @@ fn product(result: &str, intrinsic: &str, arguments: &str) -> String {
 }
 
 #[track_caller]
-fn assert_shows(code: &Compiled, edits: &[(&str, &str)]) {
+pub fn assert_shows(code: &Compiled, edits: &[(&str, &str)]) {
     for (pattern, replacement) in edits {
         let (outcome, context) = code.edited(pattern, replacement);
         assert!(outcome.text.contains("computes a value that the IR does not permit"), "{context}");

@@ -421,7 +421,7 @@ fn correct_code_passes_on_every_generation() {
             assert!(failures.all(|it| it["deviation"] == "sgpr-write-is-not-awaited"), "{result}");
             continue;
         }
-        let is_unknown = result["target"] == "gfx950";
+        let is_unknown = result["target"] == "gfx950" || result["target"] == "gfx1250";
         assert_eq!(result["status"], if is_unknown { "skipped" } else { "pass" }, "{result}");
     }
     // With 16-bit registers, GlobalISel 22 really takes the low half of `%b` for its high half.

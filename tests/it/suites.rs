@@ -297,7 +297,7 @@ fn a_new_chip_is_a_new_file() {
 #[test]
 fn init_keeps_what_is_there() {
     let project = Project::initialised();
-    project.write("targets/gfx6.yaml", "mine").run("init").exits(0).says("kept 15");
+    project.write("targets/gfx6.yaml", "mine").run("init").exits(0).says("kept 16");
     assert_eq!(project.read("targets/gfx6.yaml"), "mine");
 }
 

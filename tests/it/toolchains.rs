@@ -57,7 +57,7 @@ fn the_newest_llc_with_amdgcn_is_used() {
     let outcome = isolated(&project, "doctor")
         .exits(0)
         .says("llc-19  (used)")
-        .says("lacks gfx942 gfx950 gfx1100 gfx1151 gfx1201");
+        .says("lacks gfx942 gfx950 gfx1100 gfx1151 gfx1201 gfx1250");
     outcome.says("llc-99 was built without the amdgcn target");
 }
 

@@ -47,7 +47,9 @@ impl Builder<'_> {
             },
         );
         let b = if a.ty == b.ty && self.chance(10) { a.clone() } else { b };
-        let (sum, mut overloads) = (c.ty.clone(), Vec::new());
+        let narrows = operation.result != operation.sum;
+        let sum = if narrows { c.ty.with_element(Type::BFloat) } else { c.ty.clone() };
+        let mut overloads = Vec::new();
         let [cbsz, abid, blgp] =
             [modifiers.cbsz, modifiers.abid, modifiers.blgp].map(|it| integer(&I32, it.into()));
         let mut name = format!("amdgcn.{name}");
@@ -58,6 +60,33 @@ impl Builder<'_> {
                 overloads = vec![a.ty.clone(), b.ty.clone()];
                 let scales = [self.scale(), self.scale()];
                 [a, b, c, cbsz, blgp].into_iter().chain(scales.into_iter().flatten()).collect()
+            }
+            MatrixControls::Named { scale_block, .. } => {
+                overloads = vec![sum.clone(), a.ty.clone()];
+                if operation.is_sparse || operation.has_formats() || operation.shape.blocks > 1 {
+                    overloads.push(b.ty.clone());
+                }
+                overloads.extend(narrows.then(|| c.ty.clone()));
+                let mut arguments = self.modified_operands(&operation, [a, b, c], [cbsz, blgp]);
+                if operation.is_sparse {
+                    let indices = Type::Int(2 * product.items(MatrixInput::A) as u32);
+                    arguments.push(self.input(&indices));
+                    overloads.push(indices);
+                }
+                for block in scale_block.into_iter().cycle().take(2) {
+                    let [row, format] = [self.rng.i128(0..2), 0].map(|it| integer(&I32, it));
+                    arguments.extend([
+                        row,
+                        format,
+                        self.input(&Type::Int(1024 / u32::from(block))),
+                    ]);
+                }
+                let has_no_hints = operation.has_formats() || operation.shape.blocks > 1;
+                let hints = if has_no_hints && scale_block.is_none() { 0 } else { 2 };
+                arguments.extend(vec![integer(&I1, 0); hints]);
+                let clamp = integer(&I1, self.rng.i128(0..2));
+                arguments.extend(operation.sum.is_integer().then_some(clamp));
+                arguments
             }
             MatrixControls::Packed => {
                 overloads = vec![sum.clone(), a.ty.clone()];
@@ -83,6 +112,29 @@ impl Builder<'_> {
         Some(self.emit(Operation::call(sum, format!("llvm.{name}"), arguments), Flags::empty()))
     }
 
+    /// A, B and C as gfx1250 takes them, each after its format or its sign if it has one.
+    fn modified_operands(
+        &mut self,
+        operation: &MatrixOperation,
+        [a, b, c]: [Operand; 3],
+        formats: [Operand; 2],
+    ) -> Vec<Operand> {
+        let mut arguments = Vec::new();
+        for (factor, format) in [a, b].into_iter().zip(formats) {
+            if operation.has_formats() {
+                arguments.push(format);
+            } else if operation.sum.is_integer() || factor.ty.is_float() {
+                arguments.push(integer(&I1, self.rng.i128(0..2)));
+            }
+            arguments.push(factor);
+        }
+        if !operation.is_sparse && !operation.sum.is_integer() {
+            arguments.push(integer(&Type::Int(16), self.rng.i128(0..4)));
+        }
+        arguments.push(c);
+        arguments
+    }
+
     /// Only such as the manuals define.
     fn matrix_modifiers(&mut self, operation: &MatrixOperation) -> MatrixModifiers {
         let takes_upper_halves = operation.has_half_results() && self.chance(50);
@@ -96,7 +148,7 @@ impl Builder<'_> {
             }
             MatrixControls::Negation => (0, 0, rng.u8(..8)),
             MatrixControls::IndexSet => (rng.u8(..4) / 3, rng.u8(..4), 0),
-            MatrixControls::ScaledFormats => (rng.u8(..5), 0, rng.u8(..5)),
+            _ if operation.has_formats() => (rng.u8(..5), 0, rng.u8(..5)),
             _ => (0, 0, 0),
         };
         MatrixModifiers { cbsz, abid, blgp, takes_upper_halves, ..MatrixModifiers::default() }
@@ -157,6 +209,9 @@ fn type_of(product: &MatrixProduct, input: MatrixInput) -> Type {
     let is_mfma = operation.family == MatrixFamily::Mfma;
     let (count, element) = match (product.element(input).format(), product.registers(input)) {
         (Some(Format::Bf16), _) if is_mfma && product.items(MatrixInput::A) == 8 => {
+            (items, Type::BFloat)
+        }
+        (Some(Format::Bf16), _) if operation.family == MatrixFamily::Cdna5Wmma => {
             (items, Type::BFloat)
         }
         (Some(Format::Bf16), _) => (items, Type::Int(16)),

@@ -1,7 +1,7 @@
 //! One element of a conversion that has a small float, a scale or stochastic rounding.
 //!
-//! RDNA4 7.6 and CDNA4 7.3. Where they are silent or wrong, this follows what the authors of AMD's
-//! emulator rocjitsu measured on gfx1201.
+//! RDNA4 7.6, CDNA4 7.3 and CDNA5 7.6. Where they are silent or wrong, this follows what the
+//! authors of AMD's emulator rocjitsu measured on gfx1201.
 
 use super::Alu;
 use crate::isa::assumption::Assumption;
@@ -24,9 +24,30 @@ pub fn next_random(state: u32) -> u32 {
     state << 1 ^ ((state >> 31) * 197)
 }
 
-/// Each element of a conversion takes the next number.
-pub(super) fn nth_random(seed: u32, index: u64) -> u32 {
-    (0..index).fold(seed, |state, _| next_random(state))
+/// `place` counts four for each step of the generator. The rest picks all of the number, or a half.
+pub(super) fn nth_random(seed: u32, place: u64) -> u32 {
+    let number = (0..place / 4).fold(seed, |state, _| next_random(state));
+    [number, number << 16, number & !0xffff][place as usize % 4]
+}
+
+/// Where the lanes of a `v_cvt_scale` find their scales. CDNA5, tables 36 and 37.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct ScaleSelection {
+    /// Both halves of the wave read this half.
+    pub row: u8,
+    /// For each half.
+    pub bytes: [u8; 2],
+}
+
+impl ScaleSelection {
+    /// `None` for 8-bit elements in blocks of 16.
+    pub fn new(element_bits: u32, selector: u64) -> Option<Self> {
+        let bytes = match (element_bits, selector as usize >> 1) {
+            (8, choice) => [*[0, 2, 1, 3].get(choice)?; 2],
+            (_, choice) => [[0, 1], [2, 3], [0, 2], [1, 3]][choice % 4],
+        };
+        Some(Self { row: selector as u8 & 1, bytes })
+    }
 }
 
 impl SmallConversion {
@@ -45,9 +66,9 @@ impl SmallConversion {
         Some(format.decode((bits >> lowest) as u8))
     }
 
-    /// Only the exponent of the f32 counts. The small float times the scale is the wide one.
-    pub(super) fn scaled(self, value: f64, scale: Option<u64>) -> f64 {
-        let factor = scale.map_or(1.0, |bits| decode_scale((bits >> 23) as u8));
+    /// The small float times the scale is the wide one.
+    pub(super) fn scaled(self, value: f64, scale: Option<u8>) -> f64 {
+        let factor = scale.map_or(1.0, decode_scale);
         match self {
             _ if factor.is_nan() => f64::NAN.copysign(value),
             Self::From(..) => value * factor,

@@ -210,7 +210,9 @@ impl Formula {
         for lane in ones(active) {
             let [bits, seed_bits, scale_bits, index] = sources.each_ref().map(|it| it[lane]);
             let value = conversion.decode(bits).unwrap_or_else(|| self.number(alu, from, bits));
-            let value = conversion.scaled(value, (scale != ValueType::Flag).then_some(scale_bits));
+            // Of an f32, only the exponent counts.
+            let exponent = (scale_bits >> if scale.format().is_some() { 23 } else { 0 }) as u8;
+            let value = conversion.scaled(value, (scale != ValueType::Flag).then_some(exponent));
             let random = (seed != ValueType::Flag).then(|| nth_random(seed_bits as u32, index));
             results[lane] = match self.output.format() {
                 Some(format) => {

@@ -26,7 +26,7 @@ pub(crate) use atomic::{AtomicUnit, AtomicUpdate};
 pub(crate) use basic_float::BasicFloat;
 pub(crate) use basic_integer::BasicInteger;
 pub(crate) use buffer::LaneBuffer;
-pub(crate) use conversion::SmallConversion;
+pub(crate) use conversion::{ScaleSelection, SmallConversion};
 pub(crate) use formula::{AluFunction, DenormalRule, FlagOutput, Formula};
 
 use super::assumption::{Assumption, Assumptions};

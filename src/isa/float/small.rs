@@ -23,6 +23,8 @@ pub(crate) enum SmallFormat {
     Bf6,
     /// E2M1.
     Fp4,
+    /// gfx1250's format for scales. It has no sign, and only its last number is a NaN.
+    E5m3,
 }
 
 /// How a value between two of a format's gets to one of them.
@@ -46,7 +48,7 @@ impl SmallFormat {
     #[inline]
     pub fn bits(self) -> u32 {
         match self {
-            Self::Fp8 | Self::Bf8 | Self::Fp8Fnuz | Self::Bf8Fnuz => 8,
+            Self::Fp8 | Self::Bf8 | Self::Fp8Fnuz | Self::Bf8Fnuz | Self::E5m3 => 8,
             Self::Fp6 | Self::Bf6 => 6,
             Self::Fp4 => 4,
         }
@@ -56,7 +58,7 @@ impl SmallFormat {
     #[inline]
     pub fn precision(self) -> u32 {
         match self {
-            Self::Fp8 | Self::Fp8Fnuz | Self::Fp6 => 4,
+            Self::Fp8 | Self::Fp8Fnuz | Self::Fp6 | Self::E5m3 => 4,
             Self::Bf8 | Self::Bf8Fnuz | Self::Bf6 => 3,
             Self::Fp4 => 2,
         }
@@ -65,7 +67,7 @@ impl SmallFormat {
     /// Of the smallest normal number.
     #[inline]
     pub fn min_exponent(self) -> i32 {
-        let bias = (1 << (self.bits() - self.precision() - 1)) - 1;
+        let bias = (1 << (self.magnitude_mask().count_ones() - self.precision())) - 1;
         1 - bias - i32::from(self.is_fnuz())
     }
 
@@ -85,7 +87,12 @@ impl SmallFormat {
 
     #[inline]
     fn sign_bit(self) -> u8 {
-        1 << (self.bits() - 1)
+        if self == Self::E5m3 { 0 } else { 1 << (self.bits() - 1) }
+    }
+
+    #[inline]
+    fn magnitude_mask(self) -> u8 {
+        self.sign_bit().wrapping_sub(1)
     }
 
     /// The bits of the largest number.
@@ -94,14 +101,15 @@ impl SmallFormat {
         match self {
             Self::Fp8 => 0x7e,
             Self::Bf8 => 0x7b,
-            _ => self.sign_bit() - 1,
+            Self::E5m3 => 0xfe,
+            _ => self.magnitude_mask(),
         }
     }
 
     /// Bits above the format's are ignored.
     #[inline]
     pub fn decode(self, bits: u8) -> f64 {
-        let (field, fraction_bits) = (bits & (self.sign_bit() - 1), self.precision() - 1);
+        let (field, fraction_bits) = (bits & self.magnitude_mask(), self.precision() - 1);
         let magnitude = match field {
             _ if self.is_fnuz() && bits == FNUZ_NAN => f64::NAN,
             0x7c if self == Self::Bf8 => f64::INFINITY,
@@ -120,7 +128,7 @@ impl SmallFormat {
     /// Every NaN becomes the one that gfx1201 gives. Where there is none, it counts as an infinity.
     pub fn encode(self, value: f64, rounding: SmallRounding, saturation: Saturation) -> u8 {
         match self {
-            Self::Fp8 if value.is_nan() => return 0xff,
+            Self::Fp8 | Self::E5m3 if value.is_nan() => return 0xff,
             Self::Bf8 if value.is_nan() => return 0xfe,
             _ if value.is_nan() && self.is_fnuz() => return FNUZ_NAN,
             _ => {}
@@ -183,6 +191,7 @@ mod tests {
         assert_eq!(range(Fp8.fnuz()), [power_of_two(-10), 240.0]);
         assert_eq!(range(Bf8.fnuz()), [power_of_two(-17), 57344.0]);
         assert_eq!([Fp6, Bf6, Fp4].map(range), [[0.125, 7.5], [0.0625, 28.0], [0.5, 6.0]]);
+        assert_eq!(range(E5m3), [power_of_two(-17), 114_688.0]);
         assert_eq!([0, 127, 254].map(decode_scale), [-127, 0, 127].map(power_of_two));
     }
 
@@ -194,7 +203,7 @@ mod tests {
                 let tie = low.midpoint(high);
                 let got = [low, tie.next_down(), tie, tie.next_up()].map(|it| nearest(format, it));
                 assert_eq!(got, [bits, bits, bits + bits % 2, bits + 1], "{format:?}");
-                assert_eq!(format.decode(nearest(format, -high)), -high);
+                assert!(format == E5m3 || format.decode(nearest(format, -high)) == -high);
             }
         }
     }

@@ -3,7 +3,7 @@
 use crate::isa::alu::{AluFunction, BasicInteger};
 use crate::isa::class::Class;
 use crate::isa::counter::Counter;
-use crate::isa::matrix::MatrixPipeline;
+use crate::isa::matrix::{MatrixFamily, MatrixPipeline};
 use crate::isa::mode::ModeRegister;
 use crate::isa::operation::{
     AddressMode, AluOperation, ControlOperation, CrossLaneOperation, ExtraSource, MemoryAction,
@@ -112,6 +112,8 @@ bitflags::bitflags! {
 
         /// `s_set_vgpr_msb`.
         const SET_BANKS = 1 << 60;
+        /// A WMMA whose result is narrower than its accumulator.
+        const NARROWS_SUM = 1 << 61;
     }
 
     /// What an instruction does with a register.
@@ -181,12 +183,16 @@ impl HazardTraits {
                     VALU | Self::LANE_ACCESS
                 }
                 Meaning::CrossLane(_) => VALU | Self::PERMLANE,
-                Meaning::Matrix(operation) => match operation.pipeline {
-                    Some(MatrixPipeline::Xdl) => Self::MFMA | Self::XDL,
-                    Some(MatrixPipeline::Sgemm) => Self::MFMA | Self::SGEMM,
-                    Some(MatrixPipeline::Dgemm) => Self::MFMA | Self::DGEMM,
-                    None => VALU | Self::WMMA,
-                },
+                Meaning::Matrix(operation) => {
+                    let is_mfma = operation.family == MatrixFamily::Mfma;
+                    let pipeline = operation.pipeline.map_or(Self::empty(), |it| match it {
+                        MatrixPipeline::Xdl => Self::XDL,
+                        MatrixPipeline::Sgemm => Self::SGEMM,
+                        MatrixPipeline::Dgemm => Self::DGEMM,
+                    });
+                    let narrows = Self::NARROWS_SUM.when(operation.result != operation.sum);
+                    pipeline | narrows | if is_mfma { Self::MFMA } else { VALU | Self::WMMA }
+                }
                 Meaning::Control(operation) => Self::of_control(*operation),
             }
     }
@@ -201,7 +207,7 @@ impl HazardTraits {
         ALU_COUNTERS.iter().find(|counter| counter.0 == name).map(|counter| counter.2)
     }
 
-    /// Of an MFMA that takes so many.
+    /// Of a matrix instruction that takes so many.
     pub fn of_passes(passes: u8) -> Self {
         match passes {
             2 => Self::TWO_PASSES,

@@ -85,7 +85,7 @@ impl MatrixProduct {
     }
 
     fn bound(&self, row: &[Ball], column: &[Ball], c: Ball) -> MatrixValue {
-        let Some(format) = self.operation.sum.format() else { return MatrixValue::Unknown };
+        let Some(format) = self.operation.result.format() else { return MatrixValue::Unknown };
         let Ball { mut midpoint, mut radius, mut magnitude, .. } = c;
         for (a, b) in zip(row, column) {
             midpoint += a.midpoint * b.midpoint;
@@ -102,7 +102,7 @@ impl MatrixProduct {
         if magnitude + radius < format.largest() && !midpoint.is_nan() {
             MatrixValue::Between([midpoint - radius, midpoint + radius].map(|it| format.round(it)))
         } else if row.iter().chain(column).chain([&c]).any(is_nan) {
-            MatrixValue::Bits(self.operation.sum.encode(f64::NAN))
+            MatrixValue::Bits(self.operation.result.encode(f64::NAN))
         } else {
             MatrixValue::Unknown
         }

@@ -1,4 +1,5 @@
-//! Where the elements of a matrix lie. CDNA4 7.1.4 and 7.5.1, RDNA3 7.9, and RDNA4 7.12.2.
+//! Where the elements of a matrix lie. CDNA4 7.1.4 and 7.5.1, RDNA3 7.9, and 7.12 of RDNA4 and
+//! CDNA5.
 //!
 //! A lane's number starts with the row of A, or with the column of B, C or D. Every layout then
 //! deals out the bits of the other coordinate: some continue the lane's number, and the rest number
@@ -39,6 +40,8 @@ impl LaneBits {
 
 pub(super) struct MatrixLayout {
     shape: MatrixShape,
+    /// So many rows of A lie side by side in the lanes. Any more follow in further registers.
+    lines: u32,
     /// Of k, in A and in B. A sparse A counts only the elements that it has.
     factors: [LaneBits; 2],
     /// Of the row of C and D, which is counted on through all blocks.
@@ -61,15 +64,24 @@ impl MatrixLayout {
                 let by_operand = rdna4_factors(operation, factors[0].bits());
                 (by_operand.map(|[narrow, wide]| by_wave(narrow, wide)), by_wave(&[3], &[3, 2]))
             }
+            MatrixFamily::Cdna5Wmma => {
+                let of = |side: usize| LaneBits::of(&[cdna5_factor(operation, factors, side)]);
+                ([of(0), of(1)], LaneBits::of(&[3]))
+            }
         };
-        Self { shape: operation.shape, factors, sums }
+        let MatrixShape { size, blocks, .. } = operation.shape;
+        let lines = if operation.family == MatrixFamily::Cdna5Wmma { size } else { size * blocks };
+        Self { shape: operation.shape, lines: lines.into(), factors, sums }
     }
 
     /// `side` is 0 for a row of A and 1 for a column of B. Those count on through all blocks.
     pub fn factor(&self, side: usize, line: u32, k: u32) -> MatrixSlot {
         let (group, item) = self.factors[side].split(k);
-        let lines = u32::from(self.shape.size) * u32::from(self.shape.blocks);
-        MatrixSlot { lane: (line + lines * group) as u8, item }
+        if self.shape.blocks > 1 && line >= self.lines {
+            let first = self.factor(side, line - self.lines, k);
+            return MatrixSlot { item: item + self.shape.k / 2, ..first };
+        }
+        MatrixSlot { lane: (line + self.lines * group) as u8, item }
     }
 
     /// The row counts on through all blocks, and the column does not.
@@ -106,5 +118,17 @@ fn rdna4_factors(operation: &MatrixOperation, bits: u32) -> [[&'static [u8]; 2];
         (true, 8, _)   => [[&[3], &[3, 2]], [&[4], &[4, 3]]],
         (true, _, 32)  => [[&[3], &[3]],    [&[4], &[4, 3]]],
         (true, _, _)   => [[&[4], &[4, 3]], [&[5], &[5, 4]]],
+    }
+}
+
+/// The one bit that picks the half of the wave. A lane mostly has runs of 16 bytes.
+fn cdna5_factor(operation: &MatrixOperation, factors: [MatrixElement; 2], side: usize) -> u8 {
+    let is_sparse = operation.is_sparse;
+    match (factors[side].bits(), operation.shape.k) {
+        (32, _) => 1,
+        (16, _) => 3 + u8::from(is_sparse && side == 1),
+        (8, 64) => 3,
+        (8, _) => 4 + u8::from(is_sparse && side == 1),
+        _ => 5,
     }
 }

@@ -19,6 +19,8 @@ pub(crate) enum MatrixFamily {
     Mfma,
     Rdna3Wmma,
     Rdna4Wmma,
+    /// Where it has two blocks, they share B, and the second lies in further registers.
+    Cdna5Wmma,
 }
 
 /// The classes by which CDNA's manuals give the wait states.
@@ -47,6 +49,9 @@ pub(crate) enum MatrixControls {
     IndexSet,
     /// WMMA has those of a packed instruction. RDNA4 7.12.
     Packed,
+    /// So has gfx1250's. Some also name their formats, or have a scale for each block of so many
+    /// factors. CDNA5 7.12.
+    Named { has_formats: bool, scale_block: Option<u8> },
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -55,12 +60,14 @@ pub(crate) struct MatrixOperation {
     pub shape: MatrixShape,
     /// Of A and B, unless modifiers say otherwise.
     pub factors: [MatrixElement; 2],
-    /// Of C and D.
+    /// Of C.
     pub sum: MatrixElement,
+    /// Of D.
+    pub result: MatrixElement,
     /// A has only two of every four elements, and an operand says which. D is also C.
     pub is_sparse: bool,
     pub controls: MatrixControls,
-    /// WMMA has none.
+    /// Most WMMAs have none.
     pub pipeline: Option<MatrixPipeline>,
     /// How long it occupies that, in units of four cycles.
     pub(in crate::isa) passes: u8,
@@ -75,6 +82,12 @@ impl MatrixOperation {
     /// How many elements a row of A has, and so how many products go into a result.
     pub fn depth(&self) -> usize {
         usize::from(self.shape.k) >> u8::from(self.is_sparse)
+    }
+
+    /// Modifiers give the types of A and B.
+    pub fn has_formats(&self) -> bool {
+        use MatrixControls::{Formats, Named, ScaledFormats};
+        matches!(self.controls, Formats | ScaledFormats | Named { has_formats: true, .. })
     }
 
     /// Each of its 16-bit results takes one half of a register of its own.

@@ -14,7 +14,7 @@ use crate::isa::assumption::Assumption;
 use crate::isa::float::Format;
 use crate::isa::float::small::{SmallFormat, decode_scale};
 
-/// So many consecutive elements of a row or a column share a scale.
+/// So many consecutive elements of a row or a column share a scale in an MFMA.
 const SCALE_BLOCK: usize = 32;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::VariantArray)]
@@ -41,8 +41,10 @@ pub(crate) struct MatrixModifiers {
     pub takes_upper_halves: bool,
     pub index_key: u8,
     pub clamps: bool,
-    /// Which byte of each scale operand counts, if there are any.
-    pub scale_bytes: Option<[u8; 2]>,
+    /// Which byte of each scale operand counts, if there are any. On gfx1250, which 16 lanes.
+    pub scale_parts: Option<[u8; 2]>,
+    /// E8M0, E5M3 or E4M3.
+    pub scale_formats: [u8; 2],
 }
 
 /// An element of D, with the numbers of the row of A and the column of B that go into it.
@@ -78,6 +80,11 @@ impl MatrixProduct {
         }
         let factors = factor_types(&operation, &modifiers)?;
         match operation.controls {
+            MatrixControls::Named { .. } if !is_defined(&modifiers, factors) => return None,
+            // One bit negates all f32 factors.
+            MatrixControls::Named { .. } if factors[0].bits() == 32 => {
+                modifiers.neg_hi = modifiers.neg_hi & 4 | modifiers.neg_lo & 3;
+            }
             MatrixControls::Negation => (modifiers.neg_lo, modifiers.neg_hi) = (blgp, blgp & 3),
             MatrixControls::IndexSet if cbsz & 3 == 0 => modifiers.index_key = abid,
             _ if factors[0].is_integer() => modifiers.neg_lo = 0,
@@ -101,7 +108,9 @@ impl MatrixProduct {
             let lane = if broadcasts { self.broadcast(slot.lane) } else { slot.lane };
             self.lines[0].push(MatrixSlot { lane, ..slot });
         }
-        for (column, k) in iproduct!(0..size * blocks * copies, 0..self.length(1) as u32) {
+        let columns =
+            if operation.family == MatrixFamily::Cdna5Wmma { size } else { size * blocks };
+        for (column, k) in iproduct!(0..columns * copies, 0..self.length(1) as u32) {
             let slot = layout.factor(1, column, k);
             let lane = if broadcasts { permuted(slot.lane, modifiers.blgp) } else { slot.lane };
             self.lines[1].push(MatrixSlot { lane, ..slot });
@@ -110,13 +119,15 @@ impl MatrixProduct {
         for (row, column) in iproduct!(0..size * blocks, 0..size) {
             let mut slot = layout.sum(row, column);
             slot.item = spacing * slot.item + u8::from(modifiers.takes_upper_halves);
-            let column = column + size * (row / size + row % copies);
+            let column = (column + size * (row / size)) % columns + size * (row % copies);
             self.results.push(MatrixResult { slot, row: row as u8, column: column as u8 });
         }
         let [a, b] = [0, 1].map(|side| self.lines[side].iter().fold(0, |n, it| n.max(it.item + 1)));
         let c = spacing * (self.results.len() as u32 / wave_size) as u8;
         let sets = 1 + modifiers.index_key % (16 / a).max(1);
-        let scales = modifiers.scale_bytes.map_or([0; 2], |bytes| bytes.map(|byte| byte + 1));
+        let scales = [0, 1].map(|side| {
+            self.scale_slot(side, 0, self.length(side) - 1).map_or(0, |(_, last)| last.item + 1)
+        });
         self.items = [a, b, c, u8::from(operation.is_sparse) * sets * a, scales[0], scales[1]];
     }
 
@@ -154,9 +165,13 @@ impl MatrixProduct {
         (self.items(input) as u32 * self.element(input).bits()).div_ceil(32)
     }
 
+    pub fn result_registers(&self) -> u32 {
+        self.items(MatrixInput::C) as u32 * self.operation.result.bits() / 32
+    }
+
     /// In units of four cycles. Where modifiers give the formats, 8-bit ones take twice as long.
     pub fn passes(&self) -> u8 {
-        let has_formats = has_formats(&self.operation);
+        let has_formats = self.operation.has_formats();
         self.operation.passes
             << u8::from(has_formats && self.factors.iter().any(|it| it.bits() == 8))
     }
@@ -181,9 +196,25 @@ impl MatrixProduct {
     }
 
     fn scale_slot(&self, side: usize, line: usize, k: usize) -> Option<(MatrixInput, MatrixSlot)> {
-        let item = self.modifiers.scale_bytes?[side];
-        let lane = (line + usize::from(self.operation.shape.size) * (k / SCALE_BLOCK)) as u8;
+        let (part, shape) = (usize::from(self.modifiers.scale_parts?[side]), self.operation.shape);
+        let (group, item) = match self.operation.controls {
+            // 32 rows take all lanes.
+            MatrixControls::Named { scale_block, .. } => (
+                if side == 0 && shape.blocks > 1 { 0 } else { part },
+                k / usize::from(scale_block?),
+            ),
+            _ => (k / SCALE_BLOCK, part),
+        };
+        let (lane, item) = ((line + usize::from(shape.size) * group) as u8, item as u8);
         Some(([MatrixInput::ScaleOfA, MatrixInput::ScaleOfB][side], MatrixSlot { lane, item }))
+    }
+
+    fn scale(&self, side: usize, bits: u8) -> f64 {
+        match self.modifiers.scale_formats[side] {
+            0 => decode_scale(bits),
+            1 => SmallFormat::E5m3.decode(bits),
+            _ => SmallFormat::Fp8.decode(bits).abs(),
+        }
     }
 
     /// The rows of A and the columns of B. `convert` gets each element's operand and slot, and the
@@ -204,7 +235,7 @@ impl MatrixProduct {
             for (line, slots) in self.lines[side].chunks(lengths[side]).enumerate() {
                 for (k, &slot) in slots.iter().enumerate() {
                     let scale = self.scale_slot(side, line, k);
-                    let scale = scale.map_or(1.0, |(of, at)| decode_scale(read(of, at) as u8));
+                    let scale = scale.map_or(1.0, |(of, at)| self.scale(side, read(of, at) as u8));
                     all.push(convert(input, slot, scale * signs[side][k % 2]));
                 }
             }
@@ -222,13 +253,15 @@ impl MatrixProduct {
         alu: &mut Alu,
         read: impl Fn(MatrixInput, MatrixSlot) -> u64,
     ) -> Vec<u64> {
-        let MatrixOperation { sum, step, doubt, .. } = self.operation;
+        let MatrixOperation { family, sum, result: output, step, doubt, .. } = self.operation;
         let summation = match doubt {
             Some((assumption, otherwise)) if !alu.assumes(assumption) => otherwise,
             _ => self.operation.summation,
         };
-        // Only f32 factors follow the mode. CDNA4 7.4.
-        let flushes = summation == Summation::Fused && alu.mode.flushing(Format::F32).inputs;
+        // Only an MFMA's f32 factors follow the mode. CDNA4 7.4.
+        let flushes = family == MatrixFamily::Mfma
+            && summation == Summation::Fused
+            && alu.mode.flushing(Format::F32).inputs;
         let mut factors = self.gather(&read, |input, slot, multiplier| {
             let element = self.element(input);
             let value = match (element.decode(read(input, slot)), element) {
@@ -253,7 +286,7 @@ impl MatrixProduct {
                     total = total.clamp(least, most);
                 }
             }
-            sum.encode(total)
+            output.encode(output.format().map_or(total, |it| it.round(total)))
         };
         self.results.iter().map(compute).collect()
     }
@@ -272,6 +305,7 @@ impl MatrixProduct {
     pub(super) fn addend_modifier(&self, alu: &mut Alu) -> impl Fn(f64) -> f64 + use<> {
         let lists = [self.modifiers.neg_lo, self.modifiers.neg_hi];
         let is_ignored = lists != [0; 2]
+            && self.operation.family == MatrixFamily::Rdna4Wmma
             && matches!(self.factors[0], MatrixElement::Small(_))
             && alu.assumes(Assumption::Fp8WmmaIgnoresNegation);
         let [negates, takes_magnitude] = lists.map(|list| list & 4 != 0 && !is_ignored);
@@ -308,8 +342,17 @@ impl<T: Copy> MatrixFactors<T> {
     }
 }
 
-fn has_formats(operation: &MatrixOperation) -> bool {
-    matches!(operation.controls, MatrixControls::Formats | MatrixControls::ScaledFormats)
+/// On gfx1250, the indices fill their registers. Only 4-bit factors may have scales that are no
+/// powers of two, and two such scales have one format. CDNA5 7.12.6.
+fn is_defined(modifiers: &MatrixModifiers, factors: [MatrixElement; 2]) -> bool {
+    let &MatrixModifiers { index_key, scale_parts, scale_formats: [a, b], .. } = modifiers;
+    let has_formats = match factors.map(|it| it.bits() == 4) {
+        [true, true] => a == b,
+        [true, false] => b == 0,
+        [false, true] => a == 0,
+        [false, false] => a | b == 0,
+    };
+    has_formats && a.max(b) < 3 && index_key == 0 && scale_parts.iter().flatten().all(|&it| it < 2)
 }
 
 /// `None` for modifiers that the manual forbids on these types.
@@ -321,7 +364,7 @@ fn factor_types(
     let &MatrixModifiers { neg_lo, neg_hi, cbsz, blgp, .. } = modifiers;
     let format = |field: u8| [Fp8, Bf8, Fp6, Bf6, Fp4].get(usize::from(field)).copied();
     match operation.factors[0] {
-        _ if has_formats(operation) => {
+        _ if operation.has_formats() => {
             Some([format(cbsz)?, format(blgp)?].map(MatrixElement::Small))
         }
         MatrixElement::Unsigned(bits) => {

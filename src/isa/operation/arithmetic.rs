@@ -1,5 +1,6 @@
 //! A row of the scalar or the vector ALU: a formula, and how the operands feed it.
 
+use crate::isa::alu::SmallConversion;
 use crate::isa::alu::{
     AluFunction, BasicFloat, BasicInteger, DenormalRule, FlagOutput, Formula, ValueType,
 };
@@ -7,6 +8,7 @@ use crate::isa::chip::Chip;
 use crate::isa::class::{Class, Fusion};
 use crate::isa::feature::Feature;
 use crate::isa::float::Format;
+use crate::isa::float::small::SmallFormat;
 use crate::isa::sets::*;
 
 /// How the operands feed the formula.
@@ -47,9 +49,16 @@ pub(crate) struct ElementLayout {
     pub count: u8,
     /// How many operands hold the values. Two of them take turns.
     pub operands: u8,
+    /// Two elements share a random number, and take a half each.
+    pub shares_randoms: bool,
 }
 
 impl ElementLayout {
+    /// Where an element's random bits come from, as the formula's fourth source.
+    pub fn random_of(self, element: u32) -> u64 {
+        u64::from(if self.shares_randoms { element / 2 * 4 + 1 + element % 2 } else { element * 4 })
+    }
+
     /// The operand that holds an element, and its index there.
     pub fn source_of(self, element: u32) -> (usize, u32) {
         let operands = u32::from(self.operands);
@@ -140,6 +149,24 @@ pub(crate) struct AluOperation {
 
 /// What the table writes.
 impl AluOperation {
+    /// The same conversion with E5M3 for fp8, if `clamp` makes it that. CDNA5 7.6.3.
+    pub fn with_scale_format(mut self, chip: Chip) -> Option<Self> {
+        let Formula { function, inputs: [from, _, scale, _], output, .. } = &mut self.formula;
+        let single = ValueType::Float(Format::F32);
+        let is_one = matches!(self.layout, OperandLayout::Elements(it) if it.count == 1);
+        let has_form = *from == single || (*output == single && is_one);
+        let AluFunction::Conversion(
+            SmallConversion::From(format @ SmallFormat::Fp8, _)
+            | SmallConversion::To(format @ SmallFormat::Fp8, _),
+        ) = function
+        else {
+            return None;
+        };
+        *format = SmallFormat::E5m3;
+        (has_form && *scale == ValueType::Flag && chip.has(Feature::E5m3Conversions))
+            .then_some(self)
+    }
+
     pub(in crate::isa) fn new(
         output: ValueType,
         sources: &[ValueType],

@@ -52,6 +52,8 @@ pub(crate) struct Transposition {
     pub group: u8,
     /// In a wave of 64, the upper lanes read nothing new, and take the lower half of the rows.
     pub splits_columns: bool,
+    /// Unless this is zero, two neighbouring groups take turns, with so many lanes each.
+    pub run: u8,
 }
 
 impl Transposition {
@@ -75,7 +77,17 @@ impl Transposition {
         let (group, values) = (usize::from(self.group), usize::from(self.values));
         let row = index + lane / self.addressing_lanes(wave_size) * self.results(wave_size);
         let position = row * group + lane % group;
-        (lane - lane % group + position / values, position % values)
+        let source = lane - lane % group + position / values;
+        (self.interleaved(source), position % values)
+    }
+
+    fn interleaved(self, lane: usize) -> usize {
+        let (group, run) = (usize::from(self.group), usize::from(self.run));
+        if run == 0 {
+            return lane;
+        }
+        let (pair, is_second, within) = (lane / (2 * group), lane / group % 2, lane % group);
+        pair * 2 * group + (within / run * 2 + is_second) * run + within % run
     }
 }
 
@@ -84,6 +96,8 @@ pub(crate) enum MemoryAction {
     Load,
     /// Each lane's element goes to its own slot, from M0 on.
     LoadIntoLds,
+    /// Between memory and the LDS address in a register. Only `asynccnt` tells when it is done.
+    Copy(CopyDirection),
     Store,
     /// Outside LDS, a modifier says whether it returns the old value.
     Atomic {
@@ -92,6 +106,12 @@ pub(crate) enum MemoryAction {
     },
     /// Adds this much for each active lane to one word, and gives all lanes the old value.
     Count(i8),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum CopyDirection {
+    IntoLds,
+    OutOfLds,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -127,10 +147,12 @@ mod tests {
         let sources = |it: Transposition, lane, size| {
             Vec::from_iter((0..it.results(size)).map(|index| it.source(lane, index, size)))
         };
-        let local = Transposition { bits: 16, values: 4, group: 16, splits_columns: false };
+        let local = Transposition { bits: 16, values: 4, group: 16, splits_columns: false, run: 0 };
         assert_eq!(sources(local, 22, 64), [(17, 2), (21, 2), (25, 2), (29, 2)]);
-        let global = Transposition { bits: 16, values: 8, group: 8, splits_columns: true };
+        let global = Transposition { bits: 16, values: 8, group: 8, splits_columns: true, run: 0 };
         assert_eq!(sources(global, 9, 32), Vec::from_iter((8..16).map(|lane| (lane, 1))));
         assert_eq!(sources(global, 41, 64), Vec::from_iter((44..48).map(|lane| (lane, 1))));
+        let in_runs = Transposition { bits: 8, splits_columns: false, run: 4, ..global };
+        assert_eq!(sources(in_runs, 25, 32), [20, 21, 22, 23, 28, 29, 30, 31].map(|it| (it, 1)));
     }
 }

@@ -9,7 +9,8 @@ pub(crate) use arithmetic::{
     AluOperation, DotLayout, ElementLayout, ExtraSource, OperandLayout, RelativeIndex, VariantOf,
 };
 pub(crate) use control::{BranchCondition, ControlOperation};
-pub(crate) use cross_lane::CrossLaneOperation;
+pub(crate) use cross_lane::{CrossLaneOperation, GroupMove};
 pub(crate) use memory::{
-    AddressMode, MemoryAction, MemoryElement, MemoryOperation, RegisterPart, Transposition,
+    AddressMode, CopyDirection, MemoryAction, MemoryElement, MemoryOperation, RegisterPart,
+    Transposition,
 };

@@ -4,6 +4,7 @@ use super::*;
 use crate::isa::counter::Queue;
 use crate::isa::memory_model::{CacheControl, CacheLevel};
 use crate::isa::mode::ModeRegister;
+use crate::isa::operation::GroupMove;
 use crate::isa::operation::{BranchCondition, ControlOperation, CrossLaneOperation};
 
 pub(super) fn fill(t: &mut Table) {
@@ -177,6 +178,11 @@ fn across_lanes(t: &mut Table) {
     t.section("CDNA4 12.8");
     t.row("v_permlane16_swap_b32", GFX950 | GFX1250, SwapBlocks(16));
     t.row("v_permlane32_swap_b32", GFX950, SwapBlocks(32));
+    t.section("CDNA5 15.14");
+    t.row("v_permlane_bcast_b32", GFX1250, InGroups(GroupMove::Broadcast));
+    t.row("v_permlane_up_b32",    GFX1250, InGroups(GroupMove::Up));
+    t.row("v_permlane_down_b32",  GFX1250, InGroups(GroupMove::Down));
+    t.row("v_permlane_xor_b32",   GFX1250, InGroups(GroupMove::Xor));
 
     t.counted_section("RDNA4 16.15", Counter::Local);
     let permutes = Feature::DsPermute.chips();

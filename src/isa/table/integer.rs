@@ -308,6 +308,10 @@ fn logic(t: &mut Table) {
     let by_lane = |function| binary(U32, function).extra(ExtraSource::LaneNumber);
     t.row("v_mbcnt_lo_u32_b32", ALL, by_lane(|[a, b, _, lane], _| ones_below(a, lane) + b));
     t.row("v_mbcnt_hi_u32_b32", ALL, by_lane(|[a, b, _, lane], _| ones_below(a << 32, lane) + b));
+    t.section("CDNA5 15.14");
+    t.row("v_permlane_idx_gen_b32", GFX1250,
+        by_lane(|[a, b, _, lane], _| (a & 63 & (b - 1) | lane & -b) << 2));
+    t.namesakes("perm_pk16_b4_u4", GFX1250, int(U64, &[U32, U32, U64], |it, _| look_up(it)));
 
     t.section("CDNA4 12.8 and 12.11");
     let by_table =
@@ -369,4 +373,10 @@ fn parts(t: &mut Table) {
     t.row("v_ashr_pk_u8_i32", SINCE_CDNA4,
         narrowing(|[a, b, c, _], n| saturated_bytes([a, b].map(|it| it >> count(c, n)), 0)))
         .intrinsic("ashr.pk.u8.i32", SINCE_CDNA4);
+}
+
+/// Sixteen indices of four bits, into a table of as many entries.
+fn look_up([high, low, indices, _]: [i128; 4]) -> i128 {
+    let entry = |place: i32| (high << 32 | low) >> (4 * (indices >> place & 15)) & 15;
+    (0..64).step_by(4).map(|place| entry(place) << place).sum()
 }

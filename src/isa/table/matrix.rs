@@ -1,4 +1,4 @@
-//! The matrix instructions: MFMA and SMFMAC on CDNA, and WMMA and SWMMAC on RDNA.
+//! The matrix instructions: MFMA and SMFMAC up to gfx950, and WMMA and SWMMAC from gfx11 on.
 //!
 //! An instruction and its intrinsic are named after the shape and the types, so the rows are
 //! spelled out from lists of those.
@@ -7,7 +7,7 @@ use itertools::iproduct;
 
 use super::*;
 use crate::isa::assumption::Assumption;
-use crate::isa::float::small::SmallFormat::{Bf8, Fp8};
+use crate::isa::float::small::SmallFormat::{Bf8, Fp4, Fp8};
 use crate::isa::matrix::MatrixElement::{self, Float, Signed, Small, Unsigned, Xf32};
 use crate::isa::matrix::{
     MatrixControls, MatrixFamily, MatrixOperation, MatrixPipeline, MatrixShape, Summation,
@@ -39,6 +39,9 @@ pub(super) fn fill(t: &mut Table) {
     wmma(t, GFX11);
     t.section("RDNA4 7.12");
     wmma(t, GFX1200);
+    t.section("CDNA5 7.12");
+    cdna5_wmma(t);
+    any_format_wmma(t);
 }
 
 /// Those of gfx908 and gfx90a. gfx942 has renamed them, and takes the old names too.
@@ -155,6 +158,7 @@ fn mfma(chip: Chips, shape: MatrixShape, factors: FactorTypes, is_sparse: bool) 
         shape,
         factors,
         sum,
+        result: sum,
         is_sparse,
         controls,
         pipeline,
@@ -194,6 +198,7 @@ fn wmma(t: &mut Table, chips: Chips) {
             shape: MatrixShape { size: 16, k: k << u8::from(is_sparse), blocks: 1 },
             factors,
             sum,
+            result: sum,
             is_sparse,
             controls: MatrixControls::Packed,
             pipeline: None,
@@ -203,6 +208,63 @@ fn wmma(t: &mut Table, chips: Chips) {
             doubt: None,
         };
         t.matrix(&name(&operation), chips, operation);
+    }
+}
+
+fn cdna5_wmma(t: &mut Table) {
+    // Each with its k, if it is dense.
+    let mut types = vec![([Unsigned(8); 2], WORD, 64)];
+    for factor in [HALF, BFLOAT] {
+        types.extend([SINGLE, factor].map(|sum| ([factor; 2], sum, 32)));
+    }
+    for (pair, sum) in iproduct!(eight_bit_pairs(GFX1250), [SINGLE, HALF]) {
+        types.push((pair, sum, 64));
+        let long = cdna5(pair, sum, 128, false);
+        t.matrix(&name(&long), GFX1250, long);
+    }
+    for ((factors, sum, k), is_sparse) in iproduct!(types, [false, true]) {
+        let operation = cdna5(factors, sum, k << u8::from(is_sparse), is_sparse);
+        t.matrix(&name(&operation), GFX1250, operation);
+    }
+    let single = cdna5([SINGLE; 2], SINGLE, 4, false);
+    t.matrix(&name(&single), GFX1250, single);
+    let narrowing = MatrixOperation { result: BFLOAT, ..cdna5([BFLOAT; 2], SINGLE, 32, false) };
+    t.matrix("v_wmma_bf16f32_16x16x32_bf16", GFX1250, narrowing);
+    // Its result takes the place of its addend, and LLVM gives both the type f32.
+    t.matrix("v_swmmac_bf16f32_16x16x64_bf16", GFX1250, cdna5([BFLOAT; 2], SINGLE, 64, true));
+}
+
+fn any_format_wmma(t: &mut Table) {
+    let scales = [("", None), ("_scale", Some(32)), ("_scale16", Some(16))];
+    let shapes = [("16x16x128_f8f6f4", 1), ("32x16x128_f4", 2)];
+    for ((scale, scale_block), (ending, blocks)) in iproduct!(scales, shapes) {
+        let mut operation = cdna5([Small(Fp4); 2], SINGLE, 128, false);
+        operation.controls = MatrixControls::Named { has_formats: blocks == 1, scale_block };
+        operation.shape.blocks = blocks;
+        t.matrix(&format!("v_wmma{scale}_f32_{ending}"), GFX1250, operation);
+    }
+}
+
+fn cdna5(factors: FactorTypes, sum: MatrixElement, k: u8, is_sparse: bool) -> MatrixOperation {
+    let is_exact = (Assumption::UnmeasuredMatricesAreExact, Summation::Rdna4(4));
+    let (summation, step, doubt) = match factors[0] {
+        Unsigned(_) => (Summation::Integer, k, None),
+        SINGLE => (Summation::Fused, 1, None),
+        _ => (Summation::Exact, k, Some(is_exact)),
+    };
+    MatrixOperation {
+        family: MatrixFamily::Cdna5Wmma,
+        shape: MatrixShape { size: 16, k, blocks: 1 },
+        factors,
+        sum,
+        result: sum,
+        is_sparse,
+        controls: MatrixControls::Named { has_formats: false, scale_block: None },
+        pipeline: (factors[0] != SINGLE).then_some(MatrixPipeline::Xdl),
+        passes: (if is_sparse { 2 } else { 4 }) << u8::from(sum == WORD),
+        summation,
+        step,
+        doubt,
     }
 }
 

@@ -5,7 +5,7 @@ use crate::isa::alu::AtomicUpdate::{self, *};
 use crate::isa::operation::MemoryAction::{Atomic, Count, Load, LoadIntoLds, Store};
 use crate::isa::operation::RegisterPart::{High, Low, Whole};
 use crate::isa::operation::{
-    AddressMode, MemoryAction, MemoryElement, RegisterPart, Transposition,
+    AddressMode, CopyDirection, MemoryAction, MemoryElement, RegisterPart, Transposition,
 };
 
 const OLDER: Chips = until(GFX10);
@@ -104,6 +104,7 @@ pub(super) fn fill(t: &mut Table) {
     formats(t);
     into_lds(t);
     transposing(t);
+    cdna5(t);
     t.counted_section("RDNA3 16.15", Counter::Local);
     local(t);
     local_atomics(t);
@@ -208,6 +209,31 @@ fn into_lds(t: &mut Table) {
     }
 }
 
+/// A load that is shared with a cluster, or that watches its address, gives what any load gives.
+fn cdna5(t: &mut Table) {
+    let loads = [
+        ("cluster_load", AddressMode::Global, "CDNA5 10.7", Counter::Vector),
+        ("global_load_monitor", AddressMode::Global, "CDNA5 10.10", Counter::Vector),
+        ("flat_load_monitor", AddressMode::Flat, "CDNA5 10.10", Counter::Flat),
+    ];
+    for (stem, family, section, counter) in loads {
+        t.counted_section(section, counter);
+        for bits in [32, 64, 128] {
+            t.row(&format!("{stem}_b{bits}"), GFX1250, access(family, Load, unsigned(bits / 8)));
+        }
+    }
+    t.counted_section("CDNA5 10.8", Counter::Async);
+    let copies = [
+        ("global_load_async_to_lds", CopyDirection::IntoLds),
+        ("cluster_load_async_to_lds", CopyDirection::IntoLds),
+        ("global_store_async_from_lds", CopyDirection::OutOfLds),
+    ];
+    for ((stem, direction), bits) in itertools::iproduct!(copies, [8, 32, 64, 128]) {
+        let copy = access(AddressMode::Global, MemoryAction::Copy(direction), unsigned(bits / 8));
+        t.row(&format!("{stem}_b{bits}"), GFX1250, copy);
+    }
+}
+
 fn transposing(t: &mut Table) {
     let load = |family, it: Transposition| {
         let bytes = u32::from(it.bits) * u32::from(it.values) / 8;
@@ -215,17 +241,33 @@ fn transposing(t: &mut Table) {
     };
     t.counted_section("CDNA4 11.4", Counter::Local);
     for (bits, values) in [(4, 16), (6, 16), (8, 8), (16, 4)] {
-        let pattern = Transposition { bits, values, group: 16, splits_columns: false };
+        let pattern = Transposition { bits, values, group: 16, splits_columns: false, run: 0 };
         let (operation, size) = (load(AddressMode::Local, pattern), bits * values);
         t.row(&format!("ds_read_b{size}_tr_b{bits}"), GFX950, operation)
             .intrinsic(&format!("ds.read.tr{bits}.b{size}"), GFX950);
     }
     t.counted_section("RDNA4 11.6", Counter::Vector);
     for bits in [8, 16] {
-        let pattern = Transposition { bits, values: 8, group: 8, splits_columns: true };
+        let pattern = Transposition { bits, values: 8, group: 8, splits_columns: true, run: 0 };
         let (operation, size) = (load(AddressMode::Global, pattern), 8 * bits);
         t.row(&format!("global_load_tr_b{size}"), GFX1200, operation)
             .intrinsic(&format!("global.load.tr.b{size}"), GFX1200);
+    }
+    let families = [
+        ("ds", AddressMode::Local, Counter::Local),
+        ("global", AddressMode::Global, Counter::Vector),
+    ];
+    for (prefix, family, counter) in families {
+        t.counted_section(if family.is_local() { "CDNA5 11.2" } else { "CDNA5 10.9" }, counter);
+        let of_bytes = if family.is_local() { 4 } else { 0 };
+        for (bits, values, run) in [(4, 16, 8), (6, 16, 4), (8, 8, of_bytes), (16, 8, 0)] {
+            let pattern = Transposition { bits, values, group: values, splits_columns: false, run };
+            let (operation, size) = (load(family, pattern), bits * values);
+            let named =
+                if family.is_local() || bits < 8 { bits.to_string() } else { String::new() };
+            t.row(&format!("{prefix}_load_tr{bits}_b{size}"), GFX1250, operation)
+                .intrinsic(&format!("{prefix}.load.tr{named}.b{size}"), GFX1250);
+        }
     }
 }
 

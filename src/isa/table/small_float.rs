@@ -10,12 +10,18 @@ use crate::isa::operation::ElementLayout;
 const ABSENT: ValueType = ValueType::Flag;
 const SEED: ValueType = U32;
 const SCALE: ValueType = F32;
+/// One of the bytes of a word, which some lane has.
+const SELECTED_SCALE: ValueType = ValueType::Bits(32);
 
-const SINGLE: ElementLayout = ElementLayout { count: 1, operands: 1 };
-const PAIR: ElementLayout = ElementLayout { count: 2, operands: 1 };
-const SPLIT_PAIR: ElementLayout = ElementLayout { count: 2, operands: 2 };
-const BLOCK: ElementLayout = ElementLayout { count: 32, operands: 1 };
-const SPLIT_BLOCK: ElementLayout = ElementLayout { count: 32, operands: 2 };
+const fn elements(count: u8, operands: u8) -> ElementLayout {
+    ElementLayout { count, operands, shares_randoms: false }
+}
+
+const SINGLE: ElementLayout = elements(1, 1);
+const PAIR: ElementLayout = elements(2, 1);
+const SPLIT_PAIR: ElementLayout = elements(2, 2);
+const BLOCK: ElementLayout = elements(32, 1);
+const SPLIT_BLOCK: ElementLayout = elements(32, 2);
 
 const EIGHT_BITS: [(&str, SmallFormat); 2] = [("fp8", Fp8), ("bf8", Bf8)];
 
@@ -35,6 +41,11 @@ fn to(small: SmallFormat, sources: [ValueType; 3], layout: ElementLayout) -> Alu
     AluOperation::new(ValueType::Bits(small.bits()), &sources, function).layout(Elements(layout))
 }
 
+fn stochastic(format: Format, layout: ElementLayout) -> AluOperation {
+    let function = AluFunction::Conversion(SmallConversion::Stochastic(format));
+    AluOperation::new(ValueType::Float(format), &[F32, SEED], function).layout(Elements(layout))
+}
+
 pub(super) fn fill(t: &mut Table) {
     let unscaled = Feature::Fp8Conversions.chips();
     for (name, small) in EIGHT_BITS {
@@ -49,16 +60,39 @@ pub(super) fn fill(t: &mut Table) {
         with_scale(wide, |name, it| t.namesakes(&format!("cvt_scalef32_{name}"), chips, it));
     }
     for format in [Format::F16, Format::Bf16] {
-        let function = AluFunction::Conversion(SmallConversion::Stochastic(format));
-        let half = ValueType::Float(format);
-        let operation = AluOperation::new(half, &[F32, SEED], function).layout(Elements(SINGLE));
-        t.namesakes(&format!("cvt_sr_{}_f32", half.suffix()), chips, operation);
+        let name = format!("cvt_sr_{}_f32", ValueType::Float(format).suffix());
+        t.namesakes(&name, chips, stochastic(format, SINGLE));
     }
     t.namesakes(
         "prng_b32",
         chips | GFX1250,
         int(U32, &[U32], |[a, ..], _| next_random(a as u32).into()),
     );
+    t.section("CDNA5 7.6");
+    cdna5(|name, it| t.namesakes(&format!("cvt_{name}"), GFX1250, it));
+}
+
+#[rustfmt::skip]
+fn cdna5(mut row: impl FnMut(String, AluOperation)) {
+    let sharing = |layout| ElementLayout { shares_randoms: true, ..layout };
+    for (name, small) in EIGHT_BITS {
+        row(format!("f16_{name}"),    from(small, F16, SINGLE, ABSENT));
+        row(format!("pk_f16_{name}"), from(small, F16, PAIR, ABSENT));
+        row(format!("pk_{name}_f16"), to(small, [F16, ABSENT, ABSENT], PAIR));
+        row(format!("sr_{name}_f16"), to(small, [F16, SEED, ABSENT], SINGLE));
+    }
+    for format in [Format::F16, Format::Bf16] {
+        let name = format!("sr_pk_{}_f32", ValueType::Float(format).suffix());
+        row(name, stochastic(format, sharing(SPLIT_PAIR)));
+    }
+    let smalls = EIGHT_BITS.into_iter().chain([("fp4", Fp4), ("fp6", Fp6), ("bf6", Bf6)]);
+    for ((name, small), kind) in itertools::iproduct!(smalls, [F32, F16, BF16]) {
+        let (count, wide) = (if small.bits() == 6 { 16 } else { 8 }, kind.suffix());
+        let all = sharing(elements(count, 1));
+        row(format!("scale_pk{count}_{wide}_{name}"),       from(small, kind, all, SELECTED_SCALE));
+        row(format!("scalef32_pk{count}_{name}_{wide}"),    to(small, [kind, ABSENT, SCALE], all));
+        row(format!("scalef32_sr_pk{count}_{name}_{wide}"), to(small, [kind, SEED, SCALE], all));
+    }
 }
 
 #[rustfmt::skip]

@@ -49,7 +49,7 @@ pub(crate) struct SyncScope {
 }
 
 impl SyncScope {
-    pub(super) fn named(name: &str) -> Self {
+    pub fn named(name: &str) -> Self {
         let level = match name {
             "one-as" => Some(""),
             _ => name.strip_suffix("-one-as").filter(|level| !level.is_empty()),

@@ -36,6 +36,8 @@ pub(crate) enum Value {
     Expression(Flags, Box<Operation>),
     /// An argument of type `metadata`, with its text if it is a string.
     Metadata(String),
+    /// A node that holds one string.
+    MetadataNode(String),
     /// Only as a callee.
     Assembly(Box<InlineAssembly>),
 }

@@ -84,6 +84,7 @@ fn value(value: &Value, ty: &Type) -> impl Display {
         }
         (Value::Splat(element), _) => write!(f, "splat ({element})"),
         (Value::Bytes(bytes), _) => write!(f, "c{}", quoted(bytes)),
+        (Value::MetadataNode(text), _) => write!(f, "!{{!{}}}", quoted(text.as_bytes())),
         (Value::Metadata(text), _) => write!(f, "!{}", quoted(text.as_bytes())),
         (Value::Assembly(assembly), _) => {
             let [template, constraints] =

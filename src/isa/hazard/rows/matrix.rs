@@ -19,6 +19,7 @@ pub(super) fn fill(t: &mut HazardTable) {
     on(Cdna3MatrixHazards, "CDNA3 7.5", cdna3);
     on(Cdna4MatrixHazards, "CDNA4 7.6", cdna4);
     rdna(t);
+    cdna5(t);
 }
 
 /// Those of one chip.
@@ -208,4 +209,22 @@ fn rdna(t: &mut HazardTable) {
         [an(T::WMMA).writes(F::VGPR), an(T::WMMA).uses_it(R::MATRIX_FACTOR).unless(T::VALU)]);
     t.row(WmmaOverlapHazard, "RDNA3 7.9", Workaround("lets its result overlap a factor"),
         [an(T::WMMA | T::OVERWRITES_FACTOR)]);
+}
+
+/// The vector ALU goes on beside the matrix core. Only its instructions count as wait states.
+fn cdna5(t: &mut HazardTable) {
+    let beside = || an(T::VALU).but_no(T::WMMA | T::TRANSCENDENTAL);
+    for passes in [2, 4, 8] {
+        let mut apart = |roles, states, second: Link| {
+            let first = an(T::XDL | T::of_passes(passes)).binds(roles, F::VGPR);
+            let links = [first, second.within(T::VALU, states)];
+            t.row(CoexecutionHazards, "fixWMMACoexecutionHazards", WaitStates, links);
+        };
+        apart(R::WRITTEN, passes + 1, an(T::XDL).uses_it(R::MATRIX_FACTOR));
+        apart(R::WRITTEN, passes, beside().uses_it(R::READ | R::WRITTEN));
+        apart(R::MATRIX_FACTOR, passes, beside().overwrites_it());
+    }
+    let narrowing = an(T::NARROWS_SUM).binds(R::ACCUMULATOR, F::VGPR);
+    let links = [narrowing, beside().overwrites_it().within(T::VALU, 4)];
+    t.row(CoexecutionHazards, "llvm-project's issue 222932", WaitStates, links);
 }

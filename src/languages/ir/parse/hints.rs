@@ -34,7 +34,7 @@ impl Cursor<'_> {
     }
 
     /// The strings of a node and the names of the nodes in it, which are opened `depth` deep.
-    fn leaves(&mut self, depth: u32) -> Parsed<Vec<String>> {
+    pub(super) fn leaves(&mut self, depth: u32) -> Parsed<Vec<String>> {
         if self.is_defined() {
             return self.defined(|cursor| cursor.leaves(depth));
         }

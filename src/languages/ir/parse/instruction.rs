@@ -223,9 +223,15 @@ impl Cursor<'_> {
             return Ok((self.operand_of(ty)?, attributes));
         }
         let text = self.peek().strip_prefix("!\"").unwrap_or_default().trim_end_matches('"');
+        let is_node = self.is_defined() || self.peek_at(1) == "{";
+        let leaves = if is_node { self.leaves(0)? } else { Vec::new() };
+        let value = match &leaves[..] {
+            [only] if only.starts_with("!\"") => Value::MetadataNode(name_of(&only[1..])),
+            _ => Value::Metadata(text.to_owned()),
+        };
         while !["", ",", ")"].contains(&self.peek()) {
             self.skip();
         }
-        Ok((Operand { ty, value: Value::Metadata(text.to_owned()) }, Attributes::default()))
+        Ok((Operand { ty, value }, Attributes::default()))
     }
 }

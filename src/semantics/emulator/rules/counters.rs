@@ -102,6 +102,7 @@ impl Counters {
             }
             (_, Some(Counter::Scalar)) => add(Queue::Scalar, u64::MAX),
             (_, Some(Counter::Local)) => add(Queue::Local, step.exec),
+            (_, Some(Counter::Async)) => add(Queue::Async, step.exec),
             (Decoded::Transfer(it), Some(Counter::Vector)) => {
                 add(vector(it.returns()), step.exec);
                 if chip.has(Feature::StoresReadDataLate) && it.data().is_some() {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::counters::{Counters, QueueEntry, QueuePosition};
 use super::{Checked, Executed, MachineRule};
 use crate::isa::memory_model::AccessKind;
-use crate::isa::operation::MemoryAction;
+use crate::isa::operation::{CopyDirection, MemoryAction};
 use crate::isa::{Feature, Queue};
 use crate::semantics::emulator::decode::instruction::Decoded;
 use crate::semantics::emulator::state::machine::LaneAccess;
@@ -142,6 +142,7 @@ impl InFlight {
                 }
                 let checked = match transfer.action() {
                     MemoryAction::LoadIntoLds => self.check_load_into_lds(now),
+                    MemoryAction::Copy(CopyDirection::IntoLds) => Ok(()),
                     _ => self.check_arrivals(now).and(self.check_scalar_loads(now)),
                 };
                 self.record(transfer.action(), step, parts);
@@ -238,7 +239,8 @@ impl InFlight {
                         );
                     }
                 }
-                (Queue::Load, MemoryAction::LoadIntoLds) => {
+                (Queue::Load, MemoryAction::LoadIntoLds)
+                | (_, MemoryAction::Copy(CopyDirection::IntoLds)) => {
                     add(&mut self.loads_into_lds, position, accesses_in(step, MemoryKind::Local));
                 }
                 (Queue::Load, MemoryAction::Store | MemoryAction::Atomic { .. })
@@ -253,7 +255,8 @@ impl InFlight {
 
     /// The caller takes every counter but that of stores to be zero, and leaves waits out for that.
     pub fn check_return(&self, step: &Executed, counters: &Counters) -> Checked {
-        let open = [self.local, self.global_write, self.loads_into_lds.last().map(|it| it.0)];
+        let load = self.loads_into_lds.last().map(|it| it.0).filter(|it| it.queue != Queue::Async);
+        let open = [self.local, self.global_write, load];
         needs_wait((step, counters), open, MachineRule::MissingWaitOnReturn, "returns")
     }
 }

@@ -8,6 +8,7 @@
 //! | All                  | the wave branches, meets a barrier, or uses the other memory unit  |
 //! | All but the last `n` | it has waited for that count, if they are vector instructions      |
 //! | One                  | it is complete, or a later vector instruction is                   |
+//! | One                  | a later vector instruction has one of its sources as its result    |
 
 use super::counters::{Counters, QueueEntry, QueuePosition};
 use super::{Checked, Executed, MachineRule};
@@ -45,7 +46,10 @@ impl Untranslated {
         if self.are_scalar != is_scalar {
             self.open.clear();
         }
-        // A vector instruction is translated after those before it, so its result can wait.
+        if !is_scalar {
+            let last = self.open.iter().rposition(|it| self.overwritten(step, it.0).is_some());
+            self.open.drain(..last.map_or(0, |it| it + 1));
+        }
         let checked = if is_scalar { self.check_sources(step) } else { self.check_atomic(step) };
         self.are_scalar = is_scalar;
         self.open.push((step.index, parts.first().map(|it| it.position)));
@@ -85,23 +89,21 @@ impl Untranslated {
         self.open.drain(..translated);
     }
 
-    fn check_sources(&self, step: &Executed) -> Checked {
+    /// A source of an earlier instruction that this one writes.
+    fn overwritten(&self, step: &Executed, earlier: usize) -> Option<PhysReg> {
         let exec = (!self.are_scalar).then(|| Use::new(PhysReg::EXEC, 1, UseKind::Read));
-        for written in step.uses.iter().filter(|it| it.role == UseKind::Written) {
-            for &(index, _) in &self.open {
-                let uses = step.program.footprints[index].uses.iter();
-                let mut sources = uses.filter(|it| it.role == UseKind::Read).chain(&exec);
-                if let Some(place) = sources.find_map(|it| it.conflict_with(written)) {
-                    let register = step.program.name_of(place);
-                    return broken(
-                        step,
-                        index,
-                        format!("overwrites {register} without a wait for xcnt"),
-                    );
-                }
-            }
-        }
-        Ok(())
+        step.uses.iter().filter(|it| it.role == UseKind::Written).find_map(|written| {
+            let uses = step.program.footprints[earlier].uses.iter();
+            let mut sources = uses.filter(|it| it.role == UseKind::Read).chain(&exec);
+            sources.find_map(|it| it.conflict_with(written))
+        })
+    }
+
+    fn check_sources(&self, step: &Executed) -> Checked {
+        let mut all = self.open.iter().filter_map(|it| Some((it.0, self.overwritten(step, it.0)?)));
+        let Some((index, place)) = all.next() else { return Ok(()) };
+        let register = step.program.name_of(place);
+        broken(step, index, format!("overwrites {register} without a wait for xcnt"))
     }
 
     /// If an earlier access faults, all that follow it are issued again.

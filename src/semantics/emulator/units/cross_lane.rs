@@ -3,7 +3,7 @@
 use super::operands::Operands;
 use crate::isa::Feature;
 use crate::isa::alu::ValueType;
-use crate::isa::operation::CrossLaneOperation;
+use crate::isa::operation::{CrossLaneOperation, GroupMove};
 use crate::languages::assembly::expression;
 use crate::languages::assembly::operand::arguments;
 use crate::semantics::Unmodelled;
@@ -58,6 +58,8 @@ pub(crate) enum LanePattern {
         select: RegisterBits,
         crosses: bool,
     },
+    /// With the amount and the width of a group.
+    InGroups(GroupMove, [InputOperand; 2]),
     OtherHalf,
     Swizzle(u16),
     Address(ByAddress),
@@ -117,6 +119,14 @@ impl CrossLane {
                     _ => return Err(operands.unknown_modifier("op_sel")),
                 };
                 Self::Gather { to, from, pattern, inactive }
+            }
+            CrossLaneOperation::InGroups(direction) => {
+                let from = word(operands)?;
+                let pattern = LanePattern::InGroups(
+                    direction,
+                    [operands.uniform(32)?, operands.uniform(32)?],
+                );
+                Self::Gather { to, from, pattern, inactive: Inactive::Value }
             }
             CrossLaneOperation::SwapHalves => {
                 let (pattern, inactive) = (LanePattern::OtherHalf, Inactive::Value);
@@ -219,6 +229,10 @@ impl LanePattern {
                 in_row(machine.uniform(selects[lane / 8 % 2]) >> (4 * (lane % 8)), crosses)
             }
             Self::VariableRow { select, crosses } => in_row(machine.read(select, lane), crosses),
+            Self::InGroups(direction, operands) => {
+                let [amount, width] = operands.map(|it| machine.uniform(it));
+                direction.source(lane as u64, amount, width) as usize
+            }
             Self::OtherHalf => lane ^ 32,
             Self::Swizzle(pattern) => swizzle_source(pattern, lane).unwrap_or(lane),
             Self::Address(address) => address.lane(machine, lane),

@@ -9,7 +9,8 @@ use super::operands::Operands;
 use crate::isa::alu::ValueType;
 use crate::isa::float::Format;
 use crate::isa::matrix::{
-    MatrixControls, MatrixInput, MatrixModifiers, MatrixOperation, MatrixProduct, MatrixSlot,
+    MatrixControls, MatrixFamily, MatrixInput, MatrixModifiers, MatrixOperation, MatrixProduct,
+    MatrixSlot,
 };
 use crate::languages::assembly::operand::AsmValue;
 use crate::semantics::Unmodelled;
@@ -32,9 +33,9 @@ impl MatrixInstruction {
         let modifiers = decode_modifiers(&operation, operands)?;
         let product = MatrixProduct::new(operation, modifiers, operands.wave_size);
         let product = product.ok_or_else(|| operands.unknown_form())?;
-        let result = operands.vector(product.registers(C), UseKind::Written)?;
+        let result = operands.vector(product.result_registers(), UseKind::Written)?;
         let mut inputs = [InputOperand::Constant(0); 6];
-        let named: &[_] = match modifiers.scale_bytes {
+        let named: &[_] = match modifiers.scale_parts {
             _ if operation.is_sparse => &[A, B, Indices],
             Some(_) => &[A, B, C, ScaleOfA, ScaleOfB],
             None => &[A, B, C],
@@ -42,7 +43,10 @@ impl MatrixInstruction {
         for &input in named {
             let is_register = matches!(operands.peek(0), Some(AsmValue::Register(_)));
             inputs[input as usize] = match input {
-                C | ScaleOfA | ScaleOfB if !is_register => constant(&product, input, operands)?,
+                C if !is_register => constant(&product, input, operands)?,
+                ScaleOfA | ScaleOfB if !is_register && operation.family == MatrixFamily::Mfma => {
+                    constant(&product, input, operands)?
+                }
                 _ => {
                     let first = operands.vector(product.registers(input), UseKind::Read)?;
                     InputOperand::Field(first.low(32))
@@ -59,7 +63,7 @@ impl MatrixInstruction {
     }
 
     pub fn result(&self) -> Use {
-        Use::new(self.result, self.product.registers(MatrixInput::C) as u16, UseKind::Written)
+        Use::new(self.result, self.product.result_registers() as u16, UseKind::Written)
     }
 
     pub fn source(&self, input: MatrixInput) -> Option<Use> {
@@ -84,10 +88,10 @@ impl MatrixInstruction {
                 >> shift
         };
         let values = product.multiply(&mut machine.alu, read);
-        let sum = product.operation.sum;
-        let kind = sum.format().map_or(ValueType::Signed(32), ValueType::Float);
+        let (element, bits) = (product.operation.result, product.operation.result.bits());
+        let kind = element.format().map_or(ValueType::Signed(32), ValueType::Float);
         for (result, value) in zip(&product.results, values) {
-            let field = self.result.field(u32::from(result.slot.item) * sum.bits(), sum.bits());
+            let field = self.result.field(u32::from(result.slot.item) * bits, bits);
             machine.write(field, Some(result.slot.lane.into()), value, kind);
         }
     }
@@ -132,7 +136,10 @@ fn decode_modifiers(
         operands.list(name, 1).map(|list| list.unwrap_or_default().packed as u8)
     };
     let mut modifiers = MatrixModifiers::default();
-    if operation.controls == MatrixControls::Packed {
+    if let MatrixControls::Named { has_formats, scale_block } = operation.controls {
+        decode_names(&mut modifiers, has_formats, scale_block.is_some(), operands)?;
+    }
+    if operation.family != MatrixFamily::Mfma {
         (modifiers.neg_lo, modifiers.neg_hi) =
             (list(operands, "neg_lo")?, list(operands, "neg_hi")?);
         modifiers.clamps = operation.sum.is_integer() && operands.has("clamp");
@@ -147,7 +154,7 @@ fn decode_modifiers(
         return Ok(modifiers);
     }
     modifiers.cbsz = number(operands, "cbsz")?;
-    if matches!(operation.controls, MatrixControls::Formats | MatrixControls::ScaledFormats) {
+    if operation.has_formats() {
         modifiers.blgp = number(operands, "blgp")?;
     } else {
         modifiers.abid = number(operands, "abid")?;
@@ -157,9 +164,40 @@ fn decode_modifiers(
         MatrixControls::Negation => modifiers.blgp = list(operands, "neg")?,
         MatrixControls::ScaledFormats => {
             let (low, high) = (list(operands, "op_sel")?, list(operands, "op_sel_hi")?);
-            modifiers.scale_bytes = Some([0, 1].map(|it| (high >> it & 1) << 1 | low >> it & 1));
+            modifiers.scale_parts = Some([0, 1].map(|it| (high >> it & 1) << 1 | low >> it & 1));
         }
         _ => {}
     }
     Ok(modifiers)
+}
+
+/// The modifiers of gfx1250, whose values are names.
+fn decode_names(
+    modifiers: &mut MatrixModifiers,
+    has_formats: bool,
+    has_scales: bool,
+    operands: &mut Operands,
+) -> Result<(), Unmodelled> {
+    // They only say what is worth caching.
+    operands.has("matrix_a_reuse");
+    operands.has("matrix_b_reuse");
+    let mut of_sides = |ending: &str, prefix: &str, values: &[&str]| {
+        let [a, b] = ["a", "b"].map(|side| {
+            let name = format!("matrix_{side}_{ending}");
+            let Some(text) = operands.modifier(&name) else { return Ok(0) };
+            let place = values.iter().position(|&it| text.strip_prefix(prefix) == Some(it));
+            place.map(|it| it as u8).ok_or_else(|| operands.unknown_modifier(&name))
+        });
+        Ok::<_, Unmodelled>([a?, b?])
+    };
+    if has_formats {
+        let formats = ["FP8", "BF8", "FP6", "BF6", "FP4"];
+        [modifiers.cbsz, modifiers.blgp] = of_sides("fmt", "MATRIX_FMT_", &formats)?;
+    }
+    if has_scales {
+        modifiers.scale_parts = Some(of_sides("scale", "MATRIX_SCALE_ROW", &["0", "1"])?);
+        modifiers.scale_formats =
+            of_sides("scale_fmt", "MATRIX_SCALE_FMT_", &["E8", "E5M3", "E4M3"])?;
+    }
+    Ok(())
 }

@@ -52,7 +52,7 @@ impl Executor<'_> {
         if operands.iter().all(|operand| operand.exact() & lanes == lanes) {
             let read = |input, at: MatrixSlot| register(input, at).bits()[usize::from(at.lane)];
             for (result, bits) in zip(&product.results, product.multiply(&mut alu, read)) {
-                set(result.slot, computed(bits, product.operation.sum));
+                set(result.slot, computed(bits, product.operation.result));
             }
         } else {
             let get = |input, at: MatrixSlot| register(input, at).get(at.lane.into());
@@ -82,13 +82,13 @@ impl Executor<'_> {
             });
             of_lines.collect::<Vec<_>>()
         });
-        let sum = product.operation.sum;
+        let element = product.operation.result;
         for (result, value) in zip(&product.results, values) {
             let (row, column) =
                 (rows[usize::from(result.row)], columns[usize::from(result.column)]);
             let addend = get(MatrixInput::C, result.slot);
-            let value = match (value, sum.format()) {
-                (MatrixValue::Bits(bits), _) => computed(bits, sum),
+            let value = match (value, element.format()) {
+                (MatrixValue::Bits(bits), _) => computed(bits, element),
                 (MatrixValue::Between(ends), Some(format)) => {
                     nondets.of_interval(Interval { format, ends })
                 }

@@ -38,6 +38,7 @@ const TIMING: &[&str] = &[
     "s.wait.expcnt",
     "s.wait.samplecnt",
     "s.wait.bvhcnt",
+    "s.wait.tensorcnt",
     "s.setprio.inc.wg",
     "s.monitor.sleep",
     "flat.prefetch",
@@ -102,7 +103,10 @@ impl Body<'_, '_> {
         let families = [
             Self::conversion_intrinsic,
             Self::old_atomic,
+            Self::cooperative_atomic,
             Self::buffer_intrinsic,
+            Self::async_copy,
+            Self::hinted_load,
             Self::lane_intrinsic,
             Self::transposing_load,
         ];
@@ -286,7 +290,7 @@ impl Body<'_, '_> {
         let kind = match kinds[..] {
             [Kind::Int(16)] => Kind::Int(32),
             [single] => single,
-            _ => Kind::Int(32),
+            _ => Kind::Int(layout::bits(call.result) as u32),
         };
         let result = self.emit(Primitive::Instruction(function), &operands, kind);
         Ok(Some(match kinds[..] {

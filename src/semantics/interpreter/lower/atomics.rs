@@ -1,11 +1,15 @@
 //! Atomic updates: a load, a computation and a store, which a lane runs before the next one does.
 
+use super::calls::Intrinsic;
 use super::floats::{applied, format_of};
 use super::instructions::Qualifiers;
 use super::memory::MemoryOperand;
-use super::{Body, Lowered, ScalarRef, malformed};
+use super::{Body, IntrinsicResults, Lowered, ScalarRef, malformed};
 use crate::isa::memory_model::AccessKind;
-use crate::languages::ir::{AtomicOp, Flags, IntPredicate, MemoryAccess, Operand, Type};
+use crate::languages::ir::{
+    Atomic, AtomicOp, AtomicOrdering, Flags, IntPredicate, MemoryAccess, Operand, SyncScope, Type,
+    Value,
+};
 use crate::semantics::history::MemoryOrder;
 use crate::semantics::interpreter::floats::{
     Accuracy, Extremum, FloatForm, MathFunction, ResultKind,
@@ -78,6 +82,36 @@ impl Body<'_, '_> {
             self.probe(ValueProbe::Compare(old.kind), &[old, operand]);
         }
         Ok(old)
+    }
+
+    /// AMDGPUUsage, "llvm.amdgcn.cooperative.atomic". Each lane's part is an atomic access here.
+    /// That the parts of a group of lanes make one is not checked.
+    pub fn cooperative_atomic(&mut self, name: &str, call: &Intrinsic) -> IntrinsicResults {
+        let Some(("load" | "store", "32x4B" | "16x8B" | "8x16B")) =
+            name.strip_prefix("cooperative.atomic.").and_then(|it| it.split_once('.'))
+        else {
+            return Ok(None);
+        };
+        let (pointer, stored, scope) = match call.arguments[..] {
+            [pointer, _, scope] => (pointer, None, scope),
+            [pointer, value, _, scope] => (pointer, Some(value), scope),
+            _ => return Err(malformed()),
+        };
+        let ordering = match call.immediate(call.arguments.len() - 2)? {
+            2 => AtomicOrdering::Acquire,
+            3 => AtomicOrdering::Release,
+            5 => AtomicOrdering::SeqCst,
+            _ => AtomicOrdering::Monotonic,
+        };
+        let Value::MetadataNode(scope) = &scope.value else { return Err(malformed()) };
+        let atomic = Atomic { scope: SyncScope::named(scope), ordering, failure_ordering: None };
+        let pointer = pointer.clone();
+        let access =
+            MemoryAccess { pointer, align: None, is_volatile: false, atomic: Some(atomic) };
+        match stored {
+            Some(value) => self.store(value, &access).map(|()| Some(Vec::new())),
+            None => self.load(call.result, &access).map(Some),
+        }
     }
 
     /// Gives the old value, and whether it was replaced. The hardware's never fails spuriously.

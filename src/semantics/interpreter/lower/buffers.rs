@@ -3,7 +3,7 @@
 use super::atomics::AtomicDenormals;
 use super::calls::Intrinsic;
 use super::memory::MemoryOperand;
-use super::{Body, Lowered, ScalarRef, malformed};
+use super::{Body, IntrinsicResults, Lowered, ScalarRef, malformed};
 use crate::isa::Feature;
 use crate::languages::ir::{AtomicOp, Flags, Operand, Type, Value};
 use crate::semantics::Unmodelled;
@@ -143,6 +143,47 @@ impl Body<'_, '_> {
             self.perform(Primitive::Async(AsyncStep::Start { offset, bytes: 4 * count }), &[own]);
         }
         Ok(())
+    }
+
+    /// gfx1250's copies between memory and LDS. Each is a mark of its own for `s.wait.asynccnt`.
+    pub fn async_copy(&mut self, name: &str, call: &Intrinsic) -> IntrinsicResults {
+        if name == "s.wait.asynccnt" {
+            self.perform(
+                Primitive::Async(AsyncStep::Wait((call.immediate(0)? as u16).into())),
+                &[],
+            );
+            return Ok(Some(Vec::new()));
+        }
+        let (is_load, bytes) = match name.rsplit_once(".b") {
+            Some(("global.load.async.to.lds" | "cluster.load.async.to.lds", bits)) => (true, bits),
+            Some(("global.store.async.from.lds", bits)) => (false, bits),
+            _ => return Ok(None),
+        };
+        let (ty, bytes) = match bytes.parse::<u64>() {
+            Ok(8) => (Type::Int(8), 1),
+            Ok(bits @ (32 | 64 | 128)) => (Type::vector(bits / 32, Type::Int(32)), bits / 8),
+            _ => return Ok(None),
+        };
+        let ([global, local], offset) = (call.first()?, call.immediate(2)? as i32);
+        let displacement = self.number(offset.cast_unsigned().into(), Kind::Int(32));
+        let mut locate = |pointer| {
+            let mut location = self.locate(pointer, &ty, Some(bytes))?;
+            location.operands[0] =
+                self.offset(location.operands[0], displacement, 1, Flags::empty());
+            Ok::<_, Unmodelled>(location)
+        };
+        let (global, local) = (locate(global)?, locate(local)?);
+        let global = MemoryOperand { policy: call.immediate(3)?, ..global };
+        let [from, to] = if is_load { [&global, &local] } else { [&local, &global] };
+        let values = self.load_from(from, &ty)?;
+        self.store_to(to, &ty, &values)?;
+        let survey = self.builder.survey();
+        (survey.has_async_copies, survey.orders_memory) = (true, true);
+        if is_load {
+            self.perform(Primitive::Async(AsyncStep::Start { offset: 0, bytes }), &local.operands);
+        }
+        self.perform(Primitive::Async(AsyncStep::Mark), &[]);
+        Ok(Some(Vec::new()))
     }
 
     fn descriptor_of(&mut self, operand: &Operand) -> Lowered<ScalarRef> {

@@ -13,6 +13,20 @@ use crate::semantics::interpreter::program::{DispatchValue, Primitive};
 const WORD: Kind = Kind::Int(32);
 
 impl Body<'_, '_> {
+    /// A load that a cluster shares, or that watches its address, gives what any load gives.
+    pub fn hinted_load(&mut self, name: &str, call: &Intrinsic) -> IntrinsicResults {
+        let Some((
+            "cluster.load" | "global.load.monitor" | "flat.load.monitor",
+            "32" | "64" | "128",
+        )) = name.rsplit_once(".b")
+        else {
+            return Ok(None);
+        };
+        let mut location = self.locate(call.first::<1>()?[0], call.result, None)?;
+        location.policy = call.immediate(1)?;
+        self.load_from(&location, call.result).map(Some)
+    }
+
     pub fn cluster_intrinsic(&mut self, name: &str, _: &Intrinsic) -> IntrinsicResults {
         let setting = self.builder.setting;
         let is_id = name.contains(".id") && setting.chip.has(Feature::Clusters);

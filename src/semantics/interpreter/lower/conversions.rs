@@ -7,8 +7,9 @@
 use super::calls::Intrinsic;
 use super::{Body, IntrinsicResults, Lowered, ScalarRef, malformed};
 use crate::isa::LaneFunction;
-use crate::isa::alu::ValueType;
-use crate::semantics::interpreter::layout::{Kind, parts};
+use crate::isa::alu::{ScaleSelection, ValueType};
+use crate::semantics::Unmodelled;
+use crate::semantics::interpreter::layout::{self, Kind, parts};
 use crate::semantics::interpreter::program::Primitive;
 
 fn kind_of(value: ValueType) -> Kind {
@@ -30,7 +31,7 @@ impl Body<'_, '_> {
         };
         let ([from, seed, scale, _], to) = function.types();
         let (source_bits, result_bits) = (layout.source_bits(from), layout.result_bits(to));
-        let is_partial = result_bits < 32;
+        let is_partial = u64::from(result_bits) < layout::bits(call.result);
         let starts_with_old = is_partial && (scale != ValueType::Flag || to.format().is_some());
         let mut positions = usize::from(starts_with_old)..;
         let mut next = |body: &mut Self| {
@@ -48,14 +49,20 @@ impl Body<'_, '_> {
             true => next(self)?,
             false => Vec::new(),
         };
-        let is_small = from.format().is_none();
-        let start = if is_small { picked(call, positions.start, source_bits)? } else { 0 };
+        if let ValueType::Bits(_) = scale {
+            let selection = ScaleSelection::new(from.bits(), call.immediate(2)?);
+            let unknown = || Unmodelled::new(format!("this form of `llvm.amdgcn.{name}`"));
+            others[1] = self.selected_scale(others[1], selection.ok_or_else(unknown)?);
+        }
+        let has_choice = from.format().is_none() && positions.start < call.arguments.len();
+        let start = if has_choice { picked(call, positions.start, source_bits)? } else { 0 };
         let mut elements = Vec::new();
         for element in 0..layout.count.into() {
             let (operand, index) = layout.source_of(element);
             let value =
                 self.slice(&values[operand], start + index * from.bits(), [kind_of(from)])?;
-            let primitive = Primitive::Instruction(function.with_immediate(element.into()));
+            let primitive =
+                Primitive::Instruction(function.with_immediate(layout.random_of(element)));
             elements.push(self.emit(primitive, &[value[0], others[0], others[1]], kind_of(to)));
         }
         if is_partial {

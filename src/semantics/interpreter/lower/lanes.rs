@@ -6,6 +6,7 @@ use super::calls::Intrinsic;
 use super::intrinsics::integer_pair;
 use super::{Body, IntrinsicResults, Lowered, ScalarRef, malformed};
 use crate::isa::Feature;
+use crate::isa::alu::ScaleSelection;
 use crate::isa::operation::Transposition;
 use crate::languages::ir::{Flags, FloatPredicate, IntPredicate, Type};
 use crate::semantics::Unmodelled;
@@ -98,6 +99,15 @@ impl Body<'_, '_> {
             "permlane16" | "permlanex16" | "permlane16.var" | "permlanex16.var" | "permlane64" => {
                 self.permute_rows(name, call)
             }
+            "permlane.bcast" | "permlane.up" | "permlane.down" | "permlane.xor" => {
+                let source = self.source_in_group(name, call)?;
+                self.map(call.first()?, |body, [value]| Ok(body.read_lane(value, source)))
+            }
+            "permlane.idx.gen" => self.map(call.first()?, |body, [index, width]| {
+                let last = body.last_of_group(width);
+                let source = body.in_own_group(index, last);
+                Ok(body.with_number(SHIFT_LEFT, source, 2))
+            }),
             "permlane16.swap" => self.swap_blocks(call, 16),
             "permlane32.swap" => self.swap_blocks(call, 32),
             "ds.swizzle" => {
@@ -201,6 +211,53 @@ impl Body<'_, '_> {
         let row = self.with_number(IntOp::Xor, row, if name.contains('x') { 16 } else { 0 });
         let source = self.integer(IntOp::Or, &[row, within]);
         self.map([value], |body, [value]| Ok(body.read_lane(value, source)))
+    }
+
+    /// One less than the width of a group of lanes, which has to be a power of two.
+    fn last_of_group(&mut self, width: ScalarRef) -> ScalarRef {
+        self.prefer_below(width, 33);
+        let (width, powers) = (self.uniform(width), [1, 2, 4, 8, 16, 32].map(|it| [it, it + 1]));
+        let width =
+            self.emit(Primitive::Restrict(Restriction::Ranges(powers.into())), &[width], WORD);
+        self.with_number(IntOp::Wrapping(OverflowingOp::Sub), width, 1)
+    }
+
+    fn in_own_group(&mut self, index: ScalarRef, last: ScalarRef) -> ScalarRef {
+        let lane = self.lane(WORD);
+        let difference = self.integer(IntOp::Xor, &[lane, index]);
+        let within = self.integer(IntOp::And, &[difference, last]);
+        self.integer(IntOp::Xor, &[lane, within])
+    }
+
+    /// A lane whose source would lie beyond its group reads itself.
+    fn source_in_group(&mut self, name: &str, call: &Intrinsic) -> Lowered<ScalarRef> {
+        let [_, amount, width] = call.first()?;
+        let (amount, width, lane) = (self.single(amount)?, self.single(width)?, self.lane(WORD));
+        self.prefer_below(amount, 32);
+        let (amount, last) = (self.uniform(amount), self.last_of_group(width));
+        let (position, end) =
+            (self.integer(IntOp::And, &[lane, last]), self.integer(IntOp::Or, &[lane, last]));
+        let [add, subtract] = [OverflowingOp::Add, OverflowingOp::Sub].map(IntOp::Wrapping);
+        let (op, within) = match name {
+            "permlane.bcast" => return Ok(self.in_own_group(amount, last)),
+            "permlane.up" => (subtract, [amount, position]),
+            "permlane.down" => (add, [amount, self.integer(subtract, &[end, lane])]),
+            _ => (IntOp::Xor, [self.integer(IntOp::Xor, &[lane, amount]), end]),
+        };
+        let moved = self.integer(op, &[lane, amount]);
+        let is_within = self.compare(IntPredicate::Ule, Flags::empty(), within);
+        Ok(self.select(is_within, moved, lane))
+    }
+
+    /// The word of the lane that has this one's scale, with that in its lowest byte.
+    pub fn selected_scale(&mut self, word: ScalarRef, selection: ScaleSelection) -> ScalarRef {
+        self.builder.survey().multiplies_matrices = true;
+        let source = self.across(LaneOp::DppSource(Dpp::FromRow(selection.row)), &[], WORD);
+        let (word, upper_lanes) = (self.read_lane(word, source), self.number(0xffff_0000, WORD));
+        let [lower, upper] =
+            selection.bytes.map(|byte| self.with_number(SHIFT_RIGHT, word, (8 * byte).into()));
+        let is_upper = self.own_bit(upper_lanes);
+        self.select(is_upper, upper, lower)
     }
 
     /// The upper blocks of this many lanes of the first word, with the lower blocks of the second.

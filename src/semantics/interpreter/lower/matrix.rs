@@ -8,7 +8,7 @@ use strum::VariantArray;
 use super::calls::Intrinsic;
 use super::{Body, IntrinsicResults, Lowered, ScalarRef, malformed};
 use crate::isa::matrix::{
-    MatrixControls, MatrixInput, MatrixModifiers, MatrixOperation, MatrixProduct,
+    MatrixControls, MatrixElement, MatrixInput, MatrixModifiers, MatrixOperation, MatrixProduct,
 };
 use crate::isa::matrix_of_intrinsic;
 use crate::semantics::Unmodelled;
@@ -34,7 +34,7 @@ impl Body<'_, '_> {
         let product = Arc::new(product.ok_or_else(unknown_form)?);
         let kinds: Vec<_> = parts(call.result)?.iter().map(|part| part.kind).collect();
         let result_bits: u32 = kinds.iter().map(|kind| kind.bits()).sum();
-        if result_bits != 32 * product.registers(MatrixInput::C) {
+        if result_bits != 32 * product.result_registers() {
             return Err(unknown_form());
         }
         let mut inputs = Vec::new();
@@ -45,6 +45,7 @@ impl Body<'_, '_> {
         (survey.is_cooperative, survey.multiplies_matrices) = (true, true);
         self.perform(Primitive::Matrix(Arc::clone(&product)), &inputs.concat());
         let addends = inputs[MatrixInput::C as usize].iter().enumerate();
+        let kind = kind_of(operation.result);
         let results: Vec<_> = addends
             .map(|(item, &addend)| {
                 let is_other_half =
@@ -52,7 +53,7 @@ impl Body<'_, '_> {
                 match (is_other_half, untied) {
                     (true, Some(_)) => addend,
                     (true, None) => self.undef(addend.kind),
-                    (false, _) => self.emit(Primitive::MatrixResult(item as u8), &[], addend.kind),
+                    (false, _) => self.emit(Primitive::MatrixResult(item as u8), &[], kind),
                 }
             })
             .collect();
@@ -77,8 +78,7 @@ impl Body<'_, '_> {
             // Their type may be narrower than what the instruction reads.
             scalars.push(self.undef(Kind::Int(32)));
         }
-        let kind = element.format().map_or(Kind::Int(element.bits()), Kind::Float);
-        let items = self.reinterpret(&scalars, repeat_n(kind, count))?.into_iter();
+        let items = self.reinterpret(&scalars, repeat_n(kind_of(element), count))?.into_iter();
         Ok(items.map(|item| self.restrict_by_flags(item, call.with.flags)).collect())
     }
 
@@ -102,7 +102,10 @@ impl Body<'_, '_> {
                 let [.., of_a, _, of_b] = call.first::<9>()?;
                 let scales = [self.single(of_a)?, self.single(of_b)?];
                 let is_scaled = scales.iter().any(|&scale| self.folded_bits(scale) != Some(0));
-                modifiers.scale_bytes = is_scaled.then_some([field(5)? & 3, field(7)? & 3]);
+                modifiers.scale_parts = is_scaled.then_some([field(5)? & 3, field(7)? & 3]);
+            }
+            MatrixControls::Named { scale_block, .. } => {
+                return named_arguments(operation, scale_block.is_some(), field);
             }
             // Each factor follows its sign.
             MatrixControls::Packed if operation.sum.is_integer() => {
@@ -116,4 +119,49 @@ impl Body<'_, '_> {
         }
         Ok(MatrixArguments { places, modifiers })
     }
+}
+
+/// Those of gfx1250. Each operand follows the constants that modify it.
+fn named_arguments(
+    operation: &MatrixOperation,
+    has_scales: bool,
+    field: impl Fn(usize) -> Lowered<u8>,
+) -> Lowered<MatrixArguments> {
+    let (mut places, mut modifiers, mut taken) = ([0; 6], MatrixModifiers::default(), 0);
+    let mut next = || {
+        taken += 1;
+        taken - 1
+    };
+    let has_signs = !matches!(operation.factors[0], MatrixElement::Small(_));
+    let (is_integer, mut formats) = (operation.sum.is_integer(), [0; 2]);
+    for side in 0..2 {
+        if operation.has_formats() {
+            formats[side] = field(next())?;
+        } else if has_signs {
+            modifiers.neg_lo |= (field(next())? & 1) << side;
+        }
+        places[side] = next();
+    }
+    [modifiers.cbsz, modifiers.blgp] = formats;
+    if !is_integer {
+        let of_addend = if operation.is_sparse { 0 } else { field(next())? };
+        modifiers.neg_hi = modifiers.neg_lo | (of_addend & 2) << 1;
+        modifiers.neg_lo |= (of_addend & 1) << 2;
+    }
+    places[MatrixInput::C as usize] = next();
+    if operation.is_sparse {
+        places[MatrixInput::Indices as usize] = next();
+    }
+    for side in (0..2).filter(|_| has_scales) {
+        modifiers.scale_parts.get_or_insert_default()[side] = field(next())?;
+        modifiers.scale_formats[side] = field(next())?;
+        places[MatrixInput::ScaleOfA as usize + side] = next();
+    }
+    // The clamp follows two hints. Older IR lacks it.
+    modifiers.clamps = is_integer && field(next() + 2).is_ok_and(|it| it & 1 == 1);
+    Ok(MatrixArguments { places, modifiers })
+}
+
+fn kind_of(element: MatrixElement) -> Kind {
+    element.format().map_or(Kind::Int(element.bits()), Kind::Float)
 }

@@ -202,7 +202,13 @@ impl ProfileBuilder {
 
     fn matrix(&mut self, it: &MatrixInstruction) {
         let (result, accumulator) = (it.result(), it.source(MatrixInput::C));
-        let others = MatrixInput::VARIANTS.iter().filter(|&&input| input != MatrixInput::C);
+        // A WMMA's scales are read beforehand, by an instruction of their own.
+        let is_wmma = self.profile.traits.contains(HazardTraits::WMMA);
+        let others = MatrixInput::VARIANTS.iter().filter(|input| match input {
+            MatrixInput::C => false,
+            MatrixInput::ScaleOfA | MatrixInput::ScaleOfB => !is_wmma,
+            _ => true,
+        });
         self.add(OperandRoles::MATRIX_FACTOR, others.filter_map(|&input| it.source(input)));
         self.add(OperandRoles::ACCUMULATOR, accumulator);
         self.profile.traits |= HazardTraits::of_passes(it.product.passes());

@@ -165,11 +165,11 @@ impl LaneCheck<'_> {
             (MemoryKind::Global, self.orders_global_accesses(order)),
             (MemoryKind::Local, order.orders_local && order.crosses_spaces),
         ];
-        let is_due = |&(position, _): &(LogPosition, Queue)| {
+        let is_due = |&(position, queue): &(LogPosition, Queue)| {
             let is_due_in = |&(region, is_ordered): &(MemoryKind, bool)| {
                 is_ordered && self.reaches(position, region) && is_earlier(position, region)
             };
-            regions.iter().any(is_due_in) && !self.may_be_async(position)
+            regions.iter().any(is_due_in) && queue != Queue::Async && !self.may_be_async(position)
         };
         let open = self.log.outstanding_at(end, self.lane).find(is_due)?;
         Some(match self.log.entries[end].deed {

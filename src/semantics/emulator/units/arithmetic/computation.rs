@@ -161,7 +161,10 @@ impl AluSource {
             (SourceValue::Input(InputOperand::Field(field)), None) => {
                 machine.read_lanes(field, active, values)
             }
-            (SourceValue::Input(InputOperand::Constant(constant)), _) => {
+            (SourceValue::Input(InputOperand::Constant(constant)), Some(shuffle)) => {
+                ones(active).for_each(|lane| values[lane] = shuffle.shifted(constant, lane));
+            }
+            (SourceValue::Input(InputOperand::Constant(constant)), None) => {
                 values[span(active)].fill(constant)
             }
             (SourceValue::LaneMask(place), _) => machine.read_lane_mask(place, active, values),

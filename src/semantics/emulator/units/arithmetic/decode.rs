@@ -45,7 +45,8 @@ impl AluInstruction {
         if relative.is_some() {
             operands.implicit(PhysReg::M0, 32, UseKind::Read);
         }
-        let mut operation = *operation;
+        let of_scales = operation.with_scale_format(operands.chip);
+        let mut operation = of_scales.filter(|_| operands.has("clamp")).unwrap_or(*operation);
         operation.formula = with_output_modifiers(&operation, operands)?;
         let mut decoder =
             AluDecoder { operation, operands, is_sdwa, op_sel: op_sel.unwrap_or_default() };
@@ -62,12 +63,15 @@ impl AluInstruction {
             OperandLayout::Mix(lowest) => (decoder.mix(lowest)?, None),
             OperandLayout::Elements(elements) => {
                 let AluDecoder { operation, operands, op_sel, .. } = decoder;
+                let selection = elements::scale_selection(&operation, operands)?;
                 let (first, others) =
                     elements::decode(&operation, elements, (is_sdwa, op_sel), operands)?;
+                operands.require(selection.is_none() || !is_dpp)?;
+                let shuffle = selection.map(DppModifiers::of_scales).or(shuffle);
                 let conversion = Self { first, others, is_scalar, shuffle, relative };
                 // It takes several passes. LLVM's pull request 188809 keeps the two apart.
-                if elements.count == 32 && conversion.overwrites_source() {
-                    return Err(Unmodelled::new("a conversion of 32 elements onto its source"));
+                if elements.count >= 8 && conversion.overwrites_source() {
+                    return Err(Unmodelled::new("a conversion of many elements onto its source"));
                 }
                 return Ok(conversion);
             }

@@ -1,6 +1,7 @@
 //! DPP: one source comes from another lane. RDNA3 7.7.
 
 use crate::isa::Feature;
+use crate::isa::alu::ScaleSelection;
 use crate::semantics::Unmodelled;
 use crate::semantics::dpp::Dpp;
 use crate::semantics::emulator::state::machine::Machine;
@@ -35,6 +36,8 @@ pub(super) struct DppModifiers {
     /// A lane without a source reads zero, instead of doing nothing.
     reads_zero: bool,
     fetches_inactive: bool,
+    /// How many low bits the lanes of the even and of the odd rows skip.
+    shifts: [u8; 2],
 }
 
 impl DppModifiers {
@@ -50,6 +53,7 @@ impl DppModifiers {
                 enabled: u64::MAX,
                 reads_zero: true,
                 fetches_inactive,
+                shifts: [0; 2],
             });
         }
         let pattern = control(operands)?.and_then(Dpp::from_control);
@@ -63,7 +67,20 @@ impl DppModifiers {
             // Older versions of LLVM print the set bit as `bound_ctrl:0`.
             reads_zero: operands.number("bound_ctrl")?.is_some(),
             fetches_inactive,
+            shifts: [0; 2],
         })
+    }
+
+    /// A conversion fetches its scales in the same way.
+    pub fn of_scales(ScaleSelection { row, bytes }: ScaleSelection) -> Self {
+        Self {
+            source: 2,
+            pattern: Dpp::FromRow(row),
+            enabled: u64::MAX,
+            reads_zero: true,
+            fetches_inactive: true,
+            shifts: bytes.map(|it| 8 * it),
+        }
     }
 
     fn source_lane(&self, machine: &Machine, lane: usize) -> Option<usize> {
@@ -79,7 +96,11 @@ impl DppModifiers {
 
     pub fn read(&self, machine: &mut Machine, field: RegisterBits, lane: usize) -> u64 {
         let from = self.source_lane(machine, lane);
-        from.map_or(0, |from| machine.read_across(field, from, Some(lane)))
+        self.shifted(from.map_or(0, |from| machine.read_across(field, from, Some(lane))), lane)
+    }
+
+    pub fn shifted(&self, value: u64, lane: usize) -> u64 {
+        value >> self.shifts[lane / 16 % 2]
     }
 }
 

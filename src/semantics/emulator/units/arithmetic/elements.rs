@@ -7,7 +7,7 @@
 
 use super::computation::{AluSource, Computation, UnusedBits};
 use crate::isa::Feature;
-use crate::isa::alu::{AluFunction, Formula, ValueType};
+use crate::isa::alu::{AluFunction, Formula, ScaleSelection, ValueType};
 use crate::isa::operation::{AluOperation, ElementLayout};
 use crate::languages::assembly::operand::{AsmOperand, AsmValue, Half};
 use crate::semantics::Unmodelled;
@@ -49,8 +49,12 @@ pub(super) fn decode(
             false => (input.part(lowest, from.bits()), 0),
         };
         let value = AluSource { neg: source.neg, abs: source.abs, ..input.into() };
-        let sources =
-            [Some(value), seed, scale, Some(InputOperand::Constant(element.into()).into())];
+        let sources = [
+            Some(value),
+            seed,
+            scale,
+            Some(InputOperand::Constant(layout.random_of(element)).into()),
+        ];
         let (lowest, bits) = (start + element * formula.output.bits(), formula.output.bits());
         let within = bits.min(32 - lowest % 32);
         for (done, bits) in [(0, within), (within, bits - within)] {
@@ -65,6 +69,17 @@ pub(super) fn decode(
     }
     let first = all.remove(0);
     Ok((first, all.into()))
+}
+
+/// If its scale is a byte that `scale_sel` picks.
+pub(super) fn scale_selection(
+    operation: &AluOperation,
+    operands: &mut Operands,
+) -> Result<Option<ScaleSelection>, Unmodelled> {
+    let [from, _, ValueType::Bits(_), _] = operation.formula.inputs else { return Ok(None) };
+    let selection =
+        ScaleSelection::new(from.bits(), operands.number("scale_sel")?.unwrap_or(0) as u64);
+    selection.map(Some).ok_or_else(|| operands.unknown_modifier("scale_sel"))
 }
 
 fn shifted(formula: Formula, bits: u32) -> Formula {

@@ -5,13 +5,16 @@
 //! | scalar               | result, base or resource, offset                          |
 //! | buffer               | data and result, index and offset, resource, SGPR offset  |
 //! | flat, global, scratch| result, address, data, SGPR base                          |
+//! | copy                 | LDS address of a load, address, that of a store, SGPR base|
 //! | LDS                  | result, address, data, second data                        |
 
 use super::address::{AddressOperands, BufferOperands, OffsetScale};
 use super::{MemoryInstruction, field_of, loaded_field};
 use crate::isa::Feature;
 use crate::isa::memory_model::CachePolicy;
-use crate::isa::operation::{AddressMode, MemoryAction, MemoryOperation, RegisterPart};
+use crate::isa::operation::{
+    AddressMode, CopyDirection, MemoryAction, MemoryOperation, RegisterPart,
+};
 use crate::languages::assembly::operand::AsmValue;
 use crate::semantics::Unmodelled;
 use crate::semantics::emulator::state::machine::InputOperand;
@@ -78,7 +81,7 @@ impl MemoryInstruction {
     }
 
     /// How many elements it takes from registers for one address.
-    fn data_count(&self) -> u32 {
+    pub(super) fn data_count(&self) -> u32 {
         match self.action {
             MemoryAction::Store => 1,
             MemoryAction::Atomic { update, .. } => 1 + u32::from(update.has_two_operands()),
@@ -194,6 +197,10 @@ impl MemoryInstruction {
         operands: &mut Operands,
     ) -> Result<AddressOperands, Unmodelled> {
         self.take_result(operands, 1)?;
+        if self.action == MemoryAction::Copy(CopyDirection::IntoLds) {
+            operands.encoded_as_result();
+            self.data[0] = Some(operands.vector(1, UseKind::Read)?);
+        }
         let is_off = |ahead| operands.peek(ahead) == Some(AsmValue::Name("off"));
         let last = operands.remaining().saturating_sub(1);
         let has_base = match family {
@@ -209,6 +216,9 @@ impl MemoryInstruction {
         };
         let offset = optional_vector(operands, words)?;
         self.take_data(operands)?;
+        if self.action == MemoryAction::Copy(CopyDirection::OutOfLds) {
+            self.data[0] = Some(operands.vector(1, UseKind::Read)?);
+        }
         if words == 1 {
             self.take_scale(operands);
             self.scale.is_signed = operands.chip.has(Feature::SignedGlobalOffsets);

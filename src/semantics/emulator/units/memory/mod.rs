@@ -11,7 +11,7 @@ use wave_load::WaveLoad;
 
 use crate::isa::alu::{AtomicUnit, AtomicUpdate, ValueType};
 use crate::isa::memory_model::{AccessKind, CachePolicy};
-use crate::isa::operation::{MemoryAction, MemoryElement, RegisterPart};
+use crate::isa::operation::{CopyDirection, MemoryAction, MemoryElement, RegisterPart};
 use crate::isa::{Chip, Feature};
 use crate::semantics::emulator::MachineFault;
 use crate::semantics::emulator::state::machine::{Halt, Machine};
@@ -28,7 +28,7 @@ pub(crate) struct MemoryInstruction {
     scale: OffsetScale,
     /// Added to the address. A pair has two.
     offsets: [Option<i64>; 2],
-    /// What is stored at each offset, or the operands of an atomic.
+    /// What is stored at each offset, the operands of an atomic, or a copy's address in LDS.
     data: [Option<PhysReg>; 2],
     result: Option<PhysReg>,
     policy: CachePolicy,
@@ -60,8 +60,10 @@ impl MemoryInstruction {
 
     pub fn kind(&self) -> AccessKind {
         match self.action {
-            MemoryAction::Load | MemoryAction::LoadIntoLds => AccessKind::Load,
-            MemoryAction::Store => AccessKind::Store,
+            MemoryAction::Store | MemoryAction::Copy(CopyDirection::OutOfLds) => AccessKind::Store,
+            MemoryAction::Load | MemoryAction::LoadIntoLds | MemoryAction::Copy(_) => {
+                AccessKind::Load
+            }
             MemoryAction::Atomic { .. } | MemoryAction::Count(_) => AccessKind::Update,
         }
     }
@@ -99,7 +101,7 @@ impl MemoryInstruction {
     /// The registers that a store or an atomic sends to vector memory.
     pub fn data(&self) -> Option<Use> {
         let words = self.data.iter().flatten().count() as u32 * self.element.words();
-        let first = self.data[0].filter(|_| self.is_vector_memory())?;
+        let first = self.data[0].filter(|_| self.is_vector_memory() && self.data_count() > 0)?;
         Some(Use::new(first, words as u16, UseKind::Read))
     }
 
@@ -118,6 +120,9 @@ impl MemoryInstruction {
             MemoryAction::Load => lanes.try_for_each(|lane| self.load(machine, Some(lane))),
             MemoryAction::LoadIntoLds => {
                 lanes.try_for_each(|lane| self.load_into_lds(machine, lane))
+            }
+            MemoryAction::Copy(direction) => {
+                lanes.try_for_each(|lane| self.copy(machine, direction, lane))
             }
             MemoryAction::Store => lanes.try_for_each(|lane| self.store(machine, lane)),
             MemoryAction::Atomic { update, .. } => {
@@ -151,6 +156,29 @@ impl MemoryInstruction {
             let value = self.fetch(machine, &base, offset, Some(lane))?;
             let slot = machine.local(self.lds_slot(machine, lane).wrapping_add(4 * word));
             machine.store(slot, 4, Some(lane), value);
+        }
+        Ok(())
+    }
+
+    /// The instruction's offset counts on both sides. CDNA5 10.8.
+    fn copy(
+        &self,
+        machine: &mut Machine,
+        direction: CopyDirection,
+        lane: usize,
+    ) -> Result<(), Halt> {
+        let (base, size) = (self.resolve(machine, Some(lane))?, self.element.piece());
+        let start = self.data[0].map_or(0, |it| machine.read(it.low(32), lane)) as u32;
+        for word in 0..self.element.words() {
+            let offset = self.offsets[0].unwrap_or(0) + i64::from(4 * word);
+            let Some(global) = base.address(machine, offset, size)? else { continue };
+            let local = machine.local(start.wrapping_add(offset as u32));
+            let [from, to] = match direction {
+                CopyDirection::IntoLds => [global, local],
+                CopyDirection::OutOfLds => [local, global],
+            };
+            let value = machine.load(from, size, Some(lane));
+            machine.store(to, size, Some(lane), value);
         }
         Ok(())
     }
