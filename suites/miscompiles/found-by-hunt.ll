@@ -570,6 +570,26 @@ define amdgpu_kernel void @float_atomics_are_multiplied(ptr addrspace(1) %sum, f
   ret void
 }
 
+define { <8 x float>, <8 x float> } @dual_issue_overwrites_wmma_factor(<8 x i32> %a, <8 x i32> %b, <8 x float> %c) {
+  %d = call <8 x float> @llvm.amdgcn.wmma.f32.16x16x64.fp8.fp8.v8f32.v8i32(<8 x i32> %a, <8 x i32> %b, i16 0, <8 x float> %c, i1 0, i1 0)
+  %r = insertvalue { <8 x float>, <8 x float> } zeroinitializer, <8 x float> %d, 1
+  ret { <8 x float>, <8 x float> } %r
+}
+
+define bfloat @bf16_mix_drops_extension_of_half(half %a, float %b, float %c) {
+  %wide = fpext half %a to float
+  %sum = call float @llvm.fmuladd.f32(float %wide, float %b, float %c)
+  %r = fptrunc float %sum to bfloat
+  ret bfloat %r
+}
+
+define <2 x float> @fp8_pair_loses_upper_half_of_constant() {
+  %r = call <2 x float> @llvm.amdgcn.cvt.pk.f32.fp8(i32 943194112, i1 true)
+  ret <2 x float> %r
+}
+
+declare <2 x float> @llvm.amdgcn.cvt.pk.f32.fp8(i32, i1)
+declare <8 x float> @llvm.amdgcn.wmma.f32.16x16x64.fp8.fp8.v8f32.v8i32(<8 x i32>, <8 x i32>, i16, <8 x float>, i1, i1)
 declare float @llvm.amdgcn.fmed3.f32(float, float, float)
 declare float @llvm.amdgcn.fmul.legacy(float, float)
 declare i32 @llvm.amdgcn.update.dpp.i32(i32, i32, i32, i32, i32, i1)
@@ -600,3 +620,4 @@ declare i32 @llvm.uadd.sat.i32(i32, i32)
 declare <2 x i64> @llvm.umax.v2i64(<2 x i64>, <2 x i64>)
 declare <2 x i64> @llvm.umin.v2i64(<2 x i64>, <2 x i64>)
 declare i32 @llvm.usub.sat.i32(i32, i32)
+declare float @llvm.fmuladd.f32(float, float, float)

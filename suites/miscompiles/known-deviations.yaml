@@ -78,6 +78,47 @@ deviations:
         cases: wide_literal_is_printed_as_high_half
         where: gfx1250 and sdag and not f32_flushed and not unoptimised
 
+  - id: dual-issue-overwrites-wmma-factor
+    certainty: certain
+    reason: >-
+      Wrong code. On gfx1250, llc does not see what a dual instruction writes, so that may overwrite
+      a register which a WMMA is still using.
+    report: https://github.com/llvm/llvm-project/pull/183573
+    signs:
+      causes: missing-wait-states
+      listing: 'v_s?wmma\w+ .*\n(.*\n){0,12}?\s*v_dual_'
+    seen:
+      - llvm: 22+
+        cases: dual_issue_overwrites_wmma_factor
+        where: gfx1250 and sdag and not f32_flushed and not unoptimised
+
+  - id: bf16-mix-drops-extension-of-half
+    certainty: certain
+    reason: >-
+      Wrong code. An f32 fma of an extended half that is truncated to bf16 becomes v_fma_mixlo_bf16,
+      which reads the half's register as an f32.
+    signs:
+      causes: [zero-sign-lost, wrong-value-from-*]
+      ir: ['fpext .*half', 'to (<\d+ x )?bfloat']
+      code: 'v_fma_mix(lo|hi)_bf16'
+    seen:
+      - llvm: 22+
+        cases: bf16_mix_drops_extension_of_half
+        where: gfx1250 and sdag and not f32_flushed and not unoptimised
+
+  - id: fp8-pair-loses-upper-half-of-constant
+    certainty: certain
+    reason: >-
+      Wrong code. A constant whose upper half holds the two 8-bit floats to convert is cut to its
+      lower half.
+    signs:
+      causes: [zero-sign-lost, wrong-value-from-*]
+      code: 'v_cvt_pk_f32_[bf]\w8_e64 .*, -?[\dx][\w.]* op_sel:.1'
+    seen:
+      - llvm: 22+
+        cases: fp8_pair_loses_upper_half_of_constant
+        where: gfx1250 and sdag and not f32_flushed and not unoptimised
+
   - id: gisel-packed-negation
     certainty: assumed
     reason: >-

@@ -10,8 +10,10 @@ fn compiled(ir: &str) -> Compiled {
 
 #[test]
 fn a_register_above_v255_needs_its_bank() {
-    let body = r#"%x = call i32 asm "", "={v300},0"(i32 %b) / %r = mul i32 %x, %a / ret i32 %r"#;
-    let signature = r#"i32 @f(i32 %a, i32 %b) "amdgpu-flat-work-group-size"="1,32""#;
+    let body = "%v = load <288 x i32>, ptr addrspace(1) %p, align 16 / fence seq_cst / \
+                %w = add <288 x i32> %v, splat (i32 1) / \
+                store <288 x i32> %w, ptr addrspace(1) %p, align 16 / ret void";
+    let signature = r#"void @f(ptr addrspace(1) %p) "amdgpu-flat-work-group-size"="1,32""#;
     let code = compiled(&function(signature, body));
     code.differs(r"s_set_vgpr_msb.*\n", "");
     code.fails("s_set_pc", "s_set_vgpr_msb 1\ns_set_pc", "wrong-vgpr-bank");
