@@ -4,7 +4,7 @@ export PATH := $(PATH):$(CURDIR)/.tools/bin
 RUN_TOOLS := llc-22
 MLIR_TOOLS := opt-22 mlir-opt-22 mlir-translate-22 spirv-val llvm-spirv-15
 TEST_TOOLS := $(RUN_TOOLS) $(MLIR_TOOLS) FileCheck-22 lli-22 clang-22 ld.lld-22 \
-  clang-offload-bundler-22 llc-19 llc-16 llc-14 llc-13 chromium actionlint
+  clang-offload-bundler-22 llc-19 llc-16 llc-14 llc-13 chromium actionlint oclgrind
 
 # The release against which the benchmarks `execute` and `bless` measure.
 PEER := 586d0cf
@@ -73,7 +73,8 @@ planted:
 # The benchmarks take the corpus and the files of measurements/sample.txt from that checkout too.
 # TESTS names another folder of lit files. All are built with the settings of the profile `dist`.
 bench: $(if $(filter execute bless,$(or $(BENCH),execute)),$(PEER_PROGRAM))
-	@scripts/install-tools $(RUN_TOOLS) FileCheck-22 lit-22 clang-22
+	@scripts/install-tools $(RUN_TOOLS) FileCheck-22 lit-22 clang-22 oclgrind
+	@scripts/install-device-libs
 	GFXCHECK_PEER=$(PEER_PROGRAM) cargo bench --locked --features benchmarks --bench $(or $(BENCH),'*') -- $(TESTS)
 
 # That release's own release profile has the settings of `dist`.

@@ -278,6 +278,29 @@ fn a_race_that_only_some_data_causes_fails_no_pinned_launch() {
 }
 
 #[test]
+fn the_manuals_ticket_has_this_answer() {
+    let (project, read) =
+        (Project::new(), |path| std::fs::read_to_string(repository(path)).unwrap());
+    let (manual, kernel) = (read("docs/launch.md"), read("examples/row_max.cl"));
+    let shown = manual.split("\n\n").find(|it| it.starts_with("FAULT")).unwrap();
+    assert!(manual.contains(&kernel));
+    let launch = "launch row_max.cl --grid 64 --workgroup 128 --arg rows=f32[64000]=1,3,2 \
+        --arg width=1000 --arg largest=f32[64]";
+    project
+        .write("row_max.cl", &kernel)
+        .run(&format!("{launch} --target gfx1100"))
+        .exits(1)
+        .says(shown);
+    project
+        .run("explain row_max.cl --target gfx942,gfx1100")
+        .says("because the kernel itself races");
+    let barrier = "barrier(CLK_LOCAL_MEM_FENCE);";
+    project.edit("row_max.cl", "step /= 2)", &format!("step /= 2) {{ {barrier}"));
+    project.edit("row_max.cl", "+ step]);", "+ step]); }");
+    project.run(&format!("{launch} --target gfx1100")).exits(0);
+}
+
+#[test]
 fn explain_says_that_two_chips_differ_because_the_kernel_races() {
     let project = Project::new();
     project.write("k.cl", WARP_SUM);
@@ -288,31 +311,99 @@ fn explain_says_that_two_chips_differ_because_the_kernel_races() {
         .says("assumes waves of 64 lanes");
 }
 
-#[test]
-#[ignore = "needs ../shared"]
-fn each_faulty_kernel_gives_its_kind_and_line_and_its_twin_is_clean() {
-    let (project, folder) = (Project::new(), shared("deployed/faulty"));
+/// Each with its file and its chip.
+pub fn faulty_cases() -> Vec<(String, String, MarkedKernel)> {
+    let folder = shared("deployed/faulty");
     let cases = std::fs::read_to_string(format!("{folder}/cases.json")).unwrap();
-    for case in serde_json::from_str::<Vec<Value>>(&cases).unwrap() {
-        let text = |field: &str| case[field].as_str().unwrap();
-        let mut launch = format!("launch {folder}/{} --target {}", text("file"), text("target"));
-        launch += &format!(" --grid {} --workgroup {}", text("grid"), text("workgroup"));
+    let cases = serde_json::from_str::<Vec<Value>>(&cases).unwrap().into_iter().map(|case| {
+        let text = |field: &str| case[field].as_str().unwrap().to_owned();
+        let mut flags = format!("--grid {} --workgroup {}", text("grid"), text("workgroup"));
         for (name, value) in case["args"].as_object().unwrap() {
             let buffer = || {
                 format!("{}[{}]=1,2,3,4,5,6,7", value["dtype"].as_str().unwrap(), value["length"])
             };
-            launch += &format!(" --arg {name}={}", value.as_str().map_or_else(buffer, Into::into));
+            flags += &format!(" --arg {name}={}", value.as_str().map_or_else(buffer, Into::into));
         }
-        let (_, json) = launched(&project, &format!("{launch} --function {}", text("kernel")));
-        assert_eq!(
-            kinds_and_lines(&json["faults"]),
-            [(text("kind").into(), case["line"].as_u64().unwrap())]
-        );
-        project
-            .run(&format!("{launch} --function {}_mended", text("kernel")))
-            .exits(0)
-            .says("legal");
+        let faults = vec![(text("kind"), case["line"].as_u64().unwrap())];
+        (
+            format!("{folder}/{}", text("file")),
+            text("target"),
+            MarkedKernel { name: text("kernel"), flags, faults },
+        )
+    });
+    cases.collect()
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn each_faulty_kernel_gives_its_kind_and_line_and_its_twin_is_clean() {
+    let project = Project::new();
+    for (file, target, MarkedKernel { name, flags, faults }) in faulty_cases() {
+        let launch = format!("launch {file} --target {target} {flags} --function {name}");
+        assert_eq!(kinds_and_lines(&launched(&project, &launch).1["faults"]), faults);
+        project.run(&format!("{launch}_mended")).exits(0).says("legal");
     }
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn each_deployed_kernel_is_clean_in_its_own_launch() {
+    let (project, folder) = (Project::new().sharing_cache(), shared("deployed"));
+    let rows = std::fs::read_to_string(format!("{folder}/index.json")).unwrap();
+    let missing = Regex::new(r"`([\w.]+)` \(a buffer, such as @FILE or (\w+)").unwrap();
+    for row in serde_json::from_str::<Vec<Value>>(&rows).unwrap() {
+        let text = |field: &str| row[field].as_str().unwrap();
+        let code = match row["source"].as_str() {
+            Some(source) => format!("{folder}/{source}"),
+            None => format!("{folder}/{} --asm {folder}/{}", text("ir"), text("asm")),
+        };
+        let flags = row["launch"].as_array().unwrap().iter().map(|it| it.as_str().unwrap());
+        let (kernel, target, flags) =
+            (text("kernel"), text("target"), Vec::from_iter(flags).join(" "));
+        let mut launch = format!("launch {code} --function {kernel} --target {target} {flags}");
+        // The rows leave out the buffers that hold only data, and the message lists those.
+        for buffer in missing.captures_iter(&project.run(&launch).text) {
+            launch += &format!(" --arg {}={}[65536]=1,2,3,4,5,6,7", &buffer[1], &buffer[2]);
+        }
+        project.run(&launch).exits(0).says("These results are legal");
+    }
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn tritons_softmax_and_gemm_match_their_references() {
+    let (project, mut rng) = (Project::new(), fastrand::Rng::with_seed(0));
+    let launch = |kernel: &str, flags: &str| {
+        let files = shared(&format!("deployed/triton/{kernel}.gfx942")) + "/" + kernel;
+        project
+            .run(&format!("launch {files}.llir --asm {files}.amdgcn {flags}"))
+            .exits(0)
+            .says("CLOSE");
+    };
+    let logits = Vec::from_iter((0..5 * 208).map(|_| 8.0 * rng.f32()));
+    let softmax = logits.chunks(208).flat_map(|row| {
+        let sum: f64 = row.iter().map(|&it| f64::from(it).exp()).sum();
+        row.iter().map(move |&it| (f64::from(it).exp() / sum) as f32)
+    });
+    project.write("x.npy", floats(&logits)).write("softmax.npy", floats(&Vec::from_iter(softmax)));
+    let pitches = "--arg dst_pitch=208 --arg src_pitch=208 --arg width=208";
+    launch(
+        "softmax_rows",
+        &format!(
+            "--grid 5 --arg dst=f32[5,208] --arg src=@x.npy {pitches} --expect dst=softmax.npy"
+        ),
+    );
+    let (a, b) = (
+        |index: usize| [1.0, -2.0, 0.5][index % 3],
+        |index: usize| [3.0, 1.0, -1.0, 0.25, 2.0][index % 5],
+    );
+    let product =
+        (0..64 * 64).map(|at| (0..64).map(|k| a(at / 64 * 64 + k) * b(k * 64 + at % 64)).sum());
+    project.write("product.npy", floats(&Vec::from_iter(product)));
+    let sizes =
+        ["m", "n", "k", "lda", "ldb", "ldc"].map(|name| format!("--arg {name}=64")).join(" ");
+    let buffers = "--arg c=f16[64,64] --arg a=f16[4096]=1,-2,0.5 --arg b=f16[4096]=3,1,-1,0.25,2";
+    launch("gemm_f16", &format!("--grid 2 {sizes} {buffers} --expect c=product.npy"));
 }
 
 #[test]

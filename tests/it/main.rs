@@ -49,6 +49,7 @@ mod modes_and_small_floats;
 mod mutation;
 mod next_llvm;
 mod numeric;
+mod oclgrind;
 mod on_purpose;
 mod ordering_mutants;
 mod ordinary_source;

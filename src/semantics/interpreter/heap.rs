@@ -349,7 +349,7 @@ impl Heap {
         for piece in 0..self.span.len() {
             let history = &mut self.records[self.span[piece] as usize].history;
             if let Err(earlier) = self.races.read(history, span.address, accessor) {
-                self.race(span, piece, earlier, accessor.event(Direction::Read))?;
+                self.race(span, piece, earlier, (accessor, Direction::Read))?;
             }
         }
         if let Some(content) = self.whole(span) {
@@ -403,7 +403,7 @@ impl Heap {
         for piece in 0..self.span.len() {
             let history = &mut self.records[self.span[piece] as usize].history;
             if let Err(earlier) = self.races.write(history, (span.address, accessor), repeated) {
-                self.race(span, piece, earlier, accessor.event(Direction::Write))?;
+                self.race(span, piece, earlier, (accessor, Direction::Write))?;
             }
         }
         self.put(span, value, Some(accessor), is_volatile);
@@ -417,8 +417,11 @@ impl Heap {
         span: Span,
         piece: usize,
         earlier: AccessEvent,
-        later: AccessEvent,
+        (by, direction): (Accessor, Direction),
     ) -> Result<(), Discard> {
+        let (history, later) =
+            (&mut self.records[self.span[piece] as usize].history, by.event(direction));
+        self.races.record(history, by, direction);
         let before = self.span[..piece].iter();
         let offset = before.map(|&index| u64::from(self.records[index as usize].bytes)).sum();
         let race = DataRace { address: span.address.plus(offset), earlier, later };

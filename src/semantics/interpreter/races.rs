@@ -272,6 +272,14 @@ impl RaceDetector {
         self.renew(epoch, by);
     }
 
+    /// For an access that has raced, so that later ones can race with it too.
+    pub fn record(&mut self, byte: &mut ByteHistory, by: Accessor, direction: Direction) {
+        self.renew(
+            if direction == Direction::Read { &mut byte.read } else { &mut byte.written },
+            by,
+        );
+    }
+
     pub fn side_entries(&self) -> usize {
         self.sharers.len()
     }

@@ -3,11 +3,19 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use itertools::Itertools;
+
 use super::compiled::{CompiledSide, SideJudgement};
 use crate::judges::numeric::launch::{GridOptions, HostBuffer, SpelledLaunch};
-use crate::model::{Cancellation, KernelFault, LaunchArgument, Pins, UserLaunch};
+use crate::model::{
+    ArgumentValue, Cancellation, KernelFault, LaunchArgument, Literal, Pins, UserLaunch,
+};
 use crate::semantics::device::DeviceMemory;
 use crate::tools::blocking::off_workers;
+
+const TRIES: u64 = 16;
+/// Of the numbers in a buffer. It is prime, so that no two rows are alike.
+const PERIOD: usize = 1009;
 
 /// The first element in which the sides differ in a faulty launch.
 pub(crate) struct FaultyElement {
@@ -28,26 +36,42 @@ pub(super) async fn fault_behind_difference(
     let faults: Vec<_> = faults.filter(|(fault, launch)| is_credible(fault, launch)).collect();
     let (builds, function) = (builds.clone(), function.to_owned());
     off_workers(move |cancellation| {
-        faults.into_iter().find_map(|(fault, launch)| {
+        let mut tries = faults.iter().cartesian_product(0..TRIES);
+        tries.find_map(|((fault, launch), seed)| {
+            let launch = with_data(launch, seed)?;
             let [first, second] =
-                builds.each_ref().map(|it| run(it, &function, &launch, cancellation));
-            Some((fault, first_difference(first?, second?.1)?))
+                builds.each_ref().map(|it| run(it, &function, launch.clone(), cancellation));
+            Some((fault.clone(), first_difference(first?, second?.1)?))
         })
     })
     .await
 }
 
+/// A race shows only in some data, so each seed but zero gives the buffers other numbers.
+fn with_data(launch: &SpelledLaunch, seed: u64) -> Option<UserLaunch> {
+    let (&SpelledLaunch { grid, workgroup, dynamic_lds, .. }, mut rng) =
+        (launch, fastrand::Rng::with_seed(seed));
+    let argument = |text: &String| {
+        let mut argument =
+            text.parse::<LaunchArgument<PathBuf>>().ok()?.read(|_: &Path| Err(())).ok()?;
+        if let (ArgumentValue::Fresh(_, numbers), 1..) = (&mut argument.value, seed)
+            && !numbers.is_empty()
+        {
+            *numbers = (0..PERIOD).map(|_| Literal::Decimal(rng.i8(1..).to_string())).collect();
+        }
+        Some(argument)
+    };
+    let arguments = launch.arguments.iter().map(argument).collect::<Option<_>>()?;
+    Some(UserLaunch { grid, workgroup, dynamic_lds, arguments })
+}
+
 fn run(
     build: &CompiledSide,
     kernel: &str,
-    &SpelledLaunch { grid, workgroup, dynamic_lds, ref arguments }: &SpelledLaunch,
+    mut launch: UserLaunch,
     cancellation: &Cancellation,
 ) -> Option<(Vec<HostBuffer>, DeviceMemory)> {
-    let argument =
-        |text: &String| text.parse::<LaunchArgument<PathBuf>>().ok()?.read(|_: &Path| Err(())).ok();
-    let arguments = arguments.iter().map(argument).collect::<Option<_>>()?;
-    let (mut launch, mut judge) =
-        (UserLaunch { grid, workgroup, dynamic_lds, arguments }, build.judge());
+    let (grid, workgroup, mut judge) = (launch.grid, launch.workgroup, build.judge());
     let pins = Pins { arguments: Vec::new(), grid: Some(grid), workgroup: Some(workgroup) };
     let ready = judge
         .prepare_launch((kernel, build.emitted(kernel).ok()?), None, &pins, &mut launch)

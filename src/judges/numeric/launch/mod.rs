@@ -11,10 +11,11 @@
 //! | Find races between workgroups                                   | [`ledger`]      |
 //! | Name variables, lines and work-items                            | [`describe`]    |
 //!
-//! [`suspects`] uses all this on the launches that the search had to discard.
+//! [`diagnosis`] uses all this on the [`suspects`], which the search had to discard.
 
 mod arguments;
 mod describe;
+mod diagnosis;
 mod grid;
 mod instrument;
 mod ledger;
@@ -24,9 +25,10 @@ mod with_ir;
 mod without_ir;
 
 pub(crate) use arguments::{BadArgument, HostBuffer};
+pub(super) use diagnosis::diagnose;
+pub(crate) use diagnosis::{SpelledLaunch, SuspectedFault};
 pub(crate) use grid::{FinishedLaunch, GridOptions};
-pub(crate) use suspects::{SpelledLaunch, SuspectedFault};
-pub(super) use suspects::{Suspects, diagnose};
+pub(super) use suspects::Suspects;
 pub(crate) use without_ir::launch_code;
 
 use super::Judge;
