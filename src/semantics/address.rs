@@ -11,6 +11,23 @@ pub(crate) const PRIVATE_APERTURE: u32 = 0x2000_0000;
 /// Where scratch is globally addressable, the flat address at which that of a wave's first lane
 /// starts. CDNA5 10.2.1.
 pub(crate) const SCRATCH_BASE: u64 = 0x2400_007e_1000_0000;
+/// The lane's number starts at this bit of such an address.
+const LANE_BIT: u32 = 52;
+/// No wave of those chips has this lane. In an input, it stands for the lane that uses the pointer.
+pub(crate) const OWN_LANE: u32 = 32;
+
+/// The flat address of a lane's byte, where scratch is globally addressable.
+pub(crate) fn scratch_address(lane: u32, offset: u32) -> u64 {
+    SCRATCH_BASE + (u64::from(lane) << LANE_BIT) + u64::from(offset)
+}
+
+/// The inverse, if the address is one of this work-item's.
+#[inline(always)]
+pub(crate) fn scratch_offset(pointer: u64, work_item: u32) -> Option<u32> {
+    let within = pointer.wrapping_sub(SCRATCH_BASE);
+    let is_of = |lane: u32| within >> 32 == u64::from(lane) << (LANE_BIT - 32);
+    (is_of(work_item % OWN_LANE) || is_of(OWN_LANE)).then_some(within as u32)
+}
 
 /// Memory and its shadows are kept in aligned lines of this size.
 pub(crate) const LINE_BYTES: usize = 64;
@@ -68,6 +85,9 @@ impl Address {
         match (pointer >> 32) as u32 {
             LOCAL_APERTURE => Self::new(Space::Local { workgroup }, offset),
             PRIVATE_APERTURE => Self::new(Space::Private { work_item }, offset),
+            _ if let Some(offset) = scratch_offset(pointer, work_item) => {
+                Self::new(Space::Private { work_item }, offset.into())
+            }
             _ => Self::global(pointer),
         }
     }
@@ -132,6 +152,14 @@ mod tests {
         ];
         assert_eq!(spaces.map(|space| Address::new(space, 7).plus(u64::MAX).space()), spaces);
         assert!(spaces.is_sorted_by(|&a, &b| Address::new(a, u64::MAX) < Address::new(b, 0)));
+    }
+
+    #[test]
+    fn a_flat_pointer_to_scratch_belongs_to_one_lane() {
+        let own = Address::new(Space::Private { work_item: 37 }, 0xf000_0004);
+        let of = |lane| Address::flat(scratch_address(lane, 0xf000_0004), 0, 37);
+        assert_eq!([5, OWN_LANE].map(of), [own; 2]);
+        assert_eq!(of(6).space(), Space::Global);
     }
 
     #[test]

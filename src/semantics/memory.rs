@@ -9,7 +9,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 pub(crate) use super::address::{
-    Address, LINE_BYTES, LOCAL_APERTURE, PRIVATE_APERTURE, Space, split,
+    Address, LINE_BYTES, LOCAL_APERTURE, OWN_LANE, PRIVATE_APERTURE, Space, scratch_address, split,
 };
 use super::device::DeviceMemory;
 use super::dispatch::Dispatch;

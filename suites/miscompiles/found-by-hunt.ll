@@ -588,6 +588,26 @@ define <2 x float> @fp8_pair_loses_upper_half_of_constant() {
   ret <2 x float> %r
 }
 
+define float @wait_is_for_shorter_of_two_wmmas(<8 x i32> %a, <8 x float> %c, <8 x i32> %b) {
+  %short = call <8 x float> @llvm.amdgcn.wmma.f32.16x16x64.fp8.fp8.v8f32.v8i32(<8 x i32> %a, <8 x i32> %b, i16 0, <8 x float> %c, i1 0, i1 0)
+  %long = call <8 x i32> @llvm.amdgcn.wmma.i32.16x16x64.iu8.v8i32.v8i32(i1 0, <8 x i32> %a, i1 0, <8 x i32> %b, <8 x i32> zeroinitializer, i1 0, i1 0, i1 0)
+  %word = extractelement <8 x i32> %long, i32 3
+  %x = bitcast i32 %word to float
+  %y = extractelement <8 x float> %short, i32 6
+  %r = fsub float %x, %y
+  ret float %r
+}
+
+define <8 x i32> @dual_issue_overwrites_source_of_reciprocal(<8 x i32> %a, <8 x i32> %b) {
+  %a.high = shl <8 x i32> %a, <i32 8, i32 8, i32 8, i32 8, i32 8, i32 8, i32 8, i32 8>
+  %dividend = ashr <8 x i32> %a.high, <i32 8, i32 8, i32 8, i32 8, i32 8, i32 8, i32 8, i32 8>
+  %b.high = shl <8 x i32> %b, <i32 8, i32 8, i32 8, i32 8, i32 8, i32 8, i32 8, i32 8>
+  %divisor = lshr <8 x i32> %b.high, <i32 8, i32 8, i32 8, i32 8, i32 8, i32 8, i32 8, i32 8>
+  %r = sdiv <8 x i32> %dividend, %divisor
+  ret <8 x i32> %r
+}
+
+declare <8 x i32> @llvm.amdgcn.wmma.i32.16x16x64.iu8.v8i32.v8i32(i1, <8 x i32>, i1, <8 x i32>, <8 x i32>, i1, i1, i1)
 declare <2 x float> @llvm.amdgcn.cvt.pk.f32.fp8(i32, i1)
 declare <8 x float> @llvm.amdgcn.wmma.f32.16x16x64.fp8.fp8.v8f32.v8i32(<8 x i32>, <8 x i32>, i16, <8 x float>, i1, i1)
 declare float @llvm.amdgcn.fmed3.f32(float, float, float)

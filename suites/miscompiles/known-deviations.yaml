@@ -119,6 +119,32 @@ deviations:
         cases: fp8_pair_loses_upper_half_of_constant
         where: gfx1250 and sdag and not f32_flushed and not unoptimised
 
+  - id: wait-is-for-shorter-of-two-wmmas
+    certainty: certain
+    reason: >-
+      Wrong code. On gfx1250, an instruction that depends on two kinds of WMMA waits only for the
+      first kind that llc looks for, even if the other takes longer.
+    signs:
+      causes: missing-wait-states
+      listing: ['v_s?wmma\w+ .*\n(.*\n){0,12}?\s*v_s?wmma', 'v_nop']
+    seen:
+      - llvm: 22+
+        cases: wait_is_for_shorter_of_two_wmmas
+        where: gfx1250 and sdag and not f32_flushed and not unoptimised
+
+  - id: dual-issue-overwrites-source-of-reciprocal
+    certainty: certain
+    reason: >-
+      Wrong code. On gfx1250, llc does not see what a dual instruction writes, so that may overwrite
+      a register which a transcendental instruction is still reading.
+    signs:
+      causes: hardware-erratum
+      listing: 'v_(rcp|rsq|sqrt|log|exp|sin|cos|tanh)_.*\n(\s*s_.*\n)*\s*v_dual_'
+    seen:
+      - llvm: 22+
+        cases: dual_issue_overwrites_source_of_reciprocal
+        where: gfx1250 and sdag and not f32_flushed and not unoptimised
+
   - id: gisel-packed-negation
     certainty: assumed
     reason: >-
@@ -588,7 +614,7 @@ deviations:
     reason: >-
       Wrong code. llvm.amdgcn.fcmp with one becomes v_cmp_neq, which is true for a NaN.
     signs:
-      causes: wrong-value-from-*
+      causes: [zero-sign-lost, wrong-value-from-*]
       ir: 'amdgcn\.fcmp.*i32 6\)|fcmp (\w+ )*one (?s:.*)amdgcn\.ballot'
       code: v_cmp_neq
     seen:
@@ -1584,7 +1610,7 @@ deviations:
     signs:
       causes: [zero-sign-lost, nan-bits-changed, 'wrong-value-from-v_*m[ia][nx]*']
       ir: [fcmp, select]
-      code: '_m(in|ax)(_num|imum)?_f(16|32|64)'
+      code: '_m(in|ax)(_num|imum3?)?_f(16|32|64)'
     seen:
       - llvm: 13+
         cases: select_becomes_min_without_nsz

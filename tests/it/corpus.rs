@@ -13,7 +13,7 @@ use crate::support::{Outcome, Project, files_below, repository};
 const SAMPLED_FILES: usize = 5;
 
 /// A chip, a selector, a level, and the percentage that has to be decided.
-const CELLS: [(&str, &str, u8, usize); 12] = [
+const CELLS: [(&str, &str, u8, usize); 13] = [
     ("gfx900", "sdag", 2, 90),
     ("gfx1030", "sdag", 2, 90),
     ("gfx1100", "sdag", 2, 90),
@@ -22,6 +22,7 @@ const CELLS: [(&str, &str, u8, usize); 12] = [
     ("gfx942", "sdag", 2, 85),
     ("gfx950", "sdag", 2, 85),
     ("gfx1201", "sdag", 2, 85),
+    ("gfx1250", "sdag", 2, 90),
     ("gfx900", "gisel", 2, 85),
     ("gfx1100", "gisel", 2, 85),
     ("gfx900", "sdag", 0, 85),

@@ -16,7 +16,10 @@ fn a_register_above_v255_needs_its_bank() {
     let signature = r#"void @f(ptr addrspace(1) %p) "amdgpu-flat-work-group-size"="1,32""#;
     let code = compiled(&function(signature, body));
     code.differs(r"s_set_vgpr_msb.*\n", "");
-    code.fails("s_set_pc", "s_set_vgpr_msb 1\ns_set_pc", "wrong-vgpr-bank");
+    code.fails("s_set_pc", "s_set_vgpr_msb 1\ns_set_pc", "callee-saved-register-changed");
+    let skipped = "s_branch .Lover\ns_set_vgpr_msb 1\n.Lover:\nv_mov_b32 v2, v3\n\
+                   s_set_vgpr_msb 0\ns_set_pc";
+    code.fails("s_set_pc", &format!("s_wait_xcnt 0\n{skipped}"), "wrong-vgpr-bank");
 }
 
 #[test]
@@ -25,6 +28,15 @@ fn an_offset_is_scaled_and_has_a_sign() {
                 %r = load i64, ptr addrspace(1) %q / ret i64 %r";
     let code = compiled(&function("i64 @f(ptr addrspace(1) inreg %p, i32 %i)", body));
     code.differs(" scale_offset", "");
+}
+
+#[test]
+fn a_flat_pointer_to_scratch_has_its_base_and_its_lane() {
+    let body = "%flat = addrspacecast ptr addrspace(5) %p to ptr / \
+                store volatile i32 %a, ptr %flat / ret ptr %flat";
+    let code = compiled(&function("ptr @f(ptr addrspace(5) %p, i32 %a)", body));
+    code.differs(r"(v_mbcnt_lo_u32_b32 \w+), -1", "$1, 0");
+    code.differs("src_flat_scratch_base_lo", "src_private_base");
 }
 
 #[test]

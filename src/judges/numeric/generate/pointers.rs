@@ -3,10 +3,10 @@
 
 use fastrand::Rng;
 
-use crate::isa::Chip;
+use crate::isa::{Chip, Feature};
 use crate::semantics::buffer::Resource;
 use crate::semantics::interpreter::{AddressSpace, Survey, Window, Windows};
-use crate::semantics::memory::{LOCAL_APERTURE, PRIVATE_APERTURE};
+use crate::semantics::memory::{LOCAL_APERTURE, OWN_LANE, PRIVATE_APERTURE, scratch_address};
 use crate::support::bits::mask;
 
 /// How far apart the global buffers of two lanes start.
@@ -49,7 +49,11 @@ impl Pointers<'_> {
             AddressSpace::Low => self.in_global(rng, Window::Low(wanted.window), wanted.lane),
             AddressSpace::Flat if wanted.may_be_anywhere && rng.u8(..3) == 0 => {
                 // The hardware has no flat atomics on private memory.
-                let is_local = self.survey.has_atomics || rng.bool();
+                // Where the address names the lane, llc may compare it with one that it has made.
+                let names_lane = self.chip.has(Feature::GloballyAddressableScratch);
+                let is_local = self.survey.has_atomics
+                    || (names_lane && !self.survey.inspects_pointers)
+                    || rng.bool();
                 let space = if is_local { AddressSpace::Local } else { AddressSpace::Private };
                 self.flat_into(rng, space, wanted)
             }
@@ -67,7 +71,11 @@ impl Pointers<'_> {
             return 0;
         }
         let plain = PointerRequest { may_be_odd: false, may_be_anywhere: false, ..wanted };
-        u128::from(aperture) << 32 | self.draw(rng, space, plain)
+        let offset = self.draw(rng, space, plain);
+        if space == AddressSpace::Private && self.chip.has(Feature::GloballyAddressableScratch) {
+            return scratch_address(OWN_LANE, offset as u32).into();
+        }
+        u128::from(aperture) << 32 | offset
     }
 
     /// No better aligned than the code claims, some of the time.

@@ -6,6 +6,7 @@ use itertools::{Itertools, iproduct};
 use strum::VariantArray;
 
 use super::operands::Operands;
+use crate::isa::Feature;
 use crate::isa::alu::ValueType;
 use crate::isa::float::Format;
 use crate::isa::matrix::{
@@ -117,6 +118,9 @@ fn constant(
 ) -> Result<InputOperand, Unmodelled> {
     let (value, is_scale) = (operands.plain()?, input != MatrixInput::C);
     let format = if is_scale { Some(Format::F32) } else { product.operation.sum.format() };
+    // CDNA5 7.12 takes the lower half of an f32 for it, while llc means the upper one.
+    let is_bf16 = format == Some(Format::Bf16) && matches!(value, AsmValue::Float(_));
+    operands.require(!(is_bf16 && operands.chip.has(Feature::Bf16ConstantsAreF32)))?;
     let kind = format.map_or(ValueType::Bits(32), ValueType::Float);
     let InputOperand::Constant(bits) = operands.input(value, kind)? else {
         return Err(operands.unknown_form());

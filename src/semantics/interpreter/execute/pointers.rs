@@ -4,7 +4,9 @@ use std::ops::Range;
 
 use super::Executor;
 use super::primitives::WorkItem;
+use crate::isa::Feature;
 use crate::languages::ir::{Flags, IntPredicate};
+use crate::semantics::address::{OWN_LANE, scratch_address, scratch_offset};
 use crate::semantics::interpreter::Discard;
 use crate::semantics::interpreter::integer::compare;
 use crate::semantics::interpreter::layout::{AddressSpace, Kind};
@@ -226,7 +228,13 @@ impl Executor<'_> {
     }
 
     /// AMDGPUUsage, "Address Spaces": null is all ones in local and private memory, and else zero.
-    pub(super) fn cast_pointer(&mut self, value: StateValue, from: Kind, to: Kind) -> StateValue {
+    pub(super) fn cast_pointer(
+        &mut self,
+        value: StateValue,
+        from: Kind,
+        to: Kind,
+        work_item: u32,
+    ) -> StateValue {
         let (Some(source), Some(target)) = (from.space(), to.space()) else {
             let known = self.state.nondets.known(value, from.bits());
             return if value.is_poison() {
@@ -235,14 +243,21 @@ impl Executor<'_> {
                 self.state.nondets.of_known(known, to.bits())
             };
         };
-        let high = value.bits & !mask(32);
-        let is_in_aperture =
-            [AddressSpace::Local, AddressSpace::Private].map(aperture).contains(&Some(high));
+        let (high, chip) = (value.bits & !mask(32), self.program.chip);
+        let in_scratch = scratch_offset(value.bits as u64, work_item);
+        let is_in_aperture = in_scratch.is_some()
+            || [AddressSpace::Local, AddressSpace::Private].map(aperture).contains(&Some(high));
+        let has_lanes = chip.has(Feature::GloballyAddressableScratch)
+            && [source, target].contains(&AddressSpace::Private);
         let bits = match (aperture(source), aperture(target)) {
             _ if !has_address(value) => {
                 return if value.is_poison() { value } else { StateValue::UNDEF };
             }
             (Some(_), None) if value.bits == mask(32) => 0,
+            (Some(_), None) if has_lanes && target == AddressSpace::Flat => {
+                scratch_address(work_item % OWN_LANE, value.bits as u32).into()
+            }
+            (None, Some(_)) if let Some(offset) = in_scratch.filter(|_| has_lanes) => offset.into(),
             (Some(base), None) if target == AddressSpace::Flat => base | value.bits,
             (None, Some(_)) if value.bits == 0 => mask(32),
             (None, Some(base)) if base == high => value.bits & mask(32),

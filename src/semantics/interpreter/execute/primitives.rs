@@ -84,7 +84,9 @@ impl Executor<'_> {
             (&Primitive::ComparePointers(predicate, space), _) => {
                 Self::compare_pointers(predicate, space, [*first, operands[1]])
             }
-            (&Primitive::CastPointer { from }, _) => self.cast_pointer(*first, from, kind),
+            (&Primitive::CastPointer { from }, _) => {
+                self.cast_pointer(*first, from, kind, item.work_item)
+            }
             (&Primitive::Allocate { element_size, align }, _) => {
                 self.allocate(*first, element_size, align, kind)?
             }

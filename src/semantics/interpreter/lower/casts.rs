@@ -55,14 +55,6 @@ impl Body<'_, '_> {
                 Ok(self.emit(Primitive::FromInt(sign, from.kind.bits()), &[checked], to))
             }
             CastOp::PtrToInt | CastOp::PtrToAddr | CastOp::IntToPtr | CastOp::AddrSpaceCast => {
-                let spaces = [from.kind.space(), to.space()];
-                if self.builder.setting.chip.has(crate::isa::Feature::GloballyAddressableScratch)
-                    && [AddressSpace::Private, AddressSpace::Flat]
-                        .iter()
-                        .all(|&it| spaces.contains(&Some(it)))
-                {
-                    return Err(Unmodelled::new("a flat pointer to scratch memory on this chip"));
-                }
                 Ok(self.cast_pointer(from, to))
             }
         }

@@ -3,9 +3,10 @@
 //! The code may merge, split, widen and drop them. So all that is taken for sure is on which side
 //! of a fence the IR has all its accesses to a word.
 
+use std::cell::LazyCell;
 use std::ops::Range;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::log::{Deed, Log, LogPosition};
 use crate::isa::memory_model::{AccessKind, CachePolicy};
@@ -56,6 +57,13 @@ fn words(bytes: Range<u64>) -> impl Iterator<Item = (u64, bool)> {
 /// Those that both sides reach, in the order of the code.
 pub(super) fn word_uses(history: &WaveHistory, log: &Log, lane: usize) -> Vec<WordUse> {
     let mut tallies = FxHashMap::<_, WordTally>::default();
+    let is_access =
+        |&position: &LogPosition| matches!(log.entries[position].deed, Deed::Access(..));
+    let positions = || (0..log.entries.len()).filter(is_access);
+    let loaded = LazyCell::new(|| {
+        let accesses = positions().flat_map(|it| log.accesses(it, lane, MemoryKind::Global));
+        accesses.filter(|it| !it.is_store).flat_map(|it| it.bytes()).collect::<FxHashSet<_>>()
+    });
     let events = history.events.iter().enumerate().filter(|_| !history.lacks_addresses);
     for (index, event) in events.filter(|(_, event)| event.lanes >> lane & 1 == 1) {
         let (Action::Access(access, _), Some(start)) = (event.action, history.address(event, lane))
@@ -63,6 +71,10 @@ pub(super) fn word_uses(history: &WaveHistory, log: &Log, lane: usize) -> Vec<Wo
             continue;
         };
         let Access { kind, size, is_volatile, is_invariant, order, policy, .. } = access;
+        // A load that the code leaves out must not pass for that of another part of its word.
+        if kind == AccessKind::Load && size < 4 && !loaded.contains(&start) {
+            continue;
+        }
         for (word, takes_first_byte) in words(start..start.saturating_add(size.into())) {
             for (is_store, other) in [(false, AccessKind::Store), (true, AccessKind::Load)] {
                 if kind != other {
@@ -82,9 +94,7 @@ pub(super) fn word_uses(history: &WaveHistory, log: &Log, lane: usize) -> Vec<Wo
             }
         }
     }
-    let is_access =
-        |&position: &LogPosition| matches!(log.entries[position].deed, Deed::Access(..));
-    for position in (0..log.entries.len()).filter(is_access) {
+    for position in positions() {
         for access in log.accesses(position, lane, MemoryKind::Global) {
             for (word, takes_first_byte) in words(access.bytes()) {
                 if let Some(tally) = tallies.get_mut(&(word, access.is_store)) {

@@ -113,7 +113,12 @@ impl MemoryInstruction {
                 // Most chips tell the aperture without the instruction's offset.
                 let is_whole = machine.alu.chip.has(Feature::ApertureAfterOffset);
                 let early = self.offsets[0].filter(|_| is_whole).unwrap_or(0);
-                let address = flat_address(machine, pointer.wrapping_add_signed(early), lane)?;
+                let (workgroup, first) = (machine.wave.id.workgroup, machine.wave.first_work_item);
+                let address = Address::flat(
+                    pointer.wrapping_add_signed(early),
+                    workgroup,
+                    first + lane as u32,
+                );
                 ResolvedAddress::At(address.plus(early.wrapping_neg().cast_unsigned()))
             }
             AddressOperands::Local { offset } => {
@@ -133,11 +138,6 @@ impl MemoryInstruction {
             }
         })
     }
-}
-
-fn flat_address(machine: &Machine, pointer: u64, lane: usize) -> Result<Address, Halt> {
-    let work_item = machine.wave.first_work_item + lane as u32;
-    Ok(Address::flat(pointer, machine.wave.id.workgroup, work_item))
 }
 
 fn read_resource(machine: &mut Machine, place: PhysReg) -> Resource {
