@@ -103,6 +103,12 @@ impl Address {
         self.at(self.offset.wrapping_add(bytes))
     }
 
+    /// The same private address, so many work-items on. Any other is the same for all.
+    #[inline(always)]
+    pub fn of_later_work_item(self, by: u32) -> Self {
+        Self { space: self.space + (self.space >> 33) * u64::from(by), ..self }
+    }
+
     /// A number that hardly any other address in use has. It seeds garbage, so stored replays
     /// depend on it.
     #[inline(always)]

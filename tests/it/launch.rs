@@ -117,6 +117,15 @@ fn hip_kernels_have_just_their_marked_faults() {
 }
 
 #[test]
+fn a_swap_loop_that_starts_plainly_is_no_fault_but_leaves_the_rules_unchecked() {
+    let project = Project::new();
+    project.write("faults.hip", include_str!("../fixtures/launch/faults.hip"));
+    let launch = "launch faults.hip --function starts_a_swap_loop_plainly --target gfx942 \
+                  --grid 2 --workgroup 128 --arg largest=f32[1]=0 --arg x=f32[256]=1,3,2";
+    project.run(launch).exits(0).says("legal").says("The machine's rules were not checked");
+}
+
+#[test]
 fn a_buffer_is_saved_as_numpy_would_and_compared_with_its_reference() {
     let (project, doubled) = (scaling(), [2.0, 4.0, 6.0, 8.0, 10.0, 12.0]);
     let launch = format!("{SCALE_LAUNCH} --arg x=@x.npy --arg y=f32[6]");

@@ -92,14 +92,7 @@ pub(super) struct WaveAccess<'a> {
 impl WaveAccess<'_> {
     #[inline(always)]
     pub fn address(&self, lane: usize) -> Address {
-        let base = match self.base.space() {
-            Space::Private { work_item } => Address::new(
-                Space::Private { work_item: work_item + lane as u32 },
-                self.base.offset,
-            ),
-            _ => self.base,
-        };
-        base.plus(self.pointers[lane])
+        self.base.of_later_work_item(lane as u32).plus(self.pointers[lane])
     }
 
     #[inline(always)]

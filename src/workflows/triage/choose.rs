@@ -21,6 +21,7 @@ pub(super) fn failure_among(results: &[Judgement]) -> Option<&Judgement> {
     let is_candidate = |result: &&Judgement| {
         matches!(result.status(), Status::Fail | Status::Crash | Status::Known)
             && result.subject.check != Check::Golden
+            && !matches!(result.outcome, Outcome::Fail(Failure::KernelFaults(_)))
             && result.outcome.without_excuse().status() != Status::Error
     };
     let candidates = results.iter().rev().filter(is_candidate);

@@ -10,7 +10,10 @@ use super::signature::{self, KernelParameter};
 use crate::judges::numeric::pair::{Pair, reachable};
 use crate::judges::numeric::subject::TestedFunction;
 use crate::languages::debug_info::LineTable;
-use crate::languages::ir::{Flags, Function, Instruction, Module, Operand, Operation, Type, Value};
+use crate::languages::ir::{
+    Atomic, AtomicOrdering, Attribute, Flags, Function, Instruction, Module, Operand, Operation,
+    SyncScope, Type, Value,
+};
 use crate::languages::source::Source;
 use crate::semantics::Unmodelled;
 use crate::semantics::interpreter::{
@@ -92,11 +95,13 @@ fn instrumented(
         }
         let mut function = Function::clone(original);
         lines.iter().for_each(|table| take_source_lines(&mut function, table));
+        function.attributes.0.retain(|attribute| !is_fast_math(attribute));
         function.instructions_mut().for_each(simplify);
         add_checks(&mut function, module, form, has_fences);
         if form == IrForm::AsWritten {
             function.promote_variables();
         }
+        forgive_first_guesses(&mut function);
         Arc::new(function)
     };
     let (functions, globals) =
@@ -110,8 +115,18 @@ fn take_source_lines(function: &mut Function, table: &LineTable) {
     for instruction in function.instructions_mut() {
         last = table.line_of(instruction.line).unwrap_or(last);
         instruction.line = last;
+        // A library that is linked under fast math still compares with infinity.
+        if last == 0 {
+            instruction.flags -= Flags::NNAN | Flags::NINF;
+        }
     }
     function.place.iter_mut().for_each(|place| place.first_line = 0);
+}
+
+/// A function's attributes would also cover the library code that is inlined into it.
+fn is_fast_math(attribute: &Attribute) -> bool {
+    let Attribute::Text { key, .. } = attribute else { return false };
+    key.ends_with("-fp-math") && !key.starts_with("denormal")
 }
 
 /// One legal execution is enough, and what talks to the host cannot be run.
@@ -126,6 +141,27 @@ fn simplify(Instruction { name, flags, operation, .. }: &mut Instruction) {
                 Operation::Freeze(Operand { ty: operation.result_type(), value: Value::Zero });
         }
         _ => {}
+    }
+}
+
+/// A loop around a compare-and-swap usually starts from a plain load. That races, but a stale
+/// value only costs one more round.
+fn forgive_first_guesses(function: &mut Function) {
+    let is_swap = |name: &str| {
+        static_regex!(r"atomicCAS|atom(ic)?_cmpxchg|atomic_compare_exchange").is_match(name)
+    };
+    let swapped = function.instructions().filter_map(|it| match &it.operation {
+        Operation::CmpXchg { access, .. } => Some(access.pointer.value.clone()),
+        call => call.callee().filter(|name| is_swap(name)).map(|_| call.operands()[0].clone()),
+    });
+    let swapped = swapped.collect_vec();
+    for instruction in function.instructions_mut() {
+        if let Operation::Load(_, access) = &mut instruction.operation
+            && swapped.contains(&access.pointer.value)
+        {
+            let (scope, ordering) = (SyncScope::default(), AtomicOrdering::Monotonic);
+            access.atomic.get_or_insert(Atomic { scope, ordering, failure_ordering: None });
+        }
     }
 }
 

@@ -85,6 +85,16 @@ impl IrWave {
     }
 }
 
+/// To pass on a value that nothing set is no use of it, and a bad pointer shows later. What a
+/// library promises about floats is not the kernel's to keep.
+fn is_waived(restriction: &Restriction, line: u32) -> bool {
+    match restriction {
+        Restriction::Defined | Restriction::Ranges(_) | Restriction::Aligned(_) => true,
+        Restriction::NotIn(_) => line == 0,
+        Restriction::NoSignedZero | Restriction::True => false,
+    }
+}
+
 impl Executor<'_> {
     pub(super) fn sanitize(
         &mut self,
@@ -102,10 +112,7 @@ impl Executor<'_> {
                 return Err(Discarded { reason: Discard::UnknownCallee, lanes });
             }
             Primitive::Sanitize(space) => self.state.sanitizer.unfenced.announce(space),
-            // To pass on a value that nothing set is no use of it, and a bad pointer shows later.
-            Primitive::Restrict(
-                Restriction::Defined | Restriction::Ranges(_) | Restriction::Aligned(_),
-            ) => {
+            Primitive::Restrict(ref restriction) if is_waived(restriction, op.line) => {
                 wave.assign(op.result, self.constants, op.operands[0], lanes);
                 return Ok(());
             }
