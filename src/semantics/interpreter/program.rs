@@ -68,6 +68,9 @@ pub(crate) enum SanitizerIntrinsic {
     /// Of a pointer that is about to be accessed, a subscript in it and the length of that array.
     #[strum(to_string = "llvm.gfxcheck.subscript")]
     Subscript,
+    /// Of a pointer that a copy is about to use, its claimed alignment and whether it is written.
+    #[strum(to_string = "llvm.gfxcheck.alignment")]
+    Alignment,
     /// The next barrier does not order global memory.
     #[strum(to_string = "llvm.gfxcheck.unfenced.global")]
     UnfencedGlobal,

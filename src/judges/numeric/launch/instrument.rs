@@ -186,6 +186,16 @@ fn add_checks(function: &mut Function, module: &Module, form: IrForm, has_fences
                 operation if missing_callee(operation, module).is_some() => {
                     vec![SanitizerIntrinsic::MissingCallee.call(Vec::new())]
                 }
+                operation @ Operation::Call(call) if is_copy(operation) => {
+                    let operands = call.arguments.iter().take(2).enumerate();
+                    let checks = operands.flat_map(|(index, (pointer, attributes))| {
+                        let aligned = attributes.align().map(|it| alignment(pointer, it, index));
+                        let is_checked = form == IrForm::AsWritten;
+                        let subscripts = is_checked.then(|| pointers.subscript_checks(pointer));
+                        subscripts.into_iter().flatten().chain(aligned)
+                    });
+                    checks.collect()
+                }
                 _ if form == IrForm::Optimised => Vec::new(),
                 Operation::Load(_, access)
                 | Operation::Store(_, access)
@@ -199,6 +209,22 @@ fn add_checks(function: &mut Function, module: &Module, form: IrForm, has_fences
             block.instructions.push(instruction);
         }
     }
+}
+
+/// That is how clang assigns a struct, which HIP's `float4` is.
+fn is_copy(operation: &Operation) -> bool {
+    let moves_bytes = static_regex!(r"^llvm\.mem(cpy|move|set)\.");
+    operation.callee().is_some_and(|name| moves_bytes.is_match(name))
+}
+
+/// A copy writes through its first operand.
+fn alignment(pointer: &Operand, bytes: u64, operand: usize) -> Operation {
+    let [bytes, writes] = [bytes, u64::from(operand == 0)].map(constant);
+    SanitizerIntrinsic::Alignment.call(vec![pointer.clone(), bytes, writes])
+}
+
+fn constant(number: u64) -> Operand {
+    Operand { ty: Type::Int(64), value: Value::Int(number.into()) }
 }
 
 fn missing_fences(operation: &Operation) -> Vec<Operation> {
@@ -250,12 +276,8 @@ impl PointerDefinitions<'_> {
             if let &Type::Array(length @ 2.., _) = ty
                 && !self.is_whole_array(&base.value)
             {
-                let length = Operand { ty: Type::Int(64), value: Value::Int(length.into()) };
-                checks.push(SanitizerIntrinsic::Subscript.call(vec![
-                    accessed.clone(),
-                    index.clone(),
-                    length,
-                ]));
+                let operands = vec![accessed.clone(), index.clone(), constant(length)];
+                checks.push(SanitizerIntrinsic::Subscript.call(operands));
             }
             pointer = &base.value;
         }

@@ -10,7 +10,7 @@ use crate::semantics::interpreter::execute::wave::IrWave;
 use crate::semantics::interpreter::execute::{Discarded, Executor};
 use crate::semantics::interpreter::faults::{Pointee, SanitizerFault};
 use crate::semantics::interpreter::program::{AccessMode, AddressForm, Op, Primitive};
-use crate::semantics::interpreter::races::Atomicity;
+use crate::semantics::interpreter::races::{Atomicity, Direction};
 use crate::semantics::interpreter::value::Provenance;
 use crate::semantics::memory::Address;
 use crate::support::bits::{ones, sign_extend, span};
@@ -73,6 +73,19 @@ impl Executor<'_> {
         }
         mode.align = 1;
         self.issue_and_recover(wave, &relaxed, lanes)
+    }
+
+    pub(super) fn check_alignment(&mut self, wave: &IrWave, op: &Op, lanes: u64) {
+        let [pointers, aligns, writes] =
+            [0, 1, 2].map(|n| wave.register(self.constants, op.operands[n]));
+        let align = aligns.bits()[0];
+        let is_misaligned = |&lane: &usize| !pointers.bits()[lane].is_multiple_of(align);
+        let Some(lane) = ones(lanes & pointers.exact()).find(is_misaligned) else { return };
+        let pointer = pointers.get(lane);
+        let pointee = self.pointee(pointer.provenance, Address::global(pointer.bits as u64));
+        let direction = if writes.bits()[0] == 0 { Direction::Read } else { Direction::Write };
+        let access = wave.item(lane).accessor(op, Atomicity::Plain).event(direction);
+        self.state.sanitizer.report(SanitizerFault::Misaligned { pointee, align, access });
     }
 
     pub(super) fn report_stray_access(

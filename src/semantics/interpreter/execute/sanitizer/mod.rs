@@ -108,6 +108,10 @@ impl Executor<'_> {
                 self.check_subscript(wave, op, lanes);
                 return Ok(());
             }
+            Primitive::Sanitize(SanitizerIntrinsic::Alignment) => {
+                self.check_alignment(wave, op, lanes);
+                return Ok(());
+            }
             Primitive::Sanitize(SanitizerIntrinsic::MissingCallee) => {
                 return Err(Discarded { reason: Discard::UnknownCallee, lanes });
             }
