@@ -11,7 +11,7 @@ PEER := 586d0cf
 PEER_FOLDER := $(CURDIR)/target/peer/$(PEER)
 PEER_PROGRAM := $(PEER_FOLDER)/target/release/gfxcheck
 
-.PHONY: run device-libs test test-llvm corpus next-llvm mutants wait-mutants hazard-mutants ordering-mutants matrix-mutants planted bench goldens docs image fuzz
+.PHONY: run device-libs test test-llvm corpus next-llvm mutants wait-mutants hazard-mutants ordering-mutants matrix-mutants mir-tests planted bench goldens docs image fuzz
 
 run:
 	@scripts/install-tools $(RUN_TOOLS)
@@ -46,6 +46,11 @@ next-llvm:
 mutants:
 	@scripts/install-tools $(RUN_TOOLS) clang-22
 	GFXCHECK_MUTANTS=2000 cargo test --locked --release --test it -- --ignored --nocapture corpus_mutants::
+
+# Judges LLVM's MIR tests, and 500 mutants of what their passes print.
+mir-tests:
+	@scripts/install-tools $(RUN_TOOLS)
+	GFXCHECK_WHOLE_CORPUS=1 GFXCHECK_MUTANTS=500 cargo test --locked --release --test it -- --ignored --nocapture mir_corpus::
 
 wait-mutants:
 	@scripts/install-tools $(RUN_TOOLS)

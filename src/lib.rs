@@ -34,6 +34,7 @@ pub mod fuzzing {
     pub use crate::judges::numeric::fuzz::ir;
     use crate::languages::inline_assembly::{AsmConstraints, AsmTemplate};
     use crate::languages::{assembly, lit, object};
+    pub use crate::semantics::mir::fuzz::mir;
 
     /// Reads a listing as a user gives it, and runs its function `f`.
     pub fn assembly(listing: &str) {

@@ -4,6 +4,7 @@ use super::alu::{Alu, AluFunction, Formula, LaneBuffer, ValueType};
 use super::chip::Chip;
 use super::float::Format;
 use super::float_mode::FloatMode;
+use super::mnemonic::Mnemonic;
 use super::mode::ModeRegister;
 use super::operation::{AluOperation, ElementLayout, ExtraSource, OperandLayout, Transposition};
 use super::row::{Meaning, Row};
@@ -46,6 +47,20 @@ impl LaneFunction {
             own => bits == own.next_multiple_of(32),
         })?;
         let AluOperation { formula, layout, .. } = *operation;
+        Some(Self { formula, layout, chip, mode: ModeRegister::new(mode, chip), immediate: 0 })
+    }
+
+    /// The instruction of an intrinsic such as `rcp` or `exp2`, which LLVM defines only to an ulp.
+    pub fn of_approximation(
+        intrinsic: &str,
+        format: Format,
+        chip: Chip,
+        mode: FloatMode,
+    ) -> Option<Self> {
+        let name =
+            format!("v_{}_{}", intrinsic.trim_end_matches('2'), ValueType::Float(format).suffix());
+        let &AluOperation { formula, layout, .. } =
+            Mnemonic::of_line(&name).row_on(chip).ok()?.alu()?;
         Some(Self { formula, layout, chip, mode: ModeRegister::new(mode, chip), immediate: 0 })
     }
 

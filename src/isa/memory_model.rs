@@ -99,6 +99,15 @@ impl CachePolicy {
         Self::from_name(&flag).unwrap_or_default()
     }
 
+    /// The inverse, with a space before each modifier.
+    pub fn modifiers(self) -> String {
+        let spelled = |(name, _): (&str, _)| match name.starts_with("SCOPE") {
+            true => format!(" scope:{name}"),
+            false => format!(" {}", name.to_ascii_lowercase()),
+        };
+        self.iter_names().map(spelled).collect()
+    }
+
     /// From the last argument of a buffer intrinsic. An update uses the lowest bit otherwise.
     pub fn of_immediate(chip: Chip, kind: AccessKind, bits: u64) -> Self {
         let bits = if kind == AccessKind::Update { bits & !1 } else { bits };

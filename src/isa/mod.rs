@@ -29,7 +29,7 @@ mod mnemonic;
 mod mode;
 mod names;
 pub(crate) mod occupancy;
-mod opcode;
+pub(crate) mod opcode;
 pub(crate) mod operation;
 mod row;
 mod sets;

@@ -28,9 +28,17 @@ impl<'a> ToolFlag<'a> {
         Some(Self { name, attached, following })
     }
 
-    /// As one word. A number that follows it can only be its value.
+    /// Whether it picks the passes that llc runs.
+    pub fn picks_passes(self) -> bool {
+        let names =
+            ["run-pass", "passes", "start-before", "start-after", "stop-before", "stop-after"];
+        names.contains(&self.name)
+    }
+
+    /// As one word. A number that follows it can only be its value, and so can the name of a pass.
     pub fn spelled(self) -> String {
-        let value = self.attached.or(self.following.filter(|word| word.parse::<u64>().is_ok()));
+        let is_value = |word: &&str| self.picks_passes() || word.parse::<u64>().is_ok();
+        let value = self.attached.or(self.following.filter(is_value));
         value.map_or(format!("-{}", self.name), |value| format!("-{}={value}", self.name))
     }
 
@@ -89,6 +97,12 @@ impl<'a> ToolArguments<'a> {
     /// Whether llc prints MIR in place of assembly.
     pub fn prints_mir(&self) -> bool {
         self.has_any(&["run-pass", "passes", "stop-after", "stop-before"])
+    }
+
+    /// Those that llc is told to run in place of its pipeline.
+    pub fn listed_passes(&self) -> Vec<&'a str> {
+        let lists = self.flags().filter(|flag| matches!(flag.name, "run-pass" | "passes"));
+        lists.filter_map(ToolFlag::value).flat_map(|list| list.split(',')).collect()
     }
 
     /// The cell that llc compiles for. Its target is the value of `-mcpu`, or the triple's chip.

@@ -33,6 +33,8 @@ pub(crate) struct Source {
     pub text: String,
     functions: Vec<SourceFunction>,
     index_by_name: HashMap<String, usize>,
+    /// A suite's MIR gets its denormal mode from the cell, and a test's has its own.
+    pub takes_mode_of_cell: bool,
     /// Empty for MIR.
     pub module: Module,
 }
@@ -67,7 +69,8 @@ impl Source {
             }
             SourceKind::Mir => (mir_functions(&text), Module::default()),
         };
-        Self { kind, text, index_by_name: index_by_name(&functions), functions, module }
+        let index_by_name = index_by_name(&functions);
+        Self { kind, text, index_by_name, functions, takes_mode_of_cell: true, module }
     }
 
     pub fn functions(&self) -> &[SourceFunction] {
@@ -134,10 +137,10 @@ impl Source {
             SourceKind::Ir if self.functions.iter().any(SourceFunction::is_numbered) => {
                 with_numbers_as_names(&text).into_owned()
             }
-            SourceKind::Ir => text,
-            SourceKind::Mir => {
+            SourceKind::Mir if self.takes_mode_of_cell => {
                 text.replace("\nbody:", &format!("\n{}\nbody:", cell.mir_mode_line()))
             }
+            _ => text,
         }
     }
 }

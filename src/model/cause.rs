@@ -115,6 +115,8 @@ pub(crate) enum Defect {
     MisalignedAtomic,
     ForeignScratch,
     UnsignalledBarrier,
+    /// In the output of a pass, as IR or as generic MIR.
+    UndefinedBehaviour,
     /// The one cause that takes the assembler to find.
     UnsupportedInstruction,
     UndeclaredWaveSize,

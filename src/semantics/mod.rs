@@ -15,6 +15,7 @@ pub(crate) mod interpreter;
 pub(crate) mod journal;
 pub(crate) mod launch;
 pub(crate) mod memory;
+pub(crate) mod mir;
 mod twins;
 
 /// Why code cannot be executed.

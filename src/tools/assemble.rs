@@ -11,6 +11,7 @@ use super::process::Invocation;
 use super::session::Session;
 use crate::isa::{Chip, Feature};
 use crate::languages::arguments::ToolArguments;
+use crate::languages::assembly::Language;
 use crate::languages::assembly::items::{instructions, instructions_of_snippets};
 use crate::languages::source::Source;
 use crate::model::{Cell, Exit, NotAssembled, Refusals};
@@ -119,7 +120,9 @@ pub(crate) async fn refusals_of_each(
 
 /// Branches and relocations are left out, since they may be refused for their symbols.
 fn lines_of(compiled: &[Compiled]) -> impl Iterator<Item = &str> {
-    let lines = compiled.iter().flatten().flat_map(|emitted| instructions(&emitted.code().body));
+    let code = compiled.iter().flatten().map(|emitted| emitted.code());
+    let lines =
+        code.filter(|it| it.language == Language::Assembly).flat_map(|it| instructions(&it.body));
     lines.filter(|line| !static_regex!(r"\.L|BB|@").is_match(line))
 }
 

@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use super::process::Invocation;
 use super::session::Session;
+use crate::languages::arguments::{ToolArguments, ToolFlag};
 use crate::languages::assembly::{Emitted, Listing};
-use crate::languages::source::Source;
+use crate::languages::source::{Source, SourceKind};
 use crate::languages::spelling;
 use crate::model::{BadOutput, Cell, Exit, Skip, ToolFailure};
 use crate::support::shell;
@@ -61,6 +62,22 @@ impl Compilation<'_> {
         } else {
             Ok(vec![Err(tool_failure); all.len()])
         }
+    }
+
+    /// For MIR, the [input of the passes](input_of_passes) for the functions that were `compiled`.
+    pub async fn input_of_passes(&self, compiled: &[Compiled]) -> Option<Source> {
+        if self.source.kind != SourceKind::Mir {
+            return None;
+        }
+        let kept: Vec<_> = (0..compiled.len()).filter(|&index| compiled[index].is_ok()).collect();
+        Some(
+            input_of_passes(
+                self.session,
+                &self.arguments(),
+                self.source.text_for(self.cell, &kept),
+            )
+            .await,
+        )
     }
 
     /// Bisects a batch that failed until the culprits stand alone.
@@ -118,6 +135,22 @@ impl Compilation<'_> {
     fn name_of(&self, index: usize) -> &str {
         &self.source.functions()[index].name
     }
+}
+
+/// MIR as llc prints it without any pass, which spells out all that its author has left unsaid. It
+/// is empty if llc fails.
+pub(crate) async fn input_of_passes(
+    session: &Session,
+    arguments: &[String],
+    mir: String,
+) -> Source {
+    let text = spelling::for_llc(mir, session.toolchain.spelling(), arguments);
+    let picks_passes =
+        |word: &&str| ToolArguments::parse([*word]).flags().any(ToolFlag::picks_passes);
+    let others = arguments.iter().map(String::as_str).filter(|it| !picks_passes(it));
+    let invocation = Invocation::new(&session.toolchain.llc, others.chain(["-run-pass=none"]));
+    let printed = session.run(&invocation.reading(text)).await.into_text("llc");
+    Source::new(SourceKind::Mir, printed.unwrap_or_default())
 }
 
 /// Searching for the cause of a hang or a flood would repeat it many times over.

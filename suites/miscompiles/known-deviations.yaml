@@ -11,6 +11,7 @@ deviations:
       Wrong code. fptrunc(a*b) to half becomes v_fma_mixlo_f16 a, b, 0 or its mad form, so -3 × 0
       gives +0.
     report: https://github.com/llvm/llvm-project/issues/214544
+    pass: amdgpu-isel
     signs:
       causes: [zero-sign-lost, float-rounding-skipped]
       ir: fptrunc
@@ -151,6 +152,7 @@ deviations:
       Wrong code. fneg of two halves becomes neg_lo and neg_hi on an integer instruction, which is
       assumed to ignore them.
     report: https://github.com/llvm/llvm-project/issues/219728
+    pass: instruction-select
     signs:
       causes: '*'
       ir: fneg
@@ -167,6 +169,7 @@ deviations:
       Wrong code. A compare and a select become v_min_legacy or v_max_legacy, which picks the other
       of two equal zeros.
     report: https://github.com/llvm/llvm-project/issues/220519
+    pass: amdgpu-isel
     signs:
       causes: [zero-sign-lost, 'wrong-value-from-v_m[ia][nx]_legacy']
       ir: select
@@ -182,6 +185,7 @@ deviations:
       Wrong code. A division of narrow signed values keeps its quotient in their width, so -128 / -1
       gives -128.
     report: https://github.com/llvm/llvm-project/issues/203436
+    pass: amdgpu-codegenprepare
     signs:
       causes: wrong-value-from-*
       ir: sdiv
@@ -197,6 +201,7 @@ deviations:
       Wrong code. A division of up to 24 bits goes through floats, and may come out one too high.
       With the measured v_rcp of gfx1201, 0xff4b9b / 0x7fa5ce gives 2.
     report: https://github.com/llvm/llvm-project/issues/201186
+    pass: amdgpu-codegenprepare
     signs:
       causes: wrong-value-from-*
       ir: '[su](div|rem)'
@@ -211,6 +216,7 @@ deviations:
     reason: >-
       Wrong code. An f64 quotient that lies exactly between two denormal numbers is not rounded to
       even, since the last correction of the division is slightly off and decides the tie.
+    pass: amdgpu-isel
     signs:
       causes: wrong-value-from-*
       ir: 'f(div|rem) .*double'
@@ -225,6 +231,7 @@ deviations:
     reason: >-
       Wrong code. A division of up to 24 bits by a constant multiplies by its rounded reciprocal, so
       0xfffffe % 15 gives 0xffffff.
+    pass: amdgpu-codegenprepare
     signs:
       causes: wrong-value-from-*
       ir: '[su](div|rem) .*, -?\d'
@@ -254,6 +261,7 @@ deviations:
     reason: >-
       Wrong code. The upper word of a product of 24-bit values is taken to be zero.
     report: https://github.com/ROCm/ROCm/issues/1764
+    pass: amdgpu-codegenprepare
     signs:
       causes: wrong-value-from-v_mov
       ir: ['mul .*i64', lshr]
@@ -267,6 +275,7 @@ deviations:
     reason: >-
       Wrong code. round(-0.25) gives +0.
     report: https://github.com/llvm/llvm-project/issues/65761
+    pass: amdgpu-isel
     signs:
       causes: zero-sign-lost
       ir: 'llvm\.round\.'
@@ -281,6 +290,7 @@ deviations:
       Wrong code. frem is computed as x - trunc(x / y) * y, which loses the sign of a zero, and is
       inexact for large quotients.
     report: https://github.com/llvm/llvm-project/issues/70448
+    pass: amdgpu-isel
     signs:
       causes: [zero-sign-lost, wrong-value-from-*]
       ir: frem
@@ -295,6 +305,7 @@ deviations:
     reason: >-
       Wrong code. exp10 of a half computes exp.
     report: https://github.com/llvm/llvm-project/issues/170582
+    pass: amdgpu-isel
     signs:
       causes: wrong-value-from-*
       ir: 'llvm\.exp10\.\w*f16'
@@ -308,6 +319,7 @@ deviations:
     reason: >-
       Wrong code. LDS is read without a wait for the load that fills it.
     report: https://github.com/llvm/llvm-project/issues/75245
+    pass: si-insert-waitcnts
     signs:
       causes: missing-wait-for-lds-load
     seen:
@@ -321,6 +333,7 @@ deviations:
       Wrong code. A DPP move is folded into a reversed subtraction or shift, of which the hardware
       permutes the other operand.
     report: https://github.com/llvm/llvm-project/pull/216835
+    pass: gcn-dpp-combine
     signs:
       causes: '*'
       listing: 'v_(subrev|subbrev|lshlrev|lshrrev|ashrrev)\w*_[iub](16|32)\w*_dpp'
@@ -349,6 +362,7 @@ deviations:
       Wrong code. The structurizer hoists a free instruction out of a block, and then drops its
       value on one of the paths to that block.
     report: https://github.com/llvm/llvm-project/pull/183792
+    pass: structurizecfg
     signs:
       causes: 'wrong-value*'
       ir: '(?s)br i1.*br i1.*\n[\w.]+:[^\n]*\n\s*%\S+ = (extract(element|value)|bitcast|trunc)[^\n]*\n\s*br label.*phi'
@@ -376,6 +390,7 @@ deviations:
     reason: >-
       Wrong code. Before gfx10, a release at the top of a loop does not wait for a store of the
       round before.
+    pass: si-insert-waitcnts
     signs:
       causes: missing-wait-at-release
       ir: [phi, atomic|cmpxchg|fence]
@@ -390,6 +405,7 @@ deviations:
     reason: >-
       Wrong code. A kernel argument such as <4 x i24> is read as if each lane had a word of its own:
       by SelectionDAG if it is inreg, and by GlobalISel unless that crashes.
+    pass: amdgpu-isel
     signs:
       causes: wrong-value-from-*
       ir: 'amdgpu_kernel .*<\d+ x i(1[7-9]|2\d|3[01])>'
@@ -403,6 +419,7 @@ deviations:
     reason: >-
       Wrong code. pow goes through v_log, so pow(-2, 2) is a NaN, and a denormal base counts as
       zero.
+    pass: amdgpu-isel
     signs:
       causes: [wrong-value-from-*, zero-sign-lost]
       ir: 'llvm\.pow\.'
@@ -417,6 +434,7 @@ deviations:
     reason: >-
       Wrong code. The constant of an index i + C is added to the first register, and i goes to M0,
       which is unsigned. So a negative i picks no element.
+    pass: instruction-select
     signs:
       causes: wrong-value-from-*
       ir: ['(add|sub) .*i32', '(extract|insert)element']
@@ -432,6 +450,7 @@ deviations:
     reason: >-
       Wrong code. An afn log or log10 corrects for a scaling of denormals that it never applies, so
       they give minus infinity.
+    pass: legalizer
     signs:
       causes: wrong-value-from-*
       ir: '(afn|fast) .*llvm\.log(10)?\.'
@@ -447,6 +466,7 @@ deviations:
     reason: >-
       Wrong code. Before gfx9, v_min and v_max do not flush, so they return a denormal that the mode
       reads as zero.
+    pass: amdgpu-isel
     signs:
       causes: [denormal-passed-on, half-not-flushed]
       ir: 'llvm\..*m(in|ax)'
@@ -462,6 +482,7 @@ deviations:
     reason: >-
       Wrong code. A conversion that is done on the bits, such as one to bf16, or that is dropped with
       its reverse, passes on a denormal that the mode reads as zero.
+    pass: amdgpu-isel
     signs:
       causes: [denormal-passed-on, half-not-flushed]
       ir: 'fptrunc|fpext'
@@ -475,6 +496,7 @@ deviations:
     reason: >-
       Wrong code. A negation moves into the operand of v_sin, which gives +0 for a whole number of
       turns of either sign.
+    pass: amdgpu-isel
     signs:
       causes: zero-sign-lost
       ir: ['\.sin\.', 'fneg|fsub']
@@ -489,6 +511,7 @@ deviations:
     reason: >-
       Wrong code. A branch on whether some lane lacks a condition becomes one on whether all lanes
       lack it, or the reverse.
+    pass: amdgpu-isel
     signs:
       causes: 'wrong-value*'
       ir: ['amdgcn\.icmp.*\(i1 .*i32 32\)', 'br i1']
@@ -518,6 +541,7 @@ deviations:
     reason: >-
       Wrong code. On gfx942, gfx950 and gfx11, an atomic f32 add becomes one instruction although
       the mode keeps denormals, and the manuals say that it flushes them.
+    pass: amdgpu-isel
     signs:
       causes: wrong-value-from-*
       ir: 'atomicrmw.* fadd|atomic.fadd'
@@ -533,6 +557,7 @@ deviations:
     reason: >-
       Wrong code. With arcp, c / (sqrt(a) * b) becomes c * rsq(a) * rcp(b), which is a NaN where one
       factor overflows and the other underflows.
+    pass: amdgpu-isel
     signs:
       causes: [wrong-value-from-*, zero-sign-lost]
       ir: ['llvm\.sqrt', fmul, 'fdiv .*(arcp|fast)']
@@ -548,6 +573,7 @@ deviations:
     reason: >-
       Wrong code. An alloca becomes a vector although its getelementptr lacks inbounds, so an index
       whose offset wraps back into it picks another element.
+    pass: amdgpu-promote-alloca
     signs:
       causes: wrong-value-from-*
       ir: [alloca, 'getelementptr (i\d+|half|float|double|\[|<).*i32 %']
@@ -562,6 +588,7 @@ deviations:
     reason: >-
       Wrong code. A bitcast to a vector such as <2 x i24> gives each lane the bits of only one lane
       of its source.
+    pass: legalizer
     signs:
       causes: 'wrong-value*'
       ir: 'bitcast <\d+ x \w+> .* to <\d+ x i(1[7-9]|2\d|3[01])>'
@@ -575,6 +602,7 @@ deviations:
     certainty: certain
     reason: >-
       Wrong code. fsub 0.0, x becomes a negation, which turns +0 into -0. So does -x + 0.0.
+    pass: amdgpu-isel
     signs:
       causes: [zero-sign-lost, signalling-nan]
       ir: 'fsub [^,]*(0\.0+(e\+00)?|0xH0000|zeroinitializer),|fneg \w+ -0\.0(?s:.*)fsub|fneg (?s:.*)fadd .* 0\.0+(e\+00)?\b'
@@ -588,6 +616,7 @@ deviations:
     reason: >-
       Wrong code. copysign of two halves with the signs of two narrowed doubles takes a sign from a
       double's low word.
+    pass: amdgpu-isel
     signs:
       causes: [zero-sign-lost, wrong-value-from-*]
       ir: ['llvm\.copysign\.v', 'fptrunc .*x double>']
@@ -600,6 +629,7 @@ deviations:
     certainty: certain
     reason: >-
       Wrong code. x one C ? y : C becomes x one C ? y : x, so a NaN comes out for C.
+    pass: amdgpu-isel
     signs:
       causes: [wrong-value*, signalling-nan]
       ir: ['fcmp (\w+ )*(one|ueq)', select]
@@ -613,6 +643,7 @@ deviations:
     certainty: certain
     reason: >-
       Wrong code. llvm.amdgcn.fcmp with one becomes v_cmp_neq, which is true for a NaN.
+    pass: instruction-select
     signs:
       causes: [zero-sign-lost, wrong-value-from-*]
       ir: 'amdgcn\.fcmp.*i32 6\)|fcmp (\w+ )*one (?s:.*)amdgcn\.ballot'
@@ -627,6 +658,7 @@ deviations:
     reason: >-
       Wrong code. min(x - floor(x), 1 - ulp) becomes v_fract, which gives a NaN for infinity and
       quiets a NaN that a select passes on.
+    pass: amdgpu-codegenprepare
     signs:
       causes: [nan-bits-changed, signalling-nan, wrong-value-from-*]
       ir: ['llvm\.floor', 'llvm\.min']
@@ -641,6 +673,7 @@ deviations:
     reason: >-
       Wrong code. x < 0 ? NaN : sqrt(x) becomes sqrt(x), whose NaN has another sign than the
       constant.
+    pass: amdgpu-isel
     signs:
       causes: nan-bits-changed
       ir: ['llvm\.sqrt', fcmp, select]
@@ -654,6 +687,7 @@ deviations:
     certainty: certain
     reason: >-
       Wrong code. powi with a variable power goes through v_log, so powi(-2, 2) is a NaN.
+    pass: amdgpu-isel
     signs:
       causes: [wrong-value-from-*, zero-sign-lost]
       ir: 'llvm\.powi'
@@ -667,6 +701,7 @@ deviations:
     certainty: certain
     reason: >-
       Wrong code. fptosi to i1 becomes x == -1.0, which is false for -1.5.
+    pass: amdgpu-isel
     signs:
       causes: wrong-value-from-*
       ir: 'fpto[su]i .* to (<\d+ x )?i1\b'
@@ -680,6 +715,7 @@ deviations:
     certainty: certain
     reason: >-
       Wrong code. llvm.amdgcn.ubfe(-1, 0, 1) gives -1 for 1.
+    pass: amdgpu-isel
     signs:
       causes: wrong-value-from-*
       ir: 'amdgcn\.ubfe'
@@ -694,6 +730,7 @@ deviations:
       Wrong code. On gfx90a and gfx942, a release does not wait for its buffer_wbl2 before the
       atomic.
     report: https://github.com/llvm/llvm-project/pull/178316
+    pass: si-insert-waitcnts
     signs:
       causes: missing-wait-for-write-back
       code: buffer_wbl2
@@ -707,6 +744,7 @@ deviations:
     reason: >-
       Wrong code. On gfx6, a vector of 24 words that is aligned to one byte is loaded four words at
       a time. The chip needs aligned words, and a shorter vector is loaded by bytes.
+    pass: amdgpu-isel
     signs:
       causes: misaligned-access
       code: 'buffer_load_dwordx4 .* addr64'
@@ -721,6 +759,7 @@ deviations:
     reason: >-
       Wrong code. On gfx10.1, s_and_saveexec or its kin overwrites EXEC while a memory instruction
       has yet to read it. llc waits only before an instruction that names EXEC.
+    pass: post-RA-hazard-rec
     signs:
       causes: missing-wait-for-hazard
       code: '_saveexec_b'
@@ -736,6 +775,7 @@ deviations:
       Wrong code. The aligned address of a scalar load is split into a register and an immediate
       that are not multiples of four. The chip ignores the low bits of each.
     report: https://github.com/llvm/llvm-project/pull/216269
+    pass: amdgpu-isel
     signs:
       causes: illegal-offset
       code: 's_load_\w+ .*(offset:|, )0x[0-9a-f]*[1235679abdef]\b'
@@ -750,6 +790,7 @@ deviations:
       Wrong code. A scalar load gets a negative immediate, which is illegal unless a register makes
       up for it.
     report: https://github.com/llvm/llvm-project/pull/89165
+    pass: amdgpu-isel
     signs:
       causes: illegal-offset
       code: 's_load_\w+ .*-0x'
@@ -764,6 +805,7 @@ deviations:
       Wrong code. On gfx950, the data of a wide buffer store with an SGPR offset is overwritten by
       the very next instruction.
     report: https://github.com/llvm/llvm-project/pull/197267
+    pass: post-RA-hazard-rec
     signs:
       causes: missing-wait-states
       code: 'buffer_store_\w+ .*\], s\d+'
@@ -779,6 +821,7 @@ deviations:
       Wrong code. In a wave of 64 on gfx11, a compare overwrites a lane mask that a select has read,
       and the next select does not wait for it.
     report: https://github.com/llvm/llvm-project/pull/138663
+    pass: post-RA-hazard-rec
     signs:
       causes: missing-wait-for-hazard
       code: 'v_cmp_.*\n.*v_cndmask'
@@ -794,6 +837,7 @@ deviations:
       Wrong code. On gfx12, an SGPR that the VALU may have read is written and then read, with no
       s_wait_alu in between.
     report: https://github.com/llvm/llvm-project/pull/118750
+    pass: post-RA-hazard-rec
     signs:
       causes: missing-wait-for-hazard
       generations: [12]
@@ -807,6 +851,7 @@ deviations:
     reason: >-
       Wrong code. x != 0 ? ctlz(x) : -1 on a narrow type becomes a bare v_ffbh_u32, which also
       counts the zeros above that type.
+    pass: amdgpu-isel
     signs:
       causes: wrong-value-from-*
       ir: ['llvm\.ctlz\.(v\d+)?i(\d|[12]\d)\(', select]
@@ -821,6 +866,7 @@ deviations:
     reason: >-
       Wrong code. Bytes that are combined into v_perm_b32 lose those that are copies of a sign.
     report: https://github.com/llvm/llvm-project/pull/198708
+    pass: amdgpu-isel
     signs:
       causes: wrong-value-from-*
       ir: 'ashr|sext'
@@ -835,6 +881,7 @@ deviations:
     reason: >-
       Wrong code. The bytes that a ctlz or an fptoui gives are packed without a mask, so a poison
       lane spills into the next one.
+    pass: amdgpu-isel
     signs:
       causes: wrong-value-from-*
       ir: 'llvm\.c[lt][lt]?z\.v\d+i8\(.*i1 (true|-1)|fpto[su]i .* x i(8|16)>'
@@ -848,6 +895,7 @@ deviations:
     certainty: certain
     reason: >-
       Wrong code. An integer becomes a bf16 by way of f32. 2²⁴ + 2¹⁶ + 1 gives 2²⁴ for 2²⁴ + 2¹⁷.
+    pass: amdgpu-isel
     signs:
       causes: wrong-value-from-*
       ir: 'itofp .*i(32|64).* to .*bfloat'
@@ -861,6 +909,7 @@ deviations:
     certainty: certain
     reason: >-
       Wrong code. A bf16 fma is rounded to f32 first. 23.5 × -36 + 2⁻⁴⁵ gives -848 for -844.
+    pass: amdgpu-isel
     signs:
       causes: half-rounded-twice
       ir: 'llvm\.fma\.\w*bf16'
@@ -875,6 +924,7 @@ deviations:
       Wrong code. A negation moves into the operands of v_med3, which with a NaN gives the minimum
       of the others. -med3(0, NaN, -1) gives -0 for 1.
     report: https://github.com/llvm/llvm-project/pull/203827
+    pass: amdgpu-isel
     signs:
       causes: [wrong-value-from-*, signalling-nan, zero-sign-lost]
       ir: ['amdgcn\.fmed3', 'fneg|fsub']
@@ -889,6 +939,7 @@ deviations:
     reason: >-
       Wrong code. Two minima or maxima become one instruction without quieting a signalling NaN.
       maximumnum(0, 0, sNaN) gives a NaN.
+    pass: amdgpu-isel
     signs:
       causes: signalling-nan
       ir: 'llvm\..*m(in|ax)'
@@ -903,6 +954,7 @@ deviations:
     reason: >-
       Wrong code. (x + 1) * y becomes x*y + y although only the multiply has contract. With both -0,
       it gives +0.
+    pass: amdgpu-isel
     signs:
       causes: [fused, zero-sign-lost, half-rounding-skipped]
       ir: ['f(add|sub) .*(1\.0|0xH[3B]C00)', 'fmul .*(contract|fast)']
@@ -916,6 +968,7 @@ deviations:
     certainty: disputed
     reason: >-
       Wrong code. frem returns a denormal dividend as it is, although the mode reads it as zero.
+    pass: expand-ir-insts
     signs:
       causes: [denormal-passed-on, half-not-flushed]
       ir: frem
@@ -929,6 +982,7 @@ deviations:
     certainty: disputed
     reason: >-
       Wrong code. An operation with a denormal constant is folded as if the mode kept denormals.
+    pass: early-cse
     signs:
       causes: [denormal-passed-on, half-not-flushed]
       ir: 'llvm\.\S*\(.*\b0x(H[08]0[0-3]|[3B][678EF])'
@@ -942,6 +996,7 @@ deviations:
     reason: >-
       Wrong code. gfx6's f64 floor has its check for a NaN the wrong way round, and gives x - x.
       floor(2.5) is 0.
+    pass: legalizer
     signs:
       causes: [zero-sign-lost, wrong-value-from-*]
       ir: 'llvm\.floor\.\w*f64'
@@ -958,6 +1013,7 @@ deviations:
     reason: >-
       Wrong code. gfx6's f64 floor subtracts a v_fract that is held below 1, so floor(-1e-30) is not
       whole.
+    pass: amdgpu-isel
     signs:
       causes: wrong-value-from-*
       ir: 'llvm\.floor\.\w*f64'
@@ -972,6 +1028,7 @@ deviations:
     certainty: certain
     reason: >-
       Wrong code. gfx6's f64 ceil(-0.5) and rint(-0.25) give +0.
+    pass: amdgpu-isel
     signs:
       causes: zero-sign-lost
       ir: 'llvm\.(ceil|floor|rint|nearbyint|roundeven)\.\w*f64'
@@ -986,6 +1043,7 @@ deviations:
     reason: >-
       Wrong code. On gfx6, canonicalize of a vector of halves is dropped, so a signalling NaN stays
       one.
+    pass: amdgpu-postlegalizer-combiner
     signs:
       causes: [nan-bits-changed, signalling-nan]
       ir: 'llvm\.canonicalize\.(v\d+)?f16'
@@ -1000,6 +1058,7 @@ deviations:
     certainty: certain
     reason: >-
       Wrong code. An i64 or with a small negative constant leaves the upper word as it was.
+    pass: si-fold-operands
     signs:
       causes: wrong-value-from-*
       ir: 'or (disjoint |ptr .*, )?(<\d+ x )?i(3[3-9]|[4-6]\d)\b.*-\d'
@@ -1014,6 +1073,7 @@ deviations:
     reason: >-
       Wrong code. A uniform value of 33 to 63 bits is sign-extended by s_bfe_i64 from a pair whose
       upper word was never set.
+    pass: regbankselect
     signs:
       causes: wrong-value-from-*
       code: 's_bfe_i64 .*0x(2[1-9a-f]|3[0-9a-f])0000'
@@ -1028,6 +1088,7 @@ deviations:
     reason: >-
       Wrong code. The upper half of an i64 shl and ashr by less than 32 is taken from the lower
       register, so 22 becomes 22 × (2³² + 1).
+    pass: regbankselect
     signs:
       causes: [zero-sign-lost, endless-loop, wrong-value-from-*]
       ir: 'i(3[3-9]|[4-6]\d)\b|s(div|rem) .*i(1[7-9]|2\d|3[01]) %\S+ -?\d'
@@ -1043,6 +1104,7 @@ deviations:
     reason: >-
       Wrong code. maximum or minimum drops its check for a NaN although only one operand cannot be
       one.
+    pass: legalizer
     signs:
       causes: [wrong-value-from-*, signalling-nan]
       ir: 'llvm\.m(ax|in)imum\.'
@@ -1058,6 +1120,7 @@ deviations:
     reason: >-
       Wrong code. maxnum(minnum(x, 1), 0) becomes clamp although only the outer one has nnan, so a
       NaN gives 0 for 1.
+    pass: amdgpu-regbank-combiner
     signs:
       causes: wrong-value-from-*
       ir: ['llvm\.min(imum)?num', 'nnan .*llvm\.max(imum)?num']
@@ -1073,6 +1136,7 @@ deviations:
     reason: >-
       Wrong code. With 16-bit registers, v_fma_mix lacks the op_sel that picks the upper half of a
       pair.
+    pass: instruction-select
     signs:
       causes: '*'
       ir: 'fpext .*half'
@@ -1088,6 +1152,7 @@ deviations:
     certainty: certain
     reason: >-
       Wrong code. With 16-bit registers, a shift reads a half from before its fneg.
+    pass: instruction-select
     signs:
       causes: '*'
       ir: 'fneg .*half'
@@ -1105,6 +1170,7 @@ deviations:
       Wrong code. The s_lshr_b32 that scales the stack pointer lands between a compare and its
       s_cselect, and overwrites SCC.
     report: https://github.com/llvm/llvm-project/pull/223789
+    pass: prologepilog
     signs:
       causes: wrong-value-from-*
       ir: 'alloca|extractelement|insertelement'
@@ -1119,6 +1185,7 @@ deviations:
     reason: >-
       Wrong code. fneg of two floats becomes v_pk_add_f32, which quiets a signalling NaN and
       flushes.
+    pass: amdgpu-isel
     signs:
       causes: [nan-bits-changed, signalling-nan, wrong-value-from-v_pk_add]
       ir: '(fneg|copysign).*x float>'
@@ -1132,6 +1199,7 @@ deviations:
     certainty: certain
     reason: >-
       Wrong code. A negation moves into an operand of v_mul_legacy_f32, whose zero is always +0.
+    pass: amdgpu-isel
     signs:
       causes: [zero-sign-lost, 'wrong-value-from-v_mul_[ld]*']
       ir: ['amdgcn\.fmul\.legacy', 'fneg|fsub']
@@ -1146,6 +1214,7 @@ deviations:
     reason: >-
       Wrong code. A bf16 maximumnum is a compare, which flushes, and a select, which does not. So it
       can return the smaller of two denormals.
+    pass: amdgpu-isel
     signs:
       causes: [denormal-passed-on, zero-sign-lost, wrong-value-from-*]
       ir: 'llvm\.m(in|ax)imumnum\.\w*bf16'
@@ -1160,6 +1229,7 @@ deviations:
     reason: >-
       Wrong code. At -O0, a register with spilled SGPRs is copied to an AGPR in all lanes, and the
       inactive lanes of that AGPR are not saved.
+    pass: prologepilog
     signs:
       causes: callee-saved-register-changed
       code: [v_accvgpr_write, s_or_saveexec]
@@ -1173,6 +1243,7 @@ deviations:
     reason: >-
       Wrong code. Before gfx9, under the bare triple, a function reads the apertures from a fixed
       address near zero.
+    pass: amdgpu-isel
     signs:
       causes: [stray-load, stray-store, missing-store, wrong-value-from-*]
       code: 's_mov_b64 s\[\d+:\d+\], 0x[c-e][0-9a-f]\b'
@@ -1186,6 +1257,7 @@ deviations:
     reason: >-
       Wrong code. An integer instruction that reads the bits of an fneg or an fabs gets those of
       its operand.
+    pass: instruction-select
     signs:
       causes: [zero-sign-lost, wrong-value-from-*]
       ir: '(fneg |llvm\.fabs)(?s:.*)(bitcast (half|float) |llvm\.(copysign|round)\.f16)'
@@ -1200,6 +1272,7 @@ deviations:
     certainty: certain
     reason: >-
       Wrong code. The store of a half -0 is merged with that of its lower neighbour, and becomes +0.
+    pass: amdgpu-isel
     signs:
       causes: [zero-sign-lost, 'wrong-value-from-[sv]_and']
       ir: 'half (-0\.0|0xH8000)'
@@ -1214,6 +1287,7 @@ deviations:
     reason: >-
       Wrong code. A field of 32 bits of an i64 is extracted by v_bfe, which reads a width of 32 as
       0.
+    pass: instruction-select
     signs:
       causes: wrong-value-from-*
       code: 'v_bfe_[ui]32 .*, 0, 32\b|(?s)= 0x00000020.*v_bfe_u32 v\d+, v\d+, v\d+, v\d+ '
@@ -1227,6 +1301,7 @@ deviations:
     certainty: certain
     reason: >-
       Wrong code. Of three narrow stores, two to one address, the wrong two are merged into a word.
+    pass: amdgpu-postlegalizer-combiner
     signs:
       causes: ['wrong-value-from-[sv]_or', 'wrong-value-from-*_pack*']
       ir: '(?s)(store i(8|16) .*){3}'
@@ -1242,6 +1317,7 @@ deviations:
     reason: >-
       Wrong code. A sum with products of bytes becomes v_dot4 although a term is no such product, or
       occurs twice. p + (p >> 8) gives p + 8.
+    pass: amdgpu-isel
     signs:
       causes: wrong-value-from-v_dot4*
       ir: [mul, add]
@@ -1255,6 +1331,7 @@ deviations:
     reason: >-
       Wrong code. With f32 flushed, (x ± 1) * y becomes a mad of x*y ± y although neither has
       contract.
+    pass: amdgpu-isel
     signs:
       causes: [fused, sum-regrouped, zero-sign-lost]
       ir: ['f(add|sub) .*1\.0', fmul, 'ninf|fast']
@@ -1270,6 +1347,7 @@ deviations:
       Wrong code. A wave's sum or xor of a constant is folded to that constant, however many lanes
       are active.
     report: https://github.com/llvm/llvm-project/pull/193142
+    pass: early-cse
     signs:
       causes: '*'
       ir: 'wave\.reduce\.(add|sub|xor)\.\w+\(\w+ -?\d'
@@ -1283,6 +1361,7 @@ deviations:
     reason: >-
       Wrong code. On gfx803, a 16-bit ashr by 8 becomes a byte that is sign-extended to 32 bits, and
       its ones spoil the upper half of a pair.
+    pass: si-peephole-sdwa
     signs:
       causes: wrong-value-from-*
       ir: 'ashr|sext'
@@ -1296,6 +1375,7 @@ deviations:
     certainty: certain
     reason: >-
       Wrong code. max(min(x, C), min(max(x, C), y)) becomes v_med3 although x or y may be a NaN.
+    pass: amdgpu-isel
     signs:
       causes: [zero-sign-lost, wrong-value-from-v_med3*]
       code: v_med3
@@ -1310,6 +1390,7 @@ deviations:
     reason: >-
       Wrong code. Logic on pairs of i16 becomes v_bitop3_b16, which computes only the lower one.
     report: https://github.com/llvm/llvm-project/pull/217048
+    pass: instruction-select
     signs:
       causes: wrong-value-from-*
       ir: 'x i16>'
@@ -1325,6 +1406,7 @@ deviations:
     reason: >-
       Wrong code. On gfx6, with halves flushed, a select or an extractelement flushes them too,
       since they go through f32.
+    pass: amdgpu-isel
     signs:
       causes: wrong-value-from-*
       ir: '(bitcast|select|extractelement|insertelement|shufflevector|phi) .*half'
@@ -1341,6 +1423,7 @@ deviations:
     reason: >-
       Wrong code. llc works out that an operand is 0 or 1 and drops the operation, which had to read
       a denormal as zero.
+    pass: early-cse
     signs:
       causes: [denormal-passed-on, half-not-flushed]
       ir: 'f(add|sub|mul|div) |ldexp|fma\.|fmuladd'
@@ -1354,6 +1437,7 @@ deviations:
     reason: >-
       Wrong code. On gfx803, a saturating add with a large constant is shrunk to an encoding that
       has no clamp.
+    pass: si-fold-operands
     signs:
       causes: [wrong-value-from-v_add, wrong-value-from-v_sub*]
       ir: 'llvm\.u(add|sub)\.sat'
@@ -1369,6 +1453,7 @@ deviations:
     reason: >-
       Wrong code. With f32 flushed, a mixed-precision (c*d + a*b) + e becomes c*d + (a*b + e)
       although the outer sum has no reassoc.
+    pass: amdgpu-isel
     signs:
       causes: [sum-regrouped, half-rounding-skipped]
       ir: ['llvm\.fma', fpext, fmul]
@@ -1384,6 +1469,7 @@ deviations:
     reason: >-
       Wrong code. When fma(c, d, a*b) - e is regrouped, the product is fused although it has no
       contract.
+    pass: amdgpu-isel
     signs:
       causes: fused
       ir: ['reassoc .*llvm\.fma', 'f(add|sub) .*reassoc', fmul]
@@ -1397,6 +1483,7 @@ deviations:
     certainty: certain
     reason: >-
       Wrong code. b + (a - b) becomes a although only the sum has reassoc.
+    pass: early-cse
     signs:
       causes: [sum-regrouped, wrong-value, wrong-value-from-v_mov]
       ir: [fsub, 'f(add|sub) .*reassoc']
@@ -1411,6 +1498,7 @@ deviations:
     reason: >-
       Wrong code. When an fneg nsz contract moves into a sum, that sum is fused although it has no
       contract.
+    pass: amdgpu-isel
     signs:
       causes: [fused, half-rounding-skipped]
       ir: ['fneg .*contract', fmul]
@@ -1440,6 +1528,7 @@ deviations:
     reason: >-
       Wrong code. umax(x, C) - umin(x, C) on a vector becomes x - C in a lane whose constant is the
       larger.
+    pass: amdgpu-isel
     signs:
       causes: wrong-value-from-*
       ir: ['llvm\.umax\.v', 'llvm\.umin\.v', sub]
@@ -1454,6 +1543,7 @@ deviations:
     reason: >-
       Wrong code. Logic that uses one value twice gets a wrong truth table, so x ^ x can give -1.
     report: https://github.com/llvm/llvm-project/pull/198373
+    pass: instruction-select
     signs:
       causes: wrong-value-from-v_bitop3
     seen:
@@ -1466,6 +1556,7 @@ deviations:
     reason: >-
       Wrong code. On gfx6, the result of v_max_legacy is not quieted before a maximumnum, which then
       gives a NaN.
+    pass: amdgpu-isel
     signs:
       causes: signalling-nan
       ir: [select, 'llvm\.m(in|ax)']
@@ -1493,6 +1584,7 @@ deviations:
     reason: >-
       Wrong code. A uniform index into a vector of 64-bit values goes to M0 as it is, although M0
       counts words.
+    pass: instruction-select
     signs:
       causes: wrong-value-from-*
       code: 's_movrel[sd]_b64'
@@ -1507,6 +1599,7 @@ deviations:
     reason: >-
       Wrong code. A vector shift that is too long in some lanes, which makes only those poison, is
       dropped in all.
+    pass: amdgpu-prelegalizer-combiner
     signs:
       causes: [wrong-value, wrong-value-from-v_mov]
       ir: '(shl|lshr|ashr) <'
@@ -1536,6 +1629,7 @@ deviations:
     certainty: certain
     reason: >-
       Wrong code. fabs of a sqrt nnan nsz is dropped, although the root of -0 stays -0.
+    pass: amdgpu-isel
     signs:
       causes: [zero-sign-lost, wrong-value-from-v_sqrt]
       ir: 'nnan .*nsz .*llvm\.sqrt(?s:.*)llvm\.fabs'
@@ -1549,6 +1643,7 @@ deviations:
     reason: >-
       Wrong code. When a DPP move of a uniform value is folded into a subtraction, its operands
       change places.
+    pass: si-fold-operands
     signs:
       causes: wrong-value-from-*
       code: 'v_sub\w+_dpp v\d+, v\d+, s\d+'
@@ -1577,6 +1672,7 @@ deviations:
       Wrong code. Before gfx9, a 64-bit ctlz or cttz that moves to the vector unit adds 32 without
       saturating, so 0 gives 31.
     report: https://github.com/llvm/llvm-project/pull/216707
+    pass: si-fix-sgpr-copies
     signs:
       causes: wrong-value-from-*
       ir: 'llvm\.ct[lt]z\.i(64|128)'
@@ -1593,6 +1689,7 @@ deviations:
       Wrong code. x or -1 gives x, if the constant shows only after selection, as in one lane of a
       vector.
     report: https://github.com/llvm/llvm-project/pull/189655
+    pass: si-fold-operands
     signs:
       causes: wrong-value-from-*
       ir: '\bor (disjoint )?(<\d+ x )?i32.*-1\b'
@@ -1607,6 +1704,7 @@ deviations:
     reason: >-
       Wrong code. A compare and a select become a minimum or maximum, which picks the other zero, or
       flushes what a select has to pass on.
+    pass: amdgpu-isel
     signs:
       causes: [zero-sign-lost, nan-bits-changed, 'wrong-value-from-v_*m[ia][nx]*']
       ir: [fcmp, select]
@@ -1622,6 +1720,7 @@ deviations:
     reason: >-
       Wrong code. On gfx6, halves that are only moved go through f32, so the bits 0x7c80 become
       0x7e80.
+    pass: amdgpu-isel
     signs:
       causes: [nan-bits-changed, signalling-nan, endless-loop]
       ir: 'half|bfloat'
@@ -1636,6 +1735,7 @@ deviations:
     certainty: certain
     reason: >-
       Wrong code. On gfx6, a conversion to bf16 drops the lower bits where it should round.
+    pass: amdgpu-isel
     signs:
       causes: [sum-regrouped, wrong-value-from-*]
       ir: bfloat
@@ -1651,6 +1751,7 @@ deviations:
     reason: >-
       Wrong code. With 16-bit registers, the upper half of a scalar register is read as its lower
       half.
+    pass: instruction-select
     signs:
       causes: '*'
       ir: 'x (half|i16|i8)>'
@@ -1667,6 +1768,7 @@ deviations:
     reason: >-
       Wrong code. With 16-bit registers, a shufflevector takes the lower half of a register for the
       upper.
+    pass: instruction-select
     signs:
       causes: '*'
       ir: 'shufflevector <\d+ x (half|i16|bfloat)>'
@@ -1697,6 +1799,7 @@ deviations:
     reason: >-
       Wrong code. A phi of uniform values behind a divergent branch stays in a scalar register, so
       all lanes get one of them.
+    pass: instruction-select
     signs:
       causes: [zero-sign-lost, 'wrong-value*']
       ir: [phi, 'br i1|switch']
@@ -1728,6 +1831,7 @@ deviations:
     reason: >-
       Wrong code. `round` subtracts the whole part of a rounded product from the exact one, which
       can move its result by one.
+    pass: amdgpu-postlegalizer-combiner
     signs:
       causes: [sum-regrouped, wrong-value-from-*]
       ir: ['fmul .*(contract|fast)', 'call .*(contract|fast).* @llvm\.round\.']
@@ -1742,6 +1846,7 @@ deviations:
     reason: >-
       Wrong code. The upper words of an i128 sum or difference take their carry from VCC, although
       the scalar unit computes the lower words and leaves it in SCC.
+    pass: amdgpu-isel
     signs:
       causes: wrong-value-from-*
       ir: '(add|sub) .*i128'
@@ -1787,6 +1892,7 @@ deviations:
       Wrong code. A vector store starts while a scalar load of a word that may be the same is still
       outstanding.
     report: https://github.com/llvm/llvm-project/issues/203610
+    pass: si-insert-waitcnts
     signs:
       causes: overtaken-access
       code: 's_load_(?s:.*)_(store|atomic)_'
@@ -1801,6 +1907,7 @@ deviations:
       Wrong code. A load into LDS starts while an earlier read of the same bytes is outstanding,
       despite a fence between them.
     report: https://github.com/llvm/llvm-project/pull/220288
+    pass: si-insert-waitcnts
     signs:
       causes: overtaken-access
       ir: 'load\.(to\.)?lds'
@@ -1815,6 +1922,7 @@ deviations:
       Wrong code. An atomic update that changes nothing becomes a load, so the release fence before
       it has no write to pair with.
     report: https://github.com/llvm/llvm-project/pull/218377
+    pass: amdgpu-isel
     signs:
       causes: lost-atomicity
       ir: [fence, 'atomicrmw .*i\d+ (0|-?\d+)\b']
@@ -1829,6 +1937,7 @@ deviations:
       Wrong code. The volatile atomics of a wave become one, which changes the number of volatile
       operations.
     report: https://github.com/llvm/llvm-project/pull/223927
+    pass: amdgpu-isel
     signs:
       causes: volatile-count-changed
       ir: atomicrmw volatile
@@ -1844,6 +1953,7 @@ deviations:
       Wrong code. An atomic through a buffer fat pointer gets no bits for its scope, so a load may
       hit a stale cache line.
     report: https://github.com/llvm/llvm-project/pull/213585
+    pass: si-memory-legalizer
     signs:
       causes: missing-cache-bits
       ir: '(atomic|cmpxchg).*addrspace\(7\)'
@@ -1858,6 +1968,7 @@ deviations:
       Wrong code. In CU mode, a workgroup's release does not wait for a store. So another wave's
       release to the agent after the barrier does not cover it.
     report: https://github.com/llvm/llvm-project/pull/161638
+    pass: si-insert-waitcnts
     signs:
       causes: missing-wait-at-barrier
       listing: '_store_(?s:.*)s_barrier'
@@ -1874,6 +1985,7 @@ deviations:
       Wrong code. On gfx10 and gfx11, an acquire invalidates GL0 before GL1, so GL0 may be refilled
       with stale data between the two.
     report: https://github.com/llvm/llvm-project/pull/81450
+    pass: si-memory-legalizer
     signs:
       causes: missing-invalidation
       listing: 'buffer_gl0_inv\s+buffer_gl1_inv'
@@ -1916,6 +2028,7 @@ deviations:
     reason: >-
       Wrong code. On gfx10.1, llc waits for vscnt where a branch lies between LDS and vector memory,
       but not if the vector memory accesses form a clause.
+    pass: post-RA-hazard-rec
     signs:
       causes: missing-wait-for-hazard
       listing: 'ds_(?s:.*)s_cbranch(?s:.*)s_clause'
@@ -1930,6 +2043,7 @@ deviations:
     reason: >-
       Wrong code. GlobalISel loses the mask of the third element of a compare of three shorts if
       that element is always true.
+    pass: si-fold-operands
     signs:
       causes: wrong-value-from-*
       ir: ['icmp \w+ <3 x i16>', 'sext <3 x i1>']
@@ -1944,6 +2058,7 @@ deviations:
     reason: >-
       Wrong code. The float atomics of a wave become one that adds the operand times the number of
       lanes. No order of the additions rounds like that.
+    pass: amdgpu-atomic-optimizer
     signs:
       causes: wrong-value-from-*
       ir: 'atomicrmw f(add|sub)'

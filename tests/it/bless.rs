@@ -190,8 +190,9 @@ body: |
     project
         .miscompiling_llc("s/G_FADD/G_FMAXNUM/")
         .run("bless t.mir --llc ./llc")
-        .exits(0)
-        .says("mul_add → none");
+        .exits(1)
+        .says("mul_add → none")
+        .says("refused: its code is wrong");
 }
 
 #[test]

@@ -36,6 +36,7 @@ struct Entry {
     id: String,
     reason: String,
     report: Option<String>,
+    pass: Option<String>,
     certainty: Option<String>,
     signs: Option<IgnoredAny>,
     seen: Vec<Sighting>,
@@ -109,7 +110,10 @@ impl Deviation {
         let comments = self.0.iter().map(|entry| entry.comment.clone());
         let reports = self.0.iter().flat_map(|entry| &entry.report);
         let reports = reports.map(|address| format!("See [the report]({address})."));
-        let sentences = [escaped(reason.trim())].into_iter().chain(comments).chain(reports);
+        let passes = self.0.iter().flat_map(|entry| &entry.pass);
+        let passes = passes.map(|pass| format!("It comes in with `{pass}`."));
+        let sentences =
+            [escaped(reason.trim())].into_iter().chain(comments).chain(passes).chain(reports);
         let text = sentences.filter(|sentence| !sentence.is_empty()).unique().join(" ");
         format!("| `{id}`{doubt} | {} | {text} |", self.versions())
     }
@@ -159,7 +163,8 @@ fn deviations() -> Vec<Deviation> {
 /// A bug that is in no suite has a file of its name, whose comment says what happens.
 fn row_of_fixture(path: &Path) -> String {
     let text = fs::read_to_string(path).unwrap();
-    let comments = text.lines().filter_map(|line| line.strip_prefix("; "));
+    let comments =
+        text.lines().filter_map(|line| line.strip_prefix("; ").or(line.strip_prefix("# ")));
     let comment = comments.filter(|line| !line.starts_with("RUN:")).join(" ");
     assert!(!comment.is_empty(), "{} does not say what happens", path.display());
     format!("| `{}` | {comment} |", path.file_stem().unwrap().display())

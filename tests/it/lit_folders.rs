@@ -41,7 +41,7 @@ fn each_configuration_of_the_run_lines_is_verified_once() {
     project.write("t.ll", lines.map(|line| format!("; RUN: {line}\n")).concat() + MULTIPLY_ADD);
     let outcome = project.results("verify --run-lines .").exits(0);
     assert_eq!(outcome.column("target")[..3], ["gfx900", "gfx1100", "gfx6"]);
-    assert_eq!((outcome.count("pass"), outcome.count("skipped")), (4, 3));
+    assert_eq!((outcome.count("pass"), outcome.count("skipped")), (5, 2));
     assert!(
         outcome.column("ran")[1].contains("amdhsa -mcpu=gfx1100 -global-isel -O0 -mattr=+wave")
     );

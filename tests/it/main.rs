@@ -44,6 +44,8 @@ mod matrix;
 mod matrix_mutants;
 mod measurements;
 mod memory_model;
+mod mir;
+mod mir_corpus;
 mod mlir;
 mod modes_and_small_floats;
 mod mutation;

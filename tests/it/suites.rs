@@ -19,7 +19,7 @@ fn assert_whole_matrix_passes(llc: &str) -> String {
     let checks_by_suite: [(_, &[_]); 5] = [
         ("fma-combine", &["shape", "golden", "numeric"]),
         ("fpext-mix", &["shape", "golden", "numeric"]),
-        ("g-fmad", &["shape", "golden"]),
+        ("g-fmad", &["shape", "golden", "numeric"]),
         ("fmuladd-shapes", &["shape", "numeric"]),
         ("spirv-control-flow", &["shape", "numeric"]),
     ];

@@ -37,14 +37,14 @@ fn a_chip_that_llc_lacks_is_skipped() {
 }
 
 #[test]
-fn another_llvm_skips_goldens_and_still_checks_shapes() {
+fn another_llvm_skips_goldens_and_still_runs_the_other_checks() {
     let outcome = Project::new()
         .results("run g-fmad --llc llc-16 --target gfx900")
         .exits(0)
         .says("`gfxcheck bless` records one");
     assert!(
         outcome.results.iter().all(|result| result["status"]
-            == if result["check"] == "shape" { "pass" } else { "skipped" })
+            == if result["check"] == "golden" { "skipped" } else { "pass" })
     );
 }
 

@@ -58,6 +58,36 @@ fn a_wrong_value_becomes_a_small_report() {
     project.run("report \"a b's/results.json\"").exits(1);
 }
 
+/// What triage makes of a reproducer of the suite `miscompiles`.
+fn triaged(project: &Project, function: &str, target: &str) -> Outcome {
+    let suite = repository("suites/miscompiles").display().to_string();
+    let flags =
+        "--denormal ieee --isel sdag --llc llc-22 --llc llc-22 --reduce-timeout 1 --out out";
+    project.run(&format!("triage {suite} --function {function} --target {target} {flags}")).exits(0)
+}
+
+#[test]
+fn the_pass_at_fault_gets_a_test_of_its_own() {
+    let project = Project::new();
+    triaged(&project, "dpp_permutes_other_operand", "gfx900")
+        .says("(gcn-dpp-combine): its output is wrong, and its input is right.")
+        .says("None before it is known to be good.");
+    let report = project.read("out/report.md");
+    assert!(report.starts_with(r"# \[AMDGPU\] gcn-dpp-combine computes a wrong value when it"));
+    assert!(report.contains("```diff") && !report.contains("First bad"), "{report}");
+    assert!(project.read("out/pass.mir").contains("-run-pass=gcn-dpp-combine"));
+    project.run("run out/pass.mir").exits(1);
+    project.run("verify --run-lines out/pass.mir").exits(1).says("does not permit");
+}
+
+#[test]
+fn a_pass_that_only_brings_a_fault_out_is_not_blamed() {
+    let project = Project::new();
+    triaged(&project, "frame_address_clobbers_scc", "gfx90a")
+        .says("(prologepilog): its output is wrong")
+        .says("It shows only if the optional passes up to");
+}
+
 #[test]
 fn a_crash_names_its_pass_and_still_crashes_when_reduced() {
     let project = Project::new();
@@ -239,8 +269,7 @@ fn code_that_is_wrong_without_the_optional_passes_is_laid_to_the_selector() {
         .write("t.ll", half_fma)
         .run(&format!("triage t.ll --out out {flags}"))
         .exits(0)
-        .says("wrong even without the optional passes")
-        .says("the likeliest is AMDGPU DAG->DAG");
+        .says("(amdgpu-isel): its output is wrong, and its input is right.");
 }
 
 #[test]

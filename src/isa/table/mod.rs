@@ -56,6 +56,17 @@ pub(super) fn row_of_opcode(opcode: &str) -> Option<&'static Row> {
     rows_of(opcode).first().or_else(|| TABLE.by_opcode.get(opcode))
 }
 
+/// Each list of a row's names that has this one. The first in a list is the row's own.
+pub(super) fn spellings_of(mnemonic: &str) -> impl Iterator<Item = &'static [(String, Chips)]> {
+    type Lists = Vec<&'static [(String, Chips)]>;
+    static BY_NAME: LazyLock<FxHashMap<&str, Lists>> = LazyLock::new(|| {
+        let lists = TABLE.spellings.iter().map(Vec::as_slice);
+        let entries = lists.flat_map(|names| names.iter().map(move |(it, _)| (it.as_str(), names)));
+        entries.into_group_map().into_iter().collect()
+    });
+    BY_NAME.get(mnemonic).into_iter().flatten().copied()
+}
+
 pub(super) fn rows_of_intrinsic(intrinsic: &str) -> &'static [Row] {
     TABLE.by_intrinsic.get(intrinsic).map_or(&[], Vec::as_slice)
 }
@@ -80,6 +91,8 @@ pub(crate) fn mnemonics() -> impl Iterator<Item = &'static str> {
 #[derive(Default)]
 struct Table {
     rows: FxHashMap<String, Vec<Row>>,
+    /// For each row, its name and its aliases, with their chips.
+    spellings: Vec<Vec<(String, Chips)>>,
     /// Only the opcodes that are not named after their mnemonic.
     by_opcode: FxHashMap<&'static str, Row>,
     by_intrinsic: FxHashMap<String, Vec<Row>>,
@@ -102,11 +115,15 @@ impl Table {
 
     fn row(&mut self, mnemonic: &str, chips: Chips, operation: impl Into<Meaning>) -> &mut Self {
         self.last = Some(operation.into());
+        self.spellings.push(Vec::new());
         self.alias(mnemonic, chips)
     }
 
     /// The row before, under the name that it has on these chips.
     fn alias(&mut self, mnemonic: &str, chips: Chips) -> &mut Self {
+        if let Some(names) = self.spellings.last_mut() {
+            names.push((mnemonic.to_owned(), chips));
+        }
         if let Some(meaning) = self.last.filter(|_| !chips.is_empty()) {
             let row = self.described(meaning, chips);
             // Nearly all mnemonics have one row, and a row is large.

@@ -81,7 +81,7 @@ fn functions_in(listing: &str) -> Vec<Code> {
     vec![Code::new(language, "", listing)]
 }
 
-fn unified_diff(before: &str, after: &str) -> String {
+pub(crate) fn unified_diff(before: &str, after: &str) -> String {
     let tidy = |body: &str| -> String {
         body.lines()
             .filter(|line| !line.trim().is_empty())

@@ -177,8 +177,8 @@ pub(super) fn of_mir(body: &str) -> Vec<FlowStep<'_>> {
     let operations =
         body.lines().filter_map(mir::MirInstruction::parse).map(|instruction| DataflowNode {
             role: role_of_opcode(instruction.opcode),
-            writes: instruction.results.iter().flat_map(|name| mir_locations(name)).collect(),
-            reads: instruction.sources.iter().flat_map(|name| mir_locations(name)).collect(),
+            writes: instruction.results.iter().flat_map(|it| mir_locations(it.name)).collect(),
+            reads: instruction.sources().flat_map(|it| mir_locations(it.name)).collect(),
             flags: FAST_MATH_FLAGS
                 .into_iter()
                 .filter(|flag| instruction.flags.contains(flag))

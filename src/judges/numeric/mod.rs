@@ -15,6 +15,7 @@
 //! | Search again, for failures with other causes                   | [`passes`]    |
 //! | Keep the verdict for later runs                                | [`cache`]     |
 //!
+//! [`mir`] puts the output of a pass in the machine's place, as [`intermediate`] describes it.
 //! [`differential`] asks another question with the same parts: do two compilations agree?
 //! And [`launch`] runs one kernel on a user's own data.
 
@@ -25,7 +26,9 @@ pub(crate) mod fuzz;
 mod generate;
 mod input;
 mod interface;
+mod intermediate;
 pub(crate) mod launch;
+mod mir;
 mod pair;
 mod passes;
 mod search;
@@ -40,15 +43,17 @@ use std::sync::Arc;
 use cache::KeyParts;
 pub(crate) use cache::{Diagnosed, VerdictCache, VerdictStore};
 pub(crate) use differential::compare_sides;
+pub(crate) use intermediate::RuleKeeper;
+use mir::{PassCheck, PrintedMir};
 use rustc_hash::FxHashMap;
 use subject::{Annotations, TargetConfig, TestedFunction};
 
 use crate::languages::arguments::ToolArguments;
 use crate::languages::assembly::items::instructions;
-use crate::languages::assembly::{Emitted, Listing};
+use crate::languages::assembly::{Emitted, Language, Listing};
 use crate::languages::source::Source;
 use crate::model::{
-    Cancellation, Cell, Defect, Fault, Outcome, Pins, Refusals, Search, WrongValue,
+    Cancellation, Cell, Defect, Fault, MachineRule, Outcome, Pins, Refusals, Search, WrongValue,
 };
 use crate::semantics::Unmodelled;
 use crate::semantics::emulator::Image;
@@ -67,6 +72,10 @@ pub(crate) struct Judge<'a> {
     refusals: Refusals,
     /// The last listing. Usually all the functions are in one.
     loaded: Option<Loaded>,
+    /// The same, if that is MIR.
+    printed: Option<PrintedMir>,
+    /// Those of the machine's rules that MIR is held to, though no pass has seen to them.
+    early_rules: Vec<MachineRule>,
     verdicts: Option<&'a VerdictCache<'a>>,
     /// The key of the last listing, for the search that this text describes.
     last_key: Option<(Arc<Listing>, String, blake3::Hash)>,
@@ -95,6 +104,8 @@ impl<'a> Judge<'a> {
             annotations: Annotations::of(&source.text),
             refusals: Refusals::default(),
             loaded: None,
+            printed: None,
+            early_rules: Vec::new(),
             verdicts: None,
             last_key: None,
         }
@@ -112,6 +123,11 @@ impl<'a> Judge<'a> {
     /// A function that has one of these instructions fails, whether it executes it or not.
     pub fn refusing(self, refusals: Refusals) -> Self {
         Self { refusals, ..self }
+    }
+
+    /// MIR has to keep this rule too, whichever passes have run. It is for a judge without a cache.
+    pub fn demanding(self, rule: Option<MachineRule>) -> Self {
+        Self { early_rules: Vec::from_iter(rule), ..self }
     }
 
     /// A numeric pass, a wrong value, or unverified. What is `excused` does not count as wrong.
@@ -150,20 +166,42 @@ impl<'a> Judge<'a> {
         let hit = cached.and_then(|(verdicts, key)| verdicts.get(key, &query));
         let threads = self.threads;
         let (outcome, faults) = hit.unwrap_or_else(|| {
-            let outcome = self
-                .subject(function, emitted, &search.pins)
-                .and_then(|subject| {
-                    passes::verify(subject, diagnosed, excused, search, threads, cancellation)
-                })
-                .unwrap_or_else(|unmodelled| {
-                    (Outcome::Unverified(unmodelled.to_string()), Vec::new())
-                });
+            let outcome = match emitted.code().language {
+                Language::Mir => self
+                    .judge_passes(function, emitted, search, cancellation)
+                    .map(|it| (it, Vec::new())),
+                Language::Assembly => {
+                    self.subject(function, emitted, &search.pins).and_then(|subject| {
+                        passes::verify(subject, diagnosed, excused, search, threads, cancellation)
+                    })
+                }
+            };
+            let outcome = outcome.unwrap_or_else(|unmodelled| {
+                (Outcome::Unverified(unmodelled.to_string()), Vec::new())
+            });
             if let Some((verdicts, key)) = cached.filter(|_| !cancellation.is_requested()) {
                 verdicts.keep(key, query, &outcome);
             }
             outcome
         });
         (self.with_refusals(outcome, function, emitted), faults)
+    }
+
+    fn judge_passes(
+        &mut self,
+        name: &str,
+        emitted: &Emitted,
+        search: &Search,
+        cancellation: &Cancellation,
+    ) -> Result<Outcome, Unmodelled> {
+        let (source, listing) = (self.source, &emitted.listing);
+        self.printed.take_if(|printed| !Arc::ptr_eq(&printed.listing, listing));
+        let printed = self.printed.get_or_insert_with(|| PrintedMir::new(source, listing.clone()));
+        let (triple, config, llvm_major) =
+            (&self.cell.target.triple, &self.config, self.llvm_major);
+        let rules = &self.early_rules;
+        PassCheck { source, printed, name, triple, config, llvm_major, rules, search, cancellation }
+            .judge()
     }
 
     fn key(&mut self, listing: &Arc<Listing>, search: &Search) -> blake3::Hash {
@@ -224,6 +262,7 @@ impl<'a> Judge<'a> {
             llvm_major: self.llvm_major,
             annotations: self.annotations,
             pins,
+            intermediate: None,
         })
     }
 }

@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
+use super::intermediate::{Intermediate, PassRange};
 use crate::isa::Chip;
 use crate::isa::{FloatMode, Flushing};
 use crate::languages::arguments::ToolArguments;
@@ -28,6 +29,8 @@ pub(super) struct TestedFunction<'a> {
     pub llvm_major: u32,
     pub annotations: Annotations,
     pub pins: &'a Pins,
+    /// `None` if the code is all that llc makes of it.
+    pub intermediate: Option<Intermediate<'a>>,
 }
 
 /// What a module's text has that its syntax tree leaves out.
@@ -57,6 +60,7 @@ pub(super) struct TargetConfig {
     pub selector: Selector,
     /// GlobalISel may have left any function to SelectionDAG.
     pub may_fall_back: bool,
+    pub passes: PassRange,
     /// llc was told that the driver keeps the caches coherent.
     pub skips_invalidations: bool,
 }
@@ -72,6 +76,7 @@ impl TargetConfig {
             denormal_flags: cell.denormal.attributes().map(flag),
             relaxation: Relaxation::of(arguments),
             selector: cell.selector,
+            passes: PassRange::of(arguments),
             may_fall_back: cell.selector == Selector::Gisel
                 && matches!(arguments.value("global-isel-abort"), Some("0" | "2")),
             skips_invalidations: arguments.has_any(&["amdgcn-skip-cache-invalidations"]),

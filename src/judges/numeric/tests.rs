@@ -40,6 +40,7 @@ fn for_draws(
         addresses: &Default::default(),
         implicit_arguments: 0,
         has_float_dots: false,
+        approximates_as_chip: false,
         host: None,
     };
     let program =

@@ -40,6 +40,9 @@ struct WrittenDeviation {
     id: Spanned<String>,
     reason: String,
     report: Option<String>,
+    /// The pass that `triage` blames. Only the list of deviations in the manual shows it.
+    #[serde(rename = "pass")]
+    _pass: Option<String>,
     #[serde(default)]
     certainty: Certainty,
     signs: Option<WrittenSigns>,
@@ -163,7 +166,9 @@ impl Deviations {
         let reader = OccurrenceReader { file, vocabulary, functions };
         let mut ids = BTreeSet::new();
         let mut occurrences = Vec::new();
-        for WrittenDeviation { id, reason, report, certainty, signs, seen } in listing.deviations {
+        for WrittenDeviation { id, reason, report, certainty, signs, seen, .. } in
+            listing.deviations
+        {
             if !ids.insert(id.value.clone()) {
                 return Err(file.error_at(&id, format!("duplicate deviation `{}`", id.value)));
             }

@@ -2,6 +2,7 @@
 
 mod page;
 mod reproducer;
+mod title;
 
 use std::fs::Permissions;
 use std::os::unix::fs::PermissionsExt;
@@ -20,8 +21,17 @@ const PAGE: &str = "report.md";
 const SCRIPT: &str = "repro.sh";
 const GPU_PROGRAM: &str = "witness.hip";
 const GPU_KERNEL: &str = "witness.ll";
-const OWN_FILES: [&str; 7] =
-    [RESULTS, PAGE, SCRIPT, GPU_PROGRAM, GPU_KERNEL, "reduced.ll", "reduced.mir"];
+const OWN_FILES: [&str; 9] = [
+    RESULTS,
+    PAGE,
+    SCRIPT,
+    GPU_PROGRAM,
+    GPU_KERNEL,
+    "reduced.ll",
+    "reduced.mir",
+    "pass.ll",
+    "pass.mir",
+];
 
 pub(crate) const NO_LONE_COMPILE: &str =
     "the RUN line has no llc that needs only one text as its input";
@@ -48,6 +58,7 @@ pub(crate) fn write(folder: &Path, findings: &Findings, report: &Report) -> Resu
     if let Some(Ok(witness)) = &findings.on_gpu {
         files.extend([(GPU_PROGRAM, witness.program.clone()), (GPU_KERNEL, witness.ir.clone())]);
     }
+    files.extend(pass_test(findings).map(|(name, text)| (name, text.to_owned())));
     for stale in OWN_FILES.iter().filter(|own| files.iter().all(|(name, _)| name != *own)) {
         let _need_not_exist = std::fs::remove_file(folder.join(stale));
     }
@@ -71,6 +82,12 @@ pub(crate) fn summary(folder: &Path, findings: &Findings) -> String {
         format!("wrote {}\n", folder.join(PAGE).display()),
     ];
     lines.join("\n")
+}
+
+/// The name and the text of the test that runs only the pass at fault.
+fn pass_test(findings: &Findings) -> Option<(&'static str, &str)> {
+    let test = findings.stage.as_ref().ok()?.test.as_ref()?;
+    Some((if test.is_mir { "pass.mir" } else { "pass.ll" }, &test.text))
 }
 
 fn reduced_name(findings: &Findings) -> &'static str {

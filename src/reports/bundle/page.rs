@@ -3,12 +3,13 @@
 use indexmap::IndexMap;
 
 use super::reproducer::pipeline;
+use super::title::title;
 use super::{GPU_KERNEL, GPU_PROGRAM, reduced_name};
+use crate::judges::change::unified_diff;
 use crate::model::{PartialCell, Report, Status, Subject};
-use crate::reports::failures::clipped;
 use crate::reports::markdown::{escaped, fenced, table};
 use crate::support::text::join;
-use crate::workflows::triage::{FailureMode, Findings, Method, Stage};
+use crate::workflows::triage::{Findings, Method, Stage};
 
 pub(super) fn render(findings: &Findings, report: &Report) -> String {
     let sections = [
@@ -25,25 +26,22 @@ pub(super) fn render(findings: &Findings, report: &Report) -> String {
     sections.concat()
 }
 
-fn summary(Findings { problem, failure, .. }: &Findings, report: &Report) -> String {
-    let what = escaped(&match &problem.symptom {
-        FailureMode::Crash(signature) => format!("llc crashes: {signature}"),
-        FailureMode::WrongValue(_) => "Wrong value".to_owned(),
-        FailureMode::WrongForms(_) | FailureMode::WrongFlags(_) => {
-            "Wrong multiply-add form".to_owned()
-        }
-        FailureMode::RunLine { number, .. } => format!("RUN line {number} fails"),
-    });
+fn summary(findings: &Findings, report: &Report) -> String {
+    let (Findings { problem, failure, .. }, title) = (findings, escaped(&title(findings)));
     let Subject { file, cell, .. } = &failure.subject;
     let place = escaped(&format!("{} on {cell}", problem.function.as_ref().unwrap_or(file)));
     let (llc, message) = (&report.toolchain.version, fenced("text", &failure.message()));
-    format!("# {what} ({place})\n\n## Summary\n\nWith llc {llc}, in {place}:\n\n{message}")
+    format!("# {title}\n\n## Summary\n\nWith llc {llc}, in {place}:\n\n{message}")
 }
 
 pub(super) fn versions_line(Findings { history, .. }: &Findings) -> String {
-    let [good, bad] = [&history.last_good, &history.first_bad]
-        .map(|version| version.as_deref().unwrap_or("none found"));
-    format!("Last good: {good}. First bad: {bad}.")
+    match (&history.last_good, &history.first_bad) {
+        (Some(good), Some(bad)) => format!("Last good: {good}. First bad: {bad}."),
+        (_, Some(bad)) => format!(
+            "The oldest version that shows it is {bad}. None before it is known to be good."
+        ),
+        (_, None) => "No version showed it a second time.".to_owned(),
+    }
 }
 
 fn versions(findings: &Findings) -> String {
@@ -85,31 +83,77 @@ fn matrix(findings: &Findings, report: &Report) -> String {
 }
 
 pub(super) fn stage_line(findings: &Findings) -> String {
-    match &findings.stage {
-        Ok(Stage { pass, found_by, change, .. }) => match found_by {
-            Method::Forms => {
-                let change = change.as_deref().unwrap_or_default();
-                format!("The forms first change in the pass {pass}: {change}.")
-            }
-            Method::Crash => format!("llc dies in the pass {pass}."),
-            Method::Bisection if !findings.problem.opt_arguments.is_empty() => {
-                format!("The first bad pass is opt's {pass}.")
-            }
-            Method::Bisection => format!("The first bad pass is {pass}."),
-            Method::Elimination => format!(
-                "It is wrong even without the optional passes. \
-                 Of the others, the likeliest is {pass}."
-            ),
-        },
-        Err(reason) => format!("The pass cannot be told: {reason}."),
-    }
+    let Stage { pass, found_by, change, suspects, obstacle, needs, .. } = match &findings.stage {
+        Ok(stage) => stage,
+        Err(reason) => return format!("The pass cannot be told: {reason}."),
+    };
+    let found = match found_by {
+        Method::Forms => {
+            let change = change.as_deref().unwrap_or_default();
+            format!("The forms first change in the pass {pass}: {change}.")
+        }
+        Method::Crash => format!("llc dies in the pass {pass}."),
+        Method::Bisection => format!("The first bad pass is opt's {pass}."),
+        Method::Witness => {
+            format!("The first bad pass is {pass}: its output is wrong, and its input is right.")
+        }
+        Method::Range => format!(
+            "The fault comes in with one of the passes {}. \
+             The code between them cannot be judged: {}.",
+            join(suspects.iter().map(|it| &it.name), ", "),
+            obstacle.as_deref().unwrap_or_default(),
+        ),
+    };
+    let needed = needs.iter().map(|it| {
+        format!(" It shows only if the optional passes up to {it} run, which need not be at fault.")
+    });
+    found + &needed.collect::<String>()
 }
 
 fn stage(findings: &Findings) -> String {
-    let mut text = format!("## Stage\n\n{}\n\n", escaped(&stage_line(findings)));
-    if let Some(stage) = findings.stage.as_ref().ok().filter(|stage| !stage.before.is_empty()) {
-        text.extend(["Before:\n\n", &fenced("text", &stage.before)]);
-        text.extend(stage.after.iter().map(|after| format!("After:\n\n{}", fenced("text", after))));
+    let mut text = format!(
+        "## Stage
+
+{}
+
+",
+        escaped(&stage_line(findings))
+    );
+    if let Some((name, _)) = super::pass_test(findings) {
+        text += &format!(
+            "`{name}` is a test that runs only this pass.
+
+"
+        );
+    }
+    match findings.stage.as_ref().ok().filter(|stage| !stage.before.is_empty()) {
+        Some(stage @ Stage { before, after: Some(after), .. })
+            if stage.found_by == Method::Witness && !stage.is_selector() && before != after =>
+        {
+            text.extend([
+                "It makes this change:
+
+",
+                &fenced("diff", &unified_diff(before, after)),
+            ]);
+        }
+        Some(stage) => {
+            text.extend([
+                "Before:
+
+",
+                &fenced("text", &stage.before),
+            ]);
+            text.extend(stage.after.iter().map(|after| {
+                format!(
+                    "After:
+
+{}",
+                    fenced("text", after)
+                )
+            }));
+        }
+        None => {}
     }
     text
 }
@@ -121,7 +165,7 @@ fn assembly(findings: &Findings) -> String {
     }
     let code = problem.code_in(output).map_or(output.clone(), |code| code.body);
     let command = pipeline(problem, ["opt", "llc"], &format!("< {}", reduced_name(findings)));
-    format!("## Assembly\n\n{}{}", fenced("sh", &command), fenced("text", &clipped(&code)))
+    format!("## Assembly\n\n{}{}", fenced("sh", &command), fenced("text", &code))
 }
 
 fn witness(findings: &Findings) -> String {

@@ -175,6 +175,11 @@ impl Finish {
     pub fn read(&self, register: Gpr, lane: usize) -> u32 {
         self.registers.word_or_garbage(register.into(), lane)
     }
+
+    /// For results that were computed elsewhere.
+    pub fn write(&mut self, register: Gpr, lane: usize, word: u32) {
+        *self.registers.named_word_mut(register.into(), lane) = word;
+    }
 }
 
 /// Why a run did not finish.
@@ -203,6 +208,9 @@ pub(crate) enum MachineFault {
     ForeignScratch,
     #[strum(to_string = "waits at a barrier that it has not signalled")]
     UnsignalledBarrier,
+    /// Only the output of a pass can, where the interpreter runs that.
+    #[strum(to_string = "has undefined behaviour")]
+    UndefinedBehaviour,
 }
 
 /// What the runs of one program have shown.

@@ -1,8 +1,10 @@
 //! Keeps one entry for each bug, and tells which failures are repeats of one.
 //!
 //! A failure is a repeat if it holds all the operations and instructions of a reduced one. Any
-//! other is reduced itself, and is a repeat even so if it then has the same cause. The signs of a
-//! known deviation count only in a reduced program, since a large one has the signs of many.
+//! other is reduced itself, and is a repeat even so if it then has the same cause and the
+//! same pass is to blame.
+//! The signs of a known deviation count only in a reduced program, since a large one has the signs
+//! of many.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -19,7 +21,7 @@ use crate::model::{Cause, Judgement, Outcome};
 use crate::tools::session::Session;
 use crate::workflows::schedule::Task;
 use crate::workflows::triage::{
-    FailureMode, Findings, Problem, Reduction, investigate, rejudged, simplify,
+    FailureMode, Findings, Problem, Reduction, blame, investigate, rejudged, simplify,
 };
 use crate::workflows::{Error, WorkflowContext};
 
@@ -35,6 +37,8 @@ pub(crate) struct Bug {
     /// The known deviation that it is.
     pub deviation: Option<String>,
     pub is_opts: bool,
+    /// The pass whose output is wrong though its input is right.
+    pass: Option<String>,
     /// The reduced program's.
     pub result: Judgement,
     /// How many programs failed by it.
@@ -191,13 +195,18 @@ impl<'b> FoundBugs<'b> {
     }
 
     /// Gives the work that makes its bundle, if it is a bug without one.
-    fn enter(&mut self, Reduced { problem, result, reduction }: Reduced) -> Option<BundleTask> {
+    fn enter(
+        &mut self,
+        Reduced { problem, result, reduction, pass }: Reduced,
+    ) -> Option<BundleTask> {
         let (cause, deviation) =
             (cause_of(&problem, &result), result.deviation().map(str::to_owned));
+        let cause = pass.as_ref().map_or(cause.clone(), |pass| format!("{pass}: {cause}"));
         let features = FailureFeatures::of(&problem, &reduction.text, &result);
         let form = ReducedCase { text: reduction.text.clone(), result: result.clone(), features };
         let is_same = |bug: &&mut Bug| {
             bug.deviation == deviation
+                && bug.pass.as_ref().zip(pass.as_ref()).is_none_or(|(own, new)| own == new)
                 && (deviation.is_some()
                     || bug.cause == cause
                     || bug.forms.iter().any(|it| it.features.are_within(&form.features)))
@@ -217,11 +226,12 @@ impl<'b> FoundBugs<'b> {
             cause,
             deviation,
             is_opts: !problem.opt_arguments.is_empty(),
+            pass: pass.clone(),
             result: result.clone(),
             programs: 1,
             forms,
         });
-        let reduced = Reduced { problem, result, reduction };
+        let reduced = Reduced { problem, result, reduction, pass };
         Some(BundleTask { index, session: self.context.session.clone(), versions, reduced })
     }
 }
@@ -236,6 +246,8 @@ struct Reduced {
     problem: Problem,
     result: Judgement,
     reduction: Reduction,
+    /// The one at fault, unless a known deviation explains the failure.
+    pass: Option<String>,
 }
 
 impl Task for ReduceTask {
@@ -259,7 +271,13 @@ impl Task for ReduceTask {
             Outcome::Broken(_) => result,
             _ => rejudged(&session, &versions, &problem, &reduction.text, result).await,
         };
-        Reduced { problem, result, reduction }
+        let is_new = problem.is_of_llcs_pipeline() && result.deviation().is_none();
+        let blamed = match result.outcome.wrong_value().filter(|_| is_new) {
+            Some(wrong) => blame(&session, &problem, &reduction.text, wrong).await.ok(),
+            None => None,
+        };
+        let pass = blamed.and_then(|it| it.pass().map(str::to_owned));
+        Reduced { problem, result, reduction, pass }
     }
 }
 
@@ -284,7 +302,7 @@ impl Task for BundleTask {
     }
 
     async fn perform(self) -> (usize, Findings) {
-        let Reduced { problem, result, reduction } = self.reduced;
+        let Reduced { problem, result, reduction, .. } = self.reduced;
         let versions = self.versions.as_deref().unwrap_or(std::slice::from_ref(&self.session));
         let problem = Problem { text: reduction.text.clone(), ..problem };
         (self.index, investigate(&self.session, versions, problem, result, reduction).await)

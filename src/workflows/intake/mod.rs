@@ -91,8 +91,7 @@ impl Task for Intake {
         let Self { session, path, cell, is_for_given_code, .. } = &self;
         let (kind, mut lacks_libraries) = (FileKind::of(path), false);
         let (text, made_by) = match kind {
-            // It is not read, and `Unit::emptiness` says why.
-            FileKind::Mir => (read_bytes(path).map(|_| String::new())?, None),
+            FileKind::Mir => (read_text(path)?, None),
             FileKind::Ir if holds_code(path) => {
                 let advice = "this is machine code; give it with --asm, and name its IR or source";
                 return Err(FileError::new(path, advice));
@@ -122,7 +121,10 @@ impl Task for Intake {
                 (built.ir, Some(built.command))
             }
         };
-        let source = Source::read_to(self.extent, SourceKind::Ir, up_to_22(text));
+        let source = match kind {
+            FileKind::Mir => Source::new(SourceKind::Mir, text),
+            _ => Source::read_to(self.extent, SourceKind::Ir, up_to_22(text)),
+        };
         let declared = source.module.functions.iter().filter(|it| it.place.is_none());
         let mut undefined =
             declared.map(|it| it.name.clone()).filter(|it| !it.starts_with("llvm."));
@@ -136,7 +138,7 @@ impl TranslationUnit {
     /// Why it is left out, if it is. That is an error for a file that was asked for by name, while
     /// a folder may also hold headers, and the host's bitcode.
     pub fn omission(&self, request: &CheckRequest) -> Result<Option<FileError>, FileError> {
-        match self.error_if_empty() {
+        match self.error_if_empty(request.follows_run_lines) {
             Some(error) if request.names.contains(&self.path) && !request.follows_run_lines => {
                 Err(error)
             }
@@ -145,9 +147,10 @@ impl TranslationUnit {
     }
 
     /// Why there is nothing in it to check, if that is so.
-    fn error_if_empty(&self) -> Option<FileError> {
-        if self.kind == FileKind::Mir {
-            return Some(FileError::new(&self.path, "the numeric check needs LLVM IR, not MIR"));
+    fn error_if_empty(&self, follows_run_lines: bool) -> Option<FileError> {
+        if self.kind == FileKind::Mir && !follows_run_lines {
+            let advice = "MIR is checked by the passes of its RUN lines; give --run-lines";
+            return Some(FileError::new(&self.path, advice));
         }
         let triple =
             self.source.module.triple.as_deref().filter(|_| self.kind == FileKind::Bitcode);
@@ -167,7 +170,7 @@ impl TranslationUnit {
     /// The indices of those to check.
     pub fn functions_for(&self, selection: &Selection) -> Vec<usize> {
         let mut functions = selection.functions_of(&self.source);
-        if selection.functions.is_empty() && self.kind != FileKind::Ir {
+        if selection.functions.is_empty() && !matches!(self.kind, FileKind::Ir | FileKind::Mir) {
             functions.retain(|&index| !self.is_incidental(&self.source.functions()[index]));
         }
         functions
@@ -183,7 +186,7 @@ impl TranslationUnit {
 
     /// For each function, its line in the user's file.
     pub fn lines(&self) -> Vec<Option<usize>> {
-        if self.kind == FileKind::Ir {
+        if matches!(self.kind, FileKind::Ir | FileKind::Mir) {
             return self.source.functions().iter().map(|function| Some(function.line)).collect();
         }
         let is_own = |file: &str| Path::new(file).file_name() == self.path.file_name();
@@ -192,7 +195,10 @@ impl TranslationUnit {
     }
 
     /// Gives gaps the lines of the user's file, if that is source. `module` is its IR as judged.
-    pub fn locate(&self, gaps: &mut [Gap], module: &Source) {
+    pub fn locate(&self, gaps: &mut [Gap], module: &Source, function: &SourceFunction) {
+        if self.kind == FileKind::Mir {
+            return gaps.iter_mut().for_each(|gap| gap.line = function.line);
+        }
         for gap in gaps.iter_mut().filter(|_| self.kind != FileKind::Ir) {
             match module.line_in(&self.path, gap.line) {
                 Some(line) => gap.line = line,

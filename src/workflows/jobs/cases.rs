@@ -193,9 +193,14 @@ impl Task for CasesJob {
         let CasesPlan { session, file, checks, .. } = &*self.plan;
         let code = compiled.as_deref().ok().filter(|_| checks.contains(&Check::Numeric));
         let refusals = refusals(session, &file.source, &self.cell, code.unwrap_or_default()).await;
+        let input = match code {
+            Some(code) => self.compilation().input_of_passes(code).await,
+            None => None,
+        };
         off_workers(move |cancellation| {
             let mut results = Vec::new();
-            let (source, llvm_major) = (self.plan.file.reference(), self.plan.session.llvm_major());
+            let source = input.as_ref().unwrap_or(self.plan.file.reference());
+            let llvm_major = self.plan.session.llvm_major();
             let lack = refusals.as_ref().err().copied();
             let session = self.plan.session.clone();
             let (verdicts, flags) = (session.verdicts(), self.compilation().arguments());

@@ -1,4 +1,4 @@
-//! The configurations in which a lit test compiles its own IR, for `verify --run-lines`.
+//! The configurations in which a lit test compiles its own IR or MIR, for `verify --run-lines`.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -6,12 +6,15 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use super::Job;
+use crate::isa::opcode::generic_operation;
 use crate::languages::arguments::ToolArguments;
 use crate::languages::lit::{ProgramCall, Script};
+use crate::languages::mir::MirInstruction;
+use crate::languages::source::SourceKind;
 use crate::model::triple::is_of_amd_gpu;
 use crate::model::{
-    Attachments, Cell, Check, Judgement, Outcome, PartialCell, Scope, Skip, Subject, Target,
-    Targets,
+    Attachments, Cell, Check, Judgement, Outcome, PartialCell, Scope, Selector, Skip, Subject,
+    Target, Targets,
 };
 use crate::support::text::static_regex;
 use crate::workflows::intake::TranslationUnit;
@@ -20,6 +23,9 @@ use crate::workflows::{Selection, WorkflowContext};
 /// Those that the cell stands for. Each may have its value in the next word.
 const OF_THE_CELL: [&str; 7] =
     ["mtriple", "march", "mcpu", "mattr", "O", "denormal-fp-math", "denormal-fp-math-f32"];
+
+/// After the last pass that changes code.
+const STOP_AT_THE_END: &str = "-stop-after=branch-relaxation";
 
 pub(super) struct Configuration {
     pub cell: Cell,
@@ -79,7 +85,8 @@ pub(super) fn configuration(
     targets: &Targets,
 ) -> Result<Configuration, &'static str> {
     let arguments = call.llvm_arguments();
-    ensure_checkable(call, &arguments)?;
+    let is_mir = unit.source.kind == SourceKind::Mir;
+    ensure_checkable(call, &arguments, is_mir)?;
     let own_triple = unit.source.module.triple.as_deref();
     // `-march` replaces only the first part of the module's triple, or else of the host's.
     let system =
@@ -91,27 +98,50 @@ pub(super) fn configuration(
     let by_default = if triple.contains("amdhsa") { "generic-hsa" } else { "generic" };
     let chip = target.as_deref().filter(|it| !it.is_empty()).unwrap_or(by_default);
     let target = Target { triple: triple.to_owned(), ..Target::clone(&targets.find_or_bare(chip)) };
+    // No selector need be among the passes, but generic MIR exists only in GlobalISel.
+    let selector = selector.or_else(|| {
+        let mut instructions = unit.source.text.lines().filter_map(MirInstruction::parse);
+        let is_generic = instructions.any(|it| generic_operation(it.opcode).is_some());
+        Some(if is_generic { Selector::Gisel } else { Selector::Sdag })
+    });
     let (denormal, selector) =
         denormal.zip(selector).ok_or("the denormal mode is none of the matrix's")?;
     let cell = Cell { target: Arc::new(target), denormal, selector, tuning: arguments.tuning() };
     let only_reports = static_regex!(
         "^(verify-|debug|print-|stats|time-|show-|asm-|pass-remarks|filetype|global-isel$\
-         |O[0-3]$|$)"
+         |O[0-3]$|x$|simplify-mir$|$)"
     );
     let others = arguments
         .flags()
         .filter(|flag| !OF_THE_CELL.contains(&flag.name) && !only_reports.is_match(flag.name));
-    Ok(Configuration { cell, extra_arguments: others.map(|flag| flag.spelled()).collect() })
+    let mut extra_arguments = others.map(|flag| flag.spelled()).collect_vec();
+    // Assembly would not say which registers hold the results.
+    extra_arguments.extend((is_mir && !arguments.prints_mir()).then(|| STOP_AT_THE_END.to_owned()));
+    Ok(Configuration { cell, extra_arguments })
 }
 
-fn ensure_checkable(call: &ProgramCall, arguments: &ToolArguments) -> Result<(), &'static str> {
+fn ensure_checkable(
+    call: &ProgramCall,
+    arguments: &ToolArguments,
+    is_mir: bool,
+) -> Result<(), &'static str> {
+    let (listed, starts_late) =
+        (arguments.listed_passes(), arguments.has_any(&["start-after", "start-before"]));
+    let is_picked = starts_late || !listed.is_empty();
     let objections = [
         (!call.nots.is_empty(), "llc is expected to fail"),
+        (is_mir && !is_picked, "llc is told no pass to start with"),
+        (!is_mir && is_picked, "llc runs only some passes"),
         (
-            arguments.prints_mir() || arguments.has_any(&["start-after", "start-before"]),
-            "llc runs only some passes",
+            !starts_late && is_picked && listed.iter().all(|it| changes_nothing(it)),
+            "llc runs no pass that changes code",
         ),
         (!call.reads_source(), "llc reads another tool's output"),
     ];
     objections.into_iter().find(|(applies, _)| *applies).map_or(Ok(()), |(_, reason)| Err(reason))
+}
+
+fn changes_nothing(pass: &str) -> bool {
+    ["none", "liveintervals", "livevars", "machineverifier"].contains(&pass)
+        || ["print", "require", "verify"].iter().any(|start| pass.starts_with(start))
 }

@@ -219,20 +219,26 @@ struct CompiledJob {
     /// Read whole, and as it was compiled.
     module: Source,
     compiled: Result<Vec<Compiled>, Skip>,
+    /// What the code is held to, if the module is MIR.
+    input: Option<Source>,
 }
 
 impl CompiledJob {
     async fn of(job: FunctionsJob) -> Self {
         let outline = &job.plan.unit.source;
         let module = outline.retargeted(&job.cell, job.plan.overrides);
-        let module = module.unwrap_or_else(|| Source::new(outline.kind, outline.text.clone()));
+        let mut module = module.unwrap_or_else(|| Source::new(outline.kind, outline.text.clone()));
+        module.takes_mode_of_cell = false;
         let compiled = job.compile(&module).await;
-        Self { job, module, compiled }
+        let code = compiled.as_deref().unwrap_or_default();
+        let input = job.compilation(&module).input_of_passes(code).await;
+        Self { job, module, compiled, input }
     }
 
     async fn judge(self, refusals: Result<Refusals, NotAssembled>) -> Vec<Judgement> {
         off_workers(move |cancellation| {
-            let Self { job, module, compiled } = &self;
+            let Self { job, module, compiled, input } = &self;
+            let reference = input.as_ref().unwrap_or(module);
             let FunctionsPlan { session, given, .. } = &*job.plan;
             let mut lack = refusals.as_ref().err().copied();
             let (mut refusals, verdicts) = (refusals.unwrap_or_default(), session.verdicts());
@@ -245,7 +251,7 @@ impl CompiledJob {
             let results = shared_out(job.threads, &job.functions, || {
                 let mut reader = ResourceReader::default();
                 let mut judge =
-                    numeric::Judge::new(module, &job.cell, session.llvm_major(), &flags)
+                    numeric::Judge::new(reference, &job.cell, session.llvm_major(), &flags)
                         .refusing(refusals.clone())
                         .on_threads(job.threads)
                         .with_cache(verdicts.as_ref());
@@ -354,7 +360,7 @@ impl FunctionsJob {
                         Outcome::Unverified(self.plan.unit.with_advice(why))
                     }
                     Outcome::NumericPass(mut pass) => {
-                        self.plan.unit.locate(&mut pass.gaps, module);
+                        self.plan.unit.locate(&mut pass.gaps, module, function);
                         Outcome::NumericPass(pass)
                     }
                     outcome => outcome,

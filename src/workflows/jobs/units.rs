@@ -37,7 +37,7 @@ pub(super) async fn read(
         request.follows_run_lines && !matches!(FileKind::of(path), FileKind::Ir | FileKind::Mir)
     };
     for path in paths.extract_if(.., is_foreign) {
-        left_out.push(FileError::new(&path, "--run-lines reads only tests in LLVM IR"));
+        left_out.push(FileError::new(&path, "--run-lines reads only tests in LLVM IR or MIR"));
     }
     for path in &paths {
         groups.push(reader.groups_of_cells(path)?);

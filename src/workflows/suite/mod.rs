@@ -97,8 +97,7 @@ impl SuiteFile {
     pub fn checks(&self, suite: &Suite) -> impl Iterator<Item = Check> + use<> {
         let shape = (!suite.has_values_only).then_some(Check::Shape);
         let golden = shape.and(self.lowered.is_none().then_some(Check::Golden));
-        let numeric = (self.source.kind == SourceKind::Ir).then_some(Check::Numeric);
-        [shape, golden, numeric].into_iter().flatten()
+        [shape, golden, Some(Check::Numeric)].into_iter().flatten()
     }
 
     /// Generic MIR exists only in GlobalISel, and a variant is written for one wave size.

@@ -1,8 +1,11 @@
 //! `gfxcheck triage`: finds a failure in one file, and all that a bug report should say of it.
 
+mod blame;
 mod choose;
 mod confirm;
 mod on_gpu;
+mod pass_test;
+mod pipeline;
 mod probe;
 mod problem;
 mod reduce;
@@ -16,6 +19,7 @@ mod versions;
 use std::path::Path;
 use std::time::Duration;
 
+pub(super) use blame::blame;
 pub(crate) use on_gpu::GpuWitness;
 pub(crate) use probe::Probe;
 pub(crate) use problem::{FailureMode, Problem};
@@ -144,8 +148,7 @@ pub(super) async fn investigate(
     let history = versions::history(sessions, &problem, &reduced).await;
     let output = problem.output(session, &reduced).await;
     let witness = failure.outcome.wrong_value().map(|wrong| &wrong.witness);
-    let is_of_a_value = witness.is_some_and(|witness| !witness.allowed.is_empty());
-    let stage = stage::locate(session, &problem, &reduced, is_of_a_value).await;
+    let stage = stage::locate(session, &problem, &reduced, failure.outcome.wrong_value()).await;
     let on_gpu = match witness {
         Some(witness) => Some(on_gpu::prepare(session, &problem, &reduced, witness).await),
         None => None,

@@ -20,6 +20,7 @@ use crate::model::{
 use crate::support::text::lossy;
 use crate::tools::assemble::refusals;
 use crate::tools::blocking::off_workers;
+use crate::tools::compile::input_of_passes;
 use crate::tools::process::{Invocation, ProcessOutput};
 use crate::tools::session::Session;
 
@@ -108,6 +109,13 @@ impl Problem {
         output.into_text("llc").unwrap_or(diagnostics)
     }
 
+    /// Whether it is a wrong value that llc's usual passes make of IR.
+    pub fn is_of_llcs_pipeline(&self) -> bool {
+        matches!(self.symptom, FailureMode::WrongValue(_))
+            && !self.is_mir
+            && self.opt_arguments.is_empty()
+    }
+
     pub fn code_in(&self, output: &str) -> Option<Code> {
         Listing::parse(output.to_owned()).function(self.function.as_ref()?).cloned()
     }
@@ -145,8 +153,11 @@ impl Problem {
         is_wanted: impl Fn(&Outcome) -> bool + Send + 'static,
     ) -> Option<(usize, Outcome)> {
         let FailureMode::WrongValue(cell) = self.symptom.clone() else { return None };
-        let (module, llvm_major) =
-            (Source::new(SourceKind::Ir, text.to_owned()), session.llvm_major());
+        let module = match self.is_mir {
+            true => input_of_passes(session, &self.llc_arguments, text.to_owned()).await,
+            false => Source::new(SourceKind::Ir, text.to_owned()),
+        };
+        let llvm_major = session.llvm_major();
         let listing = Arc::new(Listing::parse(output.to_owned()));
         let code: Vec<_> = names.iter().filter_map(|name| listing.emitted(name)).map(Ok).collect();
         let needs_assembler =

@@ -47,6 +47,7 @@ pub(super) async fn reduce(
     time_limit: Duration,
 ) -> Reduction {
     if matches!(problem.symptom, FailureMode::WrongValue(_))
+        && !problem.is_mir
         && let Some(reduction) =
             simplify(session, problem, Instant::now().checked_add(time_limit)).await
     {

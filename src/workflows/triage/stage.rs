@@ -1,27 +1,37 @@
-//! The pass in which a failure first shows: from llc's dumps before each pass, and by bisection.
+//! The pass in which a failure first shows, and an optional one that only has to run for that.
 
 use serde::Serialize;
 
+use super::blame::{Blame, blame, code_in};
+use super::pass_test::{self, PassTest};
+use super::pipeline::{Dump, PassRun, dumps};
 use super::{FailureMode, Probe, Problem};
 use crate::judges::forms::{forms_of, multiply_adds};
 use crate::languages::assembly::{Code, Language};
-use crate::model::{Form, Item, Shape, Tally};
+use crate::model::{Form, Item, Shape, Tally, WrongValue};
 use crate::support::text::{lossy, static_regex};
 use crate::tools::session::Session;
 
-const MACHINE_CODE: &str = "# Machine code for function";
-
 #[derive(Serialize)]
 pub(crate) struct Stage {
+    /// As llc's dumps name it. Of a range, the last.
     pub pass: String,
     pub found_by: Method,
     /// Such as `mul_add → mad`, if it was found by its forms.
     pub change: Option<String>,
     pub before: String,
     pub after: Option<String>,
+    /// If the witness was run: the one at fault, or all of a range that change the code.
+    pub suspects: Vec<PassRun>,
+    /// Why the range is no narrower.
+    pub obstacle: Option<String>,
+    /// Another pass, without which and the later optional ones the code is right.
+    pub needs: Option<String>,
+    #[serde(skip)]
+    pub test: Option<PassTest>,
 }
 
-#[derive(Clone, Copy, Serialize)]
+#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Method {
     /// It is the last to start.
@@ -30,18 +40,15 @@ pub(crate) enum Method {
     Forms,
     /// The code is right if it and all later optional passes are left out.
     Bisection,
-    /// The code is wrong without any optional pass, and this is the selector.
-    Elimination,
-}
-
-struct Dump<'t> {
-    pass: &'t str,
-    code: &'t str,
+    /// On the witness, its input is right and its output is wrong.
+    Witness,
+    /// The same for several passes, between which the code cannot be executed.
+    Range,
 }
 
 impl Dump<'_> {
     fn forms(&self) -> Tally {
-        if self.code.contains(MACHINE_CODE) {
+        if self.is_machine_code() {
             let without_slots = static_regex!(r"(?m)^[0-9]+B\t").replace_all(self.code, "");
             return forms_of(&Code::new(Language::Mir, "", &without_slots)).tally().forms_only();
         }
@@ -53,84 +60,112 @@ impl Dump<'_> {
     }
 }
 
-/// `is_of_a_value` unless the code breaks one of the machine's rules, or gives no result.
+/// `wrong` is the failure of `text`, if that is one of the numeric check.
 pub(super) async fn locate(
     session: &Session,
     problem: &Problem,
     text: &str,
-    is_of_a_value: bool,
+    wrong: Option<&WrongValue>,
 ) -> Result<Stage, String> {
     if matches!(problem.symptom, FailureMode::RunLine { .. }) {
         return Err("a mismatch of check lines belongs to no single pass".to_owned());
+    } else if let Some(wrong) = wrong.filter(|_| problem.is_of_llcs_pipeline()) {
+        return by_witness(session, problem, text, wrong).await;
     }
     let log = lossy(&problem.compile(session, text, &["-print-before-all"]).await.stderr);
-    let headings: Vec<_> = static_regex!(r"(?m)^[#; ]*\*\*\* IR Dump Before (.*) \*\*\*:?\n")
-        .captures_iter(&log)
-        .collect();
-    let ends =
-        headings.iter().skip(1).map(|heading| heading.get_match().start()).chain([log.len()]);
-    let dumps = headings.iter().zip(ends).filter_map(|(heading, end)| {
-        Some(Dump {
-            pass: heading.get(1)?.as_str(),
-            code: log[heading.get_match().end()..end].trim(),
-        })
-    });
-    // A pass that only analyses has no code to show.
-    let mut dumps: Vec<_> =
-        dumps.filter(|dump| !dump.code.starts_with("Printing <null>")).collect();
-    // Before instruction selection the machine function is empty, and the code is still the IR.
-    for index in 1..dumps.len() {
-        if dumps[index].code.contains(MACHINE_CODE) && !dumps[index].code.contains("bb.") {
-            dumps[index].code = dumps[index - 1].code;
+    let dumps = dumps(&log);
+    match problem.symptom {
+        FailureMode::Crash(_) => {
+            let last = dumps.last().ok_or("llc dies before its first pass")?;
+            let endings = static_regex!(r"(?m)^(LLVM ERROR|PLEASE submit|Stack dump)");
+            let before = endings.split(last.code).next().unwrap_or_default().trim().to_owned();
+            Ok(Stage { before, ..Stage::new(last.pass, Method::Crash) })
         }
-    }
-    if matches!(problem.symptom, FailureMode::Crash(_)) {
-        let last = dumps.last().ok_or("llc dies before its first pass")?;
-        let before = static_regex!(r"(?m)^(LLVM ERROR|PLEASE submit|Stack dump)")
-            .split(last.code)
-            .next()
-            .unwrap_or_default();
-        return Ok(Stage {
-            pass: last.pass.to_owned(),
-            found_by: Method::Crash,
-            change: None,
-            before: before.trim().to_owned(),
-            after: None,
-        });
-    }
-    // A cause with a name of its own is about rounding or fusing.
-    let is_of_forms = problem.fault.cause.is_some() && !problem.fault.suspects.is_empty();
-    match by_forms(&dumps) {
-        stage if !matches!(problem.symptom, FailureMode::WrongValue(_)) => return stage,
-        Ok(stage) if is_of_forms && problem.opt_arguments.is_empty() => return Ok(stage),
-        _ => {}
-    }
-    let (found_by, (pass, earlier_runs)) = match bisect(session, problem, text).await? {
-        Some(found) => (Method::Bisection, found),
-        None if !is_of_a_value || !problem.opt_arguments.is_empty() => {
-            return Err("the code is wrong even without the passes that can be left out".to_owned());
+        FailureMode::WrongValue(_) if problem.is_mir => {
+            let [before, ..] = &dumps[..] else { return Err("llc names no pass".to_owned()) };
+            match dumps.len() {
+                1 => {
+                    let after =
+                        problem.code_in(&problem.output(session, text).await).map(|it| it.body);
+                    Ok(Stage {
+                        before: before.code.to_owned(),
+                        after,
+                        ..Stage::new(before.pass, Method::Witness)
+                    })
+                }
+                _ => Err("several passes run on this MIR; give llc one at a time".to_owned()),
+            }
         }
-        None => {
-            let mut passes = dumps.iter().map(|dump| dump.pass);
-            let selector = passes.find(|it| {
-                it.contains("(amdgpu-isel)")
-                    || it.contains("(legalizer)")
-                    || it.contains("Instruction Selection")
-            });
-            (Method::Elimination, (selector.ok_or("llc names no selector")?.to_owned(), 0))
+        FailureMode::WrongValue(_) => {
+            let found = bisect(session, problem, text).await?;
+            let (pass, earlier_runs) =
+                found.ok_or("the code is wrong even without the passes that can be left out")?;
+            let mut runs =
+                dumps.array_windows().filter(|[before, _]| before.pass.starts_with(&pass));
+            Ok(match runs.nth(earlier_runs) {
+                Some([before, after]) => Stage::between(before, after, Method::Bisection),
+                None => Stage::new(&pass, Method::Bisection),
+            })
+        }
+        _ => by_forms(&dumps),
+    }
+}
+
+async fn by_witness(
+    session: &Session,
+    problem: &Problem,
+    text: &str,
+    wrong: &WrongValue,
+) -> Result<Stage, String> {
+    let stage = match blame(session, problem, text, wrong).await? {
+        Blame::Pass { run, input, output } => {
+            let [before, after] = [&input, &output]
+                .map(|it| code_in(it, problem.function.as_deref().unwrap_or_default()));
+            let test = pass_test::of(session, problem, &run, [&input, &output]).await;
+            let stage = Stage::new(&run.title, Method::Witness);
+            Stage { before, after: Some(after), test, suspects: vec![run], ..stage }
+        }
+        Blame::Range { runs, reason } => {
+            let stage = Stage::new(&runs.last().ok_or(&reason)?.title, Method::Range);
+            Stage { suspects: runs, obstacle: Some(reason), ..stage }
         }
     };
-    let mut runs = dumps.array_windows().filter(|[before, _]| before.pass.starts_with(&pass));
-    Ok(match runs.nth(earlier_runs) {
-        Some([before, after]) => Stage::between(before, after, found_by),
-        None => Stage { pass, found_by, change: None, before: String::new(), after: None },
-    })
+    let needed = bisect(session, problem, text).await.ok().flatten().map(|(pass, _)| pass);
+    let is_other =
+        |pass: &String| stage.found_by == Method::Range || !stage.pass.starts_with(pass.as_str());
+    Ok(Stage { needs: needed.filter(is_other), ..stage })
 }
 
 impl Stage {
+    fn new(pass: &str, found_by: Method) -> Self {
+        let (change, before, after, suspects, obstacle, needs, test) = Default::default();
+        Self {
+            pass: pass.to_owned(),
+            found_by,
+            change,
+            before,
+            after,
+            suspects,
+            obstacle,
+            needs,
+            test,
+        }
+    }
+
     fn between(before: &Dump, after: &Dump, found_by: Method) -> Self {
-        let (pass, code) = (before.pass.to_owned(), before.code.to_owned());
-        Self { pass, found_by, change: None, before: code, after: Some(after.code.to_owned()) }
+        let stage = Self::new(before.pass, found_by);
+        Self { before: before.code.to_owned(), after: Some(after.code.to_owned()), ..stage }
+    }
+
+    /// The one pass that is at fault, by the name in its brackets if it has one.
+    pub fn culprit(&self) -> Option<&str> {
+        let name = self.pass.rsplit_once('(').and_then(|(_, name)| name.strip_suffix(')'));
+        (self.found_by != Method::Range).then(|| name.unwrap_or(&self.pass))
+    }
+
+    /// Whether its output is in another language than its input.
+    pub fn is_selector(&self) -> bool {
+        matches!(self.culprit(), Some("amdgpu-isel" | "irtranslator" | "instruction-select"))
     }
 }
 

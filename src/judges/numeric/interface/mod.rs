@@ -5,6 +5,7 @@ mod kernarg;
 mod outgoing;
 mod passing;
 pub(super) mod pinned;
+mod registers;
 mod runtime;
 mod shapes;
 
@@ -84,6 +85,9 @@ impl Interface {
         let mut scalars = parameter_scalars(function)?;
         let boundary = match is_kernel {
             true => Boundary::Kernel(Kernarg::new(subject, code, &mut scalars)?),
+            false if let Some(registers) = subject.intermediate.and_then(|it| it.registers) => {
+                Boundary::Call(CallLayout::of_registers(function, registers)?)
+            }
             false => Boundary::Call(CallLayout::new(subject, chip, &mut scalars)?),
         };
         let fixed = match &boundary {

@@ -7,6 +7,7 @@ mod preconditions;
 mod preserved;
 mod replay;
 mod rules;
+mod successor;
 
 pub(super) use aliases::PointerArgument;
 pub(super) use call_graph::reachable;
@@ -15,6 +16,7 @@ use itertools::izip;
 pub(super) use preconditions::asks_for;
 use rules::IrGuarantees;
 pub(super) use rules::{LastRun, wrong_wave_size};
+pub(super) use successor::InterpretedCode;
 
 use super::input::InputCell;
 use super::interface::pinned::{self, PinnedValue};
@@ -38,6 +40,8 @@ pub(super) struct Pair<'a> {
     pub setting: Setting<'a>,
     pub program: LoweredProgram,
     pub code: emulator::MachineProgram,
+    /// What runs in the place of that code, which is idle then.
+    pub successor: Option<InterpretedCode>,
     pub interface: Interface,
     pub windows: Windows,
     pub shapes: Shapes,
@@ -79,6 +83,7 @@ impl<'a> Pair<'a> {
             addresses,
             implicit_arguments,
             has_float_dots: code.has_float_dots(),
+            approximates_as_chip: false,
             host: None,
         };
         let program = LoweredProgram::lower(module, function, setting, &effects.sites)?;
@@ -93,6 +98,9 @@ impl<'a> Pair<'a> {
             Shapes::new(function, wave_size).pinned(subject.pins)?,
         );
         let rules = IrGuarantees::new(&subject, &shapes, &program.survey, interface.result_sgprs());
+        let successor = subject.intermediate.and_then(|it| it.successor);
+        let interpreted = |it| InterpretedCode::new(it, &subject, (&code, setting, &windows));
+        let successor = successor.map(interpreted).transpose()?;
         let pinned = pinned::resolve(&subject, &interface.scalars)?;
         debug_assert_eq!(pinned.len(), interface.scalars.len());
         debug_assert_eq!(program.parameter_roles.len(), interface.scalars.len());
@@ -104,6 +112,7 @@ impl<'a> Pair<'a> {
             setting,
             program,
             code,
+            successor,
             interface,
             windows,
             shapes,

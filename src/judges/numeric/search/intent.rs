@@ -29,6 +29,10 @@ struct Placeholders<'f> {
 /// What the IR does on purpose that has most inputs discarded for this reason. Without a reason,
 /// what leaves its results open.
 pub(super) fn on_purpose(pair: &Pair, reason: Option<DiscardKind>) -> Option<String> {
+    // The lines of IR that was lifted from MIR are in no file.
+    if pair.subject.intermediate.is_some_and(|it| it.registers.is_some()) {
+        return None;
+    }
     let callees =
         pair.program.survey.callees.iter().filter_map(|it| pair.subject.module.function(it));
     let functions: Vec<_> = [pair.subject.function].into_iter().chain(callees).collect();

@@ -133,5 +133,6 @@ pub(in crate::judges::numeric) fn defect_of(stop: &Stop) -> Defect {
         MisalignedAtomic => Defect::MisalignedAtomic,
         ForeignScratch => Defect::ForeignScratch,
         UnsignalledBarrier => Defect::UnsignalledBarrier,
+        UndefinedBehaviour => Defect::UndefinedBehaviour,
     }
 }

@@ -4,6 +4,7 @@ mod effects;
 mod exemptions;
 mod places;
 mod reconcile;
+mod successor;
 
 use std::mem::take;
 
@@ -114,6 +115,8 @@ pub(super) struct Trial<'t> {
     pub is_hasty: bool,
     /// How often the machine has used up its steps, which takes long.
     pub endless_runs: usize,
+    /// The last run of a pass's output knew some value only by its bounds.
+    pub is_approximate: bool,
     /// The memory at the start.
     pub initial: Memory,
     /// The input's cells in memory that the IR read.
@@ -145,6 +148,7 @@ impl<'t> Trial<'t> {
             only_place: None,
             is_hasty: false,
             endless_runs: 0,
+            is_approximate: false,
             initial: Memory::default(),
             read: Vec::new(),
             dropped: Vec::new(),
@@ -220,6 +224,7 @@ impl<'t> Trial<'t> {
             Err(stop) => Ok(Finding::Wrong(Difference::Stopped(stop))),
         };
         let finding = match finding {
+            Ok(Finding::Wrong(_)) if self.is_approximate => Ok(Finding::Undecided),
             // The pointers' windows start where the declared LDS and scratch end.
             Ok(Finding::Wrong(Difference::StrayStore { address, .. }))
                 if address.space() != Space::Global && !violations.is_empty() =>
@@ -333,6 +338,8 @@ impl<'t> Trial<'t> {
         let mut memory = self.initial.clone();
         memory.journal = (!self.interpreter.overwritten().is_empty()).then(Journal::default);
         let entry_state = self.pair.interface.entry_state(input, &mut memory);
+        let due_rules = self.pair.subject.intermediate.map(|it| it.rules);
+        let checks_rules = self.checks_rules && due_rules.is_none_or(|it| !it.is_empty());
         let last_run = LastRun::new(self.pair, &self.interpreter, input);
         let start = Start {
             launch: input.launch,
@@ -342,12 +349,19 @@ impl<'t> Trial<'t> {
             mode: self.pair.setting.mode,
             entry: entry_state.entry,
             arguments: &entry_state.registers,
-            reference: self.checks_rules.then_some(&last_run),
+            reference: checks_rules.then_some(&last_run),
             expected_turns: (self.code.needs_turns() && self.has_fixed_path())
                 .then(|| self.interpreter.turns()),
         };
         let finish = self.code.run(&start, &mut memory, &mut self.observer)?;
-        Ok(End { finish, memory })
+        let mut end = End { finish, memory };
+        if let Some(rules) = due_rules {
+            self.observer.violations.retain(|it| rules.contains(&it.kind.rule));
+        }
+        if let Some(successor) = &self.pair.successor {
+            self.is_approximate = self.run_successor(successor, input, &mut end)?;
+        }
+        Ok(end)
     }
 
     /// Where the machine leaves an output.

@@ -259,7 +259,7 @@ impl<'a> Monitor<'a> {
             findings.note(step.breaks(MachineRule::UndeclaredRegister, None, conduct.to_string()));
         }
         if is_last {
-            findings.note(self.leave(step));
+            self.leave(step, findings);
             let order = self.order.as_mut();
             let broken = order.map(|it| it.finish(step, &self.counters, findings.checked_lines));
             broken.into_iter().flatten().for_each(|violation| findings.add(violation));
@@ -297,17 +297,18 @@ impl<'a> Monitor<'a> {
         }
     }
 
-    fn leave(&self, step: &Executed) -> Checked {
+    fn leave(&self, step: &Executed, findings: &mut RuleFindings) {
         // The hardware waits for everything at `s_endpgm`.
         if matches!(step.instruction, Decoded::Control(Control::End)) {
-            return Ok(());
+            return;
         }
-        self.scoreboard.check_return(step, &self.counters)?;
-        let Some(writers) = &self.writers else { return Ok(()) };
-        convention::check_exec(step, writers)?;
-        self.pipeline.as_ref().map_or(Ok(()), |pipeline| pipeline.check_return(step))?;
-        let Some(callers) = &self.callers_registers else { return Ok(()) };
-        self.in_flight.check_return(step, &self.counters)?;
-        convention::check_return(step, callers, writers)
+        // A missing wait must not hide a changed register: MIR has no waits until late.
+        findings.note(self.scoreboard.check_return(step, &self.counters));
+        let Some(writers) = &self.writers else { return };
+        findings.note(convention::check_exec(step, writers));
+        findings.note(self.pipeline.as_ref().map_or(Ok(()), |it| it.check_return(step)));
+        let Some(callers) = &self.callers_registers else { return };
+        findings.note(self.in_flight.check_return(step, &self.counters));
+        findings.note(convention::check_return(step, callers, writers));
     }
 }

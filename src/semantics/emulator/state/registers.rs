@@ -188,6 +188,15 @@ impl Registers {
         unlike(self.vector_or_garbage(index), other.vector_or_garbage(index))
     }
 
+    /// As [`Self::word_mut`], for a register that the program may not name.
+    pub fn named_word_mut(&mut self, place: PhysReg, lane: usize) -> &mut u32 {
+        if let PhysReg::Vector(index) = place {
+            let more = self.unnamed.get(self.vectors.len()..=index.into());
+            self.vectors.extend_from_slice(more.unwrap_or_default());
+        }
+        self.word_mut(place, lane)
+    }
+
     /// Where a field lies `offset` registers further on, if there are that many.
     pub fn indexed(
         &mut self,

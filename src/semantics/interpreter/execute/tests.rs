@@ -42,6 +42,7 @@ fn failure(body: &str, callees: &str) -> String {
         addresses: &[("g".to_owned(), 0x3_0000_0000)].into_iter().collect(),
         implicit_arguments: 0,
         has_float_dots: false,
+        approximates_as_chip: false,
         host: None,
     };
     let program =

@@ -4,7 +4,7 @@ use super::atomics::AtomicDenormals;
 use super::calls::Intrinsic;
 use super::floats::{applied, format_of};
 use super::memory::MemoryOperand;
-use super::{Body, IntrinsicResults, Lowered, ScalarRef, malformed};
+use super::{Body, IntrinsicResults, Lowered, ScalarRef, Setting, malformed};
 use crate::isa::LaneFunction;
 use crate::isa::alu::ValueType;
 use crate::isa::float::Format;
@@ -241,6 +241,12 @@ impl Body<'_, '_> {
         };
         let results = self.map(call.first()?, |body, [operand]| {
             let format = format_of(operand)?;
+            let Setting { chip, mode, approximates_as_chip, .. } = body.builder.setting;
+            if approximates_as_chip
+                && let Some(own) = LaneFunction::of_approximation(name, format, chip, mode)
+            {
+                return Ok(body.emit(Primitive::Instruction(own), &[operand], operand.kind));
+            }
             let operands = [body.float_constant(1.0, format), operand];
             let form = applied(function, &operands[usize::from(name != "rcp")..]);
             let flags = body.flags_of(call.with);

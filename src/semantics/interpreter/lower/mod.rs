@@ -73,6 +73,8 @@ pub(crate) struct Setting<'s> {
     pub implicit_arguments: u64,
     /// The code has some. Without any, it would only cost time and precision to allow for them.
     pub has_float_dots: bool,
+    /// An intrinsic such as `llvm.amdgcn.rcp` gives what its instruction gives, and not bounds.
+    pub approximates_as_chip: bool,
     pub host: Option<HostSetting>,
 }
 

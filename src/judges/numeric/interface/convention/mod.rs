@@ -132,6 +132,11 @@ impl CallLayout {
         })
     }
 
+    pub fn of_shader(arguments: Vec<Option<Placement>>, results: Vec<Placement>) -> Self {
+        let (is_shader, is_compute_shader, returns_in_memory) = (true, true, false);
+        Self { is_shader, is_compute_shader, stack_bytes: 0, arguments, results, returns_in_memory }
+    }
+
     /// Writes the arguments that go on the stack, and gives the others.
     pub fn pass(&self, input: &Input, wave: WaveId, memory: &mut Memory) -> Vec<RegisterArgument> {
         let slot =

@@ -8,9 +8,9 @@ use crate::judges::numeric::subject::TestedFunction;
 use crate::languages::ir::{Convention, Function, Operation, Value};
 use crate::semantics::Unmodelled;
 use crate::semantics::emulator::Abi;
+use crate::semantics::mir::SPI_PS_INPUT_ADDR;
 use crate::support::text::static_regex;
 
-const SPI_PS_INPUT_ADDR: u64 = 0x286d0;
 const INPUTS: usize = 16;
 /// The hardware hangs without one of the first seven, which interpolate. The twelfth, the
 /// position's w, needs one of the first four.

@@ -1,5 +1,11 @@
 //! LLVM's names for instructions, as MIR has them.
 
+mod pseudo;
+mod target;
+
+pub(crate) use pseudo::{Pseudo, PseudoStep};
+pub(crate) use target::{OpcodeSuffixes, TargetOpcode};
+
 use super::class::{Class, Fusion};
 use super::row::Row;
 use super::table::row_of_opcode;
@@ -19,6 +25,11 @@ impl Opcode {
         let row = starts.find_map(row_of_opcode);
         row.map_or_else(|| Self::Generic(generic_class(opcode)), Self::Target)
     }
+}
+
+/// `fadd` for `G_FADD`, and likewise for GlobalISel's other opcodes. No chip has them.
+pub(crate) fn generic_operation(opcode: &str) -> Option<String> {
+    opcode.strip_prefix("G_").map(str::to_ascii_lowercase)
 }
 
 fn generic_class(opcode: &str) -> Class {

@@ -1,0 +1,312 @@
+//! The numeric check on what some of llc's passes have made of a function.
+//!
+//! | Their input  | Their output      | Is compared by                                            |
+//! |--------------|-------------------|-----------------------------------------------------------|
+//! | IR           | IR or generic MIR | the usual search, with the interpreter on both sides      |
+//! | generic MIR  | generic MIR       | the same, on the lifted input                             |
+//! | either       | selected MIR      | the usual search, with the emulator on the lowered output |
+//! | selected MIR | selected MIR      | [`emulated`], which has the emulator on both sides        |
+
+mod emulated;
+mod machine_input;
+
+use std::sync::Arc;
+
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+
+use super::intermediate::{Intermediate, RegisterConvention, Successor};
+use super::passes;
+use super::subject::{Annotations, TargetConfig, TestedFunction};
+use crate::isa::Feature;
+use crate::languages::assembly::Listing;
+use crate::languages::ir::{Convention, Function, Module};
+use crate::languages::mir::{self, Document, MachineFunction};
+use crate::languages::source::{Source, SourceKind};
+use crate::model::{
+    Cancellation, Cause, Defect, Failure, MachineRule, Outcome, Search, WrongBehaviour, WrongValue,
+};
+use crate::semantics::Unmodelled;
+use crate::semantics::emulator::{Image, STACK_POINTER};
+use crate::semantics::interpreter::variable_addresses;
+use crate::semantics::mir::generic::{self, Lifted};
+use crate::semantics::mir::selected::{self, LoweringOptions};
+use crate::semantics::mir::{
+    FrameLayout, Subtarget, is_generic, listing, outputs, with_control_flow_defined,
+};
+use crate::support::text::join;
+
+/// The name of a lifted function in its module.
+const LIFTED: &str = "lifted";
+
+/// What llc has printed after some passes, and what it was given.
+pub(super) struct PrintedMir {
+    pub listing: Arc<Listing>,
+    /// The IR, as the passes have left it.
+    module: Module,
+    documents: [FxHashMap<String, Document>; 2],
+}
+
+impl PrintedMir {
+    pub fn new(source: &Source, listing: Arc<Listing>) -> Self {
+        let before = if source.kind == SourceKind::Mir { &source.text[..] } else { "" };
+        let by_name =
+            |text| mir::documents(text).into_iter().map(|it| (it.name.clone(), it)).collect();
+        let module =
+            Module::parse(&with_control_flow_defined(&mir::embedded_module(&listing.text)));
+        Self { module, documents: [by_name(before), by_name(&listing.text)], listing }
+    }
+}
+
+/// One function before and after some passes.
+pub(super) struct PassCheck<'a> {
+    /// If it is MIR, as llc prints that without any pass.
+    pub source: &'a Source,
+    pub printed: &'a PrintedMir,
+    pub name: &'a str,
+    pub triple: &'a str,
+    pub config: &'a TargetConfig,
+    pub llvm_major: u32,
+    /// Beyond those that the passes call for.
+    pub rules: &'a [MachineRule],
+    pub search: &'a Search,
+    pub cancellation: &'a Cancellation,
+}
+
+/// The output of the passes, with what it is to run on.
+struct PassOutput<'a> {
+    function: MachineFunction<'a>,
+    subtarget: Subtarget,
+    rules: Vec<MachineRule>,
+}
+
+impl PassOutput<'_> {
+    fn options<'o>(&self, frame: &'o FrameLayout, config: &TargetConfig) -> LoweringOptions<'o> {
+        LoweringOptions {
+            subtarget: self.subtarget,
+            is_output: true,
+            frame,
+            frame_start: 0,
+            is_called: false,
+            copies_scc_as_mask: config.passes.are_fresh_from_dag[1],
+            keeps_waits: !self.rules.is_empty(),
+            filling: None,
+            invents_results: false,
+        }
+    }
+}
+
+impl<'a> PassCheck<'a> {
+    pub fn judge(&self) -> Result<Outcome, Unmodelled> {
+        let function = self.machine_function(1, &self.printed.listing.text)?;
+        if function.switch("failedISel") == Some(true) {
+            return Err(Unmodelled::Request("GlobalISel has given up on it".to_owned()));
+        }
+        let own_ir = self.source.function(self.name).and_then(|it| it.ir.as_deref());
+        let ir = own_ir.or_else(|| self.printed.module.function(self.name));
+        let ir = ir.ok_or_else(|| Unmodelled::new("a function without IR"))?;
+        let subtarget = self.subtarget(ir)?;
+        let rules = [&self.config.passes.rules(subtarget.chip), self.rules].concat();
+        let after = PassOutput { function, subtarget, rules };
+        if self.source.kind == SourceKind::Ir {
+            return self.against_ir(ir, &after);
+        }
+        let before = self.machine_function(0, &self.source.text)?;
+        match is_generic(&before) {
+            true => self.against_generic(&before, ir, &after),
+            false => emulated::compare(self, &before, &after),
+        }
+    }
+
+    fn machine_function(
+        &self,
+        side: usize,
+        text: &'a str,
+    ) -> Result<MachineFunction<'a>, Unmodelled> {
+        let document = self.printed.documents[side].get(self.name);
+        let document =
+            document.ok_or_else(|| Unmodelled::new("a function that a pass has made"))?;
+        MachineFunction::parse(text, document).map_err(|error| Unmodelled::new(error.to_string()))
+    }
+
+    /// Calls `with` on a function and on code that a listing has under the checked name.
+    fn with_subject<T>(
+        &self,
+        (module, function): (&Module, &Function),
+        (text, intermediate): (String, Intermediate),
+        with: impl FnOnce(TestedFunction) -> T,
+    ) -> T {
+        let (addresses, listing) = (&variable_addresses(module), &Listing::parse(text));
+        with(TestedFunction {
+            module,
+            function,
+            addresses,
+            listing,
+            image: &Image::load(&listing.text, addresses),
+            symbol: self.name,
+            config: self.config,
+            llvm_major: self.llvm_major,
+            annotations: Annotations::of(""),
+            pins: &self.search.pins,
+            intermediate: Some(intermediate),
+        })
+    }
+
+    fn subtarget(&self, function: &Function) -> Result<Subtarget, Unmodelled> {
+        self.with_subject((&Module::default(), function), Default::default(), |subject| {
+            let chip = subject.chip()?;
+            let has_halves =
+                ["16-bit-insts", "vop3p"].into_iter().any(|it| subject.has_feature(it));
+            if has_halves && !chip.has(Feature::F16Math) {
+                return Err(Unmodelled::new("a chip with the 16-bit instructions of another"));
+            }
+            let has_flat_stack = chip.has(Feature::ArchitectedFlatScratch)
+                || subject.has_feature("enable-flat-scratch");
+            Ok(Subtarget { chip, wave_size: subject.wave_size(chip), has_flat_stack })
+        })
+    }
+
+    fn verify(
+        &self,
+        reference: (&Module, &Function),
+        text: String,
+        intermediate: Intermediate,
+    ) -> Result<Outcome, Unmodelled> {
+        let verify = |subject: TestedFunction| {
+            passes::verify(subject, None, &[], self.search, 1, self.cancellation)
+        };
+        let (mut outcome, _) = self.with_subject(reference, (text, intermediate), verify)?;
+        if let (Outcome::Fail(Failure::WrongValue(wrong)), Some(_)) =
+            (&mut outcome, intermediate.successor)
+        {
+            wrong.others.iter_mut().for_each(without_trace);
+            without_trace(wrong);
+        }
+        Ok(outcome)
+    }
+
+    /// The passes began with the IR, so their output keeps to its calling convention.
+    fn against_ir(&self, function: &Function, after: &PassOutput) -> Result<Outcome, Unmodelled> {
+        let PassOutput { function: machine, subtarget, rules } = after;
+        let (convention, reference) = (&function.convention, (&self.source.module, function));
+        let (is_kernel, none) = (*convention == Convention::Kernel, Intermediate::default());
+        let is_called = !is_kernel && !convention.is_shader();
+        let listing = |code: &str| listing(machine, (convention, self.triple), *subtarget, code);
+        let idle = || listing(&selected::idle_code(*subtarget, is_called)?);
+        if machine.blocks.is_empty() {
+            let module = &self.printed.module;
+            let function = module
+                .function(&function.name)
+                .ok_or_else(|| Unmodelled::new("a function that a pass removes"))?;
+            let successor = Some(Successor { module, function, registers: None, is_lifted: false });
+            self.verify(reference, idle()?, Intermediate { successor, ..none })
+        } else if is_generic(machine) {
+            let lifted = LiftedModule::new(
+                generic::lift_compiled(machine, is_kernel, *subtarget)?,
+                function,
+            );
+            self.verify(
+                reference,
+                idle()?,
+                Intermediate { successor: Some(lifted.as_successor()?), ..none },
+            )
+        } else {
+            let (frame, frame_start) =
+                (FrameLayout::of(machine), if is_called { STACK_POINTER } else { 0 });
+            let options =
+                LoweringOptions { frame_start, is_called, ..after.options(&frame, self.config) };
+            let text = listing(&selected::lower(machine, &[], options)?.code)?;
+            self.verify(reference, text, Intermediate { rules, ..none })
+        }
+    }
+
+    fn against_generic(
+        &self,
+        before: &MachineFunction,
+        ir: &Function,
+        after: &PassOutput,
+    ) -> Result<Outcome, Unmodelled> {
+        let PassOutput { function: machine, subtarget, .. } = after;
+        let wanted = outputs(before, machine).into_iter().map(|(it, _)| it).collect_vec();
+        let source = LiftedModule::new(generic::lift_source(before, &wanted, *subtarget)?, ir);
+        let reference = (&source.module, source.function()?);
+        let listing =
+            |code: &str| listing(machine, (&Convention::default(), self.triple), *subtarget, code);
+        let outcome = if is_generic(machine) {
+            let target =
+                LiftedModule::new(generic::lift_target(machine, &source.lifted, *subtarget)?, ir);
+            let (registers, successor) = (Some(source.registers()), Some(target.as_successor()?));
+            let idle = listing(&selected::idle_code(*subtarget, false)?)?;
+            self.verify(reference, idle, Intermediate { registers, successor, rules: &[] })?
+        } else {
+            let sizes = source.lifted.outputs.iter().map(|words| 32 * words.len() as u32);
+            let wanted = source.lifted.names.iter().cloned().zip(sizes).collect_vec();
+            let frame = FrameLayout::of(machine);
+            let lowered = selected::lower(machine, &wanted, after.options(&frame, self.config))?;
+            let registers =
+                Some(RegisterConvention { outputs: &lowered.outputs, ..source.registers() });
+            let intermediate = Intermediate { registers, successor: None, rules: &after.rules };
+            self.verify(reference, listing(&lowered.code)?, intermediate)?
+        };
+        match outcome {
+            Outcome::NumericPass(pass) if !pass.has_results => Err(nothing_to_compare()),
+            outcome => Ok(outcome),
+        }
+    }
+}
+
+fn nothing_to_compare() -> Unmodelled {
+    Unmodelled::Request("it leaves no value in a register or in memory".to_owned())
+}
+
+/// No instruction of the machine has run, so none is to blame, and none is missing.
+fn without_trace(wrong: &mut WrongValue) {
+    if wrong.behaviour == WrongBehaviour::MissingStore {
+        wrong.behaviour = WrongBehaviour::Value;
+    }
+    if matches!(wrong.cause, Some(Cause::Unexplained(_) | Cause::Defect(Defect::MissingStore))) {
+        wrong.cause = Some(Cause::Unexplained(None));
+    }
+    (wrong.witness.origin, wrong.trace) = Default::default();
+}
+
+struct LiftedModule {
+    lifted: Lifted,
+    module: Module,
+}
+
+impl LiftedModule {
+    /// It is for the chip of `ir`, the function that its MIR belongs to.
+    fn new(lifted: Lifted, ir: &Function) -> Self {
+        let own = |name| Some(format!("\"{name}\"=\"{}\"", ir.attributes.text(name)?));
+        let names = [
+            "target-cpu",
+            "target-features",
+            "unsafe-fp-math",
+            "no-nans-fp-math",
+            "no-infs-fp-math",
+            "no-signed-zeros-fp-math",
+        ];
+        let module =
+            Module::parse(&lifted.module(LIFTED, &join(names.into_iter().filter_map(own), " ")));
+        Self { lifted, module }
+    }
+
+    fn function(&self) -> Result<&Function, Unmodelled> {
+        self.module.function(LIFTED).ok_or_else(|| Unmodelled::new("MIR with these types"))
+    }
+
+    fn registers(&self) -> RegisterConvention<'_> {
+        RegisterConvention { inputs: &self.lifted.inputs, outputs: &self.lifted.outputs }
+    }
+
+    fn as_successor(&self) -> Result<Successor<'_>, Unmodelled> {
+        let registers = Some(self.registers());
+        Ok(Successor {
+            module: &self.module,
+            function: self.function()?,
+            registers,
+            is_lifted: true,
+        })
+    }
+}

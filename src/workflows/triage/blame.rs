@@ -1,0 +1,201 @@
+//! Finds the pass whose output is wrong though its input is right, by running the witness on both.
+//!
+//! llc is stopped after a pass, and what it prints there is judged against the IR. The search is a
+//! bisection over the passes that change the code, which steps around what cannot be executed.
+
+use std::sync::Arc;
+
+use itertools::Itertools;
+
+use super::pipeline::{PassRun, dumps, pass_runs};
+use super::{FailureMode, Probe, Problem};
+use crate::judges::numeric::{self, RuleKeeper};
+use crate::languages::assembly::Listing;
+use crate::languages::ir::Module;
+use crate::languages::mir;
+use crate::languages::source::{Source, SourceKind};
+use crate::model::{Cause, Defect, MachineRule, Outcome, Search, WrongValue};
+use crate::support::text::lossy;
+use crate::tools::blocking::off_workers;
+use crate::tools::session::Session;
+
+pub(in crate::workflows) enum Blame {
+    /// With all that llc prints before it, and after it.
+    Pass { run: PassRun, input: String, output: String },
+    /// The code is right before the first and wrong after the last. With why no more can be said.
+    Range { runs: Vec<PassRun>, reason: String },
+}
+
+impl Blame {
+    /// As llc's flags name it.
+    pub fn pass(&self) -> Option<&str> {
+        if let Self::Pass { run, .. } = self { Some(&run.name) } else { None }
+    }
+}
+
+/// The code of a function in what llc prints when it is stopped: its MIR, or else its IR.
+pub(super) fn code_in(printed: &str, function: &str) -> String {
+    let listing = Listing::parse(printed.to_owned());
+    let body =
+        listing.function(function).map(|it| it.body.clone()).filter(|it| !it.trim().is_empty());
+    body.unwrap_or_else(|| {
+        let ir = mir::embedded_module(printed);
+        let place = Module::parse(&ir).function(function).and_then(|it| it.place.clone());
+        place.map(|it| format!("{}\n", ir[it.span].trim_end())).unwrap_or_default()
+    })
+}
+
+/// A witness, and the passes that it is run after.
+pub(super) struct WitnessRun<'w> {
+    session: &'w Session,
+    problem: &'w Problem,
+    text: &'w str,
+    wrong: &'w WrongValue,
+    runs: Vec<PassRun>,
+    /// The rule that is broken, if any, and the position of the first pass that has to keep it.
+    rule: Option<(MachineRule, usize)>,
+}
+
+/// The error says why no pass can be named.
+pub(in crate::workflows) async fn blame(
+    session: &Session,
+    problem: &Problem,
+    text: &str,
+    wrong: &WrongValue,
+) -> Result<Blame, String> {
+    let function = problem.function.as_deref().ok_or("the failure is no function's")?;
+    let filter = format!("-filter-print-funcs={function}");
+    let log = lossy(&problem.compile(session, text, &["-print-after-all", &filter]).await.stderr);
+    let runs = pass_runs(&dumps(&log));
+    let rule = match wrong.cause {
+        Some(Cause::Rule(rule)) => {
+            match RuleKeeper::of(rule, |name| runs.iter().any(|it| it.name == name)) {
+                RuleKeeper::Selector => Some((rule, 0)),
+                RuleKeeper::Pass(name) => {
+                    runs.iter().position(|it| it.name == name).map(|it| (rule, it))
+                }
+                RuleKeeper::OwnPasses => None,
+                RuleKeeper::Printer => {
+                    return Err("the kernel's descriptor is made after the last pass".to_owned());
+                }
+            }
+        }
+        Some(Cause::Defect(Defect::UnsupportedInstruction)) => {
+            return Err("only the assembler tells whether a chip has an instruction".to_owned());
+        }
+        _ => None,
+    };
+    WitnessRun { session, problem, text, wrong, runs, rule }.search().await
+}
+
+impl WitnessRun<'_> {
+    async fn search(&self) -> Result<Blame, String> {
+        // A pass is to blame for a rule that it has to see to, even if it changes nothing.
+        let is_stop = |&index: &usize| {
+            self.runs[index].changes_code
+                || (matches!(self.wrong.cause, Some(Cause::Rule(_)))
+                    && RuleKeeper::is_one(&self.runs[index].name))
+        };
+        let mut open = (0..self.runs.len()).filter(is_stop).collect_vec();
+        let (mut good, mut bad, mut reason) = (None, None, None);
+        while !open.is_empty() {
+            let middle = open.remove(open.len() / 2);
+            match self.probe(middle, "stop-after").await {
+                (Probe::Good, _) => {
+                    open.retain(|&it| it > middle);
+                    good = Some(middle);
+                }
+                (Probe::Bad, output) => {
+                    open.retain(|&it| it < middle);
+                    bad = Some((middle, output));
+                }
+                (Probe::NotApplicable(why), _) => reason = Some((middle, why)),
+            }
+        }
+        let last = bad.as_ref().map_or(self.runs.len(), |&(last, _)| last + 1);
+        let mut reason = reason.filter(|&(at, _)| good < Some(at) && at < last).map(|(_, why)| why);
+        if let Some((index, output)) = bad {
+            match self.probe(index, "stop-before").await {
+                (Probe::Good, input) => {
+                    return Ok(Blame::Pass { run: self.runs[index].clone(), input, output });
+                }
+                (Probe::NotApplicable(why), _) => reason = Some(why),
+                (Probe::Bad, _) => {
+                    reason =
+                        Some("llc's dumps do not show which of them changes the code".to_owned())
+                }
+            }
+        }
+        let reason = reason.ok_or(
+            "the MIR after the last pass does not show the fault, which may lie in its printing",
+        )?;
+        let runs = self.runs[good.map_or(0, |it| it + 1)..last].iter().filter(|it| it.changes_code);
+        Ok(Blame::Range { runs: runs.cloned().collect(), reason })
+    }
+
+    /// What the witness says of the code before or after a pass, and what llc prints there.
+    async fn probe(&self, index: usize, flag: &str) -> (Probe, String) {
+        let stop = self.runs[index].flag(flag);
+        let printed =
+            match self.problem.compile(self.session, self.text, &[&stop]).await.into_text("llc") {
+                Ok(printed) => printed,
+                Err(failure) => {
+                    return (
+                        Probe::NotApplicable(Outcome::Broken(failure).headline()),
+                        String::new(),
+                    );
+                }
+            };
+        let passes_run = index + usize::from(flag == "stop-after");
+        let rule = self.rule.filter(|&(_, keeper)| keeper < passes_run).map(|(rule, _)| rule);
+        let is_its = |found: &WrongValue| match (&self.wrong.cause, &found.cause) {
+            (own @ Some(Cause::Rule(_)), cause) | (own, cause @ Some(Cause::Rule(_))) => {
+                own == cause
+            }
+            _ => true,
+        };
+        let probe = match self.judge(&printed, stop, rule).await {
+            Some(ref outcome) if let Some(found) = outcome.wrong_value() => {
+                match found.causes().any(is_its) {
+                    true => Probe::Bad,
+                    false if matches!(found.cause, Some(Cause::Rule(_))) => Probe::Good,
+                    false => Probe::NotApplicable(format!("the code there {}", found.behaviour)),
+                }
+            }
+            Some(Outcome::NumericPass(_)) => Probe::Good,
+            Some(undecided) => Probe::NotApplicable(undecided.headline()),
+            None => Probe::NotApplicable("llc does not stop there".to_owned()),
+        };
+        (probe, printed)
+    }
+
+    async fn judge(
+        &self,
+        printed: &str,
+        stop: String,
+        rule: Option<MachineRule>,
+    ) -> Option<Outcome> {
+        let FailureMode::WrongValue(cell) = self.problem.symptom.clone() else { return None };
+        let name = self.problem.function.clone().filter(|_| printed.starts_with("---"))?;
+        let emitted = Arc::new(Listing::parse(printed.to_owned())).emitted(&name)?;
+        let (source, llvm_major) =
+            (Source::new(SourceKind::Ir, self.text.to_owned()), self.session.llvm_major());
+        let search = Search { replay: None, ..self.problem.search.clone() };
+        let witness = Search { replay: self.wrong.witness.replay(), ..search.clone() };
+        let cause = self.wrong.stable_cause().cloned();
+        let flags = [&self.problem.llc_arguments[..], &[stop]].concat();
+        let judging = off_workers(move |cancellation| {
+            let mut judge = numeric::Judge::new(&source, &cell, llvm_major, &flags).demanding(rule);
+            let on_witness = judge.judge(&name, &emitted, &[], &witness, cancellation);
+            if on_witness.numeric_pass().is_none() || witness.replay.is_none() {
+                return on_witness;
+            }
+            // A later pass may only have made the fault show for this very input.
+            let on_others = judge.judge(&name, &emitted, &[], &search, cancellation);
+            let mut causes = on_others.wrong_value().into_iter().flat_map(WrongValue::causes);
+            let same = causes.find(|it| it.stable_cause() == cause.as_ref());
+            same.map_or(on_witness, |it| Outcome::wrong(it.alone()))
+        });
+        Some(judging.await)
+    }
+}
