@@ -122,7 +122,7 @@ impl<'t> Lifter<'_, 't> {
         let copy = reader.results.first().filter(|_| is_copy);
         let own = copy.and_then(|it| self.type_of(it).ok()).filter(|it| it.bits() == bits);
         match (copy.and_then(|it| self.float_widths.get(it.name)), own) {
-            (Some(&width), _) if bits % width == 0 => {
+            (Some(&width), _) if bits.is_multiple_of(width) => {
                 LiftedType::filled(bits, Scalar::Float(width))
             }
             (_, Some(ty)) => in_registers(ty),
@@ -164,7 +164,8 @@ impl<'t> Lifter<'_, 't> {
         let (first, _) = &held[0];
         let is_whole =
             (0..).zip(&held).all(|(index, it)| Rc::ptr_eq(&it.0, first) && it.1 == index);
-        if is_whole && span.range.first_bit % 32 == 0 && first.ty.bits() <= span.range.bits {
+        if is_whole && span.range.first_bit.is_multiple_of(32) && first.ty.bits() <= span.range.bits
+        {
             return Ok(LiftedValue::clone(first));
         }
         let mut words = Vec::new();
@@ -185,7 +186,7 @@ impl<'t> Lifter<'_, 't> {
         span: RegisterSpan,
         value: &LiftedValue,
     ) -> Translated<()> {
-        if span.file == RegisterFile::Exec || span.range.first_bit % 32 != 0 {
+        if span.file == RegisterFile::Exec || !span.range.first_bit.is_multiple_of(32) {
             return Err(Unmodelled::new(
                 "generic MIR that writes EXEC or the upper half of a register",
             ));

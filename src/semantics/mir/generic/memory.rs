@@ -141,7 +141,7 @@ impl Lifter<'_, '_> {
 
     /// For a target, with the rest of its last byte.
     fn in_bytes(&self, ty: LiftedType) -> LiftedType {
-        let is_padded = self.ir.side == PassSide::Target && ty.bits() % 8 != 0;
+        let is_padded = self.ir.side == PassSide::Target && !ty.bits().is_multiple_of(8);
         if is_padded { LiftedType::int(ty.bits().next_multiple_of(8)) } else { ty }
     }
 

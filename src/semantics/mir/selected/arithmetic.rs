@@ -365,8 +365,11 @@ impl<'t> Lowerer<'_, 't> {
                 &[(0, false), (1, false)]
             }
             PermuteRow { is_variable, .. } => {
-                modifiers =
-                    format!(" op_sel:[{},{}]", number(0)? / OP_SEL & 1, number(2)? / OP_SEL & 1);
+                modifiers = format!(
+                    " op_sel:[{},{}]",
+                    (number(0)? / OP_SEL) & 1,
+                    (number(2)? / OP_SEL) & 1
+                );
                 let old = self.operand(mir, if is_variable { 4 } else { 6 })?;
                 self.copy(result, old)?;
                 if is_variable {

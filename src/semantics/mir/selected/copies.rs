@@ -28,7 +28,7 @@ impl Lowerer<'_, '_> {
             return self.step(PseudoStep::VectorIsNot, [to.into(), 0.into(), from]);
         }
         let is_half = |it: Location| it.bits() == 16 && it.is_vector();
-        let is_upper = |it: Location| it.span.range.first_bit % 32 != 0;
+        let is_upper = |it: Location| !it.span.range.first_bit.is_multiple_of(32);
         // A virtual register of 16 bits has a word to itself.
         let shares_word = |it: Location| it.number.is_none() || self.code.size_of(it) > 16;
         if (is_half(to) && shares_word(to)) || source.is_some_and(is_upper) {
