@@ -37,6 +37,8 @@ fn a_flat_pointer_to_scratch_has_its_base_and_its_lane() {
     let code = compiled(&function("ptr @f(ptr addrspace(5) %p, i32 %a)", body));
     code.differs(r"(v_mbcnt_lo_u32_b32 \w+), -1", "$1, 0");
     code.differs("src_flat_scratch_base_lo", "src_private_base");
+    let body = "%r = call i1 @llvm.amdgcn.is.private(ptr %p) / ret i1 %r";
+    compiled(&function("i1 @f(ptr %p)", body)).differs("src_flat_scratch_base_hi", "0");
 }
 
 #[test]

@@ -36,6 +36,22 @@ fn all_uses_of_one_fmuladd_see_one_rounding() {
 }
 
 #[test]
+fn a_product_may_be_fused_through_a_plain_load_of_it() {
+    let body = "%m = fmul contract float %a, %b / \
+                %to = getelementptr float, ptr addrspace(1) %p, i32 2 / \
+                store float %m, ptr addrspace(1) %to / \
+                %from = getelementptr float, ptr addrspace(1) %p, i32 2 / \
+                %l = load float, ptr addrspace(1) %from / \
+                %r = fadd contract float %l, %c / ret float %r";
+    let fused = "v_mul_f32 v5, v0, v1 / global_store_dword v[2:3], v5, off offset:8 / \
+                 v_fma_f32 v0, v0, v1, v4 / s_waitcnt vmcnt(0)";
+    let signature = "float @f(float %a, float %b, ptr addrspace(1) %p, float %c)";
+    assert_eq!(verdict(&function(signature, body), fused, GFX900), "pass");
+    let without_flag = body.replace("fmul contract", "fmul");
+    assert_eq!(verdict(&function(signature, &without_flag), fused, GFX900), "fail");
+}
+
+#[test]
 fn regrouping_needs_reassoc_on_every_operation() {
     let body = "%s = fadd float %a, %b / %r = fadd reassoc float %s, %c / ret float %r";
     let sums = [

@@ -2,6 +2,7 @@
 
 use super::instructions::Qualifiers;
 use super::{Body, Lowered, ScalarRef, malformed};
+use crate::isa::Feature;
 use crate::languages::ir::{self, Call, Operand, Passing, Type};
 use crate::semantics::Unmodelled;
 use crate::semantics::interpreter::program::{BlockStep, Primitive};
@@ -80,8 +81,12 @@ impl Body<'_, '_> {
             self.perform(Primitive::Sanitize(own), &operands);
             return Ok(Vec::new());
         }
+        let chip = self.builder.setting.chip;
         loop {
             let results = match name.strip_prefix("amdgcn.") {
+                Some("is.private") if chip.has(Feature::GloballyAddressableScratch) => {
+                    Some(vec![self.is_in_scratch(call)?])
+                }
                 Some(own) => self.amdgcn_intrinsic(own, call)?,
                 None => self.generic_intrinsic(name, call)?,
             };

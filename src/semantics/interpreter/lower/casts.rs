@@ -1,9 +1,11 @@
 //! Conversions between types.
 
+use super::calls::Intrinsic;
 use super::instructions::Qualifiers;
 use super::{Body, Lowered, ScalarRef, malformed};
-use crate::languages::ir::{CastOp, Operand, Type};
+use crate::languages::ir::{CastOp, Flags, IntPredicate, Operand, Type};
 use crate::semantics::Unmodelled;
+use crate::semantics::address::SCRATCH_BASE;
 use crate::semantics::interpreter::floats::MathFunction;
 use crate::semantics::interpreter::integer::{IntOp, Sign};
 use crate::semantics::interpreter::layout::{AddressSpace, FAT_POINTER, Kind, parts};
@@ -72,6 +74,14 @@ impl Body<'_, '_> {
         self.builder.survey().computes_addresses |= from.kind.space().is_none();
         self.builder.survey().inspects_pointers |= from.kind.space().is_some();
         self.emit(Primitive::CastPointer { from: from.kind }, &[from], to)
+    }
+
+    /// Where scratch is globally addressable, only the top bits tell its aperture. CDNA5 10.2.1.
+    pub fn is_in_scratch(&mut self, call: &Intrinsic) -> Lowered<ScalarRef> {
+        let (pointer, bits) = (self.single(call.first::<1>()?[0])?, Kind::Int(64));
+        let both = [self.cast_pointer(pointer, bits), self.number(SCRATCH_BASE.into(), bits)];
+        let pair = both.map(|it| self.with_number(IntOp::Shr(Sign::Unsigned), it, 58));
+        Ok(self.compare(IntPredicate::Eq, Flags::empty(), pair))
     }
 
     /// AMDGPUUsage, "Buffer Fat Pointer": a resource becomes one with an offset of zero.

@@ -4,8 +4,9 @@
 //! operand need not be rounded to its type in between. Nothing is regrouped.
 //!
 //! So each result keeps its [unrounded value](Unrounded), and what does not round hands that on:
-//! a change of sign, a widening, an [identity](super::identities) and a [merge](super::merges). An
-//! operation gets one more form for each operand that it may read unrounded.
+//! a change of sign, a widening, an [identity](super::identities), a [merge](super::merges), and a
+//! load of what has just been stored. An operation gets one more form for each operand that it may
+//! read unrounded.
 //!
 //! The rule is applied only where that form can be evaluated:
 //!
@@ -31,7 +32,7 @@ use crate::semantics::interpreter::floats::{
     Accuracy, Elementary, FloatForm, MathFunction, ResultKind,
 };
 use crate::semantics::interpreter::layout::Kind;
-use crate::semantics::interpreter::program::{Primitive, ValueProbe};
+use crate::semantics::interpreter::program::{BlockStep, Primitive, ValueProbe, ValueSlot};
 
 /// What a float was before it was rounded to its type: the exact product of two factors.
 #[derive(Clone)]
@@ -116,6 +117,49 @@ impl Body<'_, '_> {
             signed => self.unrounded(signed),
         };
         self.unrounded.extend(handed_on.or(own).map(|unrounded| (result, unrounded)));
+    }
+
+    /// llc replaces a load by the value that has just been stored there.
+    pub fn keep_unrounded_through_memory(&mut self, loaded: ScalarRef) {
+        let stored = loaded.kind.format().and_then(|_| self.just_stored(loaded));
+        let unrounded = stored.and_then(|it| self.unrounded.get(&it).cloned());
+        self.unrounded.extend(unrounded.map(|it| (loaded, it)));
+    }
+
+    /// In the same block, and with no other store in between than to other parts of that value.
+    fn just_stored(&self, loaded: ScalarRef) -> Option<ScalarRef> {
+        let load = self.producer(loaded.slot)?;
+        let (Primitive::Load(read), &[pointer]) = (&load.primitive, &load.operands[..]) else {
+            return None;
+        };
+        for step in self.steps.iter().rev() {
+            let op = match step {
+                BlockStep::Op(op) => op,
+                BlockStep::Probe(..) => continue,
+                _ => return None,
+            };
+            match (&op.primitive, &op.operands[..]) {
+                (&Primitive::Store(written, kind), &[to, slot])
+                    if kind == loaded.kind && self.is_same_pointer(to, pointer) =>
+                {
+                    if written.offset == read.offset {
+                        return Some(ScalarRef { slot, kind });
+                    }
+                }
+                (other, _) if other.is_pure() || matches!(other, Primitive::Load(_)) => {}
+                _ => return None,
+            }
+        }
+        None
+    }
+
+    fn is_same_pointer(&self, a: ValueSlot, b: ValueSlot) -> bool {
+        let step = |slot| {
+            let op = self.producer(slot)?;
+            let Primitive::Offset { scale, index_width, .. } = op.primitive else { return None };
+            Some((op.operands[0], scale, index_width, op.operands[1]))
+        };
+        a == b || step(a).is_some_and(|it| Some(it) == step(b))
     }
 
     /// An approximation is as near to the exact value before it is rounded as it has to be after.

@@ -93,6 +93,9 @@ impl Body<'_, '_> {
             }
             Operation::Load(ty, access) => {
                 let loaded = self.load(ty, access)?;
+                if !access.is_volatile && access.atomic.is_none() && !self.unrounded.is_empty() {
+                    loaded.iter().for_each(|&it| self.keep_unrounded_through_memory(it));
+                }
                 Ok(self.restrict_by_metadata(loaded, with.metadata))
             }
             Operation::Store(value, access) => self.store(value, access).map(|()| Vec::new()),
