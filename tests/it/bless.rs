@@ -56,12 +56,6 @@ fn every_golden_passes_under_llvms_filecheck() {
             printf '%s\\n' \"$out\" | tee -a \"out/$cell\"";
         let _none_yet = std::fs::remove_dir_all(project.path("out"));
         project.write("out/.keep", "").script("llc", &keep.replace("LLC", &llc));
-        project
-            .run(&format!(
-                "run {} --checks golden --llc ./llc",
-                repository("suites").join(suite).join(file).display()
-            ))
-            .exits(0);
         let text = std::fs::read_to_string(&path).unwrap();
         let groups: Vec<_> = text
             .lines()
@@ -69,6 +63,15 @@ fn every_golden_passes_under_llvms_filecheck() {
             .collect();
         let cells: std::collections::BTreeSet<_> =
             groups.iter().flat_map(|(_, cells)| cells.split(' ')).collect();
+        let targets: std::collections::BTreeSet<_> =
+            cells.iter().filter_map(|cell| cell.split('/').next()).collect();
+        project
+            .run(&format!(
+                "run {} --checks golden --llc ./llc --target {}",
+                repository("suites").join(suite).join(file).display(),
+                Vec::from_iter(targets).join(",")
+            ))
+            .exits(0);
         for cell in cells {
             let prefixes = groups
                 .iter()
