@@ -91,6 +91,7 @@ $(PEER_PROGRAM):
 goldens:
 	@scripts/install-tools llc-22 llc-19
 	cargo run --locked --release -- bless --llc llc-22
+	cargo run --locked --release -- bless --llc llc-22 --target gfx1250
 	cargo run --locked --release -- bless --llc llc-19
 
 # Rewrites docs/known-deviations.md from the suites' known-deviations.yaml.

@@ -30,7 +30,7 @@ deviations:
     signs:
       causes: [stray-load, stray-store, missing-store, lost-atomicity, wrong-value-from-*]
       ir: 'zext .*i32 .* to i64'
-      listing: ['s_wait_xcnt|HW_REG_WAVE_MODE, 25|s_set_pc_i64', '(global|flat)_\w+ .*v\d+, s\[']
+      listing: ['s_wait_xcnt|HW_REG_WAVE_MODE, 25|s_set_pc_i64', '(global|flat)_\w+ .*, s\[']
       generations: [12]
     seen:
       - llvm: 22+
