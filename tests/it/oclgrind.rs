@@ -30,9 +30,10 @@ fn simulation(source: &str, MarkedKernel { name, flags, .. }: &MarkedKernel) -> 
     let mut text = format!("k.cl\n{name}\n{} 1 1\n{size} 1 1\n", groups * size);
     let parameters =
         Regex::new(&format!(r"void {name}\((.*)\)")).unwrap().captures(source).unwrap();
+    let buffer = Regex::new(r"(\w)(\d+)\[(\d+)\]=?(.*)").unwrap();
     for parameter in parameters[1].split(',') {
         let value = flag(&format!(r"--arg {}=(\S+)", parameter.rsplit(['*', ' ']).next().unwrap()));
-        let Some(buffer) = Regex::new(r"(\w)(\d+)\[(\d+)\]=?(.*)").unwrap().captures(&value) else {
+        let Some(buffer) = buffer.captures(&value) else {
             text += &format!("<size=4 int> {value}\n");
             continue;
         };

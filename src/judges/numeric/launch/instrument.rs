@@ -86,7 +86,7 @@ fn instrumented(
         |name: &str| static_regex!(r"^_Z\d+(\w*mem|atomic_work_item)_fence").is_match(name);
     // A fence of the author's own may make up for a barrier's flags.
     let has_fences = used.iter().flat_map(|it| it.instructions()).any(|it| {
-        it.operation.callee().is_some_and(|name| is_fence(name))
+        it.operation.callee().is_some_and(is_fence)
             && lines.is_some_and(|table| table.line_of(it.line).is_some())
     });
     let instrument = |original: &Arc<Function>| {
