@@ -156,7 +156,7 @@ mod tests {
             ("V_FMA_F16_gfx9_e64", "gfx900", Some("v_fma_f16")),
             ("S_DENORM_MODE", "gfx1030", Some("s_denorm_mode")),
             ("V_FMAMK_F32", "gfx1030", Some("v_fmamk_f32")),
-            ("V_MAX_F32_e64", "gfx1200", Some("v_max_num_f32")),
+            ("V_MAX_F32_e64", "gfx1200", Some("v_max_f32")),
             ("GLOBAL_ATOMIC_SMIN_X2_SADDR_RTN", "gfx1100", Some("global_atomic_min_i64")),
             ("BUFFER_LOAD_DWORD_TFE_OFFEN", "gfx900", None),
         ] {
