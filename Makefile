@@ -11,7 +11,7 @@ PEER := 586d0cf
 PEER_FOLDER := $(CURDIR)/target/peer/$(PEER)
 PEER_PROGRAM := $(PEER_FOLDER)/target/release/gfxcheck
 
-.PHONY: run device-libs test test-llvm corpus next-llvm mutants wait-mutants hazard-mutants ordering-mutants matrix-mutants mir-tests planted bench goldens docs image fuzz
+.PHONY: run device-libs test test-llvm corpus unfiltered next-llvm mutants wait-mutants hazard-mutants ordering-mutants matrix-mutants graphics-mutants mir-tests planted bench goldens docs image fuzz
 
 run:
 	@scripts/install-tools $(RUN_TOOLS)
@@ -63,6 +63,15 @@ hazard-mutants:
 ordering-mutants:
 	@scripts/install-tools $(RUN_TOOLS)
 	GFXCHECK_MUTANTS=500 cargo test --locked --release --test it -- --ignored --nocapture ordering_mutants::
+
+# These two measure on the files of measurements/unfiltered.txt.
+unfiltered:
+	@scripts/install-tools $(RUN_TOOLS)
+	GFXCHECK_WHOLE_CORPUS=1 cargo test --locked --release --test it -- --ignored --nocapture unfiltered::
+
+graphics-mutants:
+	@scripts/install-tools $(RUN_TOOLS)
+	GFXCHECK_MUTANTS=300 cargo test --locked --release --test it -- --ignored --nocapture graphics_mutants::
 
 # This one mutates the GEMM and attention kernels of ../shared/deployed.
 matrix-mutants:

@@ -47,6 +47,9 @@ impl Chip {
         if EARLY_WITH_XNACK.contains(&canonical_name(mcpu)) {
             chip = chip.with(Feature::Xnack, true).with(Feature::VmemReplays, true);
         }
+        if canonical_name(mcpu) == "gfx810" {
+            chip = chip.with(Feature::UnpackedD16, false);
+        }
         if mcpu == "gfx1251" {
             chip = chip.with(Feature::SetRegisterClobbersBanks, false);
         }

@@ -204,6 +204,25 @@ features! {
     /// Swizzling takes two bits of the resource.
     SwizzleSizes: GFX11 | GFX1200,
 
+    // Images, exports and messages.
+
+    /// An image instruction names its dimension, and has other opcodes for gradients of 16 bits.
+    ImageDimensionField: since(GFX10),
+    /// An image store or atomic has to have the modifier `unorm`.
+    ImageWritesAreUnnormalized: until(GFX11),
+    /// Only the encoding with a sampler has the bit.
+    LweNeedsSampler: GFX1200,
+    /// Each component of 16 bits takes a whole register. `Chip` takes it from gfx810.
+    UnpackedD16: GFX8,
+    /// A ray's direction shares each register with its inverse, if they have 16 bits.
+    PairedRayHalves: since(GFX11),
+    /// The modifier `vm` of an export has a meaning.
+    ExportValidMask: until(GFX10),
+    /// `ds_ordered_count` says what kind of shader it is in.
+    OrderedCountNamesStage: until(GFX10),
+    /// `s_sendmsg_rtn`.
+    MessagesWithReplies: since(GFX11),
+
     // Float atomics.
 
     /// One that reaches LDS by a flat address follows the mode, as an LDS instruction does.

@@ -2,6 +2,7 @@
 
 use super::alu::{Alu, AluFunction, Formula, LaneBuffer, ValueType};
 use super::chip::Chip;
+use super::effect::EffectOperation;
 use super::float::Format;
 use super::float_mode::FloatMode;
 use super::mnemonic::Mnemonic;
@@ -124,6 +125,14 @@ impl LaneFunction {
             _ => return apply(sources),
         };
         high << formula.output.bits() | low
+    }
+}
+
+impl EffectOperation {
+    /// If the intrinsic is defined as an instruction of this chip's that is compared.
+    pub fn of_intrinsic(intrinsic: &str, chip: Chip) -> Option<Self> {
+        let row = rows_of_intrinsic(intrinsic).iter().find(|row| chip.is_among(row.chips))?;
+        if let Meaning::Effect(operation) = row.meaning { Some(operation) } else { None }
     }
 }
 

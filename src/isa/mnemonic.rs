@@ -5,6 +5,7 @@ use std::fmt;
 
 use super::chip::Chip;
 use super::class::Class;
+use super::effect::EffectOperation;
 use super::operation::{ControlOperation, VariantOf};
 use super::row::{Meaning, Row};
 use super::table::rows_of;
@@ -153,7 +154,10 @@ impl Mnemonic {
     }
 
     pub fn is_export(&self) -> bool {
-        matches!(&*self.name, "exp" | "export")
+        matches!(
+            self.any_row().map(|row| row.meaning),
+            Some(Meaning::Effect(EffectOperation::Export))
+        )
     }
 }
 

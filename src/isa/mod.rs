@@ -7,6 +7,7 @@
 //! | `operation` | what a row does, and how its operands are laid out                          |
 //! | `alu`       | what one lane computes                                                      |
 //! | `matrix`    | what a whole wave computes in a matrix instruction                          |
+//! | `effect`    | where an image, export or message instruction has its operands              |
 //! | `mnemonic`  | how instructions are spelled; no other layer looks into a mnemonic's text   |
 //! | `hazard`    | which sequences of instructions a chip executes wrongly                     |
 //!
@@ -18,6 +19,7 @@ mod assumption;
 mod chip;
 mod class;
 mod counter;
+pub(crate) mod effect;
 mod feature;
 pub(crate) mod float;
 mod float_mode;

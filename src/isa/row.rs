@@ -3,6 +3,7 @@
 use super::alu::ValueType;
 use super::class::Class;
 use super::counter::Counter;
+use super::effect::EffectOperation;
 use super::matrix::MatrixOperation;
 use super::operation::{
     AddressMode, AluOperation, ControlOperation, CopyDirection, CrossLaneOperation, DotLayout,
@@ -17,6 +18,7 @@ pub(crate) enum Meaning {
     CrossLane(CrossLaneOperation),
     Matrix(MatrixOperation),
     Control(ControlOperation),
+    Effect(EffectOperation),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -60,7 +62,7 @@ impl Row {
             Meaning::Matrix(_) => Class::MatrixProduct,
             Meaning::CrossLane(ReadFirstLane) => Class::Move,
             Meaning::CrossLane(ReadLane | WriteLane) => Class::IndexedMove,
-            Meaning::CrossLane(_) | Meaning::Control(_) => Class::Other,
+            Meaning::CrossLane(_) | Meaning::Control(_) | Meaning::Effect(_) => Class::Other,
         }
     }
 
@@ -88,6 +90,7 @@ impl Row {
             }
             Meaning::Matrix(it) => writing(1, it.is_sparse || it.has_half_results()),
             Meaning::Control(_) => writing(0, false),
+            Meaning::Effect(it) => writing(it.results(), true),
         }
     }
 }
@@ -131,6 +134,12 @@ impl From<CrossLaneOperation> for Meaning {
 impl From<MatrixOperation> for Meaning {
     fn from(operation: MatrixOperation) -> Self {
         Self::Matrix(operation)
+    }
+}
+
+impl From<EffectOperation> for Meaning {
+    fn from(operation: EffectOperation) -> Self {
+        Self::Effect(operation)
     }
 }
 

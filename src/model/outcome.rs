@@ -143,11 +143,6 @@ pub(crate) enum Skip {
     UnreadConfiguration(String),
     #[error("the RUN line is empty")]
     EmptyRunLine,
-    #[error(
-        "it serializes and validates, but Kill exists only in fragment shaders, \
-         and no route lowers it to LLVM IR"
-    )]
-    SpirvKill,
 }
 
 /// Why a failure is expected.

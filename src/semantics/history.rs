@@ -181,6 +181,8 @@ pub(crate) struct History {
     pub has_global_atomic_loads: bool,
     /// If the function sets the mode, that in which it returns.
     pub final_mode: Option<ModeRegister>,
+    /// If a shader kills lanes or starts some, those that are live at its end.
+    pub final_exec: Option<u64>,
 }
 
 /// What a run did to 64 aligned bytes. Each field has a bit for each byte.

@@ -114,6 +114,33 @@ impl Launch {
     }
 }
 
+/// All four lanes of each quad that has one of these.
+pub(crate) fn whole_quads(lanes: u64) -> u64 {
+    ((lanes | lanes >> 1 | lanes >> 2 | lanes >> 3) & 0x1111_1111_1111_1111) * 15
+}
+
+/// The lanes that a shader runs besides those with which it is started.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum ExtraLanes {
+    #[default]
+    None,
+    /// Those that complete its quads.
+    Helpers,
+    /// It sets EXEC itself.
+    All,
+}
+
+impl ExtraLanes {
+    /// With the wave's own.
+    pub fn of(self, wave: WaveId, wave_size: u32) -> u64 {
+        match self {
+            Self::None => wave.exec,
+            Self::Helpers => whole_quads(wave.exec),
+            Self::All => mask(wave_size) as u64,
+        }
+    }
+}
+
 fn coordinates(index: u32, [x, y, _]: [u32; 3]) -> [u32; 3] {
     // The first case spares most launches three divisions.
     if index < x { [index, 0, 0] } else { [index % x, index / x % y, index / (x * y)] }

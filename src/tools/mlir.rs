@@ -9,6 +9,7 @@ use tempfile::NamedTempFile;
 use super::diagnosis::classify;
 use super::process::Invocation;
 use super::toolchain::{Toolchain, find_on_path};
+use crate::languages::mlir::fragment::FragmentModule;
 use crate::languages::mlir::materialize::{Materialized, materialize, with_old_denormal_spelling};
 use crate::languages::mlir::{FmuladdChoice, generic, ir_text};
 use crate::model::{Exit, Outcome, Skip, ToolFailure};
@@ -159,6 +160,22 @@ impl Tools<'_> {
             self.run("llvm-spirv", &["-r", &file.path().to_string_lossy(), "-o", "-"], []).await?;
         let ir = lossy(&self.run("opt", &["-S", "-passes=mem2reg"], bitcode).await?);
         Ok(ir_text::retargeted(&ir_text::with_llvm_fma(&ir)))
+    }
+
+    /// From a `spirv.module` with fragment shaders to IR with a pixel shader for each.
+    pub async fn lower_fragment_shaders(&self, text: &str) -> Result<String, LoweringError> {
+        let printed = self.mlir_opt(&["--no-implicit-module"], text).await?;
+        let module = FragmentModule::parse(&printed)
+            .map_err(|it| LoweringError::Refused(format!("{}: error: {it}", self.file)))?;
+        let binary = self.serialize_spirv(&module.as_kernel_module()).await?;
+        let ir = module.with_pixel_shaders(&self.lower_spirv(&binary).await?);
+        let arguments = [
+            "-S",
+            "-passes=forceattrs,internalize,always-inline,sroa",
+            "-force-attribute=alwaysinline",
+            &format!("-internalize-public-api-list={}", module.shaders.join(",")),
+        ];
+        Ok(ir_text::retargeted(&lossy(&self.run("opt", &arguments, ir).await?)))
     }
 }
 

@@ -10,19 +10,21 @@ rules:
     - mul_add
 
 cases:
-  - functions: [fused_return_value, fused_return, fused_unreachable, fused_kill]
+  - functions: [fused_return_value, fused_return, fused_unreachable]
     shape: fused
     expect: fma
-  - functions: [fused_branch, fused_branch_conditional, fused_call, fused_selection, fused_loop]
+  - functions: [fused_branch, fused_branch_conditional, fused_call, fused_selection, fused_loop,
+                fused_kill]
     shape: fused
     expect: 2 fma
   - functions: [fused_switch]
     shape: fused
     expect: 3 fma
-  - functions: [split_return_value, split_return, split_unreachable, split_kill]
+  - functions: [split_return_value, split_return, split_unreachable]
     shape: split
     expect: split_f32
-  - functions: [split_branch, split_branch_conditional, split_call, split_selection, split_loop]
+  - functions: [split_branch, split_branch_conditional, split_call, split_selection, split_loop,
+                split_kill]
     shape: split
     expect: 2 split_f32
   - functions: [split_switch]

@@ -36,10 +36,11 @@ pub fn corpus_files() -> Vec<PathBuf> {
 }
 
 /// For each file and cause, the deviation that it is. `docs/known-deviations.md` explains them.
-fn explanations() -> BTreeMap<(String, String), String> {
-    let read = |path| std::fs::read_to_string(repository(path)).unwrap();
+pub fn explanations(inputs: &str) -> BTreeMap<(String, String), String> {
+    let read = |path: &str| std::fs::read_to_string(repository(path)).unwrap();
     let (list, docs) =
-        (read("tests/fixtures/corpus-failures.txt"), read("docs/known-deviations.md"));
+        (read(&format!("tests/fixtures/{inputs}-failures.txt")), read("docs/known-deviations.md"));
+    let docs = docs + &read("docs/shaders.md");
     let (mut explained, mut deviation) = (BTreeMap::new(), "");
     for line in list.lines().filter(|line| !line.is_empty() && !line.starts_with('#')) {
         let Some((file, causes)) = line.trim().split_once(' ') else {
@@ -54,11 +55,19 @@ fn explanations() -> BTreeMap<(String, String), String> {
     explained
 }
 
+/// Each cause of a result that fails, by its file within `folder` and its name.
+pub fn failures_of<'r>(result: &'r Value, folder: &str) -> Vec<((String, String), &'r Value)> {
+    let text = |field: &Value| field.as_str().unwrap().trim_start_matches(folder).to_owned();
+    let all = result["other_causes"].as_array().into_iter().flatten().chain([result]);
+    let failures = all.filter(|_| result["status"] == "fail");
+    failures.map(|it| ((text(&result["file"]), text(&it["cause"])), it)).collect()
+}
+
 #[test]
 #[ignore = "needs the corpus"]
 fn most_results_are_decided_and_every_failure_is_explained() {
     let (is_whole, explained) =
-        (std::env::var_os("GFXCHECK_WHOLE_CORPUS").is_some(), explanations());
+        (std::env::var_os("GFXCHECK_WHOLE_CORPUS").is_some(), explanations("corpus"));
     let (mut files, mut rng, folder) =
         (corpus_files(), fastrand::Rng::with_seed(0), format!("{}/", corpus().display()));
     let (mut unexplained, mut all) = (BTreeSet::new(), [0; 2]);
@@ -84,14 +93,9 @@ fn most_results_are_decided_and_every_failure_is_explained() {
         println!("{cell:<22}{pass:>8}{fail:>8}{gaps:>8}{unverified:>12}{refused:>9}{share:>8.1}%");
         assert!(!is_whole || 100 * decided >= wanted * compiled, "{cell}");
         all = [all[0] + decided, all[1] + compiled];
-        for result in outcome.results.iter().filter(|result| result["status"] == "fail") {
-            let text =
-                |field: &Value| field.as_str().unwrap().trim_start_matches(&folder).to_owned();
-            for failure in result["other_causes"].as_array().into_iter().flatten().chain([result]) {
-                let key = (text(&result["file"]), text(&failure["cause"]));
-                if !explained.contains_key(&key) {
-                    unexplained.insert(format!("{} {} ({cell})", key.0, key.1));
-                }
+        for (key, _) in outcome.results.iter().flat_map(|result| failures_of(result, &folder)) {
+            if !explained.contains_key(&key) {
+                unexplained.insert(format!("{} {} ({cell})", key.0, key.1));
             }
         }
     }

@@ -209,6 +209,7 @@ fn an_inlined_hostcall_on_a_rare_path_is_a_gap() {
                 %prints = icmp eq i32 %n, 5
                 br i1 %prints, label %print, label %end
               print:
+                %ticket = atomicrmw add ptr addrspace(1) %out, i32 1 monotonic
                 call void @llvm.amdgcn.s.sendmsg(i32 1, i32 0)
                 br label %end
               end:

@@ -5,6 +5,7 @@
 
 use regex::Regex;
 
+use crate::corpus::corpus_files;
 use crate::line_mutants::{LineMutant, LineMutation};
 
 const GUARDS: [&str; 5] =
@@ -21,6 +22,7 @@ fn is_superfluous(LineMutant { chip, neighbours: [before, after], .. }: &LineMut
 #[ignore = "needs the corpus"]
 fn nearly_all_deleted_guards_that_are_needed_are_caught() {
     let mutation = LineMutation {
+        files: corpus_files,
         chips: &["gfx6", "gfx900", "gfx90a", "gfx942", "gfx1030", "gfx1100", "gfx1201"],
         functions: Regex::new("").unwrap(),
         is_chosen: |lines, index| GUARDS.iter().any(|guard| lines[index].starts_with(guard)),

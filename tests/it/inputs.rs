@@ -17,6 +17,9 @@ pub const CORPUS_LIST: &str = include_str!("../../measurements/corpus.txt");
 /// The files of the sample of lit tests, likewise.
 pub const SAMPLE_LIST: &str = include_str!("../../measurements/sample.txt");
 
+/// The IR files of a third of all tests, whatever they hold.
+pub const UNFILTERED_LIST: &str = include_str!("../../measurements/unfiltered.txt");
+
 /// A file or folder of `measurements/`.
 pub fn measurement_input(path: &str) -> PathBuf {
     Path::new(ROOT).join("measurements").join(path)
@@ -39,6 +42,13 @@ pub fn corpus() -> &'static Path {
 /// The folder of the sample of lit tests.
 pub fn sample() -> PathBuf {
     shared_or_copied("upstream/AMDGPU", SAMPLE_LIST, str::to_owned)
+}
+
+/// The folder of the unfiltered tests.
+pub fn unfiltered() -> &'static Path {
+    static FOLDER: LazyLock<PathBuf> =
+        LazyLock::new(|| shared_or_copied("unfiltered", UNFILTERED_LIST, str::to_owned));
+    &FOLDER
 }
 
 fn shared_or_copied(name: &str, list: &str, prepare: fn(&str) -> String) -> PathBuf {

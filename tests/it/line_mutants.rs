@@ -1,20 +1,21 @@
-//! Changes one executed line at a time in llc's code for the corpus, and judges the result.
+//! Changes one executed line at a time in llc's code for some of LLVM's tests, and judges the result.
 //!
 //! `GFXCHECK_MUTANTS` says how many mutants there are, and `GFXCHECK_MUTANT_SEED` which.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 use fastrand::Rng;
 use itertools::Itertools;
 use regex::Regex;
 
-use crate::corpus::corpus_files;
 use crate::support::Project;
 
 /// Of one file, so that the large ones do not make up most of the sample.
 const MUTANTS_OF_A_FILE: usize = 5;
 
 pub struct LineMutation {
+    pub files: fn() -> Vec<PathBuf>,
     /// They take turns, one file each.
     pub chips: &'static [&'static str],
     /// It is found in the IR of those that may change.
@@ -44,7 +45,7 @@ impl LineMutation {
         let setting = |name, default| std::env::var(name).map_or(default, |it| it.parse().unwrap());
         let wanted = setting("GFXCHECK_MUTANTS", 30);
         let mut rng = Rng::with_seed(setting("GFXCHECK_MUTANT_SEED", 0) as u64);
-        let (mut files, mut mutants) = (corpus_files(), Vec::new());
+        let (mut files, mut mutants) = ((self.files)(), Vec::new());
         rng.shuffle(&mut files);
         // Each round through the files gives each of them the next chip.
         for round in 0..self.chips.len() {
@@ -78,7 +79,8 @@ impl LineMutation {
         if !self.functions.is_match(&ir) {
             return Vec::new();
         }
-        project.fake_llc("llc-22 \"$@\" | tee t.s");
+        // llc never ends on some files that are meant for later chips.
+        project.fake_llc("timeout 10 llc-22 \"$@\" | tee t.s");
         let cell = format!("--target {chip} --denormal ieee --isel sdag --samples 64 --no-cache");
         let original = project.results(&format!("verify {file} --llc ./llc {cell}"));
         if original.count("pass") == 0 || original.count("crash") > 0 {

@@ -5,7 +5,8 @@ use std::fs;
 use std::path::Path;
 
 use crate::inputs::{
-    CORPUS_LIST, SAMPLE_LIST, copy_tests, corpus, measurement_input, sample, without_comments,
+    CORPUS_LIST, SAMPLE_LIST, UNFILTERED_LIST, copy_tests, corpus, measurement_input, sample,
+    without_comments,
 };
 use crate::support::{Project, files_below, shared};
 
@@ -31,6 +32,9 @@ fn the_corpus_keeps_all_but_comment_lines_and_spare_blank_lines() {
 #[ignore = "needs ../shared"]
 fn the_lists_name_the_files_of_the_shared_folder() {
     assert_eq!(names_in(CORPUS_LIST), names_below(Path::new(&shared("corpus"))));
+    let mut unfiltered = names_below(Path::new(&shared("unfiltered")));
+    unfiltered.retain(|name| name.ends_with(".ll"));
+    assert_eq!(names_in(UNFILTERED_LIST), unfiltered);
     let parts = PARTS_OF_SAMPLE.iter().flat_map(|part| names_below(&sample().join(part)));
     assert_eq!(names_in(SAMPLE_LIST), parts.collect());
 }

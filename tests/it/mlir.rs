@@ -200,12 +200,17 @@ fn one_arm_that_loses_its_shape_fails() {
              shape --llc ./llc",
         )
         .exits(1);
-    assert_eq!(
-        failed_functions(
-            &outcome.says("found 2 fma + mad").says("Kill exists only in fragment shaders")
-        ),
-        ["fused_switch"]
-    );
+    assert_eq!(failed_functions(&outcome.says("found 2 fma + mad")), ["fused_switch"]);
+}
+
+#[test]
+fn a_shader_that_kills_the_wrong_pixels_fails() {
+    let project = Project::new();
+    project.miscompiling_llc("/^fused_kill:/,/Lfunc_end/ s/v_cmp_(n?)lt_f32/v_cmp_\\1gt_f32/");
+    let cell = "--target gfx900 --denormal ieee --isel sdag";
+    let command = format!("run spirv-control-flow --function fused_kill,split_kill {cell}");
+    let outcome = project.results(&format!("{command} --llc ./llc")).exits(1);
+    assert_eq!(failed_functions(&outcome), ["fused_kill"]);
 }
 
 #[test]

@@ -293,7 +293,7 @@ fn unused_registers_and_halves_hold_garbage() {
 #[test]
 fn what_is_not_modelled_is_named_and_neither_passes_nor_fails() {
     let cases = [
-        (MULTIPLY_ADD.to_owned(), "exp mrt0 v0, v0, v0, v0", "the instruction `exp`"),
+        (MULTIPLY_ADD.to_owned(), "s_rfe_b64 s[0:1]", "the instruction `s_rfe_b64`"),
         (MULTIPLY_ADD.to_owned(), "ds_read_b32 v0, v0 gds", "`gds`"),
         (MULTIPLY_ADD.to_owned(), ".long 0x7e000280 / v_fma_f32 v0, v0, v1, v2", "among the code"),
         (
@@ -302,9 +302,9 @@ fn what_is_not_modelled_is_named_and_neither_passes_nor_fails() {
             "`s_endpgm` in inline assembly",
         ),
         (
-            function("void @f()", "call void @llvm.amdgcn.exp.f32() / ret void"),
+            function("void @f()", "call void @llvm.amdgcn.s.sethalt(i32 1) / ret void"),
             "",
-            "`llvm.amdgcn.exp`",
+            "`llvm.amdgcn.s.sethalt`",
         ),
         (
             MULTIPLY_ADD.replace(") {", ") \"denormal-fp-math\"=\"positive-zero\" {"),

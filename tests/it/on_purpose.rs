@@ -42,3 +42,14 @@ fn a_vector_that_is_built_up_from_poison_is_not_to_blame() {
                 %v = insertelement <1 x i32> poison, i32 %unset, i32 0\nret <1 x i32> %v";
     assert_eq!(reason("<1 x i32>", body), "the IR permits any result for every input tried");
 }
+
+#[test]
+fn a_matrix_that_all_lanes_store_to_one_address_is_a_race_on_purpose() {
+    let ir = "define amdgpu_kernel void @f(ptr addrspace(1) %p) {\n\
+        %old = load <4 x float>, ptr addrspace(1) %p\n\
+        %e = call <4 x float> @llvm.amdgcn.mfma.f32.4x4x1f32(float 1.0, float 2.0, <4 x float> %old, i32 0, i32 0, i32 0)\n\
+        store <4 x float> %e, ptr addrspace(1) %p\nret void\n}\n";
+    let command = "verify f.ll --target gfx908 --denormal ieee --isel sdag --samples 64";
+    let outcome = Project::new().write("f.ll", ir).results(command);
+    assert_eq!(outcome.says("on purpose: line 4 has all lanes").statuses(), ["unverified"]);
+}

@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use fastrand::Rng;
 use regex::{Match, Regex};
 
+use crate::corpus::corpus_files;
 use crate::line_mutants::LineMutation;
 use crate::wait_mutants::is_wait;
 
@@ -49,6 +50,7 @@ fn weakened(line: &str, rng: &mut Rng) -> String {
 #[ignore = "needs the corpus"]
 fn nearly_all_weakened_atomics_and_fences_are_caught() {
     let mutation = LineMutation {
+        files: corpus_files,
         chips: &["gfx6", "gfx900", "gfx90a", "gfx942", "gfx1030", "gfx1100", "gfx1201"],
         functions: Regex::new(r"\b(fence|atomicrmw|cmpxchg|atomic) ").unwrap(),
         is_chosen: orders_memory,

@@ -10,12 +10,7 @@ const GFX900: &str = "--target gfx900 --denormal preserve-sign";
 /// Gives what it printed.
 fn assert_whole_matrix_passes(llc: &str) -> String {
     let outcome = Project::new().sharing_cache().results(&format!("run --llc {llc}")).exits(0);
-    let skipped = outcome.results.iter().filter(|result| result["status"] == "skipped");
-    assert!(
-        skipped.clone().count() > 0
-            && skipped.into_iter().all(|result| result["file"] == "kill.mlir")
-    );
-    assert_eq!(outcome.count("unverified"), 0);
+    assert_eq!(["skipped", "unverified"].map(|status| outcome.count(status)), [0, 0]);
     let checks_by_suite: [(_, &[_]); 5] = [
         ("fma-combine", &["shape", "golden", "numeric"]),
         ("fpext-mix", &["shape", "golden", "numeric"]),

@@ -6,6 +6,7 @@
 use fastrand::Rng;
 use regex::Regex;
 
+use crate::corpus::corpus_files;
 use crate::line_mutants::LineMutation;
 
 pub fn is_wait(line: &str) -> bool {
@@ -30,6 +31,7 @@ fn mutated(wait: &str, rng: &mut Rng) -> String {
 #[ignore = "needs the corpus"]
 fn nearly_all_weakened_waits_are_caught() {
     let mutation = LineMutation {
+        files: corpus_files,
         chips: &["gfx6", "gfx900", "gfx942", "gfx1030", "gfx1100", "gfx1201"],
         functions: Regex::new("").unwrap(),
         is_chosen: |lines, index| is_wait(lines[index]),

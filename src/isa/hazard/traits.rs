@@ -3,6 +3,7 @@
 use crate::isa::alu::{AluFunction, BasicInteger};
 use crate::isa::class::Class;
 use crate::isa::counter::Counter;
+use crate::isa::effect::EffectOperation;
 use crate::isa::matrix::{MatrixFamily, MatrixPipeline};
 use crate::isa::mode::ModeRegister;
 use crate::isa::operation::{
@@ -114,6 +115,7 @@ bitflags::bitflags! {
         const SET_BANKS = 1 << 60;
         /// A WMMA whose result is narrower than its accumulator.
         const NARROWS_SUM = 1 << 61;
+        const EXPORT = 1 << 62;
     }
 
     /// What an instruction does with a register.
@@ -194,6 +196,8 @@ impl HazardTraits {
                     pipeline | narrows | if is_mfma { Self::MFMA } else { VALU | Self::WMMA }
                 }
                 Meaning::Control(operation) => Self::of_control(*operation),
+                Meaning::Effect(EffectOperation::Interpolate(_)) => VALU,
+                Meaning::Effect(operation) => Self::of_effect(*operation),
             }
     }
 
@@ -248,7 +252,7 @@ impl HazardTraits {
         let unit = match operation.family {
             Scalar => Self::SMEM,
             ScalarBuffer => Self::SMEM | Self::BUFFER,
-            Buffer | FormattedBuffer | TypedBuffer => Self::VMEM | Self::BUFFER,
+            Buffer | FormattedBuffer => Self::VMEM | Self::BUFFER,
             Flat => Self::VMEM | Self::FLAT,
             Global | Scratch => Self::VMEM,
             Local | LocalPair(_) | LocalByLane => Self::LDS,
@@ -256,6 +260,18 @@ impl HazardTraits {
         let is_float =
             matches!(operation.action, MemoryAction::Atomic { update, .. } if update.is_float());
         unit | Self::FLOAT_ATOMIC.when(is_float)
+    }
+
+    fn of_effect(operation: EffectOperation) -> Self {
+        use EffectOperation::*;
+        match operation {
+            Image(_) | IntersectRay(_) => Self::VMEM,
+            Converting(_) => Self::VMEM | Self::BUFFER,
+            Export => Self::EXPORT,
+            ReadClock(_) => Self::SMEM,
+            WaveSync { .. } | OrderedCount => Self::LDS,
+            _ => Self::empty(),
+        }
     }
 
     fn of_control(operation: ControlOperation) -> Self {

@@ -10,8 +10,6 @@ pub(crate) enum AddressMode {
     Buffer,
     /// With the resource's format.
     FormattedBuffer,
-    /// With a format of its own.
-    TypedBuffer,
     Flat,
     Global,
     Scratch,

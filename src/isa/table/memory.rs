@@ -181,17 +181,11 @@ fn atomics(t: &mut Table, prefix: &str, family: AddressMode, has_family: Chips) 
 }
 
 fn formats(t: &mut Table) {
-    let families = [
-        ("buffer", AddressMode::FormattedBuffer, "RDNA3 16.16"),
-        ("tbuffer", AddressMode::TypedBuffer, "RDNA3 16.17"),
-    ];
-    for (prefix, family, section) in families {
-        t.counted_section(section, Counter::Vector);
-        for (components, words) in ["x", "xy", "xyz", "xyzw"].into_iter().zip(1..) {
-            for (verb, action) in [("load", Load), ("store", Store)] {
-                let operation = access(family, action, unsigned(4 * words));
-                t.row(&format!("{prefix}_{verb}_format_{components}"), ALL - GFX1250, operation);
-            }
+    t.counted_section("RDNA3 16.16", Counter::Vector);
+    for (components, words) in ["x", "xy", "xyz", "xyzw"].into_iter().zip(1..) {
+        for (verb, action) in [("load", Load), ("store", Store)] {
+            let operation = access(AddressMode::FormattedBuffer, action, unsigned(4 * words));
+            t.row(&format!("buffer_{verb}_format_{components}"), ALL - GFX1250, operation);
         }
     }
 }

@@ -6,6 +6,7 @@
 
 mod compare;
 mod control;
+mod effects;
 mod float;
 mod float_dot;
 mod integer;
@@ -37,6 +38,7 @@ static TABLE: LazyLock<Table> = LazyLock::new(|| {
     let mut table = Table::default();
     compare::fill(&mut table);
     control::fill(&mut table);
+    effects::fill(&mut table);
     float::fill(&mut table);
     float_dot::fill(&mut table);
     integer::fill(&mut table);

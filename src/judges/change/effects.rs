@@ -141,7 +141,10 @@ fn usage_of(instruction: &AsmInstruction) -> Option<Usage> {
             _ if instruction.encoding != Encoding::Plain => None,
             Meaning::Arithmetic(operation) => of_alu(operation, row.signature(), instruction),
             Meaning::Transfer(operation) => of_memory(operation, row.signature(), instruction),
-            Meaning::CrossLane(_) | Meaning::Matrix(_) | Meaning::Control(_) => None,
+            Meaning::CrossLane(_)
+            | Meaning::Matrix(_)
+            | Meaning::Control(_)
+            | Meaning::Effect(_) => None,
         });
     usages.all_equal_value().ok()?
 }

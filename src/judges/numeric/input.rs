@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use crate::model::{Caller, Hex, Recording, Region};
 use crate::semantics::device::DeviceMemory;
 use crate::semantics::interpreter::{InputRole, Kind, TaggedBits, World};
-use crate::semantics::launch::{Launch, WaveId};
+use crate::semantics::launch::{Launch, WaveId, whole_quads};
 use crate::semantics::memory::{Address, Memory, Space};
 use crate::support::bits::{mask, ones};
 
@@ -110,10 +110,27 @@ impl Input {
     }
 
     pub fn give(&self, scalar: usize, lanes: u64, by_lane: &mut [TaggedBits]) {
-        for lane in ones(lanes) {
+        let own = self.caller.map_or(lanes, |wave| wave.exec & lanes);
+        for lane in ones(own) {
             let index = self.argument_cell(scalar, lane);
             by_lane[lane] = TaggedBits { bits: self.cells[index].bits, input: Some(index as u32) };
         }
+        for lane in ones(lanes & !own) {
+            by_lane[lane] = TaggedBits { bits: self.borrowed(scalar, lane), input: None };
+        }
+    }
+
+    /// For a lane that a shader runs of its own accord. It takes the argument of a calling lane,
+    /// from its quad if it can, so that it is as well defined. In every second quad its floats are
+    /// negated, so that it also takes other paths, and would leave other values if it stored any.
+    pub fn borrowed(&self, scalar: usize, lane: usize) -> u128 {
+        let calling = self.caller.map_or(1, |wave| wave.exec);
+        let lenders =
+            Some(calling & whole_quads(1 << lane)).filter(|&it| it != 0).unwrap_or(calling);
+        let cell = self.cells[self.argument_cell(scalar, lenders.trailing_zeros() as usize % 64)];
+        let is_negated =
+            cell.kind.format().is_some() && self.arguments[scalar].len() > 1 && lane & 4 != 0;
+        cell.bits ^ u128::from(is_negated) << (cell.kind.bits() - 1)
     }
 
     /// How many lanes call the function. A kernel's launch counts as one.

@@ -194,7 +194,7 @@ pub(crate) struct Call {
     pub result_attributes: Attributes,
     pub callee: Value,
     pub arguments: Vec<(Operand, Attributes)>,
-    /// Those after its arguments, unless it calls an intrinsic.
+    /// Those after its arguments. Of intrinsics, only those on images and buffer loads keep them.
     pub attributes: Attributes,
 }
 

@@ -1,5 +1,6 @@
 //! MLIR as text: resolving `fmuladd`, and preparing modules for llc.
 
+pub(crate) mod fragment;
 pub(crate) mod generic;
 pub(crate) mod ir_text;
 pub(crate) mod materialize;

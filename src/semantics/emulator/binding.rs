@@ -15,6 +15,8 @@ use super::units::control::{Control, JumpTarget};
 use super::units::effect::{EffectBinding, EffectInstruction};
 use super::units::wait::Wait;
 use crate::isa::Mnemonic;
+use crate::semantics::Unmodelled;
+use crate::semantics::effects::EffectUsage;
 
 const RETURN_ADDRESS: PhysReg = PhysReg::Scalar(30);
 
@@ -99,6 +101,18 @@ impl MachineProgram {
         }
         bindings.callees.iter().for_each(|callee| self.add_callee(callee.clone()));
         self.jump_targets.sort_unstable();
+    }
+
+    /// Tells the instructions that are compared which effects the IR has.
+    pub fn settle(&mut self, usage: &EffectUsage) {
+        for instruction in &mut self.instructions {
+            if let Decoded::Compared(it) = instruction
+                && !it.settle(usage)
+            {
+                let what = "images whose dimensions only their descriptors tell apart";
+                *instruction = Decoded::Unmodelled(Unmodelled::new(what));
+            }
+        }
     }
 
     /// llc only warns of a clobber of these, and goes on using them: the pointers to the stack, the

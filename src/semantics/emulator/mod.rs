@@ -44,7 +44,7 @@ pub(crate) use watch::{AccessWatcher, WatchedAccess};
 
 use super::Unmodelled;
 use super::effects::EffectTurns;
-use super::launch::{Launch, WaveId};
+use super::launch::{ExtraLanes, Launch, WaveId};
 use crate::isa::{Assumptions, FloatMode};
 use crate::languages::assembly::operand::Bank;
 use rules::CheckedLines;
@@ -105,7 +105,7 @@ pub(crate) enum EntryPoint {
     /// One wave calls the function, with its stack pointer at [`STACK_POINTER`].
     Function { wave: WaveId, implicit_arguments: u64 },
     /// One wave of a shader, which ends at `s_endpgm` or runs on into its epilogue.
-    Shader { wave: WaveId, is_compute: bool },
+    Shader { wave: WaveId, is_compute: bool, extra_lanes: ExtraLanes },
 }
 
 /// The AGPRs follow the VGPRs, and the special registers follow the SGPRs.

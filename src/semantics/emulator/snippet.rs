@@ -184,7 +184,7 @@ impl SnippetProgram {
             seed: filling.into(),
             step_limit: self.program.instructions.len() as u64,
             mode: self.mode,
-            entry: EntryPoint::Shader { wave, is_compute: true },
+            entry: EntryPoint::Shader { wave, is_compute: true, extra_lanes: Default::default() },
             arguments: &filled.chain(given).collect::<Vec<_>>(),
             reference: None,
             expected_turns: None,

@@ -67,6 +67,8 @@ impl Kind {
             Type::BFloat => Self::Float(Format::Bf16),
             Type::Float => Self::Float(Format::F32),
             Type::Double => Self::Float(Format::F64),
+            // An address in the global data share can only be passed on.
+            Type::Pointer(2) => Self::Int(32),
             Type::Pointer(space) => Self::Pointer(AddressSpace::numbered(*space)?),
             _ => return Err(Unmodelled::new(format!("the type `{ty}`"))),
         })
@@ -174,7 +176,6 @@ pub(crate) fn members(ty: &Type) -> impl Iterator<Item = (&Type, u64)> {
 pub(crate) fn bits(ty: &Type) -> u64 {
     match ty {
         Type::Int(bits) => u64::from(*bits),
-        Type::Pointer(2) => 32,
         Type::Pointer(7) => 160,
         Type::Pointer(9) => 192,
         Type::Vector(count, element) => count.saturating_mul(bits(element)),

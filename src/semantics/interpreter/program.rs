@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::faults::{DeclaredObject, Pointee};
@@ -22,7 +22,9 @@ use crate::languages::ir::{
     Flags, FloatClasses, FloatPredicate, IntPredicate, MemoryHints, Operand, Operation, Type,
 };
 use crate::semantics::dpp::Dpp;
+use crate::semantics::effects::{EffectOrder, EffectUsage};
 use crate::semantics::history::{Access, MemoryOrder};
+use crate::semantics::launch::ExtraLanes;
 use crate::support::bits::mask;
 
 pub(crate) struct LoweredProgram {
@@ -105,6 +107,17 @@ impl LoweredProgram {
         self.host?.sanitized
     }
 
+    /// Whether an ordinary access through a descriptor could conflict with one that converts.
+    pub fn may_share_a_buffer_with(&self, site: &EffectSite) -> bool {
+        let writes = site.effect.as_ref().is_some_and(|it| it.order != EffectOrder::Pure);
+        let blocks = self.routines.iter().flat_map(|routine| &routine.blocks);
+        blocks.flat_map(LoweredBlock::ops).any(|op| match op.primitive {
+            Primitive::Store(AccessMode { addressing: AddressForm::Buffer { .. }, .. }, _) => true,
+            Primitive::Load(AccessMode { addressing: AddressForm::Buffer { .. }, .. }) => writes,
+            _ => false,
+        })
+    }
+
     pub(super) fn role(&self, site: u32) -> InputRole {
         self.load_roles.get(&site).copied().unwrap_or_default()
     }
@@ -161,6 +174,13 @@ pub(crate) struct Survey {
     pub has_dynamic_local_memory: bool,
     /// It uses a variable that another module may write.
     pub shares_variables: bool,
+    pub effect_usage: EffectUsage,
+    /// It kills lanes, or starts some.
+    pub changes_exec: bool,
+    pub extra_lanes: ExtraLanes,
+    pub(super) may_run_whole_quads: bool,
+    /// The operations that have to run in helper lanes too.
+    pub(super) whole_quad_sites: FxHashSet<u32>,
 }
 
 impl Survey {
@@ -379,6 +399,7 @@ pub(super) enum Primitive {
     DependOnOrder,
     Dispatch(DispatchValue),
     Across(LaneOp),
+    Exec(ExecOp),
     /// Its operands are the items of each input in turn. It has no result of its own.
     Matrix(Arc<MatrixProduct>),
     /// One item of the product that comes right before.
@@ -435,6 +456,7 @@ impl Primitive {
             | Self::GetMode
             | Self::SetMode { .. }
             | Self::SetBytes(_)
+            | Self::Exec(_)
             | Self::Effect(_)
             | Self::Answer { .. }
             | Self::InterruptHost
@@ -523,6 +545,22 @@ pub(super) enum AsyncStep {
     Mark,
     /// For all marks but so many of the last.
     Wait(u32),
+}
+
+/// What a shader does to the set of its lanes, or asks about it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum ExecOp {
+    /// These two act on the lanes whose operand is false. A lane that is demoted becomes a helper.
+    Kill,
+    Demote,
+    End,
+    /// Only the lanes of this mask go on.
+    Set,
+    IsLive,
+    /// Whether the shader was started with this lane.
+    WasActive,
+    /// Its operands have to be computed in whole quads.
+    Demand,
 }
 
 #[derive(Clone, Copy, Debug)]

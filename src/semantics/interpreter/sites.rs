@@ -23,7 +23,7 @@ impl EffectSites {
     }
 }
 
-/// One call of an external function or of inline assembly.
+/// One call of an external function, of inline assembly, or of an intrinsic that is compared.
 #[derive(Default)]
 pub(crate) struct EffectSite {
     /// Such as "the call of `f`".
@@ -43,6 +43,10 @@ pub(crate) struct EffectSite {
     pub gap: Option<String>,
     /// The callee may use the variables that the module exports.
     pub reaches_variables: bool,
+    /// It accesses a buffer, though no ordinary access sees that.
+    pub converts_buffer: bool,
+    /// A quad has derivatives only if its lanes agree on so many of the first operands.
+    pub descriptor_words: usize,
 }
 
 #[derive(Clone, Copy)]
@@ -65,6 +69,14 @@ pub(crate) enum OperandSource {
     /// Of inline assembly, by its number in the template.
     #[strum(to_string = "the operand ${0}")]
     Input(usize),
+    /// What the instruction has in place of an argument that this form of the intrinsic lacks.
+    #[strum(to_string = "an implied operand")]
+    Implied,
+    /// In the lane whose number differs by the bits that are `flipped`.
+    #[strum(
+        to_string = "argument {argument}, in the lane of the quad that is {flipped} away by xor,"
+    )]
+    InQuad { argument: usize, flipped: u8 },
     #[strum(to_string = "the work-item ID")]
     ItemId(usize),
     #[strum(to_string = "the workgroup ID")]

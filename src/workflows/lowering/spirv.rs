@@ -1,9 +1,10 @@
 //! The SPIR-V route: serialize, validate, translate. Its cases are declared in the suite.
 
 use super::module::{LoweredModule, Lowering};
+use crate::languages::mlir::fragment::has_fragment_shaders;
 use crate::languages::mlir::function_names;
 use crate::languages::source::{Source, SourceKind};
-use crate::model::{Outcome, Skip};
+use crate::model::Outcome;
 
 pub(super) async fn lower(lowering: Lowering<'_>) -> LoweredModule {
     let source = match translate(lowering).await {
@@ -19,8 +20,8 @@ pub(super) async fn lower(lowering: Lowering<'_>) -> LoweredModule {
 async fn translate(lowering: Lowering<'_>) -> Result<String, Outcome> {
     let (tools, text) = (lowering.tools(), &lowering.file.text);
     let binary = tools.serialize_spirv(text).await?;
-    if text.contains("spirv.Kill") {
-        return Err(Outcome::Skipped(Skip::SpirvKill));
+    if has_fragment_shaders(text) {
+        return Ok(tools.lower_fragment_shaders(text).await?);
     }
     Ok(tools.lower_spirv(&binary).await?)
 }

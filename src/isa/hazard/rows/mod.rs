@@ -20,7 +20,8 @@ const SGPRS: F = F::SGPR.union(F::VCC);
 const SCALARS: F = SGPRS.union(F::EXEC).union(F::M0);
 const VECTORS: F = F::VGPR.union(F::AGPR);
 /// The vector ALU has written all its results before one of these starts.
-const DRAINS_VALU: T = T::VA_VDST.union(T::VMEM).union(T::CACHE).union(T::LDS).union(T::LDS_NOP);
+const DRAINS_VALU: T =
+    T::VA_VDST.union(T::VMEM).union(T::CACHE).union(T::LDS).union(T::LDS_NOP).union(T::EXPORT);
 
 pub(super) static HAZARDS: LazyLock<Vec<Hazard>> = LazyLock::new(|| {
     let mut t = HazardTable::default();

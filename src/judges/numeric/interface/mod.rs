@@ -32,7 +32,7 @@ use crate::semantics::emulator::{
 use crate::semantics::interpreter::AddressSpace::{Flat, Local, Private};
 use crate::semantics::interpreter::layout::{align, parts};
 use crate::semantics::interpreter::{Kind, Survey, Windows};
-use crate::semantics::launch::{KERNARG_ADDRESS, WaveId};
+use crate::semantics::launch::{ExtraLanes, KERNARG_ADDRESS, WaveId};
 use crate::semantics::memory::{Address, Memory, Space};
 
 /// Where a function's implicit arguments lie, among those of the kernel that called it.
@@ -65,6 +65,8 @@ pub(super) struct Interface {
     pub scalars: Vec<ParameterScalar>,
     /// The global addresses whose contents the launch fixes.
     pub fixed: Vec<Range<u64>>,
+    /// They get arguments too.
+    pub extra_lanes: ExtraLanes,
     boundary: Boundary,
 }
 
@@ -94,7 +96,8 @@ impl Interface {
             Boundary::Kernel(kernarg) => kernarg.extents(&scalars),
             Boundary::Call(_) => Vec::new(),
         };
-        let mut interface = Self { chip, wave_size, scalars, fixed, boundary };
+        let extra_lanes = ExtraLanes::None;
+        let mut interface = Self { chip, wave_size, scalars, fixed, extra_lanes, boundary };
         interface.fixed.extend(Dispatch::extents(interface.implicit_arguments()));
         Ok(interface)
     }
@@ -156,12 +159,20 @@ impl Interface {
         match (&self.boundary, input.caller) {
             (Boundary::Call(convention), Some(wave)) => EntryState {
                 entry: match convention.is_shader {
-                    true => EntryPoint::Shader { wave, is_compute: convention.is_compute_shader },
+                    true => EntryPoint::Shader {
+                        wave,
+                        is_compute: convention.is_compute_shader,
+                        extra_lanes: self.extra_lanes,
+                    },
                     false => {
                         EntryPoint::Function { wave, implicit_arguments: self.implicit_arguments() }
                     }
                 },
-                registers: convention.pass(input, wave, memory),
+                registers: convention.pass(
+                    input,
+                    (wave, self.extra_lanes.of(wave, self.wave_size)),
+                    memory,
+                ),
             },
             (Boundary::Kernel(kernarg), only) => EntryState {
                 entry: EntryPoint::Kernel { inputs: kernarg.inputs, only },

@@ -243,7 +243,11 @@ impl EmulatedSide {
             seed: garbage,
             step_limit,
             mode: case.mode,
-            entry: EntryPoint::Shader { wave: case.wave, is_compute: true },
+            entry: EntryPoint::Shader {
+                wave: case.wave,
+                is_compute: true,
+                extra_lanes: Default::default(),
+            },
             arguments: &case.arguments,
             reference: if checks_rules { Some(&reference) } else { None },
             expected_turns: None,

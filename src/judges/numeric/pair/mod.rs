@@ -69,7 +69,7 @@ impl<'a> Pair<'a> {
         }
         let effects = EffectPlan::new(&subject, &code, wave_size, mode);
         code.bind(&effects.bindings);
-        let interface = Interface::new(&subject, &code, wave_size)?;
+        let mut interface = Interface::new(&subject, &code, wave_size)?;
         let (leniency, implicit_arguments) = (Leniency::empty(), interface.implicit_arguments());
         let relaxation = subject.config.relaxation;
         let setting = Setting {
@@ -93,6 +93,8 @@ impl<'a> Pair<'a> {
             setting.clusters
         };
         ensure_callees_were_compiled(&subject, &program)?;
+        code.settle(&program.survey.effect_usage);
+        interface.extra_lanes = program.survey.extra_lanes;
         let (windows, shapes) = (
             interface.windows(&code, &program.survey),
             Shapes::new(function, wave_size).pinned(subject.pins)?,
@@ -157,6 +159,7 @@ impl<'a> Pair<'a> {
         let mut code =
             emulator::MachineProgram::decode(image, symbol, chip, wave_size, Some(assumption))?;
         code.bind(&self.effects.bindings);
+        code.settle(&self.program.survey.effect_usage);
         code.clusters = self.code.clusters;
         Ok(code)
     }

@@ -222,6 +222,11 @@ fn effect_gaps(pair: &Pair) -> impl Iterator<Item = Gap> {
         let site = &program.effects[site as usize];
         let message = site.gap.clone().or_else(|| {
             let call = &site.description;
+            if site.converts_buffer && program.may_share_a_buffer_with(site) {
+                return Some(format!(
+                    "{call} is not ordered with the ordinary accesses to buffers"
+                ));
+            }
             (site.reaches_variables && program.survey.shares_variables)
                 .then(|| format!("{call} may use the module's variables, which is not compared"))
         })?;

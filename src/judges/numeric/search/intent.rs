@@ -6,9 +6,11 @@
 use rustc_hash::FxHashMap;
 
 use crate::judges::numeric::pair::Pair;
-use crate::languages::ir::{Function, Operation, Type, Value};
+use crate::languages::ir::{Convention, Function, Operation, Type, Value};
 use crate::semantics::interpreter::DiscardKind;
 use crate::support::text::static_regex;
+
+const ON_PURPOSE: &str = "the IR is undefined on purpose";
 
 /// What a value is made from, whatever the inputs are.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
@@ -36,14 +38,37 @@ pub(super) fn on_purpose(pair: &Pair, reason: Option<DiscardKind>) -> Option<Str
     let callees =
         pair.program.survey.callees.iter().filter_map(|it| pair.subject.module.function(it));
     let functions: Vec<_> = [pair.subject.function].into_iter().chain(callees).collect();
+    if reason == Some(DiscardKind::Race) {
+        let line = matrix_at_one_address(pair.subject.function)?;
+        let deed = "has all lanes store their parts of a matrix to one address";
+        return Some(format!("{ON_PURPOSE}: line {line} {deed}"));
+    }
     let local_memory = unwritten_local_memory(pair, &functions);
     functions.iter().find_map(|function| {
         let known = Placeholders::of(function, local_memory);
         function.instructions().find_map(|instruction| {
             let deed = known.deed(&instruction.operation, reason)?;
-            Some(format!("the IR is undefined on purpose: line {} {deed}", instruction.line))
+            Some(format!("{ON_PURPOSE}: line {} {deed}", instruction.line))
         })
     })
+}
+
+/// The line of a kernel's store of a matrix through an argument. A matrix takes all lanes of a
+/// wave and gives each another part, so that is a race in any launch.
+fn matrix_at_one_address(function: &Function) -> Option<usize> {
+    let matrix = static_regex!(r"^llvm\.amdgcn\.(s?mfmac?\.|s?wmmac?\.|\w+\.(load|read)\.tr)");
+    let is_matrix = |name: &str| {
+        let source = function.instructions().find(|it| it.name.as_deref() == Some(name));
+        source.and_then(|it| it.operation.callee()).is_some_and(|callee| matrix.is_match(callee))
+    };
+    let is_argument =
+        |name: &str| function.instructions().all(|it| it.name.as_deref() != Some(name));
+    let store = function.instructions().find(|it| match &it.operation {
+        Operation::Store(stored, access) => matches!((&stored.value, &access.pointer.value),
+            (Value::Local(value), Value::Local(at)) if is_matrix(value) && is_argument(at)),
+        _ => false,
+    });
+    store.filter(|_| function.convention == Convention::Kernel).map(|it| it.line)
 }
 
 fn unwritten_local_memory(pair: &Pair, functions: &[&Function]) -> Option<Placeholder> {

@@ -1,6 +1,6 @@
 //! Finds what the machine has recorded for an operand of one of the IR's effects.
 
-use crate::semantics::effects::{EffectOrder, bits_at};
+use crate::semantics::effects::{EffectOrder, SequenceKey, bits_at};
 use crate::semantics::emulator::{EffectRecord, EffectRecords};
 use crate::semantics::interpreter::{EffectOperand, EffectSite, Interpreter, Output, OutputPlace};
 
@@ -8,6 +8,7 @@ use crate::semantics::interpreter::{EffectOperand, EffectSite, Interpreter, Outp
 pub(in crate::judges::numeric) struct EffectOutput<'e> {
     pub site: &'e EffectSite,
     output: &'e Output,
+    sequence: SequenceKey,
     turn: u32,
     /// Its index in the site.
     pub operand: Option<usize>,
@@ -15,18 +16,21 @@ pub(in crate::judges::numeric) struct EffectOutput<'e> {
 
 impl<'e> EffectOutput<'e> {
     pub fn of(output: &'e Output, interpreter: &'e Interpreter) -> Option<Self> {
-        let OutputPlace::Effect { site, turn, operand, .. } = output.place else { return None };
+        let OutputPlace::Effect { site, sequence, turn, operand, .. } = output.place else {
+            return None;
+        };
         let site = interpreter.program().effects.get(site as usize)?;
-        Some(Self { site, output, turn, operand: operand.map(|index| index as usize) })
+        Some(Self { site, output, sequence, turn, operand: operand.map(|index| index as usize) })
     }
 
     /// The one in its turn, whichever effect that is. If it has no turn, the one that fits best.
     pub fn record<'r>(&self, records: &'r EffectRecords) -> Option<&'r EffectRecord> {
         let (effect, work_item) = (self.site.effect.as_ref()?, self.output.work_item);
         if effect.order == EffectOrder::InTurn {
-            return records.in_turn(work_item).get(self.turn as usize);
+            return records.in_turn(work_item, self.sequence).get(self.turn as usize);
         }
-        let mut own = records.at_any_time(work_item).iter().filter(|it| it.id == effect.id);
+        let mut own =
+            records.at_any_time(work_item, self.sequence).iter().filter(|it| it.id == effect.id);
         let fits = |it: &&_| self.within(it).is_some_and(|got| self.output.permitted.admits(got));
         own.clone().find(fits).or(own.next())
     }
@@ -71,9 +75,9 @@ pub(super) fn first_stray(
     records: &EffectRecords,
     interpreter: &Interpreter,
 ) -> Option<(u32, usize)> {
-    let strays = records.work_items().filter_map(|work_item| {
-        let turns = interpreter.turns().of(work_item).len();
-        Some((work_item, records.in_turn(work_item).get(turns)?.instruction))
+    let strays = records.sequences().filter_map(|(work_item, sequence)| {
+        let turns = interpreter.turns().of(work_item, sequence).len();
+        Some((work_item, records.in_turn(work_item, sequence).get(turns)?.instruction))
     });
     strays.min()
 }

@@ -396,7 +396,7 @@ impl<'t> Trial<'t> {
         let Some((origin, lowest)) = origin.zip(effect.position()) else { return Vec::new() };
         trace.end_before(origin.accesses);
         let words = origin.words.iter().take((lowest + output.kind.bits()).div_ceil(32) as usize);
-        words.skip(lowest as usize / 32).copied().collect()
+        words.skip(lowest as usize / 32).flatten().copied().collect()
     }
 
     /// What the machine has in an output's place.

@@ -196,12 +196,15 @@ impl Cursor<'_> {
             line = cursor.line();
             argument
         })?;
-        let is_intrinsic = matches!(&callee, Value::Global(name) if name.starts_with("llvm."));
+        let ignores_attributes = matches!(&callee, Value::Global(name)
+            if name.starts_with("llvm.")
+                && !name.contains(".image.")
+                && !name.contains("buffer.load"));
         let mut attributes = Attributes::default();
         // The call's own attributes and operand bundles are all that can follow on its line, unless
         // the text has several instructions to a line.
         while self.line() == line && self.is_at_call_attribute() {
-            if is_intrinsic || self.peek() == "[" {
+            if ignores_attributes || self.peek() == "[" {
                 self.skip();
             } else {
                 self.attribute(&mut attributes)?;

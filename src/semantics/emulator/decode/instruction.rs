@@ -2,6 +2,7 @@
 
 use crate::semantics::Unmodelled;
 use crate::semantics::emulator::units::arithmetic::AluInstruction;
+use crate::semantics::emulator::units::compared::ComparedInstruction;
 use crate::semantics::emulator::units::control::Control;
 use crate::semantics::emulator::units::cross_lane::CrossLane;
 use crate::semantics::emulator::units::effect::EffectInstruction;
@@ -14,6 +15,7 @@ pub(crate) enum Decoded {
     CrossLane(CrossLane),
     Matrix(Box<MatrixInstruction>),
     Control(Control),
+    Compared(Box<ComparedInstruction>),
     Effect(EffectInstruction),
     /// It counts only when it is reached.
     Unmodelled(Unmodelled),

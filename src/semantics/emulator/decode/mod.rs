@@ -12,6 +12,7 @@ use super::state::banks::AssumedBanks;
 use super::state::registers::PhysReg;
 use super::state::uses::{Use, UseKind};
 use super::units::arithmetic::AluInstruction;
+use super::units::compared::ComparedInstruction;
 use super::units::control::Control;
 use super::units::cross_lane::CrossLane;
 use super::units::effect::EffectInstruction;
@@ -104,6 +105,12 @@ fn decode_instruction(
     let earlier_uses = decoder.uses.len();
     let mut operands = Operands::new(written, row.section, decoder);
     let instruction = match &row.meaning {
+        meaning if let Some(it) = ComparedInstruction::taking_over(meaning, &operands) => {
+            Decoded::Compared(ComparedInstruction::decode(it, &mut operands)?.into())
+        }
+        Meaning::Effect(it) => {
+            Decoded::Compared(ComparedInstruction::decode(*it, &mut operands)?.into())
+        }
         Meaning::Arithmetic(it) => Decoded::Arithmetic(AluInstruction::decode(it, &mut operands)?),
         Meaning::Transfer(it) => Decoded::Transfer(MemoryInstruction::decode(it, &mut operands)?),
         Meaning::CrossLane(it) => Decoded::CrossLane(CrossLane::decode(*it, &mut operands)?),

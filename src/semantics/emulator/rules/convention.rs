@@ -32,10 +32,16 @@ pub(crate) fn is_callee_saved(index: u16, chip: Chip) -> bool {
 /// A shader's epilogue also runs in the lanes that it finds.
 pub(super) fn check_exec(step: &Executed, writers: &LastWriters) -> Checked {
     let exec = step.wave.registers.read(PhysReg::EXEC.low(step.wave.size), 0);
-    if exec == step.wave.id.exec || !step.reference.contract().preserved.exec {
+    let (name, left) = (PhysReg::EXEC.low(step.wave.size), step.reference.history().final_exec);
+    let is_open = left.is_some() && !step.reference.path().is_fixed();
+    if exec == left.unwrap_or(step.wave.id.exec)
+        || is_open
+        || !step.reference.contract().preserved.exec
+    {
         return Ok(());
     }
-    let conduct = format!("returns with {} changed", PhysReg::EXEC.low(step.wave.size));
+    let detail = left.map(|due| format!(" to {exec:#x}, where the IR leaves {due:#x}"));
+    let conduct = format!("returns with {name} changed{}", detail.unwrap_or_default());
     step.breaks(MachineRule::CalleeSavedRegisterChanged, writers.writer(PhysReg::EXEC), conduct)
 }
 

@@ -100,6 +100,14 @@ impl Counters {
                     _ => add(vector(false), 0),
                 }
             }
+            (Decoded::Compared(it), _) => {
+                let queue = it.operation.queue(chip, it.returns());
+                let lanes = if queue == Some(Queue::Scalar) { u64::MAX } else { step.exec };
+                queue.into_iter().for_each(|queue| add(queue, lanes));
+                if chip.has(Feature::StoresReadDataLate) && it.access().is_some() && it.has_data() {
+                    add(Queue::Export, lanes);
+                }
+            }
             (_, Some(Counter::Scalar)) => add(Queue::Scalar, u64::MAX),
             (_, Some(Counter::Local)) => add(Queue::Local, step.exec),
             (_, Some(Counter::Async)) => add(Queue::Async, step.exec),

@@ -40,6 +40,7 @@ fn clause_type(step: &Executed, index: usize) -> Option<ClauseType> {
             let has_kind = step.program.chip.has(Feature::ClausesByAccessKind);
             ClauseType::Memory(counter, has_kind.then(|| transfer.kind()))
         }
+        Decoded::Compared(it) if it.access().is_some() => ClauseType::Memory(counter, it.access()),
         Decoded::Arithmetic(it) if !it.is_scalar() => ClauseType::Arithmetic,
         Decoded::CrossLane(_) | Decoded::Matrix(_) => ClauseType::Arithmetic,
         _ => ClauseType::Other,

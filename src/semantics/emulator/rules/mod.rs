@@ -267,7 +267,12 @@ impl<'a> Monitor<'a> {
     }
 
     fn follow_queues(&mut self, step: &Executed, findings: &mut RuleFindings) {
-        if let Decoded::Control(Control::Wait(wait)) = step.instruction {
+        let wait = match step.instruction {
+            Decoded::Control(Control::Wait(wait)) => Some(wait),
+            Decoded::Compared(it) => it.wait.as_ref(),
+            _ => None,
+        };
+        if let Some(wait) = wait {
             self.counters.wait(wait);
             self.scoreboard.release(&self.counters);
         }

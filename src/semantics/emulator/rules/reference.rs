@@ -124,3 +124,9 @@ pub(crate) enum PathCertainty {
     DependsOnOrder,
     DependsOnChoices,
 }
+
+impl PathCertainty {
+    pub fn is_fixed(self) -> bool {
+        self == Self::Fixed
+    }
+}

@@ -27,6 +27,7 @@ impl PendingRegisters {
     /// vector loads. LLVM's `hasVmemWriteVgprInOrder`.
     fn is_ordered_before(&self, later: Queue, chip: Chip) -> bool {
         let is_ordered = later == Queue::Local
+            || (later == Queue::Export && self.registers.role == UseKind::Written)
             || (later == Queue::Load && chip.has(Feature::VmemWritesVgprsInOrder));
         is_ordered && later == self.position.queue && self.position.by.is_some()
     }
@@ -81,23 +82,23 @@ impl Scoreboard {
         }
         let is_result = |it: &&Use| it.role == UseKind::Written && it.place != PhysReg::NULL;
         for &QueueEntry { position, lanes } in parts.iter().filter(|part| part.lanes != 0) {
+            let ends_with =
+                if position.queue == Queue::Export { parts[0].position } else { position };
+            let pending = |registers| PendingRegisters { position, ends_with, registers, lanes };
             let registers = match step.instruction {
+                Decoded::Compared(it) => {
+                    self.0.extend(it.pending(position.queue, step.uses).into_iter().map(pending));
+                    continue;
+                }
                 Decoded::Transfer(transfer) if position.queue == Queue::Export => transfer.data(),
                 _ => step.uses.iter().find(is_result).copied(),
             };
-            let ends_with =
-                if position.queue == Queue::Export { parts[0].position } else { position };
             // A load that writes the other half back has in effect still to read it.
             let other_half = registers
                 .filter(|it| it.role == UseKind::Written && it.bits != u32::MAX)
                 .filter(|_| step.program.chip.has(Feature::D16Writes32BitVgpr))
                 .map(|it| Use { bits: !it.bits, role: UseKind::Read, ..it });
-            self.0.extend(registers.into_iter().chain(other_half).map(|it| PendingRegisters {
-                position,
-                ends_with,
-                registers: it,
-                lanes,
-            }));
+            self.0.extend(registers.into_iter().chain(other_half).map(pending));
         }
     }
 

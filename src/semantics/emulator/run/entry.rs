@@ -254,7 +254,11 @@ impl WaveSetup<'_> {
 
     fn argument(&mut self, argument: &RegisterArgument) {
         let (place, exec) = (PhysReg::from(argument.register), self.wave.id.exec);
-        for lane in ones(if place.is_vector() { exec } else { exec & exec.wrapping_neg() }) {
+        let given = match self.start.entry {
+            EntryPoint::Shader { wave, extra_lanes, .. } => extra_lanes.of(wave, self.wave.size),
+            _ => exec,
+        };
+        for lane in ones(if place.is_vector() { given } else { exec & exec.wrapping_neg() }) {
             let word = self.wave.registers.word_mut(place, lane);
             *word = *word & !argument.bits | argument.lanes[lane] & argument.bits;
         }

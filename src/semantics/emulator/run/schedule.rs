@@ -242,6 +242,10 @@ fn step(
             Flow::Next
         }
         Decoded::Control(it) => it.execute(machine, program.addresses[index + 1])?,
+        Decoded::Compared(it) => {
+            it.execute(machine, effects);
+            Flow::Next
+        }
         Decoded::Effect(it) => it.execute(machine, effects)?,
         Decoded::Unmodelled(unmodelled) => return Err(unmodelled.clone().into()),
         Decoded::End if matches!(entry, EntryPoint::Shader { .. }) => Flow::End,

@@ -35,7 +35,7 @@ fn each_family_finds_its_address_and_fills_its_part() {
         ("gfx1030", "buffer_load_dwordx2 v[4:5], off, s[0:3], 0 offset:4 / v_or_b32 v0, v4, v5",
             0x8786_8584),
         ("gfx1030", "s_buffer_load_dword s4, s[0:3], 0x8 / v_mov_b32 v0, s4", 0),
-        ("gfx1030", "tbuffer_load_format_x v0, off, s[0:3], 0 format:[BUF_FMT_32_UINT]",
+        ("gfx1030", "buffer_load_format_x v0, off, s[0:3], 0",
             0x8382_8180),
         ("gfx900", "ds_write2st64_b32 v1, v2, v0 offset1:1 / ds_read_u16 v0, v1 offset:258",
             0x1111),

@@ -14,8 +14,6 @@ fn nothing_is_ignored() {
         ("gfx900", "v_fma_f32 v0, v0, v0, v0 op_sel:[1,0,0]",
             "the modifier `op_sel` on `v_fma_f32`"),
         ("gfx900", "ds_read_b32 v0, v0 gds", "the modifier `gds` on `ds_read_b32`"),
-        ("gfx900", "buffer_load_dword v[0:1], off, s[0:3], 0 tfe",
-            "the modifier `tfe` on `buffer_load_dword`"),
         ("gfx900", "v_add_f32 v0, v0, v0, v0", "this form of `v_add_f32`"),
         ("gfx900", "v_add_f64 v[0:1], v0, v0", "this form of `v_add_f64`"),
         ("gfx900", "v_cmp_eq_u32 vcc_lo, v0, v0", "this form of `v_cmp_eq_u32`"),
@@ -24,7 +22,8 @@ fn nothing_is_ignored() {
         ("gfx1100", "v_mov_b32_sdwa v0, v0", "this form of `v_mov_b32`"),
         ("gfx1030", "v_mov_b32_dpp v0, v0 row_bcast:15", "this form of `v_mov_b32`"),
         ("gfx900", "v_mov_b32 v0, missing", "the operand `missing` of `v_mov_b32`"),
-        ("gfx900", "s_getreg_b32 s0, hwreg(HW_REG_HW_ID)", "the hardware register `HW_REG_HW_ID`"),
+        ("gfx1201", "s_setreg_imm32_b32 hwreg(HW_REG_WAVE_SCHED_MODE, 0, 2), 2",
+            "the hardware register `HW_REG_WAVE_SCHED_MODE`"),
         ("gfx1100", "v_dual_or_b32 v0, v0, v0 :: v_dual_mov_b32 v1, 0",
             "the dual issue of `v_dual_or_b32` and `v_dual_mov_b32`"),
     ] {
@@ -38,7 +37,8 @@ fn nothing_is_ignored() {
 
 #[test]
 fn what_is_not_reached_does_not_count() {
-    let mut call = TestCall::new("gfx900", "s_branch .L0 / image_load v0 / .L0: / v_mov_b32 v0, 3");
+    let mut call =
+        TestCall::new("gfx900", "s_branch .L0 / s_rfe_b64 s[0:1] / .L0: / v_mov_b32 v0, 3");
     assert_eq!(call.result(), 3);
     assert_eq!((call.observer.executed_count(), call.program().instruction_count()), (3, 4));
 }

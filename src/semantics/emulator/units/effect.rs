@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use super::control::Flow;
 use crate::isa::alu::ValueType;
 use crate::semantics::Unmodelled;
-use crate::semantics::effects::{Effect, EffectOrder, EffectTurns};
+use crate::semantics::effects::{Effect, EffectOrder, EffectTurns, SequenceKey};
 use crate::semantics::emulator::Gpr;
 use crate::semantics::emulator::state::machine::{Halt, Machine};
 use crate::semantics::emulator::state::records::{EffectRecord, EffectRecords, RecordOrigin};
@@ -22,6 +22,7 @@ use crate::support::bits::ones;
 
 /// How many bytes of stack a callee is taken to use, beyond its arguments.
 const CALLEE_FRAME: u32 = 64;
+const CALLS: SequenceKey = SequenceKey::CALLS;
 const STACK_POINTER: PhysReg = PhysReg::Scalar(32);
 
 /// Where one word of an operand or of a result travels.
@@ -123,8 +124,8 @@ impl EffectInstruction {
         // Lanes that only help with whole quads are none of the IR's.
         let own_lanes = exec & machine.wave.id.exec;
         let first = first_of_wave + own_lanes.trailing_zeros() % 64;
-        let first_turn = run.records.in_turn(first).len();
-        let expected = run.expected.map(|turns| turns.of(first).get(first_turn).copied());
+        let first_turn = run.records.in_turn(first, CALLS).len();
+        let expected = run.expected.map(|turns| turns.of(first, CALLS).get(first_turn).copied());
         let Some((binding, clobbers)) = self.chosen(expected, own_lanes)? else {
             return Ok(Flow::Next);
         };
@@ -136,11 +137,11 @@ impl EffectInstruction {
         for lane in ones(exec) {
             let work_item = first_of_wave + lane as u32;
             let record = record(machine, binding, stack, lane);
-            let turn = run.records.in_turn(work_item).len() as u32;
+            let turn = run.records.in_turn(work_item, CALLS).len() as u32;
             let slot = machine.wave.registers.word_or_garbage(PhysReg::Vector(0), lane);
             lanes.push((lane, binding.effect.answers(work_item, turn, &record.words), slot));
             if own_lanes >> lane & 1 == 1 {
-                run.records.add(work_item, binding.effect.order, record);
+                run.records.add((work_item, CALLS), binding.effect.order, record);
             }
         }
         if let Some(arguments) = binding.stack_bytes {
@@ -205,7 +206,8 @@ fn record(machine: &mut Machine, binding: &EffectBinding, stack: u32, lane: usiz
     };
     let places: SmallVec<[_; 8]> = binding.operands.iter().map(place).collect();
     let origin = machine.trace.as_ref().filter(|trace| trace.is_whole()).map(|trace| {
-        Box::new(RecordOrigin { words: places.to_vec(), accesses: trace.accesses.len() })
+        let words = places.iter().copied().map(Some).collect();
+        Box::new(RecordOrigin { words, accesses: trace.accesses.len() })
     });
     // Only a pure effect's results depend on its operands, as a slice has to know.
     let is_pure = binding.effect.order == EffectOrder::Pure;

@@ -1,6 +1,7 @@
 //! The units, each of which decodes and executes one kind of instruction.
 
 pub(super) mod arithmetic;
+pub(super) mod compared;
 pub(super) mod control;
 pub(super) mod cross_lane;
 pub(super) mod effect;

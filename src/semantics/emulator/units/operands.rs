@@ -151,6 +151,11 @@ impl<'a, 'i> Operands<'a, 'i> {
         self.rest.get(ahead).map(|operand| operand.value)
     }
 
+    /// How many registers the next operand names. One, if it is anything else.
+    pub fn next_register_count(&self) -> u32 {
+        if let Some(AsmValue::Register(it)) = self.peek(0) { it.count.into() } else { 1 }
+    }
+
     pub fn take(&mut self) -> Result<AsmOperand<'a>, Unmodelled> {
         self.rest.split_off_first().copied().ok_or_else(|| self.unknown_form())
     }
@@ -349,6 +354,11 @@ impl<'a, 'i> Operands<'a, 'i> {
 
     pub fn has_modifiers(&self) -> bool {
         !self.written.modifiers.is_empty()
+    }
+
+    /// Whether it has a modifier, which is left to be taken.
+    pub fn mentions(&self, name: &str) -> bool {
+        self.written.modifiers.iter().any(|(written, _)| *written == name)
     }
 
     /// A modifier without a value.

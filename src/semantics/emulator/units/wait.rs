@@ -25,6 +25,10 @@ impl Wait {
         self
     }
 
+    pub fn until(queue: Queue, outstanding: i64, chip: Chip) -> Self {
+        Self::NONE.with(queue, outstanding, chip)
+    }
+
     /// A number that has one byte for each of these queues, the last in the lowest.
     pub fn decode(queues: &[Queue], operands: &mut Operands) -> Result<Self, Unmodelled> {
         if operands.remaining() == 2 {

@@ -4,12 +4,12 @@ use smallvec::SmallVec;
 
 use super::wave::IrWave;
 use super::{Discarded, Executor, Output, OutputPlace, State};
-use crate::semantics::effects::{EffectOrder, LaneWords, bits_at, put_bits};
+use crate::semantics::effects::{Audience, EffectOrder, LaneWords, SequenceKey, bits_at, put_bits};
 use crate::semantics::interpreter::Discard;
 use crate::semantics::interpreter::choices::Taint;
 use crate::semantics::interpreter::layout::Kind;
 use crate::semantics::interpreter::program::Op;
-use crate::semantics::interpreter::sites::{EffectOperand, EffectSite};
+use crate::semantics::interpreter::sites::{EffectOperand, OperandSource};
 use crate::semantics::interpreter::value::{KnownBits, StateValue};
 use crate::support::bits::ones;
 
@@ -40,22 +40,35 @@ impl Executor<'_> {
         let mut shared = None;
         for lane in ones(lanes) {
             let work_item = wave.item(lane).work_item;
-            let turn = self.state.turns.of(work_item).len() as u32;
-            let packed = match effect.order {
-                EffectOrder::Pure => self.packed(wave, op, site, lane, |it| it.recorded_at),
-                _ => {
-                    self.list_operands(wave, op, (number, turn), lane);
-                    PackedOperands { words: Vec::new(), is_exact: true, taint: Taint::NONE }
+            let is_pure = effect.order == EffectOrder::Pure;
+            let hashed =
+                &site.operands[..if is_pure { site.operands.len() } else { effect.key_words() }];
+            let packed = self.packed(wave, op, hashed, lane, |it| it.recorded_at);
+            let sequence = effect.sequence_of(&packed.words);
+            let turn = self.state.turns.of(work_item, sequence).len() as u32;
+            match effect.order {
+                EffectOrder::Pure => {}
+                EffectOrder::WhereKept if !packed.is_exact => {}
+                EffectOrder::WhereKept => self.list_quad(wave, op, (number, sequence), lane),
+                _ if !packed.is_exact => self.discard(wave, 1 << lane, Discard::UndefinedUse)?,
+                EffectOrder::InTurn | EffectOrder::AnyTime => {
+                    self.state.choices.taint_control(work_item, packed.taint);
+                    self.list_operands(wave, op, (number, sequence, turn), lane);
                 }
-            };
+            }
             if effect.order == EffectOrder::InTurn {
-                self.state.turns.add(work_item, number);
+                self.state.turns.add(work_item, sequence, number);
             }
             let shared = *shared.get_or_insert(effect.shared_answers(wave.item(0).work_item, turn));
             let own = effect.answers(work_item, turn, &packed.words);
             let addresses = StateValue::exact(u128::from(shared) << 64 | u128::from(own));
             let value = if packed.is_exact { addresses } else { StateValue::UNDEF };
             wave.set(op.result, lane, StateValue { taint: packed.taint, ..value });
+        }
+        if let (Some(shared), Audience::Wave) = (shared, effect.audience) {
+            let addresses = StateValue::exact(u128::from(shared) << 64);
+            ones(wave.active() & wave.helpers)
+                .for_each(|lane| wave.set(op.result, lane, addresses));
         }
         if self.state.outputs.len() + self.state.uncounted.len() > MAX_RECORDED_OPERANDS {
             return self.discard(wave, lanes, Discard::MemoryLimit);
@@ -69,12 +82,18 @@ impl Executor<'_> {
     }
 
     /// That an effect happens at all counts as evidence only if it has no arguments to compare.
-    fn list_operands(&mut self, wave: &IrWave, op: &Op, (site, turn): (u32, u32), lane: usize) {
+    fn list_operands(
+        &mut self,
+        wave: &IrWave,
+        op: &Op,
+        (site, sequence, turn): (u32, SequenceKey, u32),
+        lane: usize,
+    ) {
         let (work_item, own) = (wave.item(lane).work_item, &self.program.effects[site as usize]);
         let values: SmallVec<[_; 8]> =
             op.operands.iter().map(|&slot| self.get(wave, slot, lane)).collect();
         let State { outputs, uncounted, nondets, .. } = &mut *self.state;
-        let place = |operand| OutputPlace::Effect { site, work_item, turn, operand };
+        let place = |operand| OutputPlace::Effect { site, work_item, sequence, turn, operand };
         let is_argument = |it: &EffectOperand| it.source.is_written_out();
         let recorded = (0..).zip(&own.operands).filter(|(_, it)| it.recorded_at.is_some());
         let has_arguments = recorded.clone().any(|(_, it)| is_argument(it));
@@ -88,16 +107,54 @@ impl Executor<'_> {
         }
     }
 
+    /// The operands that a lane takes from the active lanes of its quad.
+    fn list_quad(
+        &mut self,
+        wave: &IrWave,
+        op: &Op,
+        (site, sequence): (u32, SequenceKey),
+        lane: usize,
+    ) {
+        let (work_item, own) = (wave.item(lane).work_item, &self.program.effects[site as usize]);
+        for (index, operand) in (0..).zip(&own.operands) {
+            let OperandSource::InQuad { flipped, .. } = operand.source else { continue };
+            let other = lane ^ usize::from(flipped);
+            let agrees =
+                |&slot| self.get(wave, slot, lane).bits == self.get(wave, slot, other).bits;
+            if operand.recorded_at.is_some()
+                && wave.active() >> other & 1 == 1
+                && op.operands[..own.descriptor_words].iter().all(agrees)
+            {
+                let value = self.get(wave, op.operands[index as usize], other);
+                let place = OutputPlace::Effect {
+                    site,
+                    work_item,
+                    sequence,
+                    turn: 0,
+                    operand: Some(index),
+                };
+                let State { uncounted, nondets, .. } = &mut *self.state;
+                Output::list(
+                    uncounted,
+                    (place, operand.kind),
+                    &value,
+                    (work_item, op.line),
+                    nondets,
+                );
+            }
+        }
+    }
+
     fn packed(
         &mut self,
         wave: &IrWave,
         op: &Op,
-        site: &EffectSite,
+        operands: &[EffectOperand],
         lane: usize,
         position: fn(&EffectOperand) -> Option<u32>,
     ) -> PackedOperands {
         let mut packed = PackedOperands { words: Vec::new(), is_exact: true, taint: Taint::NONE };
-        for (operand, &slot) in site.operands.iter().zip(&op.operands) {
+        for (operand, &slot) in operands.iter().zip(&op.operands) {
             if let Some(lowest) = position(operand) {
                 let value = self.get(wave, slot, lane);
                 put_bits(&mut packed.words, lowest, operand.kind.bits(), value.bits);
@@ -117,7 +174,7 @@ impl Executor<'_> {
         let (mut inputs, mut known) = (Vec::<LaneWords>::new(), [StateValue::UNDEF; 64]);
         let mut of_all = StateValue::exact(0);
         for lane in ones(lanes) {
-            let packed = self.packed(wave, op, site, lane, |it| it.given_at);
+            let packed = self.packed(wave, op, &site.operands, lane, |it| it.given_at);
             inputs.resize(packed.words.len(), [0; 64]);
             inputs.iter_mut().zip(packed.words).for_each(|(input, word)| input[lane] = word);
             let own = if packed.is_exact { StateValue::exact(0) } else { StateValue::UNDEF };

@@ -8,6 +8,7 @@ mod at_once;
 mod bounds;
 mod copies;
 mod effects;
+mod helpers;
 mod in_bounds;
 mod lanes;
 mod matrix;
@@ -44,7 +45,7 @@ use super::value::{NondetTables, Permitted, StateValue, TaggedBits};
 use super::windows::Windows;
 use super::{Discard, Leniency, Visit, World};
 use crate::isa::ModeRegister;
-use crate::semantics::effects::{EffectTurns, SnippetWord};
+use crate::semantics::effects::{EffectTurns, SequenceKey, SnippetWord};
 use crate::semantics::history::{History, LineUse};
 use crate::semantics::launch::{Launch, WaveId};
 use crate::semantics::memory::Address;
@@ -111,6 +112,7 @@ pub(crate) enum OutputPlace {
     Effect {
         site: u32,
         work_item: u32,
+        sequence: SequenceKey,
         turn: u32,
         operand: Option<u32>,
     },
@@ -463,6 +465,8 @@ impl Executor<'_> {
             }
             WaveStatus::Finished => {
                 self.state.history.final_mode = sets_mode.then_some(self.mode);
+                self.state.history.final_exec =
+                    self.program.survey.changes_exec.then(|| wave.live());
                 if self.program.survey.orders_memory {
                     let history = std::mem::take(&mut wave.history);
                     self.state.history.waves.insert(wave.item(0).work_item, history);

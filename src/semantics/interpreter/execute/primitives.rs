@@ -125,6 +125,7 @@ impl Executor<'_> {
                 Primitive::Across(_)
                 | Primitive::Matrix(_)
                 | Primitive::MatrixResult(_)
+                | Primitive::Exec(_)
                 | Primitive::Effect(_)
                 | Primitive::Snippet(_)
                 | Primitive::Fence(_)

@@ -30,13 +30,24 @@ impl Executor<'_> {
         op: &Op,
         lanes: u64,
     ) -> Result<(), Discarded> {
+        let lanes = match lanes & wave.helpers {
+            0 => lanes,
+            _ => self.admit_helpers(wave, op, lanes)?,
+        };
         self.state.operations += u64::from(lanes.count_ones());
         self.state.issued += 1;
         if self.program.survey.orders_memory || self.checks_promises {
             self.note(wave, op, lanes)?;
         }
         match op.primitive {
-            Primitive::Across(across) => return self.across(wave, op, across, lanes),
+            Primitive::Across(across) => {
+                self.across(wave, op, across, lanes)?;
+                if self.program.survey.may_run_whole_quads {
+                    self.blur(wave, op, across, lanes);
+                }
+                return Ok(());
+            }
+            Primitive::Exec(change) => return self.change_lanes(wave, op, change, lanes),
             Primitive::Fence(_)
             | Primitive::SignalBarrier
             | Primitive::Async(_)

@@ -20,7 +20,7 @@ use crate::semantics::interpreter::program::{
 };
 use crate::semantics::interpreter::value::StateValue;
 use crate::semantics::interpreter::{Discard, Kind, Visit};
-use crate::semantics::launch::WaveId;
+use crate::semantics::launch::{ExtraLanes, WaveId, whole_quads};
 use crate::support::bits::{mask, ones};
 
 const MAX_CALL_DEPTH: usize = 64;
@@ -46,8 +46,10 @@ pub(super) struct IrWave {
     frame: Frame,
     callers: Vec<Frame>,
     ticks: [u32; 64],
-    /// The lanes that have not been discarded.
+    /// The lanes that have been neither discarded nor killed.
     alive: u64,
+    /// Those that run only for the sake of their quad.
+    pub helpers: u64,
     /// By the number of a loop's header, the lanes that have gone round since they came to it.
     went_round: FxHashMap<usize, u64>,
     pub history: WaveHistory,
@@ -107,6 +109,15 @@ impl IrWave {
     #[inline(always)]
     pub fn active(&self) -> u64 {
         self.frame.lanes & self.alive
+    }
+
+    /// Those that have not been stopped, and are no helpers.
+    pub fn live(&self) -> u64 {
+        self.alive & !self.helpers
+    }
+
+    pub fn result(&self, op: &Op, lane: usize) -> StateValue {
+        self.registers[self.frame.index(op.result)].get(lane)
     }
 
     #[inline(always)]
@@ -192,15 +203,18 @@ impl Executor<'_> {
     #[inline(always)]
     pub(super) fn start(&mut self, id: WaveId) -> Result<IrWave, Discarded> {
         let routine = &self.program.routines[0];
+        let extra = self.program.survey.extra_lanes;
+        let lanes = extra.of(id, self.request.launch.wave_size);
         let mut wave = IrWave {
             id,
             first_work_item: self.request.launch.work_item(id, 0),
             registers: self.state.spare_registers.pop().unwrap_or_default(),
             width: self.request.lanes_in_use(&self.program.survey),
-            frame: Frame { lanes: id.exec, ..Frame::default() },
+            frame: Frame { lanes, ..Frame::default() },
             callers: Vec::new(),
             ticks: [0; 64],
-            alive: id.exec,
+            alive: lanes,
+            helpers: if extra == ExtraLanes::Helpers { lanes & !id.exec } else { 0 },
             went_round: FxHashMap::default(),
             history: WaveHistory::default(),
             mode: None,
@@ -210,8 +224,8 @@ impl Executor<'_> {
         room.map_err(|reason| Discarded { reason, lanes: id.exec })?;
         let names_inputs = self.request.records_probes || self.request.records_bound_checks;
         for (register, &kind) in (0..).zip(&routine.parameters) {
-            self.world.argument(register as usize, id.exec, &mut self.state.arguments);
-            for lane in ones(id.exec) {
+            self.world.argument(register as usize, lanes, &mut self.state.arguments);
+            for lane in ones(lanes) {
                 let mut given = self.state.arguments[lane];
                 given.input = given.input.filter(|_| names_inputs);
                 wave.set(register, lane, self.admit(given, kind));
@@ -251,6 +265,8 @@ impl Executor<'_> {
             return Err(Discarded { reason, lanes });
         }
         wave.stop(lanes);
+        // A helper lane is there for its quad, which has to be left out with it.
+        let lanes = lanes | whole_quads(lanes & wave.helpers);
         let discarded = self.discarded.get_or_insert(Discarded { reason, lanes });
         discarded.lanes |= lanes;
         if self.request.caller.is_some() { Ok(()) } else { Err(discarded.clone()) }
@@ -473,7 +489,7 @@ impl Executor<'_> {
         }
         let (State { outputs, nondets, .. }, kinds) =
             (&mut *self.state, &self.program.routines[0].results);
-        for lane in ones(lanes) {
+        for lane in ones(lanes & !wave.helpers) {
             for (part, (&slot, &kind)) in slots.iter().zip(kinds).enumerate() {
                 let value = wave.register(self.constants, slot).get(lane);
                 let (place, work_item) = (OutputPlace::Result { part, lane }, wave.work_item(lane));

@@ -57,6 +57,8 @@ const TIMING: &[&str] = &[
     "sched.barrier",
     "sched.group.barrier",
     "iglp.opt",
+    // It only marks where an `unreachable` stood.
+    "unreachable",
 ];
 
 pub(super) fn axis(name: &str, prefix: &str) -> Option<usize> {

@@ -205,11 +205,8 @@ impl Body<'_, '_> {
         ty: &Type,
     ) -> Lowered<MemoryOperand> {
         let is_formatted = matches!(addressing, AddressForm::Buffer { is_formatted: true, .. });
-        if matches!(ty, Type::Struct { .. }) {
-            return Err(Unmodelled::new("a buffer load that reports a texture fault"));
-        }
-        if is_formatted && layout::bits(ty.element()) != 32 {
-            return Err(Unmodelled::new("a buffer access that converts its format"));
+        if matches!(ty, Type::Struct { .. }) || (is_formatted && layout::bits(ty.element()) != 32) {
+            return Err(Unmodelled::new(format!("this buffer access to a `{ty}`")));
         }
         let (descriptor, index, offset, scalar_offset) = match (addressing, arguments) {
             (AddressForm::Buffer { is_indexed: true, .. }, [descriptor, index, a, b, _]) => {

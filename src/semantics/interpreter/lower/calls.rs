@@ -8,9 +8,6 @@ use crate::semantics::Unmodelled;
 use crate::semantics::interpreter::program::{BlockStep, Primitive};
 use crate::support::text::static_regex;
 
-/// AMDGPUUsage, "Message".
-const MSG_INTERRUPT: u64 = 1;
-
 /// A call to an intrinsic.
 pub(super) struct Intrinsic<'c> {
     pub arguments: Vec<&'c Operand>,
@@ -38,7 +35,7 @@ impl<'c> Intrinsic<'c> {
 /// The name without its last part, if that spells a type, as in `fma.v2f16`.
 fn without_last_type(name: &str) -> Option<&str> {
     let mangled =
-        static_regex!(r"^((v\d+)?([if]\d+|bf16|p\d+\w*|half|float|double)|v\d+|sl?_\w+)$");
+        static_regex!(r"^((v\d+)?([if]\d+(i32)?|bf16|p\d+\w*|half|float|double)|v\d+|sl?_\w+)$");
     name.rsplit_once('.').filter(|(_, last)| mangled.is_match(last)).map(|(rest, _)| rest)
 }
 
@@ -46,6 +43,7 @@ impl Body<'_, '_> {
     pub fn call(&mut self, call: &Call, with: Qualifiers) -> Lowered<Vec<ScalarRef>> {
         let results = match &call.callee {
             ir::Value::Global(name) if name.starts_with("llvm.") => {
+                self.note_invariance(name, call);
                 let (arguments, attributes) =
                     call.arguments.iter().map(|it| (&it.0, &it.1)).unzip();
                 self.intrinsic(
@@ -70,10 +68,8 @@ impl Body<'_, '_> {
 
     fn intrinsic(&mut self, full_name: &str, call: &Intrinsic) -> Lowered<Vec<ScalarRef>> {
         let mut name = &full_name["llvm.".len()..];
-        // Only the inputs that get here are lost, so a `printf` on a rare path leaves a verdict.
-        if name == "amdgcn.s.sendmsg" && call.immediate(0) == Ok(MSG_INTERRUPT) {
-            self.perform(Primitive::InterruptHost, &[]);
-            return Ok(Vec::new());
+        if let Some(time) = self.counter_intrinsic(name) {
+            return Ok(vec![time]);
         }
         if let Ok(own) = full_name.parse() {
             let operands = call.arguments.iter().map(|argument| self.single(argument));
@@ -87,6 +83,10 @@ impl Body<'_, '_> {
                 Some("is.private") if chip.has(Feature::GloballyAddressableScratch) => {
                     Some(vec![self.is_in_scratch(call)?])
                 }
+                Some(own) if let Some(results) = self.compared_intrinsic(own, call)? => {
+                    Some(results)
+                }
+                Some(own) if let Some(results) = self.exec_intrinsic(own, call)? => Some(results),
                 Some(own) => self.amdgcn_intrinsic(own, call)?,
                 None => self.generic_intrinsic(name, call)?,
             };

@@ -54,7 +54,8 @@ impl Body<'_, '_> {
                     true => from,
                     false => self.flagged(IntOp::Resize(sign), with.flags, &[from], from.kind),
                 };
-                Ok(self.emit(Primitive::FromInt(sign, from.kind.bits()), &[checked], to))
+                let float = self.emit(Primitive::FromInt(sign, from.kind.bits()), &[checked], to);
+                Ok(self.restrict_by_flags(float, self.implied_flags & Flags::NSZ))
             }
             CastOp::PtrToInt | CastOp::PtrToAddr | CastOp::IntToPtr | CastOp::AddrSpaceCast => {
                 Ok(self.cast_pointer(from, to))

@@ -101,6 +101,7 @@ impl Body<'_, '_> {
                 }
                 if operand.is_uniform { self.uniform(scalar) } else { scalar }
             }
+            OperandSource::Implied | OperandSource::InQuad { .. } => return Err(malformed()),
             OperandSource::ItemId(axis) => id(DispatchValue::ItemId(axis)),
             OperandSource::GroupId(axis) => id(DispatchValue::GroupId(axis)),
             OperandSource::DispatchPointer => self.number(DISPATCH_ADDRESS.into(), kind),

@@ -9,7 +9,7 @@ use crate::languages::ir::{self, BinaryOp, Flags, FloatClasses};
 use crate::semantics::Unmodelled;
 use crate::semantics::interpreter::floats::{Extremum, MathFunction, SignChange};
 use crate::semantics::interpreter::integer::{IntOp, OverflowingOp, Sign};
-use crate::semantics::interpreter::layout::{FAT_POINTER, Kind};
+use crate::semantics::interpreter::layout::{FAT_POINTER, Kind, parts};
 use crate::semantics::interpreter::program::{Primitive, Restriction};
 
 const WITHOUT_EFFECT: [&str; 14] = [
@@ -246,6 +246,21 @@ impl Body<'_, '_> {
             _ if COPIES.contains(&name) => return self.operand(call.first::<1>()?[0]).map(Some),
             "invariant.start" => return self.value(call.result, &ir::Value::Undef).map(Some),
             "ptrmask" => return self.mask_pointers(call).map(Some),
+            "vector.insert" => {
+                let [whole, part] = call.first()?;
+                let (mut whole, part) = (self.operand(whole)?, self.operand(part)?);
+                let place = whole.get_mut(call.immediate(2)? as usize..);
+                let place = place.and_then(|rest| rest.get_mut(..part.len()));
+                place.ok_or_else(malformed)?.copy_from_slice(&part);
+                return Ok(Some(whole));
+            }
+            "vector.extract" => {
+                let (whole, count) =
+                    (self.operand(call.first::<1>()?[0])?, parts(call.result)?.len());
+                let part =
+                    whole.get(call.immediate(1)? as usize..).and_then(|rest| rest.get(..count));
+                return Ok(Some(part.ok_or_else(malformed)?.to_vec()));
+            }
             "lifetime.start" => {
                 let pointer = self.single(call.arguments.last().ok_or_else(malformed)?)?;
                 self.perform(Primitive::StartLifetime, &[pointer]);

@@ -51,7 +51,7 @@ impl Body<'_, '_> {
     }
 
     /// What an inactive lane holds is left open.
-    fn read_lane(&mut self, value: ScalarRef, source: ScalarRef) -> ScalarRef {
+    pub fn read_lane(&mut self, value: ScalarRef, source: ScalarRef) -> ScalarRef {
         let inactive = self.undef(value.kind);
         self.across(LaneOp::Read, &[value, source, inactive], value.kind)
     }
@@ -126,7 +126,6 @@ impl Body<'_, '_> {
                 Ok(body.across(LaneOp::SetInactive, &pair, pair[0].kind))
             }),
             "wwm" | "strict.wwm" => self.whole_wave(call),
-            "wqm" | "softwqm" | "strict.wqm" => self.operand(call.first::<1>()?[0]),
             _ => return self.reduce_wave(name, call),
         };
         results.map(Some)

@@ -11,6 +11,7 @@ mod buffers;
 mod calls;
 mod casts;
 mod clusters;
+mod compared;
 mod contraction;
 mod conversions;
 mod definition;
@@ -28,6 +29,7 @@ mod operands;
 mod order;
 mod ordering;
 mod outline;
+mod quads;
 mod regrouping;
 mod roles;
 mod sums;
@@ -184,6 +186,8 @@ impl LoweredProgram {
             builder.program.routines.push(routine);
         }
         builder.settle_mode()?;
+        compared::settle(&mut builder.program);
+        quads::settle(&mut builder.program, entry);
         if builder.program.survey.reads_ids() {
             usage::assign_roles(&mut builder.program);
         }

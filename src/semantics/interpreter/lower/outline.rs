@@ -3,10 +3,13 @@
 //! A block counts if it lies on a path from the entry to a return, and the path follows each branch
 //! on a constant. That is more than the inputs can reach, so no reachable block is left out.
 
-use super::Body;
+use super::{Body, ScalarRef};
 use crate::languages::ir::{self, Operation};
+use crate::semantics::interpreter::layout::Kind;
 use crate::semantics::interpreter::outline::{BlockOutline, Visit};
-use crate::semantics::interpreter::program::{LoweredBlock, Primitive, Terminator, ValueSlot};
+use crate::semantics::interpreter::program::{
+    ExecOp, LoweredBlock, Primitive, Terminator, ValueSlot,
+};
 
 impl Body<'_, '_> {
     /// `sources` are the blocks from which those of the routine were lowered.
@@ -31,14 +34,28 @@ impl Body<'_, '_> {
         }
     }
 
-    /// No run gets past a call that does not return, whatever the IR has after it.
+    /// No lane gets past a kill of all, nor past a call that does not return, whatever follows.
     fn real_exit<'b>(&self, block: &'b LoweredBlock) -> &'b Terminator {
         let effects = &self.builder.program.effects;
         let ends_run = block.ops().any(|op| match op.primitive {
             Primitive::Effect(site) => effects[site as usize].effect.iter().any(|it| it.ends_run),
             _ => false,
         });
-        if ends_run { &Terminator::Unreachable } else { &block.exit }
+        let ends_lanes = block.ops().any(|op| match op.primitive {
+            Primitive::Exec(ExecOp::Kill) => self.constant_at(op.operands[0]) == Some(0),
+            Primitive::Exec(change) => change == ExecOp::End,
+            _ => false,
+        });
+        static ENDED: Terminator = Terminator::Return(Vec::new());
+        match (ends_run, ends_lanes) {
+            (true, _) => &Terminator::Unreachable,
+            (false, true) => &ENDED,
+            (false, false) => &block.exit,
+        }
+    }
+
+    fn constant_at(&self, slot: ValueSlot) -> Option<u128> {
+        self.folded_bits(ScalarRef { slot, kind: Kind::BOOL })
     }
 
     /// A branch on `undef` or on poison is undefined, and so leads nowhere.

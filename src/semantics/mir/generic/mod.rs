@@ -241,6 +241,10 @@ impl<'f, 't> Lifter<'f, 't> {
 
     fn intrinsic(&mut self, _: &str, instruction: &GenericInstruction) -> LiftedResults {
         let Some(name) = intrinsic_of(instruction.mir) else { return Ok(None) };
+        // The legalizer repacks the operands of these, so they are no longer those of the IR.
+        if name.starts_with("amdgcn.image.") {
+            return Ok(None);
+        }
         if let Some(results) = self.structured_control_flow(name, instruction)? {
             return Ok(Some(results));
         }

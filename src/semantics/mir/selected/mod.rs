@@ -186,6 +186,7 @@ impl<'t> Lowerer<'_, 't> {
                 Meaning::CrossLane(operation) => self.cross_lane(&opcode, operation, mir)?,
                 Meaning::Matrix(operation) => self.matrix(&opcode, &operation, mir)?,
                 Meaning::Control(operation) => self.control(&opcode, operation, mir)?,
+                Meaning::Effect(_) => return Err(unknown_opcode(mir)),
             },
             (None, None) if mir.is_empty_assembly() => {}
             (None, None) => return Err(unknown_opcode(mir)),

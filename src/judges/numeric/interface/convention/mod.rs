@@ -138,7 +138,12 @@ impl CallLayout {
     }
 
     /// Writes the arguments that go on the stack, and gives the others.
-    pub fn pass(&self, input: &Input, wave: WaveId, memory: &mut Memory) -> Vec<RegisterArgument> {
+    pub fn pass(
+        &self,
+        input: &Input,
+        (wave, running): (WaveId, u64),
+        memory: &mut Memory,
+    ) -> Vec<RegisterArgument> {
         let slot =
             RegisterArgument { register: Gpr::Vgpr(0), bits: u32::MAX, lanes: [RETURN_SLOT; 64] };
         let words = self.arguments.iter().flatten().map(|placement| placement.fields.len());
@@ -154,6 +159,9 @@ impl CallLayout {
                     cells => {
                         izip!(&mut lanes, cells).for_each(|(to, cell)| *to = encode(cell.bits))
                     }
+                }
+                for lane in ones(running & !wave.exec) {
+                    lanes[lane] = encode(input.borrowed(index, lane));
                 }
                 match field.word {
                     Word::Register(register) => {

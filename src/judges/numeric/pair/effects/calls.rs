@@ -181,7 +181,7 @@ fn bound(
         put_bits(&mut masks, operand.recorded_at.unwrap_or(0), bits, u128::MAX >> (128 - bits));
     }
     let order = if is_pure { EffectOrder::Pure } else { EffectOrder::InTurn };
-    let effect = Effect { id: EffectId::named(name), order, masks, ends_run };
+    let effect = Effect { masks, ends_run, ..Effect::new(EffectId::named(name), order) };
     let address = address_of(scope, callee).ok_or_else(|| Unmodelled::new("malformed IR"))?;
     if plan.bindings.callees.iter().all(|known| known.address != address) {
         let binding = EffectBinding {

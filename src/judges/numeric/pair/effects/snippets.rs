@@ -160,11 +160,10 @@ impl<'s> PlannedSnippet<'s> {
     fn effect(&self) -> Effect {
         let is_hashed =
             |&(input, _): &_| self.order == EffectOrder::Pure && self.is_recorded(input);
+        let id = EffectId::named(&format!("asm {}", self.call.template.outline()));
         Effect {
-            id: EffectId::named(&format!("asm {}", self.call.template.outline())),
-            order: self.order,
             masks: self.call.inputs().filter(is_hashed).flat_map(|(_, it)| it.masks()).collect(),
-            ends_run: false,
+            ..Effect::new(id, self.order)
         }
     }
 

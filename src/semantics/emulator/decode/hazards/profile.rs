@@ -85,6 +85,7 @@ impl HazardProfile {
             Decoded::Matrix(it) => builder.matrix(it),
             Decoded::Transfer(it) => builder.transfer(it, footprint),
             Decoded::Control(it) => builder.control(it),
+            Decoded::Compared(it) => builder.mark(HazardTraits::RETURNS, it.returns()),
             _ => {}
         }
         builder.profile

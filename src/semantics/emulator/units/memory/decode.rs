@@ -58,7 +58,7 @@ impl MemoryInstruction {
         };
         transfer.addressing = match family {
             AddressMode::Scalar | AddressMode::ScalarBuffer => transfer.scalar(family, operands)?,
-            AddressMode::Buffer | AddressMode::FormattedBuffer | AddressMode::TypedBuffer => {
+            AddressMode::Buffer | AddressMode::FormattedBuffer => {
                 transfer.buffer(family, operands)?
             }
             AddressMode::Flat | AddressMode::Global | AddressMode::Scratch => {
@@ -170,12 +170,6 @@ impl MemoryInstruction {
         // Before LLVM 15, a load into LDS names a register that it does not write.
         if self.action == MemoryAction::LoadIntoLds && operands.remaining() == 4 {
             operands.plain()?;
-        }
-        if family == AddressMode::TypedBuffer {
-            let format = operands.modifier("format").unwrap_or_default();
-            if !is_plain_format(format, self.element.words()) {
-                return Err(Unmodelled::new("a buffer format that converts"));
-            }
         }
         let has_pointer = operands.chip.has(Feature::Addr64) && operands.has("addr64");
         let [has_index, has_offset] = ["idxen", "offen"].map(|it| !has_pointer && operands.has(it));
@@ -304,13 +298,4 @@ fn optional_base(operands: &mut Operands, bits: u32) -> Result<InputOperand, Unm
         return Ok(ABSENT);
     }
     Ok(InputOperand::Field(operands.scalar(bits / 32, UseKind::Read)?.low(bits)))
-}
-
-/// Whether it has one 32-bit component for each word, and converts nothing.
-fn is_plain_format(format: &str, words: u32) -> bool {
-    let components = vec!["32"; words as usize].join("_");
-    ["FLOAT", "UINT", "SINT"].iter().any(|kind| {
-        format == format!("[BUF_FMT_{components}_{kind}]")
-            || format == format!("[BUF_DATA_FORMAT_{components},BUF_NUM_FORMAT_{kind}]")
-    })
 }

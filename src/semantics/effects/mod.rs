@@ -1,4 +1,5 @@
-//! What is compared and not computed: a call that leaves the module, or inline assembly.
+//! What is compared and not computed: a call that leaves the module, inline assembly, or an
+//! instruction such as an image sample, an export or a message.
 //!
 //! At an effect, each side writes a record for each active lane: which effect it is, and its
 //! operands as a row of 32-bit words. The code is right if its records agree with the IR's. Both
@@ -6,12 +7,15 @@
 //! is a hash of the record. So they are inputs like any other, which the search draws, aims,
 //! shrinks and replays.
 //!
-//! Nothing here knows what kind of effect it deals with. A new kind needs a name, and on each side
+//! Only [`requests`] knows of particular kinds of effect. A new kind needs a name, and on each side
 //! the places of its operands and results.
+
+mod requests;
 
 use std::ops::Range;
 
-use rustc_hash::FxHashMap;
+pub(crate) use requests::{BufferForm, BufferPlace, EffectRequest, ImageForm, STATUS_BYTE};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::support::bits::mask;
 
@@ -34,12 +38,51 @@ impl EffectId {
 /// What a compiler may do to an effect.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum EffectOrder {
-    /// Nothing. A work-item's n-th such effect is its turn n, on both sides.
+    /// Nothing. A work-item's n-th such effect of a sequence is its turn n, on both sides.
     InTurn,
     /// It may move it. Some record of the work-item has to agree. It has no results.
     AnyTime,
     /// It may also merge, repeat or drop it. Only its results show, which depend on its operands.
     Pure,
+    /// Likewise, but it has no results. If its sequence has records, one of them has to agree.
+    WhereKept,
+}
+
+/// Who gets the same answers for the same operands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Audience {
+    WorkItem,
+    Quad,
+    /// The wave has the effect once, whichever of its lanes are active.
+    Wave,
+    All,
+}
+
+/// Effects that keep their order among themselves, but not with any others.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct EffectSequence {
+    number: u32,
+    /// Records that differ in so many of their first words belong to separate sequences.
+    key_words: usize,
+}
+
+impl EffectSequence {
+    const fn numbered(number: u32) -> Self {
+        Self { number, key_words: 0 }
+    }
+
+    const fn by_first_words(self, key_words: usize) -> Self {
+        Self { key_words, ..self }
+    }
+}
+
+/// The sequence that one record belongs to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct SequenceKey(u32);
+
+impl SequenceKey {
+    /// That of calls and of inline assembly.
+    pub const CALLS: Self = Self(0);
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -50,13 +93,43 @@ pub(crate) struct Effect {
     pub masks: Vec<u32>,
     /// The wave goes no further, as at a failed assertion.
     pub ends_run: bool,
+    pub audience: Audience,
+    /// A pure effect has no turn in it, but its results depend on how many turns have passed.
+    pub sequence: Option<EffectSequence>,
 }
 
 impl Effect {
+    pub fn new(id: EffectId, order: EffectOrder) -> Self {
+        let sequence = (order == EffectOrder::InTurn).then_some(EffectSequence::numbered(0));
+        let (masks, audience) = (Vec::new(), Audience::WorkItem);
+        Self { id, order, masks, ends_run: false, audience, sequence }
+    }
+
+    /// How many words of a record tell its sequence.
+    pub fn key_words(&self) -> usize {
+        self.sequence.map_or(0, |sequence| sequence.key_words)
+    }
+
+    pub fn sequence_of(&self, record: &[u32]) -> SequenceKey {
+        match self.sequence {
+            None => SequenceKey::CALLS,
+            Some(EffectSequence { number, key_words: 0 }) => SequenceKey(number),
+            Some(EffectSequence { number, key_words }) => {
+                let key = record.iter().copied().take(key_words);
+                SequenceKey(hashed([number].into_iter().chain(key)) as u32 | 1 << 31)
+            }
+        }
+    }
+
     /// Where the results for one work-item start.
     pub fn answers(&self, work_item: u32, turn: u32, record: &[u32]) -> u64 {
         let operands = record.iter().zip(&self.masks).map(|(word, mask)| word & mask);
-        self.address([0, work_item, self.counted(turn)].into_iter().chain(operands))
+        let addressee = match self.audience {
+            Audience::WorkItem | Audience::Wave => work_item,
+            Audience::Quad => work_item & !3,
+            Audience::All => u32::MAX,
+        };
+        self.address([0, addressee, self.counted(turn)].into_iter().chain(operands))
     }
 
     /// Where the results start that all lanes share, by the turn of the first active one.
@@ -65,12 +138,29 @@ impl Effect {
     }
 
     fn counted(&self, turn: u32) -> u32 {
-        if self.order == EffectOrder::InTurn { turn } else { u32::MAX }
+        if self.sequence.is_some() { turn } else { u32::MAX }
     }
 
     fn address(&self, key: impl IntoIterator<Item = u32>) -> u64 {
         let hash = hashed([self.id.0].into_iter().chain(key));
         ANSWERS.start | hash >> 4 & !u64::from(MAX_ANSWER_BYTES - 1)
+    }
+}
+
+/// What the code has to know of the effects that the IR's intrinsics have.
+#[derive(Debug, Default)]
+pub(crate) struct EffectUsage {
+    pub ids: FxHashSet<EffectId>,
+    /// Some load is marked as reading nothing that is written, so it may pass a store.
+    pub has_invariant_loads: bool,
+}
+
+impl EffectUsage {
+    /// Frees a load from the stores before it, if it may be one of those.
+    pub fn relax(&self, effect: &mut Effect) {
+        if self.has_invariant_loads && effect.order == EffectOrder::Pure {
+            effect.sequence = None;
+        }
     }
 }
 
@@ -109,21 +199,21 @@ pub(crate) fn put_bits(record: &mut Vec<u32>, lowest: u32, width: u32, bits: u12
     }
 }
 
-/// For each work-item, the number of the call in the IR that had each of its turns.
+/// For each work-item and sequence, the number of the call in the IR that had each turn.
 #[derive(Default)]
-pub(crate) struct EffectTurns(FxHashMap<u32, Vec<u32>>);
+pub(crate) struct EffectTurns(FxHashMap<(u32, SequenceKey), Vec<u32>>);
 
 impl EffectTurns {
     pub fn clear(&mut self) {
         self.0.clear();
     }
 
-    pub fn of(&self, work_item: u32) -> &[u32] {
-        self.0.get(&work_item).map_or(&[], Vec::as_slice)
+    pub fn of(&self, work_item: u32, sequence: SequenceKey) -> &[u32] {
+        self.0.get(&(work_item, sequence)).map_or(&[], Vec::as_slice)
     }
 
-    pub fn add(&mut self, work_item: u32, site: u32) {
-        self.0.entry(work_item).or_default().push(site);
+    pub fn add(&mut self, work_item: u32, sequence: SequenceKey, site: u32) {
+        self.0.entry((work_item, sequence)).or_default().push(site);
     }
 }
 
@@ -165,10 +255,10 @@ mod tests {
     #[test]
     fn pure_answers_depend_on_the_operands_and_the_others_on_the_turn() {
         let id = EffectId::named("f");
-        let pure = Effect { id, order: EffectOrder::Pure, masks: vec![0xffff], ends_run: false };
+        let pure = Effect { masks: vec![0xffff], ..Effect::new(id, EffectOrder::Pure) };
         assert_eq!(pure.answers(3, 0, &[0x1_0002]), pure.answers(3, 1, &[0x7_0002]));
         assert_ne!(pure.answers(3, 0, &[2]), pure.answers(3, 0, &[3]));
-        let ordered = Effect { order: EffectOrder::InTurn, masks: Vec::new(), ..pure };
+        let ordered = Effect::new(id, EffectOrder::InTurn);
         assert_ne!(ordered.answers(3, 0, &[2]), ordered.answers(3, 1, &[2]));
         assert!(is_answer(ordered.answers(3, 0, &[]) + u64::from(MAX_ANSWER_BYTES - 1)));
     }
