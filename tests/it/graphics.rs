@@ -63,6 +63,12 @@ fn assert_caught(ir: &str, rows: &[(&str, &str, &str, &str, &str)]) {
 }
 
 #[test]
+fn a_shader_that_ends_its_wave_returns_nothing() {
+    let ir = "define amdgpu_ps float @f(float %x) {\n  %y = fadd float %x, 1.0\n  ret float %y\n}";
+    assert_caught(ir, &[("f", "gfx900", r"(v_add_f32.*\n)", "$1\ts_endpgm\n", "wrong-value")]);
+}
+
+#[test]
 fn llcs_code_for_shaders_passes_on_each_generation() {
     for name in ["images.ll", "pixels.ll"] {
         assert_passes_on(&fixture(name), "gfx6,gfx803,gfx900,gfx1030,gfx1100,gfx1201");

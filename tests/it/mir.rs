@@ -195,3 +195,15 @@ fn a_kernel_is_judged_wherever_llc_stops() {
         .results("verify --run-lines t.ll --llc ./llc");
     assert_eq!(wrong.statuses(), ["fail"; 6], "{}", wrong.text);
 }
+
+#[test]
+fn a_result_in_memory_raises_no_alarm_in_generic_mir() {
+    let test = "; RUN: llc -mtriple=amdgcn -mcpu=gfx900 -global-isel -stop-after=irtranslator < %s
+        define [40 x i32] @f(i32 %x) {
+          %all = insertvalue [40 x i32] zeroinitializer, i32 %x, 7
+          ret [40 x i32] %all
+        }";
+    let outcome = Project::new().write("t.ll", test).results("verify --run-lines t.ll");
+    assert_eq!(outcome.statuses(), ["unverified"], "{}", outcome.text);
+    assert!(outcome.text.contains("returns its result in memory"), "{}", outcome.text);
+}

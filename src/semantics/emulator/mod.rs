@@ -104,8 +104,9 @@ pub(crate) enum EntryPoint {
     Kernel { inputs: KernelInputs, only: Option<WaveId> },
     /// One wave calls the function, with its stack pointer at [`STACK_POINTER`].
     Function { wave: WaveId, implicit_arguments: u64 },
-    /// One wave of a shader, which ends at `s_endpgm` or runs on into its epilogue.
-    Shader { wave: WaveId, is_compute: bool, extra_lanes: ExtraLanes },
+    /// One wave of a shader, which ends at `s_endpgm` or runs on into its epilogue. If it
+    /// `needs_epilogue` to hand its results on, `s_endpgm` loses them.
+    Shader { wave: WaveId, is_compute: bool, needs_epilogue: bool, extra_lanes: ExtraLanes },
 }
 
 /// The AGPRs follow the VGPRs, and the special registers follow the SGPRs.

@@ -184,7 +184,12 @@ impl SnippetProgram {
             seed: filling.into(),
             step_limit: self.program.instructions.len() as u64,
             mode: self.mode,
-            entry: EntryPoint::Shader { wave, is_compute: true, extra_lanes: Default::default() },
+            entry: EntryPoint::Shader {
+                wave,
+                is_compute: true,
+                needs_epilogue: false,
+                extra_lanes: Default::default(),
+            },
             arguments: &filled.chain(given).collect::<Vec<_>>(),
             reference: None,
             expected_turns: None,

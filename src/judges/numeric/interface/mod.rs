@@ -102,6 +102,10 @@ impl Interface {
         Ok(interface)
     }
 
+    pub fn returns_in_memory(&self) -> bool {
+        matches!(&self.boundary, Boundary::Call(convention) if convention.returns_in_memory)
+    }
+
     pub fn is_kernel(&self) -> bool {
         matches!(self.boundary, Boundary::Kernel(_))
     }
@@ -162,6 +166,7 @@ impl Interface {
                     true => EntryPoint::Shader {
                         wave,
                         is_compute: convention.is_compute_shader,
+                        needs_epilogue: convention.needs_epilogue,
                         extra_lanes: self.extra_lanes,
                     },
                     false => {

@@ -246,6 +246,7 @@ impl EmulatedSide {
             entry: EntryPoint::Shader {
                 wave: case.wave,
                 is_compute: true,
+                needs_epilogue: false,
                 extra_lanes: Default::default(),
             },
             arguments: &case.arguments,

@@ -101,6 +101,9 @@ impl<'a> Pair<'a> {
         );
         let rules = IrGuarantees::new(&subject, &shapes, &program.survey, interface.result_sgprs());
         let successor = subject.intermediate.and_then(|it| it.successor);
+        if interface.returns_in_memory() && successor.is_some_and(|it| it.is_lifted) {
+            return Err(Unmodelled::new("generic MIR that returns its result in memory"));
+        }
         let interpreted = |it| InterpretedCode::new(it, &subject, (&code, setting, &windows));
         let successor = successor.map(interpreted).transpose()?;
         let pinned = pinned::resolve(&subject, &interface.scalars)?;

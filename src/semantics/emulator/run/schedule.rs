@@ -145,9 +145,15 @@ impl<'a> WaveScheduler<'a> {
         match self.run_until_pause(&mut wave)? {
             Pause::Aborted => self.has_aborted = true,
             Pause::Barrier => waiting.push(wave),
+            Pause::Ended if self.has_missed_epilogue(wave.0.next - 1) => {}
             Pause::Ended => self.registers = Some(wave.0.registers),
         }
         Ok(())
+    }
+
+    fn has_missed_epilogue(&self, last: usize) -> bool {
+        matches!(self.start.entry, EntryPoint::Shader { needs_epilogue: true, .. })
+            && !matches!(self.program.instructions[last], Decoded::End)
     }
 
     fn run_until_pause(&mut self, (wave, monitor): &mut MonitoredWave) -> Result<Pause, Stop> {

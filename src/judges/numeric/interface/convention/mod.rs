@@ -31,12 +31,14 @@ pub(super) struct CallLayout {
     /// A shader runs on into its epilogue instead of returning.
     pub is_shader: bool,
     pub is_compute_shader: bool,
+    /// Its results are lost if it ends the wave instead.
+    pub needs_epilogue: bool,
     pub stack_bytes: u64,
     /// For each scalar. A `byval` pointer has none, nor does an input that is switched off.
     pub arguments: Vec<Option<Placement>>,
     pub results: Vec<Placement>,
     /// `v0` holds the address of [`RETURN_SLOT`].
-    returns_in_memory: bool,
+    pub returns_in_memory: bool,
 }
 
 /// The words that are still free for arguments.
@@ -125,6 +127,7 @@ impl CallLayout {
         Ok(Self {
             is_shader,
             is_compute_shader,
+            needs_epilogue: is_shader && !results.is_empty() && subject.intermediate.is_none(),
             stack_bytes,
             arguments,
             results,
@@ -134,7 +137,15 @@ impl CallLayout {
 
     pub fn of_shader(arguments: Vec<Option<Placement>>, results: Vec<Placement>) -> Self {
         let (is_shader, is_compute_shader, returns_in_memory) = (true, true, false);
-        Self { is_shader, is_compute_shader, stack_bytes: 0, arguments, results, returns_in_memory }
+        Self {
+            is_shader,
+            is_compute_shader,
+            needs_epilogue: false,
+            stack_bytes: 0,
+            arguments,
+            results,
+            returns_in_memory,
+        }
     }
 
     /// Writes the arguments that go on the stack, and gives the others.
