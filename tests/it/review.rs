@@ -15,8 +15,8 @@ define i32 @mask(i32 %a, i32 %b) {
   %r = and i32 %a, %b
   ret i32 %r
 }
-define i32 @counter(i32 %a, i32 %b) {
-  %t = call i32 @llvm.amdgcn.s.getreg(i32 30725)
+define i32 @snippet(i32 %a, i32 %b) {
+  %t = call i32 asm \"ds_read_b32 $0, $1\", \"=v,v\"(i32 %a)
   %r = and i32 %t, %b
   ret i32 %r
 }
@@ -76,7 +76,7 @@ fn diff_gives_each_changed_function_of_a_lit_test_a_trend() {
     let project = blessed(FUNCTIONS);
     project.miscompiling_llc(&format!("{LOSES_SIGN}; {ADDS_A_NOP}"));
     let outcome = project.results("diff t.ll --llc llc-22 --llc ./llc --markdown r.md").exits(1);
-    assert_eq!(outcome.column("function"), ["", "shift", "mask", "counter"]);
+    assert_eq!(outcome.column("function"), ["", "shift", "mask", "snippet"]);
     assert_eq!(outcome.statuses(), ["fail", "fail", "pass", "unverified"]);
     assert_eq!(outcome.column("trend"), ["worse", "worse", "same", "same"]);
     assert_eq!(outcome.results[1]["cause"], "wrong-value-from-v_lshrrev");
