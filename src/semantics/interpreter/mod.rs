@@ -19,6 +19,7 @@ mod execute;
 mod faults;
 mod floats;
 mod heap;
+mod host;
 mod integer;
 pub(crate) mod layout;
 mod lower;
@@ -26,6 +27,7 @@ mod outline;
 mod program;
 mod races;
 mod sites;
+mod survey;
 mod value;
 mod windows;
 
@@ -36,15 +38,15 @@ pub(crate) use execute::{
 };
 pub(crate) use faults::{BadOperands, DeclaredObject, ExecutionPoint, Pointee, SanitizerFault};
 pub(crate) use floats::Leniency;
+pub(crate) use host::{HostSetting, IrForm, SanitizerIntrinsic};
 pub(crate) use layout::{AddressSpace, Kind};
 pub(crate) use lower::{Setting, literal_bits, variable_addresses};
 pub(crate) use outline::{Outline, Visit};
-pub(crate) use program::{
-    HostSetting, InputRole, IrForm, LoweredProgram, SanitizerIntrinsic, Survey, ValueProbe,
-};
+pub(crate) use program::{LoweredProgram, ValueProbe};
 pub(crate) use sites::{
     EffectOperand, EffectResult, EffectSite, EffectSites, OperandSource, PrintedMessage,
 };
+pub(crate) use survey::{InputRole, Survey};
 pub(crate) use value::{Permitted, TaggedBits};
 pub(crate) use windows::{Window, Windows};
 

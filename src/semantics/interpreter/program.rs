@@ -3,28 +3,27 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::faults::{DeclaredObject, Pointee};
 use super::floats::{FloatOp, FloatRules, Regrouping, SignChange};
+use super::host::{HostSetting, IrForm, SanitizerIntrinsic};
 use super::integer::{IntOp, Integer, Sign};
 use super::layout::{AddressSpace, Kind};
 use super::outline::Outline;
 use super::races::Atomicity;
 use super::sites::EffectSite;
+use super::survey::{InputRole, Survey};
 use super::value::StateValue;
 use crate::isa::float::Format;
 use crate::isa::matrix::MatrixProduct;
 use crate::isa::operation::Transposition;
 use crate::isa::{Chip, LaneFunction, ModeRegister};
-use crate::languages::ir::{
-    Flags, FloatClasses, FloatPredicate, IntPredicate, MemoryHints, Operand, Operation, Type,
-};
+use crate::languages::ir::{Flags, FloatClasses, FloatPredicate, IntPredicate, MemoryHints};
 use crate::semantics::dpp::Dpp;
-use crate::semantics::effects::{EffectOrder, EffectUsage};
+use crate::semantics::effects::EffectOrder;
 use crate::semantics::history::{Access, MemoryOrder};
-use crate::semantics::launch::ExtraLanes;
 use crate::support::bits::mask;
 
 pub(crate) struct LoweredProgram {
@@ -46,47 +45,6 @@ pub(crate) struct LoweredProgram {
     pub(super) host: Option<HostSetting>,
     /// For the sanitizer, the `alloca`s by site.
     pub(super) declarations: FxHashMap<u32, Arc<DeclaredObject>>,
-}
-
-/// What is known of a launch that the user describes.
-#[derive(Clone, Copy)]
-pub(crate) struct HostSetting {
-    /// In bytes.
-    pub dynamic_lds: u64,
-    /// It is set if the program is to be sanitized.
-    pub sanitized: Option<IrForm>,
-}
-
-/// The optimiser makes copies of padding look like those of values, and duplicates barriers.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum IrForm {
-    AsWritten,
-    Optimised,
-}
-
-/// Calls that tell the sanitizer what the source has said, and the IR has not kept.
-#[derive(Clone, Copy, Debug, strum::EnumString, strum::Display)]
-pub(crate) enum SanitizerIntrinsic {
-    /// Of a pointer that is about to be accessed, a subscript in it and the length of that array.
-    #[strum(to_string = "llvm.gfxcheck.subscript")]
-    Subscript,
-    /// Of a pointer that a copy is about to use, its claimed alignment and whether it is written.
-    #[strum(to_string = "llvm.gfxcheck.alignment")]
-    Alignment,
-    /// The next barrier does not order global memory.
-    #[strum(to_string = "llvm.gfxcheck.unfenced.global")]
-    UnfencedGlobal,
-    #[strum(to_string = "llvm.gfxcheck.unfenced.local")]
-    UnfencedLocal,
-    /// The next call is of a function that nothing defines.
-    #[strum(to_string = "llvm.gfxcheck.missing.callee")]
-    MissingCallee,
-}
-
-impl SanitizerIntrinsic {
-    pub fn call(self, arguments: Vec<Operand>) -> Operation {
-        Operation::call(Type::Void, self.to_string(), arguments)
-    }
 }
 
 impl LoweredProgram {
@@ -121,100 +79,6 @@ impl LoweredProgram {
     pub(super) fn role(&self, site: u32) -> InputRole {
         self.load_roles.get(&site).copied().unwrap_or_default()
     }
-}
-
-/// What the search for inputs wants to know about a program.
-#[derive(Debug, Default)]
-pub(crate) struct Survey {
-    pub constants: Vec<(Kind, u128)>,
-    /// The types of all its scalars.
-    pub kinds: Vec<Kind>,
-    pub operations: usize,
-    /// The symbols of the functions that it can call and that can return.
-    pub callees: Vec<String>,
-    pub blocks: usize,
-    /// The largest alignment that an access claims.
-    pub alignment: u64,
-    /// Whether it reads its work-item's ID along x, y and z.
-    pub reads_item_id: [bool; 3],
-    pub reads_group_id: [bool; 3],
-    pub reads_cluster: bool,
-    /// Work-items can see each other: through lanes, barriers or atomics.
-    pub is_cooperative: bool,
-    /// Or it loads them transposed. Either takes all lanes of a wave.
-    pub multiplies_matrices: bool,
-    pub has_atomics: bool,
-    pub has_barriers: bool,
-    /// Something lies between the signal of a barrier and the wait for it.
-    pub has_split_barriers: bool,
-    pub has_wave_barriers: bool,
-    /// It has loads into LDS that are complete only after a wait for a mark.
-    pub has_async_copies: bool,
-    /// The bits of MODE that it may write.
-    pub written_mode: u32,
-    /// It has a fence, an atomic or a volatile access.
-    pub orders_memory: bool,
-    /// It has a release beyond the workgroup.
-    pub publishes: bool,
-    /// Its metadata says of some accesses that they do not alias.
-    pub makes_promises: bool,
-    /// It loads something whose size is no power of two, which llc may round up.
-    pub has_odd_loads: bool,
-    pub has_loops: bool,
-    pub has_calls: bool,
-    pub touches_memory: bool,
-    /// By `memcpy` or its kin.
-    pub moves_blocks: bool,
-    /// Some address or size depends on a number that is not a constant.
-    pub computes_addresses: bool,
-    /// Some buffer access has an index, so descriptors need a stride.
-    pub indexes_buffers: bool,
-    /// Whether a pointer is null, or where it points, can show in a result.
-    pub inspects_pointers: bool,
-    pub has_dynamic_local_memory: bool,
-    /// It uses a variable that another module may write.
-    pub shares_variables: bool,
-    pub effect_usage: EffectUsage,
-    /// It kills lanes, or starts some.
-    pub changes_exec: bool,
-    pub extra_lanes: ExtraLanes,
-    pub(super) may_run_whole_quads: bool,
-    /// The operations that have to run in helper lanes too.
-    pub(super) whole_quad_sites: FxHashSet<u32>,
-}
-
-impl Survey {
-    /// Whether its work-items or its workgroups can tell themselves apart.
-    pub fn reads_ids(&self) -> bool {
-        [self.reads_item_id, self.reads_group_id].as_flattened().contains(&true)
-    }
-}
-
-/// What an input is used as, where most values would be of no use.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) enum InputRole {
-    #[default]
-    Number,
-    /// It is turned into a pointer.
-    Address(AddressSpace),
-    /// The bits of a buffer descriptor from this one up.
-    Descriptor { offset: u32 },
-    /// An index or an offset into a buffer that has a descriptor.
-    BufferOffset,
-    /// It is poison outside of this range, which may wrap.
-    Within { start: u64, end: u64 },
-    /// A loop's end or a divisor depends on it.
-    Count,
-    /// It is compared, as a size is.
-    Bound,
-    /// It only goes into addresses, as a stride or an index does.
-    Index,
-    /// An integer that holds one or more floats.
-    FloatBits(Format),
-    /// One that holds floats of eight bits.
-    SmallFloatBits,
-    /// Each of its bytes is the exponent of a scale.
-    Scales,
 }
 
 /// A global variable, or one in local memory.

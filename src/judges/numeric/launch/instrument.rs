@@ -11,8 +11,8 @@ use crate::judges::numeric::pair::{Pair, reachable};
 use crate::judges::numeric::subject::TestedFunction;
 use crate::languages::debug_info::LineTable;
 use crate::languages::ir::{
-    Atomic, AtomicOrdering, Attribute, Flags, Function, Instruction, Module, Operand, Operation,
-    SyncScope, Type, Value,
+    Atomic, AtomicOrdering, Attribute, Call, Flags, Function, Instruction, Module, Operand,
+    Operation, SyncScope, Type, Value,
 };
 use crate::languages::source::Source;
 use crate::semantics::Unmodelled;
@@ -174,11 +174,10 @@ fn missing_callee<'o>(operation: &'o Operation, module: &Module) -> Option<&'o s
 
 /// Puts the sanitizer's intrinsics before accesses, barriers and calls.
 fn add_checks(function: &mut Function, module: &Module, form: IrForm, has_fences: bool) {
-    let named =
-        function.instructions().filter_map(|it| Some((it.name.clone()?, it.operation.clone())));
-    let pointers = PointerDefinitions {
-        module,
-        by_name: named.filter(|(_, it)| matches!(it.result_type(), Type::Pointer(_))).collect(),
+    // Only clang's own spelling of an address shows the subscripts.
+    let pointers = (form == IrForm::AsWritten).then(|| PointerDefinitions::new(function, module));
+    let subscripts = |pointer: &Operand| {
+        pointers.as_ref().map(|it| it.subscript_checks(pointer)).unwrap_or_default()
     };
     for block in function.blocks_mut() {
         for instruction in std::mem::take(&mut block.instructions) {
@@ -187,20 +186,12 @@ fn add_checks(function: &mut Function, module: &Module, form: IrForm, has_fences
                     vec![SanitizerIntrinsic::MissingCallee.call(Vec::new())]
                 }
                 operation @ Operation::Call(call) if is_copy(operation) => {
-                    let operands = call.arguments.iter().take(2).enumerate();
-                    let checks = operands.flat_map(|(index, (pointer, attributes))| {
-                        let aligned = attributes.align().map(|it| alignment(pointer, it, index));
-                        let is_checked = form == IrForm::AsWritten;
-                        let subscripts = is_checked.then(|| pointers.subscript_checks(pointer));
-                        subscripts.into_iter().flatten().chain(aligned)
-                    });
-                    checks.collect()
+                    copy_checks(call, subscripts)
                 }
-                _ if form == IrForm::Optimised => Vec::new(),
                 Operation::Load(_, access)
                 | Operation::Store(_, access)
-                | Operation::AtomicRmw(_, _, access) => pointers.subscript_checks(&access.pointer),
-                operation if !has_fences => missing_fences(operation),
+                | Operation::AtomicRmw(_, _, access) => subscripts(&access.pointer),
+                operation if form == IrForm::AsWritten && !has_fences => missing_fences(operation),
                 _ => Vec::new(),
             };
             let on_its_line =
@@ -217,10 +208,17 @@ fn is_copy(operation: &Operation) -> bool {
     operation.callee().is_some_and(|name| moves_bytes.is_match(name))
 }
 
-/// A copy writes through its first operand.
-fn alignment(pointer: &Operand, bytes: u64, operand: usize) -> Operation {
-    let [bytes, writes] = [bytes, u64::from(operand == 0)].map(constant);
-    SanitizerIntrinsic::Alignment.call(vec![pointer.clone(), bytes, writes])
+/// A copy writes through its first operand, and may read through its second.
+fn copy_checks(copy: &Call, subscripts: impl Fn(&Operand) -> Vec<Operation>) -> Vec<Operation> {
+    let mut checks = Vec::new();
+    for ((pointer, attributes), writes) in copy.arguments.iter().zip([true, false]) {
+        checks.extend(subscripts(pointer));
+        checks.extend(attributes.align().map(|bytes| {
+            let operands = vec![pointer.clone(), constant(bytes), constant(writes.into())];
+            SanitizerIntrinsic::Alignment.call(operands)
+        }));
+    }
+    checks
 }
 
 fn constant(number: u64) -> Operand {
@@ -243,7 +241,14 @@ struct PointerDefinitions<'m> {
     by_name: FxHashMap<String, Operation>,
 }
 
-impl PointerDefinitions<'_> {
+impl<'m> PointerDefinitions<'m> {
+    fn new(function: &Function, module: &'m Module) -> Self {
+        let is_pointer = |it: &&Instruction| matches!(it.operation.result_type(), Type::Pointer(_));
+        let pointers = function.instructions().filter(is_pointer);
+        let named = pointers.filter_map(|it| Some((it.name.clone()?, it.operation.clone())));
+        Self { module, by_name: named.collect() }
+    }
+
     fn of<'v>(&'v self, value: &'v Value) -> Option<&'v Operation> {
         match value {
             Value::Local(name) => self.by_name.get(name),

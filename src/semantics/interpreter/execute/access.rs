@@ -10,9 +10,10 @@ use crate::semantics::interpreter::discard::{Discard, OutOfBounds};
 use crate::semantics::interpreter::heap::{Span, WaveAccess};
 use crate::semantics::interpreter::layout::{AddressSpace, Kind};
 use crate::semantics::interpreter::program::{
-    AccessMode, AddressForm, Initial, InputRole, Op, Primitive, Variable,
+    AccessMode, AddressForm, Initial, Op, Primitive, Variable,
 };
 use crate::semantics::interpreter::races::{Accessor, Atomicity, Direction};
+use crate::semantics::interpreter::survey::InputRole;
 use crate::semantics::interpreter::value::{
     KnownBits, NondetTables, Provenance, StateValue, TaggedBits,
 };

@@ -10,9 +10,9 @@ use crate::semantics::Unmodelled;
 use crate::semantics::interpreter::integer::{IntOp, Integer, Sign};
 use crate::semantics::interpreter::layout::{Kind, parts};
 use crate::semantics::interpreter::program::{
-    BlockStep, Edge, InputRole, LoweredBlock, Op, Primitive, Routine, Terminator, ValueProbe,
-    ValueSlot,
+    BlockStep, Edge, LoweredBlock, Op, Primitive, Routine, Terminator, ValueProbe, ValueSlot,
 };
+use crate::semantics::interpreter::survey::InputRole;
 use crate::semantics::interpreter::value::{NondetTables, StateValue};
 use crate::support::bits::mask;
 

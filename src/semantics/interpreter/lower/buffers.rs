@@ -9,7 +9,8 @@ use crate::languages::ir::{AtomicOp, Flags, Operand, Type, Value};
 use crate::semantics::Unmodelled;
 use crate::semantics::interpreter::integer::Sign;
 use crate::semantics::interpreter::layout::{self, AddressSpace, FAT_POINTER, Kind};
-use crate::semantics::interpreter::program::{AddressForm, AsyncStep, InputRole, Primitive};
+use crate::semantics::interpreter::program::{AddressForm, AsyncStep, Primitive};
+use crate::semantics::interpreter::survey::InputRole;
 
 const RESOURCE: Kind = Kind::Pointer(AddressSpace::Resource);
 /// Of an intrinsic's cache policy.

@@ -71,7 +71,9 @@ impl Body<'_, '_> {
         if let Some(time) = self.counter_intrinsic(name) {
             return Ok(vec![time]);
         }
-        if let Ok(own) = full_name.parse() {
+        if self.builder.program.sanitized().is_some()
+            && let Ok(own) = full_name.parse()
+        {
             let operands = call.arguments.iter().map(|argument| self.single(argument));
             let operands = operands.collect::<Lowered<Vec<_>>>()?;
             self.perform(Primitive::Sanitize(own), &operands);

@@ -9,7 +9,8 @@ use crate::semantics::address::SCRATCH_BASE;
 use crate::semantics::interpreter::floats::MathFunction;
 use crate::semantics::interpreter::integer::{IntOp, Sign};
 use crate::semantics::interpreter::layout::{AddressSpace, FAT_POINTER, Kind, parts};
-use crate::semantics::interpreter::program::{BitField, InputRole, Primitive, ValueProbe};
+use crate::semantics::interpreter::program::{BitField, Primitive, ValueProbe};
+use crate::semantics::interpreter::survey::InputRole;
 
 impl Body<'_, '_> {
     pub fn cast(

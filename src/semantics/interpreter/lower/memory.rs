@@ -11,8 +11,9 @@ use crate::semantics::history::Access;
 use crate::semantics::interpreter::DeclaredObject;
 use crate::semantics::interpreter::integer::{IntOp, OverflowingOp, Sign};
 use crate::semantics::interpreter::layout::{self, AddressSpace, FAT_POINTER, Kind, parts};
-use crate::semantics::interpreter::program::{AccessMode, AddressForm, InputRole, Primitive};
+use crate::semantics::interpreter::program::{AccessMode, AddressForm, Primitive};
 use crate::semantics::interpreter::races::Atomicity;
+use crate::semantics::interpreter::survey::InputRole;
 
 const CONSTANT_POINTERS: [Type; 2] = [Type::Pointer(4), Type::Pointer(6)];
 

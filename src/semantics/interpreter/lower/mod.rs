@@ -46,10 +46,12 @@ use rustc_hash::FxHashMap;
 pub(crate) use variables::variable_addresses;
 
 use super::floats::{FloatRules, Leniency};
+use super::host::HostSetting;
 use super::layout::Kind;
 use super::outline::Outline;
-use super::program::{BlockStep, HostSetting, LoweredProgram, Op, Survey, Terminator, ValueSlot};
+use super::program::{BlockStep, LoweredProgram, Op, Terminator, ValueSlot};
 use super::sites::EffectSites;
+use super::survey::Survey;
 use super::value::{Nondet, StateValue};
 use crate::isa::Chip;
 use crate::isa::FloatMode;

@@ -6,9 +6,8 @@ use super::{Body, ScalarRef};
 use crate::languages::ir::{Attribute, Attributes, Flags, FloatClasses, Metadata};
 use crate::semantics::interpreter::integer::{IntOp, OverflowingOp};
 use crate::semantics::interpreter::layout::{AddressSpace, is_wide};
-use crate::semantics::interpreter::program::{
-    InputRole, LaneOp, Primitive, Restriction, ValueSlot,
-};
+use crate::semantics::interpreter::program::{LaneOp, Primitive, Restriction, ValueSlot};
+use crate::semantics::interpreter::survey::InputRole;
 use crate::support::bits::mask;
 
 /// How many operations may lie between an input and the use that gives it a role.

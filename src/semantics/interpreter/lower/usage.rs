@@ -12,9 +12,10 @@ use crate::semantics::interpreter::floats::Regrouping;
 use crate::semantics::interpreter::integer::{IntOp, OverflowingOp};
 use crate::semantics::interpreter::layout::{AddressSpace, Kind};
 use crate::semantics::interpreter::program::{
-    AddressForm, Edge, InputRole, LoweredBlock, LoweredProgram, Op, Primitive, Routine, Terminator,
-    ValueSlot, is_back_edge,
+    AddressForm, Edge, LoweredBlock, LoweredProgram, Op, Primitive, Routine, Terminator, ValueSlot,
+    is_back_edge,
 };
+use crate::semantics::interpreter::survey::InputRole;
 use crate::semantics::interpreter::value::StateValue;
 
 /// An index that is masked to this is harmless, whatever it was before.
