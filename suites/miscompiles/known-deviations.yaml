@@ -5,6 +5,66 @@
 version: 1
 
 deviations:
+  - id: byte-conversion-sees-through-extension
+    certainty: certain
+    reason: >-
+      Wrong code. A shift of 16 bits is folded into the conversion of a byte, across the G_ZEXT
+      between them. So a byte that has to be zero comes from the upper half of the register.
+    pass: amdgpu-postlegalizer-combiner
+    signs:
+      causes: wrong-value
+      ir: ['\(s16\) = G_LSHR', G_ZEXT, G_AMDGPU_CVT_F32_UBYTE]
+      listing: 'G_AMDGPU_CVT_F32_UBYTE[23]'
+    seen:
+      - llvm: 13+
+        cases: byte_conversion_sees_through_extension
+        where: gfx900 and gisel and not f32_flushed and not unoptimised
+
+  - id: frame-address-splits-clamped-sum
+    certainty: certain
+    reason: >-
+      Wrong code. A saturating sum with a frame index becomes two sums, of which the first wraps.
+    pass: prologepilog
+    signs:
+      causes: wrong-value
+      ir: 'V_ADD\w*_U32_e64 .*%stack\..*, (/\*clamp\*/ ?)?1( /\*clamp\*/)?, implicit'
+      listing: 'V_ADD\w*_U32_e64 .*, 1, implicit'
+    seen:
+      - llvm: 22+
+        cases: frame_address_splits_clamped_sum
+        where: gfx1030 and gisel and not f32_flushed and not unoptimised
+
+  - id: gisel-copies-scc-to-one-lane
+    certainty: certain
+    reason: >-
+      Wrong code. A copy of SCC to a lane mask stays a plain copy, which gives 1 or 0. So only the
+      first lane sees the condition.
+    pass: instruction-select
+    signs:
+      causes: wrong-value-from-s_cselect
+      ir: ':vcc\(s1\) = COPY \$scc'
+      listing: '= COPY \$scc'
+    seen:
+      - llvm: 13+
+        cases: gisel_copies_scc_to_one_lane
+        where: gfx900 and gisel and not f32_flushed and not unoptimised
+
+  # The legalizer expands that opcode, so no IR leads to this.
+  - id: gisel-scalar-root-flushes
+    certainty: certain
+    reason: >-
+      Wrong code. A uniform G_FSQRT is selected as a bare v_s_sqrt_f32, which flushes denormals and
+      is not correctly rounded.
+    pass: instruction-select
+    signs:
+      causes: wrong-value-from-v_s_sqrt
+      ir: ':sgpr\(s32\) = G_FSQRT'
+      listing: V_S_SQRT_F32
+    seen:
+      - llvm: 19+
+        cases: gisel_scalar_root_flushes
+        where: gfx1201 and gisel and not f32_flushed and not unoptimised
+
   - id: narrowed-product-loses-zero-sign
     certainty: certain
     reason: >-

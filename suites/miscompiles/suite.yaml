@@ -1,3 +1,9 @@
 # One reproducer for each bug of released LLVM that no other suite shows.
 version: 1
 values_only: true
+
+# These bugs were seen only in MIR that is given to one pass.
+passes:
+  amdgpu-postlegalizer-combiner.mir: amdgpu-postlegalizer-combiner
+  instruction-select.mir: instruction-select
+  prologepilog.mir: prologepilog

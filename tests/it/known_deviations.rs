@@ -81,7 +81,8 @@ impl Deviation {
         } else if !is_wrong_code {
             "permitted".to_owned()
         } else if self.0[0].suite == "miscompiles" {
-            file_of_reproducer(&self.0[0].id)
+            let file = file_of_reproducer(&self.0[0].id);
+            if file.ends_with(".mir") { "mir".to_owned() } else { file }
         } else {
             "multiply-adds".to_owned()
         }
@@ -126,9 +127,9 @@ fn escaped(reason: &str) -> String {
 
 /// The name of the file of the suite `miscompiles` that has the function of this deviation.
 fn file_of_reproducer(id: &str) -> String {
-    let function = format!("@{}(", id.replace('-', "_"));
+    let function = Regex::new(&format!(r"(@|name: ){}[(\n]", id.replace('-', "_"))).unwrap();
     let mut files = files_below(repository("suites/miscompiles")).into_iter();
-    let file = files.find(|path| fs::read_to_string(path).unwrap().contains(&function));
+    let file = files.find(|path| function.is_match(&fs::read_to_string(path).unwrap()));
     let file = file.unwrap_or_else(|| panic!("{id} has no reproducer of its name"));
     file.file_name().unwrap().display().to_string()
 }
@@ -163,8 +164,7 @@ fn deviations() -> Vec<Deviation> {
 /// A bug that is in no suite has a file of its name, whose comment says what happens.
 fn row_of_fixture(path: &Path) -> String {
     let text = fs::read_to_string(path).unwrap();
-    let comments =
-        text.lines().filter_map(|line| line.strip_prefix("; ").or(line.strip_prefix("# ")));
+    let comments = text.lines().filter_map(|line| line.strip_prefix("; "));
     let comment = comments.filter(|line| !line.starts_with("RUN:")).join(" ");
     assert!(!comment.is_empty(), "{} does not say what happens", path.display());
     format!("| `{}` | {comment} |", path.file_stem().unwrap().display())

@@ -207,3 +207,14 @@ fn a_result_in_memory_raises_no_alarm_in_generic_mir() {
     assert_eq!(outcome.statuses(), ["unverified"], "{}", outcome.text);
     assert!(outcome.text.contains("returns its result in memory"), "{}", outcome.text);
 }
+
+#[test]
+fn a_suite_gives_each_mir_file_its_own_pass() {
+    let project = Project::initialised();
+    let run = "run suites/miscompiles --function frame_address_splits_clamped_sum --target gfx1030";
+    let outcome = project.results(run).exits(0);
+    assert_eq!(outcome.column("deviation"), ["frame-address-splits-clamped-sum"]);
+    let manifest = "version: 1\nvalues_only: true\npasses:\n  reported.ll: legalizer\n";
+    project.write("suites/miscompiles/suite.yaml", manifest);
+    project.run(run).exits(2).says("this suite has no MIR file `reported.ll`");
+}

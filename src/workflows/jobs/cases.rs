@@ -33,6 +33,7 @@ pub(in crate::workflows) struct CasesPlan {
     /// The indices of the selected functions.
     pub functions: Vec<usize>,
     checks: Vec<Check>,
+    llc_arguments: Vec<String>,
     /// Empty unless the golden check is among `checks`.
     golden: Golden,
     /// This version is newer than any that has goldens, or that the suite's deviations name.
@@ -166,6 +167,7 @@ impl CasesPlan {
             file: file.clone(),
             functions,
             checks,
+            llc_arguments: suite.llc_arguments(&file.name),
             golden,
             is_of_later_llvm: store.is_past_the_newest()?
                 && suite.deviations.newest_version() < llvm_major,
@@ -236,7 +238,7 @@ impl CasesJob {
             session: &self.plan.session,
             source: &self.plan.file.source,
             cell: &self.cell,
-            extra_arguments: &self.plan.suite.llc_arguments,
+            extra_arguments: &self.plan.llc_arguments,
         }
     }
 

@@ -35,6 +35,8 @@ struct Manifest {
     #[serde(default)]
     llc_args: Vec<String>,
     #[serde(default)]
+    passes: IndexMap<String, Spanned<String>>,
+    #[serde(default)]
     conditions: IndexMap<String, Spanned<String>>,
     #[serde(default)]
     rules: IndexMap<String, Lines>,
@@ -82,7 +84,15 @@ pub(in crate::workflows) fn load(folder: Folder, targets: &Targets) -> Result<Su
     let no_manifest = || FileError::new(folder.path(), format!("a suite needs a {MANIFEST}"));
     let file = folder.read(MANIFEST)?.ok_or_else(no_manifest)?;
     let Manifest {
-        llc_args, conditions, rules, variants, route, values_only, cases: groups, ..
+        llc_args,
+        passes,
+        conditions,
+        rules,
+        variants,
+        route,
+        values_only,
+        cases: groups,
+        ..
     } = file.parse_yaml(FORMAT_VERSION)?;
     let mut vocabulary = Vocabulary::default();
     vocabulary.define_all(conditions, rules, &file)?;
@@ -123,6 +133,7 @@ pub(in crate::workflows) fn load(folder: Folder, targets: &Targets) -> Result<Su
     Ok(Suite {
         name: suite_name(&folder),
         files: files.collect::<Result<_, _>>()?,
+        passes: read_passes(passes, &folder, &file)?,
         folder,
         llc_arguments: llc_args,
         route,
@@ -246,6 +257,21 @@ fn read_mlir_files(
         }
     }
     Ok(files)
+}
+
+fn read_passes(
+    written: IndexMap<String, Spanned<String>>,
+    folder: &Folder,
+    file: &TextFile,
+) -> Result<BTreeMap<String, String>, FileError> {
+    let names = folder.names()?;
+    let passes = written.into_iter().map(|(name, pass)| {
+        if !names.contains(&name) || SourceKind::of_file(&name) != Some(SourceKind::Mir) {
+            return Err(file.error_at(&pass, format!("this suite has no MIR file `{name}`")));
+        }
+        Ok((name, pass.value))
+    });
+    passes.collect()
 }
 
 fn read_variants(

@@ -23,7 +23,9 @@ use crate::support::folder::Folder;
 pub(super) struct Suite {
     pub name: String,
     pub folder: Folder,
-    pub llc_arguments: Vec<String>,
+    llc_arguments: Vec<String>,
+    /// By the name of a MIR file, the one pass that llc runs on it.
+    passes: BTreeMap<String, String>,
     pub files: Vec<Arc<SuiteFile>>,
     pub route: Route,
     /// Every function is a case, and gets only the numeric check.
@@ -40,6 +42,12 @@ impl Suite {
     /// What names it on the command line.
     pub fn spelling(&self) -> PathBuf {
         if self.folder.is_built_in() { self.name.clone().into() } else { self.folder.path().into() }
+    }
+
+    /// What llc gets for the file of this name, beyond the flags of the cell.
+    pub fn llc_arguments(&self, file: &str) -> Vec<String> {
+        let pass = self.passes.get(file).map(|pass| format!("-run-pass={pass}"));
+        self.llc_arguments.iter().cloned().chain(pass).collect()
     }
 }
 
@@ -113,6 +121,8 @@ impl SuiteFile {
     pub fn with_only(&self, names: &[&str], cell: &Cell) -> Self {
         let kept: Vec<_> = names.iter().flat_map(|name| self.source.with_callees(name)).collect();
         let mut source = Source::new(self.source.kind, self.source.text_for(cell, &kept));
+        // MIR has just been given that mode.
+        source.takes_mode_of_cell = false;
         source.retain_functions(|name| names.contains(&name));
         let indices = source.names().filter_map(|name| self.source.index_of(name));
         let cases = indices.map(|index| self.cases[index].clone()).collect();

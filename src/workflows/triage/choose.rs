@@ -51,8 +51,8 @@ pub(super) async fn problem_of(
             let source = Source::new(kind, text);
             let source = source.retargeted(&cell, overrides).unwrap_or(source);
             let suites = discover(&[path.to_owned()], &context.targets)?.suites;
-            let extra_arguments =
-                suites.first().map_or(&[][..], |chosen| &chosen.suite.llc_arguments);
+            let of_suite = suites.first().map(|chosen| chosen.suite.llc_arguments(&subject.file));
+            let extra_arguments = &of_suite.unwrap_or_default();
             let compilation = Compilation {
                 session: &context.session,
                 source: &source,
