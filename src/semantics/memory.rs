@@ -14,6 +14,7 @@ pub(crate) use super::address::{
 use super::device::DeviceMemory;
 use super::dispatch::Dispatch;
 use super::journal::Journal;
+use super::launch::RUNTIME_ADDRESSES;
 use crate::support::bits::mask;
 
 /// The most that one launch may touch.
@@ -43,6 +44,13 @@ struct Background {
 }
 
 impl Background {
+    /// A line that needs no making.
+    #[inline(always)]
+    fn of_device(&self, start: Address) -> Option<&[u8; LINE_BYTES]> {
+        let is_users = start.space() == Space::Global && !RUNTIME_ADDRESSES.contains(&start.offset);
+        self.device.as_ref().filter(|_| is_users).map(|device| device.line(start.offset))
+    }
+
     #[inline(never)]
     fn line(&self, start: Address) -> MemoryLine {
         let mut bytes = [0; LINE_BYTES];
@@ -80,13 +88,18 @@ impl Memory {
         self.background.device = device;
     }
 
+    #[inline(always)]
+    fn stored_line(&self, start: Address) -> Option<&[u8; LINE_BYTES]> {
+        self.lines.get(&start).map(|line| &line.bytes).or_else(|| self.background.of_device(start))
+    }
+
     pub fn read(&self, mut address: Address, mut into: &mut [u8]) {
         while !into.is_empty() {
             let (start, within) = split(address);
             let (part, rest) = into.split_at_mut(into.len().min(LINE_BYTES - within));
             let range = within..within + part.len();
-            match self.lines.get(&start) {
-                Some(line) => part.copy_from_slice(&line.bytes[range]),
+            match self.stored_line(start) {
+                Some(line) => part.copy_from_slice(&line[range]),
                 None => part.copy_from_slice(&self.background.line(start).bytes[range]),
             }
             (address, into) = (address.plus(part.len() as u64), rest);
@@ -97,9 +110,9 @@ impl Memory {
     #[inline(always)]
     pub fn number(&self, address: Address, size: usize) -> u128 {
         let (start, within) = split(address);
-        if let Some(line) = self.lines.get(&start).filter(|_| within + size <= LINE_BYTES) {
+        if let Some(line) = self.stored_line(start).filter(|_| within + size <= LINE_BYTES) {
             let first = within.min(LINE_BYTES - 16);
-            let bytes = line.bytes[first..].first_chunk().expect("16 bytes follow");
+            let bytes = line[first..].first_chunk().expect("16 bytes follow");
             return u128::from_le_bytes(*bytes) >> (8 * (within - first)) & mask(8 * size as u32);
         }
         let mut bytes = [0; 16];
@@ -213,8 +226,8 @@ impl<'m> CachedReader<'m> {
 
     fn turn_to(&mut self, address: Address) {
         (self.start, _) = split(address);
-        self.line[..LINE_BYTES].copy_from_slice(&match self.memory.lines.get(&self.start) {
-            Some(line) => line.bytes,
+        self.line[..LINE_BYTES].copy_from_slice(&match self.memory.stored_line(self.start) {
+            Some(&line) => line,
             None => self.memory.background.line(self.start).bytes,
         });
     }

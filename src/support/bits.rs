@@ -28,6 +28,13 @@ pub(crate) fn span(mask: u64) -> Range<usize> {
     (mask.trailing_zeros() as usize).min(end)..end
 }
 
+/// The positions of the set bits, if there are some and no gap lies between them.
+#[inline]
+pub(crate) fn adjacent(mask: u64) -> Option<Range<usize>> {
+    let lowest = mask & mask.wrapping_neg();
+    (mask != 0 && mask.wrapping_add(lowest) & mask == 0).then(|| span(mask))
+}
+
 /// For numbers of 1 to 64 bits, as the machine has them. These take one instruction.
 pub(crate) mod narrow {
     #[inline(always)]

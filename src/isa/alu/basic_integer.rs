@@ -31,6 +31,10 @@ pub enum BasicInteger {
     /// These two shift the second source by the first.
     LeftReversed,
     RightReversed,
+    /// These two shift the first source by the second, and add the third.
+    LeftAdd,
+    /// Its count has three bits, and one above 4 is taken as zero.
+    ShortLeftAdd,
 }
 
 impl BasicInteger {
@@ -49,6 +53,8 @@ impl BasicInteger {
             Self::Xor => |[a, b, ..], _| a ^ b,
             Self::LeftReversed => |[a, b, ..], n| b << count(a, n),
             Self::RightReversed => |[a, b, ..], n| b >> count(a, n),
+            Self::LeftAdd => |[a, b, c, _], n| (a << count(b, n)) + c,
+            Self::ShortLeftAdd => |[a, b, c, _], _| (a << short_count(b as u64)) + c,
         }
     }
 
@@ -104,8 +110,15 @@ fn compute(
         BasicInteger::LeftReversed => each!(|[a, b, ..]| b << (a & counts)),
         BasicInteger::RightReversed if second == 0 => each!(|[a, b, ..]| b >> (a & counts)),
         BasicInteger::RightReversed => each!(|[a, b, ..]| (b.cast_signed() >> (a & counts)) as u64),
+        BasicInteger::LeftAdd => each!(|[a, b, c, _]| (a << (b & counts)).wrapping_add(c)),
+        BasicInteger::ShortLeftAdd => each!(|[a, b, c, _]| (a << short_count(b)).wrapping_add(c)),
     }
     carries
+}
+
+#[inline(always)]
+fn short_count(source: u64) -> u64 {
+    if source & 7 > 4 { 0 } else { source & 7 }
 }
 
 #[inline(always)]

@@ -106,15 +106,13 @@ fn sums(t: &mut Table) {
     let of = |class, function| ternary(U32, function).class(class);
     t.row("v_add3_u32",     since(GFX9), of(Class::Arithmetic, |[a, b, c, _], _| a + b + c));
     t.row("v_xad_u32",      since(GFX9), of(Class::Arithmetic, |[a, b, c, _], _| (a ^ b) + c));
-    t.row("v_lshl_add_u32", since(GFX9),
-        of(Class::Bitwise, |[a, b, c, _], n| (a << count(b, n)) + c));
+    t.row("v_lshl_add_u32", since(GFX9), simple(U32, &[U32; 3], LeftAdd).class(Class::Bitwise));
     t.row("v_add_lshl_u32", since(GFX9),
         of(Class::Arithmetic, |[a, b, c, _], n| (a + b) << count(c, n)));
 
     t.section("CDNA4 12.11");
-    // A count above 4 is taken as zero.
     t.row("v_lshl_add_u64", GFX94X | GFX1250,
-        int(U64, &[U64, U32, U64], |[a, b, c, _], _| if b & 7 > 4 { a } else { a << (b & 7) } + c));
+        simple(U64, &[U64, U32, U64], ShortLeftAdd).class(Class::Other));
 }
 
 #[rustfmt::skip]

@@ -15,7 +15,6 @@ use super::races::{Accessor, ByteHistory, Direction, RaceDetector};
 use super::value::{KnownBits, NondetTables, Provenance, StateValue};
 use crate::semantics::history::LineUse;
 use crate::semantics::memory::{Address, Space};
-use crate::semantics::twins::Twins;
 use crate::support::bits::{mask, ones};
 
 const LINE_BYTES: u64 = 64;
@@ -101,6 +100,14 @@ impl WaveAccess<'_> {
     }
 }
 
+/// Two masks of the lanes that [`Heap::reload`] was asked for.
+pub(super) struct Reloaded {
+    /// Those that it could not load.
+    pub left: u64,
+    /// Those that are the only reader of their place so far.
+    pub lone: u64,
+}
+
 /// In bytes, if it is a number that a [`ShadowCell`] can hold.
 #[inline(always)]
 fn bare_size(kind: Kind) -> Option<u8> {
@@ -124,7 +131,9 @@ impl Heap {
 
     #[inline(always)]
     fn line(&mut self, line: Address) -> usize {
-        let slot = (line.offset / LINE_BYTES) as usize % RECENT_LINES;
+        // The rows of a matrix lie a power of two apart, and must not all share one slot.
+        let number = line.offset / LINE_BYTES;
+        let slot = (number ^ number >> 4 ^ number >> 8) as usize % RECENT_LINES;
         match self.recent[slot] {
             Some((recent, start)) if recent == line => start,
             _ => self.look_up(line, slot),
@@ -282,36 +291,11 @@ impl Heap {
     }
 
     /// The common case of a load: a lane finds a bare number of its own size, which was written
-    /// before a barrier if at all. Gives the other lanes.
-    #[inline(never)]
-    pub fn reload(&mut self, access: &WaveAccess, lanes: u64, into: &mut [u64]) -> u64 {
-        let Some(size) = bare_size(access.kind) else { return lanes };
-        if let Space::Private { .. } = access.base.space() {
-            return self.reload_each(access, size, lanes, into)[0];
-        }
-        // Once two work-items have read a place, a third leaves nothing to record.
-        let twins = Twins::among(access.pointers, lanes);
-        let firsts = lanes & !twins.lanes();
-        let [rest, lone] = self.reload_each(access, size, firsts, into);
-        let seconds = twins.of(lone);
-        let [more, _] = self.reload_each(access, size, seconds, into);
-        if rest | more != 0 {
-            return rest | more | self.reload_each(access, size, twins.lanes() & !seconds, into)[0];
-        }
-        twins.copy(into, twins.lanes() & !seconds);
-        0
-    }
-
-    /// Gives the lanes that it has left out, and those that are the only readers so far.
+    /// before a barrier if at all.
     #[inline(always)]
-    fn reload_each(
-        &mut self,
-        access: &WaveAccess,
-        size: u8,
-        lanes: u64,
-        into: &mut [u64],
-    ) -> [u64; 2] {
-        let (mut rest, mut lone) = (0, 0);
+    pub fn reload(&mut self, access: &WaveAccess, lanes: u64, into: &mut [u64]) -> Reloaded {
+        let Some(size) = bare_size(access.kind) else { return Reloaded { left: lanes, lone: 0 } };
+        let (mut left, mut lone) = (0, 0);
         for lane in ones(lanes) {
             let address = access.address(lane);
             let byte = self.line(line_of(address)) + (address.offset % LINE_BYTES) as usize;
@@ -320,13 +304,13 @@ impl Heap {
                 || address.offset as u8 & (size - 1) != 0
                 || !self.races.read_settled(&mut record.history, || access.accessor(lane))
             {
-                rest |= 1 << lane;
+                left |= 1 << lane;
                 continue;
             }
             into[lane] = record.bare_bits;
             lone |= u64::from(!record.history.has_several_readers()) << lane;
         }
-        [rest, lone]
+        Reloaded { left, lone }
     }
 
     /// The span must have no [gaps](Self::gaps).

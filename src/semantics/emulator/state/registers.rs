@@ -11,7 +11,7 @@ use multiversion::multiversion;
 
 use crate::semantics::emulator::Gpr;
 use crate::support::bits::narrow::mask;
-use crate::support::bits::{ones, span};
+use crate::support::bits::{adjacent, ones, span};
 
 pub(crate) const SGPRS: u16 = 106;
 pub(crate) const VGPRS: u16 = 256;
@@ -309,7 +309,7 @@ fn deposit(vectors: &mut [[u32; 64]], field: RegisterBits, active: u64, values: 
     let (lanes, bits) = (span(active), mask(field.bits.into()) << field.shift);
     for (vector, lowest) in zip(&mut vectors[..field.bits.div_ceil(32).into()], [0, 32]) {
         let (words, values) = (&mut vector[lanes.clone()], &values[lanes.clone()]);
-        if field.bits >= 32 && lanes.len() == active.count_ones() as usize {
+        if field.bits >= 32 && adjacent(active).is_some() {
             for (word, &value) in zip(words, values) {
                 *word = (value >> lowest) as u32;
             }

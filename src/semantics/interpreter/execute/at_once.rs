@@ -3,19 +3,20 @@
 //! Each method here gives the lanes that it has left to the general way.
 
 use super::step::IssuedOp;
+use super::vectorised::on_indices;
 use super::{Executor, State};
 use crate::semantics::interpreter::floats::{FastPath, Floats, class_of_bits};
 use crate::semantics::interpreter::integer::{IntOp, Integer, OverflowingOp, Sign};
 use crate::semantics::interpreter::program::{Primitive, Restriction};
 use crate::semantics::interpreter::value::StateValue;
-use crate::support::bits::{ones, span};
+use crate::support::bits::{adjacent, ones, span};
 
 impl Executor<'_> {
     #[inline(always)]
     pub(super) fn at_once(&mut self, issued: &mut IssuedOp, lanes: u64) -> u64 {
         let op = issued.op;
         match (&op.primitive, issued.operands) {
-            (&Primitive::Integer(integer), [_] | [_, _]) => on_integers(issued, integer, lanes),
+            (Primitive::Integer(integer), [_] | [_, _]) => on_integers(issued, integer, lanes),
             (Primitive::Gather(fields), [_]) => {
                 on_bits(issued, lanes, |[bits, _]| Some(fields[0].place(bits)))
             }
@@ -82,8 +83,21 @@ impl Executor<'_> {
     }
 }
 
+#[inline(always)]
+fn on_integers(issued: &mut IssuedOp, integer: &Integer, lanes: u64) -> u64 {
+    if let Some(span) = adjacent(lanes).filter(|_| issued.exact(lanes) == lanes) {
+        let ([a, b], results) = (issued.two_operands(), issued.result.bits_mut());
+        if on_indices(integer, &a[span.clone()], &b[span.clone()], &mut results[span]) {
+            issued.finish_numbers(lanes);
+            return 0;
+        }
+    }
+    on_any_integers(issued, *integer, lanes)
+}
+
 /// The commonest operations and widths get loops of their own, in which those are constants.
-fn on_integers(issued: &mut IssuedOp, integer: Integer, lanes: u64) -> u64 {
+#[inline(never)]
+fn on_any_integers(issued: &mut IssuedOp, integer: Integer, lanes: u64) -> u64 {
     macro_rules! with_constant {
         ($op:expr) => {
             match integer.width {
@@ -111,12 +125,10 @@ fn on_integers(issued: &mut IssuedOp, integer: Integer, lanes: u64) -> u64 {
     }
 }
 
-/// For one or two operands; a missing one is zero. `compute` gives `None` unless the result is
-/// exact too.
+/// `compute` gives `None` unless the result is exact too.
 #[inline(never)]
 fn on_bits(issued: &mut IssuedOp, lanes: u64, compute: impl Fn([u128; 2]) -> Option<u128>) -> u64 {
-    let (mut done, operands) = (issued.exact(lanes), issued.operands);
-    let (a, b) = (operands[0].bits(), operands.get(1).map_or(&[0; 64][..], |it| it.bits()));
+    let (mut done, [a, b]) = (issued.exact(lanes), issued.two_operands());
     let results = issued.result.bits_mut();
     for lane in ones(done) {
         match compute([a[lane].into(), b[lane].into()]).map(u64::try_from) {
@@ -124,9 +136,23 @@ fn on_bits(issued: &mut IssuedOp, lanes: u64, compute: impl Fn([u128; 2]) -> Opt
             _ => done ^= 1 << lane,
         }
     }
-    issued.result.mark_exact(done);
-    if issued.op.kind.space().is_none() {
-        issued.result.inherit_inputs(done, operands);
-    }
+    issued.finish_numbers(done);
     lanes & !done
+}
+
+impl<'i> IssuedOp<'i> {
+    /// A missing second one is zero.
+    #[inline(always)]
+    fn two_operands(&self) -> [&'i [u64]; 2] {
+        [self.operands[0].bits(), self.operands.get(1).map_or(&[0; 64], |it| it.bits())]
+    }
+
+    /// For lanes whose bits have been written.
+    #[inline(always)]
+    fn finish_numbers(&mut self, lanes: u64) {
+        self.result.mark_exact(lanes);
+        if self.op.kind.space().is_none() {
+            self.result.inherit_inputs(lanes, self.operands);
+        }
+    }
 }

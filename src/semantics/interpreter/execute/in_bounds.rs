@@ -4,32 +4,32 @@
 
 use std::ops::Range;
 
-use multiversion::multiversion;
-
 use super::Executor;
 use super::access::ResolvedAccess;
 use super::pointers::{Backing, aperture, resolve};
 use super::register::WaveRegister;
 use super::step::IssuedOp;
+use super::vectorised::{bits_if_within, offset_within};
 use crate::languages::ir::Flags;
-use crate::semantics::interpreter::heap::WaveAccess;
+use crate::semantics::interpreter::heap::{Reloaded, WaveAccess};
 use crate::semantics::interpreter::layout::{AddressSpace, Kind};
 use crate::semantics::interpreter::program::{AccessMode, AddressForm};
 use crate::semantics::interpreter::races::Atomicity;
 use crate::semantics::interpreter::value::Provenance;
 use crate::semantics::interpreter::windows::Window;
+use crate::semantics::memory::Space;
+use crate::semantics::twins::Twins;
 use crate::support::bits::narrow::sign_extend;
-use crate::support::bits::{ones, span};
+use crate::support::bits::{adjacent, ones};
 
-/// All the bits that some lane's pointer has, and how far the farthest lies beyond `first`.
-#[multiversion(targets("x86_64+avx512f+avx512dq+avx512vl", "x86_64+avx2+fma"))]
-fn survey_pointers(pointers: &[u64], lanes: u64, first: u64) -> (u64, u64) {
-    let add = |(all, farthest): (u64, u64), bits: u64| {
-        (all | bits, farthest.max(bits.wrapping_sub(first)))
-    };
-    match span(lanes).len() == lanes.count_ones() as usize {
-        true => pointers[span(lanes)].iter().copied().fold((0, 0), add),
-        false => ones(lanes).map(|lane| pointers[lane]).fold((0, 0), add),
+/// If the pointer of each lane is one of the `count` from `first` on, all the bits that some has.
+#[inline(always)]
+fn survey_pointers(pointers: &[u64], lanes: u64, first: u64, count: u64) -> Option<u64> {
+    match adjacent(lanes) {
+        Some(span) => bits_if_within(&pointers[span], first, count),
+        None => ones(lanes).try_fold(0, |all, lane| {
+            (pointers[lane].wrapping_sub(first) < count).then_some(all | pointers[lane])
+        }),
     }
 }
 
@@ -75,7 +75,12 @@ impl Executor<'_> {
         let least = if flags.contains(Flags::NUW) { 0 } else { i64::MIN };
         let (mut done, results) = (lanes & pointing & index.exact(), issued.result.bits_mut());
         let (starts, indices) = (pointer.bits(), index.bits());
-        for lane in ones(done) {
+        let are_all_moved =
+            adjacent(done).zip(u32::try_from(scale).ok()).is_some_and(|(span, scale)| {
+                let (starts, indices) = (&starts[span.clone()], &indices[span.clone()]);
+                offset_within(&extent, starts, indices, index_width, scale, &mut results[span])
+            });
+        for lane in ones(if are_all_moved { 0 } else { done }) {
             let (from, index) = (starts[lane], sign_extend(indices[lane], index_width));
             match index.checked_mul(scale).and_then(|by| from.checked_add_signed(by)) {
                 Some(to) if index >= least && extent.contains(&from) && extent.contains(&to) => {
@@ -106,8 +111,7 @@ impl Executor<'_> {
         let (extent, backing) = self.allocation(pointee, space)?;
         let first = extent.start.wrapping_sub(mode.offset);
         let room = (extent.end - extent.start).checked_sub(size)?;
-        let (all_bits, farthest) = survey_pointers(pointer.bits(), lanes, first);
-        let is_outside = lanes & !pointing != 0 || farthest > room;
+        let all_bits = survey_pointers(pointer.bits(), lanes, first, room + 1)?;
         let item = issued.wave.item(0);
         let start = resolve(extent.start.into(), space, item.wave.workgroup, item.work_item);
         let access = WaveAccess {
@@ -117,7 +121,7 @@ impl Executor<'_> {
             first_accessor: item.accessor(issued.op, Atomicity::Plain),
         };
         let is_aligned = all_bits.trailing_zeros() >= mode.align.trailing_zeros();
-        (is_aligned && !is_outside).then_some((access, backing))
+        (is_aligned && lanes & !pointing == 0).then_some((access, backing))
     }
 
     #[inline(never)]
@@ -127,17 +131,43 @@ impl Executor<'_> {
         mode: AccessMode,
         lanes: u64,
     ) -> u64 {
-        let (kind, site) = (issued.op.kind, Some(issued.op.site));
-        let Some((access, backing)) = self.wave_access(issued, (mode, kind), lanes) else {
+        let Some(source) = self.wave_access(issued, (mode, issued.op.kind), lanes) else {
             return lanes;
         };
-        for lane in ones(self.state.heap.reload(&access, lanes, issued.result.bits_mut())) {
-            match self.read_from(backing, ResolvedAccess::of_lane(&access, lane), kind, site) {
+        if let Space::Private { .. } = source.0.base.space() {
+            self.load_each(issued, &source, lanes);
+            return 0;
+        }
+        // Once two work-items have read a place, a third leaves nothing to record.
+        let twins = Twins::among(source.0.pointers, lanes);
+        let firsts = self.load_each(issued, &source, lanes & !twins.lanes());
+        let seconds = twins.of(firsts.left | firsts.lone);
+        let others = twins.lanes() & !seconds;
+        if seconds == 0 || self.load_each(issued, &source, seconds).left == 0 {
+            twins.copy(issued.result.bits_mut(), others);
+        } else {
+            self.load_each(issued, &source, others);
+        }
+        0
+    }
+
+    /// What the heap leaves is read with all its checks.
+    #[inline(never)]
+    fn load_each(
+        &mut self,
+        issued: &mut IssuedOp,
+        &(ref access, backing): &(WaveAccess, Backing),
+        lanes: u64,
+    ) -> Reloaded {
+        let reloaded = self.state.heap.reload(access, lanes, issued.result.bits_mut());
+        for lane in ones(reloaded.left) {
+            let target = ResolvedAccess::of_lane(access, lane);
+            match self.read_from(backing, target, access.kind, Some(issued.op.site)) {
                 Ok(value) => issued.result.set(lane, value),
                 Err(reason) => issued.discard(lane, reason),
             }
         }
-        0
+        reloaded
     }
 
     #[inline(never)]

@@ -22,6 +22,7 @@ mod step;
 mod stores;
 #[cfg(test)]
 mod tests;
+mod vectorised;
 mod wave;
 
 use std::collections::{BTreeMap, BTreeSet};

@@ -3,9 +3,10 @@
 //! It is a struct of arrays. Most values are nothing but 64 bits or fewer, and those lie side by
 //! side, so that an operation takes all lanes at once. Masks say which lanes have more to them.
 
+use super::vectorised;
 use crate::semantics::interpreter::choices::Taint;
 use crate::semantics::interpreter::value::{Nondet, Provenance, StateValue};
-use crate::support::bits::{ones, span};
+use crate::support::bits::{adjacent, ones, span};
 
 /// In these lanes, a result names the input of its last operand, and not that of its first. So
 /// the search aims through each.
@@ -64,8 +65,7 @@ impl WaveRegister {
     /// Those of `lanes` whose bits are these.
     #[inline]
     pub fn equal_to(&self, bits: u64, lanes: u64) -> u64 {
-        let all = span(lanes).zip(&self.bits[span(lanes)]);
-        lanes & all.fold(0, |equal, (lane, &own)| equal | u64::from(own == bits) << lane)
+        lanes & vectorised::equal_to(&self.bits[span(lanes)], bits) << span(lanes).start
     }
 
     /// Some plain lanes that point into one allocation, and their provenance.
@@ -200,11 +200,9 @@ impl WaveRegister {
 
 #[inline(always)]
 fn copy_lanes<T: Copy>(to: &mut [T], from: &[T], lanes: u64) {
-    let span = span(lanes);
-    if span.len() > 4 && span.len() == lanes.count_ones() as usize {
-        to[span.clone()].copy_from_slice(&from[span]);
-    } else {
-        ones(lanes).for_each(|lane| to[lane] = from[lane]);
+    match adjacent(lanes) {
+        Some(span) if span.len() > 4 => to[span.clone()].copy_from_slice(&from[span]),
+        _ => ones(lanes).for_each(|lane| to[lane] = from[lane]),
     }
 }
 

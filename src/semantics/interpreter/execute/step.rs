@@ -2,8 +2,6 @@
 
 use std::mem::take;
 
-use smallvec::SmallVec;
-
 use super::register::WaveRegister;
 use super::wave::IrWave;
 use super::{Discarded, Executor};
@@ -74,21 +72,15 @@ impl Executor<'_> {
             }
             _ => {}
         }
-        // No operation reads the register that it writes.
-        let mut result = take(wave.register_mut(op.result));
-        result.mark_exact(lanes);
-        let discarded = {
-            let mut operands = SmallVec::<[_; 5]>::new();
-            op.operands.iter().for_each(|&slot| operands.push(wave.register(self.constants, slot)));
-            let (operands, result) = (&operands[..], &mut result);
+        let discarded = wave.with_registers_of(op, self.constants, |wave, result, operands| {
+            result.mark_exact(lanes);
             let mut issued = IssuedOp { op, wave, operands, result, discarded: None };
             match self.at_once(&mut issued, lanes) {
                 0 => {}
                 rest => self.one_by_one(&mut issued, rest),
             }
             issued.discarded
-        };
-        *wave.register_mut(op.result) = result;
+        });
         discarded.map_or(Ok(()), |it| self.discard(wave, it.lanes, it.reason))
     }
 

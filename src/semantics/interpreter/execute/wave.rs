@@ -21,7 +21,7 @@ use crate::semantics::interpreter::program::{
 use crate::semantics::interpreter::value::StateValue;
 use crate::semantics::interpreter::{Discard, Kind, Visit};
 use crate::semantics::launch::{ExtraLanes, WaveId, whole_quads};
-use crate::support::bits::{mask, ones};
+use crate::support::bits::{adjacent, mask, ones};
 
 const MAX_CALL_DEPTH: usize = 64;
 /// Of all work-items that can wait at a barrier together. Most take 8 bytes, and none over 64.
@@ -90,6 +90,28 @@ impl Frame {
     #[inline(always)]
     fn index(&self, register: u32) -> usize {
         self.first_register + register as usize
+    }
+
+    /// The register at this index to write, and the others by their slots. Nothing reads the
+    /// register that it writes.
+    #[inline(always)]
+    fn apart<'r>(
+        &self,
+        registers: &'r mut [WaveRegister],
+        written: usize,
+        constants: &'r [WaveRegister],
+    ) -> (&'r mut WaveRegister, impl Fn(ValueSlot) -> &'r WaveRegister) {
+        let (below, rest) = registers.split_at_mut(written);
+        let (own, above) = rest.split_first_mut().expect("the frame has room for it");
+        let (below, above) = (&*below, &*above);
+        let other = move |slot| match slot {
+            ValueSlot::Constant(index) => &constants[index as usize],
+            ValueSlot::Register(register) => match self.index(register).checked_sub(written + 1) {
+                Some(later) => &above[later],
+                None => &below[self.index(register)],
+            },
+        };
+        (own, other)
     }
 
     /// Has some lanes wait at the end of an edge.
@@ -173,11 +195,30 @@ impl IrWave {
         &mut self.registers[self.frame.index(register)]
     }
 
+    /// Lends an operation its result and its operands. Meanwhile, the wave has no registers.
+    #[inline(always)]
+    pub fn with_registers_of<T>(
+        &mut self,
+        op: &Op,
+        constants: &[WaveRegister],
+        run: impl FnOnce(&Self, &mut WaveRegister, &[&WaveRegister]) -> T,
+    ) -> T {
+        let mut registers = std::mem::take(&mut self.registers);
+        let outcome = {
+            let (result, others) =
+                self.frame.apart(&mut registers, self.frame.index(op.result), constants);
+            let mut operands = SmallVec::<[_; 5]>::new();
+            op.operands.iter().for_each(|&slot| operands.push(others(slot)));
+            run(self, result, &operands)
+        };
+        self.registers = registers;
+        outcome
+    }
+
     /// `to` is an index into all registers, and `from` is of the current frame.
     fn copy(&mut self, to: usize, constants: &[WaveRegister], from: ValueSlot, lanes: u64) {
-        let mut target = std::mem::take(&mut self.registers[to]);
-        target.copy_from(self.register(constants, from), lanes);
-        self.registers[to] = target;
+        let (target, others) = self.frame.apart(&mut self.registers, to, constants);
+        target.copy_from(others(from), lanes);
     }
 
     pub fn assign(
@@ -192,10 +233,16 @@ impl IrWave {
 
     /// Gives the lanes that have run more than `limit` operations by then.
     fn tick(&mut self, lanes: u64, operations: u32, limit: u32) -> u64 {
-        ones(lanes).fold(0, |overdue, lane| {
-            self.ticks[lane] += operations;
-            overdue | u64::from(self.ticks[lane] > limit) << lane
-        })
+        let add = |is_overdue: bool, tick: &mut u32| {
+            *tick += operations;
+            is_overdue | (*tick > limit)
+        };
+        let is_any_overdue = match adjacent(lanes) {
+            Some(span) => self.ticks[span].iter_mut().fold(false, add),
+            None => ones(lanes).fold(false, |so_far, lane| add(so_far, &mut self.ticks[lane])),
+        };
+        let suspects = ones(if is_any_overdue { lanes } else { 0 });
+        suspects.filter(|&lane| self.ticks[lane] > limit).map(|lane| 1 << lane).sum()
     }
 }
 

@@ -6,6 +6,7 @@ use smallvec::SmallVec;
 
 use crate::semantics::interpreter::discard::{AccessEvent, DataRace, OutOfBounds};
 use crate::semantics::interpreter::execute::access::{ResolvedAccess, kind_and_direction};
+use crate::semantics::interpreter::execute::vectorised::bits_if_within;
 use crate::semantics::interpreter::execute::wave::IrWave;
 use crate::semantics::interpreter::execute::{Discarded, Executor};
 use crate::semantics::interpreter::faults::{Pointee, SanitizerFault};
@@ -133,7 +134,7 @@ impl Executor<'_> {
         let [pointer, indices, lengths] =
             [0, 1, 2].map(|n| wave.register(self.constants, op.operands[n]));
         let (length, bits) = (lengths.bits()[0], indices.bits());
-        if bits[span(lanes)].iter().fold(true, |are_within, &index| are_within & (index < length)) {
+        if bits_if_within(&bits[span(lanes)], 0, length).is_some() {
             return;
         }
         for lane in ones(lanes & indices.exact()).filter(|&lane| bits[lane] >= length) {
