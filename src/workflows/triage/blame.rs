@@ -85,7 +85,67 @@ pub(in crate::workflows) async fn blame(
         }
         _ => None,
     };
-    WitnessRun { session, problem, text, wrong, runs, rule }.search().await
+    let run = WitnessRun { session, problem, text, wrong, runs, rule };
+    if rule.is_some_and(|(rule, _)| is_about_ordering(rule))
+        && let Some(blame) = run.search_from_the_code().await
+    {
+        return Ok(blame);
+    }
+    run.search().await
+}
+
+/// Such a rule holds the code to the atomics, fences and volatile accesses of the IR.
+fn is_about_ordering(rule: MachineRule) -> bool {
+    use MachineRule::*;
+    matches!(
+        rule,
+        ReorderedAccess
+            | LostAtomicity
+            | VolatileCountChanged
+            | DataRace
+            | StaleScalarLoad
+            | MissingWaitAtRelease
+            | MissingWaitAtAcquire
+            | MissingWaitBetweenVolatiles
+            | MissingCacheBits
+            | MissingInvalidation
+            | MissingWriteBack
+    )
+}
+
+/// Narrows down the stretch of passes within which the code goes wrong. It counts their runs.
+#[derive(Default)]
+struct Bisection {
+    open: Vec<usize>,
+    good: Option<usize>,
+    /// With what llc prints after it.
+    bad: Option<(usize, String)>,
+    /// The last that could not be judged, and why.
+    reason: Option<(usize, String)>,
+}
+
+impl Bisection {
+    fn among(stops: impl Iterator<Item = usize>) -> Self {
+        Self { open: stops.collect(), ..Self::default() }
+    }
+
+    fn next_stop(&mut self) -> Option<usize> {
+        (!self.open.is_empty()).then(|| self.open.remove(self.open.len() / 2))
+    }
+
+    fn note(&mut self, stop: usize, (probe, output): (Probe, String)) {
+        match probe {
+            Probe::Good => {
+                self.open.retain(|&it| it > stop);
+                self.good = Some(stop);
+            }
+            Probe::Bad => {
+                self.open.retain(|&it| it < stop);
+                self.bad = Some((stop, output));
+            }
+            Probe::NotApplicable(why) => self.reason = Some((stop, why)),
+        }
+    }
 }
 
 impl WitnessRun<'_> {
@@ -96,22 +156,11 @@ impl WitnessRun<'_> {
                 || (matches!(self.wrong.cause, Some(Cause::Rule(_)))
                     && RuleKeeper::is_one(&self.runs[index].name))
         };
-        let mut open = (0..self.runs.len()).filter(is_stop).collect_vec();
-        let (mut good, mut bad, mut reason) = (None, None, None);
-        while !open.is_empty() {
-            let middle = open.remove(open.len() / 2);
-            match self.probe(middle, "stop-after").await {
-                (Probe::Good, _) => {
-                    open.retain(|&it| it > middle);
-                    good = Some(middle);
-                }
-                (Probe::Bad, output) => {
-                    open.retain(|&it| it < middle);
-                    bad = Some((middle, output));
-                }
-                (Probe::NotApplicable(why), _) => reason = Some((middle, why)),
-            }
+        let mut bisection = Bisection::among((0..self.runs.len()).filter(is_stop));
+        while let Some(stop) = bisection.next_stop() {
+            bisection.note(stop, self.probe(stop, "stop-after").await);
         }
+        let Bisection { good, bad, reason, .. } = bisection;
         let last = bad.as_ref().map_or(self.runs.len(), |&(last, _)| last + 1);
         let mut reason = reason.filter(|&(at, _)| good < Some(at) && at < last).map(|(_, why)| why);
         if let Some((index, output)) = bad {
@@ -131,6 +180,37 @@ impl WitnessRun<'_> {
         )?;
         let runs = self.runs[good.map_or(0, |it| it + 1)..last].iter().filter(|it| it.changes_code);
         Ok(Blame::Range { runs: runs.cloned().collect(), reason })
+    }
+
+    /// IR is run by one thread, so it cannot show that a pass has lost an ordering. But the final
+    /// code can: it is wrong for the input of that pass, and right for its output.
+    async fn search_from_the_code(&self) -> Option<Blame> {
+        let code = self.problem.output(self.session, self.text).await;
+        let stops = self.runs.iter().positions(|it| it.is_on_ir && it.changes_code);
+        let mut bisection = Bisection::among(stops);
+        while let Some(stop) = bisection.next_stop() {
+            bisection.note(stop, self.probe_by_code(&code, stop, "stop-after").await);
+        }
+        let (index, output) = bisection.bad?;
+        let (before, input) = self.probe_by_code(&code, index, "stop-before").await;
+        let run = self.runs[index].clone();
+        (before == Probe::Good).then_some(Blame::Pass { run, input, output })
+    }
+
+    /// What the final code says of the IR before or after a pass, and what llc prints there.
+    async fn probe_by_code(&self, code: &str, index: usize, flag: &str) -> (Probe, String) {
+        let stop = self.runs[index].flag(flag);
+        let printed = self.problem.compile(self.session, self.text, &[&stop]).await;
+        let printed = printed.into_text("llc").unwrap_or_default();
+        let ir = mir::embedded_module(&printed);
+        let is_its = |found: &WrongValue| found.causes().any(|it| it.cause == self.wrong.cause);
+        let probe = match self.problem.judge_values(self.session, &ir, code).await {
+            Some(outcome) if outcome.wrong_value().is_some_and(is_its) => Probe::Good,
+            // IR for which the wrong code is right is itself wrong.
+            Some(Outcome::NumericPass(_)) => Probe::Bad,
+            other => Probe::NotApplicable(other.map(|it| it.headline()).unwrap_or_default()),
+        };
+        (probe, printed)
     }
 
     /// What the witness says of the code before or after a pass, and what llc prints there.

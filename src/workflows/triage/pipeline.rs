@@ -63,6 +63,9 @@ pub(crate) struct PassRun {
     pub title: String,
     #[serde(skip)]
     pub changes_code: bool,
+    /// Its output is IR, and not MIR.
+    #[serde(skip)]
+    pub is_on_ir: bool,
 }
 
 impl PassRun {
@@ -78,7 +81,7 @@ pub(super) fn pass_runs(dumps: &[Dump]) -> Vec<PassRun> {
     let marks = static_regex!(r"(?m)^(# Machine code.*|[0-9]+B|;.*)|#[0-9]+|\s+");
     let (mut runs, mut last_code) = (Vec::<PassRun>::new(), None);
     for own in dumps.chunk_by(|a, b| a.pass == b.pass) {
-        let Dump { pass: title, code } = own[own.len() - 1];
+        let last @ &Dump { pass: title, code } = &own[own.len() - 1];
         let name = title.rsplit_once('(').and_then(|(_, name)| name.strip_suffix(')'));
         let Some(name) = name.filter(|name| !IMPLIED.contains(name)) else { continue };
         let code = Some(marks.replace_all(code, ""));
@@ -89,6 +92,7 @@ pub(super) fn pass_runs(dumps: &[Dump]) -> Vec<PassRun> {
             instance,
             title: title.to_owned(),
             changes_code,
+            is_on_ir: !last.is_machine_code(),
         });
         last_code = code;
     }

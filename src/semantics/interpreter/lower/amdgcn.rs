@@ -263,6 +263,18 @@ impl Body<'_, '_> {
         results.map(Some)
     }
 
+    /// All 48 bits of a product, where `factors` is `u24` or `i24`.
+    fn wide_product(&mut self, factors: &str, operands: &[ScalarRef]) -> IntrinsicResults {
+        let (setting, mut words) = (self.builder.setting, Vec::new());
+        for name in [format!("mul.{factors}"), format!("mulhi.{factors}")] {
+            let word =
+                LaneFunction::of_intrinsic(&name, ValueType::Bits(32), setting.chip, setting.mode);
+            let word = Primitive::Instruction(word.ok_or_else(malformed)?);
+            words.push(self.emit(word, operands, Kind::Int(32)));
+        }
+        Ok(Some(vec![self.joined(&words, Kind::Int(64))?]))
+    }
+
     fn instruction_intrinsic(&mut self, name: &str, call: &Intrinsic) -> IntrinsicResults {
         let Some(count) = LaneFunction::operand_count(name) else { return Ok(None) };
         let mut operands = Vec::new();
@@ -278,9 +290,12 @@ impl Body<'_, '_> {
             };
             operands.push(if name.starts_with("s.") { self.uniform(whole) } else { whole });
         }
-        let is_wider = name.ends_with("24") && layout::bits(call.result) != 32;
-
-        if is_wider || (name.ends_with("bfe") && operands[0].kind.bits() != 32) {
+        if let Some(factors) = name.strip_prefix("mul.").filter(|_| layout::bits(call.result) == 64)
+        {
+            return self.wide_product(factors, &operands);
+        }
+        let is_odd = name.ends_with("24") && layout::bits(call.result) != 32;
+        if is_odd || (name.ends_with("bfe") && operands[0].kind.bits() != 32) {
             return Err(Unmodelled::new(format!("this form of `llvm.amdgcn.{name}`")));
         }
         if name.ends_with("bfe") {
