@@ -607,6 +607,19 @@ define <8 x i32> @dual_issue_overwrites_source_of_reciprocal(<8 x i32> %a, <8 x 
   ret <8 x i32> %r
 }
 
+define void @gisel_drops_volatile_store_of_poison(ptr addrspace(1) %p) {
+  store volatile i32 poison, ptr addrspace(1) %p
+  ret void
+}
+
+define amdgpu_kernel void @gisel_takes_wrong_sparse_index(ptr addrspace(1) %p, i64 %index, ptr addrspace(1) %out, <8 x i32> %a) {
+  %b = load <16 x i32>, ptr addrspace(1) %p
+  %d = call <8 x float> @llvm.amdgcn.swmmac.f32.16x16x128.fp8.fp8.v8f32.v8i32.v16i32.i64(<8 x i32> %a, <16 x i32> %b, <8 x float> zeroinitializer, i64 %index, i1 0, i1 0)
+  %r = extractelement <8 x float> %d, i32 0
+  store float %r, ptr addrspace(1) %out
+  ret void
+}
+
 declare <8 x i32> @llvm.amdgcn.wmma.i32.16x16x64.iu8.v8i32.v8i32(i1, <8 x i32>, i1, <8 x i32>, <8 x i32>, i1, i1, i1)
 declare <2 x float> @llvm.amdgcn.cvt.pk.f32.fp8(i32, i1)
 declare <8 x float> @llvm.amdgcn.wmma.f32.16x16x64.fp8.fp8.v8f32.v8i32(<8 x i32>, <8 x i32>, i16, <8 x float>, i1, i1)

@@ -157,6 +157,40 @@ define double @wide_literal_is_printed_as_high_half(double %a) {
   ret double %r
 }
 
+define half @half_interpolation_keeps_rounding_mode(float %i, float %j, i32 inreg %primitive) {
+  %first = call float @llvm.amdgcn.interp.p1.f16(float %i, i32 0, i32 3, i1 false, i32 %primitive)
+  %r = call half @llvm.amdgcn.interp.p2.f16(float %first, float %j, i32 0, i32 3, i1 false, i32 %primitive)
+  ret half %r
+}
+
+define amdgpu_ps void @kill_in_endless_loop_hangs(ptr addrspace(1) %out, i32 %alpha) {
+entry:
+  %is_clear = icmp eq i32 %alpha, 0
+  br i1 %is_clear, label %discard, label %paint
+discard:
+  call void @llvm.amdgcn.kill(i1 false)
+  br label %discard
+paint:
+  store i32 %alpha, ptr addrspace(1) %out
+  ret void
+}
+
+define amdgpu_ps i32 @status_is_read_from_third_component(<4 x i32> inreg %buffer, i32 %index, ptr addrspace(1) %out) {
+  %loaded = call { <2 x float>, i32 } @llvm.amdgcn.struct.buffer.load.format.sl_v2f32i32s(<4 x i32> %buffer, i32 %index, i32 0, i32 0, i32 0)
+  %pair = extractvalue { <2 x float>, i32 } %loaded, 0
+  %status = extractvalue { <2 x float>, i32 } %loaded, 1
+  store <2 x float> %pair, ptr addrspace(1) %out
+  %next = getelementptr i32, ptr addrspace(1) %out, i32 2
+  store i32 %status, ptr addrspace(1) %next
+  ret i32 0
+}
+
+define amdgpu_ps float @divergent_32_bit_pointer_is_made_uniform(ptr addrspace(6) inreg %table, i32 %number) {
+  %own = getelementptr inbounds float, ptr addrspace(6) %table, i32 %number
+  %r = load float, ptr addrspace(6) %own
+  ret float %r
+}
+
 declare i64 @llvm.amdgcn.fcmp.i64.f32(float, float, i32)
 declare i64 @llvm.amdgcn.icmp.i64.i1(i1, i1, i32)
 declare half @llvm.amdgcn.sin.f16(half)
@@ -170,3 +204,7 @@ declare float @llvm.pow.f32(float, float)
 declare float @llvm.powi.f32.i32(float, i32)
 declare half @llvm.sqrt.f16(half)
 declare float @llvm.sqrt.f32(float)
+declare float @llvm.amdgcn.interp.p1.f16(float, i32, i32, i1, i32)
+declare half @llvm.amdgcn.interp.p2.f16(float, float, i32, i32, i1, i32)
+declare void @llvm.amdgcn.kill(i1)
+declare { <2 x float>, i32 } @llvm.amdgcn.struct.buffer.load.format.sl_v2f32i32s(<4 x i32>, i32, i32, i32, i32)

@@ -206,6 +206,91 @@ deviations:
         cases: dual_issue_overwrites_source_of_reciprocal
         where: gfx1250 and sdag and not f32_flushed and not unoptimised
 
+  - id: gisel-drops-volatile-store-of-poison
+    certainty: certain
+    reason: >-
+      Wrong code. A store of poison is removed even if it is volatile.
+    signs:
+      causes: volatile-count-changed
+      ir: 'store volatile [^,]*\b(poison|undef),'
+      isel: gisel
+    seen:
+      - llvm: 14+
+        cases: gisel_drops_volatile_store_of_poison
+        where: gfx1030 and gisel and not f32_flushed and not unoptimised
+
+  - id: gisel-takes-wrong-sparse-index
+    certainty: certain
+    reason: >-
+      Wrong code. On gfx1250, a sparse product gets the first part of a merged load as its 64-bit
+      index, even if the index is another part.
+    signs:
+      causes: wrong-value-from-v_swmmac*
+      ir: 'llvm\.amdgcn\.swmmac\.[\w.]*\.i64\('
+      listing: 's_load_b(96|128|256|512)'
+      isel: gisel
+    seen:
+      - llvm: 22+
+        cases: gisel_takes_wrong_sparse_index
+        where: gfx1250 and gisel and not f32_flushed and not unoptimised
+
+  - id: half-interpolation-keeps-rounding-mode
+    certainty: certain
+    reason: >-
+      Wrong code. A function that interpolates halves sets the rounding mode, and returns without
+      restoring it.
+    signs:
+      causes: callee-saved-register-changed
+      ir: 'llvm\.amdgcn\.interp\.p[12]\.f16'
+      listing: 's_setreg|s_round_mode'
+    seen:
+      - llvm: 13+
+        cases: half_interpolation_keeps_rounding_mode
+        where: gfx900 and sdag and not f32_flushed and not unoptimised
+
+  - id: kill-in-endless-loop-hangs
+    certainty: certain
+    reason: >-
+      Wrong code. If only some lanes are killed in a loop without an exit, the wave goes round it
+      for ever with no lane active.
+    signs:
+      causes: endless-loop
+      ir: 'llvm\.amdgcn\.kill\(i1 false\)'
+      listing: 's_mov_b(32|64) exec(_lo)?, 0'
+    seen:
+      - llvm: 14+
+        cases: kill_in_endless_loop_hangs
+        where: gfx900 and sdag and not f32_flushed and not unoptimised
+
+  - id: status-is-read-from-third-component
+    certainty: certain
+    reason: >-
+      Wrong code. On gfx6, a converting load of two components with tfe is widened to three. The
+      third is then taken for the status.
+    signs:
+      causes: wrong-value-from-*
+      ir: 'load\.format\.sl_v2[fi]32i32s'
+      code: 'buffer_load_format_xyz .*tfe'
+      generations: [6]
+    seen:
+      - llvm: 19+
+        cases: status_is_read_from_third_component
+        where: gfx6 and sdag and not f32_flushed and not unoptimised
+
+  - id: divergent-32-bit-pointer-is-made-uniform
+    certainty: certain
+    reason: >-
+      Wrong code. A load through a 32-bit constant pointer takes the first lane's pointer for all
+      lanes, though theirs differ.
+    signs:
+      causes: wrong-value-from-*
+      ir: 'load .*, ptr addrspace\(6\)'
+      listing: [v_readfirstlane_b32, 's_load_']
+    seen:
+      - llvm: 14+
+        cases: divergent_32_bit_pointer_is_made_uniform
+        where: gfx900 and sdag and not f32_flushed and not unoptimised
+
   - id: gisel-packed-negation
     certainty: assumed
     reason: >-
@@ -2127,3 +2212,117 @@ deviations:
       - llvm: 18+
         cases: float_atomics_are_multiplied
         where: gfx900 and sdag and not f32_flushed and not unoptimised
+
+  - id: bf16-remainder-crash
+    certainty: certain
+    reason: >-
+      A crash. An frem of bf16 values asks for a library function that does not exist.
+    seen:
+      - llvm: 22+
+        cases: bf16_remainder_crash
+        where: gfx1250 and sdag and not f32_flushed and not unoptimised
+        crash: "no libcall available for frem"
+
+  - id: odd-vector-extension-crash
+    certainty: certain
+    reason: >-
+      A crash. The type legalizer cannot extend a vector of three 24-bit integers.
+    seen:
+      - llvm: 22+
+        cases: odd_vector_extension_crash
+        where: gfx1250 and sdag and not f32_flushed and not unoptimised
+        crash: "how to promote this operator's operand"
+
+  - id: gisel-clamp-crash
+    certainty: certain
+    reason: >-
+      A crash. GlobalISel dies on a maxnum with nnan and a minnum that clamp a float between 0 and
+      1.
+    seen:
+      - llvm: 22
+        cases: gisel_clamp_crash
+        where: gfx1250 and gisel and not f32_flushed and not unoptimised
+        crash: "signal 11"
+
+  - id: gisel-loop-condition-crash
+    certainty: certain
+    reason: >-
+      A crash. GlobalISel cannot select the phi of a uniform condition that is used after its loop.
+    seen:
+      - llvm: 22
+        cases: gisel_loop_condition_crash
+        where: gfx1250 and gisel and not f32_flushed and not unoptimised
+        crash: "(s1) = G_PHI"
+
+  - id: gisel-vector-product-crash
+    certainty: certain
+    reason: >-
+      A crash. On gfx1250, a product of 64-bit vectors with powers of two becomes a shift that
+      GlobalISel cannot select.
+    seen:
+      - llvm: 22+
+        cases: gisel_vector_product_crash
+        where: gfx1250 and gisel and not f32_flushed and not unoptimised
+        crash: "= G_SHL"
+
+  - id: gisel-odd-extension-crash
+    certainty: certain
+    reason: >-
+      A crash. GlobalISel cannot legalize the extension of a loaded i16 to i48.
+    seen:
+      - llvm: 22+
+        cases: gisel_odd_extension_crash
+        where: gfx1250 and gisel and not f32_flushed and not unoptimised
+        crash: "= G_SEXT "
+
+  - id: gisel-wide-extending-load-crash
+    certainty: certain
+    reason: >-
+      A crash. GlobalISel merges a load with its extension to i128, and cannot legalize the result.
+    seen:
+      - llvm: 22+
+        cases: gisel_wide_extending_load_crash
+        where: gfx1250 and gisel and not f32_flushed and not unoptimised
+        crash: "= G_SEXTLOAD"
+
+  - id: gisel-saturating-conversion-crash
+    certainty: certain
+    reason: >-
+      A crash. GlobalISel cannot legalize fptosi.sat or fptoui.sat.
+    seen:
+      - llvm: 22
+        cases: gisel_saturating_conversion_crash
+        where: gfx1250 and gisel and not f32_flushed and not unoptimised
+        crash: "= G_FPTOSI_SAT"
+
+  - id: gisel-high-product-crash
+    certainty: certain
+    reason: >-
+      A crash. GlobalISel cannot legalize the upper half of a 64-bit product, which a test for
+      overflow or a division by a constant needs.
+    seen:
+      - llvm: 22+
+        cases: gisel_high_product_crash
+        where: gfx1250 and gisel and not f32_flushed and not unoptimised
+        crash: "= G_SMULH"
+
+  - id: gisel-nearbyint-crash
+    certainty: certain
+    reason: >-
+      A crash. GlobalISel cannot legalize nearbyint.
+    seen:
+      - llvm: 22+
+        cases: gisel_nearbyint_crash
+        where: gfx1250 and gisel and not f32_flushed and not unoptimised
+        crash: "= G_FNEARBYINT"
+
+  - id: gisel-bf16-crash
+    certainty: certain
+    reason: >-
+      A crash. GlobalISel cannot translate an operation on bf16 values, and so no matrix product of
+      them.
+    seen:
+      - llvm: 22
+        cases: gisel_bf16_crash
+        where: gfx1250 and gisel and not f32_flushed and not unoptimised
+        crash: "unable to translate instruction"
