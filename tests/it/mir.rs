@@ -197,6 +197,19 @@ fn a_kernel_is_judged_wherever_llc_stops() {
 }
 
 #[test]
+fn a_pixel_shader_has_its_inputs_before_it_is_selected() {
+    let project = Project::new();
+    let shader = "; RUN: llc -mtriple=amdgcn -mcpu=gfx900 -stop-after=codegenprepare < %s\n\
+        define amdgpu_ps float @f(float %a, float %unused, float %b) {\n\
+        %r = fsub float %a, %b\n  ret float %r\n}\n";
+    let outcome = project.write("a.ll", shader).results("verify --run-lines a.ll").exits(0);
+    assert_eq!(outcome.statuses(), ["pass"]);
+    with_faulty_passes(&project, "s/fsub/fadd/")
+        .run("verify --run-lines a.ll --llc ./llc")
+        .exits(1);
+}
+
+#[test]
 fn a_result_in_memory_raises_no_alarm_in_generic_mir() {
     let test = "; RUN: llc -mtriple=amdgcn -mcpu=gfx900 -global-isel -stop-after=irtranslator < %s
         define [40 x i32] @f(i32 %x) {

@@ -36,7 +36,9 @@ pub(crate) fn listing(
 ) -> Translated<String> {
     let mut text = format!(".amdgcn_target \"{triple}\"\n");
     if *convention == Convention::PixelShader {
-        let inputs = function.setting("psInputAddr").unwrap_or("0");
+        // It is the selector that switches off those which are not used.
+        let declared = function.setting("psInputAddr").unwrap_or("0");
+        let inputs = if function.blocks.is_empty() { "65535" } else { declared };
         let _ =
             writeln!(text, ".section .AMDGPU.config\n.long {SPI_PS_INPUT_ADDR}\n.long {inputs}");
     }
