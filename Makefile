@@ -11,7 +11,7 @@ PEER := 586d0cf
 PEER_FOLDER := $(CURDIR)/target/peer/$(PEER)
 PEER_PROGRAM := $(PEER_FOLDER)/target/release/gfxcheck
 
-.PHONY: run device-libs test test-llvm corpus unfiltered next-llvm mutants wait-mutants hazard-mutants ordering-mutants matrix-mutants graphics-mutants mir-tests planted bench goldens docs image fuzz
+.PHONY: run device-libs test test-llvm corpus unfiltered next-llvm mutants wait-mutants hazard-mutants ordering-mutants matrix-mutants graphics-mutants mir-tests blame planted bench goldens docs image fuzz
 
 run:
 	@scripts/install-tools $(RUN_TOOLS)
@@ -51,6 +51,11 @@ mutants:
 mir-tests:
 	@scripts/install-tools $(RUN_TOOLS)
 	GFXCHECK_WHOLE_CORPUS=1 GFXCHECK_MUTANTS=500 cargo test --locked --release --test it -- --ignored --nocapture mir_corpus::
+
+# Triages each reproducer of the suite `miscompiles`, and compares the pass with the recorded one.
+blame:
+	@scripts/install-tools $(RUN_TOOLS) llc-19 llc-16 llc-14 llc-13
+	GFXCHECK_WHOLE_CORPUS=1 cargo test --locked --release --test it -- --nocapture blame::
 
 wait-mutants:
 	@scripts/install-tools $(RUN_TOOLS)

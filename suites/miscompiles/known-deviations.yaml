@@ -87,6 +87,7 @@ deviations:
       Wrong code. A zero-extended index becomes the 32-bit offset of a global or flat access, which
       gfx1250 sign-extends. From 2 GiB on, the address is 4 GiB too low.
     report: https://github.com/llvm/llvm-project/pull/217195
+    pass: amdgpu-isel
     signs:
       causes: [stray-load, stray-store, missing-store, lost-atomicity, wrong-value-from-*]
       ir: 'zext .*i32 .* to i64'
@@ -115,6 +116,7 @@ deviations:
     certainty: certain
     reason: >-
       Wrong code. A product of two bf16 values becomes v_fma_mixlo_bf16 a, b, 0, so -3 × 0 gives +0.
+    pass: amdgpu-isel
     signs:
       causes: zero-sign-lost
       code: 'v_fma_mix(lo|hi)_bf16 .*, 0\b'
@@ -158,6 +160,7 @@ deviations:
     reason: >-
       Wrong code. An f32 fma of an extended half that is truncated to bf16 becomes v_fma_mixlo_bf16,
       which reads the half's register as an f32.
+    pass: amdgpu-isel
     signs:
       causes: [zero-sign-lost, wrong-value-from-*]
       ir: ['fpext .*half', 'to (<\d+ x )?bfloat']
@@ -282,6 +285,7 @@ deviations:
     reason: >-
       Wrong code. A load through a 32-bit constant pointer takes the first lane's pointer for all
       lanes, though theirs differ.
+    pass: amdgpu-isel
     signs:
       causes: wrong-value-from-*
       ir: 'load .*, ptr addrspace\(6\)'
@@ -392,6 +396,7 @@ deviations:
       Wrong code. A 64-bit multiply-add of values that are masked to 24 bits becomes v_mad_u64_u32
       of the unmasked ones.
     report: https://github.com/llvm/llvm-project/issues/198729
+    pass: amdgpu-isel
     signs:
       causes: wrong-value-from-*
       ir: ['mul (\w+ )*(<\d+ x )?i(3[3-9]|[4-6]\d|128)', '\b(and|[zs]ext|[al]shr|urem) ']
@@ -2023,6 +2028,7 @@ deviations:
       Wrong code. A load after an acquire goes through the scalar cache, which the acquire does not
       invalidate.
     report: https://github.com/llvm/llvm-project/pull/219991
+    pass: amdgpu-annotate-uniform
     signs:
       causes: stale-scalar-load
       ir: 'acquire|acq_rel|seq_cst'
@@ -2067,7 +2073,7 @@ deviations:
       Wrong code. An atomic update that changes nothing becomes a load, so the release fence before
       it has no write to pair with.
     report: https://github.com/llvm/llvm-project/pull/218377
-    pass: amdgpu-isel
+    pass: atomic-expand
     signs:
       causes: lost-atomicity
       ir: [fence, 'atomicrmw .*i\d+ (0|-?\d+)\b']
@@ -2082,7 +2088,7 @@ deviations:
       Wrong code. The volatile atomics of a wave become one, which changes the number of volatile
       operations.
     report: https://github.com/llvm/llvm-project/pull/223927
-    pass: amdgpu-isel
+    pass: amdgpu-atomic-optimizer
     signs:
       causes: volatile-count-changed
       ir: atomicrmw volatile
@@ -2098,7 +2104,7 @@ deviations:
       Wrong code. An atomic through a buffer fat pointer gets no bits for its scope, so a load may
       hit a stale cache line.
     report: https://github.com/llvm/llvm-project/pull/213585
-    pass: si-memory-legalizer
+    pass: amdgpu-lower-buffer-fat-pointers
     signs:
       causes: missing-cache-bits
       ir: '(atomic|cmpxchg).*addrspace\(7\)'
@@ -2113,7 +2119,7 @@ deviations:
       Wrong code. In CU mode, a workgroup's release does not wait for a store. So another wave's
       release to the agent after the barrier does not cover it.
     report: https://github.com/llvm/llvm-project/pull/161638
-    pass: si-insert-waitcnts
+    pass: si-memory-legalizer
     signs:
       causes: missing-wait-at-barrier
       listing: '_store_(?s:.*)s_barrier'
@@ -2145,6 +2151,7 @@ deviations:
       Wrong code. A load after an acquire is merged with its neighbour before the acquire, so it
       may miss what the releasing thread wrote.
     report: https://github.com/llvm/llvm-project/pull/208631
+    pass: load-store-vectorizer
     signs:
       causes: reordered-access
       ir: 'load (?s:.*)(acquire|acq_rel|seq_cst)(?s:.*)load '

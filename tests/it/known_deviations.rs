@@ -32,14 +32,14 @@ struct Listing {
 
 /// As much of an entry as the page shows.
 #[derive(Deserialize)]
-struct Entry {
-    id: String,
+pub struct Entry {
+    pub id: String,
     reason: String,
     report: Option<String>,
-    pass: Option<String>,
+    pub pass: Option<String>,
     certainty: Option<String>,
-    signs: Option<IgnoredAny>,
-    seen: Vec<Sighting>,
+    pub signs: Option<IgnoredAny>,
+    pub seen: Vec<Sighting>,
     #[serde(skip)]
     suite: String,
     #[serde(skip)]
@@ -47,14 +47,16 @@ struct Entry {
 }
 
 #[derive(Deserialize)]
-struct Sighting {
+pub struct Sighting {
     llvm: String,
+    #[serde(rename = "where")]
+    pub condition: Option<String>,
     crash: Option<IgnoredAny>,
     explained_by: Option<IgnoredAny>,
 }
 
 impl Sighting {
-    fn versions(&self) -> RangeInclusive<u32> {
+    pub fn versions(&self) -> RangeInclusive<u32> {
         let number = |digits: &str| digits.parse().unwrap();
         match (self.llvm.strip_suffix('+'), self.llvm.split_once('-')) {
             (Some(first), _) => number(first)..=NEWEST_LLVM,
@@ -140,7 +142,7 @@ fn comment_above(yaml: &str, id: &str) -> String {
     comment.lines().map(|line| &line["  # ".len()..]).join(" ")
 }
 
-fn entries_in(path: &Path) -> Vec<Entry> {
+pub fn entries_in(path: &Path) -> Vec<Entry> {
     let yaml = fs::read_to_string(path).unwrap();
     let mut listing: Listing = serde_saphyr::from_str(&yaml).unwrap();
     for entry in &mut listing.deviations {

@@ -2,6 +2,7 @@
 
 mod address_limits;
 mod bad_input;
+mod blame;
 mod bless;
 mod cache;
 mod causes;

@@ -128,7 +128,7 @@ pub(crate) enum RuleKeeper {
 
 impl RuleKeeper {
     /// `is_run` tells whether this llc has a pass.
-    pub fn of(rule: MachineRule, is_run: impl Fn(&str) -> bool) -> Self {
+    pub fn of(rule: MachineRule, chip: Chip, is_run: impl Fn(&str) -> bool) -> Self {
         use MachineRule::*;
         match rule {
             ReorderedAccess | LostAtomicity | VolatileCountChanged | DataRace | StaleScalarLoad
@@ -143,6 +143,10 @@ impl RuleKeeper {
             | MissingCacheBits
             | MissingInvalidation
             | MissingWriteBack => Self::Pass(MEMORY_LEGALIZER),
+            // There a barrier needs no wait of its own, so only a fence can have asked for one.
+            MissingWaitAtBarrier if chip.has(Feature::BackOffBarrier) => {
+                Self::Pass(MEMORY_LEGALIZER)
+            }
             MissingWaitForLdsLoad
             | MissingWaitOnEntry
             | MissingWaitOnReturn

@@ -64,12 +64,13 @@ pub(in crate::workflows) async fn blame(
     wrong: &WrongValue,
 ) -> Result<Blame, String> {
     let function = problem.function.as_deref().ok_or("the failure is no function's")?;
+    let chip = problem.chip().ok_or("the chip is not modelled")?;
     let filter = format!("-filter-print-funcs={function}");
     let log = lossy(&problem.compile(session, text, &["-print-after-all", &filter]).await.stderr);
     let runs = pass_runs(&dumps(&log));
     let rule = match wrong.cause {
         Some(Cause::Rule(rule)) => {
-            match RuleKeeper::of(rule, |name| runs.iter().any(|it| it.name == name)) {
+            match RuleKeeper::of(rule, chip, |name| runs.iter().any(|it| it.name == name)) {
                 RuleKeeper::Selector => Some((rule, 0)),
                 RuleKeeper::Pass(name) => {
                     runs.iter().position(|it| it.name == name).map(|it| (rule, it))

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::FaultSignature;
 use super::probe::Probe;
 use super::run_line::replay;
+use crate::isa::Chip;
 use crate::judges::forms::forms_of;
 use crate::judges::numeric;
 use crate::languages::arguments::ToolArguments;
@@ -114,6 +115,12 @@ impl Problem {
         matches!(self.symptom, FailureMode::WrongValue(_))
             && !self.is_mir
             && self.opt_arguments.is_empty()
+    }
+
+    /// That of a wrong value.
+    pub(super) fn chip(&self) -> Option<Chip> {
+        let FailureMode::WrongValue(cell) = &self.symptom else { return None };
+        Chip::named(&cell.target.mcpu)
     }
 
     pub fn code_in(&self, output: &str) -> Option<Code> {

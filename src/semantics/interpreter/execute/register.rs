@@ -158,15 +158,20 @@ impl WaveRegister {
     }
 
     /// Has exact lanes name an input that one of their operands names.
-    #[inline]
+    #[inline(always)]
     pub fn inherit_inputs(&mut self, lanes: u64, operands: &[&Self]) {
         for operand in operands {
             let taken = lanes & operand.from_input & (!self.from_input | EVERY_FOURTH_LANE);
             if taken != 0 {
-                copy_lanes(self.inputs_mut(), &operand.inputs, taken);
-                self.from_input |= taken;
+                self.copy_inputs(operand, taken);
             }
         }
+    }
+
+    #[inline(never)]
+    fn copy_inputs(&mut self, other: &Self, lanes: u64) {
+        copy_lanes(self.inputs_mut(), &other.inputs, lanes);
+        self.from_input |= lanes;
     }
 
     pub fn copy_from(&mut self, other: &Self, lanes: u64) {
