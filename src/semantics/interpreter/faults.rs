@@ -80,6 +80,11 @@ pub(crate) enum SanitizerFault {
         pointee: Pointee,
         access: AccessEvent,
     },
+    /// The scope of the variable has ended.
+    Dangling {
+        pointee: Pointee,
+        access: AccessEvent,
+    },
     /// It leaves a row or a member, but not the object.
     Subscript {
         pointee: Pointee,
@@ -122,7 +127,9 @@ impl SanitizerFault {
     pub(super) fn lines(&self) -> [u32; 2] {
         match *self {
             Self::Race { earlier, later, .. } => [earlier.line, later.line],
-            Self::OutOfBounds { access, .. } | Self::Misaligned { access, .. } => [access.line; 2],
+            Self::OutOfBounds { access, .. }
+            | Self::Dangling { access, .. }
+            | Self::Misaligned { access, .. } => [access.line; 2],
             Self::Subscript { at, .. }
             | Self::Uninitialised { read: at, .. }
             | Self::Arithmetic { at, .. }

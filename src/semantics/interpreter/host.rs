@@ -26,6 +26,9 @@ pub(crate) enum SanitizerIntrinsic {
     /// Of a pointer that a copy is about to use, its claimed alignment and whether it is written.
     #[strum(to_string = "llvm.gfxcheck.alignment")]
     Alignment,
+    /// Of an `alloca` that must not be accessed until its lifetime starts again.
+    #[strum(to_string = "llvm.gfxcheck.end.of.scope")]
+    EndOfScope,
     /// The next barrier does not order global memory.
     #[strum(to_string = "llvm.gfxcheck.unfenced.global")]
     UnfencedGlobal,

@@ -80,6 +80,11 @@ impl FaultDescriber<'_> {
                 };
                 (Kind::OutOfBounds, element, message, vec![access(stray)])
             }
+            SanitizerFault::Dangling { pointee, access: late } => {
+                let element = self.element(pointee);
+                let message = format!("{} is used after its scope has ended", element.shown);
+                (Kind::OutOfBounds, element, message, vec![access(late)])
+            }
             SanitizerFault::Subscript { pointee, index, length, at } => {
                 let element = self.element(pointee);
                 let message = format!(

@@ -100,6 +100,7 @@ fn instrumented(
         add_checks(&mut function, module, form, has_fences);
         if form == IrForm::AsWritten {
             function.promote_variables();
+            function.instructions_mut().for_each(mark_end_of_scope);
         }
         forgive_first_guesses(&mut function);
         Arc::new(function)
@@ -141,6 +142,16 @@ fn simplify(Instruction { name, flags, operation, .. }: &mut Instruction) {
                 Operation::Freeze(Operand { ty: operation.result_type(), value: Value::Zero });
         }
         _ => {}
+    }
+}
+
+/// Only the source is held to its scopes, since the optimiser may load from a dead variable.
+fn mark_end_of_scope(Instruction { operation, .. }: &mut Instruction) {
+    let is_end = operation.callee().is_some_and(|name| name.starts_with("llvm.lifetime.end"));
+    if let Operation::Call(call) = operation
+        && let Some((variable, _)) = call.arguments.last().filter(|_| is_end)
+    {
+        *operation = SanitizerIntrinsic::EndOfScope.call(vec![variable.clone()]);
     }
 }
 

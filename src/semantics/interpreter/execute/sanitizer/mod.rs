@@ -7,6 +7,7 @@
 //! |-------------------------------------------------------------|---------------|
 //! | Stray and misaligned accesses, and races in the workgroup   | [`accesses`]  |
 //! | Values that nothing set, and poison, where they are used    | [`origins`]   |
+//! | Variables that are used after their scope                   | [`scopes`]    |
 //! | Barriers that some work-items miss                          | [`barriers`]  |
 //! | What other workgroups could race with                       | [`footprint`] |
 
@@ -14,11 +15,13 @@ mod accesses;
 mod barriers;
 mod footprint;
 mod origins;
+mod scopes;
 
 use barriers::Unfenced;
 use footprint::DeviceSynchronisation;
 use origins::Origins;
 use rustc_hash::FxHashMap;
+use scopes::EndedScopes;
 
 use super::wave::IrWave;
 use super::{Discarded, Executor, Interpreter, State};
@@ -35,6 +38,7 @@ pub(super) struct Sanitizer {
     origins: Origins,
     /// By its site and the depth of the call, the pointer that an `alloca` gives to all work-items.
     frame_objects: FxHashMap<(u32, usize), StateValue>,
+    ended: EndedScopes,
     unfenced: Unfenced,
     synchronisation: DeviceSynchronisation,
     /// From then on, races and unset values would only be its consequences.
@@ -115,6 +119,11 @@ impl Executor<'_> {
             Primitive::Sanitize(SanitizerIntrinsic::MissingCallee) => {
                 return Err(Discarded { reason: Discard::UnknownCallee, lanes });
             }
+            Primitive::Sanitize(SanitizerIntrinsic::EndOfScope) => self.mark_scope(wave, op, lanes),
+            Primitive::StartLifetime => {
+                self.mark_scope(wave, op, lanes);
+                self.issue(wave, op, lanes)?;
+            }
             Primitive::Sanitize(space) => self.state.sanitizer.unfenced.announce(space),
             Primitive::Restrict(ref restriction) if is_waived(restriction, op.line) => {
                 wave.assign(op.result, self.constants, op.operands[0], lanes);
@@ -124,7 +133,12 @@ impl Executor<'_> {
                 return self.allocate_in_frame(wave, op, lanes);
             }
             Primitive::Load(mode) | Primitive::Store(mode, _) => {
+                self.check_scopes(wave, op, lanes);
                 self.sanitize_access(wave, op, mode, lanes)?;
+            }
+            Primitive::CopyBytes { .. } | Primitive::SetBytes(_) => {
+                self.check_scopes(wave, op, lanes);
+                self.issue_and_recover(wave, op, lanes)?;
             }
             Primitive::Fence(order) => {
                 self.issue(wave, op, lanes)?;
