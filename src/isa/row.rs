@@ -89,7 +89,13 @@ impl Row {
                 writing(1, false)
             }
             Meaning::Matrix(it) => writing(1, it.is_sparse || it.has_half_results()),
+            Meaning::Control(ControlOperation::SignalBarrier { tells_first }) => {
+                Signature { writes_scc: tells_first, ..Signature::default() }
+            }
             Meaning::Control(_) => writing(0, false),
+            Meaning::Effect(EffectOperation::AllocateVgprs) => {
+                Signature { writes_scc: true, ..Signature::default() }
+            }
             Meaning::Effect(it) => writing(it.results(), true),
         }
     }

@@ -134,7 +134,7 @@ impl Source {
         }
         text.push_str(&self.text[copied..]);
         match self.kind {
-            SourceKind::Ir if self.functions.iter().any(SourceFunction::is_numbered) => {
+            SourceKind::Ir if self.has_numbered_globals() => {
                 with_numbers_as_names(&text).into_owned()
             }
             SourceKind::Mir if self.takes_mode_of_cell => {
@@ -142,6 +142,11 @@ impl Source {
             }
             _ => text,
         }
+    }
+
+    fn has_numbered_globals(&self) -> bool {
+        self.functions.iter().any(SourceFunction::is_numbered)
+            || self.module.globals.iter().any(|it| it.name.parse::<u32>().is_ok())
     }
 }
 

@@ -24,6 +24,8 @@
 //! | 125     | an access also has to end within its record     |
 //! | 127:126 | type, which is zero for a buffer                |
 
+use std::ops::Range;
+
 use super::Unmodelled;
 use crate::isa::{Chip, Feature};
 use crate::support::bits::mask;
@@ -32,6 +34,9 @@ const SWIZZLE: u128 = 1 << 63;
 const ADD_LANE: u128 = 1 << 119;
 /// X, Y, Z and W, in that order.
 const IDENTITY_SELECTION: u128 = 0xfac;
+
+/// No pointer that an input holds leads here.
+pub(crate) const NULL_STORES: Range<u64> = 0xd << 60..0xe << 60;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Resource(pub u128);
@@ -139,6 +144,14 @@ impl Resource {
             _ => soffset + offset + size <= records,
         };
         Ok(is_in_range.then(|| self.base() + soffset + index * stride + offset))
+    }
+
+    /// Reduced tests store through a descriptor of zeros, which drops everything. So that the
+    /// operands can still be compared, both sides keep such a store at this made-up address.
+    pub fn null_store(self, work_item: u32, index: u32, offset: u32) -> Option<u64> {
+        let record = index.wrapping_mul(0x9e37_79b1) >> 18;
+        let owner = u64::from(work_item & 0x3fff) << 14 | u64::from(record);
+        (self.0 == 0).then_some(NULL_STORES.start | owner << 32 | u64::from(offset))
     }
 
     fn wide_address(self, index: u32, offset: u64, size: u32) -> Result<Option<u64>, Unmodelled> {

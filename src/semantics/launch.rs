@@ -15,6 +15,9 @@ pub(crate) const RUNTIME_ADDRESSES: Range<u64> = DISPATCH_ADDRESS..KERNARG_ADDRE
 pub(crate) const DISPATCH_ID: u64 = 0x5_0000_0007;
 /// Code, and the data of a listing that the IR does not name, lie in the 4 GiB from here.
 pub(crate) const IMAGE_ADDRESS: u64 = 0x2_0000_0000;
+/// Those of them at which a driver keeps tables. A shader gets only the lower half of such an
+/// address, and takes the upper from its program counter.
+pub(crate) const TABLE_ADDRESSES: Range<u64> = IMAGE_ADDRESS..IMAGE_ADDRESS + 0x1000_0000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Launch {

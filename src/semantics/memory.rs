@@ -151,6 +151,12 @@ impl Memory {
         self.lines.get(&start).map_or(0, |line| line.written)
     }
 
+    /// Whether any of up to 16 bytes holds something other than its garbage.
+    pub fn is_set(&self, address: Address, size: usize) -> bool {
+        let untouched = Self { background: self.background.clone(), ..Self::default() };
+        self.number(address, size) != untouched.number(address, size)
+    }
+
     /// Sets what the launch finds there. It does not count as written.
     pub fn preset(&mut self, address: Address, bytes: &[u8]) {
         self.set(address, bytes, 0);

@@ -24,6 +24,9 @@ pub(crate) enum Unmodelled {
     /// Something whose meaning is not known, such as "the instruction `v_foo`".
     #[error("{0} is not modelled")]
     Thing(String),
+    /// Outside a kernel its contents can be seen, so it has to be known where the code has it.
+    #[error("a variable in local memory outside a kernel is not modelled here")]
+    UnplacedVariable,
     /// What the user or the IR asks for cannot be had. This is the whole sentence.
     #[error("{0}")]
     Request(String),

@@ -106,8 +106,9 @@ fn most_results_are_decided_and_every_failure_is_explained() {
 #[test]
 fn each_bug_outside_the_suites_shows_in_its_own_file() {
     let (folder, project) = (repository("tests/fixtures/wrong-code"), Project::new());
-    let outcome = Outcome::of(project.command("verify --run-lines").arg(&folder)).exits(1);
-    outcome.says(&format!("{0} results: {0} fail", files_below(folder).len()));
+    let outcome = project.results(&format!("verify --run-lines {}", folder.display())).exits(1);
+    assert_eq!(outcome.count("fail"), outcome.results.len(), "{}", outcome.text);
+    assert_eq!(BTreeSet::from_iter(outcome.column("file")).len(), files_below(folder).len());
 }
 
 #[test]

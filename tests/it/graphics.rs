@@ -33,7 +33,7 @@ fn fixture(name: &str) -> String {
 }
 
 #[track_caller]
-fn assert_passes_on(ir: &str, chips: &str) {
+pub fn assert_passes_on(ir: &str, chips: &str) {
     let command = format!("verify f.ll --target {chips} --denormal ieee --samples 64");
     let outcome = Project::new().write("f.ll", ir).results(&command);
     let is_decided = |it: &serde_json::Value| it["status"] == "pass" && it["gaps"].is_null();
@@ -41,8 +41,15 @@ fn assert_passes_on(ir: &str, chips: &str) {
 }
 
 /// Of llc's code for one function, with the first match of a pattern in it replaced.
-fn mutant(ir: &str, (function, chip): (&str, &str), pattern: &str, replacement: &str) -> Outcome {
-    let flags = ["-mtriple=amdgcn", &format!("-mcpu={chip}"), "-asm-verbose=0"];
+pub fn mutant(
+    ir: &str,
+    (function, chip): (&str, &str),
+    pattern: &str,
+    replacement: &str,
+) -> Outcome {
+    let triple = ir.split_once("target triple = \"").and_then(|it| it.1.split('"').next());
+    let triple = format!("-mtriple={}", triple.unwrap_or("amdgcn"));
+    let flags = [triple.as_str(), &format!("-mcpu={chip}"), "-asm-verbose=0"];
     let (code, pattern) = (tool_output("llc-22", &flags, ir), Regex::new(pattern).unwrap());
     let (before, own) = code.split_at(code.find(&format!("\n{function}:")).unwrap());
     let body = &own[..own.find(".Lfunc_end").unwrap()];
@@ -54,7 +61,7 @@ fn mutant(ir: &str, (function, chip): (&str, &str), pattern: &str, replacement: 
 
 /// Each row has a function, a chip, an edit, and the cause that it has to fail for.
 #[track_caller]
-fn assert_caught(ir: &str, rows: &[(&str, &str, &str, &str, &str)]) {
+pub fn assert_caught(ir: &str, rows: &[(&str, &str, &str, &str, &str)]) {
     for &(function, chip, pattern, replacement, cause) in rows {
         let outcome = mutant(ir, (function, chip), pattern, replacement);
         let causes = outcome.column("cause").concat();

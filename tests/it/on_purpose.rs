@@ -36,10 +36,41 @@ fn a_placeholder_for_a_pointer_a_condition_or_a_result_is_named_with_its_line() 
 }
 
 #[test]
+fn what_the_text_leaves_undefined_on_every_path_is_named_too() {
+    let beyond = "%a = alloca [2 x i32], addrspace(5)\n\
+                  %q = getelementptr i32, ptr addrspace(5) %a, i32 2\n\
+                  store i32 %x, ptr addrspace(5) %q\nret void";
+    let unset = "%a = alloca i32, addrspace(5)\n%y = load i32, ptr addrspace(5) %a\nret i32 %y";
+    let shuffled = "%v = insertelement <2 x i32> poison, i32 %x, i32 0\n\
+                    %y = extractelement <2 x i32> %v, i32 1\nret i32 %y";
+    let unmodelled = "%y = call i32 @llvm.amdgcn.groupstaticsize()\n\
+                      store i32 %y, ptr addrspace(1) poison\nret void";
+    let update = "%y = atomicrmw add ptr addrspace(3) @lds, i32 %x monotonic\nret void";
+    for (result, body, deed) in [
+        ("void", beyond, "line 5 accesses a constant offset outside its object"),
+        ("i32", unset, "line 5 returns a value from memory that nothing sets"),
+        ("i32", shuffled, "line 5 returns a value from `poison`"),
+        ("void", "unreachable", "line 3 is `unreachable`, and no path leads to a return"),
+        ("void", unmodelled, "line 4 uses a pointer from `poison`"),
+        ("amdgpu_kernel void", update, "line 3 updates a value from `poison`"),
+    ] {
+        assert_eq!(reason(result, body), format!("{ON_PURPOSE}: {deed}"));
+    }
+}
+
+#[test]
+fn a_trap_and_an_endless_loop_are_not_undefined() {
+    for body in ["call void @llvm.trap()\nunreachable", "br label %again\nagain:\nbr label %again"]
+    {
+        assert!(!reason("void", body).contains(ON_PURPOSE), "{body}");
+    }
+}
+
+#[test]
 fn a_vector_that_is_built_up_from_poison_is_not_to_blame() {
     let body = "%slot = alloca i32, addrspace(5)\n\
-                %unset = load volatile i32, ptr addrspace(5) %slot\n\
-                %v = insertelement <1 x i32> poison, i32 %unset, i32 0\nret <1 x i32> %v";
+                %address = ptrtoint ptr addrspace(5) %slot to i32\n\
+                %v = insertelement <1 x i32> poison, i32 %address, i32 0\nret <1 x i32> %v";
     assert_eq!(reason("<1 x i32>", body), "the IR permits any result for every input tried");
 }
 

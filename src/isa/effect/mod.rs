@@ -43,6 +43,27 @@ pub(crate) enum EffectOperation {
         has_value: bool,
     },
     OrderedCount,
+    AllocateVgprs,
+    /// The ID of the wave that is leaving a section of primitive-ordered pixel shading.
+    ReadExitingWave,
+    /// On a barrier other than the workgroup's. Nothing waits for it here.
+    Barrier(BarrierStep),
+    CopyTensor {
+        is_load: bool,
+    },
+}
+
+/// The barrier of the whole workgroup, among gfx12's.
+pub(crate) const WORKGROUP_BARRIER: i16 = -1;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+pub(crate) enum BarrierStep {
+    Signal,
+    Wait,
+    /// It takes no operand, and means the named barrier that the wave has joined.
+    Leave,
+    State,
 }
 
 /// A buffer access that converts its data, or that reports a fault of a partly resident buffer.
@@ -117,7 +138,13 @@ impl EffectOperation {
     pub fn results(self) -> usize {
         let has_none = matches!(
             self,
-            Self::Export | Self::SendMessage { .. } | Self::SetRegister | Self::WaveSync { .. }
+            Self::Export
+                | Self::SendMessage { .. }
+                | Self::SetRegister
+                | Self::WaveSync { .. }
+                | Self::AllocateVgprs
+                | Self::CopyTensor { .. }
+                | Self::Barrier(BarrierStep::Signal | BarrierStep::Wait | BarrierStep::Leave)
         );
         usize::from(!has_none && self.access() != Some(AccessKind::Store))
     }
@@ -140,8 +167,17 @@ impl EffectOperation {
             // The scalar ALU reads it, on the chips that have replies to messages.
             Self::ReadClock(_) if chip.has(Feature::MessagesWithReplies) => return None,
             Self::SendMessage { .. } | Self::AskByMessage(_) | Self::ReadClock(_) => Queue::Scalar,
+            Self::Barrier(BarrierStep::State) => Queue::Scalar,
             Self::WaveSync { .. } | Self::OrderedCount => Queue::Local,
-            Self::Interpolate(_) | Self::GetRegister | Self::SetRegister => return None,
+            Self::Interpolate(_)
+            | Self::GetRegister
+            | Self::SetRegister
+            | Self::AllocateVgprs
+            | Self::ReadExitingWave
+            | Self::Barrier(_)
+            | Self::CopyTensor { .. } => {
+                return None;
+            }
         })
     }
 }

@@ -50,7 +50,10 @@ pub(crate) enum ControlOperation {
     Trap,
     Message,
     Barrier,
-    SignalBarrier,
+    SignalBarrier {
+        /// SCC says whether no other wave has signalled it yet.
+        tells_first: bool,
+    },
     WaitForBarrier,
     GetRegister,
     SetRegister,

@@ -51,7 +51,8 @@ fn steering(t: &mut Table) {
     t.row("s_setreg_imm32_b32", ALL,         SetRegister);
 
     t.section("RDNA4 5.6");
-    t.row("s_barrier_signal", GFX12, SignalBarrier);
+    t.row("s_barrier_signal", GFX12, SignalBarrier { tells_first: false });
+    t.row("s_barrier_signal_isfirst", GFX12, SignalBarrier { tells_first: true });
     t.row("s_barrier_wait",   GFX12, WaitForBarrier);
 
     t.section("Vega 6.6");

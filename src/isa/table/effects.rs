@@ -2,8 +2,8 @@
 
 use super::*;
 use crate::isa::effect::{
-    ConvertingAccess, EffectOperation, FormatSource, HardwareClock, ImageAction, ImageOperation,
-    ImageSuffixes as Suffixes, Interpolation, InterpolationStep, ParameterSource,
+    BarrierStep, ConvertingAccess, EffectOperation, FormatSource, HardwareClock, ImageAction,
+    ImageOperation, ImageSuffixes as Suffixes, Interpolation, InterpolationStep, ParameterSource,
 };
 use crate::isa::operation::RegisterPart;
 
@@ -190,8 +190,20 @@ fn messages(t: &mut Table) {
     t.section("RDNA3 16.3");
     t.row("s_sendmsg_rtn_b32", since(GFX11), AskByMessage(1));
     t.row("s_sendmsg_rtn_b64", since(GFX11), AskByMessage(2));
+    t.section("RDNA4 16.3");
+    t.row("s_alloc_vgpr", GFX12, AllocateVgprs);
     t.section("CDNA5 15.3");
     t.row("s_get_shader_cycles_u64", GFX1250, ReadClock(HardwareClock::Cycles));
+    t.section("CDNA5 15.5");
+    t.row("s_barrier_leave", GFX1250, Barrier(BarrierStep::Leave))
+        .intrinsic("s.barrier.leave", GFX1250);
+    t.section("MIMGInstructions.td");
+    for (name, is_load) in [("tensor.load.to.lds", true), ("tensor.store.from.lds", false)] {
+        t.row(&name.replace('.', "_"), GFX1250, CopyTensor { is_load }).intrinsic(name, GFX1250);
+    }
+    t.counted_section("RDNA4 16.3", Counter::Scalar);
+    t.row("s_get_barrier_state", GFX12, Barrier(BarrierStep::State))
+        .intrinsic("s.get.barrier.state", GFX12);
     t.counted_section("Vega 12.6", Counter::Scalar);
     t.row("s_memtime", until(GFX10), ReadClock(HardwareClock::Cycles))
         .intrinsic("s.memtime", until(GFX10));

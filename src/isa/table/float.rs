@@ -191,7 +191,8 @@ fn approximations(t: &mut Typed, kind: ValueType) {
     if kind != F16 {
         t.0.section("VOP1Instructions.td");
         t.row("v_rsq_clamp", until(GFX7),
-            of(|alu, f, [a, ..]| alu.reciprocal_root(f, a).clamp(-f.largest(), f.largest())));
+            of(|alu, f, [a, ..]| alu.reciprocal_root(f, a).clamp(-f.largest(), f.largest()))
+                .intrinsics(&["rsq.clamp"]));
     }
 }
 

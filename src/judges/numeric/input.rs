@@ -54,7 +54,10 @@ impl InputCell {
     pub fn is_number(&self) -> bool {
         !self.is_pinned
             && self.kind.space().is_none()
-            && !matches!(self.role, InputRole::Address(_) | InputRole::Descriptor { .. })
+            && !matches!(
+                self.role,
+                InputRole::Address(_) | InputRole::Descriptor { .. } | InputRole::Callee { .. }
+            )
     }
 
     #[inline(always)]

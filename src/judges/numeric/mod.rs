@@ -12,6 +12,7 @@
 //! | Run both sides. If they differ, try the other legal executions | [`trial`]     |
 //! | Shrink a failing input, and name the likely cause              | [`witness`]   |
 //! | Go on until a failure, or until inputs or budget are used up   | [`search`]    |
+//! | Find where the code has the variables in local memory          | [`local_layout`] |
 //! | Search again, for failures with other causes                   | [`passes`]    |
 //! | Keep the verdict for later runs                                | [`cache`]     |
 //!
@@ -28,6 +29,7 @@ mod input;
 mod interface;
 mod intermediate;
 pub(crate) mod launch;
+mod local_layout;
 mod mir;
 mod pair;
 mod passes;
@@ -51,13 +53,13 @@ use subject::{Annotations, TargetConfig, TestedFunction};
 use crate::languages::arguments::ToolArguments;
 use crate::languages::assembly::items::instructions;
 use crate::languages::assembly::{Emitted, Language, Listing};
-use crate::languages::source::Source;
+use crate::languages::source::{Source, SourceKind};
 use crate::model::{
     Cancellation, Cell, Defect, Fault, MachineRule, Outcome, Pins, Refusals, Search, WrongValue,
 };
 use crate::semantics::Unmodelled;
 use crate::semantics::emulator::Image;
-use crate::semantics::interpreter::variable_addresses;
+use crate::semantics::interpreter::{link_local_variables, variable_addresses};
 
 /// Judges the functions of one module, as one version of LLVM compiled them in one cell.
 pub(crate) struct Judge<'a> {
@@ -177,7 +179,7 @@ impl<'a> Judge<'a> {
                 }
             };
             let outcome = outcome.unwrap_or_else(|unmodelled| {
-                (Outcome::Unverified(unmodelled.to_string()), Vec::new())
+                (Outcome::Unverified(self.reason_for(function, &unmodelled)), Vec::new())
             });
             if let Some((verdicts, key)) = cached.filter(|_| !cancellation.is_requested()) {
                 verdicts.keep(key, query, &outcome);
@@ -185,6 +187,15 @@ impl<'a> Judge<'a> {
             outcome
         });
         (self.with_refusals(outcome, function, emitted), faults)
+    }
+
+    /// What is not modelled makes no difference to a function that is undefined anyway.
+    fn reason_for(&self, function: &str, unmodelled: &Unmodelled) -> String {
+        let is_lacking =
+            self.source.kind == SourceKind::Ir && !matches!(unmodelled, Unmodelled::Request(_));
+        let ir = self.source.function(function).and_then(|it| it.ir.as_deref());
+        let on_purpose = ir.filter(|_| is_lacking).and_then(search::undefined_at_entry);
+        on_purpose.unwrap_or_else(|| unmodelled.to_string())
     }
 
     fn judge_passes(
@@ -246,7 +257,8 @@ impl<'a> Judge<'a> {
         let module = &self.source.module;
         self.loaded.take_if(|loaded| !Arc::ptr_eq(&loaded.listing, &emitted.listing));
         let Loaded { addresses, image, .. } = self.loaded.get_or_insert_with(|| {
-            let addresses = variable_addresses(module);
+            let mut addresses = variable_addresses(module);
+            link_local_variables(module, &emitted.listing.text, &mut addresses);
             let mut image = Image::load(&emitted.listing.text, &addresses);
             image.respell(&self.refusals.respelled);
             Loaded { listing: emitted.listing.clone(), addresses, image }

@@ -1,17 +1,21 @@
 //! Searches again after each failure, with that failure exempted, until a pass finds none.
 
 use super::launch::{SuspectedFault, Suspects, diagnose};
+use super::local_layout::{Layouts, layouts};
 use super::pair::{Pair, wrong_wave_size};
 use super::search::{self, PassResult};
 use super::subject::TestedFunction;
 use super::trial::{Exemption, Exemptions, Site};
 use super::witness::leniency_of;
+use crate::languages::ir::Convention;
 use crate::languages::source::Source;
 use crate::model::{Cancellation, Fault, MachineRule, Outcome, Search, WrongValue};
 use crate::semantics::Unmodelled;
 
 /// After these, one more looks only at the machine's rules.
 const MAX_PASSES: usize = 8;
+
+type Verified = Result<(Outcome, Vec<SuspectedFault>), Unmodelled>;
 
 /// With `source`, which holds the function, it also says why launches were discarded.
 pub(super) fn verify(
@@ -21,7 +25,51 @@ pub(super) fn verify(
     search: &Search,
     threads: usize,
     cancellation: &Cancellation,
-) -> Result<(Outcome, Vec<SuspectedFault>), Unmodelled> {
+) -> Verified {
+    let judge =
+        |it: TestedFunction| verify_pair(it, source, excused, search, threads, cancellation);
+    let has_local_variables = subject.module.globals.iter().any(|global| global.space == 3);
+    match judge(subject) {
+        verdict if !has_local_variables || subject.intermediate.is_some() => verdict,
+        Err(Unmodelled::UnplacedVariable) => in_some_layout(subject, search.seed, judge),
+        // A kernel's variables end with it, so they are compared only for want of other results.
+        verdict @ Ok((Outcome::Unverified(_), _))
+            if subject.function.convention == Convention::Kernel =>
+        {
+            match in_some_layout(subject, search.seed, judge) {
+                Ok((Outcome::Unverified(_), _)) | Err(_) => verdict,
+                decided => decided,
+            }
+        }
+        verdict => verdict,
+    }
+}
+
+/// The code is wrong only if it is so wherever its variables in local memory may lie.
+fn in_some_layout(
+    subject: TestedFunction,
+    seed: u64,
+    judge: impl Fn(TestedFunction) -> Verified,
+) -> Verified {
+    let (Layouts { possible, is_complete }, mut first_failure) = (layouts(subject, seed)?, None);
+    for addresses in &possible {
+        match judge(TestedFunction { addresses, ..subject })? {
+            failure @ (Outcome::Fail(_), _) => first_failure = first_failure.or(Some(failure)),
+            other => return Ok(other),
+        }
+    }
+    let reason = "no layout of its variables in local memory was found in which the code is right";
+    first_failure.filter(|_| is_complete).ok_or_else(|| Unmodelled::Request(reason.to_owned()))
+}
+
+fn verify_pair(
+    subject: TestedFunction,
+    source: Option<&Source>,
+    excused: &[Fault],
+    search: &Search,
+    threads: usize,
+    cancellation: &Cancellation,
+) -> Verified {
     let pair = Pair::new(subject)?;
     if let Some(wrong) = wrong_wave_size(&pair) {
         return Ok((Outcome::wrong(wrong), Vec::new()));

@@ -58,13 +58,7 @@ fn for_draws(
         let request = Request {
             launch,
             caller: input.caller,
-            windows: &Windows {
-                local: 0..0,
-                private: 0..0,
-                stack_arguments: 0..0,
-                shares: 1,
-                buffers: None,
-            },
+            windows: &Windows::only_global(),
             strategy: Strategy { encloses: true, ..Strategy::default() },
             step_limit: 100,
             work_limit: 1 << 23,

@@ -104,6 +104,8 @@ impl<'t> Parser<'t, '_> {
         } else {
             match self.word('_') {
                 "" => None,
+                // A variable of the IR may have a number for its name.
+                word if self.rest.starts_with('@') => self.symbol(word),
                 word if word.starts_with(|c: char| c.is_ascii_digit()) => number(word),
                 word if self.eat("(") => self.call(word),
                 word => self.symbol(word),

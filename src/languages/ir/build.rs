@@ -74,6 +74,26 @@ impl Operation {
     }
 }
 
+impl Call {
+    pub fn is_chain(&self) -> bool {
+        matches!(&self.callee, Value::Global(name) if name.starts_with("llvm.amdgcn.cs.chain"))
+    }
+
+    /// A declaration of the function that it takes its callee to be.
+    pub fn declaration(&self, name: &str) -> Function {
+        let parameter = |(operand, attributes): &(Operand, Attributes)| Parameter {
+            attributes: attributes.clone(),
+            ..Parameter::new("", operand.ty.clone())
+        };
+        let parameters = self.arguments.iter().map(parameter).collect();
+        Function {
+            convention: self.convention.clone(),
+            qualifiers: self.result_attributes.clone(),
+            ..Function::new(name, self.result.clone(), parameters, Vec::new())
+        }
+    }
+}
+
 impl Instruction {
     pub fn new(name: Option<String>, operation: Operation) -> Self {
         Self {

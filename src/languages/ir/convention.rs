@@ -13,8 +13,14 @@ pub(crate) enum Convention {
     Kernel,
     #[strum(to_string = "amdgpu_gfx")]
     Gfx,
+    #[strum(to_string = "amdgpu_gfx_whole_wave")]
+    WholeWave,
     #[strum(to_string = "amdgpu_cs")]
     ComputeShader,
+    #[strum(to_string = "amdgpu_cs_chain")]
+    Chain,
+    #[strum(to_string = "amdgpu_cs_chain_preserve")]
+    PreservingChain,
     #[strum(to_string = "amdgpu_ps")]
     PixelShader,
     #[strum(to_string = "amdgpu_vs")]
@@ -32,10 +38,26 @@ pub(crate) enum Convention {
 }
 
 impl Convention {
+    /// It is a function that graphics code calls.
+    pub fn is_gfx(&self) -> bool {
+        matches!(self, Self::Gfx | Self::WholeWave)
+    }
+
+    /// A compute shader jumps to such a function, which ends the wave or jumps on.
+    pub fn is_chain(&self) -> bool {
+        matches!(self, Self::Chain | Self::PreservingChain)
+    }
+
     pub fn is_shader(&self) -> bool {
         !matches!(
             self,
-            Self::C | Self::Fast | Self::Cold | Self::Kernel | Self::Gfx | Self::Other(_)
+            Self::C
+                | Self::Fast
+                | Self::Cold
+                | Self::Kernel
+                | Self::Gfx
+                | Self::WholeWave
+                | Self::Other(_)
         )
     }
 }

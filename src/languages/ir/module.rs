@@ -11,6 +11,8 @@ use crate::model::Denormal;
 pub(crate) struct Module {
     pub triple: Option<String>,
     pub globals: Vec<Global>,
+    /// By the name of each alias, that of the function or variable which it stands for.
+    pub aliases: HashMap<String, String>,
     /// Declarations too, in the order of the file.
     pub functions: Vec<Arc<Function>>,
     /// How often each global name is written, its definition included.
@@ -22,6 +24,12 @@ pub(crate) struct Module {
 impl Module {
     pub fn function(&self, name: &str) -> Option<&Function> {
         self.functions.iter().find(|function| function.name == name).map(Arc::as_ref)
+    }
+
+    /// The name itself, unless it is an alias. Those may form a chain, or in wrong IR a cycle.
+    pub fn aliasee<'n>(&'n self, name: &'n str) -> &'n str {
+        let next = |&name: &&str| self.aliases.get(name).map(String::as_str);
+        std::iter::successors(Some(name), next).take(self.aliases.len() + 1).last().unwrap_or(name)
     }
 
     /// Each function that has a body, with its place in the text.

@@ -153,6 +153,10 @@ pub(crate) struct EffectUsage {
     pub ids: FxHashSet<EffectId>,
     /// Some load is marked as reading nothing that is written, so it may pass a store.
     pub has_invariant_loads: bool,
+    /// Some store goes through a descriptor that is written as zeros.
+    pub has_null_stores: bool,
+    /// Lanes with which the wave was not started have effects too.
+    pub has_all_lanes: bool,
 }
 
 impl EffectUsage {
@@ -162,6 +166,17 @@ impl EffectUsage {
             effect.sequence = None;
         }
     }
+}
+
+/// The first of the made-up functions that a call through a pointer may reach, by the number of its
+/// signature.
+pub(crate) fn first_made_up_callee(signature: usize) -> u64 {
+    (8 << 32) + ((signature as u64) << 12)
+}
+
+/// All of them. Their addresses differ in both halves.
+pub(crate) fn made_up_callees(first: u64) -> [u64; 3] {
+    [0, 1, 2].map(|number| first + number * 0x1_0000_0100)
 }
 
 pub(crate) fn is_answer(global_address: u64) -> bool {

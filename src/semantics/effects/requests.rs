@@ -6,9 +6,9 @@
 
 use super::{Audience, Effect, EffectId, EffectOrder, EffectSequence};
 use crate::isa::effect::{
-    AddressPart, BufferFormat, CacheBits, ConvertingAccess, Dimension, ExportTarget, FormatSource,
-    HardwareClock, HardwareField, ImageAction, ImageOperation, ImageSuffixes, Interpolation,
-    InterpolationStep, Message, ParameterSource,
+    AddressPart, BarrierStep, BufferFormat, CacheBits, ConvertingAccess, Dimension, ExportTarget,
+    FormatSource, HardwareClock, HardwareField, ImageAction, ImageOperation, ImageSuffixes,
+    Interpolation, InterpolationStep, Message, ParameterSource,
 };
 use crate::isa::operation::RegisterPart;
 use crate::isa::{Chip, Feature};
@@ -26,6 +26,7 @@ const WAVE_SYNC: EffectSequence = EffectSequence::numbered(5);
 /// One for each resource, index and pair of offsets, since llc reorders accesses that lie apart.
 const BUFFER_WRITES: EffectSequence = EffectSequence::numbered(6).by_first_words(7);
 const DERIVATIVES: EffectSequence = EffectSequence::numbered(7);
+const TENSORS: EffectSequence = EffectSequence::numbered(8);
 
 #[derive(Clone, Debug)]
 pub(crate) struct EffectRequest<T> {
@@ -321,6 +322,26 @@ impl<T: Clone> EffectRequest<T> {
         let name =
             format!("register {register} {lowest} {bits}{}", flags([("set", value.is_some())]));
         Self::of_wave(&name, SCALAR, Vec::from_iter(value))
+    }
+
+    /// Its answer says whether the wave gets them. llc also gives VGPRs back of its own accord.
+    pub fn vgprs(count: T) -> Self {
+        Self::pure("allocate vgprs", Audience::All, vec![count])
+    }
+
+    pub fn exiting_wave() -> Self {
+        Self::of_wave("exiting wave", SCALAR, Vec::new())
+    }
+
+    /// `number` has 16 bits.
+    pub fn barrier(step: BarrierStep, number: Option<T>) -> Self {
+        Self::of_wave(&format!("barrier {step}"), SCALAR, Vec::from_iter(number))
+    }
+
+    /// The words of its two or four descriptors.
+    pub fn tensor(is_load: bool, policy: CacheBits, words: Vec<T>) -> Self {
+        let name = format!("tensor {} {}{}", words.len(), policy.0, flags([("load", is_load)]));
+        Self::of_wave(&name, TENSORS, words)
     }
 
     pub fn wave_sync(name: &str, resource: T, value: Option<T>) -> Self {

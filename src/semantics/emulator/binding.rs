@@ -34,6 +34,8 @@ pub(crate) struct BoundCallee {
     pub name: String,
     pub address: u64,
     pub binding: EffectBinding,
+    /// It takes the wave over, with another EXEC, and does not return.
+    pub is_chained: bool,
 }
 
 impl MachineProgram {
@@ -106,11 +108,16 @@ impl MachineProgram {
     /// Tells the instructions that are compared which effects the IR has.
     pub fn settle(&mut self, usage: &EffectUsage) {
         for instruction in &mut self.instructions {
-            if let Decoded::Compared(it) = instruction
-                && !it.settle(usage)
-            {
-                let what = "images whose dimensions only their descriptors tell apart";
-                *instruction = Decoded::Unmodelled(Unmodelled::new(what));
+            match instruction {
+                Decoded::Transfer(it) => it.keeps_null_stores = usage.has_null_stores,
+                Decoded::Effect(it) => it.has_all_lanes = usage.has_all_lanes,
+                Decoded::Compared(it) => {
+                    if !it.settle(usage) {
+                        let what = "images whose dimensions only their descriptors tell apart";
+                        *instruction = Decoded::Unmodelled(Unmodelled::new(what));
+                    }
+                }
+                _ => {}
             }
         }
     }
@@ -146,7 +153,8 @@ impl MachineProgram {
     }
 
     /// As a compiled function does, it first waits for all that its caller has left outstanding.
-    fn add_callee(&mut self, BoundCallee { name, address, mut binding }: BoundCallee) {
+    fn add_callee(&mut self, callee: BoundCallee) {
+        let BoundCallee { name, address, mut binding, is_chained } = callee;
         binding.clobbers.retain(|&register| match register {
             Gpr::Vgpr(index) => index < self.vector_count && !is_callee_saved(index, self.chip),
             Gpr::Sgpr(index) => index >= 4 || self.has_flat_stack,
@@ -158,9 +166,13 @@ impl MachineProgram {
             Decoded::Effect(EffectInstruction {
                 candidates: vec![(0, binding)],
                 stack_unit,
+                ignores_exec: is_chained,
                 ..EffectInstruction::IDLE
             }),
-            Decoded::Control(Control::Link { saved: None, to: Some(back) }),
+            Decoded::Control(match is_chained {
+                true => Control::End,
+                false => Control::Link { saved: None, to: Some(back) },
+            }),
             Decoded::End,
         ];
         self.jump_targets.retain(|&(known, _)| known != address);

@@ -34,7 +34,7 @@ pub(crate) use program::MachineProgram;
 pub(crate) use rules::{
     Contract, NoReference, PathCertainty, Preserved, Reference, Unchecked, Violation, ViolationKind,
 };
-pub(crate) use run::STACK_POINTER;
+pub(crate) use run::{STACK_POINTER, scratch_resource};
 pub(crate) use snippet::{SnippetProgram, SnippetRegisters};
 pub(crate) use state::records::{EffectRecord, EffectRecords};
 pub(crate) use state::slice::{DynamicSlice, Observed, SliceStep};
@@ -116,7 +116,21 @@ pub(crate) enum Gpr {
     Sgpr(u16),
 }
 
+impl From<PhysReg> for Gpr {
+    fn from(place: PhysReg) -> Self {
+        match place {
+            PhysReg::Scalar(index) => Self::Sgpr(index),
+            PhysReg::Vector(index) => Self::Vgpr(index),
+        }
+    }
+}
+
 impl Gpr {
+    /// As many words of EXEC as a wave of this size has.
+    pub fn exec(wave_size: u32) -> impl Iterator<Item = Self> {
+        (0..wave_size / 32).map(|word| PhysReg::EXEC.plus(word).into())
+    }
+
     /// `None` beyond the end of the bank.
     pub fn numbered(bank: Bank, index: u16) -> Option<Self> {
         match bank {
@@ -136,11 +150,7 @@ impl Gpr {
             "scc" => &[PhysReg::SCC],
             _ => return None,
         };
-        let register = |&place: &PhysReg| match place {
-            PhysReg::Scalar(index) => Self::Sgpr(index),
-            PhysReg::Vector(index) => Self::Vgpr(index),
-        };
-        Some(places.iter().map(register).collect())
+        Some(places.iter().map(|&place| place.into()).collect())
     }
 
     /// Consecutive ones, as an operand names them.

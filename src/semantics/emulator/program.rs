@@ -31,6 +31,8 @@ pub(crate) struct MachineProgram {
     pub(super) abi: Abi,
     /// The clusters in which its workgroups are launched, on a chip that has them.
     pub clusters: Clusters,
+    /// The IR itself reads the driver's tables, whose contents are inputs then.
+    pub reads_tables: bool,
     pub(super) descriptor: Option<KernelDescriptor>,
     pub(super) instructions: Vec<Decoded>,
     /// One for each instruction.
@@ -132,6 +134,7 @@ impl MachineProgram {
             negated,
             abi: image.abi,
             clusters: Clusters::Any,
+            reads_tables: false,
             descriptor,
             invalidates_scalar_cache: instructions.iter().any(invalidates_scalars),
             loads_into_lds: has(|it| it.action() == MemoryAction::LoadIntoLds),

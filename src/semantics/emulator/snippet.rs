@@ -106,7 +106,9 @@ impl SnippetProgram {
             Decoded::Control(Control::Barrier) => {
                 self.barriers.extend([BarrierHalf::Signal, BarrierHalf::Wait])
             }
-            Decoded::Control(Control::SignalBarrier) => self.barriers.push(BarrierHalf::Signal),
+            Decoded::Control(Control::SignalBarrier { first: None }) => {
+                self.barriers.push(BarrierHalf::Signal)
+            }
             Decoded::Control(Control::WaitForBarrier) => self.barriers.push(BarrierHalf::Wait),
             Decoded::End
             | Decoded::Effect(_)

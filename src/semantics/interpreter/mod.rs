@@ -40,7 +40,9 @@ pub(crate) use faults::{BadOperands, DeclaredObject, ExecutionPoint, Pointee, Sa
 pub(crate) use floats::Leniency;
 pub(crate) use host::{HostSetting, IrForm, SanitizerIntrinsic};
 pub(crate) use layout::{AddressSpace, Kind};
-pub(crate) use lower::{Setting, literal_bits, variable_addresses};
+pub(crate) use lower::{
+    Setting, link_local_variables, literal_bits, made_up_local_address, variable_addresses,
+};
 pub(crate) use outline::{Outline, Visit};
 pub(crate) use program::{LoweredProgram, ValueProbe};
 pub(crate) use sites::{

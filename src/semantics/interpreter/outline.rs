@@ -22,6 +22,37 @@ pub(crate) struct Outline {
     pub constant_outputs: BTreeSet<u32>,
     /// The line of each effect, and the number of its site.
     pub effects: Vec<(u32, u32)>,
+    /// If its text alone leaves it without a defined result, a line that shows it.
+    pub undefined: Option<(u32, UndefinedDeed)>,
+}
+
+/// What is undefined whatever the inputs are.
+#[derive(Clone, Copy, Debug, strum::Display)]
+pub(crate) enum UndefinedDeed {
+    #[strum(to_string = "uses a pointer from {0}")]
+    Access(UndefinedSource),
+    #[strum(to_string = "accesses a constant offset outside its object")]
+    OutOfBounds,
+    #[strum(to_string = "branches on {0}")]
+    Branch(UndefinedSource),
+    #[strum(to_string = "is `unreachable`, and no path leads to a return")]
+    Unreachable,
+    #[strum(to_string = "stores a value from {0}")]
+    Store(UndefinedSource),
+    #[strum(to_string = "returns a value from {0}")]
+    Return(UndefinedSource),
+}
+
+#[derive(Clone, Copy, Debug, strum::Display)]
+pub(crate) enum UndefinedSource {
+    #[strum(to_string = "`null`")]
+    Null,
+    #[strum(to_string = "`undef`")]
+    Undef,
+    #[strum(to_string = "`poison`")]
+    Poison,
+    #[strum(to_string = "memory that nothing sets")]
+    Unset,
 }
 
 #[derive(Debug)]

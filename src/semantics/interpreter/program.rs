@@ -61,6 +61,12 @@ impl LoweredProgram {
         Some(Pointee::Object { object: declared.clone(), offset, size })
     }
 
+    /// The name and the bytes of each variable in local memory whose address is known.
+    pub fn placed_variables(&self) -> impl Iterator<Item = (&str, Range<u64>)> {
+        let placed = self.variables.iter().filter(|it| it.is_placed);
+        placed.map(|it| (it.declared.name.as_str(), it.extent.clone()))
+    }
+
     pub(super) fn sanitized(&self) -> Option<IrForm> {
         self.host?.sanitized
     }
@@ -76,6 +82,10 @@ impl LoweredProgram {
         })
     }
 
+    pub fn has_accesses(&self) -> bool {
+        !self.accesses.is_empty() || self.survey.moves_blocks
+    }
+
     pub(super) fn role(&self, site: u32) -> InputRole {
         self.load_roles.get(&site).copied().unwrap_or_default()
     }
@@ -86,6 +96,8 @@ pub(super) struct Variable {
     pub declared: Arc<DeclaredObject>,
     pub extent: Range<u64>,
     pub initial: Initial,
+    /// It lies in local memory, where the code has it.
+    pub is_placed: bool,
 }
 
 pub(super) enum Initial {
@@ -304,9 +316,10 @@ impl Primitive {
     pub fn is_pure(&self) -> bool {
         match self {
             Self::Integer(integer) => !matches!(integer.op, IntOp::Div(_) | IntOp::Rem(_)),
-            Self::Restrict(restriction) => {
-                !matches!(restriction, Restriction::Defined | Restriction::True)
-            }
+            Self::Restrict(restriction) => !matches!(
+                restriction,
+                Restriction::Defined | Restriction::True | Restriction::Callee(_)
+            ),
             Self::Dispatch(value) => matches!(value, DispatchValue::Lane),
             Self::Allocate { .. }
             | Self::StartLifetime
@@ -363,6 +376,8 @@ pub(super) enum Restriction {
     Aligned(u64),
     Defined,
     True,
+    /// The address of one of these functions.
+    Callee(Arc<[u64]>),
 }
 
 #[derive(Clone, Copy, Debug)]

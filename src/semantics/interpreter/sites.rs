@@ -37,6 +37,8 @@ pub(crate) struct EffectSite {
     pub results: Vec<EffectResult>,
     pub code: Option<Box<dyn SnippetCode>>,
     pub barriers: Vec<BarrierHalf>,
+    /// The addresses that a call through a pointer may lead to, the made-up ones first.
+    pub callees: Arc<[u64]>,
     /// It stands for the allocation of this.
     pub printed: Option<PrintedMessage>,
     /// What a pass does not say about it.
@@ -45,6 +47,8 @@ pub(crate) struct EffectSite {
     pub reaches_variables: bool,
     /// It accesses a buffer, though no ordinary access sees that.
     pub converts_buffer: bool,
+    /// It moves data between global and local memory, which no ordinary access sees either.
+    pub copies_tensor: bool,
     /// A quad has derivatives only if its lanes agree on so many of the first operands.
     pub descriptor_words: usize,
 }
@@ -77,6 +81,8 @@ pub(crate) enum OperandSource {
         to_string = "argument {argument}, in the lane of the quad that is {flipped} away by xor,"
     )]
     InQuad { argument: usize, flipped: u8 },
+    #[strum(to_string = "the callee")]
+    Callee,
     #[strum(to_string = "the work-item ID")]
     ItemId(usize),
     #[strum(to_string = "the workgroup ID")]
@@ -90,7 +96,7 @@ pub(crate) enum OperandSource {
 impl OperandSource {
     /// The call has it among its arguments.
     pub fn is_written_out(self) -> bool {
-        matches!(self, Self::Argument(_) | Self::Input(_))
+        matches!(self, Self::Argument(_) | Self::Input(_) | Self::Callee)
     }
 }
 

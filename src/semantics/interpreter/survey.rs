@@ -23,6 +23,7 @@ pub(crate) struct Survey {
     pub reads_item_id: [bool; 3],
     pub reads_group_id: [bool; 3],
     pub reads_cluster: bool,
+    pub reads_pc: bool,
     /// Work-items can see each other: through lanes, barriers or atomics.
     pub is_cooperative: bool,
     /// Or it loads them transposed. Either takes all lanes of a wave.
@@ -56,6 +57,8 @@ pub(crate) struct Survey {
     /// Whether a pointer is null, or where it points, can show in a result.
     pub inspects_pointers: bool,
     pub has_dynamic_local_memory: bool,
+    /// It has a private pointer that is a constant, such as `null`.
+    pub names_private_address: bool,
     /// It uses a variable that another module may write.
     pub shares_variables: bool,
     pub effect_usage: EffectUsage,
@@ -81,6 +84,10 @@ pub(crate) enum InputRole {
     Number,
     /// It is turned into a pointer.
     Address(AddressSpace),
+    /// It is used only after this distance has been added, which no window has room for.
+    Displaced { by: i64 },
+    /// It is called. This is the first of the made-up callees that suit the call.
+    Callee { first: u64 },
     /// The bits of a buffer descriptor from this one up.
     Descriptor { offset: u32 },
     /// An index or an offset into a buffer that has a descriptor.

@@ -42,6 +42,12 @@ pub(crate) struct Windows {
     pub shares: u16,
     /// In a launch that the user describes, the addresses of each buffer. There are no others.
     pub buffers: Option<Vec<(Window, Range<u64>)>>,
+    /// The local memory of variables whose places are known, so that their contents are compared.
+    pub variables: Vec<Range<u64>>,
+    /// The lowest private addresses, if the IR names some as constants and no frame lies there.
+    pub absolute: Range<u64>,
+    /// What is stored through a descriptor of zeros is compared, though it goes nowhere.
+    pub keeps_null_stores: bool,
 }
 
 fn numbered(number: u16, shift: u32, all: Range<u64>) -> Range<u64> {
@@ -50,9 +56,23 @@ fn numbered(number: u16, shift: u32, all: Range<u64>) -> Range<u64> {
 }
 
 impl Windows {
+    /// With none in local or private memory.
+    pub fn only_global() -> Self {
+        let [local, private, stack_arguments, absolute] = [const { 0..0 }; 4];
+        Self {
+            local,
+            private,
+            stack_arguments,
+            shares: 1,
+            buffers: None,
+            variables: Vec::new(),
+            absolute,
+            keeps_null_stores: false,
+        }
+    }
+
     pub fn of_buffers(buffers: Vec<(Window, Range<u64>)>) -> Self {
-        let [local, private, stack_arguments] = [const { 0..0 }; 3];
-        Self { local, private, stack_arguments, shares: 1, buffers: Some(buffers) }
+        Self { buffers: Some(buffers), ..Self::only_global() }
     }
 
     /// Where a user's buffer starts. It is aligned as `hipMalloc` promises, and no further.
@@ -125,8 +145,17 @@ impl Windows {
 
     /// Whether anyone can see afterwards what was written there.
     pub fn is_observable(&self, address: Address) -> bool {
-        address.space() == Space::Global
-            || self.of(address).is_some_and(|window| window != Window::StackArguments)
+        let is_named = match address.space() {
+            Space::Global => true,
+            Space::Local { .. } => self.variables.iter().any(|it| it.contains(&address.offset)),
+            Space::Private { .. } => self.absolute.contains(&address.offset),
+        };
+        is_named || self.of(address).is_some_and(|window| window != Window::StackArguments)
+    }
+
+    /// The same for any of the 64 bytes from there on. Only a variable can lie between their ends.
+    pub fn may_be_observable(&self, line: Address) -> bool {
+        self.is_observable(line) || self.is_observable(line.plus(63)) || !self.variables.is_empty()
     }
 }
 
@@ -136,12 +165,7 @@ mod tests {
 
     #[test]
     fn a_window_holds_exactly_its_extent() {
-        let windows = Windows {
-            local: 512..65536,
-            shares: 3,
-            buffers: None,
-            ..Windows::of_buffers(Vec::new())
-        };
+        let windows = Windows { local: 512..65536, shares: 3, ..Windows::only_global() };
         let local = Space::Local { workgroup: 0 };
         for (window, space) in [
             (Window::Global(5), Space::Global),

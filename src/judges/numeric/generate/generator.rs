@@ -13,6 +13,7 @@ use crate::judges::numeric::input::{Input, InputCell};
 use crate::judges::numeric::interface::pinned::{PinnedBuffer, PinnedValue};
 use crate::judges::numeric::pair::Pair;
 use crate::semantics::Unmodelled;
+use crate::semantics::effects::made_up_callees;
 use crate::semantics::interpreter::{AddressSpace, InputRole, Kind};
 use crate::semantics::launch::{Launch, WaveId};
 use crate::semantics::memory::{Memory, Space};
@@ -61,6 +62,8 @@ struct Round {
     work_items: u32,
     /// Work-items may add to one float atomically, in an order that is not fixed.
     is_contended: bool,
+    /// Pointers and offsets need not be aligned.
+    is_skewed: bool,
     next_window: u16,
     /// How many numbers have been drawn.
     numbers: u32,
@@ -91,6 +94,7 @@ impl<'s> InputGenerator<'s> {
                 seed,
                 work_items: 1,
                 is_contended: false,
+                is_skewed: false,
                 next_window: 0,
                 numbers: 0,
             },
@@ -120,17 +124,19 @@ impl<'s> InputGenerator<'s> {
             None => launch.workgroups() * launch.items_per_group(),
         };
         let is_contended = survey.has_atomics && work_items > 1;
+        // The sizes may be what is misaligned, and one round in four has aligned ones.
+        let is_skewed = self.skews_pointers && !input.garbage.is_multiple_of(4);
         self.round = Round {
             distribution,
             seed: input.garbage,
             work_items,
             is_contended,
+            is_skewed,
             next_window: 0,
             numbers: 0,
         };
-        // The sizes may be what is misaligned, and one round in four has aligned ones.
-        let skews = self.skews_pointers && !self.round.seed.is_multiple_of(4);
-        self.pointers.skew = if skews { self.rng.u64(..survey.alignment.clamp(1, 16)) } else { 0 };
+        self.pointers.skew =
+            if is_skewed { self.rng.u64(..survey.alignment.clamp(1, 16)) } else { 0 };
         // Lanes that make the same atomic update leave one value, whatever their order.
         let shares_all = survey.has_atomics && self.rng.u8(..6) == 0;
         let mut windows = Vec::new();
@@ -219,6 +225,13 @@ impl<'s> InputGenerator<'s> {
         let (rng, width, earlier) = (&mut self.rng, cell.kind.bits(), self.round.numbers);
         self.round.numbers += u32::from(cell.is_number());
         match (cell.kind, cell.role) {
+            (_, InputRole::Callee { first }) => {
+                rng.choice(made_up_callees(first)).unwrap_or(first).into()
+            }
+            (Kind::Pointer(space), InputRole::Displaced { by }) => {
+                let wanted = PointerRequest { may_be_anywhere: false, ..wanted };
+                self.pointers.draw(rng, space, wanted).wrapping_add_signed(-i128::from(by))
+            }
             (Kind::Pointer(AddressSpace::Flat), InputRole::Address(space)) if may_be_anywhere => {
                 self.pointers.flat_into(rng, space, wanted)
             }
@@ -233,7 +246,9 @@ impl<'s> InputGenerator<'s> {
                 integers::within(rng, [start, end], width)
             }
             (_, InputRole::BufferOffset | InputRole::Address(_)) => {
-                let spread = 256 * lane.unwrap_or(0) as u128;
+                // The IR may add a constant that is not aligned.
+                let skew = if self.round.is_skewed { rng.u128(..4) } else { 0 };
+                let spread = 256 * lane.unwrap_or(0) as u128 + skew;
                 [rng.u128(..8) * 4, rng.u128(..24) * 16, rng.u128(..1 << 16) * 16][rng.usize(..3)]
                     + spread
             }

@@ -31,7 +31,7 @@ use crate::semantics::emulator::{
 };
 use crate::semantics::interpreter::AddressSpace::{Flat, Local, Private};
 use crate::semantics::interpreter::layout::{align, parts};
-use crate::semantics::interpreter::{Kind, Survey, Windows};
+use crate::semantics::interpreter::{Kind, LoweredProgram, Survey, Windows};
 use crate::semantics::launch::{ExtraLanes, KERNARG_ADDRESS, WaveId};
 use crate::semantics::memory::{Address, Memory, Space};
 
@@ -67,6 +67,8 @@ pub(super) struct Interface {
     pub fixed: Vec<Range<u64>>,
     /// They get arguments too.
     pub extra_lanes: ExtraLanes,
+    /// What a function finds in SGPRs besides its arguments and what every function gets.
+    pub further_inputs: Vec<(u16, u32)>,
     boundary: Boundary,
 }
 
@@ -96,8 +98,9 @@ impl Interface {
             Boundary::Kernel(kernarg) => kernarg.extents(&scalars),
             Boundary::Call(_) => Vec::new(),
         };
-        let extra_lanes = ExtraLanes::None;
-        let mut interface = Self { chip, wave_size, scalars, fixed, extra_lanes, boundary };
+        let (extra_lanes, further_inputs) = (ExtraLanes::None, chain_inputs(function, wave_size));
+        let mut interface =
+            Self { chip, wave_size, scalars, fixed, extra_lanes, further_inputs, boundary };
         interface.fixed.extend(Dispatch::extents(interface.implicit_arguments()));
         Ok(interface)
     }
@@ -123,7 +126,8 @@ impl Interface {
     }
 
     /// The local and private memory that the compiler has not taken.
-    pub fn windows(&self, code: &emulator::MachineProgram, survey: &Survey) -> Windows {
+    pub fn windows(&self, code: &emulator::MachineProgram, program: &LoweredProgram) -> Windows {
+        let survey = &program.survey;
         let descriptor = code.descriptor().filter(|_| self.is_kernel());
         let dynamic = if survey.has_dynamic_local_memory { DYNAMIC_LOCAL_BYTES + 256 } else { 0 };
         let taken = descriptor.map_or(0, |it| u64::from(it.lds_bytes)) + dynamic;
@@ -140,12 +144,34 @@ impl Interface {
             _ => ((frame + 0xc000).next_multiple_of(256)..0x1_f000, 0..0),
         };
         let count = |space| self.scalars.iter().filter(|it| it.kind.space() == Some(space)).count();
+        let mut variables: Vec<_> = program.placed_variables().map(|it| it.1).collect();
+        let local = widest_gap(taken..self.chip.lds_bytes(), &variables);
+        // Only a kernel has local memory that the compiler may use for other things.
+        variables.extend((!self.is_kernel() && !variables.is_empty()).then_some(0..local.start));
         Windows {
-            local: taken.next_multiple_of(256)..self.chip.lds_bytes(),
+            local,
+            variables,
+            absolute: if survey.names_private_address {
+                self.below_frames(code, survey)
+            } else {
+                0..0
+            },
+            keeps_null_stores: survey.effect_usage.has_null_stores,
             private,
             stack_arguments,
             shares: (count(Local).max(count(Private)) + count(Flat)).clamp(1, 16) as u16,
             buffers: None,
+        }
+    }
+
+    /// The private addresses from zero up, as far as they are sure to hold no frame.
+    fn below_frames(&self, code: &emulator::MachineProgram, survey: &Survey) -> Range<u64> {
+        let has_no_stack = code.descriptor().is_some_and(|it| {
+            it.scratch_bytes == 0 && it.has_dynamic_stack != Some(true) && !survey.has_calls
+        });
+        match &self.boundary {
+            Boundary::Call(convention) if !convention.is_shader => 0..256,
+            _ => 0..if has_no_stack { 0xc000 } else { 0 },
         }
     }
 
@@ -176,6 +202,7 @@ impl Interface {
                 registers: convention.pass(
                     input,
                     (wave, self.extra_lanes.of(wave, self.wave_size)),
+                    &self.further_inputs,
                     memory,
                 ),
             },
@@ -228,6 +255,23 @@ impl Lane {
         let space = Space::Private { work_item: self.work_item };
         Address::new(space, offset.into())
     }
+}
+
+/// Before all the variables that lie within `all`, or after them.
+fn widest_gap(all: Range<u64>, variables: &[Range<u64>]) -> Range<u64> {
+    let within = || variables.iter().filter(|it| it.start < all.end && it.end > all.start);
+    let before = all.start..within().map(|it| it.start).fold(all.end, u64::min);
+    let after = within().map(|it| it.end).fold(all.start, u64::max)..all.end;
+    let length = |it: &Range<u64>| it.end.saturating_sub(it.start);
+    let widest = if length(&before) > length(&after) { before } else { after };
+    widest.start.next_multiple_of(256)..widest.end
+}
+
+/// A chain function finds the descriptor of scratch memory in `s[48:51]`, and an empty stack.
+fn chain_inputs(function: &ir::Function, wave_size: u32) -> Vec<(u16, u32)> {
+    let resource = emulator::scratch_resource(wave_size);
+    let words = (0..4).map(|word| (48 + word, (resource >> (32 * word)) as u32));
+    words.chain([(32, 0)]).filter(|_| function.convention.is_chain()).collect()
 }
 
 fn parameter_scalars(function: &ir::Function) -> Result<Vec<ParameterScalar>, Unmodelled> {

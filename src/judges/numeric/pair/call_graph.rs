@@ -12,7 +12,7 @@ pub(in crate::judges::numeric) fn reachable<'a>(
         for instruction in instructions(&[function]) {
             let Operation::Call(call) = &instruction.operation else { continue };
             let is_target = |other: &&Function| match &call.callee {
-                Value::Global(name) => *name == other.name,
+                Value::Global(name) => module.aliasee(name) == other.name,
                 Value::Assembly(_) => false,
                 _ => true,
             };

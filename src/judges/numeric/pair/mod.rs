@@ -30,9 +30,12 @@ use crate::semantics::Unmodelled;
 use crate::semantics::cluster::Clusters;
 use crate::semantics::emulator;
 use crate::semantics::interpreter::{
-    HostSetting, InputRole, Leniency, LoweredProgram, Setting, Windows,
+    HostSetting, InputRole, Leniency, LoweredProgram, Setting, Survey, Windows,
 };
 use crate::semantics::launch::{Launch, WaveId};
+
+/// The SGPR in which a function gets it.
+const KERNEL_NUMBER: u16 = 15;
 
 /// A function's two sides.
 pub(super) struct Pair<'a> {
@@ -87,16 +90,16 @@ impl<'a> Pair<'a> {
             host: None,
         };
         let program = LoweredProgram::lower(module, function, setting, &effects.sites)?;
-        code.clusters = if program.survey.reads_cluster {
-            setting.clusters.settled()
-        } else {
-            setting.clusters
-        };
         ensure_callees_were_compiled(&subject, &program)?;
-        code.settle(&program.survey.effect_usage);
+        ensure_linked_variables_fit(&code, &program)?;
+        settle(&mut code, &program.survey, setting.clusters);
         interface.extra_lanes = program.survey.extra_lanes;
+        if !function.convention.is_shader() && program.placed_variables().next().is_some() {
+            // llc's tables give each variable's place by the kernel's number. Take the first.
+            interface.further_inputs.push((KERNEL_NUMBER, 0));
+        }
         let (windows, shapes) = (
-            interface.windows(&code, &program.survey),
+            interface.windows(&code, &program),
             Shapes::new(function, wave_size).pinned(subject.pins)?,
         );
         let rules = IrGuarantees::new(&subject, &shapes, &program.survey, interface.result_sgprs());
@@ -162,8 +165,7 @@ impl<'a> Pair<'a> {
         let mut code =
             emulator::MachineProgram::decode(image, symbol, chip, wave_size, Some(assumption))?;
         code.bind(&self.effects.bindings);
-        code.settle(&self.program.survey.effect_usage);
-        code.clusters = self.code.clusters;
+        settle(&mut code, &self.program.survey, self.setting.clusters);
         Ok(code)
     }
 
@@ -174,6 +176,25 @@ impl<'a> Pair<'a> {
         }
         let launch = self.shapes.one_wave();
         (launch, launch.waves(0).next())
+    }
+}
+
+/// Tells the code what only the lowered IR shows.
+fn settle(code: &mut emulator::MachineProgram, survey: &Survey, clusters: Clusters) {
+    code.clusters = if survey.reads_cluster { clusters.settled() } else { clusters };
+    code.reads_tables = survey.reads_pc;
+    code.settle(&survey.effect_usage);
+}
+
+/// Their addresses were chosen before it was known how much local memory llc has taken.
+fn ensure_linked_variables_fit(
+    code: &emulator::MachineProgram,
+    program: &LoweredProgram,
+) -> Result<(), Unmodelled> {
+    let taken = code.descriptor().map_or(0, |it| u64::from(it.lds_bytes));
+    match program.placed_variables().any(|(_, it)| it.start < taken && code.mentions(it.start)) {
+        true => Err(Unmodelled::new("linking so much local memory")),
+        false => Ok(()),
     }
 }
 

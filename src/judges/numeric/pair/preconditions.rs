@@ -2,9 +2,10 @@
 //! lacks, or breaks its own promise. Whatever code comes of it gets no verdict.
 
 use super::call_graph::{callee, instructions, reachable};
+use crate::isa::effect::WORKGROUP_BARRIER;
 use crate::isa::{Chip, Feature, Mnemonic};
 use crate::judges::numeric::subject::TestedFunction;
-use crate::languages::ir::{CastOp, Convention, Function, Operation, Type};
+use crate::languages::ir::{CastOp, Convention, Function, Instruction, Operation, Type, Value};
 use crate::languages::source::Source;
 use crate::semantics::Unmodelled;
 use crate::support::text::static_regex;
@@ -14,7 +15,8 @@ pub(super) fn ensure_met(subject: &TestedFunction, chip: Chip) -> Result<(), Unm
     let reason = missing_input(subject.function, &functions, chip)
         .or_else(|| functions.iter().find_map(|function| broken_promise(subject, function)))
         .or_else(|| functions[1..].iter().find_map(|function| removed_callee(subject, function)))
-        .or_else(|| unsignalled_wait(&functions));
+        .or_else(|| unsignalled_wait(&functions))
+        .or_else(|| tail_call_of_whole_wave(subject.function));
     reason.map_or(Ok(()), |reason| Err(Unmodelled::Request(reason)))
 }
 
@@ -26,14 +28,15 @@ fn intrinsics<'f>(functions: &[&'f Function]) -> impl Iterator<Item = &'f str> {
 /// AMDGPUUsage, "Initial Kernel Execution State": only a kernel is started with these.
 fn missing_input(root: &Function, functions: &[&Function], chip: Chip) -> Option<String> {
     let convention = &root.convention;
-    let is_compute = matches!(convention, Convention::ComputeShader | Convention::Gfx);
+    let is_compute =
+        *convention == Convention::ComputeShader || convention.is_gfx() || convention.is_chain();
     let of_kernels =
         static_regex!(r"^(workitem\.id|dispatch|queue|implicitarg|kernarg\.segment)\.");
     let is_lacking = |name: &&str| match name.starts_with("workgroup.id.") {
         true => !(is_compute && chip.has(Feature::ArchitectedSgprs)),
         false => of_kernels.is_match(name),
     };
-    let is_graphics = convention.is_shader() || *convention == Convention::Gfx;
+    let is_graphics = convention.is_shader() || convention.is_gfx();
     let name = intrinsics(functions).find(is_lacking).filter(|_| is_graphics)?;
     Some(format!("the IR calls `llvm.amdgcn.{name}`, which `{convention}` is not given"))
 }
@@ -69,8 +72,29 @@ fn removed_callee(subject: &TestedFunction, function: &Function) -> Option<Strin
 
 fn unsignalled_wait(functions: &[&Function]) -> Option<String> {
     let calls = |start: &str| intrinsics(functions).any(|name| name.starts_with(start));
-    (calls("s.barrier.wait") && !calls("s.barrier.signal"))
+    let waits = instructions(functions).any(|it| match &it.operation {
+        Operation::Call(call) if callee(&it.operation) == Some("llvm.amdgcn.s.barrier.wait") => {
+            call.arguments.iter().any(|it| it.0.value == Value::Int(WORKGROUP_BARRIER.into()))
+        }
+        _ => false,
+    });
+    (waits && !calls("s.barrier.signal"))
         .then(|| "the IR waits at a barrier that it never signals".to_owned())
+}
+
+/// llc puts the caller's EXEC back before a tail call, and no document says whether it may.
+fn tail_call_of_whole_wave(function: &Function) -> Option<String> {
+    let blocks = function.blocks.iter().flatten();
+    let mut ends = blocks.filter_map(|block| block.instructions.last_chunk());
+    let is_tail_call = |[call, end]: &[Instruction; 2]| match (&call.operation, &end.operation) {
+        (Operation::Call(call), Operation::Ret(_)) => match &call.callee {
+            Value::Global(name) => !name.starts_with("llvm."),
+            other => !matches!(other, Value::Assembly(_)),
+        },
+        _ => false,
+    };
+    (function.convention == Convention::WholeWave && ends.any(is_tail_call))
+        .then(|| "it is open in which lanes a whole-wave function's last call runs".to_owned())
 }
 
 /// Whether the IR itself asks for an instruction, by inline assembly or by an intrinsic of its

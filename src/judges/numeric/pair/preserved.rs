@@ -1,7 +1,6 @@
 //! The registers that a function has to leave as it found them.
 
 use crate::judges::numeric::subject::TestedFunction;
-use crate::languages::ir::Convention;
 use crate::semantics::emulator::Preserved;
 use crate::semantics::interpreter::layout;
 
@@ -10,7 +9,7 @@ pub(super) fn preserved(subject: &TestedFunction) -> Preserved {
     let function = subject.function;
     // llc saves nothing in a function whose callers it all knows, and tells them so.
     let is_local = ["internal", "private"].iter().any(|linkage| function.qualifiers.has(linkage));
-    let is_gfx = function.convention == Convention::Gfx;
+    let is_gfx = function.convention.is_gfx();
     let is_saved = |&index: &u32| match index {
         32 | 33 => true,
         _ if is_local => false,

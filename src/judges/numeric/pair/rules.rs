@@ -60,7 +60,7 @@ impl IrGuarantees {
                 ..preserved(subject)
             },
             result_sgprs,
-            callers_frame: callers_frame(subject.function),
+            callers_frame: callers_frame(subject.function, survey),
             has_dynamic_lds: survey.has_dynamic_local_memory,
             has_dynamic_stack: functions.iter().any(|it| has_dynamic_alloca(it)),
             has_calls: survey.has_calls,
@@ -98,12 +98,12 @@ fn has_dynamic_alloca(function: &Function) -> bool {
 }
 
 /// All below the stack pointer, but for the pointers' windows and the slot for the result.
-fn callers_frame(function: &Function) -> [Range<u64>; 2] {
+fn callers_frame(function: &Function, survey: &Survey) -> [Range<u64>; 2] {
     if function.convention.is_shader() {
         return [0..0, 0..0];
     }
     let end_of_result = layout::size(&function.result).saturating_add(RETURN_SLOT.into());
-    [0..256, end_of_result..STACK_POINTER.into()]
+    [0..if survey.names_private_address { 0 } else { 256 }, end_of_result..STACK_POINTER.into()]
 }
 
 /// How many bytes the attributes of a pointer parameter vouch for.
@@ -144,7 +144,8 @@ impl<'r> LastRun<'r> {
 
     fn variable_at(&self, address: Address) -> Option<&Global> {
         let TestedFunction { module, addresses, .. } = self.pair.subject;
-        module.globals.iter().filter(|_| address.space() == Space::Global).find(|global| {
+        let is_in_space = |global: &&Global| address.space() == Space::Global && global.space != 3;
+        module.globals.iter().filter(is_in_space).find(|global| {
             let size = layout::size(&global.ty).checked_next_multiple_of(WIDEST_LOAD);
             let offset = addresses.get(&global.name).map(|it| address.offset.wrapping_sub(*it));
             offset.is_some_and(|offset| offset < size.unwrap_or(u64::MAX))

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::coverage::Covered;
-use super::intent::on_purpose;
+use super::intent::{on_purpose, update_of_unset_memory, without_defined_result};
 use crate::judges::numeric::input::Input;
 use crate::judges::numeric::launch::Suspects;
 use crate::judges::numeric::trial::{Finding, Trial};
@@ -174,13 +174,18 @@ impl InputCounts {
         {
             return reason;
         }
+        if let Some(reason) = without_defined_result(trial.pair).filter(|_| self.constraining == 0)
+        {
+            return reason;
+        }
         match commonest {
             Some((reason, _)) => format!("{every} input tried leads to {reason}"),
             None if self.unconstrained > 0 => {
                 format!("the IR permits any result for {every} input tried")
             }
             None if self.wrote_local_variable => {
-                "it writes only its own variables in local memory".to_owned()
+                let reason = || "it writes only its own variables in local memory".to_owned();
+                update_of_unset_memory(trial.pair).unwrap_or_else(reason)
             }
             None => "no input tried leads to a result or a store".to_owned(),
         }

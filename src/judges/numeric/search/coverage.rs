@@ -227,6 +227,9 @@ fn effect_gaps(pair: &Pair) -> impl Iterator<Item = Gap> {
                     "{call} is not ordered with the ordinary accesses to buffers"
                 ));
             }
+            if site.copies_tensor && program.has_accesses() {
+                return Some(format!("{call} is not ordered with the ordinary accesses"));
+            }
             (site.reaches_variables && program.survey.shares_variables)
                 .then(|| format!("{call} may use the module's variables, which is not compared"))
         })?;

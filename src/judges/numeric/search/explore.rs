@@ -42,6 +42,9 @@ impl<'s> Searcher<'s> {
             let (plan, progress) = (corpus[parent].mutated(rng), self.counts.covered.progress());
             let attempt = self.run_plan(&plan)?.1;
             let is_reached = match goal {
+                Goal::UsefulLaunch if self.counts.is_without_results(&self.trial) => {
+                    attempt.discard.is_none()
+                }
                 Goal::UsefulLaunch => attempt.useful > 0,
                 Goal::NoGaps => self.counts.covered.is_complete(outline),
             };

@@ -5,9 +5,9 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::judges::numeric::pair::Pair;
-use crate::languages::ir::{Convention, Function, Operation, Type, Value};
-use crate::semantics::interpreter::DiscardKind;
+use crate::judges::numeric::pair::{Pair, reachable};
+use crate::languages::ir::{AtomicOp, Convention, Function, Operand, Operation, Type, Value};
+use crate::semantics::interpreter::{DiscardKind, Windows};
 use crate::support::text::static_regex;
 
 const ON_PURPOSE: &str = "the IR is undefined on purpose";
@@ -28,11 +28,54 @@ struct Placeholders<'f> {
     local_memory: Option<Placeholder>,
 }
 
+/// What leaves the function without any defined result, whatever the inputs were discarded for.
+pub(super) fn without_defined_result(pair: &Pair) -> Option<String> {
+    let (line, deed) = pair.program.outline.undefined.filter(|_| has_lines(pair))?;
+    Some(format!("{ON_PURPOSE}: line {line} {deed}"))
+}
+
+/// For a function that cannot be run: an access through `undef` or `poison` in its first block,
+/// which no better model would give a meaning.
+pub(in crate::judges::numeric) fn undefined_at_entry(function: &Function) -> Option<String> {
+    let (known, entry) =
+        (Placeholders::of(function, None), function.blocks.as_ref().ok()?.first()?);
+    entry.instructions.iter().find_map(|instruction| {
+        let source = known.undefined(&accessed(&instruction.operation)?.value)?;
+        Some(format!("{ON_PURPOSE}: line {} uses a pointer from `{source}`", instruction.line))
+    })
+}
+
+/// For a kernel that has written nothing but its variables: an atomic update of what they start
+/// with, if no store sets any.
+pub(super) fn update_of_unset_memory(pair: &Pair) -> Option<String> {
+    let functions = reachable(pair.subject.module, pair.subject.function);
+    let source = unwritten_local_memory(pair, &functions)?;
+    let update = functions.iter().flat_map(|it| it.instructions()).find(|it| {
+        matches!(&it.operation, Operation::AtomicRmw(op, _, access)
+            if *op != AtomicOp::Xchg && access.pointer.ty == Type::Pointer(3))
+    })?;
+    Some(format!("{ON_PURPOSE}: line {} updates a value from `{source}`", update.line))
+}
+
+fn accessed(operation: &Operation) -> Option<&Operand> {
+    match operation {
+        Operation::Load(_, access)
+        | Operation::Store(_, access)
+        | Operation::AtomicRmw(_, _, access)
+        | Operation::CmpXchg { access, .. } => Some(&access.pointer),
+        _ => None,
+    }
+}
+
+/// The lines of IR that was lifted from MIR are in no file.
+fn has_lines(pair: &Pair) -> bool {
+    pair.subject.intermediate.is_none_or(|it| it.registers.is_none())
+}
+
 /// What the IR does on purpose that has most inputs discarded for this reason. Without a reason,
 /// what leaves its results open.
 pub(super) fn on_purpose(pair: &Pair, reason: Option<DiscardKind>) -> Option<String> {
-    // The lines of IR that was lifted from MIR are in no file.
-    if pair.subject.intermediate.is_some_and(|it| it.registers.is_some()) {
+    if !has_lines(pair) {
         return None;
     }
     let callees =
@@ -47,7 +90,7 @@ pub(super) fn on_purpose(pair: &Pair, reason: Option<DiscardKind>) -> Option<Str
     functions.iter().find_map(|function| {
         let known = Placeholders::of(function, local_memory);
         function.instructions().find_map(|instruction| {
-            let deed = known.deed(&instruction.operation, reason)?;
+            let deed = known.deed(&instruction.operation, reason, &pair.windows)?;
             Some(format!("{ON_PURPOSE}: line {} {deed}", instruction.line))
         })
     })
@@ -155,21 +198,24 @@ impl<'f> Placeholders<'f> {
         }
     }
 
-    fn deed(&self, operation: &Operation, reason: Option<DiscardKind>) -> Option<String> {
-        use DiscardKind::{Division, OutOfBounds, UndefinedUse, UnknownCallee};
-        let pointer = match operation {
-            Operation::Load(_, access)
-            | Operation::Store(_, access)
-            | Operation::AtomicRmw(_, _, access)
-            | Operation::CmpXchg { access, .. } => Some(&access.pointer),
-            _ => None,
+    fn deed(
+        &self,
+        operation: &Operation,
+        reason: Option<DiscardKind>,
+        windows: &Windows,
+    ) -> Option<String> {
+        let is_null_taken = |pointer: &Type| match pointer {
+            Type::Pointer(3) => windows.local.start > 0,
+            Type::Pointer(5) => windows.absolute.is_empty(),
+            other => *other == Type::Pointer(0),
         };
-        let (verb, what) = match (reason, operation, pointer) {
+        use DiscardKind::{Division, OutOfBounds, UndefinedUse, UnknownCallee};
+        let (verb, what) = match (reason, operation, accessed(operation)) {
             (Some(UndefinedUse), _, Some(it)) => {
                 ("uses a pointer from", self.undefined(&it.value)?)
             }
-            // In the other address spaces, zero is an address like any other.
-            (Some(OutOfBounds), _, Some(it)) if it.ty == Type::Pointer(0) => {
+            // In local and private memory, zero is out of bounds if the compiler has taken it.
+            (Some(OutOfBounds), _, Some(it)) if is_null_taken(&it.ty) => {
                 ("uses a pointer from", self.value(&it.value)?)
             }
             (

@@ -14,6 +14,7 @@ mod sampling;
 
 pub(super) use counts::ENOUGH_USEFUL;
 use counts::{InputCounts, SearchExtent};
+pub(super) use intent::undefined_at_entry;
 use rounds::Rounds;
 
 use super::generate::InputGenerator;

@@ -50,10 +50,17 @@ pub(super) struct Rounds<'r> {
 impl<'r> Rounds<'r> {
     pub fn new(pair: &'r Pair<'r>, budget: u64) -> Self {
         let mut arguments = pair.interface.scalars.iter().zip(pair.argument_cells.iter().copied());
+        let is_varying = pair.interface.scalars.iter().any(|scalar| !scalar.is_uniform);
+        let (survey, work_of_a_round) = (&pair.program.survey, budget / 8);
+        // All lanes then load the same, and a few calls would leave most branches untried.
+        let are_alike = !is_varying
+            && survey.touches_memory
+            && survey.blocks > 1
+            && !(survey.is_cooperative || survey.reads_ids());
         let are_lanes_inputs = !pair.interface.is_kernel()
+            && !are_alike
             && !pair.program.survey.multiplies_matrices
             && !arguments.any(|(it, cell)| it.is_uniform && cell.is_number());
-        let (survey, work_of_a_round) = (&pair.program.survey, budget / 8);
         let mut rounds = Self {
             pair,
             arms: Vec::new(),
@@ -62,11 +69,11 @@ impl<'r> Rounds<'r> {
             are_lanes_inputs,
             has_long_runs: false,
         };
-        let is_varying = pair.interface.scalars.iter().any(|scalar| !scalar.is_uniform);
         let lane_counts = match (rounds.are_lanes_inputs(), survey.is_cooperative) {
             _ if survey.multiplies_matrices => vec![ActiveLanes::All],
             (_, true) => vec![ActiveLanes::Most, ActiveLanes::Few, ActiveLanes::One],
             (true, false) => vec![ActiveLanes::Most],
+            (false, false) if are_alike => vec![ActiveLanes::Few, ActiveLanes::One],
             (false, false) => vec![if is_varying { ActiveLanes::Few } else { ActiveLanes::One }],
         };
         let starts: Vec<_> = match pair.interface.is_kernel() {

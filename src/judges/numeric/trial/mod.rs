@@ -2,6 +2,7 @@
 
 mod effects;
 mod exemptions;
+mod local_use;
 mod places;
 mod reconcile;
 mod successor;
@@ -10,6 +11,7 @@ use std::mem::take;
 
 pub(super) use effects::EffectOutput;
 pub(super) use exemptions::{Exemption, Exemptions, Site, defect_of, is_another_nan};
+pub(super) use local_use::LocalUse;
 pub(super) use places::{Places, shown};
 
 use super::generate::{InputGenerator, LazyInput};
@@ -18,7 +20,9 @@ use super::interface::Lane;
 use super::pair::{LastRun, Pair};
 use crate::model::Defect;
 use crate::semantics::Unmodelled;
-use crate::semantics::emulator::{self, Finish, Observed, Observer, Start, Stop, Trace, Violation};
+use crate::semantics::emulator::{
+    self, AccessWatcher, Finish, Observed, Observer, Start, Stop, Trace, Violation,
+};
 use crate::semantics::interpreter::{
     DiscardKind, Discarded, Interpreter, LoweredProgram, Output, OutputPlace, Request, Strategy,
 };
@@ -335,6 +339,14 @@ impl<'t> Trial<'t> {
     }
 
     pub fn emulate(&mut self, input: &Input) -> Result<End, Stop> {
+        self.emulate_watched(input, None)
+    }
+
+    fn emulate_watched(
+        &mut self,
+        input: &Input,
+        watcher: Option<&mut dyn AccessWatcher>,
+    ) -> Result<End, Stop> {
         let mut memory = self.initial.clone();
         memory.journal = (!self.interpreter.overwritten().is_empty()).then(Journal::default);
         let entry_state = self.pair.interface.entry_state(input, &mut memory);
@@ -353,7 +365,8 @@ impl<'t> Trial<'t> {
             expected_turns: (self.code.needs_turns() && self.has_fixed_path())
                 .then(|| self.interpreter.turns()),
         };
-        let finish = self.code.run(&start, &mut memory, &mut self.observer)?;
+        let watcher = watcher.map(|it| it as _);
+        let finish = self.code.run_watched(&start, &mut memory, &mut self.observer, watcher)?;
         let mut end = End { finish, memory };
         if let Some(rules) = due_rules {
             self.observer.violations.retain(|it| rules.contains(&it.kind.rule));
@@ -466,10 +479,7 @@ impl<'t> Trial<'t> {
         // llc updates a byte atomically by exchanging its whole word, with the neighbours
         // unchanged.
         let (may_rewrite, windows) = (self.pair.program.survey.has_atomics, &self.pair.windows);
-        // No window is so small that it could lie between the two ends.
-        let may_be_seen = |&(start, _): &(Address, u64)| {
-            windows.is_observable(start) || windows.is_observable(start.plus(63))
-        };
+        let may_be_seen = |&(start, _): &(Address, u64)| windows.may_be_observable(start);
         let unasked = memory.written().filter(may_be_seen).flat_map(|(start, written)| {
             let bytes = ones(written & !self.interpreter.line_use(start).written);
             bytes.map(move |byte| start.plus(byte as u64))

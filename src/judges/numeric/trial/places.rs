@@ -6,6 +6,7 @@ use num_bigint::BigUint;
 use crate::judges::numeric::input::Input;
 use crate::judges::numeric::pair::Pair;
 use crate::model::{Bits, MEMORY_NAMED, ShownInput};
+use crate::semantics::buffer::NULL_STORES;
 use crate::semantics::effects::is_answer;
 use crate::semantics::interpreter::{AddressSpace, InputRole, Kind};
 use crate::semantics::launch::WaveId;
@@ -103,6 +104,9 @@ impl Places<'_> {
         if address.space() == Space::Global && is_answer(address.offset) {
             return "a made-up result".to_owned();
         }
+        if address.space() == Space::Global && NULL_STORES.contains(&address.offset) {
+            return format!("the offset {} of a null descriptor", address.offset as u32);
+        }
         let Some((name, distance)) = self.base_and_distance(address) else {
             return format!("[{address}]");
         };
@@ -160,12 +164,14 @@ impl Places<'_> {
     fn variable_before(&self, address: Address) -> Option<(String, u64)> {
         let is_near =
             |start: u64| address.offset.checked_sub(start).is_some_and(|by| by < VARIABLE_REACH);
-        let all = self
-            .pair
-            .subject
-            .addresses
-            .iter()
-            .filter(|&(_, &start)| address.space() == Space::Global && is_near(start));
+        // Only those in local memory lie below 2³².
+        let is_in_space = |start: u64| match address.space() {
+            Space::Global => start >> 32 != 0,
+            Space::Local { .. } => start >> 32 == 0,
+            Space::Private { .. } => false,
+        };
+        let all = self.pair.subject.addresses.iter();
+        let all = all.filter(|&(_, &start)| is_in_space(start) && is_near(start));
         all.max_by_key(|&(_, start)| start).map(|(name, &start)| (format!("@{name}"), start))
     }
 }

@@ -13,7 +13,7 @@ use std::collections::HashMap;
 use cursor::{Cursor, name_of};
 
 use super::lexer::{Token, tokens};
-use super::{Attributes, Global, Module, Unreadable};
+use super::{Attributes, Global, Module, Unreadable, Value};
 
 type Parsed<T> = Result<T, Unreadable>;
 
@@ -53,6 +53,9 @@ impl Module {
                 }
                 "target" if cursor.peek_at(1) == "triple" => {
                     module.triple = Some(name_of(cursor.peek_at(3)));
+                }
+                name if name.starts_with('@') && entity.iter().any(|it| it.text == "alias") => {
+                    module.aliases.extend(cursor.alias());
                 }
                 // A use of a variable that could not be read is reported where it stands.
                 name if name.starts_with('@') => module.globals.extend(cursor.global()),
@@ -97,6 +100,18 @@ fn definitions<'t>(entities: &[&'t [Token<'t>]]) -> Definitions<'t> {
 }
 
 impl Cursor<'_> {
+    /// Its name, and that of its aliasee. One that is an expression is not read.
+    fn alias(&mut self) -> Parsed<(String, String)> {
+        let name = name_of(self.next());
+        while !["alias", ""].contains(&self.next()) {}
+        self.ty()?;
+        self.expect(",")?;
+        match self.operand()?.value {
+            Value::Global(aliasee) => Ok((name, aliasee)),
+            _ => Err(self.unexpected()),
+        }
+    }
+
     fn global(&mut self) -> Parsed<Global> {
         let name = name_of(self.next());
         self.expect("=")?;

@@ -6,11 +6,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::declarations::{Abi, Declarations};
 use crate::languages::assembly::items::{Datum, ListingItem, Section, items};
-use crate::semantics::launch::IMAGE_ADDRESS;
+use crate::semantics::launch::{IMAGE_ADDRESS, TABLE_ADDRESSES};
 
 /// Code starts some way in, so that a relocation can be negative.
 const CODE_ADDRESS: u64 = IMAGE_ADDRESS + 0x4000_0000;
-const DATA_ADDRESS: u64 = IMAGE_ADDRESS + 0x1000_0000;
+const DATA_ADDRESS: u64 = TABLE_ADDRESSES.end;
 
 pub(crate) enum LineContent {
     Instruction(Box<str>),

@@ -76,7 +76,7 @@ impl Untranslated {
                     | AddPc
                     | SwapPc
                     | Call
-                    | SignalBarrier
+                    | SignalBarrier { .. }
                     | WaitForBarrier
                     | Message
                     | Trap

@@ -61,8 +61,13 @@ pub(crate) fn start_wave(
         EntryPoint::Shader { is_compute, .. } => setup.shader(is_compute),
     }
     start.arguments.iter().for_each(|argument| setup.argument(argument));
-    setup.pal_scratch_resource();
+    setup.pal_scratch_resource()?;
     Ok(setup.wave)
+}
+
+/// The descriptor through which a shader reaches its stack.
+pub(crate) fn scratch_resource(wave_size: u32) -> u128 {
+    Resource::scratch(SCRATCH_ADDRESS, wave_size).0
 }
 
 fn scratch_offset(wave: WaveId) -> u32 {
@@ -159,7 +164,7 @@ impl WaveSetup<'_> {
     }
 
     fn user_sgprs(&mut self, user: UserSgprs) {
-        self.push(user.scratch_resource, 4, Resource::scratch(SCRATCH_ADDRESS, self.wave.size).0);
+        self.push(user.scratch_resource, 4, scratch_resource(self.wave.size));
         self.push(user.inputs.dispatch, 2, DISPATCH_ADDRESS);
         self.push(user.inputs.queue, 2, QUEUE_ADDRESS);
         self.push(user.inputs.kernarg, 2, KERNARG_ADDRESS);
@@ -227,7 +232,7 @@ impl WaveSetup<'_> {
     fn shader(&mut self, is_compute: bool) {
         self.wave.scratch_base = None;
         if self.program.abi == Abi::Mesa && is_compute {
-            self.push(true, 2, Resource::scratch(SCRATCH_ADDRESS, self.wave.size).0);
+            self.push(true, 2, scratch_resource(self.wave.size));
         } else if self.program.abi == Abi::Mesa {
             self.push(true, 2, IMPLICIT_BUFFER_ADDRESS);
             self.preset_scratch_resource(IMPLICIT_BUFFER_ADDRESS);
@@ -236,20 +241,31 @@ impl WaveSetup<'_> {
 
     /// It lies in PAL's global table, of whose address `s0` has the lower half and the program
     /// counter the upper. A merged shader has `s8` instead. A compute shader's is the second entry.
-    fn pal_scratch_resource(&mut self) {
-        if self.program.abi == Abi::Pal && !matches!(self.start.entry, EntryPoint::Function { .. })
-        {
-            for register in [0, 8].map(PhysReg::Scalar) {
-                let table = IMAGE_ADDRESS | self.wave.registers.read(register.low(32), 0) & !3;
-                self.preset_scratch_resource(table);
-                self.preset_scratch_resource(table + 16);
+    fn pal_scratch_resource(&mut self) -> Result<(), Unmodelled> {
+        let own = match self.start.entry {
+            _ if self.program.abi != Abi::Pal => return Ok(()),
+            EntryPoint::Function { .. } => return Ok(()),
+            EntryPoint::Shader { is_compute: true, .. } => 16,
+            _ => 0,
+        };
+        for (register, entry) in [(0, 0), (0, 16), (8, 0), (8, 16)] {
+            let lower = self.wave.registers.read(PhysReg::Scalar(register).low(32), 0);
+            let address = (IMAGE_ADDRESS | lower & !3) + entry;
+            if !(self.program.reads_tables && self.memory.is_set(Address::global(address), 16)) {
+                self.preset_scratch_resource(address);
+            } else if entry == own
+                && self.memory.number(Address::global(address), 16) != scratch_resource(64)
+            {
+                return Err(Unmodelled::new(
+                    "a load of the entry for scratch memory in PAL's table",
+                ));
             }
         }
+        Ok(())
     }
 
     fn preset_scratch_resource(&mut self, address: u64) {
-        let resource = Resource::scratch(SCRATCH_ADDRESS, 64);
-        self.memory.preset(Address::global(address), &resource.0.to_le_bytes());
+        self.memory.preset(Address::global(address), &scratch_resource(64).to_le_bytes());
     }
 
     fn argument(&mut self, argument: &RegisterArgument) {

@@ -3,5 +3,5 @@
 mod entry;
 mod schedule;
 
-pub(crate) use entry::STACK_POINTER;
+pub(crate) use entry::{STACK_POINTER, scratch_resource};
 pub(super) use schedule::Workspace;

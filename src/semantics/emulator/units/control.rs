@@ -3,6 +3,7 @@
 use super::operands::Operands;
 use super::wait::{Wait, decode_alu_wait};
 use crate::isa::alu::ValueType;
+use crate::isa::effect::WORKGROUP_BARRIER;
 use crate::isa::hazard::HazardTraits;
 use crate::isa::memory_model::{CacheControl, CachePolicy};
 use crate::isa::operation::{BranchCondition, ControlOperation};
@@ -16,8 +17,6 @@ use crate::semantics::emulator::state::uses::UseKind;
 use crate::semantics::memory::{LOCAL_APERTURE, PRIVATE_APERTURE};
 use crate::support::bits::narrow::mask;
 
-/// The barrier of the whole workgroup, among gfx12's.
-const WORKGROUP_BARRIER: i16 = -1;
 /// AMDGPUUsage, "Trap Handler ABI": the wave goes on after it.
 const DEBUG_TRAP: i64 = 3;
 
@@ -58,7 +57,10 @@ pub(crate) enum Control {
     End,
     Trap,
     Barrier,
-    SignalBarrier,
+    SignalBarrier {
+        /// Where it says whether this wave is the first to do so.
+        first: Option<RegisterBits>,
+    },
     WaitForBarrier,
     /// Between fields of hardware registers and SGPRs.
     Copy(Vec<(InputOperand, RegisterBits)>),
@@ -138,7 +140,11 @@ impl Control {
                 message => return Err(operands.unknown_operand(message)),
             },
             ControlOperation::Barrier => Self::Barrier,
-            ControlOperation::SignalBarrier => workgroup_barrier(operands, Self::SignalBarrier)?,
+            ControlOperation::SignalBarrier { tells_first } => {
+                let first =
+                    tells_first.then(|| operands.implicit(PhysReg::SCC, 1, UseKind::Written));
+                workgroup_barrier(operands, Self::SignalBarrier { first })?
+            }
             ControlOperation::WaitForBarrier => workgroup_barrier(operands, Self::WaitForBarrier)?,
             ControlOperation::GetRegister => {
                 let destination = operands.scalar(1, UseKind::Written)?.low(32);
@@ -228,7 +234,13 @@ impl Control {
             Self::End => return Ok(Flow::End),
             Self::Trap => return Err(MachineFault::Trap.into()),
             Self::Barrier => return Ok(Flow::Barrier),
-            Self::SignalBarrier => machine.wave.has_signalled_barrier = true,
+            Self::SignalBarrier { first } => {
+                machine.wave.has_signalled_barrier = true;
+                if let Some(field) = first {
+                    let is_first = machine.wave.id.index == 0;
+                    machine.write(field, None, is_first.into(), ValueType::Bits(1));
+                }
+            }
             Self::WaitForBarrier => {
                 let has_signalled = std::mem::take(&mut machine.wave.has_signalled_barrier);
                 return if has_signalled {

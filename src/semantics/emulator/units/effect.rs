@@ -37,13 +37,15 @@ pub(crate) enum EffectWord {
     Stack(u32),
     /// This many bytes above the private address in `v0`.
     ResultSlot(u32),
+    /// Half of the callee's own address.
+    Constant(u32),
 }
 
 impl EffectWord {
     pub fn register(self) -> Option<Gpr> {
         match self {
             Self::Register(register) | Self::Half { register, .. } => Some(register),
-            Self::Stack(_) | Self::ResultSlot(_) => None,
+            Self::Stack(_) | Self::ResultSlot(_) | Self::Constant(_) => None,
         }
     }
 
@@ -84,6 +86,10 @@ pub(crate) struct EffectInstruction {
     pub stack_unit: u32,
     /// Those of any candidate, for a snippet.
     pub possible_uses: Vec<Use>,
+    /// The IR runs in all lanes, and not only in those with which the wave was started.
+    pub has_all_lanes: bool,
+    /// All lanes of the IR have it, since EXEC already holds those of the next function.
+    pub ignores_exec: bool,
 }
 
 /// What the effects of one run share.
@@ -96,8 +102,13 @@ pub(crate) struct EffectRun<'a> {
 
 impl EffectInstruction {
     /// A mark in the listing that nothing is bound to.
-    pub const IDLE: Self =
-        Self { candidates: Vec::new(), stack_unit: 1, possible_uses: Vec::new() };
+    pub const IDLE: Self = Self {
+        candidates: Vec::new(),
+        stack_unit: 1,
+        possible_uses: Vec::new(),
+        has_all_lanes: false,
+        ignores_exec: false,
+    };
 
     pub fn is_call(&self) -> bool {
         self.candidates.first().is_some_and(|(_, it)| it.stack_bytes.is_some())
@@ -120,9 +131,10 @@ impl EffectInstruction {
 
     #[inline(never)]
     pub fn execute(&self, machine: &mut Machine, run: &mut EffectRun) -> Result<Flow, Halt> {
-        let (exec, first_of_wave) = (machine.exec(), machine.wave.first_work_item);
         // Lanes that only help with whole quads are none of the IR's.
-        let own_lanes = exec & machine.wave.id.exec;
+        let of_ir = if self.has_all_lanes { mask(machine.wave.size) } else { machine.wave.id.exec };
+        let exec = if self.ignores_exec { of_ir } else { machine.exec() };
+        let (own_lanes, first_of_wave) = (exec & of_ir, machine.wave.first_work_item);
         let first = first_of_wave + own_lanes.trailing_zeros() % 64;
         let first_turn = run.records.in_turn(first, CALLS).len();
         let expected = run.expected.map(|turns| turns.of(first, CALLS).get(first_turn).copied());
@@ -198,24 +210,26 @@ fn record(machine: &mut Machine, binding: &EffectBinding, stack: u32, lane: usiz
         (machine.wave.first_work_item + lane as u32, machine.wave.next - 1);
     let place = |word: &EffectWord| match *word {
         EffectWord::Register(register) | EffectWord::Half { register, .. } => {
-            Observed::Register { work_item, register }
+            Some(Observed::Register { work_item, register })
         }
         EffectWord::Stack(offset) | EffectWord::ResultSlot(offset) => {
-            Observed::Byte(machine.private(lane, stack.wrapping_add(offset)))
+            Some(Observed::Byte(machine.private(lane, stack.wrapping_add(offset))))
         }
+        EffectWord::Constant(_) => None,
     };
     let places: SmallVec<[_; 8]> = binding.operands.iter().map(place).collect();
     let origin = machine.trace.as_ref().filter(|trace| trace.is_whole()).map(|trace| {
-        let words = places.iter().copied().map(Some).collect();
+        let words = places.iter().copied().collect();
         Box::new(RecordOrigin { words, accesses: trace.accesses.len() })
     });
     // Only a pure effect's results depend on its operands, as a slice has to know.
     let is_pure = binding.effect.order == EffectOrder::Pure;
-    let read = |(word, place): (&EffectWord, Observed)| match (word.field(), place) {
+    let read = |(word, place): (&EffectWord, Option<Observed>)| match (word.field(), place) {
         (Some(field), _) if is_pure => machine.read(field, lane) as u32,
         (Some(field), _) => machine.wave.registers.read(field, lane) as u32,
-        (None, Observed::Byte(address)) => machine.memory.number(address, 4) as u32,
-        (None, Observed::Register { .. }) => 0,
+        (None, Some(Observed::Byte(address))) => machine.memory.number(address, 4) as u32,
+        (None, _) if let EffectWord::Constant(constant) = *word => constant,
+        (None, _) => 0,
     };
     let words = binding.operands.iter().zip(places).map(read).collect();
     EffectRecord { id: binding.effect.id, words, instruction, origin }

@@ -166,7 +166,7 @@ impl Executor<'_> {
             }
             _ => resource.scalar_address(chip, moved(word(1))?, size as u32),
         };
-        let offsets = if count == 2 { word(1) } else { word(2) | word(3) };
+        let offsets = if count == 2 { word(1) } else { word(2).wrapping_add(word(3)) };
         let is_aligned = |number: u64| number.is_multiple_of(access.align);
         match address {
             _ if !is_aligned(offsets.into()) => Err(Discard::Misaligned),
@@ -319,9 +319,34 @@ impl Executor<'_> {
     ) -> Result<StateValue, Discard> {
         match self.target(access, operands, op, item)? {
             Some(target) => self.write(target, kind, *value)?,
+            None if let Some(target) = self.null_target(access, operands, op, item) => {
+                self.write_to(Some(Backing::World), target, kind, *value)?;
+            }
             None => drop(self.state.dropped_stores.insert(op.line)),
         }
         Ok(StateValue::UNDEF)
+    }
+
+    /// Where a store through a descriptor of zeros is kept, if it is one and they are.
+    #[cold]
+    fn null_target(
+        &self,
+        access: AccessMode,
+        operands: &[StateValue],
+        op: &Op,
+        item: WorkItem,
+    ) -> Option<ResolvedAccess> {
+        let [descriptor, index, offset, scalar_offset] = operands.first_chunk()?.map(|it| it.bits);
+        let offset = (offset + scalar_offset + u128::from(access.offset)) as u32;
+        let is_kept =
+            self.request.windows.keeps_null_stores && access.atomicity == Atomicity::Plain;
+        let address = Resource(descriptor).null_store(item.work_item, index as u32, offset);
+        Some(ResolvedAccess {
+            address: Address::global(address.filter(|_| is_kept)?),
+            provenance: Provenance::None,
+            accessor: item.accessor(op, Atomicity::Plain),
+            is_volatile: false,
+        })
     }
 
     /// The made-up result of an effect is an input, as what a load finds is.

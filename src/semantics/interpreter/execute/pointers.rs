@@ -12,6 +12,7 @@ use crate::semantics::interpreter::integer::compare;
 use crate::semantics::interpreter::layout::{AddressSpace, Kind};
 use crate::semantics::interpreter::value::{Nondet, Provenance, StateValue, TaggedBits};
 use crate::semantics::interpreter::windows::Window;
+use crate::semantics::launch::TABLE_ADDRESSES;
 use crate::semantics::memory::{Address, LOCAL_APERTURE, PRIVATE_APERTURE, Space};
 use crate::support::bits::{mask, sign_extend};
 
@@ -117,8 +118,14 @@ impl Executor<'_> {
             (_, Some(Window::Dispatch)) => Some(Backing::Dispatch),
             (_, Some(_)) => Some(Backing::World),
             _ if self.is_sanitizing => self.object_at(at).filter(holds).map(of_object),
+            _ if matches!(at.space(), Space::Private { .. }) => {
+                windows.absolute.contains(&(at.offset + size - 1)).then_some(Backing::World)
+            }
             _ if at.space() != Space::Global => None,
             _ if at.offset < CONSTANT_ADDRESSES => Some(Backing::World),
+            _ if self.program.survey.reads_pc && TABLE_ADDRESSES.contains(&at.offset) => {
+                Some(Backing::World)
+            }
             _ => (0..variables).find(holds).map(of_object),
         }
     }

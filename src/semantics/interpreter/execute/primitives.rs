@@ -201,6 +201,11 @@ impl Executor<'_> {
                 self.taint_control(item, value)?;
                 return if value.bits == 0 { Err(Discard::Unreachable) } else { Ok(value) };
             }
+            (Restriction::Callee(known), _)
+                if !(value.is_exact() && known.contains(&(value.bits as u64))) =>
+            {
+                return Err(Discard::UnknownCallee);
+            }
             (Restriction::NoSignedZero, Some(format)) => {
                 return Ok(self.floats(op, item).free_zero_sign(value, format));
             }

@@ -50,13 +50,7 @@ fn failure(body: &str, callees: &str) -> String {
     let request = Request {
         launch: Launch::whole([1; 3], [4, 1, 1], 64),
         caller: None,
-        windows: &Windows {
-            local: 0..0,
-            private: 0..0,
-            stack_arguments: 0..0,
-            shares: 1,
-            buffers: None,
-        },
+        windows: &Windows::only_global(),
         strategy: Strategy::default(),
         step_limit: 100,
         work_limit: 1 << 23,

@@ -5,21 +5,24 @@ use super::calls::Intrinsic;
 use super::floats::{applied, format_of};
 use super::memory::MemoryOperand;
 use super::{Body, IntrinsicResults, Lowered, ScalarRef, Setting, malformed};
-use crate::isa::LaneFunction;
 use crate::isa::alu::ValueType;
+use crate::isa::effect::WORKGROUP_BARRIER;
 use crate::isa::float::Format;
-use crate::languages::ir::{AtomicOp, Flags, IntPredicate};
+use crate::isa::{Feature, LaneFunction};
+use crate::languages::ir::{AtomicOp, Flags, IntPredicate, Value};
 use crate::semantics::Unmodelled;
 use crate::semantics::history::BarrierHalf;
 use crate::semantics::interpreter::floats::{
-    Accuracy, Elementary, MathFunction, ResultKind, Underflow,
+    Accuracy, Elementary, Extremum, MathFunction, ResultKind, Underflow,
 };
 use crate::semantics::interpreter::integer::Sign;
 use crate::semantics::interpreter::layout::{self, AddressSpace, Kind, parts};
 use crate::semantics::interpreter::program::{AddressForm, AsyncStep, DispatchValue, Primitive};
 use crate::semantics::interpreter::value::{Provenance, StateValue};
 use crate::semantics::interpreter::windows::Window;
-use crate::semantics::launch::{DISPATCH_ADDRESS, DISPATCH_ID, KERNARG_ADDRESS, QUEUE_ADDRESS};
+use crate::semantics::launch::{
+    DISPATCH_ADDRESS, DISPATCH_ID, IMAGE_ADDRESS, KERNARG_ADDRESS, QUEUE_ADDRESS,
+};
 use crate::semantics::memory::{LOCAL_APERTURE, PRIVATE_APERTURE};
 
 /// They change when things happen, and no value.
@@ -39,6 +42,7 @@ const TIMING: &[&str] = &[
     "s.wait.samplecnt",
     "s.wait.bvhcnt",
     "s.wait.tensorcnt",
+    "s.wait.event.export.ready",
     "s.setprio.inc.wg",
     "s.monitor.sleep",
     "flat.prefetch",
@@ -91,6 +95,7 @@ impl Body<'_, '_> {
             Self::flagless_intrinsic,
             Self::instruction_intrinsic,
             Self::matrix_intrinsic,
+            Self::expanded_intrinsic,
         ];
         for family in families {
             if let Some(results) = family(self, name, call)? {
@@ -150,6 +155,16 @@ impl Body<'_, '_> {
                 (survey.reads_item_id[0], survey.is_cooperative) = (true, true);
                 self.emit(Primitive::Dispatch(DispatchValue::Wave), &[], word)
             }
+            // Only the upper half is known, since the compiler places the instruction.
+            ("s.getpc", ..) => {
+                self.builder.survey().reads_pc = true;
+                let halves = [self.undef(word), self.number((IMAGE_ADDRESS >> 32).into(), word)];
+                self.joined(&halves, Kind::Int(64))?
+            }
+            ("dead", ..) => return self.value(call.result, &Value::Poison).map(Some),
+            ("is.private", ..) if setting.chip.has(Feature::GloballyAddressableScratch) => {
+                self.is_in_scratch(call)?
+            }
             ("is.shared" | "is.private", ..) => {
                 let aperture = if name == "is.shared" { LOCAL_APERTURE } else { PRIVATE_APERTURE };
                 let pointer = self.single(call.first::<1>()?[0])?;
@@ -191,10 +206,21 @@ impl Body<'_, '_> {
                 self.perform(Primitive::WaveBarrier, &[]);
                 return Ok(Some(Vec::new()));
             }
-            ("s.barrier" | "s.barrier.signal" | "s.barrier.wait", ..) => {
-                if call.immediate(0).is_ok_and(|barrier| barrier as u16 != u16::MAX) {
-                    return Err(Unmodelled::new("a named barrier"));
+            // Both sides run the waves in their order.
+            ("s.barrier.signal.isfirst", ..) => {
+                if call.immediate(0)? as i16 != WORKGROUP_BARRIER {
+                    return Err(Unmodelled::new(
+                        "which wave is first at a barrier of another kind",
+                    ));
                 }
+                self.builder.survey().is_cooperative = true;
+                let wave = self.emit(Primitive::Dispatch(DispatchValue::Wave), &[], word);
+                let pair = [wave, self.number(0, word)];
+                let is_first = self.compare(IntPredicate::Eq, Flags::empty(), pair);
+                self.barrier(BarrierHalf::Signal);
+                is_first
+            }
+            ("s.barrier" | "s.barrier.signal" | "s.barrier.wait", ..) => {
                 if !name.ends_with("wait") {
                     self.barrier(BarrierHalf::Signal);
                 }
@@ -275,6 +301,33 @@ impl Body<'_, '_> {
         Ok(Some(vec![self.joined(&words, Kind::Int(64))?]))
     }
 
+    /// Those for which llc emits several instructions, one of them an approximation.
+    fn expanded_intrinsic(&mut self, name: &str, call: &Intrinsic) -> IntrinsicResults {
+        let results = match name {
+            // Where it is no instruction, a minimum and a maximum clamp it, and so a NaN is lost.
+            "rsq.clamp" => {
+                let mut root = self.approximation("rsq", call)?.ok_or_else(malformed)?[0];
+                let (format, how) = (format_of(root)?, Extremum::Number);
+                for (function, sign) in
+                    [(MathFunction::Min(how), 1.0), (MathFunction::Max(how), -1.0)]
+                {
+                    let limit = self.float_constant(sign * format.largest(), format);
+                    root = self.function(function, &[root, limit], call.with)?;
+                }
+                vec![root]
+            }
+            // It stands for an `fdiv` that may be 2.5 ulps off, in a mode that flushes denormals.
+            "fdiv.fast" => self.map(call.first()?, |body, pair: [_; 2]| {
+                let accuracy = Accuracy { ulps: 2.5, ..Accuracy::apart_from_denormals() };
+                let result = ResultKind::Approximate(format_of(pair[0])?, accuracy);
+                let flags = body.flags_of(call.with);
+                Ok(body.emit_forms(vec![applied(MathFunction::Div, &pair)], flags, result))
+            })?,
+            _ => return Ok(None),
+        };
+        Ok(Some(results))
+    }
+
     fn instruction_intrinsic(&mut self, name: &str, call: &Intrinsic) -> IntrinsicResults {
         let Some(count) = LaneFunction::operand_count(name) else { return Ok(None) };
         let mut operands = Vec::new();
@@ -325,7 +378,7 @@ impl Body<'_, '_> {
 
     /// Those that later versions of LLVM upgrade to `atomicrmw`.
     fn old_atomic(&mut self, name: &str, call: &Intrinsic) -> IntrinsicResults {
-        let op = match name {
+        let op = match name.trim_end_matches(".num") {
             "atomic.inc" => AtomicOp::UincWrap,
             "atomic.dec" => AtomicOp::UdecWrap,
             "global.atomic.csub" => AtomicOp::UsubSat,

@@ -100,6 +100,7 @@ impl<'u, 'm> Body<'u, 'm> {
         if self.is_entry() {
             self.builder.program.parameter_roles = vec![InputRole::Number; kinds.len()];
         }
+        let passed = self.in_whole_wave(passed)?;
         for (parameter, scalars) in parameters.iter().zip(passed) {
             let restricted = self.restrict_by_attributes(scalars, &parameter.attributes);
             self.names.insert(&parameter.name, restricted);
@@ -178,6 +179,7 @@ impl<'u, 'm> Body<'u, 'm> {
             Operation::Ret(Some(result)) => {
                 let scalars = self.value(&self.function.result, &result.value)?;
                 let scalars = self.restrict_by_attributes(scalars, &self.function.qualifiers);
+                let scalars = self.for_calling_lanes(scalars);
                 Terminator::Return(scalars.iter().map(|scalar| scalar.slot).collect())
             }
             Operation::Br(_) => Terminator::Branch {

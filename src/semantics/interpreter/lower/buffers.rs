@@ -76,7 +76,8 @@ impl Body<'_, '_> {
             }
             ("store" | "store.format", [value, rest @ ..], _) => {
                 let location = self.locate_in_buffer(addressing, rest, &value.ty)?;
-                let scalars = self.operand(value)?;
+                let (scalars, is_null) = (self.operand(value)?, rest[0].value == Value::Zero);
+                self.builder.survey().effect_usage.has_null_stores |= is_null;
                 self.store_to(&location, &value.ty, &scalars).map(|()| Vec::new())?
             }
             ("atomic.cmpswap", [new, expected, rest @ ..], _) => {

@@ -1,8 +1,8 @@
 //! Calls: to the module's functions, and to intrinsics by name.
 
 use super::instructions::Qualifiers;
+use super::variables::unknown_alias;
 use super::{Body, Lowered, ScalarRef, malformed};
-use crate::isa::Feature;
 use crate::languages::ir::{self, Call, Operand, Passing, Type};
 use crate::semantics::Unmodelled;
 use crate::semantics::interpreter::program::{BlockStep, Primitive};
@@ -42,6 +42,10 @@ fn without_last_type(name: &str) -> Option<&str> {
 impl Body<'_, '_> {
     pub fn call(&mut self, call: &Call, with: Qualifiers) -> Lowered<Vec<ScalarRef>> {
         let results = match &call.callee {
+            _ if call.is_chain() => match self.builder.effects.of(&self.function.name, call) {
+                Some(site) => self.chain(site?, call)?,
+                None => return Err(Unmodelled::new("a chain call here")),
+            },
             ir::Value::Global(name) if name.starts_with("llvm.") => {
                 self.note_invariance(name, call);
                 let (arguments, attributes) =
@@ -79,12 +83,8 @@ impl Body<'_, '_> {
             self.perform(Primitive::Sanitize(own), &operands);
             return Ok(Vec::new());
         }
-        let chip = self.builder.setting.chip;
         loop {
             let results = match name.strip_prefix("amdgcn.") {
-                Some("is.private") if chip.has(Feature::GloballyAddressableScratch) => {
-                    Some(vec![self.is_in_scratch(call)?])
-                }
                 Some(own) if let Some(results) = self.compared_intrinsic(own, call)? => {
                     Some(results)
                 }
@@ -135,8 +135,8 @@ impl Body<'_, '_> {
     }
 
     fn ensure_callable(&self, name: &str, call: &Call) -> Lowered<()> {
-        let callee =
-            self.builder.module.function(name).ok_or_else(|| Unmodelled::new("an alias"))?;
+        let module = self.builder.module;
+        let callee = module.function(module.aliasee(name)).ok_or_else(unknown_alias)?;
         if callee.place.is_none() {
             return Err(Unmodelled::new("a call to a function outside the module"));
         }

@@ -2,13 +2,16 @@
 
 use super::memory::{MemoryOperand, space_of};
 use super::{Body, Lowered, ScalarRef, malformed};
-use crate::languages::ir::{self, Call, Flags, IntPredicate, Passing, Type};
+use crate::languages::ir::{self, Attributes, Call, Flags, IntPredicate, Operand, Passing, Type};
 use crate::semantics::interpreter::integer::Sign;
 use crate::semantics::interpreter::layout::{AddressSpace, Kind, parts};
-use crate::semantics::interpreter::program::{AddressForm, DispatchValue, Primitive};
+use crate::semantics::interpreter::program::{
+    AddressForm, DispatchValue, ExecOp, Primitive, Restriction,
+};
 use crate::semantics::interpreter::sites::{
     EffectOperand, EffectResult, EffectSite, OperandSource, PrintedMessage,
 };
+use crate::semantics::interpreter::survey::InputRole;
 use crate::semantics::launch::DISPATCH_ADDRESS;
 
 const WORD: Kind = Kind::Int(32);
@@ -22,18 +25,66 @@ impl Body<'_, '_> {
             return self.print(number, &site, message);
         }
         let is_undefined = |it: &ir::Value| matches!(it, ir::Value::Undef | ir::Value::Poison);
-        if call.arguments.iter().all(|(argument, _)| is_undefined(&argument.value)) {
+        if site.callees.is_empty() && call.arguments.iter().all(|it| is_undefined(&it.0.value)) {
             self.builder.program.outline.constant_outputs.insert(self.line as u32);
         }
         let kinds: Vec<_> = parts(&call.result)?.iter().map(|part| part.kind).collect();
-        let arguments = self.passed_scalars(call)?;
+        let mut arguments = self.passed_scalars(&call.arguments)?;
+        if !site.callees.is_empty() {
+            let callee = self.callee_address(&call.callee)?;
+            arguments.push((self.among_callees(callee, &site), Sign::Unsigned));
+        }
         self.perform_effect(number, &site, arguments, &kinds)
     }
 
+    /// `llvm.amdgcn.cs.chain` hands the wave to another function. With dynamic VGPRs it first asks
+    /// for some, and takes the fallback's address and EXEC if it is refused.
+    pub fn chain(&mut self, number: u32, call: &Call) -> Lowered<Vec<ScalarRef>> {
+        let site = self.builder.program.effects[number as usize].clone();
+        self.builder.program.outline.effects.push((self.line as u32, number));
+        let ([callee, exec, _, _, _], rest) =
+            call.arguments.split_first_chunk().ok_or_else(malformed)?;
+        let (mut callee, mut exec) = (self.callee_address(&callee.0.value)?, self.single(&exec.0)?);
+        if let [count, other_exec, other_callee] = rest {
+            let (count, other_exec) = (self.single(&count.0)?, self.single(&other_exec.0)?);
+            let other_callee = self.callee_address(&other_callee.0.value)?;
+            let is_granted = self.allocate_vgprs(count);
+            callee = self.select(is_granted, callee, other_callee);
+            exec = self.select(is_granted, exec, other_exec);
+        }
+        let (mut arguments, callee) =
+            (self.passed_scalars(&call.arguments[2..4])?, self.among_callees(callee, &site));
+        arguments.extend([exec, self.uniform(callee)].map(|it| (it, Sign::Unsigned)));
+        self.perform_effect(number, &site, arguments, &[])?;
+        self.builder.survey().changes_exec = true;
+        self.perform(Primitive::Exec(ExecOp::End), &[]);
+        Ok(Vec::new())
+    }
+
+    /// A function that is named here is not run, so it does not become part of the program.
+    fn callee_address(&mut self, callee: &ir::Value) -> Lowered<ScalarRef> {
+        let ir::Value::Global(name) = callee else {
+            return Ok(self.value(&Type::Pointer(0), callee)?[0]);
+        };
+        let function = self.builder.module.function(name).ok_or_else(malformed)?;
+        let address =
+            self.builder.setting.addresses.get(function.symbol()).ok_or_else(malformed)?;
+        Ok(self.number((*address).into(), Kind::Pointer(AddressSpace::Flat)))
+    }
+
+    fn among_callees(&mut self, callee: ScalarRef, site: &EffectSite) -> ScalarRef {
+        self.mark(callee, InputRole::Callee { first: site.callees[0] });
+        let known = Primitive::Restrict(Restriction::Callee(site.callees.clone()));
+        self.emit(known, &[callee.retyped(Kind::Int(64))], Kind::Int(64))
+    }
+
     /// Each with the way in which it would be extended.
-    fn passed_scalars(&mut self, call: &Call) -> Lowered<Vec<(ScalarRef, Sign)>> {
+    fn passed_scalars(
+        &mut self,
+        arguments: &[(Operand, Attributes)],
+    ) -> Lowered<Vec<(ScalarRef, Sign)>> {
         let mut all = Vec::new();
-        for (operand, attributes) in &call.arguments {
+        for (operand, attributes) in arguments {
             let scalars = self.operand(operand)?;
             let mut scalars = self.restrict_by_attributes(scalars, attributes);
             if let (Some(ty), &[pointer]) = (attributes.passed(Passing::ByVal), &scalars[..]) {
@@ -94,7 +145,7 @@ impl Body<'_, '_> {
         let kind = operand.kind;
         let mut id = |value| self.emit(Primitive::Dispatch(value), &[], kind);
         Ok(match operand.source {
-            OperandSource::Argument(_) | OperandSource::Input(_) => {
+            OperandSource::Argument(_) | OperandSource::Input(_) | OperandSource::Callee => {
                 let (mut scalar, sign) = arguments.next().ok_or_else(malformed)?;
                 if kind.bits() > scalar.kind.bits() {
                     scalar = self.resize(scalar, sign, kind);

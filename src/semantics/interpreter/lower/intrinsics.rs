@@ -6,17 +6,18 @@ use super::memory::space_of;
 use super::{Body, IntrinsicResults, Lowered, ScalarRef, malformed};
 use crate::isa::float::Format;
 use crate::languages::ir::{self, BinaryOp, Flags, FloatClasses};
-use crate::semantics::Unmodelled;
 use crate::semantics::interpreter::floats::{Extremum, MathFunction, SignChange};
 use crate::semantics::interpreter::integer::{IntOp, OverflowingOp, Sign};
 use crate::semantics::interpreter::layout::{FAT_POINTER, Kind, parts};
 use crate::semantics::interpreter::program::{Primitive, Restriction};
 
-const WITHOUT_EFFECT: [&str; 14] = [
+const WITHOUT_EFFECT: [&str; 16] = [
     "dbg.value",
     "dbg.declare",
     "dbg.label",
     "dbg.assign",
+    "debugtrap",
+    "stackrestore",
     "donothing",
     "sideeffect",
     "fake.use",
@@ -114,6 +115,7 @@ impl Body<'_, '_> {
             Self::integer_intrinsic,
             Self::float_intrinsic,
             Self::mode_intrinsic,
+            Self::masked_access,
             Self::other_intrinsic,
         ];
         for family in families {
@@ -202,6 +204,10 @@ impl Body<'_, '_> {
                 self.map(call.first()?, |body, all| body.multiply_add(all, name != "fma", with))
             }
             "frexp" => self.frexp(call),
+            "sincos" => {
+                let [sines, cosines] = ["sin", "cos"].map(|it| self.float_intrinsic(it, call));
+                return Ok(sines?.zip(cosines?).map(|both| <[_; 2]>::from(both).concat()));
+            }
             "is.fpclass" => {
                 let classes = FloatClasses::from_bits_truncate(call.immediate(1)? as u16);
                 self.map(call.first()?, |body, [a]| {
@@ -244,7 +250,10 @@ impl Body<'_, '_> {
         match name {
             _ if WITHOUT_EFFECT.contains(&name) => {}
             _ if COPIES.contains(&name) => return self.operand(call.first::<1>()?[0]).map(Some),
-            "invariant.start" => return self.value(call.result, &ir::Value::Undef).map(Some),
+            "invariant.start" | "stacksave" => {
+                return self.value(call.result, &ir::Value::Undef).map(Some);
+            }
+            "read_register" | "read_volatile_register" => return self.read_exec(call),
             "ptrmask" => return self.mask_pointers(call).map(Some),
             "vector.insert" => {
                 let [whole, part] = call.first()?;
@@ -283,7 +292,7 @@ impl Body<'_, '_> {
     fn move_bytes(&mut self, name: &str, call: &Intrinsic) -> Lowered<()> {
         let operands = call.first::<3>()?.map(|operand| self.single(operand));
         let [Ok(to), Ok(from), Ok(size)] = operands else {
-            return Err(Unmodelled::new(format!("`llvm.{name}` through a fat pointer")));
+            return self.move_through_buffer(name, call);
         };
         // The code may rely on the alignment that the call claims for its pointers.
         let [to, from] = [(to, 0), (from, 1)]

@@ -8,7 +8,7 @@ use super::{Body, IntrinsicResults, Lowered, ScalarRef, malformed};
 use crate::isa::Feature;
 use crate::isa::alu::ScaleSelection;
 use crate::isa::operation::Transposition;
-use crate::languages::ir::{Flags, FloatPredicate, IntPredicate, Type};
+use crate::languages::ir::{Flags, FloatPredicate, IntPredicate, Type, Value};
 use crate::semantics::Unmodelled;
 use crate::semantics::dpp::Dpp;
 use crate::semantics::interpreter::integer::{IntOp, OverflowingOp, Sign};
@@ -70,64 +70,70 @@ impl Body<'_, '_> {
         name: &str,
         call: &Intrinsic,
     ) -> Lowered<Option<Vec<ScalarRef>>> {
-        let results = match name {
-            "readfirstlane" => {
-                self.map(call.first()?, |body, [a]| Ok(body.across(LaneOp::First, &[a], a.kind)))
-            }
-            "readlane" => {
-                let source = self.lane_number(call, 1)?;
-                self.map(call.first()?, |body, [value]| Ok(body.read_lane(value, source)))
-            }
-            "writelane" => {
-                let ([new, _, old], target) = (call.first()?, self.lane_number(call, 1)?);
-                let pair = [self.lane(target.kind), target];
-                let is_target = self.compare(IntPredicate::Eq, Flags::empty(), pair);
-                self.map([new, old], |body, [new, old]| {
-                    let new = body.uniform(new);
-                    Ok(body.select(is_target, new, old))
-                })
-            }
-            "ballot" | "icmp" | "fcmp" => self.ballot(name, call).map(|mask| vec![mask]),
-            "inverse.ballot" => self.map(call.first()?, |body, [mask]| {
-                let mask = body.uniform(mask);
-                Ok(body.own_bit(mask))
-            }),
-            "mbcnt.lo" | "mbcnt.hi" => {
-                self.map(call.first()?, |body, pair| body.count_below(pair, name == "mbcnt.hi"))
-            }
-            "update.dpp" | "mov.dpp" | "mov.dpp8" => self.dpp(name, call),
-            "permlane16" | "permlanex16" | "permlane16.var" | "permlanex16.var" | "permlane64" => {
-                self.permute_rows(name, call)
-            }
-            "permlane.bcast" | "permlane.up" | "permlane.down" | "permlane.xor" => {
-                let source = self.source_in_group(name, call)?;
-                self.map(call.first()?, |body, [value]| Ok(body.read_lane(value, source)))
-            }
-            "permlane.idx.gen" => self.map(call.first()?, |body, [index, width]| {
-                let last = body.last_of_group(width);
-                let source = body.in_own_group(index, last);
-                Ok(body.with_number(SHIFT_LEFT, source, 2))
-            }),
-            "permlane16.swap" => self.swap_blocks(call, 16),
-            "permlane32.swap" => self.swap_blocks(call, 32),
-            "ds.swizzle" => {
-                let source =
-                    self.across(LaneOp::SwizzleSource(call.immediate(1)? as u16), &[], WORD);
-                self.map(call.first()?, |body, [value]| Ok(body.read_lane(value, source)))
-            }
-            "ds.bpermute" | "ds.permute" => self.map(call.first()?, |body, [address, value]| {
-                let other = body.lane_at(address);
-                Ok(match name {
-                    "ds.bpermute" => body.read_lane(value, other),
-                    _ => body.across(LaneOp::Send, &[value, other], value.kind),
-                })
-            }),
-            "set.inactive" => self.map(call.first()?, |body, pair: [_; 2]| {
-                Ok(body.across(LaneOp::SetInactive, &pair, pair[0].kind))
-            }),
-            "wwm" | "strict.wwm" => self.whole_wave(call),
-            _ => return self.reduce_wave(name, call),
-        };
+        let results =
+            match name {
+                "readfirstlane" => self
+                    .map(call.first()?, |body, [a]| Ok(body.across(LaneOp::First, &[a], a.kind))),
+                "readlane" => {
+                    let source = self.lane_number(call, 1)?;
+                    self.map(call.first()?, |body, [value]| Ok(body.read_lane(value, source)))
+                }
+                "writelane" => {
+                    let ([new, _, old], target) = (call.first()?, self.lane_number(call, 1)?);
+                    let pair = [self.lane(target.kind), target];
+                    let is_target = self.compare(IntPredicate::Eq, Flags::empty(), pair);
+                    self.map([new, old], |body, [new, old]| {
+                        let new = body.uniform(new);
+                        Ok(body.select(is_target, new, old))
+                    })
+                }
+                "ballot" | "icmp" | "fcmp" => self.ballot(name, call).map(|mask| vec![mask]),
+                "inverse.ballot" => self.map(call.first()?, |body, [mask]| {
+                    let mask = body.uniform(mask);
+                    Ok(body.own_bit(mask))
+                }),
+                "mbcnt.lo" | "mbcnt.hi" => {
+                    self.map(call.first()?, |body, pair| body.count_below(pair, name == "mbcnt.hi"))
+                }
+                "update.dpp" | "mov.dpp" | "mov.dpp8" => self.dpp(name, call),
+                "permlane16" | "permlanex16" | "permlane16.var" | "permlanex16.var"
+                | "permlane64" => self.permute_rows(name, call),
+                "permlane.bcast" | "permlane.up" | "permlane.down" | "permlane.xor" => {
+                    let source = self.source_in_group(name, call)?;
+                    self.map(call.first()?, |body, [value]| Ok(body.read_lane(value, source)))
+                }
+                "permlane.idx.gen" => self.map(call.first()?, |body, [index, width]| {
+                    let last = body.last_of_group(width);
+                    let source = body.in_own_group(index, last);
+                    Ok(body.with_number(SHIFT_LEFT, source, 2))
+                }),
+                "permlane16.swap" => self.swap_blocks(call, 16),
+                "permlane32.swap" => self.swap_blocks(call, 32),
+                "ds.swizzle" => {
+                    let source =
+                        self.across(LaneOp::SwizzleSource(call.immediate(1)? as u16), &[], WORD);
+                    self.map(call.first()?, |body, [value]| Ok(body.read_lane(value, source)))
+                }
+                "wave.shuffle" => {
+                    let source = self.single(call.first::<2>()?[1])?;
+                    self.prefer_below(source, self.builder.setting.wave_size.into());
+                    self.map(call.first()?, |body, [value]| Ok(body.read_lane(value, source)))
+                }
+                "ds.bpermute" | "ds.bpermute.fi.b32" | "ds.permute" => {
+                    self.map(call.first()?, |body, [address, value]| {
+                        let other = body.lane_at(address);
+                        Ok(match name {
+                            "ds.permute" => body.across(LaneOp::Send, &[value, other], value.kind),
+                            _ => body.read_lane(value, other),
+                        })
+                    })
+                }
+                "set.inactive" => self.map(call.first()?, |body, pair: [_; 2]| {
+                    Ok(body.across(LaneOp::SetInactive, &pair, pair[0].kind))
+                }),
+                "wwm" | "strict.wwm" => self.whole_wave(call),
+                _ => return self.reduce_wave(name, call),
+            };
         results.map(Some)
     }
 
@@ -150,6 +156,22 @@ impl Body<'_, '_> {
         };
         let vote = *votes.first().ok_or_else(malformed)?;
         Ok(self.across(LaneOp::Ballot, &[vote], Kind::of(call.result)?))
+    }
+
+    /// `llvm.read_register`, of the one register whose value the IR determines.
+    pub fn read_exec(&mut self, call: &Intrinsic) -> IntrinsicResults {
+        let lowest = match &call.first::<1>()?[0].value {
+            Value::MetadataNode(name) if name == "exec" || name == "exec_lo" => 0,
+            Value::MetadataNode(name) if name == "exec_hi" => 32,
+            _ => return Ok(None),
+        };
+        let kind = Kind::of(call.result)?;
+        if lowest + kind.bits() > self.builder.setting.wave_size {
+            return Ok(None);
+        }
+        let vote = self.number(1, Kind::BOOL);
+        let exec = self.across(LaneOp::Ballot, &[vote], MASK);
+        self.slice(&[exec], lowest, [kind]).map(Some)
     }
 
     /// Adds to `start` how many bits of one half of a mask belong to lower lanes.

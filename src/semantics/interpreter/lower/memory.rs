@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use super::instructions::elementwise;
 use super::{Body, Lowered, ScalarRef, malformed};
+use crate::isa::Feature;
 use crate::isa::memory_model::{AccessKind, CachePolicy};
-use crate::languages::ir::{self, Flags, MemoryAccess, Operand, Type};
+use crate::languages::ir::{self, Convention, Flags, MemoryAccess, Operand, Type};
 use crate::semantics::Unmodelled;
 use crate::semantics::history::Access;
 use crate::semantics::interpreter::DeclaredObject;
@@ -14,6 +15,7 @@ use crate::semantics::interpreter::layout::{self, AddressSpace, FAT_POINTER, Kin
 use crate::semantics::interpreter::program::{AccessMode, AddressForm, Primitive};
 use crate::semantics::interpreter::races::Atomicity;
 use crate::semantics::interpreter::survey::InputRole;
+use crate::support::bits::sign_extend;
 
 const CONSTANT_POINTERS: [Type; 2] = [Type::Pointer(4), Type::Pointer(6)];
 
@@ -237,9 +239,20 @@ impl Body<'_, '_> {
         indices: &[Operand],
         flags: Flags,
     ) -> Lowered<Vec<ScalarRef>> {
+        if let Some(displaced) = self.displaced_argument(source, base, indices, flags)? {
+            return Ok(vec![displaced]);
+        }
         let (mut pointers, mut outer) = (self.operand(base)?, None);
+        let producer = pointers.first().and_then(|it| self.producer(it.slot));
+        let is_on_stack =
+            producer.is_some_and(|it| matches!(it.primitive, Primitive::Allocate { .. }));
         for index in indices {
             let mut numbers = self.operand(index)?;
+            if let (Some(&Type::Array(length, _)), &[number], true) =
+                (outer, &numbers[..], is_on_stack)
+            {
+                self.prefer_below(number, length);
+            }
             let (ty, scale) = match outer {
                 None => (source, layout::size(source)),
                 Some(ty @ &Type::Struct { .. }) => {
@@ -268,6 +281,55 @@ impl Body<'_, '_> {
             };
         }
         Ok(pointers)
+    }
+
+    /// An argument whose only use adds more than its window has room for. The argument then has to
+    /// lie outside, so the sum is taken as an integer's, which may reach any window.
+    fn displaced_argument(
+        &mut self,
+        source: &Type,
+        base: &Operand,
+        indices: &[Operand],
+        flags: Flags,
+    ) -> Lowered<Option<ScalarRef>> {
+        let (ir::Value::Local(name), [Operand { value: ir::Value::Int(index), ty }]) =
+            (&base.value, indices)
+        else {
+            return Ok(None);
+        };
+        let index = sign_extend(index.cast_unsigned(), layout::bits(ty).clamp(1, 64) as u32) as i64;
+        let by = index.wrapping_mul(layout::size(source).cast_signed());
+        // llc may take a global argument for a real address, and a kernel's local one too.
+        let is_far = match base.ty {
+            Type::Pointer(0 | 1 | 4) => match by.unsigned_abs() {
+                ..0x2_0000_0000 => false,
+                ..=0x8_0000_0000 => true,
+                _ => flags.is_empty() && !self.builder.setting.chip.has(Feature::Addr64),
+            },
+            Type::Pointer(3) => {
+                (1 << 15..1 << 24).contains(&by.unsigned_abs())
+                    && flags.is_empty()
+                    && self.function.convention != Convention::Kernel
+            }
+            _ => false,
+        };
+        let function = self.function;
+        let operands = || function.instructions().flat_map(|it| it.operation.operands());
+        if !(is_far && self.is_entry() && self.builder.setting.host.is_none())
+            || function
+                .parameters
+                .iter()
+                .all(|it| it.name != *name || it.attributes.align().is_some())
+            || operands().filter(|&it| *it == base.value).count() > 1
+        {
+            return Ok(None);
+        }
+        let pointer = self.single(base)?;
+        self.mark(pointer, InputRole::Displaced { by });
+        let bits = Kind::Int(pointer.kind.bits());
+        let start = self.emit(Primitive::CastPointer { from: pointer.kind }, &[pointer], bits);
+        let sum = self.with_number(IntOp::Wrapping(OverflowingOp::Add), start, by as u128);
+        Ok(Some(self.emit(Primitive::CastPointer { from: bits }, &[sum], pointer.kind)))
     }
 
     pub fn offset(

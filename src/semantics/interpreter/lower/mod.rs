@@ -6,6 +6,7 @@
 mod allocation;
 mod amdgcn;
 mod atomics;
+mod blocks;
 mod body;
 mod buffers;
 mod calls;
@@ -33,6 +34,7 @@ mod quads;
 mod regrouping;
 mod roles;
 mod sums;
+mod undefined;
 mod usage;
 mod variables;
 mod wide;
@@ -43,7 +45,7 @@ use indexmap::IndexMap;
 use mode::ModeUses;
 pub(crate) use operands::literal_bits;
 use rustc_hash::FxHashMap;
-pub(crate) use variables::variable_addresses;
+pub(crate) use variables::{link_local_variables, made_up_local_address, variable_addresses};
 
 use super::floats::{FloatRules, Leniency};
 use super::host::HostSetting;
@@ -190,6 +192,7 @@ impl LoweredProgram {
         builder.settle_mode()?;
         compared::settle(&mut builder.program);
         quads::settle(&mut builder.program, entry);
+        builder.program.outline.undefined = undefined::first_deed(&builder.program);
         if builder.program.survey.reads_ids() {
             usage::assign_roles(&mut builder.program);
         }

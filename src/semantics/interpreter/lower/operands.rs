@@ -26,6 +26,8 @@ impl Body<'_, '_> {
     /// One scalar for each part of the type.
     pub fn value(&mut self, ty: &Type, value: &ir::Value) -> Lowered<Vec<ScalarRef>> {
         let kinds: Vec<_> = parts(ty)?.iter().map(|part| part.kind).collect();
+        let is_constant = matches!(value, ir::Value::Zero | ir::Value::Expression(..));
+        self.builder.survey().names_private_address |= is_constant && *ty == Type::Pointer(5);
         let mut filled =
             |value| kinds.iter().map(|&kind| self.builder.constant(value, kind)).collect();
         let scalars: Vec<_> = match value {

@@ -105,7 +105,7 @@ fn wanted_visits(exits: &[&Terminator], successors: &[Vec<usize>]) -> Vec<Visit>
     (0..exits.len()).map(wanted).collect()
 }
 
-fn reachable(mut pending: Vec<usize>, neighbours: &[Vec<usize>]) -> Vec<bool> {
+pub(super) fn reachable(mut pending: Vec<usize>, neighbours: &[Vec<usize>]) -> Vec<bool> {
     let mut is_reached = vec![false; neighbours.len()];
     while let Some(block) = pending.pop() {
         if !std::mem::replace(&mut is_reached[block], true) {

@@ -49,13 +49,50 @@ impl Body<'_, '_> {
         if !(convention.is_shader() || (*convention == Convention::Kernel && !starts_lanes)) {
             return Err(Unmodelled::new(format!("`llvm.amdgcn.{name}` outside a shader")));
         }
-        let survey = self.builder.survey();
-        survey.changes_exec = true;
+        self.builder.survey().changes_exec = true;
         if starts_lanes {
-            (survey.extra_lanes, survey.is_cooperative) = (ExtraLanes::All, true);
+            self.run_all_lanes();
         }
         let result = self.emit(Primitive::Exec(op), &operands, Kind::BOOL);
         Ok(Some(Vec::from_iter((op == ExecOp::WasActive).then_some(result))))
+    }
+
+    fn run_all_lanes(&mut self) {
+        let survey = self.builder.survey();
+        (survey.extra_lanes, survey.is_cooperative) = (ExtraLanes::All, true);
+        survey.effect_usage.has_all_lanes = true;
+    }
+
+    /// AMDGPUUsage, "Calling Conventions": a whole-wave function runs in all lanes. Its first
+    /// parameter says which of them have called it, and only those have the other arguments.
+    pub fn in_whole_wave(&mut self, passed: Vec<Vec<ScalarRef>>) -> Lowered<Vec<Vec<ScalarRef>>> {
+        if self.function.convention != Convention::WholeWave {
+            return Ok(passed);
+        }
+        if !self.is_entry() {
+            return Err(Unmodelled::new("a call of a whole-wave function"));
+        }
+        self.run_all_lanes();
+        let has_called = self.emit(Primitive::Exec(ExecOp::WasActive), &[], Kind::BOOL);
+        let parameters = self.function.parameters.iter().zip(passed).skip(1);
+        let others =
+            parameters.map(|(parameter, scalars)| match parameter.attributes.has("inreg") {
+                true => scalars,
+                false => self.for_calling_lanes(scalars),
+            });
+        Ok([vec![has_called]].into_iter().chain(others).collect())
+    }
+
+    /// In a whole-wave function, they are undefined in the other lanes.
+    pub fn for_calling_lanes(&mut self, mut scalars: Vec<ScalarRef>) -> Vec<ScalarRef> {
+        if self.function.convention == Convention::WholeWave {
+            let has_called = self.emit(Primitive::Exec(ExecOp::WasActive), &[], Kind::BOOL);
+            for scalar in &mut scalars {
+                let otherwise = self.undef(scalar.kind);
+                *scalar = self.select(has_called, *scalar, otherwise);
+            }
+        }
+        scalars
     }
 
     /// The mask of as many lanes as seven bits of an argument count.

@@ -44,10 +44,7 @@ impl Body<'_, '_> {
                     &Attribute::NoFpClass(classes) => {
                         self.restrict(*scalar, Restriction::NotIn(classes))
                     }
-                    &Attribute::Align(bytes) => {
-                        self.claim_alignment(bytes);
-                        self.restrict(*scalar, Restriction::Aligned(bytes))
-                    }
+                    &Attribute::Align(bytes) => self.aligned(*scalar, bytes),
                     Attribute::Word(word) if word == "nonnull" => self.restrict_to_nonnull(*scalar),
                     Attribute::Applied { name, .. }
                         if name == "dereferenceable" && scalar.kind.bits() == 64 =>
@@ -100,6 +97,12 @@ impl Body<'_, '_> {
         scalar
     }
 
+    /// The pointer, or poison if it is not aligned.
+    pub fn aligned(&mut self, pointer: ScalarRef, bytes: u64) -> ScalarRef {
+        self.claim_alignment(bytes);
+        self.restrict(pointer, Restriction::Aligned(bytes))
+    }
+
     pub fn claim_alignment(&mut self, bytes: u64) {
         let largest = &mut self.builder.survey().alignment;
         *largest = bytes.max(*largest);
@@ -125,7 +128,15 @@ impl Body<'_, '_> {
             own.filter(|own| **own == InputRole::Number).into_iter().for_each(|own| *own = role);
             return;
         };
-        let mut through_first = || self.mark_slot(op.operands[0], role, reach);
+        // Beside the upper half of the program counter, an input gives the lower half.
+        let joins_halves = match &op.primitive {
+            Primitive::Integer(integer) => matches!(integer.op, IntOp::Or),
+            other => matches!(other, Primitive::Gather(_)),
+        };
+        if joins_halves && matches!(role, InputRole::Address(_)) && self.builder.survey().reads_pc {
+            let role = InputRole::Address(AddressSpace::Low);
+            return op.operands.iter().for_each(|&half| self.mark_slot(half, role, reach));
+        }
         match (&op.primitive, role) {
             (Primitive::Load(_) | Primitive::Answer { .. }, _) => {
                 self.builder.program.load_roles.entry(op.site).or_insert(role);
@@ -141,7 +152,14 @@ impl Body<'_, '_> {
                 op.operands[1..].iter().for_each(|&arm| self.mark_slot(arm, role, reach));
             }
             (Primitive::Integer(integer), _) => match (integer.op, role) {
-                (IntOp::Resize(_), _) => through_first(),
+                (IntOp::Resize(_), _) => self.mark_slot(op.operands[0], role, reach),
+                (IntOp::Wrapping(OverflowingOp::Add), InputRole::Within { start, end })
+                    if let Some(by) =
+                        self.bits_of(ScalarRef { slot: op.operands[1], kind: op.kind }) =>
+                {
+                    let [start, end] = [start, end].map(|it| it.wrapping_sub(by as u64));
+                    self.mark_slot(op.operands[0], InputRole::Within { start, end }, reach);
+                }
                 (IntOp::Wrapping(OverflowingOp::Add), InputRole::BufferOffset) => {
                     op.operands.iter().for_each(|&term| self.mark_slot(term, role, reach));
                 }
@@ -149,17 +167,20 @@ impl Body<'_, '_> {
                     IntOp::Wrapping(OverflowingOp::Add) | IntOp::Or | IntOp::And,
                     InputRole::Address(_) | InputRole::BufferOffset,
                 ) => {
-                    through_first();
+                    self.mark_slot(op.operands[0], role, reach);
                 }
                 _ => {}
             },
             (Primitive::Offset { .. }, InputRole::Address(space))
                 if space != AddressSpace::Flat =>
             {
-                through_first();
+                self.mark_slot(op.operands[0], role, reach);
             }
             (Primitive::Freeze | Primitive::Restrict(_), _)
-            | (Primitive::Across(LaneOp::Uniform | LaneOp::First), _) => through_first(),
+            | (Primitive::CastPointer { .. }, InputRole::Callee { .. })
+            | (Primitive::Across(LaneOp::Uniform | LaneOp::First), _) => {
+                self.mark_slot(op.operands[0], role, reach)
+            }
             _ => {}
         }
     }

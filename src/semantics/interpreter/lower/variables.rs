@@ -18,7 +18,7 @@ const FIRST_FUNCTION: u64 = IMAGE_ADDRESS + 0xe000_0000;
 const FIRST_VARIABLE: u64 = IMAGE_ADDRESS + (1 << 32);
 /// Where the made-up addresses of local variables start, and how far apart they are.
 const FIRST_LOCAL_VARIABLE: u64 = 0x4000_0000;
-const LOCAL_SPACING: u64 = 1 << 18;
+const LOCAL_SPACING: u64 = 1 << 19;
 /// Of an array that is declared without a length.
 const OPEN_SIZE: u64 = 1 << 14;
 const MAX_SIZE: u64 = 1 << 26;
@@ -44,6 +44,34 @@ pub(crate) fn variable_addresses(module: &Module) -> FxHashMap<String, u64> {
     addresses
 }
 
+/// For the variable with this number, while nobody knows where the code has it.
+pub(crate) fn made_up_local_address(number: usize) -> u64 {
+    FIRST_LOCAL_VARIABLE + number as u64 * LOCAL_SPACING
+}
+
+/// Adds the variables in local memory that a listing leaves to the linker. They go to the end of
+/// the first 64 KiB, far from those that llc has placed.
+pub(crate) fn link_local_variables(
+    module: &Module,
+    listing: &str,
+    addresses: &mut FxHashMap<String, u64>,
+) {
+    let (mut end, mut dynamic) = (1_u64 << 16, None);
+    let external = module.globals.iter().filter(|it| it.space == 3 && it.initializer.is_none());
+    for global in external.filter(|it| listing.contains(&format!(" {}@abs32", it.name))) {
+        let is_open = layout::size(&global.ty) == 0;
+        let align = global.align.unwrap_or(1).max(256);
+        let fresh = end.checked_sub(size(global)).map(|start| start - start % align);
+        let Some(start) = dynamic.filter(|_| is_open).or(fresh) else { return };
+        (end, dynamic) = (end.min(start), dynamic.or(is_open.then_some(start)));
+        addresses.insert(global.name.clone(), start);
+    }
+}
+
+pub(super) fn unknown_alias() -> Unmodelled {
+    Unmodelled::new("an alias of an expression")
+}
+
 fn size(global: &Global) -> u64 {
     match layout::size(&global.ty) {
         0 => OPEN_SIZE,
@@ -54,6 +82,7 @@ fn size(global: &Global) -> u64 {
 impl<'m> ProgramBuilder<'m> {
     /// The value of `@name`. A function whose address is taken becomes part of the program.
     pub fn pointer_to(&mut self, name: &str) -> Lowered<StateValue> {
+        let name = self.module.aliasee(name);
         if let Some(&known) = self.variables.get(name) {
             return Ok(known);
         }
@@ -68,25 +97,31 @@ impl<'m> ProgramBuilder<'m> {
             });
         }
         let global = self.module.globals.iter().find(|global| global.name == name);
-        self.add_variable(global.ok_or_else(|| Unmodelled::new("an alias"))?)
+        self.add_variable(global.ok_or_else(unknown_alias)?)
     }
 
     fn add_variable(&mut self, global: &'m Global) -> Lowered<StateValue> {
         let index = self.program.variables.len();
         let (space, is_open) =
             (AddressSpace::numbered(global.space)?, layout::size(&global.ty) == 0);
+        let is_kernel = self.functions[0].convention == Convention::Kernel;
+        let place = self.setting.addresses.get(&global.name).copied();
+        let is_placed = space == AddressSpace::Local && place.is_some();
         let (start, size) = match space {
             AddressSpace::Flat | AddressSpace::Global => {
-                (*self.setting.addresses.get(&global.name).ok_or_else(malformed)?, size(global))
+                (place.ok_or_else(malformed)?, size(global))
             }
             // All arrays without a length start at one address.
             AddressSpace::Local if let Some(first) = self.dynamic_lds.filter(|_| is_open) => {
                 return Ok(first);
             }
+            AddressSpace::Local if !is_kernel && !is_placed => {
+                return Err(Unmodelled::UnplacedVariable);
+            }
             AddressSpace::Local => {
-                self.admit_local_variable(global)?;
+                self.survey().has_dynamic_local_memory |= is_open;
                 let given = self.setting.host.filter(|_| is_open).map(|host| host.dynamic_lds);
-                (FIRST_LOCAL_VARIABLE + index as u64 * LOCAL_SPACING, given.unwrap_or(size(global)))
+                (place.unwrap_or(made_up_local_address(index)), given.unwrap_or(size(global)))
             }
             _ => {
                 let space = global.space;
@@ -99,10 +134,13 @@ impl<'m> ProgramBuilder<'m> {
             ty: global.ty.clone(),
             is_constant,
         });
-        let variable = Variable { declared, extent, initial: Initial::Undef };
+        // Other functions, or other stages, may have written it.
+        let initial = if is_placed && !is_kernel { Initial::Input } else { Initial::Undef };
+        let variable = Variable { declared, extent, initial, is_placed };
         self.program.variables.push(variable);
         // To the sanitizer, one address is as good as another.
-        let is_opaque = space == AddressSpace::Local && self.program.sanitized().is_none();
+        let is_opaque =
+            space == AddressSpace::Local && !is_placed && self.program.sanitized().is_none();
         let nondet = if is_opaque { Nondet::OpaqueAddress } else { Nondet::None };
         let provenance = Provenance::Object(index as u32);
         let pointer = StateValue { provenance, ..StateValue::with_nondet(start.into(), nondet) };
@@ -115,14 +153,6 @@ impl<'m> ProgramBuilder<'m> {
             self.program.variables[index].initial = self.initial(global)?;
         }
         Ok(pointer)
-    }
-
-    fn admit_local_variable(&mut self, global: &Global) -> Lowered<()> {
-        if self.functions[0].convention != Convention::Kernel {
-            return Err(Unmodelled::new("a variable in local memory outside a kernel"));
-        }
-        self.survey().has_dynamic_local_memory |= layout::size(&global.ty) == 0;
-        Ok(())
     }
 
     /// A variable that may be written holds what earlier launches left, so any value is fair. That

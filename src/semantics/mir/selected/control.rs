@@ -221,7 +221,7 @@ impl<'t> Lowerer<'_, 't> {
             | BranchIf { .. }
             | Trap
             | Barrier
-            | SignalBarrier
+            | SignalBarrier { .. }
             | WaitForBarrier
             | SetMode(_)
             | IndexingOn

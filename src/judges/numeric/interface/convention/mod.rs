@@ -86,8 +86,10 @@ impl CallLayout {
         let inputs = PixelInputs::of(subject)?;
         free.vgprs.start += inputs.first_vgpr;
         let mut has_register = inputs.has_register.into_iter();
-        let mut arguments = Vec::new();
-        for parameter in &function.parameters {
+        // The first parameter of a whole-wave function stands for the caller's EXEC.
+        let is_whole_wave = function.convention == ir::Convention::WholeWave;
+        let mut arguments = Vec::from_iter(is_whole_wave.then_some(None));
+        for parameter in function.parameters.iter().skip(arguments.len()) {
             if let Some((ty, align)) = in_memory(parameter, Passing::ByVal) {
                 let address = free.take_stack(size(ty).max(4), align.max(4));
                 scalars[arguments.len()..]
@@ -153,6 +155,7 @@ impl CallLayout {
         &self,
         input: &Input,
         (wave, running): (WaveId, u64),
+        further_sgprs: &[(u16, u32)],
         memory: &mut Memory,
     ) -> Vec<RegisterArgument> {
         let slot =
@@ -160,6 +163,11 @@ impl CallLayout {
         let words = self.arguments.iter().flatten().map(|placement| placement.fields.len());
         let mut registers = Vec::with_capacity(words.sum());
         registers.extend(self.returns_in_memory.then_some(slot));
+        registers.extend(further_sgprs.iter().map(|&(index, word)| RegisterArgument {
+            register: Gpr::Sgpr(index),
+            bits: u32::MAX,
+            lanes: [word; 64],
+        }));
         for (index, placement) in self.arguments.iter().enumerate() {
             let Some(placement) = placement else { continue };
             for (number, field) in placement.fields.iter().enumerate() {
@@ -246,7 +254,8 @@ fn free_words(subject: &TestedFunction, chip: Chip) -> Result<FreeWords, Unmodel
         ir::Convention::Other(name) => {
             return Err(Unmodelled::new(format!("the calling convention `{name}`")));
         }
-        ir::Convention::Gfx => (0..32, Some((4..30).collect()), false),
+        gfx if gfx.is_gfx() => (0..32, Some((4..30).collect()), false),
+        chain if chain.is_chain() => (8..255, Some((0..105).collect()), false),
         shader if shader.is_shader() => {
             (0..136, Some((first_sgpr_of_shader(subject, chip)..106).collect()), false)
         }
@@ -291,7 +300,7 @@ fn results_in_registers(
     splitter: Splitter,
 ) -> Result<Option<Vec<Placement>>, Unmodelled> {
     let is_shader = function.convention.is_shader();
-    let is_graphics = is_shader || function.convention == ir::Convention::Gfx;
+    let is_graphics = is_shader || function.convention.is_gfx();
     let (mut vgprs, mut sgprs) = (0..if is_graphics { 136 } else { 32 }, 0..106);
     let mut next = |is_float: bool| match is_shader && !is_float {
         true => sgprs.next().map(Gpr::Sgpr).map(Word::Register),

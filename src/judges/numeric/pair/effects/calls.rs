@@ -1,5 +1,7 @@
 //! Plans the calls of functions that lie outside the module, or that talk to the host.
 
+use std::borrow::Cow;
+
 use super::{EffectPlan, EffectScope, printf};
 use crate::judges::numeric::interface::{MAX_GROUP_SIZE, OutgoingCall};
 use crate::judges::numeric::pair::preserved::preserved;
@@ -38,14 +40,14 @@ fn is_known_to_llc(name: &str) -> bool {
 
 pub(super) fn add_all(scope: &EffectScope, plan: &mut EffectPlan) {
     for &(function, call) in &scope.calls {
-        let Value::Global(name) = &call.callee else { continue };
+        let (Value::Global(name), false) = (&call.callee, call.is_chain()) else { continue };
         let Some(callee) = scope.subject.module.function(name).filter(|it| is_outside(scope, it))
         else {
             continue;
         };
         let site = match name.as_str() {
             "printf" if callee.blocks.is_err() => printing(scope, (function, call), plan),
-            _ => site(scope, callee, call, plan),
+            _ => site(scope, &as_called(scope, callee, call), call, plan),
         };
         plan.add(&[(function, call)], site);
     }
@@ -61,7 +63,26 @@ fn is_outside(scope: &EffectScope, callee: &Function) -> bool {
     }
 }
 
-fn address_of(scope: &EffectScope, callee: &Function) -> Option<u64> {
+/// The type in a declaration binds nobody. If all calls agree on another, llc goes by theirs.
+fn as_called<'f>(scope: &EffectScope, callee: &'f Function, call: &Call) -> Cow<'f, Function> {
+    let types = call.arguments.iter().map(|(argument, _)| &argument.ty);
+    let has_its_type =
+        callee.result == call.result && callee.parameters.iter().map(|it| &it.ty).eq(types);
+    if has_its_type || callee.place.is_some() || callee.blocks.is_err() {
+        return Cow::Borrowed(callee);
+    }
+    let called =
+        Function { attributes: callee.attributes.clone(), ..call.declaration(&callee.name) };
+    let is_unanimous = calls_of(scope, &callee.name).iter().all(|it| called.agrees_with(it));
+    if is_unanimous { Cow::Owned(called) } else { Cow::Borrowed(callee) }
+}
+
+fn calls_of<'s>(scope: &EffectScope<'s>, name: &str) -> Vec<&'s Call> {
+    let is_own = |call: &&Call| matches!(&call.callee, Value::Global(own) if own == name);
+    scope.calls.iter().map(|&(_, call)| call).filter(is_own).collect()
+}
+
+pub(super) fn address_of(scope: &EffectScope, callee: &Function) -> Option<u64> {
     scope.subject.addresses.get(callee.symbol()).copied()
 }
 
@@ -111,7 +132,12 @@ fn site(
 }
 
 /// The made-up callee leaves memory alone, so a pass says nothing of what a real one would find.
-fn with_reach(scope: &EffectScope, callee: &Function, call: &Call, site: EffectSite) -> EffectSite {
+pub(super) fn with_reach(
+    scope: &EffectScope,
+    callee: &Function,
+    call: &Call,
+    site: EffectSite,
+) -> EffectSite {
     let effects = callee.attributes.memory_effects() & call.attributes.memory_effects();
     let effects = if talks_to_host(&callee.name) { MemoryEffects::empty() } else { effects };
     let mut arguments = call.arguments.iter().zip(&callee.parameters);
@@ -158,10 +184,24 @@ fn bound(
     callee: &Function,
     plan: &mut EffectPlan,
 ) -> Result<EffectSite, Unmodelled> {
+    let (site, binding) = unbound(scope, callee, &calls_of(scope, &callee.name))?;
+    let address = address_of(scope, callee).ok_or_else(|| Unmodelled::new("malformed IR"))?;
+    if plan.bindings.callees.iter().all(|known| known.address != address) {
+        let name = callee.name.clone();
+        plan.bindings.callees.push(BoundCallee { name, address, binding, is_chained: false });
+    }
+    Ok(site)
+}
+
+/// What each side has to know of these calls, wherever their callee lies.
+pub(super) fn unbound(
+    scope: &EffectScope,
+    callee: &Function,
+    calls: &[&Call],
+) -> Result<(EffectSite, EffectBinding), Unmodelled> {
     let (name, subject) = (&callee.name, TestedFunction { function: callee, ..*scope.subject });
-    let is_own = |call: &&Call| matches!(&call.callee, Value::Global(own) if own == name);
-    let calls = scope.calls.iter().map(|&(_, call)| call).filter(is_own);
-    let attributes: Vec<_> = calls.map(|it| &it.attributes).chain([&callee.attributes]).collect();
+    let attributes: Vec<_> =
+        calls.iter().map(|it| &it.attributes).chain([&callee.attributes]).collect();
     let chip = scope.subject.chip()?;
     let mut outgoing = OutgoingCall::new(&subject, chip)?;
     if callee.place.is_none() && passes_implicit_inputs(scope, callee) {
@@ -182,25 +222,22 @@ fn bound(
     }
     let order = if is_pure { EffectOrder::Pure } else { EffectOrder::InTurn };
     let effect = Effect { masks, ends_run, ..Effect::new(EffectId::named(name), order) };
-    let address = address_of(scope, callee).ok_or_else(|| Unmodelled::new("malformed IR"))?;
-    if plan.bindings.callees.iter().all(|known| known.address != address) {
-        let binding = EffectBinding {
-            effect: effect.clone(),
-            operands: outgoing.operand_words,
-            results: outgoing.result_words,
-            // llc knows which registers a function of its own module really changes.
-            clobbers: if callee.place.is_none() { caller_saved(&subject) } else { Vec::new() },
-            stack_bytes: Some(outgoing.stack_bytes),
-        };
-        plan.bindings.callees.push(BoundCallee { name: name.clone(), address, binding });
-    }
-    Ok(EffectSite {
+    let binding = EffectBinding {
+        effect: effect.clone(),
+        operands: outgoing.operand_words,
+        results: outgoing.result_words,
+        // llc knows which registers a function of its own module really changes.
+        clobbers: if callee.place.is_none() { caller_saved(&subject) } else { Vec::new() },
+        stack_bytes: Some(outgoing.stack_bytes),
+    };
+    let site = EffectSite {
         description: format!("the call of `{name}`"),
         effect: Some(effect),
         operands: outgoing.operands,
         results: outgoing.results,
         ..EffectSite::default()
-    })
+    };
+    Ok((site, binding))
 }
 
 /// Before LLVM 15, llc guessed which of them an external function needs. And it takes the IDs to

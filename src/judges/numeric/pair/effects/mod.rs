@@ -1,6 +1,7 @@
 //! Finds a function's effects in the IR and in the code, and tells each side where they are.
 
 mod calls;
+mod indirect;
 mod operands;
 mod printf;
 mod snippets;
@@ -29,7 +30,7 @@ struct EffectScope<'s> {
     mode: FloatMode,
     /// The subject's function, and all that it can reach.
     functions: Vec<&'s Function>,
-    /// Their calls of anything but an intrinsic.
+    /// Their calls of anything but an intrinsic, and their chain calls.
     calls: Vec<PlacedCall<'s>>,
 }
 
@@ -46,6 +47,7 @@ impl EffectPlan {
         let functions = reachable(subject.module, subject.function);
         let calls = functions.iter().flat_map(|&function| {
             function.instructions().filter_map(move |it| match &it.operation {
+                Operation::Call(call) if call.is_chain() => Some((function, call)),
                 _ if it.operation.callee().is_some_and(|name| name.starts_with("llvm.")) => None,
                 Operation::Call(call) => Some((function, call)),
                 _ => None,
@@ -54,6 +56,7 @@ impl EffectPlan {
         let (calls, mut plan) = (calls.collect(), Self::default());
         let scope = EffectScope { subject, code, wave_size, mode, functions, calls };
         calls::add_all(&scope, &mut plan);
+        indirect::add_all(&scope, &mut plan);
         snippets::add_all(&scope, &mut plan);
         plan
     }

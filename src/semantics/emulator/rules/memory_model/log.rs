@@ -106,7 +106,7 @@ impl Log {
                 add(Deed::Access(transfer.kind(), reach), transfer.policy());
             }
             &Decoded::Control(Control::Cache(control, policy)) => add(Deed::Cache(control), policy),
-            Decoded::Control(Control::SignalBarrier) => {
+            Decoded::Control(Control::SignalBarrier { .. }) => {
                 add(Deed::Barrier(BarrierHalf::Signal), none)
             }
             Decoded::Control(Control::WaitForBarrier) => {

@@ -62,6 +62,7 @@ impl ComparedInstruction {
         match *meaning {
             Meaning::Transfer(transfer) => buffer::with_status(transfer, operands),
             Meaning::Control(control) => scalar::beyond_the_wave(control, operands),
+            Meaning::Arithmetic(ref operation) => scalar::of_move(operation, operands),
             _ => None,
         }
     }

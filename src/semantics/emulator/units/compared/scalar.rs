@@ -2,10 +2,10 @@
 //! instructions that reach the global data share.
 
 use super::word::{Delivery, OperandWord, ResultField};
-use super::{EffectPart, m0};
-use crate::isa::Chip;
-use crate::isa::effect::{EffectOperation, HardwareField, Message};
-use crate::isa::operation::ControlOperation;
+use super::{EffectPart, cache_bits, descriptor, m0};
+use crate::isa::effect::{BarrierStep, EffectOperation, HardwareField, Message, WORKGROUP_BARRIER};
+use crate::isa::operation::{AluOperation, ControlOperation};
+use crate::isa::{Chip, Class};
 use crate::languages::assembly::operand::{AsmValue, arguments};
 use crate::semantics::Unmodelled;
 use crate::semantics::effects::EffectRequest;
@@ -31,20 +31,37 @@ fn hardware_field(value: AsmValue, chip: Chip) -> Option<HardwareField> {
     }
 }
 
-/// For a message or a hardware register that has no meaning within the wave.
+/// For a message, a barrier or a hardware register that has no meaning within the wave.
 pub(super) fn beyond_the_wave(
     control: ControlOperation,
     operands: &Operands,
 ) -> Option<EffectOperation> {
     let chip = operands.chip;
     let is_beyond = |at| Some(!hardware_field(operands.peek(at)?, chip)?.steers_the_wave(chip));
+    let other_barrier = |step| match operands.peek(0)? {
+        AsmValue::Integer(it) if it as i16 != WORKGROUP_BARRIER => {
+            Some(EffectOperation::Barrier(step))
+        }
+        _ => None,
+    };
     match control {
         ControlOperation::Message => (!message(operands.peek(0)?, chip)?.frees_vgprs(chip))
             .then_some(EffectOperation::SendMessage { halts: false }),
+        ControlOperation::SignalBarrier { tells_first: false } => {
+            other_barrier(BarrierStep::Signal)
+        }
+        ControlOperation::WaitForBarrier => other_barrier(BarrierStep::Wait),
         ControlOperation::GetRegister => is_beyond(1)?.then_some(EffectOperation::GetRegister),
         ControlOperation::SetRegister => is_beyond(0)?.then_some(EffectOperation::SetRegister),
         _ => None,
     }
+}
+
+/// For a scalar move from the one source that changes by itself.
+pub(super) fn of_move(operation: &AluOperation, operands: &Operands) -> Option<EffectOperation> {
+    let is_read = matches!(operands.peek(1), Some(AsmValue::Name("src_pops_exiting_wave_id")));
+    (is_read && operation.is_scalar && operation.class == Class::Move)
+        .then_some(EffectOperation::ReadExitingWave)
 }
 
 fn take<T>(
@@ -86,6 +103,30 @@ pub(super) fn decode(
             }
             let value = OperandWord::new(value).truncated(field.bits.into());
             EffectRequest::hardware_register(field, Some(value)).into()
+        }
+        EffectOperation::ReadExitingWave => {
+            let results = reply(operands, 1)?;
+            operands.name()?;
+            EffectPart { request: EffectRequest::exiting_wave(), results }
+        }
+        EffectOperation::Barrier(step) => {
+            let results = if step == BarrierStep::State { reply(operands, 1)? } else { Vec::new() };
+            let number = (step != BarrierStep::Leave).then(|| operands.uniform(32)).transpose()?;
+            let number = number.map(|it| OperandWord::new(it).truncated(16));
+            EffectPart { request: EffectRequest::barrier(step, number), results }
+        }
+        EffectOperation::CopyTensor { is_load } => {
+            let mut words = Vec::new();
+            while operands.peek(0).is_some() {
+                words.extend(descriptor(operands)?);
+            }
+            EffectRequest::tensor(is_load, cache_bits(operands)?, words).into()
+        }
+        EffectOperation::AllocateVgprs => {
+            let count = OperandWord::new(operands.uniform(32)?);
+            let field = operands.implicit(PhysReg::SCC, 1, UseKind::Written);
+            let result = ResultField { field, byte: 0, delivery: Delivery::Extended(1) };
+            EffectPart::giving(EffectRequest::vgprs(count), result)
         }
         EffectOperation::WaveSync { name, has_value } => wave_sync(name, has_value, operands)?,
         _ => {

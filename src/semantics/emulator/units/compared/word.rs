@@ -74,10 +74,7 @@ impl OperandWord {
     }
 
     pub fn observed(&self, work_item: u32) -> Option<Observed> {
-        let register = match self.register()? {
-            PhysReg::Scalar(index) => Gpr::Sgpr(index),
-            PhysReg::Vector(index) => Gpr::Vgpr(index),
-        };
+        let register = Gpr::from(self.register()?);
         Some(Observed::Register { work_item: self.lane_for(work_item as usize) as u32, register })
     }
 
@@ -136,7 +133,7 @@ impl ResultField {
         for lane in ones(if is_vector { lanes } else { lanes & lanes.wrapping_neg() }) {
             let step = if matches!(self.delivery, Delivery::ByLane) { lane as u64 % 4 } else { 0 };
             let address = Address::global(answers[lane] + u64::from(self.byte) + 4 * step);
-            let answer = machine.memory.number(address, usize::from(field.bits / 8)) as u64;
+            let answer = machine.memory.number(address, usize::from(field.bits.div_ceil(8))) as u64;
             let value = match self.delivery {
                 Delivery::Status if answer & 1 == 0 => continue,
                 Delivery::Extended(bits) => answer & !(u64::MAX << bits),

@@ -190,6 +190,14 @@ impl BufferOperands {
 }
 
 impl ResolvedAddress {
+    #[cold]
+    pub fn null_store(&self, machine: &Machine, lane: usize, further: i64) -> Option<Address> {
+        let Self::InBuffer { resource, index, offset, soffset } = *self else { return None };
+        let offset = offset.wrapping_add(soffset).wrapping_add(further as u32);
+        let work_item = machine.wave.first_work_item + lane as u32;
+        resource.null_store(work_item, index.unwrap_or(0), offset).map(Address::global)
+    }
+
     /// Of `size` bytes that lie `further` on. `None` if the range check drops them.
     #[inline(always)]
     pub fn address(

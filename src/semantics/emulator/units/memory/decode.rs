@@ -42,6 +42,7 @@ impl MemoryInstruction {
             action,
             element,
             addressing: AddressOperands::LocalByLane,
+            keeps_null_stores: false,
             scale: OffsetScale::BYTES,
             offsets: [None; 2],
             data: [None; 2],

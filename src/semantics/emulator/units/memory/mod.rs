@@ -32,6 +32,8 @@ pub(crate) struct MemoryInstruction {
     data: [Option<PhysReg>; 2],
     result: Option<PhysReg>,
     policy: CachePolicy,
+    /// See [`Resource::null_store`](crate::semantics::buffer::Resource::null_store).
+    pub keeps_null_stores: bool,
 }
 
 /// The bits of its register that an element has.
@@ -208,7 +210,10 @@ impl MemoryInstruction {
         for (&offset, place) in self.offsets.iter().flatten().zip(self.data.iter().flatten()) {
             for word in 0..self.element.words() {
                 let value = machine.read(field_of(self.element, place.plus(word)), lane);
-                if let Some(address) = base.address(machine, offset + i64::from(4 * word), size)? {
+                let further = offset + i64::from(4 * word);
+                let kept =
+                    || base.null_store(machine, lane, further).filter(|_| self.keeps_null_stores);
+                if let Some(address) = base.address(machine, further, size)?.or_else(kept) {
                     machine.store(address, size, Some(lane), value);
                 }
             }

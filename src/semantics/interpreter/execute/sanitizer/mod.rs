@@ -95,7 +95,7 @@ fn is_waived(restriction: &Restriction, line: u32) -> bool {
     match restriction {
         Restriction::Defined | Restriction::Ranges(_) | Restriction::Aligned(_) => true,
         Restriction::NotIn(_) => line == 0,
-        Restriction::NoSignedZero | Restriction::True => false,
+        Restriction::NoSignedZero | Restriction::True | Restriction::Callee(_) => false,
     }
 }
 

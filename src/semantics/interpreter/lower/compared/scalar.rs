@@ -1,7 +1,10 @@
 //! The intrinsics of a whole wave: messages, clocks, hardware registers and the global data share.
 
 use super::{RecordedScalar, WORD};
-use crate::isa::effect::{CycleCounter, EffectOperation, HardwareClock, HardwareField, Message};
+use crate::isa::effect::{
+    BarrierStep, CycleCounter, EffectOperation, HardwareClock, HardwareField, Message,
+    WORKGROUP_BARRIER,
+};
 use crate::isa::{Chip, Feature};
 use crate::languages::ir::{Convention, Flags, IntPredicate};
 use crate::semantics::Unmodelled;
@@ -11,6 +14,7 @@ use crate::semantics::interpreter::layout::{self, Kind};
 use crate::semantics::interpreter::lower::calls::Intrinsic;
 use crate::semantics::interpreter::lower::{Body, IntrinsicResults, Lowered, ScalarRef};
 use crate::semantics::interpreter::program::Primitive;
+use crate::semantics::interpreter::sites::{EffectSite, OperandSource};
 
 /// AMDGPUUsage, "Message".
 const INTERRUPT: Message = Message(1);
@@ -47,6 +51,21 @@ impl Body<'_, '_> {
                 }
                 let value = self.uniform_element(call, 1)?;
                 EffectRequest::hardware_register(field, Some(self.truncated(value, field.bits)))
+            }
+            ("pops.exiting.wave.id", _) => EffectRequest::exiting_wave(),
+            ("s.barrier.signal" | "s.barrier.wait", _) => {
+                if call.immediate(0)? as i16 == WORKGROUP_BARRIER {
+                    return Ok(None);
+                }
+                let step =
+                    if name.ends_with("wait") { BarrierStep::Wait } else { BarrierStep::Signal };
+                self.barrier_request(step, call)?
+            }
+            (_, Some(EffectOperation::Barrier(step))) => self.barrier_request(step, call)?,
+            _ if let Some(EffectOperation::CopyTensor { is_load }) =
+                self.operation_of(name.trim_end_matches(".d2")) =>
+            {
+                return self.copy_tensor(is_load, call).map(|()| Some(Vec::new()));
             }
             (_, Some(EffectOperation::ReadClock(clock))) => EffectRequest::clock(clock),
             (_, Some(EffectOperation::WaveSync { name, has_value })) => {
@@ -93,6 +112,39 @@ impl Body<'_, '_> {
         };
         let answers = self.request(&format!("the `{name}`"), request);
         Some(self.answer(answers, 0, TIME))
+    }
+
+    fn barrier_request(
+        &mut self,
+        step: BarrierStep,
+        call: &Intrinsic,
+    ) -> Lowered<EffectRequest<RecordedScalar>> {
+        let number =
+            (step != BarrierStep::Leave).then(|| self.uniform_element(call, 0)).transpose()?;
+        Ok(EffectRequest::barrier(step, number.map(|it| self.truncated(it, 16))))
+    }
+
+    /// All arguments but the last are descriptors.
+    fn copy_tensor(&mut self, is_load: bool, call: &Intrinsic) -> Lowered<()> {
+        let mut words = Vec::new();
+        for index in 0..call.arguments.len().saturating_sub(1) {
+            words.extend(self.words(call, index)?);
+        }
+        words.iter_mut().for_each(|word| word.scalar = self.uniform(word.scalar));
+        let request = EffectRequest::tensor(is_load, self.cache_bits(call)?, words);
+        let description = "the copy of a tensor".to_owned();
+        self.request_at(
+            EffectSite { description, copies_tensor: true, ..EffectSite::default() },
+            request,
+        );
+        Ok(())
+    }
+
+    /// Whether the wave gets so many.
+    pub fn allocate_vgprs(&mut self, count: ScalarRef) -> ScalarRef {
+        let count = RecordedScalar { scalar: self.uniform(count), source: OperandSource::Implied };
+        let answers = self.request("the request for VGPRs", EffectRequest::vgprs(count));
+        self.answer(answers, 0, Kind::BOOL)
     }
 
     fn read_hardware(&mut self, field: HardwareField, kind: Kind) -> ScalarRef {
