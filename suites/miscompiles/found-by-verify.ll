@@ -191,6 +191,12 @@ define amdgpu_ps float @divergent_32_bit_pointer_is_made_uniform(ptr addrspace(6
   ret float %r
 }
 
+define void @gisel_passes_inreg_in_scratch_resource() {
+  call void @takes_inreg(i32 inreg 7)
+  ret void
+}
+
+declare void @takes_inreg(i32 inreg)
 declare i64 @llvm.amdgcn.fcmp.i64.f32(float, float, i32)
 declare i64 @llvm.amdgcn.icmp.i64.i1(i1, i1, i32)
 declare half @llvm.amdgcn.sin.f16(half)

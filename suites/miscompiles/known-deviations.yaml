@@ -65,6 +65,39 @@ deviations:
         cases: gisel_scalar_root_flushes
         where: gfx1201 and gisel and not f32_flushed and not unoptimised
 
+  # `regbankselect` makes no such truncation, and the selector refuses one that is not copied.
+  - id: gisel-truncates-to-one-lane
+    certainty: certain
+    reason: >-
+      Wrong code. A truncation of a scalar to a lane mask vanishes if its result is copied. So each
+      lane gets another bit of the scalar, and not its lowest.
+    pass: instruction-select
+    signs:
+      causes: wrong-value*
+      ir: ':vcc\(s1\) = G_TRUNC'
+      listing: ':sreg_\w+ = COPY %'
+    seen:
+      - llvm: 13+
+        cases: gisel_truncates_to_one_lane
+        where: gfx900 and gisel and not f32_flushed and not unoptimised
+
+  - id: gisel-passes-inreg-in-scratch-resource
+    certainty: certain
+    reason: >-
+      Wrong code. A call puts its inreg arguments into s0 and up, where the resource for scratch
+      memory lies. The callee looks for them elsewhere, and the caller loses its stack.
+    pass: irtranslator
+    signs:
+      causes: [wrong-value*, foreign-scratch]
+      ir: 'call .*\(.* inreg '
+      listing: 's_mov_b32 s0, .*(?s:.*)s_swappc|_CALL .*, implicit \$sgpr0, .*\$sgpr0_sgpr1_sgpr2'
+      isel: gisel
+      generations: [6, 7, 8, 9, 10]
+    seen:
+      - llvm: 19+
+        cases: gisel_passes_inreg_in_scratch_resource
+        where: gfx900 and gisel and not f32_flushed and not unoptimised
+
   - id: narrowed-product-loses-zero-sign
     certainty: certain
     reason: >-

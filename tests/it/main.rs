@@ -51,6 +51,7 @@ mod measurements;
 mod memory_model;
 mod mir;
 mod mir_corpus;
+mod mir_effects;
 mod mlir;
 mod modes_and_small_floats;
 mod mutation;

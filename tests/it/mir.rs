@@ -3,7 +3,7 @@
 use crate::support::Project;
 
 /// A test of one function, which gets `$vgpr0` to `$vgpr3` and `$sgpr0` to `$sgpr3`.
-fn test_of(flags: &str, header: &str, body: &str) -> String {
+pub fn test_of(flags: &str, header: &str, body: &str) -> String {
     let body: String = body.lines().map(|line| format!("    {}\n", line.trim())).collect();
     format!(
         "# RUN: llc -mtriple=amdgcn {flags} -o - %s | FileCheck %s\n---\nname: f\n\
@@ -13,7 +13,7 @@ fn test_of(flags: &str, header: &str, body: &str) -> String {
 }
 
 /// `./llc`, whose passes go wrong as sed says. Without a pass, it prints what it was given.
-fn with_faulty_passes<'p>(project: &'p Project, sed_script: &str) -> &'p Project {
+pub fn with_faulty_passes<'p>(project: &'p Project, sed_script: &str) -> &'p Project {
     project.fake_llc(&format!(
         "case \"$*\" in *run-pass=none*) exec llc-22 \"$@\" ;; esac\n\
          llc-22 \"$@\" | sed -E '{sed_script}'"
@@ -21,7 +21,7 @@ fn with_faulty_passes<'p>(project: &'p Project, sed_script: &str) -> &'p Project
 }
 
 /// Holds that the passes are right, and that they are found wrong with the edit. Gives the cause.
-fn cause_of_fault(test: &str, sed_script: &str) -> String {
+pub fn cause_of_fault(test: &str, sed_script: &str) -> String {
     let project = Project::new();
     project.write("t.mir", test);
     let right = project.results("verify --run-lines t.mir");
@@ -121,6 +121,128 @@ fn a_spill_comes_back_from_the_frame_that_is_laid_out() {
 }
 
 #[test]
+fn a_condition_in_a_scalar_register_is_all_of_that_register() {
+    let body = "%word:_(s32) = COPY $sgpr0
+                %lowest:_(s1) = G_TRUNC %word
+                %a:_(s32) = COPY $sgpr1
+                %r:_(s32) = G_SELECT %lowest, %a, %word
+                $sgpr0 = COPY %r";
+    let test = test_of("-mcpu=gfx900 -run-pass=regbankselect", "legalized: true\n", body);
+    cause_of_fault(&test, "s/G_ZEXT/G_ANYEXT/");
+}
+
+#[test]
+fn an_integer_is_not_taken_for_a_nan() {
+    let test =
+        test_of("-mcpu=gfx900 -run-pass=si-shrink-instructions", "", "$sgpr0 = S_MOV_B32 -1000");
+    cause_of_fault(&test, "s/-1000/-1001/");
+}
+
+#[test]
+fn a_register_that_is_overwritten_keeps_its_earlier_values_alive() {
+    let generic = "%a:_(s32) = COPY $vgpr1
+                   %b:_(s32) = G_ADD %a, %a
+                   $vgpr0 = COPY %b
+                   $vgpr0 = COPY %a";
+    cause_of_fault(&test_of("-mcpu=gfx900 -run-pass=legalizer", "", generic), "s/G_ADD/G_SUB/");
+    let selected = "%a:vgpr_32 = COPY $vgpr1
+                    %b:vgpr_32 = V_ADD_U32_e32 %a, %a, implicit $exec
+                    $vgpr0 = COPY %b
+                    $vgpr0 = COPY %a";
+    cause_of_fault(&test_of("-mcpu=gfx900 -run-pass=machine-cse", "", selected), "s/V_ADD/V_SUB/");
+    let partly = "$vgpr4_vgpr5 = V_LSHLREV_B64_e64 7, $vgpr0_vgpr1, implicit $exec
+                  $vgpr5 = V_MOV_B32_e32 0, implicit $exec";
+    cause_of_fault(&test_of("-mcpu=gfx900 -run-pass=machine-cp", "", partly), "s/e64 7,/e64 6,/");
+}
+
+#[test]
+fn the_halves_of_a_dual_instruction_read_before_either_writes() {
+    let body = "$vgpr0 = V_FMAC_F32_e32 $vgpr1, $vgpr2, $vgpr0, implicit $mode, implicit $exec
+                $vgpr1 = V_MOV_B32_e32 $vgpr3, implicit $exec
+                S_ENDPGM 0, implicit $vgpr0, implicit $vgpr1";
+    let test = test_of("-mcpu=gfx1100 -run-pass=gcn-create-vopd", "", body);
+    cause_of_fault(&test, r"/V_DUAL/s/vgpr3/vgpr0/");
+}
+
+#[test]
+fn a_prologue_has_to_save_what_the_caller_may_rely_on() {
+    let header = "machineFunctionInfo:\n  scratchRSrcReg: $sgpr0_sgpr1_sgpr2_sgpr3\n  \
+                  stackPtrOffsetReg: $sgpr32\n";
+    let body = "$vgpr40 = V_NOT_B32_e32 $vgpr1, implicit $exec
+                $vgpr0 = V_ADD_U32_e32 $vgpr40, $vgpr0, implicit $exec
+                SI_RETURN implicit $vgpr0";
+    let test = test_of("-mcpu=gfx900 -run-pass=prologepilog", header, body);
+    for fault in ["/LOAD/s/sgpr32, 0,/sgpr32, 4,/", "/BUFFER_/d"] {
+        cause_of_fault(&test, fault);
+    }
+}
+
+#[test]
+fn a_resource_that_is_put_together_leads_to_memory() {
+    let body = "%r:sgpr_128 = REG_SEQUENCE $sgpr2_sgpr3, %subreg.sub0_sub1, $sgpr0, %subreg.sub2, \
+                $sgpr1, %subreg.sub3
+                %v:vgpr_32 = BUFFER_LOAD_DWORD_OFFSET %r, 0, 8, 0, 0, implicit $exec
+                S_ENDPGM 0, implicit %v";
+    cause_of_fault(
+        &test_of("-mcpu=gfx1030 -run-pass=machine-cse", "", body),
+        "s/0, 8, 0/0, 12, 0/",
+    );
+}
+
+#[test]
+fn an_atomic_gives_its_value_only_if_its_policy_asks_for_it() {
+    let body = "%p:vgpr(p1) = COPY $vgpr0_vgpr1
+                %a:vgpr(s32) = COPY $vgpr2
+                %old:vgpr(s32) = G_ATOMICRMW_XOR %p, %a :: (load store monotonic (s32), addrspace 1)
+                $vgpr0 = COPY %old";
+    let header = "legalized: true\nregBankSelected: true\n";
+    let test = test_of("-mcpu=gfx900 -run-pass=instruction-select", header, body);
+    cause_of_fault(&test, "/_RTN/s/0, 1, implicit/0, 0, implicit/");
+}
+
+#[test]
+fn an_index_counts_from_its_sub_register() {
+    let body = "%v:sgpr(<4 x s32>) = COPY $sgpr0_sgpr1_sgpr2_sgpr3
+                %one:sgpr(s32) = G_CONSTANT i32 1
+                %given:sgpr(s32) = COPY $sgpr0
+                %bit:sgpr(s32) = G_AND %given, %one
+                %index:sgpr(s32) = G_ADD %bit, %one
+                %w:sgpr(<4 x s32>) = G_INSERT_VECTOR_ELT %v, %index, %index
+                S_ENDPGM 0, implicit %w";
+    let header = "legalized: true\nregBankSelected: true\n";
+    let test = test_of("-mcpu=gfx1030 -run-pass=instruction-select", header, body);
+    cause_of_fault(&test, "/INDIRECT/s/, 11,/, 21,/");
+}
+
+#[test]
+fn a_store_that_reaches_into_the_next_lanes_data_is_wrong() {
+    let body = "%p:_(p1) = COPY $vgpr0_vgpr1
+                %v:_(s64) = COPY $vgpr2_vgpr3
+                G_STORE %v, %p :: (store (s64), align 2, addrspace 1)";
+    let test = test_of("-mcpu=tahiti -run-pass=legalizer", "", body);
+    cause_of_fault(&test, "s/G_CONSTANT i64 4$/G_CONSTANT i64 5/");
+}
+
+#[test]
+fn a_later_pass_has_to_keep_the_waits_that_its_input_has() {
+    let body = "$vgpr2 = GLOBAL_LOAD_DWORD $vgpr0_vgpr1, 0, 0, implicit $exec
+                S_WAITCNT 3952
+                $vgpr0 = V_NOT_B32_e32 $vgpr2, implicit $exec
+                S_ENDPGM 0, implicit $vgpr0";
+    let test = test_of("-mcpu=gfx900 -run-pass=si-pre-emit-peephole", "", body);
+    assert_eq!(cause_of_fault(&test, "s/3952/3953/"), "missing-wait");
+}
+
+#[test]
+fn an_address_may_not_change_before_it_is_translated() {
+    let body = "GLOBAL_STORE_DWORD $vgpr0_vgpr1, $vgpr2, 0, 0, implicit $exec
+                $vgpr0 = V_MOV_B32_e32 7, implicit $exec
+                S_ENDPGM 0, implicit $vgpr0";
+    let test = test_of("-mcpu=gfx1250 -run-pass=si-insert-waitcnts", "", body);
+    assert_eq!(cause_of_fault(&test, "/S_WAIT_XCNT/d"), "unsafe-replay");
+}
+
+#[test]
 fn waits_and_wait_states_are_demanded_of_the_passes_that_insert_them() {
     let body = "$vgpr2 = GLOBAL_LOAD_DWORD $vgpr0_vgpr1, 0, 0, implicit $exec
                 $sgpr0 = V_READFIRSTLANE_B32 $vgpr2, implicit $exec
@@ -207,18 +329,6 @@ fn a_pixel_shader_has_its_inputs_before_it_is_selected() {
     with_faulty_passes(&project, "s/fsub/fadd/")
         .run("verify --run-lines a.ll --llc ./llc")
         .exits(1);
-}
-
-#[test]
-fn a_result_in_memory_raises_no_alarm_in_generic_mir() {
-    let test = "; RUN: llc -mtriple=amdgcn -mcpu=gfx900 -global-isel -stop-after=irtranslator < %s
-        define [40 x i32] @f(i32 %x) {
-          %all = insertvalue [40 x i32] zeroinitializer, i32 %x, 7
-          ret [40 x i32] %all
-        }";
-    let outcome = Project::new().write("t.ll", test).results("verify --run-lines t.ll");
-    assert_eq!(outcome.statuses(), ["unverified"], "{}", outcome.text);
-    assert!(outcome.text.contains("returns its result in memory"), "{}", outcome.text);
 }
 
 #[test]

@@ -1,12 +1,14 @@
 //! Measurements of the check on single passes: LLVM's MIR tests, and mutants of their outputs.
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 use std::process::Command;
+use std::sync::LazyLock;
 
 use itertools::Itertools;
 use regex::Regex;
 use serde_json::Value;
 
+use crate::corpus::{explanations, failures_of};
 use crate::support::{Project, files_below, shared};
 
 /// Each may take the other's place in an opcode or a predicate.
@@ -29,18 +31,15 @@ const SIBLINGS: [(&str, &str); 16] = [
     ("lt)", "ge)"),
 ];
 
-/// The results of every `step`th of the tests.
-fn results_of_every(step: usize) -> Vec<Value> {
+/// Those of all the tests, or of a sample of them.
+static RESULTS: LazyLock<Vec<Value>> = LazyLock::new(|| {
+    let step = if std::env::var_os("GFXCHECK_WHOLE_CORPUS").is_some() { 1 } else { 16 };
     let files = files_below(shared("unfiltered")).into_iter().sorted();
     let tests = files.filter(|it| it.extension().is_some_and(|it| it == "mir")).step_by(step);
     let names = tests.map(|it| it.display().to_string()).join(" ");
     let outcome = Project::new().results(&format!("verify --run-lines {names}"));
     outcome.results.into_iter().filter(|it| it["function"].is_string()).collect()
-}
-
-fn step() -> usize {
-    if std::env::var_os("GFXCHECK_WHOLE_CORPUS").is_some() { 1 } else { 16 }
-}
+});
 
 fn text<'v>(result: &'v Value, field: &str) -> &'v str {
     result[field].as_str().unwrap_or_default()
@@ -48,8 +47,8 @@ fn text<'v>(result: &'v Value, field: &str) -> &'v str {
 
 #[test]
 #[ignore = "needs ../shared/unfiltered"]
-fn most_results_of_llvms_mir_tests_are_decided() {
-    let results = results_of_every(step());
+fn most_results_of_llvms_mir_tests_are_decided_and_every_failure_is_explained() {
+    let results = &*RESULTS;
     let of_global_isel = |it: &&Value| text(it, "file").contains("/GlobalISel/");
     let (global_isel, others): (Vec<_>, Vec<_>) = results.iter().partition(of_global_isel);
     for (name, own, least) in [("GlobalISel", global_isel, 0.75), ("others", others, 0.4)] {
@@ -60,9 +59,12 @@ fn most_results_of_llvms_mir_tests_are_decided() {
         println!("{name}: {:.1}% of {} are decided; {statuses:?}", 100.0 * share, own.len());
         assert!(share >= least);
     }
-    let failures = results.iter().filter(|it| it["status"] == "fail");
-    let by_file = failures.counts_by(|it| text(it, "file").rsplit('/').next().unwrap());
-    println!("failures: {:?}", BTreeMap::from_iter(by_file));
+    let (explained, folder) = (explanations("mir"), shared("unfiltered") + "/");
+    let failures = results.iter().flat_map(|result| failures_of(result, &folder)).collect_vec();
+    println!("{} failures", failures.len());
+    let unnamed = failures.into_iter().filter(|(_, failure)| failure["deviation"].is_null());
+    let unexplained = unnamed.map(|(key, _)| key).filter(|key| !explained.contains_key(key));
+    assert_eq!(BTreeSet::from_iter(unexplained), [].into());
 }
 
 /// All changes of one instruction: of its opcode, of its first number, or of its last source.
@@ -82,7 +84,13 @@ fn mutations(line: &str) -> Vec<String> {
     if let Some(found) =
         number.and_then(|it| it.get(1)).filter(|_| !operation.contains("CONSTANT float"))
     {
-        let changed = found.as_str().parse::<i128>().unwrap() ^ 1;
+        let changed = match found.as_str().parse::<i128>().unwrap() {
+            // The number is the index of a sub-register, whose neighbours are only halves.
+            3 if operation.contains("_INDIRECT_REG_") => 11,
+            4 if operation.contains("_INDIRECT_REG_") => 24,
+            _ if operation.contains("_INDIRECT_REG_") => 3,
+            number => number ^ 1,
+        };
         mutants.push(format!(
             "{}{changed}{}",
             &operation[..found.start()],
@@ -93,8 +101,8 @@ fn mutations(line: &str) -> Vec<String> {
     if let [first, .., last] = register.find_iter(operation).collect_vec()[..] {
         let has_one_type =
             operation.starts_with("G_") && !operation.contains("PTR") && memory.is_empty();
-        let is_alike = has_one_type || operation.starts_with(['V', 'S']);
-        let name = first.as_str().split('(').next().unwrap();
+        let [name, replaced] = [first, last].map(|it| it.as_str().split('(').next().unwrap());
+        let is_alike = name != replaced && (has_one_type || operation.starts_with(['V', 'S']));
         mutants.extend(
             is_alike.then(|| {
                 format!("{}{name}{}", &operation[..last.start()], &operation[last.end()..])
@@ -108,6 +116,39 @@ fn mutations(line: &str) -> Vec<String> {
         .collect()
 }
 
+/// Whether the two lines alone show that a mutant does the same, whatever stands around it.
+/// docs/measurements.md has these rules in words.
+fn is_plainly_equivalent(line: &str, mutant: &str) -> bool {
+    let has = |pattern: &str| Regex::new(pattern).unwrap().is_match(line);
+    let [own, other] = [line, mutant].map(|it| it.split([' ', ',']).filter(|it| !it.is_empty()));
+    let mut words = own.zip(other).enumerate();
+    let (position, (old, new)) = words.find(|(_, (old, new))| old != new).unwrap();
+    let numbers = old.parse::<i64>().ok().zip(new.parse::<i64>().ok());
+    let operands = line.split(" = ").last().unwrap().split(", implicit").next().unwrap();
+    let sources = Regex::new(r"(?:(\d+), )?(?:killed )?([%$][\w.]+)").unwrap();
+    let sources = sources
+        .captures_iter(operands)
+        .map(|it| (it.get(1).map(|it| it.as_str()), it[2].to_owned()))
+        .collect_vec();
+    let is_last =
+        line.split(", implicit").next().unwrap().split_whitespace().count() == position + 1;
+    match numbers {
+        _ if has(r" [SV]_\w+ .*\$noreg") => true,
+        Some((old, new)) if has(r"\bS_NOP ") => new > old,
+        Some((old, new)) if has(r"\bS_(WAIT\w*CNT\w*|CLAUSE) ") => new < old,
+        Some(_) if has(r"\bS_SLEEP ") => true,
+        Some((old, new)) if has(r"\bG_ASSERT_") => new > old,
+        Some(_) => is_last && has(r"\bV_CMP_\w+_F\d+\w*_e64 "),
+        None if has(r"\bV_CMP_(TRU|F)_") => old.starts_with('%'),
+        None => {
+            has(r"_(MIN|MAX|AND|OR)[_ ]")
+                && !mutant.contains("XOR")
+                && sources.len() == 2
+                && sources[0] == sources[1]
+        }
+    }
+}
+
 /// Whether its result is a physical register or is read, or it has none.
 fn is_live(line: &str, body: &str) -> bool {
     let result = Regex::new(r"^\s*(%\w+)").unwrap().captures(line);
@@ -115,9 +156,15 @@ fn is_live(line: &str, body: &str) -> bool {
         .is_none_or(|it| Regex::new(&format!(r"{}\b", &it[1])).unwrap().find_iter(body).count() > 1)
 }
 
-/// The status of a passing result if one instruction of its output is changed, and that change.
-/// `None` if there is no such mutant that llc's verifier takes.
-fn judge_mutant(result: &Value, rng: &mut fastrand::Rng) -> Option<(String, String)> {
+struct JudgedMutant {
+    status: String,
+    change: String,
+    is_plainly_equivalent: bool,
+}
+
+/// Changes one instruction in the output of a passing result. `None` if there is no such mutant
+/// that llc's verifier takes.
+fn judge_mutant(result: &Value, rng: &mut fastrand::Rng) -> Option<JudgedMutant> {
     let (ran, function) = (text(result, "ran"), text(result, "function"));
     let printed = Command::new("sh").args(["-c", ran]).output().unwrap().stdout;
     let printed = String::from_utf8(printed).unwrap();
@@ -151,10 +198,19 @@ fn judge_mutant(result: &Value, rng: &mut fastrand::Rng) -> Option<(String, Stri
     );
     let judged =
         project.results(&format!("verify --run-lines t.mir --function {function} --llc ./llc"));
-    Some((
-        judged.statuses()[0].to_owned(),
-        format!("{function}: {} => {}", line.trim(), mutant.trim()),
-    ))
+    Some(JudgedMutant {
+        status: judged.statuses()[0].to_owned(),
+        change: format!("{function}: {} => {}", line.trim(), mutant.trim()),
+        is_plainly_equivalent: is_plainly_equivalent(line, &mutant),
+    })
+}
+
+/// Prints how many of them fail, and gives that share.
+fn caught<'m>(what: &str, mutants: impl Iterator<Item = &'m JudgedMutant>) -> f64 {
+    let statuses = mutants.counts_by(|it| it.status.as_str());
+    let (all, failing) = (statuses.values().sum::<usize>(), statuses.get("fail").unwrap_or(&0));
+    println!("{failing} of {all} {what} are caught: {statuses:?}");
+    *failing as f64 / all as f64
 }
 
 #[test]
@@ -163,18 +219,25 @@ fn most_mutants_of_the_output_of_a_pass_are_caught() {
     let number = |name, usual| std::env::var(name).map_or(usual, |it| it.parse().unwrap());
     let (wanted, mut rng) =
         (number("GFXCHECK_MUTANTS", 20), fastrand::Rng::with_seed(number("GFXCHECK_SEED", 1)));
-    let mut passes = results_of_every(step());
+    let mut passes = RESULTS.clone();
     passes.retain(|it| it["status"] == "pass" && it["coverage"]["outputs_compared"] != 0);
     rng.shuffle(&mut passes);
-    let judged = passes
-        .iter()
-        .filter_map(|it| judge_mutant(it, &mut rng))
-        .take(wanted as usize)
-        .collect_vec();
-    for (status, change) in judged.iter().filter(|(status, _)| status != "fail") {
-        println!("{status}: {change}");
+    let (mut judged, mut counted) = (Vec::new(), 0);
+    for mutant in passes.iter().filter_map(|it| judge_mutant(it, &mut rng)) {
+        let JudgedMutant { status, change, is_plainly_equivalent } = &mutant;
+        // A rule that calls a caught mutant equivalent is false.
+        assert!(!is_plainly_equivalent || status != "fail", "{change}");
+        if status != "fail" {
+            println!("{}: {change}", if *is_plainly_equivalent { "equivalent" } else { status });
+        }
+        counted += u64::from(!is_plainly_equivalent);
+        judged.push(mutant);
+        if counted == wanted {
+            break;
+        }
     }
-    let statuses = judged.iter().counts_by(|(status, _)| status.as_str());
-    println!("{} mutants: {statuses:?}", judged.len());
-    assert!(4 * statuses["fail"] >= 3 * judged.len());
+    caught("mutants of every kind", judged.iter().take(wanted as usize));
+    let share = caught("others", judged.iter().filter(|it| !it.is_plainly_equivalent));
+    // A small sample may be some way short of the whole's share.
+    assert!(share >= if wanted >= 500 { 0.85 } else { 0.75 });
 }

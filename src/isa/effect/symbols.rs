@@ -1,6 +1,9 @@
 //! The fields that the assembler prints by name, and that the intrinsics give as numbers.
 
+use std::fmt;
+
 use crate::isa::chip::Chip;
+use crate::isa::memory_model::AccessKind;
 use crate::isa::sets::*;
 
 /// Where an export goes. RDNA2 11.2, and RDNA3 14.
@@ -26,6 +29,21 @@ impl ExportTarget {
 
     pub fn is_position(self) -> bool {
         (12..=16).contains(&self.0)
+    }
+}
+
+impl fmt::Display for ExportTarget {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self.0 {
+            number @ ..8 => write!(f, "mrt{number}"),
+            8 => write!(f, "mrtz"),
+            9 => write!(f, "null"),
+            number @ 12..=16 => write!(f, "pos{}", number - 12),
+            20 => write!(f, "prim"),
+            number @ 21..=22 => write!(f, "dual_src_blend{}", number - 21),
+            number @ 32.. => write!(f, "param{}", number - 32),
+            number => write!(f, "invalid_target_{number}"),
+        }
     }
 }
 
@@ -134,6 +152,17 @@ impl HardwareField {
     }
 }
 
+/// A register goes by the oldest name of its number.
+impl fmt::Display for HardwareField {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let Self { register, lowest, bits } = *self;
+        match HARDWARE_REGISTERS.iter().find(|it| it.1 == register) {
+            Some((name, _)) => write!(f, "hwreg(HW_REG_{name}, {lowest}, {bits})"),
+            None => write!(f, "hwreg({register}, {lowest}, {bits})"),
+        }
+    }
+}
+
 /// Where `llvm.readcyclecounter` finds the time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum CycleCounter {
@@ -190,6 +219,28 @@ impl CacheBits {
             _ => return None,
         };
         Some(Self(self.0 | bits))
+    }
+
+    /// Each after a space. `None` if the assembler has no name for them.
+    pub fn modifiers(self, chip: Chip, kind: AccessKind) -> Option<String> {
+        if !chip.is_among(GFX12) {
+            let names = [(GFX94X, ["sc0", "nt", "", "", "sc1"])];
+            let names = chip.pick(&names, ["glc", "slc", "dlc", "", "scc"]).into_iter().enumerate();
+            let own = names.filter(|(bit, _)| self.0 >> bit & 1 == 1);
+            return Some(own.flat_map(|(_, name)| [" ", name]).collect());
+        }
+        let (family, hints) = match kind {
+            AccessKind::Load => ("LOAD", "RT NT HT LU NT_RT RT_NT NT_HT NT_WB"),
+            AccessKind::Store => ("STORE", "RT NT HT WB NT_RT RT_NT NT_HT NT_WB"),
+            AccessKind::Update => ("ATOMIC", "RT RETURN NT NT_RETURN CASCADE_RT - CASCADE_NT -"),
+        };
+        let hint = hints.split(' ').nth(usize::from(self.0 & 7)).filter(|&it| it != "-")?;
+        let scope = ["CU", "SE", "DEV", "SYS"][usize::from(self.0 >> 3 & 3)];
+        let unless = |is_usual: bool, text: String| if is_usual { String::new() } else { text };
+        Some(
+            unless(hint == "RT", format!(" th:TH_{family}_{hint}"))
+                + &unless(scope == "CU", format!(" scope:SCOPE_{scope}")),
+        )
     }
 
     pub fn returns(self) -> bool {

@@ -60,3 +60,19 @@ fn halves_share_a_word_only_within_their_group() {
     let expected = [0, 16, 32, 64, 80, 96, 128, 160, 192];
     assert_eq!(starts(S::GRADIENTS, Dimension::Volume, false, true), expected);
 }
+
+#[test]
+fn cache_bits_and_export_targets_are_read_back_as_they_are_spelled() {
+    let kinds = [AccessKind::Load, AccessKind::Store, AccessKind::Update];
+    for (mcpu, kind, number) in itertools::iproduct!(CHIPS, kinds, 0..32) {
+        let chip = Chip::named(mcpu).unwrap();
+        let bits = CacheBits::new(number, chip);
+        let Some(text) = bits.modifiers(chip, kind) else { continue };
+        let mut words = text.split_whitespace().map(|it| it.split_once(':').unwrap_or((it, "")));
+        let parsed = words.try_fold(CacheBits::default(), |all, (name, it)| all.with(name, it));
+        assert_eq!(parsed, Some(bits), "{mcpu}{text}");
+    }
+    for target in (0..64).map(ExportTarget) {
+        assert_eq!(ExportTarget::parse(&target.to_string()), Some(target));
+    }
+}

@@ -1,9 +1,11 @@
 //! LLVM's names for instructions, as MIR has them.
 
 mod pseudo;
+mod sub_register;
 mod target;
 
-pub(crate) use pseudo::{Pseudo, PseudoStep};
+pub(crate) use pseudo::{Pseudo, PseudoStep, WaterfallStep};
+pub(crate) use sub_register::sub_register_words;
 pub(crate) use target::{OpcodeSuffixes, TargetOpcode};
 
 use super::class::{Class, Fusion};
@@ -30,6 +32,15 @@ impl Opcode {
 /// `fadd` for `G_FADD`, and likewise for GlobalISel's other opcodes. No chip has them.
 pub(crate) fn generic_operation(opcode: &str) -> Option<String> {
     opcode.strip_prefix("G_").map(str::to_ascii_lowercase)
+}
+
+pub(crate) fn has_dpp(opcode: &str) -> bool {
+    opcode.contains("_dpp") || opcode.contains("_DPP_")
+}
+
+/// Whether it sets all bits of each quad of a lane mask that has any.
+pub(crate) fn widens_to_quads(opcode: &str) -> bool {
+    opcode.starts_with("S_WQM_")
 }
 
 fn generic_class(opcode: &str) -> Class {

@@ -10,6 +10,8 @@ pub(crate) enum Pseudo {
     Copy,
     /// Of all lanes, be they active or not.
     WholeWaveCopy,
+    /// Its operand is to be computed in more lanes than are active.
+    StrictCopy,
     ImplicitDef,
     Phi,
     RegSequence,
@@ -19,6 +21,15 @@ pub(crate) enum Pseudo {
     Remark,
     /// It ends the function, and its operands are the results.
     Exit,
+    /// Its operands are the callee's address and its symbol, and then what it is passed.
+    Call,
+    TailCall,
+    /// A tail call that sets EXEC to its fourth operand, and whose callee never returns.
+    ChainCall,
+    /// It marks where a call's arguments start or cease to be on the stack.
+    CallFrame,
+    /// From the program counter.
+    SymbolAddress,
     /// The five that stand for divergent control flow. See `SILowerControlFlow.cpp`.
     If,
     Else,
@@ -57,10 +68,11 @@ impl Pseudo {
     pub fn named(opcode: &str) -> Option<Self> {
         let sum = |is_scalar, subtracts| Self::Sum { is_scalar, subtracts };
         Some(match opcode {
-            "COPY" | "PRED_COPY" | "WQM" | "SOFT_WQM" => Self::Copy,
+            "COPY" | "PRED_COPY" | "WQM" | "SOFT_WQM" | "ARITH_FENCE" => Self::Copy,
             "S_MOV_B64_IMM_PSEUDO" | "V_MOV_B64_PSEUDO" => Self::Copy,
             "AV_MOV_B32_IMM_PSEUDO" | "AV_MOV_B64_IMM_PSEUDO" => Self::Copy,
             "WWM_COPY" => Self::WholeWaveCopy,
+            "STRICT_WWM" | "STRICT_WQM" => Self::StrictCopy,
             "IMPLICIT_DEF" | "INIT_UNDEF" => Self::ImplicitDef,
             "PHI" => Self::Phi,
             "REG_SEQUENCE" => Self::RegSequence,
@@ -76,6 +88,11 @@ impl Pseudo {
             _ if Self::jumps(opcode) => Self::Exit,
             _ if opcode.contains("_INDIRECT_REG_WRITE_") => Self::WriteElement,
             _ if opcode.contains("_INDIRECT_REG_READ_") => Self::ReadElement,
+            "SI_CALL" | "SI_CALL_ISEL" | "G_SI_CALL" => Self::Call,
+            "SI_TCRETURN" | "SI_TCRETURN_GFX" => Self::TailCall,
+            "SI_CS_CHAIN_TC_W32" | "SI_CS_CHAIN_TC_W64" => Self::ChainCall,
+            "ADJCALLSTACKUP" | "ADJCALLSTACKDOWN" => Self::CallFrame,
+            "SI_PC_ADD_REL_OFFSET" | "SI_PC_ADD_REL_OFFSET64" => Self::SymbolAddress,
             "SI_IF" => Self::If,
             "SI_ELSE" => Self::Else,
             "SI_IF_BREAK" => Self::IfBreak,
@@ -100,6 +117,30 @@ impl Pseudo {
                     _ => return None,
                 }
             }
+        })
+    }
+}
+
+/// The instructions that change EXEC in a loop which takes the lanes of one value at a time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum WaterfallStep {
+    /// To the lanes that have this round's value.
+    Narrow,
+    /// To those that are still to come.
+    Retire,
+    Repeat,
+    /// To those that came to the loop.
+    Restore,
+}
+
+impl WaterfallStep {
+    pub fn named(opcode: &str) -> Option<Self> {
+        Some(match opcode {
+            "S_AND_SAVEEXEC_B32" | "S_AND_SAVEEXEC_B64" => Self::Narrow,
+            "S_XOR_B32_term" | "S_XOR_B64_term" => Self::Retire,
+            "SI_WATERFALL_LOOP" | "S_CBRANCH_EXECNZ" => Self::Repeat,
+            "S_MOV_B32_term" | "S_MOV_B64_term" => Self::Restore,
+            _ => return None,
         })
     }
 }
@@ -142,6 +183,8 @@ pub(crate) enum PseudoStep {
     BranchIfScc,
     BranchIfNoLanes,
     BranchIfLanes,
+    GetPc,
+    Call,
     Return,
     Trap,
     End,
@@ -180,6 +223,8 @@ impl PseudoStep {
             Self::BranchIfScc => "S_CBRANCH_SCC1",
             Self::BranchIfNoLanes => "S_CBRANCH_EXECZ",
             Self::BranchIfLanes => "S_CBRANCH_EXECNZ",
+            Self::GetPc => "S_GETPC_B64",
+            Self::Call => "S_SWAPPC_B64",
             Self::Return => "S_SETPC_B64",
             Self::Trap => "S_TRAP",
             Self::End => "S_ENDPGM",

@@ -12,9 +12,8 @@ use crate::isa::table::spellings_of;
 bitflags::bitflags! {
     /// What the words after the mnemonic say about an opcode's operands.
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-    pub(crate) struct OpcodeSuffixes: u16 {
+    pub(crate) struct OpcodeSuffixes: u32 {
         const E64 = 1;
-        const E32 = 1 << 15;
         const SDWA = 1 << 1;
         const DPP = 1 << 2;
         /// Its 16-bit operands are in gfx11's encodings, which have modifiers.
@@ -32,6 +31,15 @@ bitflags::bitflags! {
         const TERMINATOR = 1 << 13;
         /// The load that the mnemonic names goes into LDS.
         const INTO_LDS = 1 << 14;
+        const E32 = 1 << 15;
+        /// A load gives a status after its data.
+        const TFE = 1 << 16;
+        /// These two are modifiers of an export.
+        const DONE = 1 << 17;
+        const ROW = 1 << 18;
+        const GFX90A = 1 << 19;
+        /// It is half of a dual instruction.
+        const DUAL = 1 << 20;
     }
 }
 
@@ -58,6 +66,14 @@ impl FromStr for OpcodeSuffixes {
             "lds" => Self::INTO_LDS,
             "imm" => Self::IMMEDIATE,
             "gfx9" | "opsel" => Self::GFX9,
+            "tfe" => Self::TFE,
+            "done" => Self::DONE,
+            "row" => Self::ROW,
+            "gfx90a" => Self::GFX90A,
+            "gfx80" | "gfx10" | "si" | "vi" | "nsa" | "sa" | "a16" | "nortn" | "inreg"
+            | "16bank" => Self::empty(),
+            // How many registers an image's data or its address has.
+            _ if word.strip_prefix('v').is_some_and(|it| it.parse::<u8>().is_ok()) => Self::empty(),
             "offset" | "vbuffer" | "exact" | "rtn" | "ci" | "ec" | "agpr" | "nosdst" | "mode"
             | "soft" | "pseudo" | "mac" | "vgprcd" | "gfx11" | "gfx12" => Self::empty(),
             _ => return Err(()),
@@ -77,7 +93,9 @@ impl TargetOpcode {
     /// `None` if the chip lacks it, or it has no row.
     pub fn named(opcode: &str, chip: Chip) -> Option<Self> {
         // It is that branch, under a name that keeps passes from moving it.
-        let name = opcode.replace("SI_WATERFALL_LOOP", "S_CBRANCH_EXECNZ").to_ascii_lowercase();
+        let name = opcode.replace("SI_WATERFALL_LOOP", "S_CBRANCH_EXECNZ");
+        // gfx10.3's instruction has the mnemonic of a later one.
+        let name = name.replace("_MSAA_LOAD_X_", "_MSAA_LOAD_").to_ascii_lowercase();
         let (mut stem, mut suffixes) = (&*name, OpcodeSuffixes::empty());
         while spellings_of(stem).next().is_none()
             && let Some((rest, word)) = stem.rsplit_once('_')
@@ -90,7 +108,7 @@ impl TargetOpcode {
         if plain_load != stem && spelling_on(stem, chip).is_none() {
             (stem, suffixes) = (&plain_load, suffixes | OpcodeSuffixes::INTO_LDS);
         }
-        let (operation, ty) = stem.rsplit_once('_')?;
+        let (operation, ty) = stem.rsplit_once('_').unwrap_or((stem, ""));
         let is_legacy = ty.ends_with("16") && !suffixes.contains(OpcodeSuffixes::GFX9);
         let candidates = [
             is_legacy.then(|| format!("{operation}_legacy_{ty}")),
@@ -103,6 +121,17 @@ impl TargetOpcode {
         Some(Self { spelling, row: Mnemonic::of_line(spelling).row_on(chip).ok()?, suffixes })
     }
 
+    /// The halves of an opcode such as `V_DUAL_MOV_B32_e32_X_AND_B32_e32_gfx11`.
+    pub fn halves_of(opcode: &str, chip: Chip) -> Option<[Self; 2]> {
+        let (first, rest) = opcode.strip_prefix("V_DUAL_")?.split_once("_X_")?;
+        let (second, _) = rest.rsplit_once("_gfx")?;
+        let half = |name| {
+            let single = Self::named(&format!("V_{name}"), chip)?;
+            Some(Self { suffixes: single.suffixes | OpcodeSuffixes::DUAL, ..single })
+        };
+        Some([half(first)?, half(second)?])
+    }
+
     /// Whether it is a move that no modifier, index or narrow type makes anything else.
     pub fn moves_whole_words(&self) -> bool {
         self.row.alu().is_some_and(|it| it.formula.inputs[0].bits() >= 32)
@@ -112,6 +141,9 @@ impl TargetOpcode {
 
     /// With the encoding, where that has a meaning.
     pub fn spelled(&self) -> String {
+        if self.suffixes.contains(OpcodeSuffixes::DUAL) {
+            return self.spelling.replacen("v_", "v_dual_", 1);
+        }
         let encodings = [(OpcodeSuffixes::SDWA, "_sdwa"), (OpcodeSuffixes::DPP, "_dpp")];
         let own = encodings.into_iter().find(|(suffix, _)| self.suffixes.contains(*suffix));
         format!("{}{}", self.spelling, own.map_or("", |(_, ending)| ending))
@@ -126,9 +158,19 @@ fn spelling_on(name: &str, chip: Chip) -> Option<&'static str> {
     on_chip.min_by_key(|&it| it != name)
 }
 
-/// gfx11 has put the types into the names of the atomics outside LDS.
+/// gfx11 has put the types into the names of the atomics outside LDS, and gfx12 those of images.
 fn newer_atomic(stem: &str) -> Option<String> {
     let (family, operation) = stem.split_once("_atomic_")?;
+    if family == "image" {
+        let newer = match operation {
+            "add" | "sub" | "inc" | "dec" => format!("{operation}_uint"),
+            "smin" | "smax" => format!("{}_int", &operation[1..]),
+            "umin" | "umax" => format!("{}_uint", &operation[1..]),
+            "fmin" | "fmax" => format!("{}_flt", &operation[1..]),
+            _ => return None,
+        };
+        return Some(format!("image_atomic_{newer}"));
+    }
     let (operation, bits) = operation.strip_suffix("_x2").map_or((operation, 32), |it| (it, 64));
     let (operation, letter) = match operation {
         "add" | "sub" | "inc" | "dec" | "csub" => (operation, 'u'),
@@ -158,7 +200,9 @@ mod tests {
             ("V_FMAMK_F32", "gfx1030", Some("v_fmamk_f32")),
             ("V_MAX_F32_e64", "gfx1200", Some("v_max_f32")),
             ("GLOBAL_ATOMIC_SMIN_X2_SADDR_RTN", "gfx1100", Some("global_atomic_min_i64")),
-            ("BUFFER_LOAD_DWORD_TFE_OFFEN", "gfx900", None),
+            ("IMAGE_ATOMIC_SMIN_V1_V2_gfx12", "gfx1200", Some("image_atomic_min_int")),
+            ("EXP_ROW_DONE", "gfx1200", Some("export")),
+            ("BUFFER_LOAD_DWORD_OTHER_OFFEN", "gfx900", None),
         ] {
             let found = TargetOpcode::named(opcode, Chip::named(mcpu).unwrap());
             assert_eq!(found.map(|it| it.spelled()).as_deref(), expected, "{opcode} on {mcpu}");

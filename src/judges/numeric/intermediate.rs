@@ -8,6 +8,10 @@ use crate::semantics::emulator::Gpr;
 
 const SELECTOR: &str = "amdgpu-isel";
 const COPY_FIXER: &str = "si-fix-sgpr-copies";
+const GENERIC_SELECTOR: &str = "instruction-select";
+/// The passes of both selectors that come before `finalize-isel`.
+const SELECTING_PASSES: [&str; 5] =
+    [SELECTOR, COPY_FIXER, "si-i1-copies", GENERIC_SELECTOR, "reset-machine-function"];
 const FRAME_BUILDER: &str = "prologepilog";
 const MEMORY_LEGALIZER: &str = "si-memory-legalizer";
 const WAIT_INSERTER: &str = "si-insert-waitcnts";
@@ -38,6 +42,20 @@ pub(super) struct Intermediate<'a> {
     pub successor: Option<Successor<'a>>,
     /// The machine's rules that it has to keep already.
     pub rules: &'a [MachineRule],
+    /// The registers that stand for virtual ones, which no callee changes.
+    pub borrowed: &'a [Gpr],
+    pub helpers: HelperLanes,
+}
+
+/// The lanes that complete a pixel shader's quads do not run until `si-wqm` has switched them on.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(super) enum HelperLanes {
+    #[default]
+    AsNeeded,
+    /// Only the derivatives of its images show it, so those are not compared.
+    Absent,
+    /// Some instruction may read a value of theirs.
+    AbsentButRead,
 }
 
 /// The words of each parameter, and of each member of the result.
@@ -64,6 +82,14 @@ pub(super) struct PassRange {
     pub are_fresh_from_dag: [bool; 2],
     /// Those of the [`LATE_PASSES`] that run.
     late: Vec<&'static str>,
+    /// Only passes run that come after the waits are inserted.
+    pub follows_waits: bool,
+    /// `finalize-isel` has yet to run on the output.
+    pub ends_in_selection: bool,
+    /// They include `prologepilog`, unless that has run before.
+    pub reaches_frame: bool,
+    /// The last of them is `si-wqm`.
+    pub ends_with_quads: bool,
 }
 
 impl PassRange {
@@ -79,7 +105,19 @@ impl PassRange {
         let is_run = |(position, name): &(usize, &str)| {
             (start..end).contains(position) || listed.iter().any(|it| it.eq_ignore_ascii_case(name))
         };
+        let is_later =
+            |name: &&str| LATE_PASSES[1..].iter().any(|it| it.eq_ignore_ascii_case(name));
+        let last = pass("stop-after").or(listed.last().copied());
+        let selects = |name: Option<&str>| name.is_some_and(|it| SELECTING_PASSES.contains(&it));
         Self {
+            ends_in_selection: selects(last)
+                || selects(pass("stop-before"))
+                || pass("stop-before") == Some("finalize-isel"),
+            reaches_frame: end > 0
+                || last == Some(FRAME_BUILDER)
+                || listed.contains(&FRAME_BUILDER),
+            ends_with_quads: last == Some("si-wqm"),
+            follows_waits: start > 0 || (!listed.is_empty() && listed.iter().all(is_later)),
             are_fresh_from_dag: [
                 listed.first().copied().or(pass("start-before")) == Some(COPY_FIXER)
                     || pass("start-after") == Some(SELECTOR),
@@ -105,6 +143,10 @@ impl PassRange {
         let has_own_pass = chip.has(Feature::ExtendedWaitCounts);
         let rules = [
             (MachineRule::MissingWait, has_run(WAIT_INSERTER)),
+            (
+                MachineRule::UnsafeReplay,
+                has_run(WAIT_INSERTER) && chip.has(Feature::ReplaysUntilTranslated),
+            ),
             (MachineRule::MissingWaitStates, has_run(HAZARD_RECOGNIZER)),
             (
                 MachineRule::MissingWaitForHazard,

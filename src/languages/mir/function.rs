@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::Document;
 use super::instruction::MirInstruction;
-use super::register::{LowLevelType, RegisterOperand};
+use super::register::{LowLevelType, RegisterOperand, RegisterSpan, WordRange};
 use crate::support::text::static_regex;
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -97,6 +97,14 @@ impl<'t> MachineFunction<'t> {
 
     pub fn class_of(&self, register: &str) -> Option<&'t str> {
         self.declarations.get(register)?.0
+    }
+
+    /// A physical register, or the part of its class that a virtual one names.
+    pub fn span_of(&self, register: &RegisterOperand) -> Option<RegisterSpan> {
+        let of_class = || RegisterSpan::of_class(self.class_of(register.name)?);
+        let whole = RegisterSpan::of_physical(register.name).or_else(of_class)?;
+        let range = register.part.map_or(Some(whole.range), WordRange::of_index)?;
+        Some(RegisterSpan { range, ..whole })
     }
 
     pub fn type_of(&self, register: &str) -> Option<LowLevelType> {

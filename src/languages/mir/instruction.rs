@@ -1,6 +1,7 @@
 //! One line of a machine function's body.
 
 use super::register::{LowLevelType, RegisterOperand};
+use super::symbol::MirSymbol;
 use crate::support::text::{split_outside_brackets, static_regex};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,7 +19,8 @@ pub(crate) enum MirOperand<'t> {
     Index(&'t str),
     /// Such as `intpred(eq)` or `intrinsic(@llvm.amdgcn.rcp)`, with what its brackets hold.
     Applied(&'t str, &'t str),
-    /// A global, a symbol, a mask of registers, or anything else.
+    Symbol(MirSymbol<'t>),
+    /// A mask of registers, or anything else.
     Other(&'t str),
 }
 
@@ -35,6 +37,8 @@ impl<'t> MirOperand<'t> {
             Self::Stack { id, is_fixed: true }
         } else if let Some(index) = text.strip_prefix("%subreg.") {
             Self::Index(index)
+        } else if let Some(symbol) = MirSymbol::parse(text) {
+            Self::Symbol(symbol)
         } else if let Some(register) = RegisterOperand::parse(text) {
             Self::Register(register)
         } else if let Some(found) = static_regex!(r"^([a-z]+)\((.*)\)$").captures(text) {
@@ -123,6 +127,17 @@ impl<'t> MirInstruction<'t> {
     /// All that it names, in the order of its text.
     pub fn registers(&self) -> impl Iterator<Item = &RegisterOperand<'t>> {
         self.results.iter().chain(self.sources()).chain(&self.implicit)
+    }
+
+    pub fn immediates(&self) -> impl Iterator<Item = i64> {
+        self.operands.iter().filter_map(MirOperand::immediate)
+    }
+
+    pub fn symbols(&self) -> impl Iterator<Item = MirSymbol<'t>> {
+        self.operands.iter().filter_map(|operand| match *operand {
+            MirOperand::Symbol(symbol) => Some(symbol),
+            _ => None,
+        })
     }
 
     pub fn targets(&self) -> impl Iterator<Item = u32> {

@@ -3,12 +3,14 @@
 mod function;
 mod instruction;
 mod register;
+mod symbol;
 
 use std::ops::Range;
 
 pub(crate) use function::{MachineBlock, MachineFunction, StackObject};
 pub(crate) use instruction::{MirAccess, MirInstruction, MirOperand, opcode};
 pub(crate) use register::{LowLevelType, RegisterFile, RegisterOperand, RegisterSpan, WordRange};
+pub(crate) use symbol::{MirRelocation, MirSymbol};
 
 /// The YAML document of one machine function. Ranges are byte offsets in the file.
 #[derive(Clone, Debug)]

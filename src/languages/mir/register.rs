@@ -80,6 +80,12 @@ impl<'t> RegisterOperand<'t> {
     pub fn is_virtual(&self) -> bool {
         self.name.starts_with('%')
     }
+
+    /// Each whole word that it touches, if it is a physical register.
+    pub fn physical_words(&self) -> impl Iterator<Item = RegisterSpan> + use<> {
+        let words = RegisterSpan::of_physical(self.name).into_iter().flat_map(RegisterSpan::words);
+        words.map(|(file, word)| RegisterSpan::new(file, 32 * word, 32))
+    }
 }
 
 /// Some consecutive 16-bit halves of a register's words.

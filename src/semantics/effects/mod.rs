@@ -77,7 +77,7 @@ impl EffectSequence {
 }
 
 /// The sequence that one record belongs to.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct SequenceKey(u32);
 
 impl SequenceKey {

@@ -32,7 +32,8 @@ pub(crate) use load::descriptor::{KernelDescriptor, KernelInputs};
 pub(crate) use load::image::Image;
 pub(crate) use program::MachineProgram;
 pub(crate) use rules::{
-    Contract, NoReference, PathCertainty, Preserved, Reference, Unchecked, Violation, ViolationKind,
+    Contract, NoReference, PathCertainty, Preserved, Reference, Unchecked, Violation,
+    ViolationKind, is_callee_saved,
 };
 pub(crate) use run::{STACK_POINTER, scratch_resource};
 pub(crate) use snippet::{SnippetProgram, SnippetRegisters};

@@ -169,7 +169,12 @@ impl MachineProgram {
         }
     }
 
-    /// The same, each with its address.
+    /// For a listing that does not define its variables.
+    pub fn add_data(&mut self, data: Vec<(u64, Vec<u8>)>) {
+        self.data.extend(data);
+    }
+
+    /// What it presets, each with its address.
     pub fn data(&self) -> &[(u64, Vec<u8>)] {
         &self.data
     }

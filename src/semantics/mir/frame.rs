@@ -41,6 +41,11 @@ impl FrameLayout {
         self
     }
 
+    /// In bytes, up to where a callee's frame may start.
+    pub fn size(&self) -> i64 {
+        self.end(256)
+    }
+
     fn end(&self, alignment: u32) -> i64 {
         let ends = self.objects.iter().map(|it| it.offset + i64::from(it.size));
         (ends.fold(0, i64::max) as u64).next_multiple_of(alignment.into()) as i64

@@ -16,13 +16,16 @@ pub fn mir(text: &str) {
         if let Ok(source) = generic::lift_source(&function, &wanted, subtarget) {
             drop(generic::lift_target(&function, &source, subtarget));
         }
+        drop(generic::lift_compiled(&function, false, &[], subtarget));
         let options = LoweringOptions {
             subtarget,
             is_output: false,
             frame,
             frame_start: 0,
             is_called: false,
+            makes_calls: true,
             copies_scc_as_mask: false,
+            clears_status: true,
             keeps_waits: true,
             filling: Some(1),
             invents_results: true,

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use super::{Subtarget, Translated, mode_of};
+use super::{Subtarget, Translated, is_call, mode_of};
 use crate::isa::ModeRegister;
 use crate::languages::assembly::quoted;
 use crate::languages::ir::Convention;
@@ -60,6 +60,7 @@ fn descriptor(function: &MachineFunction, subtarget: Subtarget) -> Translated<St
     let first_id = function.argument("workGroupIDX").and_then(|it| RegisterSpan::of_physical(it.0));
     let settings = [
         ("float_mode", Some(ModeRegister::new(mode, subtarget.chip).0 & 0xff)),
+        ("is_dynamic_callstack", function.instructions().any(is_call).then_some(1)),
         ("enable_ieee_mode", Some(mode.ieee_bit.into())),
         ("enable_dx10_clamp", Some(mode.clamps_nan.into())),
         (

@@ -12,23 +12,26 @@ mod frame;
 #[cfg(fuzzing)]
 pub(crate) mod fuzz;
 pub(crate) mod generic;
+mod lanes;
 mod listing;
 mod outputs;
 pub(crate) mod selected;
 mod structured;
+mod symbols;
 
 pub(crate) use frame::FrameLayout;
+pub(crate) use lanes::{awaits_whole_quads, reads_other_lanes};
 pub(crate) use listing::{SPI_PS_INPUT_ADDR, listing};
-pub(crate) use outputs::{OutputName, have_same_watchers, outputs};
+pub(crate) use outputs::{OutputName, always_exits, have_same_watchers, outputs};
 pub(crate) use structured::with_control_flow_defined;
 
 use super::Unmodelled;
 use super::emulator::Gpr;
-use crate::isa::opcode::generic_operation;
+use crate::isa::opcode::{Pseudo, generic_operation};
 use crate::isa::{Chip, FloatMode, Flushing};
 use crate::languages::assembly::operand::Bank;
 use crate::languages::mir::{
-    MachineFunction, MirInstruction, RegisterFile, RegisterOperand, RegisterSpan,
+    MachineFunction, MirInstruction, MirSymbol, RegisterFile, RegisterOperand, RegisterSpan,
 };
 
 /// What a function's meaning depends on, besides its text.
@@ -38,6 +41,41 @@ pub(crate) struct Subtarget {
     pub wave_size: u32,
     /// The stack is reached without a resource, and its pointer counts the bytes of one lane.
     pub has_flat_stack: bool,
+}
+
+impl Subtarget {
+    /// What the stack pointer counts for each byte of a lane.
+    pub fn stack_unit(self) -> u32 {
+        if self.has_flat_stack { 1 } else { self.wave_size }
+    }
+}
+
+const STACK_POINTER_REGISTER: RegisterSpan = RegisterSpan::new(RegisterFile::Scalar, 32 * 32, 32);
+
+fn is_stack_pointer(register: &RegisterOperand) -> bool {
+    register.name == "$sp_reg"
+        || RegisterSpan::of_physical(register.name) == Some(STACK_POINTER_REGISTER)
+}
+
+fn moves_stack_pointer(function: &MachineFunction) -> bool {
+    function.instructions().flat_map(|it| &it.results).any(is_stack_pointer)
+}
+
+/// Whether it has calls for which `prologepilog` has yet to make room on the stack.
+fn has_open_calls(function: &MachineFunction) -> bool {
+    function.instructions().any(|it| Pseudo::named(it.opcode) == Some(Pseudo::CallFrame))
+}
+
+fn is_call(instruction: &MirInstruction) -> bool {
+    matches!(
+        Pseudo::named(instruction.opcode),
+        Some(Pseudo::Call | Pseudo::TailCall | Pseudo::ChainCall)
+    )
+}
+
+/// The functions that it calls by name.
+pub(crate) fn callees<'t>(function: &MachineFunction<'t>) -> Vec<MirSymbol<'t>> {
+    function.instructions().filter(|it| is_call(it)).filter_map(|it| it.symbols().next()).collect()
 }
 
 /// Whether it still has instructions to be selected, or registers without a class.

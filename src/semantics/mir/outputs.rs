@@ -4,13 +4,16 @@
 //! function or of one that does nothing, or by leaving it in a physical register.
 
 use itertools::Itertools;
+use rustc_hash::FxHashMap;
 
+use super::is_call;
 use crate::isa::Meaning;
 use crate::isa::opcode::{Opcode, Pseudo};
 use crate::isa::operation::ControlOperation;
 use crate::languages::mir::{
     MachineFunction, MirInstruction, RegisterFile, RegisterOperand, RegisterSpan,
 };
+use crate::semantics::emulator::Gpr;
 
 /// Names one output in a way that a pass does not change.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -19,6 +22,8 @@ pub(crate) enum OutputName {
     Register(RegisterSpan),
     /// One of the operands that an instruction keeps alive.
     Operand { of: Watcher, position: usize },
+    /// What is copied to a physical register in this turn, only to be overwritten.
+    Overwritten { register: RegisterSpan, turn: usize },
     /// A virtual register that nothing reads.
     Unused(String),
 }
@@ -31,28 +36,50 @@ pub(crate) enum Watcher {
 }
 
 pub(super) fn is_exit(instruction: &MirInstruction) -> bool {
-    Pseudo::named(instruction.opcode) == Some(Pseudo::Exit)
+    matches!(
+        Pseudo::named(instruction.opcode),
+        Some(Pseudo::Exit | Pseudo::TailCall | Pseudo::ChainCall)
+    )
 }
 
-/// Whether it does nothing but to name registers, which it may claim to read or to write.
+/// Whether no path just runs off the end of a block, where it would get no epilogue.
+pub(crate) fn always_exits(function: &MachineFunction) -> bool {
+    function.blocks.iter().enumerate().all(|(index, block)| {
+        let leaves = |it: &MirInstruction| is_exit(it) || it.targets().next().is_some();
+        block.instructions.last().is_some_and(leaves)
+            || super::fallthrough(function, index).is_some()
+    })
+}
+
+/// Whether it does nothing but to name registers, which it may claim to read or to write. A call
+/// counts as such where nothing is known of its callee.
 pub(super) fn is_watching_idle(instruction: &MirInstruction) -> bool {
     let is_idle = || match Opcode::named(instruction.opcode) {
         Opcode::Target(row) => matches!(row.meaning, Meaning::Control(ControlOperation::Idle)),
         Opcode::Generic(_) => instruction.is_empty_assembly(),
     };
-    instruction.results.is_empty() && instruction.registers().any(holds_value) && is_idle()
+    (instruction.results.is_empty() && instruction.registers().any(holds_value) && is_idle())
+        || Pseudo::named(instruction.opcode) == Some(Pseudo::Call)
 }
 
 pub(super) fn holds_value(register: &RegisterOperand) -> bool {
     register.is_virtual() || value_span(register).is_some()
 }
 
-/// The operands that it keeps alive. A return address is none of them.
+/// The operands that it keeps alive. A return address is none of them, nor is a callee's stack.
 pub(super) fn watched<'i, 't>(
     instruction: &'i MirInstruction<'t>,
 ) -> impl Iterator<Item = &'i RegisterOperand<'t>> {
     let explicit = instruction.sources().skip(usize::from(Pseudo::jumps(instruction.opcode)));
-    explicit.chain(&instruction.implicit).filter(|it| !it.is_written).filter(|it| holds_value(it))
+    let implicit =
+        instruction.implicit.iter().filter(|it| !(is_call(instruction) && keeps_stack(it)));
+    explicit.chain(implicit).filter(|it| !it.is_written).filter(|it| holds_value(it))
+}
+
+/// Whether it is the resource for scratch memory, or points to the stack or into it.
+fn keeps_stack(register: &RegisterOperand) -> bool {
+    let words = value_span(register).and_then(super::words_of);
+    matches!(words.as_deref(), Some([Gpr::Sgpr(0), _, _, _] | [Gpr::Sgpr(32..=34)]))
 }
 
 fn value_span(register: &RegisterOperand) -> Option<RegisterSpan> {
@@ -84,6 +111,7 @@ pub(crate) fn outputs<'t>(
     if found.is_empty() || super::is_generic(before) {
         found.extend(common_results(before, after));
     }
+    found.extend(overwritten(before, after));
     found.extend(unused(before, after));
     found.into_iter().unique_by(|(output_name, _)| output_name.clone()).collect()
 }
@@ -104,16 +132,76 @@ fn overlap(a: RegisterSpan, b: RegisterSpan) -> bool {
     a.words().any(|word| b.words().contains(&word))
 }
 
-/// The physical registers that nothing mentions after an instruction has written them.
+/// The physical registers that nothing mentions after an instruction has written them, or the words
+/// that are left of them.
 fn last_results<'t>(function: &MachineFunction<'t>) -> Vec<(RegisterSpan, RegisterOperand<'t>)> {
     let mut results: Vec<(RegisterSpan, RegisterOperand)> = Vec::new();
     for instruction in function.instructions() {
-        for span in instruction.results.iter().chain(instruction.sources()).filter_map(value_span) {
-            results.retain(|&(written, _)| !overlap(written, span));
+        for read in instruction.sources().filter_map(value_span) {
+            results.retain(|&(written, _)| !overlap(written, read));
         }
-        results.extend(instruction.results.iter().filter_map(|it| Some((value_span(it)?, *it))));
+        for &result in &instruction.results {
+            let Some(span) = value_span(&result) else { continue };
+            for (old, operand) in results.extract_if(.., |it| overlap(it.0, span)).collect_vec() {
+                let left =
+                    operand.physical_words().filter(|&it| overlap(it, old) && !overlap(it, span));
+                results.extend(left.map(|word| (word, operand)));
+            }
+            results.push((span, result));
+        }
     }
     results
+}
+
+/// The physical register to which it copies a virtual one.
+fn copied_out(instruction: &MirInstruction) -> Option<RegisterSpan> {
+    let is_copy = Pseudo::named(instruction.opcode) == Some(Pseudo::Copy);
+    let source =
+        instruction.sources().next().filter(|it| is_copy && it.is_virtual() && !it.is_undef);
+    source.and(value_span(instruction.results.first()?))
+}
+
+/// A test of one block may keep several values alive by copying each in turn to one register. They
+/// count if the pass has kept all those copies, and nothing else uses that register in between.
+fn overwritten<'t>(
+    before: &MachineFunction<'t>,
+    after: &MachineFunction,
+) -> Vec<(OutputName, RegisterOperand<'t>)> {
+    fn copies_to<'t>(
+        function: &MachineFunction<'t>,
+        register: RegisterSpan,
+    ) -> Vec<RegisterOperand<'t>> {
+        let is_own = |it: &MirInstruction| copied_out(it) == Some(register);
+        let uses = |it: &&MirInstruction| {
+            !is_exit(it) && it.registers().filter_map(value_span).any(|it| overlap(it, register))
+        };
+        let later = function.instructions().skip_while(|it| !is_own(it)).filter(uses);
+        let copies: Option<_> = later.map(|it| is_own(it).then(|| it.results[0])).collect();
+        copies.filter(|_| function.blocks.len() == 1).unwrap_or_default()
+    }
+    let mut found = Vec::new();
+    for register in before.instructions().filter_map(copied_out).duplicates() {
+        let mut copies = copies_to(before, register);
+        if copies.len() == copies_to(after, register).len() && register.is_vector() {
+            copies.pop();
+            found.extend((0..).map(|turn| OutputName::Overwritten { register, turn }).zip(copies));
+        }
+    }
+    found
+}
+
+/// Numbers the copies to each physical register, in the order in which they are translated.
+#[derive(Default)]
+pub(super) struct CopyTurns(FxHashMap<RegisterSpan, usize>);
+
+impl CopyTurns {
+    /// The name that the instruction's result has if it is overwritten.
+    pub fn take(&mut self, instruction: &MirInstruction) -> Option<OutputName> {
+        let register = copied_out(instruction)?;
+        let turns = self.0.entry(register).or_default();
+        *turns += 1;
+        Some(OutputName::Overwritten { register, turn: *turns - 1 })
+    }
 }
 
 /// Those that `after` ends with too. It may have deleted the others, or used them for other ends.

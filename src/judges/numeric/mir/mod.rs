@@ -8,14 +8,14 @@
 //! | selected MIR | selected MIR      | [`emulated`], which has the emulator on both sides        |
 
 mod emulated;
-mod machine_input;
 
 use std::sync::Arc;
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::intermediate::{Intermediate, RegisterConvention, Successor};
+use super::intermediate::{HelperLanes, Intermediate, RegisterConvention, Successor};
+use super::pair::Pair;
 use super::passes;
 use super::subject::{Annotations, TargetConfig, TestedFunction};
 use crate::isa::Feature;
@@ -27,12 +27,13 @@ use crate::model::{
     Cancellation, Cause, Defect, Failure, MachineRule, Outcome, Search, WrongBehaviour, WrongValue,
 };
 use crate::semantics::Unmodelled;
-use crate::semantics::emulator::{Image, STACK_POINTER};
+use crate::semantics::emulator::{BoundCallee, Image, STACK_POINTER};
 use crate::semantics::interpreter::variable_addresses;
 use crate::semantics::mir::generic::{self, Lifted};
-use crate::semantics::mir::selected::{self, LoweringOptions};
+use crate::semantics::mir::selected::{self, LoweredFunction, LoweringOptions};
 use crate::semantics::mir::{
-    FrameLayout, Subtarget, is_generic, listing, outputs, with_control_flow_defined,
+    FrameLayout, Subtarget, awaits_whole_quads, callees, is_generic, listing, outputs,
+    reads_other_lanes, with_control_flow_defined,
 };
 use crate::support::text::join;
 
@@ -88,7 +89,9 @@ impl PassOutput<'_> {
             frame,
             frame_start: 0,
             is_called: false,
+            makes_calls: false,
             copies_scc_as_mask: config.passes.are_fresh_from_dag[1],
+            clears_status: config.passes.ends_in_selection,
             keeps_waits: !self.rules.is_empty(),
             filling: None,
             invents_results: false,
@@ -114,7 +117,7 @@ impl<'a> PassCheck<'a> {
         let before = self.machine_function(0, &self.source.text)?;
         match is_generic(&before) {
             true => self.against_generic(&before, ir, &after),
-            false => emulated::compare(self, &before, &after),
+            false => emulated::compare(self, &before, ir, &after),
         }
     }
 
@@ -192,7 +195,7 @@ impl<'a> PassCheck<'a> {
         let (is_kernel, none) = (*convention == Convention::Kernel, Intermediate::default());
         let is_called = !is_kernel && !convention.is_shader();
         let listing = |code: &str| listing(machine, (convention, self.triple), *subtarget, code);
-        let idle = || listing(&selected::idle_code(*subtarget, is_called)?);
+        let idle = || listing(&selected::idle_code(*subtarget, is_called, &callees(machine))?);
         if machine.blocks.is_empty() {
             let module = &self.printed.module;
             let function = module
@@ -201,10 +204,13 @@ impl<'a> PassCheck<'a> {
             let successor = Some(Successor { module, function, registers: None, is_lifted: false });
             self.verify(reference, idle()?, Intermediate { successor, ..none })
         } else if is_generic(machine) {
-            let lifted = LiftedModule::new(
-                generic::lift_compiled(machine, is_kernel, *subtarget)?,
-                function,
-            );
+            let callees = match callees(machine).is_empty() {
+                true => Vec::new(),
+                false => self.bound_callees(reference, idle()?)?,
+            };
+            let none = Intermediate { helpers: self.helper_lanes(machine), ..none };
+            let lifted = generic::lift_compiled(machine, is_kernel, &callees, *subtarget)?;
+            let lifted = LiftedModule::new(lifted, function, &self.printed.module);
             self.verify(
                 reference,
                 idle()?,
@@ -213,11 +219,40 @@ impl<'a> PassCheck<'a> {
         } else {
             let (frame, frame_start) =
                 (FrameLayout::of(machine), if is_called { STACK_POINTER } else { 0 });
-            let options =
-                LoweringOptions { frame_start, is_called, ..after.options(&frame, self.config) };
-            let text = listing(&selected::lower(machine, &[], options)?.code)?;
-            self.verify(reference, text, Intermediate { rules, ..none })
+            let options = LoweringOptions {
+                frame_start,
+                is_called,
+                makes_calls: true,
+                ..after.options(&frame, self.config)
+            };
+            let LoweredFunction { code, borrowed, .. } = &selected::lower(machine, &[], options)?;
+            let helpers = self.helper_lanes(machine);
+            self.verify(
+                reference,
+                listing(code)?,
+                Intermediate { rules, borrowed, helpers, ..none },
+            )
         }
+    }
+
+    fn helper_lanes(&self, function: &MachineFunction) -> HelperLanes {
+        match reads_other_lanes(function) {
+            _ if self.config.passes.ends_with_quads || !awaits_whole_quads(function) => {
+                HelperLanes::AsNeeded
+            }
+            true => HelperLanes::AbsentButRead,
+            false => HelperLanes::Absent,
+        }
+    }
+
+    /// The functions whose calls are effects, as the IR describes them.
+    fn bound_callees(
+        &self,
+        reference: (&Module, &Function),
+        idle: String,
+    ) -> Result<Vec<BoundCallee>, Unmodelled> {
+        let callees = |subject: TestedFunction| Pair::new(subject).map(Pair::into_callees);
+        self.with_subject(reference, (idle, Intermediate::default()), callees)
     }
 
     fn against_generic(
@@ -228,16 +263,20 @@ impl<'a> PassCheck<'a> {
     ) -> Result<Outcome, Unmodelled> {
         let PassOutput { function: machine, subtarget, .. } = after;
         let wanted = outputs(before, machine).into_iter().map(|(it, _)| it).collect_vec();
-        let source = LiftedModule::new(generic::lift_source(before, &wanted, *subtarget)?, ir);
+        let in_module = |lifted| LiftedModule::new(lifted, ir, &self.printed.module);
+        let source = in_module(generic::lift_source(before, &wanted, *subtarget)?);
         let reference = (&source.module, source.function()?);
         let listing =
             |code: &str| listing(machine, (&Convention::default(), self.triple), *subtarget, code);
         let outcome = if is_generic(machine) {
-            let target =
-                LiftedModule::new(generic::lift_target(machine, &source.lifted, *subtarget)?, ir);
+            let target = in_module(generic::lift_target(machine, &source.lifted, *subtarget)?);
             let (registers, successor) = (Some(source.registers()), Some(target.as_successor()?));
-            let idle = listing(&selected::idle_code(*subtarget, false)?)?;
-            self.verify(reference, idle, Intermediate { registers, successor, rules: &[] })?
+            let idle = listing(&selected::idle_code(*subtarget, false, &[])?)?;
+            self.verify(
+                reference,
+                idle,
+                Intermediate { registers, successor, ..Intermediate::default() },
+            )?
         } else {
             let sizes = source.lifted.outputs.iter().map(|words| 32 * words.len() as u32);
             let wanted = source.lifted.names.iter().cloned().zip(sizes).collect_vec();
@@ -245,7 +284,8 @@ impl<'a> PassCheck<'a> {
             let lowered = selected::lower(machine, &wanted, after.options(&frame, self.config))?;
             let registers =
                 Some(RegisterConvention { outputs: &lowered.outputs, ..source.registers() });
-            let intermediate = Intermediate { registers, successor: None, rules: &after.rules };
+            let intermediate =
+                Intermediate { registers, rules: &after.rules, ..Intermediate::default() };
             self.verify(reference, listing(&lowered.code)?, intermediate)?
         };
         match outcome {
@@ -276,8 +316,9 @@ struct LiftedModule {
 }
 
 impl LiftedModule {
-    /// It is for the chip of `ir`, the function that its MIR belongs to.
-    fn new(lifted: Lifted, ir: &Function) -> Self {
+    /// It is for the chip of `ir`, the function that its MIR belongs to, and has the symbols of
+    /// that function's module.
+    fn new(lifted: Lifted, ir: &Function, symbols: &Module) -> Self {
         let own = |name| Some(format!("\"{name}\"=\"{}\"", ir.attributes.text(name)?));
         let names = [
             "target-cpu",
@@ -287,8 +328,15 @@ impl LiftedModule {
             "no-infs-fp-math",
             "no-signed-zeros-fp-math",
         ];
-        let module =
+        let mut module =
             Module::parse(&lifted.module(LIFTED, &join(names.into_iter().filter_map(own), " ")));
+        if lifted.symbols.are_used {
+            let declared = |it: &Arc<Function>| {
+                Arc::new(Function { blocks: Ok(Vec::new()), place: None, ..Function::clone(it) })
+            };
+            module.functions.extend(symbols.functions.iter().map(declared));
+            module.globals.splice(..0, symbols.globals.iter().cloned());
+        }
         Self { lifted, module }
     }
 

@@ -14,13 +14,16 @@ pub(super) use call_graph::reachable;
 use effects::EffectPlan;
 use itertools::izip;
 pub(super) use preconditions::asks_for;
+pub(super) use preserved::preserved;
 use rules::IrGuarantees;
 pub(super) use rules::{LastRun, wrong_wave_size};
 pub(super) use successor::InterpretedCode;
+use successor::SourceSide;
 
 use super::input::InputCell;
 use super::interface::pinned::{self, PinnedValue};
 use super::interface::{Interface, ParameterScalar, Shapes};
+use super::intermediate::HelperLanes;
 use super::subject::{TestedFunction, mode};
 use crate::isa::Assumption;
 use crate::isa::Mnemonic;
@@ -28,11 +31,12 @@ use crate::isa::operation::ControlOperation;
 use crate::languages::assembly;
 use crate::semantics::Unmodelled;
 use crate::semantics::cluster::Clusters;
+use crate::semantics::effects::EffectOrder;
 use crate::semantics::emulator;
 use crate::semantics::interpreter::{
     HostSetting, InputRole, Leniency, LoweredProgram, Setting, Survey, Windows,
 };
-use crate::semantics::launch::{Launch, WaveId};
+use crate::semantics::launch::{ExtraLanes, Launch, WaveId};
 
 /// The SGPR in which a function gets it.
 const KERNEL_NUMBER: u16 = 15;
@@ -89,9 +93,10 @@ impl<'a> Pair<'a> {
             approximates_as_chip: false,
             host: None,
         };
-        let program = LoweredProgram::lower(module, function, setting, &effects.sites)?;
+        let mut program = LoweredProgram::lower(module, function, setting, &effects.sites)?;
         ensure_callees_were_compiled(&subject, &program)?;
         ensure_linked_variables_fit(&code, &program)?;
+        leave_out_helpers(&subject, &mut program)?;
         settle(&mut code, &program.survey, setting.clusters);
         interface.extra_lanes = program.survey.extra_lanes;
         if !function.convention.is_shader() && program.placed_variables().next().is_some() {
@@ -104,10 +109,18 @@ impl<'a> Pair<'a> {
         );
         let rules = IrGuarantees::new(&subject, &shapes, &program.survey, interface.result_sgprs());
         let successor = subject.intermediate.and_then(|it| it.successor);
-        if interface.returns_in_memory() && successor.is_some_and(|it| it.is_lifted) {
-            return Err(Unmodelled::new("generic MIR that returns its result in memory"));
+        if subject.intermediate.is_some() {
+            code.add_data(program.initial_data());
         }
-        let interpreted = |it| InterpretedCode::new(it, &subject, (&code, setting, &windows));
+        let source = SourceSide {
+            code: &code,
+            setting,
+            windows: &windows,
+            program: &program,
+            interface: &interface,
+            effects: &effects,
+        };
+        let interpreted = |it| InterpretedCode::new(it, &subject, &source);
         let successor = successor.map(interpreted).transpose()?;
         let pinned = pinned::resolve(&subject, &interface.scalars)?;
         debug_assert_eq!(pinned.len(), interface.scalars.len());
@@ -129,6 +142,11 @@ impl<'a> Pair<'a> {
             pinned,
             argument_cells,
         })
+    }
+
+    /// The functions whose calls are effects, with the words in which their operands travel.
+    pub fn into_callees(self) -> Vec<emulator::BoundCallee> {
+        self.effects.bindings.callees
     }
 
     /// The IR with more freedom than it has.
@@ -166,6 +184,9 @@ impl<'a> Pair<'a> {
             emulator::MachineProgram::decode(image, symbol, chip, wave_size, Some(assumption))?;
         code.bind(&self.effects.bindings);
         settle(&mut code, &self.program.survey, self.setting.clusters);
+        if self.subject.intermediate.is_some() {
+            code.add_data(self.program.initial_data());
+        }
         Ok(code)
     }
 
@@ -184,6 +205,27 @@ fn settle(code: &mut emulator::MachineProgram, survey: &Survey, clusters: Cluste
     code.clusters = if survey.reads_cluster { clusters.settled() } else { clusters };
     code.reads_tables = survey.reads_pc;
     code.settle(&survey.effect_usage);
+}
+
+/// For MIR in which they do not run yet.
+fn leave_out_helpers(
+    subject: &TestedFunction,
+    program: &mut LoweredProgram,
+) -> Result<(), Unmodelled> {
+    match subject.intermediate.unwrap_or_default().helpers {
+        _ if program.survey.extra_lanes != ExtraLanes::Helpers => {}
+        HelperLanes::AsNeeded => {}
+        HelperLanes::Absent => {
+            let effects = program.effects.iter().flat_map(|site| &site.effect);
+            for derivatives in effects.filter(|it| it.order == EffectOrder::WhereKept) {
+                program.survey.effect_usage.ids.remove(&derivatives.id);
+            }
+        }
+        HelperLanes::AbsentButRead => {
+            return Err(Unmodelled::new("whole-quad code before `si-wqm`"));
+        }
+    }
+    Ok(())
 }
 
 /// Their addresses were chosen before it was known how much local memory llc has taken.

@@ -5,7 +5,7 @@ use crate::semantics::emulator::Preserved;
 use crate::semantics::interpreter::layout;
 
 /// LLVM's `AMDGPUCallingConv.td`, with the stack and frame pointers, and less the return address.
-pub(super) fn preserved(subject: &TestedFunction) -> Preserved {
+pub(in crate::judges::numeric) fn preserved(subject: &TestedFunction) -> Preserved {
     let function = subject.function;
     // llc saves nothing in a function whose callers it all knows, and tells them so.
     let is_local = ["internal", "private"].iter().any(|linkage| function.qualifiers.has(linkage));

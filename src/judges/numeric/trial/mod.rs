@@ -119,7 +119,7 @@ pub(super) struct Trial<'t> {
     pub is_hasty: bool,
     /// How often the machine has used up its steps, which takes long.
     pub endless_runs: usize,
-    /// The last run of a pass's output knew some value only by its bounds.
+    /// The last run of a pass's output knew some value only by its bounds, or had a race.
     pub is_approximate: bool,
     /// The memory at the start.
     pub initial: Memory,

@@ -3,12 +3,17 @@
 //! One execution stands for that output. Where even that leaves a value open, a value is picked:
 //! garbage for what is undefined, and the middle of an approximation's bounds.
 
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashMap;
+
 use super::{End, MAX_STEPS, Trial};
 use crate::judges::numeric::input::{FixedInput, Input};
 use crate::judges::numeric::interface::{Interface, Lane};
 use crate::judges::numeric::pair::InterpretedCode;
 use crate::semantics::Unmodelled;
-use crate::semantics::emulator::{MachineFault, Stop};
+use crate::semantics::effects::{EffectOrder, put_bits};
+use crate::semantics::emulator::{EffectRecord, EffectRecords, MachineFault, Stop};
 use crate::semantics::interpreter::{
     DiscardKind, InputRole, Interpreter, Kind, Output, OutputPlace, Permitted, Request, Strategy,
     TaggedBits, World,
@@ -43,8 +48,8 @@ impl World for MachineStart<'_> {
 }
 
 impl Trial<'_> {
-    /// `end` is the state in which the machine's idle code has left all. Gives whether some value
-    /// was known only by its bounds.
+    /// `end` is the state in which the machine's idle code has left all. Gives whether a
+    /// difference would prove nothing, as where some value was known only by its bounds.
     pub(super) fn run_successor(
         &self,
         code: &InterpretedCode,
@@ -64,9 +69,12 @@ impl Trial<'_> {
         };
         let given = FixedInput { input, memory: &end.memory };
         let mut start = MachineStart { interface: &code.interface, state: end, given };
-        interpreter
-            .run(&request, &mut start)
-            .map_err(|discarded| stop_for(discarded.reason.kind()))?;
+        match interpreter.run(&request, &mut start).map_err(|it| it.reason.kind()) {
+            // A widened load may race and do no harm. A wrong store shows on other inputs too.
+            Err(DiscardKind::Race) => return Ok(true),
+            Err(reason) if !interpreter.has_aborted() => return Err(stop_for(reason)),
+            _ => {}
+        }
         let mut garbage = fastrand::Rng::with_seed(input.garbage);
         for output in interpreter.overwritten().iter().chain(interpreter.outputs()) {
             let bits = picked(output, garbage.u128(..));
@@ -78,10 +86,43 @@ impl Trial<'_> {
                     let lane = Lane { wave, number: lane, work_item: output.work_item };
                     code.interface.put_result(part, lane, bits, (&mut end.finish, &mut end.memory));
                 }
-                _ => return Err(Stop::Unmodelled(Unmodelled::new("an effect between two passes"))),
+                _ => {}
             }
         }
+        record_effects(&interpreter, &mut garbage, &mut end.finish.effects);
         Ok(interpreter.has_bounds())
+    }
+}
+
+/// Puts the operands that the interpreter has listed together again, as the machine records them.
+fn record_effects(
+    interpreter: &Interpreter,
+    garbage: &mut fastrand::Rng,
+    into: &mut EffectRecords,
+) {
+    let (mut records, mut repeats) = (BTreeMap::new(), FxHashMap::<_, u32>::default());
+    for output in interpreter.uncounted().iter().chain(interpreter.outputs()) {
+        let OutputPlace::Effect { site, work_item, sequence, turn, operand } = output.place else {
+            continue;
+        };
+        // An effect that takes no turn may come about several times in one.
+        let repeat = repeats.entry((work_item, sequence, turn, site, operand)).or_default();
+        let words: &mut Vec<_> =
+            records.entry((work_item, sequence, turn, site, *repeat)).or_default();
+        *repeat += 1;
+        let operands = &interpreter.program().effects[site as usize].operands;
+        if let Some(lowest) = operand.and_then(|index| operands[index as usize].recorded_at) {
+            put_bits(words, lowest, output.kind.bits(), picked(output, garbage.u128(..)));
+        }
+    }
+    for ((work_item, sequence, _, site, _), words) in records {
+        let effect = interpreter.program().effects[site as usize].effect.as_ref();
+        // Only some of the operands of derivatives are listed, so they make no record.
+        if let Some(effect) = effect.filter(|it| it.order != EffectOrder::WhereKept) {
+            let record =
+                EffectRecord { id: effect.id, words: words.into(), instruction: 0, origin: None };
+            into.add((work_item, sequence), effect.order, record);
+        }
     }
 }
 

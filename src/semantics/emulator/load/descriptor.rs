@@ -245,6 +245,7 @@ impl<'i> DescriptorReader<'i> {
         KernelDescriptor {
             lds_bytes: self.number("workgroup_group_segment_byte_size"),
             scratch_bytes: self.number("workitem_private_segment_byte_size"),
+            has_dynamic_stack: self.is_set("is_dynamic_callstack").then_some(true),
             wave_size: self.get("wavefront_size").and_then(|power| 1_u32.checked_shl(power)),
             registers: RegisterCounts::new(
                 self.get("workitem_vgpr_count"),

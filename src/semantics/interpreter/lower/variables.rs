@@ -10,7 +10,7 @@ use crate::languages::ir::{self, CastOp, Convention, Global, Module, Operand, Op
 use crate::semantics::Unmodelled;
 use crate::semantics::interpreter::DeclaredObject;
 use crate::semantics::interpreter::layout::{self, AddressSpace, Kind};
-use crate::semantics::interpreter::program::{Initial, Variable};
+use crate::semantics::interpreter::program::{Initial, LoweredProgram, Variable};
 use crate::semantics::interpreter::value::{Nondet, Provenance, StateValue};
 use crate::semantics::launch::IMAGE_ADDRESS;
 
@@ -76,6 +76,19 @@ fn size(global: &Global) -> u64 {
     match layout::size(&global.ty) {
         0 => OPEN_SIZE,
         size => size.min(MAX_SIZE),
+    }
+}
+
+impl LoweredProgram {
+    /// The bytes of the variables that have an initializer, each with its address.
+    pub fn initial_data(&self) -> Vec<(u64, Vec<u8>)> {
+        let data = |Variable { extent, initial, .. }: &Variable| {
+            let Initial::Bytes(known) = initial else { return None };
+            let mut bytes = Vec::from_iter(known.iter().map(|byte| byte.unwrap_or(0)));
+            bytes.resize((extent.end - extent.start) as usize, 0);
+            Some((extent.start, bytes))
+        };
+        self.variables.iter().filter_map(data).collect()
     }
 }
 

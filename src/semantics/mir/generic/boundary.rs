@@ -5,16 +5,15 @@ use std::rc::Rc;
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::calls::UsedSymbols;
 use super::values::{LiftedType, LiftedValue, PassSide, Scalar};
-use super::{Lifter, Translated};
+use super::{Lifter, Translated, WORD};
 use crate::isa::opcode::Pseudo;
 use crate::languages::mir::{MirInstruction, RegisterFile, RegisterOperand, RegisterSpan};
 use crate::semantics::Unmodelled;
 use crate::semantics::emulator::Gpr;
 use crate::semantics::mir::outputs::{Watcher, watched};
 use crate::semantics::mir::{OutputName, words_of};
-
-const WORD: LiftedType = LiftedType::int(32);
 
 /// The keys of `argumentInfo`, with the intrinsics that give the same and their types.
 const DISPATCHED: [(&str, &str, Scalar); 10] = [
@@ -37,6 +36,7 @@ pub(crate) struct Lifted {
     parameters: String,
     attributes: String,
     body: String,
+    pub symbols: UsedSymbols,
     pub is_kernel: bool,
     /// One for each parameter.
     pub inputs: Vec<Vec<Gpr>>,
@@ -50,10 +50,11 @@ impl Lifted {
     /// A module of the one function, which has these attributes too.
     pub fn module(&self, name: &str, attributes: &str) -> String {
         let Self { result, parameters, attributes: own, body, .. } = self;
+        let table = self.symbols.table();
         let convention = if self.is_kernel { "amdgpu_kernel" } else { "" };
         format!(
             "define {convention} {result} @{name}({parameters}) {own} {attributes} {{\n\
-             entry:\n{body}}}\n"
+             entry:\n{body}}}\n{table}"
         )
     }
 }
@@ -67,6 +68,13 @@ pub(super) struct PhysicalWords {
 }
 
 impl PhysicalWords {
+    /// All that may carry an argument or a result. The resource for scratch memory stays.
+    pub fn forget_what_a_callee_changes(&mut self) {
+        self.held.retain(|word, _| {
+            !matches!(word, (RegisterFile::Vector, _) | (RegisterFile::Scalar, 4..32))
+        });
+    }
+
     /// Forgets what a block has written since its `start`.
     pub fn leave_block(&mut self, start: Self, may_go_on: bool) {
         let changed = self.held.iter().filter(|&(word, held)| start.held.get(word) != Some(held));
@@ -142,6 +150,14 @@ impl<'t> Lifter<'_, 't> {
                 value = self.ir.binary("or", &lower, &own);
             }
             self.write_physical(span, &value)?;
+        }
+        // A kernel hands these on to its callees, which make nothing of them here.
+        for key in ["privateSegmentBuffer", "LDSKernelId"] {
+            let register = self.function.argument(key).map(|(register, _)| register);
+            if let Some(span) = register.and_then(RegisterSpan::of_physical) {
+                let garbage = self.ir.undefined(LiftedType::int(span.range.bits));
+                self.write_physical(span, &garbage)?;
+            }
         }
         // RDNA4 3.5.3.
         let [x, y, z] =
@@ -285,6 +301,7 @@ impl<'t> Lifter<'_, 't> {
             inputs: inputs.into_iter().map(|(words, _)| words).collect(),
             outputs: carriers(&names, &types)?,
             body: self.ir.text,
+            symbols: self.symbols,
             names,
             types,
         })

@@ -6,12 +6,13 @@
 use itertools::Itertools;
 
 use super::boundary::ExitBlock;
-use super::values::{LiftedType, LiftedValue};
+use super::values::{LiftedType, LiftedValue, PassSide};
+use super::waterfall::waterfall_step;
 use super::{GenericInstruction, LiftedResults, Lifter, Translated, name_of};
 use crate::isa::Meaning;
-use crate::isa::opcode::{Pseudo, TargetOpcode, generic_operation};
+use crate::isa::opcode::{Pseudo, TargetOpcode, WaterfallStep, generic_operation};
 use crate::isa::operation::ControlOperation;
-use crate::languages::mir::{MirInstruction, MirOperand};
+use crate::languages::mir::{MachineBlock, MirInstruction, MirOperand, RegisterOperand};
 use crate::semantics::mir::outputs::{Watcher, is_exit};
 use crate::semantics::mir::{OutputName, fallthrough, unknown_form, unknown_opcode};
 
@@ -35,9 +36,20 @@ impl<'t> Lifter<'_, 't> {
                 Branches { otherwise: fallthrough(function, index), conditional: None };
             for instruction in &block.instructions {
                 if is_exit(instruction) {
-                    self.watch(instruction, Watcher::Exit)?;
+                    match Pseudo::named(instruction.opcode) {
+                        Some(Pseudo::TailCall) => self.call(instruction)?,
+                        Some(Pseudo::ChainCall) => return Err(unknown_opcode(instruction)),
+                        _ => self.watch(instruction, Watcher::Exit)?,
+                    }
                     branches.otherwise = None;
                     break;
+                } else if let Some(step) = waterfall_step(function, instruction) {
+                    if step == WaterfallStep::Narrow {
+                        branches.conditional = Some((self.has_to_wait(instruction)?, block.number));
+                    }
+                    continue;
+                } else if is_phi(instruction) && self.is_dead_in_waterfall(instruction, block) {
+                    continue;
                 }
                 match instruction.targets().next().filter(|_| !is_phi(instruction)) {
                     Some(target) => self.branch(instruction, target, &mut branches)?,
@@ -69,6 +81,24 @@ impl<'t> Lifter<'_, 't> {
             }
         }
         Ok(exits)
+    }
+
+    /// Whether the lane is not in the mask to which EXEC is narrowed.
+    fn has_to_wait(&mut self, narrow: &MirInstruction) -> Translated<LiftedValue> {
+        let mask = self.read(narrow.sources().next().ok_or_else(|| unknown_form(narrow))?)?;
+        let is_chosen = match mask.ty.bits() {
+            1 => mask,
+            _ => self.ir.call("amdgcn.inverse.ballot", LiftedType::int(1), &[&mask]),
+        };
+        Ok(self.ir.is_zero(&is_chosen))
+    }
+
+    /// The header of such a loop may have a phi of EXEC that nothing reads.
+    fn is_dead_in_waterfall(&self, phi: &MirInstruction, block: &MachineBlock) -> bool {
+        let is_result = |it: &&RegisterOperand| phi.results.iter().any(|own| own.name == it.name);
+        let step = block.instructions.last().and_then(|it| waterfall_step(self.function, it));
+        step == Some(WaterfallStep::Narrow)
+            && self.function.registers().filter(is_result).count() == 1
     }
 
     fn branch(
@@ -123,12 +153,13 @@ impl<'t> Lifter<'_, 't> {
         Ok(())
     }
 
-    /// A wider register holds a truth value as zero or one.
+    /// A wider register has to hold a truth value as zero or one, since all its bits are compared.
     pub(super) fn truth(&mut self, value: &LiftedValue) -> LiftedValue {
         let to = LiftedType { lanes: value.ty.lanes, ..LiftedType::int(1) };
         match value.ty.width() {
             1 => value.clone(),
-            _ => self.ir.convert(&format!("trunc {}", self.ir.promising("nuw")), value, to),
+            _ if self.ir.side == PassSide::Source => self.ir.convert("trunc nuw", value, to),
+            _ => self.ir.compare("icmp ne", value, &value.ty.constant(0)),
         }
     }
 

@@ -64,6 +64,11 @@ pub(super) fn is_float_intrinsic(name: &str) -> bool {
     name.strip_prefix("amdgcn.").is_some_and(|it| starts.iter().any(|start| it.starts_with(start)))
 }
 
+/// Whether an atomic update such as `fadd` works on floats.
+pub(super) fn is_float_update(operation: &str) -> bool {
+    operation.starts_with('f')
+}
+
 impl Lifter<'_, '_> {
     pub(super) fn fast_math(&self, instruction: &MirInstruction) -> String {
         self.flags(instruction, &FAST_MATH)

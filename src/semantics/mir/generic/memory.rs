@@ -2,18 +2,21 @@
 
 use itertools::Itertools;
 
+use super::floats::is_float_update;
 use super::values::{LiftedType, LiftedValue, PassSide, Scalar};
-use super::{GenericInstruction, LiftedResults, Lifter, Translated};
+use super::{GenericInstruction, LiftedResults, Lifter, PRIVATE, Translated, WORD};
 use crate::languages::mir::{MirAccess, MirOperand};
 use crate::semantics::Unmodelled;
 use crate::semantics::emulator::STACK_POINTER;
 
-const PRIVATE: LiftedType = LiftedType { lanes: None, scalar: Scalar::Pointer(5) };
-
 impl Lifter<'_, '_> {
     pub(super) fn allocate_stack(&mut self) {
+        // A callee leaves whole words in the object that takes its result.
+        let mut results = self.callees.iter().flat_map(|it| &it.binding.results);
+        let padding = if results.any(|it| it.to.register().is_none()) { 3 } else { 0 };
         for object in &self.function.stack {
-            let (id, size, alignment) = (object.id, object.size, object.alignment);
+            let (id, size, alignment) =
+                (object.id, object.size.saturating_add(padding), object.alignment);
             let address = i64::from(STACK_POINTER) + object.offset;
             self.ir.line(match object.is_fixed {
                 true => format!("%fixed.{id} = inttoptr i32 {address} to {PRIVATE}"),
@@ -35,9 +38,28 @@ impl Lifter<'_, '_> {
             ("ptr_add", [base, offset]) if !base.ty.is_pointer() => {
                 self.ir.binary("add", base, offset)
             }
-            ("amdgpu_s_buffer_load", [resource, offset]) => {
-                let policy = LiftedType::int(32).constant(it.immediate(0)?);
-                self.ir.call("amdgcn.s.buffer.load", it.result(0)?, &[resource, offset, &policy])
+            ("global_value", []) => match it.mir.operands[..] {
+                [MirOperand::Symbol(symbol)] => self.symbol(symbol, it.result(0)?),
+                _ => return Err(it.malformed()),
+            },
+            ("amdgpu_wave_address", [stack]) if Some(stack) == self.outgoing.as_ref() => {
+                stack.clone()
+            }
+            ("dyn_stackalloc", [size]) => {
+                let alignment = it.immediate(0)?.max(1);
+                self.ir.value(
+                    PRIVATE,
+                    format_args!("alloca i8, {size}, align {alignment}, addrspace(5)"),
+                )
+            }
+            ("readcyclecounter" | "readsteadycounter", []) => {
+                self.ir.call(name, it.result(0)?, &[])
+            }
+            ("prefetch", [pointer]) => {
+                let settings = it.mir.immediates().map(|it| WORD.constant(it));
+                let arguments = [pointer.clone()].into_iter().chain(settings).collect_vec();
+                self.ir.call_without_result(name, &arguments);
+                return Ok(Some(Vec::new()));
             }
             ("frame_index", []) => match it.mir.operands[..] {
                 [MirOperand::Stack { id, is_fixed }] => PRIVATE
@@ -57,7 +79,7 @@ impl Lifter<'_, '_> {
                 return self.store(value, pointer, it).map(|()| Some(Vec::new()));
             }
             (_, [pointer, value]) if let Some(operation) = name.strip_prefix("atomicrmw_") => {
-                let ty = if operation.starts_with('f') { value.ty.as_float() } else { value.ty };
+                let ty = if is_float_update(operation) { value.ty.as_float() } else { value.ty };
                 let (value, scope) = (self.ir.cast(value, ty), scope(it)?);
                 self.ir.value(
                     ty,
@@ -79,11 +101,18 @@ impl Lifter<'_, '_> {
                     .line(format_args!("call void @llvm.{name}({to}, {from}, {size}, i1 false)"));
                 return Ok(Some(Vec::new()));
             }
-            ("trap", []) => {
-                self.ir.line("call void @llvm.trap()");
+            // The number of a scope is the module's own. A wider one only rules out more races.
+            ("fence", []) => {
+                let orderings = ["acquire", "release", "acq_rel", "seq_cst"];
+                let ordering = orderings.get(it.immediate(0)?.wrapping_sub(4) as usize);
+                self.ir.line(format_args!("fence {}", ordering.ok_or_else(|| it.malformed())?));
                 return Ok(Some(Vec::new()));
             }
-            _ => return self.buffer_access(name, it),
+            ("trap" | "debugtrap", []) => {
+                self.ir.call_without_result(name, &[]);
+                return Ok(Some(Vec::new()));
+            }
+            _ => return Ok(None),
         };
         Ok(Some(vec![value]))
     }
@@ -180,45 +209,6 @@ impl Lifter<'_, '_> {
         Ok((0..it.results.len().min(2))
             .map(|index| self.ir.member((&ty, &both), index, members[index]))
             .collect())
-    }
-
-    /// Its operands are any data, the resource, the index, three offsets, the cache policy, and
-    /// whether the index counts.
-    fn buffer_access(&mut self, name: &str, it: &GenericInstruction) -> LiftedResults {
-        let Some(operation) = name.strip_prefix("amdgpu_buffer_") else { return Ok(None) };
-        let Some((data, [resource, index, offset, scalar_offset])) = it.sources.split_last_chunk()
-        else {
-            return Ok(None);
-        };
-        let narrow = match operation.rsplit('_').next() {
-            Some("ubyte" | "sbyte" | "byte") => Some(LiftedType::int(8)),
-            Some("ushort" | "sshort" | "short") => Some(LiftedType::int(16)),
-            Some("load" | "store") => None,
-            _ => return Ok(None),
-        };
-        let immediates = it.mir.operands.iter().filter_map(MirOperand::immediate).collect_vec();
-        let [constant, policy, has_index] = immediates[..] else { return Err(it.malformed()) };
-        let offset = self.ir.with_number("add", offset, constant.into());
-        let (family, index) = if has_index == 0 { ("raw", None) } else { ("struct", Some(index)) };
-        let data = data.iter().map(|it| self.ir.cast(it, narrow.unwrap_or(it.ty))).collect_vec();
-        let policy = LiftedType::int(32).constant(policy);
-        let arguments = data
-            .iter()
-            .chain([resource])
-            .chain(index)
-            .chain([&offset, scalar_offset, &policy])
-            .collect_vec();
-        let Some(&to) = it.results.first() else {
-            self.ir.line(format_args!(
-                "call void @llvm.amdgcn.{family}.buffer.store({})",
-                arguments.iter().join(", ")
-            ));
-            return Ok(Some(Vec::new()));
-        };
-        let loaded =
-            self.ir.call(&format!("amdgcn.{family}.buffer.load"), narrow.unwrap_or(to), &arguments);
-        let extension = if operation.starts_with("load_s") { "sext" } else { "zext" };
-        Ok(Some(vec![self.ir.resize(extension, &loaded, to)]))
     }
 }
 

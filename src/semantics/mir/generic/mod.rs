@@ -4,27 +4,39 @@
 //! physical registers that the function reads become parameters, and its outputs a struct.
 
 mod boundary;
+mod buffers;
+mod calls;
 mod control;
 mod floats;
 mod hints;
+mod images;
 mod integers;
 mod memory;
 mod moves;
 mod values;
+mod waterfall;
 
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(crate) use boundary::Lifted;
 use boundary::PhysicalWords;
-use values::{IrWriter, LiftedType, LiftedValue, PassSide};
+use calls::{UsedSymbols, callee_of, span_of};
+use values::{IrWriter, LiftedType, LiftedValue, PassSide, Scalar};
 
-use super::{OutputName, Subtarget, Translated, mode_of, unknown_form, unknown_opcode};
+use super::outputs::{CopyTurns, is_exit, watched};
+use super::{
+    OutputName, Subtarget, Translated, is_stack_pointer, mode_of, unknown_form, unknown_opcode,
+};
 use crate::isa::opcode::{Pseudo, generic_operation};
 use crate::languages::mir::{
     MachineFunction, MirInstruction, MirOperand, RegisterOperand, RegisterSpan, WordRange,
 };
 use crate::semantics::Unmodelled;
+use crate::semantics::emulator::BoundCallee;
+
+const WORD: LiftedType = LiftedType::int(32);
+const PRIVATE: LiftedType = LiftedType { lanes: None, scalar: Scalar::Pointer(5) };
 
 /// A function that a pass is given, with these outputs.
 pub(crate) fn lift_source(
@@ -48,12 +60,22 @@ pub(crate) fn lift_target(
 pub(crate) fn lift_compiled(
     function: &MachineFunction,
     is_kernel: bool,
+    callees: &[BoundCallee],
     subtarget: Subtarget,
 ) -> Translated<Lifted> {
-    let outputs = super::outputs(function, function).into_iter().map(|(it, _)| it);
-    let returned = outputs.filter(|it| !is_kernel && matches!(it, OutputName::Register(_)));
-    Lifter::new(function, PassSide::Target, subtarget, is_kernel)
-        .lift(&returned.collect_vec(), None)
+    let mut returned = Vec::new();
+    for exit in function.instructions().filter(|it| !is_kernel && is_exit(it)) {
+        if Pseudo::named(exit.opcode) == Some(Pseudo::TailCall) {
+            let results = &callee_of(exit, callees)?.binding.results;
+            returned.extend(results.iter().filter_map(|it| it.to.register()).map(span_of));
+        } else {
+            let defined = watched(exit).filter(|it| !it.is_undef);
+            returned.extend(defined.filter_map(|it| RegisterSpan::of_physical(it.name)));
+        }
+    }
+    let returned = returned.into_iter().unique().map(OutputName::Register).collect_vec();
+    Lifter { callees, ..Lifter::new(function, PassSide::Target, subtarget, is_kernel) }
+        .lift(&returned, None)
 }
 
 struct Lifter<'f, 't> {
@@ -61,13 +83,18 @@ struct Lifter<'f, 't> {
     subtarget: Subtarget,
     /// Its inputs come from the dispatch, and not from parameters.
     is_kernel: bool,
+    callees: &'f [BoundCallee],
     ir: IrWriter,
+    symbols: UsedSymbols,
+    /// Where the arguments of its calls go that do not fit the registers.
+    outgoing: Option<LiftedValue>,
     float_widths: FxHashMap<&'t str, u32>,
     defined: FxHashSet<&'t str>,
     physical: PhysicalWords,
     /// The outputs so far that are not physical registers.
     observed: FxHashMap<OutputName, LiftedValue>,
     idle_watchers: usize,
+    copy_turns: CopyTurns,
 }
 
 /// The results of an instruction, or `None` if its name is not among those that were looked at.
@@ -91,7 +118,7 @@ impl GenericInstruction<'_, '_> {
 
     /// The one of this number among its immediates.
     fn immediate(&self, index: usize) -> Translated<u32> {
-        let found = self.mir.operands.iter().filter_map(MirOperand::immediate).nth(index);
+        let found = self.mir.immediates().nth(index);
         found.and_then(|it| it.try_into().ok()).ok_or_else(|| self.malformed())
     }
 
@@ -128,12 +155,16 @@ impl<'f, 't> Lifter<'f, 't> {
             function,
             subtarget,
             is_kernel,
+            callees: &[],
             ir: IrWriter::new(side),
+            symbols: UsedSymbols::default(),
+            outgoing: None,
             float_widths: hints::float_widths(function),
             defined: FxHashSet::default(),
             physical: PhysicalWords::default(),
             observed: FxHashMap::default(),
             idle_watchers: 0,
+            copy_turns: CopyTurns::default(),
         }
     }
 
@@ -145,6 +176,7 @@ impl<'f, 't> Lifter<'f, 't> {
             }
         }
         self.allocate_stack();
+        self.allocate_outgoing_arguments()?;
         let inputs = self.declare_inputs()?;
         let exits = self.lift_blocks(outputs)?;
         self.finish(inputs, outputs, exits, source)
@@ -165,6 +197,11 @@ impl<'f, 't> Lifter<'f, 't> {
     }
 
     fn read(&mut self, register: &RegisterOperand) -> Translated<LiftedValue> {
+        if let Some(outgoing) = self.outgoing.clone().filter(|_| is_stack_pointer(register)) {
+            return Ok(outgoing);
+        } else if register.name == "$private_rsrc_reg" {
+            return Ok(self.ir.undefined(LiftedType::int(128)));
+        }
         let ty = self.type_of(register)?;
         let whole = match RegisterSpan::of_physical(register.name) {
             _ if register.is_undef => self.ir.undefined(ty),
@@ -194,14 +231,17 @@ impl<'f, 't> Lifter<'f, 't> {
     fn instruction(&mut self, mir: &MirInstruction<'t>) -> Translated<()> {
         let name = generic_operation(mir.opcode);
         let pseudo = Pseudo::named(mir.opcode);
-        if pseudo == Some(Pseudo::Remark) {
+        if matches!(pseudo, Some(Pseudo::Remark | Pseudo::CallFrame)) {
             return Ok(());
+        } else if pseudo == Some(Pseudo::Call) {
+            return self.call(mir);
         } else if pseudo == Some(Pseudo::Phi) || name.as_deref() == Some("phi") {
             return self.phi(mir);
         } else if super::outputs::is_watching_idle(mir) {
             return self.watch_idle(mir);
         }
-        let sources = mir.sources().map(|it| self.read(it)).try_collect()?;
+        let sources =
+            mir.sources().filter(|it| it.name != "$noreg").map(|it| self.read(it)).try_collect()?;
         let results = mir.results.iter().map(|it| self.type_of(it)).try_collect()?;
         let instruction = GenericInstruction { mir, sources, results };
         let values = match (name, pseudo) {
@@ -216,6 +256,7 @@ impl<'f, 't> Lifter<'f, 't> {
         if values.len() != mir.results.len() {
             return Err(unknown_form(mir));
         }
+        self.observed.extend(self.copy_turns.take(mir).zip(values.first().cloned()));
         mir.results
             .iter()
             .zip(&values)
@@ -229,6 +270,8 @@ impl<'f, 't> Lifter<'f, 't> {
             Self::carrying_arithmetic,
             Self::float_arithmetic,
             Self::memory_access,
+            Self::buffer_access,
+            Self::image,
             Self::intrinsic,
         ];
         for family in families {
@@ -241,10 +284,6 @@ impl<'f, 't> Lifter<'f, 't> {
 
     fn intrinsic(&mut self, _: &str, instruction: &GenericInstruction) -> LiftedResults {
         let Some(name) = intrinsic_of(instruction.mir) else { return Ok(None) };
-        // The legalizer repacks the operands of these, so they are no longer those of the IR.
-        if name.starts_with("amdgcn.image.") {
-            return Ok(None);
-        }
         if let Some(results) = self.structured_control_flow(name, instruction)? {
             return Ok(Some(results));
         }
@@ -259,17 +298,17 @@ impl<'f, 't> Lifter<'f, 't> {
                 _ => return Err(instruction.malformed()),
             });
         }
+        if instruction.results.is_empty() {
+            self.ir.call_without_result(name, &arguments);
+            return Ok(Some(Vec::new()));
+        }
         let (flags, arguments) = (self.fast_math(instruction.mir), arguments.iter().collect_vec());
         Ok(Some(match instruction.results[..] {
-            [] => {
-                self.ir
-                    .line(format_args!("call void @llvm.{name}({})", arguments.iter().join(", ")));
-                Vec::new()
-            }
             [to] if name == "amdgcn.fcmp" => vec![self.ir.call(name, to, &arguments)],
             [to] => {
                 let value = self.ir.flagged_call(&flags, name, typed(to), &arguments);
-                vec![self.with_one_nan(value)]
+                // A conversion's NaN is that of its row, on both sides.
+                vec![if name.starts_with("amdgcn.cvt.") { value } else { self.with_one_nan(value) }]
             }
             ref several => {
                 let members = several.iter().map(|&ty| typed(ty)).collect_vec();

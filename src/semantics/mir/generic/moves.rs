@@ -7,7 +7,9 @@ use super::{GenericInstruction, LiftedResults, Lifter, Translated};
 use crate::isa::opcode::{Pseudo, TargetOpcode};
 use crate::isa::operation::{ControlOperation, CrossLaneOperation};
 use crate::isa::{Class, Meaning};
-use crate::languages::mir::{MirOperand, RegisterFile, RegisterOperand, RegisterSpan, WordRange};
+use crate::languages::mir::{
+    MirOperand, MirRelocation, RegisterFile, RegisterOperand, RegisterSpan, WordRange,
+};
 
 const TRUTH: LiftedType = LiftedType::int(1);
 
@@ -87,6 +89,9 @@ impl Lifter<'_, '_> {
             [MirOperand::Constant(ty, text)] => {
                 self.ir.value(to, format_args!("bitcast {ty} {text} to {to}"))
             }
+            [MirOperand::Symbol(symbol)] if symbol.relocation == MirRelocation::Absolute => {
+                self.symbol(symbol, to)
+            }
             [MirOperand::Immediate(number)] => to.as_int().constant(number),
             _ => return Err(it.malformed()),
         })
@@ -131,6 +136,7 @@ impl Lifter<'_, '_> {
         });
         let value = match pseudo {
             Pseudo::Copy => self.copy(it)?,
+            Pseudo::SymbolAddress => self.symbol_address(it)?,
             Pseudo::ImplicitDef => self.ir.undefined(it.result(0)?),
             Pseudo::RegSequence => {
                 let mut all = self.ir.undefined(it.result(0)?);

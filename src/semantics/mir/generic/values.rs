@@ -187,6 +187,10 @@ impl IrWriter {
         self.flagged_call("", name, to, arguments)
     }
 
+    pub fn call_without_result(&mut self, name: &str, arguments: &[LiftedValue]) {
+        self.line(format_args!("call void @llvm.{name}({})", arguments.iter().join(", ")));
+    }
+
     pub fn flagged_call(
         &mut self,
         flags: &str,

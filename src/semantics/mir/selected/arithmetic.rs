@@ -26,11 +26,11 @@ use crate::languages::mir::{MirInstruction, MirOperand, RegisterFile};
 use crate::semantics::mir::{unknown_form, unknown_opcode};
 
 /// The bits of a source's modifiers. LLVM's `SISrcMods`.
-const NEG: i64 = 1;
-const ABS: i64 = 2;
-const OP_SEL: i64 = 4;
+pub(super) const NEG: i64 = 1;
+pub(super) const ABS: i64 = 2;
+pub(super) const OP_SEL: i64 = 4;
 /// In the first source of an instruction that is not packed, it is the result's `op_sel`.
-const OP_SEL_HI: i64 = 8;
+pub(super) const OP_SEL_HI: i64 = 8;
 /// Before LLVM 22 this was the bit of `NEG`.
 const SEXT: i64 = 16;
 
@@ -49,6 +49,12 @@ struct VectorOperands<'i, 't> {
     modifiers: String,
 }
 
+/// Whether MIR names one more source than assembly does, which is tied to the result.
+fn accumulates(operation: &AluOperation) -> bool {
+    use OperandLayout::{Accumulating, Dot, PackedAccumulating};
+    matches!(operation.layout, Accumulating | PackedAccumulating | Dot(DotLayout::Tied(_)))
+}
+
 impl<'i, 't> VectorOperands<'i, 't> {
     fn of(
         suffixes: OpcodeSuffixes,
@@ -57,12 +63,7 @@ impl<'i, 't> VectorOperands<'i, 't> {
     ) -> Option<Self> {
         let (count, has_value) =
             (operation.named_sources(), operation.formula.output != ValueType::Flag);
-        let accumulates = matches!(
-            operation.layout,
-            OperandLayout::Accumulating
-                | OperandLayout::PackedAccumulating
-                | OperandLayout::Dot(DotLayout::Tied(_))
-        );
+        let accumulates = accumulates(operation);
         let is_long = suffixes.contains(OpcodeSuffixes::E64);
         let (mut tied, mut modifiers) = (None, String::new());
         let mut last = |count: usize| {
@@ -274,23 +275,37 @@ impl<'t> Lowerer<'_, 't> {
         if let Some(mask) = parts.mask {
             written.push(self.term(mask).and_then(|it| self.mask(it))?);
         }
-        let implicitly_tied = mir
-            .implicit
-            .iter()
-            .find(|it| it.is_tied && !it.is_written)
-            .copied()
-            .map(MirOperand::Register);
-        if let Some((to, old)) = result
-            .zip(parts.tied.or(implicitly_tied.as_ref()))
-            .filter(|_| operation.relative.is_none())
-        {
-            self.term(old).and_then(|old| self.copy(to, old))?;
+        match result.filter(|_| operation.relative.is_none()).map(|to| (to, parts.tied)) {
+            Some((to, Some(old))) => self.term(old).and_then(|old| self.copy(to, old))?,
+            Some((to, None)) => self.copy_implicitly_tied(to, mir)?,
+            None => {}
         }
         let modifiers = match self.options.subtarget.chip.has(Feature::DppNewBroadcast) {
             true => parts.modifiers.replace("row_share", "row_newbcast"),
             false => parts.modifiers,
         };
         self.code.push(opcode, written, modifiers);
+        Ok(())
+    }
+
+    /// It has the result of each half, and then the operands of each.
+    pub(super) fn dual(
+        &mut self,
+        halves: [TargetOpcode; 2],
+        mir: &MirInstruction<'t>,
+    ) -> Translated<()> {
+        let (mut rest, start) = (&mir.operands[..], self.code.line_count());
+        for (opcode, &result) in halves.iter().zip(&mir.results) {
+            let operation = opcode.row.alu().ok_or_else(|| unknown_opcode(mir))?;
+            let count = operation.named_sources() + usize::from(accumulates(operation));
+            let operands = rest.split_off(..count).ok_or_else(|| unknown_form(mir))?.to_vec();
+            let half = MirInstruction { results: vec![result], operands, ..mir.clone() };
+            self.arithmetic(opcode, operation, &half)?;
+        }
+        if !rest.is_empty() || self.code.line_count() != start + 2 {
+            return Err(unknown_form(mir));
+        }
+        self.code.pair_last_two();
         Ok(())
     }
 

@@ -64,6 +64,8 @@ pub(super) enum AsmTerm {
     Word(String),
     /// Such as `neg(v0)`.
     Modified(&'static str, Box<AsmTerm>),
+    /// The registers of an image's address.
+    List(Vec<AsmTerm>),
 }
 
 impl From<Location> for AsmTerm {
@@ -89,7 +91,7 @@ impl AsmTerm {
         match self {
             Self::In(location) => Some(*location),
             Self::Modified(_, inner) => inner.location(),
-            Self::Number(_) | Self::Word(_) => None,
+            Self::Number(_) | Self::Word(_) | Self::List(_) => None,
         }
     }
 
@@ -109,7 +111,13 @@ struct VirtualRegister {
 
 enum VirtualLine {
     Label(String),
-    Instruction { mnemonic: String, operands: Vec<AsmTerm>, modifiers: String },
+    /// The instructions before it and after it are the halves of a dual one.
+    Pairing,
+    Instruction {
+        mnemonic: String,
+        operands: Vec<AsmTerm>,
+        modifiers: String,
+    },
 }
 
 #[derive(Default)]
@@ -162,7 +170,11 @@ impl VirtualCode {
     }
 
     pub fn push(&mut self, opcode: &TargetOpcode, operands: Vec<AsmTerm>, modifiers: String) {
-        operands.iter().filter_map(AsmTerm::location).for_each(|it| self.mention(it));
+        let terms = operands.iter().flat_map(|term| match term {
+            AsmTerm::List(members) => &members[..],
+            single => std::slice::from_ref(single),
+        });
+        terms.filter_map(AsmTerm::location).for_each(|it| self.mention(it));
         if let [AsmTerm::Word(target)] = &operands[..]
             && let Some(&(start, _)) = self.blocks.iter().find(|(_, label)| label == target)
         {
@@ -173,6 +185,10 @@ impl VirtualCode {
             operands,
             modifiers,
         });
+    }
+
+    pub fn pair_last_two(&mut self) {
+        self.lines.insert(self.lines.len().saturating_sub(1), VirtualLine::Pairing);
     }
 
     pub fn line_count(&self) -> usize {
@@ -228,14 +244,24 @@ impl VirtualCode {
         RegisterSpan::new(span.file, 32 * first + span.range.first_bit, span.range.bits)
     }
 
+    /// Where its virtual registers have been put.
+    pub fn allocated(&self) -> impl Iterator<Item = RegisterSpan> {
+        let used = self.registers.iter().filter(|it| it.interval.is_some());
+        used.map(|it| RegisterSpan::new(it.span.file, 32 * it.first, it.span.range.bits))
+    }
+
     pub fn text(&self) -> String {
         let mut text = String::new();
         for line in &self.lines {
             let _ = match line {
                 VirtualLine::Label(label) => writeln!(text, "{label}:"),
+                VirtualLine::Pairing => {
+                    text.pop();
+                    write!(text, " ::")
+                }
                 VirtualLine::Instruction { mnemonic, operands, modifiers } => {
                     let operands = operands.iter().map(|it| self.spelled(it)).join(", ");
-                    writeln!(text, "\t{mnemonic} {operands}{modifiers}")
+                    writeln!(text, " {mnemonic} {operands}{modifiers}")
                 }
             };
         }
@@ -248,6 +274,9 @@ impl VirtualCode {
             AsmTerm::Number(number) => number.to_string(),
             AsmTerm::Word(word) => word.clone(),
             AsmTerm::Modified(modifier, inner) => format!("{modifier}({})", self.spelled(inner)),
+            AsmTerm::List(members) => {
+                format!("[{}]", members.iter().map(|it| self.spelled(it)).join(", "))
+            }
         }
     }
 }

@@ -7,18 +7,13 @@ use itertools::Itertools;
 
 use super::code::{AsmTerm, Location};
 use super::{Lowerer, Translated};
+use crate::isa::effect::{HardwareField, Message};
 use crate::isa::memory_model::{AccessKind, CachePolicy};
 use crate::isa::opcode::{OpcodeSuffixes, Pseudo, PseudoStep, TargetOpcode};
 use crate::isa::operation::ControlOperation;
 use crate::languages::mir::{MachineBlock, MirInstruction, MirOperand};
-use crate::semantics::Unmodelled;
 use crate::semantics::mir::outputs::{Watcher, is_exit};
-use crate::semantics::mir::{fallthrough, unknown_form, unknown_opcode};
-
-/// AMDGPUUsage, "Message": on chips with 16-bit registers, it only frees the wave's VGPRs early.
-const MSG_DEALLOC_VGPRS: i64 = 3;
-/// The number of the hardware register.
-const MODE: i64 = 1;
+use crate::semantics::mir::{Subtarget, fallthrough, unknown_form, unknown_opcode};
 
 pub(super) fn label(block: u32) -> String {
     format!(".LBB0_{block}")
@@ -65,7 +60,11 @@ impl<'t> Lowerer<'_, 't> {
     fn exit(&mut self, mir: Option<&MirInstruction<'t>>) -> Translated<()> {
         self.code.position += 1;
         if let Some(mir) = mir {
-            self.watch(mir, Watcher::Exit)?;
+            match Pseudo::named(mir.opcode).filter(|_| self.options.makes_calls) {
+                Some(Pseudo::TailCall) => return self.tail_call(mir),
+                Some(Pseudo::ChainCall) => return self.chain_call(mir),
+                _ => self.watch(mir, Watcher::Exit)?,
+            }
         }
         match self.return_address {
             Some(address) => self.step(PseudoStep::Return, [address.into()]),
@@ -200,15 +199,13 @@ impl<'t> Lowerer<'_, 't> {
         mir: &MirInstruction<'t>,
     ) -> Translated<()> {
         use ControlOperation::*;
-        let frees_vgprs = self.options.subtarget.chip.has(crate::isa::Feature::True16)
-            && mir.operands == [MirOperand::Immediate(MSG_DEALLOC_VGPRS)];
         let operands = match operation {
             Timing | Prefetch | IssueHint | Clause | SetPrefetchMode | VectorIdle | LdsIdle
             | WaitForAlu | Idle | WaitCombined | WaitFor(_) | WaitForAll => {
                 if !self.options.keeps_waits {
                     return Ok(());
                 }
-                mir.operands.iter().filter_map(MirOperand::immediate).map(AsmTerm::Number).collect()
+                mir.immediates().map(AsmTerm::Number).collect()
             }
             Cache(_) => {
                 let bits = mir.operands.first().and_then(MirOperand::immediate).unwrap_or(0) as u64;
@@ -216,7 +213,11 @@ impl<'t> Lowerer<'_, 't> {
                     CachePolicy::of_immediate(self.options.subtarget.chip, AccessKind::Load, bits);
                 vec![AsmTerm::Word(policy.modifiers())]
             }
-            Message if frees_vgprs => return Ok(()),
+            ControlOperation::Message => match mir.immediates().next() {
+                Some(bits) if frees_vgprs(bits, self.options.subtarget) => return Ok(()),
+                Some(bits) => vec![bits.into()],
+                None => return Err(unknown_form(mir)),
+            },
             Branch
             | BranchIf { .. }
             | Trap
@@ -232,7 +233,7 @@ impl<'t> Lowerer<'_, 't> {
                 mir.operands.iter().map(term).try_collect()?
             }
             // A pass may move the code.
-            GetPc if self.options.filling.is_some() => {
+            GetPc if self.options.filling.is_some() && !self.has_relative_symbols() => {
                 return self.result(mir, 0).and_then(|it| self.fill(it));
             }
             GetPc => vec![self.result(mir, 0)?.into()],
@@ -247,10 +248,13 @@ impl<'t> Lowerer<'_, 't> {
     }
 }
 
-/// From the last operand, which has its number, its lowest bit and its size. RDNA3 16.2.
+fn frees_vgprs(message: i64, Subtarget { chip, .. }: Subtarget) -> bool {
+    Message::new(message as u64, chip).frees_vgprs(chip)
+}
+
+/// From the last operand.
 fn hardware_register(mir: &MirInstruction) -> Translated<AsmTerm> {
-    let bits = mir.operands.last().and_then(MirOperand::immediate).filter(|bits| bits & 63 == MODE);
-    let bits =
-        bits.ok_or_else(|| Unmodelled::new("a hardware register other than MODE, in MIR"))?;
-    Ok(AsmTerm::Word(format!("hwreg(HW_REG_MODE, {}, {})", bits >> 6 & 31, (bits >> 11 & 31) + 1)))
+    let bits = mir.operands.last().and_then(MirOperand::immediate);
+    let field = HardwareField::new(bits.ok_or_else(|| unknown_form(mir))? as u64);
+    Ok(AsmTerm::Word(field.to_string()))
 }

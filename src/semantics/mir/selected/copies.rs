@@ -218,6 +218,16 @@ impl Lowerer<'_, '_> {
         self.copy(exec, saved.into())
     }
 
+    pub(super) fn keeping_scc(
+        &mut self,
+        lower: impl FnOnce(&mut Self) -> Translated<()>,
+    ) -> Translated<()> {
+        let saved = self.code.register(RegisterFile::Scalar, 32);
+        self.step(PseudoStep::SelectScalar, [saved.into(), 1.into(), 0.into()])?;
+        lower(self)?;
+        self.step(PseudoStep::ScalarIsNot, [saved.into(), 0.into()])
+    }
+
     pub(super) fn vcc(&self) -> Location {
         RegisterSpan::new(RegisterFile::Vcc, 0, self.options.subtarget.wave_size).into()
     }

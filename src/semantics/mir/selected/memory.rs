@@ -7,10 +7,13 @@
 //! | flat, global  | address, data, scalar base, offset; a load has the base first         |
 //! | scratch       | data, address, scalar base, offset                                    |
 //! | LDS           | address, data, second data, offsets, `gds`                            |
+//!
+//! A typed buffer has its format after those, and all but LDS then have a cache policy.
 
 use super::code::{AsmTerm, Location};
 use super::{Lowerer, Translated, step_on};
-use crate::isa::memory_model::{AccessKind, CachePolicy};
+use crate::isa::effect::{CacheBits, ConvertingAccess, FormatSource};
+use crate::isa::memory_model::AccessKind;
 use crate::isa::opcode::{OpcodeSuffixes, PseudoStep, TargetOpcode};
 use crate::isa::operation::{AddressMode, MemoryAction, MemoryOperation};
 use crate::languages::mir::{MirInstruction, MirOperand, RegisterFile, RegisterSpan, WordRange};
@@ -20,6 +23,9 @@ use crate::semantics::mir::{unknown_form, unknown_opcode};
 
 /// Where a function that is not called has its scratch memory. Any address would do.
 const SCRATCH_BASE: u64 = 0x7e_fff0_0000;
+
+/// Of a cache policy on gfx1250. LLVM's `CPol::SCAL`.
+const SCALE_OFFSET: i64 = 1 << 11;
 
 /// The operands of one instruction, which are taken in turn.
 struct MemoryOperands<'i, 't> {
@@ -65,7 +71,27 @@ impl<'t> Lowerer<'_, 't> {
         operation: &MemoryOperation,
         mir: &MirInstruction<'t>,
     ) -> Translated<()> {
-        let MemoryOperation { family, action, .. } = *operation;
+        self.access(opcode, (operation.family, operation.action), false, mir)
+    }
+
+    pub(super) fn converting_transfer(
+        &mut self,
+        opcode: &TargetOpcode,
+        access: ConvertingAccess,
+        mir: &MirInstruction<'t>,
+    ) -> Translated<()> {
+        let action = if access.is_store { MemoryAction::Store } else { MemoryAction::Load };
+        let is_typed = access.source == FormatSource::Instruction;
+        self.access(opcode, (AddressMode::FormattedBuffer, action), is_typed, mir)
+    }
+
+    fn access(
+        &mut self,
+        opcode: &TargetOpcode,
+        (family, action): (AddressMode, MemoryAction),
+        is_typed: bool,
+        mir: &MirInstruction<'t>,
+    ) -> Translated<()> {
         let result = mir.results.first().map(|_| self.result(mir, 0)).transpose()?;
         let is_scalar = matches!(family, AddressMode::Scalar | AddressMode::ScalarBuffer);
         // A half is loaded into a word of its own.
@@ -87,6 +113,9 @@ impl<'t> Lowerer<'_, 't> {
             }
             AddressMode::Buffer | AddressMode::FormattedBuffer => {
                 self.buffer_address(opcode, has_data, &mut operands)?;
+                if is_typed {
+                    operands.offset("format")?;
+                }
             }
             AddressMode::Flat | AddressMode::Global => {
                 self.flat_address(opcode, family, has_data, &mut operands)?;
@@ -106,15 +135,42 @@ impl<'t> Lowerer<'_, 't> {
         if opcode.suffixes.contains(OpcodeSuffixes::INTO_LDS) {
             operands.modifiers += " lds";
         }
+        if let Some(to) = loaded.filter(|_| opcode.suffixes.contains(OpcodeSuffixes::TFE)) {
+            self.prepare_for_status(to, mir)?;
+            operands.modifiers += " tfe";
+        }
         if !family.is_local() {
-            let (chip, bits) = (self.options.subtarget.chip, operands.number().unwrap_or(0) as u64);
-            let is_atomic = matches!(action, MemoryAction::Atomic { .. });
-            let kind = if is_atomic { AccessKind::Update } else { AccessKind::Load };
-            operands.modifiers += &CachePolicy::of_immediate(chip, kind, bits).modifiers();
-            operands.modifiers += if is_atomic && result.is_some() { " glc" } else { "" };
+            self.cache_policy((family, action), &mut operands)?;
         }
         self.code.push(opcode, operands.written, operands.modifiers);
         result.zip(loaded).map_or(Ok(()), |(to, loaded)| self.copy(to, loaded.into()))
+    }
+
+    /// An atomic gives a value only if its policy says so, and its opcode has a result.
+    fn cache_policy(
+        &self,
+        (family, action): (AddressMode, MemoryAction),
+        operands: &mut MemoryOperands<'_, 't>,
+    ) -> Translated<()> {
+        let (chip, bits) = (self.options.subtarget.chip, operands.number().unwrap_or(0));
+        let (policy, has_result) =
+            (CacheBits::new(bits as u64, chip), !operands.mir.results.is_empty());
+        let (kind, policy) = match action {
+            MemoryAction::Atomic { .. } if has_result => (AccessKind::Update, policy),
+            MemoryAction::Atomic { .. } => (AccessKind::Update, policy.of_atomic()),
+            MemoryAction::Store => (AccessKind::Store, policy),
+            _ => (AccessKind::Load, policy),
+        };
+        let names_result = has_result && family != AddressMode::Buffer;
+        if kind == AccessKind::Update && names_result && !policy.returns() {
+            operands.written.remove(0);
+        }
+        operands.modifiers +=
+            &policy.modifiers(chip, kind).ok_or_else(|| unknown_form(operands.mir))?;
+        if bits & SCALE_OFFSET != 0 {
+            operands.modifiers += " scale_offset";
+        }
+        Ok(())
     }
 
     fn scalar_address(

@@ -5,9 +5,11 @@
 //! them, and virtual registers get registers that the function does not name.
 
 mod arithmetic;
+mod calls;
 mod code;
 mod control;
 mod copies;
+mod effects;
 mod memory;
 mod pseudos;
 mod registers;
@@ -19,11 +21,13 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use code::{AsmTerm, Location, VirtualCode};
 pub(crate) use roles::{RegisterRole, register_roles};
 
-use super::outputs::{Watcher, holds_value, is_watching_idle, watched};
+use super::outputs::{CopyTurns, Watcher, holds_value, is_watching_idle, watched};
 use super::{FrameLayout, OutputName, Subtarget, Translated, unknown_opcode, words_of};
 use crate::isa::Meaning;
 use crate::isa::opcode::{Pseudo, PseudoStep, TargetOpcode};
-use crate::languages::mir::{MachineFunction, MirInstruction, RegisterFile, RegisterSpan};
+use crate::languages::mir::{
+    MachineFunction, MirInstruction, MirSymbol, RegisterFile, RegisterSpan,
+};
 use crate::semantics::Unmodelled;
 use crate::semantics::emulator::Gpr;
 
@@ -38,9 +42,13 @@ pub(crate) struct LoweringOptions<'o> {
     pub frame_start: u32,
     /// It is given a return address and a resource for scratch memory. Otherwise it ends its wave.
     pub is_called: bool,
+    /// It came from IR, which describes its callees.
+    pub makes_calls: bool,
     /// It comes from SelectionDAG, and `si-fix-sgpr-copies` has not run. A copy of SCC is then a
     /// lane mask, and not zero or one.
     pub copies_scc_as_mask: bool,
+    /// `finalize-isel` has not run, which gives zeros to a load that has a status.
+    pub clears_status: bool,
     /// Without them, the code cannot be held to the machine's rules.
     pub keeps_waits: bool,
     /// What its undefined values are filled with. Without one, registers stay as they are.
@@ -53,6 +61,8 @@ pub(crate) struct LoweredFunction {
     pub code: String,
     /// For each output that was asked for, the words that hold it in the end.
     pub outputs: Vec<Vec<Gpr>>,
+    /// The registers that stand for virtual ones, which no callee may change.
+    pub borrowed: Vec<Gpr>,
     /// Some scalar register holds a value for each lane.
     pub has_spread_scalars: bool,
 }
@@ -76,7 +86,9 @@ pub(crate) fn lower(
         phi_sources: FxHashMap::default(),
         scratch_resource: None,
         return_address: None,
+        callers_stack: None,
         idle_watchers: 0,
+        copy_turns: CopyTurns::default(),
     };
     let mut carriers = Vec::new();
     for (output_name, bits) in outputs {
@@ -95,13 +107,19 @@ pub(crate) fn lower(
     let outputs = carriers.into_iter().map(|it| words_of(code.physical(it)).unwrap_or_default());
     Ok(LoweredFunction {
         outputs: outputs.collect(),
+        borrowed: code.allocated().filter_map(words_of).flatten().unique().collect(),
         code: code.text(),
         has_spread_scalars: !spread.is_empty(),
     })
 }
 
-/// Code that leaves all as it finds it. Naming v31 gets a called function its work-item IDs.
-pub(crate) fn idle_code(subtarget: Subtarget, is_called: bool) -> Translated<String> {
+/// Code that leaves all as it finds it. Naming v31 gets a called function its work-item IDs, and
+/// naming the callees makes effects of their calls.
+pub(crate) fn idle_code(
+    subtarget: Subtarget,
+    is_called: bool,
+    callees: &[MirSymbol],
+) -> Translated<String> {
     let mut code = VirtualCode::default();
     let ids = Location::from(RegisterSpan::new(RegisterFile::Vector, 32 * 31, 32));
     code.push(&step_on(PseudoStep::MoveVector, subtarget)?, vec![ids.into(); 2], String::new());
@@ -110,6 +128,14 @@ pub(crate) fn idle_code(subtarget: Subtarget, is_called: bool) -> Translated<Str
         false => (PseudoStep::End, Vec::new()),
     };
     code.push(&step_on(end, subtarget)?, operands, String::new());
+    for &callee in callees {
+        let address = calls::relocated(MirSymbol { word: Some(0), ..callee });
+        code.push(
+            &step_on(PseudoStep::MoveVector, subtarget)?,
+            vec![ids.into(), address],
+            String::new(),
+        );
+    }
     Ok(code.text())
 }
 
@@ -140,7 +166,10 @@ struct Lowerer<'f, 't> {
     phi_sources: FxHashMap<&'t str, Location>,
     scratch_resource: Option<Location>,
     return_address: Option<Location>,
+    /// The stack pointer as it was given, if the function moves it for its calls.
+    callers_stack: Option<Location>,
     idle_watchers: usize,
+    copy_turns: CopyTurns,
 }
 
 impl<'t> Lowerer<'_, 't> {
@@ -159,6 +188,7 @@ impl<'t> Lowerer<'_, 't> {
             self.return_address = Some(saved);
             self.copy(saved, Location::from(RETURN_ADDRESS).into())?;
         }
+        self.make_room_for_callees()?;
         self.set_up_scratch()
     }
 
@@ -186,9 +216,15 @@ impl<'t> Lowerer<'_, 't> {
                 Meaning::CrossLane(operation) => self.cross_lane(&opcode, operation, mir)?,
                 Meaning::Matrix(operation) => self.matrix(&opcode, &operation, mir)?,
                 Meaning::Control(operation) => self.control(&opcode, operation, mir)?,
-                Meaning::Effect(_) => return Err(unknown_opcode(mir)),
+                Meaning::Effect(operation) => self.effect(&opcode, operation, mir)?,
             },
             (None, None) if mir.is_empty_assembly() => {}
+            (None, None)
+                if let Some(halves) =
+                    TargetOpcode::halves_of(mir.opcode, self.options.subtarget.chip) =>
+            {
+                self.dual(halves, mir)?
+            }
             (None, None) => return Err(unknown_opcode(mir)),
         }
         self.keep_unused_result(mir)
@@ -219,9 +255,12 @@ impl<'t> Lowerer<'_, 't> {
         Ok(())
     }
 
+    /// If its result is an output that no later instruction reads.
     fn keep_unused_result(&mut self, mir: &MirInstruction<'t>) -> Translated<()> {
-        let Some(result) = mir.results.first().filter(|it| it.is_virtual()) else { return Ok(()) };
-        match self.carriers.get(&OutputName::Unused(result.name.to_owned())) {
+        let Some(result) = mir.results.first() else { return Ok(()) };
+        let name =
+            self.copy_turns.take(mir).unwrap_or_else(|| OutputName::Unused(result.name.to_owned()));
+        match self.carriers.get(&name) {
             Some(&carrier) => self.location(result).and_then(|it| self.copy(carrier, it.into())),
             None => Ok(()),
         }

@@ -4,22 +4,25 @@ use itertools::Itertools;
 
 use super::code::{AsmTerm, Location};
 use super::{Lowerer, Translated, step_on};
-use crate::isa::opcode::{Pseudo, PseudoStep};
+use crate::isa::Meaning;
+use crate::isa::opcode::{Pseudo, PseudoStep, sub_register_words};
 use crate::languages::mir::{MirInstruction, MirOperand, RegisterFile, RegisterSpan, WordRange};
-use crate::semantics::mir::unknown_form;
+use crate::semantics::mir::{reads_other_lanes, unknown_form, unknown_opcode};
 
 const M0: RegisterSpan = RegisterSpan::new(RegisterFile::M0, 0, 32);
-/// LLVM's numbers for the indices `sub0` and `sub0_sub1`, which only `hi16` and `lo16` precede.
-const FIRST_WORD: i64 = 3;
-const FIRST_PAIR: i64 = 4;
 
 impl<'t> Lowerer<'_, 't> {
     /// Any but those that end a block.
     pub(super) fn pseudo(&mut self, pseudo: Pseudo, mir: &MirInstruction<'t>) -> Translated<()> {
         let exec = self.exec();
         match pseudo {
-            Pseudo::Remark | Pseudo::Phi => Ok(()),
-            Pseudo::Copy | Pseudo::ExitWholeWave => self.copy_first_operand(mir),
+            Pseudo::Remark | Pseudo::Phi | Pseudo::CallFrame => Ok(()),
+            Pseudo::Call => self.call(mir),
+            Pseudo::SymbolAddress => self.symbol_address(mir),
+            Pseudo::StrictCopy if self.lets_lanes_meet() => Err(unknown_opcode(mir)),
+            Pseudo::Copy | Pseudo::StrictCopy | Pseudo::ExitWholeWave => {
+                self.copy_first_operand(mir)
+            }
             Pseudo::WholeWaveCopy => self.in_whole_wave(|lowerer| lowerer.copy_first_operand(mir)),
             // Passes write these only to mark a register as live, and know that it keeps its value.
             Pseudo::ImplicitDef
@@ -87,13 +90,30 @@ impl<'t> Lowerer<'_, 't> {
                     self.step(PseudoStep::SelectVector, [to, a, b, mask.clone()])
                 })
             }
-            Pseudo::Exit | Pseudo::If | Pseudo::Else | Pseudo::Loop => Err(unknown_form(mir)),
+            Pseudo::Exit
+            | Pseudo::TailCall
+            | Pseudo::ChainCall
+            | Pseudo::If
+            | Pseudo::Else
+            | Pseudo::Loop => Err(unknown_form(mir)),
         }
     }
 
     fn copy_first_operand(&mut self, mir: &MirInstruction<'t>) -> Translated<()> {
         let (value, result) = (self.operand(mir, 0)?, self.result(mir, 0)?);
         self.copy(result, value)
+    }
+
+    /// If no lane sees what another has computed, not even in a lane mask, it makes no
+    /// difference which further lanes `si-wqm` switches on.
+    fn lets_lanes_meet(&self) -> bool {
+        let mut opcodes = self.function.instructions().filter_map(|it| self.opcode(it));
+        reads_other_lanes(self.function)
+            || opcodes.any(|it| match it.row.meaning {
+                Meaning::Arithmetic(operation) => operation.has_flag(),
+                Meaning::Transfer(_) | Meaning::Control(_) => false,
+                Meaning::CrossLane(_) | Meaning::Matrix(_) | Meaning::Effect(_) => true,
+            })
     }
 
     /// Copies all lanes of the operand that is tied to a result.
@@ -110,16 +130,14 @@ impl<'t> Lowerer<'_, 't> {
         }
     }
 
-    /// Compares the index, which counts words, with each that the vector has. Any other makes
-    /// the input of a pass trap.
+    /// Compares the index, which counts words from the sub-register in the last operand, with each
+    /// that the vector has. Any other makes the input of a pass trap.
     fn element(&mut self, mir: &MirInstruction<'t>, writes: bool) -> Translated<()> {
         let (result, vector) = (self.result(mir, 0)?, self.operand(mir, 0)?);
         let vector = vector.location().ok_or_else(|| unknown_form(mir))?;
-        let words = match mir.operands.last().and_then(MirOperand::immediate) {
-            Some(FIRST_WORD) => 1,
-            Some(FIRST_PAIR) => 2,
-            _ => return Err(unknown_form(mir)),
-        };
+        let base = mir.operands.last().and_then(MirOperand::immediate).and_then(sub_register_words);
+        let base = base.ok_or_else(|| unknown_form(mir))?;
+        let words = base.end - base.start;
         let index = match mir.operands.len() - usize::from(writes) {
             3 => self.operand(mir, 1 + usize::from(writes)).and_then(|it| self.uniform(it))?,
             _ => Location::from(M0).into(),
@@ -129,30 +147,28 @@ impl<'t> Lowerer<'_, 't> {
             self.operand(mir, 1).and_then(|it| self.copy(value, it))?;
             self.copy(result, vector.into())?;
         }
-        let (old_scc, end) = (
-            self.code.register(RegisterFile::Scalar, 32),
-            format!(".Lelement{}", self.code.line_count()),
-        );
-        self.step(PseudoStep::SelectScalar, [old_scc.into(), 1.into(), 0.into()])?;
-        for element in 0..(vector.word_count() + 1).saturating_sub(words) {
-            let (next, range) = (
-                format!("{end}_{element}"),
-                WordRange { first_bit: 32 * element, bits: 32 * words },
-            );
-            let own = if writes { result } else { vector }
-                .part(range)
-                .ok_or_else(|| unknown_form(mir))?;
-            self.step(PseudoStep::ScalarIsNot, [index.clone(), i64::from(element).into()])?;
-            self.step(PseudoStep::BranchIfScc, [next.as_str().into()])?;
-            if writes { self.copy(own, value.into()) } else { self.copy(result, own.into()) }?;
-            self.step(PseudoStep::Branch, [end.as_str().into()])?;
-            self.code.label(&next);
-        }
-        if !self.options.is_output {
-            self.step(PseudoStep::Trap, [2.into()])?;
-        }
-        self.code.label(&end);
-        self.step(PseudoStep::ScalarIsNot, [old_scc.into(), 0.into()])
+        let end = format!(".Lelement{}", self.code.line_count());
+        self.keeping_scc(|lowerer| {
+            for element in 0..(vector.word_count() + 1).saturating_sub(words) {
+                let range = WordRange { first_bit: 32 * element, bits: 32 * words };
+                let own = if writes { result } else { vector }.part(range);
+                let own = own.ok_or_else(|| unknown_form(mir))?;
+                let (to, from) = if writes { (own, value) } else { (result, own) };
+                let (next, distance) =
+                    (format!("{end}_{element}"), element.wrapping_sub(base.start));
+                lowerer
+                    .step(PseudoStep::ScalarIsNot, [index.clone(), i64::from(distance).into()])?;
+                lowerer.step(PseudoStep::BranchIfScc, [next.as_str().into()])?;
+                lowerer.copy(to, from.into())?;
+                lowerer.step(PseudoStep::Branch, [end.as_str().into()])?;
+                lowerer.code.label(&next);
+            }
+            if !lowerer.options.is_output {
+                lowerer.step(PseudoStep::Trap, [2.into()])?;
+            }
+            lowerer.code.label(&end);
+            Ok(())
+        })
     }
 
     fn pair_operand(&mut self, mir: &MirInstruction<'t>, position: usize) -> Translated<Location> {

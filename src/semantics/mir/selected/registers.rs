@@ -20,10 +20,7 @@ pub(super) fn spread_scalars<'t>(
     function: &MachineFunction<'t>,
     options: LoweringOptions,
 ) -> FxHashSet<&'t str> {
-    let span_of = |it: &RegisterOperand| {
-        RegisterSpan::of_physical(it.name)
-            .or_else(|| RegisterSpan::of_class(function.class_of(it.name)?))
-    };
+    let span_of = |it: &RegisterOperand| function.span_of(it);
     let is_vector =
         |it: &RegisterOperand| span_of(it).is_some_and(|it| it.is_vector() && it.range.bits > 1);
     let is_scc = |it: &RegisterOperand| span_of(it).is_some_and(|it| it.file == RegisterFile::Scc);
@@ -167,11 +164,12 @@ impl<'t> Lowerer<'_, 't> {
                 Ok((i64::from(self.options.frame_start) + offset).into())
             }
             MirOperand::Block(number) => Ok(AsmTerm::Word(super::control::label(number))),
+            MirOperand::Symbol(symbol) => self.symbol(symbol),
             // The driver fills these in.
             MirOperand::Other(symbol) if symbol.starts_with("&SCRATCH_RSRC_") => {
                 Ok(symbol[1..].into())
             }
-            _ => Err(Unmodelled::new("the address of a symbol in MIR")),
+            _ => Err(Unmodelled::new("an operand of MIR that is no register, number or symbol")),
         }
     }
 
@@ -219,6 +217,29 @@ impl<'t> Lowerer<'_, 't> {
     pub(super) fn mask(&mut self, term: AsmTerm) -> Translated<AsmTerm> {
         let bits = self.options.subtarget.wave_size;
         self.in_file(RegisterFile::Scalar, term, bits).map(AsmTerm::In)
+    }
+
+    /// Gives a result the value of the implicit operand that is tied to it, if there is one.
+    pub(super) fn copy_implicitly_tied(
+        &mut self,
+        result: Location,
+        mir: &MirInstruction<'t>,
+    ) -> Translated<()> {
+        let tied = mir.implicit.iter().find(|it| it.is_tied && !it.is_written);
+        tied.map_or(Ok(()), |old| self.read(old).and_then(|old| self.copy(result, old)))
+    }
+
+    /// The hardware writes a load's status only after a fault, and then none of its data.
+    pub(super) fn prepare_for_status(
+        &mut self,
+        result: Location,
+        mir: &MirInstruction<'t>,
+    ) -> Translated<()> {
+        if self.options.clears_status && result.number.is_some() {
+            (0..result.word_count())
+                .try_for_each(|index| self.copy(result.word(index), 0.into()))?;
+        }
+        self.copy_implicitly_tied(result, mir)
     }
 
     /// Makes its value undefined.

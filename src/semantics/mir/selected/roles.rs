@@ -2,18 +2,21 @@
 
 use std::collections::BTreeMap;
 
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use crate::isa::Meaning;
 use crate::isa::opcode::{Opcode, Pseudo};
-use crate::isa::operation::{AddressMode, MemoryAction};
+use crate::isa::operation::{AddressMode, MemoryAction, MemoryOperation};
 use crate::languages::mir::{
-    MachineFunction, MirInstruction, RegisterFile, RegisterOperand, RegisterSpan,
+    MachineFunction, MirInstruction, MirOperand, RegisterFile, RegisterOperand, RegisterSpan,
+    WordRange,
 };
 
 /// Each outranks those before it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum RegisterRole {
+    #[default]
     Number,
     /// An address, or something that one is computed from.
     Address,
@@ -21,88 +24,92 @@ pub(crate) enum RegisterRole {
     Resource(u32),
 }
 
-/// One word of a physical register, or a whole virtual one.
+/// One word of a register.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum RoleHolder<'t> {
     Physical(RegisterFile, u32),
-    Virtual(&'t str),
+    Virtual(&'t str, u32),
 }
 
 /// For each word that some function names. Roles flow from the uses back to the sources.
 pub(crate) fn register_roles(
     functions: [&MachineFunction; 2],
 ) -> BTreeMap<(RegisterFile, u32), RegisterRole> {
-    let mut physical = BTreeMap::new();
-    for function in functions {
-        let mut roles = FxHashMap::default();
-        for instruction in function.blocks.iter().rev().flat_map(|it| it.instructions.iter().rev())
-        {
-            let of_results =
-                instruction.results.iter().flat_map(holders).filter_map(|it| roles.get(&it));
-            let inherited = of_results.copied().max().unwrap_or(RegisterRole::Number);
-            for register in instruction.registers() {
-                let role = role_of(register, instruction, function, inherited);
-                for (word, holder) in (0..).zip(holders(register)) {
-                    let own = if let RegisterRole::Resource(_) = role {
-                        RegisterRole::Resource(word)
-                    } else {
-                        role
-                    };
-                    roles
-                        .entry(holder)
-                        .and_modify(|known: &mut RegisterRole| *known = own.max(*known))
-                        .or_insert(own);
-                }
-            }
-        }
-        for (holder, role) in roles {
-            if let RoleHolder::Physical(file, word) = holder {
-                physical
-                    .entry((file, word))
-                    .and_modify(|known| *known = role.max(*known))
-                    .or_insert(role);
-            }
+    let mut physical = BTreeMap::<_, RegisterRole>::new();
+    for (holder, role) in functions.into_iter().flat_map(roles_in) {
+        if let RoleHolder::Physical(file, word) = holder {
+            let known = physical.entry((file, word)).or_default();
+            *known = role.max(*known);
         }
     }
     physical
 }
 
-fn holders<'t>(register: &RegisterOperand<'t>) -> Vec<RoleHolder<'t>> {
-    match RegisterSpan::of_physical(register.name) {
-        Some(span) => span.words().map(|(file, word)| RoleHolder::Physical(file, word)).collect(),
-        None => vec![RoleHolder::Virtual(register.name)],
+fn roles_in<'t>(function: &MachineFunction<'t>) -> FxHashMap<RoleHolder<'t>, RegisterRole> {
+    let mut roles = FxHashMap::<_, RegisterRole>::default();
+    for instruction in function.blocks.iter().rev().flat_map(|it| it.instructions.iter().rev()) {
+        let results = instruction.results.iter().flat_map(|it| holders(function, it));
+        let of_results = results.map(|it| *roles.entry(it).or_default()).collect_vec();
+        for holder in instruction.implicit.iter().flat_map(|it| holders(function, it)) {
+            roles.entry(holder).or_default();
+        }
+        for (position, operand) in instruction.operands.iter().enumerate() {
+            let Some(register) = operand.register() else { continue };
+            for (word, holder) in (0..).zip(holders(function, register)) {
+                let role = match (first_copied_word(instruction, position), transfer(instruction)) {
+                    (Some(first), _) => of_results.get((first + word) as usize).copied(),
+                    (_, Some(operation)) => {
+                        Some(role_in_transfer(operation, (function, register), position, word))
+                    }
+                    _ => of_results.iter().max().map(|&it| it.min(RegisterRole::Address)),
+                };
+                let known = roles.entry(holder).or_default();
+                *known = role.unwrap_or_default().max(*known);
+            }
+        }
+    }
+    roles
+}
+
+fn holders<'t>(function: &MachineFunction, register: &RegisterOperand<'t>) -> Vec<RoleHolder<'t>> {
+    let words = function.span_of(register).into_iter().flat_map(RegisterSpan::words);
+    let holder = |(file, word)| match register.is_virtual() {
+        true => RoleHolder::Virtual(register.name, word),
+        false => RoleHolder::Physical(file, word),
+    };
+    words.map(holder).collect()
+}
+
+/// Where in the result an operand goes, if the instruction only copies it.
+fn first_copied_word(instruction: &MirInstruction, position: usize) -> Option<u32> {
+    match (Pseudo::named(instruction.opcode)?, instruction.operands.get(position + 1)) {
+        (Pseudo::Copy | Pseudo::Phi, _) => Some(0),
+        (Pseudo::RegSequence, Some(MirOperand::Index(index))) => {
+            Some(WordRange::of_index(index)?.words().start)
+        }
+        _ => None,
     }
 }
 
-/// `inherited` is the role of the instruction's results.
-fn role_of(
-    register: &RegisterOperand,
-    instruction: &MirInstruction,
-    function: &MachineFunction,
-    inherited: RegisterRole,
+fn transfer(instruction: &MirInstruction) -> Option<MemoryOperation> {
+    match Opcode::named(instruction.opcode) {
+        Opcode::Target(row) if let Meaning::Transfer(operation) = row.meaning => Some(operation),
+        _ => None,
+    }
+}
+
+fn role_in_transfer(
+    MemoryOperation { family, action, .. }: MemoryOperation,
+    (function, register): (&MachineFunction, &RegisterOperand),
+    position: usize,
+    word: u32,
 ) -> RegisterRole {
-    let span = RegisterSpan::of_physical(register.name)
-        .or_else(|| RegisterSpan::of_class(function.class_of(register.name)?));
-    let is_quad =
-        span.is_some_and(|it| !it.is_vector() && it.range.bits == 128) && register.part.is_none();
-    let position = instruction.sources().position(|it| std::ptr::eq(it, register));
-    match (Opcode::named(instruction.opcode), position) {
-        (_, None) => RegisterRole::Number,
-        (Opcode::Target(row), Some(position)) if let Meaning::Transfer(operation) = row.meaning => {
-            let is_data_first = matches!(
-                operation.family,
-                AddressMode::Buffer | AddressMode::FormattedBuffer | AddressMode::Scratch
-            );
-            let is_data = operation.action != MemoryAction::Load
-                && span.is_some_and(RegisterSpan::is_vector)
-                && (position == 0) == is_data_first;
-            match (is_quad, is_data) {
-                (true, _) => RegisterRole::Resource(0),
-                (_, true) => RegisterRole::Number,
-                _ => RegisterRole::Address,
-            }
-        }
-        _ if is_quad && Pseudo::named(instruction.opcode) == Some(Pseudo::Copy) => inherited,
-        _ => inherited.min(RegisterRole::Address),
+    let is_data_first =
+        matches!(family, AddressMode::Buffer | AddressMode::FormattedBuffer | AddressMode::Scratch);
+    let is_data = action != MemoryAction::Load && (position == 0) == is_data_first;
+    match function.span_of(register) {
+        Some(span) if !span.is_vector() && span.range.bits == 128 => RegisterRole::Resource(word),
+        Some(span) if span.is_vector() && is_data => RegisterRole::Number,
+        _ => RegisterRole::Address,
     }
 }

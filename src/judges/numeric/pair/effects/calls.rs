@@ -57,8 +57,11 @@ fn is_outside(scope: &EffectScope, callee: &Function) -> bool {
     let is_called = || address_of(scope, callee).is_some_and(|it| scope.code.mentions(it));
     match callee.place {
         None => !shapes_launch(&callee.name),
+        // A pass is judged one function at a time.
         Some(_) => {
-            talks_to_host(&callee.name) && !callee.attributes.has("alwaysinline") && is_called()
+            (talks_to_host(&callee.name) || scope.subject.intermediate.is_some())
+                && !callee.attributes.has("alwaysinline")
+                && is_called()
         }
     }
 }
@@ -259,5 +262,7 @@ fn caller_saved(callee: &TestedFunction) -> Vec<Gpr> {
     let sgprs = numbered(Bank::Scalar).enumerate().filter(|(index, _)| kept >> index & 1 == 0);
     let special = ["vcc", "scc", "m0"].into_iter().flat_map(Gpr::named).flatten();
     let vectors = numbered(Bank::Vector).chain(numbered(Bank::Accumulator));
-    sgprs.map(|(_, register)| register).chain(special).chain(vectors).collect()
+    let borrowed = callee.intermediate.unwrap_or_default().borrowed;
+    let all = sgprs.map(|(_, register)| register).chain(special).chain(vectors);
+    all.filter(|it| !borrowed.contains(it)).collect()
 }

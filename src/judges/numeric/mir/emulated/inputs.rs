@@ -53,9 +53,11 @@ pub(super) struct MachineInputs {
 impl MachineInputs {
     /// Each with the name of its register.
     pub fn draw(&self, rng: &mut Rng) -> Vec<(RegisterSpan, RegisterArgument)> {
-        let Subtarget { chip, wave_size, has_flat_stack } = self.subtarget;
-        let stack_pointer = STACK_POINTER * if has_flat_stack { 1 } else { wave_size };
-        let (style, mut resource) = (rng.u8(..4), Resource(0));
+        let stack_pointer = STACK_POINTER * self.subtarget.stack_unit();
+        let new_resource = |rng: &mut Rng| {
+            Resource::new(self.subtarget.chip, rng.u64(1..1 << 12) << 32, 0, u32::MAX, false)
+        };
+        let (style, mut resource) = (rng.u8(..4), new_resource(rng));
         let mut arguments = Vec::new();
         for (&(file, word), &role) in &self.roles {
             let span = RegisterSpan::new(file, 32 * word, 32);
@@ -72,8 +74,7 @@ impl MachineInputs {
                 (RegisterFile::Scc, ..) => [rng.u32(..2); 64],
                 (.., RegisterRole::Resource(word)) => {
                     if word == 0 {
-                        resource =
-                            Resource::new(chip, rng.u64(1..1 << 12) << 32, 0, u32::MAX, false);
+                        resource = new_resource(rng);
                     }
                     [(resource.0 >> (32 * word)) as u32; 64]
                 }

@@ -1,88 +1,66 @@
-//! Compares selected MIR with selected MIR, by running both in the emulator.
-//!
-//! The emulator knows only concrete bits. So the input of the passes is run several times, with its
-//! undefined values filled differently, and only what is the same in all those runs is compared.
-
-use std::collections::BTreeMap;
+//! Runs both sides on drawn inputs, and finds the first place in which they differ.
 
 use itertools::Itertools;
 
-use super::machine_input::MachineInputs;
-use super::{PassCheck, PassOutput, nothing_to_compare};
+use super::inputs::MachineInputs;
+use super::side::{EmulatedSide, MachineCase, ResultPlace, Results};
+use crate::isa::FloatMode;
 use crate::isa::float::Format;
-use crate::isa::opcode::{Opcode, Pseudo};
-use crate::isa::operation::{ControlOperation, OperandLayout};
-use crate::isa::{Class, FloatMode, Meaning};
+use crate::judges::numeric::mir::{PassCheck, PassOutput, nothing_to_compare};
 use crate::judges::numeric::search::ENOUGH_USEFUL;
 use crate::judges::numeric::trial::{defect_of, shown};
-use crate::languages::ir::Convention;
-use crate::languages::mir::{
-    MachineFunction, MirInstruction, RegisterOperand, RegisterSpan, WordRange,
-};
+use crate::languages::mir::RegisterSpan;
 use crate::model::{
-    Basis, Cause, Certainty, Coverage, Defect, NumericPass, Outcome, Reproduction, ShownInput,
-    TraceStep, Witness, WitnessTrace, WrongBehaviour, WrongValue,
+    Basis, Cause, Certainty, Coverage, Defect, MachineRule, NumericPass, Outcome, Reproduction,
+    ShownInput, TraceStep, Witness, WitnessTrace, WrongBehaviour, WrongValue,
 };
 use crate::semantics::Unmodelled;
-use crate::semantics::dispatch::Dispatch;
-use crate::semantics::emulator::{
-    EntryPoint, Gpr, Image, MachineProgram, NoReference, Observed, Observer, RegisterArgument,
-    STACK_POINTER, Start, Stop, Trace,
-};
+use crate::semantics::emulator::{Observed, Stop, Trace};
 use crate::semantics::interpreter::Kind;
-use crate::semantics::launch::{KERNARG_ADDRESS, Launch, WaveId};
-use crate::semantics::memory::{Address, Memory, Space};
-use crate::semantics::mir::selected::{self, LoweringOptions};
-use crate::semantics::mir::{
-    FrameLayout, OutputName, have_same_watchers, listing, mode_of, outputs, words_of,
-};
-use crate::support::bits::{mask, ones};
+use crate::semantics::launch::WaveId;
+use crate::semantics::memory::Space;
+use crate::semantics::mir::{OutputName, words_of};
+use crate::support::bits::mask;
 
-const FILLINGS: [u32; 4] = [0, u32::MAX, 0x5c3a_96e1, 0x0000_0103];
+/// What the undefined values of the input of the passes are filled with, one run for each.
+pub(super) const FILLINGS: [u32; 4] = [0, u32::MAX, 0x5c3a_96e1, 0x0000_0103];
+/// A few may give one result by chance, such as a zero from each conversion to an integer.
+const CONFIRMING_FILLINGS: usize = 32;
 /// A wave's lanes are so many samples of a vector instruction, but only one of a scalar one.
 const SAMPLES_PER_RUN: usize = 16;
 /// How many instructions the input may run beyond its own number, and the output for each of those.
 const STEP_LIMITS: [u64; 2] = [20_000, 32];
+/// In place of the first of those, where the input is held to the machine's rules.
+const WATCHED_STEPS: u64 = 1_000;
 
-/// One word of an output in one lane, or one byte of memory.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum ResultPlace {
-    Word { output: usize, word: usize, lane: usize },
-    Byte(Address),
-}
-
-type Results = BTreeMap<ResultPlace, u32>;
-
-struct EmulatedSide {
-    program: MachineProgram,
-    outputs: Vec<Vec<Gpr>>,
-    observer: Observer,
-}
-
-/// What both sides start from.
-struct MachineCase {
-    wave: WaveId,
-    wave_size: u32,
-    memory_seed: u64,
-    names: Vec<RegisterSpan>,
-    arguments: Vec<RegisterArgument>,
-    mode: FloatMode,
+/// A value that both sides have to leave in registers.
+pub(super) struct ComparedOutput {
+    pub key: OutputName,
+    /// What a witness calls it.
+    pub name: String,
+    pub shape: RegisterSpan,
+    /// It has to be what it was at the start, whatever the input of the passes leaves there.
+    pub is_preserved: bool,
 }
 
 /// The outputs and the freedom of the input of the passes.
-struct MachineComparison<'c> {
-    check: &'c PassCheck<'c>,
-    after: &'c PassOutput<'c>,
-    /// Each with its name and its shape.
-    outputs: Vec<(&'c str, RegisterSpan)>,
+pub(super) struct MachineComparison<'c> {
+    pub check: &'c PassCheck<'c>,
+    pub after: &'c PassOutput<'c>,
+    pub outputs: Vec<ComparedOutput>,
     /// One for each filling.
-    sources: Vec<EmulatedSide>,
-    target: EmulatedSide,
-    ignores_zero_signs: bool,
+    pub sources: Vec<EmulatedSide>,
+    pub new_source: &'c dyn Fn(u32) -> Result<EmulatedSide, Unmodelled>,
+    pub target: EmulatedSide,
+    /// If the input lacks no wait, the output may lack none.
+    pub inherits_waits: bool,
+    /// Otherwise the bits of a NaN are only a number.
+    pub computes_floats: bool,
+    pub ignores_zero_signs: bool,
     /// It has matrix instructions, which read the inactive lanes too.
-    needs_whole_wave: bool,
+    pub needs_whole_wave: bool,
     /// Both sides have their stack objects in the same places, and no spills that could vanish.
-    compares_stack: bool,
+    pub compares_stack: bool,
 }
 
 /// Why an input of the passes says nothing.
@@ -105,178 +83,12 @@ enum CaseResult {
     Wrong(Box<WrongValue>),
 }
 
-pub(super) fn compare(
-    check: &PassCheck,
-    before: &MachineFunction,
-    after: &PassOutput,
-) -> Result<Outcome, Unmodelled> {
-    let sets_mode = |it: &MirInstruction| match Opcode::named(it.opcode) {
-        Opcode::Target(row) => {
-            matches!(row.meaning, Meaning::Control(ControlOperation::SetRegister))
-        }
-        Opcode::Generic(_) => false,
-    };
-    if check.config.passes.settles_mode() && before.instructions().any(sets_mode) {
-        return Err(Unmodelled::new("a change of the mode before `si-mode-register`"));
-    }
-    let shaped = outputs(before, &after.function).into_iter();
-    let shaped = shaped
-        .filter_map(|(it, operand)| Some((it, operand.name, shape_of(before, &operand)?)))
-        .collect_vec();
-    let wanted = shaped.iter().map(|(it, _, span)| (it.clone(), span.range.bits)).collect_vec();
-    let frame = FrameLayout::of(&after.function).with(&before.stack);
-    let is_called = before.switch("isEntryFunction") != Some(true)
-        && before.switch("isChainFunction") != Some(true);
-    let of_target = LoweringOptions {
-        frame_start: if is_called { STACK_POINTER } else { 0 },
-        // The moves that stand for these two would bring hazards of their own.
-        invents_results: after.rules.is_empty() && have_same_watchers(before, &after.function),
-        filling: after.rules.is_empty().then_some(FILLINGS[2]),
-        ..after.options(&frame, check.config)
-    };
-    let of_source = |filling| LoweringOptions {
-        copies_scc_as_mask: check.config.passes.are_fresh_from_dag[0],
-        is_output: false,
-        keeps_waits: false,
-        filling: Some(filling),
-        ..of_target
-    };
-    let mut has_equal_lanes = false;
-    let mut side = |function, options| {
-        let (side, is_spread) = EmulatedSide::new(check, function, &wanted, options)?;
-        has_equal_lanes |= is_spread;
-        Ok::<_, Unmodelled>(side)
-    };
-    let has_flag = |flags: &[&str]| {
-        before.instructions().any(|it| it.flags.iter().any(|it| flags.contains(it)))
-    };
-    let is_matrix = |opcode| match Opcode::named(opcode) {
-        Opcode::Target(row) => row.class() == Class::MatrixProduct,
-        Opcode::Generic(_) => false,
-    };
-    let is_spill = |opcode| matches!(Pseudo::named(opcode), Some(Pseudo::Spill { .. }));
-    let ids = |function: &MachineFunction| {
-        function.stack.iter().map(|it| (it.id, it.is_fixed, it.size)).collect_vec()
-    };
-    let mut comparison = MachineComparison {
-        check,
-        after,
-        outputs: shaped.into_iter().map(|(_, name, span)| (name, span)).collect(),
-        sources: FILLINGS.into_iter().map(|it| side(before, of_source(it))).try_collect()?,
-        target: side(&after.function, of_target)?,
-        ignores_zero_signs: has_flag(&["nsz"])
-            || before.switch("noSignedZerosFPMath") == Some(true),
-        needs_whole_wave: before.instructions().any(|it| is_matrix(it.opcode)),
-        compares_stack: ids(before).iter().all(|it| ids(&after.function).contains(it))
-            && !before.instructions().any(|it| is_spill(it.opcode)),
-    };
-    comparison.search(
-        mode_of(before),
-        &MachineInputs {
-            roles: selected::register_roles([before, &after.function]),
-            subtarget: after.subtarget,
-            is_called,
-            has_equal_lanes,
-            has_finite_floats: has_flag(&["nnan", "ninf"]),
-        },
-    )
-}
-
-fn shape_of(function: &MachineFunction, operand: &RegisterOperand) -> Option<RegisterSpan> {
-    // What an instruction of 16 bits leaves in the rest of its register is not part of its result.
-    let definition = function
-        .instructions()
-        .filter(|it| it.results.first().is_some_and(|it| it.name == operand.name))
-        .last();
-    let is_narrow = definition.is_some_and(|it| match Opcode::named(it.opcode) {
-        Opcode::Target(row) => row.alu().is_some_and(|it| {
-            it.formula.output.bits() == 16
-                && matches!(it.layout, OperandLayout::Plain | OperandLayout::Accumulating)
-        }),
-        Opcode::Generic(_) => false,
-    });
-    let most = if is_narrow { 16 } else { u32::MAX };
-    if let Some(RegisterSpan { file, range }) = RegisterSpan::of_physical(operand.name) {
-        return Some(RegisterSpan::new(file, range.first_bit, range.bits.min(most)));
-    }
-    // A truth value changes its form from one pass to the next.
-    let whole =
-        RegisterSpan::of_class(function.class_of(operand.name)?).filter(|it| it.range.bits > 1)?;
-    let bits = operand.part.map_or(Some(whole.range), WordRange::of_index)?.bits;
-    Some(RegisterSpan::new(whole.file, 0, bits.min(most)))
-}
-
-impl EmulatedSide {
-    /// Also gives whether it has scalar registers with a value for each lane.
-    fn new(
-        check: &PassCheck,
-        function: &MachineFunction,
-        outputs: &[(OutputName, u32)],
-        options: LoweringOptions,
-    ) -> Result<(Self, bool), Unmodelled> {
-        let (lowered, subtarget) =
-            (selected::lower(function, outputs, options)?, options.subtarget);
-        let text =
-            listing(function, (&Convention::default(), "amdgcn--"), subtarget, &lowered.code)?;
-        let image = Image::load(&text, &Default::default());
-        let program =
-            MachineProgram::decode(&image, check.name, subtarget.chip, subtarget.wave_size, None)?;
-        let side = Self { program, outputs: lowered.outputs, observer: Observer::default() };
-        Ok((side, lowered.has_spread_scalars))
-    }
-
-    /// `garbage` decides what the registers hold that are no inputs.
-    fn run(
-        &mut self,
-        case: &MachineCase,
-        garbage: u64,
-        step_limit: u64,
-        checks_rules: bool,
-    ) -> Result<Results, Stop> {
-        let wave_size = case.wave_size;
-        let (launch, mut memory) =
-            (Launch::whole([1; 3], [wave_size, 1, 1], wave_size), Memory::default());
-        memory.reset(case.memory_seed, Dispatch { launch, implicit_arguments: KERNARG_ADDRESS });
-        let reference = NoReference::default();
-        let start = Start {
-            launch,
-            seed: garbage,
-            step_limit,
-            mode: case.mode,
-            entry: EntryPoint::Shader {
-                wave: case.wave,
-                is_compute: true,
-                needs_epilogue: false,
-                extra_lanes: Default::default(),
-            },
-            arguments: &case.arguments,
-            reference: if checks_rules { Some(&reference) } else { None },
-            expected_turns: None,
-        };
-        let finish = self.program.run(&start, &mut memory, &mut self.observer)?;
-        let mut results = Results::new();
-        for (output, words) in self.outputs.iter().enumerate() {
-            for (word, &register) in words.iter().enumerate() {
-                let lanes = ones(case.wave.exec).take(if matches!(register, Gpr::Sgpr(_)) {
-                    1
-                } else {
-                    64
-                });
-                results.extend(lanes.map(|lane| {
-                    (ResultPlace::Word { output, word, lane }, finish.read(register, lane))
-                }));
-            }
-        }
-        for (start, written) in memory.written() {
-            let bytes = ones(written).map(|byte| start.plus(byte as u64));
-            results.extend(bytes.map(|it| (ResultPlace::Byte(it), memory.number(it, 1) as u32)));
-        }
-        Ok(results)
-    }
-}
-
 impl MachineComparison<'_> {
-    fn search(&mut self, mode: FloatMode, inputs: &MachineInputs) -> Result<Outcome, Unmodelled> {
+    pub fn search(
+        &mut self,
+        mode: FloatMode,
+        inputs: &MachineInputs,
+    ) -> Result<Outcome, Unmodelled> {
         let (search, wave_size) = (self.check.search, self.after.subtarget.wave_size);
         let (mut rng, runs) = (
             fastrand::Rng::with_seed(search.seed),
@@ -296,14 +108,16 @@ impl MachineComparison<'_> {
             } & mask(wave_size) as u64;
             let (names, arguments) = inputs.draw(&mut rng).into_iter().unzip();
             let wave = WaveId { workgroup: 0, index: 0, exec };
-            match self.try_case(&MachineCase {
-                wave,
-                wave_size,
-                memory_seed: rng.u64(..),
-                names,
-                arguments,
-                mode,
-            })? {
+            let case =
+                MachineCase { wave, wave_size, memory_seed: rng.u64(..), names, arguments, mode };
+            let mut result = self.try_case(&case)?;
+            if matches!(result, CaseResult::Wrong(_)) && self.sources.len() == FILLINGS.len() {
+                for _ in 0..CONFIRMING_FILLINGS {
+                    self.sources.push((self.new_source)(rng.u32(..))?);
+                }
+                result = self.try_case(&case)?;
+            }
+            match result {
                 CaseResult::Agreed(count) => (useful, compared) = (useful + 1, compared + count),
                 CaseResult::Inconclusive(reason) => reasons.push(reason),
                 CaseResult::Wrong(wrong) => return Ok(Outcome::wrong(*wrong)),
@@ -337,7 +151,7 @@ impl MachineComparison<'_> {
         let (mut runs, checks_rules) = (Vec::new(), !self.after.rules.is_empty());
         for (source, garbage) in self.sources.iter_mut().zip(0..) {
             match source.run(case, case.memory_seed ^ garbage, step_limit, false) {
-                Ok(results) => runs.push(results),
+                Ok(results) => runs.push(with_preserved(results, &self.outputs, case)),
                 Err(Stop::Unmodelled(unmodelled)) if garbage == 0 => return Err(unmodelled),
                 // The output has to keep the rules all the same, if it does come to its end.
                 Err(_) if checks_rules => break,
@@ -347,7 +161,11 @@ impl MachineComparison<'_> {
         let have_ended = runs.len() == self.sources.len();
         let is_settled = have_ended && runs.iter().all(|run| run.keys().eq(runs[0].keys()));
         let step_limit = step_limit * if have_ended { STEP_LIMITS[1] } else { 1 };
-        let got = match self.target.run(case, case.memory_seed, step_limit, checks_rules) {
+        let mut rules = self.after.rules.clone();
+        rules.extend(
+            (is_settled && self.source_keeps_waits(case)).then_some(MachineRule::MissingWait),
+        );
+        let got = match self.target.run(case, case.memory_seed, step_limit, !rules.is_empty()) {
             Ok(got) => got,
             Err(Stop::Unmodelled(unmodelled)) => return Err(unmodelled),
             Err(_) if !have_ended => return Ok(CaseResult::Inconclusive(Inconclusive::Stopped)),
@@ -365,13 +183,7 @@ impl MachineComparison<'_> {
                 ));
             }
         };
-        if let Some(broken) = self
-            .target
-            .observer
-            .violations
-            .iter()
-            .find(|it| self.after.rules.contains(&it.kind.rule))
-        {
+        if let Some(broken) = self.target.violation(&rules) {
             let (conduct, cause) =
                 (WrongBehaviour::Other(broken.to_string()), Cause::Rule(broken.kind.rule));
             return Ok(self.wrong(case, conduct, cause, None));
@@ -389,6 +201,16 @@ impl MachineComparison<'_> {
             }
             _ => CaseResult::Inconclusive(Inconclusive::Silent),
         })
+    }
+
+    /// A run that never waits takes the rules long, so this one is short, and a failure is final.
+    fn source_keeps_waits(&mut self, case: &MachineCase) -> bool {
+        let source = &mut self.sources[0];
+        let step_limit = WATCHED_STEPS + source.program.instruction_count() as u64;
+        self.inherits_waits = self.inherits_waits
+            && source.run(case, case.memory_seed, step_limit, true).is_ok()
+            && source.violation(&[MachineRule::MissingWait]).is_none();
+        self.inherits_waits
     }
 
     fn is_compared(&self, place: ResultPlace) -> bool {
@@ -411,11 +233,14 @@ impl MachineComparison<'_> {
             let known = halves.sum::<u32>() & self.meaningful_bits(place, case);
             compared += u64::from(known != 0);
             let Some(&own) = got.get(&place) else {
-                let cause = Cause::Defect(Defect::MissingStore);
+                let (behaviour, defect) = match place {
+                    ResultPlace::Effect { .. } => (other("lacks an effect"), Defect::MissingEffect),
+                    _ => (WrongBehaviour::MissingStore, Defect::MissingStore),
+                };
                 return Err(self.wrong(
                     case,
-                    WrongBehaviour::MissingStore,
-                    cause,
+                    behaviour,
+                    Cause::Defect(defect),
                     Some((place, None)),
                 ));
             };
@@ -432,24 +257,30 @@ impl MachineComparison<'_> {
         // A pass may spill registers to the stack.
         match got.keys().find(|place| !runs[0].contains_key(place) && !is_private(**place)) {
             Some(&place) => {
-                let cause = Cause::Defect(Defect::StrayStore);
-                Err(self.wrong(case, WrongBehaviour::StrayStore, cause, Some((place, None))))
+                let (behaviour, defect) = match place {
+                    ResultPlace::Effect { .. } => (other("adds an effect"), Defect::StrayEffect),
+                    _ => (WrongBehaviour::StrayStore, Defect::StrayStore),
+                };
+                Err(self.wrong(case, behaviour, Cause::Defect(defect), Some((place, None))))
             }
             None => Ok(compared),
         }
     }
 
     fn meaningful_bits(&self, place: ResultPlace, case: &MachineCase) -> u32 {
-        let ResultPlace::Word { output, word, .. } = place else { return 0xff };
+        let ResultPlace::Word { output, word, .. } = place else { return u32::MAX };
         let reserved =
             self.after.function.setting("vgprForAGPRCopy").and_then(RegisterSpan::of_physical);
         if reserved.and_then(words_of).is_some_and(|it| it == [self.target.outputs[output][word]]) {
             return 0;
         }
-        let (span, wave_size) = (self.outputs[output].1, self.after.subtarget.wave_size);
+        let (span, wave_size) = (self.outputs[output].shape, self.after.subtarget.wave_size);
         match span.range.bits {
             // It may be a lane mask, whose bits for inactive lanes are undefined.
-            bits if bits == wave_size && !span.is_vector() => {
+            bits if bits == wave_size
+                && !span.is_vector()
+                && !self.outputs[output].is_preserved =>
+            {
                 (case.wave.exec >> (32 * word)) as u32
             }
             bits @ ..32 => (mask(bits) as u32) << (span.range.first_bit % 32),
@@ -469,7 +300,7 @@ impl MachineComparison<'_> {
                     || (self.ignores_zero_signs && x == 0.0 && y == 0.0)
             })
         };
-        [Format::F32, Format::F16, Format::F64].into_iter().any(is_alike)
+        self.computes_floats && [Format::F32, Format::F16, Format::F64].into_iter().any(is_alike)
     }
 
     /// The evidence is a place, with what the output and the input of the passes have there.
@@ -488,10 +319,18 @@ impl MachineComparison<'_> {
                     work_item: lane as u32,
                     register: self.target.outputs[output][word],
                 };
-                (lane, Some(format!("word {word} of {}", self.outputs[output].0)), Some(observed))
+                (
+                    lane,
+                    Some(format!("word {word} of {}", self.outputs[output].name)),
+                    Some(observed),
+                )
             }
             Some(ResultPlace::Byte(address)) => {
                 (first, Some(format!("[{address}]")), Some(Observed::Byte(address)))
+            }
+            Some(ResultPlace::Effect { lane, turn, word, .. }) => {
+                let what = if word == 0 { "the kind".to_owned() } else { format!("word {word}") };
+                (lane, Some(format!("{what} of the effect in turn {turn}")), None)
             }
             None => (first, None, None),
         };
@@ -535,6 +374,23 @@ impl MachineComparison<'_> {
             ..WrongValue::new(behaviour, witness, Some(cause))
         }))
     }
+}
+
+fn other(conduct: &str) -> WrongBehaviour {
+    WrongBehaviour::Other(conduct.to_owned())
+}
+
+/// With the values that the preserved registers had at the start.
+fn with_preserved(mut results: Results, outputs: &[ComparedOutput], case: &MachineCase) -> Results {
+    for (place, value) in &mut results {
+        if let ResultPlace::Word { output, lane, .. } = *place
+            && outputs[output].is_preserved
+            && let Some(index) = case.names.iter().position(|&it| it == outputs[output].shape)
+        {
+            *value = case.arguments[index].lanes[lane];
+        }
+    }
+    results
 }
 
 fn is_private(place: ResultPlace) -> bool {
