@@ -131,7 +131,8 @@ fn endless_loops_wild_addresses_and_huge_objects_end_in_a_verdict() {
         ("br label %again / again: / br label %again", "the step limit"),
         ("%p = alloca [1000000000 x i32], addrspace(5) / ret i32 %a", "the memory limit"),
         (
-            "%p = alloca i32, addrspace(5) / %q = getelementptr i32, ptr addrspace(5) %p, i32 9 / \
+            "%p = alloca i32, addrspace(5) / store i32 %a, ptr addrspace(5) %p / \
+             %i = or i32 %a, 8 / %q = getelementptr i32, ptr addrspace(5) %p, i32 %i / \
              %r = load i32, ptr addrspace(5) %q / ret i32 %r",
             "outside every allocation",
         ),

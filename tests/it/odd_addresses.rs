@@ -74,3 +74,18 @@ fn an_offset_is_drawn_so_that_its_sum_with_a_constant_is_aligned() {
     assert_eq!(same.statuses(), ["pass"], "{}", same.text);
     assert_caught(ODD_OFFSET, &[("f", "gfx900", "offset:1023", "offset:1019", "wrong-value")]);
 }
+
+#[test]
+fn an_index_whose_offset_wraps_back_into_its_array_is_tried() {
+    let ir = "
+define amdgpu_kernel void @f(ptr addrspace(1) %out, i32 %index) {
+  %table = alloca [4 x i32], addrspace(5)
+  store <4 x i32> <i32 10, i32 20, i32 30, i32 40>, ptr addrspace(5) %table, align 4
+  %at = getelementptr [4 x i32], ptr addrspace(5) %table, i32 0, i32 %index
+  %x = load i32, ptr addrspace(5) %at
+  store i32 %x, ptr addrspace(1) %out
+  ret void
+}";
+    let outcome = mutant(ir, ("f", "gfx900"), "s_endpgm", "$0");
+    assert_eq!(outcome.column("deviation"), ["promoted-index-does-not-wrap"], "{}", outcome.text);
+}

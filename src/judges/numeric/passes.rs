@@ -45,21 +45,24 @@ pub(super) fn verify(
     }
 }
 
-/// The code is wrong only if it is so wherever its variables in local memory may lie.
+/// The code is wrong only if it is so wherever its variables in local memory may lie. The layout
+/// with the fewest faults is the likeliest, and is the one reported.
 fn in_some_layout(
     subject: TestedFunction,
     seed: u64,
     judge: impl Fn(TestedFunction) -> Verified,
 ) -> Verified {
-    let (Layouts { possible, is_complete }, mut first_failure) = (layouts(subject, seed)?, None);
+    let (Layouts { possible, is_complete }, mut failures) = (layouts(subject, seed)?, Vec::new());
     for addresses in &possible {
         match judge(TestedFunction { addresses, ..subject })? {
-            failure @ (Outcome::Fail(_), _) => first_failure = first_failure.or(Some(failure)),
+            failure @ (Outcome::Fail(_), _) => failures.push(failure),
             other => return Ok(other),
         }
     }
     let reason = "no layout of its variables in local memory was found in which the code is right";
-    first_failure.filter(|_| is_complete).ok_or_else(|| Unmodelled::Request(reason.to_owned()))
+    let likeliest =
+        failures.into_iter().min_by_key(|it| it.0.wrong_value().map(|it| it.others.len()));
+    likeliest.filter(|_| is_complete).ok_or_else(|| Unmodelled::Request(reason.to_owned()))
 }
 
 fn verify_pair(

@@ -243,7 +243,9 @@ impl<'s> InputGenerator<'s> {
                 self.pointers.draw(rng, space, PointerRequest { may_be_anywhere: false, ..wanted })
             }
             (_, InputRole::Within { start, end }) if is_ordinary || rng.u8(..8) != 0 => {
-                integers::within(rng, [start, end], width)
+                // Scaled by the size of an element, an index loses its highest bit.
+                let wraps = !is_ordinary && rng.u8(..8) == 0;
+                integers::within(rng, [start, end], width) ^ u128::from(wraps) << (width - 1)
             }
             (_, InputRole::BufferOffset | InputRole::Address(_)) => {
                 // The IR may add a constant that is not aligned.
