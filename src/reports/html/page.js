@@ -87,6 +87,10 @@ const costsOf = resources =>
     .map(([name, [was, is]]) => `${name.padEnd(10)} ${was === is ? is : `${was} → ${is}`}`)
     .join("\n");
 
+const headlineOf = ({ kind, file, line, message }) =>
+  `${kind}${line ? ` at ${file ?? "line"}:${line}` : ""}: ${message}`;
+const faultOf = fault => [headlineOf(fault), fault.hint, fault.command].filter(Boolean).join("\n");
+
 // The verdicts and the witness, the source, and the assembly stand side by side.
 function showDetails(button, results) {
   document.querySelector(".chosen")?.classList.remove("chosen");
@@ -111,6 +115,7 @@ function showDetails(button, results) {
       `inputs   ${witness.inputs.join(", ")}\ngot      ${witness.got}\n` +
         `allowed  ${witness.allowed.join(", ")}`,
   );
+  addSection(verdicts, "Faults of the kernel", first("faults")?.map(faultOf).join("\n\n"));
   addSection(verdicts, "Command", first("command"));
   addSection(source, "Source", report.listings?.[first("source")]);
   addSection(source, "Attributes rewritten for this cell", first("rewritten")?.join("\n"));
@@ -151,6 +156,15 @@ function drawGaps(results) {
     `${file}, line ${first.line}: ${first.message}` +
     (others.length > 0 ? `, and ${others.length} more` : "");
   drawGroups([...groupBy(passes, gapsOf)], "cause gaps");
+}
+
+// A failure shows its own.
+function drawFaults(results) {
+  const faulty = results.filter(result => result.faults && MARKS[lookOf(result)] !== "✗");
+  if (faulty.length === 0) return;
+  add(byId("map"), "h2", "Kernels at fault in some launches");
+  add(byId("map"), "p", "These launches were drawn, and a host may never make them, so they fail nothing.");
+  drawGroups([...groupBy(faulty, result => headlineOf(result.faults[0]))], "cause gaps");
 }
 
 function drawGroups(groups, className) {
@@ -232,6 +246,7 @@ function draw() {
   const shown = report.results.filter(isShown);
   drawFailures(shown.filter(result => isChosen(result, "status")));
   drawGaps(shown.filter(result => isChosen(result, "status")));
+  drawFaults(shown.filter(result => isChosen(result, "status")));
   for (const [name, results] of groupBy(shown, tableOf)) drawTable(name, results);
   if (!byId("map").hasChildNodes()) add(byId("map"), "p", "Nothing matches these filters.");
 }
