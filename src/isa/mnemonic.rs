@@ -11,7 +11,7 @@ use super::row::{Meaning, Row};
 use super::table::rows_of;
 use crate::support::text::static_regex;
 
-const DUAL: &str = "v_dual_";
+pub(super) const DUAL: &str = "v_dual_";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Encoding {

@@ -269,7 +269,8 @@ fn verify_names_a_race_with_the_launch_that_shows_it_and_fails_only_if_that_is_p
     let outcome = project.run(&format!("{verify} --json out.json --html page.html"));
     assert_ne!(outcome.code, 1, "{}", outcome.text);
     outcome.says("race at k.cl:8");
-    let page = text_after(&project, "[...document.querySelectorAll('.cause button')].pop().click()");
+    let page =
+        text_after(&project, "[...document.querySelectorAll('.cause button')].pop().click()");
     assert!(page.contains("race at k.cl:8") && page.contains(" launch k.cl"), "{page}");
     let fault = project.json("out.json")["results"][0]["faults"][0].clone();
     let mut shell = std::process::Command::new("sh");

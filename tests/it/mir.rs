@@ -319,6 +319,37 @@ fn a_kernel_is_judged_wherever_llc_stops() {
 }
 
 #[test]
+fn a_wmma_is_executed_with_its_modifiers() {
+    let project = Project::new();
+    let module = "; RUN: llc -mtriple=amdgcn -mcpu=gfx1200 -stop-after=finalize-isel < %s
+define amdgpu_kernel void @f(ptr addrspace(1) %p, <8 x half> %a, <8 x half> %b, <8 x float> %c) {
+  %minus = fneg <8 x half> %a
+  %d = call <8 x float> @llvm.amdgcn.wmma.f32.16x16x16.f16(<8 x half> %minus, <8 x half> %b, <8 x float> %c)
+  %id = call i32 @llvm.amdgcn.workitem.id.x()
+  %own = getelementptr <8 x float>, ptr addrspace(1) %p, i32 %id
+  store <8 x float> %d, ptr addrspace(1) %own
+  ret void
+}";
+    let outcome = project.write("a.ll", module).results("verify --run-lines a.ll").exits(0);
+    assert_eq!(outcome.statuses(), ["pass"], "{}", outcome.text);
+    with_faulty_passes(&project, "s/twoaddr 11,/twoaddr 8,/");
+    project.run("verify --run-lines a.ll --llc ./llc").exits(1);
+}
+
+#[test]
+fn a_scalar_sum_takes_its_carry_from_a_lane_mask() {
+    let body = "%0:sreg_32 = COPY $sgpr0
+        %1:sreg_32 = COPY $sgpr1
+        %2:sreg_32, %3:sreg_64_xexec = S_UADDO_PSEUDO %0, %1, implicit-def dead $scc
+        %4:sreg_32, %5:sreg_64_xexec = S_SUB_CO_PSEUDO %0, %1, %3, implicit-def dead $scc
+        S_ENDPGM 0, implicit %2, implicit %4";
+    cause_of_fault(
+        &test_of("-mcpu=gfx900 -run-pass=finalize-isel", "", body),
+        "s/S_SUBB_U32/S_SUB_U32/",
+    );
+}
+
+#[test]
 fn a_pixel_shader_has_its_inputs_before_it_is_selected() {
     let project = Project::new();
     let shader = "; RUN: llc -mtriple=amdgcn -mcpu=gfx900 -stop-after=codegenprepare < %s\n\

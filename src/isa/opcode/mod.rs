@@ -6,7 +6,7 @@ mod target;
 
 pub(crate) use pseudo::{Pseudo, PseudoStep, WaterfallStep};
 pub(crate) use sub_register::sub_register_words;
-pub(crate) use target::{OpcodeSuffixes, TargetOpcode};
+pub(crate) use target::{DualOpcode, OpcodeSuffixes, TargetOpcode};
 
 use super::class::{Class, Fusion};
 use super::row::Row;

@@ -52,6 +52,10 @@ pub(crate) enum Pseudo {
         is_scalar: bool,
         subtracts: bool,
     },
+    /// Of one word by the scalar unit, whose carries are lane masks that are the same in all lanes.
+    CarryingSum {
+        subtracts: bool,
+    },
     /// Of a vector in consecutive registers, by an index that is M0 unless it is an operand.
     WriteElement,
     ReadElement,
@@ -107,6 +111,8 @@ impl Pseudo {
             "S_SUB_U64_PSEUDO" => sum(true, true),
             "V_ADD_U64_PSEUDO" => sum(false, false),
             "V_SUB_U64_PSEUDO" => sum(false, true),
+            "S_UADDO_PSEUDO" | "S_ADD_CO_PSEUDO" => Self::CarryingSum { subtracts: false },
+            "S_USUBO_PSEUDO" | "S_SUB_CO_PSEUDO" => Self::CarryingSum { subtracts: true },
             "V_CNDMASK_B64_PSEUDO" => Self::Select,
             _ => {
                 let (class, verb) = opcode.strip_prefix("SI_SPILL_")?.rsplit_once('_')?;

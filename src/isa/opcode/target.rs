@@ -5,7 +5,7 @@
 use std::str::FromStr;
 
 use crate::isa::chip::Chip;
-use crate::isa::mnemonic::Mnemonic;
+use crate::isa::mnemonic::{DUAL, Mnemonic};
 use crate::isa::row::Row;
 use crate::isa::table::spellings_of;
 
@@ -72,6 +72,7 @@ impl FromStr for OpcodeSuffixes {
             "gfx90a" => Self::GFX90A,
             "gfx80" | "gfx10" | "si" | "vi" | "nsa" | "sa" | "a16" | "nortn" | "inreg"
             | "16bank" => Self::empty(),
+            "w32" | "w64" | "twoaddr" | "threeaddr" => Self::empty(),
             // How many registers an image's data or its address has.
             _ if word.strip_prefix('v').is_some_and(|it| it.parse::<u8>().is_ok()) => Self::empty(),
             "offset" | "vbuffer" | "exact" | "rtn" | "ci" | "ec" | "agpr" | "nosdst" | "mode"
@@ -121,17 +122,6 @@ impl TargetOpcode {
         Some(Self { spelling, row: Mnemonic::of_line(spelling).row_on(chip).ok()?, suffixes })
     }
 
-    /// The halves of an opcode such as `V_DUAL_MOV_B32_e32_X_AND_B32_e32_gfx11`.
-    pub fn halves_of(opcode: &str, chip: Chip) -> Option<[Self; 2]> {
-        let (first, rest) = opcode.strip_prefix("V_DUAL_")?.split_once("_X_")?;
-        let (second, _) = rest.rsplit_once("_gfx")?;
-        let half = |name| {
-            let single = Self::named(&format!("V_{name}"), chip)?;
-            Some(Self { suffixes: single.suffixes | OpcodeSuffixes::DUAL, ..single })
-        };
-        Some([half(first)?, half(second)?])
-    }
-
     /// Whether it is a move that no modifier, index or narrow type makes anything else.
     pub fn moves_whole_words(&self) -> bool {
         self.row.alu().is_some_and(|it| it.formula.inputs[0].bits() >= 32)
@@ -141,12 +131,31 @@ impl TargetOpcode {
 
     /// With the encoding, where that has a meaning.
     pub fn spelled(&self) -> String {
-        if self.suffixes.contains(OpcodeSuffixes::DUAL) {
-            return self.spelling.replacen("v_", "v_dual_", 1);
-        }
         let encodings = [(OpcodeSuffixes::SDWA, "_sdwa"), (OpcodeSuffixes::DPP, "_dpp")];
         let own = encodings.into_iter().find(|(suffix, _)| self.suffixes.contains(*suffix));
-        format!("{}{}", self.spelling, own.map_or("", |(_, ending)| ending))
+        match self.suffixes.contains(OpcodeSuffixes::DUAL) {
+            true => self.spelling.replacen("v_", DUAL, 1),
+            false => format!("{}{}", self.spelling, own.map_or("", |(_, ending)| ending)),
+        }
+    }
+}
+
+/// Such as `V_DUAL_MUL_F32_e32_X_SUB_U32_e32_e96_gfx1250`.
+pub(crate) struct DualOpcode {
+    pub halves: [TargetOpcode; 2],
+    /// gfx1250's encoding of 96 bits has modifiers, and names its lane masks.
+    pub is_long: bool,
+}
+
+impl DualOpcode {
+    pub fn named(opcode: &str, chip: Chip) -> Option<Self> {
+        let (both, _chips) = opcode.strip_prefix("V_DUAL_")?.rsplit_once("_gfx")?;
+        let (first, second) = both.trim_end_matches("_e96").split_once("_X_")?;
+        let half = |name| {
+            let single = TargetOpcode::named(&format!("V_{name}"), chip)?;
+            Some(TargetOpcode { suffixes: OpcodeSuffixes::DUAL, ..single })
+        };
+        Some(Self { halves: [half(first)?, half(second)?], is_long: both.ends_with("_e96") })
     }
 }
 

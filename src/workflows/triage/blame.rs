@@ -14,7 +14,7 @@ use crate::languages::assembly::Listing;
 use crate::languages::ir::Module;
 use crate::languages::mir;
 use crate::languages::source::{Source, SourceKind};
-use crate::model::{Cause, Defect, MachineRule, Outcome, Search, WrongValue};
+use crate::model::{Cause, Defect, MachineRule, Outcome, Search, ToolFailure, WrongValue};
 use crate::support::text::lossy;
 use crate::tools::blocking::off_workers;
 use crate::tools::session::Session;
@@ -169,6 +169,9 @@ impl WitnessRun<'_> {
                 (Probe::Good, input) => {
                     return Ok(Blame::Pass { run: self.runs[index].clone(), input, output });
                 }
+                (Probe::NotApplicable(_), input) if self.is_untouched(&input).await => {
+                    return Ok(Blame::Pass { run: self.runs[index].clone(), input, output });
+                }
                 (Probe::NotApplicable(why), _) => reason = Some(why),
                 (Probe::Bad, _) => {
                     reason =
@@ -181,6 +184,18 @@ impl WitnessRun<'_> {
         )?;
         let runs = self.runs[good.map_or(0, |it| it + 1)..last].iter().filter(|it| it.changes_code);
         Ok(Blame::Range { runs: runs.cloned().collect(), reason })
+    }
+
+    /// Code that no pass has changed is right, even if it cannot be judged against itself.
+    async fn is_untouched(&self, printed: &str) -> bool {
+        let function = self.problem.function.as_deref().unwrap_or_default();
+        let first = self.printed_at(0, "stop-before").await.unwrap_or_default();
+        !first.is_empty() && code_in(&first, function) == code_in(printed, function)
+    }
+
+    async fn printed_at(&self, index: usize, flag: &str) -> Result<String, ToolFailure> {
+        let stop = self.runs[index].flag(flag);
+        self.problem.compile(self.session, self.text, &[&stop]).await.into_text("llc")
     }
 
     /// IR is run by one thread, so it cannot show that a pass has lost an ordering. But the final
@@ -200,9 +215,7 @@ impl WitnessRun<'_> {
 
     /// What the final code says of the IR before or after a pass, and what llc prints there.
     async fn probe_by_code(&self, code: &str, index: usize, flag: &str) -> (Probe, String) {
-        let stop = self.runs[index].flag(flag);
-        let printed = self.problem.compile(self.session, self.text, &[&stop]).await;
-        let printed = printed.into_text("llc").unwrap_or_default();
+        let printed = self.printed_at(index, flag).await.unwrap_or_default();
         let ir = mir::embedded_module(&printed);
         let is_its = |found: &WrongValue| found.causes().any(|it| it.cause == self.wrong.cause);
         let probe = match self.problem.judge_values(self.session, &ir, code).await {
@@ -217,16 +230,12 @@ impl WitnessRun<'_> {
     /// What the witness says of the code before or after a pass, and what llc prints there.
     async fn probe(&self, index: usize, flag: &str) -> (Probe, String) {
         let stop = self.runs[index].flag(flag);
-        let printed =
-            match self.problem.compile(self.session, self.text, &[&stop]).await.into_text("llc") {
-                Ok(printed) => printed,
-                Err(failure) => {
-                    return (
-                        Probe::NotApplicable(Outcome::Broken(failure).headline()),
-                        String::new(),
-                    );
-                }
-            };
+        let printed = match self.printed_at(index, flag).await {
+            Ok(printed) => printed,
+            Err(failure) => {
+                return (Probe::NotApplicable(Outcome::Broken(failure).headline()), String::new());
+            }
+        };
         let passes_run = index + usize::from(flag == "stop-after");
         let rule = self.rule.filter(|&(_, keeper)| keeper < passes_run).map(|(rule, _)| rule);
         let is_its = |found: &WrongValue| match (&self.wrong.cause, &found.cause) {

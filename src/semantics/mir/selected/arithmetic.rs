@@ -1,4 +1,4 @@
-//! Instructions of the ALUs, across lanes and on matrices.
+//! Instructions of the ALUs, and those across lanes.
 //!
 //! MIR spells modifiers as immediates: one before each source if the encoding has any, and the rest
 //! after the sources. The row says how many sources there are, and the operands' count the rest.
@@ -16,7 +16,7 @@ use itertools::Itertools;
 use super::code::{AsmTerm, Location};
 use super::{Lowerer, Translated};
 use crate::isa::alu::ValueType;
-use crate::isa::matrix::{MatrixControls, MatrixOperation};
+use crate::isa::float::Format;
 use crate::isa::opcode::{OpcodeSuffixes, TargetOpcode};
 use crate::isa::operation::{
     AluOperation, CrossLaneOperation, DotLayout, ExtraSource, OperandLayout,
@@ -50,7 +50,7 @@ struct VectorOperands<'i, 't> {
 }
 
 /// Whether MIR names one more source than assembly does, which is tied to the result.
-fn accumulates(operation: &AluOperation) -> bool {
+pub(super) fn accumulates(operation: &AluOperation) -> bool {
     use OperandLayout::{Accumulating, Dot, PackedAccumulating};
     matches!(operation.layout, Accumulating | PackedAccumulating | Dot(DotLayout::Tied(_)))
 }
@@ -288,31 +288,15 @@ impl<'t> Lowerer<'_, 't> {
         Ok(())
     }
 
-    /// It has the result of each half, and then the operands of each.
-    pub(super) fn dual(
-        &mut self,
-        halves: [TargetOpcode; 2],
-        mir: &MirInstruction<'t>,
-    ) -> Translated<()> {
-        let (mut rest, start) = (&mir.operands[..], self.code.line_count());
-        for (opcode, &result) in halves.iter().zip(&mir.results) {
-            let operation = opcode.row.alu().ok_or_else(|| unknown_opcode(mir))?;
-            let count = operation.named_sources() + usize::from(accumulates(operation));
-            let operands = rest.split_off(..count).ok_or_else(|| unknown_form(mir))?.to_vec();
-            let half = MirInstruction { results: vec![result], operands, ..mir.clone() };
-            self.arithmetic(opcode, operation, &half)?;
-        }
-        if !rest.is_empty() || self.code.line_count() != start + 2 {
-            return Err(unknown_form(mir));
-        }
-        self.code.pair_last_two();
-        Ok(())
-    }
-
     /// An immediate of MIR is the whole value, however the encoding would extend it.
-    fn source(&mut self, operand: &MirOperand<'t>, kind: ValueType) -> Translated<AsmTerm> {
+    pub(super) fn source(
+        &mut self,
+        operand: &MirOperand<'t>,
+        kind: ValueType,
+    ) -> Translated<AsmTerm> {
         Ok(match self.term(operand)? {
             AsmTerm::Number(number @ -16..=64) => number.into(),
+            AsmTerm::Number(bits) if let Some(constant) = self.inline_bf16(bits, kind) => constant,
             number @ AsmTerm::Number(_) if kind.bits() == 64 => {
                 self.in_file(RegisterFile::Scalar, number, 64)?.into()
             }
@@ -320,6 +304,15 @@ impl<'t> Lowerer<'_, 't> {
             AsmTerm::In(truth) if self.is_truth(truth) => self.mask(truth.into())?,
             term => term,
         })
+    }
+
+    /// llc encodes it as an inline constant, of which gfx1250 reads other bits than of a literal.
+    fn inline_bf16(&self, bits: i64, kind: ValueType) -> Option<AsmTerm> {
+        let value = Format::Bf16.decode(u16::try_from(bits).ok()?.into());
+        let is_inline = kind == ValueType::Float(Format::Bf16)
+            && self.options.subtarget.chip.has(Feature::Bf16ConstantsAreF32)
+            && [0.5, 1.0, 2.0, 4.0].contains(&value.abs());
+        is_inline.then(|| AsmTerm::Word(format!("{value:.1}")))
     }
 
     fn scalar_arithmetic(
@@ -413,27 +406,6 @@ impl<'t> Lowerer<'_, 't> {
             });
         }
         self.code.push(opcode, written, modifiers);
-        Ok(())
-    }
-
-    /// Only the dense products of CDNA that have `cbsz`, `abid` and `blgp`.
-    pub(super) fn matrix(
-        &mut self,
-        opcode: &TargetOpcode,
-        operation: &MatrixOperation,
-        mir: &MirInstruction<'t>,
-    ) -> Translated<()> {
-        let controls =
-            mir.operands.iter().skip(3).map(MirOperand::immediate).collect::<Option<Vec<_>>>();
-        let is_plain = operation.controls == MatrixControls::Broadcast && !operation.is_sparse;
-        let (Some(&[size, block, lanes]), true) = (controls.as_deref(), is_plain) else {
-            return Err(unknown_opcode(mir));
-        };
-        let mut written = vec![self.result(mir, 0)?.into()];
-        for position in 0..3 {
-            written.push(self.operand(mir, position)?);
-        }
-        self.code.push(opcode, written, format!(" cbsz:{size} abid:{block} blgp:{lanes}"));
         Ok(())
     }
 }

@@ -9,7 +9,9 @@ mod calls;
 mod code;
 mod control;
 mod copies;
+mod dual;
 mod effects;
+mod matrices;
 mod memory;
 mod pseudos;
 mod registers;
@@ -24,7 +26,7 @@ pub(crate) use roles::{RegisterRole, register_roles};
 use super::outputs::{CopyTurns, Watcher, holds_value, is_watching_idle, watched};
 use super::{FrameLayout, OutputName, Subtarget, Translated, unknown_opcode, words_of};
 use crate::isa::Meaning;
-use crate::isa::opcode::{Pseudo, PseudoStep, TargetOpcode};
+use crate::isa::opcode::{DualOpcode, Pseudo, PseudoStep, TargetOpcode};
 use crate::languages::mir::{
     MachineFunction, MirInstruction, MirSymbol, RegisterFile, RegisterSpan,
 };
@@ -219,13 +221,10 @@ impl<'t> Lowerer<'_, 't> {
                 Meaning::Effect(operation) => self.effect(&opcode, operation, mir)?,
             },
             (None, None) if mir.is_empty_assembly() => {}
-            (None, None)
-                if let Some(halves) =
-                    TargetOpcode::halves_of(mir.opcode, self.options.subtarget.chip) =>
-            {
-                self.dual(halves, mir)?
+            (None, None) => {
+                let dual = DualOpcode::named(mir.opcode, self.options.subtarget.chip);
+                self.dual(&dual.ok_or_else(|| unknown_opcode(mir))?, mir)?;
             }
-            (None, None) => return Err(unknown_opcode(mir)),
         }
         self.keep_unused_result(mir)
     }

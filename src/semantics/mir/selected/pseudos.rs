@@ -79,6 +79,7 @@ impl<'t> Lowerer<'_, 't> {
                 self.copy(exec, (-1).into())
             }
             Pseudo::Sum { is_scalar, subtracts } => self.sum(mir, is_scalar, subtracts),
+            Pseudo::CarryingSum { subtracts } => self.carrying_sum(mir, subtracts),
             Pseudo::WriteElement | Pseudo::ReadElement => {
                 self.element(mir, pseudo == Pseudo::WriteElement)
             }
@@ -200,6 +201,23 @@ impl<'t> Lowerer<'_, 't> {
             }
         }
         Ok(())
+    }
+
+    /// A third operand is the carry. As in any lane mask, only the bits of active lanes count.
+    fn carrying_sum(&mut self, mir: &MirInstruction<'t>, subtracts: bool) -> Translated<()> {
+        let [sum, carry] = [self.result(mir, 0)?, self.result(mir, 1)?];
+        let operands = [sum.into(), self.operand(mir, 0)?, self.operand(mir, 1)?];
+        if carry.is_vector() || operands.iter().any(AsmTerm::is_vector) {
+            return Err(unknown_form(mir));
+        }
+        let takes_carry = mir.operands.len() > 2;
+        if takes_carry {
+            let (mask, active) = (self.mask_operand(mir, 2)?, self.new_mask());
+            self.step(PseudoStep::And, [active.into(), self.exec().into(), mask])?;
+        }
+        self.spread_scc = None;
+        self.step(PseudoStep::Sum { is_scalar: true, subtracts, is_upper: takes_carry }, operands)?;
+        self.step(PseudoStep::SelectMask, [carry.into(), (-1).into(), 0.into()])
     }
 }
 
