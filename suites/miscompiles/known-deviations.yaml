@@ -137,6 +137,7 @@ deviations:
       Wrong code. On gfx1250, an inline constant of a bf16 instruction lies in the upper half of its
       word. llc picks the lower half, so x + 2.0 gives x.
     report: https://github.com/llvm/llvm-project/pull/209861
+    pass: si-fold-operands
     signs:
       causes: [zero-sign-lost, wrong-value-from-*]
       code: 'v_(pk_\w+|rcp|rsq|sqrt|log|exp|sin|cos|tanh)_bf16\w* .*, -?\d\.\d'
@@ -180,6 +181,7 @@ deviations:
       Wrong code. On gfx1250, llc does not see what a dual instruction writes, so that may overwrite
       a register which a WMMA is still using.
     report: https://github.com/llvm/llvm-project/pull/183573
+    pass: post-RA-hazard-rec
     signs:
       causes: missing-wait-states
       listing: 'v_s?wmma\w+ .*\n(.*\n){0,12}?\s*v_dual_'
@@ -221,6 +223,7 @@ deviations:
     reason: >-
       Wrong code. On gfx1250, an instruction that depends on two kinds of WMMA waits only for the
       first kind that llc looks for, even if the other takes longer.
+    pass: post-RA-hazard-rec
     signs:
       causes: missing-wait-states
       listing: ['v_s?wmma\w+ .*\n(.*\n){0,12}?\s*v_s?wmma', 'v_nop']
@@ -234,6 +237,7 @@ deviations:
     reason: >-
       Wrong code. On gfx1250, llc does not see what a dual instruction writes, so that may overwrite
       a register which a transcendental instruction is still reading.
+    pass: post-RA-hazard-rec
     signs:
       causes: hardware-erratum
       listing: 'v_(rcp|rsq|sqrt|log|exp|sin|cos|tanh)_.*\n(\s*s_.*\n)*\s*v_dual_'
@@ -260,6 +264,7 @@ deviations:
     reason: >-
       Wrong code. On gfx1250, a sparse product gets the first part of a merged load as its 64-bit
       index, even if the index is another part.
+    pass: instruction-select
     signs:
       causes: wrong-value-from-v_swmmac*
       ir: 'llvm\.amdgcn\.swmmac\.[\w.]*\.i64\('
@@ -275,6 +280,7 @@ deviations:
     reason: >-
       Wrong code. A function that interpolates halves sets the rounding mode, and returns without
       restoring it.
+    pass: si-mode-register
     signs:
       causes: callee-saved-register-changed
       ir: 'llvm\.amdgcn\.interp\.p[12]\.f16'
@@ -1840,6 +1846,7 @@ deviations:
     reason: >-
       Wrong code. The SCC of logic on lane masks becomes a carry, although the bits of inactive
       lanes can set it.
+    pass: finalize-isel
     signs:
       causes: wrong-value-from-*
       code: 's_(xor|or|xnor|orn2|or_not1)_b\d+ .*\n(s_cmp_lg.*\n)?(s_addc|s_subb|s_add_co_ci|s_sub_co_ci)_u32'
@@ -2046,6 +2053,7 @@ deviations:
     reason: >-
       Wrong code. A narrow atomic exchanges its whole word, which a poison operand makes undefined,
       so the neighbouring bytes are overwritten.
+    pass: atomic-expand
     signs:
       causes: stray-store
       ir: 'atomicrmw .*, (i8|i16|half|bfloat) poison'

@@ -50,6 +50,14 @@ fn blamed_pass(entry: &Entry) -> Option<String> {
 }
 
 #[test]
+fn nine_of_ten_deviations_record_their_pass() {
+    let entries = wrong_code();
+    let recorded = entries.iter().filter(|entry| entry.pass.is_some()).count();
+    println!("{recorded} of {} reproducers have a pass", entries.len());
+    assert!(10 * recorded >= 9 * entries.len(), "{recorded} of {}", entries.len());
+}
+
+#[test]
 fn triage_blames_the_recorded_pass() {
     let is_whole = std::env::var_os("GFXCHECK_WHOLE_CORPUS").is_some();
     let mut differences = Vec::new();
