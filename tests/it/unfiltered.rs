@@ -86,5 +86,5 @@ fn most_of_a_files_results_are_decided_and_every_failure_is_explained() {
         .collect();
     assert!(unexplained.is_empty(), "{unexplained:#?}");
     // These only guard against a fall. A small sample may be some way short of the whole's share.
-    assert!(share >= if is_whole { 85.0 } else { 60.0 });
+    assert!(share >= if is_whole { 88.0 } else { 60.0 });
 }
