@@ -112,7 +112,8 @@ impl MachineProgram {
                 Decoded::Transfer(it) => it.keeps_null_stores = usage.has_null_stores,
                 Decoded::Effect(it) => it.has_all_lanes = usage.has_all_lanes,
                 Decoded::Compared(it) => {
-                    if !it.settle(usage) {
+                    let is_settled = it.settle(usage);
+                    if !is_settled {
                         let what = "images whose dimensions only their descriptors tell apart";
                         *instruction = Decoded::Unmodelled(Unmodelled::new(what));
                     }

@@ -303,7 +303,7 @@ impl Body<'_, '_> {
         let is_far = match base.ty {
             Type::Pointer(0 | 1 | 4) => match by.unsigned_abs() {
                 ..0x2_0000_0000 => false,
-                ..=0x8_0000_0000 => true,
+                0x2_0000_0000..=0x8_0000_0000 => true,
                 _ => flags.is_empty() && !self.builder.setting.chip.has(Feature::Addr64),
             },
             Type::Pointer(3) => {
