@@ -212,6 +212,8 @@ fn written_mir_has_to_keep_its_effects() {
     );
     assert_eq!(cause_of_fault(&export, "/EXP_DONE/d"), "missing-effect");
     cause_of_fault(&export, r"/EXP_DONE/s/vgpr3/vgpr2/");
+    let chain = "SI_CS_CHAIN_TC_W64 $sgpr2_sgpr3, 0, 0, 77, amdgpu_allvgprs, implicit $vgpr0";
+    cause_of_fault(&test(chain), "s/ 77,/ 76,/");
     let call = test(
         "$vgpr40 = V_NOT_B32_e32 $vgpr1, implicit $exec
          $sgpr30_sgpr31 = SI_CALL $sgpr2_sgpr3, 0, csr_amdgpu, implicit $vgpr0

@@ -24,6 +24,8 @@ pub(crate) enum OutputName {
     Operand { of: Watcher, position: usize },
     /// What is copied to a physical register in this turn, only to be overwritten.
     Overwritten { register: RegisterSpan, turn: usize },
+    /// The lanes with which a chain call goes on.
+    ChainedLanes,
     /// A virtual register that nothing reads.
     Unused(String),
 }
@@ -94,6 +96,10 @@ pub(crate) fn outputs<'t>(
 ) -> Vec<(OutputName, RegisterOperand<'t>)> {
     let mut found = Vec::new();
     for exit in before.instructions().filter(|it| is_exit(it)) {
+        if Pseudo::named(exit.opcode) == Some(Pseudo::ChainCall) {
+            let exec = RegisterOperand { name: "$exec", ..RegisterOperand::default() };
+            found.push((OutputName::ChainedLanes, exec));
+        }
         for (position, &operand) in watched(exit).enumerate().filter(|(_, it)| !it.is_undef) {
             let by_position = OutputName::Operand { of: Watcher::Exit, position };
             found.push((value_span(&operand).map_or(by_position, OutputName::Register), operand));

@@ -13,7 +13,7 @@ use crate::isa::opcode::{OpcodeSuffixes, Pseudo, PseudoStep, TargetOpcode};
 use crate::isa::operation::ControlOperation;
 use crate::languages::mir::{MachineBlock, MirInstruction, MirOperand};
 use crate::semantics::mir::outputs::{Watcher, is_exit};
-use crate::semantics::mir::{Subtarget, fallthrough, unknown_form, unknown_opcode};
+use crate::semantics::mir::{OutputName, Subtarget, fallthrough, unknown_form, unknown_opcode};
 
 pub(super) fn label(block: u32) -> String {
     format!(".LBB0_{block}")
@@ -64,6 +64,10 @@ impl<'t> Lowerer<'_, 't> {
                 Some(Pseudo::TailCall) => return self.tail_call(mir),
                 Some(Pseudo::ChainCall) => return self.chain_call(mir),
                 _ => self.watch(mir, Watcher::Exit)?,
+            }
+            let carrier = self.carriers.get(&OutputName::ChainedLanes).copied();
+            if let Some(carrier) = carrier.filter(|_| is(mir, Pseudo::ChainCall)) {
+                self.mask_operand(mir, 3).and_then(|lanes| self.copy(carrier, lanes))?;
             }
         }
         match self.return_address {
