@@ -69,6 +69,16 @@ fn a_wrong_address_or_value_fails() {
 }
 
 #[test]
+fn the_upper_half_of_a_stored_local_pointer_is_compared() {
+    let ir = "define void @f(ptr addrspace(1) %p, ptr addrspace(3) %q) {
+  store ptr addrspace(3) %q, ptr addrspace(1) %p, align 2
+  ret void
+}";
+    assert_passes_on(ir, "gfx803");
+    assert_caught(ir, &[("f", "gfx803", "v_lshrrev_b32", "v_lshlrev_b32", "wrong-value")]);
+}
+
+#[test]
 fn an_offset_is_drawn_so_that_its_sum_with_a_constant_is_aligned() {
     let same = mutant(ODD_OFFSET, ("f", "gfx900"), "offset:1023", "$0");
     assert_eq!(same.statuses(), ["pass"], "{}", same.text);

@@ -180,6 +180,7 @@ impl<'u, 'm> Body<'u, 'm> {
                 let scalars = self.value(&self.function.result, &result.value)?;
                 let scalars = self.restrict_by_attributes(scalars, &self.function.qualifiers);
                 let scalars = self.for_calling_lanes(scalars);
+                self.note_outputs(&scalars);
                 Terminator::Return(scalars.iter().map(|scalar| scalar.slot).collect())
             }
             Operation::Br(_) => Terminator::Branch {

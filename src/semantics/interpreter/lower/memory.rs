@@ -186,6 +186,7 @@ impl Body<'_, '_> {
         ty: &Type,
         mut value: &[ScalarRef],
     ) -> Lowered<()> {
+        self.note_outputs(value);
         let mut first = self.begin_access(location, AccessKind::Store, ty);
         for ScalarRun { scalars, pieces } in runs_at(ty, location)? {
             let own = value.split_off(..scalars.len()).ok_or_else(malformed)?;

@@ -108,6 +108,15 @@ impl Body<'_, '_> {
         *largest = bytes.max(*largest);
     }
 
+    /// For values that are stored or returned. The upper bits of a pointer into local or private
+    /// memory are set only in null, so the search has to try that.
+    pub fn note_outputs(&mut self, scalars: &[ScalarRef]) {
+        let is_narrow = |it: &ScalarRef| {
+            matches!(it.kind.space(), Some(AddressSpace::Local | AddressSpace::Private))
+        };
+        self.builder.survey().inspects_pointers |= scalars.iter().any(is_narrow);
+    }
+
     /// For an index or a shift amount.
     pub fn prefer_below(&mut self, scalar: ScalarRef, end: u64) {
         self.mark(scalar, InputRole::Within { start: 0, end });
