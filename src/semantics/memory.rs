@@ -153,8 +153,10 @@ impl Memory {
 
     /// Whether any of up to 16 bytes holds something other than its garbage.
     pub fn is_set(&self, address: Address, size: usize) -> bool {
-        let untouched = Self { background: self.background.clone(), ..Self::default() };
-        self.number(address, size) != untouched.number(address, size)
+        (0..size as u64).map(|byte| address.plus(byte)).map(split).any(|(start, within)| {
+            let untouched = || self.background.line(start).bytes[within];
+            self.lines.get(&start).is_some_and(|line| line.bytes[within] != untouched())
+        })
     }
 
     /// Sets what the launch finds there. It does not count as written.

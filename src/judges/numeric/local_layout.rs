@@ -57,7 +57,7 @@ struct Candidates<'n> {
 
 pub(super) fn layouts(subject: TestedFunction, seed: u64) -> Result<Layouts, Unmodelled> {
     let mut made_up = subject.addresses.clone();
-    let local = subject.module.globals.iter().filter(|global| global.space == 3);
+    let local = subject.module.globals.iter().filter(|global| global.is_local());
     for (number, global) in local.enumerate() {
         made_up.entry(global.name.clone()).or_insert(made_up_local_address(number));
     }

@@ -51,6 +51,13 @@ pub(crate) struct Global {
     pub align: Option<u64>,
 }
 
+impl Global {
+    /// Whether it lies in LDS.
+    pub fn is_local(&self) -> bool {
+        self.space == 3
+    }
+}
+
 #[derive(Clone, Debug)]
 pub(crate) struct Parameter {
     pub name: String,

@@ -125,7 +125,7 @@ fn unwritten_local_memory(pair: &Pair, functions: &[&Function]) -> Option<Placeh
             _ => false,
         });
     let is_passed = pair.subject.function.parameters.iter().any(|it| it.ty == Type::Pointer(3));
-    let variables = pair.subject.module.globals.iter().filter(|global| global.space == 3);
+    let variables = pair.subject.module.globals.iter().filter(|global| global.is_local());
     let initial =
         variables.filter_map(|it| Placeholders::default().undefined(it.initializer.as_ref()?));
     initial.max().filter(|_| !is_written && !is_passed)

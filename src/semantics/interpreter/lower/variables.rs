@@ -35,7 +35,7 @@ pub(crate) fn variable_addresses(module: &Module) -> FxHashMap<String, u64> {
         .zip((FIRST_FUNCTION..).step_by(256))
         .collect();
     let mut free = FIRST_VARIABLE;
-    for global in module.globals.iter().filter(|global| global.space != 3) {
+    for global in module.globals.iter().filter(|global| !global.is_local()) {
         let address = free.next_multiple_of(global.align.unwrap_or(1).clamp(256, MAX_SIZE));
         addresses.insert(global.name.clone(), address);
         // The gap keeps one past the end from being the next variable's start.
@@ -57,7 +57,7 @@ pub(crate) fn link_local_variables(
     addresses: &mut FxHashMap<String, u64>,
 ) {
     let (mut end, mut dynamic) = (1_u64 << 16, None);
-    let external = module.globals.iter().filter(|it| it.space == 3 && it.initializer.is_none());
+    let external = module.globals.iter().filter(|it| it.is_local() && it.initializer.is_none());
     for global in external.filter(|it| listing.contains(&format!(" {}@abs32", it.name))) {
         let is_open = layout::size(&global.ty) == 0;
         let align = global.align.unwrap_or(1).max(256);
