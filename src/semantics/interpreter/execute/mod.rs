@@ -8,6 +8,7 @@ mod at_once;
 mod bounds;
 mod copies;
 mod effects;
+mod flow;
 mod helpers;
 mod in_bounds;
 mod lanes;
@@ -30,11 +31,12 @@ use std::ops::Range;
 
 pub(crate) use bounds::{BoundCheck, ComparedValue};
 use copies::OpenCopies;
+use flow::WaveStatus;
 use ordering::Ledger;
 use register::WaveRegister;
 use rustc_hash::FxHashSet;
 use sanitizer::Sanitizer;
-use wave::{IrWave, WaveStatus};
+use wave::IrWave;
 
 use super::choices::{ChoiceDependencies, Choices, Strategy, Taint};
 use super::floats::{FastPathBuffer, FloatRules};
