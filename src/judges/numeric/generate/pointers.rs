@@ -11,6 +11,8 @@ use crate::support::bits::mask;
 
 /// How far apart the global buffers of two lanes start.
 const LANE_SPACING: u64 = 1 << 16;
+/// The first window of 32-bit pointers whose addresses would show a sign extension.
+const FIRST_SIGNED_WINDOW: u16 = 127;
 
 /// Taken for the word before it, this sets no bit of swizzling, which is not modelled.
 const MANY_RECORDS: u32 = 1 << 29;
@@ -46,7 +48,11 @@ impl Pointers<'_> {
             AddressSpace::Resource => self.descriptor(rng, wanted),
             AddressSpace::Local => self.in_share(rng, Window::Local(wanted.window), wanted.lane),
             AddressSpace::Private => self.in_share(rng, Window::Private(wanted.window), None),
-            AddressSpace::Low => self.in_global(rng, Window::Low(wanted.window), wanted.lane),
+            AddressSpace::Low => {
+                // Beside the upper half of the program counter, a high one would lead past the tables.
+                let first = if self.survey.reads_pc { 0 } else { FIRST_SIGNED_WINDOW };
+                self.in_global(rng, Window::Low(wanted.window.wrapping_add(first)), wanted.lane)
+            }
             AddressSpace::Flat if wanted.may_be_anywhere && rng.u8(..3) == 0 => {
                 // The hardware has no flat atomics on private memory.
                 // Where the address names the lane, llc may compare it with one that it has made.
