@@ -85,6 +85,7 @@ pub(crate) enum MachineRule {
     UnsafeReplay,
     IllegalClause,
     WrongVgprBank,
+    WrongRoundingMode,
     HardwareErratum,
     IllegalOffset,
     MisalignedAccess,
@@ -117,6 +118,8 @@ pub(crate) enum Defect {
     UnsignalledBarrier,
     /// In the output of a pass, as IR or as generic MIR.
     UndefinedBehaviour,
+    /// Generic MIR has it where its input has a value, though a chip would compute that value.
+    Poison,
     /// The one cause that takes the assembler to find.
     UnsupportedInstruction,
     UndeclaredWaveSize,

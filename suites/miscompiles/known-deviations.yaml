@@ -20,6 +20,120 @@ deviations:
         cases: byte_conversion_sees_through_extension
         where: gfx900 and gisel and not f32_flushed and not unoptimised
 
+  - id: root-scales-to-excluded-infinity
+    certainty: certain
+    reason: >-
+      Wrong code. The square root of a double passes its ninf on to the scaling of its operand,
+      which overflows for a large negative one. That gives poison in place of a NaN.
+    pass: legalizer
+    signs:
+      causes: poison
+      listing: ['ninf .*G_FLDEXP', 'amdgcn\.rsq']
+    seen:
+      - llvm: 19+
+        cases: root_scales_to_excluded_infinity
+        where: gfx900 and gisel and not f32_flushed and not unoptimised
+
+  - id: narrow-load-asserts-undefined-bits
+    certainty: certain
+    reason: >-
+      Wrong code. A zero-extending load of less than a byte becomes a load whose upper bits are
+      undefined, and a G_ASSERT_ZEXT of those bits.
+    pass: legalizer
+    signs:
+      causes: poison
+      listing: 'G_LOAD .*\(load \(s8\).*\n.*G_ASSERT_ZEXT'
+    seen:
+      - llvm: 13+
+        cases: narrow_load_asserts_undefined_bits
+        where: gfx900 and gisel and not f32_flushed and not unoptimised
+
+  - id: split-select-keeps-nnan
+    certainty: certain
+    reason: >-
+      Wrong code. A select of doubles is split into two of words, which keep its nnan. Either word
+      may have the bits of a NaN, and is then poison.
+    pass: amdgpu-regbanklegalize
+    signs:
+      causes: poison
+      listing: 'G_UNMERGE_VALUES.*\n.*\(s32\) = nnan .*G_SELECT'
+    seen:
+      - llvm: 22+
+        cases: split_select_keeps_nnan
+        where: gfx900 and gisel and not f32_flushed and not unoptimised
+
+  - id: unpacked-shift-keeps-other-amount
+    certainty: certain
+    reason: >-
+      Wrong code. A scalar shift of two halves becomes two shifts of words. The lower one takes both
+      amounts as its own, which is poison, and is right only because the chip ignores the upper
+      bits.
+    pass: amdgpu-regbanklegalize
+    signs:
+      causes: poison
+      listing: ['sgpr\(s32\) = G_SHL', 'sgpr\(<2 x s16>\) = G_BUILD_VECTOR_TRUNC']
+    seen:
+      - llvm: 22+
+        cases: unpacked_shift_keeps_other_amount
+        where: gfx900 and gisel and not f32_flushed and not unoptimised
+
+  - id: exponential-cuts-nan-to-infinity
+    certainty: certain
+    reason: >-
+      Wrong code. The exponential of a float clears the low bits of its operand, which can turn a
+      NaN into an infinity. The steps that follow have kept its ninf, and so give poison.
+    pass: legalizer
+    signs:
+      causes: poison
+      listing: ['ninf .*amdgcn\.exp2', 'ninf .*G_FLDEXP']
+    seen:
+      - llvm: 19+
+        cases: exponential_cuts_nan_to_infinity
+        where: gfx803 and gisel and not f32_flushed and not unoptimised
+
+  - id: merged-shift-keeps-no-wrap
+    certainty: certain
+    reason: >-
+      Wrong code. Two shifts to the left become one, which keeps the nsw or the nuw of the second
+      though the first may wrap.
+    pass: amdgpu-postlegalizer-combiner
+    signs:
+      causes: poison
+      ir: '(?s)(shl |G_SHL).*(shl n[su]w|n[su]w G_SHL|getelementptr (inbounds|n))'
+      listing: 'n[su]w G_SHL'
+    seen:
+      - llvm: 13+
+        cases: merged_shift_keeps_no_wrap
+        where: gfx900 and gisel and not f32_flushed and not unoptimised
+
+  - id: widened-sum-keeps-no-wrap
+    certainty: certain
+    reason: >-
+      Wrong code. A scalar sum of 16 bits keeps its nsw and nuw when it is widened, though the
+      undefined upper bits of its operands may overflow.
+    pass: regbankselect
+    signs:
+      causes: poison
+      listing: [G_ANYEXT, '\(s32\) = n[su]w (nsw )?G_(ADD|SUB|MUL|SHL)']
+    seen:
+      - llvm: 13+
+        cases: widened_sum_keeps_no_wrap
+        where: gfx900 and gisel and not f32_flushed and not unoptimised
+
+  - id: widened-or-stays-disjoint
+    certainty: certain
+    reason: >-
+      Wrong code. An OR of less than 16 bits keeps its flag disjoint when it is widened, though the
+      undefined upper bits of its operands may overlap.
+    pass: legalizer
+    signs:
+      causes: poison
+      listing: '\(s32\) = disjoint G_OR'
+    seen:
+      - llvm: 19+
+        cases: widened_or_stays_disjoint
+        where: gfx900 and gisel and not f32_flushed and not unoptimised
+
   - id: frame-address-splits-clamped-sum
     certainty: certain
     reason: >-
@@ -1804,6 +1918,7 @@ deviations:
     reason: >-
       Wrong code. With 16-bit registers, at -O0, a word of a 64-bit value is copied by v_mov_b16,
       for copysign or bswap.
+    pass: amdgpu-isel
     signs:
       causes: [zero-sign-lost, wrong-value-from-*]
       ir: 'llvm\.bswap\.i64|fptrunc double(?s:.*)llvm\.copysign\.f16'
@@ -1818,7 +1933,7 @@ deviations:
     certainty: certain
     reason: >-
       Wrong code. fabs of a sqrt nnan nsz is dropped, although the root of -0 stays -0.
-    pass: amdgpu-isel
+    pass: early-cse
     signs:
       causes: [zero-sign-lost, wrong-value-from-v_sqrt]
       ir: 'nnan .*nsz .*llvm\.sqrt(?s:.*)llvm\.fabs'
@@ -1975,6 +2090,7 @@ deviations:
     reason: >-
       Wrong code. At -O0, a value that leaves a loop is spilled before EXEC is restored, so no lane
       stores it.
+    pass: phi-node-elimination
     signs:
       causes: '*'
       listing: 's_cbranch_execnz .*\n(\s.*\n){0,24}?\s+(scratch|buffer)_store.*offset.*\n(\s.*\n){0,12}?\s+s_or_b\d+ exec'
@@ -2006,6 +2122,7 @@ deviations:
     reason: >-
       Wrong code. At -O0, a condition that leaves a loop is merged into its lane mask before the
       compare has computed it.
+    pass: si-i1-copies
     signs:
       causes: '*'
       ir: [phi, 'br i1', '[fi]cmp']

@@ -1,15 +1,22 @@
 //! `triage` blames the recorded pass for each reproducer of the suite `miscompiles`.
 //!
-//! `make blame` tries them all. Other runs take those that have lost an ordering.
+//! `make blame` tries them all. Other runs take some that are hard to blame.
 
 use crate::known_deviations::{Entry, entries_in};
 use crate::support::{Project, repository};
 
-/// For each of these, no IR or MIR by itself shows the fault.
-const LOST_ORDERINGS: [&str; 3] = [
+const HARD_TO_BLAME: [&str; 7] = [
+    // No IR or MIR by itself shows that an ordering is lost.
     "idempotent-update-becomes-load",
     "load-is-merged-across-acquire",
     "cu-mode-barrier-leaves-store",
+    // These read undefined bits, which may be right by luck.
+    "lane-mask-merged-before-its-compare",
+    "true16-copies-half-a-word",
+    // A smaller program breaks a rule instead.
+    "spill-precedes-exec-restore",
+    // The IR after the pass may give either zero.
+    "magnitude-of-root-keeps-negative-zero",
 ];
 
 fn wrong_code() -> Vec<Entry> {
@@ -62,7 +69,7 @@ fn triage_blames_the_recorded_pass() {
     let is_whole = std::env::var_os("GFXCHECK_WHOLE_CORPUS").is_some();
     let mut differences = Vec::new();
     for entry in wrong_code() {
-        if is_whole || LOST_ORDERINGS.contains(&entry.id.as_str()) {
+        if is_whole || HARD_TO_BLAME.contains(&entry.id.as_str()) {
             let (blamed, Entry { id, pass, .. }) = (blamed_pass(&entry), entry);
             match pass {
                 None => println!("{id} records no pass, and triage names {blamed:?}"),

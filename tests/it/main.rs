@@ -52,6 +52,7 @@ mod memory_model;
 mod mir;
 mod mir_corpus;
 mod mir_effects;
+mod mir_state;
 mod mlir;
 mod modes_and_small_floats;
 mod mutation;

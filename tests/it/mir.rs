@@ -249,7 +249,7 @@ fn waits_and_wait_states_are_demanded_of_the_passes_that_insert_them() {
                 $sgpr1 = V_READLANE_B32 $vgpr3, $sgpr0
                 S_ENDPGM 0, implicit $sgpr1";
     let test = |pass| test_of(&format!("-mcpu=gfx900 -run-pass={pass}"), "", body);
-    assert_eq!(cause_of_fault(&test("si-insert-waitcnts"), "/S_WAITCNT/d"), "missing-wait");
+    assert_eq!(cause_of_fault(&test("si-insert-waitcnts"), "/S_WAITCNT [1-9]/d"), "missing-wait");
     assert_eq!(cause_of_fault(&test("post-RA-hazard-rec"), "/S_NOP/d"), "missing-wait-states");
 }
 

@@ -116,9 +116,9 @@ fn mutations(line: &str) -> Vec<String> {
         .collect()
 }
 
-/// Whether the two lines alone show that a mutant does the same, whatever stands around it.
-/// docs/measurements.md has these rules in words.
-fn is_plainly_equivalent(line: &str, mutant: &str) -> bool {
+/// Whether the two lines and llc's flags show that a mutant does the same, whatever stands around
+/// it. docs/measurements.md has these rules in words.
+fn is_plainly_equivalent(line: &str, mutant: &str, flags: &str) -> bool {
     let has = |pattern: &str| Regex::new(pattern).unwrap().is_match(line);
     let [own, other] = [line, mutant].map(|it| it.split([' ', ',']).filter(|it| !it.is_empty()));
     let mut words = own.zip(other).enumerate();
@@ -132,14 +132,17 @@ fn is_plainly_equivalent(line: &str, mutant: &str) -> bool {
         .collect_vec();
     let is_last =
         line.split(", implicit").next().unwrap().split_whitespace().count() == position + 1;
+    let has_hazards_mended = Regex::new("(?i)hazard|-stop-").unwrap().is_match(flags);
     match numbers {
         _ if has(r" [SV]_\w+ .*\$noreg") => true,
-        Some((old, new)) if has(r"\bS_NOP ") => new > old,
+        Some((old, new)) if has(r"\bS_NOP ") => new > old || !has_hazards_mended,
+        Some((-1, _)) if has(r"\$m0 = S_MOV_B32 ") => flags.contains("instruction-select"),
         Some((old, new)) if has(r"\bS_(WAIT\w*CNT\w*|CLAUSE) ") => new < old,
         Some(_) if has(r"\bS_SLEEP ") => true,
         Some((old, new)) if has(r"\bG_ASSERT_") => new > old,
         Some(_) => is_last && has(r"\bV_CMP_\w+_F\d+\w*_e64 "),
         None if has(r"\bV_CMP_(TRU|F)_") => old.starts_with('%'),
+        None if has(r"\bdisjoint \w+_OR") => new.contains("XOR"),
         None => {
             has(r"_(MIN|MAX|AND|OR)[_ ]")
                 && !mutant.contains("XOR")
@@ -200,8 +203,8 @@ fn judge_mutant(result: &Value, rng: &mut fastrand::Rng) -> Option<JudgedMutant>
         project.results(&format!("verify --run-lines t.mir --function {function} --llc ./llc"));
     Some(JudgedMutant {
         status: judged.statuses()[0].to_owned(),
-        change: format!("{function}: {} => {}", line.trim(), mutant.trim()),
-        is_plainly_equivalent: is_plainly_equivalent(line, &mutant),
+        change: format!("{function}: {} => {} ({ran})", line.trim(), mutant.trim()),
+        is_plainly_equivalent: is_plainly_equivalent(line, &mutant, flags),
     })
 }
 
@@ -239,5 +242,5 @@ fn most_mutants_of_the_output_of_a_pass_are_caught() {
     caught("mutants of every kind", judged.iter().take(wanted as usize));
     let share = caught("others", judged.iter().filter(|it| !it.is_plainly_equivalent));
     // A small sample may be some way short of the whole's share.
-    assert!(share >= if wanted >= 500 { 0.85 } else { 0.75 });
+    assert!(share >= if wanted >= 500 { 0.9 } else { 0.75 });
 }

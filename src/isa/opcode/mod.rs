@@ -34,6 +34,10 @@ pub(crate) fn generic_operation(opcode: &str) -> Option<String> {
     opcode.strip_prefix("G_").map(str::to_ascii_lowercase)
 }
 
+pub(crate) fn is_dual(opcode: &str) -> bool {
+    opcode.starts_with("V_DUAL_")
+}
+
 pub(crate) fn has_dpp(opcode: &str) -> bool {
     opcode.contains("_dpp") || opcode.contains("_DPP_")
 }

@@ -69,12 +69,22 @@ impl Pseudo {
         opcode.starts_with("S_SETPC_B64")
     }
 
+    pub fn ends_wave(opcode: &str) -> bool {
+        opcode == "S_ENDPGM"
+    }
+
+    /// Whether it is an exit after which a caller or an epilogue goes on.
+    pub fn returns(opcode: &str) -> bool {
+        matches!(opcode, "SI_RETURN" | "SI_RETURN_TO_EPILOG" | "S_SETPC_B64_return")
+    }
+
     pub fn named(opcode: &str) -> Option<Self> {
         let sum = |is_scalar, subtracts| Self::Sum { is_scalar, subtracts };
         Some(match opcode {
             "COPY" | "PRED_COPY" | "WQM" | "SOFT_WQM" | "ARITH_FENCE" => Self::Copy,
             "S_MOV_B64_IMM_PSEUDO" | "V_MOV_B64_PSEUDO" => Self::Copy,
             "AV_MOV_B32_IMM_PSEUDO" | "AV_MOV_B64_IMM_PSEUDO" => Self::Copy,
+            "S_INVERSE_BALLOT_U32" | "S_INVERSE_BALLOT_U64" => Self::Copy,
             "WWM_COPY" => Self::WholeWaveCopy,
             "STRICT_WWM" | "STRICT_WQM" => Self::StrictCopy,
             "IMPLICIT_DEF" | "INIT_UNDEF" => Self::ImplicitDef,
@@ -88,8 +98,9 @@ impl Pseudo {
             _ if opcode.starts_with("DBG_") || opcode.starts_with("CONVERGENCECTRL_") => {
                 Self::Remark
             }
-            "S_ENDPGM" | "SI_RETURN" | "SI_RETURN_TO_EPILOG" => Self::Exit,
-            _ if Self::jumps(opcode) => Self::Exit,
+            _ if Self::ends_wave(opcode) || Self::returns(opcode) || Self::jumps(opcode) => {
+                Self::Exit
+            }
             _ if opcode.contains("_INDIRECT_REG_WRITE_") => Self::WriteElement,
             _ if opcode.contains("_INDIRECT_REG_READ_") => Self::ReadElement,
             "SI_CALL" | "SI_CALL_ISEL" | "G_SI_CALL" => Self::Call,

@@ -117,9 +117,20 @@ impl TargetOpcode {
             Some(format!("{operation}_num_{ty}")),
             Some(format!("{operation}_nc_{ty}")),
             newer_atomic(stem),
+            newer_atomic(stem).map(|it| it.replace("_f32", "_num_f32")),
+            // The opcodes for doubles have gfx90a's names, and the scalar loads those of gfx7.
+            Some(stem.replace("_min_f64", "_fmin_x2").replace("_max_f64", "_fmax_x2")),
+            Some(stem.replace("dwordx3", "b96")),
         ];
         let spelling = candidates.iter().flatten().find_map(|name| spelling_on(name, chip))?;
         Some(Self { spelling, row: Mnemonic::of_line(spelling).row_on(chip).ok()?, suffixes })
+    }
+
+    /// What llc emits for a load whose result is a half of a register.
+    pub fn loading_half(opcode: &str, is_upper: bool, chip: Chip) -> Option<Self> {
+        let half = if is_upper { "_D16_HI" } else { "_D16" };
+        let name = opcode.replacen(if opcode.contains("_D16") { "_D16" } else { "_t16" }, half, 1);
+        Self::named(&name, chip).filter(|_| opcode.contains("_t16"))
     }
 
     /// Whether it is a move that no modifier, index or narrow type makes anything else.
@@ -210,6 +221,9 @@ mod tests {
             ("V_MAX_F32_e64", "gfx1200", Some("v_max_f32")),
             ("GLOBAL_ATOMIC_SMIN_X2_SADDR_RTN", "gfx1100", Some("global_atomic_min_i64")),
             ("IMAGE_ATOMIC_SMIN_V1_V2_gfx12", "gfx1200", Some("image_atomic_min_int")),
+            ("GLOBAL_ATOMIC_FMIN_SADDR", "gfx1200", Some("global_atomic_min_num_f32")),
+            ("FLAT_ATOMIC_MAX_F64_RTN", "gfx1030", Some("flat_atomic_fmax_x2")),
+            ("S_LOAD_DWORDX3_IMM_ec", "gfx1200", Some("s_load_b96")),
             ("EXP_ROW_DONE", "gfx1200", Some("export")),
             ("BUFFER_LOAD_DWORD_OTHER_OFFEN", "gfx900", None),
         ] {

@@ -32,6 +32,29 @@ const LATE_PASSES: [&str; 11] = [
     "branch-relaxation",
     "livedebugvalues",
 ];
+/// They never delete a write to a physical register, even if nothing reads it. A pass that the new
+/// pass manager spells otherwise has both its names.
+const KEEPING_PASSES: [&str; 19] = [
+    "machine-scheduler",
+    "si-form-memory-clauses",
+    "si-lower-sgpr-spills",
+    FRAME_BUILDER,
+    "prolog-epilog",
+    "postrapseudos",
+    "post-ra-pseudos",
+    "si-post-ra-bundler",
+    "postmisched",
+    "post-RA-sched",
+    "gcn-create-vopd",
+    MEMORY_LEGALIZER,
+    WAIT_INSERTER,
+    MODE_SETTER,
+    "si-insert-hard-clauses",
+    HAZARD_RECOGNIZER,
+    SGPR_HAZARD_WAITER,
+    "amdgpu-insert-delay-alu",
+    "branch-relaxation",
+];
 
 /// The function is compared with the output of some passes.
 #[derive(Clone, Copy, Default)]
@@ -42,7 +65,8 @@ pub(super) struct Intermediate<'a> {
     pub successor: Option<Successor<'a>>,
     /// The machine's rules that it has to keep already.
     pub rules: &'a [MachineRule],
-    /// The registers that stand for virtual ones, which no callee changes.
+    /// The registers that stand for virtual ones. No callee changes them, and llc cannot have seen
+    /// to their hazards.
     pub borrowed: &'a [Gpr],
     pub helpers: HelperLanes,
 }
@@ -90,6 +114,8 @@ pub(super) struct PassRange {
     pub reaches_frame: bool,
     /// The last of them is `si-wqm`.
     pub ends_with_quads: bool,
+    /// All of them are [`KEEPING_PASSES`].
+    pub keeps_writes: bool,
 }
 
 impl PassRange {
@@ -107,6 +133,8 @@ impl PassRange {
         };
         let is_later =
             |name: &&str| LATE_PASSES[1..].iter().any(|it| it.eq_ignore_ascii_case(name));
+        let is_keeping =
+            |name: &&str| KEEPING_PASSES.iter().any(|it| it.eq_ignore_ascii_case(name));
         let last = pass("stop-after").or(listed.last().copied());
         let selects = |name: Option<&str>| name.is_some_and(|it| SELECTING_PASSES.contains(&it));
         Self {
@@ -115,8 +143,9 @@ impl PassRange {
                 || pass("stop-before") == Some("finalize-isel"),
             reaches_frame: end > 0
                 || last == Some(FRAME_BUILDER)
-                || listed.contains(&FRAME_BUILDER),
+                || listed.iter().any(|it| matches!(*it, FRAME_BUILDER | "prolog-epilog")),
             ends_with_quads: last == Some("si-wqm"),
+            keeps_writes: !listed.is_empty() && listed.iter().all(is_keeping),
             follows_waits: start > 0 || (!listed.is_empty() && listed.iter().all(is_later)),
             are_fresh_from_dag: [
                 listed.first().copied().or(pass("start-before")) == Some(COPY_FIXER)
@@ -143,10 +172,13 @@ impl PassRange {
         let has_own_pass = chip.has(Feature::ExtendedWaitCounts);
         let rules = [
             (MachineRule::MissingWait, has_run(WAIT_INSERTER)),
+            (MachineRule::MissingWaitOnEntry, has_run(WAIT_INSERTER)),
+            (MachineRule::MissingWaitOnReturn, has_run(WAIT_INSERTER)),
             (
                 MachineRule::UnsafeReplay,
                 has_run(WAIT_INSERTER) && chip.has(Feature::ReplaysUntilTranslated),
             ),
+            (MachineRule::WrongRoundingMode, has_run(MODE_SETTER)),
             (MachineRule::MissingWaitStates, has_run(HAZARD_RECOGNIZER)),
             (
                 MachineRule::MissingWaitForHazard,
@@ -194,6 +226,7 @@ impl RuleKeeper {
             | MissingWaitOnReturn
             | MissingWaitAtBarrier
             | OvertakenAccess => Self::Pass(WAIT_INSERTER),
+            WrongRoundingMode => Self::Pass(MODE_SETTER),
             UnsafeReplay | IllegalClause | HardwareErratum => Self::Pass(HAZARD_RECOGNIZER),
             MissingWaitForHazard if !is_run(SGPR_HAZARD_WAITER) => Self::Pass(HAZARD_RECOGNIZER),
             MissingWait | MissingWaitStates | MissingWaitForHazard => Self::OwnPasses,
@@ -201,10 +234,37 @@ impl RuleKeeper {
         }
     }
 
+    /// Whether the rule holds the code to the atomics, fences and volatile accesses of the IR, one
+    /// of which a pass on IR may have lost.
+    pub fn may_be_on_ir(rule: MachineRule) -> bool {
+        use MachineRule::*;
+        matches!(
+            rule,
+            ReorderedAccess
+                | LostAtomicity
+                | VolatileCountChanged
+                | DataRace
+                | StaleScalarLoad
+                | MissingWaitAtRelease
+                | MissingWaitAtAcquire
+                | MissingWaitBetweenVolatiles
+                | MissingCacheBits
+                | MissingInvalidation
+                | MissingWriteBack
+        )
+    }
+
     /// Whether some rule is due from this pass on.
     pub fn is_one(pass: &str) -> bool {
-        [FRAME_BUILDER, MEMORY_LEGALIZER, WAIT_INSERTER, HAZARD_RECOGNIZER, SGPR_HAZARD_WAITER]
-            .contains(&pass)
+        matches!(
+            pass,
+            FRAME_BUILDER
+                | MEMORY_LEGALIZER
+                | WAIT_INSERTER
+                | MODE_SETTER
+                | HAZARD_RECOGNIZER
+                | SGPR_HAZARD_WAITER
+        )
     }
 }
 
@@ -219,9 +279,10 @@ mod tests {
         let rules =
             |flags: &str| PassRange::of(&ToolArguments::parse(flags.split(' '))).rules(chip);
         assert_eq!(rules("-stop-before=si-insert-waitcnts"), []);
-        assert_eq!(rules("-run-pass si-memory-legalizer,si-insert-waitcnts"), [MissingWait]);
-        assert_eq!(rules("-stop-after=si-pre-emit-peephole"), [MissingWait]);
+        let waits = [MissingWait, MissingWaitOnEntry, MissingWaitOnReturn];
+        assert_eq!(rules("-run-pass si-memory-legalizer,si-insert-waitcnts"), waits);
+        assert_eq!(rules("-stop-before=si-mode-register"), waits);
         let hazards = [MissingWaitStates, MissingWaitForHazard];
-        assert_eq!(rules("-start-after=si-insert-waitcnts -stop-after=branch-relaxation"), hazards);
+        assert_eq!(rules("-start-after=si-mode-register -stop-after=branch-relaxation"), hazards);
     }
 }

@@ -47,6 +47,7 @@ pub(crate) use cache::{Diagnosed, VerdictCache, VerdictStore};
 pub(crate) use differential::compare_sides;
 pub(crate) use intermediate::RuleKeeper;
 use mir::{PassCheck, PrintedMir};
+use passes::SearchOrder;
 use rustc_hash::FxHashMap;
 use subject::{Annotations, TargetConfig, TestedFunction};
 
@@ -173,9 +174,10 @@ impl<'a> Judge<'a> {
                     .judge_passes(function, emitted, search, cancellation)
                     .map(|it| (it, Vec::new())),
                 Language::Assembly => {
-                    self.subject(function, emitted, &search.pins).and_then(|subject| {
-                        passes::verify(subject, diagnosed, excused, search, threads, cancellation)
-                    })
+                    let order =
+                        SearchOrder { source: diagnosed, excused, search, threads, cancellation };
+                    let subject = self.subject(function, emitted, &search.pins);
+                    subject.and_then(|it| passes::verify(it, order))
                 }
             };
             let outcome = outcome.unwrap_or_else(|unmodelled| {

@@ -17,26 +17,28 @@ const MAX_PASSES: usize = 8;
 
 type Verified = Result<(Outcome, Vec<SuspectedFault>), Unmodelled>;
 
-/// With `source`, which holds the function, it also says why launches were discarded.
-pub(super) fn verify(
-    subject: TestedFunction,
-    source: Option<&Source>,
-    excused: &[Fault],
-    search: &Search,
-    threads: usize,
-    cancellation: &Cancellation,
-) -> Verified {
-    let judge =
-        |it: TestedFunction| verify_pair(it, source, excused, search, threads, cancellation);
-    let has_local_variables = subject.module.globals.iter().any(|global| global.space == 3);
+/// How a function is to be searched.
+#[derive(Clone, Copy)]
+pub(super) struct SearchOrder<'o> {
+    /// With the one that holds the function, the search also says why launches were discarded.
+    pub source: Option<&'o Source>,
+    pub excused: &'o [Fault],
+    pub search: &'o Search,
+    pub threads: usize,
+    pub cancellation: &'o Cancellation,
+}
+
+pub(super) fn verify(subject: TestedFunction, order: SearchOrder) -> Verified {
+    let (judge, seed) = (|it: TestedFunction| verify_pair(it, order), order.search.seed);
+    let has_local_variables = subject.module.globals.iter().any(|global| global.is_local());
     match judge(subject) {
         verdict if !has_local_variables || subject.intermediate.is_some() => verdict,
-        Err(Unmodelled::UnplacedVariable) => in_some_layout(subject, search.seed, judge),
+        Err(Unmodelled::UnplacedVariable) => in_some_layout(subject, seed, judge),
         // A kernel's variables end with it, so they are compared only for want of other results.
         verdict @ Ok((Outcome::Unverified(_), _))
             if subject.function.convention == Convention::Kernel =>
         {
-            match in_some_layout(subject, search.seed, judge) {
+            match in_some_layout(subject, seed, judge) {
                 Ok((Outcome::Unverified(_), _)) | Err(_) => verdict,
                 decided => decided,
             }
@@ -65,22 +67,16 @@ fn in_some_layout(
     likeliest.filter(|_| is_complete).ok_or_else(|| Unmodelled::Request(reason.to_owned()))
 }
 
-fn verify_pair(
-    subject: TestedFunction,
-    source: Option<&Source>,
-    excused: &[Fault],
-    search: &Search,
-    threads: usize,
-    cancellation: &Cancellation,
-) -> Verified {
+fn verify_pair(subject: TestedFunction, order: SearchOrder) -> Verified {
     let pair = Pair::new(subject)?;
     if let Some(wrong) = wrong_wave_size(&pair) {
         return Ok((Outcome::wrong(wrong), Vec::new()));
     }
-    let (outcome, suspects) = all_passes(&pair, excused, search, threads, cancellation)
+    let (outcome, suspects) = all_passes(&pair, order)
         .unwrap_or_else(|it| (Outcome::Unverified(it.to_string()), Suspects::default()));
     let suspects = (suspects, outcome.numeric_pass().is_some());
-    let faults = source.map(|it| diagnose(&pair, it, suspects, cancellation)).unwrap_or_default();
+    let faults = order.source.map(|it| diagnose(&pair, it, suspects, order.cancellation));
+    let faults = faults.unwrap_or_default();
     // The kernel got its arguments where the IR has them, and the runtime might differ.
     if pair.interface.is_kernel()
         && let (Outcome::NumericPass(_), Some(Err(error))) = (&outcome, subject.listing.metadata())
@@ -92,10 +88,7 @@ fn verify_pair(
 
 fn all_passes(
     pair: &Pair,
-    excused: &[Fault],
-    search: &Search,
-    threads: usize,
-    cancellation: &Cancellation,
+    SearchOrder { excused, search, threads, cancellation, .. }: SearchOrder,
 ) -> Result<(Outcome, Suspects), Unmodelled> {
     let pass = |search: &Search, found: &FoundCauses| {
         search::pass(pair, Exemptions(&found.exemptions), search, threads, cancellation)

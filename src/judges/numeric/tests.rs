@@ -66,6 +66,7 @@ fn for_draws(
             records_bound_checks: false,
             records_values: false,
             has_aliases: false,
+            garbage: None,
         };
         interpreter
             .run(&request, &mut FixedInput { input: &input, memory: &Memory::default() })

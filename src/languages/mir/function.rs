@@ -85,6 +85,14 @@ impl<'t> MachineFunction<'t> {
         self.setting(key).map(|value| value == "true")
     }
 
+    /// The physical registers whose inactive lanes it uses, as passes have recorded them.
+    pub fn whole_wave_registers(&self) -> impl Iterator<Item = RegisterSpan> {
+        let list = static_regex!(r"wwmReservedRegs:(\s+- \S+)+").find(self.header);
+        list.into_iter()
+            .flat_map(|it| it.as_str().split('\''))
+            .filter_map(RegisterSpan::of_physical)
+    }
+
     /// The register in which it is given an input such as `dispatchPtr`, and the mask of its bits.
     pub fn argument(&self, key: &str) -> Option<(&'t str, Option<u32>)> {
         let entry = self.setting(key)?;

@@ -48,6 +48,8 @@ pub(crate) struct RegisterOperand<'t> {
     /// A source may have any value. So may the parts that a result does not write.
     pub is_undef: bool,
     pub is_tied: bool,
+    /// It is a result that nothing reads.
+    pub is_dead: bool,
 }
 
 impl<'t> RegisterOperand<'t> {
@@ -62,7 +64,8 @@ impl<'t> RegisterOperand<'t> {
                 "implicit-def" => (register.is_implicit, register.is_written) = (true, true),
                 "def" => register.is_written = true,
                 "undef" => register.is_undef = true,
-                "killed" | "dead" | "renamable" | "early-clobber" | "internal" | "debug-use" => {}
+                "dead" => register.is_dead = true,
+                "killed" | "renamable" | "early-clobber" | "internal" | "debug-use" => {}
                 _ => return None,
             }
         }
@@ -196,6 +199,11 @@ impl RegisterSpan {
     /// Each whole word that it touches.
     pub fn words(self) -> impl Iterator<Item = (RegisterFile, u32)> {
         self.range.words().map(move |word| (self.file, word))
+    }
+
+    /// Whether they touch a word in common.
+    pub fn overlaps(self, other: Self) -> bool {
+        self.words().any(|word| other.words().any(|it| it == word))
     }
 }
 

@@ -13,10 +13,11 @@ pub fn mir(text: &str) {
         let Ok(function) = MachineFunction::parse(text, &document) else { continue };
         let (wanted, frame) = (outputs(&function, &function), &FrameLayout::of(&function));
         let wanted: Vec<_> = wanted.into_iter().map(|(output_name, _)| output_name).collect();
+        let reading = (subtarget, generic::PoisonReading::Garbage);
         if let Ok(source) = generic::lift_source(&function, &wanted, subtarget) {
-            drop(generic::lift_target(&function, &source, subtarget));
+            drop(generic::lift_target(&function, &source, reading));
         }
-        drop(generic::lift_compiled(&function, false, &[], subtarget));
+        drop(generic::lift_compiled(&function, false, &[], reading));
         let options = LoweringOptions {
             subtarget,
             is_output: false,

@@ -22,13 +22,15 @@ mod symbols;
 pub(crate) use frame::FrameLayout;
 pub(crate) use lanes::{awaits_whole_quads, reads_other_lanes};
 pub(crate) use listing::{SPI_PS_INPUT_ADDR, listing};
-pub(crate) use outputs::{OutputName, always_exits, have_same_watchers, outputs};
+pub(crate) use outputs::{
+    OutputName, always_exits, hands_on_lanes, have_same_watchers, outputs, written_outputs,
+};
 pub(crate) use structured::with_control_flow_defined;
 
 use super::Unmodelled;
 use super::emulator::Gpr;
-use crate::isa::opcode::{Pseudo, generic_operation};
-use crate::isa::{Chip, FloatMode, Flushing};
+use crate::isa::opcode::{Opcode, Pseudo, generic_operation};
+use crate::isa::{Chip, FloatMode, Flushing, Meaning};
 use crate::languages::assembly::operand::Bank;
 use crate::languages::mir::{
     MachineFunction, MirInstruction, MirSymbol, RegisterFile, RegisterOperand, RegisterSpan,
@@ -64,6 +66,14 @@ fn moves_stack_pointer(function: &MachineFunction) -> bool {
 /// Whether it has calls for which `prologepilog` has yet to make room on the stack.
 fn has_open_calls(function: &MachineFunction) -> bool {
     function.instructions().any(|it| Pseudo::named(it.opcode) == Some(Pseudo::CallFrame))
+}
+
+/// That of its row, unless it is a pseudo or generic.
+pub(crate) fn meaning_of(instruction: &MirInstruction) -> Option<Meaning> {
+    match Opcode::named(instruction.opcode) {
+        Opcode::Target(row) => Some(row.meaning),
+        Opcode::Generic(_) => None,
+    }
 }
 
 fn is_call(instruction: &MirInstruction) -> bool {

@@ -6,9 +6,9 @@
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::is_call;
+use super::{is_call, meaning_of};
 use crate::isa::Meaning;
-use crate::isa::opcode::{Opcode, Pseudo};
+use crate::isa::opcode::Pseudo;
 use crate::isa::operation::ControlOperation;
 use crate::languages::mir::{
     MachineFunction, MirInstruction, RegisterFile, RegisterOperand, RegisterSpan,
@@ -24,8 +24,8 @@ pub(crate) enum OutputName {
     Operand { of: Watcher, position: usize },
     /// What is copied to a physical register in this turn, only to be overwritten.
     Overwritten { register: RegisterSpan, turn: usize },
-    /// The lanes with which a chain call goes on.
-    ChainedLanes,
+    /// EXEC, as what runs next finds it.
+    Lanes,
     /// A virtual register that nothing reads.
     Unused(String),
 }
@@ -56,9 +56,9 @@ pub(crate) fn always_exits(function: &MachineFunction) -> bool {
 /// Whether it does nothing but to name registers, which it may claim to read or to write. A call
 /// counts as such where nothing is known of its callee.
 pub(super) fn is_watching_idle(instruction: &MirInstruction) -> bool {
-    let is_idle = || match Opcode::named(instruction.opcode) {
-        Opcode::Target(row) => matches!(row.meaning, Meaning::Control(ControlOperation::Idle)),
-        Opcode::Generic(_) => instruction.is_empty_assembly(),
+    let is_idle = || {
+        matches!(meaning_of(instruction), Some(Meaning::Control(ControlOperation::Idle)))
+            || instruction.is_empty_assembly()
     };
     (instruction.results.is_empty() && instruction.registers().any(holds_value) && is_idle())
         || Pseudo::named(instruction.opcode) == Some(Pseudo::Call)
@@ -96,10 +96,6 @@ pub(crate) fn outputs<'t>(
 ) -> Vec<(OutputName, RegisterOperand<'t>)> {
     let mut found = Vec::new();
     for exit in before.instructions().filter(|it| is_exit(it)) {
-        if Pseudo::named(exit.opcode) == Some(Pseudo::ChainCall) {
-            let exec = RegisterOperand { name: "$exec", ..RegisterOperand::default() };
-            found.push((OutputName::ChainedLanes, exec));
-        }
         for (position, &operand) in watched(exit).enumerate().filter(|(_, it)| !it.is_undef) {
             let by_position = OutputName::Operand { of: Watcher::Exit, position };
             found.push((value_span(&operand).map_or(by_position, OutputName::Register), operand));
@@ -122,6 +118,58 @@ pub(crate) fn outputs<'t>(
     found.into_iter().unique_by(|(output_name, _)| output_name.clone()).collect()
 }
 
+/// Whether EXEC may change, and some code runs afterwards that would notice.
+pub(crate) fn hands_on_lanes(before: &MachineFunction, after: &MachineFunction) -> bool {
+    let changes = |it: &MirInstruction| {
+        let mut written = it.registers().filter(|it| it.is_written);
+        written.any(|it| it.name.starts_with("$exec"))
+            || Pseudo::named(it.opcode) == Some(Pseudo::ChainCall)
+    };
+    before.instructions().all(|it| !Pseudo::ends_wave(it.opcode))
+        && before.instructions().chain(after.instructions()).any(changes)
+}
+
+/// The further outputs of passes that delete no write: all the physical registers that `before`
+/// writes. But such a pass may borrow one whose value is dead, and renumber the whole-wave ones.
+pub(crate) fn written_outputs<'t>(
+    before: &MachineFunction<'t>,
+    after: &MachineFunction,
+) -> Vec<(OutputName, RegisterOperand<'t>)> {
+    let dead = before.registers().filter(|it| it.is_dead).filter_map(value_span);
+    let free = dead.chain(before.whole_wave_registers()).collect_vec();
+    let is_left_alone = gets_no_further_write(before, after);
+    let parts = |&result: &RegisterOperand<'t>| match value_span(&result) {
+        Some(span) if span.range.bits <= 32 => vec![(span, result)],
+        Some(_) => result.physical_words().map(|word| (word, result)).collect(),
+        None => Vec::new(),
+    };
+    let results = before.instructions().flat_map(|it| &it.results);
+    results
+        .flat_map(parts)
+        .filter(|&(span, _)| is_left_alone(span) && !free.iter().any(|it| it.overlaps(span)))
+        .map(|(span, it)| (OutputName::Register(span), it))
+        .collect()
+}
+
+/// A further write may also restore a register that the function has to preserve. SCC and M0 are
+/// written in passing.
+fn gets_no_further_write(
+    before: &MachineFunction,
+    after: &MachineFunction,
+) -> impl Fn(RegisterSpan) -> bool + use<> {
+    let [earlier, later] = [before, after].map(|function| {
+        let written = function.instructions().flat_map(|it| {
+            let is_vcc = |it: &&RegisterOperand| it.is_written && it.name.starts_with("$vcc");
+            it.results.iter().chain(it.implicit.iter().filter(is_vcc))
+        });
+        written.filter_map(value_span).flat_map(RegisterSpan::words).counts()
+    });
+    move |span| {
+        !matches!(span.file, RegisterFile::Scc | RegisterFile::M0)
+            && span.words().all(|word| later.get(&word) <= earlier.get(&word))
+    }
+}
+
 /// Idle instructions can be told apart only by their order, their blocks and what they read.
 pub(crate) fn have_same_watchers(before: &MachineFunction, after: &MachineFunction) -> bool {
     let described = |function: &MachineFunction| {
@@ -134,23 +182,19 @@ pub(crate) fn have_same_watchers(before: &MachineFunction, after: &MachineFuncti
     described(before) == described(after)
 }
 
-fn overlap(a: RegisterSpan, b: RegisterSpan) -> bool {
-    a.words().any(|word| b.words().contains(&word))
-}
-
 /// The physical registers that nothing mentions after an instruction has written them, or the words
 /// that are left of them.
 fn last_results<'t>(function: &MachineFunction<'t>) -> Vec<(RegisterSpan, RegisterOperand<'t>)> {
     let mut results: Vec<(RegisterSpan, RegisterOperand)> = Vec::new();
     for instruction in function.instructions() {
         for read in instruction.sources().filter_map(value_span) {
-            results.retain(|&(written, _)| !overlap(written, read));
+            results.retain(|&(written, _)| !written.overlaps(read));
         }
         for &result in &instruction.results {
             let Some(span) = value_span(&result) else { continue };
-            for (old, operand) in results.extract_if(.., |it| overlap(it.0, span)).collect_vec() {
+            for (old, operand) in results.extract_if(.., |it| it.0.overlaps(span)).collect_vec() {
                 let left =
-                    operand.physical_words().filter(|&it| overlap(it, old) && !overlap(it, span));
+                    operand.physical_words().filter(|&it| it.overlaps(old) && !it.overlaps(span));
                 results.extend(left.map(|word| (word, operand)));
             }
             results.push((span, result));
@@ -179,7 +223,7 @@ fn overwritten<'t>(
     ) -> Vec<RegisterOperand<'t>> {
         let is_own = |it: &MirInstruction| copied_out(it) == Some(register);
         let uses = |it: &&MirInstruction| {
-            !is_exit(it) && it.registers().filter_map(value_span).any(|it| overlap(it, register))
+            !is_exit(it) && it.registers().filter_map(value_span).any(|it| it.overlaps(register))
         };
         let later = function.instructions().skip_while(|it| !is_own(it)).filter(uses);
         let copies: Option<_> = later.map(|it| is_own(it).then(|| it.results[0])).collect();
@@ -216,15 +260,9 @@ fn common_results<'t>(
     after: &MachineFunction,
 ) -> Vec<(OutputName, RegisterOperand<'t>)> {
     let kept = last_results(after).into_iter().flat_map(|(span, _)| span.words()).collect_vec();
-    let writes = |function: &MachineFunction| {
-        let results = function.instructions().flat_map(|it| &it.results);
-        results.filter_map(value_span).flat_map(RegisterSpan::words).counts()
-    };
-    // A further write may restore a register that the function has to preserve.
-    let (earlier, later) = (writes(before), writes(after));
-    let is_kept = |(span, _): &(RegisterSpan, _)| {
-        !matches!(span.file, RegisterFile::Scc | RegisterFile::M0)
-            && span.words().all(|word| kept.contains(&word) && later[&word] <= earlier[&word])
+    let is_left_alone = gets_no_further_write(before, after);
+    let is_kept = |&(span, _): &(RegisterSpan, _)| {
+        is_left_alone(span) && span.words().all(|word| kept.contains(&word))
     };
     let common = last_results(before).into_iter().filter(is_kept);
     common.map(|(span, it)| (OutputName::Register(span), it)).collect()

@@ -87,7 +87,7 @@ pub(in crate::workflows) async fn blame(
         _ => None,
     };
     let run = WitnessRun { session, problem, text, wrong, runs, rule };
-    if rule.is_some_and(|(rule, _)| is_about_ordering(rule))
+    if rule.is_some_and(|(rule, _)| RuleKeeper::may_be_on_ir(rule))
         && let Some(blame) = run.search_from_the_code().await
     {
         return Ok(blame);
@@ -95,23 +95,10 @@ pub(in crate::workflows) async fn blame(
     run.search().await
 }
 
-/// Such a rule holds the code to the atomics, fences and volatile accesses of the IR.
-fn is_about_ordering(rule: MachineRule) -> bool {
-    use MachineRule::*;
-    matches!(
-        rule,
-        ReorderedAccess
-            | LostAtomicity
-            | VolatileCountChanged
-            | DataRace
-            | StaleScalarLoad
-            | MissingWaitAtRelease
-            | MissingWaitAtAcquire
-            | MissingWaitBetweenVolatiles
-            | MissingCacheBits
-            | MissingInvalidation
-            | MissingWriteBack
-    )
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum PassEdge {
+    Before,
+    After,
 }
 
 /// Narrows down the stretch of passes within which the code goes wrong. It counts their runs.
@@ -159,25 +146,18 @@ impl WitnessRun<'_> {
         };
         let mut bisection = Bisection::among((0..self.runs.len()).filter(is_stop));
         while let Some(stop) = bisection.next_stop() {
-            bisection.note(stop, self.probe(stop, "stop-after").await);
+            bisection.note(stop, self.probe(stop, PassEdge::After).await);
         }
         let Bisection { good, bad, reason, .. } = bisection;
         let last = bad.as_ref().map_or(self.runs.len(), |&(last, _)| last + 1);
         let mut reason = reason.filter(|&(at, _)| good < Some(at) && at < last).map(|(_, why)| why);
         if let Some((index, output)) = bad {
-            match self.probe(index, "stop-before").await {
-                (Probe::Good, input) => {
-                    return Ok(Blame::Pass { run: self.runs[index].clone(), input, output });
-                }
-                (Probe::NotApplicable(_), input) if self.is_untouched(&input).await => {
-                    return Ok(Blame::Pass { run: self.runs[index].clone(), input, output });
-                }
-                (Probe::NotApplicable(why), _) => reason = Some(why),
-                (Probe::Bad, _) => {
-                    reason =
-                        Some("llc's dumps do not show which of them changes the code".to_owned())
-                }
-            }
+            let (before, input) = self.probe(index, PassEdge::Before).await;
+            reason = match before {
+                Probe::NotApplicable(why) if !self.is_untouched(&input).await => Some(why),
+                Probe::Bad => Some("llc's dumps do not show which of them changes the code".into()),
+                _ => return Ok(Blame::Pass { run: self.runs[index].clone(), input, output }),
+            };
         }
         let reason = reason.ok_or(
             "the MIR after the last pass does not show the fault, which may lie in its printing",
@@ -189,13 +169,22 @@ impl WitnessRun<'_> {
     /// Code that no pass has changed is right, even if it cannot be judged against itself.
     async fn is_untouched(&self, printed: &str) -> bool {
         let function = self.problem.function.as_deref().unwrap_or_default();
-        let first = self.printed_at(0, "stop-before").await.unwrap_or_default();
+        let first = self.printed_at(0, PassEdge::Before).await.unwrap_or_default();
         !first.is_empty() && code_in(&first, function) == code_in(printed, function)
     }
 
-    async fn printed_at(&self, index: usize, flag: &str) -> Result<String, ToolFailure> {
-        let stop = self.runs[index].flag(flag);
-        self.problem.compile(self.session, self.text, &[&stop]).await.into_text("llc")
+    fn is_generic_after(&self, passes_run: usize) -> bool {
+        let has_run = |name| self.runs[..passes_run].iter().any(|it| it.name == name);
+        has_run("irtranslator") && !has_run("instruction-select")
+    }
+
+    fn flag(&self, index: usize, edge: PassEdge) -> String {
+        self.runs[index].flag(if edge == PassEdge::After { "stop-after" } else { "stop-before" })
+    }
+
+    async fn printed_at(&self, index: usize, edge: PassEdge) -> Result<String, ToolFailure> {
+        let flag = self.flag(index, edge);
+        self.problem.compile(self.session, self.text, &[&flag]).await.into_text("llc")
     }
 
     /// IR is run by one thread, so it cannot show that a pass has lost an ordering. But the final
@@ -204,18 +193,21 @@ impl WitnessRun<'_> {
         let code = self.problem.output(self.session, self.text).await;
         let stops = self.runs.iter().positions(|it| it.is_on_ir && it.changes_code);
         let mut bisection = Bisection::among(stops);
+        // Mostly a later pass has the fault, which the last IR shows at once.
+        let last = bisection.open.pop()?;
+        bisection.note(last, self.probe_by_code(&code, last, PassEdge::After).await);
         while let Some(stop) = bisection.next_stop() {
-            bisection.note(stop, self.probe_by_code(&code, stop, "stop-after").await);
+            bisection.note(stop, self.probe_by_code(&code, stop, PassEdge::After).await);
         }
         let (index, output) = bisection.bad?;
-        let (before, input) = self.probe_by_code(&code, index, "stop-before").await;
+        let (before, input) = self.probe_by_code(&code, index, PassEdge::Before).await;
         let run = self.runs[index].clone();
         (before == Probe::Good).then_some(Blame::Pass { run, input, output })
     }
 
     /// What the final code says of the IR before or after a pass, and what llc prints there.
-    async fn probe_by_code(&self, code: &str, index: usize, flag: &str) -> (Probe, String) {
-        let printed = self.printed_at(index, flag).await.unwrap_or_default();
+    async fn probe_by_code(&self, code: &str, index: usize, edge: PassEdge) -> (Probe, String) {
+        let printed = self.printed_at(index, edge).await.unwrap_or_default();
         let ir = mir::embedded_module(&printed);
         let is_its = |found: &WrongValue| found.causes().any(|it| it.cause == self.wrong.cause);
         let probe = match self.problem.judge_values(self.session, &ir, code).await {
@@ -228,23 +220,29 @@ impl WitnessRun<'_> {
     }
 
     /// What the witness says of the code before or after a pass, and what llc prints there.
-    async fn probe(&self, index: usize, flag: &str) -> (Probe, String) {
-        let stop = self.runs[index].flag(flag);
-        let printed = match self.printed_at(index, flag).await {
+    async fn probe(&self, index: usize, edge: PassEdge) -> (Probe, String) {
+        let printed = match self.printed_at(index, edge).await {
             Ok(printed) => printed,
             Err(failure) => {
                 return (Probe::NotApplicable(Outcome::Broken(failure).headline()), String::new());
             }
         };
-        let passes_run = index + usize::from(flag == "stop-after");
+        let passes_run = index + usize::from(edge == PassEdge::After);
         let rule = self.rule.filter(|&(_, keeper)| keeper < passes_run).map(|(rule, _)| rule);
+        if rule.is_some() && self.is_generic_after(passes_run) {
+            let why = "generic MIR cannot show whether a rule of the machine will be kept";
+            return (Probe::NotApplicable(why.to_owned()), printed);
+        }
+        let is_poison = |found: &WrongValue| found.cause == Some(Cause::Defect(Defect::Poison));
         let is_its = |found: &WrongValue| match (&self.wrong.cause, &found.cause) {
             (own @ Some(Cause::Rule(_)), cause) | (own, cause @ Some(Cause::Rule(_))) => {
                 own == cause
             }
             _ => true,
         };
-        let probe = match self.judge(&printed, stop, rule).await {
+        let probe = match self.judge(&printed, self.flag(index, edge), rule).await {
+            // Few passes make use of poison, so it is seldom what has spoilt the final code.
+            Some(ref outcome) if outcome.wrong_value().is_some_and(is_poison) => Probe::Good,
             Some(ref outcome) if let Some(found) = outcome.wrong_value() => {
                 match found.causes().any(is_its) {
                     true => Probe::Bad,

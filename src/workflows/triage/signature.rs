@@ -50,7 +50,10 @@ impl FaultSignature {
                 wrong.cause == self.cause
                     && (self.suspects.is_empty() || !suspects.is_disjoint(&self.suspects))
             }
-            None => wrong.last_instruction().is_none_or(|it| was_there(&it)),
+            None => {
+                !matches!(wrong.cause, Some(Cause::Rule(_)))
+                    && wrong.last_instruction().is_none_or(|it| was_there(&it))
+            }
         };
         is_of_cause && wrong.assumptions.iter().all(|it| self.assumptions.contains(it))
     }

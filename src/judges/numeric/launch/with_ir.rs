@@ -131,6 +131,7 @@ impl IrRunner<'_> {
             records_bound_checks: false,
             records_values: false,
             has_aliases: false,
+            garbage: None,
         };
         self.sanitizer.run(&request, &mut FixedInput { input, memory }).map_err(|it| it.reason)
     }

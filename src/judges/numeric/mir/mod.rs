@@ -16,7 +16,7 @@ use rustc_hash::FxHashMap;
 
 use super::intermediate::{HelperLanes, Intermediate, RegisterConvention, Successor};
 use super::pair::Pair;
-use super::passes;
+use super::passes::{self, SearchOrder};
 use super::subject::{Annotations, TargetConfig, TestedFunction};
 use crate::isa::Feature;
 use crate::languages::assembly::Listing;
@@ -29,8 +29,8 @@ use crate::model::{
 use crate::semantics::Unmodelled;
 use crate::semantics::emulator::{BoundCallee, Image, STACK_POINTER};
 use crate::semantics::interpreter::variable_addresses;
-use crate::semantics::mir::generic::{self, Lifted};
-use crate::semantics::mir::selected::{self, LoweredFunction, LoweringOptions};
+use crate::semantics::mir::generic::{self, Lifted, PoisonReading};
+use crate::semantics::mir::selected::{self, LoweringOptions};
 use crate::semantics::mir::{
     FrameLayout, Subtarget, awaits_whole_quads, callees, is_generic, listing, outputs,
     reads_other_lanes, with_control_flow_defined,
@@ -175,9 +175,9 @@ impl<'a> PassCheck<'a> {
         text: String,
         intermediate: Intermediate,
     ) -> Result<Outcome, Unmodelled> {
-        let verify = |subject: TestedFunction| {
-            passes::verify(subject, None, &[], self.search, 1, self.cancellation)
-        };
+        let Self { search, cancellation, .. } = *self;
+        let order = SearchOrder { source: None, excused: &[], search, threads: 1, cancellation };
+        let verify = |subject: TestedFunction| passes::verify(subject, order);
         let (mut outcome, _) = self.with_subject(reference, (text, intermediate), verify)?;
         if let (Outcome::Fail(Failure::WrongValue(wrong)), Some(_)) =
             (&mut outcome, intermediate.successor)
@@ -209,13 +209,13 @@ impl<'a> PassCheck<'a> {
                 false => self.bound_callees(reference, idle()?)?,
             };
             let none = Intermediate { helpers: self.helper_lanes(machine), ..none };
-            let lifted = generic::lift_compiled(machine, is_kernel, &callees, *subtarget)?;
-            let lifted = LiftedModule::new(lifted, function, &self.printed.module);
-            self.verify(
-                reference,
-                idle()?,
-                Intermediate { successor: Some(lifted.as_successor()?), ..none },
-            )
+            in_both_readings(|poison| {
+                let lifted =
+                    generic::lift_compiled(machine, is_kernel, &callees, (*subtarget, poison))?;
+                let lifted = LiftedModule::new(lifted, function, &self.printed.module);
+                let successor = Some(lifted.as_successor()?);
+                self.verify(reference, idle()?, Intermediate { successor, ..none })
+            })
         } else {
             let (frame, frame_start) =
                 (FrameLayout::of(machine), if is_called { STACK_POINTER } else { 0 });
@@ -225,13 +225,16 @@ impl<'a> PassCheck<'a> {
                 makes_calls: true,
                 ..after.options(&frame, self.config)
             };
-            let LoweredFunction { code, borrowed, .. } = &selected::lower(machine, &[], options)?;
-            let helpers = self.helper_lanes(machine);
-            self.verify(
-                reference,
-                listing(code)?,
-                Intermediate { rules, borrowed, helpers, ..none },
-            )
+            let lowered = selected::lower(machine, &[], options)?;
+            let (borrowed, helpers) = (&lowered.borrowed, self.helper_lanes(machine));
+            let intermediate = Intermediate { rules, borrowed, helpers, ..none };
+            let outcome = self.verify(reference, listing(&lowered.code)?, intermediate)?;
+            let is_endless = |it: &WrongValue| it.cause == Some(Cause::Defect(Defect::EndlessLoop));
+            // Such a loop may only be slow, as its scalar instructions are run lane by lane.
+            if lowered.has_spread_scalars && outcome.wrong_value().is_some_and(is_endless) {
+                return Err(Unmodelled::new("so long a loop before `si-fix-sgpr-copies`"));
+            }
+            Ok(outcome)
         }
     }
 
@@ -269,14 +272,15 @@ impl<'a> PassCheck<'a> {
         let listing =
             |code: &str| listing(machine, (&Convention::default(), self.triple), *subtarget, code);
         let outcome = if is_generic(machine) {
-            let target = in_module(generic::lift_target(machine, &source.lifted, *subtarget)?);
-            let (registers, successor) = (Some(source.registers()), Some(target.as_successor()?));
-            let idle = listing(&selected::idle_code(*subtarget, false, &[])?)?;
-            self.verify(
-                reference,
-                idle,
-                Intermediate { registers, successor, ..Intermediate::default() },
-            )?
+            in_both_readings(|poison| {
+                let target = generic::lift_target(machine, &source.lifted, (*subtarget, poison))?;
+                let target = in_module(target);
+                let (registers, successor) =
+                    (Some(source.registers()), Some(target.as_successor()?));
+                let idle = listing(&selected::idle_code(*subtarget, false, &[])?)?;
+                let intermediate = Intermediate { registers, successor, ..Intermediate::default() };
+                self.verify(reference, idle, intermediate)
+            })?
         } else {
             let sizes = source.lifted.outputs.iter().map(|words| 32 * words.len() as u32);
             let wanted = source.lifted.names.iter().cloned().zip(sizes).collect_vec();
@@ -293,6 +297,26 @@ impl<'a> PassCheck<'a> {
             outcome => Ok(outcome),
         }
     }
+}
+
+/// Judges an output that is generic. Its poison is the cause only if nothing else is wrong.
+fn in_both_readings(
+    judge: impl Fn(PoisonReading) -> Result<Outcome, Unmodelled>,
+) -> Result<Outcome, Unmodelled> {
+    let strict = judge(PoisonReading::Garbage);
+    let Ok(Outcome::Fail(Failure::WrongValue(wrong))) = &strict else { return strict };
+    Ok(match judge(PoisonReading::AsOnChip)? {
+        Outcome::NumericPass(_) => {
+            let conduct = "has poison where the input of the pass has a value".to_owned();
+            Outcome::wrong(WrongValue {
+                behaviour: WrongBehaviour::Other(conduct),
+                cause: Some(Cause::Defect(Defect::Poison)),
+                fingerprint: None,
+                ..wrong.alone()
+            })
+        }
+        other => other,
+    })
 }
 
 fn nothing_to_compare() -> Unmodelled {
@@ -320,16 +344,11 @@ impl LiftedModule {
     /// that function's module.
     fn new(lifted: Lifted, ir: &Function, symbols: &Module) -> Self {
         let own = |name| Some(format!("\"{name}\"=\"{}\"", ir.attributes.text(name)?));
-        let names = [
-            "target-cpu",
-            "target-features",
-            "unsafe-fp-math",
-            "no-nans-fp-math",
-            "no-infs-fp-math",
-            "no-signed-zeros-fp-math",
-        ];
-        let mut module =
-            Module::parse(&lifted.module(LIFTED, &join(names.into_iter().filter_map(own), " ")));
+        let liberties =
+            ["unsafe-fp-math", "no-nans-fp-math", "no-infs-fp-math", "no-signed-zeros-fp-math"];
+        let liberties = liberties.into_iter().filter(|_| lifted.is_source);
+        let names = ["target-cpu", "target-features"].into_iter().chain(liberties);
+        let mut module = Module::parse(&lifted.module(LIFTED, &join(names.filter_map(own), " ")));
         if lifted.symbols.are_used {
             let declared = |it: &Arc<Function>| {
                 Arc::new(Function { blocks: Ok(Vec::new()), place: None, ..Function::clone(it) })

@@ -44,6 +44,7 @@ impl IrGuarantees {
         let inner = || functions[1..].iter().flat_map(|function| &function.parameters);
         let contract = Contract {
             knows_vgpr_release_hazard: subject.llvm_major >= 17,
+            inherits_operations: false,
             has_buffers: calls(".buffer.")
                 || survey.kinds.contains(&Kind::Pointer(AddressSpace::Resource)),
             vouches_for_pointers: subject.annotations.vouches_for_pointers
@@ -144,7 +145,7 @@ impl<'r> LastRun<'r> {
 
     fn variable_at(&self, address: Address) -> Option<&Global> {
         let TestedFunction { module, addresses, .. } = self.pair.subject;
-        let is_in_space = |global: &&Global| address.space() == Space::Global && global.space != 3;
+        let is_in_space = |global: &&Global| address.space() == Space::Global && !global.is_local();
         module.globals.iter().filter(is_in_space).find(|global| {
             let size = layout::size(&global.ty).checked_next_multiple_of(WIDEST_LOAD);
             let offset = addresses.get(&global.name).map(|it| address.offset.wrapping_sub(*it));

@@ -35,6 +35,9 @@ const BUDGET: [u64; 2] = [30_000, 600];
 const MAX_ASSUMED: usize = 16;
 /// How often the search may wait for an endless loop that it cannot report, or has reported.
 const MAX_ENDLESS_RUNS: usize = 3;
+/// How often a witness is run on unfinished code. That has other garbage in its registers than the
+/// final code had, and may be right by luck.
+const GARBAGE_TRIES: u64 = 16;
 
 pub(super) enum PassResult {
     /// With what makes the next pass overlook it.
@@ -58,7 +61,15 @@ pub(super) fn pass(
     let all_inputs = exhaust::input_count(&searcher, search).filter(|_| search.replay.is_none());
     let extent = match (&search.replay, all_inputs) {
         (Some(replay), _) => {
-            searcher.attempt(&mut Input::replayed(pair, replay)?, Drawing::Off)?;
+            let tries = if pair.subject.intermediate.is_some() { GARBAGE_TRIES } else { 1 };
+            for number in 0..tries {
+                let mut input = Input::replayed(pair, replay)?;
+                input.garbage ^= number;
+                searcher.attempt(&mut input, Drawing::Off)?;
+                if searcher.found.is_some() {
+                    break;
+                }
+            }
             SearchExtent::OneInput
         }
         (None, Some(count)) => {

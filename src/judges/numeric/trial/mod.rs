@@ -17,6 +17,7 @@ pub(super) use places::{Places, shown};
 use super::generate::{InputGenerator, LazyInput};
 use super::input::{FixedInput, Input};
 use super::interface::Lane;
+use super::intermediate::Intermediate;
 use super::pair::{LastRun, Pair};
 use crate::model::Defect;
 use crate::semantics::Unmodelled;
@@ -322,6 +323,7 @@ impl<'t> Trial<'t> {
             records_bound_checks: self.records_bound_checks,
             records_values: self.records_values,
             has_aliases: self.pair.has_aliases(input),
+            garbage: None,
         }
     }
 
@@ -350,8 +352,8 @@ impl<'t> Trial<'t> {
         let mut memory = self.initial.clone();
         memory.journal = (!self.interpreter.overwritten().is_empty()).then(Journal::default);
         let entry_state = self.pair.interface.entry_state(input, &mut memory);
-        let due_rules = self.pair.subject.intermediate.map(|it| it.rules);
-        let checks_rules = self.checks_rules && due_rules.is_none_or(|it| !it.is_empty());
+        let intermediate = self.pair.subject.intermediate;
+        let checks_rules = self.checks_rules && intermediate.is_none_or(|it| !it.rules.is_empty());
         let last_run = LastRun::new(self.pair, &self.interpreter, input);
         let start = Start {
             launch: input.launch,
@@ -368,8 +370,10 @@ impl<'t> Trial<'t> {
         let watcher = watcher.map(|it| it as _);
         let finish = self.code.run_watched(&start, &mut memory, &mut self.observer, watcher)?;
         let mut end = End { finish, memory };
-        if let Some(rules) = due_rules {
-            self.observer.violations.retain(|it| rules.contains(&it.kind.rule));
+        if let Some(Intermediate { rules, borrowed, .. }) = intermediate {
+            self.observer.violations.retain(|it| {
+                rules.contains(&it.kind.rule) && !it.is_hazard_of(borrowed, self.code)
+            });
         }
         if let Some(successor) = &self.pair.successor {
             self.is_approximate = self.run_successor(successor, input, &mut end)?;

@@ -65,6 +65,7 @@ impl Trial<'_> {
             records_probes: false,
             records_bound_checks: false,
             records_values: false,
+            garbage: Some(input.garbage),
             ..self.request(input, Strategy { is_optimistic: true, ..Strategy::default() })
         };
         let given = FixedInput { input, memory: &end.memory };

@@ -1,6 +1,8 @@
-//! The rules on which instructions may stand next to each other, whatever their registers.
+//! The rules on when an instruction may be issued, whatever its registers.
 
 use super::{Checked, Executed, MachineRule, Unchecked};
+use crate::isa::effect::{EffectOperation, InterpolationStep, ParameterSource};
+use crate::isa::float::{Format, RoundingMode};
 use crate::isa::memory_model::AccessKind;
 use crate::isa::operation::ControlOperation;
 use crate::isa::{Counter, Feature, Meaning};
@@ -85,4 +87,16 @@ pub(super) fn check(step: &Executed, control: &Control, unchecked: &mut Unchecke
         }
         _ => Ok(()),
     }
+}
+
+/// The first step of an interpolation of halves from LDS has to round toward zero.
+pub(super) fn check_rounding(step: &Executed, operation: EffectOperation) -> Checked {
+    let EffectOperation::Interpolate(it) = operation else { return Ok(()) };
+    let is_concerned =
+        it.is_half && it.step == InterpolationStep::First && it.parameters != ParameterSource::Quad;
+    if !is_concerned || step.wave.mode().rounding(Format::F16) == RoundingMode::TowardZero {
+        return Ok(());
+    }
+    let conduct = "interpolates halves, though MODE does not round them toward zero".to_owned();
+    step.breaks(MachineRule::WrongRoundingMode, None, conduct)
 }

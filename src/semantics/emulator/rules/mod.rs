@@ -163,7 +163,7 @@ impl<'a> Monitor<'a> {
             writers: (!is_kernel).then(|| LastWriters::new(program.vector_count)),
             callers_registers: is_called.then(|| wave.registers.clone()),
         };
-        if has_unknown_caller {
+        if has_unknown_caller || reference.contract().inherits_operations {
             for operation in monitor.counters.inherit() {
                 monitor.scoreboard.inherit(operation);
                 monitor.order.iter_mut().for_each(|order| order.inherit(operation));
@@ -293,10 +293,12 @@ impl<'a> Monitor<'a> {
         if let Some(order) = &mut self.order {
             order.follow(step, &parts, &self.counters);
         }
-        if let Decoded::Control(control) = step.instruction {
-            let issued = issue::check(step, control, findings.unchecked);
-            findings.note(issued);
-        }
+        let issued = match step.instruction {
+            Decoded::Control(control) => issue::check(step, control, findings.unchecked),
+            Decoded::Compared(it) => issue::check_rounding(step, it.operation),
+            _ => Ok(()),
+        };
+        findings.note(issued);
         if let Some(limit) = self.broken_limit.take() {
             findings.note(addressing::broken(step, limit));
         }

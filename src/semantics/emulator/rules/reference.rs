@@ -33,6 +33,8 @@ pub(crate) struct Contract {
     pub has_dynamic_lds: bool,
     pub has_dynamic_stack: bool,
     pub has_calls: bool,
+    /// It is started as a shader, but stands for a function whose caller may not have waited.
+    pub inherits_operations: bool,
 }
 
 /// The IR's run on the same input.
@@ -79,6 +81,13 @@ impl Default for NoReference {
             ..Contract::default()
         };
         Self(contract, History::default())
+    }
+}
+
+impl NoReference {
+    pub fn inheriting(mut self, inherits_operations: bool) -> Self {
+        self.0.inherits_operations = inherits_operations;
+        self
     }
 }
 

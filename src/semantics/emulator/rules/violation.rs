@@ -4,8 +4,10 @@ use std::fmt;
 
 use crate::isa::Chip;
 use crate::model::MachineRule;
+use crate::semantics::emulator::Gpr;
 use crate::semantics::emulator::decode::footprint::Author;
 use crate::semantics::emulator::program::MachineProgram;
+use crate::semantics::emulator::state::uses::UseKind;
 use crate::support::text::join;
 
 impl MachineRule {
@@ -54,6 +56,7 @@ impl MachineRule {
             FlatScratchNotSet => "AMDGPUUsage, Flat Scratch",
             IllegalClause => "RDNA3 5.2",
             WrongVgprBank => "CDNA5 3.3.2.3",
+            WrongRoundingMode => "LLVM's SIModeRegister",
             StrayLoad => "LangRef, Pointer Aliasing Rules",
         }
     }
@@ -118,6 +121,15 @@ impl Violation {
             assumption: None,
             may_follow_from_a_value: false,
         }
+    }
+
+    /// Whether it is a hazard that starts with a write to one of these registers.
+    pub fn is_hazard_of(&self, registers: &[Gpr], program: &MachineProgram) -> bool {
+        use MachineRule::{MissingWaitForHazard, MissingWaitStates};
+        let uses = self.kind.earlier.into_iter().flat_map(|it| &program.footprints[it].uses);
+        let mut written = uses.filter(|it| it.role == UseKind::Written);
+        matches!(self.kind.rule, MissingWaitStates | MissingWaitForHazard)
+            && written.any(|it| registers.contains(&it.place.into()))
     }
 
     pub(super) fn cited(self, source: &'static str, assumption: Option<&'static str>) -> Self {

@@ -69,6 +69,8 @@ pub(crate) struct Request<'r> {
     pub records_values: bool,
     /// Two arguments point into one buffer, so the metadata on aliasing may be false.
     pub has_aliases: bool,
+    /// If one execution is to stand for the function, this seeds the values that `freeze` picks.
+    pub garbage: Option<u64>,
 }
 
 impl Request<'_> {

@@ -36,6 +36,29 @@ impl WorkItem {
 }
 
 impl Executor<'_> {
+    fn freeze(&self, value: StateValue, op: &Op) -> StateValue {
+        match (value.nondet, self.request.garbage) {
+            (Nondet::Poison | Nondet::Undef, Some(seed)) => {
+                let mut rng = fastrand::Rng::with_seed(seed ^ u64::from(op.site));
+                StateValue::exact(rng.u128(..) & mask(op.kind.bits()))
+            }
+            // Whichever value it picks, nobody can tell that from `undef` by one use.
+            (Nondet::Poison, None) => StateValue::UNDEF,
+            _ => value,
+        }
+    }
+
+    /// One execution goes on with one NaN and one zero, since expansions compute on their bits.
+    #[inline(always)]
+    fn as_executed(&self, float: StateValue) -> StateValue {
+        match (float.nondet, self.request.garbage) {
+            (Nondet::Nan { .. } | Nondet::Sign(_), Some(_)) => {
+                StateValue { nondet: Nondet::None, ..float }
+            }
+            _ => float,
+        }
+    }
+
     #[inline(always)]
     pub(super) fn compute(
         &mut self,
@@ -44,7 +67,7 @@ impl Executor<'_> {
         item: WorkItem,
     ) -> Result<StateValue, Discard> {
         let (first, kind) = (operands.first().unwrap_or(&StateValue::UNDEF), op.kind);
-        Ok(match (&op.primitive, kind.format()) {
+        let value = match (&op.primitive, kind.format()) {
             (Primitive::Integer(integer), _) => integer.apply(operands, &mut self.state.nondets)?,
             (Primitive::Float(float), _) => self.floats(op, item).apply(float, operands),
             (&Primitive::Regroup(step), _) => self.floats(op, item).regroup(step, operands, kind),
@@ -66,14 +89,7 @@ impl Executor<'_> {
                 picked.copied().unwrap_or(StateValue::POISON)
             }
             (Primitive::Gather(fields), _) => self.gather(fields, operands, kind),
-            // Whichever value it picks, nobody can tell that from `undef` by one use.
-            (Primitive::Freeze, _) => {
-                if first.is_poison() {
-                    StateValue::UNDEF
-                } else {
-                    *first
-                }
-            }
+            (Primitive::Freeze, _) => self.freeze(*first, op),
             (Primitive::Restrict(restriction), _) => {
                 self.restrict(restriction, op, *first, item)?
             }
@@ -138,7 +154,8 @@ impl Executor<'_> {
             ) => {
                 unreachable!("it takes all lanes together")
             }
-        })
+        };
+        Ok(self.as_executed(value))
     }
 
     fn floats(&mut self, op: &Op, item: WorkItem) -> Floats<'_> {

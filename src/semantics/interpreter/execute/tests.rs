@@ -58,6 +58,7 @@ fn failure(body: &str, callees: &str) -> String {
         records_bound_checks: false,
         records_values: false,
         has_aliases: false,
+        garbage: None,
     };
     Interpreter::new(&program).run(&request, &mut Zeros).unwrap_err().reason.to_string()
 }

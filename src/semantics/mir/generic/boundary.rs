@@ -6,7 +6,7 @@ use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::calls::UsedSymbols;
-use super::values::{LiftedType, LiftedValue, PassSide, Scalar};
+use super::values::{LiftedType, LiftedValue, Scalar};
 use super::{Lifter, Translated, WORD};
 use crate::isa::opcode::Pseudo;
 use crate::languages::mir::{MirInstruction, RegisterFile, RegisterOperand, RegisterSpan};
@@ -38,6 +38,8 @@ pub(crate) struct Lifted {
     body: String,
     pub symbols: UsedSymbols,
     pub is_kernel: bool,
+    /// It is what a pass was given.
+    pub is_source: bool,
     /// One for each parameter.
     pub inputs: Vec<Vec<Gpr>>,
     /// These three have one entry for each member of the result.
@@ -97,11 +99,17 @@ impl<'t> Lifter<'_, 't> {
             return self.declare_dispatched().map(|()| inputs);
         }
         let mut known = FxHashSet::default();
+        let copied = self.function.instructions().flat_map(MirInstruction::sources);
+        let copied = copied.filter_map(|it| RegisterSpan::of_physical(it.name)).collect_vec();
         for instruction in self.function.instructions() {
             for register in instruction.sources().filter(|it| !it.is_undef) {
                 let Some(span) = RegisterSpan::of_physical(register.name) else { continue };
                 let fresh = span.words().filter(|&word| known.insert(word)).collect_vec();
-                let is_whole = fresh.len() == span.words().count() && span.range.bits != 16;
+                // A part that is also read by itself needs values of its own, such as small ones.
+                let is_part = |it: &RegisterSpan| *it != span && it.overlaps(span);
+                let is_whole = fresh.len() == span.words().count()
+                    && span.range.bits != 16
+                    && !copied.iter().any(is_part);
                 let singles =
                     fresh.iter().map(|&(file, word)| RegisterSpan::new(file, 32 * word, 32));
                 for own in if is_whole { vec![span] } else { singles.collect() } {
@@ -229,7 +237,7 @@ impl<'t> Lifter<'_, 't> {
         for (position, register) in watched(instruction).enumerate() {
             let Ok(mut value) = self.read(register) else { continue };
             let class = self.function.class_of(register.name).filter(|&it| it != "_");
-            if self.ir.side == PassSide::Source && class.is_some() && self.is_lane_mask(register) {
+            if self.ir.is_source() && class.is_some() && self.is_lane_mask(register) {
                 let bits = class.and_then(RegisterSpan::of_class).map_or(1, |it| it.range.bits);
                 // It was written for another wave size.
                 if ![1, self.subtarget.wave_size].contains(&bits) {
@@ -298,6 +306,7 @@ impl<'t> Lifter<'_, 't> {
             parameters: inputs.iter().map(parameter).join(", "),
             attributes: self.attributes(),
             is_kernel: self.is_kernel,
+            is_source: self.ir.is_source(),
             inputs: inputs.into_iter().map(|(words, _)| words).collect(),
             outputs: carriers(&names, &types)?,
             body: self.ir.text,

@@ -6,7 +6,7 @@
 use itertools::Itertools;
 
 use super::boundary::ExitBlock;
-use super::values::{LiftedType, LiftedValue, PassSide};
+use super::values::{LiftedType, LiftedValue};
 use super::waterfall::waterfall_step;
 use super::{GenericInstruction, LiftedResults, Lifter, Translated, name_of};
 use crate::isa::Meaning;
@@ -158,7 +158,10 @@ impl<'t> Lifter<'_, 't> {
         let to = LiftedType { lanes: value.ty.lanes, ..LiftedType::int(1) };
         match value.ty.width() {
             1 => value.clone(),
-            _ if self.ir.side == PassSide::Source => self.ir.convert("trunc nuw", value, to),
+            _ if self.ir.makes_poison() => {
+                let truth = self.ir.convert("trunc nuw", value, to);
+                self.ir.settled(truth)
+            }
             _ => self.ir.compare("icmp ne", value, &value.ty.constant(0)),
         }
     }

@@ -2,12 +2,14 @@
 
 use itertools::Itertools;
 
-use super::values::{LiftedType, LiftedValue, PassSide, Scalar};
+use super::values::{LiftedType, LiftedValue, Scalar};
 use super::{GenericInstruction, LiftedResults, Lifter};
 use crate::languages::mir::MirInstruction;
 use crate::semantics::mir::mode_of;
 
 const FAST_MATH: [&str; 7] = ["nnan", "ninf", "nsz", "arcp", "contract", "afn", "reassoc"];
+/// The others only permit further results, and one execution stands for a target.
+const POISONING: [&str; 2] = ["nnan", "ninf"];
 
 /// The intrinsic that an opcode is, if all its operands and its result are floats of one type.
 fn as_intrinsic(name: &str) -> Option<&str> {
@@ -64,14 +66,14 @@ pub(super) fn is_float_intrinsic(name: &str) -> bool {
     name.strip_prefix("amdgcn.").is_some_and(|it| starts.iter().any(|start| it.starts_with(start)))
 }
 
-/// Whether an atomic update such as `fadd` works on floats.
+/// Whether an atomic update or a reduction, such as `fadd`, works on floats.
 pub(super) fn is_float_update(operation: &str) -> bool {
     operation.starts_with('f')
 }
 
 impl Lifter<'_, '_> {
     pub(super) fn fast_math(&self, instruction: &MirInstruction) -> String {
-        self.flags(instruction, &FAST_MATH)
+        self.flags(instruction, if self.ir.is_source() { &FAST_MATH } else { &POISONING })
     }
 
     pub(super) fn float_arithmetic(
@@ -121,7 +123,7 @@ impl Lifter<'_, '_> {
                 self.ir.resize("zext", &holds, result)
             }
             ("fpext" | "fptrunc", [a]) => self.ir.convert(&format!("{name} {flags}"), a, to),
-            ("fptosi" | "fptoui", [a]) if self.ir.side == PassSide::Source => {
+            ("fptosi" | "fptoui", [a]) if self.ir.makes_poison() => {
                 self.ir.convert(name, a, result)
             }
             ("fptosi" | "fptoui" | "fptosi_sat" | "fptoui_sat", [a]) => {
@@ -154,23 +156,28 @@ impl Lifter<'_, '_> {
             }
             _ => return Err(it.malformed()),
         };
-        let keeps_bits = matches!(name, "fneg" | "fabs" | "fcopysign") || name.ends_with("_legacy");
-        Ok(Some(vec![if keeps_bits { value } else { self.with_one_nan(value) }]))
+        Ok(Some(vec![value]))
     }
 
-    /// A target goes on with the usual NaN in place of any, since expansions compute on its bits.
-    pub(super) fn with_one_nan(&mut self, value: LiftedValue) -> LiftedValue {
-        if self.ir.side == PassSide::Source || !matches!(value.ty.scalar, Scalar::Float(_)) {
-            return value;
+    /// Of all the elements of a vector.
+    pub(super) fn reduction(&mut self, name: &str, it: &GenericInstruction) -> LiftedResults {
+        let Some(operation) = name.strip_prefix("vecreduce_") else { return Ok(None) };
+        let (operation, is_ordered) =
+            operation.strip_prefix("seq_").map_or((operation, false), |it| (it, true));
+        let typed = |ty: LiftedType| if is_float_update(operation) { ty.as_float() } else { ty };
+        let mut sources = it.sources.iter().map(|it| self.ir.cast(it, typed(it.ty))).collect_vec();
+        let (to, mut flags) = (typed(it.result(0)?), self.fast_math(it.mir));
+        if let ("fadd" | "fmul", false) = (operation, is_ordered) {
+            sources.insert(0, to.constant(if operation == "fadd" { "-0.0" } else { "1.0" }));
+            flags += if self.ir.is_source() { " reassoc" } else { "" };
         }
-        let is_nan = self.ir.compare("fcmp uno", &value, &value);
-        let nan = if value.ty.width() == 16 { "0xH7E00" } else { "0x7FF8000000000000" };
-        self.ir.select(&is_nan, &value.ty.constant(nan), &value)
+        let (name, sources) = (format!("vector.reduce.{operation}"), sources.iter().collect_vec());
+        Ok(Some(vec![self.ir.flagged_call(&flags, &name, to, &sources)]))
     }
 
     /// A NaN gives zero if the mode says so.
     fn clamp(&mut self, value: &LiftedValue, flags: &str) -> LiftedValue {
-        let flags = format!("{flags} {}", self.ir.promising("nsz"));
+        let flags = format!("{flags} {}", if self.ir.is_source() { "nsz" } else { "" });
         let [zero, one] = ["0.0", "1.0"].map(|it| value.ty.constant(it));
         let positive = self.ir.flagged_call(&flags, "maximum", value.ty, &[value, &zero]);
         let clamped = self.ir.flagged_call(&flags, "minimum", value.ty, &[&positive, &one]);

@@ -1,6 +1,6 @@
 //! Generic opcodes on integers, and AMDGPU's own among them.
 
-use super::values::{LiftedType, LiftedValue, PassSide, Scalar};
+use super::values::{LiftedType, LiftedValue, Scalar};
 use super::{GenericInstruction, LiftedResults, Lifter, Translated};
 
 const PROMISES: [&str; 4] = ["nuw", "nsw", "exact", "disjoint"];
@@ -168,14 +168,14 @@ impl Lifter<'_, '_> {
         (both.remove(0), both.remove(0))
     }
 
-    /// In the type of what is shifted. A target takes it modulo the width, as the hardware does.
+    /// In the type of what is shifted.
     fn shift_amount(&mut self, amount: &LiftedValue, to: LiftedType) -> LiftedValue {
-        match self.ir.side {
-            PassSide::Source if amount.ty.width() > to.width() => {
-                self.ir.convert("trunc nuw", amount, to)
-            }
-            PassSide::Source => self.ir.resize("zext", amount, to),
-            PassSide::Target => self.modulo_width(amount, to),
+        if !self.ir.makes_poison() {
+            self.modulo_width(amount, to)
+        } else if amount.ty.width() > to.width() {
+            self.ir.convert("trunc nuw", amount, to)
+        } else {
+            self.ir.resize("zext", amount, to)
         }
     }
 
@@ -219,7 +219,7 @@ impl Lifter<'_, '_> {
         let above = self.ir.binary(&subtract, &unused, lowest);
         let at_top = self.shift("shl", value, &above);
         let field = self.shift(if name == "sbfx" { "ashr" } else { "lshr" }, &at_top, &unused);
-        if self.ir.side == PassSide::Source {
+        if self.ir.makes_poison() {
             return Ok(field);
         }
         let is_empty = self.ir.is_zero(bits);

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::floats::is_float_update;
-use super::values::{LiftedType, LiftedValue, PassSide, Scalar};
+use super::values::{LiftedType, LiftedValue, Scalar};
 use super::{GenericInstruction, LiftedResults, Lifter, PRIVATE, Translated, WORD};
 use crate::languages::mir::{MirAccess, MirOperand};
 use crate::semantics::Unmodelled;
@@ -122,10 +122,8 @@ impl Lifter<'_, '_> {
     fn qualifiers(&self, access: MirAccess, ty: LiftedType) -> [String; 2] {
         let natural = u64::from(ty.bits().div_ceil(8)).next_power_of_two();
         let is_atomic = !access.atomicity.is_empty();
-        let align = match self.ir.side {
-            PassSide::Target if !is_atomic => 1,
-            _ => access.align.unwrap_or(natural),
-        };
+        let align =
+            if self.ir.is_source() || is_atomic { access.align.unwrap_or(natural) } else { 1 };
         let words = [(is_atomic, "atomic"), (access.is_volatile, "volatile")];
         let before = words.into_iter().filter(|it| it.0).map(|it| it.1).join(" ");
         [before, format!("{}, align {align}", access.atomicity)]
@@ -170,7 +168,7 @@ impl Lifter<'_, '_> {
 
     /// For a target, with the rest of its last byte.
     fn in_bytes(&self, ty: LiftedType) -> LiftedType {
-        let is_padded = self.ir.side == PassSide::Target && !ty.bits().is_multiple_of(8);
+        let is_padded = !self.ir.is_source() && !ty.bits().is_multiple_of(8);
         if is_padded { LiftedType::int(ty.bits().next_multiple_of(8)) } else { ty }
     }
 

@@ -22,11 +22,13 @@ use rustc_hash::{FxHashMap, FxHashSet};
 pub(crate) use boundary::Lifted;
 use boundary::PhysicalWords;
 use calls::{UsedSymbols, callee_of, span_of};
+pub(crate) use values::PoisonReading;
 use values::{IrWriter, LiftedType, LiftedValue, PassSide, Scalar};
 
 use super::outputs::{CopyTurns, is_exit, watched};
 use super::{
-    OutputName, Subtarget, Translated, is_stack_pointer, mode_of, unknown_form, unknown_opcode,
+    OutputName, Subtarget, Translated, is_stack_pointer, mode_of, moves_stack_pointer,
+    unknown_form, unknown_opcode,
 };
 use crate::isa::opcode::{Pseudo, generic_operation};
 use crate::languages::mir::{
@@ -51,9 +53,10 @@ pub(crate) fn lift_source(
 pub(crate) fn lift_target(
     function: &MachineFunction,
     source: &Lifted,
-    subtarget: Subtarget,
+    (subtarget, poison): (Subtarget, PoisonReading),
 ) -> Translated<Lifted> {
-    Lifter::new(function, PassSide::Target, subtarget, false).lift(&source.names, Some(source))
+    let lifter = Lifter::new(function, PassSide::Target(poison), subtarget, false);
+    lifter.lift(&source.names, Some(source))
 }
 
 /// What passes have made of a function of the IR. It keeps to the calling convention.
@@ -61,8 +64,11 @@ pub(crate) fn lift_compiled(
     function: &MachineFunction,
     is_kernel: bool,
     callees: &[BoundCallee],
-    subtarget: Subtarget,
+    (subtarget, poison): (Subtarget, PoisonReading),
 ) -> Translated<Lifted> {
+    if moves_stack_pointer(function) {
+        return Err(Unmodelled::new("generic MIR that moves the stack pointer"));
+    }
     let mut returned = Vec::new();
     for exit in function.instructions().filter(|it| !is_kernel && is_exit(it)) {
         if Pseudo::named(exit.opcode) == Some(Pseudo::TailCall) {
@@ -74,7 +80,7 @@ pub(crate) fn lift_compiled(
         }
     }
     let returned = returned.into_iter().unique().map(OutputName::Register).collect_vec();
-    Lifter { callees, ..Lifter::new(function, PassSide::Target, subtarget, is_kernel) }
+    Lifter { callees, ..Lifter::new(function, PassSide::Target(poison), subtarget, is_kernel) }
         .lift(&returned, None)
 }
 
@@ -256,6 +262,7 @@ impl<'f, 't> Lifter<'f, 't> {
         if values.len() != mir.results.len() {
             return Err(unknown_form(mir));
         }
+        let values = values.into_iter().map(|it| self.ir.settled(it)).collect_vec();
         self.observed.extend(self.copy_turns.take(mir).zip(values.first().cloned()));
         mir.results
             .iter()
@@ -269,6 +276,7 @@ impl<'f, 't> Lifter<'f, 't> {
             Self::integer_arithmetic,
             Self::carrying_arithmetic,
             Self::float_arithmetic,
+            Self::reduction,
             Self::memory_access,
             Self::buffer_access,
             Self::image,
@@ -298,6 +306,10 @@ impl<'f, 't> Lifter<'f, 't> {
                 _ => return Err(instruction.malformed()),
             });
         }
+        let updates_floats = name.contains(".buffer.atomic.f");
+        if let Some(data) = arguments.first_mut().filter(|_| updates_floats) {
+            *data = self.ir.cast(data, data.ty.as_float());
+        }
         if instruction.results.is_empty() {
             self.ir.call_without_result(name, &arguments);
             return Ok(Some(Vec::new()));
@@ -305,11 +317,8 @@ impl<'f, 't> Lifter<'f, 't> {
         let (flags, arguments) = (self.fast_math(instruction.mir), arguments.iter().collect_vec());
         Ok(Some(match instruction.results[..] {
             [to] if name == "amdgcn.fcmp" => vec![self.ir.call(name, to, &arguments)],
-            [to] => {
-                let value = self.ir.flagged_call(&flags, name, typed(to), &arguments);
-                // A conversion's NaN is that of its row, on both sides.
-                vec![if name.starts_with("amdgcn.cvt.") { value } else { self.with_one_nan(value) }]
-            }
+            [to] if updates_floats => vec![self.ir.call(name, to.as_float(), &arguments)],
+            [to] => vec![self.ir.flagged_call(&flags, name, typed(to), &arguments)],
             ref several => {
                 let members = several.iter().map(|&ty| typed(ty)).collect_vec();
                 self.call_for_struct(name, &members, &arguments)

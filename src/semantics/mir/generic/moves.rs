@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::values::{LiftedType, LiftedValue, PassSide, Scalar, piece_size};
+use super::values::{LiftedType, LiftedValue, Scalar, piece_size};
 use super::{GenericInstruction, LiftedResults, Lifter, Translated};
 use crate::isa::opcode::{Pseudo, TargetOpcode};
 use crate::isa::operation::{ControlOperation, CrossLaneOperation};
@@ -107,15 +107,12 @@ impl Lifter<'_, '_> {
         Ok(self.ir.value(a.ty, format_args!("select {flags} {condition}, {a}, {b}")))
     }
 
-    /// Beyond the vector, any lane will do for a target.
     fn lane_index(&mut self, index: &LiftedValue, vector: LiftedType) -> LiftedValue {
-        match self.ir.side {
-            PassSide::Source => index.clone(),
-            PassSide::Target => {
-                let wide = self.ir.resize("zext", index, LiftedType::int(64));
-                self.ir.with_number("urem", &wide, vector.lanes.unwrap_or(1).into())
-            }
+        if self.ir.makes_poison() {
+            return index.clone();
         }
+        let wide = self.ir.resize("zext", index, LiftedType::int(64));
+        self.ir.with_number("urem", &wide, vector.lanes.unwrap_or(1).into())
     }
 
     fn shuffle(&mut self, it: &GenericInstruction) -> Translated<LiftedValue> {

@@ -126,13 +126,21 @@ impl Display for LiftedValue {
 pub(super) enum PassSide {
     /// It keeps all the freedom that it has.
     Source,
-    /// One of its legal executions stands for it: what is undefined is garbage, and flags are
-    /// ignored.
-    Target,
+    /// One of its legal executions stands for it, in which what is undefined is garbage.
+    Target(PoisonReading),
+}
+
+/// What the output of a pass computes where it has poison.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum PoisonReading {
+    /// Any value, since a later pass may make anything of it.
+    Garbage,
+    /// What the chip would: flags are ignored, and a shift takes its amount modulo the width.
+    AsOnChip,
 }
 
 pub(super) struct IrWriter {
-    pub side: PassSide,
+    side: PassSide,
     pub text: String,
     names: u32,
 }
@@ -213,20 +221,35 @@ impl IrWriter {
         self.value(to, format_args!("extractvalue {ty} {name}, {index}"))
     }
 
-    /// Gives `flags` only to the source of a pass.
+    pub fn is_source(&self) -> bool {
+        self.side == PassSide::Source
+    }
+
+    pub fn makes_poison(&self) -> bool {
+        self.side != PassSide::Target(PoisonReading::AsOnChip)
+    }
+
+    /// Gives flags such as `nuw`, unless they are ignored.
     pub fn promising<'f>(&self, flags: &'f str) -> &'f str {
-        if self.side == PassSide::Source { flags } else { "" }
+        if self.makes_poison() { flags } else { "" }
+    }
+
+    /// With garbage in place of a target's poison, which thus spoils only the bits that it reaches.
+    pub fn settled(&mut self, value: LiftedValue) -> LiftedValue {
+        match self.side {
+            PassSide::Target(PoisonReading::Garbage) if !value.ty.is_pointer() => {
+                self.value(value.ty, format_args!("freeze {value}"))
+            }
+            _ => value,
+        }
     }
 
     pub fn undefined(&mut self, ty: LiftedType) -> LiftedValue {
-        if self.side == PassSide::Source {
+        if self.is_source() {
             return LiftedValue { ty, text: "undef".to_owned() };
         }
-        let mut rng = fastrand::Rng::with_seed(self.names.into());
-        let words =
-            (0..ty.bits().div_ceil(32)).map(|_| format!("i32 {}", rng.i32(..) | 2)).collect_vec();
-        let filled = LiftedType { lanes: Some(words.len() as u32), scalar: Scalar::Int(32) };
-        self.cast(&LiftedValue { ty: filled, text: format!("<{}>", words.join(", ")) }, ty)
+        let garbage = self.value(ty.as_int(), format_args!("freeze {} poison", ty.as_int()));
+        self.cast(&garbage, ty)
     }
 
     /// The same bits as another type. If that has more, the others are undefined.

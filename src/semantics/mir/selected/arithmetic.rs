@@ -1,4 +1,4 @@
-//! Instructions of the ALUs, and those across lanes.
+//! Instructions of the ALUs.
 //!
 //! MIR spells modifiers as immediates: one before each source if the encoding has any, and the rest
 //! after the sources. The row says how many sources there are, and the operands' count the rest.
@@ -18,9 +18,7 @@ use super::{Lowerer, Translated};
 use crate::isa::alu::ValueType;
 use crate::isa::float::Format;
 use crate::isa::opcode::{OpcodeSuffixes, TargetOpcode};
-use crate::isa::operation::{
-    AluOperation, CrossLaneOperation, DotLayout, ExtraSource, OperandLayout,
-};
+use crate::isa::operation::{AluOperation, DotLayout, ExtraSource, OperandLayout};
 use crate::isa::{Class, Feature};
 use crate::languages::mir::{MirInstruction, MirOperand, RegisterFile};
 use crate::semantics::mir::{unknown_form, unknown_opcode};
@@ -348,64 +346,5 @@ impl<'t> Lowerer<'_, 't> {
         self.copy(saved, b)?;
         self.copy(first, a)?;
         self.copy(second, saved.into())
-    }
-
-    pub(super) fn cross_lane(
-        &mut self,
-        opcode: &TargetOpcode,
-        operation: CrossLaneOperation,
-        mir: &MirInstruction<'t>,
-    ) -> Translated<()> {
-        use CrossLaneOperation::*;
-        let (result, mut modifiers) = (self.result(mir, 0)?, String::new());
-        let number = |position: usize| {
-            mir.operands
-                .get(position)
-                .and_then(MirOperand::immediate)
-                .ok_or_else(|| unknown_form(mir))
-        };
-        // For each source, its position and whether it is a vector.
-        let sources: &[(usize, bool)] = match operation {
-            ReadFirstLane | SwapHalves => &[(0, true)],
-            ReadLane => &[(0, true), (1, false)],
-            WriteLane => {
-                self.keep_other_lanes(result, mir.operands.get(2))?;
-                &[(0, false), (1, false)]
-            }
-            PermuteRow { is_variable, .. } => {
-                modifiers = format!(
-                    " op_sel:[{},{}]",
-                    (number(0)? / OP_SEL) & 1,
-                    (number(2)? / OP_SEL) & 1
-                );
-                let old = self.operand(mir, if is_variable { 4 } else { 6 })?;
-                self.copy(result, old)?;
-                if is_variable {
-                    &[(1, true), (3, true)]
-                } else {
-                    &[(1, true), (3, false), (5, false)]
-                }
-            }
-            Swizzle => {
-                modifiers = format!(" offset:{}", number(1)? & 0xffff);
-                &[(0, true)]
-            }
-            Pull { .. } | Push => {
-                modifiers = format!(" offset:{}", number(2)?);
-                &[(0, true), (1, true)]
-            }
-            _ => return Err(unknown_opcode(mir)),
-        };
-        let mut written = vec![result.into()];
-        for &(position, is_vector) in sources {
-            let term = self.operand(mir, position)?;
-            written.push(if is_vector {
-                self.in_file(RegisterFile::Vector, term, 32)?.into()
-            } else {
-                self.uniform(term)?
-            });
-        }
-        self.code.push(opcode, written, modifiers);
-        Ok(())
     }
 }

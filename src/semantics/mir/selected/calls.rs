@@ -8,18 +8,18 @@ use itertools::Itertools;
 use super::code::{AsmTerm, Location};
 use super::{Lowerer, RETURN_ADDRESS, Translated};
 use crate::isa::Meaning;
-use crate::isa::opcode::{Pseudo, PseudoStep, TargetOpcode};
+use crate::isa::opcode::{Pseudo, PseudoStep};
 use crate::isa::operation::ControlOperation;
 use crate::languages::assembly::quoted;
 use crate::languages::mir::{
-    MirInstruction, MirOperand, MirRelocation, MirSymbol, RegisterFile, RegisterOperand,
-    RegisterSpan,
+    MachineFunction, MirInstruction, MirOperand, MirRelocation, MirSymbol, RegisterFile,
+    RegisterOperand, RegisterSpan,
 };
 use crate::semantics::Unmodelled;
 use crate::semantics::emulator::{Gpr, is_callee_saved};
 use crate::semantics::mir::symbols::{LITERAL_DISTANCES, address_words};
 use crate::semantics::mir::{
-    STACK_POINTER_REGISTER, has_open_calls, moves_stack_pointer, unknown_form, words_of,
+    STACK_POINTER_REGISTER, has_open_calls, meaning_of, moves_stack_pointer, unknown_form, words_of,
 };
 
 /// As the assembler spells it.
@@ -36,13 +36,15 @@ pub(super) fn relocated(symbol: MirSymbol) -> AsmTerm {
     AsmTerm::Word(format!("{}@{specifier}{half}{:+}", quoted(symbol.name()), symbol.offset))
 }
 
+pub(super) fn reads_pc(function: &MachineFunction) -> bool {
+    let mut meanings = function.instructions().filter_map(meaning_of);
+    meanings.any(|it| matches!(it, Meaning::Control(ControlOperation::GetPc)))
+}
+
 impl<'t> Lowerer<'_, 't> {
     /// A distance from the program counter means something only beside that counter's value.
     pub(super) fn symbol(&self, symbol: MirSymbol) -> Translated<AsmTerm> {
-        let mut opcodes = self.function.instructions().filter_map(|it| self.opcode(it));
-        let reads_pc =
-            |it: TargetOpcode| matches!(it.row.meaning, Meaning::Control(ControlOperation::GetPc));
-        match symbol.relocation == MirRelocation::Absolute || opcodes.any(reads_pc) {
+        match symbol.relocation == MirRelocation::Absolute || self.reads_pc {
             true => Ok(relocated(symbol)),
             false => Err(Unmodelled::new("a distance from a program counter that nothing reads")),
         }

@@ -210,9 +210,12 @@ impl VirtualCode {
         Some(start..=end)
     }
 
-    /// It goes round each file, so that an unwritten register seldom holds a stale value.
+    /// It goes round each file, so that an unwritten register seldom holds a stale value. It starts
+    /// above the SGPRs that a dispatch fills, many of them with zero.
     pub fn allocate(&mut self) -> Result<(), Unmodelled> {
-        for (file, size) in [(RegisterFile::Scalar, 106), (RegisterFile::Vector, 256)] {
+        for (file, size, mut next) in
+            [(RegisterFile::Scalar, 106, 36), (RegisterFile::Vector, 256, 0)]
+        {
             let mut busy_until = vec![None; size];
             for (_, word) in
                 self.physical.iter().filter(|it| it.file == file).flat_map(|it| it.words())
@@ -221,7 +224,6 @@ impl VirtualCode {
             }
             let own = self.registers.iter().enumerate().filter(|(_, it)| it.span.file == file);
             let ranges = own.filter_map(|(number, it)| Some((number, self.live_range(it)?)));
-            let mut next = 0;
             for (number, range) in ranges.sorted_by_key(|(_, range)| *range.start()).collect_vec() {
                 let words = self.registers[number].span.words().count();
                 let is_free = |&first: &usize| {

@@ -7,15 +7,19 @@ use itertools::Itertools;
 
 use super::code::{AsmTerm, Location};
 use super::{Lowerer, Translated};
+use crate::isa::Meaning;
 use crate::isa::effect::{HardwareField, Message};
 use crate::isa::memory_model::{AccessKind, CachePolicy};
 use crate::isa::opcode::{OpcodeSuffixes, Pseudo, PseudoStep, TargetOpcode};
 use crate::isa::operation::ControlOperation;
 use crate::languages::mir::{MachineBlock, MirInstruction, MirOperand};
 use crate::semantics::mir::outputs::{Watcher, is_exit};
-use crate::semantics::mir::{OutputName, Subtarget, fallthrough, unknown_form, unknown_opcode};
+use crate::semantics::mir::{Subtarget, fallthrough, meaning_of, unknown_form, unknown_opcode};
 
-pub(super) fn label(block: u32) -> String {
+/// It follows the last instruction.
+pub(super) const END_LABEL: &str = ".Lend";
+
+pub(crate) fn label(block: u32) -> String {
     format!(".LBB0_{block}")
 }
 
@@ -65,15 +69,35 @@ impl<'t> Lowerer<'_, 't> {
                 Some(Pseudo::ChainCall) => return self.chain_call(mir),
                 _ => self.watch(mir, Watcher::Exit)?,
             }
-            let carrier = self.carriers.get(&OutputName::ChainedLanes).copied();
-            if let Some(carrier) = carrier.filter(|_| is(mir, Pseudo::ChainCall)) {
-                self.mask_operand(mir, 3).and_then(|lanes| self.copy(carrier, lanes))?;
+            if is(mir, Pseudo::ChainCall) {
+                self.mask_operand(mir, 3).and_then(|lanes| self.copy(self.exec(), lanes))?;
             }
         }
         match self.return_address {
             Some(address) => self.step(PseudoStep::Return, [address.into()]),
+            // The end of a wave would wait for all that is outstanding.
+            None if mir.is_some_and(|it| Pseudo::returns(it.opcode)) => {
+                self.step(PseudoStep::Branch, [END_LABEL.into()])
+            }
             None => self.step(PseudoStep::End, []),
         }
+    }
+
+    /// The waits with which the function starts also guard the code that is put before them.
+    pub(super) fn wait_on_entry(&mut self) -> Translated<()> {
+        use ControlOperation::{WaitCombined, WaitFor, WaitForAll};
+        let is_emitted = |it: &&MirInstruction| {
+            ![Pseudo::Remark, Pseudo::ImplicitDef, Pseudo::Copy].into_iter().any(|own| is(it, own))
+        };
+        for mir in self.function.instructions().filter(is_emitted) {
+            match meaning_of(mir) {
+                Some(Meaning::Control(WaitCombined | WaitFor(_) | WaitForAll)) => {
+                    self.instruction(mir)?;
+                }
+                _ => break,
+            }
+        }
+        Ok(())
     }
 
     /// Gives the positions of the pseudos that this stands for, and EXEC as it was before an else.

@@ -29,9 +29,10 @@ impl Lowerer<'_, '_> {
         }
         let is_half = |it: Location| it.bits() == 16 && it.is_vector();
         let is_upper = |it: Location| !it.span.range.first_bit.is_multiple_of(32);
-        // A virtual register of 16 bits has a word to itself.
+        // A virtual register of 16 bits has a word to itself, whose other half has to stay garbage.
+        let has_halves = super::step_on(PseudoStep::MoveHalf, self.options.subtarget).is_ok();
         let shares_word = |it: Location| it.number.is_none() || self.code.size_of(it) > 16;
-        if (is_half(to) && shares_word(to)) || source.is_some_and(is_upper) {
+        if (is_half(to) && (has_halves || shares_word(to))) || source.is_some_and(is_upper) {
             return self.copy_half(to, from);
         } else if is_upper(to) {
             return Err(Unmodelled::new("a copy to the upper half of a scalar register"));

@@ -20,6 +20,7 @@ use crate::languages::mir::{MirInstruction, MirOperand, RegisterFile, RegisterSp
 use crate::semantics::Unmodelled;
 use crate::semantics::buffer::Resource;
 use crate::semantics::mir::{unknown_form, unknown_opcode};
+use crate::support::bits::mask;
 
 /// Where a function that is not called has its scratch memory. Any address would do.
 const SCRATCH_BASE: u64 = 0x7e_fff0_0000;
@@ -94,7 +95,16 @@ impl<'t> Lowerer<'_, 't> {
     ) -> Translated<()> {
         let result = mir.results.first().map(|_| self.result(mir, 0)).transpose()?;
         let is_scalar = matches!(family, AddressMode::Scalar | AddressMode::ScalarBuffer);
-        // A half is loaded into a word of its own.
+        // A copy would not wait for the load. So only a virtual half gets a word of its own.
+        let half = result.filter(|it| it.bits() == 16 && it.number.is_none());
+        let into_half = half.and_then(|it| {
+            let is_upper = !it.span.range.first_bit.is_multiple_of(32);
+            TargetOpcode::loading_half(mir.opcode, is_upper, self.options.subtarget.chip)
+        });
+        let (opcode, result) = match &into_half {
+            Some(opcode) => (opcode, result.map(|it| it.word(0))),
+            None => (opcode, result),
+        };
         let needs_own = |it: Location| it.bits() == 16 || it.is_vector() == is_scalar;
         let loaded = result.map(|it| match needs_own(it) {
             true if is_scalar => self.code.register(RegisterFile::Scalar, it.bits()),
@@ -270,7 +280,11 @@ impl<'t> Lowerer<'_, 't> {
         }
         let names =
             if family == AddressMode::Local { &["offset"][..] } else { &["offset0", "offset1"] };
-        names.iter().try_for_each(|name| operands.offset(name))?;
+        for name in names {
+            // They have no sign, though MIR may print one.
+            let offset = operands.number()? & mask(16 / names.len() as u32) as i64;
+            operands.modifiers += &format!(" {name}:{offset}");
+        }
         match operands.number()? {
             0 => Ok(()),
             _ => Err(Unmodelled::new("the global data share")),

@@ -9,6 +9,7 @@ mod calls;
 mod code;
 mod control;
 mod copies;
+mod cross_lane;
 mod dual;
 mod effects;
 mod matrices;
@@ -21,10 +22,14 @@ use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use code::{AsmTerm, Location, VirtualCode};
+pub(crate) use control::label;
 pub(crate) use roles::{RegisterRole, register_roles};
 
 use super::outputs::{CopyTurns, Watcher, holds_value, is_watching_idle, watched};
-use super::{FrameLayout, OutputName, Subtarget, Translated, unknown_opcode, words_of};
+use super::{
+    FrameLayout, OutputName, STACK_POINTER_REGISTER, Subtarget, Translated, unknown_opcode,
+    words_of,
+};
 use crate::isa::Meaning;
 use crate::isa::opcode::{DualOpcode, Pseudo, PseudoStep, TargetOpcode};
 use crate::languages::mir::{
@@ -89,6 +94,7 @@ pub(crate) fn lower(
         scratch_resource: None,
         return_address: None,
         callers_stack: None,
+        reads_pc: calls::reads_pc(function),
         idle_watchers: 0,
         copy_turns: CopyTurns::default(),
     };
@@ -96,6 +102,7 @@ pub(crate) fn lower(
     for (output_name, bits) in outputs {
         let carrier = match *output_name {
             OutputName::Register(span) => span.into(),
+            OutputName::Lanes => lowerer.exec(),
             _ => lowerer.code.pinned(RegisterFile::Vector, bits.next_multiple_of(32)),
         };
         lowerer.code.mention(carrier);
@@ -104,9 +111,13 @@ pub(crate) fn lower(
     }
     lowerer.prologue()?;
     (0..function.blocks.len()).try_for_each(|index| lowerer.block(index))?;
+    lowerer.code.label(control::END_LABEL);
     let Lowerer { mut code, spread, .. } = lowerer;
     code.allocate()?;
-    let outputs = carriers.into_iter().map(|it| words_of(code.physical(it)).unwrap_or_default());
+    let outputs = carriers.into_iter().map(|it| match it.span.file {
+        RegisterFile::Exec => Gpr::exec(options.subtarget.wave_size).collect(),
+        _ => words_of(code.physical(it)).unwrap_or_default(),
+    });
     Ok(LoweredFunction {
         outputs: outputs.collect(),
         borrowed: code.allocated().filter_map(words_of).flatten().unique().collect(),
@@ -170,6 +181,7 @@ struct Lowerer<'f, 't> {
     return_address: Option<Location>,
     /// The stack pointer as it was given, if the function moves it for its calls.
     callers_stack: Option<Location>,
+    reads_pc: bool,
     idle_watchers: usize,
     copy_turns: CopyTurns,
 }
@@ -185,7 +197,10 @@ impl<'t> Lowerer<'_, 't> {
     }
 
     fn prologue(&mut self) -> Translated<()> {
+        self.wait_on_entry()?;
         if self.options.is_called {
+            // A tail call hands it on without naming it.
+            self.code.mention(STACK_POINTER_REGISTER.into());
             let saved = self.code.pinned(RegisterFile::Scalar, 64);
             self.return_address = Some(saved);
             self.copy(saved, Location::from(RETURN_ADDRESS).into())?;
@@ -236,10 +251,7 @@ impl<'t> Lowerer<'_, 't> {
         for register in mir.registers().filter(|it| it.is_written && holds_value(it)) {
             let (location, mut rng) = (self.location(register)?, rng.fork());
             // The allocator adds the whole of a register of which a part is written.
-            let is_added = |it: &Location| {
-                it.number.is_none()
-                    && it.span.words().any(|word| location.span.words().contains(&word))
-            };
+            let is_added = |it: &Location| it.number.is_none() && it.span.overlaps(location.span);
             if location.is_scc() || (location.number.is_none() && written.iter().any(is_added)) {
                 continue;
             } else if !self.options.invents_results || location.bits() < 32 {

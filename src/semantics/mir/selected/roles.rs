@@ -6,12 +6,13 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use crate::isa::Meaning;
-use crate::isa::opcode::{Opcode, Pseudo};
+use crate::isa::opcode::Pseudo;
 use crate::isa::operation::{AddressMode, MemoryAction, MemoryOperation};
 use crate::languages::mir::{
     MachineFunction, MirInstruction, MirOperand, RegisterFile, RegisterOperand, RegisterSpan,
     WordRange,
 };
+use crate::semantics::mir::meaning_of;
 
 /// Each outranks those before it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -92,10 +93,7 @@ fn first_copied_word(instruction: &MirInstruction, position: usize) -> Option<u3
 }
 
 fn transfer(instruction: &MirInstruction) -> Option<MemoryOperation> {
-    match Opcode::named(instruction.opcode) {
-        Opcode::Target(row) if let Meaning::Transfer(operation) = row.meaning => Some(operation),
-        _ => None,
-    }
+    if let Meaning::Transfer(operation) = meaning_of(instruction)? { Some(operation) } else { None }
 }
 
 fn role_in_transfer(

@@ -3,7 +3,8 @@
 use itertools::Itertools;
 
 use super::inputs::MachineInputs;
-use super::side::{EmulatedSide, MachineCase, ResultPlace, Results};
+use super::outputs::{ComparedOutput, OutputDemand};
+use super::side::{EmulatedSide, MachineCase, ResultPlace, Results, RunDemands};
 use crate::isa::FloatMode;
 use crate::isa::float::Format;
 use crate::judges::numeric::mir::{PassCheck, PassOutput, nothing_to_compare};
@@ -11,8 +12,8 @@ use crate::judges::numeric::search::ENOUGH_USEFUL;
 use crate::judges::numeric::trial::{defect_of, shown};
 use crate::languages::mir::RegisterSpan;
 use crate::model::{
-    Basis, Cause, Certainty, Coverage, Defect, MachineRule, NumericPass, Outcome, Reproduction,
-    ShownInput, TraceStep, Witness, WitnessTrace, WrongBehaviour, WrongValue,
+    Basis, Cause, Certainty, Coverage, Defect, Gap, GapKind, MachineRule, NumericPass, Outcome,
+    Reproduction, ShownInput, TraceStep, Witness, WitnessTrace, WrongBehaviour, WrongValue,
 };
 use crate::semantics::Unmodelled;
 use crate::semantics::emulator::{Observed, Stop, Trace};
@@ -20,7 +21,7 @@ use crate::semantics::interpreter::Kind;
 use crate::semantics::launch::WaveId;
 use crate::semantics::memory::Space;
 use crate::semantics::mir::{OutputName, words_of};
-use crate::support::bits::mask;
+use crate::support::bits::{mask, ones};
 
 /// What the undefined values of the input of the passes are filled with, one run for each.
 pub(super) const FILLINGS: [u32; 4] = [0, u32::MAX, 0x5c3a_96e1, 0x0000_0103];
@@ -33,16 +34,6 @@ const STEP_LIMITS: [u64; 2] = [20_000, 32];
 /// In place of the first of those, where the input is held to the machine's rules.
 const WATCHED_STEPS: u64 = 1_000;
 
-/// A value that both sides have to leave in registers.
-pub(super) struct ComparedOutput {
-    pub key: OutputName,
-    /// What a witness calls it.
-    pub name: String,
-    pub shape: RegisterSpan,
-    /// It has to be what it was at the start, whatever the input of the passes leaves there.
-    pub is_preserved: bool,
-}
-
 /// The outputs and the freedom of the input of the passes.
 pub(super) struct MachineComparison<'c> {
     pub check: &'c PassCheck<'c>,
@@ -54,8 +45,9 @@ pub(super) struct MachineComparison<'c> {
     pub target: EmulatedSide,
     /// If the input lacks no wait, the output may lack none.
     pub inherits_waits: bool,
-    /// Otherwise the bits of a NaN are only a number.
-    pub computes_floats: bool,
+    pub is_called: bool,
+    /// Otherwise the bits of a NaN in memory are only a number.
+    pub stores_floats: bool,
     pub ignores_zero_signs: bool,
     /// It has matrix instructions, which read the inactive lanes too.
     pub needs_whole_wave: bool,
@@ -106,7 +98,7 @@ impl MachineComparison<'_> {
             } else {
                 u64::MAX
             } & mask(wave_size) as u64;
-            let (names, arguments) = inputs.draw(&mut rng).into_iter().unzip();
+            let (names, arguments) = inputs.draw(run % 4 == 2, &mut rng).into_iter().unzip();
             let wave = WaveId { workgroup: 0, index: 0, exec };
             let case =
                 MachineCase { wave, wave_size, memory_seed: rng.u64(..), names, arguments, mode };
@@ -127,19 +119,21 @@ impl MachineComparison<'_> {
             let reason = reasons.into_iter().max().map(|it| Unmodelled::Request(it.to_string()));
             return Err(reason.unwrap_or_else(nothing_to_compare));
         }
+        let instructions_executed = self.target.observer.executed_count();
+        let gaps = self.target.unreached_blocks().into_iter().map(unreached).collect();
         let EmulatedSide { program, observer, .. } = &self.target;
         Ok(Outcome::NumericPass(Box::new(NumericPass {
             samples: useful + reasons.len(),
             basis: Some(Basis::Sampled),
             coverage: Some(Coverage {
-                instructions_executed: observer.executed_count(),
+                instructions_executed,
                 instructions_present: program.instruction_count(),
                 inputs_useful: useful,
                 inputs_discarded: reasons.len(),
                 outputs_compared: Some(compared),
                 outputs_unconstrained: None,
             }),
-            gaps: Vec::new(),
+            gaps,
             assumptions: observer.assumptions.iter().map(|it| it.to_string()).collect(),
             has_results: compared > 0,
             values: None,
@@ -150,7 +144,7 @@ impl MachineComparison<'_> {
         let step_limit = STEP_LIMITS[0] + self.sources[0].program.instruction_count() as u64;
         let (mut runs, checks_rules) = (Vec::new(), !self.after.rules.is_empty());
         for (source, garbage) in self.sources.iter_mut().zip(0..) {
-            match source.run(case, case.memory_seed ^ garbage, step_limit, false) {
+            match source.run(case, case.memory_seed ^ garbage, step_limit, RunDemands::default()) {
                 Ok(results) => runs.push(with_preserved(results, &self.outputs, case)),
                 Err(Stop::Unmodelled(unmodelled)) if garbage == 0 => return Err(unmodelled),
                 // The output has to keep the rules all the same, if it does come to its end.
@@ -165,7 +159,13 @@ impl MachineComparison<'_> {
         rules.extend(
             (is_settled && self.source_keeps_waits(case)).then_some(MachineRule::MissingWait),
         );
-        let got = match self.target.run(case, case.memory_seed, step_limit, !rules.is_empty()) {
+        let is_inactive = |it: &ComparedOutput| it.demand == OutputDemand::KeptWhereInactive;
+        let demands = RunDemands {
+            checks_rules: !rules.is_empty(),
+            inherits_operations: self.is_called && rules.contains(&MachineRule::MissingWaitOnEntry),
+            inactive_outputs: &self.outputs.iter().positions(is_inactive).collect_vec(),
+        };
+        let got = match self.target.run(case, case.memory_seed, step_limit, demands) {
             Ok(got) => got,
             Err(Stop::Unmodelled(unmodelled)) => return Err(unmodelled),
             Err(_) if !have_ended => return Ok(CaseResult::Inconclusive(Inconclusive::Stopped)),
@@ -196,7 +196,7 @@ impl MachineComparison<'_> {
         Ok(match (compared, checks_rules) {
             (1.., _) | (_, true) => CaseResult::Agreed(compared),
             _ if !is_settled => CaseResult::Inconclusive(Inconclusive::Wild),
-            _ if runs[0].keys().any(|&place| self.is_compared(place)) => {
+            _ if runs[0].keys().any(|&it| self.is_compared(it) && self.is_evidence(it)) => {
                 CaseResult::Inconclusive(Inconclusive::Undefined)
             }
             _ => CaseResult::Inconclusive(Inconclusive::Silent),
@@ -207,14 +207,22 @@ impl MachineComparison<'_> {
     fn source_keeps_waits(&mut self, case: &MachineCase) -> bool {
         let source = &mut self.sources[0];
         let step_limit = WATCHED_STEPS + source.program.instruction_count() as u64;
+        let demands = RunDemands { checks_rules: true, ..RunDemands::default() };
         self.inherits_waits = self.inherits_waits
-            && source.run(case, case.memory_seed, step_limit, true).is_ok()
+            && source.run(case, case.memory_seed, step_limit, demands).is_ok()
             && source.violation(&[MachineRule::MissingWait]).is_none();
         self.inherits_waits
     }
 
     fn is_compared(&self, place: ResultPlace) -> bool {
         self.compares_stack || !is_private(place)
+    }
+
+    /// Most functions leave EXEC and the inactive lanes alone, so these do not make a pass.
+    fn is_evidence(&self, place: ResultPlace) -> bool {
+        let ResultPlace::Word { output, .. } = place else { return true };
+        let ComparedOutput { key, demand, .. } = &self.outputs[output];
+        *key != OutputName::Lanes && *demand != OutputDemand::KeptWhereInactive
     }
 
     /// Gives how many places were compared, or the first that differs.
@@ -231,7 +239,7 @@ impl MachineComparison<'_> {
             let changed = runs.iter().fold(0, |all, run| all | run[&place] ^ expected);
             let halves = [0xffff, 0xffff_0000].into_iter().filter(|half| changed & half == 0);
             let known = halves.sum::<u32>() & self.meaningful_bits(place, case);
-            compared += u64::from(known != 0);
+            compared += u64::from(known != 0 && self.is_evidence(place));
             let Some(&own) = got.get(&place) else {
                 let (behaviour, defect) = match place {
                     ResultPlace::Effect { .. } => (other("lacks an effect"), Defect::MissingEffect),
@@ -255,7 +263,11 @@ impl MachineComparison<'_> {
             }
         }
         // A pass may spill registers to the stack.
-        match got.keys().find(|place| !runs[0].contains_key(place) && !is_private(**place)) {
+        let is_stray = |&&place: &&ResultPlace| {
+            let is_register = matches!(place, ResultPlace::Word { .. });
+            !runs[0].contains_key(&place) && !is_register && !is_private(place)
+        };
+        match got.keys().find(is_stray) {
             Some(&place) => {
                 let (behaviour, defect) = match place {
                     ResultPlace::Effect { .. } => (other("adds an effect"), Defect::StrayEffect),
@@ -274,13 +286,11 @@ impl MachineComparison<'_> {
         if reserved.and_then(words_of).is_some_and(|it| it == [self.target.outputs[output][word]]) {
             return 0;
         }
-        let (span, wave_size) = (self.outputs[output].shape, self.after.subtarget.wave_size);
+        let ComparedOutput { key, shape: span, demand, .. } = &self.outputs[output];
         match span.range.bits {
+            _ if *key == OutputName::Lanes || *demand != OutputDemand::Computed => u32::MAX,
             // It may be a lane mask, whose bits for inactive lanes are undefined.
-            bits if bits == wave_size
-                && !span.is_vector()
-                && !self.outputs[output].is_preserved =>
-            {
+            bits if bits == case.wave_size && !span.is_vector() => {
                 (case.wave.exec >> (32 * word)) as u32
             }
             bits @ ..32 => (mask(bits) as u32) << (span.range.first_bit % 32),
@@ -300,7 +310,11 @@ impl MachineComparison<'_> {
                     || (self.ignores_zero_signs && x == 0.0 && y == 0.0)
             })
         };
-        self.computes_floats && [Format::F32, Format::F16, Format::F64].into_iter().any(is_alike)
+        let may_be_float = match place {
+            ResultPlace::Word { output, .. } => self.outputs[output].may_be_float,
+            _ => self.stores_floats,
+        };
+        may_be_float && [Format::F32, Format::F16, Format::F64].into_iter().any(is_alike)
     }
 
     /// The evidence is a place, with what the output and the input of the passes have there.
@@ -354,7 +368,8 @@ impl MachineComparison<'_> {
             ..Witness::default()
         };
         self.target.observer.trace = Some(Trace::sliceable());
-        let _same_as_before = self.target.run(case, case.memory_seed, STEP_LIMITS[0], false);
+        let _same_as_before =
+            self.target.run(case, case.memory_seed, STEP_LIMITS[0], RunDemands::default());
         let slice =
             self.target.observer.trace.take().unwrap_or_default().slice(observed.as_slice());
         let assumptions =
@@ -376,18 +391,30 @@ impl MachineComparison<'_> {
     }
 }
 
+/// Its line is the function's, which is filled in later.
+fn unreached(block: u32) -> Gap {
+    let message = format!("no input reached %bb.{block} of the pass's output");
+    Gap { kind: GapKind::BlockNotReached, line: 0, message }
+}
+
 fn other(conduct: &str) -> WrongBehaviour {
     WrongBehaviour::Other(conduct.to_owned())
 }
 
 /// With the values that the preserved registers had at the start.
 fn with_preserved(mut results: Results, outputs: &[ComparedOutput], case: &MachineCase) -> Results {
-    for (place, value) in &mut results {
-        if let ResultPlace::Word { output, lane, .. } = *place
-            && outputs[output].is_preserved
-            && let Some(index) = case.names.iter().position(|&it| it == outputs[output].shape)
-        {
-            *value = case.arguments[index].lanes[lane];
+    for (output, ComparedOutput { shape, demand, .. }) in outputs.iter().enumerate() {
+        let lanes = match demand {
+            OutputDemand::Computed => continue,
+            OutputDemand::KeptWhereActive => case.wave.exec,
+            OutputDemand::KeptWhereInactive => case.inactive_lanes(),
+        };
+        let Some(index) = case.names.iter().position(|it| it == shape) else { continue };
+        results
+            .retain(|it, _| !matches!(*it, ResultPlace::Word { output: own, .. } if own == output));
+        for lane in ones(lanes).take(if shape.is_vector() { 64 } else { 1 }) {
+            let place = ResultPlace::Word { output, word: 0, lane };
+            results.insert(place, case.arguments[index].lanes[lane]);
         }
     }
     results

@@ -44,6 +44,8 @@ pub(super) struct MachineInputs {
     pub subtarget: Subtarget,
     /// It has a stack below its own.
     pub is_called: bool,
+    /// The input of the passes names it. Otherwise it is still the caller's.
+    pub has_frame_pointer: bool,
     /// It copies vectors to scalar registers, which a pass may take to mean that lanes agree.
     pub has_equal_lanes: bool,
     /// It promises that there are no NaNs or infinities.
@@ -51,8 +53,9 @@ pub(super) struct MachineInputs {
 }
 
 impl MachineInputs {
-    /// Each with the name of its register.
-    pub fn draw(&self, rng: &mut Rng) -> Vec<(RegisterSpan, RegisterArgument)> {
+    /// Each with the name of its register. A branch on all lanes at once may go one way only if
+    /// they `agree`, in all but their addresses.
+    pub fn draw(&self, agree: bool, rng: &mut Rng) -> Vec<(RegisterSpan, RegisterArgument)> {
         let stack_pointer = STACK_POINTER * self.subtarget.stack_unit();
         let new_resource = |rng: &mut Rng| {
             Resource::new(self.subtarget.chip, rng.u64(1..1 << 12) << 32, 0, u32::MAX, false)
@@ -64,10 +67,11 @@ impl MachineInputs {
             let Some(&[register]) = words_of(span).as_deref() else { continue };
             let differs = matches!(register, Gpr::Vgpr(_)) && !self.has_equal_lanes;
             let lanes = match (file, word, role) {
-                (RegisterFile::Scalar, STACK_POINTER_REGISTER | FRAME_POINTER_REGISTER, _)
-                    if self.is_called =>
-                {
+                (RegisterFile::Scalar, STACK_POINTER_REGISTER, _) if self.is_called => {
                     [stack_pointer; 64]
+                }
+                (RegisterFile::Scalar, FRAME_POINTER_REGISTER, _) if self.is_called => {
+                    [if self.has_frame_pointer { stack_pointer } else { stack_pointer / 2 }; 64]
                 }
                 // It is a limit on local memory, or an index.
                 (RegisterFile::M0, ..) => [if rng.bool() { u32::MAX } else { 0 }; 64],
@@ -85,7 +89,7 @@ impl MachineInputs {
                         start + if differs { LANE_STRIDE * lane as u32 } else { 0 }
                     })
                 }
-                _ if differs => std::array::from_fn(|_| self.number(style, rng)),
+                _ if differs && !agree => std::array::from_fn(|_| self.number(style, rng)),
                 _ => [self.number(style, rng); 64],
             };
             arguments.push((span, RegisterArgument { register, bits: u32::MAX, lanes }));

@@ -6,34 +6,36 @@
 //!
 //! | Step                                              | In             |
 //! |---------------------------------------------------|----------------|
+//! | Decide which registers are compared               | [`outputs`]    |
+//! | Tell which of those may be floats                 | [`floats`]     |
 //! | Draw a value for each register                    | [`inputs`]     |
 //! | Run one function, and gather all that it leaves   | [`side`]       |
 //! | Try inputs, and hold the output to the input      | [`comparison`] |
 
 mod comparison;
+mod floats;
 mod inputs;
+mod outputs;
 mod side;
 
-use comparison::{ComparedOutput, FILLINGS, MachineComparison};
+use comparison::{FILLINGS, MachineComparison};
+use floats::ComputedFloats;
 use inputs::MachineInputs;
 use itertools::Itertools;
 use side::EmulatedSide;
 
 use super::{PassCheck, PassOutput};
-use crate::isa::opcode::{Opcode, Pseudo};
-use crate::isa::operation::{AluOperation, ControlOperation, MemoryAction, OperandLayout};
-use crate::isa::{Class, Meaning};
-use crate::judges::numeric::pair::preserved;
-use crate::languages::ir::{Convention, Function, Module};
-use crate::languages::mir::{MachineFunction, MirInstruction, RegisterOperand, RegisterSpan};
+use crate::isa::Meaning;
+use crate::isa::opcode::Pseudo;
+use crate::isa::operation::ControlOperation;
+use crate::languages::ir::Function;
+use crate::languages::mir::{MachineFunction, RegisterOperand};
 use crate::model::Outcome;
 use crate::semantics::Unmodelled;
-use crate::semantics::emulator::{Gpr, STACK_POINTER, is_callee_saved};
+use crate::semantics::emulator::STACK_POINTER;
 use crate::semantics::interpreter::variable_addresses;
 use crate::semantics::mir::selected::{self, LoweringOptions};
-use crate::semantics::mir::{
-    FrameLayout, OutputName, always_exits, have_same_watchers, mode_of, outputs, words_of,
-};
+use crate::semantics::mir::{FrameLayout, have_same_watchers, meaning_of, mode_of};
 
 pub(super) fn compare(
     check: &PassCheck,
@@ -41,22 +43,15 @@ pub(super) fn compare(
     ir: &Function,
     after: &PassOutput,
 ) -> Result<Outcome, Unmodelled> {
-    let sets_mode = |it: &MirInstruction| match Opcode::named(it.opcode) {
-        Opcode::Target(row) => {
-            matches!(row.meaning, Meaning::Control(ControlOperation::SetRegister))
-        }
-        Opcode::Generic(_) => false,
-    };
-    if check.config.passes.settles_mode() && before.instructions().any(sets_mode) {
+    let meanings = || before.instructions().filter_map(meaning_of);
+    let sets_mode = |it| matches!(it, Meaning::Control(ControlOperation::SetRegister));
+    if check.config.passes.settles_mode() && meanings().any(sets_mode) {
         return Err(Unmodelled::new("a change of the mode before `si-mode-register`"));
     }
     let is_called = before.switch("isEntryFunction") != Some(true)
         && before.switch("isChainFunction") != Some(true);
-    let mut compared = computed_outputs(before, &after.function);
-    if is_called {
-        let kept = saved_registers(check, before, ir, after, &compared);
-        compared.extend(kept);
-    }
+    let floats = ComputedFloats::of(before);
+    let compared = outputs::compared_outputs(check, before, ir, after, &floats);
     let wanted = compared.iter().map(|it| (it.key.clone(), it.shape.range.bits)).collect_vec();
     let frame = FrameLayout::of(&after.function).with(&before.stack);
     let inherits_waits = check.config.passes.follows_waits;
@@ -85,10 +80,7 @@ pub(super) fn compare(
     let has_flag = |flags: &[&str]| {
         before.instructions().any(|it| it.flags.iter().any(|it| flags.contains(it)))
     };
-    let is_matrix = |opcode| match Opcode::named(opcode) {
-        Opcode::Target(row) => row.class() == Class::MatrixProduct,
-        Opcode::Generic(_) => false,
-    };
+    let names_frame_pointer = |it: &RegisterOperand| matches!(it.name, "$sgpr33" | "$fp_reg");
     let is_spill = |opcode| matches!(Pseudo::named(opcode), Some(Pseudo::Spill { .. }));
     let ids = |function: &MachineFunction| {
         function.stack.iter().map(|it| (it.id, it.is_fixed, it.size)).collect_vec()
@@ -101,10 +93,11 @@ pub(super) fn compare(
         new_source: &new_source,
         target,
         inherits_waits,
-        computes_floats: before.instructions().any(computes_floats),
+        is_called,
+        stores_floats: floats.are_in_memory(),
         ignores_zero_signs: has_flag(&["nsz"])
             || before.switch("noSignedZerosFPMath") == Some(true),
-        needs_whole_wave: before.instructions().any(|it| is_matrix(it.opcode)),
+        needs_whole_wave: meanings().any(|it| matches!(it, Meaning::Matrix(_))),
         compares_stack: ids(before).iter().all(|it| ids(&after.function).contains(it))
             && !before.instructions().any(|it| is_spill(it.opcode)),
     };
@@ -114,105 +107,9 @@ pub(super) fn compare(
             roles: selected::register_roles([before, &after.function]),
             subtarget: after.subtarget,
             is_called,
+            has_frame_pointer: before.registers().any(names_frame_pointer),
             has_equal_lanes,
             has_finite_floats: has_flag(&["nnan", "ninf"]),
         },
     )
-}
-
-/// Whether it may make a NaN of its own.
-fn computes_floats(instruction: &MirInstruction) -> bool {
-    let Opcode::Target(row) = Opcode::named(instruction.opcode) else { return false };
-    match row.meaning {
-        Meaning::Arithmetic(AluOperation { formula, .. }) => {
-            [formula.inputs[0], formula.output].iter().any(|it| it.format().is_some())
-        }
-        Meaning::Transfer(it) => matches!(it.action, MemoryAction::Atomic { .. }),
-        Meaning::Matrix(_) => true,
-        Meaning::CrossLane(_) | Meaning::Control(_) | Meaning::Effect(_) => false,
-    }
-}
-
-fn computed_outputs(before: &MachineFunction, after: &MachineFunction) -> Vec<ComparedOutput> {
-    let shaped = |(key, operand): (_, RegisterOperand)| {
-        let (name, shape) = match key {
-            OutputName::Register(word) if before.span_of(&operand) != Some(word) => {
-                (word.to_string(), word)
-            }
-            OutputName::Overwritten { turn, .. } => {
-                (format!("copy {} to {}", turn + 1, operand.name), shape_of(before, &operand)?)
-            }
-            _ => (operand.name.to_owned(), shape_of(before, &operand)?),
-        };
-        Some(ComparedOutput { key, name, shape, is_preserved: false })
-    };
-    outputs(before, after).into_iter().filter_map(shaped).collect()
-}
-
-/// If `prologepilog` is among the passes, the callee-saved registers that are no other outputs. An
-/// earlier pass saves the SGPRs that the function itself changes.
-fn saved_registers(
-    check: &PassCheck,
-    before: &MachineFunction,
-    ir: &Function,
-    after: &PassOutput,
-    others: &[ComparedOutput],
-) -> Vec<ComparedOutput> {
-    use Convention::{C, Cold, Fast, Gfx};
-    let builds_frame =
-        check.config.passes.reaches_frame && before.switch("isCalleeSavedInfoValid") == Some(false);
-    let has_caller = matches!(ir.convention, C | Fast | Cold | Gfx);
-    if !(builds_frame && has_caller && always_exits(&after.function)) {
-        return Vec::new();
-    }
-    let written = |function: &MachineFunction| {
-        let registers = function.registers().filter(|it| it.is_written);
-        registers.flat_map(RegisterOperand::physical_words).unique().collect_vec()
-    };
-    let kept =
-        check.with_subject((&Module::default(), ir), Default::default(), |it| preserved(&it));
-    let changed_before = written(before);
-    let is_saved = |&word: &RegisterSpan| match words_of(word).as_deref() {
-        Some(&[Gpr::Vgpr(index)]) => {
-            index >= kept.vectors_from && is_callee_saved(index, after.subtarget.chip)
-        }
-        Some(&[Gpr::Sgpr(index @ ..106)]) => {
-            kept.sgprs >> index & 1 == 1 && !changed_before.contains(&word)
-        }
-        _ => false,
-    };
-    let is_result = |word: &RegisterSpan| {
-        let results = others.iter().filter(|it| matches!(it.key, OutputName::Register(_)));
-        results.flat_map(|it| it.shape.words()).any(|it| word.words().contains(&it))
-    };
-    let saved = written(&after.function).into_iter().filter(|it| is_saved(it) && !is_result(it));
-    let output = |shape: RegisterSpan| ComparedOutput {
-        key: OutputName::Register(shape),
-        name: format!("the callee-saved {shape}"),
-        shape,
-        is_preserved: true,
-    };
-    saved.map(output).collect()
-}
-
-fn shape_of(function: &MachineFunction, operand: &RegisterOperand) -> Option<RegisterSpan> {
-    // What an instruction of 16 bits leaves in the rest of its register is not part of its result.
-    let definition = function
-        .instructions()
-        .filter(|it| it.results.first().is_some_and(|it| it.name == operand.name))
-        .last();
-    let is_narrow = definition.is_some_and(|it| match Opcode::named(it.opcode) {
-        Opcode::Target(row) => row.alu().is_some_and(|it| {
-            it.formula.output.bits() == 16
-                && matches!(it.layout, OperandLayout::Plain | OperandLayout::Accumulating)
-        }),
-        Opcode::Generic(_) => false,
-    });
-    let most = if is_narrow { 16 } else { u32::MAX };
-    let RegisterSpan { file, range } = function.span_of(operand)?;
-    match operand.is_virtual() {
-        false => Some(RegisterSpan::new(file, range.first_bit, range.bits.min(most))),
-        // A truth value changes its form from one pass to the next.
-        true => (range.bits > 1).then(|| RegisterSpan::new(file, 0, range.bits.min(most))),
-    }
 }
