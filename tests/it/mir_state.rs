@@ -221,3 +221,40 @@ fn a_constant_pointer_of_32_bits_has_no_sign() {
                 $vgpr0 = COPY %v";
     cause_of_fault(&test_of("-mcpu=gfx900 -run-pass=legalizer", "", body), "s/G_ZEXT/G_SEXT/");
 }
+
+#[test]
+fn a_stack_pointer_that_is_not_chosen_yet_leads_to_the_stack() {
+    let header = "stack:\n  - { id: 0, type: spill-slot, size: 4, alignment: 4 }\n";
+    let body = "SI_SPILL_S32_SAVE killed $sgpr1, %stack.0, implicit $exec, implicit $sp_reg \
+                :: (store (s32) into %stack.0, addrspace 5)
+                $sgpr2 = SI_SPILL_S32_RESTORE %stack.0, implicit $exec, implicit $sp_reg \
+                :: (load (s32) from %stack.0, addrspace 5)
+                S_ENDPGM 0, implicit $sgpr2";
+    let test = test_of("-mcpu=gfx900 -run-pass=prologepilog", header, body);
+    cause_of_fault(&test, "/FROM_VGPR/s/, 0/, 1/");
+}
+
+#[test]
+fn a_hazard_of_a_copy_gets_no_verdict() {
+    let body = "$vgpr1 = COPY $vgpr2
+                $vgpr3 = V_MOV_B32_dpp $vgpr3, $vgpr1, 273, 15, 15, 0, implicit $exec
+                S_ENDPGM 0, implicit $vgpr3";
+    let project = Project::new();
+    project.write("t.mir", test_of("-mcpu=gfx900 -run-pass=post-RA-hazard-rec", "", body));
+    let outcome = with_faulty_passes(&project, "/S_NOP/d")
+        .results("verify --run-lines t.mir --llc ./llc")
+        .says("a hazard beside a copy");
+    assert_eq!(outcome.statuses(), ["unverified"]);
+}
+
+#[test]
+fn a_stack_that_grows_above_the_frame_gets_no_verdict_from_prologepilog() {
+    let header = format!("stack:\n  - {{ id: 0, size: 4, alignment: 4 }}\n{STACK}");
+    let body = "$sgpr4 = COPY $sgpr32
+                $sgpr32 = S_ADD_I32 $sgpr4, 1024, implicit-def dead $scc
+                SI_RETURN implicit $sgpr4";
+    let project = Project::new();
+    project.write("t.mir", test_of("-mcpu=gfx900 -run-pass=prologepilog", &header, body));
+    let outcome = project.results("verify --run-lines t.mir").says("the stack above a frame");
+    assert_eq!(outcome.statuses(), ["unverified"]);
+}

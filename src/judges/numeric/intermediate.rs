@@ -3,6 +3,7 @@
 use crate::isa::{Chip, Feature};
 use crate::languages::arguments::ToolArguments;
 use crate::languages::ir::{Function, Module};
+use crate::languages::mir::MachineFunction;
 use crate::model::MachineRule;
 use crate::semantics::emulator::Gpr;
 
@@ -111,7 +112,7 @@ pub(super) struct PassRange {
     /// `finalize-isel` has yet to run on the output.
     pub ends_in_selection: bool,
     /// They include `prologepilog`, unless that has run before.
-    pub reaches_frame: bool,
+    reaches_frame: bool,
     /// The last of them is `si-wqm`.
     pub ends_with_quads: bool,
     /// All of them are [`KEEPING_PASSES`].
@@ -159,6 +160,10 @@ impl PassRange {
                 .map(|(_, name)| name)
                 .collect(),
         }
+    }
+
+    pub fn builds_frame_of(&self, input: &MachineFunction) -> bool {
+        self.reaches_frame && input.switch("isCalleeSavedInfoValid") == Some(false)
     }
 
     /// Until then, an instruction may get the rounding that it needs whatever MODE says.

@@ -26,6 +26,7 @@ pub(crate) use outputs::{
     OutputName, always_exits, hands_on_lanes, have_same_watchers, outputs, written_outputs,
 };
 pub(crate) use structured::with_control_flow_defined;
+pub(crate) use symbols::includes_distances;
 
 use super::Unmodelled;
 use super::emulator::Gpr;
@@ -33,7 +34,8 @@ use crate::isa::opcode::{Opcode, Pseudo, generic_operation};
 use crate::isa::{Chip, FloatMode, Flushing, Meaning};
 use crate::languages::assembly::operand::Bank;
 use crate::languages::mir::{
-    MachineFunction, MirInstruction, MirSymbol, RegisterFile, RegisterOperand, RegisterSpan,
+    MachineFunction, MirInstruction, MirOperand, MirSymbol, RegisterFile, RegisterOperand,
+    RegisterSpan,
 };
 
 /// What a function's meaning depends on, besides its text.
@@ -57,6 +59,16 @@ const STACK_POINTER_REGISTER: RegisterSpan = RegisterSpan::new(RegisterFile::Sca
 fn is_stack_pointer(register: &RegisterOperand) -> bool {
     register.name == "$sp_reg"
         || RegisterSpan::of_physical(register.name) == Some(STACK_POINTER_REGISTER)
+}
+
+/// Whether it takes the stack pointer to lie above its frame, where only `prologepilog` moves it.
+pub(crate) fn reaches_above_frame(function: &MachineFunction) -> bool {
+    let is_above = |it: &MirInstruction| {
+        let is_in_frame = it.operands.iter().any(|it| matches!(it, MirOperand::Stack { .. }));
+        !is_in_frame && it.sources().any(is_stack_pointer)
+    };
+    (has_open_calls(function) || moves_stack_pointer(function))
+        && function.instructions().any(is_above)
 }
 
 fn moves_stack_pointer(function: &MachineFunction) -> bool {

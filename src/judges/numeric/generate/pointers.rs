@@ -49,7 +49,7 @@ impl Pointers<'_> {
             AddressSpace::Local => self.in_share(rng, Window::Local(wanted.window), wanted.lane),
             AddressSpace::Private => self.in_share(rng, Window::Private(wanted.window), None),
             AddressSpace::Low => {
-                // Beside the upper half of the program counter, a high one would lead past the tables.
+                // Joined to the program counter, a high one would lead past the tables.
                 let first = if self.survey.reads_pc { 0 } else { FIRST_SIGNED_WINDOW };
                 self.in_global(rng, Window::Low(wanted.window.wrapping_add(first)), wanted.lane)
             }

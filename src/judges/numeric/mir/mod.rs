@@ -18,7 +18,8 @@ use super::intermediate::{HelperLanes, Intermediate, RegisterConvention, Success
 use super::pair::Pair;
 use super::passes::{self, SearchOrder};
 use super::subject::{Annotations, TargetConfig, TestedFunction};
-use crate::isa::Feature;
+use crate::isa::effect::EffectOperation;
+use crate::isa::{Feature, Meaning};
 use crate::languages::assembly::Listing;
 use crate::languages::ir::{Convention, Function, Module};
 use crate::languages::mir::{self, Document, MachineFunction};
@@ -32,7 +33,7 @@ use crate::semantics::interpreter::variable_addresses;
 use crate::semantics::mir::generic::{self, Lifted, PoisonReading};
 use crate::semantics::mir::selected::{self, LoweringOptions};
 use crate::semantics::mir::{
-    FrameLayout, Subtarget, awaits_whole_quads, callees, is_generic, listing, outputs,
+    FrameLayout, Subtarget, awaits_whole_quads, callees, is_generic, listing, meaning_of, outputs,
     reads_other_lanes, with_control_flow_defined,
 };
 use crate::support::text::join;
@@ -109,7 +110,9 @@ impl<'a> PassCheck<'a> {
         let ir = own_ir.or_else(|| self.printed.module.function(self.name));
         let ir = ir.ok_or_else(|| Unmodelled::new("a function without IR"))?;
         let subtarget = self.subtarget(ir)?;
-        let rules = [&self.config.passes.rules(subtarget.chip), self.rules].concat();
+        let mut rules = [&self.config.passes.rules(subtarget.chip), self.rules].concat();
+        // A rule that nothing in the function could break must not make a pass of it.
+        rules.retain(|&it| it != MachineRule::WrongRoundingMode || interpolates(&function));
         let after = PassOutput { function, subtarget, rules };
         if self.source.kind == SourceKind::Ir {
             return self.against_ir(ir, &after);
@@ -317,6 +320,11 @@ fn in_both_readings(
         }
         other => other,
     })
+}
+
+fn interpolates(function: &MachineFunction) -> bool {
+    let mut meanings = function.instructions().filter_map(meaning_of);
+    meanings.any(|it| matches!(it, Meaning::Effect(EffectOperation::Interpolate(_))))
 }
 
 fn nothing_to_compare() -> Unmodelled {

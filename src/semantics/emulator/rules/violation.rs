@@ -26,6 +26,10 @@ impl MachineRule {
         )
     }
 
+    pub fn is_hazard(self) -> bool {
+        matches!(self, Self::MissingWaitStates | Self::MissingWaitForHazard)
+    }
+
     fn source(self, chip: Chip) -> &'static str {
         use MachineRule::*;
         match self {
@@ -125,11 +129,9 @@ impl Violation {
 
     /// Whether it is a hazard that starts with a write to one of these registers.
     pub fn is_hazard_of(&self, registers: &[Gpr], program: &MachineProgram) -> bool {
-        use MachineRule::{MissingWaitForHazard, MissingWaitStates};
         let uses = self.kind.earlier.into_iter().flat_map(|it| &program.footprints[it].uses);
         let mut written = uses.filter(|it| it.role == UseKind::Written);
-        matches!(self.kind.rule, MissingWaitStates | MissingWaitForHazard)
-            && written.any(|it| registers.contains(&it.place.into()))
+        self.kind.rule.is_hazard() && written.any(|it| registers.contains(&it.place.into()))
     }
 
     pub(super) fn cited(self, source: &'static str, assumption: Option<&'static str>) -> Self {

@@ -70,6 +70,12 @@ pub(super) fn spread_scalars<'t>(
     }
 }
 
+/// For a name whose register a later pass picks, the usual one.
+pub(super) fn stand_in(name: &str) -> Option<RegisterSpan> {
+    let number = [("$sp_reg", 32), ("$fp_reg", 33)].into_iter().find(|it| it.0 == name)?.1;
+    Some(RegisterSpan::new(RegisterFile::Scalar, 32 * number, 32))
+}
+
 impl<'t> Lowerer<'_, 't> {
     pub(super) fn exec(&self) -> Location {
         RegisterSpan::new(RegisterFile::Exec, 0, self.options.subtarget.wave_size).into()
@@ -102,18 +108,16 @@ impl<'t> Lowerer<'_, 't> {
 
     pub(super) fn location(&mut self, register: &RegisterOperand<'t>) -> Translated<Location> {
         let unknown = || Unmodelled::new(format!("the register `{}`", register.name));
-        let scalar = |number: u32| RegisterSpan::new(RegisterFile::Scalar, 32 * number, 32).into();
         let whole = match (register.name, self.locations.get(register.name)) {
             (_, Some(&known)) => known,
             (name, None) if register.is_virtual() => {
                 let location = self.new_location(name)?;
                 *self.locations.entry(name).or_insert(location)
             }
-            // These three stand for registers that a later pass picks.
-            ("$sp_reg", _) => scalar(32),
-            ("$fp_reg", _) => scalar(33),
             ("$private_rsrc_reg", _) => self.scratch_resource.ok_or_else(unknown)?,
-            (name, _) => RegisterSpan::of_physical(name).ok_or_else(unknown)?.into(),
+            (name, _) => {
+                RegisterSpan::of_physical(name).or(stand_in(name)).ok_or_else(unknown)?.into()
+            }
         };
         match register.part {
             Some(index) => {

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
+use super::registers::stand_in;
 use crate::isa::Meaning;
 use crate::isa::opcode::Pseudo;
 use crate::isa::operation::{AddressMode, MemoryAction, MemoryOperation};
@@ -73,7 +74,8 @@ fn roles_in<'t>(function: &MachineFunction<'t>) -> FxHashMap<RoleHolder<'t>, Reg
 }
 
 fn holders<'t>(function: &MachineFunction, register: &RegisterOperand<'t>) -> Vec<RoleHolder<'t>> {
-    let words = function.span_of(register).into_iter().flat_map(RegisterSpan::words);
+    let span = function.span_of(register).or_else(|| stand_in(register.name));
+    let words = span.into_iter().flat_map(RegisterSpan::words);
     let holder = |(file, word)| match register.is_virtual() {
         true => RoleHolder::Virtual(register.name, word),
         false => RoleHolder::Physical(file, word),

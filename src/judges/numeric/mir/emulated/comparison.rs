@@ -9,15 +9,14 @@ use crate::isa::FloatMode;
 use crate::isa::float::Format;
 use crate::judges::numeric::mir::{PassCheck, PassOutput, nothing_to_compare};
 use crate::judges::numeric::search::ENOUGH_USEFUL;
-use crate::judges::numeric::trial::{defect_of, shown};
+use crate::judges::numeric::trial::defect_of;
 use crate::languages::mir::RegisterSpan;
 use crate::model::{
-    Basis, Cause, Certainty, Coverage, Defect, Gap, GapKind, MachineRule, NumericPass, Outcome,
-    Reproduction, ShownInput, TraceStep, Witness, WitnessTrace, WrongBehaviour, WrongValue,
+    Basis, Cause, Coverage, Defect, Gap, GapKind, MachineRule, NumericPass, Outcome,
+    WrongBehaviour, WrongValue,
 };
 use crate::semantics::Unmodelled;
-use crate::semantics::emulator::{Observed, Stop, Trace};
-use crate::semantics::interpreter::Kind;
+use crate::semantics::emulator::Stop;
 use crate::semantics::launch::WaveId;
 use crate::semantics::memory::Space;
 use crate::semantics::mir::{OutputName, words_of};
@@ -30,7 +29,7 @@ const CONFIRMING_FILLINGS: usize = 32;
 /// A wave's lanes are so many samples of a vector instruction, but only one of a scalar one.
 const SAMPLES_PER_RUN: usize = 16;
 /// How many instructions the input may run beyond its own number, and the output for each of those.
-const STEP_LIMITS: [u64; 2] = [20_000, 32];
+pub(super) const STEP_LIMITS: [u64; 2] = [20_000, 32];
 /// In place of the first of those, where the input is held to the machine's rules.
 const WATCHED_STEPS: u64 = 1_000;
 
@@ -57,7 +56,7 @@ pub(super) struct MachineComparison<'c> {
 
 /// Why an input of the passes says nothing.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
-enum Inconclusive {
+pub(super) enum Inconclusive {
     #[strum(to_string = "it leaves no value in a register or in memory")]
     Silent,
     #[strum(to_string = "all its results rest on undefined values")]
@@ -68,7 +67,7 @@ enum Inconclusive {
     Stopped,
 }
 
-enum CaseResult {
+pub(super) enum CaseResult {
     /// With how many words and bytes were compared.
     Agreed(u64),
     Inconclusive(Inconclusive),
@@ -262,7 +261,7 @@ impl MachineComparison<'_> {
                 ));
             }
         }
-        // A pass may spill registers to the stack.
+        // A pass may spill registers to the stack, and the lanes of a register are no stores.
         let is_stray = |&&place: &&ResultPlace| {
             let is_register = matches!(place, ResultPlace::Word { .. });
             !runs[0].contains_key(&place) && !is_register && !is_private(place)
@@ -315,79 +314,6 @@ impl MachineComparison<'_> {
             _ => self.stores_floats,
         };
         may_be_float && [Format::F32, Format::F16, Format::F64].into_iter().any(is_alike)
-    }
-
-    /// The evidence is a place, with what the output and the input of the passes have there.
-    fn wrong(
-        &mut self,
-        case: &MachineCase,
-        behaviour: WrongBehaviour,
-        cause: Cause,
-        evidence: Option<(ResultPlace, Option<[u32; 2]>)>,
-    ) -> CaseResult {
-        let word = |bits: u32| shown(&[(Kind::Int(32), bits.into())]);
-        let first = case.wave.exec.trailing_zeros() as usize;
-        let (lane, place, observed) = match evidence.map(|(place, _)| place) {
-            Some(ResultPlace::Word { output, word, lane }) => {
-                let observed = Observed::Register {
-                    work_item: lane as u32,
-                    register: self.target.outputs[output][word],
-                };
-                (
-                    lane,
-                    Some(format!("word {word} of {}", self.outputs[output].name)),
-                    Some(observed),
-                )
-            }
-            Some(ResultPlace::Byte(address)) => {
-                (first, Some(format!("[{address}]")), Some(Observed::Byte(address)))
-            }
-            Some(ResultPlace::Effect { lane, turn, word, .. }) => {
-                let what = if word == 0 { "the kind".to_owned() } else { format!("word {word}") };
-                (lane, Some(format!("{what} of the effect in turn {turn}")), None)
-            }
-            None => (first, None, None),
-        };
-        let inputs = case
-            .names
-            .iter()
-            .zip(&case.arguments)
-            .map(|(name, it)| (name.to_string(), word(it.lanes[lane])));
-        let launch = Some(format!("lane {lane}, with exec {:#x}", case.wave.exec));
-        let values = evidence.and_then(|(_, values)| values);
-        let witness = Witness {
-            shown_input: ShownInput {
-                inputs: inputs.take(32).collect(),
-                launch,
-                ..ShownInput::default()
-            },
-            place,
-            got: values.map(|[got, _]| word(got)).unwrap_or_default(),
-            allowed: Vec::from_iter(values.map(|[_, expected]| word(expected))),
-            reproduction: Reproduction::Search,
-            ..Witness::default()
-        };
-        self.target.observer.trace = Some(Trace::sliceable());
-        let _same_as_before =
-            self.target.run(case, case.memory_seed, STEP_LIMITS[0], RunDemands::default());
-        let slice =
-            self.target.observer.trace.take().unwrap_or_default().slice(observed.as_slice());
-        let assumptions =
-            self.target.observer.assumptions.iter().map(|it| it.to_string()).collect_vec();
-        CaseResult::Wrong(Box::new(WrongValue {
-            trace: WitnessTrace::new(slice.steps.iter().map(TraceStep::from)),
-            certainty: Some(if assumptions.is_empty() {
-                Certainty::Certain
-            } else {
-                Certainty::Assumed
-            }),
-            fingerprint: Some(WrongValue::fingerprint_of(
-                &cause.to_string(),
-                slice.steps.iter().map(|it| it.text.as_str()),
-            )),
-            assumptions,
-            ..WrongValue::new(behaviour, witness, Some(cause))
-        }))
     }
 }
 

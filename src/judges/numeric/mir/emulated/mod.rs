@@ -11,12 +11,14 @@
 //! | Draw a value for each register                    | [`inputs`]     |
 //! | Run one function, and gather all that it leaves   | [`side`]       |
 //! | Try inputs, and hold the output to the input      | [`comparison`] |
+//! | Describe a difference                             | [`witness`]    |
 
 mod comparison;
 mod floats;
 mod inputs;
 mod outputs;
 mod side;
+mod witness;
 
 use comparison::{FILLINGS, MachineComparison};
 use floats::ComputedFloats;
@@ -29,13 +31,15 @@ use crate::isa::Meaning;
 use crate::isa::opcode::Pseudo;
 use crate::isa::operation::ControlOperation;
 use crate::languages::ir::Function;
-use crate::languages::mir::{MachineFunction, RegisterOperand};
-use crate::model::Outcome;
+use crate::languages::mir::{MachineFunction, MirInstruction, RegisterOperand};
+use crate::model::{Cause, Outcome};
 use crate::semantics::Unmodelled;
 use crate::semantics::emulator::STACK_POINTER;
 use crate::semantics::interpreter::variable_addresses;
 use crate::semantics::mir::selected::{self, LoweringOptions};
-use crate::semantics::mir::{FrameLayout, have_same_watchers, meaning_of, mode_of};
+use crate::semantics::mir::{
+    FrameLayout, have_same_watchers, includes_distances, meaning_of, mode_of, reaches_above_frame,
+};
 
 pub(super) fn compare(
     check: &PassCheck,
@@ -43,10 +47,8 @@ pub(super) fn compare(
     ir: &Function,
     after: &PassOutput,
 ) -> Result<Outcome, Unmodelled> {
-    let meanings = || before.instructions().filter_map(meaning_of);
-    let sets_mode = |it| matches!(it, Meaning::Control(ControlOperation::SetRegister));
-    if check.config.passes.settles_mode() && meanings().any(sets_mode) {
-        return Err(Unmodelled::new("a change of the mode before `si-mode-register`"));
+    if let Some(what) = changed_meaning(check, before, &after.function) {
+        return Err(Unmodelled::new(what));
     }
     let is_called = before.switch("isEntryFunction") != Some(true)
         && before.switch("isChainFunction") != Some(true);
@@ -97,11 +99,13 @@ pub(super) fn compare(
         stores_floats: floats.are_in_memory(),
         ignores_zero_signs: has_flag(&["nsz"])
             || before.switch("noSignedZerosFPMath") == Some(true),
-        needs_whole_wave: meanings().any(|it| matches!(it, Meaning::Matrix(_))),
+        needs_whole_wave: before
+            .instructions()
+            .any(|it| matches!(meaning_of(it), Some(Meaning::Matrix(_)))),
         compares_stack: ids(before).iter().all(|it| ids(&after.function).contains(it))
             && !before.instructions().any(|it| is_spill(it.opcode)),
     };
-    comparison.search(
+    let outcome = comparison.search(
         mode_of(before),
         &MachineInputs {
             roles: selected::register_roles([before, &after.function]),
@@ -111,5 +115,35 @@ pub(super) fn compare(
             has_equal_lanes,
             has_finite_floats: has_flag(&["nnan", "ninf"]),
         },
-    )
+    )?;
+    // llc sees no hazard in a copy, which stands for other instructions on other chips.
+    let is_copy = |it: &MirInstruction| Pseudo::named(it.opcode) == Some(Pseudo::Copy);
+    match outcome.wrong_value().and_then(|it| it.cause.as_ref()) {
+        Some(Cause::Rule(rule))
+            if rule.is_hazard() && after.function.instructions().any(is_copy) =>
+        {
+            Err(Unmodelled::new("a hazard beside a copy that is not expanded"))
+        }
+        _ => Ok(outcome),
+    }
+}
+
+/// Something in the input that means one thing until the passes have run, and another afterwards.
+fn changed_meaning(
+    check: &PassCheck,
+    before: &MachineFunction,
+    after: &MachineFunction,
+) -> Option<&'static str> {
+    let passes = &check.config.passes;
+    let sets_mode = |it| matches!(it, Meaning::Control(ControlOperation::SetRegister));
+    let has_old_address = |it: &MachineFunction| it.instructions().any(includes_distances);
+    if passes.settles_mode() && before.instructions().filter_map(meaning_of).any(sets_mode) {
+        Some("a change of the mode before `si-mode-register`")
+    } else if passes.builds_frame_of(before) && reaches_above_frame(before) {
+        Some("the stack above a frame that `prologepilog` lays out")
+    } else if check.llvm_major >= 18 && has_old_address(before) && !has_old_address(after) {
+        Some("the expansion of a symbol's address that was written for an older LLVM")
+    } else {
+        None
+    }
 }

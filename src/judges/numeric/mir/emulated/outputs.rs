@@ -52,7 +52,7 @@ pub(super) fn compared_outputs(
         found.extend(written_outputs(before, &after.function));
     }
     let mut saved = Vec::new();
-    if passes.reaches_frame && before.switch("isCalleeSavedInfoValid") == Some(false) {
+    if passes.builds_frame_of(before) {
         let handed_on =
             found.iter().filter(|(key, it)| register_of(key).is_some() && !it.is_written);
         let results = handed_on.flat_map(|(_, it)| it.physical_words()).collect_vec();
