@@ -5,7 +5,7 @@
 use crate::known_deviations::{Entry, entries_in};
 use crate::support::{Project, repository};
 
-const HARD_TO_BLAME: [&str; 7] = [
+const HARD_TO_BLAME: [&str; 8] = [
     // No IR or MIR by itself shows that an ordering is lost.
     "idempotent-update-becomes-load",
     "load-is-merged-across-acquire",
@@ -15,6 +15,8 @@ const HARD_TO_BLAME: [&str; 7] = [
     "true16-copies-half-a-word",
     // A smaller program breaks a rule instead.
     "spill-precedes-exec-restore",
+    // The callee-saved registers are checked beside those that running MIR takes.
+    "half-interpolation-keeps-rounding-mode",
     // The IR after the pass may give either zero.
     "magnitude-of-root-keeps-negative-zero",
 ];

@@ -210,11 +210,10 @@ impl VirtualCode {
         Some(start..=end)
     }
 
-    /// It goes round each file, so that an unwritten register seldom holds a stale value. It starts
-    /// above the SGPRs that a dispatch fills, many of them with zero.
-    pub fn allocate(&mut self) -> Result<(), Unmodelled> {
+    /// It goes round each file, so that an unwritten register seldom holds a stale value.
+    pub fn allocate(&mut self, first_sgpr: usize) -> Result<(), Unmodelled> {
         for (file, size, mut next) in
-            [(RegisterFile::Scalar, 106, 36), (RegisterFile::Vector, 256, 0)]
+            [(RegisterFile::Scalar, 106, first_sgpr), (RegisterFile::Vector, 256, 0)]
         {
             let mut busy_until = vec![None; size];
             for (_, word) in

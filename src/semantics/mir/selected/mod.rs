@@ -113,7 +113,10 @@ pub(crate) fn lower(
     (0..function.blocks.len()).try_for_each(|index| lowerer.block(index))?;
     lowerer.code.label(control::END_LABEL);
     let Lowerer { mut code, spread, .. } = lowerer;
-    code.allocate()?;
+    // A virtual register has to start as garbage, and not as what a dispatch has put there. Later
+    // code has only the registers that are added here, which its caller must not miss.
+    let has_virtual = function.registers().any(|it| it.is_virtual());
+    code.allocate(if has_virtual { FIRST_UNSET_SGPR } else { 0 })?;
     let outputs = carriers.into_iter().map(|it| match it.span.file {
         RegisterFile::Exec => Gpr::exec(options.subtarget.wave_size).collect(),
         _ => words_of(code.physical(it)).unwrap_or_default(),
@@ -152,6 +155,7 @@ pub(crate) fn idle_code(
     Ok(code.text())
 }
 
+const FIRST_UNSET_SGPR: usize = 36;
 const RETURN_ADDRESS: RegisterSpan = RegisterSpan::new(RegisterFile::Scalar, 32 * 30, 64);
 
 fn step_on(
