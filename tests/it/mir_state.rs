@@ -258,3 +258,22 @@ fn a_stack_that_grows_above_the_frame_gets_no_verdict_from_prologepilog() {
     let outcome = project.results("verify --run-lines t.mir").says("the stack above a frame");
     assert_eq!(outcome.statuses(), ["unverified"]);
 }
+
+#[test]
+fn a_word_that_is_cut_into_bytes_gets_values_for_each() {
+    let body = "%a:_(s32) = COPY $vgpr0
+                %b:_(s32) = COPY $vgpr1
+                %values:_(<4 x s8>) = G_BITCAST %a
+                %amounts:_(<4 x s8>) = G_BITCAST %b
+                %shifted:_(<4 x s8>) = G_SHL %values, %amounts
+                %r:_(s32) = G_BITCAST %shifted
+                $vgpr0 = COPY %r";
+    // Only a top byte from five to seven shows this, and only if no other byte is above seven.
+    let clamped = [
+        "%most:_(s32) = G_CONSTANT i32 84017153",
+        "%least:_(s32) = G_UMIN %b, %most",
+        "%amounts:_(<4 x s8>) = G_BITCAST %least",
+    ];
+    let fault = format!(r"s/^( *)%amounts:.*/\1{}/", clamped.join(r"\n\1"));
+    cause_of_fault(&test_of("-mcpu=gfx900 -run-pass=machine-cse", "", body), &fault);
+}

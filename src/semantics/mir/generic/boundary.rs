@@ -137,9 +137,9 @@ impl<'t> Lifter<'_, 't> {
         let is_copy = Pseudo::named(reader.opcode) == Some(Pseudo::Copy);
         let copy = reader.results.first().filter(|_| is_copy);
         let own = copy.and_then(|it| self.type_of(it).ok()).filter(|it| it.bits() == bits);
-        match (copy.and_then(|it| self.float_widths.get(it.name)), own) {
-            (Some(&width), _) if bits.is_multiple_of(width) => {
-                LiftedType::filled(bits, Scalar::Float(width))
+        match (copy.and_then(|it| self.elements.get(it.name)), own) {
+            (Some(&scalar), _) if bits.is_multiple_of(WORD.of(scalar).width()) => {
+                LiftedType::filled(bits, scalar)
             }
             (_, Some(ty)) => in_registers(ty),
             _ => in_registers(LiftedType::int(bits)),

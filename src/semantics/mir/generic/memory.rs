@@ -137,8 +137,8 @@ impl Lifter<'_, '_> {
     ) -> Translated<LiftedValue> {
         let (to, access) = (it.result(0)?, it.mir.access().ok_or_else(|| it.malformed())?);
         let stored = LiftedType::from(access.ty);
-        let ty = match self.float_widths.get(it.mir.results[0].name) {
-            Some(&width) if stored.bits() % width == 0 && !to.is_pointer() => {
+        let ty = match self.elements.get(it.mir.results[0].name) {
+            Some(&Scalar::Float(width)) if stored.bits() % width == 0 && !to.is_pointer() => {
                 LiftedType::filled(stored.bits(), Scalar::Float(width))
             }
             _ if stored.bits() == to.bits() => to,

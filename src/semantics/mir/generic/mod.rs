@@ -94,7 +94,7 @@ struct Lifter<'f, 't> {
     symbols: UsedSymbols,
     /// Where the arguments of its calls go that do not fit the registers.
     outgoing: Option<LiftedValue>,
-    float_widths: FxHashMap<&'t str, u32>,
+    elements: FxHashMap<&'t str, Scalar>,
     defined: FxHashSet<&'t str>,
     physical: PhysicalWords,
     /// The outputs so far that are not physical registers.
@@ -165,7 +165,7 @@ impl<'f, 't> Lifter<'f, 't> {
             ir: IrWriter::new(side),
             symbols: UsedSymbols::default(),
             outgoing: None,
-            float_widths: hints::float_widths(function),
+            elements: hints::elements(function),
             defined: FxHashSet::default(),
             physical: PhysicalWords::default(),
             observed: FxHashMap::default(),
